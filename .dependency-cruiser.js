@@ -1,0 +1,42 @@
+// A folder imports only from rows below its own.
+const rows = [
+  ["cli"],
+  ["controller", "sandbox"],
+  ["runtime", "fleet"],
+  ["cluster"],
+  ["sets"],
+  ["apply"],
+  ["client", "health", "manifests", "oci"],
+  ["objects"],
+];
+
+const direction = rows.flatMap((row, index) =>
+  row.map((folder) => ({
+    name: `${folder}-imports-downwards`,
+    severity: "error",
+    from: { path: `^src/${folder}/` },
+    to: {
+      path: "^src/",
+      pathNot: `^src/(${[folder, ...rows.slice(index + 1).flat()].join("|")})/`,
+    },
+  })),
+);
+
+export default {
+  forbidden: [
+    ...direction,
+    {
+      name: "no-cycles",
+      severity: "error",
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+    },
+    {
+      name: "no-io-in-pure-folders",
+      severity: "error",
+      from: { path: "^src/(objects|health)/" },
+      to: { path: "^(node:)?(fs|net|tls|https?|http2|child_process)(/|$)" },
+    },
+  ],
+  options: { doNotFollow: { path: "node_modules" }, tsPreCompilationDeps: true },
+};
