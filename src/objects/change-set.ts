@@ -1,0 +1,110 @@
+import type { HealthStatus } from "./health.js";
+import type { ObjectRef } from "./identity.js";
+import type { KubeObject } from "./kube-object.js";
+
+/** What a run did, or would do, to one object. */
+export type Action =
+  | "created"
+  | "configured"
+  | "unchanged"
+  | "adopted"
+  | "recreated"
+  | "deleted"
+  | "released"
+  | "kept"
+  | "skipped"
+  | "failed";
+
+/** A field that another manager had set to a value other than the declared one. */
+export interface FieldConflict {
+  /** The field, as the server writes it: `.spec.replicas`. */
+  field: string;
+  /** The field manager that had set it. */
+  manager: string;
+}
+
+/** One object's part in a run. */
+export interface ChangeEntry extends ObjectRef {
+  /** `Kind/namespace/name`, or `Kind/name`. */
+  subject: string;
+  /** What was done. */
+  action: Action;
+  /** The object's health, where the run looked at it. */
+  status?: HealthStatus;
+  /** A stable word for why it was kept, skipped or failed. */
+  reason?: string;
+  /** The same for people, or else the explanation of its health. */
+  message?: string;
+  /** The fields taken back from other managers. */
+  conflicts?: FieldConflict[];
+}
+
+/** The result of a run. */
+export interface ChangeSet {
+  /** The set's name, where the run was a set's. */
+  set?: string;
+  /** The set's namespace, where the run was a set's. */
+  namespace?: string;
+  /** An entry for each object that the run dealt with. */
+  entries: ChangeEntry[];
+}
+
+/** One difference between a live object and what it would become. */
+export interface FieldChange {
+  /** A JSON pointer. */
+  path: string;
+  /** The live value; absent when the field is added. */
+  before?: unknown;
+  /** The new value; absent when the field is removed. */
+  after?: unknown;
+  /** The other manager that set the live value, when the field has drifted. */
+  manager?: string;
+  /** When that manager last changed the object. */
+  time?: string;
+}
+
+/** What a run would do to one object. Secrets' values are masked throughout. */
+export interface PlanEntry extends ChangeEntry {
+  /** The live object, without what the server keeps for itself. Only on entries that change. */
+  before?: KubeObject;
+  /** What it would become, in the same form. */
+  after?: KubeObject;
+  /** The differences, for an object that exists before and after. */
+  fields?: FieldChange[];
+  /** False when the server cannot check the object until something else has been applied. */
+  validated?: boolean;
+}
+
+/** What a run would do. */
+export interface Plan extends ChangeSet {
+  /** An entry for each object that the run would deal with. */
+  entries: PlanEntry[];
+}
+
+/** Whether the cluster differs from the input at this object. */
+export function isDifference({ action }: PlanEntry): boolean {
+  return action !== "unchanged" && action !== "kept" && action !== "skipped";
+}
+
+/** One object's health. */
+export interface HealthEntry extends ObjectRef {
+  /** `Kind/namespace/name`, or `Kind/name`. */
+  subject: string;
+  /** The verdict. */
+  status: HealthStatus;
+  /** Why. */
+  message: string;
+}
+
+/** A step of a run, as it happens. Later releases may add types and phases. */
+export type RunEvent =
+  /** The run moves on to work on `total` objects. */
+  | { type: "phase"; phase: "plan" | "apply" | "wait" | "delete"; total: number }
+  /** An object's action is settled. */
+  | { type: "change"; entry: ChangeEntry }
+  /** An awaited object's health changed. */
+  | { type: "health"; entry: HealthEntry }
+  /** The run is held up, by a lock, a webhook or a dependency. */
+  | { type: "waiting"; message: string }
+  /** Something the user should know that does not stop the run. */
+  | { type: "warning"; message: string };

@@ -1,0 +1,60 @@
+import { KeelsonError } from "./errors.js";
+import { isFields, type Fields } from "./kube-object.js";
+
+/** The keys and list indexes that lead to a field. */
+export type FieldPath = readonly string[];
+
+/** Reads a JSON pointer (RFC 6901) to a field. */
+export function parsePointer(pointer: string): FieldPath {
+  if (!pointer.startsWith("/") || /~(?![01])/.test(pointer)) {
+    throw new KeelsonError(
+      "InvalidInput",
+      `${JSON.stringify(pointer)} is not a JSON pointer such as /spec/replicas`,
+    );
+  }
+  return pointer
+    .slice(1)
+    .split("/")
+    .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
+export function pointerOf(path: FieldPath): string {
+  return path.map((key) => `/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+}
+
+/** The value at a path, or undefined. The caller names the type that the API gives it. */
+export function fieldAt<T = unknown>(root: unknown, ...path: FieldPath): T | undefined {
+  let value = root;
+  for (const key of path) {
+    if (typeof value !== "object" || value === null || !Object.hasOwn(value, key)) return undefined;
+    if (Array.isArray(value) && key === "length") return undefined;
+    value = (value as Fields)[key];
+  }
+  return (value ?? undefined) as T | undefined;
+}
+
+/** Every value in a tree that is neither a map, a list nor null. */
+export function leavesOf(value: unknown): unknown[] {
+  return typeof value === "object" ? Object.values(value ?? {}).flatMap(leavesOf) : [value];
+}
+
+/**
+ * A copy of `root` with the field set, or removed when `value` is undefined. Only the path is
+ * copied; missing maps on it are made.
+ */
+export function withField<T>(root: T, path: FieldPath, value: unknown): T {
+  const [key, ...rest] = path;
+  if (key === undefined) return value as T;
+  const child = fieldAt(root, key);
+  if (value === undefined && child === undefined && rest.length > 0) return root;
+  const next: unknown = withField(child, rest, value);
+  if (Array.isArray(root)) {
+    return root.flatMap((item: unknown, index) =>
+      String(index) !== key ? [item] : next === undefined ? [] : [next],
+    ) as T;
+  }
+  if (next !== undefined) return { ...(isFields(root) ? root : {}), [key]: next } as T;
+  if (!isFields(root)) return root;
+  const { [key]: removed, ...others } = root;
+  return others as T;
+}

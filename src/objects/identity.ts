@@ -1,0 +1,50 @@
+import type { ObjectHead } from "./kube-object.js";
+
+/** Names one object. Its identity is group, kind, namespace and name, never the version. */
+export interface ObjectRef {
+  /** The version through which the object is reached. */
+  apiVersion: string;
+  /** The kind, such as `Deployment`. */
+  kind: string;
+  /** Absent for a cluster-scoped object. */
+  namespace?: string;
+  /** The object's name. */
+  name: string;
+}
+
+/** Names something in a namespace whose kind goes without saying, such as a set or a Secret. */
+export interface NamespacedName {
+  /** Its namespace. */
+  namespace: string;
+  /** Its name. */
+  name: string;
+}
+
+export function refOf({ apiVersion, kind, metadata: { namespace, name } }: ObjectHead): ObjectRef {
+  return namespace ? { apiVersion, kind, namespace, name } : { apiVersion, kind, name };
+}
+
+/** The API group; empty for the core group. */
+export function groupOf(apiVersion: string): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/")));
+}
+
+/** `Deployment.apps`, or the bare kind in the core group. */
+export function groupKindOf({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
+  const group = groupOf(apiVersion);
+  return group ? `${kind}.${group}` : kind;
+}
+
+/** A map key that is equal for two references exactly when they name the same object. */
+export function idOf(ref: ObjectRef): string {
+  return `${groupKindOf(ref)}/${ref.namespace ?? ""}/${ref.name}`;
+}
+
+/** How messages name an object: `Deployment/team-a/web`. */
+export function subjectOf({ kind, namespace, name }: ObjectRef): string {
+  return namespace ? `${kind}/${namespace}/${name}` : `${kind}/${name}`;
+}
+
+export function isDnsLabel(text: string): boolean {
+  return /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(text);
+}

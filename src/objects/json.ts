@@ -1,0 +1,37 @@
+import { randomUUID } from "node:crypto";
+
+// Kubernetes' integers have 64 bits, and JSON.parse rounds past 53. Such an integer crosses the
+// built-in parser and printer as a string that starts with a mark no input can contain.
+const mark = randomUUID();
+const markedInteger = new RegExp(`"${mark}(-?\\d+)"`, "g");
+const mayHoldLargeInteger = /(?:^|[:,[\s])-?\d{16}/;
+// One pattern for a whole string would overflow the stack on a long one full of escapes.
+const escapeQuoteOrNumber = /\\.|"|-?\d[\d.eE+-]{15,}/g;
+
+/** JSON.parse, except that an integer too large for a number becomes a bigint. */
+export function parseJson(text: string): unknown {
+  if (!mayHoldLargeInteger.test(text)) return JSON.parse(text);
+  let inString = false;
+  const marked = text.replace(escapeQuoteOrNumber, (token) => {
+    if (token === '"') inString = !inString;
+    const isInteger = !inString && /^-?[1-9]\d{15,18}$/.test(token);
+    return isInteger && !Number.isSafeInteger(Number(token)) ? `"${mark}${token}"` : token;
+  });
+  const plain: unknown = JSON.parse(text);
+  if (marked.length === text.length) return plain;
+  return JSON.parse(marked, (_, value: unknown) =>
+    typeof value === "string" && value.startsWith(mark) ? BigInt(value.slice(mark.length)) : value,
+  );
+}
+
+/** JSON.stringify, except that a bigint is written as the integer it is. */
+export function stringifyJson(value: unknown, indent?: number): string {
+  try {
+    return JSON.stringify(value, undefined, indent);
+  } catch {
+    // A replacer triples the cost, so only values that hold a bigint pay for one.
+    const marking = (_: string, item: unknown): unknown =>
+      typeof item === "bigint" ? `${mark}${item}` : item;
+    return JSON.stringify(value, marking, indent).replace(markedInteger, "$1");
+  }
+}

@@ -1,0 +1,34 @@
+import type { ObjectMeta } from "kubernetes-types/meta/v1.js";
+
+/** The fields that every Kubernetes object has. */
+export interface ObjectHead {
+  /** `group/version`, or the bare version for the core group. */
+  apiVersion: string;
+  /** The kind, such as `Deployment`. */
+  kind: string;
+  /** Standard metadata. */
+  metadata: ObjectMeta & { name: string };
+}
+
+/** An object of any kind. An integer too large for a `number` is a `bigint`. */
+export interface KubeObject extends ObjectHead {
+  /** Whatever else the kind has, such as `spec`. */
+  [field: string]: unknown;
+}
+
+/** An entry of `status.conditions`. */
+export interface Condition {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+  observedGeneration?: number;
+  lastTransitionTime?: string;
+}
+
+export type Fields = Record<string, unknown>;
+
+/** Whether a value is a map of fields, as opposed to a list, a scalar or null. */
+export function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
