@@ -1,0 +1,132 @@
+import { KeelsonError, type ErrorCode } from "../objects/errors.js";
+import { fieldAt } from "../objects/field-path.js";
+import type { ObjectRef } from "../objects/identity.js";
+import { printable } from "./server-text.js";
+
+/** One of the server's reasons for refusing a request. */
+export interface ApiErrorCause {
+  /** A stable word, such as `FieldValueInvalid`. */
+  reason?: string;
+  /** The same for people. */
+  message?: string;
+  /** The field concerned. */
+  field?: string;
+}
+
+/** @internal */
+export interface Refusal {
+  status: number;
+  /** The parsed body: a Status, if the API server itself answered. */
+  body: unknown;
+  server: string;
+  /** Whose credentials were sent. */
+  login: string;
+  object?: ObjectRef;
+  retryAfter?: number;
+  afterRetry?: boolean;
+  scrub?: (text: string) => string;
+}
+
+/** Faults of the object or its stored form, which the server reports as its own. */
+const permanentFaults = [
+  /failed to create typed (patch|live) object/,
+  /failed to create manager for existing fields/,
+  /request to convert CR (to|from) an invalid group\/version/,
+  /failed to (convert|prune fields|merge config|decode managed fields)/,
+  /request is too large|message larger than max/,
+];
+
+/** A webhook may be starting, so whatever else the message says, the fault can pass. */
+const webhookFault = /failed calling webhook|conversion webhook for .* failed/;
+
+const codes: Record<number, ErrorCode> = {
+  401: "Unauthorized",
+  403: "Forbidden",
+  404: "NotFound",
+  408: "Unavailable",
+  409: "Conflict",
+  429: "Unavailable",
+};
+
+/** The server answered, and the answer was no. */
+export class ApiError extends KeelsonError {
+  /** The name of the class. */
+  override name = "ApiError";
+  /** The HTTP status. */
+  readonly status: number;
+  /** The server's word for the failure, such as `AlreadyExists`; empty if it gave none. */
+  readonly reason: string;
+  /** The fields or managers at fault. */
+  readonly causes: ApiErrorCause[];
+  /**
+   * What a 404 says is missing. `kind` is the resource's plural, such as `namespaces`.
+   * @internal
+   */
+  readonly missing?: { kind?: string; name?: string };
+  /**
+   * An earlier attempt lost its answer, so this failure may stem from that attempt's success.
+   * @internal
+   */
+  readonly afterRetry: boolean;
+  /**
+   * The wait that the server asked for, in milliseconds.
+   * @internal
+   */
+  readonly retryAfter: number | undefined;
+  /** @internal */
+  readonly webhookFailed: boolean;
+
+  /** @internal */
+  constructor(refusal: Refusal) {
+    const { status, scrub = (text) => text } = refusal;
+    const body = fieldAt(refusal.body, "kind") === "Status" ? refusal.body : undefined;
+    const clean = (text: string | undefined): string | undefined => text && printable(scrub(text));
+    const said = textAt(body, "message") ?? "";
+    const serverMessage = clean(said) ?? "";
+    super(codeOf(status, body && said), describe(refusal, serverMessage), {
+      object: refusal.object,
+    });
+    this.status = status;
+    this.reason = textAt(body, "reason") ?? "";
+    const causes = fieldAt(body, "details", "causes");
+    this.causes = (Array.isArray(causes) ? causes : []).map((cause) => ({
+      reason: textAt(cause, "reason"),
+      message: clean(textAt(cause, "message")),
+      field: textAt(cause, "field"),
+    }));
+    if (status === 404 && body) {
+      const details = fieldAt(body, "details");
+      this.missing = { kind: textAt(details, "kind"), name: textAt(details, "name") };
+    }
+    this.afterRetry = refusal.afterRetry ?? false;
+    this.retryAfter = refusal.retryAfter;
+    this.webhookFailed = status >= 500 && webhookFault.test(said);
+  }
+}
+
+function codeOf(status: number, said: unknown): ErrorCode {
+  // A bare 404 comes from a gateway or an unserved path, and says nothing of the object.
+  if (typeof said !== "string") {
+    return status === 404 || status >= 500 ? "Unavailable" : (codes[status] ?? "Rejected");
+  }
+  if (status < 500) return codes[status] ?? "Rejected";
+  const permanent = !webhookFault.test(said) && permanentFaults.some((fault) => fault.test(said));
+  return permanent ? "Rejected" : "Unavailable";
+}
+
+function describe({ status, server, login }: Refusal, serverMessage: string): string {
+  if (status === 401) {
+    return `${server} rejected the credentials of ${login}: they are wrong or have expired; log in again or renew them`;
+  }
+  if (serverMessage) return serverMessage;
+  const advice =
+    status >= 500 || status === 429
+      ? "it is overloaded, or an API behind it is down"
+      : "check that this is the address of a Kubernetes API server";
+  return `${server} answered HTTP ${status}; ${advice}`;
+}
+
+function textAt(root: unknown, key: string): string | undefined {
+  const value = fieldAt(root, key);
+  return typeof value === "string" ? value : undefined;
+}

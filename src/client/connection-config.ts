@@ -1,0 +1,77 @@
+/** Someone to act as, in place of the user whose credentials are sent. */
+export interface Impersonation {
+  /** The user's name, such as `system:serviceaccount:team-a:deployer`. */
+  user: string;
+  /** The user's groups. */
+  groups?: readonly string[];
+  /** The user's UID. */
+  uid?: string;
+  /** Further attributes, for authorizers that read them. */
+  extra?: Readonly<Record<string, readonly string[]>>;
+}
+
+/** Where a cluster is and how to reach it. Printing it shows no credential. */
+export interface ConnectionConfig {
+  /** The API server's URL. */
+  readonly server: string;
+  /** The default namespace, where one is configured. */
+  readonly namespace: string | undefined;
+  /** The kubeconfig context that this was read from. */
+  readonly context: string | undefined;
+  /** The name of the kubeconfig's user entry. */
+  readonly user: string | undefined;
+  /** Whom requests act as. */
+  readonly impersonate: Impersonation | undefined;
+  /**
+   * A function, because no printer or serializer looks inside one.
+   * @internal
+   */
+  readonly access: () => Access;
+}
+
+/** @internal */
+export interface Access {
+  /** PEM. Without it, the authorities that Node trusts are used. */
+  authority?: string;
+  serverName?: string;
+  insecure?: boolean;
+  proxy?: URL;
+  disableCompression?: boolean;
+  login: Login;
+}
+
+/**
+ * Where credentials come from. Files are named, not read, because they are rotated.
+ * @internal
+ */
+export interface Login {
+  token?: string;
+  tokenFile?: string;
+  basic?: string;
+  certificate?: string;
+  certificateFile?: string;
+  key?: string;
+  keyFile?: string;
+  exec?: ExecPlugin;
+}
+
+/** @internal */
+export interface ExecPlugin {
+  apiVersion: string;
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  installHint: string | undefined;
+  interactiveMode: string;
+  /** What the plugin is told of the cluster, if it asks. */
+  cluster: object | undefined;
+}
+
+/**
+ * How messages name the credentials in use.
+ * @internal
+ */
+export function describeLogin({ user, context }: ConnectionConfig): string {
+  if (context === undefined) return "this Pod's service account";
+  return `${user === undefined ? "" : `user "${user}" in `}context "${context}"`;
+}

@@ -1,0 +1,254 @@
+import { KeelsonError } from "../objects/errors.js";
+import { fieldAt } from "../objects/field-path.js";
+import type { KubeObject } from "../objects/kube-object.js";
+import { Scheme, type KindRef, type ObjectOf } from "../objects/scheme.js";
+import { ApiError } from "./api-error.js";
+import type { ConnectionConfig, Impersonation } from "./connection-config.js";
+import { Discovery } from "./discovery.js";
+import { impersonationHeaders } from "./headers.js";
+import type {
+  ClientOptions,
+  DeleteObjectOptions,
+  GetOptions,
+  ListOptions,
+  ObjectList,
+  ObjectOptions,
+  PatchOptions,
+  ServerApplyOptions,
+  WatchEvent,
+  WatchOptions,
+  WriteOptions,
+} from "./request-options.js";
+import { ResourceEndpoint, type Call, type Session } from "./resource-endpoint.js";
+import type { Query } from "./resource-path.js";
+import { defaultTiming } from "./timing.js";
+import { Transport } from "./transport.js";
+import { watchObjects } from "./watch.js";
+
+const patchTypes = {
+  merge: "application/merge-patch+json",
+  json: "application/json-patch+json",
+  strategic: "application/strategic-merge-patch+json",
+};
+
+/**
+ * Reads and writes objects of any kind. It connects when first used, and retries what can safely
+ * be retried. Every object that it returns carries its apiVersion and kind.
+ */
+export class KubeClient {
+  /** The kinds known by name. */
+  readonly scheme: Scheme;
+  readonly #config: ConnectionConfig;
+  readonly #fieldManager: string;
+  readonly #closing = new AbortController();
+  #session: Session;
+  #ownsTransport = true;
+
+  /**
+   * Makes a client. Nothing is sent, read or run until its first request.
+   * @internal
+   */
+  constructor(config: ConnectionConfig, options: ClientOptions = {}) {
+    this.scheme = options.scheme ?? new Scheme();
+    this.#config = config;
+    this.#fieldManager = options.fieldManager ?? "keelson";
+    const timing = { ...defaultTiming, ...options.timing };
+    const transport = new Transport(config, timing, options.onWarning);
+    const headers = impersonationHeaders(config.impersonate);
+    const lifetime = [this.#closing.signal];
+    const discovery = new Discovery(transport, headers, lifetime);
+    this.#session = { transport, discovery, headers, lifetime };
+  }
+
+  /** @internal */
+  get discovery(): Discovery {
+    return this.#session.discovery;
+  }
+
+  /** Reads an object. Throws `NotFound` if there is none. */
+  async get<const K extends KindRef>(kind: K, options: GetOptions): Promise<ObjectOf<K>> {
+    const { subresource, metadataOnly } = options;
+    const call = { method: "GET", repeatable: true, subresource, metadataOnly };
+    return (await this.#callOn(kind, options, call)) as ObjectOf<K>;
+  }
+
+  /** Reads an object. Undefined only when the server says that it, or its namespace, is not there. */
+  async find<const K extends KindRef>(
+    kind: K,
+    options: GetOptions,
+  ): Promise<ObjectOf<K> | undefined> {
+    try {
+      return await this.get(kind, options);
+    } catch (error) {
+      const missing = error instanceof ApiError ? error.missing : undefined;
+      if (missing?.name && (missing.name === options.name || missing.kind === "namespaces")) {
+        return undefined;
+      }
+      throw error;
+    }
+  }
+
+  /** Lists objects, reading every page. */
+  async list<const K extends KindRef>(
+    kind: K,
+    options: ListOptions = {},
+  ): Promise<ObjectList<ObjectOf<K>>> {
+    const endpoint = await this.#endpoint(kind, options.signal);
+    return (await endpoint.list(options)) as ObjectList<ObjectOf<K>>;
+  }
+
+  /**
+   * Lists objects, then yields each change. It outlasts passing errors and throws on others. It
+   * ends quietly when the signal fires or the client closes.
+   */
+  watch<const K extends KindRef>(
+    kind: K,
+    options: WatchOptions = {},
+  ): AsyncIterable<WatchEvent<ObjectOf<K>>> {
+    const { signal } = options;
+    const signals = [signal, ...this.#session.lifetime];
+    const events = watchObjects(() => this.#endpoint(kind, signal), options, signals);
+    return events as AsyncIterable<WatchEvent<ObjectOf<K>>>;
+  }
+
+  /** Creates an object. If the answer is lost, the request is not sent again. */
+  create<T extends object>(object: T, options: WriteOptions = {}): Promise<T & KubeObject> {
+    return this.#write("POST", object, options);
+  }
+
+  /** Replaces an object; only at its `metadata.resourceVersion`, if it has one. */
+  replace<T extends object>(object: T, options: WriteOptions = {}): Promise<T & KubeObject> {
+    return this.#write("PUT", object, options);
+  }
+
+  /** Applies an object server-side. */
+  apply<T extends object>(object: T, options: ServerApplyOptions = {}): Promise<T & KubeObject> {
+    return this.#write("PATCH", object, options);
+  }
+
+  /** Patches an object. */
+  async patch<const K extends KindRef>(kind: K, options: PatchOptions): Promise<ObjectOf<K>> {
+    const { patch, type = "merge", subresource, metadataOnly, urgent } = options;
+    return (await this.#callOn(kind, options, {
+      method: "PATCH",
+      repeatable: type !== "json" || !!options.dryRun || pinsVersion(patch),
+      contentType: patchTypes[type],
+      query: this.#writeQuery(options),
+      body: patch,
+      subresource,
+      metadataOnly,
+      urgent,
+    })) as ObjectOf<K>;
+  }
+
+  /** Deletes an object. Returns it if it lingers, as finalizers make it. Throws `NotFound`. */
+  async delete<const K extends KindRef>(
+    kind: K,
+    options: DeleteObjectOptions,
+  ): Promise<ObjectOf<K> | undefined> {
+    const { uid, resourceVersion, propagation = "Background", dryRun } = options;
+    const answer = await this.#callOn(kind, options, {
+      method: "DELETE",
+      // Without a precondition, a second attempt could delete a successor of the same name.
+      repeatable: !!(uid || resourceVersion || dryRun),
+      body: {
+        apiVersion: "v1",
+        kind: "DeleteOptions",
+        propagationPolicy: propagation,
+        preconditions: { uid, resourceVersion },
+        dryRun: dryRun ? ["All"] : undefined,
+      },
+    });
+    return lingers(answer) ? (answer as ObjectOf<K>) : undefined;
+  }
+
+  /** A client that acts as someone else, over this one's connections. It closes with this one. */
+  impersonating(impersonation: Impersonation): KubeClient {
+    const client = new KubeClient(
+      { ...this.#config, impersonate: impersonation },
+      { scheme: this.scheme, fieldManager: this.#fieldManager },
+    );
+    const { headers, lifetime } = client.#session;
+    client.#session = {
+      ...this.#session,
+      headers,
+      lifetime: [...this.#session.lifetime, ...lifetime],
+    };
+    client.#ownsTransport = false;
+    return client;
+  }
+
+  /** Ends this client's requests and watches. Idle connections never keep a process alive. */
+  close(): Promise<void> {
+    this.#closing.abort(new KeelsonError("Aborted", "the client is closed"));
+    if (this.#ownsTransport) this.#session.transport.close();
+    return Promise.resolve();
+  }
+
+  async #endpoint(kind: KindRef, signal: AbortSignal | undefined): Promise<ResourceEndpoint> {
+    const resource = await this.discovery.require(this.scheme.kindOf(kind), { signal });
+    return new ResourceEndpoint(this.#session, resource, signal);
+  }
+
+  async #callOn(kind: KindRef, target: ObjectOptions, call: Call): Promise<KubeObject> {
+    const endpoint = await this.#endpoint(kind, target.signal);
+    // A name that is missing must be refused, not taken to mean the whole collection.
+    const name = target.name ?? "";
+    return endpoint.call({ ...call, name, namespace: this.#namespace(target.namespace) });
+  }
+
+  /** Sends a whole object. With PATCH, that is an apply. */
+  async #write<T extends object>(
+    method: "POST" | "PUT" | "PATCH",
+    object: T,
+    options: ServerApplyOptions,
+  ): Promise<T & KubeObject> {
+    const { subresource, metadataOnly, urgent } = options;
+    const kind = this.scheme.kindOf(object);
+    const endpoint = await this.#endpoint(options.parent ?? kind, options.signal);
+    const toCollection = method === "POST" && !subresource;
+    const isApply = method === "PATCH";
+    return (await endpoint.call({
+      method,
+      repeatable: method !== "POST" || !!options.dryRun,
+      namespace: this.#namespace(fieldAt<string>(object, "metadata", "namespace") || undefined),
+      name: toCollection ? undefined : (fieldAt<string>(object, "metadata", "name") ?? ""),
+      subresource,
+      query: this.#writeQuery(options, isApply),
+      contentType: isApply ? "application/apply-patch+yaml" : undefined,
+      body: Object.assign({}, object, kind),
+      metadataOnly,
+      urgent,
+    })) as T & KubeObject;
+  }
+
+  #namespace(given: string | undefined): string {
+    return given ?? this.#config.namespace ?? "default";
+  }
+
+  #writeQuery(options: ServerApplyOptions, isApply = false): Query {
+    return {
+      fieldManager: options.fieldManager ?? this.#fieldManager,
+      // An apply refuses unknown fields at every level of validation. There, Strict only has the
+      // server parse the body a second time to look for repeated keys, which ours cannot have.
+      fieldValidation: isApply ? "Ignore" : "Strict",
+      dryRun: options.dryRun ? "All" : undefined,
+      force: (isApply && options.force) || undefined,
+    };
+  }
+}
+
+/** Whether a JSON patch holds only at one resourceVersion, and so cannot take effect twice. */
+function pinsVersion(patch: unknown): boolean {
+  return (
+    Array.isArray(patch) &&
+    patch.some((step) => fieldAt(step, "path") === "/metadata/resourceVersion")
+  );
+}
+
+/** A delete is answered with a Status or with the object, which for some kinds is already gone. */
+function lingers(answer: KubeObject): boolean {
+  if (!fieldAt(answer, "metadata", "deletionTimestamp")) return false;
+  const { finalizers = [], deletionGracePeriodSeconds } = answer.metadata;
+  return finalizers.length > 0 || deletionGracePeriodSeconds !== 0 || answer.kind === "Namespace";
+}

@@ -1,0 +1,59 @@
+import { fieldAt, leavesOf } from "../objects/field-path.js";
+
+const longestText = 4000;
+const mask = "***";
+
+/** Text from elsewhere, made safe for a terminal and a log: one line, of bounded length. */
+export function printable(text: string): string {
+  const start = text.length > longestText ? `${text.slice(0, longestText)}…` : text;
+  return start.replace(/[\p{Cc}\s]+/gu, " ").trim();
+}
+
+/** Where the server quotes what it was sent or has stored, in forms too many to search for. */
+const echoes: [RegExp, string][] = [
+  [/\b((?:Invalid|Unsupported|Duplicate) value: )(?:"(?:[^"\\]|\\.)*"|.*)/gs, `$1${mask}`],
+  [/(, got |cannot unmarshal number |unrecognized type: ).*/g, `$1${mask}`],
+  [/(?:&?value\.\w+\{|map\[|\[\]byte\{|\{\\*").*/gs, mask],
+];
+
+/** Removes a Secret's values from what the server said about it. `sent` is the object or patch. */
+export function scrubSecret(text: string, sent: unknown): string {
+  const forms = new Set(valuesOf(sent).flatMap(formsOf));
+  let scrubbed = text;
+  for (const form of [...forms].sort((a, b) => b.length - a.length)) {
+    scrubbed = form.length < 6 ? maskWord(scrubbed, form) : scrubbed.replaceAll(form, mask);
+  }
+  return echoes.reduce((rest, [echo, masked]) => rest.replace(echo, masked), scrubbed);
+}
+
+function valuesOf(sent: unknown): string[] {
+  if (!Array.isArray(sent)) return textsOf([fieldAt(sent, "data"), fieldAt(sent, "stringData")]);
+  return sent.flatMap((operation) => {
+    const path = String(fieldAt<string>(operation, "path"));
+    const value = fieldAt(operation, "value");
+    return /^\/(data|stringData)\b/.test(path) ? textsOf(value) : valuesOf(value);
+  });
+}
+
+function textsOf(value: unknown): string[] {
+  return leavesOf(value)
+    .filter((leaf) => ["string", "number", "bigint"].includes(typeof leaf))
+    .map(String);
+}
+
+function formsOf(value: string): string[] {
+  const decoded = Buffer.from(value, "base64").toString();
+  return [value, decoded, Buffer.from(value).toString("base64")]
+    .flatMap((form) => [
+      form.trim(),
+      JSON.stringify(form).slice(1, -1),
+      ...form.split(/\r?\n/).filter((line) => line.length >= 8),
+    ])
+    .filter((form) => form.trim() !== "");
+}
+
+/** A short value is masked only as a whole word, or a value of "e" would ruin the message. */
+function maskWord(text: string, word: string): string {
+  const literal = word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return text.replace(new RegExp(`(?<![a-z0-9])${literal}(?![a-z0-9])`, "gi"), mask);
+}

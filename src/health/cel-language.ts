@@ -1,0 +1,106 @@
+import { Environment, EvaluationError } from "@marcbachmann/cel-js";
+import type { ASTNode, ParseError, SourceRange } from "@marcbachmann/cel-js";
+import { RE2JS } from "re2js";
+import { messageOf } from "../objects/errors.js";
+import { isFields } from "../objects/kube-object.js";
+import { CostMeter } from "./cel-cost.js";
+import { addExtensions } from "./cel-extensions.js";
+
+const maxExpressionLength = 16_384;
+const maxPatternLength = 1000;
+
+/** A mistake in an expression's text. */
+export class ExpressionError extends Error {
+  constructor(
+    message: string,
+    readonly range?: SourceRange,
+  ) {
+    super(message);
+  }
+}
+
+/** What the library hands to a macro. Every node of an expression is evaluated through `run`. */
+interface Evaluator {
+  run: (node: ASTNode, scope: unknown) => unknown;
+}
+
+// Evaluation is synchronous, so one meter at a time serves every expression.
+let meter = new CostMeter();
+
+const environment = new Environment({
+  unlistedVariablesAreDyn: true,
+  enableOptionalTypes: true,
+  homogeneousAggregateLiterals: false,
+})
+  .registerFunction("string.re2(string): bool", matches)
+  .registerFunction("matches(string, string): bool", matches)
+  // The library has no cost limit, and a macro is its one way to reach the evaluator.
+  .registerFunction("installMeter(ast): bool", () => ({
+    async: false,
+    typeCheck: (checker: { getType(name: string): unknown }) => checker.getType("bool"),
+    evaluate(evaluator: Evaluator) {
+      const run = (Object.getPrototypeOf(evaluator) as Evaluator).run.bind(evaluator);
+      evaluator.run = (node, scope) => meter.step(node, () => run(node, scope));
+      return true;
+    },
+  }));
+addExtensions(environment, (cost) => meter.spend(cost));
+environment.evaluate("installMeter(true)");
+
+/** Compiles a CEL condition, whose evaluation is bounded. Throws an {@link ExpressionError}. */
+export function compileExpression(source: string): (variables: Map<string, unknown>) => unknown {
+  if (source.length > maxExpressionLength) {
+    throw new ExpressionError(`longer than the limit of ${maxExpressionLength} characters`);
+  }
+  const { error, type } = environment.check(source);
+  if (error)
+    throw new ExpressionError((error as Partial<ParseError>).summary ?? "too complex", error.range);
+  if (type !== "bool" && type !== "dyn") throw new ExpressionError(`gives ${type}, not a bool`);
+
+  const program = environment.parse(source);
+  useRe2(program.ast);
+  return (variables) => {
+    meter = new CostMeter();
+    try {
+      return meter.step(program.ast, () => program(variables));
+    } finally {
+      // `||` and `exists` can swallow the meter's error, but no answer counts past the limit.
+      meter.spend(0);
+    }
+  };
+}
+
+/** The library's own `matches` backtracks and cannot be replaced, so calls are sent to ours. */
+function useRe2(part: unknown): void {
+  if (Array.isArray(part)) return part.forEach(useRe2);
+  if (!isFields(part) || !("op" in part)) return;
+  const node = part as unknown as ASTNode;
+  if ((node.op === "rcall" || node.op === "call") && node.args[0] === "matches") {
+    if (node.op === "rcall") node.args[0] = "re2";
+    const pattern = (node.op === "rcall" ? node.args[2] : node.args[1]).at(-1);
+    try {
+      if (pattern?.op === "value" && typeof pattern.args === "string") compilePattern(pattern.args);
+    } catch (error) {
+      throw new ExpressionError(messageOf(error), pattern?.range);
+    }
+  }
+  useRe2(node.args);
+}
+
+function compilePattern(pattern: string): RE2JS {
+  try {
+    if (pattern.length <= maxPatternLength) return RE2JS.compile(pattern);
+  } catch {
+    // Reported below, without the pattern, which may have come from the object.
+  }
+  throw new EvaluationError({
+    code: "invalid_regular_expression",
+    message: `not an RE2 regular expression of at most ${maxPatternLength} characters`,
+  });
+}
+
+function matches(text: string, pattern: string): boolean {
+  const compiled = compilePattern(pattern);
+  meter.spend(compiled.programSize() * (4 + text.length / 16));
+  return compiled.matcher(text).find();
+}

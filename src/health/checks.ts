@@ -1,0 +1,132 @@
+import { KeelsonError, messageOf } from "../objects/errors.js";
+import type { Health, HealthStatus } from "../objects/health.js";
+import { groupKindOf } from "../objects/identity.js";
+import { isFields, type Fields, type KubeObject, type ObjectHead } from "../objects/kube-object.js";
+import { textAt } from "./conditions.js";
+import { readyAtGeneration, terminating } from "./lifecycle.js";
+import { groupKindOfLive, healthOf } from "./rules.js";
+import { unknown } from "./verdicts.js";
+
+/** Judges a kind by CEL expressions, in Flux's format. Top-level fields are the variables. */
+export interface CelHealthCheck {
+  /** Only its group counts: the check holds for every version. */
+  apiVersion: string;
+  /** The kind to judge. */
+  kind: string;
+  /** True when the object is healthy. Tried last. */
+  current: string;
+  /** True while the object is still on its way. Tried first. */
+  inProgress?: string;
+  /** True when the object has failed, which ends a wait. Tried second. */
+  failed?: string;
+}
+
+/** Judges a kind by a function. */
+export interface FunctionHealthCheck {
+  /** Only its group counts: the check holds for every version. */
+  apiVersion: string;
+  /** The kind to judge. */
+  kind: string;
+  /** Gives the verdict on a live object, synchronously. If it throws, the verdict is `Unknown`. */
+  check(object: KubeObject): Health;
+}
+
+/** Replaces the built-in health rules for one kind. */
+export type HealthCheck = CelHealthCheck | FunctionHealthCheck;
+
+/** The built-in rules, with any checks laid over them. */
+export interface Judge {
+  healthOf(object: ObjectHead): Health;
+  hasCheck(kind: { apiVersion: string; kind: string }): boolean;
+}
+
+export const builtInJudge: Judge = { healthOf, hasCheck: () => false };
+
+/**
+ * Checks that hold each kind healthy once its Ready condition is True at the object's current
+ * generation. Unlike the built-in rule, they wait for a condition that is not there yet.
+ */
+export function readyAtCurrentGeneration(
+  kinds: readonly { apiVersion: string; kind: string }[],
+): HealthCheck[] {
+  return kinds.map(({ apiVersion, kind }) => ({ apiVersion, kind, check: readyAtGeneration }));
+}
+
+/** Validates and compiles the checks. Kinds without one are left to `fallback`. */
+export async function compileHealthChecks(
+  checks: readonly HealthCheck[],
+  fallback: Judge = builtInJudge,
+): Promise<Judge> {
+  const given: unknown = checks;
+  if (!Array.isArray(given)) {
+    throw new KeelsonError(
+      "InvalidInput",
+      "health checks must be a list of {apiVersion, kind, current, inProgress, failed}",
+    );
+  }
+  const rules = new Map<string, (object: ObjectHead) => Health>();
+  for (const [index, check] of checks.entries()) {
+    const kind = textAt(check, "kind");
+    const name = `health check ${index + 1}${kind ? ` (${kind})` : ""}`;
+    const problem = isFields(check) ? problemWith(check) : "must be a map";
+    if (problem) throw new KeelsonError("InvalidInput", `${name}: ${problem}`);
+    if (rules.has(groupKindOf(check))) {
+      throw new KeelsonError("InvalidInput", `${name}: the kind has a check already; keep one`);
+    }
+    const rule =
+      "check" in check ? guarded(check) : (await import("./cel-check.js")).celRule(check, name);
+    rules.set(groupKindOf(check), rule);
+  }
+  return {
+    healthOf(object) {
+      const rule = rules.get(groupKindOfLive(object));
+      return rule ? (terminating(object) ?? rule(object)) : fallback.healthOf(object);
+    },
+    hasCheck: (kind) => rules.has(groupKindOf(kind)) || fallback.hasCheck(kind),
+  };
+}
+
+function problemWith(check: Fields): string | undefined {
+  const byFunction = "check" in check;
+  const required = byFunction ? ["apiVersion", "kind"] : ["apiVersion", "kind", "current"];
+  const optional = byFunction ? [] : ["inProgress", "failed"];
+  const known = [...required, ...(byFunction ? ["check"] : optional)];
+
+  if (byFunction && typeof check.check !== "function") return "check must be a function";
+  const stray = Object.keys(check).find((key) => !known.includes(key));
+  if (stray !== undefined) {
+    return `unknown key ${JSON.stringify(stray)}; the keys are ${known.join(", ")}`;
+  }
+  const missing = required.find((key) => (check[key] ?? "") === "");
+  if (missing) return `${missing} is missing`;
+  const mistyped = [...required, ...optional].find((key) => typeof (check[key] ?? "") !== "string");
+  return mistyped && `${mistyped} must be a string; put it in quotes`;
+}
+
+const statuses: readonly HealthStatus[] = [
+  "Current",
+  "InProgress",
+  "Failed",
+  "Terminating",
+  "NotFound",
+  "Unknown",
+];
+
+/** A user's function must not be able to break a wait. */
+function guarded(check: FunctionHealthCheck): (object: ObjectHead) => Health {
+  return (object) => {
+    try {
+      const verdict: unknown = check.check(object as KubeObject);
+      // An async function's rejection would otherwise end the process.
+      if (verdict instanceof Promise) verdict.catch(() => undefined);
+      const status = statuses.find((known) => known === textAt(verdict, "status"));
+      return status
+        ? { status, message: textAt(verdict, "message") ?? "" }
+        : unknown("the health check must return { status, message }, synchronously");
+    } catch (error) {
+      // An error such as JSON.parse's quotes what it was reading.
+      const detail = object.kind === "Secret" ? "" : `: ${messageOf(error)}`;
+      return unknown(`the health check threw${detail}`);
+    }
+  };
+}

@@ -1,0 +1,79 @@
+import { randomUUID } from "node:crypto";
+import { isFields } from "../objects/kube-object.js";
+import { inputError, maxDepth, tooDeep, type Allowance } from "./limits.js";
+
+// In kubectl a merge overrides the keys above it, where js-yaml lets them stand. So merges are
+// kept from js-yaml under keys that no input can contain, and carried out here, in their order.
+const mergeMark = randomUUID();
+const orderMark = randomUUID();
+
+/** The key under which a document's nth `<<` waits to be merged. */
+export const mergeKey = (nth: number): string => `${mergeMark}${nth}`;
+
+/** A numeric key that keeps its place among the merges; JavaScript would move it to the front. */
+export const orderedKey = (key: string): string => `${orderMark}${key}`;
+
+interface Size {
+  values: number;
+  characters: number;
+  depth: number;
+}
+
+/**
+ * A copy of a document in which merges are done and nothing is shared. Its size is worked out,
+ * and what it adds to `written` is paid for, before any of it is built.
+ */
+export function expandAliases(
+  root: unknown,
+  written: Omit<Size, "depth">,
+  allowance: Allowance,
+  place: string,
+): unknown {
+  const sizes = new Map<object, Size>();
+  const open = new Set<object>();
+
+  function sizeOf(value: unknown): Size {
+    if (typeof value !== "object" || value === null) {
+      return { values: 1, characters: typeof value === "string" ? value.length : 0, depth: 0 };
+    }
+    const known = sizes.get(value);
+    if (known) return known;
+    if (open.has(value)) throw inputError(place, "an alias refers to a value that contains it");
+    if (open.add(value).size > maxDepth) throw inputError(place, tooDeep);
+    const size = { values: 1, characters: 0, depth: 1 };
+    const parts: unknown[] = Array.isArray(value) ? value : Object.entries(value).flat();
+    for (const part of parts) {
+      const { values, characters, depth } = sizeOf(part);
+      size.values += values;
+      size.characters += characters;
+      size.depth = Math.max(size.depth, depth + 1);
+    }
+    open.delete(value);
+    sizes.set(value, size);
+    return size;
+  }
+
+  function copy(value: unknown): unknown {
+    if (Array.isArray(value)) return value.map(copy);
+    if (!isFields(value)) return value;
+    // Later entries win, and `__proto__` becomes a key like any other.
+    return Object.fromEntries(
+      Object.entries(value).flatMap(([key, item]) =>
+        key.startsWith(mergeMark) ? merged(item) : [[key.replace(orderMark, ""), copy(item)]],
+      ),
+    );
+  }
+
+  function merged(sources: unknown): [string, unknown][] {
+    const maps = [copy(sources)].flat();
+    if (!maps.every(isFields)) throw inputError(place, "<< takes a map, or a list of maps");
+    return maps.reverse().flatMap((map) => Object.entries(map));
+  }
+
+  const { values, characters, depth } = sizeOf(root);
+  if (depth > maxDepth) throw inputError(place, tooDeep);
+  const expanded = `${place}: with its aliases expanded`;
+  allowance.takeValues(Math.max(0, values - written.values), expanded);
+  allowance.takeBytes(Math.max(0, characters - written.characters), expanded);
+  return copy(root);
+}

@@ -1,0 +1,23 @@
+import { parseDocuments } from "./documents.js";
+import { readBytes, sourceOf } from "./files.js";
+import { Allowance, inputError } from "./limits.js";
+
+export interface DataFileOptions {
+  /** `text` keeps every scalar as it is written, so that 1.10 and `no` stay strings. */
+  scalars?: "kubectl" | "text";
+  onWarning?: (message: string) => void;
+  signal?: AbortSignal;
+}
+
+/** Reads a file that holds one YAML or JSON document of plain data; null if it is empty. */
+export async function readDataFile(
+  path: string,
+  { scalars, onWarning, signal }: DataFileOptions = {},
+): Promise<unknown> {
+  const source = sourceOf(path);
+  const allowance = new Allowance();
+  const bytes = await readBytes(path, allowance, signal);
+  const [first, second] = parseDocuments(bytes, { source, allowance, scalars, onWarning });
+  if (second) throw inputError(`${source}:${second.line}`, "the file must hold only one document");
+  return first?.value ?? null;
+}

@@ -1,0 +1,72 @@
+import { createReadStream, readFileSync } from "node:fs";
+import { stat } from "node:fs/promises";
+import { addAbortSignal, type Readable } from "node:stream";
+import { getSystemErrorMap } from "node:util";
+import { KeelsonError, messageOf, throwIfAborted } from "../objects/errors.js";
+import { inputError, type Allowance } from "./limits.js";
+
+/** What messages call a path. */
+export function sourceOf(path: string): string {
+  return path === "-" ? "standard input" : path;
+}
+
+/** The bytes of a file, a pipe or standard input (`-`), if the allowance has room for them. */
+export async function readBytes(
+  path: string,
+  allowance: Allowance,
+  signal?: AbortSignal,
+): Promise<Uint8Array> {
+  const source = sourceOf(path);
+  return await reaching(source, signal, async () => {
+    if (path === "-") return await drain(process.stdin, source, allowance, signal);
+    const stats = await stat(path);
+    // A pipe or a device has no size to go by, and may have no end.
+    if (!stats.isFile() || stats.size === 0) {
+      return await drain(createReadStream(path), source, allowance, signal);
+    }
+    if (stats.size > allowance.bytes) allowance.takeBytes(stats.size, source);
+    // Parsing blocks for far longer than this, and each file is spared four thread hand-offs.
+    return readFileSync(path);
+  });
+}
+
+/** Reads a stream to its end, or refuses it as soon as it outgrows the allowance. */
+export async function drain(
+  stream: Readable,
+  source: string,
+  allowance: Allowance,
+  signal?: AbortSignal,
+): Promise<Uint8Array> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  if (signal) addAbortSignal(signal, stream);
+  for await (const chunk of stream as AsyncIterable<Buffer | string>) {
+    const bytes = typeof chunk === "string" ? Buffer.from(chunk) : chunk;
+    chunks.push(bytes);
+    if ((size += bytes.length) > allowance.bytes) allowance.takeBytes(size, source);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** Runs a file operation, and words its failure for the user. */
+export async function reaching<T>(
+  path: string,
+  signal: AbortSignal | undefined,
+  operation: () => Promise<T>,
+): Promise<T> {
+  throwIfAborted(signal);
+  if (/^https?:\/\//i.test(path)) {
+    // Not quoted: a URL may carry credentials.
+    throw inputError("cannot read a URL", "download the manifest, and pass the file");
+  }
+  try {
+    return await operation();
+  } catch (cause) {
+    throwIfAborted(signal);
+    if (cause instanceof KeelsonError) throw cause;
+    const [, reason] = getSystemErrorMap().get((cause as NodeJS.ErrnoException).errno ?? 0) ?? [];
+    throw new KeelsonError("InvalidInput", `cannot read ${path}: ${reason ?? messageOf(cause)}`, {
+      cause,
+    });
+  }
+}

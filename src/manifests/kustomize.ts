@@ -1,0 +1,73 @@
+import type { ExecFileException } from "node:child_process";
+import { readdir } from "node:fs/promises";
+import { resolve } from "node:path";
+import { throwIfAborted } from "../objects/errors.js";
+import type { KubeObject } from "../objects/kube-object.js";
+import { reaching } from "./files.js";
+import { inputError, maxBytes } from "./limits.js";
+import { parseManifests } from "./parse.js";
+import type { ReadOptions } from "./read.js";
+
+const builders = [
+  ["kustomize", "build"],
+  ["kubectl", "kustomize"],
+] as const;
+
+const fileNames = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+interface Outcome {
+  error: ExecFileException | null;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/**
+ * Builds a local kustomization and reads the result, as `kubectl apply -k` does. It runs
+ * `kustomize` from PATH, or else `kubectl kustomize`.
+ */
+export async function readKustomization(
+  folder: string,
+  { onWarning, signal }: Pick<ReadOptions, "onWarning" | "signal"> = {},
+): Promise<KubeObject[]> {
+  const names = await reaching(folder, signal, () => readdir(folder));
+  if (!fileNames.some((name) => names.includes(name))) {
+    throw inputError(folder, "the folder has no kustomization.yaml; read plain files with -f");
+  }
+  for (const [program, verb] of builders) {
+    // An absolute path can be taken for neither a flag nor a repository's address.
+    const { error, stdout, stderr } = await run(program, [verb, resolve(folder)], signal);
+    throwIfAborted(signal);
+    if (error?.code === "ENOENT") continue;
+    if (error) {
+      const advice = `run "${program} ${verb}" on the folder to see more`;
+      throw inputError(folder, `${program} failed${causeOf(error, stderr)}; ${advice}`);
+    }
+    for (const [, warning] of stderr.matchAll(/^# Warning: (.*)$/gm)) {
+      onWarning?.(`${folder}: ${warning}`);
+    }
+    return parseManifests(stdout, { source: `${folder} (built)`, onWarning });
+  }
+  throw inputError(folder, "building a kustomization needs kustomize or kubectl on PATH");
+}
+
+async function run(program: string, args: string[], signal?: AbortSignal): Promise<Outcome> {
+  const { execFile } = await import("node:child_process");
+  return await new Promise((done) => {
+    const options = { encoding: "buffer", maxBuffer: maxBytes, signal } as const;
+    execFile(program, args, options, (error, stdout, stderr) =>
+      done({ error, stdout, stderr: stderr.toString() }),
+    ).stdin?.end();
+  });
+}
+
+/** kustomize's errors can quote whole Secrets, so only the causes known to be safe are passed on. */
+function causeOf({ code }: ExecFileException, stderr: string): string {
+  if (code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") {
+    return `: its output is past the limit of ${maxBytes / 2 ** 20} MiB`;
+  }
+  if (typeof code === "string") return `: it could not be started (${code})`;
+  const [, missing] = /lstat (\/[^:\n]{1,500}): no such file or directory/.exec(stderr) ?? [];
+  if (missing) return `: ${missing} does not exist`;
+  const [, line, file] = /yaml: line (\d+): [^\n]{1,200} in File: ([^\s']+)/.exec(stderr) ?? [];
+  return file ? `: invalid YAML near ${file}:${line}` : "";
+}

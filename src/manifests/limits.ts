@@ -1,0 +1,55 @@
+import { KeelsonError } from "../objects/errors.js";
+
+export const maxBytes = 64 * 2 ** 20;
+export const maxDepth = 200;
+const maxValues = 5_000_000;
+const maxLines = 2_000_000;
+const maxDocuments = 100_000;
+
+export const tooDeep = `nested deeper than the limit of ${maxDepth} levels`;
+
+/** An error in the input. `problem` must quote nothing from it, since any text may be a secret. */
+export function inputError(place: string, problem: string): KeelsonError {
+  return new KeelsonError("InvalidInput", `${place}: ${problem}`);
+}
+
+/** What one read may still take in. All its files share one, as they share the memory. */
+export class Allowance {
+  #bytes = maxBytes;
+  #values = maxValues;
+  #lines = maxLines;
+  #documents = maxDocuments;
+
+  get bytes(): number {
+    return this.#bytes;
+  }
+
+  get values(): number {
+    return this.#values;
+  }
+
+  takeBytes(count: number, place: string): void {
+    if ((this.#bytes -= count) < 0) throw past(place, `${maxBytes / 2 ** 20} MiB`);
+  }
+
+  takeValues(count: number, place: string): void {
+    if ((this.#values -= count) < 0)
+      throw past(place, `${maxValues / 1e6} million keys and values`);
+  }
+
+  /** Parsers spend memory on each line, however short. */
+  takeLines(text: string, place: string): void {
+    const lineBreak = /\r\n?|\n/g;
+    while (lineBreak.test(text)) {
+      if (--this.#lines < 0) throw past(place, `${maxLines / 1e6} million lines`);
+    }
+  }
+
+  takeDocument(place: string): void {
+    if (--this.#documents < 0) throw past(place, `${maxDocuments} documents`);
+  }
+}
+
+function past(place: string, limit: string): KeelsonError {
+  return inputError(place, `the input is past the limit of ${limit}`);
+}

@@ -1,0 +1,184 @@
+import { loadAll, YAMLException, type LoadOptions, type State } from "js-yaml";
+import { isFields } from "../objects/kube-object.js";
+import { expandAliases, mergeKey, orderedKey } from "./aliases.js";
+import { inputError, maxDepth, tooDeep } from "./limits.js";
+import { countLines, warnOfRepeatedKey } from "./passage.js";
+import type { Document, Passage, Reading } from "./passage.js";
+import { plainTag, schemas } from "./scalars.js";
+import { parseSimpleYaml } from "./simple-yaml.js";
+
+/** The parser's state as it finishes a node, with the fields that its typings leave out. */
+type ParsedNode = Omit<State, "result"> & {
+  result: unknown;
+  tag: string | null;
+  anchor: string | null;
+};
+
+const colon = /\s*:\s/y;
+const firstContent = /^ *[^\s#]/m;
+
+/** Parses the YAML between two `---` lines. That is one document, unless `...` ends one. */
+export function parseYaml(passage: Passage, reading: Reading): Document[] {
+  const start = passage.text.search(firstContent);
+  const line = passage.line + countLines(passage.text, 0, Math.max(0, start));
+  const itemLines = (): number[] => itemLinesOf(passage);
+  const { source, allowance, scalars } = reading;
+  const simple = scalars === "text" ? undefined : parseSimpleYaml(passage.text, allowance.values);
+  if (simple && (simple.value || simple.values > allowance.values)) {
+    allowance.takeValues(simple.values, `${source}:${line}`);
+  }
+  const values = simple?.value ? [simple.value] : loadValues(passage, reading, line);
+  return values.map((value) => ({ value, line, itemLines }));
+}
+
+function loadValues(passage: Passage, reading: Reading, line: number, repeats = false): unknown[] {
+  const warnings: string[] = [];
+  try {
+    const values = load(passage, reading, line, repeats, warnings);
+    for (const warning of warnings) reading.onWarning?.(warning);
+    return values;
+  } catch (error) {
+    // The exception is never kept as a cause: it holds the text around the mistake.
+    if (!(error instanceof YAMLException)) throw error;
+    const at = passage.line + error.mark.line;
+    if (error.reason !== "duplicated mapping key") {
+      throw inputError(`${reading.source}:${at}`, problemOf(error.reason));
+    }
+    refuseJoinedObjects(passage, reading);
+    warnOfRepeatedKey(reading, at);
+    return loadValues(passage, reading, line, true);
+  }
+}
+
+function load(
+  { text, line: firstLine }: Passage,
+  { source, allowance, scalars = "kubectl" }: Reading,
+  line: number,
+  repeats: boolean,
+  warnings: string[],
+): unknown[] {
+  const place = `${source}:${line}`;
+  const placeOf = (node: ParsedNode): string => `${source}:${firstLine + node.line}`;
+  const room = allowance.values;
+  // js-yaml turns a map that is used as a key into this text.
+  const mapAsKey = text.includes("[object Object]") ? undefined : "[object Object]";
+  let values = 0;
+  let merges = 0;
+  let anchors = false;
+  let emptyEntries = false;
+
+  function inspect(node: ParsedNode): void {
+    const { result, tag } = node;
+    if (++values > room) allowance.takeValues(values, place);
+    if (node.anchor !== null) anchors = true;
+    if (tag !== plainTag && tag?.startsWith("!") && tag !== "!" && warnings.length === 0) {
+      warnings.push(`${placeOf(node)}: a tag is ignored; quote a value that starts with !`);
+    }
+    if (Array.isArray(result) && result.includes(null)) emptyEntries = true;
+    if (typeof result === "object") {
+      if (isKey(node) || (mapAsKey && isFields(result) && mapAsKey in result)) {
+        throw inputError(
+          placeOf(node),
+          "a key is a map, a list or null; is this a template that has not been rendered?",
+        );
+      }
+    } else if (typeof result === "number" && !Number.isFinite(result)) {
+      throw inputError(placeOf(node), "Kubernetes has no infinity or NaN; quote the value");
+    } else if (result === "<<" && tag === plainTag && isKey(node)) {
+      node.result = mergeKey(merges++);
+    } else if (merges > 0 && /^\d+$/.test(`${result as string}`) && isKey(node)) {
+      node.result = orderedKey(`${result as string}`);
+    }
+  }
+
+  const options: LoadOptions & { maxDepth: number } = {
+    schema: schemas[scalars],
+    json: repeats,
+    maxDepth,
+    listener(event, state) {
+      if (event === "close") inspect(state as ParsedNode);
+    },
+  };
+  const documents = loadAll(text, null, options);
+  allowance.takeValues(values, place);
+  const trailing = emptyEntries ? trailingEmptyEntry(text) : undefined;
+  if (trailing !== undefined) {
+    const problem = "a list ends in an empty entry; remove the dash, or write null after it";
+    throw inputError(`${source}:${firstLine + trailing}`, problem);
+  }
+  if (!anchors && merges === 0) return documents;
+  return expandAliases(documents, { values, characters: text.length }, allowance, place) as [];
+}
+
+/**
+ * The index of a line on which a list ends in a bare dash, just above an outer list's next entry.
+ * js-yaml would put that entry into the inner list.
+ */
+export function trailingEmptyEntry(text: string): number | undefined {
+  let bare: { index: number; column: number } | undefined;
+  for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
+    const content = line.replace(/(^|\s)#.*/, "").trimEnd();
+    if (content === "") continue;
+    if (bare && /^ *-(\s|$)/.test(content) && content.indexOf("-") < bare.column) return bare.index;
+    bare = /^[ -]*-$/.test(content) ? { index, column: content.length - 1 } : undefined;
+  }
+  return undefined;
+}
+
+function isKey({ input, position }: ParsedNode): boolean {
+  colon.lastIndex = position;
+  return colon.test(input);
+}
+
+/** js-yaml's reasons are fixed sentences, except those about aliases and tags, which quote. */
+function problemOf(reason: string): string {
+  if (/\btag\b/i.test(reason)) return "invalid YAML: a bad tag; quote a value that starts with !";
+  if (reason.startsWith("unidentified alias")) {
+    return "invalid YAML: an alias has no anchor; quote a value that starts with *";
+  }
+  if (reason.startsWith("nesting exceeded")) return tooDeep;
+  if (reason.startsWith("null byte")) return "holds a null byte; save the file as UTF-8";
+  if (reason.startsWith("directives end")) return "remove the % directive, which kubectl refuses";
+  if (reason.startsWith("end of the stream or")) {
+    return 'invalid YAML: expected "key: value"; look for stray text, or a no-break space';
+  }
+  if (reason === "bad indentation of a mapping entry") {
+    return 'invalid YAML: bad indentation, or a value with ": " in it that needs quotes';
+  }
+  return `invalid YAML: ${reason}`;
+}
+
+/** Were the last keys to win here, the first object would vanish, and then be pruned. */
+function refuseJoinedObjects({ text, line }: Passage, { source }: Reading): void {
+  const indent = (firstContent.exec(text)?.[0].length ?? 1) - 1;
+  const seen = new Set<string | undefined>();
+  let firstRepeat: number | undefined;
+  const heads = new RegExp(`^\uFEFF? {${indent}}["']?(apiVersion|kind)["']? *:`, "gm");
+  for (const { 1: key, index } of text.matchAll(heads)) {
+    if (seen.has(key)) firstRepeat ??= index;
+    if (seen.has(key) && key === "kind") {
+      const at = line + countLines(text, 0, firstRepeat ?? index);
+      throw inputError(
+        `${source}:${at}`,
+        "a second object starts here; is a --- missing above it?",
+      );
+    }
+    seen.add(key);
+  }
+}
+
+function itemLinesOf({ text, line }: Passage): number[] {
+  const start = text.search(/^items:/m);
+  const [, indent] = /\n( *)-/.exec(text.slice(start)) ?? [];
+  if (start === -1 || indent === undefined) return [];
+  const entryOrNextKey = new RegExp(`\\n(?: {${indent.length}}-|[^\\s#-])`, "g");
+  entryOrNextKey.lastIndex = start;
+  const lines: number[] = [];
+  let counted = 0;
+  while (entryOrNextKey.exec(text)?.[0].endsWith("-")) {
+    line += countLines(text, counted, entryOrNextKey.lastIndex);
+    counted = entryOrNextKey.lastIndex;
+    lines.push(line);
+  }
+  return lines;
+}

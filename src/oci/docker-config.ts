@@ -1,0 +1,82 @@
+import { KeelsonError } from "../objects/errors.js";
+import { asRecord, parseRecord } from "./json-record.js";
+import { isDockerHub, type Reference } from "./reference.js";
+
+/**
+ * The Basic Authorization header that a `.dockerconfigjson` or `.dockercfg` holds for a repository.
+ * Credential helpers are never run.
+ */
+export function credentialFor(dockerConfig: string, reference: Reference): string | undefined {
+  const config = parseRecord(dockerConfig);
+  if (!config) throw invalid("is not a JSON object");
+  const entries = asRecord(config.auths) ?? config;
+  const [best] = Object.keys(entries)
+    .map((key) => ({ key, ...scopeOf(key) }))
+    .filter((scope) => covers(scope, reference))
+    .sort((a, b) => b.path.length - a.path.length || wildcards(a.host) - wildcards(b.host));
+  if (!best) return undefined;
+
+  const { auth, username, password, identitytoken } = asRecord(entries[best.key]) ?? {};
+  const pair =
+    typeof auth === "string" && auth !== ""
+      ? Buffer.from(auth, "base64")
+      : Buffer.from(
+          typeof username === "string" && typeof password === "string"
+            ? `${username}:${password}`
+            : "",
+        );
+  if (identitytoken || !pair.includes(":")) {
+    throw invalid(`has no user name and password for ${reference.host}`);
+  }
+  return `Basic ${pair.toString("base64")}`;
+}
+
+interface Scope {
+  host: string;
+  path: string[];
+}
+
+/** A key is a host, perhaps with a scheme, and then an API version or the start of a repository. */
+function scopeOf(key: string): Scope {
+  const [host = "", ...rest] = key.replace(/^https?:\/\//i, "").split("/");
+  const path = rest.filter((part, index) => part !== "" && !(index === 0 && /^v[12]$/.test(part)));
+  return { host: host.toLowerCase(), path };
+}
+
+function covers({ host, path }: Scope, reference: Reference): boolean {
+  const components = reference.repository.split("/");
+  return sameHost(host, reference.host) && path.every((part, index) => part === components[index]);
+}
+
+/** As for a kubelet, `*` stands for any part of one label of a host, and never for its port. */
+function sameHost(pattern: string, host: string): boolean {
+  if (isDockerHub(pattern)) return isDockerHub(host);
+  const wanted = pattern.split(/(?=:)|\./);
+  const labels = host.split(/(?=:)|\./);
+  return (
+    wanted.length === labels.length &&
+    labels.every((label, index) => fits(label, wanted[index] ?? ""))
+  );
+}
+
+function fits(label: string, pattern: string): boolean {
+  const [start = "", ...rest] = pattern.split("*");
+  const end = rest.pop();
+  if (end === undefined || label.startsWith(":")) return label === pattern;
+  let at = start.length;
+  for (const part of rest) {
+    const found = label.indexOf(part, at);
+    if (found < 0) return false;
+    at = found + part.length;
+  }
+  return label.startsWith(start) && label.slice(at).endsWith(end);
+}
+
+function wildcards(pattern: string): number {
+  return pattern.split("*").length - 1;
+}
+
+function invalid(problem: string): KeelsonError {
+  const remedy = "make it with 'kubectl create secret docker-registry'";
+  return new KeelsonError("InvalidConfig", `the pull secret ${problem}; ${remedy}`);
+}

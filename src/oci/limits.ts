@@ -1,0 +1,22 @@
+import { KeelsonError } from "../objects/errors.js";
+
+/** For all layers together: once as they are stored, and once unpacked. */
+export const maxArtifactBytes = 64 * 2 ** 20;
+/** The size that the distribution specification asks clients to expect. */
+export const maxManifestBytes = 4 * 2 ** 20;
+export const maxTokenBytes = 2 ** 20;
+export const maxLayers = 1000;
+export const maxRedirects = 5;
+/** How long a server may send nothing. */
+export const stallMilliseconds = 30_000;
+/** How long a manifest, or all its layers, may take, however steadily they trickle in. */
+export const fetchMilliseconds = 300_000;
+
+/** An error in an artifact. `problem` must quote nothing from it. */
+export function contentError(problem: string): KeelsonError {
+  return new KeelsonError("InvalidInput", problem);
+}
+
+export function pastLimit(what: string, bytes: number): KeelsonError {
+  return contentError(`${what} is past the limit of ${bytes / 2 ** 20} MiB`);
+}

@@ -1,0 +1,47 @@
+import { isDigest } from "./digest.js";
+import { asRecord, parseRecord } from "./json-record.js";
+import { contentError, maxArtifactBytes, maxLayers, pastLimit } from "./limits.js";
+
+export interface Layer {
+  digest: string;
+  size: number;
+  title: string | undefined;
+}
+
+export interface Manifest {
+  digest: string;
+  layers: Layer[];
+}
+
+/** An index is asked for too, so that it is refused by name instead of reported missing. */
+export const manifestTypes = [
+  "application/vnd.oci.image.manifest.v1+json",
+  "application/vnd.docker.distribution.manifest.v2+json",
+  "application/vnd.oci.image.index.v1+json",
+  "application/vnd.docker.distribution.manifest.list.v2+json",
+].join(", ");
+
+/** The `{}` that stands in for the layers of an artifact that has none. */
+const placeholderType = "application/vnd.oci.empty.v1+json";
+
+/** The layers that a manifest lists, if they are within the limits. */
+export function layersOf(text: string): Layer[] {
+  const { manifests, layers: listed } = parseRecord(text) ?? {};
+  if (manifests) throw contentError("it is an index of several artifacts; name one by its digest");
+  if (!Array.isArray(listed)) throw contentError("the answer is not an OCI manifest");
+  if (listed.length > maxLayers) throw contentError(`it is past the limit of ${maxLayers} layers`);
+  const layers = listed.filter((it) => asRecord(it)?.mediaType !== placeholderType).map(layerOf);
+  if (layers.reduce((sum, { size }) => sum + size, 0) > maxArtifactBytes) {
+    throw pastLimit("the artifact", maxArtifactBytes);
+  }
+  return layers;
+}
+
+function layerOf(descriptor: unknown): Layer {
+  const { digest, size, annotations } = asRecord(descriptor) ?? {};
+  if (!isDigest(digest) || typeof size !== "number" || !Number.isInteger(size) || size < 0) {
+    throw contentError("its manifest lists a layer without a valid digest and size");
+  }
+  const title = asRecord(annotations)?.["org.opencontainers.image.title"];
+  return { digest, size, title: typeof title === "string" ? title : undefined };
+}

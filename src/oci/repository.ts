@@ -1,0 +1,121 @@
+import { KeelsonError } from "../objects/errors.js";
+import { parseChallenges, type Challenge } from "./challenge.js";
+import { digestOf, hasDigest, isDigest } from "./digest.js";
+import { download, onwardUrl, type Answer, type DownloadOptions } from "./download.js";
+import { parseRecord } from "./json-record.js";
+import { contentError, maxManifestBytes, maxTokenBytes, pastLimit } from "./limits.js";
+import { layersOf, manifestTypes, type Layer, type Manifest } from "./manifest.js";
+import { locationOf, type Reference } from "./reference.js";
+
+const forManifest = {
+  accept: manifestTypes,
+  limit: { bytes: maxManifestBytes, error: () => pastLimit("its manifest", maxManifestBytes) },
+};
+
+/** One repository, read with one credential. All that it returns has been verified. */
+export class Repository {
+  /** Equal for two of these only if they are allowed to see the same content. */
+  readonly key: string;
+  readonly #base: URL;
+  readonly #name: string;
+  readonly #credential: string | undefined;
+  #authorization: string | undefined;
+
+  constructor(reference: Reference, credential: string | undefined, plainHTTP: boolean) {
+    const { host, repository } = locationOf(reference);
+    this.#base = new URL(`${plainHTTP ? "http" : "https"}://${host}/v2/${repository}/`);
+    this.#name = repository;
+    this.#credential = credential;
+    this.key = `${this.#base.href} ${digestOf(credential ?? "")}`;
+  }
+
+  async manifest(tagOrDigest: string, signal: AbortSignal): Promise<Manifest> {
+    const { body, headers } = await this.#get(`manifests/${tagOrDigest}`, {
+      ...forManifest,
+      signal,
+    });
+    const expected = [tagOrDigest, headers.get("docker-content-digest")].find(isDigest);
+    if (expected && !hasDigest(body, expected)) throw mismatch("the manifest");
+    return { digest: expected ?? digestOf(body), layers: layersOf(body.toString()) };
+  }
+
+  /**
+   * The digest that the registry gives for a tag. Unlike its manifest, this counts as no pull. A
+   * refusal tells nothing, since some proxies pass on GET alone.
+   */
+  async digestOfTag(tag: string, signal: AbortSignal): Promise<string | undefined> {
+    const options = { ...forManifest, head: true, signal };
+    const { status, headers } = await this.#ask(`manifests/${tag}`, options);
+    return status === 200 ? [headers.get("docker-content-digest")].find(isDigest) : undefined;
+  }
+
+  async blob({ digest, size }: Layer, signal: AbortSignal): Promise<Buffer> {
+    const what = `the layer ${digest}`;
+    const limit = { bytes: size, error: () => mismatch(what) };
+    const { body } = await this.#get(`blobs/${digest}`, { limit, signal });
+    if (hasDigest(body, digest)) return body;
+    if (body.length < size) throw new KeelsonError("Unreachable", `${what} arrived only in part`);
+    throw mismatch(what);
+  }
+
+  async #get(path: string, options: DownloadOptions): Promise<Answer> {
+    const answer = await this.#ask(path, options);
+    if (answer.status !== 200) throw this.#refusal(answer);
+    return answer;
+  }
+
+  async #ask(path: string, options: DownloadOptions): Promise<Answer> {
+    const url = new URL(path, this.#base);
+    const answer = await download(url, { ...options, authorization: this.#authorization });
+    // A host that we were redirected to has no say in where the credential goes.
+    if (answer.status !== 401 || answer.url.origin !== url.origin) return answer;
+    this.#authorization = await this.#meet(answer, options.signal);
+    return download(url, { ...options, authorization: this.#authorization });
+  }
+
+  /** The Authorization header that meets the challenge of a 401. */
+  async #meet(answer: Answer, signal: AbortSignal): Promise<string> {
+    const challenges = parseChallenges(answer.headers.get("www-authenticate") ?? "");
+    const bearer = challenges.find((it) => it.scheme === "bearer" && it.parameters.has("realm"));
+    if (bearer) return `Bearer ${await this.#token(bearer, signal)}`;
+    if (this.#credential && challenges.some((it) => it.scheme === "basic")) return this.#credential;
+    throw this.#refusal(answer);
+  }
+
+  async #token({ parameters }: Challenge, signal: AbortSignal): Promise<string> {
+    const url = onwardUrl(this.#base, parameters.get("realm") ?? "");
+    const service = parameters.get("service");
+    if (service) url.searchParams.set("service", service);
+    const scopes = parameters.get("scope") || `repository:${this.#name}:pull`;
+    url.searchParams.delete("scope");
+    for (const scope of scopes.split(" ")) url.searchParams.append("scope", scope);
+    const answer = await download(url, {
+      authorization: this.#credential,
+      limit: { bytes: maxTokenBytes, error: () => pastLimit("the token", maxTokenBytes) },
+      signal,
+    });
+    if (answer.status !== 200) throw this.#refusal(answer);
+    const granted = parseRecord(answer.body.toString());
+    const token = granted?.token || granted?.access_token;
+    if (typeof token === "string" && /^[!-~]+$/.test(token)) return token;
+    throw new KeelsonError("Unauthorized", `${url.host} answered without a usable token`);
+  }
+
+  /** The body is never quoted: whoever names a registry must not get to read other servers. */
+  #refusal({ url, status }: Answer): KeelsonError {
+    const said = `${url.host} answered ${status}`;
+    if (status === 401 || status === 403) {
+      const remedy = this.#credential
+        ? "check that the pull secret is valid and may read this repository"
+        : `check the repository's name, or give a pull secret with an entry for ${this.#base.host}`;
+      return new KeelsonError(status === 401 ? "Unauthorized" : "Forbidden", `${said}; ${remedy}`);
+    }
+    if (status === 404) return new KeelsonError("NotFound", `${said}; check that it was pushed`);
+    const passing = status === 408 || status === 429 || status >= 500;
+    return new KeelsonError(passing ? "Unavailable" : "Rejected", said);
+  }
+}
+
+function mismatch(what: string): KeelsonError {
+  return contentError(`${what} does not match its digest; push the artifact again`);
+}

@@ -1,0 +1,128 @@
+import { promisify } from "node:util";
+import { gunzip } from "node:zlib";
+import { Parser } from "tar/parse";
+import { contentError, maxArtifactBytes, pastLimit } from "./limits.js";
+import type { Layer } from "./manifest.js";
+
+export interface ArtifactFile {
+  /** Ends in .yaml, .yml or .json, and is fit to print. Two layers may use the same one. */
+  name: string;
+  content: Uint8Array;
+}
+
+const manifestName = /\.(json|yaml|yml)$/;
+const longestName = 255;
+
+/**
+ * The files of all layers: layer by layer, and by name within one. A layer's form is told from its
+ * content, since `oras push` gives a plain file the media type of a tar.
+ */
+export async function unpack(
+  layers: readonly Layer[],
+  read: (layer: Layer) => Promise<Buffer>,
+): Promise<ArtifactFile[]> {
+  const files: ArtifactFile[][] = [];
+  let room = maxArtifactBytes;
+  for (const [index, layer] of layers.entries()) {
+    const stored = await read(layer);
+    if (isZstd(stored)) {
+      throw contentError(`the layer ${layer.digest} is compressed with zstd; use gzip`);
+    }
+    const content = isGzip(stored) ? await inflate(stored, room, layer) : stored;
+    if ((room -= content.length) < 0) throw tooLarge();
+    const title = layer.title || `layer-${index + 1}`;
+    const name = printableName(manifestName.test(title) ? title : `${title}.yaml`);
+    files.push(isTar(content) ? await filesInTar(content, layer) : [{ name, content }]);
+  }
+  if (files.every((found) => found.length === 0)) {
+    throw contentError("it holds no .yaml, .yml or .json file");
+  }
+  return files.flat();
+}
+
+function isGzip(content: Buffer): boolean {
+  return content[0] === 0x1f && content[1] === 0x8b;
+}
+
+function isZstd(content: Buffer): boolean {
+  return content.toString("hex", 0, 4) === "28b52ffd";
+}
+
+/** The POSIX and GNU marks both hold a NUL, which YAML cannot. */
+function isTar(content: Buffer): boolean {
+  const mark = content.toString("latin1", 257, 265);
+  return mark.startsWith("ustar\0") || mark === "ustar  \0";
+}
+
+async function inflate(stored: Buffer, room: number, layer: Layer): Promise<Buffer> {
+  let content: Buffer;
+  try {
+    content = await promisify(gunzip)(stored, { maxOutputLength: room + 1 });
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw code === "ERR_BUFFER_TOO_LARGE" ? tooLarge() : damaged(layer, "gzip");
+  }
+  // The tar parser would inflate it again, outside the limit.
+  if (isGzip(content)) throw contentError(`the layer ${layer.digest} is compressed twice`);
+  return content;
+}
+
+function filesInTar(archive: Buffer, layer: Layer): Promise<ArtifactFile[]> {
+  return new Promise((resolve, reject) => {
+    // Of two entries with one path the later counts, as when tar extracts them.
+    const found = new Map<string, Buffer[]>();
+    let complete = false;
+    const parser = new Parser({
+      strict: true,
+      zstd: false,
+      onReadEntry(entry) {
+        const path = entry.path.replace(/^(\.\/)+/, "");
+        const problem = unsupported(path, entry.type);
+        if (problem) reject(contentError(`${printableName(path)} ${problem}`));
+        if (!entry.type.endsWith("File") || !isManifestPath(path)) return void entry.resume();
+        const chunks: Buffer[] = [];
+        found.set(path, chunks);
+        entry.on("data", (chunk) => chunks.push(chunk));
+      },
+    });
+    parser.on("error", () => reject(damaged(layer, "tar")));
+    // Without its end mark, an archive may have been cut between two files.
+    parser.on("eof", () => (complete = true));
+    parser.on("end", () => {
+      if (!complete) return reject(damaged(layer, "tar"));
+      const sorted = [...found].sort(([a], [b]) => (a < b ? -1 : 1));
+      resolve(
+        sorted.map(([path, chunks]) => ({
+          name: printableName(path),
+          content: Buffer.concat(chunks),
+        })),
+      );
+    });
+    parser.end(archive);
+  });
+}
+
+/** Skipping such an entry would apply other objects than the author's, and prune by them. */
+function unsupported(path: string, type: string): string | undefined {
+  if (type.endsWith("Link") && isManifestPath(path)) return "is a link; push the file itself";
+  if (!/(^|\/)\.wh\.[^/]+$/.test(path)) return undefined;
+  return "deletes from an earlier layer, but layers are not stacked; push a single one";
+}
+
+/** What is hidden includes the `._` files that tar on macOS adds. */
+function isManifestPath(path: string): boolean {
+  const hidden = path.split("/").some((part) => part.startsWith(".") && !/^\.\.?$/.test(part));
+  return manifestName.test(path) && !hidden;
+}
+
+function printableName(name: string): string {
+  return name.slice(-longestName).replace(/\p{C}/gu, "?");
+}
+
+function tooLarge(): Error {
+  return pastLimit("the unpacked artifact", maxArtifactBytes);
+}
+
+function damaged({ digest }: Layer, format: string): Error {
+  return contentError(`the layer ${digest} is a damaged ${format} file; push the artifact again`);
+}
