@@ -1,0 +1,107 @@
+import { KeelsonError } from "../objects/errors.js";
+import { parsePointer, type FieldPath } from "../objects/field-path.js";
+import { idOf } from "../objects/identity.js";
+import type { ObjectHead } from "../objects/kube-object.js";
+
+/** What an object's annotations ask for. */
+export interface Wishes {
+  apply: "once" | "skip" | undefined;
+  keep: boolean;
+  recreate: boolean;
+  ignore: FieldPath[];
+  /** The ids of the objects that must be healthy first. */
+  dependsOn: string[];
+}
+
+const keepAnnotations = [
+  "keelson.dev/prune",
+  "helm.sh/resource-policy",
+  "cli-utils.sigs.k8s.io/on-remove",
+];
+
+const allowedValues: Record<string, string[]> = {
+  "keelson.dev/prune": ["keep"],
+  "keelson.dev/apply": ["once", "skip"],
+  "keelson.dev/recreate": ["true", "false"],
+  "keelson.dev/wait": ["true", "false"],
+};
+
+export function asksToBeKept({ metadata }: ObjectHead): boolean {
+  return keepAnnotations.some(
+    (key) => metadata.annotations?.[key]?.trim().toLowerCase() === "keep",
+  );
+}
+
+export function asksToBeSkipped({ metadata }: ObjectHead): boolean {
+  return metadata.annotations?.["keelson.dev/apply"] === "skip";
+}
+
+export function asksNotToBeAwaited({ metadata }: ObjectHead): boolean {
+  return metadata.annotations?.["keelson.dev/wait"] === "false";
+}
+
+/** Reads a declared object's annotations. A misspelling is an error: it may have meant "keep". */
+export function wishesOf(object: ObjectHead): Wishes {
+  const { annotations, labels } = object.metadata;
+  if (labels && "keelson.dev/prune" in labels) {
+    throw new KeelsonError("InvalidInput", "keelson.dev/prune is an annotation, not a label");
+  }
+  if (!annotations)
+    return { apply: undefined, keep: false, recreate: false, ignore: [], dependsOn: [] };
+  for (const [key, allowed] of Object.entries(allowedValues)) {
+    const value = annotations[key];
+    if (value !== undefined && !allowed.includes(value)) {
+      const choices = allowed.map((choice) => `"${choice}"`).join(" or ");
+      throw new KeelsonError("InvalidInput", `the annotation ${key} must be ${choices}`);
+    }
+  }
+  refuseMisspeltKeys(annotations);
+  return {
+    apply: annotations["keelson.dev/apply"] as Wishes["apply"],
+    keep: asksToBeKept(object),
+    recreate: annotations["keelson.dev/recreate"] === "true",
+    ignore: itemsOf(annotations["keelson.dev/ignore"]).map(ignoredField),
+    dependsOn: itemsOf(annotations["config.kubernetes.io/depends-on"]).map(dependencyId),
+  };
+}
+
+/** Other keys of ours may be those of a later release, so only a telling value gives one away. */
+function refuseMisspeltKeys(annotations: Record<string, string>): void {
+  for (const [key, value] of Object.entries(annotations)) {
+    if (!key.startsWith("keelson.dev/") || key in allowedValues) continue;
+    const meant = ["keelson.dev/prune", "keelson.dev/apply"].find((known) =>
+      allowedValues[known]?.includes(value),
+    );
+    if (!meant) continue;
+    throw new KeelsonError(
+      "InvalidInput",
+      `there is no annotation ${key}; write ${meant}: ${value}`,
+    );
+  }
+}
+
+function itemsOf(list = ""): string[] {
+  return list
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
+}
+
+function ignoredField(pointer: string): FieldPath {
+  if (/^\/(apiVersion|kind|metadata(\/(name|namespace|labels))?)?$/.test(pointer)) {
+    throw new KeelsonError("InvalidInput", `keelson.dev/ignore cannot cover ${pointer}`);
+  }
+  return parsePointer(pointer);
+}
+
+function dependencyId(reference: string): string {
+  const parts = /^([^/]*)\/(?:namespaces\/([^/]+)\/)?([^/]+)\/([^/]+)$/.exec(reference);
+  if (!parts) {
+    throw new KeelsonError(
+      "InvalidInput",
+      `depends-on names ${JSON.stringify(reference)}; write group/Kind/name or group/namespaces/NAMESPACE/Kind/name`,
+    );
+  }
+  const [, group = "", namespace, kind = "", name = ""] = parts;
+  return idOf({ apiVersion: `${group}/`, kind, namespace, name });
+}

@@ -1,0 +1,183 @@
+import { isDeepStrictEqual } from "node:util";
+import { ApiError } from "../client/api-error.js";
+import { terminating } from "../health/lifecycle.js";
+import { KeelsonError } from "../objects/errors.js";
+import type { KubeObject } from "../objects/kube-object.js";
+import { asksToBeSkipped } from "./annotations.js";
+import type { Declared } from "./declare.js";
+import { differ } from "./differences.js";
+import {
+  fromFormerName,
+  fromInstallers,
+  ofDefaultedStrategy,
+  toCurrentVersion,
+} from "./handover.js";
+import { applyAsPatch } from "./local-merge.js";
+import { appliedBy, leavingAlone, takeovers } from "./managers.js";
+import { lookAt } from "./observe.js";
+import type { ChangePolicy } from "./options.js";
+import type { Labels } from "./owner.js";
+import { asRefusal, type Explanation } from "./problems.js";
+import { decideInvalidUpdate, failsValidation } from "./recreation.js";
+import { create, isStale, mostAttempts, withMetadata } from "./requests.js";
+import type { Run } from "./run.js";
+import type { Step } from "./step.js";
+
+/** Whether an existing object may be written, and how. */
+export type Standing = "ours" | "adopted" | ({ action: "skipped" | "failed" } & Explanation);
+
+/** What deciding an object needs from whoever keeps track of ownership. */
+export interface Context {
+  run: Run;
+  policy: ChangePolicy;
+  /** The labels that all declared objects were given. */
+  labels?: Labels;
+  standing(declared: Declared, live: KubeObject): Standing;
+  /** Whether this very input is known to have been applied before. */
+  wasApplied(declared: Declared): boolean;
+}
+
+export const skipped = {
+  action: "skipped",
+  reason: "Skip",
+  message: "it is annotated keelson.dev/apply: skip",
+} as const;
+
+/** Decides what to do with one object, by dry runs. A refusal is part of the step, not thrown. */
+export async function decide(
+  context: Context,
+  declared: Declared,
+  likelyAbsent = false,
+): Promise<Step> {
+  const { run } = context;
+  const rehearseCreation = (): Promise<KeelsonError | undefined> =>
+    create(run, declared.object, true).then(() => undefined, asRefusal);
+
+  // A creation that passes proves absence too, which saves reading.
+  let refusal = likelyAbsent ? await rehearseCreation() : undefined;
+  if (likelyAbsent && !refusal) return { declared, action: "created" };
+
+  for (let attempt = 1; ; attempt++) {
+    const live = await lookAt(run, declared.ref).catch(asRefusal);
+    if (live instanceof KeelsonError) {
+      return {
+        declared,
+        action: "configured",
+        refusal: refusal && !isStale(refusal) ? refusal : live,
+      };
+    }
+    if (!live && (!refusal || isStale(refusal))) refusal = await rehearseCreation();
+    const step: Step = live
+      ? await decideExisting(context, declared, live)
+      : { declared, action: "created", refusal };
+
+    // What someone else changed between our read and our dry run would pass for our own change.
+    const outrun = step.preview?.metadata.resourceVersion !== step.live?.metadata.resourceVersion;
+    const unsure = step.refusal ? isStale(step.refusal) : step.update !== undefined && outrun;
+    if (!unsure || attempt === mostAttempts) return step;
+    refusal = undefined;
+  }
+}
+
+/** The step for an existing object whose metadata alone says that it is not to be updated now. */
+export function decideByMetadata(
+  context: Context,
+  declared: Declared,
+  live: KubeObject,
+): Step | undefined {
+  if (asksToBeSkipped(live)) return { declared, live, ...skipped };
+  const standing = context.standing(declared, live);
+  if (typeof standing === "object") return { declared, live, ...standing };
+  // The server would accept an apply, and then finish deleting the object.
+  const going = terminating(live);
+  if (going) {
+    const { status: reason, message } = going;
+    const cure = { awaits: `its old self, which ${message}`, by: [], patient: true };
+    return { declared, live, action: "created", reason, message, cure, provisional: true };
+  }
+  return undefined;
+}
+
+async function decideExisting(
+  context: Context,
+  declared: Declared,
+  live: KubeObject,
+): Promise<Step> {
+  const { run, policy } = context;
+  const settled = decideByMetadata(context, declared, live);
+  if (settled) return settled;
+  const adopting = context.standing(declared, live) === "adopted";
+  const action = adopting ? "adopted" : "configured";
+  if (declared.apply === "once") return decideOnce(context, declared, live, adopting);
+
+  const us = run.owner.field;
+  const owned = adopting ? fromInstallers(live, us) : fromFormerName(live, us);
+  const handover = ofDefaultedStrategy(owned, us, declared.object);
+  const rehearsed = await rehearseUpdate(run, declared, live, handover)
+    .catch((error: unknown) => {
+      const current = toCurrentVersion(handover);
+      if (current === handover || !(error instanceof ApiError) || error.status !== 500) throw error;
+      return rehearseUpdate(run, declared, live, current);
+    })
+    .catch(asRefusal);
+
+  if (rehearsed instanceof KeelsonError) {
+    if (isStale(rehearsed) || !failsValidation(rehearsed)) {
+      return { declared, live, action, refusal: rehearsed };
+    }
+    return decideInvalidUpdate(run, policy, declared, live, rehearsed);
+  }
+
+  const { preview, update } = rehearsed;
+  // A field that a new input adds or drops changes what we own even where its value stays.
+  const ownershipChanges =
+    !context.wasApplied(declared) &&
+    !isDeepStrictEqual(appliedBy(live, us)?.fieldsV1, appliedBy(preview, us)?.fieldsV1);
+  if (!update.handover && !ownershipChanges && !differ(live, preview)) {
+    return { declared, live, action: "unchanged" };
+  }
+
+  const taken = takeovers(update.handover ?? live, preview, us);
+  if (taken.length > 0 && policy.conflicts === "fail") {
+    const fields = taken.map(({ field, manager }) => `${field} ("${manager}")`).join(", ");
+    const message = `other managers have set ${fields}; --conflicts take overwrites them`;
+    return { declared, live, action: "failed", reason: "Conflict", message, taken };
+  }
+  return { declared, live, action, preview, update, taken };
+}
+
+/** Such an object is never updated, but it must bear the labels that make it a member. */
+function decideOnce(
+  context: Context,
+  declared: Declared,
+  live: KubeObject,
+  adopting: boolean,
+): Step {
+  const labels = { ...live.metadata.labels, ...context.labels };
+  if (isDeepStrictEqual(labels, { ...live.metadata.labels })) {
+    return { declared, live, action: "unchanged" };
+  }
+  const preview = withMetadata(live, { labels });
+  return { declared, live, action: adopting ? "adopted" : "configured", preview, relabel: true };
+}
+
+async function rehearseUpdate(
+  run: Run,
+  declared: Declared,
+  live: KubeObject,
+  handover: KubeObject,
+): Promise<Required<Pick<Step, "preview" | "update">>> {
+  const { client, owner, signal } = run;
+  const options = { fieldManager: owner.field, dryRun: true, signal };
+  const object = leavingAlone(declared.object, declared.ignore, handover, owner.field);
+  const payload = withMetadata(object, { uid: live.metadata.uid });
+  if (handover === live) {
+    return {
+      update: { payload },
+      preview: await client.apply(payload, { ...options, force: true }),
+    };
+  }
+  const patch = applyAsPatch(handover, payload, owner.field);
+  const preview = await client.patch(live, { ...declared.ref, ...options, patch, type: "json" });
+  return { update: { payload, handover }, preview };
+}

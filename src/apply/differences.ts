@@ -1,0 +1,100 @@
+import { isDeepStrictEqual } from "node:util";
+import type { FieldChange } from "../objects/change-set.js";
+import { fieldAt, pointerOf, withField, type FieldPath } from "../objects/field-path.js";
+import { isFields, type KubeObject } from "../objects/kube-object.js";
+import { startsWith } from "./field-sets.js";
+import { isSecret } from "./kinds.js";
+import type { Takeover } from "./managers.js";
+import { lastAppliedAnnotation, serverAnnotations, serverMetadata } from "./normalize.js";
+
+const noise: FieldPath[] = [
+  ["status"],
+  ...serverMetadata.map((key) => ["metadata", key]),
+  ...serverAnnotations.map((key) => ["metadata", "annotations", key]),
+];
+
+function without(object: KubeObject, fields: readonly FieldPath[]): KubeObject {
+  const rest = fields.reduce((rest, path) => withField(rest, path, undefined), object);
+  const emptied = Object.keys(rest.metadata.annotations ?? {}).length === 0;
+  return emptied ? withField(rest, ["metadata", "annotations"], undefined) : rest;
+}
+
+/** Whether two states of an object differ in more than what the server keeps for itself. */
+export function differ(a: KubeObject, b: KubeObject): boolean {
+  return !isDeepStrictEqual(without(a, noise), without(b, noise));
+}
+
+/** Two states of an object as people may see them: no server noise, and no value of a Secret. */
+export function forDisplay(
+  before: KubeObject | undefined,
+  after: KubeObject | undefined,
+): { before?: KubeObject; after?: KubeObject } {
+  const hidden = [...noise, ["metadata", "annotations", lastAppliedAnnotation]];
+  const show = (object: KubeObject, other: KubeObject | undefined, side: string): KubeObject =>
+    isSecret(object) ? masked(without(object, hidden), other, side) : without(object, hidden);
+  return {
+    ...(before && { before: show(before, after, "before") }),
+    ...(after && { after: show(after, before, "after") }),
+  };
+}
+
+const plainInSecrets = ["apiVersion", "kind", "metadata", "type", "immutable", "data"];
+
+/**
+ * Masks a Secret's values, the annotations in which other tools keep copies of them, and any
+ * misspelt field, which a plan shows where the server could not check it.
+ */
+function masked(secret: KubeObject, other: KubeObject | undefined, side: string): KubeObject {
+  const textsOf = (object: unknown, ...path: FieldPath): [string, string][] =>
+    Object.entries(fieldAt<Record<string, string>>(object, ...path) ?? {});
+  const values = [...textsOf(secret, "data"), ...textsOf(other, "data")]
+    .flatMap(([, value]) => [value, Buffer.from(value, "base64").toString()])
+    .filter((value) => value.length >= 4);
+  const isCopy = (text: string): boolean =>
+    /"(data|stringData)"/.test(text) || values.some((value) => text.includes(value));
+
+  const paths = [
+    ...Object.keys(secret)
+      .filter((key) => !plainInSecrets.includes(key))
+      .map((key) => [key]),
+    ...textsOf(secret, "data").map(([key]) => ["data", key]),
+    ...textsOf(secret, "metadata", "annotations")
+      .filter(([, text]) => isCopy(text))
+      .map(([key]) => ["metadata", "annotations", key]),
+  ];
+  return paths.reduce((result, path) => {
+    const counterpart = fieldAt(other, ...path);
+    const changes = counterpart !== undefined && counterpart !== fieldAt(secret, ...path);
+    return withField(result, path, changes ? `*** (${side})` : "***");
+  }, secret);
+}
+
+/** Each field that differs, with the manager that it is taken from. */
+export function fieldChanges(
+  before: unknown,
+  after: unknown,
+  taken: readonly Takeover[],
+  path: FieldPath = [],
+): FieldChange[] {
+  if (isDeepStrictEqual(before, after)) return [];
+  const alike =
+    (isFields(before ?? {}) && isFields(after ?? {})) ||
+    (Array.isArray(before) && Array.isArray(after));
+  const keys = alike ? Object.keys({ ...(before as object), ...(after as object) }) : [];
+  if (keys.length > 0) {
+    return keys.flatMap((key) =>
+      fieldChanges(fieldAt(before, key), fieldAt(after, key), taken, [...path, key]),
+    );
+  }
+  const from = taken.find(
+    (it) => it.path && (startsWith(it.path, path) || startsWith(path, it.path)),
+  );
+  return [
+    {
+      path: pointerOf(path),
+      ...(before !== undefined && { before }),
+      ...(after !== undefined && { after }),
+      ...(from && { manager: from.manager, time: from.time }),
+    },
+  ];
+}

@@ -1,0 +1,97 @@
+import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
+import { fieldAt, withField } from "../objects/field-path.js";
+import type { KubeObject } from "../objects/kube-object.js";
+import { fieldSetAt, fieldSetOf, unionOf, type FieldSet } from "./field-sets.js";
+import { isSecret } from "./kinds.js";
+import { appliedBy, entriesOf } from "./managers.js";
+import { lastAppliedAnnotation } from "./normalize.js";
+import { partOfLabel } from "./owner.js";
+
+// An apply removes only fields that its manager owns. Each function here rewrites the record of
+// ownership, and nothing else, so that the apply that follows can do its job. Each returns the
+// object itself when there is nothing to rewrite.
+
+/** By exact name: `kubectl-edit` and `kubectl-scale` made changes of their own, which stay. */
+const installers = [
+  "kubectl-client-side-apply",
+  "kubectl-last-applied",
+  "kubectl",
+  "helm",
+  "before-first-apply",
+];
+
+/** Makes ours what kubectl, Helm or another set applied, so that none of it is stranded. */
+export function fromInstallers(live: KubeObject, us: string): KubeObject {
+  const predecessors = entriesOf(live).filter(
+    (entry) =>
+      !entry.subresource &&
+      entry !== appliedBy(live, us) &&
+      (installers.includes(entry.manager ?? "") || appliesForASet(entry)),
+  );
+  const lastApplied = ["metadata", "annotations", lastAppliedAnnotation];
+  const extra = fieldAt(live, ...lastApplied) ? [fieldSetAt(lastApplied, "")] : [];
+  return claim(live, us, predecessors, extra);
+}
+
+/** The set was last applied under another field manager's name. */
+export function fromFormerName(live: KubeObject, us: string): KubeObject {
+  return appliedBy(live, us) ? live : claim(live, us, entriesOf(live).filter(appliesForASet), []);
+}
+
+const strategiesWithoutRollingUpdate = [
+  { field: "strategy", type: "Recreate" },
+  { field: "updateStrategy", type: "OnDelete" },
+];
+
+/** The server defaults `rollingUpdate`, nobody owns it, and it is invalid beside the new type. */
+export function ofDefaultedStrategy(
+  live: KubeObject,
+  us: string,
+  declared: KubeObject,
+): KubeObject {
+  if (!["Deployment", "StatefulSet"].includes(live.kind)) return live;
+  const blocks = strategiesWithoutRollingUpdate
+    .filter(({ field, type }) => fieldAt(declared, "spec", field, "type") === type)
+    .map(({ field }) => ["spec", field, "rollingUpdate"])
+    .filter((path) => fieldAt(live, ...path) && !fieldAt(declared, ...path))
+    .map((path) => fieldSetAt(path, fieldAt(live, ...path)));
+  return claim(live, us, [], blocks);
+}
+
+/** Entries recorded at a version that the CRD has dropped or outgrown make every apply fail. */
+export function toCurrentVersion(live: KubeObject): KubeObject {
+  const { apiVersion } = live;
+  if (entriesOf(live).every((entry) => entry.apiVersion === apiVersion)) return live;
+  const entries = entriesOf(live).map((entry) => ({ ...entry, apiVersion }));
+  return withField(live, ["metadata", "managedFields"], entries);
+}
+
+function appliesForASet(entry: ManagedFieldsEntry): boolean {
+  const label = fieldAt(fieldSetOf(entry), "f:metadata", "f:labels", `f:${partOfLabel}`);
+  return entry.operation === "Apply" && label !== undefined;
+}
+
+function claim(
+  live: KubeObject,
+  us: string,
+  absorbed: ManagedFieldsEntry[],
+  extra: FieldSet[],
+): KubeObject {
+  if (absorbed.length + extra.length === 0) return live;
+  const ours = appliedBy(live, us);
+  let fields = unionOf([...[ours, ...absorbed].map(fieldSetOf), ...extra]);
+  // kubectl's server-side apply records a Secret's keys under the field it sent them in.
+  const { "f:stringData": stringData, ...rest } = fields;
+  if (isSecret(live) && stringData) fields = unionOf([rest, { "f:data": stringData }]);
+
+  const entry: ManagedFieldsEntry = {
+    ...ours,
+    manager: us,
+    operation: "Apply",
+    apiVersion: live.apiVersion,
+    fieldsType: "FieldsV1",
+    fieldsV1: fields,
+  };
+  const others = entriesOf(live).filter((other) => other !== ours && !absorbed.includes(other));
+  return withField(live, ["metadata", "managedFields"], [entry, ...others]);
+}

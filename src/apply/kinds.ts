@@ -1,0 +1,64 @@
+import { groupKindOf, groupOf } from "../objects/identity.js";
+
+interface Typed {
+  apiVersion: string;
+  kind: string;
+}
+
+/** Makes a test for some kinds, each written as `Kind.group`. */
+export function kindIn(...groupKinds: string[]): (subject: Typed) => boolean {
+  const kinds = new Set(groupKinds.map((groupKind) => groupKind.split(".")[0]));
+  return (subject) => kinds.has(subject.kind) && groupKinds.includes(groupKindOf(subject));
+}
+
+export const isNamespace = kindIn("Namespace");
+export const isCrd = kindIn("CustomResourceDefinition.apiextensions.k8s.io");
+export const isSecret = kindIn("Secret");
+export const isService = kindIn("Service");
+export const isPod = kindIn("Pod");
+export const isJob = kindIn("Job.batch");
+export const isClaim = kindIn("PersistentVolumeClaim");
+export const isApiService = kindIn("APIService.apiregistration.k8s.io");
+export const isBinding = kindIn(
+  "RoleBinding.rbac.authorization.k8s.io",
+  "ClusterRoleBinding.rbac.authorization.k8s.io",
+);
+export const isWebhookConfiguration = kindIn(
+  "MutatingWebhookConfiguration.admissionregistration.k8s.io",
+  "ValidatingWebhookConfiguration.admissionregistration.k8s.io",
+);
+export const isWorkload = kindIn(
+  "Deployment.apps",
+  "StatefulSet.apps",
+  "DaemonSet.apps",
+  "ReplicaSet.apps",
+  "Job.batch",
+  "CronJob.batch",
+);
+
+// Listed, because the suffix says nothing: gateway.networking.k8s.io is made of CRDs.
+const builtInGroups = new Set([
+  ...["", "apps", "autoscaling", "batch", "policy"],
+  ...[
+    "admissionregistration",
+    "apiextensions",
+    "apiregistration",
+    "certificates",
+    "coordination",
+    "discovery",
+    "events",
+    "flowcontrol.apiserver",
+    "internal.apiserver",
+    "networking",
+    "node",
+    "rbac.authorization",
+    "resource",
+    "scheduling",
+    "storage",
+    "storagemigration",
+  ].map((name) => `${name}.k8s.io`),
+]);
+
+export function isCustom({ apiVersion }: Typed): boolean {
+  return !builtInGroups.has(groupOf(apiVersion));
+}

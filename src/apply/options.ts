@@ -1,0 +1,31 @@
+import type { RunEvent } from "../objects/change-set.js";
+
+/** What every run takes. */
+export interface RunOptions {
+  /** Stops the run. It then rejects with `Aborted`, and the error's `changes` says what was done. */
+  signal?: AbortSignal;
+  /** Hears each step as it happens. */
+  onEvent?: (event: RunEvent) => void;
+  /** Milliseconds for the whole run, waits included. Five minutes by default. */
+  timeout?: number;
+  /** How many objects are worked on at once. 128 by default. */
+  concurrency?: number;
+  /**
+   * Look once wherever the run would wait, and reject with `NotHealthy` if it would have to. For
+   * a caller that learns from its own watches when to run again.
+   * @internal
+   */
+  impatient?: boolean;
+}
+
+/** How objects that exist already are treated. */
+export interface ChangePolicy {
+  /** Take objects over from kubectl, Helm or another set, leaving none of their fields behind. */
+  adopt?: boolean;
+  /** Delete and create an object when an immutable field changes. */
+  recreate?: boolean;
+  /** Whether a field that another manager changed is taken back, the default, or fails the run. */
+  conflicts?: "take" | "fail";
+  /** Allow deleting claims, volumes, and the CRDs, Namespaces and owners that would take data along. */
+  deleteData?: boolean;
+}

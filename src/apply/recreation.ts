@@ -1,0 +1,108 @@
+import type { Service } from "kubernetes-types/core/v1.js";
+import { ApiError } from "../client/api-error.js";
+import type { KeelsonError } from "../objects/errors.js";
+import { fieldAt, withField } from "../objects/field-path.js";
+import type { KubeObject } from "../objects/kube-object.js";
+import { DataGuards } from "./data-guards.js";
+import type { Declared } from "./declare.js";
+import { isService } from "./kinds.js";
+import { localApply } from "./local-merge.js";
+import { othersBeneath } from "./managers.js";
+import type { ChangePolicy } from "./options.js";
+import { asRefusal } from "./problems.js";
+import type { Run } from "./run.js";
+import type { Step } from "./step.js";
+
+/** Whether the object's own validation refused it, as opposed to a policy or a webhook. */
+export function failsValidation(refusal: KeelsonError): refusal is ApiError {
+  return (
+    refusal instanceof ApiError &&
+    refusal.status === 422 &&
+    !/admission webhook|AdmissionPolicy/.test(refusal.message)
+  );
+}
+
+/**
+ * Decides an update that failed validation. The server's words do not tell an immutable field from
+ * an invalid one; whether the same object could be created afresh does.
+ */
+export async function decideInvalidUpdate(
+  run: Run,
+  policy: ChangePolicy,
+  declared: Declared,
+  live: KubeObject,
+  refusal: ApiError,
+): Promise<Step> {
+  const step: Step = { declared, live, action: "configured", refusal };
+  const invalid = await refusalOfFresh(run, declared.object, live);
+  if (invalid) return failsValidation(invalid) ? { ...step, refusal: invalid } : step;
+
+  const failed = (reason: string, advice: string): Step => ({
+    ...step,
+    reason,
+    message: `${refusal.message}${sharers(refusal, live, run.owner.field)}; ${advice}`,
+  });
+  if (!policy.recreate && !declared.recreate) {
+    return failed("Immutable", "this cannot change in place: --recreate deletes and creates it");
+  }
+  const objection = policy.deleteData ? undefined : await new DataGuards(run).objection(live);
+  if (objection) {
+    return failed(objection.reason, `recreating it needs --delete-data, as ${objection.message}`);
+  }
+  const preview = localApply(live, declared.object, run.owner.field);
+  return { declared, live, action: "recreated", preview };
+}
+
+/** Why the object could not be created once `live` is gone; undefined when it is proved valid. */
+async function refusalOfFresh(
+  { client, owner, signal }: Run,
+  object: KubeObject,
+  live: KubeObject,
+): Promise<KeelsonError | undefined> {
+  const refusal = await client
+    .create(withoutOwnPorts(object, live), { dryRun: true, fieldManager: owner.field, signal })
+    .then(() => undefined, asRefusal);
+  // Each of these comes after validation, and is only a collision with the object's old self.
+  const collides =
+    refusal?.code === "Conflict" ||
+    /exceeded quota/.test(refusal?.message ?? "") ||
+    refusal?.message.includes(`PriorityClass ${live.metadata.name} is already marked as default`);
+  return collides ? undefined : refusal;
+}
+
+/** A taken node port is reported before validation, so it would hide what else is wrong. */
+function withoutOwnPorts(object: KubeObject, live: KubeObject): KubeObject {
+  if (!isService(object)) return object;
+  const held = nodePortsOf(live);
+  const paths = [
+    ["spec", "healthCheckNodePort"],
+    ...Object.keys(fieldAt(object, "spec", "ports") ?? []).map((i) => [
+      "spec",
+      "ports",
+      i,
+      "nodePort",
+    ]),
+  ];
+  return paths
+    .filter((path) => held.includes(fieldAt(object, ...path) ?? 0))
+    .reduce((rest, path) => withField(rest, path, undefined), object);
+}
+
+export function nodePortsOf(service: KubeObject): number[] {
+  const { ports = [], healthCheckNodePort } = fieldAt<Service["spec"]>(service, "spec") ?? {};
+  return [...ports.map(({ nodePort }) => nodePort), healthCheckNodePort].flatMap(
+    (port) => port || [],
+  );
+}
+
+/** Another manager's field, which an apply leaves in place, may be what makes the result invalid. */
+function sharers({ causes }: ApiError, live: KubeObject, us: string): string {
+  const notes = causes.flatMap(({ field = "" }) => {
+    const path = field.split(".").slice(0, 2);
+    const managers = path.length === 2 ? othersBeneath(live, path, us) : [];
+    return managers.map(
+      (manager) => ` (the manager "${manager}" owns fields in ${path.join(".")})`,
+    );
+  });
+  return [...new Set(notes)].join("");
+}

@@ -1,0 +1,169 @@
+import type { KubeClient } from "../client/kube-client.js";
+import type { ChangeSet, HealthEntry, Plan } from "../objects/change-set.js";
+import { withField } from "../objects/field-path.js";
+import type { NamespacedName } from "../objects/identity.js";
+import type { ObjectHead } from "../objects/kube-object.js";
+import { originOf, setOrigin } from "../objects/origin.js";
+import { asksToBeKept, asksToBeSkipped } from "./annotations.js";
+import { skipped } from "./decide.js";
+import { declare } from "./declare.js";
+import { fromInstallers } from "./handover.js";
+import { identify } from "./identify.js";
+import type { ChangePolicy, RunOptions } from "./options.js";
+import type { Placed } from "./order.js";
+import { bears, ownerLabels, ownerNameOf } from "./owner.js";
+import { plan, type Planning } from "./plan.js";
+import { remove, type Guard } from "./removal.js";
+import { Rollout } from "./rollout.js";
+import { Run, type RunContext } from "./run.js";
+import { planEntryOf, type Step } from "./step.js";
+import { requireAll, watchHealth, watchTermination } from "./wait.js";
+
+/** What every call of a {@link ResourceManager} takes. */
+export interface ManagerOptions extends RunOptions {
+  /** For objects that name none. By default the context's, or `default`. */
+  namespace?: string;
+}
+
+/** How a {@link ResourceManager} applies. */
+export interface ManagerApplyOptions extends ManagerOptions, ChangePolicy {
+  /** Also wait until the objects are healthy. Off by default. */
+  wait?: boolean;
+}
+
+/** How a {@link ResourceManager} deletes. */
+export interface ManagerDeleteOptions extends ManagerOptions, Pick<ChangePolicy, "deleteData"> {
+  /** Delete only objects that bear this owner's labels, and skip the others. */
+  ownedBy?: NamespacedName;
+  /** Also wait until the last objects are gone. Off by default. */
+  wait?: boolean;
+}
+
+/**
+ * Applies, deletes and awaits objects, in stages and concurrently. It keeps no inventory and so
+ * prunes nothing, and it writes to any object that it is given: it is for those who keep their own.
+ */
+export class ResourceManager {
+  /** The client that it works through. */
+  readonly client: KubeClient;
+  readonly #context: RunContext;
+
+  /** @internal */
+  constructor(context: RunContext) {
+    this.client = context.client;
+    this.#context = context;
+  }
+
+  /** Applies the objects server-side. Nothing is written unless all of them pass a dry run. */
+  apply(objects: readonly object[], options: ManagerApplyOptions = {}): Promise<ChangeSet> {
+    return Run.perform(this.#context, options, {}, async (run) => {
+      const rollout = new Rollout(...(await this.#plan(run, objects, options)));
+      await rollout.validate();
+      await rollout.write();
+      if (options.wait) await rollout.awaitHealth();
+      return run.changes();
+    });
+  }
+
+  /** What {@link ResourceManager.apply} would do. It writes nothing. */
+  diff(objects: readonly object[], options: ManagerApplyOptions = {}): Promise<Plan> {
+    return Run.perform(this.#context, options, {}, async (run) => {
+      const [planning, steps] = await this.#plan(run, objects, options);
+      for (const step of steps) if (step.action !== "failed") run.record(planEntryOf(step));
+      await new Rollout(planning, steps).validate();
+      return run.changes();
+    });
+  }
+
+  /**
+   * Deletes objects, given whole or as references, in reverse order of stages. Data is kept unless
+   * `deleteData`, and so is what is annotated to be. An object that does not exist has no entry.
+   */
+  delete(objects: readonly object[], options: ManagerDeleteOptions = {}): Promise<ChangeSet> {
+    const labels = options.ownedBy && this.ownerLabels(options.ownedBy);
+    const guard: Guard<Placed> = (live) => {
+      if (labels && !bears(live, labels)) {
+        return { action: "skipped", reason: "NotOwned", message: "it lacks the owner's labels" };
+      }
+      if (asksToBeSkipped(live)) return skipped;
+      if (!asksToBeKept(live)) return undefined;
+      return { action: "kept", reason: "Keep", message: "it is annotated to be kept" };
+    };
+    return this.#over(objects, options, async (run, items) => {
+      run.emit({ type: "phase", phase: "delete", total: items.length });
+      const removal = { run, labels, guards: [guard], deleteData: options.deleteData };
+      await remove(removal, items, { awaitLast: options.wait ?? false });
+      return run.changes();
+    });
+  }
+
+  /** Waits until all objects are healthy. Rejects with `NotHealthy` when one fails or time is up. */
+  wait(objects: readonly object[], options: ManagerOptions = {}): Promise<HealthEntry[]> {
+    return this.#over(objects, options, async (run, items) => {
+      const entries = await watchHealth(run, items, { awaitAbsent: true });
+      requireAll(run, entries, "Current");
+      return entries;
+    });
+  }
+
+  /** Waits until all objects are gone. Rejects with `NotHealthy` when time is up. */
+  waitForTermination(objects: readonly object[], options: ManagerOptions = {}): Promise<void> {
+    return this.#over(objects, options, async (run, items) => {
+      requireAll(run, await watchTermination(run, items, {}), "NotFound");
+    });
+  }
+
+  /** The labels that mark an owner's objects. */
+  ownerLabels(owner: NamespacedName): Record<string, string> {
+    return ownerLabels(this.#context.owner, owner);
+  }
+
+  /** Copies of the objects that bear an owner's labels. */
+  withOwnerLabels<T extends object>(objects: readonly T[], owner: NamespacedName): T[] {
+    return objects.map((object) => {
+      const labelled = Object.entries(this.ownerLabels(owner)).reduce(
+        (copy, [key, value]) => withField(copy, ["metadata", "labels", key], value),
+        { ...object, ...this.client.scheme.kindOf(object) },
+      );
+      setOrigin(labelled, originOf(object));
+      return labelled;
+    });
+  }
+
+  /** The owner that an object's labels name, if they name one. */
+  ownerOf(object: ObjectHead): NamespacedName | undefined {
+    return ownerNameOf(this.#context.owner, object);
+  }
+
+  async #plan(
+    run: Run,
+    objects: readonly object[],
+    options: ManagerApplyOptions,
+  ): Promise<[Planning, Step[]]> {
+    run.emit({ type: "phase", phase: "plan", total: objects.length });
+    const namespace = this.#namespace(options);
+    const planning: Planning = {
+      run,
+      namespace,
+      policy: options,
+      wasApplied: () => false,
+      standing: (_, live) =>
+        options.adopt && fromInstallers(live, run.owner.field) !== live ? "adopted" : "ours",
+    };
+    return [planning, await plan(planning, await declare(run, objects, { namespace }))];
+  }
+
+  #over<T>(
+    objects: readonly object[],
+    options: ManagerOptions,
+    body: (run: Run, items: Placed[]) => Promise<T>,
+  ): Promise<T> {
+    return Run.perform(this.#context, options, {}, async (run) =>
+      body(run, await identify(run, objects, this.#namespace(options))),
+    );
+  }
+
+  #namespace({ namespace }: ManagerOptions): string {
+    return namespace ?? this.#context.namespace;
+  }
+}

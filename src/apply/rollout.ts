@@ -1,0 +1,119 @@
+import { fieldAt } from "../objects/field-path.js";
+import type { KubeObject } from "../objects/kube-object.js";
+import { asksNotToBeAwaited } from "./annotations.js";
+import type { Context } from "./decide.js";
+import { execute } from "./execute.js";
+import { expires, outcomeOfVanished } from "./expiring-jobs.js";
+import { isService } from "./kinds.js";
+import { hasHealth } from "./live-health.js";
+import { count, problemsError } from "./problems.js";
+import type { Run } from "./run.js";
+import { kindKey } from "./scopes.js";
+import { changeEntryOf, problemOf, writes, type Step } from "./step.js";
+import { recordHealth, requireAll, watchHealth, type Awaited } from "./wait.js";
+
+export interface RolloutHooks {
+  /** Hears each step that is done, with `live` as the server last showed it. */
+  onDone?(step: Step): void;
+  /** Hears the states that a CRD goes through right after it was written. */
+  onLive?: (live: KubeObject) => void;
+  /** May add to the messages of failed steps. */
+  explain?(failed: Step[]): Promise<Step[]>;
+}
+
+/** Takes a plan from validation through writing to health. */
+export class Rollout {
+  readonly #context: Context;
+  readonly #hooks: RolloutHooks;
+  readonly #steps: Map<string, Step>;
+  readonly #done = new Set<Step>();
+
+  constructor(context: Context, steps: readonly Step[], hooks: RolloutHooks = {}) {
+    this.#context = context;
+    this.#hooks = hooks;
+    this.#steps = new Map(steps.map((step) => [step.declared.id, step]));
+  }
+
+  /** Rejects, with all problems at once, unless every step can be taken. */
+  async validate(): Promise<void> {
+    const failed = [...this.#steps.values()].filter(({ action }) => action === "failed");
+    await this.#refuse(failed, "cannot be applied; nothing was changed");
+  }
+
+  /** Takes every step that has not been taken yet. */
+  async write(): Promise<void> {
+    const steps = [...this.#steps.values()].filter((step) => !this.#done.has(step));
+    this.#context.run.emit({ type: "phase", phase: "apply", total: steps.length });
+    await this.writeOnly(steps);
+  }
+
+  async writeOnly(steps: readonly Step[]): Promise<void> {
+    const failed = await execute(
+      {
+        ...this.#context,
+        changing: [...this.#steps.values()].filter(writes).map(({ declared }) => declared),
+        awaited: (id) => this.#awaited(this.#steps.get(id) as Step),
+        onLive: this.#hooks.onLive,
+        onDone: (step) => {
+          this.#steps.set(step.declared.id, step);
+          this.#done.add(step);
+          this.#hooks.onDone?.(step);
+        },
+      },
+      steps,
+    );
+    await this.#refuse(failed, "could not be applied");
+  }
+
+  /** Rejects with `NotHealthy` unless everything becomes healthy. */
+  async awaitHealth(): Promise<void> {
+    const { run, labels } = this.#context;
+    const steps = [...this.#steps.values()].filter(
+      ({ action, declared }) => action !== "skipped" && !asksNotToBeAwaited(declared.object),
+    );
+    const watched = await kindsWithHealth(run, steps);
+    const isWatched = ({ declared }: Step): boolean => watched.has(kindKey(declared.ref));
+    const mustWait = steps.some((it) => isWatched(it) && !isPlainService(run, it.declared.object));
+    const awaited: Awaited[] = [];
+    for (const step of steps) {
+      if (mustWait && isWatched(step)) awaited.push(this.#awaited(step));
+      else run.amend(step.declared.id, { status: "Current" });
+    }
+    run.emit({ type: "phase", phase: "wait", total: awaited.length });
+    const entries = await watchHealth(run, awaited, { labels });
+    requireAll(run, recordHealth(run, entries), "Current");
+  }
+
+  #awaited({ declared: { ref, object }, live, outcome }: Step): Awaited {
+    const since = live?.metadata.resourceVersion;
+    if (outcome) return { ref, ifAbsent: () => Promise.resolve(outcome) };
+    if (!since || !expires(object)) return { ref };
+    return { ref, ifAbsent: () => outcomeOfVanished(this.#context.run, ref, since) };
+  }
+
+  async #refuse(failed: Step[], what: string): Promise<void> {
+    if (failed.length === 0) return;
+    const { run } = this.#context;
+    const explained = (await this.#hooks.explain?.(failed)) ?? failed;
+    for (const step of explained) run.record(changeEntryOf(step));
+    const heading = `${count(failed.length, "object")} ${what}`;
+    throw problemsError("ObjectsFailed", heading, explained.map(problemOf));
+  }
+}
+
+/** Such a Service is healthy once applied. It is watched only lest it go during a wait for others. */
+function isPlainService({ judge }: Run, object: KubeObject): boolean {
+  return (
+    isService(object) &&
+    fieldAt(object, "spec", "type") !== "LoadBalancer" &&
+    !judge.hasCheck(object)
+  );
+}
+
+async function kindsWithHealth(run: Run, steps: readonly Step[]): Promise<Set<string>> {
+  const samples = new Map(steps.map(({ declared: { ref } }) => [kindKey(ref), ref]));
+  const kinds = await run.map([...samples], async ([key, ref]) =>
+    (await hasHealth(run, ref)) ? [key] : [],
+  );
+  return new Set(kinds.flat());
+}

@@ -1,0 +1,66 @@
+import type { Action, ChangeEntry, PlanEntry } from "../objects/change-set.js";
+import type { KeelsonError } from "../objects/errors.js";
+import type { Health } from "../objects/health.js";
+import type { KubeObject } from "../objects/kube-object.js";
+import type { Cure } from "./cures.js";
+import type { Declared } from "./declare.js";
+import { fieldChanges, forDisplay } from "./differences.js";
+import type { Takeover } from "./managers.js";
+import { entryOf, type Explanation, type Problem } from "./problems.js";
+
+/** What is to be done with one declared object. */
+export interface Step extends Partial<Explanation> {
+  declared: Declared;
+  action: Action;
+  /** The object as it is: all of it when it was rehearsed, else its metadata. */
+  live?: KubeObject;
+  /** What the server says it would become. */
+  preview?: KubeObject;
+  /** For an update: what to send, and `live` with the record of ownership to store first. */
+  update?: { payload: KubeObject; handover?: KubeObject };
+  /** Only the labels of `preview` are to be written. */
+  relabel?: boolean;
+  /** How a Job ended that its TTL has since removed. */
+  outcome?: Health;
+  taken?: Takeover[];
+  /** The server's refusal of `action`. The step fails unless it gets a cure. */
+  refusal?: KeelsonError;
+  /** Why the step is put off, and so is not validated. */
+  cure?: Cure;
+  /** It must be decided again when its turn comes, as what it was decided on will have changed. */
+  provisional?: boolean;
+}
+
+export function writes({ action }: Step): boolean {
+  return ["created", "configured", "adopted", "recreated"].includes(action);
+}
+
+/** The step that a refusal without a cure leaves. */
+export function failedStep(step: Step): Step {
+  const { reason = step.refusal?.code, message = step.refusal?.message } = step;
+  return { ...step, action: "failed", reason, message };
+}
+
+export function problemOf({ declared: { ref, origin }, message = "", refusal }: Step): Problem {
+  return { ref, origin, message, retryable: refusal?.retryable };
+}
+
+export function changeEntryOf(step: Step): ChangeEntry {
+  const entry = entryOf(step.declared.ref, step.action, step);
+  if (step.taken?.length) {
+    entry.conflicts = step.taken.map(({ field, manager }) => ({ field, manager }));
+  }
+  return entry;
+}
+
+export function planEntryOf(step: Step): PlanEntry {
+  const entry: PlanEntry = changeEntryOf(step);
+  if (!writes(step)) return entry;
+  const { action, live, preview, declared, cure, taken = [] } = step;
+  if (cure) Object.assign(entry, { validated: false, message: `waits for ${cure.awaits}` });
+
+  if (action === "created") return { ...entry, ...forDisplay(undefined, declared.object) };
+  if (!preview) return entry;
+  const { before, after } = forDisplay(live, preview);
+  return { ...entry, before, after, fields: fieldChanges(before, after, taken) };
+}

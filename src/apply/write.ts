@@ -1,0 +1,72 @@
+import { fieldAt } from "../objects/field-path.js";
+import type { KubeObject } from "../objects/kube-object.js";
+import { decide, decideByMetadata, type Context } from "./decide.js";
+import { asRefusal } from "./problems.js";
+import {
+  create,
+  deleteExactly,
+  isStale,
+  mostAttempts,
+  patchMetadata,
+  withMetadata,
+} from "./requests.js";
+import { writes, type Step } from "./step.js";
+
+/**
+ * Carries a step out, deciding again whenever the object turns out to have changed. The result is
+ * done, with `live` as the server answered, unless it has a `refusal` or a `cure`.
+ */
+export async function carryOut(context: Context, planned: Step): Promise<Step> {
+  let step: Step = planned.provisional
+    ? await decide(context, planned.declared)
+    : { ...planned, refusal: undefined, cure: undefined, message: undefined };
+  // An answer may be lost after the write went through; deciding again then finds nothing to do.
+  let sent = planned.action === "recreated" && planned.cure ? planned : undefined;
+
+  for (let attempt = 1; writes(step) && !step.refusal && !step.cure; attempt++) {
+    try {
+      step = await send(context, step);
+      break;
+    } catch (error) {
+      const refusal = asRefusal(error);
+      sent ??= step;
+      step =
+        isStale(refusal) && attempt < mostAttempts
+          ? await decide(context, step.declared)
+          : { ...step, refusal };
+    }
+  }
+  const wasOurs =
+    step.action === "unchanged" || (step.action === "created" && sent?.action === "recreated");
+  return sent && wasOurs ? { ...step, action: sent.action, taken: sent.taken } : step;
+}
+
+async function send(context: Context, step: Step): Promise<Step> {
+  const { run, policy } = context;
+  const { declared, live, update, preview } = step;
+
+  if (live && step.relabel) {
+    return { ...step, live: await patchMetadata(run, live, { labels: preview?.metadata.labels }) };
+  }
+  if (live && update) {
+    const { managedFields } = update.handover?.metadata ?? {};
+    const read = managedFields ? await patchMetadata(run, live, { managedFields }) : live;
+    // An ignored value that we send back must still be the live one.
+    const echoes = declared.ignore.some((path) => fieldAt(update.payload, ...path) !== undefined);
+    const { resourceVersion } = read.metadata;
+    const payload = echoes ? withMetadata(update.payload, { resourceVersion }) : update.payload;
+    const applied: KubeObject = await run.client.apply(payload, {
+      fieldManager: run.owner.field,
+      force: policy.conflicts !== "fail",
+      metadataOnly: true,
+      signal: run.writeSignal,
+    });
+    return { ...step, live: applied };
+  }
+  if (live && step.action === "recreated") {
+    const lingering = await deleteExactly(run, live);
+    const waiting = lingering && decideByMetadata(context, declared, lingering);
+    if (waiting) return { ...waiting, action: "recreated" };
+  }
+  return { ...step, live: await create(run, declared.object) };
+}
