@@ -1,0 +1,142 @@
+import type { Declared } from "../apply/declare.js";
+import { isNamespace } from "../apply/kinds.js";
+import { entryOf } from "../apply/problems.js";
+import { refuseFailures, removalEntries, remove } from "../apply/removal.js";
+import type { Run } from "../apply/run.js";
+import { planEntryOf } from "../apply/step.js";
+import { hasCode } from "../objects/errors.js";
+import { noteJobOutcomes } from "./bookkeeping.js";
+import { declareMembers, type SetInput } from "./input.js";
+import { holding, Lock } from "./lock.js";
+import { observeSet, onceUnlocked, type Observation } from "./observation.js";
+import type { ApplyOptions } from "./options.js";
+import { propose, type Proposal } from "./proposal.js";
+import type { SetIdentity } from "./set-identity.js";
+
+/** The path of {@link applySet}, stopped before the first write. */
+export async function planSet(
+  run: Run,
+  set: SetIdentity,
+  input: SetInput,
+  options: ApplyOptions,
+): Promise<void> {
+  const [declared, observation] = await readAndObserve(run, set, input, options);
+  const proposal = await propose(run, set, declared, observation, options);
+  const { steps, departures } = proposal;
+  run.expect(departures.map(({ item }) => item.id));
+  for (const entry of [...steps.map(planEntryOf), ...(await removalEntries(run, departures))]) {
+    if (entry.action !== "failed") run.record(entry);
+  }
+  await proposal.check();
+  refuseFailures(run, departures);
+}
+
+/** Read, observe, plan, apply, wait, prune. */
+export async function applySet(
+  run: Run,
+  set: SetIdentity,
+  input: SetInput,
+  options: ApplyOptions,
+): Promise<void> {
+  const [declared, first] = await readAndObserve(run, set, input, options);
+  for (let observation = first; ; observation = await observeSet(run, set)) {
+    const unlocked = await onceUnlocked(run, set, observation);
+    const proposal = await propose(run, set, declared, unlocked, options);
+    await proposal.check();
+    // A lock that is still there has expired, and would hold up every run until one clears it.
+    if (!proposal.writes && !proposal.stored?.lock) return confirm(run, set, proposal, options);
+
+    await options.keeping?.claim?.confirm();
+    await makeRoomForInventory(run, set, proposal);
+    const lock = await Lock.acquire(run, set, proposal.stored, proposal.inventory);
+    if (lock)
+      return holding(lock, proposal.inventory, () => converge(run, lock, proposal, options));
+  }
+}
+
+async function readAndObserve(
+  run: Run,
+  set: SetIdentity,
+  input: SetInput,
+  { keeping }: ApplyOptions,
+): Promise<[Declared[], Observation]> {
+  const declaring = declareMembers(run, set, input);
+  // A controller would rather spare the server the lists of a set that may have no inventory yet.
+  const observing = observeSet(run, set, keeping ? undefined : declaring);
+  // What is wrong with the input is said first.
+  observing.catch(() => undefined);
+  return [await declaring, await observing];
+}
+
+async function converge(
+  run: Run,
+  lock: Lock,
+  proposal: Proposal,
+  options: ApplyOptions,
+): Promise<void> {
+  const { rollout, inventory, departures } = proposal;
+  const { wait = true, prune = true } = options;
+  try {
+    await rollout.write();
+    if (wait) {
+      // A wait may be long, and the likeliest time to be killed.
+      if (!run.impatient) await lock.save(inventory);
+      await rollout.awaitHealth();
+    }
+  } finally {
+    noteJobOutcomes(inventory.members, run.changes().entries);
+  }
+  if (!prune || departures.length === 0) return report(run, proposal);
+
+  run.emit({ type: "phase", phase: "delete", total: departures.length });
+  await remove(
+    proposal.removal(),
+    departures.map(({ item }) => item),
+    { awaitLast: wait, onLeft: ({ id }) => inventory.members.delete(id) },
+  );
+}
+
+/** The run that finds nothing to change. It takes no lock. */
+async function confirm(
+  run: Run,
+  set: SetIdentity,
+  proposal: Proposal,
+  { wait = true }: ApplyOptions,
+): Promise<void> {
+  const { rollout, inventory, stored } = proposal;
+  await rollout.write();
+  try {
+    if (wait) await rollout.awaitHealth();
+  } finally {
+    // Unless a Job's failure is stored, its TTL will erase it and the Job never run again.
+    if (noteJobOutcomes(inventory.members, run.changes().entries) && !run.signal.aborted) {
+      await (await Lock.acquire(run, set, stored, inventory))?.release(inventory);
+    }
+  }
+  report(run, proposal);
+}
+
+/** Reports the departed members that stay. */
+function report(run: Run, { departures }: Proposal): void {
+  for (const { item, action = "kept", ...why } of departures) {
+    if (action !== "failed") run.record(entryOf(item.ref, action, why));
+  }
+  refuseFailures(run, departures);
+}
+
+/** The set's own Namespace is the one thing that is created before the inventory. */
+async function makeRoomForInventory(run: Run, set: SetIdentity, proposal: Proposal): Promise<void> {
+  const own = proposal.steps.filter(
+    ({ action, declared: { ref } }) =>
+      action === "created" && isNamespace(ref) && ref.name === set.namespace,
+  );
+  await proposal.rollout.writeOnly(own);
+  if (!proposal.createsNamespace) return;
+
+  // Made without the set's labels or its field manager, it is never taken for a member.
+  const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: set.namespace } };
+  const fieldManager = `${run.owner.field}-namespace`;
+  await run.client.create(namespace, { fieldManager, signal: run.writeSignal }).catch((error) => {
+    if (!hasCode(error, "Conflict")) throw error;
+  });
+}

@@ -1,0 +1,99 @@
+import { asksNotToBeAwaited } from "../apply/annotations.js";
+import { expires } from "../apply/expiring-jobs.js";
+import { isJob, isNamespace } from "../apply/kinds.js";
+import { entriesOf } from "../apply/managers.js";
+import { bears } from "../apply/owner.js";
+import { writes, type Step } from "../apply/step.js";
+import type { ChangeEntry } from "../objects/change-set.js";
+import { idOf } from "../objects/identity.js";
+import { notesOf, type Member } from "./inventory.js";
+import type { SetIdentity } from "./set-identity.js";
+
+/** Turns steps into the inventory's entries. `before` is what the inventory held when the run began. */
+export class Bookkeeper {
+  readonly #before: ReadonlyMap<string, Member>;
+  readonly #set: SetIdentity;
+  readonly #manager: string;
+  readonly #madeByUs = new Set<string>();
+
+  constructor(
+    before: ReadonlyMap<string, Member>,
+    set: SetIdentity,
+    manager: string,
+    steps: readonly Step[],
+  ) {
+    this.#before = before;
+    this.#set = set;
+    this.#manager = manager;
+    for (const step of steps) if (this.#isOurNamespace(step)) this.#madeByUs.add(step.declared.id);
+  }
+
+  /**
+   * The entry to store before the step is taken. It vouches for nothing that the step may change,
+   * so that the next run looks for itself if this one is killed.
+   */
+  intended(step: Step): Member | undefined {
+    const member = this.settled(step);
+    if (!member || !(writes(step) || step.provisional)) return member;
+    member.digest = member.resourceVersion = member.generation = undefined;
+    if (step.action !== "configured" && step.action !== "unchanged") member.uid = undefined;
+    return member;
+  }
+
+  /** The entry for a step that is done. */
+  settled({ declared, action, live }: Step): Member | undefined {
+    const old = this.#before.get(declared.id);
+    if (action === "skipped") return old && { ...old, keep: declared.keep || old.keep };
+
+    const isNew = action === "created" || action === "recreated";
+    const state = live?.metadata ?? old;
+    const job = !isNew && old?.uid === state?.uid ? old?.job : undefined;
+    return {
+      id: declared.id,
+      ref: declared.ref,
+      dependsOn: declared.dependsOn,
+      defines: declared.defines,
+      uid: state?.uid,
+      digest: declared.digest,
+      resourceVersion: state?.resourceVersion,
+      generation: state?.generation,
+      keep: declared.keep || undefined,
+      unawaited: asksNotToBeAwaited(declared.object) || undefined,
+      created: (isNew ? isNamespace(declared.ref) : this.#madeByUs.has(declared.id)) || undefined,
+      job: expires(declared.object) ? (job ?? "Unfinished") : undefined,
+    };
+  }
+
+  /** Whether the inventory would mislead a later run. An old version or digest only slows one down. */
+  outdates(now: Member): boolean {
+    const old = this.#before.get(now.id);
+    if (!old || old.uid !== now.uid || !old.digest !== !now.digest) return true;
+    return JSON.stringify(notesOf(old)) !== JSON.stringify(notesOf(now));
+  }
+
+  /** A Namespace that the set found in place is applied to, but never deleted. */
+  #isOurNamespace({ declared: { id, ref }, live }: Step): boolean {
+    if (!isNamespace(ref) || !live) return false;
+    const old = this.#before.get(id);
+    if (old?.uid) return old.uid === live.metadata.uid && old.created === true;
+    if (!bears(live, this.#set.labels)) return false;
+    if (old) return old.created === true;
+    // Made just before the inventory, or kept when the set was deleted: nobody else has written it.
+    return entriesOf(live).every((entry) => entry.manager === this.#manager || entry.subresource);
+  }
+}
+
+/** Notes how the Jobs with a TTL were seen to end. Returns whether one newly failed. */
+export function noteJobOutcomes(
+  members: Map<string, Member>,
+  entries: readonly ChangeEntry[],
+): boolean {
+  let failed = false;
+  for (const entry of entries.filter(isJob)) {
+    const [member, { status }] = [members.get(idOf(entry)), entry];
+    if (member?.job !== "Unfinished" || (status !== "Current" && status !== "Failed")) continue;
+    members.set(member.id, { ...member, job: status === "Failed" ? "Failed" : "Complete" });
+    failed ||= status === "Failed";
+  }
+  return failed;
+}

@@ -1,0 +1,76 @@
+import { isDeepStrictEqual } from "node:util";
+import { decide, decideByMetadata, type Context } from "../apply/decide.js";
+import type { Declared } from "../apply/declare.js";
+import { outcomeOf, outcomeOfVanished } from "../apply/expiring-jobs.js";
+import { isCustom, isWorkload } from "../apply/kinds.js";
+import { lookAt, type Sighting } from "../apply/observe.js";
+import type { Run } from "../apply/run.js";
+import type { Step } from "../apply/step.js";
+import { KeelsonError } from "../objects/errors.js";
+import { fieldAt } from "../objects/field-path.js";
+import type { Health } from "../objects/health.js";
+import type { KubeObject } from "../objects/kube-object.js";
+import type { Member } from "./inventory.js";
+
+/** What the inventory and one list per kind say of an object, so that cost follows change. */
+export async function foresee(
+  context: Context,
+  declared: Declared,
+  member: Member | undefined,
+  sighting: Sighting,
+  verify: boolean | undefined,
+): Promise<Step | "absent" | undefined> {
+  if (sighting instanceof KeelsonError) return undefined;
+  if (sighting && member && !verify && isAsWeLeftIt(declared, member, sighting)) {
+    const settled = decideByMetadata(context, declared, sighting);
+    if (!settled) return { declared, action: "unchanged", live: sighting };
+  }
+  if (member?.job && member.job !== "Failed" && member.digest === declared.digest) {
+    const step = await decide(context, declared);
+    const outcome = step.action === "created" && (await outcomeOfExpired(context.run, member));
+    return outcome ? { declared, action: "unchanged", outcome } : step;
+  }
+  return sighting ? undefined : "absent";
+}
+
+function isAsWeLeftIt(declared: Declared, member: Member, live: KubeObject): boolean {
+  const { uid, resourceVersion } = live.metadata;
+  if (member.digest !== declared.digest || member.uid !== uid) return false;
+  if (member.resourceVersion === resourceVersion) return true;
+  // Other kinds have no generation, or one that misses some of their fields.
+  const generationTells = isCustom(live) || isWorkload(live);
+  return generationTells && onlyStatusChanged(declared, member, live);
+}
+
+/** The generation counts changes to the spec, but not to the metadata. */
+export function onlyStatusChanged(declared: Declared, member: Member, live: KubeObject): boolean {
+  const { uid, generation } = live.metadata;
+  const holds = (actual: unknown, wanted: unknown): boolean => {
+    if (typeof wanted !== "object" || wanted === null) return actual === wanted;
+    if (!Array.isArray(wanted)) {
+      return Object.entries(wanted).every(([key, value]) => holds(fieldAt(actual, key), value));
+    }
+    const items: unknown[] = Array.isArray(actual) ? actual : [];
+    return wanted.every((item) => items.some((other) => isDeepStrictEqual(item, other)));
+  };
+  return (
+    generation !== undefined &&
+    generation === member.generation &&
+    uid === member.uid &&
+    holds(live.metadata, declared.object.metadata)
+  );
+}
+
+/** How a Job ended that is gone or going. Undefined if it had not ended, so was deleted by hand. */
+export async function outcomeOfExpired(run: Run, member: Member): Promise<Health | undefined> {
+  if (member.job === "Complete")
+    return { status: "Current", message: "completed, and removed by its TTL" };
+  if (member.job === "Failed")
+    return { status: "Failed", message: "failed, and removed by its TTL" };
+  if (!member.resourceVersion) return undefined;
+  const going = await lookAt(run, member.ref);
+  const outcome = going
+    ? outcomeOf(run, going)
+    : await outcomeOfVanished(run, member.ref, member.resourceVersion);
+  return outcome.status === "InProgress" ? undefined : outcome;
+}

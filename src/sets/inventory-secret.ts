@@ -1,0 +1,132 @@
+import type { KubeClient } from "../client/kube-client.js";
+import type { Run } from "../apply/run.js";
+import { KeelsonError } from "../objects/errors.js";
+import { fieldAt } from "../objects/field-path.js";
+import { groupKindOf, subjectOf } from "../objects/identity.js";
+import type { KubeObject, ObjectHead } from "../objects/kube-object.js";
+import { formatVersion, pack, unpack, type Inventory } from "./inventory.js";
+import { holderOf, type LockRecord } from "./lock-record.js";
+import type { SetIdentity } from "./set-identity.js";
+
+/** An inventory as it was read. */
+export interface Stored {
+  inventory: Inventory;
+  secret: KubeObject;
+  lock: LockRecord | undefined;
+}
+
+/** A set, as its inventory's metadata shows it. */
+export interface SetSummary {
+  /** The set's name. */
+  name: string;
+  /** The set's namespace. */
+  namespace: string;
+  /** How many objects its inventory lists. */
+  members: number;
+  /** When a run last wrote to it, as an ISO time. */
+  updatedAt: string;
+  /** Who holds its lock, or held it last and did not finish. */
+  lockedBy?: string;
+}
+
+const inventoryLabel = "keelson.dev/inventory";
+const membersAnnotation = "keelson.dev/members";
+const updatedAnnotation = "keelson.dev/updated";
+
+/** A Secret holds 1 MiB of data and 256 KiB of annotations. */
+const room = { data: 1_040_000, annotations: 250_000 };
+/** The most that a member's UID, digest and versions add once it is written. */
+const bytesToSettle = 48;
+
+export async function readInventory(run: Run, set: SetIdentity): Promise<Stored | undefined> {
+  const secret = await run.client.find(set.inventory, { ...set.inventory, signal: run.signal });
+  if (!secret) return undefined;
+  const source = subjectOf(set.inventory);
+  const refuse = (why: string): KeelsonError =>
+    new KeelsonError("Refused", `${source} ${why}`, { object: set.inventory });
+  const bytesAt = (key: string): Buffer =>
+    Buffer.from(fieldAt<string>(secret, "data", key) ?? "", "base64");
+
+  const version = Number(bytesAt("version").toString());
+  if (!(version >= 1)) throw refuse("exists but is no inventory; give the set another name");
+  if (version > formatVersion) {
+    throw refuse(`has format ${version}, from a newer Keelson than this one; upgrade Keelson`);
+  }
+  const inventory = unpack(bytesAt("inventory"), source);
+  if (inventory.group !== run.owner.group) {
+    throw refuse(`belongs to the owner group ${inventory.group}, not ${run.owner.group}`);
+  }
+  return { inventory, secret, lock: holderOf(secret) };
+}
+
+/** The Secret's content for an inventory. It is the parent of an ApplySet, so tools can find the set. */
+export function secretFor(set: SetIdentity, inventory: Inventory): KubeObject {
+  const refs = [...inventory.members.values()].map(({ ref }) => ref);
+  const listOf = (items: string[]): string => [...new Set(items)].sort().join(",");
+  const namespaces = refs
+    .flatMap((ref) => ref.namespace ?? [])
+    .filter((it) => it !== set.namespace);
+  return {
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: {
+      name: set.inventory.name,
+      namespace: set.namespace,
+      labels: { [inventoryLabel]: set.name, "applyset.kubernetes.io/id": set.applySetId },
+      annotations: {
+        "applyset.kubernetes.io/tooling": `keelson/v${formatVersion}`,
+        "applyset.kubernetes.io/contains-group-kinds": listOf(refs.map(groupKindOf)),
+        "applyset.kubernetes.io/additional-namespaces": listOf(namespaces),
+        [membersAnnotation]: String(refs.length),
+        [updatedAnnotation]: new Date().toISOString(),
+      },
+    },
+    type: "keelson.dev/inventory",
+    data: {
+      version: Buffer.from(String(formatVersion)).toString("base64"),
+      inventory: pack(inventory).toString("base64"),
+    },
+  };
+}
+
+/** Throws unless the inventory will still fit its Secret once every member has been written. */
+export function requireFit(set: SetIdentity, inventory: Inventory): void {
+  if (isSmall(inventory)) return;
+  const secret = secretFor(set, inventory);
+  const unsettled = [...inventory.members.values()].filter(({ digest }) => !digest).length;
+  const packed = Buffer.byteLength(fieldAt<string>(secret, "data", "inventory") ?? "", "base64");
+  const annotations = Object.values(secret.metadata.annotations ?? {}).join("").length;
+  if (packed + unsettled * bytesToSettle <= room.data && annotations <= room.annotations) return;
+  throw new KeelsonError(
+    "Refused",
+    `an inventory of ${inventory.members.size} objects, old and new together, would not fit in a Secret; split the set. Nothing was changed`,
+  );
+}
+
+/** Such an inventory would fit uncompressed, at six bytes a character and 200 more a member. */
+function isSmall({ members }: Inventory): boolean {
+  let characters = 0;
+  for (const { id, dependsOn } of members.values())
+    characters += id.length + dependsOn.join().length;
+  return members.size <= 2000 && characters <= 100_000;
+}
+
+export async function listSets(
+  client: KubeClient,
+  options: { namespace?: string; signal?: AbortSignal },
+): Promise<SetSummary[]> {
+  const query = { ...options, labelSelector: inventoryLabel, metadataOnly: true };
+  return (await client.list("Secret", query)).items.map(summaryOf);
+}
+
+function summaryOf(secret: ObjectHead): SetSummary {
+  const { labels = {}, annotations = {}, namespace = "" } = secret.metadata;
+  const lock = holderOf(secret);
+  return {
+    name: labels[inventoryLabel] ?? "",
+    namespace,
+    members: Number(annotations[membersAnnotation]),
+    updatedAt: annotations[updatedAnnotation] ?? "",
+    ...(lock && { lockedBy: lock.holder }),
+  };
+}

@@ -1,0 +1,135 @@
+import { gunzipSync, gzipSync } from "node:zlib";
+import type { Placed } from "../apply/order.js";
+import { KeelsonError } from "../objects/errors.js";
+import { idOf } from "../objects/identity.js";
+
+/** What a later run needs to know of a member, without the source. */
+export interface Member extends Placed {
+  /** Absent while it is unknown whether a creation or an adoption went through. */
+  uid?: string;
+  /** Of what was last applied. Absent while a write may be under way. */
+  digest?: string;
+  resourceVersion?: string;
+  generation?: number;
+  /** It is to be released when it leaves. */
+  keep?: true;
+  /** Its health does not count. */
+  unawaited?: true;
+  /** A Namespace that the set made, and so may delete. */
+  created?: true;
+  /** A Job with a TTL, and how it was seen to end. */
+  job?: "Unfinished" | "Complete" | "Failed";
+}
+
+export interface Inventory {
+  /** The prefix of the members' labels. */
+  group: string;
+  /** The resource, such as a Manifest, that keeps the set. */
+  claimant?: string;
+  members: Map<string, Member>;
+}
+
+export const formatVersion = 1;
+const largestUnpacked = 64 * 2 ** 20;
+const mostValues = 1_000_000;
+const pastLimit = "over the limit of 64 MiB or 1 million values";
+
+type Notes = Pick<Member, "defines" | "keep" | "unawaited" | "created" | "job"> & {
+  dependsOn?: readonly string[];
+};
+
+/** Format 1: a list per property, since like values side by side compress best. */
+interface Packed {
+  group: string;
+  claimant?: string;
+  apiVersion: string[];
+  kind: string[];
+  namespace: (string | null)[];
+  name: string[];
+  uid: (string | null)[];
+  digest: (string | null)[];
+  resourceVersion: (string | null)[];
+  generation: (number | null)[];
+  notes: Notes[];
+}
+
+export function pack({ group, claimant, members }: Inventory): Buffer {
+  const all = [...members.values()];
+  const packed: Packed = {
+    group,
+    claimant,
+    apiVersion: all.map(({ ref }) => ref.apiVersion),
+    kind: all.map(({ ref }) => ref.kind),
+    namespace: all.map(({ ref }) => ref.namespace ?? null),
+    name: all.map(({ ref }) => ref.name),
+    uid: all.map(({ uid }) => uid ?? null),
+    digest: all.map(({ digest }) => digest ?? null),
+    resourceVersion: all.map(({ resourceVersion }) => resourceVersion ?? null),
+    generation: all.map(({ generation }) => generation ?? null),
+    notes: all.map(notesOf),
+  };
+  const json = JSON.stringify(packed);
+  // What could not be read back must never be stored.
+  if (isTooLarge(json)) {
+    throw new KeelsonError("Refused", `the set's inventory would be ${pastLimit}; split the set`);
+  }
+  return gzipSync(json);
+}
+
+/** Parsed, `[{},{},…]` takes twenty times its size, so its values are counted first. */
+function isTooLarge(json: string): boolean {
+  if (json.length <= mostValues) return false;
+  const beforeValue = /[,[{]/g;
+  let values = 0;
+  while (values <= mostValues && beforeValue.test(json)) values++;
+  return values > mostValues || Buffer.byteLength(json) > largestUnpacked;
+}
+
+export function notesOf({ dependsOn, defines, keep, unawaited, created, job }: Member): Notes {
+  return {
+    dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
+    defines,
+    keep,
+    unawaited,
+    created,
+    job,
+  };
+}
+
+/** Throws unless the bytes are a whole inventory: a member that is misread would be stranded. */
+export function unpack(bytes: Buffer, source: string): Inventory {
+  try {
+    const json = gunzipSync(bytes, { maxOutputLength: largestUnpacked }).toString();
+    if (isTooLarge(json)) throw new RangeError(pastLimit);
+    const packed = JSON.parse(json) as Packed;
+    const members = packed.name.map((name, index): Member => {
+      const apiVersion = packed.apiVersion[index];
+      const kind = packed.kind[index];
+      const namespace = packed.namespace[index];
+      const notes = packed.notes[index];
+      if (!apiVersion || !kind || !name || namespace === undefined || !notes) {
+        throw new Error(`entry ${index + 1} is incomplete`);
+      }
+      const ref = namespace ? { apiVersion, kind, namespace, name } : { apiVersion, kind, name };
+      return {
+        id: idOf(ref),
+        ref,
+        dependsOn: [],
+        uid: packed.uid[index] ?? undefined,
+        digest: packed.digest[index] ?? undefined,
+        resourceVersion: packed.resourceVersion[index] ?? undefined,
+        generation: packed.generation[index] ?? undefined,
+        ...notes,
+      };
+    });
+    const { group, claimant } = packed;
+    return { group, claimant, members: new Map(members.map((member) => [member.id, member])) };
+  } catch (cause) {
+    const why = cause instanceof RangeError ? `unpacks to ${pastLimit}` : "is damaged";
+    throw new KeelsonError(
+      "Refused",
+      `the inventory in ${source} ${why}; restore it, or delete it and apply the set again`,
+      { cause },
+    );
+  }
+}

@@ -1,0 +1,79 @@
+import type { RunOptions } from "../apply/options.js";
+import { Run, type RunContext } from "../apply/run.js";
+import type { ChangeSet, Plan } from "../objects/change-set.js";
+import { applySet, planSet } from "./apply-set.js";
+import { deleteSet } from "./delete-set.js";
+import type { SetInput } from "./input.js";
+import { readInventory } from "./inventory-secret.js";
+import type { Inventory } from "./inventory.js";
+import type { ApplyOptions, DeleteOptions, StatusOptions } from "./options.js";
+import { identifySet, type SetIdentity } from "./set-identity.js";
+import { statusOfSet, type SetStatus } from "./set-status.js";
+
+/**
+ * A named set of objects on one cluster. Its inventory, a Secret on that cluster, records what
+ * belongs to it, so that what leaves the input can be deleted and nothing else is.
+ */
+export class ObjectSet {
+  /** The set's name. */
+  readonly name: string;
+  /** Where the inventory is, and the namespace of members that name none. */
+  readonly namespace: string;
+  readonly #context: RunContext;
+  readonly #identity: SetIdentity;
+
+  /** @internal */
+  constructor(context: RunContext, name: string, namespace: string) {
+    this.name = name;
+    this.namespace = namespace;
+    this.#context = context;
+    this.#identity = identifySet(context.owner, name, namespace);
+  }
+
+  /**
+   * Makes the cluster equal to `objects`: validates and applies them, waits until they are
+   * healthy, and deletes what left the set. Rejects with `NotHealthy` if they do not become so.
+   */
+  apply(objects: readonly object[], options?: ApplyOptions): Promise<ChangeSet>;
+  /** @internal */
+  apply(input: SetInput, options?: ApplyOptions): Promise<ChangeSet>;
+  apply(input: SetInput, options: ApplyOptions = {}): Promise<ChangeSet> {
+    return this.#changes(options, (run) => applySet(run, this.#identity, input, options));
+  }
+
+  /** What {@link ObjectSet.apply} would do. It writes nothing, and rejects where that would be refused. */
+  plan(objects: readonly object[], options?: ApplyOptions): Promise<Plan>;
+  /** @internal */
+  plan(input: SetInput, options?: ApplyOptions): Promise<Plan>;
+  plan(input: SetInput, options: ApplyOptions = {}): Promise<Plan> {
+    return this.#changes(options, (run) => planSet(run, this.#identity, input, options));
+  }
+
+  /** The health of each member. Rejects with `NotFound` if there is no such set. */
+  status(options: StatusOptions = {}): Promise<SetStatus> {
+    return this.#perform(options, (run) => statusOfSet(run, this.#identity, options.wait ?? false));
+  }
+
+  /** Deletes the members, but for data, and then the inventory. A set that is gone gives no entries. */
+  delete(options: DeleteOptions = {}): Promise<ChangeSet> {
+    return this.#changes(options, (run) => deleteSet(run, this.#identity, options));
+  }
+
+  /** @internal */
+  inventory(options: RunOptions): Promise<Inventory | undefined> {
+    return this.#perform(options, async (run) => {
+      return (await readInventory(run, this.#identity))?.inventory;
+    });
+  }
+
+  #changes(options: RunOptions, body: (run: Run) => Promise<void>): Promise<ChangeSet> {
+    return this.#perform(options, async (run) => {
+      await body(run);
+      return run.changes();
+    });
+  }
+
+  #perform<T>(options: RunOptions, body: (run: Run) => Promise<T>): Promise<T> {
+    return Run.perform(this.#context, options, { set: this.name, namespace: this.namespace }, body);
+  }
+}

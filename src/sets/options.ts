@@ -1,0 +1,63 @@
+import type { ChangePolicy, RunOptions } from "../apply/options.js";
+import type { ObjectRef } from "../objects/identity.js";
+import type { Inventory } from "./inventory.js";
+import type { MaxDeletes } from "./prune-guards.js";
+
+/**
+ * Says which resource keeps a set, so that a second one is refused.
+ * @internal
+ */
+export interface Claim {
+  name: string;
+  /** Whether the claimant on record no longer keeps the set. */
+  hasLapsed(recorded: string): Promise<boolean>;
+  /** Asked between planning and locking. Rejects if the claimant now wants something else. */
+  confirm(): Promise<void>;
+}
+
+/**
+ * For a controller, which keeps a set over many runs.
+ * @internal
+ */
+export interface Keeping {
+  claim?: Claim;
+  /** Is given the inventory, which the run then keeps current with what it sees and does. */
+  onInventory?(this: void, inventory: Inventory): void;
+}
+
+/** How a set is applied or planned. */
+export interface ApplyOptions extends RunOptions, ChangePolicy {
+  /** Wait until the set is healthy, and only then prune. On by default. */
+  wait?: boolean;
+  /** Delete what left the set. On by default; when off, those members stay in the inventory. */
+  prune?: boolean;
+  /** Create the set's namespace if it is missing. It does not become a member. */
+  createNamespace?: boolean;
+  /** The most that one prune may delete. By default 10 objects or half the set, whichever is more. */
+  maxDeletes?: MaxDeletes;
+  /** Dry-run every object, instead of trusting versions and digests. */
+  verify?: boolean;
+  /** @internal */
+  keeping?: Keeping;
+  /**
+   * Objects outside the input whose Namespace and CRD are never pruned, or such CRDs themselves.
+   * @internal
+   */
+  protect?: readonly ObjectRef[];
+}
+
+/** How a set is deleted. */
+export interface DeleteOptions extends RunOptions, Pick<ChangePolicy, "deleteData"> {
+  /** Leave the members in place, and only take the set's labels off them. */
+  orphan?: boolean;
+  /** Return what would be done, and write nothing. */
+  dryRun?: boolean;
+  /** @internal */
+  keeping?: Keeping;
+}
+
+/** How a set's health is read. */
+export interface StatusOptions extends RunOptions {
+  /** Wait until the set is healthy, one member has failed, or time is up. */
+  wait?: boolean;
+}

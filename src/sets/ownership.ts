@@ -1,0 +1,58 @@
+import type { Standing } from "../apply/decide.js";
+import { isNamespace } from "../apply/kinds.js";
+import { entriesOf } from "../apply/managers.js";
+import { lastAppliedAnnotation } from "../apply/normalize.js";
+import { bears, ownerNameOf, partOfLabel, type Owner } from "../apply/owner.js";
+import type { KubeObject } from "../objects/kube-object.js";
+import type { Member } from "./inventory.js";
+import type { SetIdentity } from "./set-identity.js";
+
+/** Whether the set may write to an object of its input that exists already. */
+export function standingOf(
+  live: KubeObject,
+  member: Member | undefined,
+  { set, owner, adopt }: { set: SetIdentity; owner: Owner; adopt: boolean | undefined },
+): Standing {
+  if (bears(live, set.labels)) return "ours";
+  const other = otherSetOf(live, set, owner);
+  // A member whose labels were taken off is still ours. Its namesake with another UID is not.
+  const ours =
+    live.metadata.labels?.[partOfLabel] === set.applySetId || member?.uid === live.metadata.uid;
+  if (ours && !other) return "ours";
+
+  if (isNamespace(live)) {
+    if (other) return { action: "skipped", reason: "OtherSet", message: `it belongs to ${other}` };
+    return adopt ? "adopted" : "ours";
+  }
+  if (adopt) return "adopted";
+  const message = `it exists and belongs to ${other ?? installerOf(live)}; --adopt takes it over`;
+  return { action: "failed", reason: "NotOwned", message };
+}
+
+/** The other set that the object's labels put it in. */
+export function otherSetOf(live: KubeObject, set: SetIdentity, owner: Owner): string | undefined {
+  const partOf = live.metadata.labels?.[partOfLabel];
+  if (partOf === set.applySetId) return undefined;
+  const named = ownerNameOf(owner, live);
+  if (named && (named.name !== set.name || named.namespace !== set.namespace)) {
+    return `the set ${named.namespace}/${named.name}`;
+  }
+  return partOf && `the ApplySet ${partOf}`;
+}
+
+export function helmReleaseOf({ metadata: { annotations = {} } }: KubeObject): string | undefined {
+  const name = annotations["meta.helm.sh/release-name"];
+  return name && `${annotations["meta.helm.sh/release-namespace"]}/${name}`;
+}
+
+function installerOf(live: KubeObject): string {
+  const release = helmReleaseOf(live);
+  if (release) return `the Helm release ${release}`;
+  const controller = live.metadata.ownerReferences?.find((reference) => reference.controller);
+  if (controller) return `${controller.kind} ${controller.name}`;
+  if (live.metadata.annotations?.[lastAppliedAnnotation]) return "kubectl (client-side apply)";
+  const managers = new Set(
+    entriesOf(live).flatMap((it) => (it.subresource ? [] : `"${it.manager}"`)),
+  );
+  return managers.size > 0 ? `no set (its managers: ${[...managers].join(", ")})` : "no set";
+}

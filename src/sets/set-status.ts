@@ -1,0 +1,44 @@
+import { watchHealth, type Awaited } from "../apply/wait.js";
+import type { Run } from "../apply/run.js";
+import type { HealthEntry } from "../objects/change-set.js";
+import { KeelsonError } from "../objects/errors.js";
+import { outcomeOfExpired } from "./foresight.js";
+import { readInventory } from "./inventory-secret.js";
+import type { Member } from "./inventory.js";
+import { noSuchSet, type SetIdentity } from "./set-identity.js";
+
+/** The health of a set. */
+export interface SetStatus {
+  /** The set's name. */
+  set: string;
+  /** The set's namespace. */
+  namespace: string;
+  /** Whether every member is `Current`, but for those annotated not to be awaited. */
+  healthy: boolean;
+  /** An entry for each member. */
+  entries: HealthEntry[];
+}
+
+export async function statusOfSet(run: Run, set: SetIdentity, wait: boolean): Promise<SetStatus> {
+  const { name, namespace, labels } = set;
+  const stored = await readInventory(run, set);
+  if (!stored) throw new KeelsonError("NotFound", noSuchSet(set), { object: set.inventory });
+  const { members } = stored.inventory;
+  const awaited = (unawaited: true | undefined): Awaited[] =>
+    [...members.values()]
+      .filter((it) => it.unawaited === unawaited)
+      .map((it) => awaitedOf(run, it));
+
+  const counted = awaited(undefined);
+  if (wait) run.emit({ type: "phase", phase: "wait", total: counted.length });
+  const [entries, others] = await Promise.all([
+    watchHealth(run, counted, { labels, once: !wait, awaitAbsent: true }),
+    watchHealth(run, awaited(true), { labels, once: true, awaitAbsent: true }),
+  ]);
+  const healthy = entries.every(({ status }) => status === "Current");
+  return { set: name, namespace, healthy, entries: [...entries, ...others] };
+}
+
+function awaitedOf(run: Run, member: Member): Awaited {
+  return { ref: member.ref, ifAbsent: member.job && (() => outcomeOfExpired(run, member)) };
+}
