@@ -1,0 +1,141 @@
+import { KeelsonError, throwIfAborted } from "../objects/errors.js";
+import { subjectOf, type NamespacedName } from "../objects/identity.js";
+import type { ObjectOf } from "../objects/scheme.js";
+import { Cluster } from "./cluster.js";
+import { readKubeconfigSecret } from "./kubeconfig-secret.js";
+
+export interface PoolOptions {
+  /** The exec plugins that a kubeconfig may run. */
+  allowExec?: readonly string[];
+  /** How long a connection that nobody holds stays open, in milliseconds. By default 5 minutes. */
+  idleTime?: number;
+}
+
+export interface AcquireOptions {
+  /** The Secret's version, if the caller knows it. An unchanged Secret is not read again. */
+  resourceVersion?: string;
+  signal?: AbortSignal;
+}
+
+export interface ClusterLease {
+  /** The holder's own: closing it ends only the holder's requests, and releases the lease. */
+  cluster: Cluster;
+  /** Changes with the kubeconfig or its credential. */
+  key: string;
+  /** Lets the pool close the connection. Calling it again does nothing. */
+  release: () => void;
+}
+
+interface Connection {
+  key: string;
+  cluster: Cluster;
+  holders: number;
+  /** The Secrets that lead here, with the version at which each was read. */
+  secrets: Map<string, string | undefined>;
+  idle?: NodeJS.Timeout;
+}
+
+/**
+ * The clusters that a hub's kubeconfig Secrets lead to, with one connection per cluster and
+ * credential. A connection outlives its Secret's rotation for as long as someone holds it.
+ */
+export class ClusterPool {
+  readonly #hub: Cluster;
+  readonly #options: PoolOptions;
+  readonly #byKey = new Map<string, Connection>();
+  readonly #bySecret = new Map<string, Connection>();
+  #closed = false;
+
+  constructor(hub: Cluster, options: PoolOptions = {}) {
+    this.#hub = hub;
+    this.#options = options;
+  }
+
+  /** How many connections are open. */
+  get size(): number {
+    return this.#byKey.size;
+  }
+
+  /** The cluster that the Secret leads to now. A missing Secret is a retryable `NotFound`. */
+  async acquire(name: NamespacedName, options: AcquireOptions = {}): Promise<ClusterLease> {
+    const { resourceVersion, signal } = options;
+    throwIfAborted(signal);
+    const object = { apiVersion: "v1", kind: "Secret", namespace: name.namespace, name: name.name };
+    const subject = subjectOf(object);
+    const known = this.#bySecret.get(subject);
+    if (resourceVersion && known?.secrets.get(subject) === resourceVersion)
+      return this.#lease(known);
+
+    const secret = await this.#hub.client.find(
+      { ...object, kind: "Secret" },
+      { ...object, signal },
+    );
+    if (this.#closed) throw new KeelsonError("Aborted", "the hub is closed");
+    const previous = this.#forget(subject);
+    try {
+      if (secret) return this.#lease(this.#connect(subject, secret));
+      const message = `${subject} does not exist yet; create it, with the cluster's kubeconfig under the key kubeconfig`;
+      throw new KeelsonError("NotFound", message, { object, retryable: true });
+    } finally {
+      if (previous) this.#retire(previous);
+    }
+  }
+
+  /** Closes every connection, held or not. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([...this.#byKey.values()].map((connection) => this.#drop(connection)));
+  }
+
+  #connect(subject: string, secret: ObjectOf<"Secret">): Connection {
+    const { config, digest: key } = readKubeconfigSecret(secret, this.#options.allowExec);
+    const connection: Connection = this.#byKey.get(key) ?? {
+      key,
+      cluster: Cluster.open(config, this.#hub.conventions),
+      holders: 0,
+      secrets: new Map(),
+    };
+    connection.secrets.set(subject, secret.metadata.resourceVersion);
+    this.#byKey.set(key, connection);
+    this.#bySecret.set(subject, connection);
+    return connection;
+  }
+
+  #forget(subject: string): Connection | undefined {
+    const connection = this.#bySecret.get(subject);
+    connection?.secrets.delete(subject);
+    this.#bySecret.delete(subject);
+    return connection;
+  }
+
+  #lease(connection: Connection): ClusterLease {
+    clearTimeout(connection.idle);
+    connection.holders++;
+    let held = true;
+    const release = (): void => {
+      if (!held) return;
+      held = false;
+      connection.holders--;
+      this.#retire(connection);
+    };
+    const cluster = connection.cluster.derive();
+    cluster.onClose(release);
+    return { cluster, key: connection.key, release };
+  }
+
+  /** Closes a connection that nobody holds: at once if no Secret leads to it, else when idle. */
+  #retire(connection: Connection): void {
+    if (connection.holders > 0) return;
+    const drop = (): void => void this.#drop(connection);
+    clearTimeout(connection.idle);
+    if (connection.secrets.size === 0) drop();
+    else connection.idle = setTimeout(drop, this.#options.idleTime ?? 300_000).unref();
+  }
+
+  #drop(connection: Connection): Promise<void> {
+    clearTimeout(connection.idle);
+    for (const subject of connection.secrets.keys()) this.#forget(subject);
+    this.#byKey.delete(connection.key);
+    return connection.cluster.close();
+  }
+}

@@ -1,0 +1,135 @@
+import type { Owner } from "../apply/owner.js";
+import { ResourceManager } from "../apply/resource-manager.js";
+import type { RunContext } from "../apply/run.js";
+import { ServerSideApplier } from "../apply/server-side-applier.js";
+import type { ConnectionConfig, Impersonation } from "../client/connection-config.js";
+import { KubeClient } from "../client/kube-client.js";
+import type { Judge } from "../health/checks.js";
+import { KeelsonError } from "../objects/errors.js";
+import { isFields } from "../objects/kube-object.js";
+import type { Scheme } from "../objects/scheme.js";
+import { listSets, type SetSummary } from "../sets/inventory-secret.js";
+import { ObjectSet } from "../sets/object-set.js";
+
+/** Which sets to list. */
+export interface ListSetsOptions {
+  /** By default the context's, or `default`. */
+  namespace?: string;
+  /** List the sets of every namespace. */
+  allNamespaces?: boolean;
+  /** Ends the call. */
+  signal?: AbortSignal;
+}
+
+/**
+ * How a cluster is worked on. A cluster reached through another inherits this.
+ * @internal
+ */
+export interface Conventions {
+  owner: Owner;
+  judge: Judge;
+  scheme: Scheme | undefined;
+  onWarning: ((message: string) => void) | undefined;
+}
+
+/** One cluster, and everything that works on it. {@link connect} makes one. */
+export class Cluster implements AsyncDisposable {
+  /** The resolved connection settings. Printing them shows no credential. */
+  readonly config: ConnectionConfig;
+  /** Reads and writes objects of any kind. */
+  readonly client: KubeClient;
+  /** Applies, deletes and awaits objects, without an inventory. */
+  readonly manager: ResourceManager;
+  /** Edits live objects. */
+  readonly applier: ServerSideApplier;
+  /** @internal */
+  readonly conventions: Conventions;
+  readonly #context: RunContext;
+  readonly #parent: Cluster | undefined;
+  readonly #closers: (() => unknown)[] = [];
+
+  private constructor(
+    config: ConnectionConfig,
+    conventions: Conventions,
+    client: KubeClient,
+    parent?: Cluster,
+  ) {
+    const { owner, judge } = conventions;
+    this.config = config;
+    this.conventions = conventions;
+    this.client = client;
+    this.#parent = parent;
+    this.#context = { client, owner, judge, namespace: config.namespace ?? "default" };
+    this.manager = new ResourceManager(this.#context);
+    this.applier = new ServerSideApplier(client);
+    if (client !== parent?.client) this.onClose(() => client.close());
+  }
+
+  /** @internal */
+  static open(config: ConnectionConfig, conventions: Conventions): Cluster {
+    const { owner, scheme, onWarning } = conventions;
+    const client = new KubeClient(config, { scheme, onWarning, fieldManager: owner.field });
+    return new Cluster(config, { ...conventions, scheme: client.scheme }, client);
+  }
+
+  /** The set of that name. Its namespace is by default the context's, or `default`. */
+  objectSet(name: string, options: { namespace?: string | undefined } = {}): ObjectSet {
+    // A bare namespace would be overlooked, and name another set.
+    if (!isFields(options)) {
+      throw new KeelsonError("InvalidInput", "objectSet takes a name, and then { namespace }");
+    }
+    return new ObjectSet(this.#context, name, options.namespace ?? this.#context.namespace);
+  }
+
+  /** The sets that have an inventory here. */
+  listSets(options: ListSetsOptions = {}): Promise<SetSummary[]> {
+    const { namespace = this.#context.namespace, allNamespaces, signal } = options;
+    return listSets(this.client, { namespace: allNamespaces ? undefined : namespace, signal });
+  }
+
+  /**
+   * This cluster as another user or with other health rules, over the same connections. Closing
+   * the result ends only its own requests and watches.
+   * @internal
+   */
+  derive(changes: { impersonate?: Impersonation; judge?: Judge } = {}): Cluster {
+    const { impersonate = this.config.impersonate, judge = this.conventions.judge } = changes;
+    const client = this.client.impersonating(impersonate!);
+    const config = { ...this.config, impersonate };
+    return new Cluster(config, { ...this.conventions, judge }, client, this);
+  }
+
+  /**
+   * This cluster with the very same client, which closing the result leaves open.
+   * @internal
+   */
+  lend(): Cluster {
+    return new Cluster(this.config, this.conventions, this.client, this);
+  }
+
+  /**
+   * The cluster that owns the connections.
+   * @internal
+   */
+  get root(): Cluster {
+    return this.#parent?.root ?? this;
+  }
+
+  /** @internal */
+  onClose(closer: () => unknown): void {
+    this.#closers.push(closer);
+  }
+
+  /**
+   * Ends all requests and watches, and closes the connections, those of the clusters that
+   * {@link managedCluster} reached through this one too.
+   */
+  async close(): Promise<void> {
+    await Promise.all(this.#closers.splice(0).map((closer) => closer()));
+  }
+
+  /** Closes it at the end of an `await using` block. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+}

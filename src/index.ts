@@ -1,0 +1,79 @@
+/**
+ * Keeps Kubernetes clusters equal to a declared set of objects.
+ * @packageDocumentation
+ */
+
+/// <reference lib="esnext.disposable" preserve="true" />
+
+export type { Cluster, ListSetsOptions } from "./cluster/cluster.js";
+export { connect, type ConnectOptions } from "./cluster/connect.js";
+export { managedCluster, type ManagedClusterOptions } from "./cluster/managed-cluster.js";
+
+export type { SetSummary } from "./sets/inventory-secret.js";
+export type { ObjectSet } from "./sets/object-set.js";
+export type { ApplyOptions, DeleteOptions, StatusOptions } from "./sets/options.js";
+export type { MaxDeletes } from "./sets/prune-guards.js";
+export type { SetStatus } from "./sets/set-status.js";
+
+export type { ChangePolicy, RunOptions } from "./apply/options.js";
+export type { Owner } from "./apply/owner.js";
+export type {
+  ManagerApplyOptions,
+  ManagerDeleteOptions,
+  ManagerOptions,
+  ResourceManager,
+} from "./apply/resource-manager.js";
+export type {
+  Edited,
+  EditOptions,
+  EditTarget,
+  ServerSideApplier,
+} from "./apply/server-side-applier.js";
+
+export { ApiError, type ApiErrorCause } from "./client/api-error.js";
+export type { ConnectionConfig, Impersonation } from "./client/connection-config.js";
+export type { KubeClient } from "./client/kube-client.js";
+export type { KubeconfigOptions } from "./client/kubeconfig.js";
+export type {
+  DeleteObjectOptions,
+  GetOptions,
+  ListOptions,
+  ObjectList,
+  ObjectOptions,
+  PatchOptions,
+  SelectOptions,
+  ServerApplyOptions,
+  WatchEvent,
+  WatchOptions,
+  WriteOptions,
+} from "./client/request-options.js";
+
+export {
+  readyAtCurrentGeneration,
+  type CelHealthCheck,
+  type FunctionHealthCheck,
+  type HealthCheck,
+} from "./health/checks.js";
+export { healthOf } from "./health/rules.js";
+
+export { readKustomization } from "./manifests/kustomize.js";
+export { parseManifests, type ParseOptions } from "./manifests/parse.js";
+export { readManifests, type ReadOptions } from "./manifests/read.js";
+
+export type { APIService, BuiltInKinds } from "./objects/built-in-kinds.js";
+export type {
+  Action,
+  ChangeEntry,
+  ChangeSet,
+  FieldChange,
+  FieldConflict,
+  HealthEntry,
+  Plan,
+  PlanEntry,
+  RunEvent,
+} from "./objects/change-set.js";
+export { KeelsonError, type ErrorCode, type ErrorDetails } from "./objects/errors.js";
+export type { Health, HealthStatus } from "./objects/health.js";
+export type { NamespacedName, ObjectRef } from "./objects/identity.js";
+export type { KubeObject, ObjectHead } from "./objects/kube-object.js";
+export { Scheme, type Kind, type KindRef, type ObjectOf } from "./objects/scheme.js";
