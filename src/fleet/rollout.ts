@@ -1,0 +1,128 @@
+import type { Cluster } from "../cluster/cluster.js";
+import { connect, type ConnectOptions } from "../cluster/connect.js";
+import type { RunEvent } from "../objects/change-set.js";
+import { formatDuration, within } from "../objects/duration.js";
+import { hasCode, KeelsonError } from "../objects/errors.js";
+import type { ObjectSet } from "../sets/object-set.js";
+import { nextStep, type ClusterState, type RolloutPolicy } from "./waves.js";
+
+/** A step of a rollout, or of the run on one of its clusters. */
+export type FleetEvent =
+  | { type: "wave"; wave: number; waves: number }
+  | { type: "cluster"; context: string; state: ClusterState; namespace?: string }
+  | (RunEvent & { context: string });
+
+/** How one cluster ended. One that was never started is still `waiting`. */
+export interface ClusterResult<Result> {
+  context: string;
+  state: ClusterState;
+  /** The wave that started it. */
+  wave?: number;
+  result?: Result;
+  error?: unknown;
+}
+
+/** What to do with the set on each cluster. The cluster is ready if this resolves. */
+export type SetJob<Result> = (
+  set: ObjectSet,
+  run: { context: string; signal: AbortSignal; onEvent: (event: RunEvent) => void },
+) => Promise<Result>;
+
+export interface RolloutOptions {
+  set: string;
+  /** By default, each context's own. */
+  namespace?: string;
+  connection: ConnectOptions;
+  policy: RolloutPolicy;
+  /** Shortens the time that a cluster has to answer at all. */
+  timeout?: number;
+  signal: AbortSignal;
+  onEvent: (event: FleetEvent) => void;
+}
+
+const clustersAtOnce = 32;
+const firstAnswerTimeout = 15_000;
+
+/**
+ * Runs a job on kubeconfig contexts, wave by wave. After a halt or an abort it starts no more, and
+ * resolves once those under way have ended. A cluster's failure is part of the result.
+ */
+export async function rollOut<Result>(
+  contexts: readonly string[],
+  job: SetJob<Result>,
+  options: RolloutOptions,
+): Promise<ClusterResult<Result>[]> {
+  const { policy, signal, onEvent } = options;
+  const clusters = contexts.map((context): ClusterResult<Result> => ({
+    context,
+    state: "waiting",
+  }));
+  const running = new Set<Promise<void>>();
+  let wave = 0;
+  for (;;) {
+    const step = nextStep(
+      clusters.map(({ state }) => state),
+      policy,
+    );
+    const starting = signal.aborted ? [] : step.start.slice(0, clustersAtOnce - running.size);
+    if (starting.length > 0 && step.wave !== wave) {
+      wave = step.wave;
+      onEvent({ type: "wave", wave, waves: step.waves });
+    }
+    for (const cluster of starting.flatMap((index) => clusters[index] ?? [])) {
+      Object.assign(cluster, { state: "progressing", wave });
+      const run = visit(cluster.context, job, options).then((ending) => {
+        Object.assign(cluster, ending);
+        running.delete(run);
+        onEvent({ type: "cluster", context: cluster.context, state: cluster.state });
+      });
+      running.add(run);
+    }
+    if (running.size === 0) return clusters;
+    await Promise.race(running);
+  }
+}
+
+/**
+ * Only a cluster that never answers is unreachable. One that falls silent later has failed, since
+ * the change itself may be what cut it off.
+ */
+async function visit<Result>(
+  context: string,
+  job: SetJob<Result>,
+  options: RolloutOptions,
+): Promise<Omit<ClusterResult<Result>, "context">> {
+  const { signal } = options;
+  const onEvent = (event: RunEvent): void => options.onEvent({ ...event, context });
+  const onWarning = (message: string): void => onEvent({ type: "warning", message });
+  let cluster: Cluster | undefined;
+  let answered = false;
+  try {
+    cluster = await connect({ ...options.connection, context, onWarning });
+    const set = cluster.objectSet(options.set, { namespace: options.namespace });
+    options.onEvent({ type: "cluster", context, state: "progressing", namespace: set.namespace });
+    await firstAnswer(cluster, options);
+    answered = true;
+    return { state: "ready", result: await job(set, { context, signal, onEvent }) };
+  } catch (error) {
+    return { state: !answered && hasCode(error, "Unreachable") ? "unreachable" : "failed", error };
+  } finally {
+    await cluster?.close();
+  }
+}
+
+/** Asks for discovery, which every run needs anyway and which is then cached. */
+async function firstAnswer(
+  { client, config }: Cluster,
+  { signal, timeout = Infinity }: RolloutOptions,
+): Promise<void> {
+  const limit = Math.min(timeout, firstAnswerTimeout);
+  const kind = { apiVersion: "v1", kind: "Secret" };
+  try {
+    await within(limit, signal, (signal) => client.discovery.find(kind, { signal }));
+  } catch (cause) {
+    if (!hasCode(cause, "Timeout")) throw cause;
+    const message = `${config.server} gave no answer within ${formatDuration(limit)}`;
+    throw new KeelsonError("Unreachable", message, { cause });
+  }
+}

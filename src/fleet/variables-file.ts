@@ -1,0 +1,49 @@
+import { readDataFile, type DataFileOptions } from "../manifests/data-file.js";
+import { KeelsonError, messageOf } from "../objects/errors.js";
+import { isFields, type KubeObject } from "../objects/kube-object.js";
+import { substitute, type Variables } from "./variables.js";
+
+/** Each context's variables. */
+export type ContextVariables = ReadonlyMap<string, Variables>;
+
+/** Reads a map of contexts to values. Each value is the text as written: `1.10` stays `1.10`. */
+export async function readVariablesFile(
+  path: string,
+  options: Omit<DataFileOptions, "scalars"> = {},
+): Promise<ContextVariables> {
+  const refuse = (why: string): KeelsonError => new KeelsonError("InvalidInput", `${path}: ${why}`);
+  const file = await readDataFile(path, { ...options, scalars: "text" });
+  if (!isFields(file)) throw refuse("expected a map of contexts, such as prod-eu: {region: eu}");
+  return new Map(
+    Object.entries(file).map(([context, given]) => {
+      const values = given === "" ? {} : (given ?? {});
+      if (!isFields(values)) throw refuse(`${context}: expected a map of names to values`);
+      for (const [name, value] of Object.entries(values)) {
+        if (value === null) throw refuse(`${context}: ${name} has no value; write "" for none`);
+        if (typeof value !== "string") throw refuse(`${context}: ${name} is not text; quote it`);
+      }
+      return [context, values as Variables];
+    }),
+  );
+}
+
+/**
+ * Gives each context its own objects, with `cluster` standing for its name unless that is defined.
+ * Every context is tried now, so that none fails halfway through a rollout; the results are made
+ * again on demand, so that memory does not grow with the fleet.
+ */
+export function objectsByContext(
+  objects: readonly KubeObject[],
+  contexts: readonly string[],
+  variables?: ContextVariables,
+): (context: string) => KubeObject[] {
+  const objectsFor = (context: string): KubeObject[] => {
+    try {
+      return substitute(objects, { cluster: context, ...variables?.get(context) });
+    } catch (cause) {
+      throw new KeelsonError("InvalidInput", `context ${context}: ${messageOf(cause)}`, { cause });
+    }
+  };
+  for (const context of contexts) objectsFor(context);
+  return objectsFor;
+}

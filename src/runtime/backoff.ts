@@ -1,0 +1,17 @@
+import { doubled } from "../objects/doubling.js";
+
+/** How long to wait after failures. The wait doubles with each one in a row. */
+export interface Backoff {
+  /** Milliseconds after the first failure. By default 500. */
+  initial?: number;
+  /** The longest wait, in milliseconds. By default five minutes. */
+  max?: number;
+}
+
+/** Up to a quarter is taken off at random, so that what failed together does not retry together. */
+export function delayAfter(
+  failures: number,
+  { initial = 500, max = 300_000 }: Backoff = {},
+): number {
+  return doubled(initial, failures - 1, max) * (1 - Math.random() / 4);
+}

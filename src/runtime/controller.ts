@@ -1,0 +1,149 @@
+import { ApiError } from "../client/api-error.js";
+import { hasCode, KeelsonError } from "../objects/errors.js";
+import { onInterruption } from "../objects/interruption.js";
+import type { ObjectHead } from "../objects/kube-object.js";
+import type { Informer, ObjectChange } from "./informer.js";
+import { keyOf } from "./key.js";
+import { SteppingDown } from "./stepping-down.js";
+import { WorkQueue, type Requeue, type Work, type WorkQueueOptions } from "./work-queue.js";
+
+/** What one reconcile is given. */
+export interface ReconcileContext {
+  /** Fires when the controller stops and its grace has run out. */
+  signal: AbortSignal;
+  /**
+   * Lets another key have this worker, as while waiting on a slow cluster. The key stays locked,
+   * and still counts against its group's limit.
+   */
+  yieldWorker(this: void): void;
+}
+
+/** What a {@link Controller} does, and how much of it at once. */
+export interface ControllerOptions extends WorkQueueOptions {
+  /**
+   * Brings one key to its desired state. If it throws, it is tried again with back-off; after a
+   * {@link KeelsonError} that is not `retryable`, only when the key is next enqueued. The
+   * server's 409, for a write that lost a race, is always tried again.
+   */
+  reconcile(this: void, key: string, context: ReconcileContext): Promise<Requeue | void>;
+  /** How many reconciles run at once. By default 8. */
+  concurrency?: number;
+  /** Hears what `reconcile` throws. It must not throw itself. */
+  onError?(this: void, error: unknown, key: string): void;
+  /** Milliseconds that running reconciles get to finish on shutdown. By default 10 seconds. */
+  shutdownGrace?: number;
+}
+
+/** Reconciles keys as watches and other sources name them, never one key twice at once. */
+export class Controller {
+  readonly #options: ControllerOptions;
+  readonly #queue: WorkQueue;
+  readonly #subscriptions: (() => void)[] = [];
+  /** A signal for each reconcile, so that nothing piles up on one that lives long. */
+  readonly #running = new Map<AbortController, Promise<void>>();
+
+  /** Makes a controller. Keys wait until it is run. */
+  constructor(options: ControllerOptions) {
+    for (const name of ["concurrency", "concurrencyPerGroup"] as const) {
+      if (!((options[name] ?? 1) >= 1)) {
+        throw new KeelsonError("InvalidInput", `a controller's ${name} must be at least 1`);
+      }
+    }
+    this.#options = options;
+    this.#queue = new WorkQueue(options);
+  }
+
+  /** How many keys are due and wait for a worker. */
+  get depth(): number {
+    return this.#queue.depth;
+  }
+
+  /**
+   * Enqueues keys for what an informer holds, and for each change that it sees. Starting the
+   * informer is left to the caller.
+   *
+   * @param keysOf - The keys that a change bears on. By default the object's own.
+   */
+  watch<T extends ObjectHead>(
+    informer: Informer<T>,
+    keysOf: (change: ObjectChange<T>) => Iterable<string> = ownKey,
+  ): void {
+    const enqueue = (change: ObjectChange<T>): void => {
+      for (const key of keysOf(change)) this.enqueue(key);
+    };
+    for (const after of informer.list()) enqueue({ after });
+    this.#subscriptions.push(informer.subscribe(enqueue));
+  }
+
+  /** Asks for a reconcile: now, even during back-off, or `after` milliseconds. */
+  enqueue(key: string, options?: { after?: number }): void {
+    this.#queue.add(key, options);
+  }
+
+  /**
+   * Reconciles until the signal fires, and resolves once the last reconcile has ended. They get no
+   * grace if the signal is {@link runAsLeader}'s and the Lease is lost. A controller runs once.
+   */
+  async run(signal: AbortSignal): Promise<void> {
+    const { concurrency = 8, shutdownGrace = 10_000 } = this.#options;
+    let workers = 0;
+    let wake = (): void => undefined;
+    onInterruption([signal], () => {
+      this.#queue.close();
+      wake();
+    });
+    for (let work; (work = await this.#queue.take());) {
+      let held = true;
+      workers++;
+      this.#start(work, () => {
+        if (held) workers--;
+        held = false;
+        wake();
+      });
+      while (workers >= concurrency && !signal.aborted) {
+        await new Promise<void>((resolve) => (wake = resolve));
+      }
+    }
+    for (const unsubscribe of this.#subscriptions) unsubscribe();
+    await this.#drain(shutdownGrace, signal.reason);
+  }
+
+  #start(work: Work, yieldWorker: () => void): void {
+    const stop = new AbortController();
+    const ended = this.#reconcile(work, { signal: stop.signal, yieldWorker }).finally(() => {
+      this.#running.delete(stop);
+      yieldWorker();
+    });
+    this.#running.set(stop, ended);
+  }
+
+  async #reconcile({ key, finish, retry }: Work, context: ReconcileContext): Promise<void> {
+    try {
+      finish(await this.#options.reconcile(key, context));
+    } catch (error) {
+      if (isTerminal(error)) finish();
+      else retry();
+      if (!context.signal.aborted) this.#options.onError?.(error, key);
+    }
+  }
+
+  async #drain(grace: number, why: unknown): Promise<void> {
+    const reason = new KeelsonError("Aborted", "the controller is stopping");
+    const halt = (): void => this.#running.forEach((_, stop) => stop.abort(reason));
+    const timer = setTimeout(halt, hasCode(why, "Locked") ? 0 : grace);
+    const unlink = why instanceof SteppingDown ? onInterruption([why.lost], halt) : undefined;
+    await Promise.allSettled(this.#running.values());
+    clearTimeout(timer);
+    unlink?.();
+  }
+}
+
+/** The change that won a race may be one that no watch enqueues, such as another's status write. */
+function isTerminal(error: unknown): boolean {
+  if (error instanceof ApiError && error.status === 409) return false;
+  return error instanceof KeelsonError && !error.retryable;
+}
+
+function ownKey({ before, after = before }: ObjectChange<ObjectHead>): string[] {
+  return after ? [keyOf(after)] : [];
+}

@@ -1,0 +1,11 @@
+export type { Backoff } from "./backoff.js";
+export { Controller, type ControllerOptions, type ReconcileContext } from "./controller.js";
+export { withFinalizer, type FinalizerSteps } from "./finalizer.js";
+export { Informer, type InformerOptions, type ObjectChange } from "./informer.js";
+export { keyOf, parseKey, type ObjectName } from "./key.js";
+export { runAsLeader, type LeaderEvent, type LeaderOptions } from "./leader-election.js";
+export { WorkQueue, type Requeue, type Work, type WorkQueueOptions } from "./work-queue.js";
+export { certificateVerifier, type CertificateVerifierOptions } from "./certificate-verifier.js";
+export type { ChangeEvent } from "./change-event.js";
+export { listenForEvents, type ListenerOptions, type RunningListener } from "./event-listener.js";
+export type { EventHandling, EventVerifier } from "./event-request.js";

@@ -1,0 +1,148 @@
+import type { KubeClient } from "../client/kube-client.js";
+import type { SelectOptions, WatchEvent } from "../client/request-options.js";
+import { sleep } from "../objects/duration.js";
+import { abortError } from "../objects/errors.js";
+import type { KubeObject, ObjectHead } from "../objects/kube-object.js";
+import type { Kind, KindRef } from "../objects/scheme.js";
+import { delayAfter } from "./backoff.js";
+import { keyOf, type ObjectName } from "./key.js";
+
+/** An object that came (`after` alone), changed (both) or went (`before` alone). */
+export interface ObjectChange<T> {
+  /** The object as it was last known. */
+  before?: T;
+  /** The object as it is now. */
+  after?: T;
+}
+
+/** What an {@link Informer} follows. */
+export interface InformerOptions<T> extends Omit<SelectOptions, "signal"> {
+  /** Trims an object before it is cached. While it throws for any object, the cache stands still. */
+  transform?(this: void, object: T): T;
+  /** Hears each error of the watch or of a listener. The informer goes on. It must not throw. */
+  onError?(this: void, error: unknown): void;
+}
+
+/** The versions are kept apart from the object, since `transform` may drop them. */
+interface Cached<T> {
+  object: T;
+  uid: string | undefined;
+  resourceVersion: string | undefined;
+}
+
+/**
+ * A cache of the objects of one kind, kept current by a watch. Listeners miss no difference: what
+ * happened while the watch was broken reaches them as ordinary changes. Cached objects are shared,
+ * so do not modify them.
+ */
+export class Informer<T extends ObjectHead = KubeObject> {
+  readonly #client: KubeClient;
+  readonly #kind: KindRef;
+  readonly #options: InformerOptions<T>;
+  readonly #cache = new Map<string, Cached<T>>();
+  readonly #listeners = new Set<(change: ObjectChange<T>) => void>();
+  #started: Promise<void> | undefined;
+
+  /** Makes an informer, typed by a registered kind. It sends nothing until it is started. */
+  constructor(client: KubeClient, kind: Kind<T> | KindRef, options: InformerOptions<T> = {}) {
+    this.#client = client;
+    this.#kind = kind;
+    this.#options = options;
+  }
+
+  /**
+   * Follows the objects until the signal fires or the client closes, outlasting every error.
+   * Resolves once the cache is filled, and rejects with `Aborted` if it is stopped before that.
+   * An informer runs once: a second call returns the first one's promise.
+   */
+  start(signal: AbortSignal): Promise<void> {
+    if (this.#started) return this.#started;
+    this.#started = new Promise((resolve, reject) => {
+      void this.#follow(signal, resolve).then(() => reject(abortError(signal)));
+    });
+    // Being stopped is no failure for a caller that does not wait.
+    this.#started.catch(() => undefined);
+    return this.#started;
+  }
+
+  /** The cached object of that name. */
+  get(name: ObjectName): T | undefined {
+    return this.#cache.get(keyOf({ metadata: name }))?.object;
+  }
+
+  /** Every cached object. */
+  list(): T[] {
+    return Array.from(this.#cache.values(), ({ object }) => object);
+  }
+
+  /** Hears each later change, once the cache holds it. Returns a function that unsubscribes. */
+  subscribe(listener: (change: ObjectChange<T>) => void): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  async #follow(signal: AbortSignal, onSynced: () => void): Promise<void> {
+    const { transform, onError, ...selection } = this.#options;
+    for (let failures = 0; !signal.aborted;) {
+      try {
+        const events = this.#client.watch(this.#kind, { ...selection, signal, onRetry: onError });
+        for await (const event of events as AsyncIterable<WatchEvent<T>>) {
+          this.#announce(this.#take(event));
+          // A list alone proves little: an account may be allowed to list, but not to watch.
+          if (event.type === "Listed") onSynced();
+          else failures = 0;
+        }
+        return;
+      } catch (error) {
+        onError?.(error);
+        await sleep(delayAfter(++failures, { max: 30_000 }), signal).catch(() => undefined);
+      }
+    }
+  }
+
+  #take(event: WatchEvent<T>): ObjectChange<T>[] {
+    if (event.type === "Deleted") return this.#drop(keyOf(event.object));
+    if (event.type !== "Listed") return this.#store(event.object);
+    const listed = new Set(event.objects.map(keyOf));
+    const gone = [...this.#cache.keys()].filter((key) => !listed.has(key));
+    // Trimmed first, so that a `transform` that throws leaves no change unannounced.
+    const trimmed = event.objects.map((object) => this.#trim(object));
+    return [
+      ...gone.flatMap((key) => this.#drop(key)),
+      ...event.objects.flatMap((object, index) => this.#store(object, trimmed[index])),
+    ];
+  }
+
+  #trim(object: T): Cached<T> {
+    const { uid, resourceVersion } = object.metadata;
+    return { uid, resourceVersion, object: this.#options.transform?.(object) ?? object };
+  }
+
+  #store(object: T, next = this.#trim(object)): ObjectChange<T>[] {
+    const key = keyOf(object);
+    const known = this.#cache.get(key);
+    const replaced = known && known.uid !== next.uid;
+    if (known && !replaced && known.resourceVersion === next.resourceVersion) return [];
+    this.#cache.set(key, next);
+    if (replaced) return [{ before: known.object }, { after: next.object }];
+    return [known ? { before: known.object, after: next.object } : { after: next.object }];
+  }
+
+  #drop(key: string): ObjectChange<T>[] {
+    const known = this.#cache.get(key);
+    this.#cache.delete(key);
+    return known ? [{ before: known.object }] : [];
+  }
+
+  #announce(changes: ObjectChange<T>[]): void {
+    for (const change of changes) {
+      for (const listener of this.#listeners) {
+        try {
+          listener(change);
+        } catch (error) {
+          this.#options.onError?.(error);
+        }
+      }
+    }
+  }
+}
