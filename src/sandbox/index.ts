@@ -1,0 +1,9 @@
+/**
+ * A real Kubernetes control plane for tests.
+ *
+ * @packageDocumentation
+ */
+
+/// <reference lib="esnext.disposable" preserve="true" />
+
+export { startSandbox, type Sandbox, type SandboxOptions } from "./sandbox.js";

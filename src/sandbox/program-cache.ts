@@ -1,0 +1,59 @@
+import { accessSync, constants, existsSync } from "node:fs";
+import { mkdir, rename } from "node:fs/promises";
+import { homedir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { KeelsonError, messageOf } from "../objects/errors.js";
+import { Workspace } from "./workspace.js";
+
+/** How an installation is followed and ended. */
+export interface InstallOptions {
+  onProgress?: (message: string) => void;
+  signal?: AbortSignal;
+}
+
+/** Puts programs into `<target>/bin`, and may use the workspace for anything else. */
+export type Installer = (target: string, workspace: Workspace) => Promise<void>;
+
+/**
+ * The folder of a named group of programs in the user's cache, installed first if it is missing.
+ * An entry appears by one rename, so it is whole or absent, however many processes install it and
+ * whenever they are killed.
+ */
+export async function cachedPrograms(name: string, install: Installer): Promise<string> {
+  const cache = resolve(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "keelson");
+  const entry = join(cache, `${name}-${process.platform}-${process.arch}`);
+  const programs = join(entry, "bin");
+  if (existsSync(programs)) return programs;
+
+  let workspace: Workspace | undefined;
+  try {
+    workspace = await Workspace.create(join(cache, "installing-"));
+    await mkdir(workspace.path("entry", "bin"), { recursive: true });
+    await install(workspace.path("entry"), workspace);
+    await rename(workspace.path("entry"), entry).catch((error: unknown) => {
+      if (!existsSync(programs)) throw error;
+    });
+    return programs;
+  } catch (cause) {
+    if (cause instanceof KeelsonError) throw cause;
+    const advice = "set XDG_CACHE_HOME to a folder with room that you can write to";
+    const message = `cannot install ${name} into ${cache}: ${messageOf(cause)}; ${advice}`;
+    throw new KeelsonError("InvalidConfig", message, { cause });
+  } finally {
+    await workspace?.close();
+  }
+}
+
+export function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export function findOnPath(name: string): string | undefined {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  return folders.map((folder) => resolve(folder, name)).find(isExecutable);
+}

@@ -1,0 +1,51 @@
+import { join, resolve } from "node:path";
+import { KeelsonError } from "../objects/errors.js";
+import { findConda, fromCondaForge } from "./conda.js";
+import { cachedPrograms, isExecutable, type InstallOptions } from "./program-cache.js";
+import { fromReleases } from "./releases.js";
+
+const defaultVersion = "1.34.3";
+const programs = ["etcd", "kube-apiserver", "kube-controller-manager"];
+
+/** The folder that holds the control plane's programs, which are installed if need be. */
+export async function controlPlanePrograms(
+  options: InstallOptions & { kubernetesVersion?: string } = {},
+): Promise<string> {
+  if (process.platform === "win32") {
+    throw new KeelsonError("InvalidConfig", "the sandbox does not run on Windows; use WSL");
+  }
+  const { KEELSON_SANDBOX_BIN, KEELSON_SANDBOX_VERSION } = process.env;
+  if (KEELSON_SANDBOX_BIN) return givenPrograms(resolve(KEELSON_SANDBOX_BIN));
+
+  const version = versionOf(
+    options.kubernetesVersion ?? (KEELSON_SANDBOX_VERSION || defaultVersion),
+  );
+  return cachedPrograms(`kubernetes-${version}`, (target, workspace) => {
+    const conda = findConda();
+    const packages = [`kubernetes-server==${version}`, "etcd"];
+    if (conda) return fromCondaForge(conda, { packages, programs }, options)(target, workspace);
+    if (process.platform === "linux") return fromReleases(version, options)(target, workspace);
+    throw new KeelsonError(
+      "InvalidConfig",
+      `the sandbox needs ${programs.join(", ")}; install micromamba, ` +
+        "or set KEELSON_SANDBOX_BIN to a folder that holds them",
+    );
+  });
+}
+
+function givenPrograms(folder: string): string {
+  const missing = programs.filter((name) => !isExecutable(join(folder, name)));
+  if (missing.length === 0) return folder;
+  throw new KeelsonError(
+    "InvalidConfig",
+    `KEELSON_SANDBOX_BIN (${folder}) has no executable ${missing.join(", ")}; ` +
+      "add what is missing, or unset the variable to have the programs installed",
+  );
+}
+
+function versionOf(text: string): string {
+  const version = /^v?(\d+\.\d+\.\d+)$/.exec(text)?.[1];
+  if (version) return version;
+  const message = `${JSON.stringify(text)} is not a Kubernetes version such as ${defaultVersion}`;
+  throw new KeelsonError("InvalidInput", message);
+}

@@ -1,0 +1,127 @@
+import { setMaxListeners } from "node:events";
+import { loadInlineConfig } from "../client/inline-kubeconfig.js";
+import { KubeClient } from "../client/kube-client.js";
+import type { BuiltInKinds } from "../objects/built-in-kinds.js";
+import { sleep } from "../objects/duration.js";
+import { hasCode, KeelsonError } from "../objects/errors.js";
+import type { ObjectHead } from "../objects/kube-object.js";
+import type { ObjectOf } from "../objects/scheme.js";
+import { bareRequest, type Access } from "./bare-request.js";
+import { kubeconfigText } from "./credentials.js";
+import { nextStep, nodeName } from "./pod-step.js";
+import { isSpent, volumeFor } from "./volumes.js";
+
+const retryDelay = 500;
+const capacity = { cpu: "1000", memory: "1000Gi", pods: "10000" };
+
+/** Stands in for a scheduler, a kubelet and a volume provisioner. */
+export class SimulatedNode {
+  readonly #stopping = new AbortController();
+  readonly #signal = this.#stopping.signal;
+  readonly #client: KubeClient;
+  #loops: Promise<void>[] = [];
+
+  constructor(private readonly access: Access) {
+    const config = loadInlineConfig(kubeconfigText(access));
+    this.#client = new KubeClient(config, { fieldManager: "sandbox-node" });
+    setMaxListeners(0, this.#signal);
+  }
+
+  async start(signal?: AbortSignal): Promise<void> {
+    await this.#client.create(nodeObject(new Date().toISOString()), { signal });
+    this.#loops = [
+      this.#follow("Pod", (pod) => this.#advance(pod)),
+      this.#follow("PersistentVolumeClaim", async (claim) => {
+        const volume = volumeFor(claim);
+        if (volume) await this.#client.create(volume, { signal: this.#signal });
+      }),
+      this.#follow("PersistentVolume", async (volume) => {
+        const { name, uid } = volume.metadata;
+        if (isSpent(volume)) await this.#client.delete(volume, { name, uid, signal: this.#signal });
+      }),
+    ];
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await Promise.all(this.#loops);
+    await this.#client.close();
+  }
+
+  async #advance(pod: ObjectOf<"Pod">): Promise<void> {
+    const signal = this.#signal;
+    const { name, namespace, uid } = pod.metadata;
+    const step = nextStep(pod, new Date().toISOString());
+    if (step?.do === "bind") {
+      const binding = { apiVersion: "v1", kind: "Binding", metadata: { name, namespace, uid } };
+      await this.#client.create({ ...binding, target: { name: nodeName } }, { signal });
+    } else if (step?.do === "report") {
+      await this.#client.replace(
+        { ...pod, status: step.status },
+        { subresource: "status", signal },
+      );
+    } else if (step?.do === "remove") {
+      // The client never cuts a grace period short; that is for a kubelet to do.
+      const path = `/api/v1/namespaces/${namespace}/pods/${name}`;
+      const options = { gracePeriodSeconds: 0, preconditions: { uid } };
+      const status = await bareRequest(this.access, "DELETE", path, options);
+      if (status !== 200 && status !== 404 && status !== 409) {
+        throw new KeelsonError("Unavailable", `could not remove Pod/${namespace}/${name}`);
+      }
+    }
+  }
+
+  /** Acts on every version of every object of a kind, until that succeeds or a newer one comes. */
+  async #follow<K extends keyof BuiltInKinds>(
+    kind: K,
+    act: (object: ObjectOf<K>) => Promise<void>,
+  ): Promise<void> {
+    const signal = this.#signal;
+    const pause = (): Promise<void> => sleep(retryDelay, signal).catch(() => {});
+    const pending = new Map<string | undefined, ObjectHead>();
+    const settle = async (object: ObjectOf<K>): Promise<void> => {
+      const { uid } = (object as ObjectHead).metadata;
+      pending.set(uid, object);
+      while (pending.get(uid) === object && !signal.aborted) {
+        try {
+          await act(object);
+          break;
+        } catch (error) {
+          // Either means that an event is on its way.
+          if (hasCode(error, "Conflict", "NotFound")) break;
+          await pause();
+        }
+      }
+      if (pending.get(uid) === object) pending.delete(uid);
+    };
+
+    while (!signal.aborted) {
+      try {
+        for await (const event of this.#client.watch(kind, { signal })) {
+          if (event.type === "Listed") event.objects.forEach((object) => void settle(object));
+          else if (event.type === "Deleted") pending.delete(event.object.metadata.uid);
+          else void settle(event.object);
+        }
+      } catch {
+        // A server that is starting again can refuse in ways that look permanent.
+        await pause();
+      }
+    }
+  }
+}
+
+function nodeObject(now: string): ObjectOf<"Node"> {
+  const labels = {
+    "kubernetes.io/hostname": nodeName,
+    "kubernetes.io/os": "linux",
+    "kubernetes.io/arch": process.arch === "x64" ? "amd64" : process.arch,
+  };
+  const ready = { type: "Ready", status: "True", reason: "Simulated", lastTransitionTime: now };
+  return {
+    apiVersion: "v1",
+    kind: "Node",
+    metadata: { name: nodeName, labels },
+    // With no address, the API server has no kubelet to dial for logs or exec.
+    status: { capacity, allocatable: capacity, conditions: [ready] },
+  };
+}
