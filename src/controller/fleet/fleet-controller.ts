@@ -1,0 +1,152 @@
+import { isDeepStrictEqual } from "node:util";
+import { hasCode, messageOf } from "../../objects/errors.js";
+import { onInterruption } from "../../objects/interruption.js";
+import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
+import { Controller } from "../../runtime/controller.js";
+import { withFinalizer } from "../../runtime/finalizer.js";
+import { Informer, type ObjectChange } from "../../runtime/informer.js";
+import { keyOf, parseKey } from "../../runtime/key.js";
+import type { Requeue } from "../../runtime/work-queue.js";
+import type { Hub } from "../hub.js";
+import type { Manifest } from "../manifest/manifest-schema.js";
+import { reconcileAtAnnotation } from "../reconciler/status.js";
+import { allowAnnotation } from "./departures.js";
+import { FleetReconcile, type FleetCaches } from "./fleet-reconcile.js";
+import { fleetKind, type Fleet } from "./fleet-schema.js";
+import { isRace } from "./fleet-writes.js";
+import { GroupedCache } from "./grouped-cache.js";
+import { familyOf, fleetOf, healthOfManifest } from "./members.js";
+import { sourceObjectOf } from "./pinning.js";
+import { RevisionStore } from "./revisions.js";
+import { isCluster, selects } from "./selection.js";
+
+const finalizer = "keelson.dev/finalizer";
+const afterRace = 250;
+const afterRefusal = 15_000;
+
+/** Reconciles this shard's Fleets until the signal fires, and resolves once the last pass has ended. */
+export async function runFleets(hub: Hub, signal: AbortSignal): Promise<void> {
+  const fleets = new Informer<Fleet>(hub.cluster.client, fleetKind, {
+    transform: outlineOf,
+    onError: (error) => hub.log.warn(`the watch of Fleets failed: ${messageOf(error)}`),
+  });
+  const ownerOf = (object: ObjectHead): string | undefined => {
+    const owner = fleetOf(object);
+    return owner && familyOf(object, owner.uid);
+  };
+  const namespaceOf = (secret: KubeObject): string | undefined =>
+    isCluster(secret) ? secret.metadata.namespace : undefined;
+  const caches: FleetCaches = {
+    clusters: new GroupedCache(hub.secrets, namespaceOf, signal),
+    manifests: new GroupedCache<Manifest>(hub.manifests, ownerOf, signal),
+    copies: [hub.secrets, hub.configMaps].map((it) => new GroupedCache(it, ownerOf, signal)),
+  };
+  const stores = new Map<string, RevisionStore>();
+
+  async function reconcile(key: string, signal: AbortSignal): Promise<Requeue | void> {
+    const { client } = hub.cluster;
+    // The status is the rollout's memory, so it is never taken from a cache.
+    const live: ObjectHead | undefined = await client.find(fleetKind, { ...parseKey(key), signal });
+    if (!live) return void stores.delete(key);
+    const store = stores.get(key) ?? new RevisionStore(hub);
+    stores.set(key, store);
+    return withFinalizer(client, live as Fleet, finalizer, {
+      apply: (fleet) => new FleetReconcile(hub, caches, fleet, signal).advance(store),
+      cleanup: (fleet) => new FleetReconcile(hub, caches, fleet, signal).dissolve(),
+      signal,
+    });
+  }
+
+  const controller = new Controller({
+    groupOf: (key) => parseKey(key).namespace ?? "",
+    // A namespace whose registry hangs leaves workers for the others.
+    concurrency: 32,
+    concurrencyPerGroup: 8,
+    async reconcile(key, context) {
+      const started = performance.now();
+      let outcome = "success";
+      try {
+        return await reconcile(key, context.signal);
+      } catch (error) {
+        outcome = isRace(error) ? "conflict" : "error";
+        if (isRace(error)) return { requeueAfter: afterRace };
+        if (hasCode(error, "Aborted")) throw error;
+        hub.log.warn({ kind: "Fleet", key }, messageOf(error));
+        return { requeueAfter: afterRefusal };
+      } finally {
+        hub.observe("fleet", outcome, (performance.now() - started) / 1000);
+      }
+    },
+  });
+  controller.watch(fleets, ({ before, after }) => {
+    const fleet = after ?? before;
+    const moved = !before || !after || !isDeepStrictEqual(askedOf(before), askedOf(after));
+    return fleet && moved && hub.owns(keyOf(fleet)) ? [keyOf(fleet)] : [];
+  });
+  // A pass costs as much as the Fleet has clusters, so a larger one gathers changes for longer.
+  const soon = (fleet: Fleet): void =>
+    controller.enqueue(keyOf(fleet), {
+      after: 50 + 5 * caches.manifests.count(familyOf(fleet)),
+    });
+  followRelatives(hub, fleets, soon, signal);
+  void fleets.start(signal);
+  await controller.run(signal);
+}
+
+/** Tells of each change to a Manifest, Secret or ConfigMap that bears on one of this shard's Fleets. */
+function followRelatives(
+  hub: Hub,
+  fleets: Informer<Fleet>,
+  tell: (fleet: Fleet) => void,
+  signal: AbortSignal,
+): void {
+  const ours = (fleet: Fleet): string | undefined =>
+    hub.owns(keyOf(fleet)) ? fleet.metadata.namespace : undefined;
+  const byNamespace = new GroupedCache(fleets, ours, signal);
+  const onManifest = ({ before, after }: ObjectChange<Manifest>): void => {
+    if (before && after && isDeepStrictEqual(standingOf(before), standingOf(after))) return;
+    // By name and not by owner, so that a Fleet also hears when a name that it needs comes free.
+    const { namespace, name = "" } = (after ?? before)?.metadata ?? {};
+    const fleet = fleets.get({ namespace, name: name.split(".", 1)[0] ?? "" });
+    if (fleet && ours(fleet)) tell(fleet);
+  };
+  const onStored = (kind: string) => (change: ObjectChange<KubeObject>) => {
+    for (const object of [change.before, change.after]) {
+      if (!object) continue;
+      for (const fleet of byNamespace.list(object.metadata.namespace)) {
+        const source = sourceObjectOf(fleet.spec.template.source);
+        const bears =
+          (source?.kind === kind && source.name === object.metadata.name) ||
+          (kind === "Secret" && selects(fleet.spec.clusters, object)) ||
+          fleetOf(object)?.uid === fleet.metadata.uid;
+        if (bears) tell(fleet);
+      }
+    }
+  };
+  onInterruption([signal], hub.manifests.subscribe(onManifest));
+  onInterruption([signal], hub.secrets.subscribe(onStored("Secret")));
+  onInterruption([signal], hub.configMaps.subscribe(onStored("ConfigMap")));
+}
+
+/** Enough of a Fleet to tell what bears on it. */
+function outlineOf({ apiVersion, kind, metadata, spec }: Fleet): Fleet {
+  const annotations = Object.entries(metadata.annotations ?? {}).filter(
+    ([key]) => key === reconcileAtAnnotation || key === allowAnnotation,
+  );
+  const source = { ...spec.template.source, inline: undefined };
+  return {
+    apiVersion,
+    kind,
+    metadata: { ...metadata, annotations: Object.fromEntries(annotations), managedFields: [] },
+    spec: { ...spec, template: { ...spec.template, source } },
+  };
+}
+
+function askedOf({ metadata }: Fleet): unknown[] {
+  return [metadata.generation, metadata.deletionTimestamp, metadata.annotations];
+}
+
+function standingOf(manifest: Manifest): unknown[] {
+  const { generation, labels } = manifest.metadata;
+  return [generation, fleetOf(manifest)?.uid, labels, healthOfManifest(manifest)];
+}

@@ -1,0 +1,107 @@
+import { z } from "zod";
+import { durationPattern } from "../../objects/duration.js";
+import type { ObjectHead } from "../../objects/kube-object.js";
+import { conditionsSchema } from "../manifest/manifest-crd.js";
+import { immutable, manifestTemplateSchema, rules } from "../manifest/manifest-schema.js";
+
+export const fleetKind = { apiVersion: "keelson.dev/v1alpha1", kind: "Fleet" } as const;
+
+const requirementSchema = z
+  .object({
+    key: z.string().min(1).max(317),
+    operator: z.enum(["In", "NotIn", "Exists", "DoesNotExist"]),
+    values: z.array(z.string().max(63)).max(1000).optional(),
+  })
+  .meta(
+    rules([
+      "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",
+      "In and NotIn need values; Exists and DoesNotExist take none",
+    ]),
+  );
+
+const selectorSchema = z.object({
+  matchLabels: z.record(z.string(), z.string()).optional(),
+  matchExpressions: z.array(requirementSchema).max(100).optional(),
+});
+
+const waveSchema = z.union([z.int(), z.string()]).meta({
+  "x-kubernetes-int-or-string": true,
+  minimum: 1,
+  pattern: "^(100|[1-9][0-9]?)%$",
+});
+
+const rolloutSchema = z.object({
+  waves: z
+    .array(waveSchema)
+    .min(1)
+    .max(100)
+    .default([1, "25%", "100%"])
+    .describe("How many clusters are reached by the end of each wave: a count or a share."),
+  maxFailures: z.int().min(0).default(0).describe("Halt when more clusters than this have failed."),
+  soak: z
+    .string()
+    .max(32)
+    .regex(durationPattern)
+    .meta(rules(["duration(self) <= duration('596h')", "must be at most 596h"]))
+    .default("0s")
+    .describe("How long each wave must stay healthy before the rollout goes on."),
+  rollback: z.boolean().default(false).describe("On a halt, return to the last good revision."),
+});
+
+export const fleetSpecSchema = z.object({
+  clusters: selectorSchema.describe(
+    "Selects among the Secrets beside this resource that are labelled keelson.dev/cluster.",
+  ),
+  template: manifestTemplateSchema.meta({
+    description: "A Manifest's spec, without cluster and setName.",
+    ...rules(immutable("targetNamespace")),
+  }),
+  rollout: rolloutSchema.default(rolloutSchema.parse({})),
+  departure: z
+    .enum(["Orphan", "Delete"])
+    .default("Orphan")
+    .describe("What becomes of the set on a cluster that leaves, or when the Fleet is deleted."),
+  suspend: z.boolean().default(false).describe("Write no Manifest. Deletion still goes ahead."),
+});
+
+const revisionSchema = z.string().regex(/^[0-9a-f]{12}$/);
+
+const memorySchema = z
+  .object({
+    revisionUID: z.string().describe("Of the immutable Secret that holds the newest revision."),
+    lastGoodUID: z.string().describe("The same for the last good revision."),
+    rejection: z.string().describe("Why the newest revision was rolled back, if it was."),
+    openedWave: z.int().describe("The furthest wave that the newest revision was let into."),
+    soakingSince: z.string().meta({ format: "date-time" }).describe("When that wave settled."),
+  })
+  .partial();
+
+const count = (description: string): z.ZodInt => z.int().describe(description);
+
+export const fleetStatusSchema = z
+  .object({
+    state: z.enum(["Processing", "Ready", "Warning", "Error", "Deleting"]),
+    observedGeneration: z.int().default(-1).describe("The generation that this status is about."),
+    revision: revisionSchema.describe("The newest template, with its source pinned."),
+    lastGoodRevision: revisionSchema.describe("The last revision that passed every wave."),
+    rollout: memorySchema.describe("Opaque: what the controller needs to resume the rollout."),
+    wave: z.string().describe("The current wave and the number of waves, as in 2/3."),
+    clusters: count("How many clusters are selected."),
+    ready: count("Clusters on which the revision is healthy."),
+    progressing: count("Clusters on which it is on its way."),
+    failed: count("Clusters on which it has failed."),
+    unreachable: count("Clusters that do not answer."),
+    waiting: count("Clusters that have not been given it."),
+    conditions: conditionsSchema,
+  })
+  .partial();
+
+export type ClusterSelector = z.output<typeof selectorSchema>;
+export type FleetSpec = z.output<typeof fleetSpecSchema>;
+export type FleetStatus = z.output<typeof fleetStatusSchema>;
+
+/** A Fleet as the server returns it, with its defaults filled in. */
+export interface Fleet extends ObjectHead {
+  spec: FleetSpec;
+  status?: FleetStatus;
+}

@@ -1,0 +1,164 @@
+import type { ClusterState } from "../../fleet/waves.js";
+import { conditionOf } from "../../health/conditions.js";
+import { conditionsFor, type Verdict } from "../reconciler/status.js";
+import type { Fleet, FleetStatus } from "./fleet-schema.js";
+import type { Revisions } from "./revisions.js";
+import type { Progress } from "./rollout-decision.js";
+import type { Member, MemberPlan, Survey } from "./survey.js";
+
+const mostNamed = 5;
+const longestQuote = 500;
+const adoption =
+  "To take over objects that exist, such as those orphaned when a cluster left, set spec.template.adopt: true";
+
+/** What the status remembers of the rollout. A new revision starts afresh. */
+export function progressOf({ status = {} }: Fleet, revision: string, lastGood?: string): Progress {
+  const {
+    rejection,
+    openedWave = 0,
+    soakingSince,
+  } = (status.revision === revision && status.rollout) || {};
+  return {
+    revision,
+    lastGood,
+    rejected: rejection !== undefined,
+    openedWave,
+    soakingSince: soakingSince ? Date.parse(soakingSince) : undefined,
+  };
+}
+
+/** The inverse of {@link progressOf}, with the wave. */
+export function progressFields(
+  fleet: Fleet,
+  { newest, lastGood }: Revisions,
+  survey: Survey,
+  plan: MemberPlan,
+): FleetStatus {
+  const { progress, wave, waves } = plan.decision;
+  const good = progress.lastGood === newest?.id ? newest : lastGood;
+  const earlier = fleet.status?.revision === newest?.id ? fleet.status?.rollout : undefined;
+  const { openedWave, soakingSince, rejected } = progress;
+  return {
+    revision: newest?.id,
+    lastGoodRevision: good?.id,
+    rollout: {
+      revisionUID: newest?.uid,
+      lastGoodUID: good?.uid,
+      rejection: rejected ? (earlier?.rejection ?? failures(survey, plan)) : undefined,
+      openedWave,
+      soakingSince: soakingSince === undefined ? undefined : new Date(soakingSince).toISOString(),
+    },
+    wave: `${wave}/${waves}`,
+  };
+}
+
+export function countsOf(
+  { members, taken }: Survey,
+  states?: readonly ClusterState[],
+): Record<ClusterState | "clusters", number> {
+  const all = states ?? members.map(() => "waiting");
+  const count = (state: ClusterState): number => all.filter((it) => it === state).length;
+  return {
+    clusters: members.length + taken.length,
+    ready: count("ready"),
+    progressing: count("progressing"),
+    failed: count("failed") + taken.length,
+    unreachable: count("unreachable"),
+    waiting: count("waiting"),
+  };
+}
+
+export function verdictFields({ metadata, status }: Fleet, verdict: Verdict): FleetStatus {
+  // A Warning that stops the Fleet must not satisfy a wait for Ready.
+  const state = verdict.stalled ? "Error" : verdict.state;
+  const conditions = conditionsFor(status?.conditions, { ...verdict, state }, metadata.generation);
+  return {
+    state: verdict.state,
+    observedGeneration: metadata.generation,
+    conditions: conditions as FleetStatus["conditions"],
+  };
+}
+
+export function verdictOn(
+  fleet: Fleet,
+  survey: Survey,
+  plan: MemberPlan,
+  rejection?: string,
+): Verdict {
+  const { phase, progress, wave, waves, wakeAt = 0 } = plan.decision;
+  const revision = `revision ${progress.revision}`;
+  const where = `wave ${wave} of ${waves}`;
+  switch (phase) {
+    case "rolling":
+      return { state: "Processing", reason: "RollingOut", message: `${revision} is in ${where}` };
+    case "soaking": {
+      const message = `${revision} soaks in ${where} until ${new Date(wakeAt).toISOString()}`;
+      return { state: "Processing", reason: "Soaking", message };
+    }
+    case "halted": {
+      const message = `${revision} halted in ${where}: ${rejection ?? failures(survey, plan)}`;
+      return { state: "Error", reason: "Halted", message, stalled: true };
+    }
+    case "rejected": {
+      const pending = plan.writes.length > 0 || plan.states.includes("progressing");
+      const message = `${revision} gave way to ${progress.lastGood} until the template or source changes: ${rejection}`;
+      const reason = pending ? "RollingBack" : "RolledBack";
+      return { state: "Error", reason, message, stalled: !pending };
+    }
+    case "unproven": {
+      const advice = plan.states.includes("waiting")
+        ? `it may have cut off ${listed(silentIn(survey, plan))}, so no more are started; if it did not, raise rollout.maxFailures`
+        : "see the Fleet's Manifests";
+      const message = `${revision} is ready on no cluster; ${advice}`;
+      return nameTaken(survey) ?? { state: "Error", reason: "Unproven", message };
+    }
+    case "complete":
+      return verdictOnComplete(fleet, survey, plan);
+  }
+}
+
+function verdictOnComplete(fleet: Fleet, survey: Survey, plan: MemberPlan): Verdict {
+  const { clusters, ready, failed, unreachable } = countsOf(survey, plan.states);
+  const message = `revision ${plan.decision.progress.revision} is ready on ${ready} of ${clusters} clusters`;
+  const taken = nameTaken(survey);
+  if (taken) return taken;
+  if (failed > fleet.spec.rollout.maxFailures) {
+    return { state: "Error", reason: "ClustersFailed", message: failures(survey, plan) };
+  }
+  if (ready + failed + unreachable < clusters) {
+    return { state: "Processing", reason: "CatchingUp", message };
+  }
+  const state = ready > 0 ? "Warning" : "Error";
+  if (failed > 0) return { state, reason: "ClustersFailed", message: failures(survey, plan) };
+  if (unreachable === 0) return { state: "Ready", reason: "RolledOut", message };
+  const silent = listed(silentIn(survey, plan));
+  return { state, reason: "ClustersUnreachable", message: `${message}; unreachable: ${silent}` };
+}
+
+function nameTaken({ taken }: Survey): Verdict | undefined {
+  if (taken.length === 0) return undefined;
+  const message = `Manifests that are not this Fleet's have names that it needs: ${listed(taken)}; delete them, with deletion: Orphan to keep their objects`;
+  return { state: "Error", reason: "NameTaken", message, stalled: true };
+}
+
+/** Quotes the first failure, since a rollback overwrites the Manifest that tells it. */
+function failures(survey: Survey, plan: MemberPlan): string {
+  const failed = membersIn("failed", survey, plan);
+  const manifest = failed[0]?.manifest;
+  const quote = (manifest && conditionOf(manifest, "Ready")?.message) ?? "";
+  const wayOut = quote.includes("adopt takes it over") ? `\n${adoption}` : "";
+  return `failed on ${listed(failed.map(({ cluster }) => cluster.name))}: ${quote.slice(0, longestQuote)}${wayOut}`;
+}
+
+function silentIn(survey: Survey, plan: MemberPlan): string[] {
+  return membersIn("unreachable", survey, plan).map(({ cluster }) => cluster.name);
+}
+
+function membersIn(state: ClusterState, { members }: Survey, { states }: MemberPlan): Member[] {
+  return members.filter((_, at) => states[at] === state);
+}
+
+export function listed(names: readonly string[]): string {
+  const more = names.length > mostNamed ? ` and ${names.length - mostNamed} more` : "";
+  return names.slice(0, mostNamed).join(", ") + more;
+}

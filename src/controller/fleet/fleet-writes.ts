@@ -1,0 +1,156 @@
+import { isDeepStrictEqual } from "node:util";
+import pLimit from "p-limit";
+import { bears } from "../../apply/owner.js";
+import { conditionOf } from "../../health/conditions.js";
+import { hasCode, KeelsonError } from "../../objects/errors.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { refOf, subjectOf } from "../../objects/identity.js";
+import { isFields, type Fields, type ObjectHead } from "../../objects/kube-object.js";
+import { keyOf } from "../../runtime/key.js";
+import type { Hub } from "../hub.js";
+import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
+import { fleetKind, type Fleet, type FleetStatus } from "./fleet-schema.js";
+import { ownedMetadata, selectorMarkOf } from "./members.js";
+import type { ManifestWrite } from "./survey.js";
+
+export const requestsAtOnce = 16;
+
+/** One reconcile's writes. Each is a compare-and-swap, so what a stale cache suggests is refused. */
+export class FleetWrites {
+  /** As of the last write to it. */
+  fleet: Fleet;
+  readonly #hub: Hub;
+  readonly #signal: AbortSignal;
+
+  constructor(hub: Hub, fleet: Fleet, signal: AbortSignal) {
+    this.#hub = hub;
+    this.fleet = fleet;
+    this.#signal = signal;
+  }
+
+  /** Changes the given fields of the status, if any differs. An undefined one is removed. */
+  async status(fields: FleetStatus): Promise<void> {
+    const before = this.fleet;
+    const status = mergePatchOf(before.status, fields);
+    if (!status) return;
+    const { name, namespace, resourceVersion } = before.metadata;
+    const patch = { metadata: { resourceVersion }, status };
+    const options = { name, namespace, subresource: "status", patch, signal: this.#signal };
+    this.fleet = (await this.#hub.cluster.client.patch(fleetKind, options)) as ObjectHead as Fleet;
+    if (milestoneOf(before) === milestoneOf(this.fleet)) return;
+    const { reason = "", message = "" } = conditionOf(this.fleet, "Ready") ?? {};
+    const type = fields.state === "Error" || fields.state === "Warning" ? "Warning" : "Normal";
+    this.#hub.events.record(this.fleet, { type, reason, message });
+    const level = type === "Warning" ? "warn" : "info";
+    this.#hub.log[level]({ kind: "Fleet", key: keyOf(before), reason }, message);
+  }
+
+  /** Throws `Conflict` if the Fleet has changed, as when another shard has moved it on. */
+  async confirm(): Promise<void> {
+    const ref = refOf(this.fleet);
+    const options = { ...ref, metadataOnly: true, signal: this.#signal };
+    const { metadata } = await this.#hub.cluster.client.get(ref, options);
+    if (metadata.resourceVersion === this.fleet.metadata.resourceVersion) return;
+    throw new KeelsonError("Conflict", `${subjectOf(ref)} has changed meanwhile`, { object: ref });
+  }
+
+  async manifest({ name, revision, spec, manifest }: ManifestWrite): Promise<void> {
+    const { client } = this.#hub.cluster;
+    const owned = ownedMetadata(this.fleet, name, revision);
+    const metadata = { ...owned, labels: { ...owned.labels, ...selectorMarkOf(this.fleet) } };
+    const options = { metadataOnly: true, signal: this.#signal };
+    if (!manifest) return void (await client.create({ ...manifestKind, metadata, spec }, options));
+    const { resourceVersion, labels } = manifest.metadata;
+    // A merge patch would keep what the new spec lacks, and drop the nulls of inline objects.
+    const patch = [
+      { op: "replace", path: "/metadata/resourceVersion", value: resourceVersion },
+      { op: "add", path: "/metadata/labels", value: { ...labels, ...metadata.labels } },
+      { op: "replace", path: "/spec", value: spec },
+    ];
+    await client.patch(manifestKind, { ...refOf(manifest), type: "json", patch, ...options });
+  }
+
+  /** Notes that the selector matches a Manifest's cluster. Its generation stays, and so its health. */
+  async mark(manifest: Manifest): Promise<Manifest> {
+    const { resourceVersion } = manifest.metadata;
+    const patch = { metadata: { resourceVersion, labels: selectorMarkOf(this.fleet) } };
+    const options = { ...refOf(manifest), patch, metadataOnly: true, signal: this.#signal };
+    const { metadata } = await this.#hub.cluster.client.patch(manifestKind, options);
+    return { ...manifest, metadata };
+  }
+
+  /**
+   * Dismisses the Manifests of clusters that left. An allowance names them all, and lapses when the
+   * first goes, so all are marked before that as if the selector had once matched them.
+   */
+  async dismissAll(leaving: readonly Manifest[]): Promise<void> {
+    const mark = selectorMarkOf(this.fleet);
+    const marked = await pLimit(requestsAtOnce).map(leaving, (manifest) =>
+      this.fleet.spec.departure === "Orphan" || bears(manifest, mark)
+        ? manifest
+        : this.mark(manifest),
+    );
+    await runAll(marked.map((manifest) => () => this.dismiss(manifest)));
+  }
+
+  /** Deletes a Manifest, having told it what is to become of its set. */
+  async dismiss(manifest: Manifest): Promise<void> {
+    const { client } = this.#hub.cluster;
+    const options = { ...refOf(manifest), metadataOnly: true, signal: this.#signal };
+    const { departure, template } = this.fleet.spec;
+    const name = manifest.spec.cluster?.secret ?? "";
+    // Without its Secret the set is out of reach, and must not be deleted should the Secret return.
+    const deletes =
+      departure === "Delete" &&
+      template.deletion === "Delete" &&
+      name &&
+      (await client.find("Secret", { ...options, name }));
+    const deletion = deletes ? "Delete" : "Orphan";
+    let { metadata } = manifest;
+    if (manifest.spec.deletion !== deletion && !(deletes && metadata.deletionTimestamp)) {
+      const patch = { metadata: { resourceVersion: metadata.resourceVersion }, spec: { deletion } };
+      ({ metadata } = await client.patch(manifestKind, { ...options, patch }));
+    }
+    if (!metadata.deletionTimestamp) await this.remove({ ...manifest, metadata });
+  }
+
+  async remove(object: ObjectHead): Promise<void> {
+    const ref = refOf(object);
+    const { uid, resourceVersion } = object.metadata;
+    await this.#hub.cluster.client
+      .delete(ref, { ...ref, uid, resourceVersion, signal: this.#signal })
+      .catch((error: unknown) => {
+        if (!hasCode(error, "NotFound")) throw error;
+      });
+  }
+}
+
+/** Runs every task, so that one refusal holds up no other cluster. Throws the gravest error. */
+export async function runAll(tasks: readonly (() => Promise<unknown>)[]): Promise<void> {
+  const limit = pLimit(requestsAtOnce);
+  const outcomes = await Promise.allSettled(tasks.map((task) => limit(task)));
+  const errors = outcomes.flatMap((it) => (it.status === "rejected" ? [it.reason as Error] : []));
+  const gravest = errors.find((error) => !isRace(error)) ?? errors[0];
+  if (gravest) throw gravest;
+}
+
+/** Whether a write failed only because the object had moved on. */
+export function isRace(error: unknown): boolean {
+  return hasCode(error, "Conflict", "NotFound");
+}
+
+/** Sets those of `fields` that differ, and removes the undefined ones. Undefined if none differs. */
+function mergePatchOf(before: unknown, fields: Fields): Fields | undefined {
+  const changes = Object.entries(fields).flatMap(([key, value]): [string, unknown][] => {
+    const old = fieldAt(before, key);
+    if (!isFields(value)) return isDeepStrictEqual(old, value) ? [] : [[key, value ?? null]];
+    const patch = mergePatchOf(old, value);
+    return patch ? [[key, patch]] : [];
+  });
+  return changes.length > 0 ? Object.fromEntries(changes) : undefined;
+}
+
+function milestoneOf(fleet: Fleet): string {
+  const { revision, rollout } = fleet.status ?? {};
+  return [conditionOf(fleet, "Ready")?.reason, revision, rollout?.openedWave].join();
+}

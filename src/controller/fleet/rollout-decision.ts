@@ -1,0 +1,117 @@
+import { nextStep, waveEnds, type ClusterState, type RolloutPolicy } from "../../fleet/waves.js";
+
+/** One selected cluster. */
+export interface Standing {
+  /** The revision that its Manifest holds, if it has one. */
+  revision?: string;
+  /** How that revision is doing there. */
+  health: Exclude<ClusterState, "waiting">;
+}
+
+/** All that a rollout must remember. The rest is read from the Manifests. */
+export interface Progress {
+  revision: string;
+  lastGood?: string;
+  rejected: boolean;
+  /** 0 before the first wave. */
+  openedWave: number;
+  soakingSince?: number;
+}
+
+export interface FleetPolicy extends RolloutPolicy {
+  /** In milliseconds. */
+  soak: number;
+  rollback: boolean;
+}
+
+export interface Decision {
+  /** `unproven`: no cluster is ready, and no other may be tried. `complete`: it is the last good one. */
+  phase: "rolling" | "soaking" | "halted" | "rejected" | "unproven" | "complete";
+  progress: Progress;
+  /** The revision that each cluster is to hold. */
+  targets: (string | undefined)[];
+  wave: number;
+  waves: number;
+  /** When the soak ends. */
+  wakeAt?: number;
+}
+
+/** How many clusters past the first wave may fall silent on a revision that is ready nowhere. */
+const standIns = 2;
+
+/**
+ * Decides which revision each cluster, in rollout order, is to hold. Store `progress` before acting
+ * on `targets`; the rollout then survives an interruption anywhere.
+ */
+export function decideRollout(
+  before: Progress,
+  clusters: readonly Standing[],
+  policy: FleetPolicy,
+  now: number,
+): Decision {
+  const { revision, lastGood, openedWave } = before;
+  const states = clusters.map((cluster) => stateWith(revision, cluster, lastGood));
+  const { state, wave, waves, start } = nextStep(states, policy);
+  const kept = clusters.map((cluster) => cluster.revision ?? lastGood);
+  const decided = (
+    phase: Decision["phase"],
+    change: Partial<Progress>,
+    targets = kept,
+  ): Decision => {
+    const progress = { ...before, soakingSince: undefined, ...change };
+    return { phase, progress, targets, wave, waves };
+  };
+  const everywhere = (id: string): string[] => clusters.map(() => id);
+  const complete = (): Decision => ({
+    ...decided("complete", { lastGood: revision, rejected: false }, everywhere(revision)),
+    wave: waves,
+  });
+
+  if (revision === lastGood) return complete();
+  if (lastGood && (before.rejected || (state === "halted" && policy.rollback))) {
+    const rejected = decided("rejected", { rejected: true }, everywhere(lastGood));
+    return { ...rejected, wave: Math.min(openedWave, waves) };
+  }
+  if (state === "halted" || before.rejected) return decided("halted", {});
+  const room = states.includes("ready") ? Infinity : roomForCanaries(before, clusters, policy);
+  if (room === undefined || (state === "done" && room < Infinity)) return decided("unproven", {});
+
+  // The last wave soaks too, so that a revision which fails late never becomes the good one.
+  if (openedWave > 0 && (state === "done" || wave > openedWave)) {
+    const soakingSince = before.soakingSince ?? now;
+    const wakeAt = soakingSince + policy.soak;
+    if (now < wakeAt) {
+      return { ...decided("soaking", { soakingSince }), wave: Math.min(openedWave, waves), wakeAt };
+    }
+  }
+  if (state === "done") return complete();
+  const starting = new Set(start.slice(0, room));
+  const targets = kept.map((held, at) => (starting.has(at) ? revision : held));
+  return decided("rolling", { openedWave: Math.max(wave, openedWave) }, targets);
+}
+
+/**
+ * How many more clusters may start on a revision that is ready nowhere, in whatever order they join
+ * or return. Undefined once so many fell silent on it that the change may be what cuts them off.
+ */
+function roomForCanaries(
+  { revision, lastGood }: Progress,
+  clusters: readonly Standing[],
+  { waves, maxFailures }: FleetPolicy,
+): number | undefined {
+  const [canaries = 0] = waveEnds(waves, clusters.length);
+  const count = (health: Standing["health"]): number =>
+    clusters.filter((it) => it.revision === revision && it.health === health).length;
+  // Before the first good revision, nothing says that a silent cluster ever answered.
+  if (lastGood && count("unreachable") >= canaries + standIns + maxFailures) return undefined;
+  return Math.max(canaries - count("progressing"), 0);
+}
+
+/**
+ * A cluster that is unreachable on the last good revision is passed by, and keeps that one. Were it
+ * given the new one, the end of an outage would bring that to every cluster at once.
+ */
+export function stateWith(revision: string, cluster: Standing, lastGood?: string): ClusterState {
+  const passedBy = cluster.health === "unreachable" && lastGood && cluster.revision === lastGood;
+  return cluster.revision === revision || passedBy ? cluster.health : "waiting";
+}

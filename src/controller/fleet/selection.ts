@@ -1,0 +1,60 @@
+import type { ObjectHead } from "../../objects/kube-object.js";
+import type { ClusterSelector } from "./fleet-schema.js";
+
+export const clusterLabel = "keelson.dev/cluster";
+const orderLabel = "keelson.dev/order";
+const variablePrefix = "variables.keelson.dev/";
+const naturally = new Intl.Collator("en", { numeric: true });
+
+export interface SelectedCluster {
+  /** The name of its kubeconfig Secret. */
+  name: string;
+  variables: Record<string, string>;
+}
+
+export function isCluster({ metadata }: ObjectHead): boolean {
+  return metadata.labels?.[clusterLabel] !== undefined;
+}
+
+export function selects(selector: ClusterSelector, secret: ObjectHead): boolean {
+  const { labels = {} } = secret.metadata;
+  const { matchLabels = {}, matchExpressions = [] } = selector;
+  const valueOf = (key: string): string | undefined =>
+    Object.hasOwn(labels, key) ? labels[key] : undefined;
+  return (
+    isCluster(secret) &&
+    Object.entries(matchLabels).every(([key, value]) => valueOf(key) === value) &&
+    matchExpressions.every(({ key, operator, values }) => {
+      const value = valueOf(key);
+      const found = value !== undefined && (!values?.length || values.includes(value));
+      return found === (operator === "In" || operator === "Exists");
+    })
+  );
+}
+
+/** The selected clusters in rollout order: by order label (2 before 10, none last), then by name. */
+export function selectClusters(
+  selector: ClusterSelector,
+  secrets: readonly ObjectHead[],
+): SelectedCluster[] {
+  return secrets
+    .filter((secret) => selects(selector, secret))
+    .sort(inRolloutOrder)
+    .map(({ metadata: { name, annotations = {} } }) => ({
+      name,
+      variables: Object.fromEntries(
+        Object.entries(annotations)
+          .filter(([key]) => key.startsWith(variablePrefix))
+          .map(([key, value]) => [key.slice(variablePrefix.length), value]),
+      ),
+    }));
+}
+
+function inRolloutOrder({ metadata: a }: ObjectHead, { metadata: b }: ObjectHead): number {
+  const [first = "", second = ""] = [a.labels?.[orderLabel], b.labels?.[orderLabel]];
+  return (
+    Number(!first) - Number(!second) ||
+    naturally.compare(first, second) ||
+    (a.name < b.name ? -1 : 1)
+  );
+}

@@ -1,0 +1,126 @@
+import { isDeepStrictEqual } from "node:util";
+import { bears } from "../../apply/owner.js";
+import { parseWaves, type ClusterState } from "../../fleet/waves.js";
+import { parseDuration } from "../../objects/duration.js";
+import type { ObjectHead } from "../../objects/kube-object.js";
+import type { Manifest, ManifestSpec, ManifestTemplate } from "../manifest/manifest-schema.js";
+import { departureHold, type DepartureHold } from "./departures.js";
+import type { Fleet } from "./fleet-schema.js";
+import {
+  belongsTo,
+  healthOfManifest,
+  manifestNameOf,
+  revisionOf,
+  selectorMarkOf,
+  specFor,
+} from "./members.js";
+import { decideRollout, stateWith, type Decision, type Progress } from "./rollout-decision.js";
+import { selectClusters, type SelectedCluster } from "./selection.js";
+
+/** A selected cluster, and the name of its Manifest. */
+export interface Member {
+  cluster: SelectedCluster;
+  name: string;
+  manifest?: Manifest;
+}
+
+/** A Fleet's clusters and Manifests, matched up. */
+export interface Survey {
+  members: Member[];
+  /** The names that a selected cluster needs, and a Manifest of someone else has. */
+  taken: string[];
+  leaving: Manifest[];
+  hold?: DepartureHold;
+}
+
+export interface ManifestWrite {
+  name: string;
+  revision: string;
+  spec: ManifestSpec;
+  /** Absent when it is to be created. */
+  manifest?: Manifest;
+}
+
+export interface MemberPlan {
+  decision: Decision;
+  writes: ManifestWrite[];
+  /** Those that need no write but the mark of a changed selector. */
+  unmarked: Manifest[];
+  /** Where each member stands with the newest revision or, once that is rejected, the good one. */
+  states: ClusterState[];
+}
+
+export function surveyFleet(
+  fleet: Fleet,
+  secrets: readonly ObjectHead[],
+  owned: readonly Manifest[],
+  manifestNamed: (name: string) => Manifest | undefined,
+): Survey {
+  const members: Member[] = [];
+  const taken: string[] = [];
+  const selected = selectClusters(fleet.spec.clusters, secrets);
+  for (const cluster of selected) {
+    const name = manifestNameOf(fleet.metadata.name, cluster.name);
+    const manifest = manifestNamed(name);
+    if (manifest && !belongsTo(fleet, manifest)) taken.push(name);
+    else members.push({ cluster, name, manifest });
+  }
+  const names = new Set(members.map(({ name }) => name));
+  const leaving = owned.filter(
+    ({ metadata }) => !names.has(metadata.name) && !metadata.deletionTimestamp,
+  );
+  const staying = members.filter(({ manifest }) => manifest).length;
+  const hold = departureHold(fleet, { selected: selected.length, staying, leaving });
+  return { members, taken, leaving, hold };
+}
+
+/** The rollout's next step, and the writes that carry it out. */
+export function planMembers(
+  fleet: Fleet,
+  members: readonly Member[],
+  progress: Progress,
+  templates: ReadonlyMap<string, ManifestTemplate>,
+  now: number,
+): MemberPlan {
+  // Undefined if there is nothing to write. An abandoned revision's template is its Manifest's spec.
+  const writeFor = (
+    { cluster, name, manifest }: Member,
+    revision: string | undefined,
+  ): ManifestWrite | undefined => {
+    if (revision === undefined) return undefined;
+    const template = templates.get(revision) ?? manifest?.spec;
+    if (!template) return undefined;
+    const spec = specFor(fleet, template, cluster);
+    const same =
+      manifest && revisionOf(manifest) === revision && isDeepStrictEqual(manifest.spec, spec);
+    return same || manifest?.metadata.deletionTimestamp
+      ? undefined
+      : { name, revision, spec, manifest };
+  };
+  const standings = members.map((member) => {
+    const revision = member.manifest && revisionOf(member.manifest);
+    const repair = writeFor(member, revision);
+    const health = member.manifest && !repair ? healthOfManifest(member.manifest) : "progressing";
+    return { revision, health, repair };
+  });
+  const { rollout } = fleet.spec;
+  const policy = {
+    ...rollout,
+    waves: parseWaves(rollout.waves),
+    soak: parseDuration(rollout.soak),
+  };
+  const decision = decideRollout(progress, standings, policy, now);
+  const writes = members.flatMap((member, at) => {
+    const [target, standing] = [decision.targets[at], standings[at]];
+    return (target === standing?.revision ? standing?.repair : writeFor(member, target)) ?? [];
+  });
+  const [mark, written] = [selectorMarkOf(fleet), new Set(writes.map(({ name }) => name))];
+  const unmarked = members.flatMap(({ name, manifest }) =>
+    manifest && !written.has(name) && !bears(manifest, mark) ? manifest : [],
+  );
+  const served = progress.rejected ? progress.lastGood : progress.revision;
+  const states = standings.map((standing) =>
+    stateWith(served ?? progress.revision, standing, decision.progress.lastGood),
+  );
+  return { decision, writes, unmarked, states };
+}

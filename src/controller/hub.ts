@@ -1,0 +1,72 @@
+import type { Logger } from "pino";
+import type { Cluster } from "../cluster/cluster.js";
+import { hasCode, KeelsonError, messageOf } from "../objects/errors.js";
+import type { KubeObject, ObjectHead } from "../objects/kube-object.js";
+import { ArtifactStore } from "../oci/artifact-store.js";
+import { Informer } from "../runtime/informer.js";
+import { manifestKind, type Manifest } from "./manifest/manifest-schema.js";
+import { EventRecorder } from "./reconciler/events.js";
+
+/** The cluster that holds Manifests and Fleets, and what their controllers share. */
+export interface Hub {
+  cluster: Cluster;
+  log: Logger;
+  events: EventRecorder;
+  /** Those of every shard. */
+  manifests: Informer<Manifest>;
+  /** Metadata only. */
+  secrets: Informer;
+  /** Metadata only. */
+  configMaps: Informer;
+  artifacts: ArtifactStore;
+  /** Whether a key falls to this shard. */
+  owns(key: string): boolean;
+  /** Counts one reconcile. */
+  observe(controller: string, outcome: string, seconds: number): void;
+}
+
+/** Resolves once the caches are filled. They are kept current until the signal fires. */
+export async function openHub(
+  basis: Pick<Hub, "cluster" | "log" | "owns" | "observe">,
+  signal: AbortSignal,
+): Promise<Hub> {
+  const { client } = basis.cluster;
+  const onError = (error: unknown): void => basis.log.warn(messageOf(error));
+  const names = { metadataOnly: true, transform: namesAndMarks, onError };
+  const hub: Hub = {
+    ...basis,
+    events: new EventRecorder(client, "keelson", onError),
+    manifests: new Informer<Manifest>(client, manifestKind, { transform: namesAndMarks, onError }),
+    // Inventories change with every run, and are nobody's source.
+    secrets: new Informer<KubeObject>(client, "Secret", {
+      ...names,
+      fieldSelector: "type!=keelson.dev/inventory",
+    }),
+    configMaps: new Informer<KubeObject>(client, "ConfigMap", names),
+    artifacts: new ArtifactStore(),
+  };
+  await Promise.all([hub.manifests, hub.secrets, hub.configMaps].map((it) => it.start(signal)));
+  return hub;
+}
+
+/** An informer would wait for ever, so a missing CRD or right is found first. */
+export async function requireInstalled({ client }: Cluster, signal: AbortSignal): Promise<void> {
+  try {
+    for (const kind of ["Manifest", "Fleet"]) {
+      await client.list({ ...manifestKind, kind }, { limit: 1, metadataOnly: true, signal });
+    }
+  } catch (cause) {
+    if (!hasCode(cause, "UnknownKind")) throw cause;
+    const message = "the cluster has no Manifest and Fleet CRDs; run: keelson install --crds-only";
+    throw new KeelsonError("UnknownKind", message, { cause });
+  }
+}
+
+/** Other annotations are dropped, since kubectl keeps a copy of a Secret's content in one. */
+function namesAndMarks<T extends ObjectHead>(object: T): T {
+  const { annotations = {} } = object.metadata;
+  const ours = Object.entries(annotations).filter(([key]) => key.includes("keelson.dev/"));
+  const metadata = { ...object.metadata, annotations: Object.fromEntries(ours) };
+  delete metadata.managedFields;
+  return { ...object, metadata };
+}

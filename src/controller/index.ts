@@ -1,0 +1,14 @@
+export type {
+  Hold,
+  Hook,
+  HookContext,
+  Readiness,
+  ReconcilerLog,
+  ReconcilerOptions,
+  ResolveContext,
+  ResolvedSpec,
+  SetSettings,
+  WatchedRef,
+} from "./reconciler/options.js";
+export { Reconciler } from "./reconciler/reconciler.js";
+export type { State } from "./reconciler/status.js";

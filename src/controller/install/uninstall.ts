@@ -1,0 +1,155 @@
+import { isCrd, isNamespace } from "../../apply/kinds.js";
+import type { RunOptions } from "../../apply/options.js";
+import { entryOf, someOf } from "../../apply/problems.js";
+import { Run } from "../../apply/run.js";
+import { requireAll, watchTermination } from "../../apply/wait.js";
+import type { Cluster } from "../../cluster/cluster.js";
+import type { ChangeEntry, ChangeSet } from "../../objects/change-set.js";
+import { hasCode, KeelsonError } from "../../objects/errors.js";
+import { refOf, type ObjectRef } from "../../objects/identity.js";
+import { deleteSet } from "../../sets/delete-set.js";
+import type { ObjectSet } from "../../sets/object-set.js";
+import { identifySet } from "../../sets/set-identity.js";
+import { fleetKind } from "../fleet/fleet-schema.js";
+import { manifestKind } from "../manifest/manifest-schema.js";
+import { deleteWithoutCleanup, suspend } from "./orphan.js";
+
+export interface UninstallOptions extends RunOptions {
+  /** Delete Manifests and Fleets, and leave their sets in place. */
+  orphan?: boolean;
+}
+
+const leaseName = /^keelson(-\d+-of-\d+)?$/;
+const orphaned = { message: "its objects stay" };
+
+/** What uninstalling would do. It writes nothing, and rejects where that would be refused. */
+export async function planUninstall(
+  cluster: Cluster,
+  set: ObjectSet,
+  options: UninstallOptions,
+): Promise<ChangeEntry[]> {
+  const { members, resources } = await survey(cluster, set, options);
+  const spared = { message: "unless it holds something else" };
+  return [
+    ...resources.map((ref) => entryOf(ref, "deleted", orphaned)),
+    ...members.map((it) =>
+      isNamespace(it) && it.action === "deleted" ? { ...it, ...spared } : it,
+    ),
+  ];
+}
+
+/** Stops the controller, lets go of what it kept, and deletes the installation. It can be run again. */
+export function uninstall(
+  cluster: Cluster,
+  set: ObjectSet,
+  options: UninstallOptions,
+): Promise<ChangeSet> {
+  const { client, conventions } = cluster;
+  const { name, namespace } = set;
+  const target = { client, namespace, ...conventions };
+  return Run.perform(target, options, { set: name, namespace }, async (run) => {
+    const { members } = await survey(cluster, set, options);
+    const controllers = members.filter((it) => it.kind === "Deployment" && it.action === "deleted");
+    await stop(run, controllers);
+    await letGo(run, members, options);
+    await deleteLeases(run, namespace);
+    await deleteSet(run, identifySet(run.owner, name, namespace), {});
+    return run.changes();
+  });
+}
+
+async function survey(
+  { client }: Cluster,
+  set: ObjectSet,
+  { orphan, signal, timeout }: UninstallOptions,
+): Promise<{ members: ChangeEntry[]; resources: ObjectRef[] }> {
+  // With `deleteData`, instances of the CRDs are no reason to refuse the rehearsal.
+  const { entries } = await set.delete({ dryRun: true, deleteData: true, signal, timeout });
+  const members = entries.filter(({ apiVersion }) => apiVersion !== manifestKind.apiVersion);
+  if (members.length === 0) {
+    const message = `'keelson install' made no installation in the namespace ${set.namespace}; name another with -n`;
+    throw new KeelsonError("NotFound", message);
+  }
+  return { members, resources: await resourcesOf({ client, signal }, members, orphan) };
+}
+
+/** The Manifests and Fleets, unless their CRDs have passed to another installation. */
+async function resourcesOf(
+  { client, signal }: Pick<Run, "client"> & { signal?: AbortSignal },
+  members: readonly ChangeEntry[],
+  orphan: boolean | undefined,
+): Promise<ObjectRef[]> {
+  const crds = members.filter(
+    (it) => isCrd(it) && it.reason !== "NotOwned" && it.reason !== "Replaced",
+  );
+  const kinds = [fleetKind, manifestKind].filter(({ kind }) =>
+    crds.some(({ name }) => name === `${kind.toLowerCase()}s.keelson.dev`),
+  );
+  const lists = await Promise.all(
+    kinds.map((kind) => client.list(kind, { metadataOnly: true, signal })),
+  );
+  const resources = lists.flatMap(({ items }) => items.map(refOf));
+  if (orphan || resources.length === 0) return resources;
+  const message = `the controller still keeps ${someOf(resources)}; delete every Fleet and Manifest first, or pass --orphan to leave their objects in place`;
+  throw new KeelsonError("Refused", message);
+}
+
+/** Deleted in the foreground, a Deployment is gone only once its Pods are. */
+async function stop(run: Run, deployments: readonly ChangeEntry[]): Promise<void> {
+  run.emit({ type: "phase", phase: "delete", total: deployments.length });
+  await run.map(deployments, async (entry) => {
+    await deleteIfThere(run, entry, "Foreground");
+    run.record(entry);
+  });
+  await awaitGone(run, deployments);
+}
+
+/** Fleets go only when no Manifest is left, or the garbage collector would delete theirs. */
+async function letGo(
+  run: Run,
+  members: readonly ChangeEntry[],
+  { orphan }: UninstallOptions,
+): Promise<void> {
+  const { client, signal } = run;
+  const isFleet = ({ kind }: ObjectRef): boolean => kind === fleetKind.kind;
+  const fleets = (await resourcesOf(run, members, orphan)).filter(isFleet);
+  await run.map(fleets, (fleet) => suspend(client, fleet, signal));
+  for (;;) {
+    const resources = await resourcesOf(run, members, orphan);
+    if (resources.length === 0) return;
+    const next = resources.every(isFleet) ? resources : resources.filter((it) => !isFleet(it));
+    run.emit({ type: "phase", phase: "delete", total: next.length });
+    await run.map(next, async (ref) => {
+      await deleteWithoutCleanup(client, ref, signal);
+      run.record(entryOf(ref, "deleted", orphaned));
+    });
+    await awaitGone(run, next);
+  }
+}
+
+/** The controller made them, so they are not members, and would keep the namespace from going. */
+async function deleteLeases(run: Run, namespace: string): Promise<void> {
+  const { items } = await run.client.list("Lease", { namespace, signal: run.signal });
+  const leases = items.map(refOf).filter(({ name }) => leaseName.test(name));
+  await run.map(leases, async (ref) => {
+    await deleteIfThere(run, ref, "Background");
+    run.record(entryOf(ref, "deleted"));
+  });
+}
+
+async function deleteIfThere(
+  { client, signal }: Run,
+  ref: ObjectRef,
+  propagation: "Foreground" | "Background",
+): Promise<void> {
+  try {
+    await client.delete(ref, { ...ref, propagation, signal });
+  } catch (error) {
+    if (!hasCode(error, "NotFound")) throw error;
+  }
+}
+
+async function awaitGone(run: Run, refs: readonly ObjectRef[]): Promise<void> {
+  const awaited = refs.map((ref) => ({ ref }));
+  requireAll(run, await watchTermination(run, awaited, {}), "NotFound");
+}

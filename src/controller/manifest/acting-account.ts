@@ -1,0 +1,54 @@
+import { isBinding, kindIn } from "../../apply/kinds.js";
+import { asRefusal, someOf } from "../../apply/problems.js";
+import type { Impersonation } from "../../client/connection-config.js";
+import { entriesAt, textAt } from "../../health/conditions.js";
+import { KeelsonError } from "../../objects/errors.js";
+import { refOf } from "../../objects/identity.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import type { HookContext } from "../reconciler/options.js";
+import { targetNamespaceOf, type Manifest } from "./manifest-schema.js";
+
+const isAccount = kindIn("ServiceAccount");
+
+function userOf(namespace: string | undefined, account: string | undefined): string {
+  return `system:serviceaccount:${namespace}:${account}`;
+}
+
+/**
+ * On the hub, always an account of the Manifest's own namespace: that is the trust boundary. On a
+ * managed cluster, one of the target namespace, and only if asked.
+ */
+export function impersonationOf(manifest: Manifest): Impersonation | undefined {
+  const { cluster, serviceAccountName: account } = manifest.spec;
+  if (!cluster) return { user: userOf(manifest.metadata.namespace, account ?? "default") };
+  return account ? { user: userOf(targetNamespaceOf(manifest), account) } : undefined;
+}
+
+/** Pruning or deleting such a set would take away the rights that are needed to finish. */
+export async function refuseLockout(manifest: Manifest, context: HookContext): Promise<void> {
+  const suspects = (context.objects as KubeObject[]).filter((it) => isAccount(it) || isBinding(it));
+  if (suspects.length === 0) return;
+  const user = impersonationOf(manifest)?.user ?? (await whoAmI(context));
+  const own = suspects.filter((it) => usersOf(it, targetNamespaceOf(manifest)).includes(user));
+  if (own.length === 0) return;
+  throw new KeelsonError(
+    "Refused",
+    `the set is applied as ${user}, and would lock itself out by holding ${someOf(own.map(refOf))}; keep the account and its bindings outside the set`,
+  );
+}
+
+function usersOf(object: KubeObject, defaultNamespace: string): (string | undefined)[] {
+  const { name, namespace = defaultNamespace } = object.metadata;
+  if (isAccount(object)) return [userOf(namespace || defaultNamespace, name)];
+  return entriesAt(object, "subjects").map((subject) => {
+    const [kind, name] = [textAt(subject, "kind"), textAt(subject, "name")];
+    if (kind === "ServiceAccount") return userOf(textAt(subject, "namespace") ?? namespace, name);
+    return kind === "User" ? name : undefined;
+  });
+}
+
+async function whoAmI({ cluster, signal }: HookContext): Promise<string> {
+  const review = { apiVersion: "authentication.k8s.io/v1", kind: "SelfSubjectReview" };
+  const answer = await cluster.client.create(review, { signal }).catch(asRefusal);
+  return textAt(answer, "status", "userInfo", "username") ?? "";
+}

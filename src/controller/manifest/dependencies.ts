@@ -1,0 +1,37 @@
+import { conditionOf } from "../../health/conditions.js";
+import { KeelsonError } from "../../objects/errors.js";
+import type { Hold } from "../reconciler/options.js";
+import { setNameOf, type Manifest } from "./manifest-schema.js";
+import { keepersOf, type Relations } from "./relations.js";
+
+export function isReady(manifest: Manifest): boolean {
+  const { generation, deletionTimestamp } = manifest.metadata;
+  const isCurrent = manifest.status?.observedGeneration === generation && !deletionTimestamp;
+  return isCurrent && conditionOf(manifest, "Ready")?.status === "True";
+}
+
+/** Holds a Manifest back until the sets that it depends on are Ready. */
+export function awaitDependencies(manifest: Manifest, relations: Relations): Hold | undefined {
+  const needsOf = ({ spec }: Manifest): string[] => spec.dependsOn?.map(({ name }) => name) ?? [];
+  const keepers = (set: string): Manifest[] => relations.find(keepersOf(manifest, set));
+  const missing = needsOf(manifest).filter((set) => !keepers(set).some(isReady));
+  if (missing.length === 0) return undefined;
+
+  const cycle = cycleThrough(setNameOf(manifest), (set) => keepers(set).flatMap(needsOf));
+  if (cycle) throw new KeelsonError("InvalidInput", `dependsOn is a cycle: ${cycle.join(" → ")}`);
+  const named = missing.map((set) =>
+    keepers(set).length > 0 ? set : `${set} (no Manifest here keeps it on this cluster)`,
+  );
+  return { reason: "DependencyNotReady", message: `waits for ${named.join(", ")}` };
+}
+
+function cycleThrough(start: string, needsOf: (set: string) => string[]): string[] | undefined {
+  const paths = new Map([[start, [start]]]);
+  for (const [set, path] of paths) {
+    for (const need of needsOf(set)) {
+      if (need === start) return [...path, start];
+      if (!paths.has(need)) paths.set(need, [...path, need]);
+    }
+  }
+  return undefined;
+}

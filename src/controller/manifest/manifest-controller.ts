@@ -1,0 +1,88 @@
+import type { Cluster } from "../../cluster/cluster.js";
+import type { ClusterPool } from "../../cluster/cluster-pool.js";
+import { parseDuration } from "../../objects/duration.js";
+import { keyOf } from "../../runtime/key.js";
+import type { Hub } from "../hub.js";
+import type { SetSettings } from "../reconciler/options.js";
+import { Reconciler } from "../reconciler/reconciler.js";
+import type { NamespacedName } from "../../objects/identity.js";
+import { impersonationOf, refuseLockout } from "./acting-account.js";
+import { crdOfResource, createResource } from "./default-resource.js";
+import { awaitDependencies, isReady } from "./dependencies.js";
+import { clusterKeyOf, manifestKind, type Manifest } from "./manifest-schema.js";
+import { dependentsOf, readersOf, Relations } from "./relations.js";
+import { resolveManifest } from "./resolve.js";
+import { checkResource } from "./resource-readiness.js";
+import { removeResource } from "./resource-removal.js";
+
+/** The declarative reconciler, set up for Manifests. */
+export function manifestReconciler(
+  hub: Hub,
+  pool: ClusterPool,
+  concurrency: number | undefined,
+): Reconciler<Manifest> {
+  const relations = new Relations(hub.manifests);
+  const owns = (manifest: Manifest): boolean => hub.owns(clusterKeyOf(manifest));
+  const secretOf = ({ metadata: { namespace = "" }, spec }: Manifest): NamespacedName | undefined =>
+    spec.cluster && { namespace, name: spec.cluster.secret };
+
+  const reconciler = new Reconciler<Manifest>(hub.cluster, {
+    kind: manifestKind,
+    resolveSpec: (manifest, context) => resolveManifest(manifest, hub, context),
+    async resolveCluster(manifest, { signal }): Promise<Cluster> {
+      const secret = secretOf(manifest);
+      return secret ? (await pool.acquire(secret, { signal })).cluster : hub.cluster;
+    },
+    // With the Secret's version in it, a rotated credential is a new key.
+    clusterKey(manifest) {
+      const secret = secretOf(manifest);
+      return secret
+        ? `${clusterKeyOf(manifest)} ${hub.secrets.get(secret)?.metadata.resourceVersion}`
+        : "";
+    },
+    settings: settingsOf,
+    preRun: [
+      refuseLockout,
+      (manifest, { isNewRevision }) =>
+        isNewRevision ? awaitDependencies(manifest, relations) : undefined,
+    ],
+    postRun: [createResource],
+    readyCheck: checkResource,
+    preDelete: [removeResource],
+    moduleCrd: crdOfResource,
+    concurrency,
+    log: hub.log,
+    host: {
+      informer: hub.manifests,
+      events: hub.events,
+      owns,
+      observe: (outcome, seconds) => hub.observe("manifest", outcome, seconds),
+    },
+  });
+
+  const enqueue = (topic: string): void => {
+    for (const manifest of relations.find(topic).filter(owns)) reconciler.enqueue(keyOf(manifest));
+  };
+  for (const [kind, informer] of [
+    ["Secret", hub.secrets],
+    ["ConfigMap", hub.configMaps],
+  ] as const) {
+    informer.subscribe(({ before, after = before }) =>
+      enqueue(readersOf(kind, after?.metadata.namespace, after?.metadata.name)),
+    );
+  }
+  hub.manifests.subscribe(({ before, after }) => {
+    if (after && (!before || isReady(before) !== isReady(after))) enqueue(dependentsOf(after));
+  });
+  return reconciler;
+}
+
+function settingsOf(manifest: Manifest): SetSettings {
+  const { spec } = manifest;
+  return {
+    ...spec,
+    impersonate: impersonationOf(manifest),
+    interval: parseDuration(spec.interval),
+    timeout: parseDuration(spec.timeout),
+  };
+}

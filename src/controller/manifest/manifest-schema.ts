@@ -1,0 +1,172 @@
+import { z } from "zod";
+import { durationPattern } from "../../objects/duration.js";
+import type { Reconciled } from "../reconciler/status.js";
+
+export const manifestKind = { apiVersion: "keelson.dev/v1alpha1", kind: "Manifest" } as const;
+
+/** CEL rules, for the server to check what a schema cannot say. */
+export function rules(...all: [rule: string, message: string][]): Record<string, unknown> {
+  return { "x-kubernetes-validations": all.map(([rule, message]) => ({ rule, message })) };
+}
+
+const labelPattern = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+const dnsLabel = z.string().max(63).regex(labelPattern);
+const objectName = z
+  .string()
+  .max(253)
+  .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/);
+const text = z.string().min(1);
+const expression = text.max(4096);
+const flag = (description: string, initial = false): z.ZodDefault<z.ZodBoolean> =>
+  z.boolean().default(initial).describe(description);
+
+const duration = z
+  .string()
+  .max(32)
+  .regex(durationPattern)
+  .meta(
+    rules([
+      "duration(self) >= duration('1s') && duration(self) <= duration('596h')",
+      "must be from 1s to 596h",
+    ]),
+  );
+
+const anyObject = z.looseObject({ apiVersion: text, kind: text });
+
+const sourceSchema = z
+  .object({
+    inline: z.array(anyObject).min(1).optional().describe("The objects themselves."),
+    configMap: z
+      .object({ name: objectName })
+      .optional()
+      .describe("A ConfigMap beside this resource. Every key is a file."),
+    secret: z
+      .object({ name: objectName })
+      .optional()
+      .describe("A Secret beside this resource. Every key is a file."),
+    oci: z
+      .object({
+        ref: text.max(1024).describe("REGISTRY/REPOSITORY, then :TAG or @DIGEST."),
+        pullSecret: objectName.optional().describe("A docker-config Secret beside this resource."),
+        plainHTTP: flag("Reach the registry without TLS."),
+      })
+      .optional()
+      .describe("An artifact in an OCI registry."),
+  })
+  .meta({
+    description: "Where the objects come from.",
+    ...rules([
+      "[has(self.inline), has(self.configMap), has(self.secret), has(self.oci)].exists_one(it, it)",
+      "give exactly one of inline, configMap, secret and oci",
+    ]),
+  });
+
+/** The fields that are the same on every cluster. A Fleet's template is this. */
+export const manifestTemplateSchema = z.object({
+  source: sourceSchema,
+  targetNamespace: dnsLabel
+    .optional()
+    .describe("The set's namespace. By default this resource's. Immutable."),
+  serviceAccountName: objectName
+    .optional()
+    .describe("Whom to act as. On the controller's own cluster, by default the account default."),
+  variables: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("The text for each ${keelson.NAME} in the source."),
+  resource: anyObject
+    .extend({ metadata: z.looseObject({ name: text }) })
+    .optional()
+    .describe("A custom resource to create once the set is applied. It is never overwritten."),
+  healthChecks: z
+    .array(
+      z.object({
+        apiVersion: text,
+        kind: text,
+        current: expression.describe("True when the object is healthy."),
+        inProgress: expression.optional().describe("True while it is on its way."),
+        failed: expression.optional().describe("True when it has failed."),
+      }),
+    )
+    .max(100)
+    .optional()
+    .describe("CEL expressions that replace the built-in health rules of a kind."),
+  dependsOn: z
+    .array(z.object({ name: dnsLabel }))
+    .max(100)
+    .optional()
+    .describe("Sets, of Manifests beside this one for the same cluster, that must be Ready first."),
+  interval: duration.default("10m").describe("The time between full consistency checks."),
+  timeout: duration.default("5m").describe("How long a revision may take to become healthy."),
+  suspend: flag("Apply and repair nothing. Deletion still goes ahead."),
+  drift: z
+    .enum(["Correct", "Report"])
+    .default("Correct")
+    .describe("Whether changes made by others are undone, or only reported."),
+  deletion: z
+    .enum(["Delete", "Orphan"])
+    .default("Delete")
+    .describe("What becomes of the objects when the Manifest is deleted."),
+  wait: flag("Be Ready, and prune, only once the objects are healthy.", true),
+  createNamespace: flag("Create the target namespace if it is missing."),
+  adopt: flag("Take over objects that exist already."),
+  recreate: flag("Delete and create an object when an immutable field changes."),
+  deleteData: flag("Allow deleting claims, volumes, and what would take them along."),
+  maxDeletes: z
+    .union([z.int().min(0), z.templateLiteral([z.int(), "%"])])
+    .optional()
+    .meta({
+      description: "The most that one prune may delete: a number, or a percentage of the set.",
+      "x-kubernetes-int-or-string": true,
+      minimum: 0,
+      pattern: "^[0-9]{1,3}%$",
+    }),
+});
+
+/** A rule that an optional field is neither changed, added nor removed. */
+export function immutable(field: string): [rule: string, message: string] {
+  const [now, before] = [`self.${field}`, `oldSelf.${field}`];
+  return [
+    `has(${now}) ? has(${before}) && ${now} == ${before} : !has(${before})`,
+    `${field} is immutable`,
+  ];
+}
+
+export const manifestSpecSchema = manifestTemplateSchema
+  .extend({
+    cluster: z
+      .object({ secret: objectName.describe("A kubeconfig Secret beside this resource.") })
+      .optional()
+      .describe("The cluster to apply to. By default the controller's own. Immutable."),
+    setName: dnsLabel
+      .optional()
+      .describe("The set's name. By default this resource's name. Immutable."),
+  })
+  .meta(rules(immutable("cluster"), immutable("setName"), immutable("targetNamespace")));
+
+export const manifestRules = rules([
+  `has(self.spec.setName) || self.metadata.name.matches('${labelPattern.source}')`,
+  "a name with dots or over 63 characters cannot name the set; give spec.setName",
+]);
+
+export type Source = z.output<typeof sourceSchema>;
+export type ManifestTemplate = z.output<typeof manifestTemplateSchema>;
+export type ManifestSpec = z.output<typeof manifestSpecSchema>;
+
+/** A Manifest as the server returns it, with its defaults filled in. */
+export interface Manifest extends Reconciled {
+  spec: ManifestSpec;
+}
+
+export function setNameOf({ metadata, spec }: Manifest): string {
+  return spec.setName ?? metadata.name;
+}
+
+export function targetNamespaceOf({ metadata, spec }: Manifest): string {
+  return spec.targetNamespace ?? metadata.namespace ?? "";
+}
+
+/** Empty for the hub, else `namespace/secret`. It never changes for one Manifest. */
+export function clusterKeyOf({ metadata, spec }: Manifest): string {
+  return spec.cluster ? `${metadata.namespace}/${spec.cluster.secret}` : "";
+}

@@ -1,0 +1,77 @@
+import { scrubSecret } from "../../client/server-text.js";
+import { substitute, type Variables } from "../../fleet/variables.js";
+import { leavesOf } from "../../objects/field-path.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import type { Hub } from "../hub.js";
+import { digestOfJson } from "../reconciler/digest.js";
+import type { ResolveContext, ResolvedSpec } from "../reconciler/options.js";
+import type { Manifest } from "./manifest-schema.js";
+import { fetchSource } from "./sources.js";
+
+/** A Manifest's objects: its source, with its variables filled in. */
+export async function resolveManifest(
+  manifest: Manifest,
+  { cluster: { client }, artifacts }: Hub,
+  { knownRevision, signal }: ResolveContext,
+): Promise<ResolvedSpec> {
+  const { source } = manifest.spec;
+  const { namespace = "" } = manifest.metadata;
+  const content = await fetchSource(source, {
+    client,
+    artifacts,
+    namespace,
+    knownRevision,
+    signal,
+  });
+  const variables = variablesOf(manifest);
+  const objects = substitute(content.objects, variables, { secret: source.secret !== undefined });
+  const resource = resourceOf(manifest);
+  return {
+    objects,
+    revision: content.revision,
+    digest: digestOfJson([content.revision, variables, resource]),
+    redact: source.secret && ((message) => withoutValuesOf(objects, message)),
+  };
+}
+
+/** `spec.resource`, with its variables filled in. */
+export function resourceOf(manifest: Manifest): KubeObject | undefined {
+  const { resource } = manifest.spec;
+  return resource && substitute([resource], variablesOf(manifest))[0];
+}
+
+/** Only what names it, so that a mistake in the rest cannot stand in the way of deletion. */
+export function identityOfResource(manifest: Manifest): KubeObject | undefined {
+  if (!manifest.spec.resource) return undefined;
+  const { apiVersion, kind, metadata }: KubeObject = manifest.spec.resource;
+  const head = {
+    apiVersion,
+    kind,
+    metadata: { name: metadata.name, namespace: metadata.namespace },
+  };
+  return substitute([head], variablesOf(manifest))[0];
+}
+
+function variablesOf({ spec: { cluster, variables } }: Manifest): Variables {
+  return { ...(cluster && { cluster: cluster.secret }), ...variables };
+}
+
+/** Whatever came out of a Secret is secret, in an object of any kind. Only its name is not. */
+function withoutValuesOf(objects: readonly KubeObject[], message: string): string {
+  const names = new Set<unknown>(
+    objects.flatMap(({ apiVersion, kind, metadata }) => [
+      apiVersion,
+      kind,
+      metadata.name,
+      metadata.namespace,
+    ]),
+  );
+  // Masking every short word would leave no message; the server quotes those, and that is masked.
+  const data = leavesOf(objects).filter(
+    (leaf) => typeof leaf === "string" && leaf.length >= 6 && !names.has(leaf),
+  );
+  return message
+    .split("\n")
+    .map((line) => scrubSecret(line, { data }))
+    .join("\n");
+}

@@ -1,0 +1,54 @@
+import { randomBytes } from "node:crypto";
+import type { KubeClient } from "../../client/kube-client.js";
+import { refOf } from "../../objects/identity.js";
+import type { ObjectHead } from "../../objects/kube-object.js";
+import { timestamp } from "./status.js";
+
+export interface Occurrence {
+  type: "Normal" | "Warning";
+  reason: string;
+  message: string;
+}
+
+const longestMessage = 1024;
+const mostInFlight = 256;
+
+/** Writes Kubernetes Events. They are a courtesy: none is awaited, and under overload some are lost. */
+export class EventRecorder {
+  readonly #client: KubeClient;
+  readonly #component: string;
+  readonly #onError: (error: unknown) => void;
+  #inFlight = 0;
+
+  constructor(client: KubeClient, component: string, onError: (error: unknown) => void) {
+    this.#client = client;
+    this.#component = component;
+    this.#onError = onError;
+  }
+
+  record(object: ObjectHead, { type, reason, message }: Occurrence): void {
+    const { name, namespace = "default", uid, deletionTimestamp } = object.metadata;
+    if (this.#inFlight >= mostInFlight) return;
+    const now = timestamp();
+    const prefix = name.slice(0, 200).replace(/[-.]+$/, "");
+    const event = {
+      apiVersion: "v1",
+      kind: "Event",
+      metadata: { name: `${prefix}.${randomBytes(8).toString("hex")}`, namespace },
+      involvedObject: { ...refOf(object), uid },
+      source: { component: this.#component },
+      type,
+      reason,
+      message: message.slice(0, longestMessage),
+      count: 1,
+      firstTimestamp: now,
+      lastTimestamp: now,
+    };
+    this.#inFlight++;
+    void this.#client
+      .create(event, { metadataOnly: true })
+      // A namespace that is being deleted takes no Events.
+      .catch((error: unknown) => deletionTimestamp ?? this.#onError(error))
+      .finally(() => this.#inFlight--);
+  }
+}

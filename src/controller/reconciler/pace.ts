@@ -1,0 +1,56 @@
+import type { ChangeEntry } from "../../objects/change-set.js";
+import { doubled } from "../../objects/doubling.js";
+import { Fights } from "./fights.js";
+import type { Verdict } from "./status.js";
+import { isWritten } from "./verdicts.js";
+
+/** When one resource is reconciled next. All times are those of `Date.now()`. */
+export class Pace {
+  #lastFullCheck = Date.now();
+  /** Spreads out the checks of resources that came together. */
+  readonly #haste = 1 - Math.random() / 10;
+  #failures = 0;
+  #restsUntil = 0;
+  #fights = new Fights();
+  #digest: string | undefined;
+
+  nextFullCheck(interval: number): number {
+    return this.#lastFullCheck + interval * this.#haste;
+  }
+
+  /** The earliest time to act on what a watch has seen. */
+  get earliestWake(): number {
+    return Math.max(this.#restsUntil, this.#fights.truceEnds);
+  }
+
+  /** What is written again for the same digest is a repair. Gives the fight that is on, if any. */
+  noteWork(
+    { began, ended }: { began: number; ended: number },
+    digest: string | undefined,
+    changes: readonly ChangeEntry[],
+  ): Verdict | undefined {
+    // A set whose members never keep still gets at most half of a worker's time.
+    this.#restsUntil = ended + Math.min(ended - began, 10_000);
+    if (digest && digest !== this.#digest) this.#fights = new Fights();
+    else this.#fights.note(changes.filter(isWritten), ended);
+    this.#digest = digest ?? this.#digest;
+    return this.#fights.current()?.verdict;
+  }
+
+  /** The time of the next reconcile, if nothing is heard before. */
+  next(verdict: Verdict, full: boolean, interval: number, now: number): number {
+    if (full) this.#lastFullCheck = now;
+    this.#failures = verdict.reason === "Ready" ? 0 : this.#failures + 1;
+    const peace = this.#fights.current()?.until ?? Infinity;
+    return Math.min(now + restAfter(verdict, this.#failures), this.nextFullCheck(interval), peace);
+  }
+}
+
+function restAfter({ state, reason, stalled }: Verdict, failures: number): number {
+  if (state === "Ready" || state === "Warning" || reason === "Suspended") return Infinity;
+  // Nothing tells us when a right is granted or a tag is pushed.
+  if (stalled) return doubled(15_000, failures - 1, state === "Deleting" ? 60_000 : Infinity);
+  // A watch shows health, but not the reason that a Pod has for holding it up.
+  if (reason === "Progressing") return 15_000;
+  return doubled(1000, failures - 1, 60_000);
+}

@@ -1,0 +1,63 @@
+import { formatDuration } from "../../objects/duration.js";
+import type { Findings, Settings } from "./pass.js";
+import {
+  conditionsFor,
+  reconcileAtAnnotation,
+  type Reconciled,
+  type Status,
+  type Verdict,
+} from "./status.js";
+import { overdue } from "./verdicts.js";
+
+/** What is to be said after a reconcile. */
+export interface Report {
+  verdict: Verdict;
+  status: Status;
+  /** When what is still on its way will count as failed. */
+  deadline: number | undefined;
+}
+
+/** These wait for something other than the resource itself, and so never time out. */
+const untimed = ["Suspended", "DependencyNotReady"];
+
+export function reportOf(
+  { metadata, status: before = {} }: Reconciled,
+  found: Findings,
+  finding: Verdict,
+  { timeout }: Pick<Settings, "timeout">,
+  now: number,
+): Report {
+  const digest = found.spec?.digest ?? before.attempt?.digest ?? "";
+  const continues =
+    before.observedGeneration === metadata.generation && before.attempt?.digest === digest;
+  const timed = finding.state === "Processing" && !untimed.includes(finding.reason);
+  const started = { digest, since: new Date(now).toISOString() };
+  const attempt = timed ? (continues ? before.attempt : started) : undefined;
+  const deadline = attempt && Date.parse(attempt.since) + timeout;
+
+  const late = deadline !== undefined && now >= deadline;
+  const judged = late ? overdue(finding, formatDuration(timeout)) : finding;
+  const redact = judged.reason === "Ready" ? undefined : found.spec?.redact;
+  const verdict = redact ? { ...judged, message: redact(judged.message) } : judged;
+  const status: Status = {
+    state: metadata.deletionTimestamp ? "Deleting" : verdict.state,
+    observedGeneration: metadata.generation,
+    revision: found.applied ? found.spec?.revision : before.revision,
+    appliedDigest: appliedDigestOf(found, before),
+    attempt,
+    lastHandledReconcileAt: metadata.annotations?.[reconcileAtAnnotation],
+    conditions: conditionsFor(before.conditions, verdict, metadata.generation),
+  };
+  return { verdict, status, deadline: late ? undefined : deadline };
+}
+
+/** Once another revision may have been written in part, going back to the last one is no drift. */
+function appliedDigestOf(
+  { spec, complete, inventory }: Findings,
+  before: Status,
+): string | undefined {
+  if (complete) return spec?.digest;
+  return spec && inventory && spec.digest !== before.appliedDigest
+    ? undefined
+    : before.appliedDigest;
+}

@@ -1,0 +1,99 @@
+import type { KubeClient } from "../../client/kube-client.js";
+import { conditionOf } from "../../health/conditions.js";
+import type { ChangeEntry } from "../../objects/change-set.js";
+import { hasCode } from "../../objects/errors.js";
+import { refOf } from "../../objects/identity.js";
+import { keyOf } from "../../runtime/key.js";
+import type { EventRecorder, Occurrence } from "./events.js";
+import type { ReconcilerLog } from "./options.js";
+import type { Findings } from "./pass.js";
+import type { Report } from "./report.js";
+import type { Reconciled, Status } from "./status.js";
+import type { Farewell } from "./tear-down.js";
+import { isChange, summaryOf } from "./verdicts.js";
+
+/** Says what happened to a resource: in its status, in Events and in the log. It repeats nothing. */
+export class Reporter {
+  readonly #client: KubeClient;
+  readonly #events: EventRecorder;
+  readonly #log: ReconcilerLog | undefined;
+
+  constructor(client: KubeClient, events: EventRecorder, log: ReconcilerLog | undefined) {
+    this.#client = client;
+    this.#events = events;
+    this.#log = log;
+  }
+
+  /** Returns the resource as it is afterwards. */
+  async report<T extends Reconciled>(
+    resource: T,
+    { verdict, status }: Report,
+    entries: readonly ChangeEntry[],
+    signal: AbortSignal,
+  ): Promise<T> {
+    const { state, reason, message, stalled } = verdict;
+    const isNews =
+      conditionOf(resource, "Ready")?.reason !== reason || resource.status?.state !== status.state;
+    const type = stalled || state === "Error" || state === "Warning" ? "Warning" : "Normal";
+    // That a change went well needs no Event of its own.
+    if (isNews && (type === "Warning" || !entries.some(isChange)))
+      this.#say(resource, { type, reason, message });
+    return this.store(resource, status, signal);
+  }
+
+  sayChanges(resource: Reconciled, { changes, spec, phase }: Findings): void {
+    // What a living resource keeps stands in its status; a deleted one will have none.
+    const told = changes.filter(
+      (it) => isChange(it) || (phase === "delete" && it.action === "kept"),
+    );
+    if (!told.some(isChange)) return;
+    const summary = summaryOf(told);
+    const message = spec?.redact?.(summary) ?? summary;
+    this.#say(resource, { type: "Normal", reason: "Changed", message });
+  }
+
+  sayFarewell(resource: Reconciled, { abandoned }: Farewell): void {
+    if (!abandoned) return;
+    const message = `its objects are left as they are, since ${abandoned}`;
+    this.#say(resource, { type: "Warning", reason: "Abandoned", message });
+  }
+
+  #say(resource: Reconciled, occurrence: Occurrence): void {
+    const { type, reason, message } = occurrence;
+    const fields = { kind: resource.kind, key: keyOf(resource), reason };
+    this.#log?.[type === "Warning" ? "warn" : "info"](fields, message);
+    this.#events.record(resource, occurrence);
+  }
+
+  async store<T extends Reconciled>(resource: T, status: Status, signal: AbortSignal): Promise<T> {
+    const changed = Object.entries(status).filter(
+      ([key, value]) => canonical(value) !== canonical(resource.status?.[key as keyof Status]),
+    );
+    if (changed.length === 0) return resource;
+    const ref = refOf(resource);
+    const patch = {
+      metadata: { uid: resource.metadata.uid },
+      status: Object.fromEntries(changed.map(([key, value]) => [key, value ?? null])),
+    };
+    try {
+      const options = { ...ref, subresource: "status", patch, metadataOnly: true, signal };
+      const { metadata } = await this.#client.patch(ref, options);
+      // The spec may have moved on meanwhile, and then the cache will have the better copy.
+      if (metadata.generation !== resource.metadata.generation) return resource;
+      return { ...resource, metadata, status: { ...resource.status, ...status } };
+    } catch (error) {
+      const successor = hasCode(error, "Rejected", "Conflict") && /\buid\b/i.test(error.message);
+      const gone =
+        hasCode(error, "NotFound") && !(await this.#client.find(ref, { ...ref, signal }));
+      if (gone || successor) return resource;
+      throw error;
+    }
+  }
+}
+
+/** The server sorts keys, and drops those without a value. */
+function canonical(value: unknown): string | undefined {
+  return JSON.stringify(value, (_, item: unknown) =>
+    item?.constructor === Object ? Object.fromEntries(Object.entries(item).sort()) : item,
+  );
+}

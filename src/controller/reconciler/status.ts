@@ -1,0 +1,63 @@
+import type { Condition, ObjectHead } from "../../objects/kube-object.js";
+
+/** Where a resource stands, in one word. */
+export type State = "Processing" | "Ready" | "Warning" | "Error" | "Deleting";
+
+export interface Status {
+  state?: State;
+  observedGeneration?: number;
+  revision?: string;
+  appliedDigest?: string;
+  attempt?: { digest: string; since: string };
+  lastHandledReconcileAt?: string;
+  conditions?: Condition[];
+}
+
+/** A resource whose status a reconciler keeps. */
+export interface Reconciled extends ObjectHead {
+  status?: Status;
+}
+
+/** What one reconcile found. */
+export interface Verdict {
+  state: State;
+  reason: string;
+  message: string;
+  /** Trying again is not expected to help. */
+  stalled?: boolean;
+}
+
+export const reconcileAtAnnotation = "keelson.dev/reconcile-at";
+
+const longestMessage = 4096;
+
+/** Ready is always there. Reconciling and Stalled are there only while true, as kstatus reads them. */
+export function conditionsFor(
+  previous: readonly Condition[] | undefined,
+  { state, reason, message, stalled }: Verdict,
+  observedGeneration: number | undefined,
+): Condition[] {
+  const condition = (type: string, holds: boolean): Condition => {
+    const status = holds ? "True" : "False";
+    const unchanged = previous?.find((it) => it.type === type && it.status === status);
+    return {
+      type,
+      status,
+      reason,
+      message: message.slice(0, longestMessage),
+      observedGeneration,
+      lastTransitionTime: unchanged?.lastTransitionTime ?? timestamp(),
+    };
+  };
+  const settled = state === "Ready" || state === "Warning";
+  const own = [condition("Ready", settled && reason !== "Drifted")];
+  if (stalled) own.push(condition("Stalled", true));
+  else if (!settled && reason !== "Suspended") own.push(condition("Reconciling", true));
+  const foreign = previous?.filter(({ type }) => !/^(Ready|Reconciling|Stalled)$/.test(type));
+  return [...own, ...(foreign ?? [])];
+}
+
+/** Now, as Kubernetes writes a time. */
+export function timestamp(): string {
+  return new Date().toISOString().replace(/\.\d+/, "");
+}
