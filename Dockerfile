@@ -1,0 +1,14 @@
+# Untested: no container engine has built this image. See docs/installing.md.
+FROM node:24-slim AS build
+WORKDIR /source
+COPY . .
+RUN npm run build
+
+# The command is a bundle, and needs no node_modules.
+FROM node:24-slim
+COPY --from=build /source/package.json /source/LICENSE /opt/keelson/
+COPY --from=build /source/dist/bin /opt/keelson/bin
+RUN ln -s /opt/keelson/bin/keelson.js /usr/local/bin/keelson
+USER 1000:1000
+ENTRYPOINT ["keelson"]
+CMD ["--help"]

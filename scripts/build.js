@@ -1,0 +1,26 @@
+// Builds dist/, unless it was built from these very sources: npm runs `prepare` on every install
+// and pack, and twice for a git URL.
+import { spawnSync } from "node:child_process";
+import { hash } from "node:crypto";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { bundleCommand } from "./bundle.js";
+
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name));
+
+const stamp = "dist/.sources";
+const sources = ["package.json", "package-lock.json", "tsconfig.json"]
+  .concat(filesIn("src"), filesIn("scripts"))
+  .map((path) => `${hash("sha256", readFileSync(path))}  ${path}\n`)
+  .join("");
+
+if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== sources) {
+  rmSync("dist", { recursive: true, force: true });
+  if (spawnSync("tsc", { stdio: "inherit", shell: true }).status !== 0) process.exit(1);
+  await bundleCommand("dist/bin");
+  chmodSync("dist/bin/keelson.js", 0o755);
+  writeFileSync(stamp, sources);
+}

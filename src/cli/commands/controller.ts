@@ -1,0 +1,151 @@
+import { readFile } from "node:fs/promises";
+import { InvalidArgumentError, Option, type Command } from "commander";
+import type { ListenerSettings } from "../../controller/listener.js";
+import { onlyShard, type Shard } from "../../controller/shards.js";
+import { KeelsonError, messageOf } from "../../objects/errors.js";
+import { decodeText } from "../../objects/text.js";
+import { examples, type Invocation } from "../command.js";
+import { dnsLabel, notEmpty, repeated, wholeNumber } from "../flag-values.js";
+import type { Outcome } from "../outcome.js";
+
+type Address = ListenerSettings["address"];
+
+interface Flags {
+  kubeconfig?: string;
+  context?: string;
+  leaderElect?: boolean;
+  leaderElectNamespace?: string;
+  shard?: Shard;
+  concurrency?: number;
+  allowExec?: string[];
+  metricsAddress?: Address;
+  logLevel?: string;
+  listenerAddress?: Address;
+  listenerCert?: string;
+  listenerKey?: string;
+  listenerClientCa?: string;
+  listenerTrustProxy?: boolean;
+  listenerNoVerify?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .description(
+      "Keep the Manifests and Fleets of a cluster true, until stopped. It logs JSON lines.",
+    )
+    .option("--leader-elect", "Stand by unless this process holds the Lease")
+    .addOption(
+      new Option(
+        "--leader-elect-namespace <name>",
+        "The Lease's namespace (default: the context's)",
+      )
+        .argParser(dnsLabel)
+        .implies({ leaderElect: true }),
+    )
+    .option("--shard <i/n>", "Take the I-th of N shares of the clusters, from 1", shard)
+    .option(
+      "--concurrency <n>",
+      "Manifests to reconcile at once (default: 64)",
+      wholeNumber(1, 1000),
+    )
+    .option(
+      "--allow-exec <command>",
+      "Let kubeconfig Secrets run this plugin; repeatable",
+      repeated,
+    )
+    .option("--metrics-address <host:port>", "Serve /metrics, /healthz and /readyz", address)
+    .addOption(
+      new Option("--log-level <level>", "The least to log (default: info)").choices([
+        "debug",
+        "info",
+        "warn",
+      ]),
+    )
+    .optionsGroup("Listener:")
+    .option("--listener-address <host:port>", "Let managed clusters ask for a reconcile", address)
+    .option("--listener-cert <file>", "The listener's TLS certificate", notEmpty)
+    .option("--listener-key <file>", "Its key", notEmpty)
+    .option("--listener-client-ca <file>", "The authority that senders must chain to", notEmpty)
+    .option("--listener-trust-proxy", "Take the sender from X-Forwarded-Client-Cert")
+    .option("--listener-no-verify", "Accept events from anyone")
+    .optionsGroup("Cluster:")
+    .option("--kubeconfig <file>", "Read this, not $KUBECONFIG or ~/.kube/config", notEmpty)
+    .option("--context <name>", "The kubeconfig context to use", notEmpty)
+    .addHelpText(
+      "after",
+      examples(
+        ["Run it from a kubeconfig", "keelson install --crds-only && keelson controller"],
+        ["Run the second of three shards", "keelson controller --leader-elect --shard 2/3"],
+      ),
+    );
+}
+
+export async function run(command: Command, { signal }: Invocation): Promise<Outcome> {
+  const flags = command.opts<Flags>();
+  const [{ pino }, { connect }, { ControllerProcess }] = await Promise.all([
+    import("pino").then((module) => module.default),
+    import("../../cluster/connect.js"),
+    import("../../controller/process.js"),
+  ]);
+  const log = pino({
+    level: flags.logLevel ?? "info",
+    base: undefined,
+    timestamp: pino.stdTimeFunctions.isoTime,
+    formatters: { level: (level) => ({ level }) },
+  });
+  const { kubeconfig, context, allowExec, metricsAddress, concurrency } = flags;
+  const listener = await listenerOf(flags);
+  const cluster = await connect({
+    kubeconfig,
+    context,
+    signal,
+    // A warning may quote a value, and that may have come from a Secret.
+    onWarning: (text) => log.warn(text.replace(/"(?:[^"\\]|\\.)*"/g, '"***"')),
+  });
+  const namespace = flags.leaderElectNamespace ?? cluster.config.namespace ?? "default";
+  const settings = {
+    allowExec,
+    metricsAddress,
+    concurrency,
+    listener,
+    shard: flags.shard ?? onlyShard,
+    leaseNamespace: flags.leaderElect ? namespace : undefined,
+  };
+  await new ControllerProcess(cluster, settings, log).run(signal).finally(() => cluster.close());
+  return { status: 0, document: {} };
+}
+
+async function listenerOf(flags: Flags): Promise<ListenerSettings | undefined> {
+  if (!flags.listenerAddress) {
+    if (!Object.keys(flags).some((flag) => flag.startsWith("listener"))) return undefined;
+    throw new KeelsonError("InvalidInput", "the listener's flags need --listener-address");
+  }
+  return {
+    address: flags.listenerAddress,
+    cert: await textOf(flags.listenerCert),
+    key: await textOf(flags.listenerKey),
+    clientCa: await textOf(flags.listenerClientCa),
+    trustProxy: flags.listenerTrustProxy,
+    verify: !flags.listenerNoVerify,
+  };
+}
+
+async function textOf(path: string | undefined): Promise<string | undefined> {
+  if (path === undefined) return undefined;
+  const bytes = await readFile(path).catch((cause: unknown) => {
+    throw new KeelsonError("InvalidInput", `cannot read ${path}: ${messageOf(cause)}`, { cause });
+  });
+  return decodeText(bytes, path);
+}
+
+function address(text: string): Address {
+  const [, bracketed, plain, port] = /^(?:\[([\da-f:.]+)\]|([^:]*)):(\d{1,5})$/i.exec(text) ?? [];
+  if (Number(port) <= 65535) return { host: bracketed ?? (plain || undefined), port: Number(port) };
+  throw new InvalidArgumentError("Give HOST:PORT, or :PORT for every interface.");
+}
+
+function shard(text: string): Shard {
+  const [index = 0, count = 0] = /^\d{1,3}\/\d{1,3}$/.test(text) ? text.split("/").map(Number) : [];
+  if (index >= 1 && index <= count) return { index, count };
+  throw new InvalidArgumentError("Give I/N, such as 2/3, with I from 1 to N.");
+}

@@ -1,0 +1,42 @@
+import type { Command } from "commander";
+import { connect } from "../../cluster/connect.js";
+import { addClusterFlags, connectOptionsOf, type ClusterFlags } from "../cluster-flags.js";
+import { examples, type Invocation } from "../command.js";
+import { table, type Line } from "../line.js";
+import type { Outcome } from "../outcome.js";
+import { printWarning } from "../run-printer.js";
+
+export function define(command: Command): void {
+  command.option("-A, --all-namespaces", "List the sets of every namespace");
+  addClusterFlags(command);
+  command.addHelpText(
+    "after",
+    examples(
+      ["List the sets in a namespace", "keelson list -n team-a"],
+      ["List every set as data", "keelson list -A -o json"],
+    ),
+  );
+}
+
+export async function run(command: Command, invocation: Invocation): Promise<Outcome> {
+  const { signal, terminal, format } = invocation;
+  const flags = command.opts<ClusterFlags & { allNamespaces?: boolean }>();
+  const cluster = await connect({
+    ...(await connectOptionsOf(flags, signal)),
+    onWarning: (message) => printWarning(invocation, message),
+  });
+  const { allNamespaces, namespace = cluster.config.namespace ?? "default" } = flags;
+  const sets = await cluster.listSets(
+    allNamespaces ? { allNamespaces, signal } : { namespace, signal },
+  );
+  if (sets.length === 0 && format === "text") {
+    const where = allNamespaces ? "" : ` in namespace ${namespace}; -A looks in all of them`;
+    terminal.note({ text: `No sets${where}.` });
+  }
+  const rows = sets.map((set) => ({
+    cells: [set.namespace, set.name, String(set.members), set.updatedAt, set.lockedBy ?? ""],
+  }));
+  const lines = (): Line[] =>
+    rows.length > 0 ? table(["NAMESPACE", "NAME", "MEMBERS", "UPDATED", "LOCKED BY"], rows) : [];
+  return { status: 0, document: { sets }, lines };
+}

@@ -1,0 +1,62 @@
+import { listContexts } from "../client/kubeconfig.js";
+import { selectContexts } from "../fleet/contexts.js";
+import { rollOut, type ClusterResult } from "../fleet/rollout.js";
+import { objectsByContext, readVariablesFile } from "../fleet/variables-file.js";
+import type { RolloutPolicy } from "../fleet/waves.js";
+import { KeelsonError } from "../objects/errors.js";
+import type { KubeObject } from "../objects/kube-object.js";
+import type { ObjectSet } from "../sets/object-set.js";
+import { connectOptionsOf, type ClusterFlags } from "./cluster-flags.js";
+import type { Invocation } from "./command.js";
+import type { FleetFlags } from "./fleet-flags.js";
+import { fleetPrinter } from "./fleet-progress.js";
+import { fleetOutcome, type FleetView } from "./fleet-outcome.js";
+import type { Input } from "./input-flags.js";
+import { failure, type Outcome } from "./outcome.js";
+import { printWarning } from "./run-printer.js";
+import type { RunHooks } from "./set-run.js";
+
+/** A command's part in a run on many clusters. */
+export interface FleetWork<Result> extends FleetView<Result> {
+  input?: Input;
+  /** Without it every cluster is visited, whatever happens on the others. */
+  rollout?: RolloutPolicy;
+  call: (set: ObjectSet, objects: readonly KubeObject[], hooks: RunHooks) => Promise<Result>;
+}
+
+const everyCluster: RolloutPolicy = { waves: ["100%"], maxFailures: Infinity };
+
+/** Runs a command on each of `--contexts`. All input is checked before any cluster is reached. */
+export async function runOnFleet<Result extends object>(
+  name: string,
+  flags: ClusterFlags & FleetFlags & { contexts: string[] },
+  invocation: Invocation,
+  work: FleetWork<Result>,
+): Promise<Outcome> {
+  const { signal } = invocation;
+  let results: ClusterResult<Result>[];
+  try {
+    const connection = await connectOptionsOf(flags, signal);
+    const contexts = selectContexts(flags.contexts, await listContexts(connection));
+    const onWarning = (message: string): void => printWarning(invocation, message);
+    const variables =
+      flags.variables === undefined
+        ? undefined
+        : await readVariablesFile(flags.variables, { onWarning, signal });
+    const objects = (await work.input?.({ onWarning, signal })) ?? [];
+    const objectsFor = objectsByContext(objects, contexts, variables);
+
+    const { onEvent, stop } = fleetPrinter(invocation, contexts.length);
+    const { namespace, timeout } = flags;
+    const policy = work.rollout ?? everyCluster;
+    results = await rollOut(
+      contexts,
+      (set, { context, ...hooks }) => work.call(set, objectsFor(context), hooks),
+      { set: name, namespace, connection, policy, timeout, signal, onEvent },
+    ).finally(stop);
+  } catch (error) {
+    return failure(error, { set: name, clusters: [] });
+  }
+  const interruption = signal.aborted ? new KeelsonError("Aborted", "interrupted") : undefined;
+  return fleetOutcome(name, results, work, interruption);
+}

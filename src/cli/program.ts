@@ -1,0 +1,109 @@
+import { Command, CommanderError } from "commander";
+import { KeelsonError } from "../objects/errors.js";
+import { examples, type CommandModule, type Format } from "./command.js";
+import { linesOf } from "./line.js";
+import { failure, printOutcome, type ExitStatus, type Outcome } from "./outcome.js";
+import type { Terminal } from "./terminal.js";
+
+/** The package's version, which the bundler fills in. */
+declare const KEELSON_VERSION: string;
+
+// Only the command that was asked for is loaded.
+const commands: [name: string, summary: string, load: () => Promise<CommandModule>][] = [
+  ["apply", "Make a cluster equal to a set of objects", () => import("./commands/apply.js")],
+  ["diff", "Show what apply would change", () => import("./commands/diff.js")],
+  ["status", "Show the health of a set's objects", () => import("./commands/status.js")],
+  ["list", "List the sets on a cluster", () => import("./commands/list.js")],
+  ["delete", "Delete a set and its objects", () => import("./commands/delete.js")],
+  ["sandbox", "Run a local control plane to try things on", () => import("./commands/sandbox.js")],
+  ["install", "Install the controller on a cluster", () => import("./commands/install.js")],
+  ["uninstall", "Remove the controller from a cluster", () => import("./commands/uninstall.js")],
+  ["controller", "Keep Manifests and Fleets true", () => import("./commands/controller.js")],
+];
+
+const footer = `${examples(
+  ["Start a cluster to try Keelson on", "keelson sandbox"],
+  ["See what would change", "keelson diff shop -f deploy/"],
+  ["Apply, wait until healthy, and delete what left the set", "keelson apply shop -f deploy/"],
+)}
+
+Exit status: 0 done; 1 the cluster differs or is not healthy; 2 error.`;
+
+/** Runs a command line and prints its outcome. It never throws. */
+export async function runProgram(
+  typed: readonly string[],
+  terminal: Terminal,
+  signal: AbortSignal,
+): Promise<ExitStatus> {
+  const args = commandFirst(typed.flatMap(splitShortFlag));
+  const asked = args[0] === "help" ? args[1] : args[0];
+  let format = formatIn(args);
+  let outcome: Outcome | undefined;
+  const program = newProgram(terminal);
+  try {
+    for (const [name, summary, load] of commands) {
+      const command = program.command(name).summary(summary).description(summary);
+      if (name !== asked) continue;
+      const module = await load();
+      module.define(command);
+      command.action(async () => {
+        format = command.opts<{ output?: Format }>().output ?? "text";
+        outcome = await module.run(command, { terminal, format, signal });
+      });
+    }
+    await program.parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
+  } catch (error) {
+    if (error instanceof CommanderError && error.exitCode === 0) return 0;
+    const command = program.commands.find((it) => it.name() === asked);
+    outcome = failure(error instanceof CommanderError ? usageError(error, command) : error);
+  }
+  if (outcome) printOutcome(outcome, { terminal, format });
+  return outcome?.status ?? 0;
+}
+
+function newProgram(terminal: Terminal): Command {
+  return new Command("keelson")
+    .description("Keeps Kubernetes clusters equal to a declared set of objects.")
+    .version(KEELSON_VERSION, "-V, --version", "Show the version")
+    .helpOption("-h, --help", "Show help")
+    .helpCommand("help [command]", "Show a command's flags and examples")
+    .addHelpText("after", footer)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({
+      writeOut: (text) => terminal.print(linesOf(text.replace(/\n$/, ""))),
+      writeErr: () => {},
+    });
+}
+
+function usageError({ code, message }: CommanderError, command: Command | undefined): KeelsonError {
+  const what = code === "commander.help" ? "no such command" : message.replace(/^error: /, "");
+  const takesContext = command?.options.some(({ long }) => long === "--context");
+  if (takesContext && what.startsWith("unknown option '--contexts")) {
+    return new KeelsonError(
+      "InvalidInput",
+      "this command works on one cluster; run it once for each --context",
+    );
+  }
+  const help = command ? `keelson ${command.name()} --help` : "keelson --help";
+  return new KeelsonError("InvalidInput", `${what}\nSee '${help}'.`);
+}
+
+/** kubectl reads `-n=shop` as `-n shop`. */
+function splitShortFlag(arg: string): string[] {
+  return /^-[a-z]=/.test(arg) ? [arg.slice(0, 2), arg.slice(3)] : [arg];
+}
+
+/** kubectl takes flags before the command too, as in `--context prod apply`. */
+function commandFirst(args: string[]): string[] {
+  let at = 0;
+  while (args[at]?.startsWith("-")) at += /^(--[^=]+|-[a-z])$/.test(args[at] ?? "") ? 2 : 1;
+  const command = commands.find(([name]) => name === args[at]);
+  return command ? [command[0], ...args.toSpliced(at, 1)] : args;
+}
+
+/** The format for reporting a command line that cannot be parsed. */
+function formatIn(args: readonly string[]): Format {
+  const match = /(?:^| )(?:-o ?|--output[ =])(json|ndjson)(?: |$)/.exec(args.join(" "));
+  return (match?.[1] as Format | undefined) ?? "text";
+}

@@ -1,0 +1,106 @@
+import { statSync } from "node:fs";
+import type { Cluster } from "../cluster/cluster.js";
+import { connect } from "../cluster/connect.js";
+import { awaitsVariables } from "../fleet/variables.js";
+import type { ChangeSet, RunEvent } from "../objects/change-set.js";
+import { KeelsonError } from "../objects/errors.js";
+import type { SetInput } from "../sets/input.js";
+import type { ObjectSet } from "../sets/object-set.js";
+import { connectOptionsOf, type ClusterFlags } from "./cluster-flags.js";
+import type { Invocation } from "./command.js";
+import { totalsLines } from "./entry-lines.js";
+import type { Input } from "./input-flags.js";
+import type { Line } from "./line.js";
+import { failure, type Outcome } from "./outcome.js";
+import { printWarning, runPrinter } from "./run-printer.js";
+
+/** What every call on a set is given. */
+export interface RunHooks {
+  signal: AbortSignal;
+  onEvent: (event: RunEvent) => void;
+}
+
+/**
+ * Runs `work` on the set that the command line names. If it throws, the outcome holds what was
+ * done, which `partialLines` renders.
+ */
+export async function withSet(
+  name: string,
+  flags: ClusterFlags & { filename?: string[] },
+  invocation: Invocation,
+  work: (set: ObjectSet, cluster: Cluster) => Promise<Outcome>,
+  partialLines: (changes: ChangeSet) => Line[] = ({ entries }) => totalsLines(entries),
+): Promise<Outcome> {
+  let { namespace } = flags;
+  let cluster: Cluster | undefined;
+  try {
+    cluster = await connect({
+      ...(await connectOptionsOf(flags, invocation.signal)),
+      onWarning: (message) => printWarning(invocation, message),
+    });
+    const set = cluster.objectSet(name, { namespace });
+    namespace = set.namespace;
+    // A credential plugin may prompt, and would take what is typed as the input.
+    if (!(flags.filename?.includes("-") && process.stdin.isTTY)) discoverAhead(cluster);
+    return await work(set, cluster);
+  } catch (error) {
+    const changes = error instanceof KeelsonError ? error.changes : undefined;
+    return {
+      ...failure(error, { set: name, namespace, entries: [] }),
+      lines: () => (changes ? partialLines({ namespace, ...changes }) : []),
+    };
+  } finally {
+    await cluster?.close();
+  }
+}
+
+/** Logs in, connects and reads discovery while the input is read. The run meets any failure again. */
+function discoverAhead({ client }: Cluster): void {
+  client.discovery.all().catch(() => undefined);
+}
+
+/**
+ * Files are read during the run. A pipe or a kustomization is read before it: the program behind it
+ * may take long, and may change the cluster first.
+ */
+export async function setInputOf(
+  input: Input,
+  flags: { filename?: string[]; context?: string },
+  invocation: Invocation,
+): Promise<SetInput> {
+  const onWarning = (message: string): void => printWarning(invocation, message);
+  const read = async (signal: AbortSignal): ReturnType<Input> => {
+    const objects = await input({ signal, onWarning });
+    if (flags.context !== undefined && objects.some(awaitsVariables)) {
+      onWarning(
+        "the input holds ${keelson.NAME}, which --contexts fills in and --context does not",
+      );
+    }
+    return objects;
+  };
+  return flags.filename?.every(isAtRest) ? read : read(invocation.signal);
+}
+
+function isAtRest(path: string): boolean {
+  try {
+    const stats = statSync(path);
+    return path !== "-" && (stats.isFile() || stats.isDirectory());
+  } catch {
+    return false;
+  }
+}
+
+/** Makes one call on a set, printing its events while it runs. */
+export async function printing<Result>(
+  set: ObjectSet,
+  invocation: Invocation,
+  { printsChanges }: { printsChanges: boolean },
+  call: (hooks: RunHooks) => Promise<Result>,
+): Promise<Result> {
+  const { onEvent, stop } = runPrinter(invocation, { home: set.namespace, printsChanges });
+  try {
+    return await call({ signal: invocation.signal, onEvent });
+  } finally {
+    stop();
+  }
+}
