@@ -1,0 +1,61 @@
+// Compares the built package's public surface with the reports in api/, or with --update rewrites
+// them. It also fails on an export without TSDoc, and on a type that users meet but cannot import.
+import { readFileSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { Extractor, ExtractorConfig } from "@microsoft/api-extractor";
+
+const update = process.argv.includes("--update");
+const drafts = resolve("node_modules/.cache/api");
+const { name, exports } = JSON.parse(readFileSync("package.json", "utf8"));
+
+for (const [subpath, { types }] of Object.entries(exports)) {
+  if (types && !extract(subpath === "." ? name : basename(subpath), types)) process.exitCode = 1;
+}
+if (process.exitCode && !update) {
+  console.error("If the change to the public API is meant, run `npm run api` and commit api/.");
+}
+
+function extract(report, types) {
+  const error = { logLevel: "error", addToApiReportFile: false };
+  const config = ExtractorConfig.prepare({
+    configObjectFullPath: undefined,
+    packageJsonFullPath: resolve("package.json"),
+    configObject: {
+      projectFolder: resolve(),
+      mainEntryPointFilePath: resolve(types),
+      newlineKind: "lf",
+      compiler: { overrideTsconfig: { extends: "./tsconfig.json", include: [], files: [types] } },
+      apiReport: {
+        enabled: true,
+        reportFileName: report,
+        reportFolder: resolve("api"),
+        reportTempFolder: drafts,
+      },
+      messages: {
+        compilerMessageReporting: { default: error },
+        tsdocMessageReporting: { default: error },
+        extractorMessageReporting: {
+          default: error,
+          "ae-missing-release-tag": { logLevel: "none" },
+        },
+      },
+    },
+  });
+  return Extractor.invoke(config, { localBuild: update, messageCallback: excuse }).succeeded;
+}
+
+function excuse(message) {
+  const { messageId, sourceFileColumn, text } = message;
+  // A member without TSDoc is marked in the report. Only an export without it is an error.
+  const isMember = messageId === "ae-undocumented" && sourceFileColumn > 1;
+  if (messageId === "console-preamble" || isMember || concernsRootExport(text)) {
+    message.logLevel = "none";
+  }
+}
+
+/** A subpath may use and link to what the root exports, whose report is the first to be made. */
+function concernsRootExport(text) {
+  const [, symbol] = /(?:The symbol|have an export) "(\w+)"/.exec(text) ?? [];
+  const root = symbol && readFileSync(`${drafts}/${name}.api.md`, "utf8");
+  return root && new RegExp(`^export \\w+ ${symbol}\\b`, "m").test(root);
+}

@@ -1,0 +1,90 @@
+// A tour of the real command on local control planes. Needs `npm run build` first.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFile } from "node:fs/promises";
+import { styleText } from "node:util";
+import { connect, readManifests } from "keelson";
+import { startSandbox } from "keelson/testing";
+
+const heading = (text) => console.log(`\n${styleText("bold", `# ${text}`)}`);
+
+function start({ kubeconfig }, line, stdio) {
+  console.log(styleText("cyan", `$ keelson ${line}`));
+  const env = { ...process.env, KUBECONFIG: kubeconfig };
+  return spawn(process.execPath, ["dist/bin/keelson.js", ...line.split(" ")], { env, stdio });
+}
+
+async function keelson(sandbox, line, expected = 0) {
+  const [status] = await once(start(sandbox, line, "inherit"), "exit");
+  if (status !== expected) throw new Error(`keelson ${line} exited with ${status}`);
+}
+
+function scaleByHand(cluster, replicas) {
+  const patch = { spec: { replicas } };
+  return cluster.client.patch("Deployment", { name: "web", patch, fieldManager: "kubectl-edit" });
+}
+
+async function commandLineTour(sandbox) {
+  const cluster = await connect(sandbox);
+  heading("Apply an application, and wait until it is healthy");
+  await keelson(sandbox, "apply shop -f examples/shop");
+  await keelson(sandbox, "status shop");
+
+  heading("Someone scales it down by hand. See the drift, and repair it");
+  await scaleByHand(cluster, 1);
+  await keelson(sandbox, "diff shop -f examples/shop", 1);
+  await keelson(sandbox, "apply shop -f examples/shop");
+
+  heading("Drop the reports service from the input. It is pruned, and its data is kept");
+  await keelson(sandbox, "apply shop -f examples/shop/web.yaml");
+
+  heading("Delete the set, data and all");
+  await keelson(sandbox, "delete shop --yes --delete-data");
+  await cluster.close();
+}
+
+async function controllerTour(hubSandbox, edgeSandbox) {
+  const [hub, edge] = await Promise.all([connect(hubSandbox), connect(edgeSandbox)]);
+  heading("Run the controller, and give it a Manifest for a second cluster");
+  await keelson(hubSandbox, "install --crds-only");
+  const controller = start(hubSandbox, "controller", ["ignore", "ignore", "inherit"]);
+  const exited = once(controller, "exit");
+  try {
+    const kubeconfig = await readFile(edgeSandbox.kubeconfig, "utf8");
+    const inline = await readManifests("examples/shop/web.yaml");
+    const secret = { kind: "Secret", metadata: { name: "edge" }, stringData: { kubeconfig } };
+    const manifest = {
+      apiVersion: "keelson.dev/v1alpha1",
+      kind: "Manifest",
+      metadata: { name: "shop" },
+      spec: { source: { inline }, cluster: { secret: "edge" }, interval: "1h" },
+    };
+    await hub.manager.apply([secret, manifest], { wait: true, timeout: 120_000 });
+    await keelson(edgeSandbox, "status shop");
+
+    heading("Someone scales it down there. The controller repairs it");
+    const { resourceVersion } = (await scaleByHand(edge, 1)).metadata;
+    const began = performance.now();
+    const signal = AbortSignal.timeout(60_000);
+    for await (const { object } of edge.client.watch("Deployment", { resourceVersion, signal })) {
+      if (object?.spec.replicas === 3) break;
+    }
+    signal.throwIfAborted();
+    console.log(`Back at 3 replicas after ${Math.round(performance.now() - began)} ms`);
+  } finally {
+    controller.kill();
+    await Promise.all([exited, hub.close(), edge.close()]);
+  }
+}
+
+heading("Start a local Kubernetes control plane");
+const sandboxes = [await startSandbox({ onProgress: console.log })];
+try {
+  await commandLineTour(sandboxes[0]);
+  heading("Start a second one");
+  sandboxes.push(await startSandbox({ onProgress: console.log }));
+  await controllerTour(...sandboxes);
+} finally {
+  heading("Clean up");
+  await Promise.all(sandboxes.map((sandbox) => sandbox.stop()));
+}
