@@ -1,0 +1,18 @@
+import { expect, it } from "vitest";
+import { wishesOf } from "../../src/apply/annotations.js";
+import { configMap } from "../support/objects.js";
+
+const wishes = (metadata) => wishesOf(configMap("m", undefined, metadata));
+
+it.for([
+  [{ annotations: { "keelson.dev/prun": "keep" } }, "write keelson.dev/prune: keep"],
+  [{ annotations: { "keelson.dev/reconcile": "skip" } }, "write keelson.dev/apply: skip"],
+  [{ labels: { "keelson.dev/prune": "keep" } }, "is an annotation, not a label"],
+])("refuses %j, which would protect nothing", ([metadata, advice]) => {
+  expect(() => wishes(metadata)).toThrow(advice);
+});
+
+it("lets other annotations pass", () => {
+  const annotations = { "keelson.dev/reconcile-at": "now", "example.com/prune": "keep" };
+  expect(wishes({ annotations })).toMatchObject({ keep: false, apply: undefined });
+});

@@ -1,0 +1,28 @@
+import { readFile } from "node:fs/promises";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { installController, startController } from "../support/controller.js";
+import { kubectl } from "../support/programs.js";
+import { ownSandbox } from "../support/sandbox.js";
+
+const hub = ownSandbox();
+let controller;
+beforeAll(async () => void (controller = await startController(await installController(hub()))));
+afterAll(() => controller?.stop());
+
+const run = (line: string) => kubectl(hub(), line.split(" "));
+
+describe.concurrent("the kubectl commands of", () => {
+  it.each([
+    ["controller", "manifest", "default", "default"],
+    ["fleets", "fleet", "platform", "shop"],
+  ])("docs/%s.md make its %s Ready", async (page, kind, namespace, target) => {
+    const guide = await readFile(`docs/${page}.md`, "utf8");
+    expect(guide).toContain(await readFile(`examples/${kind}.yaml`, "utf8"));
+    const [, block] = /```sh\n(kubectl create .*?)\n```/s.exec(guide);
+    for (const line of block.split("\n")) {
+      await run(line.replace("kubectl ", "").replace('"$PROD_EU"', hub().kubeconfig));
+    }
+    await run(`-n ${namespace} wait --for=condition=Ready --timeout=80s ${kind}/shop`);
+    expect(await run(`-n ${target} get deployments -o name`)).toContain("deployment.apps/web");
+  });
+});

@@ -1,0 +1,211 @@
+import { pino } from "pino";
+import { expect, onTestFinished, test } from "vitest";
+import { runFleets } from "../../src/controller/fleet/fleet-controller.js";
+import { fleetKind } from "../../src/controller/fleet/fleet-schema.js";
+import { openHub } from "../../src/controller/hub.js";
+import { installObjects } from "../../src/controller/install/install-objects.js";
+import { manifestKind } from "../../src/controller/manifest/manifest-schema.js";
+import { connect } from "../../src/index.js";
+import { startLink } from "../support/link.js";
+import { freshNamespace, sharedSandbox } from "../support/sandbox.js";
+import { release, until } from "./fleet-scenario.js";
+
+/** The Fleet controller alone. The test writes the Manifests' statuses, and can freeze the caches. */
+async function stage(clusters: number, rollout: object) {
+  const link = await startLink(sharedSandbox());
+  const [admin, cluster] = await Promise.all(
+    [sharedSandbox(), link].map(({ kubeconfig }) => connect({ kubeconfig })),
+  );
+  const { client } = admin;
+  await admin.manager.apply(installObjects({}), { adopt: true });
+  const namespace = await freshNamespace();
+  const join = (name, labels = {}) => {
+    const metadata = { namespace, name, labels: { "keelson.dev/cluster": "", ...labels } };
+    return client.create({ apiVersion: "v1", kind: "Secret", metadata });
+  };
+  await Promise.all(Array.from({ length: clusters }, (_, at) => join(`c${at}`)));
+  const [caches, life] = [new AbortController(), new AbortController()];
+  const owns = (key) => key.startsWith(`${namespace}/`);
+  const log = pino({ enabled: false });
+  const hub = await openHub({ cluster, log, owns, observe() {} }, caches.signal);
+  const running = runFleets(hub, life.signal);
+  onTestFinished(async () => {
+    caches.abort();
+    life.abort();
+    await running;
+    await Promise.all([admin.close(), cluster.close()]);
+    await link.close();
+  });
+  const place = { namespace, name: "shop" };
+  const template = { source: { inline: [release("v1")] } };
+  await client.create({ ...fleetKind, metadata: place, spec: { clusters: {}, template, rollout } });
+  const edit = (spec) => client.patch(fleetKind, { ...place, patch: { spec } });
+  const manifests = async () => (await client.list(manifestKind, { namespace })).items;
+  const versions = async () =>
+    (await manifests()).map(({ spec }) => spec.source.inline[0].data.k).join(" ");
+  const report = (name, reason, observedGeneration = 1) => {
+    const state = reason === "Ready" ? "Ready" : "Error";
+    const ready = { type: "Ready", status: state === "Ready" ? "True" : "False", reason };
+    const conditions = [{ ...ready, message: "", lastTransitionTime: "2026-01-01T00:00:00Z" }];
+    const patch = { status: { state, observedGeneration, conditions } };
+    return client.patch(manifestKind, { namespace, name, subresource: "status", patch });
+  };
+  return {
+    link,
+    hub,
+    client,
+    namespace,
+    freeze: () => caches.abort(),
+    join,
+    edit,
+    ship: (k) => edit({ template: { source: { inline: [release(k)] } } }),
+    manifests,
+    /** What each Manifest holds, by name. */
+    versions,
+    reaches: (reason, fields = {}) =>
+      until(async () => {
+        const { metadata, status } = await client.get(fleetKind, place);
+        expect(status.conditions?.[0].reason, status.conditions?.[0].message).toBe(reason);
+        expect(status).toMatchObject({ observedGeneration: metadata.generation, ...fields });
+        return status.conditions[0].message;
+      }),
+    report,
+    /** Reports on a cluster once its Manifest holds a version. */
+    answer: (cluster, k, reason) =>
+      until(async () => {
+        const name = `shop.${cluster}`;
+        const { metadata, spec } = await client.get(manifestKind, { namespace, name });
+        expect(spec.source.inline[0].data.k).toBe(k);
+        await report(name, reason, metadata.generation);
+      }),
+  };
+}
+
+/** A Fleet that has rolled `v1` out, in a wave of one and a wave of the rest. */
+async function rolledOut(clusters: number) {
+  const fleet = await stage(clusters, { waves: [1] });
+  for (let at = 0; at < clusters; at++) await fleet.answer(`c${at}`, "v1", "Ready");
+  await fleet.reaches("RolledOut");
+  return fleet;
+}
+
+test("a revision on which clusters fall silent gets two past the canary", async () => {
+  const { ship, answer, reaches, versions } = await rolledOut(5);
+  await ship("v2");
+  for (const cluster of ["c0", "c1", "c2"]) await answer(cluster, "v2", "Unreachable");
+  await reaches("Unproven", { unreachable: 3, waiting: 2 });
+  expect(await versions()).toBe("v2 v2 v2 v1 v1");
+  await answer("c1", "v2", "Ready");
+  await until(async () => expect(await versions()).toBe("v2 v2 v2 v2 v2"));
+});
+
+test("a cluster that returns or joins ahead of the canary gets no unproven revision", async () => {
+  const { ship, join, answer, reaches, versions } = await rolledOut(3);
+  await answer("c0", "v1", "Unreachable");
+  await reaches("ClustersUnreachable");
+  await ship("v2");
+  await reaches("RollingOut", { unreachable: 1, progressing: 1, waiting: 1 });
+  await until(async () => expect(await versions()).toBe("v1 v2 v1"));
+
+  await answer("c0", "v1", "Ready");
+  await join("c3", { "keelson.dev/order": "1" });
+  await reaches("RollingOut", { clusters: 4, unreachable: 0 });
+  expect(await versions()).toBe("v1 v2 v1 v1");
+});
+
+test("a changed selector deletes no set until that is allowed, and a changed Secret does", async () => {
+  const { client, hub, namespace, freeze, edit, reaches, manifests } = await rolledOut(5);
+  const patch = (kind, name, metadata) =>
+    client.patch(kind, { namespace, name, patch: { metadata } });
+  const names = async () => (await manifests()).map(({ spec }) => spec.cluster.secret).join(" ");
+  const without = (...values) => ({
+    matchExpressions: [{ key: "tier", operator: "NotIn", values }],
+  });
+  await patch("Secret", "c4", { labels: { tier: "edge" } });
+  await edit({ departure: "Delete", clusters: without("edge") });
+  const message = await reaches("SelectorChanged", { state: "Warning" });
+  expect(message).toMatch(/^spec.clusters has changed, and c4 would lose the set/);
+  expect(await names()).toBe("c0 c1 c2 c3 c4");
+  const [, key, token] = /annotated (\S+)=(\w+)/.exec(message);
+  await patch(fleetKind, "shop", { annotations: { [key]: token } });
+  await until(async () => expect(await names()).toBe("c0 c1 c2 c3"));
+  await reaches("CatchingUp");
+
+  await edit({ clusters: without("edge", "retired") });
+  await reaches("CatchingUp");
+  await patch("Secret", "c3", { labels: { tier: "retired" } });
+  await until(async () => expect(await names()).toBe("c0 c1 c2"));
+
+  // Not even where the cache has yet to learn of the label that the new selector rejects.
+  await until(() => expect(hub.manifests.get({ namespace, name: "shop.c3" })).toBeUndefined());
+  freeze();
+  await patch("Secret", "c2", { labels: { tier: "core" } });
+  await edit({ clusters: without("edge", "retired", "core") });
+  expect(await reaches("SelectorChanged")).toContain("c2 would lose");
+  await edit({ clusters: without("edge", "retired") });
+  await reaches("CatchingUp", { clusters: 3 });
+  expect(await names()).toBe("c0 c1 c2");
+});
+
+test("an allowance outlasts a refusal to dismiss one of its clusters", async () => {
+  const { client, namespace, link, edit, manifests, reaches } = await stage(5, { waves: ["100%"] });
+  await until(async () => expect(await manifests()).toHaveLength(5));
+  const patch = (kind, name, metadata) =>
+    client.patch(kind, { namespace, name, patch: { metadata } });
+  for (const name of ["c3", "c4"]) await patch("Secret", name, { labels: { edge: "" } });
+  const clusters = { matchExpressions: [{ key: "edge", operator: "DoesNotExist" }] };
+  await edit({ departure: "Delete", clusters });
+  const [, key, token] = await until(async () => {
+    const message = await reaches("SelectorChanged");
+    expect(message).toMatch(/c3.*c4 would lose/);
+    return /annotated (\S+)=(\w+)/.exec(message);
+  });
+  const isLast = ({ method, path }) => method === "DELETE" && path.includes("/shop.c4");
+  link.intercept((request) => (isLast(request) ? { status: 409 } : undefined));
+  await patch(fleetKind, "shop", { annotations: { [key]: token } });
+  await until(() => expect(link.requests.filter(isLast).length).toBeGreaterThan(2));
+  link.intercept();
+  await until(async () => expect(await manifests()).toHaveLength(3));
+});
+
+test("a cache that still shows a ready canary opens no wave", async () => {
+  const { freeze, edit, manifests, reaches, report } = await stage(3, { soak: "1h" });
+  await until(() => report("shop.c0", "Ready"));
+  await reaches("Soaking");
+  freeze();
+  await report("shop.c0", "Error");
+  await edit({ rollout: { soak: "0s" } });
+  await reaches("Halted");
+  expect(await manifests()).toHaveLength(1);
+});
+
+test("an edit to a Manifest is undone, and a refusal to undo it is reported", async () => {
+  const { client, namespace, link, manifests, reaches, edit } = await stage(1, {});
+  await until(async () => expect(await manifests()).toHaveLength(1));
+  const body = { kind: "Status", message: "denied by policy" };
+  link.intercept(({ path }) => (path.includes("/shop.c0") ? { status: 403, body } : undefined));
+  const patch = { spec: { suspend: true, variables: { added: "1" } } };
+  await client.patch(manifestKind, { namespace, name: "shop.c0", patch });
+  await reaches("Retrying");
+  link.intercept();
+  await edit({ rollout: { maxFailures: 1 } });
+  await reaches("RollingOut");
+  const [{ spec }] = await manifests();
+  expect([spec.suspend, spec.variables]).toEqual([false, undefined]);
+});
+
+test("a rollout to 200 clusters takes a few requests for each", async () => {
+  const { hub, link, namespace, reaches, report } = await stage(200, {});
+  const reports = [];
+  const answer = ({ before, after }) => {
+    if (!before && after.metadata.namespace === namespace) {
+      reports.push(report(after.metadata.name, "Ready"));
+    }
+  };
+  for (const after of hub.manifests.list()) answer({ after });
+  hub.manifests.subscribe(answer);
+  await reaches("RolledOut");
+  expect(await Promise.all(reports)).toHaveLength(200);
+  const requests = link.requests.filter(({ path }) => path.includes(namespace));
+  expect(requests.length).toBeLessThan(200 * 4);
+});

@@ -1,0 +1,211 @@
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { fleetKind } from "../../src/controller/fleet/fleet-schema.js";
+import { installObjects } from "../../src/controller/install/install-objects.js";
+import { deleteWithoutCleanup } from "../../src/controller/install/orphan.js";
+import { planUninstall } from "../../src/controller/install/uninstall.js";
+import { manifestKind } from "../../src/controller/manifest/manifest-schema.js";
+import { connect, parseManifests, type Cluster } from "../../src/index.js";
+import { refOf } from "../../src/objects/identity.js";
+import { withFinalizer } from "../../src/runtime/finalizer.js";
+import { keelson } from "../support/command.js";
+import { kubectl } from "../support/programs.js";
+import { ownSandbox } from "../support/sandbox.js";
+
+const image = "registry.example/keelson:1";
+const namespace = "keelson-system";
+const finalizer = "keelson.dev/finalizer";
+
+it("prints the objects without a cluster", async () => {
+  const { code, stdout } = await keelson(["install", "--print", `--image=${image}`, "-n", "ops"]);
+  const printed = parseManifests(stdout);
+  expect([code, printed]).toEqual([0, installObjects({ image, namespace: "ops" })]);
+  expect(printed.find(({ kind }) => kind === "Namespace")!.metadata).toEqual({ name: "ops" });
+  expect(installObjects({}).map(({ metadata }) => metadata.name)).toEqual([
+    "manifests.keelson.dev",
+    "fleets.keelson.dev",
+  ]);
+});
+
+it.each([
+  ["install", /--image, or pass --crds-only/],
+  ["install --image keelson:", /Give an image/],
+  ["install --crds-only --shards 2", /cannot be used with/],
+])("refuses '%s'", async (line, message) => {
+  expect(await keelson(line.split(" "))).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(message),
+  });
+});
+
+// The tests follow one installation through its life, in order.
+describe("an installation", () => {
+  const sandbox = ownSandbox();
+  let cluster: Cluster;
+  beforeAll(async () => void (cluster = await connect({ kubeconfig: sandbox().kubeconfig })));
+  afterAll(() => cluster?.close());
+
+  const run = (line: string) => keelson(line.split(" "), { kubeconfig: sandbox().kubeconfig });
+  const deployments = async () => {
+    const { items } = await cluster.client.list("Deployment", { namespace });
+    return items.map(({ metadata, spec, status }) => [
+      metadata.name,
+      status?.readyReplicas,
+      spec!.template.spec!.containers[0].args!.join(" "),
+    ]);
+  };
+  const createManifest = (name: string, metadata: object = {}) =>
+    cluster.client.create({
+      ...manifestKind,
+      metadata: { namespace: "default", name, finalizers: [finalizer], ...metadata },
+      spec: { source: { configMap: { name } } },
+    });
+  const sharded = [1, 2].map((index) => [
+    `keelson-${index}-of-2`,
+    1,
+    `controller --leader-elect --shard ${index}/2 --metrics-address :8080`,
+  ]);
+
+  it("may start with the CRDs alone", async () => {
+    expect((await run("install --crds-only")).stdout).toMatch(/^3 created$/m);
+    expect((await cluster.client.list(fleetKind)).items).toEqual([]);
+  });
+
+  it("has a leader and a standby that restricted Pod security admits", async () => {
+    expect(await run(`install --image ${image}`)).toMatchObject({
+      code: 0,
+      stderr: expect.not.stringContaining("warning"),
+    });
+    expect(await deployments()).toEqual([
+      ["keelson", 2, "controller --leader-elect --metrics-address :8080"],
+    ]);
+    const { metadata } = await cluster.client.get("Namespace", { name: namespace });
+    expect(metadata.labels!["pod-security.kubernetes.io/enforce"]).toBe("restricted");
+  });
+
+  it.each([
+    [true, "watch", "apps", "deployments"],
+    [true, "impersonate", "", "serviceaccounts"],
+    [true, "create", "", "secrets"],
+    [true, "delete", "keelson.dev", "manifests"],
+    [true, "patch", "keelson.dev", "fleets/status"],
+    [true, "update", "coordination.k8s.io", "leases", namespace],
+    [false, "update", "coordination.k8s.io", "leases"],
+    [false, "patch", "apps", "deployments"],
+    [false, "patch", "", "secrets"],
+    [false, "impersonate", "", "groups"],
+    [false, "delete", "keelson.dev", "fleets"],
+  ])("is allowed (%s) to %s %s %s", async (allowed, verb, group, path, where = "default") => {
+    const [resource, subresource] = path.split("/");
+    const review = await cluster.client.create({
+      apiVersion: "authorization.k8s.io/v1",
+      kind: "SubjectAccessReview",
+      spec: {
+        user: `system:serviceaccount:${namespace}:keelson`,
+        resourceAttributes: { verb, group, resource, subresource, namespace: where },
+      },
+    });
+    expect(review.status).toMatchObject({ allowed });
+  });
+
+  it("replaces its Deployments when the shards change, and not for --crds-only", async () => {
+    expect((await run(`install --image ${image} --shards 2 --replicas 1`)).code).toBe(0);
+    expect(await deployments()).toEqual(sharded);
+    expect((await run("install --crds-only")).code).toBe(0);
+    expect(await deployments()).toEqual(sharded);
+  });
+
+  it("is not taken over from another namespace", async () => {
+    expect(await run(`install --image ${image} -n other --adopt`)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(`Keelson is installed in ${namespace}`),
+    });
+  });
+
+  it("stays whole while a Manifest exists, unconfirmed, or if another namespace is named", async () => {
+    const manifest = await createManifest("shop");
+    const [refused, unasked, unconfirmed, elsewhere] = await Promise.all([
+      run("uninstall --yes"),
+      run("uninstall"),
+      run("uninstall --orphan"),
+      run("uninstall --yes --orphan -n default"),
+    ]);
+    // A slow run prints its progress before the error.
+    const stillKept =
+      "the controller still keeps Manifest/default/shop; delete every Fleet and Manifest first, or pass --orphan to leave their objects in place\n";
+    for (const { code, stdout, stderr } of [refused, unasked]) {
+      expect([code, stdout, ...stderr.split(/^error: /m).slice(1)]).toEqual([2, "", stillKept]);
+    }
+    expect(unconfirmed).toMatchObject({ code: 2, stderr: expect.stringContaining("add --yes") });
+    expect(elsewhere).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("no installation"),
+    });
+
+    const plan = await planUninstall(cluster, cluster.objectSet("keelson", { namespace }), {
+      orphan: true,
+    });
+    expect(plan.map(({ action }) => action)).toEqual(Array(11).fill("deleted"));
+    expect(await cluster.client.get(manifestKind, refOf(manifest))).toEqual(manifest);
+    expect(await deployments()).toEqual(sharded);
+  });
+
+  it("gives a controller that puts its finalizer back nothing to clean up", async () => {
+    const { client } = cluster;
+    const ref = refOf(await createManifest("contested"));
+    const cleanup = vi.fn(async () => {});
+    const reconcile = async () => {
+      const live = await client.find(ref, ref);
+      if (live) await withFinalizer(client, live, finalizer, { apply: async () => {}, cleanup });
+    };
+    const remove = client.delete.bind(client);
+    const spy = vi.spyOn(client, "delete").mockImplementationOnce(async (...args) => {
+      await reconcile();
+      return remove(...args).finally(reconcile);
+    });
+    onTestFinished(() => spy.mockRestore());
+    await deleteWithoutCleanup(client, ref, undefined);
+    expect([spy.mock.calls.length, cleanup.mock.calls, await client.find(ref, ref)]).toEqual([
+      2,
+      [],
+      undefined,
+    ]);
+  });
+
+  it("goes with --orphan, its Pods first, and leaves the members", async () => {
+    const { client } = cluster;
+    const shop = cluster.objectSet("shop");
+    await shop.apply([{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "member" } }]);
+    await client.create({ kind: "Lease", metadata: { namespace, name: "keelson-1-of-2" } });
+    const fleet = await client.create({
+      ...fleetKind,
+      metadata: { name: "dns", finalizers: [finalizer] },
+      spec: {
+        clusters: {},
+        departure: "Delete",
+        template: { source: { configMap: { name: "dns" } } },
+      },
+    });
+    await createManifest("dns-eu", {
+      ownerReferences: [{ ...fleetKind, name: "dns", uid: fleet.metadata.uid }],
+    });
+    await client.delete(manifestKind, refOf(await createManifest("leaving")));
+
+    const podsAtFirstChange = (async () => {
+      for await (const { type } of client.watch(manifestKind)) {
+        if (type !== "Listed") return (await client.list("Pod", { namespace })).items;
+      }
+    })();
+    const { code, stdout, stderr } = await run("uninstall --orphan --yes -o json");
+    expect(code, stderr).toBe(0);
+    expect(await podsAtFirstChange).toEqual([]);
+    const { entries } = JSON.parse(stdout);
+    expect(entries.map(({ action }) => action)).toEqual(Array(15).fill("deleted"));
+    const left = await kubectl(sandbox(), [
+      "get",
+      "crd,namespace,clusterrole,clusterrolebinding",
+      "-o=name",
+    ]);
+    expect(left).not.toContain("keelson");
+    expect((await shop.status()).entries).toMatchObject([{ name: "member", status: "Current" }]);
+  });
+});

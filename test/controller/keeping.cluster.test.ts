@@ -1,0 +1,258 @@
+import { describe, expect, it } from "vitest";
+import { runningController } from "../support/controller.js";
+import { claim, configMap, deployment } from "../support/objects.js";
+import { eventually } from "../support/scenario.js";
+
+const world = runningController();
+const inline = (...objects) => ({ source: { inline: objects } });
+const containing = (text) => expect.stringContaining(text);
+const tamper = (namespace, name, k) =>
+  world.admin.client.patch("ConfigMap", { namespace, name, patch: { data: { k } } });
+
+describe.concurrent("drift", () => {
+  it("repairs an edit, a deletion and a removed label through the watch", async () => {
+    const { namespace, put, until, live, events } = await world.team();
+    const { client } = world.admin;
+    await put("shop", inline(configMap("a"), configMap("b"), configMap("c"), deployment("web")));
+    await until("shop");
+
+    await tamper(namespace, "a", "edited");
+    await eventually(async () => expect((await live("ConfigMap", "a")).data.k).toBe("v"));
+    await client.delete("ConfigMap", { namespace, name: "b" });
+    await eventually(async () => expect(await live("ConfigMap", "b")).toBeDefined());
+    const patch = { metadata: { labels: { "keelson.dev/name": null } } };
+    await client.patch("ConfigMap", { namespace, name: "c", patch });
+    await eventually(async () =>
+      expect((await live("ConfigMap", "c")).metadata.labels["keelson.dev/name"]).toBe("shop"),
+    );
+    const messages = (await events()).map(({ message }) => message).join("\n");
+    expect(messages).toContain('(took .data.k from "someone")');
+  });
+
+  it("only reports with drift: Report, and still applies a new revision", async () => {
+    const { namespace, put, until, live } = await world.team();
+    await put("shop", { ...inline(configMap("a"), configMap("b")), drift: "Report" });
+    await until("shop");
+    await tamper(namespace, "a", "edited");
+    await world.admin.client.delete("ConfigMap", { namespace, name: "b" });
+    const message = `2 objects drifted\n  ConfigMap/${namespace}/a: /data/k by "someone"\n  ConfigMap/${namespace}/b: deleted`;
+    await until("shop", { state: "Warning", reason: "Drifted", ready: "False", message });
+    expect((await live("ConfigMap", "a")).data.k).toBe("edited");
+
+    await put("shop", { ...inline(configMap("a", { k: "2" }), configMap("b")), drift: "Report" });
+    await until("shop");
+    await tamper(namespace, "a", "edited");
+    await until("shop", { reason: "Drifted" });
+    await tamper(namespace, "a", "2");
+    await until("shop");
+  });
+
+  it("backs off from another writer, with a Warning", async () => {
+    const { namespace, put, until, live } = await world.team();
+    await put("shop", inline(configMap("a")));
+    await until("shop");
+    for (let round = 0; round < 4; round++) {
+      await tamper(namespace, "a", "theirs");
+      await eventually(async () => expect((await live("ConfigMap", "a")).data.k).toBe("v"));
+    }
+    const message = containing('.data.k by "someone"');
+    await until("shop", { state: "Warning", reason: "Contested", ready: "True", message });
+    await tamper(namespace, "a", "theirs");
+    await eventually(async () => expect((await live("ConfigMap", "a")).data.k).toBe("v"));
+  });
+
+  it("writes nothing while idle, even in full checks", async () => {
+    const { put, until, read, live, events } = await world.team();
+    await put("shop", { ...inline(configMap("a"), deployment("web")), interval: "1s" });
+    await until("shop");
+    const state = async () => {
+      const objects = [
+        read("shop"),
+        live("ConfigMap", "a"),
+        live("Deployment", "web"),
+        live("Secret", "keelson.shop"),
+      ];
+      return (await Promise.all(objects)).map(({ metadata }) => metadata.resourceVersion);
+    };
+    await eventually(async () =>
+      expect((await events()).some(({ reason }) => reason === "Ready")).toBe(true),
+    );
+    const ours = async () => (await events()).filter((it) => it.involvedObject.kind === "Manifest");
+    const before = [await state(), await ours()];
+
+    // One that fails after three seconds is the clock.
+    const clock = await world.team();
+    await clock.put("clock", {
+      ...inline(deployment("web", { fail: "image-pull" })),
+      timeout: "3s",
+    });
+    await clock.until("clock", { state: "Error" });
+    expect([await state(), await ours()]).toEqual(before);
+  });
+
+  it("leaves a suspended set alone, and catches up when resumed", async () => {
+    const { namespace, put, until, live } = await world.team();
+    await put("shop", inline(configMap("a")));
+    await until("shop");
+    await put("shop", { ...inline(configMap("a"), configMap("b")), suspend: true });
+    await until("shop", { reason: "Suspended" });
+    await tamper(namespace, "a", "edited");
+    expect(await live("ConfigMap", "b")).toBeUndefined();
+    await put("shop", inline(configMap("a"), configMap("b")));
+    await until("shop");
+    expect((await live("ConfigMap", "a")).data.k).toBe("v");
+  });
+});
+
+describe.concurrent("health", () => {
+  it("fails at the timeout with the Pod's reason, and prunes only once healthy", async () => {
+    const { put, until, live } = await world.team();
+    await put("shop", inline(deployment("old")));
+    await until("shop");
+    await put("shop", { ...inline(deployment("new", { fail: "image-pull" })), timeout: "4s" });
+    await until("shop", {
+      state: "Error",
+      reason: "NotHealthy",
+      message: containing("ImagePullBackOff"),
+    });
+    expect(await live("Deployment", "old")).toBeDefined();
+    await put("shop", inline(deployment("new")));
+    await until("shop");
+    expect(await live("Deployment", "old")).toBeUndefined();
+  });
+
+  it("judges by the Manifest's CEL checks, and refuses a bad one", async () => {
+    const { namespace, put, until } = await world.team();
+    const checked = (current) => ({
+      ...inline(configMap("a")),
+      healthChecks: [{ apiVersion: "v1", kind: "ConfigMap", current }],
+    });
+    await put("shop", checked("data.k =="));
+    await until("shop", { state: "Error", reason: "InvalidInput" });
+    await put("shop", checked("has(data.go)"));
+    await until("shop", { state: "Processing", reason: "Progressing" });
+    await world.admin.client.patch("ConfigMap", {
+      namespace,
+      name: "a",
+      patch: { data: { go: "" } },
+    });
+    await until("shop");
+  });
+
+  it("waits for the sets that it depends on, and names a cycle", async () => {
+    const { put, until, live } = await world.team();
+    await put("shop", { ...inline(configMap("a")), dependsOn: [{ name: "base" }] });
+    await until("shop", { state: "Processing", reason: "DependencyNotReady" });
+    expect(await live("ConfigMap", "a")).toBeUndefined();
+    const base = { ...inline(configMap("b")), setName: "base" };
+    await put("first", { ...base, dependsOn: [{ name: "shop" }] });
+    await until("first", { state: "Error", message: containing("base → shop → base") });
+    await put("first", base);
+    await until("shop");
+  });
+});
+
+describe.concurrent("deletion", () => {
+  it("needs no source, and keeps data", async () => {
+    const { namespace, put, until, remove, gone, live } = await world.team();
+    const data = {
+      all: [configMap("a"), claim("data")].map((it) => JSON.stringify(it)).join("\n"),
+    };
+    await world.admin.client.apply(configMap("source", data, { namespace }));
+    await put("shop", { source: { configMap: { name: "source" } }, wait: false });
+    await until("shop");
+    await world.admin.client.delete("ConfigMap", { namespace, name: "source" });
+    await remove("shop");
+    await gone("shop");
+    expect(await live("ConfigMap", "a")).toBeUndefined();
+    expect(await live("Secret", "keelson.shop")).toBeUndefined();
+    expect(await live("PersistentVolumeClaim", "data")).toBeDefined();
+  });
+
+  it("releases the objects with deletion: Orphan", async () => {
+    const { put, until, remove, gone, live } = await world.team();
+    await put("shop", { ...inline(configMap("a")), deletion: "Orphan" });
+    await until("shop");
+    await remove("shop");
+    await gone("shop");
+    expect((await live("ConfigMap", "a")).metadata.labels).toBeUndefined();
+  });
+
+  it("refuses a second claim to a set, whose deletion touches nothing", async () => {
+    const { namespace, put, until, remove, gone, live } = await world.team();
+    await put("first", { ...inline(configMap("a")), setName: "shop" });
+    await until("first");
+    for (const name of ["second", "third"]) {
+      await put(name, { ...inline(configMap("b")), setName: "shop" });
+      await until(name, {
+        state: "Error",
+        message: containing(`kept by Manifest ${namespace}/first`),
+      });
+    }
+    await remove("second");
+    await gone("second");
+    expect(await live("ConfigMap", "a")).toBeDefined();
+    await remove("first");
+    await until("third");
+    expect(await live("ConfigMap", "a")).toBeUndefined();
+  });
+
+  it("takes over from a claimant that is not on this hub only with adopt", async () => {
+    const { namespace, put, until, live } = await world.team();
+    const keeping = { claim: { name: "Manifest elsewhere/shop", confirm: async () => {} } };
+    await world.admin.objectSet("shop", { namespace }).apply([configMap("a")], { keeping });
+    await put("shop", inline(configMap("b")));
+    await until("shop", { reason: "Conflict", message: containing("Manifest elsewhere/shop") });
+    expect(await live("ConfigMap", "a")).toBeDefined();
+    await put("shop", { ...inline(configMap("b")), adopt: true });
+    await until("shop");
+  });
+
+  it("says so when the inventory went first", async () => {
+    const { namespace, put, until, remove, gone, events } = await world.team();
+    await put("shop", { ...inline(configMap("a")) });
+    await until("shop");
+    await put("shop", { ...inline(configMap("a")), suspend: true });
+    await until("shop", { reason: "Suspended" });
+    await world.admin.client.delete("Secret", { namespace, name: "keelson.shop" });
+    await remove("shop");
+    await gone("shop");
+    await eventually(async () =>
+      expect((await events()).map((it) => it.reason)).toContain("Abandoned"),
+    );
+  });
+
+  it("tells once of a pruned object that a finalizer holds", async () => {
+    const { namespace, put, patch, until, events } = await world.team();
+    await put(
+      "shop",
+      inline(configMap("a"), configMap("b", { k: "v" }, { finalizers: ["example.com/hold"] })),
+    );
+    await until("shop");
+    await put("shop", inline(configMap("a")));
+    for (const round of ["1", "2"]) {
+      await patch("shop", { metadata: { annotations: { "keelson.dev/reconcile-at": round } } });
+      await until("shop", {
+        lastHandledReconcileAt: round,
+        message: containing("example.com/hold"),
+      });
+    }
+    await world.admin.client.patch("ConfigMap", {
+      namespace,
+      name: "b",
+      patch: { metadata: { finalizers: null } },
+    });
+    await until("shop");
+    expect((await events()).filter(({ message }) => message.startsWith("deleted"))).toHaveLength(1);
+  });
+
+  it("spares a set of the same name that it never applied", async () => {
+    const { namespace, put, until, remove, gone, live } = await world.team();
+    await world.admin.objectSet("shop", { namespace }).apply([configMap("a")]);
+    await put("shop", { source: { configMap: { name: "absent" } } });
+    await until("shop", { state: "Error" });
+    await remove("shop");
+    await gone("shop");
+    expect(await live("ConfigMap", "a")).toBeDefined();
+  });
+});

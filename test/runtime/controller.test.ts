@@ -1,0 +1,83 @@
+import { afterEach, beforeEach, expect, it, vi } from "vitest";
+import { ApiError } from "../../src/client/api-error.js";
+import { KeelsonError } from "../../src/objects/errors.js";
+import { Controller } from "../../src/runtime/index.js";
+
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+const pass = (milliseconds = 0) => vi.advanceTimersByTimeAsync(milliseconds);
+
+/** A running controller whose reconciles last until the test ends them. */
+async function running(keys, options = {}) {
+  const calls = [];
+  const reconcile = (key, context) =>
+    new Promise((resolve, reject) => calls.push({ key, ...context, resolve, reject }));
+  const controller = new Controller({ reconcile, ...options });
+  const stop = new AbortController();
+  const ended = vi.fn();
+  for (const key of keys) controller.enqueue(key);
+  controller.run(stop.signal).then(ended);
+  await pass();
+  return { controller, calls, stop, ended, keys: () => calls.map(({ key }) => key).join("") };
+}
+
+it("runs no more than its concurrency at once", async () => {
+  const { controller, calls, keys } = await running("abcd", { concurrency: 2 });
+  expect([keys(), controller.depth]).toEqual(["ab", 2]);
+  calls[1].resolve();
+  await pass();
+  expect(keys()).toBe("abc");
+});
+
+it("gives a yielded worker away once, and keeps its key locked", async () => {
+  const { controller, calls, keys } = await running("a", { concurrency: 1 });
+  for (const key of "abc") controller.enqueue(key);
+  calls[0].yieldWorker();
+  calls[0].yieldWorker();
+  await pass();
+  calls[0].resolve();
+  await pass();
+  expect(keys()).toBe("ab");
+});
+
+it("comes again when asked to", async () => {
+  const { calls, keys } = await running("a");
+  calls[0].resolve({ requeueAfter: 1000 });
+  await pass(999);
+  expect(keys()).toBe("a");
+  await pass(1);
+  expect(keys()).toBe("aa");
+});
+
+it.each([
+  ["aa", new Error("a bug")],
+  ["aa", new KeelsonError("Unreachable", "no answer")],
+  ["aa", new ApiError({ status: 409, body: { kind: "Status", message: "modified" } })],
+  ["a", new KeelsonError("InvalidInput", "a bad spec")],
+])("reconciles %j after %s", async (expected, error) => {
+  const onError = vi.fn();
+  const { calls, keys } = await running("a", { onError });
+  calls[0].reject(error);
+  await pass(3_600_000);
+  expect(keys()).toBe(expected);
+  expect(onError).toHaveBeenCalledExactlyOnceWith(error, "a");
+});
+
+it("on shutdown starts nothing, signals after the grace, and waits for the end", async () => {
+  const options = { concurrency: 1, shutdownGrace: 100, onError: vi.fn() };
+  const { calls, stop, ended, keys } = await running("ab", options);
+  stop.abort();
+  await pass(99);
+  expect(calls[0].signal.aborted).toBe(false);
+  await pass(1);
+  expect([calls[0].signal.aborted, ended.mock.calls]).toEqual([true, []]);
+  calls[0].reject(calls[0].signal.reason);
+  await pass();
+  expect(ended).toHaveBeenCalled();
+  expect([keys(), options.onError.mock.calls, vi.getTimerCount()]).toEqual(["a", [], 0]);
+});
+
+it.each([{ concurrency: 0 }, { concurrencyPerGroup: NaN }])("refuses %j", (options) => {
+  expect(() => new Controller({ reconcile: vi.fn(), ...options })).toThrow("at least 1");
+});

@@ -1,0 +1,31 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { TestProject } from "vitest/node";
+import { bundleCommand } from "../../scripts/bundle.js";
+import { startSandbox } from "../../src/sandbox/index.js";
+import { program } from "./programs.js";
+
+declare module "vitest" {
+  interface ProvidedContext {
+    sandbox: { kubeconfig: string; server: string };
+    command: { path: string; failure?: string };
+  }
+}
+
+export default async function setup(project: TestProject) {
+  const folder = await mkdtemp(join(tmpdir(), "keelson-command-"));
+  await writeFile(join(folder, "package.json"), JSON.stringify({ type: "module" }));
+  const [sandbox, failure] = await Promise.all([
+    startSandbox(),
+    // A command that does not build fails the tests that run it, and no others.
+    bundleCommand(folder).then(() => undefined, String),
+    program("kubectl"),
+  ]);
+  project.provide("sandbox", { kubeconfig: sandbox.kubeconfig, server: sandbox.server });
+  project.provide("command", { path: join(folder, "keelson.js"), failure });
+  return async () => {
+    await sandbox.stop();
+    await rm(folder, { recursive: true });
+  };
+}

@@ -1,0 +1,194 @@
+import { once } from "node:events";
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import * as http2 from "node:http2";
+import { connect, createServer, type AddressInfo, type Server, type Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { newAuthority, serverCertificate } from "../../src/sandbox/certificate.js";
+
+export interface LinkRequest {
+  method: string;
+  /** With its query. */
+  path: string;
+  /** A hook may change these before the request goes on. */
+  headers: http2.IncomingHttpHeaders;
+  body: string;
+}
+
+export type Fault =
+  /** The request is reset before the server sees it. */
+  | "reset"
+  /** The same, but its whole connection is reset. */
+  | "drop"
+  /** The server never sees it and nothing answers, on a connection that stays alive. */
+  | "stall"
+  /** The server carries it out, and then the request is reset. */
+  | "lose-answer"
+  /** The server never sees it, and this is the answer. */
+  | { status: number; headers?: http2.OutgoingHttpHeaders; body?: string | object };
+
+export type Hook = (request: LinkRequest) => Fault | void | Promise<Fault | void>;
+
+const ignore = () => {};
+
+/** Binds a free loopback port. */
+export async function listen(server: Server): Promise<number> {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return (server.address() as AddressInfo).port;
+}
+
+/**
+ * A link to a real API server that records requests and can be made to fail. It ends TLS, so the
+ * kubeconfig must log in with a token.
+ */
+export async function startLink(sandbox: { kubeconfig: string; server: string }) {
+  const config = JSON.parse(await readFile(sandbox.kubeconfig, "utf8"));
+  const ca = atob(config.clusters[0].cluster["certificate-authority-data"]);
+  const authority = newAuthority();
+  const { certificate: cert, key } = serverCertificate(authority.key);
+  const requests: LinkRequest[] = [];
+  let hook: Hook | undefined;
+
+  const upstreams = new Set<http2.ClientHttp2Session>();
+  const maxSessionMemory = 1024;
+  const settings = { maxConcurrentStreams: 100 };
+  const front = http2.createSecureServer({ cert, key, settings, maxSessionMemory });
+  front.on("session", (session) => {
+    const upstream = http2.connect(sandbox.server, { ca, maxSessionMemory });
+    upstreams.add(upstream);
+    upstream.on("error", ignore).on("close", () => {
+      upstreams.delete(upstream);
+      session.destroy();
+    });
+    session.on("error", ignore).on("close", () => upstream.destroy());
+    session.on("stream", async (stream, headers, _, raw?: string[]) => {
+      const body = await bodyOf(stream);
+      if (!body) return;
+      const [method, path] = [headers[":method"]!, headers[":path"]!];
+      const request = { method, path, headers: unjoined(raw!), body: body.toString() };
+      requests.push(request);
+      const fault = await Promise.resolve(hook?.(request)).catch((error) => {
+        // A hook that outlives its test finds the test's clients closed.
+        if (relay.listening) throw error;
+      });
+      if (stream.destroyed || fault === "stall") return;
+      if (fault === "drop" || upstream.closed || upstream.destroyed) session.destroy();
+      else if (fault === "reset") reset(stream);
+      else if (typeof fault === "object") answer(stream, fault);
+      else
+        forward(stream, upstream.request(request.headers, { endStream: false }).end(body), fault);
+    });
+  });
+  const frontPort = await listen(front);
+
+  // A relay below TLS, since only there can a connection go silent without closing.
+  const pairs = new Set<[Socket, Socket]>();
+  let connections = 0;
+  const relay = createServer({ noDelay: true }, (outer) => {
+    const inner = connect({ port: frontPort, host: "127.0.0.1", noDelay: true });
+    const pair: [Socket, Socket] = [outer, inner];
+    connections++;
+    pairs.add(pair);
+    outer.pipe(inner).pipe(outer);
+    inner.on("error", () => outer.destroy());
+    outer.on("error", ignore).on("close", () => {
+      pairs.delete(pair);
+      inner.destroy();
+    });
+  });
+  const server = `https://127.0.0.1:${await listen(relay)}`;
+
+  const folder = await mkdtemp(join(tmpdir(), "keelson-link-"));
+  const kubeconfig = join(folder, "kubeconfig");
+  config.clusters[0].cluster = {
+    server,
+    "certificate-authority-data": btoa(authority.certificate),
+  };
+  await writeFile(kubeconfig, JSON.stringify(config), { mode: 0o600 });
+
+  const drop = () => pairs.forEach(([outer]) => outer.destroy());
+  return {
+    kubeconfig,
+    server,
+    /** Every request so far, those that met a fault included. */
+    requests,
+    writes: () =>
+      requests.filter(
+        ({ method, path, body }) =>
+          method !== "GET" &&
+          !/[?&]dryRun=/.test(path) &&
+          !(method === "DELETE" && body.includes('"dryRun"')),
+      ),
+    /** How many connections have been opened. */
+    connections: () => connections,
+    /** How many are open now. */
+    openConnections: () => pairs.size,
+    /** Sets the hook that decides each request's fate; with none, all pass. */
+    intercept(next?: Hook) {
+      hook = next;
+    },
+    /** Open connections go silent. New ones work. */
+    mute() {
+      for (const pair of pairs) pair.forEach((socket) => socket.unpipe().resume());
+    },
+    /** Open connections are cut. New ones work. */
+    drop,
+    async close() {
+      drop();
+      upstreams.forEach((upstream) => upstream.destroy());
+      relay.close();
+      front.close();
+      await rm(folder, { recursive: true, force: true });
+    },
+  };
+}
+
+/** Node joins a repeated header with commas, which would turn two groups into one. */
+function unjoined(raw: string[]): http2.IncomingHttpHeaders {
+  const headers: http2.IncomingHttpHeaders = {};
+  for (let index = 0; index < raw.length; index += 2) {
+    const [name, value] = [raw[index]!, raw[index + 1]!];
+    const earlier = headers[name];
+    headers[name] = earlier === undefined ? value : [earlier, value].flat();
+  }
+  return headers;
+}
+
+/** Undefined when the client gave up before it had sent the whole request. */
+function bodyOf(stream: http2.ServerHttp2Stream): Promise<Buffer | undefined> {
+  const chunks: Buffer[] = [];
+  return new Promise((resolve) => {
+    stream
+      .on("data", (chunk: Buffer) => chunks.push(chunk))
+      .on("end", () => resolve(stream.rstCode ? undefined : Buffer.concat(chunks)))
+      .on("close", () => resolve(undefined))
+      .on("error", ignore);
+  });
+}
+
+function reset(stream: http2.ServerHttp2Stream) {
+  stream.destroy(new Error("reset by the link"));
+}
+
+function answer(stream: http2.ServerHttp2Stream, fault: Exclude<Fault, string>) {
+  const { status, headers, body = "" } = fault;
+  stream.respond({ ":status": status, ...headers });
+  stream.end(typeof body === "string" ? body : JSON.stringify(body));
+}
+
+function forward(
+  stream: http2.ServerHttp2Stream,
+  upstream: http2.ClientHttp2Stream,
+  fault: "lose-answer" | void,
+) {
+  stream.on("close", () => upstream.close(http2.constants.NGHTTP2_CANCEL));
+  upstream
+    .on("error", ignore)
+    .on("response", (headers) => {
+      if (fault || stream.destroyed || stream.closed) return reset(stream);
+      stream.respond(headers);
+      upstream.pipe(stream, { end: false });
+    })
+    .on("end", () => (upstream.rstCode ? reset(stream) : stream.end()))
+    .on("close", () => stream.writableEnded || reset(stream));
+}

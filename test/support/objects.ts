@@ -1,0 +1,84 @@
+export const configMap = (name: string, data = { k: "v" }, metadata = {}) => ({
+  apiVersion: "v1",
+  kind: "ConfigMap",
+  metadata: { name, ...metadata },
+  data,
+});
+
+export const namespaceObject = (name: string, metadata = {}) => ({
+  apiVersion: "v1",
+  kind: "Namespace",
+  metadata: { name, ...metadata },
+});
+
+/** `fail` is what the sandbox's node makes of its Pods. */
+export const podTemplate = (
+  name: string,
+  { fail = undefined, image = "example.invalid/app:1" } = {},
+) => ({
+  metadata: { labels: { app: name }, annotations: fail && { "sandbox.keelson.dev/fail": fail } },
+  spec: { containers: [{ name: "c", image }] },
+});
+
+export const deployment = (name: string, { metadata = {}, spec = {}, ...pod } = {}) => ({
+  apiVersion: "apps/v1",
+  kind: "Deployment",
+  metadata: { name, ...metadata },
+  spec: { selector: { matchLabels: { app: name } }, template: podTemplate(name, pod), ...spec },
+});
+
+export function job(name: string, { metadata = {}, spec = {}, ...pod } = {}) {
+  const template = podTemplate(name, pod);
+  template.spec.restartPolicy = "Never";
+  return {
+    apiVersion: "batch/v1",
+    kind: "Job",
+    metadata: { name, ...metadata },
+    spec: { backoffLimit: 0, template, ...spec },
+  };
+}
+
+export const claim = (name: string, metadata = {}) => ({
+  apiVersion: "v1",
+  kind: "PersistentVolumeClaim",
+  metadata: { name, ...metadata },
+  spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
+});
+
+export const service = (name: string, spec = {}) => ({
+  apiVersion: "v1",
+  kind: "Service",
+  metadata: { name },
+  spec: { ports: [{ port: 80 }], ...spec },
+});
+
+export const widgetCrd = (group: string, version = {}) => ({
+  apiVersion: "apiextensions.k8s.io/v1",
+  kind: "CustomResourceDefinition",
+  metadata: { name: `widgets.${group}` },
+  spec: {
+    group,
+    scope: "Namespaced",
+    names: { kind: "Widget", plural: "widgets" },
+    versions: [
+      {
+        name: "v1",
+        served: true,
+        storage: true,
+        schema: {
+          openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true },
+        },
+        ...version,
+      },
+    ],
+  },
+});
+
+export const widget = (group: string, name: string, metadata = {}) => ({
+  apiVersion: `${group}/v1`,
+  kind: "Widget",
+  metadata: { name, ...metadata },
+  spec: { size: 1 },
+});
+
+export const annotated = (annotations: Record<string, string>) => ({ annotations });
