@@ -4,16 +4,15 @@ import { hasCode } from "../objects/errors.js";
 import { idOf, subjectOf } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { cureFor, type Cure } from "./cures.js";
-import type { Context } from "./decide.js";
 import type { Declared } from "./declare.js";
 import { isCrd } from "./kinds.js";
 import { containersAmong, inBatches } from "./order.js";
 import { someOf } from "./problems.js";
 import { recordHealth, requireAll, watchHealth, type Awaited } from "./wait.js";
 import { changeEntryOf, failedStep, writes, type Step } from "./step.js";
-import { carryOut } from "./write.js";
+import { carryOut, type Writing } from "./write.js";
 
-export interface Execution extends Context {
+export interface Execution extends Writing {
   /** All that the run writes, and so may lift a refusal. */
   changing: readonly Declared[];
   /** How to await a declared object, by its id. */

@@ -11,6 +11,7 @@ import type { Run } from "./run.js";
 import { kindKey } from "./scopes.js";
 import { changeEntryOf, problemOf, writes, type Step } from "./step.js";
 import { recordHealth, requireAll, watchHealth, type Awaited } from "./wait.js";
+import type { Writing } from "./write.js";
 
 export interface RolloutHooks {
   /** Hears each step that is done, with `live` as the server last showed it. */
@@ -41,18 +42,19 @@ export class Rollout {
   }
 
   /** Takes every step that has not been taken yet. */
-  async write(): Promise<void> {
+  async write(beforeWrite?: Writing["beforeWrite"]): Promise<void> {
     const steps = [...this.#steps.values()].filter((step) => !this.#done.has(step));
     this.#context.run.emit({ type: "phase", phase: "apply", total: steps.length });
-    await this.writeOnly(steps);
+    await this.writeOnly(steps, beforeWrite);
   }
 
-  async writeOnly(steps: readonly Step[]): Promise<void> {
+  async writeOnly(steps: readonly Step[], beforeWrite?: Writing["beforeWrite"]): Promise<void> {
     const failed = await execute(
       {
         ...this.#context,
         changing: [...this.#steps.values()].filter(writes).map(({ declared }) => declared),
         awaited: (id) => this.#awaited(this.#steps.get(id) as Step),
+        beforeWrite,
         onLive: this.#hooks.onLive,
         onDone: (step) => {
           this.#steps.set(step.declared.id, step);

@@ -12,11 +12,16 @@ import {
 } from "./requests.js";
 import { writes, type Step } from "./step.js";
 
+export interface Writing extends Context {
+  /** Awaited before each write, which need not be the one that was planned. */
+  beforeWrite?: (step: Step) => Promise<void>;
+}
+
 /**
  * Carries a step out, deciding again whenever the object turns out to have changed. The result is
  * done, with `live` as the server answered, unless it has a `refusal` or a `cure`.
  */
-export async function carryOut(context: Context, planned: Step): Promise<Step> {
+export async function carryOut(context: Writing, planned: Step): Promise<Step> {
   let step: Step = planned.provisional
     ? await decide(context, planned.declared)
     : { ...planned, refusal: undefined, cure: undefined, message: undefined };
@@ -24,6 +29,7 @@ export async function carryOut(context: Context, planned: Step): Promise<Step> {
   let sent = planned.action === "recreated" && planned.cure ? planned : undefined;
 
   for (let attempt = 1; writes(step) && !step.refusal && !step.cure; attempt++) {
+    await context.beforeWrite?.(step);
     try {
       step = await send(context, step);
       break;

@@ -77,7 +77,9 @@ async function converge(
   const { rollout, inventory, departures } = proposal;
   const { wait = true, prune = true } = options;
   try {
-    await rollout.write();
+    await rollout.write(async (step) => {
+      if (proposal.retargets(step)) await lock.save(inventory);
+    });
     if (wait) {
       // A wait may be long, and the likeliest time to be killed.
       if (!run.impatient) await lock.save(inventory);

@@ -34,6 +34,11 @@ export interface Proposal {
   inventory: Inventory;
   steps: Step[];
   rollout: Rollout;
+  /**
+   * Notes a write to another object than the one that `inventory` names, as when a member was
+   * deleted after it was planned. If so, the inventory must be stored before that write.
+   */
+  retargets(step: Step): boolean;
   departures: Departure<Member>[];
   /** How to prune, given the members that stay. */
   removal(): Removal<Member>;
@@ -112,6 +117,12 @@ export async function propose(
       }
     },
   });
+  const retargets = (step: Step): boolean => {
+    const [named, intended] = [members.get(step.declared.id)?.uid, books.intended(step)];
+    if (named === undefined || named === intended?.uid) return false;
+    note(intended);
+    return true;
+  };
   const hasWrites =
     claimant !== stored?.inventory.claimant ||
     departures.some(leaves) ||
@@ -134,6 +145,7 @@ export async function propose(
     inventory,
     steps,
     rollout,
+    retargets,
     departures,
     removal,
     createsNamespace,
