@@ -57,7 +57,8 @@ export async function execute(execution: Execution, steps: readonly Step[]): Pro
       : step.cure;
     if (!cure) return settle(failedStep(step));
 
-    pending.set(declared.id, { ...step, cure, provisional: step.live !== undefined });
+    const provisional = step.live !== undefined || step.action !== "created";
+    pending.set(declared.id, { ...step, cure, provisional });
     if (cure.patient && !announced.has(declared.id)) {
       announced.add(declared.id);
       run.emit({ type: "waiting", message: `${subjectOf(declared.ref)} waits for ${cure.awaits}` });

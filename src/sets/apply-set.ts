@@ -78,7 +78,7 @@ async function converge(
   const { wait = true, prune = true } = options;
   try {
     await rollout.write(async (step) => {
-      if (proposal.retargets(step)) await lock.save(inventory);
+      if (proposal.amendIntent(step)) await lock.save(inventory);
     });
     if (wait) {
       // A wait may be long, and the likeliest time to be killed.

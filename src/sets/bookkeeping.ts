@@ -14,7 +14,8 @@ export class Bookkeeper {
   readonly #before: ReadonlyMap<string, Member>;
   readonly #set: SetIdentity;
   readonly #manager: string;
-  readonly #madeByUs = new Set<string>();
+  /** The UIDs of the Namespaces that earlier runs made. */
+  readonly #madeByUs: ReadonlySet<string | undefined>;
 
   constructor(
     before: ReadonlyMap<string, Member>,
@@ -25,7 +26,8 @@ export class Bookkeeper {
     this.#before = before;
     this.#set = set;
     this.#manager = manager;
-    for (const step of steps) if (this.#isOurNamespace(step)) this.#madeByUs.add(step.declared.id);
+    const ours = steps.filter((step) => this.#isOurNamespace(step));
+    this.#madeByUs = new Set(ours.map(({ live }) => live?.metadata.uid));
   }
 
   /**
@@ -59,7 +61,7 @@ export class Bookkeeper {
       generation: state?.generation,
       keep: declared.keep || undefined,
       unawaited: asksNotToBeAwaited(declared.object) || undefined,
-      created: (isNew ? isNamespace(declared.ref) : this.#madeByUs.has(declared.id)) || undefined,
+      created: (isNew ? isNamespace(declared.ref) : this.#madeByUs.has(state?.uid)) || undefined,
       job: expires(declared.object) ? (job ?? "Unfinished") : undefined,
     };
   }
@@ -81,6 +83,12 @@ export class Bookkeeper {
     // Made just before the inventory, or kept when the set was deleted: nobody else has written it.
     return entriesOf(live).every((entry) => entry.manager === this.#manager || entry.subresource);
   }
+}
+
+/** Whether a prune that found `stored` would treat the object of `intended` rightly. */
+export function covers(stored: Member | undefined, intended: Member | undefined): boolean {
+  if (!stored || stored.created !== intended?.created) return false;
+  return stored.uid === undefined || stored.uid === intended?.uid;
 }
 
 /** Notes how the Jobs with a TTL were seen to end. Returns whether one newly failed. */

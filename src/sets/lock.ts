@@ -72,6 +72,7 @@ export class Lock {
   readonly #id = randomUUID();
   #secret: KubeObject | undefined;
   #writes: Promise<unknown> = Promise.resolve();
+  #nextSave: Promise<boolean> | undefined;
   #renewal: NodeJS.Timeout | undefined;
   #expiry: NodeJS.Timeout | undefined;
   #held = true;
@@ -93,9 +94,13 @@ export class Lock {
     return (await lock.#write(inventory, run.writeSignal)) ? lock : undefined;
   }
 
+  /** Stores the run's inventory as it is now, or later. Calls that wait together share one write. */
   async save(inventory: Inventory): Promise<void> {
-    if (!(await this.#write(inventory, this.#run.writeSignal)))
-      throw this.#lost("another run took it");
+    this.#nextSave ??= this.#writes.then(() => {
+      this.#nextSave = undefined;
+      return this.#write(inventory, this.#run.writeSignal);
+    });
+    if (!(await this.#nextSave)) throw this.#lost("another run took it");
   }
 
   /** Stores the inventory and unlocks, even when the run has been stopped. */

@@ -13,7 +13,7 @@ import type { Run } from "../apply/run.js";
 import { writes, type Step } from "../apply/step.js";
 import { KeelsonError } from "../objects/errors.js";
 import { idOf, refOf } from "../objects/identity.js";
-import { Bookkeeper } from "./bookkeeping.js";
+import { Bookkeeper, covers } from "./bookkeeping.js";
 import { settleClaim } from "./claims.js";
 import { foresee, onlyStatusChanged } from "./foresight.js";
 import { lacksNamespace, planInNamespace } from "./home-namespace.js";
@@ -35,10 +35,10 @@ export interface Proposal {
   steps: Step[];
   rollout: Rollout;
   /**
-   * Notes a write to another object than the one that `inventory` names, as when a member was
-   * deleted after it was planned. If so, the inventory must be stored before that write.
+   * Notes a write that `inventory` does not cover, as when a member was deleted after it was
+   * planned. If so, the inventory must be stored before that write.
    */
-  retargets(step: Step): boolean;
+  amendIntent(step: Step): boolean;
   departures: Departure<Member>[];
   /** How to prune, given the members that stay. */
   removal(): Removal<Member>;
@@ -117,9 +117,9 @@ export async function propose(
       }
     },
   });
-  const retargets = (step: Step): boolean => {
-    const [named, intended] = [members.get(step.declared.id)?.uid, books.intended(step)];
-    if (named === undefined || named === intended?.uid) return false;
+  const amendIntent = (step: Step): boolean => {
+    const intended = books.intended(step);
+    if (covers(members.get(step.declared.id), intended)) return false;
     note(intended);
     return true;
   };
@@ -145,7 +145,7 @@ export async function propose(
     inventory,
     steps,
     rollout,
-    retargets,
+    amendIntent,
     departures,
     removal,
     createsNamespace,

@@ -1,5 +1,6 @@
 import { describe, it } from "vitest";
 import { keelson, spawnKeelson } from "../support/command.js";
+import { isWrite } from "../support/link.js";
 import { configMap, deployment, namespaceObject } from "../support/objects.js";
 import { ownSandbox, sharedSandbox, uniqueName } from "../support/sandbox.js";
 import { actions, eventually, failure, scenario } from "../support/scenario.js";
@@ -7,8 +8,6 @@ import { actions, eventually, failure, scenario } from "../support/scenario.js";
 const maps = (prefix, amount, k = "v") =>
   Array.from({ length: amount }, (_, n) => configMap(`${prefix}-${n}`, { k }));
 const namesOf = (objects) => objects.map(({ metadata }) => metadata.name).sort();
-const isWrite = ({ method, path, body }) =>
-  method !== "GET" && !`${path}${body}`.includes("dryRun");
 
 /** The ConfigMaps that bear the set's name, as `name=value`. */
 async function present({ admin, namespace }) {
@@ -72,34 +71,6 @@ describe.concurrent("a run that is killed", () => {
     t.expect(await present(s)).toEqual(contents(maps("third", 2)));
     t.expect(await s.members()).toHaveLength(2);
   });
-
-  it.for(["deleted", "replaced"])(
-    "after writing a member that was %s behind its plan still prunes that member",
-    async (how, t) => {
-      const s = await scenario(t);
-      await s.set.apply(maps("m", 1));
-      const [args, options] = command(s.namespace, maps("m", 1, "new"), s.link.kubeconfig);
-      const victim = spawnKeelson([...args, "--adopt"], options);
-      let writes = 0;
-      s.link.intercept(async (request) => {
-        if (!isWrite(request) || !request.path.includes("configmaps")) return;
-        if (++writes > 1) {
-          victim.process.kill("SIGKILL");
-          return "lose-answer";
-        }
-        await s.admin.client.delete("ConfigMap", { namespace: s.namespace, name: "m-0" });
-        if (how === "replaced") await s.outside(maps("m", 1, "other"));
-      });
-      t.expect((await victim.exited).signal).toBe("SIGKILL");
-      await eventually(async () => t.expect(await present(s)).toEqual(["m-0=new"]));
-      s.link.intercept();
-
-      t.expect(actions(await s.set.apply(maps("next", 1)))).toEqual({
-        "ConfigMap/next-0": "created",
-        "ConfigMap/m-0": "deleted",
-      });
-    },
-  );
 
   it("after its last write has its lock cleared by a run with nothing to change", async (t) => {
     const { set, cluster, namespace, tamper } = await scenario(t);

@@ -29,6 +29,11 @@ export type Fault =
 
 export type Hook = (request: LinkRequest) => Fault | void | Promise<Fault | void>;
 
+export const isWrite = ({ method, path, body }: LinkRequest) =>
+  method !== "GET" &&
+  !/[?&]dryRun=/.test(path) &&
+  !(method === "DELETE" && body.includes('"dryRun"'));
+
 const ignore = () => {};
 
 /** Binds a free loopback port. */
@@ -112,13 +117,7 @@ export async function startLink(sandbox: { kubeconfig: string; server: string })
     server,
     /** Every request so far, those that met a fault included. */
     requests,
-    writes: () =>
-      requests.filter(
-        ({ method, path, body }) =>
-          method !== "GET" &&
-          !/[?&]dryRun=/.test(path) &&
-          !(method === "DELETE" && body.includes('"dryRun"')),
-      ),
+    writes: () => requests.filter(isWrite),
     /** How many connections have been opened. */
     connections: () => connections,
     /** How many are open now. */
