@@ -168,6 +168,78 @@ test("an allowance outlasts a refusal to dismiss one of its clusters", async () 
   await until(async () => expect(await manifests()).toHaveLength(3));
 });
 
+/** A Fleet that has rolled out leave to delete its set, data and all. */
+async function mayDelete(clusters: number) {
+  const fleet = await stage(clusters, { waves: ["100%"], rollback: true });
+  await fleet.edit({ departure: "Delete", template: { deleteData: true } });
+  const policies = async () =>
+    (await fleet.manifests()).map(({ spec }) => `${spec.deletion} ${spec.deleteData}`);
+  await until(async () => expect(await policies()).toEqual(Array(clusters).fill("Delete true")));
+  for (let at = 0; at < clusters; at++) await fleet.answer(`c${at}`, "v1", "Ready");
+  await fleet.reaches("RolledOut");
+  return { ...fleet, policies };
+}
+
+test.for([
+  ["Suspended", { suspend: true }],
+  ["NoClusters", { clusters: { matchLabels: { env: "typo" } } }],
+  ["InvalidInput", { rollout: { waves: [2, 1] } }],
+])("what a Fleet forbids reaches its Manifests while it is held as %s", async ([reason, hold]) => {
+  const { edit, reaches, policies } = await mayDelete(1);
+  await edit({ ...hold, departure: "Orphan", template: { deleteData: false } });
+  await reaches(reason);
+  expect(await policies()).toEqual(["Orphan false"]);
+});
+
+test("what a Fleet forbids outlasts a rollback", async () => {
+  const { edit, answer, reaches, policies, versions } = await mayDelete(1);
+  const source = { inline: [release("v2")] };
+  await edit({ template: { source, deletion: "Orphan", deleteData: false } });
+  await answer("c0", "v2", "NotHealthy");
+  await answer("c0", "v1", "Ready");
+  await reaches("RolledBack");
+  expect([await versions(), await policies()]).toEqual(["v1", ["Orphan false"]]);
+});
+
+test("a suspended Fleet leaves a later edit to a Manifest's deletion alone", async () => {
+  const { client, namespace, edit, join, reaches, policies } = await mayDelete(1);
+  await edit({ suspend: true, departure: "Orphan" });
+  await reaches("Suspended");
+  const patch = { spec: { deletion: "Delete" } };
+  await client.patch(manifestKind, { namespace, name: "shop.c0", patch });
+  await join("c1");
+  await reaches("Suspended", { clusters: 2 });
+  expect(await policies()).toEqual(["Delete true"]);
+});
+
+test("a Fleet that is being deleted passes on that data is to be kept", async () => {
+  const { client, namespace, edit, policies, manifests } = await mayDelete(1);
+  const hold = (finalizers) =>
+    client.patch(manifestKind, { namespace, name: "shop.c0", patch: { metadata: { finalizers } } });
+  await hold(["example.com/hold"]);
+  await client.delete(fleetKind, { namespace, name: "shop" });
+  await until(async () => expect((await manifests())[0].metadata.deletionTimestamp).toBeDefined());
+  await edit({ template: { deleteData: false } });
+  await until(async () => expect(await policies()).toEqual(["Delete false"]));
+  await hold([]);
+});
+
+test("a cluster whose Secret is back before it is dismissed stays", async () => {
+  const { client, namespace, link, join, manifests, reaches } = await mayDelete(3);
+  const uids = async () => (await manifests()).map(({ metadata }) => metadata.uid);
+  const before = await uids();
+  let back;
+  link.intercept(async ({ path }) => {
+    if (path.includes(`${namespace}/secrets/c2`)) await (back ??= join("c2"));
+  });
+  await client.delete("Secret", { namespace, name: "c2" });
+  await until(() => expect(back).toBeDefined());
+  await back;
+  await join("c3");
+  await reaches("CatchingUp", { clusters: 4 });
+  expect((await uids()).slice(0, 3)).toEqual(before);
+});
+
 test("a cache that still shows a ready canary opens no wave", async () => {
   const { freeze, edit, manifests, reaches, report } = await stage(3, { soak: "1h" });
   await until(() => report("shop.c0", "Ready"));

@@ -7,7 +7,7 @@ import { selectorMarkOf } from "./members.js";
 
 export const allowAnnotation = "keelson.dev/allow-departures";
 
-/** Why a Fleet writes no Manifest for now. */
+/** Why a Fleet rolls nothing out for now. */
 export interface DepartureHold {
   reason: string;
   message: string;

@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { conditionOf } from "../../health/conditions.js";
 import { hasCode, messageOf, throwIfAborted } from "../../objects/errors.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
 import type { Requeue } from "../../runtime/work-queue.js";
@@ -9,7 +10,7 @@ import type { Fleet } from "./fleet-schema.js";
 import { countsOf, progressFields, progressOf, verdictFields, verdictOn } from "./fleet-status.js";
 import { FleetWrites, isRace, requestsAtOnce, runAll } from "./fleet-writes.js";
 import type { GroupedCache } from "./grouped-cache.js";
-import { belongsTo, familyOf, fleetLabel, revisionOf } from "./members.js";
+import { belongsTo, carries, familyOf, fleetLabel, restraintsOf, revisionOf } from "./members.js";
 import type { Revisions, RevisionStore } from "./revisions.js";
 import { clusterLabel } from "./selection.js";
 import { planMembers, surveyFleet, type MemberPlan, type Survey } from "./survey.js";
@@ -28,7 +29,7 @@ const retryAfter = 15_000;
 const suspended: Verdict = {
   state: "Processing",
   reason: "Suspended",
-  message: "spec.suspend is set, so no Manifest is written",
+  message: "spec.suspend is set, so nothing is rolled out",
 };
 
 /** One pass over a Fleet that was just read from the server. */
@@ -83,6 +84,8 @@ export class FleetReconcile {
   async #advance(store: RevisionStore): Promise<number> {
     const fleet = this.#fleet;
     const { suspend } = fleet.spec;
+    // The watch of the Manifests brings the next pass.
+    if (await this.#restrain()) return Infinity;
     const revisions = await store[suspend ? "stored" : "current"](fleet, this.#signal);
     const { problem, checkAt = Infinity } = revisions;
     const { survey, plan } = await this.#confirmedPlan(revisions);
@@ -115,6 +118,24 @@ export class FleetReconcile {
     await this.#write.status(status);
     await this.#collect();
     return Math.min(checkAt, plan.decision.wakeAt ?? Infinity);
+  }
+
+  /**
+   * Takes from the Manifests what the Fleet forbids, whatever holds the rollout up, and returns
+   * whether any had it. A suspended Fleet does so once for each spec, and then allows edits.
+   */
+  async #restrain(): Promise<boolean> {
+    const fleet = this.#fleet;
+    const { reason, observedGeneration } = conditionOf(fleet, "Ready") ?? {};
+    if (reason === suspended.reason && observedGeneration === fleet.metadata.generation)
+      return false;
+    const manifests = fleet.spec.suspend
+      ? await this.#owned<Manifest>(manifestKind)
+      : this.#caches.manifests.list(familyOf(fleet));
+    const restraints = restraintsOf(fleet);
+    const loose = manifests.filter((manifest) => !carries(manifest, restraints));
+    await runAll(loose.map((manifest) => () => this.#write.impose(manifest, restraints)));
+    return loose.length > 0;
   }
 
   /** The caches may suggest a step that matters, but only the server's own word decides it. */

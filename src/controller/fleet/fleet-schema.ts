@@ -61,7 +61,7 @@ export const fleetSpecSchema = z.object({
     .enum(["Orphan", "Delete"])
     .default("Orphan")
     .describe("What becomes of the set on a cluster that leaves, or when the Fleet is deleted."),
-  suspend: z.boolean().default(false).describe("Write no Manifest. Deletion still goes ahead."),
+  suspend: z.boolean().default(false).describe("Roll nothing out. Deletion still goes ahead."),
 });
 
 const revisionSchema = z.string().regex(/^[0-9a-f]{12}$/);

@@ -10,7 +10,14 @@ import { keyOf } from "../../runtime/key.js";
 import type { Hub } from "../hub.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
 import { fleetKind, type Fleet, type FleetStatus } from "./fleet-schema.js";
-import { ownedMetadata, selectorMarkOf } from "./members.js";
+import {
+  carries,
+  isWanted,
+  ownedMetadata,
+  restraintsOf,
+  selectorMarkOf,
+  type DeletionPolicy,
+} from "./members.js";
 import type { ManifestWrite } from "./survey.js";
 
 export const requestsAtOnce = 16;
@@ -95,23 +102,34 @@ export class FleetWrites {
 
   /** Deletes a Manifest, having told it what is to become of its set. */
   async dismiss(manifest: Manifest): Promise<void> {
-    const { client } = this.#hub.cluster;
-    const options = { ...refOf(manifest), metadataOnly: true, signal: this.#signal };
-    const { departure, template } = this.fleet.spec;
-    const name = manifest.spec.cluster?.secret ?? "";
+    const restraints = restraintsOf(this.fleet);
+    const name = manifest.spec.cluster?.secret;
+    const query = {
+      namespace: manifest.metadata.namespace,
+      metadataOnly: true,
+      signal: this.#signal,
+    };
+    const secret =
+      name && !restraints.deletion
+        ? await this.#hub.cluster.client.find("Secret", { ...query, name })
+        : undefined;
+    // It has come back since the survey, as when it is deleted and made anew.
+    if (secret && isWanted(this.fleet, manifest, secret)) return;
+    const told = manifest.metadata.deletionTimestamp ? manifest.spec.deletion : "Delete";
     // Without its Secret the set is out of reach, and must not be deleted should the Secret return.
-    const deletes =
-      departure === "Delete" &&
-      template.deletion === "Delete" &&
-      name &&
-      (await client.find("Secret", { ...options, name }));
-    const deletion = deletes ? "Delete" : "Orphan";
-    let { metadata } = manifest;
-    if (manifest.spec.deletion !== deletion && !(deletes && metadata.deletionTimestamp)) {
-      const patch = { metadata: { resourceVersion: metadata.resourceVersion }, spec: { deletion } };
-      ({ metadata } = await client.patch(manifestKind, { ...options, patch }));
-    }
+    const deletion = secret ? told : "Orphan";
+    const { metadata } = await this.impose(manifest, { ...restraints, deletion });
     if (!metadata.deletionTimestamp) await this.remove({ ...manifest, metadata });
+  }
+
+  async impose(manifest: Manifest, policy: DeletionPolicy): Promise<ObjectHead> {
+    if (carries(manifest, policy)) return manifest;
+    const patch = {
+      metadata: { resourceVersion: manifest.metadata.resourceVersion },
+      spec: policy,
+    };
+    const options = { ...refOf(manifest), patch, metadataOnly: true, signal: this.#signal };
+    return this.#hub.cluster.client.patch(manifestKind, options);
   }
 
   async remove(object: ObjectHead): Promise<void> {

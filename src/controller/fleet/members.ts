@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { conditionOf } from "../../health/conditions.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Manifest, ManifestSpec, ManifestTemplate } from "../manifest/manifest-schema.js";
 import { digestOfJson } from "../reconciler/digest.js";
 import { fleetKind, type Fleet } from "./fleet-schema.js";
 import type { Standing } from "./rollout-decision.js";
-import type { SelectedCluster } from "./selection.js";
+import { selects, type SelectedCluster } from "./selection.js";
 
 export const fleetLabel = "keelson.dev/fleet";
 const revisionLabel = "keelson.dev/revision";
@@ -53,6 +54,19 @@ export function belongsTo(fleet: Fleet, object: ObjectHead): boolean {
   return fleetOf(object)?.uid === fleet.metadata.uid;
 }
 
+/** Whether the Fleet keeps this very Manifest for the cluster of a Secret. */
+export function isWanted(
+  { metadata, spec }: Fleet,
+  manifest: Manifest,
+  secret: ObjectHead,
+): boolean {
+  return (
+    !metadata.deletionTimestamp &&
+    selects(spec.clusters, secret) &&
+    manifest.metadata.name === manifestNameOf(metadata.name, secret.metadata.name)
+  );
+}
+
 export function revisionOf({ metadata }: ObjectHead): string | undefined {
   return metadata.labels?.[revisionLabel];
 }
@@ -62,10 +76,25 @@ export function selectorMarkOf({ spec }: Fleet): Record<string, string> {
   return { [selectorLabel]: digestOfJson(spec.clusters).slice(-12) };
 }
 
+/** The fields of a Manifest that say what goes with it. */
+export type DeletionPolicy = Partial<Pick<ManifestSpec, "deletion" | "deleteData">>;
+
 /**
- * The spec of a cluster's Manifest. It carries an Orphan departure from the start, since the
- * garbage collector and the namespace controller delete Manifests without asking the Fleet.
+ * What the Fleet forbids now. Its Manifests carry that at once, whatever their revision, since the
+ * garbage collector and the namespace controller delete them without asking the Fleet.
  */
+export function restraintsOf({ spec: { departure, template } }: Fleet): DeletionPolicy {
+  return {
+    ...((departure === "Orphan" || template.deletion === "Orphan") && { deletion: "Orphan" }),
+    ...(!template.deleteData && { deleteData: false }),
+  };
+}
+
+export function carries({ spec }: Manifest, policy: DeletionPolicy): boolean {
+  return isDeepStrictEqual({ ...spec, ...policy }, spec);
+}
+
+/** The spec of a cluster's Manifest. */
 export function specFor(
   fleet: Fleet,
   template: ManifestTemplate,
@@ -75,7 +104,7 @@ export function specFor(
   return {
     ...template,
     ...(Object.keys(variables).length > 0 && { variables }),
-    deletion: fleet.spec.departure === "Orphan" ? "Orphan" : template.deletion,
+    ...restraintsOf(fleet),
     cluster: { secret: cluster.name },
     setName: fleet.metadata.name,
   };
