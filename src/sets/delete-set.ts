@@ -50,6 +50,7 @@ export async function deleteSet(run: Run, set: SetIdentity, options: DeleteOptio
       for (const it of departures) if (it.action) run.record(entryOf(it.item.ref, it.action, it));
       return;
     }
+    await options.keeping?.claim?.confirm();
     const lock = await Lock.acquire(run, set, stored, inventory);
     if (!lock) continue;
 

@@ -23,6 +23,8 @@ export async function converge<T extends Reconciled>(pass: Pass<T>): Promise<Ver
   if (early) return { state: "Processing", ...early };
 
   const policy = await applyOptionsOf(pass, context);
+  // Should the controller stop halfway, a return to the last revision must not pass for drift.
+  if (context.isNewRevision && settings.drift === "Report") await pass.forgetApplied();
   const reportOnly = !context.isNewRevision && settings.drift === "Report";
   const plan = reportOnly && (await pass.set.plan(objects, { ...policy, onEvent: undefined }));
   if (plan && plan.entries.some(isWritten)) return verdictOfDrift(plan.entries.filter(isWritten));

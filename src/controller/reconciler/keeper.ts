@@ -15,6 +15,7 @@ import { settingsOf, type Findings, type Pass, type Visit } from "./pass.js";
 import { reportOf } from "./report.js";
 import type { Reporter } from "./reporter.js";
 import { reconcileAtAnnotation, type Reconciled, type Verdict } from "./status.js";
+import { StatusWrites } from "./status-writes.js";
 import { isOutage, type Target, type Targets } from "./targets.js";
 import { afterFailure, tearDown, type Farewell } from "./tear-down.js";
 import { verdictOfError } from "./verdicts.js";
@@ -89,13 +90,14 @@ export class Keeper<T extends Reconciled> {
     const { source } = this;
 
     const found: Findings = { phase: "cluster", changes: [], watched: [] };
-    let latest: Promise<T> = Promise.resolve(given);
-    const announce = async (verdict: Verdict): Promise<void> => {
-      const { status } = reportOf(given, found, verdict, settings, Date.now());
-      status.lastHandledReconcileAt = before?.lastHandledReconcileAt;
-      if (before?.state === status.state) return;
-      await (latest = reporter.store(given, status, signal).catch(() => given));
-    };
+    const writes = new StatusWrites(given, (written) => (this.written = written));
+    const announce = (verdict: Verdict): Promise<void> =>
+      writes.inTurn(async (resource) => {
+        const { status } = reportOf(resource, found, verdict, settings, Date.now());
+        status.lastHandledReconcileAt = before?.lastHandledReconcileAt;
+        if (before?.state === status.state) return resource;
+        return reporter.store(resource, status, signal).catch(() => resource);
+      });
     const sayAtWork = (): void => {
       if (found.spec && found.spec.digest !== before?.appliedDigest && !before?.attempt)
         void announce(atWork);
@@ -115,6 +117,8 @@ export class Keeper<T extends Reconciled> {
       signal,
       found,
       announce,
+      forgetApplied: () =>
+        writes.inTurn((it) => reporter.store(it, { appliedDigest: undefined }, signal)),
     };
     const finding = await this.#act(visit)
       .catch((error: unknown) => this.#explain(error, visit))
@@ -124,13 +128,10 @@ export class Keeper<T extends Reconciled> {
     source.revision = found.spec?.revision;
     const fight = this.#pace.noteWork({ began, ended }, found.spec?.digest, found.changes);
     this.#post?.post.resume([...(found.inventory?.members.values() ?? [])], found.watched);
+    const resource = await writes.settled();
     if (!finding) return { requeueAfter: settings.interval };
     this.#sayChanges(given, found);
-    const resource = await latest;
-    if (finding.state === "Gone") {
-      this.written = resource;
-      return reporter.sayFarewell(resource, finding);
-    }
+    if (finding.state === "Gone") return reporter.sayFarewell(resource, finding);
 
     const report = reportOf(
       resource,
@@ -139,8 +140,7 @@ export class Keeper<T extends Reconciled> {
       settings,
       ended,
     );
-    const after = await reporter.report(resource, report, found.changes, signal);
-    if (after !== given) this.written = after;
+    await writes.inTurn((it) => reporter.report(it, report, found.changes, signal));
     options.host?.observe(report.verdict.state, (Date.now() - began) / 1000);
     const next = this.#pace.next(report.verdict, full, settings.interval, ended);
     return { requeueAfter: Math.max(1, Math.min(next, report.deadline ?? Infinity) - ended) };

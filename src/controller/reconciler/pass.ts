@@ -39,6 +39,8 @@ export interface Visit<T extends Reconciled> {
   found: Findings;
   /** Shows a new state before the work is done. */
   announce(verdict: Verdict): Promise<void>;
+  /** Takes the last applied revision out of the status. */
+  forgetApplied(): Promise<void>;
 }
 
 /** A visit that has reached its cluster. */

@@ -78,9 +78,12 @@ export class Reporter {
     try {
       const options = { ...ref, subresource: "status", patch, metadataOnly: true, signal };
       const { metadata } = await this.#client.patch(ref, options);
-      // The spec may have moved on meanwhile, and then the cache will have the better copy.
-      if (metadata.generation !== resource.metadata.generation) return resource;
-      return { ...resource, metadata, status: { ...resource.status, ...status } };
+      if (metadata.generation === resource.metadata.generation) {
+        return { ...resource, metadata, status: { ...resource.status, ...status } };
+      }
+      // The spec has moved on, and the cache may show the new one without this status.
+      const live: Reconciled = await this.#client.get(ref, { ...ref, signal });
+      return live.metadata.uid === metadata.uid ? (live as T) : resource;
     } catch (error) {
       const successor = hasCode(error, "Rejected", "Conflict") && /\buid\b/i.test(error.message);
       const gone =

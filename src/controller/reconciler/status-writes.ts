@@ -1,0 +1,34 @@
+import type { Reconciled } from "./status.js";
+
+/**
+ * One reconcile's writes to a status, one at a time. Each starts from the status that the last one
+ * left, but from the spec that the reconcile was given, as its findings are about no other.
+ */
+export class StatusWrites<T extends Reconciled> {
+  readonly #onWritten: (resource: T) => void;
+  #resource: T;
+  #turns: Promise<unknown> = Promise.resolve();
+
+  constructor(given: T, onWritten: (resource: T) => void) {
+    this.#resource = given;
+    this.#onWritten = onWritten;
+  }
+
+  /** `write` returns the resource as the server has it, or the one it was given if it wrote nothing. */
+  inTurn(write: (resource: T) => Promise<T>): Promise<void> {
+    const turn = this.#turns.then(async () => {
+      const after = await write(this.#resource);
+      if (after === this.#resource) return;
+      this.#resource = { ...this.#resource, status: after.status };
+      this.#onWritten(after);
+    });
+    this.#turns = turn.catch(() => {});
+    return turn;
+  }
+
+  /** The resource once the writes so far have ended. */
+  async settled(): Promise<T> {
+    await this.#turns;
+    return this.#resource;
+  }
+}

@@ -1,0 +1,77 @@
+import { afterAll, afterEach, beforeAll, expect, it } from "vitest";
+import { connect } from "../../src/index.js";
+import { installController, startController, team } from "../support/controller.js";
+import { startLink } from "../support/link.js";
+import { configMap } from "../support/objects.js";
+import { ownSandbox } from "../support/sandbox.js";
+import { eventually } from "../support/scenario.js";
+
+const hub = ownSandbox({ controllerManager: false });
+let admin, link, controller;
+
+beforeAll(async () => {
+  admin = await connect({ kubeconfig: hub().kubeconfig, owner: { field: "someone" } });
+  link = await startLink({ server: hub().server, kubeconfig: await installController(hub()) });
+  controller = await startController(link.kubeconfig);
+});
+afterEach(() => link.intercept());
+afterAll(() => Promise.all([controller.kill(), admin.close(), link.close()]));
+
+const inline = (k) => ({ source: { inline: [configMap("a", { k })] } });
+const writesStatus = ({ method, path }, { namespace }) =>
+  method === "PATCH" && path.includes(`${namespace}/manifests/shop/status`);
+
+/** Has `edit` get in ahead of the next write to the Manifest's status. */
+function beforeStatus(tenant, edit) {
+  const edits = [edit];
+  link.intercept(async (request) => {
+    if (writesStatus(request, tenant)) await edits.pop()?.();
+  });
+}
+
+it("honours Orphan until the deletion takes the lock", async () => {
+  const tenant = await team(hub(), admin);
+  await tenant.put("shop", inline("v"));
+  await tenant.until("shop");
+  beforeStatus(tenant, () => tenant.patch("shop", { spec: { deletion: "Orphan" } }));
+  await tenant.remove("shop");
+  await tenant.gone("shop");
+  expect((await tenant.live("ConfigMap", "a")).data).toEqual({ k: "v" });
+});
+
+it("keeps no part of a status that was written while the spec changed", async () => {
+  const missing = (name) => ({ source: { configMap: { name } } });
+  // The cache is caught between the edit and the status only in some rounds.
+  for (let round = 0; round < 12; round++) {
+    const tenant = await team(hub(), admin);
+    await tenant.put("shop", missing("one"));
+    await tenant.until("shop", { state: "Error" });
+    beforeStatus(tenant, () => tenant.put("shop", missing("another")));
+    await tenant.put("shop", inline("v"));
+    const status = await tenant.until("shop", { observedGeneration: 3 });
+    expect(status).toMatchObject({ state: "Error", reason: "InvalidSource" });
+  }
+});
+
+it("applies a revert under drift: Report, though it was killed before it could report", async () => {
+  const tenant = await team(hub(), admin);
+  const put = (k) => tenant.put("shop", { ...inline(k), drift: "Report" });
+  const value = async () => (await tenant.live("ConfigMap", "a")).data.k;
+  await put("good");
+  await tenant.until("shop");
+  link.intercept(async (request) =>
+    writesStatus(request, tenant) && (await value()) === "bad" ? "stall" : undefined,
+  );
+  await put("bad");
+  await eventually(async () => expect(await value()).toBe("bad"));
+  await eventually(async () =>
+    expect((await admin.listSets({ namespace: tenant.namespace }))[0].lockedBy).toBeUndefined(),
+  );
+  await controller.kill();
+  link.intercept();
+
+  await put("good");
+  controller = await startController(link.kubeconfig);
+  await tenant.until("shop");
+  expect(await value()).toBe("good");
+});
