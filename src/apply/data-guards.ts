@@ -25,12 +25,13 @@ export class DataGuards {
   }
 
   /** Why the object must be kept, if it must. What cannot be checked is kept. */
-  async objection(live: KubeObject): Promise<Explanation | undefined> {
+  async objection(live: KubeObject): Promise<(Explanation & { retryable?: boolean }) | undefined> {
     const guards = [this.#isData, this.#definesData, this.#holdsData, this.#ownsData];
     for (const guard of guards) {
       const found = await guard.call(this, live).catch(asRefusal);
       if (found instanceof KeelsonError) {
-        return { reason: "Unverified", message: `it may hold data: ${found.message}` };
+        const { message, retryable } = found;
+        return { reason: "Unverified", message: `it may hold data: ${message}`, retryable };
       }
       if (found) return found;
     }

@@ -4,6 +4,7 @@ import { idOf, refOf } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { DataGuards } from "./data-guards.js";
 import { forDisplay } from "./differences.js";
+import { isNamespace } from "./kinds.js";
 import { lookAt, observeAll, type Sighting } from "./observe.js";
 import { inBatches, type Placed } from "./order.js";
 import type { Labels } from "./owner.js";
@@ -17,6 +18,7 @@ export interface Fate extends Partial<Explanation> {
   action?: Action;
   /** Take our labels off it. */
   unlabel?: boolean;
+  /** It could not be looked at or checked, and another try may find otherwise. */
   retryable?: boolean;
 }
 
@@ -41,13 +43,15 @@ export interface Removal<T extends Placed> {
   deleteData?: boolean;
   /** Objects that go by other means, and so are no reason to keep a Namespace. */
   alsoGoing?: readonly KubeObject[];
+  /** No later run will come back for what is kept. */
+  final?: boolean;
 }
 
-interface Progress<T> {
+interface Progress<T extends Placed> {
   /** Wait for the last batch to be gone, too. */
   awaitLast: boolean;
   /** Hears of each object that is seen gone, or released. */
-  onLeft?: (item: T) => void;
+  onLeft?: (departure: Departure<T>) => void;
   /** Runs once a batch's deletes have been accepted. */
   beforeWait?: () => Promise<void>;
 }
@@ -101,7 +105,7 @@ export async function remove<T extends Placed>(
         if (held) lingering.set(item.id, departure);
       }
       if (action && action !== "failed") run.record(entryOf(item.ref, action, departure));
-      if (leaves(departure) && !lingering.has(item.id)) onLeft?.(item);
+      if (leaves(departure) && !lingering.has(item.id)) onLeft?.(departure);
       return departure;
     });
     decided.push(...departures);
@@ -118,9 +122,9 @@ export async function remove<T extends Placed>(
       once: run.impatient || !patient,
     });
     for (const { status, message, ...ref } of entries) {
-      const item = lingering.get(idOf(ref))?.item;
+      const departure = lingering.get(idOf(ref));
       if (status !== "NotFound") run.amend(idOf(ref), { status, message });
-      else if (item) onLeft?.(item);
+      else if (departure) onLeft?.(departure);
     }
     if (patient) requireAll(run, entries, "NotFound");
   }
@@ -166,16 +170,16 @@ export function refuseFailures<T extends Placed>(
 
 /** Decides and acts on each object of a batch, again whenever it changes in between. */
 async function eachIn<T extends Placed>(
-  { run, labels, guards, deleteData, alsoGoing = [] }: Removal<T>,
+  { run, labels, guards, deleteData, alsoGoing = [], final }: Removal<T>,
   batch: readonly T[],
   decided: readonly Departure<T>[],
   act: (departure: Departure<T>) => Departure<T> | Promise<Departure<T>>,
 ): Promise<Departure<T>[]> {
   const deleted = decided.flatMap(({ action, live }) => (action === "deleted" && live) || []);
   const doomed = new Map([...deleted, ...alsoGoing].map((it) => [it.metadata.uid ?? "", it]));
-  const data = new DataGuards(run, doomed);
+  const shared = new DataGuards(run, doomed);
 
-  const fateOf = async (item: T, live: Sighting): Promise<Departure<T>> => {
+  const fateOf = async (item: T, live: Sighting, data: DataGuards): Promise<Departure<T>> => {
     if (live instanceof KeelsonError) {
       const { code: reason, message, retryable } = live;
       return { item, action: "failed", reason, message, retryable };
@@ -188,8 +192,12 @@ async function eachIn<T extends Placed>(
     const objection =
       deleteData || live.metadata.deletionTimestamp ? undefined : await data.objection(live);
     if (!objection) return { item, live, action: "deleted" };
+    // One dead API group leaves every Namespace unverified, perhaps for good.
+    if (final && objection.retryable && !isNamespace(live)) {
+      return { item, live, ...objection, action: "failed" };
+    }
     const message = `${objection.message}; --delete-data deletes it`;
-    return { item, live, action: "kept", reason: objection.reason, message };
+    return { item, live, ...objection, action: "kept", message };
   };
 
   const refs = batch.map(({ ref }) => ref);
@@ -197,8 +205,9 @@ async function eachIn<T extends Placed>(
   return run.map(batch, async (item) => {
     let sighting = seen.get(item.id);
     for (let attempt = 1; ; attempt++) {
+      const data = attempt === 1 ? shared : new DataGuards(run, doomed);
       try {
-        return await act(await fateOf(item, sighting));
+        return await act(await fateOf(item, sighting, data));
       } catch (error) {
         const refusal = asRefusal(error);
         const again = (isStale(refusal) || refusal.code === "NotFound") && attempt < mostAttempts;

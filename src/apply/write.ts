@@ -22,7 +22,9 @@ export interface Writing extends Context {
  * done, with `live` as the server answered, unless it has a `refusal` or a `cure`.
  */
 export async function carryOut(context: Writing, planned: Step): Promise<Step> {
-  let step: Step = planned.provisional
+  // A recreation deletes, and its object may have come to own data since it was planned.
+  const redecide = planned.provisional || planned.action === "recreated";
+  let step: Step = redecide
     ? await decide(context, planned.declared)
     : { ...planned, refusal: undefined, cure: undefined, message: undefined };
   // An answer may be lost after the write went through; deciding again then finds nothing to do.
@@ -35,7 +37,7 @@ export async function carryOut(context: Writing, planned: Step): Promise<Step> {
       break;
     } catch (error) {
       const refusal = asRefusal(error);
-      sent ??= step;
+      if (sent?.action !== "recreated") sent = step;
       step =
         isStale(refusal) && attempt < mostAttempts
           ? await decide(context, step.declared)

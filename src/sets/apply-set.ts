@@ -94,7 +94,7 @@ async function converge(
   await remove(
     proposal.removal(),
     departures.map(({ item }) => item),
-    { awaitLast: wait, onLeft: ({ id }) => inventory.members.delete(id) },
+    { awaitLast: wait, onLeft: ({ item }) => inventory.members.delete(item.id) },
   );
 }
 

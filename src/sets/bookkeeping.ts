@@ -45,7 +45,10 @@ export class Bookkeeper {
   /** The entry for a step that is done. */
   settled({ declared, action, live }: Step): Member | undefined {
     const old = this.#before.get(declared.id);
-    if (action === "skipped") return old && { ...old, keep: declared.keep || old.keep };
+    if (action === "skipped") {
+      const skip = declared.apply === "skip" || undefined;
+      return old && { ...old, keep: declared.keep || old.keep, skip };
+    }
 
     const isNew = action === "created" || action === "recreated";
     const state = live?.metadata ?? old;

@@ -61,7 +61,10 @@ export async function deleteSet(run: Run, set: SetIdentity, options: DeleteOptio
 
       const home = members.filter(({ id }) => id === namespaceId(set.namespace));
       const others = members.filter((member) => !home.includes(member));
-      const onLeft = ({ id }: Member): boolean => inventory.members.delete(id);
+      const onLeft = ({ item, reason }: Departure<Member>): void => {
+        // A run that has to finish this one must not take what was released for a stranger.
+        if (reason !== "Keep") inventory.members.delete(item.id);
+      };
       const decided = await remove(removal, others, { awaitLast: true, onLeft });
 
       // The inventory outlives every member: it goes once its Namespace is on its way, or with it.
@@ -81,7 +84,8 @@ function removalOf(
   const guards = options.orphan
     ? orphanGuards(set, run.owner)
     : pruneGuards(set, run.owner, { refs: [], uids: new Set() });
-  return { run, labels: set.labels, guards, deleteData: options.deleteData, alsoGoing: [secret] };
+  const { deleteData } = options;
+  return { run, labels: set.labels, guards, deleteData, alsoGoing: [secret], final: true };
 }
 
 /**

@@ -13,6 +13,8 @@ export interface Member extends Placed {
   generation?: number;
   /** It is to be released when it leaves. */
   keep?: true;
+  /** Its manifest asked that it be left alone, and so the live object was never told. */
+  skip?: true;
   /** Its health does not count. */
   unawaited?: true;
   /** A Namespace that the set made, and so may delete. */
@@ -34,7 +36,7 @@ const largestUnpacked = 64 * 2 ** 20;
 const mostValues = 1_000_000;
 const pastLimit = "over the limit of 64 MiB or 1 million values";
 
-type Notes = Pick<Member, "defines" | "keep" | "unawaited" | "created" | "job"> & {
+type Notes = Pick<Member, "defines" | "keep" | "skip" | "unawaited" | "created" | "job"> & {
   dependsOn?: readonly string[];
 };
 
@@ -85,11 +87,13 @@ function isTooLarge(json: string): boolean {
   return values > mostValues || Buffer.byteLength(json) > largestUnpacked;
 }
 
-export function notesOf({ dependsOn, defines, keep, unawaited, created, job }: Member): Notes {
+export function notesOf(member: Member): Notes {
+  const { dependsOn, defines, keep, skip, unawaited, created, job } = member;
   return {
     dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
     defines,
     keep,
+    skip,
     unawaited,
     created,
     job,

@@ -157,8 +157,9 @@ export async function propose(
 const notPruned = { action: "kept", reason: "NoPrune", message: "pruning is off" } as const;
 
 function refuseMassDeletion(departures: Departure<Member>[], limit: number, size: number): void {
+  // What cannot be looked at now is deleted if it can be when its turn comes.
   const doomed = departures.filter(
-    (it) => it.action === "deleted" && !it.live?.metadata.deletionTimestamp,
+    (it) => (it.action === "deleted" || it.retryable) && !it.live?.metadata.deletionTimestamp,
   );
   if (doomed.length <= limit) return;
   throw new KeelsonError(

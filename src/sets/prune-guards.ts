@@ -3,10 +3,11 @@ import { skipped } from "../apply/decide.js";
 import { isCrd, isCustom, isNamespace } from "../apply/kinds.js";
 import { observeAll } from "../apply/observe.js";
 import { bears, type Labels, type Owner } from "../apply/owner.js";
-import { leaves, type Guard } from "../apply/removal.js";
+import { leaves, type Fate, type Guard } from "../apply/removal.js";
 import type { Run } from "../apply/run.js";
 import { KeelsonError } from "../objects/errors.js";
 import { groupKindOf, idOf, subjectOf, type ObjectRef } from "../objects/identity.js";
+import type { KubeObject } from "../objects/kube-object.js";
 import type { Member } from "./inventory.js";
 import { otherSetOf } from "./ownership.js";
 import type { SetIdentity } from "./set-identity.js";
@@ -22,6 +23,7 @@ interface Staying {
 export function pruneGuards(set: SetIdentity, owner: Owner, staying: Staying): Guard<Member>[] {
   return [
     stillDeclared(staying),
+    releasedBefore(set, owner),
     ...notOurs(set, owner),
     markedToKeep,
     foundInPlace,
@@ -41,6 +43,16 @@ const stillDeclared =
   (live) =>
     uids.has(live.metadata.uid) ? {} : undefined;
 
+/** A release whose answer was lost, or whose run was killed, still spares its Namespace and CRD. */
+const releasedBefore =
+  (set: SetIdentity, owner: Owner): Guard<Member> =>
+  (live, member) => {
+    const inNoSet = !bears(live, set.labels) && !otherSetOf(live, set, owner);
+    return inNoSet && member.uid === live.metadata.uid && isToBeKept(live, member)
+      ? keepFate
+      : undefined;
+  };
+
 const notOurs = (set: SetIdentity, owner: Owner): Guard<Member>[] => [
   // Another set adopted it, or someone took it out by hand.
   (live) => {
@@ -55,13 +67,20 @@ const notOurs = (set: SetIdentity, owner: Owner): Guard<Member>[] => [
       ? undefined
       : { action: "released", reason: "Replaced", message: "someone else has made it anew" },
   (live) => (asksToBeSkipped(live) ? skipped : undefined),
+  (_, { skip }) => skip && { ...skipped, message: "its last manifest had keelson.dev/apply: skip" },
 ];
 
 /** The inventory is asked too, since an object that is applied once never gets a new annotation. */
-const markedToKeep: Guard<Member> = (live, { keep }) =>
-  keep || asksToBeKept(live)
-    ? { action: "released", unlabel: true, reason: "Keep", message: "it is annotated to be kept" }
-    : undefined;
+const isToBeKept = (live: KubeObject, { keep }: Member): boolean => keep ?? asksToBeKept(live);
+
+const keepFate: Fate = {
+  action: "released",
+  reason: "Keep",
+  message: "it is annotated to be kept",
+};
+
+const markedToKeep: Guard<Member> = (live, member) =>
+  isToBeKept(live, member) ? { ...keepFate, unlabel: true } : undefined;
 
 const foundInPlace: Guard<Member> = (live, { created }) =>
   isNamespace(live) && !created

@@ -168,6 +168,19 @@ describe.concurrent("drift", () => {
     t.expect(after.spec).toEqual(spec);
   });
 
+  it("deletes no member whose manifest gained apply: skip, until that is taken back", async (t) => {
+    const { set, live } = await scenario(t);
+    const [member, other] = [configMap("m"), configMap("other")];
+    const skipped = configMap("m", undefined, annotated({ "keelson.dev/apply": "skip" }));
+    const fates = [];
+    for (const input of [[member], [skipped], [], [member], [], [member], [skipped]]) {
+      fates.push(actions(await set.apply([...input, other]))["ConfigMap/m"]);
+    }
+    t.expect(fates.join(" ")).toBe("created skipped skipped unchanged deleted created skipped");
+    t.expect(actions(await set.delete())["ConfigMap/m"]).toBe("skipped");
+    t.expect(await live("ConfigMap", "m")).toBeDefined();
+  });
+
   it("honours apply: once, and apply: skip in the input and on the live object", async (t) => {
     const { set, tamper, live } = await scenario(t);
     const input = (k) => [

@@ -1,0 +1,142 @@
+import { describe, it } from "vitest";
+import { isWrite } from "../support/link.js";
+import {
+  annotated,
+  claim,
+  configMap,
+  namespaceObject,
+  widget,
+  widgetCrd,
+} from "../support/objects.js";
+import { uniqueName } from "../support/sandbox.js";
+import { actions, eventually, failure, scenario } from "../support/scenario.js";
+
+const keep = annotated({ "keelson.dev/prune": "keep" });
+const next = configMap("next");
+/** A fault that may pass, and that the client does not spend half a minute on. */
+const outage = {
+  status: 500,
+  body: { kind: "Status", code: 500, message: "conversion webhook for x failed: refused" },
+};
+
+/** Answers the writes to `path` with one fault or deed each, and then lets them pass. */
+function onWrites({ link }, path, ...hooks) {
+  link.intercept((request) =>
+    isWrite(request) && request.path.includes(path) ? hooks.shift()?.() : undefined,
+  );
+}
+const loseAnswer = () => "lose-answer";
+
+describe.concurrent("what cannot be checked for a moment", () => {
+  it.for(["configmaps/m-", "persistentvolumeclaims"])(
+    "counts towards the limit on deletions: %s",
+    async (path, t) => {
+      const { set, link, members } = await scenario(t);
+      await set.apply(Array.from({ length: 11 }, (_, n) => configMap(`m-${n}`)));
+      const before = link.writes().length;
+      link.intercept((request) =>
+        link.writes().length === before && request.path.includes(path) ? outage : undefined,
+      );
+      t.expect((await failure(set.apply([next]))).message).toMatch(/would delete 11 of/);
+      link.intercept();
+      t.expect(await members()).toHaveLength(11);
+    },
+  );
+
+  it("fails the deletion of a set, which the next run finishes", async (t) => {
+    const { set, link } = await scenario(t);
+    await set.apply([configMap("m")]);
+    const before = link.writes().length;
+    link.intercept(({ path }) =>
+      link.writes().length > before && path.includes("persistentvolumeclaims") ? outage : undefined,
+    );
+    const { changes } = await failure(set.delete());
+    t.expect(changes.entries).toMatchObject([{ action: "failed", reason: "Unverified" }]);
+    link.intercept();
+    t.expect(actions(await set.delete())).toEqual({ "ConfigMap/m": "deleted" });
+  });
+});
+
+describe.concurrent("an object that comes to own a claim during the run", () => {
+  const sealed = (k) => ({ ...configMap("owner", { k }), immutable: true });
+
+  async function withOwner(t) {
+    const s = await scenario(t);
+    await s.set.apply([sealed("1"), next]);
+    const { uid } = (await s.live("ConfigMap", "owner")).metadata;
+    const ownerReferences = [{ apiVersion: "v1", kind: "ConfigMap", name: "owner", uid }];
+    const gainClaim = async () =>
+      void (await s.admin.client.create(
+        claim("data", { namespace: s.namespace, ownerReferences }),
+      ));
+    return { s, uid, gainClaim };
+  }
+
+  it("is not recreated", async (t) => {
+    const { s, uid, gainClaim } = await withOwner(t);
+    onWrites(s, "secrets", gainClaim);
+    const error = await failure(s.set.apply([sealed("2"), next], { recreate: true }));
+    t.expect(error.message).toContain("recreating it needs --delete-data");
+    t.expect((await s.live("ConfigMap", "owner")).metadata.uid).toBe(uid);
+  });
+
+  it("is not pruned when the delete has to be tried again", async (t) => {
+    const { s, gainClaim } = await withOwner(t);
+    const touch = () => s.tamper("ConfigMap", "owner", { metadata: { labels: { touched: "" } } });
+    onWrites(s, "configmaps/owner", () => touch().then(gainClaim));
+    const { entries } = await s.set.apply([next]);
+    t.expect(entries.at(-1)).toMatchObject({ name: "owner", action: "kept", reason: "OwnsData" });
+  });
+});
+
+describe.concurrent("an object that is to be kept", () => {
+  it("spares its Namespace when the answer to its release is lost", async (t) => {
+    const [s, namespace] = [await scenario(t), uniqueName("ns")];
+    const precious = configMap("precious", undefined, { namespace, ...keep });
+    await s.set.apply([next, namespaceObject(namespace), precious]);
+    onWrites(s, "precious", loseAnswer);
+    t.expect(actions(await s.set.apply([next], { deleteData: true }))).toMatchObject({
+      "ConfigMap/precious": "released",
+      [`Namespace/${namespace}`]: "kept",
+    });
+  });
+
+  it.for([false, true])(
+    "spares its CRD when a second run finishes the deletion, with deleteData %s",
+    async (deleteData, t) => {
+      const [s, group] = [await scenario(t), `${uniqueName("g")}.example.com`];
+      await s.set.apply([widgetCrd(group), widget(group, "w", keep), configMap("m")]);
+      onWrites(s, "configmaps/m", () => ({ status: 403 }));
+      await failure(s.set.delete({ deleteData }));
+      t.expect(actions(await s.set.delete({ deleteData }))).toEqual({
+        "Widget/w": "released",
+        "ConfigMap/m": "deleted",
+        [`CustomResourceDefinition/widgets.${group}`]: "kept",
+      });
+    },
+  );
+});
+
+describe.concurrent("a Namespace whose write loses its answer", () => {
+  it("is still ours when the run made it anew", async (t) => {
+    const [s, name] = [await scenario(t), uniqueName("ns")];
+    await s.set.apply([namespaceObject(name)]);
+    const remove = async () => {
+      await s.admin.client.delete("Namespace", { name });
+      await eventually(async () =>
+        t.expect(await s.admin.client.find("Namespace", { name })).toBeUndefined(),
+      );
+    };
+    onWrites(s, `/${name}`, remove, loseAnswer);
+    await s.set.apply([namespaceObject(name, { labels: { edited: "yes" } })]);
+    t.expect(actions(await s.set.apply([next]))[`Namespace/${name}`]).toBe("deleted");
+  });
+
+  it("is not ours when someone else made it first", async (t) => {
+    const [s, name] = [await scenario(t), uniqueName("ns")];
+    const makeForeign = async () => void (await s.outside([namespaceObject(name)]));
+    onWrites(s, `/${name}`, makeForeign, loseAnswer);
+    await s.set.apply([namespaceObject(name, annotated({ "keelson.dev/apply": "once" }))]);
+    t.expect(actions(await s.set.apply([next]))[`Namespace/${name}`]).toBe("released");
+  });
+});
