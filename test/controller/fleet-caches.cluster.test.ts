@@ -201,44 +201,56 @@ test("what a Fleet forbids outlasts a rollback", async () => {
   expect([await versions(), await policies()]).toEqual(["v1", ["Orphan false"]]);
 });
 
-test("a suspended Fleet leaves a later edit to a Manifest's deletion alone", async () => {
+test("a suspended Fleet allows edits to what a Manifest deletes, until it is deleted", async () => {
   const { client, namespace, edit, join, reaches, policies } = await mayDelete(1);
-  await edit({ suspend: true, departure: "Orphan" });
+  const patch = (patch) => client.patch(manifestKind, { namespace, name: "shop.c0", patch });
+  await edit({ suspend: true, template: { deleteData: false } });
   await reaches("Suspended");
-  const patch = { spec: { deletion: "Delete" } };
-  await client.patch(manifestKind, { namespace, name: "shop.c0", patch });
+  await patch({ metadata: { finalizers: ["example.com/hold"] }, spec: { deleteData: true } });
   await join("c1");
   await reaches("Suspended", { clusters: 2 });
   expect(await policies()).toEqual(["Delete true"]);
-});
 
-test("a Fleet that is being deleted passes on that data is to be kept", async () => {
-  const { client, namespace, edit, policies, manifests } = await mayDelete(1);
-  const hold = (finalizers) =>
-    client.patch(manifestKind, { namespace, name: "shop.c0", patch: { metadata: { finalizers } } });
-  await hold(["example.com/hold"]);
   await client.delete(fleetKind, { namespace, name: "shop" });
-  await until(async () => expect((await manifests())[0].metadata.deletionTimestamp).toBeDefined());
-  await edit({ template: { deleteData: false } });
-  await until(async () => expect(await policies()).toEqual(["Delete false"]));
-  await hold([]);
+  await until(async () => expect((await patch({})).metadata.deletionTimestamp).toBeDefined());
+  expect(await policies()).toEqual(["Delete false"]);
+
+  await patch({ spec: { deleteData: true } });
+  await edit({ departure: "Orphan" });
+  await until(async () => expect(await policies()).toEqual(["Orphan true"]));
+  await patch({ metadata: { finalizers: [] } });
 });
 
-test("a cluster whose Secret is back before it is dismissed stays", async () => {
-  const { client, namespace, link, join, manifests, reaches } = await mayDelete(3);
-  const uids = async () => (await manifests()).map(({ metadata }) => metadata.uid);
-  const before = await uids();
-  let back;
-  link.intercept(async ({ path }) => {
-    if (path.includes(`${namespace}/secrets/c2`)) await (back ??= join("c2"));
-  });
-  await client.delete("Secret", { namespace, name: "c2" });
-  await until(() => expect(back).toBeDefined());
-  await back;
-  await join("c3");
-  await reaches("CatchingUp", { clusters: 4 });
-  expect((await uids()).slice(0, 3)).toEqual(before);
+test("a Manifest that cannot be told to orphan holds up no other cluster", async () => {
+  const { link, edit, join, reaches, policies } = await mayDelete(2);
+  link.intercept(({ path }) => (path.includes("/shop.c0") ? { status: 403 } : undefined));
+  await edit({ departure: "Orphan" });
+  await reaches("Retrying");
+  await join("c2");
+  const expected = ["Delete true", "Orphan true", "Orphan true"];
+  await until(async () => expect(await policies()).toEqual(expected));
 });
+
+test.for(["Delete", "Orphan"])(
+  "a cluster whose Secret is back before it is dismissed stays: %s",
+  async (departure) => {
+    const { client, namespace, link, edit, join, manifests, reaches } = await mayDelete(3);
+    await edit({ departure });
+    await reaches(departure === "Delete" ? "RolledOut" : "CatchingUp");
+    const uids = async () => (await manifests()).map(({ metadata }) => metadata.uid);
+    const before = await uids();
+    let back;
+    link.intercept(async ({ path }) => {
+      if (path.includes(`${namespace}/secrets/c2`)) await (back ??= join("c2"));
+    });
+    await client.delete("Secret", { namespace, name: "c2" });
+    await until(() => expect(back).toBeDefined());
+    await back;
+    await join("c3");
+    await reaches("CatchingUp", { clusters: 4 });
+    expect((await uids()).slice(0, 3)).toEqual(before);
+  },
+);
 
 test("a cache that still shows a ready canary opens no wave", async () => {
   const { freeze, edit, manifests, reaches, report } = await stage(3, { soak: "1h" });

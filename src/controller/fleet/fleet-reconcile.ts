@@ -10,7 +10,7 @@ import type { Fleet } from "./fleet-schema.js";
 import { countsOf, progressFields, progressOf, verdictFields, verdictOn } from "./fleet-status.js";
 import { FleetWrites, isRace, requestsAtOnce, runAll } from "./fleet-writes.js";
 import type { GroupedCache } from "./grouped-cache.js";
-import { belongsTo, carries, familyOf, fleetLabel, restraintsOf, revisionOf } from "./members.js";
+import { belongsTo, familyOf, fleetLabel, restraintsOf, revisionOf } from "./members.js";
 import type { Revisions, RevisionStore } from "./revisions.js";
 import { clusterLabel } from "./selection.js";
 import { planMembers, surveyFleet, type MemberPlan, type Survey } from "./survey.js";
@@ -84,11 +84,12 @@ export class FleetReconcile {
   async #advance(store: RevisionStore): Promise<number> {
     const fleet = this.#fleet;
     const { suspend } = fleet.spec;
-    // The watch of the Manifests brings the next pass.
-    if (await this.#restrain()) return Infinity;
     const revisions = await store[suspend ? "stored" : "current"](fleet, this.#signal);
     const { problem, checkAt = Infinity } = revisions;
-    const { survey, plan } = await this.#confirmedPlan(revisions);
+    const { survey, plan } = await this.#confirmedPlan(revisions).catch(async (error: unknown) => {
+      await this.#restrain();
+      throw error;
+    });
     const counts = countsOf(survey, plan?.states);
     const unpinned: Verdict = {
       state: "Error",
@@ -97,6 +98,7 @@ export class FleetReconcile {
       ...problem,
     };
     if (suspend || survey.hold || !plan) {
+      await this.#restrain();
       const held = survey.hold && ({ state: "Warning", ...survey.hold, stalled: true } as const);
       const verdict = verdictFields(fleet, suspend ? suspended : (held ?? unpinned));
       await this.#write.status({ ...counts, ...verdict, rollout: { soakingSince: undefined } });
@@ -121,21 +123,18 @@ export class FleetReconcile {
   }
 
   /**
-   * Takes from the Manifests what the Fleet forbids, whatever holds the rollout up, and returns
-   * whether any had it. A suspended Fleet does so once for each spec, and then allows edits.
+   * Passes on what the Fleet forbids, when no rollout will. A suspended Fleet does so once for each
+   * spec, and then allows edits.
    */
-  async #restrain(): Promise<boolean> {
+  async #restrain(): Promise<void> {
     const fleet = this.#fleet;
     const { reason, observedGeneration } = conditionOf(fleet, "Ready") ?? {};
-    if (reason === suspended.reason && observedGeneration === fleet.metadata.generation)
-      return false;
+    if (reason === suspended.reason && observedGeneration === fleet.metadata.generation) return;
     const manifests = fleet.spec.suspend
       ? await this.#owned<Manifest>(manifestKind)
       : this.#caches.manifests.list(familyOf(fleet));
-    const restraints = restraintsOf(fleet);
-    const loose = manifests.filter((manifest) => !carries(manifest, restraints));
-    await runAll(loose.map((manifest) => () => this.#write.impose(manifest, restraints)));
-    return loose.length > 0;
+    const living = manifests.filter(({ metadata }) => !metadata.deletionTimestamp);
+    await runAll(living.map((manifest) => () => this.#write.impose(manifest, restraintsOf(fleet))));
   }
 
   /** The caches may suggest a step that matters, but only the server's own word decides it. */

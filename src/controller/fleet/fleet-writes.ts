@@ -11,7 +11,6 @@ import type { Hub } from "../hub.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
 import { fleetKind, type Fleet, type FleetStatus } from "./fleet-schema.js";
 import {
-  carries,
   isWanted,
   ownedMetadata,
   restraintsOf,
@@ -102,28 +101,23 @@ export class FleetWrites {
 
   /** Deletes a Manifest, having told it what is to become of its set. */
   async dismiss(manifest: Manifest): Promise<void> {
-    const restraints = restraintsOf(this.fleet);
     const name = manifest.spec.cluster?.secret;
-    const query = {
-      namespace: manifest.metadata.namespace,
-      metadataOnly: true,
-      signal: this.#signal,
-    };
-    const secret =
-      name && !restraints.deletion
-        ? await this.#hub.cluster.client.find("Secret", { ...query, name })
-        : undefined;
+    const query = { ...refOf(manifest), metadataOnly: true, signal: this.#signal };
+    const secret = name && (await this.#hub.cluster.client.find("Secret", { ...query, name }));
     // It has come back since the survey, as when it is deleted and made anew.
     if (secret && isWanted(this.fleet, manifest, secret)) return;
-    const told = manifest.metadata.deletionTimestamp ? manifest.spec.deletion : "Delete";
+    const restraints = restraintsOf(this.fleet);
     // Without its Secret the set is out of reach, and must not be deleted should the Secret return.
-    const deletion = secret ? told : "Orphan";
-    const { metadata } = await this.impose(manifest, { ...restraints, deletion });
+    const deletion = restraints.deletion ?? (secret ? "Delete" : "Orphan");
+    // A deletion that is under way can only be stopped. The rest is then the user's to edit.
+    const isUnderWay = manifest.metadata.deletionTimestamp !== undefined;
+    if (isUnderWay && deletion === "Delete") return;
+    const { metadata } = await this.impose(manifest, { ...(!isUnderWay && restraints), deletion });
     if (!metadata.deletionTimestamp) await this.remove({ ...manifest, metadata });
   }
 
   async impose(manifest: Manifest, policy: DeletionPolicy): Promise<ObjectHead> {
-    if (carries(manifest, policy)) return manifest;
+    if (isDeepStrictEqual({ ...manifest.spec, ...policy }, manifest.spec)) return manifest;
     const patch = {
       metadata: { resourceVersion: manifest.metadata.resourceVersion },
       spec: policy,

@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import { isDeepStrictEqual } from "node:util";
 import { conditionOf } from "../../health/conditions.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Manifest, ManifestSpec, ManifestTemplate } from "../manifest/manifest-schema.js";
@@ -88,10 +87,6 @@ export function restraintsOf({ spec: { departure, template } }: Fleet): Deletion
     ...((departure === "Orphan" || template.deletion === "Orphan") && { deletion: "Orphan" }),
     ...(!template.deleteData && { deleteData: false }),
   };
-}
-
-export function carries({ spec }: Manifest, policy: DeletionPolicy): boolean {
-  return isDeepStrictEqual({ ...spec, ...policy }, spec);
 }
 
 /** The spec of a cluster's Manifest. */
