@@ -1,4 +1,5 @@
 import type { OwnerReference } from "kubernetes-types/meta/v1.js";
+import { ApiError } from "../client/api-error.js";
 import { KeelsonError } from "../objects/errors.js";
 import { groupKindOf, groupOf, refOf } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
@@ -11,6 +12,11 @@ const isVolume = kindIn("PersistentVolumeClaim", "PersistentVolume");
 const isStatefulSet = kindIn("StatefulSet.apps");
 const isBookkeeping = kindIn("Event", "Event.events.k8s.io", "Endpoints");
 const inEveryNamespace = ["ConfigMap/kube-root-ca.crt", "ServiceAccount/default"];
+
+interface Objection extends Explanation {
+  /** The check met an outage that is likely to pass. */
+  retryable?: boolean;
+}
 
 /** Finds the data that deleting an object would destroy. It remembers what it has read. */
 export class DataGuards {
@@ -25,13 +31,15 @@ export class DataGuards {
   }
 
   /** Why the object must be kept, if it must. What cannot be checked is kept. */
-  async objection(live: KubeObject): Promise<(Explanation & { retryable?: boolean }) | undefined> {
+  async objection(live: KubeObject): Promise<Objection | undefined> {
     const guards = [this.#isData, this.#definesData, this.#holdsData, this.#ownsData];
     for (const guard of guards) {
       const found = await guard.call(this, live).catch(asRefusal);
       if (found instanceof KeelsonError) {
-        const { message, retryable } = found;
-        return { reason: "Unverified", message: `it may hold data: ${message}`, retryable };
+        // Someone's webhook may be down for good, as may the API groups in a Namespace.
+        const lasting = isNamespace(live) || (found instanceof ApiError && found.webhookFailed);
+        const retryable = found.retryable && !lasting;
+        return { reason: "Unverified", message: `it may hold data: ${found.message}`, retryable };
       }
       if (found) return found;
     }

@@ -4,7 +4,6 @@ import { idOf, refOf } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { DataGuards } from "./data-guards.js";
 import { forDisplay } from "./differences.js";
-import { isNamespace } from "./kinds.js";
 import { lookAt, observeAll, type Sighting } from "./observe.js";
 import { inBatches, type Placed } from "./order.js";
 import type { Labels } from "./owner.js";
@@ -192,12 +191,9 @@ async function eachIn<T extends Placed>(
     const objection =
       deleteData || live.metadata.deletionTimestamp ? undefined : await data.objection(live);
     if (!objection) return { item, live, action: "deleted" };
-    // One dead API group leaves every Namespace unverified, perhaps for good.
-    if (final && objection.retryable && !isNamespace(live)) {
-      return { item, live, ...objection, action: "failed" };
-    }
     const message = `${objection.message}; --delete-data deletes it`;
-    return { item, live, ...objection, action: "kept", message };
+    const action = final && objection.retryable ? "failed" : "kept";
+    return { item, live, ...objection, action, message };
   };
 
   const refs = batch.map(({ ref }) => ref);

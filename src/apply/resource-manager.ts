@@ -9,6 +9,7 @@ import { skipped } from "./decide.js";
 import { declare } from "./declare.js";
 import { fromInstallers } from "./handover.js";
 import { identify } from "./identify.js";
+import { needed } from "./in-use.js";
 import type { ChangePolicy, RunOptions } from "./options.js";
 import type { Placed } from "./order.js";
 import { bears, ownerLabels, ownerNameOf } from "./owner.js";
@@ -77,7 +78,8 @@ export class ResourceManager {
 
   /**
    * Deletes objects, given whole or as references, in reverse order of stages. Data is kept unless
-   * `deleteData`, and so is what is annotated to be. An object that does not exist has no entry.
+   * `deleteData`, and so is what is annotated to be, with its Namespace and CRD. An object that does
+   * not exist has no entry.
    */
   delete(objects: readonly object[], options: ManagerDeleteOptions = {}): Promise<ChangeSet> {
     const labels = options.ownedBy && this.ownerLabels(options.ownedBy);
@@ -91,7 +93,7 @@ export class ResourceManager {
     };
     return this.#over(objects, options, async (run, items) => {
       run.emit({ type: "phase", phase: "delete", total: items.length });
-      const removal = { run, labels, guards: [guard], deleteData: options.deleteData };
+      const removal = { run, labels, guards: [guard, needed([])], deleteData: options.deleteData };
       await remove(removal, items, { awaitLast: options.wait ?? false });
       return run.changes();
     });

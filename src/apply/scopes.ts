@@ -19,8 +19,8 @@ export function kindKey({ apiVersion, kind }: Kind<unknown>): string {
 
 /** For a CRD, the `Kind.group` of its instances. */
 export function kindDefinedBy(object: KubeObject): string | undefined {
-  if (!isCrd(object)) return undefined;
-  return `${fieldAt<string>(object, "spec", "names", "kind")}.${fieldAt<string>(object, "spec", "group")}`;
+  const kind = isCrd(object) ? fieldAt<string>(object, "spec", "names", "kind") : undefined;
+  return kind && `${kind}.${fieldAt<string>(object, "spec", "group")}`;
 }
 
 /** The scope of each kind in the input, by {@link kindKey}, or why it has none. */

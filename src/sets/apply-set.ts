@@ -47,6 +47,7 @@ export async function applySet(
     if (!proposal.writes && !proposal.stored?.lock) return confirm(run, set, proposal, options);
 
     await options.keeping?.claim?.confirm();
+    await options.keeping?.beforeWriting?.();
     await makeRoomForInventory(run, set, proposal);
     const lock = await Lock.acquire(run, set, proposal.stored, proposal.inventory);
     if (lock)

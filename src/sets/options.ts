@@ -23,6 +23,8 @@ export interface Keeping {
   claim?: Claim;
   /** Is given the inventory, which the run then keeps current with what it sees and does. */
   onInventory?(this: void, inventory: Inventory): void;
+  /** Awaited once an apply has passed its checks, and is about to write. */
+  beforeWriting?: () => Promise<void>;
 }
 
 /** How a set is applied or planned. */

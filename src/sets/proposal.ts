@@ -87,10 +87,10 @@ export async function propose(
 
   const declared = new Map(all.map((it) => [it.id, it]));
   const departed = [...before.values()].filter(({ id }) => !declared.has(id));
-  const removal = (): Removal<Member> => {
+  const removal = (deferred?: ReadonlySet<string>): Removal<Member> => {
     const uids = new Set(all.map(({ id }) => members.get(id)?.uid));
     const refs = [...all.map(({ ref }) => ref), set.inventory, ...(options.protect ?? [])];
-    const guards = pruneGuards(set, owner, { refs, uids });
+    const guards = pruneGuards(set, owner, { refs, uids, deferred });
     return { run, labels: set.labels, guards, deleteData: options.deleteData };
   };
   const departures: Departure<Member>[] =
@@ -147,7 +147,7 @@ export async function propose(
     rollout,
     amendIntent,
     departures,
-    removal,
+    removal: () => removal(uncounted(departures, limit)),
     createsNamespace,
     writes: hasWrites,
     check,
@@ -156,11 +156,19 @@ export async function propose(
 
 const notPruned = { action: "kept", reason: "NoPrune", message: "pruning is off" } as const;
 
+function isDoomed({ action, live }: Departure<Member>): boolean {
+  return action === "deleted" && !live?.metadata.deletionTimestamp;
+}
+
+/** The members that the plan could not judge, if deleting them after all would break the limit. */
+function uncounted(departures: Departure<Member>[], limit: number): Set<string> {
+  const unjudged = departures.filter((it) => it.action === "failed" || it.reason === "Unverified");
+  const fits = departures.filter(isDoomed).length + unjudged.length <= limit;
+  return new Set(fits ? [] : unjudged.map(({ item }) => item.id));
+}
+
 function refuseMassDeletion(departures: Departure<Member>[], limit: number, size: number): void {
-  // What cannot be looked at now is deleted if it can be when its turn comes.
-  const doomed = departures.filter(
-    (it) => (it.action === "deleted" || it.retryable) && !it.live?.metadata.deletionTimestamp,
-  );
+  const doomed = departures.filter(isDoomed);
   if (doomed.length <= limit) return;
   throw new KeelsonError(
     "Refused",

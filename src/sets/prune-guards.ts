@@ -1,12 +1,13 @@
 import { asksToBeKept, asksToBeSkipped } from "../apply/annotations.js";
 import { skipped } from "../apply/decide.js";
-import { isCrd, isCustom, isNamespace } from "../apply/kinds.js";
+import { needed } from "../apply/in-use.js";
+import { isCustom, isNamespace } from "../apply/kinds.js";
 import { observeAll } from "../apply/observe.js";
 import { bears, type Labels, type Owner } from "../apply/owner.js";
-import { leaves, type Fate, type Guard } from "../apply/removal.js";
+import type { Fate, Guard } from "../apply/removal.js";
 import type { Run } from "../apply/run.js";
 import { KeelsonError } from "../objects/errors.js";
-import { groupKindOf, idOf, subjectOf, type ObjectRef } from "../objects/identity.js";
+import { idOf, subjectOf, type ObjectRef } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import type { Member } from "./inventory.js";
 import { otherSetOf } from "./ownership.js";
@@ -17,6 +18,8 @@ interface Staying {
   refs: readonly ObjectRef[];
   /** The UIDs of the members that stay. */
   uids: ReadonlySet<string | undefined>;
+  /** The ids of departed members that are left for a later run. */
+  deferred?: ReadonlySet<string>;
 }
 
 /** The reasons not to delete a member, in the order they are asked. The data guards come after. */
@@ -27,8 +30,9 @@ export function pruneGuards(set: SetIdentity, owner: Owner, staying: Staying): G
     ...notOurs(set, owner),
     markedToKeep,
     foundInPlace,
-    needed(staying),
+    needed(staying.refs),
     ownsWhatStays(set, staying),
+    notCounted(staying),
   ];
 }
 
@@ -92,23 +96,6 @@ const foundInPlace: Guard<Member> = (live, { created }) =>
       }
     : undefined;
 
-/** Deleting a Namespace or a CRD would take along what is meant to stay, whatever the flags. */
-const needed =
-  ({ refs }: Staying): Guard<Member> =>
-  (live, { id, ref, defines }, { decided }) => {
-    if (!isNamespace(live) && !isCrd(live)) return undefined;
-    const spared = decided
-      .filter((it) => !leaves(it) || it.reason === "Keep")
-      .map(({ item }) => item.ref);
-    const user = [...refs, ...spared].find(
-      (it) =>
-        idOf(it) === id || (isCrd(live) ? groupKindOf(it) === defines : it.namespace === ref.name),
-    );
-    if (!user) return undefined;
-    const message = idOf(user) === id ? "it is protected" : `${subjectOf(user)} needs it`;
-    return { action: "kept", reason: "InUse", message };
-  };
-
 /**
  * An operator makes its custom resource the owner of what it manages. When the input takes that
  * object over and drops the resource, the garbage collector would delete both.
@@ -124,6 +111,18 @@ function ownsWhatStays(set: SetIdentity, { refs }: Staying): Guard<Member> {
     return { action: "kept", reason: "InUse", message };
   };
 }
+
+/** An outage while the run was planned must not let a prune past its limit. */
+const notCounted =
+  ({ deferred }: Staying): Guard<Member> =>
+  (_, { id }) =>
+    deferred?.has(id)
+      ? {
+          action: "kept",
+          reason: "Unverified",
+          message: "it could not be checked when the run was planned",
+        }
+      : undefined;
 
 /** For the UID of each owner of some of `refs`, one of those. */
 async function byOwner(

@@ -1,5 +1,14 @@
 import { describe, it } from "vitest";
-import { claim, configMap, deployment } from "../support/objects.js";
+import {
+  annotated,
+  claim,
+  configMap,
+  deployment,
+  namespaceObject,
+  widget,
+  widgetCrd,
+} from "../support/objects.js";
+import { uniqueName } from "../support/sandbox.js";
 import { actions, failure, reaction, scenario } from "../support/scenario.js";
 
 describe.concurrent("ResourceManager", () => {
@@ -49,6 +58,18 @@ describe.concurrent("ResourceManager", () => {
       "PersistentVolumeClaim/data": "kept",
       "ConfigMap/theirs": "skipped",
     });
+  });
+
+  it("keeps the Namespace and the CRD of what it keeps, even with deleteData", async (t) => {
+    const { manager } = (await scenario(t)).cluster;
+    const [namespace, group] = [uniqueName("ns"), `${uniqueName("g")}.example.com`];
+    const kept = widget(group, "w", { namespace, ...annotated({ "keelson.dev/prune": "keep" }) });
+    const objects = [namespaceObject(namespace), widgetCrd(group), kept];
+    const references = (await manager.apply(objects)).entries;
+    for (const given of [objects, references]) {
+      const { entries } = await manager.delete(given, { deleteData: true });
+      t.expect(entries.map(({ reason }) => reason)).toEqual(["Keep", "InUse", "InUse"]);
+    }
   });
 
   it("refuses what is not a list, and says what to do", async (t) => {

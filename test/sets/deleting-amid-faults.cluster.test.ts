@@ -13,11 +13,10 @@ import { actions, eventually, failure, scenario } from "../support/scenario.js";
 
 const keep = annotated({ "keelson.dev/prune": "keep" });
 const next = configMap("next");
-/** A fault that may pass, and that the client does not spend half a minute on. */
-const outage = {
-  status: 500,
-  body: { kind: "Status", code: 500, message: "conversion webhook for x failed: refused" },
-};
+/** The client gives up on these at once, where a 503 would take it half a minute. */
+const fault = (message) => ({ status: 500, body: { kind: "Status", code: 500, message } });
+const outage = fault("etcdserver: leader changed");
+const deadWebhook = fault("conversion webhook for x failed: refused");
 
 /** Answers the writes to `path` with one fault or deed each, and then lets them pass. */
 function onWrites({ link }, path, ...hooks) {
@@ -29,19 +28,30 @@ const loseAnswer = () => "lose-answer";
 
 describe.concurrent("what cannot be checked for a moment", () => {
   it.for(["configmaps/m-", "persistentvolumeclaims"])(
-    "counts towards the limit on deletions: %s",
+    "is not pruned past the limit: %s",
     async (path, t) => {
-      const { set, link, members } = await scenario(t);
+      const { set, link } = await scenario(t);
       await set.apply(Array.from({ length: 11 }, (_, n) => configMap(`m-${n}`)));
       const before = link.writes().length;
       link.intercept((request) =>
-        link.writes().length === before && request.path.includes(path) ? outage : undefined,
+        link.writes().length === before && request.path.includes(path) ? deadWebhook : undefined,
       );
+      const { entries } = await set.apply([next]);
+      t.expect(entries.map(({ action }) => action)).toEqual(["created", ...Array(11).fill("kept")]);
       t.expect((await failure(set.apply([next]))).message).toMatch(/would delete 11 of/);
-      link.intercept();
-      t.expect(await members()).toHaveLength(11);
     },
   );
+
+  it("is only kept by the deletion of a set when a webhook is the cause", async (t) => {
+    const { set, link } = await scenario(t);
+    await set.apply([configMap("m")]);
+    link.intercept(({ path }) =>
+      path.includes("persistentvolumeclaims") ? deadWebhook : undefined,
+    );
+    t.expect((await set.delete()).entries).toMatchObject([
+      { action: "kept", reason: "Unverified" },
+    ]);
+  });
 
   it("fails the deletion of a set, which the next run finishes", async (t) => {
     const { set, link } = await scenario(t);
