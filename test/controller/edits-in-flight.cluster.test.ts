@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll, expect, it } from "vitest";
 import { connect } from "../../src/index.js";
 import { installController, startController, team } from "../support/controller.js";
 import { startLink } from "../support/link.js";
-import { configMap } from "../support/objects.js";
+import { annotated, configMap } from "../support/objects.js";
 import { ownSandbox } from "../support/sandbox.js";
 import { eventually } from "../support/scenario.js";
 
@@ -74,4 +74,18 @@ it("applies a revert under drift: Report, though it was killed before it could r
   controller = await startController(link.kubeconfig);
   await tenant.until("shop");
   expect(await value()).toBe("good");
+});
+
+it("leaves reported drift alone through a revision that is refused, and its revert", async () => {
+  const { namespace, put, until, live } = await team(hub(), admin);
+  const ship = (metadata = {}) =>
+    put("shop", { source: { inline: [configMap("a", undefined, metadata)] }, drift: "Report" });
+  await ship();
+  await until("shop");
+  await admin.client.patch("ConfigMap", { namespace, name: "a", patch: { data: { k: "hotfix" } } });
+  await ship(annotated({ "keelson.dev/prune": "kep" }));
+  await until("shop", { state: "Error" });
+  await ship();
+  await until("shop", { reason: "Drifted" });
+  expect((await live("ConfigMap", "a")).data.k).toBe("hotfix");
 });

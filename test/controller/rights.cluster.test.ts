@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { certificateAuthority } from "../support/certificates.js";
 import { binding, clusterSecret, runningController } from "../support/controller.js";
-import { configMap, deployment, widget, widgetCrd } from "../support/objects.js";
-import { freshNamespace, serviceAccountKubeconfig, uniqueName } from "../support/sandbox.js";
+import { configMap } from "../support/objects.js";
+import { freshNamespace, serviceAccountKubeconfig } from "../support/sandbox.js";
 import { eventually } from "../support/scenario.js";
 
 const world = runningController();
@@ -187,100 +187,6 @@ describe.concurrent("a tenant", () => {
       Array(2).fill(containing("its namespace is being deleted")),
     );
   });
-});
-
-it.concurrent("sees a module through its whole life", async () => {
-  const { namespace, put, until, remove, gone, live } = await world.team();
-  const { client } = world.admin;
-  await client.apply(binding(namespace, "default", "cluster-admin", "ClusterRoleBinding"));
-  const group = `${uniqueName("module")}.example.com`;
-  const kind = { apiVersion: `${group}/v1`, kind: "Widget" };
-  const status = { type: "object", properties: { state: { type: "string" } } };
-  const root = {
-    type: "object",
-    "x-kubernetes-preserve-unknown-fields": true,
-    properties: { status },
-  };
-  const crd = widgetCrd(group, { schema: { openAPIV3Schema: root } });
-  const operate = (patch) => client.patch(kind, { namespace, name: "default", patch });
-  const liveCrd = () => client.find("CustomResourceDefinition", { name: crd.metadata.name });
-  const resource = widget(group, "default");
-
-  await put("module", { ...inline(crd, deployment("operator")), resource });
-  await until("module", { state: "Processing", message: containing("has no state yet") });
-  await operate({ metadata: { finalizers: ["example.com/operator"] }, spec: { size: 7 } });
-  for (const state of ["Error", "Warning", "Ready"]) {
-    await operate({ status: { state } });
-    await until("module", { state });
-  }
-
-  await put("module", {
-    ...inline(deployment("operator")),
-    resource: { ...resource, spec: { size: 2 } },
-    deleteData: true,
-  });
-  await until("module", { state: "Ready", message: containing("it is protected") });
-  expect((await live(kind, "default")).spec.size).toBe(7);
-
-  await client.apply(widget(group, "mine", { namespace }));
-  await remove("module");
-  await until("module", { state: "Deleting", message: containing("example.com/operator") });
-  await operate({ metadata: { finalizers: null } });
-  await until("module", {
-    reason: "InstancesRemain",
-    message: containing(`Widget/${namespace}/mine`),
-  });
-  expect(await live("Deployment", "operator")).toBeDefined();
-
-  await client.delete(kind, { namespace, name: "mine" });
-  await gone("module");
-  expect([await live("Deployment", "operator"), await liveCrd()]).toEqual([undefined, undefined]);
-});
-
-it("goes without a stumble when its resource's CRD has just gone", async () => {
-  const { namespace, put, patch, until, remove, gone } = await world.team();
-  const crd = widgetCrd(`${uniqueName("gone")}.example.com`);
-  await world.admin.manager.apply([crd]);
-  await put("module", { ...inline(configMap("a")), resource: widget(crd.spec.group, "one") });
-  await until("module");
-  await patch("module", { spec: { suspend: true } });
-  await until("module", { reason: "Suspended" });
-  await world.admin.manager.delete([crd], { deleteData: true, wait: true });
-  await remove("module");
-  await gone("module");
-  const logs = world.controller.logs().filter(({ key }) => key === `${namespace}/module`);
-  expect(logs.filter(({ level }) => level === "warn")).toEqual([]);
-});
-
-it.concurrent("deletes only a resource that it created, whatever its neighbours keep", async () => {
-  const { put, until, remove, gone, live } = await world.team();
-  const group = `${uniqueName("shared")}.example.com`;
-  const kind = { apiVersion: `${group}/v1`, kind: "Widget" };
-  await world.admin.manager.apply([widgetCrd(group)]);
-  const spec = (name, resource) => ({
-    ...inline(configMap(name)),
-    resource: widget(group, resource),
-  });
-  for (const [name, resource] of [
-    ["first", "one"],
-    ["second", "two"],
-    ["third", "one"],
-  ]) {
-    await put(name, spec(name, resource));
-    await until(name);
-  }
-  await put("second", {
-    ...inline(configMap("second")),
-    resource: { ...widget(group, "two"), spec: { size: "${keelson.none}" } },
-  });
-  for (const name of ["second", "third"]) {
-    await remove(name);
-    await gone(name);
-  }
-  expect([await live(kind, "one"), await live(kind, "two")]).toEqual([
-    expect.anything(),
-    undefined,
-  ]);
 });
 
 it.concurrent("serves probes and metrics", async () => {

@@ -2,6 +2,7 @@ import { isCustom } from "../../apply/kinds.js";
 import { lookAt } from "../../apply/observe.js";
 import { bears } from "../../apply/owner.js";
 import { asRefusal, someOf } from "../../apply/problems.js";
+import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
@@ -29,29 +30,31 @@ async function awaitRemoval(manifest: Manifest, context: HookContext): Promise<H
   const { ref, object } = located;
   context.watch({ ...ref, name: undefined });
 
-  const creatorOfLive = (live?: KubeObject): string | undefined =>
-    live?.metadata.annotations?.[creatorAnnotation];
-  if (
-    creatorOfLive(await lookAt({ client: cluster.client, signal }, ref, true)) ===
-    creatorOf(manifest)
-  ) {
-    const { deleteData } = manifest.spec;
-    const [entry] = (await cluster.manager.delete([object], { deleteData, signal })).entries;
-    if (entry && (entry.action !== "deleted" || entry.status)) {
-      return { reason: "ResourceRemains", message: `waits for ${entry.subject}: ${entry.message}` };
-    }
-  }
-  if (!isCustom(ref)) return undefined;
-
-  const query = { metadataOnly: true, signal };
   const labels = cluster.manager.ownerLabels({
     name: setNameOf(manifest),
     namespace: targetNamespaceOf(manifest),
   });
+  const live = await lookAt({ client: cluster.client, signal }, ref, true);
+  const isOurs =
+    live &&
+    creatorOfLive(live) === creatorOf(manifest) &&
+    // Another set may have adopted it.
+    (bears(live, labels) || !cluster.manager.ownerOf(live));
+  const { deleteData } = manifest.spec;
+  const [entry] = isOurs
+    ? (await cluster.manager.delete([object], { deleteData, signal })).entries
+    : [];
+  const isSpared = entry && entry.action !== "deleted";
+  if (entry?.status) return remains(entry);
+  if (!isCustom(ref)) return undefined;
+
+  const query = { metadataOnly: true, signal };
   const crd = await cluster.client
     .find("CustomResourceDefinition", { ...query, name: located.crd })
     .catch(asRefusal);
   const takesCrdAlong = !(crd instanceof KeelsonError) && crd && bears(crd, labels);
+  if (takesCrdAlong && isSpared)
+    return remains(entry, "; to leave all in place, set deletion: Orphan");
   const { items } = await cluster.client.list(ref, query).catch((error: unknown) => {
     if (!hasCode(error, "Forbidden")) throw error;
     return cluster.client.list(ref, { ...query, namespace: ref.namespace });
@@ -59,8 +62,20 @@ async function awaitRemoval(manifest: Manifest, context: HookContext): Promise<H
   // Where the CRD stays, what another Manifest keeps is that one's affair.
   const isKept = (it: KubeObject): boolean =>
     !takesCrdAlong && !!(creatorOfLive(it) ?? cluster.manager.ownerOf(it));
-  const others = items.filter((it) => !bears(it, labels) && !isKept(it));
+  // A member that an earlier pass released has lost its labels.
+  const members = new Set([...(context.inventory?.members.values() ?? [])].map(({ uid }) => uid));
+  const others = items.filter(
+    (it) => !bears(it, labels) && !members.has(it.metadata.uid) && !isKept(it),
+  );
   if (others.length === 0) return undefined;
   const message = `waits for ${someOf(others.map(refOf))} to be deleted, since they may need an operator in the set`;
   return { reason: "InstancesRemain", message };
+}
+
+function creatorOfLive({ metadata }: KubeObject): string | undefined {
+  return metadata.annotations?.[creatorAnnotation];
+}
+
+function remains({ subject, message }: ChangeEntry, wayOut = ""): Hold {
+  return { reason: "ResourceRemains", message: `waits for ${subject}: ${message}${wayOut}` };
 }

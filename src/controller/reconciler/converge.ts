@@ -23,8 +23,6 @@ export async function converge<T extends Reconciled>(pass: Pass<T>): Promise<Ver
   if (early) return { state: "Processing", ...early };
 
   const policy = await applyOptionsOf(pass, context);
-  // Should the controller stop halfway, a return to the last revision must not pass for drift.
-  if (context.isNewRevision && settings.drift === "Report") await pass.forgetApplied();
   const reportOnly = !context.isNewRevision && settings.drift === "Report";
   const plan = reportOnly && (await pass.set.plan(objects, { ...policy, onEvent: undefined }));
   if (plan && plan.entries.some(isWritten)) return verdictOfDrift(plan.entries.filter(isWritten));
@@ -75,8 +73,13 @@ async function applyOptionsOf<T extends Reconciled>(
   const name =
     typeof moduleCrd === "function" ? await moduleCrd(pass.resource, context) : moduleCrd;
   const crd = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
+  const run = runOptionsOf(pass);
+  // Should the controller stop halfway, a return to the last revision must not pass for drift.
+  if (context.isNewRevision && pass.settings.drift === "Report") {
+    run.keeping.beforeWriting = () => pass.forgetApplied();
+  }
   return {
-    ...runOptionsOf(pass),
+    ...run,
     wait,
     createNamespace,
     adopt,

@@ -4,6 +4,7 @@ import type { HealthCheck } from "../../health/checks.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { KindRef } from "../../objects/scheme.js";
 import type { Informer } from "../../runtime/informer.js";
+import type { Inventory } from "../../sets/inventory.js";
 import type { ApplyOptions } from "../../sets/options.js";
 import type { EventRecorder } from "./events.js";
 import type { State } from "./status.js";
@@ -49,6 +50,11 @@ export interface HookContext {
   signal: AbortSignal;
   /** Reconciles again when this object changes on the target cluster; with no name, any of the kind. */
   watch(this: void, ref: WatchedRef): void;
+  /**
+   * The set's, during deletion.
+   * @internal
+   */
+  inventory?: Inventory;
 }
 
 /** One object, or every object of a kind. */

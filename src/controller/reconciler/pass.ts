@@ -80,7 +80,8 @@ export function runOptionsOf<T extends Reconciled>({
     timeout: Math.max(settings.timeout, 300_000),
     onEvent(event) {
       if (event.type === "change") found.changes.push(event.entry);
-      if (event.type === "phase" && event.phase === "wait") found.applied = true;
+      if (event.type !== "phase" || found.phase !== "apply") return;
+      if (event.phase === "wait" || event.phase === "delete") found.applied = true;
     },
   };
   const onInventory = (inventory: Inventory): void => void (found.inventory = inventory);
@@ -92,7 +93,8 @@ export function hookContextOf<T extends Reconciled>(
   objects: readonly object[],
 ): HookContext {
   const isNewRevision = !!found.spec && found.spec.digest !== resource.status?.appliedDigest;
-  return { cluster, objects, isNewRevision, signal, watch: (ref) => void found.watched.push(ref) };
+  const watch = (ref: WatchedRef): void => void found.watched.push(ref);
+  return { cluster, objects, isNewRevision, signal, watch, inventory: found.inventory };
 }
 
 /** Runs hooks in order, up to the first that holds. */
