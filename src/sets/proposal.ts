@@ -160,11 +160,20 @@ function isDoomed({ action, live }: Departure<Member>): boolean {
   return action === "deleted" && !live?.metadata.deletionTimestamp;
 }
 
-/** The members that the plan could not judge, if deleting them after all would break the limit. */
+function isUnjudged({ action, reason }: Departure<Member>): boolean {
+  return action === "failed" || reason === "Unverified";
+}
+
+/**
+ * All that might be deleted, if the plan could not judge some and so the limit may not hold. What
+ * is kept for another's sake may go with it, and what is deferred still needs its operator.
+ */
 function uncounted(departures: Departure<Member>[], limit: number): Set<string> {
-  const unjudged = departures.filter((it) => it.action === "failed" || it.reason === "Unverified");
-  const fits = departures.filter(isDoomed).length + unjudged.length <= limit;
-  return new Set(fits ? [] : unjudged.map(({ item }) => item.id));
+  const mayGo = departures.filter(
+    (it) => isDoomed(it) || isUnjudged(it) || (it.action === "kept" && it.reason !== "Data"),
+  );
+  const fits = mayGo.length <= limit || !departures.some(isUnjudged);
+  return new Set(fits ? [] : mayGo.map(({ item }) => item.id));
 }
 
 function refuseMassDeletion(departures: Departure<Member>[], limit: number, size: number): void {

@@ -120,7 +120,8 @@ const notCounted =
       ? {
           action: "kept",
           reason: "Unverified",
-          message: "it could not be checked when the run was planned",
+          message:
+            "some members could not be checked in advance, and the prune might pass its limit",
         }
       : undefined;
 

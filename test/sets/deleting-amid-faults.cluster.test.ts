@@ -26,21 +26,43 @@ function onWrites({ link }, path, ...hooks) {
 }
 const loseAnswer = () => "lose-answer";
 
+/** Fails the requests for `path` until the next write. */
+function failWhilePlanning(link, path) {
+  const before = link.writes().length;
+  link.intercept((request) =>
+    link.writes().length === before && request.path.includes(path) ? deadWebhook : undefined,
+  );
+}
+
 describe.concurrent("what cannot be checked for a moment", () => {
   it.for(["configmaps/m-", "persistentvolumeclaims"])(
     "is not pruned past the limit: %s",
     async (path, t) => {
       const { set, link } = await scenario(t);
       await set.apply(Array.from({ length: 11 }, (_, n) => configMap(`m-${n}`)));
-      const before = link.writes().length;
-      link.intercept((request) =>
-        link.writes().length === before && request.path.includes(path) ? deadWebhook : undefined,
-      );
+      failWhilePlanning(link, path);
       const { entries } = await set.apply([next]);
       t.expect(entries.map(({ action }) => action)).toEqual(["created", ...Array(11).fill("kept")]);
       t.expect((await failure(set.apply([next]))).message).toMatch(/would delete 11 of/);
     },
   );
+
+  it("keeps what is deleted after it, such as its operator", async (t) => {
+    const [{ set, link }, group] = [await scenario(t), `${uniqueName("g")}.example.com`];
+    const objects = [widgetCrd(group), configMap("operator"), widget(group, "w")];
+    await set.apply(objects);
+    failWhilePlanning(link, `/apis/${group}/v1/`);
+    const { entries } = await set.apply([next], { maxDeletes: 1 });
+    t.expect(entries.map(({ action }) => action)).toEqual(["created", "kept", "kept", "kept"]);
+  });
+
+  it("counts with the Namespace that only it holds back", async (t) => {
+    const [{ set, link }, namespace] = [await scenario(t), uniqueName("ns")];
+    await set.apply([namespaceObject(namespace), configMap("m", undefined, { namespace })]);
+    failWhilePlanning(link, `${namespace}/configmaps`);
+    const { entries } = await set.apply([next], { maxDeletes: 1 });
+    t.expect(entries.map(({ action }) => action)).toEqual(["created", "kept", "kept"]);
+  });
 
   it("is only kept by the deletion of a set when a webhook is the cause", async (t) => {
     const { set, link } = await scenario(t);
