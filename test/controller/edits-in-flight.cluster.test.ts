@@ -39,6 +39,21 @@ it("honours Orphan until the deletion takes the lock", async () => {
   expect((await tenant.live("ConfigMap", "a")).data).toEqual({ k: "v" });
 });
 
+it("waits for a default resource that it cannot check for data, and then deletes it", async () => {
+  const tenant = await team(hub(), admin);
+  await tenant.put("shop", { ...inline("v"), resource: configMap("r") });
+  await tenant.until("shop");
+  const body = { kind: "Status", code: 500, message: "etcdserver: leader changed" };
+  link.intercept(({ path }) =>
+    path.includes("persistentvolumeclaims") ? { status: 500, body } : undefined,
+  );
+  await tenant.remove("shop");
+  await tenant.until("shop", { reason: "ResourceRemains" });
+  link.intercept();
+  await tenant.gone("shop");
+  expect(await tenant.live("ConfigMap", "r")).toBeUndefined();
+});
+
 it("keeps no part of a status that was written while the spec changed", async () => {
   const missing = (name) => ({ source: { configMap: { name } } });
   // The cache is caught between the edit and the status only in some rounds.

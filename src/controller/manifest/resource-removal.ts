@@ -10,6 +10,8 @@ import type { Hold, HookContext } from "../reconciler/options.js";
 import { setNameOf, targetNamespaceOf, type Manifest } from "./manifest-schema.js";
 import { creatorAnnotation, creatorOf, locate } from "./default-resource.js";
 
+const orphanHint = "; to leave all in place, set deletion: Orphan";
+
 /** The resource goes first, and any other instance must go too, while their operator still runs. */
 export function removeResource(
   manifest: Manifest,
@@ -46,6 +48,7 @@ async function awaitRemoval(manifest: Manifest, context: HookContext): Promise<H
     : [];
   const isSpared = entry && entry.action !== "deleted";
   if (entry?.status) return remains(entry);
+  if (entry?.reason === "Unverified") return remains(entry, orphanHint);
   if (!isCustom(ref)) return undefined;
 
   const query = { metadataOnly: true, signal };
@@ -53,8 +56,7 @@ async function awaitRemoval(manifest: Manifest, context: HookContext): Promise<H
     .find("CustomResourceDefinition", { ...query, name: located.crd })
     .catch(asRefusal);
   const takesCrdAlong = !(crd instanceof KeelsonError) && crd && bears(crd, labels);
-  if (takesCrdAlong && isSpared)
-    return remains(entry, "; to leave all in place, set deletion: Orphan");
+  if (takesCrdAlong && isSpared) return remains(entry, orphanHint);
   const { items } = await cluster.client.list(ref, query).catch((error: unknown) => {
     if (!hasCode(error, "Forbidden")) throw error;
     return cluster.client.list(ref, { ...query, namespace: ref.namespace });
