@@ -221,6 +221,34 @@ test("a suspended Fleet allows edits to what a Manifest deletes, until it is del
   await patch({ metadata: { finalizers: [] } });
 });
 
+test.for([false, true])(
+  "Orphan stops a departure that is under way: suspend %s",
+  async (suspend) => {
+    const { client, namespace, edit, policies, manifests } = await mayDelete(3);
+    const patch = (kind, name, metadata) =>
+      client.patch(kind, { namespace, name, patch: { metadata } });
+    await patch(manifestKind, "shop.c2", { finalizers: ["example.com/hold"] });
+    await patch("Secret", "c2", { labels: { "keelson.dev/cluster": null } });
+    await until(async () =>
+      expect((await manifests())[2].metadata.deletionTimestamp).toBeDefined(),
+    );
+    await edit({ suspend, departure: "Orphan", template: { deleteData: false } });
+    const expected = ["Orphan false", "Orphan false", "Orphan true"];
+    await until(async () => expect(await policies()).toEqual(expected));
+    await patch(manifestKind, "shop.c2", { finalizers: [] });
+  },
+);
+
+test("what a Fleet forbids reaches a Manifest whose new revision is refused", async () => {
+  const { link, edit, reaches, policies, versions } = await mayDelete(1);
+  link.intercept(({ path, body }) =>
+    path.includes("/shop.c0") && body.includes('"v2"') ? { status: 403 } : undefined,
+  );
+  await edit({ departure: "Orphan", template: { source: { inline: [release("v2")] } } });
+  await reaches("Retrying");
+  expect([await versions(), await policies()]).toEqual(["v1", ["Orphan true"]]);
+});
+
 test("a Manifest that cannot be told to orphan holds up no other cluster", async () => {
   const { link, edit, join, reaches, policies } = await mayDelete(2);
   link.intercept(({ path }) => (path.includes("/shop.c0") ? { status: 403 } : undefined));

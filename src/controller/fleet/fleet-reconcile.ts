@@ -10,7 +10,7 @@ import type { Fleet } from "./fleet-schema.js";
 import { countsOf, progressFields, progressOf, verdictFields, verdictOn } from "./fleet-status.js";
 import { FleetWrites, isRace, requestsAtOnce, runAll } from "./fleet-writes.js";
 import type { GroupedCache } from "./grouped-cache.js";
-import { belongsTo, familyOf, fleetLabel, restraintsOf, revisionOf } from "./members.js";
+import { belongsTo, familyOf, fleetLabel, revisionOf } from "./members.js";
 import type { Revisions, RevisionStore } from "./revisions.js";
 import { clusterLabel } from "./selection.js";
 import { planMembers, surveyFleet, type MemberPlan, type Survey } from "./survey.js";
@@ -115,6 +115,7 @@ export class FleetReconcile {
     await runAll([
       ...plan.writes.map((write) => () => this.#write.manifest(write)),
       ...plan.unmarked.map((manifest) => () => this.#write.mark(manifest)),
+      ...survey.deleting.map((manifest) => () => this.#write.restrain(manifest)),
       () => this.#write.dismissAll(survey.leaving),
     ]);
     await this.#write.status(status);
@@ -133,8 +134,7 @@ export class FleetReconcile {
     const manifests = fleet.spec.suspend
       ? await this.#owned<Manifest>(manifestKind)
       : this.#caches.manifests.list(familyOf(fleet));
-    const living = manifests.filter(({ metadata }) => !metadata.deletionTimestamp);
-    await runAll(living.map((manifest) => () => this.#write.impose(manifest, restraintsOf(fleet))));
+    await runAll(manifests.map((manifest) => () => this.#write.restrain(manifest)));
   }
 
   /** The caches may suggest a step that matters, but only the server's own word decides it. */

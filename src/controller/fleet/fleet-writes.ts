@@ -73,7 +73,21 @@ export class FleetWrites {
       { op: "add", path: "/metadata/labels", value: { ...labels, ...metadata.labels } },
       { op: "replace", path: "/spec", value: spec },
     ];
-    await client.patch(manifestKind, { ...refOf(manifest), type: "json", patch, ...options });
+    await client
+      .patch(manifestKind, { ...refOf(manifest), type: "json", patch, ...options })
+      .catch(async (error: unknown) => {
+        // A spec may be refused for its content, and what the Fleet forbids must still arrive.
+        if (!isRace(error)) await this.restrain(manifest);
+        throw error;
+      });
+  }
+
+  /** Passes on what the Fleet forbids. A deletion that is under way can only be stopped. */
+  async restrain(manifest: Manifest): Promise<void> {
+    const restraints = restraintsOf(this.fleet);
+    const { deletion } = restraints;
+    if (!manifest.metadata.deletionTimestamp) await this.#impose(manifest, restraints);
+    else if (deletion) await this.#impose(manifest, { deletion });
   }
 
   /** Notes that the selector matches a Manifest's cluster. Its generation stays, and so its health. */
@@ -112,11 +126,11 @@ export class FleetWrites {
     // A deletion that is under way can only be stopped. The rest is then the user's to edit.
     const isUnderWay = manifest.metadata.deletionTimestamp !== undefined;
     if (isUnderWay && deletion === "Delete") return;
-    const { metadata } = await this.impose(manifest, { ...(!isUnderWay && restraints), deletion });
+    const { metadata } = await this.#impose(manifest, { ...(!isUnderWay && restraints), deletion });
     if (!metadata.deletionTimestamp) await this.remove({ ...manifest, metadata });
   }
 
-  async impose(manifest: Manifest, policy: DeletionPolicy): Promise<ObjectHead> {
+  async #impose(manifest: Manifest, policy: DeletionPolicy): Promise<ObjectHead> {
     if (isDeepStrictEqual({ ...manifest.spec, ...policy }, manifest.spec)) return manifest;
     const patch = {
       metadata: { resourceVersion: manifest.metadata.resourceVersion },

@@ -30,6 +30,8 @@ export interface Survey {
   /** The names that a selected cluster needs, and a Manifest of someone else has. */
   taken: string[];
   leaving: Manifest[];
+  /** Those whose deletion is under way. */
+  deleting: Manifest[];
   hold?: DepartureHold;
 }
 
@@ -69,9 +71,10 @@ export function surveyFleet(
   const leaving = owned.filter(
     ({ metadata }) => !names.has(metadata.name) && !metadata.deletionTimestamp,
   );
+  const deleting = owned.filter(({ metadata }) => metadata.deletionTimestamp);
   const staying = members.filter(({ manifest }) => manifest).length;
   const hold = departureHold(fleet, { selected: selected.length, staying, leaving });
-  return { members, taken, leaving, hold };
+  return { members, taken, leaving, deleting, hold };
 }
 
 /** The rollout's next step, and the writes that carry it out. */
