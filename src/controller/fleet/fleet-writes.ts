@@ -82,12 +82,9 @@ export class FleetWrites {
       });
   }
 
-  /** Passes on what the Fleet forbids. A deletion that is under way can only be stopped. */
+  /** Passes on what the Fleet forbids. */
   async restrain(manifest: Manifest): Promise<void> {
-    const restraints = restraintsOf(this.fleet);
-    const { deletion } = restraints;
-    if (!manifest.metadata.deletionTimestamp) await this.#impose(manifest, restraints);
-    else if (deletion) await this.#impose(manifest, { deletion });
+    await this.#impose(manifest, restraintsOf(this.fleet));
   }
 
   /** Notes that the selector matches a Manifest's cluster. Its generation stays, and so its health. */
@@ -123,14 +120,15 @@ export class FleetWrites {
     const restraints = restraintsOf(this.fleet);
     // Without its Secret the set is out of reach, and must not be deleted should the Secret return.
     const deletion = restraints.deletion ?? (secret ? "Delete" : "Orphan");
-    // A deletion that is under way can only be stopped. The rest is then the user's to edit.
-    const isUnderWay = manifest.metadata.deletionTimestamp !== undefined;
-    if (isUnderWay && deletion === "Delete") return;
-    const { metadata } = await this.#impose(manifest, { ...(!isUnderWay && restraints), deletion });
+    const { metadata } = await this.#impose(manifest, { ...restraints, deletion });
     if (!metadata.deletionTimestamp) await this.remove({ ...manifest, metadata });
   }
 
-  async #impose(manifest: Manifest, policy: DeletionPolicy): Promise<ObjectHead> {
+  async #impose(manifest: Manifest, wanted: DeletionPolicy): Promise<ObjectHead> {
+    // A deletion that is under way can only be stopped. The rest is then the user's to edit.
+    const isUnderWay = manifest.metadata.deletionTimestamp !== undefined;
+    if (isUnderWay && wanted.deletion !== "Orphan") return manifest;
+    const policy = isUnderWay ? { deletion: wanted.deletion } : wanted;
     if (isDeepStrictEqual({ ...manifest.spec, ...policy }, manifest.spec)) return manifest;
     const patch = {
       metadata: { resourceVersion: manifest.metadata.resourceVersion },

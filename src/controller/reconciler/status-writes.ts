@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Reconciled } from "./status.js";
 
 /**
@@ -6,8 +7,8 @@ import type { Reconciled } from "./status.js";
  */
 export class StatusWrites<T extends Reconciled> {
   readonly #onWritten: (resource: T) => void;
+  readonly #oneAtATime = pLimit(1);
   #resource: T;
-  #turns: Promise<unknown> = Promise.resolve();
 
   constructor(given: T, onWritten: (resource: T) => void) {
     this.#resource = given;
@@ -16,19 +17,16 @@ export class StatusWrites<T extends Reconciled> {
 
   /** `write` returns the resource as the server has it, or the one it was given if it wrote nothing. */
   inTurn(write: (resource: T) => Promise<T>): Promise<void> {
-    const turn = this.#turns.then(async () => {
+    return this.#oneAtATime(async () => {
       const after = await write(this.#resource);
       if (after === this.#resource) return;
       this.#resource = { ...this.#resource, status: after.status };
       this.#onWritten(after);
     });
-    this.#turns = turn.catch(() => {});
-    return turn;
   }
 
   /** The resource once the writes so far have ended. */
-  async settled(): Promise<T> {
-    await this.#turns;
-    return this.#resource;
+  settled(): Promise<T> {
+    return this.#oneAtATime(() => this.#resource);
   }
 }
