@@ -5,6 +5,7 @@ import { idOf, subjectOf } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { cureFor, type Cure } from "./cures.js";
 import type { Declared } from "./declare.js";
+import { establish } from "./establish.js";
 import { isCrd } from "./kinds.js";
 import { containersAmong, inBatches } from "./order.js";
 import { someOf } from "./problems.js";
@@ -32,7 +33,7 @@ const cureTime = 10_000;
  * holds back only what needs it.
  */
 export async function execute(execution: Execution, steps: readonly Step[]): Promise<Step[]> {
-  const { run, changing } = execution;
+  const { run, changing, labels, onLive } = execution;
   const all = steps.map(({ declared }) => declared);
   const containersOf = containersAmong(all);
   const pending = new Map<string, Step>();
@@ -89,10 +90,11 @@ export async function execute(execution: Execution, steps: readonly Step[]): Pro
         const glance = [...pending.values()].some((step) => step.cure?.patient);
         await run.map(await withHealthyDependencies(execution, ready, glance), attempt);
         if (failed.length > 0) return failed;
-        await establish(
-          execution,
-          ready.filter(({ declared }) => !pending.has(declared.id)),
-        );
+        const crds = ready
+          .filter(writes)
+          .map(({ declared }) => declared)
+          .filter(({ id, ref }) => isCrd(ref) && !pending.has(id));
+        await establish(run, crds, { labels, onLive });
       }
       const waiting = [...pending.values()].filter(
         ({ cure, refusal, reason }) => cure && (refusal ?? reason),
@@ -116,7 +118,7 @@ export async function execute(execution: Execution, steps: readonly Step[]): Pro
 
 /** Refusals that pass by themselves within moments. */
 function lagOf({ action, refusal }: Step, planned: Step): Cure | undefined {
-  // Discovery lists a kind a little after its CRD is established.
+  // One API server of several may learn of a CRD later than the one that listed it.
   if (refusal?.code === "UnknownKind") return planned.cure;
   const held = action === "recreated" && /quota|already allocated/.test(refusal?.message ?? "");
   return held ? { awaits: "what its old self held to come free", by: [] } : undefined;
@@ -140,13 +142,4 @@ async function withHealthyDependencies(
   if (!glance) requireAll(run, recordHealth(run, entries), "Current");
   const healthy = new Set(entries.filter(({ status }) => status === "Current").map(idOf));
   return steps.filter(({ declared }) => declared.dependsOn.every((id) => healthy.has(id)));
-}
-
-/** Waits until the CRDs among `steps` are served. */
-async function establish({ run, labels, onLive }: Execution, steps: Step[]): Promise<void> {
-  const crds = steps.filter((step) => isCrd(step.declared.ref) && writes(step));
-  if (crds.length === 0) return;
-  const awaited = crds.map(({ declared: { ref } }) => ({ ref }));
-  requireAll(run, await watchHealth(run, awaited, { labels, once: false, onLive }), "Current");
-  run.client.discovery.invalidate();
 }

@@ -35,7 +35,7 @@ export async function resolveScopes(
   const resolve = async (object: KubeObject): Promise<Scope> => {
     const { apiVersion, kind } = object;
     const crd = crds.get(groupKindOf(object));
-    if (crd && !versionsServedBy(crd).includes(apiVersion)) {
+    if (crd && !kindsServedBy(crd).some((served) => served.apiVersion === apiVersion)) {
       throw new KeelsonError("UnknownKind", `its CRD in the input does not serve ${apiVersion}`);
     }
     const resource = await client.discovery.find(object, { signal, cached: crd !== undefined });
@@ -58,11 +58,12 @@ export async function resolveScopes(
   );
 }
 
-function versionsServedBy(crd: KubeObject): string[] {
+/** A CRD's kind, at each version that it serves. */
+export function kindsServedBy(crd: KubeObject): { apiVersion: string; kind: string }[] {
+  const group = fieldAt<string>(crd, "spec", "group");
+  const kind = fieldAt<string>(crd, "spec", "names", "kind") ?? "";
   const versions = fieldAt(crd, "spec", "versions");
   return (Array.isArray(versions) ? versions : [])
     .filter((version) => fieldAt(version, "served"))
-    .map(
-      (version) => `${fieldAt<string>(crd, "spec", "group")}/${fieldAt<string>(version, "name")}`,
-    );
+    .map((version) => ({ apiVersion: `${group}/${fieldAt<string>(version, "name")}`, kind }));
 }
