@@ -42,8 +42,6 @@ export interface Removal<T extends Placed> {
   deleteData?: boolean;
   /** Objects that go by other means, and so are no reason to keep a Namespace. */
   alsoGoing?: readonly KubeObject[];
-  /** No later run will come back for what is kept. */
-  final?: boolean;
 }
 
 interface Progress<T extends Placed> {
@@ -169,7 +167,7 @@ export function refuseFailures<T extends Placed>(
 
 /** Decides and acts on each object of a batch, again whenever it changes in between. */
 async function eachIn<T extends Placed>(
-  { run, labels, guards, deleteData, alsoGoing = [], final }: Removal<T>,
+  { run, labels, guards, deleteData, alsoGoing = [] }: Removal<T>,
   batch: readonly T[],
   decided: readonly Departure<T>[],
   act: (departure: Departure<T>) => Departure<T> | Promise<Departure<T>>,
@@ -191,9 +189,10 @@ async function eachIn<T extends Placed>(
     const objection =
       deleteData || live.metadata.deletionTimestamp ? undefined : await data.objection(live);
     if (!objection) return { item, live, action: "deleted" };
+    // Going on past an outage would delete its operator, or the inventory that remembers it.
+    if (objection.retryable) return { item, live, ...objection, action: "failed" };
     const message = `${objection.message}; --delete-data deletes it`;
-    const action = final && objection.retryable ? "failed" : "kept";
-    return { item, live, ...objection, action, message };
+    return { item, live, ...objection, action: "kept", message };
   };
 
   const refs = batch.map(({ ref }) => ref);

@@ -1,12 +1,13 @@
 import type { Declared } from "../apply/declare.js";
 import { isNamespace } from "../apply/kinds.js";
 import { entryOf } from "../apply/problems.js";
-import { refuseFailures, removalEntries, remove } from "../apply/removal.js";
+import { refuseFailures, removalEntries, remove, type Departure } from "../apply/removal.js";
 import type { Run } from "../apply/run.js";
 import { planEntryOf } from "../apply/step.js";
 import { hasCode } from "../objects/errors.js";
 import { noteJobOutcomes } from "./bookkeeping.js";
 import { declareMembers, type SetInput } from "./input.js";
+import type { Member } from "./inventory.js";
 import { holding, Lock } from "./lock.js";
 import { observeSet, onceUnlocked, type Observation } from "./observation.js";
 import type { ApplyOptions } from "./options.js";
@@ -73,10 +74,9 @@ async function converge(
   run: Run,
   lock: Lock,
   proposal: Proposal,
-  options: ApplyOptions,
+  { wait = true }: ApplyOptions,
 ): Promise<void> {
-  const { rollout, inventory, departures } = proposal;
-  const { wait = true, prune = true } = options;
+  const { rollout, inventory, departures, settled } = proposal;
   try {
     await rollout.write(async (step) => {
       if (proposal.amendIntent(step)) await lock.save(inventory);
@@ -89,14 +89,15 @@ async function converge(
   } finally {
     noteJobOutcomes(inventory.members, run.changes().entries);
   }
-  if (!prune || departures.length === 0) return report(run, proposal);
+  run.expect(departures.map(({ item }) => item.id));
+  report(run, settled);
 
-  run.emit({ type: "phase", phase: "delete", total: departures.length });
-  await remove(
-    proposal.removal(),
-    departures.map(({ item }) => item),
-    { awaitLast: wait, onLeft: ({ item }) => inventory.members.delete(item.id) },
-  );
+  const spared = new Set(settled);
+  const pruned = departures.filter((it) => !spared.has(it)).map(({ item }) => item);
+  if (pruned.length === 0) return;
+  run.emit({ type: "phase", phase: "delete", total: pruned.length });
+  const onLeft = ({ item }: Departure<Member>): void => void inventory.members.delete(item.id);
+  await remove(proposal.removal(), pruned, { awaitLast: wait, onLeft }, [...settled]);
 }
 
 /** The run that finds nothing to change. It takes no lock. */
@@ -116,11 +117,11 @@ async function confirm(
       await (await Lock.acquire(run, set, stored, inventory))?.release(inventory);
     }
   }
-  report(run, proposal);
+  report(run, proposal.departures);
 }
 
-/** Reports the departed members that stay. */
-function report(run: Run, { departures }: Proposal): void {
+/** Reports departed members that stay, and rejects if some could not be judged. */
+function report(run: Run, departures: readonly Departure<Member>[]): void {
   for (const { item, action = "kept", ...why } of departures) {
     if (action !== "failed") run.record(entryOf(item.ref, action, why));
   }

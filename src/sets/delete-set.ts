@@ -85,7 +85,7 @@ function removalOf(
     ? orphanGuards(set, run.owner)
     : pruneGuards(set, run.owner, { refs: [], uids: new Set() });
   const { deleteData } = options;
-  return { run, labels: set.labels, guards, deleteData, alsoGoing: [secret], final: true };
+  return { run, labels: set.labels, guards, deleteData, alsoGoing: [secret] };
 }
 
 /**

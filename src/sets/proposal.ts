@@ -40,6 +40,8 @@ export interface Proposal {
    */
   amendIntent(step: Step): boolean;
   departures: Departure<Member>[];
+  /** The departures that end as they were planned. The prune judges the others afresh. */
+  settled: Departure<Member>[];
   /** How to prune, given the members that stay. */
   removal(): Removal<Member>;
   createsNamespace: boolean;
@@ -87,10 +89,10 @@ export async function propose(
 
   const declared = new Map(all.map((it) => [it.id, it]));
   const departed = [...before.values()].filter(({ id }) => !declared.has(id));
-  const removal = (deferred?: ReadonlySet<string>): Removal<Member> => {
+  const removal = (): Removal<Member> => {
     const uids = new Set(all.map(({ id }) => members.get(id)?.uid));
     const refs = [...all.map(({ ref }) => ref), set.inventory, ...(options.protect ?? [])];
-    const guards = pruneGuards(set, owner, { refs, uids, deferred });
+    const guards = pruneGuards(set, owner, { refs, uids });
     return { run, labels: set.labels, guards, deleteData: options.deleteData };
   };
   const departures: Departure<Member>[] =
@@ -147,7 +149,8 @@ export async function propose(
     rollout,
     amendIntent,
     departures,
-    removal: () => removal(uncounted(departures, limit)),
+    settled: options.prune === false ? departures : uncounted(departures, limit),
+    removal,
     createsNamespace,
     writes: hasWrites,
     check,
@@ -160,20 +163,10 @@ function isDoomed({ action, live }: Departure<Member>): boolean {
   return action === "deleted" && !live?.metadata.deletionTimestamp;
 }
 
-function isUnjudged({ action, reason }: Departure<Member>): boolean {
-  return action === "failed" || reason === "Unverified";
-}
-
-/**
- * All that might be deleted, if the plan could not judge some and so the limit may not hold. What
- * is kept for another's sake may go with it, and what is deferred still needs its operator.
- */
-function uncounted(departures: Departure<Member>[], limit: number): Set<string> {
-  const mayGo = departures.filter(
-    (it) => isDoomed(it) || isUnjudged(it) || (it.action === "kept" && it.reason !== "Data"),
-  );
-  const fits = mayGo.length <= limit || !departures.some(isUnjudged);
-  return new Set(fits ? [] : mayGo.map(({ item }) => item.id));
+/** What the plan spares or could not judge, if deleting it after all would break the limit. */
+function uncounted(departures: Departure<Member>[], limit: number): Departure<Member>[] {
+  const staying = departures.filter((it) => !leaves(it));
+  return staying.length + departures.filter(isDoomed).length > limit ? staying : [];
 }
 
 function refuseMassDeletion(departures: Departure<Member>[], limit: number, size: number): void {

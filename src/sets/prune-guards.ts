@@ -18,8 +18,6 @@ interface Staying {
   refs: readonly ObjectRef[];
   /** The UIDs of the members that stay. */
   uids: ReadonlySet<string | undefined>;
-  /** The ids of departed members that are left for a later run. */
-  deferred?: ReadonlySet<string>;
 }
 
 /** The reasons not to delete a member, in the order they are asked. The data guards come after. */
@@ -32,7 +30,6 @@ export function pruneGuards(set: SetIdentity, owner: Owner, staying: Staying): G
     foundInPlace,
     needed(staying.refs),
     ownsWhatStays(set, staying),
-    notCounted(staying),
   ];
 }
 
@@ -111,19 +108,6 @@ function ownsWhatStays(set: SetIdentity, { refs }: Staying): Guard<Member> {
     return { action: "kept", reason: "InUse", message };
   };
 }
-
-/** An outage while the run was planned must not let a prune past its limit. */
-const notCounted =
-  ({ deferred }: Staying): Guard<Member> =>
-  (_, { id }) =>
-    deferred?.has(id)
-      ? {
-          action: "kept",
-          reason: "Unverified",
-          message:
-            "some members could not be checked in advance, and the prune might pass its limit",
-        }
-      : undefined;
 
 /** For the UID of each owner of some of `refs`, one of those. */
 async function byOwner(

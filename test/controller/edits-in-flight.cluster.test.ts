@@ -48,10 +48,24 @@ it("waits for a default resource that it cannot check for data, and then deletes
     path.includes("persistentvolumeclaims") ? { status: 500, body } : undefined,
   );
   await tenant.remove("shop");
-  await tenant.until("shop", { reason: "ResourceRemains" });
+  await tenant.until("shop", { state: "Deleting", reason: "Retrying" });
   link.intercept();
   await tenant.gone("shop");
   expect(await tenant.live("ConfigMap", "r")).toBeUndefined();
+});
+
+it("leaves a default resource that it can never check for data, and goes", async () => {
+  const tenant = await team(hub(), admin);
+  await tenant.put("shop", { ...inline("v"), resource: configMap("r") });
+  await tenant.until("shop");
+  const body = { kind: "Status", code: 500, message: "conversion webhook for x failed: refused" };
+  link.intercept(({ path }) =>
+    path.includes("persistentvolumeclaims") ? { status: 500, body } : undefined,
+  );
+  await tenant.remove("shop");
+  await tenant.gone("shop");
+  link.intercept();
+  expect(await tenant.live("ConfigMap", "r")).toBeDefined();
 });
 
 it("keeps no part of a status that was written while the spec changed", async () => {

@@ -27,41 +27,61 @@ function onWrites({ link }, path, ...hooks) {
 const loseAnswer = () => "lose-answer";
 
 /** Fails the requests for `path` until the next write. */
-function failWhilePlanning(link, path) {
+function failWhilePlanning(link, path, answer = deadWebhook) {
   const before = link.writes().length;
   link.intercept((request) =>
-    link.writes().length === before && request.path.includes(path) ? deadWebhook : undefined,
+    link.writes().length === before && request.path.includes(path) ? answer : undefined,
   );
 }
 
+const actionsIn = ({ entries }) => entries.map(({ action }) => action);
+
 describe.concurrent("what cannot be checked for a moment", () => {
-  it.for(["configmaps/m-", "persistentvolumeclaims"])(
-    "is not pruned past the limit: %s",
-    async (path, t) => {
-      const { set, link } = await scenario(t);
-      await set.apply(Array.from({ length: 11 }, (_, n) => configMap(`m-${n}`)));
-      failWhilePlanning(link, path);
-      const { entries } = await set.apply([next]);
-      t.expect(entries.map(({ action }) => action)).toEqual(["created", ...Array(11).fill("kept")]);
-      t.expect((await failure(set.apply([next]))).message).toMatch(/would delete 11 of/);
-    },
-  );
+  it.for([
+    ["configmaps/m-", deadWebhook, "failed"],
+    ["persistentvolumeclaims", outage, "failed"],
+    ["persistentvolumeclaims", deadWebhook, "kept"],
+  ])("is not pruned past the limit: %s, case %$", async ([path, answer, action], t) => {
+    const { set, link } = await scenario(t);
+    await set.apply(Array.from({ length: 11 }, (_, n) => configMap(`m-${n}`)));
+    failWhilePlanning(link, path, answer);
+    const changes = await set.apply([next]).catch((error) => error.changes);
+    t.expect(actionsIn(changes)).toEqual(["created", ...Array(11).fill(action)]);
+    t.expect((await failure(set.apply([next]))).message).toMatch(/would delete 11 of/);
+  });
 
   it("keeps what is deleted after it, such as its operator", async (t) => {
-    const [{ set, link }, group] = [await scenario(t), `${uniqueName("g")}.example.com`];
-    const objects = [widgetCrd(group), configMap("operator"), widget(group, "w")];
-    await set.apply(objects);
+    const [{ set, link, live }, group] = [await scenario(t), `${uniqueName("g")}.example.com`];
+    await set.apply([widgetCrd(group), configMap("operator"), widget(group, "w")]);
     failWhilePlanning(link, `/apis/${group}/v1/`);
-    const { entries } = await set.apply([next], { maxDeletes: 1 });
-    t.expect(entries.map(({ action }) => action)).toEqual(["created", "kept", "kept", "kept"]);
+    const error = await failure(set.apply([next], { maxDeletes: 1 }));
+    t.expect(error).toMatchObject({ retryable: true, message: t.expect.stringMatching(/Widget/) });
+    t.expect(await live("ConfigMap", "operator")).toBeDefined();
+  });
+
+  it("keeps its operator when the outage comes at its own turn", async (t) => {
+    const [{ set, link, live }, group] = [await scenario(t), `${uniqueName("g")}.example.com`];
+    const crd = widgetCrd(group);
+    await set.apply([crd, configMap("operator"), widget(group, "w")]);
+    const before = link.writes().length;
+    link.intercept(({ path }) => {
+      if (link.writes().length === before) return undefined;
+      if (path.includes("configmaps/operator")) link.intercept();
+      return path.includes("persistentvolumeclaims") ? outage : undefined;
+    });
+    const { changes } = await failure(set.apply([crd]));
+    t.expect(actions(changes)).toMatchObject({ "Widget/w": "failed" });
+    t.expect(await live("ConfigMap", "operator")).toBeDefined();
+    link.intercept();
+    t.expect(actionsIn(await set.apply([crd]))).toEqual(["unchanged", "deleted", "deleted"]);
   });
 
   it("counts with the Namespace that only it holds back", async (t) => {
     const [{ set, link }, namespace] = [await scenario(t), uniqueName("ns")];
     await set.apply([namespaceObject(namespace), configMap("m", undefined, { namespace })]);
     failWhilePlanning(link, `${namespace}/configmaps`);
-    const { entries } = await set.apply([next], { maxDeletes: 1 });
-    t.expect(entries.map(({ action }) => action)).toEqual(["created", "kept", "kept"]);
+    const { changes } = await failure(set.apply([next], { maxDeletes: 1 }));
+    t.expect(actionsIn(changes)).toEqual(["created", "failed", "kept"]);
   });
 
   it("is only kept by the deletion of a set when a webhook is the cause", async (t) => {
@@ -86,6 +106,19 @@ describe.concurrent("what cannot be checked for a moment", () => {
     t.expect(changes.entries).toMatchObject([{ action: "failed", reason: "Unverified" }]);
     link.intercept();
     t.expect(actions(await set.delete())).toEqual({ "ConfigMap/m": "deleted" });
+  });
+});
+
+describe.concurrent("what can never be checked", () => {
+  it("holds up no other deletion that fits the limit, and the plan says so", async (t) => {
+    const [{ set, link }, group] = [await scenario(t), `${uniqueName("g")}.example.com`];
+    const crd = widgetCrd(group);
+    await set.apply([crd, configMap("m"), widget(group, "w")]);
+    const forbidden = { status: 403, body: { kind: "Status", code: 403, reason: "Forbidden" } };
+    link.intercept(({ path }) => (path.includes("persistentvolumeclaims") ? forbidden : undefined));
+    const planned = actions(await set.plan([crd], { maxDeletes: 1 }));
+    t.expect(planned).toMatchObject({ "Widget/w": "kept", "ConfigMap/m": "deleted" });
+    t.expect(actions(await set.apply([crd], { maxDeletes: 1 }))).toEqual(planned);
   });
 });
 

@@ -7,6 +7,7 @@ import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Hold, HookContext } from "../reconciler/options.js";
+import { inTermsOfSettings } from "../reconciler/verdicts.js";
 import { setNameOf, targetNamespaceOf, type Manifest } from "./manifest-schema.js";
 import { creatorAnnotation, creatorOf, locate } from "./default-resource.js";
 
@@ -48,7 +49,6 @@ async function awaitRemoval(manifest: Manifest, context: HookContext): Promise<H
     : [];
   const isSpared = entry && entry.action !== "deleted";
   if (entry?.status) return remains(entry);
-  if (entry?.reason === "Unverified") return remains(entry, orphanHint);
   if (!isCustom(ref)) return undefined;
 
   const query = { metadataOnly: true, signal };
@@ -79,5 +79,6 @@ function creatorOfLive({ metadata }: KubeObject): string | undefined {
 }
 
 function remains({ subject, message }: ChangeEntry, wayOut = ""): Hold {
-  return { reason: "ResourceRemains", message: `waits for ${subject}: ${message}${wayOut}` };
+  const text = inTermsOfSettings(`waits for ${subject}: ${message}${wayOut}`);
+  return { reason: "ResourceRemains", message: text };
 }

@@ -79,7 +79,7 @@ function listed(heading: string, lines: readonly string[]): string {
 }
 
 /** The engine names the way out by its flag; here the same thing is a field. */
-function inTermsOfSettings(message: string): string {
+export function inTermsOfSettings(message: string): string {
   const flags = /(pass )?--(adopt|recreate|delete-data|max-deletes|create-namespace)\b/g;
   return message.replace(flags, (_, pass: string | undefined, flag: string) => {
     const field = flag.replace(/-(.)/, (_, letter: string) => letter.toUpperCase());
