@@ -1,6 +1,7 @@
 import type { OwnerReference } from "kubernetes-types/meta/v1.js";
 import { ApiError } from "../client/api-error.js";
-import { KeelsonError } from "../objects/errors.js";
+import type { ApiResource } from "../client/discovery.js";
+import { hasCode, KeelsonError } from "../objects/errors.js";
 import { groupKindOf, groupOf, refOf } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { isApiService, isClaim, isCrd, isCustom, isNamespace, kindIn } from "./kinds.js";
@@ -154,11 +155,17 @@ export class DataGuards {
     const stored = resources.filter(
       (it) => it.namespaced && ["list", "delete"].every((verb) => it.verbs.includes(verb)),
     );
-    const lists = await this.#run.map(stored, async (resource) => {
-      if (isBookkeeping(resource)) return [];
-      const list = client.list(resource, { namespace, metadataOnly: true, signal });
-      return (await list).items;
-    });
+    const list = async (resource: ApiResource | undefined): Promise<KubeObject[]> =>
+      resource && !isBookkeeping(resource)
+        ? (await client.list(resource, { namespace, metadataOnly: true, signal })).items
+        : [];
+    const lists = await this.#run.map(stored, (resource) =>
+      list(resource).catch(async (error: unknown) => {
+        // Anyone's CRD may have gone, or dropped this version, since discovery was read.
+        if (!hasCode(error, "UnknownKind")) throw error;
+        return list(await client.discovery.findAnyVersion(resource, { signal }));
+      }),
+    );
     return lists.flat();
   }
 

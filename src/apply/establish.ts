@@ -1,5 +1,6 @@
 import { doubled } from "../objects/doubling.js";
 import { sleep } from "../objects/duration.js";
+import { KeelsonError } from "../objects/errors.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import type { Declared } from "./declare.js";
 import { asRefusal } from "./problems.js";
@@ -34,7 +35,7 @@ async function untilListed({ client, signal }: Run, crds: KubeObject[]): Promise
     const answers = await Promise.all(
       kinds.map((kind) => client.discovery.find(kind, { signal }).catch(asRefusal)),
     );
-    if (!answers.includes(undefined)) return;
+    if (answers.every((it) => it && !(it instanceof KeelsonError))) return;
     await sleep(doubled(10, round, 500), signal);
   }
 }

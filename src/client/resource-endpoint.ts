@@ -1,3 +1,4 @@
+import { sleep } from "../objects/duration.js";
 import { KeelsonError, messageOf } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import type { Signals } from "../objects/interruption.js";
@@ -35,6 +36,9 @@ export interface Call extends Place {
 }
 
 const pageSize = { metadata: 5000, whole: 2000 };
+
+/** Discovery lists a kind for a moment after it has gone, so it is asked after each of these pauses. */
+const discoveryLags = [0, 50, 200, 750];
 
 /** The server reads an apply's body as YAML, which changes or refuses these when they are raw. */
 const unsafeInYaml = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
@@ -113,8 +117,11 @@ export class ResourceEndpoint {
   /** A 404 that names no object may mean that the kind itself has gone. */
   async #rethrow(error: unknown): Promise<never> {
     if (error instanceof ApiError && error.status === 404 && !error.missing?.name) {
-      this.session.discovery.invalidate();
-      await this.session.discovery.require(this.resource, { signal: this.signal });
+      for (const lag of discoveryLags) {
+        await sleep(lag, this.signal);
+        this.session.discovery.invalidate();
+        await this.session.discovery.require(this.resource, { signal: this.signal });
+      }
     }
     throw error;
   }

@@ -1,7 +1,7 @@
 import { describe, it } from "vitest";
 import { widget, widgetCrd } from "../support/objects.js";
 import { uniqueName } from "../support/sandbox.js";
-import { actions, scenario } from "../support/scenario.js";
+import { actions, failure, scenario } from "../support/scenario.js";
 
 /** Leaves every custom group out of so many reads of discovery. */
 function lagFor(reads: number) {
@@ -9,6 +9,20 @@ function lagFor(reads: number) {
   const outdated = { status: 200, body: { kind: "APIGroupList", groups } };
   return ({ path }) => (path === "/apis" && reads-- > 0 ? outdated : undefined);
 }
+
+it.concurrent("a kind that discovery drops late is unknown, and no outage", async (t) => {
+  const { cluster, outside, link, namespace } = await scenario(t);
+  const object = widget(`${uniqueName("dropped")}.example.com`, "w");
+  await outside([widgetCrd(object.apiVersion.split("/")[0])]);
+  await cluster.client.list(object, { namespace });
+  const [dropped, gone] = [lagFor(Infinity), { status: 404, body: "404 page not found" }];
+  let staleReads = 2;
+  link.intercept((request) => {
+    if (request.path !== "/apis") return request.path.includes("widgets") ? gone : undefined;
+    return staleReads-- > 0 ? undefined : dropped(request);
+  });
+  t.expect((await failure(cluster.client.list(object, { namespace }))).code).toBe("UnknownKind");
+});
 
 describe.concurrent("a CRD that discovery lists late", () => {
   it.for(["manager", "set"])("can be used once the %s has applied it", async (by, t) => {

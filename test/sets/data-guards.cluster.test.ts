@@ -29,6 +29,19 @@ describe.concurrent("what a deletion would take along", () => {
     t.expect(Object.values(actions(await set.delete({ deleteData: true })))).toEqual(["deleted"]);
   });
 
+  it("is nothing of a kind whose CRD goes while the Namespace is searched", async (t) => {
+    const { set, outside, link, admin } = await scenario(t);
+    const [name, crd] = [uniqueName("ns"), widgetCrd(`${uniqueName("going")}.example.com`)];
+    await outside([crd]);
+    await set.apply([namespaceObject(name)]);
+    link.intercept(async ({ path }) => {
+      if (!path.includes(`${crd.spec.group}/v1/namespaces/${name}`)) return;
+      await admin.manager.delete([crd], { wait: true });
+    });
+    const { entries } = await set.delete({ dryRun: true });
+    t.expect(entries).toMatchObject([{ name, action: "deleted" }]);
+  });
+
   it("includes the claims in a Namespace that a member owns", async (t) => {
     const { set, outside, live } = await scenario(t);
     const name = uniqueName("tenant");
