@@ -9,6 +9,7 @@ export class Pace {
   #lastFullCheck = Date.now();
   /** Spreads out the checks of resources that came together. */
   readonly #haste = 1 - Math.random() / 10;
+  #stalls = 0;
   #failures = 0;
   #restsUntil = 0;
   #fights = new Fights();
@@ -40,17 +41,17 @@ export class Pace {
   /** The time of the next reconcile, if nothing is heard before. */
   next(verdict: Verdict, full: boolean, interval: number, now: number): number {
     if (full) this.#lastFullCheck = now;
-    this.#failures = verdict.reason === "Ready" ? 0 : this.#failures + 1;
+    if (verdict.reason === "Ready") this.#stalls = this.#failures = 0;
     const peace = this.#fights.current()?.until ?? Infinity;
-    return Math.min(now + restAfter(verdict, this.#failures), this.nextFullCheck(interval), peace);
+    return Math.min(now + this.#restAfter(verdict), this.nextFullCheck(interval), peace);
   }
-}
 
-function restAfter({ state, reason, stalled }: Verdict, failures: number): number {
-  if (state === "Ready" || state === "Warning" || reason === "Suspended") return Infinity;
-  // Nothing tells us when a right is granted or a tag is pushed.
-  if (stalled) return doubled(15_000, failures - 1, state === "Deleting" ? 60_000 : Infinity);
-  // A watch shows health, but not the reason that a Pod has for holding it up.
-  if (reason === "Progressing") return 15_000;
-  return doubled(1000, failures - 1, 60_000);
+  #restAfter({ state, reason, stalled }: Verdict): number {
+    if (state === "Ready" || state === "Warning" || reason === "Suspended") return Infinity;
+    // Nothing tells us when a right is granted or a tag is pushed.
+    if (stalled) return doubled(15_000, this.#stalls++, state === "Deleting" ? 60_000 : Infinity);
+    // A watch shows health, but not the reason that a Pod has for holding it up.
+    if (reason === "Progressing") return 15_000;
+    return doubled(1000, this.#failures++, 60_000);
+  }
 }
