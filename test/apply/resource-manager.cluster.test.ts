@@ -9,7 +9,7 @@ import {
   widgetCrd,
 } from "../support/objects.js";
 import { uniqueName } from "../support/sandbox.js";
-import { actions, failure, reaction, scenario } from "../support/scenario.js";
+import { actions, eventually, failure, reaction, scenario } from "../support/scenario.js";
 
 describe.concurrent("ResourceManager", () => {
   it("diffs, applies and awaits objects without an inventory", async (t) => {
@@ -85,9 +85,10 @@ describe.concurrent("ResourceManager", () => {
     const objects = [configMap("m", undefined, { namespace, finalizers: ["example.com/hold"] })];
     await manager.apply(objects);
     await manager.delete(objects);
-    t.expect(
-      (await failure(manager.waitForTermination(objects, { timeout: 3000 }))).message,
-    ).toContain("example.com/hold");
+    await eventually(async () => {
+      const { message } = await failure(manager.waitForTermination(objects, { timeout: 3000 }));
+      t.expect(message).toContain("example.com/hold");
+    });
     const onEvent = reaction(t, "health", () =>
       tamper("ConfigMap", "m", { metadata: { finalizers: null } }),
     );

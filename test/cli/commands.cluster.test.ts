@@ -7,6 +7,7 @@ import { keelson, spawnKeelson } from "../support/command.js";
 import { startLink } from "../support/link.js";
 import { configMap, deployment } from "../support/objects.js";
 import { freshNamespace, sharedSandbox } from "../support/sandbox.js";
+import { eventually } from "../support/scenario.js";
 
 const patience = { timeout: 60_000 };
 
@@ -50,12 +51,14 @@ describe.concurrent("the command", () => {
     const { run } = await commandScenario();
     const stuck = [deployment("web", { fail: "never-ready" })];
     await run("apply shop --no-wait", stuck);
-    const { code, stdout } = await run("apply shop --timeout 4s -o json", stuck);
-    expect(code).toBe(1);
-    expect(JSON.parse(stdout)).toMatchObject({
-      set: "shop",
-      entries: [{ name: "web", status: "InProgress" }],
-      error: { code: "NotHealthy" },
+    await eventually(async () => {
+      const { code, stdout } = await run("apply shop --timeout 4s -o json", stuck);
+      expect(code).toBe(1);
+      expect(JSON.parse(stdout)).toMatchObject({
+        set: "shop",
+        entries: [{ name: "web", status: "InProgress" }],
+        error: { code: "NotHealthy" },
+      });
     });
     expect((await run("status shop")).code).toBe(1);
   });

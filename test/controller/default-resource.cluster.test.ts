@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { binding, runningController } from "../support/controller.js";
 import { annotated, claim, configMap, deployment, widget, widgetCrd } from "../support/objects.js";
+import { grant } from "../support/rights.js";
 import { uniqueName } from "../support/sandbox.js";
 import { eventually } from "../support/scenario.js";
 
@@ -14,7 +15,7 @@ const held = configMap("held", undefined, { finalizers: ["example.com/hold"] });
 async function moduleTeam() {
   const team = await world.team();
   const rights = binding(team.namespace, "default", "cluster-admin", "ClusterRoleBinding");
-  await world.admin.client.apply(rights);
+  await grant(world.admin, rights);
   const group = `${uniqueName("module")}.example.com`;
   return { ...team, group, kind: { apiVersion: `${group}/v1`, kind: "Widget" } };
 }

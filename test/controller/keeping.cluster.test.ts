@@ -62,8 +62,20 @@ describe.concurrent("drift", () => {
   });
 
   it("writes nothing while idle, even in full checks", async () => {
-    const { put, until, read, live, events } = await world.team();
-    await put("shop", { ...inline(configMap("a"), deployment("web")), interval: "1s" });
+    const { namespace, put, until, read, live, events } = await world.team();
+    // Only a Manifest that had to wait says in an Event, its last, that it is Ready.
+    const healthChecks = [{ apiVersion: "v1", kind: "ConfigMap", current: "has(data.go)" }];
+    await put("shop", {
+      ...inline(configMap("a"), deployment("web")),
+      interval: "1s",
+      healthChecks,
+    });
+    await until("shop", { reason: "Progressing" });
+    await world.admin.client.patch("ConfigMap", {
+      namespace,
+      name: "a",
+      patch: { data: { go: "" } },
+    });
     await until("shop");
     const state = async () => {
       const objects = [

@@ -12,6 +12,7 @@ import {
 } from "../support/controller.js";
 import { startLink } from "../support/link.js";
 import { configMap } from "../support/objects.js";
+import { grant, revoke } from "../support/rights.js";
 import { certificateKubeconfig, ownSandbox, serviceAccountKubeconfig } from "../support/sandbox.js";
 import { eventually } from "../support/scenario.js";
 
@@ -53,8 +54,8 @@ async function managedTeam(kubeconfig = managed().kubeconfig) {
 it("applies to the managed cluster alone, and follows a rotated credential", async () => {
   const account = await serviceAccountKubeconfig(managed(), "default", "deployer");
   const rights = binding("default", "deployer", "cluster-admin", "ClusterRoleBinding");
-  await remote.client.apply(rights);
-  const { namespace, put, spec, until, names, live } = await managedTeam(account);
+  await grant(remote, rights);
+  const { namespace, put, patch, spec, until, names, live } = await managedTeam(account);
   await put("shop", spec(configMap("a")));
   await until("shop");
   expect([await live("ConfigMap", "a"), await live("Secret", "keelson.shop")]).toEqual([
@@ -62,8 +63,10 @@ it("applies to the managed cluster alone, and follows a rotated credential", asy
     undefined,
   ]);
 
-  await remote.client.delete("ClusterRoleBinding", { name: rights.metadata.name });
+  await revoke(remote, rights);
   await remote.client.delete("ConfigMap", { namespace, name: "a" });
+  // The rights may have gone before the watch was open.
+  await patch("shop", { metadata: { annotations: { "keelson.dev/reconcile-at": "now" } } });
   await until("shop", { state: "Error", reason: "Forbidden" });
   const rotated = await certificateKubeconfig(managed(), "rotated", ["system:masters"]);
   await admin.client.apply(await clusterSecret(namespace, "prod", rotated));

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { certificateAuthority } from "../support/certificates.js";
 import { binding, clusterSecret, runningController } from "../support/controller.js";
 import { configMap } from "../support/objects.js";
+import { grant, revoke } from "../support/rights.js";
 import { freshNamespace, serviceAccountKubeconfig } from "../support/sandbox.js";
 import { eventually } from "../support/scenario.js";
 
@@ -88,7 +89,7 @@ describe.concurrent("a tenant", () => {
     const { namespace, put, until } = await world.team();
     const account = (name) => ({ apiVersion: "v1", kind: "ServiceAccount", metadata: { name } });
     const kubeconfig = await serviceAccountKubeconfig(world.hub, namespace, "remote");
-    await world.admin.client.apply(binding(namespace, "remote"));
+    await grant(world.admin, binding(namespace, "remote"));
     await world.admin.client.apply(await clusterSecret(namespace, "prod", kubeconfig));
     const specs = {
       account: { ...inline(account("default")), adopt: true },
@@ -168,7 +169,7 @@ describe.concurrent("a tenant", () => {
     await until("local");
     await until("remote");
     await client.delete("Secret", { namespace, name: "prod" });
-    await client.delete("RoleBinding", { namespace, name: `${namespace}-default` });
+    await revoke(world.admin, binding(namespace, "default"));
     await until("remote", { reason: "Unreachable" });
     await remove("local");
     await remove("remote");

@@ -137,7 +137,7 @@ describe.concurrent("many clusters", () => {
     ]);
   });
 
-  it("are not held up by a dead one in their wave", async () => {
+  it("are not held up by a dead one in their wave", { concurrent: false }, async () => {
     const { stdout } = await setUp().run(
       "apply dns --waves 2 -o ndjson",
       [configMap("a")],

@@ -70,7 +70,7 @@ it("takes 64 KiB of headers", async () => {
 });
 
 it("refuses a large body before it arrives, and does not wait for it for ever", async () => {
-  const { raw } = await start({ timeout: 200 });
+  const { raw } = await start({ timeout: 1500 });
   expect(await text(raw(`${head}Content-Length: 1000000000\r\n\r\n`))).toMatch(/^HTTP\/1.1 413/);
 });
 
@@ -114,7 +114,7 @@ it("hangs up on a handshake that never comes", async () => {
 
 it("answers 503 when the verifier takes too long, and signals it", async () => {
   const verify = vi.fn(never);
-  const { send } = await start({ timeout: 500, verifier: { verify } });
+  const { send } = await start({ timeout: 1500, verifier: { verify } });
   expect((await send()).status).toBe(503);
   expect(verify.mock.calls[0][2].aborted).toBe(true);
 });

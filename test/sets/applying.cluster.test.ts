@@ -198,10 +198,11 @@ describe.concurrent("applying", () => {
   });
 
   it("puts off what a raised quota, or a Pod's own account, will allow", async (t) => {
-    const { set, live } = await scenario(t);
+    const { set, admin, namespace } = await scenario(t);
     await set.apply([quota({ services: "0" })]);
-    await eventually(async () =>
-      t.expect((await live("ResourceQuota", "q")).status.hard).toBeDefined(),
+    const probe = { ...service("probe"), metadata: { name: "probe", namespace } };
+    await eventually(() =>
+      t.expect(admin.client.create(probe, { dryRun: true })).rejects.toThrow("exceeded quota"),
     );
     const [account, pod] = parseManifests(`
 { apiVersion: v1, kind: ServiceAccount, metadata: { name: runner } }

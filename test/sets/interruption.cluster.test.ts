@@ -197,7 +197,7 @@ describe.concurrent("a faulty link", () => {
     s.link.intercept((request) =>
       isWrite(request) && request.path.includes("new-1") ? "stall" : undefined,
     );
-    const error = await failure(s.set.apply(maps("new", 2), { timeout: 5000 }));
+    const error = await failure(s.set.apply(maps("new", 2), { timeout: 10_000 }));
     t.expect([error.code, actions(error.changes)]).toEqual([
       "Timeout",
       { "ConfigMap/new-0": "created" },

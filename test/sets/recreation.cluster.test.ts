@@ -5,10 +5,10 @@ import { actions, failure, readCase, scenario } from "../support/scenario.js";
 describe.concurrent("recreation", () => {
   it("recreates for immutable fields only when asked, proved valid, and not data", async (t) => {
     const { set, outside, live } = await scenario(t);
-    // The sandbox's Service range lies on loopback.
+    // The sandbox's Service range lies on loopback, and its first addresses are never drawn.
     const read = async (file) =>
       JSON.parse(
-        JSON.stringify(await readCase(`immutable/${file}.yaml`)).replace("10.96.", "127.96."),
+        JSON.stringify(await readCase(`immutable/${file}.yaml`)).replace("10.96.22.", "127.96.0.2"),
       );
     const apply = async (file, options?) =>
       set.apply(await read(file), { wait: false, ...options });

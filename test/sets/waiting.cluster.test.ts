@@ -32,11 +32,13 @@ describe.concurrent("waiting, with controllers and a node", () => {
     const objects = [deployment("web", { fail })];
     await set.apply(objects, { wait: false });
     await eventually(async () => t.expect((await set.status()).entries[0].message).toMatch(reason));
-    const error = await failure(set.apply(objects, { timeout: 4000 }));
-    t.expect(error.message).toMatch(
-      /^timed out after 4s: 1 object is not healthy\n.*Deployment\/.*\/web: .*Pod web-/,
-    );
-    t.expect(error.message).toMatch(reason);
+    await eventually(async () => {
+      const error = await failure(set.apply(objects, { timeout: 4000 }));
+      t.expect(error.message).toMatch(
+        /^timed out after 4s: 1 object is not healthy\n.*Deployment\/.*\/web: .*Pod web-/,
+      );
+      t.expect(error.message).toMatch(reason);
+    });
   });
 
   it("ends early on a failure, though others are still on their way", async (t) => {

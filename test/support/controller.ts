@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect } from "vitest";
 import { installObjects } from "../../src/controller/install/install-objects.js";
 import { connect, type Cluster } from "../../src/index.js";
 import { spawnKeelson } from "./command.js";
+import { grant } from "./rights.js";
 import { freshNamespace, ownSandbox, serviceAccountKubeconfig } from "./sandbox.js";
 import { eventually } from "./scenario.js";
 
@@ -83,7 +84,7 @@ export const binding = (
 export async function team(hub: Address, admin: Cluster) {
   const namespace = await freshNamespace(hub);
   const { client } = admin;
-  await client.apply(binding(namespace, "default"));
+  await grant(admin, binding(namespace, "default"));
   const read = (name: string) => client.find(manifestKind, { namespace, name });
   return {
     namespace,
