@@ -89,7 +89,12 @@ export async function remove<T extends Placed>(
   decided: Departure<T>[] = [],
 ): Promise<Departure<T>[]> {
   const { run, labels } = removal;
-  const batches = inBatches(items).reverse();
+  const open = new Set(items);
+  // What is decided already still gives those that depend on it their place in the order.
+  const batches = inBatches([...items, ...decided.map(({ item }) => item)])
+    .map((batch) => batch.filter((item) => open.has(item)))
+    .filter((batch) => batch.length > 0)
+    .reverse();
   run.expect(batches.flat().map(({ id }) => id));
 
   for (const batch of batches) {
@@ -190,9 +195,10 @@ async function eachIn<T extends Placed>(
       deleteData || live.metadata.deletionTimestamp ? undefined : await data.objection(live);
     if (!objection) return { item, live, action: "deleted" };
     // Going on past an outage would delete its operator, or the inventory that remembers it.
-    if (objection.retryable) return { item, live, ...objection, action: "failed" };
-    const message = `${objection.message}; --delete-data deletes it`;
-    return { item, live, ...objection, action: "kept", message };
+    const action = objection.retryable ? "failed" : "kept";
+    const advice = objection.retryable ? "try again; if it lasts, " : "";
+    const message = `${objection.message}; ${advice}--delete-data deletes it`;
+    return { item, live, ...objection, action, message };
   };
 
   const refs = batch.map(({ ref }) => ref);

@@ -79,7 +79,7 @@ export class ResourceManager {
   /**
    * Deletes objects, given whole or as references, in reverse order of stages. Data is kept unless
    * `deleteData`, and so is what is annotated to be, with its Namespace and CRD. An object that does
-   * not exist has no entry.
+   * not exist has no entry. An outage during a check for data rejects, before the next stage.
    */
   delete(objects: readonly object[], options: ManagerDeleteOptions = {}): Promise<ChangeSet> {
     const labels = options.ownedBy && this.ownerLabels(options.ownedBy);

@@ -118,7 +118,7 @@ export class ResourceEndpoint {
   async #rethrow(error: unknown): Promise<never> {
     if (error instanceof ApiError && error.status === 404 && !error.missing?.name) {
       for (const lag of discoveryLags) {
-        await sleep(lag, this.signal);
+        await sleep(lag, this.signal, ...this.session.lifetime);
         this.session.discovery.invalidate();
         await this.session.discovery.require(this.resource, { signal: this.signal });
       }

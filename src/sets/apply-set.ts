@@ -74,7 +74,7 @@ async function converge(
   run: Run,
   lock: Lock,
   proposal: Proposal,
-  { wait = true }: ApplyOptions,
+  { wait = true, prune = true }: ApplyOptions,
 ): Promise<void> {
   const { rollout, inventory, departures, settled } = proposal;
   try {
@@ -89,13 +89,13 @@ async function converge(
   } finally {
     noteJobOutcomes(inventory.members, run.changes().entries);
   }
+  if (!prune || departures.length === 0) return report(run, departures);
+
+  run.emit({ type: "phase", phase: "delete", total: departures.length });
   run.expect(departures.map(({ item }) => item.id));
   report(run, settled);
-
   const spared = new Set(settled);
   const pruned = departures.filter((it) => !spared.has(it)).map(({ item }) => item);
-  if (pruned.length === 0) return;
-  run.emit({ type: "phase", phase: "delete", total: pruned.length });
   const onLeft = ({ item }: Departure<Member>): void => void inventory.members.delete(item.id);
   await remove(proposal.removal(), pruned, { awaitLast: wait, onLeft }, [...settled]);
 }

@@ -133,7 +133,7 @@ export async function propose(
 
   const check = async (): Promise<void> => {
     await rollout.validate();
-    // A dead API group fails only its own objects, when their turn comes.
+    // An outage may pass, or be mended by this run, so it fails only the prune.
     refuseFailures(
       run,
       departures.filter(({ retryable }) => !retryable),
@@ -149,7 +149,7 @@ export async function propose(
     rollout,
     amendIntent,
     departures,
-    settled: options.prune === false ? departures : uncounted(departures, limit),
+    settled: uncounted(departures, limit),
     removal,
     createsNamespace,
     writes: hasWrites,

@@ -34,6 +34,20 @@ describe.concurrent("a CRD that discovery lists late", () => {
     t.expect(actions(changes)).toEqual({ "Widget/w": "created" });
   });
 
+  it("is awaited while its group is listed and does not answer", async (t) => {
+    const { cluster, link } = await scenario(t);
+    const group = `${uniqueName("mute")}.example.com`;
+    const versions = ["apiextensions.k8s.io/v1", `${group}/v1`];
+    const groups = versions.map((groupVersion) => ({ versions: [{ groupVersion }] }));
+    let silences = 3;
+    link.intercept(({ path }) => {
+      if (path === "/apis") return { status: 200, body: { kind: "APIGroupList", groups } };
+      return path === `/apis/${group}/v1` && silences-- > 0 ? { status: 404, body: "" } : undefined;
+    });
+    await cluster.manager.apply([widgetCrd(group)], { wait: false });
+    t.expect(silences).toBeLessThan(0);
+  });
+
   it("is applied all the same when discovery never lists it", async (t) => {
     const { cluster, link } = await scenario(t);
     link.intercept(lagFor(Infinity));

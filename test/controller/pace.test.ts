@@ -20,6 +20,15 @@ it.each([
   expect(rests).toEqual(seconds);
 });
 
+it("forgets the stalls of other objects", () => {
+  const [pace, now] = [new Pace(), Date.now()];
+  const restFor = (digest) => {
+    pace.noteWork({ began: now, ended: now }, digest, []);
+    return pace.next(stalled, false, 3_600_000, now) - now;
+  };
+  expect(["a", "a", "b"].map(restFor)).toEqual([15_000, 30_000, 15_000]);
+});
+
 it("forgets failures once the resource is Ready", () => {
   const [pace, now] = [new Pace(), Date.now()];
   for (const verdict of [stalled, retrying, ready]) pace.next(verdict, false, 3_600_000, now);

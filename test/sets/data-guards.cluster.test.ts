@@ -37,9 +37,11 @@ describe.concurrent("what a deletion would take along", () => {
     link.intercept(async ({ path }) => {
       if (!path.includes(`${crd.spec.group}/v1/namespaces/${name}`)) return;
       await admin.manager.delete([crd], { wait: true });
+      return { status: 404, body: "404 page not found" };
     });
     const { entries } = await set.delete({ dryRun: true });
     t.expect(entries).toMatchObject([{ name, action: "deleted" }]);
+    t.expect(await admin.client.find(crd, crd.metadata)).toBeUndefined();
   });
 
   it("includes the claims in a Namespace that a member owns", async (t) => {

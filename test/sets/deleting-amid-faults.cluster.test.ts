@@ -45,7 +45,8 @@ describe.concurrent("what cannot be checked for a moment", () => {
     const { set, link } = await scenario(t);
     await set.apply(Array.from({ length: 11 }, (_, n) => configMap(`m-${n}`)));
     failWhilePlanning(link, path, answer);
-    const changes = await set.apply([next]).catch((error) => error.changes);
+    const applying = set.apply([next]);
+    const changes = action === "kept" ? await applying : (await failure(applying)).changes;
     t.expect(actionsIn(changes)).toEqual(["created", ...Array(11).fill(action)]);
     t.expect((await failure(set.apply([next]))).message).toMatch(/would delete 11 of/);
   });
@@ -107,6 +108,26 @@ describe.concurrent("what cannot be checked for a moment", () => {
     link.intercept();
     t.expect(actions(await set.delete())).toEqual({ "ConfigMap/m": "deleted" });
   });
+});
+
+it.concurrent("keeps the order of deletion that a kept member gives to the others", async (t) => {
+  const { set, link, namespace } = await scenario(t);
+  const after = (kind, name) =>
+    annotated({ "config.kubernetes.io/depends-on": `/namespaces/${namespace}/${kind}/${name}` });
+  const chain = [
+    configMap("base"),
+    configMap("operator", undefined, after("ConfigMap", "base")),
+    claim("data", after("ConfigMap", "operator")),
+    configMap("user", undefined, after("PersistentVolumeClaim", "data")),
+  ];
+  await set.apply(chain);
+  await set.apply([next], { maxDeletes: 3 });
+  const deletes = link.writes().filter(({ method }) => method === "DELETE");
+  t.expect(deletes.map(({ path }) => /configmaps\/(\w+)/.exec(path)[1])).toEqual([
+    "user",
+    "operator",
+    "base",
+  ]);
 });
 
 describe.concurrent("what can never be checked", () => {

@@ -32,7 +32,7 @@ export class Pace {
   ): Verdict | undefined {
     // A set whose members never keep still gets at most half of a worker's time.
     this.#restsUntil = ended + Math.min(ended - began, 10_000);
-    if (digest && digest !== this.#digest) this.#fights = new Fights();
+    if (digest && digest !== this.#digest) [this.#fights, this.#stalls] = [new Fights(), 0];
     else this.#fights.note(changes.filter(isWritten), ended);
     this.#digest = digest ?? this.#digest;
     return this.#fights.current()?.verdict;
