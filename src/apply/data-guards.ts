@@ -1,11 +1,10 @@
 import type { OwnerReference } from "kubernetes-types/meta/v1.js";
 import { ApiError } from "../client/api-error.js";
-import type { ApiResource } from "../client/discovery.js";
-import { hasCode, KeelsonError } from "../objects/errors.js";
+import { KeelsonError } from "../objects/errors.js";
 import { groupKindOf, groupOf, refOf } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { isApiService, isClaim, isCrd, isCustom, isNamespace, kindIn } from "./kinds.js";
-import { lookAt } from "./observe.js";
+import { lookAt, whereServed } from "./observe.js";
 import { asRefusal, someOf, type Explanation } from "./problems.js";
 import type { Run } from "./run.js";
 
@@ -155,17 +154,13 @@ export class DataGuards {
     const stored = resources.filter(
       (it) => it.namespaced && ["list", "delete"].every((verb) => it.verbs.includes(verb)),
     );
-    const list = async (resource: ApiResource | undefined): Promise<KubeObject[]> =>
-      resource && !isBookkeeping(resource)
-        ? (await client.list(resource, { namespace, metadataOnly: true, signal })).items
-        : [];
-    const lists = await this.#run.map(stored, (resource) =>
-      list(resource).catch(async (error: unknown) => {
-        // Anyone's CRD may have gone, or dropped this version, since discovery was read.
-        if (!hasCode(error, "UnknownKind")) throw error;
-        return list(await client.discovery.findAnyVersion(resource, { signal }));
-      }),
-    );
+    const lists = await this.#run.map(stored, async (kind) => {
+      if (isBookkeeping(kind)) return [];
+      const list = await whereServed(this.#run, kind, (resource) =>
+        client.list(resource, { namespace, metadataOnly: true, signal }),
+      );
+      return list?.items ?? [];
+    });
     return lists.flat();
   }
 

@@ -1,3 +1,4 @@
+import type { ApiResource } from "../client/discovery.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
 import { groupBy } from "../objects/grouping.js";
 import { groupKindOf, idOf, refOf, type ObjectRef } from "../objects/identity.js";
@@ -10,15 +11,27 @@ import type { Run } from "./run.js";
 export type Sighting = KubeObject | undefined | KeelsonError;
 
 /** Reads one object through whichever version of its kind is served. */
-export async function lookAt(
-  { client, signal }: Pick<Run, "client" | "signal">,
+export function lookAt(
+  run: Pick<Run, "client" | "signal">,
   ref: ObjectRef,
   metadataOnly = false,
 ): Promise<KubeObject | undefined> {
+  const { client, signal } = run;
   const { name, namespace } = ref;
-  const look = async (): Promise<KubeObject | undefined> => {
-    const resource = await client.discovery.findAnyVersion(ref, { signal });
-    return resource && client.find(resource, { name, namespace, metadataOnly, signal });
+  return whereServed(run, ref, (kind) =>
+    client.find(kind, { name, namespace, metadataOnly, signal }),
+  );
+}
+
+/** Reads through whichever version of a kind is served. Undefined if none is. */
+export async function whereServed<T>(
+  { client, signal }: Pick<Run, "client" | "signal">,
+  kind: Pick<ObjectRef, "apiVersion" | "kind">,
+  read: (resource: ApiResource) => Promise<T>,
+): Promise<T | undefined> {
+  const look = async (): Promise<T | undefined> => {
+    const resource = await client.discovery.findAnyVersion(kind, { signal });
+    return resource && read(resource);
   };
   return look().catch((error: unknown) => {
     if (!hasCode(error, "UnknownKind", "NotFound")) throw error;

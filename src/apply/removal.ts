@@ -89,10 +89,10 @@ export async function remove<T extends Placed>(
   decided: Departure<T>[] = [],
 ): Promise<Departure<T>[]> {
   const { run, labels } = removal;
-  const open = new Set(items);
-  // What is decided already still gives those that depend on it their place in the order.
-  const batches = inBatches([...items, ...decided.map(({ item }) => item)])
-    .map((batch) => batch.filter((item) => open.has(item)))
+  const settled = new Set(decided.map(({ item }) => item));
+  // What is decided already is passed over, but still gives its dependents their place in the order.
+  const batches = inBatches(items)
+    .map((batch) => batch.filter((item) => !settled.has(item)))
     .filter((batch) => batch.length > 0)
     .reverse();
   run.expect(batches.flat().map(({ id }) => id));

@@ -92,12 +92,11 @@ async function converge(
   if (!prune || departures.length === 0) return report(run, departures);
 
   run.emit({ type: "phase", phase: "delete", total: departures.length });
-  run.expect(departures.map(({ item }) => item.id));
+  const departed = departures.map(({ item }) => item);
+  run.expect(departed.map(({ id }) => id));
   report(run, settled);
-  const spared = new Set(settled);
-  const pruned = departures.filter((it) => !spared.has(it)).map(({ item }) => item);
   const onLeft = ({ item }: Departure<Member>): void => void inventory.members.delete(item.id);
-  await remove(proposal.removal(), pruned, { awaitLast: wait, onLeft }, [...settled]);
+  await remove(proposal.removal(), departed, { awaitLast: wait, onLeft }, [...settled]);
 }
 
 /** The run that finds nothing to change. It takes no lock. */

@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, expect, it } from "vitest";
 import { connect } from "../../src/index.js";
 import { installController, startController, team } from "../support/controller.js";
-import { startLink } from "../support/link.js";
+import { deadWebhook, outage, startLink } from "../support/link.js";
 import { annotated, configMap } from "../support/objects.js";
 import { ownSandbox } from "../support/sandbox.js";
 import { eventually } from "../support/scenario.js";
@@ -39,15 +39,18 @@ it("honours Orphan until the deletion takes the lock", async () => {
   expect((await tenant.live("ConfigMap", "a")).data).toEqual({ k: "v" });
 });
 
-it("waits for a default resource that it cannot check for data, and then deletes it", async () => {
+/** Deletes a Manifest with a default resource, while every list of claims gets `answer`. */
+async function deleteUnchecked(answer) {
   const tenant = await team(hub(), admin);
   await tenant.put("shop", { ...inline("v"), resource: configMap("r") });
   await tenant.until("shop");
-  const body = { kind: "Status", code: 500, message: "etcdserver: leader changed" };
-  link.intercept(({ path }) =>
-    path.includes("persistentvolumeclaims") ? { status: 500, body } : undefined,
-  );
+  link.intercept(({ path }) => (path.includes("persistentvolumeclaims") ? answer : undefined));
   await tenant.remove("shop");
+  return tenant;
+}
+
+it("waits for a default resource that it cannot check for data, and then deletes it", async () => {
+  const tenant = await deleteUnchecked(outage);
   await tenant.until("shop", { state: "Deleting", reason: "Retrying" });
   link.intercept();
   await tenant.gone("shop");
@@ -55,14 +58,7 @@ it("waits for a default resource that it cannot check for data, and then deletes
 });
 
 it("leaves a default resource that it can never check for data, and goes", async () => {
-  const tenant = await team(hub(), admin);
-  await tenant.put("shop", { ...inline("v"), resource: configMap("r") });
-  await tenant.until("shop");
-  const body = { kind: "Status", code: 500, message: "conversion webhook for x failed: refused" };
-  link.intercept(({ path }) =>
-    path.includes("persistentvolumeclaims") ? { status: 500, body } : undefined,
-  );
-  await tenant.remove("shop");
+  const tenant = await deleteUnchecked(deadWebhook);
   await tenant.gone("shop");
   link.intercept();
   expect(await tenant.live("ConfigMap", "r")).toBeDefined();

@@ -1,5 +1,5 @@
 import { describe, it } from "vitest";
-import { isWrite } from "../support/link.js";
+import { deadWebhook, isWrite, outage } from "../support/link.js";
 import {
   annotated,
   claim,
@@ -13,10 +13,6 @@ import { actions, eventually, failure, scenario } from "../support/scenario.js";
 
 const keep = annotated({ "keelson.dev/prune": "keep" });
 const next = configMap("next");
-/** The client gives up on these at once, where a 503 would take it half a minute. */
-const fault = (message) => ({ status: 500, body: { kind: "Status", code: 500, message } });
-const outage = fault("etcdserver: leader changed");
-const deadWebhook = fault("conversion webhook for x failed: refused");
 
 /** Answers the writes to `path` with one fault or deed each, and then lets them pass. */
 function onWrites({ link }, path, ...hooks) {

@@ -34,6 +34,11 @@ export const isWrite = ({ method, path, body }: LinkRequest) =>
   !/[?&]dryRun=/.test(path) &&
   !(method === "DELETE" && body.includes('"dryRun"'));
 
+/** The client soon gives up on these, where a 503 would take it half a minute. */
+const fault = (message) => ({ status: 500, body: { kind: "Status", code: 500, message } });
+export const outage = fault("etcdserver: leader changed");
+export const deadWebhook = fault("conversion webhook for x failed: refused");
+
 const ignore = () => {};
 
 /** Binds a free loopback port. */

@@ -4,8 +4,7 @@ import { eventually } from "./scenario.js";
 
 /** The server authorizes from a cache, which follows a binding a moment later. */
 function untilAllowed({ client }: Cluster, { metadata, subjects: [who] }, allowed: boolean) {
-  const user =
-    who.kind === "User" ? who.name : `system:serviceaccount:${who.namespace}:${who.name}`;
+  const user = `system:serviceaccount:${who.namespace}:${who.name}`;
   const resourceAttributes = { verb: "get", resource: "secrets", namespace: metadata.namespace };
   return eventually(async () => {
     const { status } = await client.create({
@@ -17,7 +16,7 @@ function untilAllowed({ client }: Cluster, { metadata, subjects: [who] }, allowe
   });
 }
 
-/** Applies a binding that lets its subject read Secrets at least, and waits until it counts. */
+/** Applies a binding that lets its service account read Secrets at least, and waits until it counts. */
 export async function grant(admin: Cluster, binding) {
   await admin.client.apply(binding);
   await untilAllowed(admin, binding, true);

@@ -11,8 +11,6 @@ import { inTermsOfSettings } from "../reconciler/verdicts.js";
 import { setNameOf, targetNamespaceOf, type Manifest } from "./manifest-schema.js";
 import { creatorAnnotation, creatorOf, locate } from "./default-resource.js";
 
-const orphanHint = "; to leave all in place, set deletion: Orphan";
-
 /** The resource goes first, and any other instance must go too, while their operator still runs. */
 export function removeResource(
   manifest: Manifest,
@@ -56,7 +54,8 @@ async function awaitRemoval(manifest: Manifest, context: HookContext): Promise<H
     .find("CustomResourceDefinition", { ...query, name: located.crd })
     .catch(asRefusal);
   const takesCrdAlong = !(crd instanceof KeelsonError) && crd && bears(crd, labels);
-  if (takesCrdAlong && isSpared) return remains(entry, orphanHint);
+  if (takesCrdAlong && isSpared)
+    return remains(entry, "; to leave all in place, set deletion: Orphan");
   const { items } = await cluster.client.list(ref, query).catch((error: unknown) => {
     if (!hasCode(error, "Forbidden")) throw error;
     return cluster.client.list(ref, { ...query, namespace: ref.namespace });
