@@ -22,7 +22,7 @@ export async function planSet(
   options: ApplyOptions,
 ): Promise<void> {
   const [declared, observation] = await readAndObserve(run, set, input, options);
-  const proposal = await propose(run, set, declared, observation, options);
+  const proposal = await propose(run, set, declared, observation, options, "plan");
   const { steps, departures } = proposal;
   run.expect(departures.map(({ item }) => item.id));
   for (const entry of [...steps.map(planEntryOf), ...(await removalEntries(run, departures))]) {
@@ -42,7 +42,7 @@ export async function applySet(
   const [declared, first] = await readAndObserve(run, set, input, options);
   for (let observation = first; ; observation = await observeSet(run, set)) {
     const unlocked = await onceUnlocked(run, set, observation);
-    const proposal = await propose(run, set, declared, unlocked, options);
+    const proposal = await propose(run, set, declared, unlocked, options, "write");
     await proposal.check();
     // A lock that is still there has expired, and would hold up every run until one clears it.
     if (!proposal.writes && !proposal.stored?.lock) return confirm(run, set, proposal, options);

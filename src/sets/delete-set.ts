@@ -33,7 +33,7 @@ export async function deleteSet(run: Run, set: SetIdentity, options: DeleteOptio
     let stored = await readInventory(run, set);
     if (!options.dryRun) stored = await awaitUnlocked(run, set, stored);
     if (!stored) return run.emit({ type: "warning", message: noSuchSet(set) });
-    await settleClaim(run, set, stored.inventory, options.keeping?.claim);
+    await settleClaim(run, set, stored.inventory, options, "write");
 
     const { inventory } = stored;
     options.keeping?.onInventory?.(inventory);

@@ -23,11 +23,25 @@ export interface Member extends Placed {
   job?: "Unfinished" | "Complete" | "Failed";
 }
 
+/** Lets a run find out whether the resource that keeps a set still does. */
+export interface ClaimantDetails {
+  apiVersion: string;
+  /** The claimant lives on another cluster, so `state` is all that a run can know of it. */
+  remote?: true;
+  /** The identity of this cluster when the claimant wrote. A restore brings the old one along. */
+  clusterUid?: string;
+  /** The Fleet that the claimant belongs to, which must be suspended first. */
+  fleet?: string;
+  /** Absent while the claimant keeps the set. */
+  state?: "Suspended" | "Gone";
+}
+
 export interface Inventory {
   /** The prefix of the members' labels. */
   group: string;
   /** The resource, such as a Manifest, that keeps the set. */
   claimant?: string;
+  claimantDetails?: ClaimantDetails;
   members: Map<string, Member>;
 }
 
@@ -44,6 +58,7 @@ type Notes = Pick<Member, "defines" | "keep" | "skip" | "unawaited" | "created" 
 interface Packed {
   group: string;
   claimant?: string;
+  claimantDetails?: ClaimantDetails;
   apiVersion: string[];
   kind: string[];
   namespace: (string | null)[];
@@ -55,11 +70,12 @@ interface Packed {
   notes: Notes[];
 }
 
-export function pack({ group, claimant, members }: Inventory): Buffer {
+export function pack({ group, claimant, claimantDetails, members }: Inventory): Buffer {
   const all = [...members.values()];
   const packed: Packed = {
     group,
     claimant,
+    claimantDetails: claimant === undefined ? undefined : claimantDetails,
     apiVersion: all.map(({ ref }) => ref.apiVersion),
     kind: all.map(({ ref }) => ref.kind),
     namespace: all.map(({ ref }) => ref.namespace ?? null),
@@ -126,8 +142,9 @@ export function unpack(bytes: Buffer, source: string): Inventory {
         ...notes,
       };
     });
-    const { group, claimant } = packed;
-    return { group, claimant, members: new Map(members.map((member) => [member.id, member])) };
+    const { group, claimant, claimantDetails } = packed;
+    const byId = new Map(members.map((member) => [member.id, member]));
+    return { group, claimant, claimantDetails, members: byId };
   } catch (cause) {
     const why = cause instanceof RangeError ? `unpacks to ${pastLimit}` : "is damaged";
     throw new KeelsonError(

@@ -2,11 +2,12 @@ import type { RunOptions } from "../apply/options.js";
 import { Run, type RunContext } from "../apply/run.js";
 import type { ChangeSet, Plan } from "../objects/change-set.js";
 import { applySet, planSet } from "./apply-set.js";
+import { recordClaim } from "./claims.js";
 import { deleteSet } from "./delete-set.js";
 import type { SetInput } from "./input.js";
 import { readInventory } from "./inventory-secret.js";
 import type { Inventory } from "./inventory.js";
-import type { ApplyOptions, DeleteOptions, StatusOptions } from "./options.js";
+import type { ApplyOptions, Claim, DeleteOptions, StatusOptions } from "./options.js";
 import { identifySet, type SetIdentity } from "./set-identity.js";
 import { statusOfSet, type SetStatus } from "./set-status.js";
 
@@ -64,6 +65,11 @@ export class ObjectSet {
     return this.#perform(options, async (run) => {
       return (await readInventory(run, this.#identity))?.inventory;
     });
+  }
+
+  /** @internal */
+  recordClaim(claim: Claim, options: RunOptions): Promise<void> {
+    return this.#perform(options, (run) => recordClaim(run, this.#identity, claim));
   }
 
   #changes(options: RunOptions, body: (run: Run) => Promise<void>): Promise<ChangeSet> {

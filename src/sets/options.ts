@@ -1,6 +1,6 @@
 import type { ChangePolicy, RunOptions } from "../apply/options.js";
 import type { ObjectRef } from "../objects/identity.js";
-import type { Inventory } from "./inventory.js";
+import type { ClaimantDetails, Inventory } from "./inventory.js";
 import type { MaxDeletes } from "./prune-guards.js";
 
 /**
@@ -9,6 +9,7 @@ import type { MaxDeletes } from "./prune-guards.js";
  */
 export interface Claim {
   name: string;
+  details: ClaimantDetails;
   /** Whether the claimant on record no longer keeps the set. */
   hasLapsed(recorded: string): Promise<boolean>;
   /** Asked between planning and locking. Rejects if the claimant now wants something else. */
@@ -23,6 +24,11 @@ export interface Keeping {
   claim?: Claim;
   /** Is given the inventory, which the run then keeps current with what it sees and does. */
   onInventory?(this: void, inventory: Inventory): void;
+  /**
+   * Is given the stored inventory, and the ids of the objects whose input differs from what was
+   * last applied. That is judged by the digests alone, so drift and Secret values play no part.
+   */
+  onPlanned?(this: void, stored: Inventory | undefined, edited: ReadonlySet<string>): void;
   /** Awaited once an apply has passed its checks, and is about to write. */
   beforeWriting?: () => Promise<void>;
 }
@@ -52,6 +58,8 @@ export interface ApplyOptions extends RunOptions, ChangePolicy {
 export interface DeleteOptions extends RunOptions, Pick<ChangePolicy, "deleteData"> {
   /** Leave the members in place, and only take the set's labels off them. */
   orphan?: boolean;
+  /** Delete a set whose Manifest, or other keeper, cannot be seen from here and is gone for good. */
+  adopt?: boolean;
   /** Return what would be done, and write nothing. */
   dryRun?: boolean;
   /** @internal */

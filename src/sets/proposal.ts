@@ -14,7 +14,7 @@ import { writes, type Step } from "../apply/step.js";
 import { KeelsonError } from "../objects/errors.js";
 import { idOf, refOf } from "../objects/identity.js";
 import { Bookkeeper, covers } from "./bookkeeping.js";
-import { settleClaim } from "./claims.js";
+import { isSameClaim, settleClaim } from "./claims.js";
 import { foresee, onlyStatusChanged } from "./foresight.js";
 import { lacksNamespace, planInNamespace } from "./home-namespace.js";
 import { requireFit, type Stored } from "./inventory-secret.js";
@@ -58,11 +58,12 @@ export async function propose(
   all: readonly Declared[],
   { stored, seen }: Observation,
   options: ApplyOptions,
+  purpose: "plan" | "write",
 ): Promise<Proposal> {
   const { owner } = run;
   const before = stored?.inventory.members ?? new Map<string, Member>();
   const limit = deletionLimit(options.maxDeletes, before.size);
-  const claimant = await settleClaim(run, set, stored?.inventory, options.keeping?.claim);
+  const claimed = await settleClaim(run, set, stored?.inventory, options, purpose);
 
   const planning: Planning = {
     run,
@@ -84,8 +85,12 @@ export async function propose(
   const note = (member: Member | undefined): void =>
     void (member && members.set(member.id, member));
   for (const step of steps) if (step.action !== "failed") note(books.intended(step));
-  const inventory = { group: owner.group, claimant, members };
+  const inventory = { group: owner.group, ...claimed, members };
   options.keeping?.onInventory?.(inventory);
+  options.keeping?.onPlanned?.(
+    stored?.inventory,
+    new Set(all.filter(({ id, digest }) => before.get(id)?.digest !== digest).map(({ id }) => id)),
+  );
 
   const declared = new Map(all.map((it) => [it.id, it]));
   const departed = [...before.values()].filter(({ id }) => !declared.has(id));
@@ -126,7 +131,7 @@ export async function propose(
     return true;
   };
   const hasWrites =
-    claimant !== stored?.inventory.claimant ||
+    !isSameClaim(stored?.inventory, claimed) ||
     departures.some(leaves) ||
     steps.some(writes) ||
     [...members.values()].some((member) => books.outdates(member));

@@ -6,6 +6,8 @@ import type { Claim } from "../../sets/options.js";
 
 export interface Claiming {
   adopt: boolean | undefined;
+  /** Whether the set is on another cluster than the resource. */
+  remote: boolean;
   /** Hears of the claimant on record, when that is another. */
   onRival(this: void, claimant: string): void;
   /** Hears that the resource has a newer spec than the one in hand. */
@@ -24,11 +26,12 @@ export function claimantOf(resource: ObjectHead): string {
 export function claimOf(
   hub: KubeClient,
   resource: ObjectHead,
-  { adopt, onRival, onSuperseded, signal }: Claiming,
+  { adopt, remote, onRival, onSuperseded, signal }: Claiming,
 ): Claim {
   const { apiVersion, kind } = resource;
   return {
     name: claimantOf(resource),
+    details: { apiVersion, remote: remote || undefined },
     async hasLapsed(recorded) {
       onRival(recorded);
       const [rivalKind, key = ""] = recorded.split(" ");

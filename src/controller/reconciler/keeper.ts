@@ -170,7 +170,13 @@ export class Keeper<T extends Reconciled> {
       ...visit,
       cluster,
       set: cluster.objectSet(setName, { namespace: targetNamespace }),
-      claim: claimOf(this.#house.hub.client, resource, { adopt, onRival, onSuperseded, signal }),
+      claim: claimOf(this.#house.hub.client, resource, {
+        adopt,
+        remote: cluster.root !== this.#house.hub.root,
+        onRival,
+        onSuperseded,
+        signal,
+      }),
     };
     try {
       return await (deleting ? tearDown(pass) : converge(pass));
