@@ -6,6 +6,7 @@ const rows = [
   ["cluster"],
   ["sets"],
   ["apply"],
+  ["sources"],
   ["client", "health", "manifests", "oci"],
   ["objects"],
 ];

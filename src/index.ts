@@ -60,6 +60,8 @@ export { readKustomization } from "./manifests/kustomize.js";
 export { parseManifests, type ParseOptions } from "./manifests/parse.js";
 export { readManifests, type ReadOptions } from "./manifests/read.js";
 
+export type { Variables } from "./sources/variables.js";
+
 export type { APIService, BuiltInKinds } from "./objects/built-in-kinds.js";
 export type {
   Action,

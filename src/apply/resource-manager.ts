@@ -3,7 +3,8 @@ import type { ChangeSet, HealthEntry, Plan } from "../objects/change-set.js";
 import { withField } from "../objects/field-path.js";
 import type { NamespacedName } from "../objects/identity.js";
 import type { ObjectHead } from "../objects/kube-object.js";
-import { originOf, setOrigin } from "../objects/origin.js";
+import { copyOrigin } from "../objects/origin.js";
+import { substitute, type Variables } from "../sources/variables.js";
 import { asksToBeKept, asksToBeSkipped } from "./annotations.js";
 import { skipped } from "./decide.js";
 import { declare } from "./declare.js";
@@ -14,6 +15,7 @@ import type { ChangePolicy, RunOptions } from "./options.js";
 import type { Placed } from "./order.js";
 import { bears, ownerLabels, ownerNameOf } from "./owner.js";
 import { plan, type Planning } from "./plan.js";
+import { requireList } from "./problems.js";
 import { remove, type Guard } from "./removal.js";
 import { Rollout } from "./rollout.js";
 import { Run, type RunContext } from "./run.js";
@@ -24,6 +26,8 @@ import { requireAll, watchHealth, watchTermination } from "./wait.js";
 export interface ManagerOptions extends RunOptions {
   /** For objects that name none. By default the context's, or `default`. */
   namespace?: string;
+  /** The text for each `${keelson.NAME}` in the objects. One that is not defined is an error. */
+  variables?: Variables;
 }
 
 /** How a {@link ResourceManager} applies. */
@@ -127,7 +131,7 @@ export class ResourceManager {
         (copy, [key, value]) => withField(copy, ["metadata", "labels", key], value),
         { ...object, ...this.client.scheme.kindOf(object) },
       );
-      setOrigin(labelled, originOf(object));
+      copyOrigin(object, labelled);
       return labelled;
     });
   }
@@ -142,6 +146,7 @@ export class ResourceManager {
     objects: readonly object[],
     options: ManagerApplyOptions,
   ): Promise<[Planning, Step[]]> {
+    requireList(objects);
     run.emit({ type: "phase", phase: "plan", total: objects.length });
     const namespace = this.#namespace(options);
     const planning: Planning = {
@@ -152,7 +157,8 @@ export class ResourceManager {
       standing: (_, live) =>
         options.adopt && fromInstallers(live, run.owner.field) !== live ? "adopted" : "ours",
     };
-    return [planning, await plan(planning, await declare(run, objects, { namespace }))];
+    const filled = substitute(objects, options.variables);
+    return [planning, await plan(planning, await declare(run, filled, { namespace }))];
   }
 
   #over<T>(
@@ -160,9 +166,10 @@ export class ResourceManager {
     options: ManagerOptions,
     body: (run: Run, items: Placed[]) => Promise<T>,
   ): Promise<T> {
-    return Run.perform(this.#context, options, {}, async (run) =>
-      body(run, await identify(run, objects, this.#namespace(options))),
-    );
+    return Run.perform(this.#context, options, {}, async (run) => {
+      const filled = options.variables ? substitute(objects, options.variables) : objects;
+      return body(run, await identify(run, filled, this.#namespace(options)));
+    });
   }
 
   #namespace({ namespace }: ManagerOptions): string {

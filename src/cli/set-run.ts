@@ -1,7 +1,6 @@
 import { statSync } from "node:fs";
 import type { Cluster } from "../cluster/cluster.js";
 import { connect } from "../cluster/connect.js";
-import { awaitsVariables } from "../fleet/variables.js";
 import type { ChangeSet, RunEvent } from "../objects/change-set.js";
 import { KeelsonError } from "../objects/errors.js";
 import type { SetInput } from "../sets/input.js";
@@ -69,15 +68,7 @@ export async function setInputOf(
   invocation: Invocation,
 ): Promise<SetInput> {
   const onWarning = (message: string): void => printWarning(invocation, message);
-  const read = async (signal: AbortSignal): ReturnType<Input> => {
-    const objects = await input({ signal, onWarning });
-    if (flags.context !== undefined && objects.some(awaitsVariables)) {
-      onWarning(
-        "the input holds ${keelson.NAME}, which --contexts fills in and --context does not",
-      );
-    }
-    return objects;
-  };
+  const read = (signal: AbortSignal): ReturnType<Input> => input({ signal, onWarning });
   return flags.filename?.every(isAtRest) ? read : read(invocation.signal);
 }
 

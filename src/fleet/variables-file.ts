@@ -1,7 +1,7 @@
 import { readDataFile, type DataFileOptions } from "../manifests/data-file.js";
 import { KeelsonError, messageOf } from "../objects/errors.js";
 import { isFields, type KubeObject } from "../objects/kube-object.js";
-import { substitute, type Variables } from "./variables.js";
+import { substitute, type Variables } from "../sources/variables.js";
 
 /** Each context's variables. */
 export type ContextVariables = ReadonlyMap<string, Variables>;

@@ -1,5 +1,28 @@
+import type { ObjectRef } from "./identity.js";
+
+/** What a read could not or did not take in. Only an input without omissions may prune freely. */
+export interface Omissions {
+  /** For each input that yielded no object, a sentence that names it and the likely mistake. */
+  empty: string[];
+  /** What the files that were left out declare. They are opened only when this is called. */
+  skipped(signal?: AbortSignal): AsyncIterable<SkippedObject>;
+}
+
+/** An object in a file that was not read. Its name and namespace may still hold variables. */
+export interface SkippedObject {
+  ref: ObjectRef;
+  /** `file:line`. */
+  origin: string;
+  /** Why the file was not read, such as "it is in a hidden folder". */
+  reason: string;
+  /** How to have it read. */
+  advice: string;
+}
+
 // Kept beside the objects rather than in them, so that what the reader returns stays plain data.
 const origins = new WeakMap<object, string>();
+const omissions = new WeakMap<object, readonly Omissions[]>();
+const filled = new WeakSet<object>();
 
 /** Where an object was read, as `file:line`; undefined for one made in code. */
 export function originOf(object: object): string | undefined {
@@ -8,4 +31,41 @@ export function originOf(object: object): string | undefined {
 
 export function setOrigin(object: object, origin: string | undefined): void {
   if (origin !== undefined) origins.set(object, origin);
+}
+
+/** The omissions of every read that gave one of these objects. */
+export function omissionsOf(objects: readonly object[]): Omissions[] {
+  const found = new Set<Omissions>();
+  for (const object of objects) {
+    omissions.get(object)?.forEach((it) => found.add(it));
+    omissions.get(metadataOf(object))?.forEach((it) => found.add(it));
+  }
+  return [...found];
+}
+
+/** Every object bears the mark, and so does its metadata, which a shallow copy shares. */
+export function setOmissions(objects: readonly object[], found: readonly Omissions[]): void {
+  if (found.length === 0) return;
+  for (const object of objects) omissions.set(object, found).set(metadataOf(object), found);
+}
+
+/** Whether an object's variables are filled in, so that any `${keelson.` left in it is text. */
+export function isFilled(object: object): boolean {
+  return filled.has(object);
+}
+
+export function markFilled(object: object): void {
+  filled.add(object);
+}
+
+/** Gives a changed copy all that is known of where the original came from. */
+export function copyOrigin(original: object, copy: object): void {
+  setOrigin(copy, originOf(original));
+  setOmissions([copy], omissionsOf([original]));
+  if (isFilled(original)) markFilled(copy);
+}
+
+function metadataOf(object: object): object {
+  const metadata = (object as { metadata?: unknown } | null)?.metadata;
+  return typeof metadata === "object" && metadata !== null ? metadata : object;
 }

@@ -60,9 +60,9 @@ async function readAndObserve(
   run: Run,
   set: SetIdentity,
   input: SetInput,
-  { keeping }: ApplyOptions,
+  { keeping, variables }: ApplyOptions,
 ): Promise<[Declared[], Observation]> {
-  const declaring = declareMembers(run, set, input);
+  const declaring = declareMembers(run, set, input, variables);
   // A controller would rather spare the server the lists of a set that may have no inventory yet.
   const observing = observeSet(run, set, keeping ? undefined : declaring);
   // What is wrong with the input is said first.

@@ -1,5 +1,6 @@
 import type { ChangePolicy, RunOptions } from "../apply/options.js";
 import type { ObjectRef } from "../objects/identity.js";
+import type { Variables } from "../sources/variables.js";
 import type { ClaimantDetails, Inventory } from "./inventory.js";
 import type { MaxDeletes } from "./prune-guards.js";
 
@@ -45,6 +46,8 @@ export interface ApplyOptions extends RunOptions, ChangePolicy {
   maxDeletes?: MaxDeletes;
   /** Dry-run every object, instead of trusting versions and digests. */
   verify?: boolean;
+  /** The text for each `${keelson.NAME}` in the objects. One that is not defined is an error. */
+  variables?: Variables;
   /** @internal */
   keeping?: Keeping;
   /**

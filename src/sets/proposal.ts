@@ -24,6 +24,7 @@ import { withObstacles } from "./obstacles.js";
 import type { ApplyOptions } from "./options.js";
 import { helmReleaseOf, standingOf } from "./ownership.js";
 import { deletionLimit, pruneGuards } from "./prune-guards.js";
+import { refuseIncompleteInput } from "./prune/incomplete-input.js";
 import type { SetIdentity } from "./set-identity.js";
 
 /** All that a run would do to a set. `plan` shows it, and `apply` carries it out. */
@@ -143,6 +144,8 @@ export async function propose(
       run,
       departures.filter(({ retryable }) => !retryable),
     );
+    const pruned = departures.filter((it) => it.action && leaves(it)).map(({ item }) => item.ref);
+    await refuseIncompleteInput(all, pruned, { namespace: set.namespace, signal: run.signal });
     refuseMassDeletion(departures, limit, before.size);
     if (hasWrites) requireFit(set, inventory);
   };

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { objectsByContext, readVariablesFile } from "../../src/fleet/variables-file.js";
-import { substitute } from "../../src/fleet/variables.js";
+import { substitute } from "../../src/sources/variables.js";
 import { originOf, setOrigin } from "../../src/objects/origin.js";
 import { configMap } from "../support/objects.js";
 

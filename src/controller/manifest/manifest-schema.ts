@@ -73,7 +73,7 @@ export const manifestTemplateSchema = z.object({
   variables: z
     .record(z.string(), z.string())
     .optional()
-    .describe("The text for each ${keelson.NAME} in the source."),
+    .describe("The text for each variable in the source, by the name that follows `keelson.`."),
   resource: anyObject
     .extend({ metadata: z.looseObject({ name: text }) })
     .optional()

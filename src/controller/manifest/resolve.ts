@@ -1,7 +1,7 @@
 import { scrubSecret } from "../../client/server-text.js";
-import { substitute, type Variables } from "../../fleet/variables.js";
 import { leavesOf } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { substitute, type Variables } from "../../sources/variables.js";
 import type { Hub } from "../hub.js";
 import { digestOfJson } from "../reconciler/digest.js";
 import type { ResolveContext, ResolvedSpec } from "../reconciler/options.js";

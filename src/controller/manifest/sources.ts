@@ -17,6 +17,8 @@ import type { Source } from "./manifest-schema.js";
 interface Content {
   objects: KubeObject[];
   revision: string;
+  /** What is odd in it, but readable. None quotes the content. */
+  warnings: string[];
 }
 
 interface Fetching {
@@ -41,7 +43,7 @@ export async function fetchSource(source: Source, fetching: Fetching): Promise<C
     const ref = knownRevision ? withDigest(oci.ref, knownRevision) : oci.ref;
     const access = await registryAccess(client, namespace, oci, signal);
     const { digest, files } = await artifacts.pull(ref, access);
-    return { objects: objectsIn(files, oci.ref), revision: digest };
+    return { ...objectsIn(files, oci.ref), revision: digest };
   }
   if (configMap) {
     const { data, binaryData } = await beside(
@@ -53,15 +55,15 @@ export async function fetchSource(source: Source, fetching: Fetching): Promise<C
     );
     const files = [...filesOf(data, "utf8"), ...filesOf(binaryData, "base64")];
     const revision = digestOfJson([data, binaryData]);
-    return { objects: objectsIn(files, `ConfigMap/${configMap.name}`), revision };
+    return { ...objectsIn(files, `ConfigMap/${configMap.name}`), revision };
   }
   if (secret) {
     const { data, metadata } = await beside(client, "Secret", namespace, secret.name, signal);
     // The UID is the salt: who cannot read the Secret cannot try guesses against the digest.
     const revision = digestOfJson([metadata.uid, data]);
-    return { objects: objectsIn(filesOf(data, "base64"), `Secret/${secret.name}`), revision };
+    return { ...objectsIn(filesOf(data, "base64"), `Secret/${secret.name}`), revision };
   }
-  return { objects: inline.flatMap(inlineObjects), revision: digestOfJson(inline) };
+  return { objects: inline.flatMap(inlineObjects), revision: digestOfJson(inline), warnings: [] };
 }
 
 export async function registryAccess(
@@ -101,11 +103,14 @@ function filesOf(data: Record<string, string> = {}, encoding: BufferEncoding): F
   }));
 }
 
-function objectsIn(files: readonly File[], place: string): KubeObject[] {
+function objectsIn(files: readonly File[], place: string): Omit<Content, "revision"> {
   const allowance = new Allowance();
-  return files.flatMap(({ name, content }) =>
-    parseObjects(content, { source: `${place}/${name}`, allowance }),
+  const warnings: string[] = [];
+  const onWarning = (message: string): void => void warnings.push(message);
+  const objects = files.flatMap(({ name, content }) =>
+    parseObjects(content, { source: `${place}/${name}`, allowance, onWarning }),
   );
+  return { objects, warnings };
 }
 
 /** Read as any file is, so that it gets the same checks and a List is unpacked. */

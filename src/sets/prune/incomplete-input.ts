@@ -1,0 +1,60 @@
+import { count } from "../../apply/problems.js";
+import { KeelsonError } from "../../objects/errors.js";
+import { groupBy } from "../../objects/grouping.js";
+import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { omissionsOf, type SkippedObject } from "../../objects/origin.js";
+
+/**
+ * Only a complete input may prune. Rejects if one of the reads behind `input` yielded nothing, or
+ * left out a file that still declares one of `pruned`. With nothing to prune, it opens no file.
+ */
+export async function refuseIncompleteInput(
+  input: readonly { object: object }[],
+  pruned: readonly ObjectRef[],
+  { namespace, signal }: { namespace: string; signal: AbortSignal },
+): Promise<void> {
+  const [first] = pruned;
+  if (!first) return;
+  const omissions = omissionsOf(input.map(({ object }) => object));
+
+  const [empty] = omissions.flatMap((it) => it.empty);
+  if (empty) {
+    const others = pruned.length > 1 ? ` and ${count(pruned.length - 1, "other object")}` : "";
+    throw new KeelsonError(
+      "Refused",
+      `${empty} This would prune ${subjectOf(first)}${others}, so nothing was changed; if it is meant to be empty, leave it out`,
+    );
+  }
+
+  const byKind = groupBy(pruned, groupKindOf);
+  for (const omission of omissions) {
+    for await (const skipped of omission.skipped(signal)) {
+      const ref = byKind.get(groupKindOf(skipped.ref))?.find(declaredBy(skipped, namespace));
+      if (!ref) continue;
+      throw new KeelsonError(
+        "Refused",
+        `${skipped.origin} still declares ${subjectOf(ref)}, but was not read: ${skipped.reason}. This would prune it, so nothing was changed; ${skipped.advice}, or remove the file if the object is meant to go`,
+        { object: ref },
+      );
+    }
+  }
+}
+
+function declaredBy({ ref }: SkippedObject, home: string): (pruned: ObjectRef) => boolean {
+  return ({ name, namespace }) =>
+    mayBecome(ref.name, name) && (!namespace || mayBecome(ref.namespace ?? home, namespace));
+}
+
+/** Whether some values of its variables turn `template` into `text`. */
+function mayBecome(template: string, text: string): boolean {
+  const [head = "", ...rest] = template.split(/\$\{keelson\.[^{}]*\}/);
+  const tail = rest.pop();
+  if (tail === undefined) return template === text;
+  let at = head.length;
+  for (const part of rest) {
+    const found = text.indexOf(part, at);
+    if (found === -1) return false;
+    at = found + part.length;
+  }
+  return text.startsWith(head) && text.slice(at).endsWith(tail);
+}

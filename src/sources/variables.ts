@@ -1,0 +1,162 @@
+import { KeelsonError } from "../objects/errors.js";
+import { fieldAt, pointerOf } from "../objects/field-path.js";
+import { refOf, subjectOf } from "../objects/identity.js";
+import { isFields, type Fields, type KubeObject } from "../objects/kube-object.js";
+import { copyOrigin, isFilled, markFilled, originOf } from "../objects/origin.js";
+import { holdsBase64, mentionsVariable, opening } from "./variable-search.js";
+
+/** The text for each variable's name. */
+export type Variables = Readonly<Record<string, string>>;
+
+interface Filling {
+  /** The objects came out of a Secret, so no message may quote them. */
+  secret?: boolean;
+  /** Values that the user did not give. They do not reach into a Manifest's or Fleet's spec. */
+  implied?: Variables;
+}
+
+/** Without its name and closing brace, a placeholder is malformed. */
+const placeholder = /(\$?)\$\{keelson\.(?:([^{}]*)\})?/g;
+
+/** The most text that variables may put into one set, so that a small source stays small. */
+const mostInserted = 64 * 2 ** 20;
+const deepest = 256;
+
+/**
+ * Replaces `${keelson.NAME}` in the keys and strings of objects, and within a Secret's base64;
+ * `$${keelson.NAME}` stands for that text itself. A variable that is not defined is an error. A
+ * value stays text and is never searched, by this call or a later one on its result.
+ *
+ * The controller fills the spec of a Manifest or Fleet. So there a name that is not defined stays,
+ * and without `values` the whole spec stays as written.
+ *
+ * What holds no variable is shared with the input, and each object keeps its origin.
+ */
+export function substitute<T extends object>(
+  objects: readonly T[],
+  values: Variables | undefined,
+  { secret = false, implied }: Filling = {},
+): T[] {
+  requireText(values);
+  const room = { characters: mostInserted };
+  return objects.map((object) => {
+    if (!isFields(object) || !mentionsVariable(object, deepest) || isFilled(object)) return object;
+    const filler = new Filler(object, values, { secret, implied }, room);
+    const copy = Object.setPrototypeOf(filler.fill(), Object.getPrototypeOf(object) as object) as T;
+    copyOrigin(object, copy);
+    markFilled(copy);
+    return copy;
+  });
+}
+
+/** A number would be written as JavaScript prints it, and `undefined` as that word. */
+function requireText(values: Variables | undefined): void {
+  for (const [name, value] of Object.entries(values ?? {})) {
+    if (typeof value !== "string") {
+      throw new KeelsonError("InvalidInput", `the value of the variable ${name} is not a string`);
+    }
+  }
+}
+
+/** Fills one object. */
+class Filler {
+  readonly #path: string[] = [];
+  readonly #all: Variables;
+  readonly #hasOwnVariables: boolean;
+
+  constructor(
+    private readonly object: Fields,
+    private readonly values: Variables | undefined,
+    private readonly filling: Filling,
+    private readonly room: { characters: number },
+  ) {
+    const { apiVersion, kind } = object;
+    this.#all = { ...filling.implied, ...values };
+    this.#hasOwnVariables =
+      (kind === "Manifest" || kind === "Fleet") && String(apiVersion).startsWith("keelson.dev/");
+  }
+
+  fill(): Fields {
+    return { ...(this.#value(this.object, this.filling.secret ?? false, false) as Fields) };
+  }
+
+  get #inOwnSpec(): boolean {
+    return this.#hasOwnVariables && this.#path[0] === "spec";
+  }
+
+  #value(value: unknown, secret: boolean, base64: boolean): unknown {
+    if (isNeverSent(this.#path) || (this.#inOwnSpec && !this.values)) return value;
+    if (typeof value === "string") {
+      return base64 && !this.#inOwnSpec ? this.#base64(value) : this.#text(value, secret);
+    }
+    if (typeof value !== "object" || value === null) return value;
+    if (this.#path.length > deepest) {
+      this.#path.length = 0;
+      throw this.#refusal(`nested deeper than ${deepest} levels, or circular`);
+    }
+    const fields = value as Fields;
+    const hidden = secret || fields.kind === "Secret";
+    let changed = false;
+    const entries = Object.entries(fields).map(([key, child]) => {
+      this.#path.push(key);
+      const name = this.#text(key, hidden);
+      const filled = this.#value(child, hidden, base64 || holdsBase64(fields, key));
+      this.#path.pop();
+      changed ||= name !== key || !Object.is(filled, child);
+      return [name, filled] as const;
+    });
+    if (!changed) return value;
+    if (Array.isArray(value)) return entries.map(([, item]) => item);
+    const result = Object.fromEntries(entries);
+    if (Object.keys(result).length === entries.length) return result;
+    throw this.#refusal("two keys are the same once variables are filled in");
+  }
+
+  /** Read as Latin-1, bytes that are not text come through unchanged. */
+  #base64(encoded: string): string {
+    const bytes = Buffer.from(encoded, "base64").toString("latin1");
+    if (!bytes.includes(opening)) return encoded;
+    const filled = this.#text(bytes, true, (value) => Buffer.from(value).toString("latin1"));
+    return Buffer.from(filled, "latin1").toString("base64");
+  }
+
+  #text(text: string, secret: boolean, encode = (value: string): string => value): string {
+    if (!text.includes(opening)) return text;
+    const values = this.#inOwnSpec ? (this.values ?? {}) : this.#all;
+    return text.replace(placeholder, (whole, escape: string, name: string | undefined) => {
+      if (escape) return whole.slice(1);
+      const value = name !== undefined && Object.hasOwn(values, name) ? values[name] : undefined;
+      if (value === undefined) {
+        if (this.#inOwnSpec) return whole;
+        throw this.#refusal(whyUnfilled(name, values, secret));
+      }
+      if ((this.room.characters -= value.length) < 0) {
+        throw this.#refusal("variables add more than the limit of 64 MiB of text");
+      }
+      return encode(value);
+    });
+  }
+
+  #refusal(why: string): KeelsonError {
+    const { object } = this;
+    const isNamed = object.kind && fieldAt(object, "metadata", "name");
+    const ref = isNamed ? refOf(object as KubeObject) : undefined;
+    const place = [originOf(object), ref && subjectOf(ref), pointerOf(this.#path), why];
+    return new KeelsonError("InvalidInput", place.filter(Boolean).join(": "), { object: ref });
+  }
+}
+
+/** An exported object repeats its variables in parts that are dropped before it is applied. */
+function isNeverSent([first, second, third]: readonly string[]): boolean {
+  if (first !== "metadata") return first === "status";
+  return second === "managedFields" || third === "kubectl.kubernetes.io/last-applied-configuration";
+}
+
+function whyUnfilled(name: string | undefined, values: Variables, secret: boolean): string {
+  const escape = "or write $${ to keep the text";
+  if (name === undefined) return `a variable has no closing brace; add it, ${escape}`;
+  // In a Secret, what looks like a name is part of a value.
+  const what = secret ? "a variable" : `\${keelson.${name.slice(0, 100)}}`;
+  const defined = Object.keys(values).sort().slice(0, 20).join(", ") || "none";
+  return `${what} is not defined (defined: ${defined}); define it, ${escape}`;
+}
