@@ -3,8 +3,8 @@ import type { FieldChange } from "../objects/change-set.js";
 import { fieldAt, pointerOf, withField, type FieldPath } from "../objects/field-path.js";
 import { isFields, type KubeObject } from "../objects/kube-object.js";
 import { startsWith } from "./field-sets.js";
-import { isSecret } from "./kinds.js";
 import type { Takeover } from "./managers.js";
+import { masked, type Side } from "./masking.js";
 import { lastAppliedAnnotation, serverAnnotations, serverMetadata } from "./normalize.js";
 
 const noise: FieldPath[] = [
@@ -30,43 +30,12 @@ export function forDisplay(
   after: KubeObject | undefined,
 ): { before?: KubeObject; after?: KubeObject } {
   const hidden = [...noise, ["metadata", "annotations", lastAppliedAnnotation]];
-  const show = (object: KubeObject, other: KubeObject | undefined, side: string): KubeObject =>
-    isSecret(object) ? masked(without(object, hidden), other, side) : without(object, hidden);
+  const show = (object: KubeObject, other: KubeObject | undefined, side: Side): KubeObject =>
+    masked(without(object, hidden), other, side);
   return {
     ...(before && { before: show(before, after, "before") }),
     ...(after && { after: show(after, before, "after") }),
   };
-}
-
-const plainInSecrets = ["apiVersion", "kind", "metadata", "type", "immutable", "data"];
-
-/**
- * Masks a Secret's values, the annotations in which other tools keep copies of them, and any
- * misspelt field, which a plan shows where the server could not check it.
- */
-function masked(secret: KubeObject, other: KubeObject | undefined, side: string): KubeObject {
-  const textsOf = (object: unknown, ...path: FieldPath): [string, string][] =>
-    Object.entries(fieldAt<Record<string, string>>(object, ...path) ?? {});
-  const values = [...textsOf(secret, "data"), ...textsOf(other, "data")]
-    .flatMap(([, value]) => [value, Buffer.from(value, "base64").toString()])
-    .filter((value) => value.length >= 4);
-  const isCopy = (text: string): boolean =>
-    /"(data|stringData)"/.test(text) || values.some((value) => text.includes(value));
-
-  const paths = [
-    ...Object.keys(secret)
-      .filter((key) => !plainInSecrets.includes(key))
-      .map((key) => [key]),
-    ...textsOf(secret, "data").map(([key]) => ["data", key]),
-    ...textsOf(secret, "metadata", "annotations")
-      .filter(([, text]) => isCopy(text))
-      .map(([key]) => ["metadata", "annotations", key]),
-  ];
-  return paths.reduce((result, path) => {
-    const counterpart = fieldAt(other, ...path);
-    const changes = counterpart !== undefined && counterpart !== fieldAt(secret, ...path);
-    return withField(result, path, changes ? `*** (${side})` : "***");
-  }, secret);
 }
 
 /** Each field that differs, with the manager that it is taken from. */

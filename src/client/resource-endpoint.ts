@@ -11,7 +11,7 @@ import type { Discovery } from "./discovery.js";
 import type { Headers } from "./headers.js";
 import type { ListOptions, ObjectList, SelectOptions } from "./request-options.js";
 import { resourcePath, type Place, type Query } from "./resource-path.js";
-import { scrubSecret } from "./server-text.js";
+import { scrubEmbeddedSecrets, scrubSecret } from "./server-text.js";
 import type { ApiRequest, Transport } from "./transport.js";
 import { decodeWatch, type WatchFrame } from "./watch-stream.js";
 
@@ -147,7 +147,7 @@ export class ResourceEndpoint {
       signals: [this.signal, ...this.session.lifetime],
       object:
         name === undefined ? undefined : refOf({ apiVersion, kind, metadata: { namespace, name } }),
-      scrub: isSecret ? (text) => scrubSecret(text, body) : undefined,
+      scrub: (text) => (isSecret ? scrubSecret : scrubEmbeddedSecrets)(text, body),
     };
   }
 

@@ -1,4 +1,5 @@
-import { fieldAt, leavesOf } from "../objects/field-path.js";
+import { secretsIn, spellsOutSecret, textsOf } from "../objects/embedded-secrets.js";
+import { fieldAt } from "../objects/field-path.js";
 
 const longestText = 4000;
 const mask = "***";
@@ -18,7 +19,20 @@ const echoes: [RegExp, string][] = [
 
 /** Removes a Secret's values from what the server said about it. `sent` is the object or patch. */
 export function scrubSecret(text: string, sent: unknown): string {
-  const forms = new Set(valuesOf(sent).flatMap(formsOf));
+  return scrub(text, valuesOf(sent));
+}
+
+/**
+ * The same for an object of another kind, which may embed Secrets: in what was sent, or in what is
+ * stored, which shows only when the server quotes it. Any other text stays as it is.
+ */
+export function scrubEmbeddedSecrets(text: string, sent: unknown): string {
+  const values = secretsIn(sent);
+  return values.length > 0 || spellsOutSecret(text) ? scrub(text, values) : text;
+}
+
+function scrub(text: string, values: readonly string[]): string {
+  const forms = new Set(values.flatMap(formsOf));
   let scrubbed = text;
   for (const form of [...forms].sort((a, b) => b.length - a.length)) {
     scrubbed = form.length < 6 ? maskWord(scrubbed, form) : scrubbed.replaceAll(form, mask);
@@ -33,12 +47,6 @@ function valuesOf(sent: unknown): string[] {
     const value = fieldAt(operation, "value");
     return /^\/(data|stringData)\b/.test(path) ? textsOf(value) : valuesOf(value);
   });
-}
-
-function textsOf(value: unknown): string[] {
-  return leavesOf(value)
-    .filter((leaf) => ["string", "number", "bigint"].includes(typeof leaf))
-    .map(String);
 }
 
 function formsOf(value: string): string[] {
