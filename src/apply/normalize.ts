@@ -1,6 +1,7 @@
 import { KeelsonError } from "../objects/errors.js";
-import { fieldAt } from "../objects/field-path.js";
+import { fieldAt, pointerOf } from "../objects/field-path.js";
 import { isFields, type Fields, type KubeObject } from "../objects/kube-object.js";
+import { encryptedMessage, findCiphertext } from "../objects/sops.js";
 import { isCrd, isJob, isSecret, kindIn, isWebhookConfiguration } from "./kinds.js";
 
 export const lastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration";
@@ -29,6 +30,7 @@ export function normalize(object: KubeObject): void {
 const quirks: ((object: KubeObject) => void)[] = [
   requireTextInMetadata,
   dropWhatTheServerSets,
+  refuseCiphertext,
   dropGeneratedJobSelector,
   foldStringData,
   dropAggregatedRules,
@@ -47,6 +49,12 @@ function dropWhatTheServerSets(object: KubeObject): void {
   delete object.status;
   drop(object.metadata, serverMetadata);
   drop(object.metadata.annotations, [lastAppliedAnnotation, ...serverAnnotations]);
+}
+
+/** The server would store ciphertext like any other value, over the live one. */
+function refuseCiphertext(object: KubeObject): void {
+  const path = findCiphertext(object);
+  if (path) throw invalid(encryptedMessage(pointerOf(path)));
 }
 
 /** An exported Job selects its Pods by its old UID, which a new Job may not do. */

@@ -19,7 +19,7 @@ export function addFleetFlags(command: Command): void {
         .argParser(patterns)
         .conflicts("context"),
     )
-    .option("--variables <file>", "Each context's values for ${keelson.NAME}", notEmpty);
+    .option("--variables <file>", "Values for ${keelson.NAME} by context; also for one", notEmpty);
 }
 
 export function addRolloutFlags(command: Command): void {
@@ -47,8 +47,8 @@ export function isFleet<Flags extends FleetFlags>(
   flags: Flags,
 ): flags is Flags & { contexts: string[] } {
   if (flags.contexts) return true;
-  const { variables, waves, maxFailures } = flags;
-  const given = { "--variables": variables, "--waves": waves, "--max-failures": maxFailures };
+  const { waves, maxFailures } = flags;
+  const given = { "--waves": waves, "--max-failures": maxFailures };
   const [idle] = Object.entries(given).find(([, value]) => value !== undefined) ?? [];
   if (idle) throw new KeelsonError("InvalidInput", `${idle} needs --contexts`);
   return false;

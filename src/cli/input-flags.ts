@@ -7,7 +7,7 @@ import { addHealthChecksFlag, addTimeoutFlag } from "./cluster-flags.js";
 import { countOrShare, notEmpty, once, repeated, wholeNumber } from "./flag-values.js";
 
 /** The flags that `apply` and `diff` share: what to read, and what a run may do. */
-export interface InputFlags extends ApplyOptions {
+export interface InputFlags extends Omit<ApplyOptions, "variables"> {
   filename?: string[];
   recursive?: boolean;
   kustomize?: string;
@@ -36,7 +36,11 @@ export function addInputFlags(command: Command): void {
         "fail",
       ]),
     )
-    .option("--max-deletes <N|P%>", "Allow a prune up to this size", countOrShare)
+    .option(
+      "--max-deletes <N|P%>",
+      "Allow a prune this large (default: half the set or 3, but not all of it)",
+      countOrShare,
+    )
     .option("--delete-data", "Allow deleting volumes, and what holds data")
     .option("--verify", "Check every object with a server dry run")
     .option("--field-manager <name>", "Apply as this manager (default: keelson)", notEmpty)

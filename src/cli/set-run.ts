@@ -5,6 +5,7 @@ import type { ChangeSet, RunEvent } from "../objects/change-set.js";
 import { KeelsonError } from "../objects/errors.js";
 import type { SetInput } from "../sets/input.js";
 import type { ObjectSet } from "../sets/object-set.js";
+import { substitute, type Variables } from "../sources/variables.js";
 import { connectOptionsOf, type ClusterFlags } from "./cluster-flags.js";
 import type { Invocation } from "./command.js";
 import { totalsLines } from "./entry-lines.js";
@@ -64,12 +65,33 @@ function discoverAhead({ client }: Cluster): void {
  */
 export async function setInputOf(
   input: Input,
-  flags: { filename?: string[]; context?: string },
+  flags: { filename?: string[]; variables?: string },
+  { config: { context } }: Cluster,
   invocation: Invocation,
 ): Promise<SetInput> {
   const onWarning = (message: string): void => printWarning(invocation, message);
-  const read = (signal: AbortSignal): ReturnType<Input> => input({ signal, onWarning });
+  const variables = await variablesOf(flags.variables, context, {
+    onWarning,
+    signal: invocation.signal,
+  });
+  const implied = context === undefined ? undefined : { cluster: context };
+  const read = async (signal: AbortSignal): ReturnType<Input> =>
+    substitute(await input({ signal, onWarning }), variables, { implied });
   return flags.filename?.every(isAtRest) ? read : read(invocation.signal);
+}
+
+async function variablesOf(
+  path: string | undefined,
+  context: string | undefined,
+  options: Parameters<Input>[0],
+): Promise<Variables | undefined> {
+  if (path === undefined) return undefined;
+  if (context === undefined) {
+    const message = "--variables picks values by context, and there is none; pass --kubeconfig";
+    throw new KeelsonError("InvalidInput", message);
+  }
+  const { readVariablesFile } = await import("../fleet/variables-file.js");
+  return (await readVariablesFile(path, options)).get(context) ?? {};
 }
 
 function isAtRest(path: string): boolean {

@@ -1,6 +1,7 @@
 import { readDataFile, type DataFileOptions } from "../manifests/data-file.js";
 import { KeelsonError, messageOf } from "../objects/errors.js";
 import { isFields, type KubeObject } from "../objects/kube-object.js";
+import { encryptedMessage, findCiphertext } from "../objects/sops.js";
 import { substitute, type Variables } from "../sources/variables.js";
 
 /** Each context's variables. */
@@ -14,6 +15,7 @@ export async function readVariablesFile(
   const refuse = (why: string): KeelsonError => new KeelsonError("InvalidInput", `${path}: ${why}`);
   const file = await readDataFile(path, { ...options, scalars: "text" });
   if (!isFields(file)) throw refuse("expected a map of contexts, such as prod-eu: {region: eu}");
+  if (findCiphertext(file)) throw refuse(encryptedMessage("the file"));
   return new Map(
     Object.entries(file).map(([context, given]) => {
       const values = given === "" ? {} : (given ?? {});

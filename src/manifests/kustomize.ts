@@ -23,7 +23,7 @@ interface Outcome {
 
 /**
  * Builds a local kustomization and reads the result, as `kubectl apply -k` does. It runs
- * `kustomize` from PATH, or else `kubectl kustomize`.
+ * `kustomize` from PATH, or else `kubectl kustomize`. Rejects if the result holds no object.
  */
 export async function readKustomization(
   folder: string,
@@ -45,7 +45,9 @@ export async function readKustomization(
     for (const [, warning] of stderr.matchAll(/^# Warning: (.*)$/gm)) {
       onWarning?.(`${folder}: ${warning}`);
     }
-    return parseManifests(stdout, { source: `${folder} (built)`, onWarning });
+    const objects = parseManifests(stdout, { source: `${folder} (built)`, onWarning });
+    if (objects.length > 0) return objects;
+    throw inputError(folder, "the kustomization holds no objects; does it list its resources?");
   }
   throw inputError(folder, "building a kustomization needs kustomize or kubectl on PATH");
 }

@@ -1,6 +1,7 @@
 import { fieldAt } from "../objects/field-path.js";
 import { isFields, type Fields, type KubeObject } from "../objects/kube-object.js";
 import { setOrigin } from "../objects/origin.js";
+import { encryptedMessage, isCiphertext } from "../objects/sops.js";
 import { parseDocuments } from "./documents.js";
 import { Allowance, inputError } from "./limits.js";
 import type { Reading } from "./passage.js";
@@ -89,6 +90,9 @@ function problemWith(object: Fields, origin: string): string | undefined {
   if (kustomization) return "this is a kustomization, not an object; build its folder with -k";
 
   const name = fieldAt(object, "metadata", "name");
+  // An object that can still be named is refused when it is applied, and may be decrypted before.
+  const isEncrypted = kind ? [apiVersion, kind, name].some(isCiphertext) : isFields(object.sops);
+  if (isEncrypted) return encryptedMessage("the object");
   if (!name && fieldAt(object, "metadata", "generateName")) {
     return "an object with generateName cannot be applied; give it a metadata.name";
   }

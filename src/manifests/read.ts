@@ -1,11 +1,15 @@
 import { readdir, stat } from "node:fs/promises";
-import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { throwIfAborted } from "../objects/errors.js";
+import { KeelsonError, throwIfAborted } from "../objects/errors.js";
 import type { KubeObject } from "../objects/kube-object.js";
+import { setOmissions } from "../objects/origin.js";
+import { isManifestName } from "../objects/text.js";
 import { reaching, readBytes, sourceOf } from "./files.js";
+import { listFolder, type Entry } from "./folder.js";
 import { Allowance, inputError } from "./limits.js";
+import { emptyFile, emptyInput } from "./omissions.js";
 import { objectsIn } from "./parse.js";
+import { declaredInSkipped } from "./skipped-files.js";
 
 /** Options for {@link readManifests}. */
 export interface ReadOptions {
@@ -20,72 +24,94 @@ export interface ReadOptions {
 /** Parsing pauses after this many milliseconds, so that signals and connections are served. */
 const slice = 3;
 
-/** Whether a file of this name is read when its folder is. */
-function isManifestFile(name: string): boolean {
-  return /\.(json|yaml|yml)$/.test(name);
-}
-
 /**
  * Reads the objects in files, folders and standard input (`-`), as `kubectl apply -f` does.
- * Rejects with `InvalidInput` if any of them cannot be read, so a result is never partial.
+ * Rejects with `InvalidInput` if any of them cannot be read, or none holds an object.
+ *
+ * The objects remember which inputs were empty and which files were left out, so that applying
+ * them prunes nothing by mistake. A deep copy of them does not.
  */
 export async function readManifests(
   paths: string | readonly string[],
   options: ReadOptions = {},
 ): Promise<KubeObject[]> {
-  const { onWarning, signal } = options;
   const all = [paths].flat();
   if (all.indexOf("-") !== all.lastIndexOf("-")) {
     throw inputError("standard input", "it can be read only once; name - once");
   }
-  const allowance = new Allowance();
-  const objects: KubeObject[] = [];
-  let sliceEnd = performance.now() + slice;
-  for (const path of all) {
+  const reader = new Reader(options);
+  for (const path of all) await reader.read(path);
+  return reader.finish();
+}
+
+class Reader {
+  readonly #allowance = new Allowance();
+  readonly #objects: KubeObject[] = [];
+  readonly #files: string[] = [];
+  readonly #empty: string[] = [];
+  readonly #skipped: Entry[][] = [];
+  #sliceEnd = performance.now() + slice;
+
+  constructor(private readonly options: ReadOptions) {}
+
+  async read(path: string): Promise<void> {
+    const { signal } = this.options;
+    const before = this.#objects.length;
     const isFolder = path !== "-" && (await reaching(path, signal, () => stat(path))).isDirectory();
-    const files = isFolder ? await filesIn(path, options) : [path];
-    if (files.length === 0) onWarning?.(`${path}: the folder has no .yaml, .yml or .json file`);
+    const hint = isFolder ? await this.#readFolder(path) : void (await this.#readFile(path));
+    if (this.#objects.length === before) this.#empty.push(hint ?? emptyInput(sourceOf(path)));
+  }
+
+  finish(): KubeObject[] {
+    const [objects, files, empty] = [this.#objects, this.#files, this.#empty];
+    // An empty result could carry no mark, and would pass for complete beside another read's.
+    if (objects.length === 0) {
+      throw new KeelsonError("InvalidInput", empty[0] ?? "the input holds no objects");
+    }
+    for (const message of empty) this.options.onWarning?.(message);
+    const skipped = this.#skipped.flat();
+    if (empty.length + skipped.length > 0) {
+      setOmissions(objects, [
+        { empty, skipped: (signal) => declaredInSkipped(skipped, files, signal) },
+      ]);
+    }
+    return objects;
+  }
+
+  /** Gives the likely mistake, if the folder has no file to read. */
+  async #readFolder(path: string): Promise<string | undefined> {
+    const { onWarning } = this.options;
+    const { files, skipped } = await listFolder(path, this.options);
+    this.#skipped.push(skipped);
+    const folders = skipped.filter(({ type }) => type === "folder");
+    for (const folder of onWarning ? folders : []) {
+      if ((await readdir(folder.path).catch(() => [])).some(isManifestName)) {
+        onWarning?.(`${folder.path}: the folder holds manifests, which are read only with -R`);
+      }
+    }
     for (const file of files) {
-      const bytes = await readBytes(file, allowance, signal);
-      for (const object of objectsIn(bytes, { source: sourceOf(file), allowance, onWarning })) {
-        objects.push(object);
-        if (performance.now() < sliceEnd) continue;
-        await setImmediate();
-        throwIfAborted(signal);
-        sliceEnd = performance.now() + slice;
-      }
+      const before = this.#objects.length;
+      const content = await this.#readFile(file.path);
+      const message = this.#objects.length === before && emptyFile(content, file.path);
+      if (message) this.#empty.push(message);
     }
+    if (files.length > 0) return undefined;
+    const mistake = folders.length > 0 ? "is -R missing?" : "is it the wrong path?";
+    return `${path} holds no objects, as it has no .yaml, .yml or .json file; ${mistake}`;
   }
-  return objects;
-}
 
-/** In kubectl's order, which is by bytes. Links to folders are not followed, so none can loop. */
-async function filesIn(folder: string, options: ReadOptions): Promise<string[]> {
-  const { recursive, onWarning, signal } = options;
-  const entries = await reaching(folder, signal, () => readdir(folder, { withFileTypes: true }));
-  entries.sort((a, b) => Buffer.compare(Buffer.from(a.name), Buffer.from(b.name)));
-  const files: string[][] = [];
-  for (const entry of entries) {
-    // A file named "-" has no extension, so no path made here can mean standard input.
-    const path = join(folder, entry.name);
-    if (entry.isDirectory()) {
-      if (recursive) files.push(await filesIn(path, options));
-      else if (onWarning && (await holdsManifests(path))) {
-        // Its objects would be pruned from a set that was last applied with them.
-        onWarning(`${path}: the folder holds manifests, which are read only with -R`);
-      }
-    } else if (isManifestFile(entry.name)) {
-      const isFile = entry.isFile() || (await reaching(path, signal, () => stat(path))).isFile();
-      if (!isFile) throw inputError(`cannot read ${path}`, "it is not a regular file");
-      files.push([path]);
-    } else if (recursive && entry.isSymbolicLink()) {
-      const target = await stat(path).catch(() => undefined);
-      if (target?.isDirectory()) onWarning?.(`${path}: a link to a folder is not followed`);
+  async #readFile(path: string): Promise<Uint8Array> {
+    const { onWarning, signal } = this.options;
+    const allowance = this.#allowance;
+    const content = await readBytes(path, allowance, signal);
+    this.#files.push(path);
+    for (const object of objectsIn(content, { source: sourceOf(path), allowance, onWarning })) {
+      this.#objects.push(object);
+      if (performance.now() < this.#sliceEnd) continue;
+      await setImmediate();
+      throwIfAborted(signal);
+      this.#sliceEnd = performance.now() + slice;
     }
+    return content;
   }
-  return files.flat();
-}
-
-async function holdsManifests(folder: string): Promise<boolean> {
-  return (await readdir(folder).catch(() => [])).some(isManifestFile);
 }

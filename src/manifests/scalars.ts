@@ -74,7 +74,11 @@ const explicit = [
     resolve: (text: string | null) => /^[A-Za-z\d+/\s]*(=\s*){0,2}$/.test(text ?? ""),
     construct: (text: string | null) => Buffer.from(text ?? "", "base64").toString(),
   }),
-  // kubectl reads past any tag that it does not know.
+  // Generators write these on dates, on `<<` and on `=`. They change nothing.
+  ...["timestamp", "merge", "value"].map(
+    (name) => new Type(`tag:yaml.org,2002:${name}`, { kind: "scalar" }),
+  ),
+  // Any other tag passes here and is refused by the reader, which can tell its line.
   ...(["scalar", "sequence", "mapping"] as const).map(
     (kind) => new Type("", { kind, multi: true, construct: (value: unknown) => value ?? "" }),
   ),
@@ -82,6 +86,14 @@ const explicit = [
 
 /** The tag that the parser reports for a scalar written without quotes or a tag. */
 export const plainTag = "tag:keelson.dev,2025:plain";
+
+const standardTag =
+  /^tag:yaml\.org,2002:(str|seq|map|null|bool|int|float|binary|timestamp|merge|value)$/;
+
+/** Whether a node's tag, as the parser reports it, is none or one that has a meaning. */
+export function isKnownTag(tag: string | null): boolean {
+  return tag === null || tag === plainTag || tag === "?" || standardTag.test(tag);
+}
 
 function readingPlainAs(construct: (text: string) => Scalar): Schema {
   const plain = new Type(plainTag, { kind: "scalar", construct });

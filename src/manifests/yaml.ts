@@ -2,9 +2,10 @@ import { loadAll, YAMLException, type LoadOptions, type State } from "js-yaml";
 import { isFields } from "../objects/kube-object.js";
 import { expandAliases, mergeKey, orderedKey } from "./aliases.js";
 import { inputError, maxDepth, tooDeep } from "./limits.js";
+import { aliasesIn, refuseLostValues, unusedAnchor } from "./lost-values.js";
 import { countLines, warnOfRepeatedKey } from "./passage.js";
 import type { Document, Passage, Reading } from "./passage.js";
-import { plainTag, schemas } from "./scalars.js";
+import { isKnownTag, plainTag, schemas } from "./scalars.js";
 import { parseSimpleYaml } from "./simple-yaml.js";
 
 /** The parser's state as it finishes a node, with the fields that its typings leave out. */
@@ -16,6 +17,8 @@ type ParsedNode = Omit<State, "result"> & {
 
 const colon = /\s*:\s/y;
 const firstContent = /^ *[^\s#]/m;
+const firstToken = /^[ \t]*[^\s#]/m;
+const unknownTag = "invalid YAML: an unknown tag; quote a value that starts with !";
 
 /** Parses the YAML between two `---` lines. That is one document, unless `...` ends one. */
 export function parseYaml(passage: Passage, reading: Reading): Document[] {
@@ -28,15 +31,13 @@ export function parseYaml(passage: Passage, reading: Reading): Document[] {
     allowance.takeValues(simple.values, `${source}:${line}`);
   }
   const values = simple?.value ? [simple.value] : loadValues(passage, reading, line);
+  refuseLostValues(values, passage, source);
   return values.map((value) => ({ value, line, itemLines }));
 }
 
 function loadValues(passage: Passage, reading: Reading, line: number, repeats = false): unknown[] {
-  const warnings: string[] = [];
   try {
-    const values = load(passage, reading, line, repeats, warnings);
-    for (const warning of warnings) reading.onWarning?.(warning);
-    return values;
+    return load(passage, reading, line, repeats);
   } catch (error) {
     // The exception is never kept as a cause: it holds the text around the mistake.
     if (!(error instanceof YAMLException)) throw error;
@@ -55,10 +56,15 @@ function load(
   { source, allowance, scalars = "kubectl" }: Reading,
   line: number,
   repeats: boolean,
-  warnings: string[],
 ): unknown[] {
   const place = `${source}:${line}`;
   const placeOf = (node: ParsedNode): string => `${source}:${firstLine + node.line}`;
+  const placeAfter = (start: number): string => {
+    const content = start + Math.max(0, text.slice(start).search(firstToken));
+    return `${source}:${firstLine + countLines(text, 0, content)}`;
+  };
+  const starts: number[] = [];
+  let aliases: Set<string> | undefined;
   const room = allowance.values;
   // js-yaml turns a map that is used as a key into this text.
   const mapAsKey = text.includes("[object Object]") ? undefined : "[object Object]";
@@ -67,12 +73,17 @@ function load(
   let anchors = false;
   let emptyEntries = false;
 
-  function inspect(node: ParsedNode): void {
+  function inspect(node: ParsedNode, start: number): void {
     const { result, tag } = node;
     if (++values > room) allowance.takeValues(values, place);
-    if (node.anchor !== null) anchors = true;
-    if (tag !== plainTag && tag?.startsWith("!") && tag !== "!" && warnings.length === 0) {
-      warnings.push(`${placeOf(node)}: a tag is ignored; quote a value that starts with !`);
+    if (!isKnownTag(tag)) throw inputError(placeAfter(start), unknownTag);
+    if (node.anchor !== null) {
+      anchors = true;
+      // `password: &abc` is an anchor on no value.
+      const isBlank = result === null && tag === null;
+      if (isBlank && !(aliases ??= aliasesIn(text)).has(node.anchor)) {
+        throw inputError(placeAfter(start), unusedAnchor);
+      }
     }
     if (Array.isArray(result) && result.includes(null)) emptyEntries = true;
     if (typeof result === "object") {
@@ -96,7 +107,8 @@ function load(
     json: repeats,
     maxDepth,
     listener(event, state) {
-      if (event === "close") inspect(state as ParsedNode);
+      if (event === "open") starts.push(state.position);
+      else inspect(state as ParsedNode, starts.pop() ?? 0);
     },
   };
   const documents = loadAll(text, null, options);

@@ -5,7 +5,7 @@ export interface Omissions {
   /** For each input that yielded no object, a sentence that names it and the likely mistake. */
   empty: string[];
   /** What the files that were left out declare. They are opened only when this is called. */
-  skipped(signal?: AbortSignal): AsyncIterable<SkippedObject>;
+  skipped(signal?: AbortSignal): AsyncIterable<SkippedObject> | Iterable<SkippedObject>;
 }
 
 /** An object in a file that was not read. Its name and namespace may still hold variables. */

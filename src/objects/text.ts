@@ -11,3 +11,18 @@ export function decodeText(bytes: Uint8Array, source: string): string {
     });
   }
 }
+
+/** Whether a file of this name is read when its folder or archive is. */
+export function isManifestName(name: string): boolean {
+  return /\.(json|yaml|yml)$/i.test(name);
+}
+
+/** False if the start of a file shows it to be binary. */
+export function isText(start: Uint8Array): boolean {
+  return getBOMEncoding(start) !== null || !start.includes(0);
+}
+
+/** False if a file is sure to declare no object, in UTF-8 or UTF-16. It saves parsing it. */
+export function mayDeclareObjects(content: Buffer): boolean {
+  return content.includes("kind") || content.includes("k\0i\0n\0d");
+}

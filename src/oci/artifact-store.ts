@@ -23,6 +23,8 @@ export interface Artifact {
   digest: string;
   /** At least one. Callers share their content, and must not change it. */
   files: ArtifactFile[];
+  /** The files that are no input, but may declare objects. */
+  skipped: ArtifactFile[];
 }
 
 /**
@@ -54,10 +56,7 @@ export class ArtifactStore {
       const cached = await this.#cached(repository, version, access);
       if (cached) return cached;
       const manifest = await this.#manifest(repository, version, access);
-      return {
-        digest: manifest.digest,
-        files: [...(await this.#files(repository, manifest, access))],
-      };
+      return artifactOf(manifest.digest, await this.#files(repository, manifest, access));
     });
   }
 
@@ -73,7 +72,7 @@ export class ArtifactStore {
           repository.digestOfTag(version, signal),
         );
     const files = digest && this.#cache.get(keyOf(repository, digest));
-    return files ? { digest, files: [...files] } : undefined;
+    return files ? artifactOf(digest, files) : undefined;
   }
 
   #manifest(repository: Repository, version: string, access: RegistryAccess): Promise<Manifest> {
@@ -97,6 +96,10 @@ export class ArtifactStore {
       })
     );
   }
+}
+
+function artifactOf(digest: string, all: readonly ArtifactFile[]): Artifact {
+  return { digest, files: all.filter((it) => !it.skip), skipped: all.filter((it) => it.skip) };
 }
 
 function keyOf(repository: Repository, version: string): string {

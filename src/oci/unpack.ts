@@ -1,16 +1,19 @@
+import { posix } from "node:path";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { Parser } from "tar/parse";
+import { isManifestName, mayDeclareObjects } from "../objects/text.js";
 import { contentError, maxArtifactBytes, pastLimit } from "./limits.js";
 import type { Layer } from "./manifest.js";
 
 export interface ArtifactFile {
-  /** Ends in .yaml, .yml or .json, and is fit to print. Two layers may use the same one. */
+  /** Fit to print. Two layers may use the same one. */
   name: string;
   content: Uint8Array;
+  /** Why it is no input. Such a file is kept only so that what it declares is not pruned. */
+  skip?: "hidden" | "extension";
 }
 
-const manifestName = /\.(json|yaml|yml)$/;
 const longestName = 255;
 
 /**
@@ -31,10 +34,10 @@ export async function unpack(
     const content = isGzip(stored) ? await inflate(stored, room, layer) : stored;
     if ((room -= content.length) < 0) throw tooLarge();
     const title = layer.title || `layer-${index + 1}`;
-    const name = printableName(manifestName.test(title) ? title : `${title}.yaml`);
+    const name = printableName(isManifestName(title) ? title : `${title}.yaml`);
     files.push(isTar(content) ? await filesInTar(content, layer) : [{ name, content }]);
   }
-  if (files.every((found) => found.length === 0)) {
+  if (files.flat().every(({ skip }) => skip)) {
     throw contentError("it holds no .yaml, .yml or .json file");
   }
   return files.flat();
@@ -71,6 +74,8 @@ function filesInTar(archive: Buffer, layer: Layer): Promise<ArtifactFile[]> {
   return new Promise((resolve, reject) => {
     // Of two entries with one path the later counts, as when tar extracts them.
     const found = new Map<string, Buffer[]>();
+    const links = new Map<string, string>();
+    const paths = new Set<string>();
     let complete = false;
     const parser = new Parser({
       strict: true,
@@ -79,7 +84,9 @@ function filesInTar(archive: Buffer, layer: Layer): Promise<ArtifactFile[]> {
         const path = entry.path.replace(/^(\.\/)+/, "");
         const problem = unsupported(path, entry.type);
         if (problem) reject(contentError(`${printableName(path)} ${problem}`));
-        if (!entry.type.endsWith("File") || !isManifestPath(path)) return void entry.resume();
+        paths.add(posix.join(path, "."));
+        if (entry.type === "SymbolicLink") links.set(path, entry.linkpath ?? "");
+        if (!entry.type.endsWith("File")) return void entry.resume();
         const chunks: Buffer[] = [];
         found.set(path, chunks);
         entry.on("data", (chunk) => chunks.push(chunk));
@@ -90,13 +97,13 @@ function filesInTar(archive: Buffer, layer: Layer): Promise<ArtifactFile[]> {
     parser.on("eof", () => (complete = true));
     parser.on("end", () => {
       if (!complete) return reject(damaged(layer, "tar"));
+      const broken = brokenLink(links, paths);
+      if (broken) {
+        const problem = "is a link to what the artifact lacks or hides; push the files themselves";
+        return reject(contentError(`${printableName(broken)} ${problem}`));
+      }
       const sorted = [...found].sort(([a], [b]) => (a < b ? -1 : 1));
-      resolve(
-        sorted.map(([path, chunks]) => ({
-          name: printableName(path),
-          content: Buffer.concat(chunks),
-        })),
-      );
+      resolve(sorted.flatMap(([path, chunks]) => fileOf(path, Buffer.concat(chunks))));
     });
     parser.end(archive);
   });
@@ -109,10 +116,35 @@ function unsupported(path: string, type: string): string | undefined {
   return "deletes from an earlier layer, but layers are not stacked; push a single one";
 }
 
-/** What is hidden includes the `._` files that tar on macOS adds. */
+function fileOf(path: string, content: Buffer): ArtifactFile[] {
+  const name = printableName(path);
+  if (isManifestPath(path)) return [{ name, content }];
+  const skip = isHidden(path) ? "hidden" : "extension";
+  return mayDeclareObjects(content) ? [{ name, content, skip }] : [];
+}
+
+/**
+ * A link to a visible part of the archive needs no following, as that is read where it lies. Any
+ * other may stand for a folder of manifests.
+ */
+function brokenLink(links: Map<string, string>, paths: Set<string>): string | undefined {
+  if (links.size === 0) return undefined;
+  // An archive need not list its folders. The loop also visits those that it adds.
+  for (const path of paths) paths.add(posix.dirname(path));
+  const isBroken = ([path, link]: [string, string]): boolean => {
+    const target = posix.join(path, "..", link, ".");
+    return posix.isAbsolute(link) || !paths.has(target) || isHidden(target);
+  };
+  return [...links].find((link) => !isHidden(link[0]) && isBroken(link))?.[0];
+}
+
 function isManifestPath(path: string): boolean {
-  const hidden = path.split("/").some((part) => part.startsWith(".") && !/^\.\.?$/.test(part));
-  return manifestName.test(path) && !hidden;
+  return isManifestName(path) && !isHidden(path);
+}
+
+/** What is hidden includes the `._` files that tar on macOS adds. */
+function isHidden(path: string): boolean {
+  return path.split("/").some((part) => part.startsWith(".") && !/^\.\.?$/.test(part));
 }
 
 function printableName(name: string): string {

@@ -11,7 +11,10 @@ export type Variables = Readonly<Record<string, string>>;
 interface Filling {
   /** The objects came out of a Secret, so no message may quote them. */
   secret?: boolean;
-  /** Values that the user did not give. They do not reach into a Manifest's or Fleet's spec. */
+  /**
+   * Values that the user did not give. They reach neither the spec of a Manifest or Fleet, nor the
+   * ConfigMap or Secret that it names as its source: there they would mean the wrong cluster.
+   */
   implied?: Variables;
 }
 
@@ -39,14 +42,34 @@ export function substitute<T extends object>(
 ): T[] {
   requireText(values);
   const room = { characters: mostInserted };
+  let sources: Set<string> | undefined;
   return objects.map((object) => {
     if (!isFields(object) || !mentionsVariable(object, deepest) || isFilled(object)) return object;
-    const filler = new Filler(object, values, { secret, implied }, room);
+    const name = `${String(object.kind)}/${fieldAt<string>(object, "metadata", "name")}`;
+    const isSource = implied && (sources ??= sourcesOf(objects)).has(name);
+    const filling = { secret, implied: isSource ? undefined : implied };
+    const filler = new Filler(object, values, filling, room);
     const copy = Object.setPrototypeOf(filler.fill(), Object.getPrototypeOf(object) as object) as T;
     copyOrigin(object, copy);
     markFilled(copy);
     return copy;
   });
+}
+
+function hasOwnVariables(object: unknown): boolean {
+  const isOurs = String(fieldAt<string>(object, "apiVersion")).startsWith("keelson.dev/");
+  return isOurs && ["Manifest", "Fleet"].includes(fieldAt<string>(object, "kind") ?? "");
+}
+
+/** `Kind/name` of the sources that the Manifests and Fleets among the objects read. */
+function sourcesOf(objects: readonly object[]): Set<string> {
+  return new Set(
+    objects.filter(hasOwnVariables).flatMap((it) => {
+      const source = fieldAt(it, "spec", "source") ?? fieldAt(it, "spec", "template", "source");
+      const nameOf = (field: string): string => fieldAt(source, field, "name") ?? "";
+      return [`ConfigMap/${nameOf("configMap")}`, `Secret/${nameOf("secret")}`];
+    }),
+  );
 }
 
 /** A number would be written as JavaScript prints it, and `undefined` as that word. */
@@ -70,10 +93,8 @@ class Filler {
     private readonly filling: Filling,
     private readonly room: { characters: number },
   ) {
-    const { apiVersion, kind } = object;
     this.#all = { ...filling.implied, ...values };
-    this.#hasOwnVariables =
-      (kind === "Manifest" || kind === "Fleet") && String(apiVersion).startsWith("keelson.dev/");
+    this.#hasOwnVariables = hasOwnVariables(object);
   }
 
   fill(): Fields {

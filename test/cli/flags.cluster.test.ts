@@ -35,11 +35,21 @@ describe.concurrent("the flag", () => {
     t.expect((await applied).stdout).toBe("configmap/a created\n1 created, 1 unchanged\n");
   });
 
-  it("--context says that it fills in no variables", async (t) => {
-    const { run } = await commandScenario();
-    const diff = (k) => run("diff shop --context sandbox", [configMap("a", { k })]);
-    t.expect((await diff("${keelson.region}")).stderr).toContain("which --contexts fills in");
-    t.expect((await diff("${region}")).stderr).not.toContain("warning");
+  it("fills variables on one cluster, and writes nothing while one is unfilled", async (t) => {
+    const { run, k } = await commandScenario();
+    const folder = await mkdtemp(join(tmpdir(), "keelson-variables-"));
+    t.onTestFinished(() => rm(folder, { recursive: true }));
+    await writeFile(`${folder}/values`, "other: {pw: wrong}\nsandbox: {pw: '${keelson.x}'}\n");
+    const objects = [configMap("a", { k: "${keelson.pw} ${keelson.cluster} $${keelson.pw}" })];
+    const live = () => k("get configmap a -o jsonpath={.data.k}");
+
+    t.expect((await run(`apply shop --variables ${folder}/values`, objects)).code).toBe(0);
+    t.expect(await live()).toBe("${keelson.x} sandbox ${keelson.pw}");
+    t.expect(await run("apply shop", objects)).toMatchObject({
+      code: 2,
+      stderr: t.expect.stringContaining("${keelson.pw} is not defined"),
+    });
+    t.expect(await live()).toBe("${keelson.x} sandbox ${keelson.pw}");
   });
 
   it("--as acts with that user's and group's rights", async (t) => {

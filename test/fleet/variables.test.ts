@@ -46,13 +46,46 @@ describe("substitution", () => {
     );
   });
 
-  it("quotes nothing of a Secret's value, and does not decode its data", () => {
+  it("quotes nothing of a Secret's value, and fills within its base64", () => {
     const secret = (fields) => ({ ...configMap("s"), kind: "Secret", ...fields });
     expect(() => substitute([secret({ stringData: { k: "${keelson.CANARY}" } })], {})).toThrow(
       /^(?!.*CANARY).*\/stringData\/k: a variable is not defined/,
     );
-    const encoded = secret({ data: { k: btoa("${keelson.a}") } });
-    expect(substitute([encoded], { a: "1" })).toEqual([encoded]);
+    for (const start of ["", "\xff", "\xff\0"]) {
+      const encoded = secret({ data: { k: btoa(`${start}\${keelson.a}`) } });
+      expect(substitute([encoded], { a: "é" })[0].data.k).toBe(btoa(`${start}\xc3\xa9`));
+      expect(() => substitute([encoded], undefined)).toThrow("/data/k: a variable is not defined");
+    }
+  });
+
+  it.each(["${keelson.a", "${keelson.", "${keelson.${keelson.a}}"])("refuses %s", (text) => {
+    expect(() => fill(text, { a: "1" })).toThrow("no closing brace");
+  });
+
+  it("never fills its own result", () => {
+    const values = { a: "${keelson.a}", b: "${keelson.none}" };
+    for (const k of ["${keelson.a}", "${keelson.b}", "$${keelson.a}"]) {
+      const once = substitute([configMap("a", { k })], values);
+      expect(substitute(once, undefined)).toEqual(once);
+    }
+  });
+
+  it("leaves to the controller what a Fleet's spec or source holds", () => {
+    const text = "${keelson.cluster} ${keelson.a} $${keelson.a}";
+    const fleet = {
+      apiVersion: "keelson.dev/v1alpha1",
+      kind: "Fleet",
+      metadata: { name: "f" },
+      spec: { template: { source: { configMap: { name: "files" } }, variables: { text } } },
+      status: { message: text },
+    };
+    const implied = { cluster: "hub" };
+    const textOf = (values) =>
+      substitute([fleet], values, { implied })[0].spec.template.variables.text;
+    expect(textOf(undefined)).toBe(text);
+    expect(textOf({ a: "1" })).toBe("${keelson.cluster} 1 ${keelson.a}");
+    const source = configMap("files", { k: "${keelson.cluster}" });
+    expect(() => substitute([source, fleet], undefined, { implied })).toThrow("not defined");
   });
 
   it("refuses keys that would collide", () => {

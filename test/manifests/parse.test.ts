@@ -65,11 +65,33 @@ describe("values", () => {
     },
   );
 
-  it("reads past an unknown tag, with a warning", () => {
-    const warnings = [];
-    expect(parse(`${head}value: !CANARY 12\n`, (w) => warnings.push(w))[0].value).toBe("12");
-    expect(warnings).toEqual(["f:4: a tag is ignored; quote a value that starts with !"]);
+  it.each(["!CANARY", "!CANARY 12", "!CANARY {a: 1}", "!CANARY\n- a", "!!CANARY x", "! x", "!"])(
+    "refuses the tag in %j, at its line",
+    (value) => {
+      expect(refusal(`${head}value: ${value}\n\nnext: 1\n`).message).toBe(
+        "f:4: invalid YAML: an unknown tag; quote a value that starts with !",
+      );
+    },
+  );
+
+  const secret = (value) =>
+    `apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData:\n  pw: ${value}\n  b: c\n`;
+
+  it.each([
+    [secret("&CANARY"), "&"],
+    [secret("&CANARY rest"), "&"],
+    [secret("#CANARY"), "#"],
+    [secret("#ff0000").replace("Secret", "ConfigMap").replace("stringData", "data"), "#"],
+  ])("refuses a value that YAML would drop (%#)", (text, start) => {
+    const { message } = refusal(text);
+    expect(message).toMatch(new RegExp(`^f:5: .*quote a value that starts with ${start}`));
+    expect(message).not.toContain("CANARY");
   });
+
+  it.each(["# an operator fills it", "a #b", "&x a\n  again: *x", "&x\n  again: *x", "'#a'"])(
+    "accepts %j in a Secret",
+    (value) => expect(parse(secret(value))).toHaveLength(1),
+  );
 });
 
 describe("documents", () => {

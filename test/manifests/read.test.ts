@@ -36,8 +36,8 @@ describe("readManifests", () => {
   });
 
   it("reads a folder's manifests in kubectl's order", async () => {
-    expect(names(await readManifests(tree))).toBe("hidden z a b");
-    expect(names(await readManifests(tree, { recursive: true }))).toBe("hidden z deep a b");
+    expect(names(await readManifests(tree))).toBe("hidden z a b upper");
+    expect(names(await readManifests(tree, { recursive: true }))).toBe("hidden z deep a b upper");
   });
 
   it("reads named files whatever their extension, and standard input, in the order given", async () => {
@@ -61,19 +61,41 @@ describe("readManifests", () => {
     expect(onWarning.mock.calls).toEqual([[expect.stringContaining("more: the folder holds")]]);
   });
 
-  it("warns of a folder without manifests", async () => {
-    const onWarning = vi.fn();
-    expect(await readManifests(folderOf({ "README.md": "" }), { onWarning })).toEqual([]);
-    expect(onWarning).toHaveBeenCalledWith(expect.stringContaining("has no .yaml"));
+  it.each([
+    [{ "README.md": "" }, "is it the wrong path?"],
+    [{ "sub/a.yaml": object("a") }, "is -R missing?"],
+    [{ "a.yaml": "# gone" }, "holds no objects"],
+  ])("refuses a folder that yields nothing (%#)", async (files, message) => {
+    await expect(readManifests(folderOf(files))).rejects.toThrow(message);
   });
 
-  it("follows links to files, and warns of a link to a folder instead of looping", async () => {
+  it("follows links to files and folders, and reads no file twice", async () => {
     const folder = folderOf({});
     symlinkSync(join(tree, "a.yaml"), join(folder, "link.yaml"));
     symlinkSync(folder, join(folder, "loop"));
+    symlinkSync(join(tree, "a"), join(folder, "more"));
+    symlinkSync(join(tree, "a/deep.yaml"), join(folder, "twin.yaml"));
+    expect(names(await readManifests(folder, { recursive: true }))).toBe("a deep");
+  });
+
+  it("reads a mounted ConfigMap once, also while it is being updated", async () => {
+    const folder = folderOf({ "..1/a.yaml": object("old"), "..2/a.yaml": object("new") });
+    symlinkSync("..2", join(folder, "..data"));
+    symlinkSync("..data/a.yaml", join(folder, "a.yaml"));
     const onWarning = vi.fn();
-    expect(names(await readManifests(folder, { recursive: true, onWarning }))).toBe("a");
-    expect(onWarning).toHaveBeenCalledWith(`${folder}/loop: a link to a folder is not followed`);
+    for (const recursive of [false, true]) {
+      expect(names(await readManifests(folder, { recursive, onWarning }))).toBe("new");
+    }
+    expect(onWarning).not.toHaveBeenCalled();
+  });
+
+  it.each([
+    ["gone", "no such file"],
+    ["..", "a folder above the input"],
+  ])("refuses a link to the folder %s", async (target, reason) => {
+    const folder = folderOf({ "a.yaml": object("a") });
+    symlinkSync(target, join(folder, "link"));
+    await expect(readManifests(folder, { recursive: true })).rejects.toThrow(reason);
   });
 
   it.each([

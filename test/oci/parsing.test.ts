@@ -194,8 +194,15 @@ describe("a layer", () => {
     ]);
   });
 
+  it("gives the files of a linked folder once, whatever the case of their extension", async () => {
+    const linked = [entry("d/sub/c.YAML"), entry("d/same", "sub/"), Buffer.alloc(1024)];
+    expect(await unpacked("t", Buffer.concat(linked))).toEqual([["d/sub/c.YAML", "x"]]);
+  });
+
   it.each([
     ["links a manifest", entry("l.yaml", "b.yaml"), "l.yaml is a link"],
+    ["links a folder outside it", entry("more", "../more"), "more is a link"],
+    ["links a hidden folder", Buffer.concat([entry(".h/c.yaml"), entry("h", ".h")]), "h is a link"],
     ["deletes a file", entry("deploy/.wh.b.yaml"), "layers are not stacked"],
     ["hides a folder", entry("deploy/.wh..wh..opq"), "layers are not stacked"],
     ["has zstd's mark", Buffer.from("28b52ffd", "hex"), "compressed with zstd"],

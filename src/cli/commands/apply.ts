@@ -45,8 +45,8 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
     });
   }
 
-  return withSet(name, flags, invocation, async (set) => {
-    const objects = await setInputOf(input, flags, invocation);
+  return withSet(name, flags, invocation, async (set, cluster) => {
+    const objects = await setInputOf(input, flags, cluster, invocation);
     const changes = await printing(set, invocation, { printsChanges: true }, (hooks) =>
       set.apply(objects, { ...policy, ...hooks }),
     );

@@ -58,8 +58,8 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
     name,
     flags,
     invocation,
-    async (set) => {
-      const objects = await setInputOf(input, flags, invocation);
+    async (set, cluster) => {
+      const objects = await setInputOf(input, flags, cluster, invocation);
       const plan = await printing(set, invocation, { printsChanges: false }, (hooks) =>
         set.plan(objects, { ...policy, ...hooks }),
       );

@@ -1,24 +1,19 @@
 import type { KubeClient } from "../../client/kube-client.js";
-import { Allowance } from "../../manifests/limits.js";
-import { parseObjects } from "../../manifests/parse.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { subjectOf } from "../../objects/identity.js";
 import { stringifyJson } from "../../objects/json.js";
-import type { KubeObject } from "../../objects/kube-object.js";
-import { setOrigin } from "../../objects/origin.js";
+import { originOf, setOrigin } from "../../objects/origin.js";
 import type { ObjectOf } from "../../objects/scheme.js";
 import { decodeText } from "../../objects/text.js";
 import type { ArtifactStore, RegistryAccess } from "../../oci/artifact-store.js";
 import { withDigest } from "../../oci/reference.js";
+import { readFiles, type FilesContent, type SourceFile } from "../../sources/files.js";
 import { digestOfJson } from "../reconciler/digest.js";
 import type { Source } from "./manifest-schema.js";
 
 /** A source's objects, all of them or none, and the digest that names this state of it. */
-interface Content {
-  objects: KubeObject[];
+interface Content extends FilesContent {
   revision: string;
-  /** What is odd in it, but readable. None quotes the content. */
-  warnings: string[];
 }
 
 interface Fetching {
@@ -31,19 +26,14 @@ interface Fetching {
   signal: AbortSignal;
 }
 
-interface File {
-  name: string;
-  content: Uint8Array;
-}
-
 export async function fetchSource(source: Source, fetching: Fetching): Promise<Content> {
   const { client, artifacts, namespace, knownRevision, signal } = fetching;
   const { inline = [], configMap, secret, oci } = source;
   if (oci) {
     const ref = knownRevision ? withDigest(oci.ref, knownRevision) : oci.ref;
     const access = await registryAccess(client, namespace, oci, signal);
-    const { digest, files } = await artifacts.pull(ref, access);
-    return { ...objectsIn(files, oci.ref), revision: digest };
+    const { digest, files, skipped } = await artifacts.pull(ref, access);
+    return { ...readFiles([...files, ...skipped], `${oci.ref}/`), revision: digest };
   }
   if (configMap) {
     const { data, binaryData } = await beside(
@@ -55,15 +45,15 @@ export async function fetchSource(source: Source, fetching: Fetching): Promise<C
     );
     const files = [...filesOf(data, "utf8"), ...filesOf(binaryData, "base64")];
     const revision = digestOfJson([data, binaryData]);
-    return { ...objectsIn(files, `ConfigMap/${configMap.name}`), revision };
+    return { ...readFiles(files, `ConfigMap/${configMap.name}/`), revision };
   }
   if (secret) {
     const { data, metadata } = await beside(client, "Secret", namespace, secret.name, signal);
     // The UID is the salt: who cannot read the Secret cannot try guesses against the digest.
     const revision = digestOfJson([metadata.uid, data]);
-    return { ...objectsIn(filesOf(data, "base64"), `Secret/${secret.name}`), revision };
+    return { ...readFiles(filesOf(data, "base64"), `Secret/${secret.name}/`), revision };
   }
-  return { objects: inline.flatMap(inlineObjects), revision: digestOfJson(inline), warnings: [] };
+  return { ...readInline(inline), revision: digestOfJson(inline) };
 }
 
 export async function registryAccess(
@@ -96,27 +86,21 @@ async function beside<K extends "ConfigMap" | "Secret">(
   throw new KeelsonError("NotFound", `${subjectOf(object)} does not exist; create it`, { object });
 }
 
-function filesOf(data: Record<string, string> = {}, encoding: BufferEncoding): File[] {
+function filesOf(data: Record<string, string> = {}, encoding: BufferEncoding): SourceFile[] {
   return Object.entries(data).map(([name, text]) => ({
     name,
     content: Buffer.from(text, encoding),
   }));
 }
 
-function objectsIn(files: readonly File[], place: string): Omit<Content, "revision"> {
-  const allowance = new Allowance();
-  const warnings: string[] = [];
-  const onWarning = (message: string): void => void warnings.push(message);
-  const objects = files.flatMap(({ name, content }) =>
-    parseObjects(content, { source: `${place}/${name}`, allowance, onWarning }),
-  );
-  return { objects, warnings };
-}
-
 /** Read as any file is, so that it gets the same checks and a List is unpacked. */
-function inlineObjects(object: object, index: number): KubeObject[] {
-  const source = `spec.source.inline[${index}]`;
-  const objects = parseObjects(stringifyJson(object), { source, allowance: new Allowance() });
-  for (const each of objects) setOrigin(each, source);
-  return objects;
+function readInline(inline: readonly object[]): FilesContent {
+  const files = inline.map((object, index) => ({
+    name: `[${index}]`,
+    content: Buffer.from(stringifyJson(object)),
+  }));
+  const content = readFiles(files, "spec.source.inline");
+  // A line number would point into JSON that the user never saw.
+  for (const each of content.objects) setOrigin(each, originOf(each)?.replace(/:\d+$/, ""));
+  return content;
 }

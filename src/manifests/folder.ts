@@ -1,0 +1,83 @@
+import type { Dirent } from "node:fs";
+import { readdir, realpath, stat } from "node:fs/promises";
+import { join, sep } from "node:path";
+import { isManifestName } from "../objects/text.js";
+import { reaching } from "./files.js";
+import { inputError } from "./limits.js";
+
+/** A file or folder, with any link to it followed. */
+export interface Entry {
+  /** As it was reached, for messages. */
+  path: string;
+  /** Without links. It is the same however the entry was reached. */
+  real: string;
+  type: "file" | "folder" | "other";
+}
+
+/** What a folder gives a read, and what it leaves out. */
+export interface Listing {
+  files: Entry[];
+  skipped: Entry[];
+}
+
+/** The manifest files of a folder, each once, in kubectl's order. */
+export async function listFolder(
+  path: string,
+  { recursive, signal }: { recursive?: boolean; signal?: AbortSignal },
+): Promise<Listing> {
+  const listing: Listing = { files: [], skipped: [] };
+  const root = await reaching(path, signal, () => realpath(path));
+  const seen = new Set([root]);
+
+  async function visit(folder: Entry): Promise<void> {
+    for (const child of await reaching(folder.path, signal, () => childrenOf(folder))) {
+      // A link that leads nowhere may have led to manifests.
+      const entry = await reaching(join(folder.path, child.name), signal, () =>
+        entryOf(folder, child),
+      );
+      const isManifest = isManifestName(child.name) && !child.isDirectory();
+      if (isManifest && entry.type !== "file") {
+        throw inputError(`cannot read ${entry.path}`, "it is not a regular file");
+      }
+      if (!isManifest && !(recursive && entry.type === "folder")) {
+        if (!encloses(entry, root)) listing.skipped.push(entry);
+      } else if (!seen.has(entry.real)) {
+        if (encloses(entry, root)) {
+          throw inputError(entry.path, "the link leads to a folder above the input; remove it");
+        }
+        seen.add(entry.real);
+        if (isManifest) listing.files.push(entry);
+        else await visit(entry);
+      }
+    }
+  }
+
+  await visit({ path, real: root, type: "folder" });
+  return listing;
+}
+
+/** Whether an entry is a folder that holds `real`, or is it. */
+export function encloses(entry: Entry, real: string): boolean {
+  return `${real}${sep}`.startsWith(join(entry.real, sep));
+}
+
+/** In kubectl's order, which is by bytes. */
+export async function childrenOf({ path }: Entry): Promise<Dirent[]> {
+  const children = await readdir(path, { withFileTypes: true });
+  children.sort((a, b) => Buffer.compare(Buffer.from(a.name), Buffer.from(b.name)));
+  // A mounted ConfigMap or Secret links each key into ..data, and may hold an outdated copy beside it.
+  const isVolume = children.some((it) => it.name === "..data" && it.isSymbolicLink());
+  return isVolume ? children.filter(({ name }) => !name.startsWith("..")) : children;
+}
+
+export async function entryOf(folder: Entry, child: Dirent): Promise<Entry> {
+  // A file named "-" has no extension, so no path that is read can mean standard input.
+  const path = join(folder.path, child.name);
+  const isLink = child.isSymbolicLink();
+  const target = isLink ? await stat(path) : child;
+  return {
+    path,
+    real: isLink ? await realpath(path) : join(folder.real, child.name),
+    type: target.isFile() ? "file" : target.isDirectory() ? "folder" : "other",
+  };
+}

@@ -1,0 +1,56 @@
+import { fieldAt } from "../objects/field-path.js";
+import { isFields } from "../objects/kube-object.js";
+import { secretValuePaths } from "../objects/secret-values.js";
+import { inputError } from "./limits.js";
+import { countLines, type Passage } from "./passage.js";
+
+/** After a key: a comment with no space after its `#`, or an anchor before unquoted text. */
+const suspect = /: +(?:#+[^\s#]|&(\S+) +[^\s"'|>#])/g;
+const lastKey = /([\w.-]+)["']? *$/;
+
+/**
+ * YAML reads `password: #abc` as no value, and `password: &abc def` as `def`. In a Secret or
+ * ConfigMap that is far likelier a value that lacks its quotes.
+ */
+export function refuseLostValues(values: unknown[], { text, line }: Passage, source: string): void {
+  if (!text.includes("#") && !text.includes("&")) return;
+  let suspects: { blank: Set<unknown>; secret: Set<unknown> } | undefined;
+  let aliases: Set<string> | undefined;
+  for (const { 1: anchor, index } of text.matchAll(suspect)) {
+    const { blank, secret } = (suspects ??= keysIn(values));
+    const [, key] = lastKey.exec(text.slice(Math.max(0, index - 256), index)) ?? [];
+    const isLost =
+      anchor === undefined
+        ? blank.has(key)
+        : secret.has(key) && !(aliases ??= aliasesIn(text)).has(anchor);
+    if (!isLost) continue;
+    throw inputError(
+      `${source}:${line + countLines(text, 0, index)}`,
+      anchor === undefined
+        ? 'a comment stands where the value should; quote a value that starts with #, or write "" for none'
+        : unusedAnchor,
+    );
+  }
+}
+
+export const unusedAnchor = "an anchor is never used; quote a value that starts with &";
+
+/** The name of every alias, and of whatever else looks like one. */
+export function aliasesIn(text: string): Set<string> {
+  return new Set(text.match(/(?<=\*)[^\s,[\]{}]+/g));
+}
+
+/** The keys of Secrets, and those keys of Secrets and ConfigMaps that have no value. */
+function keysIn(values: unknown[]): { blank: Set<unknown>; secret: Set<unknown> } {
+  const secret = secretValuePaths(values);
+  const blank = secret.filter((path) => fieldAt(values, ...path) === undefined);
+  const blankInConfigMaps = values
+    .flatMap((value) => [value, fieldAt(value, "items")].flat())
+    .map((value) => fieldAt(value, "kind") === "ConfigMap" && fieldAt(value, "data"))
+    .filter(isFields)
+    .flatMap((data) => Object.keys(data).filter((key) => data[key] === null));
+  return {
+    blank: new Set([...blank.map((path) => path.at(-1)), ...blankInConfigMaps]),
+    secret: new Set(secret.map((path) => path.at(-1))),
+  };
+}

@@ -1,0 +1,46 @@
+import type { FieldPath } from "./field-path.js";
+import type { Fields } from "./kube-object.js";
+
+const ciphertext = "ENC[AES256_GCM,";
+
+/** An operator's kind that is meant to carry ciphertext, such as SopsSecret, in YAML or JSON text. */
+const carrierInText = /\bkind["']?\s*:\s*["']?\w*Sops/;
+
+export function isCiphertext(value: unknown): boolean {
+  return typeof value === "string" && value.startsWith(ciphertext);
+}
+
+/**
+ * The path of the first value that SOPS encrypted. In a Secret, a value that is a whole encrypted
+ * file counts too, as kustomize's secretGenerator makes one. A kind named after SOPS is passed over,
+ * since its operator decrypts it in the cluster.
+ */
+export function findCiphertext(value: unknown): FieldPath | undefined {
+  if (typeof value !== "object" || value === null) return isCiphertext(value) ? [] : undefined;
+  const fields = value as Fields;
+  const { kind } = fields;
+  if (typeof kind === "string" && kind.includes("Sops") && !isCiphertext(kind)) return undefined;
+  for (const key in fields) {
+    const isValues = kind === "Secret" && (key === "data" || key === "stringData");
+    const below = isValues
+      ? findInSecret(fields[key], key === "data")
+      : findCiphertext(fields[key]);
+    if (below) return [key, ...below];
+  }
+  return undefined;
+}
+
+function findInSecret(values: unknown, base64: boolean): FieldPath | undefined {
+  if (typeof values !== "object" || values === null) return findCiphertext(values);
+  for (const [key, value] of Object.entries(values)) {
+    if (typeof value !== "string") continue;
+    const text = base64 && !isCiphertext(value) ? Buffer.from(value, "base64").toString() : value;
+    if (text.includes(ciphertext) && !carrierInText.test(text)) return [key];
+  }
+  return undefined;
+}
+
+/** The refusal of encrypted input. `what` names it, and must not quote it. */
+export function encryptedMessage(what: string): string {
+  return `${what} is encrypted with SOPS, and the ciphertext would be applied as it is; decrypt it first, with sops decrypt`;
+}
