@@ -13,6 +13,8 @@ import type { SetIdentity } from "./set-identity.js";
 /** What an inventory says of the resource that keeps its set. */
 export type Claimed = Pick<Inventory, "claimant" | "claimantDetails">;
 
+export type ClaimRecord = Pick<Claim, "name" | "details">;
+
 /** `Unknown` is a claimant that cannot be read from here, and has not said that it stopped. */
 type ClaimantState = "Active" | "Suspended" | "Gone" | "Unknown";
 
@@ -55,14 +57,14 @@ export async function settleClaim(
 }
 
 /** Whether storing `after` would change nothing. */
-export function isSameClaim(before: Claimed | undefined, after: Claimed): boolean {
+export function isSameClaim(before: Claimed | undefined, after: Claimed | undefined): boolean {
   const stored = ({ claimant, claimantDetails }: Claimed = {}): unknown =>
     JSON.parse(JSON.stringify({ claimant, claimantDetails }));
   return isDeepStrictEqual(stored(before), stored(after));
 }
 
 /** Stores a claimant's details, and nothing else. A set that it does not keep is left alone. */
-export async function recordClaim(run: Run, set: SetIdentity, claim: Claim): Promise<void> {
+export async function recordClaim(run: Run, set: SetIdentity, claim: ClaimRecord): Promise<void> {
   const claimed = { claimant: claim.name, claimantDetails: claim.details };
   const isOutdated = (inventory: Inventory): boolean =>
     inventory.claimant === claim.name && !isSameClaim(inventory, claimed);

@@ -2,12 +2,12 @@ import type { RunOptions } from "../apply/options.js";
 import { Run, type RunContext } from "../apply/run.js";
 import type { ChangeSet, Plan } from "../objects/change-set.js";
 import { applySet, planSet } from "./apply-set.js";
-import { recordClaim } from "./claims.js";
+import { recordClaim, type ClaimRecord } from "./claims.js";
 import { deleteSet } from "./delete-set.js";
 import type { SetInput } from "./input.js";
 import { readInventory } from "./inventory-secret.js";
 import type { Inventory } from "./inventory.js";
-import type { ApplyOptions, Claim, DeleteOptions, StatusOptions } from "./options.js";
+import type { ApplyOptions, DeleteOptions, StatusOptions } from "./options.js";
 import { identifySet, type SetIdentity } from "./set-identity.js";
 import { statusOfSet, type SetStatus } from "./set-status.js";
 
@@ -68,7 +68,7 @@ export class ObjectSet {
   }
 
   /** @internal */
-  recordClaim(claim: Claim, options: RunOptions): Promise<void> {
+  recordClaim(claim: ClaimRecord, options: RunOptions): Promise<void> {
     return this.#perform(options, (run) => recordClaim(run, this.#identity, claim));
   }
 

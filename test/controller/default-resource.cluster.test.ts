@@ -71,13 +71,14 @@ it("goes without a stumble when its resource's CRD has just gone", async () => {
   await world.admin.manager.apply([crd]);
   await put("module", { ...inline(configMap("a")), resource: widget(crd.spec.group, "one") });
   await until("module");
-  await patch("module", { spec: { suspend: true } });
-  await until("module", { reason: "Suspended" });
+  // Without a source, no reconcile looks for the resource, and so none learns that its CRD has gone.
+  await patch("module", { spec: { source: { inline: null, configMap: { name: "absent" } } } });
+  await until("module", { reason: "InvalidSource" });
   await world.admin.manager.delete([crd], { deleteData: true, wait: true });
   await remove("module");
   await gone("module");
   const logs = world.controller.logs().filter(({ key }) => key === `${namespace}/module`);
-  expect(logs.filter(({ level }) => level === "warn")).toEqual([]);
+  expect(logs.filter(({ level }) => level === "warn")).toMatchObject([{ reason: "InvalidSource" }]);
 });
 
 it.concurrent("deletes only a resource that it created, whatever its neighbours keep", async () => {
@@ -133,6 +134,20 @@ it.concurrent.for([configMap("r", undefined, keep), claim("r")])(
     expect((await live(resource.kind, "r")).metadata.deletionTimestamp).toBeUndefined();
   },
 );
+
+it.concurrent("leaves a resource that was declared to be kept after it was made", async () => {
+  const { put, until, remove, gone, live } = await world.team();
+  for (const metadata of [{}, keep]) {
+    await put("module", {
+      ...inline(configMap("a")),
+      resource: configMap("r", undefined, metadata),
+    });
+    await until("module");
+  }
+  await remove("module");
+  await gone("module");
+  expect(await live("ConfigMap", "r")).toBeDefined();
+});
 
 it.concurrent(
   "keeps the CRD for a resource that is to be kept, and names the way out",

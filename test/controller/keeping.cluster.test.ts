@@ -1,5 +1,7 @@
+import { hash } from "node:crypto";
 import { describe, expect, it } from "vitest";
-import { runningController } from "../support/controller.js";
+import { deleteWithoutCleanup } from "../../src/controller/install/orphan.js";
+import { manifestKind, runningController } from "../support/controller.js";
 import { claim, configMap, deployment } from "../support/objects.js";
 import { eventually } from "../support/scenario.js";
 
@@ -116,6 +118,115 @@ describe.concurrent("drift", () => {
   });
 });
 
+describe.concurrent("drift: Report on a hub that is restored without status", () => {
+  const db = (password) => ({
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: { name: "db" },
+    stringData: { password },
+  });
+
+  /** A Ready Manifest whose source is a Secret. `restore` makes both anew, with new UIDs. */
+  async function reporting() {
+    const team = await world.team();
+    const { namespace } = team;
+    const { client } = world.admin;
+    const ref = { namespace, name: "source" };
+    const store = (...items) => {
+      const stringData = { all: JSON.stringify({ apiVersion: "v1", kind: "List", items }) };
+      return client.apply({ apiVersion: "v1", kind: "Secret", metadata: ref, stringData });
+    };
+    const put = () => team.put("shop", { source: { secret: { name: "source" } }, drift: "Report" });
+    await store(configMap("a"), configMap("b"), db("one"));
+    await put();
+    await team.until("shop");
+    const restore = async (...items) => {
+      await deleteWithoutCleanup(client, { ...manifestKind, namespace, name: "shop" }, undefined);
+      await client.delete("Secret", ref);
+      // The Manifest may come back before its source.
+      await put();
+      await team.until("shop", { reason: "InvalidSource" });
+      await store(...items);
+    };
+    const values = async () => [
+      (await team.live("ConfigMap", "a")).data.k,
+      atob((await team.live("Secret", "db")).data.password),
+    ];
+    return { ...team, store, restore, values };
+  }
+
+  it("leaves the drift, also of a Secret, and applies the next revision", async () => {
+    const { namespace, store, restore, until, values } = await reporting();
+    await tamper(namespace, "a", "hotfix");
+    const patch = { stringData: { password: "by hand" } };
+    await world.admin.client.patch("Secret", { namespace, name: "db", patch });
+    await restore(configMap("a"), configMap("b"), db("one"));
+    await until("shop", { reason: "Drifted", revision: containing("sha256"), objects: 3 });
+    expect(await values()).toEqual(["hotfix", "by hand"]);
+    await store(configMap("a"), configMap("b"), db("two"));
+    await until("shop");
+    expect(await values()).toEqual(["v", "two"]);
+  });
+
+  it("leaves new drift of an object whose earlier drift was put in the source", async () => {
+    const { namespace, store, restore, until, values } = await reporting();
+    const source = [configMap("a", { k: "hotfix" }), configMap("b"), db("one")];
+    await tamper(namespace, "a", "hotfix");
+    await until("shop", { reason: "Drifted" });
+    await store(...source);
+    await until("shop");
+    await tamper(namespace, "a", "again");
+    await restore(...source);
+    await until("shop", { reason: "Drifted" });
+    expect(await values()).toEqual(["again", "one"]);
+  });
+
+  it.for([
+    ["an edit", [configMap("a"), configMap("b", { k: "2" }), db("one")], "one"],
+    ["a removal", [configMap("a"), db("one")], "one"],
+    ["another Secret value", [configMap("a"), configMap("b"), db("two")], "two"],
+  ])("applies a source that has had %s meanwhile", async ([, source, password]) => {
+    const { namespace, restore, until, values } = await reporting();
+    await tamper(namespace, "a", "hotfix");
+    await restore(...source);
+    await until("shop", { state: "Ready", objects: source.length });
+    expect(await values()).toEqual(["v", password]);
+  });
+});
+
+describe.concurrent("status", () => {
+  const fromText = async ({ namespace, put }, all) => {
+    await world.admin.client.apply(configMap("source", { all }, { namespace }));
+    await put("shop", { source: { configMap: { name: "source" } } });
+  };
+
+  it("shows a warning about the input in the message, and once in an Event", async () => {
+    const team = await world.team();
+    await fromText(
+      team,
+      "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: a, k: b}}",
+    );
+    const { message } = await team.until("shop");
+    expect(message).toMatch(/^1 object applied\nwarning: ConfigMap\/source\/all/);
+    await team.patch("shop", { metadata: { annotations: { "keelson.dev/reconcile-at": "now" } } });
+    await team.until("shop", { lastHandledReconcileAt: "now", message });
+    await eventually(async () =>
+      expect((await team.events()).filter(({ reason }) => reason === "InputWarning")).toMatchObject(
+        [{ type: "Warning", message: message.split("warning: ")[1] }],
+      ),
+    );
+  });
+
+  it("salts the revision of a ConfigMap that holds a Secret", async () => {
+    const team = await world.team();
+    const secret = { apiVersion: "v1", kind: "Secret", metadata: { name: "db" } };
+    const all = JSON.stringify({ ...secret, stringData: { password: "hunter2" } });
+    await fromText(team, all);
+    const guess = `sha256:${hash("sha256", JSON.stringify([{ all }, null]))}`;
+    expect((await team.until("shop")).revision).not.toBe(guess);
+  });
+});
+
 describe.concurrent("health", () => {
   it("fails at the timeout with the Pod's reason, and prunes only once healthy", async () => {
     const { put, until, live } = await world.team();
@@ -224,13 +335,14 @@ describe.concurrent("deletion", () => {
     const { namespace, put, until, remove, gone, events } = await world.team();
     await put("shop", { ...inline(configMap("a")) });
     await until("shop");
-    await put("shop", { ...inline(configMap("a")), suspend: true });
-    await until("shop", { reason: "Suspended" });
+    // Without a source, no reconcile writes the inventory again.
+    await put("shop", { source: { configMap: { name: "absent" } } });
+    await until("shop", { reason: "InvalidSource" });
     await world.admin.client.delete("Secret", { namespace, name: "keelson.shop" });
     await remove("shop");
     await gone("shop");
     await eventually(async () =>
-      expect((await events()).map((it) => it.reason)).toContain("Abandoned"),
+      expect((await events()).map((it) => it.message).join()).toContain("inventory was deleted"),
     );
   });
 

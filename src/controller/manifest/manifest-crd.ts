@@ -21,6 +21,7 @@ const statusSchema = z
     // Without it, kstatus would take a Manifest that no controller has seen for a finished one.
     observedGeneration: z.int().default(-1).describe("The generation that this status is about."),
     revision: z.string().describe("The digest of the source that was last applied."),
+    objects: z.int().describe("How many objects the set has."),
     appliedDigest: z.string().describe("Opaque. Stands for what was last applied and healthy."),
     attempt: z
       .object({ digest: z.string(), since: z.string().meta({ format: "date-time" }) })

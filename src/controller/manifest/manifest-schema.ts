@@ -98,7 +98,7 @@ export const manifestTemplateSchema = z.object({
     .describe("Sets, of Manifests beside this one for the same cluster, that must be Ready first."),
   interval: duration.default("10m").describe("The time between full consistency checks."),
   timeout: duration.default("5m").describe("How long a revision may take to become healthy."),
-  suspend: flag("Apply and repair nothing. Deletion still goes ahead."),
+  suspend: flag("Apply, repair and delete nothing. If the Manifest is deleted, its set stays."),
   drift: z
     .enum(["Correct", "Report"])
     .default("Correct")

@@ -1,6 +1,8 @@
 import { scrubSecret } from "../../client/server-text.js";
 import { leavesOf } from "../../objects/field-path.js";
+import type { NamespacedName } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { secretValuePaths } from "../../objects/secret-values.js";
 import { substitute, type Variables } from "../../sources/variables.js";
 import type { Hub } from "../hub.js";
 import { digestOfJson } from "../reconciler/digest.js";
@@ -11,14 +13,14 @@ import { fetchSource } from "./sources.js";
 /** A Manifest's objects: its source, with its variables filled in. */
 export async function resolveManifest(
   manifest: Manifest,
-  { cluster: { client }, artifacts }: Hub,
+  hub: Hub,
   { knownRevision, signal }: ResolveContext,
 ): Promise<ResolvedSpec> {
   const { source } = manifest.spec;
   const { namespace = "" } = manifest.metadata;
   const content = await fetchSource(source, {
-    client,
-    artifacts,
+    client: hub.cluster.client,
+    artifacts: hub.artifacts,
     namespace,
     knownRevision,
     signal,
@@ -26,12 +28,30 @@ export async function resolveManifest(
   const variables = variablesOf(manifest);
   const objects = substitute(content.objects, variables, { secret: source.secret !== undefined });
   const resource = resourceOf(manifest);
+  const digestOf = (revision: string): string => digestOfJson([revision, variables, resource]);
+  // A Manifest's readers may have no right to its ConfigMap, and must not test guesses at a Secret in it.
+  const salt =
+    source.configMap &&
+    secretValuePaths(content.objects).length > 0 &&
+    (await uidOfConfigMap(hub, { namespace, name: source.configMap.name }, signal));
+  const revision = salt ? digestOfJson([salt, content.revision]) : content.revision;
   return {
     objects,
-    revision: content.revision,
-    digest: digestOfJson([content.revision, variables, resource]),
+    revision,
+    digest: digestOf(revision),
+    formerDigest: salt ? digestOf(content.revision) : undefined,
+    warnings: content.warnings,
     redact: source.secret && ((message) => withoutValuesOf(objects, message)),
   };
+}
+
+async function uidOfConfigMap(
+  { cluster, configMaps }: Hub,
+  name: NamespacedName,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const query = { ...name, metadataOnly: true, signal };
+  return (configMaps.get(name) ?? (await cluster.client.get("ConfigMap", query))).metadata.uid;
 }
 
 /** `spec.resource`, with its variables filled in. */

@@ -1,3 +1,4 @@
+import { asksToBeKept } from "../../apply/annotations.js";
 import { isCustom } from "../../apply/kinds.js";
 import { lookAt } from "../../apply/observe.js";
 import { bears } from "../../apply/owner.js";
@@ -41,7 +42,12 @@ async function awaitRemoval(manifest: Manifest, context: HookContext): Promise<H
     creatorOfLive(live) === creatorOf(manifest) &&
     // Another set may have adopted it.
     (bears(live, labels) || !cluster.manager.ownerOf(live));
-  const { deleteData } = manifest.spec;
+  const { deleteData, resource } = manifest.spec;
+  // The resource is never updated, so it has not heard of a `keep` that was declared after it was made.
+  if (isOurs && resource && asksToBeKept(resource) && !asksToBeKept(live)) {
+    const metadata = { uid: live.metadata.uid, annotations: { "keelson.dev/prune": "keep" } };
+    await cluster.client.patch(ref, { ...ref, patch: { metadata }, metadataOnly: true, signal });
+  }
   const [entry] = isOurs
     ? (await cluster.manager.delete([object], { deleteData, signal })).entries
     : [];

@@ -1,13 +1,19 @@
+import type { OwnerReference } from "kubernetes-types/meta/v1.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { KeelsonError } from "../../objects/errors.js";
+import { groupOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
+import type { ClaimRecord } from "../../sets/claims.js";
+import type { ClaimantDetails } from "../../sets/inventory.js";
 import type { Claim } from "../../sets/options.js";
+
+/** What the inventory is told of a claimant, beyond what the resource itself shows. */
+export type Whereabouts = Pick<ClaimantDetails, "remote" | "clusterUid" | "state">;
 
 export interface Claiming {
   adopt: boolean | undefined;
-  /** Whether the set is on another cluster than the resource. */
-  remote: boolean;
+  details: Whereabouts;
   /** Hears of the claimant on record, when that is another. */
   onRival(this: void, claimant: string): void;
   /** Hears that the resource has a newer spec than the one in hand. */
@@ -19,6 +25,17 @@ export function claimantOf(resource: ObjectHead): string {
   return `${resource.kind} ${keyOf(resource)}`;
 }
 
+export function isFleet({ apiVersion, kind }: OwnerReference): boolean {
+  return kind === "Fleet" && groupOf(apiVersion) === "keelson.dev";
+}
+
+/** What the inventory of a resource's set holds of it. */
+export function recordOf(resource: ObjectHead, details: Whereabouts): ClaimRecord {
+  const fleet = resource.metadata.ownerReferences?.find(isFleet)?.name;
+  const { apiVersion } = resource;
+  return { name: claimantOf(resource), details: { apiVersion, fleet, ...details } };
+}
+
 /**
  * A resource's claim to its set. A rival that is not on this hub may be gone, or may be on another,
  * where each would prune the other's members. So taking over from one needs `adopt`.
@@ -26,12 +43,11 @@ export function claimantOf(resource: ObjectHead): string {
 export function claimOf(
   hub: KubeClient,
   resource: ObjectHead,
-  { adopt, remote, onRival, onSuperseded, signal }: Claiming,
+  { adopt, details, onRival, onSuperseded, signal }: Claiming,
 ): Claim {
   const { apiVersion, kind } = resource;
   return {
-    name: claimantOf(resource),
-    details: { apiVersion, remote: remote || undefined },
+    ...recordOf(resource, details),
     async hasLapsed(recorded) {
       onRival(recorded);
       const [rivalKind, key = ""] = recorded.split(" ");

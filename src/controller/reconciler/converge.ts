@@ -1,11 +1,13 @@
 import { requireAll } from "../../apply/wait.js";
-import type { Plan } from "../../objects/change-set.js";
-import { hasCode, type KeelsonError } from "../../objects/errors.js";
+import { conditionOf } from "../../health/conditions.js";
+import type { Plan, RunEvent } from "../../objects/change-set.js";
+import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { idOf } from "../../objects/identity.js";
+import { isSameClaim } from "../../sets/claims.js";
 import type { ApplyOptions } from "../../sets/options.js";
-import { digestOfJson } from "./digest.js";
 import type { HookContext } from "./options.js";
 import { firstHold, hookContextOf, runOptionsOf, type Pass } from "./pass.js";
+import { changesSource, digestsOf, revisionStateOf, type RevisionState } from "./revision.js";
 import type { Reconciled, Verdict } from "./status.js";
 import { isChange, isWritten, verdictOfDrift, verdictOfSuccess } from "./verdicts.js";
 
@@ -14,21 +16,36 @@ export async function converge<T extends Reconciled>(pass: Pass<T>): Promise<Ver
   const { resource, options, settings, knownRevision, signal, found } = pass;
   found.phase = "source";
   const spec = await options.resolveSpec(resource, { signal, knownRevision });
-  const { objects, digest = digestOfJson(objects), revision = digest } = spec;
-  found.spec = { digest, revision, redact: spec.redact?.bind(spec) };
+  const { objects } = spec;
+  const digests = digestsOf(spec, pass.cluster.client.scheme);
+  found.spec = { ...digests, redact: spec.redact?.bind(spec) };
+  for (const warning of spec.warnings ?? []) found.warnings.add(warning);
 
   found.phase = "apply";
-  const context = hookContextOf(pass, objects);
-  const early = await firstHold(options.preRun, resource, context);
+  // The run below may never get to say that the set is kept again.
+  if (conditionOf(resource, "Ready")?.reason === "Suspended")
+    await pass.set.recordClaim(pass.claim, { signal });
+  const known = revisionStateOf(digests, resource.status, pass.appliedSecretDigest);
+  found.isNewRevision = known !== "Applied";
+  let reportOnly = settings.drift === "Report" && known !== "Unapplied";
+  if (reportOnly && found.isNewRevision) {
+    // Hooks must know whether the revision is new, but a plan may fail until they have run.
+    const plan = await planUnlessNew(pass, objects, known).catch(() => "failed");
+    reportOnly = plan !== undefined;
+  }
+  const early = await firstHold(options.preRun, resource, hookContextOf(pass, objects));
   if (early) return { state: "Processing", ...early };
 
-  const policy = await applyOptionsOf(pass, context);
-  const reportOnly = !context.isNewRevision && settings.drift === "Report";
-  const plan = reportOnly && (await pass.set.plan(objects, { ...policy, onEvent: undefined }));
-  if (plan && plan.entries.some(isWritten)) return verdictOfDrift(plan.entries.filter(isWritten));
+  const plan = reportOnly ? await planUnlessNew(pass, objects, known) : undefined;
+  if (plan && !isSameClaim(found.planned?.stored, found.inventory))
+    await pass.set.recordClaim(pass.claim, { signal });
+  if (plan?.entries.some(isWritten)) return verdictOfDrift(plan.entries.filter(isWritten));
 
+  const context = hookContextOf(pass, objects);
   const isSettled = plan && !plan.entries.some(isChange);
-  const run = isSettled ? requireHealth(pass, plan) : pass.set.apply(objects, policy);
+  const run = isSettled
+    ? requireHealth(pass, plan)
+    : pass.set.apply(objects, await applyOptionsOf(pass, context));
   const unhealthy = await run.then(
     () => undefined,
     (error: unknown): KeelsonError => {
@@ -49,6 +66,27 @@ export async function converge<T extends Reconciled>(pass: Pass<T>): Promise<Ver
   if (state === "Ready") return verdictOfSuccess(found.changes, objects.length);
   const reason = { Processing: "Progressing", Warning: "Degraded", Error: "NotHealthy" }[state];
   return { state, reason, message, stalled: state === "Error" };
+}
+
+/** The plan that shows the drift, or undefined if it shows a new revision, which is to be applied. */
+async function planUnlessNew<T extends Reconciled>(
+  pass: Pass<T>,
+  objects: readonly object[],
+  state: RevisionState,
+): Promise<Plan | undefined> {
+  const { set, found } = pass;
+  const policy = await applyOptionsOf(pass, hookContextOf(pass, objects));
+  const onEvent = (event: RunEvent): void => {
+    if (event.type === "warning") policy.onEvent?.(event);
+  };
+  const plan = await set.plan(objects, { ...policy, onEvent }).catch(async (error: unknown) => {
+    // Applying a new revision may cure what its plan ran into.
+    const partial = error instanceof KeelsonError && found.planned && error.changes;
+    if (partial && (await changesSource(pass, state, partial.entries))) return undefined;
+    throw error;
+  });
+  found.isNewRevision = !plan || (await changesSource(pass, state, plan.entries));
+  return found.isNewRevision ? undefined : plan;
 }
 
 /** The end of a run that has nothing to write, without the risk of repairing what drifts just now. */
@@ -74,10 +112,11 @@ async function applyOptionsOf<T extends Reconciled>(
     typeof moduleCrd === "function" ? await moduleCrd(pass.resource, context) : moduleCrd;
   const crd = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
   const run = runOptionsOf(pass);
-  // Should the controller stop halfway, a return to the last revision must not pass for drift.
-  if (context.isNewRevision && pass.settings.drift === "Report") {
-    run.keeping.beforeWriting = () => pass.forgetApplied();
-  }
+  run.keeping.beforeWriting = async () => {
+    pass.found.writing = true;
+    // Should the controller stop halfway, a return to the last revision must not pass for drift.
+    if (context.isNewRevision && pass.settings.drift === "Report") await pass.forgetApplied();
+  };
   return {
     ...run,
     wait,

@@ -1,23 +1,33 @@
 import { getHeapStatistics } from "node:v8";
 import type { Cluster } from "../../cluster/cluster.js";
 import { compileHealthChecks } from "../../health/checks.js";
+import { within } from "../../objects/duration.js";
 import { hasCode, throwIfAborted } from "../../objects/errors.js";
 import type { ReconcileContext } from "../../runtime/controller.js";
 import { withFinalizer } from "../../runtime/finalizer.js";
 import { keyOf } from "../../runtime/key.js";
 import type { Requeue } from "../../runtime/work-queue.js";
-import { claimOf } from "./claim.js";
+import { claimOf, type Whereabouts } from "./claim.js";
+import {
+  identifyCluster,
+  rememberCluster,
+  rememberedCluster,
+  verdictOfChangedCluster,
+  type ClusterIdentity,
+  type ReachedCluster,
+} from "./cluster-identity.js";
 import { converge } from "./converge.js";
 import type { Post } from "./lookout.js";
 import type { ReconcilerOptions } from "./options.js";
 import { Pace } from "./pace.js";
 import { settingsOf, type Findings, type Pass, type Visit } from "./pass.js";
-import { reportOf } from "./report.js";
+import { reportOf, warningsOf } from "./report.js";
 import type { Reporter } from "./reporter.js";
 import { reconcileAtAnnotation, type Reconciled, type Verdict } from "./status.js";
 import { StatusWrites } from "./status-writes.js";
 import { isOutage, type Target, type Targets } from "./targets.js";
-import { afterFailure, tearDown, type Farewell } from "./tear-down.js";
+import { afterFailure, tearDown, wasUnderWay, withWayOut, type Farewell } from "./tear-down.js";
+import { whyUnintended } from "./unintended-deletion.js";
 import { verdictOfError } from "./verdicts.js";
 
 /** What the keepers of one reconciler share. */
@@ -37,6 +47,8 @@ type Finding = Verdict | Farewell | undefined;
 const slow = 2000;
 /** On a busy server every reconcile is slow, and a second status for each would slow it further. */
 const verySlow = 10_000;
+/** The most that a suspension, or a deletion that leaves the set, waits for the inventory. */
+const recordTime = 10_000;
 const suspended: Verdict = { state: "Processing", reason: "Suspended", message: "is suspended" };
 const atWork: Verdict = { state: "Processing", reason: "Progressing", message: "is being applied" };
 
@@ -49,12 +61,20 @@ export class Keeper<T extends Reconciled> {
   source: { revision?: string } = {};
   /** The claimant that was last found to keep this resource's set. */
   rival: string | undefined;
+  /** The cluster that the resource was last found to be on. */
+  clusterUid: string | undefined;
   readonly #key: string;
   readonly #house: Household<T>;
   readonly #pace = new Pace();
   #post: { target: Target; post: Post } | undefined;
   /** What the last reconcile deleted. A finalizer may hold it, and it is not news twice. */
   #deleted: string[] = [];
+  #warned: string[] = [];
+  #appliedSecretDigest: string | undefined;
+  /** The probe's answer that `clusterUid` was checked against. */
+  #checkedIdentity: Target["identity"] | undefined;
+  #suspensionIsRecorded = false;
+  #deletionIsIntended = false;
 
   constructor(resource: T, house: Household<T>) {
     this.uid = resource.metadata.uid;
@@ -62,9 +82,12 @@ export class Keeper<T extends Reconciled> {
     this.#house = house;
   }
 
-  reconcile(resource: T, context: ReconcileContext): Promise<Requeue | void> {
+  async reconcile(given: T, context: ReconcileContext): Promise<Requeue | void> {
     const { client, conventions } = this.#house.hub;
-    return withFinalizer(client, resource, `${conventions.owner.group}/finalizer`, {
+    const finalizer = `${conventions.owner.group}/finalizer`;
+    const resource = await this.#admit(given, finalizer, context.signal);
+    if (!resource) return;
+    return withFinalizer(client, resource, finalizer, {
       apply: (held) => this.#reconcile(held, context),
       cleanup: (held) => this.#reconcile(held, context),
       signal: context.signal,
@@ -75,6 +98,30 @@ export class Keeper<T extends Reconciled> {
     this.#post?.post.close();
     this.#post = undefined;
     this.#house.targets.release(this.#key);
+  }
+
+  /**
+   * Gives a new resource its cluster's identity in one write with the finalizer. Undefined until the
+   * cluster's probe has ended. After a failure the reconcile stores each by itself, or says why not.
+   */
+  async #admit(resource: T, finalizer: string, signal: AbortSignal): Promise<T | undefined> {
+    const { finalizers = [], deletionTimestamp, resourceVersion } = resource.metadata;
+    const isNew = !deletionTimestamp && !finalizers.includes(finalizer);
+    if (!isNew || !this.#mayBeRemote(resource) || rememberedCluster(resource)) return resource;
+    const target = await this.#acquire(resource, signal).catch(() => undefined);
+    if (target && !target.isKnown(this.#key)) return undefined;
+    const uid = target?.identity.kubeSystemUid;
+    if (!uid || target.cluster.root === this.#house.hub.root) return resource;
+    this.clusterUid = uid;
+    const metadata = { resourceVersion, finalizers: [...finalizers, finalizer] };
+    return rememberCluster(this.#house.hub.client, resource, { uid, metadata }, signal).then(
+      (written) => (this.written = written),
+      () => resource,
+    );
+  }
+
+  #mayBeRemote(resource: T): boolean {
+    return !!this.#house.options.resolveCluster && this.#house.clusterKeyOf(resource) !== "";
   }
 
   /** Undefined only when a deleted resource may go. */
@@ -89,18 +136,18 @@ export class Keeper<T extends Reconciled> {
     if (full || !seemsCurrent) this.source = {};
     const { source } = this;
 
-    const found: Findings = { phase: "cluster", changes: [], watched: [] };
+    const found: Findings = { phase: "cluster", changes: [], watched: [], warnings: new Set() };
     const writes = new StatusWrites(given, (written) => (this.written = written));
     const announce = (verdict: Verdict): Promise<void> =>
       writes.inTurn(async (resource) => {
+        this.#sayWarnings(resource, found);
         const { status } = reportOf(resource, found, verdict, settings, Date.now());
         status.lastHandledReconcileAt = before?.lastHandledReconcileAt;
         if (before?.state === status.state) return resource;
         return reporter.store(resource, status, signal).catch(() => resource);
       });
     const sayAtWork = (): void => {
-      if (found.spec && found.spec.digest !== before?.appliedDigest && !before?.attempt)
-        void announce(atWork);
+      if (found.isNewRevision && !before?.attempt) void announce(atWork);
     };
     const timers = [
       setTimeout(() => hasMemoryToSpare() && yieldWorker(), slow),
@@ -114,11 +161,14 @@ export class Keeper<T extends Reconciled> {
       settings,
       full,
       knownRevision,
+      appliedSecretDigest: this.#appliedSecretDigest,
       signal,
       found,
       announce,
       forgetApplied: () =>
         writes.inTurn((it) => reporter.store(it, { appliedDigest: undefined }, signal)),
+      rememberCluster: (uid: string) =>
+        writes.inTurn((it) => rememberCluster(hub.client, it, { uid }, signal)),
     };
     const finding = await this.#act(visit)
       .catch((error: unknown) => this.#explain(error, visit))
@@ -126,11 +176,14 @@ export class Keeper<T extends Reconciled> {
 
     const ended = Date.now();
     source.revision = found.spec?.revision;
-    const fight = this.#pace.noteWork({ began, ended }, found.spec?.digest, found.changes);
+    const { digest, secretDigest } = found.spec ?? {};
+    if (found.complete || found.isNewRevision === false) this.#appliedSecretDigest = secretDigest;
+    const fight = this.#pace.noteWork({ began, ended }, secretDigest ?? digest, found.changes);
     this.#post?.post.resume([...(found.inventory?.members.values() ?? [])], found.watched);
     const resource = await writes.settled();
     if (!finding) return { requeueAfter: settings.interval };
     this.#sayChanges(given, found);
+    this.#sayWarnings(resource, found);
     if (finding.state === "Gone") return reporter.sayFarewell(resource, finding);
 
     const report = reportOf(
@@ -147,39 +200,108 @@ export class Keeper<T extends Reconciled> {
   }
 
   async #act(visit: Visit<T>): Promise<Finding> {
-    const { resource, settings, signal, found } = visit;
-    const deleting = resource.metadata.deletionTimestamp !== undefined;
-    if (settings.suspend && !deleting) {
-      this.close();
-      return suspended;
+    const { resource, settings } = visit;
+    if (resource.metadata.deletionTimestamp) return this.#finalize(visit);
+    if (settings.suspend) return this.#suspend(visit);
+    this.#suspensionIsRecorded = false;
+    return this.#onCluster(visit, undefined, converge);
+  }
+
+  async #suspend(visit: Visit<T>): Promise<Finding> {
+    const finding = this.#suspensionIsRecorded
+      ? suspended
+      : await this.#recordState(visit, "Suspended", suspended);
+    if (!finding) return undefined;
+    // On the hub a run reads the resource itself, and does not depend on the record.
+    if (finding !== suspended && this.#mayBeRemote(visit.resource)) {
+      const message = `is suspended, but its cluster has not been told: ${finding.message}`;
+      return { ...suspended, message, retrying: true };
     }
+    this.#suspensionIsRecorded = true;
+    this.close();
+    return suspended;
+  }
+
+  async #finalize(visit: Visit<T>): Promise<Finding> {
+    const { resource, settings, signal, found } = visit;
+    found.phase = "delete";
+    let abandoned = settings.suspend ? "it was deleted while suspended" : undefined;
+    if (!abandoned && !this.#deletionIsIntended && !wasUnderWay(resource))
+      abandoned = await whyUnintended(this.#house.hub.client, resource, signal);
+    if (abandoned) {
+      const farewell: Farewell = { state: "Gone", abandoned };
+      if (!this.#mayBeRemote(resource)) return farewell;
+      const state = settings.suspend ? "Suspended" : "Gone";
+      return (await this.#recordState(visit, state, farewell)) && farewell;
+    }
+    this.#deletionIsIntended = true;
+    const finding = await this.#onCluster(visit, undefined, tearDown);
+    if (finding?.state === "Gone" || finding?.reason !== "ClusterChanged") return finding;
+    if (settings.deletion !== "Orphan") return withWayOut(finding);
+    return { state: "Gone", abandoned: "deletion is Orphan, and the cluster is another" };
+  }
+
+  /** Tells the inventory that the resource has stopped keeping it. Gives `done`, or else why not. */
+  #recordState<R>(
+    visit: Visit<T>,
+    state: Whereabouts["state"],
+    done: R,
+  ): Promise<R | Verdict | undefined> {
+    const { signal, found } = visit;
+    return within(recordTime, signal, (limit) =>
+      this.#onCluster({ ...visit, signal: limit }, state, async ({ set, claim }) => {
+        await set.recordClaim(claim, { signal: limit });
+        return done;
+      }),
+    ).catch((error: unknown) => {
+      this.#noteFailure(error, visit);
+      return verdictOfError(error, found.phase);
+    });
+  }
+
+  /** Does `work` on the resource's cluster, unless that has become another. */
+  async #onCluster<R>(
+    visit: Visit<T>,
+    state: Whereabouts["state"],
+    work: (pass: Pass<T>) => Promise<R>,
+  ): Promise<R | Verdict | undefined> {
+    const { hub } = this.#house;
+    const { resource, settings, signal, found } = visit;
+    found.phase = "cluster";
     const target = await this.#reach(visit);
     if (!target.isKnown(this.#key)) return undefined;
     if (target.outage) throw target.outage;
 
+    const deleting = resource.metadata.deletionTimestamp !== undefined;
     found.phase = deleting ? "delete" : "apply";
     const { impersonate, healthChecks = [], setName, targetNamespace, adopt } = settings;
     const rules = target.cluster.conventions.judge;
-    // A check that does not compile must not stand in the way of deletion.
-    const judge = await compileHealthChecks(deleting ? [] : healthChecks, rules);
+    // A check that does not compile must not stand in the way of deletion or suspension.
+    const judge = await compileHealthChecks(deleting || state ? [] : healthChecks, rules);
     const cluster = target.cluster.derive({ impersonate, judge });
     const onRival = (rival: string): void => void (this.rival = rival);
     let superseded = false;
     const onSuperseded = (): void => void (superseded = true);
-    const pass: Pass<T> = {
-      ...visit,
-      cluster,
-      set: cluster.objectSet(setName, { namespace: targetNamespace }),
-      claim: claimOf(this.#house.hub.client, resource, {
+    try {
+      const set = cluster.objectSet(setName, { namespace: targetNamespace });
+      const remote = cluster.root !== hub.root || undefined;
+      const identify = (): Promise<ClusterIdentity> =>
+        this.#identify(visit, { cluster, set }, target.identity);
+      const { uid: clusterUid, changed } = (remote && (await identify())) ?? {};
+      if (changed) return verdictOfChangedCluster(resource, clusterUid);
+
+      const details = { remote, clusterUid, state };
+      const claim = claimOf(hub.client, resource, {
         adopt,
-        remote: cluster.root !== this.#house.hub.root,
+        details,
         onRival,
         onSuperseded,
         signal,
-      }),
-    };
-    try {
-      return await (deleting ? tearDown(pass) : converge(pass));
+      });
+      const result = await work({ ...visit, cluster, set, claim });
+      // The inventory may be the first thing there that the credential can read.
+      if (remote && !clusterUid && found.writing) await identify();
+      return result;
     } catch (error) {
       // The watch is about to bring the newer spec, and there is nothing to say of this one.
       if (superseded) return undefined;
@@ -189,12 +311,40 @@ export class Keeper<T extends Reconciled> {
     }
   }
 
-  /** Takes up the target and its watches, which pause until the reconcile's own writes are known. */
-  async #reach({ resource, settings, signal }: Visit<T>): Promise<Target> {
+  /** Checks the cluster against the one that the resource remembers, once for each connection. */
+  async #identify(
+    visit: Visit<T>,
+    reached: Pick<ReachedCluster, "cluster" | "set">,
+    probed: Target["identity"],
+  ): Promise<ClusterIdentity> {
+    const { resource, signal } = visit;
+    const remembered = rememberedCluster(resource);
+    if (remembered && remembered === this.clusterUid && probed === this.#checkedIdentity)
+      return { uid: remembered, changed: false };
+    const { kubeSystemUid } = probed;
+    const identity = await identifyCluster(resource, { ...reached, kubeSystemUid }, signal);
+    if (identity.changed) {
+      // Whatever the annotation becomes now, it is a person's answer.
+      this.clusterUid = remembered;
+      this.#checkedIdentity = undefined;
+      return identity;
+    }
+    this.clusterUid = identity.uid;
+    if (identity.uid && identity.uid !== remembered) await visit.rememberCluster(identity.uid);
+    this.#checkedIdentity = probed;
+    return identity;
+  }
+
+  #acquire(resource: T, signal: AbortSignal): Promise<Target> {
     const { hub, options, targets } = this.#house;
     const resolve = async (): Promise<Cluster> =>
       options.resolveCluster?.(resource, { signal }) ?? hub;
-    const target = await targets.acquire(this.#key, this.#house.clusterKeyOf(resource), resolve);
+    return targets.acquire(this.#key, this.#house.clusterKeyOf(resource), resolve);
+  }
+
+  /** Takes up the target and its watches, which pause until the reconcile's own writes are known. */
+  async #reach({ resource, settings, signal }: Visit<T>): Promise<Target> {
+    const target = await this.#acquire(resource, signal);
     if (this.#post?.target !== target) {
       this.#post?.post.close();
       const wake = (): void =>
@@ -207,16 +357,29 @@ export class Keeper<T extends Reconciled> {
   }
 
   async #explain(error: unknown, visit: Visit<T>): Promise<Finding> {
-    const { hub, targets } = this.#house;
-    const { resource, found, signal } = visit;
+    this.#noteFailure(error, visit);
+    const verdict = verdictOfError(error, visit.found.phase);
+    if (!visit.resource.metadata.deletionTimestamp) return verdict;
+    return afterFailure(this.#house.hub.client, { error, verdict }, visit);
+  }
+
+  #noteFailure(error: unknown, { resource, found, signal }: Visit<T>): void {
     throwIfAborted(signal);
-    if (found.phase !== "source" && isOutage(error)) {
-      this.#post?.target.doubt(error);
-      if (hasCode(error, "Unauthorized")) targets.forget(this.#house.clusterKeyOf(resource));
-    }
-    const verdict = verdictOfError(error, found.phase);
-    if (!resource.metadata.deletionTimestamp) return verdict;
-    return afterFailure(hub.client, { error, verdict }, visit);
+    if (found.phase === "source" || !isOutage(error)) return;
+    this.#post?.target.doubt(error);
+    if (hasCode(error, "Unauthorized"))
+      this.#house.targets.forget(this.#house.clusterKeyOf(resource));
+  }
+
+  /** The status may be too short to show all that has been said. */
+  #sayWarnings(resource: T, found: Findings): void {
+    if (!found.spec) return;
+    const known = new Set(this.#warned);
+    this.#warned = warningsOf(found);
+    this.#house.reporter.sayWarnings(
+      resource,
+      this.#warned.filter((it) => !known.has(it)),
+    );
   }
 
   #sayChanges(resource: T, found: Findings): void {

@@ -13,13 +13,23 @@ import type { State } from "./status.js";
 export interface ResolvedSpec {
   /** The members of its set. */
   objects: readonly object[];
-  /** Names this state of the source in `status.revision`. By default a digest of the objects. */
+  /**
+   * Names this state of the source in `status.revision`. By default a digest of the objects,
+   * without the values of Secrets.
+   */
   revision?: string;
+  /** What is odd about the source. Each shows in the Ready condition's message, and in an Event. */
+  warnings?: readonly string[];
   /**
    * Changes whenever the objects do, and is safe to publish.
    * @internal
    */
   digest?: string;
+  /**
+   * What an earlier release gave as the `digest` of these objects.
+   * @internal
+   */
+  formerDigest?: string;
   /**
    * Takes out of a message what must not be shown.
    * @internal
@@ -105,7 +115,7 @@ export interface SetSettings extends Pick<
   interval?: number;
   /** Milliseconds that a revision may take to become healthy. By default five minutes. */
   timeout?: number;
-  /** Apply and repair nothing. Deletion still goes ahead. */
+  /** Apply, repair and delete nothing. If the resource is deleted, its set stays. */
   suspend?: boolean;
   /** Whether what others changed is undone, the default, or only reported. */
   drift?: "Correct" | "Report";

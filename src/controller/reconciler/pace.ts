@@ -46,8 +46,9 @@ export class Pace {
     return Math.min(now + this.#restAfter(verdict), this.nextFullCheck(interval), peace);
   }
 
-  #restAfter({ state, reason, stalled }: Verdict): number {
-    if (state === "Ready" || state === "Warning" || reason === "Suspended") return Infinity;
+  #restAfter({ state, reason, stalled, retrying }: Verdict): number {
+    if (state === "Ready" || state === "Warning") return Infinity;
+    if (reason === "Suspended" && !retrying) return Infinity;
     // Nothing tells us when a right is granted or a tag is pushed.
     if (stalled) return doubled(15_000, this.#stalls++, state === "Deleting" ? 60_000 : Infinity);
     // A watch shows health, but not the reason that a Pod has for holding it up.

@@ -6,6 +6,7 @@ import type { ObjectSet } from "../../sets/object-set.js";
 import type { Claim, Keeping } from "../../sets/options.js";
 import type { Hold, Hook, HookContext, ReconcilerOptions, ResolvedSpec } from "./options.js";
 import type { SetSettings, WatchedRef } from "./options.js";
+import type { Digests } from "./revision.js";
 import type { Reconciled, Verdict } from "./status.js";
 import type { Phase } from "./verdicts.js";
 
@@ -16,7 +17,12 @@ export type Settings = SetSettings &
 /** What a reconcile has learnt and done. It holds as far as it got, also after a failure. */
 export interface Findings {
   phase: Phase;
-  spec?: Required<Pick<ResolvedSpec, "revision" | "digest">> & Pick<ResolvedSpec, "redact">;
+  spec?: Digests & Pick<ResolvedSpec, "redact">;
+  isNewRevision?: boolean;
+  /** The inventory that the last run planned on, and the ids whose input differs from it. */
+  planned?: { stored: Inventory | undefined; edited: ReadonlySet<string> };
+  /** Whether a run has passed its checks, and begun to write. */
+  writing?: boolean;
   /** Whether every object has been applied. */
   applied?: boolean;
   /** Whether the set has also been healthy, and pruned. */
@@ -25,6 +31,7 @@ export interface Findings {
   inventory?: Inventory;
   changes: ChangeEntry[];
   watched: WatchedRef[];
+  warnings: Set<string>;
 }
 
 /** One reconcile of one resource. */
@@ -35,12 +42,16 @@ export interface Visit<T extends Reconciled> {
   /** Whether this is a full consistency check. */
   full: boolean;
   knownRevision: string | undefined;
+  /** The `secretDigest` of what this process last knew to be applied. */
+  appliedSecretDigest: string | undefined;
   signal: AbortSignal;
   found: Findings;
   /** Shows a new state before the work is done. */
   announce(verdict: Verdict): Promise<void>;
   /** Takes the last applied revision out of the status. */
   forgetApplied(): Promise<void>;
+  /** Annotates the resource with the identity of its cluster. */
+  rememberCluster(uid: string): Promise<void>;
 }
 
 /** A visit that has reached its cluster. */
@@ -80,19 +91,22 @@ export function runOptionsOf<T extends Reconciled>({
     timeout: Math.max(settings.timeout, 300_000),
     onEvent(event) {
       if (event.type === "change") found.changes.push(event.entry);
+      if (event.type === "warning") found.warnings.add(event.message);
       if (event.type !== "phase" || found.phase !== "apply") return;
       if (event.phase === "wait" || event.phase === "delete") found.applied = true;
     },
   };
   const onInventory = (inventory: Inventory): void => void (found.inventory = inventory);
-  return { ...run, keeping: { claim, onInventory } };
+  const onPlanned: Keeping["onPlanned"] = (stored, edited) =>
+    void (found.planned = { stored, edited });
+  return { ...run, keeping: { claim, onInventory, onPlanned } };
 }
 
 export function hookContextOf<T extends Reconciled>(
-  { resource, cluster, signal, found }: Pass<T>,
+  { cluster, signal, found }: Pass<T>,
   objects: readonly object[],
 ): HookContext {
-  const isNewRevision = !!found.spec && found.spec.digest !== resource.status?.appliedDigest;
+  const { isNewRevision = false } = found;
   const watch = (ref: WatchedRef): void => void found.watched.push(ref);
   return { cluster, objects, isNewRevision, signal, watch, inventory: found.inventory };
 }

@@ -6,6 +6,7 @@ import { Informer, type ObjectChange } from "../../runtime/informer.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
 import type { Requeue } from "../../runtime/work-queue.js";
 import { claimantOf } from "./claim.js";
+import { rememberedCluster } from "./cluster-identity.js";
 import { EventRecorder } from "./events.js";
 import { Keeper, type Household } from "./keeper.js";
 import type { ReconcilerOptions } from "./options.js";
@@ -99,7 +100,12 @@ export class Reconciler<T extends ObjectHead> {
     if (!after) return before ? [keyOf(before), ...this.#rivalsOf(before)] : [];
     const keeper = this.#keepers.get(keyOf(after));
     if (keeper?.written && !isAhead(keeper.written, after)) keeper.written = undefined;
-    return this.#owns(after) && (!before || callsForWork(before, after)) ? [keyOf(after)] : [];
+    const clusterUid = rememberedCluster(after);
+    // Our own write of that annotation is no news.
+    const isAccepted =
+      before && rememberedCluster(before) !== clusterUid && keeper?.clusterUid !== clusterUid;
+    const isDue = !before || isAccepted || callsForWork(before, after);
+    return this.#owns(after) && isDue ? [keyOf(after)] : [];
   }
 
   /** Those that were refused a set because this resource kept it. */

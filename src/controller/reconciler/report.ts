@@ -7,7 +7,7 @@ import {
   type Status,
   type Verdict,
 } from "./status.js";
-import { overdue } from "./verdicts.js";
+import { inTermsOfSettings, overdue } from "./verdicts.js";
 
 /** What is to be said after a reconcile. */
 export interface Report {
@@ -18,7 +18,7 @@ export interface Report {
 }
 
 /** These wait for something other than the resource itself, and so never time out. */
-const untimed = ["Suspended", "DependencyNotReady"];
+const untimed = ["Suspended", "DependencyNotReady", "ClusterChanged"];
 
 export function reportOf(
   { metadata, status: before = {} }: Reconciled,
@@ -38,11 +38,15 @@ export function reportOf(
   const late = deadline !== undefined && now >= deadline;
   const judged = late ? overdue(finding, formatDuration(timeout)) : finding;
   const redact = judged.reason === "Ready" ? undefined : found.spec?.redact;
-  const verdict = redact ? { ...judged, message: redact(judged.message) } : judged;
+  const warnings = warningsOf(found).map((warning) => `warning: ${warning}`);
+  const message = [redact?.(judged.message) ?? judged.message, ...warnings].join("\n");
+  const verdict = { ...judged, message };
+  const isInPlace = found.applied || found.isNewRevision === false;
   const status: Status = {
     state: metadata.deletionTimestamp ? "Deleting" : verdict.state,
     observedGeneration: metadata.generation,
-    revision: found.applied ? found.spec?.revision : before.revision,
+    revision: isInPlace ? found.spec?.revision : before.revision,
+    objects: membersOf(found) ?? before.objects,
     appliedDigest: appliedDigestOf(found, before),
     attempt,
     lastHandledReconcileAt: metadata.annotations?.[reconcileAtAnnotation],
@@ -51,12 +55,21 @@ export function reportOf(
   return { verdict, status, deadline: late ? undefined : deadline };
 }
 
+export function warningsOf({ warnings, spec }: Findings): string[] {
+  return [...warnings].map((it) => inTermsOfSettings(spec?.redact?.(it) ?? it));
+}
+
+/** A run that stopped before its first write has left the inventory as it was stored. */
+function membersOf({ planned, writing, inventory }: Findings): number | undefined {
+  return (planned && !writing ? planned.stored : inventory)?.members.size;
+}
+
 /** Once another revision may have been written in part, going back to the last one is no drift. */
 function appliedDigestOf(
-  { spec, complete, inventory }: Findings,
+  { spec, complete, isNewRevision, inventory }: Findings,
   before: Status,
 ): string | undefined {
-  if (complete) return spec?.digest;
+  if (complete || isNewRevision === false) return spec?.digest;
   return spec && inventory && spec.digest !== before.appliedDigest
     ? undefined
     : before.appliedDigest;

@@ -52,6 +52,13 @@ export class Reporter {
     this.#say(resource, { type: "Normal", reason: "Changed", message });
   }
 
+  /** A warning that the status shows already has had its Event, also from an earlier process. */
+  sayWarnings(resource: Reconciled, warnings: readonly string[]): void {
+    const shown = conditionOf(resource, "Ready")?.message ?? "";
+    for (const message of warnings.filter((it) => !shown.includes(it)))
+      this.#say(resource, { type: "Warning", reason: "InputWarning", message });
+  }
+
   sayFarewell(resource: Reconciled, { abandoned }: Farewell): void {
     if (!abandoned) return;
     const message = `its objects are left as they are, since ${abandoned}`;

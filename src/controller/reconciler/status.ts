@@ -7,6 +7,7 @@ export interface Status {
   state?: State;
   observedGeneration?: number;
   revision?: string;
+  objects?: number;
   appliedDigest?: string;
   attempt?: { digest: string; since: string };
   lastHandledReconcileAt?: string;
@@ -25,6 +26,8 @@ export interface Verdict {
   message: string;
   /** Trying again is not expected to help. */
   stalled?: boolean;
+  /** Work is left that the reason does not suggest. */
+  retrying?: boolean;
 }
 
 export const reconcileAtAnnotation = "keelson.dev/reconcile-at";

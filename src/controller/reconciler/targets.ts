@@ -27,6 +27,8 @@ export class Target {
   readonly lookout: Lookout;
   /** Why it cannot be reached, while that is so. */
   outage: KeelsonError | undefined;
+  /** The probe's last answer. It is replaced after each outage, as the cluster may have been too. */
+  identity: { kubeSystemUid?: string } = {};
   readonly #hooks: TargetHooks;
   readonly #users: ReadonlySet<string>;
   readonly #closing = new AbortController();
@@ -78,9 +80,12 @@ export class Target {
     const { client, config } = this.cluster;
     try {
       // A refusal is an answer too.
-      await within(probeTime, this.#closing.signal, (signal) =>
-        client.find("Namespace", { name: "default", metadataOnly: true, signal }).catch(asRefusal),
+      const answer = await within(probeTime, this.#closing.signal, (signal) =>
+        client
+          .find("Namespace", { name: "kube-system", metadataOnly: true, signal })
+          .catch(asRefusal),
       );
+      this.identity = answer instanceof KeelsonError ? {} : { kubeSystemUid: answer?.metadata.uid };
       return undefined;
     } catch (error) {
       if (isOutage(error)) return error;

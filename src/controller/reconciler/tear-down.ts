@@ -15,6 +15,7 @@ export async function tearDown<T extends Reconciled>(pass: Pass<T>): Promise<Ver
   const { resource, options, settings, set, claim, found } = pass;
   const run = runOptionsOf(pass);
   const inventory = await set.inventory(run);
+  // If the deletion was under way, it was we who deleted the inventory.
   if (!inventory && resource.status?.revision && !wasUnderWay(resource)) {
     return { state: "Gone", abandoned: "the inventory was deleted first, as with its namespace" };
   }
@@ -32,8 +33,8 @@ export async function tearDown<T extends Reconciled>(pass: Pass<T>): Promise<Ver
   return { state: "Gone" };
 }
 
-/** Then it was we who deleted the inventory. */
-function wasUnderWay(resource: Reconciled): boolean {
+/** Whether a reconcile has begun to delete the set. */
+export function wasUnderWay(resource: Reconciled): boolean {
   const { reason } = conditionOf(resource, "Ready") ?? {};
   return resource.status?.state === "Deleting" && reason === "Progressing";
 }
@@ -58,7 +59,10 @@ export async function afterFailure(
   const home =
     name && lockedOut && (await hub.find("Namespace", { name, metadataOnly: true, signal }));
   if (home && home.metadata.deletionTimestamp) return leave("its namespace is being deleted");
-  if (verdict.reason === "Progressing") return verdict;
+  return verdict.reason === "Progressing" ? verdict : withWayOut(verdict);
+}
+
+export function withWayOut(verdict: Verdict): Verdict {
   const wayOut = "To let it go and leave any objects in place, set deletion: Orphan";
   return { ...verdict, message: `${verdict.message}\n${wayOut}` };
 }

@@ -1,0 +1,97 @@
+import type { KubeClient } from "../../client/kube-client.js";
+import type { Cluster } from "../../cluster/cluster.js";
+import { hasCode } from "../../objects/errors.js";
+import { refOf } from "../../objects/identity.js";
+import type { ObjectHead } from "../../objects/kube-object.js";
+import type { ObjectSet } from "../../sets/object-set.js";
+import { identifySet } from "../../sets/set-identity.js";
+import { claimantOf } from "./claim.js";
+import type { Verdict } from "./status.js";
+
+/** Says which cluster a resource's set is on. An annotation outlives a restore without status. */
+export const clusterUidAnnotation = "keelson.dev/cluster-uid";
+
+/** The cluster that a resource's connection leads to now. */
+export interface ReachedCluster {
+  cluster: Cluster;
+  set: ObjectSet;
+  /** Absent if the credential may not read that Namespace. */
+  kubeSystemUid: string | undefined;
+}
+
+export interface ClusterIdentity {
+  /** What the annotation should hold for this cluster. Absent while nothing there can be read. */
+  uid: string | undefined;
+  /** Whether the resource remembers another cluster. */
+  changed: boolean;
+}
+
+export function rememberedCluster({ metadata }: ObjectHead): string | undefined {
+  return metadata.annotations?.[clusterUidAnnotation] || undefined;
+}
+
+/**
+ * A cluster is known by the UID of `kube-system`, or, for a credential that may not read it, by that
+ * of the set's Namespace or else of its inventory. An inventory in which this resource recorded the
+ * remembered UID counts too: it is on the same cluster, or on one restored from its backup.
+ */
+export async function identifyCluster(
+  resource: ObjectHead,
+  { cluster, set, kubeSystemUid }: ReachedCluster,
+  signal: AbortSignal | undefined,
+): Promise<ClusterIdentity> {
+  const remembered = rememberedCluster(resource);
+  const { inventory } = identifySet(cluster.conventions.owner, set.name, set.namespace);
+  const unlessForbidden = (error: unknown): undefined => {
+    if (!hasCode(error, "Forbidden")) throw error;
+  };
+  // Without `kube-system`, an inventory that cannot be read leaves the question open.
+  const onInventoryError = kubeSystemUid ? unlessForbidden : undefined;
+  const query = { metadataOnly: true, signal };
+  const readers = [
+    () =>
+      cluster.client.find("Namespace", { ...query, name: set.namespace }).catch(unlessForbidden),
+    () => cluster.client.find(inventory, { ...inventory, ...query }).catch(onInventoryError),
+  ];
+
+  const uids = kubeSystemUid ? [kubeSystemUid] : [];
+  const isKnown = (): boolean => (remembered ? uids.includes(remembered) : uids.length > 0);
+  for (const read of readers) {
+    const uid = isKnown() ? undefined : (await read())?.metadata.uid;
+    if (uid) uids.push(uid);
+  }
+  if (!remembered || isKnown()) return { uid: uids[0], changed: false };
+
+  const stored = await set.inventory({ signal }).catch(onInventoryError);
+  const isOurs =
+    stored?.claimant === claimantOf(resource) && stored.claimantDetails?.clusterUid === remembered;
+  return isOurs
+    ? { uid: kubeSystemUid ?? remembered, changed: false }
+    : { uid: uids[0], changed: true };
+}
+
+/** Annotates a resource, with any other `metadata` in the same write, and returns it as it is then. */
+export async function rememberCluster<T extends ObjectHead>(
+  hub: KubeClient,
+  resource: T,
+  { uid, metadata: others }: { uid: string; metadata?: Partial<ObjectHead["metadata"]> },
+  signal: AbortSignal,
+): Promise<T> {
+  const ref = refOf(resource);
+  const annotations = { [clusterUidAnnotation]: uid };
+  const patch = { metadata: { uid: resource.metadata.uid, ...others, annotations } };
+  const { metadata } = await hub.patch(ref, { ...ref, patch, metadataOnly: true, signal });
+  // The answer holds no spec, so it stands for the resource only while that is unchanged.
+  return metadata.generation === resource.metadata.generation
+    ? { ...resource, metadata }
+    : resource;
+}
+
+/** The state is not `Error`, which a Fleet would hold against the revision and roll back. */
+export function verdictOfChangedCluster(resource: ObjectHead, uid: string | undefined): Verdict {
+  const { name, namespace } = resource.metadata;
+  const subject = `${resource.kind.toLowerCase()} ${name}${namespace ? ` -n ${namespace}` : ""}`;
+  const edit = uid ? `--overwrite ${clusterUidAnnotation}=${uid}` : `${clusterUidAnnotation}-`;
+  const message = `the kubeconfig leads to another cluster than before, so nothing is changed there. Put the right one back, or accept this cluster, with any set of the same name on it:\n  kubectl annotate ${subject} ${edit}`;
+  return { state: "Processing", reason: "ClusterChanged", message, stalled: true };
+}

@@ -1,0 +1,107 @@
+import { leafPathsOf, fieldSetOf, locate, startsWith } from "../../apply/field-sets.js";
+import { appliedBy } from "../../apply/managers.js";
+import type { PlanEntry } from "../../objects/change-set.js";
+import { parsePointer } from "../../objects/field-path.js";
+import { idOf } from "../../objects/identity.js";
+import type { Scheme } from "../../objects/scheme.js";
+import { secretValuePaths, withoutSecretValues } from "../../objects/secret-values.js";
+import { digestOfJson } from "./digest.js";
+import type { ResolvedSpec } from "./options.js";
+import type { Pass } from "./pass.js";
+import type { Reconciled, Status } from "./status.js";
+import { isWritten } from "./verdicts.js";
+
+/** What names one state of a source. */
+export interface Digests {
+  revision: string;
+  /** Safe to publish. */
+  digest: string;
+  /** What an earlier release published in its place. */
+  formerDigest?: string;
+  /** Present when `digest` leaves Secret values out. It covers them, so it stays in memory. */
+  secretDigest?: string;
+}
+
+/**
+ * What the status says of a revision. `Changed` and `Unknown` leave room for it to be in place: a
+ * restore drops the status, and gives a source Secret a new UID and with it a new digest.
+ */
+export type RevisionState = "Applied" | "Changed" | "Unknown" | "Unapplied";
+
+export function digestsOf(spec: ResolvedSpec, scheme: Scheme): Digests {
+  const { objects, digest, revision, formerDigest } = spec;
+  if (digest) return { digest, revision: revision ?? digest, formerDigest };
+  const whole = digestOfJson(objects);
+  const blanked = objects.map((object) => {
+    const paths = secretValuePaths(withKind(object, scheme));
+    return paths.length > 0 ? withoutSecretValues({ ...object }, paths) : object;
+  });
+  if (blanked.every((object, index) => object === objects[index]))
+    return { digest: whole, revision: revision ?? whole };
+  const safe = digestOfJson(blanked);
+  return { digest: safe, revision: revision ?? safe, formerDigest: whole, secretDigest: whole };
+}
+
+/** An instance of a registered class may leave its kind to the scheme. */
+function withKind(object: object, scheme: Scheme): object {
+  try {
+    return { ...object, ...scheme.kindOf(object) };
+  } catch {
+    // The engine refuses it, and says where it is.
+    return object;
+  }
+}
+
+export function revisionStateOf(
+  { digest, formerDigest, secretDigest }: Digests,
+  { revision, appliedDigest }: Status = {},
+  appliedSecretDigest?: string,
+): RevisionState {
+  if (appliedDigest === undefined) return revision === undefined ? "Unknown" : "Unapplied";
+  if (appliedDigest !== digest && appliedDigest !== formerDigest) return "Changed";
+  return appliedSecretDigest && appliedSecretDigest !== secretDigest ? "Unapplied" : "Applied";
+}
+
+/** Whether a plan holds a change of the source, and not drift alone. The inventory tells. */
+export async function changesSource<T extends Reconciled>(
+  pass: Pass<T>,
+  state: RevisionState,
+  entries: readonly PlanEntry[],
+): Promise<boolean> {
+  const { claim, found } = pass;
+  const written = entries.filter(isWritten);
+  if (state === "Applied") return !!found.spec?.secretDigest && changesSecretValue(pass, written);
+  if (found.planned?.stored?.claimant !== claim.name) return true;
+  if (entries.some(({ action }) => action === "deleted" || action === "released")) return true;
+
+  // The digest of a member that needed no write may be out of date.
+  const harmless = state === "Unknown" ? ["skipped", "unchanged"] : ["skipped"];
+  const actions = new Map(entries.map((entry) => [idOf(entry), entry.action]));
+  if ([...found.planned.edited].some((id) => !harmless.includes(actions.get(id) ?? "")))
+    return true;
+  // The inventory's digests leave out Secret values, so any of those may be what has changed.
+  if (state === "Changed") return written.some(({ after }) => secretValuePaths(after).length > 0);
+  return changesSecretValue(pass, written);
+}
+
+/** Whoever edits a value takes it from our field manager. One that is still ours is as we applied it. */
+async function changesSecretValue<T extends Reconciled>(
+  { cluster, signal }: Pass<T>,
+  written: readonly PlanEntry[],
+): Promise<boolean> {
+  for (const entry of written) {
+    const secret = secretValuePaths(entry.after);
+    const differing = (entry.fields ?? [])
+      .filter(({ manager, before }) => manager === undefined && before !== undefined)
+      .map(({ path }) => parsePointer(path))
+      .filter((path) => secret.some((value) => startsWith(path, value)));
+    // A recreation, as of an immutable Secret, has no dry run to show its fields.
+    if (entry.action === "recreated" && !entry.fields) return true;
+    if (differing.length === 0) continue;
+    const live = await cluster.client.find(entry, { ...entry, signal });
+    const applied = live && appliedBy(live, cluster.conventions.owner.field);
+    const owned = leafPathsOf(fieldSetOf(applied)).map((leaf) => locate(live, leaf));
+    if (differing.some((path) => owned.some((ours) => ours && startsWith(path, ours)))) return true;
+  }
+  return false;
+}

@@ -1,0 +1,146 @@
+import type { OwnerReference } from "kubernetes-types/meta/v1.js";
+import type { ApiResource } from "../../client/discovery.js";
+import type { KubeClient } from "../../client/kube-client.js";
+import { sleep } from "../../objects/duration.js";
+import { hasCode } from "../../objects/errors.js";
+import { groupOf } from "../../objects/identity.js";
+import type { ObjectHead } from "../../objects/kube-object.js";
+import type { KindRef } from "../../objects/scheme.js";
+import { isFleet } from "./claim.js";
+
+interface Inquiry {
+  client: KubeClient;
+  signal: AbortSignal;
+  /** The UIDs that have been asked about, since owners may own each other. */
+  asked: Set<string | undefined>;
+}
+
+/** Says why, if the deletion of an object was only the side effect of something else. */
+type Cause = (object: ObjectHead, inquiry: Inquiry) => Promise<string | undefined>;
+
+const causes: Cause[] = [namespaceIsDeleted, crdIsDeleted, ownerIsStale];
+const crdKind = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
+/** How long discovery may take to show that a CRD is being deleted. */
+const discoveryLag = 1000;
+
+/**
+ * Why nobody meant a deleted resource's set to go, or undefined if somebody did. Every read is from
+ * the server. What the reader has no right to see is no reason, and any other failure rejects.
+ */
+export function whyUnintended(
+  client: KubeClient,
+  resource: ObjectHead,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  return firstCause(resource, { client, signal, asked: new Set() });
+}
+
+async function firstCause(object: ObjectHead, inquiry: Inquiry): Promise<string | undefined> {
+  if (inquiry.asked.has(object.metadata.uid)) return undefined;
+  inquiry.asked.add(object.metadata.uid);
+  const reasons = await Promise.all(causes.map((cause) => cause(object, inquiry)));
+  return reasons.find((reason) => reason !== undefined);
+}
+
+/** Members inside the namespace go with it anyway. Those elsewhere were not asked to. */
+async function namespaceIsDeleted(
+  object: ObjectHead,
+  inquiry: Inquiry,
+): Promise<string | undefined> {
+  const { namespace: name } = object.metadata;
+  if (!name) return undefined;
+  const namespace = await read({ apiVersion: "v1", kind: "Namespace" }, { name }, inquiry);
+  const isCause = namespace !== "Forbidden" && (!namespace || tookAlong(namespace, object));
+  return isCause ? "its namespace is being deleted" : undefined;
+}
+
+async function crdIsDeleted(object: ObjectHead, inquiry: Inquiry): Promise<string | undefined> {
+  const served = await servedAs(object, inquiry);
+  const group = groupOf(object.apiVersion);
+  if (!served || !group.includes(".")) return undefined;
+  const name = `${served.plural}.${group}`;
+  const crd = await read(crdKind, { name }, inquiry);
+  const isCause =
+    crd === "Forbidden" ? await refusesCreation(object, inquiry) : crd && tookAlong(crd, object);
+  return isCause ? `the CRD ${name} was deleted` : undefined;
+}
+
+/** Discovery needs no right, and drops the verb `create` of a CRD that is being deleted. */
+async function refusesCreation(object: ObjectHead, inquiry: Inquiry): Promise<boolean> {
+  await sleep(discoveryLag, inquiry.signal);
+  inquiry.client.discovery.invalidate();
+  return !(await servedAs(object, inquiry))?.verbs.includes("create");
+}
+
+/** The garbage collector deletes an object once none of its owners is left under the same UID. */
+async function ownerIsStale(object: ObjectHead, inquiry: Inquiry): Promise<string | undefined> {
+  const findings = await Promise.all(
+    (object.metadata.ownerReferences ?? []).map((owner) => judgeOwner(object, owner, inquiry)),
+  );
+  return findings.some(({ lives }) => lives) ? undefined : findings.find(({ why }) => why)?.why;
+}
+
+async function judgeOwner(
+  object: ObjectHead,
+  reference: OwnerReference,
+  inquiry: Inquiry,
+): Promise<{ lives?: boolean; why?: string }> {
+  const owner = `its owner, the ${reference.kind} ${reference.name},`;
+  const served = await servedAs(reference, inquiry);
+  if (!served) return { why: `${owner} is of a kind that the cluster does not serve` };
+  const namespace = served.namespaced ? object.metadata.namespace : undefined;
+  const kind = { apiVersion: served.apiVersion, kind: served.kind };
+  const live = await read(kind, { name: reference.name, namespace }, inquiry);
+  if (live === "Forbidden") return {};
+  // A Fleet outlives the Manifests that it deletes. For other owners this is an ordinary cascade.
+  if (!live) return isFleet(reference) ? { why: `${owner} does not exist` } : {};
+  if (live.metadata.uid !== reference.uid || isNewerThanDeletion(live, object))
+    return { why: `${owner} has been replaced, as by a restore` };
+  if (!tookAlong(live, object)) return { lives: true };
+  const why = await firstCause(live, inquiry);
+  return { why: why && `${owner} is going only because ${why}` };
+}
+
+/** A deletion that began earlier was somebody's own. Times are in seconds, and a tie keeps the set. */
+function tookAlong(container: ObjectHead, object: ObjectHead): boolean {
+  const { deletionTimestamp } = container.metadata;
+  if (deletionTimestamp && deletionTimestamp <= (object.metadata.deletionTimestamp ?? ""))
+    return true;
+  return isNewerThanDeletion(container, object);
+}
+
+/** Then the object went with a predecessor, such as a CRD that was forced to go and made again. */
+function isNewerThanDeletion(container: ObjectHead, object: ObjectHead): boolean {
+  return (container.metadata.creationTimestamp ?? "") > (object.metadata.deletionTimestamp ?? "");
+}
+
+function servedAs(
+  kind: { apiVersion: string; kind: string },
+  { client, signal }: Inquiry,
+): Promise<ApiResource | undefined> {
+  return client.discovery.findAnyVersion(kind, { signal });
+}
+
+/** The controller may list every kind but get only a few, and an operator's rights may be either. */
+async function read(
+  kind: KindRef,
+  { name, namespace }: { name: string; namespace?: string },
+  { client, signal }: Inquiry,
+): Promise<ObjectHead | undefined | "Forbidden"> {
+  const query = { namespace, metadataOnly: true, signal };
+  const fieldSelector = `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`;
+  const attempts = [
+    async () => (await client.list(kind, { ...query, fieldSelector })).items[0],
+    () => client.find(kind, { ...query, name }),
+  ];
+  for (const attempt of attempts) {
+    try {
+      return await attempt();
+    } catch (error) {
+      // Discovery may still list a kind whose CRD has gone, so the next try must read it anew.
+      if (hasCode(error, "NotFound")) client.discovery.invalidate();
+      if (!hasCode(error, "Forbidden")) throw error;
+    }
+  }
+  return "Forbidden";
+}
