@@ -8,8 +8,10 @@ import { connect, parseManifests, type Cluster } from "../../src/index.js";
 import { refOf } from "../../src/objects/identity.js";
 import { withFinalizer } from "../../src/runtime/finalizer.js";
 import { keelson } from "../support/command.js";
+import { clusterSecret } from "../support/controller.js";
+import { configMap } from "../support/objects.js";
 import { kubectl } from "../support/programs.js";
-import { ownSandbox } from "../support/sandbox.js";
+import { freshNamespace, ownSandbox, sharedSandbox } from "../support/sandbox.js";
 
 const image = "registry.example/keelson:1";
 const namespace = "keelson-system";
@@ -114,6 +116,51 @@ describe("an installation", () => {
     expect(await deployments()).toEqual(sharded);
   });
 
+  it("keeps what was set through an upgrade, and through a change of shards", async () => {
+    const { client } = cluster;
+    const set = cluster.objectSet("keelson", { namespace });
+    const edited = installObjects({ image, shards: 2, replicas: 1 });
+    const pullSecrets = [{ name: "regcred" }];
+    for (const it of edited.filter(({ kind }) => kind === "Deployment")) {
+      const pod = it.spec.template.spec;
+      pod.imagePullSecrets = pullSecrets;
+      pod.containers[0].resources = { requests: { memory: "2Gi" } };
+    }
+    edited.find(({ kind }) => kind === "ServiceAccount")!.imagePullSecrets = pullSecrets;
+    await set.apply([...edited, configMap("added")], { wait: false });
+    const byHand = {
+      tolerations: [{ key: "dedicated", operator: "Exists" }],
+      containers: [
+        {
+          name: "controller",
+          env: [{ name: "NODE_EXTRA_CA_CERTS", value: "/ca.pem" }],
+          args: [...sharded[0][2].split(" "), "--concurrency", "8"],
+        },
+      ],
+    };
+    const patch = JSON.stringify({ spec: { template: { spec: byHand } } });
+    await kubectl(sandbox(), ["patch", "deploy/keelson-1-of-2", "-n", namespace, "-p", patch]);
+    const specOf = async (name) => (await client.get("Deployment", { namespace, name })).spec!;
+    const before = await specOf("keelson-1-of-2");
+
+    expect(await run(`install --image ${image} --no-wait`)).toMatchObject({ code: 0 });
+    expect(await specOf("keelson-1-of-2")).toEqual(before);
+    expect(await run(`install --image ${image}.1 --no-wait`)).toMatchObject({ code: 0 });
+    const [container] = before.template.spec!.containers;
+    container.image = `${image}.1`;
+    expect(await specOf("keelson-1-of-2")).toEqual(before);
+
+    expect((await run(`install --image ${image}.1 --shards 1 --no-wait`)).code).toBe(0);
+    container.args = "controller --leader-elect --metrics-address :8080 --concurrency 8".split(" ");
+    const renamed = JSON.stringify(before).replaceAll("keelson-1-of-2", "keelson");
+    expect(await specOf("keelson")).toEqual(JSON.parse(renamed));
+    const account = await client.get("ServiceAccount", { namespace, name: "keelson" });
+    expect(account.imagePullSecrets).toEqual(pullSecrets);
+    expect((await run(`install --image ${image}.1 --no-wait`)).stdout).toMatch(/^10 unchanged$/m);
+
+    await set.apply(installObjects({ image, shards: 2, replicas: 1 }));
+  });
+
   it("is not taken over from another namespace", async () => {
     expect(await run(`install --image ${image} -n other --adopt`)).toMatchObject({
       code: 2,
@@ -174,7 +221,20 @@ describe("an installation", () => {
   it("goes with --orphan, its Pods first, and leaves the members", async () => {
     const { client } = cluster;
     const shop = cluster.objectSet("shop");
-    await shop.apply([{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "member" } }]);
+    const keeping = { claim: { name: "Manifest default/shop", confirm: async () => {} } };
+    await shop.apply([configMap("member")], { keeping });
+    const managed = await connect({ kubeconfig: sharedSandbox().kubeconfig });
+    onTestFinished(() => managed.close());
+    const targetNamespace = await freshNamespace();
+    const far = managed.objectSet("far", { namespace: targetNamespace });
+    const claim = { name: "Manifest default/far", confirm: async () => {} };
+    await far.apply([configMap("a")], { keeping: { claim } });
+    await client.apply(await clusterSecret("default", "prod", sharedSandbox().kubeconfig));
+    await client.create({
+      ...manifestKind,
+      metadata: { name: "far" },
+      spec: { source: { inline: [configMap("a")] }, cluster: { secret: "prod" }, targetNamespace },
+    });
     await client.create({ kind: "Lease", metadata: { namespace, name: "keelson-1-of-2" } });
     const fleet = await client.create({
       ...fleetKind,
@@ -199,7 +259,7 @@ describe("an installation", () => {
     expect(code, stderr).toBe(0);
     expect(await podsAtFirstChange).toEqual([]);
     const { entries } = JSON.parse(stdout);
-    expect(entries.map(({ action }) => action)).toEqual(Array(15).fill("deleted"));
+    expect(entries.map(({ action }) => action)).toEqual(Array(16).fill("deleted"));
     const left = await kubectl(sandbox(), [
       "get",
       "crd,namespace,clusterrole,clusterrolebinding",
@@ -207,5 +267,6 @@ describe("an installation", () => {
     ]);
     expect(left).not.toContain("keelson");
     expect((await shop.status()).entries).toMatchObject([{ name: "member", status: "Current" }]);
+    for (const set of [shop, far]) expect((await set.delete()).entries).toHaveLength(1);
   });
 });

@@ -29,12 +29,12 @@ export function define(command: Command): void {
     .option("--image <image>", "The controller's image, built from the Dockerfile", imageName)
     .option(
       "--shards <count>",
-      "Divide the clusters among Deployments (default: 1)",
+      "Divide the clusters among Deployments (default: as installed, or 1)",
       wholeNumber(1, 100),
     )
     .option(
       "--replicas <count>",
-      "Pods per shard: a leader and standbys (default: 2)",
+      "Pods per shard: a leader and standbys (default: as installed, or 2)",
       wholeNumber(0, 100),
     )
     .addOption(
@@ -44,7 +44,7 @@ export function define(command: Command): void {
         "replicas",
       ]),
     )
-    .option("--print", "Print the objects, and touch no cluster")
+    .option("--print", "Print the objects of a new installation, and touch no cluster")
     .option("--no-wait", "Do not wait until the controller is ready")
     .option("--adopt", "Take over an installation that another tool made");
   addTimeoutFlag(command);
@@ -52,7 +52,10 @@ export function define(command: Command): void {
   command.addHelpText(
     "after",
     examples(
-      ["Install or upgrade", "keelson install --image registry.example/keelson:1"],
+      [
+        "Install, or upgrade and keep what was set",
+        "keelson install --image registry.example/keelson:1",
+      ],
       ["Scale out", "keelson install --image registry.example/keelson:1 --shards 3"],
       ["Prepare for a controller outside the cluster", "keelson install --crds-only"],
     ),

@@ -1,5 +1,6 @@
+import type { Deployment } from "kubernetes-types/apps/v1.js";
 import type { Container, PodSpec } from "kubernetes-types/core/v1.js";
-import type { KubeObject } from "../../objects/kube-object.js";
+import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { leaseNameOf, type Shard } from "../shards.js";
 
 interface Workload {
@@ -9,6 +10,8 @@ interface Workload {
   replicas: number;
 }
 
+const instanceLabel = "app.kubernetes.io/instance";
+const containerName = "controller";
 const port = 8080;
 /** The image's user. As a number, since the kubelet cannot tell that a name is not root. */
 const user = 1000;
@@ -17,7 +20,7 @@ const user = 1000;
 export function deploymentOf(shard: Shard, workload: Workload): KubeObject {
   const { namespace, serviceAccountName, image, replicas } = workload;
   const name = leaseNameOf(shard);
-  const labels = { "app.kubernetes.io/name": "keelson", "app.kubernetes.io/instance": name };
+  const labels = { "app.kubernetes.io/name": "keelson", [instanceLabel]: name };
   const spec: PodSpec = {
     serviceAccountName,
     nodeSelector: { "kubernetes.io/os": "linux" },
@@ -46,12 +49,50 @@ export function deploymentOf(shard: Shard, workload: Workload): KubeObject {
   };
 }
 
-function containerOf({ index, count }: Shard, image: string): Container {
-  const shardFlags = count > 1 ? ["--shard", `${index}/${count}`] : [];
+/** The shard whose Deployment or Lease has this name. */
+export function shardNamed(name: string): Shard | undefined {
+  const match = /^keelson(?:-(\d+)-of-(\d+))?$/.exec(name);
+  return match ? { index: Number(match[1] ?? 1), count: Number(match[2] ?? 1) } : undefined;
+}
+
+/** A copy of an installed Deployment for a shard and an image, with all else as it was set. */
+export function movedTo(
+  installed: KubeObject & Deployment,
+  shard: Shard,
+  { image, replicas }: { image: string; replicas?: number },
+): KubeObject {
+  const [before, name] = [installed.metadata.name, leaseNameOf(shard)];
+  const renamed = (value: unknown): unknown => (value === before ? name : value);
+  // Selectors that were added, as for anti-affinity, name the instance too.
+  const copy = JSON.parse(JSON.stringify(installed), function (this: Fields, key, value: unknown) {
+    if (key === "values" && this.key === instanceLabel && Array.isArray(value))
+      return value.map(renamed);
+    return key === instanceLabel ? renamed(value) : value;
+  }) as KubeObject & Deployment;
+  copy.metadata.name = name;
+  if (copy.spec && replicas !== undefined) copy.spec.replicas = replicas;
+  const containers = copy.spec?.template.spec?.containers ?? [];
+  const controller = containers.find((it) => it.name === containerName) ?? containers[0];
+  if (controller) controller.image = image;
+  if (controller && name !== before) controller.args = withShard(controller.args ?? [], shard);
+  return copy;
+}
+
+function withShard(args: readonly string[], shard: Shard): string[] {
+  const rest = args.filter((arg, at) => !/^--shard(=|$)/.test(arg) && args[at - 1] !== "--shard");
+  const at = rest.indexOf("--leader-elect") + 1 || rest.length;
+  return [...rest.slice(0, at), ...shardFlags(shard), ...rest.slice(at)];
+}
+
+function shardFlags({ index, count }: Shard): string[] {
+  return count > 1 ? ["--shard", `${index}/${count}`] : [];
+}
+
+function containerOf(shard: Shard, image: string): Container {
   return {
-    name: "controller",
+    name: containerName,
     image,
-    args: ["controller", "--leader-elect", ...shardFlags, "--metrics-address", `:${port}`],
+    args: ["controller", "--leader-elect", ...shardFlags(shard), "--metrics-address", `:${port}`],
     ports: [{ name: "metrics", containerPort: port }],
     // Parsing a large source can hold the event loop for longer than the default second.
     livenessProbe: { httpGet: { path: "/healthz", port }, timeoutSeconds: 5, failureThreshold: 6 },

@@ -12,14 +12,15 @@ import type { ObjectSet } from "../../sets/object-set.js";
 import { identifySet } from "../../sets/set-identity.js";
 import { fleetKind } from "../fleet/fleet-schema.js";
 import { manifestKind } from "../manifest/manifest-schema.js";
+import { shardNamed } from "./deployment.js";
 import { deleteWithoutCleanup, suspend } from "./orphan.js";
+import { releaseClaims } from "./release-claims.js";
 
 export interface UninstallOptions extends RunOptions {
   /** Delete Manifests and Fleets, and leave their sets in place. */
   orphan?: boolean;
 }
 
-const leaseName = /^keelson(-\d+-of-\d+)?$/;
 const orphaned = { message: "its objects stay" };
 
 /** What uninstalling would do. It writes nothing, and rejects where that would be refused. */
@@ -48,9 +49,10 @@ export function uninstall(
   const { name, namespace } = set;
   const target = { client, namespace, ...conventions };
   return Run.perform(target, options, { set: name, namespace }, async (run) => {
-    const { members } = await survey(cluster, set, options);
+    const { members, resources } = await survey(cluster, set, options);
     const controllers = members.filter((it) => it.kind === "Deployment" && it.action === "deleted");
     await stop(run, controllers);
+    if (resources.some(({ kind }) => kind === manifestKind.kind)) await releaseClaims(run, cluster);
     await letGo(run, members, options);
     await deleteLeases(run, namespace);
     await deleteSet(run, identifySet(run.owner, name, namespace), {});
@@ -130,7 +132,7 @@ async function letGo(
 /** The controller made them, so they are not members, and would keep the namespace from going. */
 async function deleteLeases(run: Run, namespace: string): Promise<void> {
   const { items } = await run.client.list("Lease", { namespace, signal: run.signal });
-  const leases = items.map(refOf).filter(({ name }) => leaseName.test(name));
+  const leases = items.map(refOf).filter(({ name }) => shardNamed(name));
   await run.map(leases, async (ref) => {
     await deleteIfThere(run, ref, "Background");
     run.record(entryOf(ref, "deleted"));
