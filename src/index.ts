@@ -12,7 +12,7 @@ export { managedCluster, type ManagedClusterOptions } from "./cluster/managed-cl
 export type { SetSummary } from "./sets/inventory-secret.js";
 export type { ObjectSet } from "./sets/object-set.js";
 export type { ApplyOptions, DeleteOptions, StatusOptions } from "./sets/options.js";
-export type { MaxDeletes } from "./sets/prune-guards.js";
+export type { MaxDeletes } from "./sets/prune/deletion-limit.js";
 export type { SetStatus } from "./sets/set-status.js";
 
 export type { ChangePolicy, RunOptions } from "./apply/options.js";

@@ -13,10 +13,14 @@ export interface Wishes {
   dependsOn: string[];
 }
 
-const keepAnnotations = [
-  "keelson.dev/prune",
-  "helm.sh/resource-policy",
-  "cli-utils.sigs.k8s.io/on-remove",
+/** How Keelson, Helm, kpt, Flux and Argo CD are told not to delete an object. */
+const keepAnnotations: [key: string, value: RegExp][] = [
+  ["keelson.dev/prune", /^keep$/i],
+  ["helm.sh/resource-policy", /^keep$/i],
+  ["cli-utils.sigs.k8s.io/on-remove", /^keep$/i],
+  ["client.lifecycle.config.k8s.io/deletion", /^detach$/i],
+  ["kustomize.toolkit.fluxcd.io/prune", /^disabled$/i],
+  ["argocd.argoproj.io/sync-options", /(^|,)\s*(Prune|Delete)\s*=\s*(false|confirm)\s*(,|$)/i],
 ];
 
 const allowedValues: Record<string, string[]> = {
@@ -26,9 +30,10 @@ const allowedValues: Record<string, string[]> = {
   "keelson.dev/wait": ["true", "false"],
 };
 
-export function asksToBeKept({ metadata }: ObjectHead): boolean {
-  return keepAnnotations.some(
-    (key) => metadata.annotations?.[key]?.trim().toLowerCase() === "keep",
+/** Flux reads its key from the labels too. */
+export function asksToBeKept({ metadata: { annotations, labels } }: ObjectHead): boolean {
+  return keepAnnotations.some(([key, value]) =>
+    value.test((annotations?.[key] ?? labels?.[key] ?? "").trim()),
   );
 }
 
@@ -46,8 +51,8 @@ export function wishesOf(object: ObjectHead): Wishes {
   if (labels && "keelson.dev/prune" in labels) {
     throw new KeelsonError("InvalidInput", "keelson.dev/prune is an annotation, not a label");
   }
-  if (!annotations)
-    return { apply: undefined, keep: false, recreate: false, ignore: [], dependsOn: [] };
+  const keep = asksToBeKept(object);
+  if (!annotations) return { apply: undefined, keep, recreate: false, ignore: [], dependsOn: [] };
   for (const [key, allowed] of Object.entries(allowedValues)) {
     const value = annotations[key];
     if (value !== undefined && !allowed.includes(value)) {
@@ -58,7 +63,7 @@ export function wishesOf(object: ObjectHead): Wishes {
   refuseMisspeltKeys(annotations);
   return {
     apply: annotations["keelson.dev/apply"] as Wishes["apply"],
-    keep: asksToBeKept(object),
+    keep,
     recreate: annotations["keelson.dev/recreate"] === "true",
     ignore: itemsOf(annotations["keelson.dev/ignore"]).map(ignoredField),
     dependsOn: itemsOf(annotations["config.kubernetes.io/depends-on"]).map(dependencyId),

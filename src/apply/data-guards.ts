@@ -1,15 +1,25 @@
-import type { OwnerReference } from "kubernetes-types/meta/v1.js";
 import { ApiError } from "../client/api-error.js";
 import { KeelsonError } from "../objects/errors.js";
-import { groupKindOf, groupOf, refOf } from "../objects/identity.js";
+import { groupOf, refOf } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
-import { isApiService, isClaim, isCrd, isCustom, isNamespace, kindIn } from "./kinds.js";
+import { asksToBeKept, asksToBeSkipped } from "./annotations.js";
+import type { OwnerGraph } from "./delete/owner-graph.js";
+import {
+  isApiService,
+  isClaim,
+  isCrd,
+  isCustom,
+  isData,
+  isNamespace,
+  isStatefulSet,
+  kindIn,
+} from "./kinds.js";
 import { lookAt, whereServed } from "./observe.js";
-import { asRefusal, someOf, type Explanation } from "./problems.js";
+import { asRefusal, someOf, unlessOutage, type Explanation } from "./problems.js";
 import type { Run } from "./run.js";
 
-const isVolume = kindIn("PersistentVolumeClaim", "PersistentVolume");
-const isStatefulSet = kindIn("StatefulSet.apps");
+/** Their controllers copy annotations onto them. */
+const inheritsAnnotations = kindIn("Pod", "ReplicaSet.apps", "ControllerRevision.apps");
 const isBookkeeping = kindIn("Event", "Event.events.k8s.io", "Endpoints");
 const inEveryNamespace = ["ConfigMap/kube-root-ca.crt", "ServiceAccount/default"];
 
@@ -18,26 +28,30 @@ interface Objection extends Explanation {
   retryable?: boolean;
 }
 
-/** Finds the data that deleting an object would destroy. It remembers what it has read. */
+/** Finds the data that deleting an object would destroy. */
 export class DataGuards {
   readonly #run: Run;
-  readonly #doomed: ReadonlyMap<string, KubeObject>;
-  readonly #answers = new Map<string, Promise<unknown>>();
+  readonly #graph: OwnerGraph;
 
-  /** @param doomed - By UID, what the run deletes anyway, and so is nobody's loss. */
-  constructor(run: Run, doomed: ReadonlyMap<string, KubeObject> = new Map()) {
-    this.#run = run;
-    this.#doomed = doomed;
+  constructor(graph: OwnerGraph) {
+    this.#run = graph.run;
+    this.#graph = graph;
   }
 
-  /** Why the object must be kept, if it must. What cannot be checked is kept. */
-  async objection(live: KubeObject): Promise<Objection | undefined> {
-    const guards = [this.#isData, this.#definesData, this.#holdsData, this.#ownsData];
+  /**
+   * Why the object must be kept, if it must. What cannot be checked is kept. With `deleteData`,
+   * only content that is annotated to stay is a reason.
+   */
+  async objection(live: KubeObject, deleteData = false): Promise<Objection | undefined> {
+    const guards = deleteData
+      ? [this.#holdsWhatIsKept]
+      : [this.#isData, this.#definesData, this.#holdsData, this.#ownsData];
     for (const guard of guards) {
       const found = await guard.call(this, live).catch(asRefusal);
       if (found instanceof KeelsonError) {
         // Someone's webhook may be down for good, as may the API groups in a Namespace.
-        const lasting = isNamespace(live) || (found instanceof ApiError && found.webhookFailed);
+        const lasting =
+          (isNamespace(live) && !deleteData) || (found instanceof ApiError && found.webhookFailed);
         const retryable = found.retryable && !lasting;
         return { reason: "Unverified", message: `it may hold data: ${found.message}`, retryable };
       }
@@ -65,14 +79,12 @@ export class DataGuards {
       kind: status?.acceptedNames?.kind ?? spec.names.kind,
     };
     const { items } = await client.list(kind, { metadataOnly: true, signal });
-    const going = await this.#run.map(items, (item) => this.#goesAnyway(item));
+    const going = await this.#run.map(items, (item) => this.#graph.goesAnyway(item));
     return items.filter((_, index) => !going[index]);
   }
 
   #isData(live: KubeObject): Promise<Explanation | undefined> {
-    return Promise.resolve(
-      isVolume(live) ? { reason: "Data", message: "it holds data" } : undefined,
-    );
+    return Promise.resolve(isData(live) ? { reason: "Data", message: "it holds data" } : undefined);
   }
 
   /** Deleting a CRD deletes every instance, whoever made it. */
@@ -93,23 +105,43 @@ export class DataGuards {
       if (isClaim(item) && !isEphemeral(item)) return [refOf(item)];
       // What has an owner here stands or falls with that owner, which is judged by itself.
       const ownedHere = ownerReferences.some(({ uid }) => uids.has(uid));
-      return ownedHere || (await this.#goesAnyway(item)) ? [] : [refOf(item)];
+      return ownedHere || (await this.#graph.goesAnyway(item)) ? [] : [refOf(item)];
     });
     if (foreign.flat().length === 0) return undefined;
     return { reason: "NotEmpty", message: `it holds ${someOf(foreign.flat())}` };
   }
 
+  /** An object that was released, in this run or long ago, says by its annotation that it is to stay. */
+  async #holdsWhatIsKept(live: KubeObject): Promise<Explanation | undefined> {
+    const contents = isNamespace(live)
+      ? await this.#contentsOf(live.metadata.name, "what can be listed")
+      : isCrd(live)
+        ? await this.instancesOf(live).catch(unlessOutage)
+        : undefined;
+    const kept = (contents ?? []).filter(
+      (it) =>
+        (asksToBeKept(it) || asksToBeSkipped(it)) &&
+        !it.metadata.deletionTimestamp &&
+        !(it.metadata.ownerReferences && inheritsAnnotations(it)),
+    );
+    if (kept.length === 0) return undefined;
+    return {
+      reason: "InUse",
+      message: `it would take along ${someOf(kept.map(refOf))}, annotated to stay`,
+    };
+  }
+
   /** The garbage collector deletes a claim with its owner, or its Namespace's, however many owners lie between. */
   async #ownsData(live: KubeObject): Promise<Explanation | undefined> {
     const { namespace, uid } = live.metadata;
-    const claims = await this.#remember(`claims in ${namespace}`, () =>
-      this.#claimsByAncestor(namespace),
-    ).catch((error: unknown) => {
-      // A user who may not list claims can still prune the kinds that do not make any.
-      if (asRefusal(error).code !== "Forbidden" || isStatefulSet(live) || isCustom(live))
-        throw error;
-      return undefined;
-    });
+    const claims = await this.#graph
+      .remember(`claims in ${namespace}`, () => this.#claimsByAncestor(namespace))
+      .catch((error: unknown) => {
+        // A user who may not list claims can still prune the kinds that do not make any.
+        if (asRefusal(error).code !== "Forbidden" || isStatefulSet(live) || isCustom(live))
+          throw error;
+        return undefined;
+      });
     const owned = claims?.get(uid ?? "");
     return owned && { reason: "OwnsData", message: `it owns ${someOf(owned.map(refOf))}` };
   }
@@ -120,12 +152,8 @@ export class DataGuards {
     const { items } = await client.list(kind, { namespace, metadataOnly: true, signal });
     const claims = new Map<string, KubeObject[]>();
     const climb = async (claim: KubeObject, from: KubeObject): Promise<void> => {
-      for (const reference of from.metadata.ownerReferences ?? []) {
-        const known = claims.get(reference.uid) ?? [];
-        if (known.includes(claim)) continue;
-        claims.set(reference.uid, [...known, claim]);
-        const owner = await this.#owner(from, reference);
-        if (owner) await climb(claim, owner);
+      for (const uid of await this.#graph.ancestorsOf(from)) {
+        claims.set(uid, [...(claims.get(uid) ?? []), claim]);
       }
     };
     const lasting = items.filter(
@@ -140,62 +168,41 @@ export class DataGuards {
     return claims;
   }
 
-  async #contentsOf(namespace: string): Promise<KubeObject[]> {
+  async #contentsOf(
+    namespace: string,
+    extent: "all" | "what can be listed" = "all",
+  ): Promise<KubeObject[]> {
     const { client, signal } = this.#run;
-    const { resources, unavailable } = await this.#remember("kinds", () =>
+    const { resources, unavailable } = await this.#graph.remember("kinds", () =>
       client.discovery.all({ signal }),
     );
-    const doomedApis = [...this.#doomed.values()].filter(isApiService).map(refOf);
+    const doomedApis = [...this.#graph.doomed.values()].filter(isApiService).map(refOf);
     const down = unavailable.filter(
       (api) => !doomedApis.some(({ name }) => name === `${api.split("/")[1]}.${groupOf(api)}`),
     );
-    if (down.length > 0) throw new KeelsonError("Unavailable", `${down.join(", ")} is unavailable`);
+    if (down.length > 0 && extent === "all") {
+      throw new KeelsonError("Unavailable", `${down.join(", ")} is unavailable`);
+    }
 
     const stored = resources.filter(
       (it) => it.namespaced && ["list", "delete"].every((verb) => it.verbs.includes(verb)),
     );
     const lists = await this.#run.map(stored, async (kind) => {
       if (isBookkeeping(kind)) return [];
-      const list = await whereServed(this.#run, kind, (resource) =>
+      const listing = whereServed(this.#run, kind, (resource) =>
         client.list(resource, { namespace, metadataOnly: true, signal }),
       );
+      const list = await (extent === "all" ? listing : listing.catch(unlessOutage));
       return list?.items ?? [];
     });
     return lists.flat();
-  }
-
-  /** Whether the run deletes the object, or the garbage collector will once the run is through. */
-  async #goesAnyway(object: KubeObject, visited: readonly string[] = []): Promise<boolean> {
-    const { uid = "", ownerReferences = [] } = object.metadata;
-    if (this.#doomed.has(uid)) return true;
-    if (ownerReferences.length === 0 || visited.includes(uid)) return false;
-    for (const reference of ownerReferences) {
-      const owner = await this.#owner(object, reference);
-      if (owner && !(await this.#goesAnyway(owner, [...visited, uid]))) return false;
-    }
-    return true;
-  }
-
-  #owner(of: KubeObject, reference: OwnerReference): Promise<KubeObject | undefined> {
-    const { apiVersion, kind, name, uid } = reference;
-    return this.#remember(`${groupKindOf(reference)} ${uid}`, async () => {
-      const ref = { apiVersion, kind, name, namespace: of.metadata.namespace };
-      const owner = await lookAt(this.#run, ref, true);
-      return owner?.metadata.uid === uid ? owner : undefined;
-    });
   }
 
   #namespaceOf({
     metadata: { namespace: name = "" },
   }: KubeObject): Promise<KubeObject | undefined> {
     const ref = { apiVersion: "v1", kind: "Namespace", name };
-    return this.#remember(`Namespace ${name}`, () => lookAt(this.#run, ref, true));
-  }
-
-  #remember<T>(key: string, ask: () => Promise<T>): Promise<T> {
-    const answer = (this.#answers.get(key) as Promise<T> | undefined) ?? ask();
-    this.#answers.set(key, answer);
-    return answer;
+    return this.#graph.remember(`Namespace ${name}`, () => lookAt(this.#run, ref, true));
   }
 }
 

@@ -2,29 +2,37 @@ import { isDeepStrictEqual } from "node:util";
 import { ApiError } from "../client/api-error.js";
 import { terminating } from "../health/lifecycle.js";
 import { KeelsonError } from "../objects/errors.js";
+import { fieldAt, withField, type FieldPath } from "../objects/field-path.js";
+import { subjectOf } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { asksToBeSkipped } from "./annotations.js";
 import type { Declared } from "./declare.js";
 import { differ } from "./differences.js";
+import { startsWith } from "./field-sets.js";
 import {
+  disown,
   fromFormerName,
   fromInstallers,
   ofDefaultedStrategy,
   toCurrentVersion,
 } from "./handover.js";
 import { applyAsPatch } from "./local-merge.js";
-import { appliedBy, leavingAlone, takeovers } from "./managers.js";
+import { fieldsLeftToOthers, replicasPath } from "./managed-fields/left-to-others.js";
+import { trackingOf } from "./managed-fields/tracking.js";
+import { appliedBy, leavingAlone, owns, takeovers, type Takeover } from "./managers.js";
 import { lookAt } from "./observe.js";
 import type { ChangePolicy } from "./options.js";
-import type { Labels } from "./owner.js";
+import { bears, type Labels } from "./owner.js";
+import { dataDeletedBy } from "./plan/destructive-updates.js";
 import { asRefusal, type Explanation } from "./problems.js";
 import { decideInvalidUpdate, failsValidation } from "./recreation.js";
 import { create, isStale, mostAttempts, withMetadata } from "./requests.js";
 import type { Run } from "./run.js";
 import type { Step } from "./step.js";
 
-/** Whether an existing object may be written, and how. */
-export type Standing = "ours" | "adopted" | ({ action: "skipped" | "failed" } & Explanation);
+/** Whether an existing object may be written, and how. A shared one keeps what others have set. */
+export type Standing =
+  "ours" | "shared" | "adopted" | ({ action: "skipped" | "failed" } & Explanation);
 
 /** What deciding an object needs from whoever keeps track of ownership. */
 export interface Context {
@@ -106,18 +114,32 @@ async function decideExisting(
   const { run, policy } = context;
   const settled = decideByMetadata(context, declared, live);
   if (settled) return settled;
-  const adopting = context.standing(declared, live) === "adopted";
+  const standing = context.standing(declared, live);
+  const adopting = standing === "adopted";
   const action = adopting ? "adopted" : "configured";
+  const [tracking] = adopting ? trackingOf(declared.object) : [];
+  if (tracking) {
+    const message = `the input holds ${tracking.path.at(-1)}, as an export does, by which ${tracking.tool} could still prune it; remove that from the input`;
+    return { declared, live, action: "failed", reason: "NotOwned", message };
+  }
   if (declared.apply === "once") return decideOnce(context, declared, live, adopting);
 
   const us = run.owner.field;
   const owned = adopting ? fromInstallers(live, us) : fromFormerName(live, us);
-  const handover = ofDefaultedStrategy(owned, us, declared.object);
-  const rehearsed = await rehearseUpdate(run, declared, live, handover)
+  const left = await leftToOthers(context, declared, live).catch(asRefusal);
+  if (left instanceof KeelsonError) return { declared, live, action, refusal: left };
+  const notOurs = owned === live ? [] : left.filter((path) => !owns(live, us, path));
+  const handover = ofDefaultedStrategy(
+    disown(owned, notOurs, ({ manager }) => manager === us),
+    us,
+    declared.object,
+  );
+  const leaving = { ...declared, ignore: [...declared.ignore, ...left] };
+  const rehearsed = await rehearseUpdate(run, leaving, live, handover)
     .catch((error: unknown) => {
       const current = toCurrentVersion(handover);
       if (current === handover || !(error instanceof ApiError) || error.status !== 500) throw error;
-      return rehearseUpdate(run, declared, live, current);
+      return rehearseUpdate(run, leaving, live, current);
     })
     .catch(asRefusal);
 
@@ -143,7 +165,53 @@ async function decideExisting(
     const message = `other managers have set ${fields}; --conflicts take overwrites them`;
     return { declared, live, action: "failed", reason: "Conflict", message, taken };
   }
-  return { declared, live, action, preview, update, taken };
+  const overwritten = standing === "shared" ? overwrittenIn(live, preview, taken, us) : [];
+  if (overwritten.length > 0) {
+    const message = `the set did not create it, and others have set ${overwritten.join(", ")} to another value; take that out of the input, or pass --adopt to overwrite it`;
+    return { declared, live, action: "failed", reason: "Conflict", message, taken };
+  }
+
+  const deletes = await dataDeletedBy(run, live, preview).catch(asRefusal);
+  if (deletes instanceof KeelsonError) return { declared, live, action, refusal: deletes };
+  if (deletes?.length && !policy.deleteData) {
+    const message = `this change would delete ${deletes.map(subjectOf).join(", ")}; bring the input in line with the live object, or pass --delete-data`;
+    return { declared, live, action: "failed", reason: "Data", message };
+  }
+  const pinned = update.pinned || deletes !== undefined;
+  const force = policy.conflicts !== "fail" && standing !== "shared";
+  return { declared, live, action, preview, update: { ...update, pinned, force }, taken, deletes };
+}
+
+/** The paths of {@link fieldsLeftToOthers}. A new input is told which of its values do not count. */
+async function leftToOthers(
+  context: Context,
+  declared: Declared,
+  live: KubeObject,
+): Promise<FieldPath[]> {
+  const { run, labels } = context;
+  // An autoscaler of the set has left the input, or the replicas would be ignored already.
+  const isOurs = (autoscaler: KubeObject): boolean => !!labels && bears(autoscaler, labels);
+  if (declared.ignore.some((path) => startsWith(replicasPath, path))) return [];
+  const left = await fieldsLeftToOthers(run, declared.object, live, isOurs);
+  for (const { path, holder } of context.wasApplied(declared) ? [] : left) {
+    const message = `${subjectOf(declared.ref)}: ${path.join(".")} is left to ${holder}`;
+    run.emit({ type: "warning", message });
+  }
+  return left.map(({ path }) => path);
+}
+
+/** The fields that an update takes from others. A restored object's labels have no manager at all. */
+function overwrittenIn(
+  live: KubeObject,
+  preview: KubeObject,
+  taken: readonly Takeover[],
+  us: string,
+): string[] {
+  if (taken.length > 0) return taken.map(({ field, manager }) => `${field} ("${manager}")`);
+  return Object.entries(live.metadata.labels ?? {})
+    .filter(([key, value]) => preview.metadata.labels?.[key] !== value)
+    .filter(([key]) => !owns(live, us, ["metadata", "labels", key]))
+    .map(([key]) => `.metadata.labels.${key}`);
 }
 
 /** Such an object is never updated, but it must bear the labels that make it a member. */
@@ -154,11 +222,14 @@ function decideOnce(
   adopting: boolean,
 ): Step {
   const labels = { ...live.metadata.labels, ...context.labels };
-  if (isDeepStrictEqual(labels, { ...live.metadata.labels })) {
+  const tracking = adopting ? trackingOf(live).map(({ path }) => path) : [];
+  if (tracking.length === 0 && isDeepStrictEqual(labels, { ...live.metadata.labels })) {
     return { declared, live, action: "unchanged" };
   }
-  const preview = withMetadata(live, { labels });
-  return { declared, live, action: adopting ? "adopted" : "configured", preview, relabel: true };
+  const labelled = withMetadata(live, { labels });
+  const preview = tracking.reduce((rest, path) => withField(rest, path, undefined), labelled);
+  const relabel = tracking.reduce((rest, path) => withField(rest, path.slice(1), null), { labels });
+  return { declared, live, action: adopting ? "adopted" : "configured", preview, relabel };
 }
 
 async function rehearseUpdate(
@@ -171,13 +242,15 @@ async function rehearseUpdate(
   const options = { fieldManager: owner.field, dryRun: true, signal };
   const object = leavingAlone(declared.object, declared.ignore, handover, owner.field);
   const payload = withMetadata(object, { uid: live.metadata.uid });
+  // An ignored value that we send back must still be the live one.
+  const pinned = declared.ignore.some((path) => fieldAt(payload, ...path) !== undefined);
   if (handover === live) {
     return {
-      update: { payload },
+      update: { payload, pinned },
       preview: await client.apply(payload, { ...options, force: true }),
     };
   }
   const patch = applyAsPatch(handover, payload, owner.field);
   const preview = await client.patch(live, { ...declared.ref, ...options, patch, type: "json" });
-  return { update: { payload, handover }, preview };
+  return { update: { payload, pinned, handover }, preview };
 }

@@ -1,13 +1,15 @@
 import { hash } from "node:crypto";
 import { KeelsonError } from "../objects/errors.js";
-import { fieldAt } from "../objects/field-path.js";
+import { fieldAt, type FieldPath } from "../objects/field-path.js";
 import { idOf, isDnsLabel, refOf, type ObjectRef } from "../objects/identity.js";
 import { stringifyJson } from "../objects/json.js";
 import { isFields, type KubeObject } from "../objects/kube-object.js";
 import { originOf } from "../objects/origin.js";
 import type { Scheme } from "../objects/scheme.js";
+import { secretValuePaths, withoutSecretValues } from "../objects/secret-values.js";
 import { wishesOf, type Wishes } from "./annotations.js";
-import { kindIn } from "./kinds.js";
+import { isCustom, isSecret } from "./kinds.js";
+import { replicasPath, scaleTargetOf } from "./managed-fields/left-to-others.js";
 import { normalize } from "./normalize.js";
 import { inBatches, refuseCycle, type Placed } from "./order.js";
 import type { Labels } from "./owner.js";
@@ -21,8 +23,10 @@ export interface Declared extends Placed, Omit<Wishes, "dependsOn"> {
   object: KubeObject;
   /** `file:line`, for an object that was read. */
   origin: string | undefined;
-  /** Covers everything on our side that decides what is written. */
+  /** Covers everything on our side that decides what is written, but for the values of Secrets. */
   digest: string;
+  /** Where those values are. A digest of them would let whoever reads it try guesses. */
+  secretPaths: FieldPath[];
   /** False while its version waits for a CRD of the same input. */
   served: boolean;
 }
@@ -85,7 +89,9 @@ export async function declare(
       complain(new KeelsonError("InvalidInput", message), origin, ref);
     }
     const defines = kindDefinedBy(object);
-    byId.set(id, { id, ref, object, origin, defines, served: scope.served, digest: "", ...wishes });
+    const secretPaths = isSecret(ref) || isCustom(ref) ? secretValuePaths(object) : [];
+    const { served } = scope;
+    byId.set(id, { id, ref, object, origin, defines, served, digest: "", secretPaths, ...wishes });
   }
 
   if (problems.length === 0) {
@@ -103,10 +109,11 @@ export async function declare(
   }
 
   for (const declared of byId.values()) {
-    byId.get(scaleTargetOf(declared.object) ?? "")?.ignore.push(["spec", "replicas"]);
+    byId.get(scaleTargetOf(declared.object) ?? "")?.ignore.push(replicasPath);
   }
   for (const declared of byId.values()) {
-    const content = stringifyJson([run.owner.field, declared.ignore, declared.object]);
+    const object = withoutSecretValues(declared.object, declared.secretPaths);
+    const content = stringifyJson([run.owner.field, declared.ignore, object]);
     declared.digest = hash("sha256", content, "base64url").slice(0, 16);
   }
   const ordered = inBatches([...byId.values()], refuseCycle).flat();
@@ -129,19 +136,4 @@ function copyOf(input: object, scheme: Scheme): KubeObject {
     throw invalid(`metadata.namespace of ${object.kind} ${name} is not a valid namespace name`);
   }
   return object;
-}
-
-const isAutoscaler = kindIn("HorizontalPodAutoscaler.autoscaling", "ScaledObject.keda.sh");
-
-/** The id of the workload whose replicas an autoscaler sets. */
-function scaleTargetOf(object: KubeObject): string | undefined {
-  if (!isAutoscaler(object)) return undefined;
-  const text = (key: string): string =>
-    String(fieldAt<string>(object, "spec", "scaleTargetRef", key) ?? "");
-  return idOf({
-    apiVersion: text("apiVersion") || "apps/v1",
-    kind: text("kind") || "Deployment",
-    namespace: object.metadata.namespace,
-    name: text("name"),
-  });
 }

@@ -10,7 +10,7 @@ import { isCrd } from "./kinds.js";
 import { containersAmong, inBatches } from "./order.js";
 import { someOf } from "./problems.js";
 import { recordHealth, requireAll, watchHealth, type Awaited } from "./wait.js";
-import { changeEntryOf, failedStep, writes, type Step } from "./step.js";
+import { changeEntryOf, deletedEntriesOf, failedStep, writes, type Step } from "./step.js";
 import { carryOut, type Writing } from "./write.js";
 
 export interface Execution extends Writing {
@@ -46,7 +46,7 @@ export async function execute(execution: Execution, steps: readonly Step[]): Pro
     lastProgress = performance.now();
     if (step.action === "failed") return void failed.push(step);
     execution.onDone(step);
-    run.record(changeEntryOf(step));
+    for (const entry of [changeEntryOf(step), ...deletedEntriesOf(step)]) run.record(entry);
   };
 
   const attempt = async (planned: Step): Promise<void> => {

@@ -31,6 +31,15 @@ export function fieldSetAt(path: FieldPath, value: unknown): FieldSet {
   return unionOf([{ ".": {} }, ...Object.keys(value).map((k) => fieldSetAt([k], value[k]))]);
 }
 
+/** The set without a field of nested maps, and without the parents that only led to it. */
+export function withoutField(set: FieldSet, [key, ...rest]: FieldPath): FieldSet {
+  const { [`f:${key}`]: child, ...others } = set;
+  // A parent with no keys is owned as a whole, and stays so.
+  if (!child || (rest.length > 0 && Object.keys(child).length === 0)) return set;
+  const remainder = rest.length > 0 ? withoutField(child, rest) : {};
+  return Object.keys(remainder).length > 0 ? { ...others, [`f:${key}`]: remainder } : others;
+}
+
 /** The keys that lead to each value that is owned as a whole. */
 export function leafPathsOf(set: FieldSet): string[][] {
   return Object.entries(set).flatMap(([key, child]) => {

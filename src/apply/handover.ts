@@ -1,8 +1,9 @@
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
-import { fieldAt, withField } from "../objects/field-path.js";
+import { fieldAt, withField, type FieldPath } from "../objects/field-path.js";
 import type { KubeObject } from "../objects/kube-object.js";
-import { fieldSetAt, fieldSetOf, unionOf, type FieldSet } from "./field-sets.js";
+import { fieldSetAt, fieldSetOf, unionOf, withoutField, type FieldSet } from "./field-sets.js";
 import { isSecret } from "./kinds.js";
+import { trackingOf } from "./managed-fields/tracking.js";
 import { appliedBy, entriesOf } from "./managers.js";
 import { lastAppliedAnnotation } from "./normalize.js";
 import { partOfLabel } from "./owner.js";
@@ -18,9 +19,16 @@ const installers = [
   "kubectl",
   "helm",
   "before-first-apply",
+  "kustomize-controller",
+  "helm-controller",
+  "argocd-controller",
+  "argocd-application-controller",
 ];
 
-/** Makes ours what kubectl, Helm or another set applied, so that none of it is stranded. */
+/**
+ * Makes ours what kubectl, Helm, Flux, Argo CD or another set applied, so that none of it is
+ * stranded. Their tracking labels and annotations become ours alone, so the apply removes them.
+ */
 export function fromInstallers(live: KubeObject, us: string): KubeObject {
   const predecessors = entriesOf(live).filter(
     (entry) =>
@@ -29,8 +37,32 @@ export function fromInstallers(live: KubeObject, us: string): KubeObject {
       (installers.includes(entry.manager ?? "") || appliesForASet(entry)),
   );
   const lastApplied = ["metadata", "annotations", lastAppliedAnnotation];
-  const extra = fieldAt(live, ...lastApplied) ? [fieldSetAt(lastApplied, "")] : [];
-  return claim(live, us, predecessors, extra);
+  const tracking = trackingOf(live).map(({ path }) => path);
+  const extra = [...tracking, ...(fieldAt(live, ...lastApplied) ? [lastApplied] : [])];
+  const claimed = claim(
+    live,
+    us,
+    predecessors,
+    extra.map((path) => fieldSetAt(path, "")),
+  );
+  return disown(claimed, tracking, ({ manager }) => manager !== us);
+}
+
+/** Takes fields from the entries that `matches` picks. An apply leaves alone what nobody owns. */
+export function disown(
+  live: KubeObject,
+  paths: readonly FieldPath[],
+  matches: (entry: ManagedFieldsEntry) => boolean,
+): KubeObject {
+  if (paths.length === 0) return live;
+  const entries = entriesOf(live)
+    .map((entry) =>
+      matches(entry)
+        ? { ...entry, fieldsV1: paths.reduce(withoutField, fieldSetOf(entry)) }
+        : entry,
+    )
+    .filter((entry) => Object.keys(fieldSetOf(entry)).length > 0);
+  return withField(live, ["metadata", "managedFields"], entries);
 }
 
 /** The set was last applied under another field manager's name. */

@@ -16,8 +16,22 @@ export const isCrd = kindIn("CustomResourceDefinition.apiextensions.k8s.io");
 export const isSecret = kindIn("Secret");
 export const isService = kindIn("Service");
 export const isPod = kindIn("Pod");
+export const isStatefulSet = kindIn("StatefulSet.apps");
+export const isManifest = kindIn("Manifest.keelson.dev");
+export const isFleet = kindIn("Fleet.keelson.dev");
+/** The kinds that are known to hold the values of Secrets. */
+export const holdsSecretValues = kindIn("Secret", "Manifest.keelson.dev", "Fleet.keelson.dev");
 export const isJob = kindIn("Job.batch");
 export const isClaim = kindIn("PersistentVolumeClaim");
+/** The kinds whose deletion destroys data by itself. */
+export const isData = kindIn(
+  "PersistentVolumeClaim",
+  "PersistentVolume",
+  "VolumeSnapshot.snapshot.storage.k8s.io",
+  "VolumeSnapshotContent.snapshot.storage.k8s.io",
+  "VolumeGroupSnapshot.groupsnapshot.storage.k8s.io",
+  "VolumeGroupSnapshotContent.groupsnapshot.storage.k8s.io",
+);
 export const isApiService = kindIn("APIService.apiregistration.k8s.io");
 export const isBinding = kindIn(
   "RoleBinding.rbac.authorization.k8s.io",

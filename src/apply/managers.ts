@@ -21,6 +21,14 @@ export function appliedBy(object: KubeObject, manager: string): ManagedFieldsEnt
   );
 }
 
+/** Whether a manager owns a field of nested maps, by an apply or by an update. */
+export function owns(object: KubeObject, manager: string, path: FieldPath): boolean {
+  const keys = path.map((key) => `f:${key}`);
+  return entriesOf(object).some(
+    (entry) => entry.manager === manager && fieldAt(fieldSetOf(entry), ...keys),
+  );
+}
+
 /** What other managers own in `live` and no longer in `preview`: the server's conflicts. */
 export function takeovers(live: KubeObject, preview: KubeObject, us: string): Takeover[] {
   return entriesOf(live).flatMap((entry) => {

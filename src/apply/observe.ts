@@ -1,8 +1,10 @@
 import type { ApiResource } from "../client/discovery.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
+import { generatorOf } from "../objects/generated-name.js";
 import { groupBy } from "../objects/grouping.js";
 import { groupKindOf, idOf, refOf, type ObjectRef } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
+import { holdsSecretValues } from "./kinds.js";
 import type { Labels } from "./owner.js";
 import { asRefusal } from "./problems.js";
 import type { Run } from "./run.js";
@@ -43,7 +45,8 @@ export async function whereServed<T>(
 
 /**
  * The metadata of at least those of `refs` that bear `labels`, by id, with one request per kind.
- * Where RBAC allows no more it asks per namespace, then per object.
+ * Where RBAC allows no more it asks per namespace, then per object. Secrets come whole, since their
+ * values have no digest to be compared by.
  */
 export async function observe(
   run: Run,
@@ -57,12 +60,14 @@ export async function observe(
     const resource = group[0] && (await client.discovery.findAnyVersion(group[0], { signal }));
     if (!resource) return;
     const scope = { namespace: sharedNamespace(group), labelSelector: selectorOf(labels) };
-    const { items } = await client.list(resource, { ...scope, metadataOnly: true, signal });
+    const metadataOnly = !holdsSecretValues(resource);
+    const { items } = await client.list(resource, { ...scope, metadataOnly, signal });
     for (const item of items) seen.set(idOf(refOf(item)), item);
   };
   const listOrNarrow = async (group: ObjectRef[]): Promise<void> => {
     // To select by label, the server reads every object of the kind in the namespace.
-    if (group.length === 1) return lookAtEach(run, group, seen);
+    // A generated object is worth it: the list shows the version before it too.
+    if (group.length === 1 && !group.some(generatorOf)) return lookAtEach(run, group, seen);
     const refusal = await list(group).catch(asRefusal);
     if (!refusal) return;
     const byNamespace = [...groupBy(group, (ref) => ref.namespace).values()];
@@ -90,7 +95,7 @@ export async function observeAll(
 
 async function lookAtEach(run: Run, refs: ObjectRef[], seen: Map<string, Sighting>): Promise<void> {
   await run.map(refs, async (ref) => {
-    seen.set(idOf(ref), await lookAt(run, ref, true).catch(asRefusal));
+    seen.set(idOf(ref), await lookAt(run, ref, !holdsSecretValues(ref)).catch(asRefusal));
   });
 }
 

@@ -1,3 +1,4 @@
+import { ApiError } from "../client/api-error.js";
 import type { Action, ChangeEntry } from "../objects/change-set.js";
 import { hasCode, KeelsonError, type ErrorCode } from "../objects/errors.js";
 import { subjectOf, type ObjectRef } from "../objects/identity.js";
@@ -54,6 +55,16 @@ function isRefusal(error: unknown): error is KeelsonError {
 export function asRefusal(error: unknown): KeelsonError {
   if (isRefusal(error)) return error;
   throw error;
+}
+
+/**
+ * For `.catch()` on a read that a guard can do without: undefined where asking again would not help,
+ * as without the right or behind a dead webhook. An outage is let through, since it is no absence.
+ */
+export function unlessOutage(error: unknown): undefined {
+  const refusal = asRefusal(error);
+  if (refusal.retryable && !(refusal instanceof ApiError && refusal.webhookFailed)) throw refusal;
+  return undefined;
 }
 
 export function entryOf(ref: ObjectRef, action: Action, why?: Partial<Explanation>): ChangeEntry {

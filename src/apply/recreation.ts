@@ -5,7 +5,10 @@ import { fieldAt, withField } from "../objects/field-path.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { DataGuards } from "./data-guards.js";
 import type { Declared } from "./declare.js";
-import { isService } from "./kinds.js";
+import { OwnerGraph } from "./delete/owner-graph.js";
+import { isRunningJob } from "./delete/running-jobs.js";
+import { deletesItsSets } from "./delete/set-owners.js";
+import { isFleet, isManifest, isService } from "./kinds.js";
 import { localApply } from "./local-merge.js";
 import { othersBeneath } from "./managers.js";
 import type { ChangePolicy } from "./options.js";
@@ -45,12 +48,24 @@ export async function decideInvalidUpdate(
   if (!policy.recreate && !declared.recreate) {
     return failed("Immutable", "this cannot change in place: --recreate deletes and creates it");
   }
-  const objection = policy.deleteData ? undefined : await new DataGuards(run).objection(live);
+  const objection = await new DataGuards(new OwnerGraph(run)).objection(live, policy.deleteData);
   if (objection) {
-    return failed(objection.reason, `recreating it needs --delete-data, as ${objection.message}`);
+    const verdict = policy.deleteData
+      ? "it cannot be recreated"
+      : "recreating it needs --delete-data";
+    return failed(objection.reason, `${verdict}, as ${objection.message}`);
+  }
+  if ((isManifest(live) || isFleet(live)) && deletesItsSets(live) && !policy.deleteData) {
+    const advice =
+      "recreating it would delete its objects; suspend it first, or pass --delete-data";
+    return failed("OwnsData", advice);
   }
   const preview = localApply(live, declared.object, run.owner.field);
-  return { declared, live, action: "recreated", preview };
+  const recreation: Step = { declared, live, action: "recreated", preview };
+  if (!(await isRunningJob(run, live))) return recreation;
+  const cure = { awaits: "the running Job of that name to finish", by: [], patient: true };
+  const message = "it is still running; let it finish, or delete it by hand";
+  return { ...recreation, reason: "Running", message, cure };
 }
 
 /** Why the object could not be created once `live` is gone; undefined when it is proved valid. */

@@ -1,8 +1,10 @@
-import type { Action, PlanEntry } from "../objects/change-set.js";
+import type { Action, ChangeEntry, PlanEntry } from "../objects/change-set.js";
 import { KeelsonError } from "../objects/errors.js";
-import { idOf, refOf } from "../objects/identity.js";
+import { idOf, refOf, subjectOf, type ObjectRef } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { DataGuards } from "./data-guards.js";
+import { OwnerGraph } from "./delete/owner-graph.js";
+import { canRefer } from "./delete/references.js";
 import { forDisplay } from "./differences.js";
 import { lookAt, observeAll, type Sighting } from "./observe.js";
 import { inBatches, type Placed } from "./order.js";
@@ -15,10 +17,14 @@ import { requireAll, watchTermination } from "./wait.js";
 /** What becomes of an object that is to go. With no action, it is gone already. */
 export interface Fate extends Partial<Explanation> {
   action?: Action;
-  /** Take our labels off it. */
-  unlabel?: boolean;
+  /** The merge patch of its metadata that releases it. */
+  release?: object;
   /** It could not be looked at or checked, and another try may find otherwise. */
   retryable?: boolean;
+  /** It is needed for as long as this workload stays at this generation. */
+  neededBy?: { id: string; generation: number; message: string };
+  /** What a controller deletes with it: how many objects, and those that can be named. */
+  takesAlong?: { count: number | undefined; refs: ObjectRef[] };
 }
 
 export interface Departure<T extends Placed> extends Fate {
@@ -26,22 +32,35 @@ export interface Departure<T extends Placed> extends Fate {
   live?: KubeObject;
 }
 
-/** A reason not to delete. `decided` holds the fates of the batches before. */
+export interface GuardContext<T extends Placed> {
+  run: Run;
+  graph: OwnerGraph;
+  /** The fates of the batches before. */
+  decided: readonly Departure<T>[];
+  /** Whether an object is one of this removal's, and nothing is known to spare it. */
+  isGoing(this: void, live: KubeObject): boolean;
+}
+
+/** A reason not to delete. */
 export type Guard<T extends Placed> = (
   live: KubeObject,
   item: T,
-  context: { run: Run; decided: readonly Departure<T>[] },
+  context: GuardContext<T>,
 ) => Fate | undefined | Promise<Fate | undefined>;
 
 export interface Removal<T extends Placed> {
   run: Run;
-  /** The labels that the objects are expected to bear, and that releasing takes off. */
+  /** The labels that the objects are expected to bear. */
   labels?: Labels;
   /** Asked in order, before the data guards. The first answer holds. */
   guards: readonly Guard<T>[];
+  /** Asked after the data guards, since they cost more requests. */
+  lastGuards?: readonly Guard<T>[];
   deleteData?: boolean;
   /** Objects that go by other means, and so are no reason to keep a Namespace. */
   alsoGoing?: readonly KubeObject[];
+  /** The plan that is being carried out, or improved on. */
+  planned?: readonly Departure<T>[];
 }
 
 interface Progress<T extends Placed> {
@@ -50,19 +69,44 @@ interface Progress<T extends Placed> {
   /** Hears of each object that is seen gone, or released. */
   onLeft?: (departure: Departure<T>) => void;
   /** Runs once a batch's deletes have been accepted. */
-  beforeWait?: () => Promise<void>;
+  beforeWait?: (departures: Departure<T>[]) => Promise<void>;
 }
 
-/** Decides each object's fate, in the order of deletion, and writes nothing. */
+/**
+ * Decides each object's fate, in the order of deletion, and writes nothing. The result starts with
+ * `settled`, which are not looked at.
+ */
 export async function planRemoval<T extends Placed>(
   removal: Removal<T>,
   items: readonly T[],
+  settled: readonly Departure<T>[] = [],
 ): Promise<Departure<T>[]> {
-  const decided: Departure<T>[] = [];
-  for (const batch of inBatches(items).reverse()) {
-    decided.push(...(await eachIn(removal, batch, decided, (it) => rehearse(removal.run, it))));
+  const decided = [...settled];
+  for (const batch of batchesOf(items, settled)) {
+    decided.push(
+      ...(await eachIn(removal, items, batch, decided, (it) => rehearse(removal.run, it))),
+    );
   }
-  return decided;
+  // An object that turned out to stay may need or be owned by one that was judged before it.
+  const known = new Set(
+    [...settled, ...(removal.planned ?? [])].filter(stays).map(({ item }) => item),
+  );
+  const mayNeed = ({ item, live }: Departure<T>): boolean =>
+    !known.has(item) && (canRefer(item.ref) || !!live?.metadata.ownerReferences);
+  const isFinal =
+    !decided.filter(stays).some(mayNeed) || !decided.some(({ action }) => action === "deleted");
+  if (isFinal) return decided;
+  const planned = [...(removal.planned ?? []).filter(stays), ...decided];
+  return planRemoval({ ...removal, planned }, items, settled);
+}
+
+/** What is decided already is passed over, but still gives its dependents their place in the order. */
+function batchesOf<T extends Placed>(items: readonly T[], settled: readonly Departure<T>[]): T[][] {
+  const passedOver = new Set(settled.map(({ item }) => item));
+  return inBatches(items)
+    .map((batch) => batch.filter((item) => !passedOver.has(item)))
+    .filter((batch) => batch.length > 0)
+    .reverse();
 }
 
 /** Finds a missing right up front. Other refusals may lapse with the deletions that come before. */
@@ -89,30 +133,31 @@ export async function remove<T extends Placed>(
   decided: Departure<T>[] = [],
 ): Promise<Departure<T>[]> {
   const { run, labels } = removal;
-  const settled = new Set(decided.map(({ item }) => item));
-  // What is decided already is passed over, but still gives its dependents their place in the order.
-  const batches = inBatches(items)
-    .map((batch) => batch.filter((item) => !settled.has(item)))
-    .filter((batch) => batch.length > 0)
-    .reverse();
+  // What is released goes first, since that may take it from an owner that is then deleted.
+  const released = (removal.planned ?? []).filter(
+    (it) => it.release && it.live?.metadata.ownerReferences && items.includes(it.item),
+  );
+  const first = released.length > 0 ? [released.map(({ item }) => item)] : [];
+  const batches = [...first, ...batchesOf(items, [...decided, ...released])];
   run.expect(batches.flat().map(({ id }) => id));
 
   for (const batch of batches) {
     const lingering = new Map<string, Departure<T>>();
-    const departures = await eachIn(removal, batch, decided, async (departure) => {
-      const { item, live, action, unlabel } = departure;
-      if (live && unlabel) await patchMetadata(run, live, { labels: nulled(labels) });
+    const departures = await eachIn(removal, items, batch, decided, async (departure) => {
+      const { item, live, action, release } = departure;
+      if (live && release) await patchMetadata(run, live, release);
       if (live && action === "deleted") {
         const held = live.metadata.deletionTimestamp ? live : await deleteExactly(run, live);
         if (held) lingering.set(item.id, departure);
       }
       if (action && action !== "failed") run.record(entryOf(item.ref, action, departure));
+      for (const entry of entriesTakenAlong(departure)) run.record(entry);
       if (leaves(departure) && !lingering.has(item.id)) onLeft?.(departure);
       return departure;
     });
     decided.push(...departures);
     refuseFailures(run, departures);
-    await beforeWait?.();
+    await beforeWait?.(departures);
 
     const patient = awaitLast || batch !== batches.at(-1);
     const awaited = [...lingering.values()].map((it) => ({
@@ -138,12 +183,22 @@ export function leaves({ action }: Fate): boolean {
   return action === undefined || action === "deleted" || action === "released";
 }
 
+/** Whether the object is still on the cluster once its fate is carried out. */
+export function stays({ action }: Fate): boolean {
+  return action !== undefined && action !== "deleted";
+}
+
+export function entriesTakenAlong({ item, takesAlong }: Departure<Placed>): ChangeEntry[] {
+  const message = `with ${subjectOf(item.ref)}`;
+  return (takesAlong?.refs ?? []).map((ref) => entryOf(ref, "deleted", { message }));
+}
+
 /** The entries of a plan, with what each deletion would take away. */
-export function removalEntries<T extends Placed>(
+export async function removalEntries<T extends Placed>(
   run: Run,
   departures: readonly Departure<T>[],
 ): Promise<PlanEntry[]> {
-  return run.map(
+  const entries = await run.map(
     departures.filter((departure) => departure.action !== undefined),
     async ({ item: { ref }, action = "deleted", reason, message }) => {
       const entry = entryOf(ref, action, { reason, message });
@@ -152,6 +207,7 @@ export function removalEntries<T extends Placed>(
       return live instanceof KeelsonError ? entry : { ...entry, ...forDisplay(live, undefined) };
     },
   );
+  return [...entries, ...departures.flatMap(entriesTakenAlong)];
 }
 
 export function refuseFailures<T extends Placed>(
@@ -172,33 +228,32 @@ export function refuseFailures<T extends Placed>(
 
 /** Decides and acts on each object of a batch, again whenever it changes in between. */
 async function eachIn<T extends Placed>(
-  { run, labels, guards, deleteData, alsoGoing = [] }: Removal<T>,
+  removal: Removal<T>,
+  items: readonly T[],
   batch: readonly T[],
   decided: readonly Departure<T>[],
   act: (departure: Departure<T>) => Departure<T> | Promise<Departure<T>>,
 ): Promise<Departure<T>[]> {
+  const { run, labels, deleteData, lastGuards = [], alsoGoing = [], planned = [] } = removal;
   const deleted = decided.flatMap(({ action, live }) => (action === "deleted" && live) || []);
   const doomed = new Map([...deleted, ...alsoGoing].map((it) => [it.metadata.uid ?? "", it]));
-  const shared = new DataGuards(run, doomed);
+  const shared = new OwnerGraph(run, doomed);
+  const guards = [...removal.guards, dataGuard(deleteData), ...lastGuards];
+  const going = new Set(items.map(({ id }) => id));
+  for (const { item } of [...planned, ...decided].filter(stays)) going.delete(item.id);
+  const isGoing = (live: KubeObject): boolean => going.has(idOf(refOf(live)));
 
-  const fateOf = async (item: T, live: Sighting, data: DataGuards): Promise<Departure<T>> => {
+  const fateOf = async (item: T, live: Sighting, graph: OwnerGraph): Promise<Departure<T>> => {
     if (live instanceof KeelsonError) {
       const { code: reason, message, retryable } = live;
       return { item, action: "failed", reason, message, retryable };
     }
     if (!live) return { item };
     for (const guard of guards) {
-      const fate = await guard(live, item, { run, decided });
+      const fate = await guard(live, item, { run, graph, decided, isGoing });
       if (fate) return { item, live, ...fate };
     }
-    const objection =
-      deleteData || live.metadata.deletionTimestamp ? undefined : await data.objection(live);
-    if (!objection) return { item, live, action: "deleted" };
-    // Going on past an outage would delete its operator, or the inventory that remembers it.
-    const action = objection.retryable ? "failed" : "kept";
-    const advice = objection.retryable ? "try again; if it lasts, " : "";
-    const message = `${objection.message}; ${advice}--delete-data deletes it`;
-    return { item, live, ...objection, action, message };
+    return { item, live, action: "deleted" };
   };
 
   const refs = batch.map(({ ref }) => ref);
@@ -206,9 +261,9 @@ async function eachIn<T extends Placed>(
   return run.map(batch, async (item) => {
     let sighting = seen.get(item.id);
     for (let attempt = 1; ; attempt++) {
-      const data = attempt === 1 ? shared : new DataGuards(run, doomed);
+      const graph = attempt === 1 ? shared : new OwnerGraph(run, doomed);
       try {
-        return await act(await fateOf(item, sighting, data));
+        return await act(await fateOf(item, sighting, graph));
       } catch (error) {
         const refusal = asRefusal(error);
         const again = (isStale(refusal) || refusal.code === "NotFound") && attempt < mostAttempts;
@@ -218,6 +273,19 @@ async function eachIn<T extends Placed>(
   });
 }
 
-function nulled(labels: Labels = {}): Record<string, null> {
-  return Object.fromEntries(Object.keys(labels).map((key) => [key, null]));
-}
+const dataGuard =
+  (deleteData: boolean | undefined): Guard<Placed> =>
+  async (live, _, { graph }) => {
+    if (live.metadata.deletionTimestamp) return undefined;
+    const objection = await new DataGuards(graph).objection(live, deleteData);
+    if (!objection) return undefined;
+    // Going on past an outage would delete its operator, or the inventory that remembers it.
+    const action = objection.retryable ? "failed" : "kept";
+    if (deleteData) return { ...objection, action };
+    const advice = objection.retryable ? "try again; if it lasts, " : "";
+    return {
+      ...objection,
+      action,
+      message: `${objection.message}; ${advice}--delete-data deletes it`,
+    };
+  };

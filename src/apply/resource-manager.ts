@@ -2,12 +2,13 @@ import type { KubeClient } from "../client/kube-client.js";
 import type { ChangeSet, HealthEntry, Plan } from "../objects/change-set.js";
 import { withField } from "../objects/field-path.js";
 import type { NamespacedName } from "../objects/identity.js";
-import type { ObjectHead } from "../objects/kube-object.js";
+import type { KubeObject, ObjectHead } from "../objects/kube-object.js";
 import { copyOrigin } from "../objects/origin.js";
 import { substitute, type Variables } from "../sources/variables.js";
 import { asksToBeKept, asksToBeSkipped } from "./annotations.js";
 import { skipped } from "./decide.js";
 import { declare } from "./declare.js";
+import { ownsWhatStays } from "./delete/dependents.js";
 import { fromInstallers } from "./handover.js";
 import { identify } from "./identify.js";
 import { needed } from "./in-use.js";
@@ -16,10 +17,10 @@ import type { Placed } from "./order.js";
 import { bears, ownerLabels, ownerNameOf } from "./owner.js";
 import { plan, type Planning } from "./plan.js";
 import { requireList } from "./problems.js";
-import { remove, type Guard } from "./removal.js";
+import { remove, type Fate } from "./removal.js";
 import { Rollout } from "./rollout.js";
 import { Run, type RunContext } from "./run.js";
-import { planEntryOf, type Step } from "./step.js";
+import { deletedEntriesOf, planEntryOf, type Step } from "./step.js";
 import { requireAll, watchHealth, watchTermination } from "./wait.js";
 
 /** What every call of a {@link ResourceManager} takes. */
@@ -74,7 +75,8 @@ export class ResourceManager {
   diff(objects: readonly object[], options: ManagerApplyOptions = {}): Promise<Plan> {
     return Run.perform(this.#context, options, {}, async (run) => {
       const [planning, steps] = await this.#plan(run, objects, options);
-      for (const step of steps) if (step.action !== "failed") run.record(planEntryOf(step));
+      const entries = [...steps.map(planEntryOf), ...steps.flatMap(deletedEntriesOf)];
+      for (const entry of entries) if (entry.action !== "failed") run.record(entry);
       await new Rollout(planning, steps).validate();
       return run.changes();
     });
@@ -87,7 +89,7 @@ export class ResourceManager {
    */
   delete(objects: readonly object[], options: ManagerDeleteOptions = {}): Promise<ChangeSet> {
     const labels = options.ownedBy && this.ownerLabels(options.ownedBy);
-    const guard: Guard<Placed> = (live) => {
+    const guard = (live: KubeObject): Fate | undefined => {
       if (labels && !bears(live, labels)) {
         return { action: "skipped", reason: "NotOwned", message: "it lacks the owner's labels" };
       }
@@ -97,7 +99,19 @@ export class ResourceManager {
     };
     return this.#over(objects, options, async (run, items) => {
       run.emit({ type: "phase", phase: "delete", total: items.length });
-      const removal = { run, labels, guards: [guard, needed([])], deleteData: options.deleteData };
+      const dependents = ownsWhatStays({
+        refs: items.map(({ ref }) => ref),
+        labels,
+        stays: (live) => guard(live) !== undefined,
+      });
+      const guards = [guard, needed([])];
+      const removal = {
+        run,
+        labels,
+        guards,
+        lastGuards: [dependents],
+        deleteData: options.deleteData,
+      };
       await remove(removal, items, { awaitLast: options.wait ?? false });
       return run.changes();
     });

@@ -1,6 +1,7 @@
 import type { Action, ChangeEntry, PlanEntry } from "../objects/change-set.js";
 import type { KeelsonError } from "../objects/errors.js";
 import type { Health } from "../objects/health.js";
+import { subjectOf, type ObjectRef } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import type { Cure } from "./cures.js";
 import type { Declared } from "./declare.js";
@@ -16,10 +17,11 @@ export interface Step extends Partial<Explanation> {
   live?: KubeObject;
   /** What the server says it would become. */
   preview?: KubeObject;
-  /** For an update: what to send, and `live` with the record of ownership to store first. */
-  update?: { payload: KubeObject; handover?: KubeObject };
-  /** Only the labels of `preview` are to be written. */
-  relabel?: boolean;
+  update?: Update;
+  /** The merge patch of the metadata, where nothing else is to be written. */
+  relabel?: object;
+  /** The data that a controller deletes once the update is made. */
+  deletes?: ObjectRef[];
   /** How a Job ended that its TTL has since removed. */
   outcome?: Health;
   taken?: Takeover[];
@@ -29,6 +31,17 @@ export interface Step extends Partial<Explanation> {
   cure?: Cure;
   /** It must be decided again when its turn comes, as what it was decided on will have changed. */
   provisional?: boolean;
+}
+
+/** An apply to an object that exists. */
+export interface Update {
+  payload: KubeObject;
+  /** `live` with the record of ownership to store first. */
+  handover?: KubeObject;
+  /** It is safe only for the very state that was read. */
+  pinned?: boolean;
+  /** Whether it may take fields from other managers. */
+  force?: boolean;
 }
 
 export function writes({ action }: Step): boolean {
@@ -41,8 +54,14 @@ export function failedStep(step: Step): Step {
   return { ...step, action: "failed", reason, message };
 }
 
-export function problemOf({ declared: { ref, origin }, message = "", refusal }: Step): Problem {
-  return { ref, origin, message, retryable: refusal?.retryable };
+export function problemOf({ declared: { ref, origin }, message = "", ...step }: Step): Problem {
+  return { ref, origin, message, retryable: step.refusal?.retryable ?? step.reason === "Running" };
+}
+
+/** An entry for each piece of data that goes with the step. */
+export function deletedEntriesOf({ declared, deletes = [] }: Step): ChangeEntry[] {
+  const message = `by the change to ${subjectOf(declared.ref)}`;
+  return deletes.map((ref) => entryOf(ref, "deleted", { message }));
 }
 
 export function changeEntryOf(step: Step): ChangeEntry {

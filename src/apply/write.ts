@@ -1,4 +1,3 @@
-import { fieldAt } from "../objects/field-path.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { decide, decideByMetadata, type Context } from "./decide.js";
 import { asRefusal } from "./problems.js";
@@ -50,22 +49,22 @@ export async function carryOut(context: Writing, planned: Step): Promise<Step> {
 }
 
 async function send(context: Context, step: Step): Promise<Step> {
-  const { run, policy } = context;
-  const { declared, live, update, preview } = step;
+  const { run } = context;
+  const { declared, live, update } = step;
 
   if (live && step.relabel) {
-    return { ...step, live: await patchMetadata(run, live, { labels: preview?.metadata.labels }) };
+    return { ...step, live: await patchMetadata(run, live, step.relabel) };
   }
   if (live && update) {
     const { managedFields } = update.handover?.metadata ?? {};
     const read = managedFields ? await patchMetadata(run, live, { managedFields }) : live;
-    // An ignored value that we send back must still be the live one.
-    const echoes = declared.ignore.some((path) => fieldAt(update.payload, ...path) !== undefined);
     const { resourceVersion } = read.metadata;
-    const payload = echoes ? withMetadata(update.payload, { resourceVersion }) : update.payload;
+    const payload = update.pinned
+      ? withMetadata(update.payload, { resourceVersion })
+      : update.payload;
     const applied: KubeObject = await run.client.apply(payload, {
       fieldManager: run.owner.field,
-      force: policy.conflicts !== "fail",
+      force: update.force,
       metadataOnly: true,
       signal: run.writeSignal,
     });

@@ -1,5 +1,5 @@
-import { fieldAt, withField, type FieldPath } from "./field-path.js";
-import { isFields } from "./kube-object.js";
+import { fieldAt, type FieldPath } from "./field-path.js";
+import { isFields, type Fields } from "./kube-object.js";
 
 /**
  * The path of every value under `data` and `stringData` of a Secret: of the object itself if it is
@@ -10,7 +10,7 @@ export function secretValuePaths(object: unknown): FieldPath[] {
   const path: string[] = [];
   const visit = (value: unknown): void => {
     if (typeof value !== "object" || value === null) return;
-    const fields = value as Record<string, unknown>;
+    const fields = value as Fields;
     if (fields.kind === "Secret") {
       for (const field of ["data", "stringData"]) {
         const values = fields[field];
@@ -32,5 +32,10 @@ export function secretValuePaths(object: unknown): FieldPath[] {
 
 /** A copy that is safe to digest: of each Secret value, it tells only whether it is empty. */
 export function withoutSecretValues<T>(object: T, paths = secretValuePaths(object)): T {
-  return paths.reduce((rest, path) => withField(rest, path, fieldAt(rest, ...path) !== ""), object);
+  const copy = paths.length > 0 ? structuredClone(object) : object;
+  for (const path of paths) {
+    const [parent, key = ""] = [fieldAt(copy, ...path.slice(0, -1)) as Fields, path.at(-1)];
+    parent[key] = parent[key] !== "";
+  }
+  return copy;
 }

@@ -3,7 +3,7 @@ import { isNamespace } from "../apply/kinds.js";
 import { entryOf } from "../apply/problems.js";
 import { refuseFailures, removalEntries, remove, type Departure } from "../apply/removal.js";
 import type { Run } from "../apply/run.js";
-import { planEntryOf } from "../apply/step.js";
+import { deletedEntriesOf, planEntryOf } from "../apply/step.js";
 import { hasCode } from "../objects/errors.js";
 import { noteJobOutcomes } from "./bookkeeping.js";
 import { declareMembers, type SetInput } from "./input.js";
@@ -23,9 +23,11 @@ export async function planSet(
 ): Promise<void> {
   const [declared, observation] = await readAndObserve(run, set, input, options);
   const proposal = await propose(run, set, declared, observation, options, "plan");
-  const { steps, departures } = proposal;
+  const { steps } = proposal;
+  const { departures } = proposal.prune;
   run.expect(departures.map(({ item }) => item.id));
-  for (const entry of [...steps.map(planEntryOf), ...(await removalEntries(run, departures))]) {
+  const applied = [...steps.map(planEntryOf), ...steps.flatMap(deletedEntriesOf)];
+  for (const entry of [...applied, ...(await removalEntries(run, departures))]) {
     if (entry.action !== "failed") run.record(entry);
   }
   await proposal.check();
@@ -76,7 +78,8 @@ async function converge(
   proposal: Proposal,
   { wait = true, prune = true }: ApplyOptions,
 ): Promise<void> {
-  const { rollout, inventory, departures, settled } = proposal;
+  const { rollout, inventory } = proposal;
+  const { departures, settled } = proposal.prune;
   try {
     await rollout.write(async (step) => {
       if (proposal.amendIntent(step)) await lock.save(inventory);
@@ -96,7 +99,12 @@ async function converge(
   run.expect(departed.map(({ id }) => id));
   report(run, settled);
   const onLeft = ({ item }: Departure<Member>): void => void inventory.members.delete(item.id);
-  await remove(proposal.removal(), departed, { awaitLast: wait, onLeft }, [...settled]);
+  const progress = { awaitLast: wait, onLeft };
+  const ended = await remove(proposal.prune.removal(), departed, progress, [...settled]);
+  for (const { item, neededBy } of ended) {
+    const member = inventory.members.get(item.id);
+    if (member) inventory.members.set(item.id, { ...member, neededBy });
+  }
 }
 
 /** The run that finds nothing to change. It takes no lock. */
@@ -116,7 +124,7 @@ async function confirm(
       await (await Lock.acquire(run, set, stored, inventory))?.release(inventory);
     }
   }
-  report(run, proposal.departures);
+  report(run, proposal.prune.departures);
 }
 
 /** Reports departed members that stay, and rejects if some could not be judged. */

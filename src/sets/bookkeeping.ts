@@ -1,12 +1,13 @@
 import { asksNotToBeAwaited } from "../apply/annotations.js";
 import { expires } from "../apply/expiring-jobs.js";
 import { isJob, isNamespace } from "../apply/kinds.js";
-import { entriesOf } from "../apply/managers.js";
 import { bears } from "../apply/owner.js";
 import { writes, type Step } from "../apply/step.js";
 import type { ChangeEntry } from "../objects/change-set.js";
 import { idOf } from "../objects/identity.js";
 import { notesOf, type Member } from "./inventory.js";
+import { hasOnlyOurManager, hasOurManager } from "./inventory/recovery.js";
+import { volumesOf } from "./prune/volume-claims.js";
 import type { SetIdentity } from "./set-identity.js";
 
 /** Turns steps into the inventory's entries. `before` is what the inventory held when the run began. */
@@ -43,16 +44,17 @@ export class Bookkeeper {
   }
 
   /** The entry for a step that is done. */
-  settled({ declared, action, live }: Step): Member | undefined {
+  settled({ declared, action, live, taken }: Step): Member | undefined {
     const old = this.#before.get(declared.id);
     if (action === "skipped") {
       const skip = declared.apply === "skip" || undefined;
-      return old && { ...old, keep: declared.keep || old.keep, skip };
+      return old && { ...old, keep: declared.keep || old.keep, skip, left: undefined };
     }
 
     const isNew = action === "created" || action === "recreated";
     const state = live?.metadata ?? old;
     const job = !isNew && old?.uid === state?.uid ? old?.job : undefined;
+    const isTakenOver = action === "adopted" || !!taken?.length || old?.adopted;
     return {
       id: declared.id,
       ref: declared.ref,
@@ -65,6 +67,9 @@ export class Bookkeeper {
       keep: declared.keep || undefined,
       unawaited: asksNotToBeAwaited(declared.object) || undefined,
       created: (isNew ? isNamespace(declared.ref) : this.#madeByUs.has(state?.uid)) || undefined,
+      adopted: (isNamespace(declared.ref) && !isNew && isTakenOver) || undefined,
+      volumes: volumesOf(declared.object),
+      keyTo: old?.keyTo,
       job: expires(declared.object) ? (job ?? "Unfinished") : undefined,
     };
   }
@@ -73,6 +78,7 @@ export class Bookkeeper {
   outdates(now: Member): boolean {
     const old = this.#before.get(now.id);
     if (!old || old.uid !== now.uid || !old.digest !== !now.digest) return true;
+    if (old.left && !now.left) return true;
     return JSON.stringify(notesOf(old)) !== JSON.stringify(notesOf(now));
   }
 
@@ -80,11 +86,11 @@ export class Bookkeeper {
   #isOurNamespace({ declared: { id, ref }, live }: Step): boolean {
     if (!isNamespace(ref) || !live) return false;
     const old = this.#before.get(id);
-    if (old?.uid) return old.uid === live.metadata.uid && old.created === true;
-    if (!bears(live, this.#set.labels)) return false;
-    if (old) return old.created === true;
-    // Made just before the inventory, or kept when the set was deleted: nobody else has written it.
-    return entriesOf(live).every((entry) => entry.manager === this.#manager || entry.subresource);
+    // Made just before the inventory, or left behind when the set was deleted.
+    if (!old) return bears(live, this.#set.labels) && hasOnlyOurManager(live, this.#manager);
+    if (!old.created) return false;
+    if (old.uid === live.metadata.uid) return true;
+    return bears(live, this.#set.labels) && (!old.uid || hasOurManager(live, this.#manager));
   }
 }
 

@@ -1,5 +1,6 @@
 import { DataGuards } from "../apply/data-guards.js";
-import { isCrd } from "../apply/kinds.js";
+import { OwnerGraph } from "../apply/delete/owner-graph.js";
+import { isCrd, isCustom, isNamespace } from "../apply/kinds.js";
 import { namespaceId, type Placed } from "../apply/order.js";
 import {
   asRefusal,
@@ -10,10 +11,13 @@ import {
   type Problem,
 } from "../apply/problems.js";
 import {
+  entriesTakenAlong,
+  leaves,
   planRemoval,
   refuseFailures,
   remove,
   type Departure,
+  type Guard,
   type Removal,
 } from "../apply/removal.js";
 import type { Run } from "../apply/run.js";
@@ -21,46 +25,56 @@ import { KeelsonError } from "../objects/errors.js";
 import { idOf, refOf } from "../objects/identity.js";
 import { settleClaim } from "./claims.js";
 import { readInventory, type Stored } from "./inventory-secret.js";
-import type { Member } from "./inventory.js";
+import type { Inventory, Member } from "./inventory.js";
+import { findMembers } from "./inventory/recovery.js";
+import { knownMembers } from "./inventory/known-members.js";
 import { awaitUnlocked, holding, Lock } from "./lock.js";
 import type { DeleteOptions } from "./options.js";
-import { orphanGuards, pruneGuards } from "./prune-guards.js";
+import { orphanRemoval, pruneRemoval } from "./prune-guards.js";
+import { trackVolumeClaims } from "./prune/volume-claims.js";
 import { noSuchSet, type SetIdentity } from "./set-identity.js";
 
-/** Deletes or releases every member, and then the inventory. It needs nothing but the inventory. */
+/**
+ * Deletes or releases every member, and then the inventory. That stays for as long as it lists
+ * something that a later `delete` can remove, such as data.
+ */
 export async function deleteSet(run: Run, set: SetIdentity, options: DeleteOptions): Promise<void> {
   for (;;) {
     let stored = await readInventory(run, set);
     if (!options.dryRun) stored = await awaitUnlocked(run, set, stored);
-    if (!stored) return run.emit({ type: "warning", message: noSuchSet(set) });
-    await settleClaim(run, set, stored.inventory, options, "write");
+    await settleClaim(run, set, stored?.inventory, options, "write");
+    const inventory = await inventoryToDelete(run, set, stored, options);
+    if (!inventory) return run.emit({ type: "warning", message: noSuchSet(set) });
 
-    const { inventory } = stored;
     options.keeping?.onInventory?.(inventory);
     const members = [...inventory.members.values()];
+    const home = members.filter(({ id }) => id === namespaceId(set.namespace));
+    const others = members.filter((member) => !home.includes(member));
     run.emit({ type: "phase", phase: "plan", total: members.length });
-    const removal = removalOf(run, set, stored, options);
-    const departures = await planRemoval(removal, members);
-    refuseFailures(run, departures);
-    const strangers = options.orphan ? [] : await strangersAmong(run, departures, options);
+    const planning = removalOf(run, set, stored, members, options, "plan");
+    const planned = await planRemoval(planning, home, await planRemoval(planning, others));
+    refuseFailures(run, planned);
+    const strangers = options.orphan ? [] : await strangersAmong(run, planned, options);
 
-    if (options.dryRun) {
+    if (options.dryRun || (!stored && !planned.some(leaves))) {
       for (const { ref } of strangers)
         run.record(entryOf(ref, "deleted", { message: "outside the set" }));
-      for (const it of departures) if (it.action) run.record(entryOf(it.item.ref, it.action, it));
+      for (const it of planned) if (it.action) run.record(entryOf(it.item.ref, it.action, it));
+      for (const entry of planned.flatMap(entriesTakenAlong)) run.record(entry);
       return;
     }
     await options.keeping?.claim?.confirm();
     const lock = await Lock.acquire(run, set, stored, inventory);
-    if (!lock) continue;
+    // A lost inventory is written first, and the run starts over from it.
+    if (!stored) await lock?.release(inventory);
+    if (!stored || !lock) continue;
 
     return holding(lock, inventory, async () => {
       run.emit({ type: "phase", phase: "delete", total: strangers.length + members.length });
       // They go first, while their operator still runs.
       await remove({ run, guards: [], deleteData: true }, strangers, { awaitLast: true });
 
-      const home = members.filter(({ id }) => id === namespaceId(set.namespace));
-      const others = members.filter((member) => !home.includes(member));
+      const removal = { ...removalOf(run, set, stored, members, options, "write"), planned };
       const onLeft = ({ item, reason }: Departure<Member>): void => {
         // A run that has to finish this one must not take what was released for a stranger.
         if (reason !== "Keep") inventory.members.delete(item.id);
@@ -68,24 +82,66 @@ export async function deleteSet(run: Run, set: SetIdentity, options: DeleteOptio
       const decided = await remove(removal, others, { awaitLast: true, onLeft });
 
       // The inventory outlives every member: it goes once its Namespace is on its way, or with it.
-      const beforeWait = (): Promise<void> => lock.deleteInventory();
-      await remove(removal, home, { awaitLast: true, beforeWait }, decided);
-      if (home.length === 0) await lock.deleteInventory();
+      const finish = async (last: readonly Departure<Member>[]): Promise<void> => {
+        if (![...decided, ...last].some(awaitsLaterDelete)) return lock.deleteInventory();
+        markDeleted(inventory, [...decided, ...last]);
+      };
+      await remove(removal, home, { awaitLast: true, beforeWait: finish }, [...decided]);
+      if (home.length === 0) await finish([]);
     });
   }
+}
+
+/** The inventory with the workloads' data added, or rebuilt if it is lost. Undefined if there is no set. */
+async function inventoryToDelete(
+  run: Run,
+  set: SetIdentity,
+  stored: Stored | undefined,
+  { orphan }: DeleteOptions,
+): Promise<Inventory | undefined> {
+  const members = stored
+    ? await knownMembers(run, set, { stored, seen: new Map() }, [])
+    : new Map((await findMembers(run, set, [])).map((member) => [member.id, member]));
+  if (!stored && members.size === 0) return undefined;
+  const departing = orphan ? [] : [...members.values()];
+  await trackVolumeClaims(run, set, members, { departing, steps: [] });
+  return { group: run.owner.group, ...stored?.inventory, members };
 }
 
 function removalOf(
   run: Run,
   set: SetIdentity,
-  { secret }: Stored,
+  stored: Stored | undefined,
+  members: readonly Member[],
   options: DeleteOptions,
+  purpose: "plan" | "write",
 ): Removal<Member> {
-  const guards = options.orphan
-    ? orphanGuards(set, run.owner)
-    : pruneGuards(set, run.owner, { refs: [], uids: new Set() });
-  const { deleteData } = options;
-  return { run, labels: set.labels, guards, deleteData, alsoGoing: [secret] };
+  if (options.orphan) return orphanRemoval(run, set);
+  const planned = purpose === "plan" ? new Map<string, never>() : undefined;
+  const removal = pruneRemoval(run, set, members, options, { refs: [], uids: new Set(), planned });
+  const holdsInventory: Guard<Member> = (_, { id }, { decided }) =>
+    id === namespaceId(set.namespace) && decided.some(awaitsLaterDelete)
+      ? { action: "kept", reason: "InUse", message: "it holds the inventory of what was kept" }
+      : undefined;
+  const alsoGoing = stored ? [stored.secret] : [];
+  return { ...removal, guards: [...removal.guards, holdsInventory], alsoGoing };
+}
+
+/** A Namespace or CRD that is in use stays for something else's sake, which may be for good. */
+function awaitsLaterDelete({ item: { ref }, action, reason }: Departure<Member>): boolean {
+  return action === "kept" && !(reason === "InUse" && (isNamespace(ref) || isCrd(ref)));
+}
+
+/** Leaves a set that nobody keeps, whose members a later run may delete without a limit. */
+function markDeleted(inventory: Inventory, departures: readonly Departure<Member>[]): void {
+  Object.assign(inventory, { deleted: true, claimant: undefined });
+  for (const { item, live, reason } of departures) {
+    if (!inventory.members.has(item.id)) continue;
+    const left = { of: 0, allowed: true } as const;
+    // A released object in a kept Namespace speaks for itself. A CRD's would count as a stranger.
+    if (reason === "Keep" && !isCustom(item.ref)) inventory.members.delete(item.id);
+    else inventory.members.set(item.id, { ...item, uid: live?.metadata.uid, left });
+  }
 }
 
 /**
@@ -97,12 +153,10 @@ async function strangersAmong(
   departures: readonly Departure<Member>[],
   { deleteData }: DeleteOptions,
 ): Promise<Placed[]> {
-  const ours = departures.filter(({ reason }) => reason !== "NotOwned" && reason !== "Replaced");
+  const ours = departures.filter(({ reason }) => reason !== "NotOwned");
   const members = ours.flatMap(({ live }) => live ?? []);
-  const guards = new DataGuards(
-    run,
-    new Map(members.map((live) => [live.metadata.uid ?? "", live])),
-  );
+  const doomed = new Map(members.map((live) => [live.metadata.uid ?? "", live]));
+  const guards = new DataGuards(new OwnerGraph(run, doomed));
   const crds = ours.filter(
     ({ item, action }) => isCrd(item.ref) && (!deleteData || action === "deleted"),
   );

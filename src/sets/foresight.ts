@@ -2,12 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import { decide, decideByMetadata, type Context } from "../apply/decide.js";
 import type { Declared } from "../apply/declare.js";
 import { outcomeOf, outcomeOfVanished } from "../apply/expiring-jobs.js";
-import { isCustom, isWorkload } from "../apply/kinds.js";
+import { startsWith } from "../apply/field-sets.js";
+import { isCustom, isSecret, isWorkload } from "../apply/kinds.js";
 import { lookAt, type Sighting } from "../apply/observe.js";
 import type { Run } from "../apply/run.js";
 import type { Step } from "../apply/step.js";
 import { KeelsonError } from "../objects/errors.js";
-import { fieldAt } from "../objects/field-path.js";
+import { fieldAt, type FieldPath } from "../objects/field-path.js";
 import type { Health } from "../objects/health.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import type { Member } from "./inventory.js";
@@ -23,7 +24,8 @@ export async function foresee(
   if (sighting instanceof KeelsonError) return undefined;
   if (sighting && member && !verify && isAsWeLeftIt(declared, member, sighting)) {
     const settled = decideByMetadata(context, declared, sighting);
-    if (!settled) return { declared, action: "unchanged", live: sighting };
+    const adopting = context.standing(declared, sighting) === "adopted";
+    if (!settled && !adopting) return { declared, action: "unchanged", live: sighting };
   }
   if (member?.job && member.job !== "Failed" && member.digest === declared.digest) {
     const step = await decide(context, declared);
@@ -36,10 +38,26 @@ export async function foresee(
 function isAsWeLeftIt(declared: Declared, member: Member, live: KubeObject): boolean {
   const { uid, resourceVersion } = live.metadata;
   if (member.digest !== declared.digest || member.uid !== uid) return false;
+  if (!hasSecretValues(declared, live)) return false;
   if (member.resourceVersion === resourceVersion) return true;
   // Other kinds have no generation, or one that misses some of their fields.
   const generationTells = isCustom(live) || isWorkload(live);
   return generationTells && onlyStatusChanged(declared, member, live);
+}
+
+/** The digest says only which values are empty, so the others are compared with the live ones. */
+function hasSecretValues(
+  { object, secretPaths, ignore, apply }: Declared,
+  live: KubeObject,
+): boolean {
+  const holds = (path: FieldPath): boolean => {
+    const [wanted, actual] = [fieldAt(object, ...path), fieldAt(live, ...path)];
+    if (wanted === actual || wanted === "" || ignore.some((it) => startsWith(path, it)))
+      return true;
+    // The server stores base64 without its line breaks.
+    return isSecret(live) && typeof wanted === "string" && wanted.replace(/[\r\n]/g, "") === actual;
+  };
+  return apply === "once" || secretPaths.every(holds);
 }
 
 /** The generation counts changes to the spec, but not to the metadata. */

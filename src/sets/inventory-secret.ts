@@ -1,10 +1,12 @@
 import type { KubeClient } from "../client/kube-client.js";
+import { holdsSecretValues } from "../apply/kinds.js";
 import type { Run } from "../apply/run.js";
 import { KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
-import { groupKindOf, subjectOf } from "../objects/identity.js";
+import { groupKindOf, refOf, subjectOf } from "../objects/identity.js";
 import type { KubeObject, ObjectHead } from "../objects/kube-object.js";
 import { formatVersion, pack, unpack, type Inventory } from "./inventory.js";
+import { hasOurManager } from "./inventory/recovery.js";
 import { holderOf, type LockRecord } from "./lock-record.js";
 import type { SetIdentity } from "./set-identity.js";
 
@@ -13,6 +15,10 @@ export interface Stored {
   inventory: Inventory;
   secret: KubeObject;
   lock: LockRecord | undefined;
+  /** The format that it is stored in. `inventory` is always in the current one. */
+  version: number;
+  /** The Secret comes from a backup, so the members' UIDs and versions have been dropped. */
+  restored: boolean;
 }
 
 /** A set, as its inventory's metadata shows it. */
@@ -27,11 +33,15 @@ export interface SetSummary {
   updatedAt: string;
   /** Who holds its lock, or held it last and did not finish. */
   lockedBy?: string;
+  /** The set was deleted, and its inventory lists only what was kept, such as data. */
+  deleted?: true;
 }
 
 const inventoryLabel = "keelson.dev/inventory";
 const membersAnnotation = "keelson.dev/members";
 const updatedAnnotation = "keelson.dev/updated";
+const deletedAnnotation = "keelson.dev/deleted";
+const inventoryType = "keelson.dev/inventory";
 
 /** A Secret holds 1 MiB of data and 256 KiB of annotations. */
 const room = { data: 1_040_000, annotations: 250_000 };
@@ -44,19 +54,36 @@ export async function readInventory(run: Run, set: SetIdentity): Promise<Stored 
   const source = subjectOf(set.inventory);
   const refuse = (why: string): KeelsonError =>
     new KeelsonError("Refused", `${source} ${why}`, { object: set.inventory });
-  const bytesAt = (key: string): Buffer =>
-    Buffer.from(fieldAt<string>(secret, "data", key) ?? "", "base64");
 
-  const version = Number(bytesAt("version").toString());
+  const version = Number(bytesAt(secret, "version").toString());
   if (!(version >= 1)) throw refuse("exists but is no inventory; give the set another name");
   if (version > formatVersion) {
     throw refuse(`has format ${version}, from a newer Keelson than this one; upgrade Keelson`);
   }
-  const inventory = unpack(bytesAt("inventory"), source);
+  const inventory = unpack(bytesAt(secret, "inventory"), source);
   if (inventory.group !== run.owner.group) {
     throw refuse(`belongs to the owner group ${inventory.group}, not ${run.owner.group}`);
   }
-  return { inventory, secret, lock: holderOf(secret) };
+  // Format 1 has no UID, nor has the write that creates the Secret. A copy lacks our field manager.
+  const restored = inventory.secretUid
+    ? inventory.secretUid !== secret.metadata.uid
+    : !hasOurManager(secret, run.owner.field);
+  for (const member of inventory.members.values()) {
+    if (restored) member.uid = member.resourceVersion = member.generation = undefined;
+    // Format 1's digests cover the values of Secrets.
+    if (version === 1 && holdsSecretValues(member.ref)) member.digest = undefined;
+  }
+  return { inventory, secret, lock: holderOf(secret), version, restored };
+}
+
+/** The inventory of another set, whatever its owner. Undefined if the Secret is no inventory. */
+export function inventoryIn(secret: KubeObject): Inventory | undefined {
+  if (secret.type !== inventoryType) return undefined;
+  return unpack(bytesAt(secret, "inventory"), subjectOf(refOf(secret)));
+}
+
+function bytesAt(secret: KubeObject, key: string): Buffer {
+  return Buffer.from(fieldAt<string>(secret, "data", key) ?? "", "base64");
 }
 
 /** The Secret's content for an inventory. It is the parent of an ApplySet, so tools can find the set. */
@@ -79,9 +106,10 @@ export function secretFor(set: SetIdentity, inventory: Inventory): KubeObject {
         "applyset.kubernetes.io/additional-namespaces": listOf(namespaces),
         [membersAnnotation]: String(refs.length),
         [updatedAnnotation]: new Date().toISOString(),
+        [deletedAnnotation]: String(inventory.deleted ?? false),
       },
     },
-    type: "keelson.dev/inventory",
+    type: inventoryType,
     data: {
       version: Buffer.from(String(formatVersion)).toString("base64"),
       inventory: pack(inventory).toString("base64"),
@@ -106,8 +134,11 @@ export function requireFit(set: SetIdentity, inventory: Inventory): void {
 /** Such an inventory would fit uncompressed, at six bytes a character and 200 more a member. */
 function isSmall({ members }: Inventory): boolean {
   let characters = 0;
-  for (const { id, dependsOn } of members.values())
+  for (const { id, dependsOn, volumes, keyTo, neededBy } of members.values()) {
     characters += id.length + dependsOn.join().length;
+    if (volumes ?? keyTo ?? neededBy)
+      characters += JSON.stringify([volumes, keyTo, neededBy]).length;
+  }
   return members.size <= 2000 && characters <= 100_000;
 }
 
@@ -127,6 +158,7 @@ function summaryOf(secret: ObjectHead): SetSummary {
     namespace,
     members: Number(annotations[membersAnnotation]),
     updatedAt: annotations[updatedAnnotation] ?? "",
+    ...(annotations[deletedAnnotation] === "true" && { deleted: true }),
     ...(lock && { lockedBy: lock.holder }),
   };
 }

@@ -1,5 +1,6 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Placed } from "../apply/order.js";
+import type { Fate } from "../apply/removal.js";
 import { KeelsonError } from "../objects/errors.js";
 import { idOf } from "../objects/identity.js";
 
@@ -21,6 +22,29 @@ export interface Member extends Placed {
   created?: true;
   /** A Job with a TTL, and how it was seen to end. */
   job?: "Unfinished" | "Complete" | "Failed";
+  /** A Namespace that the set did not make, but was told to adopt. */
+  adopted?: true;
+  /** For a workload with claims, what to keep of it even if it is deleted by hand. */
+  volumes?: Volumes;
+  /** A claim that a departed StatefulSet made. It bears no labels of the set. */
+  fromTemplate?: true;
+  /** For a Secret, the claims of the departed workloads that used it. */
+  keyTo?: string[];
+  /**
+   * Present once it has left the input: how many members were declared until then, whether all of
+   * them left, and whether its deletion has passed the limit or need not.
+   */
+  left?: { of: number; all?: true; allowed?: true };
+  /** Spares later runs the search for why a departed member is still needed. */
+  neededBy?: Fate["neededBy"];
+}
+
+/** By name, in the workload's namespace. */
+export interface Volumes {
+  claims: string[];
+  /** Of the claims that a StatefulSet makes, up to the ordinal. */
+  prefixes: string[];
+  secrets: string[];
 }
 
 /** Lets a run find out whether the resource that keeps a set still does. */
@@ -42,23 +66,24 @@ export interface Inventory {
   /** The resource, such as a Manifest, that keeps the set. */
   claimant?: string;
   claimantDetails?: ClaimantDetails;
+  /** Of the Secret that it was written to. In a Secret with another UID, it has been restored. */
+  secretUid?: string;
+  /** The set was deleted, and these are the members that were kept. */
+  deleted?: true;
   members: Map<string, Member>;
 }
 
-export const formatVersion = 1;
+export const formatVersion = 2;
 const largestUnpacked = 64 * 2 ** 20;
 const mostValues = 1_000_000;
 const pastLimit = "over the limit of 64 MiB or 1 million values";
 
-type Notes = Pick<Member, "defines" | "keep" | "skip" | "unawaited" | "created" | "job"> & {
-  dependsOn?: readonly string[];
-};
+type Notes = Partial<
+  Omit<Member, "id" | "ref" | "uid" | "digest" | "resourceVersion" | "generation">
+>;
 
-/** Format 1: a list per property, since like values side by side compress best. */
-interface Packed {
-  group: string;
-  claimant?: string;
-  claimantDetails?: ClaimantDetails;
+/** A list per property, since like values side by side compress best. */
+interface Packed extends Omit<Inventory, "members"> {
   apiVersion: string[];
   kind: string[];
   namespace: (string | null)[];
@@ -70,12 +95,11 @@ interface Packed {
   notes: Notes[];
 }
 
-export function pack({ group, claimant, claimantDetails, members }: Inventory): Buffer {
+export function pack({ members, claimantDetails, ...rest }: Inventory): Buffer {
   const all = [...members.values()];
   const packed: Packed = {
-    group,
-    claimant,
-    claimantDetails: claimant === undefined ? undefined : claimantDetails,
+    ...rest,
+    claimantDetails: rest.claimant === undefined ? undefined : claimantDetails,
     apiVersion: all.map(({ ref }) => ref.apiVersion),
     kind: all.map(({ ref }) => ref.kind),
     namespace: all.map(({ ref }) => ref.namespace ?? null),
@@ -84,7 +108,7 @@ export function pack({ group, claimant, claimantDetails, members }: Inventory): 
     digest: all.map(({ digest }) => digest ?? null),
     resourceVersion: all.map(({ resourceVersion }) => resourceVersion ?? null),
     generation: all.map(({ generation }) => generation ?? null),
-    notes: all.map(notesOf),
+    notes: all.map((member) => ({ ...notesOf(member), ...hintsOf(member) })),
   };
   const json = JSON.stringify(packed);
   // What could not be read back must never be stored.
@@ -103,17 +127,17 @@ function isTooLarge(json: string): boolean {
   return values > mostValues || Buffer.byteLength(json) > largestUnpacked;
 }
 
+/** The notes whose change is worth a write of the inventory by itself. */
 export function notesOf(member: Member): Notes {
   const { dependsOn, defines, keep, skip, unawaited, created, job } = member;
-  return {
-    dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
-    defines,
-    keep,
-    skip,
-    unawaited,
-    created,
-    job,
-  };
+  const { adopted, fromTemplate, keyTo } = member;
+  const notes = { defines, keep, skip, unawaited, created, job, adopted, fromTemplate, keyTo };
+  return { dependsOn: dependsOn.length > 0 ? dependsOn : undefined, ...notes };
+}
+
+/** The notes that are stored when the inventory is written anyway. */
+function hintsOf({ volumes, left, neededBy }: Member): Notes {
+  return { volumes, left, neededBy };
 }
 
 /** Throws unless the bytes are a whole inventory: a member that is misread would be stranded. */
@@ -142,9 +166,9 @@ export function unpack(bytes: Buffer, source: string): Inventory {
         ...notes,
       };
     });
-    const { group, claimant, claimantDetails } = packed;
+    const { group, claimant, claimantDetails, secretUid, deleted } = packed;
     const byId = new Map(members.map((member) => [member.id, member]));
-    return { group, claimant, claimantDetails, members: byId };
+    return { group, claimant, claimantDetails, secretUid, deleted, members: byId };
   } catch (cause) {
     const why = cause instanceof RangeError ? `unpacks to ${pastLimit}` : "is damaged";
     throw new KeelsonError(

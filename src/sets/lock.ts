@@ -136,7 +136,8 @@ export class Lock {
   }
 
   async #swap(inventory: Inventory | undefined, signal: AbortSignal): Promise<boolean> {
-    const content = inventory && secretFor(this.#set, inventory);
+    const secretUid = this.#secret?.metadata.uid;
+    const content = inventory && secretFor(this.#set, { ...inventory, secretUid });
     for (;;) {
       const sent = performance.now();
       try {

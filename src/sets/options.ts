@@ -2,7 +2,7 @@ import type { ChangePolicy, RunOptions } from "../apply/options.js";
 import type { ObjectRef } from "../objects/identity.js";
 import type { Variables } from "../sources/variables.js";
 import type { ClaimantDetails, Inventory } from "./inventory.js";
-import type { MaxDeletes } from "./prune-guards.js";
+import type { MaxDeletes } from "./prune/deletion-limit.js";
 
 /**
  * Says which resource keeps a set, so that a second one is refused.
@@ -42,7 +42,10 @@ export interface ApplyOptions extends RunOptions, ChangePolicy {
   prune?: boolean;
   /** Create the set's namespace if it is missing. It does not become a member. */
   createNamespace?: boolean;
-  /** The most that one prune may delete. By default 10 objects or half the set, whichever is more. */
+  /**
+   * The most that one prune may delete. By default half the set or three objects, whichever is
+   * more, and never all of a set of two or more.
+   */
   maxDeletes?: MaxDeletes;
   /** Dry-run every object, instead of trusting versions and digests. */
   verify?: boolean;
@@ -61,7 +64,10 @@ export interface ApplyOptions extends RunOptions, ChangePolicy {
 export interface DeleteOptions extends RunOptions, Pick<ChangePolicy, "deleteData"> {
   /** Leave the members in place, and only take the set's labels off them. */
   orphan?: boolean;
-  /** Delete a set whose Manifest, or other keeper, cannot be seen from here and is gone for good. */
+  /**
+   * Also delete what cannot be proved the caller's: objects that bear the set's labels but were
+   * made anew, or a set whose Manifest cannot be seen from here and is gone for good.
+   */
   adopt?: boolean;
   /** Return what would be done, and write nothing. */
   dryRun?: boolean;

@@ -1,5 +1,6 @@
 import type { Standing } from "../apply/decide.js";
 import { isNamespace } from "../apply/kinds.js";
+import { trackingOf } from "../apply/managed-fields/tracking.js";
 import { entriesOf } from "../apply/managers.js";
 import { lastAppliedAnnotation } from "../apply/normalize.js";
 import { bears, ownerNameOf, partOfLabel, type Owner } from "../apply/owner.js";
@@ -13,16 +14,19 @@ export function standingOf(
   member: Member | undefined,
   { set, owner, adopt }: { set: SetIdentity; owner: Owner; adopt: boolean | undefined },
 ): Standing {
-  if (bears(live, set.labels)) return "ours";
-  const other = otherSetOf(live, set, owner);
+  const isLabelled = bears(live, set.labels);
+  const other = isLabelled ? undefined : otherSetOf(live, set, owner);
   // A member whose labels were taken off is still ours. Its namesake with another UID is not.
   const ours =
     live.metadata.labels?.[partOfLabel] === set.applySetId || member?.uid === live.metadata.uid;
-  if (ours && !other) return "ours";
+  if (ours && !other) {
+    if (adopt) return trackingOf(live).length > 0 ? "adopted" : "ours";
+    return isNamespace(live) && !member?.created && !member?.adopted ? "shared" : "ours";
+  }
 
   if (isNamespace(live)) {
     if (other) return { action: "skipped", reason: "OtherSet", message: `it belongs to ${other}` };
-    return adopt ? "adopted" : "ours";
+    return adopt ? "adopted" : "shared";
   }
   if (adopt) return "adopted";
   const message = `it exists and belongs to ${other ?? installerOf(live)}; --adopt takes it over`;
@@ -46,6 +50,8 @@ export function helmReleaseOf({ metadata: { annotations = {} } }: KubeObject): s
 }
 
 function installerOf(live: KubeObject): string {
+  const [tracking] = trackingOf(live);
+  if (tracking) return tracking.tool;
   const release = helmReleaseOf(live);
   if (release) return `the Helm release ${release}`;
   const controller = live.metadata.ownerReferences?.find((reference) => reference.controller);

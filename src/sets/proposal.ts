@@ -1,17 +1,10 @@
 import type { Declared } from "../apply/declare.js";
+import { holdsSecretValues } from "../apply/kinds.js";
 import { plan, type Planning } from "../apply/plan.js";
-import { count } from "../apply/problems.js";
-import {
-  leaves,
-  planRemoval,
-  refuseFailures,
-  type Departure,
-  type Removal,
-} from "../apply/removal.js";
+import { leaves } from "../apply/removal.js";
 import { Rollout } from "../apply/rollout.js";
 import type { Run } from "../apply/run.js";
 import { writes, type Step } from "../apply/step.js";
-import { KeelsonError } from "../objects/errors.js";
 import { idOf, refOf } from "../objects/identity.js";
 import { Bookkeeper, covers } from "./bookkeeping.js";
 import { isSameClaim, settleClaim } from "./claims.js";
@@ -19,12 +12,14 @@ import { foresee, onlyStatusChanged } from "./foresight.js";
 import { lacksNamespace, planInNamespace } from "./home-namespace.js";
 import { requireFit, type Stored } from "./inventory-secret.js";
 import type { Inventory, Member } from "./inventory.js";
+import { knownMembers } from "./inventory/known-members.js";
 import type { Observation } from "./observation.js";
 import { withObstacles } from "./obstacles.js";
 import type { ApplyOptions } from "./options.js";
 import { helmReleaseOf, standingOf } from "./ownership.js";
-import { deletionLimit, pruneGuards } from "./prune-guards.js";
-import { refuseIncompleteInput } from "./prune/incomplete-input.js";
+import { deletionLimit } from "./prune/deletion-limit.js";
+import { planPrune, type PrunePlan } from "./prune/prune-plan.js";
+import { trackVolumeClaims } from "./prune/volume-claims.js";
 import type { SetIdentity } from "./set-identity.js";
 
 /** All that a run would do to a set. `plan` shows it, and `apply` carries it out. */
@@ -40,11 +35,7 @@ export interface Proposal {
    * planned. If so, the inventory must be stored before that write.
    */
   amendIntent(step: Step): boolean;
-  departures: Departure<Member>[];
-  /** The departures that end as they were planned. The prune judges the others afresh. */
-  settled: Departure<Member>[];
-  /** How to prune, given the members that stay. */
-  removal(): Removal<Member>;
+  prune: PrunePlan;
   createsNamespace: boolean;
   /** False when there is nothing to write, not even to the inventory. */
   writes: boolean;
@@ -57,13 +48,15 @@ export async function propose(
   run: Run,
   set: SetIdentity,
   all: readonly Declared[],
-  { stored, seen }: Observation,
+  observation: Observation,
   options: ApplyOptions,
   purpose: "plan" | "write",
 ): Promise<Proposal> {
   const { owner } = run;
+  const { stored, seen } = observation;
   const before = stored?.inventory.members ?? new Map<string, Member>();
-  const limit = deletionLimit(options.maxDeletes, before.size);
+  // A malformed limit is an error even while nothing is pruned.
+  deletionLimit(options.maxDeletes, before.size);
   const claimed = await settleClaim(run, set, stored?.inventory, options, purpose);
 
   const planning: Planning = {
@@ -81,8 +74,14 @@ export async function propose(
   const steps = await (hasNamespace ? plan(planning, all) : planInNamespace(planning, set, all));
   warnOfHelm(run, steps);
 
-  const books = new Bookkeeper(before, set, owner.field, steps);
-  const members = new Map(before);
+  const declared = new Map(all.map((it) => [it.id, it]));
+  const known = await knownMembers(run, set, observation, steps);
+  const departing =
+    options.prune === false ? [] : [...known.values()].filter(({ id }) => !declared.has(id));
+  const claimsChanged = await trackVolumeClaims(run, set, known, { departing, steps });
+
+  const books = new Bookkeeper(known, set, owner.field, steps);
+  const members = new Map(known);
   const note = (member: Member | undefined): void =>
     void (member && members.set(member.id, member));
   for (const step of steps) if (step.action !== "failed") note(books.intended(step));
@@ -93,20 +92,7 @@ export async function propose(
     new Set(all.filter(({ id, digest }) => before.get(id)?.digest !== digest).map(({ id }) => id)),
   );
 
-  const declared = new Map(all.map((it) => [it.id, it]));
-  const departed = [...before.values()].filter(({ id }) => !declared.has(id));
-  const removal = (): Removal<Member> => {
-    const uids = new Set(all.map(({ id }) => members.get(id)?.uid));
-    const refs = [...all.map(({ ref }) => ref), set.inventory, ...(options.protect ?? [])];
-    const guards = pruneGuards(set, owner, { refs, uids });
-    return { run, labels: set.labels, guards, deleteData: options.deleteData };
-  };
-  const departures: Departure<Member>[] =
-    options.prune === false
-      ? departed.map((item) => ({ item, ...notPruned }))
-      : departed.length > 0
-        ? await planRemoval(removal(), departed)
-        : [];
+  const prune = await planPrune(run, set, { before: known, members, steps, seen }, options);
 
   const rollout = new Rollout(planning, steps, {
     onDone: (step) => note(books.settled(step)),
@@ -114,7 +100,7 @@ export async function propose(
       withObstacles(
         run,
         failed,
-        departed.map(({ ref }) => ref),
+        prune.departures.map(({ item }) => item.ref),
       ),
     // Being established gives a CRD a new version, which would cost every later run a dry run.
     onLive(live) {
@@ -133,20 +119,15 @@ export async function propose(
   };
   const hasWrites =
     !isSameClaim(stored?.inventory, claimed) ||
-    departures.some(leaves) ||
+    mustRewrite(stored, all) ||
+    claimsChanged ||
+    prune.departures.some(leaves) ||
     steps.some(writes) ||
     [...members.values()].some((member) => books.outdates(member));
 
   const check = async (): Promise<void> => {
     await rollout.validate();
-    // An outage may pass, or be mended by this run, so it fails only the prune.
-    refuseFailures(
-      run,
-      departures.filter(({ retryable }) => !retryable),
-    );
-    const pruned = departures.filter((it) => it.action && leaves(it)).map(({ item }) => item.ref);
-    await refuseIncompleteInput(all, pruned, { namespace: set.namespace, signal: run.signal });
-    refuseMassDeletion(departures, limit, before.size);
+    await prune.check();
     if (hasWrites) requireFit(set, inventory);
   };
   const createsNamespace = planning.createsNamespace ?? false;
@@ -156,34 +137,22 @@ export async function propose(
     steps,
     rollout,
     amendIntent,
-    departures,
-    settled: uncounted(departures, limit),
-    removal,
+    prune,
     createsNamespace,
     writes: hasWrites,
     check,
   };
 }
 
-const notPruned = { action: "kept", reason: "NoPrune", message: "pruning is off" } as const;
-
-function isDoomed({ action, live }: Departure<Member>): boolean {
-  return action === "deleted" && !live?.metadata.deletionTimestamp;
-}
-
-/** What the plan spares or could not judge, if deleting it after all would break the limit. */
-function uncounted(departures: Departure<Member>[], limit: number): Departure<Member>[] {
-  const staying = departures.filter((it) => !leaves(it));
-  return staying.length + departures.filter(isDoomed).length > limit ? staying : [];
-}
-
-function refuseMassDeletion(departures: Departure<Member>[], limit: number, size: number): void {
-  const doomed = departures.filter(isDoomed);
-  if (doomed.length <= limit) return;
-  throw new KeelsonError(
-    "Refused",
-    `this would delete ${doomed.length} of the set's ${count(size, "object")}, over the limit of ${limit}, so nothing was changed; if that is meant, pass --max-deletes ${doomed.length}`,
-  );
+/** Whether the stored inventory must be written again, even if no member is. */
+function mustRewrite(stored: Stored | undefined, all: readonly Declared[]): boolean {
+  if (!stored) return false;
+  if (stored.restored || stored.inventory.deleted) return true;
+  // Format 1 holds digests of the values of Secrets.
+  const holdsValues = (): boolean =>
+    all.some(({ secretPaths }) => secretPaths.length > 0) ||
+    [...stored.inventory.members.values()].some(({ ref }) => holdsSecretValues(ref));
+  return stored.version === 1 && holdsValues();
 }
 
 function warnOfHelm(run: Run, steps: readonly Step[]): void {

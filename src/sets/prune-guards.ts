@@ -1,41 +1,68 @@
 import { asksToBeKept, asksToBeSkipped } from "../apply/annotations.js";
 import { skipped } from "../apply/decide.js";
+import { ownsWhatStays, type Dependents } from "../apply/delete/dependents.js";
+import { requiredBySurvivor, type Survivors } from "../apply/delete/referrers.js";
+import { stillRunning } from "../apply/delete/running-jobs.js";
 import { needed } from "../apply/in-use.js";
-import { isCustom, isNamespace } from "../apply/kinds.js";
-import { observeAll } from "../apply/observe.js";
-import { bears, type Labels, type Owner } from "../apply/owner.js";
-import type { Fate, Guard } from "../apply/removal.js";
+import { isNamespace } from "../apply/kinds.js";
+import { bears, type Owner } from "../apply/owner.js";
+import { unlessOutage } from "../apply/problems.js";
+import type { Fate, Guard, Removal } from "../apply/removal.js";
 import type { Run } from "../apply/run.js";
-import { KeelsonError } from "../objects/errors.js";
-import { idOf, subjectOf, type ObjectRef } from "../objects/identity.js";
+import { idOf, refOf, type ObjectRef } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import type { Member } from "./inventory.js";
+import { hasOurManager } from "./inventory/recovery.js";
+import type { ApplyOptions } from "./options.js";
 import { otherSetOf } from "./ownership.js";
+import { takesSetAlong } from "./prune/child-sets.js";
+import { keyToData } from "./prune/volume-claims.js";
 import type { SetIdentity } from "./set-identity.js";
 
-interface Staying {
+/** What a prune leaves in place. For the deletion of a whole set, that is nothing. */
+export interface Staying {
   /** What must keep its Namespace and its CRD. */
   refs: readonly ObjectRef[];
   /** The UIDs of the members that stay. */
   uids: ReadonlySet<string | undefined>;
+  /** Given while planning, and only then. */
+  planned?: Survivors["planned"];
 }
 
-/** The reasons not to delete a member, in the order they are asked. The data guards come after. */
-export function pruneGuards(set: SetIdentity, owner: Owner, staying: Staying): Guard<Member>[] {
-  return [
+/** How members are deleted, with the reasons not to, in the order they are asked. */
+export function pruneRemoval(
+  run: Run,
+  set: SetIdentity,
+  members: readonly Member[],
+  { adopt, deleteData, wait = true }: Pick<ApplyOptions, "adopt" | "deleteData" | "wait">,
+  staying: Staying,
+): Removal<Member> {
+  const { owner } = run;
+  const refs = members.map(({ ref }) => ref);
+  const guards = [
     stillDeclared(staying),
     releasedBefore(set, owner),
-    ...notOurs(set, owner),
-    markedToKeep,
-    foundInPlace,
+    notOurs(set, owner),
+    replaced(owner, adopt),
+    askedToSkip,
+    markedToKeep(set, members),
+    foundInPlace(set),
     needed(staying.refs),
-    ownsWhatStays(set, staying),
   ];
+  const lastGuards = [
+    ...(staying.refs.length > 0 ? [stillRunning] : []),
+    keyToData(deleteData),
+    requiredBySurvivor({ members: refs, planned: staying.planned, awaitsRollouts: wait }),
+    ownsWhatStays({ refs, labels: set.labels, stays: staysWithOwners(members, staying) }),
+    takesSetAlong,
+  ];
+  return { run, labels: set.labels, guards, lastGuards, deleteData };
 }
 
 /** Releases every member that is ours to release. */
-export function orphanGuards(set: SetIdentity, owner: Owner): Guard<Member>[] {
-  return [...notOurs(set, owner), () => ({ action: "released", unlabel: true })];
+export function orphanRemoval(run: Run, set: SetIdentity): Removal<Member> {
+  const release: Guard<Member> = (live) => ({ action: "released", release: unlabelled(live, set) });
+  return { run, labels: set.labels, guards: [notOurs(set, run.owner), askedToSkip, release] };
 }
 
 /** Some objects are served under two groups, so one that left under one name may stay under another. */
@@ -49,30 +76,42 @@ const releasedBefore =
   (set: SetIdentity, owner: Owner): Guard<Member> =>
   (live, member) => {
     const inNoSet = !bears(live, set.labels) && !otherSetOf(live, set, owner);
-    return inNoSet && member.uid === live.metadata.uid && isToBeKept(live, member)
-      ? keepFate
-      : undefined;
+    const isSame = member.uid === live.metadata.uid && !member.fromTemplate;
+    return inNoSet && isSame && isToBeKept(live, member) ? keepFate : undefined;
   };
 
-const notOurs = (set: SetIdentity, owner: Owner): Guard<Member>[] => [
-  // Another set adopted it, or someone took it out by hand.
-  (live) => {
-    if (bears(live, set.labels)) return undefined;
+/** Another set adopted it, or someone took it out by hand. A StatefulSet's claim never had our labels. */
+const notOurs =
+  (set: SetIdentity, owner: Owner): Guard<Member> =>
+  (live, { fromTemplate, uid = live.metadata.uid }) => {
     const other = otherSetOf(live, set, owner);
+    if (bears(live, set.labels) || (fromTemplate && !other && uid === live.metadata.uid))
+      return undefined;
     const message = other ? `it now belongs to ${other}` : "it no longer bears the set's labels";
     return { action: "released", reason: "NotOwned", message };
-  },
-  // A label alone never justifies a delete: labels get copied and inherited.
-  (live, { uid }) =>
-    uid === undefined || uid === live.metadata.uid
-      ? undefined
-      : { action: "released", reason: "Replaced", message: "someone else has made it anew" },
-  (live) => (asksToBeSkipped(live) ? skipped : undefined),
-  (_, { skip }) => skip && { ...skipped, message: "its last manifest had keelson.dev/apply: skip" },
-];
+  };
+
+/**
+ * A label alone never justifies a delete, since labels get copied. Nor may the member be forgotten,
+ * since a restore gives every object a new UID. Our field manager beside our labels settles it.
+ */
+const replaced =
+  (owner: Owner, adopt: boolean | undefined): Guard<Member> =>
+  (live, { uid = live.metadata.uid }) => {
+    if (uid === live.metadata.uid || adopt || hasOurManager(live, owner.field)) return undefined;
+    const message =
+      "it bears the set's labels, but Keelson did not write it: was it restored from a backup, or copied? If it is the set's, pass --adopt; if not, take the set's labels off it";
+    return { action: "failed", reason: "Replaced", message };
+  };
+
+const askedToSkip: Guard<Member> = (live, { skip }) => {
+  if (asksToBeSkipped(live)) return skipped;
+  return skip && { ...skipped, message: "its last manifest had keelson.dev/apply: skip" };
+};
 
 /** The inventory is asked too, since an object that is applied once never gets a new annotation. */
-const isToBeKept = (live: KubeObject, { keep }: Member): boolean => keep ?? asksToBeKept(live);
+const isToBeKept = (live: KubeObject, member?: Member): boolean =>
+  member?.keep ?? asksToBeKept(live);
 
 const keepFate: Fate = {
   action: "released",
@@ -80,64 +119,53 @@ const keepFate: Fate = {
   message: "it is annotated to be kept",
 };
 
-const markedToKeep: Guard<Member> = (live, member) =>
-  isToBeKept(live, member) ? { ...keepFate, unlabel: true } : undefined;
-
-const foundInPlace: Guard<Member> = (live, { created }) =>
-  isNamespace(live) && !created
-    ? {
-        action: "released",
-        unlabel: true,
-        reason: "NotCreated",
-        message: "the set did not create it",
-      }
-    : undefined;
-
 /**
- * An operator makes its custom resource the owner of what it manages. When the input takes that
- * object over and drops the resource, the garbage collector would delete both.
+ * The inventory forgets a released object, so the object itself must withstand later runs: it says
+ * that it is to be kept, and has no owner that the set may delete.
  */
-function ownsWhatStays(set: SetIdentity, { refs }: Staying): Guard<Member> {
-  let dependents: Promise<Map<string, ObjectRef>> | undefined;
-  return async (live, _, { run }) => {
-    if (!isCustom(live) || live.metadata.deletionTimestamp) return undefined;
-    dependents ??= byOwner(run, refs, set.labels);
-    const dependent = (await dependents).get(live.metadata.uid ?? "");
-    if (!dependent) return undefined;
-    const message = `${subjectOf(dependent)} would go with it; remove that object's ownerReference`;
-    return { action: "kept", reason: "InUse", message };
+function markedToKeep(set: SetIdentity, members: readonly Member[]): Guard<Member> {
+  return async (live, member, { graph }) => {
+    if (!isToBeKept(live, member)) return undefined;
+    const owners = live.metadata.ownerReferences ?? [];
+    const ownerReferences = [];
+    for (const reference of owners) {
+      const ancestors = new Set<string>();
+      const through = { ...live, metadata: { ...live.metadata, ownerReferences: [reference] } };
+      await graph.ancestorsOf(through, ancestors).catch(unlessOutage);
+      if (!members.some(({ uid = "" }) => ancestors.has(uid))) ownerReferences.push(reference);
+    }
+    const release = {
+      ...unlabelled(live, set),
+      ...(!asksToBeKept(live) && { annotations: { "keelson.dev/prune": "keep" } }),
+      ...(ownerReferences.length < owners.length && { ownerReferences }),
+    };
+    return { ...keepFate, release: Object.keys(release).length > 0 ? release : undefined };
   };
 }
 
-/** For the UID of each owner of some of `refs`, one of those. */
-async function byOwner(
-  run: Run,
-  refs: readonly ObjectRef[],
-  labels: Labels,
-): Promise<Map<string, ObjectRef>> {
-  const seen = await observeAll(run, refs, labels);
-  return new Map(
-    refs.flatMap((ref) => {
-      const live = seen.get(idOf(ref));
-      if (live instanceof KeelsonError && live.retryable) throw live;
-      if (live instanceof KeelsonError) return [];
-      return (live?.metadata.ownerReferences ?? []).map(({ uid }) => [uid, ref] as const);
-    }),
-  );
+const foundInPlace =
+  (set: SetIdentity): Guard<Member> =>
+  (live, { created }) => {
+    if (!isNamespace(live) || created) return undefined;
+    const message = "the set did not create it";
+    return { action: "released", release: unlabelled(live, set), reason: "NotCreated", message };
+  };
+
+/** A plan can count on a departing member that is to be kept being taken from its owners first. */
+function staysWithOwners(
+  members: readonly Member[],
+  { refs, planned }: Staying,
+): Dependents["stays"] {
+  return (live, { isGoing }) => {
+    const id = idOf(refOf(live));
+    const isDeclared = refs.some((ref) => idOf(ref) === id);
+    const member = members.find((it) => it.id === id);
+    if (!isDeclared && isToBeKept(live, member) && !asksToBeSkipped(live)) return !planned;
+    return !isGoing(live) || asksToBeSkipped(live);
+  };
 }
 
-/** A limit on deletions: a number of objects, or a share of the set. */
-export type MaxDeletes = number | `${number}%`;
-
-/** The most that a prune may delete from a set of `size` members. */
-export function deletionLimit(maxDeletes: MaxDeletes | undefined, size: number): number {
-  if (maxDeletes === undefined) return Math.max(10, Math.floor(size / 2));
-  const [, amount, percent] = /^(\d+)(%?)$/.exec(String(maxDeletes)) ?? [];
-  if (amount === undefined) {
-    throw new KeelsonError(
-      "InvalidInput",
-      "maxDeletes must be a whole number, or a percentage such as 50%",
-    );
-  }
-  return percent ? Math.floor((size * Number(amount)) / 100) : Number(amount);
+function unlabelled(live: KubeObject, { labels }: SetIdentity): object | undefined {
+  const nulls = Object.keys(labels).map((key) => [key, null] as const);
+  return bears(live, labels) ? { labels: Object.fromEntries(nulls) } : undefined;
 }

@@ -1,3 +1,4 @@
+import { someOf } from "../apply/problems.js";
 import { watchHealth, type Awaited } from "../apply/wait.js";
 import type { Run } from "../apply/run.js";
 import type { HealthEntry } from "../objects/change-set.js";
@@ -23,7 +24,12 @@ export async function statusOfSet(run: Run, set: SetIdentity, wait: boolean): Pr
   const { name, namespace, labels } = set;
   const stored = await readInventory(run, set);
   if (!stored) throw new KeelsonError("NotFound", noSuchSet(set), { object: set.inventory });
-  const { members } = stored.inventory;
+  const { members, deleted } = stored.inventory;
+  if (deleted) {
+    const kept = someOf([...members.values()].map(({ ref }) => ref));
+    const message = `the set ${name} in the namespace ${namespace} was deleted; it kept ${kept}`;
+    throw new KeelsonError("NotFound", message, { object: set.inventory });
+  }
   const awaited = (unawaited: true | undefined): Awaited[] =>
     [...members.values()]
       .filter((it) => it.unawaited === unawaited)

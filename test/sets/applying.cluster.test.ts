@@ -179,7 +179,7 @@ describe.concurrent("applying", () => {
   it("refuses an inventory of a newer format, and a Secret that is none", async (t) => {
     const { set, tamper } = await scenario(t);
     await set.apply([configMap("m")]);
-    await tamper("Secret", "keelson.shop", { data: { version: btoa("2") } });
+    await tamper("Secret", "keelson.shop", { data: { version: btoa("3") } });
     t.expect((await failure(set.apply([configMap("m")]))).message).toContain("upgrade Keelson");
     await tamper("Secret", "keelson.shop", { data: { version: null } });
     t.expect((await failure(set.delete())).message).toContain("is no inventory");

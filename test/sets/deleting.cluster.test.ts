@@ -5,6 +5,7 @@ import {
   configMap,
   deployment,
   namespaceObject,
+  ownedBy,
   service,
   widget,
   widgetCrd,
@@ -12,9 +13,6 @@ import {
 import { uniqueName } from "../support/sandbox.js";
 import { actions, eventually, failure, reaction, scenario } from "../support/scenario.js";
 
-const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }) => ({
-  ownerReferences: [{ apiVersion, kind, name, uid }],
-});
 const maps = (amount) => Array.from({ length: amount }, (_, n) => configMap(`m${n}`));
 
 describe.concurrent("pruning", () => {
@@ -148,7 +146,7 @@ describe.concurrent("pruning", () => {
   });
 
   it("never deletes what is merely labelled, or a namesake", async (t) => {
-    const { set, outside, live, admin, namespace } = await scenario(t);
+    const { set, outside, live, tamper, admin, namespace } = await scenario(t);
     await set.apply([configMap("m"), configMap("replaced")]);
     const { labels } = (await live("ConfigMap", "m")).metadata;
     await admin.client.delete("ConfigMap", { namespace, name: "replaced" });
@@ -156,6 +154,10 @@ describe.concurrent("pruning", () => {
       configMap("copy", undefined, { labels }),
       configMap("replaced", undefined, { labels }),
     ]);
+    t.expect((await failure(set.apply([configMap("m")]))).changes.entries).toMatchObject([
+      { name: "replaced", action: "failed", reason: "Replaced" },
+    ]);
+    await tamper("ConfigMap", "replaced", { metadata: { labels: null } });
     await set.apply([configMap("m")]);
     await set.delete();
     t.expect([await live("ConfigMap", "copy"), await live("ConfigMap", "replaced")]).not.toContain(
@@ -189,19 +191,23 @@ describe.concurrent("pruning", () => {
     t.expect(await members()).toEqual(["ConfigMap/m", "Service/s"]);
   });
 
-  it.for(["keelson.dev/prune", "helm.sh/resource-policy", "cli-utils.sigs.k8s.io/on-remove"])(
-    "releases what %s says to keep",
-    async (key, t) => {
-      const { set, live, members } = await scenario(t);
-      await set.apply([
-        configMap("m"),
-        configMap("precious", undefined, annotated({ [key]: "keep" })),
-      ]);
-      t.expect(actions(await set.apply([configMap("m")]))["ConfigMap/precious"]).toBe("released");
-      t.expect((await live("ConfigMap", "precious")).metadata.labels).toBeUndefined();
-      t.expect(await members()).toEqual(["ConfigMap/m"]);
-    },
-  );
+  it.for([
+    ["keelson.dev/prune", "keep"],
+    ["helm.sh/resource-policy", "keep"],
+    ["cli-utils.sigs.k8s.io/on-remove", "keep"],
+    ["kustomize.toolkit.fluxcd.io/prune", "disabled"],
+    ["argocd.argoproj.io/sync-options", "Prune=false"],
+    ["argocd.argoproj.io/sync-options", "ServerSideApply=true, Delete=false"],
+  ])("releases what %s: %s says to keep", async ([key, value], t) => {
+    const { set, live, members } = await scenario(t);
+    await set.apply([
+      configMap("m"),
+      configMap("precious", undefined, annotated({ [key]: value })),
+    ]);
+    t.expect(actions(await set.apply([configMap("m")]))["ConfigMap/precious"]).toBe("released");
+    t.expect((await live("ConfigMap", "precious")).metadata.labels).toBeUndefined();
+    t.expect(await members()).toEqual(["ConfigMap/m"]);
+  });
 
   it("remembers what it was told not to prune", async (t) => {
     const { set } = await scenario(t);
@@ -240,7 +246,7 @@ describe.concurrent("deleting a set", () => {
     const objects = [namespaceObject(namespace), claim("data"), configMap("m")];
     await set.apply(objects, { wait: false });
     t.expect(Object.values(actions(await set.delete()))).toEqual(["kept", "deleted", "kept"]);
-    t.expect(await cluster.listSets({ namespace })).toEqual([]);
+    t.expect(await cluster.listSets({ namespace })).toMatchObject([{ members: 2, deleted: true }]);
 
     t.expect(Object.values(actions(await set.apply(objects, { wait: false })))).toEqual([
       "unchanged",

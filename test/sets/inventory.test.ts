@@ -5,7 +5,7 @@ import { defaultOwner } from "../../src/apply/owner.js";
 import { idOf } from "../../src/objects/identity.js";
 import { requireFit } from "../../src/sets/inventory-secret.js";
 import { pack, unpack } from "../../src/sets/inventory.js";
-import { deletionLimit } from "../../src/sets/prune-guards.js";
+import { deletionLimit } from "../../src/sets/prune/deletion-limit.js";
 import { applySetIdOf, identifySet } from "../../src/sets/set-identity.js";
 
 const set = identifySet(defaultOwner, "shop", "team-a");
@@ -74,7 +74,8 @@ it.each(["", "Shop", "a.b", "a,b=c", "x".repeat(64)])("refuses %j as a set's nam
 });
 
 it.each([
-  [undefined, 12, 10],
+  [undefined, 4, 3],
+  [undefined, 12, 6],
   [undefined, 101, 50],
   [0, 100, 0],
   ["25%", 10, 2],

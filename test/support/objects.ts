@@ -38,6 +38,32 @@ export function job(name: string, { metadata = {}, spec = {}, ...pod } = {}) {
   };
 }
 
+export const secret = (name: string, stringData = { password: "hunter22" }, metadata = {}) => ({
+  apiVersion: "v1",
+  kind: "Secret",
+  metadata: { name, ...metadata },
+  stringData,
+});
+
+/** A copy of a workload with more in its Pods' spec, and in their one container. */
+export function using(workload, spec = {}, container = {}) {
+  const copy = structuredClone(workload);
+  const pod = copy.spec.template.spec;
+  Object.assign(pod.containers[0], container);
+  Object.assign(pod, spec);
+  return copy;
+}
+
+/** Its Pods get a claim each, named `data-NAME-ORDINAL`. */
+export const statefulSet = (name: string, spec = {}) => ({
+  ...deployment(name, { spec: { volumeClaimTemplates: [claim("data")], ...spec } }),
+  kind: "StatefulSet",
+});
+
+export const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }) => ({
+  ownerReferences: [{ apiVersion, kind, name, uid }],
+});
+
 export const claim = (name: string, metadata = {}) => ({
   apiVersion: "v1",
   kind: "PersistentVolumeClaim",

@@ -22,6 +22,17 @@ export const failure = (promise: Promise<unknown>) =>
 export const actions = ({ entries }) =>
   Object.fromEntries(entries.map(({ kind, name, action }) => [`${kind}/${name}`, action]));
 
+/** `{ "Kind/name": "action Reason" }` for the entries that are not unchanged. */
+export const fates = ({ entries }) =>
+  Object.fromEntries(
+    entries
+      .filter(({ action }) => action !== "unchanged")
+      .map(({ kind, name, action, reason = "" }) => [
+        `${kind}/${name}`,
+        `${action} ${reason}`.trim(),
+      ]),
+  );
+
 /**
  * An `onEvent` that starts `action` at the first event of a type, or that `when` accepts. Its effect
  * can end the run before its own answer arrives, so the test's clients stay open until it has.

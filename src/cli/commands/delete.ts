@@ -20,6 +20,7 @@ interface DeleteFlags extends ClusterFlags {
   yes?: boolean;
   orphan?: boolean;
   deleteData?: boolean;
+  adopt?: boolean;
 }
 
 export function define(command: Command): void {
@@ -30,7 +31,8 @@ export function define(command: Command): void {
     .addOption(
       new Option("--orphan", "Forget the set, but leave its objects").conflicts("deleteData"),
     )
-    .option("--delete-data", "Delete volumes too, and what holds data");
+    .option("--delete-data", "Delete volumes too, and what holds data")
+    .option("--adopt", "Take back objects, or a set, that cannot be proved Keelson's");
   addTimeoutFlag(command);
   addClusterFlags(command);
   command.addHelpText(
@@ -46,7 +48,8 @@ export function define(command: Command): void {
 export async function run(command: Command, invocation: Invocation): Promise<Outcome> {
   const [name = ""] = command.args;
   const flags = command.opts<DeleteFlags>();
-  const options = { orphan: flags.orphan, deleteData: flags.deleteData, timeout: flags.timeout };
+  const { orphan, deleteData, adopt, timeout } = flags;
+  const options = { orphan, deleteData, adopt, timeout };
   if (!flags.yes && !canAsk()) {
     const message = `there is no terminal to ask on; add --yes to delete the set ${name}`;
     throw new KeelsonError("InvalidInput", message);

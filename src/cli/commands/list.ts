@@ -34,7 +34,13 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
     terminal.note({ text: `No sets${where}.` });
   }
   const rows = sets.map((set) => ({
-    cells: [set.namespace, set.name, String(set.members), set.updatedAt, set.lockedBy ?? ""],
+    cells: [
+      set.namespace,
+      set.name,
+      `${set.members}${set.deleted ? " kept" : ""}`,
+      set.updatedAt,
+      set.lockedBy ?? "",
+    ],
   }));
   const lines = (): Line[] =>
     rows.length > 0 ? table(["NAMESPACE", "NAME", "MEMBERS", "UPDATED", "LOCKED BY"], rows) : [];

@@ -1,0 +1,68 @@
+import type { OwnerReference } from "kubernetes-types/meta/v1.js";
+import { groupKindOf } from "../../objects/identity.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { lookAt } from "../observe.js";
+import type { Run } from "../run.js";
+
+/**
+ * Follows ownerReferences as the garbage collector does. It reads each thing once, so one graph
+ * serves the guards of one batch of deletions.
+ */
+export class OwnerGraph {
+  readonly run: Run;
+  /** By UID, what the run deletes anyway, and so is nobody's loss. */
+  readonly doomed: ReadonlyMap<string, KubeObject>;
+  readonly #answers = new Map<string, Promise<unknown>>();
+
+  constructor(run: Run, doomed: ReadonlyMap<string, KubeObject> = new Map()) {
+    this.run = run;
+    this.doomed = doomed;
+  }
+
+  /** The metadata of an owner. Undefined if it is gone. */
+  owner(of: KubeObject, reference: OwnerReference): Promise<KubeObject | undefined> {
+    const { apiVersion, kind, name, uid } = reference;
+    return this.remember(`${groupKindOf(reference)} ${uid}`, async () => {
+      const ref = { apiVersion, kind, name, namespace: of.metadata.namespace };
+      const owner = await lookAt(this.run, ref, true);
+      return owner?.metadata.uid === uid ? owner : undefined;
+    });
+  }
+
+  /** The UIDs of an object's owners, of their owners, and so on. */
+  async ancestorsOf(object: KubeObject, found = new Set<string>()): Promise<Set<string>> {
+    for (const reference of object.metadata.ownerReferences ?? []) {
+      if (found.has(reference.uid)) continue;
+      found.add(reference.uid);
+      const owner = await this.owner(object, reference);
+      if (owner) await this.ancestorsOf(owner, found);
+    }
+    return found;
+  }
+
+  /**
+   * Whether the run deletes the object, or the garbage collector will once the run is through.
+   * `alsoGoes` names more objects that count as deleted.
+   */
+  async goesAnyway(
+    object: KubeObject,
+    alsoGoes?: (object: KubeObject) => boolean,
+    visited: readonly string[] = [],
+  ): Promise<boolean> {
+    const { uid = "", ownerReferences = [] } = object.metadata;
+    if (this.doomed.has(uid) || alsoGoes?.(object)) return true;
+    if (ownerReferences.length === 0 || visited.includes(uid)) return false;
+    for (const reference of ownerReferences) {
+      const owner = await this.owner(object, reference);
+      if (owner && !(await this.goesAnyway(owner, alsoGoes, [...visited, uid]))) return false;
+    }
+    return true;
+  }
+
+  /** Asks once for each key. */
+  remember<T>(key: string, ask: () => Promise<T>): Promise<T> {
+    const answer = (this.#answers.get(key) as Promise<T> | undefined) ?? ask();
+    this.#answers.set(key, answer);
+    return answer;
+  }
+}

@@ -1,0 +1,117 @@
+import { fieldAt } from "../../objects/field-path.js";
+import { idOf, type ObjectRef } from "../../objects/identity.js";
+import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
+import { isClaim, isCustom, isPod, isStatefulSet, isWorkload, kindIn } from "../kinds.js";
+
+/** An object that another names in its spec. */
+export interface Reference {
+  ref: ObjectRef;
+  /** The referrer works without it. */
+  optional: boolean;
+}
+
+const secret = { apiVersion: "v1", kind: "Secret" };
+const configMap = { apiVersion: "v1", kind: "ConfigMap" };
+const serviceAccount = { apiVersion: "v1", kind: "ServiceAccount" };
+const claim = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
+const priorityClass = { apiVersion: "scheduling.k8s.io/v1", kind: "PriorityClass" };
+const runtimeClass = { apiVersion: "node.k8s.io/v1", kind: "RuntimeClass" };
+
+/**
+ * The fields that name another object, by a string, a `{ name }` or a list of either. Custom
+ * resources follow the Pod's conventions, so these hold at any depth of any kind.
+ */
+const referenceFields: [field: RegExp, target: typeof secret, clusterScoped?: true][] = [
+  [/(^s|S)ecret(Name|Ref|KeyRef)?$|^imagePullSecrets$/, secret],
+  [/(^c|C)onfigMap(Name|Ref|KeyRef)?$/, configMap],
+  [/^serviceAccount(Name)?$/, serviceAccount],
+  [/^claimName$/, claim],
+  [/^priorityClassName$/, priorityClass, true],
+  [/^runtimeClassName$/, runtimeClass, true],
+];
+
+/** Maps whose keys are the user's own. */
+const freeForm = new Set([
+  "metadata",
+  "status",
+  "labels",
+  "annotations",
+  "matchLabels",
+  "selector",
+]);
+
+const isOtherReferrer = kindIn(
+  "ReplicationController",
+  "ServiceAccount",
+  "PersistentVolume",
+  "Ingress.networking.k8s.io",
+);
+
+type Typed = Pick<ObjectRef, "apiVersion" | "kind">;
+
+/** Whether objects of this kind can need another to work. */
+export function canRefer(kind: Typed): boolean {
+  return isWorkload(kind) || isPod(kind) || isOtherReferrer(kind) || isCustom(kind);
+}
+
+/** Whether objects of this kind can be needed by another. */
+export function canBeReferredTo({ apiVersion, kind }: Typed): boolean {
+  return referenceFields.some(([, it]) => it.kind === kind && it.apiVersion === apiVersion);
+}
+
+/** What an object refers to: for a workload, all that its Pods need in order to start. */
+export function referencesOf(object: KubeObject): Reference[] {
+  const found: Reference[] = [];
+  const collect = (field: string, value: unknown, parent: Fields): void => {
+    const [, target, clusterScoped] = referenceFields.find(([it]) => it.test(field)) ?? [];
+    for (const item of target ? [value].flat() : []) {
+      const name = typeof item === "string" ? item : fieldAt(item, "name");
+      if (!target || typeof name !== "string") continue;
+      const namespace = fieldAt<string>(item, "namespace") ?? object.metadata.namespace;
+      found.push({
+        ref: { ...target, name, ...(!clusterScoped && { namespace }) },
+        optional: fieldAt(isFields(item) ? item : parent, "optional") === true,
+      });
+    }
+  };
+  const visit = (value: unknown): void => {
+    if (Array.isArray(value)) return value.forEach(visit);
+    // An embedded object, as in a Manifest's inline source, refers to things where it is applied.
+    if (!isFields(value) || (value !== object && "apiVersion" in value && "metadata" in value))
+      return;
+    for (const [field, child] of Object.entries(value)) {
+      if (freeForm.has(field)) continue;
+      collect(field, child, value);
+      visit(child);
+    }
+  };
+  visit(object);
+  return found;
+}
+
+/** The names of a StatefulSet's claims, up to the ordinal. */
+export function claimPrefixesOf(object: KubeObject): string[] {
+  const templates = isStatefulSet(object) && fieldAt(object, "spec", "volumeClaimTemplates");
+  if (!Array.isArray(templates)) return [];
+  return templates.map(
+    (it) => `${fieldAt<string>(it, "metadata", "name")}-${object.metadata.name}-`,
+  );
+}
+
+/** The ordinal of the Pod that a claim was made for, if its name has one of the prefixes. */
+export function ordinalOf(claimName: string, prefixes: readonly string[]): number | undefined {
+  const [, prefix = "", ordinal] = /^(.*-)(\d+)$/.exec(claimName) ?? [];
+  return prefixes.includes(prefix) ? Number(ordinal) : undefined;
+}
+
+/** Makes a test of whether an object cannot work without another. */
+export function requirementsOf(object: KubeObject): (target: ObjectRef) => boolean {
+  const required = referencesOf(object).filter(({ optional }) => !optional);
+  const ids = new Set(required.map(({ ref }) => idOf(ref)));
+  const prefixes = claimPrefixesOf(object);
+  return (target) =>
+    ids.has(idOf(target)) ||
+    (isClaim(target) &&
+      target.namespace === object.metadata.namespace &&
+      ordinalOf(target.name, prefixes) !== undefined);
+}

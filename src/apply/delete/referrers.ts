@@ -1,0 +1,179 @@
+import { isDeepStrictEqual } from "node:util";
+import { conditionOf } from "../../health/conditions.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { generatorOf } from "../../objects/generated-name.js";
+import { groupBy } from "../../objects/grouping.js";
+import { groupKindOf, idOf, refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { isJob, isPod, kindIn } from "../kinds.js";
+import { lookAt, whereServed } from "../observe.js";
+import type { Placed } from "../order.js";
+import { unlessOutage } from "../problems.js";
+import type { Fate, Guard, GuardContext } from "../removal.js";
+import { canBeReferredTo, canRefer, requirementsOf } from "./references.js";
+
+/** What the guard knows of the run besides the cluster. */
+export interface Survivors {
+  /** The set's members, old and new. They are read singly where their kind cannot be listed. */
+  members: readonly ObjectRef[];
+  /** While planning: by id, what the members that are yet to be written will be. */
+  planned?: ReadonlyMap<string, KubeObject>;
+  /** Whether the prune comes after the wait, when the Pods of those members have been replaced. */
+  awaitsRollouts?: boolean;
+}
+
+/** An object that may need others: its live state, and what it requires once the run has written it. */
+interface Referrer {
+  object: KubeObject;
+  requires: (target: ObjectRef) => boolean;
+}
+
+const kindsOf = (apiVersion: string, ...kinds: string[]): ObjectRef[] =>
+  kinds.map((kind) => ({ apiVersion, kind, name: "" }));
+
+/** Searched whoever made them. Controllers come before Pods, since theirs is the name to give. */
+const workloadKinds = [
+  ...kindsOf("apps/v1", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"),
+  ...kindsOf("batch/v1", "CronJob", "Job"),
+];
+const podKinds = kindsOf("v1", "Pod");
+const revisionKinds = kindsOf("apps/v1", "ReplicaSet", "ControllerRevision");
+
+const isReplicaSet = kindIn("ReplicaSet.apps");
+/** What these require changes only with their generation. */
+const hasLastingTemplate = kindIn(
+  "Deployment.apps",
+  "StatefulSet.apps",
+  "DaemonSet.apps",
+  "CronJob.batch",
+);
+
+/** Keeps what an object that outlives the run requires, and what `kubectl rollout undo` would. */
+export const requiredBySurvivor =
+  (survivors: Survivors): Guard<Placed> =>
+  async (live, { ref }, context) => {
+    if (!canBeReferredTo(live) || live.metadata.deletionTimestamp) return undefined;
+    const referrers = await context.graph.remember(`referrers in ${ref.namespace}`, () =>
+      referrersIn(ref.namespace, survivors, context),
+    );
+    for (const { object, requires } of referrers) {
+      if (requires(ref) && (await survives(object, survivors, context))) {
+        return inUse(object, `${subjectOf(refOf(object))} needs it`, hasLastingTemplate(object));
+      }
+    }
+    return generatorOf(ref)
+      ? namedByPreviousRevision(ref, referrers, survivors, context)
+      : undefined;
+  };
+
+function inUse(by: KubeObject, message: string, lasts: boolean): Fate {
+  const { generation } = by.metadata;
+  const neededBy = lasts && generation ? { id: idOf(refOf(by)), generation, message } : undefined;
+  return { action: "kept", reason: "InUse", message, neededBy };
+}
+
+/** Without a namespace the target is cluster-scoped, and only members are looked at. */
+async function referrersIn(
+  namespace: string | undefined,
+  { members, planned = new Map<string, KubeObject>() }: Survivors,
+  context: GuardContext<Placed>,
+): Promise<Referrer[]> {
+  const isNear = (ref: ObjectRef): boolean =>
+    canRefer(ref) && (!namespace || !ref.namespace || ref.namespace === namespace);
+  const near = members.filter(isNear);
+  const local = (kinds: ObjectRef[]): ObjectRef[] =>
+    namespace ? kinds.map((kind) => ({ ...kind, namespace })) : [];
+  const scopes = groupBy(
+    [...local(workloadKinds), ...near, ...local(podKinds)],
+    (ref) => `${groupKindOf(ref)}/${ref.namespace}`,
+  );
+  const lists = await context.run.map([...scopes.values()], (refs) => readAll(refs, context));
+  const live = new Map(lists.flat().map((object) => [idOf(refOf(object)), object]));
+  const written = [...planned].filter(([, object]) => isNear(refOf(object)));
+  const rest = [...live].filter(([id, object]) => !planned.has(id) && !isSpent(object));
+  return [...written, ...rest].map(([id, object]) => ({
+    object: live.get(id) ?? object,
+    requires: requirementsOf(object),
+  }));
+}
+
+/** Every object of the kind and namespace that `refs` share; only the named ones if that is refused. */
+function readAll(refs: ObjectRef[], { run, graph }: GuardContext<Placed>): Promise<KubeObject[]> {
+  const [first] = refs as [ObjectRef];
+  const { namespace } = first;
+  return graph.remember(`all ${groupKindOf(first)} in ${namespace}`, async () => {
+    const list = await whereServed(run, first, (kind) =>
+      run.client.list(kind, { namespace, signal: run.signal }),
+    ).catch(unlessOutage);
+    if (list) return list.items;
+    const named = refs.filter(({ name }) => name);
+    const found = await run.map(named, (ref) => lookAt(run, ref).catch(unlessOutage));
+    return found.filter((object) => object !== undefined);
+  });
+}
+
+/** Such an object starts no more containers, or its owner speaks for it. */
+function isSpent(object: KubeObject): boolean {
+  if (isReplicaSet(object)) return !!object.metadata.ownerReferences?.length;
+  if (isPod(object))
+    return ["Succeeded", "Failed"].includes(fieldAt(object, "status", "phase") ?? "");
+  return (
+    isJob(object) && ["Complete", "Failed"].some((it) => conditionOf(object, it)?.status === "True")
+  );
+}
+
+async function survives(
+  object: KubeObject,
+  { planned, awaitsRollouts }: Survivors,
+  { graph, isGoing }: GuardContext<Placed>,
+): Promise<boolean> {
+  if (planned?.has(idOf(refOf(object)))) return true;
+  const replacesPods = (owner: KubeObject): boolean =>
+    isPod(object) && !!awaitsRollouts && !!planned?.has(idOf(refOf(owner)));
+  const goes = await graph
+    .goesAnyway(object, (it) => !!it.metadata.deletionTimestamp || isGoing(it) || replacesPods(it))
+    .catch(unlessOutage);
+  return !goes;
+}
+
+async function namedByPreviousRevision(
+  ref: ObjectRef,
+  referrers: readonly Referrer[],
+  survivors: Survivors,
+  context: GuardContext<Placed>,
+): Promise<Fate | undefined> {
+  const revisions = await context.graph.remember(`revisions in ${ref.namespace}`, async () => {
+    const scopes = revisionKinds.map((kind) => [{ ...kind, namespace: ref.namespace }]);
+    const all = (await context.run.map(scopes, (scope) => readAll(scope, context))).flat();
+    all.sort((a, b) => revisionOf(b) - revisionOf(a));
+    return groupBy(all, ({ metadata }) => metadata.ownerReferences?.[0]?.uid);
+  });
+  const templateOf = (object: KubeObject): unknown => fieldAt(object, "spec", "template");
+
+  for (const { object } of referrers) {
+    const { uid, generation } = object.metadata;
+    if (!uid || !templateOf(object) || fieldAt(object, "spec", "revisionHistoryLimit") === 0)
+      continue;
+    const [newest, older] = revisions.get(uid) ?? [];
+    const next = survivors.planned?.get(idOf(refOf(object))) ?? object;
+    const rollsOut = !isDeepStrictEqual(templateOf(next), templateOf(object));
+    // Until its controller has seen the last write, either may be the previous one.
+    const isObserved = fieldAt(object, "status", "observedGeneration") === generation;
+    const candidates = rollsOut ? [newest] : isObserved ? [older] : [newest, older];
+    const previous = candidates.find((it) => it && requirementsOf(it)(ref));
+    if (!previous || !(await survives(object, survivors, context))) continue;
+    const message = `the previous revision of ${subjectOf(refOf(object))} needs it`;
+    return inUse(object, message, isObserved || previous === newest);
+  }
+  return undefined;
+}
+
+/** A ControllerRevision has a field for it. Deployments and Argo Rollouts annotate their ReplicaSets. */
+function revisionOf(object: KubeObject): number {
+  const annotations = Object.entries(object.metadata.annotations ?? {});
+  const [, annotated] =
+    annotations.find(([key]) =>
+      /^(deployment\.kubernetes|rollout\.argoproj)\.io\/revision$/.test(key),
+    ) ?? [];
+  return Number(object.revision ?? annotated ?? 0);
+}

@@ -1,0 +1,16 @@
+import { fieldAt } from "../../objects/field-path.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { isCustom, isFleet } from "../kinds.js";
+
+/** By its metadata, whether this may be a Manifest, a Fleet or the resource of another Reconciler. */
+export function mayOwnSets(live: KubeObject): boolean {
+  return isCustom(live) && !!live.metadata.finalizers?.some((it) => it.endsWith("/finalizer"));
+}
+
+/** Whether the spec of such a resource lets its controller delete its sets with it. */
+export function deletesItsSets(live: KubeObject): boolean {
+  const spec = (...path: string[]): unknown => fieldAt(live, "spec", ...path);
+  if (!mayOwnSets(live) || spec("suspend") === true) return false;
+  if (!isFleet(live)) return spec("deletion") !== "Orphan";
+  return spec("departure") === "Delete" && spec("template", "deletion") !== "Orphan";
+}

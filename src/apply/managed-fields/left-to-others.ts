@@ -1,0 +1,87 @@
+import { fieldAt, type FieldPath } from "../../objects/field-path.js";
+import { idOf, refOf, subjectOf } from "../../objects/identity.js";
+import type { Fields, KubeObject } from "../../objects/kube-object.js";
+import { isSecret, kindIn } from "../kinds.js";
+import { entriesOf, owns } from "../managers.js";
+import { unlessOutage } from "../problems.js";
+import type { Run } from "../run.js";
+
+/** A declared field whose live value stays, since another manager has the better one. */
+export interface LeftField {
+  path: FieldPath;
+  /** Who holds it, for people. */
+  holder: string;
+}
+
+export const replicasPath: FieldPath = ["spec", "replicas"];
+
+const autoscalerKinds = [
+  { apiVersion: "keda.sh/v1alpha1", kind: "ScaledObject" },
+  { apiVersion: "autoscaling/v2", kind: "HorizontalPodAutoscaler" },
+];
+const isAutoscaler = kindIn("HorizontalPodAutoscaler.autoscaling", "ScaledObject.keda.sh");
+
+/** The id of the workload whose replicas an autoscaler sets. */
+export function scaleTargetOf(object: KubeObject): string | undefined {
+  if (!isAutoscaler(object)) return undefined;
+  const text = (key: string): string =>
+    String(fieldAt<string>(object, "spec", "scaleTargetRef", key) ?? "");
+  return idOf({
+    apiVersion: text("apiVersion") || "apps/v1",
+    kind: text("kind") || "Deployment",
+    namespace: object.metadata.namespace,
+    name: text("name"),
+  });
+}
+
+/** The fields that applying `declared` would overwrite to someone's loss. */
+export async function fieldsLeftToOthers(
+  run: Run,
+  declared: KubeObject,
+  live: KubeObject,
+  isOurs: (autoscaler: KubeObject) => boolean,
+): Promise<LeftField[]> {
+  if (isSecret(live)) return filledPlaceholders(declared, live, run.owner.field);
+  const [wanted, actual] = [declared, live].map((it) => fieldAt(it, ...replicasPath));
+  // Leaving the field out resets it too, if it is ours.
+  const changes =
+    wanted === undefined ? owns(live, run.owner.field, replicasPath) : wanted !== actual;
+  const holder = changes && actual !== undefined && (await autoscalerOf(run, live, isOurs));
+  return holder ? [{ path: replicasPath, holder }] : [];
+}
+
+/** An empty value is a placeholder for an operator to fill. One that we filled is ours to empty. */
+function filledPlaceholders(declared: KubeObject, live: KubeObject, us: string): LeftField[] {
+  return Object.entries(fieldAt<Fields>(declared, "data") ?? {})
+    .filter(([, value]) => value === "")
+    .map(([key]) => ["data", key])
+    .filter((path) => fieldAt(live, ...path) && !owns(live, us, path))
+    .map((path) => {
+      const filler = entriesOf(live).find(({ manager = "" }) => owns(live, manager, path));
+      return { path, holder: `"${filler?.manager ?? "unknown"}", which filled it in` };
+    });
+}
+
+async function autoscalerOf(
+  { client, signal }: Run,
+  live: KubeObject,
+  isOurs: (autoscaler: KubeObject) => boolean,
+): Promise<string | undefined> {
+  const { namespace } = live.metadata;
+  const scaler = entriesOf(live).find(
+    ({ subresource, manager = "" }) => subresource === "scale" && !manager.startsWith("kubectl"),
+  );
+  // An autoscaler leaves alone a workload that a person has scaled to zero.
+  if (!namespace || (fieldAt(live, ...replicasPath) === 0 && !scaler)) return undefined;
+  for (const kind of autoscalerKinds) {
+    const served = await client.discovery
+      .findAnyVersion(kind, { signal, cached: true })
+      .catch(unlessOutage);
+    const list = served && (await client.list(served, { namespace, signal }).catch(unlessOutage));
+    // Without the right to list autoscalers, the last writer of the scale subresource tells.
+    if (served && !list && scaler) return `"${scaler.manager}", which scales it`;
+    const found = list?.items.find((it) => scaleTargetOf(it) === idOf(refOf(live)));
+    if (found) return isOurs(found) ? undefined : subjectOf(refOf(found));
+  }
+  return undefined;
+}

@@ -1,0 +1,20 @@
+import { fieldAt, type FieldPath } from "../../objects/field-path.js";
+import type { ObjectHead } from "../../objects/kube-object.js";
+
+/** The labels and annotations by which Flux and Argo CD know an object as theirs to prune. */
+const trackingFields: [tool: string, path: FieldPath][] = [
+  ["Flux", ["metadata", "labels", "kustomize.toolkit.fluxcd.io/name"]],
+  ["Flux", ["metadata", "labels", "kustomize.toolkit.fluxcd.io/namespace"]],
+  ["Flux", ["metadata", "labels", "helm.toolkit.fluxcd.io/name"]],
+  ["Flux", ["metadata", "labels", "helm.toolkit.fluxcd.io/namespace"]],
+  ["Argo CD", ["metadata", "annotations", "argocd.argoproj.io/tracking-id"]],
+  ["Argo CD", ["metadata", "annotations", "argocd.argoproj.io/installation-id"]],
+  ["Argo CD", ["metadata", "labels", "argocd.argoproj.io/instance"]],
+];
+
+/** The tracking labels and annotations that an object bears. */
+export function trackingOf(object: ObjectHead): { tool: string; path: FieldPath }[] {
+  return trackingFields
+    .filter(([, path]) => fieldAt(object, ...path) !== undefined)
+    .map(([tool, path]) => ({ tool, path }));
+}

@@ -1,0 +1,88 @@
+import { deletesItsSets, mayOwnSets } from "../../apply/delete/set-owners.js";
+import { isData, isFleet, isManifest } from "../../apply/kinds.js";
+import { lookAt } from "../../apply/observe.js";
+import { count, unlessOutage } from "../../apply/problems.js";
+import type { Fate, Guard } from "../../apply/removal.js";
+import type { Run } from "../../apply/run.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { idOf, refOf } from "../../objects/identity.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { inventoryIn } from "../inventory-secret.js";
+import type { Member } from "../inventory.js";
+
+type Contents = NonNullable<Fate["takesAlong"]>;
+
+const nothing: Contents = { count: 0, refs: [] };
+
+/** The last guard. It spares nothing, but says what a Manifest or its like would take along. */
+export const takesSetAlong: Guard<Member> = async (live, { ref }, { run }) => {
+  const whole = mayOwnSets(live) && !live.metadata.deletionTimestamp && (await lookAt(run, ref));
+  const takesAlong = whole ? await contentsOf(run, whole, new Set()) : nothing;
+  if (takesAlong.count === 0) return undefined;
+  const objects = takesAlong.count ? count(takesAlong.count, "object") : "objects";
+  return { action: "deleted", message: `with its ${objects}`, takesAlong };
+};
+
+async function contentsOf(run: Run, owner: KubeObject, visited: Set<string>): Promise<Contents> {
+  const id = idOf(refOf(owner));
+  if (visited.has(id) || !deletesItsSets(owner)) return nothing;
+  visited.add(id);
+  const members = isFleet(owner) ? undefined : await membersOf(run, owner);
+  const children = isFleet(owner) ? await manifestsOf(run, owner) : await ownersAmong(run, members);
+  if (!members && !children) return reportedBy(owner);
+
+  const nested = await run.map(children ?? [], (child) => contentsOf(run, child, visited));
+  const all = [
+    { count: members?.length ?? 0, refs: members?.map(({ ref }) => ref) ?? [] },
+    ...nested,
+  ];
+  const isKnown = all.every((it) => it.count !== undefined);
+  return {
+    count: isKnown ? all.reduce((sum, it) => sum + (it.count ?? 0), 0) : undefined,
+    refs: all.flatMap(({ refs }) => refs),
+  };
+}
+
+/** The members that would go. Undefined if the set is on another cluster, or cannot be read. */
+async function membersOf(run: Run, owner: KubeObject): Promise<Member[] | undefined> {
+  const spec = <T>(field: string): T | undefined =>
+    isManifest(owner) ? fieldAt<T>(owner, "spec", field) : undefined;
+  const { name, namespace } = owner.metadata;
+  const home = spec<string>("targetNamespace") ?? namespace;
+  if (spec("cluster") || !home) return undefined;
+  const place = { namespace: home, name: `keelson.${spec<string>("setName") ?? name}` };
+  const secret = await lookAt(run, { apiVersion: "v1", kind: "Secret", ...place }).catch(
+    unlessOutage,
+  );
+  const inventory = secret && inventoryIn(secret);
+  if (!inventory) return undefined;
+  if (inventory.claimant !== `${owner.kind} ${namespace}/${name}`) return [];
+  return [...inventory.members.values()].filter(
+    ({ ref, keep, skip }) => !keep && !skip && (spec("deleteData") || !isData(ref)),
+  );
+}
+
+async function ownersAmong(run: Run, members?: Member[]): Promise<KubeObject[] | undefined> {
+  const owners = members?.filter(({ ref }) => isManifest(ref) || isFleet(ref));
+  const found =
+    owners && (await run.map(owners, ({ ref }) => lookAt(run, ref).catch(unlessOutage)));
+  return found?.filter((it) => it !== undefined);
+}
+
+async function manifestsOf(
+  { client, signal }: Run,
+  { apiVersion, metadata: { name, namespace } }: KubeObject,
+): Promise<KubeObject[] | undefined> {
+  const query = { namespace, labelSelector: `keelson.dev/fleet=${name}`, signal };
+  const list = await client.list({ apiVersion, kind: "Manifest" }, query).catch(unlessOutage);
+  return list?.items;
+}
+
+/** A resource of another kind is known to have a set only if its status is a Reconciler's. */
+function reportedBy(owner: KubeObject): Contents {
+  const status = (field: string): unknown => fieldAt(owner, "status", field);
+  const isOurs = isManifest(owner) || isFleet(owner) || status("appliedDigest") !== undefined;
+  if (!isOurs || !status("revision")) return nothing;
+  const objects = status("objects");
+  return { count: typeof objects === "number" ? objects : undefined, refs: [] };
+}

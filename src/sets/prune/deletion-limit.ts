@@ -1,0 +1,92 @@
+import { isNamespace } from "../../apply/kinds.js";
+import { count } from "../../apply/problems.js";
+import type { Departure } from "../../apply/removal.js";
+import { KeelsonError } from "../../objects/errors.js";
+import { groupBy } from "../../objects/grouping.js";
+import type { ObjectRef } from "../../objects/identity.js";
+import type { Member } from "../inventory.js";
+
+/** A limit on deletions: a number of objects, or a share of the set. */
+export type MaxDeletes = number | `${number}%`;
+
+/** Deletions that a limit is applied to. */
+type Deletion = Pick<Departure<Member>, "item" | "takesAlong">;
+
+/** By default, this many deletions pass even where they are most of the set. */
+const fewDeletions = 3;
+
+/** The most that a prune may delete from a set of `size` members, unless that is all of them. */
+export function deletionLimit(maxDeletes: MaxDeletes | undefined, size: number): number {
+  if (maxDeletes === undefined) return Math.max(fewDeletions, Math.floor(size / 2));
+  const [, amount, percent] = /^(\d+)(%?)$/.exec(String(maxDeletes)) ?? [];
+  if (amount === undefined) {
+    throw new KeelsonError(
+      "InvalidInput",
+      "maxDeletes must be a whole number, or a percentage such as 50%",
+    );
+  }
+  return percent ? Math.floor((size * Number(amount)) / 100) : Number(amount);
+}
+
+/**
+ * Whether deleting these from an inventory of `size` members is too much. The default limit also
+ * holds each against the set as it was when it left, so that what `--no-prune` let in beside the
+ * old members does not make them look few.
+ */
+export function exceedsLimit(
+  deletions: readonly Deletion[],
+  size: number,
+  maxDeletes: MaxDeletes | undefined,
+): boolean {
+  const exceeds = (some: readonly Deletion[], of: number): boolean =>
+    some.length + takenAlong(some) > deletionLimit(maxDeletes, of + takenAlong(some));
+  if (maxDeletes !== undefined) return exceeds(deletions, size);
+
+  const counted = deletions.filter(({ item }) => !item.left?.allowed);
+  const isUnknown = ({ takesAlong }: Deletion): boolean =>
+    !!takesAlong && takesAlong.count === undefined;
+  return (
+    counted.some((it) => it.item.left?.all || isUnknown(it)) ||
+    exceeds(counted, size) ||
+    [...groupBy(counted, ({ item }) => item.left?.of ?? size)].some(([of, some]) =>
+      exceeds(some, of),
+    )
+  );
+}
+
+/** The refusal of a prune past the limit. It names the namespaces, which show a wrong overlay best. */
+export function massDeletionError(
+  deletions: readonly Deletion[],
+  size: number,
+  input: readonly ObjectRef[],
+  maxDeletes: MaxDeletes | undefined,
+): KeelsonError {
+  const along = takenAlong(deletions);
+  const total = deletions.length + along;
+  const [from, to] = [namespacesOf(deletions.map(({ item }) => item.ref)), namespacesOf(input)];
+  const owner = deletions.find(({ takesAlong }) => takesAlong)?.item.ref;
+  const facts = [
+    `this would delete ${total} of the set's ${count(size + along, "object")}`,
+    from && `in ${from}`,
+    owner &&
+      `counting ${along || "all"} that ${owner.kind} resources such as ${owner.name} take along`,
+    from && to && from !== to && `while the input is for ${to}`,
+    maxDeletes !== undefined && `over the limit of ${deletionLimit(maxDeletes, size + along)}`,
+  ];
+  return new KeelsonError(
+    "Refused",
+    `${facts.filter(Boolean).join(", ")}. Is it the wrong input, only a part of it, or the wrong set name? Nothing was changed; if the deletions are meant, pass --max-deletes ${total}`,
+  );
+}
+
+function takenAlong(deletions: readonly Deletion[]): number {
+  return deletions.reduce((sum, { takesAlong }) => sum + (takesAlong?.count ?? 0), 0);
+}
+
+function namespacesOf(refs: readonly ObjectRef[]): string {
+  const all = refs.flatMap((ref) => (isNamespace(ref) ? ref.name : (ref.namespace ?? [])));
+  const names = [...new Set(all)].sort();
+  const rest = names.length > 5 ? ` and ${names.length - 5} more` : "";
+  if (names.length === 0) return "";
+  return `the namespace${names.length > 1 ? "s" : ""} ${names.slice(0, 5).join(", ")}${rest}`;
+}

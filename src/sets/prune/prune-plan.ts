@@ -1,0 +1,189 @@
+import { bears } from "../../apply/owner.js";
+import {
+  leaves,
+  planRemoval,
+  refuseFailures,
+  type Departure,
+  type Fate,
+  type Guard,
+  type Removal,
+} from "../../apply/removal.js";
+import type { Run } from "../../apply/run.js";
+import { writes, type Step } from "../../apply/step.js";
+import { KeelsonError } from "../../objects/errors.js";
+import { generatorOf } from "../../objects/generated-name.js";
+import type { Member } from "../inventory.js";
+import type { Observation } from "../observation.js";
+import type { ApplyOptions } from "../options.js";
+import { pruneRemoval, type Staying } from "../prune-guards.js";
+import type { SetIdentity } from "../set-identity.js";
+import { exceedsLimit, massDeletionError } from "./deletion-limit.js";
+import { refuseIncompleteInput } from "./incomplete-input.js";
+
+/** What becomes of the members that the input no longer declares. */
+export interface PrunePlan {
+  departures: Departure<Member>[];
+  /** The departures that end as they were planned. The prune judges the others afresh. */
+  settled: Departure<Member>[];
+  /** How to prune, once the members that stay have been written. */
+  removal(): Removal<Member>;
+  /** Rejects if the prune is likely a mistake. */
+  check(): Promise<void>;
+}
+
+export interface Pruning {
+  /** What the set held before the run. */
+  before: ReadonlyMap<string, Member>;
+  /** The inventory's members. The entries of those that depart are replaced by ones that say so. */
+  members: Map<string, Member>;
+  steps: readonly Step[];
+  seen: Observation["seen"];
+}
+
+const notPruned = { action: "kept", reason: "NoPrune", message: "pruning is off" } as const;
+
+export async function planPrune(
+  run: Run,
+  set: SetIdentity,
+  pruning: Pruning,
+  options: ApplyOptions,
+): Promise<PrunePlan> {
+  const { before, members, steps } = pruning;
+  const { maxDeletes, prune = true } = options;
+  const all = steps.map(({ declared }) => declared);
+  const input = all.map(({ ref }) => ref);
+  const departed = departedMembers(pruning);
+  const removalWith = (planned?: Staying["planned"]): Removal<Member> => {
+    const refs = [...input, set.inventory, ...(options.protect ?? [])];
+    const uids = new Set(all.map(({ id }) => members.get(id)?.uid));
+    return pruneRemoval(run, set, [...members.values()], options, { refs, uids, planned });
+  };
+  const written = (): Staying["planned"] =>
+    new Map(steps.filter(writes).map((it) => [it.declared.id, it.preview ?? it.declared.object]));
+
+  const departures: Departure<Member>[] =
+    !prune || departed.length === 0
+      ? departed.map((item) => ({ item, ...notPruned }))
+      : await planRemoval(
+          removalWith(written()),
+          departed,
+          options.verify ? [] : stillNeeded(departed, pruning, set),
+        );
+  noteWholeSet(departures, pruning);
+
+  const doomed = departures.filter(isDoomed);
+  const isTooMuch = exceedsLimit(doomed, before.size, maxDeletes);
+  const spared = departures.filter((it) => !leaves(it));
+  // What the plan spares or could not judge stays, if deleting it after all would break the limit.
+  const settled = exceedsLimit([...doomed, ...spared], before.size, maxDeletes)
+    ? spared.filter(({ item }) => maxDeletes !== undefined || !item.left?.allowed)
+    : [];
+  for (const departure of departures) members.set(departure.item.id, entryAfter(departure, doomed));
+
+  return {
+    departures,
+    settled,
+    removal() {
+      const removal = removalWith();
+      const lastGuards = asPlanned(departures, removal.lastGuards ?? []);
+      return { ...removal, lastGuards, planned: departures };
+    },
+    async check() {
+      // An outage may pass, or be mended by this run, so it fails only the prune.
+      refuseFailures(
+        run,
+        departures.filter(({ retryable }) => !retryable),
+      );
+      const pruned = departures.filter((it) => it.action && leaves(it)).map(({ item }) => item.ref);
+      await refuseIncompleteInput(all, pruned, { namespace: set.namespace, signal: run.signal });
+      if (isTooMuch) throw massDeletionError(doomed, before.size, input, maxDeletes);
+    },
+  };
+}
+
+function isDoomed({ action, live }: Departure<Member>): boolean {
+  return action === "deleted" && !live?.metadata.deletionTimestamp;
+}
+
+/** Copies of the members that are not declared, each with a note of the set that it left. */
+function departedMembers({ before, steps }: Pruning): Member[] {
+  const declared = new Set(steps.map(({ declared }) => declared.id));
+  const departed = [...before.values()].filter(({ id }) => !declared.has(id));
+  if (departed.length === 0) return [];
+  const wasDeclared = (id: string): boolean => before.has(id) && !before.get(id)?.left;
+  const of = [...before.keys()].filter(wasDeclared).length;
+  const arrivals = steps.map(({ declared }) => declared).filter(({ id }) => !wasDeclared(id));
+  const generators = new Set(arrivals.flatMap(({ ref }) => generatorOf(ref) ?? []));
+  return departed.map((member) => {
+    const hasSuccessor = generators.has(generatorOf(member.ref) ?? "");
+    return { ...member, left: member.left ?? { of, allowed: hasSuccessor || undefined } };
+  });
+}
+
+/** Notes it when two or more members leave now, and the input has nothing in common with the last. */
+function noteWholeSet(departures: readonly Departure<Member>[], { before }: Pruning): void {
+  const leaving = departures.filter(({ item }) => !before.get(item.id)?.left);
+  const present = leaving.filter(({ action, reason }) => action && reason !== "NotOwned");
+  const isWhole = leaving.every(
+    ({ item: { left } }) => left?.of === leaving.length && !left.allowed,
+  );
+  if (!isWhole || present.length < 2) return;
+  for (const { item } of leaving) item.left = { of: leaving.length, all: true };
+}
+
+/**
+ * The entry that is stored if the plan passes its checks. A deletion that has passed the limit
+ * once needs no flag from the run that finishes it.
+ */
+function entryAfter(departure: Departure<Member>, doomed: readonly Departure<Member>[]): Member {
+  const { item, live, action } = departure;
+  const { of = 0 } = item.left ?? {};
+  const uid = action === "kept" && live ? live.metadata.uid : item.uid;
+  if (isDoomed(departure)) return { ...item, left: { of, allowed: true } };
+  const isAccepted = item.left?.all && doomed.some((it) => it.item.left?.all);
+  return { ...item, uid, ...(isAccepted && { left: { of } }) };
+}
+
+/** The members that a workload needed at the last run, where that workload has not changed since. */
+function stillNeeded(
+  departed: readonly Member[],
+  { members, steps, seen }: Pruning,
+  set: SetIdentity,
+): Departure<Member>[] {
+  const unchanged = new Set(
+    steps.flatMap((it) => (it.action === "unchanged" ? it.declared.id : [])),
+  );
+  return departed.flatMap((item): Departure<Member>[] => {
+    const [live, { neededBy }] = [seen.get(item.id), item];
+    if (!neededBy || !live || live instanceof KeelsonError || !bears(live, set.labels)) return [];
+    const { id, generation, message } = neededBy;
+    const holds = unchanged.has(id) && members.get(id)?.generation === generation;
+    if (!holds || live.metadata.uid !== item.uid) return [];
+    return [{ item, live, action: "kept", reason: "InUse", message, neededBy }];
+  });
+}
+
+/**
+ * Makes the last guards leave to the next run a deletion that was never counted: of a member that
+ * was planned as gone or released, or of one that has come to take more along.
+ */
+function asPlanned(
+  departures: readonly Departure<Member>[],
+  guards: readonly Guard<Member>[],
+): Guard<Member>[] {
+  const plans = new Map(departures.map((it) => [it.item.id, it]));
+  const guard: Guard<Member> = async (live, item, context) => {
+    let fate: Fate | undefined;
+    for (const each of guards) fate ??= await each(live, item, context);
+    if (live.metadata.deletionTimestamp || (fate && fate.action !== "deleted")) return fate;
+    const plan: Fate = plans.get(item.id) ?? {};
+    const [now, then] = [fate, plan].map((it) =>
+      it?.takesAlong ? (it.takesAlong.count ?? Infinity) : 0,
+    );
+    const wasCounted = (plan.action === "deleted" || !leaves(plan)) && Number(now) <= Number(then);
+    if (wasCounted) return fate;
+    const message = "it changed after the run was planned; the next run prunes it";
+    return { action: "kept", reason: "Changed", message };
+  };
+  return [guard];
+}

@@ -1,0 +1,182 @@
+import { describe, it } from "vitest";
+import {
+  annotated,
+  configMap,
+  deployment,
+  job,
+  namespaceObject,
+  secret,
+} from "../support/objects.js";
+import { uniqueName } from "../support/sandbox.js";
+import { eventually, failure, fates, reaction, scenario } from "../support/scenario.js";
+
+describe.concurrent("recreating a Job", () => {
+  async function withJob(t, fail, phase) {
+    const s = await scenario(t);
+    await s.set.apply([job("migrate", { fail })], { wait: false });
+    const pod = await eventually(async () => {
+      const [pod] = (await s.admin.client.list("Pod", { namespace: s.namespace })).items;
+      t.expect(pod).toMatchObject({ status: { phase, containerStatuses: [{}] } });
+      return pod;
+    });
+    return { ...s, pod, next: [job("migrate", { image: "example.invalid/app:2" })] };
+  }
+
+  it("waits until it has finished", async (t) => {
+    const { set, link, tamper, live, pod, next } = await withJob(t, "never-ready", "Running");
+    let deletesWhileRunning;
+    const onEvent = reaction(t, "waiting", () => {
+      deletesWhileRunning = link.writes().filter(({ method }) => method === "DELETE");
+      return tamper("Pod", pod.metadata.name, {
+        metadata: annotated({ "sandbox.keelson.dev/fail": null }),
+      });
+    });
+    t.expect(fates(await set.apply(next, { recreate: true, onEvent }))).toEqual({
+      "Job/migrate": "recreated",
+    });
+    t.expect(deletesWhileRunning).toEqual([]);
+    t.expect((await live("Job", "migrate")).spec.template.spec.containers[0].image).toContain(":2");
+  });
+
+  it("does not wait for one that can never start", async (t) => {
+    const { set, next } = await withJob(t, "image-pull", "Pending");
+    t.expect(fates(await set.apply(next, { recreate: true }))).toEqual({
+      "Job/migrate": "recreated",
+    });
+  });
+});
+
+describe.concurrent("an empty value of a Secret", () => {
+  const valueIn = async (live) => atob((await live("Secret", "s")).data.token);
+
+  it("leaves what an operator filled in", async (t) => {
+    const { set, tamper, live } = await scenario(t);
+    await set.apply([secret("s", { token: "" })]);
+    await tamper("Secret", "s", { data: { token: btoa("filled") } });
+    t.expect(fates(await set.apply([secret("s", { token: "" })]))).toEqual({});
+    await set.apply([secret("s", { token: "", more: "x" })]);
+    t.expect(await valueIn(live)).toBe("filled");
+  });
+
+  it("leaves it through an adoption", async (t) => {
+    const { set, admin, namespace, live } = await scenario(t);
+    await admin.client.apply(secret("s", { token: "filled" }, { namespace }), {
+      fieldManager: "helm",
+    });
+    await set.apply([secret("s", { token: "" })], { adopt: true });
+    await set.apply([secret("s", { token: "", more: "x" })]);
+    t.expect(await valueIn(live)).toBe("filled");
+  });
+
+  it("empties what the set itself had set", async (t) => {
+    const { set, live } = await scenario(t);
+    await set.apply([secret("s", { token: "ours" })]);
+    await set.apply([secret("s", { token: "" })]);
+    t.expect(await valueIn(live)).toBe("");
+  });
+});
+
+it.concurrent(
+  "leaves replicas to an autoscaler outside the set, for as long as it exists",
+  async (t) => {
+    const { set, outside, live, admin, namespace } = await scenario(t);
+    const web = (spec, image?) => [deployment("web", { spec, image })];
+    const replicas = async () => (await live("Deployment", "web")).spec.replicas;
+    await set.apply(web({ replicas: 1 }));
+    const scaleTargetRef = { apiVersion: "apps/v1", kind: "Deployment", name: "web" };
+    const autoscaler = { kind: "HorizontalPodAutoscaler", metadata: { name: "web" } };
+    await outside([{ ...autoscaler, spec: { scaleTargetRef, minReplicas: 3, maxReplicas: 5 } }]);
+    await eventually(async () => t.expect(await replicas()).toBe(3));
+
+    t.expect(fates(await set.apply(web({ replicas: 1 })))).toEqual({});
+    const events = [];
+    await set.apply(web({ replicas: 2 }, "example.invalid/app:2"), {
+      onEvent: (it) => events.push(it),
+    });
+    t.expect(await replicas()).toBe(3);
+    t.expect(events).toContainEqual({
+      type: "warning",
+      message: t.expect.stringContaining("left to HorizontalPodAutoscaler"),
+    });
+
+    await admin.manager.delete([autoscaler], { namespace });
+    await set.apply(web({ replicas: 1 }));
+    t.expect(await replicas()).toBe(1);
+  },
+);
+
+describe.concurrent("a label of a Namespace that the set did not create", () => {
+  const level = (value) => ({ labels: { "pod-security.kubernetes.io/enforce": value } });
+
+  it("is a conflict until it is adopted", async (t) => {
+    const [{ set, outside, tamper, link }, name] = [await scenario(t), uniqueName("ns")];
+    await outside([namespaceObject(name, level("restricted"))]);
+    const input = [namespaceObject(name, level("privileged"))];
+    t.expect((await failure(set.apply(input))).message).toMatch(/enforce.*"someone".*--adopt/);
+    t.expect(link.writes()).toEqual([]);
+
+    await set.apply([namespaceObject(name)]);
+    t.expect(fates((await failure(set.apply(input))).changes)).toEqual({
+      [`Namespace/${name}`]: "failed Conflict",
+    });
+    await set.apply(input, { adopt: true });
+    await tamper("Namespace", name, { metadata: level("baseline") });
+    t.expect(fates(await set.apply(input))).toEqual({ [`Namespace/${name}`]: "configured" });
+  });
+
+  it("is the set's to change if the set put it there", async (t) => {
+    const [{ set, outside }, name] = [await scenario(t), uniqueName("ns")];
+    await outside([namespaceObject(name)]);
+    await set.apply([namespaceObject(name, level("baseline"))]);
+    t.expect(fates(await set.apply([namespaceObject(name, level("restricted"))]))).toEqual({
+      [`Namespace/${name}`]: "configured",
+    });
+  });
+});
+
+describe.concurrent("adoption from a GitOps tool", () => {
+  const flux = {
+    labels: {
+      "kustomize.toolkit.fluxcd.io/name": "apps",
+      "kustomize.toolkit.fluxcd.io/namespace": "flux-system",
+    },
+  };
+  const argo = annotated({ "argocd.argoproj.io/tracking-id": "apps:/ConfigMap:x/m" });
+  const marksOf = ({ metadata }) =>
+    Object.keys({ ...metadata.labels, ...metadata.annotations }).filter((it) =>
+      /fluxcd|argo/.test(it),
+    );
+
+  it.for([
+    ["kustomize-controller", flux, "Flux"],
+    ["argocd-controller", argo, "Argo CD"],
+  ])("takes the tracking marks and the fields of %s", async ([fieldManager, marks, tool], t) => {
+    const { set, admin, namespace, live } = await scenario(t);
+    await admin.client.apply(configMap("m", { a: "x", b: "x" }, { namespace, ...marks }), {
+      fieldManager,
+    });
+    const input = [configMap("m", { a: "x", b: "x" })];
+    t.expect((await failure(set.apply(input))).message).toContain(`belongs to ${tool}`);
+    t.expect(
+      (await failure(set.apply([configMap("m", {}, marks)], { adopt: true }))).message,
+    ).toContain("remove that from the input");
+    await set.apply(input, { adopt: true });
+    t.expect(marksOf(await live("ConfigMap", "m"))).toEqual([]);
+    await set.apply([configMap("m", { a: "x" })]);
+    t.expect((await live("ConfigMap", "m")).data).toEqual({ a: "x" });
+  });
+
+  it.for([{}, annotated({ "keelson.dev/apply": "once" })])(
+    "takes marks off a member, whoever set them: %j",
+    async (metadata, t) => {
+      const { set, tamper, live } = await scenario(t);
+      const input = [configMap("m", undefined, metadata)];
+      await set.apply(input);
+      await tamper("ConfigMap", "m", { metadata: { ...flux, ...argo } });
+      t.expect(fates(await set.apply(input, { adopt: true }))).toEqual({
+        "ConfigMap/m": "adopted",
+      });
+      t.expect(marksOf(await live("ConfigMap", "m"))).toEqual([]);
+    },
+  );
+});
