@@ -1,8 +1,8 @@
 import { scrubSecret } from "../../client/server-text.js";
+import { secretsIn } from "../../objects/embedded-secrets.js";
 import { leavesOf } from "../../objects/field-path.js";
 import type { NamespacedName } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { secretValuePaths } from "../../objects/secret-values.js";
 import { substitute, type Variables } from "../../sources/variables.js";
 import type { Hub } from "../hub.js";
 import { digestOfJson } from "../reconciler/digest.js";
@@ -32,7 +32,7 @@ export async function resolveManifest(
   // A Manifest's readers may have no right to its ConfigMap, and must not test guesses at a Secret in it.
   const salt =
     source.configMap &&
-    secretValuePaths(content.objects).length > 0 &&
+    secretsIn(content.objects).length > 0 &&
     (await uidOfConfigMap(hub, { namespace, name: source.configMap.name }, signal));
   const revision = salt ? digestOfJson([salt, content.revision]) : content.revision;
   return {

@@ -1,7 +1,8 @@
 import { leafPathsOf, fieldSetOf, locate, startsWith } from "../../apply/field-sets.js";
 import { appliedBy } from "../../apply/managers.js";
+import { lastAppliedAnnotation } from "../../apply/normalize.js";
 import type { PlanEntry } from "../../objects/change-set.js";
-import { parsePointer } from "../../objects/field-path.js";
+import { parsePointer, withField } from "../../objects/field-path.js";
 import { idOf } from "../../objects/identity.js";
 import type { Scheme } from "../../objects/scheme.js";
 import { secretValuePaths, withoutSecretValues } from "../../objects/secret-values.js";
@@ -34,7 +35,10 @@ export function digestsOf(spec: ResolvedSpec, scheme: Scheme): Digests {
   const whole = digestOfJson(objects);
   const blanked = objects.map((object) => {
     const paths = secretValuePaths(withKind(object, scheme));
-    return paths.length > 0 ? withoutSecretValues({ ...object }, paths) : object;
+    if (paths.length === 0) return object;
+    // An exported Secret repeats its values in kubectl's annotation, which is never applied.
+    const lastApplied = ["metadata", "annotations", lastAppliedAnnotation];
+    return withField(withoutSecretValues({ ...object }, paths), lastApplied, undefined);
   });
   if (blanked.every((object, index) => object === objects[index]))
     return { digest: whole, revision: revision ?? whole };
