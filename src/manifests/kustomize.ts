@@ -3,7 +3,9 @@ import { readdir } from "node:fs/promises";
 import { resolve } from "node:path";
 import { throwIfAborted } from "../objects/errors.js";
 import type { KubeObject } from "../objects/kube-object.js";
+import { setOmissions } from "../objects/origin.js";
 import { reaching } from "./files.js";
+import { checkKustomization, kustomizationNames } from "./kustomization-files.js";
 import { inputError, maxBytes } from "./limits.js";
 import { parseManifests } from "./parse.js";
 import type { ReadOptions } from "./read.js";
@@ -12,8 +14,6 @@ const builders = [
   ["kustomize", "build"],
   ["kubectl", "kustomize"],
 ] as const;
-
-const fileNames = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 interface Outcome {
   error: ExecFileException | null;
@@ -30,7 +30,7 @@ export async function readKustomization(
   { onWarning, signal }: Pick<ReadOptions, "onWarning" | "signal"> = {},
 ): Promise<KubeObject[]> {
   const names = await reaching(folder, signal, () => readdir(folder));
-  if (!fileNames.some((name) => names.includes(name))) {
+  if (!kustomizationNames.some((name) => names.includes(name))) {
     throw inputError(folder, "the folder has no kustomization.yaml; read plain files with -f");
   }
   for (const [program, verb] of builders) {
@@ -46,8 +46,13 @@ export async function readKustomization(
       onWarning?.(`${folder}: ${warning}`);
     }
     const objects = parseManifests(stdout, { source: `${folder} (built)`, onWarning });
-    if (objects.length > 0) return objects;
-    throw inputError(folder, "the kustomization holds no objects; does it list its resources?");
+    if (objects.length === 0) {
+      throw inputError(folder, "the kustomization holds no objects; does it list its resources?");
+    }
+    const empty = await reaching(folder, signal, () => checkKustomization(folder, signal));
+    for (const message of empty) onWarning?.(message);
+    if (empty.length > 0) setOmissions(objects, [{ empty, skipped: () => [] }]);
+    return objects;
   }
   throw inputError(folder, "building a kustomization needs kustomize or kubectl on PATH");
 }

@@ -1,8 +1,22 @@
+import { KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import { isFields } from "../objects/kube-object.js";
 import { secretValuePaths } from "../objects/secret-values.js";
-import { inputError } from "./limits.js";
 import { countLines, type Passage } from "./passage.js";
+
+const problems = {
+  tag: "invalid YAML: an unknown tag; quote a value that starts with !",
+  anchor: "an anchor is never used; quote a value that starts with &",
+  comment:
+    'a comment stands where the value should; quote a value that starts with #, or write "" for none',
+};
+
+/** YAML would take an unquoted value, or its start, for syntax, and drop it without a word. */
+export class LostValueError extends KeelsonError {
+  constructor(place: string, takenFor: keyof typeof problems) {
+    super("InvalidInput", `${place}: ${problems[takenFor]}`);
+  }
+}
 
 /** After a key: a comment with no space after its `#`, or an anchor before unquoted text. */
 const suspect = /: +(?:#+[^\s#]|&(\S+) +[^\s"'|>#])/g;
@@ -24,16 +38,10 @@ export function refuseLostValues(values: unknown[], { text, line }: Passage, sou
         ? blank.has(key)
         : secret.has(key) && !(aliases ??= aliasesIn(text)).has(anchor);
     if (!isLost) continue;
-    throw inputError(
-      `${source}:${line + countLines(text, 0, index)}`,
-      anchor === undefined
-        ? 'a comment stands where the value should; quote a value that starts with #, or write "" for none'
-        : unusedAnchor,
-    );
+    const place = `${source}:${line + countLines(text, 0, index)}`;
+    throw new LostValueError(place, anchor === undefined ? "comment" : "anchor");
   }
 }
-
-export const unusedAnchor = "an anchor is never used; quote a value that starts with &";
 
 /** The name of every alias, and of whatever else looks like one. */
 export function aliasesIn(text: string): Set<string> {

@@ -2,7 +2,7 @@ import { loadAll, YAMLException, type LoadOptions, type State } from "js-yaml";
 import { isFields } from "../objects/kube-object.js";
 import { expandAliases, mergeKey, orderedKey } from "./aliases.js";
 import { inputError, maxDepth, tooDeep } from "./limits.js";
-import { aliasesIn, refuseLostValues, unusedAnchor } from "./lost-values.js";
+import { aliasesIn, LostValueError, refuseLostValues } from "./lost-values.js";
 import { countLines, warnOfRepeatedKey } from "./passage.js";
 import type { Document, Passage, Reading } from "./passage.js";
 import { isKnownTag, plainTag, schemas } from "./scalars.js";
@@ -18,7 +18,6 @@ type ParsedNode = Omit<State, "result"> & {
 const colon = /\s*:\s/y;
 const firstContent = /^ *[^\s#]/m;
 const firstToken = /^[ \t]*[^\s#]/m;
-const unknownTag = "invalid YAML: an unknown tag; quote a value that starts with !";
 
 /** Parses the YAML between two `---` lines. That is one document, unless `...` ends one. */
 export function parseYaml(passage: Passage, reading: Reading): Document[] {
@@ -76,13 +75,13 @@ function load(
   function inspect(node: ParsedNode, start: number): void {
     const { result, tag } = node;
     if (++values > room) allowance.takeValues(values, place);
-    if (!isKnownTag(tag)) throw inputError(placeAfter(start), unknownTag);
+    if (!isKnownTag(tag)) throw new LostValueError(placeAfter(start), "tag");
     if (node.anchor !== null) {
       anchors = true;
       // `password: &abc` is an anchor on no value.
       const isBlank = result === null && tag === null;
       if (isBlank && !(aliases ??= aliasesIn(text)).has(node.anchor)) {
-        throw inputError(placeAfter(start), unusedAnchor);
+        throw new LostValueError(placeAfter(start), "anchor");
       }
     }
     if (Array.isArray(result) && result.includes(null)) emptyEntries = true;

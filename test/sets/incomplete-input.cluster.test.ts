@@ -1,11 +1,12 @@
 import { mkdir, mkdtemp, rm, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { afterAll, describe, it } from "vitest";
-import { readManifests } from "../../src/index.js";
+import { delimiter, dirname, join } from "node:path";
+import { afterAll, beforeAll, describe, it, vi } from "vitest";
+import { readKustomization, readManifests } from "../../src/index.js";
 import { toYaml } from "../../src/manifests/write.js";
 import { keelson } from "../support/command.js";
 import { configMap } from "../support/objects.js";
+import { program } from "../support/programs.js";
 import { actions, failure, scenario } from "../support/scenario.js";
 
 const root = await mkdtemp(join(tmpdir(), "keelson-incomplete-"));
@@ -77,6 +78,34 @@ describe.concurrent("an incomplete input", () => {
       code: 0,
       stderr: t.expect.stringContaining("warning: standard input holds no objects"),
     });
+  });
+});
+
+describe.concurrent("a kustomization", () => {
+  beforeAll(async () => {
+    vi.stubEnv("PATH", `${dirname(await program("kustomize"))}${delimiter}${process.env.PATH}`);
+    return () => void vi.unstubAllEnvs();
+  });
+  const overlay = (web) => ({
+    "prod/kustomization.yaml": "resources: [../base]",
+    "base/kustomization.yaml": "resources: [a.yaml, web.yaml]",
+    "base/a.yaml": yaml("a"),
+    "base/web.yaml": web,
+  });
+
+  it("with a blank file in its base prunes nothing", async (t) => {
+    const { set, folder } = await shop(t, overlay(""));
+    const error = await failure(set.apply(await readKustomization(join(folder, "prod"))));
+    t.expect(error.message).toMatch(/base.web\.yaml holds no objects.*nothing was changed/);
+  });
+
+  it("is refused for a tag that kustomize drops, and for giving nothing", async (t) => {
+    const folder = await folderOf({
+      ...overlay(yaml("web").replace("k: v", "k: !Xk29")),
+      "none/kustomization.yaml": "resources: []\nnamePrefix: x",
+    });
+    await t.expect(readKustomization(join(folder, "prod"))).rejects.toThrow(/web\.yaml:3: .*tag/);
+    await t.expect(readKustomization(join(folder, "none"))).rejects.toThrow("holds no objects");
   });
 });
 
