@@ -3,6 +3,7 @@ import type { Cluster } from "../cluster/cluster.js";
 import { connect } from "../cluster/connect.js";
 import type { ChangeSet, RunEvent } from "../objects/change-set.js";
 import { KeelsonError } from "../objects/errors.js";
+import { markFilled } from "../objects/origin.js";
 import type { SetInput } from "../sets/input.js";
 import type { ObjectSet } from "../sets/object-set.js";
 import { substitute, type Variables } from "../sources/variables.js";
@@ -75,8 +76,12 @@ export async function setInputOf(
     signal: invocation.signal,
   });
   const implied = context === undefined ? undefined : { cluster: context };
-  const read = async (signal: AbortSignal): ReturnType<Input> =>
-    substitute(await input({ signal, onWarning }), variables, { implied });
+  const read = async (signal: AbortSignal): ReturnType<Input> => {
+    const objects = substitute(await input({ signal, onWarning }), variables, { implied });
+    // Nothing changes them from here on, so the run need not search any of them again.
+    objects.forEach(markFilled);
+    return objects;
+  };
   return flags.filename?.every(isAtRest) ? read : read(invocation.signal);
 }
 

@@ -17,6 +17,14 @@ export function isCiphertext(value: unknown): boolean {
  */
 export function findCiphertext(value: unknown): FieldPath | undefined {
   if (typeof value !== "object" || value === null) return isCiphertext(value) ? [] : undefined;
+  if (Array.isArray(value)) {
+    // Every object of every run passes through here, and for...in is slow on a list.
+    for (let index = 0; index < value.length; index++) {
+      const below = findCiphertext(value[index]);
+      if (below) return [String(index), ...below];
+    }
+    return undefined;
+  }
   const fields = value as Fields;
   const { kind } = fields;
   if (typeof kind === "string" && kind.includes("Sops") && !isCiphertext(kind)) return undefined;

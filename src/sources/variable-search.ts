@@ -17,7 +17,7 @@ export function holdsBase64({ kind }: Fields, field: string): boolean {
  */
 export function mentionsVariable(value: unknown, levels: number, base64 = false): boolean {
   if (typeof value === "string") {
-    return value.includes(opening) || (base64 && encodedOpening.test(value));
+    return hasOpening(value) || (base64 && encodedOpening.test(value));
   }
   if (typeof value !== "object" || value === null) return false;
   if (levels < 0) return true;
@@ -27,10 +27,14 @@ export function mentionsVariable(value: unknown, levels: number, base64 = false)
   }
   const fields = value as Fields;
   for (const key in fields) {
-    if (key.includes(opening)) return true;
+    if (hasOpening(key)) return true;
     const encoded =
       base64 || ((key === "data" || key === "binaryData") && holdsBase64(fields, key));
     if (mentionsVariable(fields[key], levels - 1, encoded)) return true;
   }
   return false;
+}
+
+function hasOpening(text: string): boolean {
+  return text.length >= opening.length && text.includes("$") && text.includes(opening);
 }

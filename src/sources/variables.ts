@@ -44,7 +44,7 @@ export function substitute<T extends object>(
   const room = { characters: mostInserted };
   let sources: Set<string> | undefined;
   return objects.map((object) => {
-    if (!isFields(object) || !mentionsVariable(object, deepest) || isFilled(object)) return object;
+    if (!isFields(object) || isFilled(object) || !mentionsVariable(object, deepest)) return object;
     const name = `${String(object.kind)}/${fieldAt<string>(object, "metadata", "name")}`;
     const isSource = implied && (sources ??= sourcesOf(objects)).has(name);
     const filling = { secret, implied: isSource ? undefined : implied };
