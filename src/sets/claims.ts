@@ -6,6 +6,7 @@ import { fieldAt } from "../objects/field-path.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { readInventory } from "./inventory-secret.js";
 import type { ClaimantDetails, Inventory } from "./inventory.js";
+import { knownMembers } from "./inventory/known-members.js";
 import { awaitUnlocked, Lock } from "./lock.js";
 import type { Claim, Keeping } from "./options.js";
 import type { SetIdentity } from "./set-identity.js";
@@ -63,7 +64,7 @@ export function isSameClaim(before: Claimed | undefined, after: Claimed | undefi
   return isDeepStrictEqual(stored(before), stored(after));
 }
 
-/** Stores a claimant's details, and nothing else. A set that it does not keep is left alone. */
+/** Stores a claimant's details, and writes no member. A set that it does not keep is left alone. */
 export async function recordClaim(run: Run, set: SetIdentity, claim: ClaimRecord): Promise<void> {
   const claimed = { claimant: claim.name, claimantDetails: claim.details };
   const isOutdated = (inventory: Inventory): boolean =>
@@ -73,7 +74,9 @@ export async function recordClaim(run: Run, set: SetIdentity, claim: ClaimRecord
     if (!found || !isOutdated(found.inventory)) return;
     const stored = await awaitUnlocked(run, set, found);
     if (!stored || !isOutdated(stored.inventory)) return;
-    const inventory = { ...stored.inventory, ...claimed };
+    // Once it is written, an inventory no longer shows that it was restored.
+    const members = await knownMembers(run, set, { stored, seen: new Map() }, []);
+    const inventory = { ...stored.inventory, ...claimed, members };
     const lock = await Lock.acquire(run, set, stored, inventory);
     if (lock) return lock.release(inventory);
   }

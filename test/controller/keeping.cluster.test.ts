@@ -155,18 +155,26 @@ describe.concurrent("drift: Report on a hub that is restored without status", ()
     return { ...team, store, restore, values };
   }
 
-  it("leaves the drift, also of a Secret, and applies the next revision", async () => {
-    const { namespace, store, restore, until, values } = await reporting();
-    await tamper(namespace, "a", "hotfix");
-    const patch = { stringData: { password: "by hand" } };
-    await world.admin.client.patch("Secret", { namespace, name: "db", patch });
-    await restore(configMap("a"), configMap("b"), db("one"));
-    await until("shop", { reason: "Drifted", revision: containing("sha256"), objects: 3 });
-    expect(await values()).toEqual(["hotfix", "by hand"]);
-    await store(configMap("a"), configMap("b"), db("two"));
-    await until("shop");
-    expect(await values()).toEqual(["v", "two"]);
-  });
+  it.for(["1", "2"])(
+    "leaves the drift, also of a Secret in format %s, and applies the next revision",
+    async (version) => {
+      const { namespace, store, restore, until, values } = await reporting();
+      const inventory = { namespace, name: "keelson.shop" };
+      await world.admin.client.patch("Secret", {
+        ...inventory,
+        patch: { stringData: { version } },
+      });
+      await tamper(namespace, "a", "hotfix");
+      const patch = { stringData: { password: "by hand" } };
+      await world.admin.client.patch("Secret", { namespace, name: "db", patch });
+      await restore(configMap("a"), configMap("b"), db("one"));
+      await until("shop", { reason: "Drifted", revision: containing("sha256"), objects: 3 });
+      expect(await values()).toEqual(["hotfix", "by hand"]);
+      await store(configMap("a"), configMap("b"), db("two"));
+      await until("shop");
+      expect(await values()).toEqual(["v", "two"]);
+    },
+  );
 
   it("leaves new drift of an object whose earlier drift was put in the source", async () => {
     const { namespace, store, restore, until, values } = await reporting();

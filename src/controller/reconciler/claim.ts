@@ -1,7 +1,6 @@
-import type { OwnerReference } from "kubernetes-types/meta/v1.js";
+import { isFleet } from "../../apply/kinds.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { groupOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
 import type { ClaimRecord } from "../../sets/claims.js";
@@ -23,10 +22,6 @@ export interface Claiming {
 
 export function claimantOf(resource: ObjectHead): string {
   return `${resource.kind} ${keyOf(resource)}`;
-}
-
-export function isFleet({ apiVersion, kind }: OwnerReference): boolean {
-  return kind === "Fleet" && groupOf(apiVersion) === "keelson.dev";
 }
 
 /** What the inventory of a resource's set holds of it. */

@@ -1,4 +1,5 @@
 import { leafPathsOf, fieldSetOf, locate, startsWith } from "../../apply/field-sets.js";
+import { holdsSecretValues } from "../../apply/kinds.js";
 import { appliedBy } from "../../apply/managers.js";
 import { lastAppliedAnnotation } from "../../apply/normalize.js";
 import type { PlanEntry } from "../../objects/change-set.js";
@@ -78,14 +79,24 @@ export async function changesSource<T extends Reconciled>(
   if (found.planned?.stored?.claimant !== claim.name) return true;
   if (entries.some(({ action }) => action === "deleted" || action === "released")) return true;
 
-  // The digest of a member that needed no write may be out of date.
-  const harmless = state === "Unknown" ? ["skipped", "unchanged"] : ["skipped"];
+  const { stored, edited } = found.planned;
   const actions = new Map(entries.map((entry) => [idOf(entry), entry.action]));
-  if ([...found.planned.edited].some((id) => !harmless.includes(actions.get(id) ?? "")))
-    return true;
+  const isEdited = (id: string): boolean => {
+    const member = stored.members.get(id);
+    // Format 1's digest of a Secret is dropped on reading, and stays absent until the next apply.
+    if (member && !member.digest && holdsSecretValues(member.ref))
+      return !member.uid && actions.get(id) === "created";
+    // The digest of a member that needed no write may be out of date.
+    const needsNoWrite = state === "Unknown" && actions.get(id) === "unchanged";
+    return actions.get(id) !== "skipped" && !needsNoWrite;
+  };
+  if ([...edited].some(isEdited)) return true;
   // The inventory's digests leave out Secret values, so any of those may be what has changed.
-  if (state === "Changed") return written.some(({ after }) => secretValuePaths(after).length > 0);
-  return changesSecretValue(pass, written);
+  return state === "Changed" ? written.some(hasSecretValues) : changesSecretValue(pass, written);
+}
+
+function hasSecretValues(entry: PlanEntry): boolean {
+  return holdsSecretValues(entry) || secretValuePaths(entry.after).length > 0;
 }
 
 /** Whoever edits a value takes it from our field manager. One that is still ours is as we applied it. */
@@ -93,12 +104,10 @@ async function changesSecretValue<T extends Reconciled>(
   { cluster, signal }: Pass<T>,
   written: readonly PlanEntry[],
 ): Promise<boolean> {
-  for (const entry of written) {
-    const secret = secretValuePaths(entry.after);
+  for (const entry of written.filter(hasSecretValues)) {
     const differing = (entry.fields ?? [])
       .filter(({ manager, before }) => manager === undefined && before !== undefined)
-      .map(({ path }) => parsePointer(path))
-      .filter((path) => secret.some((value) => startsWith(path, value)));
+      .map(({ path }) => parsePointer(path));
     // A recreation, as of an immutable Secret, has no dry run to show its fields.
     if (entry.action === "recreated" && !entry.fields) return true;
     if (differing.length === 0) continue;

@@ -1,4 +1,5 @@
 import type { OwnerReference } from "kubernetes-types/meta/v1.js";
+import { isFleet } from "../../apply/kinds.js";
 import type { ApiResource } from "../../client/discovery.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { sleep } from "../../objects/duration.js";
@@ -6,7 +7,6 @@ import { hasCode } from "../../objects/errors.js";
 import { groupOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { KindRef } from "../../objects/scheme.js";
-import { isFleet } from "./claim.js";
 
 interface Inquiry {
   client: KubeClient;
