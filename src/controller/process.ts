@@ -83,7 +83,7 @@ export class ControllerProcess {
     this.#ready = true;
     this.#log.info({ shard: `${shard.index}/${shard.count}` }, "reconciling");
     try {
-      await Promise.all([manifests.run(signal), runFleets(hub, signal)]);
+      await Promise.all([manifests.run(signal), runFleets(hub, pool, signal)]);
     } finally {
       this.#leading = undefined;
       await pool.close();

@@ -1,5 +1,6 @@
 import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
+import { ClusterPool } from "../../src/cluster/cluster-pool.js";
 import { runFleets } from "../../src/controller/fleet/fleet-controller.js";
 import { fleetKind } from "../../src/controller/fleet/fleet-schema.js";
 import { openHub } from "../../src/controller/hub.js";
@@ -28,7 +29,7 @@ async function stage(clusters: number, rollout: object) {
   const owns = (key) => key.startsWith(`${namespace}/`);
   const log = pino({ enabled: false });
   const hub = await openHub({ cluster, log, owns, observe() {} }, caches.signal);
-  const running = runFleets(hub, life.signal);
+  const running = runFleets(hub, new ClusterPool(cluster), life.signal);
   onTestFinished(async () => {
     caches.abort();
     life.abort();
@@ -122,7 +123,7 @@ test("a changed selector deletes no set until that is allowed, and a changed Sec
     matchExpressions: [{ key: "tier", operator: "NotIn", values }],
   });
   await patch("Secret", "c4", { labels: { tier: "edge" } });
-  await edit({ departure: "Delete", clusters: without("edge") });
+  await edit({ departure: "Delete", departureDelay: "0s", clusters: without("edge") });
   const message = await reaches("SelectorChanged", { state: "Warning" });
   expect(message).toMatch(/^spec.clusters has changed, and c4 would lose the set/);
   expect(await names()).toBe("c0 c1 c2 c3 c4");
@@ -141,7 +142,7 @@ test("a changed selector deletes no set until that is allowed, and a changed Sec
   freeze();
   await patch("Secret", "c2", { labels: { tier: "core" } });
   await edit({ clusters: without("edge", "retired", "core") });
-  expect(await reaches("SelectorChanged")).toContain("c2 would lose");
+  expect(await reaches("TooManyDepartures")).toContain("c2 would lose");
   await edit({ clusters: without("edge", "retired") });
   await reaches("CatchingUp", { clusters: 3 });
   expect(await names()).toBe("c0 c1 c2");
@@ -156,7 +157,7 @@ test("an allowance outlasts a refusal to dismiss one of its clusters", async () 
   const clusters = { matchExpressions: [{ key: "edge", operator: "DoesNotExist" }] };
   await edit({ departure: "Delete", clusters });
   const [, key, token] = await until(async () => {
-    const message = await reaches("SelectorChanged");
+    const message = await reaches("TooManyDepartures");
     expect(message).toMatch(/c3.*c4 would lose/);
     return /annotated (\S+)=(\w+)/.exec(message);
   });
@@ -168,10 +169,22 @@ test("an allowance outlasts a refusal to dismiss one of its clusters", async () 
   await until(async () => expect(await manifests()).toHaveLength(3));
 });
 
+test("a loop that mislabels Secrets one by one is held, and deletes nothing", async () => {
+  const { client, namespace, link, edit, reaches, manifests } = await rolledOut(8);
+  await edit({ departure: "Delete" });
+  for (let at = 7; at > 0; at--) {
+    const patch = { metadata: { labels: { "keelson.dev/cluster": null } } };
+    await client.patch("Secret", { namespace, name: `c${at}`, patch });
+    await reaches(at === 7 ? "CatchingUp" : "TooManyDepartures", { clusters: at });
+  }
+  expect(await manifests()).toHaveLength(8);
+  expect(link.writes().map(({ method }) => method)).not.toContain("DELETE");
+});
+
 /** A Fleet that has rolled out leave to delete its set, data and all. */
 async function mayDelete(clusters: number) {
   const fleet = await stage(clusters, { waves: ["100%"], rollback: true });
-  await fleet.edit({ departure: "Delete", template: { deleteData: true } });
+  await fleet.edit({ departure: "Delete", departureDelay: "0s", template: { deleteData: true } });
   const policies = async () =>
     (await fleet.manifests()).map(({ spec }) => `${spec.deletion} ${spec.deleteData}`);
   await until(async () => expect(await policies()).toEqual(Array(clusters).fill("Delete true")));
@@ -213,11 +226,7 @@ test("a suspended Fleet allows edits to what a Manifest deletes, until it is del
 
   await client.delete(fleetKind, { namespace, name: "shop" });
   await until(async () => expect((await patch({})).metadata.deletionTimestamp).toBeDefined());
-  expect(await policies()).toEqual(["Delete false"]);
-
-  await patch({ spec: { deleteData: true } });
-  await edit({ departure: "Orphan" });
-  await until(async () => expect(await policies()).toEqual(["Orphan true"]));
+  expect(await policies()).toEqual(["Orphan false"]);
   await patch({ metadata: { finalizers: [] } });
 });
 

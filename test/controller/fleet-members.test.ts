@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { departureHold } from "../../src/controller/fleet/departures.js";
+import { planDepartures } from "../../src/controller/fleet/departures.js";
 import {
   healthOfManifest,
   manifestNameOf,
@@ -80,18 +80,33 @@ test("a Ready condition about an older generation proves nothing", () => {
   expect(healthOfManifest({ metadata: { generation: 2 }, status })).toBe("progressing");
 });
 
-function holdOf(departure, selected, staying, uids, allowed = undefined) {
-  const annotations = { "keelson.dev/allow-departures": allowed };
-  const fleet = { metadata: { annotations }, spec: { departure, clusters: {} } };
+const manifestOf = (name, labels, cluster = undefined) => ({
+  metadata: { uid: name, labels, annotations: { "keelson.dev/cluster-uid": cluster } },
+  spec: { cluster: { secret: name } },
+});
+
+function departuresOf(departure, selected, staying, uids, more = {}) {
+  const { allowed, departures, now = 0, cluster } = more;
+  const fleet = {
+    metadata: { annotations: { "keelson.dev/allow-departures": allowed } },
+    spec: { departure, clusters: {}, template: {} },
+    status: { rollout: { departures } },
+  };
   const earlier = { spec: { clusters: where("env", "Exists") } };
   // x was last matched by another selector, and y bears no mark at all.
   const marks = { x: selectorMarkOf(earlier), y: {} };
-  const leaving = [...uids].map((uid) => ({
-    metadata: { uid, labels: marks[uid] ?? selectorMarkOf(fleet) },
-    spec: { cluster: { secret: uid } },
-  }));
-  return departureHold(fleet, { selected, staying, leaving });
+  const leaving = [...uids].map((it) =>
+    manifestOf(it, marks[it] ?? selectorMarkOf(fleet), cluster),
+  );
+  const members = Array.from({ length: selected }, (_, at) => `c${at}`).map((name, at) => [
+    name,
+    at < staying ? manifestOf(name, {}) : undefined,
+  ]);
+  return planDepartures(fleet, { selected: new Map(members), taken: 0, leaving }, now);
 }
+
+const holdOf = (departure, selected, staying, uids, allowed = undefined) =>
+  departuresOf(departure, selected, staying, uids, { allowed }).hold;
 
 test.each([
   ["Orphan", 0, 0, "", "NoClusters"],
@@ -100,7 +115,9 @@ test.each([
   ["Orphan", 1, 1, "ab", undefined],
   ["Delete", 1, 1, "ab", "TooManyDepartures"],
   ["Delete", 50, 0, "a", "TooManyDepartures"],
-  ["Delete", 2, 2, "ab", undefined],
+  ["Delete", 1, 1, "a", undefined],
+  ["Delete", 17, 17, "ab", "TooManyDepartures"],
+  ["Delete", 18, 18, "ab", undefined],
   ["Delete", 50, 50, "x", "SelectorChanged"],
   ["Delete", 50, 50, "y", "SelectorChanged"],
   ["Delete", 50, 50, "ax", "SelectorChanged"],
@@ -113,4 +130,37 @@ test("an allowance covers only the departures that it was given for", () => {
   const [, token] = /departures=(\w+)/.exec(holdOf("Delete", 1, 1, "ab").message);
   expect(holdOf("Delete", 1, 1, "ba", token)).toBeUndefined();
   expect(holdOf("Delete", 0, 0, "abc", token)).toBeDefined();
+});
+
+test("the delay starts over when another cluster leaves, and when one returns", () => {
+  let departures;
+  const dueAt = (leaving, now) => {
+    const plan = departuresOf("Delete", 50, 50, leaving, { departures, now });
+    departures = plan.status;
+    return plan.due.length > 0 ? "now" : plan.dueAt;
+  };
+  const seen = [dueAt("a", 0), dueAt("a", 59_000), dueAt("ab", 59_000), dueAt("b", 100_000)];
+  expect([...seen, dueAt("b", 160_000)]).toEqual([60_000, 60_000, 119_000, 160_000, "now"]);
+});
+
+test("a slow loop takes a tenth of a Fleet, and no more until a day has passed", () => {
+  let [departures, now, staying] = [undefined, 0, 30];
+  const leaves = (name) => {
+    const step = () => departuresOf("Delete", staying - 1, staying - 1, name, { departures, now });
+    departures = step().status;
+    now += 3600_000;
+    const { due, status } = step();
+    departures = status;
+    staying -= due.length;
+    return due.length > 0;
+  };
+  expect([..."abcd"].map(leaves)).toEqual([true, true, true, false]);
+  now += 24 * 3600_000;
+  expect(leaves("e")).toBe(true);
+});
+
+test("no set is deleted while a new Secret may turn out to name the same cluster", () => {
+  const { status } = departuresOf("Delete", 50, 50, "a", { cluster: "uid" });
+  const later = { cluster: "uid", departures: status, now: 3600_000 };
+  expect(departuresOf("Delete", 50, 50, "a", later)).toMatchObject({ due: [], waiting: [{}] });
 });

@@ -3,6 +3,7 @@ import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { fleetKind } from "../../src/controller/fleet/fleet-schema.js";
 import { manifestKind } from "../../src/controller/manifest/manifest-schema.js";
+import { connect } from "../../src/index.js";
 import { startLink } from "../support/link.js";
 import { configMap } from "../support/objects.js";
 import { startRegistry } from "../support/registry.js";
@@ -77,7 +78,8 @@ describe.concurrent("a Fleet", () => {
     expect(await values()).toBe("v2 v2 v2");
     await until(async () => {
       const stored = [...(await names("ConfigMap")), ...(await names("Secret"))];
-      expect(stored).toEqual([`shop.source-${id}`, `shop.revision-${id}`]);
+      const [copy, checkpoint] = [`shop.source-${id}`, expect.stringMatching(/^shop.rollout-/)];
+      expect(stored).toEqual([copy, `shop.revision-${id}`, checkpoint, copy]);
     });
     await expect(patch("ConfigMap", `shop.source-${id}`, { data: file("x") })).rejects.toThrow(
       /immutable/,
@@ -138,7 +140,7 @@ describe.concurrent("a Fleet", () => {
 
     await label("c2", { env: null });
     await until(async () => expect(await manifests()).toEqual(["shop.c0", "shop.c1"]));
-    await edit({ departure: "Delete" });
+    await edit({ departure: "Delete", departureDelay: "0s" });
     await label("c1", { env: null });
     await until(async () => expect(await manifests()).toEqual(["shop.c0"]));
     expect(await values()).toBe("v1 - v1");
@@ -147,19 +149,88 @@ describe.concurrent("a Fleet", () => {
     await until(() => expect(stage.fleet()).rejects.toThrow(/not found/));
     expect(await values()).toBe("- - v1");
     expect([...(await manifests()), ...(await names("Secret"))]).toEqual([]);
+
+    const orphaned = await connect({ kubeconfig: world.sandboxes[2].kubeconfig });
+    await orphaned
+      .objectSet("shop", { namespace })
+      .delete()
+      .finally(() => orphaned.close());
+    expect(await values()).toBe("- - -");
   });
 
-  it("says how to take back a cluster that left as an orphan", async () => {
-    const { create, label, edit, reaches, manifests } = await world.stage();
+  it("takes back a cluster that left as an orphan, and writes nothing there", async () => {
+    const { create, label, reaches, manifests, versions } = await world.stage();
     await create();
     await reaches("RolledOut");
+    const before = await versions();
     await label("c2", { env: null });
     await until(async () => expect(await manifests()).toHaveLength(2));
     await label("c2", { env: "prod" });
-    const { message } = await reaches("ClustersFailed");
-    expect(message).toMatch(/failed on c2: .*set spec\.template\.adopt: true$/s);
-    await edit({ template: { adopt: true } });
     await reaches("RolledOut", { ready: 3 });
+    expect(await versions()).toEqual(before);
+  });
+
+  it("carries on with its sets after it is deleted and made anew", async () => {
+    const { hub, namespace, create, reaches, fleet, versions } = await world.stage();
+    await create();
+    await reaches("RolledOut");
+    const before = await versions();
+    await hub.delete(fleetKind, { namespace, name: "shop" });
+    await until(() => expect(fleet()).rejects.toThrow(/not found/));
+    await create();
+    await reaches("RolledOut", { ready: 3 });
+    expect(await versions()).toEqual(before);
+  });
+
+  it.for([
+    ["Delete", "unlabelled"],
+    ["Delete", "deleted first"],
+    ["Orphan", "deleted first"],
+  ])("keeps the set of a renamed Secret: %s, the old one %s", async ([departure, fate]) => {
+    const { hub, namespace, create, label, reaches, manifests, ship, values } = await world.stage();
+    await create({ departure, departureDelay: "1h" });
+    await reaches("RolledOut");
+    const member = () => world.clients[2].get("ConfigMap", { namespace, name: "app" });
+    const before = await member();
+    const { data, metadata } = await hub.get("Secret", { namespace, name: "c2" });
+    if (fate === "unlabelled") await label("c2", { env: null });
+    else await hub.delete("Secret", { namespace, name: "c2" });
+    await reaches(departure === "Delete" ? "DeparturesPending" : "RolledOut", { clusters: 2 });
+    const renamed = { namespace, name: "c9", labels: metadata.labels };
+    await hub.create({ apiVersion: "v1", kind: "Secret", metadata: renamed, data });
+
+    await reaches("RolledOut", { ready: 3 });
+    expect(await manifests()).toEqual(["shop.c0", "shop.c1", "shop.c9"]);
+    expect(await member()).toEqual(before);
+    await ship("v2");
+    await reaches("RolledOut");
+    expect(await values()).toBe("v2 v2 v2");
+    expect((await hub.get(manifestKind, { namespace, name: "shop.c9" })).spec.adopt).toBe(false);
+  });
+
+  it("keeps the set of a cluster that is back before the delay ends", async () => {
+    const { create, label, reaches, versions } = await world.stage();
+    await create({ departure: "Delete" });
+    await reaches("RolledOut");
+    const before = await versions();
+    await label("c2", { env: "prdo" });
+    const { message, isReady } = await reaches("DeparturesPending", { clusters: 2 });
+    expect([message, isReady]).toEqual([expect.stringContaining("c2 left spec.clusters"), false]);
+    await label("c2", { env: "prod" });
+    await reaches("RolledOut", { ready: 3 });
+    expect(await versions()).toEqual(before);
+  });
+
+  it("counts a departure together with those that went through before it", async () => {
+    const { create, label, reaches, values } = await world.stage();
+    await create({ departure: "Delete", departureDelay: "200ms" });
+    await reaches("RolledOut");
+    await label("c2", { env: "prdo" });
+    await until(async () => expect(await values()).toBe("v1 v1 -"));
+    await label("c1", { env: "prdo" });
+    const { message } = await reaches("TooManyDepartures");
+    expect(message).toMatch(/^2 of 3 .* counting 1 that left in the last day, and c1 would lose/);
+    expect(await values()).toBe("v1 v1 -");
   });
 
   it("takes nothing in another namespace for its own", async () => {
@@ -203,8 +274,10 @@ describe.concurrent("a Fleet", () => {
 
   it("leaves another's Manifest alone, and its sets when it is deleted", async () => {
     const { hub, namespace, create, reaches, values, manifests, fleet } = await world.stage();
-    const metadata = { namespace, name: "shop.c1", labels: { "keelson.dev/fleet": "shop" } };
-    const spec = { setName: "other", suspend: true, source: { inline: [release("other")] } };
+    const labels = { "keelson.dev/fleet": "shop", "keelson.dev/revision": "0123456789ab" };
+    const metadata = { namespace, name: "shop.c1", labels };
+    const source = { inline: [release("other")] };
+    const spec = { setName: "shop", cluster: { secret: "c1" }, suspend: true, source };
     await hub.create({ ...manifestKind, metadata, spec });
     await create();
     await reaches("NameTaken", { ready: 2, failed: 1 });

@@ -16,12 +16,14 @@ const healthChecks = [
   { apiVersion: "v1", kind: "ConfigMap", current: "data.k != 'slow'", failed: "data.k == 'bad'" },
 ];
 
-/** Three API servers. The first is also the hub, and has no garbage collector. */
-export function threeClusters() {
-  const world = { sandboxes: [], clients: [], account: undefined, start, stage };
+/** Three API servers. The first is also the hub. Of the first two, only the one at `collector` collects garbage. */
+export function threeClusters({ collector = undefined } = {}) {
+  const world = { sandboxes: [], clients: [], account: undefined, start, stage, view };
   const running = [];
   beforeAll(async () => {
-    const own = await Promise.all([0, 1].map(() => startSandbox({ controllerManager: false })));
+    const own = await Promise.all(
+      [0, 1].map((at) => startSandbox({ controllerManager: at === collector })),
+    );
     world.sandboxes = [...own, sharedSandbox()];
     const clusters = await Promise.all(
       world.sandboxes.map(({ kubeconfig }) => connect({ kubeconfig })),
@@ -47,12 +49,17 @@ export function threeClusters() {
     const [hub] = world.clients;
     const namespace = await freshNamespace(world.sandboxes[0]);
     const own = await Promise.all(world.sandboxes.map((it) => readFile(it.kubeconfig, "utf8")));
-    const patch = (kind, name, patch) => hub.patch(kind, { namespace, name, patch });
     const labels = { "keelson.dev/cluster": "", env: "prod" };
     for (const [at, kubeconfig] of (kubeconfigs ?? own).entries()) {
       const metadata = { namespace, name: `c${at}`, labels };
       await hub.create({ apiVersion: "v1", kind: "Secret", metadata, stringData: { kubeconfig } });
     }
+    return view(hub, namespace);
+  }
+
+  /** A namespace on a hub. */
+  function view(hub, namespace) {
+    const patch = (kind, name, patch) => hub.patch(kind, { namespace, name, patch });
     const fleet = (name = "shop") => hub.get(fleetKind, { namespace, name });
     const values = (name = "app") =>
       Promise.all(
@@ -70,6 +77,14 @@ export function threeClusters() {
       fleet,
       /** What each cluster holds. */
       values,
+      /** Changes with every write to a member. */
+      versions: () =>
+        Promise.all(
+          world.clients.map(async (client) => {
+            const found = await client.find("ConfigMap", { namespace, name: "app" });
+            return found?.metadata.resourceVersion;
+          }),
+        ),
       names,
       manifests: () => names(manifestKind),
       label: (name, labels) => patch("Secret", name, { metadata: { labels } }),

@@ -28,6 +28,24 @@ test("a restarted controller resumes a soak, and still knows the good revision",
   await controller.stop();
 });
 
+test("a restarted controller keeps the clock of a departure", async () => {
+  const { create, edit, label, reaches, values } = await world.stage();
+  let controller = await world.start();
+  await create({ departure: "Delete", departureDelay: "1h" });
+  await reaches("RolledOut");
+  await label("c2", { env: null });
+  const { rollout } = await reaches("DeparturesPending");
+  await controller.kill();
+
+  await edit({ departureDelay: "2h" });
+  controller = await world.start();
+  await reaches("DeparturesPending", { rollout });
+  expect(await values()).toBe("v1 v1 v1");
+  await edit({ departureDelay: "1ms" });
+  await until(async () => expect(await values()).toBe("v1 v1 -"));
+  await controller.stop();
+});
+
 test("a controller whose cache lags does not undo another's newer revision", async () => {
   const { namespace, create, ship, reaches, values, label } = await world.stage();
   const link = await startLink(world.account);

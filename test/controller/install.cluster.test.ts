@@ -93,7 +93,7 @@ describe("an installation", () => {
     [true, "update", "coordination.k8s.io", "leases", namespace],
     [false, "update", "coordination.k8s.io", "leases"],
     [false, "patch", "apps", "deployments"],
-    [false, "patch", "", "secrets"],
+    [false, "update", "", "secrets"],
     [false, "impersonate", "", "groups"],
     [false, "delete", "keelson.dev", "fleets"],
   ])("is allowed (%s) to %s %s %s", async (allowed, verb, group, path, where = "default") => {

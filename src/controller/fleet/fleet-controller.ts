@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { ClusterPool } from "../../cluster/cluster-pool.js";
 import { hasCode, messageOf } from "../../objects/errors.js";
 import { onInterruption } from "../../objects/interruption.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
@@ -9,14 +10,18 @@ import { keyOf, parseKey } from "../../runtime/key.js";
 import type { Requeue } from "../../runtime/work-queue.js";
 import type { Hub } from "../hub.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
+import { rememberedCluster } from "../reconciler/cluster-identity.js";
 import { reconcileAtAnnotation } from "../reconciler/status.js";
+import { CheckpointStore } from "./checkpoint.js";
 import { allowAnnotation } from "./departures.js";
-import { FleetReconcile, type FleetCaches } from "./fleet-reconcile.js";
+import { FleetReconcile, type FleetCaches, type FleetStores } from "./fleet-reconcile.js";
 import { fleetKind, type Fleet } from "./fleet-schema.js";
 import { isRace } from "./fleet-writes.js";
 import { GroupedCache } from "./grouped-cache.js";
-import { familyOf, fleetOf, healthOfManifest } from "./members.js";
+import { healthOfManifest } from "./members.js";
+import { familyOf, fleetKeyOf, fleetUidOf, isStored } from "./ownership.js";
 import { sourceObjectOf } from "./pinning.js";
+import { Restore } from "./restore.js";
 import { RevisionStore } from "./revisions.js";
 import { isCluster, selects } from "./selection.js";
 
@@ -25,34 +30,47 @@ const afterRace = 250;
 const afterRefusal = 15_000;
 
 /** Reconciles this shard's Fleets until the signal fires, and resolves once the last pass has ended. */
-export async function runFleets(hub: Hub, signal: AbortSignal): Promise<void> {
+export async function runFleets(hub: Hub, pool: ClusterPool, signal: AbortSignal): Promise<void> {
   const fleets = new Informer<Fleet>(hub.cluster.client, fleetKind, {
     transform: outlineOf,
     onError: (error) => hub.log.warn(`the watch of Fleets failed: ${messageOf(error)}`),
   });
   const ownerOf = (object: ObjectHead): string | undefined => {
-    const owner = fleetOf(object);
-    return owner && familyOf(object, owner.uid);
+    const uid = fleetUidOf(object);
+    return uid && familyOf(object, uid);
   };
+  const storerOf = (object: ObjectHead): string | undefined =>
+    isStored(object) ? fleetKeyOf(object) : undefined;
   const namespaceOf = (secret: KubeObject): string | undefined =>
     isCluster(secret) ? secret.metadata.namespace : undefined;
   const caches: FleetCaches = {
     clusters: new GroupedCache(hub.secrets, namespaceOf, signal),
     manifests: new GroupedCache<Manifest>(hub.manifests, ownerOf, signal),
-    copies: [hub.secrets, hub.configMaps].map((it) => new GroupedCache(it, ownerOf, signal)),
+    labelled: new GroupedCache<Manifest>(hub.manifests, fleetKeyOf, signal),
+    stored: [hub.secrets, hub.configMaps].map((it) => new GroupedCache(it, storerOf, signal)),
   };
-  const stores = new Map<string, RevisionStore>();
+  const stores = new Map<string, FleetStores>();
+  const newStores = (checkpoints = new CheckpointStore(hub)): FleetStores => ({
+    revisions: new RevisionStore(hub),
+    checkpoints,
+    restore: new Restore(hub, pool, checkpoints),
+  });
+  // The garbage collector may remove the finalizer of `--cascade=orphan` before a reconcile reads it.
+  const orphaning = new Set<string | undefined>();
 
   async function reconcile(key: string, signal: AbortSignal): Promise<Requeue | void> {
     const { client } = hub.cluster;
     // The status is the rollout's memory, so it is never taken from a cache.
     const live: ObjectHead | undefined = await client.find(fleetKind, { ...parseKey(key), signal });
     if (!live) return void stores.delete(key);
-    const store = stores.get(key) ?? new RevisionStore(hub);
+    const store = stores.get(key) ?? newStores();
     stores.set(key, store);
     return withFinalizer(client, live as Fleet, finalizer, {
       apply: (fleet) => new FleetReconcile(hub, caches, fleet, signal).advance(store),
-      cleanup: (fleet) => new FleetReconcile(hub, caches, fleet, signal).dissolve(),
+      cleanup: (fleet) =>
+        new FleetReconcile(hub, caches, fleet, signal).dissolve(
+          orphansManifests(fleet) || orphaning.has(fleet.metadata.uid),
+        ),
       signal,
     });
   }
@@ -80,6 +98,8 @@ export async function runFleets(hub: Hub, signal: AbortSignal): Promise<void> {
   });
   controller.watch(fleets, ({ before, after }) => {
     const fleet = after ?? before;
+    if (after && orphansManifests(after)) orphaning.add(after.metadata.uid);
+    if (!after) orphaning.delete(before?.metadata.uid);
     const moved = !before || !after || !isDeepStrictEqual(askedOf(before), askedOf(after));
     return fleet && moved && hub.owns(keyOf(fleet)) ? [keyOf(fleet)] : [];
   });
@@ -118,7 +138,9 @@ function followRelatives(
         const bears =
           (source?.kind === kind && source.name === object.metadata.name) ||
           (kind === "Secret" && selects(fleet.spec.clusters, object)) ||
-          fleetOf(object)?.uid === fleet.metadata.uid;
+          fleetKeyOf(object) === keyOf(fleet) ||
+          // A restored Fleet also waits for the Secrets of clusters that it no longer selects.
+          (kind === "Secret" && !change.before && !fleet.status?.revision);
         if (bears) tell(fleet);
       }
     }
@@ -129,7 +151,7 @@ function followRelatives(
 }
 
 /** Enough of a Fleet to tell what bears on it. */
-function outlineOf({ apiVersion, kind, metadata, spec }: Fleet): Fleet {
+function outlineOf({ apiVersion, kind, metadata, spec, status }: Fleet): Fleet {
   const annotations = Object.entries(metadata.annotations ?? {}).filter(
     ([key]) => key === reconcileAtAnnotation || key === allowAnnotation,
   );
@@ -139,14 +161,21 @@ function outlineOf({ apiVersion, kind, metadata, spec }: Fleet): Fleet {
     kind,
     metadata: { ...metadata, annotations: Object.fromEntries(annotations), managedFields: [] },
     spec: { ...spec, template: { ...spec.template, source } },
+    status: { revision: status?.revision },
   };
 }
 
+function orphansManifests({ metadata }: Fleet): boolean {
+  return metadata.finalizers?.includes("orphan") ?? false;
+}
+
 function askedOf({ metadata }: Fleet): unknown[] {
-  return [metadata.generation, metadata.deletionTimestamp, metadata.annotations];
+  return [metadata.uid, metadata.generation, metadata.deletionTimestamp, metadata.annotations];
 }
 
 function standingOf(manifest: Manifest): unknown[] {
   const { generation, labels } = manifest.metadata;
-  return [generation, fleetOf(manifest)?.uid, labels, healthOfManifest(manifest)];
+  const hasApplied = manifest.status?.revision !== undefined;
+  const identities = [fleetUidOf(manifest), rememberedCluster(manifest)];
+  return [generation, identities, labels, hasApplied, healthOfManifest(manifest)];
 }

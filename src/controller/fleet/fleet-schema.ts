@@ -30,6 +30,12 @@ const waveSchema = z.union([z.int(), z.string()]).meta({
   pattern: "^(100|[1-9][0-9]?)%$",
 });
 
+const delaySchema = z
+  .string()
+  .max(32)
+  .regex(durationPattern)
+  .meta(rules(["duration(self) <= duration('596h')", "must be at most 596h"]));
+
 const rolloutSchema = z.object({
   waves: z
     .array(waveSchema)
@@ -38,11 +44,7 @@ const rolloutSchema = z.object({
     .default([1, "25%", "100%"])
     .describe("How many clusters are reached by the end of each wave: a count or a share."),
   maxFailures: z.int().min(0).default(0).describe("Halt when more clusters than this have failed."),
-  soak: z
-    .string()
-    .max(32)
-    .regex(durationPattern)
-    .meta(rules(["duration(self) <= duration('596h')", "must be at most 596h"]))
+  soak: delaySchema
     .default("0s")
     .describe("How long each wave must stay healthy before the rollout goes on."),
   rollback: z.boolean().default(false).describe("On a halt, return to the last good revision."),
@@ -61,18 +63,39 @@ export const fleetSpecSchema = z.object({
     .enum(["Orphan", "Delete"])
     .default("Orphan")
     .describe("What becomes of the set on a cluster that leaves, or when the Fleet is deleted."),
-  suspend: z.boolean().default(false).describe("Roll nothing out. Deletion still goes ahead."),
+  departureDelay: delaySchema
+    .optional()
+    .describe("How long departures wait before a set is deleted. By default 1m."),
+  suspend: z.boolean().default(false).describe("Roll nothing out, and delete no set."),
 });
 
 const revisionSchema = z.string().regex(/^[0-9a-f]{12}$/);
 
+const time = z.string().meta({ format: "date-time" });
+
+const departuresSchema = z
+  .object({
+    token: z.string().describe("Stands for the clusters that wait to leave."),
+    since: time.describe("When they last changed."),
+    allowed: z.array(z.string()).describe("Clusters that a person has allowed to leave."),
+    recent: z
+      .array(z.object({ cluster: z.string(), at: time }))
+      .describe("Departures under Delete that nobody was asked about."),
+    vacated: z
+      .array(z.object({ cluster: z.string(), uid: z.string(), at: time }))
+      .describe("Clusters that left, and may return under another Secret's name."),
+  })
+  .partial();
+
 const memorySchema = z
   .object({
+    fleetUID: z.string().describe("Of the Fleet that this status was written for."),
     revisionUID: z.string().describe("Of the immutable Secret that holds the newest revision."),
     lastGoodUID: z.string().describe("The same for the last good revision."),
     rejection: z.string().describe("Why the newest revision was rolled back, if it was."),
     openedWave: z.int().describe("The furthest wave that the newest revision was let into."),
-    soakingSince: z.string().meta({ format: "date-time" }).describe("When that wave settled."),
+    soakingSince: time.describe("When that wave settled."),
+    departures: departuresSchema,
   })
   .partial();
 
@@ -97,6 +120,7 @@ export const fleetStatusSchema = z
   .partial();
 
 export type ClusterSelector = z.output<typeof selectorSchema>;
+export type DeparturesStatus = z.output<typeof departuresSchema>;
 export type FleetSpec = z.output<typeof fleetSpecSchema>;
 export type FleetStatus = z.output<typeof fleetStatusSchema>;
 

@@ -1,15 +1,16 @@
 import type { ClusterState } from "../../fleet/waves.js";
 import { conditionOf } from "../../health/conditions.js";
 import { conditionsFor, type Verdict } from "../reconciler/status.js";
+import type { Departures } from "./departures.js";
 import type { Fleet, FleetStatus } from "./fleet-schema.js";
+import { clusterOf } from "./members.js";
 import type { Revisions } from "./revisions.js";
 import type { Progress } from "./rollout-decision.js";
 import type { Member, MemberPlan, Survey } from "./survey.js";
 
 const mostNamed = 5;
 const longestQuote = 500;
-const adoption =
-  "To take over objects that exist, such as those orphaned when a cluster left, set spec.template.adopt: true";
+const adoption = "To take over objects that exist, set spec.template.adopt: true";
 
 /** What the status remembers of the rollout. A new revision starts afresh. */
 export function progressOf({ status = {} }: Fleet, revision: string, lastGood?: string): Progress {
@@ -42,11 +43,13 @@ export function progressFields(
     revision: newest?.id,
     lastGoodRevision: good?.id,
     rollout: {
+      fleetUID: fleet.metadata.uid,
       revisionUID: newest?.uid,
       lastGoodUID: good?.uid,
       rejection: rejected ? (earlier?.rejection ?? failures(survey, plan)) : undefined,
       openedWave,
       soakingSince: soakingSince === undefined ? undefined : new Date(soakingSince).toISOString(),
+      departures: survey.departures.status,
     },
     wave: `${wave}/${waves}`,
   };
@@ -115,6 +118,18 @@ export function verdictOn(
     case "complete":
       return verdictOnComplete(fleet, survey, plan);
   }
+}
+
+/** Adds the departures that wait. A Fleet that has some is not Ready. */
+export function withDepartures(verdict: Verdict, { waiting, dueAt }: Departures): Verdict {
+  if (waiting.length === 0) return verdict;
+  const clusters = listed(waiting.map(clusterOf).sort());
+  const when = dueAt
+    ? `at ${new Date(dueAt).toISOString()}`
+    : "once the new clusters have answered";
+  const message = `${verdict.message}; ${clusters} left spec.clusters, and will depart ${when} unless selected again`;
+  if (verdict.state !== "Ready") return { ...verdict, message };
+  return { state: "Processing", reason: "DeparturesPending", message };
 }
 
 function verdictOnComplete(fleet: Fleet, survey: Survey, plan: MemberPlan): Verdict {

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
-import { bears } from "../../apply/owner.js";
 import { conditionOf } from "../../health/conditions.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
@@ -9,17 +8,24 @@ import { isFields, type Fields, type ObjectHead } from "../../objects/kube-objec
 import { keyOf } from "../../runtime/key.js";
 import type { Hub } from "../hub.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
+import { reconcileAtAnnotation } from "../reconciler/status.js";
+import { checkpointAnnotation, checkpointNameOf } from "./checkpoint.js";
 import { fleetKind, type Fleet, type FleetStatus } from "./fleet-schema.js";
 import {
+  afterRestore,
   isWanted,
-  ownedMetadata,
+  manifestMetadata,
   restraintsOf,
   selectorMarkOf,
   type DeletionPolicy,
 } from "./members.js";
+import { fleetUidAnnotation, namesFleet, referenceTo } from "./ownership.js";
 import type { ManifestWrite } from "./survey.js";
 
 export const requestsAtOnce = 16;
+
+/** A Manifest that is deleted while suspended leaves its set whole, for a later one to carry on. */
+const leaveSet: DeletionPolicy = { deletion: "Orphan", suspend: true };
 
 /** One reconcile's writes. Each is a compare-and-swap, so what a stale cache suggests is refused. */
 export class FleetWrites {
@@ -62,8 +68,7 @@ export class FleetWrites {
 
   async manifest({ name, revision, spec, manifest }: ManifestWrite): Promise<void> {
     const { client } = this.#hub.cluster;
-    const owned = ownedMetadata(this.fleet, name, revision);
-    const metadata = { ...owned, labels: { ...owned.labels, ...selectorMarkOf(this.fleet) } };
+    const metadata = manifestMetadata(this.fleet, name, revision);
     const options = { metadataOnly: true, signal: this.#signal };
     if (!manifest) return void (await client.create({ ...manifestKind, metadata, spec }, options));
     const { resourceVersion, labels } = manifest.metadata;
@@ -88,30 +93,35 @@ export class FleetWrites {
   }
 
   /** Notes that the selector matches a Manifest's cluster. Its generation stays, and so its health. */
-  async mark(manifest: Manifest): Promise<Manifest> {
-    const { resourceVersion } = manifest.metadata;
-    const patch = { metadata: { resourceVersion, labels: selectorMarkOf(this.fleet) } };
-    const options = { ...refOf(manifest), patch, metadataOnly: true, signal: this.#signal };
-    const { metadata } = await this.#hub.cluster.client.patch(manifestKind, options);
-    return { ...manifest, metadata };
+  async mark(manifest: Manifest): Promise<void> {
+    await this.#editMetadata(manifest, { labels: selectorMarkOf(this.fleet) });
   }
 
-  /**
-   * Dismisses the Manifests of clusters that left. An allowance names them all, and lapses when the
-   * first goes, so all are marked before that as if the selector had once matched them.
-   */
-  async dismissAll(leaving: readonly Manifest[]): Promise<void> {
-    const mark = selectorMarkOf(this.fleet);
-    const marked = await pLimit(requestsAtOnce).map(leaving, (manifest) =>
-      this.fleet.spec.departure === "Orphan" || bears(manifest, mark)
-        ? manifest
-        : this.mark(manifest),
-    );
-    await runAll(marked.map((manifest) => () => this.dismiss(manifest)));
+  /** Makes an object the Fleet's, and says whether the garbage collector may delete it with the Fleet. */
+  async own(object: ObjectHead, collectable: boolean): Promise<void> {
+    const others = object.metadata.ownerReferences?.filter((it) => !namesFleet(it)) ?? [];
+    await this.#editMetadata(object, {
+      ownerReferences: collectable ? [...others, referenceTo(this.fleet)] : others,
+      annotations: { [fleetUidAnnotation]: collectable ? null : this.fleet.metadata.uid },
+    });
+  }
+
+  /** Has a Manifest checked again, since it may have failed for a Secret that was not back yet. */
+  async recheck(manifest: Manifest): Promise<void> {
+    const annotations = { [reconcileAtAnnotation]: afterRestore + new Date().toISOString() };
+    await this.#editMetadata(manifest, { annotations });
+  }
+
+  async nameCheckpoint(): Promise<void> {
+    const name = checkpointNameOf(this.fleet);
+    if (this.fleet.metadata.annotations?.[checkpointAnnotation] === name) return;
+    const annotations = { [checkpointAnnotation]: name };
+    const { metadata } = await this.#editMetadata(this.fleet, { annotations });
+    this.fleet = { ...this.fleet, metadata };
   }
 
   /** Deletes a Manifest, having told it what is to become of its set. */
-  async dismiss(manifest: Manifest): Promise<void> {
+  async dismiss(manifest: Manifest, { keepSet = false } = {}): Promise<void> {
     const name = manifest.spec.cluster?.secret;
     const query = { ...refOf(manifest), metadataOnly: true, signal: this.#signal };
     const secret = name && (await this.#hub.cluster.client.find("Secret", { ...query, name }));
@@ -119,9 +129,17 @@ export class FleetWrites {
     if (secret && isWanted(this.fleet, manifest, secret)) return;
     const restraints = restraintsOf(this.fleet);
     // Without its Secret the set is out of reach, and must not be deleted should the Secret return.
-    const deletion = restraints.deletion ?? (secret ? "Delete" : "Orphan");
-    const { metadata } = await this.#impose(manifest, { ...restraints, deletion });
+    const stays = keepSet || !secret || restraints.deletion === "Orphan";
+    const policy: DeletionPolicy = stays ? leaveSet : { deletion: "Delete" };
+    const { metadata } = await this.#impose(manifest, { ...restraints, ...policy });
     if (!metadata.deletionTimestamp) await this.remove({ ...manifest, metadata });
+  }
+
+  #editMetadata(object: ObjectHead, fields: Fields): Promise<ObjectHead> {
+    const ref = refOf(object);
+    const patch = { metadata: { resourceVersion: object.metadata.resourceVersion, ...fields } };
+    const options = { ...ref, patch, metadataOnly: true, signal: this.#signal };
+    return this.#hub.cluster.client.patch(ref, options);
   }
 
   async #impose(manifest: Manifest, wanted: DeletionPolicy): Promise<ObjectHead> {

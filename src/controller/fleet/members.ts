@@ -3,12 +3,14 @@ import { conditionOf } from "../../health/conditions.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Manifest, ManifestSpec, ManifestTemplate } from "../manifest/manifest-schema.js";
 import { digestOfJson } from "../reconciler/digest.js";
-import { fleetKind, type Fleet } from "./fleet-schema.js";
+import { reconcileAtAnnotation } from "../reconciler/status.js";
+import type { Fleet } from "./fleet-schema.js";
+import { fleetLabel, referenceTo, revisionLabel } from "./ownership.js";
 import type { Standing } from "./rollout-decision.js";
 import { selects, type SelectedCluster } from "./selection.js";
 
-export const fleetLabel = "keelson.dev/fleet";
-const revisionLabel = "keelson.dev/revision";
+/** The value of `keelson.dev/reconcile-at` that asks again about a failure seen during a restore. */
+export const afterRestore = "restored-";
 const selectorLabel = "keelson.dev/selector";
 const longestPlainName = 200;
 
@@ -20,37 +22,23 @@ export function manifestNameOf(fleet: string, cluster: string): string {
   return name.slice(0, longestPlainName) + digest.slice(0, 20);
 }
 
-/** The metadata of something that a Fleet creates for a revision. */
-export function ownedMetadata(
-  { metadata }: Fleet,
+export function manifestMetadata(
+  fleet: Fleet,
   name: string,
   revision: string,
 ): ObjectHead["metadata"] {
+  const labels = { [fleetLabel]: fleet.metadata.name, [revisionLabel]: revision };
   return {
     name,
-    namespace: metadata.namespace,
-    labels: { [fleetLabel]: metadata.name, [revisionLabel]: revision },
-    ownerReferences: [
-      { ...fleetKind, name: metadata.name, uid: metadata.uid ?? "", controller: true },
-    ],
+    namespace: fleet.metadata.namespace,
+    labels: { ...labels, ...selectorMarkOf(fleet) },
+    ownerReferences: [referenceTo(fleet)],
   };
 }
 
-/** The Fleet that controls an object. A label proves nothing, since anyone may copy it. */
-export function fleetOf({ metadata }: ObjectHead): { name: string; uid: string } | undefined {
-  return metadata.ownerReferences?.find(
-    ({ apiVersion, kind, controller }) =>
-      controller && kind === fleetKind.kind && apiVersion.startsWith("keelson.dev/"),
-  );
-}
-
-/** Groups what a Fleet controls. An owner reference counts only within the owner's namespace. */
-export function familyOf({ metadata }: ObjectHead, uid = metadata.uid): string {
-  return `${metadata.namespace}/${uid}`;
-}
-
-export function belongsTo(fleet: Fleet, object: ObjectHead): boolean {
-  return fleetOf(object)?.uid === fleet.metadata.uid;
+/** The name of a Manifest's kubeconfig Secret. */
+export function clusterOf({ spec }: Manifest): string {
+  return spec.cluster?.secret ?? "";
 }
 
 /** Whether the Fleet keeps this very Manifest for the cluster of a Secret. */
@@ -66,21 +54,17 @@ export function isWanted(
   );
 }
 
-export function revisionOf({ metadata }: ObjectHead): string | undefined {
-  return metadata.labels?.[revisionLabel];
-}
-
 /** The label that says that the Fleet's selector, as it is now, has matched a Manifest's cluster. */
 export function selectorMarkOf({ spec }: Fleet): Record<string, string> {
   return { [selectorLabel]: digestOfJson(spec.clusters).slice(-12) };
 }
 
 /** The fields of a Manifest that say what goes with it. */
-export type DeletionPolicy = Partial<Pick<ManifestSpec, "deletion" | "deleteData">>;
+export type DeletionPolicy = Partial<Pick<ManifestSpec, "deletion" | "deleteData" | "suspend">>;
 
 /**
  * What the Fleet forbids now. Its Manifests carry that at once, whatever their revision, since the
- * garbage collector and the namespace controller delete them without asking the Fleet.
+ * garbage collector and people delete them without asking the Fleet.
  */
 export function restraintsOf({ spec: { departure, template } }: Fleet): DeletionPolicy {
   return {
@@ -114,5 +98,9 @@ export function healthOfManifest(manifest: Manifest): Standing["health"] {
   if (ready?.reason === "Unreachable" || ready?.reason === "Unauthorized") return "unreachable";
   if (metadata.deletionTimestamp) return "progressing";
   if (ready?.status === "True" || ready?.reason === "Drifted") return "ready";
+  const asked = metadata.annotations?.[reconcileAtAnnotation];
+  if (asked?.startsWith(afterRestore) && asked !== status?.lastHandledReconcileAt) {
+    return "progressing";
+  }
   return status?.state === "Error" ? "failed" : "progressing";
 }

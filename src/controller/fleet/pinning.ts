@@ -6,7 +6,7 @@ import type { ManifestTemplate, Source } from "../manifest/manifest-schema.js";
 import { registryAccess } from "../manifest/sources.js";
 import { digestOfJson } from "../reconciler/digest.js";
 import type { Fleet } from "./fleet-schema.js";
-import { ownedMetadata } from "./members.js";
+import { storedMetadata } from "./ownership.js";
 
 const registryPatience = 30_000;
 
@@ -59,6 +59,10 @@ export async function pinSource(hub: Hub, fleet: Fleet, signal: AbortSignal): Pr
   return pin(source, [metadata.uid, metadata.resourceVersion], { data, binaryData });
 }
 
+export function copyNameOf(fleet: Fleet, id: string): string {
+  return `${fleet.metadata.name}.source-${id}`;
+}
+
 /** The template of the revision `id`, and the immutable copy that its source then names. */
 export function pinnedAs(
   fleet: Fleet,
@@ -67,8 +71,8 @@ export function pinnedAs(
 ): { template: ManifestTemplate; copy?: KubeObject } {
   const named = sourceObjectOf(template.source);
   if (!named) return { template };
-  const name = `${fleet.metadata.name}.source-${id}`;
-  const metadata = ownedMetadata(fleet, name, id);
+  const name = copyNameOf(fleet, id);
+  const metadata = storedMetadata(fleet, name, id);
   return {
     template: { ...template, source: { [named.field]: { name } } },
     copy: { apiVersion: "v1", kind: named.kind, metadata, immutable: true, ...content },

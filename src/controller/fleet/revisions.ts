@@ -1,10 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { gunzipSync, gzipSync } from "node:zlib";
 import { z } from "zod";
 import { parseDuration } from "../../objects/duration.js";
 import { KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
-import { parseJson, stringifyJson } from "../../objects/json.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Hub } from "../hub.js";
 import {
@@ -12,14 +10,17 @@ import {
   type ManifestTemplate,
   type Source,
 } from "../manifest/manifest-schema.js";
+import { digestOfJson } from "../reconciler/digest.js";
 import { reconcileAtAnnotation } from "../reconciler/status.js";
 import { verdictOfError } from "../reconciler/verdicts.js";
+import { revisionsIn, type Checkpoint } from "./checkpoint.js";
 import type { Fleet } from "./fleet-schema.js";
-import { belongsTo, ownedMetadata } from "./members.js";
+import { isStored, storedMetadata } from "./ownership.js";
 import { pinnedAs, pinSource, sourceObjectOf } from "./pinning.js";
+import { backUpSource } from "./source-backup.js";
+import { decodeJson, encodeJson } from "./stored-json.js";
 
 const recordKey = "revision.json.gz";
-const largestRecord = 8 * 2 ** 20;
 const retryAfter = 15_000;
 
 /** Parsing drops unknown fields, so a record can name no cluster, set or namespace of its own. */
@@ -29,6 +30,8 @@ export interface Revision {
   id: string;
   /** Of the Secret that holds it. */
   uid: string;
+  /** Of that Secret's content. */
+  digest: string;
   fingerprint: string;
   template: ManifestTemplate;
 }
@@ -36,6 +39,8 @@ export interface Revision {
 export interface Revisions {
   newest?: Revision;
   lastGood?: Revision;
+  /** Those two, and the abandoned revisions that clusters still run. */
+  all: Revision[];
   /** Why the source could not be pinned. What was pinned before stays in use. */
   problem?: { reason: string; message: string };
   /** When to look at the source again, if no watch will tell. */
@@ -44,11 +49,12 @@ export interface Revisions {
 
 /**
  * One Fleet's revisions. Each is an immutable Secret, since a template may hold Secrets inline. It
- * counts only under the UID that the Fleet's status gives, so it cannot be swapped for another.
+ * counts only with the UID that the Fleet's status gives or the digest that its checkpoint gives,
+ * so it can be restored, and cannot be swapped for another.
  */
 export class RevisionStore {
   readonly #hub: Hub;
-  #known: Revisions = {};
+  #known: Revisions = { all: [] };
   /** What the source looked like from outside when it was last pinned. */
   #pinnedFor: string | undefined;
 
@@ -56,22 +62,40 @@ export class RevisionStore {
     this.#hub = hub;
   }
 
-  /** The revisions that the status names, as far as they still exist. */
-  async stored(fleet: Fleet, signal: AbortSignal): Promise<Revisions> {
-    const { revision, lastGoodRevision, rollout } = fleet.status ?? {};
-    return {
-      newest: await this.#load(fleet, { id: revision, uid: rollout?.revisionUID }, signal),
-      lastGood: await this.#load(
-        fleet,
-        { id: lastGoodRevision, uid: rollout?.lastGoodUID },
-        signal,
-      ),
-    };
+  /** The revisions that the status and the checkpoint name, as far as they still exist. */
+  async stored(
+    fleet: Fleet,
+    checkpoint: Checkpoint | undefined,
+    signal: AbortSignal,
+  ): Promise<Revisions> {
+    const { status = {} } = fleet;
+    const { revision, lastGoodRevision, rollout } = status;
+    const all: Revision[] = [];
+    for (const id of revisionsIn({ status, clusters: checkpoint?.clusters ?? {} })) {
+      const found = await this.#load(fleet, id, signal);
+      const trusted =
+        found &&
+        (found.digest === checkpoint?.digests[id] ||
+          (id === revision && found.uid === rollout?.revisionUID) ||
+          (id === lastGoodRevision && found.uid === rollout?.lastGoodUID));
+      if (!trusted) continue;
+      all.push(found);
+      if (found.template.source.configMap) await backUpSource(this.#hub, fleet, id, signal);
+    }
+    this.#known = { ...this.#known, all };
+    const [newest, lastGood] = [revision, lastGoodRevision].map((id) =>
+      all.find((it) => it.id === id),
+    );
+    return { newest, lastGood, all };
   }
 
   /** The same, with a new revision if the template or its source has changed. */
-  async current(fleet: Fleet, signal: AbortSignal): Promise<Revisions> {
-    const stored = await this.stored(fleet, signal);
+  async current(
+    fleet: Fleet,
+    checkpoint: Checkpoint | undefined,
+    signal: AbortSignal,
+  ): Promise<Revisions> {
+    const stored = await this.stored(fleet, checkpoint, signal);
     const { generation, uid, annotations } = fleet.metadata;
     const { source, interval } = fleet.spec.template;
     const marks = [uid, generation, annotations?.[reconcileAtAnnotation]];
@@ -90,7 +114,8 @@ export class RevisionStore {
     try {
       const newest = await this.#pin(fleet, stored, signal);
       const checkAt = source.oci && Date.now() + parseDuration(interval);
-      this.#known = { ...stored, newest, checkAt };
+      const all = [...new Set([...stored.all, newest])];
+      this.#known = { ...stored, newest, all, checkAt };
     } catch (error) {
       throwIfAborted(signal);
       const { reason, message } = verdictOfError(error, "source");
@@ -112,21 +137,23 @@ export class RevisionStore {
     const same = [stored.newest, stored.lastGood].find((it) => it?.fingerprint === fingerprint);
     const id = same?.id ?? pin.id;
     const { template, copy } = pinnedAs(fleet, pin, id);
-    if (copy) await this.#ensure(fleet, copy, signal);
+    if (copy) await this.#ensure(copy, signal);
     if (same) return same;
+    const encoded = encodeJson({ fingerprint, template });
     const record = {
       apiVersion: "v1",
       kind: "Secret",
-      metadata: ownedMetadata(fleet, recordNameOf(fleet, id), id),
+      metadata: storedMetadata(fleet, recordNameOf(fleet, id), id),
       type: "keelson.dev/revision",
       immutable: true,
-      data: { [recordKey]: gzipSync(stringifyJson({ fingerprint, template })).toString("base64") },
+      data: { [recordKey]: encoded },
     };
-    return { id, uid: await this.#ensure(fleet, record, signal), fingerprint, template };
+    const uid = await this.#ensure(record, signal);
+    return { id, uid, digest: digestOfJson(encoded), fingerprint, template };
   }
 
   /** Creates an object, unless an earlier attempt did. Returns its UID. */
-  async #ensure(fleet: Fleet, object: KubeObject, signal: AbortSignal): Promise<string> {
+  async #ensure(object: KubeObject, signal: AbortSignal): Promise<string> {
     const { client } = this.#hub.cluster;
     const ref = refOf(object);
     const live =
@@ -136,39 +163,36 @@ export class RevisionStore {
       data,
       binaryData,
     ];
-    if (belongsTo(fleet, live) && isDeepStrictEqual(contentOf(live), contentOf(object))) {
+    if (isStored(live) && isDeepStrictEqual(contentOf(live), contentOf(object))) {
       return live.metadata.uid ?? "";
     }
     const message = `${subjectOf(ref)} is not what this Fleet stored under that name; delete it`;
     throw new KeelsonError("Conflict", message, { object: ref });
   }
 
-  async #load(
-    fleet: Fleet,
-    { id, uid }: Partial<Revision>,
-    signal: AbortSignal,
-  ): Promise<Revision | undefined> {
-    if (!id || !uid) return undefined;
+  async #load(fleet: Fleet, id: string, signal: AbortSignal): Promise<Revision | undefined> {
     const place = { namespace: fleet.metadata.namespace, name: recordNameOf(fleet, id) };
-    const known = [this.#known.newest, this.#known.lastGood].find((it) => it?.uid === uid);
-    if (known && this.#hub.secrets.get(place)?.metadata.uid === uid) return known;
-    const secret = await this.#hub.cluster.client.find("Secret", { ...place, signal });
-    if (secret?.metadata.uid !== uid || !secret.immutable) return undefined;
-    const record = decodeRecord(secret.data?.[recordKey] ?? "");
-    return record && { id, uid, ...record };
+    const uid = this.#hub.secrets.get(place)?.metadata.uid;
+    const known = this.#known.all.find((it) => it.uid === uid);
+    return known ?? readRevision(this.#hub, fleet, id, signal);
   }
 }
 
-function recordNameOf(fleet: Fleet, id: string): string {
+/** What is stored under a revision's name, whoever put it there. */
+export async function readRevision(
+  { cluster: { client } }: Hub,
+  fleet: Fleet,
+  id: string,
+  signal: AbortSignal,
+): Promise<Revision | undefined> {
+  const place = { namespace: fleet.metadata.namespace, name: recordNameOf(fleet, id) };
+  const secret = await client.find("Secret", { ...place, signal });
+  if (!secret?.immutable) return undefined;
+  const encoded = secret.data?.[recordKey];
+  const record = decodeJson(recordSchema, encoded);
+  return record && { id, uid: secret.metadata.uid ?? "", digest: digestOfJson(encoded), ...record };
+}
+
+export function recordNameOf(fleet: Fleet, id: string): string {
   return `${fleet.metadata.name}.revision-${id}`;
-}
-
-/** An unreadable record counts as missing. A parser's message would quote it. */
-function decodeRecord(encoded: string): z.output<typeof recordSchema> | undefined {
-  try {
-    const text = gunzipSync(Buffer.from(encoded, "base64"), { maxOutputLength: largestRecord });
-    return recordSchema.parse(parseJson(text.toString()));
-  } catch {
-    return undefined;
-  }
 }

@@ -4,16 +4,10 @@ import { parseWaves, type ClusterState } from "../../fleet/waves.js";
 import { parseDuration } from "../../objects/duration.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Manifest, ManifestSpec, ManifestTemplate } from "../manifest/manifest-schema.js";
-import { departureHold, type DepartureHold } from "./departures.js";
+import { planDepartures, succeedsAnother, type Departures } from "./departures.js";
 import type { Fleet } from "./fleet-schema.js";
-import {
-  belongsTo,
-  healthOfManifest,
-  manifestNameOf,
-  revisionOf,
-  selectorMarkOf,
-  specFor,
-} from "./members.js";
+import { healthOfManifest, manifestNameOf, selectorMarkOf, specFor } from "./members.js";
+import { belongsTo, fleetKeyOf, revisionOf } from "./ownership.js";
 import { decideRollout, stateWith, type Decision, type Progress } from "./rollout-decision.js";
 import { selectClusters, type SelectedCluster } from "./selection.js";
 
@@ -29,10 +23,9 @@ export interface Survey {
   members: Member[];
   /** The names that a selected cluster needs, and a Manifest of someone else has. */
   taken: string[];
-  leaving: Manifest[];
+  departures: Departures;
   /** Those whose deletion is under way. */
   deleting: Manifest[];
-  hold?: DepartureHold;
 }
 
 export interface ManifestWrite {
@@ -57,6 +50,7 @@ export function surveyFleet(
   secrets: readonly ObjectHead[],
   owned: readonly Manifest[],
   manifestNamed: (name: string) => Manifest | undefined,
+  now: number,
 ): Survey {
   const members: Member[] = [];
   const taken: string[] = [];
@@ -64,7 +58,9 @@ export function surveyFleet(
   for (const cluster of selected) {
     const name = manifestNameOf(fleet.metadata.name, cluster.name);
     const manifest = manifestNamed(name);
-    if (manifest && !belongsTo(fleet, manifest)) taken.push(name);
+    // The garbage collector deletes a restored Manifest whose owner is stale. Its cluster stays.
+    const isCollected = manifest?.metadata.deletionTimestamp && fleetKeyOf(manifest);
+    if (manifest && !belongsTo(fleet, manifest) && !isCollected) taken.push(name);
     else members.push({ cluster, name, manifest });
   }
   const names = new Set(members.map(({ name }) => name));
@@ -72,17 +68,21 @@ export function surveyFleet(
     ({ metadata }) => !names.has(metadata.name) && !metadata.deletionTimestamp,
   );
   const deleting = owned.filter(({ metadata }) => metadata.deletionTimestamp);
-  const staying = members.filter(({ manifest }) => manifest).length;
-  const hold = departureHold(fleet, { selected: selected.length, staying, leaving });
-  return { members, taken, leaving, deleting, hold };
+  const held = new Map(members.map(({ cluster, manifest }) => [cluster.name, manifest]));
+  const membership = { selected: held, taken: taken.length, leaving };
+  return { members, taken, deleting, departures: planDepartures(fleet, membership, now) };
 }
 
-/** The rollout's next step, and the writes that carry it out. */
+/**
+ * The rollout's next step, and the writes that carry it out. A cluster whose Manifest is missing
+ * still runs the revision that it was `given`, and gets that one back.
+ */
 export function planMembers(
   fleet: Fleet,
-  members: readonly Member[],
+  { members, departures }: Survey,
   progress: Progress,
   templates: ReadonlyMap<string, ManifestTemplate>,
+  given: ReadonlyMap<string, string>,
   now: number,
 ): MemberPlan {
   // Undefined if there is nothing to write. An abandoned revision's template is its Manifest's spec.
@@ -94,6 +94,7 @@ export function planMembers(
     const template = templates.get(revision) ?? manifest?.spec;
     if (!template) return undefined;
     const spec = specFor(fleet, template, cluster);
+    if (manifest && succeedsAnother(manifest, departures.status)) spec.adopt = true;
     const same =
       manifest && revisionOf(manifest) === revision && isDeepStrictEqual(manifest.spec, spec);
     return same || manifest?.metadata.deletionTimestamp
@@ -101,7 +102,9 @@ export function planMembers(
       : { name, revision, spec, manifest };
   };
   const standings = members.map((member) => {
-    const revision = member.manifest && revisionOf(member.manifest);
+    const last = given.get(member.cluster.name);
+    const recalled = last && templates.has(last) ? last : undefined;
+    const revision = member.manifest ? revisionOf(member.manifest) : recalled;
     const repair = writeFor(member, revision);
     const health = member.manifest && !repair ? healthOfManifest(member.manifest) : "progressing";
     return { revision, health, repair };
@@ -119,7 +122,9 @@ export function planMembers(
   });
   const [mark, written] = [selectorMarkOf(fleet), new Set(writes.map(({ name }) => name))];
   const unmarked = members.flatMap(({ name, manifest }) =>
-    manifest && !written.has(name) && !bears(manifest, mark) ? manifest : [],
+    manifest && belongsTo(fleet, manifest) && !written.has(name) && !bears(manifest, mark)
+      ? manifest
+      : [],
   );
   const served = progress.rejected ? progress.lastGood : progress.revision;
   const states = standings.map((standing) =>

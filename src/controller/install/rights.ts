@@ -5,8 +5,12 @@ export const clusterRules: readonly PolicyRule[] = [
   // Drift and health are seen through watches, and a member may be of any kind.
   { apiGroups: ["*"], resources: ["*"], verbs: ["list", "watch"] },
   { apiGroups: [""], resources: ["namespaces"], verbs: ["get"] },
-  // Sources and kubeconfigs are read, and a Fleet pins its source to a copy.
-  { apiGroups: [""], resources: ["configmaps", "secrets"], verbs: ["get", "create", "delete"] },
+  // Sources and kubeconfigs are read. A Fleet stores its revisions and the state of its rollout.
+  {
+    apiGroups: [""],
+    resources: ["configmaps", "secrets"],
+    verbs: ["get", "create", "patch", "delete"],
+  },
   { apiGroups: [""], resources: ["serviceaccounts"], verbs: ["impersonate"] },
   { apiGroups: [""], resources: ["events"], verbs: ["create", "patch"] },
   {

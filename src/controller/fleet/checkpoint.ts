@@ -1,0 +1,101 @@
+import { z } from "zod";
+import { KeelsonError } from "../../objects/errors.js";
+import { refOf, subjectOf } from "../../objects/identity.js";
+import type { ObjectHead } from "../../objects/kube-object.js";
+import type { Hub } from "../hub.js";
+import { digestOfJson } from "../reconciler/digest.js";
+import { fleetStatusSchema, type Fleet } from "./fleet-schema.js";
+import { isStored, storedMetadata } from "./ownership.js";
+import { decodeJson, encodeJson } from "./stored-json.js";
+
+/** On a Fleet, the name of its checkpoint. A restored Fleet that bears it waits for that Secret. */
+export const checkpointAnnotation = "keelson.dev/checkpoint";
+
+const dataKey = "rollout.json.gz";
+const format = 1;
+
+const checkpointSchema = z.object({
+  targetNamespace: z.string().optional(),
+  status: fleetStatusSchema.pick({ revision: true, lastGoodRevision: true, rollout: true }),
+  /** Of each revision's Secret, by ID. They would confirm a guess, so only a Secret holds them. */
+  digests: z.record(z.string(), z.string()),
+  /** The revision that each cluster was given, or null before its first. */
+  clusters: z.record(z.string(), z.string().nullable()),
+});
+const storedSchema = checkpointSchema.extend({ savedAt: z.string() });
+
+/** Where a Fleet's rollout stands, in terms that outlast its status, its Manifests and every UID. */
+export type Checkpoint = z.output<typeof checkpointSchema>;
+
+/** The name depends on the Fleet's UID, so that a restored checkpoint never meets a new one. */
+export function checkpointNameOf({ metadata }: Fleet): string {
+  return `${metadata.name}.rollout-${digestOfJson(metadata.uid).slice(-12)}`;
+}
+
+export function isCheckpoint(object: ObjectHead): boolean {
+  return isStored(object) && object.metadata.name.includes(".rollout-");
+}
+
+/** The IDs of the revisions that a checkpoint depends on. */
+export function revisionsIn({ status, clusters }: Omit<Checkpoint, "digests">): Set<string> {
+  const ids = [status.revision, status.lastGoodRevision, ...Object.values(clusters)];
+  return new Set(ids.filter((id) => typeof id === "string"));
+}
+
+interface Read {
+  resourceVersion?: string;
+  checkpoint?: Checkpoint;
+  savedAt?: string;
+}
+
+/** One Fleet's checkpoints. Each is a Secret, which is read again only when it has changed. */
+export class CheckpointStore {
+  readonly #hub: Hub;
+  readonly #known = new Map<string, Read>();
+
+  constructor(hub: Hub) {
+    this.#hub = hub;
+  }
+
+  async read(fleet: Fleet, signal: AbortSignal, name = checkpointNameOf(fleet)): Promise<Read> {
+    const place = { namespace: fleet.metadata.namespace, name };
+    const known = this.#known.get(name);
+    const cached = this.#hub.secrets.get(place)?.metadata.resourceVersion;
+    if (known && cached && known.resourceVersion === cached) return known;
+    const secret = await this.#hub.cluster.client.find("Secret", { ...place, signal });
+    const encoded = secret?.data?.[dataKey];
+    if (secret && decodeJson(z.object({ format: z.int().gt(format) }), encoded)) {
+      const message = `${subjectOf(refOf(secret))} was written by a newer Keelson; upgrade the controller`;
+      throw new KeelsonError("Refused", message, { object: refOf(secret) });
+    }
+    const stored = decodeJson(storedSchema, encoded);
+    const read = {
+      resourceVersion: secret?.metadata.resourceVersion,
+      checkpoint: stored && checkpointSchema.parse(stored),
+      savedAt: stored?.savedAt,
+    };
+    this.#known.set(name, read);
+    return read;
+  }
+
+  /** A compare-and-swap against what was last read. Writes nothing if that says the same. */
+  async save(fleet: Fleet, given: Checkpoint, signal: AbortSignal): Promise<void> {
+    const name = checkpointNameOf(fleet);
+    const known = this.#known.get(name) ?? (await this.read(fleet, signal));
+    // Parsing puts the fields in one order.
+    const checkpoint = checkpointSchema.parse(given);
+    if (JSON.stringify(checkpoint) === JSON.stringify(known.checkpoint)) return;
+    const { client } = this.#hub.cluster;
+    const { resourceVersion } = known;
+    const savedAt = new Date().toISOString();
+    const data = { [dataKey]: encodeJson({ format, savedAt, ...checkpoint }) };
+    const head = { apiVersion: "v1", kind: "Secret", metadata: storedMetadata(fleet, name) };
+    const options = { metadataOnly: true, signal };
+    const patch = { metadata: { resourceVersion }, data };
+    this.#known.delete(name);
+    const { metadata } = resourceVersion
+      ? await client.patch("Secret", { ...refOf(head), patch, ...options })
+      : await client.create({ ...head, type: "keelson.dev/rollout", data }, options);
+    this.#known.set(name, { resourceVersion: metadata.resourceVersion, checkpoint, savedAt });
+  }
+}

@@ -1,0 +1,50 @@
+import type { ClusterPool } from "../../cluster/cluster-pool.js";
+import { within } from "../../objects/duration.js";
+import { throwIfAborted } from "../../objects/errors.js";
+import { impersonationOf } from "../manifest/acting-account.js";
+import { manifestKind, targetNamespaceOf, type Manifest } from "../manifest/manifest-schema.js";
+import { claimantOf } from "../reconciler/claim.js";
+import type { Fleet } from "./fleet-schema.js";
+import { manifestNameOf, specFor } from "./members.js";
+import type { SelectedCluster } from "./selection.js";
+
+const patience = 10_000;
+
+/** `Active` if the Manifest never gave the set up, as when its hub was lost. */
+export type EarlierClaim = "Active" | "Stopped" | "None";
+
+/**
+ * Whether a cluster has the set from an earlier Fleet of this name. Before the rest of a backup
+ * arrives, nothing on the hub tells a Fleet that was applied from Git from a new one.
+ */
+export async function readEarlierClaim(
+  pool: ClusterPool,
+  fleet: Fleet,
+  cluster: SelectedCluster,
+  signal: AbortSignal,
+): Promise<EarlierClaim> {
+  const { name, namespace = "" } = fleet.metadata;
+  const manifest: Manifest = {
+    ...manifestKind,
+    metadata: { namespace, name: manifestNameOf(name, cluster.name) },
+    spec: specFor(fleet, fleet.spec.template, cluster),
+  };
+  try {
+    return await within(patience, signal, async (limit) => {
+      const lease = await pool.acquire({ namespace, name: cluster.name }, { signal: limit });
+      const target = lease.cluster.derive({ impersonate: impersonationOf(manifest) });
+      try {
+        const set = target.objectSet(name, { namespace: targetNamespaceOf(manifest) });
+        const inventory = await set.inventory({ signal: limit });
+        if (inventory?.claimant !== claimantOf(manifest)) return "None";
+        return inventory.claimantDetails?.state ? "Stopped" : "Active";
+      } finally {
+        await Promise.all([target.close(), lease.cluster.close()]);
+      }
+    });
+  } catch {
+    throwIfAborted(signal);
+    // What keeps the inventory from being read keeps the Manifest from applying, and it says why.
+    return "None";
+  }
+}
