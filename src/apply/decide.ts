@@ -13,6 +13,7 @@ import {
   disown,
   fromFormerName,
   fromInstallers,
+  fromRestore,
   ofDefaultedStrategy,
   toCurrentVersion,
 } from "./handover.js";
@@ -150,7 +151,12 @@ async function decideExisting(
     return decideInvalidUpdate(run, policy, declared, live, rehearsed);
   }
 
-  const { preview, update } = rehearsed;
+  const { preview } = rehearsed;
+  const mayBeRestored = context.labels && standing === "ours" && handover === live;
+  const restored = mayBeRestored ? fromRestore(live, preview, us) : live;
+  const update = restored === live ? rehearsed.update : { ...rehearsed.update, handover: restored };
+  if (restored !== live && !differ(live, preview))
+    return { declared, live, action: "unchanged", update };
   // A field that a new input adds or drops changes what we own even where its value stays.
   const ownershipChanges =
     !context.wasApplied(declared) &&

@@ -10,7 +10,7 @@ import { isCrd } from "./kinds.js";
 import { containersAmong, inBatches } from "./order.js";
 import { someOf } from "./problems.js";
 import { recordHealth, requireAll, watchHealth, type Awaited } from "./wait.js";
-import { changeEntryOf, deletedEntriesOf, failedStep, writes, type Step } from "./step.js";
+import { changeEntryOf, deletedEntriesOf, failedStep, sends, writes, type Step } from "./step.js";
 import { carryOut, type Writing } from "./write.js";
 
 export interface Execution extends Writing {
@@ -76,7 +76,7 @@ export async function execute(execution: Execution, steps: readonly Step[]): Pro
   };
 
   for (const step of steps) {
-    if (writes(step) || step.provisional) pending.set(step.declared.id, step);
+    if (sends(step) || step.provisional) pending.set(step.declared.id, step);
     else settle(step);
   }
   const batches = pending.size > 0 ? inBatches(all) : [];

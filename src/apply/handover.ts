@@ -67,7 +67,22 @@ export function disown(
 
 /** The set was last applied under another field manager's name. */
 export function fromFormerName(live: KubeObject, us: string): KubeObject {
-  return appliedBy(live, us) ? live : claim(live, us, entriesOf(live).filter(appliesForASet), []);
+  // What kubectl applied with a set's labels is an export, and holds more than was declared.
+  const former = entriesOf(live).filter((it) => appliesForASet(it) && it.manager !== "kubectl");
+  return appliedBy(live, us) ? live : claim(live, us, former, []);
+}
+
+/**
+ * A member that was restored without its `managedFields` belongs wholly to the tool that restored
+ * it, so no field could leave it again. What `preview` shows us to apply becomes ours, and the rest
+ * nobody's, as the server's defaults are.
+ */
+export function fromRestore(live: KubeObject, preview: KubeObject, us: string): KubeObject {
+  const restorers = appliedBy(live, us) ? [] : entriesOf(live).filter(ownsSetLabel);
+  const ours = appliedBy(preview, us);
+  if (restorers.length === 0 || !ours) return live;
+  const others = entriesOf(live).filter((entry) => !restorers.includes(entry));
+  return withField(live, ["metadata", "managedFields"], [ours, ...others]);
 }
 
 const strategiesWithoutRollingUpdate = [
@@ -99,8 +114,11 @@ export function toCurrentVersion(live: KubeObject): KubeObject {
 }
 
 function appliesForASet(entry: ManagedFieldsEntry): boolean {
-  const label = fieldAt(fieldSetOf(entry), "f:metadata", "f:labels", `f:${partOfLabel}`);
-  return entry.operation === "Apply" && label !== undefined;
+  return entry.operation === "Apply" && ownsSetLabel(entry);
+}
+
+function ownsSetLabel(entry: ManagedFieldsEntry): boolean {
+  return fieldAt(fieldSetOf(entry), "f:metadata", "f:labels", `f:${partOfLabel}`) !== undefined;
 }
 
 function claim(

@@ -17,6 +17,7 @@ export interface Step extends Partial<Explanation> {
   live?: KubeObject;
   /** What the server says it would become. */
   preview?: KubeObject;
+  /** On an unchanged step, it only restores the record of ownership. */
   update?: Update;
   /** The merge patch of the metadata, where nothing else is to be written. */
   relabel?: object;
@@ -46,6 +47,11 @@ export interface Update {
 
 export function writes({ action }: Step): boolean {
   return ["created", "configured", "adopted", "recreated"].includes(action);
+}
+
+/** Whether the step sends anything, though it may change nothing that people see. */
+export function sends(step: Step): boolean {
+  return writes(step) || (step.action === "unchanged" && step.update !== undefined);
 }
 
 /** The step that a refusal without a cure leaves. */

@@ -9,7 +9,7 @@ import {
   patchMetadata,
   withMetadata,
 } from "./requests.js";
-import { writes, type Step } from "./step.js";
+import { sends, type Step } from "./step.js";
 
 export interface Writing extends Context {
   /** Awaited before each write, which need not be the one that was planned. */
@@ -29,7 +29,7 @@ export async function carryOut(context: Writing, planned: Step): Promise<Step> {
   // An answer may be lost after the write went through; deciding again then finds nothing to do.
   let sent = planned.action === "recreated" && planned.cure ? planned : undefined;
 
-  for (let attempt = 1; writes(step) && !step.refusal && !step.cure; attempt++) {
+  for (let attempt = 1; sends(step) && !step.refusal && !step.cure; attempt++) {
     await context.beforeWrite?.(step);
     try {
       step = await send(context, step);

@@ -2,7 +2,7 @@ import { asksNotToBeAwaited } from "../apply/annotations.js";
 import { expires } from "../apply/expiring-jobs.js";
 import { isJob, isNamespace } from "../apply/kinds.js";
 import { bears } from "../apply/owner.js";
-import { writes, type Step } from "../apply/step.js";
+import { sends, type Step } from "../apply/step.js";
 import type { ChangeEntry } from "../objects/change-set.js";
 import { idOf } from "../objects/identity.js";
 import { notesOf, type Member } from "./inventory.js";
@@ -37,7 +37,7 @@ export class Bookkeeper {
    */
   intended(step: Step): Member | undefined {
     const member = this.settled(step);
-    if (!member || !(writes(step) || step.provisional)) return member;
+    if (!member || !(sends(step) || step.provisional)) return member;
     member.digest = member.resourceVersion = member.generation = undefined;
     if (step.action !== "configured" && step.action !== "unchanged") member.uid = undefined;
     return member;

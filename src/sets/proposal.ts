@@ -4,7 +4,7 @@ import { plan, type Planning } from "../apply/plan.js";
 import { leaves } from "../apply/removal.js";
 import { Rollout } from "../apply/rollout.js";
 import type { Run } from "../apply/run.js";
-import { writes, type Step } from "../apply/step.js";
+import { sends, type Step } from "../apply/step.js";
 import { idOf, refOf } from "../objects/identity.js";
 import { Bookkeeper, covers } from "./bookkeeping.js";
 import { isSameClaim, settleClaim } from "./claims.js";
@@ -122,7 +122,7 @@ export async function propose(
     mustRewrite(stored, all) ||
     claimsChanged ||
     prune.departures.some(leaves) ||
-    steps.some(writes) ||
+    steps.some(sends) ||
     [...members.values()].some((member) => books.outdates(member));
 
   const check = async (): Promise<void> => {

@@ -121,7 +121,7 @@ describe.concurrent("the lock", () => {
     s.link.intercept(async (request) => {
       if (isWrite(request)) await (other ??= keelson(...command(s.namespace, maps("between", 2))));
     });
-    await s.set.apply(maps("last", 1));
+    await s.set.apply(maps("last", 1), { maxDeletes: 2 });
     t.expect(await present(s)).toEqual(contents(maps("last", 1)));
   });
 
@@ -197,13 +197,13 @@ describe.concurrent("a faulty link", () => {
     s.link.intercept((request) =>
       isWrite(request) && request.path.includes("new-1") ? "stall" : undefined,
     );
-    const error = await failure(s.set.apply(maps("new", 2), { timeout: 10_000 }));
+    const error = await failure(s.set.apply(maps("new", 2), { timeout: 10_000, maxDeletes: 2 }));
     t.expect([error.code, actions(error.changes)]).toEqual([
       "Timeout",
       { "ConfigMap/new-0": "created" },
     ]);
     s.link.intercept();
-    await s.set.apply(maps("third", 1));
+    await s.set.apply(maps("third", 1), { maxDeletes: 4 });
     t.expect(await present(s)).toEqual(contents(maps("third", 1)));
   });
 });
@@ -223,7 +223,7 @@ describe.concurrent("an API server that restarts mid-run", () => {
           .then(() => sandbox().startApiServer());
     };
     const outcome = await set
-      .apply(maps("new", 100), { onEvent, concurrency: 1, timeout: 60_000 })
+      .apply(maps("new", 100), { onEvent, concurrency: 1, timeout: 60_000, maxDeletes: 5 })
       .then(
         () => "done",
         (error) => error.code,

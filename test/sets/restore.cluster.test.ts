@@ -23,13 +23,23 @@ async function backedUp(t) {
 describe.concurrent.for([true, false])(
   "a restore of all, with managedFields %s",
   (managedFields) => {
-    it("prunes as before, and writes no member", async (t) => {
+    it("prunes as before, and then rests", async (t) => {
       const { set, admin, exported, inventory, link } = await backedUp(t);
       await restore(admin, [...exported, inventory], { managedFields });
       t.expect(fates(await set.apply([a, b]))).toEqual({ "Secret/old": "deleted" });
       link.requests.length = 0;
       await set.apply([a, b]);
       t.expect(link.requests.filter(({ method }) => method !== "GET")).toEqual([]);
+    });
+
+    it("removes a field that leaves the input, and not one that it never held", async (t) => {
+      const { set, admin, live, tamper, inventory } = await backedUp(t);
+      await restore(admin, [await tamper("ConfigMap", "a", { data: { theirs: "x" } }), inventory], {
+        managedFields,
+      });
+      t.expect(fates(await set.apply([a, b, old]))).toEqual({});
+      await set.apply([configMap("a", { other: "v" }), b, old]);
+      t.expect((await live("ConfigMap", "a")).data).toEqual({ other: "v", theirs: "x" });
     });
 
     it("still knows its members after a run that changes nothing", async (t) => {
