@@ -12,8 +12,8 @@ interface Filling {
   /** The objects came out of a Secret, so no message may quote them. */
   secret?: boolean;
   /**
-   * Values that the user did not give. They reach neither the spec of a Manifest or Fleet, nor the
-   * ConfigMap or Secret that it names as its source: there they would mean the wrong cluster.
+   * Values that the user did not give. They reach neither the spec of a Manifest or Fleet, nor a
+   * ConfigMap or Secret that holds manifests: there they would mean the wrong cluster.
    */
   implied?: Variables;
 }
@@ -42,12 +42,9 @@ export function substitute<T extends object>(
 ): T[] {
   requireText(values);
   const room = { characters: mostInserted };
-  let sources: Set<string> | undefined;
   return objects.map((object) => {
     if (!isFields(object) || isFilled(object) || !mentionsVariable(object, deepest)) return object;
-    const name = `${String(object.kind)}/${fieldAt<string>(object, "metadata", "name")}`;
-    const isSource = implied && (sources ??= sourcesOf(objects)).has(name);
-    const filling = { secret, implied: isSource ? undefined : implied };
+    const filling = { secret, implied: implied && !holdsManifests(object) ? implied : undefined };
     const filler = new Filler(object, values, filling, room);
     const copy = Object.setPrototypeOf(filler.fill(), Object.getPrototypeOf(object) as object) as T;
     copyOrigin(object, copy);
@@ -61,13 +58,13 @@ function hasOwnVariables(object: unknown): boolean {
   return isOurs && ["Manifest", "Fleet"].includes(fieldAt<string>(object, "kind") ?? "");
 }
 
-/** `Kind/name` of the sources that the Manifests and Fleets among the objects read. */
-function sourcesOf(objects: readonly object[]): Set<string> {
-  return new Set(
-    objects.filter(hasOwnVariables).flatMap((it) => {
-      const source = fieldAt(it, "spec", "source") ?? fieldAt(it, "spec", "template", "source");
-      const nameOf = (field: string): string => fieldAt(source, field, "name") ?? "";
-      return [`ConfigMap/${nameOf("configMap")}`, `Secret/${nameOf("secret")}`];
+/** Whether a ConfigMap or Secret holds manifests, as the source of a Manifest or Fleet does. */
+function holdsManifests(object: Fields): boolean {
+  if (object.kind !== "ConfigMap" && object.kind !== "Secret") return false;
+  return ["data", "stringData", "binaryData"].some((field) =>
+    Object.values(fieldAt<Fields>(object, field) ?? {}).some((value) => {
+      const text = Buffer.from(String(value), holdsBase64(object, field) ? "base64" : "utf8");
+      return text.includes("apiVersion") && text.includes("metadata");
     }),
   );
 }

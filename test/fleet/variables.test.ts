@@ -84,8 +84,8 @@ describe("substitution", () => {
       substitute([fleet], values, { implied })[0].spec.template.variables.text;
     expect(textOf(undefined)).toBe(text);
     expect(textOf({ a: "1" })).toBe("${keelson.cluster} 1 ${keelson.a}");
-    const source = configMap("files", { k: "${keelson.cluster}" });
-    expect(() => substitute([source, fleet], undefined, { implied })).toThrow("not defined");
+    const source = configMap("files", { k: JSON.stringify(configMap("${keelson.cluster}")) });
+    expect(() => substitute([source], undefined, { implied })).toThrow("not defined");
   });
 
   it("refuses keys that would collide", () => {
