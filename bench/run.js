@@ -41,6 +41,8 @@ const command = new Command("npm run bench --")
     list("--clusters <few,many>", "sizes for the clusters scenario", atLeast(1), [20, 200]),
   )
   .option("--minutes <n>", "how long the soak scenario runs", atLeast(1), 20)
+  .option("--kills <n>", "how many runs the model scenario kills", atLeast(1), 1000)
+  .option("--seed <n>", "the first seed of the model scenario", atLeast(0), 1)
   .option("--folder <dir>", "manifests for the folder scenario, read recursively")
   .option("--chart <file>", "draw the wall times as an SVG")
   .parse();

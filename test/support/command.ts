@@ -11,7 +11,7 @@ export interface CommandOptions {
 }
 
 /** The path of the bundled command, for `node` to run. */
-function commandPath(): string {
+export function commandPath(): string {
   const { path, failure } = inject("command");
   if (failure) throw new Error(`the command could not be bundled: ${failure}`);
   return path;

@@ -57,6 +57,7 @@ export async function startLink(sandbox: { kubeconfig: string; server: string })
   const authority = newAuthority();
   const { certificate: cert, key } = serverCertificate(authority.key);
   const requests: LinkRequest[] = [];
+  const answers: Promise<unknown>[] = [];
   let hook: Hook | undefined;
 
   const upstreams = new Set<http2.ClientHttp2Session>();
@@ -85,8 +86,12 @@ export async function startLink(sandbox: { kubeconfig: string; server: string })
       if (fault === "drop" || upstream.closed || upstream.destroyed) session.destroy();
       else if (fault === "reset") reset(stream);
       else if (typeof fault === "object") answer(stream, fault);
-      else
-        forward(stream, upstream.request(request.headers, { endStream: false }).end(body), fault);
+      else {
+        const sent = upstream.request(request.headers, { endStream: false }).end(body);
+        if (method !== "GET")
+          answers.push(new Promise((done) => sent.on("response", done).on("close", done)));
+        forward(stream, sent, fault);
+      }
     });
   });
   const frontPort = await listen(front);
@@ -123,6 +128,8 @@ export async function startLink(sandbox: { kubeconfig: string; server: string })
     /** Every request so far, those that met a fault included. */
     requests,
     writes: () => requests.filter(isWrite),
+    /** Resolves once the server has answered every write that it has been sent. */
+    answered: () => Promise.all(answers.splice(0)),
     /** How many connections have been opened. */
     connections: () => connections,
     /** How many are open now. */
