@@ -1,0 +1,53 @@
+// The fixtures are exactly as a release stored them. Never edit or regenerate them.
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { expect, it } from "vitest";
+import { readManifests } from "../../src/index.js";
+import { configMap, secret } from "../support/objects.js";
+import { createFromExport } from "../support/restore.js";
+import { fates, scenario } from "../support/scenario.js";
+
+async function stored(t, path) {
+  const s = await scenario(t);
+  const objects = await readManifests(join(import.meta.dirname, path));
+  for (const object of objects) await createFromExport(s.admin, object, { managedFields: true });
+  return { ...s, objects };
+}
+
+const digestOf = ({ data }, name) => {
+  const packed = JSON.parse(gunzipSync(Buffer.from(data.inventory, "base64")).toString());
+  return packed.digest[packed.name.indexOf(name)];
+};
+
+it("migrates format 1's digests of Secrets, and writes no member", async (t) => {
+  const { cluster, admin, link, objects } = await stored(t, "format-1/secrets.yaml");
+  const set = cluster.objectSet("vault", { namespace: "default" });
+  const input = [secret("login", { password: "hunter22" }), configMap("settings")];
+  expect(fates(await set.apply(input))).toEqual({});
+  expect(link.writes().filter(({ path }) => !path.includes("/keelson.vault"))).toEqual([]);
+
+  const [before, after] = [
+    objects.at(-1),
+    await admin.client.get("Secret", { name: "keelson.vault" }),
+  ];
+  expect(atob(after.data.version)).toBe("2");
+  expect(digestOf(after, "login")).not.toBe(digestOf(before, "login"));
+  expect(digestOf(after, "settings")).toBe(digestOf(before, "settings"));
+  link.requests.length = 0;
+  await set.apply(input);
+  expect(link.requests.filter(({ method }) => method !== "GET")).toEqual([]);
+});
+
+it("opens format 2, with what it notes of members that left", async (t) => {
+  const { admin } = await stored(t, "format-2/inventory.yaml");
+  const { members } = await admin.objectSet("bank", { namespace: "default" }).inventory({});
+  expect(Object.fromEntries(members)).toMatchObject({
+    "StatefulSet.apps/default/new": { volumes: { prefixes: ["data-new-"], secrets: ["new"] } },
+    "PersistentVolumeClaim/default/data-old-0": { fromTemplate: true },
+    "Secret/default/old": { keyTo: ["data-old-0"], left: { of: 4 } },
+    "ConfigMap/default/conf-b4h2c9dk5t": {
+      left: { allowed: true },
+      neededBy: { id: "Deployment.apps/default/web", generation: 2 },
+    },
+  });
+});
