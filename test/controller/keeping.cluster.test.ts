@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { describe, expect, it } from "vitest";
 import { deleteWithoutCleanup } from "../../src/controller/install/orphan.js";
+import { connect } from "../../src/index.js";
 import { manifestKind, runningController } from "../support/controller.js";
 import { claim, configMap, deployment } from "../support/objects.js";
 import { eventually } from "../support/scenario.js";
@@ -284,7 +285,7 @@ describe.concurrent("health", () => {
 });
 
 describe.concurrent("deletion", () => {
-  it("needs no source, and keeps data", async () => {
+  it("needs no source, and keeps data for a later delete", async ({ onTestFinished }) => {
     const { namespace, put, until, remove, gone, live } = await world.team();
     const data = {
       all: [configMap("a"), claim("data")].map((it) => JSON.stringify(it)).join("\n"),
@@ -296,8 +297,12 @@ describe.concurrent("deletion", () => {
     await remove("shop");
     await gone("shop");
     expect(await live("ConfigMap", "a")).toBeUndefined();
-    expect(await live("Secret", "keelson.shop")).toBeUndefined();
     expect(await live("PersistentVolumeClaim", "data")).toBeDefined();
+    const cluster = await connect({ kubeconfig: world.hub.kubeconfig });
+    onTestFinished(() => cluster.close());
+    await cluster.objectSet("shop", { namespace }).delete({ deleteData: true });
+    expect(await live("PersistentVolumeClaim", "data")).toBeUndefined();
+    expect(await live("Secret", "keelson.shop")).toBeUndefined();
   });
 
   it("releases the objects with deletion: Orphan", async () => {
