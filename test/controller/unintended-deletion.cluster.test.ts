@@ -81,6 +81,20 @@ describe.concurrent("a set stays", () => {
     expect(await abandonment(restored.key)).toContain("has been replaced");
   });
 
+  it("when its Manifest is restored before its source and its owner", async () => {
+    const { patch, until, remove, gone, put, own, stored } = await shopTeam();
+    await patch("shop", { spec: { suspend: true } });
+    await until("shop", { reason: "Suspended" });
+    await remove("shop");
+    await gone("shop");
+    const before = await stored();
+    await put("shop", { source: { configMap: { name: "absent" } } });
+    await until("shop", { reason: "InvalidSource" });
+    await own({ apiVersion: "v1", kind: "ConfigMap", name: "absent", uid: crypto.randomUUID() });
+    await gone("shop");
+    expect(await stored()).toEqual(before);
+  });
+
   it("when the garbage collector finds no Fleet for its Manifest", async () => {
     const { own, gone, stored, key } = await shopTeam();
     const before = await stored();

@@ -7,6 +7,7 @@ import { hasCode } from "../../objects/errors.js";
 import { groupOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { KindRef } from "../../objects/scheme.js";
+import type { Reconciled } from "./status.js";
 
 interface Inquiry {
   client: KubeClient;
@@ -92,8 +93,10 @@ async function judgeOwner(
   const kind = { apiVersion: served.apiVersion, kind: served.kind };
   const live = await read(kind, { name: reference.name, namespace }, inquiry);
   if (live === "Forbidden") return {};
-  // A Fleet outlives the Manifests that it deletes. For other owners this is an ordinary cascade.
-  if (!live) return isFleet(reference) ? { why: `${owner} does not exist` } : {};
+  // A Fleet outlives the Manifests that it deletes. For other owners this is an ordinary cascade,
+  // unless the object was never applied under this UID: then it was restored before its owner.
+  const wasApplied = (object as Reconciled).status?.revision !== undefined;
+  if (!live) return isFleet(reference) || !wasApplied ? { why: `${owner} does not exist` } : {};
   if (live.metadata.uid !== reference.uid || isNewerThanDeletion(live, object))
     return { why: `${owner} has been replaced, as by a restore` };
   if (!tookAlong(live, object)) return { lives: true };
