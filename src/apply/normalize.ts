@@ -73,6 +73,12 @@ function dropGeneratedJobSelector(object: KubeObject): void {
  */
 function foldStringData(object: KubeObject): void {
   if (!isSecret(object)) return;
+  // A value becomes part of its key when the space after the colon is missing.
+  const keys = [object.data, object.stringData].filter(isFields).flatMap(Object.keys);
+  if (keys.some((key) => !/^[-.\w]+$/.test(key)))
+    throw invalid(
+      "a key has more than letters, digits, '-', '_' and '.'; is a space missing after a colon?",
+    );
   const data = requireTextMap(object, "data");
   for (const [key, value] of data) {
     const bare = value.replace(/[\r\n]/g, "");

@@ -5,6 +5,7 @@ import type { KubeObject } from "../objects/kube-object.js";
 import { DataGuards } from "./data-guards.js";
 import { OwnerGraph } from "./delete/owner-graph.js";
 import { canRefer } from "./delete/references.js";
+import { letFinish } from "./delete/running-jobs.js";
 import { forDisplay } from "./differences.js";
 import { lookAt, observeAll, type Sighting } from "./observe.js";
 import { inBatches, type Placed } from "./order.js";
@@ -17,12 +18,16 @@ import { requireAll, watchTermination } from "./wait.js";
 /** What becomes of an object that is to go. With no action, it is gone already. */
 export interface Fate extends Partial<Explanation> {
   action?: Action;
-  /** The merge patch of its metadata that releases it. */
-  release?: object;
+  /** A merge patch of its metadata, such as the one that releases it. */
+  patch?: object;
   /** It could not be looked at or checked, and another try may find otherwise. */
   retryable?: boolean;
-  /** It is needed for as long as this workload stays at this generation. */
-  neededBy?: { id: string; generation: number; message: string };
+  /** It is needed for as long as this workload's spec keeps this digest. */
+  neededBy?: { id: string; spec: string; message: string };
+  /** The objects that stay, and have it among their owners. */
+  dependents?: ObjectRef[];
+  /** The running Jobs that are taken from it before it is deleted. */
+  runningJobs?: ObjectRef[];
   /** What a controller deletes with it: how many objects, and those that can be named. */
   takesAlong?: { count: number | undefined; refs: ObjectRef[] };
 }
@@ -135,7 +140,11 @@ export async function remove<T extends Placed>(
   const { run, labels } = removal;
   // What is released goes first, since that may take it from an owner that is then deleted.
   const released = (removal.planned ?? []).filter(
-    (it) => it.release && it.live?.metadata.ownerReferences && items.includes(it.item),
+    (it) =>
+      it.patch &&
+      it.action === "released" &&
+      it.live?.metadata.ownerReferences &&
+      items.includes(it.item),
   );
   const first = released.length > 0 ? [released.map(({ item }) => item)] : [];
   const batches = [...first, ...batchesOf(items, [...decided, ...released])];
@@ -144,14 +153,14 @@ export async function remove<T extends Placed>(
   for (const batch of batches) {
     const lingering = new Map<string, Departure<T>>();
     const departures = await eachIn(removal, items, batch, decided, async (departure) => {
-      const { item, live, action, release } = departure;
-      if (live && release) await patchMetadata(run, live, release);
+      const { item, live, action, patch } = departure;
+      if (live && patch) await patchMetadata(run, live, patch);
       if (live && action === "deleted") {
+        for (const job of departure.runningJobs ?? []) await letFinish(run, job);
         const held = live.metadata.deletionTimestamp ? live : await deleteExactly(run, live);
         if (held) lingering.set(item.id, departure);
       }
       if (action && action !== "failed") run.record(entryOf(item.ref, action, departure));
-      for (const entry of entriesTakenAlong(departure)) run.record(entry);
       if (leaves(departure) && !lingering.has(item.id)) onLeft?.(departure);
       return departure;
     });
@@ -173,6 +182,9 @@ export async function remove<T extends Placed>(
       if (status !== "NotFound") run.amend(idOf(ref), { status, message });
       else if (departure) onLeft?.(departure);
     }
+    const ending = new Set(entries.filter(({ status }) => status !== "NotFound").map(idOf));
+    for (const departure of departures)
+      await reportTakenAlong(run, departure, !ending.has(departure.item.id));
     if (patient) requireAll(run, entries, "NotFound");
   }
   return decided;
@@ -191,6 +203,22 @@ export function stays({ action }: Fate): boolean {
 export function entriesTakenAlong({ item, takesAlong }: Departure<Placed>): ChangeEntry[] {
   const message = `with ${subjectOf(item.ref)}`;
   return (takesAlong?.refs ?? []).map((ref) => entryOf(ref, "deleted", { message }));
+}
+
+/** A controller has guards of its own, so once it has finished, only the cluster says what went. */
+async function reportTakenAlong(
+  run: Run,
+  departure: Departure<Placed>,
+  isGone: boolean,
+): Promise<void> {
+  const entries = entriesTakenAlong(departure);
+  const seen = isGone && entries.length > 0 ? await observeAll(run, entries, undefined) : undefined;
+  for (const entry of entries) {
+    const live = seen?.get(idOf(entry));
+    const isLeft = live && !(live instanceof KeelsonError) && !live.metadata.deletionTimestamp;
+    const message = `${subjectOf(departure.item.ref)} left it in place`;
+    run.record(isLeft ? { ...entry, action: "kept", message } : entry);
+  }
 }
 
 /** The entries of a plan, with what each deletion would take away. */

@@ -9,15 +9,21 @@ export function* parseDocuments(
   content: string | Uint8Array,
   reading: Reading,
 ): Generator<Document> {
+  for (const passage of passagesIn(content, reading)) yield* documentsIn(passage, reading);
+}
+
+export function passagesIn(content: string | Uint8Array, reading: Reading): Generator<Passage> {
   reading.allowance.takeBytes(Buffer.byteLength(content), reading.source);
   const text = typeof content === "string" ? content : decodeText(content, reading.source);
   reading.allowance.takeLines(text, reading.source);
-  for (const passage of passagesOf(text, reading)) {
-    const json = reading.scalars === "text" ? undefined : takeJson(passage, reading);
-    if (json) yield* json.documents;
-    for (const document of parseYaml(json?.rest ?? passage, reading)) {
-      if (document.value !== null) yield document;
-    }
+  return passagesOf(text, reading);
+}
+
+export function* documentsIn(passage: Passage, reading: Reading): Generator<Document> {
+  const json = reading.scalars === "text" ? undefined : takeJson(passage, reading);
+  if (json) yield* json.documents;
+  for (const document of parseYaml(json?.rest ?? passage, reading)) {
+    if (document.value !== null) yield document;
   }
 }
 

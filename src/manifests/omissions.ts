@@ -1,9 +1,12 @@
 import { hasCode } from "../objects/errors.js";
 import { refOf } from "../objects/identity.js";
+import type { KubeObject } from "../objects/kube-object.js";
 import { originOf, type SkippedObject } from "../objects/origin.js";
 import { decodeText } from "../objects/text.js";
+import { documentsIn, passagesIn } from "./documents.js";
 import { Allowance } from "./limits.js";
-import { objectsIn } from "./parse.js";
+import { objectsOfDocument } from "./parse.js";
+import type { Passage } from "./passage.js";
 
 /** Why a file was left out, and how to have it read. */
 export type Skip = Pick<SkippedObject, "reason" | "advice">;
@@ -30,18 +33,29 @@ export function emptyFile(content: Uint8Array, source: string): string | undefin
   return `${source} holds no objects; did the command that wrote it fail?`;
 }
 
-/** The objects of a file that was left out, up to its first mistake. Most such files are no manifests. */
+/** The objects of a file that was left out, in the documents that parse. Most such files are no manifests. */
 export function* declaredIn(
   content: Uint8Array,
   source: string,
   skip: Skip,
 ): Generator<SkippedObject> {
-  try {
-    for (const object of objectsIn(content, { source, allowance: new Allowance() })) {
+  const reading = { source, allowance: new Allowance() };
+  const objectsOf = function* (passage: Passage): Generator<KubeObject> {
+    for (const document of documentsIn(passage, reading))
+      yield* objectsOfDocument(document, source);
+  };
+  for (const passage of untilMistake(() => passagesIn(content, reading))) {
+    for (const object of untilMistake(() => objectsOf(passage))) {
       const { namespace, ...ref } = refOf(object);
       const origin = originOf(object) ?? source;
       yield { ref: typeof namespace === "string" ? { ...ref, namespace } : ref, origin, ...skip };
     }
+  }
+}
+
+function* untilMistake<T>(read: () => Iterable<T>): Generator<T> {
+  try {
+    yield* read();
   } catch (error) {
     if (!hasCode(error, "InvalidInput")) throw error;
   }

@@ -4,7 +4,7 @@ import { setOrigin } from "../objects/origin.js";
 import { encryptedMessage, isCiphertext } from "../objects/sops.js";
 import { parseDocuments } from "./documents.js";
 import { Allowance, inputError } from "./limits.js";
-import type { Reading } from "./passage.js";
+import type { Document, Reading } from "./passage.js";
 
 /** Options for {@link parseManifests}. */
 export interface ParseOptions {
@@ -33,8 +33,12 @@ export function parseObjects(content: string | Uint8Array, reading: Reading): Ku
 /** Each document is parsed only when its objects are asked for. */
 export function* objectsIn(content: string | Uint8Array, reading: Reading): Generator<KubeObject> {
   for (const document of parseDocuments(content, reading)) {
-    yield* unpacked(document.value, reading.source, document.line, () => document.itemLines());
+    yield* objectsOfDocument(document, reading.source);
   }
+}
+
+export function objectsOfDocument(document: Document, source: string): KubeObject[] {
+  return unpacked(document.value, source, document.line, () => document.itemLines());
 }
 
 function unpacked(

@@ -101,9 +101,14 @@ async function converge(
   const onLeft = ({ item }: Departure<Member>): void => void inventory.members.delete(item.id);
   const progress = { awaitLast: wait, onLeft };
   const ended = await remove(proposal.prune.removal(), departed, progress, [...settled]);
-  for (const { item, neededBy } of ended) {
+  for (const { item, neededBy, dependents } of ended) {
     const member = inventory.members.get(item.id);
-    if (member) inventory.members.set(item.id, { ...member, neededBy });
+    // Until a rollout has caught up, the plan knows better what it will go on needing.
+    const reasons = {
+      neededBy: member?.neededBy ?? neededBy,
+      dependents: dependents ?? member?.dependents,
+    };
+    if (member) inventory.members.set(item.id, { ...member, ...reasons });
   }
 }
 

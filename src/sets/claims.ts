@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
+import { someOf } from "../apply/problems.js";
 import type { Run } from "../apply/run.js";
 import { conditionOf } from "../health/conditions.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
+import { idOf, type ObjectRef } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { readInventory } from "./inventory-secret.js";
 import type { ClaimantDetails, Inventory } from "./inventory.js";
@@ -55,6 +57,28 @@ export async function settleClaim(
   throw new KeelsonError("Refused", `${undoes}, so nothing was changed. ${advice}`, {
     object: set.inventory,
   });
+}
+
+/**
+ * A resource that meets a set for the first time may only share its name, and one on a new hub may
+ * come from an old backup. Either carries on with the set, but does not begin by pruning it.
+ */
+export function refusePruneByNewcomer(
+  set: SetIdentity,
+  inventory: Inventory | undefined,
+  { keeping, adopt }: { keeping?: Keeping; adopt?: boolean },
+  pruned: readonly ObjectRef[],
+): void {
+  if (!inventory || inventory.deleted || !keeping?.claim || adopt) return;
+  const lacking = pruned.filter((ref) => !inventory.members.get(idOf(ref))?.left);
+  const [before, now] = [inventory.claimantDetails?.hubUid, keeping.claim.details.hubUid];
+  const isMoved = !!before && !!now && before !== now;
+  if (lacking.length === 0 || (inventory.claimant !== undefined && !isMoved)) return;
+  const [by, doubt] = isMoved
+    ? ["from another hub", "Is the source from an old backup?"]
+    : ["by hand or by a pipeline", "Is it another set of the same name?"];
+  const message = `the set ${set.namespace}/${set.name} was last applied ${by}, and this would prune ${someOf(lacking)}. ${doubt} Nothing was changed; add what is missing to the source, or set adopt`;
+  throw new KeelsonError("Refused", message, { object: set.inventory });
 }
 
 /** Whether storing `after` would change nothing. */

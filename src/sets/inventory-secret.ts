@@ -134,10 +134,10 @@ export function requireFit(set: SetIdentity, inventory: Inventory): void {
 /** Such an inventory would fit uncompressed, at six bytes a character and 200 more a member. */
 function isSmall({ members }: Inventory): boolean {
   let characters = 0;
-  for (const { id, dependsOn, volumes, keyTo, neededBy } of members.values()) {
+  for (const { id, dependsOn, volumes, keyTo, neededBy, dependents } of members.values()) {
     characters += id.length + dependsOn.join().length;
-    if (volumes ?? keyTo ?? neededBy)
-      characters += JSON.stringify([volumes, keyTo, neededBy]).length;
+    if (volumes ?? keyTo ?? neededBy ?? dependents)
+      characters += JSON.stringify([volumes, keyTo, neededBy, dependents]).length;
   }
   return members.size <= 2000 && characters <= 100_000;
 }

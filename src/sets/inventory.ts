@@ -37,6 +37,8 @@ export interface Member extends Placed {
   left?: { of: number; all?: true; allowed?: true };
   /** Spares later runs the search for why a departed member is still needed. */
   neededBy?: Fate["neededBy"];
+  /** What a departed member was kept for owning. That may have moved to another set since. */
+  dependents?: Fate["dependents"];
 }
 
 /** By name, in the workload's namespace. */
@@ -44,7 +46,11 @@ export interface Volumes {
   claims: string[];
   /** Of the claims that a StatefulSet makes, up to the ordinal. */
   prefixes: string[];
+  /** What a StatefulSet labels those claims with. */
+  labels?: Record<string, string>;
   secrets: string[];
+  /** The workload has left, and its Secrets have been given their `keyTo`. */
+  tied?: true;
 }
 
 /** Lets a run find out whether the resource that keeps a set still does. */
@@ -54,6 +60,8 @@ export interface ClaimantDetails {
   remote?: true;
   /** The identity of this cluster when the claimant wrote. A restore brings the old one along. */
   clusterUid?: string;
+  /** The identity of a remote claimant's own cluster. Under another, it has come from a backup. */
+  hubUid?: string;
   /** The Fleet that the claimant belongs to, which must be suspended first. */
   fleet?: string;
   /** Absent while the claimant keeps the set. */
@@ -136,8 +144,8 @@ export function notesOf(member: Member): Notes {
 }
 
 /** The notes that are stored when the inventory is written anyway. */
-function hintsOf({ volumes, left, neededBy }: Member): Notes {
-  return { volumes, left, neededBy };
+function hintsOf({ volumes, left, neededBy, dependents }: Member): Notes {
+  return { volumes, left, neededBy, dependents };
 }
 
 /** Throws unless the bytes are a whole inventory: a member that is misread would be stranded. */

@@ -8,19 +8,28 @@ import type { KubeObject } from "../objects/kube-object.js";
 import type { Member } from "./inventory.js";
 import type { SetIdentity } from "./set-identity.js";
 
+interface Taking {
+  set: SetIdentity;
+  owner: Owner;
+  adopt: boolean | undefined;
+  /** Whether `adopt` also takes Flux's or Argo CD's tracking off what is a member already. */
+  mayRetake: boolean;
+}
+
 /** Whether the set may write to an object of its input that exists already. */
 export function standingOf(
   live: KubeObject,
   member: Member | undefined,
-  { set, owner, adopt }: { set: SetIdentity; owner: Owner; adopt: boolean | undefined },
+  { set, owner, adopt, mayRetake }: Taking,
 ): Standing {
+  const isTracked = mayRetake && trackingOf(live).length > 0;
   const isLabelled = bears(live, set.labels);
   const other = isLabelled ? undefined : otherSetOf(live, set, owner);
   // A member whose labels were taken off is still ours. Its namesake with another UID is not.
   const ours =
     live.metadata.labels?.[partOfLabel] === set.applySetId || member?.uid === live.metadata.uid;
   if (ours && !other) {
-    if (adopt) return trackingOf(live).length > 0 ? "adopted" : "ours";
+    if (adopt) return isTracked ? "adopted" : "ours";
     return isNamespace(live) && !member?.created && !member?.adopted ? "shared" : "ours";
   }
 

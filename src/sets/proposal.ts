@@ -1,5 +1,6 @@
 import type { Declared } from "../apply/declare.js";
 import { holdsSecretValues } from "../apply/kinds.js";
+import { trackingOf } from "../apply/managed-fields/tracking.js";
 import { plan, type Planning } from "../apply/plan.js";
 import { leaves } from "../apply/removal.js";
 import { Rollout } from "../apply/rollout.js";
@@ -7,7 +8,7 @@ import type { Run } from "../apply/run.js";
 import { sends, type Step } from "../apply/step.js";
 import { idOf, refOf } from "../objects/identity.js";
 import { Bookkeeper, covers } from "./bookkeeping.js";
-import { isSameClaim, settleClaim } from "./claims.js";
+import { isSameClaim, refusePruneByNewcomer, settleClaim } from "./claims.js";
 import { foresee, onlyStatusChanged } from "./foresight.js";
 import { lacksNamespace, planInNamespace } from "./home-namespace.js";
 import { requireFit, type Stored } from "./inventory-secret.js";
@@ -65,8 +66,13 @@ export async function propose(
     labels: set.labels,
     namespace: set.namespace,
     createsNamespace: !stored && options.createNamespace && (await lacksNamespace(run, set, all)),
-    standing: ({ id }, live) =>
-      standingOf(live, before.get(id), { set, owner, adopt: options.adopt }),
+    standing({ id, digest, object }, live) {
+      const member = before.get(id);
+      // A Manifest's `adopt` stays set, so a controller waits until it has a change to write.
+      const isDue = !options.keeping || (member?.digest ?? digest) !== digest;
+      const mayRetake = !!options.adopt && isDue && trackingOf(object).length === 0;
+      return standingOf(live, member, { set, owner, adopt: options.adopt, mayRetake });
+    },
     wasApplied: ({ id, digest }) => before.get(id)?.digest === digest,
     foresee: (it) => foresee(planning, it, before.get(it.id), seen.get(it.id), options.verify),
   };
@@ -121,12 +127,13 @@ export async function propose(
     !isSameClaim(stored?.inventory, claimed) ||
     mustRewrite(stored, all) ||
     claimsChanged ||
-    prune.departures.some(leaves) ||
+    prune.departures.some((it) => leaves(it) || it.patch) ||
     steps.some(sends) ||
     [...members.values()].some((member) => books.outdates(member));
 
   const check = async (): Promise<void> => {
     await rollout.validate();
+    refusePruneByNewcomer(set, stored?.inventory, options, prune.atRisk);
     await prune.check();
     if (hasWrites) requireFit(set, inventory);
   };

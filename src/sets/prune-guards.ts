@@ -15,6 +15,7 @@ import type { Member } from "./inventory.js";
 import { hasOurManager } from "./inventory/recovery.js";
 import type { ApplyOptions } from "./options.js";
 import { otherSetOf } from "./ownership.js";
+import { rightsOfKeptAccount } from "./prune/account-rights.js";
 import { takesSetAlong } from "./prune/child-sets.js";
 import { keyToData } from "./prune/volume-claims.js";
 import type { SetIdentity } from "./set-identity.js";
@@ -49,11 +50,26 @@ export function pruneRemoval(
     foundInPlace(set),
     needed(staying.refs),
   ];
+  const isRequired = requiredBySurvivor({
+    members: refs,
+    planned: staying.planned,
+    awaitsRollouts: wait,
+  });
+  const declared = new Set(staying.refs.map(idOf));
   const lastGuards = [
-    ...(staying.refs.length > 0 ? [stillRunning] : []),
     keyToData(deleteData),
-    requiredBySurvivor({ members: refs, planned: staying.planned, awaitsRollouts: wait }),
-    ownsWhatStays({ refs, labels: set.labels, stays: staysWithOwners(members, staying) }),
+    isRequired,
+    rightsOfKeptAccount(
+      members.filter(({ id }) => !declared.has(id)),
+      isRequired,
+    ),
+    ownsWhatStays({
+      refs: [...refs, ...members.flatMap(({ dependents }) => dependents ?? [])],
+      labels: set.labels,
+      stays: staysWithOwners(members, declared, staying),
+    }),
+    // These two may settle on a deletion, so nothing that could spare the member comes after them.
+    ...(declared.size > 0 ? [stillRunning] : []),
     takesSetAlong,
   ];
   return { run, labels: set.labels, guards, lastGuards, deleteData };
@@ -61,7 +77,7 @@ export function pruneRemoval(
 
 /** Releases every member that is ours to release. */
 export function orphanRemoval(run: Run, set: SetIdentity): Removal<Member> {
-  const release: Guard<Member> = (live) => ({ action: "released", release: unlabelled(live, set) });
+  const release: Guard<Member> = (live) => ({ action: "released", patch: unlabelled(live, set) });
   return { run, labels: set.labels, guards: [notOurs(set, run.owner), askedToSkip, release] };
 }
 
@@ -134,12 +150,12 @@ function markedToKeep(set: SetIdentity, members: readonly Member[]): Guard<Membe
       await graph.ancestorsOf(through, ancestors).catch(unlessOutage);
       if (!members.some(({ uid = "" }) => ancestors.has(uid))) ownerReferences.push(reference);
     }
-    const release = {
+    const patch = {
       ...unlabelled(live, set),
       ...(!asksToBeKept(live) && { annotations: { "keelson.dev/prune": "keep" } }),
       ...(ownerReferences.length < owners.length && { ownerReferences }),
     };
-    return { ...keepFate, release: Object.keys(release).length > 0 ? release : undefined };
+    return { ...keepFate, patch: Object.keys(patch).length > 0 ? patch : undefined };
   };
 }
 
@@ -148,19 +164,20 @@ const foundInPlace =
   (live, { created }) => {
     if (!isNamespace(live) || created) return undefined;
     const message = "the set did not create it";
-    return { action: "released", release: unlabelled(live, set), reason: "NotCreated", message };
+    return { action: "released", patch: unlabelled(live, set), reason: "NotCreated", message };
   };
 
 /** A plan can count on a departing member that is to be kept being taken from its owners first. */
 function staysWithOwners(
   members: readonly Member[],
-  { refs, planned }: Staying,
+  declared: ReadonlySet<string>,
+  { planned }: Staying,
 ): Dependents["stays"] {
   return (live, { isGoing }) => {
     const id = idOf(refOf(live));
-    const isDeclared = refs.some((ref) => idOf(ref) === id);
     const member = members.find((it) => it.id === id);
-    if (!isDeclared && isToBeKept(live, member) && !asksToBeSkipped(live)) return !planned;
+    if (member && !declared.has(id) && isToBeKept(live, member) && !asksToBeSkipped(live))
+      return !planned;
     return !isGoing(live) || asksToBeSkipped(live);
   };
 }

@@ -47,7 +47,7 @@ it("opens format 2, with what it notes of members that left", async (t) => {
     "Secret/default/old": { keyTo: ["data-old-0"], left: { of: 4 } },
     "ConfigMap/default/conf-b4h2c9dk5t": {
       left: { allowed: true },
-      neededBy: { id: "Deployment.apps/default/web", generation: 2 },
+      neededBy: { id: "Deployment.apps/default/web", spec: expect.stringMatching(/^.{16}$/) },
     },
   });
 });

@@ -52,6 +52,37 @@ async function managedTeam() {
   };
 }
 
+describe.concurrent("a Manifest that is new to a set", () => {
+  const refused = (text) => ({ reason: "Refused", message: containing(text) });
+  const [a, b] = [configMap("a"), configMap("b")];
+
+  it("prunes nothing that a pipeline applied, until it has held it", async () => {
+    const { namespace, put, until, live } = await world.team();
+    await world.admin.objectSet("shop", { namespace }).apply([a, b]);
+    await put("shop", inline(a));
+    await until("shop", refused("another set of the same name"));
+    expect(await live("ConfigMap", "b")).toBeDefined();
+    for (const objects of [[a, b], [a]]) {
+      await put("shop", inline(...objects));
+      await until("shop");
+    }
+    expect(await live("ConfigMap", "b")).toBeUndefined();
+  });
+
+  it("prunes nothing that another hub added after the backup, without adopt", async () => {
+    const { namespace, put, until, names } = await managedTeam();
+    const details = { apiVersion: manifestKind.apiVersion, remote: true, hubUid: "the old hub" };
+    const claim = { name: `Manifest ${namespace}/shop`, details, confirm: async () => {} };
+    await prod.objectSet("shop", { namespace }).apply([a, b], { keeping: { claim } });
+    await put("shop", remote(a));
+    await until("shop", refused("old backup"));
+    expect(await names(prod)).toEqual(["a", "b"]);
+    await put("shop", { ...remote(a), adopt: true });
+    await until("shop");
+    expect(await names(prod)).toEqual(["a"]);
+  });
+});
+
 describe.concurrent("a set that a Manifest keeps", () => {
   it("refuses apply and delete until it is suspended, and shows its diff and status", async () => {
     const { namespace, put, patch, until, live } = await world.team();
@@ -133,7 +164,7 @@ describe.concurrent("a set that a Manifest keeps", () => {
 
 describe.concurrent("a kubeconfig that comes to lead to another cluster", () => {
   it("changes nothing there until a person accepts it", async ({ onTestFinished }) => {
-    const { namespace, put, until, lead, names, check } = await managedTeam();
+    const { namespace, put, patch, until, lead, names, check } = await managedTeam();
     await other.objectSet("shop", { namespace }).apply([configMap("theirs")]);
     const link = await startLink(second());
     onTestFinished(() => link.close());
@@ -150,6 +181,8 @@ describe.concurrent("a kubeconfig that comes to lead to another cluster", () => 
     expect(link.requests.filter(isWrite)).toEqual([]);
 
     await kubectl(world.hub, message.split("kubectl ")[1].split(" "));
+    await until("shop", { reason: "Refused", message: containing("theirs") });
+    await patch("shop", { spec: { adopt: true } });
     await until("shop");
     expect([await names(prod), await names(other)]).toEqual([["a"], ["a"]]);
   });
@@ -241,7 +274,7 @@ describe.concurrent("a kubeconfig that comes to lead to another cluster", () => 
   });
 
   it("keeps a Fleet from being Ready, whose Manifest is suspended after it", async () => {
-    const { namespace, lead, until } = await managedTeam();
+    const { namespace, lead, until, names } = await managedTeam();
     const fleet = { ...manifestKind, kind: "Fleet" };
     const spec = { clusters: {}, template: inline(configMap("a")) };
     await world.admin.client.apply({ ...fleet, metadata: { namespace, name: "dns" }, spec });
@@ -257,5 +290,10 @@ describe.concurrent("a kubeconfig that comes to lead to another cluster", () => 
     await lead(second().kubeconfig);
     await until("dns.prod", held);
     await untilReady("False");
+
+    const ref = { ...manifestKind, namespace, name: "dns.prod" };
+    await deleteWithoutCleanup(world.admin.client, ref, undefined);
+    await until("dns.prod", held);
+    expect(await names(other)).toEqual([]);
   });
 });

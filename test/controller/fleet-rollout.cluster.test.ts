@@ -86,6 +86,16 @@ describe.concurrent("a Fleet", () => {
     );
   });
 
+  it("rolls back a revision that added most of the set", async () => {
+    const { create, edit, reaches, values } = await world.stage();
+    await create({ rollout: { rollback: true } });
+    await reaches("RolledOut");
+    const added = ["a", "b", "c", "d"].map((name) => release("new", name));
+    await edit({ template: { source: { inline: [release("bad"), ...added] } } });
+    await reaches("RolledBack", { ready: 3 });
+    expect([await values(), await values("a")]).toEqual(["v1 v1 v1", "- - -"]);
+  });
+
   it("halts without rollback, and ignores a revision that was swapped", async () => {
     const { hub, namespace, create, ship, edit, reaches, values } = await world.stage();
     await create();

@@ -1,6 +1,6 @@
 import { describe, it } from "vitest";
 import { clusterSecret, manifestKind, runningController } from "../support/controller.js";
-import { configMap } from "../support/objects.js";
+import { configMap, deployment, using } from "../support/objects.js";
 import { failure, fates } from "../support/scenario.js";
 
 const world = runningController();
@@ -48,6 +48,16 @@ describe.concurrent("what a parent set prunes", () => {
   ])("counts the objects that a $kind keeps on another cluster", async (child, t) => {
     const { set } = await parentOf(child);
     t.expect((await failure(set.apply(anchors))).message).toContain("--max-deletes 7");
+  });
+
+  it("reports as kept what the Manifest's own guards spared", async (t) => {
+    const { set, namespace } = await parentOf(manifest());
+    const volumes = [{ name: "v", configMap: { name: "child-0" } }];
+    await world.admin.manager.apply([using(deployment("theirs"), { volumes })], { namespace });
+    t.expect(fates(await set.apply(anchors, { maxDeletes: 7 }))).toMatchObject({
+      "ConfigMap/child-0": "kept",
+      "ConfigMap/child-1": "deleted",
+    });
   });
 
   it("counts a Manifest alone if its objects stay", async (t) => {

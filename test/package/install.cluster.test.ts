@@ -89,7 +89,16 @@ describe.each([
     const urls = (await node("loaded.mjs")).matchAll(
       /\/node_modules\/(keelson\/dist\/\w+(?=\/)|(?!keelson\/)(?:@[^/]+\/)?[^/]+)/g,
     );
-    const ours = ["apply", "client", "cluster", "health", "manifests", "objects", "sets"];
+    const ours = [
+      "apply",
+      "client",
+      "cluster",
+      "health",
+      "manifests",
+      "objects",
+      "sets",
+      "sources",
+    ];
     expect(new Set([...urls].map(([, part]) => part))).toEqual(
       new Set([...ours.map((name) => `keelson/dist/${name}`), "@exodus/bytes", "js-yaml"]),
     );

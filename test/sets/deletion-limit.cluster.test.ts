@@ -1,7 +1,7 @@
 import { describe, it } from "vitest";
 import { isWrite } from "../support/link.js";
 import { claim, configMap, deployment, secret, service } from "../support/objects.js";
-import { freshNamespace } from "../support/sandbox.js";
+import { freshNamespace, uniqueName } from "../support/sandbox.js";
 import { failure, fates, scenario } from "../support/scenario.js";
 
 const maps = (amount, metadata = {}) =>
@@ -34,6 +34,22 @@ describe.concurrent("the default limit", () => {
     const { set } = await scenario(t);
     await set.apply(maps(from));
     t.expect((await set.apply(maps(to)).catch((error) => error)).code).toBe(code);
+  });
+
+  it("refuses another overlay that shares its cluster-scoped objects or its generators", async (t) => {
+    const [{ set }, prod, staging] = await Promise.all([
+      scenario(t),
+      freshNamespace(),
+      freshNamespace(),
+    ]);
+    const metadata = { name: uniqueName("reader") };
+    const role = { apiVersion: "rbac.authorization.k8s.io/v1", kind: "ClusterRole", metadata };
+    await set.apply([role, ...maps(2, { namespace: prod })]);
+    const overlay = [role, ...maps(2, { namespace: staging })];
+    t.expect((await failure(set.apply(overlay))).code).toBe("Refused");
+
+    await set.apply([...maps(2, { namespace: prod }), secret("pw-b4h2c9dk5t")]);
+    t.expect((await failure(set.apply([secret("pw-7f8g6m2t4k")]))).code).toBe("Refused");
   });
 
   it("counts a whole set as leaving though its claim would be kept", async (t) => {

@@ -166,6 +166,13 @@ describe.concurrent("adoption from a GitOps tool", () => {
     t.expect((await live("ConfigMap", "m")).data).toEqual({ a: "x" });
   });
 
+  it("does not take a member again for marks that its input has held all along", async (t) => {
+    const { set } = await scenario(t);
+    const input = [configMap("m", { a: "x" }, flux)];
+    await set.apply(input);
+    t.expect(fates(await set.apply(input, { adopt: true }))).toEqual({});
+  });
+
   it.for([{}, annotated({ "keelson.dev/apply": "once" })])(
     "takes marks off a member, whoever set them: %j",
     async (metadata, t) => {

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, it, vi } from "vitest";
 import { readKustomization, readManifests } from "../../src/index.js";
 import { toYaml } from "../../src/manifests/write.js";
 import { keelson } from "../support/command.js";
-import { configMap } from "../support/objects.js";
+import { configMap, deployment, using } from "../support/objects.js";
 import { program } from "../support/programs.js";
 import { actions, failure, scenario } from "../support/scenario.js";
 
@@ -40,6 +40,7 @@ describe.concurrent("an incomplete input", () => {
     [".old/web.yaml", yaml("web"), "-R is missing"],
     ["web.yaml.bak", yaml("web"), "web.yaml.bak:1 still declares"],
     ["web.txt", `${yaml("web")}---\n{{ CANARY`, "its name does not end in"],
+    ["web.txt", `{{ CANARY\n---\n${yaml("web")}`, "its name does not end in"],
     ["sub/web.yaml", yaml("w${keelson.rest}"), "still declares"],
   ])("with %s prunes nothing, whatever the limit (%#)", async ([path, text, message], t) => {
     const { set, folder, live } = await shop(t, { [path]: text });
@@ -49,6 +50,14 @@ describe.concurrent("an incomplete input", () => {
     t.expect(await live("ConfigMap", "web")).toBeDefined();
     t.expect(await live("ConfigMap", "new")).toBeUndefined();
     t.expect(actions(await set.apply(objects, { prune: false }))["ConfigMap/web"]).toBe("kept");
+  });
+
+  it("is refused too when what it lacks would be kept for now", async (t) => {
+    const web = using(deployment("web"), { volumes: [{ name: "v", configMap: { name: "conf" } }] });
+    const { set } = await scenario(t);
+    await set.apply([web, configMap("conf")]);
+    const folder = await folderOf({ "web.yaml": toYaml(web), "conf/conf.yaml": yaml("conf") });
+    t.expect((await failure(set.apply(await readManifests(folder)))).message).toContain("-R");
   });
 
   it("is still known after variables, owner labels and shallow copies", async (t) => {

@@ -44,6 +44,14 @@ describe.concurrent("a live password", () => {
     t.expect((await live("Secret", "s")).data).toEqual({ pw: btoa("real") });
   });
 
+  it("is not repeated when a missing space makes it part of its key", async (t) => {
+    const { set } = await scenario(t);
+    const text = `${toYaml(secret({}))}stringData: {pw:hunter22}\n`;
+    const error = await failure(set.apply(parseManifests(text, { source: "f" })));
+    t.expect(error.message).toContain("space missing");
+    t.expect(inspect(error, { depth: null })).not.toContain("hunter22");
+  });
+
   it("comes from the variables of a set or of the manager", async (t) => {
     const { set, cluster, namespace, live } = await scenario(t);
     const objects = [password("${keelson.pw}")];

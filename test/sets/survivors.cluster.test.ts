@@ -128,6 +128,61 @@ describe.concurrent("what a survivor requires", () => {
     t.expect(Object.values(fates(await set.apply(staying)))).toEqual(Array(4).fill(inUse));
   });
 
+  it("stays for someone else's Ingress, and for a reference that gives its kind", async (t) => {
+    const [{ set, outside }, group] = [await scenario(t), `${uniqueName("g")}.example.com`];
+    const defaultBackend = { service: { name: "web", port: { number: 80 } } };
+    const spec = { tls: [{ secretName: "tls" }], defaultBackend };
+    const ingress = { apiVersion: "networking.k8s.io/v1", kind: "Ingress", spec };
+    await outside([widgetCrd(group), { ...ingress, metadata: { name: "theirs" } }]);
+    const gateway = {
+      ...widget(group, "w"),
+      spec: { certificateRefs: [{ name: "a" }], valuesFrom: [{ kind: "Secret", name: "b" }] },
+    };
+    await set.apply([anchor, gateway, ...["tls", "a", "b"].map((it) => secret(it))]);
+    t.expect(Object.values(fates(await set.apply([anchor, gateway])))).toEqual(
+      Array(3).fill(inUse),
+    );
+  });
+
+  it("includes the rights of an account that is kept, unless they alone are removed", async (t) => {
+    const { set } = await scenario(t);
+    const apiGroup = "rbac.authorization.k8s.io";
+    const rbac = (kind, fields = {}) => ({
+      apiVersion: `${apiGroup}/v1`,
+      kind,
+      metadata: { name: "app" },
+      ...fields,
+    });
+    const subjects = [{ kind: "ServiceAccount", name: "app" }];
+    const roleRef = { apiGroup, kind: "Role", name: "app" };
+    const web = using(deployment("web"), { serviceAccountName: "app" });
+    await set.apply([web, account, rbac("Role"), rbac("RoleBinding", { subjects, roleRef })]);
+    t.expect(Object.values(fates(await set.apply([web])))).toEqual(Array(3).fill(inUse));
+    t.expect(fates(await set.apply([web, account]))).toEqual({
+      "RoleBinding/app": "deleted",
+      "Role/app": "deleted",
+    });
+  });
+
+  it("is a running Job, when its CronJob is pruned", async (t) => {
+    const { set, outside, live, admin, namespace } = await scenario(t);
+    const spec = { schedule: "0 0 1 1 *", jobTemplate: { spec: job("backup").spec } };
+    const cronJob = { apiVersion: "batch/v1", kind: "CronJob", metadata: { name: "backup" }, spec };
+    await set.apply([anchor, cronJob]);
+    const metadata = ownedBy(await live("CronJob", "backup"));
+    const running = job("backup-1", { fail: "never-ready", metadata });
+    await outside([running]);
+    await eventually(async () =>
+      t.expect((await admin.client.list("Pod", { namespace })).items).toHaveLength(1),
+    );
+    t.expect(fates(await set.apply([anchor]))).toEqual({ "CronJob/backup": "deleted" });
+    const left = await live("Job", "backup-1");
+    t.expect([left.metadata.ownerReferences, left.spec.ttlSecondsAfterFinished]).toEqual([
+      undefined,
+      3600,
+    ]);
+  });
+
   it("stays for a user who may list nothing", async (t) => {
     const { set, admin, namespace } = await scenario(t);
     const web = readsSecret(deployment("web"));
@@ -196,6 +251,16 @@ describe.concurrent("the garbage collector", () => {
     t.expect(fates(await set.apply([anchor], { deleteData: true }))).toEqual({
       "ConfigMap/owner": inUse,
     });
+  });
+
+  it("takes no dependent that has since moved to another set", async (t) => {
+    const { set, cluster, namespace, live, tamper } = await scenario(t);
+    await set.apply([configMap("owner"), configMap("child"), anchor]);
+    await tamper("ConfigMap", "child", { metadata: ownedBy(await live("ConfigMap", "owner")) });
+    await set.apply([configMap("child"), anchor]);
+    await cluster.objectSet("other", { namespace }).apply([configMap("child")], { adopt: true });
+    await set.apply([anchor]);
+    t.expect(fates(await set.apply([anchor]))).toEqual({ "ConfigMap/owner": inUse });
   });
 
   it.for(["apply", "delete"])("takes no object that %s releases", async (call, t) => {

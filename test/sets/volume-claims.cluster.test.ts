@@ -65,6 +65,26 @@ describe.concurrent("the claims of a StatefulSet", () => {
     t.expect(fates(await set.delete())).toEqual({ [first]: "kept Data", "Secret/pw": "kept Data" });
   });
 
+  it("keep its Secret though another workload mounts them, or the inventory is lost", async (t) => {
+    const { set, admin, namespace } = await scenario(t);
+    const volumes = [{ name: "v", persistentVolumeClaim: { claimName: "data-db-0" } }];
+    const staying = [using(deployment("browser", { spec: { replicas: 0 } }), { volumes })];
+    await set.apply([...staying, withPassword(statefulSet("db")), secret("pw")]);
+    await set.apply(staying);
+    t.expect(fates(await set.apply(staying))).toMatchObject({ "Secret/pw": "kept Data" });
+    await admin.client.delete("Secret", { namespace, name: "keelson.shop" });
+    t.expect(fates(await set.apply(staying))).toMatchObject({ "Secret/pw": "kept Data" });
+  });
+
+  it("do not include someone else's claim with a like name", async (t) => {
+    const { set, outside, live } = await scenario(t);
+    await set.apply([anchor, statefulSet("db")]);
+    await outside([claim("data-db-7")]);
+    await set.apply([anchor], { deleteData: true });
+    t.expect(await live("PersistentVolumeClaim", "data-db-0")).toBeUndefined();
+    t.expect(await live("PersistentVolumeClaim", "data-db-7")).toBeDefined();
+  });
+
   it("are not stranded by a recreation with another template", async (t) => {
     const { set } = await scenario(t);
     await set.apply([statefulSet("db")]);

@@ -1,10 +1,10 @@
 import { KeelsonError } from "../../objects/errors.js";
-import { idOf, refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { idOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { observeAll } from "../observe.js";
 import type { Placed } from "../order.js";
 import type { Labels } from "../owner.js";
-import { unlessOutage } from "../problems.js";
+import { someOf, unlessOutage } from "../problems.js";
 import type { Guard, GuardContext } from "../removal.js";
 
 /** The objects that the garbage collector must not take along. */
@@ -27,7 +27,7 @@ export const ownsWhatStays =
     if (live.metadata.deletionTimestamp) return undefined;
     const byAncestor = await graph.remember("dependents", async () => {
       const seen = await observeAll(run, refs, labels);
-      const found = new Map<string | undefined, KubeObject>();
+      const found = new Map<string | undefined, ObjectRef[]>();
       await run.map(refs, async (ref) => {
         const object = seen.get(idOf(ref));
         if (object instanceof KeelsonError) return unlessOutage(object);
@@ -35,12 +35,13 @@ export const ownsWhatStays =
         // The owners that were found before one could not be read still count.
         const ancestors = new Set<string>();
         await graph.ancestorsOf(object, ancestors).catch(unlessOutage);
-        for (const uid of ancestors) found.set(uid, object);
+        for (const uid of ancestors)
+          found.set(uid, [...(found.get(uid) ?? []).filter((it) => idOf(it) !== idOf(ref)), ref]);
       });
       return found;
     });
-    const dependent = byAncestor.get(live.metadata.uid);
-    if (!dependent) return undefined;
-    const message = `${subjectOf(refOf(dependent))} would go with it; remove that object's ownerReference`;
-    return { action: "kept", reason: "InUse", message };
+    const dependents = byAncestor.get(live.metadata.uid);
+    if (!dependents) return undefined;
+    const message = `${someOf(dependents)} would go with it; remove that object's ownerReference`;
+    return { action: "kept", reason: "InUse", message, dependents };
   };

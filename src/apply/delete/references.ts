@@ -22,7 +22,7 @@ const runtimeClass = { apiVersion: "node.k8s.io/v1", kind: "RuntimeClass" };
  * resources follow the Pod's conventions, so these hold at any depth of any kind.
  */
 const referenceFields: [field: RegExp, target: typeof secret, clusterScoped?: true][] = [
-  [/(^s|S)ecret(Name|Ref|KeyRef)?$|^imagePullSecrets$/, secret],
+  [/(^s|S)ecret(Name|Ref|KeyRef)?$|^imagePullSecrets$|^certificateRefs$/, secret],
   [/(^c|C)onfigMap(Name|Ref|KeyRef)?$/, configMap],
   [/^serviceAccount(Name)?$/, serviceAccount],
   [/^claimName$/, claim],
@@ -79,6 +79,9 @@ export function referencesOf(object: KubeObject): Reference[] {
     // An embedded object, as in a Manifest's inline source, refers to things where it is applied.
     if (!isFields(value) || (value !== object && "apiVersion" in value && "metadata" in value))
       return;
+    // A typed reference, as in the Gateway API, says its kind in place of the field's name.
+    if (value.kind === "Secret" || value.kind === "ConfigMap")
+      collect(`${value.kind}Ref`, value, value);
     for (const [field, child] of Object.entries(value)) {
       if (freeForm.has(field)) continue;
       collect(field, child, value);

@@ -1,13 +1,16 @@
+import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { conditionOf } from "../../health/conditions.js";
-import { fieldAt } from "../../objects/field-path.js";
+import { fieldAt, withField } from "../../objects/field-path.js";
 import { generatorOf } from "../../objects/generated-name.js";
 import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, idOf, refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { stringifyJson } from "../../objects/json.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { isJob, isPod, kindIn } from "../kinds.js";
 import { lookAt, whereServed } from "../observe.js";
 import type { Placed } from "../order.js";
+import { plainCopy } from "../plain-data.js";
 import { unlessOutage } from "../problems.js";
 import type { Fate, Guard, GuardContext } from "../removal.js";
 import { canBeReferredTo, canRefer, requirementsOf } from "./references.js";
@@ -36,11 +39,12 @@ const workloadKinds = [
   ...kindsOf("apps/v1", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"),
   ...kindsOf("batch/v1", "CronJob", "Job"),
 ];
+const ingressKinds = kindsOf("networking.k8s.io/v1", "Ingress");
 const podKinds = kindsOf("v1", "Pod");
 const revisionKinds = kindsOf("apps/v1", "ReplicaSet", "ControllerRevision");
 
 const isReplicaSet = kindIn("ReplicaSet.apps");
-/** What these require changes only with their generation. */
+/** What these require changes only with their spec. */
 const hasLastingTemplate = kindIn(
   "Deployment.apps",
   "StatefulSet.apps",
@@ -58,7 +62,8 @@ export const requiredBySurvivor =
     );
     for (const { object, requires } of referrers) {
       if (requires(ref) && (await survives(object, survivors, context))) {
-        return inUse(object, `${subjectOf(refOf(object))} needs it`, hasLastingTemplate(object));
+        const message = `${subjectOf(refOf(object))} needs it`;
+        return inUse(object, survivors, message, hasLastingTemplate(object));
       }
     }
     return generatorOf(ref)
@@ -66,10 +71,17 @@ export const requiredBySurvivor =
       : undefined;
   };
 
-function inUse(by: KubeObject, message: string, lasts: boolean): Fate {
-  const { generation } = by.metadata;
-  const neededBy = lasts && generation ? { id: idOf(refOf(by)), generation, message } : undefined;
+/** With `lasts`, the need holds for as long as the spec that `by` has once the run has written it. */
+function inUse(by: KubeObject, { planned }: Survivors, message: string, lasts: boolean): Fate {
+  const id = idOf(refOf(by));
+  const neededBy = lasts ? { id, spec: specDigestOf(planned?.get(id) ?? by), message } : undefined;
   return { action: "kept", reason: "InUse", message, neededBy };
+}
+
+/** Tells a workload's specs apart, but not by the replicas, which an autoscaler changes all day. */
+export function specDigestOf({ spec }: KubeObject): string {
+  const content = stringifyJson(plainCopy(withField(spec, ["replicas"], undefined)));
+  return hash("sha256", content, "base64url").slice(0, 16);
 }
 
 /** Without a namespace the target is cluster-scoped, and only members are looked at. */
@@ -84,7 +96,7 @@ async function referrersIn(
   const local = (kinds: ObjectRef[]): ObjectRef[] =>
     namespace ? kinds.map((kind) => ({ ...kind, namespace })) : [];
   const scopes = groupBy(
-    [...local(workloadKinds), ...near, ...local(podKinds)],
+    [...local(workloadKinds), ...near, ...local([...ingressKinds, ...podKinds])],
     (ref) => `${groupKindOf(ref)}/${ref.namespace}`,
   );
   const lists = await context.run.map([...scopes.values()], (refs) => readAll(refs, context));
@@ -163,7 +175,7 @@ async function namedByPreviousRevision(
     const previous = candidates.find((it) => it && requirementsOf(it)(ref));
     if (!previous || !(await survives(object, survivors, context))) continue;
     const message = `the previous revision of ${subjectOf(refOf(object))} needs it`;
-    return inUse(object, message, isObserved || previous === newest);
+    return inUse(object, survivors, message, isObserved || previous === newest);
   }
   return undefined;
 }

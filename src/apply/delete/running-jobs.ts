@@ -1,13 +1,16 @@
 import { podTrouble } from "../../health/pod-trouble.js";
 import { fieldAt } from "../../objects/field-path.js";
+import { refOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { isJob } from "../kinds.js";
+import { isJob, kindIn } from "../kinds.js";
 import { lookAt, selectorOf } from "../observe.js";
 import type { Placed } from "../order.js";
 import type { Labels } from "../owner.js";
-import { unlessOutage } from "../problems.js";
+import { someOf, unlessOutage } from "../problems.js";
 import type { Guard } from "../removal.js";
 import type { Run } from "../run.js";
+
+const isCronJob = kindIn("CronJob.batch");
 
 /**
  * Whether deleting the Job would cut its work short. One whose Pods cannot start, or only crash,
@@ -27,9 +30,33 @@ export async function isRunningJob(run: Run, job: KubeObject): Promise<boolean> 
   );
 }
 
-/** A prune leaves a running Job to the first run after it has finished. */
+/**
+ * A prune leaves a running Job to the first run after it has finished. A CronJob goes at once, since
+ * it would go on starting Jobs, but not with those that are running.
+ */
 export const stillRunning: Guard<Placed> = async (live, { ref }, { run }) => {
-  const job = isJob(live) && !live.metadata.deletionTimestamp && (await lookAt(run, ref));
-  if (!job || !(await isRunningJob(run, job))) return undefined;
-  return { action: "kept", reason: "InUse", message: "it is still running" };
+  const mayRun = (isJob(live) || isCronJob(live)) && !live.metadata.deletionTimestamp;
+  const whole = mayRun && (await lookAt(run, ref));
+  if (!whole) return undefined;
+  if (await isRunningJob(run, whole))
+    return { action: "kept", reason: "InUse", message: "it is still running" };
+
+  const runningJobs: ObjectRef[] = [];
+  const query = { namespace: ref.namespace, signal: run.signal };
+  const jobs = isCronJob(live) && (await run.client.list("Job", query).catch(unlessOutage));
+  for (const job of jobs ? jobs.items : []) {
+    const isOwned = job.metadata.ownerReferences?.some(({ uid }) => uid === live.metadata.uid);
+    if (isOwned && (await isRunningJob(run, { ...job }))) runningJobs.push(refOf(job));
+  }
+  if (runningJobs.length === 0) return undefined;
+  return { action: "deleted", message: `${someOf(runningJobs)} is left to finish`, runningJobs };
 };
+
+/** Takes a Job from its CronJob. Nothing owns it afterwards, so a TTL removes it once it has ended. */
+export async function letFinish(
+  { client, owner, writeSignal }: Run,
+  job: ObjectRef,
+): Promise<void> {
+  const patch = { metadata: { ownerReferences: null }, spec: { ttlSecondsAfterFinished: 3600 } };
+  await client.patch(job, { ...job, patch, fieldManager: owner.field, signal: writeSignal });
+}

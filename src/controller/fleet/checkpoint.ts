@@ -3,8 +3,11 @@ import { KeelsonError } from "../../objects/errors.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Hub } from "../hub.js";
+import type { Manifest } from "../manifest/manifest-schema.js";
+import { rememberedCluster } from "../reconciler/cluster-identity.js";
 import { digestOfJson } from "../reconciler/digest.js";
 import { fleetStatusSchema, type Fleet } from "./fleet-schema.js";
+import { clusterOf } from "./members.js";
 import { isStored, storedMetadata } from "./ownership.js";
 import { decodeJson, encodeJson } from "./stored-json.js";
 
@@ -13,6 +16,7 @@ export const checkpointAnnotation = "keelson.dev/checkpoint";
 
 const dataKey = "rollout.json.gz";
 const format = 1;
+const mostDeparted = 1000;
 
 const checkpointSchema = z.object({
   targetNamespace: z.string().optional(),
@@ -21,6 +25,8 @@ const checkpointSchema = z.object({
   digests: z.record(z.string(), z.string()),
   /** The revision that each cluster was given, or null before its first. */
   clusters: z.record(z.string(), z.string().nullable()),
+  /** The identity of the cluster behind each Secret, for when its Manifest is made again. */
+  clusterUids: z.record(z.string(), z.string()).optional(),
 });
 const storedSchema = checkpointSchema.extend({ savedAt: z.string() });
 
@@ -40,6 +46,22 @@ export function isCheckpoint(object: ObjectHead): boolean {
 export function revisionsIn({ status, clusters }: Omit<Checkpoint, "digests">): Set<string> {
   const ids = [status.revision, status.lastGoodRevision, ...Object.values(clusters)];
   return new Set(ids.filter((id) => typeof id === "string"));
+}
+
+/** Brings the identities up to date from the Manifests. Those of Secrets that went are kept, up to a bound. */
+export function withClusterUids(
+  before: Checkpoint["clusterUids"] = {},
+  manifests: readonly Manifest[],
+): Checkpoint["clusterUids"] {
+  const uids = new Map(Object.entries(before));
+  for (const manifest of manifests) {
+    const uid = rememberedCluster(manifest);
+    if (uid) uids.set(clusterOf(manifest), uid);
+  }
+  const present = new Set(manifests.map(clusterOf));
+  const departed = [...uids.keys()].filter((name) => !present.has(name));
+  for (const name of departed.slice(0, -mostDeparted)) uids.delete(name);
+  return Object.fromEntries(uids);
 }
 
 interface Read {

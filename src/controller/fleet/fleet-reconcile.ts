@@ -8,7 +8,13 @@ import type { Hub } from "../hub.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
 import type { Verdict } from "../reconciler/status.js";
 import { adoptable } from "./adoption.js";
-import { isCheckpoint, revisionsIn, type Checkpoint, type CheckpointStore } from "./checkpoint.js";
+import {
+  isCheckpoint,
+  revisionsIn,
+  withClusterUids,
+  type Checkpoint,
+  type CheckpointStore,
+} from "./checkpoint.js";
 import { goesWithAnother } from "./fleet-deletion.js";
 import type { Fleet } from "./fleet-schema.js";
 import {
@@ -227,7 +233,7 @@ export class FleetReconcile {
     if (this.#fleet === fleet && plan.writes.length + dismissals > 0) await this.#write.confirm();
     if (storesFirst || plan.writes.length > 0) await save(clusters);
     await runAll([
-      ...plan.writes.map((write) => () => this.#write.manifest(write)),
+      ...plan.writes.map((write) => () => this.#write.manifest(write, checkpoint?.clusterUids)),
       ...plan.unmarked.map((manifest) => () => this.#write.mark(manifest)),
       ...[...survey.deleting, ...departures.waiting].map((it) => () => this.#write.restrain(it)),
       ...departures.due.map((manifest) => () => this.#write.dismiss(manifest)),
@@ -244,7 +250,11 @@ export class FleetReconcile {
   async #save(
     checkpoints: CheckpointStore,
     { all }: Revisions,
-    { clusters, digests: before }: Pick<Checkpoint, "clusters" | "digests">,
+    {
+      clusters,
+      digests: before,
+      clusterUids,
+    }: Pick<Checkpoint, "clusters" | "digests" | "clusterUids">,
   ): Promise<void> {
     const { status = {}, spec } = this.#fleet;
     if (!status.revision) return;
@@ -256,6 +266,7 @@ export class FleetReconcile {
       targetNamespace: spec.template.targetNamespace,
       status,
       digests: Object.fromEntries(digests),
+      clusterUids: withClusterUids(clusterUids, this.#caches.manifests.list(familyOf(this.#fleet))),
       clusters: Object.fromEntries(Object.entries(clusters).sort(([a], [b]) => (a < b ? -1 : 1))),
     };
     await checkpoints.save(this.#fleet, checkpoint, this.#signal);

@@ -8,8 +8,9 @@ import { isFields, type Fields, type ObjectHead } from "../../objects/kube-objec
 import { keyOf } from "../../runtime/key.js";
 import type { Hub } from "../hub.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
+import { clusterUidAnnotation } from "../reconciler/cluster-identity.js";
 import { reconcileAtAnnotation } from "../reconciler/status.js";
-import { checkpointAnnotation, checkpointNameOf } from "./checkpoint.js";
+import { checkpointAnnotation, checkpointNameOf, type Checkpoint } from "./checkpoint.js";
 import { fleetKind, type Fleet, type FleetStatus } from "./fleet-schema.js";
 import {
   afterRestore,
@@ -66,11 +67,19 @@ export class FleetWrites {
     throw new KeelsonError("Conflict", `${subjectOf(ref)} has changed meanwhile`, { object: ref });
   }
 
-  async manifest({ name, revision, spec, manifest }: ManifestWrite): Promise<void> {
+  async manifest(
+    { name, revision, spec, manifest }: ManifestWrite,
+    clusterUids: Checkpoint["clusterUids"],
+  ): Promise<void> {
     const { client } = this.#hub.cluster;
     const metadata = manifestMetadata(this.fleet, name, revision);
     const options = { metadataOnly: true, signal: this.#signal };
-    if (!manifest) return void (await client.create({ ...manifestKind, metadata, spec }, options));
+    if (!manifest) {
+      // A Secret that was deleted and made again may lead to another cluster.
+      const uid = fieldAt<string>(clusterUids, spec.cluster?.secret ?? "");
+      if (uid) metadata.annotations = { [clusterUidAnnotation]: uid };
+      return void (await client.create({ ...manifestKind, metadata, spec }, options));
+    }
     const { resourceVersion, labels } = manifest.metadata;
     // A merge patch would keep what the new spec lacks, and drop the nulls of inline objects.
     const patch = [

@@ -95,8 +95,12 @@ export function planMembers(
     if (!template) return undefined;
     const spec = specFor(fleet, template, cluster);
     if (manifest && succeedsAnother(manifest, departures.status)) spec.adopt = true;
-    const same =
-      manifest && revisionOf(manifest) === revision && isDeepStrictEqual(manifest.spec, spec);
+    // A rollback takes away what the rejected revision added, however much of the set that is.
+    const held = manifest && revisionOf(manifest);
+    const isRolledBack =
+      held === revision ? manifest?.spec.maxDeletes === "100%" : held === progress.revision;
+    if (isRolledBack) spec.maxDeletes ??= "100%";
+    const same = held === revision && isDeepStrictEqual(manifest?.spec, spec);
     return same || manifest?.metadata.deletionTimestamp
       ? undefined
       : { name, revision, spec, manifest };

@@ -8,7 +8,7 @@ import type { ClaimantDetails } from "../../sets/inventory.js";
 import type { Claim } from "../../sets/options.js";
 
 /** What the inventory is told of a claimant, beyond what the resource itself shows. */
-export type Whereabouts = Pick<ClaimantDetails, "remote" | "clusterUid" | "state">;
+export type Whereabouts = Pick<ClaimantDetails, "remote" | "clusterUid" | "hubUid" | "state">;
 
 export interface Claiming {
   adopt: boolean | undefined;

@@ -30,6 +30,22 @@ export function rememberedCluster({ metadata }: ObjectHead): string | undefined 
   return metadata.annotations?.[clusterUidAnnotation] || undefined;
 }
 
+const hubUids = new WeakMap<Cluster, string | undefined>();
+
+/** The UID of the hub's `kube-system`, which is read once. Undefined without the right to. */
+export async function identifyHub(hub: Cluster, signal: AbortSignal): Promise<string | undefined> {
+  if (!hubUids.has(hub)) {
+    const query = { name: "kube-system", metadataOnly: true, signal };
+    const found = await hub.client.find("Namespace", query).catch(unlessForbidden);
+    hubUids.set(hub, found?.metadata.uid);
+  }
+  return hubUids.get(hub);
+}
+
+function unlessForbidden(error: unknown): undefined {
+  if (!hasCode(error, "Forbidden")) throw error;
+}
+
 /**
  * A cluster is known by the UID of `kube-system`, or, for a credential that may not read it, by that
  * of the set's Namespace or else of its inventory. An inventory in which this resource recorded the
@@ -42,9 +58,6 @@ export async function identifyCluster(
 ): Promise<ClusterIdentity> {
   const remembered = rememberedCluster(resource);
   const { inventory } = identifySet(cluster.conventions.owner, set.name, set.namespace);
-  const unlessForbidden = (error: unknown): undefined => {
-    if (!hasCode(error, "Forbidden")) throw error;
-  };
   // Without `kube-system`, an inventory that cannot be read leaves the question open.
   const onInventoryError = kubeSystemUid ? unlessForbidden : undefined;
   const query = { metadataOnly: true, signal };

@@ -10,6 +10,7 @@ import type { Requeue } from "../../runtime/work-queue.js";
 import { claimOf, type Whereabouts } from "./claim.js";
 import {
   identifyCluster,
+  identifyHub,
   rememberCluster,
   rememberedCluster,
   verdictOfChangedCluster,
@@ -290,7 +291,8 @@ export class Keeper<T extends Reconciled> {
       const { uid: clusterUid, changed } = (remote && (await identify())) ?? {};
       if (changed) return verdictOfChangedCluster(resource, clusterUid);
 
-      const details = { remote, clusterUid, state };
+      const hubUid = remote && (await identifyHub(hub, signal));
+      const details = { remote, clusterUid, hubUid, state };
       const claim = claimOf(hub.client, resource, {
         adopt,
         details,

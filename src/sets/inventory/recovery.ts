@@ -6,6 +6,7 @@ import type { Run } from "../../apply/run.js";
 import { idOf, refOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Member } from "../inventory.js";
+import { keyToAnnotation } from "../prune/volume-claims.js";
 import type { SetIdentity } from "../set-identity.js";
 
 /** Stands for the UID of an object that bears the set's labels, with no proof that it is a member. */
@@ -57,8 +58,11 @@ export async function findMembers(
     const isProven = hasOurManager(live, owner.field);
     if (deletionTimestamp || (!isProven && (ownerReferences || copiesLabels(live)))) return [];
     const ref = refOf(live);
+    const keyTo = live.metadata.annotations?.[keyToAnnotation]?.split(",");
     const created =
       (isNamespace(live) && isProven && hasOnlyOurManager(live, owner.field)) || undefined;
-    return [{ id: idOf(ref), ref, dependsOn: [], uid: isProven ? uid : unprovenUid, created }];
+    return [
+      { id: idOf(ref), ref, dependsOn: [], uid: isProven ? uid : unprovenUid, created, keyTo },
+    ];
   });
 }

@@ -12,6 +12,7 @@ import type { Member } from "../inventory.js";
 
 type Contents = NonNullable<Fate["takesAlong"]>;
 
+const secretKind = { apiVersion: "v1", kind: "Secret" };
 const nothing: Contents = { count: 0, refs: [] };
 
 /** The last guard. It spares nothing, but says what a Manifest or its like would take along. */
@@ -19,8 +20,8 @@ export const takesSetAlong: Guard<Member> = async (live, { ref }, { run }) => {
   const whole = mayOwnSets(live) && !live.metadata.deletionTimestamp && (await lookAt(run, ref));
   const takesAlong = whole ? await contentsOf(run, whole, new Set()) : nothing;
   if (takesAlong.count === 0) return undefined;
-  const objects = takesAlong.count ? count(takesAlong.count, "object") : "objects";
-  return { action: "deleted", message: `with its ${objects}`, takesAlong };
+  const objects = takesAlong.count ? `up to ${count(takesAlong.count, "object")}` : "its objects";
+  return { action: "deleted", message: `with ${objects}`, takesAlong };
 };
 
 async function contentsOf(run: Run, owner: KubeObject, visited: Set<string>): Promise<Contents> {
@@ -51,15 +52,17 @@ async function membersOf(run: Run, owner: KubeObject): Promise<Member[] | undefi
   const home = spec<string>("targetNamespace") ?? namespace;
   if (spec("cluster") || !home) return undefined;
   const place = { namespace: home, name: `keelson.${spec<string>("setName") ?? name}` };
-  const secret = await lookAt(run, { apiVersion: "v1", kind: "Secret", ...place }).catch(
-    unlessOutage,
-  );
+  const secret = await lookAt(run, { ...secretKind, ...place }).catch(unlessOutage);
   const inventory = secret && inventoryIn(secret);
   if (!inventory) return undefined;
   if (inventory.claimant !== `${owner.kind} ${namespace}/${name}`) return [];
-  return [...inventory.members.values()].filter(
-    ({ ref, keep, skip }) => !keep && !skip && (spec("deleteData") || !isData(ref)),
+  const members = [...inventory.members.values()];
+  const keys = members.flatMap(({ ref: { namespace }, volumes }) =>
+    (volumes?.secrets ?? []).map((name) => idOf({ ...secretKind, namespace, name })),
   );
+  const holdsData = ({ id, ref, keyTo }: Member): boolean =>
+    isData(ref) || !!keyTo || keys.includes(id);
+  return members.filter((it) => !it.keep && !it.skip && (spec("deleteData") || !holdsData(it)));
 }
 
 async function ownersAmong(run: Run, members?: Member[]): Promise<KubeObject[] | undefined> {

@@ -1,3 +1,4 @@
+import { specDigestOf } from "../../apply/delete/referrers.js";
 import { bears } from "../../apply/owner.js";
 import {
   leaves,
@@ -12,6 +13,7 @@ import type { Run } from "../../apply/run.js";
 import { writes, type Step } from "../../apply/step.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { generatorOf } from "../../objects/generated-name.js";
+import type { ObjectRef } from "../../objects/identity.js";
 import type { Member } from "../inventory.js";
 import type { Observation } from "../observation.js";
 import type { ApplyOptions } from "../options.js";
@@ -25,6 +27,8 @@ export interface PrunePlan {
   departures: Departure<Member>[];
   /** The departures that end as they were planned. The prune judges the others afresh. */
   settled: Departure<Member>[];
+  /** What this run or a later one would delete or release. */
+  atRisk: ObjectRef[];
   /** How to prune, once the members that stay have been written. */
   removal(): Removal<Member>;
   /** Rejects if the prune is likely a mistake. */
@@ -76,13 +80,17 @@ export async function planPrune(
   const spared = departures.filter((it) => !leaves(it));
   // What the plan spares or could not judge stays, if deleting it after all would break the limit.
   const settled = exceedsLimit([...doomed, ...spared], before.size, maxDeletes)
-    ? spared.filter(({ item }) => maxDeletes !== undefined || !item.left?.allowed)
+    ? spared.filter(
+        ({ item, patch }) => !patch && (maxDeletes !== undefined || !item.left?.allowed),
+      )
     : [];
   for (const departure of departures) members.set(departure.item.id, entryAfter(departure, doomed));
 
+  const atRisk = departures.filter(mayBePruned).map(({ item }) => item.ref);
   return {
     departures,
     settled,
+    atRisk,
     removal() {
       const removal = removalWith();
       const lastGuards = asPlanned(departures, removal.lastGuards ?? []);
@@ -94,8 +102,7 @@ export async function planPrune(
         run,
         departures.filter(({ retryable }) => !retryable),
       );
-      const pruned = departures.filter((it) => it.action && leaves(it)).map(({ item }) => item.ref);
-      await refuseIncompleteInput(all, pruned, { namespace: set.namespace, signal: run.signal });
+      await refuseIncompleteInput(all, atRisk, { namespace: set.namespace, signal: run.signal });
       if (isTooMuch) throw massDeletionError(doomed, before.size, input, maxDeletes);
     },
   };
@@ -120,15 +127,28 @@ function departedMembers({ before, steps }: Pruning): Member[] {
   });
 }
 
-/** Notes it when two or more members leave now, and the input has nothing in common with the last. */
-function noteWholeSet(departures: readonly Departure<Member>[], { before }: Pruning): void {
+/**
+ * Notes it when every member leaves now, and two or more of them have no successor. Overlays for
+ * different namespaces often share their cluster-scoped objects, so those do not count as staying.
+ */
+function noteWholeSet(departures: readonly Departure<Member>[], { before, steps }: Pruning): void {
   const leaving = departures.filter(({ item }) => !before.get(item.id)?.left);
-  const present = leaving.filter(({ action, reason }) => action && reason !== "NotOwned");
-  const isWhole = leaving.every(
-    ({ item: { left } }) => left?.of === leaving.length && !left.allowed,
-  );
-  if (!isWhole || present.length < 2) return;
-  for (const { item } of leaving) item.left = { of: leaving.length, all: true };
+  const counted = leaving.filter(({ item }) => !item.left?.allowed);
+  const present = counted.filter(({ action, reason }) => action && reason !== "NotOwned");
+  if (present.length < 2) return;
+  const of = leaving[0]?.item.left?.of ?? 0;
+  const to = new Set(steps.flatMap(({ declared }) => declared.ref.namespace ?? []));
+  const from = [...before.values()].flatMap(({ ref, left }) => (!left && ref.namespace) || []);
+  const isElsewhere = to.size > 0 && from.length > 0 && !from.some((it) => to.has(it));
+  if (of === leaving.length || isElsewhere)
+    for (const { item } of counted) item.left = { of, all: true };
+}
+
+/** Whether the run releases or deletes a member, or may once what holds it back has ended. */
+function mayBePruned(departure: Departure<Member>): boolean {
+  const { item, action, reason = "" } = departure;
+  if (leaves(departure)) return action !== undefined;
+  return !item.left?.allowed && !["NoPrune", "Skip", "Data"].includes(reason);
 }
 
 /**
@@ -136,28 +156,36 @@ function noteWholeSet(departures: readonly Departure<Member>[], { before }: Prun
  * once needs no flag from the run that finishes it.
  */
 function entryAfter(departure: Departure<Member>, doomed: readonly Departure<Member>[]): Member {
-  const { item, live, action } = departure;
+  const { item, live, action, neededBy, dependents } = departure;
   const { of = 0 } = item.left ?? {};
   const uid = action === "kept" && live ? live.metadata.uid : item.uid;
-  if (isDoomed(departure)) return { ...item, left: { of, allowed: true } };
+  if (isDoomed(departure)) return { ...item, neededBy, left: { of, allowed: true } };
   const isAccepted = item.left?.all && doomed.some((it) => it.item.left?.all);
-  return { ...item, uid, ...(isAccepted && { left: { of } }) };
+  return {
+    ...item,
+    uid,
+    neededBy,
+    dependents: dependents ?? item.dependents,
+    ...(isAccepted && { left: { of } }),
+  };
 }
 
 /** The members that a workload needed at the last run, where that workload has not changed since. */
 function stillNeeded(
   departed: readonly Member[],
-  { members, steps, seen }: Pruning,
+  { steps, seen }: Pruning,
   set: SetIdentity,
 ): Departure<Member>[] {
-  const unchanged = new Set(
-    steps.flatMap((it) => (it.action === "unchanged" ? it.declared.id : [])),
+  const unchanged = new Map(
+    steps.filter(({ action }) => action === "unchanged").map((it) => [it.declared.id, it.live]),
   );
   return departed.flatMap((item): Departure<Member>[] => {
     const [live, { neededBy }] = [seen.get(item.id), item];
     if (!neededBy || !live || live instanceof KeelsonError || !bears(live, set.labels)) return [];
-    const { id, generation, message } = neededBy;
-    const holds = unchanged.has(id) && members.get(id)?.generation === generation;
+    const { id, spec, message } = neededBy;
+    // With its metadata alone, the workload was found to be at the generation that the last run saw.
+    const workload = unchanged.get(id);
+    const holds = workload && (!workload.spec || specDigestOf(workload) === spec);
     if (!holds || live.metadata.uid !== item.uid) return [];
     return [{ item, live, action: "kept", reason: "InUse", message, neededBy }];
   });
@@ -180,7 +208,8 @@ function asPlanned(
     const [now, then] = [fate, plan].map((it) =>
       it?.takesAlong ? (it.takesAlong.count ?? Infinity) : 0,
     );
-    const wasCounted = (plan.action === "deleted" || !leaves(plan)) && Number(now) <= Number(then);
+    const wasCounted =
+      (plan.action === "deleted" || (!leaves(plan) && !plan.patch)) && Number(now) <= Number(then);
     if (wasCounted) return fate;
     const message = "it changed after the run was planned; the next run prunes it";
     return { action: "kept", reason: "Changed", message };

@@ -6,18 +6,23 @@ import {
   referencesOf,
   requirementsOf,
 } from "../../apply/delete/references.js";
-import { isClaim, isCustom, isPod, isSecret, isWorkload } from "../../apply/kinds.js";
+import { isClaim, isCustom, isPod, isSecret, isWorkload, kindIn } from "../../apply/kinds.js";
 import { lookAt } from "../../apply/observe.js";
-import { bears } from "../../apply/owner.js";
+import { bears, type Labels } from "../../apply/owner.js";
 import { someOf, unlessOutage } from "../../apply/problems.js";
 import type { Guard } from "../../apply/removal.js";
 import type { Run } from "../../apply/run.js";
 import type { Step } from "../../apply/step.js";
-import { idOf, type ObjectRef } from "../../objects/identity.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Member, Volumes } from "../inventory.js";
 import type { SetIdentity } from "../set-identity.js";
 
+/** On a Secret that is kept for its workload's data, the claims. It outlasts a lost inventory. */
+export const keyToAnnotation = "keelson.dev/kept-for-claims";
+
+const isBatch = kindIn("Job.batch", "CronJob.batch");
 const claimKind = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
 
 /** A workload's claims, and the Secrets that may be the keys to them. Undefined if it has no claims. */
@@ -29,7 +34,10 @@ export function volumesOf(object: KubeObject): Volumes | undefined {
   ];
   const [claims, prefixes] = [namesOf(isClaim), claimPrefixesOf(object)];
   if (claims.length + prefixes.length === 0) return undefined;
-  return { claims, prefixes, secrets: namesOf(isSecret) };
+  const labels = prefixes[0]
+    ? fieldAt<Labels>(object, "spec", "selector", "matchLabels")
+    : undefined;
+  return { claims, prefixes, labels, secrets: namesOf(isSecret) };
 }
 
 /**
@@ -51,23 +59,38 @@ export async function trackVolumeClaims(
       async (it) => [it.ref, await lastVolumesOf(run, set, it)] as const,
     )),
     ...steps
-      .filter(({ action }) => action === "recreated")
+      .filter(({ action, declared }) => action === "recreated" && !isBatch(declared.ref))
       .map(({ declared, live }) => [declared.ref, live && volumesOf(live)] as const),
   ];
   const claimsIn = new Map<string | undefined, KubeObject[] | undefined>();
-  for (const [{ namespace }, volumes] of going) {
+  for (const [workload, volumes] of going) {
     if (!volumes) continue;
+    const { namespace } = workload;
     if (!claimsIn.has(namespace)) claimsIn.set(namespace, await listClaims(run, namespace));
     const made = (claimsIn.get(namespace) ?? []).filter(
       ({ metadata }) => ordinalOf(metadata.name, volumes.prefixes) !== undefined,
     );
-    for (const { metadata } of made) {
+    // One without the StatefulSet's labels was made by someone else, whatever its name.
+    for (const { metadata } of made.filter((it) => bears(it, volumes.labels ?? {}))) {
       const ref = { ...claimKind, namespace, name: metadata.name };
       const [id, left] = [idOf(ref), { of: 0, allowed: true } as const];
       if (members.has(id) || steps.some(({ declared }) => declared.id === id)) continue;
       members.set(id, { id, ref, dependsOn: [], uid: metadata.uid, fromTemplate: true, left });
     }
-    const claims = [...volumes.claims, ...made.map(({ metadata }) => metadata.name)];
+    const member = members.get(idOf(workload));
+    // Only in this run is it known which workloads arrived as this one left.
+    if (member?.volumes?.tied) continue;
+    if (member && departing.includes(member))
+      members.set(member.id, { ...member, volumes: { ...volumes, tied: true } });
+    // A backup or a migration only visits the data of a workload that stays.
+    const isVisited = (name: string): boolean =>
+      isBatch(workload) &&
+      steps.some(({ declared }) =>
+        requirementsOf(declared.object)({ ...claimKind, namespace, name }),
+      );
+    const claims = [...volumes.claims, ...made.map(({ metadata }) => metadata.name)].filter(
+      (name) => !isVisited(name),
+    );
     for (const name of volumes.secrets) {
       const secret = members.get(idOf({ apiVersion: "v1", kind: "Secret", namespace, name }));
       const keyTo = [...new Set([...(secret?.keyTo ?? []), ...claims])];
@@ -107,19 +130,26 @@ async function listClaims(
   return list?.items.filter(({ metadata }) => !metadata.deletionTimestamp);
 }
 
+/** Claims pass to a workload that arrives with them, as after a rename, or that has their Secret too. */
 function forgetClaimsInUse(members: Map<string, Member>, steps: readonly Step[]): void {
   const tracked = [...members.values()].filter(({ fromTemplate, keyTo }) => fromTemplate ?? keyTo);
   if (tracked.length === 0) return;
   const users = steps.map(({ declared }) => declared.object).filter(volumesOf);
-  const requirements = users.map(requirementsOf);
+  const isArriving = (user: KubeObject): boolean => {
+    const known = members.get(idOf(refOf(user)));
+    return !isBatch(user) && (!known || !!known.left);
+  };
   for (const member of tracked) {
     const { id, ref } = member;
     const isMadeBy = (user: KubeObject): boolean =>
       user.metadata.namespace === ref.namespace &&
       ordinalOf(ref.name, claimPrefixesOf(user)) !== undefined;
     if (member.fromTemplate && users.some(isMadeBy)) members.delete(id);
+    const heirs = users
+      .filter((user) => isArriving(user) || (!isBatch(user) && requirementsOf(user)(ref)))
+      .map(requirementsOf);
     const keyTo = member.keyTo?.filter(
-      (name) => !requirements.some((requires) => requires({ ...ref, ...claimKind, name })),
+      (name) => !heirs.some((requires) => requires({ ...ref, ...claimKind, name })),
     );
     if (keyTo) members.set(id, { ...member, keyTo: keyTo.length > 0 ? keyTo : undefined });
   }
@@ -140,5 +170,7 @@ export const keyToData =
     if (refs.length === 0) return undefined;
     const advice = deleteData ? "" : "; --delete-data deletes it";
     const message = `its workload's data is still in ${someOf(refs)}${advice}`;
-    return { action: "kept", reason: "Data", message };
+    const isNoted = live.metadata.annotations?.[keyToAnnotation] === keyTo.join();
+    const patch = isNoted ? undefined : { annotations: { [keyToAnnotation]: keyTo.join() } };
+    return { action: "kept", reason: "Data", message, patch };
   };

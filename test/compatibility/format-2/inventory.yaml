@@ -1,6 +1,6 @@
 apiVersion: v1
 data:
-  inventory: H4sIAAAAAAAAA51U227bOBD9FWOeyVYiKZLyW5M0TXc32LZpnLSFEfAydFTLoqBLHG/gf19QTuG03ad9GZHUOTPDgzN8glUXxxbmsEas+9i88vgABHp0HQ7XlYc5eK6MDkJRK0JORS4s1Sa3VOZohVTcOlsCAdNWC+z6KjYw/wYPOZBDMG3bvz5uf/+xJLCuGp9Yp7EJ1erStEDgamoBCJxhW8fdBpu0+ZBK9AM2wyLW4wZPa1NtgPw382owA4axvsIhVWnMBvvWOEylPAYz1gn1/1fPOVM6F5tArbhnrvTrIoFi7YHAFm0imMHQWHuaATlAVdAruWGDWAOBBrfPcUlgrCYpuAqWaReozEpDReEstVnhaEDFi1wVBctS5jLLUDDMaKmzBMsFLS1XVCEKaUqnAjNJa+90HnhJmTaBCslKagzmtMgyzFkolbYSCHDGM+6VpQxNQYVyGbVeSmqDCJaXRealAgI2M6wUDKnXwVKR25warSRVwqTuNHM2FeW5CwVXSHmBSEVQBdUoPEXnlEZlygyTcXTJytJLTbXTjoqUSIci0IJpyYULKGRIwvhqhf2QtPl4e35x9u7Lqn+b//2HuU5m4tfh4uR+8dfjxwv5RsU+HZ1e1v35P4+Xu93203haA2nGuiawG++/f1CLIjR3V2c35QIIyHN/8ifn58re1bvvJ1+BAOph/SW+4+7x683d+9vJph32cewcvvA5Y0k3xpIsTIofNZjMpwM2RZ7IK2ywM8OBN6GmwMhxPYU8uSoO2MP82xPUGAaYP0EMMBcETF3HLXqYD92I++QZ9OhPdgkyDetxWF5N8/Vs1dcHH77sgRHYYN+bFcIchnuctR0+VHHsZ+mb7jeLYXbM9zLVLNXtZ9UA+z15gjXuPsdpqI4+X5Kfe0/AhA1d3HzGTVubAQ/X+BmY/XrJAy9RH6aJ7xPSpbFPCi0JtB2G6nHS69BAg1ua6h8esel8mq39frn/F51WuT3xBAAA
+  inventory: H4sIAAAAAAAAA51U23LbNhD9Fc0+YxMABEFQb7Fdx724depYzmU0HlwWMiOKZEXSturRv3dAOaMk7VNflgR4zi52eQ6eYbVtxw7msCaq+7Z5FegBGPTktzTcVAHmkJPJOFmDOo8GlQkCjck8cq18mUutuI7AwHbVgrZ91TYw/wwPAtgh2K7rXx+X//6wZLCumpBYp20Tq9Wl7YDB9XQEYHBGXd3uNtSkxVUq0Q/UDIu2Hjd0WttqA+y/mdeDHSiO9TUNqUpjN9R31lMqFSjasU6o///2kjOl820T0al76cuwzhOorQMweCSXCHaw2NYBObADtIhmpTdyUGtg0NDjS1wyGKtpFDZGUbjSoFc2RyWdx1J7j04ELbk3znkPDPIscBtIYFQmoLJSoCmyHF3hBIkiD07nwMCI3HrHLapoOCoZBZbGlFgEYUtvjaKMgEFRlEJ66TDqQqIqtEFHmUHBdcm5s8F6CQwyp0hzK9AHTaiENFiG3KApbCasU5FrAwyUzWwphcLCRInKK40ucI3C5pktePB5SDooC/LGyQxJBY5K2IjWhBxdJrUi5T23PA0mVCvqhzSbdx/OL87eflz1P4k/frE3KUl2Ey9O7he/Pb270G+Ktk9bp5d1f/730+Vu9/jneFoDa8a6ZrAb779cFYs8NnfXZ7flAhjo83Dya5adF+6u3n05+QQMyAzrj+3bzD99ur37+cMk0y317bj19I3Oc1mkvyBTv7nOvtbItZg25BRVIq+ooa0dDrwJNQXJju9TEElV7UA9zD8/Q01xgPkztBHmioGt6/aRAsyH7Uj7pBkKFE52CTKZ9WiWV5O/XqT6+qDDviMPcyjWVxwbDCP+5X+/vU0S3FDf2xXBHIZ7mnVbeqjasZ+lZ2p11sbZMfW3WWfpCP2sGmC/Z8+wpt37dvLXUfJL9n0bCZiwcdtu3tOmq+1Ah46+B/If+z3wEvVhMn+fkD7dAGlYSwbdlmL1NI3ucICGHnGqbx3VE9x26bZLXtt/veYm+OS+/X65/wdRCYVXEwUAAA==
   version: Mg==
 kind: Secret
 metadata:
@@ -10,13 +10,13 @@ metadata:
     applyset.kubernetes.io/tooling: keelson/v2
     keelson.dev/deleted: "false"
     keelson.dev/members: "7"
-    keelson.dev/updated: "2026-12-29T05:54:51.151Z"
-  creationTimestamp: "2026-12-29T05:54:45Z"
+    keelson.dev/updated: "2026-12-29T06:25:34.486Z"
+  creationTimestamp: "2026-12-29T06:25:33Z"
   labels:
     applyset.kubernetes.io/id: applyset-8emoXRJ3mojNkP78thodupqPU8ehf56mkAz8_T42C4g-v1
     keelson.dev/inventory: bank
   name: keelson.bank
   namespace: default
-  resourceVersion: "309"
-  uid: d37a8f47-b4f1-414b-8a1b-61eb4673bcb9
+  resourceVersion: "608"
+  uid: 5e830ea8-65f8-48d1-883c-064c9526406f
 type: keelson.dev/inventory

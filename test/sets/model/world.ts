@@ -107,7 +107,10 @@ class World {
   async begin() {
     const { namespace } = this;
     await writeFile(join(this.folder, "checks.json"), JSON.stringify(healthChecks));
-    await this.admin.manager.apply([configMap("stranger"), claim("data-db-8-0")], { namespace });
+    await this.admin.manager.apply(
+      [configMap("stranger"), claim("data-db-8-0", { labels: { app: "db-8" } })],
+      { namespace },
+    );
     for (const side of ["a", "b"])
       await this.run({ verb: "apply", side, options: {} }, { mustPass: true });
     const live = await this.snapshot();

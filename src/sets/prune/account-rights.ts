@@ -1,0 +1,55 @@
+import type { RoleRef, Subject } from "kubernetes-types/rbac/v1.js";
+import { isBinding, kindIn } from "../../apply/kinds.js";
+import { lookAt } from "../../apply/observe.js";
+import type { Guard } from "../../apply/removal.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { idOf, subjectOf } from "../../objects/identity.js";
+import type { Member } from "../inventory.js";
+
+const isRole = kindIn("Role.rbac.authorization.k8s.io", "ClusterRole.rbac.authorization.k8s.io");
+
+/**
+ * A ServiceAccount that leaves the set, and is kept for a workload, keeps the bindings and roles that
+ * leave with it. Removing only a binding still revokes at once. `isRequired` is the account's guard.
+ */
+export function rightsOfKeptAccount(
+  departed: readonly Member[],
+  isRequired: Guard<Member>,
+): Guard<Member> {
+  const accounts = new Map(
+    departed.filter(({ ref }) => ref.kind === "ServiceAccount").map((it) => [it.id, it]),
+  );
+
+  const ofBinding: Guard<Member> = async (_, { ref }, context) => {
+    const binding = await lookAt(context.run, ref);
+    for (const { kind, name, namespace = ref.namespace } of fieldAt<Subject[]>(
+      binding,
+      "subjects",
+    ) ?? []) {
+      const account = accounts.get(idOf({ apiVersion: "v1", kind, name, namespace }));
+      const live = account && (await lookAt(context.run, account.ref, true));
+      if (!live || !(await isRequired(live, account, context))) continue;
+      return {
+        action: "kept",
+        reason: "InUse",
+        message: `${subjectOf(account.ref)} is still in use`,
+      };
+    }
+    return undefined;
+  };
+  const ofRole: Guard<Member> = async (_, { ref }, { run, decided }) => {
+    for (const { item, reason } of decided) {
+      if (reason !== "InUse" || !isBinding(item.ref)) continue;
+      const { kind, name } = fieldAt<RoleRef>(await lookAt(run, item.ref), "roleRef") ?? {};
+      const isNear = !ref.namespace || ref.namespace === item.ref.namespace;
+      if (kind !== ref.kind || name !== ref.name || !isNear) continue;
+      return { action: "kept", reason: "InUse", message: `${subjectOf(item.ref)} needs it` };
+    }
+    return undefined;
+  };
+  return (live, member, context) => {
+    if (accounts.size === 0 || live.metadata.deletionTimestamp) return undefined;
+    if (isBinding(live)) return ofBinding(live, member, context);
+    return isRole(live) ? ofRole(live, member, context) : undefined;
+  };
+}
