@@ -14,13 +14,16 @@ export interface Wishes {
 }
 
 /** How Keelson, Helm, kpt, Flux and Argo CD are told not to delete an object. */
-const keepAnnotations: [key: string, value: RegExp][] = [
-  ["keelson.dev/prune", /^keep$/i],
-  ["helm.sh/resource-policy", /^keep$/i],
-  ["cli-utils.sigs.k8s.io/on-remove", /^keep$/i],
-  ["client.lifecycle.config.k8s.io/deletion", /^detach$/i],
-  ["kustomize.toolkit.fluxcd.io/prune", /^disabled$/i],
-  ["argocd.argoproj.io/sync-options", /(^|,)\s*(Prune|Delete)\s*=\s*(false|confirm)\s*(,|$)/i],
+const keepAnnotations = [
+  { key: "keelson.dev/prune", value: /^keep$/i },
+  { key: "helm.sh/resource-policy", value: /^keep$/i },
+  { key: "cli-utils.sigs.k8s.io/on-remove", value: /^keep$/i },
+  { key: "client.lifecycle.config.k8s.io/deletion", value: /^detach$/i },
+  { key: "kustomize.toolkit.fluxcd.io/prune", value: /^disabled$/i },
+  {
+    key: "argocd.argoproj.io/sync-options",
+    value: /(^|,)\s*(Prune|Delete)\s*=\s*(false|confirm)\s*(,|$)/i,
+  },
 ];
 
 const allowedValues: Record<string, string[]> = {
@@ -32,9 +35,10 @@ const allowedValues: Record<string, string[]> = {
 
 /** Flux reads its key from the labels too. */
 export function asksToBeKept({ metadata: { annotations, labels } }: ObjectHead): boolean {
-  return keepAnnotations.some(([key, value]) =>
-    value.test((annotations?.[key] ?? labels?.[key] ?? "").trim()),
-  );
+  return keepAnnotations.some(({ key, value }) => {
+    const text = annotations?.[key] ?? labels?.[key];
+    return !!text && value.test(text.trim());
+  });
 }
 
 export function asksToBeSkipped({ metadata }: ObjectHead): boolean {

@@ -17,12 +17,13 @@ export function plainCopy(value: unknown, path: string[] = []): unknown {
   if (path.length > deepest) {
     throw new KeelsonError("InvalidInput", `nested deeper than ${deepest} levels, or circular`);
   }
-  if ("toJSON" in value && typeof value.toJSON === "function" && !Buffer.isBuffer(value)) {
+  if (Array.isArray(value)) return value.map((item, index) => copyAt(path, String(index), item));
+  const isLiteral = Object.getPrototypeOf(value) === Object.prototype;
+  const mayConvert = isLiteral ? Object.hasOwn(value, "toJSON") : !Buffer.isBuffer(value);
+  if (mayConvert && typeof (value as Fields).toJSON === "function") {
     return plainCopy((value as { toJSON(): unknown }).toJSON(), [...path, "toJSON"]);
   }
-
-  if (Array.isArray(value)) return value.map((item, index) => copyAt(path, String(index), item));
-  if (Symbol.iterator in value || value instanceof Promise) throw notData(path);
+  if (!isLiteral && (Symbol.iterator in value || value instanceof Promise)) throw notData(path);
 
   const copy: Fields = {};
   for (const key of Object.keys(value).sort()) {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { asksNotToBeAwaited } from "../apply/annotations.js";
 import { expires } from "../apply/expiring-jobs.js";
 import { isJob, isNamespace } from "../apply/kinds.js";
@@ -18,6 +19,8 @@ export class Bookkeeper {
   /** The UIDs of the Namespaces that earlier runs made. */
   readonly #madeByUs: ReadonlySet<string | undefined>;
 
+  readonly #volumes = new Map<string, Member["volumes"]>();
+
   constructor(
     before: ReadonlyMap<string, Member>,
     set: SetIdentity,
@@ -27,6 +30,7 @@ export class Bookkeeper {
     this.#before = before;
     this.#set = set;
     this.#manager = manager;
+    for (const { declared } of steps) this.#volumes.set(declared.id, volumesOf(declared.object));
     const ours = steps.filter((step) => this.#isOurNamespace(step));
     this.#madeByUs = new Set(ours.map(({ live }) => live?.metadata.uid));
   }
@@ -68,7 +72,7 @@ export class Bookkeeper {
       unawaited: asksNotToBeAwaited(declared.object) || undefined,
       created: (isNew ? isNamespace(declared.ref) : this.#madeByUs.has(state?.uid)) || undefined,
       adopted: (isNamespace(declared.ref) && !isNew && isTakenOver) || undefined,
-      volumes: volumesOf(declared.object),
+      volumes: this.#volumes.get(declared.id),
       keyTo: old?.keyTo,
       job: expires(declared.object) ? (job ?? "Unfinished") : undefined,
     };
@@ -79,7 +83,9 @@ export class Bookkeeper {
     const old = this.#before.get(now.id);
     if (!old || old.uid !== now.uid || !old.digest !== !now.digest) return true;
     if (old.left && !now.left) return true;
-    return JSON.stringify(notesOf(old)) !== JSON.stringify(notesOf(now));
+    const [was, is] = [notesOf(old), notesOf(now)];
+    const keys = Object.keys(is) as (keyof typeof is)[];
+    return keys.some((key) => was[key] !== is[key] && !isDeepStrictEqual(was[key], is[key]));
   }
 
   /** A Namespace that the set found in place is applied to, but never deleted. */

@@ -43,7 +43,7 @@ export function substitute<T extends object>(
   requireText(values);
   const room = { characters: mostInserted };
   return objects.map((object) => {
-    if (!isFields(object) || isFilled(object) || !mentionsVariable(object, deepest)) return object;
+    if (!isFields(object) || isFilled(object) || !mentionsVariable(object)) return object;
     const filling = { secret, implied: implied && !holdsManifests(object) ? implied : undefined };
     const filler = new Filler(object, values, filling, room);
     const copy = Object.setPrototypeOf(filler.fill(), Object.getPrototypeOf(object) as object) as T;

@@ -15,6 +15,7 @@ import type { Run } from "../../apply/run.js";
 import type { Step } from "../../apply/step.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
+import { stringifyJson } from "../../objects/json.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Member, Volumes } from "../inventory.js";
 import type { SetIdentity } from "../set-identity.js";
@@ -28,11 +29,14 @@ const claimKind = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
 /** A workload's claims, and the Secrets that may be the keys to them. Undefined if it has no claims. */
 export function volumesOf(object: KubeObject): Volumes | undefined {
   if (!isWorkload(object) && !isPod(object) && !isCustom(object)) return undefined;
+  const prefixes = claimPrefixesOf(object);
+  // Every run asks this of every workload, and most have no claim.
+  if (prefixes.length === 0 && !stringifyJson(object).includes('"claimName"')) return undefined;
   const refs = referencesOf(object).map(({ ref }) => ref);
   const namesOf = (test: typeof isClaim): string[] => [
     ...new Set(refs.filter(test).map(({ name }) => name)),
   ];
-  const [claims, prefixes] = [namesOf(isClaim), claimPrefixesOf(object)];
+  const claims = namesOf(isClaim);
   if (claims.length + prefixes.length === 0) return undefined;
   const labels = prefixes[0]
     ? fieldAt<Labels>(object, "spec", "selector", "matchLabels")
@@ -99,12 +103,9 @@ export async function trackVolumeClaims(
   }
   forgetClaimsInUse(members, steps);
   const summary = (it: Member | undefined): unknown => it && (it.keyTo ?? []);
-  const ids = new Set([...before.keys(), ...members.keys()]);
-  return [...ids].some(
-    (id) =>
-      before.get(id) !== members.get(id) &&
-      !isDeepStrictEqual(summary(before.get(id)), summary(members.get(id))),
-  );
+  const differs = (it: Member): boolean =>
+    before.get(it.id) !== it && !isDeepStrictEqual(summary(before.get(it.id)), summary(it));
+  return before.size !== members.size || [...members.values()].some(differs);
 }
 
 /** The live workload knows best. The inventory speaks for one that is gone already. */
