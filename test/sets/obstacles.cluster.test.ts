@@ -45,7 +45,9 @@ describe.concurrent("a departing member that is in the way", () => {
       }),
       policy("ValidatingAdmissionPolicyBinding", { policyName: name, validationActions: ["Deny"] }),
     ]);
-    const { message } = await eventually(() => failure(set.plan([configMap("m")])));
+    // Until the server has loaded the policy, only the deletion limit would refuse the plan.
+    const plan = () => set.plan([configMap("m")], { maxDeletes: 2 });
+    const { message } = await eventually(() => failure(plan()));
     t.expect(message).toContain(`/${name} is in the way`);
     await set.delete();
   });
