@@ -96,7 +96,12 @@ describe.concurrent("a set stays", () => {
   });
 
   it("when the garbage collector finds no Fleet for its Manifest", async () => {
-    const { own, gone, stored, key } = await shopTeam();
+    const { namespace, own, gone, live, key } = await shopTeam();
+    // A reconcile that comes before the collector notes the Fleet's name in the inventory.
+    const stored = async () => [
+      await live("ConfigMap", "a"),
+      (await admin.objectSet("shop", { namespace }).inventory({})).members,
+    ];
     const before = await stored();
     await own({ ...manifestKind, kind: "Fleet", name: "dns", uid: crypto.randomUUID() });
     await gone("shop");
