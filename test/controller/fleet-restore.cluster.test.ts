@@ -203,6 +203,13 @@ describe("under departure: Delete, a Fleet leaves its sets", () => {
     },
   );
 
+  it("when the garbage collector deletes it for an owner that a restore has replaced", async () => {
+    const { revision } = await stage.reaches("RolledOut");
+    const owner = { apiVersion: "v1", kind: "ConfigMap", name: "files", uid: crypto.randomUUID() };
+    await stage.patch(fleetKind, "shop", { metadata: { ownerReferences: [owner] } });
+    await carriesOn({ revision });
+  });
+
   it("when its CRD is deleted", async () => {
     const { revision } = await stage.reaches("RolledOut");
     await onNewHub(["delete", "crd", "fleets.keelson.dev"]);

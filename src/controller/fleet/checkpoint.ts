@@ -8,7 +8,7 @@ import { rememberedCluster } from "../reconciler/cluster-identity.js";
 import { digestOfJson } from "../reconciler/digest.js";
 import { fleetStatusSchema, type Fleet } from "./fleet-schema.js";
 import { clusterOf } from "./members.js";
-import { isStored, storedMetadata } from "./ownership.js";
+import { isStored, revisionOf, storedMetadata } from "./ownership.js";
 import { decodeJson, encodeJson } from "./stored-json.js";
 
 /** On a Fleet, the name of its checkpoint. A restored Fleet that bears it waits for that Secret. */
@@ -48,8 +48,33 @@ export function revisionsIn({ status, clusters }: Omit<Checkpoint, "digests">): 
   return new Set(ids.filter((id) => typeof id === "string"));
 }
 
+/** By cluster, the revision that each of these Manifests has. */
+export function revisionsHeldBy(manifests: readonly Manifest[]): Checkpoint["clusters"] {
+  return Object.fromEntries(manifests.map((it) => [clusterOf(it), revisionOf(it) ?? null]));
+}
+
+/** The checkpoint that follows `before`: the Fleet's stored status, and what each cluster is given. */
+export function nextCheckpoint(
+  { status = {}, spec }: Fleet,
+  before: Checkpoint | undefined,
+  clusters: Checkpoint["clusters"],
+  known: { revisions: readonly { id: string; digest: string }[]; manifests: readonly Manifest[] },
+): Checkpoint {
+  const digests = [...revisionsIn({ status, clusters })].sort().flatMap((id) => {
+    const digest = known.revisions.find((it) => it.id === id)?.digest ?? before?.digests[id];
+    return digest ? [[id, digest] as const] : [];
+  });
+  return {
+    targetNamespace: spec.template.targetNamespace,
+    status,
+    digests: Object.fromEntries(digests),
+    clusterUids: withClusterUids(before?.clusterUids, known.manifests),
+    clusters: Object.fromEntries(Object.entries(clusters).sort(([a], [b]) => (a < b ? -1 : 1))),
+  };
+}
+
 /** Brings the identities up to date from the Manifests. Those of Secrets that went are kept, up to a bound. */
-export function withClusterUids(
+function withClusterUids(
   before: Checkpoint["clusterUids"] = {},
   manifests: readonly Manifest[],
 ): Checkpoint["clusterUids"] {

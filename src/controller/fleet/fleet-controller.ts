@@ -14,20 +14,24 @@ import { rememberedCluster } from "../reconciler/cluster-identity.js";
 import { reconcileAtAnnotation } from "../reconciler/status.js";
 import { CheckpointStore } from "./checkpoint.js";
 import { allowAnnotation } from "./departures.js";
-import { FleetReconcile, type FleetCaches, type FleetStores } from "./fleet-reconcile.js";
+import { finalizeFleet } from "./fleet-deletion.js";
+import { reconcileFleet } from "./fleet-reconcile.js";
 import { fleetKind, type Fleet } from "./fleet-schema.js";
+import { FleetScope, type FleetCaches } from "./fleet-scope.js";
 import { isRace } from "./fleet-writes.js";
 import { GroupedCache } from "./grouped-cache.js";
 import { healthOfManifest } from "./members.js";
 import { familyOf, fleetKeyOf, fleetUidOf, isStored } from "./ownership.js";
 import { sourceObjectOf } from "./pinning.js";
 import { Restore } from "./restore.js";
+import type { FleetStores } from "./resume.js";
 import { RevisionStore } from "./revisions.js";
 import { isCluster, selects } from "./selection.js";
 
 const finalizer = "keelson.dev/finalizer";
 const afterRace = 250;
 const afterRefusal = 15_000;
+const whileDeleting = 15_000;
 
 /** Reconciles this shard's Fleets until the signal fires, and resolves once the last pass has ended. */
 export async function runFleets(hub: Hub, pool: ClusterPool, signal: AbortSignal): Promise<void> {
@@ -66,11 +70,12 @@ export async function runFleets(hub: Hub, pool: ClusterPool, signal: AbortSignal
     const store = stores.get(key) ?? newStores();
     stores.set(key, store);
     return withFinalizer(client, live as Fleet, finalizer, {
-      apply: (fleet) => new FleetReconcile(hub, caches, fleet, signal).advance(store),
-      cleanup: (fleet) =>
-        new FleetReconcile(hub, caches, fleet, signal).dissolve(
-          orphansManifests(fleet) || orphaning.has(fleet.metadata.uid),
-        ),
+      apply: (fleet) => reconcileFleet(new FleetScope(hub, caches, fleet, signal), store),
+      async cleanup(fleet) {
+        if (orphansManifests(fleet) || orphaning.has(fleet.metadata.uid)) return undefined;
+        const mayGo = await finalizeFleet(new FleetScope(hub, caches, fleet, signal));
+        return mayGo ? undefined : { requeueAfter: whileDeleting };
+      },
       signal,
     });
   }

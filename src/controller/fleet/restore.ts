@@ -7,6 +7,7 @@ import type { Verdict } from "../reconciler/status.js";
 import {
   checkpointAnnotation,
   isCheckpoint,
+  revisionsHeldBy,
   revisionsIn,
   type Checkpoint,
   type CheckpointStore,
@@ -169,7 +170,7 @@ export class Restore {
     }
     if (revisions.length === 0) return undefined;
     const { fingerprint } = await pinSource(this.#hub, fleet, signal);
-    const held = new Map(manifests.map((it) => [clusterOf(it), revisionOf(it) ?? null]));
+    const held = new Map(Object.entries(revisionsHeldBy(manifests)));
     const ids = new Set(held.values());
     const matching = revisions.filter((it) => it.fingerprint === fingerprint);
     const newest = matching.find(({ id }) => ids.has(id)) ?? matching[0];
