@@ -5,6 +5,7 @@ import type { KubeObject } from "../objects/kube-object.js";
 import { asksToBeKept, asksToBeSkipped } from "./annotations.js";
 import type { OwnerGraph } from "./delete/owner-graph.js";
 import {
+  claimKind,
   isApiService,
   isClaim,
   isCrd,
@@ -148,8 +149,7 @@ export class DataGuards {
 
   async #claimsByAncestor(namespace: string | undefined): Promise<Map<string, KubeObject[]>> {
     const { client, signal } = this.#run;
-    const kind = { apiVersion: "v1", kind: "PersistentVolumeClaim" as string };
-    const { items } = await client.list(kind, { namespace, metadataOnly: true, signal });
+    const { items } = await client.list(claimKind, { namespace, metadataOnly: true, signal });
     const claims = new Map<string, KubeObject[]>();
     const climb = async (claim: KubeObject, from: KubeObject): Promise<void> => {
       for (const uid of await this.#graph.ancestorsOf(from)) {

@@ -5,6 +5,10 @@ interface Typed {
   kind: string;
 }
 
+export const secretKind = { apiVersion: "v1", kind: "Secret" };
+export const claimKind = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
+export const crdKind = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
+
 /** Makes a test for some kinds, each written as `Kind.group`. */
 export function kindIn(...groupKinds: string[]): (subject: Typed) => boolean {
   const kinds = new Set(groupKinds.map((groupKind) => groupKind.split(".")[0]));

@@ -1,12 +1,12 @@
-import type { Action, ChangeEntry, PlanEntry } from "../objects/change-set.js";
+import type { Action } from "../objects/change-set.js";
 import { KeelsonError } from "../objects/errors.js";
-import { idOf, refOf, subjectOf, type ObjectRef } from "../objects/identity.js";
+import { idOf, refOf, type ObjectRef } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { DataGuards } from "./data-guards.js";
 import { OwnerGraph } from "./delete/owner-graph.js";
 import { canRefer } from "./delete/references.js";
 import { letFinish } from "./delete/running-jobs.js";
-import { forDisplay } from "./differences.js";
+import { reportTakenAlong, type Contents } from "./delete/taken-along.js";
 import { lookAt, observeAll, type Sighting } from "./observe.js";
 import { inBatches, type Placed } from "./order.js";
 import type { Labels } from "./owner.js";
@@ -28,8 +28,7 @@ export interface Fate extends Partial<Explanation> {
   dependents?: ObjectRef[];
   /** The running Jobs that are taken from it before it is deleted. */
   runningJobs?: ObjectRef[];
-  /** What a controller deletes with it: how many objects, and those that can be named. */
-  takesAlong?: { count: number | undefined; refs: ObjectRef[] };
+  takesAlong?: Contents;
 }
 
 export interface Departure<T extends Placed> extends Fate {
@@ -198,44 +197,6 @@ export function leaves({ action }: Fate): boolean {
 /** Whether the object is still on the cluster once its fate is carried out. */
 export function stays({ action }: Fate): boolean {
   return action !== undefined && action !== "deleted";
-}
-
-export function entriesTakenAlong({ item, takesAlong }: Departure<Placed>): ChangeEntry[] {
-  const message = `with ${subjectOf(item.ref)}`;
-  return (takesAlong?.refs ?? []).map((ref) => entryOf(ref, "deleted", { message }));
-}
-
-/** A controller has guards of its own, so once it has finished, only the cluster says what went. */
-async function reportTakenAlong(
-  run: Run,
-  departure: Departure<Placed>,
-  isGone: boolean,
-): Promise<void> {
-  const entries = entriesTakenAlong(departure);
-  const seen = isGone && entries.length > 0 ? await observeAll(run, entries, undefined) : undefined;
-  for (const entry of entries) {
-    const live = seen?.get(idOf(entry));
-    const isLeft = live && !(live instanceof KeelsonError) && !live.metadata.deletionTimestamp;
-    const message = `${subjectOf(departure.item.ref)} left it in place`;
-    run.record(isLeft ? { ...entry, action: "kept", message } : entry);
-  }
-}
-
-/** The entries of a plan, with what each deletion would take away. */
-export async function removalEntries<T extends Placed>(
-  run: Run,
-  departures: readonly Departure<T>[],
-): Promise<PlanEntry[]> {
-  const entries = await run.map(
-    departures.filter((departure) => departure.action !== undefined),
-    async ({ item: { ref }, action = "deleted", reason, message }) => {
-      const entry = entryOf(ref, action, { reason, message });
-      if (action !== "deleted") return entry;
-      const live = await lookAt(run, ref).catch(asRefusal);
-      return live instanceof KeelsonError ? entry : { ...entry, ...forDisplay(live, undefined) };
-    },
-  );
-  return [...entries, ...departures.flatMap(entriesTakenAlong)];
 }
 
 export function refuseFailures<T extends Placed>(

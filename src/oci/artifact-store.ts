@@ -99,7 +99,8 @@ export class ArtifactStore {
 }
 
 function artifactOf(digest: string, all: readonly ArtifactFile[]): Artifact {
-  return { digest, files: all.filter((it) => !it.skip), skipped: all.filter((it) => it.skip) };
+  const skipped = all.filter((file) => file.skip);
+  return { digest, files: all.filter((file) => !file.skip), skipped };
 }
 
 function keyOf(repository: Repository, version: string): string {

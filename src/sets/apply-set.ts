@@ -1,7 +1,8 @@
 import type { Declared } from "../apply/declare.js";
+import { removalEntries } from "../apply/delete/removal-entries.js";
 import { isNamespace } from "../apply/kinds.js";
 import { entryOf } from "../apply/problems.js";
-import { refuseFailures, removalEntries, remove, type Departure } from "../apply/removal.js";
+import { refuseFailures, remove, type Departure } from "../apply/removal.js";
 import type { Run } from "../apply/run.js";
 import { deletedEntriesOf, planEntryOf } from "../apply/step.js";
 import { hasCode } from "../objects/errors.js";

@@ -1,5 +1,6 @@
 import { DataGuards } from "../apply/data-guards.js";
 import { OwnerGraph } from "../apply/delete/owner-graph.js";
+import { entriesTakenAlong } from "../apply/delete/taken-along.js";
 import { isCrd, isCustom, isNamespace } from "../apply/kinds.js";
 import { namespaceId, type Placed } from "../apply/order.js";
 import {
@@ -11,7 +12,6 @@ import {
   type Problem,
 } from "../apply/problems.js";
 import {
-  entriesTakenAlong,
   leaves,
   planRemoval,
   refuseFailures,

@@ -88,6 +88,7 @@ describe.concurrent("a set stays", () => {
     await remove("shop");
     await gone("shop");
     const before = await stored();
+    expect(before).not.toContain(undefined);
     await put("shop", { source: { configMap: { name: "absent" } } });
     await until("shop", { reason: "InvalidSource" });
     await own({ apiVersion: "v1", kind: "ConfigMap", name: "absent", uid: crypto.randomUUID() });
@@ -98,10 +99,14 @@ describe.concurrent("a set stays", () => {
   it("when the garbage collector finds no Fleet for its Manifest", async () => {
     const { namespace, own, gone, live, key } = await shopTeam();
     // A reconcile that comes before the collector notes the Fleet's name in the inventory.
-    const stored = async () => [
-      await live("ConfigMap", "a"),
-      (await admin.objectSet("shop", { namespace }).inventory({})).members,
-    ];
+    const stored = async () => {
+      const inventory = await admin.objectSet("shop", { namespace }).inventory({});
+      return [
+        await live("ConfigMap", "a"),
+        (await live("Secret", "keelson.shop")).metadata.uid,
+        { ...inventory, claimantDetails: { ...inventory.claimantDetails, fleet: undefined } },
+      ];
+    };
     const before = await stored();
     await own({ ...manifestKind, kind: "Fleet", name: "dns", uid: crypto.randomUUID() });
     await gone("shop");

@@ -1,7 +1,16 @@
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
-import { isClaim, isCustom, isPod, isStatefulSet, isWorkload, kindIn } from "../kinds.js";
+import {
+  claimKind,
+  isClaim,
+  isCustom,
+  isPod,
+  isStatefulSet,
+  isWorkload,
+  kindIn,
+  secretKind,
+} from "../kinds.js";
 
 /** An object that another names in its spec. */
 export interface Reference {
@@ -10,10 +19,8 @@ export interface Reference {
   optional: boolean;
 }
 
-const secret = { apiVersion: "v1", kind: "Secret" };
 const configMap = { apiVersion: "v1", kind: "ConfigMap" };
 const serviceAccount = { apiVersion: "v1", kind: "ServiceAccount" };
-const claim = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
 const priorityClass = { apiVersion: "scheduling.k8s.io/v1", kind: "PriorityClass" };
 const runtimeClass = { apiVersion: "node.k8s.io/v1", kind: "RuntimeClass" };
 
@@ -21,11 +28,11 @@ const runtimeClass = { apiVersion: "node.k8s.io/v1", kind: "RuntimeClass" };
  * The fields that name another object, by a string, a `{ name }` or a list of either. Custom
  * resources follow the Pod's conventions, so these hold at any depth of any kind.
  */
-const referenceFields: [field: RegExp, target: typeof secret, clusterScoped?: true][] = [
-  [/(^s|S)ecret(Name|Ref|KeyRef)?$|^imagePullSecrets$|^certificateRefs$/, secret],
+const referenceFields: [field: RegExp, target: Typed, clusterScoped?: true][] = [
+  [/(^s|S)ecret(Name|Ref|KeyRef)?$|^imagePullSecrets$|^certificateRefs$/, secretKind],
   [/(^c|C)onfigMap(Name|Ref|KeyRef)?$/, configMap],
   [/^serviceAccount(Name)?$/, serviceAccount],
-  [/^claimName$/, claim],
+  [/^claimName$/, claimKind],
   [/^priorityClassName$/, priorityClass, true],
   [/^runtimeClassName$/, runtimeClass, true],
 ];

@@ -2,7 +2,7 @@ import { fieldAt } from "../../objects/field-path.js";
 import { refOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { claimPrefixesOf, ordinalOf } from "../delete/references.js";
-import { isStatefulSet, kindIn } from "../kinds.js";
+import { claimKind, isStatefulSet, kindIn } from "../kinds.js";
 import { unlessOutage } from "../problems.js";
 import type { Run } from "../run.js";
 
@@ -29,16 +29,15 @@ const scaledDownClaims: DataAtStake = async (live, preview, { client, signal }) 
   if (going.length === 0 || prefixes.length === 0) return [];
 
   const { namespace } = live.metadata;
-  const kind = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
   const list = await client
-    .list(kind, { namespace, metadataOnly: true, signal })
+    .list(claimKind, { namespace, metadataOnly: true, signal })
     .catch(unlessOutage);
   const names =
     list?.items.map(({ metadata }) => metadata.name) ??
     prefixes.flatMap((prefix) => going.map((ordinal) => prefix + ordinal));
   return names
     .filter((name) => going.includes(ordinalOf(name, prefixes) ?? -1))
-    .map((name) => ({ ...kind, namespace, name }));
+    .map((name) => ({ ...claimKind, namespace, name }));
 };
 
 function ordinalsOf(statefulSet: KubeObject): [first: number, end: number] {

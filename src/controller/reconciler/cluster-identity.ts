@@ -30,15 +30,21 @@ export function rememberedCluster({ metadata }: ObjectHead): string | undefined 
   return metadata.annotations?.[clusterUidAnnotation] || undefined;
 }
 
+/** A cluster is known by the UID of this Namespace, which is never deleted. */
+export async function readKubeSystemUid(
+  client: KubeClient,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const query = { name: "kube-system", metadataOnly: true, signal };
+  return (await client.find("Namespace", query))?.metadata.uid;
+}
+
 const hubUids = new WeakMap<Cluster, string | undefined>();
 
 /** The UID of the hub's `kube-system`, which is read once. Undefined without the right to. */
 export async function identifyHub(hub: Cluster, signal: AbortSignal): Promise<string | undefined> {
-  if (!hubUids.has(hub)) {
-    const query = { name: "kube-system", metadataOnly: true, signal };
-    const found = await hub.client.find("Namespace", query).catch(unlessForbidden);
-    hubUids.set(hub, found?.metadata.uid);
-  }
+  if (!hubUids.has(hub))
+    hubUids.set(hub, await readKubeSystemUid(hub.client, signal).catch(unlessForbidden));
   return hubUids.get(hub);
 }
 

@@ -1,3 +1,4 @@
+import { crdKind } from "../../apply/kinds.js";
 import { requireAll } from "../../apply/wait.js";
 import { conditionOf } from "../../health/conditions.js";
 import type { Plan, RunEvent } from "../../objects/change-set.js";
@@ -110,7 +111,6 @@ async function applyOptionsOf<T extends Reconciled>(
   const { moduleCrd } = pass.options;
   const name =
     typeof moduleCrd === "function" ? await moduleCrd(pass.resource, context) : moduleCrd;
-  const crd = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
   const run = runOptionsOf(pass);
   run.keeping.beforeWriting = async () => {
     pass.found.writing = true;
@@ -126,6 +126,6 @@ async function applyOptionsOf<T extends Reconciled>(
     deleteData,
     maxDeletes,
     verify: pass.full,
-    protect: name ? [{ ...crd, name }] : [],
+    protect: name ? [{ ...crdKind, name }] : [],
   };
 }

@@ -62,7 +62,7 @@ export class Reconciler<T extends ObjectHead> {
     this.#controller.watch(this.#informer, (change) => this.#keysOf(change));
     void this.#informer.start(signal);
     await this.#controller.run(signal);
-    for (const keeper of this.#keepers.values()) keeper.close();
+    for (const keeper of this.#keepers.values()) keeper.access.close();
   }
 
   /** Has a resource, named `namespace/name`, resolved and reconciled now: its source has changed. */
@@ -81,7 +81,7 @@ export class Reconciler<T extends ObjectHead> {
     const cached = this.#informer.get(parseKey(key));
     let keeper = this.#keepers.get(key);
     if (keeper && keeper.uid !== cached?.metadata.uid) {
-      keeper.close();
+      keeper.access.close();
       this.#keepers.delete(key);
       keeper = undefined;
     }
@@ -103,7 +103,9 @@ export class Reconciler<T extends ObjectHead> {
     const clusterUid = rememberedCluster(after);
     // Our own write of that annotation is no news.
     const isAccepted =
-      before && rememberedCluster(before) !== clusterUid && keeper?.clusterUid !== clusterUid;
+      before &&
+      rememberedCluster(before) !== clusterUid &&
+      keeper?.access.clusterUid !== clusterUid;
     const isDue = !before || isAccepted || callsForWork(before, after);
     return this.#owns(after) && isDue ? [keyOf(after)] : [];
   }
@@ -112,7 +114,7 @@ export class Reconciler<T extends ObjectHead> {
   #rivalsOf(gone: T): string[] {
     const claimant = claimantOf(gone);
     const rivals: string[] = [];
-    this.#keepers.forEach((keeper, key) => keeper.rival === claimant && rivals.push(key));
+    this.#keepers.forEach((keeper, key) => keeper.access.rival === claimant && rivals.push(key));
     return rivals;
   }
 

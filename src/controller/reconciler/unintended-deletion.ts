@@ -1,5 +1,5 @@
 import type { OwnerReference } from "kubernetes-types/meta/v1.js";
-import { isFleet } from "../../apply/kinds.js";
+import { crdKind, isFleet } from "../../apply/kinds.js";
 import type { ApiResource } from "../../client/discovery.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { sleep } from "../../objects/duration.js";
@@ -20,7 +20,6 @@ interface Inquiry {
 type Cause = (object: ObjectHead, inquiry: Inquiry) => Promise<string | undefined>;
 
 const causes: Cause[] = [namespaceIsDeleted, crdIsDeleted, ownerIsStale];
-const crdKind = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
 /** How long discovery may take to show that a CRD is being deleted. */
 const discoveryLag = 1000;
 

@@ -1,8 +1,9 @@
 import { deletesItsSets, mayOwnSets } from "../../apply/delete/set-owners.js";
-import { isData, isFleet, isManifest } from "../../apply/kinds.js";
+import type { Contents } from "../../apply/delete/taken-along.js";
+import { isData, isFleet, isManifest, secretKind } from "../../apply/kinds.js";
 import { lookAt } from "../../apply/observe.js";
 import { count, unlessOutage } from "../../apply/problems.js";
-import type { Fate, Guard } from "../../apply/removal.js";
+import type { Guard } from "../../apply/removal.js";
 import type { Run } from "../../apply/run.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, refOf } from "../../objects/identity.js";
@@ -10,9 +11,6 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import { inventoryIn } from "../inventory-secret.js";
 import type { Member } from "../inventory.js";
 
-type Contents = NonNullable<Fate["takesAlong"]>;
-
-const secretKind = { apiVersion: "v1", kind: "Secret" };
 const nothing: Contents = { count: 0, refs: [] };
 
 /** The last guard. It spares nothing, but says what a Manifest or its like would take along. */
@@ -62,7 +60,9 @@ async function membersOf(run: Run, owner: KubeObject): Promise<Member[] | undefi
   );
   const holdsData = ({ id, ref, keyTo }: Member): boolean =>
     isData(ref) || !!keyTo || keys.includes(id);
-  return members.filter((it) => !it.keep && !it.skip && (spec("deleteData") || !holdsData(it)));
+  return members.filter(
+    (member) => !member.keep && !member.skip && (spec("deleteData") || !holdsData(member)),
+  );
 }
 
 async function ownersAmong(run: Run, members?: Member[]): Promise<KubeObject[] | undefined> {

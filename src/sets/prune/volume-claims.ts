@@ -6,7 +6,16 @@ import {
   referencesOf,
   requirementsOf,
 } from "../../apply/delete/references.js";
-import { isClaim, isCustom, isPod, isSecret, isWorkload, kindIn } from "../../apply/kinds.js";
+import {
+  claimKind,
+  isClaim,
+  isCustom,
+  isPod,
+  isSecret,
+  isWorkload,
+  kindIn,
+  secretKind,
+} from "../../apply/kinds.js";
 import { lookAt } from "../../apply/observe.js";
 import { bears, type Labels } from "../../apply/owner.js";
 import { someOf, unlessOutage } from "../../apply/problems.js";
@@ -24,7 +33,6 @@ import type { SetIdentity } from "../set-identity.js";
 export const keyToAnnotation = "keelson.dev/kept-for-claims";
 
 const isBatch = kindIn("Job.batch", "CronJob.batch");
-const claimKind = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
 
 /** A workload's claims, and the Secrets that may be the keys to them. Undefined if it has no claims. */
 export function volumesOf(object: KubeObject): Volumes | undefined {
@@ -96,7 +104,7 @@ export async function trackVolumeClaims(
       (name) => !isVisited(name),
     );
     for (const name of volumes.secrets) {
-      const secret = members.get(idOf({ apiVersion: "v1", kind: "Secret", namespace, name }));
+      const secret = members.get(idOf({ ...secretKind, namespace, name }));
       const keyTo = [...new Set([...(secret?.keyTo ?? []), ...claims])];
       if (secret) members.set(secret.id, { ...secret, keyTo });
     }

@@ -1,0 +1,186 @@
+import type { Cluster } from "../../cluster/cluster.js";
+import { compileHealthChecks } from "../../health/checks.js";
+import { hasCode, throwIfAborted } from "../../objects/errors.js";
+import { claimOf, type Whereabouts } from "./claim.js";
+import {
+  identifyCluster,
+  identifyHub,
+  rememberCluster,
+  rememberedCluster,
+  verdictOfChangedCluster,
+  type ClusterIdentity,
+  type ReachedCluster,
+} from "./cluster-identity.js";
+import type { Post } from "./lookout.js";
+import type { ReconcilerOptions } from "./options.js";
+import type { Findings, Pass, Visit } from "./pass.js";
+import type { Reconciled, Verdict } from "./status.js";
+import { isOutage, type Target, type Targets } from "./targets.js";
+
+/** How the resources of one reconciler find their clusters. */
+export interface ClusterLookup<T extends Reconciled> {
+  hub: Cluster;
+  options: ReconcilerOptions<T>;
+  targets: Targets;
+  clusterKeyOf(resource: T): string;
+}
+
+/** One resource's use of its cluster: the connection, the watches, and the check that it is the same. */
+export class ClusterAccess<T extends Reconciled> {
+  /** The claimant that was last found to keep this resource's set. */
+  rival: string | undefined;
+  /** The cluster that the resource was last found to be on. */
+  clusterUid: string | undefined;
+  readonly #key: string;
+  readonly #lookup: ClusterLookup<T>;
+  readonly #onChange: () => void;
+  #post: { target: Target; post: Post } | undefined;
+  /** The probe's answer that `clusterUid` was checked against. */
+  #checkedIdentity: Target["identity"] | undefined;
+
+  /** `onChange` hears that a watched object has changed. */
+  constructor(key: string, lookup: ClusterLookup<T>, onChange: () => void) {
+    this.#key = key;
+    this.#lookup = lookup;
+    this.#onChange = onChange;
+  }
+
+  /**
+   * Gives a new resource its cluster's identity in one write with the finalizer. Undefined until the
+   * cluster's probe has ended. After a failure the reconcile stores each by itself, or says why not.
+   */
+  async admit(resource: T, finalizer: string, signal: AbortSignal): Promise<T | undefined> {
+    const { finalizers = [], deletionTimestamp, resourceVersion } = resource.metadata;
+    const isNew = !deletionTimestamp && !finalizers.includes(finalizer);
+    if (!isNew || !this.mayBeRemote(resource) || rememberedCluster(resource)) return resource;
+    const target = await this.#acquire(resource, signal).catch(() => undefined);
+    if (target && !target.isKnown(this.#key)) return undefined;
+    const uid = target?.identity.kubeSystemUid;
+    if (!uid || target.cluster.root === this.#lookup.hub.root) return resource;
+    this.clusterUid = uid;
+    const metadata = { resourceVersion, finalizers: [...finalizers, finalizer] };
+    return rememberCluster(this.#lookup.hub.client, resource, { uid, metadata }, signal).catch(
+      () => resource,
+    );
+  }
+
+  mayBeRemote(resource: T): boolean {
+    return !!this.#lookup.options.resolveCluster && this.#lookup.clusterKeyOf(resource) !== "";
+  }
+
+  /** Does `work` on the resource's cluster, unless that has become another. */
+  async use<R>(
+    visit: Visit<T>,
+    state: Whereabouts["state"],
+    work: (pass: Pass<T>) => Promise<R>,
+  ): Promise<R | Verdict | undefined> {
+    const { hub } = this.#lookup;
+    const { resource, settings, signal, found } = visit;
+    found.phase = "cluster";
+    const target = await this.#reach(visit);
+    if (!target.isKnown(this.#key)) return undefined;
+    if (target.outage) throw target.outage;
+
+    const deleting = resource.metadata.deletionTimestamp !== undefined;
+    found.phase = deleting ? "delete" : "apply";
+    const { impersonate, healthChecks = [], setName, targetNamespace, adopt } = settings;
+    const rules = target.cluster.conventions.judge;
+    // A check that does not compile must not stand in the way of deletion or suspension.
+    const judge = await compileHealthChecks(deleting || state ? [] : healthChecks, rules);
+    const cluster = target.cluster.derive({ impersonate, judge });
+    const onRival = (rival: string): void => void (this.rival = rival);
+    let superseded = false;
+    const onSuperseded = (): void => void (superseded = true);
+    try {
+      const set = cluster.objectSet(setName, { namespace: targetNamespace });
+      const remote = cluster.root !== hub.root || undefined;
+      const identify = (): Promise<ClusterIdentity> =>
+        this.#identify(visit, { cluster, set }, target.identity);
+      const { uid: clusterUid, changed } = (remote && (await identify())) ?? {};
+      if (changed) return verdictOfChangedCluster(resource, clusterUid);
+
+      const hubUid = remote && (await identifyHub(hub, signal));
+      const details = { remote, clusterUid, hubUid, state };
+      const claim = claimOf(hub.client, resource, {
+        adopt,
+        details,
+        onRival,
+        onSuperseded,
+        signal,
+      });
+      const result = await work({ ...visit, cluster, set, claim });
+      // The inventory may be the first thing there that the credential can read.
+      if (remote && !clusterUid && found.writing) await identify();
+      return result;
+    } catch (error) {
+      // The watch is about to bring the newer spec, and there is nothing to say of this one.
+      if (superseded) return undefined;
+      throw error;
+    } finally {
+      await cluster.close();
+    }
+  }
+
+  /** Lets the watches go on, now that the reconcile's own writes are known. */
+  resumeWatches({ inventory, watched }: Findings): void {
+    this.#post?.post.resume([...(inventory?.members.values() ?? [])], watched);
+  }
+
+  /** Has the cluster probed, if the error says that it may be out of reach. */
+  noteFailure(error: unknown, { resource, found, signal }: Visit<T>): void {
+    throwIfAborted(signal);
+    if (found.phase === "source" || !isOutage(error)) return;
+    this.#post?.target.doubt(error);
+    if (hasCode(error, "Unauthorized"))
+      this.#lookup.targets.forget(this.#lookup.clusterKeyOf(resource));
+  }
+
+  close(): void {
+    this.#post?.post.close();
+    this.#post = undefined;
+    this.#lookup.targets.release(this.#key);
+  }
+
+  /** Checks the cluster against the one that the resource remembers, once for each connection. */
+  async #identify(
+    visit: Visit<T>,
+    reached: Pick<ReachedCluster, "cluster" | "set">,
+    probed: Target["identity"],
+  ): Promise<ClusterIdentity> {
+    const { resource, signal } = visit;
+    const remembered = rememberedCluster(resource);
+    if (remembered && remembered === this.clusterUid && probed === this.#checkedIdentity)
+      return { uid: remembered, changed: false };
+    const { kubeSystemUid } = probed;
+    const identity = await identifyCluster(resource, { ...reached, kubeSystemUid }, signal);
+    if (identity.changed) {
+      // Whatever the annotation becomes now, it is a person's answer.
+      this.clusterUid = remembered;
+      this.#checkedIdentity = undefined;
+      return identity;
+    }
+    this.clusterUid = identity.uid;
+    if (identity.uid && identity.uid !== remembered) await visit.rememberCluster(identity.uid);
+    this.#checkedIdentity = probed;
+    return identity;
+  }
+
+  #acquire(resource: T, signal: AbortSignal): Promise<Target> {
+    const { hub, options, targets } = this.#lookup;
+    const resolve = async (): Promise<Cluster> =>
+      options.resolveCluster?.(resource, { signal }) ?? hub;
+    return targets.acquire(this.#key, this.#lookup.clusterKeyOf(resource), resolve);
+  }
+
+  /** Takes up the target and its watches, which pause until the reconcile's own writes are known. */
+  async #reach({ resource, settings, signal }: Visit<T>): Promise<Target> {
+    const target = await this.#acquire(resource, signal);
+    if (this.#post?.target !== target) {
+      this.#post?.post.close();
+      const set = `${settings.targetNamespace}/${settings.setName}`;
+      this.#post = { target, post: target.lookout.post(set, this.#onChange) };
+    }
+    this.#post.post.pause();
+    return target;
+  }
+}
