@@ -253,6 +253,23 @@ describe.concurrent("the garbage collector", () => {
     });
   });
 
+  it("takes no declared member with an owner that is to be recreated", async (t) => {
+    const { set, live, tamper, link } = await scenario(t);
+    const input = (k) => [{ ...configMap("owner", { k }), immutable: true }, anchor];
+    await set.apply(input("1"));
+    await tamper("ConfigMap", "anchor", { metadata: ownedBy(await live("ConfigMap", "owner")) });
+    link.requests.length = 0;
+    await t
+      .expect(set.apply(input("2"), { recreate: true }))
+      .rejects.toThrow(/cannot be recreated, as .*anchor would go with it/);
+    t.expect(link.writes()).toEqual([]);
+
+    await tamper("ConfigMap", "anchor", { metadata: { ownerReferences: null } });
+    t.expect(fates(await set.apply(input("2"), { recreate: true }))).toEqual({
+      "ConfigMap/owner": "recreated",
+    });
+  });
+
   it("takes no dependent that has since moved to another set", async (t) => {
     const { set, cluster, namespace, live, tamper } = await scenario(t);
     await set.apply([configMap("owner"), configMap("child"), anchor]);
