@@ -25,6 +25,7 @@ import { lookAt } from "./observe.js";
 import type { ChangePolicy } from "./options.js";
 import { bears, type Labels } from "./owner.js";
 import { dataDeletedBy } from "./plan/destructive-updates.js";
+import { wipedValues } from "./plan/missing-values.js";
 import { asRefusal, type Explanation } from "./problems.js";
 import { decideInvalidUpdate, failsValidation } from "./recreation.js";
 import { create, isStale, mostAttempts, withMetadata } from "./requests.js";
@@ -136,6 +137,11 @@ async function decideExisting(
     declared.object,
   );
   const leaving = { ...declared, ignore: [...declared.ignore, ...left] };
+  const wiped = policy.deleteData ? [] : wipedValues(declared, live, leaving.ignore);
+  if (wiped.length > 0) {
+    const message = `the input has no value for ${wiped.join(", ")}, which would wipe the live one. Was a variable not set? If it is meant to be empty, write "", or pass --delete-data`;
+    return { declared, live, action: "failed", reason: "Data", message };
+  }
   const rehearsed = await rehearseUpdate(run, leaving, live, handover)
     .catch((error: unknown) => {
       const current = toCurrentVersion(handover);

@@ -14,6 +14,7 @@ import { normalize } from "./normalize.js";
 import { inBatches, refuseCycle, type Placed } from "./order.js";
 import type { Labels } from "./owner.js";
 import { plainCopy } from "./plain-data.js";
+import { keysWithoutValue } from "./plan/missing-values.js";
 import { asRefusal, count, entryOf, problemsError, type Problem, requireList } from "./problems.js";
 import type { Run } from "./run.js";
 import { kindDefinedBy, kindKey, resolveScopes } from "./scopes.js";
@@ -27,6 +28,8 @@ export interface Declared extends Placed, Omit<Wishes, "dependsOn"> {
   digest: string;
   /** Where those values are. A digest of them would let whoever reads it try guesses. */
   secretPaths: FieldPath[];
+  /** The keys of a Secret that the input gives no value. They are sent empty. */
+  missingValues: string[];
   /** False while its version waits for a CRD of the same input. */
   served: boolean;
 }
@@ -35,6 +38,7 @@ interface Read {
   object: KubeObject;
   origin: string | undefined;
   wishes: Wishes;
+  missingValues: string[];
 }
 
 /**
@@ -58,8 +62,9 @@ export async function declare(
     let object: KubeObject | undefined;
     try {
       object = copyOf(input, run.client.scheme);
+      const missingValues = keysWithoutValue(object);
       normalize(object);
-      return [{ object, origin, wishes: wishesOf(object) }];
+      return [{ object, origin, wishes: wishesOf(object), missingValues }];
     } catch (error) {
       complain(asRefusal(error), origin ?? `object ${index + 1}`, object && refOf(object));
       return [];
@@ -71,7 +76,7 @@ export async function declare(
     read.map(({ object }) => object),
   );
   const byId = new Map<string, Declared>();
-  for (const { object, origin, wishes } of read) {
+  for (const { object, origin, wishes, missingValues } of read) {
     const scope = scopes.get(kindKey(object));
     if (scope === undefined || scope instanceof KeelsonError) {
       if (scope) complain(scope, origin, refOf(object));
@@ -91,7 +96,18 @@ export async function declare(
     const defines = kindDefinedBy(object);
     const secretPaths = isSecret(ref) || isCustom(ref) ? secretValuePaths(object) : [];
     const { served } = scope;
-    byId.set(id, { id, ref, object, origin, defines, served, digest: "", secretPaths, ...wishes });
+    byId.set(id, {
+      id,
+      ref,
+      object,
+      origin,
+      defines,
+      served,
+      digest: "",
+      secretPaths,
+      missingValues,
+      ...wishes,
+    });
   }
 
   if (problems.length === 0) {

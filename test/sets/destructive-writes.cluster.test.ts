@@ -68,6 +68,20 @@ describe.concurrent("an empty value of a Secret", () => {
     t.expect(await valueIn(live)).toBe("filled");
   });
 
+  it("that is missing altogether wipes nothing, and is a placeholder elsewhere", async (t) => {
+    const { set, live, link, tamper } = await scenario(t);
+    await set.apply([secret("s", { token: "ours", filled: null })]);
+    await tamper("Secret", "s", { data: { filled: btoa("theirs") } });
+    t.expect(fates(await set.apply([secret("s", { token: "ours", filled: null })]))).toEqual({});
+
+    const unset = [secret("s", { token: null, filled: null })];
+    link.requests.length = 0;
+    await t.expect(set.apply(unset)).rejects.toThrow("no value for token, which would wipe");
+    t.expect([link.writes(), await valueIn(live)]).toEqual([[], "ours"]);
+    await set.apply(unset, { deleteData: true });
+    t.expect((await live("Secret", "s")).data).toEqual({ token: "", filled: btoa("theirs") });
+  });
+
   it("empties what the set itself had set", async (t) => {
     const { set, live } = await scenario(t);
     await set.apply([secret("s", { token: "ours" })]);
