@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { ApiError } from "../client/api-error.js";
 import { terminating } from "../health/lifecycle.js";
 import { KeelsonError } from "../objects/errors.js";
-import { fieldAt, withField, type FieldPath } from "../objects/field-path.js";
+import { fieldAt, withField } from "../objects/field-path.js";
 import { subjectOf } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { asksToBeSkipped } from "./annotations.js";
@@ -18,14 +18,19 @@ import {
   toCurrentVersion,
 } from "./handover.js";
 import { applyAsPatch } from "./local-merge.js";
-import { fieldsLeftToOthers, replicasPath } from "./managed-fields/left-to-others.js";
+import {
+  fieldsLeftToOthers,
+  replicasPath,
+  type LeftField,
+} from "./managed-fields/left-to-others.js";
 import { trackingOf } from "./managed-fields/tracking.js";
 import { appliedBy, leavingAlone, owns, takeovers, type Takeover } from "./managers.js";
 import { lookAt } from "./observe.js";
 import type { ChangePolicy } from "./options.js";
 import { bears, type Labels } from "./owner.js";
 import { dataDeletedBy } from "./plan/destructive-updates.js";
-import { wipedValues } from "./plan/missing-values.js";
+import type { Relations } from "./plan/relations.js";
+import { whyValuesMustStay } from "./plan/wiped-values.js";
 import { asRefusal, type Explanation } from "./problems.js";
 import { decideInvalidUpdate, failsValidation } from "./recreation.js";
 import { create, isStale, mostAttempts, withMetadata } from "./requests.js";
@@ -42,6 +47,7 @@ export interface Context {
   policy: ChangePolicy;
   /** The labels that all declared objects were given. */
   labels?: Labels;
+  relations: Relations;
   standing(declared: Declared, live: KubeObject): Standing;
   /** Whether this very input is known to have been applied before. */
   wasApplied(declared: Declared): boolean;
@@ -128,8 +134,9 @@ async function decideExisting(
 
   const us = run.owner.field;
   const owned = adopting ? fromInstallers(live, us) : fromFormerName(live, us);
-  const left = await leftToOthers(context, declared, live).catch(asRefusal);
-  if (left instanceof KeelsonError) return { declared, live, action, refusal: left };
+  const leftFields = await leftToOthers(context, declared, live).catch(asRefusal);
+  if (leftFields instanceof KeelsonError) return { declared, live, action, refusal: leftFields };
+  const left = leftFields.map(({ path }) => path);
   const notOurs = owned === live ? [] : left.filter((path) => !owns(live, us, path));
   const handover = ofDefaultedStrategy(
     disown(owned, notOurs, ({ manager }) => manager === us),
@@ -137,11 +144,6 @@ async function decideExisting(
     declared.object,
   );
   const leaving = { ...declared, ignore: [...declared.ignore, ...left] };
-  const wiped = policy.deleteData ? [] : wipedValues(declared, live, leaving.ignore);
-  if (wiped.length > 0) {
-    const message = `the input has no value for ${wiped.join(", ")}, which would wipe the live one. Was a variable not set? If it is meant to be empty, write "", or pass --delete-data`;
-    return { declared, live, action: "failed", reason: "Data", message };
-  }
   const rehearsed = await rehearseUpdate(run, leaving, live, handover)
     .catch((error: unknown) => {
       const current = toCurrentVersion(handover);
@@ -154,7 +156,13 @@ async function decideExisting(
     if (isStale(rehearsed) || !failsValidation(rehearsed)) {
       return { declared, live, action, refusal: rehearsed };
     }
-    return decideInvalidUpdate(run, policy, declared, live, rehearsed);
+    const update = { declared, live, handover, ignored: leaving.ignore };
+    return decideInvalidUpdate(context, update, rehearsed);
+  }
+  // A new input is told which of its values do not count.
+  for (const { path, holder } of context.wasApplied(declared) ? [] : leftFields) {
+    const message = `${subjectOf(declared.ref)}: ${path.join(".")} is left to ${holder}`;
+    run.emit({ type: "warning", message });
   }
 
   const { preview } = rehearsed;
@@ -183,6 +191,8 @@ async function decideExisting(
     return { declared, live, action: "failed", reason: "Conflict", message, taken };
   }
 
+  const wipe = !policy.deleteData && whyValuesMustStay(declared, live, preview, context.relations);
+  if (wipe) return { declared, live, action: "failed", reason: "Data", message: wipe };
   const deletes = await dataDeletedBy(run, live, preview).catch(asRefusal);
   if (deletes instanceof KeelsonError) return { declared, live, action, refusal: deletes };
   if (deletes?.length && !policy.deleteData) {
@@ -194,22 +204,16 @@ async function decideExisting(
   return { declared, live, action, preview, update: { ...update, pinned, force }, taken, deletes };
 }
 
-/** The paths of {@link fieldsLeftToOthers}. A new input is told which of its values do not count. */
+/** The {@link fieldsLeftToOthers} that the input does not ignore already. */
 async function leftToOthers(
-  context: Context,
+  { run, labels }: Context,
   declared: Declared,
   live: KubeObject,
-): Promise<FieldPath[]> {
-  const { run, labels } = context;
+): Promise<LeftField[]> {
   // An autoscaler of the set has left the input, or the replicas would be ignored already.
   const isOurs = (autoscaler: KubeObject): boolean => !!labels && bears(autoscaler, labels);
   if (declared.ignore.some((path) => startsWith(replicasPath, path))) return [];
-  const left = await fieldsLeftToOthers(run, declared.object, live, isOurs);
-  for (const { path, holder } of context.wasApplied(declared) ? [] : left) {
-    const message = `${subjectOf(declared.ref)}: ${path.join(".")} is left to ${holder}`;
-    run.emit({ type: "warning", message });
-  }
-  return left.map(({ path }) => path);
+  return fieldsLeftToOthers(run, declared.object, live, isOurs);
 }
 
 /** The fields that an update takes from others. A restored object's labels have no manager at all. */

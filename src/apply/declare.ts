@@ -14,7 +14,7 @@ import { normalize } from "./normalize.js";
 import { inBatches, refuseCycle, type Placed } from "./order.js";
 import type { Labels } from "./owner.js";
 import { plainCopy } from "./plain-data.js";
-import { keysWithoutValue } from "./plan/missing-values.js";
+import { keysWithoutValue } from "./plan/wiped-values.js";
 import { asRefusal, count, entryOf, problemsError, type Problem, requireList } from "./problems.js";
 import type { Run } from "./run.js";
 import { kindDefinedBy, kindKey, resolveScopes } from "./scopes.js";
@@ -28,7 +28,7 @@ export interface Declared extends Placed, Omit<Wishes, "dependsOn"> {
   digest: string;
   /** Where those values are. A digest of them would let whoever reads it try guesses. */
   secretPaths: FieldPath[];
-  /** The keys of a Secret that the input gives no value. They are sent empty. */
+  /** The keys of a Secret that the input gives no value. */
   missingValues: string[];
   /** False while its version waits for a CRD of the same input. */
   served: boolean;
@@ -62,7 +62,7 @@ export async function declare(
     let object: KubeObject | undefined;
     try {
       object = copyOf(input, run.client.scheme);
-      const missingValues = keysWithoutValue(object);
+      const missingValues = isSecret(object) ? keysWithoutValue(input) : [];
       normalize(object);
       return [{ object, origin, wishes: wishesOf(object), missingValues }];
     } catch (error) {

@@ -4,7 +4,6 @@ import { subjectOf } from "../objects/identity.js";
 import { cureFor } from "./cures.js";
 import { decide, decideByMetadata, skipped, type Context } from "./decide.js";
 import type { Declared } from "./declare.js";
-import { sparingDependents } from "./delete/dependents.js";
 import { isCrd, isNamespace } from "./kinds.js";
 import { lookAt } from "./observe.js";
 import { containersAmong, stageOf } from "./order.js";
@@ -73,8 +72,7 @@ export async function plan(planning: Planning, all: readonly Declared[]): Promis
       cure ? { ...step, cure, provisional: action !== "created" } : failedStep(step),
     );
   });
-  const ordered = all.map((declared) => steps.get(declared) as Step);
-  return sparingDependents(run, ordered, planning.labels);
+  return all.map((declared) => steps.get(declared) as Step);
 }
 
 /** The server can say nothing of an object until its CRD serves its version. */

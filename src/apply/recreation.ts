@@ -1,17 +1,22 @@
 import type { Service } from "kubernetes-types/core/v1.js";
 import { ApiError } from "../client/api-error.js";
 import type { KeelsonError } from "../objects/errors.js";
-import { fieldAt, withField } from "../objects/field-path.js";
+import { fieldAt, withField, type FieldPath } from "../objects/field-path.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { DataGuards } from "./data-guards.js";
 import type { Declared } from "./declare.js";
+import { wouldGoWithIt } from "./delete/dependents.js";
 import { OwnerGraph } from "./delete/owner-graph.js";
 import { isRunningJob } from "./delete/running-jobs.js";
 import { deletesItsSets } from "./delete/set-owners.js";
+import { startsWith } from "./field-sets.js";
 import { isFleet, isManifest, isService } from "./kinds.js";
 import { localApply } from "./local-merge.js";
+import { replicasPath } from "./managed-fields/left-to-others.js";
 import { othersBeneath } from "./managers.js";
 import type { ChangePolicy } from "./options.js";
+import type { Relations } from "./plan/relations.js";
+import { keysOfOthers, whyValuesMustStay } from "./plan/wiped-values.js";
 import { asRefusal } from "./problems.js";
 import type { Run } from "./run.js";
 import type { Step } from "./step.js";
@@ -25,15 +30,22 @@ export function failsValidation(refusal: KeelsonError): refusal is ApiError {
   );
 }
 
+interface InvalidUpdate {
+  declared: Declared;
+  live: KubeObject;
+  /** `live`, with the fields that adoption makes ours. */
+  handover: KubeObject;
+  /** The fields that are left to others. */
+  ignored: readonly FieldPath[];
+}
+
 /**
  * Decides an update that failed validation. The server's words do not tell an immutable field from
  * an invalid one; whether the same object could be created afresh does.
  */
 export async function decideInvalidUpdate(
-  run: Run,
-  policy: ChangePolicy,
-  declared: Declared,
-  live: KubeObject,
+  { run, policy, relations }: { run: Run; policy: ChangePolicy; relations: Relations },
+  { declared, live, handover, ignored }: InvalidUpdate,
   refusal: ApiError,
 ): Promise<Step> {
   const step: Step = { declared, live, action: "configured", refusal };
@@ -60,8 +72,22 @@ export async function decideInvalidUpdate(
       "recreating it would delete its objects; suspend it first, or pass --delete-data";
     return failed("OwnsData", advice);
   }
-  const preview = localApply(live, declared.object, run.owner.field);
-  const recreation: Step = { declared, live, action: "recreated", preview };
+  const dependents = await relations.dependentsOf(live);
+  if (dependents.length > 0)
+    return failed("InUse", `it cannot be recreated, as ${wouldGoWithIt(dependents)}`);
+  const lost = keysOfOthers(handover, declared.object, run.owner.field).join(", ");
+  const wipe = lost
+    ? `recreating it would lose ${lost}, which others have filled in; put that in the input, or pass --delete-data`
+    : whyValuesMustStay(declared, live, declared.object, relations);
+  if (wipe && !policy.deleteData) return failed("Data", wipe);
+
+  const replicas = ignored.some((it) => startsWith(replicasPath, it))
+    ? fieldAt(live, ...replicasPath)
+    : undefined;
+  const replacement =
+    replicas === undefined ? declared.object : withField(declared.object, replicasPath, replicas);
+  const preview = localApply(live, replacement, run.owner.field);
+  const recreation: Step = { declared, live, action: "recreated", preview, replacement };
   if (!(await isRunningJob(run, live))) return recreation;
   const cure = { awaits: "the running Job of that name to finish", by: [], patient: true };
   const message = "it is still running; let it finish, or delete it by hand";

@@ -16,6 +16,7 @@ import type { ChangePolicy, RunOptions } from "./options.js";
 import type { Placed } from "./order.js";
 import { bears, ownerLabels, ownerNameOf } from "./owner.js";
 import { plan, type Planning } from "./plan.js";
+import { relationsAmong } from "./plan/relations.js";
 import { requireList } from "./problems.js";
 import { remove, type Fate } from "./removal.js";
 import { Rollout } from "./rollout.js";
@@ -163,16 +164,17 @@ export class ResourceManager {
     requireList(objects);
     run.emit({ type: "phase", phase: "plan", total: objects.length });
     const namespace = this.#namespace(options);
+    const all = await declare(run, substitute(objects, options.variables), { namespace });
     const planning: Planning = {
       run,
       namespace,
+      relations: relationsAmong(run, all),
       policy: options,
       wasApplied: () => false,
       standing: (_, live) =>
         options.adopt && fromInstallers(live, run.owner.field) !== live ? "adopted" : "ours",
     };
-    const filled = substitute(objects, options.variables);
-    return [planning, await plan(planning, await declare(run, filled, { namespace }))];
+    return [planning, await plan(planning, all)];
   }
 
   #over<T>(

@@ -19,6 +19,8 @@ export interface Step extends Partial<Explanation> {
   preview?: KubeObject;
   /** On an unchanged step, it only restores the record of ownership. */
   update?: Update;
+  /** What a recreation creates: the declared object, with the replicas that an autoscaler holds. */
+  replacement?: KubeObject;
   /** The merge patch of the metadata, where nothing else is to be written. */
   relabel?: object;
   /** The data that a controller deletes once the update is made. */

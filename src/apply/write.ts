@@ -75,5 +75,5 @@ async function send(context: Context, step: Step): Promise<Step> {
     const waiting = lingering && decideByMetadata(context, declared, lingering);
     if (waiting) return { ...waiting, action: "recreated" };
   }
-  return { ...step, live: await create(run, declared.object) };
+  return { ...step, live: await create(run, step.replacement ?? declared.object) };
 }

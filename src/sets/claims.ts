@@ -6,7 +6,7 @@ import { hasCode, KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import { idOf, type ObjectRef } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
-import { readInventory } from "./inventory-secret.js";
+import { readInventory, type Stored } from "./inventory-secret.js";
 import type { ClaimantDetails, Inventory } from "./inventory.js";
 import { knownMembers } from "./inventory/known-members.js";
 import { awaitUnlocked, Lock } from "./lock.js";
@@ -38,9 +38,17 @@ export async function settleClaim(
   const keptBy = `the set ${set.namespace}/${set.name} is kept by ${claimant}`;
   const claim = keeping?.claim;
   if (claim) {
-    if (claimant === undefined || claimant === claim.name || (await claim.hasLapsed(claimant)))
-      return { claimant: claim.name, claimantDetails: claim.details };
-    throw new KeelsonError("Conflict", keptBy, { object: set.inventory });
+    const conflict = (message: string): KeelsonError =>
+      new KeelsonError("Conflict", message, { object: set.inventory });
+    if (claimant !== undefined && claimant !== claim.name && !(await claim.hasLapsed(claimant)))
+      throw conflict(
+        `${keptBy}; to take its place and keep the objects, suspend that one before you delete it, and set adopt here`,
+      );
+    if (isSuperseded(claim, inventory) && !adopt)
+      throw conflict(
+        `the set ${set.namespace}/${set.name} is now kept by a newer ${claimant}, as on a restored hub, so nothing was changed; to take it back, set adopt`,
+      );
+    return { claimant: claim.name, claimantDetails: claim.details };
   }
   if (claimant === undefined) return {};
 
@@ -59,23 +67,44 @@ export async function settleClaim(
   });
 }
 
+/** Whether the set was last applied by another resource with the claimant's name. */
+export function isOfNamesake(claim: ClaimRecord, recorded: Claimed | undefined): boolean {
+  const uid = recorded?.claimantDetails?.resource?.uid;
+  return recorded?.claimant === claim.name && !!uid && uid !== claim.details.resource?.uid;
+}
+
+/** A restored resource is newer than its original, which must not act again should its hub come back. */
+function isSuperseded(claim: ClaimRecord, recorded: Claimed | undefined): boolean {
+  const [ours = "", theirs = ""] = [claim.details, recorded?.claimantDetails].map(
+    (details) => details?.resource?.createdAt,
+  );
+  return isOfNamesake(claim, recorded) && ours < theirs;
+}
+
 /**
- * A resource that meets a set for the first time may only share its name, and one on a new hub may
- * come from an old backup. Either carries on with the set, but does not begin by pruning it.
+ * A resource that meets a set for the first time may only share its name, or may come from an old
+ * backup. It carries on with the set, but does not begin by pruning it.
  */
-export function refusePruneByNewcomer(
+export async function refusePruneByNewcomer(
   set: SetIdentity,
-  inventory: Inventory | undefined,
+  stored: Stored | undefined,
   { keeping, adopt }: { keeping?: Keeping; adopt?: boolean },
   pruned: readonly ObjectRef[],
-): void {
-  if (!inventory || inventory.deleted || !keeping?.claim || adopt) return;
-  const lacking = pruned.filter((ref) => !inventory.members.get(idOf(ref))?.left);
-  const [before, now] = [inventory.claimantDetails?.hubUid, keeping.claim.details.hubUid];
-  const isMoved = !!before && !!now && before !== now;
-  if (lacking.length === 0 || (inventory.claimant !== undefined && !isMoved)) return;
-  const [by, doubt] = isMoved
-    ? ["from another hub", "Is the source from an old backup?"]
+): Promise<void> {
+  const claim = keeping?.claim;
+  if (!stored || stored.inventory.deleted || !claim || adopt) return;
+  const { inventory, restored } = stored;
+  const isRemade = isOfNamesake(claim, inventory);
+  if (inventory.claimant !== undefined && !isRemade) return;
+  const lacking = pruned.filter((ref) => {
+    const member = inventory.members.get(idOf(ref));
+    // An inventory that was restored with the resource is no newer than the resource's source.
+    return !member?.left && !(member && restored && isRemade);
+  });
+  const fleetUid = inventory.claimantDetails?.resource?.fleetUid;
+  if (lacking.length === 0 || (fleetUid && (await claim.isMadeBy(fleetUid)))) return;
+  const [by, doubt] = isRemade
+    ? [`by an earlier ${claim.name}`, "Is the source from an old backup?"]
     : ["by hand or by a pipeline", "Is it another set of the same name?"];
   const message = `the set ${set.namespace}/${set.name} was last applied ${by}, and this would prune ${someOf(lacking)}. ${doubt} Nothing was changed; add what is missing to the source, or set adopt`;
   throw new KeelsonError("Refused", message, { object: set.inventory });
@@ -88,11 +117,24 @@ export function isSameClaim(before: Claimed | undefined, after: Claimed | undefi
   return isDeepStrictEqual(stored(before), stored(after));
 }
 
-/** Stores a claimant's details, and writes no member. A set that it does not keep is left alone. */
-export async function recordClaim(run: Run, set: SetIdentity, claim: ClaimRecord): Promise<void> {
-  const claimed = { claimant: claim.name, claimantDetails: claim.details };
+/**
+ * Stores a claimant's details, and writes no member. A set that it does not keep is left alone. It
+ * takes the place of a namesake only once it has `planned` the set, and so has passed the checks.
+ */
+export async function recordClaim(
+  run: Run,
+  set: SetIdentity,
+  claim: ClaimRecord,
+  planned = false,
+): Promise<void> {
+  const claimedIn = ({ claimantDetails: before }: Inventory): Claimed => ({
+    claimant: claim.name,
+    claimantDetails: planned ? claim.details : { ...claim.details, resource: before?.resource },
+  });
   const isOutdated = (inventory: Inventory): boolean =>
-    inventory.claimant === claim.name && !isSameClaim(inventory, claimed);
+    inventory.claimant === claim.name &&
+    (planned || !isSuperseded(claim, inventory)) &&
+    !isSameClaim(inventory, claimedIn(inventory));
   for (;;) {
     const found = await readInventory(run, set);
     if (!found || !isOutdated(found.inventory)) return;
@@ -100,7 +142,7 @@ export async function recordClaim(run: Run, set: SetIdentity, claim: ClaimRecord
     if (!stored || !isOutdated(stored.inventory)) return;
     // Once it is written, an inventory no longer shows that it was restored.
     const members = await knownMembers(run, set, { stored, seen: new Map() }, []);
-    const inventory = { ...stored.inventory, ...claimed, members };
+    const inventory = { ...stored.inventory, ...claimedIn(stored.inventory), members };
     const lock = await Lock.acquire(run, set, stored, inventory);
     if (lock) return lock.release(inventory);
   }

@@ -60,8 +60,8 @@ export interface ClaimantDetails {
   remote?: true;
   /** The identity of this cluster when the claimant wrote. A restore brings the old one along. */
   clusterUid?: string;
-  /** The identity of a remote claimant's own cluster. Under another, it has come from a backup. */
-  hubUid?: string;
+  /** Tells the resource that last applied the set from a namesake, such as one from a backup. */
+  resource?: { uid: string; createdAt: string; fleetUid?: string };
   /** The Fleet that the claimant belongs to, which must be suspended first. */
   fleet?: string;
   /** Absent while the claimant keeps the set. */

@@ -68,8 +68,10 @@ export class ObjectSet {
   }
 
   /** @internal */
-  recordClaim(claim: ClaimRecord, options: RunOptions): Promise<void> {
-    return this.#perform(options, (run) => recordClaim(run, this.#identity, claim));
+  recordClaim(claim: ClaimRecord, options: RunOptions & { planned?: boolean }): Promise<void> {
+    return this.#perform(options, (run) =>
+      recordClaim(run, this.#identity, claim, options.planned),
+    );
   }
 
   #changes(options: RunOptions, body: (run: Run) => Promise<void>): Promise<ChangeSet> {

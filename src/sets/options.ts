@@ -13,6 +13,8 @@ export interface Claim {
   details: ClaimantDetails;
   /** Whether the claimant on record no longer keeps the set. */
   hasLapsed(recorded: string): Promise<boolean>;
+  /** Whether the Fleet with this UID still exists, and has made the claimant. */
+  isMadeBy(fleetUid: string): Promise<boolean>;
   /** Asked between planning and locking. Rejects if the claimant now wants something else. */
   confirm(): Promise<void>;
 }

@@ -2,6 +2,7 @@ import type { Declared } from "../apply/declare.js";
 import { holdsSecretValues } from "../apply/kinds.js";
 import { trackingOf } from "../apply/managed-fields/tracking.js";
 import { plan, type Planning } from "../apply/plan.js";
+import { relationsAmong } from "../apply/plan/relations.js";
 import { leaves } from "../apply/removal.js";
 import { Rollout } from "../apply/rollout.js";
 import type { Run } from "../apply/run.js";
@@ -65,6 +66,10 @@ export async function propose(
     policy: options,
     labels: set.labels,
     namespace: set.namespace,
+    relations: relationsAmong(run, all, {
+      members: [...before.values()].flatMap(({ ref, dependents = [] }) => [ref, ...dependents]),
+      labels: set.labels,
+    }),
     createsNamespace: !stored && options.createNamespace && (await lacksNamespace(run, set, all)),
     standing({ id, digest, object }, live) {
       const member = before.get(id);
@@ -133,7 +138,7 @@ export async function propose(
 
   const check = async (): Promise<void> => {
     await rollout.validate();
-    refusePruneByNewcomer(set, stored?.inventory, options, prune.atRisk);
+    await refusePruneByNewcomer(set, stored, options, prune.atRisk);
     await prune.check();
     if (hasWrites) requireFit(set, inventory);
   };

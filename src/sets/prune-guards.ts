@@ -1,6 +1,6 @@
 import { asksToBeKept, asksToBeSkipped } from "../apply/annotations.js";
 import { skipped } from "../apply/decide.js";
-import { ownsWhatStays, type Dependents } from "../apply/delete/dependents.js";
+import { ownsWhatIsRequired, ownsWhatStays, type Dependents } from "../apply/delete/dependents.js";
 import { requiredBySurvivor, type Survivors } from "../apply/delete/referrers.js";
 import { stillRunning } from "../apply/delete/running-jobs.js";
 import { needed } from "../apply/in-use.js";
@@ -26,6 +26,8 @@ export interface Staying {
   refs: readonly ObjectRef[];
   /** The UIDs of the members that stay. */
   uids: ReadonlySet<string | undefined>;
+  /** What the members that stay cannot work without. */
+  required?: () => ObjectRef[];
   /** Given while planning, and only then. */
   planned?: Survivors["planned"];
 }
@@ -68,6 +70,7 @@ export function pruneRemoval(
       labels: set.labels,
       stays: staysWithOwners(members, declared, staying),
     }),
+    ...(staying.required ? [ownsWhatIsRequired(staying.required)] : []),
     // These two may settle on a deletion, so nothing that could spare the member comes after them.
     ...(declared.size > 0 ? [stillRunning] : []),
     takesSetAlong,

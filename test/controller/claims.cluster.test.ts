@@ -69,17 +69,72 @@ describe.concurrent("a Manifest that is new to a set", () => {
     expect(await live("ConfigMap", "b")).toBeUndefined();
   });
 
-  it("prunes nothing that another hub added after the backup, without adopt", async () => {
-    const { namespace, put, until, names } = await managedTeam();
-    const details = { apiVersion: manifestKind.apiVersion, remote: true, hubUid: "the old hub" };
+  /** The set `shop` on the first managed cluster, as a Manifest of that name on another hub left it. */
+  const appliedByNamesake = (namespace, createdAt, objects) => {
+    const resource = { uid: "on another hub", createdAt };
+    const details = { apiVersion: manifestKind.apiVersion, remote: true, resource };
     const claim = { name: `Manifest ${namespace}/shop`, details, confirm: async () => {} };
-    await prod.objectSet("shop", { namespace }).apply([a, b], { keeping: { claim } });
-    await put("shop", remote(a));
+    return prod.objectSet("shop", { namespace }).apply(objects, { keeping: { claim } });
+  };
+
+  it("prunes nothing that another hub added after the backup, without adopt", async () => {
+    const { namespace, put, patch, until, names } = await managedTeam();
+    await appliedByNamesake(namespace, "2020-01-01T00:00:00Z", [a, b]);
+    // Noting the suspension in the inventory must not pass for having applied the set.
+    await put("shop", { ...remote(a), suspend: true });
+    await until("shop", { reason: "Suspended" });
+    await patch("shop", { spec: { suspend: false } });
     await until("shop", refused("old backup"));
     expect(await names(prod)).toEqual(["a", "b"]);
-    await put("shop", { ...remote(a), adopt: true });
+    await patch("shop", { spec: { adopt: true } });
     await until("shop");
     expect(await names(prod)).toEqual(["a"]);
+  });
+
+  it("prunes nothing either when the backup is restored on the same hub", async () => {
+    const { namespace, put, until, live } = await world.team();
+    await put("shop", inline(a, b));
+    await until("shop");
+    const ref = { ...manifestKind, namespace, name: "shop" };
+    await deleteWithoutCleanup(world.admin.client, ref, undefined);
+    await put("shop", inline(a));
+    await until("shop", refused("old backup"));
+    expect(await live("ConfigMap", "b")).toBeDefined();
+  });
+
+  it("leaves it to a newer one on another hub, also when it is deleted", async () => {
+    const { namespace, put, until, names, remove, gone } = await managedTeam();
+    await put("shop", remote(a));
+    await until("shop");
+    await appliedByNamesake(namespace, "2999-01-01T00:00:00Z", [a]);
+    await put("shop", remote(a, b));
+    await until("shop", { reason: "Conflict", message: containing("a newer Manifest") });
+    await remove("shop");
+    await gone("shop");
+    expect(await names(prod)).toEqual(["a"]);
+    const { claimantDetails } = await prod.objectSet("shop", { namespace }).inventory({});
+    expect(claimantDetails.state).toBeUndefined();
+  });
+
+  it("prunes as usual if the same Fleet has made it again", async () => {
+    const { namespace, until, names } = await managedTeam();
+    const ship = (template) =>
+      world.admin.client.apply({
+        ...manifestKind,
+        kind: "Fleet",
+        metadata: { namespace, name: "dns" },
+        spec: { clusters: {}, template },
+      });
+    await ship(inline(a, b));
+    await until("dns.prod");
+    await ship({ ...inline(a), dependsOn: [{ name: "absent" }] });
+    await until("dns.prod", { reason: "DependencyNotReady" });
+    const ref = { ...manifestKind, namespace, name: "dns.prod" };
+    await deleteWithoutCleanup(world.admin.client, ref, undefined);
+    await until("dns.prod", { reason: "DependencyNotReady" });
+    expect(await names(prod)).toEqual(["a", "b"]);
+    await ship(inline(a));
+    await eventually(async () => expect(await names(prod)).toEqual(["a"]));
   });
 });
 
@@ -202,6 +257,19 @@ describe.concurrent("a kubeconfig that comes to lead to another cluster", () => 
     await gone("shop");
     expect([await names(prod), await names(other)]).toEqual([["a"], ["b"]]);
     expect((await other.objectSet("shop", { namespace }).status()).entries).toHaveLength(1);
+  });
+
+  it("is not accepted by a replace that drops the annotation", async () => {
+    const { put, patch, until, lead, names, check } = await managedTeam();
+    await put("shop", remote(configMap("a")));
+    await until("shop");
+    await lead(second().kubeconfig);
+    await until("shop", held);
+    await patch("shop", { metadata: { annotations: { [annotation]: null } } });
+    await check("shop", held);
+    expect(await names(other)).toEqual([]);
+    await lead(first().kubeconfig);
+    await until("shop");
   });
 
   it("is noticed by a Manifest that was restored without its status", async () => {

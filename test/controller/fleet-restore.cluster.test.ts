@@ -43,6 +43,7 @@ async function backUp(name, state) {
   );
   const progress = { revision, lastGoodRevision, wave };
   backups[name] = { namespace, items, progress, before: await versions() };
+  return stage;
 }
 
 beforeAll(async () => {
@@ -55,6 +56,13 @@ beforeAll(async () => {
     backUp("late", "rejected"),
     backUp("older", "rejected"),
     backUp("deleted", "rolledOut"),
+    backUp("outdated", "rolledOut").then(async ({ patch, values, reaches }) => {
+      await patch("ConfigMap", "files", {
+        data: { "later.json": JSON.stringify(release("v1", "later")) },
+      });
+      await until(async () => expect(await values("later")).toBe("v1 v1 v1"));
+      await reaches("RolledOut");
+    }),
   ]);
   await lost.kill();
   await world.start([], account);
@@ -104,6 +112,19 @@ describe.concurrent("a Fleet that is restored", () => {
     await restore(ofKind("Fleet"), asExported);
     await reaches("RolledBack", { ...progress, ready: 3 });
     expect(await versions()).toEqual(before);
+  });
+
+  it("from an old backup prunes nothing, though its Manifests are made again", async () => {
+    const { hub, namespace, restore, manifests, values } = await restoring("outdated");
+    await restore(({ kind }) => kind !== "Fleet", asExported);
+    await until(async () => expect(await manifests()).toEqual([]));
+    await restore(ofKind("Fleet"), asExported);
+    await until(async () => {
+      const { items } = await hub.list(manifestKind, { namespace });
+      const reasons = items.map(({ status }) => status.conditions[0].reason);
+      expect(reasons).toEqual(Array(3).fill("Refused"));
+    });
+    expect(await values("later")).toBe("v1 v1 v1");
   });
 
   it("takes its Manifests back without status or owners, and finishes its rollout", async () => {

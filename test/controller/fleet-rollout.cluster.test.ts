@@ -96,6 +96,23 @@ describe.concurrent("a Fleet", () => {
     expect([await values(), await values("a")]).toEqual(["v1 v1 v1", "- - -"]);
   });
 
+  it("has its deletion limit again after a rollback", async () => {
+    const { hub, namespace, create, edit, patch, reaches, values } = await world.stage();
+    const inline = (k) => ["a", "b"].map((name) => release(k, `${name}-\${keelson.env}`));
+    const template = { source: { inline: inline("v1") }, variables: { env: "prod" } };
+    await create({ template, rollout: { rollback: true } });
+    await reaches("RolledOut");
+    await edit({ template: { source: { inline: inline("bad") } } });
+    await reaches("RolledBack", { ready: 3 });
+    const annotations = { "variables.keelson.dev/env": "staging" };
+    await patch("Secret", "c0", { metadata: { annotations } });
+    await until(async () => {
+      const { status } = await hub.get(manifestKind, { namespace, name: "shop.c0" });
+      expect(status.conditions[0].reason).toBe("Refused");
+    });
+    expect(await values("a-prod")).toBe("v1 v1 v1");
+  });
+
   it("halts without rollback, and ignores a revision that was swapped", async () => {
     const { hub, namespace, create, ship, edit, reaches, values } = await world.stage();
     await create();

@@ -12,6 +12,7 @@ import { configMap } from "../support/objects.js";
 import { grant } from "../support/rights.js";
 import { freshNamespace, ownSandbox, sharedSandbox } from "../support/sandbox.js";
 import { eventually } from "../support/scenario.js";
+import { until } from "./fleet-scenario.js";
 
 const hub = ownSandbox();
 let admin: Cluster, managed: Cluster, token: string, controller;
@@ -124,6 +125,51 @@ describe.concurrent("a set stays", () => {
     await gone("shop");
     const { entries } = await admin.objectSet("shop", { namespace: targetNamespace }).status();
     expect(entries).toMatchObject([{ name: "a", status: "Current" }]);
+  });
+});
+
+describe.concurrent.for(["Manifest", "Fleet"])("a %s with an owner", (kind) => {
+  async function owned(uidOf, metadata = {}) {
+    const tenant = await team(hub(), admin);
+    const { namespace } = tenant;
+    const labels = { "keelson.dev/cluster": "" };
+    const { kubeconfig } = sharedSandbox();
+    await admin.client.apply(await clusterSecret(namespace, "prod", kubeconfig, { labels }));
+    const owner = await admin.client.create(configMap("owner", undefined, { namespace }));
+    const reference = { apiVersion: "v1", kind: "ConfigMap", name: "owner", uid: uidOf(owner) };
+    const template = { ...inline(configMap("a")), createNamespace: true };
+    const specs = {
+      Manifest: { ...template, cluster: { secret: "prod" } },
+      Fleet: { clusters: {}, departure: "Delete", template },
+    };
+    const ref = { ...manifestKind, kind };
+    await admin.client.create({
+      ...ref,
+      metadata: { namespace, name: "shop", ownerReferences: [{ ...reference, ...metadata }] },
+      spec: specs[kind],
+    });
+    const reaches = (reason) =>
+      eventually(async () =>
+        expect((await tenant.live(ref, "shop")).status.conditions[0].reason).toMatch(reason),
+      );
+    const member = () => managed.client.find("ConfigMap", { namespace, name: "a" });
+    return { owner, reaches, member };
+  }
+
+  it("applies nothing while that is missing, as the collector would take its set", async () => {
+    // The collector leaves alone an object whose owner is of a kind that is not served.
+    const unserved = { apiVersion: "example.com/v1", kind: "Tenant" };
+    const { reaches, member } = await owned(() => crypto.randomUUID(), unserved);
+    await reaches("OwnerMissing");
+    expect(await member()).toBeUndefined();
+  });
+
+  it("takes its set along when that is deleted", async () => {
+    const { owner, reaches, member } = await owned(({ metadata }) => metadata.uid);
+    await reaches(/^(Ready|RolledOut)$/);
+    expect(await member()).toBeDefined();
+    await admin.client.delete("ConfigMap", owner.metadata);
+    await until(async () => expect(await member()).toBeUndefined());
   });
 });
 

@@ -52,6 +52,19 @@ describe.concurrent("the default limit", () => {
     t.expect((await failure(set.apply([secret("pw-7f8g6m2t4k")]))).code).toBe("Refused");
   });
 
+  it("refuses another overlay that shares an object in a third namespace", async (t) => {
+    const [{ set }, prod, staging] = await Promise.all([
+      scenario(t),
+      freshNamespace(),
+      freshNamespace(),
+    ]);
+    const shared = configMap("dashboard");
+    await set.apply([shared, ...maps(3, { namespace: prod })]);
+    const overlay = [shared, ...maps(3, { namespace: staging })];
+    t.expect((await failure(set.apply(overlay))).code).toBe("Refused");
+    t.expect(Object.values(fates(await set.apply([shared])))).toEqual(Array(3).fill("deleted"));
+  });
+
   it("counts a whole set as leaving though its claim would be kept", async (t) => {
     const { set } = await scenario(t);
     await set.apply([service("web"), claim("data")], { wait: false });

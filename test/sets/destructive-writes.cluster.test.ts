@@ -6,6 +6,7 @@ import {
   job,
   namespaceObject,
   secret,
+  using,
 } from "../support/objects.js";
 import { uniqueName } from "../support/sandbox.js";
 import { eventually, failure, fates, reaction, scenario } from "../support/scenario.js";
@@ -90,6 +91,65 @@ describe.concurrent("an empty value of a Secret", () => {
   });
 });
 
+describe.concurrent("a live value", () => {
+  const keyRef = (key) => ({
+    env: [{ name: "V", valueFrom: { secretKeyRef: { name: "s", key } } }],
+  });
+  const whole = { envFrom: [{ secretRef: { name: "s" } }] };
+  const web = (container) => using(deployment("web", { spec: { replicas: 0 } }), {}, container);
+  const before = secret("s", { user: "app", token: "ours" });
+  const withValues = (stringData) => ({ ...before, stringData });
+
+  it.for([
+    ["undefined", { user: "app", token: undefined }, {}, "no value for token"],
+    ["a Secret without keys", null, {}, "no value for token, user"],
+    ["an empty value that a workload takes", { user: "app", token: "" }, whole, "token, which"],
+    ["an empty value that a workload names", { user: "app", token: "" }, keyRef("token"), "web"],
+    ["the lack of a key that a workload names", { user: "app" }, keyRef("token"), "web needs"],
+  ])("is not wiped by %s", async ([, values, container, message], t) => {
+    const { set, link } = await scenario(t);
+    await set.apply([before, web(container)]);
+    link.requests.length = 0;
+    const next = [withValues(values), web(container)];
+    await t.expect(set.apply(next)).rejects.toThrow(message);
+    t.expect(link.writes()).toEqual([]);
+    t.expect(fates(await set.apply(next, { deleteData: true }))).toEqual({
+      "Secret/s": "configured",
+    });
+  });
+
+  it.for([
+    ["takes all keys", whole, whole],
+    ["stops naming it", keyRef("token"), keyRef("user")],
+  ])("goes with its key where the workload %s", async ([, old, next], t) => {
+    const { set, live } = await scenario(t);
+    await set.apply([before, web(old)]);
+    await set.apply([withValues({ user: "app" }), web(next)]);
+    t.expect((await live("Secret", "s")).data).toEqual({ user: btoa("app") });
+  });
+
+  it("of a ConfigMap stays while a volume names its key", async (t) => {
+    const { set } = await scenario(t);
+    const volumes = [{ name: "v", configMap: { name: "c", items: [{ key: "a", path: "a" }] } }];
+    const mounting = using(web({}), { volumes });
+    await set.apply([configMap("c", { a: "1" }), mounting]);
+    await t.expect(set.apply([configMap("c", { b: "1" }), mounting])).rejects.toThrow("lacks a,");
+    await set.apply([configMap("c", { a: "" }), mounting]);
+  });
+
+  it("that others filled in is not lost to a recreation", async (t) => {
+    const { set, tamper, live, link } = await scenario(t);
+    await set.apply([secret("s", { token: "" })]);
+    await tamper("Secret", "s", { data: { token: btoa("filled"), added: btoa("too") } });
+    link.requests.length = 0;
+    const retyped = [{ ...secret("s", { token: "" }), type: "example.com/other" }];
+    await t.expect(set.apply(retyped, { recreate: true })).rejects.toThrow("lose added, token");
+    t.expect(link.writes()).toEqual([]);
+    await set.apply(retyped, { recreate: true, deleteData: true });
+    t.expect((await live("Secret", "s")).data).toEqual({ token: "" });
+  });
+});
+
 it.concurrent(
   "leaves replicas to an autoscaler outside the set, for as long as it exists",
   async (t) => {
@@ -113,8 +173,20 @@ it.concurrent(
       message: t.expect.stringContaining("left to HorizontalPodAutoscaler"),
     });
 
+    const [moved] = web({ replicas: 2 }, "example.invalid/app:2");
+    moved.spec.selector.matchLabels = moved.spec.template.metadata.labels = { tier: "web" };
+    const { entries } = await set.plan([moved], { recreate: true });
+    t.expect(entries).toMatchObject([{ action: "recreated", after: { spec: { replicas: 3 } } }]);
+    await admin.client.patch("HorizontalPodAutoscaler", {
+      namespace,
+      name: "web",
+      patch: { spec: { minReplicas: 1 } },
+    });
+    await set.apply([moved], { recreate: true });
+    t.expect(await replicas()).toBe(3);
+
     await admin.manager.delete([autoscaler], { namespace });
-    await set.apply(web({ replicas: 1 }));
+    await set.apply([{ ...moved, spec: { ...moved.spec, replicas: 1 } }]);
     t.expect(await replicas()).toBe(1);
   },
 );

@@ -183,6 +183,50 @@ describe.concurrent("what a survivor requires", () => {
     ]);
   });
 
+  it("stays for someone else's account, volume or storage class, and for an annotation", async (t) => {
+    const { set, outside, namespace, admin } = await scenario(t);
+    const names = ["pull", "volume", "class", "auth"];
+    await set.apply([anchor, ...names.map((it) => secret(it))]);
+    const storage = [
+      {
+        apiVersion: "v1",
+        kind: "PersistentVolume",
+        metadata: { name: namespace },
+        spec: {
+          capacity: { storage: "1Gi" },
+          accessModes: ["ReadWriteOnce"],
+          storageClassName: namespace,
+          csi: {
+            driver: "example.com",
+            volumeHandle: "v",
+            nodeStageSecretRef: { namespace, name: "volume" },
+          },
+        },
+      },
+      {
+        apiVersion: "storage.k8s.io/v1",
+        kind: "StorageClass",
+        metadata: { name: namespace },
+        provisioner: "example.com",
+        parameters: {
+          "csi.storage.k8s.io/provisioner-secret-name": "class",
+          "csi.storage.k8s.io/provisioner-secret-namespace": namespace,
+        },
+      },
+    ];
+    const ingress = {
+      apiVersion: "networking.k8s.io/v1",
+      kind: "Ingress",
+      metadata: { name: "web", annotations: { "nginx.ingress.kubernetes.io/auth-secret": "auth" } },
+      spec: { defaultBackend: { service: { name: "web", port: { number: 80 } } } },
+    };
+    for (const object of storage) await admin.client.apply(object);
+    await outside([{ ...account, imagePullSecrets: [{ name: "pull" }] }, ingress]);
+    t.expect(fates(await set.apply([anchor]))).toEqual(
+      Object.fromEntries(names.map((name) => [`Secret/${name}`, inUse])),
+    );
+  });
+
   it("stays for a user who may list nothing", async (t) => {
     const { set, admin, namespace } = await scenario(t);
     const web = readsSecret(deployment("web"));
@@ -268,6 +312,25 @@ describe.concurrent("the garbage collector", () => {
     t.expect(fates(await set.apply(input("2"), { recreate: true }))).toEqual({
       "ConfigMap/owner": "recreated",
     });
+  });
+
+  it("takes no departing member that is to be kept with such an owner", async (t) => {
+    const { set, live, tamper } = await scenario(t);
+    const owner = (k) => ({ ...configMap("owner", { k }), immutable: true });
+    await set.apply([owner("1"), configMap("precious", undefined, keep)]);
+    await tamper("ConfigMap", "precious", { metadata: ownedBy(await live("ConfigMap", "owner")) });
+    await t
+      .expect(set.apply([owner("2")], { recreate: true }))
+      .rejects.toThrow("precious would go with it");
+  });
+
+  it("takes nothing that a declared workload requires, for as long as it does", async (t) => {
+    const { set, outside, live } = await scenario(t);
+    const web = deployment("web", { spec: { replicas: 0 } });
+    await set.apply([configMap("sealed"), readsSecret(web)]);
+    await outside([secret("pw", undefined, ownedBy(await live("ConfigMap", "sealed")))]);
+    t.expect(fates(await set.apply([readsSecret(web)]))).toEqual({ "ConfigMap/sealed": inUse });
+    t.expect(fates(await set.apply([web]))).toMatchObject({ "ConfigMap/sealed": "deleted" });
   });
 
   it("takes no dependent that has since moved to another set", async (t) => {

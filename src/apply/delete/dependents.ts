@@ -6,9 +6,7 @@ import type { Placed } from "../order.js";
 import type { Labels } from "../owner.js";
 import { someOf, unlessOutage } from "../problems.js";
 import type { Guard, GuardContext } from "../removal.js";
-import type { Run } from "../run.js";
-import type { Step } from "../step.js";
-import { OwnerGraph } from "./owner-graph.js";
+import type { OwnerGraph } from "./owner-graph.js";
 
 /** The objects that the garbage collector must not take along. */
 export interface Dependents {
@@ -36,47 +34,45 @@ export const ownsWhatStays =
     return { action: "kept", reason: "InUse", message: wouldGoWithIt(dependents), dependents };
   };
 
-/** Fails each recreation whose delete would have the garbage collector take another declared object. */
-export async function sparingDependents(
-  run: Run,
-  steps: Step[],
-  labels: Labels | undefined,
-): Promise<Step[]> {
-  const isRecreated = ({ action }: Step): boolean => action === "recreated";
-  if (!steps.some(isRecreated)) return steps;
-  const refs = steps.filter((step) => !isRecreated(step)).map(({ declared }) => declared.ref);
-  const byOwner = await dependentsByOwner(new OwnerGraph(run), refs, labels, () => true);
-  return steps.map((step): Step => {
-    const { declared, live } = step;
-    const dependents = isRecreated(step) && byOwner.get(live?.metadata.uid);
-    if (!dependents) return step;
-    const message = `it cannot be recreated, as ${wouldGoWithIt(dependents)}`;
-    return { declared, live, action: "failed", reason: "InUse", message };
-  });
-}
+/**
+ * Keeps an object while it owns one of those that the input requires, as a SealedSecret owns its
+ * Secret. `required` is asked only once there is something to delete.
+ */
+export const ownsWhatIsRequired =
+  (required: () => ObjectRef[]): Guard<Placed> =>
+  async (live, _, { graph, isGoing }) => {
+    if (live.metadata.deletionTimestamp) return undefined;
+    const byOwner = await graph.remember("required dependents", () =>
+      dependentsByOwner(graph, required(), undefined, (object) => !isGoing(object)),
+    );
+    const dependents = byOwner.get(live.metadata.uid);
+    if (!dependents) return undefined;
+    const message = `the set needs ${someOf(dependents)}, which would go with it`;
+    return { action: "kept", reason: "InUse", message };
+  };
 
-function wouldGoWithIt(dependents: readonly ObjectRef[]): string {
+export function wouldGoWithIt(dependents: readonly ObjectRef[]): string {
   return `${someOf(dependents)} would go with it; remove that object's ownerReference`;
 }
 
 /** Those of `refs` that stay, by the UID of each of their owners, however far up. */
-async function dependentsByOwner(
+export async function dependentsByOwner(
   graph: OwnerGraph,
   refs: readonly ObjectRef[],
   labels: Labels | undefined,
   stays: (live: KubeObject) => boolean,
 ): Promise<Map<string | undefined, ObjectRef[]>> {
-  const seen = await observeAll(graph.run, refs, labels);
+  const distinct = [...new Map(refs.map((ref) => [idOf(ref), ref])).values()];
+  const seen = await observeAll(graph.run, distinct, labels);
   const found = new Map<string | undefined, ObjectRef[]>();
-  await graph.run.map(refs, async (ref) => {
+  await graph.run.map(distinct, async (ref) => {
     const object = seen.get(idOf(ref));
     if (object instanceof KeelsonError) return unlessOutage(object);
     if (!object?.metadata.ownerReferences || !stays(object)) return;
     // The owners that were found before one could not be read still count.
     const ancestors = new Set<string>();
     await graph.ancestorsOf(object, ancestors).catch(unlessOutage);
-    for (const uid of ancestors)
-      found.set(uid, [...(found.get(uid) ?? []).filter((it) => idOf(it) !== idOf(ref)), ref]);
+    for (const uid of ancestors) found.set(uid, [...(found.get(uid) ?? []), ref]);
   });
   return found;
 }

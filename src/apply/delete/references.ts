@@ -17,6 +17,8 @@ export interface Reference {
   ref: ObjectRef;
   /** The referrer works without it. */
   optional: boolean;
+  /** The keys of a Secret or ConfigMap that it takes, unless it takes them all. */
+  keys?: string[];
 }
 
 const configMap = { apiVersion: "v1", kind: "ConfigMap" };
@@ -47,11 +49,14 @@ const freeForm = new Set([
   "selector",
 ]);
 
+const isIngress = kindIn("Ingress.networking.k8s.io");
+const isStorageClass = kindIn("StorageClass.storage.k8s.io");
 const isOtherReferrer = kindIn(
   "ReplicationController",
   "ServiceAccount",
   "PersistentVolume",
   "Ingress.networking.k8s.io",
+  "StorageClass.storage.k8s.io",
 );
 
 type Typed = Pick<ObjectRef, "apiVersion" | "kind">;
@@ -75,9 +80,14 @@ export function referencesOf(object: KubeObject): Reference[] {
       const name = typeof item === "string" ? item : fieldAt(item, "name");
       if (!target || typeof name !== "string") continue;
       const namespace = fieldAt<string>(item, "namespace") ?? object.metadata.namespace;
+      const selector = isFields(item) ? item : parent;
+      const keys = [selector, fieldAt(selector, "items")]
+        .flat()
+        .flatMap((it) => fieldAt<string>(it, "key") ?? []);
       found.push({
         ref: { ...target, name, ...(!clusterScoped && { namespace }) },
-        optional: fieldAt(isFields(item) ? item : parent, "optional") === true,
+        optional: fieldAt(selector, "optional") === true,
+        ...(keys.length > 0 && { keys }),
       });
     }
   };
@@ -96,7 +106,25 @@ export function referencesOf(object: KubeObject): Reference[] {
     }
   };
   visit(object);
-  return found;
+  return [...found, ...secretsNamedInText(object).map((ref) => ({ ref, optional: false }))];
+}
+
+/** Ingress controllers take Secrets from annotations, and CSI drivers from a class's parameters. */
+function secretsNamedInText(object: KubeObject): ObjectRef[] {
+  const { annotations, namespace: home } = object.metadata;
+  const settings = isIngress(object) ? annotations : isStorageClass(object) && object.parameters;
+  if (!isFields(settings)) return [];
+  return Object.entries(settings).flatMap(([key, value]) => {
+    if (!/[-/]secret(-name)?$/.test(key) || typeof value !== "string") return [];
+    const [name = "", prefix] = value.split("/").reverse();
+    const beside = key.endsWith("-name") ? fieldAt<string>(settings, `${key}space`) : undefined;
+    return { ...secretKind, name, namespace: prefix ?? beside ?? home };
+  });
+}
+
+/** What an object cannot work without. */
+export function requiredBy(object: KubeObject): Reference[] {
+  return canRefer(object) ? referencesOf(object).filter(({ optional }) => !optional) : [];
 }
 
 /** The names of a StatefulSet's claims, up to the ordinal. */

@@ -39,8 +39,15 @@ const workloadKinds = [
   ...kindsOf("apps/v1", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"),
   ...kindsOf("batch/v1", "CronJob", "Job"),
 ];
-const ingressKinds = kindsOf("networking.k8s.io/v1", "Ingress");
-const podKinds = kindsOf("v1", "Pod");
+const otherKinds = [
+  ...kindsOf("networking.k8s.io/v1", "Ingress"),
+  ...kindsOf("v1", "ServiceAccount", "Pod"),
+];
+/** These can name a Secret in any namespace. */
+const storageKinds = [
+  ...kindsOf("v1", "PersistentVolume"),
+  ...kindsOf("storage.k8s.io/v1", "StorageClass"),
+];
 const revisionKinds = kindsOf("apps/v1", "ReplicaSet", "ControllerRevision");
 
 const isReplicaSet = kindIn("ReplicaSet.apps");
@@ -96,7 +103,7 @@ async function referrersIn(
   const local = (kinds: ObjectRef[]): ObjectRef[] =>
     namespace ? kinds.map((kind) => ({ ...kind, namespace })) : [];
   const scopes = groupBy(
-    [...local(workloadKinds), ...near, ...local([...ingressKinds, ...podKinds])],
+    [...local(workloadKinds), ...near, ...local(otherKinds), ...(namespace ? storageKinds : [])],
     (ref) => `${groupKindOf(ref)}/${ref.namespace}`,
   );
   const lists = await context.run.map([...scopes.values()], (refs) => readAll(refs, context));

@@ -4,6 +4,7 @@ import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Requeue } from "../../runtime/work-queue.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
 import type { Verdict } from "../reconciler/status.js";
+import { holdForStaleOwner } from "../reconciler/unintended-deletion.js";
 import { adoptManifests, settleOwnerReferences } from "./adoption.js";
 import { nextCheckpoint, revisionsHeldBy, type Checkpoint } from "./checkpoint.js";
 import type { Fleet } from "./fleet-schema.js";
@@ -38,6 +39,7 @@ export async function reconcileFleet(
 ): Promise<Requeue | undefined> {
   try {
     const wakeAt =
+      (await awaitOwner(scope)) ??
       (await adoptManifests(scope)) ??
       (await resumeRollout(scope, stores)) ??
       (await advance(scope, stores));
@@ -50,6 +52,14 @@ export async function reconcileFleet(
     await scope.report({ state: "Error", reason, message: messageOf(error), stalled });
     return stalled ? undefined : { requeueAfter: retryAfter };
   }
+}
+
+/** If the Fleet must not begin because its own owner is stale, returns when to look again. */
+async function awaitOwner(scope: FleetScope): Promise<number | undefined> {
+  const hold = await holdForStaleOwner(scope.hub.cluster.client, scope.fleet, scope.signal);
+  if (!hold) return undefined;
+  await scope.report(hold);
+  return Date.now() + retryAfter;
 }
 
 /** Takes the rollout as far as it may go now, and returns when to look again. */

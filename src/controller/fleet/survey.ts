@@ -85,6 +85,15 @@ export function planMembers(
   given: ReadonlyMap<string, string>,
   now: number,
 ): MemberPlan {
+  const changesVariables = (
+    manifest: Manifest | undefined,
+    held: string | undefined,
+    cluster: SelectedCluster,
+  ): boolean => {
+    const template = templates.get(held ?? "") ?? manifest?.spec;
+    const variables = template && specFor(fleet, template, cluster).variables;
+    return !isDeepStrictEqual(variables, manifest?.spec.variables);
+  };
   // Undefined if there is nothing to write. An abandoned revision's template is its Manifest's spec.
   const writeFor = (
     { cluster, name, manifest }: Member,
@@ -99,7 +108,8 @@ export function planMembers(
     const held = manifest && revisionOf(manifest);
     const isRolledBack =
       held === revision ? manifest?.spec.maxDeletes === "100%" : held === progress.revision;
-    if (isRolledBack) spec.maxDeletes ??= "100%";
+    // Other variables can name other objects, and that prune is no part of the rollback.
+    if (isRolledBack && !changesVariables(manifest, held, cluster)) spec.maxDeletes ??= "100%";
     const same = held === revision && isDeepStrictEqual(manifest?.spec, spec);
     return same || manifest?.metadata.deletionTimestamp
       ? undefined

@@ -8,7 +8,7 @@ import type { ClaimantDetails } from "../../sets/inventory.js";
 import type { Claim } from "../../sets/options.js";
 
 /** What the inventory is told of a claimant, beyond what the resource itself shows. */
-export type Whereabouts = Pick<ClaimantDetails, "remote" | "clusterUid" | "hubUid" | "state">;
+export type Whereabouts = Pick<ClaimantDetails, "remote" | "clusterUid" | "state">;
 
 export interface Claiming {
   adopt: boolean | undefined;
@@ -26,9 +26,13 @@ export function claimantOf(resource: ObjectHead): string {
 
 /** What the inventory of a resource's set holds of it. */
 export function recordOf(resource: ObjectHead, details: Whereabouts): ClaimRecord {
-  const fleet = resource.metadata.ownerReferences?.find(isFleet)?.name;
-  const { apiVersion } = resource;
-  return { name: claimantOf(resource), details: { apiVersion, fleet, ...details } };
+  const { apiVersion, metadata } = resource;
+  const { uid = "", creationTimestamp: createdAt = "" } = metadata;
+  const { name: fleet, uid: fleetUid } = metadata.ownerReferences?.find(isFleet) ?? {};
+  return {
+    name: claimantOf(resource),
+    details: { apiVersion, resource: { uid, createdAt, fleetUid }, fleet, ...details },
+  };
 }
 
 /**
@@ -51,6 +55,14 @@ export function claimOf(
       if (adopt) return true;
       const message = `the set was last kept by ${recorded}, which may be on another hub; if it is gone, set adopt`;
       throw new KeelsonError("Conflict", message);
+    },
+    async isMadeBy(fleetUid) {
+      const { namespace, ownerReferences } = resource.metadata;
+      const owner = ownerReferences?.find(({ uid }) => uid === fleetUid);
+      if (!owner) return false;
+      const query = { name: owner.name, namespace, metadataOnly: true, signal };
+      const live = await hub.find({ apiVersion: owner.apiVersion, kind: owner.kind }, query);
+      return live?.metadata.uid === fleetUid;
     },
     // While the number of shards changes, two controllers keep a set. The one whose cache lags
     // would take the other's newer revision for drift, and undo it.

@@ -4,7 +4,6 @@ import { hasCode, throwIfAborted } from "../../objects/errors.js";
 import { claimOf, type Whereabouts } from "./claim.js";
 import {
   identifyCluster,
-  identifyHub,
   rememberCluster,
   rememberedCluster,
   verdictOfChangedCluster,
@@ -99,8 +98,7 @@ export class ClusterAccess<T extends Reconciled> {
       const { uid: clusterUid, changed } = (remote && (await identify())) ?? {};
       if (changed) return verdictOfChangedCluster(resource, clusterUid);
 
-      const hubUid = remote && (await identifyHub(hub, signal));
-      const details = { remote, clusterUid, hubUid, state };
+      const details = { remote, clusterUid, state };
       const claim = claimOf(hub.client, resource, {
         adopt,
         details,

@@ -1,5 +1,6 @@
 import type { KubeClient } from "../../client/kube-client.js";
 import type { Cluster } from "../../cluster/cluster.js";
+import { conditionOf } from "../../health/conditions.js";
 import { hasCode } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
@@ -28,24 +29,6 @@ export interface ClusterIdentity {
 
 export function rememberedCluster({ metadata }: ObjectHead): string | undefined {
   return metadata.annotations?.[clusterUidAnnotation] || undefined;
-}
-
-/** A cluster is known by the UID of this Namespace, which is never deleted. */
-export async function readKubeSystemUid(
-  client: KubeClient,
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  const query = { name: "kube-system", metadataOnly: true, signal };
-  return (await client.find("Namespace", query))?.metadata.uid;
-}
-
-const hubUids = new WeakMap<Cluster, string | undefined>();
-
-/** The UID of the hub's `kube-system`, which is read once. Undefined without the right to. */
-export async function identifyHub(hub: Cluster, signal: AbortSignal): Promise<string | undefined> {
-  if (!hubUids.has(hub))
-    hubUids.set(hub, await readKubeSystemUid(hub.client, signal).catch(unlessForbidden));
-  return hubUids.get(hub);
 }
 
 function unlessForbidden(error: unknown): undefined {
@@ -79,13 +62,17 @@ export async function identifyCluster(
     const uid = isKnown() ? undefined : (await read())?.metadata.uid;
     if (uid) uids.push(uid);
   }
-  if (!remembered || isKnown()) return { uid: uids[0], changed: false };
+  // `kubectl replace` drops the annotation, which is nobody's acceptance of another cluster.
+  const isHeld = uids.length > 0 && conditionOf(resource, "Ready")?.reason === "ClusterChanged";
+  if (remembered ? isKnown() : !isHeld) return { uid: uids[0], changed: false };
 
   const stored = await set.inventory({ signal }).catch(onInventoryError);
+  const { clusterUid, resource: applier } = stored?.claimantDetails ?? {};
   const isOurs =
-    stored?.claimant === claimantOf(resource) && stored.claimantDetails?.clusterUid === remembered;
+    stored?.claimant === claimantOf(resource) &&
+    (remembered ? clusterUid === remembered : applier?.uid === resource.metadata.uid);
   return isOurs
-    ? { uid: kubeSystemUid ?? remembered, changed: false }
+    ? { uid: kubeSystemUid ?? remembered ?? uids[0], changed: false }
     : { uid: uids[0], changed: true };
 }
 

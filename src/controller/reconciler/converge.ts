@@ -39,7 +39,7 @@ export async function converge<T extends Reconciled>(pass: Pass<T>): Promise<Ver
 
   const plan = reportOnly ? await planUnlessNew(pass, objects, known) : undefined;
   if (plan && !isSameClaim(found.planned?.stored, found.inventory))
-    await pass.set.recordClaim(pass.claim, { signal });
+    await pass.set.recordClaim(pass.claim, { signal, planned: true });
   if (plan?.entries.some(isWritten)) return verdictOfDrift(plan.entries.filter(isWritten));
 
   const context = hookContextOf(pass, objects);

@@ -14,6 +14,7 @@ import type { Reporter } from "./reporter.js";
 import { reconcileAtAnnotation, type Reconciled, type Verdict } from "./status.js";
 import { StatusWrites } from "./status-writes.js";
 import { afterFailure } from "./tear-down.js";
+import { holdForStaleOwner } from "./unintended-deletion.js";
 import { verdictOfError } from "./verdicts.js";
 
 /** What the keepers of one reconciler share. */
@@ -143,11 +144,12 @@ export class Keeper<T extends Reconciled> {
   }
 
   async #act(visit: Visit<T>): Promise<Finding> {
-    const { resource, settings } = visit;
+    const { resource, settings, signal } = visit;
     if (resource.metadata.deletionTimestamp) return this.#claimEnd.finalize(visit);
     if (settings.suspend) return this.#claimEnd.suspend(visit);
     this.#claimEnd.resume();
-    return this.access.use(visit, undefined, converge);
+    const hold = await holdForStaleOwner(this.#house.hub.client, resource, signal);
+    return hold ?? this.access.use(visit, undefined, converge);
   }
 
   async #explain(error: unknown, visit: Visit<T>): Promise<Finding> {

@@ -3,7 +3,6 @@ import type { Cluster } from "../../cluster/cluster.js";
 import { formatDuration, sleep, within } from "../../objects/duration.js";
 import { hasCode, KeelsonError, messageOf } from "../../objects/errors.js";
 import { delayAfter } from "../../runtime/backoff.js";
-import { readKubeSystemUid } from "./cluster-identity.js";
 import { Lookout } from "./lookout.js";
 
 const probeTime = 5000;
@@ -82,9 +81,11 @@ export class Target {
     try {
       // A refusal is an answer too.
       const answer = await within(probeTime, this.#closing.signal, (signal) =>
-        readKubeSystemUid(client, signal).catch(asRefusal),
+        client
+          .find("Namespace", { name: "kube-system", metadataOnly: true, signal })
+          .catch(asRefusal),
       );
-      this.identity = answer instanceof KeelsonError ? {} : { kubeSystemUid: answer };
+      this.identity = answer instanceof KeelsonError ? {} : { kubeSystemUid: answer?.metadata.uid };
       return undefined;
     } catch (error) {
       if (isOutage(error)) return error;

@@ -1,6 +1,7 @@
 import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
 import { hasCode } from "../../objects/errors.js";
+import { isOfNamesake } from "../../sets/claims.js";
 import { firstHold, hookContextOf, runOptionsOf, type Pass } from "./pass.js";
 import type { Reconciled, Verdict } from "./status.js";
 
@@ -21,6 +22,8 @@ export async function tearDown<T extends Reconciled>(pass: Pass<T>): Promise<Ver
   }
   // A set that this resource never got to keep is someone else's, and so is all that a hook would find.
   if (inventory?.claimant !== claim.name) return { state: "Gone" };
+  if (isOfNamesake(claim, inventory))
+    return { state: "Gone", abandoned: `another ${claim.name} was the last to apply the set` };
   found.inventory = inventory;
 
   // A cache that lags may not know yet that the objects are to be orphaned.

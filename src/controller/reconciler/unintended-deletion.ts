@@ -1,13 +1,12 @@
 import type { OwnerReference } from "kubernetes-types/meta/v1.js";
-import { crdKind, isFleet } from "../../apply/kinds.js";
+import { crdKind, isCustom, isFleet } from "../../apply/kinds.js";
 import type { ApiResource } from "../../client/discovery.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { sleep } from "../../objects/duration.js";
 import { hasCode } from "../../objects/errors.js";
 import { groupOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
-import type { KindRef } from "../../objects/scheme.js";
-import type { Reconciled } from "./status.js";
+import type { Reconciled, Verdict } from "./status.js";
 
 interface Inquiry {
   client: KubeClient;
@@ -33,6 +32,24 @@ export function whyUnintended(
   signal: AbortSignal,
 ): Promise<string | undefined> {
   return firstCause(resource, { client, signal, asked: new Set() });
+}
+
+/**
+ * Holds a resource that has never been applied, and that the garbage collector is about to delete
+ * for a stale owner. Once applied, it could not tell that from its owner's being deleted on purpose.
+ */
+export async function holdForStaleOwner(
+  client: KubeClient,
+  resource: ObjectHead & { status?: { revision?: string } },
+  signal: AbortSignal,
+): Promise<Verdict | undefined> {
+  // A Fleet's Manifests need no such proof, and there may be thousands.
+  if (resource.status?.revision || resource.metadata.ownerReferences?.some(isFleet))
+    return undefined;
+  const why = await ownerIsStale(resource, { client, signal, asked: new Set() });
+  if (!why) return undefined;
+  const message = `${why}, so nothing is applied. If it was restored without its owner, remove the ownerReference`;
+  return { state: "Processing", reason: "OwnerMissing", message };
 }
 
 async function firstCause(object: ObjectHead, inquiry: Inquiry): Promise<string | undefined> {
@@ -113,7 +130,8 @@ function tookAlong(container: ObjectHead, object: ObjectHead): boolean {
 
 /** Then the object went with a predecessor, such as a CRD that was forced to go and made again. */
 function isNewerThanDeletion(container: ObjectHead, object: ObjectHead): boolean {
-  return (container.metadata.creationTimestamp ?? "") > (object.metadata.deletionTimestamp ?? "");
+  const { deletionTimestamp } = object.metadata;
+  return !!deletionTimestamp && (container.metadata.creationTimestamp ?? "") > deletionTimestamp;
 }
 
 function servedAs(
@@ -125,11 +143,12 @@ function servedAs(
 
 /** The controller may list every kind but get only a few, and an operator's rights may be either. */
 async function read(
-  kind: KindRef,
+  kind: { apiVersion: string; kind: string },
   { name, namespace }: { name: string; namespace?: string },
   { client, signal }: Inquiry,
 ): Promise<ObjectHead | undefined | "Forbidden"> {
-  const query = { namespace, metadataOnly: true, signal };
+  // The status of a custom resource says whether it was ever applied.
+  const query = { namespace, metadataOnly: !isCustom(kind), signal };
   const fieldSelector = `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`;
   const attempts = [
     async () => (await client.list(kind, { ...query, fieldSelector })).items[0],

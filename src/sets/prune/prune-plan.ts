@@ -1,3 +1,4 @@
+import { requiredBy } from "../../apply/delete/references.js";
 import { specDigestOf } from "../../apply/delete/referrers.js";
 import { bears } from "../../apply/owner.js";
 import {
@@ -13,7 +14,7 @@ import type { Run } from "../../apply/run.js";
 import { writes, type Step } from "../../apply/step.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { generatorOf } from "../../objects/generated-name.js";
-import type { ObjectRef } from "../../objects/identity.js";
+import { idOf, type ObjectRef } from "../../objects/identity.js";
 import type { Member } from "../inventory.js";
 import type { Observation } from "../observation.js";
 import type { ApplyOptions } from "../options.js";
@@ -57,10 +58,16 @@ export async function planPrune(
   const all = steps.map(({ declared }) => declared);
   const input = all.map(({ ref }) => ref);
   const departed = departedMembers(pruning);
+  // Those that are declared are spared as members.
+  const required = (): ObjectRef[] =>
+    all
+      .flatMap(({ object }) => requiredBy(object).map(({ ref }) => ref))
+      .filter((ref) => !members.has(idOf(ref)));
   const removalWith = (planned?: Staying["planned"]): Removal<Member> => {
     const refs = [...input, set.inventory, ...(options.protect ?? [])];
     const uids = new Set(all.map(({ id }) => members.get(id)?.uid));
-    return pruneRemoval(run, set, [...members.values()], options, { refs, uids, planned });
+    const staying = { refs, uids, required, planned };
+    return pruneRemoval(run, set, [...members.values()], options, staying);
   };
   const written = (): Staying["planned"] =>
     new Map(steps.filter(writes).map((it) => [it.declared.id, it.preview ?? it.declared.object]));
@@ -128,8 +135,8 @@ function departedMembers({ before, steps }: Pruning): Member[] {
 }
 
 /**
- * Notes it when every member leaves now, and two or more of them have no successor. Overlays for
- * different namespaces often share their cluster-scoped objects, so those do not count as staying.
+ * Notes it when every member leaves now, and two or more of them have no successor. So it is for
+ * an overlay for other namespaces, though overlays often share an object or two elsewhere.
  */
 function noteWholeSet(departures: readonly Departure<Member>[], { before, steps }: Pruning): void {
   const leaving = departures.filter(({ item }) => !before.get(item.id)?.left);
@@ -137,9 +144,13 @@ function noteWholeSet(departures: readonly Departure<Member>[], { before, steps 
   const present = counted.filter(({ action, reason }) => action && reason !== "NotOwned");
   if (present.length < 2) return;
   const of = leaving[0]?.item.left?.of ?? 0;
-  const to = new Set(steps.flatMap(({ declared }) => declared.ref.namespace ?? []));
-  const from = [...before.values()].flatMap(({ ref, left }) => (!left && ref.namespace) || []);
-  const isElsewhere = to.size > 0 && from.length > 0 && !from.some((it) => to.has(it));
+  const namespacesOf = (all: readonly { ref: ObjectRef }[]): string[] =>
+    all.flatMap(({ ref }) => ref.namespace ?? []);
+  const had = namespacesOf([...before.values()].filter(({ left }) => !left));
+  const to = new Set(namespacesOf(steps.map(({ declared }) => declared)));
+  const vacated = had.filter((namespace) => !to.has(namespace));
+  const isElsewhere =
+    vacated.length * 2 > had.length && new Set([...had, ...to]).size > new Set(had).size;
   if (of === leaving.length || isElsewhere)
     for (const { item } of counted) item.left = { of, all: true };
 }

@@ -1,0 +1,64 @@
+import { fieldAt } from "../../objects/field-path.js";
+import { subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
+import { isSecret, kindIn } from "../kinds.js";
+import { owns } from "../managers.js";
+import type { Relations } from "./relations.js";
+
+const holdsValues = kindIn("Secret", "ConfigMap");
+const valueFields = ["data", "binaryData"];
+
+/**
+ * The keys that a Secret of the input gives no value, not even `""`. That is what envsubst, a
+ * template or `process.env` leaves of a variable that is not set.
+ */
+export function keysWithoutValue(secret: object): string[] {
+  return [fieldAt(secret, "data"), fieldAt(secret, "stringData")]
+    .filter(isFields)
+    .flatMap((values) => Object.keys(values).filter((key) => fieldAt(values, key) === undefined));
+}
+
+/** Why a Secret or ConfigMap must not become `next`, with the likely mistake and the way to go on. */
+export function whyValuesMustStay(
+  declared: { ref: ObjectRef; object: KubeObject; missingValues: readonly string[] },
+  live: KubeObject,
+  next: KubeObject,
+  relations: Relations,
+): string | undefined {
+  if (!holdsValues(live)) return undefined;
+  const [before, after] = [valuesOf(live), valuesOf(next)];
+  const removed = [...before.keys()].filter((key) => !after.has(key));
+  const wiped = [...before.keys()].filter(
+    (key) => isSecret(live) && before.get(key) && !after.get(key),
+  );
+  if (removed.length + wiped.length === 0) return undefined;
+
+  const hasNoKeys = valuesOf(declared.object).size === 0;
+  const missing = wiped.filter((key) => hasNoKeys || declared.missingValues.includes(key));
+  if (missing.length > 0) {
+    return `the input has no value for ${missing.join(", ")}, which would wipe the live one. Is a variable not set, or a file empty? If it is meant, pass --delete-data`;
+  }
+  for (const { referrer, keys } of relations.referrersOf(declared.ref)) {
+    // Whoever takes all the keys does without one that is removed, but is handed an empty one.
+    const needed = keys
+      ? keys.filter((key) => removed.includes(key) || wiped.includes(key))
+      : wiped.filter((key) => after.has(key));
+    if (needed.length === 0) continue;
+    return `the input empties or lacks ${needed.join(", ")}, which ${subjectOf(referrer)} needs. Is a variable not set, or a key misspelt? If it is meant, pass --delete-data`;
+  }
+  return undefined;
+}
+
+/** The keys with a value that others have set, and that a new object made from `next` would lack. */
+export function keysOfOthers(live: KubeObject, next: KubeObject, us: string): string[] {
+  if (!holdsValues(live)) return [];
+  const after = valuesOf(next);
+  const isOurs = (key: string): boolean => valueFields.some((it) => owns(live, us, [it, key]));
+  return [...valuesOf(live)].flatMap(([key, value]) =>
+    value && !after.get(key) && !isOurs(key) ? key : [],
+  );
+}
+
+function valuesOf(object: KubeObject): Map<string, unknown> {
+  return new Map(valueFields.flatMap((it) => Object.entries(fieldAt<Fields>(object, it) ?? {})));
+}
