@@ -192,7 +192,6 @@ describe.concurrent("drift: Report on a hub that is restored without status", ()
 
   it.for([
     ["an edit", [configMap("a"), configMap("b", { k: "2" }), db("one")], "one"],
-    ["a removal", [configMap("a"), db("one")], "one"],
     ["another Secret value", [configMap("a"), configMap("b"), db("two")], "two"],
   ])("applies a source that has had %s meanwhile", async ([, source, password]) => {
     const { namespace, restore, until, values } = await reporting();
@@ -200,6 +199,19 @@ describe.concurrent("drift: Report on a hub that is restored without status", ()
     await restore(...source);
     await until("shop", { state: "Ready", objects: source.length });
     expect(await values()).toEqual(["v", password]);
+  });
+
+  it("refuses a source that lacks a member, as an old backup would, until adopt is set", async () => {
+    const { namespace, restore, until, values, live, patch } = await reporting();
+    await tamper(namespace, "a", "hotfix");
+    await restore(configMap("a"), db("one"));
+    await until("shop", { reason: "Refused", message: containing("from an old backup?") });
+    expect(await values()).toEqual(["hotfix", "one"]);
+    expect(await live("ConfigMap", "b")).toBeDefined();
+    await patch("shop", { spec: { adopt: true } });
+    await until("shop", { state: "Ready", objects: 2 });
+    expect(await values()).toEqual(["v", "one"]);
+    expect(await live("ConfigMap", "b")).toBeUndefined();
   });
 });
 
