@@ -191,7 +191,10 @@ async function decideExisting(
     return { declared, live, action: "failed", reason: "Conflict", message, taken };
   }
 
-  const wipe = !policy.deleteData && whyValuesMustStay(declared, live, preview, context.relations);
+  const wipe = policy.deleteData
+    ? undefined
+    : await whyValuesMustStay(declared, live, preview, context.relations).catch(asRefusal);
+  if (wipe instanceof KeelsonError) return { declared, live, action, refusal: wipe };
   if (wipe) return { declared, live, action: "failed", reason: "Data", message: wipe };
   const deletes = await dataDeletedBy(run, live, preview).catch(asRefusal);
   if (deletes instanceof KeelsonError) return { declared, live, action, refusal: deletes };

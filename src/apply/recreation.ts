@@ -78,7 +78,7 @@ export async function decideInvalidUpdate(
   const lost = keysOfOthers(handover, declared.object, run.owner.field).join(", ");
   const wipe = lost
     ? `recreating it would lose ${lost}, which others have filled in; put that in the input, or pass --delete-data`
-    : whyValuesMustStay(declared, live, declared.object, relations);
+    : await whyValuesMustStay(declared, live, declared.object, relations);
   if (wipe && !policy.deleteData) return failed("Data", wipe);
 
   const replicas = ignored.some((it) => startsWith(replicasPath, it))

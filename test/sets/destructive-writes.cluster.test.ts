@@ -128,6 +128,29 @@ describe.concurrent("a live value", () => {
     t.expect((await live("Secret", "s")).data).toEqual({ user: btoa("app") });
   });
 
+  it.for([
+    ["an empty value", { user: "app", token: "" }, whole],
+    ["the lack of a key", { user: "app" }, keyRef("token")],
+  ])("that a workload outside the set needs is not wiped by %s", async ([, values, uses], t) => {
+    const { set, admin, namespace, link } = await scenario(t);
+    await set.apply([before]);
+    await admin.client.apply({ ...web(uses), metadata: { namespace, name: "web" } });
+    link.requests.length = 0;
+    await t.expect(set.apply([withValues(values)])).rejects.toThrow("web needs");
+    t.expect(link.writes()).toEqual([]);
+  });
+
+  it("goes with its key in the run that renames the workload that named it", async (t) => {
+    const { set } = await scenario(t);
+    await set.apply([before, web(keyRef("token"))]);
+    const renamed = using(deployment("next", { spec: { replicas: 0 } }), {}, keyRef("user"));
+    t.expect(fates(await set.apply([withValues({ user: "app" }), renamed]))).toEqual({
+      "Secret/s": "configured",
+      "Deployment/next": "created",
+      "Deployment/web": "deleted",
+    });
+  });
+
   it("of a ConfigMap stays while a volume names its key", async (t) => {
     const { set } = await scenario(t);
     const volumes = [{ name: "v", configMap: { name: "c", items: [{ key: "a", path: "a" }] } }];

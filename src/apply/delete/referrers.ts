@@ -31,6 +31,8 @@ interface Referrer {
   requires: (target: ObjectRef) => boolean;
 }
 
+type Reader = Pick<GuardContext<Placed>, "run" | "graph">;
+
 const kindsOf = (apiVersion: string, ...kinds: string[]): ObjectRef[] =>
   kinds.map((kind) => ({ apiVersion, kind, name: "" }));
 
@@ -116,8 +118,16 @@ async function referrersIn(
   }));
 }
 
+/** The workloads of a namespace that no owner speaks for, and that may yet start containers. */
+export async function workloadsIn(namespace: string, reader: Reader): Promise<KubeObject[]> {
+  const lists = await reader.run.map(workloadKinds, (kind) =>
+    readAll([{ ...kind, namespace }], reader),
+  );
+  return lists.flat().filter((it) => !it.metadata.ownerReferences?.length && !isSpent(it));
+}
+
 /** Every object of the kind and namespace that `refs` share; only the named ones if that is refused. */
-function readAll(refs: ObjectRef[], { run, graph }: GuardContext<Placed>): Promise<KubeObject[]> {
+function readAll(refs: ObjectRef[], { run, graph }: Reader): Promise<KubeObject[]> {
   const [first] = refs as [ObjectRef];
   const { namespace } = first;
   return graph.remember(`all ${groupKindOf(first)} in ${namespace}`, async () => {

@@ -1,9 +1,10 @@
-import { idOf, type ObjectRef } from "../../objects/identity.js";
+import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Declared } from "../declare.js";
 import { dependentsByOwner } from "../delete/dependents.js";
 import { OwnerGraph } from "../delete/owner-graph.js";
 import { requiredBy, type Reference } from "../delete/references.js";
+import { workloadsIn } from "../delete/referrers.js";
 import type { Labels } from "../owner.js";
 import type { Run } from "../run.js";
 
@@ -11,8 +12,11 @@ type Requirement = Reference & { referrer: ObjectRef };
 
 /** Who depends on an object that a run is about to change. Nothing is read until it is asked. */
 export interface Relations {
-  /** The objects of the input that cannot work without `target`, each with the keys that it names. */
-  referrersOf(target: ObjectRef): Requirement[];
+  /**
+   * What cannot work without `target`, each with the keys that it names: objects of the input, and
+   * the workloads beside it that the run neither writes nor prunes.
+   */
+  referrersOf(target: ObjectRef): Promise<Requirement[]>;
   /** The objects of the input and the members that have `owner` among their owners. */
   dependentsOf(owner: KubeObject): Promise<ObjectRef[]>;
 }
@@ -22,19 +26,29 @@ export function relationsAmong(
   input: readonly Declared[],
   { members = [], labels }: { members?: readonly ObjectRef[]; labels?: Labels } = {},
 ): Relations {
-  let references: Requirement[] | undefined;
+  const graph = new OwnerGraph(run);
+  const ours = (): ObjectRef[] => [...input.map(({ ref }) => ref), ...members];
+  const othersIn = (namespace: string): Promise<Requirement[]> =>
+    graph.remember(`requirements in ${namespace}`, async () => {
+      const ids = new Set(ours().map(idOf));
+      const workloads = await workloadsIn(namespace, { run, graph });
+      return workloads.filter((it) => !ids.has(idOf(refOf(it)))).flatMap(requirementsIn);
+    });
+  let declared: Requirement[] | undefined;
   let byOwner: ReturnType<typeof dependentsByOwner> | undefined;
   return {
-    referrersOf(target) {
-      references ??= input.flatMap(({ object, ref: referrer }) =>
-        requiredBy(object).map((reference) => ({ ...reference, referrer })),
-      );
-      return references.filter(({ ref }) => idOf(ref) === idOf(target));
+    async referrersOf(target) {
+      declared ??= input.flatMap(({ object }) => requirementsIn(object));
+      const others = target.namespace ? await othersIn(target.namespace) : [];
+      return [...declared, ...others].filter(({ ref }) => idOf(ref) === idOf(target));
     },
     async dependentsOf({ metadata }) {
-      const refs = [...input.map(({ ref }) => ref), ...members];
-      byOwner ??= dependentsByOwner(new OwnerGraph(run), refs, labels, () => true);
+      byOwner ??= dependentsByOwner(graph, ours(), labels, () => true);
       return (await byOwner).get(metadata.uid) ?? [];
     },
   };
+}
+
+function requirementsIn(object: KubeObject): Requirement[] {
+  return requiredBy(object).map((reference) => ({ ...reference, referrer: refOf(object) }));
 }

@@ -19,12 +19,12 @@ export function keysWithoutValue(secret: object): string[] {
 }
 
 /** Why a Secret or ConfigMap must not become `next`, with the likely mistake and the way to go on. */
-export function whyValuesMustStay(
+export async function whyValuesMustStay(
   declared: { ref: ObjectRef; object: KubeObject; missingValues: readonly string[] },
   live: KubeObject,
   next: KubeObject,
   relations: Relations,
-): string | undefined {
+): Promise<string | undefined> {
   if (!holdsValues(live)) return undefined;
   const [before, after] = [valuesOf(live), valuesOf(next)];
   const removed = [...before.keys()].filter((key) => !after.has(key));
@@ -38,7 +38,7 @@ export function whyValuesMustStay(
   if (missing.length > 0) {
     return `the input has no value for ${missing.join(", ")}, which would wipe the live one. Is a variable not set, or a file empty? If it is meant, pass --delete-data`;
   }
-  for (const { referrer, keys } of relations.referrersOf(declared.ref)) {
+  for (const { referrer, keys } of await relations.referrersOf(declared.ref)) {
     // Whoever takes all the keys does without one that is removed, but is handed an empty one.
     const needed = keys
       ? keys.filter((key) => removed.includes(key) || wiped.includes(key))
