@@ -75,11 +75,13 @@ export async function decideInvalidUpdate(
   const dependents = await relations.dependentsOf(live);
   if (dependents.length > 0)
     return failed("InUse", `it cannot be recreated, as ${wouldGoWithIt(dependents)}`);
-  const lost = keysOfOthers(handover, declared.object, run.owner.field).join(", ");
-  const wipe = lost
-    ? `recreating it would lose ${lost}, which others have filled in; put that in the input, or pass --delete-data`
-    : await whyValuesMustStay(declared, live, declared.object, relations);
-  if (wipe && !policy.deleteData) return failed("Data", wipe);
+  if (!policy.deleteData) {
+    const lost = keysOfOthers(handover, declared.object, run.owner.field).join(", ");
+    const wipe = lost
+      ? `recreating it would lose ${lost}, which others have filled in; put that in the input, or pass --delete-data`
+      : await whyValuesMustStay(declared, live, declared.object, relations);
+    if (wipe) return failed("Data", wipe);
+  }
 
   const replicas = ignored.some((it) => startsWith(replicasPath, it))
     ? fieldAt(live, ...replicasPath)
