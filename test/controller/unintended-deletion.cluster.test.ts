@@ -99,19 +99,19 @@ describe.concurrent("a set stays", () => {
 
   it("when the garbage collector finds no Fleet for its Manifest", async () => {
     const { namespace, own, gone, live, key } = await shopTeam();
-    // A reconcile that comes before the collector notes the Fleet's name in the inventory.
-    const stored = async () => {
-      const inventory = await admin.objectSet("shop", { namespace }).inventory({});
-      return [
-        await live("ConfigMap", "a"),
-        (await live("Secret", "keelson.shop")).metadata.uid,
-        { ...inventory, claimantDetails: { ...inventory.claimantDetails, fleet: undefined } },
-      ];
-    };
-    const before = await stored();
-    await own({ ...manifestKind, kind: "Fleet", name: "dns", uid: crypto.randomUUID() });
+    const stored = async () => ({
+      member: await live("ConfigMap", "a"),
+      uid: (await live("Secret", "keelson.shop")).metadata.uid,
+      inventory: await admin.objectSet("shop", { namespace }).inventory({}),
+    });
+    const fleetUid = crypto.randomUUID();
+    const [before, reconciled] = [await stored(), await stored()];
+    // A reconcile that comes before the collector records the Fleet in the inventory.
+    reconciled.inventory.claimantDetails.fleet = "dns";
+    reconciled.inventory.claimantDetails.resource.fleetUid = fleetUid;
+    await own({ ...manifestKind, kind: "Fleet", name: "dns", uid: fleetUid });
     await gone("shop");
-    expect(await stored()).toEqual(before);
+    expect([before, reconciled]).toContainEqual(await stored());
     expect(await abandonment(key)).toContain("the Fleet dns, does not exist");
   });
 
