@@ -7,7 +7,10 @@ const rows = [
   ["sets"],
   ["apply"],
   ["sources"],
-  ["client", "health", "manifests", "oci"],
+  ["client", "health", "oci"],
+  ["masking"],
+  ["manifests"],
+  ["async"],
   ["objects"],
 ];
 
@@ -35,7 +38,7 @@ export default {
     {
       name: "no-io-in-pure-folders",
       severity: "error",
-      from: { path: "^src/(objects|health)/" },
+      from: { path: "^src/(objects|health|masking)/" },
       to: { path: "^(node:)?(fs|net|tls|https?|http2|child_process)(/|$)" },
     },
   ],

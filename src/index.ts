@@ -9,11 +9,11 @@ export type { Cluster, ListSetsOptions } from "./cluster/cluster.js";
 export { connect, type ConnectOptions } from "./cluster/connect.js";
 export { managedCluster, type ManagedClusterOptions } from "./cluster/managed-cluster.js";
 
-export type { SetSummary } from "./sets/inventory-secret.js";
+export type { SetSummary } from "./sets/inventory/inventory-secret.js";
 export type { ObjectSet } from "./sets/object-set.js";
 export type { ApplyOptions, DeleteOptions, StatusOptions } from "./sets/options.js";
 export type { MaxDeletes } from "./sets/prune/deletion-limit.js";
-export type { SetStatus } from "./sets/set-status.js";
+export type { SetStatus } from "./sets/status/set-status.js";
 
 export type { ChangePolicy, RunOptions } from "./apply/options.js";
 export type { Owner } from "./apply/owner.js";
@@ -28,12 +28,12 @@ export type {
   EditOptions,
   EditTarget,
   ServerSideApplier,
-} from "./apply/server-side-applier.js";
+} from "./apply/edit/server-side-applier.js";
 
 export { ApiError, type ApiErrorCause } from "./client/api-error.js";
-export type { ConnectionConfig, Impersonation } from "./client/connection-config.js";
+export type { ConnectionConfig, Impersonation } from "./client/config/connection-config.js";
 export type { KubeClient } from "./client/kube-client.js";
-export type { KubeconfigOptions } from "./client/kubeconfig.js";
+export type { KubeconfigOptions } from "./client/config/kubeconfig.js";
 export type {
   DeleteObjectOptions,
   GetOptions,
@@ -46,7 +46,7 @@ export type {
   WatchEvent,
   WatchOptions,
   WriteOptions,
-} from "./client/request-options.js";
+} from "./client/rest/request-options.js";
 
 export {
   readyAtCurrentGeneration,

@@ -75,16 +75,6 @@ export function entryOf(ref: ObjectRef, action: Action, why?: Partial<Explanatio
   return entry;
 }
 
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
-}
-
-/** `A, B, C and 4 more`. */
-export function someOf(refs: readonly ObjectRef[]): string {
-  const named = refs.slice(0, 3).map(subjectOf).join(", ");
-  return refs.length > 3 ? `${named} and ${refs.length - 3} more` : named;
-}
-
 /** For callers without types, who may pass one object, or a promise that they did not await. */
 export function requireList(objects: unknown): void {
   if (Array.isArray(objects)) return;

@@ -1,10 +1,11 @@
+import { onInterruption } from "../async/interruption.js";
+import { timeoutError } from "../async/timers.js";
 import type { KubeClient } from "../client/kube-client.js";
 import type { Judge } from "../health/checks.js";
 import type { ChangeEntry, ChangeSet, RunEvent } from "../objects/change-set.js";
-import { longestDuration, timeoutError } from "../objects/duration.js";
+import { longestDuration } from "../objects/duration.js";
 import { abortError, KeelsonError, throwIfAborted } from "../objects/errors.js";
 import { idOf } from "../objects/identity.js";
-import { onInterruption } from "../objects/interruption.js";
 import type { RunOptions } from "./options.js";
 import type { Owner } from "./owner.js";
 

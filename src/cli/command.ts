@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { Outcome } from "./outcome.js";
-import type { Terminal } from "./terminal.js";
+import type { Outcome } from "./output/outcome.js";
+import type { Terminal } from "./output/terminal.js";
 
 /** What `-o` chooses. */
 export type Format = "text" | "json" | "ndjson";

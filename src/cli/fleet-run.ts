@@ -1,4 +1,4 @@
-import { listContexts } from "../client/kubeconfig.js";
+import { listContexts } from "../client/config/kubeconfig.js";
 import { selectContexts } from "../fleet/contexts.js";
 import { rollOut, type ClusterResult } from "../fleet/rollout.js";
 import { objectsByContext, readVariablesFile } from "../fleet/variables-file.js";
@@ -6,14 +6,14 @@ import type { RolloutPolicy } from "../fleet/waves.js";
 import { KeelsonError } from "../objects/errors.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import type { ObjectSet } from "../sets/object-set.js";
-import { connectOptionsOf, type ClusterFlags } from "./cluster-flags.js";
 import type { Invocation } from "./command.js";
-import type { FleetFlags } from "./fleet-flags.js";
-import { fleetPrinter } from "./fleet-progress.js";
-import { fleetOutcome, type FleetView } from "./fleet-outcome.js";
-import type { Input } from "./input-flags.js";
-import { failure, type Outcome } from "./outcome.js";
-import { printWarning } from "./run-printer.js";
+import { connectOptionsOf, type ClusterFlags } from "./flags/cluster-flags.js";
+import type { FleetFlags } from "./flags/fleet-flags.js";
+import type { Input } from "./flags/input-flags.js";
+import { fleetOutcome, type FleetView } from "./output/fleet-outcome.js";
+import { fleetPrinter } from "./output/fleet-progress.js";
+import { failure, type Outcome } from "./output/outcome.js";
+import { printWarning } from "./output/run-printer.js";
 import type { RunHooks } from "./set-run.js";
 
 /** A command's part in a run on many clusters. */

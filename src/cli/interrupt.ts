@@ -1,4 +1,4 @@
-import type { Terminal } from "./terminal.js";
+import type { Terminal } from "./output/terminal.js";
 
 // npm and other wrappers pass on a signal that the terminal has sent to this process as well.
 const echoWindow = 50;

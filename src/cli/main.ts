@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { interruptSignal } from "./interrupt.js";
+import { Terminal } from "./output/terminal.js";
 import { runProgram } from "./program.js";
-import { Terminal } from "./terminal.js";
 
 async function main(): Promise<never> {
   const terminal = new Terminal(process.stdout, process.stderr, process.env);

@@ -1,9 +1,9 @@
 import { Command, CommanderError } from "commander";
 import { KeelsonError } from "../objects/errors.js";
 import { examples, type CommandModule, type Format } from "./command.js";
-import { linesOf } from "./line.js";
-import { failure, printOutcome, type ExitStatus, type Outcome } from "./outcome.js";
-import type { Terminal } from "./terminal.js";
+import { linesOf } from "./output/line.js";
+import { failure, printOutcome, type ExitStatus, type Outcome } from "./output/outcome.js";
+import type { Terminal } from "./output/terminal.js";
 
 /** The package's version, which the bundler fills in. */
 declare const KEELSON_VERSION: string;

@@ -4,16 +4,16 @@ import { connect } from "../cluster/connect.js";
 import type { ChangeSet, RunEvent } from "../objects/change-set.js";
 import { KeelsonError } from "../objects/errors.js";
 import { markFilled } from "../objects/origin.js";
-import type { SetInput } from "../sets/input.js";
 import type { ObjectSet } from "../sets/object-set.js";
+import type { SetInput } from "../sets/plan/input.js";
 import { substitute, type Variables } from "../sources/variables.js";
-import { connectOptionsOf, type ClusterFlags } from "./cluster-flags.js";
 import type { Invocation } from "./command.js";
-import { totalsLines } from "./entry-lines.js";
-import type { Input } from "./input-flags.js";
-import type { Line } from "./line.js";
-import { failure, type Outcome } from "./outcome.js";
-import { printWarning, runPrinter } from "./run-printer.js";
+import { connectOptionsOf, type ClusterFlags } from "./flags/cluster-flags.js";
+import type { Input } from "./flags/input-flags.js";
+import { totalsLines } from "./output/entry-lines.js";
+import type { Line } from "./output/line.js";
+import { failure, type Outcome } from "./output/outcome.js";
+import { printWarning, runPrinter } from "./output/run-printer.js";
 
 /** What every call on a set is given. */
 export interface RunHooks {

@@ -3,9 +3,12 @@ import { fieldAt } from "../objects/field-path.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { Scheme, type KindRef, type ObjectOf } from "../objects/scheme.js";
 import { ApiError } from "./api-error.js";
-import type { ConnectionConfig, Impersonation } from "./connection-config.js";
-import { Discovery } from "./discovery.js";
-import { impersonationHeaders } from "./headers.js";
+import type { ConnectionConfig, Impersonation } from "./config/connection-config.js";
+import { Discovery } from "./discovery/discovery.js";
+import { impersonationHeaders } from "./http/headers.js";
+import { defaultTiming } from "./http/timing.js";
+import { Transport } from "./http/transport.js";
+import { writeKeepingStatus } from "./rest/given-status.js";
 import type {
   ClientOptions,
   DeleteObjectOptions,
@@ -18,13 +21,10 @@ import type {
   WatchEvent,
   WatchOptions,
   WriteOptions,
-} from "./request-options.js";
-import { ResourceEndpoint, type Call, type Session } from "./resource-endpoint.js";
-import type { Query } from "./resource-path.js";
-import { writeKeepingStatus } from "./rest/given-status.js";
-import { defaultTiming } from "./timing.js";
-import { Transport } from "./transport.js";
-import { watchObjects } from "./watch.js";
+} from "./rest/request-options.js";
+import { ResourceEndpoint, type Call, type Session } from "./rest/resource-endpoint.js";
+import type { Query } from "./rest/resource-path.js";
+import { watchObjects } from "./rest/watch.js";
 
 const patchTypes = {
   merge: "application/merge-patch+json",

@@ -1,14 +1,14 @@
+import { ServerSideApplier } from "../apply/edit/server-side-applier.js";
 import type { Owner } from "../apply/owner.js";
 import { ResourceManager } from "../apply/resource-manager.js";
 import type { RunContext } from "../apply/run.js";
-import { ServerSideApplier } from "../apply/server-side-applier.js";
-import type { ConnectionConfig, Impersonation } from "../client/connection-config.js";
+import type { ConnectionConfig, Impersonation } from "../client/config/connection-config.js";
 import { KubeClient } from "../client/kube-client.js";
 import type { Judge } from "../health/checks.js";
 import { KeelsonError } from "../objects/errors.js";
 import { isFields } from "../objects/kube-object.js";
 import type { Scheme } from "../objects/scheme.js";
-import { listSets, type SetSummary } from "../sets/inventory-secret.js";
+import { listSets, type SetSummary } from "../sets/inventory/inventory-secret.js";
 import { ObjectSet } from "../sets/object-set.js";
 
 /** Which sets to list. */

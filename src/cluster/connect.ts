@@ -1,5 +1,5 @@
 import { defaultOwner, type Owner } from "../apply/owner.js";
-import { loadConfig, type KubeconfigOptions } from "../client/kubeconfig.js";
+import { loadConfig, type KubeconfigOptions } from "../client/config/kubeconfig.js";
 import { builtInJudge, compileHealthChecks, type HealthCheck } from "../health/checks.js";
 import { KeelsonError, throwIfAborted } from "../objects/errors.js";
 import { isDnsLabel } from "../objects/identity.js";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import type { ConnectionConfig } from "../client/connection-config.js";
-import { loadInlineConfig } from "../client/inline-kubeconfig.js";
+import type { ConnectionConfig } from "../client/config/connection-config.js";
+import { loadInlineConfig } from "../client/config/inline-kubeconfig.js";
 import { KeelsonError } from "../objects/errors.js";
 import { refOf, subjectOf } from "../objects/identity.js";
 import type { ObjectOf } from "../objects/scheme.js";

@@ -5,7 +5,7 @@ import type { KubeObject, ObjectHead } from "../objects/kube-object.js";
 import { ArtifactStore } from "../oci/artifact-store.js";
 import { Informer } from "../runtime/informer.js";
 import { manifestKind, type Manifest } from "./manifest/manifest-schema.js";
-import { EventRecorder } from "./reconciler/events.js";
+import { EventRecorder } from "./status/events.js";
 
 /** The cluster that holds Manifests and Fleets, and what their controllers share. */
 export interface Hub {

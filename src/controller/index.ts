@@ -11,4 +11,4 @@ export type {
   WatchedRef,
 } from "./reconciler/options.js";
 export { Reconciler } from "./reconciler/reconciler.js";
-export type { State } from "./reconciler/status.js";
+export type { State } from "./status/status.js";

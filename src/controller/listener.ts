@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
+import { sleep, within } from "../async/timers.js";
 import type { Cluster } from "../cluster/cluster.js";
-import { sleep, within } from "../objects/duration.js";
 import { hasCode, KeelsonError, messageOf } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import type { ObjectHead } from "../objects/kube-object.js";

@@ -1,7 +1,8 @@
+import { within } from "../async/timers.js";
 import type { Cluster } from "../cluster/cluster.js";
 import { connect, type ConnectOptions } from "../cluster/connect.js";
 import type { RunEvent } from "../objects/change-set.js";
-import { formatDuration, within } from "../objects/duration.js";
+import { formatDuration } from "../objects/duration.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
 import type { ObjectSet } from "../sets/object-set.js";
 import { nextStep, type ClusterState, type RolloutPolicy } from "./waves.js";

@@ -1,5 +1,10 @@
-import { Environment, EvaluationError } from "@marcbachmann/cel-js";
-import type { ASTNode, ParseError, SourceRange } from "@marcbachmann/cel-js";
+import {
+  Environment,
+  EvaluationError,
+  type ASTNode,
+  type ParseError,
+  type SourceRange,
+} from "@marcbachmann/cel-js";
 import { RE2JS } from "re2js";
 import { messageOf } from "../objects/errors.js";
 import { isFields } from "../objects/kube-object.js";

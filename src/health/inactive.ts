@@ -1,8 +1,8 @@
 // Objects that do nothing, with no fault to show for it. That may be meant, or the best that the
 // cluster can do, so they are Current unless something relies on them.
-import { isCustom } from "../objects/api-groups.js";
 import { fieldAt } from "../objects/field-path.js";
 import { groupKindOf } from "../objects/identity.js";
+import { isCustom } from "../objects/kinds.js";
 import { entriesAt, numberAt, textAt, trueCondition } from "./conditions.js";
 
 export function isSuspended(object: object): boolean {

@@ -1,6 +1,6 @@
-import { isCustom } from "../objects/api-groups.js";
 import type { Health } from "../objects/health.js";
 import { groupKindOf } from "../objects/identity.js";
+import { isCustom } from "../objects/kinds.js";
 import type { ObjectHead } from "../objects/kube-object.js";
 import * as kinds from "./built-in-kinds.js";
 import { conditionsOf, textAt } from "./conditions.js";

@@ -1,7 +1,12 @@
 import { parseJson } from "../objects/json.js";
 import { inputError, maxDepth, tooDeep } from "./limits.js";
-import { countLines, warnOfRepeatedKey } from "./passage.js";
-import type { Document, Passage, Reading } from "./passage.js";
+import {
+  countLines,
+  warnOfRepeatedKey,
+  type Document,
+  type Passage,
+  type Reading,
+} from "./passage.js";
 
 /** What a scan finds out about the JSON object at some offset, before it is parsed. */
 interface Outline {

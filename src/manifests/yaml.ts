@@ -3,8 +3,13 @@ import { isFields } from "../objects/kube-object.js";
 import { expandAliases, mergeKey, orderedKey } from "./aliases.js";
 import { inputError, maxDepth, tooDeep } from "./limits.js";
 import { aliasesIn, LostValueError, refuseLostValues } from "./lost-values.js";
-import { countLines, warnOfRepeatedKey } from "./passage.js";
-import type { Document, Passage, Reading } from "./passage.js";
+import {
+  countLines,
+  warnOfRepeatedKey,
+  type Document,
+  type Passage,
+  type Reading,
+} from "./passage.js";
 import { isKnownTag, plainTag, schemas } from "./scalars.js";
 import { parseSimpleYaml } from "./simple-yaml.js";
 

@@ -1,5 +1,5 @@
+import { interruptible } from "../async/interruption.js";
 import { KeelsonError, throwIfAborted } from "../objects/errors.js";
-import { interruptible } from "../objects/interruption.js";
 import { fetchMilliseconds } from "./limits.js";
 
 interface Fetch<T> {

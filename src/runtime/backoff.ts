@@ -1,4 +1,4 @@
-import { doubled } from "../objects/doubling.js";
+import { doubled } from "../async/doubling.js";
 
 /** How long to wait after failures. The wait doubles with each one in a row. */
 export interface Backoff {

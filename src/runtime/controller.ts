@@ -1,6 +1,6 @@
+import { onInterruption } from "../async/interruption.js";
 import { ApiError } from "../client/api-error.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
-import { onInterruption } from "../objects/interruption.js";
 import type { ObjectHead } from "../objects/kube-object.js";
 import type { Informer, ObjectChange } from "./informer.js";
 import { keyOf } from "./key.js";

@@ -3,7 +3,8 @@ import { once } from "node:events";
 import * as http from "node:http";
 import * as https from "node:https";
 import type { AddressInfo, Socket } from "node:net";
-import { longestDuration, within } from "../objects/duration.js";
+import { within } from "../async/timers.js";
+import { longestDuration } from "../objects/duration.js";
 import { KeelsonError, messageOf } from "../objects/errors.js";
 import { answerRequest, type Answer, type EventHandling } from "./event-request.js";
 

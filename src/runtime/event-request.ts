@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
+import { onInterruption } from "../async/interruption.js";
 import { ApiError } from "../client/api-error.js";
 import { abortError, KeelsonError, messageOf, type ErrorCode } from "../objects/errors.js";
-import { onInterruption } from "../objects/interruption.js";
 import { parseChangeEvent, type ChangeEvent } from "./change-event.js";
 
 /** Decides who may send an event. */

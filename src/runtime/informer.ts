@@ -1,6 +1,6 @@
+import { sleep } from "../async/timers.js";
 import type { KubeClient } from "../client/kube-client.js";
-import type { SelectOptions, WatchEvent } from "../client/request-options.js";
-import { sleep } from "../objects/duration.js";
+import type { SelectOptions, WatchEvent } from "../client/rest/request-options.js";
 import { abortError } from "../objects/errors.js";
 import type { KubeObject, ObjectHead } from "../objects/kube-object.js";
 import type { Kind, KindRef } from "../objects/scheme.js";

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
+import { onInterruption } from "../async/interruption.js";
+import { sleep, within } from "../async/timers.js";
 import type { KubeClient } from "../client/kube-client.js";
-import { longestDuration, sleep, within } from "../objects/duration.js";
+import { longestDuration } from "../objects/duration.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
-import { onInterruption } from "../objects/interruption.js";
 import { Lease } from "./lease.js";
 import { SteppingDown } from "./stepping-down.js";
 

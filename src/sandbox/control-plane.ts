@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { sleep } from "../objects/duration.js";
+import { sleep } from "../async/timers.js";
 import { messageOf } from "../objects/errors.js";
 import { bareRequest, type Access } from "./bare-request.js";
 import { kubeconfigText, type Credentials, type User } from "./credentials.js";

@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
-import { loadInlineConfig } from "../client/inline-kubeconfig.js";
+import { sleep } from "../async/timers.js";
+import { loadInlineConfig } from "../client/config/inline-kubeconfig.js";
 import { KubeClient } from "../client/kube-client.js";
 import type { BuiltInKinds } from "../objects/built-in-kinds.js";
-import { sleep } from "../objects/duration.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
 import type { ObjectHead } from "../objects/kube-object.js";
 import type { ObjectOf } from "../objects/scheme.js";

@@ -1,19 +1,19 @@
+import { refuseFailures, remove, type Departure } from "../apply/delete/delete-steps.js";
 import { removalEntries } from "../apply/delete/removal-entries.js";
-import { isNamespace } from "../apply/kinds.js";
-import { refuseHeld } from "../apply/plan/holds.js";
+import { deletedEntriesOf, planEntryOf } from "../apply/plan/apply-step.js";
+import { refuseHeld } from "../apply/plan/skip-annotation.js";
 import { entryOf } from "../apply/problems.js";
-import { refuseFailures, remove, type Departure } from "../apply/removal.js";
 import type { Run } from "../apply/run.js";
-import { deletedEntriesOf, planEntryOf } from "../apply/step.js";
 import { hasCode } from "../objects/errors.js";
-import { noteOutcomes } from "./bookkeeping.js";
+import { isNamespace } from "../objects/kinds.js";
 import { withHeldBack } from "./held-back.js";
-import { declareMembers, type DeclaredInput, type SetInput } from "./input.js";
-import type { Member } from "./inventory.js";
-import { holding, Lock } from "./lock.js";
-import { observeSet, onceUnlocked, type Observation } from "./observation.js";
+import { noteOutcomes } from "./inventory/inventory-builder.js";
+import type { Member } from "./inventory/inventory.js";
+import { holding, Lock } from "./inventory/lock.js";
 import type { ApplyOptions } from "./options.js";
-import { propose, type Proposal } from "./proposal.js";
+import { declareMembers, type DeclaredInput, type SetInput } from "./plan/input.js";
+import { observeSet, onceUnlocked, type Observation } from "./plan/observation.js";
+import { propose, type Proposal } from "./plan/plan-set.js";
 import type { SetIdentity } from "./set-identity.js";
 
 /** The path of {@link applySet}, stopped before the first write. */

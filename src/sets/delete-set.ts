@@ -1,16 +1,4 @@
-import { DataGuards } from "../apply/data-guards.js";
-import { OwnerGraph } from "../apply/delete/owner-graph.js";
-import { entriesTakenAlong } from "../apply/delete/taken-along.js";
-import { isCrd, isCustom, isNamespace } from "../apply/kinds.js";
-import { namespaceId, type Placed } from "../apply/order.js";
-import {
-  asRefusal,
-  count,
-  entryOf,
-  problemsError,
-  someOf,
-  type Problem,
-} from "../apply/problems.js";
+import { DataGuards } from "../apply/delete/data-guards.js";
 import {
   leaves,
   planRemoval,
@@ -19,19 +7,25 @@ import {
   type Departure,
   type Guard,
   type Removal,
-} from "../apply/removal.js";
+} from "../apply/delete/delete-steps.js";
+import { OwnerGraph } from "../apply/delete/owner-graph.js";
+import { entriesTakenAlong } from "../apply/delete/taken-along.js";
+import { namespaceId, type Placed } from "../apply/input/order.js";
+import { asRefusal, entryOf, problemsError, type Problem } from "../apply/problems.js";
 import type { Run } from "../apply/run.js";
 import { KeelsonError } from "../objects/errors.js";
 import { idOf, refOf } from "../objects/identity.js";
-import { settleClaim } from "./claims.js";
-import { readInventory, type Stored } from "./inventory-secret.js";
-import type { Inventory, Member } from "./inventory.js";
-import { findMembers } from "./inventory/recovery.js";
+import { isCrd, isCustom, isNamespace } from "../objects/kinds.js";
+import { count, someOf } from "../objects/phrases.js";
+import { readInventory, type Stored } from "./inventory/inventory-secret.js";
+import type { Inventory, Member } from "./inventory/inventory.js";
 import { knownMembers } from "./inventory/known-members.js";
+import { awaitUnlocked, holding, Lock } from "./inventory/lock.js";
+import { settleClaim } from "./inventory/managed-by.js";
 import { refuseNamesakes } from "./inventory/namesakes.js";
-import { awaitUnlocked, holding, Lock } from "./lock.js";
+import { findMembers } from "./inventory/recovery.js";
 import type { DeleteOptions } from "./options.js";
-import { orphanRemoval, pruneRemoval } from "./prune-guards.js";
+import { orphanRemoval, pruneRemoval } from "./prune/prune-guards.js";
 import { trackVolumeClaims } from "./prune/volume-claims.js";
 import { noSuchSet, type SetIdentity } from "./set-identity.js";
 

@@ -1,9 +1,9 @@
-import { count } from "../apply/problems.js";
+import { writes } from "../apply/plan/apply-step.js";
 import type { Run } from "../apply/run.js";
-import { writes } from "../apply/step.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
 import { idOf, subjectOf, type ObjectRef } from "../objects/identity.js";
-import type { Proposal } from "./proposal.js";
+import { count } from "../objects/phrases.js";
+import type { Proposal } from "./plan/plan-set.js";
 
 const mostNamed = 10;
 

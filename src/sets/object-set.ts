@@ -2,14 +2,14 @@ import type { RunOptions } from "../apply/options.js";
 import { Run, type RunContext } from "../apply/run.js";
 import type { ChangeSet, Plan } from "../objects/change-set.js";
 import { applySet, planSet } from "./apply-set.js";
-import { recordClaim, type ClaimRecord } from "./claims.js";
 import { deleteSet } from "./delete-set.js";
-import type { SetInput } from "./input.js";
-import { readInventory } from "./inventory-secret.js";
-import type { Inventory } from "./inventory.js";
+import { readInventory } from "./inventory/inventory-secret.js";
+import type { Inventory } from "./inventory/inventory.js";
+import { recordClaim, type ClaimRecord } from "./inventory/managed-by.js";
 import type { ApplyOptions, DeleteOptions, StatusOptions } from "./options.js";
+import type { SetInput } from "./plan/input.js";
 import { identifySet, type SetIdentity } from "./set-identity.js";
-import { statusOfSet, type SetStatus } from "./set-status.js";
+import { statusOfSet, type SetStatus } from "./status/set-status.js";
 
 /**
  * A named set of objects on one cluster. Its inventory, a Secret on that cluster, records what

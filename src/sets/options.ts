@@ -1,7 +1,7 @@
 import type { ChangePolicy, RunOptions } from "../apply/options.js";
 import type { ObjectRef } from "../objects/identity.js";
 import type { Variables } from "../sources/variables.js";
-import type { ClaimantDetails, Inventory } from "./inventory.js";
+import type { ClaimantDetails, Inventory } from "./inventory/inventory.js";
 import type { MaxDeletes } from "./prune/deletion-limit.js";
 
 /**

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { ownerLabels, partOfLabel, type Labels, type Owner } from "../apply/owner.js";
 import { KeelsonError } from "../objects/errors.js";
-import { isDnsLabel, type ObjectRef, type NamespacedName } from "../objects/identity.js";
+import { isDnsLabel, type NamespacedName, type ObjectRef } from "../objects/identity.js";
 
 /** All that follows from a set's name and namespace. */
 export interface SetIdentity extends NamespacedName {

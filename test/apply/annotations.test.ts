@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { wishesOf } from "../../src/apply/annotations.js";
+import { wishesOf } from "../../src/apply/input/annotations.js";
 import { configMap } from "../support/objects.js";
 
 const wishes = (metadata) => wishesOf(configMap("m", undefined, metadata));

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { inBatches } from "../../src/apply/order.js";
+import { inBatches } from "../../src/apply/input/order.js";
 import { idOf } from "../../src/objects/identity.js";
 
 const kinds = [

@@ -1,12 +1,12 @@
 import { applyPatch } from "diff";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { entryLine } from "../../src/cli/entry-lines.js";
-import { escaped } from "../../src/cli/line.js";
-import { jsonLines } from "../../src/cli/outcome.js";
-import { planLines } from "../../src/cli/plan-lines.js";
-import { RunProgress } from "../../src/cli/run-progress.js";
-import { unifiedDiff } from "../../src/cli/unified-diff.js";
+import { entryLine } from "../../src/cli/output/entry-lines.js";
+import { escaped } from "../../src/cli/output/line.js";
+import { jsonLines } from "../../src/cli/output/outcome.js";
+import { planLines } from "../../src/cli/output/plan-lines.js";
+import { RunProgress } from "../../src/cli/output/run-progress.js";
+import { unifiedDiff } from "../../src/cli/output/unified-diff.js";
 
 const web = { apiVersion: "apps/v1", kind: "Deployment", namespace: "a", name: "web" };
 const textOf = (lines) => lines.map(({ text }) => `${text}\n`).join("");

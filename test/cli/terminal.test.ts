@@ -1,7 +1,7 @@
 import { Writable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import { expect, it } from "vitest";
-import { Terminal } from "../../src/cli/terminal.js";
+import { Terminal } from "../../src/cli/output/terminal.js";
 
 function stream(properties = {}, error = undefined) {
   const write = (chunk, _, done) => {

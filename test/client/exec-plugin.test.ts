@@ -1,6 +1,6 @@
 import { PassThrough } from "node:stream";
 import { afterEach, expect, it, vi } from "vitest";
-import { runExecPlugin } from "../../src/client/exec-plugin.js";
+import { runExecPlugin } from "../../src/client/auth/exec-plugin.js";
 
 const apiVersion = "client.authentication.k8s.io/v1";
 const answer = JSON.stringify({ apiVersion, kind: "ExecCredential", status: { token: "t" } });

@@ -4,8 +4,8 @@ import { dirname, join } from "node:path";
 import { load } from "js-yaml";
 import { afterAll } from "vitest";
 import { KubeClient } from "../../src/client/kube-client.js";
-import { loadConfig } from "../../src/client/kubeconfig.js";
-import type { ClientOptions } from "../../src/client/request-options.js";
+import { loadConfig } from "../../src/client/config/kubeconfig.js";
+import type { ClientOptions } from "../../src/client/rest/request-options.js";
 import { startLink } from "../support/link.js";
 import { freshNamespace, sharedSandbox } from "../support/sandbox.js";
 

@@ -1,6 +1,6 @@
 import { setImmediate as turn } from "node:timers/promises";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { Throttle } from "../../src/client/throttle.js";
+import { Throttle } from "../../src/client/http/throttle.js";
 
 /** Offers `count` requests at once, and returns the most that were in flight together. */
 async function peak(throttle: Throttle, count: number, overloaded: boolean) {

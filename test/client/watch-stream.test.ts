@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { decodeWatch, UnreadableWatch } from "../../src/client/watch-stream.js";
+import { decodeWatch, UnreadableWatch } from "../../src/client/rest/watch-stream.js";
 
 const decode = (chunks: Buffer[]) => Readable.from(decodeWatch(Readable.from(chunks))).toArray();
 

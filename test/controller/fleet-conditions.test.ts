@@ -3,8 +3,8 @@ import { verdictFields } from "../../src/controller/fleet/fleet-conditions.js";
 import { fleetSpecSchema } from "../../src/controller/fleet/fleet-schema.js";
 import { verdictOn } from "../../src/controller/fleet/fleet-status.js";
 import { specFor } from "../../src/controller/fleet/members.js";
-import { planMembers } from "../../src/controller/fleet/survey.js";
-import { conditionsFor } from "../../src/controller/reconciler/status.js";
+import { planMembers } from "../../src/controller/fleet/fleet-snapshot.js";
+import { conditionsFor } from "../../src/controller/status/status.js";
 import { healthOf } from "../../src/index.js";
 
 const verdicts = {

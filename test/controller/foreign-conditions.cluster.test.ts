@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { Reconciler } from "../../src/controller/index.js";
-import { conditionsFor } from "../../src/controller/reconciler/status.js";
+import { conditionsFor } from "../../src/controller/status/status.js";
 import { configMap, widget, widgetCrd } from "../support/objects.js";
 import { uniqueName } from "../support/sandbox.js";
 import { eventually, scenario } from "../support/scenario.js";

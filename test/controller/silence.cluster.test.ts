@@ -10,9 +10,9 @@ import { eventually, scenario } from "../support/scenario.js";
 /** The probe's periods that are running. Each ends when the test says so, and never by the clock. */
 const periods = vi.hoisted(() => ({ length: 0, running: new Set<() => void>() }));
 periods.length = probePeriod;
-vi.mock("../../src/objects/duration.js", async (original) => {
-  const real = await original<typeof import("../../src/objects/duration.js")>();
-  const { interruptible } = await import("../../src/objects/interruption.js");
+vi.mock("../../src/async/timers.js", async (original) => {
+  const real = await original<typeof import("../../src/async/timers.js")>();
+  const { interruptible } = await import("../../src/async/interruption.js");
   function sleep(time, ...signals) {
     // The rest are back-offs, which need not take their time.
     if (time !== periods.length) return real.sleep(time / 10, ...signals);

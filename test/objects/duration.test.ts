@@ -1,13 +1,8 @@
 import { getEventListeners } from "node:events";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import {
-  formatDuration,
-  longestDuration,
-  parseDuration,
-  sleep,
-  within,
-} from "../../src/objects/duration.js";
+import { sleep, within } from "../../src/async/timers.js";
+import { formatDuration, longestDuration, parseDuration } from "../../src/objects/duration.js";
 
 it.for<[string, number]>([
   ["500ms", 500],

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { KubeClient } from "../../src/client/kube-client.js";
-import { loadConfig } from "../../src/client/kubeconfig.js";
+import { loadConfig } from "../../src/client/config/kubeconfig.js";
 import { freshNamespace, sharedSandbox, uniqueName } from "../support/sandbox.js";
 
 let client;

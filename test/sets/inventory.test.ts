@@ -3,8 +3,8 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { defaultOwner } from "../../src/apply/owner.js";
 import { idOf } from "../../src/objects/identity.js";
-import { requireFit } from "../../src/sets/inventory-secret.js";
-import { pack, unpack } from "../../src/sets/inventory.js";
+import { requireFit } from "../../src/sets/inventory/inventory-secret.js";
+import { pack, unpack } from "../../src/sets/inventory/inventory.js";
 import { deletionLimit } from "../../src/sets/prune/deletion-limit.js";
 import { applySetIdOf, identifySet } from "../../src/sets/set-identity.js";
 

@@ -1,11 +1,12 @@
 import { KeelsonError } from "../../objects/errors.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { observeAll } from "../observe.js";
-import type { Placed } from "../order.js";
+import { someOf } from "../../objects/phrases.js";
+import type { Placed } from "../input/order.js";
+import { observeAll } from "../live/live-state.js";
 import type { Labels } from "../owner.js";
-import { someOf, unlessOutage } from "../problems.js";
-import type { Guard, GuardContext } from "../removal.js";
+import { unlessOutage } from "../problems.js";
+import type { Guard, GuardContext } from "./delete-steps.js";
 import type { OwnerGraph } from "./owner-graph.js";
 
 /** The objects that the garbage collector must not take along. */

@@ -1,7 +1,7 @@
 import type { OwnerReference } from "kubernetes-types/meta/v1.js";
 import { groupKindOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { lookAt } from "../observe.js";
+import { lookAt } from "../live/live-state.js";
 import type { Run } from "../run.js";
 
 /**

@@ -1,6 +1,5 @@
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
-import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
 import {
   claimKind,
   isClaim,
@@ -10,7 +9,8 @@ import {
   isWorkload,
   kindIn,
   secretKind,
-} from "../kinds.js";
+} from "../../objects/kinds.js";
+import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
 
 /** An object that another names in its spec. */
 export interface Reference {

@@ -6,13 +6,13 @@ import { generatorOf } from "../../objects/generated-name.js";
 import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, idOf, refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { stringifyJson } from "../../objects/json.js";
+import { isJob, isPod, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { isJob, isPod, kindIn } from "../kinds.js";
-import { lookAt, whereServed } from "../observe.js";
-import type { Placed } from "../order.js";
-import { plainCopy } from "../plain-data.js";
+import type { Placed } from "../input/order.js";
+import { plainCopy } from "../input/plain-data.js";
+import { lookAt, whereServed } from "../live/live-state.js";
 import { unlessOutage } from "../problems.js";
-import type { Fate, Guard, GuardContext } from "../removal.js";
+import type { Fate, Guard, GuardContext } from "./delete-steps.js";
 import { canBeReferredTo, canRefer, requirementsOf } from "./references.js";
 
 /** What the guard knows of the run besides the cluster. */

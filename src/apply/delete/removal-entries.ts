@@ -1,11 +1,11 @@
 import type { PlanEntry } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { forDisplay } from "../differences.js";
-import { lookAt } from "../observe.js";
-import type { Placed } from "../order.js";
+import type { Placed } from "../input/order.js";
+import { lookAt } from "../live/live-state.js";
+import { forDisplay } from "../plan/differences.js";
 import { asRefusal, entryOf } from "../problems.js";
-import type { Departure } from "../removal.js";
 import type { Run } from "../run.js";
+import type { Departure } from "./delete-steps.js";
 import { entriesTakenAlong } from "./taken-along.js";
 
 /** The entries of a plan, with what each deletion would take away. */

@@ -1,14 +1,15 @@
 import { podTrouble } from "../../health/pod-trouble.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { refOf, type ObjectRef } from "../../objects/identity.js";
+import { isJob, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { isJob, kindIn } from "../kinds.js";
-import { lookAt, selectorOf } from "../observe.js";
-import type { Placed } from "../order.js";
+import { someOf } from "../../objects/phrases.js";
+import type { Placed } from "../input/order.js";
+import { lookAt, selectorOf } from "../live/live-state.js";
 import type { Labels } from "../owner.js";
-import { someOf, unlessOutage } from "../problems.js";
-import type { Guard } from "../removal.js";
+import { unlessOutage } from "../problems.js";
 import type { Run } from "../run.js";
+import type { Guard } from "./delete-steps.js";
 
 const isCronJob = kindIn("CronJob.batch");
 

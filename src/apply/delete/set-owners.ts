@@ -1,6 +1,6 @@
 import { fieldAt } from "../../objects/field-path.js";
+import { isCustom, isFleet } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { isCustom, isFleet } from "../kinds.js";
 
 /** By its metadata, whether this may be a Manifest, a Fleet or the resource of another Reconciler. */
 export function mayOwnSets(live: KubeObject): boolean {

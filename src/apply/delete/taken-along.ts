@@ -1,8 +1,8 @@
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
-import { observeAll } from "../observe.js";
-import type { Placed } from "../order.js";
+import type { Placed } from "../input/order.js";
+import { observeAll } from "../live/live-state.js";
 import { entryOf } from "../problems.js";
 import type { Run } from "../run.js";
 

@@ -1,7 +1,8 @@
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import type { AddedField } from "../../objects/change-set.js";
+import { isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Declared } from "../declare.js";
+import type { Declared } from "../input/desired.js";
 import {
   describeLeaf,
   fieldSetOf,
@@ -11,10 +12,9 @@ import {
   subsetAt,
   type FieldKeys,
   type FieldSet,
-} from "../field-sets.js";
-import { isSecret } from "../kinds.js";
-import { entriesOf } from "../managers.js";
+} from "./field-sets.js";
 import { isByController, isByHand } from "./manager-names.js";
+import { entriesOf } from "./managers.js";
 import { undeclaredIn } from "./undeclared.js";
 
 const bookkeepingKeys =

@@ -3,7 +3,7 @@
 import { crc32 } from "node:zlib";
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Declared } from "../declare.js";
+import type { Declared } from "../input/desired.js";
 import {
   fieldSetOf,
   leafPathsOf,
@@ -13,11 +13,11 @@ import {
   subsetAt,
   type FieldKeys,
   type FieldSet,
-} from "../field-sets.js";
-import { claim, disownKeys } from "../handover.js";
-import { appliedBy, entriesOf } from "../managers.js";
+} from "./field-sets.js";
 import { replicasPath } from "./left-to-others.js";
 import { isByHand } from "./manager-names.js";
+import { appliedBy, entriesOf } from "./managers.js";
+import { claim, disownKeys } from "./transfers.js";
 import { undeclaredIn } from "./undeclared.js";
 
 function checksumOf(leaf: FieldKeys): string {

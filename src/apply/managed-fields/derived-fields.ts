@@ -1,10 +1,10 @@
 import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import { groupKindOf } from "../../objects/identity.js";
+import { isPod, kindIn } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
-import { fieldSetAt } from "../field-sets.js";
-import { claim, disown } from "../handover.js";
-import { isPod, kindIn } from "../kinds.js";
-import { othersBeneath, owns } from "../managers.js";
+import { fieldSetAt } from "./field-sets.js";
+import { othersBeneath, owns } from "./managers.js";
+import { claim, disown } from "./transfers.js";
 
 /** Finds the fields that the server filled in from another, and that `declared` makes wrong. */
 type Rule = (live: KubeObject, declared: KubeObject, us: string) => FieldPath[];

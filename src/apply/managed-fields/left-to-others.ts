@@ -1,10 +1,10 @@
 import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import { idOf, refOf, subjectOf } from "../../objects/identity.js";
+import { isSecret, kindIn } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
-import { isSecret, kindIn } from "../kinds.js";
-import { entriesOf, owns } from "../managers.js";
 import { unlessOutage } from "../problems.js";
 import type { Run } from "../run.js";
+import { entriesOf, owns } from "./managers.js";
 
 /** A declared field whose live value stays, since another manager has the better one. */
 export interface LeftField {

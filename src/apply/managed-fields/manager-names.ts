@@ -1,6 +1,6 @@
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { entriesOf } from "../managers.js";
+import { entriesOf } from "./managers.js";
 
 // Only its name tells what a field manager is. One that matches neither list loses no field, as it
 // may be a controller, and has its additions shown, as it may be a person.

@@ -1,13 +1,13 @@
 import type { FieldPath } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Declared } from "../declare.js";
-import type { FieldKeys } from "../field-sets.js";
-import { disown, fromFormerName, fromInstallers } from "../handover.js";
-import { leavingAlone, owns, takeovers, type Takeover } from "../managers.js";
+import type { Declared } from "../input/desired.js";
 import { fromOverwrites, overwrittenFields, type Overwritten } from "./applied-fields.js";
 import { ofDerivedFields } from "./derived-fields.js";
+import type { FieldKeys } from "./field-sets.js";
+import { leavingAlone, owns, takeovers, type Takeover } from "./managers.js";
 import { fromHandEdits, removedFields } from "./removed-fields.js";
 import { fromUndo } from "./rollout-undo.js";
+import { disown, fromFormerName, fromInstallers } from "./transfers.js";
 
 interface Circumstances {
   adopting: boolean;

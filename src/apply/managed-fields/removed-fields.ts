@@ -1,9 +1,9 @@
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { fieldSetOf, isLeaf, subsetAt, type FieldKeys } from "../field-sets.js";
-import { disownKeys } from "../handover.js";
-import { appliedBy, entriesOf } from "../managers.js";
+import { fieldSetOf, isLeaf, subsetAt, type FieldKeys } from "./field-sets.js";
 import { isByHand } from "./manager-names.js";
+import { appliedBy, entriesOf } from "./managers.js";
+import { disownKeys } from "./transfers.js";
 import { undeclaredIn } from "./undeclared.js";
 
 /** The fields that we own, and that an apply of `payload` gives up. */

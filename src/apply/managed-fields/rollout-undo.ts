@@ -1,6 +1,8 @@
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
+import { kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Declared } from "../declare.js";
+import type { Declared } from "../input/desired.js";
+import { isBookkeeping } from "./additions.js";
 import {
   fieldSetOf,
   leafPathsOf,
@@ -9,12 +11,10 @@ import {
   startsWith,
   subsetAt,
   type FieldKeys,
-} from "../field-sets.js";
-import { claim, disownKeys } from "../handover.js";
-import { kindIn } from "../kinds.js";
-import { appliedBy, entriesOf } from "../managers.js";
-import { isBookkeeping } from "./additions.js";
+} from "./field-sets.js";
 import { isByHand } from "./manager-names.js";
+import { appliedBy, entriesOf } from "./managers.js";
+import { claim, disownKeys } from "./transfers.js";
 import { undeclaredIn } from "./undeclared.js";
 
 const hasRevisions = kindIn("Deployment.apps", "StatefulSet.apps", "DaemonSet.apps");

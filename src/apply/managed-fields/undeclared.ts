@@ -1,5 +1,5 @@
 import { isFields } from "../../objects/kube-object.js";
-import { itemMatches, type FieldKeys, type FieldSet } from "../field-sets.js";
+import { itemMatches, type FieldKeys, type FieldSet } from "./field-sets.js";
 
 /** Maps whose entries come and go one by one, unlike the fields of a probe or of a volume's source. */
 const collections = new Set(

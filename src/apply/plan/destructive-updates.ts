@@ -1,8 +1,8 @@
 import { fieldAt } from "../../objects/field-path.js";
 import { refOf, type ObjectRef } from "../../objects/identity.js";
+import { claimKind, isStatefulSet, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { claimPrefixesOf, ordinalOf } from "../delete/references.js";
-import { claimKind, isStatefulSet, kindIn } from "../kinds.js";
 import { unlessOutage } from "../problems.js";
 import type { Run } from "../run.js";
 

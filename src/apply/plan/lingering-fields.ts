@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt, pointerOf } from "../../objects/field-path.js";
+import { isService } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import {
   describeFields,
@@ -11,16 +12,15 @@ import {
   locate,
   subsetAt,
   type FieldKeys,
-} from "../field-sets.js";
-import { isService } from "../kinds.js";
+} from "../managed-fields/field-sets.js";
 import { isByHand } from "../managed-fields/manager-names.js";
+import { appliedBy, entriesOf, owns } from "../managed-fields/managers.js";
 import type { Migration } from "../managed-fields/migration.js";
 import { coOwnersOf } from "../managed-fields/removed-fields.js";
-import { appliedBy, entriesOf, owns } from "../managers.js";
 import { unlessOutage } from "../problems.js";
-import { withoutOwnPorts } from "../recreation.js";
 import { withMetadata } from "../requests.js";
 import type { Run } from "../run.js";
+import { withoutOwnPorts } from "./recreation.js";
 
 interface DryRun extends Migration {
   live: KubeObject;

@@ -1,10 +1,10 @@
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Declared } from "../declare.js";
 import { dependentsByOwner } from "../delete/dependents.js";
 import { OwnerGraph } from "../delete/owner-graph.js";
 import { requiredBy, type Reference } from "../delete/references.js";
 import { workloadsIn } from "../delete/referrers.js";
+import type { Declared } from "../input/desired.js";
 import type { Labels } from "../owner.js";
 import type { Run } from "../run.js";
 

@@ -1,10 +1,10 @@
 import { fieldAt, pointerOf } from "../../objects/field-path.js";
 import { subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { isSecret, kindIn } from "../../objects/kinds.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
-import { isSecret, kindIn } from "../kinds.js";
 import type { Overwritten } from "../managed-fields/applied-fields.js";
 import { isByHand } from "../managed-fields/manager-names.js";
-import { owns } from "../managers.js";
+import { owns } from "../managed-fields/managers.js";
 import type { Relations } from "./relations.js";
 
 const holdsValues = kindIn("Secret", "ConfigMap");

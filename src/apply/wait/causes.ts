@@ -1,16 +1,16 @@
 // Why an object is not healthy, where its own status does not say: its Pods, Events and logs do.
-import type { SelectOptions } from "../../client/request-options.js";
-import { printable } from "../../client/server-text.js";
+import { within } from "../../async/timers.js";
+import type { SelectOptions } from "../../client/rest/request-options.js";
 import { textAt } from "../../health/conditions.js";
 import { hasUnusableImage, whyNotReady } from "../../health/pod-trouble.js";
+import { printable } from "../../masking/text-masking.js";
 import type { HealthEntry } from "../../objects/change-set.js";
-import { within } from "../../objects/duration.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupBy } from "../../objects/grouping.js";
 import type { Health } from "../../objects/health.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
+import { isCustom, isFleet, isManifest, isPod, isStatefulSet } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { isCustom, isFleet, isManifest, isPod, isStatefulSet } from "../kinds.js";
 import type { Run } from "../run.js";
 import { ContainerLogs } from "./container-logs.js";
 import { ListCache, type ListedKind } from "./list-cache.js";

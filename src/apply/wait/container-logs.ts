@@ -1,9 +1,9 @@
 // The end of the log of the container that holds a Pod up, with Secrets masked.
+import { within } from "../../async/timers.js";
 import type { KubeClient } from "../../client/kube-client.js";
-import { printable } from "../../client/server-text.js";
 import { numberAt, textAt } from "../../health/conditions.js";
 import { troubledContainerOf } from "../../health/pod-trouble.js";
-import { within } from "../../objects/duration.js";
+import { printable } from "../../masking/text-masking.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { refOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";

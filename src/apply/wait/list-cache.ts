@@ -1,6 +1,6 @@
 // Lists that a wait reads again and again. Watches keep them current, so reading costs no request.
 import type { KubeClient } from "../../client/kube-client.js";
-import type { SelectOptions } from "../../client/request-options.js";
+import type { SelectOptions } from "../../client/rest/request-options.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 
 export type ListedKind = "Pod" | "Event";

@@ -1,13 +1,13 @@
+import { within } from "../../async/timers.js";
 import { textAt, trueCondition } from "../../health/conditions.js";
-import { within } from "../../objects/duration.js";
 import { KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import type { Health } from "../../objects/health.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
+import { isFleet } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { registryAccess, type OciSource } from "../../sources/registry-access.js";
-import { isFleet } from "../kinds.js";
-import { selectorOf } from "../observe.js";
+import { selectorOf } from "../live/live-state.js";
 import type { Run } from "../run.js";
 
 const registryTimeout = 3000;

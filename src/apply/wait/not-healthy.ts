@@ -1,7 +1,8 @@
 // The error of a wait that did not reach its goal.
 import type { HealthEntry } from "../../objects/change-set.js";
 import { refOf } from "../../objects/identity.js";
-import { count, problemsError } from "../problems.js";
+import { count } from "../../objects/phrases.js";
+import { problemsError } from "../problems.js";
 import type { Run } from "../run.js";
 
 /** Throws `NotHealthy`, naming each object that has not reached the goal, the worst on the first line. */

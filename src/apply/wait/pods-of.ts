@@ -4,8 +4,8 @@ import { entriesAt, textAt, timeAt, trueCondition } from "../../health/condition
 import { runsPods } from "../../health/custom/workloads.js";
 import { imagesIn, podTrouble, whyNotReady } from "../../health/pod-trouble.js";
 import { fieldAt } from "../../objects/field-path.js";
+import { isCustom, isWorkload } from "../../objects/kinds.js";
 import { isFields, type KubeObject } from "../../objects/kube-object.js";
-import { isCustom, isWorkload } from "../kinds.js";
 
 /** What a label's key or value may hold. A custom resource's selector has not been validated. */
 const labelText = /^[\w./-]*$/;

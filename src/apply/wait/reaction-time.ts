@@ -5,7 +5,7 @@ import { allConditionsOf } from "../../health/custom/condition-signs.js";
 import { observedGenerationOf } from "../../health/lifecycle.js";
 import { fieldAt } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { appliedBy } from "../managers.js";
+import { appliedBy } from "../managed-fields/managers.js";
 
 export const reactionTime = 3000;
 

@@ -1,14 +1,14 @@
 // Events, conditions and logs can quote a Secret. These read the values that must be masked in them.
-import { textsOf } from "../../objects/embedded-secrets.js";
+import { textsOf } from "../../masking/embedded-secrets.js";
+import { partsMaskerOf } from "../../masking/log-masking.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
+import { isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { referencesOf } from "../delete/references.js";
-import { isSecret } from "../kinds.js";
-import { lookAt } from "../observe.js";
+import { lookAt } from "../live/live-state.js";
 import { asRefusal } from "../problems.js";
 import type { Run } from "../run.js";
-import { partsMaskerOf } from "./secret-parts.js";
 
 export type Mask = (text: string) => string;
 

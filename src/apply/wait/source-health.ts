@@ -5,10 +5,10 @@ import { KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import type { Health } from "../../objects/health.js";
 import { subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { isFleet, isManifest } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { observedSourceOf, sourceRefOf } from "../../sources/observed-source.js";
-import { isFleet, isManifest } from "../kinds.js";
-import { lookAt } from "../observe.js";
+import { lookAt } from "../live/live-state.js";
 import type { Run } from "../run.js";
 import { MovedTags } from "./moved-tags.js";
 

@@ -3,12 +3,12 @@
 import { numberAt } from "../../health/conditions.js";
 import type { FieldPath } from "../../objects/field-path.js";
 import { groupKindOf, idOf, refOf, subjectOf } from "../../objects/identity.js";
+import { isDaemonSet, isStatefulSet } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { fieldSetOf, leafPathsOf, nestedIn, subsetAt } from "../field-sets.js";
-import { isDaemonSet, isStatefulSet } from "../kinds.js";
+import { fieldSetOf, leafPathsOf, nestedIn, subsetAt } from "../managed-fields/field-sets.js";
 import { replicasPath, scaleTargetOf } from "../managed-fields/left-to-others.js";
 import { isByHand } from "../managed-fields/manager-names.js";
-import { appliedBy, entriesOf, owns } from "../managers.js";
+import { appliedBy, entriesOf, owns } from "../managed-fields/managers.js";
 
 const partitionPath = ["spec", "updateStrategy", "rollingUpdate", "partition"];
 

@@ -5,12 +5,12 @@ import { numberAt } from "../../health/conditions.js";
 import { externalAddressOf, isLoadBalancer } from "../../health/inactive.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, type ObjectRef } from "../../objects/identity.js";
+import { isCustom, isDaemonSet, isWorkload, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { isCustom, isDaemonSet, isWorkload, kindIn } from "../kinds.js";
-import { lookAt } from "../observe.js";
+import { lookAt } from "../live/live-state.js";
+import { writes, type Step } from "../plan/apply-step.js";
 import { unlessOutage } from "../problems.js";
 import type { Run } from "../run.js";
-import { writes, type Step } from "../step.js";
 
 const isIngress = kindIn("Ingress.networking.k8s.io");
 const canHaveAddress = kindIn("Service", "Ingress.networking.k8s.io");

@@ -1,13 +1,13 @@
 // The loop of every wait: it follows objects and judges each state, until the outcome is clear.
+import { onInterruption } from "../../async/interruption.js";
+import { sleep } from "../../async/timers.js";
 import type { HealthEntry } from "../../objects/change-set.js";
-import { sleep } from "../../objects/duration.js";
 import { KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import type { Health } from "../../objects/health.js";
 import { idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
-import { onInterruption } from "../../objects/interruption.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { follow, type Following } from "../follow.js";
-import type { Sighting } from "../observe.js";
+import type { Sighting } from "../live/live-state.js";
+import { follow, type Following } from "../live/watch-objects.js";
 import type { Run } from "../run.js";
 
 /** How often the objects that are behind are judged again. Some verdicts change by the clock alone. */

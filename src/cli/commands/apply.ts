@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { defaultWaves } from "../../fleet/waves.js";
-import { addClusterFlags, addSetArgument, type ClusterFlags } from "../cluster-flags.js";
 import { examples, type Invocation } from "../command.js";
-import { totalsLines, totalsOf } from "../entry-lines.js";
-import { addFleetFlags, addRolloutFlags, isFleet, type FleetFlags } from "../fleet-flags.js";
-import { addInputFlags, inputOf, policyOf, type InputFlags } from "../input-flags.js";
-import type { Outcome } from "../outcome.js";
+import { addClusterFlags, addSetArgument, type ClusterFlags } from "../flags/cluster-flags.js";
+import { addFleetFlags, addRolloutFlags, isFleet, type FleetFlags } from "../flags/fleet-flags.js";
+import { addInputFlags, inputOf, policyOf, type InputFlags } from "../flags/input-flags.js";
+import { totalsLines, totalsOf } from "../output/entry-lines.js";
+import type { Outcome } from "../output/outcome.js";
 import { printing, setInputOf, withSet } from "../set-run.js";
 
 export function define(command: Command): void {

@@ -5,8 +5,8 @@ import { onlyShard, type Shard } from "../../controller/shards.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { decodeText } from "../../objects/text.js";
 import { examples, type Invocation } from "../command.js";
-import { dnsLabel, notEmpty, repeated, wholeNumber } from "../flag-values.js";
-import type { Outcome } from "../outcome.js";
+import { dnsLabel, notEmpty, repeated, wholeNumber } from "../flags/flag-values.js";
+import type { Outcome } from "../output/outcome.js";
 
 type Address = ListenerSettings["address"];
 

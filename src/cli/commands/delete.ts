@@ -3,17 +3,17 @@ import type { ChangeSet, RunEvent } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import type { DeleteOptions } from "../../sets/options.js";
+import { examples, type Invocation } from "../command.js";
+import { canAsk, confirm } from "../confirm.js";
 import {
   addClusterFlags,
   addSetArgument,
   addTimeoutFlag,
   type ClusterFlags,
-} from "../cluster-flags.js";
-import { examples, type Invocation } from "../command.js";
-import { canAsk, confirm } from "../confirm.js";
-import { entryLine, totalsLines } from "../entry-lines.js";
-import type { Outcome } from "../outcome.js";
-import { printWarning } from "../run-printer.js";
+} from "../flags/cluster-flags.js";
+import { entryLine, totalsLines } from "../output/entry-lines.js";
+import type { Outcome } from "../output/outcome.js";
+import { printWarning } from "../output/run-printer.js";
 import { printing, withSet } from "../set-run.js";
 
 interface DeleteFlags extends ClusterFlags {

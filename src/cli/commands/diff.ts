@@ -1,15 +1,15 @@
 import type { Command } from "commander";
-import { count } from "../../apply/problems.js";
 import { groupPlans } from "../../fleet/plan-groups.js";
 import { isDifference, type Plan } from "../../objects/change-set.js";
-import { addClusterFlags, addSetArgument, type ClusterFlags } from "../cluster-flags.js";
+import { count } from "../../objects/phrases.js";
 import { examples, type Invocation } from "../command.js";
-import { totalsOf } from "../entry-lines.js";
-import { addFleetFlags, isFleet, type FleetFlags } from "../fleet-flags.js";
-import { addInputFlags, inputOf, policyOf, type InputFlags } from "../input-flags.js";
-import type { Line } from "../line.js";
-import type { ExitStatus, Outcome } from "../outcome.js";
-import { planLines } from "../plan-lines.js";
+import { addClusterFlags, addSetArgument, type ClusterFlags } from "../flags/cluster-flags.js";
+import { addFleetFlags, isFleet, type FleetFlags } from "../flags/fleet-flags.js";
+import { addInputFlags, inputOf, policyOf, type InputFlags } from "../flags/input-flags.js";
+import { totalsOf } from "../output/entry-lines.js";
+import type { Line } from "../output/line.js";
+import type { ExitStatus, Outcome } from "../output/outcome.js";
+import { planLines } from "../output/plan-lines.js";
 import { printing, setInputOf, withSet } from "../set-run.js";
 
 export function define(command: Command): void {

@@ -8,12 +8,12 @@ import {
 import { install } from "../../controller/install/install.js";
 import { toYaml } from "../../manifests/write.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { addClusterFlags, addTimeoutFlag, type ClusterFlags } from "../cluster-flags.js";
 import { examples, type Invocation } from "../command.js";
-import { totalsLines } from "../entry-lines.js";
-import { wholeNumber } from "../flag-values.js";
-import { linesOf } from "../line.js";
-import type { Outcome } from "../outcome.js";
+import { addClusterFlags, addTimeoutFlag, type ClusterFlags } from "../flags/cluster-flags.js";
+import { wholeNumber } from "../flags/flag-values.js";
+import { totalsLines } from "../output/entry-lines.js";
+import { linesOf } from "../output/line.js";
+import type { Outcome } from "../output/outcome.js";
 import { printing, withSet } from "../set-run.js";
 
 interface InstallFlags extends ClusterFlags, InstallOptions {

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { connect } from "../../cluster/connect.js";
-import { addClusterFlags, connectOptionsOf, type ClusterFlags } from "../cluster-flags.js";
 import { examples, type Invocation } from "../command.js";
-import { table, type Line } from "../line.js";
-import type { Outcome } from "../outcome.js";
-import { printWarning } from "../run-printer.js";
+import { addClusterFlags, connectOptionsOf, type ClusterFlags } from "../flags/cluster-flags.js";
+import { table, type Line } from "../output/line.js";
+import type { Outcome } from "../output/outcome.js";
+import { printWarning } from "../output/run-printer.js";
 
 export function define(command: Command): void {
   command.option("-A, --all-namespaces", "List the sets of every namespace");

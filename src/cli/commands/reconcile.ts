@@ -4,17 +4,17 @@ import {
   requestReconcile,
   type ReconcileOutcome,
   type ReconcileTarget,
-} from "../../controller/manifest/reconcile-request.js";
+} from "../../controller/manifest/reconcile-at.js";
+import { examples, type Invocation } from "../command.js";
 import {
   addClusterFlags,
   addTimeoutFlag,
   connectOptionsOf,
   type ClusterFlags,
-} from "../cluster-flags.js";
-import { examples, type Invocation } from "../command.js";
-import { nameOf } from "../entry-lines.js";
-import type { Outcome } from "../outcome.js";
-import { printWarning, runPrinter } from "../run-printer.js";
+} from "../flags/cluster-flags.js";
+import { nameOf } from "../output/entry-lines.js";
+import type { Outcome } from "../output/outcome.js";
+import { printWarning, runPrinter } from "../output/run-printer.js";
 
 type Named = Omit<ReconcileTarget, "namespace">;
 

@@ -2,9 +2,9 @@ import { once } from "node:events";
 import type { Command } from "commander";
 import { startSandbox } from "../../sandbox/index.js";
 import { examples, type Invocation } from "../command.js";
-import { notEmpty } from "../flag-values.js";
-import { linesOf } from "../line.js";
-import type { Outcome } from "../outcome.js";
+import { notEmpty } from "../flags/flag-values.js";
+import { linesOf } from "../output/line.js";
+import type { Outcome } from "../output/outcome.js";
 
 export function define(command: Command): void {
   command

@@ -1,17 +1,17 @@
 import type { Command } from "commander";
-import type { SetStatus } from "../../sets/set-status.js";
+import type { SetStatus } from "../../sets/status/set-status.js";
+import { examples, type Invocation } from "../command.js";
 import {
   addClusterFlags,
   addHealthChecksFlag,
   addSetArgument,
   addTimeoutFlag,
   type ClusterFlags,
-} from "../cluster-flags.js";
-import { examples, type Invocation } from "../command.js";
-import { healthLines, healthTotalsOf } from "../entry-lines.js";
-import { addFleetFlags, isFleet, type FleetFlags } from "../fleet-flags.js";
-import type { Line } from "../line.js";
-import type { ExitStatus, Outcome } from "../outcome.js";
+} from "../flags/cluster-flags.js";
+import { addFleetFlags, isFleet, type FleetFlags } from "../flags/fleet-flags.js";
+import { healthLines, healthTotalsOf } from "../output/entry-lines.js";
+import type { Line } from "../output/line.js";
+import type { ExitStatus, Outcome } from "../output/outcome.js";
 import { printing, withSet } from "../set-run.js";
 
 export function define(command: Command): void {

@@ -2,11 +2,11 @@ import type { Command } from "commander";
 import { defaultNamespace, installationName } from "../../controller/install/install-objects.js";
 import { planUninstall, uninstall } from "../../controller/install/uninstall.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { addClusterFlags, addTimeoutFlag, type ClusterFlags } from "../cluster-flags.js";
 import { examples, type Invocation } from "../command.js";
 import { canAsk, confirm } from "../confirm.js";
-import { entryLine, totalsLines } from "../entry-lines.js";
-import type { Outcome } from "../outcome.js";
+import { addClusterFlags, addTimeoutFlag, type ClusterFlags } from "../flags/cluster-flags.js";
+import { entryLine, totalsLines } from "../output/entry-lines.js";
+import type { Outcome } from "../output/outcome.js";
 import { printing, withSet } from "../set-run.js";
 
 interface UninstallFlags extends ClusterFlags {

@@ -3,7 +3,7 @@ import { fieldAt, leavesOf } from "../../objects/field-path.js";
 import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { parseJson, stringifyJson } from "../../objects/json.js";
 import { isFields, type KubeObject } from "../../objects/kube-object.js";
-import type { Call, ResourceEndpoint } from "../resource-endpoint.js";
+import type { Call, ResourceEndpoint } from "./resource-endpoint.js";
 
 /**
  * Sends a write, and rejects if the server would ignore the status in it, as it does wherever that

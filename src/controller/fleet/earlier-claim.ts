@@ -1,9 +1,9 @@
+import { within } from "../../async/timers.js";
 import type { ClusterPool } from "../../cluster/cluster-pool.js";
-import { within } from "../../objects/duration.js";
 import { throwIfAborted } from "../../objects/errors.js";
 import { impersonationOf } from "../manifest/acting-account.js";
 import { manifestKind, targetNamespaceOf, type Manifest } from "../manifest/manifest-schema.js";
-import { claimantOf } from "../reconciler/claim.js";
+import { claimantOf } from "../reconciler/managed-by.js";
 import type { Fleet } from "./fleet-schema.js";
 import { manifestNameOf, specFor } from "./members.js";
 import type { SelectedCluster } from "./selection.js";

@@ -1,11 +1,6 @@
 import { trueCondition } from "../../health/conditions.js";
 import type { Condition } from "../../objects/kube-object.js";
-import {
-  conditionsFor,
-  reconcileAtAnnotation,
-  timestamp,
-  type Verdict,
-} from "../reconciler/status.js";
+import { conditionsFor, reconcileAtAnnotation, timestamp, type Verdict } from "../status/status.js";
 import type { Fleet, FleetStatus } from "./fleet-schema.js";
 
 const rolledOutType = "RolledOut";

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import { onInterruption } from "../../async/interruption.js";
 import type { ClusterPool } from "../../cluster/cluster-pool.js";
 import { hasCode, messageOf } from "../../objects/errors.js";
-import { onInterruption } from "../../objects/interruption.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
 import { Controller } from "../../runtime/controller.js";
 import { withFinalizer } from "../../runtime/finalizer.js";
@@ -11,7 +11,7 @@ import type { Requeue } from "../../runtime/work-queue.js";
 import type { Hub } from "../hub.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
 import { rememberedCluster } from "../reconciler/cluster-identity.js";
-import { reconcileAtAnnotation } from "../reconciler/status.js";
+import { reconcileAtAnnotation } from "../status/status.js";
 import { CheckpointStore } from "./checkpoint.js";
 import { allowAnnotation } from "./departures.js";
 import { finalizeFleet } from "./fleet-deletion.js";

@@ -3,20 +3,20 @@ import { hasCode, messageOf, throwIfAborted } from "../../objects/errors.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Requeue } from "../../runtime/work-queue.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
-import type { Verdict } from "../reconciler/status.js";
 import { holdForStaleOwner } from "../reconciler/unintended-deletion.js";
+import type { Verdict } from "../status/status.js";
 import { adoptManifests, settleOwnerReferences } from "./adoption.js";
 import { nextCheckpoint, revisionsHeldBy, type Checkpoint } from "./checkpoint.js";
 import { handledFields, isReconcileRequested, verdictFields } from "./fleet-conditions.js";
 import type { Fleet } from "./fleet-schema.js";
 import type { FleetScope } from "./fleet-scope.js";
+import { planMembers, surveyFleet, type MemberPlan, type Survey } from "./fleet-snapshot.js";
 import { countsOf, progressFields, progressOf, verdictOn, withDepartures } from "./fleet-status.js";
 import { isRace, requestsAtOnce, runAll } from "./fleet-writes.js";
 import { restrainManifests, suspended } from "./restraints.js";
 import { resumeRollout, type FleetStores } from "./resume.js";
 import type { Revisions } from "./revisions.js";
 import { clusterLabel } from "./selection.js";
-import { planMembers, surveyFleet, type MemberPlan, type Survey } from "./survey.js";
 import { deleteUnusedRevisions } from "./unused-revisions.js";
 
 /** The revisions in use, and the one that each cluster was last given. */

@@ -2,7 +2,7 @@ import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
 import { keyOf } from "../../runtime/key.js";
 import type { Hub } from "../hub.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
-import type { Verdict } from "../reconciler/status.js";
+import type { Verdict } from "../status/status.js";
 import { handledFields, verdictFields } from "./fleet-conditions.js";
 import type { Fleet } from "./fleet-schema.js";
 import { FleetWrites } from "./fleet-writes.js";

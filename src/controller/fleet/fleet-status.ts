@@ -3,10 +3,10 @@ import { conditionOf } from "../../health/conditions.js";
 import type { Departures } from "./departures.js";
 import { wasRolledOut, type FleetVerdict } from "./fleet-conditions.js";
 import type { Fleet, FleetStatus } from "./fleet-schema.js";
+import type { Member, MemberPlan, Survey } from "./fleet-snapshot.js";
 import { clusterOf, hasDrifted, isHeld } from "./members.js";
 import type { Revisions } from "./revisions.js";
 import type { Progress } from "./rollout-decision.js";
-import type { Member, MemberPlan, Survey } from "./survey.js";
 
 const mostNamed = 5;
 const longestQuote = 500;

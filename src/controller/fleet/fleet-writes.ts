@@ -9,9 +9,10 @@ import { keyOf } from "../../runtime/key.js";
 import type { Hub } from "../hub.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
 import { clusterUidAnnotation } from "../reconciler/cluster-identity.js";
-import { reconcileAtAnnotation } from "../reconciler/status.js";
+import { reconcileAtAnnotation } from "../status/status.js";
 import { checkpointAnnotation, checkpointNameOf, type Checkpoint } from "./checkpoint.js";
 import { fleetKind, type Fleet, type FleetStatus } from "./fleet-schema.js";
+import type { ManifestWrite } from "./fleet-snapshot.js";
 import {
   afterRestore,
   isWanted,
@@ -21,7 +22,6 @@ import {
   type DeletionPolicy,
 } from "./members.js";
 import { fleetUidAnnotation, namesFleet, referenceTo } from "./ownership.js";
-import type { ManifestWrite } from "./survey.js";
 
 export const requestsAtOnce = 16;
 

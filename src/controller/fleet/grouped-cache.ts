@@ -1,4 +1,4 @@
-import { onInterruption } from "../../objects/interruption.js";
+import { onInterruption } from "../../async/interruption.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Informer, ObjectChange } from "../../runtime/informer.js";
 import { keyOf } from "../../runtime/key.js";

@@ -3,7 +3,7 @@ import { conditionOf, trueCondition } from "../../health/conditions.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Manifest, ManifestSpec, ManifestTemplate } from "../manifest/manifest-schema.js";
 import { digestOfJson } from "../reconciler/digest.js";
-import { reconcileAtAnnotation } from "../reconciler/status.js";
+import { reconcileAtAnnotation } from "../status/status.js";
 import type { Fleet } from "./fleet-schema.js";
 import { fleetLabel, referenceTo, revisionLabel } from "./ownership.js";
 import type { Standing } from "./rollout-decision.js";

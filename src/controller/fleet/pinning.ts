@@ -1,4 +1,4 @@
-import { within } from "../../objects/duration.js";
+import { within } from "../../async/timers.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { withDigest } from "../../oci/reference.js";
 import { registryAccess } from "../../sources/registry-access.js";

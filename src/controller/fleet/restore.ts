@@ -3,7 +3,7 @@ import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Hub } from "../hub.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
 import { digestOfJson } from "../reconciler/digest.js";
-import type { Verdict } from "../reconciler/status.js";
+import type { Verdict } from "../status/status.js";
 import {
   checkpointAnnotation,
   isCheckpoint,

@@ -1,6 +1,6 @@
 import { conditionOf } from "../../health/conditions.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
-import type { Verdict } from "../reconciler/status.js";
+import type { Verdict } from "../status/status.js";
 import type { FleetScope } from "./fleet-scope.js";
 import { runAll } from "./fleet-writes.js";
 import { belongsTo } from "./ownership.js";

@@ -11,8 +11,8 @@ import {
   type Source,
 } from "../manifest/manifest-schema.js";
 import { digestOfJson } from "../reconciler/digest.js";
-import { reconcileAtAnnotation, type Verdict } from "../reconciler/status.js";
-import { verdictOfError } from "../reconciler/verdicts.js";
+import { reconcileAtAnnotation, type Verdict } from "../status/status.js";
+import { verdictOfError } from "../status/summaries.js";
 import { revisionsIn, type Checkpoint } from "./checkpoint.js";
 import type { Fleet } from "./fleet-schema.js";
 import { isStored, storedMetadata } from "./ownership.js";

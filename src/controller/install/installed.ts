@@ -1,6 +1,11 @@
 import type { Deployment } from "kubernetes-types/apps/v1.js";
-import { fieldSetOf, itemMatches, unionOf, type FieldSet } from "../../apply/field-sets.js";
-import { appliedBy, entriesOf } from "../../apply/managers.js";
+import {
+  fieldSetOf,
+  itemMatches,
+  unionOf,
+  type FieldSet,
+} from "../../apply/managed-fields/field-sets.js";
+import { appliedBy, entriesOf } from "../../apply/managed-fields/managers.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { hasCode } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";

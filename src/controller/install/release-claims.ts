@@ -1,7 +1,7 @@
 import type { Run } from "../../apply/run.js";
+import { within } from "../../async/timers.js";
 import { ClusterPool } from "../../cluster/cluster-pool.js";
 import type { Cluster } from "../../cluster/cluster.js";
-import { within } from "../../objects/duration.js";
 import { hasCode, messageOf, throwIfAborted } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
@@ -13,8 +13,8 @@ import {
   targetNamespaceOf,
   type Manifest,
 } from "../manifest/manifest-schema.js";
-import { claimantOf, recordOf } from "../reconciler/claim.js";
 import { rememberedCluster } from "../reconciler/cluster-identity.js";
+import { claimantOf, recordOf } from "../reconciler/managed-by.js";
 
 /** Long enough for the lock of a controller that was killed to expire. */
 const timePerSet = 20_000;

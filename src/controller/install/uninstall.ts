@@ -1,13 +1,14 @@
-import { isCrd, isNamespace } from "../../apply/kinds.js";
 import type { RunOptions } from "../../apply/options.js";
-import { entryOf, someOf } from "../../apply/problems.js";
+import { entryOf } from "../../apply/problems.js";
 import { Run } from "../../apply/run.js";
-import { watchTermination } from "../../apply/wait.js";
 import { requireAll } from "../../apply/wait/not-healthy.js";
+import { watchTermination } from "../../apply/wait/watch-health.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { ChangeEntry, ChangeSet } from "../../objects/change-set.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { refOf, type ObjectRef } from "../../objects/identity.js";
+import { isCrd, isNamespace } from "../../objects/kinds.js";
+import { someOf } from "../../objects/phrases.js";
 import { deleteSet } from "../../sets/delete-set.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import { identifySet } from "../../sets/set-identity.js";

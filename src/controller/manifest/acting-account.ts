@@ -1,10 +1,11 @@
-import { isBinding, kindIn } from "../../apply/kinds.js";
-import { asRefusal, someOf } from "../../apply/problems.js";
-import type { Impersonation } from "../../client/connection-config.js";
+import { asRefusal } from "../../apply/problems.js";
+import type { Impersonation } from "../../client/config/connection-config.js";
 import { entriesAt, textAt } from "../../health/conditions.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
+import { isBinding, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { someOf } from "../../objects/phrases.js";
 import type { HookContext } from "../reconciler/options.js";
 import { targetNamespaceOf, type Manifest } from "./manifest-schema.js";
 

@@ -1,4 +1,4 @@
-import { lookAt } from "../../apply/observe.js";
+import { lookAt } from "../../apply/live/live-state.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { groupOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";

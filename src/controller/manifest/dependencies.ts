@@ -1,4 +1,4 @@
-import { lookAt } from "../../apply/observe.js";
+import { lookAt } from "../../apply/live/live-state.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
 import { KeelsonError } from "../../objects/errors.js";

@@ -1,11 +1,11 @@
-import type { Cluster } from "../../cluster/cluster.js";
 import type { ClusterPool } from "../../cluster/cluster-pool.js";
+import type { Cluster } from "../../cluster/cluster.js";
 import { parseDuration } from "../../objects/duration.js";
+import type { NamespacedName } from "../../objects/identity.js";
 import { keyOf } from "../../runtime/key.js";
 import type { Hub } from "../hub.js";
 import type { SetSettings } from "../reconciler/options.js";
 import { Reconciler } from "../reconciler/reconciler.js";
-import type { NamespacedName } from "../../objects/identity.js";
 import { impersonationOf, refuseLockout } from "./acting-account.js";
 import { crdOfResource, createResource } from "./default-resource.js";
 import { awaitDependencies, bearsOnDependents } from "./dependencies.js";

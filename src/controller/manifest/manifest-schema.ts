@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { durationPattern } from "../../objects/duration.js";
-import type { Reconciled } from "../reconciler/status.js";
+import type { Reconciled } from "../status/status.js";
 
 export const manifestKind = { apiVersion: "keelson.dev/v1alpha1", kind: "Manifest" } as const;
 

@@ -1,5 +1,5 @@
-import { scrubSecret } from "../../client/server-text.js";
-import { secretsIn } from "../../objects/embedded-secrets.js";
+import { secretsIn } from "../../masking/embedded-secrets.js";
+import { scrubSecret } from "../../masking/text-masking.js";
 import { leavesOf } from "../../objects/field-path.js";
 import type { NamespacedName } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";

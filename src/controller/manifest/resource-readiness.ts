@@ -1,4 +1,4 @@
-import { lookAt } from "../../apply/observe.js";
+import { lookAt } from "../../apply/live/live-state.js";
 import { asRefusal } from "../../apply/problems.js";
 import { textAt } from "../../health/conditions.js";
 import { staleStatus } from "../../health/lifecycle.js";
@@ -7,8 +7,8 @@ import { fieldAt } from "../../objects/field-path.js";
 import { subjectOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { HookContext, Readiness } from "../reconciler/options.js";
-import type { Manifest } from "./manifest-schema.js";
 import { locate, type Located } from "./default-resource.js";
+import type { Manifest } from "./manifest-schema.js";
 
 export async function checkResource(manifest: Manifest, context: HookContext): Promise<Readiness> {
   const { cluster, signal } = context;

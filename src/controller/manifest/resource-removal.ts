@@ -1,16 +1,17 @@
-import { asksToBeKept } from "../../apply/annotations.js";
-import { isCustom } from "../../apply/kinds.js";
-import { lookAt } from "../../apply/observe.js";
+import { asksToBeKept } from "../../apply/input/annotations.js";
+import { lookAt } from "../../apply/live/live-state.js";
 import { bears } from "../../apply/owner.js";
-import { asRefusal, someOf } from "../../apply/problems.js";
+import { asRefusal } from "../../apply/problems.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
+import { isCustom } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { someOf } from "../../objects/phrases.js";
 import type { Hold, HookContext } from "../reconciler/options.js";
-import { inTermsOfSettings } from "../reconciler/verdicts.js";
-import { setNameOf, targetNamespaceOf, type Manifest } from "./manifest-schema.js";
+import { inTermsOfSettings } from "../status/summaries.js";
 import { creatorAnnotation, creatorOf, locate } from "./default-resource.js";
+import { setNameOf, targetNamespaceOf, type Manifest } from "./manifest-schema.js";
 
 /** The resource goes first, and any other instance must go too, while their operator still runs. */
 export function removeResource(

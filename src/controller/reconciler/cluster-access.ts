@@ -1,8 +1,8 @@
+import { onInterruption } from "../../async/interruption.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { compileHealthChecks } from "../../health/checks.js";
 import { abortError, hasCode, throwIfAborted } from "../../objects/errors.js";
-import { onInterruption } from "../../objects/interruption.js";
-import { claimOf, type Whereabouts } from "./claim.js";
+import type { Reconciled, Verdict } from "../status/status.js";
 import {
   identifyCluster,
   rememberCluster,
@@ -11,11 +11,11 @@ import {
   type ClusterIdentity,
   type ReachedCluster,
 } from "./cluster-identity.js";
-import type { Post } from "./lookout.js";
+import type { Post } from "./drift-watcher.js";
+import { claimOf, type Whereabouts } from "./managed-by.js";
 import type { ReconcilerOptions } from "./options.js";
-import type { Findings, Pass, Visit } from "./pass.js";
 import type { ClusterAnswer } from "./probe.js";
-import type { Reconciled, Verdict } from "./status.js";
+import type { Findings, Pass, Visit } from "./reconcile-scope.js";
 import { isOutage, type Target, type Targets } from "./targets.js";
 
 /** How the resources of one reconciler find their clusters. */

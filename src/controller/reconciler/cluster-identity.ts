@@ -6,8 +6,8 @@ import { refOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import { identifySet } from "../../sets/set-identity.js";
-import { claimantOf } from "./claim.js";
-import type { Verdict } from "./status.js";
+import type { Verdict } from "../status/status.js";
+import { claimantOf } from "./managed-by.js";
 
 /** Says which cluster a resource's set is on. An annotation outlives a restore without status. */
 export const clusterUidAnnotation = "keelson.dev/cluster-uid";

@@ -1,13 +1,13 @@
-import type { Impersonation } from "../../client/connection-config.js";
+import type { Impersonation } from "../../client/config/connection-config.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { HealthCheck } from "../../health/checks.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { KindRef } from "../../objects/scheme.js";
 import type { Informer } from "../../runtime/informer.js";
-import type { Inventory } from "../../sets/inventory.js";
+import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ApplyOptions } from "../../sets/options.js";
-import type { EventRecorder } from "./events.js";
-import type { State } from "./status.js";
+import type { EventRecorder } from "../status/events.js";
+import type { State } from "../status/status.js";
 
 /** The objects that a resource stands for. */
 export interface ResolvedSpec {

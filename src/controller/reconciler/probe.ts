@@ -1,8 +1,9 @@
+import { onInterruption } from "../../async/interruption.js";
+import { sleep } from "../../async/timers.js";
 import { ApiError } from "../../client/api-error.js";
 import type { Cluster } from "../../cluster/cluster.js";
-import { formatDuration, sleep } from "../../objects/duration.js";
+import { formatDuration } from "../../objects/duration.js";
 import { hasCode, KeelsonError, messageOf, throwIfAborted } from "../../objects/errors.js";
-import { onInterruption } from "../../objects/interruption.js";
 import { delayAfter } from "../../runtime/backoff.js";
 
 /** Silence is noticed within three periods: one until the next request, and two without an answer. */

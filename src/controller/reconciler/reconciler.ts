@@ -5,13 +5,13 @@ import { Controller, type ReconcileContext } from "../../runtime/controller.js";
 import { Informer, type ObjectChange } from "../../runtime/informer.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
 import type { Requeue } from "../../runtime/work-queue.js";
-import { claimantOf } from "./claim.js";
+import { EventRecorder } from "../status/events.js";
+import { Reporter } from "../status/reporter.js";
+import { reconcileAtAnnotation, type Reconciled } from "../status/status.js";
 import { rememberedCluster } from "./cluster-identity.js";
-import { EventRecorder } from "./events.js";
-import { Keeper, type Household } from "./keeper.js";
+import { claimantOf } from "./managed-by.js";
 import type { ReconcilerOptions } from "./options.js";
-import { Reporter } from "./reporter.js";
-import { reconcileAtAnnotation, type Reconciled } from "./status.js";
+import { Keeper, type Household } from "./reconcile.js";
 import { Targets, type Target } from "./targets.js";
 
 /**

@@ -1,17 +1,22 @@
-import { leafPathsOf, fieldSetOf, locate, startsWith } from "../../apply/field-sets.js";
-import { holdsSecretValues } from "../../apply/kinds.js";
-import { appliedBy } from "../../apply/managers.js";
-import { lastAppliedAnnotation } from "../../apply/normalize.js";
+import { lastAppliedAnnotation } from "../../apply/input/normalize.js";
+import {
+  fieldSetOf,
+  leafPathsOf,
+  locate,
+  startsWith,
+} from "../../apply/managed-fields/field-sets.js";
+import { appliedBy } from "../../apply/managed-fields/managers.js";
 import { isHeld, type PlanEntry } from "../../objects/change-set.js";
 import { parsePointer, withField } from "../../objects/field-path.js";
 import { idOf } from "../../objects/identity.js";
+import { holdsSecretValues } from "../../objects/kinds.js";
 import type { Scheme } from "../../objects/scheme.js";
 import { secretValuePaths, withoutSecretValues } from "../../objects/secret-values.js";
+import type { Reconciled, Status } from "../status/status.js";
+import { isWritten } from "../status/summaries.js";
 import { digestOfJson } from "./digest.js";
 import type { ResolvedSpec } from "./options.js";
-import type { Pass } from "./pass.js";
-import type { Reconciled, Status } from "./status.js";
-import { isWritten } from "./verdicts.js";
+import type { Pass } from "./reconcile-scope.js";
 
 /** What names one state of a source. */
 export interface Digests {

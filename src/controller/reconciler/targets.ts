@@ -1,6 +1,6 @@
 import type { Cluster } from "../../cluster/cluster.js";
 import { hasCode, type KeelsonError } from "../../objects/errors.js";
-import { Lookout } from "./lookout.js";
+import { Lookout } from "./drift-watcher.js";
 import { Probe } from "./probe.js";
 
 export interface TargetHooks {

@@ -1,12 +1,12 @@
 import type { OwnerReference } from "kubernetes-types/meta/v1.js";
-import { crdKind, isCustom, isFleet } from "../../apply/kinds.js";
-import type { ApiResource } from "../../client/discovery.js";
+import { sleep } from "../../async/timers.js";
+import type { ApiResource } from "../../client/discovery/discovery.js";
 import type { KubeClient } from "../../client/kube-client.js";
-import { sleep } from "../../objects/duration.js";
 import { hasCode } from "../../objects/errors.js";
 import { groupOf } from "../../objects/identity.js";
+import { crdKind, isCustom, isFleet } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
-import type { Reconciled, Verdict } from "./status.js";
+import type { Reconciled, Verdict } from "../status/status.js";
 
 interface Inquiry {
   client: KubeClient;

@@ -1,10 +1,10 @@
 import { bears } from "../../apply/owner.js";
+import type { Step } from "../../apply/plan/apply-step.js";
 import type { Run } from "../../apply/run.js";
-import type { Step } from "../../apply/step.js";
 import { KeelsonError } from "../../objects/errors.js";
-import type { Member } from "../inventory.js";
-import type { Observation } from "../observation.js";
+import type { Observation } from "../plan/observation.js";
 import type { SetIdentity } from "../set-identity.js";
+import type { Member } from "./inventory.js";
 import { findMembers, unprovenUid } from "./recovery.js";
 
 /**

@@ -2,8 +2,8 @@ import { unlessOutage } from "../../apply/problems.js";
 import type { Run } from "../../apply/run.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
-import { inventoryLabel } from "../inventory-secret.js";
 import { noSuchSet, type SetIdentity } from "../set-identity.js";
+import { inventoryLabel } from "./inventory-secret.js";
 
 const mostNamed = 5;
 

@@ -1,13 +1,13 @@
-import { isNamespace, kindIn } from "../../apply/kinds.js";
-import { entriesOf } from "../../apply/managers.js";
-import { selectorOf, whereServed } from "../../apply/observe.js";
+import { selectorOf, whereServed } from "../../apply/live/live-state.js";
+import { entriesOf } from "../../apply/managed-fields/managers.js";
 import { unlessOutage } from "../../apply/problems.js";
 import type { Run } from "../../apply/run.js";
 import { idOf, refOf } from "../../objects/identity.js";
+import { isNamespace, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Member } from "../inventory.js";
 import { keyToAnnotation } from "../prune/volume-claims.js";
 import type { SetIdentity } from "../set-identity.js";
+import type { Member } from "./inventory.js";
 
 /** Stands for the UID of an object that bears the set's labels, with no proof that it is a member. */
 export const unprovenUid = "unproven";

@@ -1,10 +1,10 @@
 import type { RoleRef, Subject } from "kubernetes-types/rbac/v1.js";
-import { isBinding, kindIn } from "../../apply/kinds.js";
-import { lookAt } from "../../apply/observe.js";
-import type { Guard } from "../../apply/removal.js";
+import type { Guard } from "../../apply/delete/delete-steps.js";
+import { lookAt } from "../../apply/live/live-state.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, subjectOf } from "../../objects/identity.js";
-import type { Member } from "../inventory.js";
+import { isBinding, kindIn } from "../../objects/kinds.js";
+import type { Member } from "../inventory/inventory.js";
 
 const isRole = kindIn("Role.rbac.authorization.k8s.io", "ClusterRole.rbac.authorization.k8s.io");
 

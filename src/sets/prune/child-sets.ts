@@ -1,15 +1,16 @@
+import type { Guard } from "../../apply/delete/delete-steps.js";
 import { deletesItsSets, mayOwnSets } from "../../apply/delete/set-owners.js";
 import type { Contents } from "../../apply/delete/taken-along.js";
-import { isData, isFleet, isManifest, secretKind } from "../../apply/kinds.js";
-import { lookAt } from "../../apply/observe.js";
-import { count, unlessOutage } from "../../apply/problems.js";
-import type { Guard } from "../../apply/removal.js";
+import { lookAt } from "../../apply/live/live-state.js";
+import { unlessOutage } from "../../apply/problems.js";
 import type { Run } from "../../apply/run.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, refOf } from "../../objects/identity.js";
+import { isData, isFleet, isManifest, secretKind } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { inventoryIn } from "../inventory-secret.js";
-import type { Member } from "../inventory.js";
+import { count } from "../../objects/phrases.js";
+import { inventoryIn } from "../inventory/inventory-secret.js";
+import type { Member } from "../inventory/inventory.js";
 
 const nothing: Contents = { count: 0, refs: [] };
 

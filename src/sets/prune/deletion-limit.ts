@@ -1,10 +1,10 @@
-import { isNamespace } from "../../apply/kinds.js";
-import { count } from "../../apply/problems.js";
-import type { Departure } from "../../apply/removal.js";
+import type { Departure } from "../../apply/delete/delete-steps.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
 import type { ObjectRef } from "../../objects/identity.js";
-import type { Member } from "../inventory.js";
+import { isNamespace } from "../../objects/kinds.js";
+import { count } from "../../objects/phrases.js";
+import type { Member } from "../inventory/inventory.js";
 
 /** A limit on deletions: a number of objects, or a share of the set. */
 export type MaxDeletes = number | `${number}%`;

@@ -1,8 +1,8 @@
-import { count } from "../../apply/problems.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { omissionsOf, type SkippedObject } from "../../objects/origin.js";
+import { count } from "../../objects/phrases.js";
 
 /**
  * Only a complete input may prune. Rejects if one of the reads behind `input` yielded nothing, or

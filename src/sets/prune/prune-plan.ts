@@ -1,6 +1,3 @@
-import { requiredBy } from "../../apply/delete/references.js";
-import { specDigestOf } from "../../apply/delete/referrers.js";
-import { bears } from "../../apply/owner.js";
 import {
   leaves,
   planRemoval,
@@ -9,20 +6,23 @@ import {
   type Fate,
   type Guard,
   type Removal,
-} from "../../apply/removal.js";
+} from "../../apply/delete/delete-steps.js";
+import { requiredBy } from "../../apply/delete/references.js";
+import { specDigestOf } from "../../apply/delete/referrers.js";
+import { bears } from "../../apply/owner.js";
+import { writes, type Step } from "../../apply/plan/apply-step.js";
 import type { Run } from "../../apply/run.js";
-import { writes, type Step } from "../../apply/step.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { generatorOf } from "../../objects/generated-name.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
-import type { Hook } from "../hooks.js";
-import type { Member } from "../inventory.js";
-import type { Observation } from "../observation.js";
+import type { Member } from "../inventory/inventory.js";
 import type { ApplyOptions } from "../options.js";
-import { pruneRemoval, type Staying } from "../prune-guards.js";
+import type { Hook } from "../plan/hooks.js";
+import type { Observation } from "../plan/observation.js";
 import type { SetIdentity } from "../set-identity.js";
 import { exceedsLimit, massDeletionError } from "./deletion-limit.js";
 import { refuseIncompleteInput } from "./incomplete-input.js";
+import { pruneRemoval, type Staying } from "./prune-guards.js";
 
 /** What becomes of the members that the input no longer declares. */
 export interface PrunePlan {

@@ -1,11 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
-import { asksToBeKept, asksToBeSkipped } from "../../apply/annotations.js";
+import type { Guard } from "../../apply/delete/delete-steps.js";
 import {
   claimPrefixesOf,
   ordinalOf,
   referencesOf,
   requirementsOf,
 } from "../../apply/delete/references.js";
+import { asksToBeKept, asksToBeSkipped } from "../../apply/input/annotations.js";
+import { lookAt } from "../../apply/live/live-state.js";
+import { bears, type Labels } from "../../apply/owner.js";
+import type { Step } from "../../apply/plan/apply-step.js";
+import { unlessOutage } from "../../apply/problems.js";
+import type { Run } from "../../apply/run.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
+import { stringifyJson } from "../../objects/json.js";
 import {
   claimKind,
   isClaim,
@@ -15,18 +24,10 @@ import {
   isWorkload,
   kindIn,
   secretKind,
-} from "../../apply/kinds.js";
-import { lookAt } from "../../apply/observe.js";
-import { bears, type Labels } from "../../apply/owner.js";
-import { someOf, unlessOutage } from "../../apply/problems.js";
-import type { Guard } from "../../apply/removal.js";
-import type { Run } from "../../apply/run.js";
-import type { Step } from "../../apply/step.js";
-import { fieldAt } from "../../objects/field-path.js";
-import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
-import { stringifyJson } from "../../objects/json.js";
+} from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Member, Volumes } from "../inventory.js";
+import { someOf } from "../../objects/phrases.js";
+import type { Member, Volumes } from "../inventory/inventory.js";
 import type { SetIdentity } from "../set-identity.js";
 
 /** On a Secret that is kept for its workload's data, the claims. It outlasts a lost inventory. */

@@ -1,0 +1,235 @@
+import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
+import { ApiError } from "../../client/api-error.js";
+import { KeelsonError } from "../../objects/errors.js";
+import { groupOf, refOf } from "../../objects/identity.js";
+import {
+  claimKind,
+  isApiService,
+  isClaim,
+  isCrd,
+  isCustom,
+  isData,
+  isNamespace,
+  isSecret,
+  isStatefulSet,
+  kindIn,
+} from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { someOf } from "../../objects/phrases.js";
+import { asksToBeKept, asksToBeSkipped } from "../input/annotations.js";
+import { lookAt, whereServed } from "../live/live-state.js";
+import { fieldSetOf } from "../managed-fields/field-sets.js";
+import { isByHand } from "../managed-fields/manager-names.js";
+import { appliedBy, entriesOf } from "../managed-fields/managers.js";
+import { asRefusal, unlessOutage, type Explanation } from "../problems.js";
+import type { Run } from "../run.js";
+import type { OwnerGraph } from "./owner-graph.js";
+
+/** Their controllers copy annotations onto them. */
+const inheritsAnnotations = kindIn("Pod", "ReplicaSet.apps", "ControllerRevision.apps");
+const isBookkeeping = kindIn("Event", "Event.events.k8s.io", "Endpoints");
+const inEveryNamespace = ["ConfigMap/kube-root-ca.crt", "ServiceAccount/default"];
+
+interface Objection extends Explanation {
+  /** The check met an outage that is likely to pass. */
+  retryable?: boolean;
+}
+
+/** Finds the data that deleting an object would destroy. */
+export class DataGuards {
+  readonly #run: Run;
+  readonly #graph: OwnerGraph;
+
+  constructor(graph: OwnerGraph) {
+    this.#run = graph.run;
+    this.#graph = graph;
+  }
+
+  /**
+   * Why the object must be kept, if it must. What cannot be checked is kept. With `deleteData`,
+   * only content that is annotated to stay is a reason.
+   */
+  async objection(live: KubeObject, deleteData = false): Promise<Objection | undefined> {
+    const guards = deleteData
+      ? [this.#holdsWhatIsKept]
+      : [this.#isData, this.#isFilledByHand, this.#definesData, this.#holdsData, this.#ownsData];
+    for (const guard of guards) {
+      const found = await guard.call(this, live).catch(asRefusal);
+      if (found instanceof KeelsonError) {
+        // Someone's webhook may be down for good, as may the API groups in a Namespace.
+        const lasting =
+          (isNamespace(live) && !deleteData) || (found instanceof ApiError && found.webhookFailed);
+        const retryable = found.retryable && !lasting;
+        return { reason: "Unverified", message: `it may hold data: ${found.message}`, retryable };
+      }
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  /** The instances of a CRD that would go only because the CRD does. */
+  async instancesOf(crd: KubeObject): Promise<KubeObject[]> {
+    const { client, signal } = this.#run;
+    const { spec, status } = await client.get("CustomResourceDefinition", {
+      ...refOf(crd),
+      signal,
+    });
+    // Until it is established it has no instances, and its kind may be another CRD's.
+    const established = status?.conditions?.some(
+      ({ type, status }) => type === "Established" && status === "True",
+    );
+    if (!established) return [];
+    const version = spec.versions.find(({ served }) => served)?.name;
+    if (!version) throw new KeelsonError("UnknownKind", "it serves no version to list");
+    const kind = {
+      apiVersion: `${spec.group}/${version}`,
+      kind: status?.acceptedNames?.kind ?? spec.names.kind,
+    };
+    const { items } = await client.list(kind, { metadataOnly: true, signal });
+    const going = await this.#run.map(items, (item) => this.#graph.goesAnyway(item));
+    return items.filter((_, index) => !going[index]);
+  }
+
+  #isData(live: KubeObject): Promise<Explanation | undefined> {
+    return Promise.resolve(isData(live) ? { reason: "Data", message: "it holds data" } : undefined);
+  }
+
+  /** A value that a person put into a Secret of the set is in no input, and may be the only copy. */
+  #isFilledByHand(live: KubeObject): Promise<Explanation | undefined> {
+    const us = this.#run.owner.field;
+    const keysOf = (entry?: ManagedFieldsEntry): string[] =>
+      Object.keys(fieldSetOf(entry)["f:data"] ?? {});
+    const applied = appliedBy(live, us);
+    const filler = entriesOf(live).find(
+      (entry) =>
+        isByHand(entry) &&
+        keysOf(entry).some((key) => key !== "." && !keysOf(applied).includes(key)),
+    );
+    const message = `it holds values that were set by hand ("${filler?.manager}")`;
+    return Promise.resolve(
+      isSecret(live) && applied && filler ? { reason: "Data", message } : undefined,
+    );
+  }
+
+  /** Deleting a CRD deletes every instance, whoever made it. */
+  async #definesData(live: KubeObject): Promise<Explanation | undefined> {
+    const instances = isCrd(live) ? await this.instancesOf(live) : [];
+    if (instances.length === 0) return undefined;
+    return { reason: "HasInstances", message: `it has instances: ${someOf(instances.map(refOf))}` };
+  }
+
+  /** Deleting a Namespace deletes everything in it, whoever made it. */
+  async #holdsData(live: KubeObject): Promise<Explanation | undefined> {
+    if (!isNamespace(live)) return undefined;
+    const contents = await this.#contentsOf(live.metadata.name);
+    const uids = new Set(contents.map(({ metadata }) => metadata.uid));
+    const foreign = await this.#run.map(contents, async (item) => {
+      const { name, deletionTimestamp, ownerReferences = [] } = item.metadata;
+      if (deletionTimestamp || inEveryNamespace.includes(`${item.kind}/${name}`)) return [];
+      if (isClaim(item) && !isEphemeral(item)) return [refOf(item)];
+      // What has an owner here stands or falls with that owner, which is judged by itself.
+      const ownedHere = ownerReferences.some(({ uid }) => uids.has(uid));
+      return ownedHere || (await this.#graph.goesAnyway(item)) ? [] : [refOf(item)];
+    });
+    if (foreign.flat().length === 0) return undefined;
+    return { reason: "NotEmpty", message: `it holds ${someOf(foreign.flat())}` };
+  }
+
+  /** An object that was released, in this run or long ago, says by its annotation that it is to stay. */
+  async #holdsWhatIsKept(live: KubeObject): Promise<Explanation | undefined> {
+    const contents = isNamespace(live)
+      ? await this.#contentsOf(live.metadata.name, "what can be listed")
+      : isCrd(live)
+        ? await this.instancesOf(live).catch(unlessOutage)
+        : undefined;
+    const kept = (contents ?? []).filter(
+      (it) =>
+        (asksToBeKept(it) || asksToBeSkipped(it)) &&
+        !it.metadata.deletionTimestamp &&
+        !(it.metadata.ownerReferences && inheritsAnnotations(it)),
+    );
+    if (kept.length === 0) return undefined;
+    return {
+      reason: "InUse",
+      message: `it would take along ${someOf(kept.map(refOf))}, annotated to stay`,
+    };
+  }
+
+  /** The garbage collector deletes a claim with its owner, or its Namespace's, however many owners lie between. */
+  async #ownsData(live: KubeObject): Promise<Explanation | undefined> {
+    const { namespace, uid } = live.metadata;
+    const claims = await this.#graph
+      .remember(`claims in ${namespace}`, () => this.#claimsByAncestor(namespace))
+      .catch((error: unknown) => {
+        // A user who may not list claims can still prune the kinds that do not make any.
+        if (asRefusal(error).code !== "Forbidden" || isStatefulSet(live) || isCustom(live))
+          throw error;
+        return undefined;
+      });
+    const owned = claims?.get(uid ?? "");
+    return owned && { reason: "OwnsData", message: `it owns ${someOf(owned.map(refOf))}` };
+  }
+
+  async #claimsByAncestor(namespace: string | undefined): Promise<Map<string, KubeObject[]>> {
+    const { client, signal } = this.#run;
+    const { items } = await client.list(claimKind, { namespace, metadataOnly: true, signal });
+    const claims = new Map<string, KubeObject[]>();
+    const climb = async (claim: KubeObject, from: KubeObject): Promise<void> => {
+      for (const uid of await this.#graph.ancestorsOf(from)) {
+        claims.set(uid, [...(claims.get(uid) ?? []), claim]);
+      }
+    };
+    const lasting = items.filter(
+      (claim) => !claim.metadata.deletionTimestamp && !isEphemeral(claim),
+    );
+    await this.#run.map(lasting, async (claim) => {
+      await climb(claim, claim);
+      // Only a cluster-scoped object can own a Namespace.
+      const home = namespace === undefined && (await this.#namespaceOf(claim));
+      if (home) await climb(claim, home);
+    });
+    return claims;
+  }
+
+  async #contentsOf(
+    namespace: string,
+    extent: "all" | "what can be listed" = "all",
+  ): Promise<KubeObject[]> {
+    const { client, signal } = this.#run;
+    const { resources, unavailable } = await this.#graph.remember("kinds", () =>
+      client.discovery.all({ signal }),
+    );
+    const doomedApis = [...this.#graph.doomed.values()].filter(isApiService).map(refOf);
+    const down = unavailable.filter(
+      (api) => !doomedApis.some(({ name }) => name === `${api.split("/")[1]}.${groupOf(api)}`),
+    );
+    if (down.length > 0 && extent === "all") {
+      throw new KeelsonError("Unavailable", `${down.join(", ")} is unavailable`);
+    }
+
+    const stored = resources.filter(
+      (it) => it.namespaced && ["list", "delete"].every((verb) => it.verbs.includes(verb)),
+    );
+    const lists = await this.#run.map(stored, async (kind) => {
+      if (isBookkeeping(kind)) return [];
+      const listing = whereServed(this.#run, kind, (resource) =>
+        client.list(resource, { namespace, metadataOnly: true, signal }),
+      );
+      const list = await (extent === "all" ? listing : listing.catch(unlessOutage));
+      return list?.items ?? [];
+    });
+    return lists.flat();
+  }
+
+  #namespaceOf({
+    metadata: { namespace: name = "" },
+  }: KubeObject): Promise<KubeObject | undefined> {
+    const ref = { apiVersion: "v1", kind: "Namespace", name };
+    return this.#graph.remember(`Namespace ${name}`, () => lookAt(this.#run, ref, true));
+  }
+}
+
+/** A Pod's ephemeral volume is named after the Pod, and is meant to go with it. */
+function isEphemeral({ metadata: { name, ownerReferences = [] } }: KubeObject): boolean {
+  return ownerReferences.some((it) => it.kind === "Pod" && name.startsWith(`${it.name}-`));
+}

@@ -1,0 +1,35 @@
+import { groupKindOf, idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { isCrd, isNamespace } from "../../objects/kinds.js";
+import type { Placed } from "../input/order.js";
+import { kindDefinedBy } from "../input/scopes.js";
+import { lookAt } from "../live/live-state.js";
+import type { Run } from "../run.js";
+import { leaves, type Guard } from "./delete-steps.js";
+
+/**
+ * Deleting a Namespace or a CRD would take along what is meant to stay, whatever the flags: `refs`,
+ * and what the run has spared so far.
+ */
+export const needed =
+  (refs: readonly ObjectRef[]): Guard<Placed> =>
+  async (live, item, { run, decided }) => {
+    if (!isNamespace(live) && !isCrd(live)) return undefined;
+    const spared = decided
+      .filter((it) => !leaves(it) || it.reason === "Keep")
+      .map(({ item }) => item.ref);
+    const { id, ref } = item;
+    const kind = isCrd(live) && (item.defines ?? (await kindOfLive(run, ref)));
+    const user = [...refs, ...spared].find(
+      (it) =>
+        idOf(it) === id || (isCrd(live) ? groupKindOf(it) === kind : it.namespace === ref.name),
+    );
+    if (!user) return undefined;
+    const message = idOf(user) === id ? "it is protected" : `${subjectOf(user)} needs it`;
+    return { action: "kept", reason: "InUse", message };
+  };
+
+/** A CRD that was given as a bare reference does not say what it defines. */
+async function kindOfLive(run: Run, ref: ObjectRef): Promise<string | undefined> {
+  const crd = await lookAt(run, ref);
+  return crd && kindDefinedBy(crd);
+}

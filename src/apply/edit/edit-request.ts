@@ -1,0 +1,110 @@
+import { isDeepStrictEqual as same } from "node:util";
+import { fieldAt } from "../../objects/field-path.js";
+import { parseJson } from "../../objects/json.js";
+import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
+import { fieldSetOf, itemMatches, unionOf, type FieldSet } from "../managed-fields/field-sets.js";
+import { entriesOf } from "../managed-fields/managers.js";
+
+/** The fields that one request can write, as they are and as they are to be. */
+export interface Edit {
+  before: Fields;
+  after: Fields;
+  subresource?: "status";
+}
+
+/**
+ * The one request that makes an edit, so that nobody sees half of it. That is an apply of what
+ * changed and what the manager had applied before. But an apply cannot remove what others own, and
+ * what it does to a map or list depends on a schema that `managedFields` may not reveal. Then it
+ * is a merge patch, which takes the changed fields from their owners just as a forced apply does.
+ */
+export function requestFor(
+  live: KubeObject,
+  { before, after, subresource }: Edit,
+  manager: string,
+): { type: "apply" | "merge"; body: Fields } {
+  const entries = entriesOf(live).filter(({ apiVersion }) => apiVersion === live.apiVersion);
+  const ours = entriesOf(live).find(
+    (entry) =>
+      entry.manager === manager && entry.operation === "Apply" && entry.subresource === subresource,
+  );
+  // An object and its metadata always merge by field, whether or not anyone owns some.
+  const all = unionOf([{ "f:metadata": { ".": {} } }, ...entries.map(fieldSetOf)]);
+  return (!ours || entries.includes(ours)) && appliesExactly(before, after, all)
+    ? { type: "apply", body: changedOrOwned(before, after, fieldSetOf(ours), all) as Fields }
+    : { type: "merge", body: mergePatch(before, after) as Fields };
+}
+
+/** Whether applying what changed is sure to turn `before` into `after`. */
+function appliesExactly(before: unknown, after: unknown, all: FieldSet | undefined): boolean {
+  if (before === undefined || same(before, after)) return true;
+  if (isFields(before) && isFields(after)) {
+    return Object.keys(before).every(
+      (key) =>
+        hasMembers(all) &&
+        appliesExactly(fieldAt(before, key), fieldAt(after, key), all?.[`f:${key}`]),
+    );
+  }
+  if (Array.isArray(before) && Array.isArray(after)) {
+    return before.every((item, index) => {
+      const key = keyOf(item, all);
+      if (!key) return same(item, after[index]);
+      const [successor, twin] = after.filter((other) => itemMatches(key, other)) as unknown[];
+      return twin === undefined && appliesExactly(item, successor, all?.[key]);
+    });
+  }
+  return typeof before !== "object" && after !== undefined;
+}
+
+function changedOrOwned(before: unknown, after: unknown, ours?: FieldSet, all?: FieldSet): unknown {
+  if (same(before, after)) return owned(after, ours, all);
+  if (!isFields(before) || !isFields(after)) return after;
+  return mapFields(Object.keys(after), (key) =>
+    changedOrOwned(
+      fieldAt(before, key),
+      fieldAt(after, key),
+      ours?.[`f:${key}`],
+      all?.[`f:${key}`],
+    ),
+  );
+}
+
+/** The part of a value that we own. An apply that left it out would remove it. */
+function owned(value: unknown, ours?: FieldSet, all?: FieldSet): unknown {
+  if (!ours) return undefined;
+  if (!hasMembers(all)) return value;
+  if (isFields(value)) {
+    return mapFields(Object.keys(value), (key) =>
+      owned(fieldAt(value, key), ours[`f:${key}`], all?.[`f:${key}`]),
+    );
+  }
+  if (!Array.isArray(value)) return value;
+  return value.flatMap((item: unknown) => {
+    const key = keyOf(item, ours);
+    if (!key?.startsWith("k:")) return key ? [item] : [];
+    const fields = owned(item, ours[key], all?.[key]) as Fields;
+    return [{ ...(parseJson(key.slice(2)) as Fields), ...fields }];
+  });
+}
+
+function mergePatch(before: unknown, after: unknown): unknown {
+  if (same(before, after)) return undefined;
+  if (!isFields(before) || !isFields(after)) return after ?? null;
+  return mapFields(Object.keys({ ...before, ...after }), (key) =>
+    mergePatch(fieldAt(before, key), fieldAt(after, key)),
+  );
+}
+
+/** Whether ownership is recorded beneath a node, which shows that it is not replaced as a whole. */
+function hasMembers(set: FieldSet | undefined): boolean {
+  return Object.keys(set ?? {}).length > 0;
+}
+
+function keyOf(item: unknown, list: FieldSet | undefined): string | undefined {
+  return Object.keys(list ?? {}).find((key) => itemMatches(key, item));
+}
+
+function mapFields(keys: string[], valueOf: (key: string) => unknown): Fields {
+  const pairs = keys.map((key) => [key, valueOf(key)] as const);
+  return Object.fromEntries(pairs.filter(([, value]) => value !== undefined));
+}

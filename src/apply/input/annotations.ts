@@ -1,0 +1,127 @@
+import { KeelsonError } from "../../objects/errors.js";
+import { parsePointer, type FieldPath } from "../../objects/field-path.js";
+import { idOf } from "../../objects/identity.js";
+import type { ObjectHead } from "../../objects/kube-object.js";
+
+/** What an object's annotations ask for. */
+export interface Wishes {
+  apply: "once" | "skip" | undefined;
+  keep: boolean;
+  recreate: boolean;
+  ignore: FieldPath[];
+  /** The ids of the objects that must be healthy first. */
+  dependsOn: string[];
+}
+
+/** How Keelson, Helm, kpt, Flux and Argo CD are told not to delete an object. */
+const keepAnnotations = [
+  { key: "keelson.dev/prune", value: /^keep$/i },
+  { key: "helm.sh/resource-policy", value: /^keep$/i },
+  { key: "cli-utils.sigs.k8s.io/on-remove", value: /^keep$/i },
+  { key: "client.lifecycle.config.k8s.io/deletion", value: /^detach$/i },
+  { key: "kustomize.toolkit.fluxcd.io/prune", value: /^disabled$/i },
+  {
+    key: "argocd.argoproj.io/sync-options",
+    value: /(^|,)\s*(Prune|Delete)\s*=\s*(false|confirm)\s*(,|$)/i,
+  },
+];
+
+const allowedValues: Record<string, string[]> = {
+  "keelson.dev/prune": ["keep"],
+  "keelson.dev/apply": ["once", "skip"],
+  "keelson.dev/recreate": ["true", "false"],
+  "keelson.dev/wait": ["true", "false"],
+};
+
+/** Flux reads its key from the labels too. */
+export function asksToBeKept({ metadata: { annotations, labels } }: ObjectHead): boolean {
+  return keepAnnotations.some(({ key, value }) => {
+    const text = annotations?.[key] ?? labels?.[key];
+    return !!text && value.test(text.trim());
+  });
+}
+
+/** Where an object says `keelson.dev/apply: skip`. Unlike annotations, labels survive a rollout undo. */
+export function skipMarksOf({ metadata }: ObjectHead): ("labels" | "annotations")[] {
+  return skipPlaces.filter((place) => metadata[place]?.["keelson.dev/apply"] === "skip");
+}
+
+const skipPlaces = ["labels", "annotations"] as const;
+
+export function asksToBeSkipped(object: ObjectHead): boolean {
+  return skipMarksOf(object).length > 0;
+}
+
+export function asksNotToBeAwaited({ metadata }: ObjectHead): boolean {
+  return metadata.annotations?.["keelson.dev/wait"] === "false";
+}
+
+/** Reads a declared object's annotations. A misspelling is an error: it may have meant "keep". */
+export function wishesOf(object: ObjectHead): Wishes {
+  const { annotations, labels } = object.metadata;
+  if (labels && "keelson.dev/prune" in labels) {
+    throw new KeelsonError("InvalidInput", "keelson.dev/prune is an annotation, not a label");
+  }
+  const apply = labels?.["keelson.dev/apply"];
+  if (apply !== undefined && apply !== "skip") {
+    throw new KeelsonError("InvalidInput", 'the label keelson.dev/apply must be "skip"');
+  }
+  const keep = asksToBeKept(object);
+  if (!annotations) return { apply, keep, recreate: false, ignore: [], dependsOn: [] };
+  for (const [key, allowed] of Object.entries(allowedValues)) {
+    const value = annotations[key];
+    if (value !== undefined && !allowed.includes(value)) {
+      const choices = allowed.map((choice) => `"${choice}"`).join(" or ");
+      throw new KeelsonError("InvalidInput", `the annotation ${key} must be ${choices}`);
+    }
+  }
+  refuseMisspeltKeys(annotations);
+  return {
+    apply: apply ?? (annotations["keelson.dev/apply"] as Wishes["apply"]),
+    keep,
+    recreate: annotations["keelson.dev/recreate"] === "true",
+    ignore: itemsOf(annotations["keelson.dev/ignore"]).map(ignoredField),
+    dependsOn: itemsOf(annotations["config.kubernetes.io/depends-on"]).map(dependencyId),
+  };
+}
+
+/** Other keys of ours may be those of a later release, so only a telling value gives one away. */
+function refuseMisspeltKeys(annotations: Record<string, string>): void {
+  for (const [key, value] of Object.entries(annotations)) {
+    if (!key.startsWith("keelson.dev/") || key in allowedValues) continue;
+    const meant = ["keelson.dev/prune", "keelson.dev/apply"].find((known) =>
+      allowedValues[known]?.includes(value),
+    );
+    if (!meant) continue;
+    throw new KeelsonError(
+      "InvalidInput",
+      `there is no annotation ${key}; write ${meant}: ${value}`,
+    );
+  }
+}
+
+function itemsOf(list = ""): string[] {
+  return list
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
+}
+
+function ignoredField(pointer: string): FieldPath {
+  if (/^\/(apiVersion|kind|metadata(\/(name|namespace|labels))?)?$/.test(pointer)) {
+    throw new KeelsonError("InvalidInput", `keelson.dev/ignore cannot cover ${pointer}`);
+  }
+  return parsePointer(pointer);
+}
+
+function dependencyId(reference: string): string {
+  const parts = /^([^/]*)\/(?:namespaces\/([^/]+)\/)?([^/]+)\/([^/]+)$/.exec(reference);
+  if (!parts) {
+    throw new KeelsonError(
+      "InvalidInput",
+      `depends-on names ${JSON.stringify(reference)}; write group/Kind/name or group/namespaces/NAMESPACE/Kind/name`,
+    );
+  }
+  const [, group = "", namespace, kind = "", name = ""] = parts;
+  return idOf({ apiVersion: `${group}/`, kind, namespace, name });
+}

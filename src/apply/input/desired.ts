@@ -1,0 +1,156 @@
+import { hash } from "node:crypto";
+import { KeelsonError } from "../../objects/errors.js";
+import { fieldAt, type FieldPath } from "../../objects/field-path.js";
+import { idOf, isDnsLabel, refOf, type ObjectRef } from "../../objects/identity.js";
+import { stringifyJson } from "../../objects/json.js";
+import { isCustom, isSecret } from "../../objects/kinds.js";
+import { isFields, type KubeObject } from "../../objects/kube-object.js";
+import { originOf } from "../../objects/origin.js";
+import { count } from "../../objects/phrases.js";
+import type { Scheme } from "../../objects/scheme.js";
+import { secretValuePaths, withoutSecretValues } from "../../objects/secret-values.js";
+import { replicasPath, scaleTargetOf } from "../managed-fields/left-to-others.js";
+import type { Labels } from "../owner.js";
+import { keysWithoutValue } from "../plan/wiped-values.js";
+import { asRefusal, entryOf, problemsError, requireList, type Problem } from "../problems.js";
+import type { Run } from "../run.js";
+import { wishesOf, type Wishes } from "./annotations.js";
+import { normalize } from "./normalize.js";
+import { inBatches, refuseCycle, type Placed } from "./order.js";
+import { plainCopy } from "./plain-data.js";
+import { kindDefinedBy, kindKey, resolveScopes } from "./scopes.js";
+
+/** An object of the input, checked and ready to send. */
+export interface Declared extends Placed, Omit<Wishes, "dependsOn"> {
+  object: KubeObject;
+  /** `file:line`, for an object that was read. */
+  origin: string | undefined;
+  /** Covers everything on our side that decides what is written, but for the values of Secrets. */
+  digest: string;
+  /** Where those values are. A digest of them would let whoever reads it try guesses. */
+  secretPaths: FieldPath[];
+  /** The keys of a Secret that the input gives no value. */
+  missingValues: string[];
+  /** False while its version waits for a CRD of the same input. */
+  served: boolean;
+}
+
+interface Read {
+  object: KubeObject;
+  origin: string | undefined;
+  wishes: Wishes;
+  missingValues: string[];
+}
+
+/**
+ * Checks the input, gives each object its namespace and `labels`, and returns copies in the order
+ * of applying. Rejects with all the problems that it finds.
+ */
+export async function declare(
+  run: Run,
+  inputs: readonly object[],
+  { namespace, labels }: { namespace: string; labels?: Labels },
+): Promise<Declared[]> {
+  requireList(inputs);
+  const problems: (Problem & { error: KeelsonError })[] = [];
+  const complain = (error: KeelsonError, origin?: string, ref?: ObjectRef): void => {
+    problems.push({ error, origin, ref, message: error.message, retryable: error.retryable });
+    if (ref) run.record(entryOf(ref, "failed", { reason: error.code, message: error.message }));
+  };
+
+  const read = inputs.flatMap((input, index): Read[] => {
+    const origin = originOf(input);
+    let object: KubeObject | undefined;
+    try {
+      object = copyOf(input, run.client.scheme);
+      const missingValues = isSecret(object) ? keysWithoutValue(input) : [];
+      normalize(object);
+      return [{ object, origin, wishes: wishesOf(object), missingValues }];
+    } catch (error) {
+      complain(asRefusal(error), origin ?? `object ${index + 1}`, object && refOf(object));
+      return [];
+    }
+  });
+
+  const scopes = await resolveScopes(
+    run,
+    read.map(({ object }) => object),
+  );
+  const byId = new Map<string, Declared>();
+  for (const { object, origin, wishes, missingValues } of read) {
+    const scope = scopes.get(kindKey(object));
+    if (scope === undefined || scope instanceof KeelsonError) {
+      if (scope) complain(scope, origin, refOf(object));
+      continue;
+    }
+    if (scope.namespaced) object.metadata.namespace ||= namespace;
+    else delete object.metadata.namespace;
+    if (labels) Object.assign((object.metadata.labels ??= {}), labels);
+
+    const ref = refOf(object);
+    const id = idOf(ref);
+    const twin = byId.get(id);
+    if (twin) {
+      const message = twin.origin ? `declared twice, first at ${twin.origin}` : "declared twice";
+      complain(new KeelsonError("InvalidInput", message), origin, ref);
+    }
+    const defines = kindDefinedBy(object);
+    const secretPaths = isSecret(ref) || isCustom(ref) ? secretValuePaths(object) : [];
+    const { served } = scope;
+    byId.set(id, {
+      id,
+      ref,
+      object,
+      origin,
+      defines,
+      served,
+      digest: "",
+      secretPaths,
+      missingValues,
+      ...wishes,
+    });
+  }
+
+  if (problems.length === 0) {
+    for (const { dependsOn, origin, ref } of byId.values()) {
+      for (const id of dependsOn.filter((id) => !byId.has(id))) {
+        const message = `depends on ${id.replace("//", "/")}, which is not in the input`;
+        complain(new KeelsonError("InvalidInput", message), origin, ref);
+      }
+    }
+  }
+  const code = problems[0]?.error.code;
+  if (code) {
+    const heading = `the input has ${count(problems.length, "problem")}; nothing was changed`;
+    throw problemsError(code, heading, problems);
+  }
+
+  for (const declared of byId.values()) {
+    byId.get(scaleTargetOf(declared.object) ?? "")?.ignore.push(replicasPath);
+  }
+  for (const declared of byId.values()) {
+    const object = withoutSecretValues(declared.object, declared.secretPaths);
+    const content = stringifyJson([run.owner.field, declared.ignore, object]);
+    declared.digest = hash("sha256", content, "base64url").slice(0, 16);
+  }
+  const ordered = inBatches([...byId.values()], refuseCycle).flat();
+  run.expect(ordered.map(({ id }) => id));
+  return ordered;
+}
+
+function copyOf(input: object, scheme: Scheme): KubeObject {
+  const invalid = (message: string): KeelsonError => new KeelsonError("InvalidInput", message);
+  if (!isFields(input)) throw invalid("not a Kubernetes object");
+  const object = Object.assign(plainCopy(input) as KubeObject, scheme.kindOf(input));
+  if (typeof object.apiVersion !== "string") throw invalid("apiVersion must be a string");
+
+  const name = fieldAt(object, "metadata", "name");
+  if (typeof name !== "string" || /^\.{0,2}$|[/%]/.test(name)) {
+    throw invalid(`the ${object.kind} needs a metadata.name that is a string with no / or %`);
+  }
+  const namespace = fieldAt(object, "metadata", "namespace") ?? "";
+  if (typeof namespace !== "string" || (namespace !== "" && !isDnsLabel(namespace))) {
+    throw invalid(`metadata.namespace of ${object.kind} ${name} is not a valid namespace name`);
+  }
+  return object;
+}

@@ -1,0 +1,38 @@
+import { KeelsonError } from "../../objects/errors.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { idOf } from "../../objects/identity.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { requireList } from "../problems.js";
+import type { Run } from "../run.js";
+import { wishesOf } from "./annotations.js";
+import type { Placed } from "./order.js";
+import { kindDefinedBy } from "./scopes.js";
+
+/** Names the objects that whole objects, references or a ChangeSet's entries stand for. */
+export async function identify(
+  run: Run,
+  inputs: readonly object[],
+  defaultNamespace: string,
+): Promise<Placed[]> {
+  requireList(inputs);
+  const { client, signal } = run;
+  const items = await run.map(inputs, async (input): Promise<Placed> => {
+    const kind = client.scheme.kindOf(input);
+    const names = fieldAt(input, "metadata") ?? input;
+    const name = fieldAt<string>(names, "name");
+    if (!name) throw new KeelsonError("InvalidInput", `a ${kind.kind} has no name`);
+
+    const stated = fieldAt<string>(names, "namespace");
+    const resource = await client.discovery.findAnyVersion(kind, { signal });
+    const namespaced = resource?.namespaced ?? stated !== undefined;
+    const ref = { ...kind, ...(namespaced && { namespace: stated || defaultNamespace }), name };
+    const object = { ...input, ...kind, metadata: { ...names, name } } as KubeObject;
+    return {
+      id: idOf(ref),
+      ref,
+      dependsOn: wishesOf(object).dependsOn,
+      defines: kindDefinedBy(object),
+    };
+  });
+  return [...new Map(items.map((item) => [item.id, item])).values()];
+}

@@ -1,0 +1,144 @@
+import { KeelsonError } from "../../objects/errors.js";
+import { fieldAt, pointerOf } from "../../objects/field-path.js";
+import { isCrd, isJob, isSecret, isWebhookConfiguration, kindIn } from "../../objects/kinds.js";
+import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
+import { encryptedMessage, findCiphertext } from "../../objects/sops.js";
+
+export const lastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration";
+
+export const serverMetadata = [
+  "uid",
+  "resourceVersion",
+  "generation",
+  "creationTimestamp",
+  "deletionTimestamp",
+  "deletionGracePeriodSeconds",
+  "managedFields",
+  "selfLink",
+];
+
+export const serverAnnotations = [
+  "deployment.kubernetes.io/revision",
+  "deprecated.daemonset.template.generation",
+];
+
+/** Turns our own copy of a declared object into what is sent, or throws `InvalidInput`. */
+export function normalize(object: KubeObject): void {
+  for (const quirk of quirks) quirk(object);
+}
+
+const quirks: ((object: KubeObject) => void)[] = [
+  requireTextInMetadata,
+  dropWhatTheServerSets,
+  refuseCiphertext,
+  dropGeneratedJobSelector,
+  foldStringData,
+  dropAggregatedRules,
+  dropPlaceholderBundles,
+  dropNullRollingUpdate,
+];
+
+/** Left to the server, a non-string is reported without its file; kubectl drops the whole map. */
+function requireTextInMetadata(object: KubeObject): void {
+  requireTextMap(object.metadata as unknown as Fields, "labels", "metadata.");
+  requireTextMap(object.metadata as unknown as Fields, "annotations", "metadata.");
+}
+
+/** So that exported objects apply. */
+function dropWhatTheServerSets(object: KubeObject): void {
+  delete object.status;
+  drop(object.metadata, serverMetadata);
+  drop(object.metadata.annotations, [lastAppliedAnnotation, ...serverAnnotations]);
+}
+
+/** The server would store ciphertext like any other value, over the live one. */
+function refuseCiphertext(object: KubeObject): void {
+  const path = findCiphertext(object);
+  if (path) throw invalid(encryptedMessage(pointerOf(path)));
+}
+
+/** An exported Job selects its Pods by its old UID, which a new Job may not do. */
+function dropGeneratedJobSelector(object: KubeObject): void {
+  if (!isJob(object) || fieldAt(object, "spec", "manualSelector")) return;
+  const uidLabels = ["controller-uid", "batch.kubernetes.io/controller-uid"];
+  if (!uidLabels.some((key) => fieldAt(object, "spec", "selector", "matchLabels", key))) return;
+  drop(object.spec, ["selector"]);
+  drop(object.metadata.labels, uidLabels);
+  drop(fieldAt(object, "spec", "template", "metadata", "labels"), uidLabels);
+}
+
+/**
+ * A key removed from `stringData` would stay in the Secret. Values are checked here because the
+ * server's complaints repeat them.
+ */
+function foldStringData(object: KubeObject): void {
+  if (!isSecret(object)) return;
+  // A value becomes part of its key when the space after the colon is missing.
+  const keys = [object.data, object.stringData].filter(isFields).flatMap(Object.keys);
+  if (keys.some((key) => !/^[-.\w]+$/.test(key)))
+    throw invalid(
+      "a key has more than letters, digits, '-', '_' and '.'; is a space missing after a colon?",
+    );
+  const data = requireTextMap(object, "data");
+  for (const [key, value] of data) {
+    const bare = value.replace(/[\r\n]/g, "");
+    if (bare.length % 4 !== 0 || !/^[A-Za-z0-9+/]*={0,2}$/.test(bare)) {
+      throw invalid(`data.${key} is not base64; put plain text under stringData`);
+    }
+  }
+  for (const [key, value] of requireTextMap(object, "stringData")) {
+    data.push([key, Buffer.from(value).toString("base64")]);
+  }
+  delete object.stringData;
+  if (data.length > 0) object.data = Object.fromEntries(data);
+}
+
+/** A controller fills these rules; declaring them, even as empty, would wipe them on each apply. */
+function dropAggregatedRules(object: KubeObject): void {
+  if (isClusterRole(object) && object.aggregationRule) delete object.rules;
+}
+
+/** Generators write a newline where an injector is to put the CA; applying it would undo that. */
+function dropPlaceholderBundles(object: KubeObject): void {
+  const holders = isCrd(object)
+    ? [fieldAt(object, "spec", "conversion", "webhook", "clientConfig")]
+    : isWebhookConfiguration(object) && Array.isArray(object.webhooks)
+      ? object.webhooks.map((webhook) => fieldAt(webhook, "clientConfig"))
+      : [];
+  for (const holder of holders) {
+    if (["Cg==", "", undefined].includes(fieldAt(holder, "caBundle"))) drop(holder, ["caBundle"]);
+  }
+}
+
+/** The null is client-side apply's way to clear the block. Here leaving it out does that. */
+function dropNullRollingUpdate(object: KubeObject): void {
+  if (!object.apiVersion.startsWith("apps/")) return;
+  for (const field of ["strategy", "updateStrategy"]) {
+    const strategy = fieldAt(object, "spec", field);
+    if (fieldAt(strategy, "rollingUpdate") === undefined) drop(strategy, ["rollingUpdate"]);
+  }
+}
+
+const isClusterRole = kindIn("ClusterRole.rbac.authorization.k8s.io");
+
+/** Checks a map of strings and returns its entries. Null reads as the empty string, as in kubectl. */
+function requireTextMap(parent: Fields, field: string, prefix = ""): [string, string][] {
+  const map = parent[field];
+  if (map === null) delete parent[field];
+  if (map === undefined || map === null) return [];
+  if (!isFields(map)) throw invalid(`${prefix}${field} must be a map of keys to strings`);
+  return Object.keys(map).map((key) => {
+    const value = (map[key] ??= "");
+    if (typeof value === "string") return [key, value];
+    const advice = typeof value === "object" ? "" : "; put it in quotes";
+    throw invalid(`${prefix}${field}.${key} must be a string${advice}`);
+  });
+}
+
+function drop(map: unknown, keys: readonly string[]): void {
+  if (isFields(map)) for (const key of keys) if (key in map) delete map[key];
+}
+
+function invalid(message: string): KeelsonError {
+  return new KeelsonError("InvalidInput", message);
+}

@@ -1,0 +1,118 @@
+import { KeelsonError } from "../../objects/errors.js";
+import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { isCustom, isNamespace } from "../../objects/kinds.js";
+
+/** What decides an object's place in the order. The inventory keeps it for members that leave. */
+export interface Placed {
+  id: string;
+  ref: ObjectRef;
+  /** The ids of the objects that must be healthy first. */
+  dependsOn: readonly string[];
+  /** For a CRD, the `Kind.group` of its instances. */
+  defines?: string;
+}
+
+const stages = [
+  ["CustomResourceDefinition", "Namespace"],
+  [
+    ...["PriorityClass", "StorageClass", "RuntimeClass", "IngressClass", "DeviceClass"],
+    ...["VolumeAttributesClass", "ResourceQuota", "LimitRange"],
+    ...["Role", "ClusterRole", "ServiceAccount"],
+  ],
+  // Every other built-in kind: bindings, configuration, storage and Services.
+  [],
+  [
+    ...["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController"],
+    ...["Job", "CronJob", "Pod", "HorizontalPodAutoscaler"],
+  ],
+  [
+    ...["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "APIService"],
+    ...["MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"],
+    ...["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"],
+  ],
+];
+const otherBuiltIns = 2;
+const stageByKind = new Map(stages.flatMap((kinds, stage) => kinds.map((kind) => [kind, stage])));
+
+export function stageOf(ref: ObjectRef): number {
+  return isCustom(ref) ? stages.length : (stageByKind.get(ref.kind) ?? otherBuiltIns);
+}
+
+export function namespaceId(name: string): string {
+  return `Namespace//${name}`;
+}
+
+/** Makes a lookup of the Namespace and the CRD, among `items`, that an object cannot exist without. */
+export function containersAmong<T extends Placed>(items: readonly T[]): (ref: ObjectRef) => T[] {
+  const namespaces = new Map<string | undefined, T>();
+  const crds = new Map<string, T>();
+  for (const item of items) {
+    if (item.defines) crds.set(item.defines, item);
+    else if (isNamespace(item.ref)) namespaces.set(item.ref.name, item);
+  }
+  return (ref) =>
+    [namespaces.get(ref.namespace), crds.size > 0 ? crds.get(groupKindOf(ref)) : undefined].filter(
+      (item) => item !== undefined,
+    );
+}
+
+/**
+ * Splits objects into the batches in which they are applied: all stages for those that depend on
+ * nothing, then all stages for those that depend on these, and so on. Deletion goes backwards.
+ * Dependencies outside `items` are ignored.
+ */
+export function inBatches<T extends Placed>(
+  items: readonly T[],
+  onCycle: (cycle: T[]) => void = () => {},
+): T[][] {
+  const hasLevels = items.some(({ dependsOn }) => dependsOn.length > 0);
+  const levelOf = hasLevels ? levelsAmong(items, onCycle) : () => 0;
+  const batches: T[][] = [];
+  for (const item of items) {
+    (batches[levelOf(item) * (stages.length + 1) + stageOf(item.ref)] ??= []).push(item);
+  }
+  return batches.filter(Boolean);
+}
+
+/** Makes a lookup of the length of the longest chain of dependencies that leads to an object. */
+function levelsAmong<T extends Placed>(
+  items: readonly T[],
+  onCycle: (cycle: T[]) => void,
+): (item: T) => number {
+  const byId = new Map(items.map((item) => [item.id, item]));
+  const containersOf = containersAmong(items);
+  const levels = new Map<T, number>();
+  const path = new Set<T>();
+
+  const levelOf = (item: T): number => {
+    const known = levels.get(item);
+    if (known !== undefined) return known;
+    if (path.has(item)) {
+      onCycle([...[...path].slice([...path].indexOf(item)), item]);
+      return 0;
+    }
+    if (path.size > longestChain) {
+      throw new KeelsonError("InvalidInput", `depends-on chains over ${longestChain} objects`);
+    }
+    path.add(item);
+    const dependencies = item.dependsOn.flatMap((id) => byId.get(id) ?? []);
+    const level = Math.max(
+      0,
+      ...containersOf(item.ref).map(levelOf),
+      ...dependencies.map((dependency) => levelOf(dependency) + 1),
+    );
+    path.delete(item);
+    levels.set(item, level);
+    return level;
+  };
+  return levelOf;
+}
+
+const longestChain = 500;
+
+export function refuseCycle(cycle: Placed[]): never {
+  const chain = cycle.map(({ ref }) => subjectOf(ref)).join(" → ");
+  throw new KeelsonError("InvalidInput", `depends-on forms a cycle: ${chain}`, {
+    object: cycle[0]?.ref,
+  });
+}

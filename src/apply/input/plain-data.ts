@@ -1,0 +1,48 @@
+import { KeelsonError } from "../../objects/errors.js";
+import { pointerOf } from "../../objects/field-path.js";
+import type { Fields } from "../../objects/kube-object.js";
+
+const deepest = 256;
+
+/**
+ * A deep copy that holds only what JSON can, with sorted keys, so that equal objects give equal
+ * digests. What JSON would change silently, such as NaN or a Map, is an error.
+ */
+export function plainCopy(value: unknown, path: string[] = []): unknown {
+  if (typeof value !== "object" || value === null) {
+    const isData = typeof value === "number" ? Number.isFinite(value) : typeof value !== "function";
+    if (!isData) throw notData(path);
+    return value;
+  }
+  if (path.length > deepest) {
+    throw new KeelsonError("InvalidInput", `nested deeper than ${deepest} levels, or circular`);
+  }
+  if (Array.isArray(value)) return value.map((item, index) => copyAt(path, String(index), item));
+  const isLiteral = Object.getPrototypeOf(value) === Object.prototype;
+  const mayConvert = isLiteral ? Object.hasOwn(value, "toJSON") : !Buffer.isBuffer(value);
+  if (mayConvert && typeof (value as Fields).toJSON === "function") {
+    return plainCopy((value as { toJSON(): unknown }).toJSON(), [...path, "toJSON"]);
+  }
+  if (!isLiteral && (Symbol.iterator in value || value instanceof Promise)) throw notData(path);
+
+  const copy: Fields = {};
+  for (const key of Object.keys(value).sort()) {
+    const item = copyAt(path, key, (value as Fields)[key]);
+    if (item === undefined) continue;
+    if (key !== "__proto__") copy[key] = item;
+    else Object.defineProperty(copy, key, { value: item, enumerable: true, writable: true });
+  }
+  return copy;
+}
+
+function copyAt(path: string[], key: string, value: unknown): unknown {
+  if (typeof value === "string") return value;
+  path.push(key);
+  const copy = plainCopy(value, path);
+  path.pop();
+  return copy;
+}
+
+function notData(path: string[]): KeelsonError {
+  return new KeelsonError("InvalidInput", `${pointerOf(path)} holds a value that JSON cannot`);
+}

@@ -1,0 +1,69 @@
+import { KeelsonError } from "../../objects/errors.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { groupKindOf, groupOf } from "../../objects/identity.js";
+import { isCrd } from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import type { Kind } from "../../objects/scheme.js";
+import { asRefusal } from "../problems.js";
+import type { Run } from "../run.js";
+
+export interface Scope {
+  namespaced: boolean;
+  /** False while the version waits for a CRD of the same input. */
+  served: boolean;
+}
+
+export function kindKey({ apiVersion, kind }: Kind<unknown>): string {
+  return `${apiVersion}/${kind}`;
+}
+
+/** For a CRD, the `Kind.group` of its instances. */
+export function kindDefinedBy(object: KubeObject): string | undefined {
+  const kind = isCrd(object) ? fieldAt<string>(object, "spec", "names", "kind") : undefined;
+  return kind && `${kind}.${fieldAt<string>(object, "spec", "group")}`;
+}
+
+/** The scope of each kind in the input, by {@link kindKey}, or why it has none. */
+export async function resolveScopes(
+  run: Run,
+  objects: readonly KubeObject[],
+): Promise<Map<string, Scope | KeelsonError>> {
+  const { signal, client } = run;
+  const crds = new Map(objects.filter(isCrd).map((crd) => [kindDefinedBy(crd), crd]));
+  const samples = new Map(objects.map((object) => [kindKey(object), object]));
+
+  const resolve = async (object: KubeObject): Promise<Scope> => {
+    const { apiVersion, kind } = object;
+    const crd = crds.get(groupKindOf(object));
+    if (crd && !kindsServedBy(crd).some((served) => served.apiVersion === apiVersion)) {
+      throw new KeelsonError("UnknownKind", `its CRD in the input does not serve ${apiVersion}`);
+    }
+    const resource = await client.discovery.find(object, { signal, cached: crd !== undefined });
+    if (resource) return { namespaced: resource.namespaced, served: true };
+    if (crd) return { namespaced: fieldAt(crd, "spec", "scope") !== "Cluster", served: false };
+
+    const other = await client.discovery.findAnyVersion(object, { signal, cached: true });
+    const advice = other
+      ? `it serves ${other.apiVersion}`
+      : groupOf(apiVersion).includes(".")
+        ? "check the spelling, or add its CRD"
+        : "check the spelling";
+    throw new KeelsonError("UnknownKind", `the cluster has no ${kind} in ${apiVersion}; ${advice}`);
+  };
+
+  return new Map(
+    await run.map([...samples], async ([key, sample]) => {
+      return [key, await resolve(sample).catch(asRefusal)] as const;
+    }),
+  );
+}
+
+/** A CRD's kind, at each version that it serves. */
+export function kindsServedBy(crd: KubeObject): { apiVersion: string; kind: string }[] {
+  const group = fieldAt<string>(crd, "spec", "group");
+  const kind = fieldAt<string>(crd, "spec", "names", "kind") ?? "";
+  const versions = fieldAt(crd, "spec", "versions");
+  return (Array.isArray(versions) ? versions : [])
+    .filter((version) => fieldAt(version, "served"))
+    .map((version) => ({ apiVersion: `${group}/${fieldAt<string>(version, "name")}`, kind }));
+}

@@ -1,0 +1,117 @@
+import type { ApiResource } from "../../client/discovery/discovery.js";
+import { hasCode, type KeelsonError } from "../../objects/errors.js";
+import { generatorOf } from "../../objects/generated-name.js";
+import { groupBy } from "../../objects/grouping.js";
+import { groupKindOf, idOf, refOf, type ObjectRef } from "../../objects/identity.js";
+import { holdsSecretValues } from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import type { Labels } from "../owner.js";
+import { asRefusal } from "../problems.js";
+import type { Run } from "../run.js";
+
+/** A live object, its certain absence, or why neither is known. An error is never absence. */
+export type Sighting = KubeObject | undefined | KeelsonError;
+
+/** Reads one object through whichever version of its kind is served. */
+export function lookAt(
+  run: Pick<Run, "client" | "signal">,
+  ref: ObjectRef,
+  metadataOnly = false,
+): Promise<KubeObject | undefined> {
+  const { client, signal } = run;
+  const { name, namespace } = ref;
+  return whereServed(run, ref, (kind) =>
+    client.find(kind, { name, namespace, metadataOnly, signal }),
+  );
+}
+
+/** Reads through whichever version of a kind is served. Undefined if none is. */
+export async function whereServed<T>(
+  { client, signal }: Pick<Run, "client" | "signal">,
+  kind: Pick<ObjectRef, "apiVersion" | "kind">,
+  read: (resource: ApiResource) => Promise<T>,
+): Promise<T | undefined> {
+  const look = async (): Promise<T | undefined> => {
+    const resource = await client.discovery.findAnyVersion(kind, { signal });
+    return resource && read(resource);
+  };
+  return look().catch((error: unknown) => {
+    if (!hasCode(error, "UnknownKind", "NotFound")) throw error;
+    // Its CRD may have gone since discovery was read.
+    client.discovery.invalidate();
+    return look();
+  });
+}
+
+/**
+ * The metadata of at least those of `refs` that bear `labels`, by id, with one request per kind.
+ * Where RBAC allows no more it asks per namespace, then per object. Secrets come whole, since their
+ * values have no digest to be compared by.
+ */
+export async function observe(
+  run: Run,
+  refs: readonly ObjectRef[],
+  labels: Labels,
+): Promise<Map<string, Sighting>> {
+  const { client, signal } = run;
+  const seen = new Map<string, Sighting>();
+
+  const list = async (group: ObjectRef[]): Promise<void> => {
+    const resource = group[0] && (await client.discovery.findAnyVersion(group[0], { signal }));
+    if (!resource) return;
+    const scope = { namespace: sharedNamespace(group), labelSelector: selectorOf(labels) };
+    const metadataOnly = !holdsSecretValues(resource);
+    const { items } = await client.list(resource, { ...scope, metadataOnly, signal });
+    for (const item of items) seen.set(idOf(refOf(item)), item);
+  };
+  const listOrNarrow = async (group: ObjectRef[]): Promise<void> => {
+    // To select by label, the server reads every object of the kind in the namespace.
+    // A generated object is worth it: the list shows the version before it too.
+    if (group.length === 1 && !group.some(generatorOf)) return lookAtEach(run, group, seen);
+    const refusal = await list(group).catch(asRefusal);
+    if (!refusal) return;
+    const byNamespace = [...groupBy(group, (ref) => ref.namespace).values()];
+    if (refusal.code === "Unavailable") for (const ref of group) seen.set(idOf(ref), refusal);
+    else if (byNamespace.length > 1) await run.map(byNamespace, listOrNarrow);
+    else await lookAtEach(run, group, seen);
+  };
+
+  await run.map([...groupBy(refs, groupKindOf).values()], listOrNarrow);
+  return seen;
+}
+
+/** The metadata of all of `refs`, by id, whatever their labels. Most are expected to bear `labels`. */
+export async function observeAll(
+  run: Run,
+  refs: readonly ObjectRef[],
+  labels: Labels | undefined,
+): Promise<Map<string, Sighting>> {
+  const worthListing = labels !== undefined && refs.length > 32;
+  const seen = worthListing ? await observe(run, refs, labels) : new Map<string, Sighting>();
+  const unseen = refs.filter((ref) => !seen.has(idOf(ref)));
+  await lookAtEach(run, unseen, seen);
+  return seen;
+}
+
+async function lookAtEach(run: Run, refs: ObjectRef[], seen: Map<string, Sighting>): Promise<void> {
+  await run.map(refs, async (ref) => {
+    seen.set(idOf(ref), await lookAt(run, ref, !holdsSecretValues(ref)).catch(asRefusal));
+  });
+}
+
+/** The namespace of all of `refs`, or undefined when they need a cluster-wide request. */
+export function sharedNamespace(refs: readonly ObjectRef[]): string | undefined {
+  const namespace = refs[0]?.namespace;
+  return refs.every((ref) => ref.namespace === namespace) ? namespace : undefined;
+}
+
+/** Label keys and values cannot hold a selector's punctuation, so nothing needs escaping. */
+export function selectorOf(labels: Labels): string {
+  return Object.entries(labels)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(",");
+}
+
+export function nameSelector(name: string): string {
+  return `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`;
+}

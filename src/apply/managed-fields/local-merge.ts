@@ -1,0 +1,96 @@
+import { fieldAt } from "../../objects/field-path.js";
+import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
+import {
+  fieldSetOf,
+  isLeaf,
+  itemMatches,
+  listKeyOf,
+  unionOf,
+  type FieldSet,
+} from "./field-sets.js";
+import { appliedBy, entriesOf } from "./managers.js";
+
+/** What applying `declared` to `live` would give, short of the server's defaults and admission. */
+export function localApply(live: KubeObject, declared: KubeObject, us: string): KubeObject {
+  const ours = appliedBy(live, us);
+  const others = entriesOf(live).filter((entry) => entry !== ours);
+  return merge(live, declared, fieldSetOf(ours), unionOf(others.map(fieldSetOf))) as KubeObject;
+}
+
+/**
+ * A JSON patch that does to `live` what applying `declared` would. A dry run cannot build on
+ * another, so an apply that follows a handover is rehearsed as this patch: the server still
+ * defaults, validates and admits the result.
+ */
+export function applyAsPatch(live: KubeObject, declared: KubeObject, us: string): Fields[] {
+  const merged = localApply(live, declared, us);
+  const topLevel = Object.keys({ ...live, ...declared })
+    .filter((key) => !["apiVersion", "kind", "metadata", "status"].includes(key))
+    .map((key) => [key]);
+  const metadata = ["labels", "annotations", "finalizers", "ownerReferences", "managedFields"];
+  return [...topLevel, ...metadata.map((key) => ["metadata", key])].flatMap((keys) => {
+    const [path, value] = [`/${keys.join("/")}`, fieldAt(merged, ...keys)];
+    if (value !== undefined) return [{ op: "add", path, value }];
+    return fieldAt(live, ...keys) === undefined ? [] : [{ op: "remove", path }];
+  });
+}
+
+function merge(live: unknown, declared: unknown, ours?: FieldSet, others?: FieldSet): unknown {
+  const owners = [ours, others].filter((set) => set !== undefined);
+  const keys = [...new Set(owners.flatMap((set) => Object.keys(set)))];
+  const ownedWhole = owners.length > 0 && keys.length === 0;
+
+  if (declared === undefined) {
+    if (!ours) return live;
+    // The server's defaults within a block go with it.
+    if (!others) return undefined;
+  }
+  if (isFields(live) && isFields(declared ?? {}) && !ownedWhole) {
+    const pairs = Object.keys({ ...live, ...(declared as Fields) }).map((key) => [
+      key,
+      merge(fieldAt(live, key), fieldAt(declared, key), ours?.[`f:${key}`], others?.[`f:${key}`]),
+    ]);
+    return Object.fromEntries(pairs.filter(([, value]) => value !== undefined));
+  }
+  const itemKeys = keys.filter((key) => key !== ".");
+  if (Array.isArray(live) && Array.isArray(declared ?? []) && itemKeys.length > 0) {
+    return paired(live, (declared ?? []) as unknown[], itemKeys).flatMap(([was, wanted]) => {
+      const key = itemKeys.find((it) => itemMatches(it, was)) ?? "";
+      const theirs = others?.[key];
+      if (was === undefined) return [wanted];
+      // Owning a field of an item does not keep the item.
+      const isKept = !ours?.[key] || (theirs && (isLeaf(theirs) || "." in theirs));
+      return wanted !== undefined || isKept ? [merge(was, wanted, ours?.[key], theirs)] : [];
+    });
+  }
+  return declared ?? live;
+}
+
+/** Each live item with its declared self, in the server's order: the undeclared keep their places. */
+function paired(
+  live: readonly unknown[],
+  declared: readonly unknown[],
+  itemKeys: readonly string[],
+): [live: unknown, declared: unknown][] {
+  const names = itemKeys.flatMap((key) =>
+    key.startsWith("k:") ? Object.keys(JSON.parse(key.slice(2)) as Fields) : [],
+  );
+  const isSame = (was: unknown, wanted: unknown): boolean =>
+    names.length === 0
+      ? was === wanted
+      : names.every((name) => [undefined, fieldAt(was, name)].includes(listKeyOf(wanted, name)));
+
+  const pairs: [unknown, unknown][] = [];
+  const waiting = [...live];
+  const passUndeclared = (): void => {
+    while (waiting.length > 0 && !declared.some((it) => isSame(waiting[0], it)))
+      pairs.push([waiting.shift(), undefined]);
+  };
+  for (const wanted of declared) {
+    passUndeclared();
+    const index = waiting.findIndex((was) => isSame(was, wanted));
+    pairs.push([index < 0 ? undefined : waiting.splice(index, 1)[0], wanted]);
+  }
+  passUndeclared();
+  return pairs;
+}

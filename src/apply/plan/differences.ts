@@ -1,0 +1,69 @@
+import { isDeepStrictEqual } from "node:util";
+import { masked, type Side } from "../../masking/diff-masking.js";
+import type { FieldChange } from "../../objects/change-set.js";
+import { fieldAt, pointerOf, withField, type FieldPath } from "../../objects/field-path.js";
+import { isFields, type KubeObject } from "../../objects/kube-object.js";
+import { lastAppliedAnnotation, serverAnnotations, serverMetadata } from "../input/normalize.js";
+import { startsWith } from "../managed-fields/field-sets.js";
+import type { Takeover } from "../managed-fields/managers.js";
+
+const noise: FieldPath[] = [
+  ["status"],
+  ...serverMetadata.map((key) => ["metadata", key]),
+  ...serverAnnotations.map((key) => ["metadata", "annotations", key]),
+];
+
+function without(object: KubeObject, fields: readonly FieldPath[]): KubeObject {
+  const rest = fields.reduce((rest, path) => withField(rest, path, undefined), object);
+  const emptied = Object.keys(rest.metadata.annotations ?? {}).length === 0;
+  return emptied ? withField(rest, ["metadata", "annotations"], undefined) : rest;
+}
+
+/** Whether two states of an object differ in more than what the server keeps for itself. */
+export function differ(a: KubeObject, b: KubeObject): boolean {
+  return !isDeepStrictEqual(without(a, noise), without(b, noise));
+}
+
+/** Two states of an object as people may see them: no server noise, and no value of a Secret. */
+export function forDisplay(
+  before: KubeObject | undefined,
+  after: KubeObject | undefined,
+): { before?: KubeObject; after?: KubeObject } {
+  const hidden = [...noise, ["metadata", "annotations", lastAppliedAnnotation]];
+  const show = (object: KubeObject, other: KubeObject | undefined, side: Side): KubeObject =>
+    masked(without(object, hidden), other, side);
+  return {
+    ...(before && { before: show(before, after, "before") }),
+    ...(after && { after: show(after, before, "after") }),
+  };
+}
+
+/** Each field that differs, with the manager that it is taken from. */
+export function fieldChanges(
+  before: unknown,
+  after: unknown,
+  taken: readonly Takeover[],
+  path: FieldPath = [],
+): FieldChange[] {
+  if (isDeepStrictEqual(before, after)) return [];
+  const alike =
+    (isFields(before ?? {}) && isFields(after ?? {})) ||
+    (Array.isArray(before) && Array.isArray(after));
+  const keys = alike ? Object.keys({ ...(before as object), ...(after as object) }) : [];
+  if (keys.length > 0) {
+    return keys.flatMap((key) =>
+      fieldChanges(fieldAt(before, key), fieldAt(after, key), taken, [...path, key]),
+    );
+  }
+  const from = taken.find(
+    (it) => it.path && (startsWith(it.path, path) || startsWith(path, it.path)),
+  );
+  return [
+    {
+      path: pointerOf(path),
+      ...(before !== undefined && { before }),
+      ...(after !== undefined && { after }),
+      ...(from && { manager: from.manager, time: from.time }),
+    },
+  ];
+}

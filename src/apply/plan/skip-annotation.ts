@@ -1,0 +1,68 @@
+import { isHeld, type ChangeEntry } from "../../objects/change-set.js";
+import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { count } from "../../objects/phrases.js";
+import { skipMarksOf } from "../input/annotations.js";
+import { problemsError } from "../problems.js";
+import { writes, type Step } from "./apply-step.js";
+import { differ } from "./differences.js";
+
+export const skipped = {
+  action: "skipped",
+  reason: "Skip",
+  message: "it has keelson.dev/apply: skip",
+} as const;
+
+/** What becomes of `step` while its live object has `keelson.dev/apply: skip`. */
+export function heldStep(step: Step, live: KubeObject): Step {
+  const { declared, action, preview } = step;
+  if (step.reason === "OtherSet") return step;
+  // A write that would change only `managedFields` can wait.
+  const isAsDeclared = action === "unchanged" || (preview && !differ(live, preview));
+  if (isAsDeclared) return { declared, live, ...skipped };
+
+  const commands = skipMarksOf(live).map((place) => commandToEndHold(declared.ref, place));
+  const message = `keelson.dev/apply: skip on the live object holds back a change; to end the hold, run: ${commands.join("; ")}`;
+  return { declared, live, preview, action: "skipped", reason: "Held", message };
+}
+
+function commandToEndHold(ref: ObjectRef, place: "labels" | "annotations"): string {
+  const verb = place === "labels" ? "label" : "annotate";
+  const scope = ref.namespace ? ` -n ${ref.namespace}` : "";
+  return `kubectl ${verb} ${groupKindOf(ref).toLowerCase()}/${ref.name}${scope} keelson.dev/apply-`;
+}
+
+/** Whether only its live object asks for a step to be skipped, so that its health still counts. */
+export function isOnHold({ declared, reason }: Step): boolean {
+  return reason === skipped.reason && declared.apply !== "skip";
+}
+
+/** Holds back the writes that depend on a held one. `steps` come with dependencies first. */
+export function holdingDependents(steps: Step[]): Step[] {
+  if (!steps.some(isHeld)) return steps;
+  const causes = new Map<string, ObjectRef>();
+  return steps.map((step) => {
+    const { declared, live, preview } = step;
+    const cause = isHeld(step)
+      ? declared.ref
+      : declared.dependsOn.map((id) => causes.get(id)).find(Boolean);
+    if (cause) causes.set(declared.id, cause);
+    if (!cause || !writes(step)) return step;
+    const message = `it depends on ${subjectOf(cause)}, whose change is held back`;
+    return { declared, live, preview, action: "skipped", reason: "Held", message };
+  });
+}
+
+/** Rejects if a change was held back. No wait would end that, and nothing may be pruned meanwhile. */
+export function refuseHeld(entries: readonly ChangeEntry[]): void {
+  const held = entries.filter(isHeld);
+  if (held.length === 0) return;
+  throw problemsError(
+    "NotHealthy",
+    `${count(held.length, "object")} ${held.length === 1 ? "is" : "are"} not as declared`,
+    held.map(({ apiVersion, kind, namespace, name, message = "" }) => ({
+      ref: { apiVersion, kind, namespace, name },
+      message,
+    })),
+  );
+}

@@ -1,0 +1,60 @@
+import { within } from "../../async/timers.js";
+import { throwIfAborted } from "../../objects/errors.js";
+import { fieldAt, withField } from "../../objects/field-path.js";
+import type { Health } from "../../objects/health.js";
+import type { ObjectRef } from "../../objects/identity.js";
+import { isJob } from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { nameSelector } from "../live/live-state.js";
+import { asRefusal } from "../problems.js";
+import type { Run } from "../run.js";
+
+/** Whether the cluster deletes this object by itself once it has finished. */
+export function expires(object: KubeObject): boolean {
+  return isJob(object) && fieldAt(object, "spec", "ttlSecondsAfterFinished") !== undefined;
+}
+
+/** The health of an expiring Job, to which being deleted is no fault. */
+export function outcomeOf({ judge }: Run, job: KubeObject): Health {
+  return judge.healthOf(withField(job, ["metadata", "deletionTimestamp"], undefined));
+}
+
+/** Adds to a Job's failure how to run it again. Without `live` the Job is gone. */
+export function withWayToRunAgain(outcome: Health, live?: KubeObject): Health {
+  if (outcome.status !== "Failed") return outcome;
+  const stays = live && fieldAt(live, "spec", "ttlSecondsAfterFinished") !== 0;
+  const first = stays
+    ? `\`kubectl delete job ${live.metadata.name} -n ${live.metadata.namespace}\`, and `
+    : "";
+  return {
+    ...outcome,
+    message: `${outcome.message}; to run it again, ${first}apply or reconcile again`,
+  };
+}
+
+/**
+ * How a Job that is gone had ended, from the server's history since `resourceVersion`. With a TTL
+ * of zero it may fail and vanish before anyone looks. The history reaches back only minutes.
+ */
+export async function outcomeOfVanished(
+  run: Run,
+  ref: ObjectRef,
+  resourceVersion: string,
+): Promise<Health> {
+  const replay = async (signal: AbortSignal): Promise<Health | undefined> => {
+    const scope = { namespace: ref.namespace, fieldSelector: nameSelector(ref.name) };
+    for await (const event of run.client.watch(ref, { ...scope, resourceVersion, signal })) {
+      if (event.type === "Listed") break;
+      if (event.type === "Deleted") return withWayToRunAgain(outcomeOf(run, event.object));
+    }
+    return undefined;
+  };
+  const outcome = await within(5000, run.signal, replay).catch(asRefusal);
+  throwIfAborted(run.signal);
+  if (outcome && !(outcome instanceof Error)) return outcome;
+  return {
+    status: "Unknown",
+    message:
+      "its TTL removed it before any run saw how it ended; to run it again, pass --recreate or change its manifest",
+  };
+}

@@ -1,0 +1,122 @@
+import { terminating } from "../../health/lifecycle.js";
+import type { HealthEntry } from "../../objects/change-set.js";
+import type { Health } from "../../objects/health.js";
+import { idOf, type ObjectRef } from "../../objects/identity.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import type { Labels } from "../owner.js";
+import type { Run } from "../run.js";
+import { Causes } from "./causes.js";
+import { expires, outcomeOf, withWayToRunAgain } from "./expiring-jobs.js";
+import { hasHealth, LiveHealth, type Expectation, type RunFacts } from "./live-health.js";
+import { watchUntil } from "./watch-until.js";
+
+export interface Awaited extends Expectation {
+  ref: ObjectRef;
+  /** When waiting for termination: an object with another UID is a successor, so this one is gone. */
+  uid?: string;
+  /** The verdict if the object is absent from the start, where that need not be `NotFound`. */
+  ifAbsent?: () => Promise<Health | undefined>;
+  /** A verdict that stands in place of the object's own health. */
+  overrule?: (live: KubeObject) => Promise<Health | undefined>;
+}
+
+export interface Waiting extends RunFacts {
+  /** Labels that the objects are expected to bear. */
+  labels?: Labels;
+  /** Look once instead of waiting. */
+  once?: boolean;
+  /** An absent object may yet appear. By default it ends the wait. */
+  awaitAbsent?: boolean;
+  /** The Secrets whose values no message may show. */
+  secrets?: readonly ObjectRef[];
+  /** Those Secrets as they were before the run changed them. */
+  replacedSecrets?: readonly KubeObject[];
+  /** Hears each state that is judged. */
+  onLive?: (live: KubeObject) => void;
+}
+
+const notFound: Health = { status: "NotFound", message: "does not exist" };
+
+/**
+ * Watches until all objects are healthy at once, one has failed, or the run's time is up, and
+ * returns the last verdicts. It follows the objects, and their Pods and Events, by watches.
+ */
+export async function watchHealth(
+  run: Run,
+  awaited: readonly Awaited[],
+  waiting: Waiting,
+): Promise<HealthEntry[]> {
+  const liveHealth = new LiveHealth(run, waiting);
+  const causes = new Causes(run, waiting.secrets, waiting.replacedSecrets);
+  const lastSeen = new Map<string, KubeObject>();
+  const unhealthy = new Map<string, { live: KubeObject; health: Health }>();
+  const entries = await watchUntil(run, awaited, waiting, {
+    goal: "Current",
+    isFinal({ status }, live) {
+      // A user's check may trip over a status that is only half written.
+      if (status === "Unknown") return !live || !run.judge.checkFor(live);
+      return status === "Failed" || (status === "NotFound" && !waiting.awaitAbsent);
+    },
+    metadataOnly: async (ref) => !(await hasHealth(run, ref)),
+    beforeRecheck: (signal) =>
+      causes.watch(
+        [...unhealthy.values()].map(({ live }) => live),
+        signal,
+      ),
+    async judge({ ref, ifAbsent, overrule, need, written }, live) {
+      const id = idOf(ref);
+      if (!live) {
+        unhealthy.delete(id);
+        const last = lastSeen.get(id);
+        if (!last) return (await ifAbsent?.()) ?? notFound;
+        const outcome = expires(last) ? withWayToRunAgain(outcomeOf(run, last)) : notFound;
+        return outcome.status === "InProgress" || outcome.existsOnly ? notFound : outcome;
+      }
+      lastSeen.set(id, live);
+      waiting.onLive?.(live);
+      const health = await causes.masked(
+        live,
+        (await overrule?.(live)) ?? (await liveHealth.of(live, { need, written })),
+      );
+      if (health.status === "Current") unhealthy.delete(id);
+      else unhealthy.set(id, { live, health });
+      return causes.addedTo(health, live);
+    },
+  });
+
+  const rank = ({ health }: { health: Health }): number => Number(health.status !== "Failed");
+  const left = [...unhealthy.values()].sort((a, b) => rank(a) - rank(b));
+  await causes.read(
+    left.map(({ live }) => live),
+    run.signalToExplain(),
+  );
+  return entries.map((entry) => {
+    const last = entry.status === "Current" ? undefined : unhealthy.get(idOf(entry));
+    return last ? { ...entry, ...causes.addedTo(last.health, last.live) } : entry;
+  });
+}
+
+/** Watches until all objects are gone or the run's time is up, and returns the last verdicts. */
+export function watchTermination(
+  run: Run,
+  awaited: readonly Awaited[],
+  waiting: Waiting,
+): Promise<HealthEntry[]> {
+  return watchUntil(run, awaited, waiting, {
+    goal: "NotFound",
+    isFinal: () => false,
+    metadataOnly: () => Promise.resolve(true),
+    judge({ uid }, live) {
+      if (!live || (uid && uid !== live.metadata.uid)) return notFound;
+      return terminating(live) ?? { status: "InProgress", message: "has not been deleted" };
+    },
+  });
+}
+
+/** Adds the verdicts to the run's entries, and returns them. */
+export function recordHealth(run: Run, entries: HealthEntry[]): HealthEntry[] {
+  for (const { status, message, existsOnly, ...ref } of entries) {
+    run.amend(idOf(ref), { status, message, ...(existsOnly && { existsOnly }) });
+  }
+  return entries;
+}

@@ -1,0 +1,154 @@
+import { doubled } from "../../async/doubling.js";
+import { sleep } from "../../async/timers.js";
+import { hasCode } from "../../objects/errors.js";
+import { idOf, subjectOf } from "../../objects/identity.js";
+import { isCrd } from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { someOf } from "../../objects/phrases.js";
+import type { Declared } from "../input/desired.js";
+import { containersAmong, inBatches } from "../input/order.js";
+import {
+  changeEntryOf,
+  deletedEntriesOf,
+  failedStep,
+  sends,
+  writes,
+  type Step,
+} from "../plan/apply-step.js";
+import { cureFor, type Cure } from "../plan/deferrals.js";
+import { requireAll } from "../wait/not-healthy.js";
+import { recordHealth, watchHealth, type Awaited, type Waiting } from "../wait/watch-health.js";
+import { establish } from "./established-crds.js";
+import { carryOut, type Writing } from "./write-step.js";
+
+export interface Execution extends Writing {
+  /** All that the run writes, and so may lift a refusal. */
+  changing: readonly Declared[];
+  /** How to await a declared object, by its id. */
+  awaited(id: string): Awaited;
+  waiting(): Waiting;
+  /** Hears each step that is done, with `live` as the server last showed it. */
+  onDone(step: Step): void;
+  /** Hears the states that a CRD goes through right after it was written. */
+  onLive?: (live: KubeObject) => void;
+}
+
+/** How long a cure that has been applied is given to take effect. A raised quota needs about 1 s. */
+const cureTime = 10_000;
+
+/**
+ * Carries out a plan, batch by batch, and returns the steps that failed; after a failure no further
+ * batch starts. An object that has to wait is passed over and tried again in later rounds, so it
+ * holds back only what needs it.
+ */
+export async function execute(execution: Execution, steps: readonly Step[]): Promise<Step[]> {
+  const { run, changing, labels, onLive } = execution;
+  const all = steps.map(({ declared }) => declared);
+  const containersOf = containersAmong(all);
+  const pending = new Map<string, Step>();
+  const failed: Step[] = [];
+  const announced = new Set<string>();
+  let lastProgress = performance.now();
+
+  const settle = (step: Step): void => {
+    pending.delete(step.declared.id);
+    lastProgress = performance.now();
+    if (step.action === "failed") return void failed.push(step);
+    execution.onDone(step);
+    for (const entry of [changeEntryOf(step), ...deletedEntriesOf(step)]) run.record(entry);
+  };
+
+  const attempt = async (planned: Step): Promise<void> => {
+    const step = await carryOut(execution, planned);
+    const { refusal, declared } = step;
+    if (!refusal && !step.cure) return settle(step);
+    const cure = refusal
+      ? ((await cureFor({ refusal, declared, run }, changing)) ?? lagOf(step, planned))
+      : step.cure;
+    if (!cure) return settle(failedStep(step));
+
+    const provisional = step.live !== undefined || step.action !== "created";
+    pending.set(declared.id, { ...step, cure, provisional });
+    if (cure.patient && !announced.has(declared.id)) {
+      announced.add(declared.id);
+      run.emit({ type: "waiting", message: `${subjectOf(declared.ref)} waits for ${cure.awaits}` });
+    }
+  };
+
+  const isReady = ({ declared, cure }: Step, round: number): boolean => {
+    const unborn = containersOf(declared.ref).filter(({ id, ref }) => {
+      const action = pending.get(id)?.action;
+      return action !== undefined && (isCrd(ref) || action === "created");
+    });
+    if (unborn.length > 0 || declared.dependsOn.some((id) => pending.has(id))) return false;
+    return round > 0 || !(cure?.patient || cure?.by.some(({ id }) => pending.has(id)));
+  };
+
+  for (const step of steps) {
+    if (sends(step) || step.provisional) pending.set(step.declared.id, step);
+    else settle(step);
+  }
+  const batches = pending.size > 0 ? inBatches(all) : [];
+  try {
+    for (let round = 0; pending.size > 0; round++) {
+      if (round > 1) await sleep(doubled(25, round, 1000), run.signal);
+      for (const batch of batches) {
+        const due = batch.flatMap(({ id }) => pending.get(id) ?? []);
+        const ready = due.filter((step) => isReady(step, round));
+        // What a dependency lacks may be the very object that is waiting, so then only glance.
+        const glance = [...pending.values()].some((step) => step.cure?.patient);
+        await run.map(await withHealthyDependencies(execution, ready, glance), attempt);
+        if (failed.length > 0) return failed;
+        const crds = ready
+          .filter(writes)
+          .map(({ declared }) => declared)
+          .filter(({ id, ref }) => isCrd(ref) && !pending.has(id));
+        await establish(run, crds, { labels, onLive });
+      }
+      const waiting = [...pending.values()].filter(
+        ({ cure, refusal, reason }) => cure && (refusal ?? reason),
+      );
+      const patient = waiting.some(({ cure }) => cure?.patient);
+      const giveUp = patient
+        ? run.impatient && round > 0
+        : performance.now() - lastProgress > cureTime;
+      if (giveUp && waiting.length > 0) {
+        waiting.map(failedStep).forEach(settle);
+        break;
+      }
+    }
+  } catch (error) {
+    const stuck = [...pending.values()].filter((step) => step.cure?.patient);
+    if (!hasCode(error, "Timeout") || stuck.length === 0) throw error;
+    stuck.map(failedStep).forEach(settle);
+  }
+  return failed;
+}
+
+/** Refusals that pass by themselves within moments. */
+function lagOf({ action, refusal }: Step, planned: Step): Cure | undefined {
+  // One API server of several may learn of a CRD later than the one that listed it.
+  if (refusal?.code === "UnknownKind") return planned.cure;
+  const held = action === "recreated" && /quota|already allocated/.test(refusal?.message ?? "");
+  return held ? { awaits: "what its old self held to come free", by: [] } : undefined;
+}
+
+/** Those of `steps` whose dependencies are healthy: after a wait all of them, after a glance some. */
+async function withHealthyDependencies(
+  execution: Execution,
+  steps: Step[],
+  glance: boolean,
+): Promise<Step[]> {
+  const { run } = execution;
+  const ids = new Set(steps.flatMap(({ declared }) => declared.dependsOn));
+  if (ids.size === 0) return steps;
+  const awaited = [...ids].map((id): Awaited => ({ ...execution.awaited(id), need: "dependency" }));
+  const once = glance || run.impatient;
+  if (!once)
+    run.emit({ type: "waiting", message: `waiting for ${someOf(awaited.map(({ ref }) => ref))}` });
+
+  const entries = await watchHealth(run, awaited, { ...execution.waiting(), once });
+  if (!glance) requireAll(run, recordHealth(run, entries), "Current");
+  const healthy = new Set(entries.filter(({ status }) => status === "Current").map(idOf));
+  return steps.filter(({ declared }) => declared.dependsOn.every((id) => healthy.has(id)));
+}

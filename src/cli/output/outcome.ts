@@ -1,0 +1,55 @@
+import { KeelsonError, messageOf } from "../../objects/errors.js";
+import { stringifyJson } from "../../objects/json.js";
+import type { Invocation } from "../command.js";
+import { linesOf, type Line } from "./line.js";
+
+/** 0: done. 1: the cluster differs or is not healthy. 2: error. */
+export type ExitStatus = 0 | 1 | 2;
+
+/** How a command ended, for every format. */
+export interface Outcome {
+  status: ExitStatus;
+  /** The result for programs. */
+  document: object;
+  /** The result for people, rendered only if it is wanted. */
+  lines?: () => Line[];
+  error?: ErrorReport;
+}
+
+/** An error as output shows it. */
+export interface ErrorReport {
+  code: string;
+  message: string;
+}
+
+export function reportOf(error: unknown): ErrorReport {
+  return error instanceof KeelsonError
+    ? { code: error.code, message: error.message }
+    : { code: "Internal", message: `unexpected failure, please report it: ${messageOf(error)}` };
+}
+
+/** The outcome of a run that threw, with what it had done by then. */
+export function failure(cause: unknown, known: object = {}): Outcome {
+  const error = reportOf(cause);
+  const changes = cause instanceof KeelsonError ? cause.changes : undefined;
+  return { status: error.code === "NotHealthy" ? 1 : 2, document: { ...known, ...changes }, error };
+}
+
+export function jsonLines(value: unknown, indent?: number): Line[] {
+  return linesOf(stringifyJson(value, indent));
+}
+
+export function printOutcome(
+  { document, lines, error }: Outcome,
+  { terminal, format }: Omit<Invocation, "signal">,
+): void {
+  terminal.clearLive();
+  if (format === "text") terminal.print(lines?.() ?? []);
+  if (format === "json") terminal.print(jsonLines({ ...document, error }, 2));
+  if (format === "ndjson") terminal.print(jsonLines({ type: "result", ...document, error }));
+  if (error) terminal.note(...errorLines(`error: ${error.message}`));
+}
+
+function errorLines(message: string): Line[] {
+  return linesOf(message).map((line, index) => (index === 0 ? { ...line, style: "red" } : line));
+}

@@ -1,0 +1,69 @@
+import { toYaml } from "../../manifests/write.js";
+import { isDifference, type Plan, type PlanEntry } from "../../objects/change-set.js";
+import { count } from "../../objects/phrases.js";
+import { entryLine, totalsOf } from "./entry-lines.js";
+import type { Line } from "./line.js";
+import { unifiedDiff } from "./unified-diff.js";
+
+const mostDriftLines = 10;
+
+/** A diff for each object that would change, then totals. */
+export function planLines({ entries, namespace }: Plan): Line[] {
+  if (entries.length === 0) return [];
+  const additions = entries.flatMap(({ added = [] }) => added).length;
+  const quiet = additions > 0 ? "Nothing to apply" : "No differences";
+  const verdict = entries.some(isDifference) ? "Plan" : quiet;
+  const rest = additions > 0 ? `; apply leaves ${count(additions, "field")} that others added` : "";
+  return [
+    ...entries
+      .filter(({ action, added }) => action !== "unchanged" || added)
+      .flatMap((entry) => [...objectLines(entry, namespace), { text: "" }]),
+    { text: `${verdict}: ${totalsOf(entries)}${rest}`, style: "bold" },
+  ];
+}
+
+function objectLines(entry: PlanEntry, home: string | undefined): Line[] {
+  const heading = entryLine({ ...entry, conflicts: [] }, home, true);
+  const notes = [...driftOf(entry), ...additionsOf(entry)];
+  if (entry.validated === false) {
+    notes.unshift("not validated: the server can check it only after other changes are applied");
+  }
+  return [
+    { text: heading.text, style: "bold" },
+    ...notes.map((note): Line => ({ text: `# ${note}`, style: "yellow" })),
+    ...diffOf(entry),
+  ];
+}
+
+function driftOf({ fields = [], conflicts = [] }: PlanEntry): string[] {
+  const drifted = fields
+    .filter(({ manager }) => manager !== undefined)
+    .map(({ path, manager, time }) => `${path} was set by ${manager}${time ? ` at ${time}` : ""}`);
+  const notes =
+    drifted.length > 0
+      ? drifted
+      : conflicts.map(({ field, manager }) => `${field} was set by ${manager}`);
+  if (notes.length <= mostDriftLines) return notes;
+  const rest = count(notes.length - mostDriftLines, "more field");
+  return [...notes.slice(0, mostDriftLines), `and ${rest}; -o json lists them all`];
+}
+
+function additionsOf({ added = [] }: PlanEntry): string[] {
+  return added.map(
+    ({ field, manager, time }) =>
+      `${field} was added by ${manager}${time ? ` at ${time}` : ""}, and is not in the input`,
+  );
+}
+
+function diffOf({ action, subject, before, after }: PlanEntry): Line[] {
+  // Without this, an object that stays but has no `after` would read as removed.
+  if (!after && action !== "deleted") return [];
+  const live = before ? toYaml(before) : "";
+  const planned = after ? toYaml(after) : "";
+  if (live === planned) return [];
+  return [
+    { text: `--- ${before ? `live/${subject}` : "/dev/null"}`, style: "dim" },
+    { text: `+++ ${after ? `planned/${subject}` : "/dev/null"}`, style: "dim" },
+    ...unifiedDiff(live, planned),
+  ];
+}

@@ -1,0 +1,27 @@
+import { open } from "node:fs/promises";
+import { KeelsonError, messageOf } from "../../objects/errors.js";
+import { decodeText } from "../../objects/text.js";
+
+const largestFile = 16 * 2 ** 20;
+
+/** The text of a kubeconfig, or of a file that one names. Undefined when there is no such file. */
+export async function findConfigFile(path: string, what: string): Promise<string | undefined> {
+  try {
+    // Read as a stream, since the path may be a pipe, which has no size to check.
+    const stream = (await open(path)).createReadStream({ end: largestFile });
+    const bytes = Buffer.concat((await stream.toArray()) as Buffer[]);
+    if (bytes.length <= largestFile) return decodeText(bytes, path);
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+    throw new KeelsonError("InvalidConfig", `cannot read ${what} ${path}: ${messageOf(cause)}`, {
+      cause,
+    });
+  }
+  throw new KeelsonError("InvalidConfig", `${what} ${path} is larger than the limit of 16 MiB`);
+}
+
+export async function readConfigFile(path: string, what: string): Promise<string> {
+  const text = await findConfigFile(path, what);
+  if (text === undefined) throw new KeelsonError("InvalidConfig", `${what} ${path} does not exist`);
+  return text;
+}

@@ -1,0 +1,95 @@
+import { KeelsonError } from "../../objects/errors.js";
+import type { ConnectionConfig, Login } from "./connection-config.js";
+import { configOf, selectContext, serverOf } from "./kubeconfig-context.js";
+import { parseKubeconfig, type Section } from "./kubeconfig-document.js";
+
+export interface InlineConfigOptions {
+  /** A PEM client certificate, for a user who has none inline. */
+  certificate?: string;
+  /** Its PEM key. */
+  key?: string;
+  /**
+   * The exec plugins that may run. An entry is a command, followed by any arguments that must come
+   * first: `aws eks get-token`.
+   */
+  allowExec?: readonly string[];
+  /** How errors name the kubeconfig. */
+  source?: string;
+}
+
+const largestText = 2 ** 20;
+
+/**
+ * Reads a kubeconfig whose author is not trusted with this machine, as one from a Secret. It reads
+ * no file and runs nothing, and every entry is checked, whether or not the context uses it.
+ */
+export function loadInlineConfig(
+  text: string,
+  options: InlineConfigOptions = {},
+): ConnectionConfig {
+  const { source = "the kubeconfig", allowExec = [] } = options;
+  if (text.length > largestText) {
+    throw new KeelsonError("InvalidConfig", `${source} is larger than the limit of 1 MiB`);
+  }
+  const document = parseKubeconfig(text, source, process.cwd());
+  for (const cluster of document.clusters.values()) checkCluster(cluster);
+  for (const user of document.users.values()) checkUser(user, allowExec);
+
+  const [first, second] = document.contexts.keys();
+  const sole = second === undefined ? first : undefined;
+  const config = configOf(selectContext(document, document.currentContext ?? sole));
+  const access = { ...config.access(), login: inlineLogin(config.access().login, options) };
+  return { ...config, access: () => access };
+}
+
+function checkCluster(cluster: Section): void {
+  refuseFile(cluster, "certificate-authority", "certificate-authority-data");
+  if (cluster.flag("insecure-skip-tls-verify")) {
+    throw refusal(cluster, "insecure-skip-tls-verify", "set certificate-authority-data");
+  }
+  if (serverOf(cluster).protocol !== "https:") {
+    throw refusal(cluster, "a plain http server", "use https");
+  }
+}
+
+function checkUser(user: Section, allowExec: readonly string[]): void {
+  refuseFile(user, "client-certificate", "client-certificate-data");
+  refuseFile(user, "client-key", "client-key-data");
+  refuseFile(user, "tokenFile", "token");
+  const advice = "use a token or a client certificate";
+  if (user.has("auth-provider")) throw refusal(user, "auth-provider", advice);
+  if (!user.has("exec")) return;
+  const exec = user.section("exec");
+  if (!allowExec.some((allowed) => runs(exec, allowed))) {
+    throw refusal(
+      user,
+      "exec",
+      `${advice}, or a command and first arguments that an --allow-exec names`,
+    );
+  }
+  // PATH, LD_PRELOAD, NODE_OPTIONS and many more would turn an allowed program into any program.
+  if (exec.sections("env").length > 0) throw refusal(user, "exec.env", "pass arguments instead");
+}
+
+function runs(exec: Section, allowed: string): boolean {
+  const words = [exec.text("command"), ...exec.texts("args")];
+  return allowed.split(" ").every((word, index) => word === words[index]);
+}
+
+function refuseFile(section: Section, key: string, inlineKey: string): void {
+  if (section.has(key)) throw refusal(section, `the file path in ${key}`, `set ${inlineKey}`);
+}
+
+function refusal(section: Section, what: string, advice: string): KeelsonError {
+  return section.error(`${what} is not allowed in a kubeconfig from a Secret; ${advice}`);
+}
+
+function inlineLogin(login: Login, { certificate, key }: InlineConfigOptions): Login {
+  const { exec } = login;
+  if (exec) {
+    // The terminal is not the author's, and the extension is free-form input to the plugin.
+    const cluster = exec.cluster && { ...exec.cluster, config: undefined };
+    return { exec: { ...exec, cluster, interactiveMode: "Never" } };
+  }
+  return certificate && key && !login.certificate ? { ...login, certificate, key } : login;
+}

@@ -1,0 +1,93 @@
+import { homedir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { KeelsonError } from "../../objects/errors.js";
+import { findConfigFile, readConfigFile } from "./config-file.js";
+import type { ConnectionConfig, Impersonation } from "./connection-config.js";
+import { inClusterConfig } from "./in-cluster.js";
+import { configOf, pathAt, selectContext } from "./kubeconfig-context.js";
+import {
+  mergeKubeconfigs,
+  parseKubeconfig,
+  type KubeconfigDocument,
+} from "./kubeconfig-document.js";
+
+/** Which cluster to reach, and as whom. */
+export interface KubeconfigOptions {
+  /**
+   * A kubeconfig's path, or a `KubeConfig` of `@kubernetes/client-node`. By default the files in
+   * `KUBECONFIG`, else `~/.kube/config`, else the service account of the Pod that this runs in.
+   */
+  kubeconfig?: string | { exportConfig(): string };
+  /** The context to use in place of the current one. */
+  context?: string;
+  /** Whom to act as, in place of anyone that the kubeconfig names. */
+  impersonate?: Impersonation;
+}
+
+/** Finds a cluster's settings as kubectl does, except that nothing is ever guessed. */
+export async function loadConfig(options: KubeconfigOptions = {}): Promise<ConnectionConfig> {
+  const document = await findKubeconfig(options.kubeconfig);
+  let config: ConnectionConfig | undefined;
+  if (document) config = await contextConfig(document, options.context);
+  else if (!options.context) config = await inClusterConfig(process.env);
+  if (!config) throw notConfigured();
+  return { ...config, impersonate: options.impersonate ?? config.impersonate };
+}
+
+/** The names of the kubeconfig's contexts, sorted. */
+export async function listContexts(options: KubeconfigOptions = {}): Promise<string[]> {
+  const document = await findKubeconfig(options.kubeconfig);
+  if (!document) throw notConfigured();
+  return [...document.contexts.keys()].sort();
+}
+
+async function contextConfig(
+  document: KubeconfigDocument,
+  name: string | undefined,
+): Promise<ConnectionConfig> {
+  const context = selectContext(document, name);
+  const path = pathAt(context.cluster, "certificate-authority");
+  if (path === undefined) return configOf(context);
+  const authority = await readConfigFile(path, "the certificate authority");
+  // Node would take an empty authority as leave to trust the public ones.
+  if (!authority.includes("-----BEGIN ")) throw context.cluster.error(`${path} is not a PEM file`);
+  return configOf(context, authority);
+}
+
+async function findKubeconfig(
+  given: KubeconfigOptions["kubeconfig"],
+): Promise<KubeconfigDocument | undefined> {
+  if (typeof given === "object") {
+    return parseKubeconfig(given.exportConfig(), "the KubeConfig object", process.cwd());
+  }
+  if (given) {
+    if (/[\n{]/.test(given) && given.includes("clusters")) {
+      throw new KeelsonError("InvalidConfig", "kubeconfig must be a file's path, not its content");
+    }
+    return parseFile(await readConfigFile(given, "the kubeconfig"), given);
+  }
+  const listed = [...new Set(process.env.KUBECONFIG?.split(delimiter))].filter(Boolean);
+  if (listed.some((path) => path.includes("\n"))) {
+    throw new KeelsonError("InvalidConfig", "KUBECONFIG must hold paths, not a file's content");
+  }
+  const documents: KubeconfigDocument[] = [];
+  for (const path of listed.length > 0 ? listed : [join(homedir(), ".kube", "config")]) {
+    const text = await findConfigFile(path, "the kubeconfig");
+    if (text !== undefined) documents.push(parseFile(text, path));
+  }
+  if (documents.length > 0) return mergeKubeconfigs(documents);
+  if (listed.length === 0) return undefined;
+  // Falling back to the Pod's own cluster would turn a typing slip into a run on the wrong one.
+  throw new KeelsonError("InvalidConfig", `no file in KUBECONFIG exists: ${listed.join(", ")}`);
+}
+
+function parseFile(text: string, path: string): KubeconfigDocument {
+  return parseKubeconfig(text, path, dirname(resolve(path)));
+}
+
+function notConfigured(): KeelsonError {
+  return new KeelsonError(
+    "InvalidConfig",
+    "no cluster is configured: name a kubeconfig, set KUBECONFIG, or create ~/.kube/config",
+  );
+}

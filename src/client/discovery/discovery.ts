@@ -1,0 +1,176 @@
+import type { Signals } from "../../async/interruption.js";
+import { SharedTask } from "../../async/shared-task.js";
+import { KeelsonError } from "../../objects/errors.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { groupKindOf, groupOf } from "../../objects/identity.js";
+import type { Headers } from "../http/headers.js";
+import type { Transport } from "../http/transport.js";
+import { readCatalog, type ApiCatalog, type ApiResource } from "./api-catalog.js";
+
+export type { ApiResource };
+
+interface VersionedKind {
+  apiVersion: string;
+  kind: string;
+}
+
+export interface FindOptions {
+  signal?: AbortSignal;
+  /** Answer from what is known, even on a miss. */
+  cached?: boolean;
+}
+
+/** A catalog, with the number of the read that fetched it. */
+interface Snapshot {
+  catalog: ApiCatalog;
+  read: number;
+}
+
+/** Which cluster this is, and which kinds it serves. Those are read when first needed, and again on a miss. */
+export class Discovery {
+  readonly transport: Transport;
+  readonly #headers: Headers;
+  readonly #lifetime: Signals;
+  readonly #reading: SharedTask<Snapshot>;
+  #known: Snapshot | undefined;
+  #reads = 0;
+  /** Reads up to this one are out of date. */
+  #invalidated = 0;
+
+  constructor(transport: Transport, headers: Headers, lifetime: Signals) {
+    this.transport = transport;
+    this.#headers = headers;
+    this.#lifetime = lifetime;
+    this.#reading = new SharedTask(async (signal) => {
+      // Callers in this same tick asked before the read began, so it is fresh for them all.
+      await Promise.resolve();
+      const read = ++this.#reads;
+      const catalog = await readCatalog((path, accept, once) =>
+        transport.json({
+          method: "GET",
+          path,
+          headers: { ...headers, accept },
+          signals: [signal, ...lifetime],
+          repeatable: true,
+          large: true,
+          once,
+        }),
+      );
+      return (this.#known = { catalog, read });
+    });
+  }
+
+  /**
+   * The kind at exactly this version; undefined when it is certainly not served. Throws
+   * `Unavailable` when its group version is down, since that is not absence.
+   */
+  find(kind: VersionedKind, options: FindOptions = {}): Promise<ApiResource | undefined> {
+    return this.#search(kind, options, () => [kind.apiVersion]);
+  }
+
+  /** As {@link find}, but any served version will do, the preferred one first. */
+  findAnyVersion(kind: VersionedKind, options: FindOptions = {}): Promise<ApiResource | undefined> {
+    return this.#search(kind, options, (catalog) => [
+      kind.apiVersion,
+      ...versionsOfGroup(catalog, kind),
+    ]);
+  }
+
+  /** As {@link find}, but throws `UnknownKind` when it is not served. */
+  async require(kind: VersionedKind, options: FindOptions = {}): Promise<ApiResource> {
+    const found = await this.find(kind, options);
+    if (found) return found;
+    const catalog = this.#known?.catalog ?? (new Map() as ApiCatalog);
+    const served = versionsOfGroup(catalog, kind).filter((version) =>
+      lookUp(catalog, kind, [version]),
+    );
+    const advice =
+      served.length > 0
+        ? `it serves ${kind.kind} in ${served.join(", ")}`
+        : "check the spelling, or install its CustomResourceDefinition";
+    throw new KeelsonError(
+      "UnknownKind",
+      `the cluster does not serve ${kind.kind} in ${kind.apiVersion}; ${advice}`,
+    );
+  }
+
+  /** Every kind once, at its preferred version, freshly read; and the group versions that are down. */
+  async all(
+    options: { signal?: AbortSignal } = {},
+  ): Promise<{ resources: ApiResource[]; unavailable: string[] }> {
+    const { catalog } = await this.#readAfter(this.#reads, options.signal);
+    const resources = new Map<string, ApiResource>();
+    for (const resource of [...catalog.values()].flatMap((served) => served ?? [])) {
+      if (!resources.has(groupKindOf(resource))) resources.set(groupKindOf(resource), resource);
+    }
+    const unavailable = [...catalog.keys()].filter((version) => !catalog.get(version));
+    return { resources: [...resources.values()], unavailable };
+  }
+
+  /**
+   * The UID that identifies the cluster, by exactly one request. That does not wait behind the
+   * client's others, so a late answer is the server's doing.
+   */
+  async kubeSystemUid(signal: AbortSignal): Promise<string | undefined> {
+    const accept = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+    const namespace = await this.transport.json({
+      method: "GET",
+      path: "/api/v1/namespaces/kube-system",
+      headers: { ...this.#headers, accept },
+      signals: [signal, ...this.#lifetime],
+      repeatable: true,
+      once: true,
+      urgent: true,
+    });
+    return fieldAt<string>(namespace, "metadata", "uid");
+  }
+
+  /** Forgets what is known, as after a CRD changed. */
+  invalidate(): void {
+    this.#invalidated = this.#reads;
+  }
+
+  async #search(
+    kind: VersionedKind,
+    { signal, cached }: FindOptions,
+    versionsIn: (catalog: ApiCatalog) => string[],
+  ): Promise<ApiResource | undefined> {
+    const asked = this.#reads;
+    let { catalog } = await this.#readAfter(this.#invalidated, signal);
+    let found = lookUp(catalog, kind, versionsIn(catalog));
+    if (!found && !cached) {
+      // Only a read that began after the question can show that the kind is not there.
+      ({ catalog } = await this.#readAfter(asked, signal));
+      found = lookUp(catalog, kind, versionsIn(catalog));
+    }
+    if (found) return found;
+    const down = versionsIn(catalog).find((name) => catalog.has(name) && !catalog.get(name));
+    if (down === undefined) return undefined;
+    throw new KeelsonError(
+      "Unavailable",
+      `the API ${down} is unavailable, so ${kind.kind} cannot be reached; check its APIService and the server behind it`,
+    );
+  }
+
+  async #readAfter(read: number, signal: AbortSignal | undefined): Promise<Snapshot> {
+    let snapshot = this.#known;
+    while (!snapshot || snapshot.read <= read) snapshot = await this.#reading.join([signal]);
+    return snapshot;
+  }
+}
+
+function versionsOfGroup(catalog: ApiCatalog, { apiVersion }: VersionedKind): string[] {
+  return [...catalog.keys()].filter((version) => groupOf(version) === groupOf(apiVersion));
+}
+
+function lookUp(
+  catalog: ApiCatalog,
+  { kind }: VersionedKind,
+  versions: string[],
+): ApiResource | undefined {
+  for (const version of versions) {
+    const found = catalog.get(version)?.find((resource) => resource.kind === kind);
+    if (found) return found;
+  }
+  return undefined;
+}

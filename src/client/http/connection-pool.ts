@@ -1,0 +1,97 @@
+import { createSecureContext, TLSSocket, type SecureContext } from "node:tls";
+import { throwIfInterrupted, type Signals } from "../../async/interruption.js";
+import { SharedTask } from "../../async/shared-task.js";
+import { KeelsonError } from "../../objects/errors.js";
+import type { Credential } from "../auth/credentials.js";
+import type { Access } from "../config/connection-config.js";
+import type { Connection, Exchange, HttpRequest } from "./connection.js";
+import { dial, type Route } from "./dial.js";
+import { Http2Connection } from "./http2-connection.js";
+import type { Timing } from "./timing.js";
+
+/**
+ * The connections to one server. Another is opened only when all are full, so concurrent first
+ * requests share one, and no number of watches can starve a request.
+ */
+export class ConnectionPool {
+  readonly #server: URL;
+  readonly #access: Access;
+  readonly #timing: Timing;
+  readonly #opening = new SharedTask((signal) => this.#open(signal));
+  #connections: Connection[] = [];
+  #tls: { certificate: string | undefined; context: SecureContext } | undefined;
+  /** Whether the server has ever been reached. */
+  hasConnected = false;
+
+  constructor(server: URL, access: Access, timing: Timing) {
+    this.#server = server;
+    this.#access = access;
+    this.#timing = timing;
+  }
+
+  async send(request: HttpRequest, credential: Credential, signals: Signals): Promise<Exchange> {
+    this.#present(credential);
+    for (;;) {
+      throwIfInterrupted(signals);
+      const connection = this.#connections.find(({ hasRoom }) => hasRoom);
+      if (connection) return connection.send(request);
+      await this.#opening.join(signals);
+    }
+  }
+
+  /** Later requests go on new connections. Those under way may finish. */
+  retire(): void {
+    for (const connection of this.#connections) connection.retire();
+  }
+
+  destroy(): void {
+    for (const connection of this.#connections.splice(0)) connection.destroy();
+  }
+
+  /** A client certificate belongs to a connection, so a new one needs new connections. */
+  #present({ certificate, key }: Credential): void {
+    if (this.#server.protocol !== "https:") return;
+    if (this.#tls && this.#tls.certificate === certificate) return;
+    // Like Go, trust the given certificate even when it is not a root.
+    const trust = { ca: this.#access.authority, allowPartialTrustChain: true };
+    try {
+      this.#tls = {
+        certificate,
+        context: createSecureContext({ ...trust, cert: certificate, key }),
+      };
+    } catch (cause) {
+      throw new KeelsonError(
+        "InvalidConfig",
+        `the client certificate and key for ${this.#server.origin} are malformed or do not match`,
+        { cause },
+      );
+    }
+    this.retire();
+  }
+
+  async #open(signal: AbortSignal): Promise<void> {
+    const tls = this.#tls;
+    const route: Route = {
+      server: this.#server,
+      access: this.#access,
+      secureContext: tls?.context,
+      deadline: this.#timing.connect,
+    };
+    const socket = await dial(route, ["h2", "http/1.1"], [signal]);
+    this.hasConnected = true;
+    let connection: Connection;
+    if (socket instanceof TLSSocket && socket.alpnProtocol === "h2") {
+      connection = new Http2Connection(socket, this.#server, this.#timing);
+    } else {
+      socket.destroy();
+      const { Http1Connection } = await import("./http1-connection.js");
+      connection = new Http1Connection(
+        (abandoned) => dial(route, ["http/1.1"], [abandoned]),
+        this.#server,
+        this.#timing,
+      );
+    }
+    if (signal.aborted || tls !== this.#tls) return connection.destroy();
+    this.#connections = [...this.#connections.filter(({ closed }) => !closed), connection];
+  }
+}

@@ -1,0 +1,102 @@
+import { once } from "node:events";
+import { connect as connectTcp, isIP, type Socket } from "node:net";
+import { connect as connectTls, TLSSocket, type SecureContext } from "node:tls";
+import { interruptible, type Signals } from "../../async/interruption.js";
+import { formatDuration } from "../../objects/duration.js";
+import { KeelsonError, messageOf } from "../../objects/errors.js";
+import type { Access } from "../config/connection-config.js";
+import { LinkError } from "./connection.js";
+import { hostOf, portOf } from "./proxy.js";
+
+export interface Route {
+  server: URL;
+  access: Access;
+  /** Absent for plain HTTP. */
+  secureContext: SecureContext | undefined;
+  deadline: number;
+}
+
+const plainWords: Record<string, string> = {
+  ECONNREFUSED: "connection refused",
+  ECONNRESET: "connection reset",
+  ENOTFOUND: "no such host",
+  EAI_AGAIN: "the host's name could not be looked up",
+  EHOSTUNREACH: "no route to the host",
+  ENETUNREACH: "the network is unreachable",
+  ETIMEDOUT: "connection timed out",
+};
+
+/** Opens a socket to the server, through its proxy and TLS where it has them, within a deadline. */
+export async function dial(route: Route, protocols: string[], signals: Signals): Promise<Socket> {
+  const layers: Socket[] = [];
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<never>((_, reject) => {
+    const error = (): Error => new Error(`no answer in ${formatDuration(route.deadline)}`);
+    timer = setTimeout(() => reject(error()), route.deadline);
+  });
+  try {
+    return await interruptible(Promise.race([open(route, protocols, layers), late]), signals);
+  } catch (error) {
+    for (const layer of layers) layer.destroy();
+    throw error instanceof KeelsonError ? error : explain(error, route, layers.at(-1));
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function open(route: Route, protocols: string[], layers: Socket[]): Promise<Socket> {
+  const { server, secureContext, access } = route;
+  const add = async (socket: Socket, ready: string): Promise<Socket> => {
+    // Whoever uses the socket learns of a later error when it closes.
+    layers.push(socket.on("error", () => undefined));
+    await once(socket, ready);
+    return socket;
+  };
+  const { proxy } = access;
+  const first = proxy ?? server;
+  const tcp = { host: hostOf(first), port: portOf(first), noDelay: true };
+  let socket = await add(connectTcp(tcp).setKeepAlive(true, 15_000), "connect");
+  if (proxy) {
+    if (proxy.protocol === "https:") {
+      socket = await add(connectTls({ socket, ...named(hostOf(proxy)) }), "secureConnect");
+    }
+    const { openTunnel } = await import("./tunnel.js");
+    await openTunnel(socket, proxy, server);
+  }
+  if (!secureContext) return socket;
+  const secured = connectTls({
+    socket,
+    secureContext,
+    ...named(access.serverName ?? hostOf(server)),
+    ALPNProtocols: protocols,
+    rejectUnauthorized: !access.insecure,
+  });
+  return add(secured, "secureConnect");
+}
+
+/** The name that the certificate must bear. TLS forbids announcing an IP address. */
+function named(host: string): { host: string; servername?: string } {
+  return isIP(host) ? { host } : { host, servername: host };
+}
+
+function explain(cause: unknown, route: Route, socket: Socket | undefined): KeelsonError {
+  const { code = "" } = cause as NodeJS.ErrnoException;
+  const { server, access } = route;
+  const target = server.origin + (access.proxy ? ` through the proxy ${access.proxy.host}` : "");
+  const misconfigured = (problem: string): KeelsonError =>
+    new KeelsonError("InvalidConfig", problem, { cause });
+  if (socket instanceof TLSSocket && socket.authorizationError) {
+    const advice =
+      code === "ERR_TLS_CERT_ALTNAME_INVALID"
+        ? "set tls-server-name in the kubeconfig to a name that it bears"
+        : "check the kubeconfig's certificate-authority, or fetch the kubeconfig again";
+    return misconfigured(
+      `cannot verify the certificate of ${target} (${messageOf(cause)}); ${advice}`,
+    );
+  }
+  if (code === "ERR_SSL_WRONG_VERSION_NUMBER" || code === "ERR_SSL_PACKET_LENGTH_TOO_LONG") {
+    return misconfigured(`${target} does not speak TLS; check the scheme and port`);
+  }
+  const why = plainWords[code] ?? (code || messageOf(cause));
+  return new LinkError(`cannot reach ${target}: ${why}`, "connecting", cause);
+}

@@ -1,0 +1,144 @@
+import {
+  connect,
+  constants,
+  type ClientHttp2Session,
+  type ClientHttp2Stream,
+  type Settings,
+} from "node:http2";
+import type { Socket } from "node:net";
+import type { KeelsonError } from "../../objects/errors.js";
+import {
+  LinkError,
+  lostConnection,
+  type Connection,
+  type Exchange,
+  type HttpRequest,
+  type HttpResponse,
+} from "./connection.js";
+import type { Timing } from "./timing.js";
+
+/** With the default window of 64 KiB, a large list would cost a round trip for each 64 KiB. */
+const streamWindow = 8 * 2 ** 20;
+const connectionWindow = 2 ** 30;
+
+/** One HTTP/2 session. It is pinged while in use, and holds the process open only then. */
+export class Http2Connection implements Connection {
+  readonly #session: ClientHttp2Session;
+  readonly #socket: Socket;
+  readonly #server: URL;
+  readonly #timing: Timing;
+  readonly #pulse: NodeJS.Timeout;
+  /** The usual limit, assumed so that the first requests need not wait for the server's. */
+  #streamLimit = 100;
+  #streams = 0;
+  #lastUsed = performance.now();
+  #awaitingPong = false;
+  #retired = false;
+  /** After a GOAWAY, streams above this one were not processed. */
+  #lastAccepted = Infinity;
+
+  constructor(socket: Socket, server: URL, timing: Timing) {
+    this.#socket = socket;
+    this.#server = server;
+    this.#timing = timing;
+    const session = connect(server.origin, {
+      createConnection: () => socket,
+      settings: { enablePush: false, initialWindowSize: streamWindow },
+      maxSessionMemory: 1024,
+    });
+    this.#session = session;
+    // Checked after pending input is read, so that a busy process is not taken for a dead link.
+    this.#pulse = setInterval(() => setImmediate(() => this.#check()), timing.ping).unref();
+    session
+      .on("connect", () => session.destroyed || session.setLocalWindowSize(connectionWindow))
+      .on("remoteSettings", ({ maxConcurrentStreams = 100 }: Settings) => {
+        this.#streamLimit = Math.max(1, maxConcurrentStreams);
+      })
+      .on("goaway", (_, lastStream: number) => {
+        this.#lastAccepted = lastStream;
+        this.retire();
+      })
+      .on("error", () => this.destroy())
+      .on("close", () => this.destroy())
+      .unref();
+  }
+
+  get closed(): boolean {
+    return this.#session.destroyed;
+  }
+
+  get hasRoom(): boolean {
+    const usable = !this.#retired && !this.#session.closed && !this.closed;
+    return usable && this.#streams < this.#streamLimit;
+  }
+
+  send({ method, path, headers, body }: HttpRequest): Exchange {
+    const stream = this.#session.request(
+      { ":method": method, ":path": path, ...headers },
+      { endStream: body === undefined },
+    );
+    if (this.#streams++ === 0) this.#session.ref();
+    let cancelled: KeelsonError | undefined;
+    let cause: unknown;
+    let whole = false;
+    let answered = false;
+    const fault = (): KeelsonError | undefined =>
+      whole ? undefined : (cancelled ?? this.#explain(stream, cause));
+    const response = new Promise<HttpResponse>((resolve, reject) => {
+      stream
+        .on("response", (head) => {
+          answered = true;
+          resolve({ status: head[":status"] ?? 0, headers: head, body: stream });
+        })
+        // A dropped link also ends the stream, and only the code tells the two apart.
+        .on("end", () => (whole = !stream.rstCode && !cancelled))
+        .on("error", (error: unknown) => (cause = error))
+        .on("close", () => {
+          this.#release();
+          if (!answered) reject(cancelled ?? this.#explain(stream, cause));
+        });
+    });
+    if (body !== undefined) stream.end(body);
+    const cancel = (error: KeelsonError): void => {
+      cancelled ??= error;
+      stream.close(constants.NGHTTP2_CANCEL);
+      stream.destroy();
+    };
+    return { response, fault, cancel };
+  }
+
+  retire(): void {
+    this.#retired = true;
+    if (this.#streams === 0) this.destroy();
+  }
+
+  destroy(): void {
+    clearInterval(this.#pulse);
+    this.#session.destroy();
+    this.#socket.destroy();
+  }
+
+  #release(): void {
+    if (--this.#streams > 0) return;
+    this.#lastUsed = performance.now();
+    if (this.#retired) this.destroy();
+    else this.#session.unref();
+  }
+
+  #check(): void {
+    const idle = this.#streams === 0;
+    const unwanted = idle && performance.now() - this.#lastUsed >= this.#timing.idle;
+    if (this.closed || this.#awaitingPong || unwanted) return this.destroy();
+    if (idle || this.#session.connecting) return;
+    // Node sends no pings after a GOAWAY; the streams' own deadlines then bound the wait.
+    if (this.#session.closed) return;
+    this.#awaitingPong = true;
+    this.#session.ping(() => (this.#awaitingPong = false));
+  }
+
+  #explain({ id = Infinity, rstCode }: ClientHttp2Stream, cause: unknown): LinkError {
+    const refused = rstCode === constants.NGHTTP2_REFUSED_STREAM || id > this.#lastAccepted;
+    if (!refused) return lostConnection(this.#server, cause);
+    return new LinkError(`${this.#server.origin} is not taking requests`, "refused", cause);
+  }
+}

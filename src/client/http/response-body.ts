@@ -1,0 +1,46 @@
+import { promisify } from "node:util";
+import { KeelsonError } from "../../objects/errors.js";
+import { parseJson } from "../../objects/json.js";
+import type { Exchange, HttpResponse } from "./connection.js";
+
+const largestBody = 256 * 2 ** 20;
+/** A refusal can quote the object that was sent, of up to 3 MiB, more than once. */
+const largestRefusal = 8 * 2 ** 20;
+
+/**
+ * Reads a whole response as JSON. Anything else gives undefined: the parser's error would quote
+ * the body.
+ */
+export async function readJson(
+  exchange: Exchange,
+  { status, headers, body }: HttpResponse,
+  onProgress: () => void,
+): Promise<unknown> {
+  const limit = status < 300 ? largestBody : largestRefusal;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  body.on("data", (chunk: Buffer) => {
+    onProgress();
+    if ((size += chunk.length) <= limit) chunks.push(chunk);
+    else exchange.cancel(tooLarge(limit));
+  });
+  if (!body.destroyed) await new Promise((resolve) => body.on("end", resolve).on("close", resolve));
+  const fault = exchange.fault();
+  if (fault) throw fault;
+  try {
+    let bytes = Buffer.concat(chunks);
+    if (headers["content-encoding"] === "gzip") {
+      const { gunzip } = await import("node:zlib");
+      bytes = await promisify(gunzip)(bytes, { maxOutputLength: limit });
+    }
+    return parseJson(bytes.toString());
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") throw tooLarge(limit);
+    return undefined;
+  }
+}
+
+function tooLarge(limit: number): KeelsonError {
+  const message = `the server's answer is larger than the limit of ${limit / 2 ** 20} MiB`;
+  return new KeelsonError("Unavailable", message, { retryable: false });
+}

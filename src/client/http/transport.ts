@@ -1,0 +1,246 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { onInterruption, throwIfInterrupted, type Signals } from "../../async/interruption.js";
+import { SharedTask } from "../../async/shared-task.js";
+import { sleep } from "../../async/timers.js";
+import { printable } from "../../masking/text-masking.js";
+import { formatDuration } from "../../objects/duration.js";
+import { KeelsonError } from "../../objects/errors.js";
+import type { ObjectRef } from "../../objects/identity.js";
+import { isFields, type Fields } from "../../objects/kube-object.js";
+import { ApiError } from "../api-error.js";
+import { Credentials, type Credential } from "../auth/credentials.js";
+import { describeLogin, type ConnectionConfig } from "../config/connection-config.js";
+import { ConnectionPool } from "./connection-pool.js";
+import { LinkError, type Exchange } from "./connection.js";
+import { retryAfterOf, warningsOf, type Headers } from "./headers.js";
+import { isLoopback } from "./proxy.js";
+import { readJson } from "./response-body.js";
+import { backOff, mayHaveLanded, worthRetrying } from "./retry.js";
+import { Throttle } from "./throttle.js";
+import type { Timing } from "./timing.js";
+
+export interface ApiRequest {
+  method: string;
+  path: string;
+  headers: Headers;
+  body?: string;
+  signals: Signals;
+  /** Whether sending it twice does no more than sending it once. */
+  repeatable: boolean;
+  /** The caller does its own retrying. */
+  once?: boolean;
+  /** It does not wait for room among the requests in flight. */
+  urgent?: boolean;
+  /** The answer may be large enough to be worth compressing. */
+  large?: boolean;
+  /** The answer is a stream, which may stay silent for this long. */
+  streamFor?: number;
+  object?: ObjectRef;
+  /** Removes what must not be shown from the server's words. */
+  scrub?: (text: string) => string;
+}
+
+interface Answer {
+  status: number;
+  headers: IncomingHttpHeaders;
+  json?: unknown;
+  chunks?: AsyncIterable<Buffer>;
+}
+
+const rememberedWarnings = 1000;
+
+/** Gets requests to one API server and their answers back: credentials, deadlines and retries. */
+export class Transport {
+  readonly #config: ConnectionConfig;
+  readonly #timing: Timing;
+  readonly #onWarning: ((message: string) => void) | undefined;
+  readonly #pool: ConnectionPool;
+  readonly #credentials: Credentials;
+  readonly #throttle = new Throttle();
+  readonly #warned = new Set<string>();
+  readonly #readiness = new SharedTask((signal) => this.#awaitReadiness(signal));
+  readonly #prefix: string;
+  readonly #compress: boolean;
+  /** Ends the streams that are open now. */
+  #streams = new AbortController();
+  #restarting = false;
+
+  constructor(config: ConnectionConfig, timing: Timing, onWarning?: (message: string) => void) {
+    const server = new URL(config.server);
+    const access = config.access();
+    this.#config = config;
+    this.#timing = timing;
+    this.#onWarning = onWarning;
+    this.#pool = new ConnectionPool(server, access, timing);
+    this.#credentials = new Credentials(access.login, describeLogin(config), timing);
+    this.#prefix = server.pathname.replace(/\/$/, "");
+    this.#compress = !access.disableCompression && (!!access.proxy || !isLoopback(server));
+  }
+
+  async json(request: ApiRequest): Promise<Fields> {
+    const { json } = await this.#retrying(request);
+    if (isFields(json)) return json;
+    throw new KeelsonError(
+      "Unavailable",
+      `${this.#config.server} did not answer with JSON; check that this is the address of a Kubernetes API server`,
+    );
+  }
+
+  /** The chunks of a long-running answer. Iterating throws if the link breaks. */
+  async *stream(request: ApiRequest & { streamFor: number }): AsyncGenerator<Buffer> {
+    const signals = [...request.signals, this.#streams.signal];
+    yield* (await this.#retrying({ ...request, signals })).chunks ?? [];
+  }
+
+  /**
+   * Leaves connections that may lead nowhere, though they answer pings. Streams are ended, so that
+   * each watch resumes on a new connection from its last version; other requests may finish.
+   */
+  reconnect(): void {
+    const streams = this.#streams;
+    this.#streams = new AbortController();
+    this.#pool.retire();
+    streams.abort(new LinkError(`${this.#config.server} stopped answering`, "sent"));
+  }
+
+  /** The error for a Status that the server sent. */
+  refusal(request: ApiRequest, { status, headers, json }: Answer, afterRetry = false): ApiError {
+    return new ApiError({
+      status,
+      body: json,
+      server: this.#config.server,
+      login: describeLogin(this.#config),
+      object: request.object,
+      scrub: request.scrub,
+      retryAfter: retryAfterOf(headers),
+      afterRetry,
+    });
+  }
+
+  close(): void {
+    this.#pool.destroy();
+  }
+
+  async #retrying(request: ApiRequest): Promise<Answer> {
+    const { signals, repeatable } = request;
+    const started = performance.now();
+    let firstFailure: number | undefined;
+    let afterRetry = false;
+    for (let attempts = 1; ; attempts++) {
+      try {
+        if (this.#restarting) await this.#readiness.join(signals);
+        const answer = await this.#authenticated(request);
+        this.#warn(request, answer);
+        if (answer.status < 300) return answer;
+        throw this.refusal(request, answer, afterRetry);
+      } catch (error) {
+        throwIfInterrupted(signals);
+        const { hasConnected } = this.#pool;
+        if (error instanceof LinkError && error.stage === "connecting") {
+          this.#restarting = hasConnected;
+        }
+        if (request.once || !worthRetrying(error, repeatable, attempts)) throw error;
+        const deadline = hasConnected
+          ? (firstFailure ??= performance.now()) + this.#timing.retry
+          : started + this.#timing.firstContact;
+        const wait = backOff(error, attempts, 2000);
+        if (performance.now() + wait > deadline) throw error;
+        afterRetry ||= mayHaveLanded(error);
+        await sleep(wait, ...signals);
+      }
+    }
+  }
+
+  /**
+   * A server that has just started listens before it has loaded its roles and CRDs, and meanwhile
+   * denies what is allowed and leaves kinds out of discovery. One that stays unready is used anyway.
+   */
+  async #awaitReadiness(signal: AbortSignal): Promise<void> {
+    const signals = [signal];
+    const probe = { method: "GET", path: "/readyz", headers: {}, repeatable: true, signals };
+    const deadline = performance.now() + this.#timing.retry / 2;
+    while (performance.now() < deadline) {
+      const { status } = await this.#authenticated(probe).catch((error: unknown) => {
+        // However far the probe got, the requests that wait for it have not been sent.
+        throw error instanceof LinkError
+          ? new LinkError(error.message, "connecting", error)
+          : error;
+      });
+      if (status < 500 && status !== 403 && status !== 429) break;
+      await sleep(200, ...signals);
+    }
+    this.#restarting = false;
+  }
+
+  async #authenticated(request: ApiRequest): Promise<Answer> {
+    const { signals } = request;
+    for (let renewed = false; ; renewed = true) {
+      const credential = await this.#credentials.get(signals);
+      const attempt = (): Promise<Answer> => this.#attempt(request, credential);
+      const answer = await (request.streamFor === undefined && !request.urgent
+        ? this.#throttle.run(attempt, shedsLoad, signals)
+        : attempt());
+      if (answer.status !== 401 || renewed || !this.#credentials.reject(credential)) return answer;
+    }
+  }
+
+  async #attempt(request: ApiRequest, credential: Credential): Promise<Answer> {
+    const { method, body, signals, streamFor } = request;
+    const headers: Headers = { "user-agent": "keelson", ...request.headers };
+    if (credential.authorization) headers.authorization = credential.authorization;
+    if (request.large && this.#compress) headers["accept-encoding"] = "gzip";
+    const path = this.#prefix + request.path;
+    const exchange = await this.#pool.send({ method, path, headers, body }, credential, signals);
+
+    const stopListening = onInterruption(signals, (error) => exchange.cancel(error));
+    const silence = this.#cancelAfter(this.#timing.stall, exchange);
+    try {
+      const response = await exchange.response;
+      const { status, headers } = response;
+      if (streamFor !== undefined && status < 300) {
+        return { status, headers, chunks: this.#chunks(exchange, signals, streamFor) };
+      }
+      return { status, headers, json: await readJson(exchange, response, () => silence.refresh()) };
+    } finally {
+      clearTimeout(silence);
+      stopListening();
+    }
+  }
+
+  async *#chunks(exchange: Exchange, signals: Signals, streamFor: number): AsyncGenerator<Buffer> {
+    const stopListening = onInterruption(signals, (error) => exchange.cancel(error));
+    const overdue = this.#cancelAfter(streamFor + this.#timing.stall, exchange).unref();
+    try {
+      yield* (await exchange.response).body;
+    } catch {
+      // The exchange's fault, below, says it better.
+    } finally {
+      clearTimeout(overdue);
+      stopListening();
+    }
+    const fault = exchange.fault();
+    if (fault) throw fault;
+  }
+
+  #cancelAfter(milliseconds: number, exchange: Exchange): NodeJS.Timeout {
+    return setTimeout(() => {
+      const message = `${this.#config.server} gave no answer in ${formatDuration(milliseconds)}`;
+      exchange.cancel(new LinkError(message, "sent"));
+    }, milliseconds);
+  }
+
+  #warn({ scrub }: ApiRequest, { headers }: Answer): void {
+    for (const text of warningsOf(headers)) {
+      const warning = printable(scrub?.(text) ?? text);
+      if (this.#warned.has(warning)) continue;
+      if (this.#warned.size === rememberedWarnings) this.#warned.clear();
+      this.#warned.add(warning);
+      this.#onWarning?.(warning);
+    }
+  }
+}
+
+/** The cache of a new kind also answers 429 while it fills, which says nothing of load. */
+function shedsLoad({ status, json }: Answer): boolean {
+  return status === 429 && !(isFields(json) && String(json.message).includes("initializing"));
+}

@@ -1,0 +1,126 @@
+import type { KeelsonError } from "../../objects/errors.js";
+import type { KindRef, Scheme } from "../../objects/scheme.js";
+import type { Timing } from "../http/timing.js";
+
+/** How a {@link KubeClient} behaves. */
+export interface ClientOptions {
+  /** The kinds known by name. By default, the built-in ones. */
+  scheme?: Scheme;
+  /** The field manager of writes that name none. By default `keelson`. */
+  fieldManager?: string;
+  /** Called once with each distinct warning that the server sends. */
+  onWarning?: (message: string) => void;
+  /** @internal */
+  timing?: Partial<Timing>;
+}
+
+/** Names one object of a kind. */
+export interface ObjectOptions {
+  /** The object's name. */
+  name: string;
+  /** By default the configured namespace, else `default`. Ignored for a cluster-scoped kind. */
+  namespace?: string;
+  /** Ends the call. */
+  signal?: AbortSignal;
+}
+
+/** What to read. */
+export interface GetOptions extends ObjectOptions {
+  /** A subresource, such as `status` or `scale`. */
+  subresource?: string;
+  /** Answer with apiVersion, kind and metadata alone, whatever else the type names. */
+  metadataOnly?: boolean;
+}
+
+/** Selects objects of a kind. */
+export interface SelectOptions {
+  /** By default, all namespaces. */
+  namespace?: string;
+  /** Such as `app=web,tier!=cache`. */
+  labelSelector?: string;
+  /** Such as `metadata.name=web`. */
+  fieldSelector?: string;
+  /** Answer with apiVersion, kind and metadata alone, whatever else the type names. */
+  metadataOnly?: boolean;
+  /** Ends the call. */
+  signal?: AbortSignal;
+}
+
+/** What to list. */
+export interface ListOptions extends SelectOptions {
+  /**
+   * Stop after this many objects, with no sign that there were more.
+   * @internal
+   */
+  limit?: number;
+}
+
+/** The objects of a kind at one moment. */
+export interface ObjectList<T> {
+  /** The objects. */
+  items: T[];
+  /** The moment, from which a watch can go on. */
+  resourceVersion: string;
+}
+
+/** What to watch. */
+export interface WatchOptions extends SelectOptions {
+  /** Go on from a list already made, without listing first. */
+  resourceVersion?: string;
+  /** Called with each passing error, before the watch tries again. */
+  onRetry?: (error: KeelsonError) => void;
+}
+
+/** What a watch yields. `Listed` replaces all that was known, and can come again at any time. */
+export type WatchEvent<T> =
+  { type: "Listed"; objects: T[] } | { type: "Added" | "Modified" | "Deleted"; object: T };
+
+/** How to write. */
+export interface WriteOptions {
+  /** Have the server check the write and answer as if it were made. */
+  dryRun?: boolean;
+  /** A subresource, such as `status` or `scale`. */
+  subresource?: string;
+  /** The kind that has the subresource, where the object is of another, as a `Scale` is. */
+  parent?: KindRef;
+  /** The field manager, in place of the client's. */
+  fieldManager?: string;
+  /**
+   * Answer with apiVersion, kind and metadata alone.
+   * @internal
+   */
+  metadataOnly?: boolean;
+  /**
+   * Go ahead of the requests that wait for room, as the renewal of a lock must.
+   * @internal
+   */
+  urgent?: boolean;
+  /** Ends the call. */
+  signal?: AbortSignal;
+}
+
+/** How to apply. */
+export interface ServerApplyOptions extends WriteOptions {
+  /** Take fields from other managers rather than fail with `Conflict`. */
+  force?: boolean;
+}
+
+/** What to patch, and with what. */
+export interface PatchOptions extends ObjectOptions, Omit<WriteOptions, "parent"> {
+  /** The patch: a partial object, or a list of operations for the type `json`. */
+  patch: unknown;
+  /** The patch's format. By default `merge`. */
+  type?: "merge" | "json" | "strategic";
+}
+
+/** What to delete, and how. */
+export interface DeleteObjectOptions extends ObjectOptions {
+  /** Fail with `Conflict` unless the object has this UID. */
+  uid?: string;
+  /** Fail with `Conflict` unless the object is at this version. */
+  resourceVersion?: string;
+  /** What becomes of the objects that it owns. By default `Background`. */
+  propagation?: "Background" | "Foreground" | "Orphan";
+  /** Have the server check the deletion without making it. */
+  dryRun?: boolean;
+}

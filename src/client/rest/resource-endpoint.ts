@@ -1,0 +1,216 @@
+import { text as readText } from "node:stream/consumers";
+import type { Signals } from "../../async/interruption.js";
+import { sleep } from "../../async/timers.js";
+import { scrubEmbeddedSecrets, scrubSecret } from "../../masking/text-masking.js";
+import { KeelsonError, messageOf } from "../../objects/errors.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { refOf, type ObjectRef } from "../../objects/identity.js";
+import { stringifyJson } from "../../objects/json.js";
+import type { Fields, KubeObject } from "../../objects/kube-object.js";
+import { ApiError } from "../api-error.js";
+import type { ApiResource } from "../discovery/api-catalog.js";
+import type { Discovery } from "../discovery/discovery.js";
+import type { Headers } from "../http/headers.js";
+import type { ApiRequest, Transport } from "../http/transport.js";
+import type { ListOptions, ObjectList, SelectOptions } from "./request-options.js";
+import { resourcePath, type Place, type Query } from "./resource-path.js";
+import { decodeWatch, type WatchFrame } from "./watch-stream.js";
+
+/** One client's way to a cluster. */
+export interface Session {
+  transport: Transport;
+  discovery: Discovery;
+  /** Whom it acts as. */
+  headers: Headers;
+  /** Fires when the client closes. */
+  lifetime: Signals;
+}
+
+export interface Call extends Place {
+  method: string;
+  repeatable: boolean;
+  query?: Query;
+  body?: unknown;
+  contentType?: string;
+  metadataOnly?: boolean;
+  urgent?: boolean;
+}
+
+const pageSize = { metadata: 5000, whole: 2000 };
+
+/** Discovery lists a kind for a moment after it has gone, so it is asked after each of these pauses. */
+const discoveryLags = [0, 50, 200, 750];
+
+/** The server reads an apply's body as YAML, which changes or refuses these when they are raw. */
+const unsafeInYaml = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
+
+/** The requests for one served kind, on behalf of one call. */
+export class ResourceEndpoint {
+  constructor(
+    private readonly session: Session,
+    private readonly resource: ApiResource,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  get hasStatusSubresource(): boolean {
+    return this.resource.subresources.includes("status");
+  }
+
+  /** The same kind, as the server describes it now. */
+  async rediscovered(): Promise<ResourceEndpoint> {
+    const { session, signal } = this;
+    session.discovery.invalidate();
+    const resource = await session.discovery.require(this.resource, { signal });
+    return new ResourceEndpoint(session, resource, signal);
+  }
+
+  refOf(name: string, { namespace }: Place): ObjectRef {
+    const { apiVersion, kind, namespaced } = this.resource;
+    const metadata = { name, namespace: namespaced ? namespace : undefined };
+    return refOf({ apiVersion, kind, metadata });
+  }
+
+  async call(call: Call): Promise<KubeObject> {
+    const request = this.#request(call, "PartialObjectMetadata");
+    return this.#withKind(await this.#json(request));
+  }
+
+  /** The whole answer of a subresource that gives text, such as a log. It is not retried. */
+  async text(call: Call): Promise<string> {
+    const request = { ...this.#request(call, ""), once: true, streamFor: 0 };
+    return readText(this.session.transport.stream(request));
+  }
+
+  /** With `once`, a failed page is not retried. */
+  async list(options: ListOptions, once = false): Promise<ObjectList<KubeObject>> {
+    const { limit = Infinity, metadataOnly } = options;
+    let size = metadataOnly ? pageSize.metadata : pageSize.whole;
+    let items: KubeObject[] = [];
+    let next: string | undefined;
+    for (;;) {
+      const wanted = Math.max(1, Math.min(size, limit - items.length));
+      const query = { limit: wanted === Infinity ? undefined : wanted, continue: next };
+      const request = this.#request(selecting(options, query), "PartialObjectMetadataList");
+      let page: Fields;
+      try {
+        page = await this.#json({ ...request, large: true, once });
+      } catch (error) {
+        if (!next || !(error instanceof ApiError) || error.status !== 410) throw error;
+        // The snapshot expired between pages, and would again: take the list in one piece.
+        [items, next, size] = [[], undefined, Infinity];
+        continue;
+      }
+      items = items.concat(this.#itemsOf(page));
+      next = fieldAt<string>(page, "metadata", "continue");
+      if (!next || items.length >= limit) {
+        const resourceVersion = fieldAt<string>(page, "metadata", "resourceVersion") ?? "";
+        return { items: items.slice(0, limit), resourceVersion };
+      }
+    }
+  }
+
+  /** The events of one watch request, until the server ends it. An ERROR event is thrown. */
+  async *changes(options: SelectOptions, resourceVersion: string): AsyncGenerator<WatchFrame> {
+    // Spread out, so that watches opened together are not renewed together.
+    const timeoutSeconds = Math.round(300 * (1 + Math.random()));
+    const query = { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds };
+    const request = this.#request(selecting(options, query), "PartialObjectMetadata");
+    const { transport } = this.session;
+    const chunks = transport.stream({ ...request, once: true, streamFor: timeoutSeconds * 1000 });
+    try {
+      for await (const { type, object } of decodeWatch(chunks)) {
+        if (type === "ERROR") {
+          const status = typeof object.code === "number" ? object.code : 500;
+          const wait = String(fieldAt<number>(object, "details", "retryAfterSeconds") ?? 0);
+          throw transport.refusal(request, {
+            status,
+            headers: { "retry-after": wait },
+            json: object,
+          });
+        }
+        yield { type, object: this.#withKind(object) };
+      }
+    } catch (error) {
+      return await this.#rethrow(error);
+    }
+  }
+
+  #json(request: ApiRequest): Promise<Fields> {
+    return this.session.transport.json(request).catch((error: unknown) => this.#rethrow(error));
+  }
+
+  /** A 404 that names no object may mean that the kind itself has gone. */
+  async #rethrow(error: unknown): Promise<never> {
+    if (error instanceof ApiError && error.status === 404 && !error.missing?.name) {
+      for (const lag of discoveryLags) {
+        await sleep(lag, this.signal, ...this.session.lifetime);
+        await this.rediscovered();
+      }
+    }
+    throw error;
+  }
+
+  #request(call: Call, partialKind: string): ApiRequest {
+    const { method, repeatable, name, body } = call;
+    const { apiVersion, kind } = this.resource;
+    const accept = call.metadataOnly
+      ? `application/json;as=${partialKind};g=meta.k8s.io;v=v1,application/json`
+      : "application/json";
+    const headers: Headers = { accept, ...this.session.headers };
+    if (body !== undefined) headers["content-type"] = call.contentType ?? "application/json";
+    const isSecret = apiVersion === "v1" && kind === "Secret";
+    return {
+      method,
+      path: resourcePath(this.resource, call, call.query),
+      headers,
+      body: body === undefined ? undefined : this.#encode(body),
+      repeatable,
+      // A Lease is someone's claim to be alive.
+      urgent: call.urgent ?? kind === "Lease",
+      signals: [this.signal, ...this.session.lifetime],
+      object: name === undefined ? undefined : this.refOf(name, call),
+      scrub: (text) => (isSecret ? scrubSecret : scrubEmbeddedSecrets)(text, body),
+    };
+  }
+
+  #encode(body: unknown): string {
+    try {
+      return stringifyJson(body).replace(
+        unsafeInYaml,
+        (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+      );
+    } catch (cause) {
+      const problem = `the ${this.resource.kind} cannot be written as JSON: ${messageOf(cause)}`;
+      throw new KeelsonError("InvalidInput", problem, { cause });
+    }
+  }
+
+  #itemsOf({ items, kind }: Fields): KubeObject[] {
+    if (Array.isArray(items)) return (items as Fields[]).map((item) => this.#withKind(item));
+    if (String(kind).endsWith("List")) return [];
+    throw new KeelsonError(
+      "Unavailable",
+      `the server did not answer with a list of ${this.resource.plural}`,
+    );
+  }
+
+  /** List items come with no kind, and metadata-only answers with one of their own. */
+  #withKind(object: Fields): KubeObject {
+    if (object.kind === undefined || object.kind === "PartialObjectMetadata") {
+      object.apiVersion = this.resource.apiVersion;
+      object.kind = this.resource.kind;
+    }
+    return object as KubeObject;
+  }
+}
+
+function selecting(options: SelectOptions, query: Query): Call {
+  const { namespace, labelSelector, fieldSelector, metadataOnly } = options;
+  return {
+    method: "GET",
+    repeatable: true,
+    namespace,
+    metadataOnly,
+    query: { labelSelector, fieldSelector, ...query },
+  };
+}

@@ -1,0 +1,177 @@
+import { randomBytes } from "node:crypto";
+import { lookAt, type Sighting } from "../../apply/live/live-state.js";
+import { follow } from "../../apply/live/watch-objects.js";
+import type { RunOptions } from "../../apply/options.js";
+import { Run } from "../../apply/run.js";
+import { isSuspended, reportedHealth, SourceHealth } from "../../apply/wait/source-health.js";
+import { onInterruption } from "../../async/interruption.js";
+import type { Cluster } from "../../cluster/cluster.js";
+import { conditionOf, textAt } from "../../health/conditions.js";
+import type { HealthEntry } from "../../objects/change-set.js";
+import { hasCode, KeelsonError, throwIfAborted } from "../../objects/errors.js";
+import type { Health } from "../../objects/health.js";
+import { refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { reconcileAtAnnotation } from "../status/status.js";
+
+/** Names a Manifest or a Fleet. */
+export interface ReconcileTarget {
+  /** By default whichever has the name. */
+  kind: "Manifest" | "Fleet" | undefined;
+  name: string;
+  namespace: string;
+}
+
+/** How a requested check ended, or where it stood at the timeout. */
+export interface ReconcileOutcome extends HealthEntry {
+  /** Of the Ready condition, once the request has been handled. */
+  reason?: string;
+  /** The resource's `status.revision`, likewise. */
+  revision?: string;
+}
+
+const unanswered: Health = {
+  status: "InProgress",
+  message: "its controller has not answered the request yet",
+};
+
+/** Asks for a full check, and waits until the resource is Ready after it, has failed, or time is up. */
+export function requestReconcile(
+  { client, conventions: { owner, judge } }: Cluster,
+  target: ReconcileTarget,
+  options: RunOptions,
+): Promise<ReconcileOutcome> {
+  const context = { client, owner, judge, namespace: target.namespace };
+  return Run.perform(context, options, {}, async (run) => {
+    const live = await findTarget(run, target);
+    const ref = refOf(live);
+    if (isSuspended(live)) return outcomeOf(ref, reportedHealth(run, live));
+    const request = new ReconcileRequest(run);
+    await request.send(live);
+    return awaitOutcome(run, ref, request);
+  });
+}
+
+async function findTarget(run: Run, { kind, ...place }: ReconcileTarget): Promise<KubeObject> {
+  const kinds = kind ? [kind] : ["Manifest", "Fleet"];
+  let forbidden: KeelsonError | undefined;
+  const found = await run.map(kinds, (kind) =>
+    lookAt(run, { apiVersion: "keelson.dev/v1alpha1", kind, ...place }).catch((error: unknown) => {
+      if (!hasCode(error, "Forbidden")) throw error;
+      forbidden ??= error;
+    }),
+  );
+  const [live, namesake] = found.filter((it) => it !== undefined);
+  const { name, namespace } = place;
+  if (namesake) {
+    const message = `both a Manifest and a Fleet are named ${name}; say manifest/${name} or fleet/${name}`;
+    throw new KeelsonError("InvalidInput", message);
+  }
+  if (live) return live;
+  const message = `there is no ${kinds.join(" or ")} ${name} in the namespace ${namespace}`;
+  throw forbidden ?? new KeelsonError("NotFound", message);
+}
+
+/** One request. Another that overwrites its annotation comes later, so the answer to that will do. */
+class ReconcileRequest {
+  readonly #run: Run;
+  readonly #earlier = new Set<string | undefined>([undefined]);
+  readonly #since = new Set<string | undefined>();
+  #sent: KubeObject | undefined;
+
+  constructor(run: Run) {
+    this.#run = run;
+  }
+
+  async send(live: KubeObject): Promise<void> {
+    const { client, signal } = this.#run;
+    for (const value of [askedIn(live), handledIn(live)]) this.#earlier.add(value);
+    const value = `${new Date().toISOString()} ${randomBytes(4).toString("hex")}`;
+    const metadata = { uid: live.metadata.uid, annotations: { [reconcileAtAnnotation]: value } };
+    const ref = refOf(live);
+    const how = { fieldManager: "keelson-reconcile", metadataOnly: true, signal };
+    this.#sent = await client.patch(ref, { ...ref, ...how, patch: { metadata } });
+    this.#since.add(value);
+  }
+
+  /** Hears each state of the resource, and asks again if the annotation was put back unanswered. */
+  async isHandled(live: KubeObject): Promise<boolean> {
+    if (this.#since.has(handledIn(live))) return true;
+    const [seen, sent] = [live, this.#sent].map((it) => Number(it?.metadata.resourceVersion));
+    if (!this.#earlier.has(askedIn(live))) this.#since.add(askedIn(live));
+    else if (Number(seen) > Number(sent)) await this.send(live);
+    return this.#since.has(handledIn(live));
+  }
+}
+
+function askedIn({ metadata }: KubeObject): string | undefined {
+  return metadata.annotations?.[reconcileAtAnnotation];
+}
+
+function handledIn(live: KubeObject): string | undefined {
+  return textAt(live, "status", "lastHandledReconcileAt");
+}
+
+async function awaitOutcome(
+  run: Run,
+  ref: ObjectRef,
+  request: ReconcileRequest,
+): Promise<ReconcileOutcome> {
+  // The controller resolves a tag for the request itself.
+  const sources = new SourceHealth(run, { resolvesTags: false });
+  let isHandled = false;
+  const judge = async (live: Sighting): Promise<ReconcileOutcome> => {
+    if (live instanceof KeelsonError && !live.retryable) throw live;
+    if (live instanceof KeelsonError)
+      return outcomeOf(ref, { ...unanswered, message: live.message });
+    if (!live) return outcomeOf(ref, { status: "NotFound", message: "has been deleted" });
+    const reported = reportedHealth(run, live);
+    if (isSuspended(live) || reported.status === "Terminating") return outcomeOf(ref, reported);
+    isHandled ||= await request.isHandled(live);
+    if (!isHandled) return outcomeOf(ref, unanswered);
+    // The source was read after the request, which is enough for someone who may not read it.
+    const health = await sources.of(live);
+    return {
+      ...outcomeOf(ref, health.status === "Unknown" ? reported : health),
+      reason: conditionOf(live, "Ready")?.reason,
+      revision: textAt(live, "status", "revision"),
+    };
+  };
+
+  let outcome = outcomeOf(ref, unanswered);
+  const over = new AbortController();
+  const see = async (_: ObjectRef, live: Sighting): Promise<void> => {
+    const next = await judge(live).catch((error: unknown) => void over.abort(error));
+    if (!next || over.signal.aborted) return;
+    if (next.message !== outcome.message) run.emit({ type: "health", entry: next });
+    outcome = next;
+    if (outcome.status !== "InProgress") over.abort();
+  };
+  run.emit({ type: "phase", phase: "wait", total: 1 });
+  run.emit({ type: "health", entry: outcome });
+  const { signal } = over;
+  const stopListening = onInterruption([run.signal], (error) => over.abort(error));
+  try {
+    await follow([ref], {
+      client: run.client,
+      signal,
+      labels: undefined,
+      once: false,
+      metadataOnly: () => Promise.resolve(false),
+      see,
+      onRetry: ({ message }) =>
+        run.emit({ type: "waiting", message: `watching again: ${message}` }),
+    });
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  } finally {
+    stopListening();
+  }
+  if (outcome.status !== "InProgress") return outcome;
+  if (!run.timedOut) throwIfAborted(signal);
+  return outcome;
+}
+
+function outcomeOf(ref: ObjectRef, health: Health): ReconcileOutcome {
+  return { ...ref, subject: subjectOf(ref), ...health };
+}

@@ -1,0 +1,78 @@
+import type { KubeClient } from "../../client/kube-client.js";
+import { KeelsonError } from "../../objects/errors.js";
+import { isFleet } from "../../objects/kinds.js";
+import type { ObjectHead } from "../../objects/kube-object.js";
+import { keyOf, parseKey } from "../../runtime/key.js";
+import type { ClaimantDetails } from "../../sets/inventory/inventory.js";
+import type { ClaimRecord } from "../../sets/inventory/managed-by.js";
+import type { Claim } from "../../sets/options.js";
+
+/** What the inventory is told of a claimant, beyond what the resource itself shows. */
+export type Whereabouts = Pick<ClaimantDetails, "remote" | "clusterUid" | "state">;
+
+export interface Claiming {
+  adopt: boolean | undefined;
+  details: Whereabouts;
+  /** Hears of the claimant on record, when that is another. */
+  onRival(this: void, claimant: string): void;
+  /** Hears that the resource has a newer spec than the one in hand. */
+  onSuperseded(this: void): void;
+  signal: AbortSignal;
+}
+
+export function claimantOf(resource: ObjectHead): string {
+  return `${resource.kind} ${keyOf(resource)}`;
+}
+
+/** What the inventory of a resource's set holds of it. */
+export function recordOf(resource: ObjectHead, details: Whereabouts): ClaimRecord {
+  const { apiVersion, metadata } = resource;
+  const { uid = "", creationTimestamp: createdAt = "" } = metadata;
+  const { name: fleet, uid: fleetUid } = metadata.ownerReferences?.find(isFleet) ?? {};
+  return {
+    name: claimantOf(resource),
+    details: { apiVersion, resource: { uid, createdAt, fleetUid }, fleet, ...details },
+  };
+}
+
+/**
+ * A resource's claim to its set. A rival that is not on this hub may be gone, or may be on another,
+ * where each would prune the other's members. So taking over from one needs `adopt`.
+ */
+export function claimOf(
+  hub: KubeClient,
+  resource: ObjectHead,
+  { adopt, details, onRival, onSuperseded, signal }: Claiming,
+): Claim {
+  const { apiVersion, kind } = resource;
+  return {
+    ...recordOf(resource, details),
+    async hasLapsed(recorded) {
+      onRival(recorded);
+      const [rivalKind, key = ""] = recorded.split(" ");
+      const query = { ...parseKey(key), metadataOnly: true, signal };
+      if (rivalKind === kind && (await hub.find({ apiVersion, kind }, query))) return false;
+      if (adopt) return true;
+      const message = `the set was last kept by ${recorded}, which may be on another hub; if it is gone, set adopt`;
+      throw new KeelsonError("Conflict", message);
+    },
+    async isMadeBy(fleetUid) {
+      const { namespace, ownerReferences } = resource.metadata;
+      const owner = ownerReferences?.find(({ uid }) => uid === fleetUid);
+      if (!owner) return false;
+      const query = { name: owner.name, namespace, metadataOnly: true, signal };
+      const live = await hub.find({ apiVersion: owner.apiVersion, kind: owner.kind }, query);
+      return live?.metadata.uid === fleetUid;
+    },
+    // While the number of shards changes, two controllers keep a set. The one whose cache lags
+    // would take the other's newer revision for drift, and undo it.
+    async confirm() {
+      const { name, namespace, uid, generation } = resource.metadata;
+      const query = { name, namespace, metadataOnly: true, signal };
+      const live = await hub.find({ apiVersion, kind }, query);
+      if (live?.metadata.uid === uid && live?.metadata.generation === generation) return;
+      onSuperseded();
+      throw new KeelsonError("Conflict", `${claimantOf(resource)} has changed meanwhile`);
+    },
+  };
+}

@@ -1,0 +1,62 @@
+import { doubled } from "../../async/doubling.js";
+import type { ChangeEntry } from "../../objects/change-set.js";
+import type { Verdict } from "../status/status.js";
+import { isWritten } from "../status/summaries.js";
+import { Fights } from "./repair-backoff.js";
+
+/** When one resource is reconciled next. All times are those of `Date.now()`. */
+export class Pace {
+  #lastFullCheck = Date.now();
+  /** Spreads out the checks of resources that came together. */
+  readonly #haste = 1 - Math.random() / 10;
+  #stalls = 0;
+  #failures = 0;
+  #restsUntil = 0;
+  #progressingSince: number | undefined;
+  #fights = new Fights();
+  #digest: string | undefined;
+
+  nextFullCheck(interval: number): number {
+    return this.#lastFullCheck + interval * this.#haste;
+  }
+
+  /** The earliest time to act on what a watch has seen. */
+  get earliestWake(): number {
+    return Math.max(this.#restsUntil, this.#fights.truceEnds);
+  }
+
+  /** What is written again for the same digest is a repair. Gives the fight that is on, if any. */
+  noteWork(
+    { began, ended }: { began: number; ended: number },
+    digest: string | undefined,
+    changes: readonly ChangeEntry[],
+  ): Verdict | undefined {
+    // A set whose members never keep still gets at most half of a worker's time.
+    this.#restsUntil = ended + Math.min(ended - began, 10_000);
+    if (digest && digest !== this.#digest) [this.#fights, this.#stalls] = [new Fights(), 0];
+    else this.#fights.note(changes.filter(isWritten), ended);
+    this.#digest = digest ?? this.#digest;
+    return this.#fights.current()?.verdict;
+  }
+
+  /** The time of the next reconcile, if nothing is heard before. */
+  next(verdict: Verdict, full: boolean, interval: number, now: number): number {
+    if (full) this.#lastFullCheck = now;
+    if (verdict.reason === "Ready") this.#stalls = this.#failures = 0;
+    if (verdict.reason !== "Progressing") this.#progressingSince = undefined;
+    const peace = this.#fights.current()?.until ?? Infinity;
+    return Math.min(now + this.#restAfter(verdict, now), this.nextFullCheck(interval), peace);
+  }
+
+  #restAfter({ state, reason, stalled, retrying }: Verdict, now: number): number {
+    if (state === "Ready" || state === "Warning") return Infinity;
+    if (reason === "Suspended" && !retrying) return Infinity;
+    // Nothing tells us when a right is granted or a tag is pushed.
+    if (stalled) return doubled(15_000, this.#stalls++, state === "Deleting" ? 60_000 : Infinity);
+    // A watch shows health, but neither a Pod's reason for holding it up nor a verdict that time changes.
+    if (reason === "Progressing") {
+      return Math.min(Math.max(now - (this.#progressingSince ??= now), 3000), 15_000);
+    }
+    return doubled(1000, this.#failures++, 60_000);
+  }
+}

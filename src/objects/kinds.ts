@@ -1,0 +1,85 @@
+// Tests for the kinds that get special treatment.
+import { groupKindOf, groupOf } from "./identity.js";
+
+interface Typed {
+  apiVersion: string;
+  kind: string;
+}
+
+export const secretKind = { apiVersion: "v1", kind: "Secret" };
+export const claimKind = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
+export const crdKind = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
+
+/** Makes a test for some kinds, each written as `Kind.group`. */
+export function kindIn(...groupKinds: string[]): (subject: Typed) => boolean {
+  const kinds = new Set(groupKinds.map((groupKind) => groupKind.split(".")[0]));
+  return (subject) => kinds.has(subject.kind) && groupKinds.includes(groupKindOf(subject));
+}
+
+export const isNamespace = kindIn("Namespace");
+export const isCrd = kindIn("CustomResourceDefinition.apiextensions.k8s.io");
+export const isSecret = kindIn("Secret");
+export const isService = kindIn("Service");
+export const isPod = kindIn("Pod");
+export const isStatefulSet = kindIn("StatefulSet.apps");
+export const isDaemonSet = kindIn("DaemonSet.apps");
+export const isManifest = kindIn("Manifest.keelson.dev");
+export const isFleet = kindIn("Fleet.keelson.dev");
+/** The kinds that are known to hold the values of Secrets. */
+export const holdsSecretValues = kindIn("Secret", "Manifest.keelson.dev", "Fleet.keelson.dev");
+export const isJob = kindIn("Job.batch");
+export const isClaim = kindIn("PersistentVolumeClaim");
+/** The kinds whose deletion destroys data by itself. */
+export const isData = kindIn(
+  "PersistentVolumeClaim",
+  "PersistentVolume",
+  "VolumeSnapshot.snapshot.storage.k8s.io",
+  "VolumeSnapshotContent.snapshot.storage.k8s.io",
+  "VolumeGroupSnapshot.groupsnapshot.storage.k8s.io",
+  "VolumeGroupSnapshotContent.groupsnapshot.storage.k8s.io",
+);
+export const isApiService = kindIn("APIService.apiregistration.k8s.io");
+export const isBinding = kindIn(
+  "RoleBinding.rbac.authorization.k8s.io",
+  "ClusterRoleBinding.rbac.authorization.k8s.io",
+);
+export const isWebhookConfiguration = kindIn(
+  "MutatingWebhookConfiguration.admissionregistration.k8s.io",
+  "ValidatingWebhookConfiguration.admissionregistration.k8s.io",
+);
+export const isWorkload = kindIn(
+  "Deployment.apps",
+  "StatefulSet.apps",
+  "DaemonSet.apps",
+  "ReplicaSet.apps",
+  "Job.batch",
+  "CronJob.batch",
+);
+
+// Listed, because the suffix says nothing: gateway.networking.k8s.io is made of CRDs.
+const builtInGroups = new Set([
+  ...["", "apps", "autoscaling", "batch", "policy"],
+  ...[
+    "admissionregistration",
+    "apiextensions",
+    "apiregistration",
+    "certificates",
+    "coordination",
+    "discovery",
+    "events",
+    "flowcontrol.apiserver",
+    "internal.apiserver",
+    "networking",
+    "node",
+    "rbac.authorization",
+    "resource",
+    "scheduling",
+    "storage",
+    "storagemigration",
+  ].map((name) => `${name}.k8s.io`),
+]);
+
+/** Whether a kind is served by a CRD or an aggregated API, and not by Kubernetes itself. */
+export function isCustom({ apiVersion }: Pick<Typed, "apiVersion">): boolean {
+  return !builtInGroups.has(groupOf(apiVersion));
+}

@@ -1,0 +1,17 @@
+// Counts and lists, as messages write them.
+import { subjectOf, type ObjectRef } from "./identity.js";
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** `a, b, c and 4 more`. */
+export function listOf(items: readonly string[], most: number): string {
+  const named = items.slice(0, most).join(", ");
+  return items.length > most ? `${named} and ${items.length - most} more` : named;
+}
+
+/** Names the first few objects, and counts the rest. */
+export function someOf(refs: readonly ObjectRef[], most = 3): string {
+  return listOf(refs.map(subjectOf), most);
+}

@@ -1,0 +1,172 @@
+import type { Run } from "../../apply/run.js";
+import type { KubeClient } from "../../client/kube-client.js";
+import { KeelsonError } from "../../objects/errors.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { groupKindOf, refOf, subjectOf } from "../../objects/identity.js";
+import { holdsSecretValues } from "../../objects/kinds.js";
+import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
+import type { SetIdentity } from "../set-identity.js";
+import { formatVersion, pack, unpack, type Inventory } from "./inventory.js";
+import { holderOf, type LockRecord } from "./lock-record.js";
+import { hasOurManager } from "./recovery.js";
+
+/** An inventory as it was read. */
+export interface Stored {
+  inventory: Inventory;
+  secret: KubeObject;
+  lock: LockRecord | undefined;
+  /** The format that it is stored in. `inventory` is always in the current one. */
+  version: number;
+  /** The Secret comes from a backup, so the members' UIDs and versions have been dropped. */
+  restored: boolean;
+}
+
+/** A set, as its inventory's metadata shows it. */
+export interface SetSummary {
+  /** The set's name. */
+  name: string;
+  /** The set's namespace. */
+  namespace: string;
+  /** How many objects its inventory lists. */
+  members: number;
+  /** When a run last wrote to it, as an ISO time. */
+  updatedAt: string;
+  /** Who holds its lock, or held it last and did not finish. */
+  lockedBy?: string;
+  /** The set was deleted, and its inventory lists only what was kept, such as data. */
+  deleted?: true;
+}
+
+export const inventoryLabel = "keelson.dev/inventory";
+const membersAnnotation = "keelson.dev/members";
+const updatedAnnotation = "keelson.dev/updated";
+const deletedAnnotation = "keelson.dev/deleted";
+const inventoryType = "keelson.dev/inventory";
+
+/** A Secret holds 1 MiB of data and 256 KiB of annotations. */
+const room = { data: 1_040_000, annotations: 250_000 };
+/** The most that a member's UID, digest and versions add once it is written. */
+const bytesToSettle = 48;
+
+export async function readInventory(run: Run, set: SetIdentity): Promise<Stored | undefined> {
+  const secret = await run.client.find(set.inventory, { ...set.inventory, signal: run.signal });
+  if (!secret) return undefined;
+  const source = subjectOf(set.inventory);
+  const refuse = (why: string): KeelsonError =>
+    new KeelsonError("Refused", `${source} ${why}`, { object: set.inventory });
+
+  const version = Number(bytesAt(secret, "version").toString());
+  if (!(version >= 1)) throw refuse("exists but is no inventory; give the set another name");
+  if (version > formatVersion) {
+    throw refuse(`has format ${version}, from a newer Keelson than this one; upgrade Keelson`);
+  }
+  const inventory = unpack(bytesAt(secret, "inventory"), source);
+  if (inventory.group !== run.owner.group) {
+    throw refuse(`belongs to the owner group ${inventory.group}, not ${run.owner.group}`);
+  }
+  // Format 1 has no UID, nor has the write that creates the Secret. A copy lacks our field manager.
+  const restored = inventory.secretUid
+    ? inventory.secretUid !== secret.metadata.uid
+    : !hasOurManager(secret, run.owner.field);
+  for (const member of inventory.members.values()) {
+    if (restored) member.uid = member.resourceVersion = member.generation = undefined;
+    // Format 1's digests cover the values of Secrets.
+    if (version === 1 && holdsSecretValues(member.ref)) member.digest = undefined;
+    // In format 1 a controller recorded only the Jobs that it saw fail.
+    if (version === 1 && inventory.claimant && member.job === "Unfinished") member.job = "Complete";
+  }
+  return { inventory, secret, lock: holderOf(secret), version, restored };
+}
+
+/** The inventory of another set, whatever its owner. Undefined if the Secret is no inventory. */
+export function inventoryIn(secret: KubeObject): Inventory | undefined {
+  if (secret.type !== inventoryType) return undefined;
+  return unpack(bytesAt(secret, "inventory"), subjectOf(refOf(secret)));
+}
+
+function bytesAt(secret: KubeObject, key: string): Buffer {
+  return Buffer.from(fieldAt<string>(secret, "data", key) ?? "", "base64");
+}
+
+/** The Secret's content for an inventory. It is the parent of an ApplySet, so tools can find the set. */
+export function secretFor(set: SetIdentity, inventory: Inventory): KubeObject {
+  const refs = [...inventory.members.values()].map(({ ref }) => ref);
+  const listOf = (items: string[]): string => [...new Set(items)].sort().join(",");
+  const namespaces = refs
+    .flatMap((ref) => ref.namespace ?? [])
+    .filter((it) => it !== set.namespace);
+  return {
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: {
+      name: set.inventory.name,
+      namespace: set.namespace,
+      labels: { [inventoryLabel]: set.name, "applyset.kubernetes.io/id": set.applySetId },
+      annotations: {
+        "applyset.kubernetes.io/tooling": `keelson/v${formatVersion}`,
+        "applyset.kubernetes.io/contains-group-kinds": listOf(refs.map(groupKindOf)),
+        "applyset.kubernetes.io/additional-namespaces": listOf(namespaces),
+        [membersAnnotation]: String(refs.length),
+        [updatedAnnotation]: new Date().toISOString(),
+        [deletedAnnotation]: String(inventory.deleted ?? false),
+      },
+    },
+    type: inventoryType,
+    data: {
+      version: Buffer.from(String(formatVersion)).toString("base64"),
+      inventory: pack(inventory, room.data - unsettledIn(inventory) * bytesToSettle).toString(
+        "base64",
+      ),
+    },
+  };
+}
+
+/** Throws unless the inventory will still fit its Secret once every member has been written. */
+export function requireFit(set: SetIdentity, inventory: Inventory): void {
+  if (isSmall(inventory)) return;
+  const secret = secretFor(set, inventory);
+  const unsettled = unsettledIn(inventory);
+  const packed = Buffer.byteLength(fieldAt<string>(secret, "data", "inventory") ?? "", "base64");
+  const annotations = Object.values(secret.metadata.annotations ?? {}).join("").length;
+  if (packed + unsettled * bytesToSettle <= room.data && annotations <= room.annotations) return;
+  throw new KeelsonError(
+    "Refused",
+    `an inventory of ${inventory.members.size} objects, old and new together, would not fit in a Secret; split the set. Nothing was changed`,
+  );
+}
+
+function unsettledIn({ members }: Inventory): number {
+  return [...members.values()].filter(({ digest }) => !digest).length;
+}
+
+/** Such an inventory would fit uncompressed, at six bytes a character and 200 more a member. */
+function isSmall({ members, healthChecks = [] }: Inventory): boolean {
+  let characters = JSON.stringify(healthChecks).length;
+  for (const { id, dependsOn, volumes, keyTo, neededBy, dependents } of members.values()) {
+    characters += id.length + dependsOn.join().length;
+    if (volumes ?? keyTo ?? neededBy ?? dependents)
+      characters += JSON.stringify([volumes, keyTo, neededBy, dependents]).length;
+  }
+  return members.size <= 2000 && characters <= 100_000;
+}
+
+export async function listSets(
+  client: KubeClient,
+  options: { namespace?: string; signal?: AbortSignal },
+): Promise<SetSummary[]> {
+  const query = { ...options, labelSelector: inventoryLabel, metadataOnly: true };
+  return (await client.list("Secret", query)).items.map(summaryOf);
+}
+
+function summaryOf(secret: ObjectHead): SetSummary {
+  const { labels = {}, annotations = {}, namespace = "" } = secret.metadata;
+  const lock = holderOf(secret);
+  return {
+    name: labels[inventoryLabel] ?? "",
+    namespace,
+    members: Number(annotations[membersAnnotation]),
+    updatedAt: annotations[updatedAnnotation] ?? "",
+    ...(annotations[deletedAnnotation] === "true" && { deleted: true }),
+    ...(lock && { lockedBy: lock.holder }),
+  };
+}

@@ -1,0 +1,223 @@
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import { deleteExactly, isStale } from "../../apply/requests.js";
+import type { Run } from "../../apply/run.js";
+import { sleep, within } from "../../async/timers.js";
+import { ApiError } from "../../client/api-error.js";
+import { hasCode, KeelsonError } from "../../objects/errors.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import type { SetIdentity } from "../set-identity.js";
+import { readInventory, secretFor, type Stored } from "./inventory-secret.js";
+import type { Inventory } from "./inventory.js";
+import { holderOf, lockAnnotations } from "./lock-record.js";
+
+const renewEvery = 2000;
+/** A holder that could not renew for this long stops, well before anyone takes its lock. */
+const giveUpAfter = 11_000;
+const expiresAfter = 14_000;
+/** The time allowed for the last write of a run that was stopped. */
+const lastWriteTime = 5000;
+
+/** Reads the inventory once no live run holds it, waiting for that and saying for whom. */
+export async function awaitUnlocked(
+  run: Run,
+  set: SetIdentity,
+  stored: Stored | undefined,
+): Promise<Stored | undefined> {
+  let since = Date.now();
+  let announced: string | undefined;
+  while (stored?.lock) {
+    const { id, holder, renewed } = stored.lock;
+    // Clocks may disagree, so a lock that is old by its date is still watched for one renewal.
+    const byDate = Math.max(Date.parse(renewed) + expiresAfter, since + renewEvery * 1.5);
+    if (Date.now() >= Math.min(since + expiresAfter, byDate || Infinity)) break;
+
+    const message = `the set is locked by ${holder}`;
+    if (announced !== id) run.emit({ type: "waiting", message: `${message}; waiting for it` });
+    announced = id;
+    try {
+      await sleep(250, run.signal);
+      if (await stillHeldSince(run, set, renewed)) continue;
+      stored = await readInventory(run, set);
+    } catch (cause) {
+      if (!run.timedOut) throw cause;
+      throw new KeelsonError("Locked", `timed out: ${message}`, { cause });
+    }
+    since = Date.now();
+  }
+  return stored;
+}
+
+async function stillHeldSince(run: Run, set: SetIdentity, renewed: string): Promise<boolean> {
+  const secret = await metadataOf(run, set, run.signal);
+  return secret !== undefined && holderOf(secret)?.renewed === renewed;
+}
+
+function metadataOf(
+  run: Run,
+  set: SetIdentity,
+  signal: AbortSignal,
+): Promise<KubeObject | undefined> {
+  return run.client.find(set.inventory, { ...set.inventory, metadataOnly: true, signal });
+}
+
+/**
+ * The right to write to a set. Every write to the inventory is a compare-and-swap, so a holder that
+ * lost the lock cannot store anything; it also halts its run as soon as it finds out, or can no
+ * longer be sure.
+ */
+export class Lock {
+  readonly #run: Run;
+  readonly #set: SetIdentity;
+  readonly #id = randomUUID();
+  #secret: KubeObject | undefined;
+  #writes: Promise<unknown> = Promise.resolve();
+  #nextSave: Promise<boolean> | undefined;
+  #renewal: NodeJS.Timeout | undefined;
+  #expiry: NodeJS.Timeout | undefined;
+  #held = true;
+
+  private constructor(run: Run, set: SetIdentity, secret: KubeObject | undefined) {
+    this.#run = run;
+    this.#set = set;
+    this.#secret = secret;
+  }
+
+  /** Locks and stores `inventory` in one write. Undefined if the inventory is no longer `stored`. */
+  static async acquire(
+    run: Run,
+    set: SetIdentity,
+    stored: Stored | undefined,
+    inventory: Inventory,
+  ): Promise<Lock | undefined> {
+    const lock = new Lock(run, set, stored?.secret);
+    return (await lock.#write(inventory, run.writeSignal)) ? lock : undefined;
+  }
+
+  /** Stores the run's inventory as it is now, or later. Calls that wait together share one write. */
+  async save(inventory: Inventory): Promise<void> {
+    this.#nextSave ??= this.#writes.then(() => {
+      this.#nextSave = undefined;
+      return this.#write(inventory, this.#run.writeSignal);
+    });
+    if (!(await this.#nextSave)) throw this.#lost("another run took it");
+  }
+
+  /** Stores the inventory and unlocks, even when the run has been stopped. */
+  async release(inventory: Inventory): Promise<void> {
+    if (!this.#held) return;
+    this.abandon();
+    const { signal } = this.#run;
+    const deadline = signal.aborted ? AbortSignal.timeout(lastWriteTime) : this.#run.writeSignal;
+    if (!(await this.#write(inventory, deadline))) throw this.#lost("another run took it");
+  }
+
+  /** Deletes the inventory, and the lock with it. */
+  async deleteInventory(): Promise<void> {
+    this.abandon();
+    await this.#writes;
+    const current = await metadataOf(this.#run, this.#set, this.#run.writeSignal);
+    if (current && holderOf(current)?.id !== this.#id) throw this.#lost("another run took it");
+    if (current) await deleteExactly(this.#run, current);
+  }
+
+  /** Stops renewing. */
+  abandon(): void {
+    this.#held = false;
+    clearTimeout(this.#renewal);
+    clearTimeout(this.#expiry);
+  }
+
+  /** Writes one at a time. False when someone else has the inventory. */
+  #write(inventory: Inventory | undefined, signal: AbortSignal): Promise<boolean> {
+    const write = this.#writes.then(() => this.#swap(inventory, signal));
+    this.#writes = write.catch(() => {});
+    return write;
+  }
+
+  async #swap(inventory: Inventory | undefined, signal: AbortSignal): Promise<boolean> {
+    const secretUid = this.#secret?.metadata.uid;
+    const content = inventory && secretFor(this.#set, { ...inventory, secretUid });
+    for (;;) {
+      const sent = performance.now();
+      try {
+        this.#secret = await this.#send(content, signal);
+        if (this.#held) this.#keepFrom(sent);
+        return true;
+      } catch (error) {
+        const vanished = this.#secret !== undefined && hasCode(error, "NotFound");
+        if (!(error instanceof ApiError) || !(vanished || isStale(error))) throw error;
+        // Our own write may have lost its answer, or someone may only have labelled the Secret.
+        const current = await metadataOf(this.#run, this.#set, signal);
+        if (!current || holderOf(current)?.id !== this.#id) return !this.#held && error.afterRetry;
+        this.#secret = current;
+      }
+    }
+  }
+
+  #send(content: KubeObject | undefined, signal: AbortSignal): Promise<KubeObject> {
+    const { client, owner } = this.#run;
+    const { inventory } = this.#set;
+    const holder = `${hostname()} (process ${process.pid})`;
+    const record = this.#held
+      ? { id: this.#id, holder, renewed: new Date().toISOString() }
+      : undefined;
+    const metadata = {
+      ...content?.metadata,
+      annotations: { ...content?.metadata.annotations, ...lockAnnotations(record) },
+      // No stored object has version 1, so that an apply with it can only create.
+      resourceVersion: this.#secret?.metadata.resourceVersion ?? "1",
+    };
+    const options = { fieldManager: owner.field, metadataOnly: true, urgent: true, signal };
+    return this.#secret
+      ? client.patch(inventory, { ...inventory, ...options, patch: { ...content, metadata } })
+      : client.apply({ ...content, metadata }, options);
+  }
+
+  #keepFrom(sent: number): void {
+    const left = giveUpAfter - (performance.now() - sent);
+    clearTimeout(this.#expiry);
+    this.#expiry = setTimeout(
+      () => this.#run.halt(this.#lost("the server did not confirm it in time")),
+      left,
+    );
+    this.#renewSoon();
+  }
+
+  #renewSoon(): void {
+    const renew = async (): Promise<void> => {
+      // A request that stalls is given up early enough for another to succeed.
+      const ours = await within(renewEvery * 2, this.#run.writeSignal, (signal) =>
+        this.#write(undefined, signal),
+      ).catch(() => undefined);
+      if (!this.#held) return;
+      if (ours === false) this.#run.halt(this.#lost("another run took it"));
+      else if (ours === undefined && !this.#run.writeSignal.aborted) this.#renewSoon();
+    };
+    clearTimeout(this.#renewal);
+    this.#renewal = setTimeout(() => void renew(), renewEvery);
+  }
+
+  #lost(how: string): KeelsonError {
+    return new KeelsonError(
+      "Locked",
+      `the run lost the set's lock, as ${how}, and stopped; run it again`,
+    );
+  }
+}
+
+/** Runs `body` under the lock, then stores the inventory as `body` left it, whatever happened. */
+export async function holding(
+  lock: Lock,
+  inventory: Inventory,
+  body: () => Promise<void>,
+): Promise<void> {
+  try {
+    await body();
+  } catch (error) {
+    // The first error is the one to report; a lock that cannot be released expires.
+    await lock.release(inventory).catch(() => {});
+    throw error;
+  }
+  await lock.release(inventory);
+}

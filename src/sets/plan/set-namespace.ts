@@ -1,0 +1,51 @@
+import type { Declared } from "../../apply/input/desired.js";
+import { lookAt } from "../../apply/live/live-state.js";
+import type { Step } from "../../apply/plan/apply-step.js";
+import { plan, type Planning } from "../../apply/plan/plan-steps.js";
+import { asRefusal } from "../../apply/problems.js";
+import type { Run } from "../../apply/run.js";
+import { KeelsonError } from "../../objects/errors.js";
+import type { ObjectRef } from "../../objects/identity.js";
+import { isNamespace } from "../../objects/kinds.js";
+import type { SetIdentity } from "../set-identity.js";
+
+const fewDryRuns = 16;
+
+/** Whether the set's namespace is missing, and no member will make it. */
+export async function lacksNamespace(
+  run: Run,
+  set: SetIdentity,
+  all: readonly Declared[],
+): Promise<boolean> {
+  const declaresIt = ({ ref, apply }: Declared): boolean =>
+    isNamespace(ref) && ref.name === set.namespace && apply !== "skip";
+  if (all.some(declaresIt)) return false;
+  // A user who may not read namespaces learns of a missing one from the dry runs.
+  return !(await lookAt(run, namespaceOf(set), true).catch(asRefusal));
+}
+
+/**
+ * Plans, and rejects if the set's namespace is missing. A few dry runs are made before asking, since
+ * one that passes there is the answer; many would be wasted on a mistyped name.
+ */
+export async function planInNamespace(
+  planning: Planning,
+  set: SetIdentity,
+  all: readonly Declared[],
+): Promise<Step[]> {
+  const passedThere = ({ declared, action, cure }: Step): boolean =>
+    declared.ref.namespace === set.namespace && action === "created" && !cure;
+  const steps = all.length <= fewDryRuns ? await plan(planning, all) : undefined;
+  if (steps?.some(passedThere) || !(await lacksNamespace(planning.run, set, all))) {
+    return steps ?? plan(planning, all);
+  }
+  throw new KeelsonError(
+    "NotFound",
+    `the set's namespace "${set.namespace}" does not exist; create it, declare it, or pass --create-namespace`,
+    { object: namespaceOf(set) },
+  );
+}
+
+function namespaceOf({ namespace }: SetIdentity): ObjectRef {
+  return { apiVersion: "v1", kind: "Namespace", name: namespace };
+}

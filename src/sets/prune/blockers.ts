@@ -1,0 +1,103 @@
+import { lookAt } from "../../apply/live/live-state.js";
+import type { Step } from "../../apply/plan/apply-step.js";
+import { nodePortsOf } from "../../apply/plan/recreation.js";
+import type { Run } from "../../apply/run.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { isService, isWebhookConfiguration, kindIn } from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+
+interface Case {
+  failed: Step;
+  message: string;
+  departing: readonly ObjectRef[];
+  /** The departing members of the failed object's kind. */
+  peers: readonly ObjectRef[];
+  /** The first of `refs` whose live object can be read and passes `test`. */
+  firstLive(
+    refs: readonly ObjectRef[],
+    test: (live: KubeObject) => boolean,
+  ): Promise<ObjectRef | undefined>;
+}
+
+type Suspicion = (it: Case) => ObjectRef | undefined | Promise<ObjectRef | undefined>;
+
+/** Pruning comes last, so a departing member can block its successor. Says so, and what to do. */
+export async function withObstacles(
+  run: Run,
+  failed: Step[],
+  departing: readonly ObjectRef[],
+): Promise<Step[]> {
+  const reader = { client: run.client, signal: run.signalToExplain() };
+  const seen = new Map<ObjectRef, KubeObject | undefined>();
+  const firstLive: Case["firstLive"] = async (refs, test) => {
+    for (const ref of refs) {
+      if (!seen.has(ref)) seen.set(ref, await lookAt(reader, ref).catch(() => undefined));
+      const live = seen.get(ref);
+      if (live && test(live)) return ref;
+    }
+    return undefined;
+  };
+  const explain = async (step: Step): Promise<Step> => {
+    const message = step.refusal?.message ?? "";
+    const peers = departing.filter((it) => groupKindOf(it) === groupKindOf(step.declared.ref));
+    for (const suspicion of suspicions) {
+      const obstacle = await suspicion({ failed: step, message, departing, peers, firstLive });
+      if (!obstacle) continue;
+      const advice = `${subjectOf(obstacle)} is in the way, and is pruned only after the rest is applied: delete it first, or apply once with neither of the two`;
+      return { ...step, message: `${step.message}; ${advice}` };
+    }
+    return step;
+  };
+
+  const explained: Step[] = [];
+  for (const step of failed) explained.push(await explain(step));
+  return explained;
+}
+
+const isQuota = kindIn("ResourceQuota");
+const isPolicy = kindIn(
+  "ValidatingAdmissionPolicy.admissionregistration.k8s.io",
+  "ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io",
+);
+
+/** The quota itself may be leaving, or something that counts against it. */
+const fillsQuota: Suspicion = ({ failed, message, departing, peers }) => {
+  const [, name] = /exceeded quota: ([^,]+)/.exec(message) ?? [];
+  if (!name) return undefined;
+  const quotas = departing.filter((it) => isQuota(it) && it.name === name);
+  return [...quotas, ...peers].find((it) => it.namespace === failed.declared.ref.namespace);
+};
+
+const deniesByPolicy: Suspicion = ({ message, departing }) =>
+  departing.find((it) => isPolicy(it) && message.includes(`'${it.name}'`));
+
+/** The server names the webhook, but not the configuration that holds it. */
+const deniesByWebhook: Suspicion = (it) =>
+  it.firstLive(it.departing.filter(isWebhookConfiguration), (live) =>
+    (fieldAt<{ name: string }[]>(live, "webhooks") ?? []).some(({ name }) =>
+      it.message.includes(`webhook "${name}"`),
+    ),
+  );
+
+const holdsAllocation: Suspicion = (it) => {
+  const { ref, object } = it.failed.declared;
+  if (!isService(ref) || !it.message.includes("already allocated")) return undefined;
+  const wanted = allocationsOf(object);
+  return it.firstLive(it.peers, (live) =>
+    allocationsOf(live).some((held) => wanted.includes(held)),
+  );
+};
+
+/** The server and webhooks often name the holder: of the default class, or of an Ingress path. */
+const isNamed: Suspicion = ({ failed, message, peers }) => {
+  const words = new Set(message.split(/[^\w.-]+/));
+  return peers.find(({ name }) => name !== failed.declared.ref.name && words.has(name));
+};
+
+const suspicions = [fillsQuota, holdsAllocation, isNamed, deniesByPolicy, deniesByWebhook];
+
+function allocationsOf(service: KubeObject): unknown[] {
+  const address = fieldAt(service, "spec", "clusterIP");
+  return [...nodePortsOf(service), ...(address && address !== "None" ? [address] : [])];
+}
