@@ -15,7 +15,7 @@ export interface RunOptions {
    * a caller that learns from its own watches when to run again.
    * @internal
    */
-  impatient?: boolean;
+  nonBlocking?: boolean;
   /**
    * Explain a failing container by its log too. A log can hold anything, so this is for a terminal.
    * @internal

@@ -26,6 +26,6 @@ export function ownerNameOf({ group }: Owner, object: ObjectHead): NamespacedNam
   return name && namespace ? { name, namespace } : undefined;
 }
 
-export function bears(object: ObjectHead, labels: Labels): boolean {
+export function hasLabels(object: ObjectHead, labels: Labels): boolean {
   return Object.keys(labels).every((key) => object.metadata.labels?.[key] === labels[key]);
 }

@@ -6,18 +6,18 @@ import { isSecret } from "../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../objects/kube-object.js";
 import { copyOrigin } from "../objects/origin.js";
 import { substitute, type Variables } from "../sources/variables.js";
-import { remove, type Fate } from "./delete/delete-steps.js";
+import { remove, type DeleteAction } from "./delete/delete-steps.js";
 import { ownsWhatStays } from "./delete/dependents.js";
 import { needed } from "./delete/namespaces-and-crds.js";
 import { asksToBeKept, asksToBeSkipped } from "./input/annotations.js";
-import { declare } from "./input/desired.js";
+import { toDesired } from "./input/desired.js";
 import { identify } from "./input/identify.js";
-import type { Placed } from "./input/order.js";
+import type { Ordered } from "./input/order.js";
 import { fromInstallers } from "./managed-fields/transfers.js";
 import type { ChangePolicy, RunOptions } from "./options.js";
-import { bears, ownerLabels, ownerNameOf } from "./owner.js";
-import { deletedEntriesOf, planEntryOf, type Step } from "./plan/apply-step.js";
-import { plan, type Planning } from "./plan/plan-steps.js";
+import { hasLabels, ownerLabels, ownerNameOf } from "./owner.js";
+import { deletedEntriesOf, planEntryOf, type ApplyStep } from "./plan/apply-step.js";
+import { planSteps, type Planning } from "./plan/plan-steps.js";
 import { relationsAmong } from "./plan/relations.js";
 import { refuseHeld, skipped } from "./plan/skip-annotation.js";
 import { requireList } from "./problems.js";
@@ -101,8 +101,8 @@ export class ResourceManager {
    */
   delete(objects: readonly object[], options: ManagerDeleteOptions = {}): Promise<ChangeSet> {
     const labels = options.ownedBy && this.ownerLabels(options.ownedBy);
-    const guard = (live: KubeObject): Fate | undefined => {
-      if (labels && !bears(live, labels)) {
+    const guard = (live: KubeObject): DeleteAction | undefined => {
+      if (labels && !hasLabels(live, labels)) {
         return { action: "skipped", reason: "NotOwned", message: "it lacks the owner's labels" };
       }
       if (asksToBeSkipped(live)) return skipped;
@@ -172,27 +172,27 @@ export class ResourceManager {
     run: Run,
     objects: readonly object[],
     options: ManagerApplyOptions,
-  ): Promise<[Planning, Step[]]> {
+  ): Promise<[Planning, ApplyStep[]]> {
     requireList(objects);
     run.emit({ type: "phase", phase: "plan", total: objects.length });
     const namespace = this.#namespace(options);
-    const all = await declare(run, substitute(objects, options.variables), { namespace });
+    const all = await toDesired(run, substitute(objects, options.variables), { namespace });
     const planning: Planning = {
       run,
       namespace,
       relations: relationsAmong(run, all),
       policy: options,
       wasApplied: () => false,
-      standing: (_, live) =>
+      ownership: (_, live) =>
         options.adopt && fromInstallers(live, run.owner.field) !== live ? "adopted" : "ours",
     };
-    return [planning, await plan(planning, all)];
+    return [planning, await planSteps(planning, all)];
   }
 
   #over<T>(
     objects: readonly object[],
     options: ManagerOptions,
-    body: (run: Run, items: Placed[]) => Promise<T>,
+    body: (run: Run, items: Ordered[]) => Promise<T>,
   ): Promise<T> {
     return Run.perform(this.#context, options, {}, async (run) => {
       const filled = options.variables ? substitute(objects, options.variables) : objects;

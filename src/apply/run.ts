@@ -1,7 +1,7 @@
 import { onInterruption } from "../async/interruption.js";
 import { timeoutError } from "../async/timers.js";
 import type { KubeClient } from "../client/kube-client.js";
-import type { Judge } from "../health/checks.js";
+import type { HealthChecker } from "../health/checks.js";
 import type { ChangeEntry, ChangeSet, RunEvent } from "../objects/change-set.js";
 import { longestDuration } from "../objects/duration.js";
 import { abortError, KeelsonError, throwIfAborted } from "../objects/errors.js";
@@ -13,7 +13,7 @@ import type { Owner } from "./owner.js";
 export interface RunContext {
   client: KubeClient;
   owner: Owner;
-  judge: Judge;
+  healthChecker: HealthChecker;
   /** The namespace of whatever names none. */
   namespace: string;
 }
@@ -27,8 +27,8 @@ export class Run {
   readonly client: KubeClient;
   readonly owner: Owner;
   /** `status` replaces it, once it has read the checks that the set was applied with. */
-  judge: Judge;
-  readonly impatient: boolean;
+  healthChecker: HealthChecker;
+  readonly nonBlocking: boolean;
   readonly logs: boolean;
   readonly emit: (event: RunEvent) => void;
   readonly #concurrency: number;
@@ -49,8 +49,8 @@ export class Run {
   ) {
     this.client = context.client;
     this.owner = context.owner;
-    this.judge = context.judge;
-    this.impatient = options.impatient ?? false;
+    this.healthChecker = context.healthChecker;
+    this.nonBlocking = options.nonBlocking ?? false;
     this.logs = options.logs ?? false;
     this.emit = options.onEvent ?? (() => {});
     this.#concurrency = options.concurrency ?? 128;

@@ -4,7 +4,7 @@ import { ResourceManager } from "../apply/resource-manager.js";
 import type { RunContext } from "../apply/run.js";
 import type { ConnectionConfig, Impersonation } from "../client/config/connection-config.js";
 import { KubeClient } from "../client/kube-client.js";
-import type { Judge } from "../health/checks.js";
+import type { HealthChecker } from "../health/checks.js";
 import { KeelsonError } from "../objects/errors.js";
 import { isFields } from "../objects/kube-object.js";
 import type { Scheme } from "../objects/scheme.js";
@@ -27,7 +27,7 @@ export interface ListSetsOptions {
  */
 export interface Conventions {
   owner: Owner;
-  judge: Judge;
+  healthChecker: HealthChecker;
   scheme: Scheme | undefined;
   onWarning: ((message: string) => void) | undefined;
 }
@@ -54,12 +54,12 @@ export class Cluster implements AsyncDisposable {
     client: KubeClient,
     parent?: Cluster,
   ) {
-    const { owner, judge } = conventions;
+    const { owner, healthChecker } = conventions;
     this.config = config;
     this.conventions = conventions;
     this.client = client;
     this.#parent = parent;
-    this.#context = { client, owner, judge, namespace: config.namespace ?? "default" };
+    this.#context = { client, owner, healthChecker, namespace: config.namespace ?? "default" };
     this.manager = new ResourceManager(this.#context);
     this.applier = new ServerSideApplier(client);
     if (client !== parent?.client) this.onClose(() => client.close());
@@ -92,11 +92,14 @@ export class Cluster implements AsyncDisposable {
    * the result ends only its own requests and watches.
    * @internal
    */
-  derive(changes: { impersonate?: Impersonation; judge?: Judge } = {}): Cluster {
-    const { impersonate = this.config.impersonate, judge = this.conventions.judge } = changes;
+  derive(changes: { impersonate?: Impersonation; healthChecker?: HealthChecker } = {}): Cluster {
+    const {
+      impersonate = this.config.impersonate,
+      healthChecker = this.conventions.healthChecker,
+    } = changes;
     const client = this.client.impersonating(impersonate!);
     const config = { ...this.config, impersonate };
-    return new Cluster(config, { ...this.conventions, judge }, client, this);
+    return new Cluster(config, { ...this.conventions, healthChecker }, client, this);
   }
 
   /**

@@ -31,8 +31,13 @@ export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
   const { scheme, healthChecks, onWarning, signal } = options;
   throwIfAborted(signal);
   const owner = ownerOf(options.owner);
-  const judge = healthChecks ? await compileHealthChecks(healthChecks) : builtInJudge;
-  const cluster = Cluster.open(await loadConfig(options), { owner, judge, scheme, onWarning });
+  const healthChecker = healthChecks ? await compileHealthChecks(healthChecks) : builtInJudge;
+  const cluster = Cluster.open(await loadConfig(options), {
+    owner,
+    healthChecker,
+    scheme,
+    onWarning,
+  });
   if (healthChecks && onWarning) warnOfUnservedChecks(cluster.client, healthChecks, onWarning);
   return cluster;
 }

@@ -110,7 +110,7 @@ export class ControllerProcess {
     return {
       leading: hub !== undefined,
       queued,
-      watches: targets.reduce((sum, { lookout }) => sum + lookout.streams.size, 0),
+      watches: targets.reduce((sum, { driftWatcher }) => sum + driftWatcher.watches.size, 0),
       clusters: { reachable: targets.length - unreachable, unreachable },
       manifests: states,
     };

@@ -35,12 +35,12 @@ export interface FunctionHealthCheck {
 export type HealthCheck = CelHealthCheck | FunctionHealthCheck;
 
 /** The built-in rules, with any checks laid over them. */
-export interface Judge {
+export interface HealthChecker {
   healthOf(object: ObjectHead, surroundings?: Surroundings): Health;
   checkFor(kind: { apiVersion: string; kind: string }): HealthCheck | undefined;
 }
 
-export const builtInJudge: Judge = { healthOf: healthAmid, checkFor: () => undefined };
+export const builtInJudge: HealthChecker = { healthOf: healthAmid, checkFor: () => undefined };
 
 /**
  * Checks that hold each kind healthy once its Ready condition is True at the object's current
@@ -55,8 +55,8 @@ export function readyAtCurrentGeneration(
 /** Validates and compiles the checks. Kinds without one are left to `fallback`. */
 export async function compileHealthChecks(
   checks: readonly HealthCheck[],
-  fallback: Judge = builtInJudge,
-): Promise<Judge> {
+  fallback: HealthChecker = builtInJudge,
+): Promise<HealthChecker> {
   const given: unknown = checks;
   if (!Array.isArray(given)) {
     throw new KeelsonError(

@@ -5,7 +5,7 @@ import {
   readyAtCurrentGeneration,
   type CelHealthCheck,
   type HealthCheck,
-  type Judge,
+  type HealthChecker,
 } from "./checks.js";
 import { readyAtGeneration } from "./lifecycle.js";
 
@@ -19,7 +19,10 @@ export type StoredCheck =
   CelHealthCheck | (Kind & { function: "readyAtCurrentGeneration" | "own" });
 
 /** The checks that a judge has for some kinds, in an order that the input does not affect. */
-export function checksToStore(judge: Judge, kinds: readonly Kind[]): StoredCheck[] | undefined {
+export function checksToStore(
+  judge: HealthChecker,
+  kinds: readonly Kind[],
+): StoredCheck[] | undefined {
   const checks = [...new Set(kinds.flatMap((kind) => judge.checkFor(kind) ?? []))];
   const stored = checks.map((check): StoredCheck => {
     const { apiVersion, kind } = check;
@@ -41,7 +44,10 @@ export function checksToStore(judge: Judge, kinds: readonly Kind[]): StoredCheck
 }
 
 /** `judge`, with the stored checks for the kinds that it has none for, as far as they can be run. */
-export function withStoredChecks(judge: Judge, stored: readonly StoredCheck[]): Promise<Judge> {
+export function withStoredChecks(
+  judge: HealthChecker,
+  stored: readonly StoredCheck[],
+): Promise<HealthChecker> {
   const checks = stored.flatMap((check): HealthCheck[] => {
     if (judge.checkFor(check)) return [];
     if (!("function" in check)) return [check];

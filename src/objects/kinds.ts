@@ -7,7 +7,7 @@ interface Typed {
 }
 
 export const secretKind = { apiVersion: "v1", kind: "Secret" };
-export const claimKind = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
+export const pvcKind = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
 export const crdKind = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
 
 /** Makes a test for some kinds, each written as `Kind.group`. */
@@ -28,7 +28,7 @@ export const isFleet = kindIn("Fleet.keelson.dev");
 /** The kinds that are known to hold the values of Secrets. */
 export const holdsSecretValues = kindIn("Secret", "Manifest.keelson.dev", "Fleet.keelson.dev");
 export const isJob = kindIn("Job.batch");
-export const isClaim = kindIn("PersistentVolumeClaim");
+export const isPvc = kindIn("PersistentVolumeClaim");
 /** The kinds whose deletion destroys data by itself. */
 export const isData = kindIn(
   "PersistentVolumeClaim",

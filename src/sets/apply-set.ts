@@ -1,4 +1,4 @@
-import { refuseFailures, remove, type Departure } from "../apply/delete/delete-steps.js";
+import { refuseFailures, remove, type DeleteStep } from "../apply/delete/delete-steps.js";
 import { removalEntries } from "../apply/delete/removal-entries.js";
 import { deletedEntriesOf, planEntryOf } from "../apply/plan/apply-step.js";
 import { refuseHeld } from "../apply/plan/skip-annotation.js";
@@ -11,9 +11,9 @@ import { noteOutcomes } from "./inventory/inventory-builder.js";
 import type { Member } from "./inventory/inventory.js";
 import { holding, Lock } from "./inventory/lock.js";
 import type { ApplyOptions } from "./options.js";
-import { declareMembers, type DeclaredInput, type SetInput } from "./plan/input.js";
+import { readDesiredSet, type DesiredSet, type SetInput } from "./plan/input.js";
 import { observeSet, onceUnlocked, type Observation } from "./plan/observation.js";
-import { propose, type Proposal } from "./plan/plan-set.js";
+import { propose, type SetPlan } from "./plan/plan-set.js";
 import type { SetIdentity } from "./set-identity.js";
 
 /** The path of {@link applySet}, stopped before the first write. */
@@ -23,8 +23,8 @@ export async function planSet(
   input: SetInput,
   options: ApplyOptions,
 ): Promise<void> {
-  const [declared, observation] = await readAndObserve(run, set, input, options);
-  const proposal = await propose(run, set, declared, observation, options, "plan");
+  const [desired, observation] = await readAndObserve(run, set, input, options);
+  const proposal = await propose(run, set, desired, observation, options, "plan");
   const { steps } = proposal;
   const { departures } = proposal.prune;
   run.expect(departures.map(({ item }) => item.id));
@@ -46,19 +46,19 @@ export async function applySet(
   input: SetInput,
   options: ApplyOptions,
 ): Promise<void> {
-  const [declared, first] = await readAndObserve(run, set, input, options);
+  const [desired, first] = await readAndObserve(run, set, input, options);
   for (let observation = first; ; observation = await observeSet(run, set)) {
     const unlocked = await onceUnlocked(run, set, observation);
-    const proposal = await propose(run, set, declared, unlocked, options, "write");
+    const proposal = await propose(run, set, desired, unlocked, options, "write");
     const explain = (error: unknown): never => {
-      throw options.keeping ? withHeldBack(error, run, proposal) : error;
+      throw options.reconcile ? withHeldBack(error, run, proposal) : error;
     };
     await proposal.check().catch(explain);
     // A lock that is still there has expired, and would hold up every run until one clears it.
     if (!proposal.writes && !proposal.stored?.lock) return confirm(run, set, proposal, options);
 
-    await options.keeping?.claim?.confirm();
-    await options.keeping?.beforeWriting?.();
+    await options.reconcile?.managedBy?.confirm();
+    await options.reconcile?.beforeWriting?.();
     await makeRoomForInventory(run, set, proposal);
     const lock = await Lock.acquire(run, set, proposal.stored, proposal.inventory);
     if (lock)
@@ -72,11 +72,11 @@ async function readAndObserve(
   run: Run,
   set: SetIdentity,
   input: SetInput,
-  { keeping, variables }: ApplyOptions,
-): Promise<[DeclaredInput, Observation]> {
-  const declaring = declareMembers(run, set, input, variables);
+  { reconcile, variables }: ApplyOptions,
+): Promise<[DesiredSet, Observation]> {
+  const declaring = readDesiredSet(run, set, input, variables);
   // A controller would rather spare the server the lists of a set that may have no inventory yet.
-  const observing = observeSet(run, set, keeping ? undefined : declaring);
+  const observing = observeSet(run, set, reconcile ? undefined : declaring);
   // What is wrong with the input is said first.
   observing.catch(() => undefined);
   return [await declaring, await observing];
@@ -85,7 +85,7 @@ async function readAndObserve(
 async function converge(
   run: Run,
   lock: Lock,
-  proposal: Proposal,
+  proposal: SetPlan,
   { wait = true, prune = true }: ApplyOptions,
 ): Promise<void> {
   const { rollout, inventory } = proposal;
@@ -97,7 +97,7 @@ async function converge(
     reportUnapplied(run, proposal);
     if (wait) {
       // A wait may be long, and the likeliest time to be killed.
-      if (!run.impatient) await lock.save(inventory);
+      if (!run.nonBlocking) await lock.save(inventory);
       await rollout.awaitHealth();
     }
   } finally {
@@ -109,7 +109,7 @@ async function converge(
   const departed = departures.map(({ item }) => item);
   run.expect(departed.map(({ id }) => id));
   report(run, settled);
-  const onLeft = ({ item }: Departure<Member>): void => void inventory.members.delete(item.id);
+  const onLeft = ({ item }: DeleteStep<Member>): void => void inventory.members.delete(item.id);
   const progress = { awaitLast: wait, onLeft };
   const ended = await remove(proposal.prune.removal(), departed, progress, [...settled]);
   for (const { item, neededBy, dependents } of ended) {
@@ -127,7 +127,7 @@ async function converge(
 async function confirm(
   run: Run,
   set: SetIdentity,
-  proposal: Proposal,
+  proposal: SetPlan,
   { wait = true }: ApplyOptions,
 ): Promise<void> {
   const { rollout, inventory, stored } = proposal;
@@ -145,13 +145,13 @@ async function confirm(
 }
 
 /** Reports the hooks that were left out, and rejects if a change was held back. */
-function reportUnapplied(run: Run, { hooks }: Proposal): void {
+function reportUnapplied(run: Run, { hooks }: SetPlan): void {
   for (const entry of hooks) run.record(entry);
   refuseHeld(run.changes().entries);
 }
 
 /** Reports departed members that stay, and rejects if some could not be judged. */
-function report(run: Run, departures: readonly Departure<Member>[]): void {
+function report(run: Run, departures: readonly DeleteStep<Member>[]): void {
   for (const { item, action = "kept", ...why } of departures) {
     if (action !== "failed") run.record(entryOf(item.ref, action, why));
   }
@@ -159,9 +159,9 @@ function report(run: Run, departures: readonly Departure<Member>[]): void {
 }
 
 /** The set's own Namespace is the one thing that is created before the inventory. */
-async function makeRoomForInventory(run: Run, set: SetIdentity, proposal: Proposal): Promise<void> {
+async function makeRoomForInventory(run: Run, set: SetIdentity, proposal: SetPlan): Promise<void> {
   const own = proposal.steps.filter(
-    ({ action, declared: { ref } }) =>
+    ({ action, desired: { ref } }) =>
       action === "created" && isNamespace(ref) && ref.name === set.namespace,
   );
   await proposal.rollout.writeOnly(own);

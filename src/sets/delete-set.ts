@@ -4,13 +4,13 @@ import {
   planRemoval,
   refuseFailures,
   remove,
-  type Departure,
+  type DeleteStep,
   type Guard,
   type Removal,
 } from "../apply/delete/delete-steps.js";
 import { OwnerGraph } from "../apply/delete/owner-graph.js";
 import { entriesTakenAlong } from "../apply/delete/taken-along.js";
-import { namespaceId, type Placed } from "../apply/input/order.js";
+import { namespaceId, type Ordered } from "../apply/input/order.js";
 import { asRefusal, entryOf, problemsError, type Problem } from "../apply/problems.js";
 import type { Run } from "../apply/run.js";
 import { KeelsonError } from "../objects/errors.js";
@@ -48,7 +48,7 @@ export async function deleteSet(
       return run.emit({ type: "warning", message: noSuchSet(set) });
     }
 
-    options.keeping?.onInventory?.(inventory);
+    options.reconcile?.onInventory?.(inventory);
     const members = [...inventory.members.values()];
     const home = members.filter(({ id }) => id === namespaceId(set.namespace));
     const others = members.filter((member) => !home.includes(member));
@@ -65,7 +65,7 @@ export async function deleteSet(
       for (const entry of planned.flatMap(entriesTakenAlong)) run.record(entry);
       return;
     }
-    await options.keeping?.claim?.confirm();
+    await options.reconcile?.managedBy?.confirm();
     const lock = await Lock.acquire(run, set, stored, inventory);
     // A lost inventory is written first, and the run starts over from it.
     if (!stored) await lock?.release(inventory);
@@ -77,14 +77,14 @@ export async function deleteSet(
       await remove({ run, guards: [], deleteData: true }, strangers, { awaitLast: true });
 
       const removal = { ...removalOf(run, set, stored, members, options, "write"), planned };
-      const onLeft = ({ item, reason }: Departure<Member>): void => {
+      const onLeft = ({ item, reason }: DeleteStep<Member>): void => {
         // A run that has to finish this one must not take what was released for a stranger.
         if (reason !== "Keep") inventory.members.delete(item.id);
       };
       const decided = await remove(removal, others, { awaitLast: true, onLeft });
 
       // The inventory outlives every member: it goes once its Namespace is on its way, or with it.
-      const finish = async (last: readonly Departure<Member>[]): Promise<void> => {
+      const finish = async (last: readonly DeleteStep<Member>[]): Promise<void> => {
         if (![...decided, ...last].some(awaitsLaterDelete)) return lock.deleteInventory();
         markDeleted(inventory, [...decided, ...last]);
       };
@@ -130,12 +130,12 @@ function removalOf(
 }
 
 /** A Namespace or CRD that is in use stays for something else's sake, which may be for good. */
-function awaitsLaterDelete({ item: { ref }, action, reason }: Departure<Member>): boolean {
+function awaitsLaterDelete({ item: { ref }, action, reason }: DeleteStep<Member>): boolean {
   return action === "kept" && !(reason === "InUse" && (isNamespace(ref) || isCrd(ref)));
 }
 
 /** Leaves a set that nobody keeps, whose members a later run may delete without a limit. */
-function markDeleted(inventory: Inventory, departures: readonly Departure<Member>[]): void {
+function markDeleted(inventory: Inventory, departures: readonly DeleteStep<Member>[]): void {
   Object.assign(inventory, { deleted: true, claimant: undefined });
   for (const { item, live, reason } of departures) {
     if (!inventory.members.has(item.id)) continue;
@@ -152,9 +152,9 @@ function markDeleted(inventory: Inventory, departures: readonly Departure<Member
  */
 async function strangersAmong(
   run: Run,
-  departures: readonly Departure<Member>[],
+  departures: readonly DeleteStep<Member>[],
   { deleteData }: DeleteOptions,
-): Promise<Placed[]> {
+): Promise<Ordered[]> {
   const ours = departures.filter(({ reason }) => reason !== "NotOwned");
   const members = ours.flatMap(({ live }) => live ?? []);
   const doomed = new Map(members.map((live) => [live.metadata.uid ?? "", live]));

@@ -3,7 +3,7 @@ import type { Run } from "../apply/run.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
 import { idOf, subjectOf, type ObjectRef } from "../objects/identity.js";
 import { count } from "../objects/phrases.js";
-import type { Proposal } from "./plan/plan-set.js";
+import type { SetPlan } from "./plan/plan-set.js";
 
 const mostNamed = 10;
 
@@ -11,10 +11,10 @@ const mostNamed = 10;
  * Adds to the error of a run that stopped the members that it had planned to write or prune, and
  * never reached. A controller stops at the same place each time, so they stay as they are.
  */
-export function withHeldBack(error: unknown, run: Run, { steps, prune }: Proposal): unknown {
+export function withHeldBack(error: unknown, run: Run, { steps, prune }: SetPlan): unknown {
   if (!hasCode(error, "ObjectsFailed", "NotHealthy", "Refused")) return error;
   const reached = new Set(run.changes().entries.map(idOf));
-  const unwritten = steps.filter(writes).map(({ declared }) => declared.ref);
+  const unwritten = steps.filter(writes).map(({ desired }) => desired.ref);
   const unpruned = prune.departures
     .filter(({ action }) => action === "deleted" || action === "released")
     .map(({ item }) => item.ref);

@@ -5,7 +5,7 @@ import { applySet, planSet } from "./apply-set.js";
 import { deleteSet } from "./delete-set.js";
 import { readInventory } from "./inventory/inventory-secret.js";
 import type { Inventory } from "./inventory/inventory.js";
-import { recordClaim, type ClaimRecord } from "./inventory/managed-by.js";
+import { recordManagedBy, type ManagedByRecord } from "./inventory/managed-by.js";
 import type { ApplyOptions, DeleteOptions, StatusOptions } from "./options.js";
 import type { SetInput } from "./plan/input.js";
 import { identifySet, type SetIdentity } from "./set-identity.js";
@@ -74,9 +74,12 @@ export class ObjectSet {
   }
 
   /** @internal */
-  recordClaim(claim: ClaimRecord, options: RunOptions & { planned?: boolean }): Promise<void> {
+  recordManagedBy(
+    claim: ManagedByRecord,
+    options: RunOptions & { planned?: boolean },
+  ): Promise<void> {
     return this.#perform(options, (run) =>
-      recordClaim(run, this.#identity, claim, options.planned),
+      recordManagedBy(run, this.#identity, claim, options.planned),
     );
   }
 

@@ -1,16 +1,16 @@
 import type { ChangePolicy, RunOptions } from "../apply/options.js";
 import type { ObjectRef } from "../objects/identity.js";
 import type { Variables } from "../sources/variables.js";
-import type { ClaimantDetails, Inventory } from "./inventory/inventory.js";
+import type { Inventory, ManagerDetails } from "./inventory/inventory.js";
 import type { MaxDeletes } from "./prune/deletion-limit.js";
 
 /**
  * Says which resource keeps a set, so that a second one is refused.
  * @internal
  */
-export interface Claim {
+export interface ManagedBy {
   name: string;
-  details: ClaimantDetails;
+  details: ManagerDetails;
   /** Whether the claimant on record no longer keeps the set. */
   hasLapsed(recorded: string): Promise<boolean>;
   /** Whether the Fleet with this UID still exists, and has made the claimant. */
@@ -23,8 +23,8 @@ export interface Claim {
  * For a controller, which keeps a set over many runs.
  * @internal
  */
-export interface Keeping {
-  claim?: Claim;
+export interface ReconcileHooks {
+  managedBy?: ManagedBy;
   /** False unless a person asked for this run. Only then is a failed Job that is gone run again. */
   isRequested?: boolean;
   /** Is given the inventory, which the run then keeps current with what it sees and does. */
@@ -56,7 +56,7 @@ export interface ApplyOptions extends RunOptions, ChangePolicy {
   /** The text for each `${keelson.NAME}` in the objects. One that is not defined is an error. */
   variables?: Variables;
   /** @internal */
-  keeping?: Keeping;
+  reconcile?: ReconcileHooks;
   /**
    * Objects outside the input whose Namespace and CRD are never pruned, or such CRDs themselves.
    * @internal
@@ -76,7 +76,7 @@ export interface DeleteOptions extends RunOptions, Pick<ChangePolicy, "deleteDat
   /** Return what would be done, and write nothing. */
   dryRun?: boolean;
   /** @internal */
-  keeping?: Keeping;
+  reconcile?: ReconcileHooks;
 }
 
 /** How a set's health is read. */

@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
-import { wishesOf } from "../../src/apply/input/annotations.js";
+import { directivesOf } from "../../src/apply/input/annotations.js";
 import { configMap } from "../support/objects.js";
 
-const wishes = (metadata) => wishesOf(configMap("m", undefined, metadata));
+const wishes = (metadata) => directivesOf(configMap("m", undefined, metadata));
 
 it.for([
   [{ annotations: { "keelson.dev/prun": "keep" } }, "write keelson.dev/prune: keep"],

@@ -73,8 +73,8 @@ describe.concurrent("a Manifest that is new to a set", () => {
   const appliedByNamesake = (namespace, createdAt, objects) => {
     const resource = { uid: "on another hub", createdAt };
     const details = { apiVersion: manifestKind.apiVersion, remote: true, resource };
-    const claim = { name: `Manifest ${namespace}/shop`, details, confirm: async () => {} };
-    return prod.objectSet("shop", { namespace }).apply(objects, { keeping: { claim } });
+    const managedBy = { name: `Manifest ${namespace}/shop`, details, confirm: async () => {} };
+    return prod.objectSet("shop", { namespace }).apply(objects, { reconcile: { managedBy } });
   };
 
   it("prunes nothing that another hub added after the backup, without adopt", async () => {
@@ -245,8 +245,10 @@ describe.concurrent("a kubeconfig that comes to lead to another cluster", () => 
   it("deletes nothing there, even of a claimant with the same name", async () => {
     const { namespace, put, patch, until, lead, names, remove, gone } = await managedTeam();
     const details = { apiVersion: manifestKind.apiVersion, remote: true, clusterUid: "another" };
-    const claim = { name: `Manifest ${namespace}/shop`, details, confirm: async () => {} };
-    await other.objectSet("shop", { namespace }).apply([configMap("b")], { keeping: { claim } });
+    const managedBy = { name: `Manifest ${namespace}/shop`, details, confirm: async () => {} };
+    await other
+      .objectSet("shop", { namespace })
+      .apply([configMap("b")], { reconcile: { managedBy } });
     await put("shop", remote(configMap("a")));
     await until("shop");
     await lead(second().kubeconfig);

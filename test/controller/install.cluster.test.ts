@@ -221,14 +221,14 @@ describe("an installation", () => {
   it("goes with --orphan, its Pods first, and leaves the members", async () => {
     const { client } = cluster;
     const shop = cluster.objectSet("shop");
-    const keeping = { claim: { name: "Manifest default/shop", confirm: async () => {} } };
-    await shop.apply([configMap("member")], { keeping });
+    const reconcile = { managedBy: { name: "Manifest default/shop", confirm: async () => {} } };
+    await shop.apply([configMap("member")], { reconcile });
     const managed = await connect({ kubeconfig: sharedSandbox().kubeconfig });
     onTestFinished(() => managed.close());
     const targetNamespace = await freshNamespace();
     const far = managed.objectSet("far", { namespace: targetNamespace });
-    const claim = { name: "Manifest default/far", confirm: async () => {} };
-    await far.apply([configMap("a")], { keeping: { claim } });
+    const managedBy = { name: "Manifest default/far", confirm: async () => {} };
+    await far.apply([configMap("a")], { reconcile: { managedBy } });
     await client.apply(await clusterSecret("default", "prod", sharedSandbox().kubeconfig));
     await client.create({
       ...manifestKind,

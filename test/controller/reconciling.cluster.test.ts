@@ -347,8 +347,8 @@ describe.concurrent("deletion", () => {
 
   it("takes over from a claimant that is not on this hub only with adopt", async () => {
     const { namespace, put, until, live } = await world.team();
-    const keeping = { claim: { name: "Manifest elsewhere/shop", confirm: async () => {} } };
-    await world.admin.objectSet("shop", { namespace }).apply([configMap("a")], { keeping });
+    const reconcile = { managedBy: { name: "Manifest elsewhere/shop", confirm: async () => {} } };
+    await world.admin.objectSet("shop", { namespace }).apply([configMap("a")], { reconcile });
     await put("shop", inline(configMap("b")));
     await until("shop", { reason: "Conflict", message: containing("Manifest elsewhere/shop") });
     expect(await live("ConfigMap", "a")).toBeDefined();

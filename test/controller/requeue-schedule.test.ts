@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { Pace } from "../../src/controller/reconciler/requeue-schedule.js";
+import { RequeueSchedule } from "../../src/controller/reconciler/requeue-schedule.js";
 
 const ready = { state: "Ready", reason: "Ready" };
 const progressing = { state: "Processing", reason: "Progressing" };
@@ -15,19 +15,19 @@ it.each([
   ["a stall does not lengthen an outage", [stalled, stalled, retrying], [15, 30, 1]],
   ["an outage does not end a stall", [stalled, retrying, stalled], [15, 1, 30]],
 ])("the rest before a retry: %s", (_, verdicts, seconds) => {
-  const [pace, now] = [new Pace(), Date.now()];
+  const [pace, now] = [new RequeueSchedule(), Date.now()];
   const rests = verdicts.map((verdict) => (pace.next(verdict, false, 3_600_000, now) - now) / 1000);
   expect(rests).toEqual(seconds);
 });
 
 it("looks less often the longer a wait for health lasts", () => {
-  const [pace, start] = [new Pace(), Date.now()];
+  const [pace, start] = [new RequeueSchedule(), Date.now()];
   const restAt = (time) => pace.next(progressing, false, 3_600_000, start + time) - start - time;
   expect([0, 6000, 60_000].map(restAt)).toEqual([3000, 6000, 15_000]);
 });
 
 it("forgets the stalls of other objects", () => {
-  const [pace, now] = [new Pace(), Date.now()];
+  const [pace, now] = [new RequeueSchedule(), Date.now()];
   const restFor = (digest) => {
     pace.noteWork({ began: now, ended: now }, digest, []);
     return pace.next(stalled, false, 3_600_000, now) - now;
@@ -36,7 +36,7 @@ it("forgets the stalls of other objects", () => {
 });
 
 it("forgets failures once the resource is Ready", () => {
-  const [pace, now] = [new Pace(), Date.now()];
+  const [pace, now] = [new RequeueSchedule(), Date.now()];
   for (const verdict of [stalled, retrying, ready]) pace.next(verdict, false, 3_600_000, now);
   expect(pace.next(retrying, false, 3_600_000, now) - now).toBe(1000);
   expect(pace.next(stalled, false, 3_600_000, now) - now).toBe(15_000);

@@ -3,21 +3,21 @@ import { ApiError } from "../../client/api-error.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { groupOf, refOf } from "../../objects/identity.js";
 import {
-  claimKind,
   isApiService,
-  isClaim,
   isCrd,
   isCustom,
   isData,
   isNamespace,
+  isPvc,
   isSecret,
   isStatefulSet,
   kindIn,
+  pvcKind,
 } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
 import { asksToBeKept, asksToBeSkipped } from "../input/annotations.js";
-import { lookAt, whereServed } from "../live/live-state.js";
+import { getLive, whereServed } from "../live/live-state.js";
 import { fieldSetOf } from "../managed-fields/field-sets.js";
 import { isByHand } from "../managed-fields/manager-names.js";
 import { appliedBy, entriesOf } from "../managed-fields/managers.js";
@@ -126,7 +126,7 @@ export class DataGuards {
     const foreign = await this.#run.map(contents, async (item) => {
       const { name, deletionTimestamp, ownerReferences = [] } = item.metadata;
       if (deletionTimestamp || inEveryNamespace.includes(`${item.kind}/${name}`)) return [];
-      if (isClaim(item) && !isEphemeral(item)) return [refOf(item)];
+      if (isPvc(item) && !isEphemeral(item)) return [refOf(item)];
       // What has an owner here stands or falls with that owner, which is judged by itself.
       const ownedHere = ownerReferences.some(({ uid }) => uids.has(uid));
       return ownedHere || (await this.#graph.goesAnyway(item)) ? [] : [refOf(item)];
@@ -172,7 +172,7 @@ export class DataGuards {
 
   async #claimsByAncestor(namespace: string | undefined): Promise<Map<string, KubeObject[]>> {
     const { client, signal } = this.#run;
-    const { items } = await client.list(claimKind, { namespace, metadataOnly: true, signal });
+    const { items } = await client.list(pvcKind, { namespace, metadataOnly: true, signal });
     const claims = new Map<string, KubeObject[]>();
     const climb = async (claim: KubeObject, from: KubeObject): Promise<void> => {
       for (const uid of await this.#graph.ancestorsOf(from)) {
@@ -199,7 +199,7 @@ export class DataGuards {
     const { resources, unavailable } = await this.#graph.remember("kinds", () =>
       client.discovery.all({ signal }),
     );
-    const doomedApis = [...this.#graph.doomed.values()].filter(isApiService).map(refOf);
+    const doomedApis = [...this.#graph.deleting.values()].filter(isApiService).map(refOf);
     const down = unavailable.filter(
       (api) => !doomedApis.some(({ name }) => name === `${api.split("/")[1]}.${groupOf(api)}`),
     );
@@ -225,7 +225,7 @@ export class DataGuards {
     metadata: { namespace: name = "" },
   }: KubeObject): Promise<KubeObject | undefined> {
     const ref = { apiVersion: "v1", kind: "Namespace", name };
-    return this.#graph.remember(`Namespace ${name}`, () => lookAt(this.#run, ref, true));
+    return this.#graph.remember(`Namespace ${name}`, () => getLive(this.#run, ref, true));
   }
 }
 

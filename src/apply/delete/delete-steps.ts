@@ -3,8 +3,8 @@ import { KeelsonError } from "../../objects/errors.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { count } from "../../objects/phrases.js";
-import { inBatches, type Placed } from "../input/order.js";
-import { lookAt, observeAll, type Sighting } from "../live/live-state.js";
+import { inBatches, type Ordered } from "../input/order.js";
+import { getAllLive, getLive, type LiveState } from "../live/live-state.js";
 import type { Labels } from "../owner.js";
 import { asRefusal, entryOf, problemsError, type Explanation } from "../problems.js";
 import { deleteExactly, isStale, mostAttempts, patchMetadata } from "../requests.js";
@@ -18,7 +18,7 @@ import { letFinish } from "./running-jobs.js";
 import { reportTakenAlong, type Contents } from "./taken-along.js";
 
 /** What becomes of an object that is to go. With no action, it is gone already. */
-export interface Fate extends Partial<Explanation> {
+export interface DeleteAction extends Partial<Explanation> {
   action?: Action;
   /** A merge patch of its metadata, such as the one that releases it. */
   patch?: object;
@@ -33,28 +33,28 @@ export interface Fate extends Partial<Explanation> {
   takesAlong?: Contents;
 }
 
-export interface Departure<T extends Placed> extends Fate {
+export interface DeleteStep<T extends Ordered> extends DeleteAction {
   item: T;
   live?: KubeObject;
 }
 
-export interface GuardContext<T extends Placed> {
+export interface GuardContext<T extends Ordered> {
   run: Run;
   graph: OwnerGraph;
   /** The fates of the batches before. */
-  decided: readonly Departure<T>[];
+  decided: readonly DeleteStep<T>[];
   /** Whether an object is one of this removal's, and nothing is known to spare it. */
   isGoing(this: void, live: KubeObject): boolean;
 }
 
 /** A reason not to delete. */
-export type Guard<T extends Placed> = (
+export type Guard<T extends Ordered> = (
   live: KubeObject,
   item: T,
   context: GuardContext<T>,
-) => Fate | undefined | Promise<Fate | undefined>;
+) => DeleteAction | undefined | Promise<DeleteAction | undefined>;
 
-export interface Removal<T extends Placed> {
+export interface Removal<T extends Ordered> {
   run: Run;
   /** The labels that the objects are expected to bear. */
   labels?: Labels;
@@ -66,27 +66,27 @@ export interface Removal<T extends Placed> {
   /** Objects that go by other means, and so are no reason to keep a Namespace. */
   alsoGoing?: readonly KubeObject[];
   /** The plan that is being carried out, or improved on. */
-  planned?: readonly Departure<T>[];
+  planned?: readonly DeleteStep<T>[];
 }
 
-interface Progress<T extends Placed> {
+interface Progress<T extends Ordered> {
   /** Wait for the last batch to be gone, too. */
   awaitLast: boolean;
   /** Hears of each object that is seen gone, or released. */
-  onLeft?: (departure: Departure<T>) => void;
+  onLeft?: (departure: DeleteStep<T>) => void;
   /** Runs once a batch's deletes have been accepted. */
-  beforeWait?: (departures: Departure<T>[]) => Promise<void>;
+  beforeWait?: (departures: DeleteStep<T>[]) => Promise<void>;
 }
 
 /**
  * Decides each object's fate, in the order of deletion, and writes nothing. The result starts with
  * `settled`, which are not looked at.
  */
-export async function planRemoval<T extends Placed>(
+export async function planRemoval<T extends Ordered>(
   removal: Removal<T>,
   items: readonly T[],
-  settled: readonly Departure<T>[] = [],
-): Promise<Departure<T>[]> {
+  settled: readonly DeleteStep<T>[] = [],
+): Promise<DeleteStep<T>[]> {
   const decided = [...settled];
   for (const batch of batchesOf(items, settled)) {
     decided.push(
@@ -97,7 +97,7 @@ export async function planRemoval<T extends Placed>(
   const known = new Set(
     [...settled, ...(removal.planned ?? [])].filter(stays).map(({ item }) => item),
   );
-  const mayNeed = ({ item, live }: Departure<T>): boolean =>
+  const mayNeed = ({ item, live }: DeleteStep<T>): boolean =>
     !known.has(item) && (canRefer(item.ref) || !!live?.metadata.ownerReferences);
   const isFinal =
     !decided.filter(stays).some(mayNeed) || !decided.some(({ action }) => action === "deleted");
@@ -107,7 +107,10 @@ export async function planRemoval<T extends Placed>(
 }
 
 /** What is decided already is passed over, but still gives its dependents their place in the order. */
-function batchesOf<T extends Placed>(items: readonly T[], settled: readonly Departure<T>[]): T[][] {
+function batchesOf<T extends Ordered>(
+  items: readonly T[],
+  settled: readonly DeleteStep<T>[],
+): T[][] {
   const passedOver = new Set(settled.map(({ item }) => item));
   return inBatches(items)
     .map((batch) => batch.filter((item) => !passedOver.has(item)))
@@ -116,10 +119,10 @@ function batchesOf<T extends Placed>(items: readonly T[], settled: readonly Depa
 }
 
 /** Finds a missing right up front. Other refusals may lapse with the deletions that come before. */
-async function rehearse<T extends Placed>(
+async function rehearse<T extends Ordered>(
   run: Run,
-  departure: Departure<T>,
-): Promise<Departure<T>> {
+  departure: DeleteStep<T>,
+): Promise<DeleteStep<T>> {
   const { live, action } = departure;
   if (!live || action !== "deleted") return departure;
   const options = { ...refOf(live), dryRun: true, signal: run.signal };
@@ -132,12 +135,12 @@ async function rehearse<T extends Placed>(
  * Deletes in reverse order of applying, each batch gone before the next. Every fate is decided
  * afresh at its turn, on the very state that the delete's preconditions name.
  */
-export async function remove<T extends Placed>(
+export async function remove<T extends Ordered>(
   removal: Removal<T>,
   items: readonly T[],
   { awaitLast, onLeft, beforeWait }: Progress<T>,
-  decided: Departure<T>[] = [],
-): Promise<Departure<T>[]> {
+  decided: DeleteStep<T>[] = [],
+): Promise<DeleteStep<T>[]> {
   const { run, labels } = removal;
   // What is released goes first, since that may take it from an owner that is then deleted.
   const released = (removal.planned ?? []).filter(
@@ -152,7 +155,7 @@ export async function remove<T extends Placed>(
   run.expect(batches.flat().map(({ id }) => id));
 
   for (const batch of batches) {
-    const lingering = new Map<string, Departure<T>>();
+    const lingering = new Map<string, DeleteStep<T>>();
     const departures = await eachIn(removal, items, batch, decided, async (departure) => {
       const { item, live, action, patch } = departure;
       if (live && patch) await patchMetadata(run, live, patch);
@@ -176,7 +179,7 @@ export async function remove<T extends Placed>(
     }));
     const entries = await watchTermination(run, awaited, {
       labels,
-      once: run.impatient || !patient,
+      checkOnce: run.nonBlocking || !patient,
     });
     for (const { status, message, ...ref } of entries) {
       const departure = lingering.get(idOf(ref));
@@ -192,18 +195,18 @@ export async function remove<T extends Placed>(
 }
 
 /** Whether the object is no longer ours once its fate is carried out. */
-export function leaves({ action }: Fate): boolean {
+export function leaves({ action }: DeleteAction): boolean {
   return action === undefined || action === "deleted" || action === "released";
 }
 
 /** Whether the object is still on the cluster once its fate is carried out. */
-export function stays({ action }: Fate): boolean {
+export function stays({ action }: DeleteAction): boolean {
   return action !== undefined && action !== "deleted";
 }
 
-export function refuseFailures<T extends Placed>(
+export function refuseFailures<T extends Ordered>(
   run: Run,
-  departures: readonly Departure<T>[],
+  departures: readonly DeleteStep<T>[],
 ): void {
   const failed = departures.filter(({ action }) => action === "failed");
   if (failed.length === 0) return;
@@ -218,13 +221,13 @@ export function refuseFailures<T extends Placed>(
 }
 
 /** Decides and acts on each object of a batch, again whenever it changes in between. */
-async function eachIn<T extends Placed>(
+async function eachIn<T extends Ordered>(
   removal: Removal<T>,
   items: readonly T[],
   batch: readonly T[],
-  decided: readonly Departure<T>[],
-  act: (departure: Departure<T>) => Departure<T> | Promise<Departure<T>>,
-): Promise<Departure<T>[]> {
+  decided: readonly DeleteStep<T>[],
+  act: (departure: DeleteStep<T>) => DeleteStep<T> | Promise<DeleteStep<T>>,
+): Promise<DeleteStep<T>[]> {
   const { run, labels, deleteData, lastGuards = [], alsoGoing = [], planned = [] } = removal;
   const deleted = decided.flatMap(({ action, live }) => (action === "deleted" && live) || []);
   const doomed = new Map([...deleted, ...alsoGoing].map((it) => [it.metadata.uid ?? "", it]));
@@ -234,7 +237,7 @@ async function eachIn<T extends Placed>(
   for (const { item } of [...planned, ...decided].filter(stays)) going.delete(item.id);
   const isGoing = (live: KubeObject): boolean => going.has(idOf(refOf(live)));
 
-  const fateOf = async (item: T, live: Sighting, graph: OwnerGraph): Promise<Departure<T>> => {
+  const fateOf = async (item: T, live: LiveState, graph: OwnerGraph): Promise<DeleteStep<T>> => {
     if (live instanceof KeelsonError) {
       const { code: reason, message, retryable } = live;
       return { item, action: "failed", reason, message, retryable };
@@ -248,24 +251,24 @@ async function eachIn<T extends Placed>(
   };
 
   const refs = batch.map(({ ref }) => ref);
-  const seen = await observeAll(run, refs, labels);
+  const seen = await getAllLive(run, refs, labels);
   return run.map(batch, async (item) => {
-    let sighting = seen.get(item.id);
+    let state = seen.get(item.id);
     for (let attempt = 1; ; attempt++) {
       const graph = attempt === 1 ? shared : new OwnerGraph(run, doomed);
       try {
-        return await act(await fateOf(item, sighting, graph));
+        return await act(await fateOf(item, state, graph));
       } catch (error) {
         const refusal = asRefusal(error);
         const again = (isStale(refusal) || refusal.code === "NotFound") && attempt < mostAttempts;
-        sighting = again ? await lookAt(run, item.ref, true).catch(asRefusal) : refusal;
+        state = again ? await getLive(run, item.ref, true).catch(asRefusal) : refusal;
       }
     }
   });
 }
 
 const dataGuard =
-  (deleteData: boolean | undefined): Guard<Placed> =>
+  (deleteData: boolean | undefined): Guard<Ordered> =>
   async (live, _, { graph }) => {
     if (live.metadata.deletionTimestamp) return undefined;
     const objection = await new DataGuards(graph).objection(live, deleteData);

@@ -2,8 +2,8 @@ import { KeelsonError } from "../../objects/errors.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
-import type { Placed } from "../input/order.js";
-import { observeAll } from "../live/live-state.js";
+import type { Ordered } from "../input/order.js";
+import { getAllLive } from "../live/live-state.js";
 import type { Labels } from "../owner.js";
 import { unlessOutage } from "../problems.js";
 import type { Guard, GuardContext } from "./delete-steps.js";
@@ -15,7 +15,7 @@ export interface Dependents {
   /** The labels that most of them bear. */
   labels: Labels | undefined;
   /** Whether one of them stays, with the owners that it has. */
-  stays(this: void, live: KubeObject, context: GuardContext<Placed>): boolean;
+  stays(this: void, live: KubeObject, context: GuardContext<Ordered>): boolean;
 }
 
 /**
@@ -23,7 +23,7 @@ export interface Dependents {
  * happens when the input takes over what an operator made, and drops the operator's resource.
  */
 export const ownsWhatStays =
-  ({ refs, labels, stays }: Dependents): Guard<Placed> =>
+  ({ refs, labels, stays }: Dependents): Guard<Ordered> =>
   async (live, _, context) => {
     const { graph } = context;
     if (live.metadata.deletionTimestamp) return undefined;
@@ -40,7 +40,7 @@ export const ownsWhatStays =
  * Secret. `required` is asked only once there is something to delete.
  */
 export const ownsWhatIsRequired =
-  (required: () => ObjectRef[]): Guard<Placed> =>
+  (required: () => ObjectRef[]): Guard<Ordered> =>
   async (live, _, { graph, isGoing }) => {
     if (live.metadata.deletionTimestamp) return undefined;
     const byOwner = await graph.remember("required dependents", () =>
@@ -64,7 +64,7 @@ export async function dependentsByOwner(
   stays: (live: KubeObject) => boolean,
 ): Promise<Map<string | undefined, ObjectRef[]>> {
   const distinct = [...new Map(refs.map((ref) => [idOf(ref), ref])).values()];
-  const seen = await observeAll(graph.run, distinct, labels);
+  const seen = await getAllLive(graph.run, distinct, labels);
   const found = new Map<string | undefined, ObjectRef[]>();
   await graph.run.map(distinct, async (ref) => {
     const object = seen.get(idOf(ref));

@@ -1,8 +1,8 @@
 import { groupKindOf, idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isCrd, isNamespace } from "../../objects/kinds.js";
-import type { Placed } from "../input/order.js";
+import type { Ordered } from "../input/order.js";
 import { kindDefinedBy } from "../input/scopes.js";
-import { lookAt } from "../live/live-state.js";
+import { getLive } from "../live/live-state.js";
 import type { Run } from "../run.js";
 import { leaves, type Guard } from "./delete-steps.js";
 
@@ -11,7 +11,7 @@ import { leaves, type Guard } from "./delete-steps.js";
  * and what the run has spared so far.
  */
 export const needed =
-  (refs: readonly ObjectRef[]): Guard<Placed> =>
+  (refs: readonly ObjectRef[]): Guard<Ordered> =>
   async (live, item, { run, decided }) => {
     if (!isNamespace(live) && !isCrd(live)) return undefined;
     const spared = decided
@@ -30,6 +30,6 @@ export const needed =
 
 /** A CRD that was given as a bare reference does not say what it defines. */
 async function kindOfLive(run: Run, ref: ObjectRef): Promise<string | undefined> {
-  const crd = await lookAt(run, ref);
+  const crd = await getLive(run, ref);
   return crd && kindDefinedBy(crd);
 }

@@ -1,7 +1,7 @@
 import type { OwnerReference } from "kubernetes-types/meta/v1.js";
 import { groupKindOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { lookAt } from "../live/live-state.js";
+import { getLive } from "../live/live-state.js";
 import type { Run } from "../run.js";
 
 /**
@@ -11,12 +11,12 @@ import type { Run } from "../run.js";
 export class OwnerGraph {
   readonly run: Run;
   /** By UID, what the run deletes anyway, and so is nobody's loss. */
-  readonly doomed: ReadonlyMap<string, KubeObject>;
+  readonly deleting: ReadonlyMap<string, KubeObject>;
   readonly #answers = new Map<string, Promise<unknown>>();
 
-  constructor(run: Run, doomed: ReadonlyMap<string, KubeObject> = new Map()) {
+  constructor(run: Run, deleting: ReadonlyMap<string, KubeObject> = new Map()) {
     this.run = run;
-    this.doomed = doomed;
+    this.deleting = deleting;
   }
 
   /** The metadata of an owner. Undefined if it is gone. */
@@ -24,7 +24,7 @@ export class OwnerGraph {
     const { apiVersion, kind, name, uid } = reference;
     return this.remember(`${groupKindOf(reference)} ${uid}`, async () => {
       const ref = { apiVersion, kind, name, namespace: of.metadata.namespace };
-      const owner = await lookAt(this.run, ref, true);
+      const owner = await getLive(this.run, ref, true);
       return owner?.metadata.uid === uid ? owner : undefined;
     });
   }
@@ -50,7 +50,7 @@ export class OwnerGraph {
     visited: readonly string[] = [],
   ): Promise<boolean> {
     const { uid = "", ownerReferences = [] } = object.metadata;
-    if (this.doomed.has(uid) || alsoGoes?.(object)) return true;
+    if (this.deleting.has(uid) || alsoGoes?.(object)) return true;
     if (ownerReferences.length === 0 || visited.includes(uid)) return false;
     for (const reference of ownerReferences) {
       const owner = await this.owner(object, reference);

@@ -1,13 +1,13 @@
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
 import {
-  claimKind,
-  isClaim,
   isCustom,
   isPod,
+  isPvc,
   isStatefulSet,
   isWorkload,
   kindIn,
+  pvcKind,
   secretKind,
 } from "../../objects/kinds.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
@@ -34,7 +34,7 @@ const referenceFields: [field: RegExp, target: Typed, clusterScoped?: true][] = 
   [/(^s|S)ecret(Name|Ref|KeyRef)?$|^imagePullSecrets$|^certificateRefs$/, secretKind],
   [/(^c|C)onfigMap(Name|Ref|KeyRef)?$/, configMap],
   [/^serviceAccount(Name)?$/, serviceAccount],
-  [/^claimName$/, claimKind],
+  [/^claimName$/, pvcKind],
   [/^priorityClassName$/, priorityClass, true],
   [/^runtimeClassName$/, runtimeClass, true],
 ];
@@ -149,7 +149,7 @@ export function requirementsOf(object: KubeObject): (target: ObjectRef) => boole
   const prefixes = claimPrefixesOf(object);
   return (target) =>
     ids.has(idOf(target)) ||
-    (isClaim(target) &&
+    (isPvc(target) &&
       target.namespace === object.metadata.namespace &&
       ordinalOf(target.name, prefixes) !== undefined);
 }

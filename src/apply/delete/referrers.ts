@@ -8,11 +8,11 @@ import { groupKindOf, idOf, refOf, subjectOf, type ObjectRef } from "../../objec
 import { stringifyJson } from "../../objects/json.js";
 import { isJob, isPod, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Placed } from "../input/order.js";
+import type { Ordered } from "../input/order.js";
 import { plainCopy } from "../input/plain-data.js";
-import { lookAt, whereServed } from "../live/live-state.js";
+import { getLive, whereServed } from "../live/live-state.js";
 import { unlessOutage } from "../problems.js";
-import type { Fate, Guard, GuardContext } from "./delete-steps.js";
+import type { DeleteAction, Guard, GuardContext } from "./delete-steps.js";
 import { canBeReferredTo, canRefer, requirementsOf } from "./references.js";
 
 /** What the guard knows of the run besides the cluster. */
@@ -31,7 +31,7 @@ interface Referrer {
   requires: (target: ObjectRef) => boolean;
 }
 
-type Reader = Pick<GuardContext<Placed>, "run" | "graph">;
+type Reader = Pick<GuardContext<Ordered>, "run" | "graph">;
 
 const kindsOf = (apiVersion: string, ...kinds: string[]): ObjectRef[] =>
   kinds.map((kind) => ({ apiVersion, kind, name: "" }));
@@ -63,7 +63,7 @@ const hasLastingTemplate = kindIn(
 
 /** Keeps what an object that outlives the run requires, and what `kubectl rollout undo` would. */
 export const requiredBySurvivor =
-  (survivors: Survivors): Guard<Placed> =>
+  (survivors: Survivors): Guard<Ordered> =>
   async (live, { ref }, context) => {
     if (!canBeReferredTo(live) || live.metadata.deletionTimestamp) return undefined;
     const referrers = await context.graph.remember(`referrers in ${ref.namespace}`, () =>
@@ -81,7 +81,12 @@ export const requiredBySurvivor =
   };
 
 /** With `lasts`, the need holds for as long as the spec that `by` has once the run has written it. */
-function inUse(by: KubeObject, { planned }: Survivors, message: string, lasts: boolean): Fate {
+function inUse(
+  by: KubeObject,
+  { planned }: Survivors,
+  message: string,
+  lasts: boolean,
+): DeleteAction {
   const id = idOf(refOf(by));
   const neededBy = lasts ? { id, spec: specDigestOf(planned?.get(id) ?? by), message } : undefined;
   return { action: "kept", reason: "InUse", message, neededBy };
@@ -97,7 +102,7 @@ export function specDigestOf({ spec }: KubeObject): string {
 async function referrersIn(
   namespace: string | undefined,
   { members, planned = new Map<string, KubeObject>() }: Survivors,
-  context: GuardContext<Placed>,
+  context: GuardContext<Ordered>,
 ): Promise<Referrer[]> {
   const isNear = (ref: ObjectRef): boolean =>
     canRefer(ref) && (!namespace || !ref.namespace || ref.namespace === namespace);
@@ -136,7 +141,7 @@ function readAll(refs: ObjectRef[], { run, graph }: Reader): Promise<KubeObject[
     ).catch(unlessOutage);
     if (list) return list.items;
     const named = refs.filter(({ name }) => name);
-    const found = await run.map(named, (ref) => lookAt(run, ref).catch(unlessOutage));
+    const found = await run.map(named, (ref) => getLive(run, ref).catch(unlessOutage));
     return found.filter((object) => object !== undefined);
   });
 }
@@ -154,7 +159,7 @@ function isSpent(object: KubeObject): boolean {
 async function survives(
   object: KubeObject,
   { planned, awaitsRollouts }: Survivors,
-  { graph, isGoing }: GuardContext<Placed>,
+  { graph, isGoing }: GuardContext<Ordered>,
 ): Promise<boolean> {
   if (planned?.has(idOf(refOf(object)))) return true;
   const replacesPods = (owner: KubeObject): boolean =>
@@ -169,8 +174,8 @@ async function namedByPreviousRevision(
   ref: ObjectRef,
   referrers: readonly Referrer[],
   survivors: Survivors,
-  context: GuardContext<Placed>,
-): Promise<Fate | undefined> {
+  context: GuardContext<Ordered>,
+): Promise<DeleteAction | undefined> {
   const revisions = await context.graph.remember(`revisions in ${ref.namespace}`, async () => {
     const scopes = revisionKinds.map((kind) => [{ ...kind, namespace: ref.namespace }]);
     const all = (await context.run.map(scopes, (scope) => readAll(scope, context))).flat();

@@ -4,8 +4,8 @@ import { refOf, type ObjectRef } from "../../objects/identity.js";
 import { isJob, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
-import type { Placed } from "../input/order.js";
-import { lookAt, selectorOf } from "../live/live-state.js";
+import type { Ordered } from "../input/order.js";
+import { getLive, selectorOf } from "../live/live-state.js";
 import type { Labels } from "../owner.js";
 import { unlessOutage } from "../problems.js";
 import type { Run } from "../run.js";
@@ -35,9 +35,9 @@ export async function isRunningJob(run: Run, job: KubeObject): Promise<boolean> 
  * A prune leaves a running Job to the first run after it has finished. A CronJob goes at once, since
  * it would go on starting Jobs, but not with those that are running.
  */
-export const stillRunning: Guard<Placed> = async (live, { ref }, { run }) => {
+export const stillRunning: Guard<Ordered> = async (live, { ref }, { run }) => {
   const mayRun = (isJob(live) || isCronJob(live)) && !live.metadata.deletionTimestamp;
-  const whole = mayRun && (await lookAt(run, ref));
+  const whole = mayRun && (await getLive(run, ref));
   if (!whole) return undefined;
   if (await isRunningJob(run, whole))
     return { action: "kept", reason: "InUse", message: "it is still running" };

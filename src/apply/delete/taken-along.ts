@@ -1,8 +1,8 @@
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
-import type { Placed } from "../input/order.js";
-import { observeAll } from "../live/live-state.js";
+import type { Ordered } from "../input/order.js";
+import { getAllLive } from "../live/live-state.js";
 import { entryOf } from "../problems.js";
 import type { Run } from "../run.js";
 
@@ -13,7 +13,7 @@ export interface Contents {
 }
 
 interface Deletion {
-  item: Placed;
+  item: Ordered;
   takesAlong?: Contents;
 }
 
@@ -29,7 +29,7 @@ export async function reportTakenAlong(
   isGone: boolean,
 ): Promise<void> {
   const entries = entriesTakenAlong(deletion);
-  const seen = isGone && entries.length > 0 ? await observeAll(run, entries, undefined) : undefined;
+  const seen = isGone && entries.length > 0 ? await getAllLive(run, entries, undefined) : undefined;
   for (const entry of entries) {
     const live = seen?.get(idOf(entry));
     const isLeft = live && !(live instanceof KeelsonError) && !live.metadata.deletionTimestamp;

@@ -4,7 +4,7 @@ import { idOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 
 /** What an object's annotations ask for. */
-export interface Wishes {
+export interface Directives {
   apply: "once" | "skip" | undefined;
   keep: boolean;
   recreate: boolean;
@@ -57,7 +57,7 @@ export function asksNotToBeAwaited({ metadata }: ObjectHead): boolean {
 }
 
 /** Reads a declared object's annotations. A misspelling is an error: it may have meant "keep". */
-export function wishesOf(object: ObjectHead): Wishes {
+export function directivesOf(object: ObjectHead): Directives {
   const { annotations, labels } = object.metadata;
   if (labels && "keelson.dev/prune" in labels) {
     throw new KeelsonError("InvalidInput", "keelson.dev/prune is an annotation, not a label");
@@ -77,7 +77,7 @@ export function wishesOf(object: ObjectHead): Wishes {
   }
   refuseMisspeltKeys(annotations);
   return {
-    apply: apply ?? (annotations["keelson.dev/apply"] as Wishes["apply"]),
+    apply: apply ?? (annotations["keelson.dev/apply"] as Directives["apply"]),
     keep,
     recreate: annotations["keelson.dev/recreate"] === "true",
     ignore: itemsOf(annotations["keelson.dev/ignore"]).map(ignoredField),

@@ -14,14 +14,14 @@ import type { Labels } from "../owner.js";
 import { keysWithoutValue } from "../plan/wiped-values.js";
 import { asRefusal, entryOf, problemsError, requireList, type Problem } from "../problems.js";
 import type { Run } from "../run.js";
-import { wishesOf, type Wishes } from "./annotations.js";
+import { directivesOf, type Directives } from "./annotations.js";
 import { normalize } from "./normalize.js";
-import { inBatches, refuseCycle, type Placed } from "./order.js";
+import { inBatches, refuseCycle, type Ordered } from "./order.js";
 import { plainCopy } from "./plain-data.js";
 import { kindDefinedBy, kindKey, resolveScopes } from "./scopes.js";
 
 /** An object of the input, checked and ready to send. */
-export interface Declared extends Placed, Omit<Wishes, "dependsOn"> {
+export interface Desired extends Ordered, Omit<Directives, "dependsOn"> {
   object: KubeObject;
   /** `file:line`, for an object that was read. */
   origin: string | undefined;
@@ -38,7 +38,7 @@ export interface Declared extends Placed, Omit<Wishes, "dependsOn"> {
 interface Read {
   object: KubeObject;
   origin: string | undefined;
-  wishes: Wishes;
+  directives: Directives;
   missingValues: string[];
 }
 
@@ -46,11 +46,11 @@ interface Read {
  * Checks the input, gives each object its namespace and `labels`, and returns copies in the order
  * of applying. Rejects with all the problems that it finds.
  */
-export async function declare(
+export async function toDesired(
   run: Run,
   inputs: readonly object[],
   { namespace, labels }: { namespace: string; labels?: Labels },
-): Promise<Declared[]> {
+): Promise<Desired[]> {
   requireList(inputs);
   const problems: (Problem & { error: KeelsonError })[] = [];
   const complain = (error: KeelsonError, origin?: string, ref?: ObjectRef): void => {
@@ -65,7 +65,7 @@ export async function declare(
       object = copyOf(input, run.client.scheme);
       const missingValues = isSecret(object) ? keysWithoutValue(input) : [];
       normalize(object);
-      return [{ object, origin, wishes: wishesOf(object), missingValues }];
+      return [{ object, origin, directives: directivesOf(object), missingValues }];
     } catch (error) {
       complain(asRefusal(error), origin ?? `object ${index + 1}`, object && refOf(object));
       return [];
@@ -76,8 +76,8 @@ export async function declare(
     run,
     read.map(({ object }) => object),
   );
-  const byId = new Map<string, Declared>();
-  for (const { object, origin, wishes, missingValues } of read) {
+  const byId = new Map<string, Desired>();
+  for (const { object, origin, directives, missingValues } of read) {
     const scope = scopes.get(kindKey(object));
     if (scope === undefined || scope instanceof KeelsonError) {
       if (scope) complain(scope, origin, refOf(object));
@@ -107,7 +107,7 @@ export async function declare(
       digest: "",
       secretPaths,
       missingValues,
-      ...wishes,
+      ...directives,
     });
   }
 
@@ -125,13 +125,13 @@ export async function declare(
     throw problemsError(code, heading, problems);
   }
 
-  for (const declared of byId.values()) {
-    byId.get(scaleTargetOf(declared.object) ?? "")?.ignore.push(replicasPath);
+  for (const desired of byId.values()) {
+    byId.get(scaleTargetOf(desired.object) ?? "")?.ignore.push(replicasPath);
   }
-  for (const declared of byId.values()) {
-    const object = withoutSecretValues(declared.object, declared.secretPaths);
-    const content = stringifyJson([run.owner.field, declared.ignore, object]);
-    declared.digest = hash("sha256", content, "base64url").slice(0, 16);
+  for (const desired of byId.values()) {
+    const object = withoutSecretValues(desired.object, desired.secretPaths);
+    const content = stringifyJson([run.owner.field, desired.ignore, object]);
+    desired.digest = hash("sha256", content, "base64url").slice(0, 16);
   }
   const ordered = inBatches([...byId.values()], refuseCycle).flat();
   run.expect(ordered.map(({ id }) => id));

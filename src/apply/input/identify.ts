@@ -4,8 +4,8 @@ import { idOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { requireList } from "../problems.js";
 import type { Run } from "../run.js";
-import { wishesOf } from "./annotations.js";
-import type { Placed } from "./order.js";
+import { directivesOf } from "./annotations.js";
+import type { Ordered } from "./order.js";
 import { kindDefinedBy } from "./scopes.js";
 
 /** Names the objects that whole objects, references or a ChangeSet's entries stand for. */
@@ -13,10 +13,10 @@ export async function identify(
   run: Run,
   inputs: readonly object[],
   defaultNamespace: string,
-): Promise<Placed[]> {
+): Promise<Ordered[]> {
   requireList(inputs);
   const { client, signal } = run;
-  const items = await run.map(inputs, async (input): Promise<Placed> => {
+  const items = await run.map(inputs, async (input): Promise<Ordered> => {
     const kind = client.scheme.kindOf(input);
     const names = fieldAt(input, "metadata") ?? input;
     const name = fieldAt<string>(names, "name");
@@ -30,7 +30,7 @@ export async function identify(
     return {
       id: idOf(ref),
       ref,
-      dependsOn: wishesOf(object).dependsOn,
+      dependsOn: directivesOf(object).dependsOn,
       defines: kindDefinedBy(object),
     };
   });

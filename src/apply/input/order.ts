@@ -3,7 +3,7 @@ import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.j
 import { isCustom, isNamespace } from "../../objects/kinds.js";
 
 /** What decides an object's place in the order. The inventory keeps it for members that leave. */
-export interface Placed {
+export interface Ordered {
   id: string;
   ref: ObjectRef;
   /** The ids of the objects that must be healthy first. */
@@ -43,7 +43,7 @@ export function namespaceId(name: string): string {
 }
 
 /** Makes a lookup of the Namespace and the CRD, among `items`, that an object cannot exist without. */
-export function containersAmong<T extends Placed>(items: readonly T[]): (ref: ObjectRef) => T[] {
+export function containersAmong<T extends Ordered>(items: readonly T[]): (ref: ObjectRef) => T[] {
   const namespaces = new Map<string | undefined, T>();
   const crds = new Map<string, T>();
   for (const item of items) {
@@ -61,7 +61,7 @@ export function containersAmong<T extends Placed>(items: readonly T[]): (ref: Ob
  * nothing, then all stages for those that depend on these, and so on. Deletion goes backwards.
  * Dependencies outside `items` are ignored.
  */
-export function inBatches<T extends Placed>(
+export function inBatches<T extends Ordered>(
   items: readonly T[],
   onCycle: (cycle: T[]) => void = () => {},
 ): T[][] {
@@ -75,7 +75,7 @@ export function inBatches<T extends Placed>(
 }
 
 /** Makes a lookup of the length of the longest chain of dependencies that leads to an object. */
-function levelsAmong<T extends Placed>(
+function levelsAmong<T extends Ordered>(
   items: readonly T[],
   onCycle: (cycle: T[]) => void,
 ): (item: T) => number {
@@ -110,7 +110,7 @@ function levelsAmong<T extends Placed>(
 
 const longestChain = 500;
 
-export function refuseCycle(cycle: Placed[]): never {
+export function refuseCycle(cycle: Ordered[]): never {
   const chain = cycle.map(({ ref }) => subjectOf(ref)).join(" → ");
   throw new KeelsonError("InvalidInput", `depends-on forms a cycle: ${chain}`, {
     object: cycle[0]?.ref,

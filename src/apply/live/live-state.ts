@@ -10,10 +10,10 @@ import { asRefusal } from "../problems.js";
 import type { Run } from "../run.js";
 
 /** A live object, its certain absence, or why neither is known. An error is never absence. */
-export type Sighting = KubeObject | undefined | KeelsonError;
+export type LiveState = KubeObject | undefined | KeelsonError;
 
 /** Reads one object through whichever version of its kind is served. */
-export function lookAt(
+export function getLive(
   run: Pick<Run, "client" | "signal">,
   ref: ObjectRef,
   metadataOnly = false,
@@ -48,13 +48,13 @@ export async function whereServed<T>(
  * Where RBAC allows no more it asks per namespace, then per object. Secrets come whole, since their
  * values have no digest to be compared by.
  */
-export async function observe(
+export async function listLive(
   run: Run,
   refs: readonly ObjectRef[],
   labels: Labels,
-): Promise<Map<string, Sighting>> {
+): Promise<Map<string, LiveState>> {
   const { client, signal } = run;
-  const seen = new Map<string, Sighting>();
+  const seen = new Map<string, LiveState>();
 
   const list = async (group: ObjectRef[]): Promise<void> => {
     const resource = group[0] && (await client.discovery.findAnyVersion(group[0], { signal }));
@@ -67,13 +67,13 @@ export async function observe(
   const listOrNarrow = async (group: ObjectRef[]): Promise<void> => {
     // To select by label, the server reads every object of the kind in the namespace.
     // A generated object is worth it: the list shows the version before it too.
-    if (group.length === 1 && !group.some(generatorOf)) return lookAtEach(run, group, seen);
+    if (group.length === 1 && !group.some(generatorOf)) return getEach(run, group, seen);
     const refusal = await list(group).catch(asRefusal);
     if (!refusal) return;
     const byNamespace = [...groupBy(group, (ref) => ref.namespace).values()];
     if (refusal.code === "Unavailable") for (const ref of group) seen.set(idOf(ref), refusal);
     else if (byNamespace.length > 1) await run.map(byNamespace, listOrNarrow);
-    else await lookAtEach(run, group, seen);
+    else await getEach(run, group, seen);
   };
 
   await run.map([...groupBy(refs, groupKindOf).values()], listOrNarrow);
@@ -81,21 +81,21 @@ export async function observe(
 }
 
 /** The metadata of all of `refs`, by id, whatever their labels. Most are expected to bear `labels`. */
-export async function observeAll(
+export async function getAllLive(
   run: Run,
   refs: readonly ObjectRef[],
   labels: Labels | undefined,
-): Promise<Map<string, Sighting>> {
+): Promise<Map<string, LiveState>> {
   const worthListing = labels !== undefined && refs.length > 32;
-  const seen = worthListing ? await observe(run, refs, labels) : new Map<string, Sighting>();
+  const seen = worthListing ? await listLive(run, refs, labels) : new Map<string, LiveState>();
   const unseen = refs.filter((ref) => !seen.has(idOf(ref)));
-  await lookAtEach(run, unseen, seen);
+  await getEach(run, unseen, seen);
   return seen;
 }
 
-async function lookAtEach(run: Run, refs: ObjectRef[], seen: Map<string, Sighting>): Promise<void> {
+async function getEach(run: Run, refs: ObjectRef[], seen: Map<string, LiveState>): Promise<void> {
   await run.map(refs, async (ref) => {
-    seen.set(idOf(ref), await lookAt(run, ref, !holdsSecretValues(ref)).catch(asRefusal));
+    seen.set(idOf(ref), await getLive(run, ref, !holdsSecretValues(ref)).catch(asRefusal));
   });
 }
 

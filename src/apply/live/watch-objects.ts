@@ -5,18 +5,24 @@ import { groupKindOf, idOf, refOf, type ObjectRef } from "../../objects/identity
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Labels } from "../owner.js";
 import { asRefusal } from "../problems.js";
-import { lookAt, nameSelector, selectorOf, sharedNamespace, type Sighting } from "./live-state.js";
+import {
+  getLive,
+  nameSelector,
+  selectorOf,
+  sharedNamespace,
+  type LiveState,
+} from "./live-state.js";
 
-export interface Following {
+export interface ObjectWatch {
   client: KubeClient;
   signal: AbortSignal;
   /** Labels that the objects are expected to bear, to narrow the watches. */
   labels: Labels | undefined;
   /** Stop after the first look at each. */
-  once: boolean;
+  checkOnce: boolean;
   metadataOnly: (ref: ObjectRef) => Promise<boolean>;
   /** Hears each state of an object, in order. */
-  see: (ref: ObjectRef, sighting: Sighting) => Promise<void>;
+  onState: (ref: ObjectRef, state: LiveState) => Promise<void>;
   onRetry: (error: Error) => void;
 }
 
@@ -26,31 +32,38 @@ const pollInterval = 1000;
  * Follows objects until the signal fires, with one watch per kind. Where RBAC allows no more it
  * watches per namespace, then per object, and as a last resort polls.
  */
-export async function follow(refs: readonly ObjectRef[], following: Following): Promise<void> {
+export async function watchObjects(
+  refs: readonly ObjectRef[],
+  objectWatch: ObjectWatch,
+): Promise<void> {
   const groups = [...groupBy(refs, groupKindOf).values()];
-  await Promise.all(groups.map((group) => watchOrNarrow(group, following)));
+  await Promise.all(groups.map((group) => watchOrNarrow(group, objectWatch)));
 }
 
-async function watchOrNarrow(group: ObjectRef[], following: Following): Promise<void> {
+async function watchOrNarrow(group: ObjectRef[], objectWatch: ObjectWatch): Promise<void> {
   const [first] = group;
   if (!first) return;
-  const refusal = await watch(first, group, following).catch(asRefusal);
+  const refusal = await watch(first, group, objectWatch).catch(asRefusal);
   if (!refusal) return;
-  if (group.length === 1) return poll(first, following);
+  if (group.length === 1) return poll(first, objectWatch);
   const byNamespace = [...groupBy(group, (ref) => ref.namespace).values()];
   const parts = byNamespace.length > 1 ? byNamespace : group.map((ref) => [ref]);
-  await Promise.all(parts.map((part) => watchOrNarrow(part, following)));
+  await Promise.all(parts.map((part) => watchOrNarrow(part, objectWatch)));
 }
 
-async function watch(first: ObjectRef, group: ObjectRef[], following: Following): Promise<void> {
-  const { client, signal, labels, once, see, onRetry } = following;
+async function watch(
+  first: ObjectRef,
+  group: ObjectRef[],
+  objectWatch: ObjectWatch,
+): Promise<void> {
+  const { client, signal, labels, checkOnce, onState, onRetry } = objectWatch;
   const kind = await client.discovery.findAnyVersion(first, { signal });
   if (!kind) {
-    for (const ref of group) await see(ref, undefined);
+    for (const ref of group) await onState(ref, undefined);
     return;
   }
   const byLabels = group.length > 1 && labels !== undefined;
-  const metadataOnly = await following.metadataOnly(first);
+  const metadataOnly = await objectWatch.metadataOnly(first);
   const options = {
     namespace: sharedNamespace(group),
     fieldSelector: group.length === 1 ? nameSelector(first.name) : undefined,
@@ -63,35 +76,35 @@ async function watch(first: ObjectRef, group: ObjectRef[], following: Following)
 
   // An object that lost its labels looks deleted to a watch that selects by them.
   const missing = async (ref: ObjectRef): Promise<void> => {
-    const live = byLabels ? await lookAt(following, ref, metadataOnly) : undefined;
-    await see(ref, live);
-    if (!live || once) return;
+    const live = byLabels ? await getLive(objectWatch, ref, metadataOnly) : undefined;
+    await onState(ref, live);
+    if (!live || checkOnce) return;
     members.delete(idOf(ref));
-    strays.push(watchOrNarrow([ref], following).catch((error: unknown) => error));
+    strays.push(watchOrNarrow([ref], objectWatch).catch((error: unknown) => error));
   };
   const listed = async (objects: KubeObject[]): Promise<void> => {
     const byId = new Map(objects.map((object) => [idOf(refOf(object)), object]));
     await Promise.all(
-      [...members].map(([id, ref]) => (byId.has(id) ? see(ref, byId.get(id)) : missing(ref))),
+      [...members].map(([id, ref]) => (byId.has(id) ? onState(ref, byId.get(id)) : missing(ref))),
     );
   };
 
-  if (once) return listed((await client.list(kind, options)).items);
+  if (checkOnce) return listed((await client.list(kind, options)).items);
   for await (const event of client.watch(kind, { ...options, onRetry })) {
     if (event.type === "Listed") {
       await listed(event.objects);
       continue;
     }
     const ref = members.get(idOf(refOf(event.object)));
-    if (ref) await (event.type === "Deleted" ? missing(ref) : see(ref, event.object));
+    if (ref) await (event.type === "Deleted" ? missing(ref) : onState(ref, event.object));
   }
   await Promise.all(strays);
 }
 
-async function poll(ref: ObjectRef, following: Following): Promise<void> {
+async function poll(ref: ObjectRef, objectWatch: ObjectWatch): Promise<void> {
   for (;;) {
-    await following.see(ref, await lookAt(following, ref).catch(asRefusal));
-    if (following.once) return;
-    await sleep(pollInterval, following.signal);
+    await objectWatch.onState(ref, await getLive(objectWatch, ref).catch(asRefusal));
+    if (objectWatch.checkOnce) return;
+    await sleep(pollInterval, objectWatch.signal);
   }
 }

@@ -2,7 +2,7 @@ import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import type { AddedField } from "../../objects/change-set.js";
 import { isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Declared } from "../input/desired.js";
+import type { Desired } from "../input/desired.js";
 import {
   describeLeaf,
   fieldSetOf,
@@ -48,7 +48,7 @@ const defaulted = new Set(
  */
 export function additionsTo(
   live: KubeObject,
-  declared: Pick<Declared, "object" | "ignore">,
+  desired: Pick<Desired, "object" | "ignore">,
   us: string,
 ): AddedField[] {
   const others = entriesOf(live).filter(
@@ -57,14 +57,14 @@ export function additionsTo(
   );
   const isIgnored = (keys: FieldKeys): boolean =>
     keys.some((_, depth) => {
-      const path = locate(declared.object, keys.slice(0, depth + 1));
-      return path && declared.ignore.some((it) => startsWith(path, it));
+      const path = locate(desired.object, keys.slice(0, depth + 1));
+      return path && desired.ignore.some((it) => startsWith(path, it));
     });
 
   return others.flatMap((entry) => {
     const { manager = "", time } = entry;
     const theirs = fieldsOf(entry, live);
-    const fields = undeclaredIn(theirs, declared.object);
+    const fields = undeclaredIn(theirs, desired.object);
     const created = isCreator(manager, fields);
     return fields
       .filter(

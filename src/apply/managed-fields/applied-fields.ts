@@ -3,7 +3,7 @@
 import { crc32 } from "node:zlib";
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Declared } from "../input/desired.js";
+import type { Desired } from "../input/desired.js";
 import {
   fieldSetOf,
   leafPathsOf,
@@ -17,7 +17,7 @@ import {
 import { replicasPath } from "./left-to-others.js";
 import { isByHand } from "./manager-names.js";
 import { appliedBy, entriesOf } from "./managers.js";
-import { claim, disownKeys } from "./transfers.js";
+import { disownKeys, takeOwnership } from "./transfers.js";
 import { undeclaredIn } from "./undeclared.js";
 
 function checksumOf(leaf: FieldKeys): string {
@@ -38,7 +38,7 @@ export interface Overwritten {
 
 export function overwrittenFields(
   live: KubeObject,
-  { object, ignore }: Pick<Declared, "object" | "ignore">,
+  { object, ignore }: Pick<Desired, "object" | "ignore">,
   us: string,
   appliedFields = "",
 ): Overwritten[] {
@@ -70,7 +70,7 @@ export function fromOverwrites(
   return all
     .filter(({ by }) => isByHand(by))
     .reduce((rest, field) => {
-      const claimed = claim(rest, us, [], [fieldsOf(field)]);
+      const claimed = takeOwnership(rest, us, [], [fieldsOf(field)]);
       return disownKeys(claimed, field.keys, entriesOf(claimed).filter(isByHand));
     }, live);
 }

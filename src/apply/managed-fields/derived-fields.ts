@@ -4,10 +4,10 @@ import { isPod, kindIn } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { fieldSetAt } from "./field-sets.js";
 import { othersBeneath, owns } from "./managers.js";
-import { claim, disown } from "./transfers.js";
+import { disown, takeOwnership } from "./transfers.js";
 
 /** Finds the fields that the server filled in from another, and that `declared` makes wrong. */
-type Rule = (live: KubeObject, declared: KubeObject, us: string) => FieldPath[];
+type Rule = (live: KubeObject, desired: KubeObject, us: string) => FieldPath[];
 
 const aggregator = "clusterrole-aggregation-controller";
 
@@ -17,12 +17,16 @@ const rules: Rule[] = [rollingUpdate, serviceAccountAlias, policyTypes, aggregat
  * The server derives some fields from others, once. Nobody owns them, so they outlive their source.
  * This makes the outdated ones ours: the apply removes them, and the server derives them afresh.
  */
-export function ofDerivedFields(live: KubeObject, declared: KubeObject, us: string): KubeObject {
+export function ofDerivedFields(live: KubeObject, desired: KubeObject, us: string): KubeObject {
   const outdated = rules
-    .flatMap((rule) => rule(live, declared, us))
-    .filter((path) => fieldAt(live, ...path) && !fieldAt(declared, ...path));
+    .flatMap((rule) => rule(live, desired, us))
+    .filter((path) => fieldAt(live, ...path) && !fieldAt(desired, ...path));
   const sets = outdated.map((path) => fieldSetAt(path, fieldAt(live, ...path)));
-  return disown(claim(live, us, [], sets), outdated, ({ manager }) => manager === aggregator);
+  return disown(
+    takeOwnership(live, us, [], sets),
+    outdated,
+    ({ manager }) => manager === aggregator,
+  );
 }
 
 const strategiesWithoutRollingUpdate = [
@@ -31,10 +35,10 @@ const strategiesWithoutRollingUpdate = [
 ];
 
 /** The default `rollingUpdate` is invalid beside another type of strategy. */
-function rollingUpdate(live: KubeObject, declared: KubeObject): FieldPath[] {
+function rollingUpdate(live: KubeObject, desired: KubeObject): FieldPath[] {
   if (!["Deployment", "StatefulSet"].includes(live.kind)) return [];
   return strategiesWithoutRollingUpdate
-    .filter(({ field, type }) => fieldAt(declared, "spec", field, "type") === type)
+    .filter(({ field, type }) => fieldAt(desired, "spec", field, "type") === type)
     .map(({ field }) => ["spec", field, "rollingUpdate"]);
 }
 
@@ -53,28 +57,28 @@ const podSpecPaths: Record<string, FieldPath> = {
 const accountFields = ["serviceAccountName", "serviceAccount"];
 
 /** The server copies `serviceAccountName` to the deprecated `serviceAccount`, and back again. */
-function serviceAccountAlias(live: KubeObject, declared: KubeObject, us: string): FieldPath[] {
+function serviceAccountAlias(live: KubeObject, desired: KubeObject, us: string): FieldPath[] {
   const podSpec = podSpecPaths[groupKindOf(live)];
   if (!podSpec) return [];
   const paths = accountFields.map((name) => [...podSpec, name]);
   const accountOf = (object: KubeObject): unknown =>
     paths.map((path) => fieldAt(object, ...path)).find(Boolean) ?? (isPod(live) && "default");
-  const spec = fieldAt<Fields>(declared, ...podSpec) ?? {};
+  const spec = fieldAt<Fields>(desired, ...podSpec) ?? {};
   const isDeclared = accountFields.some((name) => spec[name] !== undefined);
   const wasDeclared = paths.some((path) => owns(live, us, path));
-  return (isDeclared || wasDeclared) && accountOf(live) !== accountOf(declared) ? paths : [];
+  return (isDeclared || wasDeclared) && accountOf(live) !== accountOf(desired) ? paths : [];
 }
 
 const isNetworkPolicy = kindIn("NetworkPolicy.networking.k8s.io");
 
 /** A leftover `Egress` denies all egress once the rules are gone, and without it new rules do nothing. */
-function policyTypes(live: KubeObject, declared: KubeObject, us: string): FieldPath[] {
+function policyTypes(live: KubeObject, desired: KubeObject, us: string): FieldPath[] {
   if (!isNetworkPolicy(live)) return [];
   const [egress, types] = [
     ["spec", "egress"],
     ["spec", "policyTypes"],
   ];
-  const [had, has] = [live, declared].map((it) => !!fieldAt(it, ...egress, "0"));
+  const [had, has] = [live, desired].map((it) => !!fieldAt(it, ...egress, "0"));
   const changes = has ? !had : had && owns(live, us, egress);
   return changes && othersBeneath(live, types, us).length === 0 ? [types] : [];
 }
@@ -82,8 +86,8 @@ function policyTypes(live: KubeObject, declared: KubeObject, us: string): FieldP
 const isClusterRole = kindIn("ClusterRole.rbac.authorization.k8s.io");
 
 /** The rights that a controller gathered would outlive the `aggregationRule` that asked for them. */
-function aggregatedRules(live: KubeObject, declared: KubeObject, us: string): FieldPath[] {
+function aggregatedRules(live: KubeObject, desired: KubeObject, us: string): FieldPath[] {
   const stops =
-    isClusterRole(live) && !declared.aggregationRule && owns(live, us, ["aggregationRule"]);
+    isClusterRole(live) && !desired.aggregationRule && owns(live, us, ["aggregationRule"]);
   return stops ? [["rules"]] : [];
 }

@@ -37,12 +37,12 @@ export function scaleTargetOf(object: KubeObject): string | undefined {
 /** The fields that applying `declared` would overwrite to someone's loss. */
 export async function fieldsLeftToOthers(
   run: Run,
-  declared: KubeObject,
+  desired: KubeObject,
   live: KubeObject,
   isOurs: (autoscaler: KubeObject) => boolean,
 ): Promise<LeftField[]> {
-  if (isSecret(live)) return filledPlaceholders(declared, live, run.owner.field);
-  const [wanted, actual] = [declared, live].map((it) => fieldAt(it, ...replicasPath));
+  if (isSecret(live)) return filledPlaceholders(desired, live, run.owner.field);
+  const [wanted, actual] = [desired, live].map((it) => fieldAt(it, ...replicasPath));
   // Leaving the field out resets it too, if it is ours.
   const changes =
     wanted === undefined ? owns(live, run.owner.field, replicasPath) : wanted !== actual;
@@ -51,8 +51,8 @@ export async function fieldsLeftToOthers(
 }
 
 /** An empty value is a placeholder for an operator to fill. One that we filled is ours to empty. */
-function filledPlaceholders(declared: KubeObject, live: KubeObject, us: string): LeftField[] {
-  return Object.entries(fieldAt<Fields>(declared, "data") ?? {})
+function filledPlaceholders(desired: KubeObject, live: KubeObject, us: string): LeftField[] {
+  return Object.entries(fieldAt<Fields>(desired, "data") ?? {})
     .filter(([, value]) => value === "")
     .map(([key]) => ["data", key])
     .filter((path) => fieldAt(live, ...path) && !owns(live, us, path))

@@ -11,10 +11,10 @@ import {
 import { appliedBy, entriesOf } from "./managers.js";
 
 /** What applying `declared` to `live` would give, short of the server's defaults and admission. */
-export function localApply(live: KubeObject, declared: KubeObject, us: string): KubeObject {
+export function localApply(live: KubeObject, desired: KubeObject, us: string): KubeObject {
   const ours = appliedBy(live, us);
   const others = entriesOf(live).filter((entry) => entry !== ours);
-  return merge(live, declared, fieldSetOf(ours), unionOf(others.map(fieldSetOf))) as KubeObject;
+  return merge(live, desired, fieldSetOf(ours), unionOf(others.map(fieldSetOf))) as KubeObject;
 }
 
 /**
@@ -22,9 +22,9 @@ export function localApply(live: KubeObject, declared: KubeObject, us: string): 
  * another, so an apply that follows a handover is rehearsed as this patch: the server still
  * defaults, validates and admits the result.
  */
-export function applyAsPatch(live: KubeObject, declared: KubeObject, us: string): Fields[] {
-  const merged = localApply(live, declared, us);
-  const topLevel = Object.keys({ ...live, ...declared })
+export function applyAsPatch(live: KubeObject, desired: KubeObject, us: string): Fields[] {
+  const merged = localApply(live, desired, us);
+  const topLevel = Object.keys({ ...live, ...desired })
     .filter((key) => !["apiVersion", "kind", "metadata", "status"].includes(key))
     .map((key) => [key]);
   const metadata = ["labels", "annotations", "finalizers", "ownerReferences", "managedFields"];
@@ -35,26 +35,26 @@ export function applyAsPatch(live: KubeObject, declared: KubeObject, us: string)
   });
 }
 
-function merge(live: unknown, declared: unknown, ours?: FieldSet, others?: FieldSet): unknown {
+function merge(live: unknown, desired: unknown, ours?: FieldSet, others?: FieldSet): unknown {
   const owners = [ours, others].filter((set) => set !== undefined);
   const keys = [...new Set(owners.flatMap((set) => Object.keys(set)))];
   const ownedWhole = owners.length > 0 && keys.length === 0;
 
-  if (declared === undefined) {
+  if (desired === undefined) {
     if (!ours) return live;
     // The server's defaults within a block go with it.
     if (!others) return undefined;
   }
-  if (isFields(live) && isFields(declared ?? {}) && !ownedWhole) {
-    const pairs = Object.keys({ ...live, ...(declared as Fields) }).map((key) => [
+  if (isFields(live) && isFields(desired ?? {}) && !ownedWhole) {
+    const pairs = Object.keys({ ...live, ...(desired as Fields) }).map((key) => [
       key,
-      merge(fieldAt(live, key), fieldAt(declared, key), ours?.[`f:${key}`], others?.[`f:${key}`]),
+      merge(fieldAt(live, key), fieldAt(desired, key), ours?.[`f:${key}`], others?.[`f:${key}`]),
     ]);
     return Object.fromEntries(pairs.filter(([, value]) => value !== undefined));
   }
   const itemKeys = keys.filter((key) => key !== ".");
-  if (Array.isArray(live) && Array.isArray(declared ?? []) && itemKeys.length > 0) {
-    return paired(live, (declared ?? []) as unknown[], itemKeys).flatMap(([was, wanted]) => {
+  if (Array.isArray(live) && Array.isArray(desired ?? []) && itemKeys.length > 0) {
+    return paired(live, (desired ?? []) as unknown[], itemKeys).flatMap(([was, wanted]) => {
       const key = itemKeys.find((it) => itemMatches(it, was)) ?? "";
       const theirs = others?.[key];
       if (was === undefined) return [wanted];
@@ -63,13 +63,13 @@ function merge(live: unknown, declared: unknown, ours?: FieldSet, others?: Field
       return wanted !== undefined || isKept ? [merge(was, wanted, ours?.[key], theirs)] : [];
     });
   }
-  return declared ?? live;
+  return desired ?? live;
 }
 
 /** Each live item with its declared self, in the server's order: the undeclared keep their places. */
 function paired(
   live: readonly unknown[],
-  declared: readonly unknown[],
+  desired: readonly unknown[],
   itemKeys: readonly string[],
 ): [live: unknown, declared: unknown][] {
   const names = itemKeys.flatMap((key) =>
@@ -83,10 +83,10 @@ function paired(
   const pairs: [unknown, unknown][] = [];
   const waiting = [...live];
   const passUndeclared = (): void => {
-    while (waiting.length > 0 && !declared.some((it) => isSame(waiting[0], it)))
+    while (waiting.length > 0 && !desired.some((it) => isSame(waiting[0], it)))
       pairs.push([waiting.shift(), undefined]);
   };
-  for (const wanted of declared) {
+  for (const wanted of desired) {
     passUndeclared();
     const index = waiting.findIndex((was) => isSame(was, wanted));
     pairs.push([index < 0 ? undefined : waiting.splice(index, 1)[0], wanted]);

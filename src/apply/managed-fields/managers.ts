@@ -5,7 +5,7 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import { describeLeaf, fieldSetOf, leafPathsOf, locate, startsWith } from "./field-sets.js";
 
 /** A field that a write would take from another manager. */
-export interface Takeover extends FieldConflict {
+export interface ForcedConflict extends FieldConflict {
   path: FieldPath | undefined;
   time: string | undefined;
 }
@@ -30,7 +30,11 @@ export function owns(object: KubeObject, manager: string, path: FieldPath): bool
 }
 
 /** What other managers own in `live` and no longer in `preview`: the server's conflicts. */
-export function takeovers(live: KubeObject, preview: KubeObject, us: string): Takeover[] {
+export function forcedConflicts(
+  live: KubeObject,
+  preview: KubeObject,
+  us: string,
+): ForcedConflict[] {
   return entriesOf(live).flatMap((entry) => {
     const { manager = "", operation, subresource, time } = entry;
     if (manager === us || subresource === "status") return [];
@@ -59,12 +63,12 @@ export function othersBeneath(live: KubeObject, path: FieldPath, us: string): st
  * unless we own it or it lies in a list that is replaced as a whole: then it is sent back as it is.
  */
 export function leavingAlone(
-  declared: KubeObject,
+  desired: KubeObject,
   ignored: readonly FieldPath[],
   live: KubeObject,
   us: string,
 ): KubeObject {
-  if (ignored.length === 0) return declared;
+  if (ignored.length === 0) return desired;
   const owned = (entries: (ManagedFieldsEntry | undefined)[]): FieldPath[] =>
     entries
       .flatMap((entry) => leafPathsOf(fieldSetOf(entry)))
@@ -82,5 +86,5 @@ export function leavingAlone(
     );
     if (inAbsentItem) return object;
     return withField(object, field, mustSend ? fieldAt(live, ...field) : undefined);
-  }, declared);
+  }, desired);
 }

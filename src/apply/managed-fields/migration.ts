@@ -1,10 +1,10 @@
 import type { FieldPath } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Declared } from "../input/desired.js";
+import type { Desired } from "../input/desired.js";
 import { fromOverwrites, overwrittenFields, type Overwritten } from "./applied-fields.js";
 import { ofDerivedFields } from "./derived-fields.js";
 import type { FieldKeys } from "./field-sets.js";
-import { leavingAlone, owns, takeovers, type Takeover } from "./managers.js";
+import { forcedConflicts, leavingAlone, owns, type ForcedConflict } from "./managers.js";
 import { fromHandEdits, removedFields } from "./removed-fields.js";
 import { fromUndo } from "./rollout-undo.js";
 import { disown, fromFormerName, fromInstallers } from "./transfers.js";
@@ -24,7 +24,7 @@ interface Circumstances {
 /** How `managedFields` must change for an apply to leave exactly what is declared. */
 export interface Migration {
   /** The live object with the new record. It is the live object itself if nothing changes. */
-  handover: KubeObject;
+  migrated: KubeObject;
   /** Whether the record must be stored even if the apply then changes no value. */
   isRequired: boolean;
   /** The declared object, with the ignored fields as they are. */
@@ -34,31 +34,31 @@ export interface Migration {
   /** Those of them that another manager had changed, and so taken over. */
   overwritten: Overwritten[];
   /** The fields that are taken from other managers in order to remove them. */
-  taken: Takeover[];
+  conflicts: ForcedConflict[];
 }
 
 export function migrateManagedFields(
   live: KubeObject,
-  declared: Pick<Declared, "object" | "ignore">,
+  desired: Pick<Desired, "object" | "ignore">,
   us: string,
   { adopting, isShared, wasApplied, appliedFields, left }: Circumstances,
 ): Migration {
   const owned = adopting ? fromInstallers(live, us) : fromFormerName(live, us);
   const notOurs = owned === live ? [] : left.filter((path) => !owns(live, us, path));
   const inherited = disown(owned, notOurs, ({ manager }) => manager === us);
-  const sent = leavingAlone(declared.object, declared.ignore, inherited, us);
+  const sent = leavingAlone(desired.object, desired.ignore, inherited, us);
   const isNewInput = !wasApplied && !isShared;
-  const overwritten = isNewInput ? overwrittenFields(inherited, declared, us, appliedFields) : [];
+  const overwritten = isNewInput ? overwrittenFields(inherited, desired, us, appliedFields) : [];
   const retaken = fromOverwrites(inherited, overwritten, us);
-  const undone = fromUndo(retaken, declared, us, { wasApplied, appliedFields });
+  const undone = fromUndo(retaken, desired, us, { wasApplied, appliedFields });
   const claimed = ofDerivedFields(undone, sent, us);
   return {
     // What others have set on a shared object is theirs, though we declared the same for a while.
-    handover: isShared ? claimed : fromHandEdits(claimed, sent, us),
+    migrated: isShared ? claimed : fromHandEdits(claimed, sent, us),
     isRequired: inherited !== live || !wasApplied,
     sent,
     overwritten,
     removed: removedFields(retaken === inherited ? live : retaken, sent, us),
-    taken: undone === inherited ? [] : takeovers(inherited, undone, us),
+    conflicts: undone === inherited ? [] : forcedConflicts(inherited, undone, us),
   };
 }

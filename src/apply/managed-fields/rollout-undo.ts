@@ -1,7 +1,7 @@
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import { kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Declared } from "../input/desired.js";
+import type { Desired } from "../input/desired.js";
 import { isBookkeeping } from "./additions.js";
 import {
   fieldSetOf,
@@ -14,7 +14,7 @@ import {
 } from "./field-sets.js";
 import { isByHand } from "./manager-names.js";
 import { appliedBy, entriesOf } from "./managers.js";
-import { claim, disownKeys } from "./transfers.js";
+import { disownKeys, takeOwnership } from "./transfers.js";
 import { undeclaredIn } from "./undeclared.js";
 
 const hasRevisions = kindIn("Deployment.apps", "StatefulSet.apps", "DaemonSet.apps");
@@ -34,7 +34,7 @@ function isUndo({ manager = "", operation, subresource }: ManagedFieldsEntry): b
  */
 export function fromUndo(
   live: KubeObject,
-  declared: Pick<Declared, "object" | "ignore">,
+  desired: Pick<Desired, "object" | "ignore">,
   us: string,
   { wasApplied, appliedFields }: { wasApplied: boolean; appliedFields: string | undefined },
 ): KubeObject {
@@ -44,7 +44,7 @@ export function fromUndo(
 
   const theirs = fieldSetOf(undo);
   // Without a record of its fields, an earlier release may have passed over this undo with no write.
-  const undeclared = undeclaredIn(theirs, declared.object);
+  const undeclared = undeclaredIn(theirs, desired.object);
   const changedDeclared = leafPathsOf(theirs).some(
     (leaf) => !undeclared.some((it) => startsWith(leaf, it)),
   );
@@ -52,7 +52,7 @@ export function fromUndo(
 
   const isIgnored = (keys: FieldKeys): boolean => {
     const path = locate(live, keys) ?? [];
-    return declared.ignore.some((it) => startsWith(path, it) || startsWith(it, path));
+    return desired.ignore.some((it) => startsWith(path, it) || startsWith(it, path));
   };
   // The undo may have changed only a field of an item that someone else put in the list.
   const isOthers = (keys: FieldKeys): boolean =>
@@ -63,7 +63,7 @@ export function fromUndo(
     .filter((keys) => isRestored(live, keys) && (!isBookkeeping(keys) || isDirective(keys)))
     .filter((keys) => !isIgnored(keys) && !isOthers(keys))
     .reduce((rest, keys) => {
-      const claimed = claim(rest, us, [], [nestedIn(keys, subsetAt(theirs, keys) ?? {})]);
+      const claimed = takeOwnership(rest, us, [], [nestedIn(keys, subsetAt(theirs, keys) ?? {})]);
       return disownKeys(claimed, keys, entriesOf(claimed).filter(isUndo));
     }, live);
 }

@@ -48,7 +48,7 @@ export function fromInstallers(live: KubeObject, us: string): KubeObject {
   const lastApplied = ["metadata", "annotations", lastAppliedAnnotation];
   const tracking = trackingOf(live).map(({ path }) => path);
   const extra = [...tracking, ...(fieldAt(live, ...lastApplied) ? [lastApplied] : [])];
-  const claimed = claim(
+  const claimed = takeOwnership(
     live,
     us,
     predecessors,
@@ -96,7 +96,7 @@ function withoutOwnership(
 export function fromFormerName(live: KubeObject, us: string): KubeObject {
   // What kubectl applied with a set's labels is an export, and holds more than was declared.
   const former = entriesOf(live).filter((it) => appliesForASet(it) && it.manager !== "kubectl");
-  return appliedBy(live, us) ? live : claim(live, us, former, []);
+  return appliedBy(live, us) ? live : takeOwnership(live, us, former, []);
 }
 
 /**
@@ -129,7 +129,7 @@ function ownsSetLabel(entry: ManagedFieldsEntry): boolean {
 }
 
 /** Adds the `absorbed` entries, which go, and the `extra` fields to what we have applied. */
-export function claim(
+export function takeOwnership(
   live: KubeObject,
   us: string,
   absorbed: ManagedFieldsEntry[],

@@ -14,10 +14,10 @@ const collections = new Set(
  * What a manager owns and `declared` does not mention: each list item, each entry of a collection,
  * and otherwise the outermost field.
  */
-export function undeclaredIn(set: FieldSet, declared: unknown, above: FieldKeys = []): FieldKeys[] {
+export function undeclaredIn(set: FieldSet, desired: unknown, above: FieldKeys = []): FieldKeys[] {
   return Object.entries(set).flatMap(([key, child]) => {
     if (key === ".") return [];
-    const value = valueAt(declared, key);
+    const value = valueAt(desired, key);
     const keys = [...above, key];
     return value !== undefined || isCollection(key, child)
       ? undeclaredIn(child, value, keys)

@@ -1,6 +1,6 @@
 import { fieldAt } from "../../objects/field-path.js";
 import { refOf, type ObjectRef } from "../../objects/identity.js";
-import { claimKind, isStatefulSet, kindIn } from "../../objects/kinds.js";
+import { isStatefulSet, kindIn, pvcKind } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { claimPrefixesOf, ordinalOf } from "../delete/references.js";
 import { unlessOutage } from "../problems.js";
@@ -30,14 +30,14 @@ const scaledDownClaims: DataAtStake = async (live, preview, { client, signal }) 
 
   const { namespace } = live.metadata;
   const list = await client
-    .list(claimKind, { namespace, metadataOnly: true, signal })
+    .list(pvcKind, { namespace, metadataOnly: true, signal })
     .catch(unlessOutage);
   const names =
     list?.items.map(({ metadata }) => metadata.name) ??
     prefixes.flatMap((prefix) => going.map((ordinal) => prefix + ordinal));
   return names
     .filter((name) => going.includes(ordinalOf(name, prefixes) ?? -1))
-    .map((name) => ({ ...claimKind, namespace, name }));
+    .map((name) => ({ ...pvcKind, namespace, name }));
 };
 
 function ordinalsOf(statefulSet: KubeObject): [first: number, end: number] {

@@ -5,7 +5,7 @@ import { fieldAt, pointerOf, withField, type FieldPath } from "../../objects/fie
 import { isFields, type KubeObject } from "../../objects/kube-object.js";
 import { lastAppliedAnnotation, serverAnnotations, serverMetadata } from "../input/normalize.js";
 import { startsWith } from "../managed-fields/field-sets.js";
-import type { Takeover } from "../managed-fields/managers.js";
+import type { ForcedConflict } from "../managed-fields/managers.js";
 
 const noise: FieldPath[] = [
   ["status"],
@@ -42,7 +42,7 @@ export function forDisplay(
 export function fieldChanges(
   before: unknown,
   after: unknown,
-  taken: readonly Takeover[],
+  conflicts: readonly ForcedConflict[],
   path: FieldPath = [],
 ): FieldChange[] {
   if (isDeepStrictEqual(before, after)) return [];
@@ -52,10 +52,10 @@ export function fieldChanges(
   const keys = alike ? Object.keys({ ...(before as object), ...(after as object) }) : [];
   if (keys.length > 0) {
     return keys.flatMap((key) =>
-      fieldChanges(fieldAt(before, key), fieldAt(after, key), taken, [...path, key]),
+      fieldChanges(fieldAt(before, key), fieldAt(after, key), conflicts, [...path, key]),
     );
   }
-  const from = taken.find(
+  const from = conflicts.find(
     (it) => it.path && (startsWith(it.path, path) || startsWith(path, it.path)),
   );
   return [

@@ -36,7 +36,7 @@ interface Lingering {
 
 /** Finds the fields that left the input, and that the dry run shows to stay all the same. */
 export async function lingeringFields(run: Run, dryRun: DryRun): Promise<Lingering> {
-  const { live, handover, sent, removed } = dryRun;
+  const { live, migrated, sent, removed } = dryRun;
   const us = run.owner.field;
   const noteOn = (keys: FieldKeys, holders: readonly ManagedFieldsEntry[]): string =>
     `${describeLeaf(keys)} left the input, but stays: it is held by ${[...new Set(holders.map(({ manager }) => `"${manager}"`))].join(", ")}`;
@@ -47,7 +47,7 @@ export async function lingeringFields(run: Run, dryRun: DryRun): Promise<Lingeri
   for (const keys of removed) {
     const staying = leavesThatStay(dryRun, keys, us);
     if (staying.length === 0) continue;
-    const holders = coOwnersOf(handover, keys, us);
+    const holders = coOwnersOf(migrated, keys, us);
     if (holders.length === 0) unowned.push(...staying);
     else notes.push(noteOn(keys, holders));
   }

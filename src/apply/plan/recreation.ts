@@ -9,7 +9,7 @@ import { wouldGoWithIt } from "../delete/dependents.js";
 import { OwnerGraph } from "../delete/owner-graph.js";
 import { isRunningJob } from "../delete/running-jobs.js";
 import { deletesItsSets } from "../delete/set-owners.js";
-import type { Declared } from "../input/desired.js";
+import type { Desired } from "../input/desired.js";
 import { describeFields, startsWith, type FieldKeys } from "../managed-fields/field-sets.js";
 import { replicasPath } from "../managed-fields/left-to-others.js";
 import { localApply } from "../managed-fields/local-merge.js";
@@ -17,7 +17,7 @@ import { othersBeneath } from "../managed-fields/managers.js";
 import type { ChangePolicy } from "../options.js";
 import { asRefusal } from "../problems.js";
 import type { Run } from "../run.js";
-import type { Step } from "./apply-step.js";
+import type { ApplyStep } from "./apply-step.js";
 import type { Relations } from "./relations.js";
 import { keysOfOthers, whyValuesMustStay } from "./wiped-values.js";
 
@@ -31,10 +31,10 @@ export function failsValidation(refusal: KeelsonError): refusal is ApiError {
 }
 
 interface InvalidUpdate {
-  declared: Declared;
+  desired: Desired;
   live: KubeObject;
   /** `live`, with the fields that adoption makes ours. */
-  handover: KubeObject;
+  migrated: KubeObject;
   /** The fields that are left to others. */
   ignored: readonly FieldPath[];
   /** The fields that left the input, which the server's refusal may not name. */
@@ -45,22 +45,22 @@ interface InvalidUpdate {
  * Decides an update that cannot be made in place. The server's words do not tell an immutable field from
  * an invalid one; whether the same object could be created afresh does.
  */
-export async function decideInvalidUpdate(
+export async function planRecreation(
   { run, policy, relations }: { run: Run; policy: ChangePolicy; relations: Relations },
-  { declared, live, handover, ignored, removed = [] }: InvalidUpdate,
+  { desired, live, migrated, ignored, removed = [] }: InvalidUpdate,
   refusal: KeelsonError,
-): Promise<Step> {
-  const step: Step = { declared, live, action: "configured", refusal };
-  const invalid = await refusalOfFresh(run, declared.object, live);
+): Promise<ApplyStep> {
+  const step: ApplyStep = { desired, live, action: "configured", refusal };
+  const invalid = await refusalOfFresh(run, desired.object, live);
   if (invalid) return failsValidation(invalid) ? { ...step, refusal: invalid } : step;
 
   const left = removed.length > 0 ? ` (${describeFields(removed)} left the input)` : "";
-  const failed = (reason: string, advice: string): Step => ({
+  const failed = (reason: string, advice: string): ApplyStep => ({
     ...step,
     reason,
     message: `${refusal.message}${sharers(refusal, live, run.owner.field)}${left}; ${advice}`,
   });
-  if (!policy.recreate && !declared.recreate) {
+  if (!policy.recreate && !desired.recreate) {
     return failed("Immutable", "this cannot change in place: --recreate deletes and creates it");
   }
   const objection = await new DataGuards(new OwnerGraph(run)).objection(live, policy.deleteData);
@@ -79,10 +79,10 @@ export async function decideInvalidUpdate(
   if (dependents.length > 0)
     return failed("InUse", `it cannot be recreated, as ${wouldGoWithIt(dependents)}`);
   if (!policy.deleteData) {
-    const lost = keysOfOthers(handover, declared.object, run.owner.field).join(", ");
+    const lost = keysOfOthers(migrated, desired.object, run.owner.field).join(", ");
     const wipe = lost
       ? `recreating it would lose ${lost}, which others have filled in; put that in the input, or pass --delete-data`
-      : await whyValuesMustStay(declared, live, declared.object, relations);
+      : await whyValuesMustStay(desired, live, desired.object, relations);
     if (wipe) return failed("Data", wipe);
   }
 
@@ -90,13 +90,13 @@ export async function decideInvalidUpdate(
     ? fieldAt(live, ...replicasPath)
     : undefined;
   const replacement =
-    replicas === undefined ? declared.object : withField(declared.object, replicasPath, replicas);
+    replicas === undefined ? desired.object : withField(desired.object, replicasPath, replicas);
   const preview = localApply(live, replacement, run.owner.field);
-  const recreation: Step = { declared, live, action: "recreated", preview, replacement };
+  const recreation: ApplyStep = { desired, live, action: "recreated", preview, replacement };
   if (!(await isRunningJob(run, live))) return recreation;
-  const cure = { awaits: "the running Job of that name to finish", by: [], patient: true };
+  const deferral = { awaits: "the running Job of that name to finish", by: [], patient: true };
   const message = "it is still running; let it finish, or delete it by hand";
-  return { ...recreation, reason: "Running", message, cure };
+  return { ...recreation, reason: "Running", message, deferral };
 }
 
 /** Why the object could not be created once `live` is gone; undefined when it is proved valid. */

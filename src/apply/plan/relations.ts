@@ -4,7 +4,7 @@ import { dependentsByOwner } from "../delete/dependents.js";
 import { OwnerGraph } from "../delete/owner-graph.js";
 import { requiredBy, type Reference } from "../delete/references.js";
 import { workloadsIn } from "../delete/referrers.js";
-import type { Declared } from "../input/desired.js";
+import type { Desired } from "../input/desired.js";
 import type { Labels } from "../owner.js";
 import type { Run } from "../run.js";
 
@@ -23,7 +23,7 @@ export interface Relations {
 
 export function relationsAmong(
   run: Run,
-  input: readonly Declared[],
+  input: readonly Desired[],
   { members = [], labels }: { members?: readonly ObjectRef[]; labels?: Labels } = {},
 ): Relations {
   const graph = new OwnerGraph(run);
@@ -34,13 +34,13 @@ export function relationsAmong(
       const workloads = await workloadsIn(namespace, { run, graph });
       return workloads.filter((it) => !ids.has(idOf(refOf(it)))).flatMap(requirementsIn);
     });
-  let declared: Requirement[] | undefined;
+  let desired: Requirement[] | undefined;
   let byOwner: ReturnType<typeof dependentsByOwner> | undefined;
   return {
     async referrersOf(target) {
-      declared ??= input.flatMap(({ object }) => requirementsIn(object));
+      desired ??= input.flatMap(({ object }) => requirementsIn(object));
       const others = target.namespace ? await othersIn(target.namespace) : [];
-      return [...declared, ...others].filter(({ ref }) => idOf(ref) === idOf(target));
+      return [...desired, ...others].filter(({ ref }) => idOf(ref) === idOf(target));
     },
     async dependentsOf({ metadata }) {
       byOwner ??= dependentsByOwner(graph, ours(), labels, () => true);

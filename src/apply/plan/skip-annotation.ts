@@ -4,7 +4,7 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import { count } from "../../objects/phrases.js";
 import { skipMarksOf } from "../input/annotations.js";
 import { problemsError } from "../problems.js";
-import { writes, type Step } from "./apply-step.js";
+import { writes, type ApplyStep } from "./apply-step.js";
 import { differ } from "./differences.js";
 
 export const skipped = {
@@ -14,16 +14,16 @@ export const skipped = {
 } as const;
 
 /** What becomes of `step` while its live object has `keelson.dev/apply: skip`. */
-export function heldStep(step: Step, live: KubeObject): Step {
-  const { declared, action, preview } = step;
+export function heldStep(step: ApplyStep, live: KubeObject): ApplyStep {
+  const { desired, action, preview } = step;
   if (step.reason === "OtherSet") return step;
   // A write that would change only `managedFields` can wait.
   const isAsDeclared = action === "unchanged" || (preview && !differ(live, preview));
-  if (isAsDeclared) return { declared, live, ...skipped };
+  if (isAsDeclared) return { desired, live, ...skipped };
 
-  const commands = skipMarksOf(live).map((place) => commandToEndHold(declared.ref, place));
+  const commands = skipMarksOf(live).map((place) => commandToEndHold(desired.ref, place));
   const message = `keelson.dev/apply: skip on the live object holds back a change; to end the hold, run: ${commands.join("; ")}`;
-  return { declared, live, preview, action: "skipped", reason: "Held", message };
+  return { desired, live, preview, action: "skipped", reason: "Held", message };
 }
 
 function commandToEndHold(ref: ObjectRef, place: "labels" | "annotations"): string {
@@ -33,23 +33,23 @@ function commandToEndHold(ref: ObjectRef, place: "labels" | "annotations"): stri
 }
 
 /** Whether only its live object asks for a step to be skipped, so that its health still counts. */
-export function isOnHold({ declared, reason }: Step): boolean {
-  return reason === skipped.reason && declared.apply !== "skip";
+export function isOnHold({ desired, reason }: ApplyStep): boolean {
+  return reason === skipped.reason && desired.apply !== "skip";
 }
 
 /** Holds back the writes that depend on a held one. `steps` come with dependencies first. */
-export function holdingDependents(steps: Step[]): Step[] {
+export function holdingDependents(steps: ApplyStep[]): ApplyStep[] {
   if (!steps.some(isHeld)) return steps;
   const causes = new Map<string, ObjectRef>();
   return steps.map((step) => {
-    const { declared, live, preview } = step;
+    const { desired, live, preview } = step;
     const cause = isHeld(step)
-      ? declared.ref
-      : declared.dependsOn.map((id) => causes.get(id)).find(Boolean);
-    if (cause) causes.set(declared.id, cause);
+      ? desired.ref
+      : desired.dependsOn.map((id) => causes.get(id)).find(Boolean);
+    if (cause) causes.set(desired.id, cause);
     if (!cause || !writes(step)) return step;
     const message = `it depends on ${subjectOf(cause)}, whose change is held back`;
-    return { declared, live, preview, action: "skipped", reason: "Held", message };
+    return { desired, live, preview, action: "skipped", reason: "Held", message };
   });
 }
 

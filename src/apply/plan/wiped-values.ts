@@ -36,7 +36,7 @@ export function whyHandValuesMustStay(
 
 /** Why a Secret or ConfigMap must not become `next`, with the likely mistake and the way to go on. */
 export async function whyValuesMustStay(
-  declared: { ref: ObjectRef; object: KubeObject; missingValues: readonly string[] },
+  desired: { ref: ObjectRef; object: KubeObject; missingValues: readonly string[] },
   live: KubeObject,
   next: KubeObject,
   relations: Relations,
@@ -49,12 +49,12 @@ export async function whyValuesMustStay(
   );
   if (removed.length + wiped.length === 0) return undefined;
 
-  const hasNoKeys = valuesOf(declared.object).size === 0;
-  const missing = wiped.filter((key) => hasNoKeys || declared.missingValues.includes(key));
+  const hasNoKeys = valuesOf(desired.object).size === 0;
+  const missing = wiped.filter((key) => hasNoKeys || desired.missingValues.includes(key));
   if (missing.length > 0) {
     return `the input has no value for ${missing.join(", ")}, which would wipe the live one. Is a variable not set, or a file empty? If it is meant, pass --delete-data`;
   }
-  for (const { referrer, keys } of await relations.referrersOf(declared.ref)) {
+  for (const { referrer, keys } of await relations.referrersOf(desired.ref)) {
     // Whoever takes all the keys does without one that is removed, but is handed an empty one.
     const needed = keys
       ? keys.filter((key) => removed.includes(key) || wiped.includes(key))

@@ -15,8 +15,8 @@ export function expires(object: KubeObject): boolean {
 }
 
 /** The health of an expiring Job, to which being deleted is no fault. */
-export function outcomeOf({ judge }: Run, job: KubeObject): Health {
-  return judge.healthOf(withField(job, ["metadata", "deletionTimestamp"], undefined));
+export function outcomeOf({ healthChecker }: Run, job: KubeObject): Health {
+  return healthChecker.healthOf(withField(job, ["metadata", "deletionTimestamp"], undefined));
 }
 
 /** Adds to a Job's failure how to run it again. Without `live` the Job is gone. */

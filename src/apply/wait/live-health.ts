@@ -8,16 +8,16 @@ import type { Health } from "../../objects/health.js";
 import { idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import {
   isApiService,
-  isClaim,
   isCustom,
   isDaemonSet,
   isJob,
   isPod,
+  isPvc,
   kindIn,
 } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { kindKey } from "../input/scopes.js";
-import { lookAt } from "../live/live-state.js";
+import { getLive } from "../live/live-state.js";
 import { appliedBy, owns } from "../managed-fields/managers.js";
 import { asRefusal } from "../problems.js";
 import type { Run } from "../run.js";
@@ -48,8 +48,11 @@ const isAutoscaler = kindIn("HorizontalPodAutoscaler.autoscaling");
 const tellingField = /^(conditions|phase|state|status|ready.*)$/;
 
 /** Whether an object of this kind can be unhealthy while it exists. A ConfigMap cannot. */
-export async function hasHealth({ client, judge, signal }: Run, ref: ObjectRef): Promise<boolean> {
-  if (isCustom(ref) || judge.checkFor(ref)) return true;
+export async function hasHealth(
+  { client, healthChecker, signal }: Run,
+  ref: ObjectRef,
+): Promise<boolean> {
+  if (isCustom(ref) || healthChecker.checkFor(ref)) return true;
   const resource = await client.discovery.findAnyVersion(ref, { signal });
   return resource?.subresources.includes("status") ?? false;
 }
@@ -67,18 +70,18 @@ export class LiveHealth {
     this.#run = run;
     this.#us = run.owner.field;
     this.#facts = facts;
-    this.#sources = new SourceHealth(run, { resolvesTags: !run.impatient });
+    this.#sources = new SourceHealth(run, { resolvesTags: !run.nonBlocking });
   }
 
   async of(live: KubeObject, { need, written }: Expectation = {}): Promise<Health> {
-    const { judge } = this.#run;
+    const { healthChecker } = this.#run;
     const { lastWrite = 0 } = this.#facts;
-    const hasCheck = judge.checkFor(live) !== undefined;
+    const hasCheck = healthChecker.checkFor(live) !== undefined;
     if (hasSource(live) && !hasCheck) return this.#sources.of(live);
     const definition = hasCheck ? undefined : await this.#definitionOf(live);
     const health = expires(live)
       ? outcomeOf(this.#run, live)
-      : judge.healthOf(live, { definition, lastWrite });
+      : healthChecker.healthOf(live, { definition, lastWrite });
 
     // The run that wrote counts by its own clock, which no difference from the server's affects.
     const isEarly = performance.now() - (this.#firstLook ??= performance.now()) < reactionTime;
@@ -95,8 +98,7 @@ export class LiveHealth {
     if (hasCheck) return health;
 
     if (health.status === "Failed" && isJob(live)) return withWayToRunAgain(health, live);
-    if (health.status === "InProgress" && isClaim(live))
-      return (await this.#ofClaim(live)) ?? health;
+    if (health.status === "InProgress" && isPvc(live)) return (await this.#ofClaim(live)) ?? health;
     if (health.status !== "Current") return health;
     return (
       (await this.#ofStopped(live)) ??
@@ -118,7 +120,7 @@ export class LiveHealth {
     definition: KindDefinition | undefined,
     written: string | undefined,
   ): boolean {
-    if (isClaim(live)) {
+    if (isPvc(live)) {
       const asked = textAt(live, "spec", "resources", "requests", "storage");
       return written !== undefined && asked !== textAt(live, "status", "capacity", "storage");
     }
@@ -219,7 +221,7 @@ export class LiveHealth {
     const question = `${subject} at ${live.metadata.resourceVersion}`;
     const isMissing = await this.#ask(
       question,
-      async () => !(await lookAt(this.#run, target, true)),
+      async () => !(await getLive(this.#run, target, true)),
     );
     return isMissing ? inProgress(`its target ${subject} does not exist`) : undefined;
   }

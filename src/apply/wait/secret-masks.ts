@@ -6,7 +6,7 @@ import { idOf, type ObjectRef } from "../../objects/identity.js";
 import { isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { referencesOf } from "../delete/references.js";
-import { lookAt } from "../live/live-state.js";
+import { getLive } from "../live/live-state.js";
 import { asRefusal } from "../problems.js";
 import type { Run } from "../run.js";
 
@@ -52,7 +52,7 @@ export class SecretMasks {
     const id = idOf(ref);
     const reading =
       this.#secrets.get(id) ??
-      lookAt({ client: this.#run.client, signal }, ref).catch((error: unknown) => {
+      getLive({ client: this.#run.client, signal }, ref).catch((error: unknown) => {
         // A read that the end of the wait cut off is made again for the final message.
         if (signal.aborted) this.#secrets.delete(id);
         return asRefusal(error);

@@ -8,7 +8,7 @@ import { subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isFleet, isManifest } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { observedSourceOf, sourceRefOf } from "../../sources/observed-source.js";
-import { lookAt } from "../live/live-state.js";
+import { getLive } from "../live/live-state.js";
 import type { Run } from "../run.js";
 import { MovedTags } from "./moved-tags.js";
 
@@ -21,12 +21,12 @@ export function isSuspended(live: KubeObject): boolean {
 }
 
 /** What a Manifest or Fleet says of itself, whichever source that is about. */
-export function reportedHealth({ judge }: Run, live: KubeObject): Health {
+export function reportedHealth({ healthChecker }: Run, live: KubeObject): Health {
   const gone = terminating(live);
   if (gone) return gone;
   if (isSuspended(live))
     return { status: "Failed", message: "is suspended, so its source is not applied" };
-  const health = judge.healthOf(live);
+  const health = healthChecker.healthOf(live);
   const ready = conditionOf(live, "Ready");
   if (health.status !== "InProgress" || staleStatus(live) || !ready) return health;
   // With no work left, as when drift is only reported, nothing will make it Ready.
@@ -78,7 +78,7 @@ export class SourceHealth {
     if (isFleet(live)) return !source || this.#hasCopied(live, source);
     // A suspended Manifest reports on each generation without reading its source.
     if (!source && !isSuspended(live)) return true;
-    const head = source && (await lookAt(this.#run, source, true));
+    const head = source && (await getLive(this.#run, source, true));
     const present = observedSourceOf(live.spec, head?.metadata.resourceVersion);
     return textAt(live, "status", "observedSource") === present;
   }
@@ -87,7 +87,7 @@ export class SourceHealth {
   async #hasCopied(fleet: KubeObject, source: ObjectRef): Promise<boolean> {
     const name = `${fleet.metadata.name}.source-${textAt(fleet, "status", "revision")}`;
     const [present, copy] = await Promise.all(
-      [source, { ...source, name }].map((ref) => lookAt(this.#run, ref)),
+      [source, { ...source, name }].map((ref) => getLive(this.#run, ref)),
     );
     // A source that could not be copied is the very thing that the Fleet reports.
     const reason = conditionOf(fleet, "Ready")?.reason;

@@ -7,8 +7,8 @@ import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, type ObjectRef } from "../../objects/identity.js";
 import { isCustom, isDaemonSet, isWorkload, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { lookAt } from "../live/live-state.js";
-import { writes, type Step } from "../plan/apply-step.js";
+import { getLive } from "../live/live-state.js";
+import { writes, type ApplyStep } from "../plan/apply-step.js";
 import { unlessOutage } from "../problems.js";
 import type { Run } from "../run.js";
 
@@ -19,17 +19,17 @@ const placementFields = ["nodeSelector", "affinity", "tolerations", "nodeName"];
 /** The ids of the objects that take over from their own earlier state, or from one of `departing`. */
 export async function successorsAmong(
   run: Run,
-  steps: readonly Step[],
+  steps: readonly ApplyStep[],
   departing: readonly ObjectRef[],
 ): Promise<Set<string>> {
   const candidates = steps.filter((step) => {
     if (!writes(step)) return false;
-    const { object } = step.declared;
+    const { object } = step.desired;
     if (isCustom(object)) return step.action === "created";
     return isDaemonSet(object) || isIngress(object) || isLoadBalancer(object);
   });
   const arriving = candidates.filter(({ live }) => !live || !isActive(live));
-  const replaces = ({ declared: { ref } }: Step, old: ObjectRef): boolean =>
+  const replaces = ({ desired: { ref } }: ApplyStep, old: ObjectRef): boolean =>
     isCustom(ref)
       ? groupKindOf(old) === groupKindOf(ref)
       : isDaemonSet(ref)
@@ -37,8 +37,8 @@ export async function successorsAmong(
         : canHaveAddress(old) && (old.kind === ref.kind || old.name === ref.name);
   const suspects = departing.filter((old) => arriving.some((step) => replaces(step, old)));
   const active = await run.map(suspects, async (old) => {
-    const live = await lookAt(run, old).catch(unlessOutage);
-    const health = live && isCustom(live) ? run.judge.healthOf(live) : undefined;
+    const live = await getLive(run, old).catch(unlessOutage);
+    const health = live && isCustom(live) ? run.healthChecker.healthOf(live) : undefined;
     const reports = health?.status === "Current" && !health.existsOnly;
     return live && (reports || isActive(live)) ? [old] : [];
   });
@@ -49,7 +49,7 @@ export async function successorsAmong(
       (step) => step.action !== "configured" && active.flat().some((old) => replaces(step, old)),
     ),
   ];
-  return new Set(successors.map(({ declared }) => declared.id));
+  return new Set(successors.map(({ desired }) => desired.id));
 }
 
 function isActive(live: KubeObject): boolean {
@@ -60,7 +60,7 @@ function isActive(live: KubeObject): boolean {
 }
 
 /** Whether a step could cost an object the Pods or the address that it has. */
-function isDisplaced({ action, declared, live, preview = declared.object }: Step): boolean {
+function isDisplaced({ action, desired, live, preview = desired.object }: ApplyStep): boolean {
   if (!live || !isActive(live)) return false;
   const placementOf = (object: KubeObject): unknown[] =>
     placementFields.map((field) => fieldAt(object, "spec", "template", "spec", field));

@@ -24,7 +24,7 @@ export interface Waiting extends RunFacts {
   /** Labels that the objects are expected to bear. */
   labels?: Labels;
   /** Look once instead of waiting. */
-  once?: boolean;
+  checkOnce?: boolean;
   /** An absent object may yet appear. By default it ends the wait. */
   awaitAbsent?: boolean;
   /** The Secrets whose values no message may show. */
@@ -54,7 +54,7 @@ export async function watchHealth(
     goal: "Current",
     isFinal({ status }, live) {
       // A user's check may trip over a status that is only half written.
-      if (status === "Unknown") return !live || !run.judge.checkFor(live);
+      if (status === "Unknown") return !live || !run.healthChecker.checkFor(live);
       return status === "Failed" || (status === "NotFound" && !waiting.awaitAbsent);
     },
     metadataOnly: async (ref) => !(await hasHealth(run, ref)),

@@ -6,8 +6,8 @@ import { KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import type { Health } from "../../objects/health.js";
 import { idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Sighting } from "../live/live-state.js";
-import { follow, type Following } from "../live/watch-objects.js";
+import type { LiveState } from "../live/live-state.js";
+import { watchObjects, type ObjectWatch } from "../live/watch-objects.js";
 import type { Run } from "../run.js";
 
 /** How often the objects that are behind are judged again. Some verdicts change by the clock alone. */
@@ -17,7 +17,7 @@ function healthEntryOf(ref: ObjectRef, health: Health): HealthEntry {
   return { ...ref, subject: subjectOf(ref), ...health };
 }
 
-interface Goal<T> extends Pick<Following, "metadataOnly"> {
+interface Goal<T> extends Pick<ObjectWatch, "metadataOnly"> {
   goal: Health["status"];
   /** Whether a verdict that is not the goal ends the wait. */
   isFinal(health: Health, live: KubeObject | undefined): boolean;
@@ -29,24 +29,24 @@ interface Goal<T> extends Pick<Following, "metadataOnly"> {
 export async function watchUntil<T extends { ref: ObjectRef }>(
   run: Run,
   awaited: readonly T[],
-  { labels, once = run.impatient }: Partial<Pick<Following, "labels" | "once">>,
+  { labels, checkOnce = run.nonBlocking }: Partial<Pick<ObjectWatch, "labels" | "checkOnce">>,
   rules: Goal<T>,
 ): Promise<HealthEntry[]> {
   const byId = new Map(awaited.map((item) => [idOf(item.ref), item]));
   const verdicts = new Map<string, Health>();
   const behind = new Set(byId.keys());
   const hopeless = new Set<string>();
-  const sightings = new Map<string, Sighting>();
+  const states = new Map<string, LiveState>();
   const over = new AbortController();
 
-  const see = async (ref: ObjectRef, sighting: Sighting): Promise<void> => {
+  const onState = async (ref: ObjectRef, state: LiveState): Promise<void> => {
     const id = idOf(ref);
-    sightings.set(id, sighting);
-    const unreadable = sighting instanceof KeelsonError;
+    states.set(id, state);
+    const unreadable = state instanceof KeelsonError;
     const health: Health = unreadable
-      ? { status: "Unknown", message: sighting.message }
-      : await rules.judge(byId.get(id) as T, sighting);
-    if (over.signal.aborted || sightings.get(id) !== sighting) return;
+      ? { status: "Unknown", message: state.message }
+      : await rules.judge(byId.get(id) as T, state);
+    if (over.signal.aborted || states.get(id) !== state) return;
 
     const before = verdicts.get(id);
     verdicts.set(id, health);
@@ -55,7 +55,7 @@ export async function watchUntil<T extends { ref: ObjectRef }>(
     }
     if (health.status === rules.goal) behind.delete(id);
     else behind.add(id);
-    const isFinal = unreadable ? !sighting.retryable : rules.isFinal(health, sighting);
+    const isFinal = unreadable ? !state.retryable : rules.isFinal(health, state);
     if (behind.has(id) && isFinal) hopeless.add(id);
     else hopeless.delete(id);
     if (behind.size === 0 || (hopeless.size > 0 && verdicts.size === byId.size)) over.abort();
@@ -65,8 +65,8 @@ export async function watchUntil<T extends { ref: ObjectRef }>(
       await sleep(recheckInterval, over.signal);
       await rules.beforeRecheck?.(over.signal);
       for (const id of [...behind]) {
-        const [item, sighting] = [byId.get(id), sightings.get(id)];
-        if (item && sighting) await see(item.ref, sighting);
+        const [item, state] = [byId.get(id), states.get(id)];
+        if (item && state) await onState(item.ref, state);
       }
     }
   };
@@ -81,8 +81,16 @@ export async function watchUntil<T extends { ref: ObjectRef }>(
   try {
     const refs = awaited.map(({ ref }) => ref);
     await Promise.race([
-      follow(refs, { ...rules, client: run.client, signal, labels, once, see, onRetry }),
-      ...(rules.beforeRecheck && !once ? [recheck()] : []),
+      watchObjects(refs, {
+        ...rules,
+        client: run.client,
+        signal,
+        labels,
+        checkOnce,
+        onState,
+        onRetry,
+      }),
+      ...(rules.beforeRecheck && !checkOnce ? [recheck()] : []),
     ]);
   } catch (error) {
     if (!signal.aborted) throw error;

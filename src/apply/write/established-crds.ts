@@ -2,7 +2,7 @@ import { doubled } from "../../async/doubling.js";
 import { sleep } from "../../async/timers.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Declared } from "../input/desired.js";
+import type { Desired } from "../input/desired.js";
 import { kindsServedBy } from "../input/scopes.js";
 import { asRefusal } from "../problems.js";
 import type { Run } from "../run.js";
@@ -13,14 +13,14 @@ import { watchHealth, type Waiting } from "../wait/watch-health.js";
 const listingTime = 5000;
 
 /** Waits until the kinds of CRDs that were just written can be used, by this run or the next. */
-export async function establish(
+export async function awaitEstablished(
   run: Run,
-  crds: readonly Declared[],
+  crds: readonly Desired[],
   waiting: Pick<Waiting, "labels" | "onLive">,
 ): Promise<void> {
   if (crds.length === 0) return;
   const awaited = crds.map(({ ref }) => ({ ref }));
-  requireAll(run, await watchHealth(run, awaited, { ...waiting, once: false }), "Current");
+  requireAll(run, await watchHealth(run, awaited, { ...waiting, checkOnce: false }), "Current");
   await untilListed(
     run,
     crds.map(({ object }) => object),

@@ -5,8 +5,8 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import { count } from "../../objects/phrases.js";
 import { asksNotToBeAwaited } from "../input/annotations.js";
 import { kindKey } from "../input/scopes.js";
-import { changeEntryOf, problemOf, writes, type Step } from "../plan/apply-step.js";
-import type { Context } from "../plan/dry-run.js";
+import { changeEntryOf, problemOf, writes, type ApplyStep } from "../plan/apply-step.js";
+import type { StepContext } from "../plan/dry-run.js";
 import { isOnHold } from "../plan/skip-annotation.js";
 import { problemsError } from "../problems.js";
 import type { Run } from "../run.js";
@@ -23,27 +23,27 @@ export interface RolloutHooks {
   /** The ids of the objects that are to be pruned afterwards. */
   pruned?: ReadonlySet<string>;
   /** Hears each step that is done, with `live` as the server last showed it. */
-  onDone?(step: Step): void;
+  onDone?(step: ApplyStep): void;
   /** Hears the states that a CRD goes through right after it was written. */
   onLive?: (live: KubeObject) => void;
   /** May add to the messages of failed steps. */
-  explain?(failed: Step[]): Promise<Step[]>;
+  explain?(failed: ApplyStep[]): Promise<ApplyStep[]>;
 }
 
 /** Takes a plan from validation through writing to health. */
 export class Rollout {
-  readonly #context: Context;
+  readonly #context: StepContext;
   readonly #hooks: RolloutHooks;
-  readonly #steps: Map<string, Step>;
+  readonly #steps: Map<string, ApplyStep>;
   readonly #replacedSecrets: KubeObject[];
-  readonly #done = new Set<Step>();
+  readonly #done = new Set<ApplyStep>();
 
-  constructor(context: Context, steps: readonly Step[], hooks: RolloutHooks = {}) {
+  constructor(context: StepContext, steps: readonly ApplyStep[], hooks: RolloutHooks = {}) {
     this.#context = context;
     this.#hooks = hooks;
-    this.#steps = new Map(steps.map((step) => [step.declared.id, step]));
+    this.#steps = new Map(steps.map((step) => [step.desired.id, step]));
     this.#replacedSecrets = steps.flatMap(
-      (it) => (writes(it) && isSecret(it.declared.ref) && it.live) || [],
+      (it) => (writes(it) && isSecret(it.desired.ref) && it.live) || [],
     );
   }
 
@@ -60,17 +60,20 @@ export class Rollout {
     await this.writeOnly(steps, beforeWrite);
   }
 
-  async writeOnly(steps: readonly Step[], beforeWrite?: Writing["beforeWrite"]): Promise<void> {
+  async writeOnly(
+    steps: readonly ApplyStep[],
+    beforeWrite?: Writing["beforeWrite"],
+  ): Promise<void> {
     const failed = await execute(
       {
         ...this.#context,
-        changing: [...this.#steps.values()].filter(writes).map(({ declared }) => declared),
-        awaited: (id) => this.#awaited(this.#steps.get(id) as Step),
+        changing: [...this.#steps.values()].filter(writes).map(({ desired }) => desired),
+        awaited: (id) => this.#awaited(this.#steps.get(id) as ApplyStep),
         waiting: () => this.#waiting(),
         beforeWrite,
         onLive: this.#hooks.onLive,
         onDone: (step) => {
-          this.#steps.set(step.declared.id, step);
+          this.#steps.set(step.desired.id, step);
           this.#done.add(step);
           this.#hooks.onDone?.(step);
         },
@@ -85,15 +88,15 @@ export class Rollout {
     const { run } = this.#context;
     const steps = [...this.#steps.values()].filter(
       (step) =>
-        (step.action !== "skipped" || isOnHold(step)) && !asksNotToBeAwaited(step.declared.object),
+        (step.action !== "skipped" || isOnHold(step)) && !asksNotToBeAwaited(step.desired.object),
     );
     const watched = await kindsWithHealth(run, steps);
-    const isWatched = ({ declared }: Step): boolean => watched.has(kindKey(declared.ref));
-    const mustWait = steps.some((it) => isWatched(it) && !isPlainService(run, it.declared.object));
+    const isWatched = ({ desired }: ApplyStep): boolean => watched.has(kindKey(desired.ref));
+    const mustWait = steps.some((it) => isWatched(it) && !isPlainService(run, it.desired.object));
     const awaited: Awaited[] = [];
     for (const step of steps) {
       if (mustWait && isWatched(step)) awaited.push(this.#awaited(step));
-      else run.amend(step.declared.id, { status: "Current" });
+      else run.amend(step.desired.id, { status: "Current" });
     }
     run.emit({ type: "phase", phase: "wait", total: awaited.length });
     const entries = await watchHealth(run, awaited, this.#waiting());
@@ -105,16 +108,16 @@ export class Rollout {
     const written = [...this.#done].flatMap((step) => (writes(step) && step.live) || []);
     return {
       labels: this.#context.labels,
-      secrets: steps.map(({ declared }) => declared.ref).filter(isSecret),
+      secrets: steps.map(({ desired }) => desired.ref).filter(isSecret),
       replacedSecrets: this.#replacedSecrets,
       pruned: this.#hooks.pruned,
       lastWrite: written.reduce((last, live) => Math.max(last, lastWriteOf(live)), 0),
     };
   }
 
-  #awaited(step: Step): Awaited {
+  #awaited(step: ApplyStep): Awaited {
     const {
-      declared: { id, ref, object },
+      desired: { id, ref, object },
       live,
       outcome,
     } = step;
@@ -127,7 +130,7 @@ export class Rollout {
     return { ref, need, written: writes(step) ? version : undefined };
   }
 
-  async #refuse(failed: Step[], what: string): Promise<void> {
+  async #refuse(failed: ApplyStep[], what: string): Promise<void> {
     if (failed.length === 0) return;
     const { run } = this.#context;
     const explained = (await this.#hooks.explain?.(failed)) ?? failed;
@@ -138,16 +141,16 @@ export class Rollout {
 }
 
 /** Such a Service is healthy once applied. It is watched only lest it go during a wait for others. */
-function isPlainService({ judge }: Run, object: KubeObject): boolean {
+function isPlainService({ healthChecker }: Run, object: KubeObject): boolean {
   return (
     isService(object) &&
     fieldAt(object, "spec", "type") !== "LoadBalancer" &&
-    !judge.checkFor(object)
+    !healthChecker.checkFor(object)
   );
 }
 
-async function kindsWithHealth(run: Run, steps: readonly Step[]): Promise<Set<string>> {
-  const samples = new Map(steps.map(({ declared: { ref } }) => [kindKey(ref), ref]));
+async function kindsWithHealth(run: Run, steps: readonly ApplyStep[]): Promise<Set<string>> {
+  const samples = new Map(steps.map(({ desired: { ref } }) => [kindKey(ref), ref]));
   const kinds = await run.map([...samples], async ([key, ref]) =>
     (await hasHealth(run, ref)) ? [key] : [],
   );

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { bears } from "../../apply/owner.js";
+import { hasLabels } from "../../apply/owner.js";
 import { parseDuration } from "../../objects/duration.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
 import { rememberedCluster } from "../reconciler/cluster-identity.js";
@@ -143,7 +143,7 @@ function holdOf(
   }
   // A cluster that this very selector once matched can only have left by a change to its Secret.
   const mark = selectorMarkOf(fleet);
-  if (leaving.every((manifest) => bears(manifest, mark))) return undefined;
+  if (leaving.every((manifest) => hasLabels(manifest, mark))) return undefined;
   const message = `spec.clusters has changed, and ${listed(clusters)} would lose the set; ${wayOut}`;
   return { reason: "SelectorChanged", message };
 }

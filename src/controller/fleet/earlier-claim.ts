@@ -3,7 +3,7 @@ import type { ClusterPool } from "../../cluster/cluster-pool.js";
 import { throwIfAborted } from "../../objects/errors.js";
 import { impersonationOf } from "../manifest/acting-account.js";
 import { manifestKind, targetNamespaceOf, type Manifest } from "../manifest/manifest-schema.js";
-import { claimantOf } from "../reconciler/managed-by.js";
+import { managerNameOf } from "../reconciler/managed-by.js";
 import type { Fleet } from "./fleet-schema.js";
 import { manifestNameOf, specFor } from "./members.js";
 import type { SelectedCluster } from "./selection.js";
@@ -36,7 +36,7 @@ export async function readEarlierClaim(
       try {
         const set = target.objectSet(name, { namespace: targetNamespaceOf(manifest) });
         const inventory = await set.inventory({ signal: limit });
-        if (inventory?.claimant !== claimantOf(manifest)) return "None";
+        if (inventory?.claimant !== managerNameOf(manifest)) return "None";
         return inventory.claimantDetails?.state ? "Stopped" : "Active";
       } finally {
         await Promise.all([target.close(), lease.cluster.close()]);

@@ -1,11 +1,16 @@
 import { trueCondition } from "../../health/conditions.js";
 import type { Condition } from "../../objects/kube-object.js";
-import { conditionsFor, reconcileAtAnnotation, timestamp, type Verdict } from "../status/status.js";
+import {
+  conditionsFor,
+  reconcileAtAnnotation,
+  timestamp,
+  type StatusSummary,
+} from "../status/status.js";
 import type { Fleet, FleetStatus } from "./fleet-schema.js";
 
 const rolledOutType = "RolledOut";
 
-export interface FleetVerdict extends Verdict {
+export interface FleetSummary extends StatusSummary {
   /** The rollout of the newest revision is over, though some clusters may lack it. */
   rolledOut?: boolean;
 }
@@ -18,7 +23,7 @@ export function wasRolledOut(fleet: Fleet, revision: string): boolean {
 }
 
 /** The state and the conditions. Unlike a Manifest, a Fleet is not Ready with a Warning. */
-export function verdictFields({ metadata, status }: Fleet, verdict: FleetVerdict): FleetStatus {
+export function verdictFields({ metadata, status }: Fleet, verdict: FleetSummary): FleetStatus {
   // Drift that is only reported makes Ready false by itself, and nothing is reconciling it.
   const isWarning = verdict.state === "Warning" && verdict.reason !== "Drifted";
   const state = isWarning ? "Error" : verdict.state;

@@ -4,13 +4,18 @@ import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Requeue } from "../../runtime/work-queue.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
 import { holdForStaleOwner } from "../reconciler/unintended-deletion.js";
-import type { Verdict } from "../status/status.js";
+import type { StatusSummary } from "../status/status.js";
 import { adoptManifests, settleOwnerReferences } from "./adoption.js";
 import { nextCheckpoint, revisionsHeldBy, type Checkpoint } from "./checkpoint.js";
 import { handledFields, isReconcileRequested, verdictFields } from "./fleet-conditions.js";
 import type { Fleet } from "./fleet-schema.js";
 import type { FleetScope } from "./fleet-scope.js";
-import { planMembers, surveyFleet, type MemberPlan, type Survey } from "./fleet-snapshot.js";
+import {
+  planMembers,
+  snapshotFleet,
+  type FleetSnapshot,
+  type MemberPlan,
+} from "./fleet-snapshot.js";
 import { countsOf, progressFields, progressOf, verdictOn, withDepartures } from "./fleet-status.js";
 import { isRace, requestsAtOnce, runAll } from "./fleet-writes.js";
 import { restrainManifests, suspended } from "./restraints.js";
@@ -80,7 +85,7 @@ async function advance(scope: FleetScope, stores: FleetStores): Promise<number> 
     await write.nameCheckpoint();
   };
   const counts = countsOf(survey, plan?.states);
-  const unpinned: Verdict = {
+  const unpinned: StatusSummary = {
     state: "Error",
     reason: "SourceUnavailable",
     message: "",
@@ -129,7 +134,7 @@ async function advance(scope: FleetScope, stores: FleetStores): Promise<number> 
 async function confirmedPlan(
   scope: FleetScope,
   revisions: History,
-): Promise<{ survey: Survey; plan?: MemberPlan }> {
+): Promise<{ survey: FleetSnapshot; plan?: MemberPlan }> {
   const { fleet, signal } = scope;
   const { client } = scope.hub.cluster;
   const { namespace } = fleet.metadata;
@@ -165,14 +170,14 @@ function planRollout(
   { newest, lastGood, all, given }: History,
   secrets: readonly ObjectHead[],
   live = new Map<string, Manifest | undefined>(),
-): { survey: Survey; plan?: MemberPlan } {
+): { survey: FleetSnapshot; plan?: MemberPlan } {
   const { fleet, hub } = scope;
   const { namespace } = fleet.metadata;
   const owned = scope.ownedManifests();
   const named = (name: string): Manifest | undefined =>
     live.has(name) ? live.get(name) : hub.manifests.get({ namespace, name });
   const now = Date.now();
-  const survey = surveyFleet(fleet, secrets, owned, named, now);
+  const survey = snapshotFleet(fleet, secrets, owned, named, now);
   if (!newest) return { survey };
   const templates = new Map(all.map((it) => [it.id, it.template]));
   const progress = progressOf(fleet, newest.id, lastGood?.id);

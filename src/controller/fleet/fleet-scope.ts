@@ -2,7 +2,7 @@ import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
 import { keyOf } from "../../runtime/key.js";
 import type { Hub } from "../hub.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
-import type { Verdict } from "../status/status.js";
+import type { StatusSummary } from "../status/status.js";
 import { handledFields, verdictFields } from "./fleet-conditions.js";
 import type { Fleet } from "./fleet-schema.js";
 import { FleetWrites } from "./fleet-writes.js";
@@ -73,7 +73,7 @@ export class FleetScope {
   }
 
   /** Says why the rollout was not reached. A request to reconcile stays open, unless the Fleet is stalled. */
-  report(verdict: Verdict): Promise<void> {
+  report(verdict: StatusSummary): Promise<void> {
     const handled = verdict.stalled && handledFields(this.fleet);
     return this.write.status({ ...verdictFields(this.fleet, verdict), ...handled });
   }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { bears } from "../../apply/owner.js";
+import { hasLabels } from "../../apply/owner.js";
 import { parseWaves, type ClusterState } from "../../fleet/waves.js";
 import { parseDuration } from "../../objects/duration.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
@@ -19,7 +19,7 @@ export interface Member {
 }
 
 /** A Fleet's clusters and Manifests, matched up. */
-export interface Survey {
+export interface FleetSnapshot {
   members: Member[];
   /** The names that a selected cluster needs, and a Manifest of someone else has. */
   taken: string[];
@@ -45,13 +45,13 @@ export interface MemberPlan {
   states: ClusterState[];
 }
 
-export function surveyFleet(
+export function snapshotFleet(
   fleet: Fleet,
   secrets: readonly ObjectHead[],
   owned: readonly Manifest[],
   manifestNamed: (name: string) => Manifest | undefined,
   now: number,
-): Survey {
+): FleetSnapshot {
   const members: Member[] = [];
   const taken: string[] = [];
   const selected = selectClusters(fleet.spec.clusters, secrets);
@@ -79,7 +79,7 @@ export function surveyFleet(
  */
 export function planMembers(
   fleet: Fleet,
-  { members, departures }: Survey,
+  { members, departures }: FleetSnapshot,
   progress: Progress,
   templates: ReadonlyMap<string, ManifestTemplate>,
   given: ReadonlyMap<string, string>,
@@ -136,7 +136,7 @@ export function planMembers(
   });
   const [mark, written] = [selectorMarkOf(fleet), new Set(writes.map(({ name }) => name))];
   const unmarked = members.flatMap(({ name, manifest }) =>
-    manifest && belongsTo(fleet, manifest) && !written.has(name) && !bears(manifest, mark)
+    manifest && belongsTo(fleet, manifest) && !written.has(name) && !hasLabels(manifest, mark)
       ? manifest
       : [],
   );

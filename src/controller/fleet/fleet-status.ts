@@ -1,9 +1,9 @@
 import type { ClusterState } from "../../fleet/waves.js";
 import { conditionOf } from "../../health/conditions.js";
 import type { Departures } from "./departures.js";
-import { wasRolledOut, type FleetVerdict } from "./fleet-conditions.js";
+import { wasRolledOut, type FleetSummary } from "./fleet-conditions.js";
 import type { Fleet, FleetStatus } from "./fleet-schema.js";
-import type { Member, MemberPlan, Survey } from "./fleet-snapshot.js";
+import type { FleetSnapshot, Member, MemberPlan } from "./fleet-snapshot.js";
 import { clusterOf, hasDrifted, isHeld } from "./members.js";
 import type { Revisions } from "./revisions.js";
 import type { Progress } from "./rollout-decision.js";
@@ -32,7 +32,7 @@ export function progressOf({ status = {} }: Fleet, revision: string, lastGood?: 
 export function progressFields(
   fleet: Fleet,
   { newest, lastGood }: Revisions,
-  survey: Survey,
+  survey: FleetSnapshot,
   plan: MemberPlan,
 ): FleetStatus {
   const { progress, wave, waves } = plan.decision;
@@ -56,7 +56,7 @@ export function progressFields(
 }
 
 export function countsOf(
-  { members, taken }: Survey,
+  { members, taken }: FleetSnapshot,
   states?: readonly ClusterState[],
 ): Record<ClusterState | "clusters", number> {
   const all = states ?? members.map(() => "waiting");
@@ -73,19 +73,19 @@ export function countsOf(
 
 export function verdictOn(
   fleet: Fleet,
-  survey: Survey,
+  survey: FleetSnapshot,
   plan: MemberPlan,
   rejection?: string,
-): FleetVerdict {
+): FleetSummary {
   return withHolds(verdictOnPhase(fleet, survey, plan, rejection), survey, plan);
 }
 
 function verdictOnPhase(
   fleet: Fleet,
-  survey: Survey,
+  survey: FleetSnapshot,
   plan: MemberPlan,
   rejection: string | undefined,
-): FleetVerdict {
+): FleetSummary {
   const { phase, progress, wave, waves, wakeAt = 0 } = plan.decision;
   const revision = `revision ${progress.revision}`;
   const where = `wave ${wave} of ${waves}`;
@@ -128,9 +128,9 @@ function verdictOnPhase(
 
 /** Adds the departures that wait. A Fleet that has some is not Ready. */
 export function withDepartures(
-  verdict: FleetVerdict,
+  verdict: FleetSummary,
   { waiting, dueAt }: Departures,
-): FleetVerdict {
+): FleetSummary {
   if (waiting.length === 0) return verdict;
   const clusters = listed(waiting.map(clusterOf).sort());
   const when = dueAt
@@ -141,7 +141,7 @@ export function withDepartures(
   return { ...verdict, state: "Processing", reason: "DeparturesPending", message };
 }
 
-function verdictOnComplete(fleet: Fleet, survey: Survey, plan: MemberPlan): FleetVerdict {
+function verdictOnComplete(fleet: Fleet, survey: FleetSnapshot, plan: MemberPlan): FleetSummary {
   const { clusters, ready, failed, unreachable } = countsOf(survey, plan.states);
   const { revision } = plan.decision.progress;
   const drifted = membersIn("ready", survey, plan).filter(
@@ -158,7 +158,7 @@ function verdictOnComplete(fleet: Fleet, survey: Survey, plan: MemberPlan): Flee
   // A return to the last good revision has no waves, and is over only once the clusters are back.
   const rolledOut = wasRolledOut(fleet, revision) || (isSettled && isTolerated && ready > 0);
   const state = isTolerated && ready > 0 ? "Warning" : "Error";
-  const verdict = (fields: Omit<FleetVerdict, "message">): FleetVerdict => ({
+  const verdict = (fields: Omit<FleetSummary, "message">): FleetSummary => ({
     message,
     rolledOut,
     ...fields,
@@ -174,7 +174,7 @@ function verdictOnComplete(fleet: Fleet, survey: Survey, plan: MemberPlan): Flee
 }
 
 /** Names the Manifests that wait for a person. If no other is on its way, the Fleet is stalled. */
-function withHolds(verdict: FleetVerdict, survey: Survey, plan: MemberPlan): FleetVerdict {
+function withHolds(verdict: FleetSummary, survey: FleetSnapshot, plan: MemberPlan): FleetSummary {
   const progressing = membersIn("progressing", survey, plan);
   const written = new Set(plan.writes.map(({ name }) => name));
   const held = progressing.filter(
@@ -186,14 +186,14 @@ function withHolds(verdict: FleetVerdict, survey: Survey, plan: MemberPlan): Fle
   return { ...verdict, message, stalled: verdict.stalled || isStuck };
 }
 
-function nameTaken({ taken }: Survey): FleetVerdict | undefined {
+function nameTaken({ taken }: FleetSnapshot): FleetSummary | undefined {
   if (taken.length === 0) return undefined;
   const message = `Manifests that are not this Fleet's have names that it needs: ${listed(taken)}; delete them, with deletion: Orphan to keep their objects`;
   return { state: "Error", reason: "NameTaken", message, stalled: true };
 }
 
 /** Quotes the first failure, since a rollback overwrites the Manifest that tells it. */
-function failures(survey: Survey, plan: MemberPlan): string {
+function failures(survey: FleetSnapshot, plan: MemberPlan): string {
   const failed = membersIn("failed", survey, plan);
   const quote = quoteOf(failed);
   const rerun = `To run the Job again: keelson reconcile manifest/${failed[0]?.name} -n ${failed[0]?.manifest?.metadata.namespace}`;
@@ -213,7 +213,11 @@ function namesOf(members: readonly Member[]): string {
   return listed(members.map(({ cluster }) => cluster.name));
 }
 
-function membersIn(state: ClusterState, { members }: Survey, { states }: MemberPlan): Member[] {
+function membersIn(
+  state: ClusterState,
+  { members }: FleetSnapshot,
+  { states }: MemberPlan,
+): Member[] {
   return members.filter((_, at) => states[at] === state);
 }
 

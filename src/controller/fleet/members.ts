@@ -6,7 +6,7 @@ import { digestOfJson } from "../reconciler/digest.js";
 import { reconcileAtAnnotation } from "../status/status.js";
 import type { Fleet } from "./fleet-schema.js";
 import { fleetLabel, referenceTo, revisionLabel } from "./ownership.js";
-import type { Standing } from "./rollout-decision.js";
+import type { ClusterProgress } from "./rollout-decision.js";
 import { selects, type SelectedCluster } from "./selection.js";
 
 /** The value of `keelson.dev/reconcile-at` that asks again about a failure seen during a restore. */
@@ -89,7 +89,7 @@ export function specFor(
   };
 }
 
-export function healthOfManifest(manifest: Manifest): Standing["health"] {
+export function healthOfManifest(manifest: Manifest): ClusterProgress["health"] {
   const { metadata, status } = manifest;
   const ready = conditionOf(manifest, "Ready");
   const observed = [status?.observedGeneration, ready?.observedGeneration ?? metadata.generation];

@@ -3,7 +3,7 @@ import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Hub } from "../hub.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
 import { digestOfJson } from "../reconciler/digest.js";
-import type { Verdict } from "../status/status.js";
+import type { StatusSummary } from "../status/status.js";
 import {
   checkpointAnnotation,
   isCheckpoint,
@@ -40,7 +40,7 @@ export interface Relatives {
 
 /** Neither field is set for a Fleet that is new. */
 export interface RestoreStep {
-  wait?: { until: number; verdict: Verdict };
+  wait?: { until: number; verdict: StatusSummary };
   resumeFrom?: Checkpoint;
 }
 
@@ -143,7 +143,12 @@ export class Restore {
     const token = digestOfJson([fleet.metadata.uid, missing]).slice(-12);
     if (missing.length > 0 && isNeeded && !isAllowed(fleet, token)) {
       const message = `the Fleet was restored without ${secrets}; restore them, or to go on without them annotate the Fleet ${allowAnnotation}=${token}`;
-      const verdict: Verdict = { state: "Warning", reason: "Restoring", message, stalled: true };
+      const verdict: StatusSummary = {
+        state: "Warning",
+        reason: "Restoring",
+        message,
+        stalled: true,
+      };
       return { wait: { until: Infinity, verdict } };
     }
     if (missing.length > 0 && !isNeeded) return this.#wait(quiet.withoutCheckpoint, secrets);

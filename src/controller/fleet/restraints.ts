@@ -1,11 +1,11 @@
 import { conditionOf } from "../../health/conditions.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
-import type { Verdict } from "../status/status.js";
+import type { StatusSummary } from "../status/status.js";
 import type { FleetScope } from "./fleet-scope.js";
 import { runAll } from "./fleet-writes.js";
 import { belongsTo } from "./ownership.js";
 
-export const suspended: Verdict = {
+export const suspended: StatusSummary = {
   state: "Processing",
   reason: "Suspended",
   message: "spec.suspend is set, so nothing is rolled out",

@@ -11,7 +11,7 @@ import {
   type Source,
 } from "../manifest/manifest-schema.js";
 import { digestOfJson } from "../reconciler/digest.js";
-import { reconcileAtAnnotation, type Verdict } from "../status/status.js";
+import { reconcileAtAnnotation, type StatusSummary } from "../status/status.js";
 import { verdictOfError } from "../status/summaries.js";
 import { revisionsIn, type Checkpoint } from "./checkpoint.js";
 import type { Fleet } from "./fleet-schema.js";
@@ -42,7 +42,7 @@ export interface Revisions {
   /** Those two, and the abandoned revisions that clusters still run. */
   all: Revision[];
   /** Why the source could not be pinned. What was pinned before stays in use. */
-  problem?: Omit<Verdict, "state">;
+  problem?: Omit<StatusSummary, "state">;
   /** When to look at the source again, if no watch will tell. */
   checkAt?: number;
 }

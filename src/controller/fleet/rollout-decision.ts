@@ -1,7 +1,7 @@
 import { nextStep, waveEnds, type ClusterState, type RolloutPolicy } from "../../fleet/waves.js";
 
 /** One selected cluster. */
-export interface Standing {
+export interface ClusterProgress {
   /** The revision that its Manifest holds, if it has one. */
   revision?: string;
   /** How that revision is doing there. */
@@ -45,7 +45,7 @@ const standIns = 2;
  */
 export function decideRollout(
   before: Progress,
-  clusters: readonly Standing[],
+  clusters: readonly ClusterProgress[],
   policy: FleetPolicy,
   now: number,
 ): Decision {
@@ -96,11 +96,11 @@ export function decideRollout(
  */
 function roomForCanaries(
   { revision, lastGood }: Progress,
-  clusters: readonly Standing[],
+  clusters: readonly ClusterProgress[],
   { waves, maxFailures }: FleetPolicy,
 ): number | undefined {
   const [canaries = 0] = waveEnds(waves, clusters.length);
-  const count = (health: Standing["health"]): number =>
+  const count = (health: ClusterProgress["health"]): number =>
     clusters.filter((it) => it.revision === revision && it.health === health).length;
   // Before the first good revision, nothing says that a silent cluster ever answered.
   if (lastGood && count("unreachable") >= canaries + standIns + maxFailures) return undefined;
@@ -111,7 +111,11 @@ function roomForCanaries(
  * A cluster that is unreachable on the last good revision is passed by, and keeps that one. Were it
  * given the new one, the end of an outage would bring that to every cluster at once.
  */
-export function stateWith(revision: string, cluster: Standing, lastGood?: string): ClusterState {
+export function stateWith(
+  revision: string,
+  cluster: ClusterProgress,
+  lastGood?: string,
+): ClusterState {
   const passedBy = cluster.health === "unreachable" && lastGood && cluster.revision === lastGood;
   return cluster.revision === revision || passedBy ? cluster.health : "waiting";
 }

@@ -14,7 +14,7 @@ import {
   type Manifest,
 } from "../manifest/manifest-schema.js";
 import { rememberedCluster } from "../reconciler/cluster-identity.js";
-import { claimantOf, recordOf } from "../reconciler/managed-by.js";
+import { managerNameOf, recordOf } from "../reconciler/managed-by.js";
 
 /** Long enough for the lock of a controller that was killed to expire. */
 const timePerSet = 20_000;
@@ -38,7 +38,7 @@ export async function releaseClaims(run: Run, hub: Cluster): Promise<void> {
         throwIfAborted(run.signal);
         if (!failure) continue;
         if (hasCode(failure, "Unreachable", "Timeout")) outage = failure;
-        const message = `the set of ${claimantOf(manifest)} still names it, so the next apply or delete there needs --adopt: ${messageOf(failure)}`;
+        const message = `the set of ${managerNameOf(manifest)} still names it, so the next apply or delete there needs --adopt: ${messageOf(failure)}`;
         run.emit({ type: "warning", message });
       }
     });
@@ -63,5 +63,5 @@ async function release(
   if (lease && (await set.inventory({ signal }))?.claimantDetails?.clusterUid !== clusterUid)
     return;
   const details = { remote: lease && true, clusterUid, state: "Gone" } as const;
-  await set.recordClaim(recordOf(manifest, details), { signal });
+  await set.recordManagedBy(recordOf(manifest, details), { signal });
 }

@@ -1,4 +1,4 @@
-import { lookAt } from "../../apply/live/live-state.js";
+import { getLive } from "../../apply/live/live-state.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { groupOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
@@ -51,7 +51,7 @@ export async function createResource(manifest: Manifest, context: HookContext): 
     throw new KeelsonError("UnknownKind", message, { retryable: true });
   }
   context.watch(located.ref);
-  if (await lookAt({ client: cluster.client, signal }, located.ref, true)) return;
+  if (await getLive({ client: cluster.client, signal }, located.ref, true)) return;
   const whole = resourceOf(manifest) ?? located.object;
   const annotations = { ...whole.metadata.annotations, [creatorAnnotation]: creatorOf(manifest) };
   const object = {

@@ -1,4 +1,4 @@
-import { lookAt } from "../../apply/live/live-state.js";
+import { getLive } from "../../apply/live/live-state.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -28,7 +28,7 @@ async function isReadyOnSource(
   const { metadata, spec, status } = manifest;
   const source = sourceRefOf(spec, metadata.namespace);
   if (!source || !isReady(manifest)) return isReady(manifest);
-  const head = await lookAt(reading, source, true);
+  const head = await getLive(reading, source, true);
   return status?.observedSource === observedSourceOf(spec, head?.metadata.resourceVersion);
 }
 

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { lookAt, type Sighting } from "../../apply/live/live-state.js";
-import { follow } from "../../apply/live/watch-objects.js";
+import { getLive, type LiveState } from "../../apply/live/live-state.js";
+import { watchObjects } from "../../apply/live/watch-objects.js";
 import type { RunOptions } from "../../apply/options.js";
 import { Run } from "../../apply/run.js";
 import { isSuspended, reportedHealth, SourceHealth } from "../../apply/wait/source-health.js";
@@ -37,16 +37,16 @@ const unanswered: Health = {
 
 /** Asks for a full check, and waits until the resource is Ready after it, has failed, or time is up. */
 export function requestReconcile(
-  { client, conventions: { owner, judge } }: Cluster,
+  { client, conventions: { owner, healthChecker } }: Cluster,
   target: ReconcileTarget,
   options: RunOptions,
 ): Promise<ReconcileOutcome> {
-  const context = { client, owner, judge, namespace: target.namespace };
+  const context = { client, owner, healthChecker, namespace: target.namespace };
   return Run.perform(context, options, {}, async (run) => {
     const live = await findTarget(run, target);
     const ref = refOf(live);
     if (isSuspended(live)) return outcomeOf(ref, reportedHealth(run, live));
-    const request = new ReconcileRequest(run);
+    const request = new ReconcileAtRequest(run);
     await request.send(live);
     return awaitOutcome(run, ref, request);
   });
@@ -56,7 +56,7 @@ async function findTarget(run: Run, { kind, ...place }: ReconcileTarget): Promis
   const kinds = kind ? [kind] : ["Manifest", "Fleet"];
   let forbidden: KeelsonError | undefined;
   const found = await run.map(kinds, (kind) =>
-    lookAt(run, { apiVersion: "keelson.dev/v1alpha1", kind, ...place }).catch((error: unknown) => {
+    getLive(run, { apiVersion: "keelson.dev/v1alpha1", kind, ...place }).catch((error: unknown) => {
       if (!hasCode(error, "Forbidden")) throw error;
       forbidden ??= error;
     }),
@@ -73,7 +73,7 @@ async function findTarget(run: Run, { kind, ...place }: ReconcileTarget): Promis
 }
 
 /** One request. Another that overwrites its annotation comes later, so the answer to that will do. */
-class ReconcileRequest {
+class ReconcileAtRequest {
   readonly #run: Run;
   readonly #earlier = new Set<string | undefined>([undefined]);
   readonly #since = new Set<string | undefined>();
@@ -115,12 +115,12 @@ function handledIn(live: KubeObject): string | undefined {
 async function awaitOutcome(
   run: Run,
   ref: ObjectRef,
-  request: ReconcileRequest,
+  request: ReconcileAtRequest,
 ): Promise<ReconcileOutcome> {
   // The controller resolves a tag for the request itself.
   const sources = new SourceHealth(run, { resolvesTags: false });
   let isHandled = false;
-  const judge = async (live: Sighting): Promise<ReconcileOutcome> => {
+  const judge = async (live: LiveState): Promise<ReconcileOutcome> => {
     if (live instanceof KeelsonError && !live.retryable) throw live;
     if (live instanceof KeelsonError)
       return outcomeOf(ref, { ...unanswered, message: live.message });
@@ -140,7 +140,7 @@ async function awaitOutcome(
 
   let outcome = outcomeOf(ref, unanswered);
   const over = new AbortController();
-  const see = async (_: ObjectRef, live: Sighting): Promise<void> => {
+  const onState = async (_: ObjectRef, live: LiveState): Promise<void> => {
     const next = await judge(live).catch((error: unknown) => void over.abort(error));
     if (!next || over.signal.aborted) return;
     if (next.message !== outcome.message) run.emit({ type: "health", entry: next });
@@ -152,13 +152,13 @@ async function awaitOutcome(
   const { signal } = over;
   const stopListening = onInterruption([run.signal], (error) => over.abort(error));
   try {
-    await follow([ref], {
+    await watchObjects([ref], {
       client: run.client,
       signal,
       labels: undefined,
-      once: false,
+      checkOnce: false,
       metadataOnly: () => Promise.resolve(false),
-      see,
+      onState,
       onRetry: ({ message }) =>
         run.emit({ type: "waiting", message: `watching again: ${message}` }),
     });

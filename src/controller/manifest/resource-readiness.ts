@@ -1,4 +1,4 @@
-import { lookAt } from "../../apply/live/live-state.js";
+import { getLive } from "../../apply/live/live-state.js";
 import { asRefusal } from "../../apply/problems.js";
 import { textAt } from "../../health/conditions.js";
 import { staleStatus } from "../../health/lifecycle.js";
@@ -14,13 +14,13 @@ export async function checkResource(manifest: Manifest, context: HookContext): P
   const { cluster, signal } = context;
   const located = manifest.spec.wait ? await locate(manifest, context) : undefined;
   if (!located) return { state: "Ready", message: "" };
-  const live = await lookAt({ client: cluster.client, signal }, located.ref);
-  const byState = live && !cluster.conventions.judge.checkFor(live) && !staleStatus(live);
+  const live = await getLive({ client: cluster.client, signal }, located.ref);
+  const byState = live && !cluster.conventions.healthChecker.checkFor(live) && !staleStatus(live);
   const readiness =
     byState && !live.metadata.deletionTimestamp && (await stateOf(live, located, context));
   if (readiness)
     return { ...readiness, message: `${subjectOf(located.ref)}: ${readiness.message}` };
-  await cluster.manager.wait([located.object], { impatient: true, signal });
+  await cluster.manager.wait([located.object], { nonBlocking: true, signal });
   return { state: "Ready", message: "" };
 }
 

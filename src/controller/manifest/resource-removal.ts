@@ -1,6 +1,6 @@
 import { asksToBeKept } from "../../apply/input/annotations.js";
-import { lookAt } from "../../apply/live/live-state.js";
-import { bears } from "../../apply/owner.js";
+import { getLive } from "../../apply/live/live-state.js";
+import { hasLabels } from "../../apply/owner.js";
 import { asRefusal } from "../../apply/problems.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
@@ -37,12 +37,12 @@ async function awaitRemoval(manifest: Manifest, context: HookContext): Promise<H
     name: setNameOf(manifest),
     namespace: targetNamespaceOf(manifest),
   });
-  const live = await lookAt({ client: cluster.client, signal }, ref, true);
+  const live = await getLive({ client: cluster.client, signal }, ref, true);
   const isOurs =
     live &&
     creatorOfLive(live) === creatorOf(manifest) &&
     // Another set may have adopted it.
-    (bears(live, labels) || !cluster.manager.ownerOf(live));
+    (hasLabels(live, labels) || !cluster.manager.ownerOf(live));
   const { deleteData, resource } = manifest.spec;
   // The resource is never updated, so it has not heard of a `keep` that was declared after it was made.
   if (isOurs && resource && asksToBeKept(resource) && !asksToBeKept(live)) {
@@ -60,7 +60,7 @@ async function awaitRemoval(manifest: Manifest, context: HookContext): Promise<H
   const crd = await cluster.client
     .find("CustomResourceDefinition", { ...query, name: located.crd })
     .catch(asRefusal);
-  const takesCrdAlong = !(crd instanceof KeelsonError) && crd && bears(crd, labels);
+  const takesCrdAlong = !(crd instanceof KeelsonError) && crd && hasLabels(crd, labels);
   if (takesCrdAlong && isSpared)
     return remains(entry, "; to leave all in place, set deletion: Orphan");
   const { items } = await cluster.client.list(ref, query).catch((error: unknown) => {
@@ -73,7 +73,7 @@ async function awaitRemoval(manifest: Manifest, context: HookContext): Promise<H
   // A member that an earlier pass released has lost its labels.
   const members = new Set([...(context.inventory?.members.values() ?? [])].map(({ uid }) => uid));
   const others = items.filter(
-    (it) => !bears(it, labels) && !members.has(it.metadata.uid) && !isKept(it),
+    (it) => !hasLabels(it, labels) && !members.has(it.metadata.uid) && !isKept(it),
   );
   if (others.length === 0) return undefined;
   const message = `waits for ${someOf(others.map(refOf))} to be deleted, since they may need an operator in the set`;

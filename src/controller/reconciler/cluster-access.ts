@@ -2,7 +2,7 @@ import { onInterruption } from "../../async/interruption.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { compileHealthChecks } from "../../health/checks.js";
 import { abortError, hasCode, throwIfAborted } from "../../objects/errors.js";
-import type { Reconciled, Verdict } from "../status/status.js";
+import type { Reconciled, StatusSummary } from "../status/status.js";
 import {
   identifyCluster,
   rememberCluster,
@@ -11,11 +11,11 @@ import {
   type ClusterIdentity,
   type ReachedCluster,
 } from "./cluster-identity.js";
-import type { Post } from "./drift-watcher.js";
-import { claimOf, type Whereabouts } from "./managed-by.js";
+import type { Subscription } from "./drift-watcher.js";
+import { managedByOf, type Whereabouts } from "./managed-by.js";
 import type { ReconcilerOptions } from "./options.js";
 import type { ClusterAnswer } from "./probe.js";
-import type { Findings, Pass, Visit } from "./reconcile-scope.js";
+import type { ReconcileRequest, ReconcileResult, ReconcileScope } from "./reconcile-scope.js";
 import { isOutage, type Target, type Targets } from "./targets.js";
 
 /** How the resources of one reconciler find their clusters. */
@@ -35,7 +35,7 @@ export class ClusterAccess<T extends Reconciled> {
   readonly #key: string;
   readonly #lookup: ClusterLookup<T>;
   readonly #onChange: () => void;
-  #post: { target: Target; post: Post } | undefined;
+  #post: { target: Target; post: Subscription } | undefined;
   /** The probe's answer that `clusterUid` was checked against. */
   #checkedIdentity: ClusterAnswer | undefined;
 
@@ -71,13 +71,13 @@ export class ClusterAccess<T extends Reconciled> {
 
   /** Does `work` on the resource's cluster, unless that has become another. */
   async use<R>(
-    visit: Visit<T>,
+    request: ReconcileRequest<T>,
     state: Whereabouts["state"],
-    work: (pass: Pass<T>) => Promise<R>,
-  ): Promise<R | Verdict | undefined> {
-    const { signal, found } = visit;
+    work: (scope: ReconcileScope<T>) => Promise<R>,
+  ): Promise<R | StatusSummary | undefined> {
+    const { signal, found } = request;
     found.phase = "cluster";
-    const target = await this.#reach(visit);
+    const target = await this.#reach(request);
     const { probe } = target;
     if (!probe.isKnown(this.#key)) return undefined;
     if (probe.outage) throw probe.outage;
@@ -87,7 +87,7 @@ export class ClusterAccess<T extends Reconciled> {
     const run = new AbortController();
     const stopListening = onInterruption([signal, usable], (error) => run.abort(error));
     try {
-      return await this.#useTarget(target, { ...visit, signal: run.signal }, state, work);
+      return await this.#useTarget(target, { ...request, signal: run.signal }, state, work);
     } catch (error) {
       if (!usable.aborted) throw error;
       found.phase = "cluster";
@@ -99,19 +99,19 @@ export class ClusterAccess<T extends Reconciled> {
 
   async #useTarget<R>(
     target: Target,
-    visit: Visit<T>,
+    request: ReconcileRequest<T>,
     state: Whereabouts["state"],
-    work: (pass: Pass<T>) => Promise<R>,
-  ): Promise<R | Verdict | undefined> {
+    work: (scope: ReconcileScope<T>) => Promise<R>,
+  ): Promise<R | StatusSummary | undefined> {
     const { hub } = this.#lookup;
-    const { resource, settings, signal, found } = visit;
+    const { resource, settings, signal, found } = request;
     const deleting = resource.metadata.deletionTimestamp !== undefined;
     found.phase = deleting ? "delete" : "apply";
     const { impersonate, healthChecks = [], setName, targetNamespace, adopt } = settings;
-    const rules = target.cluster.conventions.judge;
+    const rules = target.cluster.conventions.healthChecker;
     // A check that does not compile must not stand in the way of deletion or suspension.
-    const judge = await compileHealthChecks(deleting || state ? [] : healthChecks, rules);
-    const cluster = target.cluster.derive({ impersonate, judge });
+    const healthChecker = await compileHealthChecks(deleting || state ? [] : healthChecks, rules);
+    const cluster = target.cluster.derive({ impersonate, healthChecker });
     // An interrupted run goes on to release its lock, and in an outage that would hang too.
     const stopListening = onInterruption([target.probe.signal], () => void cluster.close());
     const onRival = (rival: string): void => void (this.rival = rival);
@@ -121,19 +121,19 @@ export class ClusterAccess<T extends Reconciled> {
       const set = cluster.objectSet(setName, { namespace: targetNamespace });
       const remote = cluster.root !== hub.root || undefined;
       const identify = (): Promise<ClusterIdentity> =>
-        this.#identify(visit, { cluster, set }, target.probe.identity);
+        this.#identify(request, { cluster, set }, target.probe.identity);
       const { uid: clusterUid, changed } = (remote && (await identify())) ?? {};
       if (changed) return verdictOfChangedCluster(resource, clusterUid);
 
       const details = { remote, clusterUid, state };
-      const claim = claimOf(hub.client, resource, {
+      const managedBy = managedByOf(hub.client, resource, {
         adopt,
         details,
         onRival,
         onSuperseded,
         signal,
       });
-      const result = await work({ ...visit, cluster, set, claim });
+      const result = await work({ ...request, cluster, set, managedBy });
       // The inventory may be the first thing there that the credential can read.
       if (remote && !clusterUid && found.writing) await identify();
       return result;
@@ -148,12 +148,12 @@ export class ClusterAccess<T extends Reconciled> {
   }
 
   /** Lets the watches go on, now that the reconcile's own writes are known. */
-  resumeWatches({ inventory, watched }: Findings): void {
+  resumeWatches({ inventory, watched }: ReconcileResult): void {
     this.#post?.post.resume([...(inventory?.members.values() ?? [])], watched);
   }
 
   /** Has the cluster probed, if the error says that it may be out of reach. */
-  noteFailure(error: unknown, { resource, found, signal }: Visit<T>): void {
+  noteFailure(error: unknown, { resource, found, signal }: ReconcileRequest<T>): void {
     throwIfAborted(signal);
     if (found.phase === "source" || !isOutage(error)) return;
     this.#post?.target.probe.doubt();
@@ -169,11 +169,11 @@ export class ClusterAccess<T extends Reconciled> {
 
   /** Checks the cluster against the one that the resource remembers, once for each connection. */
   async #identify(
-    visit: Visit<T>,
+    request: ReconcileRequest<T>,
     reached: Pick<ReachedCluster, "cluster" | "set">,
     probed: ClusterAnswer,
   ): Promise<ClusterIdentity> {
-    const { resource, signal } = visit;
+    const { resource, signal } = request;
     const remembered = rememberedCluster(resource);
     if (remembered && remembered === this.clusterUid && probed === this.#checkedIdentity)
       return { uid: remembered, changed: false };
@@ -186,7 +186,7 @@ export class ClusterAccess<T extends Reconciled> {
       return identity;
     }
     this.clusterUid = identity.uid;
-    if (identity.uid && identity.uid !== remembered) await visit.rememberCluster(identity.uid);
+    if (identity.uid && identity.uid !== remembered) await request.rememberCluster(identity.uid);
     this.#checkedIdentity = probed;
     return identity;
   }
@@ -199,12 +199,12 @@ export class ClusterAccess<T extends Reconciled> {
   }
 
   /** Takes up the target and its watches, which pause until the reconcile's own writes are known. */
-  async #reach({ resource, settings, signal }: Visit<T>): Promise<Target> {
+  async #reach({ resource, settings, signal }: ReconcileRequest<T>): Promise<Target> {
     const target = await this.#acquire(resource, signal);
     if (this.#post?.target !== target) {
       this.#post?.post.close();
       const set = `${settings.targetNamespace}/${settings.setName}`;
-      this.#post = { target, post: target.lookout.post(set, this.#onChange) };
+      this.#post = { target, post: target.driftWatcher.post(set, this.#onChange) };
     }
     this.#post.post.pause();
     return target;

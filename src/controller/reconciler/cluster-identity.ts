@@ -6,8 +6,8 @@ import { refOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import { identifySet } from "../../sets/set-identity.js";
-import type { Verdict } from "../status/status.js";
-import { claimantOf } from "./managed-by.js";
+import type { StatusSummary } from "../status/status.js";
+import { managerNameOf } from "./managed-by.js";
 
 /** Says which cluster a resource's set is on. An annotation outlives a restore without status. */
 export const clusterUidAnnotation = "keelson.dev/cluster-uid";
@@ -69,7 +69,7 @@ export async function identifyCluster(
   const stored = await set.inventory({ signal }).catch(onInventoryError);
   const { clusterUid, resource: applier } = stored?.claimantDetails ?? {};
   const isOurs =
-    stored?.claimant === claimantOf(resource) &&
+    stored?.claimant === managerNameOf(resource) &&
     (remembered ? clusterUid === remembered : applier?.uid === resource.metadata.uid);
   return isOurs
     ? { uid: kubeSystemUid ?? remembered ?? uids[0], changed: false }
@@ -98,7 +98,10 @@ export async function rememberCluster<T extends ObjectHead>(
 }
 
 /** The state is not `Error`, which a Fleet would hold against the revision and roll back. */
-export function verdictOfChangedCluster(resource: ObjectHead, uid: string | undefined): Verdict {
+export function verdictOfChangedCluster(
+  resource: ObjectHead,
+  uid: string | undefined,
+): StatusSummary {
   const { name, namespace } = resource.metadata;
   const subject = `${resource.kind.toLowerCase()} ${name}${namespace ? ` -n ${namespace}` : ""}`;
   const edit = uid ? `--overwrite ${clusterUidAnnotation}=${uid}` : `${clusterUidAnnotation}-`;

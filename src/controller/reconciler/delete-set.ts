@@ -2,36 +2,38 @@ import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
 import { hasCode } from "../../objects/errors.js";
 import { isOfNamesake } from "../../sets/inventory/managed-by.js";
-import type { Reconciled, Verdict } from "../status/status.js";
-import { firstHold, hookContextOf, runOptionsOf, type Pass } from "./reconcile-scope.js";
+import type { Reconciled, StatusSummary } from "../status/status.js";
+import { firstHold, hookContextOf, runOptionsOf, type ReconcileScope } from "./reconcile-scope.js";
 
 /** A deleted resource may go. With `abandoned`, that is why its objects may still be there. */
-export interface Farewell {
+export interface FinalizeResult {
   state: "Gone";
   abandoned?: string;
 }
 
 /** Removes a deleted resource's set, by its inventory alone. */
-export async function tearDown<T extends Reconciled>(pass: Pass<T>): Promise<Verdict | Farewell> {
-  const { resource, options, settings, set, claim, found } = pass;
-  const run = runOptionsOf(pass);
+export async function tearDown<T extends Reconciled>(
+  scope: ReconcileScope<T>,
+): Promise<StatusSummary | FinalizeResult> {
+  const { resource, options, settings, set, managedBy, found } = scope;
+  const run = runOptionsOf(scope);
   const inventory = await set.inventory(run);
   // If the deletion was under way, it was we who deleted the inventory.
   if (!inventory && resource.status?.revision && !wasUnderWay(resource)) {
     return { state: "Gone", abandoned: "the inventory was deleted first, as with its namespace" };
   }
   // A set that this resource never got to keep is someone else's, and so is all that a hook would find.
-  if (inventory?.claimant !== claim.name) return { state: "Gone" };
-  if (isOfNamesake(claim, inventory))
-    return { state: "Gone", abandoned: `another ${claim.name} was the last to apply the set` };
+  if (inventory?.claimant !== managedBy.name) return { state: "Gone" };
+  if (isOfNamesake(managedBy, inventory))
+    return { state: "Gone", abandoned: `another ${managedBy.name} was the last to apply the set` };
   found.inventory = inventory;
 
   // A cache that lags may not know yet that the objects are to be orphaned.
-  await claim.confirm();
+  await managedBy.confirm();
   const orphan = settings.deletion === "Orphan";
-  const hold = !orphan && (await firstHold(options.preDelete, resource, hookContextOf(pass, [])));
+  const hold = !orphan && (await firstHold(options.preDelete, resource, hookContextOf(scope, [])));
   if (hold) return { state: "Deleting", ...hold };
-  await pass.announce({ state: "Deleting", reason: "Progressing", message: "is being deleted" });
+  await scope.announce({ state: "Deleting", reason: "Progressing", message: "is being deleted" });
   await set.delete({ ...run, orphan, deleteData: settings.deleteData });
   return { state: "Gone" };
 }
@@ -45,11 +47,11 @@ export function wasUnderWay(resource: Reconciled): boolean {
 /** A failure to delete is never taken for success. Only these two let the resource go regardless. */
 export async function afterFailure(
   hub: KubeClient,
-  { error, verdict }: { error: unknown; verdict: Verdict },
-  pass: Pick<Pass<Reconciled>, "resource" | "settings" | "found" | "signal">,
-): Promise<Verdict | Farewell> {
-  const { resource, settings, found, signal } = pass;
-  const leave = (why: string): Farewell => ({
+  { error, verdict }: { error: unknown; verdict: StatusSummary },
+  scope: Pick<ReconcileScope<Reconciled>, "resource" | "settings" | "found" | "signal">,
+): Promise<StatusSummary | FinalizeResult> {
+  const { resource, settings, found, signal } = scope;
+  const leave = (why: string): FinalizeResult => ({
     state: "Gone",
     abandoned: `${why}: ${verdict.message}`,
   });
@@ -65,7 +67,7 @@ export async function afterFailure(
   return verdict.reason === "Progressing" ? verdict : withWayOut(verdict);
 }
 
-export function withWayOut(verdict: Verdict): Verdict {
+export function withWayOut(verdict: StatusSummary): StatusSummary {
   const wayOut = "To let it go and leave any objects in place, set deletion: Orphan";
   return { ...verdict, message: `${verdict.message}\n${wayOut}` };
 }

@@ -6,26 +6,26 @@ import { groupKindOf, idOf, refOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Member } from "../../sets/inventory/inventory.js";
 import type { WatchedRef } from "./options.js";
-import { Streams, type Interest, type Stream } from "./shared-watches.js";
+import { SharedWatches, type Interest, type SharedWatch } from "./shared-watches.js";
 
 /** Tells the keepers of sets on one cluster when something of theirs changes. */
-export class Lookout {
-  readonly streams: Streams;
+export class DriftWatcher {
+  readonly watches: SharedWatches;
   readonly #owner: Owner;
   /** By the set's `namespace/name`. Two resources may claim one set. */
-  readonly #posts = new Map<string, Set<Post>>();
+  readonly #posts = new Map<string, Set<Subscription>>();
 
   constructor(cluster: Cluster, onError: (error: unknown) => void) {
     this.#owner = cluster.conventions.owner;
-    this.streams = new Streams(cluster, {
+    this.watches = new SharedWatches(cluster, {
       onError,
       onEvent: (stream, event) => this.#dispatch(stream, event),
     });
   }
 
-  post(set: string, wake: () => void): Post {
+  post(set: string, wake: () => void): Subscription {
     const posts = this.#posts.get(set) ?? new Set();
-    const post: Post = new Post(this.streams, set, wake, () => {
+    const post: Subscription = new Subscription(this.watches, set, wake, () => {
       posts.delete(post);
       if (posts.size === 0) this.#posts.delete(set);
     });
@@ -33,14 +33,14 @@ export class Lookout {
     return post;
   }
 
-  #dispatch(stream: Stream, event: WatchEvent<KubeObject>): void {
+  #dispatch(stream: SharedWatch, event: WatchEvent<KubeObject>): void {
     const setOf = (object: KubeObject): string => {
       const owner = ownerNameOf(this.#owner, object);
       return `${owner?.namespace}/${owner?.name}`;
     };
     if (!stream.interest.membersOnly) {
       const object = event.type === "Listed" ? undefined : event.object;
-      for (const post of stream.holders as Set<Post>) post.seeOther(object);
+      for (const post of stream.holders as Set<Subscription>) post.seeOther(object);
     } else if (event.type === "Listed") {
       const bySet = groupBy(event.objects, setOf);
       for (const [set, posts] of this.#posts) {
@@ -55,27 +55,27 @@ export class Lookout {
 /** What came in during a reconcile, to be judged once its own writes are known. */
 interface Meanwhile {
   versions: Map<string, string | undefined>;
-  lists: Set<Stream>;
+  lists: Set<SharedWatch>;
 }
 
 /**
  * One set's share of the watches. It knows each member's version as the last reconcile left it, so
  * that our own writes wake nobody.
  */
-export class Post {
+export class Subscription {
   readonly set: string;
-  readonly #streams: Streams;
+  readonly #streams: SharedWatches;
   readonly #wake: () => void;
   readonly #onClose: () => void;
-  #held = new Set<Stream>();
+  #held = new Set<SharedWatch>();
   #interests: Interest[] = [];
   #versions = new Map<string, string | undefined>();
   #others: readonly WatchedRef[] = [];
   #meanwhile: Meanwhile | undefined;
 
-  constructor(streams: Streams, set: string, wake: () => void, onClose: () => void) {
+  constructor(watches: SharedWatches, set: string, wake: () => void, onClose: () => void) {
     this.set = set;
-    this.#streams = streams;
+    this.#streams = watches;
     this.#wake = wake;
     this.#onClose = onClose;
   }
@@ -118,7 +118,7 @@ export class Post {
   }
 
   /** A list also shows what went while nobody watched. */
-  seeList(stream: Stream, members: readonly KubeObject[]): void {
+  seeList(stream: SharedWatch, members: readonly KubeObject[]): void {
     if (this.#meanwhile) return void this.#meanwhile.lists.add(stream);
     if (!this.#held.has(stream)) return;
     const { namespace } = stream.interest;

@@ -3,12 +3,12 @@ import { KeelsonError } from "../../objects/errors.js";
 import { isFleet } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
-import type { ClaimantDetails } from "../../sets/inventory/inventory.js";
-import type { ClaimRecord } from "../../sets/inventory/managed-by.js";
-import type { Claim } from "../../sets/options.js";
+import type { ManagerDetails } from "../../sets/inventory/inventory.js";
+import type { ManagedByRecord } from "../../sets/inventory/managed-by.js";
+import type { ManagedBy } from "../../sets/options.js";
 
 /** What the inventory is told of a claimant, beyond what the resource itself shows. */
-export type Whereabouts = Pick<ClaimantDetails, "remote" | "clusterUid" | "state">;
+export type Whereabouts = Pick<ManagerDetails, "remote" | "clusterUid" | "state">;
 
 export interface Claiming {
   adopt: boolean | undefined;
@@ -20,17 +20,17 @@ export interface Claiming {
   signal: AbortSignal;
 }
 
-export function claimantOf(resource: ObjectHead): string {
+export function managerNameOf(resource: ObjectHead): string {
   return `${resource.kind} ${keyOf(resource)}`;
 }
 
 /** What the inventory of a resource's set holds of it. */
-export function recordOf(resource: ObjectHead, details: Whereabouts): ClaimRecord {
+export function recordOf(resource: ObjectHead, details: Whereabouts): ManagedByRecord {
   const { apiVersion, metadata } = resource;
   const { uid = "", creationTimestamp: createdAt = "" } = metadata;
   const { name: fleet, uid: fleetUid } = metadata.ownerReferences?.find(isFleet) ?? {};
   return {
-    name: claimantOf(resource),
+    name: managerNameOf(resource),
     details: { apiVersion, resource: { uid, createdAt, fleetUid }, fleet, ...details },
   };
 }
@@ -39,11 +39,11 @@ export function recordOf(resource: ObjectHead, details: Whereabouts): ClaimRecor
  * A resource's claim to its set. A rival that is not on this hub may be gone, or may be on another,
  * where each would prune the other's members. So taking over from one needs `adopt`.
  */
-export function claimOf(
+export function managedByOf(
   hub: KubeClient,
   resource: ObjectHead,
   { adopt, details, onRival, onSuperseded, signal }: Claiming,
-): Claim {
+): ManagedBy {
   const { apiVersion, kind } = resource;
   return {
     ...recordOf(resource, details),
@@ -72,7 +72,7 @@ export function claimOf(
       const live = await hub.find({ apiVersion, kind }, query);
       if (live?.metadata.uid === uid && live?.metadata.generation === generation) return;
       onSuperseded();
-      throw new KeelsonError("Conflict", `${claimantOf(resource)} has changed meanwhile`);
+      throw new KeelsonError("Conflict", `${managerNameOf(resource)} has changed meanwhile`);
     },
   };
 }

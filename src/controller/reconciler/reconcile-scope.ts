@@ -3,8 +3,8 @@ import type { Cluster } from "../../cluster/cluster.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ObjectSet } from "../../sets/object-set.js";
-import type { Claim, Keeping } from "../../sets/options.js";
-import type { Reconciled, Verdict } from "../status/status.js";
+import type { ManagedBy, ReconcileHooks } from "../../sets/options.js";
+import type { Reconciled, StatusSummary } from "../status/status.js";
 import type { Phase } from "../status/summaries.js";
 import type {
   Hold,
@@ -22,7 +22,7 @@ export type Settings = SetSettings &
   Required<Pick<SetSettings, "setName" | "targetNamespace" | "interval" | "timeout">>;
 
 /** What a reconcile has learnt and done. It holds as far as it got, also after a failure. */
-export interface Findings {
+export interface ReconcileResult {
   phase: Phase;
   spec?: Digests & Pick<ResolvedSpec, "redact">;
   isNewRevision?: boolean;
@@ -42,7 +42,7 @@ export interface Findings {
 }
 
 /** One reconcile of one resource. */
-export interface Visit<T extends Reconciled> {
+export interface ReconcileRequest<T extends Reconciled> {
   resource: T;
   options: ReconcilerOptions<T>;
   settings: Settings;
@@ -54,9 +54,9 @@ export interface Visit<T extends Reconciled> {
   /** The `secretDigest` of what this process last knew to be applied. */
   appliedSecretDigest: string | undefined;
   signal: AbortSignal;
-  found: Findings;
+  found: ReconcileResult;
   /** Shows a new state before the work is done. */
-  announce(verdict: Verdict): Promise<void>;
+  announce(verdict: StatusSummary): Promise<void>;
   /** Takes the last applied revision out of the status. */
   forgetApplied(): Promise<void>;
   /** Annotates the resource with the identity of its cluster. */
@@ -64,10 +64,10 @@ export interface Visit<T extends Reconciled> {
 }
 
 /** A visit that has reached its cluster. */
-export interface Pass<T extends Reconciled> extends Visit<T> {
+export interface ReconcileScope<T extends Reconciled> extends ReconcileRequest<T> {
   cluster: Cluster;
   set: ObjectSet;
-  claim: Claim;
+  managedBy: ManagedBy;
 }
 
 export function settingsOf<T extends Reconciled>(
@@ -90,13 +90,13 @@ export function settingsOf<T extends Reconciled>(
 export function runOptionsOf<T extends Reconciled>({
   settings,
   signal,
-  claim,
+  managedBy,
   found,
   asked,
-}: Pass<T>): RunOptions & { keeping: Keeping } {
+}: ReconcileScope<T>): RunOptions & { keeping: ReconcileHooks } {
   const run: RunOptions = {
     signal,
-    impatient: true,
+    nonBlocking: true,
     // The resource's timeout is for health. However short it is, a large set must still get applied.
     timeout: Math.max(settings.timeout, 300_000),
     onEvent(event) {
@@ -107,13 +107,13 @@ export function runOptionsOf<T extends Reconciled>({
     },
   };
   const onInventory = (inventory: Inventory): void => void (found.inventory = inventory);
-  const onPlanned: Keeping["onPlanned"] = (stored, edited) =>
+  const onPlanned: ReconcileHooks["onPlanned"] = (stored, edited) =>
     void (found.planned = { stored, edited });
-  return { ...run, keeping: { claim, isRequested: asked, onInventory, onPlanned } };
+  return { ...run, keeping: { managedBy, isRequested: asked, onInventory, onPlanned } };
 }
 
 export function hookContextOf<T extends Reconciled>(
-  { cluster, signal, found }: Pass<T>,
+  { cluster, signal, found }: ReconcileScope<T>,
   objects: readonly object[],
 ): HookContext {
   const { isNewRevision = false } = found;

@@ -6,19 +6,19 @@ import type { Requeue } from "../../runtime/work-queue.js";
 import { reportOf, warningsOf } from "../status/report.js";
 import type { Reporter } from "../status/reporter.js";
 import { StatusWrites } from "../status/status-writes.js";
-import { reconcileAtAnnotation, type Reconciled, type Verdict } from "../status/status.js";
+import { reconcileAtAnnotation, type Reconciled, type StatusSummary } from "../status/status.js";
 import { verdictOfError } from "../status/summaries.js";
 import { ClusterAccess, type ClusterLookup } from "./cluster-access.js";
 import { rememberCluster } from "./cluster-identity.js";
 import { afterFailure } from "./delete-set.js";
-import { settingsOf, type Findings, type Visit } from "./reconcile-scope.js";
-import { Pace } from "./requeue-schedule.js";
+import { settingsOf, type ReconcileRequest, type ReconcileResult } from "./reconcile-scope.js";
+import { RequeueSchedule } from "./requeue-schedule.js";
 import { ClaimEnd, type Finding } from "./suspend-and-finalize.js";
 import { converge } from "./sync-set.js";
 import { holdForStaleOwner } from "./unintended-deletion.js";
 
 /** What the keepers of one reconciler share. */
-export interface Household<T extends Reconciled> extends ClusterLookup<T> {
+export interface ReconcilerDeps<T extends Reconciled> extends ClusterLookup<T> {
   reporter: Reporter;
   enqueue(key: string, after: number): void;
 }
@@ -27,10 +27,14 @@ export interface Household<T extends Reconciled> extends ClusterLookup<T> {
 const slow = 2000;
 /** On a busy server every reconcile is slow, and a second status for each would slow it further. */
 const verySlow = 10_000;
-const atWork: Verdict = { state: "Processing", reason: "Progressing", message: "is being applied" };
+const atWork: StatusSummary = {
+  state: "Processing",
+  reason: "Progressing",
+  message: "is being applied",
+};
 
 /** Reconciles one resource, and remembers what is not worth storing between reconciles. */
-export class Keeper<T extends Reconciled> {
+export class ResourceReconciler<T extends Reconciled> {
   readonly uid: string | undefined;
   /** The resource with our last write, until the cache has caught up. */
   written: T | undefined;
@@ -38,25 +42,25 @@ export class Keeper<T extends Reconciled> {
   source: { revision?: string } = {};
   readonly access: ClusterAccess<T>;
   readonly #claimEnd: ClaimEnd<T>;
-  readonly #house: Household<T>;
-  readonly #pace = new Pace();
+  readonly #deps: ReconcilerDeps<T>;
+  readonly #pace = new RequeueSchedule();
   /** What the last reconcile deleted. A finalizer may hold it, and it is not news twice. */
   #deleted: string[] = [];
   #warned: string[] = [];
   #appliedSecretDigest: string | undefined;
 
-  constructor(resource: T, house: Household<T>) {
+  constructor(resource: T, deps: ReconcilerDeps<T>) {
     this.uid = resource.metadata.uid;
-    this.#house = house;
+    this.#deps = deps;
     const key = keyOf(resource);
-    this.access = new ClusterAccess(key, house, () =>
-      house.enqueue(key, Math.max(10, this.#pace.earliestWake - Date.now())),
+    this.access = new ClusterAccess(key, deps, () =>
+      deps.enqueue(key, Math.max(10, this.#pace.earliestWake - Date.now())),
     );
-    this.#claimEnd = new ClaimEnd(house.hub.client, this.access);
+    this.#claimEnd = new ClaimEnd(deps.hub.client, this.access);
   }
 
   async reconcile(given: T, context: ReconcileContext): Promise<Requeue | void> {
-    const { client, conventions } = this.#house.hub;
+    const { client, conventions } = this.#deps.hub;
     const finalizer = `${conventions.owner.group}/finalizer`;
     const resource = await this.access.admit(given, finalizer, context.signal);
     if (!resource) return;
@@ -70,7 +74,7 @@ export class Keeper<T extends Reconciled> {
 
   /** Undefined only when a deleted resource may go. */
   async #reconcile(given: T, { signal, yieldWorker }: ReconcileContext): Promise<Requeue | void> {
-    const { hub, reporter, options } = this.#house;
+    const { hub, reporter, options } = this.#deps;
     const began = Date.now();
     const { metadata, status: before } = given;
     const settings = settingsOf(given, options, hub);
@@ -80,9 +84,14 @@ export class Keeper<T extends Reconciled> {
     if (full || !seemsCurrent) this.source = {};
     const { source } = this;
 
-    const found: Findings = { phase: "cluster", changes: [], watched: [], warnings: new Set() };
+    const found: ReconcileResult = {
+      phase: "cluster",
+      changes: [],
+      watched: [],
+      warnings: new Set(),
+    };
     const writes = new StatusWrites(given, (written) => (this.written = written));
-    const announce = (verdict: Verdict): Promise<void> =>
+    const announce = (verdict: StatusSummary): Promise<void> =>
       writes.inTurn(async (resource) => {
         this.#sayWarnings(resource, found);
         const { status } = reportOf(resource, found, verdict, settings, Date.now());
@@ -99,7 +108,7 @@ export class Keeper<T extends Reconciled> {
       setTimeout(sayAtWork, seemsCurrent ? slow : verySlow),
     ];
     const knownRevision = source.revision;
-    const visit = {
+    const request = {
       resource: given,
       options,
       settings,
@@ -115,8 +124,8 @@ export class Keeper<T extends Reconciled> {
       rememberCluster: (uid: string) =>
         writes.inTurn((it) => rememberCluster(hub.client, it, { uid }, signal)),
     };
-    const finding = await this.#act(visit)
-      .catch((error: unknown) => this.#explain(error, visit))
+    const finding = await this.#act(request)
+      .catch((error: unknown) => this.#explain(error, request))
       .finally(() => timers.forEach(clearTimeout));
 
     const ended = Date.now();
@@ -144,38 +153,38 @@ export class Keeper<T extends Reconciled> {
     return { requeueAfter: Math.max(1, Math.min(next, report.deadline ?? Infinity) - ended) };
   }
 
-  async #act(visit: Visit<T>): Promise<Finding> {
-    const { resource, settings, signal } = visit;
-    if (resource.metadata.deletionTimestamp) return this.#claimEnd.finalize(visit);
-    if (settings.suspend) return this.#claimEnd.suspend(visit);
+  async #act(request: ReconcileRequest<T>): Promise<Finding> {
+    const { resource, settings, signal } = request;
+    if (resource.metadata.deletionTimestamp) return this.#claimEnd.finalize(request);
+    if (settings.suspend) return this.#claimEnd.suspend(request);
     this.#claimEnd.resume();
-    const hold = await holdForStaleOwner(this.#house.hub.client, resource, signal);
-    return hold ?? this.access.use(visit, undefined, converge);
+    const hold = await holdForStaleOwner(this.#deps.hub.client, resource, signal);
+    return hold ?? this.access.use(request, undefined, converge);
   }
 
-  async #explain(error: unknown, visit: Visit<T>): Promise<Finding> {
-    this.access.noteFailure(error, visit);
-    const verdict = verdictOfError(error, visit.found.phase);
-    if (!visit.resource.metadata.deletionTimestamp) return verdict;
-    return afterFailure(this.#house.hub.client, { error, verdict }, visit);
+  async #explain(error: unknown, request: ReconcileRequest<T>): Promise<Finding> {
+    this.access.noteFailure(error, request);
+    const verdict = verdictOfError(error, request.found.phase);
+    if (!request.resource.metadata.deletionTimestamp) return verdict;
+    return afterFailure(this.#deps.hub.client, { error, verdict }, request);
   }
 
   /** The status may be too short to show all that has been said. */
-  #sayWarnings(resource: T, found: Findings): void {
+  #sayWarnings(resource: T, found: ReconcileResult): void {
     if (!found.spec) return;
     const known = new Set(this.#warned);
     this.#warned = warningsOf(found);
-    this.#house.reporter.sayWarnings(
+    this.#deps.reporter.sayWarnings(
       resource,
       this.#warned.filter((it) => !known.has(it)),
     );
   }
 
-  #sayChanges(resource: T, found: Findings): void {
+  #sayChanges(resource: T, found: ReconcileResult): void {
     const known = new Set(this.#deleted);
     this.#deleted = found.changes.flatMap((it) => (it.action === "deleted" ? it.subject : []));
     found.changes = found.changes.filter((it) => it.action !== "deleted" || !known.has(it.subject));
-    this.#house.reporter.sayChanges(resource, found);
+    this.#deps.reporter.sayChanges(resource, found);
   }
 }
 

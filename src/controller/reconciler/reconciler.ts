@@ -9,9 +9,9 @@ import { EventRecorder } from "../status/events.js";
 import { Reporter } from "../status/reporter.js";
 import { reconcileAtAnnotation, type Reconciled } from "../status/status.js";
 import { rememberedCluster } from "./cluster-identity.js";
-import { claimantOf } from "./managed-by.js";
+import { managerNameOf } from "./managed-by.js";
 import type { ReconcilerOptions } from "./options.js";
-import { Keeper, type Household } from "./reconcile.js";
+import { ResourceReconciler, type ReconcilerDeps } from "./reconcile.js";
 import { Targets, type Target } from "./targets.js";
 
 /**
@@ -19,10 +19,10 @@ import { Targets, type Target } from "./targets.js";
  * and deleted with it. It owns the resource's finalizer, `status.state`, conditions and Events.
  */
 export class Reconciler<T extends ObjectHead> {
-  readonly #house: Household<T>;
+  readonly #deps: ReconcilerDeps<T>;
   readonly #informer: Informer<T>;
   readonly #controller: Controller;
-  readonly #keepers = new Map<string, Keeper<T>>();
+  readonly #keepers = new Map<string, ResourceReconciler<T>>();
 
   /** Makes a reconciler for the resources on `hub`. It does nothing until it is run. */
   constructor(hub: Cluster, options: ReconcilerOptions<T>) {
@@ -35,7 +35,7 @@ export class Reconciler<T extends ObjectHead> {
       host?.events ?? new EventRecorder(hub.client, hub.conventions.owner.field, onError);
 
     this.#informer = host?.informer ?? new Informer<T>(hub.client, kind, { namespace, onError });
-    this.#house = {
+    this.#deps = {
       hub,
       options,
       clusterKeyOf,
@@ -74,7 +74,7 @@ export class Reconciler<T extends ObjectHead> {
 
   /** @internal */
   get load(): { queued: number; targets: Target[] } {
-    return { queued: this.#controller.depth, targets: this.#house.targets.open };
+    return { queued: this.#controller.depth, targets: this.#deps.targets.open };
   }
 
   async #reconcile(key: string, context: ReconcileContext): Promise<Requeue | void> {
@@ -86,7 +86,7 @@ export class Reconciler<T extends ObjectHead> {
       keeper = undefined;
     }
     if (!cached || !this.#owns(cached)) return;
-    keeper ??= new Keeper(cached, this.#house);
+    keeper ??= new ResourceReconciler(cached, this.#deps);
     this.#keepers.set(key, keeper);
     const { written } = keeper;
     const resource = written && isAhead(written, cached) ? written : cached;
@@ -112,14 +112,14 @@ export class Reconciler<T extends ObjectHead> {
 
   /** Those that were refused a set because this resource kept it. */
   #rivalsOf(gone: T): string[] {
-    const claimant = claimantOf(gone);
+    const claimant = managerNameOf(gone);
     const rivals: string[] = [];
     this.#keepers.forEach((keeper, key) => keeper.access.rival === claimant && rivals.push(key));
     return rivals;
   }
 
   #owns(resource: T): boolean {
-    return this.#house.options.host?.owns(resource) ?? true;
+    return this.#deps.options.host?.owns(resource) ?? true;
   }
 }
 

@@ -1,6 +1,6 @@
 import { doubled } from "../../async/doubling.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
-import type { Verdict } from "../status/status.js";
+import type { StatusSummary } from "../status/status.js";
 
 /** So many repairs of one object, each soon after the last, are a fight with another writer. */
 const repairsInAFight = 4;
@@ -16,7 +16,7 @@ interface Contest {
 }
 
 /** Notices when another writer keeps undoing repairs, and spaces them out. */
-export class Fights {
+export class RepairBackoff {
   readonly #contests = new Map<string, Contest>();
   /** No repair is due before this time. */
   truceEnds = 0;
@@ -35,7 +35,7 @@ export class Fights {
   }
 
   /** The fight that is on, if any, and when it will be over if the other writer has stopped. */
-  current(): { verdict: Verdict; until: number } | undefined {
+  current(): { verdict: StatusSummary; until: number } | undefined {
     const fight = [...this.#contests.values()].find(({ repairs }) => repairs >= repairsInAFight);
     if (!fight) return undefined;
     const { subject, conflicts = [] } = fight.entry;

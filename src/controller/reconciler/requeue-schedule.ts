@@ -1,11 +1,11 @@
 import { doubled } from "../../async/doubling.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
-import type { Verdict } from "../status/status.js";
+import type { StatusSummary } from "../status/status.js";
 import { isWritten } from "../status/summaries.js";
-import { Fights } from "./repair-backoff.js";
+import { RepairBackoff } from "./repair-backoff.js";
 
 /** When one resource is reconciled next. All times are those of `Date.now()`. */
-export class Pace {
+export class RequeueSchedule {
   #lastFullCheck = Date.now();
   /** Spreads out the checks of resources that came together. */
   readonly #haste = 1 - Math.random() / 10;
@@ -13,7 +13,7 @@ export class Pace {
   #failures = 0;
   #restsUntil = 0;
   #progressingSince: number | undefined;
-  #fights = new Fights();
+  #fights = new RepairBackoff();
   #digest: string | undefined;
 
   nextFullCheck(interval: number): number {
@@ -30,17 +30,17 @@ export class Pace {
     { began, ended }: { began: number; ended: number },
     digest: string | undefined,
     changes: readonly ChangeEntry[],
-  ): Verdict | undefined {
+  ): StatusSummary | undefined {
     // A set whose members never keep still gets at most half of a worker's time.
     this.#restsUntil = ended + Math.min(ended - began, 10_000);
-    if (digest && digest !== this.#digest) [this.#fights, this.#stalls] = [new Fights(), 0];
+    if (digest && digest !== this.#digest) [this.#fights, this.#stalls] = [new RepairBackoff(), 0];
     else this.#fights.note(changes.filter(isWritten), ended);
     this.#digest = digest ?? this.#digest;
     return this.#fights.current()?.verdict;
   }
 
   /** The time of the next reconcile, if nothing is heard before. */
-  next(verdict: Verdict, full: boolean, interval: number, now: number): number {
+  next(verdict: StatusSummary, full: boolean, interval: number, now: number): number {
     if (full) this.#lastFullCheck = now;
     if (verdict.reason === "Ready") this.#stalls = this.#failures = 0;
     if (verdict.reason !== "Progressing") this.#progressingSince = undefined;
@@ -48,7 +48,7 @@ export class Pace {
     return Math.min(now + this.#restAfter(verdict, now), this.nextFullCheck(interval), peace);
   }
 
-  #restAfter({ state, reason, stalled, retrying }: Verdict, now: number): number {
+  #restAfter({ state, reason, stalled, retrying }: StatusSummary, now: number): number {
     if (state === "Ready" || state === "Warning") return Infinity;
     if (reason === "Suspended" && !retrying) return Infinity;
     // Nothing tells us when a right is granted or a tag is pushed.

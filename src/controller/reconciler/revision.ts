@@ -16,7 +16,7 @@ import type { Reconciled, Status } from "../status/status.js";
 import { isWritten } from "../status/summaries.js";
 import { digestOfJson } from "./digest.js";
 import type { ResolvedSpec } from "./options.js";
-import type { Pass } from "./reconcile-scope.js";
+import type { ReconcileScope } from "./reconcile-scope.js";
 
 /** What names one state of a source. */
 export interface Digests {
@@ -74,14 +74,14 @@ export function revisionStateOf(
 
 /** Whether a plan holds a change of the source, and not drift alone. The inventory tells. */
 export async function changesSource<T extends Reconciled>(
-  pass: Pass<T>,
+  scope: ReconcileScope<T>,
   state: RevisionState,
   entries: readonly PlanEntry[],
 ): Promise<boolean> {
-  const { claim, found } = pass;
+  const { managedBy, found } = scope;
   const written = entries.filter((entry) => isWritten(entry) || isHeld(entry));
-  if (state === "Applied") return !!found.spec?.secretDigest && changesSecretValue(pass, written);
-  if (found.planned?.stored?.claimant !== claim.name) return true;
+  if (state === "Applied") return !!found.spec?.secretDigest && changesSecretValue(scope, written);
+  if (found.planned?.stored?.claimant !== managedBy.name) return true;
   if (entries.some(({ action }) => action === "deleted" || action === "released")) return true;
 
   const { stored, edited } = found.planned;
@@ -98,7 +98,7 @@ export async function changesSource<T extends Reconciled>(
   };
   if ([...edited].some(isEdited)) return true;
   // The inventory's digests leave out Secret values, so any of those may be what has changed.
-  return state === "Changed" ? written.some(hasSecretValues) : changesSecretValue(pass, written);
+  return state === "Changed" ? written.some(hasSecretValues) : changesSecretValue(scope, written);
 }
 
 function hasSecretValues(entry: PlanEntry): boolean {
@@ -107,7 +107,7 @@ function hasSecretValues(entry: PlanEntry): boolean {
 
 /** Whoever edits a value takes it from our field manager. One that is still ours is as we applied it. */
 async function changesSecretValue<T extends Reconciled>(
-  { cluster, signal }: Pass<T>,
+  { cluster, signal }: ReconcileScope<T>,
   written: readonly PlanEntry[],
 ): Promise<boolean> {
   for (const entry of written.filter(hasSecretValues)) {

@@ -12,7 +12,7 @@ export interface Interest extends Omit<WatchedRef, "name"> {
   membersOnly: boolean;
 }
 
-export interface Stream {
+export interface SharedWatch {
   key: string;
   interest: Interest;
   holders: Set<Holder>;
@@ -25,7 +25,7 @@ export interface Holder {
 }
 
 export interface StreamListener {
-  onEvent(stream: Stream, event: WatchEvent<KubeObject>): void;
+  onEvent(stream: SharedWatch, event: WatchEvent<KubeObject>): void;
   onError(error: unknown): void;
 }
 
@@ -33,10 +33,10 @@ export interface StreamListener {
  * The metadata-only watches on one cluster: one per kind, for as long as anyone holds it, or one
  * per namespace where RBAC allows no more. Nothing is cached.
  */
-export class Streams {
+export class SharedWatches {
   readonly #cluster: Cluster;
   readonly #listener: StreamListener;
-  readonly #streams = new Map<string, Stream>();
+  readonly #streams = new Map<string, SharedWatch>();
   /** The kinds that may not be watched across namespaces. */
   readonly #narrow = new Set<string>();
 
@@ -49,7 +49,7 @@ export class Streams {
     return this.#streams.size;
   }
 
-  hold(wanted: Interest, holder: Holder): Stream {
+  hold(wanted: Interest, holder: Holder): SharedWatch {
     const { apiVersion, kind, membersOnly } = wanted;
     const namespace = this.#narrow.has(groupKindOf(wanted)) ? wanted.namespace : undefined;
     const key = `${groupKindOf(wanted)}/${namespace ?? ""}/${membersOnly}`;
@@ -64,14 +64,14 @@ export class Streams {
     return stream;
   }
 
-  release(stream: Stream, holder: Holder): void {
+  release(stream: SharedWatch, holder: Holder): void {
     stream.holders.delete(holder);
     if (stream.holders.size > 0) return;
     stream.stop.abort();
     this.#streams.delete(stream.key);
   }
 
-  async #follow(stream: Stream): Promise<void> {
+  async #follow(stream: SharedWatch): Promise<void> {
     const { interest, stop } = stream;
     const { client, conventions } = this.#cluster;
     const options = {

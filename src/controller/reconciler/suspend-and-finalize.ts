@@ -1,19 +1,23 @@
 import { within } from "../../async/timers.js";
 import type { KubeClient } from "../../client/kube-client.js";
-import type { Reconciled, Verdict } from "../status/status.js";
+import type { Reconciled, StatusSummary } from "../status/status.js";
 import { verdictOfError } from "../status/summaries.js";
 import type { ClusterAccess } from "./cluster-access.js";
-import { tearDown, wasUnderWay, withWayOut, type Farewell } from "./delete-set.js";
+import { tearDown, wasUnderWay, withWayOut, type FinalizeResult } from "./delete-set.js";
 import type { Whereabouts } from "./managed-by.js";
-import type { Visit } from "./reconcile-scope.js";
+import type { ReconcileRequest } from "./reconcile-scope.js";
 import { whyUnintended } from "./unintended-deletion.js";
 
 /** Undefined while it is not known whether the cluster answers. */
-export type Finding = Verdict | Farewell | undefined;
+export type Finding = StatusSummary | FinalizeResult | undefined;
 
 /** The most that a suspension, or a deletion that leaves the set, waits for the inventory. */
 const recordTime = 10_000;
-const suspended: Verdict = { state: "Processing", reason: "Suspended", message: "is suspended" };
+const suspended: StatusSummary = {
+  state: "Processing",
+  reason: "Suspended",
+  message: "is suspended",
+};
 
 /** The two ways in which a resource stops keeping its set: it is suspended, or it is deleted. */
 export class ClaimEnd<T extends Reconciled> {
@@ -32,13 +36,13 @@ export class ClaimEnd<T extends Reconciled> {
     this.#suspensionIsRecorded = false;
   }
 
-  async suspend(visit: Visit<T>): Promise<Finding> {
+  async suspend(request: ReconcileRequest<T>): Promise<Finding> {
     const finding = this.#suspensionIsRecorded
       ? suspended
-      : await this.#recordState(visit, "Suspended", suspended);
+      : await this.#recordState(request, "Suspended", suspended);
     if (!finding) return undefined;
     // On the hub a run reads the resource itself, and does not depend on the record.
-    if (finding !== suspended && this.#access.mayBeRemote(visit.resource)) {
+    if (finding !== suspended && this.#access.mayBeRemote(request.resource)) {
       const message = `is suspended, but its cluster has not been told: ${finding.message}`;
       return { ...suspended, message, retrying: true };
     }
@@ -47,20 +51,20 @@ export class ClaimEnd<T extends Reconciled> {
     return suspended;
   }
 
-  async finalize(visit: Visit<T>): Promise<Finding> {
-    const { resource, settings, signal, found } = visit;
+  async finalize(request: ReconcileRequest<T>): Promise<Finding> {
+    const { resource, settings, signal, found } = request;
     found.phase = "delete";
     let abandoned = settings.suspend ? "it was deleted while suspended" : undefined;
     if (!abandoned && !this.#deletionIsIntended && !wasUnderWay(resource))
       abandoned = await whyUnintended(this.#hub, resource, signal);
     if (abandoned) {
-      const farewell: Farewell = { state: "Gone", abandoned };
+      const farewell: FinalizeResult = { state: "Gone", abandoned };
       if (!this.#access.mayBeRemote(resource)) return farewell;
       const state = settings.suspend ? "Suspended" : "Gone";
-      return (await this.#recordState(visit, state, farewell)) && farewell;
+      return (await this.#recordState(request, state, farewell)) && farewell;
     }
     this.#deletionIsIntended = true;
-    const finding = await this.#access.use(visit, undefined, tearDown);
+    const finding = await this.#access.use(request, undefined, tearDown);
     if (finding?.state === "Gone" || finding?.reason !== "ClusterChanged") return finding;
     if (settings.deletion !== "Orphan") return withWayOut(finding);
     return { state: "Gone", abandoned: "deletion is Orphan, and the cluster is another" };
@@ -68,18 +72,18 @@ export class ClaimEnd<T extends Reconciled> {
 
   /** Tells the inventory that the resource has stopped keeping it. Gives `done`, or else why not. */
   #recordState<R>(
-    visit: Visit<T>,
+    request: ReconcileRequest<T>,
     state: Whereabouts["state"],
     done: R,
-  ): Promise<R | Verdict | undefined> {
-    const { signal, found } = visit;
+  ): Promise<R | StatusSummary | undefined> {
+    const { signal, found } = request;
     return within(recordTime, signal, (limit) =>
-      this.#access.use({ ...visit, signal: limit }, state, async ({ set, claim }) => {
-        await set.recordClaim(claim, { signal: limit });
+      this.#access.use({ ...request, signal: limit }, state, async ({ set, managedBy }) => {
+        await set.recordManagedBy(managedBy, { signal: limit });
         return done;
       }),
     ).catch((error: unknown) => {
-      this.#access.noteFailure(error, visit);
+      this.#access.noteFailure(error, request);
       return verdictOfError(error, found.phase);
     });
   }

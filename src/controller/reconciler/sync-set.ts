@@ -7,47 +7,49 @@ import { idOf } from "../../objects/identity.js";
 import { crdKind } from "../../objects/kinds.js";
 import { isSameClaim } from "../../sets/inventory/managed-by.js";
 import type { ApplyOptions } from "../../sets/options.js";
-import type { Reconciled, Verdict } from "../status/status.js";
+import type { Reconciled, StatusSummary } from "../status/status.js";
 import { isChange, isWritten, verdictOfDrift, verdictOfSuccess } from "../status/summaries.js";
 import type { HookContext } from "./options.js";
-import { firstHold, hookContextOf, runOptionsOf, type Pass } from "./reconcile-scope.js";
+import { firstHold, hookContextOf, runOptionsOf, type ReconcileScope } from "./reconcile-scope.js";
 import { changesSource, digestsOf, revisionStateOf, type RevisionState } from "./revision.js";
 
 /** Makes the cluster equal to a living resource's objects. */
-export async function converge<T extends Reconciled>(pass: Pass<T>): Promise<Verdict> {
-  const { resource, options, settings, knownRevision, signal, found } = pass;
+export async function converge<T extends Reconciled>(
+  scope: ReconcileScope<T>,
+): Promise<StatusSummary> {
+  const { resource, options, settings, knownRevision, signal, found } = scope;
   found.phase = "source";
   const spec = await options.resolveSpec(resource, { signal, knownRevision });
   const { objects } = spec;
-  const digests = digestsOf(spec, pass.cluster.client.scheme);
+  const digests = digestsOf(spec, scope.cluster.client.scheme);
   found.spec = { ...digests, redact: spec.redact?.bind(spec) };
   for (const warning of spec.warnings ?? []) found.warnings.add(warning);
 
   found.phase = "apply";
   // The run below may never get to say that the set is kept again.
   if (conditionOf(resource, "Ready")?.reason === "Suspended")
-    await pass.set.recordClaim(pass.claim, { signal });
-  const known = revisionStateOf(digests, resource.status, pass.appliedSecretDigest);
+    await scope.set.recordManagedBy(scope.managedBy, { signal });
+  const known = revisionStateOf(digests, resource.status, scope.appliedSecretDigest);
   found.isNewRevision = known !== "Applied";
   let reportOnly = settings.drift === "Report" && known !== "Unapplied";
   if (reportOnly && found.isNewRevision) {
     // Hooks must know whether the revision is new, but a plan may fail until they have run.
-    const plan = await planUnlessNew(pass, objects, known).catch(() => "failed");
+    const plan = await planUnlessNew(scope, objects, known).catch(() => "failed");
     reportOnly = plan !== undefined;
   }
-  const early = await firstHold(options.preRun, resource, hookContextOf(pass, objects));
+  const early = await firstHold(options.preRun, resource, hookContextOf(scope, objects));
   if (early) return { state: "Processing", ...early };
 
-  const plan = reportOnly ? await planUnlessNew(pass, objects, known) : undefined;
+  const plan = reportOnly ? await planUnlessNew(scope, objects, known) : undefined;
   if (plan && !isSameClaim(found.planned?.stored, found.inventory))
-    await pass.set.recordClaim(pass.claim, { signal, planned: true });
+    await scope.set.recordManagedBy(scope.managedBy, { signal, planned: true });
   if (plan?.entries.some(isWritten)) return verdictOfDrift(plan.entries.filter(isWritten));
 
-  const context = hookContextOf(pass, objects);
+  const context = hookContextOf(scope, objects);
   const isSettled = plan && !plan.entries.some(isChange);
   const run = isSettled
-    ? requireHealth(pass, plan)
-    : pass.set.apply(objects, await applyOptionsOf(pass, context));
+    ? requireHealth(scope, plan)
+    : scope.set.apply(objects, await applyOptionsOf(scope, context));
   const unhealthy = await run.then(
     () => undefined,
     (error: unknown): KeelsonError => {
@@ -72,33 +74,36 @@ export async function converge<T extends Reconciled>(pass: Pass<T>): Promise<Ver
 
 /** The plan that shows the drift, or undefined if it shows a new revision, which is to be applied. */
 async function planUnlessNew<T extends Reconciled>(
-  pass: Pass<T>,
+  scope: ReconcileScope<T>,
   objects: readonly object[],
   state: RevisionState,
 ): Promise<Plan | undefined> {
-  const { set, found } = pass;
-  const policy = await applyOptionsOf(pass, hookContextOf(pass, objects));
+  const { set, found } = scope;
+  const policy = await applyOptionsOf(scope, hookContextOf(scope, objects));
   const onEvent = (event: RunEvent): void => {
     if (event.type === "warning") policy.onEvent?.(event);
   };
   const plan = await set.plan(objects, { ...policy, onEvent }).catch(async (error: unknown) => {
     // Applying a new revision may cure what its plan ran into.
     const partial = error instanceof KeelsonError && found.planned && error.changes;
-    if (partial && (await changesSource(pass, state, partial.entries))) return undefined;
+    if (partial && (await changesSource(scope, state, partial.entries))) return undefined;
     throw error;
   });
-  found.isNewRevision = !plan || (await changesSource(pass, state, plan.entries));
+  found.isNewRevision = !plan || (await changesSource(scope, state, plan.entries));
   return found.isNewRevision ? undefined : plan;
 }
 
 /** The end of a run that has nothing to write, without the risk of repairing what drifts just now. */
-async function requireHealth<T extends Reconciled>(pass: Pass<T>, plan: Plan): Promise<void> {
-  const { set, settings, signal, found } = pass;
+async function requireHealth<T extends Reconciled>(
+  scope: ReconcileScope<T>,
+  plan: Plan,
+): Promise<void> {
+  const { set, settings, signal, found } = scope;
   found.applied = true;
   found.changes = plan.entries;
   refuseHeld(plan.entries);
   if (settings.wait === false) return;
-  const { entries } = await set.status({ signal, impatient: true });
+  const { entries } = await set.status({ signal, nonBlocking: true });
   const isOnHold = (entry: PlanEntry): boolean =>
     entry.reason === "Skip" && !found.inventory?.members.get(idOf(entry))?.skip;
   const counted = plan.entries.filter((it) => it.action === "unchanged" || isOnHold(it)).map(idOf);
@@ -108,18 +113,18 @@ async function requireHealth<T extends Reconciled>(pass: Pass<T>, plan: Plan): P
 }
 
 async function applyOptionsOf<T extends Reconciled>(
-  pass: Pass<T>,
+  scope: ReconcileScope<T>,
   context: HookContext,
 ): Promise<ApplyOptions> {
-  const { wait, createNamespace, adopt, recreate, deleteData, maxDeletes } = pass.settings;
-  const { moduleCrd } = pass.options;
+  const { wait, createNamespace, adopt, recreate, deleteData, maxDeletes } = scope.settings;
+  const { moduleCrd } = scope.options;
   const name =
-    typeof moduleCrd === "function" ? await moduleCrd(pass.resource, context) : moduleCrd;
-  const run = runOptionsOf(pass);
+    typeof moduleCrd === "function" ? await moduleCrd(scope.resource, context) : moduleCrd;
+  const run = runOptionsOf(scope);
   run.keeping.beforeWriting = async () => {
-    pass.found.writing = true;
+    scope.found.writing = true;
     // Should the controller stop halfway, a return to the last revision must not pass for drift.
-    if (context.isNewRevision && pass.settings.drift === "Report") await pass.forgetApplied();
+    if (context.isNewRevision && scope.settings.drift === "Report") await scope.forgetApplied();
   };
   return {
     ...run,
@@ -129,7 +134,7 @@ async function applyOptionsOf<T extends Reconciled>(
     recreate,
     deleteData,
     maxDeletes,
-    verify: pass.full,
+    verify: scope.full,
     protect: name ? [{ ...crdKind, name }] : [],
   };
 }

@@ -1,6 +1,6 @@
 import type { Cluster } from "../../cluster/cluster.js";
 import { hasCode, type KeelsonError } from "../../objects/errors.js";
-import { Lookout } from "./drift-watcher.js";
+import { DriftWatcher } from "./drift-watcher.js";
 import { Probe } from "./probe.js";
 
 export interface TargetHooks {
@@ -17,7 +17,7 @@ export function isOutage(error: unknown): error is KeelsonError {
 /** A cluster that sets are kept on. */
 export interface Target {
   cluster: Cluster;
-  lookout: Lookout;
+  driftWatcher: DriftWatcher;
   probe: Probe;
 }
 
@@ -81,10 +81,10 @@ export class Targets {
     const opening = resolve().then((cluster) => {
       const probe = this.#probeOf(cluster.root);
       probe.users.add(users);
-      const lookout = new Lookout(cluster, (error) =>
+      const driftWatcher = new DriftWatcher(cluster, (error) =>
         isOutage(error) ? probe.doubt() : this.#hooks.onWatchError(error),
       );
-      return (entry.target = { cluster, lookout, probe });
+      return (entry.target = { cluster, driftWatcher, probe });
     });
     const entry: Entry = { users, opening };
     opening.catch(() => this.#byKey.get(clusterKey) === entry && this.forget(clusterKey));

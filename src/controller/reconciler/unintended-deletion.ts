@@ -6,7 +6,7 @@ import { hasCode } from "../../objects/errors.js";
 import { groupOf } from "../../objects/identity.js";
 import { crdKind, isCustom, isFleet } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
-import type { Reconciled, Verdict } from "../status/status.js";
+import type { Reconciled, StatusSummary } from "../status/status.js";
 
 interface Inquiry {
   client: KubeClient;
@@ -42,7 +42,7 @@ export async function holdForStaleOwner(
   client: KubeClient,
   resource: ObjectHead & { status?: { revision?: string } },
   signal: AbortSignal,
-): Promise<Verdict | undefined> {
+): Promise<StatusSummary | undefined> {
   // A Fleet's Manifests need no such proof, and there may be thousands.
   if (resource.status?.revision || resource.metadata.ownerReferences?.some(isFleet))
     return undefined;

@@ -1,17 +1,17 @@
 import { formatDuration } from "../../objects/duration.js";
-import type { Findings, Settings } from "../reconciler/reconcile-scope.js";
+import type { ReconcileResult, Settings } from "../reconciler/reconcile-scope.js";
 import {
   conditionsFor,
   reconcileAtAnnotation,
   type Reconciled,
   type Status,
-  type Verdict,
+  type StatusSummary,
 } from "./status.js";
 import { inTermsOfSettings, overdue } from "./summaries.js";
 
 /** What is to be said after a reconcile. */
 export interface Report {
-  verdict: Verdict;
+  verdict: StatusSummary;
   status: Status;
   /** When what is still on its way will count as failed. */
   deadline: number | undefined;
@@ -22,8 +22,8 @@ const untimed = ["Suspended", "DependencyNotReady", "ClusterChanged"];
 
 export function reportOf(
   { metadata, status: before = {} }: Reconciled,
-  found: Findings,
-  finding: Verdict,
+  found: ReconcileResult,
+  finding: StatusSummary,
   { timeout, suspend, observedSource }: Settings,
   now: number,
 ): Report {
@@ -56,18 +56,18 @@ export function reportOf(
   return { verdict, status, deadline: late ? undefined : deadline };
 }
 
-export function warningsOf({ warnings, spec }: Findings): string[] {
+export function warningsOf({ warnings, spec }: ReconcileResult): string[] {
   return [...warnings].map((it) => inTermsOfSettings(spec?.redact?.(it) ?? it));
 }
 
 /** A run that stopped before its first write has left the inventory as it was stored. */
-function membersOf({ planned, writing, inventory }: Findings): number | undefined {
+function membersOf({ planned, writing, inventory }: ReconcileResult): number | undefined {
   return (planned && !writing ? planned.stored : inventory)?.members.size;
 }
 
 /** Once another revision may have been written in part, going back to the last one is no drift. */
 function appliedDigestOf(
-  { spec, complete, isNewRevision, inventory }: Findings,
+  { spec, complete, isNewRevision, inventory }: ReconcileResult,
   before: Status,
 ): string | undefined {
   if (complete || isNewRevision === false) return spec?.digest;

@@ -4,9 +4,9 @@ import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
 import { keyOf } from "../../runtime/key.js";
-import type { Farewell } from "../reconciler/delete-set.js";
+import type { FinalizeResult } from "../reconciler/delete-set.js";
 import type { ReconcilerLog } from "../reconciler/options.js";
-import type { Findings } from "../reconciler/reconcile-scope.js";
+import type { ReconcileResult } from "../reconciler/reconcile-scope.js";
 import type { EventRecorder, Occurrence } from "./events.js";
 import type { Report } from "./report.js";
 import { withForeignConditions, type Reconciled, type Status } from "./status.js";
@@ -44,7 +44,7 @@ export class Reporter {
     return this.store(resource, status, signal);
   }
 
-  sayChanges(resource: Reconciled, { changes, spec, phase }: Findings): void {
+  sayChanges(resource: Reconciled, { changes, spec, phase }: ReconcileResult): void {
     // What a living resource keeps stands in its status; a deleted one will have none.
     const told = changes.filter(
       (it) => isChange(it) || (phase === "delete" && it.action === "kept"),
@@ -62,7 +62,7 @@ export class Reporter {
       this.#say(resource, { type: "Warning", reason: "InputWarning", message });
   }
 
-  sayFarewell(resource: Reconciled, { abandoned }: Farewell): void {
+  sayFarewell(resource: Reconciled, { abandoned }: FinalizeResult): void {
     if (!abandoned) return;
     const message = `its objects are left as they are, since ${abandoned}`;
     this.#say(resource, { type: "Warning", reason: "Abandoned", message });

@@ -21,7 +21,7 @@ export interface Reconciled extends ObjectHead {
 }
 
 /** What one reconcile found. */
-export interface Verdict {
+export interface StatusSummary {
   state: State;
   reason: string;
   message: string;
@@ -38,7 +38,7 @@ const longestMessage = 4096;
 /** Ready is always there. Reconciling and Stalled are there only while true, as kstatus reads them. */
 export function conditionsFor(
   previous: readonly Condition[] | undefined,
-  { state, reason, message, stalled }: Verdict,
+  { state, reason, message, stalled }: StatusSummary,
   observedGeneration: number | undefined,
 ): Condition[] {
   const condition = (type: string, holds: boolean): Condition => {

@@ -3,14 +3,14 @@ import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
 import { count } from "../../objects/phrases.js";
 import { isOutage } from "../reconciler/targets.js";
-import type { Verdict } from "./status.js";
+import type { StatusSummary } from "./status.js";
 
 /** The part of a reconcile that was under way. */
 export type Phase = "cluster" | "source" | "apply" | "delete";
 
 const mostNamed = 10;
 
-export function verdictOfError(error: unknown, phase: Phase): Verdict {
+export function verdictOfError(error: unknown, phase: Phase): StatusSummary {
   const { code = "Error", retryable = true } = error instanceof KeelsonError ? error : {};
   const message = inTermsOfSettings(messageOf(error));
   const state = phase === "delete" ? "Deleting" : retryable ? "Processing" : "Error";
@@ -27,12 +27,12 @@ export function verdictOfError(error: unknown, phase: Phase): Verdict {
 }
 
 /** What is still on its way at the timeout has failed. It is tried further, and may yet recover. */
-export function overdue(verdict: Verdict, timeout: string): Verdict {
+export function overdue(verdict: StatusSummary, timeout: string): StatusSummary {
   const reason = verdict.reason === "Progressing" ? "NotHealthy" : verdict.reason;
   return { state: "Error", reason, message: `after ${timeout}: ${verdict.message}`, stalled: true };
 }
 
-export function verdictOfSuccess(entries: readonly ChangeEntry[], objects: number): Verdict {
+export function verdictOfSuccess(entries: readonly ChangeEntry[], objects: number): StatusSummary {
   const kept = entries.filter(({ action }) => action === "kept");
   const hooks = entries.filter(({ reason }) => reason === "Hook");
   const heading = [
@@ -53,7 +53,7 @@ export function isChange(entry: ChangeEntry): boolean {
 }
 
 /** Names objects, fields and managers, and never a value. */
-export function verdictOfDrift(drifted: readonly PlanEntry[]): Verdict {
+export function verdictOfDrift(drifted: readonly PlanEntry[]): StatusSummary {
   const lines = drifted.map(({ subject, action, fields = [] }) => {
     const changes = fields.map(({ path, manager }) => (manager ? `${path} by "${manager}"` : path));
     return `${subject}: ${action === "created" ? "deleted" : changes.join(", ") || "taken over"}`;

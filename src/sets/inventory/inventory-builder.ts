@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { asksNotToBeAwaited } from "../../apply/input/annotations.js";
 import { appliedFieldsOf } from "../../apply/managed-fields/applied-fields.js";
-import { bears } from "../../apply/owner.js";
-import { sends, type Step } from "../../apply/plan/apply-step.js";
+import { hasLabels } from "../../apply/owner.js";
+import { sends, type ApplyStep } from "../../apply/plan/apply-step.js";
 import { expires } from "../../apply/wait/expiring-jobs.js";
 import { isHeld, type ChangeEntry } from "../../objects/change-set.js";
 import { idOf } from "../../objects/identity.js";
@@ -13,7 +13,7 @@ import { notesOf, type Member } from "./inventory.js";
 import { hasOnlyOurManager, hasOurManager } from "./recovery.js";
 
 /** Turns steps into the inventory's entries. `before` is what the inventory held when the run began. */
-export class Bookkeeper {
+export class InventoryBuilder {
   readonly #before: ReadonlyMap<string, Member>;
   readonly #set: SetIdentity;
   readonly #manager: string;
@@ -26,12 +26,12 @@ export class Bookkeeper {
     before: ReadonlyMap<string, Member>,
     set: SetIdentity,
     manager: string,
-    steps: readonly Step[],
+    steps: readonly ApplyStep[],
   ) {
     this.#before = before;
     this.#set = set;
     this.#manager = manager;
-    for (const { declared } of steps) this.#volumes.set(declared.id, volumesOf(declared.object));
+    for (const { desired } of steps) this.#volumes.set(desired.id, volumesOf(desired.object));
     const ours = steps.filter((step) => this.#isOurNamespace(step));
     this.#madeByUs = new Set(ours.map(({ live }) => live?.metadata.uid));
   }
@@ -40,9 +40,9 @@ export class Bookkeeper {
    * The entry to store before the step is taken. It vouches for nothing that the step may change,
    * so that the next run looks for itself if this one is killed.
    */
-  intended(step: Step): Member | undefined {
+  intended(step: ApplyStep): Member | undefined {
     const member = this.settled(step);
-    if (!member || !(sends(step) || step.provisional)) return member;
+    if (!member || !(sends(step) || step.needsReplan)) return member;
     member.digest = member.resourceVersion = member.generation = undefined;
     member.fields = this.#before.get(member.id)?.fields;
     if (step.action !== "configured" && step.action !== "unchanged") member.uid = undefined;
@@ -50,12 +50,12 @@ export class Bookkeeper {
   }
 
   /** The entry for a step that is done. */
-  settled({ declared, action, live, taken, reason, outcome }: Step): Member | undefined {
-    const old = this.#before.get(declared.id);
+  settled({ desired, action, live, conflicts, reason, outcome }: ApplyStep): Member | undefined {
+    const old = this.#before.get(desired.id);
     if (action === "skipped") {
-      const skip = declared.apply === "skip" || undefined;
+      const skip = desired.apply === "skip" || undefined;
       const held = isHeld({ reason }) || undefined;
-      return old && { ...old, keep: declared.keep || old.keep, skip, held, left: undefined };
+      return old && { ...old, keep: desired.keep || old.keep, skip, held, left: undefined };
     }
 
     const isNew = action === "created" || action === "recreated";
@@ -63,24 +63,24 @@ export class Bookkeeper {
     const earlier = !isNew && old?.uid === state?.uid ? old?.job : undefined;
     const job = outcome?.status === "Current" ? "Complete" : earlier;
     const isWritten = action !== "unchanged";
-    const isTakenOver = action === "adopted" || !!taken?.length || old?.adopted;
+    const isTakenOver = action === "adopted" || !!conflicts?.length || old?.adopted;
     return {
-      id: declared.id,
-      ref: declared.ref,
-      dependsOn: declared.dependsOn,
-      defines: declared.defines,
+      id: desired.id,
+      ref: desired.ref,
+      dependsOn: desired.dependsOn,
+      defines: desired.defines,
       uid: state?.uid,
-      digest: declared.digest,
+      digest: desired.digest,
       resourceVersion: state?.resourceVersion,
       generation: state?.generation,
-      keep: declared.keep || undefined,
-      unawaited: asksNotToBeAwaited(declared.object) || undefined,
-      created: (isNew ? isNamespace(declared.ref) : this.#madeByUs.has(state?.uid)) || undefined,
-      adopted: (isNamespace(declared.ref) && !isNew && isTakenOver) || undefined,
-      volumes: this.#volumes.get(declared.id),
+      keep: desired.keep || undefined,
+      unawaited: asksNotToBeAwaited(desired.object) || undefined,
+      created: (isNew ? isNamespace(desired.ref) : this.#madeByUs.has(state?.uid)) || undefined,
+      adopted: (isNamespace(desired.ref) && !isNew && isTakenOver) || undefined,
+      volumes: this.#volumes.get(desired.id),
       keyTo: old?.keyTo,
       fields: isWritten && live ? appliedFieldsOf(live, this.#manager) : old?.fields,
-      job: expires(declared.object) ? (job ?? "Unfinished") : undefined,
+      job: expires(desired.object) ? (job ?? "Unfinished") : undefined,
     };
   }
 
@@ -95,14 +95,14 @@ export class Bookkeeper {
   }
 
   /** A Namespace that the set found in place is applied to, but never deleted. */
-  #isOurNamespace({ declared: { id, ref }, live }: Step): boolean {
+  #isOurNamespace({ desired: { id, ref }, live }: ApplyStep): boolean {
     if (!isNamespace(ref) || !live) return false;
     const old = this.#before.get(id);
     // Made just before the inventory, or left behind when the set was deleted.
-    if (!old) return bears(live, this.#set.labels) && hasOnlyOurManager(live, this.#manager);
+    if (!old) return hasLabels(live, this.#set.labels) && hasOnlyOurManager(live, this.#manager);
     if (!old.created) return false;
     if (old.uid === live.metadata.uid) return true;
-    return bears(live, this.#set.labels) && (!old.uid || hasOurManager(live, this.#manager));
+    return hasLabels(live, this.#set.labels) && (!old.uid || hasOurManager(live, this.#manager));
   }
 }
 

@@ -1,12 +1,12 @@
 import { gunzipSync, gzipSync } from "node:zlib";
-import type { Fate } from "../../apply/delete/delete-steps.js";
-import type { Placed } from "../../apply/input/order.js";
+import type { DeleteAction } from "../../apply/delete/delete-steps.js";
+import type { Ordered } from "../../apply/input/order.js";
 import type { StoredCheck } from "../../health/stored-checks.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { idOf } from "../../objects/identity.js";
 
 /** What a later run needs to know of a member, without the source. */
-export interface Member extends Placed {
+export interface Member extends Ordered {
   /** Absent while it is unknown whether a creation or an adoption went through. */
   uid?: string;
   /** Of what was last applied. Absent while a write may be under way. */
@@ -43,9 +43,9 @@ export interface Member extends Placed {
    */
   left?: { of: number; all?: true; allowed?: true };
   /** Spares later runs the search for why a departed member is still needed. */
-  neededBy?: Fate["neededBy"];
+  neededBy?: DeleteAction["neededBy"];
   /** What a departed member was kept for owning. That may have moved to another set since. */
-  dependents?: Fate["dependents"];
+  dependents?: DeleteAction["dependents"];
 }
 
 /** By name, in the workload's namespace. */
@@ -61,7 +61,7 @@ export interface Volumes {
 }
 
 /** Lets a run find out whether the resource that keeps a set still does. */
-export interface ClaimantDetails {
+export interface ManagerDetails {
   apiVersion: string;
   /** The claimant lives on another cluster, so `state` is all that a run can know of it. */
   remote?: true;
@@ -80,7 +80,7 @@ export interface Inventory {
   group: string;
   /** The resource, such as a Manifest, that keeps the set. */
   claimant?: string;
-  claimantDetails?: ClaimantDetails;
+  claimantDetails?: ManagerDetails;
   /** Of the Secret that it was written to. In a Secret with another UID, it has been restored. */
   secretUid?: string;
   /** The set was deleted, and these are the members that were kept. */

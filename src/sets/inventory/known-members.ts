@@ -1,5 +1,5 @@
-import { bears } from "../../apply/owner.js";
-import type { Step } from "../../apply/plan/apply-step.js";
+import { hasLabels } from "../../apply/owner.js";
+import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import type { Run } from "../../apply/run.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { Observation } from "../plan/observation.js";
@@ -15,18 +15,16 @@ export async function knownMembers(
   run: Run,
   set: SetIdentity,
   { stored, seen }: Observation,
-  steps: readonly Step[],
+  steps: readonly ApplyStep[],
 ): Promise<Map<string, Member>> {
   const members = new Map(stored?.inventory.members);
   const isLost = (): boolean =>
     [...seen.values(), ...steps.map(({ live }) => live)].some(
-      (live) => live && !(live instanceof KeelsonError) && bears(live, set.labels),
+      (live) => live && !(live instanceof KeelsonError) && hasLabels(live, set.labels),
     );
   if (stored ? !stored.restored : !isLost()) return members;
 
-  const refs = [...steps.map(({ declared }) => declared), ...members.values()].map(
-    ({ ref }) => ref,
-  );
+  const refs = [...steps.map(({ desired }) => desired), ...members.values()].map(({ ref }) => ref);
   const namespaces = refs.map(({ namespace }) => namespace);
   for (const found of await findMembers(run, set, namespaces)) {
     // A restored inventory may be older than the cluster, but it does tell a member from a copy.

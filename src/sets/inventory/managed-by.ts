@@ -6,17 +6,17 @@ import { fieldAt } from "../../objects/field-path.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
-import type { Claim, Keeping } from "../options.js";
+import type { ManagedBy, ReconcileHooks } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
 import { readInventory, type Stored } from "./inventory-secret.js";
-import type { ClaimantDetails, Inventory } from "./inventory.js";
+import type { Inventory, ManagerDetails } from "./inventory.js";
 import { knownMembers } from "./known-members.js";
 import { awaitUnlocked, Lock } from "./lock.js";
 
 /** What an inventory says of the resource that keeps its set. */
 export type Claimed = Pick<Inventory, "claimant" | "claimantDetails">;
 
-export type ClaimRecord = Pick<Claim, "name" | "details">;
+export type ManagedByRecord = Pick<ManagedBy, "name" | "details">;
 
 /** `Unknown` is a claimant that cannot be read from here, and has not said that it stopped. */
 type ClaimantState = "Active" | "Suspended" | "Gone" | "Unknown";
@@ -31,12 +31,12 @@ export async function settleClaim(
   run: Run,
   set: SetIdentity,
   inventory: Inventory | undefined,
-  { keeping, adopt }: { keeping?: Keeping; adopt?: boolean },
+  { keeping, adopt }: { keeping?: ReconcileHooks; adopt?: boolean },
   purpose: "plan" | "write",
 ): Promise<Claimed> {
   const { claimant, claimantDetails } = inventory ?? {};
   const keptBy = `the set ${set.namespace}/${set.name} is kept by ${claimant}`;
-  const claim = keeping?.claim;
+  const claim = keeping?.managedBy;
   if (claim) {
     const conflict = (message: string): KeelsonError =>
       new KeelsonError("Conflict", message, { object: set.inventory });
@@ -68,13 +68,13 @@ export async function settleClaim(
 }
 
 /** Whether the set was last applied by another resource with the claimant's name. */
-export function isOfNamesake(claim: ClaimRecord, recorded: Claimed | undefined): boolean {
+export function isOfNamesake(claim: ManagedByRecord, recorded: Claimed | undefined): boolean {
   const uid = recorded?.claimantDetails?.resource?.uid;
   return recorded?.claimant === claim.name && !!uid && uid !== claim.details.resource?.uid;
 }
 
 /** A restored resource is newer than its original, which must not act again should its hub come back. */
-function isSuperseded(claim: ClaimRecord, recorded: Claimed | undefined): boolean {
+function isSuperseded(claim: ManagedByRecord, recorded: Claimed | undefined): boolean {
   const [ours = "", theirs = ""] = [claim.details, recorded?.claimantDetails].map(
     (details) => details?.resource?.createdAt,
   );
@@ -88,10 +88,10 @@ function isSuperseded(claim: ClaimRecord, recorded: Claimed | undefined): boolea
 export async function refusePruneByNewcomer(
   set: SetIdentity,
   stored: Stored | undefined,
-  { keeping, adopt }: { keeping?: Keeping; adopt?: boolean },
+  { keeping, adopt }: { keeping?: ReconcileHooks; adopt?: boolean },
   pruned: readonly ObjectRef[],
 ): Promise<void> {
-  const claim = keeping?.claim;
+  const claim = keeping?.managedBy;
   if (!stored || stored.inventory.deleted || !claim || adopt) return;
   const { inventory, restored } = stored;
   const isRemade = isOfNamesake(claim, inventory);
@@ -121,10 +121,10 @@ export function isSameClaim(before: Claimed | undefined, after: Claimed | undefi
  * Stores a claimant's details, and writes no member. A set that it does not keep is left alone. It
  * takes the place of a namesake only once it has `planned` the set, and so has passed the checks.
  */
-export async function recordClaim(
+export async function recordManagedBy(
   run: Run,
   set: SetIdentity,
-  claim: ClaimRecord,
+  claim: ManagedByRecord,
   planned = false,
 ): Promise<void> {
   const claimedIn = ({ claimantDetails: before }: Inventory): Claimed => ({
@@ -152,7 +152,7 @@ export async function recordClaim(
 async function readClaimant(
   run: Run,
   claimant: string,
-  details: ClaimantDetails | undefined,
+  details: ManagerDetails | undefined,
 ): Promise<{ state: ClaimantState; live?: KubeObject }> {
   const { kind, namespace, name } = parseClaimant(claimant);
   const apiVersion = details?.apiVersion ?? (kind === "Manifest" ? manifestApiVersion : undefined);
@@ -179,7 +179,7 @@ function isSuspended(live: KubeObject): boolean {
 
 function howToSuspend(
   claimant: string,
-  details: ClaimantDetails | undefined,
+  details: ManagerDetails | undefined,
   live: KubeObject | undefined,
 ): string {
   const { kind, namespace, name } = parseClaimant(claimant);

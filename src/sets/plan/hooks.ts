@@ -1,4 +1,4 @@
-import type { Declared } from "../../apply/input/desired.js";
+import type { Desired } from "../../apply/input/desired.js";
 import { unlessOutage } from "../../apply/problems.js";
 import type { Run } from "../../apply/run.js";
 import { fieldAt } from "../../objects/field-path.js";
@@ -34,7 +34,7 @@ export async function identifyHooks(
   run: Run,
   objects: readonly object[],
   home: string,
-  members: readonly Declared[],
+  members: readonly Desired[],
 ): Promise<Map<string, Hook>> {
   const { client, signal } = run;
   const hooks = new Map<string, Hook>();

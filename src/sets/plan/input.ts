@@ -1,4 +1,4 @@
-import { declare, type Declared } from "../../apply/input/desired.js";
+import { toDesired, type Desired } from "../../apply/input/desired.js";
 import { requireList } from "../../apply/problems.js";
 import type { Run } from "../../apply/run.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -12,18 +12,18 @@ import { identifyHooks, isLeftOutHook, type Hook } from "./hooks.js";
 export type SetInput = readonly object[] | ((signal: AbortSignal) => Promise<readonly object[]>);
 
 /** A set's input, checked. */
-export interface DeclaredInput {
-  members: Declared[];
+export interface DesiredSet {
+  members: Desired[];
   /** The hooks that are never applied, by id. */
   hooks: Map<string, Hook>;
 }
 
-export async function declareMembers(
+export async function readDesiredSet(
   run: Run,
   set: SetIdentity,
   input: SetInput,
   variables: Variables | undefined,
-): Promise<DeclaredInput> {
+): Promise<DesiredSet> {
   const objects = typeof input === "function" ? await input(run.signal) : input;
   requireList(objects);
   const filled = substitute(objects, variables);
@@ -36,7 +36,7 @@ export async function declareMembers(
     );
   }
   run.emit({ type: "phase", phase: "plan", total: applied.length });
-  const all = await declare(run, applied, set);
+  const all = await toDesired(run, applied, set);
   // The members are copies, and the prune asks them what the read left out.
   setOmissions(
     all.map(({ object }) => object),

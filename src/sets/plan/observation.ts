@@ -1,16 +1,16 @@
-import { observe, type Sighting } from "../../apply/live/live-state.js";
+import { listLive, type LiveState } from "../../apply/live/live-state.js";
 import type { Run } from "../../apply/run.js";
 import type { ObjectRef } from "../../objects/identity.js";
 import { readInventory, type Stored } from "../inventory/inventory-secret.js";
 import { awaitUnlocked } from "../inventory/lock.js";
 import type { SetIdentity } from "../set-identity.js";
-import type { DeclaredInput } from "./input.js";
+import type { DesiredSet } from "./input.js";
 
 /** A set as the cluster has it. */
 export interface Observation {
   stored: Stored | undefined;
   /** The members' metadata, by id. */
-  seen: Map<string, Sighting>;
+  seen: Map<string, LiveState>;
 }
 
 /**
@@ -20,11 +20,11 @@ export interface Observation {
 export async function observeSet(
   run: Run,
   set: SetIdentity,
-  input?: Promise<DeclaredInput>,
+  input?: Promise<DesiredSet>,
 ): Promise<Observation> {
   const reading = readInventory(run, set);
   const sources = [reading.then(membersOf), ...(input ? [input.then(servedAmong)] : [])];
-  const looking = Promise.race(sources).then((refs) => observe(run, refs, set.labels));
+  const looking = Promise.race(sources).then((refs) => listLive(run, refs, set.labels));
   const [stored, seen] = await Promise.all([reading, looking]);
   return { stored, seen };
 }
@@ -37,13 +37,13 @@ export async function onceUnlocked(
 ): Promise<Observation> {
   if (!observation.stored?.lock) return observation;
   const stored = await awaitUnlocked(run, set, observation.stored);
-  return { stored, seen: await observe(run, membersOf(stored), set.labels) };
+  return { stored, seen: await listLive(run, membersOf(stored), set.labels) };
 }
 
 function membersOf(stored: Stored | undefined): ObjectRef[] {
   return [...(stored?.inventory.members.values() ?? [])].map(({ ref }) => ref);
 }
 
-function servedAmong({ members }: DeclaredInput): ObjectRef[] {
+function servedAmong({ members }: DesiredSet): ObjectRef[] {
   return members.filter(({ served }) => served).map(({ ref }) => ref);
 }

@@ -1,16 +1,16 @@
-import type { Declared } from "../../apply/input/desired.js";
+import type { Desired } from "../../apply/input/desired.js";
 import { lastAppliedAnnotation } from "../../apply/input/normalize.js";
 import { startsWith } from "../../apply/managed-fields/field-sets.js";
 import { entriesOf } from "../../apply/managed-fields/managers.js";
 import { trackingOf } from "../../apply/managed-fields/tracking.js";
-import { bears, ownerNameOf, partOfLabel, type Owner } from "../../apply/owner.js";
-import type { Standing } from "../../apply/plan/dry-run.js";
+import { hasLabels, ownerNameOf, partOfLabel, type Owner } from "../../apply/owner.js";
+import type { Ownership } from "../../apply/plan/dry-run.js";
 import { isNamespace } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Member } from "../inventory/inventory.js";
 import type { SetIdentity } from "../set-identity.js";
 
-interface Taking {
+interface OwnershipCheck {
   set: SetIdentity;
   owner: Owner;
   adopt: boolean | undefined;
@@ -19,14 +19,14 @@ interface Taking {
 }
 
 /** Whether the set may write to an object of its input that exists already. */
-export function standingOf(
-  declared: Declared,
+export function ownershipOf(
+  desired: Desired,
   live: KubeObject,
   member: Member | undefined,
-  { set, owner, adopt, mayRetake }: Taking,
-): Standing {
+  { set, owner, adopt, mayRetake }: OwnershipCheck,
+): Ownership {
   const isTracked = mayRetake && trackingOf(live).length > 0;
-  const isLabelled = bears(live, set.labels);
+  const isLabelled = hasLabels(live, set.labels);
   const other = isLabelled ? undefined : otherSetOf(live, set, owner);
   // A member whose labels were taken off is still ours. Its namesake with another UID is not.
   const ours =
@@ -37,7 +37,7 @@ export function standingOf(
   }
 
   if (isNamespace(live)) {
-    if (other) return standingInOtherSet(declared, live, set, other);
+    if (other) return ownershipInOtherSet(desired, live, set, other);
     return adopt ? "adopted" : "shared";
   }
   if (adopt) return "adopted";
@@ -46,12 +46,12 @@ export function standingOf(
 }
 
 /** Another set's Namespace is never written, so it must be as declared already. */
-function standingInOtherSet(
-  { object, ignore }: Declared,
+function ownershipInOtherSet(
+  { object, ignore }: Desired,
   live: KubeObject,
   set: SetIdentity,
   other: string,
-): Standing {
+): Ownership {
   // These speak to this set's own runs, and not to the cluster.
   const isDirective = (key: string): boolean =>
     key.startsWith("keelson.dev/") || key === "config.kubernetes.io/depends-on";

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { leaves } from "../../apply/delete/delete-steps.js";
-import type { Declared } from "../../apply/input/desired.js";
+import type { Desired } from "../../apply/input/desired.js";
 import { trackingOf } from "../../apply/managed-fields/tracking.js";
-import { sends, type Step } from "../../apply/plan/apply-step.js";
-import { plan, type Planning } from "../../apply/plan/plan-steps.js";
+import { sends, type ApplyStep } from "../../apply/plan/apply-step.js";
+import { planSteps, type Planning } from "../../apply/plan/plan-steps.js";
 import { relationsAmong } from "../../apply/plan/relations.js";
 import { entryOf } from "../../apply/problems.js";
 import type { Run } from "../../apply/run.js";
@@ -13,36 +13,36 @@ import { checksToStore } from "../../health/stored-checks.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { idOf, refOf } from "../../objects/identity.js";
 import { holdsSecretValues } from "../../objects/kinds.js";
-import { Bookkeeper, covers } from "../inventory/inventory-builder.js";
+import { covers, InventoryBuilder } from "../inventory/inventory-builder.js";
 import { requireFit, type Stored } from "../inventory/inventory-secret.js";
 import type { Inventory, Member } from "../inventory/inventory.js";
 import { knownMembers } from "../inventory/known-members.js";
 import { isSameClaim, refusePruneByNewcomer, settleClaim } from "../inventory/managed-by.js";
 import type { ApplyOptions } from "../options.js";
-import { withObstacles } from "../prune/blockers.js";
+import { withBlockers } from "../prune/blockers.js";
 import { deletionLimit } from "../prune/deletion-limit.js";
 import { planPrune, type PrunePlan } from "../prune/prune-plan.js";
 import { trackVolumeClaims } from "../prune/volume-claims.js";
 import type { SetIdentity } from "../set-identity.js";
-import type { DeclaredInput } from "./input.js";
+import type { DesiredSet } from "./input.js";
 import type { Observation } from "./observation.js";
-import { helmReleaseOf, standingOf } from "./ownership.js";
+import { helmReleaseOf, ownershipOf } from "./ownership.js";
 import { lacksNamespace, planInNamespace } from "./set-namespace.js";
-import { foresee, onlyStatusChanged } from "./unchanged.js";
+import { checkUnchanged, onlyStatusChanged } from "./unchanged.js";
 
 /** All that a run would do to a set. `plan` shows it, and `apply` carries it out. */
-export interface Proposal {
+export interface SetPlan {
   /** The inventory that it was decided on. */
   stored: Stored | undefined;
   /** The inventory to store before the first write. The rollout keeps it up to date. */
   inventory: Inventory;
-  steps: Step[];
+  steps: ApplyStep[];
   rollout: Rollout;
   /**
    * Notes a write that `inventory` does not cover, as when a member was deleted after it was
    * planned. If so, the inventory must be stored before that write.
    */
-  amendIntent(step: Step): boolean;
+  amendIntent(step: ApplyStep): boolean;
   prune: PrunePlan;
   /** An entry for each hook that is left out, unless the prune reports it as a former member. */
   hooks: ChangeEntry[];
@@ -57,11 +57,11 @@ export interface Proposal {
 export async function propose(
   run: Run,
   set: SetIdentity,
-  { members: all, hooks }: DeclaredInput,
+  { members: all, hooks }: DesiredSet,
   observation: Observation,
   options: ApplyOptions,
   purpose: "plan" | "write",
-): Promise<Proposal> {
+): Promise<SetPlan> {
   const { owner } = run;
   const { stored, seen } = observation;
   const before = stored?.inventory.members ?? new Map<string, Member>();
@@ -79,29 +79,32 @@ export async function propose(
       labels: set.labels,
     }),
     createsNamespace: !stored && options.createNamespace && (await lacksNamespace(run, set, all)),
-    standing(it, live) {
+    ownership(it, live) {
       const { id, digest, object } = it;
       const member = before.get(id);
       // A Manifest's `adopt` stays set, so a controller waits until it has a change to write.
-      const isDue = !options.keeping || (member?.digest ?? digest) !== digest;
+      const isDue = !options.reconcile || (member?.digest ?? digest) !== digest;
       const mayRetake = !!options.adopt && isDue && trackingOf(object).length === 0;
-      return standingOf(it, live, member, { set, owner, adopt: options.adopt, mayRetake });
+      return ownershipOf(it, live, member, { set, owner, adopt: options.adopt, mayRetake });
     },
     wasApplied: ({ id, digest }) => before.get(id)?.digest === digest,
     appliedFields: ({ id }) => before.get(id)?.fields,
-    foresee: (it) => foresee(planning, it, before.get(it.id), seen.get(it.id), options),
+    checkUnchanged: (it) =>
+      checkUnchanged(planning, it, before.get(it.id), seen.get(it.id), options),
   };
   const hasNamespace = stored !== undefined || options.createNamespace;
-  const steps = await (hasNamespace ? plan(planning, all) : planInNamespace(planning, set, all));
+  const steps = await (hasNamespace
+    ? planSteps(planning, all)
+    : planInNamespace(planning, set, all));
   warnOfHelm(run, steps);
 
-  const declared = new Map(all.map((it) => [it.id, it]));
+  const desired = new Map(all.map((it) => [it.id, it]));
   const known = await knownMembers(run, set, observation, steps);
-  const undeclared = [...known.values()].filter(({ id }) => !declared.has(id) && !hooks.has(id));
+  const undeclared = [...known.values()].filter(({ id }) => !desired.has(id) && !hooks.has(id));
   const departing = options.prune === false ? [] : undeclared;
   const claimsChanged = await trackVolumeClaims(run, set, known, { departing, steps });
 
-  const books = new Bookkeeper(known, set, owner.field, steps);
+  const books = new InventoryBuilder(known, set, owner.field, steps);
   const members = new Map(known);
   const mustWork = await successorsAmong(
     run,
@@ -116,12 +119,12 @@ export async function propose(
   };
   for (const step of steps) if (step.action !== "failed") note(books.intended(step));
   const healthChecks = checksToStore(
-    run.judge,
+    run.healthChecker,
     all.map(({ ref }) => ref),
   );
   const inventory = { group: owner.group, ...claimed, healthChecks, members };
-  options.keeping?.onInventory?.(inventory);
-  options.keeping?.onPlanned?.(
+  options.reconcile?.onInventory?.(inventory);
+  options.reconcile?.onPlanned?.(
     stored?.inventory,
     new Set(all.filter(({ id, digest }) => before.get(id)?.digest !== digest).map(({ id }) => id)),
   );
@@ -138,7 +141,7 @@ export async function propose(
     ),
     onDone: (step) => note(books.settled(step)),
     explain: (failed) =>
-      withObstacles(
+      withBlockers(
         run,
         failed,
         prune.departures.map(({ item }) => item.ref),
@@ -146,15 +149,15 @@ export async function propose(
     // Being established gives a CRD a new version, which would cost every later run a dry run.
     onLive(live) {
       const id = idOf(refOf(live));
-      const [it, member] = [declared.get(id), members.get(id)];
+      const [it, member] = [desired.get(id), members.get(id)];
       if (it && member && onlyStatusChanged(it, member, live)) {
         note({ ...member, resourceVersion: live.metadata.resourceVersion });
       }
     },
   });
-  const amendIntent = (step: Step): boolean => {
+  const amendIntent = (step: ApplyStep): boolean => {
     const intended = books.intended(step);
-    if (covers(members.get(step.declared.id), intended)) return false;
+    if (covers(members.get(step.desired.id), intended)) return false;
     note(intended);
     return true;
   };
@@ -191,7 +194,7 @@ export async function propose(
 }
 
 /** Whether the stored inventory must be written again, even if no member is. */
-function mustRewrite(stored: Stored | undefined, all: readonly Declared[]): boolean {
+function mustRewrite(stored: Stored | undefined, all: readonly Desired[]): boolean {
   if (!stored) return false;
   if (stored.restored || stored.inventory.deleted) return true;
   // Format 1 holds digests of the values of Secrets.
@@ -201,7 +204,7 @@ function mustRewrite(stored: Stored | undefined, all: readonly Declared[]): bool
   return stored.version === 1 && holdsValues();
 }
 
-function warnOfHelm(run: Run, steps: readonly Step[]): void {
+function warnOfHelm(run: Run, steps: readonly ApplyStep[]): void {
   const adopted = steps.flatMap(
     ({ action, live }) => (action === "adopted" && live && helmReleaseOf(live)) || [],
   );

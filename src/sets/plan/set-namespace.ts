@@ -1,7 +1,7 @@
-import type { Declared } from "../../apply/input/desired.js";
-import { lookAt } from "../../apply/live/live-state.js";
-import type { Step } from "../../apply/plan/apply-step.js";
-import { plan, type Planning } from "../../apply/plan/plan-steps.js";
+import type { Desired } from "../../apply/input/desired.js";
+import { getLive } from "../../apply/live/live-state.js";
+import type { ApplyStep } from "../../apply/plan/apply-step.js";
+import { planSteps, type Planning } from "../../apply/plan/plan-steps.js";
 import { asRefusal } from "../../apply/problems.js";
 import type { Run } from "../../apply/run.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -15,13 +15,13 @@ const fewDryRuns = 16;
 export async function lacksNamespace(
   run: Run,
   set: SetIdentity,
-  all: readonly Declared[],
+  all: readonly Desired[],
 ): Promise<boolean> {
-  const declaresIt = ({ ref, apply }: Declared): boolean =>
+  const declaresIt = ({ ref, apply }: Desired): boolean =>
     isNamespace(ref) && ref.name === set.namespace && apply !== "skip";
   if (all.some(declaresIt)) return false;
   // A user who may not read namespaces learns of a missing one from the dry runs.
-  return !(await lookAt(run, namespaceOf(set), true).catch(asRefusal));
+  return !(await getLive(run, namespaceOf(set), true).catch(asRefusal));
 }
 
 /**
@@ -31,13 +31,13 @@ export async function lacksNamespace(
 export async function planInNamespace(
   planning: Planning,
   set: SetIdentity,
-  all: readonly Declared[],
-): Promise<Step[]> {
-  const passedThere = ({ declared, action, cure }: Step): boolean =>
-    declared.ref.namespace === set.namespace && action === "created" && !cure;
-  const steps = all.length <= fewDryRuns ? await plan(planning, all) : undefined;
+  all: readonly Desired[],
+): Promise<ApplyStep[]> {
+  const passedThere = ({ desired, action, deferral }: ApplyStep): boolean =>
+    desired.ref.namespace === set.namespace && action === "created" && !deferral;
+  const steps = all.length <= fewDryRuns ? await planSteps(planning, all) : undefined;
   if (steps?.some(passedThere) || !(await lacksNamespace(planning.run, set, all))) {
-    return steps ?? plan(planning, all);
+    return steps ?? planSteps(planning, all);
   }
   throw new KeelsonError(
     "NotFound",

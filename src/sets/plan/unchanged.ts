@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Declared } from "../../apply/input/desired.js";
-import { lookAt, type Sighting } from "../../apply/live/live-state.js";
+import type { Desired } from "../../apply/input/desired.js";
+import { getLive, type LiveState } from "../../apply/live/live-state.js";
 import { startsWith } from "../../apply/managed-fields/field-sets.js";
-import type { Step } from "../../apply/plan/apply-step.js";
-import { decide, decideByMetadata, type Context } from "../../apply/plan/dry-run.js";
+import type { ApplyStep } from "../../apply/plan/apply-step.js";
+import { dryRun, stepFromMetadata, type StepContext } from "../../apply/plan/dry-run.js";
 import type { Run } from "../../apply/run.js";
 import { outcomeOf, outcomeOfVanished, withWayToRunAgain } from "../../apply/wait/expiring-jobs.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -15,44 +15,44 @@ import type { Member } from "../inventory/inventory.js";
 import type { ApplyOptions } from "../options.js";
 
 /** What the inventory and one list per kind say of an object, so that cost follows change. */
-export async function foresee(
-  context: Context,
-  declared: Declared,
+export async function checkUnchanged(
+  context: StepContext,
+  desired: Desired,
   member: Member | undefined,
-  sighting: Sighting,
-  { verify, recreate, wait, keeping }: ApplyOptions,
-): Promise<Step | "absent" | undefined> {
+  sighting: LiveState,
+  { verify, recreate, wait, reconcile }: ApplyOptions,
+): Promise<ApplyStep | "absent" | undefined> {
   if (sighting instanceof KeelsonError) return undefined;
-  if (sighting && member && !verify && isAsWeLeftIt(declared, member, sighting)) {
-    const settled = decideByMetadata(context, declared, sighting);
-    const adopting = context.standing(declared, sighting) === "adopted";
-    if (!settled && !adopting) return { declared, action: "unchanged", live: sighting };
+  if (sighting && member && !verify && isAsWeLeftIt(desired, member, sighting)) {
+    const settled = stepFromMetadata(context, desired, sighting);
+    const adopting = context.ownership(desired, sighting) === "adopted";
+    if (!settled && !adopting) return { desired, action: "unchanged", live: sighting };
   }
-  const retries = member?.job === "Failed" && (keeping?.isRequested ?? true);
-  if (member?.job && !retries && member.digest === declared.digest) {
-    const step = await decide(context, declared);
+  const retries = member?.job === "Failed" && (reconcile?.isRequested ?? true);
+  if (member?.job && !retries && member.digest === desired.digest) {
+    const step = await dryRun(context, desired);
     const outcome = step.action === "created" && (await outcomeOfExpired(context.run, member));
     // A run that does not wait never sees an outcome, and would run the Job every time.
     const runsAgain =
       outcome && outcome.status === "Unknown" && recreate && wait !== false && !member.unawaited;
-    return outcome && !runsAgain ? { declared, action: "unchanged", outcome } : step;
+    return outcome && !runsAgain ? { desired, action: "unchanged", outcome } : step;
   }
   return sighting ? undefined : "absent";
 }
 
-function isAsWeLeftIt(declared: Declared, member: Member, live: KubeObject): boolean {
+function isAsWeLeftIt(desired: Desired, member: Member, live: KubeObject): boolean {
   const { uid, resourceVersion } = live.metadata;
-  if (member.digest !== declared.digest || member.uid !== uid) return false;
-  if (!hasSecretValues(declared, live)) return false;
+  if (member.digest !== desired.digest || member.uid !== uid) return false;
+  if (!hasSecretValues(desired, live)) return false;
   if (member.resourceVersion === resourceVersion) return true;
   // Other kinds have no generation, or one that misses some of their fields.
   const generationTells = isCustom(live) || isWorkload(live);
-  return generationTells && onlyStatusChanged(declared, member, live);
+  return generationTells && onlyStatusChanged(desired, member, live);
 }
 
 /** The digest says only which values are empty, so the others are compared with the live ones. */
 function hasSecretValues(
-  { object, secretPaths, ignore, apply }: Declared,
+  { object, secretPaths, ignore, apply }: Desired,
   live: KubeObject,
 ): boolean {
   const holds = (path: FieldPath): boolean => {
@@ -66,7 +66,7 @@ function hasSecretValues(
 }
 
 /** The generation counts changes to the spec, but not to the metadata. */
-export function onlyStatusChanged(declared: Declared, member: Member, live: KubeObject): boolean {
+export function onlyStatusChanged(desired: Desired, member: Member, live: KubeObject): boolean {
   const { uid, generation } = live.metadata;
   const holds = (actual: unknown, wanted: unknown): boolean => {
     if (typeof wanted !== "object" || wanted === null) return actual === wanted;
@@ -80,7 +80,7 @@ export function onlyStatusChanged(declared: Declared, member: Member, live: Kube
     generation !== undefined &&
     generation === member.generation &&
     uid === member.uid &&
-    holds(live.metadata, declared.object.metadata)
+    holds(live.metadata, desired.object.metadata)
   );
 }
 
@@ -94,7 +94,7 @@ export async function outcomeOfExpired(run: Run, member: Member): Promise<Health
       message: "an earlier run saw it fail, and its TTL removed it",
     });
   if (!member.resourceVersion) return undefined;
-  const going = await lookAt(run, member.ref);
+  const going = await getLive(run, member.ref);
   const outcome = going
     ? outcomeOf(run, going)
     : await outcomeOfVanished(run, member.ref, member.resourceVersion);

@@ -1,6 +1,6 @@
 import type { RoleRef, Subject } from "kubernetes-types/rbac/v1.js";
 import type { Guard } from "../../apply/delete/delete-steps.js";
-import { lookAt } from "../../apply/live/live-state.js";
+import { getLive } from "../../apply/live/live-state.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, subjectOf } from "../../objects/identity.js";
 import { isBinding, kindIn } from "../../objects/kinds.js";
@@ -21,13 +21,13 @@ export function rightsOfKeptAccount(
   );
 
   const ofBinding: Guard<Member> = async (_, { ref }, context) => {
-    const binding = await lookAt(context.run, ref);
+    const binding = await getLive(context.run, ref);
     for (const { kind, name, namespace = ref.namespace } of fieldAt<Subject[]>(
       binding,
       "subjects",
     ) ?? []) {
       const account = accounts.get(idOf({ apiVersion: "v1", kind, name, namespace }));
-      const live = account && (await lookAt(context.run, account.ref, true));
+      const live = account && (await getLive(context.run, account.ref, true));
       if (!live || !(await isRequired(live, account, context))) continue;
       return {
         action: "kept",
@@ -40,7 +40,7 @@ export function rightsOfKeptAccount(
   const ofRole: Guard<Member> = async (_, { ref }, { run, decided }) => {
     for (const { item, reason } of decided) {
       if (reason !== "InUse" || !isBinding(item.ref)) continue;
-      const { kind, name } = fieldAt<RoleRef>(await lookAt(run, item.ref), "roleRef") ?? {};
+      const { kind, name } = fieldAt<RoleRef>(await getLive(run, item.ref), "roleRef") ?? {};
       const isNear = !ref.namespace || ref.namespace === item.ref.namespace;
       if (kind !== ref.kind || name !== ref.name || !isNear) continue;
       return { action: "kept", reason: "InUse", message: `${subjectOf(item.ref)} needs it` };

@@ -1,5 +1,5 @@
-import { lookAt } from "../../apply/live/live-state.js";
-import type { Step } from "../../apply/plan/apply-step.js";
+import { getLive } from "../../apply/live/live-state.js";
+import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { nodePortsOf } from "../../apply/plan/recreation.js";
 import type { Run } from "../../apply/run.js";
 import { fieldAt } from "../../objects/field-path.js";
@@ -8,7 +8,7 @@ import { isService, isWebhookConfiguration, kindIn } from "../../objects/kinds.j
 import type { KubeObject } from "../../objects/kube-object.js";
 
 interface Case {
-  failed: Step;
+  failed: ApplyStep;
   message: string;
   departing: readonly ObjectRef[];
   /** The departing members of the failed object's kind. */
@@ -23,24 +23,24 @@ interface Case {
 type Suspicion = (it: Case) => ObjectRef | undefined | Promise<ObjectRef | undefined>;
 
 /** Pruning comes last, so a departing member can block its successor. Says so, and what to do. */
-export async function withObstacles(
+export async function withBlockers(
   run: Run,
-  failed: Step[],
+  failed: ApplyStep[],
   departing: readonly ObjectRef[],
-): Promise<Step[]> {
+): Promise<ApplyStep[]> {
   const reader = { client: run.client, signal: run.signalToExplain() };
   const seen = new Map<ObjectRef, KubeObject | undefined>();
   const firstLive: Case["firstLive"] = async (refs, test) => {
     for (const ref of refs) {
-      if (!seen.has(ref)) seen.set(ref, await lookAt(reader, ref).catch(() => undefined));
+      if (!seen.has(ref)) seen.set(ref, await getLive(reader, ref).catch(() => undefined));
       const live = seen.get(ref);
       if (live && test(live)) return ref;
     }
     return undefined;
   };
-  const explain = async (step: Step): Promise<Step> => {
+  const explain = async (step: ApplyStep): Promise<ApplyStep> => {
     const message = step.refusal?.message ?? "";
-    const peers = departing.filter((it) => groupKindOf(it) === groupKindOf(step.declared.ref));
+    const peers = departing.filter((it) => groupKindOf(it) === groupKindOf(step.desired.ref));
     for (const suspicion of suspicions) {
       const obstacle = await suspicion({ failed: step, message, departing, peers, firstLive });
       if (!obstacle) continue;
@@ -50,7 +50,7 @@ export async function withObstacles(
     return step;
   };
 
-  const explained: Step[] = [];
+  const explained: ApplyStep[] = [];
   for (const step of failed) explained.push(await explain(step));
   return explained;
 }
@@ -66,7 +66,7 @@ const fillsQuota: Suspicion = ({ failed, message, departing, peers }) => {
   const [, name] = /exceeded quota: ([^,]+)/.exec(message) ?? [];
   if (!name) return undefined;
   const quotas = departing.filter((it) => isQuota(it) && it.name === name);
-  return [...quotas, ...peers].find((it) => it.namespace === failed.declared.ref.namespace);
+  return [...quotas, ...peers].find((it) => it.namespace === failed.desired.ref.namespace);
 };
 
 const deniesByPolicy: Suspicion = ({ message, departing }) =>
@@ -81,7 +81,7 @@ const deniesByWebhook: Suspicion = (it) =>
   );
 
 const holdsAllocation: Suspicion = (it) => {
-  const { ref, object } = it.failed.declared;
+  const { ref, object } = it.failed.desired;
   if (!isService(ref) || !it.message.includes("already allocated")) return undefined;
   const wanted = allocationsOf(object);
   return it.firstLive(it.peers, (live) =>
@@ -92,7 +92,7 @@ const holdsAllocation: Suspicion = (it) => {
 /** The server and webhooks often name the holder: of the default class, or of an Ingress path. */
 const isNamed: Suspicion = ({ failed, message, peers }) => {
   const words = new Set(message.split(/[^\w.-]+/));
-  return peers.find(({ name }) => name !== failed.declared.ref.name && words.has(name));
+  return peers.find(({ name }) => name !== failed.desired.ref.name && words.has(name));
 };
 
 const suspicions = [fillsQuota, holdsAllocation, isNamed, deniesByPolicy, deniesByWebhook];

@@ -1,7 +1,7 @@
 import type { Guard } from "../../apply/delete/delete-steps.js";
 import { deletesItsSets, mayOwnSets } from "../../apply/delete/set-owners.js";
 import type { Contents } from "../../apply/delete/taken-along.js";
-import { lookAt } from "../../apply/live/live-state.js";
+import { getLive } from "../../apply/live/live-state.js";
 import { unlessOutage } from "../../apply/problems.js";
 import type { Run } from "../../apply/run.js";
 import { fieldAt } from "../../objects/field-path.js";
@@ -16,7 +16,7 @@ const nothing: Contents = { count: 0, refs: [] };
 
 /** The last guard. It spares nothing, but says what a Manifest or its like would take along. */
 export const takesSetAlong: Guard<Member> = async (live, { ref }, { run }) => {
-  const whole = mayOwnSets(live) && !live.metadata.deletionTimestamp && (await lookAt(run, ref));
+  const whole = mayOwnSets(live) && !live.metadata.deletionTimestamp && (await getLive(run, ref));
   const takesAlong = whole ? await contentsOf(run, whole, new Set()) : nothing;
   if (takesAlong.count === 0) return undefined;
   const objects = takesAlong.count ? `up to ${count(takesAlong.count, "object")}` : "its objects";
@@ -51,7 +51,7 @@ async function membersOf(run: Run, owner: KubeObject): Promise<Member[] | undefi
   const home = spec<string>("targetNamespace") ?? namespace;
   if (spec("cluster") || !home) return undefined;
   const place = { namespace: home, name: `keelson.${spec<string>("setName") ?? name}` };
-  const secret = await lookAt(run, { ...secretKind, ...place }).catch(unlessOutage);
+  const secret = await getLive(run, { ...secretKind, ...place }).catch(unlessOutage);
   const inventory = secret && inventoryIn(secret);
   if (!inventory) return undefined;
   if (inventory.claimant !== `${owner.kind} ${namespace}/${name}`) return [];
@@ -69,7 +69,7 @@ async function membersOf(run: Run, owner: KubeObject): Promise<Member[] | undefi
 async function ownersAmong(run: Run, members?: Member[]): Promise<KubeObject[] | undefined> {
   const owners = members?.filter(({ ref }) => isManifest(ref) || isFleet(ref));
   const found =
-    owners && (await run.map(owners, ({ ref }) => lookAt(run, ref).catch(unlessOutage)));
+    owners && (await run.map(owners, ({ ref }) => getLive(run, ref).catch(unlessOutage)));
   return found?.filter((it) => it !== undefined);
 }
 

@@ -1,4 +1,4 @@
-import type { Departure } from "../../apply/delete/delete-steps.js";
+import type { DeleteStep } from "../../apply/delete/delete-steps.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
 import type { ObjectRef } from "../../objects/identity.js";
@@ -10,7 +10,7 @@ import type { Member } from "../inventory/inventory.js";
 export type MaxDeletes = number | `${number}%`;
 
 /** Deletions that a limit is applied to. */
-type Deletion = Pick<Departure<Member>, "item" | "takesAlong">;
+type Deletion = Pick<DeleteStep<Member>, "item" | "takesAlong">;
 
 /** By default, this many deletions pass even where they are most of the set. */
 const fewDeletions = 3;

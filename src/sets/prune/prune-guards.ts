@@ -1,4 +1,4 @@
-import type { Fate, Guard, Removal } from "../../apply/delete/delete-steps.js";
+import type { DeleteAction, Guard, Removal } from "../../apply/delete/delete-steps.js";
 import {
   ownsWhatIsRequired,
   ownsWhatStays,
@@ -8,7 +8,7 @@ import { needed } from "../../apply/delete/namespaces-and-crds.js";
 import { requiredBySurvivor, type Survivors } from "../../apply/delete/referrers.js";
 import { stillRunning } from "../../apply/delete/running-jobs.js";
 import { asksToBeKept, asksToBeSkipped } from "../../apply/input/annotations.js";
-import { bears, type Owner } from "../../apply/owner.js";
+import { hasLabels, type Owner } from "../../apply/owner.js";
 import { skipped } from "../../apply/plan/skip-annotation.js";
 import { unlessOutage } from "../../apply/problems.js";
 import type { Run } from "../../apply/run.js";
@@ -65,22 +65,22 @@ export function pruneRemoval(
     planned: staying.planned,
     awaitsRollouts: wait,
   });
-  const declared = new Set(staying.refs.map(idOf));
+  const desired = new Set(staying.refs.map(idOf));
   const lastGuards = [
     keyToData(deleteData),
     isRequired,
     rightsOfKeptAccount(
-      members.filter(({ id }) => !declared.has(id)),
+      members.filter(({ id }) => !desired.has(id)),
       isRequired,
     ),
     ownsWhatStays({
       refs: [...refs, ...members.flatMap(({ dependents }) => dependents ?? [])],
       labels: set.labels,
-      stays: staysWithOwners(members, declared, staying),
+      stays: staysWithOwners(members, desired, staying),
     }),
     ...(staying.required ? [ownsWhatIsRequired(staying.required)] : []),
     // These two may settle on a deletion, so nothing that could spare the member comes after them.
-    ...(declared.size > 0 ? [stillRunning] : []),
+    ...(desired.size > 0 ? [stillRunning] : []),
     takesSetAlong,
   ];
   return { run, labels: set.labels, guards, lastGuards, deleteData };
@@ -102,7 +102,7 @@ const stillDeclared =
 const releasedBefore =
   (set: SetIdentity, owner: Owner): Guard<Member> =>
   (live, member) => {
-    const inNoSet = !bears(live, set.labels) && !otherSetOf(live, set, owner);
+    const inNoSet = !hasLabels(live, set.labels) && !otherSetOf(live, set, owner);
     const isSame = member.uid === live.metadata.uid && !member.fromTemplate;
     return inNoSet && isSame && isToBeKept(live, member) ? keepFate : undefined;
   };
@@ -112,7 +112,7 @@ const notOurs =
   (set: SetIdentity, owner: Owner): Guard<Member> =>
   (live, { fromTemplate, uid = live.metadata.uid }) => {
     const other = otherSetOf(live, set, owner);
-    if (bears(live, set.labels) || (fromTemplate && !other && uid === live.metadata.uid))
+    if (hasLabels(live, set.labels) || (fromTemplate && !other && uid === live.metadata.uid))
       return undefined;
     const message = other ? `it now belongs to ${other}` : "it no longer bears the set's labels";
     return { action: "released", reason: "NotOwned", message };
@@ -140,7 +140,7 @@ const askedToSkip: Guard<Member> = (live, { skip }) => {
 const isToBeKept = (live: KubeObject, member?: Member): boolean =>
   member?.keep ?? asksToBeKept(live);
 
-const keepFate: Fate = {
+const keepFate: DeleteAction = {
   action: "released",
   reason: "Keep",
   message: "it is annotated to be kept",
@@ -190,13 +190,13 @@ const foundInPlace =
 /** A plan can count on a departing member that is to be kept being taken from its owners first. */
 function staysWithOwners(
   members: readonly Member[],
-  declared: ReadonlySet<string>,
+  desired: ReadonlySet<string>,
   { planned }: Staying,
 ): Dependents["stays"] {
   return (live, { isGoing }) => {
     const id = idOf(refOf(live));
     const member = members.find((it) => it.id === id);
-    if (member && !declared.has(id) && isToBeKept(live, member) && !asksToBeSkipped(live))
+    if (member && !desired.has(id) && isToBeKept(live, member) && !asksToBeSkipped(live))
       return !planned;
     return !isGoing(live) || asksToBeSkipped(live);
   };
@@ -204,5 +204,5 @@ function staysWithOwners(
 
 function unlabelled(live: KubeObject, { labels }: SetIdentity): object | undefined {
   const nulls = Object.keys(labels).map((key) => [key, null] as const);
-  return bears(live, labels) ? { labels: Object.fromEntries(nulls) } : undefined;
+  return hasLabels(live, labels) ? { labels: Object.fromEntries(nulls) } : undefined;
 }

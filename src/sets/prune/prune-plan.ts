@@ -2,15 +2,15 @@ import {
   leaves,
   planRemoval,
   refuseFailures,
-  type Departure,
-  type Fate,
+  type DeleteAction,
+  type DeleteStep,
   type Guard,
   type Removal,
 } from "../../apply/delete/delete-steps.js";
 import { requiredBy } from "../../apply/delete/references.js";
 import { specDigestOf } from "../../apply/delete/referrers.js";
-import { bears } from "../../apply/owner.js";
-import { writes, type Step } from "../../apply/plan/apply-step.js";
+import { hasLabels } from "../../apply/owner.js";
+import { writes, type ApplyStep } from "../../apply/plan/apply-step.js";
 import type { Run } from "../../apply/run.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { generatorOf } from "../../objects/generated-name.js";
@@ -26,9 +26,9 @@ import { pruneRemoval, type Staying } from "./prune-guards.js";
 
 /** What becomes of the members that the input no longer declares. */
 export interface PrunePlan {
-  departures: Departure<Member>[];
+  departures: DeleteStep<Member>[];
   /** The departures that end as they were planned. The prune judges the others afresh. */
-  settled: Departure<Member>[];
+  settled: DeleteStep<Member>[];
   /** What this run or a later one would delete or release. */
   atRisk: ObjectRef[];
   /** How to prune, once the members that stay have been written. */
@@ -42,7 +42,7 @@ export interface Pruning {
   before: ReadonlyMap<string, Member>;
   /** The inventory's members. The entries of those that depart are replaced by ones that say so. */
   members: Map<string, Member>;
-  steps: readonly Step[];
+  steps: readonly ApplyStep[];
   seen: Observation["seen"];
   hooks: ReadonlyMap<string, Hook>;
 }
@@ -57,7 +57,7 @@ export async function planPrune(
 ): Promise<PrunePlan> {
   const { before, members, steps, hooks } = pruning;
   const { maxDeletes, prune = true } = options;
-  const all = steps.map(({ declared }) => declared);
+  const all = steps.map(({ desired }) => desired);
   const input = all.map(({ ref }) => ref);
   const departed = departedMembers(pruning);
   // Those that are declared are spared as members.
@@ -72,9 +72,9 @@ export async function planPrune(
     return pruneRemoval(run, set, [...members.values()], options, staying);
   };
   const written = (): Staying["planned"] =>
-    new Map(steps.filter(writes).map((it) => [it.declared.id, it.preview ?? it.declared.object]));
+    new Map(steps.filter(writes).map((it) => [it.desired.id, it.preview ?? it.desired.object]));
 
-  const departures: Departure<Member>[] =
+  const departures: DeleteStep<Member>[] =
     !prune || departed.length === 0
       ? departed.map((item) => ({ item, ...notPruned }))
       : await planRemoval(
@@ -117,18 +117,18 @@ export async function planPrune(
   };
 }
 
-function isDoomed({ action, live }: Departure<Member>): boolean {
+function isDoomed({ action, live }: DeleteStep<Member>): boolean {
   return action === "deleted" && !live?.metadata.deletionTimestamp;
 }
 
 /** Copies of the members that are not declared, each with a note of the set that it left. */
 function departedMembers({ before, steps }: Pruning): Member[] {
-  const declared = new Set(steps.map(({ declared }) => declared.id));
-  const departed = [...before.values()].filter(({ id }) => !declared.has(id));
+  const desired = new Set(steps.map(({ desired }) => desired.id));
+  const departed = [...before.values()].filter(({ id }) => !desired.has(id));
   if (departed.length === 0) return [];
   const wasDeclared = (id: string): boolean => before.has(id) && !before.get(id)?.left;
   const of = [...before.keys()].filter(wasDeclared).length;
-  const arrivals = steps.map(({ declared }) => declared).filter(({ id }) => !wasDeclared(id));
+  const arrivals = steps.map(({ desired }) => desired).filter(({ id }) => !wasDeclared(id));
   const generators = new Set(arrivals.flatMap(({ ref }) => generatorOf(ref) ?? []));
   return departed.map((member) => {
     const hasSuccessor = generators.has(generatorOf(member.ref) ?? "");
@@ -144,7 +144,7 @@ function departedMembers({ before, steps }: Pruning): Member[] {
  * Notes it when every member leaves now, and two or more of them have no successor. So it is for
  * an overlay for other namespaces, though overlays often share an object or two elsewhere.
  */
-function noteWholeSet(departures: readonly Departure<Member>[], { before, steps }: Pruning): void {
+function noteWholeSet(departures: readonly DeleteStep<Member>[], { before, steps }: Pruning): void {
   const leaving = departures.filter(({ item }) => !before.get(item.id)?.left);
   const counted = leaving.filter(({ item }) => !item.left?.allowed);
   const present = counted.filter(
@@ -155,7 +155,7 @@ function noteWholeSet(departures: readonly Departure<Member>[], { before, steps 
   const namespacesOf = (all: readonly { ref: ObjectRef }[]): string[] =>
     all.flatMap(({ ref }) => ref.namespace ?? []);
   const had = namespacesOf([...before.values()].filter(({ left }) => !left));
-  const to = new Set(namespacesOf(steps.map(({ declared }) => declared)));
+  const to = new Set(namespacesOf(steps.map(({ desired }) => desired)));
   const vacated = had.filter((namespace) => !to.has(namespace));
   const isElsewhere =
     vacated.length * 2 > had.length && new Set([...had, ...to]).size > new Set(had).size;
@@ -164,7 +164,7 @@ function noteWholeSet(departures: readonly Departure<Member>[], { before, steps 
 }
 
 /** Whether the run releases or deletes a member, or may once what holds it back has ended. */
-function mayBePruned(departure: Departure<Member>): boolean {
+function mayBePruned(departure: DeleteStep<Member>): boolean {
   const { item, action, reason = "" } = departure;
   if (leaves(departure)) return action !== undefined;
   return !item.left?.allowed && !["NoPrune", "Skip", "Data"].includes(reason);
@@ -174,7 +174,7 @@ function mayBePruned(departure: Departure<Member>): boolean {
  * The entry that is stored if the plan passes its checks. A deletion that has passed the limit
  * once needs no flag from the run that finishes it.
  */
-function entryAfter(departure: Departure<Member>, doomed: readonly Departure<Member>[]): Member {
+function entryAfter(departure: DeleteStep<Member>, doomed: readonly DeleteStep<Member>[]): Member {
   const { item, live, action, neededBy, dependents } = departure;
   const { of = 0 } = item.left ?? {};
   const uid = action === "kept" && live ? live.metadata.uid : item.uid;
@@ -194,13 +194,14 @@ function stillNeeded(
   departed: readonly Member[],
   { steps, seen }: Pruning,
   set: SetIdentity,
-): Departure<Member>[] {
+): DeleteStep<Member>[] {
   const unchanged = new Map(
-    steps.filter(({ action }) => action === "unchanged").map((it) => [it.declared.id, it.live]),
+    steps.filter(({ action }) => action === "unchanged").map((it) => [it.desired.id, it.live]),
   );
-  return departed.flatMap((item): Departure<Member>[] => {
+  return departed.flatMap((item): DeleteStep<Member>[] => {
     const [live, { neededBy }] = [seen.get(item.id), item];
-    if (!neededBy || !live || live instanceof KeelsonError || !bears(live, set.labels)) return [];
+    if (!neededBy || !live || live instanceof KeelsonError || !hasLabels(live, set.labels))
+      return [];
     const { id, spec, message } = neededBy;
     // With its metadata alone, the workload was found to be at the generation that the last run saw.
     const workload = unchanged.get(id);
@@ -215,15 +216,15 @@ function stillNeeded(
  * was planned as gone or released, or of one that has come to take more along.
  */
 function asPlanned(
-  departures: readonly Departure<Member>[],
+  departures: readonly DeleteStep<Member>[],
   guards: readonly Guard<Member>[],
 ): Guard<Member>[] {
   const plans = new Map(departures.map((it) => [it.item.id, it]));
   const guard: Guard<Member> = async (live, item, context) => {
-    let fate: Fate | undefined;
+    let fate: DeleteAction | undefined;
     for (const each of guards) fate ??= await each(live, item, context);
     if (live.metadata.deletionTimestamp || (fate && fate.action !== "deleted")) return fate;
-    const plan: Fate = plans.get(item.id) ?? {};
+    const plan: DeleteAction = plans.get(item.id) ?? {};
     const [now, then] = [fate, plan].map((it) =>
       it?.takesAlong ? (it.takesAlong.count ?? Infinity) : 0,
     );

@@ -7,22 +7,22 @@ import {
   requirementsOf,
 } from "../../apply/delete/references.js";
 import { asksToBeKept, asksToBeSkipped } from "../../apply/input/annotations.js";
-import { lookAt } from "../../apply/live/live-state.js";
-import { bears, type Labels } from "../../apply/owner.js";
-import type { Step } from "../../apply/plan/apply-step.js";
+import { getLive } from "../../apply/live/live-state.js";
+import { hasLabels, type Labels } from "../../apply/owner.js";
+import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { unlessOutage } from "../../apply/problems.js";
 import type { Run } from "../../apply/run.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import { stringifyJson } from "../../objects/json.js";
 import {
-  claimKind,
-  isClaim,
   isCustom,
   isPod,
+  isPvc,
   isSecret,
   isWorkload,
   kindIn,
+  pvcKind,
   secretKind,
 } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
@@ -42,10 +42,10 @@ export function volumesOf(object: KubeObject): Volumes | undefined {
   // Every run asks this of every workload, and most have no claim.
   if (prefixes.length === 0 && !stringifyJson(object).includes('"claimName"')) return undefined;
   const refs = referencesOf(object).map(({ ref }) => ref);
-  const namesOf = (test: typeof isClaim): string[] => [
+  const namesOf = (test: typeof isPvc): string[] => [
     ...new Set(refs.filter(test).map(({ name }) => name)),
   ];
-  const claims = namesOf(isClaim);
+  const claims = namesOf(isPvc);
   if (claims.length + prefixes.length === 0) return undefined;
   const labels = prefixes[0]
     ? fieldAt<Labels>(object, "spec", "selector", "matchLabels")
@@ -63,7 +63,7 @@ export async function trackVolumeClaims(
   run: Run,
   set: SetIdentity,
   members: Map<string, Member>,
-  { departing, steps }: { departing: readonly Member[]; steps: readonly Step[] },
+  { departing, steps }: { departing: readonly Member[]; steps: readonly ApplyStep[] },
 ): Promise<boolean> {
   const before = new Map(members);
   const going = [
@@ -72,8 +72,8 @@ export async function trackVolumeClaims(
       async (it) => [it.ref, await lastVolumesOf(run, set, it)] as const,
     )),
     ...steps
-      .filter(({ action, declared }) => action === "recreated" && !isBatch(declared.ref))
-      .map(({ declared, live }) => [declared.ref, live && volumesOf(live)] as const),
+      .filter(({ action, desired }) => action === "recreated" && !isBatch(desired.ref))
+      .map(({ desired, live }) => [desired.ref, live && volumesOf(live)] as const),
   ];
   const claimsIn = new Map<string | undefined, KubeObject[] | undefined>();
   for (const [workload, volumes] of going) {
@@ -84,10 +84,10 @@ export async function trackVolumeClaims(
       ({ metadata }) => ordinalOf(metadata.name, volumes.prefixes) !== undefined,
     );
     // One without the StatefulSet's labels was made by someone else, whatever its name.
-    for (const { metadata } of made.filter((it) => bears(it, volumes.labels ?? {}))) {
-      const ref = { ...claimKind, namespace, name: metadata.name };
+    for (const { metadata } of made.filter((it) => hasLabels(it, volumes.labels ?? {}))) {
+      const ref = { ...pvcKind, namespace, name: metadata.name };
       const [id, left] = [idOf(ref), { of: 0, allowed: true } as const];
-      if (members.has(id) || steps.some(({ declared }) => declared.id === id)) continue;
+      if (members.has(id) || steps.some(({ desired }) => desired.id === id)) continue;
       members.set(id, { id, ref, dependsOn: [], uid: metadata.uid, fromTemplate: true, left });
     }
     const member = members.get(idOf(workload));
@@ -98,9 +98,7 @@ export async function trackVolumeClaims(
     // A backup or a migration only visits the data of a workload that stays.
     const isVisited = (name: string): boolean =>
       isBatch(workload) &&
-      steps.some(({ declared }) =>
-        requirementsOf(declared.object)({ ...claimKind, namespace, name }),
-      );
+      steps.some(({ desired }) => requirementsOf(desired.object)({ ...pvcKind, namespace, name }));
     const claims = [...volumes.claims, ...made.map(({ metadata }) => metadata.name)].filter(
       (name) => !isVisited(name),
     );
@@ -125,9 +123,9 @@ async function lastVolumesOf(
 ): Promise<Volumes | undefined> {
   const { ref, keep, skip, volumes } = member;
   if (keep || skip) return undefined;
-  const live = (isWorkload(ref) || isPod(ref)) && (await lookAt(run, ref).catch(unlessOutage));
+  const live = (isWorkload(ref) || isPod(ref)) && (await getLive(run, ref).catch(unlessOutage));
   if (!live) return volumes;
-  const staysAnyway = !bears(live, set.labels) || asksToBeKept(live) || asksToBeSkipped(live);
+  const staysAnyway = !hasLabels(live, set.labels) || asksToBeKept(live) || asksToBeSkipped(live);
   return staysAnyway ? undefined : volumesOf(live);
 }
 
@@ -136,15 +134,15 @@ async function listClaims(
   namespace: string | undefined,
 ): Promise<KubeObject[] | undefined> {
   const query = { namespace, metadataOnly: true, signal };
-  const list = await client.list(claimKind, query).catch(unlessOutage);
+  const list = await client.list(pvcKind, query).catch(unlessOutage);
   return list?.items.filter(({ metadata }) => !metadata.deletionTimestamp);
 }
 
 /** Claims pass to a workload that arrives with them, as after a rename, or that has their Secret too. */
-function forgetClaimsInUse(members: Map<string, Member>, steps: readonly Step[]): void {
+function forgetClaimsInUse(members: Map<string, Member>, steps: readonly ApplyStep[]): void {
   const tracked = [...members.values()].filter(({ fromTemplate, keyTo }) => fromTemplate ?? keyTo);
   if (tracked.length === 0) return;
-  const users = steps.map(({ declared }) => declared.object).filter(volumesOf);
+  const users = steps.map(({ desired }) => desired.object).filter(volumesOf);
   const isArriving = (user: KubeObject): boolean => {
     const known = members.get(idOf(refOf(user)));
     return !isBatch(user) && (!known || !!known.left);
@@ -159,7 +157,7 @@ function forgetClaimsInUse(members: Map<string, Member>, steps: readonly Step[])
       .filter((user) => isArriving(user) || (!isBatch(user) && requirementsOf(user)(ref)))
       .map(requirementsOf);
     const keyTo = member.keyTo?.filter(
-      (name) => !heirs.some((requires) => requires({ ...ref, ...claimKind, name })),
+      (name) => !heirs.some((requires) => requires({ ...ref, ...pvcKind, name })),
     );
     if (keyTo) members.set(id, { ...member, keyTo: keyTo.length > 0 ? keyTo : undefined });
   }
@@ -176,7 +174,7 @@ export const keyToData =
       if (deleteData) return !!claim && (asksToBeKept(claim) || asksToBeSkipped(claim));
       return !claims || !!claim;
     };
-    const refs = keyTo.filter(lasts).map((name): ObjectRef => ({ ...claimKind, namespace, name }));
+    const refs = keyTo.filter(lasts).map((name): ObjectRef => ({ ...pvcKind, namespace, name }));
     if (refs.length === 0) return undefined;
     const advice = deleteData ? "" : "; --delete-data deletes it";
     const message = `its workload's data is still in ${someOf(refs)}${advice}`;

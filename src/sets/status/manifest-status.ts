@@ -1,4 +1,4 @@
-import { lookAt } from "../../apply/live/live-state.js";
+import { getLive } from "../../apply/live/live-state.js";
 import { asRefusal } from "../../apply/problems.js";
 import { Run } from "../../apply/run.js";
 import { LiveHealth } from "../../apply/wait/live-health.js";
@@ -12,7 +12,7 @@ import { subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isManifest } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { readInventory, type Stored } from "../inventory/inventory-secret.js";
-import type { ClaimantDetails } from "../inventory/inventory.js";
+import type { ManagerDetails } from "../inventory/inventory.js";
 import type { SetIdentity } from "../set-identity.js";
 
 interface MembersStatus {
@@ -36,7 +36,7 @@ export async function statusWithClaimant<S extends MembersStatus>(
   const { apiVersion = "keelson.dev/v1alpha1" } = claimantDetails ?? {};
   const ref = { apiVersion, kind: "Manifest", namespace, name };
   // The controller asks in the midst of a reconcile, whose outcome the Manifest has yet to show.
-  const counts = name !== "" && isManifest(ref) && !deleted && !run.impatient;
+  const counts = name !== "" && isManifest(ref) && !deleted && !run.nonBlocking;
   const health = counts && (await healthOfClaimant(run, set, ref, claimantDetails, wait));
   if (!health) return ofMembers(run, set, stored, wait);
 
@@ -44,8 +44,8 @@ export async function statusWithClaimant<S extends MembersStatus>(
   const again = async (run: Run, wait: boolean): Promise<S> =>
     ofMembers(run, set, await readInventory(run, set), wait);
   if (health.status === "Current") return again(run, wait);
-  const { client, owner, judge } = run;
-  const context = { client, owner, judge, namespace: set.namespace };
+  const { client, owner, healthChecker } = run;
+  const context = { client, owner, healthChecker, namespace: set.namespace };
   const members = await (run.timedOut
     ? Run.perform(context, { signal: run.signalToExplain() }, {}, (late) => again(late, false))
     : again(run, false));
@@ -58,10 +58,10 @@ async function healthOfClaimant(
   run: Run,
   set: SetIdentity,
   ref: ObjectRef,
-  details: ClaimantDetails | undefined,
+  details: ManagerDetails | undefined,
   wait: boolean,
 ): Promise<Health | undefined> {
-  const live = await lookAt(run, ref).catch(asRefusal);
+  const live = await getLive(run, ref).catch(asRefusal);
   const isRefused = live instanceof KeelsonError;
   // A hub may be one of its own managed clusters.
   if (details?.remote && (isRefused || !live || live.metadata.uid !== details.resource?.uid)) {

@@ -1,5 +1,5 @@
 // What would fail an apply of a member, however healthy the live object is. `status` says so too.
-import { bears } from "../../apply/owner.js";
+import { hasLabels } from "../../apply/owner.js";
 import type { Run } from "../../apply/run.js";
 import { failed, inProgress, unknown } from "../../health/verdicts.js";
 import type { Health } from "../../objects/health.js";
@@ -43,12 +43,12 @@ export function memberVerdicts(
           : failed("the last apply stopped before it had written this; apply the set again");
       }
     }
-    if (checked.has(groupKindOf(live)) && !run.judge.checkFor(live)) {
+    if (checked.has(groupKindOf(live)) && !run.healthChecker.checkFor(live)) {
       return unknown(
         "the program that applied the set judges this kind by a function; ask that program, or pass --health-checks",
       );
     }
-    if (bears(live, set.labels) || isNamespace(live)) return undefined;
+    if (hasLabels(live, set.labels) || isNamespace(live)) return undefined;
     const other = otherSetOf(live, set, run.owner);
     if (other)
       return failed(

@@ -42,7 +42,10 @@ async function statusOfMembers(
     const message = `the set ${name} in the namespace ${namespace} was deleted; it kept ${kept}`;
     throw new KeelsonError("NotFound", message, { object: set.inventory });
   }
-  run.judge = await withStoredChecks(run.judge, stored.inventory.healthChecks ?? []);
+  run.healthChecker = await withStoredChecks(
+    run.healthChecker,
+    stored.inventory.healthChecks ?? [],
+  );
   const all = [...members.values()];
   const overrule = memberVerdicts(run, set, stored);
   const awaitedOf = (member: Member): Awaited => ({
@@ -60,8 +63,8 @@ async function statusOfMembers(
   };
   if (wait) run.emit({ type: "phase", phase: "wait", total: counted.length });
   const [entries, others] = await Promise.all([
-    watchHealth(run, counted, { ...waiting, once: !wait }),
-    watchHealth(run, uncounted, { ...waiting, once: true }),
+    watchHealth(run, counted, { ...waiting, checkOnce: !wait }),
+    watchHealth(run, uncounted, { ...waiting, checkOnce: true }),
   ]);
   const healthy = entries.every(({ status }) => status === "Current");
   return { set: name, namespace, healthy, entries: [...entries, ...others] };

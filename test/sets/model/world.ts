@@ -361,7 +361,7 @@ class World {
       hasLapsed: async () => true,
       confirm: async () => {},
     };
-    const kept = { verb: "apply", side, options: { ...allowed, keeping: { claim } } };
+    const kept = { verb: "apply", side, options: { ...allowed, reconcile: { managedBy: claim } } };
     await this.observe(kept, this.call(kept));
     for (const verb of ["apply", "delete"]) {
       const { error, writes } = await this.observe(
