@@ -2,6 +2,7 @@ import { printable } from "../masking/text-masking.js";
 import { KeelsonError, type ErrorCode } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import type { ObjectRef } from "../objects/identity.js";
+import { isPermanentFault, isWebhookDown } from "./server-messages.js";
 
 /** One of the server's reasons for refusing a request. */
 export interface ApiErrorCause {
@@ -26,18 +27,6 @@ export interface Refusal {
   afterRetry?: boolean;
   scrub?: (text: string) => string;
 }
-
-/** Faults of the object or its stored form, which the server reports as its own. */
-const permanentFaults = [
-  /failed to create typed (patch|live) object/,
-  /failed to create manager for existing fields/,
-  /request to convert CR (to|from) an invalid group\/version/,
-  /failed to (convert|prune fields|merge config|decode managed fields)/,
-  /request is too large|message larger than max/,
-];
-
-/** A webhook may be starting, so whatever else the message says, the fault can pass. */
-const webhookFault = /failed calling webhook|conversion webhook for .* failed/;
 
 const codes: Record<number, ErrorCode> = {
   401: "Unauthorized",
@@ -100,7 +89,7 @@ export class ApiError extends KeelsonError {
     }
     this.afterRetry = refusal.afterRetry ?? false;
     this.retryAfter = refusal.retryAfter;
-    this.webhookFailed = status >= 500 && webhookFault.test(said);
+    this.webhookFailed = status >= 500 && isWebhookDown(said);
   }
 }
 
@@ -110,8 +99,8 @@ function codeOf(status: number, said: unknown): ErrorCode {
     return status === 404 || status >= 500 ? "Unavailable" : (codes[status] ?? "Rejected");
   }
   if (status < 500) return codes[status] ?? "Rejected";
-  const permanent = !webhookFault.test(said) && permanentFaults.some((fault) => fault.test(said));
-  return permanent ? "Rejected" : "Unavailable";
+  // A webhook may be starting, so whatever else the message says, that fault can pass.
+  return !isWebhookDown(said) && isPermanentFault(said) ? "Rejected" : "Unavailable";
 }
 
 function describe({ status, server, login }: Refusal, serverMessage: string): string {

@@ -1,3 +1,4 @@
+import { lacksDeleteVerb } from "../../client/server-messages.js";
 import type { Action } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
@@ -127,7 +128,7 @@ async function rehearse<T extends Ordered>(
   if (!live || action !== "deleted") return departure;
   const options = { ...refOf(live), dryRun: true, signal: run.signal };
   const refusal = await run.client.delete(live, options).then(() => undefined, asRefusal);
-  if (!refusal?.message.includes("cannot delete resource")) return departure;
+  if (!refusal || !lacksDeleteVerb(refusal.message)) return departure;
   return { ...departure, action: "failed", reason: refusal.code, message: refusal.message };
 }
 

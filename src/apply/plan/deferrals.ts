@@ -1,4 +1,11 @@
 import { ApiError } from "../../client/api-error.js";
+import {
+  denyingPolicy,
+  lacksPodDependency,
+  mentionsQuota,
+  violatesLimitRange,
+  violatesPodSecurity,
+} from "../../client/server-messages.js";
 import type { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, subjectOf } from "../../objects/identity.js";
@@ -63,7 +70,7 @@ const missingRole: DeferralRule = ({ refusal, desired }) =>
 /** A Pod is refused before its account or class. A new Namespace gets its default account late. */
 const missingForPod: DeferralRule = ({ refusal: { message }, desired }) =>
   isPod(desired.ref) &&
-  /service ?account|PriorityClass|RuntimeClass/i.test(message) &&
+  lacksPodDependency(message) &&
   ((other) =>
     isNamespaceOf(desired, other) ||
     (["ServiceAccount", "PriorityClass", "RuntimeClass"].includes(other.ref.kind) &&
@@ -72,13 +79,13 @@ const missingForPod: DeferralRule = ({ refusal: { message }, desired }) =>
 /** A quota or limit may be raised in this run; a new quota refuses all until it has been counted. */
 const changedLimit: DeferralRule = ({ refusal, desired }) =>
   refusal.code === "Forbidden" &&
-  /quota|(minimum|maximum) \S+ usage|limit to request ratio/.test(refusal.message) &&
+  (mentionsQuota(refusal.message) || violatesLimitRange(refusal.message)) &&
   (({ ref }) =>
     ["ResourceQuota", "LimitRange"].includes(ref.kind) && ref.namespace === desired.ref.namespace);
 
 /** The Pod security level is a label on the Namespace. */
 const changedSecurityLevel: DeferralRule = ({ refusal, desired }) =>
-  refusal.message.includes("violates PodSecurity") && ((other) => isNamespaceOf(desired, other));
+  violatesPodSecurity(refusal.message) && ((other) => isNamespaceOf(desired, other));
 
 /** A claim may grow only once its class allows that. */
 const changedStorageClass: DeferralRule = ({ refusal, desired }) =>
@@ -86,9 +93,8 @@ const changedStorageClass: DeferralRule = ({ refusal, desired }) =>
 
 /** An admission policy follows its own text, its binding, its parameter and the Namespace's labels. */
 const changedPolicy: DeferralRule = async ({ refusal, desired, run }) => {
-  const names = /ValidatingAdmissionPolicy '([^']+)' with binding '([^']+)'/.exec(refusal.message);
-  if (!names) return false;
-  const [, policy, name = ""] = names;
+  const [policy, name] = denyingPolicy(refusal.message);
+  if (!name) return false;
   const kind = "ValidatingAdmissionPolicyBinding";
   const apiVersion = "admissionregistration.k8s.io/v1";
   const binding = await getLive(run, { apiVersion, kind, name }).catch(asRefusal);

@@ -1,5 +1,10 @@
 import type { Service } from "kubernetes-types/core/v1.js";
 import { ApiError } from "../../client/api-error.js";
+import {
+  defaultPriorityClass,
+  exceededQuota,
+  isDeniedByAdmission,
+} from "../../client/server-messages.js";
 import type { KeelsonError } from "../../objects/errors.js";
 import { fieldAt, withField, type FieldPath } from "../../objects/field-path.js";
 import { isFleet, isManifest, isService } from "../../objects/kinds.js";
@@ -24,9 +29,7 @@ import { keysOfOthers, whyValuesMustStay } from "./wiped-values.js";
 /** Whether the object's own validation refused it, as opposed to a policy or a webhook. */
 export function failsValidation(refusal: KeelsonError): refusal is ApiError {
   return (
-    refusal instanceof ApiError &&
-    refusal.status === 422 &&
-    !/admission webhook|AdmissionPolicy/.test(refusal.message)
+    refusal instanceof ApiError && refusal.status === 422 && !isDeniedByAdmission(refusal.message)
   );
 }
 
@@ -111,8 +114,8 @@ async function refusalOfFresh(
   // Each of these comes after validation, and is only a collision with the object's old self.
   const collides =
     refusal?.code === "Conflict" ||
-    /exceeded quota/.test(refusal?.message ?? "") ||
-    refusal?.message.includes(`PriorityClass ${live.metadata.name} is already marked as default`);
+    exceededQuota(refusal?.message ?? "") ||
+    defaultPriorityClass(refusal?.message ?? "") === live.metadata.name;
   return collides ? undefined : refusal;
 }
 

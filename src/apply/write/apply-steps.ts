@@ -1,5 +1,6 @@
 import { doubled } from "../../async/doubling.js";
 import { sleep } from "../../async/timers.js";
+import { isAlreadyAllocated, mentionsQuota } from "../../client/server-messages.js";
 import { hasCode } from "../../objects/errors.js";
 import { idOf, subjectOf } from "../../objects/identity.js";
 import { isCrd } from "../../objects/kinds.js";
@@ -137,7 +138,8 @@ export async function execute(
 function lagOf({ action, refusal }: ApplyStep, planned: ApplyStep): Deferral | undefined {
   // One API server of several may learn of a CRD later than the one that listed it.
   if (refusal?.code === "UnknownKind") return planned.deferral;
-  const held = action === "recreated" && /quota|already allocated/.test(refusal?.message ?? "");
+  const message = refusal?.message ?? "";
+  const held = action === "recreated" && (mentionsQuota(message) || isAlreadyAllocated(message));
   return held ? { awaits: "what its old self held to come free", by: [] } : undefined;
 }
 

@@ -10,6 +10,7 @@ import { isFields, type Fields } from "../../objects/kube-object.js";
 import { ApiError } from "../api-error.js";
 import { Credentials, type Credential } from "../auth/credentials.js";
 import { describeLogin, type ConnectionConfig } from "../config/connection-config.js";
+import { isStorageInitializing } from "../server-messages.js";
 import { ConnectionPool } from "./connection-pool.js";
 import { LinkError, type Exchange } from "./connection.js";
 import { retryAfterOf, warningsOf, type Headers } from "./headers.js";
@@ -242,5 +243,5 @@ export class Transport {
 
 /** The cache of a new kind also answers 429 while it fills, which says nothing of load. */
 function shedsLoad({ status, json }: Answer): boolean {
-  return status === 429 && !(isFields(json) && String(json.message).includes("initializing"));
+  return status === 429 && !(isFields(json) && isStorageInitializing(String(json.message)));
 }

@@ -2,6 +2,12 @@ import { getLive } from "../../apply/live/live-state.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { nodePortsOf } from "../../apply/plan/recreation.js";
 import type { Run } from "../../apply/run.js";
+import {
+  denyingPolicy,
+  exceededQuota,
+  isAlreadyAllocated,
+  namesWebhook,
+} from "../../client/server-messages.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isService, isWebhookConfiguration, kindIn } from "../../objects/kinds.js";
@@ -63,26 +69,26 @@ const isPolicy = kindIn(
 
 /** The quota itself may be leaving, or something that counts against it. */
 const fillsQuota: Suspicion = ({ failed, message, departing, peers }) => {
-  const [, name] = /exceeded quota: ([^,]+)/.exec(message) ?? [];
+  const name = exceededQuota(message);
   if (!name) return undefined;
   const quotas = departing.filter((it) => isQuota(it) && it.name === name);
   return [...quotas, ...peers].find((it) => it.namespace === failed.desired.ref.namespace);
 };
 
 const deniesByPolicy: Suspicion = ({ message, departing }) =>
-  departing.find((it) => isPolicy(it) && message.includes(`'${it.name}'`));
+  departing.find((it) => isPolicy(it) && denyingPolicy(message).includes(it.name));
 
 /** The server names the webhook, but not the configuration that holds it. */
 const deniesByWebhook: Suspicion = (it) =>
   it.firstLive(it.departing.filter(isWebhookConfiguration), (live) =>
     (fieldAt<{ name: string }[]>(live, "webhooks") ?? []).some(({ name }) =>
-      it.message.includes(`webhook "${name}"`),
+      namesWebhook(it.message, name),
     ),
   );
 
 const holdsAllocation: Suspicion = (it) => {
   const { ref, object } = it.failed.desired;
-  if (!isService(ref) || !it.message.includes("already allocated")) return undefined;
+  if (!isService(ref) || !isAlreadyAllocated(it.message)) return undefined;
   const wanted = allocationsOf(object);
   return it.firstLive(it.peers, (live) =>
     allocationsOf(live).some((held) => wanted.includes(held)),
