@@ -37,3 +37,7 @@ export function denyingPolicy(message: string): string[] {
 export function namesWebhook(message: string, name: string): boolean {
   return message.includes(`webhook "${name}"`);
 }
+
+export function namesPolicy(message: string, name: string): boolean {
+  return message.includes(`'${name}'`);
+}

@@ -13,7 +13,7 @@ afterAll(() => rmSync(folder, { recursive: true }));
 beforeAll(async () => {
   const contents = `
     import { readManifests } from "./src/manifests/read.ts";
-    import { unpack } from "./src/sets/inventory.ts";
+    import { unpack } from "./src/sets/inventory/inventory.ts";
     import { unpack as unpackLayers } from "./src/oci/unpack.ts";
     const paths = process.argv.slice(2);
     const bytes = async () => require("node:fs").readFileSync(paths[0]);

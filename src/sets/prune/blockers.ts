@@ -3,9 +3,9 @@ import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { nodePortsOf } from "../../apply/plan/recreation.js";
 import type { Run } from "../../apply/run.js";
 import {
-  denyingPolicy,
   exceededQuota,
   isAlreadyAllocated,
+  namesPolicy,
   namesWebhook,
 } from "../../client/server-messages.js";
 import { fieldAt } from "../../objects/field-path.js";
@@ -76,7 +76,7 @@ const fillsQuota: Suspicion = ({ failed, message, departing, peers }) => {
 };
 
 const deniesByPolicy: Suspicion = ({ message, departing }) =>
-  departing.find((it) => isPolicy(it) && denyingPolicy(message).includes(it.name));
+  departing.find((it) => isPolicy(it) && namesPolicy(message, it.name));
 
 /** The server names the webhook, but not the configuration that holds it. */
 const deniesByWebhook: Suspicion = (it) =>
