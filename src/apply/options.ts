@@ -1,5 +1,8 @@
 import type { RunEvent } from "../objects/change-set.js";
 
+export const defaultTimeout = 300_000;
+export const defaultConcurrency = 128;
+
 /** What every run takes. */
 export interface RunOptions {
   /** Stops the run. It then rejects with `Aborted`, and the error's `changes` says what was done. */

@@ -1,5 +1,4 @@
 import { ApiError } from "../client/api-error.js";
-import type { KeelsonError } from "../objects/errors.js";
 import { withField } from "../objects/field-path.js";
 import { refOf } from "../objects/identity.js";
 import type { KubeObject, ObjectHead } from "../objects/kube-object.js";
@@ -7,12 +6,6 @@ import type { Run } from "./run.js";
 
 /** How often an object is decided again when it keeps changing under us. */
 export const mostAttempts = 8;
-
-/** Whether a request was refused only because the object is no longer the one that was read. */
-export function isStale(refusal: KeelsonError): boolean {
-  if (!(refusal instanceof ApiError)) return false;
-  return refusal.status === 409 || refusal.causes.some(({ field }) => field === "metadata.uid");
-}
 
 /** Creates, and never updates: no stored object has version 1, so one that exists answers 409. */
 export function create(run: Run, object: KubeObject, dryRun = false): Promise<KubeObject> {

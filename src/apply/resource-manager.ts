@@ -6,26 +6,30 @@ import { isSecret } from "../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../objects/kube-object.js";
 import { copyOrigin } from "../objects/origin.js";
 import { substitute, type Variables } from "../sources/variables.js";
-import { remove, type DeleteAction } from "./delete/delete-steps.js";
+import { collectChanges, entriesOrThrow } from "./changes.js";
+import type { DeleteAction } from "./delete/delete-step.js";
 import { ownsWhatStays } from "./delete/dependents.js";
+import { executeDeletes } from "./delete/execute-deletes.js";
 import { needed } from "./delete/namespaces-and-crds.js";
 import { asksToBeKept, asksToBeSkipped } from "./input/annotations.js";
 import { toDesired } from "./input/desired.js";
 import { identify } from "./input/identify.js";
 import type { Ordered } from "./input/order.js";
+import { requireList } from "./input/plain-data.js";
 import { fromInstallers } from "./managed-fields/transfers.js";
 import type { ChangePolicy, RunOptions } from "./options.js";
 import { hasLabels, ownerLabels, ownerNameOf } from "./owner.js";
-import { deletedEntriesOf, planEntryOf, type ApplyStep } from "./plan/apply-step.js";
+import { applyFailures, type ApplyStep } from "./plan/apply-step.js";
+import { diffOfSteps } from "./plan/diff.js";
 import { planSteps, type Planning } from "./plan/plan-steps.js";
 import { relationsAmong } from "./plan/relations.js";
 import { refuseHeld, skipped } from "./plan/skip-annotation.js";
-import { requireList } from "./problems.js";
-import { Run, type RunContext } from "./run.js";
+import { runToChangeSet, withRun, type Run, type RunContext } from "./run.js";
+import { awaitSteps } from "./wait/await-steps.js";
 import { requireAll } from "./wait/not-healthy.js";
 import { successorsAmong } from "./wait/successors.js";
 import { watchHealth, watchTermination } from "./wait/watch-health.js";
-import { Rollout } from "./write/rollout.js";
+import { applySteps } from "./write/apply-steps.js";
 
 /** What every call of a {@link ResourceManager} takes. */
 export interface ManagerOptions extends RunOptions {
@@ -66,31 +70,28 @@ export class ResourceManager {
 
   /** Applies the objects server-side. Nothing is written unless all of them pass a dry run. */
   apply(objects: readonly object[], options: ManagerApplyOptions = {}): Promise<ChangeSet> {
-    return Run.perform(this.#context, options, {}, async (run) => {
-      const [planning, steps] = await this.#plan(run, objects, options);
-      const mustWork = await successorsAmong(run, steps, []);
-      const rollout = new Rollout(planning, steps, { mustWork });
-      await rollout.validate();
-      await rollout.write();
-      if (options.wait) {
-        refuseHeld(run.changes().entries);
-        await rollout.awaitHealth();
-      }
-      return run.changes();
+    return runToChangeSet(this.#context, options, {}, async (run) => {
+      const [context, planned] = await this.#plan(run, objects, options);
+      const applying = { ...context, planned, mustWork: await successorsAmong(run, planned, []) };
+      return collectChanges(
+        planned.map(({ desired }) => desired),
+        async (add) => {
+          add(applyFailures(run, planned));
+          run.emit({ type: "phase", phase: "apply", total: planned.length });
+          const applied = add(await applySteps(applying, planned));
+          if (!options.wait) return;
+          refuseHeld(applied.entries);
+          add(await awaitSteps(applying, applied));
+        },
+      );
     });
   }
 
   /** What {@link ResourceManager.apply} would do. It writes nothing. */
   diff(objects: readonly object[], options: ManagerApplyOptions = {}): Promise<Plan> {
-    return Run.perform(this.#context, options, {}, async (run) => {
-      const [planning, steps] = await this.#plan(run, objects, options);
-      const entries = [
-        ...steps.map((step) => planEntryOf(step, run.owner.field)),
-        ...steps.flatMap(deletedEntriesOf),
-      ];
-      for (const entry of entries) if (entry.action !== "failed") run.record(entry);
-      await new Rollout(planning, steps).validate();
-      return run.changes();
+    return runToChangeSet(this.#context, options, {}, async (run) => {
+      const [, steps] = await this.#plan(run, objects, options);
+      return diffOfSteps(run, steps, [], () => applyFailures(run, steps));
     });
   }
 
@@ -117,15 +118,9 @@ export class ResourceManager {
         stays: (live) => guard(live) !== undefined,
       });
       const guards = [guard, needed([])];
-      const removal = {
-        run,
-        labels,
-        guards,
-        lastGuards: [dependents],
-        deleteData: options.deleteData,
-      };
-      await remove(removal, items, { awaitLast: options.wait ?? false });
-      return run.changes();
+      const { deleteData, wait: awaitLast = false } = options;
+      const context = { run, labels, guards, lastGuards: [dependents], deleteData };
+      return { entries: entriesOrThrow(await executeDeletes(context, items, { awaitLast })) };
     });
   }
 
@@ -194,7 +189,7 @@ export class ResourceManager {
     options: ManagerOptions,
     body: (run: Run, items: Ordered[]) => Promise<T>,
   ): Promise<T> {
-    return Run.perform(this.#context, options, {}, async (run) => {
+    return withRun(this.#context, options, {}, async (run) => {
       const filled = options.variables ? substitute(objects, options.variables) : objects;
       return body(run, await identify(run, filled, this.#namespace(options)));
     });

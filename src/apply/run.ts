@@ -1,12 +1,14 @@
+// The context of one call of the engine: its client, deadline, bound on concurrency and events.
 import { onInterruption } from "../async/interruption.js";
 import { timeoutError } from "../async/timers.js";
 import type { KubeClient } from "../client/kube-client.js";
 import type { HealthChecker } from "../health/checks.js";
-import type { ChangeEntry, ChangeSet, RunEvent } from "../objects/change-set.js";
+import type { OptionSyntax } from "../objects/advice.js";
+import type { ChangeSet, RunEvent } from "../objects/change-set.js";
 import { longestDuration } from "../objects/duration.js";
 import { abortError, KeelsonError, throwIfAborted } from "../objects/errors.js";
-import { idOf } from "../objects/identity.js";
-import type { RunOptions } from "./options.js";
+import { entriesOrThrow, withChanges, type Changes } from "./changes.js";
+import { defaultConcurrency, defaultTimeout, type RunOptions } from "./options.js";
 import type { Owner } from "./owner.js";
 
 /** What the engine needs of a cluster. */
@@ -14,148 +16,133 @@ export interface RunContext {
   client: KubeClient;
   owner: Owner;
   healthChecker: HealthChecker;
-  /** The namespace of whatever names none. */
+  optionSyntax: OptionSyntax;
+  /** The namespace of objects that name none. */
   namespace: string;
 }
 
-/** How long a write that is under way may take to finish once the run is told to stop. */
-const writeGrace = 2000;
-const explainTime = 3000;
-
-/** One call of the engine: its deadline, its bound on concurrency, and the record of what it did. */
-export class Run {
-  readonly client: KubeClient;
-  readonly owner: Owner;
-  /** `status` replaces it, once it has read the checks that the set was applied with. */
-  healthChecker: HealthChecker;
-  readonly nonBlocking: boolean;
-  readonly logs: boolean;
-  readonly emit: (event: RunEvent) => void;
-  readonly #concurrency: number;
-  readonly #entries = new Map<string, ChangeEntry | undefined>();
-  readonly #stop = new AbortController();
-  readonly #stopWrites = new AbortController();
-  readonly #heading: Omit<ChangeSet, "entries">;
-
-  /** Fires on the caller's signal, at the deadline, and on {@link halt}. */
-  readonly signal: AbortSignal = this.#stop.signal;
-  /** Fires a little later, so that a stopped run knows what became of its last writes. */
-  readonly writeSignal: AbortSignal = this.#stopWrites.signal;
-
-  private constructor(
-    context: RunContext,
-    options: RunOptions,
-    heading: Omit<ChangeSet, "entries">,
-  ) {
-    this.client = context.client;
-    this.owner = context.owner;
-    this.healthChecker = context.healthChecker;
-    this.nonBlocking = options.nonBlocking ?? false;
-    this.logs = options.logs ?? false;
-    this.emit = options.onEvent ?? (() => {});
-    this.#concurrency = options.concurrency ?? 128;
-    this.#heading = heading;
-  }
-
-  /** Runs `body`. A {@link KeelsonError} that ends it is given the changes made so far. */
-  static async perform<T>(
-    context: RunContext,
-    options: RunOptions,
-    heading: Omit<ChangeSet, "entries">,
-    body: (run: Run) => Promise<T>,
-  ): Promise<T> {
-    const { signal, timeout = 300_000 } = options;
-    const run = new Run(context, options, heading);
-    if (!(timeout > 0 && timeout <= longestDuration)) {
-      throw new KeelsonError("InvalidInput", "the timeout must be above zero and at most 596h");
-    }
-    if (!Number.isInteger(run.#concurrency) || run.#concurrency < 1) {
-      throw new KeelsonError("InvalidInput", "the concurrency must be a whole number from 1");
-    }
-
-    let grace: NodeJS.Timeout | undefined;
-    const stop = (reason: KeelsonError): void => {
-      run.#stop.abort(reason);
-      grace ??= setTimeout(() => run.#stopWrites.abort(reason), writeGrace);
-    };
-    const deadline = setTimeout(() => stop(timeoutError(timeout)), timeout);
-    const stopListening = onInterruption([signal], stop);
-
-    try {
-      throwIfAborted(run.signal);
-      return await body(run);
-    } catch (error) {
-      if (!(error instanceof KeelsonError) || error.changes) throw error;
-      const { code, message, object, retryable } = error;
-      const changes = run.changes();
-      throw new KeelsonError(code, message, { object, retryable, changes, cause: error });
-    } finally {
-      clearTimeout(deadline);
-      clearTimeout(grace);
-      stopListening();
-      run.halt(new KeelsonError("Aborted", "the run has ended"));
-    }
-  }
-
-  /** Stops everything at once, writes under way included. */
-  halt(reason: KeelsonError): void {
-    this.#stop.abort(reason);
-    this.#stopWrites.abort(reason);
-  }
-
-  /** Whether it was the deadline that stopped the run. */
-  get timedOut(): boolean {
-    return this.signal.aborted && abortError(this.signal).code === "Timeout";
-  }
-
-  /** The signal for reads that explain a failure, which matter most once the run's time is up. */
-  signalToExplain(): AbortSignal {
-    return this.timedOut ? AbortSignal.timeout(explainTime) : this.signal;
-  }
-
+/** Like Go's `context.Context`, a run is passed down to everything, and holds no results. */
+export interface Run extends RunContext, Required<Pick<RunOptions, "nonBlocking" | "logs">> {
+  /** Fires on the caller's signal, at the deadline, and on `halt`. */
+  signal: AbortSignal;
+  /** Fires a little after `signal`, so that a stopped run gets the answers to its last writes. */
+  writeSignal: AbortSignal;
+  emit: (event: RunEvent) => void;
+  /** Stops everything at once, writes in flight included. */
+  halt: (reason: KeelsonError) => void;
   /**
    * Maps items concurrently, within the bound. After a failure it starts no more, and it rejects
-   * only once all that had started is over, so that nothing of a failed run is still writing.
+   * only once all that had started have ended, so that a failed run has no write in flight.
    */
-  async map<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
-    const results: R[] = [];
-    const errors: unknown[] = [];
-    const queue = items.entries();
-    const worker = async (): Promise<void> => {
-      for (const [index, item] of queue) {
-        if (errors.length > 0) return;
-        try {
-          throwIfAborted(this.signal);
-          results[index] = await work(item);
-        } catch (error) {
-          errors.push(error);
-        }
+  map: <T, R>(items: readonly T[], work: (item: T) => Promise<R>) => Promise<R[]>;
+}
+
+type SetName = Omit<ChangeSet, "entries">;
+
+const writeGracePeriod = 2000;
+
+/** The most that reading the cause of a failure may delay the result. */
+export const explainTimeout = 3000;
+
+/** Calls `body` with a new run. Every {@link KeelsonError} that it rejects with has `changes`. */
+export async function withRun<T>(
+  context: RunContext,
+  options: RunOptions,
+  set: SetName,
+  body: (run: Run) => Promise<T>,
+): Promise<T> {
+  const { signal, timeout = defaultTimeout, concurrency = defaultConcurrency } = options;
+  if (!(timeout > 0 && timeout <= longestDuration)) {
+    const most = `${Math.floor(longestDuration / 3_600_000)}h`;
+    throw new KeelsonError("InvalidInput", `the timeout must be above zero and at most ${most}`);
+  }
+  if (!Number.isInteger(concurrency) || concurrency < 1) {
+    throw new KeelsonError("InvalidInput", "the concurrency must be a whole number from 1");
+  }
+  const [reads, writes] = [new AbortController(), new AbortController()];
+  const run: Run = {
+    ...context,
+    nonBlocking: options.nonBlocking ?? false,
+    logs: options.logs ?? false,
+    signal: reads.signal,
+    writeSignal: writes.signal,
+    emit: options.onEvent ?? (() => {}),
+    halt: (reason) => [reads, writes].forEach((it) => it.abort(reason)),
+    map: (items, work) => mapConcurrently(items, work, concurrency, reads.signal),
+  };
+  let grace: NodeJS.Timeout | undefined;
+  const stop = (reason: KeelsonError): void => {
+    reads.abort(reason);
+    grace ??= setTimeout(() => writes.abort(reason), writeGracePeriod);
+  };
+  const deadline = setTimeout(() => stop(timeoutError(timeout)), timeout);
+  const stopListening = onInterruption([signal], stop);
+  try {
+    throwIfAborted(run.signal);
+    return await body(run);
+  } catch (error) {
+    if (!(error instanceof KeelsonError)) throw error;
+    throw withChanges(error, { ...set, entries: error.changes?.entries ?? [] });
+  } finally {
+    clearTimeout(deadline);
+    clearTimeout(grace);
+    stopListening();
+    run.halt(new KeelsonError("Aborted", "the run has ended"));
+  }
+}
+
+/** A run as the public API shows it: it resolves to a ChangeSet, or rejects with a partial one. */
+export function runToChangeSet(
+  context: RunContext,
+  options: RunOptions,
+  set: SetName,
+  body: (run: Run) => Promise<Changes>,
+): Promise<ChangeSet> {
+  return withRun(context, options, set, async (run) => ({
+    ...set,
+    entries: entriesOrThrow(await body(run)),
+  }));
+}
+
+/** A copy of the run that also appends the message of each warning to `warnings`. */
+export function collectingWarnings(run: Run, warnings: string[]): Run {
+  const emit = (event: RunEvent): void => {
+    if (event.type === "warning") warnings.push(event.message);
+    run.emit(event);
+  };
+  return { ...run, emit };
+}
+
+export function hasTimedOut({ signal }: Pick<Run, "signal">): boolean {
+  return signal.aborted && abortError(signal).code === "Timeout";
+}
+
+/** The signal for reads that explain a failure. They are allowed briefly after the deadline. */
+export function signalToExplain(run: Run): AbortSignal {
+  return hasTimedOut(run) ? AbortSignal.timeout(explainTimeout) : run.signal;
+}
+
+async function mapConcurrently<T, R>(
+  items: readonly T[],
+  work: (item: T) => Promise<R>,
+  concurrency: number,
+  signal: AbortSignal,
+): Promise<R[]> {
+  const results: R[] = [];
+  const errors: unknown[] = [];
+  const queue = items.entries();
+  const worker = async (): Promise<void> => {
+    for (const [index, item] of queue) {
+      if (errors.length > 0) return;
+      try {
+        throwIfAborted(signal);
+        results[index] = await work(item);
+      } catch (error) {
+        errors.push(error);
       }
-    };
-    await Promise.all(Array.from({ length: Math.min(this.#concurrency, items.length) }, worker));
-    if (errors.length > 0) throw errors[0];
-    return results;
-  }
-
-  /** Settles an object's action. */
-  record(entry: ChangeEntry): void {
-    this.#entries.set(idOf(entry), entry);
-    this.emit({ type: "change", entry });
-  }
-
-  /** Adds what was learnt later to an object's entry. */
-  amend(id: string, details: Partial<ChangeEntry>): void {
-    const entry = this.#entries.get(id);
-    if (entry) this.#entries.set(id, { ...entry, ...details });
-  }
-
-  /** Fixes the order of entries, which would otherwise be that of the server's answers. */
-  expect(ids: readonly string[]): void {
-    for (const id of ids) this.#entries.set(id, this.#entries.get(id));
-  }
-
-  changes(): ChangeSet {
-    const entries = [...this.#entries.values()].filter((entry) => entry !== undefined);
-    return { ...this.#heading, entries };
-  }
+    }
+  };
+  await Promise.all(Array.from({ length: Math.min(concurrency, items.length) }, worker));
+  if (errors.length > 0) throw errors[0];
+  return results;
 }

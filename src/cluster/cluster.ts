@@ -5,6 +5,7 @@ import type { RunContext } from "../apply/run.js";
 import type { ConnectionConfig, Impersonation } from "../client/config/connection-config.js";
 import { KubeClient } from "../client/kube-client.js";
 import type { HealthChecker } from "../health/checks.js";
+import type { OptionSyntax } from "../objects/advice.js";
 import { KeelsonError } from "../objects/errors.js";
 import { isFields } from "../objects/kube-object.js";
 import type { Scheme } from "../objects/scheme.js";
@@ -28,6 +29,7 @@ export interface ListSetsOptions {
 export interface Conventions {
   owner: Owner;
   healthChecker: HealthChecker;
+  optionSyntax?: OptionSyntax;
   scheme: Scheme | undefined;
   onWarning: ((message: string) => void) | undefined;
 }
@@ -44,7 +46,8 @@ export class Cluster implements AsyncDisposable {
   readonly applier: ServerSideApplier;
   /** @internal */
   readonly conventions: Conventions;
-  readonly #context: RunContext;
+  /** @internal */
+  readonly context: RunContext;
   readonly #parent: Cluster | undefined;
   readonly #closers: (() => unknown)[] = [];
 
@@ -54,13 +57,14 @@ export class Cluster implements AsyncDisposable {
     client: KubeClient,
     parent?: Cluster,
   ) {
-    const { owner, healthChecker } = conventions;
+    const { owner, healthChecker, optionSyntax = "flag" } = conventions;
+    const { namespace = "default" } = config;
     this.config = config;
     this.conventions = conventions;
     this.client = client;
     this.#parent = parent;
-    this.#context = { client, owner, healthChecker, namespace: config.namespace ?? "default" };
-    this.manager = new ResourceManager(this.#context);
+    this.context = { client, owner, healthChecker, optionSyntax, namespace };
+    this.manager = new ResourceManager(this.context);
     this.applier = new ServerSideApplier(client);
     if (client !== parent?.client) this.onClose(() => client.close());
   }
@@ -78,28 +82,27 @@ export class Cluster implements AsyncDisposable {
     if (!isFields(options)) {
       throw new KeelsonError("InvalidInput", "objectSet takes a name, and then { namespace }");
     }
-    return new ObjectSet(this.#context, name, options.namespace);
+    return new ObjectSet(this.context, name, options.namespace);
   }
 
   /** The sets that have an inventory here. */
   listSets(options: ListSetsOptions = {}): Promise<SetSummary[]> {
-    const { namespace = this.#context.namespace, allNamespaces, signal } = options;
+    const { namespace = this.context.namespace, allNamespaces, signal } = options;
     return listSets(this.client, { namespace: allNamespaces ? undefined : namespace, signal });
   }
 
   /**
-   * This cluster as another user or with other health rules, over the same connections. Closing
+   * This cluster as another user or with other conventions, over the same connections. Closing
    * the result ends only its own requests and watches.
    * @internal
    */
-  derive(changes: { impersonate?: Impersonation; healthChecker?: HealthChecker } = {}): Cluster {
-    const {
-      impersonate = this.config.impersonate,
-      healthChecker = this.conventions.healthChecker,
-    } = changes;
+  derive({
+    impersonate = this.config.impersonate,
+    ...conventions
+  }: Partial<Conventions> & { impersonate?: Impersonation } = {}): Cluster {
     const client = this.client.impersonating(impersonate!);
     const config = { ...this.config, impersonate };
-    return new Cluster(config, { ...this.conventions, healthChecker }, client, this);
+    return new Cluster(config, { ...this.conventions, ...conventions }, client, this);
   }
 
   /**

@@ -46,7 +46,7 @@ export function checksToStore(
 /** `judge`, with the stored checks for the kinds that it has none for, as far as they can be run. */
 export function withStoredChecks(
   judge: HealthChecker,
-  stored: readonly StoredCheck[],
+  stored: readonly StoredCheck[] = [],
 ): Promise<HealthChecker> {
   const checks = stored.flatMap((check): HealthCheck[] => {
     if (judge.checkFor(check)) return [];

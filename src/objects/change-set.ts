@@ -95,6 +95,11 @@ export interface Plan extends ChangeSet {
   entries: PlanEntry[];
 }
 
+/** Whether the action creates or updates the object. */
+export function writes({ action }: { action: Action }): boolean {
+  return ["created", "configured", "adopted", "recreated"].includes(action);
+}
+
 /** Whether the cluster differs from the input at this object. */
 export function isDifference(entry: PlanEntry): boolean {
   return isHeld(entry) || !["unchanged", "kept", "skipped"].includes(entry.action);

@@ -1,13 +1,15 @@
+import type { Changes } from "../apply/changes.js";
 import type { RunOptions } from "../apply/options.js";
-import { Run, type RunContext } from "../apply/run.js";
+import { runToChangeSet, withRun, type Run, type RunContext } from "../apply/run.js";
 import type { ChangeSet, Plan } from "../objects/change-set.js";
-import { applySet, planSet } from "./apply-set.js";
-import { deleteSet } from "./delete-set.js";
+import { deleteSet } from "./delete/delete-set.js";
+import { executePlan } from "./execute-plan.js";
 import { readInventory } from "./inventory/inventory-secret.js";
 import type { Inventory } from "./inventory/inventory.js";
-import { recordManagedBy, type ManagedByRecord } from "./inventory/managed-by.js";
 import type { ApplyOptions, DeleteOptions, StatusOptions } from "./options.js";
 import type { SetInput } from "./plan/input.js";
+import { planSet } from "./plan/plan-set.js";
+import { diffOf } from "./plan/set-plan.js";
 import { identifySet, type SetIdentity } from "./set-identity.js";
 import { statusOfSet, type SetStatus } from "./status/set-status.js";
 
@@ -20,8 +22,10 @@ export class ObjectSet {
   readonly name: string;
   /** Where the inventory is, and the namespace of members that name none. */
   readonly namespace: string;
+  /** @internal */
+  readonly identity: SetIdentity;
   readonly #context: RunContext;
-  readonly #identity: SetIdentity;
+
   readonly #isNamespaceImplied: boolean;
 
   /** @internal */
@@ -30,7 +34,7 @@ export class ObjectSet {
     this.namespace = namespace ?? context.namespace;
     this.#isNamespaceImplied = namespace === undefined;
     this.#context = context;
-    this.#identity = identifySet(context.owner, name, this.namespace);
+    this.identity = identifySet(context.owner, name, this.namespace);
   }
 
   /**
@@ -41,7 +45,10 @@ export class ObjectSet {
   /** @internal */
   apply(input: SetInput, options?: ApplyOptions): Promise<ChangeSet>;
   apply(input: SetInput, options: ApplyOptions = {}): Promise<ChangeSet> {
-    return this.#changes(options, (run) => applySet(run, this.#identity, input, options));
+    return this.#changes(options, async (run) => {
+      const plan = await planSet(run, this.identity, input, options);
+      return executePlan(run, plan, { onStale: "replan", reconcile: options.reconcile });
+    });
   }
 
   /** What {@link ObjectSet.apply} would do. It writes nothing, and rejects where that would be refused. */
@@ -49,12 +56,14 @@ export class ObjectSet {
   /** @internal */
   plan(input: SetInput, options?: ApplyOptions): Promise<Plan>;
   plan(input: SetInput, options: ApplyOptions = {}): Promise<Plan> {
-    return this.#changes(options, (run) => planSet(run, this.#identity, input, options));
+    return this.#changes(options, async (run) =>
+      diffOf(run, await planSet(run, this.identity, input, { ...options, isPreview: true })),
+    );
   }
 
   /** The health of each member. Rejects with `NotFound` if there is no such set. */
   status(options: StatusOptions = {}): Promise<SetStatus> {
-    return this.#perform(options, (run) => statusOfSet(run, this.#identity, options.wait ?? false));
+    return this.withRun(options, (run) => statusOfSet(run, this.identity, options.wait ?? false));
   }
 
   /**
@@ -63,34 +72,23 @@ export class ObjectSet {
    */
   delete(options: DeleteOptions = {}): Promise<ChangeSet> {
     const deleting = { ...options, isNamespaceImplied: this.#isNamespaceImplied };
-    return this.#changes(options, (run) => deleteSet(run, this.#identity, deleting));
+    return this.#changes(options, (run) => deleteSet(run, this.identity, deleting));
   }
 
   /** @internal */
   inventory(options: RunOptions): Promise<Inventory | undefined> {
-    return this.#perform(options, async (run) => {
-      return (await readInventory(run, this.#identity))?.inventory;
+    return this.withRun(options, async (run) => {
+      return (await readInventory(run, this.identity))?.inventory;
     });
   }
 
   /** @internal */
-  recordManagedBy(
-    claim: ManagedByRecord,
-    options: RunOptions & { planned?: boolean },
-  ): Promise<void> {
-    return this.#perform(options, (run) =>
-      recordManagedBy(run, this.#identity, claim, options.planned),
-    );
+  withRun<T>(options: RunOptions, body: (run: Run) => Promise<T>): Promise<T> {
+    return withRun(this.#context, options, { set: this.name, namespace: this.namespace }, body);
   }
 
-  #changes(options: RunOptions, body: (run: Run) => Promise<void>): Promise<ChangeSet> {
-    return this.#perform(options, async (run) => {
-      await body(run);
-      return run.changes();
-    });
-  }
-
-  #perform<T>(options: RunOptions, body: (run: Run) => Promise<T>): Promise<T> {
-    return Run.perform(this.#context, options, { set: this.name, namespace: this.namespace }, body);
+  #changes(options: RunOptions, body: (run: Run) => Promise<Changes>): Promise<ChangeSet> {
+    const { name: set, namespace } = this;
+    return runToChangeSet(this.#context, options, { set, namespace }, body);
   }
 }

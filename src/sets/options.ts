@@ -1,7 +1,7 @@
 import type { ChangePolicy, RunOptions } from "../apply/options.js";
 import type { ObjectRef } from "../objects/identity.js";
 import type { Variables } from "../sources/variables.js";
-import type { Inventory, ManagerDetails } from "./inventory/inventory.js";
+import type { ManagerDetails } from "./inventory/inventory.js";
 import type { MaxDeletes } from "./prune/deletion-limit.js";
 
 /**
@@ -27,13 +27,6 @@ export interface ReconcileHooks {
   managedBy?: ManagedBy;
   /** False unless a person asked for this run. Only then is a failed Job that is gone run again. */
   isRequested?: boolean;
-  /** Is given the inventory, which the run then keeps current with what it sees and does. */
-  onInventory?(this: void, inventory: Inventory): void;
-  /**
-   * Is given the stored inventory, and the ids of the objects whose input differs from what was
-   * last applied. That is judged by the digests alone, so drift and Secret values play no part.
-   */
-  onPlanned?(this: void, stored: Inventory | undefined, edited: ReadonlySet<string>): void;
   /** Awaited once an apply has passed its checks, and is about to write. */
   beforeWriting?: () => Promise<void>;
 }
@@ -62,6 +55,20 @@ export interface ApplyOptions extends RunOptions, ChangePolicy {
    * @internal
    */
   protect?: readonly ObjectRef[];
+}
+
+/**
+ * The options that decide what a run does, as plain data.
+ * @internal
+ */
+export type Policy = Omit<ApplyOptions, keyof RunOptions | "variables" | "reconcile">;
+
+/** @internal */
+export function policyOf(options: Policy): Policy {
+  const { adopt, recreate, conflicts, deleteData, wait, prune } = options;
+  const { createNamespace, maxDeletes, verify, protect } = options;
+  const writing = { adopt, recreate, conflicts, createNamespace, verify, wait };
+  return { ...writing, prune, deleteData, maxDeletes, protect };
 }
 
 /** How a set is deleted. */

@@ -158,7 +158,7 @@ describe.concurrent("an object that comes to own a claim during the run", () => 
     const { s, uid, gainClaim } = await withOwner(t);
     onWrites(s, "secrets", gainClaim);
     const error = await failure(s.set.apply([sealed("2"), next], { recreate: true }));
-    t.expect(error.message).toContain("recreating it needs --delete-data");
+    t.expect(error.message).toContain("to recreate it anyway, pass --delete-data");
     t.expect((await s.live("ConfigMap", "owner")).metadata.uid).toBe(uid);
   });
 

@@ -1,5 +1,6 @@
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import { ApiError } from "../../client/api-error.js";
+import type { Problem } from "../../objects/advice.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { groupOf, refOf } from "../../objects/identity.js";
 import {
@@ -21,7 +22,7 @@ import { getLive, whereServed } from "../live/live-state.js";
 import { fieldSetOf } from "../managed-fields/field-sets.js";
 import { isByHand } from "../managed-fields/manager-names.js";
 import { appliedBy, entriesOf } from "../managed-fields/managers.js";
-import { asRefusal, unlessOutage, type Explanation } from "../problems.js";
+import { asRefusal, unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { OwnerGraph } from "./owner-graph.js";
 
@@ -29,11 +30,6 @@ import type { OwnerGraph } from "./owner-graph.js";
 const inheritsAnnotations = kindIn("Pod", "ReplicaSet.apps", "ControllerRevision.apps");
 const isBookkeeping = kindIn("Event", "Event.events.k8s.io", "Endpoints");
 const inEveryNamespace = ["ConfigMap/kube-root-ca.crt", "ServiceAccount/default"];
-
-interface Objection extends Explanation {
-  /** The check met an outage that is likely to pass. */
-  retryable?: boolean;
-}
 
 /** Finds the data that deleting an object would destroy. */
 export class DataGuards {
@@ -49,7 +45,7 @@ export class DataGuards {
    * Why the object must be kept, if it must. What cannot be checked is kept. With `deleteData`,
    * only content that is annotated to stay is a reason.
    */
-  async objection(live: KubeObject, deleteData = false): Promise<Objection | undefined> {
+  async objection(live: KubeObject, deleteData = false): Promise<Problem | undefined> {
     const guards = deleteData
       ? [this.#holdsWhatIsKept]
       : [this.#isData, this.#isFilledByHand, this.#definesData, this.#holdsData, this.#ownsData];
@@ -90,12 +86,12 @@ export class DataGuards {
     return items.filter((_, index) => !going[index]);
   }
 
-  #isData(live: KubeObject): Promise<Explanation | undefined> {
+  #isData(live: KubeObject): Promise<Problem | undefined> {
     return Promise.resolve(isData(live) ? { reason: "Data", message: "it holds data" } : undefined);
   }
 
   /** A value that a person put into a Secret of the set is in no input, and may be the only copy. */
-  #isFilledByHand(live: KubeObject): Promise<Explanation | undefined> {
+  #isFilledByHand(live: KubeObject): Promise<Problem | undefined> {
     const us = this.#run.owner.field;
     const keysOf = (entry?: ManagedFieldsEntry): string[] =>
       Object.keys(fieldSetOf(entry)["f:data"] ?? {});
@@ -112,14 +108,14 @@ export class DataGuards {
   }
 
   /** Deleting a CRD deletes every instance, whoever made it. */
-  async #definesData(live: KubeObject): Promise<Explanation | undefined> {
+  async #definesData(live: KubeObject): Promise<Problem | undefined> {
     const instances = isCrd(live) ? await this.instancesOf(live) : [];
     if (instances.length === 0) return undefined;
     return { reason: "HasInstances", message: `it has instances: ${someOf(instances.map(refOf))}` };
   }
 
   /** Deleting a Namespace deletes everything in it, whoever made it. */
-  async #holdsData(live: KubeObject): Promise<Explanation | undefined> {
+  async #holdsData(live: KubeObject): Promise<Problem | undefined> {
     if (!isNamespace(live)) return undefined;
     const contents = await this.#contentsOf(live.metadata.name);
     const uids = new Set(contents.map(({ metadata }) => metadata.uid));
@@ -136,7 +132,7 @@ export class DataGuards {
   }
 
   /** An object that was released, in this run or long ago, says by its annotation that it is to stay. */
-  async #holdsWhatIsKept(live: KubeObject): Promise<Explanation | undefined> {
+  async #holdsWhatIsKept(live: KubeObject): Promise<Problem | undefined> {
     const contents = isNamespace(live)
       ? await this.#contentsOf(live.metadata.name, "what can be listed")
       : isCrd(live)
@@ -156,7 +152,7 @@ export class DataGuards {
   }
 
   /** The garbage collector deletes a claim with its owner, or its Namespace's, however many owners lie between. */
-  async #ownsData(live: KubeObject): Promise<Explanation | undefined> {
+  async #ownsData(live: KubeObject): Promise<Problem | undefined> {
     const { namespace, uid } = live.metadata;
     const claims = await this.#graph
       .remember(`claims in ${namespace}`, () => this.#claimsByAncestor(namespace))

@@ -5,9 +5,9 @@ import { someOf } from "../../objects/phrases.js";
 import type { Ordered } from "../input/order.js";
 import { getAllLive } from "../live/live-state.js";
 import type { Labels } from "../owner.js";
-import { unlessOutage } from "../problems.js";
-import type { Guard, GuardContext } from "./delete-steps.js";
+import { unlessOutage } from "../refusals.js";
 import type { OwnerGraph } from "./owner-graph.js";
+import type { Guard, GuardContext } from "./plan-deletes.js";
 
 /** The objects that the garbage collector must not take along. */
 export interface Dependents {

@@ -4,7 +4,8 @@ import type { Ordered } from "../input/order.js";
 import { kindDefinedBy } from "../input/scopes.js";
 import { getLive } from "../live/live-state.js";
 import type { Run } from "../run.js";
-import { leaves, type Guard } from "./delete-steps.js";
+import { leaves } from "./delete-step.js";
+import type { Guard } from "./plan-deletes.js";
 
 /**
  * Deleting a Namespace or a CRD would take along what is meant to stay, whatever the flags: `refs`,

@@ -11,8 +11,9 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import type { Ordered } from "../input/order.js";
 import { plainCopy } from "../input/plain-data.js";
 import { getLive, whereServed } from "../live/live-state.js";
-import { unlessOutage } from "../problems.js";
-import type { DeleteAction, Guard, GuardContext } from "./delete-steps.js";
+import { unlessOutage } from "../refusals.js";
+import type { DeleteAction } from "./delete-step.js";
+import type { Guard, GuardContext } from "./plan-deletes.js";
 import { canBeReferredTo, canRefer, requirementsOf } from "./references.js";
 
 /** What the guard knows of the run besides the cluster. */

@@ -7,9 +7,9 @@ import { someOf } from "../../objects/phrases.js";
 import type { Ordered } from "../input/order.js";
 import { getLive, selectorOf } from "../live/live-state.js";
 import type { Labels } from "../owner.js";
-import { unlessOutage } from "../problems.js";
+import { unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
-import type { Guard } from "./delete-steps.js";
+import type { Guard } from "./plan-deletes.js";
 
 const isCronJob = kindIn("CronJob.batch");
 

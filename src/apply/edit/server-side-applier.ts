@@ -7,7 +7,7 @@ import { withField } from "../../objects/field-path.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
 import type { Fields, KubeObject, ObjectHead } from "../../objects/kube-object.js";
 import type { ObjectOf } from "../../objects/scheme.js";
-import { isStale } from "../requests.js";
+import { isStale } from "../refusals.js";
 import { draftOf, editsOf } from "./draft.js";
 import { requestFor, type Edit } from "./edit-request.js";
 

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { KeelsonError } from "../../objects/errors.js";
+import { KeelsonError, type ErrorCode } from "../../objects/errors.js";
 import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import { idOf, isDnsLabel, refOf, type ObjectRef } from "../../objects/identity.js";
 import { stringifyJson } from "../../objects/json.js";
@@ -9,15 +9,16 @@ import { originOf } from "../../objects/origin.js";
 import { count } from "../../objects/phrases.js";
 import type { Scheme } from "../../objects/scheme.js";
 import { secretValuePaths, withoutSecretValues } from "../../objects/secret-values.js";
+import { entriesOrThrow, failures, type ObjectProblem } from "../changes.js";
 import { replicasPath, scaleTargetOf } from "../managed-fields/left-to-others.js";
 import type { Labels } from "../owner.js";
 import { keysWithoutValue } from "../plan/wiped-values.js";
-import { asRefusal, entryOf, problemsError, requireList, type Problem } from "../problems.js";
+import { asRefusal, toRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import { directivesOf, type Directives } from "./annotations.js";
 import { normalize } from "./normalize.js";
 import { inBatches, refuseCycle, type Ordered } from "./order.js";
-import { plainCopy } from "./plain-data.js";
+import { plainCopy, requireList } from "./plain-data.js";
 import { kindDefinedBy, kindKey, resolveScopes } from "./scopes.js";
 
 /** An object of the input, checked and ready to send. */
@@ -52,11 +53,9 @@ export async function toDesired(
   { namespace, labels }: { namespace: string; labels?: Labels },
 ): Promise<Desired[]> {
   requireList(inputs);
-  const problems: (Problem & { error: KeelsonError })[] = [];
-  const complain = (error: KeelsonError, origin?: string, ref?: ObjectRef): void => {
-    problems.push({ error, origin, ref, message: error.message, retryable: error.retryable });
-    if (ref) run.record(entryOf(ref, "failed", { reason: error.code, message: error.message }));
-  };
+  const problems: (ObjectProblem & { reason: ErrorCode })[] = [];
+  const complain = (error: KeelsonError, origin?: string, ref?: ObjectRef): void =>
+    void problems.push({ ...toRefusal(error), origin, ref });
 
   const read = inputs.flatMap((input, index): Read[] => {
     const origin = originOf(input);
@@ -119,11 +118,8 @@ export async function toDesired(
       }
     }
   }
-  const code = problems[0]?.error.code;
-  if (code) {
-    const heading = `the input has ${count(problems.length, "problem")}; nothing was changed`;
-    throw problemsError(code, heading, problems);
-  }
+  const heading = `the input has ${count(problems.length, "problem")}; nothing was changed`;
+  entriesOrThrow(failures(run, problems, heading, problems[0]?.reason));
 
   for (const desired of byId.values()) {
     byId.get(scaleTargetOf(desired.object) ?? "")?.ignore.push(replicasPath);
@@ -133,9 +129,7 @@ export async function toDesired(
     const content = stringifyJson([run.owner.field, desired.ignore, object]);
     desired.digest = hash("sha256", content, "base64url").slice(0, 16);
   }
-  const ordered = inBatches([...byId.values()], refuseCycle).flat();
-  run.expect(ordered.map(({ id }) => id));
-  return ordered;
+  return inBatches([...byId.values()], refuseCycle).flat();
 }
 
 function copyOf(input: object, scheme: Scheme): KubeObject {

@@ -2,10 +2,10 @@ import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { requireList } from "../problems.js";
 import type { Run } from "../run.js";
 import { directivesOf } from "./annotations.js";
 import type { Ordered } from "./order.js";
+import { requireList } from "./plain-data.js";
 import { kindDefinedBy } from "./scopes.js";
 
 /** Names the objects that whole objects, references or a ChangeSet's entries stand for. */

@@ -38,10 +38,6 @@ export function stageOf(ref: ObjectRef): number {
   return isCustom(ref) ? stages.length : (stageByKind.get(ref.kind) ?? otherBuiltIns);
 }
 
-export function namespaceId(name: string): string {
-  return `Namespace//${name}`;
-}
-
 /** Makes a lookup of the Namespace and the CRD, among `items`, that an object cannot exist without. */
 export function containersAmong<T extends Ordered>(items: readonly T[]): (ref: ObjectRef) => T[] {
   const namespaces = new Map<string | undefined, T>();

@@ -46,3 +46,10 @@ function copyAt(path: string[], key: string, value: unknown): unknown {
 function notData(path: string[]): KeelsonError {
   return new KeelsonError("InvalidInput", `${pointerOf(path)} holds a value that JSON cannot`);
 }
+
+/** For callers without types, who may pass one object, or a promise that they did not await. */
+export function requireList(objects: unknown): void {
+  if (Array.isArray(objects)) return;
+  const hint = objects instanceof Promise ? "await the promise first" : "put one object in [ ]";
+  throw new KeelsonError("InvalidInput", `the objects must be given as a list; ${hint}`);
+}

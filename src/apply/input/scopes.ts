@@ -4,7 +4,7 @@ import { groupKindOf, groupOf } from "../../objects/identity.js";
 import { isCrd } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Kind } from "../../objects/scheme.js";
-import { asRefusal } from "../problems.js";
+import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 
 export interface Scope {

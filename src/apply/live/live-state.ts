@@ -6,7 +6,7 @@ import { groupKindOf, idOf, refOf, type ObjectRef } from "../../objects/identity
 import { holdsSecretValues } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Labels } from "../owner.js";
-import { asRefusal } from "../problems.js";
+import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 
 /** A live object, its certain absence, or why neither is known. An error is never absence. */
@@ -64,19 +64,18 @@ export async function listLive(
     const { items } = await client.list(resource, { ...scope, metadataOnly, signal });
     for (const item of items) seen.set(idOf(refOf(item)), item);
   };
-  const listOrNarrow = async (group: ObjectRef[]): Promise<void> => {
+  const listOrNarrow = async (group: ObjectRef[], isRetry = false): Promise<void> => {
     // To select by label, the server reads every object of the kind in the namespace.
     // A generated object is worth it: the list shows the version before it too.
-    if (group.length === 1 && !group.some(generatorOf)) return getEach(run, group, seen);
+    if (group.length === 1 && (isRetry || !group.some(generatorOf)))
+      return getEach(run, group, seen);
     const refusal = await list(group).catch(asRefusal);
     if (!refusal) return;
-    const byNamespace = [...groupBy(group, (ref) => ref.namespace).values()];
     if (refusal.code === "Unavailable") for (const ref of group) seen.set(idOf(ref), refusal);
-    else if (byNamespace.length > 1) await run.map(byNamespace, listOrNarrow);
-    else await getEach(run, group, seen);
+    else await run.map(narrowScopes(group), (part) => listOrNarrow(part, true));
   };
 
-  await run.map([...groupBy(refs, groupKindOf).values()], listOrNarrow);
+  await run.map([...groupBy(refs, groupKindOf).values()], (group) => listOrNarrow(group));
   return seen;
 }
 
@@ -97,6 +96,12 @@ async function getEach(run: Run, refs: ObjectRef[], seen: Map<string, LiveState>
   await run.map(refs, async (ref) => {
     seen.set(idOf(ref), await getLive(run, ref, !holdsSecretValues(ref)).catch(asRefusal));
   });
+}
+
+/** Splits a request that RBAC forbids: by namespace, or within one namespace by object. */
+export function narrowScopes(refs: readonly ObjectRef[]): ObjectRef[][] {
+  const byNamespace = [...groupBy(refs, (ref) => ref.namespace).values()];
+  return byNamespace.length > 1 ? byNamespace : refs.map((ref) => [ref]);
 }
 
 /** The namespace of all of `refs`, or undefined when they need a cluster-wide request. */

@@ -4,10 +4,11 @@ import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Labels } from "../owner.js";
-import { asRefusal } from "../problems.js";
+import { asRefusal } from "../refusals.js";
 import {
   getLive,
   nameSelector,
+  narrowScopes,
   selectorOf,
   sharedNamespace,
   type LiveState,
@@ -46,9 +47,7 @@ async function watchOrNarrow(group: ObjectRef[], objectWatch: ObjectWatch): Prom
   const refusal = await watch(first, group, objectWatch).catch(asRefusal);
   if (!refusal) return;
   if (group.length === 1) return poll(first, objectWatch);
-  const byNamespace = [...groupBy(group, (ref) => ref.namespace).values()];
-  const parts = byNamespace.length > 1 ? byNamespace : group.map((ref) => [ref]);
-  await Promise.all(parts.map((part) => watchOrNarrow(part, objectWatch)));
+  await Promise.all(narrowScopes(group).map((part) => watchOrNarrow(part, objectWatch)));
 }
 
 async function watch(

@@ -2,7 +2,7 @@ import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import { idOf, refOf, subjectOf } from "../../objects/identity.js";
 import { isSecret, kindIn } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
-import { unlessOutage } from "../problems.js";
+import { unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
 import { entriesOf, owns } from "./managers.js";
 

@@ -1,97 +1,90 @@
-import { isHeld, type Action, type ChangeEntry, type PlanEntry } from "../../objects/change-set.js";
-import type { KeelsonError } from "../../objects/errors.js";
+// The part of a plan that concerns one object of the input, and its entry in a result.
+import type { Problem } from "../../objects/advice.js";
+import { writes, type Action, type ChangeEntry } from "../../objects/change-set.js";
 import type { Health } from "../../objects/health.js";
 import { subjectOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { count } from "../../objects/phrases.js";
+import { entryOf, failures, type Changes } from "../changes.js";
 import type { Desired } from "../input/desired.js";
-import { additionsTo } from "../managed-fields/additions.js";
 import type { ForcedConflict } from "../managed-fields/managers.js";
-import { entryOf, type Explanation, type Problem } from "../problems.js";
+import type { Refusal } from "../refusals.js";
+import type { Run } from "../run.js";
 import type { Deferral } from "./deferrals.js";
-import { fieldChanges, forDisplay } from "./differences.js";
 
-/** What is to be done with one declared object. */
-export interface ApplyStep extends Partial<Explanation> {
+/** Plain data: it survives JSON. */
+export interface ApplyStep extends Partial<Problem> {
   desired: Desired;
   action: Action;
-  /** The object as it is: all of it when it was rehearsed, else its metadata. */
+  /** The whole live object if it was dry-run, else its metadata. Once applied, the server's answer. */
   live?: KubeObject;
-  /** What the server says it would become. */
+  /** The result of the server-side dry run. */
   preview?: KubeObject;
-  /** On an unchanged step, it only restores the record of ownership. */
+  /** On an unchanged step, this only restores `managedFields`. */
   update?: Update;
-  /** What a recreation creates: the declared object, with the replicas that an autoscaler holds. */
+  /** What a recreation creates: the desired object, with the replicas that an autoscaler set. */
   replacement?: KubeObject;
-  /** The merge patch of the metadata, where nothing else is to be written. */
+  /** A merge patch of the metadata, for an object that is labelled but never updated. */
   relabel?: object;
-  /** The data that a controller deletes once the update is made. */
+  /** The data that a controller will delete because of the update. */
   deletes?: ObjectRef[];
-  /** How a Job ended that its TTL has since removed. */
+  /** The result of a Job that its TTL has removed. */
   outcome?: Health;
   conflicts?: ForcedConflict[];
-  /** The server's refusal of `action`. The step fails unless it gets a cure. */
-  refusal?: KeelsonError;
-  /** Why the step is put off, and so is not validated. */
+  /** The server's refusal of `action`. The step fails unless it is deferred. */
+  refusal?: Refusal;
   deferral?: Deferral;
-  /** It must be decided again when its turn comes, as what it was decided on will have changed. */
+  /** The step needs a new dry run before it is applied, as earlier steps will change the result. */
   needsReplan?: boolean;
+  isApplied?: true;
 }
 
-/** An apply to an object that exists. */
+/** A server-side apply to an object that exists. */
 export interface Update {
   payload: KubeObject;
-  /** `live` with the record of ownership to store first. */
+  /** `live` with the `managedFields` to store before the apply. */
   migrated?: KubeObject;
-  /** It is safe only for the very state that was read. */
+  /** The apply must carry the resourceVersion that was read. */
   pinned?: boolean;
-  /** Whether it may take fields from other managers. */
+  /** As `kubectl apply --force-conflicts`. */
   force?: boolean;
 }
 
-export function writes({ action }: ApplyStep): boolean {
-  return ["created", "configured", "adopted", "recreated"].includes(action);
-}
-
-/** Whether the step sends anything, though it may change nothing that people see. */
+/** Whether the step makes a request that writes, even if only to `managedFields`. */
 export function sends(step: ApplyStep): boolean {
   return writes(step) || (step.action === "unchanged" && step.update !== undefined);
 }
 
-/** The step that a refusal without a cure leaves. */
 export function failedStep(step: ApplyStep): ApplyStep {
-  const { reason = step.refusal?.code, message = step.refusal?.message } = step;
-  return { ...step, action: "failed", reason, message };
+  const { reason = step.refusal?.reason, message = step.refusal?.message } = step;
+  const retryable = step.refusal?.retryable ?? step.retryable;
+  return { ...step, action: "failed", reason, message, retryable };
 }
 
-export function problemOf({ desired: { ref, origin }, message = "", ...step }: ApplyStep): Problem {
-  return { ref, origin, message, retryable: step.refusal?.retryable ?? step.reason === "Running" };
+/** Reports the failed ones among `steps`. `what` completes "2 objects". */
+export function applyFailures(
+  run: Run,
+  steps: readonly ApplyStep[],
+  what = "cannot be applied; nothing was changed",
+): Changes {
+  const problems = steps
+    .filter(({ action }) => action === "failed")
+    .map((step) => ({ ...step, ref: step.desired.ref, origin: step.desired.origin }));
+  const { entries, error } = failures(run, problems, `${count(problems.length, "object")} ${what}`);
+  return { entries: entries.map((it, index) => withConflicts(it, problems[index])), error };
 }
 
-/** An entry for each piece of data that goes with the step. */
-export function deletedEntriesOf({ desired, deletes = [] }: ApplyStep): ChangeEntry[] {
-  const message = `by the change to ${subjectOf(desired.ref)}`;
-  return deletes.map((ref) => entryOf(ref, "deleted", { message }));
+/** The step's entry in a result, and one for each piece of data that is deleted because of it. */
+export function changeEntriesOf(run: Run, step: ApplyStep): [ChangeEntry, ...ChangeEntry[]] {
+  const { desired, action, deletes } = step;
+  const deleted = deletes?.map((ref) =>
+    entryOf(ref, "deleted", { message: `by the change to ${subjectOf(desired.ref)}` }),
+  );
+  const entry = entryOf(desired.ref, action, step, run.optionSyntax);
+  return [withConflicts(entry, step), ...(deleted ?? [])];
 }
 
-export function changeEntryOf(step: ApplyStep): ChangeEntry {
-  const entry = entryOf(step.desired.ref, step.action, step);
-  if (step.conflicts?.length) {
-    entry.conflicts = step.conflicts.map(({ field, manager }) => ({ field, manager }));
-  }
-  return entry;
-}
-
-export function planEntryOf(step: ApplyStep, us: string): PlanEntry {
-  const entry: PlanEntry = changeEntryOf(step);
-  const { action, live, preview, desired, deferral, update, conflicts = [] } = step;
-  const stays = live && !["created", "recreated"].includes(action) && step.reason !== "OtherSet";
-  const added = stays ? additionsTo(update?.migrated ?? live, desired, us) : [];
-  if (added.length > 0) entry.added = added;
-  if (!writes(step) && !isHeld(step)) return entry;
-  if (deferral) Object.assign(entry, { validated: false, message: `waits for ${deferral.awaits}` });
-
-  if (action === "created") return { ...entry, ...forDisplay(undefined, desired.object) };
-  if (!preview) return entry;
-  const { before, after } = forDisplay(live, preview);
-  return { ...entry, before, after, fields: fieldChanges(before, after, conflicts) };
+function withConflicts(entry: ChangeEntry, step: ApplyStep | undefined): ChangeEntry {
+  const conflicts = step?.conflicts?.map(({ field, manager }) => ({ field, manager }));
+  return conflicts?.length ? { ...entry, conflicts } : entry;
 }

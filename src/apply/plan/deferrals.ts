@@ -1,4 +1,3 @@
-import { ApiError } from "../../client/api-error.js";
 import {
   denyingPolicy,
   lacksPodDependency,
@@ -6,27 +5,26 @@ import {
   violatesLimitRange,
   violatesPodSecurity,
 } from "../../client/server-messages.js";
-import type { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, subjectOf } from "../../objects/identity.js";
 import { isBinding, isNamespace, isPod, isPvc } from "../../objects/kinds.js";
 import type { Desired } from "../input/desired.js";
 import { getLive } from "../live/live-state.js";
-import { asRefusal } from "../problems.js";
+import { asRefusal, type Refusal } from "../refusals.js";
 import type { Run } from "../run.js";
 
 /** Why a refusal need not be final. */
 export interface Deferral {
   /** What is awaited, for people. */
   awaits: string;
-  /** The objects of this run that may lift the refusal once they are applied. */
-  by: readonly Desired[];
+  /** The ids of the objects of this run that may lift the refusal once they are applied. */
+  by: readonly string[];
   /** Worth trying until the run's deadline, rather than briefly. */
   retryUntilTimeout?: boolean;
 }
 
 interface Case {
-  refusal: KeelsonError;
+  refusal: Refusal;
   desired: Desired;
   run: Run;
 }
@@ -41,14 +39,16 @@ export async function deferralFor(
   changing: readonly Desired[],
 ): Promise<Deferral | undefined> {
   // Usual while a webhook's Pods start, whether or not they belong to this set.
-  if (it.refusal instanceof ApiError && it.refusal.webhookFailed) {
+  if (it.refusal.webhookFailed) {
     return { awaits: "a webhook", by: [], retryUntilTimeout: true };
   }
 
   for (const rule of rules) {
     const matches = await rule(it);
-    const by = matches ? changing.filter((other) => other !== it.desired && matches(other)) : [];
-    if (by[0]) return { awaits: subjectOf(by[0].ref), by };
+    const by = matches
+      ? changing.filter((other) => other.id !== it.desired.id && matches(other))
+      : [];
+    if (by[0]) return { awaits: subjectOf(by[0].ref), by: by.map(({ id }) => id) };
   }
   return undefined;
 }
@@ -62,7 +62,7 @@ const changedDefinition: DeferralRule =
 /** A user may bind only a role that exists, and whose rights they hold. */
 const missingRole: DeferralRule = ({ refusal, desired }) =>
   isBinding(desired.ref) &&
-  ["Forbidden", "NotFound"].includes(refusal.code) &&
+  ["Forbidden", "NotFound"].includes(refusal.reason) &&
   (({ ref }) =>
     ref.kind === fieldAt(desired.object, "roleRef", "kind") &&
     ref.name === fieldAt(desired.object, "roleRef", "name"));
@@ -78,7 +78,7 @@ const missingForPod: DeferralRule = ({ refusal: { message }, desired }) =>
 
 /** A quota or limit may be raised in this run; a new quota refuses all until it has been counted. */
 const changedLimit: DeferralRule = ({ refusal, desired }) =>
-  refusal.code === "Forbidden" &&
+  refusal.reason === "Forbidden" &&
   (mentionsQuota(refusal.message) || violatesLimitRange(refusal.message)) &&
   (({ ref }) =>
     ["ResourceQuota", "LimitRange"].includes(ref.kind) && ref.namespace === desired.ref.namespace);
@@ -89,7 +89,9 @@ const changedSecurityLevel: DeferralRule = ({ refusal, desired }) =>
 
 /** A claim may grow only once its class allows that. */
 const changedStorageClass: DeferralRule = ({ refusal, desired }) =>
-  isPvc(desired.ref) && refusal.code === "Forbidden" && (({ ref }) => ref.kind === "StorageClass");
+  isPvc(desired.ref) &&
+  refusal.reason === "Forbidden" &&
+  (({ ref }) => ref.kind === "StorageClass");
 
 /** An admission policy follows its own text, its binding, its parameter and the Namespace's labels. */
 const changedPolicy: DeferralRule = async ({ refusal, desired, run }) => {

@@ -3,7 +3,7 @@ import { refOf, type ObjectRef } from "../../objects/identity.js";
 import { isStatefulSet, kindIn, pvcKind } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { claimPrefixesOf, ordinalOf } from "../delete/references.js";
-import { unlessOutage } from "../problems.js";
+import { unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
 
 /**

@@ -13,7 +13,7 @@ const noise: FieldPath[] = [
   ...serverAnnotations.map((key) => ["metadata", "annotations", key]),
 ];
 
-function without(object: KubeObject, fields: readonly FieldPath[]): KubeObject {
+export function withoutServerFields(object: KubeObject, fields = noise): KubeObject {
   const rest = fields.reduce((rest, path) => withField(rest, path, undefined), object);
   const emptied = Object.keys(rest.metadata.annotations ?? {}).length === 0;
   return emptied ? withField(rest, ["metadata", "annotations"], undefined) : rest;
@@ -21,7 +21,7 @@ function without(object: KubeObject, fields: readonly FieldPath[]): KubeObject {
 
 /** Whether two states of an object differ in more than what the server keeps for itself. */
 export function differ(a: KubeObject, b: KubeObject): boolean {
-  return !isDeepStrictEqual(without(a, noise), without(b, noise));
+  return !isDeepStrictEqual(withoutServerFields(a), withoutServerFields(b));
 }
 
 /** Two states of an object as people may see them: no server noise, and no value of a Secret. */
@@ -31,7 +31,7 @@ export function forDisplay(
 ): { before?: KubeObject; after?: KubeObject } {
   const hidden = [...noise, ["metadata", "annotations", lastAppliedAnnotation]];
   const show = (object: KubeObject, other: KubeObject | undefined, side: Side): KubeObject =>
-    masked(without(object, hidden), other, side);
+    masked(withoutServerFields(object, hidden), other, side);
   return {
     ...(before && { before: show(before, after, "before") }),
     ...(after && { after: show(after, before, "after") }),

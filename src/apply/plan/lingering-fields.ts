@@ -17,7 +17,7 @@ import { isByHand } from "../managed-fields/manager-names.js";
 import { appliedBy, entriesOf, owns } from "../managed-fields/managers.js";
 import type { Migration } from "../managed-fields/migration.js";
 import { coOwnersOf } from "../managed-fields/removed-fields.js";
-import { unlessOutage } from "../problems.js";
+import { unlessOutage } from "../refusals.js";
 import { withMetadata } from "../requests.js";
 import type { Run } from "../run.js";
 import { withoutOwnPorts } from "./recreation.js";

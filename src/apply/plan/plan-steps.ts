@@ -1,13 +1,14 @@
 import { ApiError } from "../../client/api-error.js";
+import { writes } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { subjectOf } from "../../objects/identity.js";
 import { isCrd, isNamespace } from "../../objects/kinds.js";
 import type { Desired } from "../input/desired.js";
 import { containersAmong, stageOf } from "../input/order.js";
 import { getLive } from "../live/live-state.js";
-import { asRefusal } from "../problems.js";
+import { asRefusal, toRefusal } from "../refusals.js";
 import { create, withMetadata } from "../requests.js";
-import { failedStep, writes, type ApplyStep } from "./apply-step.js";
+import { failedStep, type ApplyStep } from "./apply-step.js";
 import { deferralFor } from "./deferrals.js";
 import { dryRun, stepFromMetadata, type StepContext } from "./dry-run.js";
 import { failsValidation } from "./recreation.js";
@@ -82,12 +83,13 @@ async function beforeItsKind(
   desired: Desired,
   crd: ApplyStep,
 ): Promise<ApplyStep> {
-  const deferral = { awaits: subjectOf(crd.desired.ref), by: [crd.desired] };
+  const deferral = { awaits: subjectOf(crd.desired.ref), by: [crd.desired.id] };
   const isFresh = ["created", "recreated"].includes(crd.action);
   const live = isFresh
     ? undefined
     : await getLive(planning.run, desired.ref, true).catch(asRefusal);
-  if (live instanceof KeelsonError) return failedStep({ desired, action: "failed", refusal: live });
+  if (live instanceof KeelsonError)
+    return failedStep({ desired, action: "failed", refusal: toRefusal(live) });
   if (!live) return { desired, action: "created", deferral };
   const action = planning.ownership(desired, live) === "adopted" ? "adopted" : "configured";
   const step: ApplyStep = { desired, live, action, deferral, needsReplan: true };
@@ -109,7 +111,7 @@ async function beforeItsNamespace(
   const malformed = refusal instanceof ApiError && refusal.status === 500 && !refusal.retryable;
   if (refusal && (malformed || failsValidation(refusal))) {
     const message = refusal.message.replaceAll(`(${standIn}/`, `(${desired.ref.namespace}/`);
-    return { desired, action: "created", refusal, message };
+    return { desired, action: "created", refusal: toRefusal(refusal), message };
   }
   return {
     desired,

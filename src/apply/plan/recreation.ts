@@ -5,6 +5,7 @@ import {
   exceededQuota,
   isDeniedByAdmission,
 } from "../../client/server-messages.js";
+import type { Problem } from "../../objects/advice.js";
 import type { KeelsonError } from "../../objects/errors.js";
 import { fieldAt, withField, type FieldPath } from "../../objects/field-path.js";
 import { isFleet, isManifest, isService } from "../../objects/kinds.js";
@@ -19,12 +20,12 @@ import { describeFields, startsWith, type FieldKeys } from "../managed-fields/fi
 import { replicasPath } from "../managed-fields/left-to-others.js";
 import { localApply } from "../managed-fields/local-merge.js";
 import { othersBeneath } from "../managed-fields/managers.js";
-import type { ChangePolicy } from "../options.js";
-import { asRefusal } from "../problems.js";
+import { asRefusal, toRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { ApplyStep } from "./apply-step.js";
-import type { Relations } from "./relations.js";
-import { keysOfOthers, whyValuesMustStay } from "./wiped-values.js";
+import type { Deferral } from "./deferrals.js";
+import type { StepContext } from "./dry-run.js";
+import { keysOfOthers, lossOfValues } from "./wiped-values.js";
 
 /** Whether the object's own validation refused it, as opposed to a policy or a webhook. */
 export function failsValidation(refusal: KeelsonError): refusal is ApiError {
@@ -49,44 +50,20 @@ interface InvalidUpdate {
  * an invalid one; whether the same object could be created afresh does.
  */
 export async function planRecreation(
-  { run, policy, relations }: { run: Run; policy: ChangePolicy; relations: Relations },
+  context: StepContext,
   { desired, live, migrated, ignored, removed = [] }: InvalidUpdate,
   refusal: KeelsonError,
 ): Promise<ApplyStep> {
-  const step: ApplyStep = { desired, live, action: "configured", refusal };
+  const { run } = context;
+  const step: ApplyStep = { desired, live, action: "configured", refusal: toRefusal(refusal) };
   const invalid = await refusalOfFresh(run, desired.object, live);
-  if (invalid) return failsValidation(invalid) ? { ...step, refusal: invalid } : step;
+  if (invalid) return failsValidation(invalid) ? { ...step, refusal: toRefusal(invalid) } : step;
 
-  const left = removed.length > 0 ? ` (${describeFields(removed)} left the input)` : "";
-  const failed = (reason: string, advice: string): ApplyStep => ({
-    ...step,
-    reason,
-    message: `${refusal.message}${sharers(refusal, live, run.owner.field)}${left}; ${advice}`,
-  });
-  if (!policy.recreate && !desired.recreate) {
-    return failed("Immutable", "this cannot change in place: --recreate deletes and creates it");
-  }
-  const objection = await new DataGuards(new OwnerGraph(run)).objection(live, policy.deleteData);
-  if (objection) {
-    const verdict = policy.deleteData
-      ? "it cannot be recreated"
-      : "recreating it needs --delete-data";
-    return failed(objection.reason, `${verdict}, as ${objection.message}`);
-  }
-  if ((isManifest(live) || isFleet(live)) && deletesItsSets(live) && !policy.deleteData) {
-    const advice =
-      "recreating it would delete its objects; suspend it first, or pass --delete-data";
-    return failed("OwnsData", advice);
-  }
-  const dependents = await relations.dependentsOf(live);
-  if (dependents.length > 0)
-    return failed("InUse", `it cannot be recreated, as ${wouldGoWithIt(dependents)}`);
-  if (!policy.deleteData) {
-    const lost = keysOfOthers(migrated, desired.object, run.owner.field).join(", ");
-    const wipe = lost
-      ? `recreating it would lose ${lost}, which others have filled in; put that in the input, or pass --delete-data`
-      : await whyValuesMustStay(desired, live, desired.object, relations);
-    if (wipe) return failed("Data", wipe);
+  const problem = await whyNotRecreate(context, { desired, live, migrated });
+  if (problem) {
+    const left = removed.length > 0 ? ` (${describeFields(removed)} left the input)` : "";
+    const cause = refusal.message + sharers(refusal, live, run.owner.field) + left;
+    return { ...step, ...problem, message: `${cause}; ${problem.message}` };
   }
 
   const replicas = ignored.some((it) => startsWith(replicasPath, it))
@@ -97,9 +74,45 @@ export async function planRecreation(
   const preview = localApply(live, replacement, run.owner.field);
   const recreation: ApplyStep = { desired, live, action: "recreated", preview, replacement };
   if (!(await isRunningJob(run, live))) return recreation;
-  const deferral = { awaits: "the running Job of that name to finish", by: [], patient: true };
+  const deferral: Deferral = {
+    awaits: "the running Job of that name to finish",
+    by: [],
+    retryUntilTimeout: true,
+  };
   const message = "it is still running; let it finish, or delete it by hand";
-  return { ...recreation, reason: "Running", message, deferral };
+  return { ...recreation, reason: "Running", message, retryable: true, deferral };
+}
+
+async function whyNotRecreate(
+  { run, policy: { recreate, deleteData }, relations }: StepContext,
+  { desired, live, migrated }: Omit<InvalidUpdate, "ignored">,
+): Promise<Problem | undefined> {
+  if (!recreate && !desired.recreate) {
+    const advice = { option: "recreate", effect: "deletes and creates it" } as const;
+    return { reason: "Immutable", message: "this cannot change in place", advice };
+  }
+  const advice = deleteData ? undefined : ({ option: "deleteData" } as const);
+  const data = await new DataGuards(new OwnerGraph(run)).objection(live, deleteData);
+  if (data) {
+    const message = `it cannot be recreated, as ${data.message}`;
+    return {
+      ...data,
+      message,
+      advice: advice && { ...advice, condition: "to recreate it anyway" },
+    };
+  }
+  if (advice && (isManifest(live) || isFleet(live)) && deletesItsSets(live)) {
+    const message = "recreating it would delete its objects; suspend it first";
+    return { reason: "OwnsData", message, advice };
+  }
+  const dependents = await relations.dependentsOf(live);
+  if (dependents.length > 0)
+    return { reason: "InUse", message: `it cannot be recreated, as ${wouldGoWithIt(dependents)}` };
+  if (deleteData) return undefined;
+  const lost = keysOfOthers(migrated, desired.object, run.owner.field).join(", ");
+  if (!lost) return lossOfValues(desired, live, desired.object, relations);
+  const message = `recreating it would lose ${lost}, which others have filled in; put that in the input`;
+  return { reason: "Data", message, advice };
 }
 
 /** Why the object could not be created once `live` is gone; undefined when it is proved valid. */

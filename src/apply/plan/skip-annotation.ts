@@ -1,10 +1,10 @@
-import { isHeld, type ChangeEntry } from "../../objects/change-set.js";
+import { isHeld, writes, type ChangeEntry } from "../../objects/change-set.js";
 import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { count } from "../../objects/phrases.js";
+import { problemsError } from "../changes.js";
 import { skipMarksOf } from "../input/annotations.js";
-import { problemsError } from "../problems.js";
-import { writes, type ApplyStep } from "./apply-step.js";
+import type { ApplyStep } from "./apply-step.js";
 import { differ } from "./differences.js";
 
 export const skipped = {

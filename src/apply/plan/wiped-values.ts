@@ -1,3 +1,4 @@
+import type { Problem } from "../../objects/advice.js";
 import { fieldAt, pointerOf } from "../../objects/field-path.js";
 import { subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isSecret, kindIn } from "../../objects/kinds.js";
@@ -21,26 +22,30 @@ export function keysWithoutValue(secret: object): string[] {
 }
 
 /** A Secret's value that a person changed, and whose key then left the input, may be the only copy. */
-export function whyHandValuesMustStay(
+export function lossOfHandValues(
   live: KubeObject,
   overwritten: readonly Overwritten[],
-): string | undefined {
+): Problem | undefined {
   const pointers = overwritten
     .filter(({ keys, by }) => isSecret(live) && keys[0] === "f:data" && isByHand(by))
     .map(({ keys }) => pointerOf(keys.map((key) => key.slice(2))))
     .join(",");
-  return pointers
-    ? `${pointers} left the input, but its live value was set by hand; pass --delete-data to remove it, or keep it with the annotation keelson.dev/ignore: ${pointers}`
-    : undefined;
+  if (!pointers) return undefined;
+  const message = `${pointers} left the input, but its live value was set by hand; to keep it, add the annotation keelson.dev/ignore: ${pointers}`;
+  return dataLoss(message, "to remove it");
+}
+
+function dataLoss(message: string, condition = "If it is meant"): Problem {
+  return { reason: "Data", message, advice: { option: "deleteData", condition } };
 }
 
 /** Why a Secret or ConfigMap must not become `next`, with the likely mistake and the way to go on. */
-export async function whyValuesMustStay(
+export async function lossOfValues(
   desired: { ref: ObjectRef; object: KubeObject; missingValues: readonly string[] },
   live: KubeObject,
   next: KubeObject,
   relations: Relations,
-): Promise<string | undefined> {
+): Promise<Problem | undefined> {
   if (!holdsValues(live)) return undefined;
   const [before, after] = [valuesOf(live), valuesOf(next)];
   const removed = [...before.keys()].filter((key) => !after.has(key));
@@ -52,7 +57,9 @@ export async function whyValuesMustStay(
   const hasNoKeys = valuesOf(desired.object).size === 0;
   const missing = wiped.filter((key) => hasNoKeys || desired.missingValues.includes(key));
   if (missing.length > 0) {
-    return `the input has no value for ${missing.join(", ")}, which would wipe the live one. Is a variable not set, or a file empty? If it is meant, pass --delete-data`;
+    return dataLoss(
+      `the input has no value for ${missing.join(", ")}, which would wipe the live one. Is a variable not set, or a file empty?`,
+    );
   }
   for (const { referrer, keys } of await relations.referrersOf(desired.ref)) {
     // Whoever takes all the keys does without one that is removed, but is handed an empty one.
@@ -60,7 +67,9 @@ export async function whyValuesMustStay(
       ? keys.filter((key) => removed.includes(key) || wiped.includes(key))
       : wiped.filter((key) => after.has(key));
     if (needed.length === 0) continue;
-    return `the input empties or lacks ${needed.join(", ")}, which ${subjectOf(referrer)} needs. Is a variable not set, or a key misspelt? If it is meant, pass --delete-data`;
+    return dataLoss(
+      `the input empties or lacks ${needed.join(", ")}, which ${subjectOf(referrer)} needs. Is a variable not set, or a key misspelt?`,
+    );
   }
   return undefined;
 }

@@ -11,7 +11,7 @@ import type { Health } from "../../objects/health.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import { isCustom, isFleet, isManifest, isPod, isStatefulSet } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Run } from "../run.js";
+import { explainTimeout, type Run } from "../run.js";
 import { ContainerLogs } from "./container-logs.js";
 import { ListCache, type ListedKind } from "./list-cache.js";
 import { podSelectorOf, troubledPodOf } from "./pods-of.js";
@@ -31,8 +31,6 @@ type Lister = (kind: ListedKind, scope: SelectOptions, live: KubeObject) => Prom
 
 const mostExplained = 20;
 const mostWatchedApart = 3;
-/** The most that explaining may delay a verdict. */
-const explainTime = 3000;
 
 /** Finds and remembers the causes for one wait. Whatever cannot be read is left out. */
 export class Causes {
@@ -90,7 +88,7 @@ export class Causes {
   async read(objects: readonly KubeObject[], outer: AbortSignal): Promise<void> {
     if (objects.length === 0) return;
     const lists = new Map<string, Promise<KubeObject[]>>();
-    await within(explainTime, outer, (signal) => {
+    await within(explainTimeout, outer, (signal) => {
       const list: Lister = (kind, scope) => {
         const key = JSON.stringify([kind, scope]);
         const listing =

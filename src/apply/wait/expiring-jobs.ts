@@ -1,4 +1,5 @@
 import { within } from "../../async/timers.js";
+import { describeProblem } from "../../objects/advice.js";
 import { throwIfAborted } from "../../objects/errors.js";
 import { fieldAt, withField } from "../../objects/field-path.js";
 import type { Health } from "../../objects/health.js";
@@ -6,7 +7,7 @@ import type { ObjectRef } from "../../objects/identity.js";
 import { isJob } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { nameSelector } from "../live/live-state.js";
-import { asRefusal } from "../problems.js";
+import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 
 /** Whether the cluster deletes this object by itself once it has finished. */
@@ -52,9 +53,8 @@ export async function outcomeOfVanished(
   const outcome = await within(5000, run.signal, replay).catch(asRefusal);
   throwIfAborted(run.signal);
   if (outcome && !(outcome instanceof Error)) return outcome;
-  return {
-    status: "Unknown",
-    message:
-      "its TTL removed it before any run saw how it ended; to run it again, pass --recreate or change its manifest",
-  };
+  const message =
+    "its TTL removed it before any run saw how it ended; to run it again, change its manifest";
+  const problem = { message, advice: { option: "recreate" } } as const;
+  return { status: "Unknown", message: describeProblem(problem, run.optionSyntax) };
 }

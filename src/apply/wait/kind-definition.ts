@@ -3,7 +3,7 @@ import type { KindDefinition } from "../../health/verdicts.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupOf } from "../../objects/identity.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
-import { asRefusal } from "../problems.js";
+import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 
 const readyColumn = /conditions\[\?\(@\.type\s*==\s*["']Ready["']\)\]/;

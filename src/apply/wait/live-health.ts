@@ -19,7 +19,7 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import { kindKey } from "../input/scopes.js";
 import { getLive } from "../live/live-state.js";
 import { appliedBy, owns } from "../managed-fields/managers.js";
-import { asRefusal } from "../problems.js";
+import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import { expires, outcomeOf, withWayToRunAgain } from "./expiring-jobs.js";
 import { definitionOf } from "./kind-definition.js";

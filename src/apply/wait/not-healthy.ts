@@ -2,19 +2,19 @@
 import type { HealthEntry } from "../../objects/change-set.js";
 import { refOf } from "../../objects/identity.js";
 import { count } from "../../objects/phrases.js";
-import { problemsError } from "../problems.js";
-import type { Run } from "../run.js";
+import { problemsError } from "../changes.js";
+import { hasTimedOut, type Run } from "../run.js";
 
 /** Throws `NotHealthy`, naming each object that has not reached the goal, the worst on the first line. */
 export function requireAll(
-  run: Pick<Run, "timedOut" | "signal">,
+  run: Pick<Run, "signal">,
   entries: readonly HealthEntry[],
   goal: "Current" | "NotFound",
 ): void {
   const behind = entries.filter(({ status }) => status !== goal);
   if (behind.length === 0) return;
   const state = `${behind.length === 1 ? "is" : "are"} not ${goal === "Current" ? "healthy" : "gone"}`;
-  const timeout = run.timedOut ? `${(run.signal.reason as Error).message}: ` : "";
+  const timeout = hasTimedOut(run) ? `${(run.signal.reason as Error).message}: ` : "";
   const problems = behind
     .toSorted((a, b) => weightOf(b) - weightOf(a))
     .map(({ apiVersion, kind, namespace, name, status, message, log = [] }) => ({

@@ -7,7 +7,7 @@ import { isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { referencesOf } from "../delete/references.js";
 import { getLive } from "../live/live-state.js";
-import { asRefusal } from "../problems.js";
+import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 
 export type Mask = (text: string) => string;

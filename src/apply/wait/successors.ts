@@ -3,13 +3,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { numberAt } from "../../health/conditions.js";
 import { externalAddressOf, isLoadBalancer } from "../../health/inactive.js";
+import { writes } from "../../objects/change-set.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, type ObjectRef } from "../../objects/identity.js";
 import { isCustom, isDaemonSet, isWorkload, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { getLive } from "../live/live-state.js";
-import { writes, type ApplyStep } from "../plan/apply-step.js";
-import { unlessOutage } from "../problems.js";
+import type { ApplyStep } from "../plan/apply-step.js";
+import { unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
 
 const isIngress = kindIn("Ingress.networking.k8s.io");

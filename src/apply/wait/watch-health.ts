@@ -4,7 +4,7 @@ import type { Health } from "../../objects/health.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Labels } from "../owner.js";
-import type { Run } from "../run.js";
+import { signalToExplain, type Run } from "../run.js";
 import { Causes } from "./causes.js";
 import { expires, outcomeOf, withWayToRunAgain } from "./expiring-jobs.js";
 import { hasHealth, LiveHealth, type Expectation, type RunFacts } from "./live-health.js";
@@ -88,7 +88,7 @@ export async function watchHealth(
   const left = [...unhealthy.values()].sort((a, b) => rank(a) - rank(b));
   await causes.read(
     left.map(({ live }) => live),
-    run.signalToExplain(),
+    signalToExplain(run),
   );
   return entries.map((entry) => {
     const last = entry.status === "Current" ? undefined : unhealthy.get(idOf(entry));
@@ -111,12 +111,4 @@ export function watchTermination(
       return terminating(live) ?? { status: "InProgress", message: "has not been deleted" };
     },
   });
-}
-
-/** Adds the verdicts to the run's entries, and returns them. */
-export function recordHealth(run: Run, entries: HealthEntry[]): HealthEntry[] {
-  for (const { status, message, existsOnly, ...ref } of entries) {
-    run.amend(idOf(ref), { status, message, ...(existsOnly && { existsOnly }) });
-  }
-  return entries;
 }

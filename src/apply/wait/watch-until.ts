@@ -8,7 +8,7 @@ import { idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { LiveState } from "../live/live-state.js";
 import { watchObjects, type ObjectWatch } from "../live/watch-objects.js";
-import type { Run } from "../run.js";
+import { hasTimedOut, type Run } from "../run.js";
 
 /** How often the objects that are behind are judged again. Some verdicts change by the clock alone. */
 const recheckInterval = 1000;
@@ -98,7 +98,7 @@ export async function watchUntil<T extends { ref: ObjectRef }>(
     over.abort();
     stopListening();
   }
-  if (!run.timedOut || verdicts.size === 0) throwIfAborted(run.signal);
+  if (!hasTimedOut(run) || verdicts.size === 0) throwIfAborted(run.signal);
 
   const unseen: Health = { status: "Unknown", message: "the server did not answer in time" };
   return [...byId].map(([id, { ref }]) => healthEntryOf(ref, verdicts.get(id) ?? unseen));

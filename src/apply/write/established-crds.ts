@@ -4,7 +4,7 @@ import { KeelsonError } from "../../objects/errors.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Desired } from "../input/desired.js";
 import { kindsServedBy } from "../input/scopes.js";
-import { asRefusal } from "../problems.js";
+import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import { requireAll } from "../wait/not-healthy.js";
 import { watchHealth, type Waiting } from "../wait/watch-health.js";

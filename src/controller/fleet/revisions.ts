@@ -12,7 +12,7 @@ import {
 } from "../manifest/manifest-schema.js";
 import { digestOfJson } from "../reconciler/digest.js";
 import { reconcileAtAnnotation, type StatusSummary } from "../status/status.js";
-import { verdictOfError } from "../status/summaries.js";
+import { summaryOfFailure } from "../status/summaries.js";
 import { revisionsIn, type Checkpoint } from "./checkpoint.js";
 import type { Fleet } from "./fleet-schema.js";
 import { isStored, storedMetadata } from "./ownership.js";
@@ -118,7 +118,7 @@ export class RevisionStore {
       this.#known = { ...stored, newest, all, checkAt };
     } catch (error) {
       throwIfAborted(signal);
-      const { reason, message, stalled } = verdictOfError(error, "source");
+      const { reason, message, stalled } = summaryOfFailure({ error, phase: "source" });
       const problem = { reason, message, stalled };
       this.#known = { ...stored, problem, checkAt: Date.now() + retryAfter };
     }

@@ -5,6 +5,7 @@ import type { Cluster } from "../../cluster/cluster.js";
 import { hasCode, messageOf, throwIfAborted } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
+import { recordManagedBy } from "../../sets/inventory/managed-by.js";
 import { impersonationOf } from "../manifest/acting-account.js";
 import {
   clusterKeyOf,
@@ -63,5 +64,6 @@ async function release(
   if (lease && (await set.inventory({ signal }))?.claimantDetails?.clusterUid !== clusterUid)
     return;
   const details = { remote: lease && true, clusterUid, state: "Gone" } as const;
-  await set.recordManagedBy(recordOf(manifest, details), { signal });
+  const record = recordOf(manifest, details);
+  await set.withRun({ signal }, (run) => recordManagedBy(run, set.identity, record));
 }

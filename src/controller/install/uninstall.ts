@@ -1,17 +1,16 @@
+import { collectChanges, entryOf, reported, type Changes } from "../../apply/changes.js";
 import type { RunOptions } from "../../apply/options.js";
-import { entryOf } from "../../apply/problems.js";
-import { Run } from "../../apply/run.js";
+import { runToChangeSet, type Run } from "../../apply/run.js";
 import { requireAll } from "../../apply/wait/not-healthy.js";
 import { watchTermination } from "../../apply/wait/watch-health.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { ChangeEntry, ChangeSet } from "../../objects/change-set.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { refOf, type ObjectRef } from "../../objects/identity.js";
-import { isCrd, isNamespace } from "../../objects/kinds.js";
+import { isCrd, isFleet, isNamespace } from "../../objects/kinds.js";
 import { someOf } from "../../objects/phrases.js";
-import { deleteSet } from "../../sets/delete-set.js";
+import { deleteSet } from "../../sets/delete/delete-set.js";
 import type { ObjectSet } from "../../sets/object-set.js";
-import { identifySet } from "../../sets/set-identity.js";
 import { fleetKind } from "../fleet/fleet-schema.js";
 import { manifestKind } from "../manifest/manifest-schema.js";
 import { shardNamed } from "./deployment.js";
@@ -47,19 +46,22 @@ export function uninstall(
   set: ObjectSet,
   options: UninstallOptions,
 ): Promise<ChangeSet> {
-  const { client, conventions } = cluster;
   const { name, namespace } = set;
-  const target = { client, namespace, ...conventions };
-  return Run.perform(target, options, { set: name, namespace }, async (run) => {
-    const { members, resources } = await survey(cluster, set, options);
-    const controllers = members.filter((it) => it.kind === "Deployment" && it.action === "deleted");
-    await stop(run, controllers);
-    if (resources.some(({ kind }) => kind === manifestKind.kind)) await releaseClaims(run, cluster);
-    await letGo(run, members, options);
-    await deleteLeases(run, namespace);
-    await deleteSet(run, identifySet(run.owner, name, namespace), {});
-    return run.changes();
-  });
+  return runToChangeSet(cluster.context, options, { set: name, namespace }, (run) =>
+    collectChanges([], async (add) => {
+      const { members, resources } = await survey(cluster, set, options);
+      const controllers = members.filter(
+        (it) => it.kind === "Deployment" && it.action === "deleted",
+      );
+      // Deleted in the foreground, a Deployment is gone only once its Pods are.
+      add(await deleteAll(run, controllers, (ref) => deleteIfThere(run, ref, "Foreground")));
+      if (resources.some(({ kind }) => kind === manifestKind.kind))
+        await releaseClaims(run, cluster);
+      add(await orphanResources(run, members, options));
+      add(await deleteLeases(run, namespace));
+      add(await deleteSet(run, set.identity, {}));
+    }),
+  );
 }
 
 async function survey(
@@ -98,47 +100,49 @@ async function resourcesOf(
   throw new KeelsonError("Refused", message);
 }
 
-/** Deleted in the foreground, a Deployment is gone only once its Pods are. */
-async function stop(run: Run, deployments: readonly ChangeEntry[]): Promise<void> {
-  run.emit({ type: "phase", phase: "delete", total: deployments.length });
-  await run.map(deployments, async (entry) => {
-    await deleteIfThere(run, entry, "Foreground");
-    run.record(entry);
+/** Deletes the entries' objects, and waits until they are gone. */
+function deleteAll(
+  run: Run,
+  entries: readonly ChangeEntry[],
+  remove: (ref: ObjectRef) => Promise<void>,
+): Promise<Changes> {
+  run.emit({ type: "phase", phase: "delete", total: entries.length });
+  return collectChanges([], async (add) => {
+    await run.map(entries, (entry) => remove(entry).then(() => add(reported(run, [entry]))));
+    const awaited = entries.map((ref) => ({ ref }));
+    requireAll(run, await watchTermination(run, awaited, {}), "NotFound");
   });
-  await awaitGone(run, deployments);
 }
 
 /** Fleets go only when no Manifest is left, or the garbage collector would delete theirs. */
-async function letGo(
+function orphanResources(
   run: Run,
   members: readonly ChangeEntry[],
   { orphan }: UninstallOptions,
-): Promise<void> {
+): Promise<Changes> {
   const { client, signal } = run;
-  const isFleet = ({ kind }: ObjectRef): boolean => kind === fleetKind.kind;
-  const fleets = (await resourcesOf(run, members, orphan)).filter(isFleet);
-  await run.map(fleets, (fleet) => suspend(client, fleet, signal));
-  for (;;) {
-    const resources = await resourcesOf(run, members, orphan);
-    if (resources.length === 0) return;
-    const next = resources.every(isFleet) ? resources : resources.filter((it) => !isFleet(it));
-    run.emit({ type: "phase", phase: "delete", total: next.length });
-    await run.map(next, async (ref) => {
-      await deleteWithoutCleanup(client, ref, signal);
-      run.record(entryOf(ref, "deleted", orphaned));
-    });
-    await awaitGone(run, next);
-  }
+  return collectChanges([], async (add) => {
+    const fleets = (await resourcesOf(run, members, orphan)).filter(isFleet);
+    await run.map(fleets, (fleet) => suspend(client, fleet, signal));
+    for (;;) {
+      const resources = await resourcesOf(run, members, orphan);
+      if (resources.length === 0) return;
+      const next = resources.every(isFleet) ? resources : resources.filter((it) => !isFleet(it));
+      const entries = next.map((ref) => entryOf(ref, "deleted", orphaned));
+      add(await deleteAll(run, entries, (ref) => deleteWithoutCleanup(client, ref, signal)));
+    }
+  });
 }
 
-/** The controller made them, so they are not members, and would keep the namespace from going. */
-async function deleteLeases(run: Run, namespace: string): Promise<void> {
+/** The controller created its Leases, so they are not members, and would keep the Namespace. */
+async function deleteLeases(run: Run, namespace: string): Promise<Changes> {
   const { items } = await run.client.list("Lease", { namespace, signal: run.signal });
   const leases = items.map(refOf).filter(({ name }) => shardNamed(name));
-  await run.map(leases, async (ref) => {
-    await deleteIfThere(run, ref, "Background");
-    run.record(entryOf(ref, "deleted"));
-  });
+  await run.map(leases, (ref) => deleteIfThere(run, ref, "Background"));
+  return reported(
+    run,
+    leases.map((ref) => entryOf(ref, "deleted")),
+  );
 }
 
 async function deleteIfThere(
@@ -151,9 +155,4 @@ async function deleteIfThere(
   } catch (error) {
     if (!hasCode(error, "NotFound")) throw error;
   }
-}
-
-async function awaitGone(run: Run, refs: readonly ObjectRef[]): Promise<void> {
-  const awaited = refs.map((ref) => ({ ref }));
-  requireAll(run, await watchTermination(run, awaited, {}), "NotFound");
 }

@@ -1,4 +1,4 @@
-import { asRefusal } from "../../apply/problems.js";
+import { asRefusal } from "../../apply/refusals.js";
 import type { Impersonation } from "../../client/config/connection-config.js";
 import { entriesAt, textAt } from "../../health/conditions.js";
 import { KeelsonError } from "../../objects/errors.js";

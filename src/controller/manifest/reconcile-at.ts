@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { getLive, type LiveState } from "../../apply/live/live-state.js";
 import { watchObjects } from "../../apply/live/watch-objects.js";
 import type { RunOptions } from "../../apply/options.js";
-import { Run } from "../../apply/run.js";
+import { hasTimedOut, withRun, type Run } from "../../apply/run.js";
 import { isSuspended, reportedHealth, SourceHealth } from "../../apply/wait/source-health.js";
 import { onInterruption } from "../../async/interruption.js";
 import type { Cluster } from "../../cluster/cluster.js";
@@ -37,12 +37,11 @@ const unanswered: Health = {
 
 /** Asks for a full check, and waits until the resource is Ready after it, has failed, or time is up. */
 export function requestReconcile(
-  { client, conventions: { owner, healthChecker } }: Cluster,
+  { context }: Cluster,
   target: ReconcileTarget,
   options: RunOptions,
 ): Promise<ReconcileOutcome> {
-  const context = { client, owner, healthChecker, namespace: target.namespace };
-  return Run.perform(context, options, {}, async (run) => {
+  return withRun(context, options, {}, async (run) => {
     const live = await findTarget(run, target);
     const ref = refOf(live);
     if (isSuspended(live)) return outcomeOf(ref, reportedHealth(run, live));
@@ -168,7 +167,7 @@ async function awaitOutcome(
     stopListening();
   }
   if (outcome.status !== "InProgress") return outcome;
-  if (!run.timedOut) throwIfAborted(signal);
+  if (!hasTimedOut(run)) throwIfAborted(signal);
   return outcome;
 }
 

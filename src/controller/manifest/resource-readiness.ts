@@ -1,5 +1,5 @@
 import { getLive } from "../../apply/live/live-state.js";
-import { asRefusal } from "../../apply/problems.js";
+import { asRefusal } from "../../apply/refusals.js";
 import { textAt } from "../../health/conditions.js";
 import { staleStatus } from "../../health/lifecycle.js";
 import { KeelsonError } from "../../objects/errors.js";

@@ -1,7 +1,7 @@
 import { asksToBeKept } from "../../apply/input/annotations.js";
 import { getLive } from "../../apply/live/live-state.js";
 import { hasLabels } from "../../apply/owner.js";
-import { asRefusal } from "../../apply/problems.js";
+import { asRefusal } from "../../apply/refusals.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
@@ -9,7 +9,6 @@ import { isCustom } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
 import type { Hold, HookContext } from "../reconciler/options.js";
-import { inTermsOfSettings } from "../status/summaries.js";
 import { creatorAnnotation, creatorOf, locate } from "./default-resource.js";
 import { setNameOf, targetNamespaceOf, type Manifest } from "./manifest-schema.js";
 
@@ -85,6 +84,5 @@ function creatorOfLive({ metadata }: KubeObject): string | undefined {
 }
 
 function remains({ subject, message }: ChangeEntry, wayOut = ""): Hold {
-  const text = inTermsOfSettings(`waits for ${subject}: ${message}${wayOut}`);
-  return { reason: "ResourceRemains", message: text };
+  return { reason: "ResourceRemains", message: `waits for ${subject}: ${message}${wayOut}` };
 }

@@ -2,7 +2,7 @@ import { onInterruption } from "../../async/interruption.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { compileHealthChecks } from "../../health/checks.js";
 import { abortError, hasCode, throwIfAborted } from "../../objects/errors.js";
-import type { Reconciled, StatusSummary } from "../status/status.js";
+import type { Reconciled } from "../status/status.js";
 import {
   identifyCluster,
   rememberCluster,
@@ -15,7 +15,12 @@ import type { Subscription } from "./drift-watcher.js";
 import { managedByOf, type Whereabouts } from "./managed-by.js";
 import type { ReconcilerOptions } from "./options.js";
 import type { ClusterAnswer } from "./probe.js";
-import type { ReconcileRequest, ReconcileResult, ReconcileScope } from "./reconcile-scope.js";
+import type {
+  Failure,
+  ReconcileRequest,
+  ReconcileResult,
+  ReconcileScope,
+} from "./reconcile-scope.js";
 import { isOutage, type Target, type Targets } from "./targets.js";
 
 /** How the resources of one reconciler find their clusters. */
@@ -70,48 +75,44 @@ export class ClusterAccess<T extends Reconciled> {
   }
 
   /** Does `work` on the resource's cluster, unless that has become another. */
-  async use<R>(
+  async use(
     request: ReconcileRequest<T>,
     state: Whereabouts["state"],
-    work: (scope: ReconcileScope<T>) => Promise<R>,
-  ): Promise<R | StatusSummary | undefined> {
-    const { signal, found } = request;
-    found.phase = "cluster";
-    const target = await this.#reach(request);
+    work: (scope: ReconcileScope<T>) => Promise<ReconcileResult>,
+  ): Promise<ReconcileResult> {
+    const { resource, signal } = request;
+    const target = await this.#reach(request).catch((error: unknown) => ({ error }));
+    if ("error" in target) return { failure: { phase: "cluster", ...target } };
     const { probe } = target;
-    if (!probe.isKnown(this.#key)) return undefined;
-    if (probe.outage) throw probe.outage;
+    if (!probe.isKnown(this.#key)) return {};
+    if (probe.outage) return { failure: { phase: "cluster", error: probe.outage } };
 
-    // Left to their own deadlines, requests to a silent cluster would hold the status up for minutes.
+    // Left to their own deadlines, requests to a silent cluster would delay the status for minutes.
     const usable = probe.signal;
     const run = new AbortController();
     const stopListening = onInterruption([signal, usable], (error) => run.abort(error));
-    try {
-      return await this.#useTarget(target, { ...request, signal: run.signal }, state, work);
-    } catch (error) {
-      if (!usable.aborted) throw error;
-      found.phase = "cluster";
-      throw abortError(usable);
-    } finally {
-      stopListening();
-    }
+    const phase = resource.metadata.deletionTimestamp ? "delete" : "apply";
+    const result = await this.#useTarget(target, { ...request, signal: run.signal }, state, work)
+      .catch((error: unknown): ReconcileResult => ({ failure: { phase, error } }))
+      .finally(stopListening);
+    if (!result.failure || !usable.aborted) return result;
+    return { ...result, failure: { phase: "cluster", error: abortError(usable) } };
   }
 
-  async #useTarget<R>(
+  async #useTarget(
     target: Target,
     request: ReconcileRequest<T>,
     state: Whereabouts["state"],
-    work: (scope: ReconcileScope<T>) => Promise<R>,
-  ): Promise<R | StatusSummary | undefined> {
+    work: (scope: ReconcileScope<T>) => Promise<ReconcileResult>,
+  ): Promise<ReconcileResult> {
     const { hub } = this.#lookup;
-    const { resource, settings, signal, found } = request;
+    const { resource, settings, signal } = request;
     const deleting = resource.metadata.deletionTimestamp !== undefined;
-    found.phase = deleting ? "delete" : "apply";
     const { impersonate, healthChecks = [], setName, targetNamespace, adopt } = settings;
     const rules = target.cluster.conventions.healthChecker;
     // A check that does not compile must not stand in the way of deletion or suspension.
     const healthChecker = await compileHealthChecks(deleting || state ? [] : healthChecks, rules);
-    const cluster = target.cluster.derive({ impersonate, healthChecker });
+    const cluster = target.cluster.derive({ impersonate, healthChecker, optionSyntax: "field" });
     // An interrupted run goes on to release its lock, and in an outage that would hang too.
     const stopListening = onInterruption([target.probe.signal], () => void cluster.close());
     const onRival = (rival: string): void => void (this.rival = rival);
@@ -123,7 +124,7 @@ export class ClusterAccess<T extends Reconciled> {
       const identify = (): Promise<ClusterIdentity> =>
         this.#identify(request, { cluster, set }, target.probe.identity);
       const { uid: clusterUid, changed } = (remote && (await identify())) ?? {};
-      if (changed) return verdictOfChangedCluster(resource, clusterUid);
+      if (changed) return { summary: verdictOfChangedCluster(resource, clusterUid) };
 
       const details = { remote, clusterUid, state };
       const managedBy = managedByOf(hub.client, resource, {
@@ -134,13 +135,14 @@ export class ClusterAccess<T extends Reconciled> {
         signal,
       });
       const result = await work({ ...request, cluster, set, managedBy });
-      // The inventory may be the first thing there that the credential can read.
-      if (remote && !clusterUid && found.writing) await identify();
-      return result;
-    } catch (error) {
-      // The watch is about to bring the newer spec, and there is nothing to say of this one.
-      if (superseded) return undefined;
-      throw error;
+      // The watch is about to bring the newer spec, so there is nothing to report of this one.
+      if (superseded) return { ...result, summary: undefined, failure: undefined };
+      if (!remote || clusterUid || !result.wrote || result.failure) return result;
+      // The inventory may be the first thing on that cluster that the credential can read.
+      return await identify().then(
+        () => result,
+        (error: unknown) => ({ ...result, failure: { phase: "apply", error } }),
+      );
     } finally {
       stopListening();
       await cluster.close();
@@ -148,14 +150,14 @@ export class ClusterAccess<T extends Reconciled> {
   }
 
   /** Lets the watches go on, now that the reconcile's own writes are known. */
-  resumeWatches({ inventory, watched }: ReconcileResult): void {
+  resumeWatches({ inventory, watched = [] }: ReconcileResult): void {
     this.#post?.post.resume([...(inventory?.members.values() ?? [])], watched);
   }
 
   /** Has the cluster probed, if the error says that it may be out of reach. */
-  noteFailure(error: unknown, { resource, found, signal }: ReconcileRequest<T>): void {
+  noteFailure({ error, phase }: Failure, { resource, signal }: ReconcileRequest<T>): void {
     throwIfAborted(signal);
-    if (found.phase === "source" || !isOutage(error)) return;
+    if (phase === "source" || !isOutage(error)) return;
     this.#post?.target.probe.doubt();
     if (hasCode(error, "Unauthorized"))
       this.#lookup.targets.forget(this.#lookup.clusterKeyOf(resource));

@@ -1,9 +1,20 @@
 import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
+import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode } from "../../objects/errors.js";
+import { deleteSet } from "../../sets/delete/delete-set.js";
 import { isOfNamesake } from "../../sets/inventory/managed-by.js";
 import type { Reconciled, StatusSummary } from "../status/status.js";
-import { firstHold, hookContextOf, runOptionsOf, type ReconcileScope } from "./reconcile-scope.js";
+import { summaryOfFailure } from "../status/summaries.js";
+import type { WatchedRef } from "./options.js";
+import {
+  firstHold,
+  runOptionsOf,
+  type Failure,
+  type ReconcileRequest,
+  type ReconcileResult,
+  type ReconcileScope,
+} from "./reconcile-scope.js";
 
 /** A deleted resource may go. With `abandoned`, that is why its objects may still be there. */
 export interface FinalizeResult {
@@ -12,30 +23,42 @@ export interface FinalizeResult {
 }
 
 /** Removes a deleted resource's set, by its inventory alone. */
-export async function tearDown<T extends Reconciled>(
+export async function deleteResourceSet<T extends Reconciled>(
   scope: ReconcileScope<T>,
-): Promise<StatusSummary | FinalizeResult> {
-  const { resource, options, settings, set, managedBy, found } = scope;
-  const run = runOptionsOf(scope);
-  const inventory = await set.inventory(run);
-  // If the deletion was under way, it was we who deleted the inventory.
-  if (!inventory && resource.status?.revision && !wasUnderWay(resource)) {
-    return { state: "Gone", abandoned: "the inventory was deleted first, as with its namespace" };
-  }
-  // A set that this resource never got to keep is someone else's, and so is all that a hook would find.
-  if (inventory?.claimant !== managedBy.name) return { state: "Gone" };
+): Promise<ReconcileResult> {
+  const { resource, options, settings, cluster, set, managedBy, signal } = scope;
+  const gone = (abandoned?: string): ReconcileResult => ({ summary: { state: "Gone", abandoned } });
+  const runOptions = runOptionsOf(scope);
+  const inventory = await set.inventory(runOptions);
+  // If the deletion was under way, it was this controller that deleted the inventory.
+  if (!inventory && resource.status?.revision && !wasUnderWay(resource))
+    return gone("the inventory was deleted first, as with its namespace");
+  // A set that this resource never managed is someone else's, and so is all that a hook would find.
+  if (inventory?.claimant !== managedBy.name) return gone();
   if (isOfNamesake(managedBy, inventory))
-    return { state: "Gone", abandoned: `another ${managedBy.name} was the last to apply the set` };
-  found.inventory = inventory;
+    return gone(`another ${managedBy.name} was the last to apply the set`);
 
-  // A cache that lags may not know yet that the objects are to be orphaned.
-  await managedBy.confirm();
-  const orphan = settings.deletion === "Orphan";
-  const hold = !orphan && (await firstHold(options.preDelete, resource, hookContextOf(scope, [])));
-  if (hold) return { state: "Deleting", ...hold };
-  await scope.announce({ state: "Deleting", reason: "Progressing", message: "is being deleted" });
-  await set.delete({ ...run, orphan, deleteData: settings.deleteData });
-  return { state: "Gone" };
+  const watched: WatchedRef[] = [];
+  const soFar = { inventory, objects: inventory.members.size, watched };
+  try {
+    // A cache that lags may not show yet that the objects are to be orphaned.
+    await managedBy.confirm();
+    const orphan = settings.deletion === "Orphan";
+    const watch = (ref: WatchedRef): void => void watched.push(ref);
+    const context = { cluster, objects: [], isNewRevision: false, signal, watch, inventory };
+    const hold = !orphan && (await firstHold(options.preDelete, resource, context));
+    if (hold) return { ...soFar, summary: { state: "Deleting", ...hold } };
+
+    const message = "is being deleted";
+    await scope.announce({ state: "Deleting", reason: "Progressing", message }, soFar);
+    const deletion = { ...runOptions, orphan, deleteData: settings.deleteData };
+    const result = await set.withRun(deletion, (run) => deleteSet(run, set.identity, deletion));
+    const { entries: changes, error, inventory: left = inventory } = result;
+    const failure = error && ({ phase: "delete", error } as const);
+    return { ...gone(), inventory: left, objects: left.members.size, watched, changes, failure };
+  } catch (error) {
+    return { ...soFar, failure: { phase: "delete", error } };
+  }
 }
 
 /** Whether a reconcile has begun to delete the set. */
@@ -47,10 +70,15 @@ export function wasUnderWay(resource: Reconciled): boolean {
 /** A failure to delete is never taken for success. Only these two let the resource go regardless. */
 export async function afterFailure(
   hub: KubeClient,
-  { error, verdict }: { error: unknown; verdict: StatusSummary },
-  scope: Pick<ReconcileScope<Reconciled>, "resource" | "settings" | "found" | "signal">,
+  {
+    resource,
+    settings,
+    signal,
+  }: Pick<ReconcileRequest<Reconciled>, "resource" | "settings" | "signal">,
+  failure: Failure,
+  changes: readonly ChangeEntry[] = [],
 ): Promise<StatusSummary | FinalizeResult> {
-  const { resource, settings, found, signal } = scope;
+  const verdict = summaryOfFailure(failure);
   const leave = (why: string): FinalizeResult => ({
     state: "Gone",
     abandoned: `${why}: ${verdict.message}`,
@@ -58,8 +86,11 @@ export async function afterFailure(
   if (settings.deletion === "Orphan") return leave("deletion is Orphan");
 
   const lockedOut =
-    hasCode(error, "Unauthorized", found.phase === "cluster" ? "NotFound" : "Forbidden") ||
-    found.changes.some(({ reason }) => reason === "Forbidden");
+    hasCode(
+      failure.error,
+      "Unauthorized",
+      failure.phase === "cluster" ? "NotFound" : "Forbidden",
+    ) || changes.some(({ reason }) => reason === "Forbidden");
   const { namespace: name } = resource.metadata;
   const home =
     name && lockedOut && (await hub.find("Namespace", { name, metadataOnly: true, signal }));

@@ -1,11 +1,12 @@
-import type { RunOptions } from "../../apply/options.js";
+// What one reconcile of one resource is given, and what it returns.
+import { defaultTimeout, type RunOptions } from "../../apply/options.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import type { ManagedBy, ReconcileHooks } from "../../sets/options.js";
 import type { Reconciled, StatusSummary } from "../status/status.js";
-import type { Phase } from "../status/summaries.js";
+import type { FinalizeResult } from "./delete-set.js";
 import type {
   Hold,
   Hook,
@@ -21,54 +22,60 @@ import type { Digests } from "./revision.js";
 export type Settings = SetSettings &
   Required<Pick<SetSettings, "setName" | "targetNamespace" | "interval" | "timeout">>;
 
-/** What a reconcile has learnt and done. It holds as far as it got, also after a failure. */
-export interface ReconcileResult {
-  phase: Phase;
-  spec?: Digests & Pick<ResolvedSpec, "redact">;
-  isNewRevision?: boolean;
-  /** The inventory that the last run planned on, and the ids whose input differs from it. */
-  planned?: { stored: Inventory | undefined; edited: ReadonlySet<string> };
-  /** Whether a run has passed its checks, and begun to write. */
-  writing?: boolean;
-  /** Whether every object has been applied. */
-  applied?: boolean;
-  /** Whether the set has also been healthy, and pruned. */
-  complete?: boolean;
-  /** Kept current by the run that read it. */
-  inventory?: Inventory;
-  changes: ChangeEntry[];
-  watched: WatchedRef[];
-  warnings: Set<string>;
-}
-
-/** One reconcile of one resource. */
 export interface ReconcileRequest<T extends Reconciled> {
   resource: T;
   options: ReconcilerOptions<T>;
   settings: Settings;
   /** Whether this is a full consistency check. */
   full: boolean;
-  /** Whether `keelson.dev/reconcile-at` asks for it. */
+  /** Whether `keelson.dev/reconcile-at` asked for it. */
   asked: boolean;
   knownRevision: string | undefined;
   /** The `secretDigest` of what this process last knew to be applied. */
   appliedSecretDigest: string | undefined;
   signal: AbortSignal;
-  found: ReconcileResult;
-  /** Shows a new state before the work is done. */
-  announce(verdict: StatusSummary): Promise<void>;
-  /** Takes the last applied revision out of the status. */
-  forgetApplied(): Promise<void>;
+  /** Writes a new state to the status before the reconcile has ended. */
+  announce(this: void, summary: StatusSummary, soFar: ReconcileResult): Promise<void>;
+  /** Removes `status.appliedDigest`. */
+  forgetApplied(this: void): Promise<void>;
   /** Annotates the resource with the identity of its cluster. */
   rememberCluster(uid: string): Promise<void>;
 }
 
-/** A visit that has reached its cluster. */
+/** A request, with the connection to its target cluster. */
 export interface ReconcileScope<T extends Reconciled> extends ReconcileRequest<T> {
   cluster: Cluster;
   set: ObjectSet;
   managedBy: ManagedBy;
 }
+
+/** What a reconcile learnt and did, as far as it got. With no summary or failure, nothing is reported. */
+export interface ReconcileResult {
+  summary?: StatusSummary | FinalizeResult;
+  failure?: Failure;
+  spec?: Digests & Pick<ResolvedSpec, "redact">;
+  isNewRevision?: boolean;
+  /** Whether the run took the set's lock, or tried to. */
+  wrote?: boolean;
+  /** Whether every object has been applied. */
+  applied?: boolean;
+  /** Whether the set has also been healthy, and pruned. */
+  complete?: boolean;
+  /** As the run planned it, or left it. */
+  inventory?: Inventory;
+  /** How many members the stored inventory lists. */
+  objects?: number;
+  changes?: ChangeEntry[];
+  watched?: WatchedRef[];
+  warnings?: readonly string[];
+}
+
+export interface Failure {
+  phase: "cluster" | "source" | "apply" | "delete";
+  error: unknown;
+}
+
+export const defaultInterval = 600_000;
 
 export function settingsOf<T extends Reconciled>(
   resource: T,
@@ -76,52 +83,28 @@ export function settingsOf<T extends Reconciled>(
   hub: Cluster,
 ): Settings {
   const given = options.settings?.(resource) ?? {};
-  const { name, namespace = hub.config.namespace ?? "default" } = resource.metadata;
+  const { name, namespace = hub.context.namespace } = resource.metadata;
   return {
     ...given,
     setName: given.setName ?? name,
     targetNamespace: given.targetNamespace ?? namespace,
-    interval: given.interval ?? options.interval ?? 600_000,
-    timeout: given.timeout ?? 300_000,
+    interval: given.interval ?? options.interval ?? defaultInterval,
+    timeout: given.timeout ?? defaultTimeout,
   };
 }
 
-/** The options of a run that never waits, since the watches say when to look again. */
-export function runOptionsOf<T extends Reconciled>({
-  settings,
-  signal,
-  managedBy,
-  found,
-  asked,
-}: ReconcileScope<T>): RunOptions & { keeping: ReconcileHooks } {
-  const run: RunOptions = {
-    signal,
-    nonBlocking: true,
-    // The resource's timeout is for health. However short it is, a large set must still get applied.
-    timeout: Math.max(settings.timeout, 300_000),
-    onEvent(event) {
-      if (event.type === "change") found.changes.push(event.entry);
-      if (event.type === "warning") found.warnings.add(event.message);
-      if (event.type !== "phase" || found.phase !== "apply") return;
-      if (event.phase === "wait" || event.phase === "delete") found.applied = true;
-    },
-  };
-  const onInventory = (inventory: Inventory): void => void (found.inventory = inventory);
-  const onPlanned: ReconcileHooks["onPlanned"] = (stored, edited) =>
-    void (found.planned = { stored, edited });
-  return { ...run, keeping: { managedBy, isRequested: asked, onInventory, onPlanned } };
+/** The options of a run that never blocks: a watch requeues the resource instead. */
+export function runOptionsOf<T extends Reconciled>(
+  { settings, signal, managedBy, asked }: ReconcileScope<T>,
+  beforeWriting?: () => Promise<void>,
+): RunOptions & { reconcile: ReconcileHooks } {
+  // The resource's timeout is for health. However short it is, a large set must still get applied.
+  const timeout = Math.max(settings.timeout, defaultTimeout);
+  const reconcile = { managedBy, isRequested: asked, beforeWriting };
+  return { signal, timeout, nonBlocking: true, reconcile };
 }
 
-export function hookContextOf<T extends Reconciled>(
-  { cluster, signal, found }: ReconcileScope<T>,
-  objects: readonly object[],
-): HookContext {
-  const { isNewRevision = false } = found;
-  const watch = (ref: WatchedRef): void => void found.watched.push(ref);
-  return { cluster, objects, isNewRevision, signal, watch, inventory: found.inventory };
-}
-
-/** Runs hooks in order, up to the first that holds. */
+/** Runs hooks in order, up to the first that returns a hold. */
 export async function firstHold<T>(
   hooks: readonly Hook<T>[] = [],
   resource: T,

@@ -1,4 +1,5 @@
 import { getHeapStatistics } from "node:v8";
+import type { ChangeEntry } from "../../objects/change-set.js";
 import type { ReconcileContext } from "../../runtime/controller.js";
 import { withFinalizer } from "../../runtime/finalizer.js";
 import { keyOf } from "../../runtime/key.js";
@@ -6,15 +7,15 @@ import type { Requeue } from "../../runtime/work-queue.js";
 import { reportOf, warningsOf } from "../status/report.js";
 import type { Reporter } from "../status/reporter.js";
 import { StatusWrites } from "../status/status-writes.js";
-import { reconcileAtAnnotation, type Reconciled, type StatusSummary } from "../status/status.js";
-import { verdictOfError } from "../status/summaries.js";
+import { reconcileAtAnnotation, type Reconciled } from "../status/status.js";
+import { summaryOfFailure } from "../status/summaries.js";
 import { ClusterAccess, type ClusterLookup } from "./cluster-access.js";
 import { rememberCluster } from "./cluster-identity.js";
 import { afterFailure } from "./delete-set.js";
 import { settingsOf, type ReconcileRequest, type ReconcileResult } from "./reconcile-scope.js";
 import { RequeueSchedule } from "./requeue-schedule.js";
-import { ClaimEnd, type Finding } from "./suspend-and-finalize.js";
-import { converge } from "./sync-set.js";
+import { ClaimEnd } from "./suspend-and-finalize.js";
+import { slowReconcile, syncSet } from "./sync-set.js";
 import { holdForStaleOwner } from "./unintended-deletion.js";
 
 /** What the keepers of one reconciler share. */
@@ -22,16 +23,6 @@ export interface ReconcilerDeps<T extends Reconciled> extends ClusterLookup<T> {
   reporter: Reporter;
   enqueue(key: string, after: number): void;
 }
-
-/** A reconcile that takes longer lets others have its worker. */
-const slow = 2000;
-/** On a busy server every reconcile is slow, and a second status for each would slow it further. */
-const verySlow = 10_000;
-const atWork: StatusSummary = {
-  state: "Processing",
-  reason: "Progressing",
-  message: "is being applied",
-};
 
 /** Reconciles one resource, and remembers what is not worth storing between reconciles. */
 export class ResourceReconciler<T extends Reconciled> {
@@ -80,93 +71,82 @@ export class ResourceReconciler<T extends Reconciled> {
     const settings = settingsOf(given, options, hub);
     const asked = metadata.annotations?.[reconcileAtAnnotation] !== before?.lastHandledReconcileAt;
     const full = asked || began >= this.#pace.nextFullCheck(settings.interval);
-    const seemsCurrent = metadata.generation === before?.observedGeneration;
-    if (full || !seemsCurrent) this.source = {};
+    if (full || metadata.generation !== before?.observedGeneration) this.source = {};
     const { source } = this;
 
-    const found: ReconcileResult = {
-      phase: "cluster",
-      changes: [],
-      watched: [],
-      warnings: new Set(),
-    };
     const writes = new StatusWrites(given, (written) => (this.written = written));
-    const announce = (verdict: StatusSummary): Promise<void> =>
-      writes.inTurn(async (resource) => {
-        this.#sayWarnings(resource, found);
-        const { status } = reportOf(resource, found, verdict, settings, Date.now());
-        status.lastHandledReconcileAt = before?.lastHandledReconcileAt;
-        if (before?.state === status.state) return resource;
-        return reporter.store(resource, status, signal).catch(() => resource);
-      });
-    const sayAtWork = (): void => {
-      if (found.isNewRevision && !before?.attempt) void announce(atWork);
-    };
-    const timers = [
-      setTimeout(() => hasMemoryToSpare() && yieldWorker(), slow),
-      // A status about an older generation shows by itself that there is work to do.
-      setTimeout(sayAtWork, seemsCurrent ? slow : verySlow),
-    ];
-    const knownRevision = source.revision;
-    const request = {
+    const request: ReconcileRequest<T> = {
       resource: given,
       options,
       settings,
       full,
       asked,
-      knownRevision,
+      knownRevision: source.revision,
       appliedSecretDigest: this.#appliedSecretDigest,
       signal,
-      found,
-      announce,
+      announce: (summary, soFar) =>
+        writes.inTurn(async (resource) => {
+          this.#sayWarnings(resource, soFar);
+          const { status } = reportOf(resource, soFar, summary, settings, Date.now());
+          status.lastHandledReconcileAt = before?.lastHandledReconcileAt;
+          if (before?.state === status.state) return resource;
+          return reporter.store(resource, status, signal).catch(() => resource);
+        }),
       forgetApplied: () =>
         writes.inTurn((it) => reporter.store(it, { appliedDigest: undefined }, signal)),
-      rememberCluster: (uid: string) =>
+      rememberCluster: (uid) =>
         writes.inTurn((it) => rememberCluster(hub.client, it, { uid }, signal)),
     };
-    const finding = await this.#act(request)
-      .catch((error: unknown) => this.#explain(error, request))
-      .finally(() => timers.forEach(clearTimeout));
+    const timer = setTimeout(() => hasMemoryToSpare() && yieldWorker(), slowReconcile);
+    const phase = metadata.deletionTimestamp ? "delete" : "cluster";
+    const result = await this.#act(request)
+      .catch((error: unknown): ReconcileResult => ({ failure: { phase, error } }))
+      .finally(() => clearTimeout(timer));
+    const summary = await this.#summaryOf(result, request);
 
     const ended = Date.now();
-    source.revision = found.spec?.revision;
-    const { digest, secretDigest } = found.spec ?? {};
-    if (found.complete || found.isNewRevision === false) this.#appliedSecretDigest = secretDigest;
-    const fight = this.#pace.noteWork({ began, ended }, secretDigest ?? digest, found.changes);
-    this.access.resumeWatches(found);
-    const resource = await writes.settled();
-    if (!finding) return { requeueAfter: settings.interval };
-    this.#sayChanges(given, found);
-    this.#sayWarnings(resource, found);
-    if (finding.state === "Gone") return reporter.sayFarewell(resource, finding);
-
-    const report = reportOf(
-      resource,
-      found,
-      (finding.state === "Ready" && fight) || finding,
-      settings,
-      ended,
+    const { spec, changes = [] } = result;
+    source.revision = spec?.revision;
+    if (result.complete || result.isNewRevision === false)
+      this.#appliedSecretDigest = spec?.secretDigest;
+    const contested = this.#pace.noteWork(
+      { began, ended },
+      spec?.secretDigest ?? spec?.digest,
+      changes,
     );
-    await writes.inTurn((it) => reporter.report(it, report, found.changes, signal));
+    this.access.resumeWatches(result);
+    const resource = await writes.settled();
+    if (!summary) return { requeueAfter: settings.interval };
+    const news = this.#withoutKnownDeletions(changes);
+    reporter.sayChanges(given, { ...result, changes: news });
+    this.#sayWarnings(resource, result);
+    if (summary.state === "Gone") return reporter.sayFarewell(resource, summary);
+
+    const shown = (summary.state === "Ready" && contested) || summary;
+    const report = reportOf(resource, result, shown, settings, ended);
+    await writes.inTurn((it) => reporter.report(it, report, news, signal));
     options.host?.observe(report.verdict.state, (Date.now() - began) / 1000);
     const next = this.#pace.next(report.verdict, full, settings.interval, ended);
     return { requeueAfter: Math.max(1, Math.min(next, report.deadline ?? Infinity) - ended) };
   }
 
-  async #act(request: ReconcileRequest<T>): Promise<Finding> {
+  async #act(request: ReconcileRequest<T>): Promise<ReconcileResult> {
     const { resource, settings, signal } = request;
     if (resource.metadata.deletionTimestamp) return this.#claimEnd.finalize(request);
     if (settings.suspend) return this.#claimEnd.suspend(request);
     this.#claimEnd.resume();
-    const hold = await holdForStaleOwner(this.#deps.hub.client, resource, signal);
-    return hold ?? this.access.use(request, undefined, converge);
+    const summary = await holdForStaleOwner(this.#deps.hub.client, resource, signal);
+    return summary ? { summary } : this.access.use(request, undefined, syncSet);
   }
 
-  async #explain(error: unknown, request: ReconcileRequest<T>): Promise<Finding> {
-    this.access.noteFailure(error, request);
-    const verdict = verdictOfError(error, request.found.phase);
-    if (!request.resource.metadata.deletionTimestamp) return verdict;
-    return afterFailure(this.#deps.hub.client, { error, verdict }, request);
+  async #summaryOf(
+    { summary, failure, changes }: ReconcileResult,
+    request: ReconcileRequest<T>,
+  ): Promise<ReconcileResult["summary"]> {
+    if (!failure) return summary;
+    this.access.noteFailure(failure, request);
+    if (!request.resource.metadata.deletionTimestamp) return summaryOfFailure(failure);
+    return afterFailure(this.#deps.hub.client, request, failure, changes);
   }
 
   /** The status may be too short to show all that has been said. */
@@ -180,11 +160,10 @@ export class ResourceReconciler<T extends Reconciled> {
     );
   }
 
-  #sayChanges(resource: T, found: ReconcileResult): void {
+  #withoutKnownDeletions(changes: readonly ChangeEntry[]): ChangeEntry[] {
     const known = new Set(this.#deleted);
-    this.#deleted = found.changes.flatMap((it) => (it.action === "deleted" ? it.subject : []));
-    found.changes = found.changes.filter((it) => it.action !== "deleted" || !known.has(it.subject));
-    this.#deps.reporter.sayChanges(resource, found);
+    this.#deleted = changes.flatMap((it) => (it.action === "deleted" ? it.subject : []));
+    return changes.filter((it) => it.action !== "deleted" || !known.has(it.subject));
   }
 }
 

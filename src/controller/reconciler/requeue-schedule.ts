@@ -1,7 +1,6 @@
 import { doubled } from "../../async/doubling.js";
-import type { ChangeEntry } from "../../objects/change-set.js";
+import { writes, type ChangeEntry } from "../../objects/change-set.js";
 import type { StatusSummary } from "../status/status.js";
-import { isWritten } from "../status/summaries.js";
 import { RepairBackoff } from "./repair-backoff.js";
 
 /** When one resource is reconciled next. All times are those of `Date.now()`. */
@@ -34,7 +33,7 @@ export class RequeueSchedule {
     // A set whose members never keep still gets at most half of a worker's time.
     this.#restsUntil = ended + Math.min(ended - began, 10_000);
     if (digest && digest !== this.#digest) [this.#fights, this.#stalls] = [new RepairBackoff(), 0];
-    else this.#fights.note(changes.filter(isWritten), ended);
+    else this.#fights.note(changes.filter(writes), ended);
     this.#digest = digest ?? this.#digest;
     return this.#fights.current()?.verdict;
   }

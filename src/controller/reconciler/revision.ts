@@ -6,17 +6,19 @@ import {
   startsWith,
 } from "../../apply/managed-fields/field-sets.js";
 import { appliedBy } from "../../apply/managed-fields/managers.js";
-import { isHeld, type PlanEntry } from "../../objects/change-set.js";
+import type { ApplyStep } from "../../apply/plan/apply-step.js";
+import { isHeld, writes, type PlanEntry } from "../../objects/change-set.js";
 import { parsePointer, withField } from "../../objects/field-path.js";
 import { idOf } from "../../objects/identity.js";
 import { holdsSecretValues } from "../../objects/kinds.js";
 import type { Scheme } from "../../objects/scheme.js";
 import { secretValuePaths, withoutSecretValues } from "../../objects/secret-values.js";
+import { fromPlain } from "../../sets/inventory/inventory.js";
 import type { Reconciled, Status } from "../status/status.js";
-import { isWritten } from "../status/summaries.js";
 import { digestOfJson } from "./digest.js";
 import type { ResolvedSpec } from "./options.js";
 import type { ReconcileScope } from "./reconcile-scope.js";
+import type { Preview } from "./set-runs.js";
 
 /** What names one state of a source. */
 export interface Digests {
@@ -75,20 +77,20 @@ export function revisionStateOf(
 /** Whether a plan holds a change of the source, and not drift alone. The inventory tells. */
 export async function changesSource<T extends Reconciled>(
   scope: ReconcileScope<T>,
-  state: RevisionState,
-  entries: readonly PlanEntry[],
+  { state, secretDigest }: Digests & { state: RevisionState },
+  { plan, entries }: Preview,
 ): Promise<boolean> {
-  const { managedBy, found } = scope;
-  const written = entries.filter((entry) => isWritten(entry) || isHeld(entry));
-  if (state === "Applied") return !!found.spec?.secretDigest && changesSecretValue(scope, written);
-  if (found.planned?.stored?.claimant !== managedBy.name) return true;
+  const written = entries.filter((entry) => writes(entry) || isHeld(entry));
+  if (state === "Applied") return !!secretDigest && changesSecretValue(scope, written);
+  const stored = plan.basis && fromPlain(plan.basis.inventory);
+  if (stored?.claimant !== scope.managedBy.name) return true;
   if (entries.some(({ action }) => action === "deleted" || action === "released")) return true;
 
-  const { stored, edited } = found.planned;
   const actions = new Map(entries.map((entry) => [idOf(entry), entry.action]));
   const held = new Set(entries.filter(isHeld).map(idOf));
-  const isEdited = (id: string): boolean => {
+  const isEdited = ({ desired: { id, digest } }: ApplyStep): boolean => {
     const member = stored.members.get(id);
+    if (member?.digest === digest) return false;
     // Format 1's digest of a Secret is dropped on reading, and stays absent until the next apply.
     if (member && !member.digest && holdsSecretValues(member.ref))
       return !member.uid && actions.get(id) === "created";
@@ -96,7 +98,7 @@ export async function changesSource<T extends Reconciled>(
     const needsNoWrite = state === "Unknown" && actions.get(id) === "unchanged";
     return held.has(id) || (actions.get(id) !== "skipped" && !needsNoWrite);
   };
-  if ([...edited].some(isEdited)) return true;
+  if (plan.steps.some(isEdited)) return true;
   // The inventory's digests leave out Secret values, so any of those may be what has changed.
   return state === "Changed" ? written.some(hasSecretValues) : changesSecretValue(scope, written);
 }

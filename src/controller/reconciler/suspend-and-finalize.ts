@@ -1,15 +1,13 @@
 import { within } from "../../async/timers.js";
 import type { KubeClient } from "../../client/kube-client.js";
+import { recordManagedBy } from "../../sets/inventory/managed-by.js";
 import type { Reconciled, StatusSummary } from "../status/status.js";
-import { verdictOfError } from "../status/summaries.js";
+import { summaryOfFailure } from "../status/summaries.js";
 import type { ClusterAccess } from "./cluster-access.js";
-import { tearDown, wasUnderWay, withWayOut, type FinalizeResult } from "./delete-set.js";
+import { deleteResourceSet, wasUnderWay, withWayOut } from "./delete-set.js";
 import type { Whereabouts } from "./managed-by.js";
-import type { ReconcileRequest } from "./reconcile-scope.js";
+import type { ReconcileRequest, ReconcileResult } from "./reconcile-scope.js";
 import { whyUnintended } from "./unintended-deletion.js";
-
-/** Undefined while it is not known whether the cluster answers. */
-export type Finding = StatusSummary | FinalizeResult | undefined;
 
 /** The most that a suspension, or a deletion that leaves the set, waits for the inventory. */
 const recordTime = 10_000;
@@ -36,55 +34,54 @@ export class ClaimEnd<T extends Reconciled> {
     this.#suspensionIsRecorded = false;
   }
 
-  async suspend(request: ReconcileRequest<T>): Promise<Finding> {
-    const finding = this.#suspensionIsRecorded
+  async suspend(request: ReconcileRequest<T>): Promise<ReconcileResult> {
+    const summary = this.#suspensionIsRecorded
       ? suspended
-      : await this.#recordState(request, "Suspended", suspended);
-    if (!finding) return undefined;
+      : await this.#recordState(request, "Suspended");
+    if (!summary) return {};
     // On the hub a run reads the resource itself, and does not depend on the record.
-    if (finding !== suspended && this.#access.mayBeRemote(request.resource)) {
-      const message = `is suspended, but its cluster has not been told: ${finding.message}`;
-      return { ...suspended, message, retrying: true };
+    if (summary !== suspended && this.#access.mayBeRemote(request.resource)) {
+      const message = `is suspended, but its cluster has not been told: ${summary.message}`;
+      return { summary: { ...suspended, message, retrying: true } };
     }
     this.#suspensionIsRecorded = true;
     this.#access.close();
-    return suspended;
+    return { summary: suspended };
   }
 
-  async finalize(request: ReconcileRequest<T>): Promise<Finding> {
-    const { resource, settings, signal, found } = request;
-    found.phase = "delete";
+  async finalize(request: ReconcileRequest<T>): Promise<ReconcileResult> {
+    const { resource, settings, signal } = request;
     let abandoned = settings.suspend ? "it was deleted while suspended" : undefined;
     if (!abandoned && !this.#deletionIsIntended && !wasUnderWay(resource))
       abandoned = await whyUnintended(this.#hub, resource, signal);
     if (abandoned) {
-      const farewell: FinalizeResult = { state: "Gone", abandoned };
-      if (!this.#access.mayBeRemote(resource)) return farewell;
       const state = settings.suspend ? "Suspended" : "Gone";
-      return (await this.#recordState(request, state, farewell)) && farewell;
+      const isDone =
+        !this.#access.mayBeRemote(resource) || (await this.#recordState(request, state));
+      return isDone ? { summary: { state: "Gone", abandoned } } : {};
     }
     this.#deletionIsIntended = true;
-    const finding = await this.#access.use(request, undefined, tearDown);
-    if (finding?.state === "Gone" || finding?.reason !== "ClusterChanged") return finding;
-    if (settings.deletion !== "Orphan") return withWayOut(finding);
-    return { state: "Gone", abandoned: "deletion is Orphan, and the cluster is another" };
+    const result = await this.#access.use(request, undefined, deleteResourceSet);
+    const { summary } = result;
+    if (summary?.state === "Gone" || summary?.reason !== "ClusterChanged") return result;
+    if (settings.deletion !== "Orphan") return { summary: withWayOut(summary) };
+    abandoned = "deletion is Orphan, and the cluster is another";
+    return { summary: { state: "Gone", abandoned } };
   }
 
-  /** Tells the inventory that the resource has stopped keeping it. Gives `done`, or else why not. */
-  #recordState<R>(
+  /** Records in the inventory that the set is no longer managed. Returns `suspended`, or why not. */
+  async #recordState(
     request: ReconcileRequest<T>,
     state: Whereabouts["state"],
-    done: R,
-  ): Promise<R | StatusSummary | undefined> {
-    const { signal, found } = request;
-    return within(recordTime, signal, (limit) =>
-      this.#access.use({ ...request, signal: limit }, state, async ({ set, managedBy }) => {
-        await set.recordManagedBy(managedBy, { signal: limit });
-        return done;
+  ): Promise<StatusSummary | undefined> {
+    const { summary, failure } = await within(recordTime, request.signal, (signal) =>
+      this.#access.use({ ...request, signal }, state, async ({ set, managedBy }) => {
+        await set.withRun({ signal }, (run) => recordManagedBy(run, set.identity, managedBy));
+        return { summary: suspended };
       }),
-    ).catch((error: unknown) => {
-      this.#access.noteFailure(error, request);
-      return verdictOfError(error, found.phase);
-    });
+    );
+    if (!failure) return summary as StatusSummary | undefined;
+    this.#access.noteFailure(failure, request);
+    return summaryOfFailure(failure);
   }
 }

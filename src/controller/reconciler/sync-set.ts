@@ -1,140 +1,107 @@
-import { refuseHeld } from "../../apply/plan/skip-annotation.js";
-import { requireAll } from "../../apply/wait/not-healthy.js";
+// The reconcile of a live resource: resolves its objects, runs its hooks, and applies or reports drift.
 import { conditionOf } from "../../health/conditions.js";
-import type { Plan, PlanEntry, RunEvent } from "../../objects/change-set.js";
-import { hasCode, KeelsonError } from "../../objects/errors.js";
-import { idOf } from "../../objects/identity.js";
-import { crdKind } from "../../objects/kinds.js";
-import { isSameClaim } from "../../sets/inventory/managed-by.js";
-import type { ApplyOptions } from "../../sets/options.js";
+import { writes } from "../../objects/change-set.js";
+import { isSameManager, recordManagedBy } from "../../sets/inventory/managed-by.js";
 import type { Reconciled, StatusSummary } from "../status/status.js";
-import { isChange, isWritten, verdictOfDrift, verdictOfSuccess } from "../status/summaries.js";
-import type { HookContext } from "./options.js";
-import { firstHold, hookContextOf, runOptionsOf, type ReconcileScope } from "./reconcile-scope.js";
-import { changesSource, digestsOf, revisionStateOf, type RevisionState } from "./revision.js";
+import {
+  isChange,
+  summaryOfDrift,
+  summaryOfReadiness,
+  summaryOfSuccess,
+} from "../status/summaries.js";
+import type { HookContext, ResolvedSpec, WatchedRef } from "./options.js";
+import { firstHold, type ReconcileResult, type ReconcileScope } from "./reconcile-scope.js";
+import { changesSource, digestsOf, revisionStateOf, type Digests } from "./revision.js";
+import { apply, checkHealth, previewOf, resultOfPlan, type Preview } from "./set-runs.js";
 
-/** Makes the cluster equal to a living resource's objects. */
-export async function converge<T extends Reconciled>(
+/** A reconcile that takes longer is slow: it says so in the status, and gives up its worker. */
+export const slowReconcile = 2000;
+/** On a busy server every reconcile is slow, and a second status write for each would add to that. */
+const verySlowReconcile = 10_000;
+
+export async function syncSet<T extends Reconciled>(
   scope: ReconcileScope<T>,
-): Promise<StatusSummary> {
-  const { resource, options, settings, knownRevision, signal, found } = scope;
-  found.phase = "source";
-  const spec = await options.resolveSpec(resource, { signal, knownRevision });
-  const { objects } = spec;
-  const digests = digestsOf(spec, scope.cluster.client.scheme);
-  found.spec = { ...digests, redact: spec.redact?.bind(spec) };
-  for (const warning of spec.warnings ?? []) found.warnings.add(warning);
+): Promise<ReconcileResult> {
+  const { resource, options, settings, cluster, set, managedBy, knownRevision, signal } = scope;
+  const { status, metadata } = resource;
+  const watched: WatchedRef[] = [];
+  let result: ReconcileResult = { watched };
+  const add = (more: ReconcileResult): void => {
+    const warnings = new Set([...(result.warnings ?? []), ...(more.warnings ?? [])]);
+    result = { ...result, ...more, warnings: [...warnings] };
+  };
 
-  found.phase = "apply";
-  // The run below may never get to say that the set is kept again.
-  if (conditionOf(resource, "Ready")?.reason === "Suspended")
-    await scope.set.recordManagedBy(scope.managedBy, { signal });
-  const known = revisionStateOf(digests, resource.status, scope.appliedSecretDigest);
-  found.isNewRevision = known !== "Applied";
-  let reportOnly = settings.drift === "Report" && known !== "Unapplied";
-  if (reportOnly && found.isNewRevision) {
+  const sync = async ({ objects }: ResolvedSpec, digests: Digests): Promise<StatusSummary> => {
+    const context = (): HookContext => {
+      const { isNewRevision = false } = result;
+      return { cluster, objects, isNewRevision, signal, watch: (ref) => void watched.push(ref) };
+    };
+    // The run below may fail before it records that the set is managed again.
+    if (conditionOf(resource, "Ready")?.reason === "Suspended")
+      await set.withRun({ signal }, (run) => recordManagedBy(run, set.identity, managedBy));
+    const state = revisionStateOf(digests, status, scope.appliedSecretDigest);
+    add({ isNewRevision: state !== "Applied" });
+
+    /** Undefined if the plan shows a new revision, which is applied whatever the drift policy. */
+    const planDrift = async (): Promise<Preview | undefined> => {
+      const preview = await previewOf(scope, context());
+      add(resultOfPlan(preview.plan));
+      const isNewRevision = await changesSource(scope, { ...digests, state }, preview);
+      // Applying a new revision may end the failure that its plan ran into.
+      if (preview.error && !isNewRevision) throw preview.error;
+      add({ isNewRevision });
+      return isNewRevision ? undefined : preview;
+    };
+    let reportsDrift = settings.drift === "Report" && state !== "Unapplied";
     // Hooks must know whether the revision is new, but a plan may fail until they have run.
-    const plan = await planUnlessNew(scope, objects, known).catch(() => "failed");
-    reportOnly = plan !== undefined;
-  }
-  const early = await firstHold(options.preRun, resource, hookContextOf(scope, objects));
-  if (early) return { state: "Processing", ...early };
+    if (reportsDrift && state !== "Applied")
+      reportsDrift = await planDrift().then(Boolean, () => true);
+    const early = await firstHold(options.preRun, resource, context());
+    if (early) return { state: "Processing", ...early };
 
-  const plan = reportOnly ? await planUnlessNew(scope, objects, known) : undefined;
-  if (plan && !isSameClaim(found.planned?.stored, found.inventory))
-    await scope.set.recordManagedBy(scope.managedBy, { signal, planned: true });
-  if (plan?.entries.some(isWritten)) return verdictOfDrift(plan.entries.filter(isWritten));
+    const drift = reportsDrift ? await planDrift() : undefined;
+    if (drift && !isSameManager(drift.plan.basis?.inventory, drift.plan.intent))
+      await set.withRun({ signal }, (run) => recordManagedBy(run, set.identity, managedBy, true));
+    if (drift?.entries.some(writes)) return summaryOfDrift(drift.entries.filter(writes));
 
-  const context = hookContextOf(scope, objects);
-  const isSettled = plan && !plan.entries.some(isChange);
-  const run = isSettled
-    ? requireHealth(scope, plan)
-    : scope.set.apply(objects, await applyOptionsOf(scope, context));
-  const unhealthy = await run.then(
-    () => undefined,
-    (error: unknown): KeelsonError => {
-      if (hasCode(error, "NotHealthy") && found.applied) return error;
-      throw error;
-    },
+    const hooks = context();
+    const { error, ...run } =
+      drift && !drift.entries.some(isChange)
+        ? await checkHealth(scope, drift)
+        : await apply(scope, hooks, (plan) => add(resultOfPlan(plan)));
+    add({ ...run, complete: !error });
+    if (error && !(run.applied && error.code === "NotHealthy")) throw error;
+
+    // While the set is not healthy, that is the likelier cause of a hook's failure.
+    const late = await firstHold(options.postRun, resource, hooks).catch((failure: unknown) => {
+      throw error ?? failure;
+    });
+    if (error) throw error;
+    if (late) return { state: "Processing", ...late };
+    const readiness = await options.readyCheck?.(resource, hooks);
+    return summaryOfReadiness(readiness) ?? summaryOfSuccess(run.changes ?? [], objects.length);
+  };
+
+  // A status about an older generation shows by itself that there is work to do.
+  const isObserved = metadata.generation === status?.observedGeneration;
+  const timer = setTimeout(
+    () => result.isNewRevision && !status?.attempt && void scope.announce(applying, result),
+    isObserved ? slowReconcile : verySlowReconcile,
   );
-  found.applied = true;
-  found.complete = !unhealthy;
-  // While the set is not healthy, that is the likelier cause of what a hook runs into.
-  const late = await firstHold(options.postRun, resource, context).catch((error: unknown) => {
-    throw unhealthy ?? error;
-  });
-  if (unhealthy) throw unhealthy;
-  if (late) return { state: "Processing", ...late };
-
-  const { state = "Ready", message = "" } = (await options.readyCheck?.(resource, context)) ?? {};
-  if (state === "Ready") return verdictOfSuccess(found.changes, objects.length);
-  const reason = { Processing: "Progressing", Warning: "Degraded", Error: "NotHealthy" }[state];
-  return { state, reason, message, stalled: state === "Error" };
+  try {
+    const spec = await options.resolveSpec(resource, { signal, knownRevision });
+    const digests = digestsOf(spec, cluster.client.scheme);
+    add({ spec: { ...digests, redact: spec.redact?.bind(spec) }, warnings: spec.warnings });
+    add({ summary: await sync(spec, digests) });
+  } catch (error) {
+    add({ failure: { phase: result.spec ? "apply" : "source", error } });
+  }
+  clearTimeout(timer);
+  return result;
 }
 
-/** The plan that shows the drift, or undefined if it shows a new revision, which is to be applied. */
-async function planUnlessNew<T extends Reconciled>(
-  scope: ReconcileScope<T>,
-  objects: readonly object[],
-  state: RevisionState,
-): Promise<Plan | undefined> {
-  const { set, found } = scope;
-  const policy = await applyOptionsOf(scope, hookContextOf(scope, objects));
-  const onEvent = (event: RunEvent): void => {
-    if (event.type === "warning") policy.onEvent?.(event);
-  };
-  const plan = await set.plan(objects, { ...policy, onEvent }).catch(async (error: unknown) => {
-    // Applying a new revision may cure what its plan ran into.
-    const partial = error instanceof KeelsonError && found.planned && error.changes;
-    if (partial && (await changesSource(scope, state, partial.entries))) return undefined;
-    throw error;
-  });
-  found.isNewRevision = !plan || (await changesSource(scope, state, plan.entries));
-  return found.isNewRevision ? undefined : plan;
-}
-
-/** The end of a run that has nothing to write, without the risk of repairing what drifts just now. */
-async function requireHealth<T extends Reconciled>(
-  scope: ReconcileScope<T>,
-  plan: Plan,
-): Promise<void> {
-  const { set, settings, signal, found } = scope;
-  found.applied = true;
-  found.changes = plan.entries;
-  refuseHeld(plan.entries);
-  if (settings.wait === false) return;
-  const { entries } = await set.status({ signal, nonBlocking: true });
-  const isOnHold = (entry: PlanEntry): boolean =>
-    entry.reason === "Skip" && !found.inventory?.members.get(idOf(entry))?.skip;
-  const counted = plan.entries.filter((it) => it.action === "unchanged" || isOnHold(it)).map(idOf);
-  const awaited = new Set(counted.filter((id) => !found.inventory?.members.get(id)?.unawaited));
-  const members = entries.filter((entry) => awaited.has(idOf(entry)));
-  requireAll({ timedOut: false, signal }, members, "Current");
-}
-
-async function applyOptionsOf<T extends Reconciled>(
-  scope: ReconcileScope<T>,
-  context: HookContext,
-): Promise<ApplyOptions> {
-  const { wait, createNamespace, adopt, recreate, deleteData, maxDeletes } = scope.settings;
-  const { moduleCrd } = scope.options;
-  const name =
-    typeof moduleCrd === "function" ? await moduleCrd(scope.resource, context) : moduleCrd;
-  const run = runOptionsOf(scope);
-  run.keeping.beforeWriting = async () => {
-    scope.found.writing = true;
-    // Should the controller stop halfway, a return to the last revision must not pass for drift.
-    if (context.isNewRevision && scope.settings.drift === "Report") await scope.forgetApplied();
-  };
-  return {
-    ...run,
-    wait,
-    createNamespace,
-    adopt,
-    recreate,
-    deleteData,
-    maxDeletes,
-    verify: scope.full,
-    protect: name ? [{ ...crdKind, name }] : [],
-  };
-}
+const applying: StatusSummary = {
+  state: "Processing",
+  reason: "Progressing",
+  message: "is being applied",
+};

@@ -7,7 +7,7 @@ import {
   type Status,
   type StatusSummary,
 } from "./status.js";
-import { inTermsOfSettings, overdue } from "./summaries.js";
+import { overdue } from "./summaries.js";
 
 /** What is to be said after a reconcile. */
 export interface Report {
@@ -47,7 +47,7 @@ export function reportOf(
     observedGeneration: metadata.generation,
     observedSource: suspend ? before.observedSource : observedSource,
     revision: isInPlace ? found.spec?.revision : before.revision,
-    objects: membersOf(found) ?? before.objects,
+    objects: found.objects ?? before.objects,
     appliedDigest: appliedDigestOf(found, before),
     attempt,
     lastHandledReconcileAt: metadata.annotations?.[reconcileAtAnnotation],
@@ -56,13 +56,8 @@ export function reportOf(
   return { verdict, status, deadline: late ? undefined : deadline };
 }
 
-export function warningsOf({ warnings, spec }: ReconcileResult): string[] {
-  return [...warnings].map((it) => inTermsOfSettings(spec?.redact?.(it) ?? it));
-}
-
-/** A run that stopped before its first write has left the inventory as it was stored. */
-function membersOf({ planned, writing, inventory }: ReconcileResult): number | undefined {
-  return (planned && !writing ? planned.stored : inventory)?.members.size;
+export function warningsOf({ warnings = [], spec }: ReconcileResult): string[] {
+  return warnings.map((it) => spec?.redact?.(it) ?? it);
 }
 
 /** Once another revision may have been written in part, going back to the last one is no drift. */

@@ -10,7 +10,7 @@ import type { ReconcileResult } from "../reconciler/reconcile-scope.js";
 import type { EventRecorder, Occurrence } from "./events.js";
 import type { Report } from "./report.js";
 import { withForeignConditions, type Reconciled, type Status } from "./status.js";
-import { isChange, summaryOf } from "./summaries.js";
+import { describeChanges, isChange } from "./summaries.js";
 
 /** An attempt fails only when another write has succeeded since it read the resource. */
 const mostAttempts = 16;
@@ -44,13 +44,13 @@ export class Reporter {
     return this.store(resource, status, signal);
   }
 
-  sayChanges(resource: Reconciled, { changes, spec, phase }: ReconcileResult): void {
+  sayChanges(resource: Reconciled, { changes = [], spec }: ReconcileResult): void {
     // What a living resource keeps stands in its status; a deleted one will have none.
     const told = changes.filter(
-      (it) => isChange(it) || (phase === "delete" && it.action === "kept"),
+      (it) => isChange(it) || (resource.metadata.deletionTimestamp && it.action === "kept"),
     );
     if (!told.some(isChange)) return;
-    const summary = summaryOf(told);
+    const summary = describeChanges(told);
     const message = spec?.redact?.(summary) ?? summary;
     this.#say(resource, { type: "Normal", reason: "Changed", message });
   }

@@ -1,69 +1,132 @@
-import { isDeepStrictEqual } from "node:util";
+// Builds the inventory to store, from the steps of a plan and from what becomes of them.
+import type { DeleteStep } from "../../apply/delete/delete-step.js";
 import { asksNotToBeAwaited } from "../../apply/input/annotations.js";
 import { appliedFieldsOf } from "../../apply/managed-fields/applied-fields.js";
 import { hasLabels } from "../../apply/owner.js";
 import { sends, type ApplyStep } from "../../apply/plan/apply-step.js";
 import { expires } from "../../apply/wait/expiring-jobs.js";
 import { isHeld, type ChangeEntry } from "../../objects/change-set.js";
-import { idOf } from "../../objects/identity.js";
+import { idOf, refOf } from "../../objects/identity.js";
 import { isNamespace } from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import type { SetPlan } from "../plan/set-plan.js";
+import { onlyStatusChanged } from "../plan/unchanged.js";
 import { volumesOf } from "../prune/volume-claims.js";
-import type { SetIdentity } from "../set-identity.js";
-import { notesOf, type Member } from "./inventory.js";
+import { byId, type Inventory, type Member, type PlainInventory } from "./inventory.js";
 import { hasOnlyOurManager, hasOurManager } from "./recovery.js";
 
-/** Turns steps into the inventory's entries. `before` is what the inventory held when the run began. */
+type Basis = Pick<SetPlan, "set" | "owner" | "previous" | "steps" | "mustWork">;
+
+/** It works on its own copy of `start`, and changes nothing that it is given. */
 export class InventoryBuilder {
-  readonly #before: ReadonlyMap<string, Member>;
-  readonly #set: SetIdentity;
-  readonly #manager: string;
-  /** The UIDs of the Namespaces that earlier runs made. */
-  readonly #madeByUs: ReadonlySet<string | undefined>;
+  readonly #plan: Basis;
+  readonly #start: PlainInventory;
+  readonly #members: Map<string, Member>;
+  readonly #previous: ReadonlyMap<string, Member>;
+  readonly #mustWork: ReadonlySet<string>;
+  /** The UIDs of the Namespaces that earlier runs created. */
+  readonly #createdByUs: ReadonlySet<string | undefined>;
 
-  readonly #volumes = new Map<string, Member["volumes"]>();
-
-  constructor(
-    before: ReadonlyMap<string, Member>,
-    set: SetIdentity,
-    manager: string,
-    steps: readonly ApplyStep[],
-  ) {
-    this.#before = before;
-    this.#set = set;
-    this.#manager = manager;
-    for (const { desired } of steps) this.#volumes.set(desired.id, volumesOf(desired.object));
-    const ours = steps.filter((step) => this.#isOurNamespace(step));
-    this.#madeByUs = new Set(ours.map(({ live }) => live?.metadata.uid));
+  constructor(plan: Basis, start: PlainInventory) {
+    this.#plan = plan;
+    this.#start = start;
+    this.#members = byId(start.members);
+    this.#previous = byId(plan.previous);
+    this.#mustWork = new Set(plan.mustWork);
+    const ours = plan.steps.filter((step) => this.#isOurNamespace(step));
+    this.#createdByUs = new Set(ours.map(({ live }) => live?.metadata.uid));
   }
 
-  /**
-   * The entry to store before the step is taken. It vouches for nothing that the step may change,
-   * so that the next run looks for itself if this one is killed.
-   */
-  intended(step: ApplyStep): Member | undefined {
-    const member = this.settled(step);
+  build(): Inventory {
+    return { ...this.#start, members: new Map(this.#members) };
+  }
+
+  /** Records a step that is about to be applied. */
+  recordIntent(step: ApplyStep): void {
+    this.#record(this.#intended(step));
+  }
+
+  /** Whether a prune that found the present entry would treat the step's object correctly. */
+  covers(step: ApplyStep): boolean {
+    const [stored, intended] = [this.#members.get(step.desired.id), this.#intended(step)];
+    if (!stored || stored.created !== intended?.created) return false;
+    return stored.uid === undefined || stored.uid === intended?.uid;
+  }
+
+  recordApplied(step: ApplyStep): void {
+    this.#record(this.#applied(step));
+  }
+
+  /** Being Established gives a CRD a new resourceVersion, which would cost later runs a dry run. */
+  recordVersion(live: KubeObject): void {
+    const id = idOf(refOf(live));
+    const member = this.#members.get(id);
+    const step = this.#plan.steps.find(({ desired }) => desired.id === id);
+    if (step && member && onlyStatusChanged(step.desired, member, live))
+      this.#record({ ...member, resourceVersion: live.metadata.resourceVersion });
+  }
+
+  /** Records the health that the cluster will not show for ever. Returns whether any of it is new. */
+  recordHealth(entries: readonly ChangeEntry[]): boolean {
+    const tracked = [...this.#members.values()].filter(({ job, mustWork }) => job ?? mustWork);
+    const health = new Map(tracked.length > 0 ? entries.map((entry) => [idOf(entry), entry]) : []);
+    let isNew = false;
+    for (const member of tracked) {
+      const { status, existsOnly } = health.get(member.id) ?? {};
+      const works = status === "Current" && !existsOnly && !member.unawaited;
+      const job = member.job && (works ? "Complete" : status === "Failed" ? "Failed" : member.job);
+      const mustWork = works ? undefined : member.mustWork;
+      if (job === member.job && mustWork === member.mustWork) continue;
+      this.#members.set(member.id, { ...member, job, mustWork });
+      isNew = true;
+    }
+    return isNew;
+  }
+
+  /** Drops the members that have left, and records why the others stay. */
+  recordPrune(steps: readonly DeleteStep<Member>[]): void {
+    for (const { item, hasLeft, neededBy, dependents } of steps) {
+      if (hasLeft) this.#members.delete(item.id);
+      const member = this.#members.get(item.id);
+      if (!member) continue;
+      this.#members.set(item.id, {
+        ...member,
+        // Until a rollout has caught up, the plan knows better what the workload will need.
+        neededBy: member.neededBy ?? neededBy,
+        dependents: dependents ?? member.dependents,
+      });
+    }
+  }
+
+  #record(member: Member | undefined): void {
+    if (!member) return;
+    const mustWork = this.#mustWork.has(member.id) && !member.unawaited;
+    this.#members.set(member.id, mustWork ? { ...member, mustWork } : member);
+  }
+
+  /** It omits all that the step may change, so that after a kill the next run checks the object. */
+  #intended(step: ApplyStep): Member | undefined {
+    const member = this.#applied(step);
     if (!member || !(sends(step) || step.needsReplan)) return member;
     member.digest = member.resourceVersion = member.generation = undefined;
-    member.fields = this.#before.get(member.id)?.fields;
+    member.fields = this.#previous.get(member.id)?.fields;
     if (step.action !== "configured" && step.action !== "unchanged") member.uid = undefined;
     return member;
   }
 
-  /** The entry for a step that is done. */
-  settled({ desired, action, live, conflicts, reason, outcome }: ApplyStep): Member | undefined {
-    const old = this.#before.get(desired.id);
+  #applied({ desired, action, live, conflicts, reason, outcome }: ApplyStep): Member | undefined {
+    const old = this.#previous.get(desired.id);
     if (action === "skipped") {
       const skip = desired.apply === "skip" || undefined;
       const held = isHeld({ reason }) || undefined;
       return old && { ...old, keep: desired.keep || old.keep, skip, held, left: undefined };
     }
-
     const isNew = action === "created" || action === "recreated";
     const state = live?.metadata ?? old;
     const earlier = !isNew && old?.uid === state?.uid ? old?.job : undefined;
     const job = outcome?.status === "Current" ? "Complete" : earlier;
-    const isWritten = action !== "unchanged";
-    const isTakenOver = action === "adopted" || !!conflicts?.length || old?.adopted;
+    const isAdopted = action === "adopted" || !!conflicts?.length || old?.adopted;
+    const written = action !== "unchanged" && live;
     return {
       id: desired.id,
       ref: desired.ref,
@@ -75,59 +138,24 @@ export class InventoryBuilder {
       generation: state?.generation,
       keep: desired.keep || undefined,
       unawaited: asksNotToBeAwaited(desired.object) || undefined,
-      created: (isNew ? isNamespace(desired.ref) : this.#madeByUs.has(state?.uid)) || undefined,
-      adopted: (isNamespace(desired.ref) && !isNew && isTakenOver) || undefined,
-      volumes: this.#volumes.get(desired.id),
+      created: (isNew ? isNamespace(desired.ref) : this.#createdByUs.has(state?.uid)) || undefined,
+      adopted: (isNamespace(desired.ref) && !isNew && isAdopted) || undefined,
+      volumes: volumesOf(desired.object),
       keyTo: old?.keyTo,
-      fields: isWritten && live ? appliedFieldsOf(live, this.#manager) : old?.fields,
+      fields: written ? appliedFieldsOf(written, this.#plan.owner.field) : old?.fields,
       job: expires(desired.object) ? (job ?? "Unfinished") : undefined,
     };
   }
 
-  /** Whether the inventory would mislead a later run. An old version or digest only slows one down. */
-  outdates(now: Member): boolean {
-    const old = this.#before.get(now.id);
-    if (!old || old.uid !== now.uid || !old.digest !== !now.digest) return true;
-    if (old.left && !now.left) return true;
-    const [was, is] = [notesOf(old), notesOf(now)];
-    const keys = Object.keys(is) as (keyof typeof is)[];
-    return keys.some((key) => was[key] !== is[key] && !isDeepStrictEqual(was[key], is[key]));
-  }
-
-  /** A Namespace that the set found in place is applied to, but never deleted. */
+  /** A Namespace that existed before the set is applied to, but never deleted. */
   #isOurNamespace({ desired: { id, ref }, live }: ApplyStep): boolean {
     if (!isNamespace(ref) || !live) return false;
-    const old = this.#before.get(id);
-    // Made just before the inventory, or left behind when the set was deleted.
-    if (!old) return hasLabels(live, this.#set.labels) && hasOnlyOurManager(live, this.#manager);
+    const { set, owner } = this.#plan;
+    const old = this.#previous.get(id);
+    // It was created just before the inventory, or left behind when the set was deleted.
+    if (!old) return hasLabels(live, set.labels) && hasOnlyOurManager(live, owner.field);
     if (!old.created) return false;
     if (old.uid === live.metadata.uid) return true;
-    return hasLabels(live, this.#set.labels) && (!old.uid || hasOurManager(live, this.#manager));
+    return hasLabels(live, set.labels) && (!old.uid || hasOurManager(live, owner.field));
   }
-}
-
-/** Whether a prune that found `stored` would treat the object of `intended` rightly. */
-export function covers(stored: Member | undefined, intended: Member | undefined): boolean {
-  if (!stored || stored.created !== intended?.created) return false;
-  return stored.uid === undefined || stored.uid === intended?.uid;
-}
-
-/** Notes what a wait saw that the cluster will not show for good. Returns whether any of it is new. */
-export function noteOutcomes(
-  members: Map<string, Member>,
-  entries: readonly ChangeEntry[],
-): boolean {
-  const noted = [...members.values()].filter(({ job, mustWork }) => job ?? mustWork);
-  const byId = new Map(noted.length > 0 ? entries.map((entry) => [idOf(entry), entry]) : []);
-  let isNew = false;
-  for (const member of noted) {
-    const { status, existsOnly } = byId.get(member.id) ?? {};
-    const works = status === "Current" && !existsOnly && !member.unawaited;
-    const job = member.job && (works ? "Complete" : status === "Failed" ? "Failed" : member.job);
-    const mustWork = works ? undefined : member.mustWork;
-    if (job === member.job && mustWork === member.mustWork) continue;
-    members.set(member.id, { ...member, job, mustWork });
-    isNew = true;
-  }
-  return isNew;
 }

@@ -1,3 +1,4 @@
+import type { ObjectProblem } from "../../apply/changes.js";
 import type { Run } from "../../apply/run.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -19,6 +20,13 @@ export interface Stored {
   version: number;
   /** The Secret comes from a backup, so the members' UIDs and versions have been dropped. */
   restored: boolean;
+}
+
+/** Names one state of an inventory's Secret, for a compare-and-swap. */
+export type InventoryVersion = Pick<ObjectHead["metadata"], "uid" | "resourceVersion">;
+
+export function versionOf({ secret: { metadata } }: Stored): InventoryVersion {
+  return { uid: metadata.uid, resourceVersion: metadata.resourceVersion };
 }
 
 /** A set, as its inventory's metadata shows it. */
@@ -121,18 +129,18 @@ export function secretFor(set: SetIdentity, inventory: Inventory): KubeObject {
   };
 }
 
-/** Throws unless the inventory will still fit its Secret once every member has been written. */
-export function requireFit(set: SetIdentity, inventory: Inventory): void {
-  if (isSmall(inventory)) return;
+/** Refuses an inventory unless it will still fit its Secret once every member has been written. */
+export function refusalOfSize(set: SetIdentity, inventory: Inventory): ObjectProblem | undefined {
+  if (isSmall(inventory)) return undefined;
   const secret = secretFor(set, inventory);
   const unsettled = unsettledIn(inventory);
   const packed = Buffer.byteLength(fieldAt<string>(secret, "data", "inventory") ?? "", "base64");
   const annotations = Object.values(secret.metadata.annotations ?? {}).join("").length;
-  if (packed + unsettled * bytesToSettle <= room.data && annotations <= room.annotations) return;
-  throw new KeelsonError(
-    "Refused",
-    `an inventory of ${inventory.members.size} objects, old and new together, would not fit in a Secret; split the set. Nothing was changed`,
-  );
+  if (packed + unsettled * bytesToSettle <= room.data && annotations <= room.annotations)
+    return undefined;
+  return {
+    message: `an inventory of ${inventory.members.size} objects, old and new together, would not fit in a Secret; split the set. Nothing was changed`,
+  };
 }
 
 function unsettledIn({ members }: Inventory): number {

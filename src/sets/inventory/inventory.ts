@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import { gunzipSync, gzipSync } from "node:zlib";
-import type { DeleteAction } from "../../apply/delete/delete-steps.js";
+import type { DeleteAction } from "../../apply/delete/delete-step.js";
 import type { Ordered } from "../../apply/input/order.js";
 import type { StoredCheck } from "../../health/stored-checks.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -90,6 +91,21 @@ export interface Inventory {
   members: Map<string, Member>;
 }
 
+/** An inventory as a plan holds it. JSON has no Map. */
+export type PlainInventory = Omit<Inventory, "members"> & { members: Member[] };
+
+export function toPlain(inventory: Inventory): PlainInventory {
+  return { ...inventory, members: [...inventory.members.values()] };
+}
+
+export function fromPlain(inventory: PlainInventory): Inventory {
+  return { ...inventory, members: byId(inventory.members) };
+}
+
+export function byId(members: readonly Member[]): Map<string, Member> {
+  return new Map(members.map((member) => [member.id, member]));
+}
+
 export const formatVersion = 2;
 const largestUnpacked = 64 * 2 ** 20;
 const mostValues = 1_000_000;
@@ -151,8 +167,17 @@ function isTooLarge(json: string): boolean {
   return values > mostValues || Buffer.byteLength(json) > largestUnpacked;
 }
 
+/** Whether the `old` entry would mislead a later run. An old version or digest only slows one down. */
+export function isOutdatedBy(old: Member | undefined, now: Member): boolean {
+  if (!old || old.uid !== now.uid || !old.digest !== !now.digest) return true;
+  if (old.left && !now.left) return true;
+  const [was, is] = [notesOf(old), notesOf(now)];
+  const keys = Object.keys(is) as (keyof Notes)[];
+  return keys.some((key) => was[key] !== is[key] && !isDeepStrictEqual(was[key], is[key]));
+}
+
 /** The notes whose change is worth a write of the inventory by itself. */
-export function notesOf(member: Member): Notes {
+function notesOf(member: Member): Notes {
   const { dependsOn, defines, keep, skip, unawaited, created, job } = member;
   const { adopted, fromTemplate, keyTo, held, mustWork } = member;
   const notes = { defines, keep, skip, unawaited, created, job, adopted, fromTemplate, keyTo };
@@ -191,8 +216,15 @@ export function unpack(bytes: Buffer, source: string): Inventory {
       };
     });
     const { group, claimant, claimantDetails, secretUid, deleted, healthChecks } = packed;
-    const byId = new Map(members.map((member) => [member.id, member]));
-    return { group, claimant, claimantDetails, secretUid, deleted, healthChecks, members: byId };
+    return fromPlain({
+      group,
+      claimant,
+      claimantDetails,
+      secretUid,
+      deleted,
+      healthChecks,
+      members,
+    });
   } catch (cause) {
     const why = cause instanceof RangeError ? `unpacks to ${pastLimit}` : "is damaged";
     throw new KeelsonError(

@@ -1,13 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
-import { deleteExactly, isStale } from "../../apply/requests.js";
-import type { Run } from "../../apply/run.js";
+import { isStale } from "../../apply/refusals.js";
+import { deleteExactly } from "../../apply/requests.js";
+import { hasTimedOut, type Run } from "../../apply/run.js";
 import { sleep, within } from "../../async/timers.js";
 import { ApiError } from "../../client/api-error.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { SetIdentity } from "../set-identity.js";
-import { readInventory, secretFor, type Stored } from "./inventory-secret.js";
+import {
+  readInventory,
+  secretFor,
+  type InventoryVersion,
+  type Stored,
+} from "./inventory-secret.js";
 import type { Inventory } from "./inventory.js";
 import { holderOf, lockAnnotations } from "./lock-record.js";
 
@@ -40,7 +46,7 @@ export async function awaitUnlocked(
       if (await stillHeldSince(run, set, renewed)) continue;
       stored = await readInventory(run, set);
     } catch (cause) {
-      if (!run.timedOut) throw cause;
+      if (!hasTimedOut(run)) throw cause;
       throw new KeelsonError("Locked", `timed out: ${message}`, { cause });
     }
     since = Date.now();
@@ -70,87 +76,100 @@ export class Lock {
   readonly #run: Run;
   readonly #set: SetIdentity;
   readonly #id = randomUUID();
-  #secret: KubeObject | undefined;
+  readonly #inventory: () => Inventory;
+  #version: InventoryVersion | undefined;
   #writes: Promise<unknown> = Promise.resolve();
   #nextSave: Promise<boolean> | undefined;
   #renewal: NodeJS.Timeout | undefined;
   #expiry: NodeJS.Timeout | undefined;
-  #held = true;
+  #held = false;
 
-  private constructor(run: Run, set: SetIdentity, secret: KubeObject | undefined) {
-    this.#run = run;
-    this.#set = set;
-    this.#secret = secret;
-  }
-
-  /** Locks and stores `inventory` in one write. Undefined if the inventory is no longer `stored`. */
-  static async acquire(
+  /** `version` is that of the Secret that the run read. `inventory` is asked at each write. */
+  constructor(
     run: Run,
     set: SetIdentity,
-    stored: Stored | undefined,
-    inventory: Inventory,
-  ): Promise<Lock | undefined> {
-    const lock = new Lock(run, set, stored?.secret);
-    return (await lock.#write(inventory, run.writeSignal)) ? lock : undefined;
+    version: InventoryVersion | undefined,
+    inventory: () => Inventory,
+  ) {
+    this.#run = run;
+    this.#set = set;
+    this.#version = version;
+    this.#inventory = inventory;
   }
 
-  /** Stores the run's inventory as it is now, or later. Calls that wait together share one write. */
-  async save(inventory: Inventory): Promise<void> {
+  /** Locks and stores the inventory in one write. False if the Secret has changed since it was read. */
+  acquire(): Promise<boolean> {
+    this.#held = true;
+    return this.#write("inventory", this.#run.writeSignal);
+  }
+
+  /** Stores the inventory as it is now, or later. Concurrent calls share one write. */
+  async save(): Promise<void> {
     this.#nextSave ??= this.#writes.then(() => {
       this.#nextSave = undefined;
-      return this.#write(inventory, this.#run.writeSignal);
+      return this.#write("inventory", this.#run.writeSignal);
     });
-    if (!(await this.#nextSave)) throw this.#lost("another run took it");
+    if (!(await this.#nextSave)) throw this.#lost();
   }
 
   /** Stores the inventory and unlocks, even when the run has been stopped. */
-  async release(inventory: Inventory): Promise<void> {
+  async release(): Promise<void> {
     if (!this.#held) return;
-    this.abandon();
-    const { signal } = this.#run;
-    const deadline = signal.aborted ? AbortSignal.timeout(lastWriteTime) : this.#run.writeSignal;
-    if (!(await this.#write(inventory, deadline))) throw this.#lost("another run took it");
+    this.#stopRenewing();
+    const { signal, writeSignal } = this.#run;
+    const deadline = signal.aborted ? AbortSignal.timeout(lastWriteTime) : writeSignal;
+    if (!(await this.#write("inventory", deadline))) throw this.#lost();
+  }
+
+  /** Runs `body`, and then releases the lock, whatever happened. */
+  async whileHeld(body: () => Promise<void>): Promise<void> {
+    await body().catch(async (error: unknown) => {
+      // The first error is the one to report; a lock that cannot be released expires.
+      await this.release().catch(() => {});
+      throw error;
+    });
+    await this.release();
   }
 
   /** Deletes the inventory, and the lock with it. */
   async deleteInventory(): Promise<void> {
-    this.abandon();
+    this.#stopRenewing();
     await this.#writes;
     const current = await metadataOf(this.#run, this.#set, this.#run.writeSignal);
-    if (current && holderOf(current)?.id !== this.#id) throw this.#lost("another run took it");
+    if (current && holderOf(current)?.id !== this.#id) throw this.#lost();
     if (current) await deleteExactly(this.#run, current);
   }
 
-  /** Stops renewing. */
-  abandon(): void {
+  #stopRenewing(): void {
     this.#held = false;
     clearTimeout(this.#renewal);
     clearTimeout(this.#expiry);
   }
 
   /** Writes one at a time. False when someone else has the inventory. */
-  #write(inventory: Inventory | undefined, signal: AbortSignal): Promise<boolean> {
-    const write = this.#writes.then(() => this.#swap(inventory, signal));
+  #write(what: "inventory" | "renewal", signal: AbortSignal): Promise<boolean> {
+    const write = this.#writes.then(() => this.#swap(what, signal));
     this.#writes = write.catch(() => {});
     return write;
   }
 
-  async #swap(inventory: Inventory | undefined, signal: AbortSignal): Promise<boolean> {
-    const secretUid = this.#secret?.metadata.uid;
-    const content = inventory && secretFor(this.#set, { ...inventory, secretUid });
+  async #swap(what: "inventory" | "renewal", signal: AbortSignal): Promise<boolean> {
+    const secretUid = this.#version?.uid;
+    const content =
+      what === "inventory" ? secretFor(this.#set, { ...this.#inventory(), secretUid }) : undefined;
     for (;;) {
       const sent = performance.now();
       try {
-        this.#secret = await this.#send(content, signal);
+        this.#version = (await this.#send(content, signal)).metadata;
         if (this.#held) this.#keepFrom(sent);
         return true;
       } catch (error) {
-        const vanished = this.#secret !== undefined && hasCode(error, "NotFound");
+        const vanished = this.#version !== undefined && hasCode(error, "NotFound");
         if (!(error instanceof ApiError) || !(vanished || isStale(error))) throw error;
         // Our own write may have lost its answer, or someone may only have labelled the Secret.
         const current = await metadataOf(this.#run, this.#set, signal);
         if (!current || holderOf(current)?.id !== this.#id) return !this.#held && error.afterRetry;
-        this.#secret = current;
+        this.#version = current.metadata;
       }
     }
   }
@@ -166,10 +185,10 @@ export class Lock {
       ...content?.metadata,
       annotations: { ...content?.metadata.annotations, ...lockAnnotations(record) },
       // No stored object has version 1, so that an apply with it can only create.
-      resourceVersion: this.#secret?.metadata.resourceVersion ?? "1",
+      resourceVersion: this.#version?.resourceVersion ?? "1",
     };
     const options = { fieldManager: owner.field, metadataOnly: true, urgent: true, signal };
-    return this.#secret
+    return this.#version
       ? client.patch(inventory, { ...inventory, ...options, patch: { ...content, metadata } })
       : client.apply({ ...content, metadata }, options);
   }
@@ -188,36 +207,20 @@ export class Lock {
     const renew = async (): Promise<void> => {
       // A request that stalls is given up early enough for another to succeed.
       const ours = await within(renewEvery * 2, this.#run.writeSignal, (signal) =>
-        this.#write(undefined, signal),
+        this.#write("renewal", signal),
       ).catch(() => undefined);
       if (!this.#held) return;
-      if (ours === false) this.#run.halt(this.#lost("another run took it"));
+      if (ours === false) this.#run.halt(this.#lost());
       else if (ours === undefined && !this.#run.writeSignal.aborted) this.#renewSoon();
     };
     clearTimeout(this.#renewal);
     this.#renewal = setTimeout(() => void renew(), renewEvery);
   }
 
-  #lost(how: string): KeelsonError {
+  #lost(how = "another run took it"): KeelsonError {
     return new KeelsonError(
       "Locked",
       `the run lost the set's lock, as ${how}, and stopped; run it again`,
     );
   }
-}
-
-/** Runs `body` under the lock, then stores the inventory as `body` left it, whatever happened. */
-export async function holding(
-  lock: Lock,
-  inventory: Inventory,
-  body: () => Promise<void>,
-): Promise<void> {
-  try {
-    await body();
-  } catch (error) {
-    // The first error is the one to report; a lock that cannot be released expires.
-    await lock.release(inventory).catch(() => {});
-    throw error;
-  }
-  await lock.release(inventory);
 }

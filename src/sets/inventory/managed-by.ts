@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import type { ObjectProblem } from "../../apply/changes.js";
 import type { Run } from "../../apply/run.js";
 import { conditionOf } from "../../health/conditions.js";
+import { describeAdvice } from "../../objects/advice.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
@@ -8,7 +10,7 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
 import type { ManagedBy, ReconcileHooks } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
-import { readInventory, type Stored } from "./inventory-secret.js";
+import { readInventory, versionOf, type Stored } from "./inventory-secret.js";
 import type { Inventory, ManagerDetails } from "./inventory.js";
 import { knownMembers } from "./known-members.js";
 import { awaitUnlocked, Lock } from "./lock.js";
@@ -27,16 +29,16 @@ const manifestApiVersion = "keelson.dev/v1alpha1";
  * The claimant to record. A second claimant is refused. So is a run without one that would write,
  * since the controller would undo it, unless the claimant is suspended or gone.
  */
-export async function settleClaim(
+export async function managerToRecord(
   run: Run,
   set: SetIdentity,
   inventory: Inventory | undefined,
-  { keeping, adopt }: { keeping?: ReconcileHooks; adopt?: boolean },
-  purpose: "plan" | "write",
+  { reconcile, adopt }: { reconcile?: ReconcileHooks; adopt?: boolean },
+  isPreview = false,
 ): Promise<Claimed> {
   const { claimant, claimantDetails } = inventory ?? {};
   const keptBy = `the set ${set.namespace}/${set.name} is kept by ${claimant}`;
-  const claim = keeping?.managedBy;
+  const claim = reconcile?.managedBy;
   if (claim) {
     const conflict = (message: string): KeelsonError =>
       new KeelsonError("Conflict", message, { object: set.inventory });
@@ -53,14 +55,15 @@ export async function settleClaim(
   if (claimant === undefined) return {};
 
   const undoes = `${keptBy}, which will undo what differs from its source`;
-  if (purpose === "plan") {
+  if (isPreview) {
     if (!claimantDetails?.state) run.emit({ type: "warning", message: undoes });
     return { claimant, claimantDetails };
   }
   const { state, live } = await readClaimant(run, claimant, claimantDetails);
   if (state === "Suspended") return { claimant, claimantDetails };
   if (state === "Gone" || (state === "Unknown" && adopt)) return {};
-  const orElse = state === "Unknown" ? "\nIf it is gone for good, pass --adopt" : "";
+  const ifGone = { option: "adopt", condition: "If it is gone for good" } as const;
+  const orElse = state === "Unknown" ? `\n${describeAdvice(ifGone, run.optionSyntax)}` : "";
   const advice = `Change its source, or ${howToSuspend(claimant, claimantDetails, live)}${orElse}`;
   throw new KeelsonError("Refused", `${undoes}, so nothing was changed. ${advice}`, {
     object: set.inventory,
@@ -85,13 +88,13 @@ function isSuperseded(claim: ManagedByRecord, recorded: Claimed | undefined): bo
  * A resource that meets a set for the first time may only share its name, or may come from an old
  * backup. It carries on with the set, but does not begin by pruning it.
  */
-export async function refusePruneByNewcomer(
+export async function refusalOfFirstPrune(
   set: SetIdentity,
   stored: Stored | undefined,
-  { keeping, adopt }: { keeping?: ReconcileHooks; adopt?: boolean },
+  { reconcile, adopt }: { reconcile?: ReconcileHooks; adopt?: boolean },
   pruned: readonly ObjectRef[],
-): Promise<void> {
-  const claim = keeping?.managedBy;
+): Promise<ObjectProblem | undefined> {
+  const claim = reconcile?.managedBy;
   if (!stored || stored.inventory.deleted || !claim || adopt) return;
   const { inventory, restored } = stored;
   const isRemade = isOfNamesake(claim, inventory);
@@ -106,12 +109,12 @@ export async function refusePruneByNewcomer(
   const [by, doubt] = isRemade
     ? [`by an earlier ${claim.name}`, "Is the source from an old backup?"]
     : ["by hand or by a pipeline", "Is it another set of the same name?"];
-  const message = `the set ${set.namespace}/${set.name} was last applied ${by}, and this would prune ${someOf(lacking)}. ${doubt} Nothing was changed; add what is missing to the source, or set adopt`;
-  throw new KeelsonError("Refused", message, { object: set.inventory });
+  const message = `the set ${set.namespace}/${set.name} was last applied ${by}, and this would prune ${someOf(lacking)}. ${doubt} Nothing was changed; add what is missing to the source`;
+  return { ref: set.inventory, message, advice: { option: "adopt" } };
 }
 
 /** Whether storing `after` would change nothing. */
-export function isSameClaim(before: Claimed | undefined, after: Claimed | undefined): boolean {
+export function isSameManager(before: Claimed | undefined, after: Claimed | undefined): boolean {
   const stored = ({ claimant, claimantDetails }: Claimed = {}): unknown =>
     JSON.parse(JSON.stringify({ claimant, claimantDetails }));
   return isDeepStrictEqual(stored(before), stored(after));
@@ -134,7 +137,7 @@ export async function recordManagedBy(
   const isOutdated = (inventory: Inventory): boolean =>
     inventory.claimant === claim.name &&
     (planned || !isSuperseded(claim, inventory)) &&
-    !isSameClaim(inventory, claimedIn(inventory));
+    !isSameManager(inventory, claimedIn(inventory));
   for (;;) {
     const found = await readInventory(run, set);
     if (!found || !isOutdated(found.inventory)) return;
@@ -143,8 +146,8 @@ export async function recordManagedBy(
     // Once it is written, an inventory no longer shows that it was restored.
     const members = await knownMembers(run, set, { stored, seen: new Map() }, []);
     const inventory = { ...stored.inventory, ...claimedIn(stored.inventory), members };
-    const lock = await Lock.acquire(run, set, stored, inventory);
-    if (lock) return lock.release(inventory);
+    const lock = new Lock(run, set, versionOf(stored), () => inventory);
+    if (await lock.acquire()) return lock.release();
   }
 }
 

@@ -1,6 +1,6 @@
 import { selectorOf, whereServed } from "../../apply/live/live-state.js";
 import { entriesOf } from "../../apply/managed-fields/managers.js";
-import { unlessOutage } from "../../apply/problems.js";
+import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { idOf, refOf } from "../../objects/identity.js";
 import { isNamespace, kindIn } from "../../objects/kinds.js";

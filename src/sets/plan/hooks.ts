@@ -1,11 +1,12 @@
 import type { Desired } from "../../apply/input/desired.js";
-import { unlessOutage } from "../../apply/problems.js";
+import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 
 /** An object of the input that is meant for another occasion than an install or upgrade. */
 export interface Hook {
+  id: string;
   ref: ObjectRef;
   /** Why it is not applied. */
   message: string;
@@ -29,13 +30,13 @@ export function isLeftOutHook(object: object): boolean {
   return events.some((it) => onOtherOccasions.test(it)) && !events.some((it) => onApply.test(it));
 }
 
-/** The hooks by id. They are never sent, so the cluster need not serve their kinds. */
+/** Hooks are never sent, so the cluster need not serve their kinds. */
 export async function identifyHooks(
   run: Run,
   objects: readonly object[],
   home: string,
   members: readonly Desired[],
-): Promise<Map<string, Hook>> {
+): Promise<Hook[]> {
   const { client, signal } = run;
   const hooks = new Map<string, Hook>();
   for (const object of objects) {
@@ -50,7 +51,7 @@ export async function identifyHooks(
     // A chart may bring an account or a role twice: for its release, and again for a hook.
     if (members.some(({ id }) => id === idOf(ref)))
       run.emit({ type: "warning", message: `a second ${subjectOf(ref)} is left out: ${message}` });
-    else hooks.set(idOf(ref), { ref, message });
+    else hooks.set(idOf(ref), { id: idOf(ref), ref, message });
   }
-  return hooks;
+  return [...hooks.values()];
 }

@@ -1,5 +1,5 @@
 import { toDesired, type Desired } from "../../apply/input/desired.js";
-import { requireList } from "../../apply/problems.js";
+import { requireList } from "../../apply/input/plain-data.js";
 import type { Run } from "../../apply/run.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { idOf, subjectOf } from "../../objects/identity.js";
@@ -14,8 +14,8 @@ export type SetInput = readonly object[] | ((signal: AbortSignal) => Promise<rea
 /** A set's input, checked. */
 export interface DesiredSet {
   members: Desired[];
-  /** The hooks that are never applied, by id. */
-  hooks: Map<string, Hook>;
+  /** The hooks that are never applied. */
+  hooks: Hook[];
 }
 
 export async function readDesiredSet(

@@ -4,35 +4,58 @@ import { startsWith } from "../../apply/managed-fields/field-sets.js";
 import { entriesOf } from "../../apply/managed-fields/managers.js";
 import { trackingOf } from "../../apply/managed-fields/tracking.js";
 import { hasLabels, ownerNameOf, partOfLabel, type Owner } from "../../apply/owner.js";
-import type { Ownership } from "../../apply/plan/dry-run.js";
+import type { Ownership, StepContext } from "../../apply/plan/dry-run.js";
+import { relationsAmong } from "../../apply/plan/relations.js";
+import type { Run } from "../../apply/run.js";
+import type { Advice } from "../../objects/advice.js";
 import { isNamespace } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Member } from "../inventory/inventory.js";
+import type { ApplyOptions } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
 
-interface OwnershipCheck {
-  set: SetIdentity;
-  owner: Owner;
-  adopt: boolean | undefined;
-  /** Whether `adopt` also takes Flux's or Argo CD's tracking off what is a member already. */
-  mayRetake: boolean;
+export const takesItOver: Advice = { option: "adopt", effect: "takes it over" };
+
+/** Answers the planner's questions about each object from the set's stored inventory. */
+export function stepContextOf(
+  run: Run,
+  set: SetIdentity,
+  all: readonly Desired[],
+  members: ReadonlyMap<string, Member>,
+  options: ApplyOptions,
+): StepContext {
+  const { labels } = set;
+  const refs = [...members.values()].flatMap(({ ref, dependents = [] }) => [ref, ...dependents]);
+  return {
+    run,
+    policy: options,
+    labels,
+    relations: relationsAmong(run, all, { members: refs, labels }),
+    ownership: (it, live) => ownershipOf(it, live, members.get(it.id), set, run.owner, options),
+    wasApplied: ({ id, digest }) => members.get(id)?.digest === digest,
+    appliedFields: ({ id }) => members.get(id)?.fields,
+  };
 }
 
 /** Whether the set may write to an object of its input that exists already. */
-export function ownershipOf(
+function ownershipOf(
   desired: Desired,
   live: KubeObject,
   member: Member | undefined,
-  { set, owner, adopt, mayRetake }: OwnershipCheck,
+  set: SetIdentity,
+  owner: Owner,
+  { adopt, reconcile }: ApplyOptions,
 ): Ownership {
-  const isTracked = mayRetake && trackingOf(live).length > 0;
   const isLabelled = hasLabels(live, set.labels);
   const other = isLabelled ? undefined : otherSetOf(live, set, owner);
   // A member whose labels were taken off is still ours. Its namesake with another UID is not.
   const ours =
     live.metadata.labels?.[partOfLabel] === set.applySetId || member?.uid === live.metadata.uid;
   if (ours && !other) {
-    if (adopt) return isTracked ? "adopted" : "ours";
+    // `adopt` also removes Flux's or Argo CD's tracking from a member. A Manifest's `adopt` stays
+    // set, so the controller does that only along with a change.
+    const isDue = !reconcile || (member?.digest ?? desired.digest) !== desired.digest;
+    if (adopt) return isDue && isTracked(live) && !isTracked(desired.object) ? "adopted" : "ours";
     return isNamespace(live) && !member?.created && !member?.adopted ? "shared" : "ours";
   }
 
@@ -41,8 +64,12 @@ export function ownershipOf(
     return adopt ? "adopted" : "shared";
   }
   if (adopt) return "adopted";
-  const message = `it exists and belongs to ${other ?? installerOf(live)}; --adopt takes it over`;
-  return { action: "failed", reason: "NotOwned", message };
+  const message = `it exists and belongs to ${other ?? installerOf(live)}`;
+  return { action: "failed", reason: "NotOwned", message, advice: takesItOver };
+}
+
+function isTracked(object: KubeObject): boolean {
+  return trackingOf(object).length > 0;
 }
 
 /** Another set's Namespace is never written, so it must be as declared already. */

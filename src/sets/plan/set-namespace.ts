@@ -2,9 +2,10 @@ import type { Desired } from "../../apply/input/desired.js";
 import { getLive } from "../../apply/live/live-state.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { planSteps, type Planning } from "../../apply/plan/plan-steps.js";
-import { asRefusal } from "../../apply/problems.js";
+import { asRefusal } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
-import { KeelsonError } from "../../objects/errors.js";
+import { describeProblem } from "../../objects/advice.js";
+import { hasCode, KeelsonError } from "../../objects/errors.js";
 import type { ObjectRef } from "../../objects/identity.js";
 import { isNamespace } from "../../objects/kinds.js";
 import type { SetIdentity } from "../set-identity.js";
@@ -18,7 +19,7 @@ export async function lacksNamespace(
   all: readonly Desired[],
 ): Promise<boolean> {
   const declaresIt = ({ ref, apply }: Desired): boolean =>
-    isNamespace(ref) && ref.name === set.namespace && apply !== "skip";
+    isSetNamespace(set, ref) && apply !== "skip";
   if (all.some(declaresIt)) return false;
   // A user who may not read namespaces learns of a missing one from the dry runs.
   return !(await getLive(run, namespaceOf(set), true).catch(asRefusal));
@@ -39,11 +40,23 @@ export async function planInNamespace(
   if (steps?.some(passedThere) || !(await lacksNamespace(planning.run, set, all))) {
     return steps ?? planSteps(planning, all);
   }
-  throw new KeelsonError(
-    "NotFound",
-    `the set's namespace "${set.namespace}" does not exist; create it, declare it, or pass --create-namespace`,
-    { object: namespaceOf(set) },
-  );
+  const message = `the set's namespace "${set.namespace}" does not exist; create it, declare it`;
+  const problem = { message, advice: { option: "createNamespace" } } as const;
+  const text = describeProblem(problem, planning.run.optionSyntax);
+  throw new KeelsonError("NotFound", text, { object: namespaceOf(set) });
+}
+
+export function isSetNamespace(set: SetIdentity, ref: ObjectRef): boolean {
+  return isNamespace(ref) && ref.name === set.namespace;
+}
+
+/** Created without the set's labels or its field manager, the Namespace is never taken for a member. */
+export async function createSetNamespace(run: Run, set: SetIdentity): Promise<void> {
+  const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: set.namespace } };
+  const fieldManager = `${run.owner.field}-namespace`;
+  await run.client.create(namespace, { fieldManager, signal: run.writeSignal }).catch((error) => {
+    if (!hasCode(error, "Conflict")) throw error;
+  });
 }
 
 function namespaceOf({ namespace }: SetIdentity): ObjectRef {

@@ -1,5 +1,5 @@
 import type { RoleRef, Subject } from "kubernetes-types/rbac/v1.js";
-import type { Guard } from "../../apply/delete/delete-steps.js";
+import type { Guard } from "../../apply/delete/plan-deletes.js";
 import { getLive } from "../../apply/live/live-state.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, subjectOf } from "../../objects/identity.js";

@@ -1,7 +1,8 @@
+import type { DeleteStep } from "../../apply/delete/delete-step.js";
 import { getLive } from "../../apply/live/live-state.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { nodePortsOf } from "../../apply/plan/recreation.js";
-import type { Run } from "../../apply/run.js";
+import { signalToExplain, type Run } from "../../apply/run.js";
 import {
   exceededQuota,
   isAlreadyAllocated,
@@ -12,6 +13,7 @@ import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isService, isWebhookConfiguration, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import type { Member } from "../inventory/inventory.js";
 
 interface Case {
   failed: ApplyStep;
@@ -31,10 +33,11 @@ type Suspicion = (it: Case) => ObjectRef | undefined | Promise<ObjectRef | undef
 /** Pruning comes last, so a departing member can block its successor. Says so, and what to do. */
 export async function withBlockers(
   run: Run,
-  failed: ApplyStep[],
-  departing: readonly ObjectRef[],
+  steps: readonly ApplyStep[],
+  prune: readonly DeleteStep<Member>[],
 ): Promise<ApplyStep[]> {
-  const reader = { client: run.client, signal: run.signalToExplain() };
+  const departing = prune.map(({ item }) => item.ref);
+  const reader = { client: run.client, signal: signalToExplain(run) };
   const seen = new Map<ObjectRef, KubeObject | undefined>();
   const firstLive: Case["firstLive"] = async (refs, test) => {
     for (const ref of refs) {
@@ -57,7 +60,7 @@ export async function withBlockers(
   };
 
   const explained: ApplyStep[] = [];
-  for (const step of failed) explained.push(await explain(step));
+  for (const step of steps) explained.push(step.action === "failed" ? await explain(step) : step);
   return explained;
 }
 

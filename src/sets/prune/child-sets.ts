@@ -1,8 +1,8 @@
-import type { Guard } from "../../apply/delete/delete-steps.js";
+import type { Cascade } from "../../apply/delete/delete-step.js";
+import type { Guard } from "../../apply/delete/plan-deletes.js";
 import { deletesItsSets, mayOwnSets } from "../../apply/delete/set-owners.js";
-import type { Contents } from "../../apply/delete/taken-along.js";
 import { getLive } from "../../apply/live/live-state.js";
-import { unlessOutage } from "../../apply/problems.js";
+import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, refOf } from "../../objects/identity.js";
@@ -12,18 +12,18 @@ import { count } from "../../objects/phrases.js";
 import { inventoryIn } from "../inventory/inventory-secret.js";
 import type { Member } from "../inventory/inventory.js";
 
-const nothing: Contents = { count: 0, refs: [] };
+const nothing: Cascade = { count: 0, refs: [] };
 
 /** The last guard. It spares nothing, but says what a Manifest or its like would take along. */
 export const takesSetAlong: Guard<Member> = async (live, { ref }, { run }) => {
   const whole = mayOwnSets(live) && !live.metadata.deletionTimestamp && (await getLive(run, ref));
-  const takesAlong = whole ? await contentsOf(run, whole, new Set()) : nothing;
-  if (takesAlong.count === 0) return undefined;
-  const objects = takesAlong.count ? `up to ${count(takesAlong.count, "object")}` : "its objects";
-  return { action: "deleted", message: `with ${objects}`, takesAlong };
+  const cascade = whole ? await contentsOf(run, whole, new Set()) : nothing;
+  if (cascade.count === 0) return undefined;
+  const objects = cascade.count ? `up to ${count(cascade.count, "object")}` : "its objects";
+  return { action: "deleted", message: `with ${objects}`, cascade };
 };
 
-async function contentsOf(run: Run, owner: KubeObject, visited: Set<string>): Promise<Contents> {
+async function contentsOf(run: Run, owner: KubeObject, visited: Set<string>): Promise<Cascade> {
   const id = idOf(refOf(owner));
   if (visited.has(id) || !deletesItsSets(owner)) return nothing;
   visited.add(id);
@@ -83,7 +83,7 @@ async function manifestsOf(
 }
 
 /** A resource of another kind is known to have a set only if its status is a Reconciler's. */
-function reportedBy(owner: KubeObject): Contents {
+function reportedBy(owner: KubeObject): Cascade {
   const status = (field: string): unknown => fieldAt(owner, "status", field);
   const isOurs = isManifest(owner) || isFleet(owner) || status("appliedDigest") !== undefined;
   if (!isOurs || !status("revision")) return nothing;

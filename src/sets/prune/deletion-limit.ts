@@ -1,16 +1,17 @@
-import type { DeleteStep } from "../../apply/delete/delete-steps.js";
+import type { DeleteStep } from "../../apply/delete/delete-step.js";
+import type { Problem } from "../../objects/advice.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
 import type { ObjectRef } from "../../objects/identity.js";
 import { isNamespace } from "../../objects/kinds.js";
-import { count } from "../../objects/phrases.js";
+import { count, listOf } from "../../objects/phrases.js";
 import type { Member } from "../inventory/inventory.js";
 
 /** A limit on deletions: a number of objects, or a share of the set. */
 export type MaxDeletes = number | `${number}%`;
 
 /** Deletions that a limit is applied to. */
-type Deletion = Pick<DeleteStep<Member>, "item" | "takesAlong">;
+type Deletion = Pick<DeleteStep<Member>, "item" | "cascade">;
 
 /** By default, this many deletions pass even where they are most of the set. */
 const fewDeletions = 3;
@@ -43,8 +44,7 @@ export function exceedsLimit(
   if (maxDeletes !== undefined) return exceeds(deletions, size);
 
   const counted = deletions.filter(({ item }) => !item.left?.allowed);
-  const isUnknown = ({ takesAlong }: Deletion): boolean =>
-    !!takesAlong && takesAlong.count === undefined;
+  const isUnknown = ({ cascade }: Deletion): boolean => !!cascade && cascade.count === undefined;
   return (
     counted.some((it) => it.item.left?.all || isUnknown(it)) ||
     exceeds(counted, size) ||
@@ -55,16 +55,16 @@ export function exceedsLimit(
 }
 
 /** The refusal of a prune past the limit. It names the namespaces, which show a wrong overlay best. */
-export function massDeletionError(
+export function refusalOfMassDeletion(
   deletions: readonly Deletion[],
   size: number,
   input: readonly ObjectRef[],
   maxDeletes: MaxDeletes | undefined,
-): KeelsonError {
+): Problem {
   const along = takenAlong(deletions);
   const total = deletions.length + along;
   const [from, to] = [namespacesOf(deletions.map(({ item }) => item.ref)), namespacesOf(input)];
-  const owner = deletions.find(({ takesAlong }) => takesAlong)?.item.ref;
+  const owner = deletions.find(({ cascade }) => cascade)?.item.ref;
   const facts = [
     `this would delete ${total} of the set's ${count(size + along, "object")}`,
     from && `in ${from}`,
@@ -73,20 +73,20 @@ export function massDeletionError(
     from && to && from !== to && `while the input is for ${to}`,
     maxDeletes !== undefined && `over the limit of ${deletionLimit(maxDeletes, size + along)}`,
   ];
-  return new KeelsonError(
-    "Refused",
-    `${facts.filter(Boolean).join(", ")}. Is it the wrong input, only a part of it, or the wrong set name? Nothing was changed; if the deletions are meant, pass --max-deletes ${total}`,
-  );
+  return {
+    reason: "Refused",
+    message: `${facts.filter(Boolean).join(", ")}. Is it the wrong input, only a part of it, or the wrong set name? Nothing was changed`,
+    advice: { option: "maxDeletes", value: total, condition: "if the deletions are meant" },
+  };
 }
 
 function takenAlong(deletions: readonly Deletion[]): number {
-  return deletions.reduce((sum, { takesAlong }) => sum + (takesAlong?.count ?? 0), 0);
+  return deletions.reduce((sum, { cascade }) => sum + (cascade?.count ?? 0), 0);
 }
 
 function namespacesOf(refs: readonly ObjectRef[]): string {
   const all = refs.flatMap((ref) => (isNamespace(ref) ? ref.name : (ref.namespace ?? [])));
   const names = [...new Set(all)].sort();
-  const rest = names.length > 5 ? ` and ${names.length - 5} more` : "";
   if (names.length === 0) return "";
-  return `the namespace${names.length > 1 ? "s" : ""} ${names.slice(0, 5).join(", ")}${rest}`;
+  return `the namespace${names.length > 1 ? "s" : ""} ${listOf(names, 5)}`;
 }

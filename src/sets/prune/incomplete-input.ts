@@ -1,29 +1,28 @@
-import { KeelsonError } from "../../objects/errors.js";
+import type { ObjectProblem } from "../../apply/changes.js";
 import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { omissionsOf, type SkippedObject } from "../../objects/origin.js";
 import { count } from "../../objects/phrases.js";
 
 /**
- * Only a complete input may prune. Rejects if one of the reads behind `input` yielded nothing, or
+ * Only a complete input may prune. Refuses if one of the reads behind `input` yielded nothing, or
  * left out a file that still declares one of `pruned`. With nothing to prune, it opens no file.
  */
-export async function refuseIncompleteInput(
+export async function refusalOfIncompleteInput(
   input: readonly { object: object }[],
   pruned: readonly ObjectRef[],
   { namespace, signal }: { namespace: string; signal: AbortSignal },
-): Promise<void> {
+): Promise<ObjectProblem | undefined> {
   const [first] = pruned;
-  if (!first) return;
+  if (!first) return undefined;
   const omissions = omissionsOf(input.map(({ object }) => object));
 
   const [empty] = omissions.flatMap((it) => it.empty);
   if (empty) {
     const others = pruned.length > 1 ? ` and ${count(pruned.length - 1, "other object")}` : "";
-    throw new KeelsonError(
-      "Refused",
-      `${empty} This would prune ${subjectOf(first)}${others}, so nothing was changed; if it is meant to be empty, leave it out`,
-    );
+    return {
+      message: `${empty} This would prune ${subjectOf(first)}${others}, so nothing was changed; if it is meant to be empty, leave it out`,
+    };
   }
 
   const byKind = groupBy(pruned, groupKindOf);
@@ -31,13 +30,13 @@ export async function refuseIncompleteInput(
     for await (const skipped of omission.skipped(signal)) {
       const ref = byKind.get(groupKindOf(skipped.ref))?.find(declaredBy(skipped, namespace));
       if (!ref) continue;
-      throw new KeelsonError(
-        "Refused",
-        `${skipped.origin} still declares ${subjectOf(ref)}, but was not read: ${skipped.reason}. This would prune it, so nothing was changed; ${skipped.advice}, or remove the file if the object is meant to go`,
-        { object: ref },
-      );
+      return {
+        ref,
+        message: `${skipped.origin} still declares ${subjectOf(ref)}, but was not read: ${skipped.reason}. This would prune it, so nothing was changed; ${skipped.advice}, or remove the file if the object is meant to go`,
+      };
     }
   }
+  return undefined;
 }
 
 function declaredBy({ ref }: SkippedObject, home: string): (pruned: ObjectRef) => boolean {

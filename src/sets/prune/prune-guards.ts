@@ -1,16 +1,17 @@
-import type { DeleteAction, Guard, Removal } from "../../apply/delete/delete-steps.js";
+import type { DeleteAction } from "../../apply/delete/delete-step.js";
 import {
   ownsWhatIsRequired,
   ownsWhatStays,
   type Dependents,
 } from "../../apply/delete/dependents.js";
 import { needed } from "../../apply/delete/namespaces-and-crds.js";
+import type { DeleteContext, Guard } from "../../apply/delete/plan-deletes.js";
 import { requiredBySurvivor, type Survivors } from "../../apply/delete/referrers.js";
 import { stillRunning } from "../../apply/delete/running-jobs.js";
 import { asksToBeKept, asksToBeSkipped } from "../../apply/input/annotations.js";
 import { hasLabels, type Owner } from "../../apply/owner.js";
 import { skipped } from "../../apply/plan/skip-annotation.js";
-import { unlessOutage } from "../../apply/problems.js";
+import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import { isNamespace } from "../../objects/kinds.js";
@@ -33,20 +34,20 @@ export interface Staying {
   uids: ReadonlySet<string | undefined>;
   /** What the members that stay cannot work without. */
   required?: () => ObjectRef[];
-  /** The hooks of the input that are never applied, by id. */
-  hooks?: ReadonlyMap<string, Hook>;
+  /** The hooks of the input that are never applied. */
+  hooks?: readonly Hook[];
   /** Given while planning, and only then. */
   planned?: Survivors["planned"];
 }
 
 /** How members are deleted, with the reasons not to, in the order they are asked. */
-export function pruneRemoval(
+export function guardedDeletion(
   run: Run,
   set: SetIdentity,
   members: readonly Member[],
   { adopt, deleteData, wait = true }: Pick<ApplyOptions, "adopt" | "deleteData" | "wait">,
   staying: Staying,
-): Removal<Member> {
+): DeleteContext<Member> {
   const { owner } = run;
   const refs = members.map(({ ref }) => ref);
   const guards = [
@@ -87,7 +88,7 @@ export function pruneRemoval(
 }
 
 /** Releases every member that is ours to release. */
-export function orphanRemoval(run: Run, set: SetIdentity): Removal<Member> {
+export function orphanDeletion(run: Run, set: SetIdentity): DeleteContext<Member> {
   const release: Guard<Member> = (live) => ({ action: "released", patch: unlabelled(live, set) });
   return { run, labels: set.labels, guards: [notOurs(set, run.owner), askedToSkip, release] };
 }
@@ -127,8 +128,9 @@ const replaced =
   (live, { uid = live.metadata.uid }) => {
     if (uid === live.metadata.uid || adopt || hasOurManager(live, owner.field)) return undefined;
     const message =
-      "it bears the set's labels, but Keelson did not write it: was it restored from a backup, or copied? If it is the set's, pass --adopt; if not, take the set's labels off it";
-    return { action: "failed", reason: "Replaced", message };
+      "it bears the set's labels, but Keelson did not write it: was it restored from a backup, or copied? If it is not the set's, take those labels off it";
+    const advice = { option: "adopt", condition: "if it is" } as const;
+    return { action: "failed", reason: "Replaced", message, advice };
   };
 
 const askedToSkip: Guard<Member> = (live, { skip }) => {
@@ -174,7 +176,7 @@ function markedToKeep(set: SetIdentity, members: readonly Member[]): Guard<Membe
 const isHook =
   (set: SetIdentity, { hooks }: Staying): Guard<Member> =>
   (live, { id }) => {
-    const message = hooks?.get(id)?.message;
+    const message = hooks?.find((hook) => hook.id === id)?.message;
     if (!message) return undefined;
     return { action: "released", patch: unlabelled(live, set), reason: "Hook", message };
   };

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Guard } from "../../apply/delete/delete-steps.js";
+import { deletesIt, type Guard } from "../../apply/delete/plan-deletes.js";
 import {
   claimPrefixesOf,
   ordinalOf,
@@ -10,7 +10,7 @@ import { asksToBeKept, asksToBeSkipped } from "../../apply/input/annotations.js"
 import { getLive } from "../../apply/live/live-state.js";
 import { hasLabels, type Labels } from "../../apply/owner.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
-import { unlessOutage } from "../../apply/problems.js";
+import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
@@ -54,18 +54,17 @@ export function volumesOf(object: KubeObject): Volumes | undefined {
 }
 
 /**
- * Notes in `members` the data of the workloads that are about to go, while they still say what it
+ * Returns `before` with notes on the data of the workloads that are about to go, while they still say what it
  * is. Claims made from a StatefulSet's templates become members, and each Secret is tied to the
  * claims of the workloads that used it. Claims that the input uses again are forgotten.
- * Returns whether anything changed.
  */
-export async function trackVolumeClaims(
+export async function withVolumeClaims(
   run: Run,
   set: SetIdentity,
-  members: Map<string, Member>,
+  before: ReadonlyMap<string, Member>,
   { departing, steps }: { departing: readonly Member[]; steps: readonly ApplyStep[] },
-): Promise<boolean> {
-  const before = new Map(members);
+): Promise<Map<string, Member>> {
+  const members = new Map(before);
   const going = [
     ...(await run.map(
       departing,
@@ -109,6 +108,14 @@ export async function trackVolumeClaims(
     }
   }
   forgetClaimsInUse(members, steps);
+  return members;
+}
+
+/** Whether {@link withVolumeClaims} changed anything that is worth a write of the inventory. */
+export function volumeClaimsDiffer(
+  before: ReadonlyMap<string, Member>,
+  members: ReadonlyMap<string, Member>,
+): boolean {
   const summary = (it: Member | undefined): unknown => it && (it.keyTo ?? []);
   const differs = (it: Member): boolean =>
     before.get(it.id) !== it && !isDeepStrictEqual(summary(before.get(it.id)), summary(it));
@@ -176,9 +183,15 @@ export const keyToData =
     };
     const refs = keyTo.filter(lasts).map((name): ObjectRef => ({ ...pvcKind, namespace, name }));
     if (refs.length === 0) return undefined;
-    const advice = deleteData ? "" : "; --delete-data deletes it";
-    const message = `its workload's data is still in ${someOf(refs)}${advice}`;
+
+    const message = `its workload's data is still in ${someOf(refs)}`;
     const isNoted = live.metadata.annotations?.[keyToAnnotation] === keyTo.join();
     const patch = isNoted ? undefined : { annotations: { [keyToAnnotation]: keyTo.join() } };
-    return { action: "kept", reason: "Data", message, patch };
+    return {
+      action: "kept",
+      reason: "Data",
+      message,
+      patch,
+      advice: deleteData ? undefined : deletesIt,
+    };
   };

@@ -1,6 +1,6 @@
 import { getLive } from "../../apply/live/live-state.js";
-import { asRefusal } from "../../apply/problems.js";
-import { Run } from "../../apply/run.js";
+import { asRefusal } from "../../apply/refusals.js";
+import { hasTimedOut, signalToExplain, withRun, type Run } from "../../apply/run.js";
 import { LiveHealth } from "../../apply/wait/live-health.js";
 import { isSuspended, SourceHealth } from "../../apply/wait/source-health.js";
 import { watchHealth } from "../../apply/wait/watch-health.js";
@@ -44,10 +44,8 @@ export async function statusWithClaimant<S extends MembersStatus>(
   const again = async (run: Run, wait: boolean): Promise<S> =>
     ofMembers(run, set, await readInventory(run, set), wait);
   if (health.status === "Current") return again(run, wait);
-  const { client, owner, healthChecker } = run;
-  const context = { client, owner, healthChecker, namespace: set.namespace };
-  const members = await (run.timedOut
-    ? Run.perform(context, { signal: run.signalToExplain() }, {}, (late) => again(late, false))
+  const members = await (hasTimedOut(run)
+    ? withRun(run, { signal: signalToExplain(run) }, {}, (late) => again(late, false))
     : again(run, false));
   const entry = { ...ref, subject: subjectOf(ref), ...health };
   return { ...members, healthy: false, entries: [...members.entries, entry] };

@@ -2,13 +2,14 @@
 import { hasLabels } from "../../apply/owner.js";
 import type { Run } from "../../apply/run.js";
 import { failed, inProgress, unknown } from "../../health/verdicts.js";
+import { describeProblem, type Problem } from "../../objects/advice.js";
 import type { Health } from "../../objects/health.js";
 import { groupKindOf } from "../../objects/identity.js";
 import { isNamespace } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { readInventory, type Stored } from "../inventory/inventory-secret.js";
 import type { Member } from "../inventory/inventory.js";
-import { otherSetOf } from "../plan/ownership.js";
+import { otherSetOf, takesItOver } from "../plan/ownership.js";
 import type { SetIdentity } from "../set-identity.js";
 
 const rereadAfter = 900;
@@ -50,14 +51,15 @@ export function memberVerdicts(
     }
     if (hasLabels(live, set.labels) || isNamespace(live)) return undefined;
     const other = otherSetOf(live, set, run.owner);
-    if (other)
-      return failed(
-        `it now belongs to ${other}; take it out of this set's input, or --adopt it back`,
-      );
     const isReplaced = member.uid !== undefined && member.uid !== live.metadata.uid;
-    return isReplaced
-      ? failed("another object has taken its name; --adopt takes that over")
-      : undefined;
+    if (!other && !isReplaced) return undefined;
+    const problem: Partial<Problem> = other
+      ? {
+          message: `it now belongs to ${other}; take it out of this set's input`,
+          advice: { option: "adopt" },
+        }
+      : { message: "another object has taken its name", advice: takesItOver };
+    return failed(describeProblem(problem, run.optionSyntax));
   };
 }
 

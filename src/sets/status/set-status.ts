@@ -29,7 +29,7 @@ export async function statusOfSet(run: Run, set: SetIdentity, wait: boolean): Pr
 }
 
 async function statusOfMembers(
-  run: Run,
+  given: Run,
   set: SetIdentity,
   stored: Stored | undefined,
   wait: boolean,
@@ -42,10 +42,8 @@ async function statusOfMembers(
     const message = `the set ${name} in the namespace ${namespace} was deleted; it kept ${kept}`;
     throw new KeelsonError("NotFound", message, { object: set.inventory });
   }
-  run.healthChecker = await withStoredChecks(
-    run.healthChecker,
-    stored.inventory.healthChecks ?? [],
-  );
+  const healthChecker = await withStoredChecks(given.healthChecker, stored.inventory.healthChecks);
+  const run = { ...given, healthChecker };
   const all = [...members.values()];
   const overrule = memberVerdicts(run, set, stored);
   const awaitedOf = (member: Member): Awaited => ({

@@ -1,9 +1,9 @@
-import { unlessOutage } from "../../apply/problems.js";
+import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
+import { inventoryLabel } from "../inventory/inventory-secret.js";
 import { noSuchSet, type SetIdentity } from "../set-identity.js";
-import { inventoryLabel } from "./inventory-secret.js";
 
 const mostNamed = 5;
 

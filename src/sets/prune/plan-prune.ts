@@ -1,50 +1,38 @@
-import {
-  leaves,
-  planRemoval,
-  refuseFailures,
-  type DeleteAction,
-  type DeleteStep,
-  type Guard,
-  type Removal,
-} from "../../apply/delete/delete-steps.js";
+import { leaves, type DeleteStep } from "../../apply/delete/delete-step.js";
+import { planDeletes, type DeleteContext } from "../../apply/delete/plan-deletes.js";
 import { requiredBy } from "../../apply/delete/references.js";
 import { specDigestOf } from "../../apply/delete/referrers.js";
 import { hasLabels } from "../../apply/owner.js";
-import { writes, type ApplyStep } from "../../apply/plan/apply-step.js";
 import type { Run } from "../../apply/run.js";
+import type { Problem } from "../../objects/advice.js";
+import { writes } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { generatorOf } from "../../objects/generated-name.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
 import type { Member } from "../inventory/inventory.js";
-import type { ApplyOptions } from "../options.js";
-import type { Hook } from "../plan/hooks.js";
+import type { Policy } from "../options.js";
 import type { Observation } from "../plan/observation.js";
+import type { SetPlan } from "../plan/set-plan.js";
 import type { SetIdentity } from "../set-identity.js";
-import { exceedsLimit, massDeletionError } from "./deletion-limit.js";
-import { refuseIncompleteInput } from "./incomplete-input.js";
-import { pruneRemoval, type Staying } from "./prune-guards.js";
+import { exceedsLimit, refusalOfMassDeletion } from "./deletion-limit.js";
+import { guardedDeletion, type Staying } from "./prune-guards.js";
 
-/** What becomes of the members that the input no longer declares. */
 export interface PrunePlan {
-  departures: DeleteStep<Member>[];
-  /** The departures that end as they were planned. The prune judges the others afresh. */
-  settled: DeleteStep<Member>[];
+  steps: DeleteStep<Member>[];
+  /** The inventory's new entries for the steps' members. */
+  members: Member[];
   /** What this run or a later one would delete or release. */
   atRisk: ObjectRef[];
-  /** How to prune, once the members that stay have been written. */
-  removal(): Removal<Member>;
-  /** Rejects if the prune is likely a mistake. */
-  check(): Promise<void>;
+  /** Present if the deletions are more than the limit allows. */
+  overLimit?: Problem;
 }
 
-export interface Pruning {
-  /** What the set held before the run. */
+interface Pruning extends Pick<SetPlan, "steps" | "hooks"> {
+  /** The set's members before the run. */
   before: ReadonlyMap<string, Member>;
-  /** The inventory's members. The entries of those that depart are replaced by ones that say so. */
-  members: Map<string, Member>;
-  steps: readonly ApplyStep[];
+  /** The old members and the new. */
+  members: ReadonlyMap<string, Member>;
   seen: Observation["seen"];
-  hooks: ReadonlyMap<string, Hook>;
 }
 
 const notPruned = { action: "kept", reason: "NoPrune", message: "pruning is off" } as const;
@@ -53,68 +41,57 @@ export async function planPrune(
   run: Run,
   set: SetIdentity,
   pruning: Pruning,
-  options: ApplyOptions,
+  policy: Policy,
 ): Promise<PrunePlan> {
-  const { before, members, steps, hooks } = pruning;
-  const { maxDeletes, prune = true } = options;
-  const all = steps.map(({ desired }) => desired);
-  const input = all.map(({ ref }) => ref);
+  const { before } = pruning;
+  const { maxDeletes, prune = true } = policy;
   const departed = departedMembers(pruning);
-  // Those that are declared are spared as members.
+  if (departed.length === 0) return { steps: [], members: [], atRisk: [] };
+  const written = pruning.steps.filter(writes);
+  const previews = new Map(written.map((it) => [it.desired.id, it.preview ?? it.desired.object]));
+  const planned = prune
+    ? await planDeletes(
+        pruneContextOf(run, set, pruning, policy, previews),
+        departed,
+        policy.verify ? [] : stillNeeded(departed, pruning, set),
+      )
+    : departed.map((item) => ({ item, ...notPruned }));
+  const steps = markWholeSet(planned, pruning);
+
+  const doomed = steps.filter(isDoomed);
+  // Members planned to stay are not rechecked if deleting them could exceed maxDeletes.
+  const staying = steps.filter((step) => !leaves(step));
+  const isNearLimit = exceedsLimit([...doomed, ...staying], before.size, maxDeletes);
+  const isFinal = (step: DeleteStep<Member>): boolean =>
+    !leaves(step) && !step.patch && (maxDeletes !== undefined || !step.item.left?.allowed);
+  const input = pruning.steps.map(({ desired }) => desired.ref);
+  return {
+    steps: steps.map((step) => ({ ...step, isFinal: isNearLimit && isFinal(step) })),
+    members: steps.map((step) => entryAfter(step, doomed)),
+    atRisk: steps.filter(mayBePruned).map(({ item }) => item.ref),
+    overLimit: exceedsLimit(doomed, before.size, maxDeletes)
+      ? refusalOfMassDeletion(doomed, before.size, input, maxDeletes)
+      : undefined,
+  };
+}
+
+/** The guards of a prune. `planned` is given while planning: see {@link Staying.planned}. */
+export function pruneContextOf(
+  run: Run,
+  set: SetIdentity,
+  { steps, hooks, members }: Pick<Pruning, "steps" | "hooks" | "members">,
+  policy: Policy,
+  planned?: Staying["planned"],
+): DeleteContext<Member> {
+  const all = steps.map(({ desired }) => desired);
+  const refs = [...all.map(({ ref }) => ref), set.inventory, ...(policy.protect ?? [])];
+  const uids = new Set(all.map(({ id }) => members.get(id)?.uid));
   const required = (): ObjectRef[] =>
     all
       .flatMap(({ object }) => requiredBy(object).map(({ ref }) => ref))
       .filter((ref) => !members.has(idOf(ref)));
-  const removalWith = (planned?: Staying["planned"]): Removal<Member> => {
-    const refs = [...input, set.inventory, ...(options.protect ?? [])];
-    const uids = new Set(all.map(({ id }) => members.get(id)?.uid));
-    const staying = { refs, uids, required, planned, hooks };
-    return pruneRemoval(run, set, [...members.values()], options, staying);
-  };
-  const written = (): Staying["planned"] =>
-    new Map(steps.filter(writes).map((it) => [it.desired.id, it.preview ?? it.desired.object]));
-
-  const departures: DeleteStep<Member>[] =
-    !prune || departed.length === 0
-      ? departed.map((item) => ({ item, ...notPruned }))
-      : await planRemoval(
-          removalWith(written()),
-          departed,
-          options.verify ? [] : stillNeeded(departed, pruning, set),
-        );
-  noteWholeSet(departures, pruning);
-
-  const doomed = departures.filter(isDoomed);
-  const isTooMuch = exceedsLimit(doomed, before.size, maxDeletes);
-  const spared = departures.filter((it) => !leaves(it));
-  // What the plan spares or could not judge stays, if deleting it after all would break the limit.
-  const settled = exceedsLimit([...doomed, ...spared], before.size, maxDeletes)
-    ? spared.filter(
-        ({ item, patch }) => !patch && (maxDeletes !== undefined || !item.left?.allowed),
-      )
-    : [];
-  for (const departure of departures) members.set(departure.item.id, entryAfter(departure, doomed));
-
-  const atRisk = departures.filter(mayBePruned).map(({ item }) => item.ref);
-  return {
-    departures,
-    settled,
-    atRisk,
-    removal() {
-      const removal = removalWith();
-      const lastGuards = asPlanned(departures, removal.lastGuards ?? []);
-      return { ...removal, lastGuards, planned: departures };
-    },
-    async check() {
-      // An outage may pass, or be mended by this run, so it fails only the prune.
-      refuseFailures(
-        run,
-        departures.filter(({ retryable }) => !retryable),
-      );
-      await refuseIncompleteInput(all, atRisk, { namespace: set.namespace, signal: run.signal });
-      if (isTooMuch) throw massDeletionError(doomed, before.size, input, maxDeletes);
-    },
-  };
+  const staying = { refs, uids, required, planned, hooks };
+  return guardedDeletion(run, set, [...members.values()], policy, staying);
 }
 
 function isDoomed({ action, live }: DeleteStep<Member>): boolean {
@@ -144,13 +121,16 @@ function departedMembers({ before, steps }: Pruning): Member[] {
  * Notes it when every member leaves now, and two or more of them have no successor. So it is for
  * an overlay for other namespaces, though overlays often share an object or two elsewhere.
  */
-function noteWholeSet(departures: readonly DeleteStep<Member>[], { before, steps }: Pruning): void {
+function markWholeSet(
+  departures: DeleteStep<Member>[],
+  { before, steps }: Pruning,
+): DeleteStep<Member>[] {
   const leaving = departures.filter(({ item }) => !before.get(item.id)?.left);
   const counted = leaving.filter(({ item }) => !item.left?.allowed);
   const present = counted.filter(
     ({ action, reason }) => action && reason !== "NotOwned" && reason !== "Hook",
   );
-  if (present.length < 2) return;
+  if (present.length < 2) return departures;
   const of = leaving[0]?.item.left?.of ?? 0;
   const namespacesOf = (all: readonly { ref: ObjectRef }[]): string[] =>
     all.flatMap(({ ref }) => ref.namespace ?? []);
@@ -159,8 +139,10 @@ function noteWholeSet(departures: readonly DeleteStep<Member>[], { before, steps
   const vacated = had.filter((namespace) => !to.has(namespace));
   const isElsewhere =
     vacated.length * 2 > had.length && new Set([...had, ...to]).size > new Set(had).size;
-  if (of === leaving.length || isElsewhere)
-    for (const { item } of counted) item.left = { of, all: true };
+  if (of !== leaving.length && !isElsewhere) return departures;
+  const marked = new Set(counted);
+  const left = { of, all: true } as const;
+  return departures.map((it) => (marked.has(it) ? { ...it, item: { ...it.item, left } } : it));
 }
 
 /** Whether the run releases or deletes a member, or may once what holds it back has ended. */
@@ -209,30 +191,4 @@ function stillNeeded(
     if (!holds || live.metadata.uid !== item.uid) return [];
     return [{ item, live, action: "kept", reason: "InUse", message, neededBy }];
   });
-}
-
-/**
- * Makes the last guards leave to the next run a deletion that was never counted: of a member that
- * was planned as gone or released, or of one that has come to take more along.
- */
-function asPlanned(
-  departures: readonly DeleteStep<Member>[],
-  guards: readonly Guard<Member>[],
-): Guard<Member>[] {
-  const plans = new Map(departures.map((it) => [it.item.id, it]));
-  const guard: Guard<Member> = async (live, item, context) => {
-    let fate: DeleteAction | undefined;
-    for (const each of guards) fate ??= await each(live, item, context);
-    if (live.metadata.deletionTimestamp || (fate && fate.action !== "deleted")) return fate;
-    const plan: DeleteAction = plans.get(item.id) ?? {};
-    const [now, then] = [fate, plan].map((it) =>
-      it?.takesAlong ? (it.takesAlong.count ?? Infinity) : 0,
-    );
-    const wasCounted =
-      (plan.action === "deleted" || (!leaves(plan) && !plan.patch)) && Number(now) <= Number(then);
-    if (wasCounted) return fate;
-    const message = "it changed after the run was planned; the next run prunes it";
-    return { action: "kept", reason: "Changed", message };
-  };
-  return [guard];
 }

@@ -1,0 +1,110 @@
+// What each phase of a run returns: an entry for each object, and the error that stopped the phase.
+import { describeProblem, type OptionSyntax, type Problem } from "../objects/advice.js";
+import type { Action, ChangeEntry, ChangeSet } from "../objects/change-set.js";
+import { KeelsonError, type ErrorCode } from "../objects/errors.js";
+import { idOf, subjectOf, type ObjectRef } from "../objects/identity.js";
+import type { Run } from "./run.js";
+
+export interface Changes {
+  entries: ChangeEntry[];
+  error?: KeelsonError;
+}
+
+/** Adds the entries of a phase to those so far, and throws its error if it has one. */
+export type AddChanges = <T extends Changes>(phase: T) => T;
+
+/**
+ * Runs `body`, and returns the sum of the phases that it adds, also after a failure. A later entry
+ * for an object replaces an earlier one. The objects of `order` come first, in that order.
+ */
+export async function collectChanges(
+  order: readonly { id: string }[],
+  body: (add: AddChanges) => Promise<void>,
+): Promise<Changes> {
+  const byId = new Map<string, ChangeEntry | undefined>(order.map(({ id }) => [id, undefined]));
+  const error = await body((phase) => {
+    for (const entry of phase.entries) byId.set(idOf(entry), entry);
+    if (phase.error) throw phase.error;
+    return phase;
+  }).catch((error: unknown) => {
+    if (error instanceof KeelsonError) return error;
+    throw error;
+  });
+  return {
+    entries: [...byId.values()].filter((it) => it !== undefined),
+    error: error ?? undefined,
+  };
+}
+
+/** Emits a `change` event for each entry, and returns the entries. */
+export function reported({ emit }: Run, entries: ChangeEntry[]): Changes {
+  for (const entry of entries) emit({ type: "change", entry });
+  return { entries };
+}
+
+export function entryOf(
+  ref: ObjectRef,
+  action: Action,
+  why?: Partial<Problem>,
+  syntax: OptionSyntax = "flag",
+): ChangeEntry {
+  const entry: ChangeEntry = Object.assign({}, ref, { subject: subjectOf(ref), action });
+  if (why?.reason) entry.reason = why.reason;
+  if (why?.message) entry.message = describeProblem(why, syntax);
+  return entry;
+}
+
+/** A problem with one object. `origin` is the `file:line` that the object was read at. */
+export interface ObjectProblem extends Partial<Problem> {
+  ref?: ObjectRef;
+  origin?: string;
+}
+
+/** Reports each object as failed, with one error for all of them. No problems give no error. */
+export function failures(
+  run: Run,
+  problems: readonly ObjectProblem[],
+  heading: string,
+  code: ErrorCode = "ObjectsFailed",
+): Changes {
+  if (problems.length === 0) return { entries: [] };
+  const lines = problems.map((it) => ({ ...it, message: describeProblem(it, run.optionSyntax) }));
+  const entries = lines.flatMap(({ ref, reason, message }) =>
+    ref ? entryOf(ref, "failed", { reason, message }) : [],
+  );
+  return { ...reported(run, entries), error: problemsError(code, heading, lines) };
+}
+
+const mostListed = 20;
+
+/** One error for many problems, each on its own line. */
+export function problemsError(
+  code: ErrorCode,
+  heading: string,
+  problems: readonly ObjectProblem[],
+  afterHeading = "\n  ",
+): KeelsonError {
+  const lines = problems
+    .slice(0, mostListed)
+    .map(({ origin, ref, message }) =>
+      [origin, ref && subjectOf(ref), message].filter(Boolean).join(": "),
+    );
+  if (problems.length > mostListed) lines.push(`and ${problems.length - mostListed} more`);
+  return new KeelsonError(code, heading + afterHeading + lines.join("\n  "), {
+    object: problems[0]?.ref,
+    retryable: problems.every((problem) => problem.retryable),
+  });
+}
+
+/** A copy of the error that holds what the run had done when it stopped. */
+export function withChanges(error: KeelsonError, changes: ChangeSet): KeelsonError {
+  const { code, message, object, retryable } = error;
+  const cause = error.changes ? error.cause : error;
+  return new KeelsonError(code, message, { object, retryable, changes, cause });
+}
+
+/** Returns the entries, or throws the error with the entries as its `changes`. */
+export function entriesOrThrow({ entries, error }: Changes): ChangeEntry[] {
+  if (error) throw withChanges(error, { entries });
+  return entries;
+}

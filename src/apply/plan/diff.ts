@@ -1,0 +1,54 @@
+// Turns a plan's steps into the entries that `diff` shows, with Secret values masked.
+import { isHeld, writes, type ChangeEntry, type PlanEntry } from "../../objects/change-set.js";
+import { KeelsonError } from "../../objects/errors.js";
+import { collectChanges, reported, type Changes } from "../changes.js";
+import { cascadeEntriesOf, deleteEntriesOf, type DeleteStep } from "../delete/delete-step.js";
+import type { Ordered } from "../input/order.js";
+import { getLive } from "../live/live-state.js";
+import { additionsTo } from "../managed-fields/additions.js";
+import { asRefusal } from "../refusals.js";
+import type { Run } from "../run.js";
+import { changeEntriesOf, type ApplyStep } from "./apply-step.js";
+import { fieldChanges, forDisplay } from "./differences.js";
+
+/** `refusal` gives the reason, if any, why the plan could not be executed. */
+export function diffOfSteps(
+  run: Run,
+  steps: readonly ApplyStep[],
+  deletes: readonly DeleteStep<Ordered>[],
+  refusal: () => Changes,
+): Promise<Changes> {
+  const order = [...steps.map(({ desired }) => desired), ...deletes.map(({ item }) => item)];
+  return collectChanges(order, async (add) => {
+    const deleted = await run.map(deleteEntriesOf(run, deletes), (it) => withLiveObject(run, it));
+    const applied = steps.flatMap((step) => planEntriesOf(run, step));
+    add(reported(run, [...applied, ...deleted, ...deletes.flatMap(cascadeEntriesOf)]));
+    add(refusal());
+  });
+}
+
+/** A plan has only the metadata of an object to be deleted, and a diff shows all of it. */
+async function withLiveObject(run: Run, entry: ChangeEntry): Promise<PlanEntry> {
+  const live = entry.action === "deleted" && (await getLive(run, entry).catch(asRefusal));
+  return !live || live instanceof KeelsonError
+    ? entry
+    : { ...entry, ...forDisplay(live, undefined) };
+}
+
+function planEntriesOf(run: Run, step: ApplyStep): PlanEntry[] {
+  const { action, live, preview, desired, deferral, update, conflicts = [] } = step;
+  if (action === "failed") return [];
+  const entries: [PlanEntry, ...PlanEntry[]] = changeEntriesOf(run, step);
+  const [entry] = entries;
+  const stays = live && !["created", "recreated"].includes(action) && step.reason !== "OtherSet";
+  const added = stays ? additionsTo(update?.migrated ?? live, desired, run.owner.field) : [];
+  if (added.length > 0) entry.added = added;
+  if (!writes(step) && !isHeld(step)) return entries;
+  if (deferral) Object.assign(entry, { validated: false, message: `waits for ${deferral.awaits}` });
+  if (action === "created") Object.assign(entry, forDisplay(undefined, desired.object));
+  else if (preview) {
+    const { before, after } = forDisplay(live, preview);
+    Object.assign(entry, { before, after, fields: fieldChanges(before, after, conflicts) });
+  }
+  return entries;
+}

@@ -1,0 +1,123 @@
+// Waits for the health of a plan's objects: of dependencies during the apply, and of all after it.
+import { lastWriteOf } from "../../health/conditions.js";
+import { isLoadBalancer } from "../../health/inactive.js";
+import { writes, type ChangeEntry, type HealthEntry } from "../../objects/change-set.js";
+import type { Health } from "../../objects/health.js";
+import { idOf, type ObjectRef } from "../../objects/identity.js";
+import { isSecret, isService } from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { someOf } from "../../objects/phrases.js";
+import { collectChanges, type Changes } from "../changes.js";
+import { asksNotToBeAwaited } from "../input/annotations.js";
+import { kindKey } from "../input/scopes.js";
+import type { ApplyStep } from "../plan/apply-step.js";
+import type { StepContext } from "../plan/dry-run.js";
+import { isOnHold } from "../plan/skip-annotation.js";
+import type { Run } from "../run.js";
+import type { Applied } from "../write/apply-steps.js";
+import { expires, outcomeOfVanished } from "./expiring-jobs.js";
+import { hasHealth } from "./live-health.js";
+import { requireAll } from "./not-healthy.js";
+import { watchHealth, type Awaited, type Waiting } from "./watch-health.js";
+
+export interface WaitContext extends Pick<StepContext, "run" | "labels"> {
+  /** The steps as they were planned, with the live objects from before the run. */
+  planned: readonly ApplyStep[];
+  /** The ids of the objects that are healthy only with Pods, an address or a status. */
+  mustWork: ReadonlySet<string>;
+  /** The ids of the objects that will be pruned afterwards. */
+  pruned?: ReadonlySet<string>;
+}
+
+/** Returns the entries with their health, and a `NotHealthy` error unless all became healthy. */
+export function awaitSteps(context: WaitContext, applied: Applied): Promise<Changes> {
+  const { run } = context;
+  return collectChanges([], async (add) => {
+    const steps = applied.steps.filter(
+      (step) =>
+        (step.action !== "skipped" || isOnHold(step)) && !asksNotToBeAwaited(step.desired.object),
+    );
+    const kinds = await kindsWithHealth(run, steps);
+    const isWatched = ({ desired }: ApplyStep): boolean => kinds.has(kindKey(desired.ref));
+    const mustWait = steps.some((it) => isWatched(it) && !isPlainService(run, it.desired.object));
+    const awaited = steps.filter((step) => mustWait && isWatched(step));
+    const current = steps
+      .filter((step) => !mustWait || !isWatched(step))
+      .map(({ desired }) => ({ ...desired.ref, status: "Current" }) as const);
+    const { entries } = add({ entries: withHealth(applied.entries, current) });
+
+    run.emit({ type: "phase", phase: "wait", total: awaited.length });
+    const objects = awaited.map((step) => awaitedOf(context, step));
+    const health = await watchHealth(run, objects, waitingOf(context, applied.steps));
+    if (health.length > 0) add({ entries: withHealth(entries, health) });
+    requireAll(run, health, "Current");
+  });
+}
+
+/** The health of the steps with these ids, which other steps depend on. */
+export function watchDependencies(
+  context: WaitContext,
+  steps: ReadonlyMap<string, ApplyStep>,
+  ids: readonly string[],
+  checkOnce: boolean,
+): Promise<HealthEntry[]> {
+  const { run } = context;
+  const awaited = ids.map((id): Awaited => ({
+    ...awaitedOf(context, steps.get(id) as ApplyStep),
+    need: "dependency",
+  }));
+  checkOnce ||= run.nonBlocking;
+  if (!checkOnce)
+    run.emit({ type: "waiting", message: `waiting for ${someOf(awaited.map(({ ref }) => ref))}` });
+  return watchHealth(run, awaited, { ...waitingOf(context, [...steps.values()]), checkOnce });
+}
+
+/** Copies of the entries, each with the health that is given for its object. */
+export function withHealth(
+  entries: ChangeEntry[],
+  health: readonly (ObjectRef & Partial<Health>)[],
+): ChangeEntry[] {
+  if (health.length === 0) return entries;
+  const byId = new Map(health.map((it) => [idOf(it), it]));
+  return entries.map((entry) => {
+    const { status, message, existsOnly } = byId.get(idOf(entry)) ?? {};
+    if (!status) return entry;
+    const explained = message !== undefined && { message };
+    return { ...entry, status, ...explained, ...(existsOnly && { existsOnly }) };
+  });
+}
+
+function waitingOf({ labels, planned, pruned }: WaitContext, steps: readonly ApplyStep[]): Waiting {
+  const secrets = planned.filter(({ desired }) => isSecret(desired.ref));
+  const written = steps.flatMap((step) => (step.isApplied && writes(step) && step.live) || []);
+  return {
+    labels,
+    pruned,
+    secrets: secrets.map(({ desired }) => desired.ref),
+    replacedSecrets: secrets.flatMap((step) => (writes(step) && step.live) || []),
+    lastWrite: written.reduce((last, live) => Math.max(last, lastWriteOf(live)), 0),
+  };
+}
+
+function awaitedOf({ run, mustWork }: WaitContext, step: ApplyStep): Awaited {
+  const { id, ref, object } = step.desired;
+  const version = step.live?.metadata.resourceVersion;
+  if (step.outcome) return { ref, ifAbsent: () => Promise.resolve(step.outcome) };
+  if (version && expires(object))
+    return { ref, ifAbsent: () => outcomeOfVanished(run, ref, version) };
+  const need = mustWork.has(id) ? "successor" : undefined;
+  return { ref, need, written: writes(step) ? version : undefined };
+}
+
+/** Such a Service is healthy once applied. It is watched only in case it is deleted during a wait. */
+function isPlainService({ healthChecker }: Run, object: KubeObject): boolean {
+  return isService(object) && !isLoadBalancer(object) && !healthChecker.checkFor(object);
+}
+
+async function kindsWithHealth(run: Run, steps: readonly ApplyStep[]): Promise<Set<string>> {
+  const samples = new Map(steps.map(({ desired: { ref } }) => [kindKey(ref), ref]));
+  const kinds = await run.map([...samples], async ([key, ref]) =>
+    (await hasHealth(run, ref)) ? [key] : [],
+  );
+  return new Set(kinds.flat());
+}

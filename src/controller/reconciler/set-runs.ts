@@ -1,0 +1,102 @@
+// The runs that a reconcile makes on its set: a diff, an apply, or a check of health alone.
+import { collectChanges, type Changes } from "../../apply/changes.js";
+import { asksNotToBeAwaited } from "../../apply/input/annotations.js";
+import { isOnHold, refuseHeld } from "../../apply/plan/skip-annotation.js";
+import { requireAll } from "../../apply/wait/not-healthy.js";
+import type { PlanEntry } from "../../objects/change-set.js";
+import { idOf } from "../../objects/identity.js";
+import { crdKind } from "../../objects/kinds.js";
+import { executePlan } from "../../sets/execute-plan.js";
+import { fromPlain } from "../../sets/inventory/inventory.js";
+import type { ApplyOptions } from "../../sets/options.js";
+import { planSet } from "../../sets/plan/plan-set.js";
+import { diffOf, type SetPlan } from "../../sets/plan/set-plan.js";
+import { withBlockedChanges } from "../status/blocked-changes.js";
+import type { Reconciled } from "../status/status.js";
+import type { HookContext } from "./options.js";
+import { runOptionsOf, type ReconcileResult, type ReconcileScope } from "./reconcile-scope.js";
+
+/** A plan, and its diff. */
+export interface Preview extends Changes {
+  plan: SetPlan;
+  entries: PlanEntry[];
+}
+
+type SetRunResult = ReconcileResult & Pick<Changes, "error">;
+
+export async function previewOf<T extends Reconciled>(
+  scope: ReconcileScope<T>,
+  context: HookContext,
+): Promise<Preview> {
+  const { set } = scope;
+  const options = { ...(await applyOptionsOf(scope, context)), isPreview: true };
+  return set.withRun(options, async (run) => {
+    const plan = await planSet(run, set.identity, context.objects, options);
+    return { plan, ...(await diffOf(run, plan)) };
+  });
+}
+
+/** `onPlanned` is for the status that is written while a slow run is still under way. */
+export async function apply<T extends Reconciled>(
+  scope: ReconcileScope<T>,
+  context: HookContext,
+  onPlanned: (plan: SetPlan) => void,
+): Promise<SetRunResult> {
+  const { set } = scope;
+  const options = await applyOptionsOf(scope, context);
+  const result = await set.withRun(options, async (run) => {
+    const plan = await planSet(run, set.identity, context.objects, options);
+    onPlanned(plan);
+    return executePlan(run, plan, { onStale: "replan", reconcile: options.reconcile });
+  });
+  const { plan, reached, inventory, entries: changes, warnings } = result;
+  const wrote = plan.needsLock && reached !== "plan";
+  const objects = wrote ? inventory.members.size : resultOfPlan(plan).objects;
+  const applied = reached === "wait" || reached === "prune";
+  const error = withBlockedChanges(result);
+  return { inventory, objects, changes, warnings, wrote, applied, error };
+}
+
+export function resultOfPlan({ basis, intent, warnings }: SetPlan): ReconcileResult {
+  return { inventory: fromPlain(intent), objects: basis?.inventory.members.length, warnings };
+}
+
+/** Ends a plan that has nothing to write, without the risk of repairing what drifts just now. */
+export async function checkHealth<T extends Reconciled>(
+  { set, settings, signal }: ReconcileScope<T>,
+  { plan, entries: changes }: Preview,
+): Promise<SetRunResult> {
+  const { error } = await collectChanges([], async () => {
+    refuseHeld(changes);
+    if (settings.wait === false) return;
+    const { entries } = await set.status({ signal, nonBlocking: true });
+    const steps = plan.steps.filter(
+      (it) => (it.action === "unchanged" || isOnHold(it)) && !asksNotToBeAwaited(it.desired.object),
+    );
+    const awaited = new Set(steps.map(({ desired }) => desired.id));
+    requireAll(
+      { signal },
+      entries.filter((entry) => awaited.has(idOf(entry))),
+      "Current",
+    );
+  });
+  return { changes, applied: true, error };
+}
+
+async function applyOptionsOf<T extends Reconciled>(
+  scope: ReconcileScope<T>,
+  context: HookContext,
+): Promise<ApplyOptions> {
+  const { resource, settings, options, full, forgetApplied } = scope;
+  const { wait, createNamespace, adopt, recreate, deleteData, maxDeletes, drift } = settings;
+  const { moduleCrd } = options;
+  const name = typeof moduleCrd === "function" ? await moduleCrd(resource, context) : moduleCrd;
+  // If the controller stops halfway, a return to the last revision must not be taken for drift.
+  const beforeWriting = context.isNewRevision && drift === "Report" ? forgetApplied : undefined;
+  return {
+    ...runOptionsOf(scope, beforeWriting),
+    ...{ wait, createNamespace, adopt, recreate, deleteData, maxDeletes },
+    verify: full,
+    protect: name ? [{ ...crdKind, name }] : [],
+  };
+}

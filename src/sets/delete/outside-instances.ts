@@ -1,0 +1,60 @@
+// Finds the instances of a set's CRDs that are not in the set, before the whole set is deleted.
+import { problemsError, type ObjectProblem } from "../../apply/changes.js";
+import { DataGuards } from "../../apply/delete/data-guards.js";
+import type { DeleteStep } from "../../apply/delete/delete-step.js";
+import { OwnerGraph } from "../../apply/delete/owner-graph.js";
+import type { Ordered } from "../../apply/input/order.js";
+import { asRefusal } from "../../apply/refusals.js";
+import type { Run } from "../../apply/run.js";
+import { describeProblem } from "../../objects/advice.js";
+import { KeelsonError } from "../../objects/errors.js";
+import { idOf, refOf } from "../../objects/identity.js";
+import { isCrd } from "../../objects/kinds.js";
+import { count, someOf } from "../../objects/phrases.js";
+import type { Member } from "../inventory/inventory.js";
+import type { DeleteOptions } from "../options.js";
+
+/**
+ * The instances of the set's CRDs that are outside the set. They need their operator, so the set
+ * cannot go before they have: without `deleteData` this rejects.
+ */
+export async function outsideInstances(
+  run: Run,
+  departures: readonly DeleteStep<Member>[],
+  { deleteData }: DeleteOptions,
+): Promise<Ordered[]> {
+  const ours = departures.filter(({ reason }) => reason !== "NotOwned");
+  const members = ours.flatMap(({ live }) => live ?? []);
+  const doomed = new Map(members.map((live) => [live.metadata.uid ?? "", live]));
+  const guards = new DataGuards(new OwnerGraph(run, doomed));
+  const crds = ours.filter(
+    ({ item, action }) => isCrd(item.ref) && (!deleteData || action === "deleted"),
+  );
+  const found = await run.map(crds, async ({ item: { ref }, live }) => {
+    const isLive = live && !live.metadata.deletionTimestamp;
+    const listed = isLive ? await guards.instancesOf(live).catch(asRefusal) : [];
+    return listed instanceof KeelsonError
+      ? { ref, instances: [], refusal: listed }
+      : { ref, instances: listed.map(refOf) };
+  });
+
+  // What can never be listed goes with its CRD. What may be listed later is worth another run.
+  const problems = found.flatMap(({ ref, instances, refusal }): ObjectProblem[] => {
+    if (deleteData && !refusal?.retryable) return [];
+    if (refusal) return [{ ref, message: refusal.message, retryable: refusal.retryable }];
+    return instances.length > 0 ? [{ ref, message: someOf(instances) }] : [];
+  });
+  if (problems.length === 0) {
+    return found.flatMap(({ instances }) =>
+      instances.map((ref) => ({ id: idOf(ref), ref, dependsOn: [] })),
+    );
+  }
+  const have = found.some(({ refusal }) => refusal)
+    ? "may have"
+    : problems.length === 1
+      ? "has"
+      : "have";
+  const message = `${count(problems.length, "CRD")} of the set ${have} instances outside it, so nothing was deleted; ${deleteData ? "try again" : "delete them first"}`;
+  const advice = deleteData ? undefined : ({ option: "deleteData" } as const);
+  throw problemsError("Refused", describeProblem({ message, advice }, run.optionSyntax), problems);
+}

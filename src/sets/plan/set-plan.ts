@@ -1,0 +1,76 @@
+// The plan of a run on a set, as plain data, and what follows from it without a request.
+import { entryOf, reported, type Changes, type ObjectProblem } from "../../apply/changes.js";
+import { deleteFailures, type DeleteStep } from "../../apply/delete/delete-step.js";
+import type { Owner } from "../../apply/owner.js";
+import { applyFailures, type ApplyStep } from "../../apply/plan/apply-step.js";
+import { diffOfSteps } from "../../apply/plan/diff.js";
+import type { Run } from "../../apply/run.js";
+import { describeProblem } from "../../objects/advice.js";
+import type { ChangeEntry } from "../../objects/change-set.js";
+import { KeelsonError } from "../../objects/errors.js";
+import type { InventoryVersion } from "../inventory/inventory-secret.js";
+import type { Member, PlainInventory } from "../inventory/inventory.js";
+import type { Policy } from "../options.js";
+import type { SetIdentity } from "../set-identity.js";
+import type { Hook } from "./hooks.js";
+
+/**
+ * All that a run would do. `diff` shows it, and `executePlan` carries it out, in this process or in
+ * another. It holds Secret values, and may hold bigints: serialise it with `stringifyJson`.
+ */
+export interface SetPlan {
+  set: SetIdentity;
+  owner: Owner;
+  policy: Policy;
+  /** Made for a diff: with no wait for the lock, and though a Manifest may manage the set. */
+  isPreview: boolean;
+  /** The inventory that the plan is based on. Absent for a new set. */
+  basis?: InventoryVersion & { inventory: PlainInventory };
+  /** The members before the run: those of `basis`, and those that were found again by label. */
+  previous: Member[];
+  /** The inventory to store before the first write. It lists the old members and the new. */
+  intent: PlainInventory;
+  steps: ApplyStep[];
+  prune: DeleteStep<Member>[];
+  /** The hooks in the input that are never applied. */
+  hooks: Hook[];
+  /** The ids of the objects that are healthy only with Pods, an address or a status. */
+  mustWork: string[];
+  /** The set's namespace is missing, and is to be created though it is no member. */
+  createsNamespace: boolean;
+  /** False if there is nothing to write, not even to the inventory. */
+  needsLock: boolean;
+  /** Why a guard refuses the whole plan. */
+  refusal?: ObjectProblem;
+  warnings: string[];
+}
+
+/** Why the plan must not be executed, if it must not. A passing outage fails only the prune. */
+export function refusalOf(run: Run, { steps, prune, refusal }: SetPlan): Changes {
+  const failed = applyFailures(run, steps);
+  if (failed.error) return failed;
+  if (!refusal)
+    return deleteFailures(
+      run,
+      prune.filter(({ retryable }) => !retryable),
+    );
+  const message = describeProblem(refusal, run.optionSyntax);
+  return { entries: [], error: new KeelsonError("Refused", message, { object: refusal.ref }) };
+}
+
+/** An entry for each hook that is left out, unless the prune reports it as a former member. */
+export function hookEntriesOf({ hooks, prune }: SetPlan): ChangeEntry[] {
+  return hooks
+    .filter(({ id }) => !prune.some(({ item, action }) => action && item.id === id))
+    .map(({ ref, message }) => entryOf(ref, "skipped", { reason: "Hook", message }));
+}
+
+/** The entries that `diff` shows, and the error if executing the plan would fail. */
+export function diffOf(run: Run, plan: SetPlan): Promise<Changes> {
+  return diffOfSteps(run, plan.steps, plan.prune, () => {
+    const hooks = reported(run, hookEntriesOf(plan)).entries;
+    const refused = refusalOf(run, plan);
+    const { entries, error } = refused.error ? refused : deleteFailures(run, plan.prune);
+    return { entries: [...hooks, ...entries], error };
+  });
+}

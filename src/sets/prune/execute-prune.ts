@@ -1,0 +1,65 @@
+// Executes a plan's prune: deletes or releases the members that have left the input.
+import { collectChanges, reported } from "../../apply/changes.js";
+import {
+  deleteEntriesOf,
+  deleteFailures,
+  leaves,
+  type DeleteAction,
+  type DeleteStep,
+} from "../../apply/delete/delete-step.js";
+import { executeDeletes, type Deleted } from "../../apply/delete/execute-deletes.js";
+import type { Guard } from "../../apply/delete/plan-deletes.js";
+import type { Run } from "../../apply/run.js";
+import type { Member } from "../inventory/inventory.js";
+import type { SetPlan } from "../plan/set-plan.js";
+import { pruneContextOf } from "./plan-prune.js";
+
+/** With `isStrict`, only what the plan shows as deleted may be deleted. */
+export async function executePrune(
+  run: Run,
+  plan: SetPlan,
+  members: ReadonlyMap<string, Member>,
+  { isStrict }: { isStrict: boolean },
+): Promise<Deleted<Member>> {
+  const { set, policy, prune: planned } = plan;
+  const isNeeded = plan.needsLock && policy.prune !== false && planned.length > 0;
+  if (isNeeded) run.emit({ type: "phase", phase: "delete", total: planned.length });
+  const known = isNeeded ? planned.filter(({ isFinal }) => isFinal) : planned;
+  const items = planned.map(({ item }) => item);
+  let steps: DeleteStep<Member>[] = [];
+  const changes = await collectChanges(items, async (add) => {
+    add(reported(run, deleteEntriesOf(run, known)));
+    add(deleteFailures(run, known));
+    if (!isNeeded) return;
+    const context = pruneContextOf(run, set, { ...plan, members }, policy);
+    const lastGuards = [withinPlan(planned, context.lastGuards ?? [], isStrict)];
+    const options = { awaitLast: policy.wait !== false, known };
+    const deleted = await executeDeletes({ ...context, lastGuards, planned }, items, options);
+    steps = deleted.steps;
+    add(deleted);
+  });
+  return { ...changes, steps };
+}
+
+/**
+ * Asks `guards`, and leaves to the next run any deletion that was not counted against the limit: of
+ * a member that was planned as gone or released, or of one whose cascade has grown.
+ */
+function withinPlan(
+  planned: readonly DeleteStep<Member>[],
+  guards: readonly Guard<Member>[],
+  isStrict: boolean,
+): Guard<Member> {
+  const steps = new Map(planned.map((step) => [step.item.id, step]));
+  const sizeOf = (it?: DeleteAction): number => (it?.cascade ? (it.cascade.count ?? Infinity) : 0);
+  return async (live, item, context) => {
+    let now: DeleteAction | undefined;
+    for (const guard of guards) now ??= await guard(live, item, context);
+    if (live.metadata.deletionTimestamp || (now && now.action !== "deleted")) return now;
+    const then: DeleteAction = steps.get(item.id) ?? {};
+    const wasCounted = then.action === "deleted" || (!isStrict && !leaves(then) && !then.patch);
+    if (wasCounted && sizeOf(now) <= sizeOf(then)) return now;
+    const message = "it changed after the run was planned; the next run prunes it";
+    return { action: "kept", reason: "Changed", message };
+  };
+}
