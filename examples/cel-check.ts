@@ -1,4 +1,4 @@
-// Holds a Deployment healthy once a majority of its replicas is available, not only when all are.
+// Counts a Deployment as healthy once a majority of its replicas is available.
 // Usage: cel-check.ts NAMESPACE [FILE]
 import { connect, readManifests } from "keelson";
 

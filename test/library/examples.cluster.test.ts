@@ -33,3 +33,13 @@ it.concurrent("waits by a CEL check", async ({ expect }) => {
 it.concurrent("types a custom resource, in a sandbox of its own", async ({ expect }) => {
   expect(await outputOf("custom-resource")).toBe("small: 1 of 2 built\n");
 });
+
+it.concurrent("labels, applies and deletes objects without a set", async ({ expect }) => {
+  expect((await outputOf("own-inventory", await freshNamespace())).split("\n")).toEqual([
+    "labels: keelson.dev/name keelson.dev/namespace",
+    "owner: billing",
+    "sets: 0",
+    "after deletion: undefined",
+    "",
+  ]);
+});

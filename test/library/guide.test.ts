@@ -5,7 +5,15 @@ const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta
 
 it("shows no TypeScript but the examples, as they are", () => {
   const blocks = [...read("docs/library.md").matchAll(/^```ts\n(.*?)^```/gms)];
-  const examples = ["deploy", "cdk8s", "typed-edit", "custom-resource", "cel-check", "hosted"];
+  const examples = [
+    "deploy",
+    "cdk8s",
+    "typed-edit",
+    "custom-resource",
+    "cel-check",
+    "hosted",
+    "own-inventory",
+  ];
   expect(blocks.map(([, code]) => code)).toEqual(
     examples.map((name) => read(`examples/${name}.ts`)),
   );
