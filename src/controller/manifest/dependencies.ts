@@ -8,7 +8,7 @@ import { setNameOf, type Manifest } from "./manifest-schema.js";
 import { keepersOf, type Relations } from "./relations.js";
 
 /** Whether a Manifest is Ready on its present spec, whichever version of its source that is about. */
-function isReady(manifest: Manifest): boolean {
+export function isReady(manifest: Manifest): boolean {
   const { generation, deletionTimestamp } = manifest.metadata;
   const isCurrent = manifest.status?.observedGeneration === generation && !deletionTimestamp;
   return isCurrent && conditionOf(manifest, "Ready")?.status === "True";
