@@ -1,11 +1,11 @@
 import { z } from "zod";
+import { digestOfJson } from "../../objects/digest.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Hub } from "../hub.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
 import { rememberedCluster } from "../reconciler/cluster-identity.js";
-import { digestOfJson } from "../reconciler/digest.js";
 import { fleetStatusSchema, type Fleet } from "./fleet-schema.js";
 import { clusterOf } from "./members.js";
 import { isStored, revisionOf, storedMetadata } from "./ownership.js";

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { conditionOf, trueCondition } from "../../health/conditions.js";
+import { digestOfJson } from "../../objects/digest.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Manifest, ManifestSpec, ManifestTemplate } from "../manifest/manifest-schema.js";
-import { digestOfJson } from "../reconciler/digest.js";
 import { reconcileAtAnnotation } from "../status/status.js";
 import type { Fleet } from "./fleet-schema.js";
 import { fleetLabel, referenceTo, revisionLabel } from "./ownership.js";

@@ -1,10 +1,10 @@
 import { within } from "../../async/timers.js";
+import { digestOfJson } from "../../objects/digest.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { withDigest } from "../../oci/reference.js";
 import { registryAccess } from "../../sources/registry-access.js";
 import type { Hub } from "../hub.js";
 import type { ManifestTemplate, Source } from "../manifest/manifest-schema.js";
-import { digestOfJson } from "../reconciler/digest.js";
 import type { Fleet } from "./fleet-schema.js";
 import { storedMetadata } from "./ownership.js";
 

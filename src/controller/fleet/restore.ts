@@ -1,8 +1,8 @@
 import type { ClusterPool } from "../../cluster/cluster-pool.js";
+import { digestOfJson } from "../../objects/digest.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Hub } from "../hub.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
-import { digestOfJson } from "../reconciler/digest.js";
 import type { StatusSummary } from "../status/status.js";
 import {
   checkpointAnnotation,

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { digestOfJson } from "../../objects/digest.js";
 import { parseDuration } from "../../objects/duration.js";
 import { KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
@@ -10,7 +11,6 @@ import {
   type ManifestTemplate,
   type Source,
 } from "../manifest/manifest-schema.js";
-import { digestOfJson } from "../reconciler/digest.js";
 import { reconcileAtAnnotation, type StatusSummary } from "../status/status.js";
 import { verdictOfError } from "../status/summaries.js";
 import { revisionsIn, type Checkpoint } from "./checkpoint.js";

@@ -1,12 +1,12 @@
 import { secretsIn } from "../../masking/embedded-secrets.js";
 import { scrubSecret } from "../../masking/text-masking.js";
+import { digestOfJson } from "../../objects/digest.js";
 import { leavesOf } from "../../objects/field-path.js";
 import type { NamespacedName } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { observedSourceOf, sourceRefOf } from "../../sources/observed-source.js";
 import { substitute, type Variables } from "../../sources/variables.js";
 import type { Hub } from "../hub.js";
-import { digestOfJson } from "../reconciler/digest.js";
 import type { ResolveContext, ResolvedSpec } from "../reconciler/options.js";
 import type { Manifest } from "./manifest-schema.js";
 import { fetchSource } from "./sources.js";

@@ -1,4 +1,5 @@
 import type { KubeClient } from "../../client/kube-client.js";
+import { digestOfJson } from "../../objects/digest.js";
 import { stringifyJson } from "../../objects/json.js";
 import { originOf, setOrigin } from "../../objects/origin.js";
 import type { ArtifactStore } from "../../oci/artifact-store.js";
@@ -6,7 +7,6 @@ import { withDigest } from "../../oci/reference.js";
 import { readFiles, type FilesContent, type SourceFile } from "../../sources/files.js";
 import { registryAccess } from "../../sources/registry-access.js";
 import { getRequired } from "../../sources/required-object.js";
-import { digestOfJson } from "../reconciler/digest.js";
 import type { Source } from "./manifest-schema.js";
 
 /** A source's objects, all of them or none, and the digest that names this state of it. */

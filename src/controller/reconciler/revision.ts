@@ -7,6 +7,7 @@ import {
 } from "../../apply/managed-fields/field-sets.js";
 import { appliedBy } from "../../apply/managed-fields/managers.js";
 import { isHeld, type PlanEntry } from "../../objects/change-set.js";
+import { digestOfJson } from "../../objects/digest.js";
 import { parsePointer, withField } from "../../objects/field-path.js";
 import { idOf } from "../../objects/identity.js";
 import { holdsSecretValues } from "../../objects/kinds.js";
@@ -14,7 +15,6 @@ import type { Scheme } from "../../objects/scheme.js";
 import { secretValuePaths, withoutSecretValues } from "../../objects/secret-values.js";
 import type { Reconciled, Status } from "../status/status.js";
 import { isWritten } from "../status/summaries.js";
-import { digestOfJson } from "./digest.js";
 import type { ResolvedSpec } from "./options.js";
 import type { ReconcileScope } from "./reconcile-scope.js";
 
