@@ -6,10 +6,10 @@ import type { RolloutPolicy } from "../fleet/waves.js";
 import { KeelsonError } from "../objects/errors.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import type { ObjectSet } from "../sets/object-set.js";
+import type { Source } from "../sources/source.js";
 import type { Invocation } from "./command.js";
 import { connectOptionsOf, type ClusterFlags } from "./flags/cluster-flags.js";
 import type { FleetFlags } from "./flags/fleet-flags.js";
-import type { Input } from "./flags/input-flags.js";
 import { fleetOutcome, type FleetView } from "./output/fleet-outcome.js";
 import { fleetPrinter } from "./output/fleet-progress.js";
 import { failure, type Outcome } from "./output/outcome.js";
@@ -18,7 +18,7 @@ import type { RunHooks } from "./set-run.js";
 
 /** A command's part in a run on many clusters. */
 export interface FleetWork<Result> extends FleetView<Result> {
-  input?: Input;
+  input?: Source;
   /** Without it every cluster is visited, whatever happens on the others. */
   rollout?: RolloutPolicy;
   call: (set: ObjectSet, objects: readonly KubeObject[], hooks: RunHooks) => Promise<Result>;
@@ -43,7 +43,7 @@ export async function runOnFleet<Result extends object>(
       flags.variables === undefined
         ? undefined
         : await readVariablesFile(flags.variables, { onWarning, signal });
-    const objects = (await work.input?.({ onWarning, signal })) ?? [];
+    const { objects = [] } = (await work.input?.load({ local: true, onWarning, signal })) ?? {};
     const objectsFor = objectsByContext(objects, contexts, variables);
 
     const { onEvent, stop } = fleetPrinter(invocation, contexts.length);

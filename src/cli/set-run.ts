@@ -3,13 +3,14 @@ import type { Cluster } from "../cluster/cluster.js";
 import { connect } from "../cluster/connect.js";
 import type { ChangeSet, RunEvent } from "../objects/change-set.js";
 import { KeelsonError } from "../objects/errors.js";
+import type { KubeObject } from "../objects/kube-object.js";
 import { markFilled } from "../objects/origin.js";
 import type { ObjectSet } from "../sets/object-set.js";
 import type { SetInput } from "../sets/plan/input.js";
+import type { Source, SourceContext } from "../sources/source.js";
 import { substitute, type Variables } from "../sources/variables.js";
 import type { Invocation } from "./command.js";
 import { connectOptionsOf, type ClusterFlags } from "./flags/cluster-flags.js";
-import type { Input } from "./flags/input-flags.js";
 import { totalsLines } from "./output/entry-lines.js";
 import type { Line } from "./output/line.js";
 import { failure, type Outcome } from "./output/outcome.js";
@@ -28,7 +29,7 @@ export interface RunHooks {
  */
 export async function withSet(
   name: string,
-  flags: ClusterFlags & { filename?: string[] },
+  flags: ClusterFlags & { input?: Source },
   invocation: Invocation,
   work: (set: ObjectSet, cluster: Cluster) => Promise<Outcome>,
   partialLines: (changes: ChangeSet) => Line[] = ({ entries }) => totalsLines(entries),
@@ -43,7 +44,7 @@ export async function withSet(
     const set = cluster.objectSet(name, { namespace });
     namespace = set.namespace;
     // A credential plugin may prompt, and would take what is typed as the input.
-    if (!(flags.filename?.includes("-") && process.stdin.isTTY)) discoverAhead(cluster);
+    if (!(flags.input?.paths?.includes("-") && process.stdin.isTTY)) discoverAhead(cluster);
     return await work(set, cluster);
   } catch (error) {
     const changes = error instanceof KeelsonError ? error.changes : undefined;
@@ -66,8 +67,8 @@ function discoverAhead({ client }: Cluster): void {
  * may take long, and may change the cluster first.
  */
 export async function setInputOf(
-  input: Input,
-  flags: { filename?: string[]; variables?: string },
+  input: Source,
+  flags: { variables?: string },
   { config: { context } }: Cluster,
   invocation: Invocation,
 ): Promise<SetInput> {
@@ -77,19 +78,20 @@ export async function setInputOf(
     signal: invocation.signal,
   });
   const implied = context === undefined ? undefined : { cluster: context };
-  const read = async (signal: AbortSignal): ReturnType<Input> => {
-    const objects = substitute(await input({ signal, onWarning }), variables, { implied });
+  const read = async (signal: AbortSignal): Promise<KubeObject[]> => {
+    const content = await input.load({ local: true, signal, onWarning });
+    const objects = substitute(content.objects, variables, { implied });
     // Nothing changes them from here on, so the run need not search any of them again.
     objects.forEach(markFilled);
     return objects;
   };
-  return flags.filename?.every(isAtRest) ? read : read(invocation.signal);
+  return input.paths?.every(isAtRest) ? read : read(invocation.signal);
 }
 
 async function variablesOf(
   path: string | undefined,
   context: string | undefined,
-  options: Parameters<Input>[0],
+  options: SourceContext,
 ): Promise<Variables | undefined> {
   if (path === undefined) return undefined;
   if (context === undefined) {

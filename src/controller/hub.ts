@@ -4,6 +4,8 @@ import { hasCode, KeelsonError, messageOf } from "../objects/errors.js";
 import type { KubeObject, ObjectHead } from "../objects/kube-object.js";
 import { ArtifactStore } from "../oci/artifact-store.js";
 import { Informer } from "../runtime/informer.js";
+import { sourceObjectOf } from "../sources/source-kinds.js";
+import type { SourceContext, SourceSpec } from "../sources/source.js";
 import { manifestKind, type Manifest } from "./manifest/manifest-schema.js";
 import { EventRecorder } from "./status/events.js";
 
@@ -47,6 +49,22 @@ export async function openHub(
   };
   await Promise.all([hub.manifests, hub.secrets, hub.configMaps].map((it) => it.start(signal)));
   return hub;
+}
+
+/** All that the source of a Manifest or Fleet may access: its own namespace, and no local path. */
+export function sourceAccess(hub: Hub, { metadata }: ObjectHead): SourceContext["cluster"] {
+  const { cluster, artifacts } = hub;
+  return { client: cluster.client, namespace: metadata.namespace ?? "", artifacts };
+}
+
+/** The cached metadata of the ConfigMap or Secret that holds a source's files. */
+export function cachedSource(
+  hub: Hub,
+  spec: SourceSpec | undefined,
+  namespace: string | undefined,
+): ObjectHead | undefined {
+  const ref = sourceObjectOf(spec, namespace);
+  return ref && (ref.kind === "Secret" ? hub.secrets : hub.configMaps).get(ref);
 }
 
 /** An informer would wait for ever, so a missing CRD or right is found first. */

@@ -6,7 +6,8 @@ import type { Health } from "../../objects/health.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
 import { isFleet } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { registryAccess, type OciSource } from "../../sources/registry-access.js";
+import { sourceOf } from "../../sources/source-kinds.js";
+import type { Source, SourceSpec } from "../../sources/source.js";
 import { selectorOf } from "../live/live-state.js";
 import type { Run } from "../run.js";
 
@@ -22,32 +23,31 @@ export class MovedTags {
     this.#run = run;
   }
 
-  /** `spec` is the Manifest's, or the Fleet's template. Undefined unless the tag is seen to have moved. */
-  async of(live: KubeObject, spec: unknown): Promise<Health | undefined> {
-    const oci = fieldAt<OciSource>(spec, "source", "oci");
+  /** Undefined unless the tag is seen to have moved. */
+  async of(live: KubeObject, spec: SourceSpec | undefined): Promise<Health | undefined> {
+    const source = sourceOf(spec);
+    const { polled } = source;
     const isSettled = trueCondition(live, "Ready") ?? fieldAt(live, "spec", "suspend");
-    if (!oci || oci.ref.includes("@") || !isSettled) return undefined;
-    const key = [live.metadata.uid, oci.ref, textAt(live, "status", "revision")].join(" ");
-    const answer = this.#answers.get(key) ?? this.#ask(live, oci);
+    if (!polled || polled.pinnedTo !== undefined || !isSettled) return undefined;
+    const key = [live.metadata.uid, polled.ref, textAt(live, "status", "revision")].join(" ");
+    const answer = this.#answers.get(key) ?? this.#check(live, source);
     this.#answers.set(key, answer);
     return answer;
   }
 
-  async #ask(live: KubeObject, oci: OciSource): Promise<Health | undefined> {
+  async #check(live: KubeObject, source: Source): Promise<Health | undefined> {
     const { client, signal, emit } = this.#run;
     const { name, namespace = "" } = live.metadata;
     const command = `keelson reconcile ${live.kind.toLowerCase()}/${name} -n ${namespace}`;
-    // Most runs meet no tag, and need not load the registry client.
-    const { ArtifactStore } = await import("../../oci/artifact-store.js");
     try {
-      const [applied, present] = await Promise.all([
+      const [applied, pin] = await Promise.all([
         this.#appliedDigest(live),
-        within(registryTimeout, signal, async (limit) =>
-          new ArtifactStore().resolve(oci.ref, await registryAccess(client, namespace, oci, limit)),
+        within(registryTimeout, signal, async (signal) =>
+          source.resolve?.({ cluster: { client, namespace }, signal }),
         ),
       ]);
-      if (applied === undefined || applied === present) return undefined;
-      const message = `${oci.ref} has moved to ${present}, which waits for the next full check; to start one, run: ${command}`;
+      if (applied === undefined || applied === pin?.version) return undefined;
+      const message = `${source.polled?.ref} has moved to ${String(pin?.version)}, which waits for the next full check; to start one, run: ${command}`;
       return { status: "InProgress", message };
     } catch (error) {
       throwIfAborted(signal);
@@ -68,6 +68,6 @@ export class MovedTags {
     const labels = { "keelson.dev/fleet": name, "keelson.dev/revision": revision };
     const query = { namespace, labelSelector: selectorOf(labels), limit: 1, signal };
     const { items } = await client.list({ apiVersion: live.apiVersion, kind: "Manifest" }, query);
-    return textAt(items[0], "spec", "source", "oci", "ref")?.split("@")[1];
+    return sourceOf(fieldAt(items[0], "spec", "source")).polled?.pinnedTo;
   }
 }

@@ -7,7 +7,9 @@ import type { Health } from "../../objects/health.js";
 import { subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isFleet, isManifest } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { observedSourceOf, sourceRefOf } from "../../sources/observed-source.js";
+import { sourceObjectOf } from "../../sources/source-kinds.js";
+import { copyNameOf, observedSourceOf } from "../../sources/source-object.js";
+import type { SourceSpec } from "../../sources/source.js";
 import { getLive } from "../live/live-state.js";
 import type { Run } from "../run.js";
 import { MovedTags } from "./moved-tags.js";
@@ -57,8 +59,9 @@ export class SourceHealth {
 
   /** Why the status is not known to be about the present source. Undefined if it is. */
   async behind(live: KubeObject): Promise<Health | undefined> {
-    const spec = isFleet(live) ? fieldAt(live, "spec", "template") : live.spec;
-    const source = sourceRefOf(spec, live.metadata.namespace);
+    const template = isFleet(live) ? fieldAt(live, "spec", "template") : live.spec;
+    const spec = fieldAt<SourceSpec>(template, "source");
+    const source = sourceObjectOf(spec, live.metadata.namespace);
     const named = source ? subjectOf(source) : "its source";
     try {
       if (await this.#hasRead(live, source)) return await this.#tags?.of(live, spec);
@@ -79,13 +82,12 @@ export class SourceHealth {
     // A suspended Manifest reports on each generation without reading its source.
     if (!source && !isSuspended(live)) return true;
     const head = source && (await getLive(this.#run, source, true));
-    const present = observedSourceOf(live.spec, head?.metadata.resourceVersion);
-    return textAt(live, "status", "observedSource") === present;
+    return textAt(live, "status", "observedSource") === observedSourceOf(live.spec, head);
   }
 
   /** A Fleet rolls out an immutable copy of its source, named after the revision. */
   async #hasCopied(fleet: KubeObject, source: ObjectRef): Promise<boolean> {
-    const name = `${fleet.metadata.name}.source-${textAt(fleet, "status", "revision")}`;
+    const name = copyNameOf(fleet, textAt(fleet, "status", "revision"));
     const [present, copy] = await Promise.all(
       [source, { ...source, name }].map((ref) => getLive(this.#run, ref)),
     );

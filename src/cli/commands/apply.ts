@@ -45,7 +45,7 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
     });
   }
 
-  return withSet(name, flags, invocation, async (set, cluster) => {
+  return withSet(name, { ...flags, input }, invocation, async (set, cluster) => {
     const objects = await setInputOf(input, flags, cluster, invocation);
     const changes = await printing(set, invocation, { printsChanges: true }, (hooks) =>
       set.apply(objects, { ...policy, ...hooks }),

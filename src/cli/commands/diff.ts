@@ -56,7 +56,7 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
   const partialLines = (): Line[] => [];
   return withSet(
     name,
-    flags,
+    { ...flags, input },
     invocation,
     async (set, cluster) => {
       const objects = await setInputOf(input, flags, cluster, invocation);

@@ -1,28 +1,27 @@
 import { Option, type Command } from "commander";
-import { readManifests } from "../../manifests/read.js";
 import { KeelsonError } from "../../objects/errors.js";
-import type { KubeObject } from "../../objects/kube-object.js";
 import type { ApplyOptions } from "../../sets/options.js";
+import { sourceKinds } from "../../sources/source-kinds.js";
+import type { Source } from "../../sources/source.js";
 import { addHealthChecksFlag, addTimeoutFlag } from "./cluster-flags.js";
 import { countOrShare, notEmpty, once, repeated, wholeNumber } from "./flag-values.js";
 
 /** The flags that `apply` and `diff` share: what to read, and what a run may do. */
-export interface InputFlags extends Omit<ApplyOptions, "variables"> {
-  filename?: string[];
-  recursive?: boolean;
-  kustomize?: string;
-}
+export type InputFlags = Omit<ApplyOptions, "variables">;
 
 export function addInputFlags(command: Command): void {
+  command.optionsGroup("Input:");
+  const ofOtherKinds: string[] = [];
+  for (const { flags = [] } of sourceKinds) {
+    const options = flags.map(({ syntax, help, repeatable }) => {
+      const option = new Option(syntax, help).conflicts(ofOtherKinds);
+      if (!option.required) return option;
+      return repeatable ? option.argParser(repeated) : option.argParser(once);
+    });
+    for (const option of options) command.addOption(option);
+    ofOtherKinds.push(...options.map((option) => option.attributeName()));
+  }
   command
-    .optionsGroup("Input:")
-    .option("-f, --filename <path>", "A file, a folder, or - for stdin; repeatable", repeated)
-    .option("-R, --recursive", "Read the folders within folders too")
-    .addOption(
-      new Option("-k, --kustomize <folder>", "Build a kustomization instead")
-        .argParser(once)
-        .conflicts(["filename", "recursive"]),
-    )
     .optionsGroup("Policy:")
     .option("--no-wait", "Do not wait for health; prune right after applying")
     .addOption(new Option("--wait", "The default; Helm's users type it").hideHelp())
@@ -66,26 +65,15 @@ export function policyOf(flags: InputFlags): ApplyOptions {
   };
 }
 
-/** Reads the objects that a command works on. */
-export type Input = (options: {
-  onWarning: (message: string) => void;
-  signal: AbortSignal;
-}) => Promise<readonly KubeObject[]>;
-
-/** Checks the flags now, and reads later. */
-export function inputOf(flags: InputFlags & { healthChecks?: string; variables?: string }): Input {
-  const { filename = [], recursive, kustomize } = flags;
-  if ([...filename, flags.healthChecks, flags.variables].filter((p) => p === "-").length > 1) {
+/** The source that the flags name. Nothing is read yet. */
+export function inputOf(flags: { healthChecks?: string; variables?: string }): Source {
+  const source = sourceKinds.find((kind) => kind.flags && kind.name in flags)?.open(flags);
+  const paths = [...(source?.paths ?? []), flags.healthChecks, flags.variables];
+  if (paths.filter((path) => path === "-").length > 1) {
     throw new KeelsonError("InvalidInput", "standard input can be read only once; give - once");
   }
-  if (kustomize !== undefined) {
-    return async (options) => {
-      const { readKustomization } = await import("../../manifests/kustomize.js");
-      return readKustomization(kustomize, options);
-    };
-  }
-  if (filename.length === 0) {
-    throw new KeelsonError("InvalidInput", "no input; give -f FILE, -f FOLDER, -f - or -k FOLDER");
-  }
-  return (options) => readManifests(filename, { ...options, recursive });
+  if (source) return source;
+  const usages = sourceKinds.flatMap(({ flags = [] }) => flags.flatMap(({ usage = [] }) => usage));
+  const message = `no input; give ${usages.slice(0, -1).join(", ")} or ${usages.at(-1)}`;
+  throw new KeelsonError("InvalidInput", message);
 }

@@ -8,6 +8,7 @@ import { withFinalizer } from "../../runtime/finalizer.js";
 import { Informer, type ObjectChange } from "../../runtime/informer.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
 import type { Requeue } from "../../runtime/work-queue.js";
+import { sourceObjectOf } from "../../sources/source-kinds.js";
 import type { Hub } from "../hub.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
 import { rememberedCluster } from "../reconciler/cluster-identity.js";
@@ -22,7 +23,6 @@ import { isRace } from "./fleet-writes.js";
 import { GroupedCache } from "./grouped-cache.js";
 import { healthOfManifest, isHeld, reasonOf } from "./members.js";
 import { familyOf, fleetKeyOf, fleetUidOf, isStored } from "./ownership.js";
-import { sourceObjectOf } from "./pinning.js";
 import { Restore } from "./restore.js";
 import type { FleetStores } from "./resume.js";
 import { RevisionStore } from "./revisions.js";
@@ -160,7 +160,8 @@ function outlineOf({ apiVersion, kind, metadata, spec, status }: Fleet): Fleet {
   const annotations = Object.entries(metadata.annotations ?? {}).filter(
     ([key]) => key === reconcileAtAnnotation || key === allowAnnotation,
   );
-  const source = { ...spec.template.source, inline: undefined };
+  // A source may hold the objects themselves, so only one that names a watched object is cached.
+  const source = sourceObjectOf(spec.template.source) ? spec.template.source : {};
   return {
     apiVersion,
     kind,

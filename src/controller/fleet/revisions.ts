@@ -5,18 +5,16 @@ import { parseDuration } from "../../objects/duration.js";
 import { KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Hub } from "../hub.js";
-import {
-  manifestTemplateSchema,
-  type ManifestTemplate,
-  type Source,
-} from "../manifest/manifest-schema.js";
+import { sourceObjectOf, sourceOf } from "../../sources/source-kinds.js";
+import type { SourceSpec } from "../../sources/source.js";
+import { cachedSource, type Hub } from "../hub.js";
+import { manifestTemplateSchema, type ManifestTemplate } from "../manifest/manifest-schema.js";
 import { reconcileAtAnnotation, type StatusSummary } from "../status/status.js";
 import { verdictOfError } from "../status/summaries.js";
 import { revisionsIn, type Checkpoint } from "./checkpoint.js";
 import type { Fleet } from "./fleet-schema.js";
 import { isStored, storedMetadata } from "./ownership.js";
-import { pinnedAs, pinSource, sourceObjectOf } from "./pinning.js";
+import { pinnedAs, pinSource } from "./pinning.js";
 import { backUpSource } from "./source-backup.js";
 import { decodeJson, encodeJson } from "./stored-json.js";
 
@@ -80,7 +78,8 @@ export class RevisionStore {
           (id === lastGoodRevision && found.uid === rollout?.lastGoodUID));
       if (!trusted) continue;
       all.push(found);
-      if (found.template.source.configMap) await backUpSource(this.#hub, fleet, id, signal);
+      const copy = sourceObjectOf(found.template.source);
+      if (copy?.kind === "ConfigMap") await backUpSource(this.#hub, fleet, id, signal);
     }
     this.#known = { ...this.#known, all };
     const [newest, lastGood] = [revision, lastGoodRevision].map((id) =>
@@ -96,24 +95,21 @@ export class RevisionStore {
     signal: AbortSignal,
   ): Promise<Revisions> {
     const stored = await this.stored(fleet, checkpoint, signal);
-    const { generation, uid, annotations } = fleet.metadata;
+    const { generation, uid, annotations, namespace } = fleet.metadata;
     const { source, interval } = fleet.spec.template;
     const marks = [uid, generation, annotations?.[reconcileAtAnnotation]];
-    const outline = (newest: Revision | undefined, version: string | undefined): string =>
-      JSON.stringify([
-        marks,
-        version,
-        newest?.uid,
-        this.#versionOf(fleet, newest?.template.source),
-      ]);
-    const version = this.#versionOf(fleet, source);
+    const versionOf = (spec: SourceSpec | undefined): string | undefined =>
+      cachedSource(this.#hub, spec, namespace)?.metadata.resourceVersion;
+    const version = versionOf(source);
+    const inputsWith = (newest: Revision | undefined): string =>
+      JSON.stringify([marks, version, newest?.uid, versionOf(newest?.template.source)]);
     const due = (this.#known.checkAt ?? Infinity) <= Date.now();
-    if (!due && outline(stored.newest, version) === this.#pinnedFor) {
+    if (!due && inputsWith(stored.newest) === this.#pinnedFor) {
       return (this.#known = { ...this.#known, ...stored });
     }
     try {
       const newest = await this.#pin(fleet, stored, signal);
-      const checkAt = source.oci && Date.now() + parseDuration(interval);
+      const checkAt = sourceOf(source).polled && Date.now() + parseDuration(interval);
       const all = [...new Set([...stored.all, newest])];
       this.#known = { ...stored, newest, all, checkAt };
     } catch (error) {
@@ -122,14 +118,8 @@ export class RevisionStore {
       const problem = { reason, message, stalled };
       this.#known = { ...stored, problem, checkAt: Date.now() + retryAfter };
     }
-    this.#pinnedFor = outline(this.#known.newest, version);
+    this.#pinnedFor = inputsWith(this.#known.newest);
     return this.#known;
-  }
-
-  #versionOf({ metadata: { namespace } }: Fleet, source: Source = {}): string | undefined {
-    const named = sourceObjectOf(source);
-    const cache = named?.kind === "Secret" ? this.#hub.secrets : this.#hub.configMaps;
-    return named && cache.get({ namespace, name: named.name })?.metadata.resourceVersion;
   }
 
   async #pin(fleet: Fleet, stored: Revisions, signal: AbortSignal): Promise<Revision> {

@@ -1,9 +1,9 @@
 import { hasCode } from "../../objects/errors.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { copyNameOf } from "../../sources/source-object.js";
 import type { Hub } from "../hub.js";
 import type { Fleet } from "./fleet-schema.js";
 import { storedMetadata } from "./ownership.js";
-import { copyNameOf } from "./pinning.js";
 
 /** On the Secret, the keys that the ConfigMap has in `binaryData`, joined by commas. */
 const binaryKeysAnnotation = "keelson.dev/binary-keys";

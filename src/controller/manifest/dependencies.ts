@@ -2,7 +2,8 @@ import { getLive } from "../../apply/live/live-state.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { observedSourceOf, sourceRefOf } from "../../sources/observed-source.js";
+import { sourceObjectOf } from "../../sources/source-kinds.js";
+import { observedSourceOf } from "../../sources/source-object.js";
 import type { Hold } from "../reconciler/options.js";
 import { setNameOf, type Manifest } from "./manifest-schema.js";
 import { keepersOf, type Relations } from "./relations.js";
@@ -26,10 +27,9 @@ async function isReadyOnSource(
   reading: { client: KubeClient; signal: AbortSignal },
 ): Promise<boolean> {
   const { metadata, spec, status } = manifest;
-  const source = sourceRefOf(spec, metadata.namespace);
+  const source = sourceObjectOf(spec.source, metadata.namespace);
   if (!source || !isReady(manifest)) return isReady(manifest);
-  const head = await getLive(reading, source, true);
-  return status?.observedSource === observedSourceOf(spec, head?.metadata.resourceVersion);
+  return status?.observedSource === observedSourceOf(spec, await getLive(reading, source, true));
 }
 
 /** Holds a Manifest back until the sets that it depends on are Ready on their present sources. */

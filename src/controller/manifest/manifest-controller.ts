@@ -3,7 +3,8 @@ import type { Cluster } from "../../cluster/cluster.js";
 import { parseDuration } from "../../objects/duration.js";
 import type { NamespacedName } from "../../objects/identity.js";
 import { keyOf } from "../../runtime/key.js";
-import type { Hub } from "../hub.js";
+import { observedSourceOf } from "../../sources/source-object.js";
+import { cachedSource, type Hub } from "../hub.js";
 import type { SetSettings } from "../reconciler/options.js";
 import { Reconciler } from "../reconciler/reconciler.js";
 import { impersonationOf, refuseLockout } from "./acting-account.js";
@@ -11,7 +12,7 @@ import { crdOfResource, createResource } from "./default-resource.js";
 import { awaitDependencies, bearsOnDependents } from "./dependencies.js";
 import { clusterKeyOf, manifestKind, type Manifest } from "./manifest-schema.js";
 import { dependentsOf, readersOf, Relations } from "./relations.js";
-import { observeSource, resolveManifest } from "./resolve.js";
+import { resolveManifest } from "./resolve.js";
 import { checkResource } from "./resource-readiness.js";
 import { removeResource } from "./resource-removal.js";
 
@@ -80,12 +81,13 @@ export function manifestReconciler(
 }
 
 function settingsOf(manifest: Manifest, hub: Hub): SetSettings {
-  const { spec } = manifest;
+  const { metadata, spec } = manifest;
   return {
     ...spec,
     impersonate: impersonationOf(manifest),
     interval: parseDuration(spec.interval),
     timeout: parseDuration(spec.timeout),
-    observedSource: observeSource(manifest, hub),
+    // The reconcile reads a source no older than the cached one. If newer, the cache requeues it.
+    observedSource: observedSourceOf(spec, cachedSource(hub, spec.source, metadata.namespace)),
   };
 }

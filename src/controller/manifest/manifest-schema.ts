@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { durationPattern } from "../../objects/duration.js";
+import { sourceKinds } from "../../sources/source-kinds.js";
 import type { Reconciled } from "../status/status.js";
 
 export const manifestKind = { apiVersion: "keelson.dev/v1alpha1", kind: "Manifest" } as const;
@@ -31,35 +32,17 @@ const duration = z
     ]),
   );
 
-const anyObject = z.looseObject({ apiVersion: text, kind: text });
-
-const sourceSchema = z
-  .object({
-    inline: z.array(anyObject).min(1).optional().describe("The objects themselves."),
-    configMap: z
-      .object({ name: objectName })
-      .optional()
-      .describe("A ConfigMap beside this resource. Every key is a file."),
-    secret: z
-      .object({ name: objectName })
-      .optional()
-      .describe("A Secret beside this resource. Every key is a file."),
-    oci: z
-      .object({
-        ref: text.max(1024).describe("REGISTRY/REPOSITORY, then :TAG or @DIGEST."),
-        pullSecret: objectName.optional().describe("A docker-config Secret beside this resource."),
-        plainHTTP: flag("Reach the registry without TLS."),
-      })
-      .optional()
-      .describe("An artifact in an OCI registry."),
-  })
-  .meta({
-    description: "Where the objects come from.",
-    ...rules([
-      "[has(self.inline), has(self.configMap), has(self.secret), has(self.oci)].exists_one(it, it)",
-      "give exactly one of inline, configMap, secret and oci",
-    ]),
-  });
+const sourceFields = sourceKinds.flatMap(({ name, description = "", schema }) =>
+  schema ? [[name, schema(z, objectName).optional().describe(description)] as const] : [],
+);
+const sourceNames = sourceFields.map(([name]) => name);
+const sourceSchema = z.object(Object.fromEntries(sourceFields)).meta({
+  description: "Where the objects come from.",
+  ...rules([
+    `[${sourceNames.map((name) => `has(self.${name})`).join(", ")}].exists_one(it, it)`,
+    `give exactly one of ${sourceNames.slice(0, -1).join(", ")} and ${sourceNames.at(-1)}`,
+  ]),
+});
 
 /** The fields that are the same on every cluster. A Fleet's template is this. */
 export const manifestTemplateSchema = z.object({
@@ -74,8 +57,8 @@ export const manifestTemplateSchema = z.object({
     .record(z.string(), z.string())
     .optional()
     .describe("The text for each variable in the source, by the name that follows `keelson.`."),
-  resource: anyObject
-    .extend({ metadata: z.looseObject({ name: text }) })
+  resource: z
+    .looseObject({ apiVersion: text, kind: text, metadata: z.looseObject({ name: text }) })
     .optional()
     .describe("A custom resource to create once the set is applied. It is never overwritten."),
   healthChecks: z
@@ -149,7 +132,6 @@ export const manifestRules = rules([
   "a name with dots or over 63 characters cannot name the set; give spec.setName",
 ]);
 
-export type Source = z.output<typeof sourceSchema>;
 export type ManifestTemplate = z.output<typeof manifestTemplateSchema>;
 export type ManifestSpec = z.output<typeof manifestSpecSchema>;
 

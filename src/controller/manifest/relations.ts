@@ -1,5 +1,6 @@
 import type { Informer } from "../../runtime/informer.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
+import { sourceOf } from "../../sources/source-kinds.js";
 import { clusterKeyOf, setNameOf, type Manifest } from "./manifest-schema.js";
 
 type Topic = string;
@@ -20,10 +21,10 @@ export function dependentsOf(manifest: Manifest, set = setNameOf(manifest)): Top
 function topicsOf(manifest: Manifest): Topic[] {
   const { namespace } = manifest.metadata;
   const { source, cluster, dependsOn = [] } = manifest.spec;
-  const secrets = [source.secret?.name, source.oci?.pullSecret, cluster?.secret];
+  const { reads = [] } = sourceOf(source);
   return [
-    ...secrets.flatMap((name) => (name ? readersOf("Secret", namespace, name) : [])),
-    ...(source.configMap ? [readersOf("ConfigMap", namespace, source.configMap.name)] : []),
+    ...reads.map(({ kind, name }) => readersOf(kind, namespace, name)),
+    ...(cluster ? [readersOf("Secret", namespace, cluster.secret)] : []),
     keepersOf(manifest, setNameOf(manifest)),
     ...dependsOn.map(({ name }) => dependentsOf(manifest, name)),
   ];

@@ -1,15 +1,12 @@
-import { secretsIn } from "../../masking/embedded-secrets.js";
 import { scrubSecret } from "../../masking/text-masking.js";
 import { digestOfJson } from "../../objects/digest.js";
 import { leavesOf } from "../../objects/field-path.js";
-import type { NamespacedName } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { observedSourceOf, sourceRefOf } from "../../sources/observed-source.js";
+import { sourceOf } from "../../sources/source-kinds.js";
 import { substitute, type Variables } from "../../sources/variables.js";
-import type { Hub } from "../hub.js";
+import { sourceAccess, type Hub } from "../hub.js";
 import type { ResolveContext, ResolvedSpec } from "../reconciler/options.js";
 import type { Manifest } from "./manifest-schema.js";
-import { fetchSource } from "./sources.js";
 
 /** A Manifest's objects: its source, with its variables filled in. */
 export async function resolveManifest(
@@ -17,52 +14,19 @@ export async function resolveManifest(
   hub: Hub,
   { knownRevision, signal }: ResolveContext,
 ): Promise<ResolvedSpec> {
-  const { source } = manifest.spec;
-  const { namespace = "" } = manifest.metadata;
-  const content = await fetchSource(source, {
-    client: hub.cluster.client,
-    artifacts: hub.artifacts,
-    namespace,
-    knownRevision,
-    signal,
-  });
+  const warnings: string[] = [];
+  const onWarning = (message: string): void => void warnings.push(message);
+  const context = { cluster: sourceAccess(hub, manifest), signal, onWarning };
+  const content = await sourceOf(manifest.spec.source).load(context, knownRevision);
+  const { revision, formerRevision, sensitive } = content;
   const variables = variablesOf(manifest);
-  const objects = substitute(content.objects, variables, { secret: source.secret !== undefined });
+  const objects = substitute(content.objects, variables, { secret: sensitive });
   const resource = resourceOf(manifest);
-  const digestOf = (revision: string): string => digestOfJson([revision, variables, resource]);
-  // A Manifest's readers may have no right to its ConfigMap, and must not test guesses at a Secret in it.
-  const salt =
-    source.configMap &&
-    secretsIn(content.objects).length > 0 &&
-    (await uidOfConfigMap(hub, { namespace, name: source.configMap.name }, signal));
-  const revision = salt ? digestOfJson([salt, content.revision]) : content.revision;
-  return {
-    objects,
-    revision,
-    digest: digestOf(revision),
-    formerDigest: salt ? digestOf(content.revision) : undefined,
-    warnings: content.warnings,
-    redact: source.secret && ((message) => withoutValuesOf(objects, message)),
-  };
-}
-
-/**
- * The source as the hub's caches show it. What a reconcile reads afterwards is no older, and where
- * it is newer, the cache's next event brings another reconcile.
- */
-export function observeSource({ metadata, spec }: Manifest, hub: Hub): string {
-  const ref = sourceRefOf(spec, metadata.namespace);
-  const cached = ref && (ref.kind === "Secret" ? hub.secrets : hub.configMaps).get(ref);
-  return observedSourceOf(spec, cached?.metadata.resourceVersion);
-}
-
-async function uidOfConfigMap(
-  { cluster, configMaps }: Hub,
-  name: NamespacedName,
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  const query = { ...name, metadataOnly: true, signal };
-  return (configMaps.get(name) ?? (await cluster.client.get("ConfigMap", query))).metadata.uid;
+  const [digest, formerDigest] = [revision, formerRevision].map(
+    (it) => it && digestOfJson([it, variables, resource]),
+  );
+  const redact = sensitive ? (text: string): string => withoutValuesOf(objects, text) : undefined;
+  return { objects, revision, digest, formerDigest, warnings, redact };
 }
 
 /** `spec.resource`, with its variables filled in. */

@@ -1,29 +1,26 @@
+// Parses files held in memory: the keys of a ConfigMap or Secret, or the entries of an artifact.
 import { Allowance } from "../manifests/limits.js";
 import { declaredIn, emptyFile, skips } from "../manifests/omissions.js";
 import { parseObjects } from "../manifests/parse.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { setOmissions } from "../objects/origin.js";
+import type { SourceContext } from "./source.js";
 
-/** A file in memory: a key of a ConfigMap or Secret, or an entry of an artifact. */
 export interface SourceFile {
   name: string;
   content: Uint8Array;
-  /** Why it is no part of the input. */
+  /** Why the file is left out of the input. */
   skip?: keyof typeof skips;
 }
 
-export interface FilesContent {
-  objects: KubeObject[];
-  /** What is odd in them, but readable. None quotes the content. */
-  warnings: string[];
-}
-
-/** Reads files as those of a folder are: the objects remember what was empty or left out. */
-export function readFiles(files: readonly SourceFile[], prefix: string): FilesContent {
+/** As for a folder, the objects record which files were empty or left out. */
+export function parseFiles(
+  files: readonly SourceFile[],
+  prefix: string,
+  { onWarning }: SourceContext,
+): KubeObject[] {
   const allowance = new Allowance();
-  const warnings: string[] = [];
   const empty: string[] = [];
-  const onWarning = (message: string): void => void warnings.push(message);
   const objects = files.flatMap(({ name, content, skip }) => {
     if (skip) return [];
     const found = parseObjects(content, { source: prefix + name, allowance, onWarning });
@@ -40,5 +37,6 @@ export function readFiles(files: readonly SourceFile[], prefix: string): FilesCo
     };
     setOmissions(objects, [{ empty, skipped }]);
   }
-  return { objects, warnings: [...warnings, ...empty] };
+  for (const message of empty) onWarning?.(message);
+  return objects;
 }

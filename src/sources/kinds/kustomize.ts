@@ -1,0 +1,20 @@
+// The source `-k`: a local kustomization. The code that builds it is loaded on first use.
+import { granted, type SourceKind } from "../source.js";
+
+export const kustomize: SourceKind<{ kustomize: string }> = {
+  name: "kustomize",
+  flags: [
+    {
+      syntax: "-k, --kustomize <folder>",
+      help: "Build a kustomization instead",
+      usage: ["-k FOLDER"],
+    },
+  ],
+  open: ({ kustomize: folder }) => ({
+    async load(context) {
+      granted(context, "local");
+      const { readKustomization } = await import("../../manifests/kustomize.js");
+      return { objects: await readKustomization(folder, context) };
+    },
+  }),
+};

@@ -1,0 +1,30 @@
+// The table of source kinds. A new kind is one file in kinds/ and one row here.
+import { KeelsonError } from "../objects/errors.js";
+import type { ObjectRef } from "../objects/identity.js";
+import { configMap } from "./kinds/config-map.js";
+import { files } from "./kinds/files.js";
+import { inline } from "./kinds/inline.js";
+import { kustomize } from "./kinds/kustomize.js";
+import { oci } from "./kinds/oci.js";
+import { secret } from "./kinds/secret.js";
+import type { Source, SourceKind, SourceSpec } from "./source.js";
+
+/** The order is that of the CRD's fields and of the command's help. */
+export const sourceKinds: SourceKind[] = [inline, configMap, secret, oci, files, kustomize];
+
+/** Opens a `spec.source`. A newer release may have written a kind that this one cannot load. */
+export function sourceOf(spec: SourceSpec | undefined): Source {
+  const kind = sourceKinds.find((it) => it.schema && spec?.[it.name]);
+  if (kind) return kind.open(spec?.[kind.name]);
+  const message = "spec.source is of no kind that this release knows; upgrade Keelson";
+  return { load: () => Promise.reject(new KeelsonError("InvalidInput", message)) };
+}
+
+/** The ConfigMap or Secret that holds a source's files. */
+export function sourceObjectOf(
+  spec: SourceSpec | undefined,
+  namespace?: string,
+): ObjectRef | undefined {
+  const { object } = sourceOf(spec);
+  return object && { apiVersion: "v1", kind: object.kind, namespace, name: object.name };
+}

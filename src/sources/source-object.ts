@@ -1,0 +1,64 @@
+// Reads, pins and tracks the ConfigMap or Secret that holds a source's files.
+import { hash } from "node:crypto";
+import { KeelsonError } from "../objects/errors.js";
+import { fieldAt } from "../objects/field-path.js";
+import { subjectOf } from "../objects/identity.js";
+import { stringifyJson } from "../objects/json.js";
+import type { ObjectHead } from "../objects/kube-object.js";
+import type { ObjectOf } from "../objects/scheme.js";
+import type { SourceFile } from "./parse-files.js";
+import {
+  granted,
+  type Source,
+  type SourceContext,
+  type SourceObject,
+  type SourceSpec,
+} from "./source.js";
+
+export async function getRequired<K extends SourceObject["kind"]>(
+  context: SourceContext,
+  kind: K,
+  name: string,
+): Promise<ObjectOf<K>> {
+  const { client, namespace } = granted(context, "cluster");
+  const found = await client.find(kind, { namespace, name, signal: context.signal });
+  if (found) return found;
+  const object = { apiVersion: "v1", kind, namespace, name };
+  throw new KeelsonError("NotFound", `${subjectOf(object)} does not exist; create it`, { object });
+}
+
+/** All but `load` of a source that is written as `field: { name }`. */
+export function storedIn(field: string, { kind, name }: SourceObject): Omit<Source, "load"> {
+  const specForCopy = (name: string): SourceSpec => ({ [field]: { name } });
+  return {
+    reads: [{ kind, name }],
+    object: { kind, name, specForCopy },
+    async resolve(context) {
+      const { client, namespace } = granted(context, "cluster");
+      const live = await client.get(kind, { namespace, name, signal: context.signal });
+      const content = { data: live.data, binaryData: fieldAt(live, "binaryData") };
+      const version = [live.metadata.uid, live.metadata.resourceVersion];
+      return { spec: specForCopy(name), version, content };
+    },
+  };
+}
+
+/** Each key of a ConfigMap or Secret as a file. */
+export function filesOf(data: Record<string, string> = {}, encoding: BufferEncoding): SourceFile[] {
+  return Object.entries(data).map(([name, it]) => ({ name, content: Buffer.from(it, encoding) }));
+}
+
+/** The name of the immutable copy that a Fleet rolls out as its revision `id`. */
+export function copyNameOf(fleet: ObjectHead, id: string | undefined): string {
+  return `${fleet.metadata.name}.source-${id}`;
+}
+
+/**
+ * A Manifest's `status.observedSource`. It hashes only the spec and the resourceVersion of the
+ * ConfigMap or Secret, so it confirms no guess at what a Secret holds.
+ */
+export function observedSourceOf(spec: unknown, object: ObjectHead | undefined): string {
+  const fields = ["source", "variables", "resource"].map((key) => fieldAt(spec, key) ?? null);
+  const version = object?.metadata.resourceVersion ?? null;
+  return hash("sha256", stringifyJson([fields, version])).slice(0, 16);
+}

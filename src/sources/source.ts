@@ -1,0 +1,82 @@
+// The interface that every kind of source implements. A source is where a set's objects come from.
+import type { z } from "zod";
+import type { KubeClient } from "../client/kube-client.js";
+import { KeelsonError } from "../objects/errors.js";
+import type { Fields, KubeObject } from "../objects/kube-object.js";
+import type { ArtifactStore } from "../oci/artifact-store.js";
+
+/** A `spec.source`. Only the file of its kind knows what is in it. */
+export type SourceSpec = Record<string, unknown>;
+
+/** A kind of source. With `schema` a Manifest or Fleet can name it, with `flags` the command can. */
+export interface SourceKind<Spec = unknown> {
+  /** The field of `spec.source`, or the long flag, that selects this kind. */
+  name: string;
+  description?: string;
+  /** The field's schema. zod is passed in, because loading it would slow every command's start. */
+  schema?: (zod: typeof z, objectName: z.ZodString) => z.ZodType<Spec>;
+  flags?: { syntax: string; help: string; repeatable?: boolean; usage?: string[] }[];
+  /** Takes the field's value, or the values of the flags. Does no I/O. */
+  open(spec: Spec): Source;
+}
+
+export interface Source {
+  /** The ConfigMaps and Secrets to watch for changes. */
+  reads?: SourceObject[];
+  /** The one of `reads` that holds the files, and the spec that names a copy of it instead. */
+  object?: SourceObject & { specForCopy(name: string): SourceSpec };
+  /** Set if no watch reports changes to `ref`. `pinnedTo` is the revision, if `ref` fixes one. */
+  polled?: { ref: string; pinnedTo?: string };
+  /** The local paths that `load` reads, unless it runs a program. `-` is standard input. */
+  paths?: string[];
+  /** Pins the source as it is now. Absent if the spec alone fixes the content. */
+  resolve?(context: SourceContext): Promise<Pin>;
+  /** Reads all objects or throws. A polled source loads `knownRevision`, if one is given. */
+  load(context: SourceContext, knownRevision?: string): Promise<Content>;
+}
+
+/** A ConfigMap or Secret in the namespace of the Manifest or Fleet. */
+export interface SourceObject {
+  kind: "ConfigMap" | "Secret";
+  name: string;
+}
+
+/** One state of a source, as plain data. */
+export interface Pin {
+  /** Loads this state: as it is, or once `content` is copied and the copy is named instead. */
+  spec: SourceSpec;
+  /** Changes with the state, and reveals no content. For a polled source, the revision. */
+  version?: unknown;
+  /** The data fields of the source's `object`. */
+  content?: Fields;
+}
+
+export interface Content {
+  objects: KubeObject[];
+  /** A digest of this state that is safe to publish. Local sources have none. */
+  revision?: string;
+  /** The revision that an earlier release computed for this state, if it differs. */
+  formerRevision?: string;
+  /** Whether every value in the objects is secret, whatever their kinds. */
+  sensitive?: boolean;
+}
+
+/** What a source may access. */
+export interface SourceContext {
+  signal: AbortSignal;
+  onWarning?: (message: string) => void;
+  /** Grants the ConfigMaps and Secrets of one namespace, and registries. */
+  cluster?: { client: KubeClient; namespace: string; artifacts?: ArtifactStore };
+  /** Grants local paths and programs. The controller never does. */
+  local?: true;
+}
+
+/** Returns the access that a source needs, or throws if the context does not grant it. */
+export function granted<K extends "cluster" | "local">(
+  context: SourceContext,
+  access: K,
+): NonNullable<SourceContext[K]> {
+  const grant = context[access];
+  if (grant) return grant;
+  throw new KeelsonError("Refused", `the source needs ${access} access, which is not granted here`);
+}
