@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ObjectHead } from "../../objects/kube-object.js";
+import { sourceObjectOf } from "../../sources/source-kinds.js";
+import { copyNameOf } from "../../sources/source-object.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
 import type { Fleet } from "./fleet-schema.js";
 import { untilCached, type FleetScope } from "./fleet-scope.js";
 import { runAll } from "./fleet-writes.js";
 import { clusterOf, manifestNameOf } from "./members.js";
 import { belongsTo, fleetUidOf, namesFleet, revisionOf } from "./ownership.js";
-import { copyNameOf, sourceObjectOf } from "./pinning.js";
 import { readRevision, type Revision } from "./revisions.js";
 
 /** Takes back restored Manifests. If there were any, returns when the cache should show that. */
