@@ -1,10 +1,12 @@
+// Masks the values of Secrets in the two sides of a diff.
 import { isDeepStrictEqual } from "node:util";
 import { parseDocuments } from "../manifests/documents.js";
 import { Allowance } from "../manifests/limits.js";
 import { toYaml } from "../manifests/write.js";
 import { fieldAt, withField, type FieldPath } from "../objects/field-path.js";
 import { isFields, type Fields } from "../objects/kube-object.js";
-import { secretVariablesOf, spellsOutSecret, textsOf } from "./embedded-secrets.js";
+import { decoded, secretVariablesOf, spellsOutSecret, textsOf } from "./embedded-secrets.js";
+import { mask } from "./text-masking.js";
 
 export type Side = "before" | "after";
 
@@ -31,10 +33,10 @@ export function masked<T>(value: T, other: unknown, side: Side): T {
 
 function maskOf(value: unknown, counterpart: unknown, side: Side): string {
   const changes = counterpart !== undefined && !isDeepStrictEqual(counterpart, value);
-  return changes ? `*** (${side})` : "***";
+  return changes ? `${mask} (${side})` : mask;
 }
 
-/** The secret fields of one map. Those of the maps within it are found in their turn. */
+/** The secret fields of one map. `masked` recurses into nested maps. */
 function secretPathsOf(fields: Fields, other: unknown): FieldPath[] {
   const kind = typeof fields.kind === "string" ? fields.kind.toLowerCase() : "";
   if (kind === "secret") return pathsInSecret(fields, other);
@@ -71,7 +73,7 @@ function pathsInSecret(secret: Fields, other: unknown): FieldPath[] {
     if (valueFields.includes(key)) {
       return isFields(secret[key]) ? pathsIn(secret, [key], () => true) : [[key]];
     }
-    // Without metadata it is a reference to a Secret, whose other fields name it.
+    // A map without metadata only refers to a Secret, and its other fields are names.
     return secret.metadata && !plainInSecrets.includes(key) ? [[key]] : [];
   });
   return [...fields, ...pathsIn(secret, ["metadata", "annotations"], isCopy)];
@@ -88,17 +90,13 @@ function pathsIn(
     .map(([key]) => [...path, key]);
 }
 
-function decoded(base64: string): string {
-  return Buffer.from(base64, "base64").toString();
-}
-
-/** An object is compared with its namesake, so that moving it changes none of its keys. */
+/** An object is compared with the one of the same name, so that moving it changes none of its keys. */
 function maskedList(items: readonly unknown[], other: unknown, side: Side): unknown[] {
   const others: unknown[] = Array.isArray(other) ? other : [];
-  const namesakes = new Map(others.map((item) => [identityOf(item), item]));
-  namesakes.delete(undefined);
+  const byIdentity = new Map(others.map((item) => [identityOf(item), item]));
+  byIdentity.delete(undefined);
   return items.map((item, index) =>
-    masked(item, namesakes.get(identityOf(item)) ?? others[index], side),
+    masked(item, byIdentity.get(identityOf(item)) ?? others[index], side),
   );
 }
 
@@ -113,7 +111,7 @@ function maskedText(text: string, other: unknown, side: Side): string {
   const documents = documentsIn(text);
   if (!documents) return maskOf(text, other, side);
   const others = typeof other === "string" ? documentsIn(other) : undefined;
-  // Written afresh, it loses its comments, which may hold an earlier value.
+  // Printing the documents again drops comments, which may hold an earlier value.
   const shown = maskedList(documents, others, side).map((it) => toYaml(it as Fields));
   const onlyFormChanges = text !== other && isDeepStrictEqual(documents, others);
   return `${onlyFormChanges ? `# comments or layout (${side})\n` : ""}${shown.join("---\n")}`;

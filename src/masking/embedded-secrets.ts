@@ -1,3 +1,4 @@
+// Finds the secret values in an object: Secrets nested in it, and the variables that fill them.
 import { fieldAt, leavesOf } from "../objects/field-path.js";
 import { isFields, type Fields } from "../objects/kube-object.js";
 import { secretValuePaths } from "../objects/secret-values.js";
@@ -15,12 +16,11 @@ export function spellsOutSecret(text: string): boolean {
 export function secretVariablesOf(spec: unknown): string[] {
   if (!isFields(fieldAt(spec, "variables"))) return [];
   return secretTextsOf(spec).flatMap((text) => {
-    const forms = `${text}\n${Buffer.from(text, "base64").toString()}`;
+    const forms = `${text}\n${decoded(text)}`;
     return [...forms.matchAll(/\$\{keelson\.([^{}]*)\}/g)].map(([, name = ""]) => name);
   });
 }
 
-/** All in an object that is secret: Secrets' values at any depth, and the variables that fill them. */
 export function secretsIn(object: unknown): string[] {
   const variables = mapsIn(object).flatMap((spec) =>
     secretVariablesOf(spec).map((name) => fieldAt(spec, "variables", name)),
@@ -33,6 +33,10 @@ export function textsOf(value: unknown): string[] {
   return leavesOf(value)
     .filter((leaf) => ["string", "number", "bigint"].includes(typeof leaf))
     .map(String);
+}
+
+export function decoded(base64: string): string {
+  return Buffer.from(base64, "base64").toString();
 }
 
 function secretTextsOf(object: unknown): string[] {

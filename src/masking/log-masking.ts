@@ -1,7 +1,8 @@
-// A program seldom prints a Secret's value whole. It prints the password from a URL or a settings file.
-import { maskerOf } from "./text-masking.js";
+// Masks Secrets in container logs. A program seldom prints a whole value, but rather the
+// password from a URL or a settings file.
+import { decoded } from "./embedded-secrets.js";
+import { mask, maskerOf, replacerOf, shortestDistinct } from "./text-masking.js";
 
-const shortestPart = 6;
 /** A setting's value ends at a separator, at its closing quote, or with its line. */
 const settings = [
   /[=:][ \t]*["']?([^\s"',;&]+)/g,
@@ -12,22 +13,17 @@ const urlPassword = /(\/\/[^\s/:@]*:)([^\s/@]+)@/g;
 
 /** Masks some Secrets' base64 values, the secret parts of those, and the password of any URL. */
 export function partsMaskerOf(values: readonly string[]): (text: string) => string {
-  const texts = values.map((value) => Buffer.from(value, "base64").toString());
+  const texts = values.map(decoded);
   const parts = texts.flatMap((text) => [
     ...settings
       .flatMap((it) => [...text.matchAll(it)])
       .map(([, one, other]) => (one ?? other ?? "").trim()),
     ...[...text.matchAll(urlPassword)].map(([, , password = ""]) => password),
   ]);
-  const long = [...texts, ...parts].filter((it) => it.length >= shortestPart);
-  const whole = maskerOf(values);
-  const forms = [...new Set(long.flatMap((it) => [it, ...withinBase64(it)]))].sort(
-    (a, b) => b.length - a.length,
-  );
-  return (text) =>
-    forms
-      .reduce((rest, form) => rest.replaceAll(form, "***"), whole(text))
-      .replace(urlPassword, "$1***@");
+  const long = [...texts, ...parts].filter((it) => it.length >= shortestDistinct);
+  const maskWhole = maskerOf(values);
+  const maskParts = replacerOf(long.flatMap((it) => [it, ...withinBase64(it)]));
+  return (text) => maskParts(maskWhole(text)).replace(urlPassword, `$1${mask}@`);
 }
 
 /** How a text looks within a longer one in base64, such as `user:password`, at each of three offsets. */

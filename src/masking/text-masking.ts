@@ -1,8 +1,15 @@
-import { fieldAt } from "../objects/field-path.js";
-import { secretsIn, spellsOutSecret, textsOf } from "./embedded-secrets.js";
+// Masks the values of Secrets in messages, such as the API server's errors.
+import { fieldAt, leavesOf } from "../objects/field-path.js";
+import { refOf } from "../objects/identity.js";
+import type { KubeObject } from "../objects/kube-object.js";
+import { decoded, secretsIn, spellsOutSecret, textsOf } from "./embedded-secrets.js";
 
 const longestText = 4000;
-const mask = "***";
+
+/** What every output shows in place of a secret value. */
+export const mask = "***";
+/** A shorter value also occurs by chance, within ordinary words. */
+export const shortestDistinct = 6;
 
 /** Text from elsewhere, made safe for a terminal and a log: one line, of bounded length. */
 export function printable(text: string): string {
@@ -17,7 +24,7 @@ const echoes: [RegExp, string][] = [
   [/(?:&?value\.\w+\{|map\[|\[\]byte\{|\{\\*").*/gs, mask],
 ];
 
-/** Removes a Secret's values from what the server said about it. `sent` is the object or patch. */
+/** Removes a Secret's values from the server's message about it. `sent` is the object or patch. */
 export function scrubSecret(text: string, sent: unknown): string {
   return scrub(text, valuesOf(sent));
 }
@@ -31,6 +38,24 @@ export function scrubEmbeddedSecrets(text: string, sent: unknown): string {
   return values.length > 0 || spellsOutSecret(text) ? scrub(text, values) : text;
 }
 
+/** The same for objects that came out of a Secret: whatever their kinds, only their names may show. */
+export function scrubAllValues(text: string, objects: readonly KubeObject[]): string {
+  const names = new Set(objects.flatMap((it) => Object.values<unknown>({ ...refOf(it) })));
+  // Masking every short word would leave no message. The server quotes those, so `echoes` has them.
+  const values = leavesOf(objects).filter(
+    (it): it is string => typeof it === "string" && it.length >= shortestDistinct && !names.has(it),
+  );
+  return text
+    .split("\n")
+    .map((line) => scrub(line, values))
+    .join("\n");
+}
+
+/** Masks every quoted string, where the secret values are not known. */
+export function maskQuoted(text: string): string {
+  return text.replace(/"(?:[^"\\]|\\.)*"/g, `"${mask}"`);
+}
+
 function scrub(text: string, values: readonly string[]): string {
   const scrubbed = maskerOf(values)(text);
   return echoes.reduce((rest, [echo, masked]) => rest.replace(echo, masked), scrubbed);
@@ -38,12 +63,13 @@ function scrub(text: string, values: readonly string[]): string {
 
 /** Makes a function that masks values in a text: plain, in base64, in JSON or in a URL. */
 export function maskerOf(values: readonly string[]): (text: string) => string {
-  const forms = [...new Set(values.flatMap(formsOf))].sort((a, b) => b.length - a.length);
-  return (text) =>
-    forms.reduce(
-      (rest, form) => (form.length < 6 ? maskWord(rest, form) : rest.replaceAll(form, mask)),
-      text,
-    );
+  return replacerOf(values.flatMap(formsOf));
+}
+
+/** Masks exactly these strings, the longest first, since it may contain another. */
+export function replacerOf(strings: readonly string[]): (text: string) => string {
+  const sorted = [...new Set(strings)].sort((a, b) => b.length - a.length);
+  return (text) => sorted.reduce(maskString, text);
 }
 
 function valuesOf(sent: unknown): string[] {
@@ -56,8 +82,7 @@ function valuesOf(sent: unknown): string[] {
 }
 
 function formsOf(value: string): string[] {
-  const decoded = Buffer.from(value, "base64").toString();
-  return [value, decoded, Buffer.from(value).toString("base64")]
+  return [value, decoded(value), Buffer.from(value).toString("base64")]
     .flatMap((form) => [
       form.trim(),
       JSON.stringify(form).slice(1, -1),
@@ -68,7 +93,8 @@ function formsOf(value: string): string[] {
 }
 
 /** A short value is masked only as a whole word, or a value of "e" would ruin the message. */
-function maskWord(text: string, word: string): string {
-  const literal = word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+function maskString(text: string, value: string): string {
+  if (value.length >= shortestDistinct) return text.replaceAll(value, mask);
+  const literal = value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   return text.replace(new RegExp(`(?<![a-z0-9])${literal}(?![a-z0-9])`, "gi"), mask);
 }

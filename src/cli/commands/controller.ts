@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { ListenerSettings } from "../../controller/listener.js";
 import { onlyShard, type Shard } from "../../controller/shards.js";
+import { maskQuoted } from "../../masking/text-masking.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { decodeText } from "../../objects/text.js";
 import { examples, type Invocation } from "../command.js";
@@ -100,7 +101,7 @@ export async function run(command: Command, { signal }: Invocation): Promise<Out
     context,
     signal,
     // A warning may quote a value, and that may have come from a Secret.
-    onWarning: (text) => log.warn(text.replace(/"(?:[^"\\]|\\.)*"/g, '"***"')),
+    onWarning: (text) => log.warn(maskQuoted(text)),
   });
   const namespace = flags.leaderElectNamespace ?? cluster.config.namespace ?? "default";
   const settings = {

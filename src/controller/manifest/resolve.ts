@@ -1,6 +1,5 @@
-import { scrubSecret } from "../../masking/text-masking.js";
+import { scrubAllValues } from "../../masking/text-masking.js";
 import { digestOfJson } from "../../objects/digest.js";
-import { leavesOf } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { sourceOf } from "../../sources/source-kinds.js";
 import { substitute, type Variables } from "../../sources/variables.js";
@@ -25,7 +24,7 @@ export async function resolveManifest(
   const [digest, formerDigest] = [revision, formerRevision].map(
     (it) => it && digestOfJson([it, variables, resource]),
   );
-  const redact = sensitive ? (text: string): string => withoutValuesOf(objects, text) : undefined;
+  const redact = sensitive ? (text: string): string => scrubAllValues(text, objects) : undefined;
   return { objects, revision, digest, formerDigest, warnings, redact };
 }
 
@@ -49,24 +48,4 @@ export function identityOfResource(manifest: Manifest): KubeObject | undefined {
 
 function variablesOf({ spec: { cluster, variables } }: Manifest): Variables {
   return { ...(cluster && { cluster: cluster.secret }), ...variables };
-}
-
-/** Whatever came out of a Secret is secret, in an object of any kind. Only its name is not. */
-function withoutValuesOf(objects: readonly KubeObject[], message: string): string {
-  const names = new Set<unknown>(
-    objects.flatMap(({ apiVersion, kind, metadata }) => [
-      apiVersion,
-      kind,
-      metadata.name,
-      metadata.namespace,
-    ]),
-  );
-  // Masking every short word would leave no message; the server quotes those, and that is masked.
-  const data = leavesOf(objects).filter(
-    (leaf) => typeof leaf === "string" && leaf.length >= 6 && !names.has(leaf),
-  );
-  return message
-    .split("\n")
-    .map((line) => scrubSecret(line, { data }))
-    .join("\n");
 }
