@@ -1,9 +1,6 @@
 import type { Command } from "commander";
-import type { Outcome } from "./output/outcome.js";
+import type { Format, Outcome } from "./output/outcome.js";
 import type { Terminal } from "./output/terminal.js";
-
-/** What `-o` chooses. */
-export type Format = "text" | "json" | "ndjson";
 
 /** What a command runs with. */
 export interface Invocation {

@@ -1,8 +1,14 @@
 import { Command, CommanderError } from "commander";
 import { KeelsonError } from "../objects/errors.js";
-import { examples, type CommandModule, type Format } from "./command.js";
+import { examples, type CommandModule } from "./command.js";
 import { linesOf } from "./output/line.js";
-import { failure, printOutcome, type ExitStatus, type Outcome } from "./output/outcome.js";
+import {
+  failure,
+  printOutcome,
+  type ExitStatus,
+  type Format,
+  type Outcome,
+} from "./output/outcome.js";
 import type { Terminal } from "./output/terminal.js";
 
 /** The package's version, which the bundler fills in. */
@@ -58,7 +64,7 @@ export async function runProgram(
     const command = program.commands.find((it) => it.name() === asked);
     outcome = failure(error instanceof CommanderError ? usageError(error, command) : error);
   }
-  if (outcome) printOutcome(outcome, { terminal, format });
+  if (outcome) printOutcome(outcome, terminal, format);
   return outcome?.status ?? 0;
 }
 

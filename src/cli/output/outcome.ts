@@ -1,7 +1,10 @@
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { stringifyJson } from "../../objects/json.js";
-import type { Invocation } from "../command.js";
 import { linesOf, type Line } from "./line.js";
+import type { Terminal } from "./terminal.js";
+
+/** What `-o` chooses. */
+export type Format = "text" | "json" | "ndjson";
 
 /** 0: done. 1: the cluster differs or is not healthy. 2: error. */
 export type ExitStatus = 0 | 1 | 2;
@@ -39,10 +42,8 @@ export function jsonLines(value: unknown, indent?: number): Line[] {
   return linesOf(stringifyJson(value, indent));
 }
 
-export function printOutcome(
-  { document, lines, error }: Outcome,
-  { terminal, format }: Omit<Invocation, "signal">,
-): void {
+export function printOutcome(outcome: Outcome, terminal: Terminal, format: Format): void {
+  const { document, lines, error } = outcome;
   terminal.clearLive();
   if (format === "text") terminal.print(lines?.() ?? []);
   if (format === "json") terminal.print(jsonLines({ ...document, error }, 2));
