@@ -14,11 +14,8 @@ export interface Invocation {
 export interface CommandModule {
   /** Declares the arguments, flags and help. */
   define(command: Command): void;
+  /** Command lines for the help page, by purpose. */
+  examples: Record<string, string>;
   /** Does the work, once `command` holds what was typed. A failure may be thrown or returned. */
   run(command: Command, invocation: Invocation): Promise<Outcome>;
-}
-
-/** The end of a help page: each command line under a comment that says what it does. */
-export function examples(...pairs: [purpose: string, line: string][]): string {
-  return `\nExamples:\n${pairs.map(([purpose, line]) => `  # ${purpose}\n  ${line}`).join("\n\n")}`;
 }

@@ -1,24 +1,34 @@
+// Shows what a command would delete, and asks the user whether to go on.
 import { createInterface } from "node:readline";
-import { throwIfAborted } from "../objects/errors.js";
+import type { Cluster } from "../cluster/cluster.js";
+import type { ChangeEntry } from "../objects/change-set.js";
+import { KeelsonError, throwIfAborted } from "../objects/errors.js";
 import type { Invocation } from "./command.js";
+import { entryLine } from "./output/entry-lines.js";
 
-/** Whether someone is there to see a question and answer it. */
-export function canAsk(): boolean {
-  return process.stdin.isTTY && process.stderr.isTTY;
+/** Throws if nobody is there to answer. `action` completes "add --yes to". */
+export function requireTerminal(action: string): void {
+  if (process.stdin.isTTY && process.stderr.isTTY) return;
+  throw new KeelsonError("InvalidInput", `there is no terminal to ask on; add --yes to ${action}`);
 }
 
-/** Asks a question. Anything but a yes, the end of input too, is a no. */
-export async function confirm(
+/** Throws on anything but a yes, the end of input included. */
+export async function confirmDeletion(
   question: string,
+  { entries, namespace }: { entries: readonly ChangeEntry[]; namespace: string },
+  { config: { context, server } }: Cluster,
   { terminal, signal }: Invocation,
-): Promise<boolean> {
+): Promise<void> {
+  for (const entry of entries) terminal.note(entryLine(entry, namespace, true));
   throwIfAborted(signal);
-  terminal.prompt(`${question} [y/N]`);
+  terminal.prompt(`${question} on ${context ?? server}? [y/N]`);
+  const declined = new KeelsonError("Aborted", "not confirmed; nothing was deleted");
   // The terminal's own line editing leaves Ctrl-C a signal, as it is everywhere else.
   for await (const answer of createInterface({ input: process.stdin, terminal: false, signal })) {
-    return /^y(es)?$/i.test(answer.trim());
+    if (/^y(es)?$/i.test(answer.trim())) return;
+    throw declined;
   }
   throwIfAborted(signal);
   terminal.note({ text: "" });
-  return false;
+  throw declined;
 }

@@ -4,8 +4,8 @@ import { rollOut, type ClusterResult } from "../fleet/rollout.js";
 import { objectsByContext, readVariablesFile } from "../fleet/variables-file.js";
 import type { RolloutPolicy } from "../fleet/waves.js";
 import { KeelsonError } from "../objects/errors.js";
-import type { KubeObject } from "../objects/kube-object.js";
 import type { ObjectSet } from "../sets/object-set.js";
+import type { SetInput } from "../sets/plan/input.js";
 import type { Source } from "../sources/source.js";
 import type { Invocation } from "./command.js";
 import { connectOptionsOf, type ClusterFlags } from "./flags/cluster-flags.js";
@@ -13,15 +13,14 @@ import type { FleetFlags } from "./flags/fleet-flags.js";
 import { fleetOutcome, type FleetView } from "./output/fleet-outcome.js";
 import { fleetPrinter } from "./output/fleet-progress.js";
 import { failure, type Outcome } from "./output/outcome.js";
-import { printWarning } from "./output/run-printer.js";
-import type { RunHooks } from "./set-run.js";
+import { printWarning, type RunHooks } from "./output/run-printer.js";
 
 /** A command's part in a run on many clusters. */
 export interface FleetWork<Result> extends FleetView<Result> {
   input?: Source;
   /** Without it every cluster is visited, whatever happens on the others. */
   rollout?: RolloutPolicy;
-  call: (set: ObjectSet, objects: readonly KubeObject[], hooks: RunHooks) => Promise<Result>;
+  call: (set: ObjectSet, objects: SetInput, hooks: RunHooks) => Promise<Result>;
 }
 
 const everyCluster: RolloutPolicy = { waves: ["100%"], maxFailures: Infinity };

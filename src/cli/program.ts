@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
 import { KeelsonError } from "../objects/errors.js";
-import { examples, type CommandModule } from "./command.js";
+import type { CommandModule } from "./command.js";
 import { linesOf } from "./output/line.js";
 import {
   failure,
@@ -28,11 +28,16 @@ const commands: [name: string, summary: string, load: () => Promise<CommandModul
   ["controller", "Keep Manifests and Fleets true", () => import("./commands/controller.js")],
 ];
 
-const footer = `${examples(
-  ["Start a cluster to try Keelson on", "keelson sandbox"],
-  ["See what would change", "keelson diff shop -f deploy/"],
-  ["Apply, wait until healthy, and delete what left the set", "keelson apply shop -f deploy/"],
-)}
+function examplesText(examples: CommandModule["examples"]): string {
+  const blocks = Object.entries(examples).map(([purpose, line]) => `  # ${purpose}\n  ${line}`);
+  return `\nExamples:\n${blocks.join("\n\n")}`;
+}
+
+const footer = `${examplesText({
+  "Start a cluster to try Keelson on": "keelson sandbox",
+  "See what would change": "keelson diff shop -f deploy/",
+  "Apply, wait until healthy, and delete what left the set": "keelson apply shop -f deploy/",
+})}
 
 Exit status: 0 done; 1 the cluster differs or is not healthy; 2 error.`;
 
@@ -52,7 +57,7 @@ export async function runProgram(
       const command = program.command(name).summary(summary).description(summary);
       if (name !== asked) continue;
       const module = await load();
-      module.define(command);
+      module.define(command.addHelpText("after", examplesText(module.examples)));
       command.action(async () => {
         format = command.opts<{ output?: Format }>().output ?? "text";
         outcome = await module.run(command, { terminal, format, signal });

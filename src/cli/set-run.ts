@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
+import type { Command } from "commander";
 import type { Cluster } from "../cluster/cluster.js";
 import { connect } from "../cluster/connect.js";
-import type { ChangeSet, RunEvent } from "../objects/change-set.js";
 import { KeelsonError } from "../objects/errors.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { markFilled } from "../objects/origin.js";
@@ -11,36 +11,57 @@ import type { Source, SourceContext } from "../sources/source.js";
 import { substitute, type Variables } from "../sources/variables.js";
 import type { Invocation } from "./command.js";
 import { connectOptionsOf, type ClusterFlags } from "./flags/cluster-flags.js";
+import { hasContexts, type FleetFlags } from "./flags/fleet-flags.js";
+import type { FleetWork } from "./fleet-run.js";
 import { totalsLines } from "./output/entry-lines.js";
 import type { Line } from "./output/line.js";
 import { failure, type Outcome } from "./output/outcome.js";
-import { printWarning, runPrinter } from "./output/run-printer.js";
+import { printWarning, withProgress } from "./output/run-printer.js";
 
-/** What every call on a set is given. */
-export interface RunHooks {
-  signal: AbortSignal;
-  onEvent: (event: RunEvent) => void;
-  logs: true;
+/** A command that runs on one cluster, or on many with `--contexts`. */
+interface SetWork<Result> extends FleetWork<Result> {
+  printsChanges?: boolean;
+  /** Renders the result of a run on one cluster. */
+  render: (result: Result) => Line[];
 }
 
-/**
- * Runs `work` on the set that the command line names. If it throws, the outcome holds what was
- * done, which `partialLines` renders.
- */
+export async function runOnClusters<Result extends object>(
+  command: Command,
+  invocation: Invocation,
+  work: SetWork<Result>,
+): Promise<Outcome> {
+  const [name = ""] = command.args;
+  const flags = command.opts<ClusterFlags & FleetFlags>();
+  if (hasContexts(flags)) {
+    return (await import("./fleet-run.js")).runOnFleet(name, flags, invocation, work);
+  }
+  const { input, printsChanges } = work;
+  const outcome = await withSet(name, { ...flags, input }, invocation, async (set, cluster) => {
+    const objects = input ? await setInputOf(input, flags.variables, cluster, invocation) : [];
+    const view = { namespace: set.namespace, printsChanges };
+    const result = await withProgress(invocation, view, (hooks) => work.call(set, objects, hooks));
+    return { status: work.statusOf(result), document: result, lines: () => work.render(result) };
+  });
+  // A refused plan is not shown: half a diff reads too much like a whole one.
+  return outcome.error && !printsChanges ? { ...outcome, lines: undefined } : outcome;
+}
+
+export async function connectWith(flags: ClusterFlags, invocation: Invocation): Promise<Cluster> {
+  const options = await connectOptionsOf(flags, invocation.signal);
+  return connect({ ...options, onWarning: (message) => printWarning(invocation, message) });
+}
+
+/** Runs `work` on the named set. If `work` throws, the outcome holds the changes made so far. */
 export async function withSet(
   name: string,
   flags: ClusterFlags & { input?: Source },
   invocation: Invocation,
   work: (set: ObjectSet, cluster: Cluster) => Promise<Outcome>,
-  partialLines: (changes: ChangeSet) => Line[] = ({ entries }) => totalsLines(entries),
 ): Promise<Outcome> {
   let { namespace } = flags;
   let cluster: Cluster | undefined;
   try {
-    cluster = await connect({
-      ...(await connectOptionsOf(flags, invocation.signal)),
-      onWarning: (message) => printWarning(invocation, message),
-    });
+    cluster = await connectWith(flags, invocation);
     const set = cluster.objectSet(name, { namespace });
     namespace = set.namespace;
     // A credential plugin may prompt, and would take what is typed as the input.
@@ -50,14 +71,14 @@ export async function withSet(
     const changes = error instanceof KeelsonError ? error.changes : undefined;
     return {
       ...failure(error, { set: name, namespace, entries: [] }),
-      lines: () => (changes ? partialLines({ namespace, ...changes }) : []),
+      lines: () => totalsLines(changes?.entries ?? []),
     };
   } finally {
     await cluster?.close();
   }
 }
 
-/** Logs in, connects and reads discovery while the input is read. The run meets any failure again. */
+/** Logs in, connects and reads discovery while the input is read. The run repeats any failure. */
 function discoverAhead({ client }: Cluster): void {
   client.discovery.all().catch(() => undefined);
 }
@@ -66,26 +87,24 @@ function discoverAhead({ client }: Cluster): void {
  * Files are read during the run. A pipe or a kustomization is read before it: the program behind it
  * may take long, and may change the cluster first.
  */
-export async function setInputOf(
+async function setInputOf(
   input: Source,
-  flags: { variables?: string },
+  variablesFile: string | undefined,
   { config: { context } }: Cluster,
   invocation: Invocation,
 ): Promise<SetInput> {
+  const { signal } = invocation;
   const onWarning = (message: string): void => printWarning(invocation, message);
-  const variables = await variablesOf(flags.variables, context, {
-    onWarning,
-    signal: invocation.signal,
-  });
+  const variables = await variablesOf(variablesFile, context, { onWarning, signal });
   const implied = context === undefined ? undefined : { cluster: context };
   const read = async (signal: AbortSignal): Promise<KubeObject[]> => {
     const content = await input.load({ local: true, signal, onWarning });
     const objects = substitute(content.objects, variables, { implied });
-    // Nothing changes them from here on, so the run need not search any of them again.
+    // Saves the run from searching each object for variables again.
     objects.forEach(markFilled);
     return objects;
   };
-  return input.paths?.every(isAtRest) ? read : read(invocation.signal);
+  return input.paths?.every(isOnDisk) ? read : read(signal);
 }
 
 async function variablesOf(
@@ -102,26 +121,11 @@ async function variablesOf(
   return (await readVariablesFile(path, options)).get(context) ?? {};
 }
 
-function isAtRest(path: string): boolean {
+function isOnDisk(path: string): boolean {
   try {
     const stats = statSync(path);
     return path !== "-" && (stats.isFile() || stats.isDirectory());
   } catch {
     return false;
-  }
-}
-
-/** Makes one call on a set, printing its events while it runs. */
-export async function printing<Result>(
-  set: ObjectSet,
-  invocation: Invocation,
-  { printsChanges }: { printsChanges: boolean },
-  call: (hooks: RunHooks) => Promise<Result>,
-): Promise<Result> {
-  const { onEvent, stop } = runPrinter(invocation, { home: set.namespace, printsChanges });
-  try {
-    return await call({ signal: invocation.signal, onEvent, logs: true });
-  } finally {
-    stop();
   }
 }

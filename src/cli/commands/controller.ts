@@ -1,19 +1,21 @@
 import { readFile } from "node:fs/promises";
 import { InvalidArgumentError, Option, type Command } from "commander";
+import { connect } from "../../cluster/connect.js";
 import type { ListenerSettings } from "../../controller/listener.js";
 import { onlyShard, type Shard } from "../../controller/shards.js";
 import { maskQuoted } from "../../masking/text-masking.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { decodeText } from "../../objects/text.js";
-import { examples, type Invocation } from "../command.js";
-import { dnsLabel, notEmpty, repeated, wholeNumber } from "../flags/flag-values.js";
+import type { Invocation } from "../command.js";
+import { addKubeconfigFlags, type ClusterFlags } from "../flags/cluster-flags.js";
+import { choice, dnsLabel, notEmpty, repeated, wholeNumber } from "../flags/flag-values.js";
 import type { Outcome } from "../output/outcome.js";
 
 type Address = ListenerSettings["address"];
 
-interface Flags {
-  kubeconfig?: string;
-  context?: string;
+const logLevels = ["debug", "info", "warn"];
+
+interface Flags extends ClusterFlags {
   leaderElect?: boolean;
   leaderElectNamespace?: string;
   shard?: Shard;
@@ -55,13 +57,7 @@ export function define(command: Command): void {
       repeated,
     )
     .option("--metrics-address <host:port>", "Serve /metrics, /healthz and /readyz", address)
-    .addOption(
-      new Option("--log-level <level>", "The least to log (default: info)").choices([
-        "debug",
-        "info",
-        "warn",
-      ]),
-    )
+    .addOption(choice("--log-level <level>", "The least to log (default: info)", logLevels))
     .optionsGroup("Listener:")
     .option("--listener-address <host:port>", "Let managed clusters ask for a reconcile", address)
     .option("--listener-cert <file>", "The listener's TLS certificate", notEmpty)
@@ -69,23 +65,19 @@ export function define(command: Command): void {
     .option("--listener-client-ca <file>", "The authority that senders must chain to", notEmpty)
     .option("--listener-trust-proxy", "Take the sender from X-Forwarded-Client-Cert")
     .option("--listener-no-verify", "Accept events from anyone")
-    .optionsGroup("Cluster:")
-    .option("--kubeconfig <file>", "Read this, not $KUBECONFIG or ~/.kube/config", notEmpty)
-    .option("--context <name>", "The kubeconfig context to use", notEmpty)
-    .addHelpText(
-      "after",
-      examples(
-        ["Run it from a kubeconfig", "keelson install --crds-only && keelson controller"],
-        ["Run the second of three shards", "keelson controller --leader-elect --shard 2/3"],
-      ),
-    );
+    .optionsGroup("Cluster:");
+  addKubeconfigFlags(command);
 }
+
+export const examples = {
+  "Run it from a kubeconfig": "keelson install --crds-only && keelson controller",
+  "Run the second of three shards": "keelson controller --leader-elect --shard 2/3",
+};
 
 export async function run(command: Command, { signal }: Invocation): Promise<Outcome> {
   const flags = command.opts<Flags>();
-  const [{ pino }, { connect }, { ControllerProcess }] = await Promise.all([
+  const [{ pino }, { ControllerProcess }] = await Promise.all([
     import("pino").then((module) => module.default),
-    import("../../cluster/connect.js"),
     import("../../controller/process.js"),
   ]);
   const log = pino({

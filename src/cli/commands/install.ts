@@ -8,13 +8,13 @@ import {
 import { install } from "../../controller/install/install.js";
 import { toYaml } from "../../manifests/write.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { examples, type Invocation } from "../command.js";
+import type { Invocation } from "../command.js";
 import { addClusterFlags, addTimeoutFlag, type ClusterFlags } from "../flags/cluster-flags.js";
 import { wholeNumber } from "../flags/flag-values.js";
-import { totalsLines } from "../output/entry-lines.js";
 import { linesOf } from "../output/line.js";
 import type { Outcome } from "../output/outcome.js";
-import { printing, withSet } from "../set-run.js";
+import { withChanges } from "../output/run-printer.js";
+import { withSet } from "../set-run.js";
 
 interface InstallFlags extends ClusterFlags, InstallOptions {
   crdsOnly?: boolean;
@@ -49,18 +49,13 @@ export function define(command: Command): void {
     .option("--adopt", "Take over an installation that another tool made");
   addTimeoutFlag(command);
   addClusterFlags(command, `The controller's namespace (default: ${defaultNamespace})`);
-  command.addHelpText(
-    "after",
-    examples(
-      [
-        "Install, or upgrade and keep what was set",
-        "keelson install --image registry.example/keelson:1",
-      ],
-      ["Scale out", "keelson install --image registry.example/keelson:1 --shards 3"],
-      ["Prepare for a controller outside the cluster", "keelson install --crds-only"],
-    ),
-  );
 }
+
+export const examples = {
+  "Install, or upgrade and keep what was set": "keelson install --image registry.example/keelson:1",
+  "Scale out": "keelson install --image registry.example/keelson:1 --shards 3",
+  "Prepare for a controller outside the cluster": "keelson install --crds-only",
+};
 
 export async function run(command: Command, invocation: Invocation): Promise<Outcome> {
   const flags = { namespace: defaultNamespace, ...command.opts<InstallFlags>() };
@@ -78,12 +73,11 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
   }
 
   const { wait, adopt, timeout } = flags;
-  return withSet(installationName, flags, invocation, async (set, cluster) => {
-    const changes = await printing(set, invocation, { printsChanges: true }, (hooks) =>
+  return withSet(installationName, flags, invocation, (set, cluster) =>
+    withChanges(invocation, set.namespace, (hooks) =>
       install(cluster, set, flags, { wait, adopt, timeout, ...hooks }),
-    );
-    return { status: 0, document: changes, lines: () => totalsLines(changes.entries) };
-  });
+    ),
+  );
 }
 
 /** The API server takes any text for an image, so a slip would show only on a node. */

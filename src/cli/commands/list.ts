@@ -1,30 +1,24 @@
 import type { Command } from "commander";
-import { connect } from "../../cluster/connect.js";
-import { examples, type Invocation } from "../command.js";
-import { addClusterFlags, connectOptionsOf, type ClusterFlags } from "../flags/cluster-flags.js";
+import type { Invocation } from "../command.js";
+import { addClusterFlags, type ClusterFlags } from "../flags/cluster-flags.js";
 import { table, type Line } from "../output/line.js";
 import type { Outcome } from "../output/outcome.js";
-import { printWarning } from "../output/run-printer.js";
+import { connectWith } from "../set-run.js";
 
 export function define(command: Command): void {
   command.option("-A, --all-namespaces", "List the sets of every namespace");
   addClusterFlags(command);
-  command.addHelpText(
-    "after",
-    examples(
-      ["List the sets in a namespace", "keelson list -n team-a"],
-      ["List every set as data", "keelson list -A -o json"],
-    ),
-  );
 }
+
+export const examples = {
+  "List the sets in a namespace": "keelson list -n team-a",
+  "List every set as data": "keelson list -A -o json",
+};
 
 export async function run(command: Command, invocation: Invocation): Promise<Outcome> {
   const { signal, terminal, format } = invocation;
   const flags = command.opts<ClusterFlags & { allNamespaces?: boolean }>();
-  const cluster = await connect({
-    ...(await connectOptionsOf(flags, signal)),
-    onWarning: (message) => printWarning(invocation, message),
-  });
+  const cluster = await connectWith(flags, invocation);
   const { allNamespaces, namespace = cluster.config.namespace ?? "default" } = flags;
   const sets = await cluster.listSets(
     allNamespaces ? { allNamespaces, signal } : { namespace, signal },

@@ -1,20 +1,15 @@
 import { InvalidArgumentError, type Command } from "commander";
-import { connect } from "../../cluster/connect.js";
 import {
   requestReconcile,
   type ReconcileOutcome,
   type ReconcileTarget,
 } from "../../controller/manifest/reconcile-at.js";
-import { examples, type Invocation } from "../command.js";
-import {
-  addClusterFlags,
-  addTimeoutFlag,
-  connectOptionsOf,
-  type ClusterFlags,
-} from "../flags/cluster-flags.js";
+import type { Invocation } from "../command.js";
+import { addClusterFlags, addTimeoutFlag, type ClusterFlags } from "../flags/cluster-flags.js";
 import { nameOf } from "../output/entry-lines.js";
 import type { Outcome } from "../output/outcome.js";
-import { printWarning, runPrinter } from "../output/run-printer.js";
+import { withProgress } from "../output/run-printer.js";
+import { connectWith } from "../set-run.js";
 
 type Named = Omit<ReconcileTarget, "namespace">;
 
@@ -25,31 +20,22 @@ export function define(command: Command): void {
   command.argument("<name>", "NAME, manifest/NAME or fleet/NAME", parseName);
   addTimeoutFlag(command);
   addClusterFlags(command, "The resource's namespace (default: the context's)");
-  command.addHelpText(
-    "after",
-    examples(
-      ["Await a release, after changing its source", "keelson reconcile shop -n team-a"],
-      ["Await a rollout to many clusters", "keelson reconcile fleet/ingress --timeout 30m"],
-    ),
-  );
 }
 
+export const examples = {
+  "Await a release, after changing its source": "keelson reconcile shop -n team-a",
+  "Await a rollout to many clusters": "keelson reconcile fleet/ingress --timeout 30m",
+};
+
 export async function run(command: Command, invocation: Invocation): Promise<Outcome> {
-  const { signal } = invocation;
   const flags = command.opts<ClusterFlags>();
-  const cluster = await connect({
-    ...(await connectOptionsOf(flags, signal)),
-    onWarning: (message) => printWarning(invocation, message),
-  });
+  const cluster = await connectWith(flags, invocation);
   const { timeout, namespace = cluster.config.namespace ?? "default" } = flags;
   const target = { ...(command.processedArgs[0] as Named), namespace };
-  const { onEvent, stop } = runPrinter(invocation, { home: namespace, printsChanges: false });
-  try {
-    return outcomeOf(await requestReconcile(cluster, target, { signal, timeout, onEvent }));
-  } finally {
-    stop();
-    await cluster.close();
-  }
+  const result = withProgress(invocation, { namespace }, ({ signal, onEvent }) =>
+    requestReconcile(cluster, target, { signal, timeout, onEvent }),
+  );
+  return outcomeOf(await result.finally(() => cluster.close()));
 }
 
 function outcomeOf(result: ReconcileOutcome): Outcome {
@@ -63,7 +49,7 @@ function outcomeOf(result: ReconcileOutcome): Outcome {
   return { status: 1, document, error };
 }
 
-/** It also takes what `kubectl get -o name` prints. */
+/** Also accepts what `kubectl get -o name` prints. */
 function parseName(text: string): Named {
   const match = /^(?:(manifest|fleet)s?(?:\.keelson\.dev)?\/)?([a-z0-9][-a-z0-9.]*)$/i.exec(text);
   if (!match?.[2]) throw new InvalidArgumentError("Give NAME, manifest/NAME or fleet/NAME.");

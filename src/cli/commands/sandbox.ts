@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Command } from "commander";
 import { startSandbox } from "../../sandbox/index.js";
-import { examples, type Invocation } from "../command.js";
+import type { Invocation } from "../command.js";
 import { notEmpty } from "../flags/flag-values.js";
 import { linesOf } from "../output/line.js";
 import type { Outcome } from "../output/outcome.js";
@@ -13,12 +13,12 @@ export function define(command: Command): void {
         "Its one node is simulated, so no container runs. Your kubeconfig is not touched.",
     )
     .option("--name <name>", "Its context's name (default: sandbox)", notEmpty)
-    .option("--kubernetes-version <version>", "The release to run, such as 1.34.3", notEmpty)
-    .addHelpText(
-      "after",
-      examples(["Start it, then paste the line it prints into another shell", "keelson sandbox"]),
-    );
+    .option("--kubernetes-version <version>", "The release to run, such as 1.34.3", notEmpty);
 }
+
+export const examples = {
+  "Start it, then paste the line it prints into another shell": "keelson sandbox",
+};
 
 export async function run(command: Command, { terminal, signal }: Invocation): Promise<Outcome> {
   const { name, kubernetesVersion } = command.opts<{ name?: string; kubernetesVersion?: string }>();

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { SetStatus } from "../../sets/status/set-status.js";
-import { examples, type Invocation } from "../command.js";
+import type { Invocation } from "../command.js";
 import {
   addClusterFlags,
   addHealthChecksFlag,
@@ -8,11 +8,11 @@ import {
   addTimeoutFlag,
   type ClusterFlags,
 } from "../flags/cluster-flags.js";
-import { addFleetFlags, isFleet, type FleetFlags } from "../flags/fleet-flags.js";
+import { addFleetFlags } from "../flags/fleet-flags.js";
 import { healthLines, healthTotalsOf } from "../output/entry-lines.js";
 import type { Line } from "../output/line.js";
-import type { ExitStatus, Outcome } from "../output/outcome.js";
-import { printing, withSet } from "../set-run.js";
+import type { Outcome } from "../output/outcome.js";
+import { runOnClusters } from "../set-run.js";
 
 export function define(command: Command): void {
   command.description(
@@ -24,48 +24,29 @@ export function define(command: Command): void {
   addHealthChecksFlag(command);
   addFleetFlags(command);
   addClusterFlags(command);
-  command.addHelpText(
-    "after",
-    examples(
-      ["See what is not healthy, and why", "keelson status shop -n team-a"],
-      ["Wait for a set applied with --no-wait", "keelson status shop --wait --timeout 2m"],
-      ["Check many clusters", "keelson status dns --contexts 'prod-*'"],
-    ),
-  );
 }
 
-export async function run(command: Command, invocation: Invocation): Promise<Outcome> {
-  const [name = ""] = command.args;
-  const flags = command.opts<ClusterFlags & FleetFlags & { wait?: boolean }>();
-  const options = { wait: flags.wait, timeout: flags.timeout };
+export const examples = {
+  "See what is not healthy, and why": "keelson status shop -n team-a",
+  "Wait for a set applied with --no-wait": "keelson status shop --wait --timeout 2m",
+  "Check many clusters": "keelson status dns --contexts 'prod-*'",
+};
 
-  if (isFleet(flags)) {
-    const { runOnFleet } = await import("../fleet-run.js");
-    return runOnFleet(name, flags, invocation, {
-      call: (set, _, hooks) => set.status({ ...options, ...hooks }),
-      statusOf,
-      summaryOf: ({ entries }) => healthTotalsOf(entries),
-      linesOf: (reports) => [...reports].flatMap(([context, report]) => trouble(context, report)),
-    });
-  }
-
-  return withSet(name, flags, invocation, async (set) => {
-    const report = await printing(set, invocation, { printsChanges: false }, (hooks) =>
-      set.status({ ...options, ...hooks }),
-    );
-    const lines = (): Line[] => [
-      ...healthLines(report.entries, set.namespace),
-      { text: healthTotalsOf(report.entries), style: "bold" },
-    ];
-    return { status: statusOf(report), document: report, lines };
+export function run(command: Command, invocation: Invocation): Promise<Outcome> {
+  const { wait, timeout } = command.opts<ClusterFlags & { wait?: boolean }>();
+  return runOnClusters(command, invocation, {
+    call: (set, _, hooks) => set.status({ wait, timeout, ...hooks }),
+    statusOf: ({ healthy }) => (healthy ? 0 : 1),
+    render: ({ entries, namespace }) => [
+      ...healthLines(entries, namespace),
+      { text: healthTotalsOf(entries), style: "bold" },
+    ],
+    summaryOf: ({ entries }) => healthTotalsOf(entries),
+    linesOf: (reports) => [...reports].flatMap(unhealthyLines),
   });
 }
 
-function statusOf({ healthy }: SetStatus): ExitStatus {
-  return healthy ? 0 : 1;
-}
-
-function trouble(context: string, { healthy, entries, namespace }: SetStatus): Line[] {
+function unhealthyLines([context, { healthy, entries, namespace }]: [string, SetStatus]): Line[] {
   if (healthy) return [];
   const unhealthy = entries.filter(({ status }) => status !== "Current");
   return [

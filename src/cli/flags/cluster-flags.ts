@@ -1,9 +1,9 @@
-import { Option, type Command } from "commander";
+import type { Command } from "commander";
 import type { ConnectOptions } from "../../cluster/connect.js";
-import { KeelsonError } from "../../objects/errors.js";
-import { dnsLabel, notEmpty, repeated, timeout } from "./flag-values.js";
+import { compileHealthChecks, type HealthCheck } from "../../health/checks.js";
+import { KeelsonError, messageOf } from "../../objects/errors.js";
+import { choice, dnsLabel, notEmpty, repeated, timeout } from "./flag-values.js";
 
-/** The flags that say which cluster to reach, and how. */
 export interface ClusterFlags {
   kubeconfig?: string;
   context?: string;
@@ -27,30 +27,27 @@ export function addHealthChecksFlag(command: Command): void {
   command.option("--health-checks <file>", "A YAML list of CEL health checks", notEmpty);
 }
 
+export function addKubeconfigFlags(command: Command): Command {
+  return command
+    .option("--kubeconfig <file>", "Read this, not $KUBECONFIG or ~/.kube/config", notEmpty)
+    .option("--context <name>", "The kubeconfig context to use", notEmpty);
+}
+
 /** Adds kubectl's cluster flags, and `-o`. */
 export function addClusterFlags(
   command: Command,
   namespaceHelp = "The set's namespace (default: the context's)",
 ): void {
-  command
-    .optionsGroup("Cluster:")
-    .option("-n, --namespace <name>", namespaceHelp, dnsLabel)
-    .option("--kubeconfig <file>", "Read this, not $KUBECONFIG or ~/.kube/config", notEmpty)
-    .option("--context <name>", "The kubeconfig context to use", notEmpty)
+  command.optionsGroup("Cluster:").option("-n, --namespace <name>", namespaceHelp, dnsLabel);
+  addKubeconfigFlags(command)
     .option("--as <user>", "Act as this user", notEmpty)
     .option("--as-group <group>", "Act as a member of this group; repeatable", repeated)
     .optionsGroup("Output:")
-    .addOption(
-      new Option("-o, --output <format>", "How to print results").choices([
-        "text",
-        "json",
-        "ndjson",
-      ]),
-    )
+    .addOption(choice("-o, --output <format>", "How to print results", ["text", "json", "ndjson"]))
     .helpOption("-h, --help", "Show help");
 }
 
-/** What the flags ask of `connect()`. It reads the file of health checks. */
+/** The options for `connect()`. Reads the file of `--health-checks`. */
 export async function connectOptionsOf(
   flags: ClusterFlags,
   signal: AbortSignal,
@@ -58,14 +55,28 @@ export async function connectOptionsOf(
   if (flags.asGroup && flags.as === undefined) {
     throw new KeelsonError("InvalidInput", "--as-group needs a user; add --as USER");
   }
-  const options: ConnectOptions = {
+  return {
     kubeconfig: flags.kubeconfig,
     context: flags.context,
     signal,
     impersonate: flags.as === undefined ? undefined : { user: flags.as, groups: flags.asGroup },
     owner: flags.fieldManager === undefined ? undefined : { field: flags.fieldManager },
+    healthChecks: flags.healthChecks
+      ? await readHealthChecks(flags.healthChecks, signal)
+      : undefined,
   };
-  if (flags.healthChecks === undefined) return options;
-  const { readHealthChecks } = await import("./health-checks-file.js");
-  return { ...options, healthChecks: await readHealthChecks(flags.healthChecks, signal) };
+}
+
+/** An invalid check is reported once, with the file's name, before any request. */
+async function readHealthChecks(path: string, signal: AbortSignal): Promise<HealthCheck[]> {
+  const { readDataFile } = await import("../../manifests/data-file.js");
+  const checks = (await readDataFile(path, { signal })) as HealthCheck[];
+  if (!Array.isArray(checks)) {
+    const shape = "a list of health checks, each with apiVersion, kind and current";
+    throw new KeelsonError("InvalidInput", `${path}: expected ${shape}`);
+  }
+  await compileHealthChecks(checks).catch((cause: unknown) => {
+    throw new KeelsonError("InvalidInput", `${path}: ${messageOf(cause)}`, { cause });
+  });
+  return checks;
 }

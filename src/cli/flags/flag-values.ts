@@ -1,4 +1,4 @@
-import { InvalidArgumentError } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import { parseDuration } from "../../objects/duration.js";
 import { messageOf } from "../../objects/errors.js";
 import { isDnsLabel } from "../../objects/identity.js";
@@ -12,6 +12,10 @@ export function flagValue<T>(parse: (text: string) => T): (text: string) => T {
       throw new InvalidArgumentError(`${messageOf(error)}.`);
     }
   };
+}
+
+export function choice(syntax: string, help: string, values: string[]): Option {
+  return new Option(syntax, help).choices(values);
 }
 
 export function timeout(text: string): number {
@@ -43,7 +47,7 @@ export function dnsLabel(text: string): string {
 /** An unset shell variable must not quietly select the default cluster, user or folder. */
 export function notEmpty(text: string): string {
   if (text !== "") return text;
-  throw new InvalidArgumentError("It is empty.");
+  throw new InvalidArgumentError("The value is empty.");
 }
 
 export function repeated(text: string, earlier: string[] = []): string[] {

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { parseWaves, type WaveSize } from "../../fleet/waves.js";
+import { defaultWaves, parseWaves, type RolloutPolicy, type WaveSize } from "../../fleet/waves.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { flagValue, notEmpty, wholeNumber } from "./flag-values.js";
 
@@ -10,6 +10,8 @@ export interface FleetFlags {
   waves?: WaveSize[];
   maxFailures?: number;
 }
+
+const defaultMaxFailures = 0;
 
 export function addFleetFlags(command: Command): void {
   command
@@ -26,30 +28,35 @@ export function addRolloutFlags(command: Command): void {
   command
     .option(
       "--waves <N|P%,...>",
-      "Clusters reached by each wave (default: 1,25%,100%)",
+      `Clusters reached by each wave (default: ${defaultWaves.join()})`,
       flagValue(parseWaves),
     )
     .option(
       "--max-failures <N>",
-      "Halt when more clusters fail (default: 0)",
+      `Halt when more clusters fail (default: ${defaultMaxFailures})`,
       wholeNumber(0, 1_000_000),
     );
 }
 
+export function rolloutOf(flags: FleetFlags): RolloutPolicy {
+  const { waves = defaultWaves, maxFailures = defaultMaxFailures } = flags;
+  return { waves, maxFailures };
+}
+
 function patterns(text: string, earlier: string[] = []): string[] {
   const given = text.split(",").map((pattern) => pattern.trim());
-  if (given.includes("")) throw new InvalidArgumentError("It holds an empty name.");
+  if (given.includes("")) throw new InvalidArgumentError("The list holds an empty name.");
   return [...earlier, ...given];
 }
 
 /** Whether the command is for many clusters. A flag that would have no effect is refused. */
-export function isFleet<Flags extends FleetFlags>(
+export function hasContexts<Flags extends FleetFlags>(
   flags: Flags,
 ): flags is Flags & { contexts: string[] } {
   if (flags.contexts) return true;
-  const { waves, maxFailures } = flags;
-  const given = { "--waves": waves, "--max-failures": maxFailures };
-  const [idle] = Object.entries(given).find(([, value]) => value !== undefined) ?? [];
-  if (idle) throw new KeelsonError("InvalidInput", `${idle} needs --contexts`);
+  if (flags.waves || flags.maxFailures !== undefined) {
+    const flag = flags.waves ? "--waves" : "--max-failures";
+    throw new KeelsonError("InvalidInput", `${flag} needs --contexts`);
+  }
   return false;
 }

@@ -1,12 +1,12 @@
 import { Option, type Command } from "commander";
+import { defaultOwner } from "../../apply/owner.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { ApplyOptions } from "../../sets/options.js";
 import { sourceKinds } from "../../sources/source-kinds.js";
 import type { Source } from "../../sources/source.js";
 import { addHealthChecksFlag, addTimeoutFlag } from "./cluster-flags.js";
-import { countOrShare, notEmpty, once, repeated, wholeNumber } from "./flag-values.js";
+import { choice, countOrShare, notEmpty, once, repeated, wholeNumber } from "./flag-values.js";
 
-/** The flags that `apply` and `diff` share: what to read, and what a run may do. */
 export type InputFlags = Omit<ApplyOptions, "variables">;
 
 export function addInputFlags(command: Command): void {
@@ -30,7 +30,7 @@ export function addInputFlags(command: Command): void {
     .option("--adopt", "Take over objects that exist outside the set")
     .option("--recreate", "Delete and create an object to change an immutable field")
     .addOption(
-      new Option("--conflicts <mode>", "For fields that others changed; take by default").choices([
+      choice("--conflicts <mode>", "For fields that others changed; take by default", [
         "take",
         "fail",
       ]),
@@ -42,7 +42,11 @@ export function addInputFlags(command: Command): void {
     )
     .option("--delete-data", "Allow deleting volumes, and what holds data")
     .option("--verify", "Check every object with a server dry run")
-    .option("--field-manager <name>", "Apply as this manager (default: keelson)", notEmpty)
+    .option(
+      "--field-manager <name>",
+      `Apply as this manager (default: ${defaultOwner.field})`,
+      notEmpty,
+    )
     .option("--concurrency <N>", "The most requests at once", wholeNumber(1, 1000));
   addHealthChecksFlag(command);
   addTimeoutFlag(command);
@@ -50,19 +54,10 @@ export function addInputFlags(command: Command): void {
 
 /** The options of a run, and none of the other flags. */
 export function policyOf(flags: InputFlags): ApplyOptions {
-  return {
-    wait: flags.wait,
-    prune: flags.prune,
-    createNamespace: flags.createNamespace,
-    adopt: flags.adopt,
-    recreate: flags.recreate,
-    conflicts: flags.conflicts,
-    maxDeletes: flags.maxDeletes,
-    deleteData: flags.deleteData,
-    verify: flags.verify,
-    concurrency: flags.concurrency,
-    timeout: flags.timeout,
-  };
+  const { wait, prune, createNamespace, adopt, recreate, conflicts, maxDeletes } = flags;
+  const { deleteData, verify, concurrency, timeout } = flags;
+  const allowed = { prune, createNamespace, adopt, recreate, conflicts, maxDeletes, deleteData };
+  return { ...allowed, wait, verify, concurrency, timeout };
 }
 
 /** The source that the flags name. Nothing is read yet. */

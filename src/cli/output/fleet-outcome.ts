@@ -1,14 +1,15 @@
 import type { ClusterResult } from "../../fleet/rollout.js";
 import type { ClusterState } from "../../fleet/waves.js";
 import { KeelsonError } from "../../objects/errors.js";
+import { groupBy } from "../../objects/grouping.js";
 import { count } from "../../objects/phrases.js";
 import { totalsOf } from "./entry-lines.js";
 import { stateNames, stateWords } from "./fleet-progress.js";
-import { table, tally, type Line, type Style } from "./line.js";
+import { abridged, table, tally, type Line, type Style } from "./line.js";
 import { failure, reportOf, type ErrorReport, type ExitStatus, type Outcome } from "./outcome.js";
 
 /** The result of each cluster that gave one, by context. */
-export type Results<Result> = ReadonlyMap<string, Result>;
+type Results<Result> = ReadonlyMap<string, Result>;
 
 /** How a command shows the results of many clusters. */
 export interface FleetView<Result> {
@@ -26,8 +27,6 @@ const styles: Partial<Record<ClusterState, Style>> = {
   unreachable: "yellow",
   waiting: "dim",
 };
-
-const mostErrors = 10;
 
 /** The table of clusters, one error for all that went wrong, and the worst exit status. */
 export function fleetOutcome<Result extends object>(
@@ -82,32 +81,23 @@ function tableLines<Result>(
   ];
 }
 
-/** Clusters that failed in the same words share them. */
+/** Clusters that failed with the same message share a line. */
 function errorOf(
   clusters: readonly ClusterResult<unknown>[],
   status: ExitStatus,
 ): ErrorReport | undefined {
   const failed = clusters.filter(({ error }) => error !== undefined);
   if (failed.length === 0) return undefined;
-  const contextsByMessage = new Map<string, string[]>();
-  for (const { context, error } of failed) {
-    const { message } = reportOf(error);
-    contextsByMessage.set(message, [...(contextsByMessage.get(message) ?? []), context]);
-  }
-  const causes = [...contextsByMessage].map(
-    ([message, contexts]) => `${contexts.join(", ")}: ${message}`,
+  const causes = [...groupBy(failed, ({ error }) => reportOf(error).message)].map(
+    ([message, group]) => `${group.map(({ context }) => context).join(", ")}: ${message}`,
   );
-  if (causes.length > mostErrors) {
-    const rest = count(causes.length - mostErrors, "more error");
-    causes.splice(mostErrors, Infinity, `and ${rest}; -o json lists them all`);
-  }
   const halted = clusters.some(({ state }) => state === "waiting");
   const headline = halted
-    ? "the rollout halted; run it again to resume once the cause is mended"
+    ? "the rollout halted; run it again to resume once the cause is fixed"
     : `${failed.length} of ${count(clusters.length, "cluster")} did not finish`;
   const worst = failed.find(({ error }) => failure(error).status === status) ?? failed[0];
   return {
     code: reportOf(worst?.error).code,
-    message: [headline, ...causes].join("\n").replaceAll("\n", "\n  "),
+    message: [headline, ...abridged(causes, "error")].join("\n").replaceAll("\n", "\n  "),
   };
 }

@@ -3,11 +3,12 @@ import type { ClusterState } from "../../fleet/waves.js";
 import { count } from "../../objects/phrases.js";
 import type { Invocation } from "../command.js";
 import type { Line } from "./line.js";
+import { jsonLines } from "./outcome.js";
 import { displayProgress } from "./progress-display.js";
-import { ndjsonPrinter, printWarning, type Printer } from "./run-printer.js";
+import { printWarning } from "./run-printer.js";
 import { RunProgress, shortened } from "./run-progress.js";
 
-/** What output calls the state that a cluster ended in. */
+/** What text calls a cluster's state. A cluster that is `done` need not be healthy. */
 export const stateWords: Record<ClusterState, string> = {
   ready: "done",
   failed: "failed",
@@ -16,23 +17,19 @@ export const stateWords: Record<ClusterState, string> = {
   progressing: "running",
 };
 
-/** What JSON calls it. A cluster where the command ran to its end need not be healthy. */
-export const stateNames: Record<ClusterState, string> = {
-  ready: "done",
-  failed: "failed",
-  unreachable: "unreachable",
-  waiting: "notReached",
-  progressing: "running",
-};
+/** What JSON calls the state. */
+export const stateNames = { ...stateWords, waiting: "notReached" };
 
-/** The printer for a run on many clusters: a line for each that is under way. */
-export function fleetPrinter(invocation: Invocation, total: number): Printer<FleetEvent> {
+/** Prints a line for each cluster that is under way, until it is stopped. */
+export function fleetPrinter(
+  invocation: Invocation,
+  total: number,
+): { onEvent: (event: FleetEvent) => void; stop?: () => void } {
   const { terminal, format } = invocation;
   if (format === "ndjson") {
-    const { onEvent, stop } = ndjsonPrinter(invocation);
     const named = (event: FleetEvent): object =>
       event.type === "cluster" ? { ...event, state: stateNames[event.state] } : event;
-    return { onEvent: (event) => onEvent(named(event)), stop };
+    return { onEvent: (event) => terminal.print(jsonLines(named(event))) };
   }
   const running = new Map<string, { progress: RunProgress; namespace?: string }>();
   let finished = 0;

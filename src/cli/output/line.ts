@@ -1,7 +1,8 @@
-/** The colours and weights that output uses. */
+import { count } from "../../objects/phrases.js";
+
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
-/** A line of output. Its text is only ever text: the terminal escapes it, then adds the style. */
+/** A line of output. `Terminal` escapes the text, then adds the style. */
 export interface Line {
   text: string;
   style?: Style;
@@ -26,10 +27,16 @@ export function linesOf(text: string, style?: Style): Line[] {
 /** `2 created, 1 deleted`: how often each word occurs, in the order of `words`. */
 export function tally<Word extends string>(found: readonly Word[], words: readonly Word[]): string {
   return words
-    .map((word) => ({ word, count: found.filter((other) => other === word).length }))
-    .filter(({ count }) => count > 0)
-    .map(({ word, count }) => `${count} ${word}`)
+    .map((word) => `${found.filter((other) => other === word).length} ${word}`)
+    .filter((text) => !text.startsWith("0 "))
     .join(", ");
+}
+
+/** The first `most` of some lines, and a last one that counts the rest. */
+export function abridged(lines: string[], noun: string, most = 10): string[] {
+  if (lines.length <= most) return lines;
+  const rest = count(lines.length - most, `more ${noun}`);
+  return [...lines.slice(0, most), `and ${rest}; -o json lists them all`];
 }
 
 /** Aligns rows under a heading, as kubectl does. */

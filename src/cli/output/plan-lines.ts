@@ -2,23 +2,21 @@ import { toYaml } from "../../manifests/write.js";
 import { isDifference, type Plan, type PlanEntry } from "../../objects/change-set.js";
 import { count } from "../../objects/phrases.js";
 import { entryLine, totalsOf } from "./entry-lines.js";
-import type { Line } from "./line.js";
+import { abridged, type Line } from "./line.js";
 import { unifiedDiff } from "./unified-diff.js";
-
-const mostDriftLines = 10;
 
 /** A diff for each object that would change, then totals. */
 export function planLines({ entries, namespace }: Plan): Line[] {
   if (entries.length === 0) return [];
   const additions = entries.flatMap(({ added = [] }) => added).length;
-  const quiet = additions > 0 ? "Nothing to apply" : "No differences";
-  const verdict = entries.some(isDifference) ? "Plan" : quiet;
+  const unchanged = additions > 0 ? "Nothing to apply" : "No differences";
+  const label = entries.some(isDifference) ? "Plan" : unchanged;
   const rest = additions > 0 ? `; apply leaves ${count(additions, "field")} that others added` : "";
   return [
     ...entries
       .filter(({ action, added }) => action !== "unchanged" || added)
       .flatMap((entry) => [...objectLines(entry, namespace), { text: "" }]),
-    { text: `${verdict}: ${totalsOf(entries)}${rest}`, style: "bold" },
+    { text: `${label}: ${totalsOf(entries)}${rest}`, style: "bold" },
   ];
 }
 
@@ -39,13 +37,8 @@ function driftOf({ fields = [], conflicts = [] }: PlanEntry): string[] {
   const drifted = fields
     .filter(({ manager }) => manager !== undefined)
     .map(({ path, manager, time }) => `${path} was set by ${manager}${time ? ` at ${time}` : ""}`);
-  const notes =
-    drifted.length > 0
-      ? drifted
-      : conflicts.map(({ field, manager }) => `${field} was set by ${manager}`);
-  if (notes.length <= mostDriftLines) return notes;
-  const rest = count(notes.length - mostDriftLines, "more field");
-  return [...notes.slice(0, mostDriftLines), `and ${rest}; -o json lists them all`];
+  const taken = conflicts.map(({ field, manager }) => `${field} was set by ${manager}`);
+  return abridged(drifted.length > 0 ? drifted : taken, "field");
 }
 
 function additionsOf({ added = [] }: PlanEntry): string[] {

@@ -1,15 +1,16 @@
-import type { RunEvent } from "../../objects/change-set.js";
+import type { ChangeSet, RunEvent } from "../../objects/change-set.js";
 import type { Invocation } from "../command.js";
-import { entryLine } from "./entry-lines.js";
+import { entryLine, totalsLines } from "./entry-lines.js";
 import { linesOf } from "./line.js";
-import { jsonLines } from "./outcome.js";
+import { jsonLines, type Outcome } from "./outcome.js";
 import { displayProgress } from "./progress-display.js";
 import { RunProgress } from "./run-progress.js";
 
-/** Prints events as they come, until it is stopped. */
-export interface Printer<Event> {
-  onEvent: (event: Event) => void;
-  stop: () => void;
+/** The options that every call on a set gets. */
+export interface RunHooks {
+  signal: AbortSignal;
+  onEvent: (event: RunEvent) => void;
+  logs: true;
 }
 
 export function printWarning({ terminal, format }: Invocation, message: string): void {
@@ -17,28 +18,41 @@ export function printWarning({ terminal, format }: Invocation, message: string):
   else terminal.note(...linesOf(`warning: ${message}`, "yellow"));
 }
 
-export function ndjsonPrinter({ terminal }: Invocation): Printer<unknown> {
-  return { onEvent: (event) => terminal.print(jsonLines(event)), stop: () => {} };
-}
-
-/** The printer for a run on one cluster. `home` is the set's namespace. */
-export function runPrinter(
+/** Runs `call`, and prints its events meanwhile. `namespace` is the set's. */
+export async function withProgress<Result>(
   invocation: Invocation,
-  { home, printsChanges }: { home: string; printsChanges: boolean },
-): Printer<RunEvent> {
-  const { terminal, format } = invocation;
-  if (format === "ndjson") return ndjsonPrinter(invocation);
+  { namespace, printsChanges }: { namespace: string; printsChanges?: boolean },
+  call: (hooks: RunHooks) => Promise<Result>,
+): Promise<Result> {
+  const { terminal, format, signal } = invocation;
+  if (format === "ndjson") {
+    return call({ signal, logs: true, onEvent: (event) => terminal.print(jsonLines(event)) });
+  }
   const progress = new RunProgress();
   const stop = displayProgress(terminal, (height) => ({
     headline: progress.headline,
-    details: progress.details(height, home),
+    details: progress.details(height, namespace),
   }));
   const onEvent = (event: RunEvent): void => {
     progress.record(event);
     if (event.type === "warning") printWarning(invocation, event.message);
     if (event.type === "change" && printsChanges && format === "text") {
-      if (event.entry.action !== "unchanged") terminal.print([entryLine(event.entry, home)]);
+      if (event.entry.action !== "unchanged") terminal.print([entryLine(event.entry, namespace)]);
     }
   };
-  return { onEvent, stop };
+  try {
+    return await call({ signal, logs: true, onEvent });
+  } finally {
+    stop();
+  }
+}
+
+/** Runs a call that writes. Each change is printed as it is made, and the totals at the end. */
+export async function withChanges(
+  invocation: Invocation,
+  namespace: string,
+  call: (hooks: RunHooks) => Promise<ChangeSet>,
+): Promise<Outcome> {
+  const changes = await withProgress(invocation, { namespace, printsChanges: true }, call);
+  return { status: 0, document: changes, lines: () => totalsLines(changes.entries) };
 }

@@ -3,7 +3,7 @@ import { styleText } from "node:util";
 import { escaped, type Line } from "./line.js";
 
 /** Standard output or standard error. */
-export type Stream = Writable & { isTTY?: boolean; columns?: number; rows?: number };
+type Stream = Writable & { isTTY?: boolean; columns?: number; rows?: number };
 
 const eraseLine = "\x1b[2K";
 // From the top left corner, a plain erase makes tmux copy the screen into its history.

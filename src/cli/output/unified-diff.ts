@@ -1,4 +1,4 @@
-import { structuredPatch } from "diff";
+import { structuredPatch, type StructuredPatchHunk } from "diff";
 import type { Line, Style } from "./line.js";
 
 const context = 3;
@@ -7,14 +7,6 @@ const styles: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
 // The search takes time by the square of the edits. A bound on those, unlike one on time, gives
 // the same output on every machine.
 const mostEdits = 1000;
-
-interface Hunk {
-  oldStart: number;
-  oldLines: number;
-  newStart: number;
-  newLines: number;
-  lines: string[];
-}
 
 /** The hunks of a unified diff between two texts, each empty or ending in a newline. */
 export function unifiedDiff(before: string, after: string): Line[] {
@@ -32,8 +24,8 @@ function range(start: number, length: number): string {
   return `${length === 0 ? start - 1 : start},${length}`;
 }
 
-/** One hunk that replaces all between the first difference and the last: correct, if not least. */
-function replacement(before: string, after: string): Hunk {
+/** One hunk that replaces all between the first difference and the last: correct, if not minimal. */
+function replacement(before: string, after: string): StructuredPatchHunk {
   const old = before.split("\n").slice(0, -1);
   const next = after.split("\n").slice(0, -1);
   const shorter = Math.min(old.length, next.length);
