@@ -3,7 +3,6 @@ import { fieldAt, pointerOf } from "../objects/field-path.js";
 import { refOf, subjectOf } from "../objects/identity.js";
 import { isFields, type Fields, type KubeObject } from "../objects/kube-object.js";
 import { copyOrigin, isFilled, markFilled, originOf } from "../objects/origin.js";
-import { holdsBase64, mentionsVariable, opening } from "./variable-search.js";
 
 /** The text for each variable's name. */
 export type Variables = Readonly<Record<string, string>>;
@@ -17,6 +16,13 @@ interface Filling {
    */
   implied?: Variables;
 }
+
+/** How every variable starts. */
+const opening = "${keelson.";
+
+/** The opening in base64, at each of the three offsets that it can have; or a break within it. */
+const encodedOpening = /JHtrZWVsc29u|R7a2VlbHNvbi|ke2tlZWxzb24u|\\[rn]/;
+const mayHoldBase64 = /"kind":"Secret"|"binaryData":/;
 
 /** Without its name and closing brace, a placeholder is malformed. */
 const placeholder = /(\$?)\$\{keelson\.(?:([^{}]*)\})?/g;
@@ -51,6 +57,25 @@ export function substitute<T extends object>(
     markFilled(copy);
     return copy;
   });
+}
+
+/** Whether this field of an object is a map of base64 values. */
+function holdsBase64({ kind }: Fields, field: string): boolean {
+  return kind === "Secret" ? field === "data" : kind === "ConfigMap" && field === "binaryData";
+}
+
+/**
+ * False if an object is sure to hold no variable. Every object of every run passes through here, and
+ * printing one takes less time than walking it.
+ */
+function mentionsVariable(object: Fields): boolean {
+  try {
+    const json = JSON.stringify(object);
+    return json.includes(opening) || (mayHoldBase64.test(json) && encodedOpening.test(json));
+  } catch {
+    // It is circular, nested too deep or holds a bigint, all of which the walk can deal with.
+    return true;
+  }
 }
 
 function hasOwnVariables(object: unknown): boolean {

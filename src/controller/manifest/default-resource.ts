@@ -1,8 +1,12 @@
 import { getLive } from "../../apply/live/live-state.js";
+import { asRefusal } from "../../apply/problems.js";
+import { textAt } from "../../health/conditions.js";
+import { staleStatus } from "../../health/lifecycle.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
-import { groupOf, refOf, type ObjectRef } from "../../objects/identity.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { groupOf, refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { HookContext } from "../reconciler/options.js";
+import type { HookContext, Readiness } from "../reconciler/options.js";
 import { setNameOf, targetNamespaceOf, type Manifest } from "./manifest-schema.js";
 import { identityOfResource, resourceOf } from "./resolve.js";
 
@@ -13,7 +17,7 @@ export function creatorOf(manifest: Manifest): string {
   return `${targetNamespaceOf(manifest)}/${setNameOf(manifest)}`;
 }
 
-export interface Located {
+interface Located {
   object: KubeObject;
   ref: ObjectRef;
   crd: string;
@@ -63,4 +67,37 @@ export async function createResource(manifest: Manifest, context: HookContext): 
   await cluster.client.create(object, { signal }).catch((error: unknown) => {
     if (!hasCode(error, "Conflict")) throw error;
   });
+}
+
+export async function checkResource(manifest: Manifest, context: HookContext): Promise<Readiness> {
+  const { cluster, signal } = context;
+  const located = manifest.spec.wait ? await locate(manifest, context) : undefined;
+  if (!located) return { state: "Ready", message: "" };
+  const live = await getLive({ client: cluster.client, signal }, located.ref);
+  const byState = live && !cluster.conventions.healthChecker.checkFor(live) && !staleStatus(live);
+  const readiness =
+    byState && !live.metadata.deletionTimestamp && (await stateOf(live, located, context));
+  if (readiness)
+    return { ...readiness, message: `${subjectOf(located.ref)}: ${readiness.message}` };
+  await cluster.manager.wait([located.object], { nonBlocking: true, signal });
+  return { state: "Ready", message: "" };
+}
+
+/** The `status.state` convention, for a resource that follows it. */
+async function stateOf(
+  live: KubeObject,
+  { crd: name }: Located,
+  { cluster, signal }: HookContext,
+): Promise<Readiness | undefined> {
+  const given = textAt(live, "status", "state");
+  const state = (["Ready", "Processing", "Warning", "Error"] as const).find((it) => it === given);
+  if (state) return { state, message: `its state is ${state}` };
+  if (given) return undefined;
+  const crd = await cluster.client
+    .find("CustomResourceDefinition", { name, signal })
+    .catch(asRefusal);
+  const versions = crd instanceof KeelsonError ? [] : (crd?.spec.versions ?? []);
+  const path = ["openAPIV3Schema", "properties", "status", "properties", "state"];
+  const owesState = versions.some(({ schema }) => fieldAt(schema, ...path));
+  return owesState ? { state: "Processing", message: "has no state yet" } : undefined;
 }

@@ -8,12 +8,11 @@ import { cachedSource, type Hub } from "../hub.js";
 import type { SetSettings } from "../reconciler/options.js";
 import { Reconciler } from "../reconciler/reconciler.js";
 import { impersonationOf, refuseLockout } from "./acting-account.js";
-import { crdOfResource, createResource } from "./default-resource.js";
+import { checkResource, crdOfResource, createResource } from "./default-resource.js";
 import { awaitDependencies, bearsOnDependents } from "./dependencies.js";
 import { clusterKeyOf, manifestKind, type Manifest } from "./manifest-schema.js";
 import { dependentsOf, readersOf, Relations } from "./relations.js";
 import { resolveManifest } from "./resolve.js";
-import { checkResource } from "./resource-readiness.js";
 import { removeResource } from "./resource-removal.js";
 
 /** The declarative reconciler, set up for Manifests. */
