@@ -1,3 +1,4 @@
+// Runs a command on each cluster of `--contexts`.
 import { listContexts } from "../client/config/kubeconfig.js";
 import { selectContexts } from "../fleet/contexts.js";
 import { rollOut, type ClusterResult } from "../fleet/rollout.js";
@@ -15,17 +16,16 @@ import { fleetPrinter } from "./output/fleet-progress.js";
 import { failure, type Outcome } from "./output/outcome.js";
 import { printWarning, type RunHooks } from "./output/run-printer.js";
 
-/** A command's part in a run on many clusters. */
 export interface FleetWork<Result> extends FleetView<Result> {
   input?: Source;
-  /** Without it every cluster is visited, whatever happens on the others. */
+  /** By default the command runs on every cluster, whatever happens on the others. */
   rollout?: RolloutPolicy;
   call: (set: ObjectSet, objects: SetInput, hooks: RunHooks) => Promise<Result>;
 }
 
 const everyCluster: RolloutPolicy = { waves: ["100%"], maxFailures: Infinity };
 
-/** Runs a command on each of `--contexts`. All input is checked before any cluster is reached. */
+/** All input is checked before any cluster is reached. */
 export async function runOnFleet<Result extends object>(
   name: string,
   flags: ClusterFlags & FleetFlags & { contexts: string[] },

@@ -1,9 +1,10 @@
 #!/usr/bin/env node
+// The entry point of the `keelson` command: handles signals, and sets the exit status.
 import { Terminal } from "./output/terminal.js";
 import { runProgram } from "./program.js";
 
 // npm and other wrappers pass on a signal that the terminal has sent to this process as well.
-const echoWindow = 50;
+const duplicateWindow = 50;
 
 /** Fires at the first Ctrl-C or SIGTERM. A second one ends the process at once. */
 function interruptSignal(terminal: Terminal): AbortSignal {
@@ -17,7 +18,7 @@ function interruptSignal(terminal: Terminal): AbortSignal {
         terminal.note({ text: "Stopping. Press Ctrl-C again to exit at once.", style: "yellow" });
       }
       controller.abort();
-    } else if (Date.now() - first > echoWindow) {
+    } else if (Date.now() - first > duplicateWindow) {
       terminal.clearLive();
       process.exit(byKeyboard ? 130 : 143);
     }

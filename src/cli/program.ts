@@ -1,3 +1,4 @@
+// Parses the command line, runs the subcommand, and prints its outcome.
 import { Command, CommanderError } from "commander";
 import { KeelsonError } from "../objects/errors.js";
 import type { CommandModule } from "./command.js";
@@ -25,7 +26,7 @@ const commands: [name: string, summary: string, load: () => Promise<CommandModul
   ["sandbox", "Run a local control plane to try things on", () => import("./commands/sandbox.js")],
   ["install", "Install the controller on a cluster", () => import("./commands/install.js")],
   ["uninstall", "Remove the controller from a cluster", () => import("./commands/uninstall.js")],
-  ["controller", "Keep Manifests and Fleets true", () => import("./commands/controller.js")],
+  ["controller", "Reconcile Manifests and Fleets", () => import("./commands/controller.js")],
 ];
 
 function examplesText(examples: CommandModule["examples"]): string {
@@ -41,7 +42,7 @@ const footer = `${examplesText({
 
 Exit status: 0 done; 1 the cluster differs or is not healthy; 2 error.`;
 
-/** Runs a command line and prints its outcome. It never throws. */
+/** Never throws. */
 export async function runProgram(
   typed: readonly string[],
   terminal: Terminal,

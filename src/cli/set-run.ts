@@ -1,3 +1,4 @@
+// Connects to the cluster, reads the input, and runs a command on one set.
 import { statSync } from "node:fs";
 import type { Command } from "commander";
 import type { Cluster } from "../cluster/cluster.js";
@@ -84,7 +85,7 @@ function discoverAhead({ client }: Cluster): void {
 }
 
 /**
- * Files are read during the run. A pipe or a kustomization is read before it: the program behind it
+ * Files are read during the run. A pipe or a kustomization is read before the run: its program
  * may take long, and may change the cluster first.
  */
 async function setInputOf(

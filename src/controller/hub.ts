@@ -1,3 +1,5 @@
+// The hub is the cluster that holds Manifests and Fleets. Starts the informers that both
+// controllers share.
 import type { Logger } from "pino";
 import type { Cluster } from "../cluster/cluster.js";
 import { hasCode, KeelsonError, messageOf } from "../objects/errors.js";
@@ -9,42 +11,41 @@ import type { SourceContext, SourceSpec } from "../sources/source.js";
 import { manifestKind, type Manifest } from "./manifest/manifest-schema.js";
 import { EventRecorder } from "./status/events.js";
 
-/** The cluster that holds Manifests and Fleets, and what their controllers share. */
 export interface Hub {
   cluster: Cluster;
   log: Logger;
   events: EventRecorder;
-  /** Those of every shard. */
+  /** The Manifests of every shard. */
   manifests: Informer<Manifest>;
   /** Metadata only. */
   secrets: Informer;
   /** Metadata only. */
   configMaps: Informer;
   artifacts: ArtifactStore;
-  /** Whether a key falls to this shard. */
+  /** Whether this shard reconciles a key. */
   owns(key: string): boolean;
-  /** Counts one reconcile. */
+  /** Records one reconcile in the metrics. */
   observe(controller: string, outcome: string, seconds: number): void;
 }
 
-/** Resolves once the caches are filled. They are kept current until the signal fires. */
+/** Resolves once the caches are filled. The informers run until the signal fires. */
 export async function openHub(
-  basis: Pick<Hub, "cluster" | "log" | "owns" | "observe">,
+  base: Pick<Hub, "cluster" | "log" | "owns" | "observe">,
   signal: AbortSignal,
 ): Promise<Hub> {
-  const { client } = basis.cluster;
-  const onError = (error: unknown): void => basis.log.warn(messageOf(error));
-  const names = { metadataOnly: true, transform: namesAndMarks, onError };
+  const { client } = base.cluster;
+  const onError = (error: unknown): void => base.log.warn(messageOf(error));
+  const headsOnly = { metadataOnly: true, transform: trimMetadata, onError };
   const hub: Hub = {
-    ...basis,
+    ...base,
     events: new EventRecorder(client, "keelson", onError),
-    manifests: new Informer<Manifest>(client, manifestKind, { transform: namesAndMarks, onError }),
-    // Inventories change with every run, and are nobody's source.
+    manifests: new Informer<Manifest>(client, manifestKind, { transform: trimMetadata, onError }),
+    // Inventories change with every run, and are never a source.
     secrets: new Informer<KubeObject>(client, "Secret", {
-      ...names,
+      ...headsOnly,
       fieldSelector: "type!=keelson.dev/inventory",
     }),
-    configMaps: new Informer<KubeObject>(client, "ConfigMap", names),
+    configMaps: new Informer<KubeObject>(client, "ConfigMap", headsOnly),
     artifacts: new ArtifactStore(),
   };
   await Promise.all([hub.manifests, hub.secrets, hub.configMaps].map((it) => it.start(signal)));
@@ -67,7 +68,7 @@ export function cachedSource(
   return ref && (ref.kind === "Secret" ? hub.secrets : hub.configMaps).get(ref);
 }
 
-/** An informer would wait for ever, so a missing CRD or right is found first. */
+/** An informer would wait for ever, so a missing CRD or permission is checked for first. */
 export async function requireInstalled({ client }: Cluster, signal: AbortSignal): Promise<void> {
   try {
     for (const kind of ["Manifest", "Fleet"]) {
@@ -81,7 +82,7 @@ export async function requireInstalled({ client }: Cluster, signal: AbortSignal)
 }
 
 /** Other annotations are dropped, since kubectl keeps a copy of a Secret's content in one. */
-function namesAndMarks<T extends ObjectHead>(object: T): T {
+function trimMetadata<T extends ObjectHead>(object: T): T {
   const { annotations = {} } = object.metadata;
   const ours = Object.entries(annotations).filter(([key]) => key.includes("keelson.dev/"));
   const metadata = { ...object.metadata, annotations: Object.fromEntries(ours) };

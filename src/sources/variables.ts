@@ -1,3 +1,4 @@
+// Substitutes `${keelson.NAME}` variables in objects.
 import { KeelsonError } from "../objects/errors.js";
 import { fieldAt, pointerOf } from "../objects/field-path.js";
 import { refOf, subjectOf } from "../objects/identity.js";
@@ -7,7 +8,7 @@ import { copyOrigin, isFilled, markFilled, originOf } from "../objects/origin.js
 /** The text for each variable's name. */
 export type Variables = Readonly<Record<string, string>>;
 
-interface Filling {
+interface FillOptions {
   /** The objects came out of a Secret, so no message may quote them. */
   secret?: boolean;
   /**
@@ -28,8 +29,8 @@ const mayHoldBase64 = /"kind":"Secret"|"binaryData":/;
 const placeholder = /(\$?)\$\{keelson\.(?:([^{}]*)\})?/g;
 
 /** The most text that variables may put into one set, so that a small source stays small. */
-const mostInserted = 64 * 2 ** 20;
-const deepest = 256;
+const maxInserted = 64 * 2 ** 20;
+const maxDepth = 256;
 
 /**
  * Replaces `${keelson.NAME}` in the keys and strings of objects, and within a Secret's base64;
@@ -39,19 +40,19 @@ const deepest = 256;
  * The controller fills the spec of a Manifest or Fleet. So there a name that is not defined stays,
  * and without `values` the whole spec stays as written.
  *
- * What holds no variable is shared with the input, and each object keeps its origin.
+ * A part with no variable is shared with the input, and each object keeps its origin.
  */
 export function substitute<T extends object>(
   objects: readonly T[],
   values: Variables | undefined,
-  { secret = false, implied }: Filling = {},
+  { secret = false, implied }: FillOptions = {},
 ): T[] {
   requireText(values);
-  const room = { characters: mostInserted };
+  const budget = { characters: maxInserted };
   return objects.map((object) => {
     if (!isFields(object) || isFilled(object) || !mentionsVariable(object)) return object;
-    const filling = { secret, implied: implied && !holdsManifests(object) ? implied : undefined };
-    const filler = new Filler(object, values, filling, room);
+    const options = { secret, implied: implied && !holdsManifests(object) ? implied : undefined };
+    const filler = new Filler(object, values, options, budget);
     const copy = Object.setPrototypeOf(filler.fill(), Object.getPrototypeOf(object) as object) as T;
     copyOrigin(object, copy);
     markFilled(copy);
@@ -66,14 +67,14 @@ function holdsBase64({ kind }: Fields, field: string): boolean {
 
 /**
  * False if an object is sure to hold no variable. Every object of every run passes through here, and
- * printing one takes less time than walking it.
+ * serialising is faster than walking.
  */
 function mentionsVariable(object: Fields): boolean {
   try {
     const json = JSON.stringify(object);
     return json.includes(opening) || (mayHoldBase64.test(json) && encodedOpening.test(json));
   } catch {
-    // It is circular, nested too deep or holds a bigint, all of which the walk can deal with.
+    // The object is circular, nested too deep or holds a bigint. The walk handles each.
     return true;
   }
 }
@@ -103,7 +104,6 @@ function requireText(values: Variables | undefined): void {
   }
 }
 
-/** Fills one object. */
 class Filler {
   readonly #path: string[] = [];
   readonly #all: Variables;
@@ -112,15 +112,15 @@ class Filler {
   constructor(
     private readonly object: Fields,
     private readonly values: Variables | undefined,
-    private readonly filling: Filling,
-    private readonly room: { characters: number },
+    private readonly options: FillOptions,
+    private readonly budget: { characters: number },
   ) {
-    this.#all = { ...filling.implied, ...values };
+    this.#all = { ...options.implied, ...values };
     this.#hasOwnVariables = hasOwnVariables(object);
   }
 
   fill(): Fields {
-    return { ...(this.#value(this.object, this.filling.secret ?? false, false) as Fields) };
+    return { ...(this.#value(this.object, this.options.secret ?? false, false) as Fields) };
   }
 
   get #inOwnSpec(): boolean {
@@ -133,9 +133,9 @@ class Filler {
       return base64 && !this.#inOwnSpec ? this.#base64(value) : this.#text(value, secret);
     }
     if (typeof value !== "object" || value === null) return value;
-    if (this.#path.length > deepest) {
+    if (this.#path.length > maxDepth) {
       this.#path.length = 0;
-      throw this.#refusal(`nested deeper than ${deepest} levels, or circular`);
+      throw this.#inputError(`nested deeper than ${maxDepth} levels, or circular`);
     }
     const fields = value as Fields;
     const hidden = secret || fields.kind === "Secret";
@@ -152,7 +152,7 @@ class Filler {
     if (Array.isArray(value)) return entries.map(([, item]) => item);
     const result = Object.fromEntries(entries);
     if (Object.keys(result).length === entries.length) return result;
-    throw this.#refusal("two keys are the same once variables are filled in");
+    throw this.#inputError("two keys are the same once variables are filled in");
   }
 
   /** Read as Latin-1, bytes that are not text come through unchanged. */
@@ -171,16 +171,18 @@ class Filler {
       const value = name !== undefined && Object.hasOwn(values, name) ? values[name] : undefined;
       if (value === undefined) {
         if (this.#inOwnSpec) return whole;
-        throw this.#refusal(whyUnfilled(name, values, secret));
+        throw this.#inputError(whyUnfilled(name, values, secret));
       }
-      if ((this.room.characters -= value.length) < 0) {
-        throw this.#refusal("variables add more than the limit of 64 MiB of text");
+      if ((this.budget.characters -= value.length) < 0) {
+        throw this.#inputError(
+          `variables add more than the limit of ${maxInserted / 2 ** 20} MiB of text`,
+        );
       }
       return encode(value);
     });
   }
 
-  #refusal(why: string): KeelsonError {
+  #inputError(why: string): KeelsonError {
     const { object } = this;
     const isNamed = object.kind && fieldAt(object, "metadata", "name");
     const ref = isNamed ? refOf(object as KubeObject) : undefined;

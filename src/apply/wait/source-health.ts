@@ -1,3 +1,5 @@
+// Checks the health of a Manifest or Fleet against its current source. Its generation does not
+// change with a ConfigMap, a Secret or a tag, so its status may be about the previous release.
 import { isDeepStrictEqual } from "node:util";
 import { within } from "../../async/timers.js";
 import { conditionOf, explain, textAt, trueCondition } from "../../health/conditions.js";
@@ -24,7 +26,7 @@ export function isSuspended(live: KubeObject): boolean {
   return fieldAt(live, "spec", "suspend") === true;
 }
 
-/** What a Manifest or Fleet says of itself, whichever source that is about. */
+/** The health in a Manifest's or Fleet's status, for any version of its source. */
 export function reportedHealth({ healthChecker }: Run, live: KubeObject): Health {
   const gone = terminating(live);
   if (gone) return gone;
@@ -33,15 +35,11 @@ export function reportedHealth({ healthChecker }: Run, live: KubeObject): Health
   const health = healthChecker.healthOf(live);
   const ready = conditionOf(live, "Ready");
   if (health.status !== "InProgress" || staleStatus(live) || !ready) return health;
-  // With no work left, as when drift is only reported, nothing will make it Ready.
-  const isAtRest = ready.status === "False" && !trueCondition(live, "Reconciling");
-  return isAtRest ? { status: "Failed", message: explain(ready) } : health;
+  // With no work left, as when drift is only reported, the resource will not become Ready.
+  const isIdle = ready.status === "False" && !trueCondition(live, "Reconciling");
+  return isIdle ? { status: "Failed", message: explain(ready) } : health;
 }
 
-/**
- * Judges a Manifest or Fleet by its source as it is now. Its generation does not change with a
- * ConfigMap, a Secret or a tag, so its status, good or bad, may be about the previous release.
- */
 export class SourceHealth {
   readonly #run: Run;
   readonly #tags: MovedTags | undefined;
@@ -55,7 +53,7 @@ export class SourceHealth {
     const health = reportedHealth(this.#run, live);
     if (terminating(live) || isSuspended(live) || staleStatus(live)) return health;
     const behind = await this.behind(live);
-    // What it reports is the more useful answer for someone who may not read the source.
+    // A reported failure is the more useful answer for a user who may not read the source.
     return behind?.status === "Unknown" && health.status === "Failed" ? health : (behind ?? health);
   }
 
@@ -74,7 +72,7 @@ export class SourceHealth {
       return { status: error.retryable ? "InProgress" : "Unknown", message };
     }
     const isOutdated = isManifest(live) && !textAt(live, "status", "observedSource");
-    const advice = isOutdated ? "; a controller older than this program never says so" : "";
+    const advice = isOutdated ? "; a controller older than this command never reports it" : "";
     const message = `its controller has not read ${named} as it is now${advice}`;
     return { status: "InProgress", message };
   }
@@ -93,7 +91,7 @@ export class SourceHealth {
     const [present, copy] = await Promise.all(
       [source, { ...source, name }].map((ref) => getLive(this.#run, ref)),
     );
-    // A source that could not be copied is the very thing that the Fleet reports.
+    // If the source could not be copied, a status that says so is current.
     const reason = conditionOf(fleet, "Ready")?.reason;
     if (!present || !copy) return reason === "InvalidSource" || reason === "SourceUnavailable";
     return ["data", "binaryData"].every((key) => isDeepStrictEqual(present[key], copy[key]));
@@ -103,7 +101,7 @@ export class SourceHealth {
 /** Finds the Manifests and Fleets whose OCI tag has moved, which the controller only polls for. */
 class MovedTags {
   readonly #run: Run;
-  /** By resource and revision, so that a wait asks the registry again only after a new one. */
+  /** By resource and revision, so that a wait asks the registry once per revision. */
   readonly #answers = new Map<string, Promise<Health | undefined>>();
 
   constructor(run: Run) {

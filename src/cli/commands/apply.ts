@@ -1,3 +1,4 @@
+// `keelson apply` applies a set, waits for its health, and prunes.
 import type { Command } from "commander";
 import type { Invocation } from "../command.js";
 import { addClusterFlags, addSetArgument } from "../flags/cluster-flags.js";

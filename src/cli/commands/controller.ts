@@ -1,3 +1,4 @@
+// `keelson controller` runs the controller for Manifests and Fleets.
 import { readFile } from "node:fs/promises";
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { connect } from "../../cluster/connect.js";
@@ -33,9 +34,7 @@ interface Flags extends ClusterFlags {
 
 export function define(command: Command): void {
   command
-    .description(
-      "Keep the Manifests and Fleets of a cluster true, until stopped. It logs JSON lines.",
-    )
+    .description("Reconcile a cluster's Manifests and Fleets until stopped. Logs JSON lines.")
     .option("--leader-elect", "Stand by unless this process holds the Lease")
     .addOption(
       new Option(
@@ -92,7 +91,7 @@ export async function run(command: Command, { signal }: Invocation): Promise<Out
     kubeconfig,
     context,
     signal,
-    // A warning may quote a value, and that may have come from a Secret.
+    // A warning may quote a value, which may have come from a Secret.
     onWarning: (text) => log.warn(maskQuoted(text)),
   });
   const namespace = flags.leaderElectNamespace ?? cluster.config.namespace ?? "default";

@@ -1,3 +1,4 @@
+// `keelson delete` deletes a set and its members.
 import { Option, type Command } from "commander";
 import type { ChangeEntry, RunEvent } from "../../objects/change-set.js";
 import type { ObjectSet } from "../../sets/object-set.js";

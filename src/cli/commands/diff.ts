@@ -1,3 +1,4 @@
+// `keelson diff` shows what apply would change.
 import type { Command } from "commander";
 import { groupPlans } from "../../fleet/plan-groups.js";
 import { isDifference, type Plan } from "../../objects/change-set.js";

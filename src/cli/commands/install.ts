@@ -1,3 +1,4 @@
+// `keelson install` installs or upgrades the controller.
 import { InvalidArgumentError, Option, type Command } from "commander";
 import {
   defaultNamespace,
@@ -80,7 +81,7 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
   );
 }
 
-/** The API server takes any text for an image, so a slip would show only on a node. */
+/** The API server takes any text for an image, so a typo would show only on a node. */
 function imageName(text: string): string {
   if (/^[\w[][\w.:/@[\]-]*$/.test(text) && !/:\/\/|[:/@]$/.test(text)) return text;
   throw new InvalidArgumentError("Give an image such as registry.example/keelson:1.");

@@ -1,3 +1,4 @@
+// `keelson list` lists the sets on a cluster.
 import type { Command } from "commander";
 import type { Invocation } from "../command.js";
 import { addClusterFlags, type ClusterFlags } from "../flags/cluster-flags.js";

@@ -1,3 +1,4 @@
+// `keelson reconcile` has the controller reconcile a Manifest or Fleet now.
 import { InvalidArgumentError, type Command } from "commander";
 import {
   requestReconcile,

@@ -1,3 +1,4 @@
+// `keelson sandbox` runs a local control plane.
 import { once } from "node:events";
 import type { Command } from "commander";
 import { startSandbox } from "../../sandbox/index.js";

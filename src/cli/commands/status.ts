@@ -1,3 +1,4 @@
+// `keelson status` shows the health of a set's members.
 import type { Command } from "commander";
 import type { SetStatus } from "../../sets/status/set-status.js";
 import type { Invocation } from "../command.js";

@@ -1,3 +1,4 @@
+// `keelson uninstall` removes the controller.
 import type { Command } from "commander";
 import { defaultNamespace, installationName } from "../../controller/install/install-objects.js";
 import { planUninstall, uninstall } from "../../controller/install/uninstall.js";

@@ -1,3 +1,4 @@
+// The flags that say which cluster to connect to, and as whom.
 import type { Command } from "commander";
 import type { ConnectOptions } from "../../cluster/connect.js";
 import { compileHealthChecks, type HealthCheck } from "../../health/checks.js";

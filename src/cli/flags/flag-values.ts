@@ -1,3 +1,4 @@
+// Parses and validates the values of flags.
 import { InvalidArgumentError, Option } from "commander";
 import { parseDuration } from "../../objects/duration.js";
 import { messageOf } from "../../objects/errors.js";

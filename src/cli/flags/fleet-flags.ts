@@ -1,9 +1,9 @@
+// The flags that run a command on many clusters.
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { defaultWaves, parseWaves, type RolloutPolicy, type WaveSize } from "../../fleet/waves.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { flagValue, notEmpty, wholeNumber } from "./flag-values.js";
 
-/** The flags that take a command to many clusters. */
 export interface FleetFlags {
   contexts?: string[];
   variables?: string;
@@ -49,7 +49,7 @@ function patterns(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...given];
 }
 
-/** Whether the command is for many clusters. A flag that would have no effect is refused. */
+/** Throws for a flag that has no effect without `--contexts`. */
 export function hasContexts<Flags extends FleetFlags>(
   flags: Flags,
 ): flags is Flags & { contexts: string[] } {

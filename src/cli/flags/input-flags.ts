@@ -1,3 +1,4 @@
+// The flags that `apply` and `diff` share: what to read, and what a run may do.
 import { Option, type Command } from "commander";
 import { defaultOwner } from "../../apply/owner.js";
 import { KeelsonError } from "../../objects/errors.js";

@@ -1,3 +1,4 @@
+// Renders each object's change or health as text, and the totals.
 import { logLinesOf } from "../../apply/wait/not-healthy.js";
 import type { Action, ChangeEntry, HealthEntry } from "../../objects/change-set.js";
 import { groupKindOf, type ObjectRef } from "../../objects/identity.js";
@@ -20,22 +21,29 @@ const styles: Record<Action, Style> = {
 const explained: readonly Action[] = ["kept", "skipped", "released", "deleted"];
 
 /** An object as kubectl takes it: `deployment.apps/web`, with `-n` outside the set's namespace. */
-export function nameOf(ref: ObjectRef, home: string | undefined): string {
-  const elsewhere = ref.namespace && ref.namespace !== home ? ` -n ${ref.namespace}` : "";
+export function nameOf(ref: ObjectRef, setNamespace: string | undefined): string {
+  const elsewhere = ref.namespace && ref.namespace !== setNamespace ? ` -n ${ref.namespace}` : "";
   return `${groupKindOf(ref).toLowerCase()}/${ref.name}${elsewhere}`;
 }
 
 /** `deployment.apps/web configured`, and why or from whom where that matters. */
-export function entryLine(entry: ChangeEntry, home: string | undefined, planned = false): Line {
+export function entryLine(
+  entry: ChangeEntry,
+  setNamespace: string | undefined,
+  planned = false,
+): Line {
   const verb = planned ? plannedVerb(entry.action) : entry.action;
-  return { text: `${nameOf(entry, home)} ${verb}${detailOf(entry)}`, style: styles[entry.action] };
+  return {
+    text: `${nameOf(entry, setNamespace)} ${verb}${detailOf(entry)}`,
+    style: styles[entry.action],
+  };
 }
 
 function plannedVerb(action: Action): string {
   return action === "failed" ? "would fail" : `would be ${action}`;
 }
 
-// Why an object failed is left to the run's error, so that it is said once.
+// The run's error says why an object failed, so its line does not.
 function detailOf({ action, reason, message, conflicts = [] }: ChangeEntry): string {
   const why = message ?? reason;
   if (explained.includes(action)) return why ? `: ${why}` : "";
@@ -60,16 +68,19 @@ export function totalsLines(entries: readonly ChangeEntry[]): Line[] {
 
 /** `3 of 4 objects healthy`, and apart from those, how many are only known to exist. */
 export function healthTotalsOf(entries: readonly HealthEntry[]): string {
-  const judged = entries.filter(({ existsOnly }) => !existsOnly);
-  const healthy = judged.filter(({ status }) => status === "Current").length;
-  const others = entries.length - judged.length;
+  const checked = entries.filter(({ existsOnly }) => !existsOnly);
+  const healthy = checked.filter(({ status }) => status === "Current").length;
+  const others = entries.length - checked.length;
   const exist = `${count(others, "object")} ${others === 1 ? "exists" : "exist"}; nothing more is known`;
-  const total = `${healthy} of ${count(judged.length, "object")} healthy`;
-  return others === 0 ? total : judged.length === 0 ? exist : `${total}, and ${exist}`;
+  const total = `${healthy} of ${count(checked.length, "object")} healthy`;
+  return others === 0 ? total : checked.length === 0 ? exist : `${total}, and ${exist}`;
 }
 
-/** A table of health that ends with what is not healthy, where a long table leaves it in view. */
-export function healthLines(entries: readonly HealthEntry[], home: string | undefined): Line[] {
+/** Unhealthy objects come last, where they stay on screen after a long table. */
+export function healthLines(
+  entries: readonly HealthEntry[],
+  setNamespace: string | undefined,
+): Line[] {
   const rows = entries
     .toSorted((a, b) => Number(b.status === "Current") - Number(a.status === "Current"))
     .flatMap((entry) => {
@@ -78,7 +89,7 @@ export function healthLines(entries: readonly HealthEntry[], home: string | unde
         ...logLinesOf(entry.log ?? []),
       ];
       return [
-        { cells: [nameOf(entry, home), entry.status, message], style: healthStyle(entry) },
+        { cells: [nameOf(entry, setNamespace), entry.status, message], style: healthStyle(entry) },
         ...more.map((line) => ({ cells: ["", "", line.trim()], style: styles.unchanged })),
       ];
     });

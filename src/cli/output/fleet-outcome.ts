@@ -1,3 +1,4 @@
+// Sums up a run on many clusters: a table, one error, and the worst exit status.
 import type { ClusterResult } from "../../fleet/rollout.js";
 import type { ClusterState } from "../../fleet/waves.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -28,7 +29,6 @@ const styles: Partial<Record<ClusterState, Style>> = {
   waiting: "dim",
 };
 
-/** The table of clusters, one error for all that went wrong, and the worst exit status. */
 export function fleetOutcome<Result extends object>(
   set: string,
   clusters: readonly ClusterResult<Result>[],

@@ -1,3 +1,4 @@
+// Shows the progress of a run on many clusters: a line for each that is running.
 import type { FleetEvent } from "../../fleet/rollout.js";
 import type { ClusterState } from "../../fleet/waves.js";
 import { count } from "../../objects/phrases.js";
@@ -20,7 +21,6 @@ export const stateWords: Record<ClusterState, string> = {
 /** What JSON calls the state. */
 export const stateNames = { ...stateWords, waiting: "notReached" };
 
-/** Prints a line for each cluster that is under way, until it is stopped. */
 export function fleetPrinter(
   invocation: Invocation,
   total: number,

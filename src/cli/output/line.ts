@@ -1,3 +1,4 @@
+// Lines of terminal output: escaping, tables and counts.
 import { count } from "../../objects/phrases.js";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
@@ -15,7 +16,7 @@ function escape(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
-/** Spells out whatever a terminal would act on. The escapes are JSON's, so JSON keeps its meaning. */
+/** Escapes whatever a terminal would act on. The escapes are JSON's, so JSON keeps its meaning. */
 export function escaped(text: string): string {
   return text.replace(unprintable, (character) => (character === "\n" ? "\\n" : escape(character)));
 }

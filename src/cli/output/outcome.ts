@@ -1,3 +1,4 @@
+// A command's result or error, and how it is printed in each format.
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { stringifyJson } from "../../objects/json.js";
 import { linesOf, type Line } from "./line.js";
@@ -9,7 +10,6 @@ export type Format = "text" | "json" | "ndjson";
 /** 0: done. 1: the cluster differs or is not healthy. 2: error. */
 export type ExitStatus = 0 | 1 | 2;
 
-/** How a command ended, for every format. */
 export interface Outcome {
   status: ExitStatus;
   /** The result for programs. */
@@ -19,7 +19,6 @@ export interface Outcome {
   error?: ErrorReport;
 }
 
-/** An error as output shows it. */
 export interface ErrorReport {
   code: string;
   message: string;
@@ -31,7 +30,7 @@ export function reportOf(error: unknown): ErrorReport {
     : { code: "Internal", message: `unexpected failure, please report it: ${messageOf(error)}` };
 }
 
-/** The outcome of a run that threw, with what it had done by then. */
+/** The outcome of a run that threw, with the changes made so far. */
 export function failure(cause: unknown, known: object = {}): Outcome {
   const error = reportOf(cause);
   const changes = cause instanceof KeelsonError ? cause.changes : undefined;

@@ -1,3 +1,4 @@
+// Renders a plan as text: a diff for each object that would change, then totals.
 import { toYaml } from "../../manifests/write.js";
 import { isDifference, type Plan, type PlanEntry } from "../../objects/change-set.js";
 import { count } from "../../objects/phrases.js";
@@ -5,7 +6,6 @@ import { entryLine, totalsOf } from "./entry-lines.js";
 import { abridged, type Line } from "./line.js";
 import { unifiedDiff } from "./unified-diff.js";
 
-/** A diff for each object that would change, then totals. */
 export function planLines({ entries, namespace }: Plan): Line[] {
   if (entries.length === 0) return [];
   const additions = entries.flatMap(({ added = [] }) => added).length;
@@ -20,8 +20,8 @@ export function planLines({ entries, namespace }: Plan): Line[] {
   ];
 }
 
-function objectLines(entry: PlanEntry, home: string | undefined): Line[] {
-  const heading = entryLine({ ...entry, conflicts: [] }, home, true);
+function objectLines(entry: PlanEntry, namespace: string | undefined): Line[] {
+  const heading = entryLine({ ...entry, conflicts: [] }, namespace, true);
   const notes = [...driftOf(entry), ...additionsOf(entry)];
   if (entry.validated === false) {
     notes.unshift("not validated: the server can check it only after other changes are applied");

@@ -1,15 +1,16 @@
+// Shows progress on standard error: redrawn on a terminal, appended to a log.
 import type { Line } from "./line.js";
 import type { Terminal } from "./terminal.js";
 
 /** A run's state in a line, and in at most `height` more. */
-export type Frame = (height: number) => { headline: string; details: Line[] };
+type Frame = (height: number) => { headline: string; details: Line[] };
 
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const liveInterval = 100;
 const plainHeight = 5;
 const longestPlainInterval = 10_000;
 
-/** Shows progress on standard error until the returned function is called. */
+/** Returns the function that stops the display. */
 export function displayProgress(terminal: Terminal, frame: Frame): () => void {
   return terminal.isLive ? displayLive(terminal, frame) : displayPlain(terminal, frame);
 }

@@ -1,3 +1,4 @@
+// Prints the warnings, progress and changes of a run on one cluster.
 import type { ChangeSet, RunEvent } from "../../objects/change-set.js";
 import type { Invocation } from "../command.js";
 import { entryLine, totalsLines } from "./entry-lines.js";

@@ -1,3 +1,4 @@
+// Tracks a run's progress from its events.
 import { weightOf } from "../../apply/wait/not-healthy.js";
 import type { HealthEntry, RunEvent } from "../../objects/change-set.js";
 import { idOf } from "../../objects/identity.js";
@@ -14,17 +15,16 @@ const verbs: Record<Phase, [doing: string, done: string]> = {
   delete: ["Deleting", "done"],
 };
 
-/** Where one run stands, as its events tell it. */
 export class RunProgress {
   #phase: Phase | undefined;
   #total = 0;
-  #holdUp: string | undefined;
+  #waitingFor: string | undefined;
   readonly #done = new Set<string>();
   readonly #awaited = new Map<string, HealthEntry>();
 
   record(event: RunEvent): void {
     if (event.type === "warning") return;
-    this.#holdUp = event.type === "waiting" ? event.message : undefined;
+    this.#waitingFor = event.type === "waiting" ? event.message : undefined;
     if (event.type === "phase") {
       this.#phase = event.phase;
       this.#total = event.total;
@@ -42,11 +42,11 @@ export class RunProgress {
 
   #recordHealth(entry: HealthEntry): void {
     const id = idOf(entry);
-    const arrived = entry.status === (this.#phase === "delete" ? "NotFound" : "Current");
-    if (arrived) this.#awaited.delete(id);
+    const isDone = entry.status === (this.#phase === "delete" ? "NotFound" : "Current");
+    if (isDone) this.#awaited.delete(id);
     else this.#awaited.set(id, entry);
     if (this.#phase !== "wait") return;
-    if (arrived) this.#done.add(id);
+    if (isDone) this.#done.add(id);
     else this.#done.delete(id);
   }
 
@@ -59,21 +59,21 @@ export class RunProgress {
   }
 
   /** What the run is waiting for and why, in at most `height` lines. */
-  details(height: number, home: string | undefined): Line[] {
-    const lines: Line[] = this.#holdUp ? [{ text: this.#holdUp, style: "yellow" }] : [];
+  details(height: number, namespace: string | undefined): Line[] {
+    const lines: Line[] = this.#waitingFor ? [{ text: this.#waitingFor, style: "yellow" }] : [];
     const entries = [...this.#awaited.values()].sort((a, b) => weightOf(b) - weightOf(a));
     const [explained] = entries;
     // A live line is cut at the terminal's edge, so the first cause gets a line for each part.
     if (explained?.cause && height - lines.length > 1) {
-      const verdict = explained.message.replace(`; ${explained.cause}`, "");
+      const health = explained.message.replace(`; ${explained.cause}`, "");
       const parts = explained.cause.split(/; (?=Event |that Pod |its log )/);
-      lines.push({ text: `${nameOf(explained, home)}: ${verdict}` });
+      lines.push({ text: `${nameOf(explained, namespace)}: ${health}` });
       lines.push(...parts.map((part): Line => ({ text: `  ${part}`, style: "yellow" })));
       entries.shift();
     }
     const total = lines.length + entries.length;
     for (const entry of entries.slice(0, height)) {
-      lines.push({ text: `${nameOf(entry, home)}: ${entry.message || entry.status}` });
+      lines.push({ text: `${nameOf(entry, namespace)}: ${entry.message || entry.status}` });
     }
     return shortened(lines, total, height);
   }

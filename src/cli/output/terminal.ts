@@ -1,8 +1,8 @@
+// The only writer to standard output and standard error.
 import type { Writable } from "node:stream";
 import { styleText } from "node:util";
 import { escaped, type Line } from "./line.js";
 
-/** Standard output or standard error. */
 type Stream = Writable & { isTTY?: boolean; columns?: number; rows?: number };
 
 const eraseLine = "\x1b[2K";
@@ -11,9 +11,8 @@ const eraseBelow = `${eraseLine}\x1b[C\x1b[J\r`;
 const unwrapped = (text: string): string => `\x1b[?7l${text}\x1b[?7h`;
 
 /**
- * The only writer to standard output and standard error. It escapes every line, and keeps live
- * progress below everything else. Between writes it leaves no mode set and the cursor visible, so
- * the terminal is in order however the process ends.
+ * Escapes every line, and keeps live progress below everything else. Between writes no mode is set
+ * and the cursor is visible, so the terminal stays usable however the process ends.
  */
 export class Terminal {
   /** Whether standard error can be redrawn. */
@@ -42,7 +41,7 @@ export class Terminal {
     return Math.max(1, Math.min(12, (this.#stderr.rows || 24) - 2));
   }
 
-  /** Writes results to standard output. Those of one turn of the event loop share a write. */
+  /** Writes results to standard output. Calls in one turn of the event loop share a write. */
   print(lines: readonly Line[]): void {
     if (this.#results === "") setImmediate(() => this.#flush());
     for (const line of lines) this.#results += `${this.#render(line, this.#stdout)}\n`;
@@ -78,7 +77,7 @@ export class Terminal {
     if (this.isLive) this.#write(this.#stderr, `\r${eraseLine}`);
   }
 
-  /** Resolves once all is written; with false if results were lost that someone was to read. */
+  /** Waits for all writes. Returns false if results were lost, other than to a closed pipe. */
   async close(): Promise<boolean> {
     this.clearLive();
     await this.#drain(this.#stdout);

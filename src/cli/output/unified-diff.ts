@@ -1,14 +1,14 @@
+// Renders the hunks of a unified diff between two texts.
 import { structuredPatch, type StructuredPatchHunk } from "diff";
 import type { Line, Style } from "./line.js";
 
 const context = 3;
 const styles: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
 
-// The search takes time by the square of the edits. A bound on those, unlike one on time, gives
-// the same output on every machine.
+// The search is quadratic in the edits. Unlike a timeout, this gives every machine the same output.
 const mostEdits = 1000;
 
-/** The hunks of a unified diff between two texts, each empty or ending in a newline. */
+/** Each text is empty or ends in a newline. */
 export function unifiedDiff(before: string, after: string): Line[] {
   const options = { context, maxEditLength: mostEdits };
   const patch = before && after && structuredPatch("", "", before, after, "", "", options);

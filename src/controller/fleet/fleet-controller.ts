@@ -1,3 +1,4 @@
+// Runs the controller for Fleets: its watches, work queue and finalizer.
 import { isDeepStrictEqual } from "node:util";
 import { onInterruption } from "../../async/interruption.js";
 import type { ClusterPool } from "../../cluster/cluster-pool.js";
@@ -29,21 +30,21 @@ import { RevisionStore } from "./revisions.js";
 import { isCluster, selects } from "./selection.js";
 
 const finalizer = "keelson.dev/finalizer";
-const afterRace = 250;
-const afterRefusal = 15_000;
-const whileDeleting = 15_000;
+const conflictDelay = 250;
+const errorDelay = 15_000;
+const deletionPoll = 15_000;
 
-/** Reconciles this shard's Fleets until the signal fires, and resolves once the last pass has ended. */
+/** Runs until the signal fires, and resolves once the last reconcile has ended. */
 export async function runFleets(hub: Hub, pool: ClusterPool, signal: AbortSignal): Promise<void> {
   const fleets = new Informer<Fleet>(hub.cluster.client, fleetKind, {
-    transform: outlineOf,
+    transform: trimFleet,
     onError: (error) => hub.log.warn(`the watch of Fleets failed: ${messageOf(error)}`),
   });
   const ownerOf = (object: ObjectHead): string | undefined => {
     const uid = fleetUidOf(object);
     return uid && familyOf(object, uid);
   };
-  const storerOf = (object: ObjectHead): string | undefined =>
+  const storingFleetOf = (object: ObjectHead): string | undefined =>
     isStored(object) ? fleetKeyOf(object) : undefined;
   const namespaceOf = (secret: KubeObject): string | undefined =>
     isCluster(secret) ? secret.metadata.namespace : undefined;
@@ -51,7 +52,7 @@ export async function runFleets(hub: Hub, pool: ClusterPool, signal: AbortSignal
     clusters: new GroupedCache(hub.secrets, namespaceOf, signal),
     manifests: new GroupedCache<Manifest>(hub.manifests, ownerOf, signal),
     labelled: new GroupedCache<Manifest>(hub.manifests, fleetKeyOf, signal),
-    stored: [hub.secrets, hub.configMaps].map((it) => new GroupedCache(it, storerOf, signal)),
+    stored: [hub.secrets, hub.configMaps].map((it) => new GroupedCache(it, storingFleetOf, signal)),
   };
   const stores = new Map<string, FleetStores>();
   const newStores = (checkpoints = new CheckpointStore(hub)): FleetStores => ({
@@ -64,7 +65,7 @@ export async function runFleets(hub: Hub, pool: ClusterPool, signal: AbortSignal
 
   async function reconcile(key: string, signal: AbortSignal): Promise<Requeue | void> {
     const { client } = hub.cluster;
-    // The status is the rollout's memory, so it is never taken from a cache.
+    // The status holds the rollout's state, so it is never read from a cache.
     const live: ObjectHead | undefined = await client.find(fleetKind, { ...parseKey(key), signal });
     if (!live) return void stores.delete(key);
     const store = stores.get(key) ?? newStores();
@@ -74,7 +75,7 @@ export async function runFleets(hub: Hub, pool: ClusterPool, signal: AbortSignal
       async cleanup(fleet) {
         if (orphansManifests(fleet) || orphaning.has(fleet.metadata.uid)) return undefined;
         const mayGo = await finalizeFleet(new FleetScope(hub, caches, fleet, signal));
-        return mayGo ? undefined : { requeueAfter: whileDeleting };
+        return mayGo ? undefined : { requeueAfter: deletionPoll };
       },
       signal,
     });
@@ -92,10 +93,10 @@ export async function runFleets(hub: Hub, pool: ClusterPool, signal: AbortSignal
         return await reconcile(key, context.signal);
       } catch (error) {
         outcome = isRace(error) ? "conflict" : "error";
-        if (isRace(error)) return { requeueAfter: afterRace };
+        if (isRace(error)) return { requeueAfter: conflictDelay };
         if (hasCode(error, "Aborted")) throw error;
         hub.log.warn({ kind: "Fleet", key }, messageOf(error));
-        return { requeueAfter: afterRefusal };
+        return { requeueAfter: errorDelay };
       } finally {
         hub.observe("fleet", outcome, (performance.now() - started) / 1000);
       }
@@ -105,48 +106,48 @@ export async function runFleets(hub: Hub, pool: ClusterPool, signal: AbortSignal
     const fleet = after ?? before;
     if (after && orphansManifests(after)) orphaning.add(after.metadata.uid);
     if (!after) orphaning.delete(before?.metadata.uid);
-    const moved = !before || !after || !isDeepStrictEqual(askedOf(before), askedOf(after));
+    const moved = !before || !after || !isDeepStrictEqual(triggersOf(before), triggersOf(after));
     return fleet && moved && hub.owns(keyOf(fleet)) ? [keyOf(fleet)] : [];
   });
-  // A pass costs as much as the Fleet has clusters, so a larger one gathers changes for longer.
-  const soon = (fleet: Fleet): void =>
+  // A reconcile's cost grows with the clusters, so a larger Fleet batches changes for longer.
+  const requeue = (fleet: Fleet): void =>
     controller.enqueue(keyOf(fleet), {
       after: 50 + 5 * caches.manifests.count(familyOf(fleet)),
     });
-  followRelatives(hub, fleets, soon, signal);
+  watchRelated(hub, fleets, requeue, signal);
   void fleets.start(signal);
   await controller.run(signal);
 }
 
-/** Tells of each change to a Manifest, Secret or ConfigMap that bears on one of this shard's Fleets. */
-function followRelatives(
+/** Requeues this shard's Fleets when a Manifest, Secret or ConfigMap that affects them changes. */
+function watchRelated(
   hub: Hub,
   fleets: Informer<Fleet>,
-  tell: (fleet: Fleet) => void,
+  requeue: (fleet: Fleet) => void,
   signal: AbortSignal,
 ): void {
   const ours = (fleet: Fleet): string | undefined =>
     hub.owns(keyOf(fleet)) ? fleet.metadata.namespace : undefined;
   const byNamespace = new GroupedCache(fleets, ours, signal);
   const onManifest = ({ before, after }: ObjectChange<Manifest>): void => {
-    if (before && after && isDeepStrictEqual(standingOf(before), standingOf(after))) return;
-    // By name and not by owner, so that a Fleet also hears when a name that it needs comes free.
+    if (before && after && isDeepStrictEqual(summaryOf(before), summaryOf(after))) return;
+    // By name and not by owner, so that a Fleet is also requeued when a name it needs is freed.
     const { namespace, name = "" } = (after ?? before)?.metadata ?? {};
     const fleet = fleets.get({ namespace, name: name.split(".", 1)[0] ?? "" });
-    if (fleet && ours(fleet)) tell(fleet);
+    if (fleet && ours(fleet)) requeue(fleet);
   };
   const onStored = (kind: string) => (change: ObjectChange<KubeObject>) => {
     for (const object of [change.before, change.after]) {
       if (!object) continue;
       for (const fleet of byNamespace.list(object.metadata.namespace)) {
         const source = sourceObjectOf(fleet.spec.template.source);
-        const bears =
+        const affects =
           (source?.kind === kind && source.name === object.metadata.name) ||
           (kind === "Secret" && selects(fleet.spec.clusters, object)) ||
           fleetKeyOf(object) === keyOf(fleet) ||
           // A restored Fleet also waits for the Secrets of clusters that it no longer selects.
           (kind === "Secret" && !change.before && !fleet.status?.revision);
-        if (bears) tell(fleet);
+        if (affects) requeue(fleet);
       }
     }
   };
@@ -155,8 +156,8 @@ function followRelatives(
   onInterruption([signal], hub.configMaps.subscribe(onStored("ConfigMap")));
 }
 
-/** Enough of a Fleet to tell what bears on it. */
-function outlineOf({ apiVersion, kind, metadata, spec, status }: Fleet): Fleet {
+/** The part of a Fleet that is cached: enough to tell which changes affect it. */
+function trimFleet({ apiVersion, kind, metadata, spec, status }: Fleet): Fleet {
   const annotations = Object.entries(metadata.annotations ?? {}).filter(
     ([key]) => key === reconcileAtAnnotation || key === allowAnnotation,
   );
@@ -175,11 +176,11 @@ function orphansManifests({ metadata }: Fleet): boolean {
   return metadata.finalizers?.includes("orphan") ?? false;
 }
 
-function askedOf({ metadata }: Fleet): unknown[] {
+function triggersOf({ metadata }: Fleet): unknown[] {
   return [metadata.uid, metadata.generation, metadata.deletionTimestamp, metadata.annotations];
 }
 
-function standingOf(manifest: Manifest): unknown[] {
+function summaryOf(manifest: Manifest): unknown[] {
   const { generation, labels } = manifest.metadata;
   const hasApplied = manifest.status?.revision !== undefined;
   const identities = [fleetUidOf(manifest), rememberedCluster(manifest)];

@@ -1,3 +1,5 @@
+// Recovers the rollout state of a Fleet that is restored from a backup, as its objects come back
+// in any order.
 import type { ClusterPool } from "../../cluster/cluster-pool.js";
 import { digestOfJson } from "../../objects/digest.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
@@ -22,16 +24,16 @@ import { pinSource } from "./pinning.js";
 import { readRevision, recordNameOf, type Revision } from "./revisions.js";
 import { selectClusters } from "./selection.js";
 
-/** For how long nothing must have arrived before a Fleet goes on, in milliseconds. */
+/** How long no object must have been restored before a Fleet resumes, in milliseconds. */
 const quiet = {
-  /** A Fleet of its name gave its sets up. That may have been the garbage collector, in a restore. */
+  /** A Fleet of this name released its sets, perhaps garbage-collected during a restore. */
   afterDeletion: 5000,
   withoutManifests: 5000,
   withoutCheckpoint: 30_000,
 };
 
-/** What has arrived beside a Fleet. */
-export interface Relatives {
+/** The objects in a Fleet's namespace that are restored so far. */
+interface Relatives {
   clusters: readonly ObjectHead[];
   /** The Secrets that Fleets of this name have stored. */
   stored: readonly ObjectHead[];
@@ -39,7 +41,7 @@ export interface Relatives {
 }
 
 /** Neither field is set for a Fleet that is new. */
-export interface RestoreStep {
+interface RestoreStep {
   wait?: { until: number; verdict: StatusSummary };
   resumeFrom?: Checkpoint;
 }
@@ -59,7 +61,6 @@ export function hasOwnStatus(fleet: Fleet, stored: readonly ObjectHead[]): boole
   return fleetUID === fleet.metadata.uid && (!!lastGoodRevision || !stored.some(isLate));
 }
 
-/** Finds where a Fleet without a status of its own was, as its objects come back in any order. */
 export class Restore {
   readonly #hub: Hub;
   readonly #pool: ClusterPool;
@@ -81,7 +82,7 @@ export class Restore {
 
     const checkpoint = await this.#latest(fleet, stored, signal);
     if (checkpoint) {
-      // Nothing of a rollout to another namespace can be carried on.
+      // A rollout to another namespace cannot be resumed.
       if (checkpoint.targetNamespace !== fleet.spec.template.targetNamespace) return {};
       return this.#awaitRest(fleet, checkpoint, relatives) ?? { resumeFrom: checkpoint };
     }
@@ -96,7 +97,7 @@ export class Restore {
     return waiting ?? { resumeFrom: await this.#infer(fleet, relatives, signal) };
   }
 
-  /** Asks the first cluster, once for as long as nothing more arrives. */
+  /** Asks the first cluster. The answer is cached until another object is restored. */
   async #earlierClaim(
     fleet: Fleet,
     secrets: readonly ObjectHead[],
@@ -114,7 +115,7 @@ export class Restore {
     return { wait: { until, verdict: { state: "Processing", reason: "Restoring", message } } };
   }
 
-  /** An inherited checkpoint goes before the Fleet's own, which began without knowing of it. */
+  /** A restored checkpoint wins over the Fleet's own, which was started without it. */
   async #latest(
     fleet: Fleet,
     stored: readonly ObjectHead[],
@@ -137,18 +138,13 @@ export class Restore {
     const records = [...revisionsIn(checkpoint)].map((id) => recordNameOf(fleet, id));
     const missing = [...records, ...Object.keys(checkpoint.clusters)].filter(isMissing).sort();
     const secrets = `the Secrets ${listed(missing)}`;
-    // With some of its clusters a rollout would skip waves, and without a revision forget its past.
+    // With clusters missing a rollout would skip waves, and with a revision missing lose its history.
     const isRolling = revision !== lastGoodRevision && rollout?.rejection === undefined;
     const isNeeded = isRolling || (revision !== lastGoodRevision && records.some(isMissing));
     const token = digestOfJson([fleet.metadata.uid, missing]).slice(-12);
     if (missing.length > 0 && isNeeded && !isAllowed(fleet, token)) {
       const message = `the Fleet was restored without ${secrets}; restore them, or to go on without them annotate the Fleet ${allowAnnotation}=${token}`;
-      const verdict: StatusSummary = {
-        state: "Warning",
-        reason: "Restoring",
-        message,
-        stalled: true,
-      };
+      const verdict = { state: "Warning", reason: "Restoring", message, stalled: true } as const;
       return { wait: { until: Infinity, verdict } };
     }
     if (missing.length > 0 && !isNeeded) return this.#wait(quiet.withoutCheckpoint, secrets);
@@ -159,8 +155,8 @@ export class Restore {
 
   /**
    * Reads a rollout from the revisions and Manifests, for a backup that has no checkpoint. The last
-   * cluster is the last to leave the good revision, and one that is stored but that no cluster
-   * holds was rolled back.
+   * cluster is the last to leave the good revision, and a stored revision that no
+   * cluster runs was rolled back.
    */
   async #infer(
     fleet: Fleet,

@@ -1,3 +1,4 @@
+// Stores a Fleet's revisions: each is its template with the source pinned.
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { digestOfJson } from "../../objects/digest.js";
@@ -26,9 +27,9 @@ const recordSchema = z.object({ fingerprint: z.string(), template: manifestTempl
 
 export interface Revision {
   id: string;
-  /** Of the Secret that holds it. */
+  /** The UID of the Secret that holds the revision. */
   uid: string;
-  /** Of that Secret's content. */
+  /** The digest of that Secret's content. */
   digest: string;
   fingerprint: string;
   template: ManifestTemplate;
@@ -37,23 +38,23 @@ export interface Revision {
 export interface Revisions {
   newest?: Revision;
   lastGood?: Revision;
-  /** Those two, and the abandoned revisions that clusters still run. */
+  /** `newest`, `lastGood`, and the abandoned revisions that clusters still run. */
   all: Revision[];
   /** Why the source could not be pinned. What was pinned before stays in use. */
   problem?: Omit<StatusSummary, "state">;
-  /** When to look at the source again, if no watch will tell. */
+  /** When to poll the source again. */
   checkAt?: number;
 }
 
 /**
- * One Fleet's revisions. Each is an immutable Secret, since a template may hold Secrets inline. It
- * counts only with the UID that the Fleet's status gives or the digest that its checkpoint gives,
- * so it can be restored, and cannot be swapped for another.
+ * A revision is an immutable Secret, since a template may hold Secrets inline. It is trusted only
+ * with the UID in the Fleet's status or the digest in its checkpoint, so it can be restored but not
+ * swapped for another.
  */
 export class RevisionStore {
   readonly #hub: Hub;
   #known: Revisions = { all: [] };
-  /** What the source looked like from outside when it was last pinned. */
+  /** The Fleet's generation and the source's version when the source was last pinned. */
   #pinnedFor: string | undefined;
 
   constructor(hub: Hub) {
@@ -88,7 +89,7 @@ export class RevisionStore {
     return { newest, lastGood, all };
   }
 
-  /** The same, with a new revision if the template or its source has changed. */
+  /** The stored revisions, and a new one if the template or its source has changed. */
   async current(
     fleet: Fleet,
     checkpoint: Checkpoint | undefined,
@@ -169,7 +170,7 @@ export class RevisionStore {
   }
 }
 
-/** What is stored under a revision's name, whoever put it there. */
+/** Reads a revision's Secret, without checking that the Fleet wrote it. */
 export async function readRevision(
   { cluster: { client } }: Hub,
   fleet: Fleet,

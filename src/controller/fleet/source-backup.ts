@@ -1,3 +1,5 @@
+// Mirrors a revision's ConfigMap copy in a Secret of the same name, and recreates either from the
+// other. A backup of a Fleet's Secrets is then enough to roll back.
 import { hasCode } from "../../objects/errors.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { copyNameOf } from "../../sources/source-object.js";
@@ -9,10 +11,6 @@ import { storedMetadata } from "./ownership.js";
 const binaryKeysAnnotation = "keelson.dev/binary-keys";
 const secretType = "keelson.dev/source";
 
-/**
- * Keeps a revision's copy of a ConfigMap in a Secret of the same name too, and makes either again
- * from the other. A Fleet's Secrets are then all that it needs to roll back.
- */
 export async function backUpSource(
   hub: Hub,
   fleet: Fleet,

@@ -1,3 +1,4 @@
+// Deletes the Secrets and ConfigMaps of revisions that a Fleet no longer uses.
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
 import { manifestKind } from "../manifest/manifest-schema.js";
 import { isCheckpoint } from "./checkpoint.js";
@@ -5,7 +6,7 @@ import type { FleetScope } from "./fleet-scope.js";
 import { runAll } from "./fleet-writes.js";
 import { belongsTo, revisionOf } from "./ownership.js";
 
-/** Deletes what is stored for revisions that are not in the status, in a Manifest or in `given`. */
+/** A revision is in use if the status, a Manifest or `given` names it. */
 export async function deleteUnusedRevisions(
   scope: FleetScope,
   given: readonly (string | null)[],
@@ -14,7 +15,7 @@ export async function deleteUnusedRevisions(
   const { revision, lastGoodRevision } = fleet.status ?? {};
   const unusedBy = (manifests: readonly ObjectHead[]): KubeObject[] => {
     const used = new Set([revision, lastGoodRevision, ...given, ...manifests.map(revisionOf)]);
-    // Until the Fleet has a good revision, what it inherits may belong to a checkpoint yet to come.
+    // Until the Fleet has a good revision, restored objects may belong to a checkpoint yet to come.
     const isUnused = (object: KubeObject): boolean =>
       belongsTo(fleet, object)
         ? !isCheckpoint(object) && !used.has(revisionOf(object))

@@ -1,3 +1,4 @@
+// Picks the ServiceAccount that the controller impersonates for a Manifest.
 import { asRefusal } from "../../apply/problems.js";
 import type { Impersonation } from "../../client/config/connection-config.js";
 import { entriesAt, textAt } from "../../health/conditions.js";
@@ -17,7 +18,7 @@ function userOf(namespace: string | undefined, account: string | undefined): str
 
 /**
  * On the hub, always an account of the Manifest's own namespace: that is the trust boundary. On a
- * managed cluster, one of the target namespace, and only if asked.
+ * managed cluster, an account of the target namespace, if the spec names one.
  */
 export function impersonationOf(manifest: Manifest): Impersonation | undefined {
   const { cluster, serviceAccountName: account } = manifest.spec;
@@ -25,12 +26,12 @@ export function impersonationOf(manifest: Manifest): Impersonation | undefined {
   return account ? { user: userOf(targetNamespaceOf(manifest), account) } : undefined;
 }
 
-/** Pruning or deleting such a set would take away the rights that are needed to finish. */
+/** Refuses a set that holds its own account or bindings: a prune would remove its permissions. */
 export async function refuseLockout(manifest: Manifest, context: HookContext): Promise<void> {
-  const suspects = (context.objects as KubeObject[]).filter((it) => isAccount(it) || isBinding(it));
-  if (suspects.length === 0) return;
+  const rbac = (context.objects as KubeObject[]).filter((it) => isAccount(it) || isBinding(it));
+  if (rbac.length === 0) return;
   const user = impersonationOf(manifest)?.user ?? (await whoAmI(context));
-  const own = suspects.filter((it) => usersOf(it, targetNamespaceOf(manifest)).includes(user));
+  const own = rbac.filter((it) => usersOf(it, targetNamespaceOf(manifest)).includes(user));
   if (own.length === 0) return;
   throw new KeelsonError(
     "Refused",

@@ -1,3 +1,4 @@
+// Creates a Manifest's `spec.resource` once the set is applied, and checks its readiness.
 import { getLive } from "../../apply/live/live-state.js";
 import { asRefusal } from "../../apply/problems.js";
 import { textAt } from "../../health/conditions.js";
@@ -10,7 +11,7 @@ import type { HookContext, Readiness } from "../reconciler/options.js";
 import { setNameOf, targetNamespaceOf, type Manifest } from "./manifest-schema.js";
 import { identityOfResource, resourceOf } from "./resolve.js";
 
-/** Names the set that a resource was created for. One that was there before is never deleted. */
+/** Names the set that a resource was created for. A resource without it is never deleted. */
 export const creatorAnnotation = "keelson.dev/resource-of";
 
 export function creatorOf(manifest: Manifest): string {
@@ -31,8 +32,8 @@ export async function locate(
   const given = identityOfResource(manifest);
   const served = given && (await cluster.client.discovery.findAnyVersion(given, { signal }));
   if (!served) return undefined;
-  const home = given.metadata.namespace || targetNamespaceOf(manifest);
-  const metadata = { ...given.metadata, namespace: served.namespaced ? home : undefined };
+  const namespace = given.metadata.namespace || targetNamespaceOf(manifest);
+  const metadata = { ...given.metadata, namespace: served.namespaced ? namespace : undefined };
   const object = { ...given, apiVersion: served.apiVersion, metadata };
   return { object, ref: refOf(object), crd: `${served.plural}.${groupOf(given.apiVersion)}` };
 }
@@ -44,7 +45,7 @@ export async function crdOfResource(
   return (await locate(manifest, context))?.crd;
 }
 
-/** Creates it if it is absent. From then on it is its user's to edit. */
+/** Never updates the resource: once created, it is the user's to edit. */
 export async function createResource(manifest: Manifest, context: HookContext): Promise<void> {
   const { cluster, signal } = context;
   if (!manifest.spec.resource) return;
@@ -61,7 +62,7 @@ export async function createResource(manifest: Manifest, context: HookContext): 
   const object = {
     ...whole,
     metadata: { ...whole.metadata, ...located.object.metadata, annotations },
-    // As in a set's input, a status is taken for that of an exported object.
+    // Dropped, as in a set's input, so that an exported object can be used.
     status: undefined,
   };
   await cluster.client.create(object, { signal }).catch((error: unknown) => {
@@ -98,6 +99,6 @@ async function stateOf(
     .catch(asRefusal);
   const versions = crd instanceof KeelsonError ? [] : (crd?.spec.versions ?? []);
   const path = ["openAPIV3Schema", "properties", "status", "properties", "state"];
-  const owesState = versions.some(({ schema }) => fieldAt(schema, ...path));
-  return owesState ? { state: "Processing", message: "has no state yet" } : undefined;
+  const declaresState = versions.some(({ schema }) => fieldAt(schema, ...path));
+  return declaresState ? { state: "Processing", message: "has no state yet" } : undefined;
 }

@@ -1,3 +1,4 @@
+// Holds a Manifest until the sets in its `dependsOn` are Ready on their current sources.
 import { getLive } from "../../apply/live/live-state.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
@@ -6,22 +7,22 @@ import { sourceObjectOf } from "../../sources/source-kinds.js";
 import { observedSourceOf } from "../../sources/source-object.js";
 import type { Hold } from "../reconciler/options.js";
 import { setNameOf, type Manifest } from "./manifest-schema.js";
-import { keepersOf, type Relations } from "./relations.js";
+import { managersOf, type Relations } from "./relations.js";
 
-/** Whether a Manifest is Ready on its present spec, whichever version of its source that is about. */
+/** Whether a Manifest is Ready at its generation, for any version of its source. */
 export function isReady(manifest: Manifest): boolean {
   const { generation, deletionTimestamp } = manifest.metadata;
   const isCurrent = manifest.status?.observedGeneration === generation && !deletionTimestamp;
   return isCurrent && conditionOf(manifest, "Ready")?.status === "True";
 }
 
-/** Whether the change to a Manifest may end the wait of those that depend on it. */
-export function bearsOnDependents(before: Manifest | undefined, after: Manifest): boolean {
+/** Whether the change to a Manifest may end the wait of its dependents. */
+export function affectsDependents(before: Manifest | undefined, after: Manifest): boolean {
   if (!before || isReady(before) !== isReady(after)) return true;
   return isReady(after) && before.status?.observedSource !== after.status?.observedSource;
 }
 
-/** The server is asked, since the cache of sources may lag behind the change that led here. */
+/** Reads from the server, since the cache may lag behind the change that caused this reconcile. */
 async function isReadyOnSource(
   manifest: Manifest,
   reading: { client: KubeClient; signal: AbortSignal },
@@ -32,25 +33,26 @@ async function isReadyOnSource(
   return status?.observedSource === observedSourceOf(spec, await getLive(reading, source, true));
 }
 
-/** Holds a Manifest back until the sets that it depends on are Ready on their present sources. */
 export async function awaitDependencies(
   manifest: Manifest,
   relations: Relations,
   reading: { client: KubeClient; signal: AbortSignal },
 ): Promise<Hold | undefined> {
   const needsOf = ({ spec }: Manifest): string[] => spec.dependsOn?.map(({ name }) => name) ?? [];
-  const keepers = (set: string): Manifest[] => relations.find(keepersOf(manifest, set));
+  const managers = (set: string): Manifest[] => relations.find(managersOf(manifest, set));
   const missing: string[] = [];
   for (const set of needsOf(manifest)) {
-    const ready = await Promise.all(keepers(set).map((it) => isReadyOnSource(it, reading)));
+    const ready = await Promise.all(managers(set).map((it) => isReadyOnSource(it, reading)));
     if (!ready.includes(true)) missing.push(set);
   }
   if (missing.length === 0) return undefined;
 
-  const cycle = cycleThrough(setNameOf(manifest), (set) => keepers(set).flatMap(needsOf));
+  const cycle = cycleThrough(setNameOf(manifest), (set) => managers(set).flatMap(needsOf));
   if (cycle) throw new KeelsonError("InvalidInput", `dependsOn is a cycle: ${cycle.join(" → ")}`);
   const named = missing.map((set) =>
-    keepers(set).length > 0 ? set : `${set} (no Manifest here keeps it on this cluster)`,
+    managers(set).length > 0
+      ? set
+      : `${set} (no Manifest in this namespace manages it on this cluster)`,
   );
   return { reason: "DependencyNotReady", message: `waits for ${named.join(", ")}` };
 }

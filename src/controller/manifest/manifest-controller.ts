@@ -1,3 +1,4 @@
+// Sets up the reconciler for Manifests, and requeues them when their inputs change.
 import type { ClusterPool } from "../../cluster/cluster-pool.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { parseDuration } from "../../objects/duration.js";
@@ -9,13 +10,12 @@ import type { SetSettings } from "../reconciler/options.js";
 import { Reconciler } from "../reconciler/reconciler.js";
 import { impersonationOf, refuseLockout } from "./acting-account.js";
 import { checkResource, crdOfResource, createResource } from "./default-resource.js";
-import { awaitDependencies, bearsOnDependents } from "./dependencies.js";
+import { affectsDependents, awaitDependencies } from "./dependencies.js";
 import { clusterKeyOf, manifestKind, type Manifest } from "./manifest-schema.js";
 import { dependentsOf, readersOf, Relations } from "./relations.js";
 import { resolveManifest } from "./resolve.js";
 import { removeResource } from "./resource-removal.js";
 
-/** The declarative reconciler, set up for Manifests. */
 export function manifestReconciler(
   hub: Hub,
   pool: ClusterPool,
@@ -33,7 +33,7 @@ export function manifestReconciler(
       const secret = secretOf(manifest);
       return secret ? (await pool.acquire(secret, { signal })).cluster : hub.cluster;
     },
-    // With the Secret's version in it, a rotated credential is a new key.
+    // The key includes the Secret's version, so a rotated credential gets a new key.
     clusterKey(manifest) {
       const secret = secretOf(manifest);
       return secret
@@ -62,8 +62,9 @@ export function manifestReconciler(
     },
   });
 
-  const enqueue = (topic: string): void => {
-    for (const manifest of relations.find(topic).filter(owns)) reconciler.enqueue(keyOf(manifest));
+  const enqueue = (indexKey: string): void => {
+    for (const manifest of relations.find(indexKey).filter(owns))
+      reconciler.enqueue(keyOf(manifest));
   };
   for (const [kind, informer] of [
     ["Secret", hub.secrets],
@@ -74,7 +75,7 @@ export function manifestReconciler(
     );
   }
   hub.manifests.subscribe(({ before, after }) => {
-    if (after && bearsOnDependents(before, after)) enqueue(dependentsOf(after));
+    if (after && affectsDependents(before, after)) enqueue(dependentsOf(after));
   });
   return reconciler;
 }

@@ -1,3 +1,4 @@
+// Generates the Manifest CRD from its schema.
 import { z } from "zod";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { manifestRules, manifestSpecSchema } from "./manifest-schema.js";
@@ -18,7 +19,7 @@ export const conditionsSchema = z
 const statusSchema = z
   .object({
     state: z.enum(["Processing", "Ready", "Warning", "Error", "Deleting"]),
-    // Without it, kstatus would take a Manifest that no controller has seen for a finished one.
+    // Without a default, kstatus would report a Manifest that no controller has seen as Current.
     observedGeneration: z.int().default(-1).describe("The generation that this status is about."),
     observedSource: z
       .string()
@@ -40,7 +41,6 @@ const statusSchema = z
 
 const ready = '.status.conditions[?(@.type=="Ready")]';
 
-/** The CustomResourceDefinition of Manifests. */
 export function manifestCrd(): KubeObject {
   const root = z.object({ spec: manifestSpecSchema, status: statusSchema.default({}) });
   return definitionOf(
@@ -84,7 +84,7 @@ export function definitionOf(kind: string, root: z.ZodType, columns: Fields[]): 
   };
 }
 
-/** Kubernetes has words of its own for a union and for an open object, and refuses the usual ones. */
+/** A structural schema needs `x-kubernetes-*` keywords for a union and for an open object. */
 function structuralSchemaOf(root: z.ZodType): Fields {
   const schema = z.toJSONSchema(root, {
     target: "openapi-3.0",

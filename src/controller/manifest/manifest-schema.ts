@@ -1,5 +1,6 @@
+// The schema of a Manifest's spec, for both its CRD and its TypeScript type.
 import { z } from "zod";
-import { durationPattern } from "../../objects/duration.js";
+import { durationPattern, longestDuration } from "../../objects/duration.js";
 import { sourceKinds } from "../../sources/source-kinds.js";
 import type { Reconciled } from "../status/status.js";
 
@@ -21,14 +22,15 @@ const expression = text.max(4096);
 const flag = (description: string, initial = false): z.ZodDefault<z.ZodBoolean> =>
   z.boolean().default(initial).describe(description);
 
+const longest = `${Math.floor(longestDuration / 3_600_000)}h`;
 const duration = z
   .string()
   .max(32)
   .regex(durationPattern)
   .meta(
     rules([
-      "duration(self) >= duration('1s') && duration(self) <= duration('596h')",
-      "must be from 1s to 596h",
+      `duration(self) >= duration('1s') && duration(self) <= duration('${longest}')`,
+      `must be from 1s to ${longest}`,
     ]),
   );
 
@@ -44,7 +46,7 @@ const sourceSchema = z.object(Object.fromEntries(sourceFields)).meta({
   ]),
 });
 
-/** The fields that are the same on every cluster. A Fleet's template is this. */
+/** The fields that are the same on every cluster: a Fleet's template. */
 export const manifestTemplateSchema = z.object({
   source: sourceSchema,
   targetNamespace: dnsLabel

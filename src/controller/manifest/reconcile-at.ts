@@ -1,3 +1,4 @@
+// Requests a reconcile of a Manifest or Fleet through its annotation, and waits for the result.
 import { randomBytes } from "node:crypto";
 import { getLive, type LiveState } from "../../apply/live/live-state.js";
 import { watchObjects } from "../../apply/live/watch-objects.js";
@@ -14,7 +15,6 @@ import { refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { reconcileAtAnnotation } from "../status/status.js";
 
-/** Names a Manifest or a Fleet. */
 export interface ReconcileTarget {
   /** By default whichever has the name. */
   kind: "Manifest" | "Fleet" | undefined;
@@ -35,7 +35,7 @@ const unanswered: Health = {
   message: "its controller has not answered the request yet",
 };
 
-/** Asks for a full check, and waits until the resource is Ready after it, has failed, or time is up. */
+/** Waits until the resource is Ready after the request, has failed, or the timeout has passed. */
 export function requestReconcile(
   { client, conventions: { owner, healthChecker } }: Cluster,
   target: ReconcileTarget,
@@ -61,9 +61,9 @@ async function findTarget(run: Run, { kind, ...place }: ReconcileTarget): Promis
       forbidden ??= error;
     }),
   );
-  const [live, namesake] = found.filter((it) => it !== undefined);
+  const [live, second] = found.filter((it) => it !== undefined);
   const { name, namespace } = place;
-  if (namesake) {
+  if (second) {
     const message = `both a Manifest and a Fleet are named ${name}; say manifest/${name} or fleet/${name}`;
     throw new KeelsonError("InvalidInput", message);
   }
@@ -72,7 +72,7 @@ async function findTarget(run: Run, { kind, ...place }: ReconcileTarget): Promis
   throw forbidden ?? new KeelsonError("NotFound", message);
 }
 
-/** One request. Another that overwrites its annotation comes later, so the answer to that will do. */
+/** A request that overwrites this one's annotation is later, so its answer counts too. */
 class ReconcileAtRequest {
   readonly #run: Run;
   readonly #earlier = new Set<string | undefined>([undefined]);
@@ -94,7 +94,7 @@ class ReconcileAtRequest {
     this.#since.add(value);
   }
 
-  /** Hears each state of the resource, and asks again if the annotation was put back unanswered. */
+  /** Call with each state of the resource. Asks again if the annotation was reverted unanswered. */
   async isHandled(live: KubeObject): Promise<boolean> {
     if (this.#since.has(handledIn(live))) return true;
     const [seen, sent] = [live, this.#sent].map((it) => Number(it?.metadata.resourceVersion));
@@ -120,7 +120,7 @@ async function awaitOutcome(
   // The controller resolves a tag for the request itself.
   const sources = new SourceHealth(run, { resolvesTags: false });
   let isHandled = false;
-  const judge = async (live: LiveState): Promise<ReconcileOutcome> => {
+  const evaluate = async (live: LiveState): Promise<ReconcileOutcome> => {
     if (live instanceof KeelsonError && !live.retryable) throw live;
     if (live instanceof KeelsonError)
       return outcomeOf(ref, { ...unanswered, message: live.message });
@@ -129,7 +129,7 @@ async function awaitOutcome(
     if (isSuspended(live) || reported.status === "Terminating") return outcomeOf(ref, reported);
     isHandled ||= await request.isHandled(live);
     if (!isHandled) return outcomeOf(ref, unanswered);
-    // The source was read after the request, which is enough for someone who may not read it.
+    // The controller read the source after the request, so a user who may not read it can rely on that.
     const health = await sources.of(live);
     return {
       ...outcomeOf(ref, health.status === "Unknown" ? reported : health),
@@ -139,18 +139,18 @@ async function awaitOutcome(
   };
 
   let outcome = outcomeOf(ref, unanswered);
-  const over = new AbortController();
+  const finished = new AbortController();
   const onState = async (_: ObjectRef, live: LiveState): Promise<void> => {
-    const next = await judge(live).catch((error: unknown) => void over.abort(error));
-    if (!next || over.signal.aborted) return;
+    const next = await evaluate(live).catch((error: unknown) => void finished.abort(error));
+    if (!next || finished.signal.aborted) return;
     if (next.message !== outcome.message) run.emit({ type: "health", entry: next });
     outcome = next;
-    if (outcome.status !== "InProgress") over.abort();
+    if (outcome.status !== "InProgress") finished.abort();
   };
   run.emit({ type: "phase", phase: "wait", total: 1 });
   run.emit({ type: "health", entry: outcome });
-  const { signal } = over;
-  const stopListening = onInterruption([run.signal], (error) => over.abort(error));
+  const { signal } = finished;
+  const stopListening = onInterruption([run.signal], (error) => finished.abort(error));
   try {
     await watchObjects([ref], {
       client: run.client,

@@ -1,39 +1,39 @@
+// Indexes Manifests by the objects that they read, and the sets that they manage or depend on.
 import type { Informer } from "../../runtime/informer.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
 import { sourceOf } from "../../sources/source-kinds.js";
 import { clusterKeyOf, setNameOf, type Manifest } from "./manifest-schema.js";
 
-type Topic = string;
+type IndexKey = string;
 
-export function readersOf(kind: "ConfigMap" | "Secret", namespace = "", name = ""): Topic {
+export function readersOf(kind: "ConfigMap" | "Secret", namespace = "", name = ""): IndexKey {
   return `reads ${kind} ${namespace}/${name}`;
 }
 
-/** The Manifests beside this one, for the same cluster, that keep the set of that name. */
-export function keepersOf(manifest: Manifest, set: string): Topic {
-  return `keeps ${manifest.metadata.namespace} ${clusterKeyOf(manifest)} ${set}`;
+/** The Manifests of the same namespace and cluster that manage `set`. */
+export function managersOf(manifest: Manifest, set: string): IndexKey {
+  return `manages ${manifest.metadata.namespace} ${clusterKeyOf(manifest)} ${set}`;
 }
 
-export function dependentsOf(manifest: Manifest, set = setNameOf(manifest)): Topic {
+export function dependentsOf(manifest: Manifest, set = setNameOf(manifest)): IndexKey {
   return `needs ${manifest.metadata.namespace} ${clusterKeyOf(manifest)} ${set}`;
 }
 
-function topicsOf(manifest: Manifest): Topic[] {
+function indexKeysOf(manifest: Manifest): IndexKey[] {
   const { namespace } = manifest.metadata;
   const { source, cluster, dependsOn = [] } = manifest.spec;
   const { reads = [] } = sourceOf(source);
   return [
     ...reads.map(({ kind, name }) => readersOf(kind, namespace, name)),
     ...(cluster ? [readersOf("Secret", namespace, cluster.secret)] : []),
-    keepersOf(manifest, setNameOf(manifest)),
+    managersOf(manifest, setNameOf(manifest)),
     ...dependsOn.map(({ name }) => dependentsOf(manifest, name)),
   ];
 }
 
-/** Finds the Manifests that something bears on, without going through all of them. */
 export class Relations {
   readonly #manifests: Informer<Manifest>;
-  readonly #keys = new Map<Topic, Set<string>>();
+  readonly #keys = new Map<IndexKey, Set<string>>();
 
   constructor(manifests: Informer<Manifest>) {
     this.#manifests = manifests;
@@ -45,21 +45,24 @@ export class Relations {
     });
   }
 
-  find(topic: Topic): Manifest[] {
-    const keys = [...(this.#keys.get(topic) ?? [])];
+  find(indexKey: IndexKey): Manifest[] {
+    const keys = [...(this.#keys.get(indexKey) ?? [])];
     return keys.flatMap((key) => this.#manifests.get(parseKey(key)) ?? []);
   }
 
   #add(manifest: Manifest): void {
-    for (const topic of topicsOf(manifest)) {
-      this.#keys.set(topic, (this.#keys.get(topic) ?? new Set<string>()).add(keyOf(manifest)));
+    for (const indexKey of indexKeysOf(manifest)) {
+      this.#keys.set(
+        indexKey,
+        (this.#keys.get(indexKey) ?? new Set<string>()).add(keyOf(manifest)),
+      );
     }
   }
 
   #remove(manifest: Manifest): void {
-    for (const topic of topicsOf(manifest)) {
-      this.#keys.get(topic)?.delete(keyOf(manifest));
-      if (this.#keys.get(topic)?.size === 0) this.#keys.delete(topic);
+    for (const indexKey of indexKeysOf(manifest)) {
+      this.#keys.get(indexKey)?.delete(keyOf(manifest));
+      if (this.#keys.get(indexKey)?.size === 0) this.#keys.delete(indexKey);
     }
   }
 }

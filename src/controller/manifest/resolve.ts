@@ -1,3 +1,4 @@
+// Loads a Manifest's objects from its source, and fills in its variables.
 import { scrubAllValues } from "../../masking/text-masking.js";
 import { digestOfJson } from "../../objects/digest.js";
 import type { KubeObject } from "../../objects/kube-object.js";
@@ -7,7 +8,6 @@ import { sourceAccess, type Hub } from "../hub.js";
 import type { ResolveContext, ResolvedSpec } from "../reconciler/options.js";
 import type { Manifest } from "./manifest-schema.js";
 
-/** A Manifest's objects: its source, with its variables filled in. */
 export async function resolveManifest(
   manifest: Manifest,
   hub: Hub,
@@ -34,7 +34,7 @@ export function resourceOf(manifest: Manifest): KubeObject | undefined {
   return resource && substitute([resource], variablesOf(manifest))[0];
 }
 
-/** Only what names it, so that a mistake in the rest cannot stand in the way of deletion. */
+/** Only the name and kind of `spec.resource`, so that a mistake in the rest cannot block deletion. */
 export function identityOfResource(manifest: Manifest): KubeObject | undefined {
   if (!manifest.spec.resource) return undefined;
   const { apiVersion, kind, metadata }: KubeObject = manifest.spec.resource;

@@ -1,3 +1,5 @@
+// Deletes a Manifest's `spec.resource` before its set, and waits for the other instances of that
+// kind, since they may need an operator in the set to finalize them.
 import { asksToBeKept } from "../../apply/input/annotations.js";
 import { getLive } from "../../apply/live/live-state.js";
 import { hasLabels } from "../../apply/owner.js";
@@ -13,14 +15,13 @@ import { inTermsOfSettings } from "../status/summaries.js";
 import { creatorAnnotation, creatorOf, locate } from "./default-resource.js";
 import { setNameOf, targetNamespaceOf, type Manifest } from "./manifest-schema.js";
 
-/** The resource goes first, and any other instance must go too, while their operator still runs. */
 export function removeResource(
   manifest: Manifest,
   context: HookContext,
 ): Promise<Hold | undefined> {
   return awaitRemoval(manifest, context).catch((error: unknown) => {
     if (!hasCode(error, "UnknownKind", "NotFound")) throw error;
-    // Its CRD may have gone since discovery was read, as it does when the set's deletion is under way.
+    // The set's deletion may have removed the CRD since discovery was read.
     context.cluster.client.discovery.invalidate();
     return awaitRemoval(manifest, context);
   });
@@ -44,7 +45,7 @@ async function awaitRemoval(manifest: Manifest, context: HookContext): Promise<H
     // Another set may have adopted it.
     (hasLabels(live, labels) || !cluster.manager.ownerOf(live));
   const { deleteData, resource } = manifest.spec;
-  // The resource is never updated, so it has not heard of a `keep` that was declared after it was made.
+  // The resource is never updated, so it lacks a `keep` that was added to the spec later.
   if (isOurs && resource && asksToBeKept(resource) && !asksToBeKept(live)) {
     const metadata = { uid: live.metadata.uid, annotations: { "keelson.dev/prune": "keep" } };
     await cluster.client.patch(ref, { ...ref, patch: { metadata }, metadataOnly: true, signal });
@@ -52,7 +53,7 @@ async function awaitRemoval(manifest: Manifest, context: HookContext): Promise<H
   const [entry] = isOurs
     ? (await cluster.manager.delete([object], { deleteData, signal })).entries
     : [];
-  const isSpared = entry && entry.action !== "deleted";
+  const isKept = entry && entry.action !== "deleted";
   if (entry?.status) return remains(entry);
   if (!isCustom(ref)) return undefined;
 
@@ -60,20 +61,19 @@ async function awaitRemoval(manifest: Manifest, context: HookContext): Promise<H
   const crd = await cluster.client
     .find("CustomResourceDefinition", { ...query, name: located.crd })
     .catch(asRefusal);
-  const takesCrdAlong = !(crd instanceof KeelsonError) && crd && hasLabels(crd, labels);
-  if (takesCrdAlong && isSpared)
-    return remains(entry, "; to leave all in place, set deletion: Orphan");
+  const deletesCrd = !(crd instanceof KeelsonError) && crd && hasLabels(crd, labels);
+  if (deletesCrd && isKept) return remains(entry, "; to leave all in place, set deletion: Orphan");
   const { items } = await cluster.client.list(ref, query).catch((error: unknown) => {
     if (!hasCode(error, "Forbidden")) throw error;
     return cluster.client.list(ref, { ...query, namespace: ref.namespace });
   });
-  // Where the CRD stays, what another Manifest keeps is that one's affair.
-  const isKept = (it: KubeObject): boolean =>
-    !takesCrdAlong && !!(creatorOfLive(it) ?? cluster.manager.ownerOf(it));
-  // A member that an earlier pass released has lost its labels.
+  // If the CRD stays, instances that another Manifest or set manages do not block.
+  const isManaged = (it: KubeObject): boolean =>
+    !deletesCrd && !!(creatorOfLive(it) ?? cluster.manager.ownerOf(it));
+  // A member that an earlier reconcile released has lost its labels.
   const members = new Set([...(context.inventory?.members.values() ?? [])].map(({ uid }) => uid));
   const others = items.filter(
-    (it) => !hasLabels(it, labels) && !members.has(it.metadata.uid) && !isKept(it),
+    (it) => !hasLabels(it, labels) && !members.has(it.metadata.uid) && !isManaged(it),
   );
   if (others.length === 0) return undefined;
   const message = `waits for ${someOf(others.map(refOf))} to be deleted, since they may need an operator in the set`;
@@ -84,7 +84,7 @@ function creatorOfLive({ metadata }: KubeObject): string | undefined {
   return metadata.annotations?.[creatorAnnotation];
 }
 
-function remains({ subject, message }: ChangeEntry, wayOut = ""): Hold {
-  const text = inTermsOfSettings(`waits for ${subject}: ${message}${wayOut}`);
+function remains({ subject, message }: ChangeEntry, advice = ""): Hold {
+  const text = inTermsOfSettings(`waits for ${subject}: ${message}${advice}`);
   return { reason: "ResourceRemains", message: text };
 }
