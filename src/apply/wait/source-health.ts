@@ -42,11 +42,12 @@ export function reportedHealth({ healthChecker }: Run, live: KubeObject): Health
 
 export class SourceHealth {
   readonly #run: Run;
-  readonly #tags: MovedTags | undefined;
+  /** By resource and revision, so that a wait asks the registry once per revision. */
+  readonly #tagChecks: Map<string, Promise<Health | undefined>> | undefined;
 
   constructor(run: Run, { resolvesTags }: { resolvesTags: boolean }) {
     this.#run = run;
-    this.#tags = resolvesTags ? new MovedTags(run) : undefined;
+    this.#tagChecks = resolvesTags ? new Map() : undefined;
   }
 
   async of(live: KubeObject): Promise<Health> {
@@ -64,7 +65,7 @@ export class SourceHealth {
     const source = sourceObjectOf(spec, live.metadata.namespace);
     const named = source ? subjectOf(source) : "its source";
     try {
-      if (await this.#hasRead(live, source)) return await this.#tags?.of(live, spec);
+      if (await this.#hasRead(live, source)) return await this.#movedTag(live, sourceOf(spec));
     } catch (error) {
       throwIfAborted(this.#run.signal);
       if (!(error instanceof KeelsonError)) throw error;
@@ -96,31 +97,20 @@ export class SourceHealth {
     if (!present || !copy) return reason === "InvalidSource" || reason === "SourceUnavailable";
     return ["data", "binaryData"].every((key) => isDeepStrictEqual(present[key], copy[key]));
   }
-}
 
-/** Finds the Manifests and Fleets whose OCI tag has moved, which the controller only polls for. */
-class MovedTags {
-  readonly #run: Run;
-  /** By resource and revision, so that a wait asks the registry once per revision. */
-  readonly #answers = new Map<string, Promise<Health | undefined>>();
-
-  constructor(run: Run) {
-    this.#run = run;
-  }
-
-  /** Undefined unless the tag is seen to have moved. */
-  async of(live: KubeObject, spec: SourceSpec | undefined): Promise<Health | undefined> {
-    const source = sourceOf(spec);
+  /** Undefined unless the tag is seen to have moved, which the controller only polls for. */
+  async #movedTag(live: KubeObject, source: Source): Promise<Health | undefined> {
     const { polled } = source;
     const isSettled = trueCondition(live, "Ready") ?? fieldAt(live, "spec", "suspend");
-    if (!polled || polled.pinnedTo !== undefined || !isSettled) return undefined;
+    if (!this.#tagChecks || !polled || polled.pinnedTo !== undefined || !isSettled)
+      return undefined;
     const key = [live.metadata.uid, polled.ref, textAt(live, "status", "revision")].join(" ");
-    const answer = this.#answers.get(key) ?? this.#check(live, source);
-    this.#answers.set(key, answer);
+    const answer = this.#tagChecks.get(key) ?? this.#checkTag(live, source);
+    this.#tagChecks.set(key, answer);
     return answer;
   }
 
-  async #check(live: KubeObject, source: Source): Promise<Health | undefined> {
+  async #checkTag(live: KubeObject, source: Source): Promise<Health | undefined> {
     const { client, signal, emit } = this.#run;
     const { name, namespace = "" } = live.metadata;
     const command = `keelson reconcile ${live.kind.toLowerCase()}/${name} -n ${namespace}`;
