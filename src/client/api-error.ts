@@ -1,7 +1,7 @@
-import { printable } from "../masking/text-masking.js";
 import { KeelsonError, type ErrorCode } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import type { ObjectRef } from "../objects/identity.js";
+import { printable } from "../objects/printable.js";
 import { isPermanentFault, isWebhookDown } from "./server-messages.js";
 
 /** One of the server's reasons for refusing a request. */

@@ -4,18 +4,10 @@ import { refOf } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { decoded, secretsIn, spellsOutSecret, textsOf } from "./embedded-secrets.js";
 
-const longestText = 4000;
-
 /** What every output shows in place of a secret value. */
 export const mask = "***";
 /** A shorter value also occurs by chance, within ordinary words. */
 export const shortestDistinct = 6;
-
-/** Text from elsewhere, made safe for a terminal and a log: one line, of bounded length. */
-export function printable(text: string): string {
-  const start = text.length > longestText ? `${text.slice(0, longestText)}…` : text;
-  return start.replace(/[\p{Cc}\s]+/gu, " ").trim();
-}
 
 /** Where the server quotes what it was sent or has stored, in forms too many to search for. */
 const echoes: [RegExp, string][] = [

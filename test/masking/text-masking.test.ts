@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { bearer, warningsOf } from "../../src/client/http/headers.js";
-import { printable, scrubSecret } from "../../src/masking/text-masking.js";
+import { scrubSecret } from "../../src/masking/text-masking.js";
+import { printable } from "../../src/objects/printable.js";
 
 it("masks a Secret's values in every form in which a webhook may quote them", () => {
   const sent = { data: { a: btoa("hunter-two") }, stringData: { b: 'one "quoted"\nline', c: "e" } };

@@ -3,10 +3,10 @@ import { within } from "../../async/timers.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { numberAt, textAt } from "../../health/conditions.js";
 import { troubledContainerOf } from "../../health/pod-trouble.js";
-import { printable } from "../../masking/text-masking.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { refOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { printable } from "../../objects/printable.js";
 import type { SecretMasks } from "./secret-masks.js";
 
 const limits = { tailLines: 10, limitBytes: 65_536 };
