@@ -79,7 +79,7 @@ export async function withSet(
   }
 }
 
-/** Logs in, connects and reads discovery while the input is read. The run repeats any failure. */
+/** Connects and reads discovery while the input is read. A failure recurs in the run itself. */
 function discoverAhead({ client }: Cluster): void {
   client.discovery.all().catch(() => undefined);
 }
