@@ -1,32 +1,31 @@
+// Runs a command on each cluster of `--contexts`.
 import { listContexts } from "../client/config/kubeconfig.js";
 import { selectContexts } from "../fleet/contexts.js";
 import { rollOut, type ClusterResult } from "../fleet/rollout.js";
 import { objectsByContext, readVariablesFile } from "../fleet/variables-file.js";
 import type { RolloutPolicy } from "../fleet/waves.js";
 import { KeelsonError } from "../objects/errors.js";
-import type { KubeObject } from "../objects/kube-object.js";
 import type { ObjectSet } from "../sets/object-set.js";
+import type { SetInput } from "../sets/plan/input.js";
+import type { Source } from "../sources/source.js";
 import type { Invocation } from "./command.js";
 import { connectOptionsOf, type ClusterFlags } from "./flags/cluster-flags.js";
 import type { FleetFlags } from "./flags/fleet-flags.js";
-import type { Input } from "./flags/input-flags.js";
 import { fleetOutcome, type FleetView } from "./output/fleet-outcome.js";
 import { fleetPrinter } from "./output/fleet-progress.js";
 import { failure, type Outcome } from "./output/outcome.js";
-import { printWarning } from "./output/run-printer.js";
-import type { RunHooks } from "./set-run.js";
+import { printWarning, type RunHooks } from "./output/run-printer.js";
 
-/** A command's part in a run on many clusters. */
 export interface FleetWork<Result> extends FleetView<Result> {
-  input?: Input;
-  /** Without it every cluster is visited, whatever happens on the others. */
+  input?: Source;
+  /** By default the command runs on every cluster, whatever happens on the others. */
   rollout?: RolloutPolicy;
-  call: (set: ObjectSet, objects: readonly KubeObject[], hooks: RunHooks) => Promise<Result>;
+  call: (set: ObjectSet, objects: SetInput, hooks: RunHooks) => Promise<Result>;
 }
 
 const everyCluster: RolloutPolicy = { waves: ["100%"], maxFailures: Infinity };
 
-/** Runs a command on each of `--contexts`. All input is checked before any cluster is reached. */
+/** All input is checked before any cluster is reached. */
 export async function runOnFleet<Result extends object>(
   name: string,
   flags: ClusterFlags & FleetFlags & { contexts: string[] },
@@ -43,7 +42,7 @@ export async function runOnFleet<Result extends object>(
       flags.variables === undefined
         ? undefined
         : await readVariablesFile(flags.variables, { onWarning, signal });
-    const objects = (await work.input?.({ onWarning, signal })) ?? [];
+    const { objects = [] } = (await work.input?.load({ local: true, onWarning, signal })) ?? {};
     const objectsFor = objectsByContext(objects, contexts, variables);
 
     const { onEvent, stop } = fleetPrinter(invocation, contexts.length);

@@ -1,8 +1,15 @@
+// Parses the command line, runs the subcommand, and prints its outcome.
 import { Command, CommanderError } from "commander";
 import { KeelsonError } from "../objects/errors.js";
-import { examples, type CommandModule, type Format } from "./command.js";
+import type { CommandModule } from "./command.js";
 import { linesOf } from "./output/line.js";
-import { failure, printOutcome, type ExitStatus, type Outcome } from "./output/outcome.js";
+import {
+  failure,
+  printOutcome,
+  type ExitStatus,
+  type Format,
+  type Outcome,
+} from "./output/outcome.js";
 import type { Terminal } from "./output/terminal.js";
 
 /** The package's version, which the bundler fills in. */
@@ -19,18 +26,23 @@ const commands: [name: string, summary: string, load: () => Promise<CommandModul
   ["sandbox", "Run a local control plane to try things on", () => import("./commands/sandbox.js")],
   ["install", "Install the controller on a cluster", () => import("./commands/install.js")],
   ["uninstall", "Remove the controller from a cluster", () => import("./commands/uninstall.js")],
-  ["controller", "Keep Manifests and Fleets true", () => import("./commands/controller.js")],
+  ["controller", "Reconcile Manifests and Fleets", () => import("./commands/controller.js")],
 ];
 
-const footer = `${examples(
-  ["Start a cluster to try Keelson on", "keelson sandbox"],
-  ["See what would change", "keelson diff shop -f deploy/"],
-  ["Apply, wait until healthy, and delete what left the set", "keelson apply shop -f deploy/"],
-)}
+function examplesText(examples: CommandModule["examples"]): string {
+  const blocks = Object.entries(examples).map(([purpose, line]) => `  # ${purpose}\n  ${line}`);
+  return `\nExamples:\n${blocks.join("\n\n")}`;
+}
+
+const footer = `${examplesText({
+  "Start a cluster to try Keelson on": "keelson sandbox",
+  "See what would change": "keelson diff shop -f deploy/",
+  "Apply, wait until healthy, and delete what left the set": "keelson apply shop -f deploy/",
+})}
 
 Exit status: 0 done; 1 the cluster differs or is not healthy; 2 error.`;
 
-/** Runs a command line and prints its outcome. It never throws. */
+/** Never throws. */
 export async function runProgram(
   typed: readonly string[],
   terminal: Terminal,
@@ -46,7 +58,7 @@ export async function runProgram(
       const command = program.command(name).summary(summary).description(summary);
       if (name !== asked) continue;
       const module = await load();
-      module.define(command);
+      module.define(command.addHelpText("after", examplesText(module.examples)));
       command.action(async () => {
         format = command.opts<{ output?: Format }>().output ?? "text";
         outcome = await module.run(command, { terminal, format, signal });
@@ -58,7 +70,7 @@ export async function runProgram(
     const command = program.commands.find((it) => it.name() === asked);
     outcome = failure(error instanceof CommanderError ? usageError(error, command) : error);
   }
-  if (outcome) printOutcome(outcome, { terminal, format });
+  if (outcome) printOutcome(outcome, terminal, format);
   return outcome?.status ?? 0;
 }
 

@@ -1,16 +1,22 @@
+// Checks the health of a Manifest or Fleet against its current source. Its generation does not
+// change with a ConfigMap, a Secret or a tag, so its status may be about the previous release.
 import { isDeepStrictEqual } from "node:util";
+import { within } from "../../async/timers.js";
 import { conditionOf, explain, textAt, trueCondition } from "../../health/conditions.js";
 import { staleStatus, terminating } from "../../health/lifecycle.js";
 import { KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import type { Health } from "../../objects/health.js";
-import { subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isFleet, isManifest } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { observedSourceOf, sourceRefOf } from "../../sources/observed-source.js";
-import { getLive } from "../live/live-state.js";
+import { sourceObjectOf, sourceOf } from "../../sources/source-kinds.js";
+import { copyNameOf, observedSourceOf } from "../../sources/source-object.js";
+import type { Source, SourceSpec } from "../../sources/source.js";
+import { getLive, selectorOf } from "../live/live-state.js";
 import type { Run } from "../run.js";
-import { MovedTags } from "./moved-tags.js";
+
+const registryTimeout = 3000;
 
 export function hasSource(live: KubeObject): boolean {
   return isManifest(live) || isFleet(live);
@@ -20,7 +26,7 @@ export function isSuspended(live: KubeObject): boolean {
   return fieldAt(live, "spec", "suspend") === true;
 }
 
-/** What a Manifest or Fleet says of itself, whichever source that is about. */
+/** The health in a Manifest's or Fleet's status, for any version of its source. */
 export function reportedHealth({ healthChecker }: Run, live: KubeObject): Health {
   const gone = terminating(live);
   if (gone) return gone;
@@ -29,39 +35,37 @@ export function reportedHealth({ healthChecker }: Run, live: KubeObject): Health
   const health = healthChecker.healthOf(live);
   const ready = conditionOf(live, "Ready");
   if (health.status !== "InProgress" || staleStatus(live) || !ready) return health;
-  // With no work left, as when drift is only reported, nothing will make it Ready.
-  const isAtRest = ready.status === "False" && !trueCondition(live, "Reconciling");
-  return isAtRest ? { status: "Failed", message: explain(ready) } : health;
+  // With no work left, as when drift is only reported, the resource will not become Ready.
+  const isIdle = ready.status === "False" && !trueCondition(live, "Reconciling");
+  return isIdle ? { status: "Failed", message: explain(ready) } : health;
 }
 
-/**
- * Judges a Manifest or Fleet by its source as it is now. Its generation does not change with a
- * ConfigMap, a Secret or a tag, so its status, good or bad, may be about the previous release.
- */
 export class SourceHealth {
   readonly #run: Run;
-  readonly #tags: MovedTags | undefined;
+  /** By resource and revision, so that a wait asks the registry once per revision. */
+  readonly #tagChecks: Map<string, Promise<Health | undefined>> | undefined;
 
   constructor(run: Run, { resolvesTags }: { resolvesTags: boolean }) {
     this.#run = run;
-    this.#tags = resolvesTags ? new MovedTags(run) : undefined;
+    this.#tagChecks = resolvesTags ? new Map() : undefined;
   }
 
   async of(live: KubeObject): Promise<Health> {
     const health = reportedHealth(this.#run, live);
     if (terminating(live) || isSuspended(live) || staleStatus(live)) return health;
     const behind = await this.behind(live);
-    // What it reports is the more useful answer for someone who may not read the source.
+    // A reported failure is the more useful answer for a user who may not read the source.
     return behind?.status === "Unknown" && health.status === "Failed" ? health : (behind ?? health);
   }
 
   /** Why the status is not known to be about the present source. Undefined if it is. */
   async behind(live: KubeObject): Promise<Health | undefined> {
-    const spec = isFleet(live) ? fieldAt(live, "spec", "template") : live.spec;
-    const source = sourceRefOf(spec, live.metadata.namespace);
+    const template = isFleet(live) ? fieldAt(live, "spec", "template") : live.spec;
+    const spec = fieldAt<SourceSpec>(template, "source");
+    const source = sourceObjectOf(spec, live.metadata.namespace);
     const named = source ? subjectOf(source) : "its source";
     try {
-      if (await this.#hasRead(live, source)) return await this.#tags?.of(live, spec);
+      if (await this.#hasRead(live, source)) return await this.#movedTag(live, sourceOf(spec));
     } catch (error) {
       throwIfAborted(this.#run.signal);
       if (!(error instanceof KeelsonError)) throw error;
@@ -69,7 +73,7 @@ export class SourceHealth {
       return { status: error.retryable ? "InProgress" : "Unknown", message };
     }
     const isOutdated = isManifest(live) && !textAt(live, "status", "observedSource");
-    const advice = isOutdated ? "; a controller older than this program never says so" : "";
+    const advice = isOutdated ? "; a controller older than this command never reports it" : "";
     const message = `its controller has not read ${named} as it is now${advice}`;
     return { status: "InProgress", message };
   }
@@ -79,19 +83,66 @@ export class SourceHealth {
     // A suspended Manifest reports on each generation without reading its source.
     if (!source && !isSuspended(live)) return true;
     const head = source && (await getLive(this.#run, source, true));
-    const present = observedSourceOf(live.spec, head?.metadata.resourceVersion);
-    return textAt(live, "status", "observedSource") === present;
+    return textAt(live, "status", "observedSource") === observedSourceOf(live.spec, head);
   }
 
   /** A Fleet rolls out an immutable copy of its source, named after the revision. */
   async #hasCopied(fleet: KubeObject, source: ObjectRef): Promise<boolean> {
-    const name = `${fleet.metadata.name}.source-${textAt(fleet, "status", "revision")}`;
+    const name = copyNameOf(fleet, textAt(fleet, "status", "revision"));
     const [present, copy] = await Promise.all(
       [source, { ...source, name }].map((ref) => getLive(this.#run, ref)),
     );
-    // A source that could not be copied is the very thing that the Fleet reports.
+    // If the source could not be copied, a status that says so is current.
     const reason = conditionOf(fleet, "Ready")?.reason;
     if (!present || !copy) return reason === "InvalidSource" || reason === "SourceUnavailable";
     return ["data", "binaryData"].every((key) => isDeepStrictEqual(present[key], copy[key]));
+  }
+
+  /** Undefined unless the tag is seen to have moved, which the controller only polls for. */
+  async #movedTag(live: KubeObject, source: Source): Promise<Health | undefined> {
+    const { polled } = source;
+    const isSettled = trueCondition(live, "Ready") ?? fieldAt(live, "spec", "suspend");
+    if (!this.#tagChecks || !polled || polled.pinnedTo !== undefined || !isSettled)
+      return undefined;
+    const key = [live.metadata.uid, polled.ref, textAt(live, "status", "revision")].join(" ");
+    const answer = this.#tagChecks.get(key) ?? this.#checkTag(live, source);
+    this.#tagChecks.set(key, answer);
+    return answer;
+  }
+
+  async #checkTag(live: KubeObject, source: Source): Promise<Health | undefined> {
+    const { client, signal, emit } = this.#run;
+    const { name, namespace = "" } = live.metadata;
+    const command = `keelson reconcile ${live.kind.toLowerCase()}/${name} -n ${namespace}`;
+    try {
+      const [applied, pin] = await Promise.all([
+        this.#appliedDigest(live),
+        within(registryTimeout, signal, async (signal) =>
+          source.resolve?.({ cluster: { client, namespace }, signal }),
+        ),
+      ]);
+      if (applied === undefined || applied === pin?.version) return undefined;
+      const message = `${source.polled?.ref} has moved to ${String(pin?.version)}, which waits for the next full check; to start one, run: ${command}`;
+      return { status: "InProgress", message };
+    } catch (error) {
+      throwIfAborted(signal);
+      if (!(error instanceof KeelsonError)) throw error;
+      // Many registries are open only to the cluster, and no wait from outside could ever end.
+      const message = `${subjectOf(refOf(live))} is judged as of its last check, since its tag cannot be resolved from here (${error.message}); to be sure, run: ${command}`;
+      emit({ type: "warning", message });
+      return undefined;
+    }
+  }
+
+  /** A Fleet's revision is no digest, but its Manifests are pinned to one. */
+  async #appliedDigest(live: KubeObject): Promise<string | undefined> {
+    const revision = textAt(live, "status", "revision");
+    if (!isFleet(live) || !revision) return revision;
+    const { client, signal } = this.#run;
+    const { name, namespace } = live.metadata;
+    const labels = { "keelson.dev/fleet": name, "keelson.dev/revision": revision };
+    const query = { namespace, labelSelector: selectorOf(labels), limit: 1, signal };
+    const { items } = await client.list({ apiVersion: live.apiVersion, kind: "Manifest" }, query);
+    return sourceOf(fieldAt(items[0], "spec", "source")).polled?.pinnedTo;
   }
 }

@@ -1,12 +1,15 @@
+// A command's result or error, and how it is printed in each format.
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { stringifyJson } from "../../objects/json.js";
-import type { Invocation } from "../command.js";
 import { linesOf, type Line } from "./line.js";
+import type { Terminal } from "./terminal.js";
+
+/** What `-o` chooses. */
+export type Format = "text" | "json" | "ndjson";
 
 /** 0: done. 1: the cluster differs or is not healthy. 2: error. */
 export type ExitStatus = 0 | 1 | 2;
 
-/** How a command ended, for every format. */
 export interface Outcome {
   status: ExitStatus;
   /** The result for programs. */
@@ -16,7 +19,6 @@ export interface Outcome {
   error?: ErrorReport;
 }
 
-/** An error as output shows it. */
 export interface ErrorReport {
   code: string;
   message: string;
@@ -28,7 +30,7 @@ export function reportOf(error: unknown): ErrorReport {
     : { code: "Internal", message: `unexpected failure, please report it: ${messageOf(error)}` };
 }
 
-/** The outcome of a run that threw, with what it had done by then. */
+/** The outcome of a run that threw, with the changes made so far. */
 export function failure(cause: unknown, known: object = {}): Outcome {
   const error = reportOf(cause);
   const changes = cause instanceof KeelsonError ? cause.changes : undefined;
@@ -39,10 +41,8 @@ export function jsonLines(value: unknown, indent?: number): Line[] {
   return linesOf(stringifyJson(value, indent));
 }
 
-export function printOutcome(
-  { document, lines, error }: Outcome,
-  { terminal, format }: Omit<Invocation, "signal">,
-): void {
+export function printOutcome(outcome: Outcome, terminal: Terminal, format: Format): void {
+  const { document, lines, error } = outcome;
   terminal.clearLive();
   if (format === "text") terminal.print(lines?.() ?? []);
   if (format === "json") terminal.print(jsonLines({ ...document, error }, 2));

@@ -1,22 +1,21 @@
+// Stores a Fleet's revisions: each is its template with the source pinned.
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { digestOfJson } from "../../objects/digest.js";
 import { parseDuration } from "../../objects/duration.js";
 import { KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Hub } from "../hub.js";
-import {
-  manifestTemplateSchema,
-  type ManifestTemplate,
-  type Source,
-} from "../manifest/manifest-schema.js";
-import { digestOfJson } from "../reconciler/digest.js";
+import { sourceObjectOf, sourceOf } from "../../sources/source-kinds.js";
+import type { SourceSpec } from "../../sources/source.js";
+import { cachedSource, type Hub } from "../hub.js";
+import { manifestTemplateSchema, type ManifestTemplate } from "../manifest/manifest-schema.js";
 import { reconcileAtAnnotation, type StatusSummary } from "../status/status.js";
 import { summaryOfFailure } from "../status/summaries.js";
 import { revisionsIn, type Checkpoint } from "./checkpoint.js";
 import type { Fleet } from "./fleet-schema.js";
 import { isStored, storedMetadata } from "./ownership.js";
-import { pinnedAs, pinSource, sourceObjectOf } from "./pinning.js";
+import { pinnedAs, pinSource } from "./pinning.js";
 import { backUpSource } from "./source-backup.js";
 import { decodeJson, encodeJson } from "./stored-json.js";
 
@@ -28,9 +27,9 @@ const recordSchema = z.object({ fingerprint: z.string(), template: manifestTempl
 
 export interface Revision {
   id: string;
-  /** Of the Secret that holds it. */
+  /** The UID of the Secret that holds the revision. */
   uid: string;
-  /** Of that Secret's content. */
+  /** The digest of that Secret's content. */
   digest: string;
   fingerprint: string;
   template: ManifestTemplate;
@@ -39,23 +38,23 @@ export interface Revision {
 export interface Revisions {
   newest?: Revision;
   lastGood?: Revision;
-  /** Those two, and the abandoned revisions that clusters still run. */
+  /** `newest`, `lastGood`, and the abandoned revisions that clusters still run. */
   all: Revision[];
   /** Why the source could not be pinned. What was pinned before stays in use. */
   problem?: Omit<StatusSummary, "state">;
-  /** When to look at the source again, if no watch will tell. */
+  /** When to poll the source again. */
   checkAt?: number;
 }
 
 /**
- * One Fleet's revisions. Each is an immutable Secret, since a template may hold Secrets inline. It
- * counts only with the UID that the Fleet's status gives or the digest that its checkpoint gives,
- * so it can be restored, and cannot be swapped for another.
+ * A revision is an immutable Secret, since a template may hold Secrets inline. It is trusted only
+ * with the UID in the Fleet's status or the digest in its checkpoint, so it can be restored but not
+ * swapped for another.
  */
 export class RevisionStore {
   readonly #hub: Hub;
   #known: Revisions = { all: [] };
-  /** What the source looked like from outside when it was last pinned. */
+  /** The Fleet's generation and the source's version when the source was last pinned. */
   #pinnedFor: string | undefined;
 
   constructor(hub: Hub) {
@@ -80,7 +79,8 @@ export class RevisionStore {
           (id === lastGoodRevision && found.uid === rollout?.lastGoodUID));
       if (!trusted) continue;
       all.push(found);
-      if (found.template.source.configMap) await backUpSource(this.#hub, fleet, id, signal);
+      const copy = sourceObjectOf(found.template.source);
+      if (copy?.kind === "ConfigMap") await backUpSource(this.#hub, fleet, id, signal);
     }
     this.#known = { ...this.#known, all };
     const [newest, lastGood] = [revision, lastGoodRevision].map((id) =>
@@ -89,31 +89,28 @@ export class RevisionStore {
     return { newest, lastGood, all };
   }
 
-  /** The same, with a new revision if the template or its source has changed. */
+  /** The stored revisions, and a new one if the template or its source has changed. */
   async current(
     fleet: Fleet,
     checkpoint: Checkpoint | undefined,
     signal: AbortSignal,
   ): Promise<Revisions> {
     const stored = await this.stored(fleet, checkpoint, signal);
-    const { generation, uid, annotations } = fleet.metadata;
+    const { generation, uid, annotations, namespace } = fleet.metadata;
     const { source, interval } = fleet.spec.template;
     const marks = [uid, generation, annotations?.[reconcileAtAnnotation]];
-    const outline = (newest: Revision | undefined, version: string | undefined): string =>
-      JSON.stringify([
-        marks,
-        version,
-        newest?.uid,
-        this.#versionOf(fleet, newest?.template.source),
-      ]);
-    const version = this.#versionOf(fleet, source);
+    const versionOf = (spec: SourceSpec | undefined): string | undefined =>
+      cachedSource(this.#hub, spec, namespace)?.metadata.resourceVersion;
+    const version = versionOf(source);
+    const inputsWith = (newest: Revision | undefined): string =>
+      JSON.stringify([marks, version, newest?.uid, versionOf(newest?.template.source)]);
     const due = (this.#known.checkAt ?? Infinity) <= Date.now();
-    if (!due && outline(stored.newest, version) === this.#pinnedFor) {
+    if (!due && inputsWith(stored.newest) === this.#pinnedFor) {
       return (this.#known = { ...this.#known, ...stored });
     }
     try {
       const newest = await this.#pin(fleet, stored, signal);
-      const checkAt = source.oci && Date.now() + parseDuration(interval);
+      const checkAt = sourceOf(source).polled && Date.now() + parseDuration(interval);
       const all = [...new Set([...stored.all, newest])];
       this.#known = { ...stored, newest, all, checkAt };
     } catch (error) {
@@ -122,14 +119,8 @@ export class RevisionStore {
       const problem = { reason, message, stalled };
       this.#known = { ...stored, problem, checkAt: Date.now() + retryAfter };
     }
-    this.#pinnedFor = outline(this.#known.newest, version);
+    this.#pinnedFor = inputsWith(this.#known.newest);
     return this.#known;
-  }
-
-  #versionOf({ metadata: { namespace } }: Fleet, source: Source = {}): string | undefined {
-    const named = sourceObjectOf(source);
-    const cache = named?.kind === "Secret" ? this.#hub.secrets : this.#hub.configMaps;
-    return named && cache.get({ namespace, name: named.name })?.metadata.resourceVersion;
   }
 
   async #pin(fleet: Fleet, stored: Revisions, signal: AbortSignal): Promise<Revision> {
@@ -179,7 +170,7 @@ export class RevisionStore {
   }
 }
 
-/** What is stored under a revision's name, whoever put it there. */
+/** Reads a revision's Secret, without checking that the Fleet wrote it. */
 export async function readRevision(
   { cluster: { client } }: Hub,
   fleet: Fleet,

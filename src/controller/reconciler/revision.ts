@@ -8,6 +8,7 @@ import {
 import { appliedBy } from "../../apply/managed-fields/managers.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { isHeld, writes, type PlanEntry } from "../../objects/change-set.js";
+import { digestOfJson } from "../../objects/digest.js";
 import { parsePointer, withField } from "../../objects/field-path.js";
 import { idOf } from "../../objects/identity.js";
 import { holdsSecretValues } from "../../objects/kinds.js";
@@ -15,7 +16,6 @@ import type { Scheme } from "../../objects/scheme.js";
 import { secretValuePaths, withoutSecretValues } from "../../objects/secret-values.js";
 import { fromPlain } from "../../sets/inventory/inventory.js";
 import type { Reconciled, Status } from "../status/status.js";
-import { digestOfJson } from "./digest.js";
 import type { ResolvedSpec } from "./options.js";
 import type { ReconcileScope } from "./reconcile-scope.js";
 import type { Preview } from "./set-runs.js";
