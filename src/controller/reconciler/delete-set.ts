@@ -1,3 +1,4 @@
+import { collectingWarnings } from "../../apply/run.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
@@ -39,7 +40,8 @@ export async function deleteResourceSet<T extends Reconciled>(
     return gone(`another ${managedBy.name} was the last to apply the set`);
 
   const watched: WatchedRef[] = [];
-  const soFar = { inventory, objects: inventory.members.size, watched };
+  const warnings: string[] = [];
+  const soFar = { inventory, objects: inventory.members.size, watched, warnings };
   try {
     // A cache that lags may not show yet that the objects are to be orphaned.
     await managedBy.confirm();
@@ -52,10 +54,12 @@ export async function deleteResourceSet<T extends Reconciled>(
     const message = "is being deleted";
     await scope.announce({ state: "Deleting", reason: "Progressing", message }, soFar);
     const deletion = { ...runOptions, orphan, deleteData: settings.deleteData };
-    const result = await set.withRun(deletion, (run) => deleteSet(run, set.identity, deletion));
+    const result = await set.withRun(deletion, (run) =>
+      deleteSet(collectingWarnings(run, warnings), set.identity, deletion),
+    );
     const { entries: changes, error, inventory: left = inventory } = result;
-    const failure = error && ({ phase: "delete", error } as const);
-    return { ...gone(), inventory: left, objects: left.members.size, watched, changes, failure };
+    const end = error ? ({ failure: { phase: "delete", error } } as const) : gone();
+    return { ...soFar, inventory: left, objects: left.members.size, changes, ...end };
   } catch (error) {
     return { ...soFar, failure: { phase: "delete", error } };
   }

@@ -26,6 +26,8 @@ export interface ReconcileRequest<T extends Reconciled> {
   resource: T;
   options: ReconcilerOptions<T>;
   settings: Settings;
+  /** When the reconcile began, by `Date.now()`. */
+  began: number;
   /** Whether this is a full consistency check. */
   full: boolean;
   /** Whether `keelson.dev/reconcile-at` asked for it. */

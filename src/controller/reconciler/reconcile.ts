@@ -79,6 +79,7 @@ export class ResourceReconciler<T extends Reconciled> {
       resource: given,
       options,
       settings,
+      began,
       full,
       asked,
       knownRevision: source.revision,

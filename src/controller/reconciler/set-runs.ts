@@ -2,14 +2,14 @@
 import { collectChanges, type Changes } from "../../apply/changes.js";
 import { asksNotToBeAwaited } from "../../apply/input/annotations.js";
 import { isOnHold, refuseHeld } from "../../apply/plan/skip-annotation.js";
+import type { Run } from "../../apply/run.js";
 import { requireAll } from "../../apply/wait/not-healthy.js";
 import type { PlanEntry } from "../../objects/change-set.js";
 import { idOf } from "../../objects/identity.js";
 import { crdKind } from "../../objects/kinds.js";
-import { executePlan } from "../../sets/execute-plan.js";
+import type { RunResult } from "../../sets/execute-plan.js";
 import { fromPlain } from "../../sets/inventory/inventory.js";
 import type { ApplyOptions } from "../../sets/options.js";
-import { planSet } from "../../sets/plan/plan-set.js";
 import { diffOf, type SetPlan } from "../../sets/plan/set-plan.js";
 import { withBlockedChanges } from "../status/blocked-changes.js";
 import type { Reconciled } from "../status/status.js";
@@ -24,41 +24,20 @@ export interface Preview extends Changes {
 
 type SetRunResult = ReconcileResult & Pick<Changes, "error">;
 
-export async function previewOf<T extends Reconciled>(
-  scope: ReconcileScope<T>,
-  context: HookContext,
-): Promise<Preview> {
-  const { set } = scope;
-  const options = { ...(await applyOptionsOf(scope, context)), isPreview: true };
-  return set.withRun(options, async (run) => {
-    const plan = await planSet(run, set.identity, context.objects, options);
-    return { plan, ...(await diffOf(run, plan)) };
-  });
+export async function previewOf(run: Run, plan: SetPlan): Promise<Preview> {
+  return { plan, ...(await diffOf(run, plan)) };
 }
 
-/** `onPlanned` is for the status that is written while a slow run is still under way. */
-export async function apply<T extends Reconciled>(
-  scope: ReconcileScope<T>,
-  context: HookContext,
-  onPlanned: (plan: SetPlan) => void,
-): Promise<SetRunResult> {
-  const { set } = scope;
-  const options = await applyOptionsOf(scope, context);
-  const result = await set.withRun(options, async (run) => {
-    const plan = await planSet(run, set.identity, context.objects, options);
-    onPlanned(plan);
-    return executePlan(run, plan, { onStale: "replan", reconcile: options.reconcile });
-  });
-  const { plan, reached, inventory, entries: changes, warnings } = result;
+export function resultOfPlan({ basis, intent }: SetPlan): ReconcileResult {
+  return { inventory: fromPlain(intent), objects: basis?.inventory.members.length };
+}
+
+export function resultOfRun(result: RunResult): SetRunResult {
+  const { plan, reached, inventory, entries: changes } = result;
   const wrote = plan.needsLock && reached !== "plan";
-  const objects = wrote ? inventory.members.size : resultOfPlan(plan).objects;
+  const objects = wrote ? inventory.members.size : plan.basis?.inventory.members.length;
   const applied = reached === "wait" || reached === "prune";
-  const error = withBlockedChanges(result);
-  return { inventory, objects, changes, warnings, wrote, applied, error };
-}
-
-export function resultOfPlan({ basis, intent, warnings }: SetPlan): ReconcileResult {
-  return { inventory: fromPlain(intent), objects: basis?.inventory.members.length, warnings };
+  return { inventory, objects, changes, wrote, applied, error: withBlockedChanges(result) };
 }
 
 /** Ends a plan that has nothing to write, without the risk of repairing what drifts just now. */
@@ -74,16 +53,13 @@ export async function checkHealth<T extends Reconciled>(
       (it) => (it.action === "unchanged" || isOnHold(it)) && !asksNotToBeAwaited(it.desired.object),
     );
     const awaited = new Set(steps.map(({ desired }) => desired.id));
-    requireAll(
-      { signal },
-      entries.filter((entry) => awaited.has(idOf(entry))),
-      "Current",
-    );
+    const members = entries.filter((entry) => awaited.has(idOf(entry)));
+    requireAll({ signal }, members, "Current");
   });
   return { changes, applied: true, error };
 }
 
-async function applyOptionsOf<T extends Reconciled>(
+export async function applyOptionsOf<T extends Reconciled>(
   scope: ReconcileScope<T>,
   context: HookContext,
 ): Promise<ApplyOptions> {

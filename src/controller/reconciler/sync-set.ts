@@ -1,7 +1,12 @@
 // The reconcile of a live resource: resolves its objects, runs its hooks, and applies or reports drift.
+import { collectingWarnings, type Run } from "../../apply/run.js";
 import { conditionOf } from "../../health/conditions.js";
 import { writes } from "../../objects/change-set.js";
+import { executePlan } from "../../sets/execute-plan.js";
 import { isSameManager, recordManagedBy } from "../../sets/inventory/managed-by.js";
+import type { ApplyOptions } from "../../sets/options.js";
+import { planSet } from "../../sets/plan/plan-set.js";
+import type { SetPlan } from "../../sets/plan/set-plan.js";
 import type { Reconciled, StatusSummary } from "../status/status.js";
 import {
   isChange,
@@ -9,15 +14,27 @@ import {
   summaryOfReadiness,
   summaryOfSuccess,
 } from "../status/summaries.js";
-import type { HookContext, ResolvedSpec, WatchedRef } from "./options.js";
+import type { HookContext, WatchedRef } from "./options.js";
 import { firstHold, type ReconcileResult, type ReconcileScope } from "./reconcile-scope.js";
 import { changesSource, digestsOf, revisionStateOf, type Digests } from "./revision.js";
-import { apply, checkHealth, previewOf, resultOfPlan, type Preview } from "./set-runs.js";
+import {
+  applyOptionsOf,
+  checkHealth,
+  previewOf,
+  resultOfPlan,
+  resultOfRun,
+  type Preview,
+} from "./set-runs.js";
 
 /** A reconcile that takes longer is slow: it says so in the status, and gives up its worker. */
 export const slowReconcile = 2000;
 /** On a busy server every reconcile is slow, and a second status write for each would add to that. */
 const verySlowReconcile = 10_000;
+const applying = {
+  state: "Processing",
+  reason: "Progressing",
+  message: "is being applied",
+} as const;
 
 export async function syncSet<T extends Reconciled>(
   scope: ReconcileScope<T>,
@@ -25,13 +42,26 @@ export async function syncSet<T extends Reconciled>(
   const { resource, options, settings, cluster, set, managedBy, knownRevision, signal } = scope;
   const { status, metadata } = resource;
   const watched: WatchedRef[] = [];
-  let result: ReconcileResult = { watched };
-  const add = (more: ReconcileResult): void => {
-    const warnings = new Set([...(result.warnings ?? []), ...(more.warnings ?? [])]);
-    result = { ...result, ...more, warnings: [...warnings] };
+  const warnings: string[] = [];
+  /** The result so far. A failure returns it too, and a slow reconcile reports it early. */
+  const result: ReconcileResult = { watched, warnings };
+
+  const withPlan = async <R>(
+    context: HookContext,
+    isPreview: boolean,
+    use: (run: Run, plan: SetPlan, options: ApplyOptions) => Promise<R>,
+  ): Promise<R> => {
+    const planOptions = { ...(await applyOptionsOf(scope, context)), isPreview };
+    return set.withRun(planOptions, async (given) => {
+      // A plan that rejects has no `warnings` to read.
+      const run = collectingWarnings(given, warnings);
+      const plan = await planSet(run, set.identity, context.objects, planOptions);
+      Object.assign(result, resultOfPlan(plan));
+      return use(run, plan, planOptions);
+    });
   };
 
-  const sync = async ({ objects }: ResolvedSpec, digests: Digests): Promise<StatusSummary> => {
+  const sync = async (objects: readonly object[], digests: Digests): Promise<StatusSummary> => {
     const context = (): HookContext => {
       const { isNewRevision = false } = result;
       return { cluster, objects, isNewRevision, signal, watch: (ref) => void watched.push(ref) };
@@ -40,16 +70,15 @@ export async function syncSet<T extends Reconciled>(
     if (conditionOf(resource, "Ready")?.reason === "Suspended")
       await set.withRun({ signal }, (run) => recordManagedBy(run, set.identity, managedBy));
     const state = revisionStateOf(digests, status, scope.appliedSecretDigest);
-    add({ isNewRevision: state !== "Applied" });
+    result.isNewRevision = state !== "Applied";
 
     /** Undefined if the plan shows a new revision, which is applied whatever the drift policy. */
     const planDrift = async (): Promise<Preview | undefined> => {
-      const preview = await previewOf(scope, context());
-      add(resultOfPlan(preview.plan));
+      const preview = await withPlan(context(), true, previewOf);
       const isNewRevision = await changesSource(scope, { ...digests, state }, preview);
       // Applying a new revision may end the failure that its plan ran into.
       if (preview.error && !isNewRevision) throw preview.error;
-      add({ isNewRevision });
+      result.isNewRevision = isNewRevision;
       return isNewRevision ? undefined : preview;
     };
     let reportsDrift = settings.drift === "Report" && state !== "Unapplied";
@@ -65,12 +94,15 @@ export async function syncSet<T extends Reconciled>(
     if (drift?.entries.some(writes)) return summaryOfDrift(drift.entries.filter(writes));
 
     const hooks = context();
-    const { error, ...run } =
+    const { error, ...outcome } =
       drift && !drift.entries.some(isChange)
         ? await checkHealth(scope, drift)
-        : await apply(scope, hooks, (plan) => add(resultOfPlan(plan)));
-    add({ ...run, complete: !error });
-    if (error && !(run.applied && error.code === "NotHealthy")) throw error;
+        : await withPlan(hooks, false, async (run, plan, { reconcile }) => {
+            result.objects = plan.intent.members.length;
+            return resultOfRun(await executePlan(run, plan, { onStale: "replan", reconcile }));
+          });
+    Object.assign(result, outcome, { complete: !error });
+    if (error && !(outcome.applied && error.code === "NotHealthy")) throw error;
 
     // While the set is not healthy, that is the likelier cause of a hook's failure.
     const late = await firstHold(options.postRun, resource, hooks).catch((failure: unknown) => {
@@ -79,29 +111,24 @@ export async function syncSet<T extends Reconciled>(
     if (error) throw error;
     if (late) return { state: "Processing", ...late };
     const readiness = await options.readyCheck?.(resource, hooks);
-    return summaryOfReadiness(readiness) ?? summaryOfSuccess(run.changes ?? [], objects.length);
+    return summaryOfReadiness(readiness) ?? summaryOfSuccess(outcome.changes ?? [], objects.length);
   };
 
   // A status about an older generation shows by itself that there is work to do.
   const isObserved = metadata.generation === status?.observedGeneration;
   const timer = setTimeout(
     () => result.isNewRevision && !status?.attempt && void scope.announce(applying, result),
-    isObserved ? slowReconcile : verySlowReconcile,
+    Math.max(0, scope.began + (isObserved ? slowReconcile : verySlowReconcile) - Date.now()),
   );
   try {
     const spec = await options.resolveSpec(resource, { signal, knownRevision });
     const digests = digestsOf(spec, cluster.client.scheme);
-    add({ spec: { ...digests, redact: spec.redact?.bind(spec) }, warnings: spec.warnings });
-    add({ summary: await sync(spec, digests) });
+    result.spec = { ...digests, redact: spec.redact?.bind(spec) };
+    warnings.push(...(spec.warnings ?? []));
+    result.summary = await sync(spec.objects, digests);
   } catch (error) {
-    add({ failure: { phase: result.spec ? "apply" : "source", error } });
+    result.failure = { phase: result.spec ? "apply" : "source", error };
   }
   clearTimeout(timer);
   return result;
 }
-
-const applying: StatusSummary = {
-  state: "Processing",
-  reason: "Progressing",
-  message: "is being applied",
-};

@@ -57,7 +57,7 @@ export function reportOf(
 }
 
 export function warningsOf({ warnings = [], spec }: ReconcileResult): string[] {
-  return warnings.map((it) => spec?.redact?.(it) ?? it);
+  return [...new Set(warnings)].map((it) => spec?.redact?.(it) ?? it);
 }
 
 /** Once another revision may have been written in part, going back to the last one is no drift. */
