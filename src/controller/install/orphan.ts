@@ -1,9 +1,11 @@
+import { defaultOwner } from "../../apply/owner.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { subjectOf, type ObjectRef } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
+import { finalizerOf } from "../reconciler/managed-by.js";
 
-const finalizer = "keelson.dev/finalizer";
+const finalizer = finalizerOf(defaultOwner);
 const attempts = 20;
 
 /**
@@ -23,11 +25,9 @@ export async function deleteWithoutCleanup(
       if (!live) return;
       const { finalizers = [], resourceVersion } = live.metadata;
       if (finalizers.includes(finalizer)) {
-        const metadata = {
-          resourceVersion,
-          finalizers: finalizers.filter((it) => it !== finalizer),
-        };
-        live = await client.patch(ref, { ...target, patch: { metadata } });
+        const others = finalizers.filter((it) => it !== finalizer);
+        const patch = { metadata: { resourceVersion, finalizers: others } };
+        live = await client.patch(ref, { ...target, patch });
       }
       await client.delete(ref, { ...target, resourceVersion: live.metadata.resourceVersion });
       return;
@@ -37,17 +37,4 @@ export async function deleteWithoutCleanup(
   }
   const message = `${subjectOf(ref)} keeps changing; stop the controller that still runs, and try again`;
   throw new KeelsonError("Conflict", message, { object: ref });
-}
-
-/** Keeps a Fleet from making its Manifests again. */
-export async function suspend(
-  client: KubeClient,
-  fleet: ObjectRef,
-  signal: AbortSignal | undefined,
-): Promise<void> {
-  try {
-    await client.patch(fleet, { ...fleet, patch: { spec: { suspend: true } }, signal });
-  } catch (error) {
-    if (!hasCode(error, "NotFound")) throw error;
-  }
 }

@@ -14,7 +14,7 @@ import type { ObjectSet } from "../../sets/object-set.js";
 import { fleetKind } from "../fleet/fleet-schema.js";
 import { manifestKind } from "../manifest/manifest-schema.js";
 import { shardNamed } from "./deployment.js";
-import { deleteWithoutCleanup, suspend } from "./orphan.js";
+import { deleteWithoutCleanup } from "./orphan.js";
 import { releaseClaims } from "./release-claims.js";
 
 export interface UninstallOptions extends RunOptions {
@@ -123,7 +123,9 @@ function orphanResources(
   const { client, signal } = run;
   return collectChanges([], async (add) => {
     const fleets = (await resourcesOf(run, members, orphan)).filter(isFleet);
-    await run.map(fleets, (fleet) => suspend(client, fleet, signal));
+    // A Fleet that is not suspended would create its Manifests again.
+    const suspend = { patch: { spec: { suspend: true } }, signal };
+    await run.map(fleets, (it) => client.patch(it, { ...it, ...suspend }).catch(ignoreNotFound));
     for (;;) {
       const resources = await resourcesOf(run, members, orphan);
       if (resources.length === 0) return;
@@ -139,10 +141,8 @@ async function deleteLeases(run: Run, namespace: string): Promise<Changes> {
   const { items } = await run.client.list("Lease", { namespace, signal: run.signal });
   const leases = items.map(refOf).filter(({ name }) => shardNamed(name));
   await run.map(leases, (ref) => deleteIfThere(run, ref, "Background"));
-  return reported(
-    run,
-    leases.map((ref) => entryOf(ref, "deleted")),
-  );
+  const entries = leases.map((ref) => entryOf(ref, "deleted"));
+  return reported(run, entries);
 }
 
 async function deleteIfThere(
@@ -150,9 +150,9 @@ async function deleteIfThere(
   ref: ObjectRef,
   propagation: "Foreground" | "Background",
 ): Promise<void> {
-  try {
-    await client.delete(ref, { ...ref, propagation, signal });
-  } catch (error) {
-    if (!hasCode(error, "NotFound")) throw error;
-  }
+  await client.delete(ref, { ...ref, propagation, signal }).catch(ignoreNotFound);
+}
+
+function ignoreNotFound(error: unknown): void {
+  if (!hasCode(error, "NotFound")) throw error;
 }

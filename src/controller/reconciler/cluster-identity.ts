@@ -5,20 +5,12 @@ import { hasCode } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { ObjectSet } from "../../sets/object-set.js";
-import { identifySet } from "../../sets/set-identity.js";
 import type { StatusSummary } from "../status/status.js";
 import { managerNameOf } from "./managed-by.js";
+import type { ClusterAnswer } from "./probe.js";
 
 /** Says which cluster a resource's set is on. An annotation outlives a restore without status. */
 export const clusterUidAnnotation = "keelson.dev/cluster-uid";
-
-/** The cluster that a resource's connection leads to now. */
-export interface ReachedCluster {
-  cluster: Cluster;
-  set: ObjectSet;
-  /** Absent if the credential may not read that Namespace. */
-  kubeSystemUid: string | undefined;
-}
 
 export interface ClusterIdentity {
   /** What the annotation should hold for this cluster. Absent while nothing there can be read. */
@@ -42,18 +34,19 @@ function unlessForbidden(error: unknown): undefined {
  */
 export async function identifyCluster(
   resource: ObjectHead,
-  { cluster, set, kubeSystemUid }: ReachedCluster,
-  signal: AbortSignal | undefined,
+  { client }: Cluster,
+  set: ObjectSet,
+  { kubeSystemUid }: ClusterAnswer,
+  signal: AbortSignal,
 ): Promise<ClusterIdentity> {
   const remembered = rememberedCluster(resource);
-  const { inventory } = identifySet(cluster.conventions.owner, set.name, set.namespace);
+  const { inventory } = set.identity;
   // Without `kube-system`, an inventory that cannot be read leaves the question open.
   const onInventoryError = kubeSystemUid ? unlessForbidden : undefined;
   const query = { metadataOnly: true, signal };
   const readers = [
-    () =>
-      cluster.client.find("Namespace", { ...query, name: set.namespace }).catch(unlessForbidden),
-    () => cluster.client.find(inventory, { ...inventory, ...query }).catch(onInventoryError),
+    () => client.find("Namespace", { ...query, name: set.namespace }).catch(unlessForbidden),
+    () => client.find(inventory, { ...inventory, ...query }).catch(onInventoryError),
   ];
 
   const uids = kubeSystemUid ? [kubeSystemUid] : [];

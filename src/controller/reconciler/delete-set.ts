@@ -12,15 +12,14 @@ import {
   firstHold,
   runOptionsOf,
   type Failure,
-  type ReconcileRequest,
+  type FinalizeResult,
   type ReconcileResult,
   type ReconcileScope,
+  type ResourceRequest,
 } from "./reconcile-scope.js";
 
-/** A deleted resource may go. With `abandoned`, that is why its objects may still be there. */
-export interface FinalizeResult {
-  state: "Gone";
-  abandoned?: string;
+export function gone(abandoned?: string): ReconcileResult {
+  return { summary: { state: "Gone", abandoned } };
 }
 
 /** Removes a deleted resource's set, by its inventory alone. */
@@ -28,7 +27,6 @@ export async function deleteResourceSet<T extends Reconciled>(
   scope: ReconcileScope<T>,
 ): Promise<ReconcileResult> {
   const { resource, options, settings, cluster, set, managedBy, signal } = scope;
-  const gone = (abandoned?: string): ReconcileResult => ({ summary: { state: "Gone", abandoned } });
   const runOptions = runOptionsOf(scope);
   const inventory = await set.inventory(runOptions);
   // If the deletion was under way, it was this controller that deleted the inventory.
@@ -74,11 +72,7 @@ export function wasUnderWay(resource: Reconciled): boolean {
 /** A failure to delete is never taken for success. Only these two let the resource go regardless. */
 export async function afterFailure(
   hub: KubeClient,
-  {
-    resource,
-    settings,
-    signal,
-  }: Pick<ReconcileRequest<Reconciled>, "resource" | "settings" | "signal">,
+  { resource, settings, signal }: ResourceRequest,
   failure: Failure,
   changes: readonly ChangeEntry[] = [],
 ): Promise<StatusSummary | FinalizeResult> {
@@ -89,12 +83,10 @@ export async function afterFailure(
   });
   if (settings.deletion === "Orphan") return leave("deletion is Orphan");
 
+  const denial = failure.phase === "cluster" ? "NotFound" : "Forbidden";
   const lockedOut =
-    hasCode(
-      failure.error,
-      "Unauthorized",
-      failure.phase === "cluster" ? "NotFound" : "Forbidden",
-    ) || changes.some(({ reason }) => reason === "Forbidden");
+    hasCode(failure.error, "Unauthorized", denial) ||
+    changes.some(({ reason }) => reason === "Forbidden");
   const { namespace: name } = resource.metadata;
   const home =
     name && lockedOut && (await hub.find("Namespace", { name, metadataOnly: true, signal }));

@@ -17,15 +17,12 @@ export class DriftWatcher {
 
   constructor(cluster: Cluster, onError: (error: unknown) => void) {
     this.#owner = cluster.conventions.owner;
-    this.watches = new SharedWatches(cluster, {
-      onError,
-      onEvent: (stream, event) => this.#dispatch(stream, event),
-    });
+    this.watches = new SharedWatches(cluster, this.#dispatch.bind(this), onError);
   }
 
-  post(set: string, wake: () => void): Subscription {
+  subscribe(set: string, wake: () => void): Subscription {
     const posts = this.#posts.get(set) ?? new Set();
-    const post: Subscription = new Subscription(this.watches, set, wake, () => {
+    const post: Subscription = new Subscription(this.watches, wake, () => {
       posts.delete(post);
       if (posts.size === 0) this.#posts.delete(set);
     });
@@ -52,18 +49,11 @@ export class DriftWatcher {
   }
 }
 
-/** What came in during a reconcile, to be judged once its own writes are known. */
-interface Meanwhile {
-  versions: Map<string, string | undefined>;
-  lists: Set<SharedWatch>;
-}
-
 /**
  * One set's share of the watches. It knows each member's version as the last reconcile left it, so
  * that our own writes wake nobody.
  */
 export class Subscription {
-  readonly set: string;
   readonly #streams: SharedWatches;
   readonly #wake: () => void;
   readonly #onClose: () => void;
@@ -71,10 +61,10 @@ export class Subscription {
   #interests: Interest[] = [];
   #versions = new Map<string, string | undefined>();
   #others: readonly WatchedRef[] = [];
-  #meanwhile: Meanwhile | undefined;
+  /** The events that arrive during a reconcile, held until its own writes are known. */
+  #meanwhile: { versions: Map<string, string | undefined>; lists: Set<SharedWatch> } | undefined;
 
-  constructor(watches: SharedWatches, set: string, wake: () => void, onClose: () => void) {
-    this.set = set;
+  constructor(watches: SharedWatches, wake: () => void, onClose: () => void) {
     this.#streams = watches;
     this.#wake = wake;
     this.#onClose = onClose;
@@ -88,9 +78,10 @@ export class Subscription {
   /** The reconcile has ended, having seen `members` and asked after `others`. */
   resume(members: readonly Member[], others: readonly WatchedRef[]): void {
     const { versions = [], lists = [] } = this.#meanwhile ?? {};
-    const isNew = (ref: WatchedRef): boolean => !this.#others.some((it) => sameAs(it, ref));
+    const keyOf = (ref: WatchedRef): string => idOf({ name: "", ...ref });
+    const known = new Set(this.#others.map(keyOf));
     // Nobody listened for a new object between the look at it and now.
-    const unheard = others.some(isNew);
+    const unheard = others.some((ref) => !known.has(keyOf(ref)));
     this.#meanwhile = undefined;
     this.#others = others;
     this.#versions = new Map(members.map(({ id, resourceVersion }) => [id, resourceVersion]));
@@ -146,8 +137,4 @@ export class Subscription {
     const known = this.#versions.get(id);
     return this.#versions.has(id) && version !== known && !(Number(version) < Number(known));
   }
-}
-
-function sameAs(a: WatchedRef, b: WatchedRef): boolean {
-  return idOf({ name: "", ...a }) === idOf({ name: "", ...b });
 }

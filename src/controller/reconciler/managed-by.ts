@@ -1,3 +1,4 @@
+import type { Owner } from "../../apply/owner.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { isFleet } from "../../objects/kinds.js";
@@ -6,18 +7,16 @@ import { keyOf, parseKey } from "../../runtime/key.js";
 import type { ManagerDetails } from "../../sets/inventory/inventory.js";
 import type { ManagedByRecord } from "../../sets/inventory/managed-by.js";
 import type { ManagedBy } from "../../sets/options.js";
+import type { ResourceRequest } from "./reconcile-scope.js";
 
 /** What the inventory is told of a claimant, beyond what the resource itself shows. */
 export type Whereabouts = Pick<ManagerDetails, "remote" | "clusterUid" | "state">;
 
-export interface Claiming {
-  adopt: boolean | undefined;
-  details: Whereabouts;
-  /** Hears of the claimant on record, when that is another. */
-  onRival(this: void, claimant: string): void;
-  /** Hears that the resource has a newer spec than the one in hand. */
-  onSuperseded(this: void): void;
-  signal: AbortSignal;
+/** The resource on the server has a newer spec than the one being reconciled. */
+export class SupersededError extends KeelsonError {}
+
+export function finalizerOf({ group }: Owner): string {
+  return `${group}/finalizer`;
 }
 
 export function managerNameOf(resource: ObjectHead): string {
@@ -41,8 +40,9 @@ export function recordOf(resource: ObjectHead, details: Whereabouts): ManagedByR
  */
 export function managedByOf(
   hub: KubeClient,
-  resource: ObjectHead,
-  { adopt, details, onRival, onSuperseded, signal }: Claiming,
+  { resource, settings, signal }: ResourceRequest,
+  details: Whereabouts,
+  onRival: (manager: string) => void,
 ): ManagedBy {
   const { apiVersion, kind } = resource;
   return {
@@ -52,7 +52,7 @@ export function managedByOf(
       const [rivalKind, key = ""] = recorded.split(" ");
       const query = { ...parseKey(key), metadataOnly: true, signal };
       if (rivalKind === kind && (await hub.find({ apiVersion, kind }, query))) return false;
-      if (adopt) return true;
+      if (settings.adopt) return true;
       const message = `the set was last kept by ${recorded}, which may be on another hub; if it is gone, set adopt`;
       throw new KeelsonError("Conflict", message);
     },
@@ -71,8 +71,7 @@ export function managedByOf(
       const query = { name, namespace, metadataOnly: true, signal };
       const live = await hub.find({ apiVersion, kind }, query);
       if (live?.metadata.uid === uid && live?.metadata.generation === generation) return;
-      onSuperseded();
-      throw new KeelsonError("Conflict", `${managerNameOf(resource)} has changed meanwhile`);
+      throw new SupersededError("Conflict", `${managerNameOf(resource)} has changed meanwhile`);
     },
   };
 }

@@ -6,7 +6,6 @@ import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import type { ManagedBy, ReconcileHooks } from "../../sets/options.js";
 import type { Reconciled, StatusSummary } from "../status/status.js";
-import type { FinalizeResult } from "./delete-set.js";
 import type {
   Hold,
   Hook,
@@ -44,6 +43,9 @@ export interface ReconcileRequest<T extends Reconciled> {
   rememberCluster(uid: string): Promise<void>;
 }
 
+/** The part of a request that does not depend on the resource's type. */
+export type ResourceRequest = Omit<ReconcileRequest<Reconciled>, "options">;
+
 /** A request, with the connection to its target cluster. */
 export interface ReconcileScope<T extends Reconciled> extends ReconcileRequest<T> {
   cluster: Cluster;
@@ -70,6 +72,12 @@ export interface ReconcileResult {
   changes?: ChangeEntry[];
   watched?: WatchedRef[];
   warnings?: readonly string[];
+}
+
+/** The finalizer may be removed. `abandoned` says why the set's objects may still exist. */
+export interface FinalizeResult {
+  state: "Gone";
+  abandoned?: string;
 }
 
 export interface Failure {

@@ -5,24 +5,18 @@ import { withFinalizer } from "../../runtime/finalizer.js";
 import { keyOf } from "../../runtime/key.js";
 import type { Requeue } from "../../runtime/work-queue.js";
 import { reportOf, warningsOf } from "../status/report.js";
-import type { Reporter } from "../status/reporter.js";
 import { StatusWrites } from "../status/status-writes.js";
 import { reconcileAtAnnotation, type Reconciled } from "../status/status.js";
 import { summaryOfFailure } from "../status/summaries.js";
-import { ClusterAccess, type ClusterLookup } from "./cluster-access.js";
+import { ClusterAccess, type ReconcilerDeps } from "./cluster-access.js";
 import { rememberCluster } from "./cluster-identity.js";
 import { afterFailure } from "./delete-set.js";
+import { finalizerOf } from "./managed-by.js";
 import { settingsOf, type ReconcileRequest, type ReconcileResult } from "./reconcile-scope.js";
 import { RequeueSchedule } from "./requeue-schedule.js";
 import { ClaimEnd } from "./suspend-and-finalize.js";
 import { slowReconcile, syncSet } from "./sync-set.js";
 import { holdForStaleOwner } from "./unintended-deletion.js";
-
-/** What the keepers of one reconciler share. */
-export interface ReconcilerDeps<T extends Reconciled> extends ClusterLookup<T> {
-  reporter: Reporter;
-  enqueue(key: string, after: number): void;
-}
 
 /** Reconciles one resource, and remembers what is not worth storing between reconciles. */
 export class ResourceReconciler<T extends Reconciled> {
@@ -52,7 +46,7 @@ export class ResourceReconciler<T extends Reconciled> {
 
   async reconcile(given: T, context: ReconcileContext): Promise<Requeue | void> {
     const { client, conventions } = this.#deps.hub;
-    const finalizer = `${conventions.owner.group}/finalizer`;
+    const finalizer = finalizerOf(conventions.owner);
     const resource = await this.access.admit(given, finalizer, context.signal);
     if (!resource) return;
     if (resource !== given) this.written = resource;
@@ -110,18 +104,15 @@ export class ResourceReconciler<T extends Reconciled> {
     source.revision = spec?.revision;
     if (result.complete || result.isNewRevision === false)
       this.#appliedSecretDigest = spec?.secretDigest;
-    const contested = this.#pace.noteWork(
-      { began, ended },
-      spec?.secretDigest ?? spec?.digest,
-      changes,
-    );
+    const digest = spec?.secretDigest ?? spec?.digest;
+    const contested = this.#pace.noteWork({ began, ended }, digest, changes);
     this.access.resumeWatches(result);
     const resource = await writes.settled();
     if (!summary) return { requeueAfter: settings.interval };
     const news = this.#withoutKnownDeletions(changes);
-    reporter.sayChanges(given, { ...result, changes: news });
+    reporter.sayChanges(given, news, spec?.redact);
     this.#sayWarnings(resource, result);
-    if (summary.state === "Gone") return reporter.sayFarewell(resource, summary);
+    if (summary.state === "Gone") return reporter.sayFarewell(resource, summary.abandoned);
 
     const shown = (summary.state === "Ready" && contested) || summary;
     const report = reportOf(resource, result, shown, settings, ended);
@@ -137,7 +128,7 @@ export class ResourceReconciler<T extends Reconciled> {
     if (settings.suspend) return this.#claimEnd.suspend(request);
     this.#claimEnd.resume();
     const summary = await holdForStaleOwner(this.#deps.hub.client, resource, signal);
-    return summary ? { summary } : this.access.use(request, undefined, syncSet);
+    return summary ? { summary } : this.access.use(request, syncSet);
   }
 
   async #summaryOf(
@@ -155,10 +146,8 @@ export class ResourceReconciler<T extends Reconciled> {
     if (!found.spec) return;
     const known = new Set(this.#warned);
     this.#warned = warningsOf(found);
-    this.#deps.reporter.sayWarnings(
-      resource,
-      this.#warned.filter((it) => !known.has(it)),
-    );
+    const added = this.#warned.filter((it) => !known.has(it));
+    this.#deps.reporter.sayWarnings(resource, added);
   }
 
   #withoutKnownDeletions(changes: readonly ChangeEntry[]): ChangeEntry[] {

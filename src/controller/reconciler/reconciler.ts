@@ -8,10 +8,11 @@ import type { Requeue } from "../../runtime/work-queue.js";
 import { EventRecorder } from "../status/events.js";
 import { Reporter } from "../status/reporter.js";
 import { reconcileAtAnnotation, type Reconciled } from "../status/status.js";
+import type { ReconcilerDeps } from "./cluster-access.js";
 import { rememberedCluster } from "./cluster-identity.js";
 import { managerNameOf } from "./managed-by.js";
 import type { ReconcilerOptions } from "./options.js";
-import { ResourceReconciler, type ReconcilerDeps } from "./reconcile.js";
+import { ResourceReconciler } from "./reconcile.js";
 import { Targets, type Target } from "./targets.js";
 
 /**
@@ -40,7 +41,7 @@ export class Reconciler<T extends ObjectHead> {
       options,
       clusterKeyOf,
       enqueue,
-      targets: new Targets(hub, { wake: enqueue, onWatchError: onError }),
+      targets: new Targets(hub, enqueue, onError),
       reporter: new Reporter(hub.client, events, log),
     };
     this.#controller = new Controller({
@@ -113,9 +114,9 @@ export class Reconciler<T extends ObjectHead> {
   /** Those that were refused a set because this resource kept it. */
   #rivalsOf(gone: T): string[] {
     const claimant = managerNameOf(gone);
-    const rivals: string[] = [];
-    this.#keepers.forEach((keeper, key) => keeper.access.rival === claimant && rivals.push(key));
-    return rivals;
+    return [...this.#keepers].flatMap(([key, { access }]) =>
+      access.rival === claimant ? key : [],
+    );
   }
 
   #owns(resource: T): boolean {

@@ -8,16 +8,10 @@ const soon = 30_000;
 const shortestTruce = 5000;
 const longestTruce = 300_000;
 
-interface Contest {
-  repairs: number;
-  /** When it is forgotten, unless it is repaired again. */
-  until: number;
-  entry: ChangeEntry;
-}
-
 /** Notices when another writer keeps undoing repairs, and spaces them out. */
 export class RepairBackoff {
-  readonly #contests = new Map<string, Contest>();
+  /** By subject. An object is forgotten at `until`, unless it is repaired again. */
+  readonly #contests = new Map<string, { repairs: number; until: number; entry: ChangeEntry }>();
   /** No repair is due before this time. */
   truceEnds = 0;
 

@@ -1,18 +1,22 @@
 // The runs that a reconcile makes on its set: a diff, an apply, or a check of health alone.
 import { collectChanges, type Changes } from "../../apply/changes.js";
+import { leaves } from "../../apply/delete/delete-step.js";
 import { asksNotToBeAwaited } from "../../apply/input/annotations.js";
+import type { Ordered } from "../../apply/input/order.js";
 import { isOnHold, refuseHeld } from "../../apply/plan/skip-annotation.js";
 import type { Run } from "../../apply/run.js";
 import { requireAll } from "../../apply/wait/not-healthy.js";
-import type { PlanEntry } from "../../objects/change-set.js";
+import { writes, type PlanEntry } from "../../objects/change-set.js";
+import { KeelsonError } from "../../objects/errors.js";
 import { idOf } from "../../objects/identity.js";
 import { crdKind } from "../../objects/kinds.js";
+import { count, someOf } from "../../objects/phrases.js";
 import type { RunResult } from "../../sets/execute-plan.js";
 import { fromPlain } from "../../sets/inventory/inventory.js";
 import type { ApplyOptions } from "../../sets/options.js";
 import { diffOf, type SetPlan } from "../../sets/plan/set-plan.js";
-import { withBlockedChanges } from "../status/blocked-changes.js";
 import type { Reconciled } from "../status/status.js";
+import { mostNamed } from "../status/summaries.js";
 import type { HookContext } from "./options.js";
 import { runOptionsOf, type ReconcileResult, type ReconcileScope } from "./reconcile-scope.js";
 
@@ -38,6 +42,23 @@ export function resultOfRun(result: RunResult): SetRunResult {
   const objects = wrote ? inventory.members.size : plan.basis?.inventory.members.length;
   const applied = reached === "wait" || reached === "prune";
   return { inventory, objects, changes, wrote, applied, error: withBlockedChanges(result) };
+}
+
+/** Adds to a run's error the changes that it never reached, since every retry stops there too. */
+function withBlockedChanges({ error, plan, entries }: RunResult): KeelsonError | undefined {
+  if (!error || !["ObjectsFailed", "NotHealthy", "Refused"].includes(error.code)) return error;
+  const reached = new Set(entries.map(idOf));
+  const line = (what: string, planned: Ordered[]): string[] => {
+    const refs = planned.filter(({ id }) => !reached.has(id)).map(({ ref }) => ref);
+    const heading = `meanwhile ${count(refs.length, "object")} cannot be ${what}`;
+    return refs.length > 0 ? [`${heading}: ${someOf(refs, mostNamed)}`] : [];
+  };
+  const unwritten = plan.steps.filter(writes).map(({ desired }) => desired);
+  const unpruned = plan.prune.filter((it) => it.action && leaves(it)).map(({ item }) => item);
+  const lines = [...line("applied or repaired", unwritten), ...line("pruned", unpruned)];
+  const { code, message, object, retryable } = error;
+  const details = { object, retryable, cause: error };
+  return new KeelsonError(code, [message, ...lines].join("\n"), details);
 }
 
 /** Ends a plan that has nothing to write, without the risk of repairing what drifts just now. */

@@ -24,10 +24,7 @@ export interface Holder {
   rejoin(): void;
 }
 
-export interface StreamListener {
-  onEvent(stream: SharedWatch, event: WatchEvent<KubeObject>): void;
-  onError(error: unknown): void;
-}
+type OnEvent = (stream: SharedWatch, event: WatchEvent<KubeObject>) => void;
 
 /**
  * The metadata-only watches on one cluster: one per kind, for as long as anyone holds it, or one
@@ -35,14 +32,16 @@ export interface StreamListener {
  */
 export class SharedWatches {
   readonly #cluster: Cluster;
-  readonly #listener: StreamListener;
+  readonly #onEvent: OnEvent;
+  readonly #onError: (error: unknown) => void;
   readonly #streams = new Map<string, SharedWatch>();
   /** The kinds that may not be watched across namespaces. */
   readonly #narrow = new Set<string>();
 
-  constructor(cluster: Cluster, listener: StreamListener) {
+  constructor(cluster: Cluster, onEvent: OnEvent, onError: (error: unknown) => void) {
     this.#cluster = cluster;
-    this.#listener = listener;
+    this.#onEvent = onEvent;
+    this.#onError = onError;
   }
 
   get size(): number {
@@ -79,7 +78,7 @@ export class SharedWatches {
       labelSelector: interest.membersOnly ? `${conventions.owner.group}/name` : undefined,
       metadataOnly: true,
       signal: stop.signal,
-      onRetry: (error: unknown) => this.#listener.onError(error),
+      onRetry: this.#onError,
     };
     for (let failures = 1; !stop.signal.aborted; failures++) {
       try {
@@ -87,7 +86,7 @@ export class SharedWatches {
         if (served) {
           for await (const event of client.watch(served, options)) {
             if (event.type !== "Listed") failures = 1;
-            this.#listener.onEvent(stream, event);
+            this.#onEvent(stream, event);
           }
         }
       } catch (error) {
@@ -95,7 +94,7 @@ export class SharedWatches {
         if (hasCode(error, "Forbidden") && !this.#narrow.has(groupKindOf(interest))) {
           this.#narrow.add(groupKindOf(interest));
           for (const holder of [...stream.holders]) holder.rejoin();
-        } else if (failures === 1) this.#listener.onError(error);
+        } else if (failures === 1) this.#onError(error);
       }
       await sleep(delayAfter(failures), stop.signal).catch(() => undefined);
     }

@@ -1,21 +1,17 @@
 import { within } from "../../async/timers.js";
 import type { KubeClient } from "../../client/kube-client.js";
+import type { ManagerDetails } from "../../sets/inventory/inventory.js";
 import { recordManagedBy } from "../../sets/inventory/managed-by.js";
 import type { Reconciled, StatusSummary } from "../status/status.js";
 import { summaryOfFailure } from "../status/summaries.js";
-import type { ClusterAccess } from "./cluster-access.js";
-import { deleteResourceSet, wasUnderWay, withWayOut } from "./delete-set.js";
-import type { Whereabouts } from "./managed-by.js";
+import type { ClusterAccess, Work } from "./cluster-access.js";
+import { deleteResourceSet, gone, wasUnderWay, withWayOut } from "./delete-set.js";
 import type { ReconcileRequest, ReconcileResult } from "./reconcile-scope.js";
 import { whyUnintended } from "./unintended-deletion.js";
 
 /** The most that a suspension, or a deletion that leaves the set, waits for the inventory. */
 const recordTime = 10_000;
-const suspended: StatusSummary = {
-  state: "Processing",
-  reason: "Suspended",
-  message: "is suspended",
-};
+const suspended = { state: "Processing", reason: "Suspended", message: "is suspended" } as const;
 
 /** The two ways in which a resource stops keeping its set: it is suspended, or it is deleted. */
 export class ClaimEnd<T extends Reconciled> {
@@ -58,28 +54,28 @@ export class ClaimEnd<T extends Reconciled> {
       const state = settings.suspend ? "Suspended" : "Gone";
       const isDone =
         !this.#access.mayBeRemote(resource) || (await this.#recordState(request, state));
-      return isDone ? { summary: { state: "Gone", abandoned } } : {};
+      return isDone ? gone(abandoned) : {};
     }
     this.#deletionIsIntended = true;
-    const result = await this.#access.use(request, undefined, deleteResourceSet);
+    const result = await this.#access.use(request, deleteResourceSet);
     const { summary } = result;
     if (summary?.state === "Gone" || summary?.reason !== "ClusterChanged") return result;
     if (settings.deletion !== "Orphan") return { summary: withWayOut(summary) };
-    abandoned = "deletion is Orphan, and the cluster is another";
-    return { summary: { state: "Gone", abandoned } };
+    return gone("deletion is Orphan, and the cluster is another");
   }
 
   /** Records in the inventory that the set is no longer managed. Returns `suspended`, or why not. */
   async #recordState(
     request: ReconcileRequest<T>,
-    state: Whereabouts["state"],
+    state: ManagerDetails["state"],
   ): Promise<StatusSummary | undefined> {
-    const { summary, failure } = await within(recordTime, request.signal, (signal) =>
-      this.#access.use({ ...request, signal }, state, async ({ set, managedBy }) => {
+    const { summary, failure } = await within(recordTime, request.signal, (signal) => {
+      const record: Work<T> = async ({ set, managedBy }) => {
         await set.withRun({ signal }, (run) => recordManagedBy(run, set.identity, managedBy));
         return { summary: suspended };
-      }),
-    );
+      };
+      return this.#access.use({ ...request, signal }, record, state);
+    });
     if (!failure) return summary as StatusSummary | undefined;
     this.#access.noteFailure(failure, request);
     return summaryOfFailure(failure);

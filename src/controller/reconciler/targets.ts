@@ -3,12 +3,6 @@ import { hasCode, type KeelsonError } from "../../objects/errors.js";
 import { DriftWatcher } from "./drift-watcher.js";
 import { Probe } from "./probe.js";
 
-export interface TargetHooks {
-  /** Asks for a reconcile of a resource. */
-  wake(this: void, key: string): void;
-  onWatchError(error: unknown): void;
-}
-
 /** Whether an error is about the way to a cluster, rather than anything on it. */
 export function isOutage(error: unknown): error is KeelsonError {
   return hasCode(error, "Unreachable", "Unauthorized");
@@ -30,15 +24,17 @@ interface Entry {
 /** The clusters in use, each resolved once for all the resources that share its key. */
 export class Targets {
   readonly #hub: Cluster;
-  readonly #hooks: TargetHooks;
+  readonly #enqueue: (key: string) => void;
+  readonly #onWatchError: (error: unknown) => void;
   readonly #byKey = new Map<string, Entry>();
   readonly #byUser = new Map<string, { clusterKey: string; entry: Entry }>();
   /** By the cluster that owns the connections, which targets with different keys can share. */
   readonly #probes = new Map<Cluster, Probe>();
 
-  constructor(hub: Cluster, hooks: TargetHooks) {
+  constructor(hub: Cluster, enqueue: (key: string) => void, onWatchError: (error: unknown) => void) {
     this.#hub = hub;
-    this.#hooks = hooks;
+    this.#enqueue = enqueue;
+    this.#onWatchError = onWatchError;
   }
 
   get open(): Target[] {
@@ -82,7 +78,7 @@ export class Targets {
       const probe = this.#probeOf(cluster.root);
       probe.users.add(users);
       const driftWatcher = new DriftWatcher(cluster, (error) =>
-        isOutage(error) ? probe.doubt() : this.#hooks.onWatchError(error),
+        isOutage(error) ? probe.doubt() : this.#onWatchError(error),
       );
       return (entry.target = { cluster, driftWatcher, probe });
     });
@@ -94,7 +90,7 @@ export class Targets {
 
   #probeOf(root: Cluster): Probe {
     const known = root === this.#hub.root;
-    const probe = this.#probes.get(root) ?? new Probe(root, this.#hooks.wake, { known });
+    const probe = this.#probes.get(root) ?? new Probe(root, this.#enqueue, { known });
     this.#probes.set(root, probe);
     return probe;
   }

@@ -1,4 +1,5 @@
 import type { OwnerReference } from "kubernetes-types/meta/v1.js";
+import { nameSelector } from "../../apply/live/live-state.js";
 import { sleep } from "../../async/timers.js";
 import type { ApiResource } from "../../client/discovery/discovery.js";
 import type { KubeClient } from "../../client/kube-client.js";
@@ -8,6 +9,8 @@ import { crdKind, isCustom, isFleet } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Reconciled, StatusSummary } from "../status/status.js";
 
+type Kind = Pick<ObjectHead, "apiVersion" | "kind">;
+
 interface Inquiry {
   client: KubeClient;
   signal: AbortSignal;
@@ -15,10 +18,6 @@ interface Inquiry {
   asked: Set<string | undefined>;
 }
 
-/** Says why, if the deletion of an object was only the side effect of something else. */
-type Cause = (object: ObjectHead, inquiry: Inquiry) => Promise<string | undefined>;
-
-const causes: Cause[] = [namespaceIsDeleted, crdIsDeleted, ownerIsStale];
 /** How long discovery may take to show that a CRD is being deleted. */
 const discoveryLag = 1000;
 
@@ -55,6 +54,7 @@ export async function holdForStaleOwner(
 async function firstCause(object: ObjectHead, inquiry: Inquiry): Promise<string | undefined> {
   if (inquiry.asked.has(object.metadata.uid)) return undefined;
   inquiry.asked.add(object.metadata.uid);
+  const causes = [namespaceIsDeleted, crdIsDeleted, ownerIsStale];
   const reasons = await Promise.all(causes.map((cause) => cause(object, inquiry)));
   return reasons.find((reason) => reason !== undefined);
 }
@@ -134,24 +134,20 @@ function isNewerThanDeletion(container: ObjectHead, object: ObjectHead): boolean
   return !!deletionTimestamp && (container.metadata.creationTimestamp ?? "") > deletionTimestamp;
 }
 
-function servedAs(
-  kind: { apiVersion: string; kind: string },
-  { client, signal }: Inquiry,
-): Promise<ApiResource | undefined> {
+function servedAs(kind: Kind, { client, signal }: Inquiry): Promise<ApiResource | undefined> {
   return client.discovery.findAnyVersion(kind, { signal });
 }
 
 /** The controller may list every kind but get only a few, and an operator's rights may be either. */
 async function read(
-  kind: { apiVersion: string; kind: string },
+  kind: Kind,
   { name, namespace }: { name: string; namespace?: string },
   { client, signal }: Inquiry,
 ): Promise<ObjectHead | undefined | "Forbidden"> {
   // The status of a custom resource says whether it was ever applied.
   const query = { namespace, metadataOnly: !isCustom(kind), signal };
-  const fieldSelector = `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`;
   const attempts = [
-    async () => (await client.list(kind, { ...query, fieldSelector })).items[0],
+    async () => (await client.list(kind, { ...query, fieldSelector: nameSelector(name) })).items[0],
     () => client.find(kind, { ...query, name }),
   ];
   for (const attempt of attempts) {

@@ -4,9 +4,7 @@ import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
 import { keyOf } from "../../runtime/key.js";
-import type { FinalizeResult } from "../reconciler/delete-set.js";
 import type { ReconcilerLog } from "../reconciler/options.js";
-import type { ReconcileResult } from "../reconciler/reconcile-scope.js";
 import type { EventRecorder, Occurrence } from "./events.js";
 import type { Report } from "./report.js";
 import { withForeignConditions, type Reconciled, type Status } from "./status.js";
@@ -44,15 +42,18 @@ export class Reporter {
     return this.store(resource, status, signal);
   }
 
-  sayChanges(resource: Reconciled, { changes = [], spec }: ReconcileResult): void {
+  sayChanges(
+    resource: Reconciled,
+    changes: ChangeEntry[],
+    redact?: (text: string) => string,
+  ): void {
     // What a living resource keeps stands in its status; a deleted one will have none.
     const told = changes.filter(
       (it) => isChange(it) || (resource.metadata.deletionTimestamp && it.action === "kept"),
     );
     if (!told.some(isChange)) return;
-    const summary = describeChanges(told);
-    const message = spec?.redact?.(summary) ?? summary;
-    this.#say(resource, { type: "Normal", reason: "Changed", message });
+    const text = describeChanges(told);
+    this.#say(resource, { type: "Normal", reason: "Changed", message: redact?.(text) ?? text });
   }
 
   /** A warning that the status shows already has had its Event, also from an earlier process. */
@@ -62,17 +63,16 @@ export class Reporter {
       this.#say(resource, { type: "Warning", reason: "InputWarning", message });
   }
 
-  sayFarewell(resource: Reconciled, { abandoned }: FinalizeResult): void {
+  sayFarewell(resource: Reconciled, abandoned: string | undefined): void {
     if (!abandoned) return;
     const message = `its objects are left as they are, since ${abandoned}`;
     this.#say(resource, { type: "Warning", reason: "Abandoned", message });
   }
 
-  #say(resource: Reconciled, occurrence: Occurrence): void {
-    const { type, reason, message } = occurrence;
+  #say(resource: Reconciled, { type, reason, message }: Occurrence): void {
     const fields = { kind: resource.kind, key: keyOf(resource), reason };
     this.#log?.[type === "Warning" ? "warn" : "info"](fields, message);
-    this.#events.record(resource, occurrence);
+    this.#events.record(resource, { type, reason, message });
   }
 
   /**
