@@ -30,7 +30,7 @@ export async function planUninstall(
   set: ObjectSet,
   options: UninstallOptions,
 ): Promise<ChangeEntry[]> {
-  const { members, resources } = await survey(cluster, set, options);
+  const { members, resources } = await readInstallation(cluster, set, options);
   const spared = { message: "unless it holds something else" };
   return [
     ...resources.map((ref) => entryOf(ref, "deleted", orphaned)),
@@ -49,7 +49,7 @@ export function uninstall(
   const { name, namespace } = set;
   return runToChangeSet(cluster.context, options, { set: name, namespace }, (run) =>
     collectChanges([], async (add) => {
-      const { members, resources } = await survey(cluster, set, options);
+      const { members, resources } = await readInstallation(cluster, set, options);
       const controllers = members.filter(
         (it) => it.kind === "Deployment" && it.action === "deleted",
       );
@@ -64,7 +64,7 @@ export function uninstall(
   );
 }
 
-async function survey(
+async function readInstallation(
   { client }: Cluster,
   set: ObjectSet,
   { orphan, signal, timeout }: UninstallOptions,

@@ -10,13 +10,13 @@ import {
   identifyCluster,
   rememberCluster,
   rememberedCluster,
-  verdictOfChangedCluster,
+  summaryOfChangedCluster,
   type ClusterIdentity,
 } from "./cluster-identity.js";
 import type { Subscription } from "./drift-watcher.js";
 import { managedByOf, SupersededError } from "./managed-by.js";
 import type { ReconcilerOptions } from "./options.js";
-import type { ClusterAnswer } from "./probe.js";
+import type { ProbeResult } from "./probe.js";
 import type {
   Failure,
   ReconcileRequest,
@@ -40,7 +40,7 @@ export type Work<T extends Reconciled> = (scope: ReconcileScope<T>) => Promise<R
 /** One resource's use of its cluster: the connection, the watches, and the check that it is the same. */
 export class ClusterAccess<T extends Reconciled> {
   /** The claimant that was last found to keep this resource's set. */
-  rival: string | undefined;
+  otherManager: string | undefined;
   /** The cluster that the resource was last found to be on. */
   clusterUid: string | undefined;
   readonly #key: string;
@@ -49,7 +49,7 @@ export class ClusterAccess<T extends Reconciled> {
   #target: Target | undefined;
   #subscription: Subscription | undefined;
   /** The probe's answer that `clusterUid` was checked against. */
-  #checkedIdentity: ClusterAnswer | undefined;
+  #checkedIdentity: ProbeResult | undefined;
 
   /** `onChange` hears that a watched object has changed. */
   constructor(key: string, deps: ReconcilerDeps<T>, onChange: () => void) {
@@ -62,7 +62,7 @@ export class ClusterAccess<T extends Reconciled> {
    * Gives a new resource its cluster's identity in one write with the finalizer. Undefined until the
    * cluster's probe has ended. After a failure the reconcile stores each by itself, or says why not.
    */
-  async admit(resource: T, finalizer: string, signal: AbortSignal): Promise<T | undefined> {
+  async initialize(resource: T, finalizer: string, signal: AbortSignal): Promise<T | undefined> {
     const { hub } = this.#deps;
     const { finalizers = [], deletionTimestamp, resourceVersion } = resource.metadata;
     const isNew = !deletionTimestamp && !finalizers.includes(finalizer);
@@ -121,16 +121,21 @@ export class ClusterAccess<T extends Reconciled> {
     const cluster = target.cluster.derive({ impersonate, healthChecker, optionSyntax: "field" });
     // An interrupted run goes on to release its lock, and in an outage that would hang too.
     const stopListening = onInterruption([target.probe.signal], () => void cluster.close());
-    const onRival = (rival: string): void => void (this.rival = rival);
+    const onOtherManager = (otherManager: string): void => void (this.otherManager = otherManager);
     try {
       const set = cluster.objectSet(setName, { namespace: targetNamespace });
       const remote = cluster.root !== hub.root || undefined;
       const identify = (): Promise<ClusterIdentity> =>
         this.#identify(request, cluster, set, target.probe.identity);
       const { uid: clusterUid, changed } = (remote && (await identify())) ?? {};
-      if (changed) return { summary: verdictOfChangedCluster(resource, clusterUid) };
+      if (changed) return { summary: summaryOfChangedCluster(resource, clusterUid) };
 
-      const managedBy = managedByOf(hub.client, request, { remote, clusterUid, state }, onRival);
+      const managedBy = managedByOf(
+        hub.client,
+        request,
+        { remote, clusterUid, state },
+        onOtherManager,
+      );
       const result = await work({ ...request, cluster, set, managedBy });
       // The watch is about to bring the newer spec, so there is nothing to report of this one.
       if (result.failure?.error instanceof SupersededError)
@@ -153,10 +158,10 @@ export class ClusterAccess<T extends Reconciled> {
   }
 
   /** Has the cluster probed, if the error says that it may be out of reach. */
-  noteFailure({ error, phase }: Failure, { resource, signal }: ReconcileRequest<T>): void {
+  handleFailure({ error, phase }: Failure, { resource, signal }: ReconcileRequest<T>): void {
     throwIfAborted(signal);
     if (phase === "source" || !isOutage(error)) return;
-    this.#target?.probe.doubt();
+    this.#target?.probe.recheck();
     if (hasCode(error, "Unauthorized"))
       this.#deps.targets.forget(this.#deps.clusterKeyOf(resource));
   }
@@ -172,7 +177,7 @@ export class ClusterAccess<T extends Reconciled> {
     request: ReconcileRequest<T>,
     cluster: Cluster,
     set: ObjectSet,
-    probed: ClusterAnswer,
+    probed: ProbeResult,
   ): Promise<ClusterIdentity> {
     const { resource, signal } = request;
     const remembered = rememberedCluster(resource);

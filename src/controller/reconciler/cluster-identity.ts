@@ -7,7 +7,7 @@ import type { ObjectHead } from "../../objects/kube-object.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import type { StatusSummary } from "../status/status.js";
 import { managerNameOf } from "./managed-by.js";
-import type { ClusterAnswer } from "./probe.js";
+import type { ProbeResult } from "./probe.js";
 
 /** Says which cluster a resource's set is on. An annotation outlives a restore without status. */
 export const clusterUidAnnotation = "keelson.dev/cluster-uid";
@@ -36,7 +36,7 @@ export async function identifyCluster(
   resource: ObjectHead,
   { client }: Cluster,
   set: ObjectSet,
-  { kubeSystemUid }: ClusterAnswer,
+  { kubeSystemUid }: ProbeResult,
   signal: AbortSignal,
 ): Promise<ClusterIdentity> {
   const remembered = rememberedCluster(resource);
@@ -91,7 +91,7 @@ export async function rememberCluster<T extends ObjectHead>(
 }
 
 /** The state is not `Error`, which a Fleet would hold against the revision and roll back. */
-export function verdictOfChangedCluster(
+export function summaryOfChangedCluster(
   resource: ObjectHead,
   uid: string | undefined,
 ): StatusSummary {

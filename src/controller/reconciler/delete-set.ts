@@ -30,7 +30,7 @@ export async function deleteResourceSet<T extends Reconciled>(
   const runOptions = runOptionsOf(scope);
   const inventory = await set.inventory(runOptions);
   // If the deletion was under way, it was this controller that deleted the inventory.
-  if (!inventory && resource.status?.revision && !wasUnderWay(resource))
+  if (!inventory && resource.status?.revision && !isDeletionStarted(resource))
     return gone("the inventory was deleted first, as with its namespace");
   // A set that this resource never managed is someone else's, and so is all that a hook would find.
   if (inventory?.claimant !== managedBy.name) return gone();
@@ -64,7 +64,7 @@ export async function deleteResourceSet<T extends Reconciled>(
 }
 
 /** Whether a reconcile has begun to delete the set. */
-export function wasUnderWay(resource: Reconciled): boolean {
+export function isDeletionStarted(resource: Reconciled): boolean {
   const { reason } = conditionOf(resource, "Ready") ?? {};
   return resource.status?.state === "Deleting" && reason === "Progressing";
 }
@@ -76,25 +76,26 @@ export async function afterFailure(
   failure: Failure,
   changes: readonly ChangeEntry[] = [],
 ): Promise<StatusSummary | FinalizeResult> {
-  const verdict = summaryOfFailure(failure);
-  const leave = (why: string): FinalizeResult => ({
+  const summary = summaryOfFailure(failure);
+  const abandon = (why: string): FinalizeResult => ({
     state: "Gone",
-    abandoned: `${why}: ${verdict.message}`,
+    abandoned: `${why}: ${summary.message}`,
   });
-  if (settings.deletion === "Orphan") return leave("deletion is Orphan");
+  if (settings.deletion === "Orphan") return abandon("deletion is Orphan");
 
   const denial = failure.phase === "cluster" ? "NotFound" : "Forbidden";
   const lockedOut =
     hasCode(failure.error, "Unauthorized", denial) ||
     changes.some(({ reason }) => reason === "Forbidden");
   const { namespace: name } = resource.metadata;
-  const home =
+  const namespace =
     name && lockedOut && (await hub.find("Namespace", { name, metadataOnly: true, signal }));
-  if (home && home.metadata.deletionTimestamp) return leave("its namespace is being deleted");
-  return verdict.reason === "Progressing" ? verdict : withWayOut(verdict);
+  if (namespace && namespace.metadata.deletionTimestamp)
+    return abandon("its namespace is being deleted");
+  return summary.reason === "Progressing" ? summary : withOrphanAdvice(summary);
 }
 
-export function withWayOut(verdict: StatusSummary): StatusSummary {
-  const wayOut = "To let it go and leave any objects in place, set deletion: Orphan";
-  return { ...verdict, message: `${verdict.message}\n${wayOut}` };
+export function withOrphanAdvice(summary: StatusSummary): StatusSummary {
+  const advice = "To let it go and leave any objects in place, set deletion: Orphan";
+  return { ...summary, message: `${summary.message}\n${advice}` };
 }

@@ -10,7 +10,7 @@ import type { ManagedBy } from "../../sets/options.js";
 import type { ResourceRequest } from "./reconcile-scope.js";
 
 /** What the inventory is told of a claimant, beyond what the resource itself shows. */
-export type Whereabouts = Pick<ManagerDetails, "remote" | "clusterUid" | "state">;
+export type ExtraDetails = Pick<ManagerDetails, "remote" | "clusterUid" | "state">;
 
 /** The resource on the server has a newer spec than the one being reconciled. */
 export class SupersededError extends KeelsonError {}
@@ -24,7 +24,7 @@ export function managerNameOf(resource: ObjectHead): string {
 }
 
 /** What the inventory of a resource's set holds of it. */
-export function recordOf(resource: ObjectHead, details: Whereabouts): ManagedByRecord {
+export function recordOf(resource: ObjectHead, details: ExtraDetails): ManagedByRecord {
   const { apiVersion, metadata } = resource;
   const { uid = "", creationTimestamp: createdAt = "" } = metadata;
   const { name: fleet, uid: fleetUid } = metadata.ownerReferences?.find(isFleet) ?? {};
@@ -41,17 +41,17 @@ export function recordOf(resource: ObjectHead, details: Whereabouts): ManagedByR
 export function managedByOf(
   hub: KubeClient,
   { resource, settings, signal }: ResourceRequest,
-  details: Whereabouts,
-  onRival: (manager: string) => void,
+  details: ExtraDetails,
+  onOtherManager: (manager: string) => void,
 ): ManagedBy {
   const { apiVersion, kind } = resource;
   return {
     ...recordOf(resource, details),
     async hasLapsed(recorded) {
-      onRival(recorded);
-      const [rivalKind, key = ""] = recorded.split(" ");
+      onOtherManager(recorded);
+      const [otherKind, key = ""] = recorded.split(" ");
       const query = { ...parseKey(key), metadataOnly: true, signal };
-      if (rivalKind === kind && (await hub.find({ apiVersion, kind }, query))) return false;
+      if (otherKind === kind && (await hub.find({ apiVersion, kind }, query))) return false;
       if (settings.adopt) return true;
       const message = `the set was last kept by ${recorded}, which may be on another hub; if it is gone, set adopt`;
       throw new KeelsonError("Conflict", message);

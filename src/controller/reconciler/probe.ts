@@ -12,7 +12,7 @@ export const probePeriod = 15_000;
 /** How many errors in a row make an outage. Those that may pass get about 5 s to do so. */
 const failureThreshold = { retryable: 5, permanent: 2 };
 
-export interface ClusterAnswer {
+export interface ProbeResult {
   /** Absent if the credential may not read that Namespace. */
   kubeSystemUid?: string;
 }
@@ -27,11 +27,11 @@ export class Probe {
   /** Why the cluster cannot be used, while that is so. */
   outage: KeelsonError | undefined;
   /** Replaced whenever the cluster may have been, as after an outage or a lost connection. */
-  identity: ClusterAnswer = {};
+  identity: ProbeResult = {};
   /** The keys of the resources on this cluster, a set for each target. */
   readonly users = new Set<ReadonlySet<string>>();
   readonly #cluster: Cluster;
-  readonly #wake: (key: string) => void;
+  readonly #enqueue: (key: string) => void;
   readonly #closing = new AbortController();
   #usable = new AbortController();
   /** Ends the pause before the next request. */
@@ -41,9 +41,9 @@ export class Probe {
   #hasResult = false;
 
   /** `wake` asks for a reconcile. Unless the cluster is `known` to answer, the first result is awaited. */
-  constructor(cluster: Cluster, wake: (key: string) => void, { known }: { known: boolean }) {
+  constructor(cluster: Cluster, enqueue: (key: string) => void, { known }: { known: boolean }) {
     this.#cluster = cluster;
-    this.#wake = wake;
+    this.#enqueue = enqueue;
     if (!known) this.#waiting = new Set();
     void this.#run();
   }
@@ -59,7 +59,7 @@ export class Probe {
   }
 
   /** Asks now, since another request has failed. Reconciles wait for the result. */
-  doubt(): void {
+  recheck(): void {
     if (this.#waiting || this.outage) return;
     this.#waiting = new Set();
     this.#pause.abort();
@@ -73,14 +73,14 @@ export class Probe {
     const { signal } = this.#closing;
     for (let outages = 0; !signal.aborted;) {
       const pause = (this.#pause = new AbortController());
-      const rest = (time: number): Promise<void> =>
+      const wait = (time: number): Promise<void> =>
         sleep(time, signal, pause.signal).catch(() => undefined);
-      const nextPeriod = rest(probePeriod);
+      const nextPeriod = wait(probePeriod);
       const result = await this.#check().catch(asOutage);
       if (signal.aborted) return;
       this.#record(result);
       outages = this.outage ? outages + 1 : 0;
-      await Promise.race(this.outage ? [nextPeriod, rest(delayAfter(outages))] : [nextPeriod]);
+      await Promise.race(this.outage ? [nextPeriod, wait(delayAfter(outages))] : [nextPeriod]);
       pause.abort();
     }
   }
@@ -90,21 +90,24 @@ export class Probe {
    * connection, and an answer to either counts. The periods are timed one after the other, so that
    * a pause of this process is not taken for silence.
    */
-  async #check(): Promise<ClusterAnswer | undefined> {
+  async #check(): Promise<ProbeResult | undefined> {
     const done = new AbortController();
     const { signal } = done;
     const stopListening = onInterruption([this.#closing.signal], (error) => done.abort(error));
-    const silence = async (): Promise<never> => {
+    const timeout = async (): Promise<never> => {
       await sleep(probePeriod, signal);
       const message = `${this.#cluster.config.server} did not answer within ${formatDuration(2 * probePeriod)}`;
       throw new KeelsonError("Unreachable", message);
     };
-    const second = async (): Promise<ClusterAnswer | undefined> => {
+    const second = async (): Promise<ProbeResult | undefined> => {
       await sleep(probePeriod, signal);
-      return Promise.race([this.#ask(true, signal), silence()]);
+      return Promise.race([this.#request(true, signal), timeout()]);
     };
     try {
-      return await Promise.race([this.#ask(hasCode(this.outage, "Unreachable"), signal), second()]);
+      return await Promise.race([
+        this.#request(hasCode(this.outage, "Unreachable"), signal),
+        second(),
+      ]);
     } finally {
       stopListening();
       done.abort();
@@ -112,7 +115,7 @@ export class Probe {
   }
 
   /** Undefined if the server sheds load, which shows that it is there and nothing more. */
-  async #ask(reconnect: boolean, signal: AbortSignal): Promise<ClusterAnswer | undefined> {
+  async #request(reconnect: boolean, signal: AbortSignal): Promise<ProbeResult | undefined> {
     const { discovery } = this.#cluster.client;
     if (reconnect) discovery.transport.reconnect();
     for (let failures = 1; ; failures++) {
@@ -132,7 +135,7 @@ export class Probe {
   }
 
   /** Wakes every resource if the result is news, and otherwise those that waited for it. */
-  #record(result: ClusterAnswer | KeelsonError | undefined): void {
+  #record(result: ProbeResult | KeelsonError | undefined): void {
     const outage = result instanceof KeelsonError ? result : undefined;
     const answer = result instanceof KeelsonError ? undefined : result;
     // Another UID is another cluster, and one that came or went is a change of the credential's rights.
@@ -145,11 +148,13 @@ export class Probe {
       if (outage) this.#usable.abort(outage);
       else this.#usable = new AbortController();
     }
-    const isNews = changed || (differs && this.#hasResult);
-    const keys = isNews ? [...this.users].flatMap((users) => [...users]) : (this.#waiting ?? []);
+    const affectsAll = changed || (differs && this.#hasResult);
+    const keys = affectsAll
+      ? [...this.users].flatMap((users) => [...users])
+      : (this.#waiting ?? []);
     this.#waiting = undefined;
     this.#hasResult = true;
-    for (const key of keys) this.#wake(key);
+    for (const key of keys) this.#enqueue(key);
   }
 }
 

@@ -26,11 +26,11 @@ export interface ReconcileRequest<T extends Reconciled> {
   options: ReconcilerOptions<T>;
   settings: Settings;
   /** When the reconcile began, by `Date.now()`. */
-  began: number;
+  startedAt: number;
   /** Whether this is a full consistency check. */
-  full: boolean;
+  isFullCheck: boolean;
   /** Whether `keelson.dev/reconcile-at` asked for it. */
-  asked: boolean;
+  isRequested: boolean;
   knownRevision: string | undefined;
   /** The `secretDigest` of what this process last knew to be applied. */
   appliedSecretDigest: string | undefined;
@@ -105,12 +105,12 @@ export function settingsOf<T extends Reconciled>(
 
 /** The options of a run that never blocks: a watch requeues the resource instead. */
 export function runOptionsOf<T extends Reconciled>(
-  { settings, signal, managedBy, asked }: ReconcileScope<T>,
+  { settings, signal, managedBy, isRequested }: ReconcileScope<T>,
   beforeWriting?: () => Promise<void>,
 ): RunOptions & { reconcile: ReconcileHooks } {
   // The resource's timeout is for health. However short it is, a large set must still get applied.
   const timeout = Math.max(settings.timeout, defaultTimeout);
-  const reconcile = { managedBy, isRequested: asked, beforeWriting };
+  const reconcile = { managedBy, isRequested: isRequested, beforeWriting };
   return { signal, timeout, nonBlocking: true, reconcile };
 }
 

@@ -14,7 +14,7 @@ import { afterFailure } from "./delete-set.js";
 import { finalizerOf } from "./managed-by.js";
 import { settingsOf, type ReconcileRequest, type ReconcileResult } from "./reconcile-scope.js";
 import { RequeueSchedule } from "./requeue-schedule.js";
-import { ClaimEnd } from "./suspend-and-finalize.js";
+import { SuspendAndFinalize } from "./suspend-and-finalize.js";
 import { slowReconcile, syncSet } from "./sync-set.js";
 import { holdForStaleOwner } from "./unintended-deletion.js";
 
@@ -26,9 +26,9 @@ export class ResourceReconciler<T extends Reconciled> {
   /** What the source led to. Replaced to have the source asked again. */
   source: { revision?: string } = {};
   readonly access: ClusterAccess<T>;
-  readonly #claimEnd: ClaimEnd<T>;
+  readonly #lifecycle: SuspendAndFinalize<T>;
   readonly #deps: ReconcilerDeps<T>;
-  readonly #pace = new RequeueSchedule();
+  readonly #schedule = new RequeueSchedule();
   /** What the last reconcile deleted. A finalizer may hold it, and it is not news twice. */
   #deleted: string[] = [];
   #warned: string[] = [];
@@ -39,20 +39,20 @@ export class ResourceReconciler<T extends Reconciled> {
     this.#deps = deps;
     const key = keyOf(resource);
     this.access = new ClusterAccess(key, deps, () =>
-      deps.enqueue(key, Math.max(10, this.#pace.earliestWake - Date.now())),
+      deps.enqueue(key, Math.max(10, this.#schedule.earliestEnqueue - Date.now())),
     );
-    this.#claimEnd = new ClaimEnd(deps.hub.client, this.access);
+    this.#lifecycle = new SuspendAndFinalize(deps.hub.client, this.access);
   }
 
   async reconcile(given: T, context: ReconcileContext): Promise<Requeue | void> {
     const { client, conventions } = this.#deps.hub;
     const finalizer = finalizerOf(conventions.owner);
-    const resource = await this.access.admit(given, finalizer, context.signal);
+    const resource = await this.access.initialize(given, finalizer, context.signal);
     if (!resource) return;
     if (resource !== given) this.written = resource;
     return withFinalizer(client, resource, finalizer, {
-      apply: (held) => this.#reconcile(held, context),
-      cleanup: (held) => this.#reconcile(held, context),
+      apply: (finalized) => this.#reconcile(finalized, context),
+      cleanup: (finalized) => this.#reconcile(finalized, context),
       signal: context.signal,
     });
   }
@@ -60,12 +60,13 @@ export class ResourceReconciler<T extends Reconciled> {
   /** Undefined only when a deleted resource may go. */
   async #reconcile(given: T, { signal, yieldWorker }: ReconcileContext): Promise<Requeue | void> {
     const { hub, reporter, options } = this.#deps;
-    const began = Date.now();
+    const startedAt = Date.now();
     const { metadata, status: before } = given;
     const settings = settingsOf(given, options, hub);
-    const asked = metadata.annotations?.[reconcileAtAnnotation] !== before?.lastHandledReconcileAt;
-    const full = asked || began >= this.#pace.nextFullCheck(settings.interval);
-    if (full || metadata.generation !== before?.observedGeneration) this.source = {};
+    const isRequested =
+      metadata.annotations?.[reconcileAtAnnotation] !== before?.lastHandledReconcileAt;
+    const isFullCheck = isRequested || startedAt >= this.#schedule.nextFullCheck(settings.interval);
+    if (isFullCheck || metadata.generation !== before?.observedGeneration) this.source = {};
     const { source } = this;
 
     const writes = new StatusWrites(given, (written) => (this.written = written));
@@ -73,15 +74,15 @@ export class ResourceReconciler<T extends Reconciled> {
       resource: given,
       options,
       settings,
-      began,
-      full,
-      asked,
+      startedAt,
+      isFullCheck,
+      isRequested,
       knownRevision: source.revision,
       appliedSecretDigest: this.#appliedSecretDigest,
       signal,
       announce: (summary, soFar) =>
         writes.inTurn(async (resource) => {
-          this.#sayWarnings(resource, soFar);
+          this.#recordWarnings(resource, soFar);
           const { status } = reportOf(resource, soFar, summary, settings, Date.now());
           status.lastHandledReconcileAt = before?.lastHandledReconcileAt;
           if (before?.state === status.state) return resource;
@@ -94,39 +95,39 @@ export class ResourceReconciler<T extends Reconciled> {
     };
     const timer = setTimeout(() => hasMemoryToSpare() && yieldWorker(), slowReconcile);
     const phase = metadata.deletionTimestamp ? "delete" : "cluster";
-    const result = await this.#act(request)
+    const result = await this.#dispatch(request)
       .catch((error: unknown): ReconcileResult => ({ failure: { phase, error } }))
       .finally(() => clearTimeout(timer));
     const summary = await this.#summaryOf(result, request);
 
-    const ended = Date.now();
+    const endedAt = Date.now();
     const { spec, changes = [] } = result;
     source.revision = spec?.revision;
     if (result.complete || result.isNewRevision === false)
       this.#appliedSecretDigest = spec?.secretDigest;
     const digest = spec?.secretDigest ?? spec?.digest;
-    const contested = this.#pace.noteWork({ began, ended }, digest, changes);
+    const contested = this.#schedule.recordWork({ startedAt, endedAt }, digest, changes);
     this.access.resumeWatches(result);
     const resource = await writes.settled();
     if (!summary) return { requeueAfter: settings.interval };
-    const news = this.#withoutKnownDeletions(changes);
-    reporter.sayChanges(given, news, spec?.redact);
-    this.#sayWarnings(resource, result);
-    if (summary.state === "Gone") return reporter.sayFarewell(resource, summary.abandoned);
+    const newChanges = this.#withoutKnownDeletions(changes);
+    reporter.recordChanges(given, newChanges, spec?.redact);
+    this.#recordWarnings(resource, result);
+    if (summary.state === "Gone") return reporter.recordAbandoned(resource, summary.abandoned);
 
     const shown = (summary.state === "Ready" && contested) || summary;
-    const report = reportOf(resource, result, shown, settings, ended);
-    await writes.inTurn((it) => reporter.report(it, report, news, signal));
-    options.host?.observe(report.verdict.state, (Date.now() - began) / 1000);
-    const next = this.#pace.next(report.verdict, full, settings.interval, ended);
-    return { requeueAfter: Math.max(1, Math.min(next, report.deadline ?? Infinity) - ended) };
+    const report = reportOf(resource, result, shown, settings, endedAt);
+    await writes.inTurn((it) => reporter.report(it, report, newChanges, signal));
+    options.host?.observe(report.summary.state, (Date.now() - startedAt) / 1000);
+    const next = this.#schedule.next(report.summary, isFullCheck, settings.interval, endedAt);
+    return { requeueAfter: Math.max(1, Math.min(next, report.deadline ?? Infinity) - endedAt) };
   }
 
-  async #act(request: ReconcileRequest<T>): Promise<ReconcileResult> {
+  async #dispatch(request: ReconcileRequest<T>): Promise<ReconcileResult> {
     const { resource, settings, signal } = request;
-    if (resource.metadata.deletionTimestamp) return this.#claimEnd.finalize(request);
-    if (settings.suspend) return this.#claimEnd.suspend(request);
-    this.#claimEnd.resume();
+    if (resource.metadata.deletionTimestamp) return this.#lifecycle.finalize(request);
+    if (settings.suspend) return this.#lifecycle.suspend(request);
+    this.#lifecycle.resume();
     const summary = await holdForStaleOwner(this.#deps.hub.client, resource, signal);
     return summary ? { summary } : this.access.use(request, syncSet);
   }
@@ -136,18 +137,18 @@ export class ResourceReconciler<T extends Reconciled> {
     request: ReconcileRequest<T>,
   ): Promise<ReconcileResult["summary"]> {
     if (!failure) return summary;
-    this.access.noteFailure(failure, request);
+    this.access.handleFailure(failure, request);
     if (!request.resource.metadata.deletionTimestamp) return summaryOfFailure(failure);
     return afterFailure(this.#deps.hub.client, request, failure, changes);
   }
 
   /** The status may be too short to show all that has been said. */
-  #sayWarnings(resource: T, found: ReconcileResult): void {
-    if (!found.spec) return;
+  #recordWarnings(resource: T, result: ReconcileResult): void {
+    if (!result.spec) return;
     const known = new Set(this.#warned);
-    this.#warned = warningsOf(found);
+    this.#warned = warningsOf(result);
     const added = this.#warned.filter((it) => !known.has(it));
-    this.#deps.reporter.sayWarnings(resource, added);
+    this.#deps.reporter.recordWarnings(resource, added);
   }
 
   #withoutKnownDeletions(changes: readonly ChangeEntry[]): ChangeEntry[] {

@@ -23,7 +23,7 @@ export class Reconciler<T extends ObjectHead> {
   readonly #deps: ReconcilerDeps<T>;
   readonly #informer: Informer<T>;
   readonly #controller: Controller;
-  readonly #keepers = new Map<string, ResourceReconciler<T>>();
+  readonly #reconcilers = new Map<string, ResourceReconciler<T>>();
 
   /** Makes a reconciler for the resources on `hub`. It does nothing until it is run. */
   constructor(hub: Cluster, options: ReconcilerOptions<T>) {
@@ -63,13 +63,13 @@ export class Reconciler<T extends ObjectHead> {
     this.#controller.watch(this.#informer, (change) => this.#keysOf(change));
     void this.#informer.start(signal);
     await this.#controller.run(signal);
-    for (const keeper of this.#keepers.values()) keeper.access.close();
+    for (const reconciler of this.#reconcilers.values()) reconciler.access.close();
   }
 
   /** Has a resource, named `namespace/name`, resolved and reconciled now: its source has changed. */
   enqueue(key: string): void {
-    const keeper = this.#keepers.get(key);
-    if (keeper) keeper.source = {};
+    const reconciler = this.#reconcilers.get(key);
+    if (reconciler) reconciler.source = {};
     this.#controller.enqueue(key);
   }
 
@@ -80,42 +80,42 @@ export class Reconciler<T extends ObjectHead> {
 
   async #reconcile(key: string, context: ReconcileContext): Promise<Requeue | void> {
     const cached = this.#informer.get(parseKey(key));
-    let keeper = this.#keepers.get(key);
-    if (keeper && keeper.uid !== cached?.metadata.uid) {
-      keeper.access.close();
-      this.#keepers.delete(key);
-      keeper = undefined;
+    let reconciler = this.#reconcilers.get(key);
+    if (reconciler && reconciler.uid !== cached?.metadata.uid) {
+      reconciler.access.close();
+      this.#reconcilers.delete(key);
+      reconciler = undefined;
     }
     if (!cached || !this.#owns(cached)) return;
-    keeper ??= new ResourceReconciler(cached, this.#deps);
-    this.#keepers.set(key, keeper);
-    const { written } = keeper;
+    reconciler ??= new ResourceReconciler(cached, this.#deps);
+    this.#reconcilers.set(key, reconciler);
+    const { written } = reconciler;
     const resource = written && isAhead(written, cached) ? written : cached;
-    return keeper.reconcile(resource, context).catch((cause: unknown) => {
+    return reconciler.reconcile(resource, context).catch((cause: unknown) => {
       // It could not be put in the status, so nobody would know to ask again.
       throw new KeelsonError("Unavailable", messageOf(cause), { cause });
     });
   }
 
   #keysOf({ before, after }: ObjectChange<T>): string[] {
-    if (!after) return before ? [keyOf(before), ...this.#rivalsOf(before)] : [];
-    const keeper = this.#keepers.get(keyOf(after));
-    if (keeper?.written && !isAhead(keeper.written, after)) keeper.written = undefined;
+    if (!after) return before ? [keyOf(before), ...this.#blockedBy(before)] : [];
+    const reconciler = this.#reconcilers.get(keyOf(after));
+    if (reconciler?.written && !isAhead(reconciler.written, after)) reconciler.written = undefined;
     const clusterUid = rememberedCluster(after);
     // Our own write of that annotation is no news.
     const isAccepted =
       before &&
       rememberedCluster(before) !== clusterUid &&
-      keeper?.access.clusterUid !== clusterUid;
-    const isDue = !before || isAccepted || callsForWork(before, after);
+      reconciler?.access.clusterUid !== clusterUid;
+    const isDue = !before || isAccepted || needsReconcile(before, after);
     return this.#owns(after) && isDue ? [keyOf(after)] : [];
   }
 
   /** Those that were refused a set because this resource kept it. */
-  #rivalsOf(gone: T): string[] {
-    const claimant = managerNameOf(gone);
-    return [...this.#keepers].flatMap(([key, { access }]) =>
-      access.rival === claimant ? key : [],
+  #blockedBy(gone: T): string[] {
+    const manager = managerNameOf(gone);
+    return [...this.#reconcilers].flatMap(([key, { access }]) =>
+      access.otherManager === manager ? key : [],
     );
   }
 
@@ -129,7 +129,7 @@ function isAhead(written: ObjectHead, cached: ObjectHead): boolean {
 }
 
 /** Our own writes, to the status and of the finalizer, do not. */
-function callsForWork(earlier: Reconciled, later: Reconciled): boolean {
+function needsReconcile(earlier: Reconciled, later: Reconciled): boolean {
   const [before, after] = [earlier.metadata, later.metadata];
   return (
     // A shard on its way out has written a status that is out of date.

@@ -7,47 +7,51 @@ import { RepairBackoff } from "./repair-backoff.js";
 export class RequeueSchedule {
   #lastFullCheck = Date.now();
   /** Spreads out the checks of resources that came together. */
-  readonly #haste = 1 - Math.random() / 10;
+  readonly #jitter = 1 - Math.random() / 10;
   #stalls = 0;
   #failures = 0;
-  #restsUntil = 0;
+  #idleUntil = 0;
   #progressingSince: number | undefined;
-  #fights = new RepairBackoff();
+  #repairs = new RepairBackoff();
   #digest: string | undefined;
 
   nextFullCheck(interval: number): number {
-    return this.#lastFullCheck + interval * this.#haste;
+    return this.#lastFullCheck + interval * this.#jitter;
   }
 
   /** The earliest time to act on what a watch has seen. */
-  get earliestWake(): number {
-    return Math.max(this.#restsUntil, this.#fights.truceEnds);
+  get earliestEnqueue(): number {
+    return Math.max(this.#idleUntil, this.#repairs.notBefore);
   }
 
   /** What is written again for the same digest is a repair. Gives the fight that is on, if any. */
-  noteWork(
-    { began, ended }: { began: number; ended: number },
+  recordWork(
+    { startedAt, endedAt }: { startedAt: number; endedAt: number },
     digest: string | undefined,
     changes: readonly ChangeEntry[],
   ): StatusSummary | undefined {
     // A set whose members never keep still gets at most half of a worker's time.
-    this.#restsUntil = ended + Math.min(ended - began, 10_000);
-    if (digest && digest !== this.#digest) [this.#fights, this.#stalls] = [new RepairBackoff(), 0];
-    else this.#fights.note(changes.filter(writes), ended);
+    this.#idleUntil = endedAt + Math.min(endedAt - startedAt, 10_000);
+    if (digest && digest !== this.#digest) [this.#repairs, this.#stalls] = [new RepairBackoff(), 0];
+    else this.#repairs.record(changes.filter(writes), endedAt);
     this.#digest = digest ?? this.#digest;
-    return this.#fights.current()?.verdict;
+    return this.#repairs.current()?.summary;
   }
 
   /** The time of the next reconcile, if nothing is heard before. */
-  next(verdict: StatusSummary, full: boolean, interval: number, now: number): number {
-    if (full) this.#lastFullCheck = now;
-    if (verdict.reason === "Ready") this.#stalls = this.#failures = 0;
-    if (verdict.reason !== "Progressing") this.#progressingSince = undefined;
-    const peace = this.#fights.current()?.until ?? Infinity;
-    return Math.min(now + this.#restAfter(verdict, now), this.nextFullCheck(interval), peace);
+  next(summary: StatusSummary, isFullCheck: boolean, interval: number, now: number): number {
+    if (isFullCheck) this.#lastFullCheck = now;
+    if (summary.reason === "Ready") this.#stalls = this.#failures = 0;
+    if (summary.reason !== "Progressing") this.#progressingSince = undefined;
+    const contestedUntil = this.#repairs.current()?.until ?? Infinity;
+    return Math.min(
+      now + this.#delayAfter(summary, now),
+      this.nextFullCheck(interval),
+      contestedUntil,
+    );
   }
 
-  #restAfter({ state, reason, stalled, retrying }: StatusSummary, now: number): number {
+  #delayAfter({ state, reason, stalled, retrying }: StatusSummary, now: number): number {
     if (state === "Ready" || state === "Warning") return Infinity;
     if (reason === "Suspended" && !retrying) return Infinity;
     // Nothing tells us when a right is granted or a tag is pushed.

@@ -16,7 +16,7 @@ import { fromPlain } from "../../sets/inventory/inventory.js";
 import type { ApplyOptions } from "../../sets/options.js";
 import { diffOf, type SetPlan } from "../../sets/plan/set-plan.js";
 import type { Reconciled } from "../status/status.js";
-import { mostNamed } from "../status/summaries.js";
+import { maxListed } from "../status/summaries.js";
 import type { HookContext } from "./options.js";
 import { runOptionsOf, type ReconcileResult, type ReconcileScope } from "./reconcile-scope.js";
 
@@ -51,7 +51,7 @@ function withBlockedChanges({ error, plan, entries }: RunResult): KeelsonError |
   const line = (what: string, planned: Ordered[]): string[] => {
     const refs = planned.filter(({ id }) => !reached.has(id)).map(({ ref }) => ref);
     const heading = `meanwhile ${count(refs.length, "object")} cannot be ${what}`;
-    return refs.length > 0 ? [`${heading}: ${someOf(refs, mostNamed)}`] : [];
+    return refs.length > 0 ? [`${heading}: ${someOf(refs, maxListed)}`] : [];
   };
   const unwritten = plan.steps.filter(writes).map(({ desired }) => desired);
   const unpruned = plan.prune.filter((it) => it.action && leaves(it)).map(({ item }) => item);
@@ -84,7 +84,7 @@ export async function applyOptionsOf<T extends Reconciled>(
   scope: ReconcileScope<T>,
   context: HookContext,
 ): Promise<ApplyOptions> {
-  const { resource, settings, options, full, forgetApplied } = scope;
+  const { resource, settings, options, isFullCheck, forgetApplied } = scope;
   const { wait, createNamespace, adopt, recreate, deleteData, maxDeletes, drift } = settings;
   const { moduleCrd } = options;
   const name = typeof moduleCrd === "function" ? await moduleCrd(resource, context) : moduleCrd;
@@ -93,7 +93,7 @@ export async function applyOptionsOf<T extends Reconciled>(
   return {
     ...runOptionsOf(scope, beforeWriting),
     ...{ wait, createNamespace, adopt, recreate, deleteData, maxDeletes },
-    verify: full,
+    verify: isFullCheck,
     protect: name ? [{ ...crdKind, name }] : [],
   };
 }

@@ -8,23 +8,23 @@ import { delayAfter } from "../../runtime/backoff.js";
 import type { WatchedRef } from "./options.js";
 
 /** Objects of one kind that someone wants to hear of: members of sets, or any. */
-export interface Interest extends Omit<WatchedRef, "name"> {
+export interface WatchScope extends Omit<WatchedRef, "name"> {
   membersOnly: boolean;
 }
 
 export interface SharedWatch {
   key: string;
-  interest: Interest;
-  holders: Set<Holder>;
+  scope: WatchScope;
+  subscribers: Set<Subscriber>;
   stop: AbortController;
 }
 
-export interface Holder {
+export interface Subscriber {
   /** Asks it to take up its interests again, since a stream has been split by namespace. */
-  rejoin(): void;
+  resubscribe(): void;
 }
 
-type OnEvent = (stream: SharedWatch, event: WatchEvent<KubeObject>) => void;
+type OnEvent = (watch: SharedWatch, event: WatchEvent<KubeObject>) => void;
 
 /**
  * The metadata-only watches on one cluster: one per kind, for as long as anyone holds it, or one
@@ -34,9 +34,9 @@ export class SharedWatches {
   readonly #cluster: Cluster;
   readonly #onEvent: OnEvent;
   readonly #onError: (error: unknown) => void;
-  readonly #streams = new Map<string, SharedWatch>();
+  readonly #watches = new Map<string, SharedWatch>();
   /** The kinds that may not be watched across namespaces. */
-  readonly #narrow = new Set<string>();
+  readonly #perNamespace = new Set<string>();
 
   constructor(cluster: Cluster, onEvent: OnEvent, onError: (error: unknown) => void) {
     this.#cluster = cluster;
@@ -45,55 +45,55 @@ export class SharedWatches {
   }
 
   get size(): number {
-    return this.#streams.size;
+    return this.#watches.size;
   }
 
-  hold(wanted: Interest, holder: Holder): SharedWatch {
+  acquire(wanted: WatchScope, subscriber: Subscriber): SharedWatch {
     const { apiVersion, kind, membersOnly } = wanted;
-    const namespace = this.#narrow.has(groupKindOf(wanted)) ? wanted.namespace : undefined;
+    const namespace = this.#perNamespace.has(groupKindOf(wanted)) ? wanted.namespace : undefined;
     const key = `${groupKindOf(wanted)}/${namespace ?? ""}/${membersOnly}`;
-    let stream = this.#streams.get(key);
-    if (!stream) {
-      const interest = { apiVersion, kind, namespace, membersOnly };
-      stream = { key, interest, holders: new Set(), stop: new AbortController() };
-      this.#streams.set(key, stream);
-      void this.#follow(stream);
+    let watch = this.#watches.get(key);
+    if (!watch) {
+      const scope = { apiVersion, kind, namespace, membersOnly };
+      watch = { key, scope, subscribers: new Set(), stop: new AbortController() };
+      this.#watches.set(key, watch);
+      void this.#run(watch);
     }
-    stream.holders.add(holder);
-    return stream;
+    watch.subscribers.add(subscriber);
+    return watch;
   }
 
-  release(stream: SharedWatch, holder: Holder): void {
-    stream.holders.delete(holder);
-    if (stream.holders.size > 0) return;
-    stream.stop.abort();
-    this.#streams.delete(stream.key);
+  release(watch: SharedWatch, subscriber: Subscriber): void {
+    watch.subscribers.delete(subscriber);
+    if (watch.subscribers.size > 0) return;
+    watch.stop.abort();
+    this.#watches.delete(watch.key);
   }
 
-  async #follow(stream: SharedWatch): Promise<void> {
-    const { interest, stop } = stream;
+  async #run(watch: SharedWatch): Promise<void> {
+    const { scope, stop } = watch;
     const { client, conventions } = this.#cluster;
     const options = {
-      namespace: interest.namespace,
-      labelSelector: interest.membersOnly ? `${conventions.owner.group}/name` : undefined,
+      namespace: scope.namespace,
+      labelSelector: scope.membersOnly ? `${conventions.owner.group}/name` : undefined,
       metadataOnly: true,
       signal: stop.signal,
       onRetry: this.#onError,
     };
     for (let failures = 1; !stop.signal.aborted; failures++) {
       try {
-        const served = await client.discovery.findAnyVersion(interest, options);
+        const served = await client.discovery.findAnyVersion(scope, options);
         if (served) {
           for await (const event of client.watch(served, options)) {
             if (event.type !== "Listed") failures = 1;
-            this.#onEvent(stream, event);
+            this.#onEvent(watch, event);
           }
         }
       } catch (error) {
         if (stop.signal.aborted) return;
-        if (hasCode(error, "Forbidden") && !this.#narrow.has(groupKindOf(interest))) {
-          this.#narrow.add(groupKindOf(interest));
-          for (const holder of [...stream.holders]) holder.rejoin();
+        if (hasCode(error, "Forbidden") && !this.#perNamespace.has(groupKindOf(scope))) {
+          this.#perNamespace.add(groupKindOf(scope));
+          for (const subscriber of [...watch.subscribers]) subscriber.resubscribe();
         } else if (failures === 1) this.#onError(error);
       }
       await sleep(delayAfter(failures), stop.signal).catch(() => undefined);

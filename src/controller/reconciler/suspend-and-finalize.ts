@@ -5,16 +5,16 @@ import { recordManagedBy } from "../../sets/inventory/managed-by.js";
 import type { Reconciled, StatusSummary } from "../status/status.js";
 import { summaryOfFailure } from "../status/summaries.js";
 import type { ClusterAccess, Work } from "./cluster-access.js";
-import { deleteResourceSet, gone, wasUnderWay, withWayOut } from "./delete-set.js";
+import { deleteResourceSet, gone, isDeletionStarted, withOrphanAdvice } from "./delete-set.js";
 import type { ReconcileRequest, ReconcileResult } from "./reconcile-scope.js";
 import { whyUnintended } from "./unintended-deletion.js";
 
 /** The most that a suspension, or a deletion that leaves the set, waits for the inventory. */
-const recordTime = 10_000;
+const recordTimeout = 10_000;
 const suspended = { state: "Processing", reason: "Suspended", message: "is suspended" } as const;
 
 /** The two ways in which a resource stops keeping its set: it is suspended, or it is deleted. */
-export class ClaimEnd<T extends Reconciled> {
+export class SuspendAndFinalize<T extends Reconciled> {
   readonly #hub: KubeClient;
   readonly #access: ClusterAccess<T>;
   #suspensionIsRecorded = false;
@@ -48,7 +48,7 @@ export class ClaimEnd<T extends Reconciled> {
   async finalize(request: ReconcileRequest<T>): Promise<ReconcileResult> {
     const { resource, settings, signal } = request;
     let abandoned = settings.suspend ? "it was deleted while suspended" : undefined;
-    if (!abandoned && !this.#deletionIsIntended && !wasUnderWay(resource))
+    if (!abandoned && !this.#deletionIsIntended && !isDeletionStarted(resource))
       abandoned = await whyUnintended(this.#hub, resource, signal);
     if (abandoned) {
       const state = settings.suspend ? "Suspended" : "Gone";
@@ -60,7 +60,7 @@ export class ClaimEnd<T extends Reconciled> {
     const result = await this.#access.use(request, deleteResourceSet);
     const { summary } = result;
     if (summary?.state === "Gone" || summary?.reason !== "ClusterChanged") return result;
-    if (settings.deletion !== "Orphan") return { summary: withWayOut(summary) };
+    if (settings.deletion !== "Orphan") return { summary: withOrphanAdvice(summary) };
     return gone("deletion is Orphan, and the cluster is another");
   }
 
@@ -69,7 +69,7 @@ export class ClaimEnd<T extends Reconciled> {
     request: ReconcileRequest<T>,
     state: ManagerDetails["state"],
   ): Promise<StatusSummary | undefined> {
-    const { summary, failure } = await within(recordTime, request.signal, (signal) => {
+    const { summary, failure } = await within(recordTimeout, request.signal, (signal) => {
       const record: Work<T> = async ({ set, managedBy }) => {
         await set.withRun({ signal }, (run) => recordManagedBy(run, set.identity, managedBy));
         return { summary: suspended };
@@ -77,7 +77,7 @@ export class ClaimEnd<T extends Reconciled> {
       return this.#access.use({ ...request, signal }, record, state);
     });
     if (!failure) return summary as StatusSummary | undefined;
-    this.#access.noteFailure(failure, request);
+    this.#access.handleFailure(failure, request);
     return summaryOfFailure(failure);
   }
 }

@@ -85,8 +85,8 @@ export async function syncSet<T extends Reconciled>(
     // Hooks must know whether the revision is new, but a plan may fail until they have run.
     if (reportsDrift && state !== "Applied")
       reportsDrift = await planDrift().then(Boolean, () => true);
-    const early = await firstHold(options.preRun, resource, context());
-    if (early) return { state: "Processing", ...early };
+    const preRunHold = await firstHold(options.preRun, resource, context());
+    if (preRunHold) return { state: "Processing", ...preRunHold };
 
     const drift = reportsDrift ? await planDrift() : undefined;
     if (drift && !isSameManager(drift.plan.basis?.inventory, drift.plan.intent))
@@ -105,11 +105,13 @@ export async function syncSet<T extends Reconciled>(
     if (error && !(outcome.applied && error.code === "NotHealthy")) throw error;
 
     // While the set is not healthy, that is the likelier cause of a hook's failure.
-    const late = await firstHold(options.postRun, resource, hooks).catch((failure: unknown) => {
-      throw error ?? failure;
-    });
+    const postRunHold = await firstHold(options.postRun, resource, hooks).catch(
+      (failure: unknown) => {
+        throw error ?? failure;
+      },
+    );
     if (error) throw error;
-    if (late) return { state: "Processing", ...late };
+    if (postRunHold) return { state: "Processing", ...postRunHold };
     const readiness = await options.readyCheck?.(resource, hooks);
     return summaryOfReadiness(readiness) ?? summaryOfSuccess(outcome.changes ?? [], objects.length);
   };
@@ -118,7 +120,7 @@ export async function syncSet<T extends Reconciled>(
   const isObserved = metadata.generation === status?.observedGeneration;
   const timer = setTimeout(
     () => result.isNewRevision && !status?.attempt && void scope.announce(applying, result),
-    Math.max(0, scope.began + (isObserved ? slowReconcile : verySlowReconcile) - Date.now()),
+    Math.max(0, scope.startedAt + (isObserved ? slowReconcile : verySlowReconcile) - Date.now()),
   );
   try {
     const spec = await options.resolveSpec(resource, { signal, knownRevision });

@@ -31,7 +31,11 @@ export class Targets {
   /** By the cluster that owns the connections, which targets with different keys can share. */
   readonly #probes = new Map<Cluster, Probe>();
 
-  constructor(hub: Cluster, enqueue: (key: string) => void, onWatchError: (error: unknown) => void) {
+  constructor(
+    hub: Cluster,
+    enqueue: (key: string) => void,
+    onWatchError: (error: unknown) => void,
+  ) {
     this.#hub = hub;
     this.#enqueue = enqueue;
     this.#onWatchError = onWatchError;
@@ -78,7 +82,7 @@ export class Targets {
       const probe = this.#probeOf(cluster.root);
       probe.users.add(users);
       const driftWatcher = new DriftWatcher(cluster, (error) =>
-        isOutage(error) ? probe.doubt() : this.#onWatchError(error),
+        isOutage(error) ? probe.recheck() : this.#onWatchError(error),
       );
       return (entry.target = { cluster, driftWatcher, probe });
     });

@@ -11,11 +11,11 @@ import type { Reconciled, StatusSummary } from "../status/status.js";
 
 type Kind = Pick<ObjectHead, "apiVersion" | "kind">;
 
-interface Inquiry {
+interface Lookup {
   client: KubeClient;
   signal: AbortSignal;
   /** The UIDs that have been asked about, since owners may own each other. */
-  asked: Set<string | undefined>;
+  visited: Set<string | undefined>;
 }
 
 /** How long discovery may take to show that a CRD is being deleted. */
@@ -30,7 +30,7 @@ export function whyUnintended(
   resource: ObjectHead,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  return firstCause(resource, { client, signal, asked: new Set() });
+  return firstCause(resource, { client, signal, visited: new Set() });
 }
 
 /**
@@ -45,69 +45,66 @@ export async function holdForStaleOwner(
   // A Fleet's Manifests need no such proof, and there may be thousands.
   if (resource.status?.revision || resource.metadata.ownerReferences?.some(isFleet))
     return undefined;
-  const why = await ownerIsStale(resource, { client, signal, asked: new Set() });
+  const why = await ownerIsStale(resource, { client, signal, visited: new Set() });
   if (!why) return undefined;
   const message = `${why}, so nothing is applied. If it was restored without its owner, remove the ownerReference`;
   return { state: "Processing", reason: "OwnerMissing", message };
 }
 
-async function firstCause(object: ObjectHead, inquiry: Inquiry): Promise<string | undefined> {
-  if (inquiry.asked.has(object.metadata.uid)) return undefined;
-  inquiry.asked.add(object.metadata.uid);
+async function firstCause(object: ObjectHead, lookup: Lookup): Promise<string | undefined> {
+  if (lookup.visited.has(object.metadata.uid)) return undefined;
+  lookup.visited.add(object.metadata.uid);
   const causes = [namespaceIsDeleted, crdIsDeleted, ownerIsStale];
-  const reasons = await Promise.all(causes.map((cause) => cause(object, inquiry)));
+  const reasons = await Promise.all(causes.map((cause) => cause(object, lookup)));
   return reasons.find((reason) => reason !== undefined);
 }
 
 /** Members inside the namespace go with it anyway. Those elsewhere were not asked to. */
-async function namespaceIsDeleted(
-  object: ObjectHead,
-  inquiry: Inquiry,
-): Promise<string | undefined> {
+async function namespaceIsDeleted(object: ObjectHead, lookup: Lookup): Promise<string | undefined> {
   const { namespace: name } = object.metadata;
   if (!name) return undefined;
-  const namespace = await read({ apiVersion: "v1", kind: "Namespace" }, { name }, inquiry);
-  const isCause = namespace !== "Forbidden" && (!namespace || tookAlong(namespace, object));
+  const namespace = await read({ apiVersion: "v1", kind: "Namespace" }, { name }, lookup);
+  const isCause = namespace !== "Forbidden" && (!namespace || cascadedTo(namespace, object));
   return isCause ? "its namespace is being deleted" : undefined;
 }
 
-async function crdIsDeleted(object: ObjectHead, inquiry: Inquiry): Promise<string | undefined> {
-  const served = await servedAs(object, inquiry);
+async function crdIsDeleted(object: ObjectHead, lookup: Lookup): Promise<string | undefined> {
+  const served = await servedAs(object, lookup);
   const group = groupOf(object.apiVersion);
   if (!served || !group.includes(".")) return undefined;
   const name = `${served.plural}.${group}`;
-  const crd = await read(crdKind, { name }, inquiry);
+  const crd = await read(crdKind, { name }, lookup);
   const isCause =
-    crd === "Forbidden" ? await refusesCreation(object, inquiry) : crd && tookAlong(crd, object);
+    crd === "Forbidden" ? await refusesCreation(object, lookup) : crd && cascadedTo(crd, object);
   return isCause ? `the CRD ${name} was deleted` : undefined;
 }
 
 /** Discovery needs no right, and drops the verb `create` of a CRD that is being deleted. */
-async function refusesCreation(object: ObjectHead, inquiry: Inquiry): Promise<boolean> {
-  await sleep(discoveryLag, inquiry.signal);
-  inquiry.client.discovery.invalidate();
-  return !(await servedAs(object, inquiry))?.verbs.includes("create");
+async function refusesCreation(object: ObjectHead, lookup: Lookup): Promise<boolean> {
+  await sleep(discoveryLag, lookup.signal);
+  lookup.client.discovery.invalidate();
+  return !(await servedAs(object, lookup))?.verbs.includes("create");
 }
 
 /** The garbage collector deletes an object once none of its owners is left under the same UID. */
-async function ownerIsStale(object: ObjectHead, inquiry: Inquiry): Promise<string | undefined> {
-  const findings = await Promise.all(
-    (object.metadata.ownerReferences ?? []).map((owner) => judgeOwner(object, owner, inquiry)),
+async function ownerIsStale(object: ObjectHead, lookup: Lookup): Promise<string | undefined> {
+  const owners = await Promise.all(
+    (object.metadata.ownerReferences ?? []).map((owner) => checkOwner(object, owner, lookup)),
   );
-  return findings.some(({ lives }) => lives) ? undefined : findings.find(({ why }) => why)?.why;
+  return owners.some(({ isAlive }) => isAlive) ? undefined : owners.find(({ why }) => why)?.why;
 }
 
-async function judgeOwner(
+async function checkOwner(
   object: ObjectHead,
   reference: OwnerReference,
-  inquiry: Inquiry,
-): Promise<{ lives?: boolean; why?: string }> {
+  lookup: Lookup,
+): Promise<{ isAlive?: boolean; why?: string }> {
   const owner = `its owner, the ${reference.kind} ${reference.name},`;
-  const served = await servedAs(reference, inquiry);
+  const served = await servedAs(reference, lookup);
   if (!served) return { why: `${owner} is of a kind that the cluster does not serve` };
   const namespace = served.namespaced ? object.metadata.namespace : undefined;
   const kind = { apiVersion: served.apiVersion, kind: served.kind };
-  const live = await read(kind, { name: reference.name, namespace }, inquiry);
+  const live = await read(kind, { name: reference.name, namespace }, lookup);
   if (live === "Forbidden") return {};
   // A Fleet outlives the Manifests that it deletes. For other owners this is an ordinary cascade,
   // unless the object was never applied under this UID: then it was restored before its owner.
@@ -115,13 +112,13 @@ async function judgeOwner(
   if (!live) return isFleet(reference) || !wasApplied ? { why: `${owner} does not exist` } : {};
   if (live.metadata.uid !== reference.uid || isNewerThanDeletion(live, object))
     return { why: `${owner} has been replaced, as by a restore` };
-  if (!tookAlong(live, object)) return { lives: true };
-  const why = await firstCause(live, inquiry);
+  if (!cascadedTo(live, object)) return { isAlive: true };
+  const why = await firstCause(live, lookup);
   return { why: why && `${owner} is going only because ${why}` };
 }
 
 /** A deletion that began earlier was somebody's own. Times are in seconds, and a tie keeps the set. */
-function tookAlong(container: ObjectHead, object: ObjectHead): boolean {
+function cascadedTo(container: ObjectHead, object: ObjectHead): boolean {
   const { deletionTimestamp } = container.metadata;
   if (deletionTimestamp && deletionTimestamp <= (object.metadata.deletionTimestamp ?? ""))
     return true;
@@ -134,7 +131,7 @@ function isNewerThanDeletion(container: ObjectHead, object: ObjectHead): boolean
   return !!deletionTimestamp && (container.metadata.creationTimestamp ?? "") > deletionTimestamp;
 }
 
-function servedAs(kind: Kind, { client, signal }: Inquiry): Promise<ApiResource | undefined> {
+function servedAs(kind: Kind, { client, signal }: Lookup): Promise<ApiResource | undefined> {
   return client.discovery.findAnyVersion(kind, { signal });
 }
 
@@ -142,7 +139,7 @@ function servedAs(kind: Kind, { client, signal }: Inquiry): Promise<ApiResource 
 async function read(
   kind: Kind,
   { name, namespace }: { name: string; namespace?: string },
-  { client, signal }: Inquiry,
+  { client, signal }: Lookup,
 ): Promise<ObjectHead | undefined | "Forbidden"> {
   // The status of a custom resource says whether it was ever applied.
   const query = { namespace, metadataOnly: !isCustom(kind), signal };

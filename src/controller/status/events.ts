@@ -4,14 +4,14 @@ import { refOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { timestamp } from "./status.js";
 
-export interface Occurrence {
+export interface EventContent {
   type: "Normal" | "Warning";
   reason: string;
   message: string;
 }
 
-const longestMessage = 1024;
-const mostInFlight = 256;
+const maxMessageLength = 1024;
+const maxInFlight = 256;
 
 /** Writes Kubernetes Events. They are a courtesy: none is awaited, and under overload some are lost. */
 export class EventRecorder {
@@ -26,9 +26,9 @@ export class EventRecorder {
     this.#onError = onError;
   }
 
-  record(object: ObjectHead, { type, reason, message }: Occurrence): void {
+  record(object: ObjectHead, { type, reason, message }: EventContent): void {
     const { name, namespace = "default", uid, deletionTimestamp } = object.metadata;
-    if (this.#inFlight >= mostInFlight) return;
+    if (this.#inFlight >= maxInFlight) return;
     const now = timestamp();
     const prefix = name.slice(0, 200).replace(/[-.]+$/, "");
     const event = {
@@ -39,7 +39,7 @@ export class EventRecorder {
       source: { component: this.#component },
       type,
       reason,
-      message: message.slice(0, longestMessage),
+      message: message.slice(0, maxMessageLength),
       count: 1,
       firstTimestamp: now,
       lastTimestamp: now,

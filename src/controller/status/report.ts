@@ -7,11 +7,11 @@ import {
   type Status,
   type StatusSummary,
 } from "./status.js";
-import { overdue } from "./summaries.js";
+import { summaryOfTimeout } from "./summaries.js";
 
 /** What is to be said after a reconcile. */
 export interface Report {
-  verdict: StatusSummary;
+  summary: StatusSummary;
   status: Status;
   /** When what is still on its way will count as failed. */
   deadline: number | undefined;
@@ -22,38 +22,38 @@ const untimed = ["Suspended", "DependencyNotReady", "ClusterChanged"];
 
 export function reportOf(
   { metadata, status: before = {} }: Reconciled,
-  found: ReconcileResult,
-  finding: StatusSummary,
+  result: ReconcileResult,
+  given: StatusSummary,
   { timeout, suspend, observedSource }: Settings,
   now: number,
 ): Report {
-  const digest = found.spec?.digest ?? before.attempt?.digest ?? "";
+  const digest = result.spec?.digest ?? before.attempt?.digest ?? "";
   const continues =
     before.observedGeneration === metadata.generation && before.attempt?.digest === digest;
-  const timed = finding.state === "Processing" && !untimed.includes(finding.reason);
+  const timed = given.state === "Processing" && !untimed.includes(given.reason);
   const started = { digest, since: new Date(now).toISOString() };
   const attempt = timed ? (continues ? before.attempt : started) : undefined;
   const deadline = attempt && Date.parse(attempt.since) + timeout;
 
   const late = deadline !== undefined && now >= deadline;
-  const judged = late ? overdue(finding, formatDuration(timeout)) : finding;
-  const redact = judged.reason === "Ready" ? undefined : found.spec?.redact;
-  const warnings = warningsOf(found).map((warning) => `warning: ${warning}`);
-  const message = [redact?.(judged.message) ?? judged.message, ...warnings].join("\n");
-  const verdict = { ...judged, message };
-  const isInPlace = found.applied || found.isNewRevision === false;
+  const current = late ? summaryOfTimeout(given, formatDuration(timeout)) : given;
+  const redact = current.reason === "Ready" ? undefined : result.spec?.redact;
+  const warnings = warningsOf(result).map((warning) => `warning: ${warning}`);
+  const message = [redact?.(current.message) ?? current.message, ...warnings].join("\n");
+  const summary = { ...current, message };
+  const isInPlace = result.applied || result.isNewRevision === false;
   const status: Status = {
-    state: metadata.deletionTimestamp ? "Deleting" : verdict.state,
+    state: metadata.deletionTimestamp ? "Deleting" : summary.state,
     observedGeneration: metadata.generation,
     observedSource: suspend ? before.observedSource : observedSource,
-    revision: isInPlace ? found.spec?.revision : before.revision,
-    objects: found.objects ?? before.objects,
-    appliedDigest: appliedDigestOf(found, before),
+    revision: isInPlace ? result.spec?.revision : before.revision,
+    objects: result.objects ?? before.objects,
+    appliedDigest: appliedDigestOf(result, before),
     attempt,
     lastHandledReconcileAt: metadata.annotations?.[reconcileAtAnnotation],
-    conditions: conditionsFor(before.conditions, verdict, metadata.generation),
+    conditions: conditionsFor(before.conditions, summary, metadata.generation),
   };
-  return { verdict, status, deadline: late ? undefined : deadline };
+  return { summary, status, deadline: late ? undefined : deadline };
 }
 
 export function warningsOf({ warnings = [], spec }: ReconcileResult): string[] {

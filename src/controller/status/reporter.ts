@@ -5,13 +5,13 @@ import { hasCode } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
 import { keyOf } from "../../runtime/key.js";
 import type { ReconcilerLog } from "../reconciler/options.js";
-import type { EventRecorder, Occurrence } from "./events.js";
+import type { EventRecorder, EventContent } from "./events.js";
 import type { Report } from "./report.js";
 import { withForeignConditions, type Reconciled, type Status } from "./status.js";
 import { describeChanges, isChange } from "./summaries.js";
 
 /** An attempt fails only when another write has succeeded since it read the resource. */
-const mostAttempts = 16;
+const maxAttempts = 16;
 
 /** Says what happened to a resource: in its status, in Events and in the log. It repeats nothing. */
 export class Reporter {
@@ -28,48 +28,48 @@ export class Reporter {
   /** Returns the resource as it is afterwards. */
   async report<T extends Reconciled>(
     resource: T,
-    { verdict, status }: Report,
+    { summary, status }: Report,
     entries: readonly ChangeEntry[],
     signal: AbortSignal,
   ): Promise<T> {
-    const { state, reason, message, stalled } = verdict;
-    const isNews =
+    const { state, reason, message, stalled } = summary;
+    const isTransition =
       conditionOf(resource, "Ready")?.reason !== reason || resource.status?.state !== status.state;
     const type = stalled || state === "Error" || state === "Warning" ? "Warning" : "Normal";
     // That a change went well needs no Event of its own.
-    if (isNews && (type === "Warning" || !entries.some(isChange)))
-      this.#say(resource, { type, reason, message });
+    if (isTransition && (type === "Warning" || !entries.some(isChange)))
+      this.#record(resource, { type, reason, message });
     return this.store(resource, status, signal);
   }
 
-  sayChanges(
+  recordChanges(
     resource: Reconciled,
     changes: ChangeEntry[],
     redact?: (text: string) => string,
   ): void {
     // What a living resource keeps stands in its status; a deleted one will have none.
-    const told = changes.filter(
+    const listed = changes.filter(
       (it) => isChange(it) || (resource.metadata.deletionTimestamp && it.action === "kept"),
     );
-    if (!told.some(isChange)) return;
-    const text = describeChanges(told);
-    this.#say(resource, { type: "Normal", reason: "Changed", message: redact?.(text) ?? text });
+    if (!listed.some(isChange)) return;
+    const text = describeChanges(listed);
+    this.#record(resource, { type: "Normal", reason: "Changed", message: redact?.(text) ?? text });
   }
 
   /** A warning that the status shows already has had its Event, also from an earlier process. */
-  sayWarnings(resource: Reconciled, warnings: readonly string[]): void {
+  recordWarnings(resource: Reconciled, warnings: readonly string[]): void {
     const shown = conditionOf(resource, "Ready")?.message ?? "";
     for (const message of warnings.filter((it) => !shown.includes(it)))
-      this.#say(resource, { type: "Warning", reason: "InputWarning", message });
+      this.#record(resource, { type: "Warning", reason: "InputWarning", message });
   }
 
-  sayFarewell(resource: Reconciled, abandoned: string | undefined): void {
+  recordAbandoned(resource: Reconciled, abandoned: string | undefined): void {
     if (!abandoned) return;
     const message = `its objects are left as they are, since ${abandoned}`;
-    this.#say(resource, { type: "Warning", reason: "Abandoned", message });
+    this.#record(resource, { type: "Warning", reason: "Abandoned", message });
   }
 
-  #say(resource: Reconciled, { type, reason, message }: Occurrence): void {
+  #record(resource: Reconciled, { type, reason, message }: EventContent): void {
     const fields = { kind: resource.kind, key: keyOf(resource), reason };
     this.#log?.[type === "Warning" ? "warn" : "info"](fields, message);
     this.#events.record(resource, { type, reason, message });
@@ -86,10 +86,10 @@ export class Reporter {
         return await this.#patch(live, status, signal);
       } catch (error) {
         if (!hasCode(error, "Conflict", "NotFound", "Rejected")) throw error;
-        const found: Reconciled | undefined = await this.#client.find(ref, { ...ref, signal });
-        if (!found || found.metadata.uid !== resource.metadata.uid) return resource;
-        if (error.code !== "Conflict" || attempt === mostAttempts) throw error;
-        live = found as T;
+        const latest: Reconciled | undefined = await this.#client.find(ref, { ...ref, signal });
+        if (!latest || latest.metadata.uid !== resource.metadata.uid) return resource;
+        if (error.code !== "Conflict" || attempt === maxAttempts) throw error;
+        live = latest as T;
       }
     }
   }

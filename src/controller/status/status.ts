@@ -33,7 +33,7 @@ export interface StatusSummary {
 
 export const reconcileAtAnnotation = "keelson.dev/reconcile-at";
 
-const longestMessage = 4096;
+const maxMessageLength = 4096;
 
 /** Ready is always there. Reconciling and Stalled are there only while true, as kstatus reads them. */
 export function conditionsFor(
@@ -71,8 +71,8 @@ export function withForeignConditions(
 
 /** A long message loses its middle: the cause comes first, and what it holds back comes last. */
 function abridged(message: string): string {
-  if (message.length <= longestMessage) return message;
-  const half = (longestMessage - 4) / 2;
+  if (message.length <= maxMessageLength) return message;
+  const half = (maxMessageLength - 4) / 2;
   return `${message.slice(0, half)}…\n…${message.slice(-half)}`;
 }
 

@@ -7,7 +7,7 @@ import type { Failure } from "../reconciler/reconcile-scope.js";
 import { isOutage } from "../reconciler/targets.js";
 import type { StatusSummary } from "./status.js";
 
-export const mostNamed = 10;
+export const maxListed = 10;
 
 export function summaryOfFailure({ error, phase }: Failure): StatusSummary {
   const { code = "Error", retryable = true } = error instanceof KeelsonError ? error : {};
@@ -17,8 +17,8 @@ export function summaryOfFailure({ error, phase }: Failure): StatusSummary {
     const reason = retryable ? "SourceUnavailable" : "InvalidSource";
     return { state, reason, message, stalled: !retryable };
   }
-  const noWayThere = phase === "cluster" && (retryable || code === "NotFound");
-  if (noWayThere || isOutage(error)) {
+  const isUnreachable = phase === "cluster" && (retryable || code === "NotFound");
+  if (isUnreachable || isOutage(error)) {
     return { state: "Error", reason: code === "Unauthorized" ? code : "Unreachable", message };
   }
   if (!retryable) return { state, reason: code, message, stalled: true };
@@ -26,9 +26,9 @@ export function summaryOfFailure({ error, phase }: Failure): StatusSummary {
 }
 
 /** What is still on its way at the timeout has failed. It is tried further, and may yet recover. */
-export function overdue(verdict: StatusSummary, timeout: string): StatusSummary {
-  const reason = verdict.reason === "Progressing" ? "NotHealthy" : verdict.reason;
-  return { state: "Error", reason, message: `after ${timeout}: ${verdict.message}`, stalled: true };
+export function summaryOfTimeout(summary: StatusSummary, timeout: string): StatusSummary {
+  const reason = summary.reason === "Progressing" ? "NotHealthy" : summary.reason;
+  return { state: "Error", reason, message: `after ${timeout}: ${summary.message}`, stalled: true };
 }
 
 /** Undefined if the ready check has no objection. */
@@ -72,12 +72,12 @@ export function describeChanges(changes: readonly ChangeEntry[]): string {
       const taken = conflicts.map(({ field, manager }) => `${field} from "${manager}"`);
       return taken.length > 0 ? `${subject} (took ${taken.join(", ")})` : subject;
     });
-    return `${action} ${listOf(named, mostNamed)}`;
+    return `${action} ${listOf(named, maxListed)}`;
   });
   return parts.join("; ");
 }
 
 function listed(heading: string, lines: readonly string[]): string {
-  const rest = lines.length > mostNamed ? [`and ${lines.length - mostNamed} more`] : [];
-  return [heading, ...lines.slice(0, mostNamed), ...rest].join("\n  ");
+  const rest = lines.length > maxListed ? [`and ${lines.length - maxListed} more`] : [];
+  return [heading, ...lines.slice(0, maxListed), ...rest].join("\n  ");
 }
