@@ -1,3 +1,4 @@
+// Deletes a Manifest or a Fleet without running its finalizer.
 import { defaultOwner } from "../../apply/owner.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
@@ -9,9 +10,8 @@ const finalizer = finalizerOf(defaultOwner);
 const attempts = 20;
 
 /**
- * Deletes a Manifest or a Fleet so that no controller cleans up after it. The delete holds only at
- * a version without the finalizer, and none can be added afterwards: a controller that puts it
- * back in between makes the delete fail, and never sees the two together.
+ * The delete requires a resourceVersion without the finalizer, so it fails if a controller adds the
+ * finalizer back first. None can be added afterwards.
  */
 export async function deleteWithoutCleanup(
   client: KubeClient,

@@ -1,3 +1,4 @@
+// Uninstalls the controller: stops it, orphans Manifests and Fleets, and deletes the installation.
 import { collectChanges, entryOf, reported, type Changes } from "../../apply/changes.js";
 import type { RunOptions } from "../../apply/options.js";
 import { runToChangeSet, type Run } from "../../apply/run.js";
@@ -24,7 +25,7 @@ export interface UninstallOptions extends RunOptions {
 
 const orphaned = { message: "its objects stay" };
 
-/** What uninstalling would do. It writes nothing, and rejects where that would be refused. */
+/** A dry run of `uninstall`. */
 export async function planUninstall(
   cluster: Cluster,
   set: ObjectSet,
@@ -40,7 +41,7 @@ export async function planUninstall(
   ];
 }
 
-/** Stops the controller, lets go of what it kept, and deletes the installation. It can be run again. */
+/** Safe to run again after a failure. */
 export function uninstall(
   cluster: Cluster,
   set: ObjectSet,
@@ -69,7 +70,7 @@ async function readInstallation(
   set: ObjectSet,
   { orphan, signal, timeout }: UninstallOptions,
 ): Promise<{ members: ChangeEntry[]; resources: ObjectRef[] }> {
-  // With `deleteData`, instances of the CRDs are no reason to refuse the rehearsal.
+  // With `deleteData`, instances of the CRDs do not fail the dry run.
   const { entries } = await set.delete({ dryRun: true, deleteData: true, signal, timeout });
   const members = entries.filter(({ apiVersion }) => apiVersion !== manifestKind.apiVersion);
   if (members.length === 0) {
@@ -114,7 +115,7 @@ function deleteAll(
   });
 }
 
-/** Fleets go only when no Manifest is left, or the garbage collector would delete theirs. */
+/** Deletes Fleets last, or the garbage collector would delete their Manifests. */
 function orphanResources(
   run: Run,
   members: readonly ChangeEntry[],
@@ -136,7 +137,7 @@ function orphanResources(
   });
 }
 
-/** The controller created its Leases, so they are not members, and would keep the Namespace. */
+/** The controller's Leases are not members, and would block deleting the Namespace. */
 async function deleteLeases(run: Run, namespace: string): Promise<Changes> {
   const { items } = await run.client.list("Lease", { namespace, signal: run.signal });
   const leases = items.map(refOf).filter(({ name }) => shardNamed(name));

@@ -1,3 +1,4 @@
+// Connects a resource to its target cluster, and checks that the cluster has not been replaced.
 import { onInterruption } from "../../async/interruption.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { compileHealthChecks } from "../../health/checks.js";
@@ -37,21 +38,19 @@ export interface ReconcilerDeps<T extends Reconciled> {
 
 export type Work<T extends Reconciled> = (scope: ReconcileScope<T>) => Promise<ReconcileResult>;
 
-/** One resource's use of its cluster: the connection, the watches, and the check that it is the same. */
 export class ClusterAccess<T extends Reconciled> {
-  /** The claimant that was last found to keep this resource's set. */
+  /** The other resource that the inventory last named as the set's manager. */
   otherManager: string | undefined;
-  /** The cluster that the resource was last found to be on. */
+  /** The UID of the cluster that the resource was last seen on. */
   clusterUid: string | undefined;
   readonly #key: string;
   readonly #deps: ReconcilerDeps<T>;
   readonly #onChange: () => void;
   #target: Target | undefined;
   #subscription: Subscription | undefined;
-  /** The probe's answer that `clusterUid` was checked against. */
+  /** The probe result that `clusterUid` was checked against. */
   #checkedIdentity: ProbeResult | undefined;
 
-  /** `onChange` hears that a watched object has changed. */
   constructor(key: string, deps: ReconcilerDeps<T>, onChange: () => void) {
     this.#key = key;
     this.#deps = deps;
@@ -59,8 +58,8 @@ export class ClusterAccess<T extends Reconciled> {
   }
 
   /**
-   * Gives a new resource its cluster's identity in one write with the finalizer. Undefined until the
-   * cluster's probe has ended. After a failure the reconcile stores each by itself, or says why not.
+   * Adds the finalizer and the cluster's UID to a new resource in one write. Returns undefined
+   * while the probe is pending. After a failure, the reconcile writes each separately.
    */
   async initialize(resource: T, finalizer: string, signal: AbortSignal): Promise<T | undefined> {
     const { hub } = this.#deps;
@@ -80,7 +79,6 @@ export class ClusterAccess<T extends Reconciled> {
     return !!this.#deps.options.resolveCluster && this.#deps.clusterKeyOf(resource) !== "";
   }
 
-  /** Does `work` on the resource's cluster, unless that has become another. */
   async use(
     request: ReconcileRequest<T>,
     work: Work<T>,
@@ -93,7 +91,7 @@ export class ClusterAccess<T extends Reconciled> {
     if (!probe.isKnown(this.#key)) return {};
     if (probe.outage) return { failure: { phase: "cluster", error: probe.outage } };
 
-    // Left to their own deadlines, requests to a silent cluster would delay the status for minutes.
+    // Requests to a hung cluster would otherwise delay the status for minutes.
     const usable = probe.signal;
     const run = new AbortController();
     const stopListening = onInterruption([signal, usable], (error) => run.abort(error));
@@ -116,10 +114,10 @@ export class ClusterAccess<T extends Reconciled> {
     const deleting = resource.metadata.deletionTimestamp !== undefined;
     const { impersonate, healthChecks = [], setName, targetNamespace } = settings;
     const rules = target.cluster.conventions.healthChecker;
-    // A check that does not compile must not stand in the way of deletion or suspension.
+    // An invalid health check must not block deletion or suspension.
     const healthChecker = await compileHealthChecks(deleting || state ? [] : healthChecks, rules);
     const cluster = target.cluster.derive({ impersonate, healthChecker, optionSyntax: "field" });
-    // An interrupted run goes on to release its lock, and in an outage that would hang too.
+    // An aborted run still releases its lock, which would hang in an outage.
     const stopListening = onInterruption([target.probe.signal], () => void cluster.close());
     const onOtherManager = (otherManager: string): void => void (this.otherManager = otherManager);
     try {
@@ -137,11 +135,11 @@ export class ClusterAccess<T extends Reconciled> {
         onOtherManager,
       );
       const result = await work({ ...request, cluster, set, managedBy });
-      // The watch is about to bring the newer spec, so there is nothing to report of this one.
+      // The watch will deliver the newer spec, so report nothing for this one.
       if (result.failure?.error instanceof SupersededError)
         return { ...result, failure: undefined };
       if (!remote || clusterUid || !result.wrote || result.failure) return result;
-      // The inventory may be the first thing on that cluster that the credential can read.
+      // The new inventory may be the only object there that the credential can read.
       return await identify().then(
         () => result,
         (error: unknown) => ({ ...result, failure: { phase: "apply", error } }),
@@ -152,12 +150,11 @@ export class ClusterAccess<T extends Reconciled> {
     }
   }
 
-  /** Lets the watches go on, now that the reconcile's own writes are known. */
   resumeWatches({ inventory, watched = [] }: ReconcileResult): void {
     this.#subscription?.resume([...(inventory?.members.values() ?? [])], watched);
   }
 
-  /** Has the cluster probed, if the error says that it may be out of reach. */
+  /** Probes the cluster again if the error suggests an outage. */
   handleFailure({ error, phase }: Failure, { resource, signal }: ReconcileRequest<T>): void {
     throwIfAborted(signal);
     if (phase === "source" || !isOutage(error)) return;
@@ -172,7 +169,7 @@ export class ClusterAccess<T extends Reconciled> {
     this.#deps.targets.release(this.#key);
   }
 
-  /** Checks the cluster against the one that the resource remembers, once for each connection. */
+  /** Compares the cluster with the resource's annotation, once per connection. */
   async #identify(
     request: ReconcileRequest<T>,
     cluster: Cluster,
@@ -185,7 +182,7 @@ export class ClusterAccess<T extends Reconciled> {
       return { uid: remembered, changed: false };
     const identity = await identifyCluster(resource, cluster, set, probed, signal);
     if (identity.changed) {
-      // Whatever the annotation becomes now, it is a person's answer.
+      // Any later change of the annotation is a user's, and must cause a reconcile.
       this.clusterUid = remembered;
       this.#checkedIdentity = undefined;
       return identity;
@@ -203,7 +200,7 @@ export class ClusterAccess<T extends Reconciled> {
     return targets.acquire(this.#key, this.#deps.clusterKeyOf(resource), resolve);
   }
 
-  /** Takes up the target and its watches, which pause until the reconcile's own writes are known. */
+  /** Acquires the target, and pauses its watches until the reconcile's own writes are known. */
   async #reach({ resource, settings, signal }: ReconcileRequest<T>): Promise<Target> {
     const target = await this.#acquire(resource, signal);
     if (this.#target !== target) {

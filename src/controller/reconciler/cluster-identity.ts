@@ -1,3 +1,4 @@
+// Detects that a resource's kubeconfig has come to point to another cluster.
 import type { KubeClient } from "../../client/kube-client.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { conditionOf } from "../../health/conditions.js";
@@ -9,13 +10,12 @@ import type { StatusSummary } from "../status/status.js";
 import { managerNameOf } from "./managed-by.js";
 import type { ProbeResult } from "./probe.js";
 
-/** Says which cluster a resource's set is on. An annotation outlives a restore without status. */
+/** An annotation, because a restore from backup drops the status. */
 export const clusterUidAnnotation = "keelson.dev/cluster-uid";
 
 export interface ClusterIdentity {
-  /** What the annotation should hold for this cluster. Absent while nothing there can be read. */
+  /** The value for the annotation. Absent while nothing on the cluster can be read. */
   uid: string | undefined;
-  /** Whether the resource remembers another cluster. */
   changed: boolean;
 }
 
@@ -28,9 +28,9 @@ function unlessForbidden(error: unknown): undefined {
 }
 
 /**
- * A cluster is known by the UID of `kube-system`, or, for a credential that may not read it, by that
- * of the set's Namespace or else of its inventory. An inventory in which this resource recorded the
- * remembered UID counts too: it is on the same cluster, or on one restored from its backup.
+ * Identifies a cluster by the UID of `kube-system` or, if that is forbidden, of the set's Namespace
+ * or inventory. A cluster whose inventory records the annotated UID is the same, or restored from
+ * it.
  */
 export async function identifyCluster(
   resource: ObjectHead,
@@ -41,7 +41,7 @@ export async function identifyCluster(
 ): Promise<ClusterIdentity> {
   const remembered = rememberedCluster(resource);
   const { inventory } = set.identity;
-  // Without `kube-system`, an inventory that cannot be read leaves the question open.
+  // Without `kube-system`, an unreadable inventory leaves the identity unknown.
   const onInventoryError = kubeSystemUid ? unlessForbidden : undefined;
   const query = { metadataOnly: true, signal };
   const readers = [
@@ -55,7 +55,7 @@ export async function identifyCluster(
     const uid = isKnown() ? undefined : (await read())?.metadata.uid;
     if (uid) uids.push(uid);
   }
-  // `kubectl replace` drops the annotation, which is nobody's acceptance of another cluster.
+  // `kubectl replace` drops the annotation, which must not count as accepting the new cluster.
   const isHeld = uids.length > 0 && conditionOf(resource, "Ready")?.reason === "ClusterChanged";
   if (remembered ? isKnown() : !isHeld) return { uid: uids[0], changed: false };
 
@@ -69,7 +69,7 @@ export async function identifyCluster(
     : { uid: uids[0], changed: true };
 }
 
-/** Annotates a resource, with any other `metadata` in the same write, and returns it as it is then. */
+/** Annotates the resource, patching any other `metadata` too, and returns the updated resource. */
 export async function rememberCluster<T extends ObjectHead>(
   hub: KubeClient,
   resource: T,
@@ -79,18 +79,18 @@ export async function rememberCluster<T extends ObjectHead>(
   const ref = refOf(resource);
   const annotations = { [clusterUidAnnotation]: uid };
   const patch = { metadata: { uid: resource.metadata.uid, ...others, annotations } };
-  // Unless the write holds at one version, others may have changed the spec or the status before it.
+  // Without a resourceVersion precondition, the spec or status may have changed.
   const metadataOnly = others?.resourceVersion !== undefined;
   const answer: ObjectHead = await hub.patch(ref, { ...ref, patch, metadataOnly, signal });
   if (!metadataOnly) return answer as T;
   const { metadata } = answer;
-  // An admission webhook may have changed the spec on the way.
+  // An admission webhook may have changed the spec.
   return metadata.generation === resource.metadata.generation
     ? { ...resource, metadata }
     : resource;
 }
 
-/** The state is not `Error`, which a Fleet would hold against the revision and roll back. */
+/** The state is not `Error`, for which a Fleet would roll the revision back. */
 export function summaryOfChangedCluster(
   resource: ObjectHead,
   uid: string | undefined,

@@ -22,17 +22,17 @@ export function gone(abandoned?: string): ReconcileResult {
   return { summary: { state: "Gone", abandoned } };
 }
 
-/** Removes a deleted resource's set, by its inventory alone. */
+/** Deletes the set by its inventory alone, without reading the source. */
 export async function deleteResourceSet<T extends Reconciled>(
   scope: ReconcileScope<T>,
 ): Promise<ReconcileResult> {
   const { resource, options, settings, cluster, set, managedBy, signal } = scope;
   const runOptions = runOptionsOf(scope);
   const inventory = await set.inventory(runOptions);
-  // If the deletion was under way, it was this controller that deleted the inventory.
+  // If the deletion had started, this controller deleted the inventory.
   if (!inventory && resource.status?.revision && !isDeletionStarted(resource))
     return gone("the inventory was deleted first, as with its namespace");
-  // A set that this resource never managed is someone else's, and so is all that a hook would find.
+  // A set that this resource never managed is not its to delete, even through a hook.
   if (inventory?.claimant !== managedBy.name) return gone();
   if (isOfNamesake(managedBy, inventory))
     return gone(`another ${managedBy.name} was the last to apply the set`);
@@ -41,7 +41,7 @@ export async function deleteResourceSet<T extends Reconciled>(
   const warnings: string[] = [];
   const soFar = { inventory, objects: inventory.members.size, watched, warnings };
   try {
-    // A cache that lags may not show yet that the objects are to be orphaned.
+    // A stale cache may not show `deletion: Orphan` yet.
     await managedBy.confirm();
     const orphan = settings.deletion === "Orphan";
     const watch = (ref: WatchedRef): void => void watched.push(ref);
@@ -63,13 +63,12 @@ export async function deleteResourceSet<T extends Reconciled>(
   }
 }
 
-/** Whether a reconcile has begun to delete the set. */
 export function isDeletionStarted(resource: Reconciled): boolean {
   const { reason } = conditionOf(resource, "Ready") ?? {};
   return resource.status?.state === "Deleting" && reason === "Progressing";
 }
 
-/** A failure to delete is never taken for success. Only these two let the resource go regardless. */
+/** A failed deletion keeps the finalizer, except in the two cases here. */
 export async function afterFailure(
   hub: KubeClient,
   { resource, settings, signal }: ResourceRequest,

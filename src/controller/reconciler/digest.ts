@@ -1,3 +1,4 @@
+// Hashes a JSON value.
 import { hash } from "node:crypto";
 import { stringifyJson } from "../../objects/json.js";
 

@@ -1,3 +1,4 @@
+// Watches one cluster, and enqueues a resource when its objects change.
 import { ownerNameOf, type Owner } from "../../apply/owner.js";
 import type { WatchEvent } from "../../client/rest/request-options.js";
 import type { Cluster } from "../../cluster/cluster.js";
@@ -8,11 +9,10 @@ import type { Member } from "../../sets/inventory/inventory.js";
 import type { WatchedRef } from "./options.js";
 import { SharedWatches, type WatchScope, type SharedWatch } from "./shared-watches.js";
 
-/** Tells the keepers of sets on one cluster when something of theirs changes. */
 export class DriftWatcher {
   readonly watches: SharedWatches;
   readonly #owner: Owner;
-  /** By the set's `namespace/name`. Two resources may claim one set. */
+  /** By the set's `namespace/name`. Two resources may name the same set. */
   readonly #subscriptions = new Map<string, Set<Subscription>>();
 
   constructor(cluster: Cluster, onError: (error: unknown) => void) {
@@ -51,10 +51,7 @@ export class DriftWatcher {
   }
 }
 
-/**
- * One set's share of the watches. It knows each member's version as the last reconcile left it, so
- * that our own writes wake nobody.
- */
+/** One set's use of the watches. It tracks resourceVersions, to ignore the controller's own writes. */
 export class Subscription {
   readonly #watches: SharedWatches;
   readonly #enqueue: () => void;
@@ -72,17 +69,16 @@ export class Subscription {
     this.#onClose = onClose;
   }
 
-  /** A reconcile begins. */
   pause(): void {
     this.#buffered = { versions: new Map(), lists: new Set() };
   }
 
-  /** The reconcile has ended, having seen `members` and asked after `others`. */
+  /** Ends the pause. `others` are the objects that hooks asked to watch. */
   resume(members: readonly Member[], others: readonly WatchedRef[]): void {
     const { versions = [], lists = [] } = this.#buffered ?? {};
     const keyOf = (ref: WatchedRef): string => idOf({ name: "", ...ref });
     const known = new Set(this.#others.map(keyOf));
-    // Nobody listened for a new object between the look at it and now.
+    // A newly watched object may have changed since the hook read it.
     const watchesMore = others.some((ref) => !known.has(keyOf(ref)));
     this.#buffered = undefined;
     this.#others = others;
@@ -111,7 +107,7 @@ export class Subscription {
     else if (this.#isChanged(id, version)) this.#enqueue();
   }
 
-  /** A list also shows what went while nobody watched. */
+  /** A relist also reveals deletions that the watch missed. */
   onList(watch: SharedWatch, members: readonly KubeObject[]): void {
     if (this.#buffered) return void this.#buffered.lists.add(watch);
     if (!this.#acquired.has(watch)) return;
@@ -122,7 +118,7 @@ export class Subscription {
     if (known.some(([id, version]) => live.get(id) !== version)) this.#enqueue();
   }
 
-  /** Undefined stands for any object of the kind. */
+  /** Undefined means any object of the kind. */
   onOther(object: KubeObject | undefined): void {
     const named = ({ name, namespace }: WatchedRef): boolean =>
       !name || (name === object?.metadata.name && namespace === object.metadata.namespace);
@@ -135,7 +131,7 @@ export class Subscription {
     this.#onClose();
   }
 
-  /** Versions of one kind rise. One that is no number, as from an aggregated API, is always news. */
+  /** A kind's resourceVersions rise. A non-numeric one, as from an aggregated API, counts as newer. */
   #isChanged(id: string, version: string | undefined): boolean {
     const known = this.#versions.get(id);
     return this.#versions.has(id) && version !== known && !(Number(version) < Number(known));

@@ -1,3 +1,4 @@
+// Names a resource as its set's manager in the inventory, and checks for other managers.
 import type { Owner } from "../../apply/owner.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -9,7 +10,6 @@ import type { ManagedByRecord } from "../../sets/inventory/managed-by.js";
 import type { ManagedBy } from "../../sets/options.js";
 import type { ResourceRequest } from "./reconcile-scope.js";
 
-/** What the inventory is told of a claimant, beyond what the resource itself shows. */
 export type ExtraDetails = Pick<ManagerDetails, "remote" | "clusterUid" | "state">;
 
 /** The resource on the server has a newer spec than the one being reconciled. */
@@ -23,7 +23,6 @@ export function managerNameOf(resource: ObjectHead): string {
   return `${resource.kind} ${keyOf(resource)}`;
 }
 
-/** What the inventory of a resource's set holds of it. */
 export function recordOf(resource: ObjectHead, details: ExtraDetails): ManagedByRecord {
   const { apiVersion, metadata } = resource;
   const { uid = "", creationTimestamp: createdAt = "" } = metadata;
@@ -35,8 +34,8 @@ export function recordOf(resource: ObjectHead, details: ExtraDetails): ManagedBy
 }
 
 /**
- * A resource's claim to its set. A rival that is not on this hub may be gone, or may be on another,
- * where each would prune the other's members. So taking over from one needs `adopt`.
+ * A recorded manager that is not on this hub may be on another, and the two would prune each
+ * other's members. So taking over needs `adopt`.
  */
 export function managedByOf(
   hub: KubeClient,
@@ -64,8 +63,8 @@ export function managedByOf(
       const live = await hub.find({ apiVersion: owner.apiVersion, kind: owner.kind }, query);
       return live?.metadata.uid === fleetUid;
     },
-    // While the number of shards changes, two controllers keep a set. The one whose cache lags
-    // would take the other's newer revision for drift, and undo it.
+    // During resharding two controllers manage a set. The one with a stale cache would revert the
+    // other's newer revision as drift.
     async confirm() {
       const { name, namespace, uid, generation } = resource.metadata;
       const query = { name, namespace, metadataOnly: true, signal };

@@ -1,3 +1,4 @@
+// The public options and hooks of `Reconciler`.
 import type { Impersonation } from "../../client/config/connection-config.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { HealthCheck } from "../../health/checks.js";
@@ -9,7 +10,7 @@ import type { ApplyOptions } from "../../sets/options.js";
 import type { EventRecorder } from "../status/events.js";
 import type { State } from "../status/status.js";
 
-/** The objects that a resource stands for. */
+/** The desired objects of a resource. */
 export interface ResolvedSpec {
   /** The members of its set. */
   objects: readonly object[];
@@ -18,7 +19,7 @@ export interface ResolvedSpec {
    * without the values of Secrets.
    */
   revision?: string;
-  /** What is odd about the source. Each shows in the Ready condition's message, and in an Event. */
+  /** Warnings about the source. Each shows in the Ready condition and in an Event. */
   warnings?: readonly string[];
   /**
    * Changes whenever the objects do, and is safe to publish.
@@ -26,12 +27,12 @@ export interface ResolvedSpec {
    */
   digest?: string;
   /**
-   * What an earlier release gave as the `digest` of these objects.
+   * The `digest` that an earlier release gave these objects.
    * @internal
    */
   formerDigest?: string;
   /**
-   * Takes out of a message what must not be shown.
+   * Masks secret values in a message.
    * @internal
    */
   redact?(message: string): string;
@@ -39,11 +40,11 @@ export interface ResolvedSpec {
 
 /** What a resolver is given. */
 export interface ResolveContext {
-  /** Fires when the reconciler stops, or the cluster is found to be out of reach. */
+  /** Fires when the reconciler stops, or the cluster becomes unreachable. */
   signal: AbortSignal;
   /**
-   * The revision that was last resolved, when only a change on the target cluster led here. A
-   * resolver may then use it again instead of asking its source.
+   * The last resolved revision, if only a change on the target cluster caused this reconcile. A
+   * resolver may reuse it instead of reading its source.
    */
   knownRevision?: string;
 }
@@ -56,12 +57,12 @@ export interface HookContext {
   objects: readonly object[];
   /** Whether these objects have yet to be applied and healthy for the first time. */
   isNewRevision: boolean;
-  /** Fires when the reconciler stops, or the cluster is found to be out of reach. */
+  /** Fires when the reconciler stops, or the cluster becomes unreachable. */
   signal: AbortSignal;
-  /** Reconciles again when this object changes on the target cluster; with no name, any of the kind. */
+  /** Requeues the resource when this object changes on the target cluster. */
   watch(this: void, ref: WatchedRef): void;
   /**
-   * The set's, during deletion.
+   * The set's inventory, during deletion.
    * @internal
    */
   inventory?: Inventory;
@@ -79,26 +80,26 @@ export interface WatchedRef {
   name?: string;
 }
 
-/** Why the reconciler cannot go on yet. It shows in the status, and the hook is asked again. */
+/** Why the reconcile must wait. It shows in the status, and the hook is called again. */
 export interface Hold {
-  /** A word in CamelCase, for the conditions. */
+  /** The conditions' reason, in CamelCase. */
   reason: string;
-  /** The same for people. */
+  /** The conditions' message. */
   message: string;
 }
 
-/** A step of your own. It may run many times, and holds the reconciler back by returning why. */
+/** A step of your own. It may run many times, and pauses the reconcile by returning a hold. */
 export type Hook<T> = (resource: T, context: HookContext) => Promise<Hold | void> | Hold | void;
 
 /** A ready check's answer. */
 export interface Readiness {
   /** `Warning` counts as ready. `Processing` turns into `Error` at the timeout. */
   state: Exclude<State, "Deleting">;
-  /** Why. */
+  /** The conditions' message. */
   message: string;
 }
 
-/** How one resource's set is kept. */
+/** How one resource's set is managed. */
 export interface SetSettings extends Pick<
   ApplyOptions,
   "wait" | "createNamespace" | "adopt" | "recreate" | "deleteData" | "maxDeletes"
@@ -107,42 +108,42 @@ export interface SetSettings extends Pick<
   setName?: string;
   /** The set's namespace, which must never change. By default the resource's. */
   targetNamespace?: string;
-  /** Whom to act as on the target cluster. Its watches stay the cluster's own user's. */
+  /** The user to impersonate on the target cluster. Watches are not impersonated. */
   impersonate?: Impersonation;
-  /** Health rules, laid over the cluster's. */
+  /** Health rules that override the cluster's. */
   healthChecks?: readonly HealthCheck[];
-  /** Milliseconds between full consistency checks. By default the reconciler's. */
+  /** Milliseconds between full checks. By default the reconciler's. */
   interval?: number;
   /** Milliseconds that a revision may take to become healthy. By default five minutes. */
   timeout?: number;
   /** Apply, repair and delete nothing. If the resource is deleted, its set stays. */
   suspend?: boolean;
-  /** Whether what others changed is undone, the default, or only reported. */
+  /** Whether drift is corrected, the default, or only reported. */
   drift?: "Correct" | "Report";
-  /** Whether the objects go with the resource, the default, or are released. */
+  /** Whether the objects are deleted with the resource, the default, or released. */
   deletion?: "Delete" | "Orphan";
   /**
-   * Stands for the source as it is before the reconcile reads it, for `status.observedSource`.
+   * The source's version before the reconcile reads it, for `status.observedSource`.
    * @internal
    */
   observedSource?: string;
 }
 
-/** Where a reconciler says what it does. A pino logger is one. */
+/** A reconciler's logger, such as pino's. */
 export interface ReconcilerLog {
-  /** Hears of each change of state, and of each object that is written. */
+  /** Logs each change of state, and each object written. */
   info(fields: object, message: string): void;
-  /** Hears of failures. */
+  /** Logs failures. */
   warn(fields: object, message: string): void;
 }
 
-/** What a {@link Reconciler} keeps true, and how. */
+/** The options of a {@link Reconciler}. */
 export interface ReconcilerOptions<T extends ObjectHead> {
   /** The custom resource. It needs a status subresource that preserves unknown fields. */
   kind: KindRef;
   /** Watch this namespace only. */
   namespace?: string;
-  /** The objects that a resource stands for. If it throws, nothing is applied or pruned. */
+  /** Returns a resource's desired objects. If it throws, nothing is applied or pruned. */
   resolveSpec(
     this: void,
     resource: T,
@@ -151,30 +152,30 @@ export interface ReconcilerOptions<T extends ObjectHead> {
   /** The cluster to apply to, by default the hub. It is closed once no resource uses it. */
   resolveCluster?(this: void, resource: T, context: { signal: AbortSignal }): Promise<Cluster>;
   /**
-   * Resources with one key share one resolved cluster, its watches, and a bound on concurrency. By
-   * default each resource resolves its own.
+   * Resources with the same key share a cluster, its watches and a concurrency limit. By default
+   * each resource resolves its own cluster.
    */
   clusterKey?(this: void, resource: T): string;
-  /** How a resource's set is kept. */
+  /** How a resource's set is managed. */
   settings?(this: void, resource: T): SetSettings;
   /** Run each time before the objects are applied. */
   preRun?: readonly Hook<T>[];
   /** Run each time all objects have been applied, healthy or not. */
   postRun?: readonly Hook<T>[];
-  /** Asked once the objects are healthy. */
+  /** Called once the objects are healthy. */
   readyCheck?(this: void, resource: T, context: HookContext): Promise<Readiness> | Readiness;
   /** Run before the set is deleted, while its objects still work. */
   preDelete?: readonly Hook<T>[];
   /** The name of a CRD that is never pruned, such as `caches.example.com`. */
   moduleCrd?: string | ((resource: T, context: HookContext) => Promise<string | undefined>);
-  /** Milliseconds between full consistency checks. By default ten minutes. */
+  /** Milliseconds between full checks. By default ten minutes. */
   interval?: number;
-  /** How many resources are reconciled at once. By default 64, and half of that for one namespace's on one cluster. */
+  /** The most concurrent reconciles: by default 64, and half of that per namespace and cluster. */
   concurrency?: number;
   /** By default nothing is logged. */
   log?: ReconcilerLog;
   /**
-   * What a process with several controllers shares among them.
+   * What the controllers of one process share.
    * @internal
    */
   host?: {

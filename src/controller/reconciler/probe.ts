@@ -1,3 +1,4 @@
+// Checks periodically that a cluster responds and accepts the credential.
 import { onInterruption } from "../../async/interruption.js";
 import { sleep } from "../../async/timers.js";
 import { ApiError } from "../../client/api-error.js";
@@ -6,10 +7,10 @@ import { formatDuration } from "../../objects/duration.js";
 import { hasCode, KeelsonError, messageOf, throwIfAborted } from "../../objects/errors.js";
 import { delayAfter } from "../../runtime/backoff.js";
 
-/** Silence is noticed within three periods: one until the next request, and two without an answer. */
+/** A hang is detected within three periods: one until the next request, two without a response. */
 export const probePeriod = 15_000;
 
-/** How many errors in a row make an outage. Those that may pass get about 5 s to do so. */
+/** Consecutive errors that make an outage. Retryable ones get about 5 s to clear. */
 const failureThreshold = { retryable: 5, permanent: 2 };
 
 export interface ProbeResult {
@@ -18,29 +19,25 @@ export interface ProbeResult {
 }
 
 /**
- * Finds out whether one cluster answers and accepts the credential, by one request each period.
- * An open watch shows neither: it is authenticated only when it starts, and a proxy or a hung
- * server keeps it open and answers pings. A probe holds no worker, so a dead cluster costs the same
- * however many resources it has.
+ * An open watch cannot replace a probe: it is authenticated only at its start, and a proxy or a
+ * hung server keeps it open. A probe uses no worker, however many resources a dead cluster has.
  */
 export class Probe {
-  /** Why the cluster cannot be used, while that is so. */
   outage: KeelsonError | undefined;
-  /** Replaced whenever the cluster may have been, as after an outage or a lost connection. */
+  /** A new object whenever the cluster may have been replaced, as after an outage. */
   identity: ProbeResult = {};
-  /** The keys of the resources on this cluster, a set for each target. */
+  /** The keys of the resources on this cluster, per target. */
   readonly users = new Set<ReadonlySet<string>>();
   readonly #cluster: Cluster;
   readonly #enqueue: (key: string) => void;
   readonly #closing = new AbortController();
   #usable = new AbortController();
-  /** Ends the pause before the next request. */
   #pause = new AbortController();
-  /** The keys that wait for the next result. Absent while the last one is not in doubt. */
+  /** The keys that wait for the next result. Absent while the last result is trusted. */
   #waiting: Set<string> | undefined;
   #hasResult = false;
 
-  /** `wake` asks for a reconcile. Unless the cluster is `known` to answer, the first result is awaited. */
+  /** Unless the cluster is `known` to respond, reconciles wait for the first result. */
   constructor(cluster: Cluster, enqueue: (key: string) => void, { known }: { known: boolean }) {
     this.#cluster = cluster;
     this.#enqueue = enqueue;
@@ -53,12 +50,12 @@ export class Probe {
     return this.#usable.signal;
   }
 
-  /** Whether it is known how the cluster stands. If not, `key` is woken once it is. */
+  /** Whether the last result is trusted. If not, `key` is enqueued after the next. */
   isKnown(key: string): boolean {
     return !this.#waiting?.add(key);
   }
 
-  /** Asks now, since another request has failed. Reconciles wait for the result. */
+  /** Probes at once, because another request failed. Reconciles wait for the result. */
   recheck(): void {
     if (this.#waiting || this.outage) return;
     this.#waiting = new Set();
@@ -86,9 +83,8 @@ export class Probe {
   }
 
   /**
-   * One slow or lost answer is not silence. After a period a second request goes out on a new
-   * connection, and an answer to either counts. The periods are timed one after the other, so that
-   * a pause of this process is not taken for silence.
+   * After one period, a second request goes out on a new connection, and either response counts.
+   * The periods are timed in sequence, so that a pause of this process is no timeout.
    */
   async #check(): Promise<ProbeResult | undefined> {
     const done = new AbortController();
@@ -114,7 +110,7 @@ export class Probe {
     }
   }
 
-  /** Undefined if the server sheds load, which shows that it is there and nothing more. */
+  /** Returns undefined if the server sheds load, which shows only that it is up. */
   async #request(reconnect: boolean, signal: AbortSignal): Promise<ProbeResult | undefined> {
     const { discovery } = this.#cluster.client;
     if (reconnect) discovery.transport.reconnect();
@@ -134,15 +130,15 @@ export class Probe {
     }
   }
 
-  /** Wakes every resource if the result is news, and otherwise those that waited for it. */
+  /** Enqueues every resource if the result has changed, and otherwise only those waiting. */
   #record(result: ProbeResult | KeelsonError | undefined): void {
     const outage = result instanceof KeelsonError ? result : undefined;
     const answer = result instanceof KeelsonError ? undefined : result;
-    // Another UID is another cluster, and one that came or went is a change of the credential's rights.
+    // A different UID means another cluster, or a change of the credential's permissions.
     const differs = !!answer && answer.kubeSystemUid !== this.identity.kubeSystemUid;
     const changed = outage?.code !== this.outage?.code;
     if (!outage && (differs || changed || this.#waiting)) this.identity = answer ?? {};
-    // The first message of each cause stays, so that a long outage rewrites no status.
+    // Keep the first message of each cause, so that a long outage rewrites no status.
     if (changed) {
       this.outage = outage;
       if (outage) this.#usable.abort(outage);
@@ -158,7 +154,7 @@ export class Probe {
   }
 }
 
-/** A refused credential and a certificate that cannot be verified keep their codes: waiting mends neither. */
+/** A rejected credential or certificate keeps its code, since waiting fixes neither. */
 function asOutage(error: unknown): KeelsonError {
   if (hasCode(error, "Unreachable", "Unauthorized")) return error;
   if (hasCode(error, "InvalidConfig") && !error.retryable) return error;

@@ -17,7 +17,6 @@ import type {
 } from "./options.js";
 import type { Digests } from "./revision.js";
 
-/** A resource's settings, with the defaults filled in. */
 export type Settings = SetSettings &
   Required<Pick<SetSettings, "setName" | "targetNamespace" | "interval" | "timeout">>;
 
@@ -25,9 +24,7 @@ export interface ReconcileRequest<T extends Reconciled> {
   resource: T;
   options: ReconcilerOptions<T>;
   settings: Settings;
-  /** When the reconcile began, by `Date.now()`. */
   startedAt: number;
-  /** Whether this is a full consistency check. */
   isFullCheck: boolean;
   /** Whether `keelson.dev/reconcile-at` asked for it. */
   isRequested: boolean;
@@ -43,7 +40,6 @@ export interface ReconcileRequest<T extends Reconciled> {
   rememberCluster(uid: string): Promise<void>;
 }
 
-/** The part of a request that does not depend on the resource's type. */
 export type ResourceRequest = Omit<ReconcileRequest<Reconciled>, "options">;
 
 /** A request, with the connection to its target cluster. */
@@ -53,7 +49,7 @@ export interface ReconcileScope<T extends Reconciled> extends ReconcileRequest<T
   managedBy: ManagedBy;
 }
 
-/** What a reconcile learnt and did, as far as it got. With no summary or failure, nothing is reported. */
+/** A reconcile's outcome, also after a failure. Without `summary` or `failure`, no status is written. */
 export interface ReconcileResult {
   summary?: StatusSummary | FinalizeResult;
   failure?: Failure;
@@ -103,18 +99,17 @@ export function settingsOf<T extends Reconciled>(
   };
 }
 
-/** The options of a run that never blocks: a watch requeues the resource instead. */
+/** The options of a non-blocking run: a watch requeues the resource instead. */
 export function runOptionsOf<T extends Reconciled>(
   { settings, signal, managedBy, isRequested }: ReconcileScope<T>,
   beforeWriting?: () => Promise<void>,
 ): RunOptions & { reconcile: ReconcileHooks } {
-  // The resource's timeout is for health. However short it is, a large set must still get applied.
+  // The resource's timeout is for health. A short one must not cut off a large apply.
   const timeout = Math.max(settings.timeout, defaultTimeout);
   const reconcile = { managedBy, isRequested: isRequested, beforeWriting };
   return { signal, timeout, nonBlocking: true, reconcile };
 }
 
-/** Runs hooks in order, up to the first that returns a hold. */
 export async function firstHold<T>(
   hooks: readonly Hook<T>[] = [],
   resource: T,

@@ -1,3 +1,4 @@
+// Reconciles one resource: adds its finalizer, acts on its set, writes its status, and requeues it.
 import { getHeapStatistics } from "node:v8";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import type { ReconcileContext } from "../../runtime/controller.js";
@@ -18,18 +19,18 @@ import { SuspendAndFinalize } from "./suspend-and-finalize.js";
 import { slowReconcile, syncSet } from "./sync-set.js";
 import { holdForStaleOwner } from "./unintended-deletion.js";
 
-/** Reconciles one resource, and remembers what is not worth storing between reconciles. */
+/** Holds the in-memory state of one resource between reconciles. */
 export class ResourceReconciler<T extends Reconciled> {
   readonly uid: string | undefined;
-  /** The resource with our last write, until the cache has caught up. */
+  /** The resource after the last write, until the cache has caught up. */
   written: T | undefined;
-  /** What the source led to. Replaced to have the source asked again. */
+  /** The last resolved revision. Replace the object to have the source read again. */
   source: { revision?: string } = {};
   readonly access: ClusterAccess<T>;
   readonly #lifecycle: SuspendAndFinalize<T>;
   readonly #deps: ReconcilerDeps<T>;
   readonly #schedule = new RequeueSchedule();
-  /** What the last reconcile deleted. A finalizer may hold it, and it is not news twice. */
+  /** What the last reconcile deleted. An object that is still terminating gets no second Event. */
   #deleted: string[] = [];
   #warned: string[] = [];
   #appliedSecretDigest: string | undefined;
@@ -57,7 +58,7 @@ export class ResourceReconciler<T extends Reconciled> {
     });
   }
 
-  /** Undefined only when a deleted resource may go. */
+  /** Returns undefined only when the finalizer may be removed. */
   async #reconcile(given: T, { signal, yieldWorker }: ReconcileContext): Promise<Requeue | void> {
     const { hub, reporter, options } = this.#deps;
     const startedAt = Date.now();
@@ -142,7 +143,7 @@ export class ResourceReconciler<T extends Reconciled> {
     return afterFailure(this.#deps.hub.client, request, failure, changes);
   }
 
-  /** The status may be too short to show all that has been said. */
+  /** Remembers the warnings, since the status message may be too short for all of them. */
   #recordWarnings(resource: T, result: ReconcileResult): void {
     if (!result.spec) return;
     const known = new Set(this.#warned);
@@ -158,7 +159,7 @@ export class ResourceReconciler<T extends Reconciled> {
   }
 }
 
-/** Large sets are slow too, and each reconcile that goes on without a worker holds its objects. */
+/** A reconcile that has yielded its worker still holds its objects in memory. */
 function hasMemoryToSpare(): boolean {
   const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
   return used < limit / 2;

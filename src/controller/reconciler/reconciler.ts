@@ -1,3 +1,4 @@
+// The controller for one custom resource kind: its informer, work queue and event filter.
 import type { Cluster } from "../../cluster/cluster.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
@@ -16,7 +17,7 @@ import { ResourceReconciler } from "./reconcile.js";
 import { Targets, type Target } from "./targets.js";
 
 /**
- * Keeps an object set for each instance of a custom resource: applied, healthy and free of drift,
+ * Manages an object set for each instance of a custom resource: applied, healthy, free of drift,
  * and deleted with it. It owns the resource's finalizer, `status.state`, conditions and Events.
  */
 export class Reconciler<T extends ObjectHead> {
@@ -48,7 +49,7 @@ export class Reconciler<T extends ObjectHead> {
       reconcile: (key, context) => this.#reconcile(key, context),
       groupOf: (key) => {
         const resource = this.#informer.get(parseKey(key));
-        // On a cluster that tenants share, one whose source is slow must not hold up the others.
+        // On a shared cluster, one tenant's slow source must not block the others.
         return resource ? `${clusterKeyOf(resource)} ${resource.metadata.namespace}` : "";
       },
       concurrency,
@@ -66,7 +67,7 @@ export class Reconciler<T extends ObjectHead> {
     for (const reconciler of this.#reconcilers.values()) reconciler.access.close();
   }
 
-  /** Has a resource, named `namespace/name`, resolved and reconciled now: its source has changed. */
+  /** Enqueues the resource `namespace/name` because its source has changed. */
   enqueue(key: string): void {
     const reconciler = this.#reconcilers.get(key);
     if (reconciler) reconciler.source = {};
@@ -92,7 +93,7 @@ export class Reconciler<T extends ObjectHead> {
     const { written } = reconciler;
     const resource = written && isAhead(written, cached) ? written : cached;
     return reconciler.reconcile(resource, context).catch((cause: unknown) => {
-      // It could not be put in the status, so nobody would know to ask again.
+      // The error is not in the status, so make it retryable.
       throw new KeelsonError("Unavailable", messageOf(cause), { cause });
     });
   }
@@ -102,7 +103,7 @@ export class Reconciler<T extends ObjectHead> {
     const reconciler = this.#reconcilers.get(keyOf(after));
     if (reconciler?.written && !isAhead(reconciler.written, after)) reconciler.written = undefined;
     const clusterUid = rememberedCluster(after);
-    // Our own write of that annotation is no news.
+    // Ignore the controller's own write of the annotation.
     const isAccepted =
       before &&
       rememberedCluster(before) !== clusterUid &&
@@ -111,7 +112,7 @@ export class Reconciler<T extends ObjectHead> {
     return this.#owns(after) && isDue ? [keyOf(after)] : [];
   }
 
-  /** Those that were refused a set because this resource kept it. */
+  /** The keys of the resources that were refused a set because `gone` managed it. */
   #blockedBy(gone: T): string[] {
     const manager = managerNameOf(gone);
     return [...this.#reconcilers].flatMap(([key, { access }]) =>
@@ -128,11 +129,11 @@ function isAhead(written: ObjectHead, cached: ObjectHead): boolean {
   return Number(written.metadata.resourceVersion) > Number(cached.metadata.resourceVersion);
 }
 
-/** Our own writes, to the status and of the finalizer, do not. */
+/** False for the controller's own writes of the status and the finalizer. */
 function needsReconcile(earlier: Reconciled, later: Reconciled): boolean {
   const [before, after] = [earlier.metadata, later.metadata];
   return (
-    // A shard on its way out has written a status that is out of date.
+    // A terminating shard has written a stale status.
     (earlier.status?.observedGeneration ?? 0) > (later.status?.observedGeneration ?? 0) ||
     before.generation !== after.generation ||
     before.deletionTimestamp !== after.deletionTimestamp ||

@@ -2,17 +2,16 @@ import { doubled } from "../../async/doubling.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import type { StatusSummary } from "../status/status.js";
 
-/** So many repairs of one object, each soon after the last, are a fight with another writer. */
+/** This many repairs of one object, each within the window of the last, make it contested. */
 const contestedAfter = 4;
 const repairWindow = 30_000;
 const minBackoff = 5000;
 const maxBackoff = 300_000;
 
-/** Notices when another writer keeps undoing repairs, and spaces them out. */
+/** Backs off repairs that another writer keeps reverting. */
 export class RepairBackoff {
   /** By subject. An object is forgotten at `until`, unless it is repaired again. */
   readonly #repaired = new Map<string, { repairs: number; until: number; entry: ChangeEntry }>();
-  /** No repair is due before this time. */
   notBefore = 0;
 
   record(entries: readonly ChangeEntry[], now: number): void {
@@ -28,7 +27,7 @@ export class RepairBackoff {
     }
   }
 
-  /** The fight that is on, if any, and when it will be over if the other writer has stopped. */
+  /** The summary of a contested object, if any, and when it expires. */
   current(): { summary: StatusSummary; until: number } | undefined {
     const contested = [...this.#repaired.values()].find(({ repairs }) => repairs >= contestedAfter);
     if (!contested) return undefined;

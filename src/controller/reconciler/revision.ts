@@ -1,3 +1,4 @@
+// Digests a resource's desired objects, and tells a new revision from drift.
 import { lastAppliedAnnotation } from "../../apply/input/normalize.js";
 import {
   fieldSetOf,
@@ -20,20 +21,19 @@ import type { ResolvedSpec } from "./options.js";
 import type { ReconcileScope } from "./reconcile-scope.js";
 import type { Preview } from "./set-runs.js";
 
-/** What names one state of a source. */
 export interface Digests {
   revision: string;
   /** Safe to publish. */
   digest: string;
-  /** What an earlier release published in its place. */
+  /** The `digest` that an earlier release published. */
   formerDigest?: string;
   /** Present when `digest` leaves Secret values out. It covers them, so it stays in memory. */
   secretDigest?: string;
 }
 
 /**
- * What the status says of a revision. `Changed` and `Unknown` leave room for it to be in place: a
- * restore drops the status, and gives a source Secret a new UID and with it a new digest.
+ * What the status shows of a revision. A `Changed` or `Unknown` one may be applied already: a
+ * restore drops the status, and gives a source Secret a new UID and so a new digest.
  */
 export type RevisionState = "Applied" | "Changed" | "Unknown" | "Unapplied";
 
@@ -59,7 +59,7 @@ function withKind(object: object, scheme: Scheme): object {
   try {
     return { ...object, ...scheme.kindOf(object) };
   } catch {
-    // The engine refuses it, and says where it is.
+    // Planning rejects the object, with its position.
     return object;
   }
 }
@@ -74,7 +74,7 @@ export function revisionStateOf(
   return appliedSecretDigest && appliedSecretDigest !== secretDigest ? "Unapplied" : "Applied";
 }
 
-/** Whether a plan holds a change of the source, and not drift alone. The inventory tells. */
+/** Whether the plan shows a change of the source, and not only drift. */
 export async function changesSource<T extends Reconciled>(
   scope: ReconcileScope<T>,
   { state, secretDigest }: Digests & { state: RevisionState },
@@ -99,7 +99,7 @@ export async function changesSource<T extends Reconciled>(
     return held.has(id) || (actions.get(id) !== "skipped" && !needsNoWrite);
   };
   if (plan.steps.some(isEdited)) return true;
-  // The inventory's digests leave out Secret values, so any of those may be what has changed.
+  // The inventory's digests omit Secret values, so any of them may have changed.
   return state === "Changed" ? written.some(hasSecretValues) : changesSecretValue(scope, written);
 }
 
@@ -107,7 +107,10 @@ function hasSecretValues(entry: PlanEntry): boolean {
   return holdsSecretValues(entry) || secretValuePaths(entry.after).length > 0;
 }
 
-/** Whoever edits a value takes it from our field manager. One that is still ours is as we applied it. */
+/**
+ * An edit on the cluster moves a field to another manager. If Keelson still owns it, the source
+ * changed.
+ */
 async function changesSecretValue<T extends Reconciled>(
   { cluster, signal }: ReconcileScope<T>,
   written: readonly PlanEntry[],

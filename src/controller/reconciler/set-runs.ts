@@ -1,4 +1,4 @@
-// The runs that a reconcile makes on its set: a diff, an apply, or a check of health alone.
+// The options and results of a reconcile's runs: a diff, an apply, or only a health check.
 import { collectChanges, type Changes } from "../../apply/changes.js";
 import { leaves } from "../../apply/delete/delete-step.js";
 import { asksNotToBeAwaited } from "../../apply/input/annotations.js";
@@ -20,7 +20,6 @@ import { maxListed } from "../status/summaries.js";
 import type { HookContext } from "./options.js";
 import { runOptionsOf, type ReconcileResult, type ReconcileScope } from "./reconcile-scope.js";
 
-/** A plan, and its diff. */
 export interface Preview extends Changes {
   plan: SetPlan;
   entries: PlanEntry[];
@@ -61,7 +60,7 @@ function withBlockedChanges({ error, plan, entries }: RunResult): KeelsonError |
   return new KeelsonError(code, [message, ...lines].join("\n"), details);
 }
 
-/** Ends a plan that has nothing to write, without the risk of repairing what drifts just now. */
+/** Checks health without applying, so that drift since the plan is not repaired. */
 export async function checkHealth<T extends Reconciled>(
   { set, settings, signal }: ReconcileScope<T>,
   { plan, entries: changes }: Preview,

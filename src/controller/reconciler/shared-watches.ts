@@ -1,3 +1,4 @@
+// Shares metadata-only watches on one cluster: one per kind, or per namespace if RBAC requires it.
 import { sleep } from "../../async/timers.js";
 import type { WatchEvent } from "../../client/rest/request-options.js";
 import type { Cluster } from "../../cluster/cluster.js";
@@ -7,7 +8,6 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import { delayAfter } from "../../runtime/backoff.js";
 import type { WatchedRef } from "./options.js";
 
-/** Objects of one kind that someone wants to hear of: members of sets, or any. */
 export interface WatchScope extends Omit<WatchedRef, "name"> {
   membersOnly: boolean;
 }
@@ -20,22 +20,19 @@ export interface SharedWatch {
 }
 
 export interface Subscriber {
-  /** Asks it to take up its interests again, since a stream has been split by namespace. */
+  /** Called when a watch has been split by namespace. */
   resubscribe(): void;
 }
 
 type OnEvent = (watch: SharedWatch, event: WatchEvent<KubeObject>) => void;
 
-/**
- * The metadata-only watches on one cluster: one per kind, for as long as anyone holds it, or one
- * per namespace where RBAC allows no more. Nothing is cached.
- */
+/** A watch runs while it has subscribers. Nothing is cached. */
 export class SharedWatches {
   readonly #cluster: Cluster;
   readonly #onEvent: OnEvent;
   readonly #onError: (error: unknown) => void;
   readonly #watches = new Map<string, SharedWatch>();
-  /** The kinds that may not be watched across namespaces. */
+  /** The kinds that RBAC forbids watching across namespaces. */
   readonly #perNamespace = new Set<string>();
 
   constructor(cluster: Cluster, onEvent: OnEvent, onError: (error: unknown) => void) {

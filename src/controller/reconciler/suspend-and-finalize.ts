@@ -1,3 +1,4 @@
+// Ends a resource's management of its set, when the resource is suspended or deleted.
 import { within } from "../../async/timers.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import type { ManagerDetails } from "../../sets/inventory/inventory.js";
@@ -9,11 +10,10 @@ import { deleteResourceSet, gone, isDeletionStarted, withOrphanAdvice } from "./
 import type { ReconcileRequest, ReconcileResult } from "./reconcile-scope.js";
 import { whyUnintended } from "./unintended-deletion.js";
 
-/** The most that a suspension, or a deletion that leaves the set, waits for the inventory. */
+/** How long to wait for the inventory to record that the set is unmanaged. */
 const recordTimeout = 10_000;
 const suspended = { state: "Processing", reason: "Suspended", message: "is suspended" } as const;
 
-/** The two ways in which a resource stops keeping its set: it is suspended, or it is deleted. */
 export class SuspendAndFinalize<T extends Reconciled> {
   readonly #hub: KubeClient;
   readonly #access: ClusterAccess<T>;
@@ -25,7 +25,7 @@ export class SuspendAndFinalize<T extends Reconciled> {
     this.#access = access;
   }
 
-  /** Notes that the resource keeps its set again, so that its next suspension is recorded anew. */
+  /** Makes the next suspension be recorded again. */
   resume(): void {
     this.#suspensionIsRecorded = false;
   }
@@ -35,7 +35,7 @@ export class SuspendAndFinalize<T extends Reconciled> {
       ? suspended
       : await this.#recordState(request, "Suspended");
     if (!summary) return {};
-    // On the hub a run reads the resource itself, and does not depend on the record.
+    // On the hub, a run reads the resource itself and needs no record.
     if (summary !== suspended && this.#access.mayBeRemote(request.resource)) {
       const message = `is suspended, but its cluster has not been told: ${summary.message}`;
       return { summary: { ...suspended, message, retrying: true } };

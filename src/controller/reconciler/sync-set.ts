@@ -1,4 +1,4 @@
-// The reconcile of a live resource: resolves its objects, runs its hooks, and applies or reports drift.
+// Reconciles a live resource's set: resolves its objects, runs hooks, and applies or reports drift.
 import { collectingWarnings, type Run } from "../../apply/run.js";
 import { conditionOf } from "../../health/conditions.js";
 import { writes } from "../../objects/change-set.js";
@@ -26,9 +26,9 @@ import {
   type Preview,
 } from "./set-runs.js";
 
-/** A reconcile that takes longer is slow: it says so in the status, and gives up its worker. */
+/** A reconcile that takes longer writes an early status, and yields its worker. */
 export const slowReconcile = 2000;
-/** On a busy server every reconcile is slow, and a second status write for each would add to that. */
+/** On a busy server every reconcile is slow, and extra status writes would add to the load. */
 const verySlowReconcile = 10_000;
 const applying = {
   state: "Processing",
@@ -76,7 +76,7 @@ export async function syncSet<T extends Reconciled>(
     const planDrift = async (): Promise<Preview | undefined> => {
       const preview = await withPlan(context(), true, previewOf);
       const isNewRevision = await changesSource(scope, { ...digests, state }, preview);
-      // Applying a new revision may end the failure that its plan ran into.
+      // Applying a new revision may fix the plan's failure.
       if (preview.error && !isNewRevision) throw preview.error;
       result.isNewRevision = isNewRevision;
       return isNewRevision ? undefined : preview;
@@ -104,7 +104,7 @@ export async function syncSet<T extends Reconciled>(
     Object.assign(result, outcome, { complete: !error });
     if (error && !(outcome.applied && error.code === "NotHealthy")) throw error;
 
-    // While the set is not healthy, that is the likelier cause of a hook's failure.
+    // An unhealthy set is the likelier cause of a hook's failure.
     const postRunHold = await firstHold(options.postRun, resource, hooks).catch(
       (failure: unknown) => {
         throw error ?? failure;
@@ -116,7 +116,7 @@ export async function syncSet<T extends Reconciled>(
     return summaryOfReadiness(readiness) ?? summaryOfSuccess(outcome.changes ?? [], objects.length);
   };
 
-  // A status about an older generation shows by itself that there is work to do.
+  // A stale observedGeneration already shows that work is pending.
   const isObserved = metadata.generation === status?.observedGeneration;
   const timer = setTimeout(
     () => result.isNewRevision && !status?.attempt && void scope.announce(applying, result),

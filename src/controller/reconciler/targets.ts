@@ -1,14 +1,13 @@
+// Opens each target cluster once for all the resources that share its key, and closes it when unused.
 import type { Cluster } from "../../cluster/cluster.js";
 import { hasCode, type KeelsonError } from "../../objects/errors.js";
 import { DriftWatcher } from "./drift-watcher.js";
 import { Probe } from "./probe.js";
 
-/** Whether an error is about the way to a cluster, rather than anything on it. */
 export function isOutage(error: unknown): error is KeelsonError {
   return hasCode(error, "Unreachable", "Unauthorized");
 }
 
-/** A cluster that sets are kept on. */
 export interface Target {
   cluster: Cluster;
   driftWatcher: DriftWatcher;
@@ -21,14 +20,13 @@ interface Entry {
   target?: Target;
 }
 
-/** The clusters in use, each resolved once for all the resources that share its key. */
 export class Targets {
   readonly #hub: Cluster;
   readonly #enqueue: (key: string) => void;
   readonly #onWatchError: (error: unknown) => void;
   readonly #byKey = new Map<string, Entry>();
   readonly #byUser = new Map<string, { clusterKey: string; entry: Entry }>();
-  /** By the cluster that owns the connections, which targets with different keys can share. */
+  /** By root cluster, whose connections targets with different keys can share. */
   readonly #probes = new Map<Cluster, Probe>();
 
   constructor(
@@ -57,12 +55,12 @@ export class Targets {
     return entry.opening;
   }
 
-  /** Has the key resolved anew, as after its credential was refused. */
+  /** Makes the next `acquire` resolve the cluster again, as after a rejected credential. */
   forget(clusterKey: string): void {
     this.#byKey.delete(clusterKey);
   }
 
-  /** A target that nobody uses closes once its `successor` is open, which may carry on with its probe. */
+  /** An unused target closes only once its `successor` is open, which may reuse its probe. */
   release(user: string, successor?: Promise<Target>): void {
     const held = this.#byUser.get(user);
     if (!held) return;

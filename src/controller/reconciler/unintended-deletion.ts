@@ -1,3 +1,4 @@
+// Detects that a resource is deleted only as a side effect, so that its set is left in place.
 import type { OwnerReference } from "kubernetes-types/meta/v1.js";
 import { nameSelector } from "../../apply/live/live-state.js";
 import { sleep } from "../../async/timers.js";
@@ -14,7 +15,7 @@ type Kind = Pick<ObjectHead, "apiVersion" | "kind">;
 interface Lookup {
   client: KubeClient;
   signal: AbortSignal;
-  /** The UIDs that have been asked about, since owners may own each other. */
+  /** UIDs, since owner references may form a cycle. */
   visited: Set<string | undefined>;
 }
 
@@ -22,8 +23,8 @@ interface Lookup {
 const discoveryLag = 1000;
 
 /**
- * Why nobody meant a deleted resource's set to go, or undefined if somebody did. Every read is from
- * the server. What the reader has no right to see is no reason, and any other failure rejects.
+ * Returns why the deletion was unintended, or undefined. Reads bypass the cache. A forbidden read
+ * is no evidence, and any other failure rejects.
  */
 export function whyUnintended(
   client: KubeClient,
@@ -34,15 +35,15 @@ export function whyUnintended(
 }
 
 /**
- * Holds a resource that has never been applied, and that the garbage collector is about to delete
- * for a stale owner. Once applied, it could not tell that from its owner's being deleted on purpose.
+ * Holds a never-applied resource that the garbage collector will delete for a stale owner. Once it
+ * is applied, that deletion would look like a deliberate cascade.
  */
 export async function holdForStaleOwner(
   client: KubeClient,
   resource: ObjectHead & { status?: { revision?: string } },
   signal: AbortSignal,
 ): Promise<StatusSummary | undefined> {
-  // A Fleet's Manifests need no such proof, and there may be thousands.
+  // A Fleet's Manifests need no check, and there may be thousands.
   if (resource.status?.revision || resource.metadata.ownerReferences?.some(isFleet))
     return undefined;
   const why = await ownerIsStale(resource, { client, signal, visited: new Set() });
@@ -59,7 +60,6 @@ async function firstCause(object: ObjectHead, lookup: Lookup): Promise<string | 
   return reasons.find((reason) => reason !== undefined);
 }
 
-/** Members inside the namespace go with it anyway. Those elsewhere were not asked to. */
 async function namespaceIsDeleted(object: ObjectHead, lookup: Lookup): Promise<string | undefined> {
   const { namespace: name } = object.metadata;
   if (!name) return undefined;
@@ -79,7 +79,7 @@ async function crdIsDeleted(object: ObjectHead, lookup: Lookup): Promise<string 
   return isCause ? `the CRD ${name} was deleted` : undefined;
 }
 
-/** Discovery needs no right, and drops the verb `create` of a CRD that is being deleted. */
+/** Discovery needs no permission, and drops the verb `create` of a terminating CRD. */
 async function refusesCreation(object: ObjectHead, lookup: Lookup): Promise<boolean> {
   await sleep(discoveryLag, lookup.signal);
   lookup.client.discovery.invalidate();
@@ -106,8 +106,8 @@ async function checkOwner(
   const kind = { apiVersion: served.apiVersion, kind: served.kind };
   const live = await read(kind, { name: reference.name, namespace }, lookup);
   if (live === "Forbidden") return {};
-  // A Fleet outlives the Manifests that it deletes. For other owners this is an ordinary cascade,
-  // unless the object was never applied under this UID: then it was restored before its owner.
+  // A Fleet outlives the Manifests that it deletes. With another owner this is a normal cascade,
+  // unless the object was never applied: then it was restored before its owner.
   const wasApplied = (object as Reconciled).status?.revision !== undefined;
   if (!live) return isFleet(reference) || !wasApplied ? { why: `${owner} does not exist` } : {};
   if (live.metadata.uid !== reference.uid || isNewerThanDeletion(live, object))
@@ -117,7 +117,7 @@ async function checkOwner(
   return { why: why && `${owner} is going only because ${why}` };
 }
 
-/** A deletion that began earlier was somebody's own. Times are in seconds, and a tie keeps the set. */
+/** An object whose deletion began first was deleted on purpose. A tie, in seconds, keeps the set. */
 function cascadedTo(container: ObjectHead, object: ObjectHead): boolean {
   const { deletionTimestamp } = container.metadata;
   if (deletionTimestamp && deletionTimestamp <= (object.metadata.deletionTimestamp ?? ""))
@@ -125,7 +125,7 @@ function cascadedTo(container: ObjectHead, object: ObjectHead): boolean {
   return isNewerThanDeletion(container, object);
 }
 
-/** Then the object went with a predecessor, such as a CRD that was forced to go and made again. */
+/** If so, the object was deleted with a predecessor, such as a CRD that has been recreated. */
 function isNewerThanDeletion(container: ObjectHead, object: ObjectHead): boolean {
   const { deletionTimestamp } = object.metadata;
   return !!deletionTimestamp && (container.metadata.creationTimestamp ?? "") > deletionTimestamp;
@@ -135,7 +135,7 @@ function servedAs(kind: Kind, { client, signal }: Lookup): Promise<ApiResource |
   return client.discovery.findAnyVersion(kind, { signal });
 }
 
-/** The controller may list every kind but get only a few, and an operator's rights may be either. */
+/** Tries list and then get, since RBAC may allow only one. */
 async function read(
   kind: Kind,
   { name, namespace }: { name: string; namespace?: string },
@@ -151,7 +151,7 @@ async function read(
     try {
       return await attempt();
     } catch (error) {
-      // Discovery may still list a kind whose CRD has gone, so the next try must read it anew.
+      // Discovery may still list a kind whose CRD is gone.
       if (hasCode(error, "NotFound")) client.discovery.invalidate();
       if (!hasCode(error, "Forbidden")) throw error;
     }

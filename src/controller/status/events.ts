@@ -1,3 +1,4 @@
+// Writes Kubernetes Events, best effort: none is awaited, and under overload some are dropped.
 import { randomBytes } from "node:crypto";
 import type { KubeClient } from "../../client/kube-client.js";
 import { refOf } from "../../objects/identity.js";
@@ -13,7 +14,6 @@ export interface EventContent {
 const maxMessageLength = 1024;
 const maxInFlight = 256;
 
-/** Writes Kubernetes Events. They are a courtesy: none is awaited, and under overload some are lost. */
 export class EventRecorder {
   readonly #client: KubeClient;
   readonly #component: string;
@@ -47,7 +47,7 @@ export class EventRecorder {
     this.#inFlight++;
     void this.#client
       .create(event, { metadataOnly: true })
-      // A namespace that is being deleted takes no Events.
+      // A terminating namespace rejects Events.
       .catch((error: unknown) => deletionTimestamp ?? this.#onError(error))
       .finally(() => this.#inFlight--);
   }

@@ -1,3 +1,4 @@
+// Builds a resource's status from the result of a reconcile, and applies the timeout.
 import { formatDuration } from "../../objects/duration.js";
 import type { ReconcileResult, Settings } from "../reconciler/reconcile-scope.js";
 import {
@@ -9,15 +10,14 @@ import {
 } from "./status.js";
 import { summaryOfTimeout } from "./summaries.js";
 
-/** What is to be said after a reconcile. */
 export interface Report {
   summary: StatusSummary;
   status: Status;
-  /** When what is still on its way will count as failed. */
+  /** When `Processing` turns into `Error`. */
   deadline: number | undefined;
 }
 
-/** These wait for something other than the resource itself, and so never time out. */
+/** These reasons wait for something outside the resource, and never time out. */
 const untimed = ["Suspended", "DependencyNotReady", "ClusterChanged"];
 
 export function reportOf(
@@ -60,7 +60,7 @@ export function warningsOf({ warnings = [], spec }: ReconcileResult): string[] {
   return [...new Set(warnings)].map((it) => spec?.redact?.(it) ?? it);
 }
 
-/** Once another revision may have been written in part, going back to the last one is no drift. */
+/** Cleared once another revision may be partly written, so that a rollback is not taken for drift. */
 function appliedDigestOf(
   { spec, complete, isNewRevision, inventory }: ReconcileResult,
   before: Status,

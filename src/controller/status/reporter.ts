@@ -1,3 +1,4 @@
+// Reports a reconcile in the resource's status, in Events and in the log, without repeats.
 import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
@@ -10,10 +11,8 @@ import type { Report } from "./report.js";
 import { withForeignConditions, type Reconciled, type Status } from "./status.js";
 import { describeChanges, isChange } from "./summaries.js";
 
-/** An attempt fails only when another write has succeeded since it read the resource. */
 const maxAttempts = 16;
 
-/** Says what happened to a resource: in its status, in Events and in the log. It repeats nothing. */
 export class Reporter {
   readonly #client: KubeClient;
   readonly #events: EventRecorder;
@@ -25,7 +24,7 @@ export class Reporter {
     this.#log = log;
   }
 
-  /** Returns the resource as it is afterwards. */
+  /** Returns the updated resource. */
   async report<T extends Reconciled>(
     resource: T,
     { summary, status }: Report,
@@ -36,7 +35,7 @@ export class Reporter {
     const isTransition =
       conditionOf(resource, "Ready")?.reason !== reason || resource.status?.state !== status.state;
     const type = stalled || state === "Error" || state === "Warning" ? "Warning" : "Normal";
-    // That a change went well needs no Event of its own.
+    // A successful change already has its `Changed` Event.
     if (isTransition && (type === "Warning" || !entries.some(isChange)))
       this.#record(resource, { type, reason, message });
     return this.store(resource, status, signal);
@@ -47,7 +46,7 @@ export class Reporter {
     changes: ChangeEntry[],
     redact?: (text: string) => string,
   ): void {
-    // What a living resource keeps stands in its status; a deleted one will have none.
+    // The status lists kept objects, but a deleted resource will have no status.
     const listed = changes.filter(
       (it) => isChange(it) || (resource.metadata.deletionTimestamp && it.action === "kept"),
     );
@@ -56,7 +55,7 @@ export class Reporter {
     this.#record(resource, { type: "Normal", reason: "Changed", message: redact?.(text) ?? text });
   }
 
-  /** A warning that the status shows already has had its Event, also from an earlier process. */
+  /** A warning in the status has had its Event, perhaps from an earlier process. */
   recordWarnings(resource: Reconciled, warnings: readonly string[]): void {
     const shown = conditionOf(resource, "Ready")?.message ?? "";
     for (const message of warnings.filter((it) => !shown.includes(it)))
@@ -76,8 +75,8 @@ export class Reporter {
   }
 
   /**
-   * Changes the given fields of the status. A merge patch replaces the conditions whole, so it holds
-   * only at the version that was read, and is made again over what others have written since.
+   * Patches the given status fields. A merge patch replaces all conditions, so it is sent with a
+   * resourceVersion, and retried on a conflict.
    */
   async store<T extends Reconciled>(resource: T, status: Status, signal: AbortSignal): Promise<T> {
     const ref = refOf(resource);

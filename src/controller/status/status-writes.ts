@@ -1,11 +1,8 @@
+// Serialises one reconcile's writes to its resource.
 import pLimit from "p-limit";
 import type { Reconciled } from "./status.js";
 
-/**
- * One reconcile's writes to a status, one at a time. Each starts from the status and the version
- * that the last one left, but from the spec that the reconcile was given, as its findings are about
- * no other.
- */
+/** Each write sees the latest status and resourceVersion, but the spec that was reconciled. */
 export class StatusWrites<T extends Reconciled> {
   readonly #onWritten: (resource: T) => void;
   readonly #oneAtATime = pLimit(1);
@@ -16,7 +13,7 @@ export class StatusWrites<T extends Reconciled> {
     this.#onWritten = onWritten;
   }
 
-  /** `write` returns the resource as the server has it, or the one it was given if it wrote nothing. */
+  /** `write` returns the updated resource, or its argument if it wrote nothing. */
   inTurn(write: (resource: T) => Promise<T>): Promise<void> {
     return this.#oneAtATime(async () => {
       const after = await write(this.#resource);
@@ -28,7 +25,6 @@ export class StatusWrites<T extends Reconciled> {
     });
   }
 
-  /** The resource once the writes so far have ended. */
   settled(): Promise<T> {
     return this.#oneAtATime(() => this.#resource);
   }

@@ -1,6 +1,7 @@
+// The status of a reconciled resource, and its conditions.
 import type { Condition, ObjectHead } from "../../objects/kube-object.js";
 
-/** Where a resource stands, in one word. */
+/** A resource's state, in one word. */
 export type State = "Processing" | "Ready" | "Warning" | "Error" | "Deleting";
 
 export interface Status {
@@ -15,19 +16,18 @@ export interface Status {
   conditions?: Condition[];
 }
 
-/** A resource whose status a reconciler keeps. */
 export interface Reconciled extends ObjectHead {
   status?: Status;
 }
 
-/** What one reconcile found. */
+/** A resource's state, with the reason and message for its conditions. */
 export interface StatusSummary {
   state: State;
   reason: string;
   message: string;
-  /** Trying again is not expected to help. */
+  /** A retry is not expected to help. */
   stalled?: boolean;
-  /** Work is left that the reason does not suggest. */
+  /** Requeue with backoff, whatever the reason. */
   retrying?: boolean;
 }
 
@@ -35,7 +35,7 @@ export const reconcileAtAnnotation = "keelson.dev/reconcile-at";
 
 const maxMessageLength = 4096;
 
-/** Ready is always there. Reconciling and Stalled are there only while true, as kstatus reads them. */
+/** Ready is always present. Reconciling and Stalled are present only while true, as kstatus expects. */
 export function conditionsFor(
   previous: readonly Condition[] | undefined,
   { state, reason, message, stalled }: StatusSummary,
@@ -60,7 +60,7 @@ export function conditionsFor(
   return withForeignConditions(own, previous);
 }
 
-/** The reconciler's own among `conditions`, and then what others have written in `live`. */
+/** The reconciler's conditions from `conditions`, then other controllers' from `live`. */
 export function withForeignConditions(
   conditions: readonly Condition[],
   live: readonly Condition[] = [],
@@ -69,14 +69,14 @@ export function withForeignConditions(
   return [...conditions.filter(isOwn), ...live.filter((it) => !isOwn(it))];
 }
 
-/** A long message loses its middle: the cause comes first, and what it holds back comes last. */
+/** Cuts the middle of a long message: the cause comes first, and the blocked changes last. */
 function abridged(message: string): string {
   if (message.length <= maxMessageLength) return message;
   const half = (maxMessageLength - 4) / 2;
   return `${message.slice(0, half)}…\n…${message.slice(-half)}`;
 }
 
-/** Now, as Kubernetes writes a time. */
+/** The current time, as a `metav1.Time`. */
 export function timestamp(): string {
   return new Date().toISOString().replace(/\.\d+/, "");
 }

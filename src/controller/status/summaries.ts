@@ -1,3 +1,4 @@
+// Turns each outcome of a reconcile into a state, a reason and a message.
 import { writes, type ChangeEntry, type PlanEntry } from "../../objects/change-set.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
@@ -25,13 +26,13 @@ export function summaryOfFailure({ error, phase }: Failure): StatusSummary {
   return { state, reason: code === "NotHealthy" ? "Progressing" : "Retrying", message };
 }
 
-/** What is still on its way at the timeout has failed. It is tried further, and may yet recover. */
+/** The resource is still retried after its timeout, and may recover. */
 export function summaryOfTimeout(summary: StatusSummary, timeout: string): StatusSummary {
   const reason = summary.reason === "Progressing" ? "NotHealthy" : summary.reason;
   return { state: "Error", reason, message: `after ${timeout}: ${summary.message}`, stalled: true };
 }
 
-/** Undefined if the ready check has no objection. */
+/** Undefined if the ready check passes. */
 export function summaryOfReadiness(readiness: Readiness | undefined): StatusSummary | undefined {
   const { state = "Ready", message = "" } = readiness ?? {};
   if (state === "Ready") return undefined;
