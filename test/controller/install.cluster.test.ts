@@ -178,7 +178,7 @@ describe("an installation", () => {
     ]);
     // A slow run prints its progress before the error.
     const stillKept =
-      "the controller still keeps Manifest/default/shop; delete every Fleet and Manifest first, or pass --orphan to leave their objects in place\n";
+      "the controller still manages Manifest/default/shop; delete every Fleet and Manifest first, or pass --orphan to leave their objects in place\n";
     for (const { code, stdout, stderr } of [refused, unasked]) {
       expect([code, stdout, ...stderr.split(/^error: /m).slice(1)]).toEqual([2, "", stillKept]);
     }

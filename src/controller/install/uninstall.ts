@@ -55,7 +55,7 @@ export function uninstall(
         (it) => it.kind === "Deployment" && it.action === "deleted",
       );
       // Deleted in the foreground, a Deployment is gone only once its Pods are.
-      add(await deleteAll(run, controllers, (ref) => deleteIfThere(run, ref, "Foreground")));
+      add(await deleteAndWait(run, controllers, (ref) => deleteIfThere(run, ref, "Foreground")));
       if (resources.some(({ kind }) => kind === manifestKind.kind))
         await releaseClaims(run, cluster);
       add(await orphanResources(run, members, options));
@@ -97,12 +97,11 @@ async function resourcesOf(
   );
   const resources = lists.flatMap(({ items }) => items.map(refOf));
   if (orphan || resources.length === 0) return resources;
-  const message = `the controller still keeps ${someOf(resources)}; delete every Fleet and Manifest first, or pass --orphan to leave their objects in place`;
+  const message = `the controller still manages ${someOf(resources)}; delete every Fleet and Manifest first, or pass --orphan to leave their objects in place`;
   throw new KeelsonError("Refused", message);
 }
 
-/** Deletes the entries' objects, and waits until they are gone. */
-function deleteAll(
+function deleteAndWait(
   run: Run,
   entries: readonly ChangeEntry[],
   remove: (ref: ObjectRef) => Promise<void>,
@@ -132,7 +131,7 @@ function orphanResources(
       if (resources.length === 0) return;
       const next = resources.every(isFleet) ? resources : resources.filter((it) => !isFleet(it));
       const entries = next.map((ref) => entryOf(ref, "deleted", orphaned));
-      add(await deleteAll(run, entries, (ref) => deleteWithoutCleanup(client, ref, signal)));
+      add(await deleteAndWait(run, entries, (ref) => deleteWithoutCleanup(client, ref, signal)));
     }
   });
 }
@@ -147,11 +146,11 @@ async function deleteLeases(run: Run, namespace: string): Promise<Changes> {
 }
 
 async function deleteIfThere(
-  { client, signal }: Run,
+  run: Run,
   ref: ObjectRef,
   propagation: "Foreground" | "Background",
 ): Promise<void> {
-  await client.delete(ref, { ...ref, propagation, signal }).catch(ignoreNotFound);
+  await run.client.delete(ref, { ...ref, propagation, signal: run.signal }).catch(ignoreNotFound);
 }
 
 function ignoreNotFound(error: unknown): void {

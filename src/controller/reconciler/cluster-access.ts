@@ -4,54 +4,50 @@ import type { Cluster } from "../../cluster/cluster.js";
 import { compileHealthChecks } from "../../health/checks.js";
 import { abortError, hasCode, throwIfAborted } from "../../objects/errors.js";
 import type { ManagerDetails } from "../../sets/inventory/inventory.js";
-import type { ObjectSet } from "../../sets/object-set.js";
 import type { Reporter } from "../status/reporter.js";
 import type { Reconciled } from "../status/status.js";
+import type { Failure } from "../status/summaries.js";
 import {
   identifyCluster,
   rememberCluster,
   rememberedCluster,
   summaryOfChangedCluster,
   type ClusterIdentity,
+  type Connected,
 } from "./cluster-identity.js";
 import type { Subscription } from "./drift-watcher.js";
 import { managedByOf, SupersededError } from "./managed-by.js";
 import type { ReconcilerOptions } from "./options.js";
 import type { ProbeResult } from "./probe.js";
-import type {
-  Failure,
-  ReconcileRequest,
-  ReconcileResult,
-  ReconcileScope,
-} from "./reconcile-scope.js";
+import type { ReconcileRequest, ReconcileResult, ReconcileScope } from "./reconcile-scope.js";
 import { isOutage, type Target, type Targets } from "./targets.js";
 
 /** What all the resources of one reconciler share. */
-export interface ReconcilerDeps<T extends Reconciled> {
+export interface ReconcilerDeps {
   hub: Cluster;
-  options: ReconcilerOptions<T>;
+  options: ReconcilerOptions<Reconciled>;
   targets: Targets;
   reporter: Reporter;
-  clusterKeyOf(resource: T): string;
+  clusterKeyOf(resource: Reconciled): string;
   enqueue(key: string, after: number): void;
 }
 
-export type Work<T extends Reconciled> = (scope: ReconcileScope<T>) => Promise<ReconcileResult>;
+export type Work = (scope: ReconcileScope) => Promise<ReconcileResult>;
 
-export class ClusterAccess<T extends Reconciled> {
+export class ClusterAccess {
   /** The other resource that the inventory last named as the set's manager. */
   otherManager: string | undefined;
   /** The UID of the cluster that the resource was last seen on. */
   clusterUid: string | undefined;
   readonly #key: string;
-  readonly #deps: ReconcilerDeps<T>;
+  readonly #deps: ReconcilerDeps;
   readonly #onChange: () => void;
   #target: Target | undefined;
   #subscription: Subscription | undefined;
   /** The probe result that `clusterUid` was checked against. */
   #checkedIdentity: ProbeResult | undefined;
 
-  constructor(key: string, deps: ReconcilerDeps<T>, onChange: () => void) {
+  constructor(key: string, deps: ReconcilerDeps, onChange: () => void) {
     this.#key = key;
     this.#deps = deps;
     this.#onChange = onChange;
@@ -61,7 +57,11 @@ export class ClusterAccess<T extends Reconciled> {
    * Adds the finalizer and the cluster's UID to a new resource in one write. Returns undefined
    * while the probe is pending. After a failure, the reconcile writes each separately.
    */
-  async initialize(resource: T, finalizer: string, signal: AbortSignal): Promise<T | undefined> {
+  async initialize(
+    resource: Reconciled,
+    finalizer: string,
+    signal: AbortSignal,
+  ): Promise<Reconciled | undefined> {
     const { hub } = this.#deps;
     const { finalizers = [], deletionTimestamp, resourceVersion } = resource.metadata;
     const isNew = !deletionTimestamp && !finalizers.includes(finalizer);
@@ -75,13 +75,13 @@ export class ClusterAccess<T extends Reconciled> {
     return rememberCluster(hub.client, resource, { uid, metadata }, signal).catch(() => resource);
   }
 
-  mayBeRemote(resource: T): boolean {
+  mayBeRemote(resource: Reconciled): boolean {
     return !!this.#deps.options.resolveCluster && this.#deps.clusterKeyOf(resource) !== "";
   }
 
   async use(
-    request: ReconcileRequest<T>,
-    work: Work<T>,
+    request: ReconcileRequest,
+    work: Work,
     state?: ManagerDetails["state"],
   ): Promise<ReconcileResult> {
     const { resource, signal } = request;
@@ -105,36 +105,33 @@ export class ClusterAccess<T extends Reconciled> {
 
   async #useTarget(
     target: Target,
-    request: ReconcileRequest<T>,
-    work: Work<T>,
+    request: ReconcileRequest,
+    work: Work,
     state?: ManagerDetails["state"],
   ): Promise<ReconcileResult> {
     const { hub } = this.#deps;
     const { resource, settings } = request;
-    const deleting = resource.metadata.deletionTimestamp !== undefined;
     const { impersonate, healthChecks = [], setName, targetNamespace } = settings;
     const rules = target.cluster.conventions.healthChecker;
     // An invalid health check must not block deletion or suspension.
-    const healthChecker = await compileHealthChecks(deleting || state ? [] : healthChecks, rules);
+    const checks = resource.metadata.deletionTimestamp || state ? [] : healthChecks;
+    const healthChecker = await compileHealthChecks(checks, rules);
     const cluster = target.cluster.derive({ impersonate, healthChecker, optionSyntax: "field" });
     // An aborted run still releases its lock, which would hang in an outage.
     const stopListening = onInterruption([target.probe.signal], () => void cluster.close());
-    const onOtherManager = (otherManager: string): void => void (this.otherManager = otherManager);
+    const onOtherManager = (name: string): void => void (this.otherManager = name);
     try {
       const set = cluster.objectSet(setName, { namespace: targetNamespace });
       const remote = cluster.root !== hub.root || undefined;
+      const connected = { ...request, cluster, set };
       const identify = (): Promise<ClusterIdentity> =>
-        this.#identify(request, cluster, set, target.probe.identity);
+        this.#identify(connected, target.probe.identity);
       const { uid: clusterUid, changed } = (remote && (await identify())) ?? {};
       if (changed) return { summary: summaryOfChangedCluster(resource, clusterUid) };
 
-      const managedBy = managedByOf(
-        hub.client,
-        request,
-        { remote, clusterUid, state },
-        onOtherManager,
-      );
-      const result = await work({ ...request, cluster, set, managedBy });
+      const details = { remote, clusterUid, state };
+      const managedBy = managedByOf(hub.client, request, details, onOtherManager);
+      const result = await work({ ...connected, managedBy });
       // The watch will deliver the newer spec, so report nothing for this one.
       if (result.failure?.error instanceof SupersededError)
         return { ...result, failure: undefined };
@@ -155,7 +152,7 @@ export class ClusterAccess<T extends Reconciled> {
   }
 
   /** Probes the cluster again if the error suggests an outage. */
-  handleFailure({ error, phase }: Failure, { resource, signal }: ReconcileRequest<T>): void {
+  handleFailure({ error, phase }: Failure, { resource, signal }: ReconcileRequest): void {
     throwIfAborted(signal);
     if (phase === "source" || !isOutage(error)) return;
     this.#target?.probe.recheck();
@@ -170,17 +167,11 @@ export class ClusterAccess<T extends Reconciled> {
   }
 
   /** Compares the cluster with the resource's annotation, once per connection. */
-  async #identify(
-    request: ReconcileRequest<T>,
-    cluster: Cluster,
-    set: ObjectSet,
-    probed: ProbeResult,
-  ): Promise<ClusterIdentity> {
-    const { resource, signal } = request;
-    const remembered = rememberedCluster(resource);
+  async #identify(scope: Connected, probed: ProbeResult): Promise<ClusterIdentity> {
+    const remembered = rememberedCluster(scope.resource);
     if (remembered && remembered === this.clusterUid && probed === this.#checkedIdentity)
       return { uid: remembered, changed: false };
-    const identity = await identifyCluster(resource, cluster, set, probed, signal);
+    const identity = await identifyCluster(scope, probed);
     if (identity.changed) {
       // Any later change of the annotation is a user's, and must cause a reconcile.
       this.clusterUid = remembered;
@@ -188,12 +179,12 @@ export class ClusterAccess<T extends Reconciled> {
       return identity;
     }
     this.clusterUid = identity.uid;
-    if (identity.uid && identity.uid !== remembered) await request.rememberCluster(identity.uid);
+    if (identity.uid && identity.uid !== remembered) await scope.rememberCluster(identity.uid);
     this.#checkedIdentity = probed;
     return identity;
   }
 
-  #acquire(resource: T, signal: AbortSignal): Promise<Target> {
+  #acquire(resource: Reconciled, signal: AbortSignal): Promise<Target> {
     const { hub, options, targets } = this.#deps;
     const resolve = async (): Promise<Cluster> =>
       options.resolveCluster?.(resource, { signal }) ?? hub;
@@ -201,7 +192,7 @@ export class ClusterAccess<T extends Reconciled> {
   }
 
   /** Acquires the target, and pauses its watches until the reconcile's own writes are known. */
-  async #reach({ resource, settings, signal }: ReconcileRequest<T>): Promise<Target> {
+  async #reach({ resource, settings, signal }: ReconcileRequest): Promise<Target> {
     const target = await this.#acquire(resource, signal);
     if (this.#target !== target) {
       this.#subscription?.close();

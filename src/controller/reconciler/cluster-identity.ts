@@ -1,17 +1,18 @@
 // Detects that a resource's kubeconfig has come to point to another cluster.
 import type { KubeClient } from "../../client/kube-client.js";
-import type { Cluster } from "../../cluster/cluster.js";
 import { conditionOf } from "../../health/conditions.js";
 import { hasCode } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
-import type { ObjectSet } from "../../sets/object-set.js";
 import type { StatusSummary } from "../status/status.js";
 import { managerNameOf } from "./managed-by.js";
 import type { ProbeResult } from "./probe.js";
+import type { ReconcileScope } from "./reconcile-scope.js";
 
 /** An annotation, because a restore from backup drops the status. */
 export const clusterUidAnnotation = "keelson.dev/cluster-uid";
+
+export type Connected = Omit<ReconcileScope, "managedBy">;
 
 export interface ClusterIdentity {
   /** The value for the annotation. Absent while nothing on the cluster can be read. */
@@ -29,16 +30,13 @@ function unlessForbidden(error: unknown): undefined {
 
 /**
  * Identifies a cluster by the UID of `kube-system` or, if that is forbidden, of the set's Namespace
- * or inventory. A cluster whose inventory records the annotated UID is the same, or restored from
- * it.
+ * or inventory. An inventory that records the annotated UID shows the same cluster, or its restore.
  */
 export async function identifyCluster(
-  resource: ObjectHead,
-  { client }: Cluster,
-  set: ObjectSet,
+  { resource, cluster, set, signal }: Connected,
   { kubeSystemUid }: ProbeResult,
-  signal: AbortSignal,
 ): Promise<ClusterIdentity> {
+  const { client } = cluster;
   const remembered = rememberedCluster(resource);
   const { inventory } = set.identity;
   // Without `kube-system`, an unreadable inventory leaves the identity unknown.
@@ -70,24 +68,22 @@ export async function identifyCluster(
 }
 
 /** Annotates the resource, patching any other `metadata` too, and returns the updated resource. */
-export async function rememberCluster<T extends ObjectHead>(
+export async function rememberCluster(
   hub: KubeClient,
-  resource: T,
+  resource: ObjectHead,
   { uid, metadata: others }: { uid: string; metadata?: Partial<ObjectHead["metadata"]> },
   signal: AbortSignal,
-): Promise<T> {
+): Promise<ObjectHead> {
   const ref = refOf(resource);
   const annotations = { [clusterUidAnnotation]: uid };
   const patch = { metadata: { uid: resource.metadata.uid, ...others, annotations } };
   // Without a resourceVersion precondition, the spec or status may have changed.
   const metadataOnly = others?.resourceVersion !== undefined;
   const answer: ObjectHead = await hub.patch(ref, { ...ref, patch, metadataOnly, signal });
-  if (!metadataOnly) return answer as T;
-  const { metadata } = answer;
+  if (!metadataOnly) return answer;
   // An admission webhook may have changed the spec.
-  return metadata.generation === resource.metadata.generation
-    ? { ...resource, metadata }
-    : resource;
+  if (answer.metadata.generation !== resource.metadata.generation) return resource;
+  return { ...resource, metadata: answer.metadata };
 }
 
 /** The state is not `Error`, for which a Fleet would roll the revision back. */

@@ -1,13 +1,15 @@
 // Watches one cluster, and enqueues a resource when its objects change.
 import { ownerNameOf, type Owner } from "../../apply/owner.js";
+import { sleep } from "../../async/timers.js";
 import type { WatchEvent } from "../../client/rest/request-options.js";
 import type { Cluster } from "../../cluster/cluster.js";
+import { hasCode } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, idOf, refOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { delayAfter } from "../../runtime/backoff.js";
 import type { Member } from "../../sets/inventory/inventory.js";
 import type { WatchedRef } from "./options.js";
-import { SharedWatches, type WatchScope, type SharedWatch } from "./shared-watches.js";
 
 export class DriftWatcher {
   readonly watches: SharedWatches;
@@ -37,16 +39,15 @@ export class DriftWatcher {
     };
     if (!watch.scope.membersOnly) {
       const object = event.type === "Listed" ? undefined : event.object;
-      for (const subscription of watch.subscribers as Set<Subscription>)
-        subscription.onOther(object);
+      for (const it of watch.subscribers) it.onOther(object);
     } else if (event.type === "Listed") {
       const bySet = groupBy(event.objects, setOf);
       for (const [set, subscriptions] of this.#subscriptions) {
-        for (const subscription of subscriptions) subscription.onList(watch, bySet.get(set) ?? []);
+        for (const it of subscriptions) it.onList(watch, bySet.get(set) ?? []);
       }
     } else {
-      for (const subscription of this.#subscriptions.get(setOf(event.object)) ?? [])
-        subscription.onMember(event.object);
+      for (const it of this.#subscriptions.get(setOf(event.object)) ?? [])
+        it.onMember(event.object);
     }
   }
 }
@@ -135,5 +136,90 @@ export class Subscription {
   #isChanged(id: string, version: string | undefined): boolean {
     const known = this.#versions.get(id);
     return this.#versions.has(id) && version !== known && !(Number(version) < Number(known));
+  }
+}
+
+interface WatchScope extends Omit<WatchedRef, "name"> {
+  membersOnly: boolean;
+}
+
+interface SharedWatch {
+  key: string;
+  scope: WatchScope;
+  subscribers: Set<Subscription>;
+  stop: AbortController;
+}
+
+type OnEvent = (watch: SharedWatch, event: WatchEvent<KubeObject>) => void;
+
+/** Metadata-only watches, with no cache: one per kind, or per namespace if RBAC requires it. */
+class SharedWatches {
+  readonly #cluster: Cluster;
+  readonly #onEvent: OnEvent;
+  readonly #onError: (error: unknown) => void;
+  readonly #watches = new Map<string, SharedWatch>();
+  /** The kinds that RBAC forbids watching across namespaces. */
+  readonly #perNamespace = new Set<string>();
+
+  constructor(cluster: Cluster, onEvent: OnEvent, onError: (error: unknown) => void) {
+    this.#cluster = cluster;
+    this.#onEvent = onEvent;
+    this.#onError = onError;
+  }
+
+  get size(): number {
+    return this.#watches.size;
+  }
+
+  acquire(wanted: WatchScope, subscriber: Subscription): SharedWatch {
+    const { apiVersion, kind, membersOnly } = wanted;
+    const namespace = this.#perNamespace.has(groupKindOf(wanted)) ? wanted.namespace : undefined;
+    const key = `${groupKindOf(wanted)}/${namespace ?? ""}/${membersOnly}`;
+    let watch = this.#watches.get(key);
+    if (!watch) {
+      const scope = { apiVersion, kind, namespace, membersOnly };
+      watch = { key, scope, subscribers: new Set(), stop: new AbortController() };
+      this.#watches.set(key, watch);
+      void this.#run(watch);
+    }
+    watch.subscribers.add(subscriber);
+    return watch;
+  }
+
+  release(watch: SharedWatch, subscriber: Subscription): void {
+    watch.subscribers.delete(subscriber);
+    if (watch.subscribers.size > 0) return;
+    watch.stop.abort();
+    this.#watches.delete(watch.key);
+  }
+
+  async #run(watch: SharedWatch): Promise<void> {
+    const { scope, stop } = watch;
+    const { client, conventions } = this.#cluster;
+    const options = {
+      namespace: scope.namespace,
+      labelSelector: scope.membersOnly ? `${conventions.owner.group}/name` : undefined,
+      metadataOnly: true,
+      signal: stop.signal,
+      onRetry: this.#onError,
+    };
+    for (let failures = 1; !stop.signal.aborted; failures++) {
+      try {
+        const served = await client.discovery.findAnyVersion(scope, options);
+        if (served) {
+          for await (const event of client.watch(served, options)) {
+            if (event.type !== "Listed") failures = 1;
+            this.#onEvent(watch, event);
+          }
+        }
+      } catch (error) {
+        if (stop.signal.aborted) return;
+        if (hasCode(error, "Forbidden") && !this.#perNamespace.has(groupKindOf(scope))) {
+          this.#perNamespace.add(groupKindOf(scope));
+          for (const subscriber of [...watch.subscribers]) subscriber.resubscribe();
+        } else if (failures === 1) this.#onError(error);
+      }
+      await sleep(delayAfter(failures), stop.signal).catch(() => undefined);
+    }
   }
 }

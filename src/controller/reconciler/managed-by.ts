@@ -8,9 +8,9 @@ import { keyOf, parseKey } from "../../runtime/key.js";
 import type { ManagerDetails } from "../../sets/inventory/inventory.js";
 import type { ManagedByRecord } from "../../sets/inventory/managed-by.js";
 import type { ManagedBy } from "../../sets/options.js";
-import type { ResourceRequest } from "./reconcile-scope.js";
+import type { ReconcileRequest } from "./reconcile-scope.js";
 
-export type ExtraDetails = Pick<ManagerDetails, "remote" | "clusterUid" | "state">;
+type ExtraDetails = Pick<ManagerDetails, "remote" | "clusterUid" | "state">;
 
 /** The resource on the server has a newer spec than the one being reconciled. */
 export class SupersededError extends KeelsonError {}
@@ -39,7 +39,7 @@ export function recordOf(resource: ObjectHead, details: ExtraDetails): ManagedBy
  */
 export function managedByOf(
   hub: KubeClient,
-  { resource, settings, signal }: ResourceRequest,
+  { resource, settings, signal }: ReconcileRequest,
   details: ExtraDetails,
   onOtherManager: (manager: string) => void,
 ): ManagedBy {
@@ -52,7 +52,7 @@ export function managedByOf(
       const query = { ...parseKey(key), metadataOnly: true, signal };
       if (otherKind === kind && (await hub.find({ apiVersion, kind }, query))) return false;
       if (settings.adopt) return true;
-      const message = `the set was last kept by ${recorded}, which may be on another hub; if it is gone, set adopt`;
+      const message = `the set was last managed by ${recorded}, which may be on another hub; if it is gone, set adopt`;
       throw new KeelsonError("Conflict", message);
     },
     async isMadeBy(fleetUid) {

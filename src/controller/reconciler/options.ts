@@ -8,7 +8,7 @@ import type { Informer } from "../../runtime/informer.js";
 import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ApplyOptions } from "../../sets/options.js";
 import type { EventRecorder } from "../status/events.js";
-import type { State } from "../status/status.js";
+import type { Reconciled, State } from "../status/status.js";
 
 /** The desired objects of a resource. */
 export interface ResolvedSpec {
@@ -184,4 +184,16 @@ export interface ReconcilerOptions<T extends ObjectHead> {
     owns(resource: T): boolean;
     observe(outcome: string, seconds: number): void;
   };
+}
+
+export async function firstHold(
+  hooks: readonly Hook<Reconciled>[] = [],
+  resource: Reconciled,
+  context: HookContext,
+): Promise<Hold | undefined> {
+  for (const hook of hooks) {
+    const hold = await hook(resource, context);
+    if (hold) return hold;
+  }
+  return undefined;
 }

@@ -5,28 +5,20 @@ import type { ChangeEntry } from "../../objects/change-set.js";
 import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import type { ManagedBy, ReconcileHooks } from "../../sets/options.js";
-import type { Reconciled, StatusSummary } from "../status/status.js";
-import type {
-  Hold,
-  Hook,
-  HookContext,
-  ReconcilerOptions,
-  ResolvedSpec,
-  SetSettings,
-  WatchedRef,
-} from "./options.js";
-import type { Digests } from "./revision.js";
+import type { FinalizeResult, Reconciled, StatusSummary } from "../status/status.js";
+import type { Failure } from "../status/summaries.js";
+import type { ReconcilerOptions, ResolvedSpec, SetSettings, WatchedRef } from "./options.js";
 
 export type Settings = SetSettings &
   Required<Pick<SetSettings, "setName" | "targetNamespace" | "interval" | "timeout">>;
 
-export interface ReconcileRequest<T extends Reconciled> {
-  resource: T;
-  options: ReconcilerOptions<T>;
+export interface ReconcileRequest {
+  resource: Reconciled;
+  options: ReconcilerOptions<Reconciled>;
   settings: Settings;
   startedAt: number;
   isFullCheck: boolean;
-  /** Whether `keelson.dev/reconcile-at` asked for it. */
+  /** By `keelson.dev/reconcile-at`. */
   isRequested: boolean;
   knownRevision: string | undefined;
   /** The `secretDigest` of what this process last knew to be applied. */
@@ -36,17 +28,23 @@ export interface ReconcileRequest<T extends Reconciled> {
   announce(this: void, summary: StatusSummary, soFar: ReconcileResult): Promise<void>;
   /** Removes `status.appliedDigest`. */
   forgetApplied(this: void): Promise<void>;
-  /** Annotates the resource with the identity of its cluster. */
   rememberCluster(uid: string): Promise<void>;
 }
 
-export type ResourceRequest = Omit<ReconcileRequest<Reconciled>, "options">;
-
-/** A request, with the connection to its target cluster. */
-export interface ReconcileScope<T extends Reconciled> extends ReconcileRequest<T> {
+export interface ReconcileScope extends ReconcileRequest {
   cluster: Cluster;
   set: ObjectSet;
   managedBy: ManagedBy;
+}
+
+export interface Digests {
+  revision: string;
+  /** Safe to publish. */
+  digest: string;
+  /** The `digest` that an earlier release published. */
+  formerDigest?: string;
+  /** Present when `digest` leaves Secret values out. It covers them, so it stays in memory. */
+  secretDigest?: string;
 }
 
 /** A reconcile's outcome, also after a failure. Without `summary` or `failure`, no status is written. */
@@ -70,22 +68,11 @@ export interface ReconcileResult {
   warnings?: readonly string[];
 }
 
-/** The finalizer may be removed. `abandoned` says why the set's objects may still exist. */
-export interface FinalizeResult {
-  state: "Gone";
-  abandoned?: string;
-}
-
-export interface Failure {
-  phase: "cluster" | "source" | "apply" | "delete";
-  error: unknown;
-}
-
 export const defaultInterval = 600_000;
 
-export function settingsOf<T extends Reconciled>(
-  resource: T,
-  options: ReconcilerOptions<T>,
+export function settingsOf(
+  resource: Reconciled,
+  options: ReconcilerOptions<Reconciled>,
   hub: Cluster,
 ): Settings {
   const given = options.settings?.(resource) ?? {};
@@ -100,24 +87,12 @@ export function settingsOf<T extends Reconciled>(
 }
 
 /** The options of a non-blocking run: a watch requeues the resource instead. */
-export function runOptionsOf<T extends Reconciled>(
-  { settings, signal, managedBy, isRequested }: ReconcileScope<T>,
+export function runOptionsOf(
+  { settings, signal, managedBy, isRequested }: ReconcileScope,
   beforeWriting?: () => Promise<void>,
 ): RunOptions & { reconcile: ReconcileHooks } {
   // The resource's timeout is for health. A short one must not cut off a large apply.
   const timeout = Math.max(settings.timeout, defaultTimeout);
-  const reconcile = { managedBy, isRequested: isRequested, beforeWriting };
+  const reconcile = { managedBy, isRequested, beforeWriting };
   return { signal, timeout, nonBlocking: true, reconcile };
-}
-
-export async function firstHold<T>(
-  hooks: readonly Hook<T>[] = [],
-  resource: T,
-  context: HookContext,
-): Promise<Hold | undefined> {
-  for (const hook of hooks) {
-    const hold = await hook(resource, context);
-    if (hold) return hold;
-  }
-  return undefined;
 }

@@ -1,65 +1,63 @@
 // Reconciles one resource: adds its finalizer, acts on its set, writes its status, and requeues it.
 import { getHeapStatistics } from "node:v8";
+import pLimit from "p-limit";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import type { ReconcileContext } from "../../runtime/controller.js";
 import { withFinalizer } from "../../runtime/finalizer.js";
 import { keyOf } from "../../runtime/key.js";
 import type { Requeue } from "../../runtime/work-queue.js";
 import { reportOf, warningsOf } from "../status/report.js";
-import { StatusWrites } from "../status/status-writes.js";
 import { reconcileAtAnnotation, type Reconciled } from "../status/status.js";
 import { summaryOfFailure } from "../status/summaries.js";
 import { ClusterAccess, type ReconcilerDeps } from "./cluster-access.js";
 import { rememberCluster } from "./cluster-identity.js";
-import { afterFailure } from "./delete-set.js";
 import { finalizerOf } from "./managed-by.js";
 import { settingsOf, type ReconcileRequest, type ReconcileResult } from "./reconcile-scope.js";
 import { RequeueSchedule } from "./requeue-schedule.js";
-import { SuspendAndFinalize } from "./suspend-and-finalize.js";
+import { afterFailure, SuspendAndFinalize } from "./suspend-and-finalize.js";
 import { slowReconcile, syncSet } from "./sync-set.js";
 import { holdForStaleOwner } from "./unintended-deletion.js";
 
 /** Holds the in-memory state of one resource between reconciles. */
-export class ResourceReconciler<T extends Reconciled> {
+export class ResourceReconciler {
   readonly uid: string | undefined;
   /** The resource after the last write, until the cache has caught up. */
-  written: T | undefined;
+  written: Reconciled | undefined;
   /** The last resolved revision. Replace the object to have the source read again. */
   source: { revision?: string } = {};
-  readonly access: ClusterAccess<T>;
-  readonly #lifecycle: SuspendAndFinalize<T>;
-  readonly #deps: ReconcilerDeps<T>;
+  readonly access: ClusterAccess;
+  readonly #lifecycle: SuspendAndFinalize;
+  readonly #deps: ReconcilerDeps;
   readonly #schedule = new RequeueSchedule();
   /** What the last reconcile deleted. An object that is still terminating gets no second Event. */
   #deleted: string[] = [];
   #warned: string[] = [];
   #appliedSecretDigest: string | undefined;
 
-  constructor(resource: T, deps: ReconcilerDeps<T>) {
+  constructor(resource: Reconciled, deps: ReconcilerDeps) {
     this.uid = resource.metadata.uid;
     this.#deps = deps;
     const key = keyOf(resource);
     this.access = new ClusterAccess(key, deps, () =>
       deps.enqueue(key, Math.max(10, this.#schedule.earliestEnqueue - Date.now())),
     );
-    this.#lifecycle = new SuspendAndFinalize(deps.hub.client, this.access);
+    this.#lifecycle = new SuspendAndFinalize(this.access);
   }
 
-  async reconcile(given: T, context: ReconcileContext): Promise<Requeue | void> {
+  async reconcile(given: Reconciled, context: ReconcileContext): Promise<Requeue | void> {
     const { client, conventions } = this.#deps.hub;
+    const { signal } = context;
     const finalizer = finalizerOf(conventions.owner);
-    const resource = await this.access.initialize(given, finalizer, context.signal);
+    const resource = await this.access.initialize(given, finalizer, signal);
     if (!resource) return;
     if (resource !== given) this.written = resource;
-    return withFinalizer(client, resource, finalizer, {
-      apply: (finalized) => this.#reconcile(finalized, context),
-      cleanup: (finalized) => this.#reconcile(finalized, context),
-      signal: context.signal,
-    });
+    const step = (it: Reconciled): Promise<Requeue | void> => this.#reconcile(it, context);
+    return withFinalizer(client, resource, finalizer, { apply: step, cleanup: step, signal });
   }
 
   /** Returns undefined only when the finalizer may be removed. */
-  async #reconcile(given: T, { signal, yieldWorker }: ReconcileContext): Promise<Requeue | void> {
+  async #reconcile(given: Reconciled, context: ReconcileContext): Promise<Requeue | void> {
+    const { signal, yieldWorker } = context;
     const { hub, reporter, options } = this.#deps;
     const startedAt = Date.now();
     const { metadata, status: before } = given;
@@ -71,7 +69,7 @@ export class ResourceReconciler<T extends Reconciled> {
     const { source } = this;
 
     const writes = new StatusWrites(given, (written) => (this.written = written));
-    const request: ReconcileRequest<T> = {
+    const request: ReconcileRequest = {
       resource: given,
       options,
       settings,
@@ -99,10 +97,13 @@ export class ResourceReconciler<T extends Reconciled> {
     const result = await this.#dispatch(request)
       .catch((error: unknown): ReconcileResult => ({ failure: { phase, error } }))
       .finally(() => clearTimeout(timer));
-    const summary = await this.#summaryOf(result, request);
+    const { failure, spec, changes = [] } = result;
+    if (failure) this.access.handleFailure(failure, request);
+    let summary = failure ? summaryOfFailure(failure) : result.summary;
+    if (failure && phase === "delete")
+      summary = await afterFailure(hub.client, request, failure, changes);
 
     const endedAt = Date.now();
-    const { spec, changes = [] } = result;
     source.revision = spec?.revision;
     if (result.complete || result.isNewRevision === false)
       this.#appliedSecretDigest = spec?.secretDigest;
@@ -124,27 +125,18 @@ export class ResourceReconciler<T extends Reconciled> {
     return { requeueAfter: Math.max(1, Math.min(next, report.deadline ?? Infinity) - endedAt) };
   }
 
-  async #dispatch(request: ReconcileRequest<T>): Promise<ReconcileResult> {
+  async #dispatch(request: ReconcileRequest): Promise<ReconcileResult> {
     const { resource, settings, signal } = request;
-    if (resource.metadata.deletionTimestamp) return this.#lifecycle.finalize(request);
+    const { client } = this.#deps.hub;
+    if (resource.metadata.deletionTimestamp) return this.#lifecycle.finalize(client, request);
     if (settings.suspend) return this.#lifecycle.suspend(request);
     this.#lifecycle.resume();
-    const summary = await holdForStaleOwner(this.#deps.hub.client, resource, signal);
+    const summary = await holdForStaleOwner(client, resource, signal);
     return summary ? { summary } : this.access.use(request, syncSet);
   }
 
-  async #summaryOf(
-    { summary, failure, changes }: ReconcileResult,
-    request: ReconcileRequest<T>,
-  ): Promise<ReconcileResult["summary"]> {
-    if (!failure) return summary;
-    this.access.handleFailure(failure, request);
-    if (!request.resource.metadata.deletionTimestamp) return summaryOfFailure(failure);
-    return afterFailure(this.#deps.hub.client, request, failure, changes);
-  }
-
   /** Remembers the warnings, since the status message may be too short for all of them. */
-  #recordWarnings(resource: T, result: ReconcileResult): void {
+  #recordWarnings(resource: Reconciled, result: ReconcileResult): void {
     if (!result.spec) return;
     const known = new Set(this.#warned);
     this.#warned = warningsOf(result);
@@ -163,4 +155,32 @@ export class ResourceReconciler<T extends Reconciled> {
 function hasMemoryToSpare(): boolean {
   const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
   return used < limit / 2;
+}
+
+/** Serialises a reconcile's writes. Each sees the latest status, but the spec that was reconciled. */
+class StatusWrites {
+  readonly #onWritten: (resource: Reconciled) => void;
+  readonly #oneAtATime = pLimit(1);
+  #resource: Reconciled;
+
+  constructor(given: Reconciled, onWritten: (resource: Reconciled) => void) {
+    this.#resource = given;
+    this.#onWritten = onWritten;
+  }
+
+  /** `write` returns the updated resource, or its argument if it wrote nothing. */
+  inTurn(write: (resource: Reconciled) => Promise<Reconciled>): Promise<void> {
+    return this.#oneAtATime(async () => {
+      const after = await write(this.#resource);
+      if (after === this.#resource) return;
+      const { resourceVersion } = after.metadata;
+      const metadata = { ...this.#resource.metadata, resourceVersion };
+      this.#resource = { ...this.#resource, metadata, status: after.status };
+      this.#onWritten(after);
+    });
+  }
+
+  settled(): Promise<Reconciled> {
+    return this.#oneAtATime(() => this.#resource);
+  }
 }

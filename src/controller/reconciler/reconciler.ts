@@ -21,25 +21,25 @@ import { Targets, type Target } from "./targets.js";
  * and deleted with it. It owns the resource's finalizer, `status.state`, conditions and Events.
  */
 export class Reconciler<T extends ObjectHead> {
-  readonly #deps: ReconcilerDeps<T>;
+  readonly #deps: ReconcilerDeps;
   readonly #informer: Informer<T>;
   readonly #controller: Controller;
-  readonly #reconcilers = new Map<string, ResourceReconciler<T>>();
+  readonly #reconcilers = new Map<string, ResourceReconciler>();
 
   /** Makes a reconciler for the resources on `hub`. It does nothing until it is run. */
   constructor(hub: Cluster, options: ReconcilerOptions<T>) {
     const { kind, namespace, host, log, concurrency = 64 } = options;
     const onError = (error: unknown, key?: string): void => log?.warn({ key }, messageOf(error));
     const enqueue = (key: string, after = 0): void => this.#controller.enqueue(key, { after });
-    const ownKey = options.resolveCluster ? keyOf : (): string => "";
-    const clusterKeyOf = options.clusterKey ?? ownKey;
+    const clusterKeyOf = options.clusterKey ?? (options.resolveCluster ? keyOf : () => "");
     const events =
       host?.events ?? new EventRecorder(hub.client, hub.conventions.owner.field, onError);
 
     this.#informer = host?.informer ?? new Informer<T>(hub.client, kind, { namespace, onError });
     this.#deps = {
       hub,
-      options,
+      // The callbacks only get the informer's resources, of type T.
+      options: options as unknown as ReconcilerOptions<Reconciled>,
       clusterKeyOf,
       enqueue,
       targets: new Targets(hub, enqueue, onError),

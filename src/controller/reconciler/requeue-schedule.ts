@@ -2,7 +2,42 @@
 import { doubled } from "../../async/doubling.js";
 import { writes, type ChangeEntry } from "../../objects/change-set.js";
 import type { StatusSummary } from "../status/status.js";
-import { RepairBackoff } from "./repair-backoff.js";
+
+/** This many repairs of one object, each within the window of the last, make it contested. */
+const contestedAfter = 4;
+const repairWindow = 30_000;
+const minBackoff = 5000;
+const maxBackoff = 300_000;
+
+/** Backs off repairs that another writer keeps reverting. */
+class RepairBackoff {
+  /** By subject. An object is forgotten at `until`, unless it is repaired again. */
+  readonly #repaired = new Map<string, { repairs: number; until: number; entry: ChangeEntry }>();
+  notBefore = 0;
+
+  record(entries: readonly ChangeEntry[], now: number): void {
+    for (const [subject, { until }] of this.#repaired) {
+      if (until <= now) this.#repaired.delete(subject);
+    }
+    for (const entry of entries) {
+      const repairs = (this.#repaired.get(entry.subject)?.repairs ?? 0) + 1;
+      const excess = repairs - contestedAfter;
+      const backoff = excess < 0 ? 0 : doubled(minBackoff, excess, maxBackoff);
+      this.#repaired.set(entry.subject, { repairs, until: now + backoff + repairWindow, entry });
+      this.notBefore = Math.max(this.notBefore, now + backoff);
+    }
+  }
+
+  /** The summary of a contested object, if any, and when it expires. */
+  current(): { summary: StatusSummary; until: number } | undefined {
+    const contested = [...this.#repaired.values()].find(({ repairs }) => repairs >= contestedAfter);
+    if (!contested) return undefined;
+    const { subject, conflicts = [] } = contested.entry;
+    const fields = conflicts.map(({ field, manager }) => `${field} by "${manager}"`).join(", ");
+    const message = `${subject} keeps being changed${fields && ` (${fields})`}, so repairs are slowed; stop the other writer, or leave the field to it with keelson.dev/ignore`;
+    return { summary: { state: "Warning", reason: "Contested", message }, until: contested.until };
+  }
+}
 
 /** All times are those of `Date.now()`. */
 export class RequeueSchedule {
@@ -43,12 +78,9 @@ export class RequeueSchedule {
     if (isFullCheck) this.#lastFullCheck = now;
     if (summary.reason === "Ready") this.#stalls = this.#failures = 0;
     if (summary.reason !== "Progressing") this.#progressingSince = undefined;
+    const retry = now + this.#delayAfter(summary, now);
     const contestedUntil = this.#repairs.current()?.until ?? Infinity;
-    return Math.min(
-      now + this.#delayAfter(summary, now),
-      this.nextFullCheck(interval),
-      contestedUntil,
-    );
+    return Math.min(retry, this.nextFullCheck(interval), contestedUntil);
   }
 
   #delayAfter({ state, reason, stalled, retrying }: StatusSummary, now: number): number {

@@ -1,4 +1,5 @@
 // Digests a resource's desired objects, and tells a new revision from drift.
+import type { Changes } from "../../apply/changes.js";
 import { lastAppliedAnnotation } from "../../apply/input/normalize.js";
 import {
   fieldSetOf,
@@ -15,27 +16,22 @@ import { holdsSecretValues } from "../../objects/kinds.js";
 import type { Scheme } from "../../objects/scheme.js";
 import { secretValuePaths, withoutSecretValues } from "../../objects/secret-values.js";
 import { fromPlain } from "../../sets/inventory/inventory.js";
-import type { Reconciled, Status } from "../status/status.js";
+import type { SetPlan } from "../../sets/plan/set-plan.js";
+import type { Status } from "../status/status.js";
 import { digestOfJson } from "./digest.js";
 import type { ResolvedSpec } from "./options.js";
-import type { ReconcileScope } from "./reconcile-scope.js";
-import type { Preview } from "./set-runs.js";
-
-export interface Digests {
-  revision: string;
-  /** Safe to publish. */
-  digest: string;
-  /** The `digest` that an earlier release published. */
-  formerDigest?: string;
-  /** Present when `digest` leaves Secret values out. It covers them, so it stays in memory. */
-  secretDigest?: string;
-}
+import type { Digests, ReconcileScope } from "./reconcile-scope.js";
 
 /**
  * What the status shows of a revision. A `Changed` or `Unknown` one may be applied already: a
  * restore drops the status, and gives a source Secret a new UID and so a new digest.
  */
-export type RevisionState = "Applied" | "Changed" | "Unknown" | "Unapplied";
+type RevisionState = "Applied" | "Changed" | "Unknown" | "Unapplied";
+
+export interface Preview extends Changes {
+  plan: SetPlan;
+  entries: PlanEntry[];
+}
 
 export function digestsOf(spec: ResolvedSpec, scheme: Scheme): Digests {
   const { objects, digest, revision, formerDigest } = spec;
@@ -75,8 +71,8 @@ export function revisionStateOf(
 }
 
 /** Whether the plan shows a change of the source, and not only drift. */
-export async function changesSource<T extends Reconciled>(
-  scope: ReconcileScope<T>,
+export async function changesSource(
+  scope: ReconcileScope,
   { state, secretDigest }: Digests & { state: RevisionState },
   { plan, entries }: Preview,
 ): Promise<boolean> {
@@ -111,8 +107,8 @@ function hasSecretValues(entry: PlanEntry): boolean {
  * An edit on the cluster moves a field to another manager. If Keelson still owns it, the source
  * changed.
  */
-async function changesSecretValue<T extends Reconciled>(
-  { cluster, signal }: ReconcileScope<T>,
+async function changesSecretValue(
+  { cluster, signal }: ReconcileScope,
   written: readonly PlanEntry[],
 ): Promise<boolean> {
   for (const entry of written.filter(hasSecretValues)) {

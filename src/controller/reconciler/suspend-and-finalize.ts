@@ -1,36 +1,43 @@
 // Ends a resource's management of its set, when the resource is suspended or deleted.
+import { collectingWarnings } from "../../apply/run.js";
 import { within } from "../../async/timers.js";
 import type { KubeClient } from "../../client/kube-client.js";
+import { conditionOf } from "../../health/conditions.js";
+import type { ChangeEntry } from "../../objects/change-set.js";
+import { hasCode } from "../../objects/errors.js";
+import { deleteSet } from "../../sets/delete/delete-set.js";
 import type { ManagerDetails } from "../../sets/inventory/inventory.js";
-import { recordManagedBy } from "../../sets/inventory/managed-by.js";
-import type { Reconciled, StatusSummary } from "../status/status.js";
-import { summaryOfFailure } from "../status/summaries.js";
+import { isOfNamesake, recordManagedBy } from "../../sets/inventory/managed-by.js";
+import type { FinalizeResult, Reconciled, StatusSummary } from "../status/status.js";
+import { summaryOfFailure, type Failure } from "../status/summaries.js";
 import type { ClusterAccess, Work } from "./cluster-access.js";
-import { deleteResourceSet, gone, isDeletionStarted, withOrphanAdvice } from "./delete-set.js";
-import type { ReconcileRequest, ReconcileResult } from "./reconcile-scope.js";
+import { firstHold, type WatchedRef } from "./options.js";
+import {
+  runOptionsOf,
+  type ReconcileRequest,
+  type ReconcileResult,
+  type ReconcileScope,
+} from "./reconcile-scope.js";
 import { whyUnintended } from "./unintended-deletion.js";
 
 /** How long to wait for the inventory to record that the set is unmanaged. */
 const recordTimeout = 10_000;
 const suspended = { state: "Processing", reason: "Suspended", message: "is suspended" } as const;
 
-export class SuspendAndFinalize<T extends Reconciled> {
-  readonly #hub: KubeClient;
-  readonly #access: ClusterAccess<T>;
+export class SuspendAndFinalize {
+  readonly #access: ClusterAccess;
   #suspensionIsRecorded = false;
   #deletionIsIntended = false;
 
-  constructor(hub: KubeClient, access: ClusterAccess<T>) {
-    this.#hub = hub;
+  constructor(access: ClusterAccess) {
     this.#access = access;
   }
 
-  /** Makes the next suspension be recorded again. */
   resume(): void {
     this.#suspensionIsRecorded = false;
   }
 
-  async suspend(request: ReconcileRequest<T>): Promise<ReconcileResult> {
+  async suspend(request: ReconcileRequest): Promise<ReconcileResult> {
     const summary = this.#suspensionIsRecorded
       ? suspended
       : await this.#recordState(request, "Suspended");
@@ -45,11 +52,11 @@ export class SuspendAndFinalize<T extends Reconciled> {
     return { summary: suspended };
   }
 
-  async finalize(request: ReconcileRequest<T>): Promise<ReconcileResult> {
+  async finalize(hub: KubeClient, request: ReconcileRequest): Promise<ReconcileResult> {
     const { resource, settings, signal } = request;
     let abandoned = settings.suspend ? "it was deleted while suspended" : undefined;
     if (!abandoned && !this.#deletionIsIntended && !isDeletionStarted(resource))
-      abandoned = await whyUnintended(this.#hub, resource, signal);
+      abandoned = await whyUnintended(hub, resource, signal);
     if (abandoned) {
       const state = settings.suspend ? "Suspended" : "Gone";
       const isDone =
@@ -61,16 +68,16 @@ export class SuspendAndFinalize<T extends Reconciled> {
     const { summary } = result;
     if (summary?.state === "Gone" || summary?.reason !== "ClusterChanged") return result;
     if (settings.deletion !== "Orphan") return { summary: withOrphanAdvice(summary) };
-    return gone("deletion is Orphan, and the cluster is another");
+    return gone("deletion is Orphan, and the kubeconfig leads to another cluster");
   }
 
   /** Records in the inventory that the set is no longer managed. Returns `suspended`, or why not. */
   async #recordState(
-    request: ReconcileRequest<T>,
+    request: ReconcileRequest,
     state: ManagerDetails["state"],
   ): Promise<StatusSummary | undefined> {
     const { summary, failure } = await within(recordTimeout, request.signal, (signal) => {
-      const record: Work<T> = async ({ set, managedBy }) => {
+      const record: Work = async ({ set, managedBy }) => {
         await set.withRun({ signal }, (run) => recordManagedBy(run, set.identity, managedBy));
         return { summary: suspended };
       };
@@ -80,4 +87,83 @@ export class SuspendAndFinalize<T extends Reconciled> {
     this.#access.handleFailure(failure, request);
     return summaryOfFailure(failure);
   }
+}
+
+function gone(abandoned?: string): ReconcileResult {
+  return { summary: { state: "Gone", abandoned } };
+}
+
+/** Deletes the set by its inventory alone, without reading the source. */
+async function deleteResourceSet(scope: ReconcileScope): Promise<ReconcileResult> {
+  const { resource, options, settings, cluster, set, managedBy, signal } = scope;
+  const runOptions = runOptionsOf(scope);
+  const inventory = await set.inventory(runOptions);
+  // If the deletion had started, this controller deleted the inventory.
+  if (!inventory && resource.status?.revision && !isDeletionStarted(resource))
+    return gone("the inventory was deleted first, as with its namespace");
+  // A set that this resource never managed is not its to delete, even through a hook.
+  if (inventory?.claimant !== managedBy.name) return gone();
+  if (isOfNamesake(managedBy, inventory))
+    return gone(`another ${managedBy.name} was the last to apply the set`);
+
+  const watched: WatchedRef[] = [];
+  const warnings: string[] = [];
+  const soFar = { inventory, objects: inventory.members.size, watched, warnings };
+  try {
+    // A stale cache may not show `deletion: Orphan` yet.
+    await managedBy.confirm();
+    const orphan = settings.deletion === "Orphan";
+    const watch = (ref: WatchedRef): void => void watched.push(ref);
+    const context = { cluster, objects: [], isNewRevision: false, signal, watch, inventory };
+    const hold = !orphan && (await firstHold(options.preDelete, resource, context));
+    if (hold) return { ...soFar, summary: { state: "Deleting", ...hold } };
+
+    const message = "is being deleted";
+    await scope.announce({ state: "Deleting", reason: "Progressing", message }, soFar);
+    const deletion = { ...runOptions, orphan, deleteData: settings.deleteData };
+    const result = await set.withRun(deletion, (run) =>
+      deleteSet(collectingWarnings(run, warnings), set.identity, deletion),
+    );
+    const { entries: changes, error, inventory: left = inventory } = result;
+    const end = error ? ({ failure: { phase: "delete", error } } as const) : gone();
+    return { ...soFar, inventory: left, objects: left.members.size, changes, ...end };
+  } catch (error) {
+    return { ...soFar, failure: { phase: "delete", error } };
+  }
+}
+
+function isDeletionStarted(resource: Reconciled): boolean {
+  const { reason } = conditionOf(resource, "Ready") ?? {};
+  return resource.status?.state === "Deleting" && reason === "Progressing";
+}
+
+/** A failed deletion keeps the finalizer, except in the two cases here. */
+export async function afterFailure(
+  hub: KubeClient,
+  { resource, settings, signal }: ReconcileRequest,
+  failure: Failure,
+  changes: readonly ChangeEntry[],
+): Promise<StatusSummary | FinalizeResult> {
+  const summary = summaryOfFailure(failure);
+  const abandon = (why: string): FinalizeResult => ({
+    state: "Gone",
+    abandoned: `${why}: ${summary.message}`,
+  });
+  if (settings.deletion === "Orphan") return abandon("deletion is Orphan");
+
+  const denial = failure.phase === "cluster" ? "NotFound" : "Forbidden";
+  const lockedOut =
+    hasCode(failure.error, "Unauthorized", denial) ||
+    changes.some(({ reason }) => reason === "Forbidden");
+  const { namespace: name } = resource.metadata;
+  if (name && lockedOut) {
+    const namespace = await hub.find("Namespace", { name, metadataOnly: true, signal });
+    if (namespace?.metadata.deletionTimestamp) return abandon("its namespace is being deleted");
+  }
+  return summary.reason === "Progressing" ? summary : withOrphanAdvice(summary);
+}
+
+function withOrphanAdvice(summary: StatusSummary): StatusSummary {
+  const advice = "To let it go and leave any objects in place, set deletion: Orphan";
+  return { ...summary, message: `${summary.message}\n${advice}` };
 }

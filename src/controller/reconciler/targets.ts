@@ -15,6 +15,7 @@ export interface Target {
 }
 
 interface Entry {
+  clusterKey: string;
   users: Set<string>;
   opening: Promise<Target>;
   target?: Target;
@@ -25,7 +26,7 @@ export class Targets {
   readonly #enqueue: (key: string) => void;
   readonly #onWatchError: (error: unknown) => void;
   readonly #byKey = new Map<string, Entry>();
-  readonly #byUser = new Map<string, { clusterKey: string; entry: Entry }>();
+  readonly #byUser = new Map<string, Entry>();
   /** By root cluster, whose connections targets with different keys can share. */
   readonly #probes = new Map<Cluster, Probe>();
 
@@ -49,9 +50,9 @@ export class Targets {
     resolve: () => Promise<Cluster>,
   ): Promise<Target> {
     const entry = this.#byKey.get(clusterKey) ?? this.#open(clusterKey, resolve);
-    if (this.#byUser.get(user)?.entry !== entry) this.release(user, entry.opening);
+    if (this.#byUser.get(user) !== entry) this.release(user, entry.opening);
     entry.users.add(user);
-    this.#byUser.set(user, { clusterKey, entry });
+    this.#byUser.set(user, entry);
     return entry.opening;
   }
 
@@ -62,13 +63,12 @@ export class Targets {
 
   /** An unused target closes only once its `successor` is open, which may reuse its probe. */
   release(user: string, successor?: Promise<Target>): void {
-    const held = this.#byUser.get(user);
-    if (!held) return;
-    const { clusterKey, entry } = held;
+    const entry = this.#byUser.get(user);
+    if (!entry) return;
     this.#byUser.delete(user);
     entry.users.delete(user);
     if (entry.users.size > 0) return;
-    if (this.#byKey.get(clusterKey) === entry) this.forget(clusterKey);
+    if (this.#byKey.get(entry.clusterKey) === entry) this.forget(entry.clusterKey);
     Promise.allSettled([successor])
       .then(async () => this.#close(await entry.opening, entry.users))
       .catch(() => undefined);
@@ -84,7 +84,7 @@ export class Targets {
       );
       return (entry.target = { cluster, driftWatcher, probe });
     });
-    const entry: Entry = { users, opening };
+    const entry: Entry = { clusterKey, users, opening };
     opening.catch(() => this.#byKey.get(clusterKey) === entry && this.forget(clusterKey));
     this.#byKey.set(clusterKey, entry);
     return entry;

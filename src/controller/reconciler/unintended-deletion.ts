@@ -60,6 +60,7 @@ async function firstCause(object: ObjectHead, lookup: Lookup): Promise<string | 
   return reasons.find((reason) => reason !== undefined);
 }
 
+/** Deleting a namespace is no request to delete members elsewhere. */
 async function namespaceIsDeleted(object: ObjectHead, lookup: Lookup): Promise<string | undefined> {
   const { namespace: name } = object.metadata;
   if (!name) return undefined;

@@ -6,11 +6,12 @@ import { hasCode } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
 import { keyOf } from "../../runtime/key.js";
 import type { ReconcilerLog } from "../reconciler/options.js";
-import type { EventRecorder, EventContent } from "./events.js";
+import type { EventContent, EventRecorder } from "./events.js";
 import type { Report } from "./report.js";
 import { withForeignConditions, type Reconciled, type Status } from "./status.js";
 import { describeChanges, isChange } from "./summaries.js";
 
+/** A conflict means that another write has succeeded. */
 const maxAttempts = 16;
 
 export class Reporter {
@@ -24,13 +25,12 @@ export class Reporter {
     this.#log = log;
   }
 
-  /** Returns the updated resource. */
-  async report<T extends Reconciled>(
-    resource: T,
+  async report(
+    resource: Reconciled,
     { summary, status }: Report,
     entries: readonly ChangeEntry[],
     signal: AbortSignal,
-  ): Promise<T> {
+  ): Promise<Reconciled> {
     const { state, reason, message, stalled } = summary;
     const isTransition =
       conditionOf(resource, "Ready")?.reason !== reason || resource.status?.state !== status.state;

@@ -31,6 +31,12 @@ export interface StatusSummary {
   retrying?: boolean;
 }
 
+/** The finalizer may be removed. `abandoned` says why the set's objects may still exist. */
+export interface FinalizeResult {
+  state: "Gone";
+  abandoned?: string;
+}
+
 export const reconcileAtAnnotation = "keelson.dev/reconcile-at";
 
 const maxMessageLength = 4096;
@@ -76,7 +82,6 @@ function abridged(message: string): string {
   return `${message.slice(0, half)}…\n…${message.slice(-half)}`;
 }
 
-/** The current time, as a `metav1.Time`. */
 export function timestamp(): string {
   return new Date().toISOString().replace(/\.\d+/, "");
 }

@@ -4,9 +4,13 @@ import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
 import { count, listOf } from "../../objects/phrases.js";
 import type { Readiness } from "../reconciler/options.js";
-import type { Failure } from "../reconciler/reconcile-scope.js";
 import { isOutage } from "../reconciler/targets.js";
 import type { StatusSummary } from "./status.js";
+
+export interface Failure {
+  phase: "cluster" | "source" | "apply" | "delete";
+  error: unknown;
+}
 
 export const maxListed = 10;
 
@@ -32,7 +36,6 @@ export function summaryOfTimeout(summary: StatusSummary, timeout: string): Statu
   return { state: "Error", reason, message: `after ${timeout}: ${summary.message}`, stalled: true };
 }
 
-/** Undefined if the ready check passes. */
 export function summaryOfReadiness(readiness: Readiness | undefined): StatusSummary | undefined {
   const { state = "Ready", message = "" } = readiness ?? {};
   if (state === "Ready") return undefined;
