@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { deleteWithoutCleanup } from "../../src/controller/install/orphan.js";
+import { deleteWithoutCleanup } from "../../src/controller/install/uninstall.js";
 import { connect, type Cluster } from "../../src/index.js";
 import { keelson } from "../support/command.js";
 import { binding, clusterSecret, manifestKind, runningController } from "../support/controller.js";

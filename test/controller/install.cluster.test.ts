@@ -1,8 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { fleetKind } from "../../src/controller/fleet/fleet-schema.js";
 import { installObjects } from "../../src/controller/install/install-objects.js";
-import { deleteWithoutCleanup } from "../../src/controller/install/orphan.js";
-import { planUninstall } from "../../src/controller/install/uninstall.js";
+import { deleteWithoutCleanup, planUninstall } from "../../src/controller/install/uninstall.js";
 import { manifestKind } from "../../src/controller/manifest/manifest-schema.js";
 import { connect, parseManifests, type Cluster } from "../../src/index.js";
 import { refOf } from "../../src/objects/identity.js";

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { describe, expect, it } from "vitest";
-import { deleteWithoutCleanup } from "../../src/controller/install/orphan.js";
+import { deleteWithoutCleanup } from "../../src/controller/install/uninstall.js";
 import { connect } from "../../src/index.js";
 import { manifestKind, runningController } from "../support/controller.js";
 import { claim, configMap, deployment } from "../support/objects.js";

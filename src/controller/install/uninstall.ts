@@ -1,21 +1,24 @@
 // Uninstalls the controller: stops it, orphans Manifests and Fleets, and deletes the installation.
 import { collectChanges, entryOf, reported, type Changes } from "../../apply/changes.js";
 import type { RunOptions } from "../../apply/options.js";
+import { defaultOwner } from "../../apply/owner.js";
 import { runToChangeSet, type Run } from "../../apply/run.js";
 import { requireAll } from "../../apply/wait/not-healthy.js";
 import { watchTermination } from "../../apply/wait/watch-health.js";
+import type { KubeClient } from "../../client/kube-client.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { ChangeEntry, ChangeSet } from "../../objects/change-set.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
-import { refOf, type ObjectRef } from "../../objects/identity.js";
+import { refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isCrd, isFleet, isNamespace } from "../../objects/kinds.js";
+import type { ObjectHead } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
 import { deleteSet } from "../../sets/delete/delete-set.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import { fleetKind } from "../fleet/fleet-schema.js";
 import { manifestKind } from "../manifest/manifest-schema.js";
+import { finalizerOf } from "../reconciler/managed-by.js";
 import { shardNamed } from "./deployment.js";
-import { deleteWithoutCleanup } from "./orphan.js";
 import { releaseClaims } from "./release-claims.js";
 
 export interface UninstallOptions extends RunOptions {
@@ -23,6 +26,8 @@ export interface UninstallOptions extends RunOptions {
   orphan?: boolean;
 }
 
+const finalizer = finalizerOf(defaultOwner);
+const attempts = 20;
 const orphaned = { message: "its objects stay" };
 
 /** A dry run of `uninstall`. */
@@ -155,4 +160,34 @@ async function deleteIfThere(
 
 function ignoreNotFound(error: unknown): void {
   if (!hasCode(error, "NotFound")) throw error;
+}
+
+/**
+ * Skips cleanup: the delete requires a version without the finalizer, so it fails if a controller adds the
+ * finalizer back first. None can be added afterwards.
+ */
+export async function deleteWithoutCleanup(
+  client: KubeClient,
+  ref: ObjectRef,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const target = { ...ref, metadataOnly: true, signal };
+  for (let attempt = 0; attempt < attempts; attempt++) {
+    try {
+      let live: ObjectHead | undefined = await client.find(ref, target);
+      if (!live) return;
+      const { finalizers = [], resourceVersion } = live.metadata;
+      if (finalizers.includes(finalizer)) {
+        const others = finalizers.filter((it) => it !== finalizer);
+        const patch = { metadata: { resourceVersion, finalizers: others } };
+        live = await client.patch(ref, { ...target, patch });
+      }
+      await client.delete(ref, { ...target, resourceVersion: live.metadata.resourceVersion });
+      return;
+    } catch (error) {
+      if (!hasCode(error, "Conflict", "NotFound")) throw error;
+    }
+  }
+  const message = `${subjectOf(ref)} keeps changing; stop the controller that still runs, and try again`;
+  throw new KeelsonError("Conflict", message, { object: ref });
 }

@@ -37,7 +37,7 @@ export type Work = (scope: ReconcileScope) => Promise<ReconcileResult>;
 export class ClusterAccess {
   /** The other resource that the inventory last named as the set's manager. */
   otherManager: string | undefined;
-  /** The UID of the cluster that the resource was last seen on. */
+  /** The cluster that the resource was last seen on. */
   clusterUid: string | undefined;
   readonly #key: string;
   readonly #deps: ReconcilerDeps;

@@ -1,4 +1,4 @@
-// Detects that a resource's kubeconfig has come to point to another cluster.
+// Detects that a resource's kubeconfig points to a different cluster.
 import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
 import { hasCode } from "../../objects/errors.js";

@@ -50,7 +50,7 @@ export class Probe {
     return this.#usable.signal;
   }
 
-  /** Whether the last result is trusted. If not, `key` is enqueued after the next. */
+  /** If false, `key` is enqueued after the next result. */
   isKnown(key: string): boolean {
     return !this.#waiting?.add(key);
   }

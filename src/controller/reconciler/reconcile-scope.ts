@@ -1,4 +1,4 @@
-// What one reconcile of one resource is given, and what it returns.
+// What one reconcile is given, and what it returns.
 import { defaultTimeout, type RunOptions } from "../../apply/options.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { ChangeEntry } from "../../objects/change-set.js";

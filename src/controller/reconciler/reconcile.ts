@@ -18,7 +18,7 @@ import { afterFailure, SuspendAndFinalize } from "./suspend-and-finalize.js";
 import { slowReconcile, syncSet } from "./sync-set.js";
 import { holdForStaleOwner } from "./unintended-deletion.js";
 
-/** Holds the in-memory state of one resource between reconciles. */
+/** One resource's in-memory state between reconciles. */
 export class ResourceReconciler {
   readonly uid: string | undefined;
   /** The resource after the last write, until the cache has caught up. */
@@ -29,7 +29,7 @@ export class ResourceReconciler {
   readonly #lifecycle: SuspendAndFinalize;
   readonly #deps: ReconcilerDeps;
   readonly #schedule = new RequeueSchedule();
-  /** What the last reconcile deleted. An object that is still terminating gets no second Event. */
+  /** Deleted by the last reconcile. A terminating object gets no second Event. */
   #deleted: string[] = [];
   #warned: string[] = [];
   #appliedSecretDigest: string | undefined;

@@ -103,10 +103,7 @@ function hasSecretValues(entry: PlanEntry): boolean {
   return holdsSecretValues(entry) || secretValuePaths(entry.after).length > 0;
 }
 
-/**
- * An edit on the cluster moves a field to another manager. If Keelson still owns it, the source
- * changed.
- */
+/** An edit moves a field to another manager. If Keelson still owns it, the source changed. */
 async function changesSecretValue(
   { cluster, signal }: ReconcileScope,
   written: readonly PlanEntry[],

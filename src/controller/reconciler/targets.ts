@@ -1,4 +1,4 @@
-// Opens each target cluster once for all the resources that share its key, and closes it when unused.
+// Shares each target cluster among the resources with its key, and closes it when unused.
 import type { Cluster } from "../../cluster/cluster.js";
 import { hasCode, type KeelsonError } from "../../objects/errors.js";
 import { DriftWatcher } from "./drift-watcher.js";

@@ -1,4 +1,4 @@
-// Builds a resource's status from the result of a reconcile, and applies the timeout.
+// Builds a resource's status from a reconcile's result, and applies the timeout.
 import { formatDuration } from "../../objects/duration.js";
 import type { ReconcileResult, Settings } from "../reconciler/reconcile-scope.js";
 import {

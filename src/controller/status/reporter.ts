@@ -11,7 +11,7 @@ import type { Report } from "./report.js";
 import { withForeignConditions, type Reconciled, type Status } from "./status.js";
 import { describeChanges, isChange } from "./summaries.js";
 
-/** A conflict means that another write has succeeded. */
+/** A conflict means that another write succeeded. */
 const maxAttempts = 16;
 
 export class Reporter {
