@@ -1,8 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { fleetKind } from "../../src/controller/fleet/fleet-schema.js";
 import { installObjects } from "../../src/controller/install/install-objects.js";
-import { deleteWithoutCleanup } from "../../src/controller/install/orphan.js";
-import { planUninstall } from "../../src/controller/install/uninstall.js";
+import { deleteWithoutCleanup, planUninstall } from "../../src/controller/install/uninstall.js";
 import { manifestKind } from "../../src/controller/manifest/manifest-schema.js";
 import { connect, parseManifests, type Cluster } from "../../src/index.js";
 import { refOf } from "../../src/objects/identity.js";
@@ -178,7 +177,7 @@ describe("an installation", () => {
     ]);
     // A slow run prints its progress before the error.
     const stillKept =
-      "the controller still keeps Manifest/default/shop; delete every Fleet and Manifest first, or pass --orphan to leave their objects in place\n";
+      "the controller still manages Manifest/default/shop; delete every Fleet and Manifest first, or pass --orphan to leave their objects in place\n";
     for (const { code, stdout, stderr } of [refused, unasked]) {
       expect([code, stdout, ...stderr.split(/^error: /m).slice(1)]).toEqual([2, "", stillKept]);
     }

@@ -1,20 +1,24 @@
+// Uninstalls the controller: stops it, orphans Manifests and Fleets, and deletes the installation.
 import { collectChanges, entryOf, reported, type Changes } from "../../apply/changes.js";
 import type { RunOptions } from "../../apply/options.js";
+import { defaultOwner } from "../../apply/owner.js";
 import { runToChangeSet, type Run } from "../../apply/run.js";
 import { requireAll } from "../../apply/wait/not-healthy.js";
 import { watchTermination } from "../../apply/wait/watch-health.js";
+import type { KubeClient } from "../../client/kube-client.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { ChangeEntry, ChangeSet } from "../../objects/change-set.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
-import { refOf, type ObjectRef } from "../../objects/identity.js";
+import { refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isCrd, isFleet, isNamespace } from "../../objects/kinds.js";
+import type { ObjectHead } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
 import { deleteSet } from "../../sets/delete/delete-set.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import { fleetKind } from "../fleet/fleet-schema.js";
 import { manifestKind } from "../manifest/manifest-schema.js";
+import { finalizerOf } from "../reconciler/managed-by.js";
 import { shardNamed } from "./deployment.js";
-import { deleteWithoutCleanup, suspend } from "./orphan.js";
 import { releaseClaims } from "./release-claims.js";
 
 export interface UninstallOptions extends RunOptions {
@@ -22,15 +26,17 @@ export interface UninstallOptions extends RunOptions {
   orphan?: boolean;
 }
 
+const finalizer = finalizerOf(defaultOwner);
+const attempts = 20;
 const orphaned = { message: "its objects stay" };
 
-/** What uninstalling would do. It writes nothing, and rejects where that would be refused. */
+/** A dry run of `uninstall`. */
 export async function planUninstall(
   cluster: Cluster,
   set: ObjectSet,
   options: UninstallOptions,
 ): Promise<ChangeEntry[]> {
-  const { members, resources } = await survey(cluster, set, options);
+  const { members, resources } = await readInstallation(cluster, set, options);
   const spared = { message: "unless it holds something else" };
   return [
     ...resources.map((ref) => entryOf(ref, "deleted", orphaned)),
@@ -40,7 +46,7 @@ export async function planUninstall(
   ];
 }
 
-/** Stops the controller, lets go of what it kept, and deletes the installation. It can be run again. */
+/** Safe to run again after a failure. */
 export function uninstall(
   cluster: Cluster,
   set: ObjectSet,
@@ -49,12 +55,12 @@ export function uninstall(
   const { name, namespace } = set;
   return runToChangeSet(cluster.context, options, { set: name, namespace }, (run) =>
     collectChanges([], async (add) => {
-      const { members, resources } = await survey(cluster, set, options);
+      const { members, resources } = await readInstallation(cluster, set, options);
       const controllers = members.filter(
         (it) => it.kind === "Deployment" && it.action === "deleted",
       );
       // Deleted in the foreground, a Deployment is gone only once its Pods are.
-      add(await deleteAll(run, controllers, (ref) => deleteIfThere(run, ref, "Foreground")));
+      add(await deleteAndWait(run, controllers, (ref) => deleteIfThere(run, ref, "Foreground")));
       if (resources.some(({ kind }) => kind === manifestKind.kind))
         await releaseClaims(run, cluster);
       add(await orphanResources(run, members, options));
@@ -64,12 +70,12 @@ export function uninstall(
   );
 }
 
-async function survey(
+async function readInstallation(
   { client }: Cluster,
   set: ObjectSet,
   { orphan, signal, timeout }: UninstallOptions,
 ): Promise<{ members: ChangeEntry[]; resources: ObjectRef[] }> {
-  // With `deleteData`, instances of the CRDs are no reason to refuse the rehearsal.
+  // With `deleteData`, instances of the CRDs do not fail the dry run.
   const { entries } = await set.delete({ dryRun: true, deleteData: true, signal, timeout });
   const members = entries.filter(({ apiVersion }) => apiVersion !== manifestKind.apiVersion);
   if (members.length === 0) {
@@ -96,12 +102,11 @@ async function resourcesOf(
   );
   const resources = lists.flatMap(({ items }) => items.map(refOf));
   if (orphan || resources.length === 0) return resources;
-  const message = `the controller still keeps ${someOf(resources)}; delete every Fleet and Manifest first, or pass --orphan to leave their objects in place`;
+  const message = `the controller still manages ${someOf(resources)}; delete every Fleet and Manifest first, or pass --orphan to leave their objects in place`;
   throw new KeelsonError("Refused", message);
 }
 
-/** Deletes the entries' objects, and waits until they are gone. */
-function deleteAll(
+function deleteAndWait(
   run: Run,
   entries: readonly ChangeEntry[],
   remove: (ref: ObjectRef) => Promise<void>,
@@ -114,7 +119,7 @@ function deleteAll(
   });
 }
 
-/** Fleets go only when no Manifest is left, or the garbage collector would delete theirs. */
+/** Deletes Fleets last, or the garbage collector would delete their Manifests. */
 function orphanResources(
   run: Run,
   members: readonly ChangeEntry[],
@@ -123,36 +128,66 @@ function orphanResources(
   const { client, signal } = run;
   return collectChanges([], async (add) => {
     const fleets = (await resourcesOf(run, members, orphan)).filter(isFleet);
-    await run.map(fleets, (fleet) => suspend(client, fleet, signal));
+    // A Fleet that is not suspended would create its Manifests again.
+    const suspend = { patch: { spec: { suspend: true } }, signal };
+    await run.map(fleets, (it) => client.patch(it, { ...it, ...suspend }).catch(ignoreNotFound));
     for (;;) {
       const resources = await resourcesOf(run, members, orphan);
       if (resources.length === 0) return;
       const next = resources.every(isFleet) ? resources : resources.filter((it) => !isFleet(it));
       const entries = next.map((ref) => entryOf(ref, "deleted", orphaned));
-      add(await deleteAll(run, entries, (ref) => deleteWithoutCleanup(client, ref, signal)));
+      add(await deleteAndWait(run, entries, (ref) => deleteWithoutCleanup(client, ref, signal)));
     }
   });
 }
 
-/** The controller created its Leases, so they are not members, and would keep the Namespace. */
+/** The controller's Leases are not members, and would block deleting the Namespace. */
 async function deleteLeases(run: Run, namespace: string): Promise<Changes> {
   const { items } = await run.client.list("Lease", { namespace, signal: run.signal });
   const leases = items.map(refOf).filter(({ name }) => shardNamed(name));
   await run.map(leases, (ref) => deleteIfThere(run, ref, "Background"));
-  return reported(
-    run,
-    leases.map((ref) => entryOf(ref, "deleted")),
-  );
+  const entries = leases.map((ref) => entryOf(ref, "deleted"));
+  return reported(run, entries);
 }
 
 async function deleteIfThere(
-  { client, signal }: Run,
+  run: Run,
   ref: ObjectRef,
   propagation: "Foreground" | "Background",
 ): Promise<void> {
-  try {
-    await client.delete(ref, { ...ref, propagation, signal });
-  } catch (error) {
-    if (!hasCode(error, "NotFound")) throw error;
+  await run.client.delete(ref, { ...ref, propagation, signal: run.signal }).catch(ignoreNotFound);
+}
+
+function ignoreNotFound(error: unknown): void {
+  if (!hasCode(error, "NotFound")) throw error;
+}
+
+/**
+ * Skips cleanup: the delete requires a version without the finalizer, so it fails if a controller adds the
+ * finalizer back first. None can be added afterwards.
+ */
+export async function deleteWithoutCleanup(
+  client: KubeClient,
+  ref: ObjectRef,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const target = { ...ref, metadataOnly: true, signal };
+  for (let attempt = 0; attempt < attempts; attempt++) {
+    try {
+      let live: ObjectHead | undefined = await client.find(ref, target);
+      if (!live) return;
+      const { finalizers = [], resourceVersion } = live.metadata;
+      if (finalizers.includes(finalizer)) {
+        const others = finalizers.filter((it) => it !== finalizer);
+        const patch = { metadata: { resourceVersion, finalizers: others } };
+        live = await client.patch(ref, { ...target, patch });
+      }
+      await client.delete(ref, { ...target, resourceVersion: live.metadata.resourceVersion });
+      return;
+    } catch (error) {
+      if (!hasCode(error, "Conflict", "NotFound")) throw error;
+    }
   }
+  const message = `${subjectOf(ref)} keeps changing; stop the controller that still runs, and try again`;
+  throw new KeelsonError("Conflict", message, { object: ref });
 }

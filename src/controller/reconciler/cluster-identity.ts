@@ -1,29 +1,22 @@
+// Detects that a resource's kubeconfig points to a different cluster.
 import type { KubeClient } from "../../client/kube-client.js";
-import type { Cluster } from "../../cluster/cluster.js";
 import { conditionOf } from "../../health/conditions.js";
 import { hasCode } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
-import type { ObjectSet } from "../../sets/object-set.js";
-import { identifySet } from "../../sets/set-identity.js";
 import type { StatusSummary } from "../status/status.js";
 import { managerNameOf } from "./managed-by.js";
+import type { ProbeResult } from "./probe.js";
+import type { ReconcileScope } from "./reconcile-scope.js";
 
-/** Says which cluster a resource's set is on. An annotation outlives a restore without status. */
+/** An annotation, because a restore from backup drops the status. */
 export const clusterUidAnnotation = "keelson.dev/cluster-uid";
 
-/** The cluster that a resource's connection leads to now. */
-export interface ReachedCluster {
-  cluster: Cluster;
-  set: ObjectSet;
-  /** Absent if the credential may not read that Namespace. */
-  kubeSystemUid: string | undefined;
-}
+export type Connected = Omit<ReconcileScope, "managedBy">;
 
 export interface ClusterIdentity {
-  /** What the annotation should hold for this cluster. Absent while nothing there can be read. */
+  /** The value for the annotation. Absent while nothing on the cluster can be read. */
   uid: string | undefined;
-  /** Whether the resource remembers another cluster. */
   changed: boolean;
 }
 
@@ -36,24 +29,22 @@ function unlessForbidden(error: unknown): undefined {
 }
 
 /**
- * A cluster is known by the UID of `kube-system`, or, for a credential that may not read it, by that
- * of the set's Namespace or else of its inventory. An inventory in which this resource recorded the
- * remembered UID counts too: it is on the same cluster, or on one restored from its backup.
+ * Identifies a cluster by the UID of `kube-system` or, if that is forbidden, of the set's Namespace
+ * or inventory. An inventory that records the annotated UID shows the same cluster, or its restore.
  */
 export async function identifyCluster(
-  resource: ObjectHead,
-  { cluster, set, kubeSystemUid }: ReachedCluster,
-  signal: AbortSignal | undefined,
+  { resource, cluster, set, signal }: Connected,
+  { kubeSystemUid }: ProbeResult,
 ): Promise<ClusterIdentity> {
+  const { client } = cluster;
   const remembered = rememberedCluster(resource);
-  const { inventory } = identifySet(cluster.conventions.owner, set.name, set.namespace);
-  // Without `kube-system`, an inventory that cannot be read leaves the question open.
+  const { inventory } = set.identity;
+  // Without `kube-system`, an unreadable inventory leaves the identity unknown.
   const onInventoryError = kubeSystemUid ? unlessForbidden : undefined;
   const query = { metadataOnly: true, signal };
   const readers = [
-    () =>
-      cluster.client.find("Namespace", { ...query, name: set.namespace }).catch(unlessForbidden),
-    () => cluster.client.find(inventory, { ...inventory, ...query }).catch(onInventoryError),
+    () => client.find("Namespace", { ...query, name: set.namespace }).catch(unlessForbidden),
+    () => client.find(inventory, { ...inventory, ...query }).catch(onInventoryError),
   ];
 
   const uids = kubeSystemUid ? [kubeSystemUid] : [];
@@ -62,7 +53,7 @@ export async function identifyCluster(
     const uid = isKnown() ? undefined : (await read())?.metadata.uid;
     if (uid) uids.push(uid);
   }
-  // `kubectl replace` drops the annotation, which is nobody's acceptance of another cluster.
+  // `kubectl replace` drops the annotation, which must not count as accepting the new cluster.
   const isHeld = uids.length > 0 && conditionOf(resource, "Ready")?.reason === "ClusterChanged";
   if (remembered ? isKnown() : !isHeld) return { uid: uids[0], changed: false };
 
@@ -76,29 +67,27 @@ export async function identifyCluster(
     : { uid: uids[0], changed: true };
 }
 
-/** Annotates a resource, with any other `metadata` in the same write, and returns it as it is then. */
-export async function rememberCluster<T extends ObjectHead>(
+/** Annotates the resource, patching any other `metadata` too, and returns the updated resource. */
+export async function rememberCluster(
   hub: KubeClient,
-  resource: T,
+  resource: ObjectHead,
   { uid, metadata: others }: { uid: string; metadata?: Partial<ObjectHead["metadata"]> },
   signal: AbortSignal,
-): Promise<T> {
+): Promise<ObjectHead> {
   const ref = refOf(resource);
   const annotations = { [clusterUidAnnotation]: uid };
   const patch = { metadata: { uid: resource.metadata.uid, ...others, annotations } };
-  // Unless the write holds at one version, others may have changed the spec or the status before it.
+  // Without a resourceVersion precondition, the spec or status may have changed.
   const metadataOnly = others?.resourceVersion !== undefined;
   const answer: ObjectHead = await hub.patch(ref, { ...ref, patch, metadataOnly, signal });
-  if (!metadataOnly) return answer as T;
-  const { metadata } = answer;
-  // An admission webhook may have changed the spec on the way.
-  return metadata.generation === resource.metadata.generation
-    ? { ...resource, metadata }
-    : resource;
+  if (!metadataOnly) return answer;
+  // An admission webhook may have changed the spec.
+  if (answer.metadata.generation !== resource.metadata.generation) return resource;
+  return { ...resource, metadata: answer.metadata };
 }
 
-/** The state is not `Error`, which a Fleet would hold against the revision and roll back. */
-export function verdictOfChangedCluster(
+/** The state is not `Error`, for which a Fleet would roll the revision back. */
+export function summaryOfChangedCluster(
   resource: ObjectHead,
   uid: string | undefined,
 ): StatusSummary {

@@ -1,3 +1,5 @@
+// Names a resource as its set's manager in the inventory, and checks for other managers.
+import type { Owner } from "../../apply/owner.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { isFleet } from "../../objects/kinds.js";
@@ -6,26 +8,22 @@ import { keyOf, parseKey } from "../../runtime/key.js";
 import type { ManagerDetails } from "../../sets/inventory/inventory.js";
 import type { ManagedByRecord } from "../../sets/inventory/managed-by.js";
 import type { ManagedBy } from "../../sets/options.js";
+import type { ReconcileRequest } from "./reconcile-scope.js";
 
-/** What the inventory is told of a claimant, beyond what the resource itself shows. */
-export type Whereabouts = Pick<ManagerDetails, "remote" | "clusterUid" | "state">;
+type ExtraDetails = Pick<ManagerDetails, "remote" | "clusterUid" | "state">;
 
-export interface Claiming {
-  adopt: boolean | undefined;
-  details: Whereabouts;
-  /** Hears of the claimant on record, when that is another. */
-  onRival(this: void, claimant: string): void;
-  /** Hears that the resource has a newer spec than the one in hand. */
-  onSuperseded(this: void): void;
-  signal: AbortSignal;
+/** The resource on the server has a newer spec than the one being reconciled. */
+export class SupersededError extends KeelsonError {}
+
+export function finalizerOf({ group }: Owner): string {
+  return `${group}/finalizer`;
 }
 
 export function managerNameOf(resource: ObjectHead): string {
   return `${resource.kind} ${keyOf(resource)}`;
 }
 
-/** What the inventory of a resource's set holds of it. */
-export function recordOf(resource: ObjectHead, details: Whereabouts): ManagedByRecord {
+export function recordOf(resource: ObjectHead, details: ExtraDetails): ManagedByRecord {
   const { apiVersion, metadata } = resource;
   const { uid = "", creationTimestamp: createdAt = "" } = metadata;
   const { name: fleet, uid: fleetUid } = metadata.ownerReferences?.find(isFleet) ?? {};
@@ -36,24 +34,25 @@ export function recordOf(resource: ObjectHead, details: Whereabouts): ManagedByR
 }
 
 /**
- * A resource's claim to its set. A rival that is not on this hub may be gone, or may be on another,
- * where each would prune the other's members. So taking over from one needs `adopt`.
+ * A recorded manager that is not on this hub may be on another, and the two would prune each
+ * other's members. So taking over needs `adopt`.
  */
 export function managedByOf(
   hub: KubeClient,
-  resource: ObjectHead,
-  { adopt, details, onRival, onSuperseded, signal }: Claiming,
+  { resource, settings, signal }: ReconcileRequest,
+  details: ExtraDetails,
+  onOtherManager: (manager: string) => void,
 ): ManagedBy {
   const { apiVersion, kind } = resource;
   return {
     ...recordOf(resource, details),
     async hasLapsed(recorded) {
-      onRival(recorded);
-      const [rivalKind, key = ""] = recorded.split(" ");
+      onOtherManager(recorded);
+      const [otherKind, key = ""] = recorded.split(" ");
       const query = { ...parseKey(key), metadataOnly: true, signal };
-      if (rivalKind === kind && (await hub.find({ apiVersion, kind }, query))) return false;
-      if (adopt) return true;
-      const message = `the set was last kept by ${recorded}, which may be on another hub; if it is gone, set adopt`;
+      if (otherKind === kind && (await hub.find({ apiVersion, kind }, query))) return false;
+      if (settings.adopt) return true;
+      const message = `the set was last managed by ${recorded}, which may be on another hub; if it is gone, set adopt`;
       throw new KeelsonError("Conflict", message);
     },
     async isMadeBy(fleetUid) {
@@ -64,15 +63,14 @@ export function managedByOf(
       const live = await hub.find({ apiVersion: owner.apiVersion, kind: owner.kind }, query);
       return live?.metadata.uid === fleetUid;
     },
-    // While the number of shards changes, two controllers keep a set. The one whose cache lags
-    // would take the other's newer revision for drift, and undo it.
+    // During resharding two controllers manage a set. The one with a stale cache would revert the
+    // other's newer revision as drift.
     async confirm() {
       const { name, namespace, uid, generation } = resource.metadata;
       const query = { name, namespace, metadataOnly: true, signal };
       const live = await hub.find({ apiVersion, kind }, query);
       if (live?.metadata.uid === uid && live?.metadata.generation === generation) return;
-      onSuperseded();
-      throw new KeelsonError("Conflict", `${managerNameOf(resource)} has changed meanwhile`);
+      throw new SupersededError("Conflict", `${managerNameOf(resource)} has changed meanwhile`);
     },
   };
 }

@@ -1,3 +1,4 @@
+// Checks periodically that a cluster responds and accepts the credential.
 import { onInterruption } from "../../async/interruption.js";
 import { sleep } from "../../async/timers.js";
 import { ApiError } from "../../client/api-error.js";
@@ -6,44 +7,40 @@ import { formatDuration } from "../../objects/duration.js";
 import { hasCode, KeelsonError, messageOf, throwIfAborted } from "../../objects/errors.js";
 import { delayAfter } from "../../runtime/backoff.js";
 
-/** Silence is noticed within three periods: one until the next request, and two without an answer. */
+/** A hang is detected within three periods: one until the next request, two without a response. */
 export const probePeriod = 15_000;
 
-/** How many errors in a row make an outage. Those that may pass get about 5 s to do so. */
+/** Consecutive errors that make an outage. Retryable ones get about 5 s to clear. */
 const failureThreshold = { retryable: 5, permanent: 2 };
 
-export interface ClusterAnswer {
+export interface ProbeResult {
   /** Absent if the credential may not read that Namespace. */
   kubeSystemUid?: string;
 }
 
 /**
- * Finds out whether one cluster answers and accepts the credential, by one request each period.
- * An open watch shows neither: it is authenticated only when it starts, and a proxy or a hung
- * server keeps it open and answers pings. A probe holds no worker, so a dead cluster costs the same
- * however many resources it has.
+ * An open watch cannot replace a probe: it is authenticated only at its start, and a proxy or a
+ * hung server keeps it open. A probe uses no worker, however many resources a dead cluster has.
  */
 export class Probe {
-  /** Why the cluster cannot be used, while that is so. */
   outage: KeelsonError | undefined;
-  /** Replaced whenever the cluster may have been, as after an outage or a lost connection. */
-  identity: ClusterAnswer = {};
-  /** The keys of the resources on this cluster, a set for each target. */
+  /** A new object whenever the cluster may have been replaced, as after an outage. */
+  identity: ProbeResult = {};
+  /** The keys of the resources on this cluster, per target. */
   readonly users = new Set<ReadonlySet<string>>();
   readonly #cluster: Cluster;
-  readonly #wake: (key: string) => void;
+  readonly #enqueue: (key: string) => void;
   readonly #closing = new AbortController();
   #usable = new AbortController();
-  /** Ends the pause before the next request. */
   #pause = new AbortController();
-  /** The keys that wait for the next result. Absent while the last one is not in doubt. */
+  /** The keys that wait for the next result. Absent while the last result is trusted. */
   #waiting: Set<string> | undefined;
   #hasResult = false;
 
-  /** `wake` asks for a reconcile. Unless the cluster is `known` to answer, the first result is awaited. */
-  constructor(cluster: Cluster, wake: (key: string) => void, { known }: { known: boolean }) {
+  /** Unless the cluster is `known` to respond, reconciles wait for the first result. */
+  constructor(cluster: Cluster, enqueue: (key: string) => void, { known }: { known: boolean }) {
     this.#cluster = cluster;
-    this.#wake = wake;
+    this.#enqueue = enqueue;
     if (!known) this.#waiting = new Set();
     void this.#run();
   }
@@ -53,13 +50,13 @@ export class Probe {
     return this.#usable.signal;
   }
 
-  /** Whether it is known how the cluster stands. If not, `key` is woken once it is. */
+  /** If false, `key` is enqueued after the next result. */
   isKnown(key: string): boolean {
     return !this.#waiting?.add(key);
   }
 
-  /** Asks now, since another request has failed. Reconciles wait for the result. */
-  doubt(): void {
+  /** Probes at once, because another request failed. Reconciles wait for the result. */
+  recheck(): void {
     if (this.#waiting || this.outage) return;
     this.#waiting = new Set();
     this.#pause.abort();
@@ -73,46 +70,48 @@ export class Probe {
     const { signal } = this.#closing;
     for (let outages = 0; !signal.aborted;) {
       const pause = (this.#pause = new AbortController());
-      const rest = (time: number): Promise<void> =>
+      const wait = (time: number): Promise<void> =>
         sleep(time, signal, pause.signal).catch(() => undefined);
-      const nextPeriod = rest(probePeriod);
+      const nextPeriod = wait(probePeriod);
       const result = await this.#check().catch(asOutage);
       if (signal.aborted) return;
       this.#record(result);
       outages = this.outage ? outages + 1 : 0;
-      await Promise.race(this.outage ? [nextPeriod, rest(delayAfter(outages))] : [nextPeriod]);
+      await Promise.race(this.outage ? [nextPeriod, wait(delayAfter(outages))] : [nextPeriod]);
       pause.abort();
     }
   }
 
   /**
-   * One slow or lost answer is not silence. After a period a second request goes out on a new
-   * connection, and an answer to either counts. The periods are timed one after the other, so that
-   * a pause of this process is not taken for silence.
+   * After one period, a second request goes out on a new connection, and either response counts.
+   * The periods are timed in sequence, so that a pause of this process is no timeout.
    */
-  async #check(): Promise<ClusterAnswer | undefined> {
+  async #check(): Promise<ProbeResult | undefined> {
     const done = new AbortController();
     const { signal } = done;
     const stopListening = onInterruption([this.#closing.signal], (error) => done.abort(error));
-    const silence = async (): Promise<never> => {
+    const timeout = async (): Promise<never> => {
       await sleep(probePeriod, signal);
       const message = `${this.#cluster.config.server} did not answer within ${formatDuration(2 * probePeriod)}`;
       throw new KeelsonError("Unreachable", message);
     };
-    const second = async (): Promise<ClusterAnswer | undefined> => {
+    const second = async (): Promise<ProbeResult | undefined> => {
       await sleep(probePeriod, signal);
-      return Promise.race([this.#ask(true, signal), silence()]);
+      return Promise.race([this.#request(true, signal), timeout()]);
     };
     try {
-      return await Promise.race([this.#ask(hasCode(this.outage, "Unreachable"), signal), second()]);
+      return await Promise.race([
+        this.#request(hasCode(this.outage, "Unreachable"), signal),
+        second(),
+      ]);
     } finally {
       stopListening();
       done.abort();
     }
   }
 
-  /** Undefined if the server sheds load, which shows that it is there and nothing more. */
-  async #ask(reconnect: boolean, signal: AbortSignal): Promise<ClusterAnswer | undefined> {
+  /** Returns undefined if the server sheds load, which shows only that it is up. */
+  async #request(reconnect: boolean, signal: AbortSignal): Promise<ProbeResult | undefined> {
     const { discovery } = this.#cluster.client;
     if (reconnect) discovery.transport.reconnect();
     for (let failures = 1; ; failures++) {
@@ -131,29 +130,31 @@ export class Probe {
     }
   }
 
-  /** Wakes every resource if the result is news, and otherwise those that waited for it. */
-  #record(result: ClusterAnswer | KeelsonError | undefined): void {
+  /** Enqueues every resource if the result has changed, and otherwise only those waiting. */
+  #record(result: ProbeResult | KeelsonError | undefined): void {
     const outage = result instanceof KeelsonError ? result : undefined;
     const answer = result instanceof KeelsonError ? undefined : result;
-    // Another UID is another cluster, and one that came or went is a change of the credential's rights.
+    // A different UID means another cluster, or a change of the credential's permissions.
     const differs = !!answer && answer.kubeSystemUid !== this.identity.kubeSystemUid;
     const changed = outage?.code !== this.outage?.code;
     if (!outage && (differs || changed || this.#waiting)) this.identity = answer ?? {};
-    // The first message of each cause stays, so that a long outage rewrites no status.
+    // Keep the first message of each cause, so that a long outage rewrites no status.
     if (changed) {
       this.outage = outage;
       if (outage) this.#usable.abort(outage);
       else this.#usable = new AbortController();
     }
-    const isNews = changed || (differs && this.#hasResult);
-    const keys = isNews ? [...this.users].flatMap((users) => [...users]) : (this.#waiting ?? []);
+    const affectsAll = changed || (differs && this.#hasResult);
+    const keys = affectsAll
+      ? [...this.users].flatMap((users) => [...users])
+      : (this.#waiting ?? []);
     this.#waiting = undefined;
     this.#hasResult = true;
-    for (const key of keys) this.#wake(key);
+    for (const key of keys) this.#enqueue(key);
   }
 }
 
-/** A refused credential and a certificate that cannot be verified keep their codes: waiting mends neither. */
+/** A rejected credential or certificate keeps its code, since waiting fixes neither. */
 function asOutage(error: unknown): KeelsonError {
   if (hasCode(error, "Unreachable", "Unauthorized")) return error;
   if (hasCode(error, "InvalidConfig") && !error.retryable) return error;

@@ -1,92 +1,87 @@
+// Reconciles one resource: adds its finalizer, acts on its set, writes its status, and requeues it.
 import { getHeapStatistics } from "node:v8";
+import pLimit from "p-limit";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import type { ReconcileContext } from "../../runtime/controller.js";
 import { withFinalizer } from "../../runtime/finalizer.js";
 import { keyOf } from "../../runtime/key.js";
 import type { Requeue } from "../../runtime/work-queue.js";
 import { reportOf, warningsOf } from "../status/report.js";
-import type { Reporter } from "../status/reporter.js";
-import { StatusWrites } from "../status/status-writes.js";
 import { reconcileAtAnnotation, type Reconciled } from "../status/status.js";
 import { summaryOfFailure } from "../status/summaries.js";
-import { ClusterAccess, type ClusterLookup } from "./cluster-access.js";
+import { ClusterAccess, type ReconcilerDeps } from "./cluster-access.js";
 import { rememberCluster } from "./cluster-identity.js";
-import { afterFailure } from "./delete-set.js";
+import { finalizerOf } from "./managed-by.js";
 import { settingsOf, type ReconcileRequest, type ReconcileResult } from "./reconcile-scope.js";
 import { RequeueSchedule } from "./requeue-schedule.js";
-import { ClaimEnd } from "./suspend-and-finalize.js";
+import { afterFailure, SuspendAndFinalize } from "./suspend-and-finalize.js";
 import { slowReconcile, syncSet } from "./sync-set.js";
 import { holdForStaleOwner } from "./unintended-deletion.js";
 
-/** What the keepers of one reconciler share. */
-export interface ReconcilerDeps<T extends Reconciled> extends ClusterLookup<T> {
-  reporter: Reporter;
-  enqueue(key: string, after: number): void;
-}
-
-/** Reconciles one resource, and remembers what is not worth storing between reconciles. */
-export class ResourceReconciler<T extends Reconciled> {
+/** One resource's in-memory state between reconciles. */
+export class ResourceReconciler {
   readonly uid: string | undefined;
-  /** The resource with our last write, until the cache has caught up. */
-  written: T | undefined;
-  /** What the source led to. Replaced to have the source asked again. */
+  /** The resource after the last write, until the cache has caught up. */
+  written: Reconciled | undefined;
+  /** The last resolved revision. Replace the object to have the source read again. */
   source: { revision?: string } = {};
-  readonly access: ClusterAccess<T>;
-  readonly #claimEnd: ClaimEnd<T>;
-  readonly #deps: ReconcilerDeps<T>;
-  readonly #pace = new RequeueSchedule();
-  /** What the last reconcile deleted. A finalizer may hold it, and it is not news twice. */
+  readonly access: ClusterAccess;
+  readonly #lifecycle: SuspendAndFinalize;
+  readonly #deps: ReconcilerDeps;
+  readonly #schedule = new RequeueSchedule();
+  /** Deleted by the last reconcile. A terminating object gets no second Event. */
   #deleted: string[] = [];
   #warned: string[] = [];
   #appliedSecretDigest: string | undefined;
 
-  constructor(resource: T, deps: ReconcilerDeps<T>) {
+  constructor(resource: Reconciled, deps: ReconcilerDeps) {
     this.uid = resource.metadata.uid;
     this.#deps = deps;
     const key = keyOf(resource);
     this.access = new ClusterAccess(key, deps, () =>
-      deps.enqueue(key, Math.max(10, this.#pace.earliestWake - Date.now())),
+      deps.enqueue(key, Math.max(10, this.#schedule.earliestEnqueue - Date.now())),
     );
-    this.#claimEnd = new ClaimEnd(deps.hub.client, this.access);
+    this.#lifecycle = new SuspendAndFinalize(this.access);
   }
 
-  async reconcile(given: T, context: ReconcileContext): Promise<Requeue | void> {
+  async reconcile(given: Reconciled, context: ReconcileContext): Promise<Requeue | void> {
     const { client, conventions } = this.#deps.hub;
-    const finalizer = `${conventions.owner.group}/finalizer`;
-    const resource = await this.access.admit(given, finalizer, context.signal);
+    const { signal } = context;
+    const finalizer = finalizerOf(conventions.owner);
+    const resource = await this.access.initialize(given, finalizer, signal);
     if (!resource) return;
     if (resource !== given) this.written = resource;
-    return withFinalizer(client, resource, finalizer, {
-      apply: (held) => this.#reconcile(held, context),
-      cleanup: (held) => this.#reconcile(held, context),
-      signal: context.signal,
-    });
+    const step = (it: Reconciled): Promise<Requeue | void> => this.#reconcile(it, context);
+    return withFinalizer(client, resource, finalizer, { apply: step, cleanup: step, signal });
   }
 
-  /** Undefined only when a deleted resource may go. */
-  async #reconcile(given: T, { signal, yieldWorker }: ReconcileContext): Promise<Requeue | void> {
+  /** Returns undefined only when the finalizer may be removed. */
+  async #reconcile(given: Reconciled, context: ReconcileContext): Promise<Requeue | void> {
+    const { signal, yieldWorker } = context;
     const { hub, reporter, options } = this.#deps;
-    const began = Date.now();
+    const startedAt = Date.now();
     const { metadata, status: before } = given;
     const settings = settingsOf(given, options, hub);
-    const asked = metadata.annotations?.[reconcileAtAnnotation] !== before?.lastHandledReconcileAt;
-    const full = asked || began >= this.#pace.nextFullCheck(settings.interval);
-    if (full || metadata.generation !== before?.observedGeneration) this.source = {};
+    const isRequested =
+      metadata.annotations?.[reconcileAtAnnotation] !== before?.lastHandledReconcileAt;
+    const isFullCheck = isRequested || startedAt >= this.#schedule.nextFullCheck(settings.interval);
+    if (isFullCheck || metadata.generation !== before?.observedGeneration) this.source = {};
     const { source } = this;
 
     const writes = new StatusWrites(given, (written) => (this.written = written));
-    const request: ReconcileRequest<T> = {
+    const request: ReconcileRequest = {
       resource: given,
       options,
       settings,
-      full,
-      asked,
+      startedAt,
+      isFullCheck,
+      isRequested,
       knownRevision: source.revision,
       appliedSecretDigest: this.#appliedSecretDigest,
       signal,
       announce: (summary, soFar) =>
         writes.inTurn(async (resource) => {
-          this.#sayWarnings(resource, soFar);
+          this.#recordWarnings(resource, soFar);
           const { status } = reportOf(resource, soFar, summary, settings, Date.now());
           status.lastHandledReconcileAt = before?.lastHandledReconcileAt;
           if (before?.state === status.state) return resource;
@@ -99,65 +94,54 @@ export class ResourceReconciler<T extends Reconciled> {
     };
     const timer = setTimeout(() => hasMemoryToSpare() && yieldWorker(), slowReconcile);
     const phase = metadata.deletionTimestamp ? "delete" : "cluster";
-    const result = await this.#act(request)
+    const result = await this.#dispatch(request)
       .catch((error: unknown): ReconcileResult => ({ failure: { phase, error } }))
       .finally(() => clearTimeout(timer));
-    const summary = await this.#summaryOf(result, request);
+    const { failure, spec, changes = [] } = result;
+    if (failure) this.access.handleFailure(failure, request);
+    let summary = failure ? summaryOfFailure(failure) : result.summary;
+    if (failure && phase === "delete")
+      summary = await afterFailure(hub.client, request, failure, changes);
 
-    const ended = Date.now();
-    const { spec, changes = [] } = result;
+    const endedAt = Date.now();
     source.revision = spec?.revision;
     if (result.complete || result.isNewRevision === false)
       this.#appliedSecretDigest = spec?.secretDigest;
-    const contested = this.#pace.noteWork(
-      { began, ended },
-      spec?.secretDigest ?? spec?.digest,
-      changes,
-    );
+    const digest = spec?.secretDigest ?? spec?.digest;
+    const contested = this.#schedule.recordWork({ startedAt, endedAt }, digest, changes);
     this.access.resumeWatches(result);
     const resource = await writes.settled();
     if (!summary) return { requeueAfter: settings.interval };
-    const news = this.#withoutKnownDeletions(changes);
-    reporter.sayChanges(given, { ...result, changes: news });
-    this.#sayWarnings(resource, result);
-    if (summary.state === "Gone") return reporter.sayFarewell(resource, summary);
+    const newChanges = this.#withoutKnownDeletions(changes);
+    reporter.recordChanges(given, newChanges, spec?.redact);
+    this.#recordWarnings(resource, result);
+    if (summary.state === "Gone") return reporter.recordAbandoned(resource, summary.abandoned);
 
     const shown = (summary.state === "Ready" && contested) || summary;
-    const report = reportOf(resource, result, shown, settings, ended);
-    await writes.inTurn((it) => reporter.report(it, report, news, signal));
-    options.host?.observe(report.verdict.state, (Date.now() - began) / 1000);
-    const next = this.#pace.next(report.verdict, full, settings.interval, ended);
-    return { requeueAfter: Math.max(1, Math.min(next, report.deadline ?? Infinity) - ended) };
+    const report = reportOf(resource, result, shown, settings, endedAt);
+    await writes.inTurn((it) => reporter.report(it, report, newChanges, signal));
+    options.host?.observe(report.summary.state, (Date.now() - startedAt) / 1000);
+    const next = this.#schedule.next(report.summary, isFullCheck, settings.interval, endedAt);
+    return { requeueAfter: Math.max(1, Math.min(next, report.deadline ?? Infinity) - endedAt) };
   }
 
-  async #act(request: ReconcileRequest<T>): Promise<ReconcileResult> {
+  async #dispatch(request: ReconcileRequest): Promise<ReconcileResult> {
     const { resource, settings, signal } = request;
-    if (resource.metadata.deletionTimestamp) return this.#claimEnd.finalize(request);
-    if (settings.suspend) return this.#claimEnd.suspend(request);
-    this.#claimEnd.resume();
-    const summary = await holdForStaleOwner(this.#deps.hub.client, resource, signal);
-    return summary ? { summary } : this.access.use(request, undefined, syncSet);
+    const { client } = this.#deps.hub;
+    if (resource.metadata.deletionTimestamp) return this.#lifecycle.finalize(client, request);
+    if (settings.suspend) return this.#lifecycle.suspend(request);
+    this.#lifecycle.resume();
+    const summary = await holdForStaleOwner(client, resource, signal);
+    return summary ? { summary } : this.access.use(request, syncSet);
   }
 
-  async #summaryOf(
-    { summary, failure, changes }: ReconcileResult,
-    request: ReconcileRequest<T>,
-  ): Promise<ReconcileResult["summary"]> {
-    if (!failure) return summary;
-    this.access.noteFailure(failure, request);
-    if (!request.resource.metadata.deletionTimestamp) return summaryOfFailure(failure);
-    return afterFailure(this.#deps.hub.client, request, failure, changes);
-  }
-
-  /** The status may be too short to show all that has been said. */
-  #sayWarnings(resource: T, found: ReconcileResult): void {
-    if (!found.spec) return;
+  /** Remembers the warnings, since the status message may be too short for all of them. */
+  #recordWarnings(resource: Reconciled, result: ReconcileResult): void {
+    if (!result.spec) return;
     const known = new Set(this.#warned);
-    this.#warned = warningsOf(found);
-    this.#deps.reporter.sayWarnings(
-      resource,
-      this.#warned.filter((it) => !known.has(it)),
-    );
+    this.#warned = warningsOf(result);
+    const added = this.#warned.filter((it) => !known.has(it));
+    this.#deps.reporter.recordWarnings(resource, added);
   }
 
   #withoutKnownDeletions(changes: readonly ChangeEntry[]): ChangeEntry[] {
@@ -167,8 +151,36 @@ export class ResourceReconciler<T extends Reconciled> {
   }
 }
 
-/** Large sets are slow too, and each reconcile that goes on without a worker holds its objects. */
+/** A reconcile that has yielded its worker still holds its objects in memory. */
 function hasMemoryToSpare(): boolean {
   const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
   return used < limit / 2;
+}
+
+/** Serialises a reconcile's writes. Each sees the latest status, but the spec that was reconciled. */
+class StatusWrites {
+  readonly #onWritten: (resource: Reconciled) => void;
+  readonly #oneAtATime = pLimit(1);
+  #resource: Reconciled;
+
+  constructor(given: Reconciled, onWritten: (resource: Reconciled) => void) {
+    this.#resource = given;
+    this.#onWritten = onWritten;
+  }
+
+  /** `write` returns the updated resource, or its argument if it wrote nothing. */
+  inTurn(write: (resource: Reconciled) => Promise<Reconciled>): Promise<void> {
+    return this.#oneAtATime(async () => {
+      const after = await write(this.#resource);
+      if (after === this.#resource) return;
+      const { resourceVersion } = after.metadata;
+      const metadata = { ...this.#resource.metadata, resourceVersion };
+      this.#resource = { ...this.#resource, metadata, status: after.status };
+      this.#onWritten(after);
+    });
+  }
+
+  settled(): Promise<Reconciled> {
+    return this.#oneAtATime(() => this.#resource);
+  }
 }

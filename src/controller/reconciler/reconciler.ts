@@ -1,3 +1,4 @@
+// The controller for one custom resource kind: its informer, work queue and event filter.
 import type { Cluster } from "../../cluster/cluster.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
@@ -8,46 +9,47 @@ import type { Requeue } from "../../runtime/work-queue.js";
 import { EventRecorder } from "../status/events.js";
 import { Reporter } from "../status/reporter.js";
 import { reconcileAtAnnotation, type Reconciled } from "../status/status.js";
+import type { ReconcilerDeps } from "./cluster-access.js";
 import { rememberedCluster } from "./cluster-identity.js";
 import { managerNameOf } from "./managed-by.js";
 import type { ReconcilerOptions } from "./options.js";
-import { ResourceReconciler, type ReconcilerDeps } from "./reconcile.js";
+import { ResourceReconciler } from "./reconcile.js";
 import { Targets, type Target } from "./targets.js";
 
 /**
- * Keeps an object set for each instance of a custom resource: applied, healthy and free of drift,
+ * Manages an object set for each instance of a custom resource: applied, healthy, free of drift,
  * and deleted with it. It owns the resource's finalizer, `status.state`, conditions and Events.
  */
 export class Reconciler<T extends ObjectHead> {
-  readonly #deps: ReconcilerDeps<T>;
+  readonly #deps: ReconcilerDeps;
   readonly #informer: Informer<T>;
   readonly #controller: Controller;
-  readonly #keepers = new Map<string, ResourceReconciler<T>>();
+  readonly #reconcilers = new Map<string, ResourceReconciler>();
 
   /** Makes a reconciler for the resources on `hub`. It does nothing until it is run. */
   constructor(hub: Cluster, options: ReconcilerOptions<T>) {
     const { kind, namespace, host, log, concurrency = 64 } = options;
     const onError = (error: unknown, key?: string): void => log?.warn({ key }, messageOf(error));
     const enqueue = (key: string, after = 0): void => this.#controller.enqueue(key, { after });
-    const ownKey = options.resolveCluster ? keyOf : (): string => "";
-    const clusterKeyOf = options.clusterKey ?? ownKey;
+    const clusterKeyOf = options.clusterKey ?? (options.resolveCluster ? keyOf : () => "");
     const events =
       host?.events ?? new EventRecorder(hub.client, hub.conventions.owner.field, onError);
 
     this.#informer = host?.informer ?? new Informer<T>(hub.client, kind, { namespace, onError });
     this.#deps = {
       hub,
-      options,
+      // The callbacks only get the informer's resources, of type T.
+      options: options as unknown as ReconcilerOptions<Reconciled>,
       clusterKeyOf,
       enqueue,
-      targets: new Targets(hub, { wake: enqueue, onWatchError: onError }),
+      targets: new Targets(hub, enqueue, onError),
       reporter: new Reporter(hub.client, events, log),
     };
     this.#controller = new Controller({
       reconcile: (key, context) => this.#reconcile(key, context),
       groupOf: (key) => {
         const resource = this.#informer.get(parseKey(key));
-        // On a cluster that tenants share, one whose source is slow must not hold up the others.
+        // On a shared cluster, one tenant's slow source must not block the others.
         return resource ? `${clusterKeyOf(resource)} ${resource.metadata.namespace}` : "";
       },
       concurrency,
@@ -62,13 +64,13 @@ export class Reconciler<T extends ObjectHead> {
     this.#controller.watch(this.#informer, (change) => this.#keysOf(change));
     void this.#informer.start(signal);
     await this.#controller.run(signal);
-    for (const keeper of this.#keepers.values()) keeper.access.close();
+    for (const reconciler of this.#reconcilers.values()) reconciler.access.close();
   }
 
-  /** Has a resource, named `namespace/name`, resolved and reconciled now: its source has changed. */
+  /** Enqueues the resource `namespace/name` because its source has changed. */
   enqueue(key: string): void {
-    const keeper = this.#keepers.get(key);
-    if (keeper) keeper.source = {};
+    const reconciler = this.#reconcilers.get(key);
+    if (reconciler) reconciler.source = {};
     this.#controller.enqueue(key);
   }
 
@@ -79,43 +81,43 @@ export class Reconciler<T extends ObjectHead> {
 
   async #reconcile(key: string, context: ReconcileContext): Promise<Requeue | void> {
     const cached = this.#informer.get(parseKey(key));
-    let keeper = this.#keepers.get(key);
-    if (keeper && keeper.uid !== cached?.metadata.uid) {
-      keeper.access.close();
-      this.#keepers.delete(key);
-      keeper = undefined;
+    let reconciler = this.#reconcilers.get(key);
+    if (reconciler && reconciler.uid !== cached?.metadata.uid) {
+      reconciler.access.close();
+      this.#reconcilers.delete(key);
+      reconciler = undefined;
     }
     if (!cached || !this.#owns(cached)) return;
-    keeper ??= new ResourceReconciler(cached, this.#deps);
-    this.#keepers.set(key, keeper);
-    const { written } = keeper;
+    reconciler ??= new ResourceReconciler(cached, this.#deps);
+    this.#reconcilers.set(key, reconciler);
+    const { written } = reconciler;
     const resource = written && isAhead(written, cached) ? written : cached;
-    return keeper.reconcile(resource, context).catch((cause: unknown) => {
-      // It could not be put in the status, so nobody would know to ask again.
+    return reconciler.reconcile(resource, context).catch((cause: unknown) => {
+      // The error is not in the status, so make it retryable.
       throw new KeelsonError("Unavailable", messageOf(cause), { cause });
     });
   }
 
   #keysOf({ before, after }: ObjectChange<T>): string[] {
-    if (!after) return before ? [keyOf(before), ...this.#rivalsOf(before)] : [];
-    const keeper = this.#keepers.get(keyOf(after));
-    if (keeper?.written && !isAhead(keeper.written, after)) keeper.written = undefined;
+    if (!after) return before ? [keyOf(before), ...this.#blockedBy(before)] : [];
+    const reconciler = this.#reconcilers.get(keyOf(after));
+    if (reconciler?.written && !isAhead(reconciler.written, after)) reconciler.written = undefined;
     const clusterUid = rememberedCluster(after);
-    // Our own write of that annotation is no news.
+    // Ignore the controller's own write of the annotation.
     const isAccepted =
       before &&
       rememberedCluster(before) !== clusterUid &&
-      keeper?.access.clusterUid !== clusterUid;
-    const isDue = !before || isAccepted || callsForWork(before, after);
+      reconciler?.access.clusterUid !== clusterUid;
+    const isDue = !before || isAccepted || needsReconcile(before, after);
     return this.#owns(after) && isDue ? [keyOf(after)] : [];
   }
 
-  /** Those that were refused a set because this resource kept it. */
-  #rivalsOf(gone: T): string[] {
-    const claimant = managerNameOf(gone);
-    const rivals: string[] = [];
-    this.#keepers.forEach((keeper, key) => keeper.access.rival === claimant && rivals.push(key));
-    return rivals;
+  /** The keys of the resources that were refused a set because `gone` managed it. */
+  #blockedBy(gone: T): string[] {
+    const manager = managerNameOf(gone);
+    return [...this.#reconcilers].flatMap(([key, { access }]) =>
+      access.otherManager === manager ? key : [],
+    );
   }
 
   #owns(resource: T): boolean {
@@ -127,11 +129,11 @@ function isAhead(written: ObjectHead, cached: ObjectHead): boolean {
   return Number(written.metadata.resourceVersion) > Number(cached.metadata.resourceVersion);
 }
 
-/** Our own writes, to the status and of the finalizer, do not. */
-function callsForWork(earlier: Reconciled, later: Reconciled): boolean {
+/** False for the controller's own writes of the status and the finalizer. */
+function needsReconcile(earlier: Reconciled, later: Reconciled): boolean {
   const [before, after] = [earlier.metadata, later.metadata];
   return (
-    // A shard on its way out has written a status that is out of date.
+    // A terminating shard has written a stale status.
     (earlier.status?.observedGeneration ?? 0) > (later.status?.observedGeneration ?? 0) ||
     before.generation !== after.generation ||
     before.deletionTimestamp !== after.deletionTimestamp ||

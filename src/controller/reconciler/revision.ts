@@ -1,3 +1,5 @@
+// Digests a resource's desired objects, and tells a new revision from drift.
+import type { Changes } from "../../apply/changes.js";
 import { lastAppliedAnnotation } from "../../apply/input/normalize.js";
 import {
   fieldSetOf,
@@ -15,27 +17,21 @@ import { holdsSecretValues } from "../../objects/kinds.js";
 import type { Scheme } from "../../objects/scheme.js";
 import { secretValuePaths, withoutSecretValues } from "../../objects/secret-values.js";
 import { fromPlain } from "../../sets/inventory/inventory.js";
-import type { Reconciled, Status } from "../status/status.js";
+import type { SetPlan } from "../../sets/plan/set-plan.js";
+import type { Status } from "../status/status.js";
 import type { ResolvedSpec } from "./options.js";
-import type { ReconcileScope } from "./reconcile-scope.js";
-import type { Preview } from "./set-runs.js";
-
-/** What names one state of a source. */
-export interface Digests {
-  revision: string;
-  /** Safe to publish. */
-  digest: string;
-  /** What an earlier release published in its place. */
-  formerDigest?: string;
-  /** Present when `digest` leaves Secret values out. It covers them, so it stays in memory. */
-  secretDigest?: string;
-}
+import type { Digests, ReconcileScope } from "./reconcile-scope.js";
 
 /**
- * What the status says of a revision. `Changed` and `Unknown` leave room for it to be in place: a
- * restore drops the status, and gives a source Secret a new UID and with it a new digest.
+ * What the status shows of a revision. A `Changed` or `Unknown` one may be applied already: a
+ * restore drops the status, and gives a source Secret a new UID and so a new digest.
  */
-export type RevisionState = "Applied" | "Changed" | "Unknown" | "Unapplied";
+type RevisionState = "Applied" | "Changed" | "Unknown" | "Unapplied";
+
+export interface Preview extends Changes {
+  plan: SetPlan;
+  entries: PlanEntry[];
+}
 
 export function digestsOf(spec: ResolvedSpec, scheme: Scheme): Digests {
   const { objects, digest, revision, formerDigest } = spec;
@@ -59,7 +55,7 @@ function withKind(object: object, scheme: Scheme): object {
   try {
     return { ...object, ...scheme.kindOf(object) };
   } catch {
-    // The engine refuses it, and says where it is.
+    // Planning rejects the object, with its position.
     return object;
   }
 }
@@ -74,9 +70,9 @@ export function revisionStateOf(
   return appliedSecretDigest && appliedSecretDigest !== secretDigest ? "Unapplied" : "Applied";
 }
 
-/** Whether a plan holds a change of the source, and not drift alone. The inventory tells. */
-export async function changesSource<T extends Reconciled>(
-  scope: ReconcileScope<T>,
+/** Whether the plan shows a change of the source, and not only drift. */
+export async function changesSource(
+  scope: ReconcileScope,
   { state, secretDigest }: Digests & { state: RevisionState },
   { plan, entries }: Preview,
 ): Promise<boolean> {
@@ -99,7 +95,7 @@ export async function changesSource<T extends Reconciled>(
     return held.has(id) || (actions.get(id) !== "skipped" && !needsNoWrite);
   };
   if (plan.steps.some(isEdited)) return true;
-  // The inventory's digests leave out Secret values, so any of those may be what has changed.
+  // The inventory's digests omit Secret values, so any of them may have changed.
   return state === "Changed" ? written.some(hasSecretValues) : changesSecretValue(scope, written);
 }
 
@@ -107,9 +103,9 @@ function hasSecretValues(entry: PlanEntry): boolean {
   return holdsSecretValues(entry) || secretValuePaths(entry.after).length > 0;
 }
 
-/** Whoever edits a value takes it from our field manager. One that is still ours is as we applied it. */
-async function changesSecretValue<T extends Reconciled>(
-  { cluster, signal }: ReconcileScope<T>,
+/** An edit moves a field to another manager. If Keelson still owns it, the source changed. */
+async function changesSecretValue(
+  { cluster, signal }: ReconcileScope,
   written: readonly PlanEntry[],
 ): Promise<boolean> {
   for (const entry of written.filter(hasSecretValues)) {

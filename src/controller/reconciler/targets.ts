@@ -1,20 +1,13 @@
+// Shares each target cluster among the resources with its key, and closes it when unused.
 import type { Cluster } from "../../cluster/cluster.js";
 import { hasCode, type KeelsonError } from "../../objects/errors.js";
 import { DriftWatcher } from "./drift-watcher.js";
 import { Probe } from "./probe.js";
 
-export interface TargetHooks {
-  /** Asks for a reconcile of a resource. */
-  wake(this: void, key: string): void;
-  onWatchError(error: unknown): void;
-}
-
-/** Whether an error is about the way to a cluster, rather than anything on it. */
 export function isOutage(error: unknown): error is KeelsonError {
   return hasCode(error, "Unreachable", "Unauthorized");
 }
 
-/** A cluster that sets are kept on. */
 export interface Target {
   cluster: Cluster;
   driftWatcher: DriftWatcher;
@@ -22,23 +15,29 @@ export interface Target {
 }
 
 interface Entry {
+  clusterKey: string;
   users: Set<string>;
   opening: Promise<Target>;
   target?: Target;
 }
 
-/** The clusters in use, each resolved once for all the resources that share its key. */
 export class Targets {
   readonly #hub: Cluster;
-  readonly #hooks: TargetHooks;
+  readonly #enqueue: (key: string) => void;
+  readonly #onWatchError: (error: unknown) => void;
   readonly #byKey = new Map<string, Entry>();
-  readonly #byUser = new Map<string, { clusterKey: string; entry: Entry }>();
-  /** By the cluster that owns the connections, which targets with different keys can share. */
+  readonly #byUser = new Map<string, Entry>();
+  /** By root cluster, whose connections targets with different keys can share. */
   readonly #probes = new Map<Cluster, Probe>();
 
-  constructor(hub: Cluster, hooks: TargetHooks) {
+  constructor(
+    hub: Cluster,
+    enqueue: (key: string) => void,
+    onWatchError: (error: unknown) => void,
+  ) {
     this.#hub = hub;
-    this.#hooks = hooks;
+    this.#enqueue = enqueue;
+    this.#onWatchError = onWatchError;
   }
 
   get open(): Target[] {
@@ -51,26 +50,25 @@ export class Targets {
     resolve: () => Promise<Cluster>,
   ): Promise<Target> {
     const entry = this.#byKey.get(clusterKey) ?? this.#open(clusterKey, resolve);
-    if (this.#byUser.get(user)?.entry !== entry) this.release(user, entry.opening);
+    if (this.#byUser.get(user) !== entry) this.release(user, entry.opening);
     entry.users.add(user);
-    this.#byUser.set(user, { clusterKey, entry });
+    this.#byUser.set(user, entry);
     return entry.opening;
   }
 
-  /** Has the key resolved anew, as after its credential was refused. */
+  /** Makes the next `acquire` resolve the cluster again, as after a rejected credential. */
   forget(clusterKey: string): void {
     this.#byKey.delete(clusterKey);
   }
 
-  /** A target that nobody uses closes once its `successor` is open, which may carry on with its probe. */
+  /** An unused target closes only once its `successor` is open, which may reuse its probe. */
   release(user: string, successor?: Promise<Target>): void {
-    const held = this.#byUser.get(user);
-    if (!held) return;
-    const { clusterKey, entry } = held;
+    const entry = this.#byUser.get(user);
+    if (!entry) return;
     this.#byUser.delete(user);
     entry.users.delete(user);
     if (entry.users.size > 0) return;
-    if (this.#byKey.get(clusterKey) === entry) this.forget(clusterKey);
+    if (this.#byKey.get(entry.clusterKey) === entry) this.forget(entry.clusterKey);
     Promise.allSettled([successor])
       .then(async () => this.#close(await entry.opening, entry.users))
       .catch(() => undefined);
@@ -82,11 +80,11 @@ export class Targets {
       const probe = this.#probeOf(cluster.root);
       probe.users.add(users);
       const driftWatcher = new DriftWatcher(cluster, (error) =>
-        isOutage(error) ? probe.doubt() : this.#hooks.onWatchError(error),
+        isOutage(error) ? probe.recheck() : this.#onWatchError(error),
       );
       return (entry.target = { cluster, driftWatcher, probe });
     });
-    const entry: Entry = { users, opening };
+    const entry: Entry = { clusterKey, users, opening };
     opening.catch(() => this.#byKey.get(clusterKey) === entry && this.forget(clusterKey));
     this.#byKey.set(clusterKey, entry);
     return entry;
@@ -94,7 +92,7 @@ export class Targets {
 
   #probeOf(root: Cluster): Probe {
     const known = root === this.#hub.root;
-    const probe = this.#probes.get(root) ?? new Probe(root, this.#hooks.wake, { known });
+    const probe = this.#probes.get(root) ?? new Probe(root, this.#enqueue, { known });
     this.#probes.set(root, probe);
     return probe;
   }

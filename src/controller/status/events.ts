@@ -1,19 +1,19 @@
+// Writes Kubernetes Events, best effort: none is awaited, and under overload some are dropped.
 import { randomBytes } from "node:crypto";
 import type { KubeClient } from "../../client/kube-client.js";
 import { refOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { timestamp } from "./status.js";
 
-export interface Occurrence {
+export interface EventContent {
   type: "Normal" | "Warning";
   reason: string;
   message: string;
 }
 
-const longestMessage = 1024;
-const mostInFlight = 256;
+const maxMessageLength = 1024;
+const maxInFlight = 256;
 
-/** Writes Kubernetes Events. They are a courtesy: none is awaited, and under overload some are lost. */
 export class EventRecorder {
   readonly #client: KubeClient;
   readonly #component: string;
@@ -26,9 +26,9 @@ export class EventRecorder {
     this.#onError = onError;
   }
 
-  record(object: ObjectHead, { type, reason, message }: Occurrence): void {
+  record(object: ObjectHead, { type, reason, message }: EventContent): void {
     const { name, namespace = "default", uid, deletionTimestamp } = object.metadata;
-    if (this.#inFlight >= mostInFlight) return;
+    if (this.#inFlight >= maxInFlight) return;
     const now = timestamp();
     const prefix = name.slice(0, 200).replace(/[-.]+$/, "");
     const event = {
@@ -39,7 +39,7 @@ export class EventRecorder {
       source: { component: this.#component },
       type,
       reason,
-      message: message.slice(0, longestMessage),
+      message: message.slice(0, maxMessageLength),
       count: 1,
       firstTimestamp: now,
       lastTimestamp: now,
@@ -47,7 +47,7 @@ export class EventRecorder {
     this.#inFlight++;
     void this.#client
       .create(event, { metadataOnly: true })
-      // A namespace that is being deleted takes no Events.
+      // A terminating namespace rejects Events.
       .catch((error: unknown) => deletionTimestamp ?? this.#onError(error))
       .finally(() => this.#inFlight--);
   }

@@ -1,21 +1,19 @@
+// Reports a reconcile in the resource's status, in Events and in the log, without repeats.
 import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
 import { keyOf } from "../../runtime/key.js";
-import type { FinalizeResult } from "../reconciler/delete-set.js";
 import type { ReconcilerLog } from "../reconciler/options.js";
-import type { ReconcileResult } from "../reconciler/reconcile-scope.js";
-import type { EventRecorder, Occurrence } from "./events.js";
+import type { EventContent, EventRecorder } from "./events.js";
 import type { Report } from "./report.js";
 import { withForeignConditions, type Reconciled, type Status } from "./status.js";
 import { describeChanges, isChange } from "./summaries.js";
 
-/** An attempt fails only when another write has succeeded since it read the resource. */
-const mostAttempts = 16;
+/** A conflict means that another write succeeded. */
+const maxAttempts = 16;
 
-/** Says what happened to a resource: in its status, in Events and in the log. It repeats nothing. */
 export class Reporter {
   readonly #client: KubeClient;
   readonly #events: EventRecorder;
@@ -27,57 +25,58 @@ export class Reporter {
     this.#log = log;
   }
 
-  /** Returns the resource as it is afterwards. */
-  async report<T extends Reconciled>(
-    resource: T,
-    { verdict, status }: Report,
+  async report(
+    resource: Reconciled,
+    { summary, status }: Report,
     entries: readonly ChangeEntry[],
     signal: AbortSignal,
-  ): Promise<T> {
-    const { state, reason, message, stalled } = verdict;
-    const isNews =
+  ): Promise<Reconciled> {
+    const { state, reason, message, stalled } = summary;
+    const isTransition =
       conditionOf(resource, "Ready")?.reason !== reason || resource.status?.state !== status.state;
     const type = stalled || state === "Error" || state === "Warning" ? "Warning" : "Normal";
-    // That a change went well needs no Event of its own.
-    if (isNews && (type === "Warning" || !entries.some(isChange)))
-      this.#say(resource, { type, reason, message });
+    // A successful change already has its `Changed` Event.
+    if (isTransition && (type === "Warning" || !entries.some(isChange)))
+      this.#record(resource, { type, reason, message });
     return this.store(resource, status, signal);
   }
 
-  sayChanges(resource: Reconciled, { changes = [], spec }: ReconcileResult): void {
-    // What a living resource keeps stands in its status; a deleted one will have none.
-    const told = changes.filter(
+  recordChanges(
+    resource: Reconciled,
+    changes: ChangeEntry[],
+    redact?: (text: string) => string,
+  ): void {
+    // The status lists kept objects, but a deleted resource will have no status.
+    const listed = changes.filter(
       (it) => isChange(it) || (resource.metadata.deletionTimestamp && it.action === "kept"),
     );
-    if (!told.some(isChange)) return;
-    const summary = describeChanges(told);
-    const message = spec?.redact?.(summary) ?? summary;
-    this.#say(resource, { type: "Normal", reason: "Changed", message });
+    if (!listed.some(isChange)) return;
+    const text = describeChanges(listed);
+    this.#record(resource, { type: "Normal", reason: "Changed", message: redact?.(text) ?? text });
   }
 
-  /** A warning that the status shows already has had its Event, also from an earlier process. */
-  sayWarnings(resource: Reconciled, warnings: readonly string[]): void {
+  /** A warning in the status has had its Event, perhaps from an earlier process. */
+  recordWarnings(resource: Reconciled, warnings: readonly string[]): void {
     const shown = conditionOf(resource, "Ready")?.message ?? "";
     for (const message of warnings.filter((it) => !shown.includes(it)))
-      this.#say(resource, { type: "Warning", reason: "InputWarning", message });
+      this.#record(resource, { type: "Warning", reason: "InputWarning", message });
   }
 
-  sayFarewell(resource: Reconciled, { abandoned }: FinalizeResult): void {
+  recordAbandoned(resource: Reconciled, abandoned: string | undefined): void {
     if (!abandoned) return;
     const message = `its objects are left as they are, since ${abandoned}`;
-    this.#say(resource, { type: "Warning", reason: "Abandoned", message });
+    this.#record(resource, { type: "Warning", reason: "Abandoned", message });
   }
 
-  #say(resource: Reconciled, occurrence: Occurrence): void {
-    const { type, reason, message } = occurrence;
+  #record(resource: Reconciled, { type, reason, message }: EventContent): void {
     const fields = { kind: resource.kind, key: keyOf(resource), reason };
     this.#log?.[type === "Warning" ? "warn" : "info"](fields, message);
-    this.#events.record(resource, occurrence);
+    this.#events.record(resource, { type, reason, message });
   }
 
   /**
-   * Changes the given fields of the status. A merge patch replaces the conditions whole, so it holds
-   * only at the version that was read, and is made again over what others have written since.
+   * Patches the given status fields. A merge patch replaces all conditions, so it is sent with a
+   * resourceVersion, and retried on a conflict.
    */
   async store<T extends Reconciled>(resource: T, status: Status, signal: AbortSignal): Promise<T> {
     const ref = refOf(resource);
@@ -86,10 +85,10 @@ export class Reporter {
         return await this.#patch(live, status, signal);
       } catch (error) {
         if (!hasCode(error, "Conflict", "NotFound", "Rejected")) throw error;
-        const found: Reconciled | undefined = await this.#client.find(ref, { ...ref, signal });
-        if (!found || found.metadata.uid !== resource.metadata.uid) return resource;
-        if (error.code !== "Conflict" || attempt === mostAttempts) throw error;
-        live = found as T;
+        const latest: Reconciled | undefined = await this.#client.find(ref, { ...ref, signal });
+        if (!latest || latest.metadata.uid !== resource.metadata.uid) return resource;
+        if (error.code !== "Conflict" || attempt === maxAttempts) throw error;
+        live = latest as T;
       }
     }
   }

@@ -1,13 +1,18 @@
+// Turns each outcome of a reconcile into a state, a reason and a message.
 import { writes, type ChangeEntry, type PlanEntry } from "../../objects/change-set.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
 import { count, listOf } from "../../objects/phrases.js";
 import type { Readiness } from "../reconciler/options.js";
-import type { Failure } from "../reconciler/reconcile-scope.js";
 import { isOutage } from "../reconciler/targets.js";
 import type { StatusSummary } from "./status.js";
 
-export const mostNamed = 10;
+export interface Failure {
+  phase: "cluster" | "source" | "apply" | "delete";
+  error: unknown;
+}
+
+export const maxListed = 10;
 
 export function summaryOfFailure({ error, phase }: Failure): StatusSummary {
   const { code = "Error", retryable = true } = error instanceof KeelsonError ? error : {};
@@ -17,21 +22,20 @@ export function summaryOfFailure({ error, phase }: Failure): StatusSummary {
     const reason = retryable ? "SourceUnavailable" : "InvalidSource";
     return { state, reason, message, stalled: !retryable };
   }
-  const noWayThere = phase === "cluster" && (retryable || code === "NotFound");
-  if (noWayThere || isOutage(error)) {
+  const isUnreachable = phase === "cluster" && (retryable || code === "NotFound");
+  if (isUnreachable || isOutage(error)) {
     return { state: "Error", reason: code === "Unauthorized" ? code : "Unreachable", message };
   }
   if (!retryable) return { state, reason: code, message, stalled: true };
   return { state, reason: code === "NotHealthy" ? "Progressing" : "Retrying", message };
 }
 
-/** What is still on its way at the timeout has failed. It is tried further, and may yet recover. */
-export function overdue(verdict: StatusSummary, timeout: string): StatusSummary {
-  const reason = verdict.reason === "Progressing" ? "NotHealthy" : verdict.reason;
-  return { state: "Error", reason, message: `after ${timeout}: ${verdict.message}`, stalled: true };
+/** The resource is still retried after its timeout, and may recover. */
+export function summaryOfTimeout(summary: StatusSummary, timeout: string): StatusSummary {
+  const reason = summary.reason === "Progressing" ? "NotHealthy" : summary.reason;
+  return { state: "Error", reason, message: `after ${timeout}: ${summary.message}`, stalled: true };
 }
 
-/** Undefined if the ready check has no objection. */
 export function summaryOfReadiness(readiness: Readiness | undefined): StatusSummary | undefined {
   const { state = "Ready", message = "" } = readiness ?? {};
   if (state === "Ready") return undefined;
@@ -72,12 +76,12 @@ export function describeChanges(changes: readonly ChangeEntry[]): string {
       const taken = conflicts.map(({ field, manager }) => `${field} from "${manager}"`);
       return taken.length > 0 ? `${subject} (took ${taken.join(", ")})` : subject;
     });
-    return `${action} ${listOf(named, mostNamed)}`;
+    return `${action} ${listOf(named, maxListed)}`;
   });
   return parts.join("; ");
 }
 
 function listed(heading: string, lines: readonly string[]): string {
-  const rest = lines.length > mostNamed ? [`and ${lines.length - mostNamed} more`] : [];
-  return [heading, ...lines.slice(0, mostNamed), ...rest].join("\n  ");
+  const rest = lines.length > maxListed ? [`and ${lines.length - maxListed} more`] : [];
+  return [heading, ...lines.slice(0, maxListed), ...rest].join("\n  ");
 }
