@@ -36,7 +36,6 @@ export async function collectChanges(
   };
 }
 
-/** Emits a `change` event for each entry, and returns the entries. */
 export function reported({ emit }: Run, entries: ChangeEntry[]): Changes {
   for (const entry of entries) emit({ type: "change", entry });
   return { entries };
@@ -54,7 +53,7 @@ export function entryOf(
   return entry;
 }
 
-/** A problem with one object. `origin` is the `file:line` that the object was read at. */
+/** `origin` is the `file:line` that the object was read at. */
 export interface ObjectProblem extends Partial<Problem> {
   ref?: ObjectRef;
   origin?: string;
@@ -77,7 +76,6 @@ export function failures(
 
 const mostListed = 20;
 
-/** One error for many problems, each on its own line. */
 export function problemsError(
   code: ErrorCode,
   heading: string,
@@ -96,14 +94,12 @@ export function problemsError(
   });
 }
 
-/** A copy of the error that holds what the run had done when it stopped. */
 export function withChanges(error: KeelsonError, changes: ChangeSet): KeelsonError {
   const { code, message, object, retryable } = error;
   const cause = error.changes ? error.cause : error;
   return new KeelsonError(code, message, { object, retryable, changes, cause });
 }
 
-/** Returns the entries, or throws the error with the entries as its `changes`. */
 export function entriesOrThrow({ entries, error }: Changes): ChangeEntry[] {
   if (error) throw withChanges(error, { entries });
   return entries;

@@ -1,3 +1,4 @@
+// The options that `apply`, `diff` and `delete` share, and their defaults.
 import type { RunEvent } from "../objects/change-set.js";
 
 export const defaultTimeout = 300_000;
@@ -7,20 +8,19 @@ export const defaultConcurrency = 128;
 export interface RunOptions {
   /** Stops the run. It then rejects with `Aborted`, and the error's `changes` says what was done. */
   signal?: AbortSignal;
-  /** Hears each step as it happens. */
+  /** Called with each step as it happens. */
   onEvent?: (event: RunEvent) => void;
   /** Milliseconds for the whole run, waits included. Five minutes by default. */
   timeout?: number;
   /** How many objects are worked on at once. 128 by default. */
   concurrency?: number;
   /**
-   * Look once wherever the run would wait, and reject with `NotHealthy` if it would have to. For
-   * a caller that learns from its own watches when to run again.
+   * Check once instead of waiting, and reject with `NotHealthy`. For a caller with its own watches.
    * @internal
    */
   nonBlocking?: boolean;
   /**
-   * Explain a failing container by its log too. A log can hold anything, so this is for a terminal.
+   * Quote a failing container's log. A log can hold anything, so this is for a terminal.
    * @internal
    */
   logs?: boolean;

@@ -1,7 +1,8 @@
+// The field manager and the labels that mark the objects that Keelson applies.
 import type { NamespacedName } from "../objects/identity.js";
 import type { ObjectHead } from "../objects/kube-object.js";
 
-/** Who Keelson is to the cluster. */
+/** The names under which Keelson writes. */
 export interface Owner {
   /** The field manager. */
   field: string;

@@ -6,7 +6,6 @@ import { hasCode, type ErrorCode, type KeelsonError } from "../objects/errors.js
 /** A refusal as plain data, so that a plan can hold it. */
 export interface Refusal extends Problem {
   reason: ErrorCode;
-  /** See {@link isStale}. */
   isStale: boolean;
   webhookFailed: boolean;
 }
@@ -18,7 +17,6 @@ export function asRefusal(error: unknown): KeelsonError {
   throw error;
 }
 
-/** Like {@link asRefusal}, but returns plain data. */
 export function toRefusal(error: unknown): Refusal {
   const refusal = asRefusal(error);
   const { code: reason, message, retryable } = refusal;

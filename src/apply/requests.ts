@@ -1,13 +1,14 @@
+// The create, patch and delete requests of a run, each with a precondition.
 import { ApiError } from "../client/api-error.js";
 import { withField } from "../objects/field-path.js";
 import { refOf } from "../objects/identity.js";
 import type { KubeObject, ObjectHead } from "../objects/kube-object.js";
 import type { Run } from "./run.js";
 
-/** How often an object is decided again when it keeps changing under us. */
+/** How often an object is planned again while others keep changing it. */
 export const mostAttempts = 8;
 
-/** Creates, and never updates: no stored object has version 1, so one that exists answers 409. */
+/** Never updates: no stored object has resourceVersion 1, so one that exists answers 409. */
 export function create(run: Run, object: KubeObject, dryRun = false): Promise<KubeObject> {
   return run.client.apply(withMetadata(object, { resourceVersion: "1" }), {
     fieldManager: run.owner.field,
@@ -17,7 +18,6 @@ export function create(run: Run, object: KubeObject, dryRun = false): Promise<Ku
   });
 }
 
-/** Changes the metadata of exactly the state that was read. */
 export function patchMetadata(run: Run, live: KubeObject, metadata: object): Promise<KubeObject> {
   const { uid, resourceVersion } = live.metadata;
   return run.client.patch(live, {
@@ -30,7 +30,7 @@ export function patchMetadata(run: Run, live: KubeObject, metadata: object): Pro
   });
 }
 
-/** Deletes exactly the state that was read. Returns the object if finalizers hold it. */
+/** Returns the object if finalizers hold it. */
 export async function deleteExactly(run: Run, live: KubeObject): Promise<KubeObject | undefined> {
   const { uid, resourceVersion } = live.metadata;
   const options = { ...refOf(live), uid, resourceVersion, signal: run.writeSignal };

@@ -1,3 +1,4 @@
+// The public API for applying, deleting and awaiting objects without an inventory.
 import type { KubeClient } from "../client/kube-client.js";
 import type { ChangeSet, HealthEntry, Plan } from "../objects/change-set.js";
 import { withField } from "../objects/field-path.js";
@@ -41,21 +42,22 @@ export interface ManagerOptions extends RunOptions {
 
 /** How a {@link ResourceManager} applies. */
 export interface ManagerApplyOptions extends ManagerOptions, ChangePolicy {
-  /** Also wait until the objects are healthy, which one whose change is held back is not. Off by default. */
+  /** Also wait until the objects are healthy. A held change fails the wait. Off by default. */
   wait?: boolean;
 }
 
 /** How a {@link ResourceManager} deletes. */
 export interface ManagerDeleteOptions extends ManagerOptions, Pick<ChangePolicy, "deleteData"> {
-  /** Delete only objects that bear this owner's labels, and skip the others. */
+  /** Delete only objects that have this owner's labels, and skip the others. */
   ownedBy?: NamespacedName;
   /** Also wait until the last objects are gone. Off by default. */
   wait?: boolean;
 }
 
 /**
- * Applies, deletes and awaits objects, in stages and concurrently. It keeps no inventory and so
- * prunes nothing, and it writes to any object that it is given: it is for those who keep their own.
+ * Applies, deletes and awaits objects, in stages and concurrently. It has no inventory, so it
+ * prunes nothing and writes to any object that it is given. It is for callers with their own
+ * inventory.
  */
 export class ResourceManager {
   /** The client that it works through. */
@@ -96,9 +98,9 @@ export class ResourceManager {
   }
 
   /**
-   * Deletes objects, given whole or as references, in reverse order of stages. Data is kept unless
-   * `deleteData`, and so is what is annotated to be, with its Namespace and CRD. An object that does
-   * not exist has no entry. An outage during a check for data rejects, before the next stage.
+   * Deletes objects, given whole or as references, in reverse order of stages. It keeps data unless
+   * `deleteData`, and objects annotated to be kept, with their Namespace and CRD. An absent object
+   * has no entry. An outage during a check for data rejects before the next stage.
    */
   delete(objects: readonly object[], options: ManagerDeleteOptions = {}): Promise<ChangeSet> {
     const labels = options.ownedBy && this.ownerLabels(options.ownedBy);
@@ -146,7 +148,7 @@ export class ResourceManager {
     return ownerLabels(this.#context.owner, owner);
   }
 
-  /** Copies of the objects that bear an owner's labels. */
+  /** Copies of the objects, with an owner's labels added. */
   withOwnerLabels<T extends object>(objects: readonly T[], owner: NamespacedName): T[] {
     return objects.map((object) => {
       const labelled = Object.entries(this.ownerLabels(owner)).reduce(

@@ -11,7 +11,6 @@ import { entriesOrThrow, withChanges, type Changes } from "./changes.js";
 import { defaultConcurrency, defaultTimeout, type RunOptions } from "./options.js";
 import type { Owner } from "./owner.js";
 
-/** What the engine needs of a cluster. */
 export interface RunContext {
   client: KubeClient;
   owner: Owner;
@@ -44,7 +43,7 @@ const writeGracePeriod = 2000;
 /** The most that reading the cause of a failure may delay the result. */
 export const explainTimeout = 3000;
 
-/** Calls `body` with a new run. Every {@link KeelsonError} that it rejects with has `changes`. */
+/** Every {@link KeelsonError} that this rejects with has `changes`. */
 export async function withRun<T>(
   context: RunContext,
   options: RunOptions,
@@ -91,7 +90,7 @@ export async function withRun<T>(
   }
 }
 
-/** A run as the public API shows it: it resolves to a ChangeSet, or rejects with a partial one. */
+/** Resolves to a ChangeSet, or rejects with a partial one. */
 export function runToChangeSet(
   context: RunContext,
   options: RunOptions,
@@ -117,7 +116,7 @@ export function hasTimedOut({ signal }: Pick<Run, "signal">): boolean {
   return signal.aborted && abortError(signal).code === "Timeout";
 }
 
-/** The signal for reads that explain a failure. They are allowed briefly after the deadline. */
+/** Reads that explain a failure are allowed briefly after the deadline. */
 export function signalToExplain(run: Run): AbortSignal {
   return hasTimedOut(run) ? AbortSignal.timeout(explainTimeout) : run.signal;
 }

@@ -14,7 +14,6 @@ export interface Advice {
 export interface Problem {
   reason: string;
   message: string;
-  /** Whether the same run may succeed later. */
   retryable?: boolean;
   advice?: Advice;
 }
@@ -30,7 +29,6 @@ export function describeAdvice(advice: Advice, syntax: OptionSyntax): string {
   return words.filter((word) => word !== undefined).join(" ");
 }
 
-/** A problem's message, followed by its advice. */
 export function describeProblem(
   { message = "", advice }: Partial<Problem>,
   syntax: OptionSyntax,

@@ -1,3 +1,4 @@
+// The results and events of a run, as the public API shows them.
 import type { HealthStatus } from "./health.js";
 import type { ObjectRef } from "./identity.js";
 import type { KubeObject } from "./kube-object.js";
@@ -35,7 +36,7 @@ export interface ChangeEntry extends ObjectRef {
   existsOnly?: true;
   /** A stable word for why it was kept, skipped or failed. */
   reason?: string;
-  /** The same for people, or else the explanation of its health. */
+  /** The reason in words, or else the explanation of the object's health. */
   message?: string;
   /** The fields taken back from other managers. */
   conflicts?: FieldConflict[];
@@ -77,7 +78,7 @@ export interface AddedField {
 
 /** What a run would do to one object. Secrets' values are masked throughout. */
 export interface PlanEntry extends ChangeEntry {
-  /** The live object, without what the server keeps for itself. Only on entries that change. */
+  /** The live object, without the fields that the server maintains. Only on entries that change. */
   before?: KubeObject;
   /** What it would become, in the same form. */
   after?: KubeObject;
@@ -95,7 +96,6 @@ export interface Plan extends ChangeSet {
   entries: PlanEntry[];
 }
 
-/** Whether the action creates or updates the object. */
 export function writes({ action }: { action: Action }): boolean {
   return ["created", "configured", "adopted", "recreated"].includes(action);
 }
@@ -114,9 +114,9 @@ export function isHeld({ reason }: { reason?: string }): boolean {
 export interface HealthEntry extends ObjectRef {
   /** `Kind/namespace/name`, or `Kind/name`. */
   subject: string;
-  /** The verdict. */
+  /** The health status. */
   status: HealthStatus;
-  /** What the verdict rests on, and then its `cause`. */
+  /** Why the object has that status, followed by `cause`. */
   message: string;
   /** The object is `Current` only because it exists: nothing shows whether it works. */
   existsOnly?: true;

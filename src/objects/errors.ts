@@ -1,3 +1,4 @@
+// The error class of the whole library, and its codes.
 import type { ChangeSet } from "./change-set.js";
 import type { ObjectRef } from "./identity.js";
 
@@ -81,7 +82,6 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** The error to throw for a signal that has fired. */
 export function abortError(signal: AbortSignal): KeelsonError {
   const cause: unknown = signal.reason;
   if (cause instanceof KeelsonError) return cause;

@@ -56,7 +56,7 @@ export const isWorkload = kindIn(
   "CronJob.batch",
 );
 
-// Listed, because the suffix says nothing: gateway.networking.k8s.io is made of CRDs.
+// Listed, since the suffix does not tell: gateway.networking.k8s.io is made of CRDs.
 const builtInGroups = new Set([
   ...["", "apps", "autoscaling", "batch", "policy"],
   ...[

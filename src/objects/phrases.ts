@@ -1,4 +1,4 @@
-// Counts and lists, as messages write them.
+// Formats counts and lists for messages.
 import { subjectOf, type ObjectRef } from "./identity.js";
 
 export function count(amount: number, noun: string): string {
@@ -11,7 +11,6 @@ export function listOf(items: readonly string[], most: number): string {
   return items.length > most ? `${named} and ${items.length - most} more` : named;
 }
 
-/** Names the first few objects, and counts the rest. */
 export function someOf(refs: readonly ObjectRef[], most = 3): string {
   return listOf(refs.map(subjectOf), most);
 }

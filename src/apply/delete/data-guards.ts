@@ -1,3 +1,4 @@
+// Finds the data that deleting an object would destroy.
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import { ApiError } from "../../client/api-error.js";
 import type { Problem } from "../../objects/advice.js";
@@ -26,12 +27,11 @@ import { asRefusal, unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { OwnerGraph } from "./owner-graph.js";
 
-/** Their controllers copy annotations onto them. */
+/** Controllers copy their owner's annotations onto these kinds. */
 const inheritsAnnotations = kindIn("Pod", "ReplicaSet.apps", "ControllerRevision.apps");
 const isBookkeeping = kindIn("Event", "Event.events.k8s.io", "Endpoints");
 const inEveryNamespace = ["ConfigMap/kube-root-ca.crt", "ServiceAccount/default"];
 
-/** Finds the data that deleting an object would destroy. */
 export class DataGuards {
   readonly #run: Run;
   readonly #graph: OwnerGraph;
@@ -42,8 +42,8 @@ export class DataGuards {
   }
 
   /**
-   * Why the object must be kept, if it must. What cannot be checked is kept. With `deleteData`,
-   * only content that is annotated to stay is a reason.
+   * Why the object must be kept. An object that cannot be checked is kept. With `deleteData`, only
+   * content that is annotated to stay is a reason.
    */
   async objection(live: KubeObject, deleteData = false): Promise<Problem | undefined> {
     const guards = deleteData
@@ -52,7 +52,7 @@ export class DataGuards {
     for (const guard of guards) {
       const found = await guard.call(this, live).catch(asRefusal);
       if (found instanceof KeelsonError) {
-        // Someone's webhook may be down for good, as may the API groups in a Namespace.
+        // A webhook may be down for good, as may an API group that a Namespace needs.
         const lasting =
           (isNamespace(live) && !deleteData) || (found instanceof ApiError && found.webhookFailed);
         const retryable = found.retryable && !lasting;
@@ -63,14 +63,14 @@ export class DataGuards {
     return undefined;
   }
 
-  /** The instances of a CRD that would go only because the CRD does. */
+  /** The instances that would be deleted only because their CRD is. */
   async instancesOf(crd: KubeObject): Promise<KubeObject[]> {
     const { client, signal } = this.#run;
     const { spec, status } = await client.get("CustomResourceDefinition", {
       ...refOf(crd),
       signal,
     });
-    // Until it is established it has no instances, and its kind may be another CRD's.
+    // A CRD that is not Established has no instances, and its kind may be another CRD's.
     const established = status?.conditions?.some(
       ({ type, status }) => type === "Established" && status === "True",
     );
@@ -90,7 +90,7 @@ export class DataGuards {
     return Promise.resolve(isData(live) ? { reason: "Data", message: "it holds data" } : undefined);
   }
 
-  /** A value that a person put into a Secret of the set is in no input, and may be the only copy. */
+  /** A value that a person put into a Secret is in no input, and may be the only copy. */
   #isFilledByHand(live: KubeObject): Promise<Problem | undefined> {
     const us = this.#run.owner.field;
     const keysOf = (entry?: ManagedFieldsEntry): string[] =>
@@ -107,14 +107,12 @@ export class DataGuards {
     );
   }
 
-  /** Deleting a CRD deletes every instance, whoever made it. */
   async #definesData(live: KubeObject): Promise<Problem | undefined> {
     const instances = isCrd(live) ? await this.instancesOf(live) : [];
     if (instances.length === 0) return undefined;
     return { reason: "HasInstances", message: `it has instances: ${someOf(instances.map(refOf))}` };
   }
 
-  /** Deleting a Namespace deletes everything in it, whoever made it. */
   async #holdsData(live: KubeObject): Promise<Problem | undefined> {
     if (!isNamespace(live)) return undefined;
     const contents = await this.#contentsOf(live.metadata.name);
@@ -123,7 +121,7 @@ export class DataGuards {
       const { name, deletionTimestamp, ownerReferences = [] } = item.metadata;
       if (deletionTimestamp || inEveryNamespace.includes(`${item.kind}/${name}`)) return [];
       if (isPvc(item) && !isEphemeral(item)) return [refOf(item)];
-      // What has an owner here stands or falls with that owner, which is judged by itself.
+      // An object with an owner in this Namespace is covered by the check of that owner.
       const ownedHere = ownerReferences.some(({ uid }) => uids.has(uid));
       return ownedHere || (await this.#graph.goesAnyway(item)) ? [] : [refOf(item)];
     });
@@ -131,7 +129,7 @@ export class DataGuards {
     return { reason: "NotEmpty", message: `it holds ${someOf(foreign.flat())}` };
   }
 
-  /** An object that was released, in this run or long ago, says by its annotation that it is to stay. */
+  /** An object that was released, however long ago, still has its keep annotation. */
   async #holdsWhatIsKept(live: KubeObject): Promise<Problem | undefined> {
     const contents = isNamespace(live)
       ? await this.#contentsOf(live.metadata.name, "what can be listed")
@@ -151,13 +149,13 @@ export class DataGuards {
     };
   }
 
-  /** The garbage collector deletes a claim with its owner, or its Namespace's, however many owners lie between. */
+  /** The garbage collector deletes a claim with any ancestor of the claim or its Namespace. */
   async #ownsData(live: KubeObject): Promise<Problem | undefined> {
     const { namespace, uid } = live.metadata;
     const claims = await this.#graph
       .remember(`claims in ${namespace}`, () => this.#claimsByAncestor(namespace))
       .catch((error: unknown) => {
-        // A user who may not list claims can still prune the kinds that do not make any.
+        // A user who may not list claims can still prune the kinds that make none.
         if (asRefusal(error).code !== "Forbidden" || isStatefulSet(live) || isCustom(live))
           throw error;
         return undefined;

@@ -1,4 +1,4 @@
-// The part of a plan that concerns one object to be deleted, and its entries in a diff or a result.
+// The part of a plan that concerns one object to be deleted, as plain data.
 import type { Problem } from "../../objects/advice.js";
 import type { Action, ChangeEntry } from "../../objects/change-set.js";
 import { subjectOf, type ObjectRef } from "../../objects/identity.js";
@@ -28,7 +28,6 @@ export interface Cascade {
   refs: ObjectRef[];
 }
 
-/** Plain data: it survives JSON. */
 export interface DeleteStep<T extends Ordered> extends DeleteAction {
   item: T;
   live?: KubeObject;
@@ -48,7 +47,6 @@ export function stays({ action }: DeleteAction): boolean {
   return action !== undefined && action !== "deleted";
 }
 
-/** The entries of the steps that have not failed, without those for objects that were gone. */
 export function deleteEntriesOf(run: Run, steps: readonly DeleteStep<Ordered>[]): ChangeEntry[] {
   return steps.flatMap(({ item, action, ...why }) =>
     action && action !== "failed" ? entryOf(item.ref, action, why, run.optionSyntax) : [],
@@ -60,7 +58,6 @@ export function cascadeEntriesOf({ item, cascade }: DeleteStep<Ordered>): Change
   return (cascade?.refs ?? []).map((ref) => entryOf(ref, "deleted", { message }));
 }
 
-/** Reports the failed ones among `steps`. */
 export function deleteFailures(run: Run, steps: readonly DeleteStep<Ordered>[]): Changes {
   const failed = steps.filter(({ action }) => action === "failed");
   const problems = failed.map((step) => ({ ...step, ref: step.item.ref }));

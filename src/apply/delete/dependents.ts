@@ -1,3 +1,4 @@
+// Guards that keep an owner if the garbage collector would delete an object that must stay.
 import { KeelsonError } from "../../objects/errors.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
@@ -9,19 +10,14 @@ import { unlessOutage } from "../refusals.js";
 import type { OwnerGraph } from "./owner-graph.js";
 import type { Guard, GuardContext } from "./plan-deletes.js";
 
-/** The objects that the garbage collector must not take along. */
 export interface Dependents {
   refs: readonly ObjectRef[];
-  /** The labels that most of them bear. */
+  /** The labels that most of `refs` have. */
   labels: Labels | undefined;
-  /** Whether one of them stays, with the owners that it has. */
   stays(this: void, live: KubeObject, context: GuardContext<Ordered>): boolean;
 }
 
-/**
- * Keeps an object while one that stays has it among its owners, however many lie between. That
- * happens when the input takes over what an operator made, and drops the operator's resource.
- */
+/** For when the input takes over what an operator made, and drops the operator's resource. */
 export const ownsWhatStays =
   ({ refs, labels, stays }: Dependents): Guard<Ordered> =>
   async (live, _, context) => {
@@ -35,10 +31,7 @@ export const ownsWhatStays =
     return { action: "kept", reason: "InUse", message: wouldGoWithIt(dependents), dependents };
   };
 
-/**
- * Keeps an object while it owns one of those that the input requires, as a SealedSecret owns its
- * Secret. `required` is asked only once there is something to delete.
- */
+/** For an owner of what the input requires, as a SealedSecret. `required` is called lazily. */
 export const ownsWhatIsRequired =
   (required: () => ObjectRef[]): Guard<Ordered> =>
   async (live, _, { graph, isGoing }) => {
@@ -56,7 +49,7 @@ export function wouldGoWithIt(dependents: readonly ObjectRef[]): string {
   return `${someOf(dependents)} would go with it; remove that object's ownerReference`;
 }
 
-/** Those of `refs` that stay, by the UID of each of their owners, however far up. */
+/** Those of `refs` that stay, by the UID of each of their ancestors. */
 export async function dependentsByOwner(
   graph: OwnerGraph,
   refs: readonly ObjectRef[],
@@ -70,7 +63,6 @@ export async function dependentsByOwner(
     const object = seen.get(idOf(ref));
     if (object instanceof KeelsonError) return unlessOutage(object);
     if (!object?.metadata.ownerReferences || !stays(object)) return;
-    // The owners that were found before one could not be read still count.
     const ancestors = new Set<string>();
     await graph.ancestorsOf(object, ancestors).catch(unlessOutage);
     for (const uid of ancestors) found.set(uid, [...(found.get(uid) ?? []), ref]);

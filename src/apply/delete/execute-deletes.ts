@@ -1,4 +1,4 @@
-// Deletes objects in reverse order of applying, and waits for each batch to be gone before the next.
+// Deletes objects in reverse order of applying. Each batch is gone before the next starts.
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { idOf, subjectOf } from "../../objects/identity.js";
@@ -92,7 +92,7 @@ async function executeDelete<T extends Ordered>(
   return { ...step, hasLeft };
 }
 
-/** A controller has guards of its own, so once it has finished, only the cluster shows what went. */
+/** A controller has its own guards, so only the cluster shows what it deleted. */
 async function cascadeResultOf(
   run: Run,
   step: DeleteStep<Ordered>,

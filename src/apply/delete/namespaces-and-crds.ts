@@ -1,3 +1,4 @@
+// The guard that keeps a Namespace or CRD, whatever the flags, while objects that stay need it.
 import { groupKindOf, idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isCrd, isNamespace } from "../../objects/kinds.js";
 import type { Ordered } from "../input/order.js";
@@ -7,10 +8,7 @@ import type { Run } from "../run.js";
 import { leaves } from "./delete-step.js";
 import type { Guard } from "./plan-deletes.js";
 
-/**
- * Deleting a Namespace or a CRD would take along what is meant to stay, whatever the flags: `refs`,
- * and what the run has spared so far.
- */
+/** The objects that stay are `refs`, and those that the run has kept so far. */
 export const needed =
   (refs: readonly ObjectRef[]): Guard<Ordered> =>
   async (live, item, { run, decided }) => {
@@ -29,7 +27,6 @@ export const needed =
     return { action: "kept", reason: "InUse", message };
   };
 
-/** A CRD that was given as a bare reference does not say what it defines. */
 async function kindOfLive(run: Run, ref: ObjectRef): Promise<string | undefined> {
   const crd = await getLive(run, ref);
   return crd && kindDefinedBy(crd);

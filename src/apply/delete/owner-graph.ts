@@ -1,16 +1,14 @@
+// Follows ownerReferences as the garbage collector does.
 import type { OwnerReference } from "kubernetes-types/meta/v1.js";
 import { groupKindOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { getLive } from "../live/live-state.js";
 import type { Run } from "../run.js";
 
-/**
- * Follows ownerReferences as the garbage collector does. It reads each thing once, so one graph
- * serves the guards of one batch of deletions.
- */
+/** Caches every read, so a graph serves only one batch of deletions. */
 export class OwnerGraph {
   readonly run: Run;
-  /** By UID, what the run deletes anyway, and so is nobody's loss. */
+  /** The objects that the run deletes anyway, by UID. */
   readonly deleting: ReadonlyMap<string, KubeObject>;
   readonly #answers = new Map<string, Promise<unknown>>();
 
@@ -19,7 +17,6 @@ export class OwnerGraph {
     this.deleting = deleting;
   }
 
-  /** The metadata of an owner. Undefined if it is gone. */
   owner(of: KubeObject, reference: OwnerReference): Promise<KubeObject | undefined> {
     const { apiVersion, kind, name, uid } = reference;
     return this.remember(`${groupKindOf(reference)} ${uid}`, async () => {
@@ -29,7 +26,6 @@ export class OwnerGraph {
     });
   }
 
-  /** The UIDs of an object's owners, of their owners, and so on. */
   async ancestorsOf(object: KubeObject, found = new Set<string>()): Promise<Set<string>> {
     for (const reference of object.metadata.ownerReferences ?? []) {
       if (found.has(reference.uid)) continue;
@@ -40,10 +36,7 @@ export class OwnerGraph {
     return found;
   }
 
-  /**
-   * Whether the run deletes the object, or the garbage collector will once the run is through.
-   * `alsoGoes` names more objects that count as deleted.
-   */
+  /** Whether the run, or then the garbage collector, deletes the object. `alsoGoes` adds to the run's. */
   async goesAnyway(
     object: KubeObject,
     alsoGoes?: (object: KubeObject) => boolean,
@@ -59,7 +52,6 @@ export class OwnerGraph {
     return true;
   }
 
-  /** Asks once for each key. */
   remember<T>(key: string, ask: () => Promise<T>): Promise<T> {
     const answer = (this.#answers.get(key) as Promise<T> | undefined) ?? ask();
     this.#answers.set(key, answer);

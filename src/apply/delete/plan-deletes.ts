@@ -1,4 +1,4 @@
-// Plans deletions: asks the guards, for each object in reverse order of applying, whether it may go.
+// Plans deletions: checks each object against the guards, in reverse order of applying.
 import { lacksDeleteVerb } from "../../client/server-messages.js";
 import type { Advice } from "../../objects/advice.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -15,7 +15,7 @@ import { stays, type DeleteAction, type DeleteStep } from "./delete-step.js";
 import { OwnerGraph } from "./owner-graph.js";
 import { canRefer } from "./references.js";
 
-/** A reason not to delete an object. Returns undefined if it has no objection. */
+/** Returns undefined if it has no objection to the deletion. */
 export type Guard<T extends Ordered> = (
   live: KubeObject,
   item: T,
@@ -33,7 +33,6 @@ export interface GuardContext<T extends Ordered> {
 
 export interface DeleteContext<T extends Ordered> {
   run: Run;
-  /** The labels that the objects are expected to have. */
   labels?: Labels;
   /** Asked in order, before the data guards. The first answer counts. */
   guards: readonly Guard<T>[];

@@ -1,3 +1,4 @@
+// Finds the Secrets, ConfigMaps, claims, ServiceAccounts and classes that an object's spec names.
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
 import {
@@ -12,12 +13,10 @@ import {
 } from "../../objects/kinds.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
 
-/** An object that another names in its spec. */
 export interface Reference {
   ref: ObjectRef;
-  /** The referrer works without it. */
   optional: boolean;
-  /** The keys of a Secret or ConfigMap that it takes, unless it takes them all. */
+  /** The keys that are used of a Secret or ConfigMap. Absent if all are. */
   keys?: string[];
 }
 
@@ -61,17 +60,14 @@ const isOtherReferrer = kindIn(
 
 type Typed = Pick<ObjectRef, "apiVersion" | "kind">;
 
-/** Whether objects of this kind can need another to work. */
 export function canRefer(kind: Typed): boolean {
   return isWorkload(kind) || isPod(kind) || isOtherReferrer(kind) || isCustom(kind);
 }
 
-/** Whether objects of this kind can be needed by another. */
 export function canBeReferredTo({ apiVersion, kind }: Typed): boolean {
   return referenceFields.some(([, it]) => it.kind === kind && it.apiVersion === apiVersion);
 }
 
-/** What an object refers to: for a workload, all that its Pods need in order to start. */
 export function referencesOf(object: KubeObject): Reference[] {
   const found: Reference[] = [];
   const collect = (field: string, value: unknown, parent: Fields): void => {
@@ -96,7 +92,7 @@ export function referencesOf(object: KubeObject): Reference[] {
     // An embedded object, as in a Manifest's inline source, refers to things where it is applied.
     if (!isFields(value) || (value !== object && "apiVersion" in value && "metadata" in value))
       return;
-    // A typed reference, as in the Gateway API, says its kind in place of the field's name.
+    // A typed reference, as in the Gateway API, has its kind in a field.
     if (value.kind === "Secret" || value.kind === "ConfigMap")
       collect(`${value.kind}Ref`, value, value);
     for (const [field, child] of Object.entries(value)) {
@@ -122,7 +118,6 @@ function secretsNamedInText(object: KubeObject): ObjectRef[] {
   });
 }
 
-/** What an object cannot work without. */
 export function requiredBy(object: KubeObject): Reference[] {
   return canRefer(object) ? referencesOf(object).filter(({ optional }) => !optional) : [];
 }
@@ -136,13 +131,12 @@ export function claimPrefixesOf(object: KubeObject): string[] {
   );
 }
 
-/** The ordinal of the Pod that a claim was made for, if its name has one of the prefixes. */
+/** The ordinal of a claim's Pod, if the claim's name has one of the prefixes. */
 export function ordinalOf(claimName: string, prefixes: readonly string[]): number | undefined {
   const [, prefix = "", ordinal] = /^(.*-)(\d+)$/.exec(claimName) ?? [];
   return prefixes.includes(prefix) ? Number(ordinal) : undefined;
 }
 
-/** Makes a test of whether an object cannot work without another. */
 export function requirementsOf(object: KubeObject): (target: ObjectRef) => boolean {
   const required = referencesOf(object).filter(({ optional }) => !optional);
   const ids = new Set(required.map(({ ref }) => idOf(ref)));

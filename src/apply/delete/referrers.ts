@@ -1,3 +1,4 @@
+// The guard that keeps what a surviving object refers to, or would after `kubectl rollout undo`.
 import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { conditionOf } from "../../health/conditions.js";
@@ -16,17 +17,16 @@ import type { DeleteAction } from "./delete-step.js";
 import type { Guard, GuardContext } from "./plan-deletes.js";
 import { canBeReferredTo, canRefer, requirementsOf } from "./references.js";
 
-/** What the guard knows of the run besides the cluster. */
 export interface Survivors {
-  /** The set's members, old and new. They are read singly where their kind cannot be listed. */
+  /** The set's members, old and new. They are read singly if their kind cannot be listed. */
   members: readonly ObjectRef[];
-  /** While planning: by id, what the members that are yet to be written will be. */
+  /** While planning: the future state of each member that is yet to be written, by id. */
   planned?: ReadonlyMap<string, KubeObject>;
-  /** Whether the prune comes after the wait, when the Pods of those members have been replaced. */
+  /** Whether the prune follows the wait, and so the replacement of those members' Pods. */
   awaitsRollouts?: boolean;
 }
 
-/** An object that may need others: its live state, and what it requires once the run has written it. */
+/** `object` is the live state; `requires` follows the state that the run will write. */
 interface Referrer {
   object: KubeObject;
   requires: (target: ObjectRef) => boolean;
@@ -37,7 +37,7 @@ type Reader = Pick<GuardContext<Ordered>, "run" | "graph">;
 const kindsOf = (apiVersion: string, ...kinds: string[]): ObjectRef[] =>
   kinds.map((kind) => ({ apiVersion, kind, name: "" }));
 
-/** Searched whoever made them. Controllers come before Pods, since theirs is the name to give. */
+/** Searched whoever made them. Workloads precede Pods, so that a message names the workload. */
 const workloadKinds = [
   ...kindsOf("apps/v1", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"),
   ...kindsOf("batch/v1", "CronJob", "Job"),
@@ -54,7 +54,7 @@ const storageKinds = [
 const revisionKinds = kindsOf("apps/v1", "ReplicaSet", "ControllerRevision");
 
 const isReplicaSet = kindIn("ReplicaSet.apps");
-/** What these require changes only with their spec. */
+/** What these kinds require changes only with their spec. */
 const hasLastingTemplate = kindIn(
   "Deployment.apps",
   "StatefulSet.apps",
@@ -62,7 +62,6 @@ const hasLastingTemplate = kindIn(
   "CronJob.batch",
 );
 
-/** Keeps what an object that outlives the run requires, and what `kubectl rollout undo` would. */
 export const requiredBySurvivor =
   (survivors: Survivors): Guard<Ordered> =>
   async (live, { ref }, context) => {
@@ -81,7 +80,7 @@ export const requiredBySurvivor =
       : undefined;
   };
 
-/** With `lasts`, the need holds for as long as the spec that `by` has once the run has written it. */
+/** With `lasts`, the need holds for as long as `by` keeps the spec that the run gives it. */
 function inUse(
   by: KubeObject,
   { planned }: Survivors,
@@ -93,13 +92,13 @@ function inUse(
   return { action: "kept", reason: "InUse", message, neededBy };
 }
 
-/** Tells a workload's specs apart, but not by the replicas, which an autoscaler changes all day. */
+/** Leaves out the replicas, which an autoscaler keeps changing. */
 export function specDigestOf({ spec }: KubeObject): string {
   const content = stringifyJson(plainCopy(withField(spec, ["replicas"], undefined)));
   return hash("sha256", content, "base64url").slice(0, 16);
 }
 
-/** Without a namespace the target is cluster-scoped, and only members are looked at. */
+/** Without a namespace the target is cluster-scoped, and only members are searched. */
 async function referrersIn(
   namespace: string | undefined,
   { members, planned = new Map<string, KubeObject>() }: Survivors,
@@ -124,7 +123,7 @@ async function referrersIn(
   }));
 }
 
-/** The workloads of a namespace that no owner speaks for, and that may yet start containers. */
+/** The workloads of a namespace that have no owner, and may still start containers. */
 export async function workloadsIn(namespace: string, reader: Reader): Promise<KubeObject[]> {
   const lists = await reader.run.map(workloadKinds, (kind) =>
     readAll([{ ...kind, namespace }], reader),
@@ -132,7 +131,7 @@ export async function workloadsIn(namespace: string, reader: Reader): Promise<Ku
   return lists.flat().filter((it) => !it.metadata.ownerReferences?.length && !isSpent(it));
 }
 
-/** Every object of the kind and namespace that `refs` share; only the named ones if that is refused. */
+/** Lists the kind and namespace that `refs` share. If that is refused, gets the named objects. */
 function readAll(refs: ObjectRef[], { run, graph }: Reader): Promise<KubeObject[]> {
   const [first] = refs as [ObjectRef];
   const { namespace } = first;
@@ -147,7 +146,7 @@ function readAll(refs: ObjectRef[], { run, graph }: Reader): Promise<KubeObject[
   });
 }
 
-/** Such an object starts no more containers, or its owner speaks for it. */
+/** Whether the object starts no more containers, or its owner is checked in its place. */
 function isSpent(object: KubeObject): boolean {
   if (isReplicaSet(object)) return !!object.metadata.ownerReferences?.length;
   if (isPod(object))
@@ -192,7 +191,7 @@ async function namedByPreviousRevision(
     const [newest, older] = revisions.get(uid) ?? [];
     const next = survivors.planned?.get(idOf(refOf(object))) ?? object;
     const rollsOut = !isDeepStrictEqual(templateOf(next), templateOf(object));
-    // Until its controller has seen the last write, either may be the previous one.
+    // Until the controller has seen the last write, either revision may be the previous one.
     const isObserved = fieldAt(object, "status", "observedGeneration") === generation;
     const candidates = rollsOut ? [newest] : isObserved ? [older] : [newest, older];
     const previous = candidates.find((it) => it && requirementsOf(it)(ref));
@@ -203,7 +202,7 @@ async function namedByPreviousRevision(
   return undefined;
 }
 
-/** A ControllerRevision has a field for it. Deployments and Argo Rollouts annotate their ReplicaSets. */
+/** A ControllerRevision has a field. Deployments and Argo Rollouts annotate their ReplicaSets. */
 function revisionOf(object: KubeObject): number {
   const annotations = Object.entries(object.metadata.annotations ?? {});
   const [, annotated] =

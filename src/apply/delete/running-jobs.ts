@@ -1,3 +1,4 @@
+// Lets running Jobs finish before they are pruned or recreated.
 import { podTrouble } from "../../health/pod-trouble.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { refOf, type ObjectRef } from "../../objects/identity.js";
@@ -13,10 +14,7 @@ import type { Guard } from "./plan-deletes.js";
 
 const isCronJob = kindIn("CronJob.batch");
 
-/**
- * Whether deleting the Job would cut its work short. One whose Pods cannot start, or only crash,
- * would never finish, and the change that replaces it is likely the fix.
- */
+/** A Job whose Pods cannot start, or only crash, does not count: its replacement is likely the fix. */
 export async function isRunningJob(run: Run, job: KubeObject): Promise<boolean> {
   const labels = isJob(job) && fieldAt<Labels>(job, "spec", "selector", "matchLabels");
   if (!labels) return false;
@@ -31,10 +29,7 @@ export async function isRunningJob(run: Run, job: KubeObject): Promise<boolean> 
   );
 }
 
-/**
- * A prune leaves a running Job to the first run after it has finished. A CronJob goes at once, since
- * it would go on starting Jobs, but not with those that are running.
- */
+/** A CronJob is deleted at once, as it would start more Jobs, but its running Jobs are orphaned. */
 export const stillRunning: Guard<Ordered> = async (live, { ref }, { run }) => {
   const mayRun = (isJob(live) || isCronJob(live)) && !live.metadata.deletionTimestamp;
   const whole = mayRun && (await getLive(run, ref));
@@ -53,7 +48,7 @@ export const stillRunning: Guard<Ordered> = async (live, { ref }, { run }) => {
   return { action: "deleted", message: `${someOf(runningJobs)} is left to finish`, runningJobs };
 };
 
-/** Takes a Job from its CronJob. Nothing owns it afterwards, so a TTL removes it once it has ended. */
+/** Orphans a Job, and gives it a TTL, since nothing else would delete it. */
 export async function letFinish(
   { client, owner, writeSignal }: Run,
   job: ObjectRef,

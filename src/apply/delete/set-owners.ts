@@ -1,13 +1,13 @@
+// Recognises a Manifest, a Fleet or another Reconciler's resource, whose deletion deletes sets.
 import { fieldAt } from "../../objects/field-path.js";
 import { isCustom, isFleet } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 
-/** By its metadata, whether this may be a Manifest, a Fleet or the resource of another Reconciler. */
+/** Needs only the metadata. */
 export function mayOwnSets(live: KubeObject): boolean {
   return isCustom(live) && !!live.metadata.finalizers?.some((it) => it.endsWith("/finalizer"));
 }
 
-/** Whether the spec of such a resource lets its controller delete its sets with it. */
 export function deletesItsSets(live: KubeObject): boolean {
   const spec = (...path: string[]): unknown => fieldAt(live, "spec", ...path);
   if (!mayOwnSets(live) || spec("suspend") === true) return false;

@@ -1,15 +1,14 @@
+// Reads and validates the annotations that steer how an object is applied and deleted.
 import { KeelsonError } from "../../objects/errors.js";
 import { parsePointer, type FieldPath } from "../../objects/field-path.js";
 import { idOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 
-/** What an object's annotations ask for. */
 export interface Directives {
   apply: "once" | "skip" | undefined;
   keep: boolean;
   recreate: boolean;
   ignore: FieldPath[];
-  /** The ids of the objects that must be healthy first. */
   dependsOn: string[];
 }
 
@@ -41,7 +40,7 @@ export function asksToBeKept({ metadata: { annotations, labels } }: ObjectHead):
   });
 }
 
-/** Where an object says `keelson.dev/apply: skip`. Unlike annotations, labels survive a rollout undo. */
+/** Labels count too, since unlike annotations they survive a rollout undo. */
 export function skipMarksOf({ metadata }: ObjectHead): ("labels" | "annotations")[] {
   return skipPlaces.filter((place) => metadata[place]?.["keelson.dev/apply"] === "skip");
 }
@@ -56,7 +55,7 @@ export function asksNotToBeAwaited({ metadata }: ObjectHead): boolean {
   return metadata.annotations?.["keelson.dev/wait"] === "false";
 }
 
-/** Reads a declared object's annotations. A misspelling is an error: it may have meant "keep". */
+/** A misspelling is an error, since "keep" may have been meant. */
 export function directivesOf(object: ObjectHead): Directives {
   const { annotations, labels } = object.metadata;
   if (labels && "keelson.dev/prune" in labels) {
@@ -85,7 +84,7 @@ export function directivesOf(object: ObjectHead): Directives {
   };
 }
 
-/** Other keys of ours may be those of a later release, so only a telling value gives one away. */
+/** An unknown key may be a later release's, so it is refused only if it has a known key's value. */
 function refuseMisspeltKeys(annotations: Record<string, string>): void {
   for (const [key, value] of Object.entries(annotations)) {
     if (!key.startsWith("keelson.dev/") || key in allowedValues) continue;

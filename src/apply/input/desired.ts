@@ -1,3 +1,4 @@
+// Validates the caller's objects, and turns them into desired objects or into references.
 import { hash } from "node:crypto";
 import { KeelsonError, type ErrorCode } from "../../objects/errors.js";
 import { fieldAt, type FieldPath } from "../../objects/field-path.js";
@@ -21,18 +22,15 @@ import { inBatches, refuseCycle, type Ordered } from "./order.js";
 import { plainCopy, requireList } from "./plain-data.js";
 import { kindDefinedBy, kindKey, resolveScopes } from "./scopes.js";
 
-/** An object of the input, checked and ready to send. */
 export interface Desired extends Ordered, Omit<Directives, "dependsOn"> {
   object: KubeObject;
   /** `file:line`, for an object that was read. */
   origin: string | undefined;
-  /** Covers everything on our side that decides what is written, but for the values of Secrets. */
+  /** Covers every input that decides what is written, except the values of Secrets. */
   digest: string;
-  /** Where those values are. A digest of them would let whoever reads it try guesses. */
+  /** Where the values of Secrets are. A digest of them would let its reader try guesses. */
   secretPaths: FieldPath[];
-  /** The keys of a Secret that the input gives no value. */
   missingValues: string[];
-  /** False while its version waits for a CRD of the same input. */
   served: boolean;
 }
 
@@ -43,10 +41,7 @@ interface Read {
   missingValues: string[];
 }
 
-/**
- * Checks the input, gives each object its namespace and `labels`, and returns copies in the order
- * of applying. Rejects with all the problems that it finds.
- */
+/** Returns copies with their namespace and `labels`, in order of applying. Rejects with all problems. */
 export async function toDesired(
   run: Run,
   inputs: readonly object[],

@@ -8,7 +8,7 @@ import type { Ordered } from "./order.js";
 import { requireList } from "./plain-data.js";
 import { kindDefinedBy } from "./scopes.js";
 
-/** Names the objects that whole objects, references or a ChangeSet's entries stand for. */
+/** Accepts whole objects, references, and the entries of a ChangeSet. */
 export async function identify(
   run: Run,
   inputs: readonly object[],

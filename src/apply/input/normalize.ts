@@ -1,3 +1,4 @@
+// Edits a private copy of an input object into what is sent, or throws `InvalidInput`.
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt, pointerOf } from "../../objects/field-path.js";
 import { isCrd, isJob, isSecret, isWebhookConfiguration, kindIn } from "../../objects/kinds.js";
@@ -22,7 +23,6 @@ export const serverAnnotations = [
   "deprecated.daemonset.template.generation",
 ];
 
-/** Turns our own copy of a declared object into what is sent, or throws `InvalidInput`. */
 export function normalize(object: KubeObject): void {
   for (const quirk of quirks) quirk(object);
 }
@@ -38,7 +38,7 @@ const quirks: ((object: KubeObject) => void)[] = [
   dropNullRollingUpdate,
 ];
 
-/** Left to the server, a non-string is reported without its file; kubectl drops the whole map. */
+/** The server would report a non-string without its file; kubectl drops the whole map. */
 function requireTextInMetadata(object: KubeObject): void {
   requireTextMap(object.metadata as unknown as Fields, "labels", "metadata.");
   requireTextMap(object.metadata as unknown as Fields, "annotations", "metadata.");
@@ -67,10 +67,7 @@ function dropGeneratedJobSelector(object: KubeObject): void {
   drop(fieldAt(object, "spec", "template", "metadata", "labels"), uidLabels);
 }
 
-/**
- * A key removed from `stringData` would stay in the Secret. Values are checked here because the
- * server's complaints repeat them.
- */
+/** A key removed from `stringData` would stay in the Secret. The server's errors would quote values. */
 function foldStringData(object: KubeObject): void {
   if (!isSecret(object)) return;
   // A value becomes part of its key when the space after the colon is missing.
@@ -93,7 +90,7 @@ function foldStringData(object: KubeObject): void {
   if (data.length > 0) object.data = Object.fromEntries(data);
 }
 
-/** A controller fills these rules; declaring them, even as empty, would wipe them on each apply. */
+/** A controller fills these rules; declaring them, even empty, would wipe them on each apply. */
 function dropAggregatedRules(object: KubeObject): void {
   if (isClusterRole(object) && object.aggregationRule) delete object.rules;
 }
@@ -110,7 +107,7 @@ function dropPlaceholderBundles(object: KubeObject): void {
   }
 }
 
-/** The null is client-side apply's way to clear the block. Here leaving it out does that. */
+/** Client-side apply clears the block by a null; server-side apply, by its absence. */
 function dropNullRollingUpdate(object: KubeObject): void {
   if (!object.apiVersion.startsWith("apps/")) return;
   for (const field of ["strategy", "updateStrategy"]) {
@@ -121,7 +118,7 @@ function dropNullRollingUpdate(object: KubeObject): void {
 
 const isClusterRole = kindIn("ClusterRole.rbac.authorization.k8s.io");
 
-/** Checks a map of strings and returns its entries. Null reads as the empty string, as in kubectl. */
+/** Null reads as the empty string, as in kubectl. */
 function requireTextMap(parent: Fields, field: string, prefix = ""): [string, string][] {
   const map = parent[field];
   if (map === null) delete parent[field];

@@ -1,3 +1,4 @@
+// Orders objects by kind and by depends-on, into the batches in which they are applied.
 import { KeelsonError } from "../../objects/errors.js";
 import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isCustom, isNamespace } from "../../objects/kinds.js";
@@ -38,7 +39,7 @@ export function stageOf(ref: ObjectRef): number {
   return isCustom(ref) ? stages.length : (stageByKind.get(ref.kind) ?? otherBuiltIns);
 }
 
-/** Makes a lookup of the Namespace and the CRD, among `items`, that an object cannot exist without. */
+/** Makes a lookup of an object's Namespace and CRD among `items`. */
 export function containersAmong<T extends Ordered>(items: readonly T[]): (ref: ObjectRef) => T[] {
   const namespaces = new Map<string | undefined, T>();
   const crds = new Map<string, T>();
@@ -53,9 +54,8 @@ export function containersAmong<T extends Ordered>(items: readonly T[]): (ref: O
 }
 
 /**
- * Splits objects into the batches in which they are applied: all stages for those that depend on
- * nothing, then all stages for those that depend on these, and so on. Deletion goes backwards.
- * Dependencies outside `items` are ignored.
+ * All stages of the objects that depend on nothing come first, then all stages of their dependents,
+ * and so on. Dependencies outside `items` are ignored.
  */
 export function inBatches<T extends Ordered>(
   items: readonly T[],
@@ -70,7 +70,7 @@ export function inBatches<T extends Ordered>(
   return batches.filter(Boolean);
 }
 
-/** Makes a lookup of the length of the longest chain of dependencies that leads to an object. */
+/** An object's level is the length of its longest chain of dependencies. */
 function levelsAmong<T extends Ordered>(
   items: readonly T[],
   onCycle: (cycle: T[]) => void,

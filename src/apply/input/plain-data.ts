@@ -1,13 +1,11 @@
+// Copies the caller's objects as JSON data.
 import { KeelsonError } from "../../objects/errors.js";
 import { pointerOf } from "../../objects/field-path.js";
 import type { Fields } from "../../objects/kube-object.js";
 
 const deepest = 256;
 
-/**
- * A deep copy that holds only what JSON can, with sorted keys, so that equal objects give equal
- * digests. What JSON would change silently, such as NaN or a Map, is an error.
- */
+/** Sorts keys, so that equal objects give equal digests. Refuses what JSON would alter, such as NaN. */
 export function plainCopy(value: unknown, path: string[] = []): unknown {
   if (typeof value !== "object" || value === null) {
     const isData = typeof value === "number" ? Number.isFinite(value) : typeof value !== "function";
@@ -47,7 +45,7 @@ function notData(path: string[]): KeelsonError {
   return new KeelsonError("InvalidInput", `${pointerOf(path)} holds a value that JSON cannot`);
 }
 
-/** For callers without types, who may pass one object, or a promise that they did not await. */
+/** An untyped caller may pass one object, or a promise. */
 export function requireList(objects: unknown): void {
   if (Array.isArray(objects)) return;
   const hint = objects instanceof Promise ? "await the promise first" : "put one object in [ ]";

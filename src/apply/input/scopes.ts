@@ -1,3 +1,4 @@
+// Finds out whether each kind of the input is namespaced, from discovery or a CRD in the input.
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, groupOf } from "../../objects/identity.js";
@@ -23,7 +24,7 @@ export function kindDefinedBy(object: KubeObject): string | undefined {
   return kind && `${kind}.${fieldAt<string>(object, "spec", "group")}`;
 }
 
-/** The scope of each kind in the input, by {@link kindKey}, or why it has none. */
+/** By {@link kindKey}. */
 export async function resolveScopes(
   run: Run,
   objects: readonly KubeObject[],
@@ -58,7 +59,6 @@ export async function resolveScopes(
   );
 }
 
-/** A CRD's kind, at each version that it serves. */
 export function kindsServedBy(crd: KubeObject): { apiVersion: string; kind: string }[] {
   const group = fieldAt<string>(crd, "spec", "group");
   const kind = fieldAt<string>(crd, "spec", "names", "kind") ?? "";

@@ -1,3 +1,4 @@
+// Gets and lists live objects, through whichever version of their kind is served.
 import type { ApiResource } from "../../client/discovery/discovery.js";
 import { hasCode, type KeelsonError } from "../../objects/errors.js";
 import { generatorOf } from "../../objects/generated-name.js";
@@ -9,10 +10,9 @@ import type { Labels } from "../owner.js";
 import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 
-/** A live object, its certain absence, or why neither is known. An error is never absence. */
+/** Undefined only if the object is certainly absent. An error is never absence. */
 export type LiveState = KubeObject | undefined | KeelsonError;
 
-/** Reads one object through whichever version of its kind is served. */
 export function getLive(
   run: Pick<Run, "client" | "signal">,
   ref: ObjectRef,
@@ -25,7 +25,7 @@ export function getLive(
   );
 }
 
-/** Reads through whichever version of a kind is served. Undefined if none is. */
+/** Undefined if no version is served. */
 export async function whereServed<T>(
   { client, signal }: Pick<Run, "client" | "signal">,
   kind: Pick<ObjectRef, "apiVersion" | "kind">,
@@ -37,16 +37,15 @@ export async function whereServed<T>(
   };
   return look().catch((error: unknown) => {
     if (!hasCode(error, "UnknownKind", "NotFound")) throw error;
-    // Its CRD may have gone since discovery was read.
+    // The CRD may have gone since discovery was read.
     client.discovery.invalidate();
     return look();
   });
 }
 
 /**
- * The metadata of at least those of `refs` that bear `labels`, by id, with one request per kind.
- * Where RBAC allows no more it asks per namespace, then per object. Secrets come whole, since their
- * values have no digest to be compared by.
+ * The metadata of at least those of `refs` that have `labels`, by id. It lists per kind or, if RBAC
+ * forbids that, per namespace, then per object. Secrets come whole, as their values have no digest.
  */
 export async function listLive(
   run: Run,
@@ -65,8 +64,8 @@ export async function listLive(
     for (const item of items) seen.set(idOf(refOf(item)), item);
   };
   const listOrNarrow = async (group: ObjectRef[], isRetry = false): Promise<void> => {
-    // To select by label, the server reads every object of the kind in the namespace.
-    // A generated object is worth it: the list shows the version before it too.
+    // To select by label, the server reads the whole kind in the namespace. That is worth it for a
+    // generated object, as the list shows its previous version too.
     if (group.length === 1 && (isRetry || !group.some(generatorOf)))
       return getEach(run, group, seen);
     const refusal = await list(group).catch(asRefusal);
@@ -79,7 +78,7 @@ export async function listLive(
   return seen;
 }
 
-/** The metadata of all of `refs`, by id, whatever their labels. Most are expected to bear `labels`. */
+/** The metadata of all of `refs`, by id. Most are expected to have `labels`. */
 export async function getAllLive(
   run: Run,
   refs: readonly ObjectRef[],
@@ -104,13 +103,13 @@ export function narrowScopes(refs: readonly ObjectRef[]): ObjectRef[][] {
   return byNamespace.length > 1 ? byNamespace : refs.map((ref) => [ref]);
 }
 
-/** The namespace of all of `refs`, or undefined when they need a cluster-wide request. */
+/** Undefined if `refs` need a cluster-wide request. */
 export function sharedNamespace(refs: readonly ObjectRef[]): string | undefined {
   const namespace = refs[0]?.namespace;
   return refs.every((ref) => ref.namespace === namespace) ? namespace : undefined;
 }
 
-/** Label keys and values cannot hold a selector's punctuation, so nothing needs escaping. */
+/** Labels cannot hold a selector's punctuation, so nothing needs escaping. */
 export function selectorOf(labels: Labels): string {
   return Object.entries(labels)
     .map(([key, value]) => `${key}=${value}`)

@@ -1,3 +1,5 @@
+// Watches objects with one watch per kind. If RBAC forbids that, it watches per namespace, then per
+// object, and as a last resort polls.
 import { sleep } from "../../async/timers.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { groupBy } from "../../objects/grouping.js";
@@ -17,22 +19,17 @@ import {
 export interface ObjectWatch {
   client: KubeClient;
   signal: AbortSignal;
-  /** Labels that the objects are expected to bear, to narrow the watches. */
+  /** The objects' expected labels, to narrow the watches. */
   labels: Labels | undefined;
-  /** Stop after the first look at each. */
+  /** Read each object once, instead of watching until `signal` fires. */
   checkOnce: boolean;
   metadataOnly: (ref: ObjectRef) => Promise<boolean>;
-  /** Hears each state of an object, in order. */
   onState: (ref: ObjectRef, state: LiveState) => Promise<void>;
   onRetry: (error: Error) => void;
 }
 
 const pollInterval = 1000;
 
-/**
- * Follows objects until the signal fires, with one watch per kind. Where RBAC allows no more it
- * watches per namespace, then per object, and as a last resort polls.
- */
 export async function watchObjects(
   refs: readonly ObjectRef[],
   objectWatch: ObjectWatch,

@@ -1,4 +1,4 @@
-// The part of a plan that concerns one object of the input, and its entry in a result.
+// The part of a plan that concerns one object of the input, as plain data.
 import type { Problem } from "../../objects/advice.js";
 import { writes, type Action, type ChangeEntry } from "../../objects/change-set.js";
 import type { Health } from "../../objects/health.js";
@@ -12,7 +12,6 @@ import type { Refusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { Deferral } from "./deferrals.js";
 
-/** Plain data: it survives JSON. */
 export interface ApplyStep extends Partial<Problem> {
   desired: Desired;
   action: Action;
@@ -39,7 +38,6 @@ export interface ApplyStep extends Partial<Problem> {
   isApplied?: true;
 }
 
-/** A server-side apply to an object that exists. */
 export interface Update {
   payload: KubeObject;
   /** `live` with the `managedFields` to store before the apply. */
@@ -50,7 +48,7 @@ export interface Update {
   force?: boolean;
 }
 
-/** Whether the step makes a request that writes, even if only to `managedFields`. */
+/** Whether the step writes, even if only to `managedFields`. */
 export function sends(step: ApplyStep): boolean {
   return writes(step) || (step.action === "unchanged" && step.update !== undefined);
 }
@@ -61,7 +59,7 @@ export function failedStep(step: ApplyStep): ApplyStep {
   return { ...step, action: "failed", reason, message, retryable };
 }
 
-/** Reports the failed ones among `steps`. `what` completes "2 objects". */
+/** `what` completes "2 objects". */
 export function applyFailures(
   run: Run,
   steps: readonly ApplyStep[],
@@ -74,7 +72,7 @@ export function applyFailures(
   return { entries: entries.map((it, index) => withConflicts(it, problems[index])), error };
 }
 
-/** The step's entry in a result, and one for each piece of data that is deleted because of it. */
+/** The step's entry, and one for each piece of data that is deleted because of the step. */
 export function changeEntriesOf(run: Run, step: ApplyStep): [ChangeEntry, ...ChangeEntry[]] {
   const { desired, action, deletes } = step;
   const deleted = deletes?.map((ref) =>

@@ -1,3 +1,4 @@
+// Decides whether a refused object is retried later, because another change may lift the refusal.
 import {
   denyingPolicy,
   lacksPodDependency,
@@ -13,13 +14,12 @@ import { getLive } from "../live/live-state.js";
 import { asRefusal, type Refusal } from "../refusals.js";
 import type { Run } from "../run.js";
 
-/** Why a refusal need not be final. */
 export interface Deferral {
-  /** What is awaited, for people. */
+  /** Completes "waits for". */
   awaits: string;
-  /** The ids of the objects of this run that may lift the refusal once they are applied. */
+  /** The ids of the objects that may lift the refusal once they are applied. */
   by: readonly string[];
-  /** Worth trying until the run's deadline, rather than briefly. */
+  /** By default a step is retried only briefly. */
   retryUntilTimeout?: boolean;
 }
 
@@ -29,11 +29,10 @@ interface Case {
   run: Run;
 }
 
-/** Picks, among what else changes in the run, what may lift a refusal. */
+/** Returns a test for the changes that may lift the refusal. */
 type DeferralRule = (it: Case) => Match | false | Promise<Match | false>;
 type Match = (other: Desired) => boolean;
 
-/** What may lift the refusal: a webhook coming up, or something among `changing`. */
 export async function deferralFor(
   it: Case,
   changing: readonly Desired[],
@@ -67,7 +66,7 @@ const missingRole: DeferralRule = ({ refusal, desired }) =>
     ref.kind === fieldAt(desired.object, "roleRef", "kind") &&
     ref.name === fieldAt(desired.object, "roleRef", "name"));
 
-/** A Pod is refused before its account or class. A new Namespace gets its default account late. */
+/** A Pod needs its ServiceAccount and classes. A new Namespace gets its default account late. */
 const missingForPod: DeferralRule = ({ refusal: { message }, desired }) =>
   isPod(desired.ref) &&
   lacksPodDependency(message) &&
@@ -76,7 +75,7 @@ const missingForPod: DeferralRule = ({ refusal: { message }, desired }) =>
     (["ServiceAccount", "PriorityClass", "RuntimeClass"].includes(other.ref.kind) &&
       message.includes(other.ref.name)));
 
-/** A quota or limit may be raised in this run; a new quota refuses all until it has been counted. */
+/** A quota or limit may be raised in this run; a new quota refuses all until it has a status. */
 const changedLimit: DeferralRule = ({ refusal, desired }) =>
   refusal.reason === "Forbidden" &&
   (mentionsQuota(refusal.message) || violatesLimitRange(refusal.message)) &&
@@ -93,7 +92,7 @@ const changedStorageClass: DeferralRule = ({ refusal, desired }) =>
   refusal.reason === "Forbidden" &&
   (({ ref }) => ref.kind === "StorageClass");
 
-/** An admission policy follows its own text, its binding, its parameter and the Namespace's labels. */
+/** A policy's result depends on its spec, binding and parameter, and on the Namespace's labels. */
 const changedPolicy: DeferralRule = async ({ refusal, desired, run }) => {
   const [policy, name] = denyingPolicy(refusal.message);
   if (!name) return false;

@@ -7,8 +7,8 @@ import { unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
 
 /**
- * The data that a controller would delete once `live` has become `preview`. Undefined if this update
- * cannot do that; an empty list if it could, were the live object in another state.
+ * The data that a controller would delete once `live` has become `preview`. Undefined if the update
+ * cannot delete any; empty if it could, were the live object in another state.
  */
 type DataAtStake = (
   live: KubeObject,
@@ -57,7 +57,6 @@ const reclaimedVolume: DataAtStake = (live, preview) => {
 
 const destructiveUpdates = [scaledDownClaims, reclaimedVolume];
 
-/** See {@link DataAtStake}. */
 export async function dataDeletedBy(
   run: Run,
   live: KubeObject,

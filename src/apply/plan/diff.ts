@@ -11,7 +11,7 @@ import type { Run } from "../run.js";
 import { changeEntriesOf, type ApplyStep } from "./apply-step.js";
 import { fieldChanges, forDisplay } from "./differences.js";
 
-/** `refusal` gives the reason, if any, why the plan could not be executed. */
+/** `refusal` gives the reason, if any, why the plan cannot be executed. */
 export function diffOfSteps(
   run: Run,
   steps: readonly ApplyStep[],

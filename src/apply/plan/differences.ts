@@ -1,3 +1,4 @@
+// Compares two states of an object, without the fields that the server maintains.
 import { isDeepStrictEqual } from "node:util";
 import { masked, type Side } from "../../masking/diff-masking.js";
 import type { FieldChange } from "../../objects/change-set.js";
@@ -19,12 +20,11 @@ export function withoutServerFields(object: KubeObject, fields = noise): KubeObj
   return emptied ? withField(rest, ["metadata", "annotations"], undefined) : rest;
 }
 
-/** Whether two states of an object differ in more than what the server keeps for itself. */
 export function differ(a: KubeObject, b: KubeObject): boolean {
   return !isDeepStrictEqual(withoutServerFields(a), withoutServerFields(b));
 }
 
-/** Two states of an object as people may see them: no server noise, and no value of a Secret. */
+/** Also masks the values of Secrets. */
 export function forDisplay(
   before: KubeObject | undefined,
   after: KubeObject | undefined,
@@ -38,7 +38,6 @@ export function forDisplay(
   };
 }
 
-/** Each field that differs, with the manager that it is taken from. */
 export function fieldChanges(
   before: unknown,
   after: unknown,

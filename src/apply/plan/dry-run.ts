@@ -23,7 +23,7 @@ import { planUpdate, type ExistingStep } from "./update.js";
 export type Ownership =
   "ours" | "shared" | "adopted" | ({ action: "skipped" | "failed" } & Problem);
 
-/** What planning a step needs to know besides the cluster. A set answers from its inventory. */
+/** A set answers these from its inventory. */
 export interface StepContext {
   run: Run;
   policy: ChangePolicy;
@@ -37,7 +37,7 @@ export interface StepContext {
   appliedFields?(desired: Desired): string | undefined;
 }
 
-/** A refusal by the server is returned as part of the step, and not thrown. */
+/** A refusal by the server is returned in the step, not thrown. */
 export async function dryRun(
   context: StepContext,
   desired: Desired,
@@ -47,7 +47,7 @@ export async function dryRun(
   const dryRunCreate = (): Promise<Refusal | undefined> =>
     create(run, desired.object, true).then(() => undefined, toRefusal);
 
-  // A creation that passes also proves that the object is absent, which saves reading it.
+  // A creation that passes also proves that the object is absent, which saves a read.
   let refusal = likelyAbsent ? await dryRunCreate() : undefined;
   if (likelyAbsent && !refusal) return { desired, action: "created" };
 

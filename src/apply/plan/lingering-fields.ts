@@ -1,3 +1,4 @@
+// Finds the fields that were removed from the input, but that the dry run shows to stay.
 import { isDeepStrictEqual } from "node:util";
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -28,13 +29,12 @@ interface DryRun extends Migration {
 }
 
 interface Lingering {
-  /** A line for each field that stays because another manager holds it. */
+  /** A warning for each field that stays because another manager owns it. */
   notes: string[];
   /** Present if the server keeps a value that a new object would not have. */
   refusal?: KeelsonError;
 }
 
-/** Finds the fields that left the input, and that the dry run shows to stay all the same. */
 export async function lingeringFields(run: Run, dryRun: DryRun): Promise<Lingering> {
   const { live, migrated, sent, removed } = dryRun;
   const us = run.owner.field;
@@ -61,7 +61,7 @@ export async function lingeringFields(run: Run, dryRun: DryRun): Promise<Lingeri
   return { notes, refusal: new KeelsonError("Rejected", message) };
 }
 
-/** Our values at or beneath `keys` that the apply does not change. */
+/** The leaves that `us` owns at or beneath `keys`, and that the apply does not change. */
 function leavesThatStay({ live, preview }: DryRun, keys: FieldKeys, us: string): FieldKeys[] {
   const beneath = leafPathsOf(subsetAt(fieldSetOf(appliedBy(live, us)), keys) ?? {});
   const leaves = beneath.length > 0 ? beneath.map((rest) => [...keys, ...rest]) : [keys];
@@ -93,12 +93,12 @@ function staysHeadless(live: KubeObject, sent: KubeObject, us: string): boolean 
   );
 }
 
-/** A dry run makes up what the server would allocate, so it cannot be compared. */
+/** A dry run makes up the values that the server allocates, so they cannot be compared. */
 const allocated = ["f:clusterIP", "f:clusterIPs", "f:nodePort", "f:healthCheckNodePort"];
 
 const standIn = "keelson-dry-run";
 
-/** Those of `leaves` whose value a new object would not get. A dry run under another name tells. */
+/** The leaves whose value a new object would not get, by a dry run under another name. */
 async function notDefaults(
   { client, owner, signal }: Run,
   { live, sent }: DryRun,
@@ -111,7 +111,7 @@ async function notDefaults(
   if (unsure.length === 0) return kept;
 
   const object = withMetadata(withoutOwnPorts(sent, live), { name: standIn });
-  // Where this is refused, as for a CRD, whose name is prescribed, the values pass for defaults.
+  // If this is refused, as for a CRD, whose name is prescribed, the values count as defaults.
   const fresh = await client
     .create(object, { dryRun: true, fieldManager: owner.field, signal })
     .catch(unlessOutage);

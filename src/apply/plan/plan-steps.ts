@@ -1,3 +1,4 @@
+// Plans every object of the input, without writing. A refusal fails its step, unless it is deferred.
 import { ApiError } from "../../client/api-error.js";
 import { writes } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -15,15 +16,13 @@ import { failsValidation } from "./recreation.js";
 import { holdingDependents, skipped } from "./skip-annotation.js";
 
 export interface Planning extends StepContext {
-  /** The namespace that objects default to. */
   namespace: string;
-  /** Whether that namespace is missing, and will be made before anything is applied. */
+  /** Whether `namespace`, the default for objects, will be created before anything is applied. */
   createsNamespace?: boolean;
   /** What is known without a dry run: the step itself, or that the object is likely absent. */
   checkUnchanged?(desired: Desired): Promise<ApplyStep | "absent" | undefined>;
 }
 
-/** Decides every object without writing. Refusals that nothing in the run can cure become failures. */
 export async function planSteps(planning: Planning, all: readonly Desired[]): Promise<ApplyStep[]> {
   const { run } = planning;
   const containersOf = containersAmong(all);
@@ -77,7 +76,7 @@ export async function planSteps(planning: Planning, all: readonly Desired[]): Pr
   return holdingDependents(all.map((desired) => steps.get(desired) as ApplyStep));
 }
 
-/** The server can say nothing of an object until its CRD serves its version. */
+/** The server cannot validate an object until its CRD serves its version. */
 async function beforeItsKind(
   planning: Planning,
   desired: Desired,
@@ -97,9 +96,8 @@ async function beforeItsKind(
 }
 
 /**
- * Rehearses the object in a namespace that exists, so that a misspelt field on a first install is
- * found before anything is written. Only what is wrong with the object itself counts: rights,
- * quotas and policies differ between namespaces.
+ * Dry-runs the object in a namespace that exists, to find a misspelt field before a first install.
+ * Only validation counts, since rights, quotas and policies differ between namespaces.
  */
 async function beforeItsNamespace(
   { run }: Planning,

@@ -1,3 +1,4 @@
+// Plans to delete and create an object whose update changes an immutable field.
 import type { Service } from "kubernetes-types/core/v1.js";
 import { ApiError } from "../../client/api-error.js";
 import {
@@ -27,7 +28,7 @@ import type { Deferral } from "./deferrals.js";
 import type { StepContext } from "./dry-run.js";
 import { keysOfOthers, lossOfValues } from "./wiped-values.js";
 
-/** Whether the object's own validation refused it, as opposed to a policy or a webhook. */
+/** Whether the kind's own validation refused the object, and not a policy or a webhook. */
 export function failsValidation(refusal: KeelsonError): refusal is ApiError {
   return (
     refusal instanceof ApiError && refusal.status === 422 && !isDeniedByAdmission(refusal.message)
@@ -37,18 +38,14 @@ export function failsValidation(refusal: KeelsonError): refusal is ApiError {
 interface InvalidUpdate {
   desired: Desired;
   live: KubeObject;
-  /** `live`, with the fields that adoption makes ours. */
+  /** `live`, with its `managedFields` migrated. */
   migrated: KubeObject;
-  /** The fields that are left to others. */
   ignored: readonly FieldPath[];
   /** The fields that left the input, which the server's refusal may not name. */
   removed?: readonly FieldKeys[];
 }
 
-/**
- * Decides an update that cannot be made in place. The server's words do not tell an immutable field from
- * an invalid one; whether the same object could be created afresh does.
- */
+/** The server's message does not tell an immutable field from an invalid one; a dry-run create does. */
 export async function planRecreation(
   context: StepContext,
   { desired, live, migrated, ignored, removed = [] }: InvalidUpdate,
@@ -115,7 +112,7 @@ async function whyNotRecreate(
   return { reason: "Data", message, advice };
 }
 
-/** Why the object could not be created once `live` is gone; undefined when it is proved valid. */
+/** Why the object could not be created once `live` is gone. */
 async function refusalOfFresh(
   { client, owner, signal }: Run,
   object: KubeObject,
@@ -124,7 +121,7 @@ async function refusalOfFresh(
   const refusal = await client
     .create(withoutOwnPorts(object, live), { dryRun: true, fieldManager: owner.field, signal })
     .then(() => undefined, asRefusal);
-  // Each of these comes after validation, and is only a collision with the object's old self.
+  // Each of these comes after validation, and is only a collision with the live object.
   const collides =
     refusal?.code === "Conflict" ||
     exceededQuota(refusal?.message ?? "") ||
@@ -132,7 +129,7 @@ async function refusalOfFresh(
   return collides ? undefined : refusal;
 }
 
-/** A taken node port is reported before validation, so it would hide what else is wrong. */
+/** A node port in use is reported before validation, and would hide other errors. */
 export function withoutOwnPorts(object: KubeObject, live: KubeObject): KubeObject {
   if (!isService(object)) return object;
   const held = nodePortsOf(live);

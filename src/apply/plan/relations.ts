@@ -1,3 +1,4 @@
+// Finds, on demand, the objects that depend on one that a run is about to change.
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { dependentsByOwner } from "../delete/dependents.js";
@@ -10,14 +11,10 @@ import type { Run } from "../run.js";
 
 type Requirement = Reference & { referrer: ObjectRef };
 
-/** Who depends on an object that a run is about to change. Nothing is read until it is asked. */
 export interface Relations {
-  /**
-   * What cannot work without `target`, each with the keys that it names: objects of the input, and
-   * the workloads beside it that the run neither writes nor prunes.
-   */
+  /** The objects of the input, and the workloads outside the set, that require `target`. */
   referrersOf(target: ObjectRef): Promise<Requirement[]>;
-  /** The objects of the input and the members that have `owner` among their owners. */
+  /** The objects of the input and the members that have `owner` as an ancestor. */
   dependentsOf(owner: KubeObject): Promise<ObjectRef[]>;
 }
 

@@ -1,3 +1,4 @@
+// Handles holds: `keelson.dev/apply: skip` on a live object stops changes to it and its dependents.
 import { isHeld, writes, type ChangeEntry } from "../../objects/change-set.js";
 import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
@@ -13,7 +14,6 @@ export const skipped = {
   message: "it has keelson.dev/apply: skip",
 } as const;
 
-/** What becomes of `step` while its live object has `keelson.dev/apply: skip`. */
 export function heldStep(step: ApplyStep, live: KubeObject): ApplyStep {
   const { desired, action, preview } = step;
   if (step.reason === "OtherSet") return step;
@@ -32,12 +32,12 @@ function commandToEndHold(ref: ObjectRef, place: "labels" | "annotations"): stri
   return `kubectl ${verb} ${groupKindOf(ref).toLowerCase()}/${ref.name}${scope} keelson.dev/apply-`;
 }
 
-/** Whether only its live object asks for a step to be skipped, so that its health still counts. */
+/** Whether only the live object asks to be skipped, so that its health still counts. */
 export function isOnHold({ desired, reason }: ApplyStep): boolean {
   return reason === skipped.reason && desired.apply !== "skip";
 }
 
-/** Holds back the writes that depend on a held one. `steps` come with dependencies first. */
+/** `steps` come with dependencies first. */
 export function holdingDependents(steps: ApplyStep[]): ApplyStep[] {
   if (!steps.some(isHeld)) return steps;
   const causes = new Map<string, ObjectRef>();
@@ -53,7 +53,7 @@ export function holdingDependents(steps: ApplyStep[]): ApplyStep[] {
   });
 }
 
-/** Rejects if a change was held back. No wait would end that, and nothing may be pruned meanwhile. */
+/** No wait would end a hold, and nothing may be pruned while a change is held back. */
 export function refuseHeld(entries: readonly ChangeEntry[]): void {
   const held = entries.filter(isHeld);
   if (held.length === 0) return;

@@ -31,7 +31,7 @@ import { lossOfHandValues, lossOfValues } from "./wiped-values.js";
 
 export type ExistingStep = ApplyStep & { live: KubeObject };
 
-/** Rejects with the server's refusal, unless that may be about an immutable field. */
+/** Rejects with the server's refusal, unless a recreation may get past that. */
 export async function planUpdate(context: StepContext, step: ExistingStep): Promise<ApplyStep> {
   const { run, policy } = context;
   const { desired, live } = step;
@@ -102,7 +102,6 @@ export async function planUpdate(context: StepContext, step: ExistingStep): Prom
   return { ...step, preview, update: { ...update, pinned, force }, conflicts, deletes };
 }
 
-/** The {@link fieldsLeftToOthers} that the input does not ignore already. */
 async function leftToOthers(
   { run, labels }: StepContext,
   desired: Desired,
@@ -114,7 +113,6 @@ async function leftToOthers(
   return fieldsLeftToOthers(run, desired.object, live, isOurs);
 }
 
-/** Why the update may not take fields from their managers, if it may not. */
 function conflictProblem(
   { run, policy }: StepContext,
   { live, preview, conflicts }: Required<Pick<ApplyStep, "live" | "preview" | "conflicts">>,

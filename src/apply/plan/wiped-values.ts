@@ -1,3 +1,4 @@
+// Finds the values of Secrets and ConfigMaps, and the volumes, that an update would destroy.
 import type { Problem } from "../../objects/advice.js";
 import { fieldAt, pointerOf } from "../../objects/field-path.js";
 import { subjectOf, type ObjectRef } from "../../objects/identity.js";
@@ -11,10 +12,7 @@ import type { Relations } from "./relations.js";
 const holdsValues = kindIn("Secret", "ConfigMap");
 const valueFields = ["data", "binaryData"];
 
-/**
- * The keys that a Secret of the input gives no value, not even `""`. That is what envsubst, a
- * template or `process.env` leaves of a variable that is not set.
- */
+/** Not even `""`: that is what envsubst, a template or `process.env` leaves of an unset variable. */
 export function keysWithoutValue(secret: object): string[] {
   return [fieldAt(secret, "data"), fieldAt(secret, "stringData")]
     .filter(isFields)
@@ -39,7 +37,7 @@ function dataLoss(message: string, condition = "If it is meant"): Problem {
   return { reason: "Data", message, advice: { option: "deleteData", condition } };
 }
 
-/** Why a Secret or ConfigMap must not become `next`, with the likely mistake and the way to go on. */
+/** Why a Secret or ConfigMap must not become `next`. */
 export async function lossOfValues(
   desired: { ref: ObjectRef; object: KubeObject; missingValues: readonly string[] },
   live: KubeObject,
@@ -62,7 +60,7 @@ export async function lossOfValues(
     );
   }
   for (const { referrer, keys } of await relations.referrersOf(desired.ref)) {
-    // Whoever takes all the keys does without one that is removed, but is handed an empty one.
+    // A referrer that uses all keys does without a removed one, but is handed an empty one.
     const needed = keys
       ? keys.filter((key) => removed.includes(key) || wiped.includes(key))
       : wiped.filter((key) => after.has(key));
@@ -74,7 +72,7 @@ export async function lossOfValues(
   return undefined;
 }
 
-/** The keys with a value that others have set, and that a new object made from `next` would lack. */
+/** The keys that others have filled in, and that `next` lacks. */
 export function keysOfOthers(live: KubeObject, next: KubeObject, us: string): string[] {
   if (!holdsValues(live)) return [];
   const after = valuesOf(next);

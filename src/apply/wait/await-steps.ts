@@ -25,7 +25,6 @@ export interface WaitContext extends Pick<StepContext, "run" | "labels"> {
   planned: readonly ApplyStep[];
   /** The ids of the objects that are healthy only with Pods, an address or a status. */
   mustWork: ReadonlySet<string>;
-  /** The ids of the objects that will be pruned afterwards. */
   pruned?: ReadonlySet<string>;
 }
 
@@ -54,7 +53,6 @@ export function awaitSteps(context: WaitContext, applied: Applied): Promise<Chan
   });
 }
 
-/** The health of the steps with these ids, which other steps depend on. */
 export function watchDependencies(
   context: WaitContext,
   steps: ReadonlyMap<string, ApplyStep>,
@@ -72,7 +70,6 @@ export function watchDependencies(
   return watchHealth(run, awaited, { ...waitingOf(context, [...steps.values()]), checkOnce });
 }
 
-/** Copies of the entries, each with the health that is given for its object. */
 export function withHealth(
   entries: ChangeEntry[],
   health: readonly (ObjectRef & Partial<Health>)[],

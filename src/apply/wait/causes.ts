@@ -1,4 +1,4 @@
-// Why an object is not healthy, where its own status does not say: its Pods, Events and logs do.
+// Explains why an object is not healthy, from its Pods, Events and logs.
 import { within } from "../../async/timers.js";
 import type { SelectOptions } from "../../client/rest/request-options.js";
 import { textAt } from "../../health/conditions.js";
@@ -21,9 +21,8 @@ import { lastWarningOf } from "./warning-events.js";
 interface Cause {
   text: string;
   log?: string[];
-  /** The generation of the object that it was found for. */
   generation: number | undefined;
-  /** No retry can mend it. */
+  /** No retry can fix the cause. */
   isFinal: boolean;
 }
 
@@ -32,7 +31,7 @@ type Lister = (kind: ListedKind, scope: SelectOptions, live: KubeObject) => Prom
 const mostExplained = 20;
 const mostWatchedApart = 3;
 
-/** Finds and remembers the causes for one wait. Whatever cannot be read is left out. */
+/** Caches the causes for one wait. What cannot be read is left out. */
 export class Causes {
   readonly #run: Run;
   readonly #masks: SecretMasks;
@@ -47,7 +46,7 @@ export class Causes {
     this.#cache = new ListCache(run.client);
   }
 
-  /** An operator's or a container runtime's words can quote a Secret. Ours, on a Manifest or Fleet, are masked already. */
+  /** An operator or a runtime can quote a Secret. A Manifest's or Fleet's status is masked already. */
   async masked(live: KubeObject, health: Health): Promise<Health> {
     const quotes = isPod(live) || (isCustom(live) && !isManifest(live) && !isFleet(live));
     if (!quotes || health.status === "Current") return health;
@@ -55,7 +54,6 @@ export class Causes {
     return { ...health, message: printable(mask(health.message)) };
   }
 
-  /** The verdict with the cause that was last found for its object. */
   addedTo(health: Health, live: KubeObject): Health & Pick<HealthEntry, "cause" | "log"> {
     const cause = this.#found.get(idOf(refOf(live)));
     if (health.status === "Current" || !cause || cause.generation !== live.metadata.generation)
@@ -65,13 +63,13 @@ export class Causes {
     return { status, message: `${health.message}; ${text}`, cause: text, ...(log && { log }) };
   }
 
-  /** Brings the causes up to date, by watches that last until `signal` fires. */
+  /** Updates the causes, by watches that last until `signal` fires. */
   async watch(objects: readonly KubeObject[], signal: AbortSignal): Promise<void> {
     // A custom resource gives its reason in its status, so its Events can wait for the end.
     const watched = objects.filter((live) => !isCustom(live) || podSelectorOf(live));
     const neighbours = groupBy(watched, ({ metadata }) => metadata.namespace);
     const list: Lister = (kind, scope, live) => {
-      // Many workloads share one watch of their namespace, and know their Pods by the owner.
+      // Many workloads share one watch of their namespace, and find their Pods by owner.
       const shares =
         !isCustom(live) && (neighbours.get(scope.namespace)?.length ?? 0) > mostWatchedApart;
       return this.#cache.read(
@@ -84,7 +82,7 @@ export class Causes {
     this.#cache.dropUnused();
   }
 
-  /** Brings the causes up to date, by lists. */
+  /** Updates the causes, by lists. */
   async read(objects: readonly KubeObject[], outer: AbortSignal): Promise<void> {
     if (objects.length === 0) return;
     const lists = new Map<string, Promise<KubeObject[]>>();
@@ -142,7 +140,7 @@ export class Causes {
   }
 }
 
-/** A StatefulSet waits for a broken Pod to be ready before it replaces it, even with a mended template. */
+/** A StatefulSet replaces a broken Pod only once it is ready, even after the template is fixed. */
 function wayPastOldPod(workload: KubeObject, pod: KubeObject): string | undefined {
   const revision = pod.metadata.labels?.["controller-revision-hash"];
   const isOld =

@@ -1,4 +1,4 @@
-// The end of the log of the container that holds a Pod up, with Secrets masked.
+// Reads the end of the log of the container that holds a Pod up, with Secrets masked.
 import { within } from "../../async/timers.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { numberAt, textAt } from "../../health/conditions.js";
@@ -12,7 +12,7 @@ import type { SecretMasks } from "./secret-masks.js";
 const limits = { tailLines: 10, limitBytes: 65_536 };
 const longestLine = 300;
 const readTime = 1500;
-/** How often the log of a container that runs, and is not ready, is read again. */
+/** How often the log of a running container is read again. */
 const rereadAfter = 10_000;
 
 export class ContainerLogs {

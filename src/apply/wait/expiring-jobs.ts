@@ -1,3 +1,4 @@
+// Finds out how a Job ended that its `ttlSecondsAfterFinished` deletes.
 import { within } from "../../async/timers.js";
 import { describeProblem } from "../../objects/advice.js";
 import { throwIfAborted } from "../../objects/errors.js";
@@ -10,17 +11,16 @@ import { nameSelector } from "../live/live-state.js";
 import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 
-/** Whether the cluster deletes this object by itself once it has finished. */
 export function expires(object: KubeObject): boolean {
   return isJob(object) && fieldAt(object, "spec", "ttlSecondsAfterFinished") !== undefined;
 }
 
-/** The health of an expiring Job, to which being deleted is no fault. */
+/** Being deleted is no fault in an expiring Job. */
 export function outcomeOf({ healthChecker }: Run, job: KubeObject): Health {
   return healthChecker.healthOf(withField(job, ["metadata", "deletionTimestamp"], undefined));
 }
 
-/** Adds to a Job's failure how to run it again. Without `live` the Job is gone. */
+/** Without `live`, the Job is gone. */
 export function withWayToRunAgain(outcome: Health, live?: KubeObject): Health {
   if (outcome.status !== "Failed") return outcome;
   const stays = live && fieldAt(live, "spec", "ttlSecondsAfterFinished") !== 0;
@@ -34,8 +34,8 @@ export function withWayToRunAgain(outcome: Health, live?: KubeObject): Health {
 }
 
 /**
- * How a Job that is gone had ended, from the server's history since `resourceVersion`. With a TTL
- * of zero it may fail and vanish before anyone looks. The history reaches back only minutes.
+ * Replays the server's history since `resourceVersion`, which reaches back only minutes. With a TTL
+ * of zero, a Job may fail and be deleted before any watch has started.
  */
 export async function outcomeOfVanished(
   run: Run,

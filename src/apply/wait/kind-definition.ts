@@ -1,4 +1,4 @@
-// What discovery and a CRD tell of the status that a custom resource will get.
+// Reads from discovery and the CRD what status a custom resource will get.
 import type { KindDefinition } from "../../health/verdicts.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupOf } from "../../objects/identity.js";

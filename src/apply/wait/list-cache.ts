@@ -1,4 +1,5 @@
-// Lists that a wait reads again and again. Watches keep them current, so reading costs no request.
+// Caches lists of Pods and Events during a wait, and keeps them current by watches, as an informer
+// does.
 import type { KubeClient } from "../../client/kube-client.js";
 import type { SelectOptions } from "../../client/rest/request-options.js";
 import type { KubeObject } from "../../objects/kube-object.js";
@@ -20,7 +21,7 @@ export class ListCache {
     this.#client = client;
   }
 
-  /** The objects as they are now; none where they may not be listed. `signal` ends the watch. */
+  /** Empty if the list is forbidden. `signal` ends the watch. */
   async read(kind: ListedKind, scope: SelectOptions, signal: AbortSignal): Promise<KubeObject[]> {
     const key = JSON.stringify([kind, scope]);
     const watched = this.#watches.get(key) ?? this.#start(kind, scope, signal);

@@ -27,19 +27,17 @@ import { hasNoReaction, isRecent, reactionTime, writeTimeOf } from "./reaction-t
 import { hasSource, SourceHealth } from "./source-health.js";
 import { whyStoppedByHand } from "./stopped-by-hand.js";
 
-/** What a run knows of one object that it awaits. */
 export interface Expectation {
-  /** Why it will not do that the object merely exists: another depends on it, or it replaces one. */
+  /** Why the object must do more than exist: another depends on it, or it replaces one. */
   need?: "dependency" | "successor";
   /** The resourceVersion that the run's own write gave it. */
   written?: string;
 }
 
-/** What a run knows of itself. */
 export interface RunFacts {
-  /** When it last wrote, by the server's clock. */
+  /** When the run last wrote, by the server's clock. */
   lastWrite?: number;
-  /** The ids of the objects that it is about to prune. */
+  /** The ids of the objects that the run is about to prune. */
   pruned?: ReadonlySet<string>;
 }
 
@@ -57,7 +55,7 @@ export async function hasHealth(
   return resource?.subresources.includes("status") ?? false;
 }
 
-/** Judges the objects of one wait, asking the cluster each question once. */
+/** Caches its reads, so an instance serves one wait. */
 export class LiveHealth {
   readonly #run: Run;
   readonly #us: string;
@@ -83,9 +81,9 @@ export class LiveHealth {
       ? outcomeOf(this.#run, live)
       : healthChecker.healthOf(live, { definition, lastWrite });
 
-    // The run that wrote counts by its own clock, which no difference from the server's affects.
+    // The run that wrote uses its own clock, so skew from the server's does not matter.
     const isEarly = performance.now() - (this.#firstLook ??= performance.now()) < reactionTime;
-    // The run may just have written the cure, to this object or to one that it uses.
+    // The run may just have written the fix, to this object or to one that it uses.
     const mayRecover = (isCustom(live) || isPod(live)) && lastWrite > 0 && isEarly;
     if (health.status === "Failed" && mayRecover) return inProgress(health.message);
     const reports = hasCheck
@@ -207,7 +205,7 @@ export class LiveHealth {
     return others?.items.some(externalAddressOf) ?? false;
   }
 
-  /** The controller looks at an autoscaler every 15 s, which is too long to wait for news of a typo. */
+  /** The controller syncs an autoscaler every 15 s, which is too long to wait to report a typo. */
   async #ofAutoscaler(live: KubeObject, written: string | undefined): Promise<Health | undefined> {
     const [apiVersion, kind = "", name = ""] = ["apiVersion", "kind", "name"].map((key) =>
       textAt(live, "spec", "scaleTargetRef", key),
@@ -226,7 +224,7 @@ export class LiveHealth {
     return isMissing ? inProgress(`its target ${subject} does not exist`) : undefined;
   }
 
-  /** A user who may not read the answer gets none, and so the plain rules. */
+  /** A refused read gives undefined, so that the basic rules apply. */
   #ask<T>(key: string, question: () => Promise<T>): Promise<T | undefined> {
     const answer = this.#answers.get(key) ?? question().catch((error) => void asRefusal(error));
     this.#answers.set(key, answer);

@@ -1,11 +1,10 @@
-// The error of a wait that did not reach its goal.
+// Makes the `NotHealthy` error of a wait, with the worst object on the first line.
 import type { HealthEntry } from "../../objects/change-set.js";
 import { refOf } from "../../objects/identity.js";
 import { count } from "../../objects/phrases.js";
 import { problemsError } from "../changes.js";
 import { hasTimedOut, type Run } from "../run.js";
 
-/** Throws `NotHealthy`, naming each object that has not reached the goal, the worst on the first line. */
 export function requireAll(
   run: Pick<Run, "signal">,
   entries: readonly HealthEntry[],

@@ -1,4 +1,4 @@
-// Finds the Pods of a workload, and the one among them that holds it up.
+// Finds the Pods of a workload, and the Pod and the Event that best explain why it is not healthy.
 import type { LabelSelector } from "kubernetes-types/meta/v1.js";
 import { entriesAt, textAt, timeAt, trueCondition } from "../../health/conditions.js";
 import { runsPods } from "../../health/custom/workloads.js";
@@ -7,10 +7,10 @@ import { fieldAt } from "../../objects/field-path.js";
 import { isCustom, isWorkload } from "../../objects/kinds.js";
 import { isFields, type KubeObject } from "../../objects/kube-object.js";
 
-/** What a label's key or value may hold. A custom resource's selector has not been validated. */
+/** A custom resource's selector has not been validated. */
 const labelText = /^[\w./-]*$/;
 
-/** The label selector for a workload's Pods. Undefined for any other object. */
+/** Undefined for an object that is not a workload. */
 export function podSelectorOf(workload: KubeObject): string | undefined {
   const isController = workload.kind === "ReplicationController";
   if (!(isCustom(workload) ? runsPods(workload) : isWorkload(workload) || isController)) return;
@@ -36,7 +36,7 @@ export function podSelectorOf(workload: KubeObject): string | undefined {
   return terms.length > 0 && !terms.includes("") ? terms.join(",") : undefined;
 }
 
-/** The Pod that best explains a workload: the newest of those with the plainest fault. */
+/** The newest of the Pods with the clearest fault. */
 export function troubledPodOf(
   workload: KubeObject,
   pods: readonly KubeObject[],
@@ -55,7 +55,6 @@ export function troubledPodOf(
   return worst;
 }
 
-/** Whether a Pod runs the images of the workload's template as it is now. */
 function hasImagesOf(pod: KubeObject, workload: KubeObject): boolean {
   const running = imagesIn(pod.spec);
   return imagesIn(fieldAt(workload, "spec", "template", "spec")).every((it) =>
@@ -63,7 +62,7 @@ function hasImagesOf(pod: KubeObject, workload: KubeObject): boolean {
   );
 }
 
-/** Selectors overlap, as when a migration's Pods bear the labels of the application. */
+/** Selectors overlap, as when a migration's Pods have the labels of the application. */
 function isOwnedBy({ metadata }: KubeObject, workload: KubeObject): boolean {
   const replicaSet = `${workload.metadata.name}-${metadata.labels?.["pod-template-hash"]}`;
   const owners = metadata.ownerReferences ?? [];

@@ -1,5 +1,4 @@
-// Right after a write, a status may still be about what came before. Where no generation tells,
-// the controller is given a moment to react before the status is believed.
+// Gives a controller a moment to react to a write, where no observedGeneration shows that it has.
 import { entriesAt, timeAt } from "../../health/conditions.js";
 import { allConditionsOf } from "../../health/custom/condition-signs.js";
 import { observedGenerationOf } from "../../health/lifecycle.js";
@@ -9,20 +8,16 @@ import { appliedBy } from "../managed-fields/managers.js";
 
 export const reactionTime = 3000;
 
-/** Whether a time of the server's is moments ago. Its clock may be a little ahead of ours. */
+/** The server's clock may be a little ahead. */
 export function isRecent(time: number): boolean {
   return Math.abs(Date.now() - time) < reactionTime;
 }
 
-/** When a manager last changed the object, or else when that was created. */
 export function writeTimeOf(live: KubeObject, us: string): number {
   return timeAt(appliedBy(live, us), "time") || timeAt(live, "metadata", "creationTimestamp");
 }
 
-/**
- * Whether nothing shows that an object's controller has seen its last write. Times are to the
- * second, so the run that wrote gives the resourceVersion of its write.
- */
+/** Times are to the second, so the run that wrote gives `written`, its write's resourceVersion. */
 export function hasNoReaction(live: KubeObject, us: string, written: string | undefined): boolean {
   const { generation, resourceVersion } = live.metadata;
   const writeTime = writeTimeOf(live, us);

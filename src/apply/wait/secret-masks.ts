@@ -1,4 +1,4 @@
-// Events, conditions and logs can quote a Secret. These read the values that must be masked in them.
+// Reads the Secrets whose values must be masked in Events, conditions and logs.
 import { textsOf } from "../../masking/embedded-secrets.js";
 import { partsMaskerOf } from "../../masking/log-masking.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -28,7 +28,7 @@ export class SecretMasks {
     this.#members = members;
   }
 
-  /** Masks the set's Secrets, and those that `user` names as far as they may be read. */
+  /** Masks the set's Secrets, and the readable ones that `user` names. */
   async maskFor(user: KubeObject | undefined, signal: AbortSignal): Promise<Mask> {
     const named = (user ? referencesOf(user) : []).map(({ ref }) => ref).filter(isSecret);
     const key = named.map(idOf).join();

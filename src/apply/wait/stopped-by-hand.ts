@@ -1,5 +1,5 @@
-// An apply leaves alone what the input does not declare. Set by hand, some of that stops a workload
-// or its rollout, while its status shows nothing amiss.
+// Detects a workload that was stopped by hand, through a field that the input does not declare. An
+// apply leaves such a field alone, and the status shows nothing wrong.
 import { numberAt } from "../../health/conditions.js";
 import type { FieldPath } from "../../objects/field-path.js";
 import { groupKindOf, idOf, refOf, subjectOf } from "../../objects/identity.js";
@@ -12,7 +12,6 @@ import { appliedBy, entriesOf, owns } from "../managed-fields/managers.js";
 
 const partitionPath = ["spec", "updateStrategy", "rollingUpdate", "partition"];
 
-/** How a workload that we applied was stopped by hand, with the way out. */
 export async function whyStoppedByHand(
   live: KubeObject,
   us: string,
@@ -50,7 +49,7 @@ export async function whyStoppedByHand(
   // `kubectl scale` records no manager for a count that nobody owned.
   const isOwned = entriesOf(live).some(({ manager = "" }) => owns(live, manager, replicasPath));
   if (isOwned && !isSetByHand(replicasPath)) return undefined;
-  // An autoscaler with an owner, such as a KEDA ScaledObject, is woken by that.
+  // An autoscaler's owner, such as a KEDA ScaledObject, scales up from zero itself.
   const autoscaler = (await listAutoscalers())?.find(
     (it) =>
       !it.metadata.ownerReferences?.length &&

@@ -1,5 +1,5 @@
-// A load balancer with no address, a DaemonSet with no Pods or a custom resource with no status may
-// be all that a cluster can give. It is not where the object takes the place of one that had them.
+// Finds the objects that must get an address, Pods or a status to be healthy, because they replace one
+// that had them. For any other object, the cluster may be unable to give those.
 import { isDeepStrictEqual } from "node:util";
 import { numberAt } from "../../health/conditions.js";
 import { externalAddressOf, isLoadBalancer } from "../../health/inactive.js";
@@ -17,7 +17,7 @@ const isIngress = kindIn("Ingress.networking.k8s.io");
 const canHaveAddress = kindIn("Service", "Ingress.networking.k8s.io");
 const placementFields = ["nodeSelector", "affinity", "tolerations", "nodeName"];
 
-/** The ids of the objects that take over from their own earlier state, or from one of `departing`. */
+/** Returns ids. An object replaces its own earlier state, or one of `departing`. */
 export async function successorsAmong(
   run: Run,
   steps: readonly ApplyStep[],

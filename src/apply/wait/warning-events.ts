@@ -1,4 +1,3 @@
-// Picks the Event that best explains an object.
 import { conditionsOf, entriesAt, lastWriteOf, textAt, timeAt } from "../../health/conditions.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 

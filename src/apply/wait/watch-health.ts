@@ -1,3 +1,4 @@
+// Watches objects until they are healthy or gone, or the run's time is up.
 import { terminating } from "../../health/lifecycle.js";
 import type { HealthEntry } from "../../objects/change-set.js";
 import type { Health } from "../../objects/health.js";
@@ -12,18 +13,16 @@ import { watchUntil } from "./watch-until.js";
 
 export interface Awaited extends Expectation {
   ref: ObjectRef;
-  /** When waiting for termination: an object with another UID is a successor, so this one is gone. */
+  /** When waiting for termination: an object with another UID counts as gone. */
   uid?: string;
-  /** The verdict if the object is absent from the start, where that need not be `NotFound`. */
+  /** The health if the object is absent from the start. `NotFound` by default. */
   ifAbsent?: () => Promise<Health | undefined>;
-  /** A verdict that stands in place of the object's own health. */
+  /** May replace the object's own health. */
   overrule?: (live: KubeObject) => Promise<Health | undefined>;
 }
 
 export interface Waiting extends RunFacts {
-  /** Labels that the objects are expected to bear. */
   labels?: Labels;
-  /** Look once instead of waiting. */
   checkOnce?: boolean;
   /** An absent object may yet appear. By default it ends the wait. */
   awaitAbsent?: boolean;
@@ -31,16 +30,12 @@ export interface Waiting extends RunFacts {
   secrets?: readonly ObjectRef[];
   /** Those Secrets as they were before the run changed them. */
   replacedSecrets?: readonly KubeObject[];
-  /** Hears each state that is judged. */
   onLive?: (live: KubeObject) => void;
 }
 
 const notFound: Health = { status: "NotFound", message: "does not exist" };
 
-/**
- * Watches until all objects are healthy at once, one has failed, or the run's time is up, and
- * returns the last verdicts. It follows the objects, and their Pods and Events, by watches.
- */
+/** Also ends when an object has failed. Returns the last health of each object. */
 export async function watchHealth(
   run: Run,
   awaited: readonly Awaited[],
@@ -53,7 +48,7 @@ export async function watchHealth(
   const entries = await watchUntil(run, awaited, waiting, {
     goal: "Current",
     isFinal({ status }, live) {
-      // A user's check may trip over a status that is only half written.
+      // A user's check may throw on a status that is only half written.
       if (status === "Unknown") return !live || !run.healthChecker.checkFor(live);
       return status === "Failed" || (status === "NotFound" && !waiting.awaitAbsent);
     },
@@ -96,7 +91,6 @@ export async function watchHealth(
   });
 }
 
-/** Watches until all objects are gone or the run's time is up, and returns the last verdicts. */
 export function watchTermination(
   run: Run,
   awaited: readonly Awaited[],

@@ -1,4 +1,3 @@
-// The loop of every wait: it follows objects and judges each state, until the outcome is clear.
 import { onInterruption } from "../../async/interruption.js";
 import { sleep } from "../../async/timers.js";
 import type { HealthEntry } from "../../objects/change-set.js";
@@ -10,7 +9,7 @@ import type { LiveState } from "../live/live-state.js";
 import { watchObjects, type ObjectWatch } from "../live/watch-objects.js";
 import { hasTimedOut, type Run } from "../run.js";
 
-/** How often the objects that are behind are judged again. Some verdicts change by the clock alone. */
+/** Some health rules depend on the clock, so unhealthy objects are checked again this often. */
 const recheckInterval = 1000;
 
 function healthEntryOf(ref: ObjectRef, health: Health): HealthEntry {
@@ -19,9 +18,9 @@ function healthEntryOf(ref: ObjectRef, health: Health): HealthEntry {
 
 interface Goal<T> extends Pick<ObjectWatch, "metadataOnly"> {
   goal: Health["status"];
-  /** Whether a verdict that is not the goal ends the wait. */
+  /** Whether a status other than the goal ends the wait. */
   isFinal(health: Health, live: KubeObject | undefined): boolean;
-  /** Awaited before the objects that are behind are judged again. Without it they are not. */
+  /** Awaited before each recheck. Without it there are none. */
   beforeRecheck?(signal: AbortSignal): Promise<void>;
   judge(awaited: T, live: KubeObject | undefined): Health | Promise<Health>;
 }

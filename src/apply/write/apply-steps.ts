@@ -24,7 +24,6 @@ import { awaitEstablished } from "./established-crds.js";
 import { applyStep, type WriteContext } from "./write-step.js";
 
 export interface ApplyContext extends WriteContext, WaitContext {
-  /** Called with each step that was applied. */
   onApplied?: (step: ApplyStep) => void;
   /** Called with each state of a CRD between its write and its being Established. */
   onCrdState?: (live: KubeObject) => void;
@@ -41,8 +40,8 @@ export interface Applied extends Changes {
 const retryPeriod = 10_000;
 
 /**
- * Applies the `selected` steps, batch by batch. After a failure no further batch starts. A deferred
- * step is retried in later rounds, so it holds back only the steps that depend on it.
+ * After a failure no further batch starts. A deferred step is retried in later rounds, so it holds
+ * back only the steps that depend on it.
  */
 export async function applySteps(
   context: ApplyContext,
@@ -86,7 +85,6 @@ export async function applySteps(
     });
   };
 
-  /** Those of `steps` whose dependencies are healthy, after waiting for all of them if it may. */
   const withHealthyDependencies = async (steps: ApplyStep[]): Promise<ApplyStep[]> => {
     const ids = new Set(steps.flatMap(({ desired }) => desired.dependsOn));
     if (ids.size === 0) return steps;

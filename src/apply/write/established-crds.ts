@@ -27,7 +27,7 @@ export async function awaitEstablished(
   );
 }
 
-/** Discovery follows a little behind a CRD's Established condition, and behind a new version. */
+/** Discovery lags a little behind the Established condition, and behind a new version. */
 async function untilListed({ client, signal }: Run, crds: KubeObject[]): Promise<void> {
   const kinds = crds.flatMap(kindsServedBy);
   const deadline = performance.now() + listingTime;
