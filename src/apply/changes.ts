@@ -41,20 +41,24 @@ export function reported({ emit }: Run, entries: ChangeEntry[]): Changes {
   return { entries };
 }
 
+type Outcome = Partial<Problem> & Pick<ChangeEntry, "conflicts">;
+
 export function entryOf(
   ref: ObjectRef,
   action: Action,
-  why?: Partial<Problem>,
+  why?: Outcome,
   syntax: OptionSyntax = "flag",
 ): ChangeEntry {
   const entry: ChangeEntry = Object.assign({}, ref, { subject: subjectOf(ref), action });
   if (why?.reason) entry.reason = why.reason;
   if (why?.message) entry.message = describeProblem(why, syntax);
+  if (why?.conflicts?.length)
+    entry.conflicts = why.conflicts.map(({ field, manager }) => ({ field, manager }));
   return entry;
 }
 
 /** `origin` is the `file:line` that the object was read at. */
-export interface ObjectProblem extends Partial<Problem> {
+export interface ObjectProblem extends Outcome {
   ref?: ObjectRef;
   origin?: string;
 }
@@ -68,8 +72,8 @@ export function failures(
 ): Changes {
   if (problems.length === 0) return { entries: [] };
   const lines = problems.map((it) => ({ ...it, message: describeProblem(it, run.optionSyntax) }));
-  const entries = lines.flatMap(({ ref, reason, message }) =>
-    ref ? entryOf(ref, "failed", { reason, message }) : [],
+  const entries = problems.flatMap((it) =>
+    it.ref ? entryOf(it.ref, "failed", it, run.optionSyntax) : [],
   );
   return { ...reported(run, entries), error: problemsError(code, heading, lines) };
 }

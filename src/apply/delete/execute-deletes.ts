@@ -48,16 +48,18 @@ export async function executeDeletes<T extends Ordered>(
   );
   const first = releases.length > 0 ? [releases.map(({ item }) => item)] : [];
   const batches = [...first, ...deleteBatches(items, [...known, ...releases])];
+  const decided = [...known];
   const done = new Map(known.map((step) => [step.item.id, step]));
 
   const changes = await collectChanges(batches.flat(), async (add) => {
     for (const batch of batches) {
-      const steps = await guardBatch(context, items, batch, [...done.values()], async (guarded) => {
+      const steps = await guardBatch(context, items, batch, decided, async (guarded) => {
         const step = await executeDelete(run, guarded);
         done.set(step.item.id, step);
         add(reported(run, deleteEntriesOf(run, [step])));
         return step;
       });
+      decided.push(...steps);
       add(deleteFailures(run, steps));
       await beforeWait?.(steps);
 

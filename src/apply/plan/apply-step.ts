@@ -68,8 +68,7 @@ export function applyFailures(
   const problems = steps
     .filter(({ action }) => action === "failed")
     .map((step) => ({ ...step, ref: step.desired.ref, origin: step.desired.origin }));
-  const { entries, error } = failures(run, problems, `${count(problems.length, "object")} ${what}`);
-  return { entries: entries.map((it, index) => withConflicts(it, problems[index])), error };
+  return failures(run, problems, `${count(problems.length, "object")} ${what}`);
 }
 
 /** The step's entry, and one for each piece of data that is deleted because of the step. */
@@ -78,11 +77,5 @@ export function changeEntriesOf(run: Run, step: ApplyStep): [ChangeEntry, ...Cha
   const deleted = deletes?.map((ref) =>
     entryOf(ref, "deleted", { message: `by the change to ${subjectOf(desired.ref)}` }),
   );
-  const entry = entryOf(desired.ref, action, step, run.optionSyntax);
-  return [withConflicts(entry, step), ...(deleted ?? [])];
-}
-
-function withConflicts(entry: ChangeEntry, step: ApplyStep | undefined): ChangeEntry {
-  const conflicts = step?.conflicts?.map(({ field, manager }) => ({ field, manager }));
-  return conflicts?.length ? { ...entry, conflicts } : entry;
+  return [entryOf(desired.ref, action, step, run.optionSyntax), ...(deleted ?? [])];
 }

@@ -109,8 +109,7 @@ async function dryRunExisting(
     const message = `the input holds ${tracking.path.at(-1)}, as an export does, by which ${tracking.tool} could still prune it; remove that from the input`;
     return { ...step, action: "failed", reason: "NotOwned", message };
   }
-  if (desired.apply === "once") return relabelStep(step, context.labels);
-  return planUpdate(context, step).catch((error) => ({ ...step, refusal: toRefusal(error) }));
+  return desired.apply === "once" ? relabelStep(step, context.labels) : planUpdate(context, step);
 }
 
 /** An object with `keelson.dev/apply: once` is never updated, but it needs the set's labels. */

@@ -35,7 +35,8 @@ export function failsValidation(refusal: KeelsonError): refusal is ApiError {
   );
 }
 
-interface InvalidUpdate {
+export interface InvalidUpdate {
+  refusal: KeelsonError;
   desired: Desired;
   live: KubeObject;
   /** `live`, with its `managedFields` migrated. */
@@ -48,15 +49,15 @@ interface InvalidUpdate {
 /** The server's message does not tell an immutable field from an invalid one; a dry-run create does. */
 export async function planRecreation(
   context: StepContext,
-  { desired, live, migrated, ignored, removed = [] }: InvalidUpdate,
-  refusal: KeelsonError,
+  update: InvalidUpdate,
 ): Promise<ApplyStep> {
   const { run } = context;
+  const { refusal, desired, live, ignored, removed = [] } = update;
   const step: ApplyStep = { desired, live, action: "configured", refusal: toRefusal(refusal) };
   const invalid = await refusalOfFresh(run, desired.object, live);
   if (invalid) return failsValidation(invalid) ? { ...step, refusal: toRefusal(invalid) } : step;
 
-  const problem = await whyNotRecreate(context, { desired, live, migrated });
+  const problem = await whyNotRecreate(context, update);
   if (problem) {
     const left = removed.length > 0 ? ` (${describeFields(removed)} left the input)` : "";
     const cause = refusal.message + sharers(refusal, live, run.owner.field) + left;
@@ -82,7 +83,7 @@ export async function planRecreation(
 
 async function whyNotRecreate(
   { run, policy: { recreate, deleteData }, relations }: StepContext,
-  { desired, live, migrated }: Omit<InvalidUpdate, "ignored">,
+  { desired, live, migrated }: InvalidUpdate,
 ): Promise<Problem | undefined> {
   if (!recreate && !desired.recreate) {
     const advice = { option: "recreate", effect: "deletes and creates it" } as const;

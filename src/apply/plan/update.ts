@@ -18,7 +18,7 @@ import { appliedBy, forcedConflicts, leavingAlone, owns } from "../managed-field
 import { migrateManagedFields } from "../managed-fields/migration.js";
 import { fromRestore, toCurrentVersion } from "../managed-fields/transfers.js";
 import { hasLabels } from "../owner.js";
-import { asRefusal, isStale } from "../refusals.js";
+import { asRefusal, isStale, toRefusal } from "../refusals.js";
 import { withMetadata } from "../requests.js";
 import type { Run } from "../run.js";
 import type { ApplyStep } from "./apply-step.js";
@@ -26,13 +26,23 @@ import { dataDeletedBy } from "./destructive-updates.js";
 import { differ } from "./differences.js";
 import type { StepContext } from "./dry-run.js";
 import { lingeringFields } from "./lingering-fields.js";
-import { failsValidation, planRecreation } from "./recreation.js";
+import { failsValidation, planRecreation, type InvalidUpdate } from "./recreation.js";
 import { lossOfHandValues, lossOfValues } from "./wiped-values.js";
 
 export type ExistingStep = ApplyStep & { live: KubeObject };
 
-/** Rejects with the server's refusal, unless a recreation may get past that. */
 export async function planUpdate(context: StepContext, step: ExistingStep): Promise<ApplyStep> {
+  const plan = await planInPlace(context, step).catch((error) => ({
+    ...step,
+    refusal: toRefusal(error),
+  }));
+  return "action" in plan ? plan : planRecreation(context, plan);
+}
+
+async function planInPlace(
+  context: StepContext,
+  step: ExistingStep,
+): Promise<ApplyStep | InvalidUpdate> {
   const { run, policy } = context;
   const { desired, live } = step;
   const us = run.owner.field;
@@ -60,12 +70,12 @@ export async function planUpdate(context: StepContext, step: ExistingStep): Prom
     .catch(asRefusal);
   if (result instanceof KeelsonError) {
     if (isStale(result) || !failsValidation(result)) throw result;
-    return planRecreation(context, { ...inPlace, removed }, result);
+    return { ...inPlace, removed, refusal: result };
   }
 
   const { preview } = result;
   const lingering = await lingeringFields(run, { ...migration, live, preview });
-  if (lingering.refusal) return planRecreation(context, inPlace, lingering.refusal);
+  if (lingering.refusal) return { ...inPlace, refusal: lingering.refusal };
   // Only a new input is warned of the values that have no effect.
   const notes = leftFields.map(({ path, holder }) => `${path.join(".")} is left to ${holder}`);
   for (const note of wasApplied ? [] : [...notes, ...lingering.notes])

@@ -2,7 +2,7 @@
 import { doubled } from "../../async/doubling.js";
 import { sleep } from "../../async/timers.js";
 import { isAlreadyAllocated, mentionsQuota } from "../../client/server-messages.js";
-import { writes, type ChangeEntry, type HealthEntry } from "../../objects/change-set.js";
+import { writes, type HealthEntry } from "../../objects/change-set.js";
 import { hasCode } from "../../objects/errors.js";
 import { idOf, subjectOf } from "../../objects/identity.js";
 import { isCrd } from "../../objects/kinds.js";
@@ -32,7 +32,7 @@ export interface ApplyContext extends WriteContext, WaitContext {
 }
 
 export interface Applied extends Changes {
-  /** All the steps that were given, each as it ended. */
+  /** All the given steps, each as it ended. `entries` also covers those of an earlier call. */
   steps: ApplyStep[];
 }
 
@@ -52,7 +52,7 @@ export async function applySteps(
   const latest = new Map(given.map((step) => [step.desired.id, step]));
   const pending = new Map<string, ApplyStep>();
   const failed: ApplyStep[] = [];
-  const entries: ChangeEntry[] = [];
+  const entries = given.filter((it) => it.isApplied).flatMap((it) => changeEntriesOf(run, it));
   const health: HealthEntry[] = [];
   const announced = new Set<string>();
   const changing = given.filter(writes).map(({ desired }) => desired);
@@ -134,6 +134,7 @@ export async function applySteps(
       if (!hasCode(error, "Timeout") || stuck.length === 0) throw error;
       stuck.map(failedStep).forEach(finish);
     });
+    if (failed.length === 0) return;
     add(applyFailures(run, (await context.explain?.(failed)) ?? failed, "could not be applied"));
   });
   const all = [...withHealth(entries, health), ...failure.entries];
