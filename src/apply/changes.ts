@@ -2,7 +2,7 @@
 import { describeProblem, type OptionSyntax, type Problem } from "../objects/advice.js";
 import type { Action, ChangeEntry, ChangeSet } from "../objects/change-set.js";
 import { KeelsonError, type ErrorCode } from "../objects/errors.js";
-import { idOf, subjectOf, type ObjectRef } from "../objects/identity.js";
+import { idOf, refOf, subjectOf, type ObjectRef } from "../objects/identity.js";
 import type { Run } from "./run.js";
 
 export interface Changes {
@@ -10,16 +10,13 @@ export interface Changes {
   error?: KeelsonError;
 }
 
-/** Adds the entries of a phase to those so far, and throws its error if it has one. */
-export type AddChanges = <T extends Changes>(phase: T) => T;
-
 /**
- * Runs `body`, and returns the sum of the phases that it adds, also after a failure. A later entry
- * for an object replaces an earlier one. The objects of `order` come first, in that order.
+ * Runs `body`, and returns the sum of the phases that it adds, also after a failure. `add` throws a
+ * phase's error. An object's last entry wins. The objects of `order` come first, in that order.
  */
 export async function collectChanges(
   order: readonly { id: string }[],
-  body: (add: AddChanges) => Promise<void>,
+  body: (add: <T extends Changes>(phase: T) => T) => Promise<void>,
 ): Promise<Changes> {
   const byId = new Map<string, ChangeEntry | undefined>(order.map(({ id }) => [id, undefined]));
   const error = await body((phase) => {
@@ -30,10 +27,8 @@ export async function collectChanges(
     if (error instanceof KeelsonError) return error;
     throw error;
   });
-  return {
-    entries: [...byId.values()].filter((it) => it !== undefined),
-    error: error ?? undefined,
-  };
+  const entries = [...byId.values()].filter((it) => it !== undefined);
+  return { entries, error: error ?? undefined };
 }
 
 export function reported({ emit }: Run, entries: ChangeEntry[]): Changes {
@@ -92,8 +87,10 @@ export function problemsError(
       [origin, ref && subjectOf(ref), message].filter(Boolean).join(": "),
     );
   if (problems.length > mostListed) lines.push(`and ${problems.length - mostListed} more`);
+  const first = problems[0]?.ref;
   return new KeelsonError(code, heading + afterHeading + lines.join("\n  "), {
-    object: problems[0]?.ref,
+    // A problem may give a whole entry as its reference.
+    object: first && refOf({ ...first, metadata: first }),
     retryable: problems.every((problem) => problem.retryable),
   });
 }

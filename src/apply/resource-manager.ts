@@ -13,8 +13,7 @@ import { ownsWhatStays } from "./delete/dependents.js";
 import { executeDeletes } from "./delete/execute-deletes.js";
 import { needed } from "./delete/namespaces-and-crds.js";
 import { asksToBeKept, asksToBeSkipped } from "./input/annotations.js";
-import { toDesired } from "./input/desired.js";
-import { identify } from "./input/identify.js";
+import { identify, toDesired } from "./input/desired.js";
 import type { Ordered } from "./input/order.js";
 import { requireList } from "./input/plain-data.js";
 import { fromInstallers } from "./managed-fields/transfers.js";
@@ -112,7 +111,7 @@ export class ResourceManager {
       if (!asksToBeKept(live)) return undefined;
       return { action: "kept", reason: "Keep", message: "it is annotated to be kept" };
     };
-    return this.#over(objects, options, async (run, items) => {
+    return this.#withRefs(objects, options, async (run, items) => {
       run.emit({ type: "phase", phase: "delete", total: items.length });
       const dependents = ownsWhatStays({
         refs: items.map(({ ref }) => ref),
@@ -128,7 +127,7 @@ export class ResourceManager {
 
   /** Waits until all objects are healthy. Rejects with `NotHealthy` when one fails or time is up. */
   wait(objects: readonly object[], options: ManagerOptions = {}): Promise<HealthEntry[]> {
-    return this.#over(objects, options, async (run, items) => {
+    return this.#withRefs(objects, options, async (run, items) => {
       const secrets = items.map(({ ref }) => ref).filter(isSecret);
       const entries = await watchHealth(run, items, { awaitAbsent: true, secrets });
       requireAll(run, entries, "Current");
@@ -138,7 +137,7 @@ export class ResourceManager {
 
   /** Waits until all objects are gone. Rejects with `NotHealthy` when time is up. */
   waitForTermination(objects: readonly object[], options: ManagerOptions = {}): Promise<void> {
-    return this.#over(objects, options, async (run, items) => {
+    return this.#withRefs(objects, options, async (run, items) => {
       requireAll(run, await watchTermination(run, items, {}), "NotFound");
     });
   }
@@ -172,7 +171,7 @@ export class ResourceManager {
   ): Promise<[Planning, ApplyStep[]]> {
     requireList(objects);
     run.emit({ type: "phase", phase: "plan", total: objects.length });
-    const namespace = this.#namespace(options);
+    const namespace = options.namespace ?? run.namespace;
     const all = await toDesired(run, substitute(objects, options.variables), { namespace });
     const planning: Planning = {
       run,
@@ -186,18 +185,14 @@ export class ResourceManager {
     return [planning, await planSteps(planning, all)];
   }
 
-  #over<T>(
+  #withRefs<T>(
     objects: readonly object[],
     options: ManagerOptions,
     body: (run: Run, items: Ordered[]) => Promise<T>,
   ): Promise<T> {
     return withRun(this.#context, options, {}, async (run) => {
       const filled = options.variables ? substitute(objects, options.variables) : objects;
-      return body(run, await identify(run, filled, this.#namespace(options)));
+      return body(run, await identify(run, filled, options.namespace ?? run.namespace));
     });
-  }
-
-  #namespace({ namespace }: ManagerOptions): string {
-    return namespace ?? this.#context.namespace;
   }
 }

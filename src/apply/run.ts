@@ -6,7 +6,7 @@ import type { HealthChecker } from "../health/checks.js";
 import type { OptionSyntax } from "../objects/advice.js";
 import type { ChangeSet, RunEvent } from "../objects/change-set.js";
 import { longestDuration } from "../objects/duration.js";
-import { abortError, KeelsonError, throwIfAborted } from "../objects/errors.js";
+import { abortError, invalidInput, KeelsonError, throwIfAborted } from "../objects/errors.js";
 import { entriesOrThrow, withChanges, type Changes } from "./changes.js";
 import { defaultConcurrency, defaultTimeout, type RunOptions } from "./options.js";
 import type { Owner } from "./owner.js";
@@ -40,7 +40,6 @@ type SetName = Omit<ChangeSet, "entries">;
 
 const writeGracePeriod = 2000;
 
-/** The most that reading the cause of a failure may delay the result. */
 export const explainTimeout = 3000;
 
 /** Every {@link KeelsonError} that this rejects with has `changes`. */
@@ -53,10 +52,10 @@ export async function withRun<T>(
   const { signal, timeout = defaultTimeout, concurrency = defaultConcurrency } = options;
   if (!(timeout > 0 && timeout <= longestDuration)) {
     const most = `${Math.floor(longestDuration / 3_600_000)}h`;
-    throw new KeelsonError("InvalidInput", `the timeout must be above zero and at most ${most}`);
+    throw invalidInput(`the timeout must be above zero and at most ${most}`);
   }
   if (!Number.isInteger(concurrency) || concurrency < 1) {
-    throw new KeelsonError("InvalidInput", "the concurrency must be a whole number from 1");
+    throw invalidInput("the concurrency must be a whole number from 1");
   }
   const [reads, writes] = [new AbortController(), new AbortController()];
   const run: Run = {

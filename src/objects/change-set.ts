@@ -1,5 +1,5 @@
 // The results and events of a run, as the public API shows them.
-import type { HealthStatus } from "./health.js";
+import type { Health, HealthStatus } from "./health.js";
 import type { ObjectRef } from "./identity.js";
 import type { KubeObject } from "./kube-object.js";
 
@@ -25,15 +25,13 @@ export interface FieldConflict {
 }
 
 /** One object's part in a run. */
-export interface ChangeEntry extends ObjectRef {
+export interface ChangeEntry extends ObjectRef, Pick<Health, "existsOnly"> {
   /** `Kind/namespace/name`, or `Kind/name`. */
   subject: string;
   /** What was done. */
   action: Action;
   /** The object's health, where the run looked at it. */
   status?: HealthStatus;
-  /** The object is `Current` only because it exists: nothing shows whether it works. */
-  existsOnly?: true;
   /** A stable word for why it was kept, skipped or failed. */
   reason?: string;
   /** The reason in words, or else the explanation of the object's health. */
@@ -111,15 +109,11 @@ export function isHeld({ reason }: { reason?: string }): boolean {
 }
 
 /** One object's health. */
-export interface HealthEntry extends ObjectRef {
+export interface HealthEntry extends ObjectRef, Health {
   /** `Kind/namespace/name`, or `Kind/name`. */
   subject: string;
-  /** The health status. */
-  status: HealthStatus;
   /** Why the object has that status, followed by `cause`. */
   message: string;
-  /** The object is `Current` only because it exists: nothing shows whether it works. */
-  existsOnly?: true;
   /** What its Pods and warning Events say of an object that is not healthy. */
   cause?: string;
   /** On the command line, the last lines of the log of the container that `cause` names. */

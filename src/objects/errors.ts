@@ -49,7 +49,7 @@ export interface ErrorDetails {
   cause?: unknown;
 }
 
-const passing: readonly ErrorCode[] = ["Unreachable", "Unavailable", "Locked", "Timeout"];
+const retryableCodes: readonly ErrorCode[] = ["Unreachable", "Unavailable", "Locked", "Timeout"];
 
 /** The base of every error that Keelson throws. */
 export class KeelsonError extends Error {
@@ -70,8 +70,12 @@ export class KeelsonError extends Error {
     this.code = code;
     this.object = details.object;
     this.changes = details.changes;
-    this.retryable = details.retryable ?? passing.includes(code);
+    this.retryable = details.retryable ?? retryableCodes.includes(code);
   }
+}
+
+export function invalidInput(message: string): KeelsonError {
+  return new KeelsonError("InvalidInput", message);
 }
 
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is KeelsonError {

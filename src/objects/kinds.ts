@@ -1,17 +1,14 @@
 // Tests for the kinds that get special treatment.
-import { groupKindOf, groupOf } from "./identity.js";
+import { groupKindOf, groupOf, type ObjectRef } from "./identity.js";
 
-interface Typed {
-  apiVersion: string;
-  kind: string;
-}
+export type TypeMeta = Pick<ObjectRef, "apiVersion" | "kind">;
 
 export const secretKind = { apiVersion: "v1", kind: "Secret" };
 export const pvcKind = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
 export const crdKind = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
 
 /** Makes a test for some kinds, each written as `Kind.group`. */
-export function kindIn(...groupKinds: string[]): (subject: Typed) => boolean {
+export function kindIn(...groupKinds: string[]): (subject: TypeMeta) => boolean {
   const kinds = new Set(groupKinds.map((groupKind) => groupKind.split(".")[0]));
   return (subject) => kinds.has(subject.kind) && groupKinds.includes(groupKindOf(subject));
 }
@@ -20,6 +17,7 @@ export const isNamespace = kindIn("Namespace");
 export const isCrd = kindIn("CustomResourceDefinition.apiextensions.k8s.io");
 export const isSecret = kindIn("Secret");
 export const isService = kindIn("Service");
+export const isIngress = kindIn("Ingress.networking.k8s.io");
 export const isPod = kindIn("Pod");
 export const isStatefulSet = kindIn("StatefulSet.apps");
 export const isDaemonSet = kindIn("DaemonSet.apps");
@@ -39,6 +37,7 @@ export const isData = kindIn(
   "VolumeGroupSnapshotContent.groupsnapshot.storage.k8s.io",
 );
 export const isApiService = kindIn("APIService.apiregistration.k8s.io");
+export const isClusterRole = kindIn("ClusterRole.rbac.authorization.k8s.io");
 export const isBinding = kindIn(
   "RoleBinding.rbac.authorization.k8s.io",
   "ClusterRoleBinding.rbac.authorization.k8s.io",
@@ -80,6 +79,6 @@ const builtInGroups = new Set([
 ]);
 
 /** Whether a kind is served by a CRD or an aggregated API, and not by Kubernetes itself. */
-export function isCustom({ apiVersion }: Pick<Typed, "apiVersion">): boolean {
+export function isCustom({ apiVersion }: Pick<TypeMeta, "apiVersion">): boolean {
   return !builtInGroups.has(groupOf(apiVersion));
 }

@@ -29,7 +29,7 @@ import type { OwnerGraph } from "./owner-graph.js";
 
 /** Controllers copy their owner's annotations onto these kinds. */
 const inheritsAnnotations = kindIn("Pod", "ReplicaSet.apps", "ControllerRevision.apps");
-const isBookkeeping = kindIn("Event", "Event.events.k8s.io", "Endpoints");
+const isDisposable = kindIn("Event", "Event.events.k8s.io", "Endpoints");
 const inEveryNamespace = ["ConfigMap/kube-root-ca.crt", "ServiceAccount/default"];
 
 export class DataGuards {
@@ -46,9 +46,11 @@ export class DataGuards {
    * content that is annotated to stay is a reason.
    */
   async objection(live: KubeObject, deleteData = false): Promise<Problem | undefined> {
+    const own = deleteData ? undefined : dataIn(live, this.#run.owner.field);
+    if (own) return own;
     const guards = deleteData
       ? [this.#holdsWhatIsKept]
-      : [this.#isData, this.#isFilledByHand, this.#definesData, this.#holdsData, this.#ownsData];
+      : [this.#definesData, this.#holdsData, this.#ownsData];
     for (const guard of guards) {
       const found = await guard.call(this, live).catch(asRefusal);
       if (found instanceof KeelsonError) {
@@ -66,10 +68,8 @@ export class DataGuards {
   /** The instances that would be deleted only because their CRD is. */
   async instancesOf(crd: KubeObject): Promise<KubeObject[]> {
     const { client, signal } = this.#run;
-    const { spec, status } = await client.get("CustomResourceDefinition", {
-      ...refOf(crd),
-      signal,
-    });
+    const options = { ...refOf(crd), signal };
+    const { spec, status } = await client.get("CustomResourceDefinition", options);
     // A CRD that is not Established has no instances, and its kind may be another CRD's.
     const established = status?.conditions?.some(
       ({ type, status }) => type === "Established" && status === "True",
@@ -84,27 +84,6 @@ export class DataGuards {
     const { items } = await client.list(kind, { metadataOnly: true, signal });
     const going = await this.#run.map(items, (item) => this.#graph.goesAnyway(item));
     return items.filter((_, index) => !going[index]);
-  }
-
-  #isData(live: KubeObject): Promise<Problem | undefined> {
-    return Promise.resolve(isData(live) ? { reason: "Data", message: "it holds data" } : undefined);
-  }
-
-  /** A value that a person put into a Secret is in no input, and may be the only copy. */
-  #isFilledByHand(live: KubeObject): Promise<Problem | undefined> {
-    const us = this.#run.owner.field;
-    const keysOf = (entry?: ManagedFieldsEntry): string[] =>
-      Object.keys(fieldSetOf(entry)["f:data"] ?? {});
-    const applied = appliedBy(live, us);
-    const filler = entriesOf(live).find(
-      (entry) =>
-        isByHand(entry) &&
-        keysOf(entry).some((key) => key !== "." && !keysOf(applied).includes(key)),
-    );
-    const message = `it holds values that were set by hand ("${filler?.manager}")`;
-    return Promise.resolve(
-      isSecret(live) && applied && filler ? { reason: "Data", message } : undefined,
-    );
   }
 
   async #definesData(live: KubeObject): Promise<Problem | undefined> {
@@ -132,7 +111,7 @@ export class DataGuards {
   /** An object that was released, however long ago, still has its keep annotation. */
   async #holdsWhatIsKept(live: KubeObject): Promise<Problem | undefined> {
     const contents = isNamespace(live)
-      ? await this.#contentsOf(live.metadata.name, "what can be listed")
+      ? await this.#contentsOf(live.metadata.name, false)
       : isCrd(live)
         ? await this.instancesOf(live).catch(unlessOutage)
         : undefined;
@@ -143,10 +122,8 @@ export class DataGuards {
         !(it.metadata.ownerReferences && inheritsAnnotations(it)),
     );
     if (kept.length === 0) return undefined;
-    return {
-      reason: "InUse",
-      message: `it would take along ${someOf(kept.map(refOf))}, annotated to stay`,
-    };
+    const message = `it would take along ${someOf(kept.map(refOf))}, annotated to stay`;
+    return { reason: "InUse", message };
   }
 
   /** The garbage collector deletes a claim with any ancestor of the claim or its Namespace. */
@@ -179,25 +156,23 @@ export class DataGuards {
     await this.#run.map(lasting, async (claim) => {
       await climb(claim, claim);
       // Only a cluster-scoped object can own a Namespace.
-      const home = namespace === undefined && (await this.#namespaceOf(claim));
-      if (home) await climb(claim, home);
+      const parent =
+        namespace === undefined && (await this.#getNamespace(claim.metadata.namespace));
+      if (parent) await climb(claim, parent);
     });
     return claims;
   }
 
-  async #contentsOf(
-    namespace: string,
-    extent: "all" | "what can be listed" = "all",
-  ): Promise<KubeObject[]> {
+  async #contentsOf(namespace: string, mustListAll = true): Promise<KubeObject[]> {
     const { client, signal } = this.#run;
     const { resources, unavailable } = await this.#graph.remember("kinds", () =>
       client.discovery.all({ signal }),
     );
-    const doomedApis = [...this.#graph.deleting.values()].filter(isApiService).map(refOf);
+    const deletedApis = [...this.#graph.deleting.values()].filter(isApiService).map(refOf);
     const down = unavailable.filter(
-      (api) => !doomedApis.some(({ name }) => name === `${api.split("/")[1]}.${groupOf(api)}`),
+      (api) => !deletedApis.some(({ name }) => name === `${api.split("/")[1]}.${groupOf(api)}`),
     );
-    if (down.length > 0 && extent === "all") {
+    if (down.length > 0 && mustListAll) {
       throw new KeelsonError("Unavailable", `${down.join(", ")} is unavailable`);
     }
 
@@ -205,19 +180,17 @@ export class DataGuards {
       (it) => it.namespaced && ["list", "delete"].every((verb) => it.verbs.includes(verb)),
     );
     const lists = await this.#run.map(stored, async (kind) => {
-      if (isBookkeeping(kind)) return [];
+      if (isDisposable(kind)) return [];
       const listing = whereServed(this.#run, kind, (resource) =>
         client.list(resource, { namespace, metadataOnly: true, signal }),
       );
-      const list = await (extent === "all" ? listing : listing.catch(unlessOutage));
+      const list = await (mustListAll ? listing : listing.catch(unlessOutage));
       return list?.items ?? [];
     });
     return lists.flat();
   }
 
-  #namespaceOf({
-    metadata: { namespace: name = "" },
-  }: KubeObject): Promise<KubeObject | undefined> {
+  #getNamespace(name = ""): Promise<KubeObject | undefined> {
     const ref = { apiVersion: "v1", kind: "Namespace", name };
     return this.#graph.remember(`Namespace ${name}`, () => getLive(this.#run, ref, true));
   }
@@ -226,4 +199,17 @@ export class DataGuards {
 /** A Pod's ephemeral volume is named after the Pod, and is meant to go with it. */
 function isEphemeral({ metadata: { name, ownerReferences = [] } }: KubeObject): boolean {
   return ownerReferences.some((it) => it.kind === "Pod" && name.startsWith(`${it.name}-`));
+}
+
+function dataIn(live: KubeObject, us: string): Problem | undefined {
+  if (isData(live)) return { reason: "Data", message: "it holds data" };
+  const applied = isSecret(live) && appliedBy(live, us);
+  if (!applied) return undefined;
+  // A value that a person put into a Secret is in no input, and may be the only copy.
+  const keysOf = (it: ManagedFieldsEntry): string[] => Object.keys(fieldSetOf(it)["f:data"] ?? {});
+  const isAdded = (key: string): boolean => key !== "." && !keysOf(applied).includes(key);
+  const by = entriesOf(live).find((entry) => isByHand(entry) && keysOf(entry).some(isAdded));
+  return (
+    by && { reason: "Data", message: `it holds values that were set by hand ("${by.manager}")` }
+  );
 }

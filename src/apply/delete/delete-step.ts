@@ -15,7 +15,6 @@ export interface DeleteAction extends Partial<Problem> {
   patch?: object;
   /** The object is needed for as long as this workload's spec has this digest. */
   neededBy?: { id: string; spec: string; message: string };
-  /** The objects that stay, and have this one among their owners. */
   dependents?: ObjectRef[];
   /** The running Jobs to orphan before their CronJob is deleted. */
   runningJobs?: ObjectRef[];

@@ -12,7 +12,6 @@ import type { Guard, GuardContext } from "./plan-deletes.js";
 
 export interface Dependents {
   refs: readonly ObjectRef[];
-  /** The labels that most of `refs` have. */
   labels: Labels | undefined;
   stays(this: void, live: KubeObject, context: GuardContext<Ordered>): boolean;
 }
@@ -63,9 +62,8 @@ export async function dependentsByOwner(
     const object = seen.get(idOf(ref));
     if (object instanceof KeelsonError) return unlessOutage(object);
     if (!object?.metadata.ownerReferences || !stays(object)) return;
-    const ancestors = new Set<string>();
-    await graph.ancestorsOf(object, ancestors).catch(unlessOutage);
-    for (const uid of ancestors) found.set(uid, [...(found.get(uid) ?? []), ref]);
+    for (const uid of await graph.readableAncestorsOf(object))
+      found.set(uid, [...(found.get(uid) ?? []), ref]);
   });
   return found;
 }

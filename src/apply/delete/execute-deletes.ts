@@ -21,7 +21,6 @@ import { deleteBatches, guardBatch, type DeleteContext } from "./plan-deletes.js
 import { letFinish } from "./running-jobs.js";
 
 interface ExecuteOptions<T extends Ordered> {
-  /** Wait for the last batch to be gone, too. */
   awaitLast: boolean;
   /** Steps that are done, or final. */
   known?: readonly DeleteStep<T>[];

@@ -4,7 +4,6 @@ import { isCrd, isNamespace } from "../../objects/kinds.js";
 import type { Ordered } from "../input/order.js";
 import { kindDefinedBy } from "../input/scopes.js";
 import { getLive } from "../live/live-state.js";
-import type { Run } from "../run.js";
 import { leaves } from "./delete-step.js";
 import type { Guard } from "./plan-deletes.js";
 
@@ -13,12 +12,15 @@ export const needed =
   (refs: readonly ObjectRef[]): Guard<Ordered> =>
   async (live, item, { run, decided }) => {
     if (!isNamespace(live) && !isCrd(live)) return undefined;
-    const spared = decided
+    const kept = decided
       .filter((it) => !leaves(it) || it.reason === "Keep")
       .map(({ item }) => item.ref);
     const { id, ref } = item;
-    const kind = isCrd(live) && (item.defines ?? (await kindOfLive(run, ref)));
-    const user = [...refs, ...spared].find(
+    // A CRD that was given as a bare reference does not say what it defines.
+    const kind =
+      isCrd(live) &&
+      (item.defines ?? (await getLive(run, ref).then((crd) => crd && kindDefinedBy(crd))));
+    const user = [...refs, ...kept].find(
       (it) =>
         idOf(it) === id || (isCrd(live) ? groupKindOf(it) === kind : it.namespace === ref.name),
     );
@@ -26,8 +28,3 @@ export const needed =
     const message = idOf(user) === id ? "it is protected" : `${subjectOf(user)} needs it`;
     return { action: "kept", reason: "InUse", message };
   };
-
-async function kindOfLive(run: Run, ref: ObjectRef): Promise<string | undefined> {
-  const crd = await getLive(run, ref);
-  return crd && kindDefinedBy(crd);
-}

@@ -1,23 +1,24 @@
 // Follows ownerReferences as the garbage collector does.
 import type { OwnerReference } from "kubernetes-types/meta/v1.js";
+import { Memo } from "../../async/memo.js";
 import { groupKindOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { getLive } from "../live/live-state.js";
+import { unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
 
 /** Caches every read, so a graph serves only one batch of deletions. */
 export class OwnerGraph {
-  readonly run: Run;
-  /** The objects that the run deletes anyway, by UID. */
-  readonly deleting: ReadonlyMap<string, KubeObject>;
-  readonly #answers = new Map<string, Promise<unknown>>();
+  readonly #cache = new Memo();
+  readonly remember = this.#cache.once.bind(this.#cache);
 
-  constructor(run: Run, deleting: ReadonlyMap<string, KubeObject> = new Map()) {
-    this.run = run;
-    this.deleting = deleting;
-  }
+  /** `deleting` is what the run deletes anyway, by UID. */
+  constructor(
+    readonly run: Run,
+    readonly deleting: ReadonlyMap<string, KubeObject> = new Map(),
+  ) {}
 
-  owner(of: KubeObject, reference: OwnerReference): Promise<KubeObject | undefined> {
+  #owner(of: KubeObject, reference: OwnerReference): Promise<KubeObject | undefined> {
     const { apiVersion, kind, name, uid } = reference;
     return this.remember(`${groupKindOf(reference)} ${uid}`, async () => {
       const ref = { apiVersion, kind, name, namespace: of.metadata.namespace };
@@ -30,13 +31,19 @@ export class OwnerGraph {
     for (const reference of object.metadata.ownerReferences ?? []) {
       if (found.has(reference.uid)) continue;
       found.add(reference.uid);
-      const owner = await this.owner(object, reference);
+      const owner = await this.#owner(object, reference);
       if (owner) await this.ancestorsOf(owner, found);
     }
     return found;
   }
 
-  /** Whether the run, or then the garbage collector, deletes the object. `alsoGoes` adds to the run's. */
+  /** The ancestors that were found before an owner could not be read. */
+  async readableAncestorsOf(object: KubeObject): Promise<Set<string>> {
+    const found = new Set<string>();
+    return (await this.ancestorsOf(object, found).catch(unlessOutage)) ?? found;
+  }
+
+  /** Whether the object, or every one of its owners, is in `deleting`, passes `alsoGoes` or is gone. */
   async goesAnyway(
     object: KubeObject,
     alsoGoes?: (object: KubeObject) => boolean,
@@ -46,15 +53,9 @@ export class OwnerGraph {
     if (this.deleting.has(uid) || alsoGoes?.(object)) return true;
     if (ownerReferences.length === 0 || visited.includes(uid)) return false;
     for (const reference of ownerReferences) {
-      const owner = await this.owner(object, reference);
+      const owner = await this.#owner(object, reference);
       if (owner && !(await this.goesAnyway(owner, alsoGoes, [...visited, uid]))) return false;
     }
     return true;
-  }
-
-  remember<T>(key: string, ask: () => Promise<T>): Promise<T> {
-    const answer = (this.#answers.get(key) as Promise<T> | undefined) ?? ask();
-    this.#answers.set(key, answer);
-    return answer;
   }
 }

@@ -15,7 +15,6 @@ import { stays, type DeleteAction, type DeleteStep } from "./delete-step.js";
 import { OwnerGraph } from "./owner-graph.js";
 import { canRefer } from "./references.js";
 
-/** Returns undefined if it has no objection to the deletion. */
 export type Guard<T extends Ordered> = (
   live: KubeObject,
   item: T,
@@ -144,13 +143,8 @@ const dataGuard =
     if (!problem.retryable) return { ...problem, action: "kept", advice };
     // To go on past an outage would delete the object's operator, or the inventory that lists it.
     if (!advice) return { ...problem, action: "failed" };
-    const message = `${problem.message}; try again`;
-    return {
-      ...problem,
-      action: "failed",
-      message,
-      advice: { ...advice, condition: "if it lasts" },
-    };
+    const retry = { ...problem, message: `${problem.message}; try again` };
+    return { ...retry, action: "failed", advice: { ...advice, condition: "if it lasts" } };
   };
 
 export const deletesIt: Advice = { option: "deleteData", effect: "deletes it" };

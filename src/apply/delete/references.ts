@@ -3,6 +3,7 @@ import { fieldAt } from "../../objects/field-path.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
 import {
   isCustom,
+  isIngress,
   isPod,
   isPvc,
   isStatefulSet,
@@ -10,6 +11,7 @@ import {
   kindIn,
   pvcKind,
   secretKind,
+  type TypeMeta,
 } from "../../objects/kinds.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
 
@@ -29,7 +31,7 @@ const runtimeClass = { apiVersion: "node.k8s.io/v1", kind: "RuntimeClass" };
  * The fields that name another object, by a string, a `{ name }` or a list of either. Custom
  * resources follow the Pod's conventions, so these hold at any depth of any kind.
  */
-const referenceFields: [field: RegExp, target: Typed, clusterScoped?: true][] = [
+const referenceFields: [field: RegExp, target: TypeMeta, clusterScoped?: true][] = [
   [/(^s|S)ecret(Name|Ref|KeyRef)?$|^imagePullSecrets$|^certificateRefs$/, secretKind],
   [/(^c|C)onfigMap(Name|Ref|KeyRef)?$/, configMap],
   [/^serviceAccount(Name)?$/, serviceAccount],
@@ -48,23 +50,15 @@ const freeForm = new Set([
   "selector",
 ]);
 
-const isIngress = kindIn("Ingress.networking.k8s.io");
 const isStorageClass = kindIn("StorageClass.storage.k8s.io");
-const isOtherReferrer = kindIn(
-  "ReplicationController",
-  "ServiceAccount",
-  "PersistentVolume",
-  "Ingress.networking.k8s.io",
-  "StorageClass.storage.k8s.io",
-);
+const isOtherReferrer = kindIn("ReplicationController", "ServiceAccount", "PersistentVolume");
+const referrerTests = [isWorkload, isPod, isIngress, isStorageClass, isOtherReferrer, isCustom];
 
-type Typed = Pick<ObjectRef, "apiVersion" | "kind">;
-
-export function canRefer(kind: Typed): boolean {
-  return isWorkload(kind) || isPod(kind) || isOtherReferrer(kind) || isCustom(kind);
+export function canRefer(kind: TypeMeta): boolean {
+  return referrerTests.some((test) => test(kind));
 }
 
-export function canBeReferredTo({ apiVersion, kind }: Typed): boolean {
+export function canBeReferredTo({ apiVersion, kind }: TypeMeta): boolean {
   return referenceFields.some(([, it]) => it.kind === kind && it.apiVersion === apiVersion);
 }
 
@@ -107,14 +101,14 @@ export function referencesOf(object: KubeObject): Reference[] {
 
 /** Ingress controllers take Secrets from annotations, and CSI drivers from a class's parameters. */
 function secretsNamedInText(object: KubeObject): ObjectRef[] {
-  const { annotations, namespace: home } = object.metadata;
+  const { annotations, namespace } = object.metadata;
   const settings = isIngress(object) ? annotations : isStorageClass(object) && object.parameters;
   if (!isFields(settings)) return [];
   return Object.entries(settings).flatMap(([key, value]) => {
     if (!/[-/]secret(-name)?$/.test(key) || typeof value !== "string") return [];
     const [name = "", prefix] = value.split("/").reverse();
     const beside = key.endsWith("-name") ? fieldAt<string>(settings, `${key}space`) : undefined;
-    return { ...secretKind, name, namespace: prefix ?? beside ?? home };
+    return { ...secretKind, name, namespace: prefix ?? beside ?? namespace };
   });
 }
 

@@ -1,16 +1,14 @@
 // The guard that keeps what a surviving object refers to, or would after `kubectl rollout undo`.
-import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { conditionOf } from "../../health/conditions.js";
 import { fieldAt, withField } from "../../objects/field-path.js";
 import { generatorOf } from "../../objects/generated-name.js";
 import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, idOf, refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
-import { stringifyJson } from "../../objects/json.js";
 import { isJob, isPod, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Ordered } from "../input/order.js";
-import { plainCopy } from "../input/plain-data.js";
+import { plainCopy, shortDigestOf } from "../input/plain-data.js";
 import { getLive, whereServed } from "../live/live-state.js";
 import { unlessOutage } from "../refusals.js";
 import type { DeleteAction } from "./delete-step.js";
@@ -94,8 +92,7 @@ function inUse(
 
 /** Leaves out the replicas, which an autoscaler keeps changing. */
 export function specDigestOf({ spec }: KubeObject): string {
-  const content = stringifyJson(plainCopy(withField(spec, ["replicas"], undefined)));
-  return hash("sha256", content, "base64url").slice(0, 16);
+  return shortDigestOf(plainCopy(withField(spec, ["replicas"], undefined)));
 }
 
 /** Without a namespace the target is cluster-scoped, and only members are searched. */
@@ -116,7 +113,7 @@ async function referrersIn(
   const lists = await context.run.map([...scopes.values()], (refs) => readAll(refs, context));
   const live = new Map(lists.flat().map((object) => [idOf(refOf(object)), object]));
   const written = [...planned].filter(([, object]) => isNear(refOf(object)));
-  const rest = [...live].filter(([id, object]) => !planned.has(id) && !isSpent(object));
+  const rest = [...live].filter(([id, object]) => !planned.has(id) && !isIrrelevant(object));
   return [...written, ...rest].map(([id, object]) => ({
     object: live.get(id) ?? object,
     requires: requirementsOf(object),
@@ -128,7 +125,7 @@ export async function workloadsIn(namespace: string, reader: Reader): Promise<Ku
   const lists = await reader.run.map(workloadKinds, (kind) =>
     readAll([{ ...kind, namespace }], reader),
   );
-  return lists.flat().filter((it) => !it.metadata.ownerReferences?.length && !isSpent(it));
+  return lists.flat().filter((it) => !it.metadata.ownerReferences?.length && !isIrrelevant(it));
 }
 
 /** Lists the kind and namespace that `refs` share. If that is refused, gets the named objects. */
@@ -147,7 +144,7 @@ function readAll(refs: ObjectRef[], { run, graph }: Reader): Promise<KubeObject[
 }
 
 /** Whether the object starts no more containers, or its owner is checked in its place. */
-function isSpent(object: KubeObject): boolean {
+function isIrrelevant(object: KubeObject): boolean {
   if (isReplicaSet(object)) return !!object.metadata.ownerReferences?.length;
   if (isPod(object))
     return ["Succeeded", "Failed"].includes(fieldAt(object, "status", "phase") ?? "");

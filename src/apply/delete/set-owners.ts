@@ -3,7 +3,6 @@ import { fieldAt } from "../../objects/field-path.js";
 import { isCustom, isFleet } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 
-/** Needs only the metadata. */
 export function mayOwnSets(live: KubeObject): boolean {
   return isCustom(live) && !!live.metadata.finalizers?.some((it) => it.endsWith("/finalizer"));
 }

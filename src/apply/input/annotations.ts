@@ -1,5 +1,5 @@
 // Reads and validates the annotations that steer how an object is applied and deleted.
-import { KeelsonError } from "../../objects/errors.js";
+import { invalidInput } from "../../objects/errors.js";
 import { parsePointer, type FieldPath } from "../../objects/field-path.js";
 import { idOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
@@ -59,11 +59,11 @@ export function asksNotToBeAwaited({ metadata }: ObjectHead): boolean {
 export function directivesOf(object: ObjectHead): Directives {
   const { annotations, labels } = object.metadata;
   if (labels && "keelson.dev/prune" in labels) {
-    throw new KeelsonError("InvalidInput", "keelson.dev/prune is an annotation, not a label");
+    throw invalidInput("keelson.dev/prune is an annotation, not a label");
   }
   const apply = labels?.["keelson.dev/apply"];
   if (apply !== undefined && apply !== "skip") {
-    throw new KeelsonError("InvalidInput", 'the label keelson.dev/apply must be "skip"');
+    throw invalidInput('the label keelson.dev/apply must be "skip"');
   }
   const keep = asksToBeKept(object);
   if (!annotations) return { apply, keep, recreate: false, ignore: [], dependsOn: [] };
@@ -71,7 +71,7 @@ export function directivesOf(object: ObjectHead): Directives {
     const value = annotations[key];
     if (value !== undefined && !allowed.includes(value)) {
       const choices = allowed.map((choice) => `"${choice}"`).join(" or ");
-      throw new KeelsonError("InvalidInput", `the annotation ${key} must be ${choices}`);
+      throw invalidInput(`the annotation ${key} must be ${choices}`);
     }
   }
   refuseMisspeltKeys(annotations);
@@ -91,11 +91,7 @@ function refuseMisspeltKeys(annotations: Record<string, string>): void {
     const meant = ["keelson.dev/prune", "keelson.dev/apply"].find((known) =>
       allowedValues[known]?.includes(value),
     );
-    if (!meant) continue;
-    throw new KeelsonError(
-      "InvalidInput",
-      `there is no annotation ${key}; write ${meant}: ${value}`,
-    );
+    if (meant) throw invalidInput(`there is no annotation ${key}; write ${meant}: ${value}`);
   }
 }
 
@@ -108,7 +104,7 @@ function itemsOf(list = ""): string[] {
 
 function ignoredField(pointer: string): FieldPath {
   if (/^\/(apiVersion|kind|metadata(\/(name|namespace|labels))?)?$/.test(pointer)) {
-    throw new KeelsonError("InvalidInput", `keelson.dev/ignore cannot cover ${pointer}`);
+    throw invalidInput(`keelson.dev/ignore cannot cover ${pointer}`);
   }
   return parsePointer(pointer);
 }
@@ -116,8 +112,7 @@ function ignoredField(pointer: string): FieldPath {
 function dependencyId(reference: string): string {
   const parts = /^([^/]*)\/(?:namespaces\/([^/]+)\/)?([^/]+)\/([^/]+)$/.exec(reference);
   if (!parts) {
-    throw new KeelsonError(
-      "InvalidInput",
+    throw invalidInput(
       `depends-on names ${JSON.stringify(reference)}; write group/Kind/name or group/namespaces/NAMESPACE/Kind/name`,
     );
   }

@@ -1,9 +1,7 @@
 // Validates the caller's objects, and turns them into desired objects or into references.
-import { hash } from "node:crypto";
-import { KeelsonError, type ErrorCode } from "../../objects/errors.js";
+import { invalidInput, KeelsonError, type ErrorCode } from "../../objects/errors.js";
 import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import { idOf, isDnsLabel, refOf, type ObjectRef } from "../../objects/identity.js";
-import { stringifyJson } from "../../objects/json.js";
 import { isCustom, isSecret } from "../../objects/kinds.js";
 import { isFields, type KubeObject } from "../../objects/kube-object.js";
 import { originOf } from "../../objects/origin.js";
@@ -13,33 +11,25 @@ import { secretValuePaths, withoutSecretValues } from "../../objects/secret-valu
 import { entriesOrThrow, failures, type ObjectProblem } from "../changes.js";
 import { replicasPath, scaleTargetOf } from "../managed-fields/left-to-others.js";
 import type { Labels } from "../owner.js";
-import { keysWithoutValue } from "../plan/wiped-values.js";
 import { asRefusal, toRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import { directivesOf, type Directives } from "./annotations.js";
 import { normalize } from "./normalize.js";
 import { inBatches, refuseCycle, type Ordered } from "./order.js";
-import { plainCopy, requireList } from "./plain-data.js";
-import { kindDefinedBy, kindKey, resolveScopes } from "./scopes.js";
+import { plainCopy, requireList, shortDigestOf } from "./plain-data.js";
+import { kindDefinedBy, kindKey, resolveScopes, type Scope } from "./scopes.js";
 
-export interface Desired extends Ordered, Omit<Directives, "dependsOn"> {
+export interface Desired extends Ordered, Omit<Directives, "dependsOn">, Pick<Scope, "served"> {
   object: KubeObject;
-  /** `file:line`, for an object that was read. */
   origin: string | undefined;
   /** Covers every input that decides what is written, except the values of Secrets. */
   digest: string;
   /** Where the values of Secrets are. A digest of them would let its reader try guesses. */
   secretPaths: FieldPath[];
   missingValues: string[];
-  served: boolean;
 }
 
-interface Read {
-  object: KubeObject;
-  origin: string | undefined;
-  directives: Directives;
-  missingValues: string[];
-}
+type Read = Pick<Desired, "object" | "origin" | "missingValues"> & Directives;
 
 /** Returns copies with their namespace and `labels`, in order of applying. Rejects with all problems. */
 export async function toDesired(
@@ -49,7 +39,7 @@ export async function toDesired(
 ): Promise<Desired[]> {
   requireList(inputs);
   const problems: (ObjectProblem & { reason: ErrorCode })[] = [];
-  const complain = (error: KeelsonError, origin?: string, ref?: ObjectRef): void =>
+  const addProblem = (error: KeelsonError, origin?: string, ref?: ObjectRef): void =>
     void problems.push({ ...toRefusal(error), origin, ref });
 
   const read = inputs.flatMap((input, index): Read[] => {
@@ -59,22 +49,21 @@ export async function toDesired(
       object = copyOf(input, run.client.scheme);
       const missingValues = isSecret(object) ? keysWithoutValue(input) : [];
       normalize(object);
-      return [{ object, origin, directives: directivesOf(object), missingValues }];
+      return [Object.assign(directivesOf(object), { object, origin, missingValues })];
     } catch (error) {
-      complain(asRefusal(error), origin ?? `object ${index + 1}`, object && refOf(object));
+      addProblem(asRefusal(error), origin ?? `object ${index + 1}`, object && refOf(object));
       return [];
     }
   });
 
-  const scopes = await resolveScopes(
-    run,
-    read.map(({ object }) => object),
-  );
+  const objects = read.map(({ object }) => object);
+  const scopes = await resolveScopes(run, objects);
   const byId = new Map<string, Desired>();
-  for (const { object, origin, directives, missingValues } of read) {
+  for (const item of read) {
+    const { object, origin } = item;
     const scope = scopes.get(kindKey(object));
     if (scope === undefined || scope instanceof KeelsonError) {
-      if (scope) complain(scope, origin, refOf(object));
+      if (scope) addProblem(scope, origin, refOf(object));
       continue;
     }
     if (scope.namespaced) object.metadata.namespace ||= namespace;
@@ -83,33 +72,22 @@ export async function toDesired(
 
     const ref = refOf(object);
     const id = idOf(ref);
-    const twin = byId.get(id);
-    if (twin) {
-      const message = twin.origin ? `declared twice, first at ${twin.origin}` : "declared twice";
-      complain(new KeelsonError("InvalidInput", message), origin, ref);
+    const first = byId.get(id);
+    if (first) {
+      const message = first.origin ? `declared twice, first at ${first.origin}` : "declared twice";
+      addProblem(invalidInput(message), origin, ref);
     }
     const defines = kindDefinedBy(object);
     const secretPaths = isSecret(ref) || isCustom(ref) ? secretValuePaths(object) : [];
     const { served } = scope;
-    byId.set(id, {
-      id,
-      ref,
-      object,
-      origin,
-      defines,
-      served,
-      digest: "",
-      secretPaths,
-      missingValues,
-      ...directives,
-    });
+    byId.set(id, { id, ref, defines, served, digest: "", secretPaths, ...item });
   }
 
   if (problems.length === 0) {
     for (const { dependsOn, origin, ref } of byId.values()) {
       for (const id of dependsOn.filter((id) => !byId.has(id))) {
         const message = `depends on ${id.replace("//", "/")}, which is not in the input`;
-        complain(new KeelsonError("InvalidInput", message), origin, ref);
+        addProblem(invalidInput(message), origin, ref);
       }
     }
   }
@@ -121,25 +99,57 @@ export async function toDesired(
   }
   for (const desired of byId.values()) {
     const object = withoutSecretValues(desired.object, desired.secretPaths);
-    const content = stringifyJson([run.owner.field, desired.ignore, object]);
-    desired.digest = hash("sha256", content, "base64url").slice(0, 16);
+    desired.digest = shortDigestOf([run.owner.field, desired.ignore, object]);
   }
   return inBatches([...byId.values()], refuseCycle).flat();
 }
 
 function copyOf(input: object, scheme: Scheme): KubeObject {
-  const invalid = (message: string): KeelsonError => new KeelsonError("InvalidInput", message);
-  if (!isFields(input)) throw invalid("not a Kubernetes object");
+  if (!isFields(input)) throw invalidInput("not a Kubernetes object");
   const object = Object.assign(plainCopy(input) as KubeObject, scheme.kindOf(input));
-  if (typeof object.apiVersion !== "string") throw invalid("apiVersion must be a string");
+  if (typeof object.apiVersion !== "string") throw invalidInput("apiVersion must be a string");
 
   const name = fieldAt(object, "metadata", "name");
   if (typeof name !== "string" || /^\.{0,2}$|[/%]/.test(name)) {
-    throw invalid(`the ${object.kind} needs a metadata.name that is a string with no / or %`);
+    throw invalidInput(`the ${object.kind} needs a metadata.name that is a string with no / or %`);
   }
   const namespace = fieldAt(object, "metadata", "namespace") ?? "";
   if (typeof namespace !== "string" || (namespace !== "" && !isDnsLabel(namespace))) {
-    throw invalid(`metadata.namespace of ${object.kind} ${name} is not a valid namespace name`);
+    throw invalidInput(
+      `metadata.namespace of ${object.kind} ${name} is not a valid namespace name`,
+    );
   }
   return object;
+}
+
+/** Accepts whole objects, references, and the entries of a ChangeSet. */
+export async function identify(
+  run: Run,
+  inputs: readonly object[],
+  defaultNamespace: string,
+): Promise<Ordered[]> {
+  requireList(inputs);
+  const { client, signal } = run;
+  const items = await run.map(inputs, async (input): Promise<Ordered> => {
+    const kind = client.scheme.kindOf(input);
+    const names = fieldAt(input, "metadata") ?? input;
+    const name = fieldAt<string>(names, "name");
+    if (!name) throw invalidInput(`a ${kind.kind} has no name`);
+
+    const stated = fieldAt<string>(names, "namespace");
+    const resource = await client.discovery.findAnyVersion(kind, { signal });
+    const namespaced = resource?.namespaced ?? stated !== undefined;
+    const ref = { ...kind, ...(namespaced && { namespace: stated || defaultNamespace }), name };
+    const object = { ...input, ...kind, metadata: { ...names, name } } as KubeObject;
+    const { dependsOn } = directivesOf(object);
+    return { id: idOf(ref), ref, dependsOn, defines: kindDefinedBy(object) };
+  });
+  return [...new Map(items.map((item) => [item.id, item])).values()];
+}
+
+/** envsubst, a template or `process.env` leaves such a key where a variable is not set. */
+function keysWithoutValue(secret: object): string[] {
+  return [fieldAt(secret, "data"), fieldAt(secret, "stringData")]
+    .filter(isFields)
+    .flatMap((values) => Object.keys(values).filter((key) => fieldAt(values, key) === undefined));
 }

@@ -1,7 +1,13 @@
 // Edits a private copy of an input object into what is sent, or throws `InvalidInput`.
-import { KeelsonError } from "../../objects/errors.js";
+import { invalidInput } from "../../objects/errors.js";
 import { fieldAt, pointerOf } from "../../objects/field-path.js";
-import { isCrd, isJob, isSecret, isWebhookConfiguration, kindIn } from "../../objects/kinds.js";
+import {
+  isClusterRole,
+  isCrd,
+  isJob,
+  isSecret,
+  isWebhookConfiguration,
+} from "../../objects/kinds.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
 import { encryptedMessage, findCiphertext } from "../../objects/sops.js";
 
@@ -54,7 +60,7 @@ function dropWhatTheServerSets(object: KubeObject): void {
 /** The server would store ciphertext like any other value, over the live one. */
 function refuseCiphertext(object: KubeObject): void {
   const path = findCiphertext(object);
-  if (path) throw invalid(encryptedMessage(pointerOf(path)));
+  if (path) throw invalidInput(encryptedMessage(pointerOf(path)));
 }
 
 /** An exported Job selects its Pods by its old UID, which a new Job may not do. */
@@ -73,14 +79,14 @@ function foldStringData(object: KubeObject): void {
   // A value becomes part of its key when the space after the colon is missing.
   const keys = [object.data, object.stringData].filter(isFields).flatMap(Object.keys);
   if (keys.some((key) => !/^[-.\w]+$/.test(key)))
-    throw invalid(
+    throw invalidInput(
       "a key has more than letters, digits, '-', '_' and '.'; is a space missing after a colon?",
     );
   const data = requireTextMap(object, "data");
   for (const [key, value] of data) {
     const bare = value.replace(/[\r\n]/g, "");
     if (bare.length % 4 !== 0 || !/^[A-Za-z0-9+/]*={0,2}$/.test(bare)) {
-      throw invalid(`data.${key} is not base64; put plain text under stringData`);
+      throw invalidInput(`data.${key} is not base64; put plain text under stringData`);
     }
   }
   for (const [key, value] of requireTextMap(object, "stringData")) {
@@ -116,26 +122,20 @@ function dropNullRollingUpdate(object: KubeObject): void {
   }
 }
 
-const isClusterRole = kindIn("ClusterRole.rbac.authorization.k8s.io");
-
 /** Null reads as the empty string, as in kubectl. */
 function requireTextMap(parent: Fields, field: string, prefix = ""): [string, string][] {
   const map = parent[field];
   if (map === null) delete parent[field];
   if (map === undefined || map === null) return [];
-  if (!isFields(map)) throw invalid(`${prefix}${field} must be a map of keys to strings`);
+  if (!isFields(map)) throw invalidInput(`${prefix}${field} must be a map of keys to strings`);
   return Object.keys(map).map((key) => {
     const value = (map[key] ??= "");
     if (typeof value === "string") return [key, value];
     const advice = typeof value === "object" ? "" : "; put it in quotes";
-    throw invalid(`${prefix}${field}.${key} must be a string${advice}`);
+    throw invalidInput(`${prefix}${field}.${key} must be a string${advice}`);
   });
 }
 
 function drop(map: unknown, keys: readonly string[]): void {
   if (isFields(map)) for (const key of keys) if (key in map) delete map[key];
-}
-
-function invalid(message: string): KeelsonError {
-  return new KeelsonError("InvalidInput", message);
 }

@@ -1,5 +1,5 @@
 // Orders objects by kind and by depends-on, into the batches in which they are applied.
-import { KeelsonError } from "../../objects/errors.js";
+import { invalidInput, KeelsonError } from "../../objects/errors.js";
 import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isCustom, isNamespace } from "../../objects/kinds.js";
 
@@ -88,7 +88,7 @@ function levelsAmong<T extends Ordered>(
       return 0;
     }
     if (path.size > longestChain) {
-      throw new KeelsonError("InvalidInput", `depends-on chains over ${longestChain} objects`);
+      throw invalidInput(`a depends-on chain exceeds ${longestChain} objects`);
     }
     path.add(item);
     const dependencies = item.dependsOn.flatMap((id) => byId.get(id) ?? []);

@@ -1,9 +1,11 @@
-// Copies the caller's objects as JSON data.
-import { KeelsonError } from "../../objects/errors.js";
+// Copies the caller's objects as JSON data, and digests them.
+import { hash } from "node:crypto";
+import { invalidInput, type KeelsonError } from "../../objects/errors.js";
 import { pointerOf } from "../../objects/field-path.js";
+import { stringifyJson } from "../../objects/json.js";
 import type { Fields } from "../../objects/kube-object.js";
 
-const deepest = 256;
+const maxNesting = 256;
 
 /** Sorts keys, so that equal objects give equal digests. Refuses what JSON would alter, such as NaN. */
 export function plainCopy(value: unknown, path: string[] = []): unknown {
@@ -12,8 +14,8 @@ export function plainCopy(value: unknown, path: string[] = []): unknown {
     if (!isData) throw notData(path);
     return value;
   }
-  if (path.length > deepest) {
-    throw new KeelsonError("InvalidInput", `nested deeper than ${deepest} levels, or circular`);
+  if (path.length > maxNesting) {
+    throw invalidInput(`nested deeper than ${maxNesting} levels, or circular`);
   }
   if (Array.isArray(value)) return value.map((item, index) => copyAt(path, String(index), item));
   const isLiteral = Object.getPrototypeOf(value) === Object.prototype;
@@ -33,6 +35,10 @@ export function plainCopy(value: unknown, path: string[] = []): unknown {
   return copy;
 }
 
+export function shortDigestOf(plain: unknown): string {
+  return hash("sha256", stringifyJson(plain), "base64url").slice(0, 16);
+}
+
 function copyAt(path: string[], key: string, value: unknown): unknown {
   if (typeof value === "string") return value;
   path.push(key);
@@ -42,12 +48,12 @@ function copyAt(path: string[], key: string, value: unknown): unknown {
 }
 
 function notData(path: string[]): KeelsonError {
-  return new KeelsonError("InvalidInput", `${pointerOf(path)} holds a value that JSON cannot`);
+  return invalidInput(`${pointerOf(path)} holds a value that JSON cannot represent`);
 }
 
 /** An untyped caller may pass one object, or a promise. */
 export function requireList(objects: unknown): void {
   if (Array.isArray(objects)) return;
   const hint = objects instanceof Promise ? "await the promise first" : "put one object in [ ]";
-  throw new KeelsonError("InvalidInput", `the objects must be given as a list; ${hint}`);
+  throw invalidInput(`the objects must be given as a list; ${hint}`);
 }

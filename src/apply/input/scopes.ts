@@ -2,9 +2,8 @@
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, groupOf } from "../../objects/identity.js";
-import { isCrd } from "../../objects/kinds.js";
+import { isCrd, type TypeMeta } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Kind } from "../../objects/scheme.js";
 import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 
@@ -14,7 +13,7 @@ export interface Scope {
   served: boolean;
 }
 
-export function kindKey({ apiVersion, kind }: Kind<unknown>): string {
+export function kindKey({ apiVersion, kind }: TypeMeta): string {
   return `${apiVersion}/${kind}`;
 }
 
@@ -24,7 +23,6 @@ export function kindDefinedBy(object: KubeObject): string | undefined {
   return kind && `${kind}.${fieldAt<string>(object, "spec", "group")}`;
 }
 
-/** By {@link kindKey}. */
 export async function resolveScopes(
   run: Run,
   objects: readonly KubeObject[],
@@ -59,7 +57,7 @@ export async function resolveScopes(
   );
 }
 
-export function kindsServedBy(crd: KubeObject): { apiVersion: string; kind: string }[] {
+export function kindsServedBy(crd: KubeObject): TypeMeta[] {
   const group = fieldAt<string>(crd, "spec", "group");
   const kind = fieldAt<string>(crd, "spec", "names", "kind") ?? "";
   const versions = fieldAt(crd, "spec", "versions");

@@ -4,7 +4,7 @@ import { hasCode, type KeelsonError } from "../../objects/errors.js";
 import { generatorOf } from "../../objects/generated-name.js";
 import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, idOf, refOf, type ObjectRef } from "../../objects/identity.js";
-import { holdsSecretValues } from "../../objects/kinds.js";
+import { holdsSecretValues, type TypeMeta } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Labels } from "../owner.js";
 import { asRefusal } from "../refusals.js";
@@ -25,21 +25,20 @@ export function getLive(
   );
 }
 
-/** Undefined if no version is served. */
 export async function whereServed<T>(
   { client, signal }: Pick<Run, "client" | "signal">,
-  kind: Pick<ObjectRef, "apiVersion" | "kind">,
+  kind: TypeMeta,
   read: (resource: ApiResource) => Promise<T>,
 ): Promise<T | undefined> {
-  const look = async (): Promise<T | undefined> => {
+  const attempt = async (): Promise<T | undefined> => {
     const resource = await client.discovery.findAnyVersion(kind, { signal });
     return resource && read(resource);
   };
-  return look().catch((error: unknown) => {
+  return attempt().catch((error: unknown) => {
     if (!hasCode(error, "UnknownKind", "NotFound")) throw error;
     // The CRD may have gone since discovery was read.
     client.discovery.invalidate();
-    return look();
+    return attempt();
   });
 }
 
@@ -66,8 +65,10 @@ export async function listLive(
   const listOrNarrow = async (group: ObjectRef[], isRetry = false): Promise<void> => {
     // To select by label, the server reads the whole kind in the namespace. That is worth it for a
     // generated object, as the list shows its previous version too.
-    if (group.length === 1 && (isRetry || !group.some(generatorOf)))
-      return getEach(run, group, seen);
+    if (group.length === 1 && (isRetry || !group.some(generatorOf))) {
+      for (const [id, state] of await getEach(run, group)) seen.set(id, state);
+      return;
+    }
     const refusal = await list(group).catch(asRefusal);
     if (!refusal) return;
     if (refusal.code === "Unavailable") for (const ref of group) seen.set(idOf(ref), refusal);
@@ -87,14 +88,14 @@ export async function getAllLive(
   const worthListing = labels !== undefined && refs.length > 32;
   const seen = worthListing ? await listLive(run, refs, labels) : new Map<string, LiveState>();
   const unseen = refs.filter((ref) => !seen.has(idOf(ref)));
-  await getEach(run, unseen, seen);
-  return seen;
+  return new Map([...seen, ...(await getEach(run, unseen))]);
 }
 
-async function getEach(run: Run, refs: ObjectRef[], seen: Map<string, LiveState>): Promise<void> {
-  await run.map(refs, async (ref) => {
-    seen.set(idOf(ref), await getLive(run, ref, !holdsSecretValues(ref)).catch(asRefusal));
-  });
+function getEach(run: Run, refs: ObjectRef[]): Promise<[id: string, LiveState][]> {
+  return run.map(refs, async (ref) => [
+    idOf(ref),
+    await getLive(run, ref, !holdsSecretValues(ref)).catch(asRefusal),
+  ]);
 }
 
 /** Splits a request that RBAC forbids: by namespace, or within one namespace by object. */

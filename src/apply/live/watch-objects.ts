@@ -23,43 +23,36 @@ export interface ObjectWatch {
   labels: Labels | undefined;
   /** Read each object once, instead of watching until `signal` fires. */
   checkOnce: boolean;
-  metadataOnly: (ref: ObjectRef) => Promise<boolean>;
+  metadataOnly: (ref: ObjectRef) => boolean | Promise<boolean>;
   onState: (ref: ObjectRef, state: LiveState) => Promise<void>;
   onRetry: (error: Error) => void;
 }
 
 const pollInterval = 1000;
 
-export async function watchObjects(
-  refs: readonly ObjectRef[],
-  objectWatch: ObjectWatch,
-): Promise<void> {
+export async function watchObjects(refs: readonly ObjectRef[], spec: ObjectWatch): Promise<void> {
   const groups = [...groupBy(refs, groupKindOf).values()];
-  await Promise.all(groups.map((group) => watchOrNarrow(group, objectWatch)));
+  await Promise.all(groups.map((group) => watchOrNarrow(group, spec)));
 }
 
-async function watchOrNarrow(group: ObjectRef[], objectWatch: ObjectWatch): Promise<void> {
+async function watchOrNarrow(group: ObjectRef[], spec: ObjectWatch): Promise<void> {
   const [first] = group;
   if (!first) return;
-  const refusal = await watch(first, group, objectWatch).catch(asRefusal);
+  const refusal = await watch(first, group, spec).catch(asRefusal);
   if (!refusal) return;
-  if (group.length === 1) return poll(first, objectWatch);
-  await Promise.all(narrowScopes(group).map((part) => watchOrNarrow(part, objectWatch)));
+  if (group.length === 1) return poll(first, spec);
+  await Promise.all(narrowScopes(group).map((part) => watchOrNarrow(part, spec)));
 }
 
-async function watch(
-  first: ObjectRef,
-  group: ObjectRef[],
-  objectWatch: ObjectWatch,
-): Promise<void> {
-  const { client, signal, labels, checkOnce, onState, onRetry } = objectWatch;
+async function watch(first: ObjectRef, group: ObjectRef[], spec: ObjectWatch): Promise<void> {
+  const { client, signal, labels, checkOnce, onState, onRetry } = spec;
   const kind = await client.discovery.findAnyVersion(first, { signal });
   if (!kind) {
     for (const ref of group) await onState(ref, undefined);
     return;
   }
   const byLabels = group.length > 1 && labels !== undefined;
-  const metadataOnly = await objectWatch.metadataOnly(first);
+  const metadataOnly = await spec.metadataOnly(first);
   const options = {
     namespace: sharedNamespace(group),
     fieldSelector: group.length === 1 ? nameSelector(first.name) : undefined,
@@ -68,15 +61,15 @@ async function watch(
     signal,
   };
   const members = new Map(group.map((ref) => [idOf(ref), ref]));
-  const strays: Promise<unknown>[] = [];
+  const singleWatches: Promise<unknown>[] = [];
 
   // An object that lost its labels looks deleted to a watch that selects by them.
   const missing = async (ref: ObjectRef): Promise<void> => {
-    const live = byLabels ? await getLive(objectWatch, ref, metadataOnly) : undefined;
+    const live = byLabels ? await getLive(spec, ref, metadataOnly) : undefined;
     await onState(ref, live);
     if (!live || checkOnce) return;
     members.delete(idOf(ref));
-    strays.push(watchOrNarrow([ref], objectWatch).catch((error: unknown) => error));
+    singleWatches.push(watchOrNarrow([ref], spec).catch((error: unknown) => error));
   };
   const listed = async (objects: KubeObject[]): Promise<void> => {
     const byId = new Map(objects.map((object) => [idOf(refOf(object)), object]));
@@ -94,13 +87,13 @@ async function watch(
     const ref = members.get(idOf(refOf(event.object)));
     if (ref) await (event.type === "Deleted" ? missing(ref) : onState(ref, event.object));
   }
-  await Promise.all(strays);
+  await Promise.all(singleWatches);
 }
 
-async function poll(ref: ObjectRef, objectWatch: ObjectWatch): Promise<void> {
+async function poll(ref: ObjectRef, spec: ObjectWatch): Promise<void> {
   for (;;) {
-    await objectWatch.onState(ref, await getLive(objectWatch, ref).catch(asRefusal));
-    if (objectWatch.checkOnce) return;
-    await sleep(pollInterval, objectWatch.signal);
+    await spec.onState(ref, await getLive(spec, ref).catch(asRefusal));
+    if (spec.checkOnce) return;
+    await sleep(pollInterval, spec.signal);
   }
 }

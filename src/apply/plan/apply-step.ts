@@ -17,7 +17,7 @@ export interface ApplyStep extends Partial<Problem> {
   action: Action;
   /** The whole live object if it was dry-run, else its metadata. Once applied, the server's answer. */
   live?: KubeObject;
-  /** The result of the server-side dry run. */
+  /** The dry run's result. */
   preview?: KubeObject;
   /** On an unchanged step, this only restores `managedFields`. */
   update?: Update;
@@ -38,7 +38,7 @@ export interface ApplyStep extends Partial<Problem> {
   isApplied?: true;
 }
 
-export interface Update {
+interface Update {
   payload: KubeObject;
   /** `live` with the `managedFields` to store before the apply. */
   migrated?: KubeObject;

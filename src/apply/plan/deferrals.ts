@@ -38,9 +38,7 @@ export async function deferralFor(
   changing: readonly Desired[],
 ): Promise<Deferral | undefined> {
   // Usual while a webhook's Pods start, whether or not they belong to this set.
-  if (it.refusal.webhookFailed) {
-    return { awaits: "a webhook", by: [], retryUntilTimeout: true };
-  }
+  if (it.refusal.webhookFailed) return { awaits: "a webhook", by: [], retryUntilTimeout: true };
 
   for (const rule of rules) {
     const matches = await rule(it);

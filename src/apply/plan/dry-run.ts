@@ -27,11 +27,10 @@ export type Ownership =
 export interface StepContext {
   run: Run;
   policy: ChangePolicy;
-  /** The labels that all desired objects were given. */
   labels?: Labels;
   relations: Relations;
   ownership(desired: Desired, live: KubeObject): Ownership;
-  /** Whether this exact input is known to have been applied before. */
+  /** Whether this exact input was applied before. */
   wasApplied(desired: Desired): boolean;
   /** The checksums of the field paths of the last apply. */
   appliedFields?(desired: Desired): string | undefined;

@@ -21,7 +21,7 @@ import { coOwnersOf } from "../managed-fields/removed-fields.js";
 import { unlessOutage } from "../refusals.js";
 import { withMetadata } from "../requests.js";
 import type { Run } from "../run.js";
-import { withoutOwnPorts } from "./recreation.js";
+import { dryRunReplacement } from "./recreation.js";
 
 interface DryRun extends Migration {
   live: KubeObject;
@@ -29,8 +29,8 @@ interface DryRun extends Migration {
 }
 
 interface Lingering {
-  /** A warning for each field that stays because another manager owns it. */
-  notes: string[];
+  /** For the fields that stay because another manager owns them. */
+  warnings: string[];
   /** Present if the server keeps a value that a new object would not have. */
   refusal?: KeelsonError;
 }
@@ -40,7 +40,7 @@ export async function lingeringFields(run: Run, dryRun: DryRun): Promise<Lingeri
   const us = run.owner.field;
   const noteOn = (keys: FieldKeys, holders: readonly ManagedFieldsEntry[]): string =>
     `${describeLeaf(keys)} left the input, but stays: it is held by ${[...new Set(holders.map(({ manager }) => `"${manager}"`))].join(", ")}`;
-  const notes = dryRun.overwritten
+  const warnings = dryRun.overwritten
     .filter(({ by }) => !isByHand(by))
     .map(({ keys, by }) => noteOn(keys, [by]));
   const unowned: FieldKeys[] = [];
@@ -49,16 +49,16 @@ export async function lingeringFields(run: Run, dryRun: DryRun): Promise<Lingeri
     if (staying.length === 0) continue;
     const holders = coOwnersOf(migrated, keys, us);
     if (holders.length === 0) unowned.push(...staying);
-    else notes.push(noteOn(keys, holders));
+    else warnings.push(noteOn(keys, holders));
   }
 
   const kept = staysHeadless(live, sent, us)
     ? [clusterIP]
     : await notDefaults(run, dryRun, unowned);
-  if (kept.length === 0) return { notes };
+  if (kept.length === 0) return { warnings };
   const pointers = kept.map((keys) => pointerOf(locate(live, keys) ?? [])).join(",");
   const message = `the server keeps the value of ${describeFields(kept)}, which left the input; declare a value, or accept the live one with the annotation keelson.dev/ignore: ${pointers}`;
-  return { notes, refusal: new KeelsonError("Rejected", message) };
+  return { warnings, refusal: new KeelsonError("Rejected", message) };
 }
 
 /** The leaves that `us` owns at or beneath `keys`, and that the apply does not change. */
@@ -100,7 +100,7 @@ const standIn = "keelson-dry-run";
 
 /** The leaves whose value a new object would not get, by a dry run under another name. */
 async function notDefaults(
-  { client, owner, signal }: Run,
+  run: Run,
   { live, sent }: DryRun,
   leaves: readonly FieldKeys[],
 ): Promise<FieldKeys[]> {
@@ -110,11 +110,9 @@ async function notDefaults(
   const unsure = leaves.filter((keys) => !isAllocated(keys));
   if (unsure.length === 0) return kept;
 
-  const object = withMetadata(withoutOwnPorts(sent, live), { name: standIn });
+  const object = withMetadata(sent, { name: standIn });
   // If this is refused, as for a CRD, whose name is prescribed, the values count as defaults.
-  const fresh = await client
-    .create(object, { dryRun: true, fieldManager: owner.field, signal })
-    .catch(unlessOutage);
+  const fresh = await dryRunReplacement(run, object, live).catch(unlessOutage);
   const isDefault = (keys: FieldKeys): boolean => {
     const value = fresh && valueAt(fresh, keys);
     const renamed = typeof value === "string" ? value.replace(standIn, live.metadata.name) : value;

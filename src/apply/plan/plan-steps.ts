@@ -37,19 +37,19 @@ export async function planSteps(planning: Planning, all: readonly Desired[]): Pr
     const crd = definition && steps.get(definition);
 
     if (crd && (!desired.served || ["created", "recreated"].includes(crd.action))) {
-      return beforeItsKind(planning, desired, crd);
+      return awaitingCrd(planning, desired, crd);
     }
     if (isNew(desired.ref.namespace)) {
       const standIn = isNew(planning.namespace) ? "default" : planning.namespace;
-      return beforeItsNamespace(planning, desired, standIn);
+      return awaitingNamespace(planning, desired, standIn);
     }
     // What a changed CRD drops or defaults shows in no version or generation.
     const redefined = crd !== undefined && writes(crd);
-    const foreseen = await planning.checkUnchanged?.(desired);
+    const known = await planning.checkUnchanged?.(desired);
     const step =
-      typeof foreseen === "object" && !redefined
-        ? foreseen
-        : await dryRun(planning, desired, foreseen === "absent");
+      typeof known === "object" && !redefined
+        ? known
+        : await dryRun(planning, desired, known === "absent");
     return redefined && step.live ? { ...step, needsReplan: true } : step;
   };
 
@@ -68,16 +68,14 @@ export async function planSteps(planning: Planning, all: readonly Desired[]): Pr
   await run.map(refused, async (step) => {
     const { refusal, desired, action } = step;
     const deferral = refusal && (await deferralFor({ refusal, desired, run }, changing));
-    steps.set(
-      desired,
-      deferral ? { ...step, deferral, needsReplan: action !== "created" } : failedStep(step),
-    );
+    const needsReplan = action !== "created";
+    steps.set(desired, deferral ? { ...step, deferral, needsReplan } : failedStep(step));
   });
   return holdingDependents(all.map((desired) => steps.get(desired) as ApplyStep));
 }
 
 /** The server cannot validate an object until its CRD serves its version. */
-async function beforeItsKind(
+async function awaitingCrd(
   planning: Planning,
   desired: Desired,
   crd: ApplyStep,
@@ -99,7 +97,7 @@ async function beforeItsKind(
  * Dry-runs the object in a namespace that exists, to find a misspelt field before a first install.
  * Only validation counts, since rights, quotas and policies differ between namespaces.
  */
-async function beforeItsNamespace(
+async function awaitingNamespace(
   { run }: Planning,
   desired: Desired,
   standIn: string,
@@ -111,9 +109,6 @@ async function beforeItsNamespace(
     const message = refusal.message.replaceAll(`(${standIn}/`, `(${desired.ref.namespace}/`);
     return { desired, action: "created", refusal: toRefusal(refusal), message };
   }
-  return {
-    desired,
-    action: "created",
-    deferral: { awaits: `Namespace/${desired.ref.namespace}`, by: [] },
-  };
+  const deferral = { awaits: `Namespace/${desired.ref.namespace}`, by: [] };
+  return { desired, action: "created", deferral };
 }

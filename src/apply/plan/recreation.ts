@@ -24,9 +24,8 @@ import { othersBeneath } from "../managed-fields/managers.js";
 import { asRefusal, toRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { ApplyStep } from "./apply-step.js";
-import type { Deferral } from "./deferrals.js";
+import { keysOfOthers, lossOfValues } from "./destructive-updates.js";
 import type { StepContext } from "./dry-run.js";
-import { keysOfOthers, lossOfValues } from "./wiped-values.js";
 
 /** Whether the kind's own validation refused the object, and not a policy or a webhook. */
 export function failsValidation(refusal: KeelsonError): refusal is ApiError {
@@ -54,13 +53,13 @@ export async function planRecreation(
   const { run } = context;
   const { refusal, desired, live, ignored, removed = [] } = update;
   const step: ApplyStep = { desired, live, action: "configured", refusal: toRefusal(refusal) };
-  const invalid = await refusalOfFresh(run, desired.object, live);
+  const invalid = await refusalOfCreate(run, desired.object, live);
   if (invalid) return failsValidation(invalid) ? { ...step, refusal: toRefusal(invalid) } : step;
 
   const problem = await whyNotRecreate(context, update);
   if (problem) {
     const left = removed.length > 0 ? ` (${describeFields(removed)} left the input)` : "";
-    const cause = refusal.message + sharers(refusal, live, run.owner.field) + left;
+    const cause = refusal.message + otherManagersNote(refusal, live, run.owner.field) + left;
     return { ...step, ...problem, message: `${cause}; ${problem.message}` };
   }
 
@@ -72,11 +71,8 @@ export async function planRecreation(
   const preview = localApply(live, replacement, run.owner.field);
   const recreation: ApplyStep = { desired, live, action: "recreated", preview, replacement };
   if (!(await isRunningJob(run, live))) return recreation;
-  const deferral: Deferral = {
-    awaits: "the running Job of that name to finish",
-    by: [],
-    retryUntilTimeout: true,
-  };
+  const awaits = "the running Job of that name to finish";
+  const deferral = { awaits, by: [], retryUntilTimeout: true };
   const message = "it is still running; let it finish, or delete it by hand";
   return { ...recreation, reason: "Running", message, retryable: true, deferral };
 }
@@ -93,11 +89,8 @@ async function whyNotRecreate(
   const data = await new DataGuards(new OwnerGraph(run)).objection(live, deleteData);
   if (data) {
     const message = `it cannot be recreated, as ${data.message}`;
-    return {
-      ...data,
-      message,
-      advice: advice && { ...advice, condition: "to recreate it anyway" },
-    };
+    const anyway = advice && { ...advice, condition: "to recreate it anyway" };
+    return { ...data, message, advice: anyway };
   }
   if (advice && (isManifest(live) || isFleet(live)) && deletesItsSets(live)) {
     const message = "recreating it would delete its objects; suspend it first";
@@ -114,14 +107,12 @@ async function whyNotRecreate(
 }
 
 /** Why the object could not be created once `live` is gone. */
-async function refusalOfFresh(
-  { client, owner, signal }: Run,
+async function refusalOfCreate(
+  run: Run,
   object: KubeObject,
   live: KubeObject,
 ): Promise<KeelsonError | undefined> {
-  const refusal = await client
-    .create(withoutOwnPorts(object, live), { dryRun: true, fieldManager: owner.field, signal })
-    .then(() => undefined, asRefusal);
+  const refusal = await dryRunReplacement(run, object, live).then(() => undefined, asRefusal);
   // Each of these comes after validation, and is only a collision with the live object.
   const collides =
     refusal?.code === "Conflict" ||
@@ -130,20 +121,20 @@ async function refusalOfFresh(
   return collides ? undefined : refusal;
 }
 
+export function dryRunReplacement(
+  { client, owner, signal }: Run,
+  object: KubeObject,
+  live: KubeObject,
+): Promise<KubeObject> {
+  const options = { dryRun: true, fieldManager: owner.field, signal };
+  return client.create(isService(object) ? withoutOwnPorts(object, live) : object, options);
+}
+
 /** A node port in use is reported before validation, and would hide other errors. */
-export function withoutOwnPorts(object: KubeObject, live: KubeObject): KubeObject {
-  if (!isService(object)) return object;
+function withoutOwnPorts(object: KubeObject, live: KubeObject): KubeObject {
   const held = nodePortsOf(live);
-  const paths = [
-    ["spec", "healthCheckNodePort"],
-    ...Object.keys(fieldAt(object, "spec", "ports") ?? []).map((i) => [
-      "spec",
-      "ports",
-      i,
-      "nodePort",
-    ]),
-  ];
-  return paths
+  const indexes = Object.keys(fieldAt(object, "spec", "ports") ?? []);
+  return [["spec", "healthCheckNodePort"], ...indexes.map((i) => ["spec", "ports", i, "nodePort"])]
     .filter((path) => held.includes(fieldAt(object, ...path) ?? 0))
     .reduce((rest, path) => withField(rest, path, undefined), object);
 }
@@ -156,7 +147,7 @@ export function nodePortsOf(service: KubeObject): number[] {
 }
 
 /** Another manager's field, which an apply leaves in place, may be what makes the result invalid. */
-function sharers(refusal: KeelsonError, live: KubeObject, us: string): string {
+function otherManagersNote(refusal: KeelsonError, live: KubeObject, us: string): string {
   const causes = refusal instanceof ApiError ? refusal.causes : [];
   const notes = causes.flatMap(({ field = "" }) => {
     const path = field.split(".").slice(0, 2);

@@ -21,15 +21,14 @@ export function heldStep(step: ApplyStep, live: KubeObject): ApplyStep {
   const isAsDeclared = action === "unchanged" || (preview && !differ(live, preview));
   if (isAsDeclared) return { desired, live, ...skipped };
 
-  const commands = skipMarksOf(live).map((place) => commandToEndHold(desired.ref, place));
+  const { ref } = desired;
+  const scope = ref.namespace ? ` -n ${ref.namespace}` : "";
+  const args = `${groupKindOf(ref).toLowerCase()}/${ref.name}${scope} keelson.dev/apply-`;
+  const commands = skipMarksOf(live).map(
+    (it) => `kubectl ${it === "labels" ? "label" : "annotate"} ${args}`,
+  );
   const message = `keelson.dev/apply: skip on the live object holds back a change; to end the hold, run: ${commands.join("; ")}`;
   return { desired, live, preview, action: "skipped", reason: "Held", message };
-}
-
-function commandToEndHold(ref: ObjectRef, place: "labels" | "annotations"): string {
-  const verb = place === "labels" ? "label" : "annotate";
-  const scope = ref.namespace ? ` -n ${ref.namespace}` : "";
-  return `kubectl ${verb} ${groupKindOf(ref).toLowerCase()}/${ref.name}${scope} keelson.dev/apply-`;
 }
 
 /** Whether only the live object asks to be skipped, so that its health still counts. */
@@ -57,12 +56,7 @@ export function holdingDependents(steps: ApplyStep[]): ApplyStep[] {
 export function refuseHeld(entries: readonly ChangeEntry[]): void {
   const held = entries.filter(isHeld);
   if (held.length === 0) return;
-  throw problemsError(
-    "NotHealthy",
-    `${count(held.length, "object")} ${held.length === 1 ? "is" : "are"} not as declared`,
-    held.map(({ apiVersion, kind, namespace, name, message = "" }) => ({
-      ref: { apiVersion, kind, namespace, name },
-      message,
-    })),
-  );
+  const heading = `${count(held.length, "object")} ${held.length === 1 ? "is" : "are"} not as declared`;
+  const problems = held.map((entry) => ({ ref: entry, message: entry.message }));
+  throw problemsError("NotHealthy", heading, problems);
 }

@@ -22,12 +22,11 @@ import { asRefusal, isStale, toRefusal } from "../refusals.js";
 import { withMetadata } from "../requests.js";
 import type { Run } from "../run.js";
 import type { ApplyStep } from "./apply-step.js";
-import { dataDeletedBy } from "./destructive-updates.js";
+import { dataDeletedBy, lossOfHandValues, lossOfValues } from "./destructive-updates.js";
 import { differ } from "./differences.js";
 import type { StepContext } from "./dry-run.js";
 import { lingeringFields } from "./lingering-fields.js";
 import { failsValidation, planRecreation, type InvalidUpdate } from "./recreation.js";
-import { lossOfHandValues, lossOfValues } from "./wiped-values.js";
 
 export type ExistingStep = ApplyStep & { live: KubeObject };
 
@@ -49,10 +48,10 @@ async function planInPlace(
   const ownership = context.ownership(desired, live);
   const leftFields = await leftToOthers(context, desired, live);
   const left = leftFields.map(({ path }) => path);
-  const ignore = [...desired.ignore, ...left];
+  const ignoring = { ...desired, ignore: [...desired.ignore, ...left] };
   const wasApplied = context.wasApplied(desired);
   const isShared = ownership === "shared";
-  const migration = migrateManagedFields(live, { ...desired, ignore }, us, {
+  const migration = migrateManagedFields(live, ignoring, us, {
     adopting: ownership === "adopted",
     isShared,
     wasApplied,
@@ -60,12 +59,12 @@ async function planInPlace(
     left,
   });
   const { migrated, removed } = migration;
-  const inPlace = { desired, live, migrated, ignored: ignore };
-  const result = await dryRunUpdate(run, { ...desired, ignore }, live, migrated)
+  const inPlace = { desired, live, migrated, ignored: ignoring.ignore };
+  const result = await dryRunUpdate(run, ignoring, live, migrated)
     .catch((error: unknown) => {
       const current = toCurrentVersion(migrated);
       if (current === migrated || !(error instanceof ApiError) || error.status !== 500) throw error;
-      return dryRunUpdate(run, { ...desired, ignore }, live, current);
+      return dryRunUpdate(run, ignoring, live, current);
     })
     .catch(asRefusal);
   if (result instanceof KeelsonError) {
@@ -78,7 +77,7 @@ async function planInPlace(
   if (lingering.refusal) return { ...inPlace, refusal: lingering.refusal };
   // Only a new input is warned of the values that have no effect.
   const notes = leftFields.map(({ path, holder }) => `${path.join(".")} is left to ${holder}`);
-  for (const note of wasApplied ? [] : [...notes, ...lingering.notes])
+  for (const note of wasApplied ? [] : [...notes, ...lingering.warnings])
     run.emit({ type: "warning", message: `${subjectOf(desired.ref)}: ${note}` });
 
   const mayBeRestored = context.labels && ownership === "ours" && migrated === live;
@@ -102,7 +101,7 @@ async function planInPlace(
     : (lossOfHandValues(live, migration.overwritten) ??
       (await lossOfValues(desired, live, preview, context.relations)));
   if (loss) return { ...step, action: "failed", ...loss };
-  const deletes = await dataDeletedBy(run, live, preview);
+  const deletes = await dataDeletedBy(live, preview, run);
   if (deletes?.length && !policy.deleteData) {
     const message = `this change would delete ${deletes.map(subjectOf).join(", ")}; bring the input in line with the live object`;
     return { ...step, action: "failed", reason: "Data", message, advice: { option: "deleteData" } };

@@ -36,8 +36,13 @@ export function awaitSteps(context: WaitContext, applied: Applied): Promise<Chan
       (step) =>
         (step.action !== "skipped" || isOnHold(step)) && !asksNotToBeAwaited(step.desired.object),
     );
-    const kinds = await kindsWithHealth(run, steps);
-    const isWatched = ({ desired }: ApplyStep): boolean => kinds.has(kindKey(desired.ref));
+    const samples = new Map(steps.map(({ desired: { ref } }) => [kindKey(ref), ref]));
+    const kinds = await run.map(
+      [...samples],
+      async ([key, ref]) => (await hasHealth(run, ref)) && key,
+    );
+    const watched = new Set(kinds);
+    const isWatched = ({ desired }: ApplyStep): boolean => watched.has(kindKey(desired.ref));
     const mustWait = steps.some((it) => isWatched(it) && !isPlainService(run, it.desired.object));
     const awaited = steps.filter((step) => mustWait && isWatched(step));
     const current = steps
@@ -99,7 +104,7 @@ function waitingOf({ labels, planned, pruned }: WaitContext, steps: readonly App
 function awaitedOf({ run, mustWork }: WaitContext, step: ApplyStep): Awaited {
   const { id, ref, object } = step.desired;
   const version = step.live?.metadata.resourceVersion;
-  if (step.outcome) return { ref, ifAbsent: () => Promise.resolve(step.outcome) };
+  if (step.outcome) return { ref, ifAbsent: () => step.outcome };
   if (version && expires(object))
     return { ref, ifAbsent: () => outcomeOfVanished(run, ref, version) };
   const need = mustWork.has(id) ? "successor" : undefined;
@@ -109,12 +114,4 @@ function awaitedOf({ run, mustWork }: WaitContext, step: ApplyStep): Awaited {
 /** Such a Service is healthy once applied. It is watched only in case it is deleted during a wait. */
 function isPlainService({ healthChecker }: Run, object: KubeObject): boolean {
   return isService(object) && !isLoadBalancer(object) && !healthChecker.checkFor(object);
-}
-
-async function kindsWithHealth(run: Run, steps: readonly ApplyStep[]): Promise<Set<string>> {
-  const samples = new Map(steps.map(({ desired: { ref } }) => [kindKey(ref), ref]));
-  const kinds = await run.map([...samples], async ([key, ref]) =>
-    (await hasHealth(run, ref)) ? [key] : [],
-  );
-  return new Set(kinds.flat());
 }

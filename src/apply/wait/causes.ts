@@ -1,8 +1,9 @@
 // Explains why an object is not healthy, from its Pods, Events and logs.
+import { Memo } from "../../async/memo.js";
 import { within } from "../../async/timers.js";
 import type { SelectOptions } from "../../client/rest/request-options.js";
-import { textAt } from "../../health/conditions.js";
-import { hasUnusableImage, whyNotReady } from "../../health/pod-trouble.js";
+import { numberAt, textAt } from "../../health/conditions.js";
+import { hasUnusableImage, troubledContainerOf, whyNotReady } from "../../health/pod-trouble.js";
 import { printable } from "../../masking/text-masking.js";
 import type { HealthEntry } from "../../objects/change-set.js";
 import { fieldAt } from "../../objects/field-path.js";
@@ -12,11 +13,9 @@ import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import { isCustom, isFleet, isManifest, isPod, isStatefulSet } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { explainTimeout, type Run } from "../run.js";
-import { ContainerLogs } from "./container-logs.js";
 import { ListCache, type ListedKind } from "./list-cache.js";
-import { podSelectorOf, troubledPodOf } from "./pods-of.js";
-import { SecretMasks } from "./secret-masks.js";
-import { lastWarningOf } from "./warning-events.js";
+import { lastWarningOf, podSelectorOf, troubledPodOf } from "./pods-and-events.js";
+import { secretMasks, type MaskFor } from "./secret-masks.js";
 
 interface Cause {
   text: string;
@@ -30,19 +29,23 @@ type Lister = (kind: ListedKind, scope: SelectOptions, live: KubeObject) => Prom
 
 const mostExplained = 20;
 const mostWatchedApart = 3;
+const logLimits = { tailLines: 10, limitBytes: 65_536 };
+const longestLogLine = 300;
+const logTimeout = 1500;
+/** How often the log of a running container is read again. */
+const rereadAfter = 10_000;
 
 /** Caches the causes for one wait. What cannot be read is left out. */
 export class Causes {
   readonly #run: Run;
-  readonly #masks: SecretMasks;
+  readonly #maskFor: MaskFor;
   readonly #cache: ListCache;
   readonly #found = new Map<string, Cause | undefined>();
-  readonly #logs: ContainerLogs;
+  readonly #logs = new Map<string, string[]>();
 
   constructor(run: Run, secrets: readonly ObjectRef[] = [], replaced: readonly KubeObject[] = []) {
     this.#run = run;
-    this.#masks = new SecretMasks(run, secrets, replaced);
-    this.#logs = new ContainerLogs(run.client, this.#masks);
+    this.#maskFor = secretMasks(run, secrets, replaced);
     this.#cache = new ListCache(run.client);
   }
 
@@ -50,7 +53,7 @@ export class Causes {
   async masked(live: KubeObject, health: Health): Promise<Health> {
     const quotes = isPod(live) || (isCustom(live) && !isManifest(live) && !isFleet(live));
     if (!quotes || health.status === "Current") return health;
-    const mask = await this.#masks.maskFor(live, this.#run.signal);
+    const mask = await this.#maskFor(live, this.#run.signal);
     return { ...health, message: printable(mask(health.message)) };
   }
 
@@ -72,11 +75,8 @@ export class Causes {
       // Many workloads share one watch of their namespace, and find their Pods by owner.
       const shares =
         !isCustom(live) && (neighbours.get(scope.namespace)?.length ?? 0) > mostWatchedApart;
-      return this.#cache.read(
-        kind,
-        shares ? { ...scope, labelSelector: undefined } : scope,
-        signal,
-      );
+      const watchScope = shares ? { ...scope, labelSelector: undefined } : scope;
+      return this.#cache.read(kind, watchScope, signal);
     };
     await this.#explain(watched, list, signal);
     this.#cache.dropUnused();
@@ -85,19 +85,15 @@ export class Causes {
   /** Updates the causes, by lists. */
   async read(objects: readonly KubeObject[], outer: AbortSignal): Promise<void> {
     if (objects.length === 0) return;
-    const lists = new Map<string, Promise<KubeObject[]>>();
+    const lists = new Memo();
     await within(explainTimeout, outer, (signal) => {
-      const list: Lister = (kind, scope) => {
-        const key = JSON.stringify([kind, scope]);
-        const listing =
-          lists.get(key) ??
+      const list: Lister = (kind, scope) =>
+        lists.once(JSON.stringify([kind, scope]), () =>
           this.#run.client.list(kind, { ...scope, limit: 500, signal }).then(
             ({ items }) => items as KubeObject[],
             (error: unknown) => (signal.aborted ? Promise.reject(error as Error) : []),
-          );
-        lists.set(key, listing);
-        return listing;
-      };
+          ),
+        );
       return this.#explain(objects, list, signal);
     }).catch(() => undefined);
   }
@@ -122,15 +118,15 @@ export class Causes {
     const pod = isPod(live) ? live : troubledPodOf(live, pods);
     const event = lastWarningOf(live, pod, events);
     const trouble = pod && pod !== live ? (whyNotReady(pod) ?? "not yet running") : undefined;
-    const log = pod && this.#run.logs ? await this.#logs.of(pod, signal) : [];
+    const log = pod && this.#run.logs ? await this.#logOf(pod, signal) : [];
     if (!trouble && !event && log.length === 0) return undefined;
 
-    const mask = await this.#masks.maskFor(pod ?? live, signal);
-    const said = textAt(event, "message") ?? "";
+    const mask = await this.#maskFor(pod ?? live, signal);
+    const note = textAt(event, "message") ?? "";
     const parts = [
       trouble && `Pod ${pod?.metadata.name}: ${whyNotReady(pod ?? {}, mask) ?? trouble}`,
-      event && !trouble?.includes(said) && `Event ${textAt(event, "reason")}: ${mask(said)}`,
-      pod && wayPastOldPod(live, pod),
+      event && !trouble?.includes(note) && `Event ${textAt(event, "reason")}: ${mask(note)}`,
+      pod && oldPodAdvice(live, pod),
       log.length > 0 && `its log ends: ${log.at(-1)}`,
     ];
     const isFinal =
@@ -138,10 +134,38 @@ export class Causes {
     const text = printable(parts.filter(Boolean).join("; "));
     return { text, generation, isFinal, ...(log.length > 0 && { log }) };
   }
+
+  /** No lines if the container has never run, or its log cannot be read. */
+  async #logOf(pod: KubeObject, outer: AbortSignal): Promise<string[]> {
+    const status = troubledContainerOf(pod);
+    const previous = fieldAt(status, "state", "waiting") !== undefined;
+    if (!status || (previous && !fieldAt(status, "lastState", "terminated"))) return [];
+    const container = textAt(status, "name");
+    const moment = fieldAt(status, "state", "running")
+      ? Math.floor(Date.now() / rereadAfter)
+      : previous;
+    const key = [pod.metadata.uid, container, numberAt(status, "restartCount"), moment].join();
+    const known = this.#logs.get(key);
+    if (known) return known;
+
+    const text = await within(logTimeout, outer, (signal) =>
+      this.#run.client.podLog({ ...refOf(pod), signal }, { ...logLimits, container, previous }),
+    ).catch(() => "");
+    // A line that the limit cut short may end in half a secret, which no mask would match.
+    const isCut = Buffer.byteLength(text) >= logLimits.limitBytes;
+    const whole = isCut ? text.slice(0, text.lastIndexOf("\n") + 1) : text;
+    const lines = (whole && (await this.#maskFor(pod, outer))(whole))
+      .split("\n")
+      .map((line) => printable(line).slice(0, longestLogLine))
+      .filter(Boolean)
+      .slice(-logLimits.tailLines);
+    if (!outer.aborted) this.#logs.set(key, lines);
+    return lines;
+  }
 }
 
 /** A StatefulSet replaces a broken Pod only once it is ready, even after the template is fixed. */
-function wayPastOldPod(workload: KubeObject, pod: KubeObject): string | undefined {
+function oldPodAdvice(workload: KubeObject, pod: KubeObject): string | undefined {
   const revision = pod.metadata.labels?.["controller-revision-hash"];
   const isOld =
     isStatefulSet(workload) && revision !== textAt(workload, "status", "updateRevision");

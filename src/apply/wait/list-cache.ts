@@ -1,5 +1,6 @@
 // Caches lists of Pods and Events during a wait, and keeps them current by watches, as an informer
 // does.
+import { Memo } from "../../async/memo.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import type { SelectOptions } from "../../client/rest/request-options.js";
 import type { KubeObject } from "../../objects/kube-object.js";
@@ -13,19 +14,15 @@ interface Watched {
 }
 
 export class ListCache {
-  readonly #client: KubeClient;
-  readonly #watches = new Map<string, Watched>();
+  readonly #watches = new Memo<Watched>();
   readonly #used = new Set<string>();
 
-  constructor(client: KubeClient) {
-    this.#client = client;
-  }
+  constructor(private readonly client: KubeClient) {}
 
   /** Empty if the list is forbidden. `signal` ends the watch. */
   async read(kind: ListedKind, scope: SelectOptions, signal: AbortSignal): Promise<KubeObject[]> {
     const key = JSON.stringify([kind, scope]);
-    const watched = this.#watches.get(key) ?? this.#start(kind, scope, signal);
-    this.#watches.set(key, watched);
+    const watched = this.#watches.once(key, () => this.#start(kind, scope, signal));
     this.#used.add(key);
     await watched.listed;
     return [...watched.objects.values()];
@@ -46,12 +43,9 @@ export class ListCache {
     const stop = new AbortController();
     const signal = AbortSignal.any([lifetime, stop.signal]);
     const listed = new Promise<void>((resolve) => {
-      const follow = async (): Promise<void> => {
-        for await (const event of this.#client.watch(kind, {
-          ...scope,
-          signal,
-          onRetry: () => resolve(),
-        })) {
+      const options = { ...scope, signal, onRetry: () => resolve() };
+      const watch = async (): Promise<void> => {
+        for await (const event of this.client.watch(kind, options)) {
           if (event.type === "Listed") objects.clear();
           for (const object of event.type === "Listed" ? event.objects : [event.object]) {
             if (event.type === "Deleted") objects.delete(object.metadata.uid);
@@ -60,7 +54,7 @@ export class ListCache {
           resolve();
         }
       };
-      follow().then(resolve, () => resolve());
+      watch().then(resolve, () => resolve());
     });
     return { objects, listed, stop };
   }

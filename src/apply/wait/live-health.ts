@@ -1,4 +1,5 @@
 // The health rules that need more of the cluster, or of the run, than the object itself.
+import { Memo } from "../../async/memo.js";
 import { conditionOf, conditionsOf, textAt } from "../../health/conditions.js";
 import { ruleFor } from "../../health/custom/custom-resource.js";
 import { externalAddressOf, isLoadBalancer, whyInactive } from "../../health/inactive.js";
@@ -21,9 +22,14 @@ import { getLive } from "../live/live-state.js";
 import { appliedBy, owns } from "../managed-fields/managers.js";
 import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
+import {
+  definitionOf,
+  hasNoReaction,
+  isRecent,
+  reactionTime,
+  writeTimeOf,
+} from "./expected-status.js";
 import { expires, outcomeOf, withWayToRunAgain } from "./expiring-jobs.js";
-import { definitionOf } from "./kind-definition.js";
-import { hasNoReaction, isRecent, reactionTime, writeTimeOf } from "./reaction-time.js";
 import { hasSource, SourceHealth } from "./source-health.js";
 import { whyStoppedByHand } from "./stopped-by-hand.js";
 
@@ -37,13 +43,13 @@ export interface Expectation {
 export interface RunFacts {
   /** When the run last wrote, by the server's clock. */
   lastWrite?: number;
-  /** The ids of the objects that the run is about to prune. */
+  /** The ids that the run will prune. */
   pruned?: ReadonlySet<string>;
 }
 
 const autoscalerKind = { apiVersion: "autoscaling/v2", kind: "HorizontalPodAutoscaler" };
 const isAutoscaler = kindIn("HorizontalPodAutoscaler.autoscaling");
-const tellingField = /^(conditions|phase|state|status|ready.*)$/;
+const healthField = /^(conditions|phase|state|status|ready.*)$/;
 
 /** Whether an object of this kind can be unhealthy while it exists. A ConfigMap cannot. */
 export async function hasHealth(
@@ -61,8 +67,8 @@ export class LiveHealth {
   readonly #us: string;
   readonly #facts: RunFacts;
   readonly #sources: SourceHealth;
-  readonly #answers = new Map<string, Promise<unknown>>();
-  #firstLook: number | undefined;
+  readonly #cache = new Memo();
+  #firstCheck: number | undefined;
 
   constructor(run: Run, facts: RunFacts = {}) {
     this.#run = run;
@@ -82,7 +88,7 @@ export class LiveHealth {
       : healthChecker.healthOf(live, { definition, lastWrite });
 
     // The run that wrote uses its own clock, so skew from the server's does not matter.
-    const isEarly = performance.now() - (this.#firstLook ??= performance.now()) < reactionTime;
+    const isEarly = performance.now() - (this.#firstCheck ??= performance.now()) < reactionTime;
     // The run may just have written the fix, to this object or to one that it uses.
     const mayRecover = (isCustom(live) || isPod(live)) && lastWrite > 0 && isEarly;
     if (health.status === "Failed" && mayRecover) return inProgress(health.message);
@@ -109,7 +115,7 @@ export class LiveHealth {
   /** A rule for the kind, or a Ready condition, tells more than the CRD could. */
   async #definitionOf(live: KubeObject): Promise<KindDefinition | undefined> {
     if (!isCustom(live) || ruleFor(live) || conditionOf(live, "Ready")) return undefined;
-    return this.#ask(kindKey(live), () => definitionOf(this.#run, live));
+    return this.#read(kindKey(live), () => definitionOf(this.#run, live));
   }
 
   /** Whether a controller is known to answer a write with a status that names no generation. */
@@ -126,7 +132,7 @@ export class LiveHealth {
     const rule = ruleFor(live);
     if (rule) return !rule.unreported;
     return !!(
-      conditionOf(live, "Ready") ?? definition?.statusFields?.some((it) => tellingField.test(it))
+      conditionOf(live, "Ready") ?? definition?.statusFields?.some((it) => healthField.test(it))
     );
   }
 
@@ -138,7 +144,7 @@ export class LiveHealth {
     const isWanted = live.metadata.annotations?.["volume.kubernetes.io/selected-node"];
     if (!name || isWanted || phase !== "Pending") return undefined;
     const { client, signal } = this.#run;
-    const storageClass = await this.#ask(`class ${name}`, () =>
+    const storageClass = await this.#read(`class ${name}`, () =>
       client.find("StorageClass", { name, signal }),
     );
     return storageClass?.volumeBindingMode === "WaitForFirstConsumer"
@@ -150,7 +156,7 @@ export class LiveHealth {
     const { client, signal } = this.#run;
     const { namespace } = live.metadata;
     const why = await whyStoppedByHand(live, this.#us, () =>
-      this.#ask(
+      this.#read(
         `autoscalers ${namespace}`,
         async () => (await client.list(autoscalerKind, { namespace, signal })).items,
       ),
@@ -194,12 +200,12 @@ export class LiveHealth {
   /** Many clusters have nothing that assigns an address, and there a wait for one could not end. */
   async #willGetAddress(service: KubeObject): Promise<boolean> {
     const { finalizers = [], namespace } = service.metadata;
-    const isClaimed =
+    const hasProvider =
       finalizers.some((it) => /load-?balancer|^service\./.test(it)) ||
       textAt(service, "spec", "loadBalancerClass") !== undefined;
-    if (isClaimed || isRecent(writeTimeOf(service, this.#us))) return true;
+    if (hasProvider || isRecent(writeTimeOf(service, this.#us))) return true;
     const { client, signal } = this.#run;
-    const others = await this.#ask(`services ${namespace}`, () =>
+    const others = await this.#read(`services ${namespace}`, () =>
       client.list("Service", { namespace, signal }),
     );
     return others?.items.some(externalAddressOf) ?? false;
@@ -216,18 +222,13 @@ export class LiveHealth {
     if (this.#facts.pruned?.has(idOf(target)))
       return failed(`its target ${subject} has left the input`);
     if (!written && conditionsOf(live).length > 0) return undefined;
-    const question = `${subject} at ${live.metadata.resourceVersion}`;
-    const isMissing = await this.#ask(
-      question,
-      async () => !(await getLive(this.#run, target, true)),
-    );
+    const key = `${subject} at ${live.metadata.resourceVersion}`;
+    const isMissing = await this.#read(key, async () => !(await getLive(this.#run, target, true)));
     return isMissing ? inProgress(`its target ${subject} does not exist`) : undefined;
   }
 
   /** A refused read gives undefined, so that the basic rules apply. */
-  #ask<T>(key: string, question: () => Promise<T>): Promise<T | undefined> {
-    const answer = this.#answers.get(key) ?? question().catch((error) => void asRefusal(error));
-    this.#answers.set(key, answer);
-    return answer as Promise<T | undefined>;
+  #read<T>(key: string, read: () => Promise<T>): Promise<T | undefined> {
+    return this.#cache.once(key, () => read().catch((error) => void asRefusal(error)));
   }
 }

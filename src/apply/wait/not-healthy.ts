@@ -1,6 +1,5 @@
 // Makes the `NotHealthy` error of a wait, with the worst object on the first line.
 import type { HealthEntry } from "../../objects/change-set.js";
-import { refOf } from "../../objects/identity.js";
 import { count } from "../../objects/phrases.js";
 import { problemsError } from "../changes.js";
 import { hasTimedOut, type Run } from "../run.js";
@@ -16,18 +15,16 @@ export function requireAll(
   const timeout = hasTimedOut(run) ? `${(run.signal.reason as Error).message}: ` : "";
   const problems = behind
     .toSorted((a, b) => weightOf(b) - weightOf(a))
-    .map(({ apiVersion, kind, namespace, name, status, message, log = [] }) => ({
-      ref: refOf({ apiVersion, kind, metadata: { namespace, name } }),
-      message: [status === "Failed" ? `failed: ${message}` : message, ...logLinesOf(log)].join(
-        "\n",
-      ),
-      retryable: status !== "Failed",
-    }));
+    .map((entry) => {
+      const { status, message, log = [] } = entry;
+      const lines = [status === "Failed" ? `failed: ${message}` : message, ...logLinesOf(log)];
+      return { ref: entry, message: lines.join("\n"), retryable: status !== "Failed" };
+    });
   const heading = `${timeout}${count(behind.length, "object")} ${state}`;
   throw problemsError("NotHealthy", heading, problems, ": ");
 }
 
-/** A log's lines, set off from the message that quotes the last of them. */
+/** A log of one line is quoted in the message already. */
 export function logLinesOf(log: readonly string[]): string[] {
   return log.length > 1 ? log.map((line) => `    | ${line}`) : [];
 }

@@ -1,4 +1,5 @@
 // Reads the Secrets whose values must be masked in Events, conditions and logs.
+import { Memo } from "../../async/memo.js";
 import { textsOf } from "../../masking/embedded-secrets.js";
 import { partsMaskerOf } from "../../masking/log-masking.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -6,58 +7,48 @@ import { idOf, type ObjectRef } from "../../objects/identity.js";
 import { isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { referencesOf } from "../delete/references.js";
-import { getLive } from "../live/live-state.js";
+import { getLive, type LiveState } from "../live/live-state.js";
 import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 
-export type Mask = (text: string) => string;
+type Mask = (text: string) => string;
 
 const withheld: Mask = () => "(not shown, as the Secrets that it may quote could not be read)";
 
+/** Masks the set's Secrets, and the readable ones that `user` names. */
+export type MaskFor = (user: KubeObject, signal: AbortSignal) => Promise<Mask>;
+
 /** Reads each Secret once, and only when there is a text to mask. */
-export class SecretMasks {
-  readonly #run: Run;
-  readonly #members: readonly ObjectRef[];
-  readonly #replaced: readonly KubeObject[];
-  readonly #secrets = new Map<string, Promise<KubeObject | KeelsonError | undefined>>();
-  readonly #masks = new Map<string, Mask>();
-
-  constructor(run: Run, members: readonly ObjectRef[], replaced: readonly KubeObject[]) {
-    this.#replaced = replaced;
-    this.#run = run;
-    this.#members = members;
-  }
-
-  /** Masks the set's Secrets, and the readable ones that `user` names. */
-  async maskFor(user: KubeObject | undefined, signal: AbortSignal): Promise<Mask> {
-    const named = (user ? referencesOf(user) : []).map(({ ref }) => ref).filter(isSecret);
-    const key = named.map(idOf).join();
-    const mask = this.#masks.get(key) ?? (await this.#maskWith(named, signal));
-    this.#masks.set(key, mask);
-    return mask;
-  }
-
-  async #maskWith(named: readonly ObjectRef[], signal: AbortSignal): Promise<Mask> {
-    const read = (refs: readonly ObjectRef[]): Promise<(KubeObject | KeelsonError | undefined)[]> =>
-      Promise.all(refs.map((ref) => this.#read(ref, signal)));
-    const [members, others] = await Promise.all([read(this.#members), read(named)]);
-    if (members.some((it) => it instanceof KeelsonError)) return withheld;
-    const secrets = [...members, ...others, ...this.#replaced].map((it) =>
-      it instanceof KeelsonError ? undefined : it,
-    );
-    return partsMaskerOf(secrets.flatMap((secret) => textsOf(secret?.data)));
-  }
-
-  #read(ref: ObjectRef, signal: AbortSignal): Promise<KubeObject | KeelsonError | undefined> {
-    const id = idOf(ref);
-    const reading =
-      this.#secrets.get(id) ??
-      getLive({ client: this.#run.client, signal }, ref).catch((error: unknown) => {
+export function secretMasks(
+  { client }: Run,
+  members: readonly ObjectRef[],
+  replaced: readonly KubeObject[],
+): MaskFor {
+  const secrets = new Memo();
+  const masks = new Map<string, Mask>();
+  const read = (ref: ObjectRef, signal: AbortSignal): Promise<LiveState> =>
+    secrets.once(idOf(ref), () =>
+      getLive({ client, signal }, ref).catch((error: unknown) => {
         // A read that the end of the wait cut off is made again for the final message.
-        if (signal.aborted) this.#secrets.delete(id);
+        if (signal.aborted) secrets.delete(idOf(ref));
         return asRefusal(error);
-      });
-    this.#secrets.set(id, reading);
-    return reading;
-  }
+      }),
+    );
+  const maskWith = async (named: ObjectRef[], signal: AbortSignal): Promise<Mask> => {
+    const states = await Promise.all([...members, ...named].map((ref) => read(ref, signal)));
+    if (states.slice(0, members.length).some((it) => it instanceof KeelsonError)) return withheld;
+    const data = [...states, ...replaced].map((it) =>
+      it instanceof KeelsonError ? undefined : it?.data,
+    );
+    return partsMaskerOf(data.flatMap((it) => textsOf(it)));
+  };
+  return async (user, signal) => {
+    const named = referencesOf(user)
+      .map(({ ref }) => ref)
+      .filter(isSecret);
+    const key = named.map(idOf).join();
+    const mask = masks.get(key) ?? (await maskWith(named, signal));
+    masks.set(key, mask);
+    return mask;
+  };
 }

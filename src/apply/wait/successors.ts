@@ -6,14 +6,13 @@ import { externalAddressOf, isLoadBalancer } from "../../health/inactive.js";
 import { writes } from "../../objects/change-set.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, type ObjectRef } from "../../objects/identity.js";
-import { isCustom, isDaemonSet, isWorkload, kindIn } from "../../objects/kinds.js";
+import { isCustom, isDaemonSet, isIngress, isWorkload, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { getLive } from "../live/live-state.js";
 import type { ApplyStep } from "../plan/apply-step.js";
 import { unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
 
-const isIngress = kindIn("Ingress.networking.k8s.io");
 const canHaveAddress = kindIn("Service", "Ingress.networking.k8s.io");
 const placementFields = ["nodeSelector", "affinity", "tolerations", "nodeName"];
 
@@ -36,8 +35,8 @@ export async function successorsAmong(
       : isDaemonSet(ref)
         ? isDaemonSet(old) || (isWorkload(old) && old.name === ref.name)
         : canHaveAddress(old) && (old.kind === ref.kind || old.name === ref.name);
-  const suspects = departing.filter((old) => arriving.some((step) => replaces(step, old)));
-  const active = await run.map(suspects, async (old) => {
+  const replaced = departing.filter((old) => arriving.some((step) => replaces(step, old)));
+  const active = await run.map(replaced, async (old) => {
     const live = await getLive(run, old).catch(unlessOutage);
     const health = live && isCustom(live) ? run.healthChecker.healthOf(live) : undefined;
     const reports = health?.status === "Current" && !health.existsOnly;

@@ -3,13 +3,14 @@ import { doubled } from "../../async/doubling.js";
 import { sleep } from "../../async/timers.js";
 import { isAlreadyAllocated, mentionsQuota } from "../../client/server-messages.js";
 import { writes, type HealthEntry } from "../../objects/change-set.js";
-import { hasCode } from "../../objects/errors.js";
+import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { idOf, subjectOf } from "../../objects/identity.js";
 import { isCrd } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { collectChanges, reported, type Changes } from "../changes.js";
 import type { Desired } from "../input/desired.js";
 import { containersAmong, inBatches } from "../input/order.js";
+import { kindsServedBy } from "../input/scopes.js";
 import {
   applyFailures,
   changeEntriesOf,
@@ -18,16 +19,16 @@ import {
   type ApplyStep,
 } from "../plan/apply-step.js";
 import { deferralFor, type Deferral } from "../plan/deferrals.js";
+import { asRefusal } from "../refusals.js";
 import { watchDependencies, withHealth, type WaitContext } from "../wait/await-steps.js";
 import { requireAll } from "../wait/not-healthy.js";
-import { awaitEstablished } from "./established-crds.js";
+import { watchHealth } from "../wait/watch-health.js";
 import { applyStep, type WriteContext } from "./write-step.js";
 
 export interface ApplyContext extends WriteContext, WaitContext {
   onApplied?: (step: ApplyStep) => void;
   /** Called with each state of a CRD between its write and its being Established. */
   onCrdState?: (live: KubeObject) => void;
-  /** May add to the messages of failed steps. */
   explain?: (failed: ApplyStep[]) => Promise<ApplyStep[]>;
 }
 
@@ -79,10 +80,8 @@ export async function applySteps(
     pending.set(desired.id, { ...step, deferral, needsReplan });
     if (!deferral.retryUntilTimeout || announced.has(desired.id)) return;
     announced.add(desired.id);
-    run.emit({
-      type: "waiting",
-      message: `${subjectOf(desired.ref)} waits for ${deferral.awaits}`,
-    });
+    const message = `${subjectOf(desired.ref)} waits for ${deferral.awaits}`;
+    run.emit({ type: "waiting", message });
   };
 
   const withHealthyDependencies = async (steps: ApplyStep[]): Promise<ApplyStep[]> => {
@@ -111,7 +110,7 @@ export async function applySteps(
           .filter(writes)
           .map(({ desired }) => desired)
           .filter(({ id, ref }) => isCrd(ref) && !pending.has(id));
-        await awaitEstablished(run, crds, { labels: context.labels, onLive: context.onCrdState });
+        await awaitEstablished(context, crds);
       }
       const deferred = [...pending.values()].filter(
         (it) => it.deferral && (it.refusal ?? it.reason),
@@ -159,11 +158,36 @@ function isReady(
   return round > 0 || !(deferral?.retryUntilTimeout || deferral?.by.some(isPending));
 }
 
-/** Defers a step whose refusal ends by itself within moments. */
 function briefDeferral({ action, refusal }: ApplyStep, planned: ApplyStep): Deferral | undefined {
   // One API server of several may learn of a CRD later than the one that listed it.
   if (refusal?.reason === "UnknownKind") return planned.deferral;
   const message = refusal?.message ?? "";
-  const isHeld = action === "recreated" && (mentionsQuota(message) || isAlreadyAllocated(message));
-  return isHeld ? { awaits: "the old object's quota or address to be freed", by: [] } : undefined;
+  const isTaken = action === "recreated" && (mentionsQuota(message) || isAlreadyAllocated(message));
+  return isTaken ? { awaits: "the old object's quota or address to be freed", by: [] } : undefined;
+}
+
+/** Discovery needs milliseconds. It never lists a CRD whose group an APIService has taken. */
+const discoveryTimeout = 5000;
+
+/** Waits until the kinds of CRDs that were just written can be used, by this run or the next. */
+async function awaitEstablished(
+  { run, labels, onCrdState }: ApplyContext,
+  crds: readonly Desired[],
+): Promise<void> {
+  if (crds.length === 0) return;
+  const { client, signal } = run;
+  const waiting = { labels, onLive: onCrdState, checkOnce: false };
+  requireAll(run, await watchHealth(run, crds, waiting), "Current");
+
+  // Discovery lags a little behind the Established condition, and behind a new version.
+  const kinds = crds.flatMap(({ object }) => kindsServedBy(object));
+  const deadline = performance.now() + discoveryTimeout;
+  client.discovery.invalidate();
+  for (let round = 0; performance.now() < deadline; round++) {
+    const answers = await Promise.all(
+      kinds.map((kind) => client.discovery.find(kind, { signal }).catch(asRefusal)),
+    );
+    if (answers.every((it) => it && !(it instanceof KeelsonError))) return;
+    await sleep(doubled(10, round, 500), signal);
+  }
 }
