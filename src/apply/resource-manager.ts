@@ -1,3 +1,4 @@
+// The public API for applying, deleting and awaiting objects without an inventory.
 import type { KubeClient } from "../client/kube-client.js";
 import type { ChangeSet, HealthEntry, Plan } from "../objects/change-set.js";
 import { withField } from "../objects/field-path.js";
@@ -12,8 +13,7 @@ import { ownsWhatStays } from "./delete/dependents.js";
 import { executeDeletes } from "./delete/execute-deletes.js";
 import { needed } from "./delete/namespaces-and-crds.js";
 import { asksToBeKept, asksToBeSkipped } from "./input/annotations.js";
-import { toDesired } from "./input/desired.js";
-import { identify } from "./input/identify.js";
+import { identify, toDesired } from "./input/desired.js";
 import type { Ordered } from "./input/order.js";
 import { requireList } from "./input/plain-data.js";
 import { fromInstallers } from "./managed-fields/transfers.js";
@@ -41,21 +41,22 @@ export interface ManagerOptions extends RunOptions {
 
 /** How a {@link ResourceManager} applies. */
 export interface ManagerApplyOptions extends ManagerOptions, ChangePolicy {
-  /** Also wait until the objects are healthy, which one whose change is held back is not. Off by default. */
+  /** Also wait until the objects are healthy. A held change fails the wait. Off by default. */
   wait?: boolean;
 }
 
 /** How a {@link ResourceManager} deletes. */
 export interface ManagerDeleteOptions extends ManagerOptions, Pick<ChangePolicy, "deleteData"> {
-  /** Delete only objects that bear this owner's labels, and skip the others. */
+  /** Delete only objects that have this owner's labels, and skip the others. */
   ownedBy?: NamespacedName;
   /** Also wait until the last objects are gone. Off by default. */
   wait?: boolean;
 }
 
 /**
- * Applies, deletes and awaits objects, in stages and concurrently. It keeps no inventory and so
- * prunes nothing, and it writes to any object that it is given: it is for those who keep their own.
+ * Applies, deletes and awaits objects, in stages and concurrently. It has no inventory, so it
+ * prunes nothing and writes to any object that it is given. It is for callers with their own
+ * inventory.
  */
 export class ResourceManager {
   /** The client that it works through. */
@@ -96,9 +97,9 @@ export class ResourceManager {
   }
 
   /**
-   * Deletes objects, given whole or as references, in reverse order of stages. Data is kept unless
-   * `deleteData`, and so is what is annotated to be, with its Namespace and CRD. An object that does
-   * not exist has no entry. An outage during a check for data rejects, before the next stage.
+   * Deletes objects, given whole or as references, in reverse order of stages. It keeps data unless
+   * `deleteData`, and objects annotated to be kept, with their Namespace and CRD. An absent object
+   * has no entry. An outage during a check for data rejects before the next stage.
    */
   delete(objects: readonly object[], options: ManagerDeleteOptions = {}): Promise<ChangeSet> {
     const labels = options.ownedBy && this.ownerLabels(options.ownedBy);
@@ -110,7 +111,7 @@ export class ResourceManager {
       if (!asksToBeKept(live)) return undefined;
       return { action: "kept", reason: "Keep", message: "it is annotated to be kept" };
     };
-    return this.#over(objects, options, async (run, items) => {
+    return this.#withRefs(objects, options, async (run, items) => {
       run.emit({ type: "phase", phase: "delete", total: items.length });
       const dependents = ownsWhatStays({
         refs: items.map(({ ref }) => ref),
@@ -126,7 +127,7 @@ export class ResourceManager {
 
   /** Waits until all objects are healthy. Rejects with `NotHealthy` when one fails or time is up. */
   wait(objects: readonly object[], options: ManagerOptions = {}): Promise<HealthEntry[]> {
-    return this.#over(objects, options, async (run, items) => {
+    return this.#withRefs(objects, options, async (run, items) => {
       const secrets = items.map(({ ref }) => ref).filter(isSecret);
       const entries = await watchHealth(run, items, { awaitAbsent: true, secrets });
       requireAll(run, entries, "Current");
@@ -136,7 +137,7 @@ export class ResourceManager {
 
   /** Waits until all objects are gone. Rejects with `NotHealthy` when time is up. */
   waitForTermination(objects: readonly object[], options: ManagerOptions = {}): Promise<void> {
-    return this.#over(objects, options, async (run, items) => {
+    return this.#withRefs(objects, options, async (run, items) => {
       requireAll(run, await watchTermination(run, items, {}), "NotFound");
     });
   }
@@ -146,7 +147,7 @@ export class ResourceManager {
     return ownerLabels(this.#context.owner, owner);
   }
 
-  /** Copies of the objects that bear an owner's labels. */
+  /** Copies of the objects, with an owner's labels added. */
   withOwnerLabels<T extends object>(objects: readonly T[], owner: NamespacedName): T[] {
     return objects.map((object) => {
       const labelled = Object.entries(this.ownerLabels(owner)).reduce(
@@ -170,7 +171,7 @@ export class ResourceManager {
   ): Promise<[Planning, ApplyStep[]]> {
     requireList(objects);
     run.emit({ type: "phase", phase: "plan", total: objects.length });
-    const namespace = this.#namespace(options);
+    const namespace = options.namespace ?? run.namespace;
     const all = await toDesired(run, substitute(objects, options.variables), { namespace });
     const planning: Planning = {
       run,
@@ -184,18 +185,14 @@ export class ResourceManager {
     return [planning, await planSteps(planning, all)];
   }
 
-  #over<T>(
+  #withRefs<T>(
     objects: readonly object[],
     options: ManagerOptions,
     body: (run: Run, items: Ordered[]) => Promise<T>,
   ): Promise<T> {
     return withRun(this.#context, options, {}, async (run) => {
       const filled = options.variables ? substitute(objects, options.variables) : objects;
-      return body(run, await identify(run, filled, this.#namespace(options)));
+      return body(run, await identify(run, filled, options.namespace ?? run.namespace));
     });
-  }
-
-  #namespace({ namespace }: ManagerOptions): string {
-    return namespace ?? this.#context.namespace;
   }
 }

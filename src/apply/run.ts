@@ -6,12 +6,11 @@ import type { HealthChecker } from "../health/checks.js";
 import type { OptionSyntax } from "../objects/advice.js";
 import type { ChangeSet, RunEvent } from "../objects/change-set.js";
 import { longestDuration } from "../objects/duration.js";
-import { abortError, KeelsonError, throwIfAborted } from "../objects/errors.js";
+import { abortError, invalidInput, KeelsonError, throwIfAborted } from "../objects/errors.js";
 import { entriesOrThrow, withChanges, type Changes } from "./changes.js";
 import { defaultConcurrency, defaultTimeout, type RunOptions } from "./options.js";
 import type { Owner } from "./owner.js";
 
-/** What the engine needs of a cluster. */
 export interface RunContext {
   client: KubeClient;
   owner: Owner;
@@ -41,10 +40,9 @@ type SetName = Omit<ChangeSet, "entries">;
 
 const writeGracePeriod = 2000;
 
-/** The most that reading the cause of a failure may delay the result. */
 export const explainTimeout = 3000;
 
-/** Calls `body` with a new run. Every {@link KeelsonError} that it rejects with has `changes`. */
+/** Every {@link KeelsonError} that this rejects with has `changes`. */
 export async function withRun<T>(
   context: RunContext,
   options: RunOptions,
@@ -54,10 +52,10 @@ export async function withRun<T>(
   const { signal, timeout = defaultTimeout, concurrency = defaultConcurrency } = options;
   if (!(timeout > 0 && timeout <= longestDuration)) {
     const most = `${Math.floor(longestDuration / 3_600_000)}h`;
-    throw new KeelsonError("InvalidInput", `the timeout must be above zero and at most ${most}`);
+    throw invalidInput(`the timeout must be above zero and at most ${most}`);
   }
   if (!Number.isInteger(concurrency) || concurrency < 1) {
-    throw new KeelsonError("InvalidInput", "the concurrency must be a whole number from 1");
+    throw invalidInput("the concurrency must be a whole number from 1");
   }
   const [reads, writes] = [new AbortController(), new AbortController()];
   const run: Run = {
@@ -91,7 +89,7 @@ export async function withRun<T>(
   }
 }
 
-/** A run as the public API shows it: it resolves to a ChangeSet, or rejects with a partial one. */
+/** Resolves to a ChangeSet, or rejects with a partial one. */
 export function runToChangeSet(
   context: RunContext,
   options: RunOptions,
@@ -117,7 +115,7 @@ export function hasTimedOut({ signal }: Pick<Run, "signal">): boolean {
   return signal.aborted && abortError(signal).code === "Timeout";
 }
 
-/** The signal for reads that explain a failure. They are allowed briefly after the deadline. */
+/** Reads that explain a failure are allowed briefly after the deadline. */
 export function signalToExplain(run: Run): AbortSignal {
   return hasTimedOut(run) ? AbortSignal.timeout(explainTimeout) : run.signal;
 }

@@ -1,3 +1,4 @@
+// The error class of the whole library, and its codes.
 import type { ChangeSet } from "./change-set.js";
 import type { ObjectRef } from "./identity.js";
 
@@ -48,7 +49,7 @@ export interface ErrorDetails {
   cause?: unknown;
 }
 
-const passing: readonly ErrorCode[] = ["Unreachable", "Unavailable", "Locked", "Timeout"];
+const retryableCodes: readonly ErrorCode[] = ["Unreachable", "Unavailable", "Locked", "Timeout"];
 
 /** The base of every error that Keelson throws. */
 export class KeelsonError extends Error {
@@ -69,8 +70,12 @@ export class KeelsonError extends Error {
     this.code = code;
     this.object = details.object;
     this.changes = details.changes;
-    this.retryable = details.retryable ?? passing.includes(code);
+    this.retryable = details.retryable ?? retryableCodes.includes(code);
   }
+}
+
+export function invalidInput(message: string): KeelsonError {
+  return new KeelsonError("InvalidInput", message);
 }
 
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is KeelsonError {
@@ -81,7 +86,6 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** The error to throw for a signal that has fired. */
 export function abortError(signal: AbortSignal): KeelsonError {
   const cause: unknown = signal.reason;
   if (cause instanceof KeelsonError) return cause;

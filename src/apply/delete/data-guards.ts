@@ -1,3 +1,4 @@
+// Finds the data that deleting an object would destroy.
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import { ApiError } from "../../client/api-error.js";
 import type { Problem } from "../../objects/advice.js";
@@ -26,12 +27,11 @@ import { asRefusal, unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { OwnerGraph } from "./owner-graph.js";
 
-/** Their controllers copy annotations onto them. */
+/** Controllers copy their owner's annotations onto these kinds. */
 const inheritsAnnotations = kindIn("Pod", "ReplicaSet.apps", "ControllerRevision.apps");
-const isBookkeeping = kindIn("Event", "Event.events.k8s.io", "Endpoints");
+const isDisposable = kindIn("Event", "Event.events.k8s.io", "Endpoints");
 const inEveryNamespace = ["ConfigMap/kube-root-ca.crt", "ServiceAccount/default"];
 
-/** Finds the data that deleting an object would destroy. */
 export class DataGuards {
   readonly #run: Run;
   readonly #graph: OwnerGraph;
@@ -42,17 +42,19 @@ export class DataGuards {
   }
 
   /**
-   * Why the object must be kept, if it must. What cannot be checked is kept. With `deleteData`,
-   * only content that is annotated to stay is a reason.
+   * Why the object must be kept. An object that cannot be checked is kept. With `deleteData`, only
+   * content that is annotated to stay is a reason.
    */
   async objection(live: KubeObject, deleteData = false): Promise<Problem | undefined> {
+    const own = deleteData ? undefined : dataIn(live, this.#run.owner.field);
+    if (own) return own;
     const guards = deleteData
       ? [this.#holdsWhatIsKept]
-      : [this.#isData, this.#isFilledByHand, this.#definesData, this.#holdsData, this.#ownsData];
+      : [this.#definesData, this.#holdsData, this.#ownsData];
     for (const guard of guards) {
       const found = await guard.call(this, live).catch(asRefusal);
       if (found instanceof KeelsonError) {
-        // Someone's webhook may be down for good, as may the API groups in a Namespace.
+        // A webhook may be down for good, as may an API group that a Namespace needs.
         const lasting =
           (isNamespace(live) && !deleteData) || (found instanceof ApiError && found.webhookFailed);
         const retryable = found.retryable && !lasting;
@@ -63,14 +65,12 @@ export class DataGuards {
     return undefined;
   }
 
-  /** The instances of a CRD that would go only because the CRD does. */
+  /** The instances that would be deleted only because their CRD is. */
   async instancesOf(crd: KubeObject): Promise<KubeObject[]> {
     const { client, signal } = this.#run;
-    const { spec, status } = await client.get("CustomResourceDefinition", {
-      ...refOf(crd),
-      signal,
-    });
-    // Until it is established it has no instances, and its kind may be another CRD's.
+    const options = { ...refOf(crd), signal };
+    const { spec, status } = await client.get("CustomResourceDefinition", options);
+    // A CRD that is not Established has no instances, and its kind may be another CRD's.
     const established = status?.conditions?.some(
       ({ type, status }) => type === "Established" && status === "True",
     );
@@ -86,35 +86,12 @@ export class DataGuards {
     return items.filter((_, index) => !going[index]);
   }
 
-  #isData(live: KubeObject): Promise<Problem | undefined> {
-    return Promise.resolve(isData(live) ? { reason: "Data", message: "it holds data" } : undefined);
-  }
-
-  /** A value that a person put into a Secret of the set is in no input, and may be the only copy. */
-  #isFilledByHand(live: KubeObject): Promise<Problem | undefined> {
-    const us = this.#run.owner.field;
-    const keysOf = (entry?: ManagedFieldsEntry): string[] =>
-      Object.keys(fieldSetOf(entry)["f:data"] ?? {});
-    const applied = appliedBy(live, us);
-    const filler = entriesOf(live).find(
-      (entry) =>
-        isByHand(entry) &&
-        keysOf(entry).some((key) => key !== "." && !keysOf(applied).includes(key)),
-    );
-    const message = `it holds values that were set by hand ("${filler?.manager}")`;
-    return Promise.resolve(
-      isSecret(live) && applied && filler ? { reason: "Data", message } : undefined,
-    );
-  }
-
-  /** Deleting a CRD deletes every instance, whoever made it. */
   async #definesData(live: KubeObject): Promise<Problem | undefined> {
     const instances = isCrd(live) ? await this.instancesOf(live) : [];
     if (instances.length === 0) return undefined;
     return { reason: "HasInstances", message: `it has instances: ${someOf(instances.map(refOf))}` };
   }
 
-  /** Deleting a Namespace deletes everything in it, whoever made it. */
   async #holdsData(live: KubeObject): Promise<Problem | undefined> {
     if (!isNamespace(live)) return undefined;
     const contents = await this.#contentsOf(live.metadata.name);
@@ -123,7 +100,7 @@ export class DataGuards {
       const { name, deletionTimestamp, ownerReferences = [] } = item.metadata;
       if (deletionTimestamp || inEveryNamespace.includes(`${item.kind}/${name}`)) return [];
       if (isPvc(item) && !isEphemeral(item)) return [refOf(item)];
-      // What has an owner here stands or falls with that owner, which is judged by itself.
+      // An object with an owner in this Namespace is covered by the check of that owner.
       const ownedHere = ownerReferences.some(({ uid }) => uids.has(uid));
       return ownedHere || (await this.#graph.goesAnyway(item)) ? [] : [refOf(item)];
     });
@@ -131,10 +108,10 @@ export class DataGuards {
     return { reason: "NotEmpty", message: `it holds ${someOf(foreign.flat())}` };
   }
 
-  /** An object that was released, in this run or long ago, says by its annotation that it is to stay. */
+  /** An object that was released, however long ago, still has its keep annotation. */
   async #holdsWhatIsKept(live: KubeObject): Promise<Problem | undefined> {
     const contents = isNamespace(live)
-      ? await this.#contentsOf(live.metadata.name, "what can be listed")
+      ? await this.#contentsOf(live.metadata.name, false)
       : isCrd(live)
         ? await this.instancesOf(live).catch(unlessOutage)
         : undefined;
@@ -145,19 +122,17 @@ export class DataGuards {
         !(it.metadata.ownerReferences && inheritsAnnotations(it)),
     );
     if (kept.length === 0) return undefined;
-    return {
-      reason: "InUse",
-      message: `it would take along ${someOf(kept.map(refOf))}, annotated to stay`,
-    };
+    const message = `it would take along ${someOf(kept.map(refOf))}, annotated to stay`;
+    return { reason: "InUse", message };
   }
 
-  /** The garbage collector deletes a claim with its owner, or its Namespace's, however many owners lie between. */
+  /** The garbage collector deletes a claim with any ancestor of the claim or its Namespace. */
   async #ownsData(live: KubeObject): Promise<Problem | undefined> {
     const { namespace, uid } = live.metadata;
     const claims = await this.#graph
       .remember(`claims in ${namespace}`, () => this.#claimsByAncestor(namespace))
       .catch((error: unknown) => {
-        // A user who may not list claims can still prune the kinds that do not make any.
+        // A user who may not list claims can still prune the kinds that make none.
         if (asRefusal(error).code !== "Forbidden" || isStatefulSet(live) || isCustom(live))
           throw error;
         return undefined;
@@ -181,25 +156,23 @@ export class DataGuards {
     await this.#run.map(lasting, async (claim) => {
       await climb(claim, claim);
       // Only a cluster-scoped object can own a Namespace.
-      const home = namespace === undefined && (await this.#namespaceOf(claim));
-      if (home) await climb(claim, home);
+      const parent =
+        namespace === undefined && (await this.#getNamespace(claim.metadata.namespace));
+      if (parent) await climb(claim, parent);
     });
     return claims;
   }
 
-  async #contentsOf(
-    namespace: string,
-    extent: "all" | "what can be listed" = "all",
-  ): Promise<KubeObject[]> {
+  async #contentsOf(namespace: string, mustListAll = true): Promise<KubeObject[]> {
     const { client, signal } = this.#run;
     const { resources, unavailable } = await this.#graph.remember("kinds", () =>
       client.discovery.all({ signal }),
     );
-    const doomedApis = [...this.#graph.deleting.values()].filter(isApiService).map(refOf);
+    const deletedApis = [...this.#graph.deleting.values()].filter(isApiService).map(refOf);
     const down = unavailable.filter(
-      (api) => !doomedApis.some(({ name }) => name === `${api.split("/")[1]}.${groupOf(api)}`),
+      (api) => !deletedApis.some(({ name }) => name === `${api.split("/")[1]}.${groupOf(api)}`),
     );
-    if (down.length > 0 && extent === "all") {
+    if (down.length > 0 && mustListAll) {
       throw new KeelsonError("Unavailable", `${down.join(", ")} is unavailable`);
     }
 
@@ -207,19 +180,17 @@ export class DataGuards {
       (it) => it.namespaced && ["list", "delete"].every((verb) => it.verbs.includes(verb)),
     );
     const lists = await this.#run.map(stored, async (kind) => {
-      if (isBookkeeping(kind)) return [];
+      if (isDisposable(kind)) return [];
       const listing = whereServed(this.#run, kind, (resource) =>
         client.list(resource, { namespace, metadataOnly: true, signal }),
       );
-      const list = await (extent === "all" ? listing : listing.catch(unlessOutage));
+      const list = await (mustListAll ? listing : listing.catch(unlessOutage));
       return list?.items ?? [];
     });
     return lists.flat();
   }
 
-  #namespaceOf({
-    metadata: { namespace: name = "" },
-  }: KubeObject): Promise<KubeObject | undefined> {
+  #getNamespace(name = ""): Promise<KubeObject | undefined> {
     const ref = { apiVersion: "v1", kind: "Namespace", name };
     return this.#graph.remember(`Namespace ${name}`, () => getLive(this.#run, ref, true));
   }
@@ -228,4 +199,17 @@ export class DataGuards {
 /** A Pod's ephemeral volume is named after the Pod, and is meant to go with it. */
 function isEphemeral({ metadata: { name, ownerReferences = [] } }: KubeObject): boolean {
   return ownerReferences.some((it) => it.kind === "Pod" && name.startsWith(`${it.name}-`));
+}
+
+function dataIn(live: KubeObject, us: string): Problem | undefined {
+  if (isData(live)) return { reason: "Data", message: "it holds data" };
+  const applied = isSecret(live) && appliedBy(live, us);
+  if (!applied) return undefined;
+  // A value that a person put into a Secret is in no input, and may be the only copy.
+  const keysOf = (it: ManagedFieldsEntry): string[] => Object.keys(fieldSetOf(it)["f:data"] ?? {});
+  const isAdded = (key: string): boolean => key !== "." && !keysOf(applied).includes(key);
+  const by = entriesOf(live).find((entry) => isByHand(entry) && keysOf(entry).some(isAdded));
+  return (
+    by && { reason: "Data", message: `it holds values that were set by hand ("${by.manager}")` }
+  );
 }

@@ -1,4 +1,4 @@
-// The part of a plan that concerns one object to be deleted, and its entries in a diff or a result.
+// The part of a plan that concerns one object to be deleted, as plain data.
 import type { Problem } from "../../objects/advice.js";
 import type { Action, ChangeEntry } from "../../objects/change-set.js";
 import { subjectOf, type ObjectRef } from "../../objects/identity.js";
@@ -15,7 +15,6 @@ export interface DeleteAction extends Partial<Problem> {
   patch?: object;
   /** The object is needed for as long as this workload's spec has this digest. */
   neededBy?: { id: string; spec: string; message: string };
-  /** The objects that stay, and have this one among their owners. */
   dependents?: ObjectRef[];
   /** The running Jobs to orphan before their CronJob is deleted. */
   runningJobs?: ObjectRef[];
@@ -28,7 +27,6 @@ export interface Cascade {
   refs: ObjectRef[];
 }
 
-/** Plain data: it survives JSON. */
 export interface DeleteStep<T extends Ordered> extends DeleteAction {
   item: T;
   live?: KubeObject;
@@ -48,7 +46,6 @@ export function stays({ action }: DeleteAction): boolean {
   return action !== undefined && action !== "deleted";
 }
 
-/** The entries of the steps that have not failed, without those for objects that were gone. */
 export function deleteEntriesOf(run: Run, steps: readonly DeleteStep<Ordered>[]): ChangeEntry[] {
   return steps.flatMap(({ item, action, ...why }) =>
     action && action !== "failed" ? entryOf(item.ref, action, why, run.optionSyntax) : [],
@@ -60,7 +57,6 @@ export function cascadeEntriesOf({ item, cascade }: DeleteStep<Ordered>): Change
   return (cascade?.refs ?? []).map((ref) => entryOf(ref, "deleted", { message }));
 }
 
-/** Reports the failed ones among `steps`. */
 export function deleteFailures(run: Run, steps: readonly DeleteStep<Ordered>[]): Changes {
   const failed = steps.filter(({ action }) => action === "failed");
   const problems = failed.map((step) => ({ ...step, ref: step.item.ref }));

@@ -1,4 +1,4 @@
-// Deletes objects in reverse order of applying, and waits for each batch to be gone before the next.
+// Deletes objects in reverse order of applying. Each batch is gone before the next starts.
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { idOf, subjectOf } from "../../objects/identity.js";
@@ -21,7 +21,6 @@ import { deleteBatches, guardBatch, type DeleteContext } from "./plan-deletes.js
 import { letFinish } from "./running-jobs.js";
 
 interface ExecuteOptions<T extends Ordered> {
-  /** Wait for the last batch to be gone, too. */
   awaitLast: boolean;
   /** Steps that are done, or final. */
   known?: readonly DeleteStep<T>[];
@@ -48,16 +47,18 @@ export async function executeDeletes<T extends Ordered>(
   );
   const first = releases.length > 0 ? [releases.map(({ item }) => item)] : [];
   const batches = [...first, ...deleteBatches(items, [...known, ...releases])];
+  const decided = [...known];
   const done = new Map(known.map((step) => [step.item.id, step]));
 
   const changes = await collectChanges(batches.flat(), async (add) => {
     for (const batch of batches) {
-      const steps = await guardBatch(context, items, batch, [...done.values()], async (guarded) => {
+      const steps = await guardBatch(context, items, batch, decided, async (guarded) => {
         const step = await executeDelete(run, guarded);
         done.set(step.item.id, step);
         add(reported(run, deleteEntriesOf(run, [step])));
         return step;
       });
+      decided.push(...steps);
       add(deleteFailures(run, steps));
       await beforeWait?.(steps);
 
@@ -92,7 +93,7 @@ async function executeDelete<T extends Ordered>(
   return { ...step, hasLeft };
 }
 
-/** A controller has guards of its own, so once it has finished, only the cluster shows what went. */
+/** A controller has its own guards, so only the cluster shows what it deleted. */
 async function cascadeResultOf(
   run: Run,
   step: DeleteStep<Ordered>,

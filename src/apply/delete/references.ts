@@ -1,7 +1,9 @@
+// Finds the Secrets, ConfigMaps, claims, ServiceAccounts and classes that an object's spec names.
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
 import {
   isCustom,
+  isIngress,
   isPod,
   isPvc,
   isStatefulSet,
@@ -9,15 +11,14 @@ import {
   kindIn,
   pvcKind,
   secretKind,
+  type TypeMeta,
 } from "../../objects/kinds.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
 
-/** An object that another names in its spec. */
 export interface Reference {
   ref: ObjectRef;
-  /** The referrer works without it. */
   optional: boolean;
-  /** The keys of a Secret or ConfigMap that it takes, unless it takes them all. */
+  /** The keys that are used of a Secret or ConfigMap. Absent if all are. */
   keys?: string[];
 }
 
@@ -30,7 +31,7 @@ const runtimeClass = { apiVersion: "node.k8s.io/v1", kind: "RuntimeClass" };
  * The fields that name another object, by a string, a `{ name }` or a list of either. Custom
  * resources follow the Pod's conventions, so these hold at any depth of any kind.
  */
-const referenceFields: [field: RegExp, target: Typed, clusterScoped?: true][] = [
+const referenceFields: [field: RegExp, target: TypeMeta, clusterScoped?: true][] = [
   [/(^s|S)ecret(Name|Ref|KeyRef)?$|^imagePullSecrets$|^certificateRefs$/, secretKind],
   [/(^c|C)onfigMap(Name|Ref|KeyRef)?$/, configMap],
   [/^serviceAccount(Name)?$/, serviceAccount],
@@ -49,29 +50,18 @@ const freeForm = new Set([
   "selector",
 ]);
 
-const isIngress = kindIn("Ingress.networking.k8s.io");
 const isStorageClass = kindIn("StorageClass.storage.k8s.io");
-const isOtherReferrer = kindIn(
-  "ReplicationController",
-  "ServiceAccount",
-  "PersistentVolume",
-  "Ingress.networking.k8s.io",
-  "StorageClass.storage.k8s.io",
-);
+const isOtherReferrer = kindIn("ReplicationController", "ServiceAccount", "PersistentVolume");
+const referrerTests = [isWorkload, isPod, isIngress, isStorageClass, isOtherReferrer, isCustom];
 
-type Typed = Pick<ObjectRef, "apiVersion" | "kind">;
-
-/** Whether objects of this kind can need another to work. */
-export function canRefer(kind: Typed): boolean {
-  return isWorkload(kind) || isPod(kind) || isOtherReferrer(kind) || isCustom(kind);
+export function canRefer(kind: TypeMeta): boolean {
+  return referrerTests.some((test) => test(kind));
 }
 
-/** Whether objects of this kind can be needed by another. */
-export function canBeReferredTo({ apiVersion, kind }: Typed): boolean {
+export function canBeReferredTo({ apiVersion, kind }: TypeMeta): boolean {
   return referenceFields.some(([, it]) => it.kind === kind && it.apiVersion === apiVersion);
 }
 
-/** What an object refers to: for a workload, all that its Pods need in order to start. */
 export function referencesOf(object: KubeObject): Reference[] {
   const found: Reference[] = [];
   const collect = (field: string, value: unknown, parent: Fields): void => {
@@ -96,7 +86,7 @@ export function referencesOf(object: KubeObject): Reference[] {
     // An embedded object, as in a Manifest's inline source, refers to things where it is applied.
     if (!isFields(value) || (value !== object && "apiVersion" in value && "metadata" in value))
       return;
-    // A typed reference, as in the Gateway API, says its kind in place of the field's name.
+    // A typed reference, as in the Gateway API, has its kind in a field.
     if (value.kind === "Secret" || value.kind === "ConfigMap")
       collect(`${value.kind}Ref`, value, value);
     for (const [field, child] of Object.entries(value)) {
@@ -111,18 +101,17 @@ export function referencesOf(object: KubeObject): Reference[] {
 
 /** Ingress controllers take Secrets from annotations, and CSI drivers from a class's parameters. */
 function secretsNamedInText(object: KubeObject): ObjectRef[] {
-  const { annotations, namespace: home } = object.metadata;
+  const { annotations, namespace } = object.metadata;
   const settings = isIngress(object) ? annotations : isStorageClass(object) && object.parameters;
   if (!isFields(settings)) return [];
   return Object.entries(settings).flatMap(([key, value]) => {
     if (!/[-/]secret(-name)?$/.test(key) || typeof value !== "string") return [];
     const [name = "", prefix] = value.split("/").reverse();
     const beside = key.endsWith("-name") ? fieldAt<string>(settings, `${key}space`) : undefined;
-    return { ...secretKind, name, namespace: prefix ?? beside ?? home };
+    return { ...secretKind, name, namespace: prefix ?? beside ?? namespace };
   });
 }
 
-/** What an object cannot work without. */
 export function requiredBy(object: KubeObject): Reference[] {
   return canRefer(object) ? referencesOf(object).filter(({ optional }) => !optional) : [];
 }
@@ -136,13 +125,12 @@ export function claimPrefixesOf(object: KubeObject): string[] {
   );
 }
 
-/** The ordinal of the Pod that a claim was made for, if its name has one of the prefixes. */
+/** The ordinal of a claim's Pod, if the claim's name has one of the prefixes. */
 export function ordinalOf(claimName: string, prefixes: readonly string[]): number | undefined {
   const [, prefix = "", ordinal] = /^(.*-)(\d+)$/.exec(claimName) ?? [];
   return prefixes.includes(prefix) ? Number(ordinal) : undefined;
 }
 
-/** Makes a test of whether an object cannot work without another. */
 export function requirementsOf(object: KubeObject): (target: ObjectRef) => boolean {
   const required = referencesOf(object).filter(({ optional }) => !optional);
   const ids = new Set(required.map(({ ref }) => idOf(ref)));

@@ -1,32 +1,30 @@
-import { hash } from "node:crypto";
+// The guard that keeps what a surviving object refers to, or would after `kubectl rollout undo`.
 import { isDeepStrictEqual } from "node:util";
 import { conditionOf } from "../../health/conditions.js";
 import { fieldAt, withField } from "../../objects/field-path.js";
 import { generatorOf } from "../../objects/generated-name.js";
 import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, idOf, refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
-import { stringifyJson } from "../../objects/json.js";
 import { isJob, isPod, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Ordered } from "../input/order.js";
-import { plainCopy } from "../input/plain-data.js";
+import { plainCopy, shortDigestOf } from "../input/plain-data.js";
 import { getLive, whereServed } from "../live/live-state.js";
 import { unlessOutage } from "../refusals.js";
 import type { DeleteAction } from "./delete-step.js";
 import type { Guard, GuardContext } from "./plan-deletes.js";
 import { canBeReferredTo, canRefer, requirementsOf } from "./references.js";
 
-/** What the guard knows of the run besides the cluster. */
 export interface Survivors {
-  /** The set's members, old and new. They are read singly where their kind cannot be listed. */
+  /** The set's members, old and new. They are read singly if their kind cannot be listed. */
   members: readonly ObjectRef[];
-  /** While planning: by id, what the members that are yet to be written will be. */
+  /** While planning: the future state of each member that is yet to be written, by id. */
   planned?: ReadonlyMap<string, KubeObject>;
-  /** Whether the prune comes after the wait, when the Pods of those members have been replaced. */
+  /** Whether the prune follows the wait, and so the replacement of those members' Pods. */
   awaitsRollouts?: boolean;
 }
 
-/** An object that may need others: its live state, and what it requires once the run has written it. */
+/** `object` is the live state; `requires` follows the state that the run will write. */
 interface Referrer {
   object: KubeObject;
   requires: (target: ObjectRef) => boolean;
@@ -37,7 +35,7 @@ type Reader = Pick<GuardContext<Ordered>, "run" | "graph">;
 const kindsOf = (apiVersion: string, ...kinds: string[]): ObjectRef[] =>
   kinds.map((kind) => ({ apiVersion, kind, name: "" }));
 
-/** Searched whoever made them. Controllers come before Pods, since theirs is the name to give. */
+/** Searched whoever made them. Workloads precede Pods, so that a message names the workload. */
 const workloadKinds = [
   ...kindsOf("apps/v1", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"),
   ...kindsOf("batch/v1", "CronJob", "Job"),
@@ -54,7 +52,7 @@ const storageKinds = [
 const revisionKinds = kindsOf("apps/v1", "ReplicaSet", "ControllerRevision");
 
 const isReplicaSet = kindIn("ReplicaSet.apps");
-/** What these require changes only with their spec. */
+/** What these kinds require changes only with their spec. */
 const hasLastingTemplate = kindIn(
   "Deployment.apps",
   "StatefulSet.apps",
@@ -62,7 +60,6 @@ const hasLastingTemplate = kindIn(
   "CronJob.batch",
 );
 
-/** Keeps what an object that outlives the run requires, and what `kubectl rollout undo` would. */
 export const requiredBySurvivor =
   (survivors: Survivors): Guard<Ordered> =>
   async (live, { ref }, context) => {
@@ -81,7 +78,7 @@ export const requiredBySurvivor =
       : undefined;
   };
 
-/** With `lasts`, the need holds for as long as the spec that `by` has once the run has written it. */
+/** With `lasts`, the need holds for as long as `by` keeps the spec that the run gives it. */
 function inUse(
   by: KubeObject,
   { planned }: Survivors,
@@ -93,13 +90,12 @@ function inUse(
   return { action: "kept", reason: "InUse", message, neededBy };
 }
 
-/** Tells a workload's specs apart, but not by the replicas, which an autoscaler changes all day. */
+/** Leaves out the replicas, which an autoscaler keeps changing. */
 export function specDigestOf({ spec }: KubeObject): string {
-  const content = stringifyJson(plainCopy(withField(spec, ["replicas"], undefined)));
-  return hash("sha256", content, "base64url").slice(0, 16);
+  return shortDigestOf(plainCopy(withField(spec, ["replicas"], undefined)));
 }
 
-/** Without a namespace the target is cluster-scoped, and only members are looked at. */
+/** Without a namespace the target is cluster-scoped, and only members are searched. */
 async function referrersIn(
   namespace: string | undefined,
   { members, planned = new Map<string, KubeObject>() }: Survivors,
@@ -117,22 +113,22 @@ async function referrersIn(
   const lists = await context.run.map([...scopes.values()], (refs) => readAll(refs, context));
   const live = new Map(lists.flat().map((object) => [idOf(refOf(object)), object]));
   const written = [...planned].filter(([, object]) => isNear(refOf(object)));
-  const rest = [...live].filter(([id, object]) => !planned.has(id) && !isSpent(object));
+  const rest = [...live].filter(([id, object]) => !planned.has(id) && !isIrrelevant(object));
   return [...written, ...rest].map(([id, object]) => ({
     object: live.get(id) ?? object,
     requires: requirementsOf(object),
   }));
 }
 
-/** The workloads of a namespace that no owner speaks for, and that may yet start containers. */
+/** The workloads of a namespace that have no owner, and may still start containers. */
 export async function workloadsIn(namespace: string, reader: Reader): Promise<KubeObject[]> {
   const lists = await reader.run.map(workloadKinds, (kind) =>
     readAll([{ ...kind, namespace }], reader),
   );
-  return lists.flat().filter((it) => !it.metadata.ownerReferences?.length && !isSpent(it));
+  return lists.flat().filter((it) => !it.metadata.ownerReferences?.length && !isIrrelevant(it));
 }
 
-/** Every object of the kind and namespace that `refs` share; only the named ones if that is refused. */
+/** Lists the kind and namespace that `refs` share. If that is refused, gets the named objects. */
 function readAll(refs: ObjectRef[], { run, graph }: Reader): Promise<KubeObject[]> {
   const [first] = refs as [ObjectRef];
   const { namespace } = first;
@@ -147,8 +143,8 @@ function readAll(refs: ObjectRef[], { run, graph }: Reader): Promise<KubeObject[
   });
 }
 
-/** Such an object starts no more containers, or its owner speaks for it. */
-function isSpent(object: KubeObject): boolean {
+/** Whether the object starts no more containers, or its owner is checked in its place. */
+function isIrrelevant(object: KubeObject): boolean {
   if (isReplicaSet(object)) return !!object.metadata.ownerReferences?.length;
   if (isPod(object))
     return ["Succeeded", "Failed"].includes(fieldAt(object, "status", "phase") ?? "");
@@ -192,7 +188,7 @@ async function namedByPreviousRevision(
     const [newest, older] = revisions.get(uid) ?? [];
     const next = survivors.planned?.get(idOf(refOf(object))) ?? object;
     const rollsOut = !isDeepStrictEqual(templateOf(next), templateOf(object));
-    // Until its controller has seen the last write, either may be the previous one.
+    // Until the controller has seen the last write, either revision may be the previous one.
     const isObserved = fieldAt(object, "status", "observedGeneration") === generation;
     const candidates = rollsOut ? [newest] : isObserved ? [older] : [newest, older];
     const previous = candidates.find((it) => it && requirementsOf(it)(ref));
@@ -203,7 +199,7 @@ async function namedByPreviousRevision(
   return undefined;
 }
 
-/** A ControllerRevision has a field for it. Deployments and Argo Rollouts annotate their ReplicaSets. */
+/** A ControllerRevision has a field. Deployments and Argo Rollouts annotate their ReplicaSets. */
 function revisionOf(object: KubeObject): number {
   const annotations = Object.entries(object.metadata.annotations ?? {});
   const [, annotated] =

@@ -1,15 +1,14 @@
-import { KeelsonError } from "../../objects/errors.js";
+// Reads and validates the annotations that steer how an object is applied and deleted.
+import { invalidInput } from "../../objects/errors.js";
 import { parsePointer, type FieldPath } from "../../objects/field-path.js";
 import { idOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 
-/** What an object's annotations ask for. */
 export interface Directives {
   apply: "once" | "skip" | undefined;
   keep: boolean;
   recreate: boolean;
   ignore: FieldPath[];
-  /** The ids of the objects that must be healthy first. */
   dependsOn: string[];
 }
 
@@ -41,7 +40,7 @@ export function asksToBeKept({ metadata: { annotations, labels } }: ObjectHead):
   });
 }
 
-/** Where an object says `keelson.dev/apply: skip`. Unlike annotations, labels survive a rollout undo. */
+/** Labels count too, since unlike annotations they survive a rollout undo. */
 export function skipMarksOf({ metadata }: ObjectHead): ("labels" | "annotations")[] {
   return skipPlaces.filter((place) => metadata[place]?.["keelson.dev/apply"] === "skip");
 }
@@ -56,15 +55,15 @@ export function asksNotToBeAwaited({ metadata }: ObjectHead): boolean {
   return metadata.annotations?.["keelson.dev/wait"] === "false";
 }
 
-/** Reads a declared object's annotations. A misspelling is an error: it may have meant "keep". */
+/** A misspelling is an error, since "keep" may have been meant. */
 export function directivesOf(object: ObjectHead): Directives {
   const { annotations, labels } = object.metadata;
   if (labels && "keelson.dev/prune" in labels) {
-    throw new KeelsonError("InvalidInput", "keelson.dev/prune is an annotation, not a label");
+    throw invalidInput("keelson.dev/prune is an annotation, not a label");
   }
   const apply = labels?.["keelson.dev/apply"];
   if (apply !== undefined && apply !== "skip") {
-    throw new KeelsonError("InvalidInput", 'the label keelson.dev/apply must be "skip"');
+    throw invalidInput('the label keelson.dev/apply must be "skip"');
   }
   const keep = asksToBeKept(object);
   if (!annotations) return { apply, keep, recreate: false, ignore: [], dependsOn: [] };
@@ -72,7 +71,7 @@ export function directivesOf(object: ObjectHead): Directives {
     const value = annotations[key];
     if (value !== undefined && !allowed.includes(value)) {
       const choices = allowed.map((choice) => `"${choice}"`).join(" or ");
-      throw new KeelsonError("InvalidInput", `the annotation ${key} must be ${choices}`);
+      throw invalidInput(`the annotation ${key} must be ${choices}`);
     }
   }
   refuseMisspeltKeys(annotations);
@@ -85,18 +84,14 @@ export function directivesOf(object: ObjectHead): Directives {
   };
 }
 
-/** Other keys of ours may be those of a later release, so only a telling value gives one away. */
+/** An unknown key may be a later release's, so it is refused only if it has a known key's value. */
 function refuseMisspeltKeys(annotations: Record<string, string>): void {
   for (const [key, value] of Object.entries(annotations)) {
     if (!key.startsWith("keelson.dev/") || key in allowedValues) continue;
     const meant = ["keelson.dev/prune", "keelson.dev/apply"].find((known) =>
       allowedValues[known]?.includes(value),
     );
-    if (!meant) continue;
-    throw new KeelsonError(
-      "InvalidInput",
-      `there is no annotation ${key}; write ${meant}: ${value}`,
-    );
+    if (meant) throw invalidInput(`there is no annotation ${key}; write ${meant}: ${value}`);
   }
 }
 
@@ -109,7 +104,7 @@ function itemsOf(list = ""): string[] {
 
 function ignoredField(pointer: string): FieldPath {
   if (/^\/(apiVersion|kind|metadata(\/(name|namespace|labels))?)?$/.test(pointer)) {
-    throw new KeelsonError("InvalidInput", `keelson.dev/ignore cannot cover ${pointer}`);
+    throw invalidInput(`keelson.dev/ignore cannot cover ${pointer}`);
   }
   return parsePointer(pointer);
 }
@@ -117,8 +112,7 @@ function ignoredField(pointer: string): FieldPath {
 function dependencyId(reference: string): string {
   const parts = /^([^/]*)\/(?:namespaces\/([^/]+)\/)?([^/]+)\/([^/]+)$/.exec(reference);
   if (!parts) {
-    throw new KeelsonError(
-      "InvalidInput",
+    throw invalidInput(
       `depends-on names ${JSON.stringify(reference)}; write group/Kind/name or group/namespaces/NAMESPACE/Kind/name`,
     );
   }

@@ -1,6 +1,13 @@
-import { KeelsonError } from "../../objects/errors.js";
+// Edits a private copy of an input object into what is sent, or throws `InvalidInput`.
+import { invalidInput } from "../../objects/errors.js";
 import { fieldAt, pointerOf } from "../../objects/field-path.js";
-import { isCrd, isJob, isSecret, isWebhookConfiguration, kindIn } from "../../objects/kinds.js";
+import {
+  isClusterRole,
+  isCrd,
+  isJob,
+  isSecret,
+  isWebhookConfiguration,
+} from "../../objects/kinds.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
 import { encryptedMessage, findCiphertext } from "../../objects/sops.js";
 
@@ -22,7 +29,6 @@ export const serverAnnotations = [
   "deprecated.daemonset.template.generation",
 ];
 
-/** Turns our own copy of a declared object into what is sent, or throws `InvalidInput`. */
 export function normalize(object: KubeObject): void {
   for (const quirk of quirks) quirk(object);
 }
@@ -38,7 +44,7 @@ const quirks: ((object: KubeObject) => void)[] = [
   dropNullRollingUpdate,
 ];
 
-/** Left to the server, a non-string is reported without its file; kubectl drops the whole map. */
+/** The server would report a non-string without its file; kubectl drops the whole map. */
 function requireTextInMetadata(object: KubeObject): void {
   requireTextMap(object.metadata as unknown as Fields, "labels", "metadata.");
   requireTextMap(object.metadata as unknown as Fields, "annotations", "metadata.");
@@ -54,7 +60,7 @@ function dropWhatTheServerSets(object: KubeObject): void {
 /** The server would store ciphertext like any other value, over the live one. */
 function refuseCiphertext(object: KubeObject): void {
   const path = findCiphertext(object);
-  if (path) throw invalid(encryptedMessage(pointerOf(path)));
+  if (path) throw invalidInput(encryptedMessage(pointerOf(path)));
 }
 
 /** An exported Job selects its Pods by its old UID, which a new Job may not do. */
@@ -67,23 +73,20 @@ function dropGeneratedJobSelector(object: KubeObject): void {
   drop(fieldAt(object, "spec", "template", "metadata", "labels"), uidLabels);
 }
 
-/**
- * A key removed from `stringData` would stay in the Secret. Values are checked here because the
- * server's complaints repeat them.
- */
+/** A key removed from `stringData` would stay in the Secret. The server's errors would quote values. */
 function foldStringData(object: KubeObject): void {
   if (!isSecret(object)) return;
   // A value becomes part of its key when the space after the colon is missing.
   const keys = [object.data, object.stringData].filter(isFields).flatMap(Object.keys);
   if (keys.some((key) => !/^[-.\w]+$/.test(key)))
-    throw invalid(
+    throw invalidInput(
       "a key has more than letters, digits, '-', '_' and '.'; is a space missing after a colon?",
     );
   const data = requireTextMap(object, "data");
   for (const [key, value] of data) {
     const bare = value.replace(/[\r\n]/g, "");
     if (bare.length % 4 !== 0 || !/^[A-Za-z0-9+/]*={0,2}$/.test(bare)) {
-      throw invalid(`data.${key} is not base64; put plain text under stringData`);
+      throw invalidInput(`data.${key} is not base64; put plain text under stringData`);
     }
   }
   for (const [key, value] of requireTextMap(object, "stringData")) {
@@ -93,7 +96,7 @@ function foldStringData(object: KubeObject): void {
   if (data.length > 0) object.data = Object.fromEntries(data);
 }
 
-/** A controller fills these rules; declaring them, even as empty, would wipe them on each apply. */
+/** A controller fills these rules; declaring them, even empty, would wipe them on each apply. */
 function dropAggregatedRules(object: KubeObject): void {
   if (isClusterRole(object) && object.aggregationRule) delete object.rules;
 }
@@ -110,7 +113,7 @@ function dropPlaceholderBundles(object: KubeObject): void {
   }
 }
 
-/** The null is client-side apply's way to clear the block. Here leaving it out does that. */
+/** Client-side apply clears the block by a null; server-side apply, by its absence. */
 function dropNullRollingUpdate(object: KubeObject): void {
   if (!object.apiVersion.startsWith("apps/")) return;
   for (const field of ["strategy", "updateStrategy"]) {
@@ -119,26 +122,20 @@ function dropNullRollingUpdate(object: KubeObject): void {
   }
 }
 
-const isClusterRole = kindIn("ClusterRole.rbac.authorization.k8s.io");
-
-/** Checks a map of strings and returns its entries. Null reads as the empty string, as in kubectl. */
+/** Null reads as the empty string, as in kubectl. */
 function requireTextMap(parent: Fields, field: string, prefix = ""): [string, string][] {
   const map = parent[field];
   if (map === null) delete parent[field];
   if (map === undefined || map === null) return [];
-  if (!isFields(map)) throw invalid(`${prefix}${field} must be a map of keys to strings`);
+  if (!isFields(map)) throw invalidInput(`${prefix}${field} must be a map of keys to strings`);
   return Object.keys(map).map((key) => {
     const value = (map[key] ??= "");
     if (typeof value === "string") return [key, value];
     const advice = typeof value === "object" ? "" : "; put it in quotes";
-    throw invalid(`${prefix}${field}.${key} must be a string${advice}`);
+    throw invalidInput(`${prefix}${field}.${key} must be a string${advice}`);
   });
 }
 
 function drop(map: unknown, keys: readonly string[]): void {
   if (isFields(map)) for (const key of keys) if (key in map) delete map[key];
-}
-
-function invalid(message: string): KeelsonError {
-  return new KeelsonError("InvalidInput", message);
 }

@@ -1,18 +1,18 @@
+// Gets and lists live objects, through whichever version of their kind is served.
 import type { ApiResource } from "../../client/discovery/discovery.js";
 import { hasCode, type KeelsonError } from "../../objects/errors.js";
 import { generatorOf } from "../../objects/generated-name.js";
 import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, idOf, refOf, type ObjectRef } from "../../objects/identity.js";
-import { holdsSecretValues } from "../../objects/kinds.js";
+import { holdsSecretValues, type TypeMeta } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Labels } from "../owner.js";
 import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 
-/** A live object, its certain absence, or why neither is known. An error is never absence. */
+/** Undefined only if the object is certainly absent. An error is never absence. */
 export type LiveState = KubeObject | undefined | KeelsonError;
 
-/** Reads one object through whichever version of its kind is served. */
 export function getLive(
   run: Pick<Run, "client" | "signal">,
   ref: ObjectRef,
@@ -25,28 +25,26 @@ export function getLive(
   );
 }
 
-/** Reads through whichever version of a kind is served. Undefined if none is. */
 export async function whereServed<T>(
   { client, signal }: Pick<Run, "client" | "signal">,
-  kind: Pick<ObjectRef, "apiVersion" | "kind">,
+  kind: TypeMeta,
   read: (resource: ApiResource) => Promise<T>,
 ): Promise<T | undefined> {
-  const look = async (): Promise<T | undefined> => {
+  const attempt = async (): Promise<T | undefined> => {
     const resource = await client.discovery.findAnyVersion(kind, { signal });
     return resource && read(resource);
   };
-  return look().catch((error: unknown) => {
+  return attempt().catch((error: unknown) => {
     if (!hasCode(error, "UnknownKind", "NotFound")) throw error;
-    // Its CRD may have gone since discovery was read.
+    // The CRD may have gone since discovery was read.
     client.discovery.invalidate();
-    return look();
+    return attempt();
   });
 }
 
 /**
- * The metadata of at least those of `refs` that bear `labels`, by id, with one request per kind.
- * Where RBAC allows no more it asks per namespace, then per object. Secrets come whole, since their
- * values have no digest to be compared by.
+ * The metadata of at least those of `refs` that have `labels`, by id. It lists per kind or, if RBAC
+ * forbids that, per namespace, then per object. Secrets come whole, as their values have no digest.
  */
 export async function listLive(
   run: Run,
@@ -65,10 +63,12 @@ export async function listLive(
     for (const item of items) seen.set(idOf(refOf(item)), item);
   };
   const listOrNarrow = async (group: ObjectRef[], isRetry = false): Promise<void> => {
-    // To select by label, the server reads every object of the kind in the namespace.
-    // A generated object is worth it: the list shows the version before it too.
-    if (group.length === 1 && (isRetry || !group.some(generatorOf)))
-      return getEach(run, group, seen);
+    // To select by label, the server reads the whole kind in the namespace. That is worth it for a
+    // generated object, as the list shows its previous version too.
+    if (group.length === 1 && (isRetry || !group.some(generatorOf))) {
+      for (const [id, state] of await getEach(run, group)) seen.set(id, state);
+      return;
+    }
     const refusal = await list(group).catch(asRefusal);
     if (!refusal) return;
     if (refusal.code === "Unavailable") for (const ref of group) seen.set(idOf(ref), refusal);
@@ -79,7 +79,7 @@ export async function listLive(
   return seen;
 }
 
-/** The metadata of all of `refs`, by id, whatever their labels. Most are expected to bear `labels`. */
+/** The metadata of all of `refs`, by id. Most are expected to have `labels`. */
 export async function getAllLive(
   run: Run,
   refs: readonly ObjectRef[],
@@ -88,14 +88,14 @@ export async function getAllLive(
   const worthListing = labels !== undefined && refs.length > 32;
   const seen = worthListing ? await listLive(run, refs, labels) : new Map<string, LiveState>();
   const unseen = refs.filter((ref) => !seen.has(idOf(ref)));
-  await getEach(run, unseen, seen);
-  return seen;
+  return new Map([...seen, ...(await getEach(run, unseen))]);
 }
 
-async function getEach(run: Run, refs: ObjectRef[], seen: Map<string, LiveState>): Promise<void> {
-  await run.map(refs, async (ref) => {
-    seen.set(idOf(ref), await getLive(run, ref, !holdsSecretValues(ref)).catch(asRefusal));
-  });
+function getEach(run: Run, refs: ObjectRef[]): Promise<[id: string, LiveState][]> {
+  return run.map(refs, async (ref) => [
+    idOf(ref),
+    await getLive(run, ref, !holdsSecretValues(ref)).catch(asRefusal),
+  ]);
 }
 
 /** Splits a request that RBAC forbids: by namespace, or within one namespace by object. */
@@ -104,13 +104,13 @@ export function narrowScopes(refs: readonly ObjectRef[]): ObjectRef[][] {
   return byNamespace.length > 1 ? byNamespace : refs.map((ref) => [ref]);
 }
 
-/** The namespace of all of `refs`, or undefined when they need a cluster-wide request. */
+/** Undefined if `refs` need a cluster-wide request. */
 export function sharedNamespace(refs: readonly ObjectRef[]): string | undefined {
   const namespace = refs[0]?.namespace;
   return refs.every((ref) => ref.namespace === namespace) ? namespace : undefined;
 }
 
-/** Label keys and values cannot hold a selector's punctuation, so nothing needs escaping. */
+/** Labels cannot hold a selector's punctuation, so nothing needs escaping. */
 export function selectorOf(labels: Labels): string {
   return Object.entries(labels)
     .map(([key, value]) => `${key}=${value}`)

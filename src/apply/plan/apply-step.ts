@@ -1,4 +1,4 @@
-// The part of a plan that concerns one object of the input, and its entry in a result.
+// The part of a plan that concerns one object of the input, as plain data.
 import type { Problem } from "../../objects/advice.js";
 import { writes, type Action, type ChangeEntry } from "../../objects/change-set.js";
 import type { Health } from "../../objects/health.js";
@@ -12,13 +12,12 @@ import type { Refusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { Deferral } from "./deferrals.js";
 
-/** Plain data: it survives JSON. */
 export interface ApplyStep extends Partial<Problem> {
   desired: Desired;
   action: Action;
   /** The whole live object if it was dry-run, else its metadata. Once applied, the server's answer. */
   live?: KubeObject;
-  /** The result of the server-side dry run. */
+  /** The dry run's result. */
   preview?: KubeObject;
   /** On an unchanged step, this only restores `managedFields`. */
   update?: Update;
@@ -39,8 +38,7 @@ export interface ApplyStep extends Partial<Problem> {
   isApplied?: true;
 }
 
-/** A server-side apply to an object that exists. */
-export interface Update {
+interface Update {
   payload: KubeObject;
   /** `live` with the `managedFields` to store before the apply. */
   migrated?: KubeObject;
@@ -50,7 +48,7 @@ export interface Update {
   force?: boolean;
 }
 
-/** Whether the step makes a request that writes, even if only to `managedFields`. */
+/** Whether the step writes, even if only to `managedFields`. */
 export function sends(step: ApplyStep): boolean {
   return writes(step) || (step.action === "unchanged" && step.update !== undefined);
 }
@@ -61,7 +59,7 @@ export function failedStep(step: ApplyStep): ApplyStep {
   return { ...step, action: "failed", reason, message, retryable };
 }
 
-/** Reports the failed ones among `steps`. `what` completes "2 objects". */
+/** `what` completes "2 objects". */
 export function applyFailures(
   run: Run,
   steps: readonly ApplyStep[],
@@ -70,21 +68,14 @@ export function applyFailures(
   const problems = steps
     .filter(({ action }) => action === "failed")
     .map((step) => ({ ...step, ref: step.desired.ref, origin: step.desired.origin }));
-  const { entries, error } = failures(run, problems, `${count(problems.length, "object")} ${what}`);
-  return { entries: entries.map((it, index) => withConflicts(it, problems[index])), error };
+  return failures(run, problems, `${count(problems.length, "object")} ${what}`);
 }
 
-/** The step's entry in a result, and one for each piece of data that is deleted because of it. */
+/** The step's entry, and one for each piece of data that is deleted because of the step. */
 export function changeEntriesOf(run: Run, step: ApplyStep): [ChangeEntry, ...ChangeEntry[]] {
   const { desired, action, deletes } = step;
   const deleted = deletes?.map((ref) =>
     entryOf(ref, "deleted", { message: `by the change to ${subjectOf(desired.ref)}` }),
   );
-  const entry = entryOf(desired.ref, action, step, run.optionSyntax);
-  return [withConflicts(entry, step), ...(deleted ?? [])];
-}
-
-function withConflicts(entry: ChangeEntry, step: ApplyStep | undefined): ChangeEntry {
-  const conflicts = step?.conflicts?.map(({ field, manager }) => ({ field, manager }));
-  return conflicts?.length ? { ...entry, conflicts } : entry;
+  return [entryOf(desired.ref, action, step, run.optionSyntax), ...(deleted ?? [])];
 }

@@ -23,21 +23,20 @@ import { planUpdate, type ExistingStep } from "./update.js";
 export type Ownership =
   "ours" | "shared" | "adopted" | ({ action: "skipped" | "failed" } & Problem);
 
-/** What planning a step needs to know besides the cluster. A set answers from its inventory. */
+/** A set answers these from its inventory. */
 export interface StepContext {
   run: Run;
   policy: ChangePolicy;
-  /** The labels that all desired objects were given. */
   labels?: Labels;
   relations: Relations;
   ownership(desired: Desired, live: KubeObject): Ownership;
-  /** Whether this exact input is known to have been applied before. */
+  /** Whether this exact input was applied before. */
   wasApplied(desired: Desired): boolean;
   /** The checksums of the field paths of the last apply. */
   appliedFields?(desired: Desired): string | undefined;
 }
 
-/** A refusal by the server is returned as part of the step, and not thrown. */
+/** A refusal by the server is returned in the step, not thrown. */
 export async function dryRun(
   context: StepContext,
   desired: Desired,
@@ -47,7 +46,7 @@ export async function dryRun(
   const dryRunCreate = (): Promise<Refusal | undefined> =>
     create(run, desired.object, true).then(() => undefined, toRefusal);
 
-  // A creation that passes also proves that the object is absent, which saves reading it.
+  // A creation that passes also proves that the object is absent, which saves a read.
   let refusal = likelyAbsent ? await dryRunCreate() : undefined;
   if (likelyAbsent && !refusal) return { desired, action: "created" };
 
@@ -109,8 +108,7 @@ async function dryRunExisting(
     const message = `the input holds ${tracking.path.at(-1)}, as an export does, by which ${tracking.tool} could still prune it; remove that from the input`;
     return { ...step, action: "failed", reason: "NotOwned", message };
   }
-  if (desired.apply === "once") return relabelStep(step, context.labels);
-  return planUpdate(context, step).catch((error) => ({ ...step, refusal: toRefusal(error) }));
+  return desired.apply === "once" ? relabelStep(step, context.labels) : planUpdate(context, step);
 }
 
 /** An object with `keelson.dev/apply: once` is never updated, but it needs the set's labels. */

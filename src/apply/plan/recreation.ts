@@ -1,3 +1,4 @@
+// Plans to delete and create an object whose update changes an immutable field.
 import type { Service } from "kubernetes-types/core/v1.js";
 import { ApiError } from "../../client/api-error.js";
 import {
@@ -23,46 +24,42 @@ import { othersBeneath } from "../managed-fields/managers.js";
 import { asRefusal, toRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { ApplyStep } from "./apply-step.js";
-import type { Deferral } from "./deferrals.js";
+import { keysOfOthers, lossOfValues } from "./destructive-updates.js";
 import type { StepContext } from "./dry-run.js";
-import { keysOfOthers, lossOfValues } from "./wiped-values.js";
 
-/** Whether the object's own validation refused it, as opposed to a policy or a webhook. */
+/** Whether the kind's own validation refused the object, and not a policy or a webhook. */
 export function failsValidation(refusal: KeelsonError): refusal is ApiError {
   return (
     refusal instanceof ApiError && refusal.status === 422 && !isDeniedByAdmission(refusal.message)
   );
 }
 
-interface InvalidUpdate {
+export interface InvalidUpdate {
+  refusal: KeelsonError;
   desired: Desired;
   live: KubeObject;
-  /** `live`, with the fields that adoption makes ours. */
+  /** `live`, with its `managedFields` migrated. */
   migrated: KubeObject;
-  /** The fields that are left to others. */
   ignored: readonly FieldPath[];
   /** The fields that left the input, which the server's refusal may not name. */
   removed?: readonly FieldKeys[];
 }
 
-/**
- * Decides an update that cannot be made in place. The server's words do not tell an immutable field from
- * an invalid one; whether the same object could be created afresh does.
- */
+/** The server's message does not tell an immutable field from an invalid one; a dry-run create does. */
 export async function planRecreation(
   context: StepContext,
-  { desired, live, migrated, ignored, removed = [] }: InvalidUpdate,
-  refusal: KeelsonError,
+  update: InvalidUpdate,
 ): Promise<ApplyStep> {
   const { run } = context;
+  const { refusal, desired, live, ignored, removed = [] } = update;
   const step: ApplyStep = { desired, live, action: "configured", refusal: toRefusal(refusal) };
-  const invalid = await refusalOfFresh(run, desired.object, live);
+  const invalid = await refusalOfCreate(run, desired.object, live);
   if (invalid) return failsValidation(invalid) ? { ...step, refusal: toRefusal(invalid) } : step;
 
-  const problem = await whyNotRecreate(context, { desired, live, migrated });
+  const problem = await whyNotRecreate(context, update);
   if (problem) {
     const left = removed.length > 0 ? ` (${describeFields(removed)} left the input)` : "";
-    const cause = refusal.message + sharers(refusal, live, run.owner.field) + left;
+    const cause = refusal.message + otherManagersNote(refusal, live, run.owner.field) + left;
     return { ...step, ...problem, message: `${cause}; ${problem.message}` };
   }
 
@@ -74,18 +71,15 @@ export async function planRecreation(
   const preview = localApply(live, replacement, run.owner.field);
   const recreation: ApplyStep = { desired, live, action: "recreated", preview, replacement };
   if (!(await isRunningJob(run, live))) return recreation;
-  const deferral: Deferral = {
-    awaits: "the running Job of that name to finish",
-    by: [],
-    retryUntilTimeout: true,
-  };
+  const awaits = "the running Job of that name to finish";
+  const deferral = { awaits, by: [], retryUntilTimeout: true };
   const message = "it is still running; let it finish, or delete it by hand";
   return { ...recreation, reason: "Running", message, retryable: true, deferral };
 }
 
 async function whyNotRecreate(
   { run, policy: { recreate, deleteData }, relations }: StepContext,
-  { desired, live, migrated }: Omit<InvalidUpdate, "ignored">,
+  { desired, live, migrated }: InvalidUpdate,
 ): Promise<Problem | undefined> {
   if (!recreate && !desired.recreate) {
     const advice = { option: "recreate", effect: "deletes and creates it" } as const;
@@ -95,11 +89,8 @@ async function whyNotRecreate(
   const data = await new DataGuards(new OwnerGraph(run)).objection(live, deleteData);
   if (data) {
     const message = `it cannot be recreated, as ${data.message}`;
-    return {
-      ...data,
-      message,
-      advice: advice && { ...advice, condition: "to recreate it anyway" },
-    };
+    const anyway = advice && { ...advice, condition: "to recreate it anyway" };
+    return { ...data, message, advice: anyway };
   }
   if (advice && (isManifest(live) || isFleet(live)) && deletesItsSets(live)) {
     const message = "recreating it would delete its objects; suspend it first";
@@ -115,16 +106,14 @@ async function whyNotRecreate(
   return { reason: "Data", message, advice };
 }
 
-/** Why the object could not be created once `live` is gone; undefined when it is proved valid. */
-async function refusalOfFresh(
-  { client, owner, signal }: Run,
+/** Why the object could not be created once `live` is gone. */
+async function refusalOfCreate(
+  run: Run,
   object: KubeObject,
   live: KubeObject,
 ): Promise<KeelsonError | undefined> {
-  const refusal = await client
-    .create(withoutOwnPorts(object, live), { dryRun: true, fieldManager: owner.field, signal })
-    .then(() => undefined, asRefusal);
-  // Each of these comes after validation, and is only a collision with the object's old self.
+  const refusal = await dryRunReplacement(run, object, live).then(() => undefined, asRefusal);
+  // Each of these comes after validation, and is only a collision with the live object.
   const collides =
     refusal?.code === "Conflict" ||
     exceededQuota(refusal?.message ?? "") ||
@@ -132,20 +121,20 @@ async function refusalOfFresh(
   return collides ? undefined : refusal;
 }
 
-/** A taken node port is reported before validation, so it would hide what else is wrong. */
-export function withoutOwnPorts(object: KubeObject, live: KubeObject): KubeObject {
-  if (!isService(object)) return object;
+export function dryRunReplacement(
+  { client, owner, signal }: Run,
+  object: KubeObject,
+  live: KubeObject,
+): Promise<KubeObject> {
+  const options = { dryRun: true, fieldManager: owner.field, signal };
+  return client.create(isService(object) ? withoutOwnPorts(object, live) : object, options);
+}
+
+/** A node port in use is reported before validation, and would hide other errors. */
+function withoutOwnPorts(object: KubeObject, live: KubeObject): KubeObject {
   const held = nodePortsOf(live);
-  const paths = [
-    ["spec", "healthCheckNodePort"],
-    ...Object.keys(fieldAt(object, "spec", "ports") ?? []).map((i) => [
-      "spec",
-      "ports",
-      i,
-      "nodePort",
-    ]),
-  ];
-  return paths
+  const indexes = Object.keys(fieldAt(object, "spec", "ports") ?? []);
+  return [["spec", "healthCheckNodePort"], ...indexes.map((i) => ["spec", "ports", i, "nodePort"])]
     .filter((path) => held.includes(fieldAt(object, ...path) ?? 0))
     .reduce((rest, path) => withField(rest, path, undefined), object);
 }
@@ -158,7 +147,7 @@ export function nodePortsOf(service: KubeObject): number[] {
 }
 
 /** Another manager's field, which an apply leaves in place, may be what makes the result invalid. */
-function sharers(refusal: KeelsonError, live: KubeObject, us: string): string {
+function otherManagersNote(refusal: KeelsonError, live: KubeObject, us: string): string {
   const causes = refusal instanceof ApiError ? refusal.causes : [];
   const notes = causes.flatMap(({ field = "" }) => {
     const path = field.split(".").slice(0, 2);

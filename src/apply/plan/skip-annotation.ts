@@ -1,3 +1,4 @@
+// Handles holds: `keelson.dev/apply: skip` on a live object stops changes to it and its dependents.
 import { isHeld, writes, type ChangeEntry } from "../../objects/change-set.js";
 import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
@@ -13,7 +14,6 @@ export const skipped = {
   message: "it has keelson.dev/apply: skip",
 } as const;
 
-/** What becomes of `step` while its live object has `keelson.dev/apply: skip`. */
 export function heldStep(step: ApplyStep, live: KubeObject): ApplyStep {
   const { desired, action, preview } = step;
   if (step.reason === "OtherSet") return step;
@@ -21,23 +21,22 @@ export function heldStep(step: ApplyStep, live: KubeObject): ApplyStep {
   const isAsDeclared = action === "unchanged" || (preview && !differ(live, preview));
   if (isAsDeclared) return { desired, live, ...skipped };
 
-  const commands = skipMarksOf(live).map((place) => commandToEndHold(desired.ref, place));
+  const { ref } = desired;
+  const scope = ref.namespace ? ` -n ${ref.namespace}` : "";
+  const args = `${groupKindOf(ref).toLowerCase()}/${ref.name}${scope} keelson.dev/apply-`;
+  const commands = skipMarksOf(live).map(
+    (it) => `kubectl ${it === "labels" ? "label" : "annotate"} ${args}`,
+  );
   const message = `keelson.dev/apply: skip on the live object holds back a change; to end the hold, run: ${commands.join("; ")}`;
   return { desired, live, preview, action: "skipped", reason: "Held", message };
 }
 
-function commandToEndHold(ref: ObjectRef, place: "labels" | "annotations"): string {
-  const verb = place === "labels" ? "label" : "annotate";
-  const scope = ref.namespace ? ` -n ${ref.namespace}` : "";
-  return `kubectl ${verb} ${groupKindOf(ref).toLowerCase()}/${ref.name}${scope} keelson.dev/apply-`;
-}
-
-/** Whether only its live object asks for a step to be skipped, so that its health still counts. */
+/** Whether only the live object asks to be skipped, so that its health still counts. */
 export function isOnHold({ desired, reason }: ApplyStep): boolean {
   return reason === skipped.reason && desired.apply !== "skip";
 }
 
-/** Holds back the writes that depend on a held one. `steps` come with dependencies first. */
+/** `steps` come with dependencies first. */
 export function holdingDependents(steps: ApplyStep[]): ApplyStep[] {
   if (!steps.some(isHeld)) return steps;
   const causes = new Map<string, ObjectRef>();
@@ -53,16 +52,11 @@ export function holdingDependents(steps: ApplyStep[]): ApplyStep[] {
   });
 }
 
-/** Rejects if a change was held back. No wait would end that, and nothing may be pruned meanwhile. */
+/** No wait would end a hold, and nothing may be pruned while a change is held back. */
 export function refuseHeld(entries: readonly ChangeEntry[]): void {
   const held = entries.filter(isHeld);
   if (held.length === 0) return;
-  throw problemsError(
-    "NotHealthy",
-    `${count(held.length, "object")} ${held.length === 1 ? "is" : "are"} not as declared`,
-    held.map(({ apiVersion, kind, namespace, name, message = "" }) => ({
-      ref: { apiVersion, kind, namespace, name },
-      message,
-    })),
-  );
+  const heading = `${count(held.length, "object")} ${held.length === 1 ? "is" : "are"} not as declared`;
+  const problems = held.map((entry) => ({ ref: entry, message: entry.message }));
+  throw problemsError("NotHealthy", heading, problems);
 }

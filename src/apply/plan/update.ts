@@ -18,31 +18,40 @@ import { appliedBy, forcedConflicts, leavingAlone, owns } from "../managed-field
 import { migrateManagedFields } from "../managed-fields/migration.js";
 import { fromRestore, toCurrentVersion } from "../managed-fields/transfers.js";
 import { hasLabels } from "../owner.js";
-import { asRefusal, isStale } from "../refusals.js";
+import { asRefusal, isStale, toRefusal } from "../refusals.js";
 import { withMetadata } from "../requests.js";
 import type { Run } from "../run.js";
 import type { ApplyStep } from "./apply-step.js";
-import { dataDeletedBy } from "./destructive-updates.js";
+import { dataDeletedBy, lossOfHandValues, lossOfValues } from "./destructive-updates.js";
 import { differ } from "./differences.js";
 import type { StepContext } from "./dry-run.js";
 import { lingeringFields } from "./lingering-fields.js";
-import { failsValidation, planRecreation } from "./recreation.js";
-import { lossOfHandValues, lossOfValues } from "./wiped-values.js";
+import { failsValidation, planRecreation, type InvalidUpdate } from "./recreation.js";
 
 export type ExistingStep = ApplyStep & { live: KubeObject };
 
-/** Rejects with the server's refusal, unless that may be about an immutable field. */
 export async function planUpdate(context: StepContext, step: ExistingStep): Promise<ApplyStep> {
+  const plan = await planInPlace(context, step).catch((error) => ({
+    ...step,
+    refusal: toRefusal(error),
+  }));
+  return "action" in plan ? plan : planRecreation(context, plan);
+}
+
+async function planInPlace(
+  context: StepContext,
+  step: ExistingStep,
+): Promise<ApplyStep | InvalidUpdate> {
   const { run, policy } = context;
   const { desired, live } = step;
   const us = run.owner.field;
   const ownership = context.ownership(desired, live);
   const leftFields = await leftToOthers(context, desired, live);
   const left = leftFields.map(({ path }) => path);
-  const ignore = [...desired.ignore, ...left];
+  const ignoring = { ...desired, ignore: [...desired.ignore, ...left] };
   const wasApplied = context.wasApplied(desired);
   const isShared = ownership === "shared";
-  const migration = migrateManagedFields(live, { ...desired, ignore }, us, {
+  const migration = migrateManagedFields(live, ignoring, us, {
     adopting: ownership === "adopted",
     isShared,
     wasApplied,
@@ -50,25 +59,25 @@ export async function planUpdate(context: StepContext, step: ExistingStep): Prom
     left,
   });
   const { migrated, removed } = migration;
-  const inPlace = { desired, live, migrated, ignored: ignore };
-  const result = await dryRunUpdate(run, { ...desired, ignore }, live, migrated)
+  const inPlace = { desired, live, migrated, ignored: ignoring.ignore };
+  const result = await dryRunUpdate(run, ignoring, live, migrated)
     .catch((error: unknown) => {
       const current = toCurrentVersion(migrated);
       if (current === migrated || !(error instanceof ApiError) || error.status !== 500) throw error;
-      return dryRunUpdate(run, { ...desired, ignore }, live, current);
+      return dryRunUpdate(run, ignoring, live, current);
     })
     .catch(asRefusal);
   if (result instanceof KeelsonError) {
     if (isStale(result) || !failsValidation(result)) throw result;
-    return planRecreation(context, { ...inPlace, removed }, result);
+    return { ...inPlace, removed, refusal: result };
   }
 
   const { preview } = result;
   const lingering = await lingeringFields(run, { ...migration, live, preview });
-  if (lingering.refusal) return planRecreation(context, inPlace, lingering.refusal);
+  if (lingering.refusal) return { ...inPlace, refusal: lingering.refusal };
   // Only a new input is warned of the values that have no effect.
   const notes = leftFields.map(({ path, holder }) => `${path.join(".")} is left to ${holder}`);
-  for (const note of wasApplied ? [] : [...notes, ...lingering.notes])
+  for (const note of wasApplied ? [] : [...notes, ...lingering.warnings])
     run.emit({ type: "warning", message: `${subjectOf(desired.ref)}: ${note}` });
 
   const mayBeRestored = context.labels && ownership === "ours" && migrated === live;
@@ -92,7 +101,7 @@ export async function planUpdate(context: StepContext, step: ExistingStep): Prom
     : (lossOfHandValues(live, migration.overwritten) ??
       (await lossOfValues(desired, live, preview, context.relations)));
   if (loss) return { ...step, action: "failed", ...loss };
-  const deletes = await dataDeletedBy(run, live, preview);
+  const deletes = await dataDeletedBy(live, preview, run);
   if (deletes?.length && !policy.deleteData) {
     const message = `this change would delete ${deletes.map(subjectOf).join(", ")}; bring the input in line with the live object`;
     return { ...step, action: "failed", reason: "Data", message, advice: { option: "deleteData" } };
@@ -102,7 +111,6 @@ export async function planUpdate(context: StepContext, step: ExistingStep): Prom
   return { ...step, preview, update: { ...update, pinned, force }, conflicts, deletes };
 }
 
-/** The {@link fieldsLeftToOthers} that the input does not ignore already. */
 async function leftToOthers(
   { run, labels }: StepContext,
   desired: Desired,
@@ -114,7 +122,6 @@ async function leftToOthers(
   return fieldsLeftToOthers(run, desired.object, live, isOurs);
 }
 
-/** Why the update may not take fields from their managers, if it may not. */
 function conflictProblem(
   { run, policy }: StepContext,
   { live, preview, conflicts }: Required<Pick<ApplyStep, "live" | "preview" | "conflicts">>,

@@ -2,14 +2,15 @@
 import { doubled } from "../../async/doubling.js";
 import { sleep } from "../../async/timers.js";
 import { isAlreadyAllocated, mentionsQuota } from "../../client/server-messages.js";
-import { writes, type ChangeEntry, type HealthEntry } from "../../objects/change-set.js";
-import { hasCode } from "../../objects/errors.js";
+import { writes, type HealthEntry } from "../../objects/change-set.js";
+import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { idOf, subjectOf } from "../../objects/identity.js";
 import { isCrd } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { collectChanges, reported, type Changes } from "../changes.js";
 import type { Desired } from "../input/desired.js";
 import { containersAmong, inBatches } from "../input/order.js";
+import { kindsServedBy } from "../input/scopes.js";
 import {
   applyFailures,
   changeEntriesOf,
@@ -18,22 +19,21 @@ import {
   type ApplyStep,
 } from "../plan/apply-step.js";
 import { deferralFor, type Deferral } from "../plan/deferrals.js";
+import { asRefusal } from "../refusals.js";
 import { watchDependencies, withHealth, type WaitContext } from "../wait/await-steps.js";
 import { requireAll } from "../wait/not-healthy.js";
-import { awaitEstablished } from "./established-crds.js";
+import { watchHealth } from "../wait/watch-health.js";
 import { applyStep, type WriteContext } from "./write-step.js";
 
 export interface ApplyContext extends WriteContext, WaitContext {
-  /** Called with each step that was applied. */
   onApplied?: (step: ApplyStep) => void;
   /** Called with each state of a CRD between its write and its being Established. */
   onCrdState?: (live: KubeObject) => void;
-  /** May add to the messages of failed steps. */
   explain?: (failed: ApplyStep[]) => Promise<ApplyStep[]>;
 }
 
 export interface Applied extends Changes {
-  /** All the steps that were given, each as it ended. */
+  /** All the given steps, each as it ended. `entries` also covers those of an earlier call. */
   steps: ApplyStep[];
 }
 
@@ -41,8 +41,8 @@ export interface Applied extends Changes {
 const retryPeriod = 10_000;
 
 /**
- * Applies the `selected` steps, batch by batch. After a failure no further batch starts. A deferred
- * step is retried in later rounds, so it holds back only the steps that depend on it.
+ * After a failure no further batch starts. A deferred step is retried in later rounds, so it holds
+ * back only the steps that depend on it.
  */
 export async function applySteps(
   context: ApplyContext,
@@ -53,7 +53,7 @@ export async function applySteps(
   const latest = new Map(given.map((step) => [step.desired.id, step]));
   const pending = new Map<string, ApplyStep>();
   const failed: ApplyStep[] = [];
-  const entries: ChangeEntry[] = [];
+  const entries = given.filter((it) => it.isApplied).flatMap((it) => changeEntriesOf(run, it));
   const health: HealthEntry[] = [];
   const announced = new Set<string>();
   const changing = given.filter(writes).map(({ desired }) => desired);
@@ -80,13 +80,10 @@ export async function applySteps(
     pending.set(desired.id, { ...step, deferral, needsReplan });
     if (!deferral.retryUntilTimeout || announced.has(desired.id)) return;
     announced.add(desired.id);
-    run.emit({
-      type: "waiting",
-      message: `${subjectOf(desired.ref)} waits for ${deferral.awaits}`,
-    });
+    const message = `${subjectOf(desired.ref)} waits for ${deferral.awaits}`;
+    run.emit({ type: "waiting", message });
   };
 
-  /** Those of `steps` whose dependencies are healthy, after waiting for all of them if it may. */
   const withHealthyDependencies = async (steps: ApplyStep[]): Promise<ApplyStep[]> => {
     const ids = new Set(steps.flatMap(({ desired }) => desired.dependsOn));
     if (ids.size === 0) return steps;
@@ -113,7 +110,7 @@ export async function applySteps(
           .filter(writes)
           .map(({ desired }) => desired)
           .filter(({ id, ref }) => isCrd(ref) && !pending.has(id));
-        await awaitEstablished(run, crds, { labels: context.labels, onLive: context.onCrdState });
+        await awaitEstablished(context, crds);
       }
       const deferred = [...pending.values()].filter(
         (it) => it.deferral && (it.refusal ?? it.reason),
@@ -136,6 +133,7 @@ export async function applySteps(
       if (!hasCode(error, "Timeout") || stuck.length === 0) throw error;
       stuck.map(failedStep).forEach(finish);
     });
+    if (failed.length === 0) return;
     add(applyFailures(run, (await context.explain?.(failed)) ?? failed, "could not be applied"));
   });
   const all = [...withHealth(entries, health), ...failure.entries];
@@ -160,11 +158,36 @@ function isReady(
   return round > 0 || !(deferral?.retryUntilTimeout || deferral?.by.some(isPending));
 }
 
-/** Defers a step whose refusal ends by itself within moments. */
 function briefDeferral({ action, refusal }: ApplyStep, planned: ApplyStep): Deferral | undefined {
   // One API server of several may learn of a CRD later than the one that listed it.
   if (refusal?.reason === "UnknownKind") return planned.deferral;
   const message = refusal?.message ?? "";
-  const isHeld = action === "recreated" && (mentionsQuota(message) || isAlreadyAllocated(message));
-  return isHeld ? { awaits: "the old object's quota or address to be freed", by: [] } : undefined;
+  const isTaken = action === "recreated" && (mentionsQuota(message) || isAlreadyAllocated(message));
+  return isTaken ? { awaits: "the old object's quota or address to be freed", by: [] } : undefined;
+}
+
+/** Discovery needs milliseconds. It never lists a CRD whose group an APIService has taken. */
+const discoveryTimeout = 5000;
+
+/** Waits until the kinds of CRDs that were just written can be used, by this run or the next. */
+async function awaitEstablished(
+  { run, labels, onCrdState }: ApplyContext,
+  crds: readonly Desired[],
+): Promise<void> {
+  if (crds.length === 0) return;
+  const { client, signal } = run;
+  const waiting = { labels, onLive: onCrdState, checkOnce: false };
+  requireAll(run, await watchHealth(run, crds, waiting), "Current");
+
+  // Discovery lags a little behind the Established condition, and behind a new version.
+  const kinds = crds.flatMap(({ object }) => kindsServedBy(object));
+  const deadline = performance.now() + discoveryTimeout;
+  client.discovery.invalidate();
+  for (let round = 0; performance.now() < deadline; round++) {
+    const answers = await Promise.all(
+      kinds.map((kind) => client.discovery.find(kind, { signal }).catch(asRefusal)),
+    );
+    if (answers.every((it) => it && !(it instanceof KeelsonError))) return;
+    await sleep(doubled(10, round, 500), signal);
+  }
 }
