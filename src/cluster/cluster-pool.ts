@@ -1,24 +1,25 @@
+// Pools connections to managed clusters: one for each kubeconfig and credential in the hub's Secrets.
 import { KeelsonError, throwIfAborted } from "../objects/errors.js";
 import { subjectOf, type NamespacedName } from "../objects/identity.js";
 import type { ObjectOf } from "../objects/scheme.js";
 import { Cluster } from "./cluster.js";
 import { readKubeconfigSecret } from "./kubeconfig-secret.js";
 
-export interface PoolOptions {
+interface PoolOptions {
   /** The exec plugins that a kubeconfig may run. */
   allowExec?: readonly string[];
   /** How long a connection that nobody holds stays open, in milliseconds. By default 5 minutes. */
   idleTime?: number;
 }
 
-export interface AcquireOptions {
+interface AcquireOptions {
   /** The Secret's version, if the caller knows it. An unchanged Secret is not read again. */
   resourceVersion?: string;
   signal?: AbortSignal;
 }
 
-export interface ClusterLease {
-  /** The holder's own: closing it ends only the holder's requests, and releases the lease. */
+interface ClusterLease {
+  /** Closing it ends only the holder's requests, and releases the lease. */
   cluster: Cluster;
   /** Changes with the kubeconfig or its credential. */
   key: string;
@@ -35,10 +36,7 @@ interface Connection {
   idle?: NodeJS.Timeout;
 }
 
-/**
- * The clusters that a hub's kubeconfig Secrets lead to, with one connection per cluster and
- * credential. A connection outlives its Secret's rotation for as long as someone holds it.
- */
+/** A connection outlives its Secret's rotation for as long as someone holds it. */
 export class ClusterPool {
   readonly #hub: Cluster;
   readonly #options: PoolOptions;
@@ -51,25 +49,24 @@ export class ClusterPool {
     this.#options = options;
   }
 
-  /** How many connections are open. */
   get size(): number {
     return this.#byKey.size;
   }
 
   /** The cluster that the Secret leads to now. A missing Secret is a retryable `NotFound`. */
-  async acquire(name: NamespacedName, options: AcquireOptions = {}): Promise<ClusterLease> {
+  async acquire(
+    { namespace, name }: NamespacedName,
+    options: AcquireOptions = {},
+  ): Promise<ClusterLease> {
     const { resourceVersion, signal } = options;
     throwIfAborted(signal);
-    const object = { apiVersion: "v1", kind: "Secret", namespace: name.namespace, name: name.name };
+    const object = { apiVersion: "v1", kind: "Secret", namespace, name } as const;
     const subject = subjectOf(object);
     const known = this.#bySecret.get(subject);
     if (resourceVersion && known?.secrets.get(subject) === resourceVersion)
       return this.#lease(known);
 
-    const secret = await this.#hub.client.find(
-      { ...object, kind: "Secret" },
-      { ...object, signal },
-    );
+    const secret = await this.#hub.client.find(object, { ...object, signal });
     if (this.#closed) throw new KeelsonError("Aborted", "the hub is closed");
     const previous = this.#forget(subject);
     try {

@@ -1,3 +1,4 @@
+// The library's handle on one cluster: its client, its sets, and the lifetime of its connections.
 import { ServerSideApplier } from "../apply/edit/server-side-applier.js";
 import type { Owner } from "../apply/owner.js";
 import { ResourceManager } from "../apply/resource-manager.js";
@@ -23,7 +24,7 @@ export interface ListSetsOptions {
 }
 
 /**
- * How a cluster is worked on. A cluster reached through another inherits this.
+ * The settings that a managed cluster inherits from its hub.
  * @internal
  */
 export interface Conventions {
@@ -78,7 +79,7 @@ export class Cluster implements AsyncDisposable {
 
   /** The set of that name. Its namespace is by default the context's, or `default`. */
   objectSet(name: string, options: { namespace?: string | undefined } = {}): ObjectSet {
-    // A bare namespace would be overlooked, and name another set.
+    // A bare namespace string would be ignored, and select another set.
     if (!isFields(options)) {
       throw new KeelsonError("InvalidInput", "objectSet takes a name, and then { namespace }");
     }

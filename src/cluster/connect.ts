@@ -1,12 +1,13 @@
+// `connect()`: validates the options, loads the kubeconfig and returns a Cluster.
 import { defaultOwner, type Owner } from "../apply/owner.js";
 import { loadConfig, type KubeconfigOptions } from "../client/config/kubeconfig.js";
+import type { KubeClient } from "../client/kube-client.js";
 import { builtInJudge, compileHealthChecks, type HealthCheck } from "../health/checks.js";
 import { KeelsonError, throwIfAborted } from "../objects/errors.js";
 import { isDnsLabel } from "../objects/identity.js";
 import { isFields } from "../objects/kube-object.js";
 import type { Scheme } from "../objects/scheme.js";
 import { Cluster } from "./cluster.js";
-import { warnOfUnservedChecks } from "./unserved-checks.js";
 
 /** Which cluster to reach, and how to work on it. */
 export interface ConnectOptions extends KubeconfigOptions {
@@ -16,7 +17,7 @@ export interface ConnectOptions extends KubeconfigOptions {
   scheme?: Scheme;
   /** Rules for the health of some kinds, in place of the built-in ones. */
   healthChecks?: readonly HealthCheck[];
-  /** Hears each warning of the server, once, and of each health check for a kind it lacks. */
+  /** Called once with each warning of the server, and for each health check whose kind it lacks. */
   onWarning?: (message: string) => void;
   /** Ends the call. It has no effect on the cluster that is returned. */
   signal?: AbortSignal;
@@ -32,17 +33,13 @@ export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
   throwIfAborted(signal);
   const owner = ownerOf(options.owner);
   const healthChecker = healthChecks ? await compileHealthChecks(healthChecks) : builtInJudge;
-  const cluster = Cluster.open(await loadConfig(options), {
-    owner,
-    healthChecker,
-    scheme,
-    onWarning,
-  });
+  const config = await loadConfig(options);
+  const cluster = Cluster.open(config, { owner, healthChecker, scheme, onWarning });
   if (healthChecks && onWarning) warnOfUnservedChecks(cluster.client, healthChecks, onWarning);
   return cluster;
 }
 
-/** Read as options, a context's name or a `KubeConfig` sets none, and leads to the wrong cluster. */
+/** A context's name or a `KubeConfig` passed as the options would select the wrong cluster. */
 function refuseMisplaced(options: unknown): void {
   if (!isFields(options) || "exportConfig" in options) {
     const message = "connect takes options, such as { context } or { kubeconfig }";
@@ -55,10 +52,8 @@ function refuseMisplaced(options: unknown): void {
   }
 }
 
-function ownerOf({
-  field = defaultOwner.field,
-  group = defaultOwner.group,
-}: Partial<Owner> = {}): Owner {
+function ownerOf(given: Partial<Owner> = {}): Owner {
+  const { field = defaultOwner.field, group = defaultOwner.group } = given;
   if (!/^\P{C}{1,100}$/u.test(field)) {
     throw new KeelsonError(
       "InvalidInput",
@@ -72,4 +67,22 @@ function ownerOf({
     );
   }
   return { field, group };
+}
+
+/**
+ * A check for a misspelt kind would never run. That is only a warning, since the CRD may be about
+ * to be applied. The first call shares this read of discovery, and reports an unreachable server.
+ */
+function warnOfUnservedChecks(
+  client: KubeClient,
+  checks: readonly HealthCheck[],
+  warn: (message: string) => void,
+): void {
+  for (const [index, { apiVersion, kind }] of checks.entries()) {
+    const message = `health check ${index + 1} (${kind}): the cluster does not serve this kind in ${apiVersion}; check the spelling, unless its CRD is yet to be applied`;
+    client.discovery.findAnyVersion({ apiVersion, kind }, { cached: true }).then(
+      (served) => served ?? warn(message),
+      () => undefined,
+    );
+  }
 }

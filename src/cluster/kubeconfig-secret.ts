@@ -1,4 +1,5 @@
-import { createHash } from "node:crypto";
+// Reads a managed cluster's kubeconfig from a Secret on the hub.
+import { hash } from "node:crypto";
 import type { ConnectionConfig } from "../client/config/connection-config.js";
 import { loadInlineConfig } from "../client/config/inline-kubeconfig.js";
 import { KeelsonError } from "../objects/errors.js";
@@ -9,7 +10,7 @@ import { decodeText } from "../objects/text.js";
 /** Where Open Cluster Management, Kyma, Cluster API and Flux keep the file. The first found wins. */
 const kubeconfigKeys = ["kubeconfig", "config", "value", "value.yaml"];
 
-/** The kubeconfig in a Secret, and a digest that changes exactly when it or its credential does. */
+/** The digest changes exactly when the kubeconfig or its credential does. */
 export function readKubeconfigSecret(
   secret: ObjectOf<"Secret">,
   allowExec: readonly string[] | undefined,
@@ -32,8 +33,6 @@ export function readKubeconfigSecret(
   const [text = "", certificate, key] = [found, "tls.crt", "tls.key"].map(textAt);
   return {
     config: loadInlineConfig(text, { certificate, key, allowExec, source: sourceOf(found) }),
-    digest: createHash("sha256")
-      .update(JSON.stringify([text, certificate, key]))
-      .digest("hex"),
+    digest: hash("sha256", JSON.stringify([text, certificate, key])),
   };
 }

@@ -1,3 +1,4 @@
+// `managedCluster()`: the hub itself, or a cluster reached through a kubeconfig Secret on it.
 import { hasCode, KeelsonError, throwIfAborted } from "../objects/errors.js";
 import type { NamespacedName } from "../objects/identity.js";
 import { ClusterPool } from "./cluster-pool.js";
@@ -50,7 +51,7 @@ export async function managedCluster(
   try {
     return (await poolOf(hub.root, allowExec).acquire(secret, { signal })).cluster;
   } catch (error) {
-    if (hasCode(error, "NotFound")) await offerNamespace(hub, secret.namespace, signal);
+    if (hasCode(error, "NotFound")) await tryCreateNamespace(hub, secret.namespace, signal);
     throw error;
   }
 }
@@ -66,13 +67,9 @@ function poolOf(hub: Cluster, allowExec: readonly string[]): ClusterPool {
   return pool;
 }
 
-async function offerNamespace(hub: Cluster, name: string, signal?: AbortSignal): Promise<void> {
-  try {
-    await hub.client.create(
-      { apiVersion: "v1", kind: "Namespace", metadata: { name } },
-      { signal },
-    );
-  } catch (error) {
+async function tryCreateNamespace(hub: Cluster, name: string, signal?: AbortSignal): Promise<void> {
+  const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name } };
+  await hub.client.create(namespace, { signal }).catch((error: unknown) => {
     if (!hasCode(error, "Conflict", "Forbidden")) throw error;
-  }
+  });
 }

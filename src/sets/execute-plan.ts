@@ -1,5 +1,5 @@
 // Executes a set's plan: takes the lock, stores the intent, applies, waits for health, and prunes.
-import { collectChanges, reported, type Changes } from "../apply/changes.js";
+import { collectChanges, reported, type AddChanges, type Changes } from "../apply/changes.js";
 import type { ApplyStep } from "../apply/plan/apply-step.js";
 import { refuseHeld } from "../apply/plan/skip-annotation.js";
 import { collectingWarnings, type Run } from "../apply/run.js";
@@ -26,27 +26,28 @@ export interface ExecuteOptions extends Pick<ApplyOptions, "reconcile"> {
   onStale: "replan" | "fail";
 }
 
-/** It is returned after a failure too. */
+/** Returned after a failure too. */
 export interface RunResult extends Changes {
   /** The plan that was executed: the given one, or the one that replaced it. */
   plan: SetPlan;
   /** The phase in which the run ended. In `plan`, it had not begun to write. */
   reached: "plan" | "apply" | "wait" | "prune";
   inventory: Inventory;
-  /** Those of planning, and those of executing. */
+  /** From both planning and executing. */
   warnings: string[];
 }
 
-type Attempt = Omit<RunResult, "plan" | "warnings"> & { isStale: boolean };
+/** `inventory` is absent, and no member is written, if the Secret changed before it was locked. */
+type Attempt = Changes & Pick<RunResult, "reached"> & { inventory?: Inventory };
 
 export async function executePlan(
   given: Run,
   first: SetPlan,
-  options: ExecuteOptions,
+  { onStale, reconcile }: ExecuteOptions,
 ): Promise<RunResult> {
   const warnings = [...first.warnings];
   const run = { ...collectingWarnings(given, warnings), owner: first.owner };
-  const saved = options.onStale === "fail" ? first : undefined;
+  const saved = onStale === "fail" ? first : undefined;
   let plan = first;
   let last: Attempt | undefined;
   const order = first.steps.map(({ desired }) => desired);
@@ -54,84 +55,78 @@ export async function executePlan(
     if (saved)
       run.healthChecker = await withStoredChecks(run.healthChecker, saved.intent.healthChecks);
     add(refusalOf(run, plan));
-    if (!saved && !plan.isPreview) add((last = await attempt(run, plan, options)));
-    while (last?.isStale ?? true) {
-      plan = await replan(run, plan, options.reconcile);
+    if (!saved && !plan.isPreview) add((last = await attempt(run, plan, reconcile)));
+    while (!last?.inventory) {
+      plan = await replan(run, plan, reconcile);
       add(refusalOf(run, plan));
       if (saved) refuseStalePlan(saved, plan);
-      add((last = await attempt(run, plan, options, saved)));
+      add((last = await attempt(run, plan, reconcile, saved)));
     }
   });
   const { reached = "plan", inventory = fromPlain(plan.intent) } = last ?? {};
   return { ...changes, plan, reached, inventory, warnings };
 }
 
-/** The result is stale, with no member written, if the inventory changed before it was locked. */
 async function attempt(
   run: Run,
   plan: SetPlan,
-  { reconcile }: ExecuteOptions,
+  reconcile: ReconcileHooks | undefined,
   saved?: SetPlan,
 ): Promise<Attempt> {
-  const { set, basis, policy, prune } = plan;
+  const { set, needsLock } = plan;
   const builder = new InventoryBuilder(plan, plan.intent);
-  const lock = new Lock(run, set, basis, () => builder.build());
+  const lock = new Lock(run, set, plan.basis, () => builder.build());
   const context = applyContextOf(run, plan, reconcile, builder, saved);
   let reached: RunResult["reached"] = "plan";
   let isStale = false;
 
-  const changes = await collectChanges([], async (add) => {
-    let { steps } = plan;
-    const applyAndPrune = async (): Promise<void> => {
-      reached = "apply";
-      run.emit({
-        type: "phase",
-        phase: "apply",
-        total: steps.filter((it) => !it.isApplied).length,
-      });
-      const beforeWrite = async (step: ApplyStep): Promise<void> => {
-        await context.beforeWrite?.(step);
-        // A write that the stored intent does not cover, as after a conflict, is stored first.
-        if (builder.covers(step)) return;
-        builder.recordIntent(step);
-        await lock.save();
-      };
-      const applied = await applySteps({ ...context, beforeWrite }, steps);
-      builder.recordHealth(applied.entries);
-      add(applied);
-      add(reported(run, hookEntriesOf(plan)));
-      refuseHeld(applied.entries);
-      if (policy.wait !== false) {
+  const applyAndPrune = async (add: AddChanges, steps: readonly ApplyStep[]): Promise<void> => {
+    reached = "apply";
+    run.emit({ type: "phase", phase: "apply", total: steps.filter((it) => !it.isApplied).length });
+    const beforeWrite = async (step: ApplyStep): Promise<void> => {
+      await context.beforeWrite?.(step);
+      if (builder.amendIntent(step)) await lock.save();
+    };
+    const applied = await applySteps({ ...context, beforeWrite }, steps);
+    let hasNewHealth = builder.recordHealth(applied.entries);
+    add(applied);
+    add(reported(run, hookEntriesOf(plan)));
+    refuseHeld(applied.entries);
+    try {
+      if (plan.policy.wait !== false) {
         // A wait may be long, and is the likeliest time to be killed.
-        if (plan.needsLock && !run.nonBlocking) await lock.save();
+        if (needsLock && !run.nonBlocking) await lock.save();
         reached = "wait";
         const health = await awaitSteps(context, applied);
-        // Unless a Job's outcome is stored, its TTL will erase it.
-        const isNews = builder.recordHealth(health.entries) && !run.signal.aborted;
-        if (isNews && !plan.needsLock && (await lock.acquire())) await lock.release();
+        if (builder.recordHealth(health.entries)) hasNewHealth = true;
         add(health);
       }
-      reached = "prune";
-      const members = builder.build().members;
-      const pruned = await executePrune(run, plan, members, { isStrict: !!saved });
-      builder.recordPrune(pruned.steps);
-      add(pruned);
-    };
+    } finally {
+      // Unless a Job's outcome is stored, its TTL will erase it.
+      if (hasNewHealth && !needsLock && !run.signal.aborted) await lock.saveOnce();
+    }
+    reached = "prune";
+    const pruned = await executePrune(run, plan, builder.build().members, { isStrict: !!saved });
+    builder.recordPrune(pruned.steps);
+    add(pruned);
+  };
 
-    if (!plan.needsLock) return applyAndPrune();
+  const changes = await collectChanges([], async (add) => {
+    let { steps } = plan;
+    if (!needsLock) return applyAndPrune(add, steps);
     await reconcile?.managedBy?.confirm();
     await reconcile?.beforeWriting?.();
     reached = "apply";
-    // The set's own Namespace is the one thing that is created before the inventory.
+    // Only the set's own Namespace is created before the inventory.
     const own = steps.filter(
       (it) => it.action === "created" && isSetNamespace(set, it.desired.ref),
     );
     if (own.length > 0) ({ steps } = add(await applySteps(context, steps, own)));
     if (plan.createsNamespace) await createSetNamespace(run, set);
     isStale = !(await lock.acquire());
-    if (!isStale) await lock.whileHeld(applyAndPrune);
+    if (!isStale) await lock.whileHeld(() => applyAndPrune(add, steps));
   });
-  return { ...changes, reached, inventory: builder.build(), isStale };
+  return { ...changes, reached, inventory: isStale ? undefined : builder.build() };
 }
 
 function applyContextOf(

@@ -1,3 +1,4 @@
+// The library's handle on one set: apply, plan, status and delete.
 import type { Changes } from "../apply/changes.js";
 import type { RunOptions } from "../apply/options.js";
 import { runToChangeSet, withRun, type Run, type RunContext } from "../apply/run.js";

@@ -1,3 +1,4 @@
+// The options of the calls on a set, and the hooks through which a controller takes part.
 import type { ChangePolicy, RunOptions } from "../apply/options.js";
 import type { ObjectRef } from "../objects/identity.js";
 import type { Variables } from "../sources/variables.js";
@@ -5,17 +6,17 @@ import type { ManagerDetails } from "./inventory/inventory.js";
 import type { MaxDeletes } from "./prune/deletion-limit.js";
 
 /**
- * Says which resource keeps a set, so that a second one is refused.
+ * The resource, such as a Manifest, that manages a set.
  * @internal
  */
 export interface ManagedBy {
   name: string;
   details: ManagerDetails;
-  /** Whether the claimant on record no longer keeps the set. */
+  /** Whether the resource that the inventory names has stopped managing the set. */
   hasLapsed(recorded: string): Promise<boolean>;
-  /** Whether the Fleet with this UID still exists, and has made the claimant. */
+  /** Whether the Fleet with this UID still exists, and created this resource. */
   isMadeBy(fleetUid: string): Promise<boolean>;
-  /** Asked between planning and locking. Rejects if the claimant now wants something else. */
+  /** Called between planning and locking. Rejects if the resource's spec has changed. */
   confirm(): Promise<void>;
 }
 
@@ -25,7 +26,7 @@ export interface ManagedBy {
  */
 export interface ReconcileHooks {
   managedBy?: ManagedBy;
-  /** False unless a person asked for this run. Only then is a failed Job that is gone run again. */
+  /** Whether a person asked for this run. Only then is a failed Job that is gone run again. */
   isRequested?: boolean;
   /** Awaited once an apply has passed its checks, and is about to write. */
   beforeWriting?: () => Promise<void>;

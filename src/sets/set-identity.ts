@@ -1,14 +1,14 @@
+// Derives a set's inventory Secret, ApplySet ID and member labels from its name and namespace.
 import { hash } from "node:crypto";
 import { ownerLabels, partOfLabel, type Labels, type Owner } from "../apply/owner.js";
 import { KeelsonError } from "../objects/errors.js";
 import { isDnsLabel, type NamespacedName, type ObjectRef } from "../objects/identity.js";
+import { secretKind } from "../objects/kinds.js";
 
-/** All that follows from a set's name and namespace. */
 export interface SetIdentity extends NamespacedName {
   /** The Secret that holds the inventory, and is the ApplySet parent. */
   inventory: ObjectRef;
   applySetId: string;
-  /** What every member bears. */
   labels: Labels;
 }
 
@@ -20,10 +20,14 @@ export function identifySet(owner: Owner, name: string, namespace: string): SetI
       `a set's ${what} must be at most 63 lower-case letters, digits and inner hyphens, and ${JSON.stringify(text)} is not`,
     );
   }
-  const inventory = { apiVersion: "v1", kind: "Secret", namespace, name: `keelson.${name}` };
+  const inventory = inventoryRefOf(name, namespace);
   const applySetId = applySetIdOf(inventory.name, namespace, "Secret", "");
   const labels = { ...ownerLabels(owner, { name, namespace }), [partOfLabel]: applySetId };
   return { name, namespace, inventory, applySetId, labels };
+}
+
+export function inventoryRefOf(setName: string, namespace: string): ObjectRef {
+  return { ...secretKind, namespace, name: `keelson.${setName}` };
 }
 
 export function noSuchSet({ name, namespace }: SetIdentity): string {

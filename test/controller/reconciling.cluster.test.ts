@@ -334,7 +334,7 @@ describe.concurrent("deletion", () => {
       await put(name, { ...inline(configMap("b")), setName: "shop" });
       await until(name, {
         state: "Error",
-        message: containing(`kept by Manifest ${namespace}/first`),
+        message: containing(`managed by Manifest ${namespace}/first`),
       });
     }
     await remove("second");

@@ -1,5 +1,11 @@
 // Deletes a whole set: plans a step for each member, and executes them under the lock.
-import { collectChanges, entryOf, reported, type Changes } from "../../apply/changes.js";
+import {
+  collectChanges,
+  entryOf,
+  reported,
+  type AddChanges,
+  type Changes,
+} from "../../apply/changes.js";
 import {
   cascadeEntriesOf,
   deleteEntriesOf,
@@ -11,22 +17,21 @@ import { executeDeletes } from "../../apply/delete/execute-deletes.js";
 import { planDeletes, type DeleteContext, type Guard } from "../../apply/delete/plan-deletes.js";
 import type { Ordered } from "../../apply/input/order.js";
 import type { Run } from "../../apply/run.js";
+import type { ChangeEntry } from "../../objects/change-set.js";
 import { isCrd, isCustom, isNamespace } from "../../objects/kinds.js";
 import { readInventory, versionOf, type Stored } from "../inventory/inventory-secret.js";
 import { byId, type Inventory, type Member } from "../inventory/inventory.js";
-import { knownMembers } from "../inventory/known-members.js";
 import { awaitUnlocked, Lock } from "../inventory/lock.js";
-import { managerToRecord } from "../inventory/managed-by.js";
-import { findMembers } from "../inventory/recovery.js";
+import { managedByToRecord } from "../inventory/managed-by.js";
+import { findMembers, knownMembers } from "../inventory/recovery.js";
 import type { DeleteOptions } from "../options.js";
 import { isSetNamespace } from "../plan/set-namespace.js";
 import { guardedDeletion, orphanDeletion, type Staying } from "../prune/prune-guards.js";
 import { withVolumeClaims } from "../prune/volume-claims.js";
 import { noSuchSet, type SetIdentity } from "../set-identity.js";
-import { refuseNamesakes } from "./other-namespaces.js";
+import { refuseIfElsewhere } from "./other-namespaces.js";
 import { outsideInstances } from "./outside-instances.js";
 
-/** Plain data, of the same steps as a prune. */
 interface DeletePlan {
   stored: Stored | undefined;
   inventory: Inventory;
@@ -35,78 +40,37 @@ interface DeletePlan {
   instances: Ordered[];
 }
 
+type Deletion = Changes & { inventory?: Inventory };
+
 /** The inventory is deleted last. It stays while it lists something that a later `delete` can remove. */
 export async function deleteSet(
   run: Run,
   set: SetIdentity,
   options: DeleteOptions & { isNamespaceImplied?: boolean },
-): Promise<Changes & { inventory?: Inventory }> {
-  let current: (() => Inventory) | undefined;
+): Promise<Deletion> {
+  let inventory: Inventory | undefined;
   const changes = await collectChanges([], async (add) => {
     for (;;) {
       const plan = await planDeletion(run, set, options);
       if (!plan) {
-        if (options.isNamespaceImplied) await refuseNamesakes(run, set);
+        if (options.isNamespaceImplied) await refuseIfElsewhere(run, set);
         return run.emit({ type: "warning", message: noSuchSet(set) });
       }
-      const { stored, inventory, steps, instances } = plan;
-      let done: DeleteStep<Member>[] = [];
-      let isDeleted = false;
-      current = () => inventoryAfter(inventory, done, isDeleted);
-      add(deleteFailures(run, steps));
-      if (options.dryRun || (!stored && !steps.some(leaves))) {
-        const message = "outside the set";
-        add(
-          reported(
-            run,
-            instances.map(({ ref }) => entryOf(ref, "deleted", { message })),
-          ),
-        );
-        return void add(
-          reported(run, [...deleteEntriesOf(run, steps), ...steps.flatMap(cascadeEntriesOf)]),
-        );
-      }
-
+      inventory = plan.inventory;
+      add(deleteFailures(run, plan.steps));
+      if (options.dryRun || (!plan.stored && !plan.steps.some(leaves)))
+        return void add(reported(run, plannedEntriesOf(run, plan)));
       await options.reconcile?.managedBy?.confirm();
-
-      const lock = new Lock(run, set, stored && versionOf(stored), current);
-      if (!(await lock.acquire())) continue;
-      // A lost inventory is written first, and the run starts over from it.
-      if (!stored) {
-        await lock.release();
-        continue;
-      }
-      return lock.whileHeld(async () => {
-        const members = [...inventory.members.values()];
-        run.emit({ type: "phase", phase: "delete", total: instances.length + members.length });
-        // The instances go first, while their operator still runs.
-        const unguarded = { run, guards: [], deleteData: true };
-        add(await executeDeletes(unguarded, instances, { awaitLast: true }));
-        const context = { ...deleteContextOf(run, set, stored, members, options), planned: steps };
-        const [home, others] = splitNamespace(set, members);
-        const deleted = await executeDeletes(context, others, { awaitLast: true });
-        done = deleted.steps;
-        add(deleted);
-        // The inventory outlives every member: it goes once its Namespace is terminating, or with it.
-        const finish = async (last: readonly DeleteStep<Member>[]): Promise<void> => {
-          isDeleted = [...done, ...last].some(awaitsLaterDelete);
-          if (!isDeleted) await lock.deleteInventory();
-        };
-        const last = await executeDeletes(context, home, {
-          awaitLast: true,
-          known: done,
-          beforeWait: finish,
-        });
-        done = last.steps;
-        add(last);
-        if (home.length === 0) await finish([]);
-      });
+      const result = await executeDeletion(run, set, plan, options);
+      if (!result) continue;
+      inventory = result.inventory;
+      return void add(result);
     }
   });
-  return { ...changes, inventory: current?.() };
+  return { ...changes, inventory };
 }
 
-/** Undefined if there is no such set. */
+/** Undefined if there is no such set. A lost inventory is rebuilt from the members' labels. */
 async function planDeletion(
   run: Run,
   set: SetIdentity,
@@ -114,55 +78,84 @@ async function planDeletion(
 ): Promise<DeletePlan | undefined> {
   let stored = await readInventory(run, set);
   if (!options.dryRun) stored = await awaitUnlocked(run, set, stored);
-  await managerToRecord(run, set, stored?.inventory, options);
-  const inventory = await inventoryToDelete(run, set, stored, options);
-  if (!inventory) return undefined;
-  const members = [...inventory.members.values()];
-  run.emit({ type: "phase", phase: "plan", total: members.length });
-  const context = deleteContextOf(run, set, stored, members, options, new Map());
-  const [home, others] = splitNamespace(set, members);
-  const steps = await planDeletes(context, home, await planDeletes(context, others));
+  await managedByToRecord(run, set, stored?.inventory, options);
+  const known = stored ? await knownMembers(run, set, stored) : byId(await findMembers(run, set));
+  if (!stored && known.size === 0) return undefined;
+  const departing = options.orphan ? [] : [...known.values()];
+  const members = await withVolumeClaims(run, set, known, { departing, steps: [] });
+  const inventory = { group: run.owner.group, ...stored?.inventory, members };
+
+  run.emit({ type: "phase", phase: "plan", total: members.size });
+  const context = deleteContextOf(run, set, { stored, inventory }, options, new Map());
+  const [namespace, others] = splitNamespace(set, inventory);
+  const steps = await planDeletes(context, namespace, await planDeletes(context, others));
   const isChecked = !options.orphan && !steps.some(({ action }) => action === "failed");
   const instances = isChecked ? await outsideInstances(run, steps, options) : [];
   return { stored, inventory, steps, instances };
 }
 
-/** The set's own Namespace, if it is a member, and the other members. */
-function splitNamespace(set: SetIdentity, members: readonly Member[]): [Member[], Member[]] {
-  const isHome = ({ ref }: Member): boolean => isSetNamespace(set, ref);
-  return [members.filter(isHome), members.filter((member) => !isHome(member))];
+function plannedEntriesOf(run: Run, { steps, instances }: DeletePlan): ChangeEntry[] {
+  return instances
+    .map(({ ref }) => entryOf(ref, "deleted", { message: "outside the set" }))
+    .concat(deleteEntriesOf(run, steps), steps.flatMap(cascadeEntriesOf));
 }
 
-/** The inventory with the workloads' data added, or rebuilt if it is lost. Undefined if there is no set. */
-async function inventoryToDelete(
+/** Undefined, with nothing deleted, if the run must plan again. */
+async function executeDeletion(
   run: Run,
   set: SetIdentity,
-  stored: Stored | undefined,
-  { orphan }: DeleteOptions,
-): Promise<Inventory | undefined> {
-  const members = stored
-    ? await knownMembers(run, set, { stored, seen: new Map() }, [])
-    : byId(await findMembers(run, set, []));
-  if (!stored && members.size === 0) return undefined;
-  const departing = orphan ? [] : [...members.values()];
-  const withData = await withVolumeClaims(run, set, members, { departing, steps: [] });
-  return { group: run.owner.group, ...stored?.inventory, members: withData };
+  plan: DeletePlan,
+  options: DeleteOptions,
+): Promise<Deletion | undefined> {
+  const { stored, inventory, steps, instances } = plan;
+  let done: DeleteStep<Member>[] = [];
+  let isDeleted = false;
+  const current = (): Inventory => inventoryAfter(inventory, done, isDeleted);
+  const lock = new Lock(run, set, stored && versionOf(stored), current);
+  // A lost inventory is written first, and the run starts over from it.
+  if (!stored) return void (await lock.saveOnce());
+  if (!(await lock.acquire())) return undefined;
+
+  // The inventory outlives every member: it goes once its Namespace is terminating, or with it.
+  const finish = async (last: readonly DeleteStep<Member>[]): Promise<void> => {
+    done = [...done, ...last.map((step) => ({ ...step, hasLeft: false }))];
+    isDeleted = done.some(awaitsLaterDelete);
+    if (!isDeleted) await lock.deleteInventory();
+  };
+  const deleteAll = async (add: AddChanges): Promise<void> => {
+    run.emit({ type: "phase", phase: "delete", total: instances.length + inventory.members.size });
+    // The instances go first, while their operator still runs.
+    const awaitLast = true;
+    add(await executeDeletes({ run, guards: [], deleteData: true }, instances, { awaitLast }));
+    const context = { ...deleteContextOf(run, set, plan, options), planned: steps };
+    const [namespace, others] = splitNamespace(set, inventory);
+    const deleted = await executeDeletes(context, others, { awaitLast });
+    done = deleted.steps;
+    add(deleted);
+    if (namespace.length === 0) return finish([]);
+    add(await executeDeletes(context, namespace, { awaitLast, known: done, beforeWait: finish }));
+  };
+  const changes = await collectChanges([], (add) => lock.whileHeld(() => deleteAll(add)));
+  return { ...changes, inventory: current() };
+}
+
+/** The set's own Namespace, if it is a member, and the other members. */
+function splitNamespace(set: SetIdentity, { members }: Inventory): [Member[], Member[]] {
+  const all = [...members.values()];
+  const own = all.filter(({ ref }) => isSetNamespace(set, ref));
+  return [own, all.filter((member) => !own.includes(member))];
 }
 
 function deleteContextOf(
   run: Run,
   set: SetIdentity,
-  stored: Stored | undefined,
-  members: readonly Member[],
+  { stored, inventory }: Pick<DeletePlan, "stored" | "inventory">,
   options: DeleteOptions,
   planned?: Staying["planned"],
 ): DeleteContext<Member> {
   if (options.orphan) return orphanDeletion(run, set);
-  const context = guardedDeletion(run, set, members, options, {
-    refs: [],
-    uids: new Set(),
-    planned,
-  });
+  const staying = { refs: [], uids: new Set<string>(), planned };
+  const context = guardedDeletion(run, set, inventory.members, options, staying);
   const holdsInventory: Guard<Member> = (_, { ref }, { decided }) =>
     isSetNamespace(set, ref) && decided.some(awaitsLaterDelete)
       ? { action: "kept", reason: "InUse", message: "it holds the inventory of what was kept" }
@@ -171,7 +164,7 @@ function deleteContextOf(
   return { ...context, guards: [...context.guards, holdsInventory], alsoGoing };
 }
 
-/** A Namespace or CRD that is in use stays for something else's sake, which may be for good. */
+/** A Namespace or CRD that is in use is kept for other objects, perhaps for ever, so no later `delete` is due. */
 function awaitsLaterDelete({ item: { ref }, action, reason }: DeleteStep<Member>): boolean {
   return action === "kept" && !(reason === "InUse" && (isNamespace(ref) || isCrd(ref)));
 }

@@ -1,30 +1,25 @@
+// Refuses a `delete` that finds no set in the context's namespace, if another namespace has the set.
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
+import { listOf } from "../../objects/phrases.js";
 import { inventoryLabel } from "../inventory/inventory-secret.js";
 import { noSuchSet, type SetIdentity } from "../set-identity.js";
 
-const mostNamed = 5;
-
-/** For a set that is not in the context's namespace: rejects if another has a set of that name. */
-export async function refuseNamesakes(run: Run, set: SetIdentity): Promise<void> {
+export async function refuseIfElsewhere(run: Run, set: SetIdentity): Promise<void> {
   const { found, isComplete } = await searchInventories(run, set);
   const namespaces = found.flatMap(({ metadata }) => metadata.namespace ?? []).sort();
   if (namespaces.length > 0) {
-    const rest = namespaces.length > mostNamed ? ` and ${namespaces.length - mostNamed} more` : "";
-    throw new KeelsonError(
-      "NotFound",
-      `${noSuchSet(set)}, but there is one in ${namespaces.slice(0, mostNamed).join(", ")}${rest}. Nothing was deleted; name its namespace, as with -n ${namespaces[0]}`,
-      { object: set.inventory },
-    );
+    const message = `${noSuchSet(set)}, but there is one in ${listOf(namespaces, 5)}. Nothing was deleted; name its namespace, as with -n ${namespaces[0]}`;
+    throw new KeelsonError("NotFound", message, { object: set.inventory });
   }
   if (isComplete) return;
   const message = `you may not search every namespace for the set ${set.name}; if it is in another, name that with -n`;
   run.emit({ type: "warning", message });
 }
 
-/** Where Secrets cannot be listed across the cluster, it asks each namespace that the user can see. */
+/** If Secrets cannot be listed across the cluster, asks each namespace that the user can see. */
 async function searchInventories(
   run: Run,
   set: SetIdentity,

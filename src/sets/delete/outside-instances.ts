@@ -14,19 +14,16 @@ import { count, someOf } from "../../objects/phrases.js";
 import type { Member } from "../inventory/inventory.js";
 import type { DeleteOptions } from "../options.js";
 
-/**
- * The instances of the set's CRDs that are outside the set. They need their operator, so the set
- * cannot go before they have: without `deleteData` this rejects.
- */
+/** The instances need their operator, so they must go first. Without `deleteData`, this rejects. */
 export async function outsideInstances(
   run: Run,
-  departures: readonly DeleteStep<Member>[],
+  steps: readonly DeleteStep<Member>[],
   { deleteData }: DeleteOptions,
 ): Promise<Ordered[]> {
-  const ours = departures.filter(({ reason }) => reason !== "NotOwned");
+  const ours = steps.filter(({ reason }) => reason !== "NotOwned");
   const members = ours.flatMap(({ live }) => live ?? []);
-  const doomed = new Map(members.map((live) => [live.metadata.uid ?? "", live]));
-  const guards = new DataGuards(new OwnerGraph(run, doomed));
+  const deleting = new Map(members.map((live) => [live.metadata.uid ?? "", live]));
+  const guards = new DataGuards(new OwnerGraph(run, deleting));
   const crds = ours.filter(
     ({ item, action }) => isCrd(item.ref) && (!deleteData || action === "deleted"),
   );
@@ -38,7 +35,7 @@ export async function outsideInstances(
       : { ref, instances: listed.map(refOf) };
   });
 
-  // What can never be listed goes with its CRD. What may be listed later is worth another run.
+  // Instances that can never be listed go with their CRD. A retryable error fails the run.
   const problems = found.flatMap(({ ref, instances, refusal }): ObjectProblem[] => {
     if (deleteData && !refusal?.retryable) return [];
     if (refusal) return [{ ref, message: refusal.message, retryable: refusal.retryable }];
@@ -49,11 +46,8 @@ export async function outsideInstances(
       instances.map((ref) => ({ id: idOf(ref), ref, dependsOn: [] })),
     );
   }
-  const have = found.some(({ refusal }) => refusal)
-    ? "may have"
-    : problems.length === 1
-      ? "has"
-      : "have";
+  const certain = problems.length === 1 ? "has" : "have";
+  const have = found.some(({ refusal }) => refusal) ? "may have" : certain;
   const message = `${count(problems.length, "CRD")} of the set ${have} instances outside it, so nothing was deleted; ${deleteData ? "try again" : "delete them first"}`;
   const advice = deleteData ? undefined : ({ option: "deleteData" } as const);
   throw problemsError("Refused", describeProblem({ message, advice }, run.optionSyntax), problems);

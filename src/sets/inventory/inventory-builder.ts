@@ -1,4 +1,4 @@
-// Builds the inventory to store, from the steps of a plan and from what becomes of them.
+// Builds the inventory to store, from the steps of a plan and their results.
 import type { DeleteStep } from "../../apply/delete/delete-step.js";
 import { asksNotToBeAwaited } from "../../apply/input/annotations.js";
 import { appliedFieldsOf } from "../../apply/managed-fields/applied-fields.js";
@@ -9,15 +9,14 @@ import { isHeld, type ChangeEntry } from "../../objects/change-set.js";
 import { idOf, refOf } from "../../objects/identity.js";
 import { isNamespace } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { hasOnlyOurManager, hasOurManager } from "../plan/ownership.js";
 import type { SetPlan } from "../plan/set-plan.js";
 import { onlyStatusChanged } from "../plan/unchanged.js";
 import { volumesOf } from "../prune/volume-claims.js";
 import { byId, type Inventory, type Member, type PlainInventory } from "./inventory.js";
-import { hasOnlyOurManager, hasOurManager } from "./recovery.js";
 
 type Basis = Pick<SetPlan, "set" | "owner" | "previous" | "steps" | "mustWork">;
 
-/** It works on its own copy of `start`, and changes nothing that it is given. */
 export class InventoryBuilder {
   readonly #plan: Basis;
   readonly #start: PlainInventory;
@@ -46,11 +45,16 @@ export class InventoryBuilder {
     this.#record(this.#intended(step));
   }
 
-  /** Whether a prune that found the present entry would treat the step's object correctly. */
-  covers(step: ApplyStep): boolean {
-    const [stored, intended] = [this.#members.get(step.desired.id), this.#intended(step)];
-    if (!stored || stored.created !== intended?.created) return false;
-    return stored.uid === undefined || stored.uid === intended?.uid;
+  /**
+   * Records a step again if its entry would mislead a prune, as after a conflict. If this returns
+   * true, the inventory must be stored before the write.
+   */
+  amendIntent(step: ApplyStep): boolean {
+    const [old, intended] = [this.#members.get(step.desired.id), this.#intended(step)];
+    const isSame = old?.uid === undefined || old.uid === intended?.uid;
+    if (old && isSame && old.created === intended?.created) return false;
+    this.#record(intended);
+    return true;
   }
 
   recordApplied(step: ApplyStep): void {
@@ -66,7 +70,10 @@ export class InventoryBuilder {
       this.#record({ ...member, resourceVersion: live.metadata.resourceVersion });
   }
 
-  /** Records the health that the cluster will not show for ever. Returns whether any of it is new. */
+  /**
+   * Records Job outcomes and `mustWork`, which the cluster will not show later. Returns whether any
+   * is new.
+   */
   recordHealth(entries: readonly ChangeEntry[]): boolean {
     const tracked = [...this.#members.values()].filter(({ job, mustWork }) => job ?? mustWork);
     const health = new Map(tracked.length > 0 ? entries.map((entry) => [idOf(entry), entry]) : []);
@@ -104,7 +111,7 @@ export class InventoryBuilder {
     this.#members.set(member.id, mustWork ? { ...member, mustWork } : member);
   }
 
-  /** It omits all that the step may change, so that after a kill the next run checks the object. */
+  /** Omits all that the step may change, so that after a kill the next run checks the object. */
   #intended(step: ApplyStep): Member | undefined {
     const member = this.#applied(step);
     if (!member || !(sends(step) || step.needsReplan)) return member;

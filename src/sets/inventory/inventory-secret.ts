@@ -1,15 +1,15 @@
+// Reads, builds and lists the Secrets that store inventories.
 import type { ObjectProblem } from "../../apply/changes.js";
 import type { Run } from "../../apply/run.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, refOf, subjectOf } from "../../objects/identity.js";
-import { holdsSecretValues } from "../../objects/kinds.js";
+import { holdsSecretValues, secretKind } from "../../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
+import { hasOurManager } from "../plan/ownership.js";
 import type { SetIdentity } from "../set-identity.js";
-import { formatVersion, pack, unpack, type Inventory } from "./inventory.js";
-import { holderOf, type LockRecord } from "./lock-record.js";
-import { hasOurManager } from "./recovery.js";
+import { formatVersion, pack, refsOf, unpack, type Inventory } from "./inventory.js";
 
 /** An inventory as it was read. */
 export interface Stored {
@@ -22,7 +22,7 @@ export interface Stored {
   restored: boolean;
 }
 
-/** Names one state of an inventory's Secret, for a compare-and-swap. */
+/** The state of the Secret that a compare-and-swap expects. */
 export type InventoryVersion = Pick<ObjectHead["metadata"], "uid" | "resourceVersion">;
 
 export function versionOf({ secret: { metadata } }: Stored): InventoryVersion {
@@ -53,8 +53,8 @@ const inventoryType = "keelson.dev/inventory";
 
 /** A Secret holds 1 MiB of data and 256 KiB of annotations. */
 const room = { data: 1_040_000, annotations: 250_000 };
-/** The most that a member's UID, digest and versions add once it is written. */
-const bytesToSettle = 48;
+/** The most bytes that a member's UID, digest and versions add once it is written. */
+const bytesPerWrite = 48;
 
 export async function readInventory(run: Run, set: SetIdentity): Promise<Stored | undefined> {
   const secret = await run.client.find(set.inventory, { ...set.inventory, signal: run.signal });
@@ -96,24 +96,23 @@ function bytesAt(secret: KubeObject, key: string): Buffer {
   return Buffer.from(fieldAt<string>(secret, "data", key) ?? "", "base64");
 }
 
-/** The Secret's content for an inventory. It is the parent of an ApplySet, so tools can find the set. */
+/** The Secret is the parent of an ApplySet, so that other tools can find the set. */
 export function secretFor(set: SetIdentity, inventory: Inventory): KubeObject {
-  const refs = [...inventory.members.values()].map(({ ref }) => ref);
-  const listOf = (items: string[]): string => [...new Set(items)].sort().join(",");
+  const refs = refsOf(inventory.members.values());
+  const joined = (items: string[]): string => [...new Set(items)].sort().join(",");
   const namespaces = refs
     .flatMap((ref) => ref.namespace ?? [])
     .filter((it) => it !== set.namespace);
   return {
-    apiVersion: "v1",
-    kind: "Secret",
+    ...secretKind,
     metadata: {
       name: set.inventory.name,
       namespace: set.namespace,
       labels: { [inventoryLabel]: set.name, "applyset.kubernetes.io/id": set.applySetId },
       annotations: {
         "applyset.kubernetes.io/tooling": `keelson/v${formatVersion}`,
-        "applyset.kubernetes.io/contains-group-kinds": listOf(refs.map(groupKindOf)),
-        "applyset.kubernetes.io/additional-namespaces": listOf(namespaces),
+        "applyset.kubernetes.io/contains-group-kinds": joined(refs.map(groupKindOf)),
+        "applyset.kubernetes.io/additional-namespaces": joined(namespaces),
         [membersAnnotation]: String(refs.length),
         [updatedAnnotation]: new Date().toISOString(),
         [deletedAnnotation]: String(inventory.deleted ?? false),
@@ -122,9 +121,7 @@ export function secretFor(set: SetIdentity, inventory: Inventory): KubeObject {
     type: inventoryType,
     data: {
       version: Buffer.from(String(formatVersion)).toString("base64"),
-      inventory: pack(inventory, room.data - unsettledIn(inventory) * bytesToSettle).toString(
-        "base64",
-      ),
+      inventory: pack(inventory, roomFor(inventory)).toString("base64"),
     },
   };
 }
@@ -133,21 +130,19 @@ export function secretFor(set: SetIdentity, inventory: Inventory): KubeObject {
 export function refusalOfSize(set: SetIdentity, inventory: Inventory): ObjectProblem | undefined {
   if (isSmall(inventory)) return undefined;
   const secret = secretFor(set, inventory);
-  const unsettled = unsettledIn(inventory);
   const packed = Buffer.byteLength(fieldAt<string>(secret, "data", "inventory") ?? "", "base64");
   const annotations = Object.values(secret.metadata.annotations ?? {}).join("").length;
-  if (packed + unsettled * bytesToSettle <= room.data && annotations <= room.annotations)
-    return undefined;
+  if (packed <= roomFor(inventory) && annotations <= room.annotations) return undefined;
   return {
     message: `an inventory of ${inventory.members.size} objects, old and new together, would not fit in a Secret; split the set. Nothing was changed`,
   };
 }
 
-function unsettledIn({ members }: Inventory): number {
-  return [...members.values()].filter(({ digest }) => !digest).length;
+function roomFor({ members }: Inventory): number {
+  return room.data - [...members.values()].filter(({ digest }) => !digest).length * bytesPerWrite;
 }
 
-/** Such an inventory would fit uncompressed, at six bytes a character and 200 more a member. */
+/** Whether the inventory fits uncompressed, at six bytes a character and 200 more a member. */
 function isSmall({ members, healthChecks = [] }: Inventory): boolean {
   let characters = JSON.stringify(healthChecks).length;
   for (const { id, dependsOn, volumes, keyTo, neededBy, dependents } of members.values()) {
@@ -176,5 +171,37 @@ function summaryOf(secret: ObjectHead): SetSummary {
     updatedAt: annotations[updatedAnnotation] ?? "",
     ...(annotations[deletedAnnotation] === "true" && { deleted: true }),
     ...(lock && { lockedBy: lock.holder }),
+  };
+}
+
+/** The lock, in the Secret's annotations. `id` is unique to a run, and `holder` is for people. */
+interface LockRecord {
+  id: string;
+  holder: string;
+  renewed: string;
+}
+
+const lockKeys = {
+  id: "keelson.dev/lock-id",
+  holder: "keelson.dev/lock-holder",
+  renewed: "keelson.dev/lock-renewed",
+};
+
+export function holderOf({ metadata: { annotations = {} } }: ObjectHead): LockRecord | undefined {
+  const id = annotations[lockKeys.id];
+  if (!id) return undefined;
+  return {
+    id,
+    holder: annotations[lockKeys.holder] ?? id,
+    renewed: annotations[lockKeys.renewed] ?? "",
+  };
+}
+
+/** For a merge patch; without a record, the annotations are removed. */
+export function lockAnnotations(record?: LockRecord): Record<string, string | null> {
+  return {
+    [lockKeys.id]: record?.id ?? null,
+    [lockKeys.holder]: record?.holder ?? null,
+    [lockKeys.renewed]: record?.renewed ?? null,
   };
 }

@@ -1,92 +1,93 @@
+// The inventory, which lists a set's members, and its stored form. The property names are stored.
 import { isDeepStrictEqual } from "node:util";
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { DeleteAction } from "../../apply/delete/delete-step.js";
 import type { Ordered } from "../../apply/input/order.js";
 import type { StoredCheck } from "../../health/stored-checks.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { idOf } from "../../objects/identity.js";
+import { idOf, type ObjectRef } from "../../objects/identity.js";
 
-/** What a later run needs to know of a member, without the source. */
 export interface Member extends Ordered {
   /** Absent while it is unknown whether a creation or an adoption went through. */
   uid?: string;
-  /** Of what was last applied. Absent while a write may be under way. */
+  /** Of the manifest last applied. Absent while a write may be under way. */
   digest?: string;
   resourceVersion?: string;
   generation?: number;
   /** A checksum of the path of each field that was last applied. */
   fields?: string;
-  /** It is to be released when it leaves. */
+  /** Release the member when it leaves the input. */
   keep?: true;
-  /** Its manifest asked that it be left alone, and so the live object was never told. */
+  /** The manifest had `apply: skip`, so the live object never got that annotation. */
   skip?: true;
-  /** The last run had a change for it, which `skip` on a live object held back. */
+  /** A hold on a live object blocked the member's last change. */
   held?: true;
-  /** Its health does not count. */
+  /** The member's health does not count. */
   unawaited?: true;
-  /** A Namespace that the set made, and so may delete. */
+  /** A Namespace that the set created, and so may delete. */
   created?: true;
-  /** A Job with a TTL, and how it was seen to end. */
+  /** The outcome of a Job with a TTL. */
   job?: "Unfinished" | "Complete" | "Failed";
-  /** It takes the place of something that had Pods, an address or a status, and has not been seen with any. */
+  /** The member replaces one with Pods, an address or a status, and is unhealthy until it has its own. */
   mustWork?: true;
-  /** A Namespace that the set did not make, but was told to adopt. */
+  /** A Namespace that the set adopted. */
   adopted?: true;
-  /** For a workload with claims, what to keep of it even if it is deleted by hand. */
+  /** A workload's claims and Secrets, in case it is deleted by hand. */
   volumes?: Volumes;
-  /** A claim that a departed StatefulSet made. It bears no labels of the set. */
+  /** A claim from a departed StatefulSet's template. It lacks the set's labels. */
   fromTemplate?: true;
-  /** For a Secret, the claims of the departed workloads that used it. */
+  /** For a Secret, the claims whose data it may unlock: those of the departed workloads that used it. */
   keyTo?: string[];
   /**
-   * Present once it has left the input: how many members were declared until then, whether all of
-   * them left, and whether its deletion has passed the limit or need not.
+   * The member has left the input. `of` is the set's size until then, `all` says that the whole set
+   * left, and `allowed` that the deletion limit has been passed or does not apply.
    */
   left?: { of: number; all?: true; allowed?: true };
-  /** Spares later runs the search for why a departed member is still needed. */
+  /** The workload that still needs a departed member. It saves later runs the search. */
   neededBy?: DeleteAction["neededBy"];
-  /** What a departed member was kept for owning. That may have moved to another set since. */
+  /** The objects that a departed member is kept for owning. They may be in another set by now. */
   dependents?: DeleteAction["dependents"];
 }
 
 /** By name, in the workload's namespace. */
 export interface Volumes {
   claims: string[];
-  /** Of the claims that a StatefulSet makes, up to the ordinal. */
+  /** The names of a StatefulSet's claims, without the ordinal. */
   prefixes: string[];
-  /** What a StatefulSet labels those claims with. */
+  /** The labels of those claims. */
   labels?: Record<string, string>;
   secrets: string[];
   /** The workload has left, and its Secrets have been given their `keyTo`. */
   tied?: true;
 }
 
-/** Lets a run find out whether the resource that keeps a set still does. */
+/** Lets a run find out whether the managing resource still manages the set. */
 export interface ManagerDetails {
   apiVersion: string;
-  /** The claimant lives on another cluster, so `state` is all that a run can know of it. */
+  /** The resource is on another cluster, so a run knows only its `state`. */
   remote?: true;
-  /** The identity of this cluster when the claimant wrote. A restore brings the old one along. */
+  /** This cluster's identity at the time of writing. A restored inventory has the old one. */
   clusterUid?: string;
-  /** Tells the resource that last applied the set from a namesake, such as one from a backup. */
+  /** Tells the resource from another of the same name, such as one from a backup. */
   resource?: { uid: string; createdAt: string; fleetUid?: string };
-  /** The Fleet that the claimant belongs to, which must be suspended first. */
+  /** The Manifest's Fleet, which must be suspended first. */
   fleet?: string;
-  /** Absent while the claimant keeps the set. */
+  /** Absent while the resource manages the set. */
   state?: "Suspended" | "Gone";
 }
 
 export interface Inventory {
   /** The prefix of the members' labels. */
   group: string;
-  /** The resource, such as a Manifest, that keeps the set. */
+  /** The managing resource, such as a Manifest: `Kind namespace/name`, or `Kind name`. */
   claimant?: string;
+  /** More about the managing resource. Stored only along with `claimant`. */
   claimantDetails?: ManagerDetails;
-  /** Of the Secret that it was written to. In a Secret with another UID, it has been restored. */
+  /** The UID of the Secret that was written. Another UID shows a restore. */
   secretUid?: string;
   /** The set was deleted, and these are the members that were kept. */
   deleted?: true;
-  /** The checks that the last apply had for the members' kinds, so that `status` agrees with it. */
+  /** The last apply's checks for the members' kinds, so that `status` agrees with it. */
   healthChecks?: StoredCheck[];
   members: Map<string, Member>;
 }
@@ -102,6 +103,10 @@ export function fromPlain(inventory: PlainInventory): Inventory {
   return { ...inventory, members: byId(inventory.members) };
 }
 
+export function refsOf(items: Iterable<{ ref: ObjectRef }>): ObjectRef[] {
+  return [...items].map(({ ref }) => ref);
+}
+
 export function byId(members: readonly Member[]): Map<string, Member> {
   return new Map(members.map((member) => [member.id, member]));
 }
@@ -109,13 +114,13 @@ export function byId(members: readonly Member[]): Map<string, Member> {
 export const formatVersion = 2;
 const largestUnpacked = 64 * 2 ** 20;
 const mostValues = 1_000_000;
-const pastLimit = "over the limit of 64 MiB or 1 million values";
+const pastLimit = `over the limit of ${largestUnpacked / 2 ** 20} MiB or ${mostValues / 1e6} million values`;
 
 type Notes = Partial<
   Omit<Member, "id" | "ref" | "uid" | "digest" | "resourceVersion" | "generation">
 >;
 
-/** A list per property, since like values side by side compress best. */
+/** One list per property, since similar values compress best side by side. `notes` has the rest. */
 interface Packed extends Omit<Inventory, "members"> {
   apiVersion: string[];
   kind: string[];
@@ -128,7 +133,7 @@ interface Packed extends Omit<Inventory, "members"> {
   notes: Notes[];
 }
 
-/** A set too large for `room` bytes goes without the checksums of its fields, and is not refused for them. */
+/** An inventory over `room` bytes is packed without `fields`, rather than refused. */
 export function pack(inventory: Inventory, room = Infinity): Buffer {
   const all = [...inventory.members.values()];
   const whole = packWith(inventory, all);
@@ -176,7 +181,7 @@ export function isOutdatedBy(old: Member | undefined, now: Member): boolean {
   return keys.some((key) => was[key] !== is[key] && !isDeepStrictEqual(was[key], is[key]));
 }
 
-/** The notes whose change is worth a write of the inventory by itself. */
+/** The notes whose change alone is worth a write. */
 function notesOf(member: Member): Notes {
   const { dependsOn, defines, keep, skip, unawaited, created, job } = member;
   const { adopted, fromTemplate, keyTo, held, mustWork } = member;
@@ -216,15 +221,8 @@ export function unpack(bytes: Buffer, source: string): Inventory {
       };
     });
     const { group, claimant, claimantDetails, secretUid, deleted, healthChecks } = packed;
-    return fromPlain({
-      group,
-      claimant,
-      claimantDetails,
-      secretUid,
-      deleted,
-      healthChecks,
-      members,
-    });
+    const header = { group, claimant, claimantDetails, secretUid, deleted, healthChecks };
+    return { ...header, members: byId(members) };
   } catch (cause) {
     const why = cause instanceof RangeError ? `unpacks to ${pastLimit}` : "is damaged";
     throw new KeelsonError(

@@ -1,3 +1,4 @@
+// A set's lock: a lease in the annotations of its inventory Secret, renewed while a run writes.
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { isStale } from "../../apply/refusals.js";
@@ -9,13 +10,14 @@ import { hasCode, KeelsonError } from "../../objects/errors.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { SetIdentity } from "../set-identity.js";
 import {
+  holderOf,
+  lockAnnotations,
   readInventory,
   secretFor,
   type InventoryVersion,
   type Stored,
 } from "./inventory-secret.js";
 import type { Inventory } from "./inventory.js";
-import { holderOf, lockAnnotations } from "./lock-record.js";
 
 const renewEvery = 2000;
 /** A holder that could not renew for this long stops, well before anyone takes its lock. */
@@ -24,7 +26,7 @@ const expiresAfter = 14_000;
 /** The time allowed for the last write of a run that was stopped. */
 const lastWriteTime = 5000;
 
-/** Reads the inventory once no live run holds it, waiting for that and saying for whom. */
+/** Waits until the lock is released or has expired, and returns the inventory as it is then. */
 export async function awaitUnlocked(
   run: Run,
   set: SetIdentity,
@@ -43,7 +45,8 @@ export async function awaitUnlocked(
     announced = id;
     try {
       await sleep(250, run.signal);
-      if (await stillHeldSince(run, set, renewed)) continue;
+      const secret = await metadataOf(run, set, run.signal);
+      if (secret && holderOf(secret)?.renewed === renewed) continue;
       stored = await readInventory(run, set);
     } catch (cause) {
       if (!hasTimedOut(run)) throw cause;
@@ -52,11 +55,6 @@ export async function awaitUnlocked(
     since = Date.now();
   }
   return stored;
-}
-
-async function stillHeldSince(run: Run, set: SetIdentity, renewed: string): Promise<boolean> {
-  const secret = await metadataOf(run, set, run.signal);
-  return secret !== undefined && holderOf(secret)?.renewed === renewed;
 }
 
 function metadataOf(
@@ -68,9 +66,8 @@ function metadataOf(
 }
 
 /**
- * The right to write to a set. Every write to the inventory is a compare-and-swap, so a holder that
- * lost the lock cannot store anything; it also halts its run as soon as it finds out, or can no
- * longer be sure.
+ * Every write to the inventory is a compare-and-swap, so a holder that lost the lock cannot store
+ * anything. The holder halts its run once it finds that out, or cannot renew in time.
  */
 export class Lock {
   readonly #run: Run;
@@ -84,7 +81,7 @@ export class Lock {
   #expiry: NodeJS.Timeout | undefined;
   #held = false;
 
-  /** `version` is that of the Secret that the run read. `inventory` is asked at each write. */
+  /** `version` is of the Secret that the run read. `inventory` is called at each write. */
   constructor(
     run: Run,
     set: SetIdentity,
@@ -113,7 +110,7 @@ export class Lock {
   }
 
   /** Stores the inventory and unlocks, even when the run has been stopped. */
-  async release(): Promise<void> {
+  async #release(): Promise<void> {
     if (!this.#held) return;
     this.#stopRenewing();
     const { signal, writeSignal } = this.#run;
@@ -121,14 +118,21 @@ export class Lock {
     if (!(await this.#write("inventory", deadline))) throw this.#lost();
   }
 
+  /** Locks, stores the inventory and unlocks. False if the Secret has changed since it was read. */
+  async saveOnce(): Promise<boolean> {
+    const isLocked = await this.acquire();
+    if (isLocked) await this.#release();
+    return isLocked;
+  }
+
   /** Runs `body`, and then releases the lock, whatever happened. */
   async whileHeld(body: () => Promise<void>): Promise<void> {
     await body().catch(async (error: unknown) => {
       // The first error is the one to report; a lock that cannot be released expires.
-      await this.release().catch(() => {});
+      await this.#release().catch(() => {});
       throw error;
     });
-    await this.release();
+    await this.#release();
   }
 
   /** Deletes the inventory, and the lock with it. */
@@ -161,12 +165,12 @@ export class Lock {
       const sent = performance.now();
       try {
         this.#version = (await this.#send(content, signal)).metadata;
-        if (this.#held) this.#keepFrom(sent);
+        if (this.#held) this.#extendFrom(sent);
         return true;
       } catch (error) {
         const vanished = this.#version !== undefined && hasCode(error, "NotFound");
         if (!(error instanceof ApiError) || !(vanished || isStale(error))) throw error;
-        // Our own write may have lost its answer, or someone may only have labelled the Secret.
+        // Our own write may have lost its response, or someone may only have labelled the Secret.
         const current = await metadataOf(this.#run, this.#set, signal);
         if (!current || holderOf(current)?.id !== this.#id) return !this.#held && error.afterRetry;
         this.#version = current.metadata;
@@ -193,7 +197,7 @@ export class Lock {
       : client.apply({ ...content, metadata }, options);
   }
 
-  #keepFrom(sent: number): void {
+  #extendFrom(sent: number): void {
     const left = giveUpAfter - (performance.now() - sent);
     clearTimeout(this.#expiry);
     this.#expiry = setTimeout(

@@ -1,191 +1,194 @@
+// Records which resource, such as a Manifest, manages a set, and refuses writes from any other.
 import { isDeepStrictEqual } from "node:util";
 import type { ObjectProblem } from "../../apply/changes.js";
 import type { Run } from "../../apply/run.js";
+import { isSuspended } from "../../apply/wait/source-health.js";
 import { conditionOf } from "../../health/conditions.js";
 import { describeAdvice } from "../../objects/advice.js";
-import { hasCode, KeelsonError } from "../../objects/errors.js";
-import { fieldAt } from "../../objects/field-path.js";
+import { hasCode, KeelsonError, type ErrorCode } from "../../objects/errors.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
-import type { ManagedBy, ReconcileHooks } from "../options.js";
+import type { ApplyOptions, ManagedBy } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
 import { readInventory, versionOf, type Stored } from "./inventory-secret.js";
 import type { Inventory, ManagerDetails } from "./inventory.js";
-import { knownMembers } from "./known-members.js";
 import { awaitUnlocked, Lock } from "./lock.js";
+import { knownMembers } from "./recovery.js";
 
-/** What an inventory says of the resource that keeps its set. */
-export type Claimed = Pick<Inventory, "claimant" | "claimantDetails">;
-
+type Recorded = Pick<Inventory, "claimant" | "claimantDetails">;
+type Options = Pick<ApplyOptions, "reconcile" | "adopt">;
 export type ManagedByRecord = Pick<ManagedBy, "name" | "details">;
 
-/** `Unknown` is a claimant that cannot be read from here, and has not said that it stopped. */
-type ClaimantState = "Active" | "Suspended" | "Gone" | "Unknown";
+/** `Unknown` means that the resource cannot be read from here, and has not recorded that it stopped. */
+type ResourceState = "Active" | "Suspended" | "Gone" | "Unknown";
 
 const manifestApiVersion = "keelson.dev/v1alpha1";
 
 /**
- * The claimant to record. A second claimant is refused. So is a run without one that would write,
- * since the controller would undo it, unless the claimant is suspended or gone.
+ * The managing resource to record. A second one is refused. So is a write from outside the
+ * controller, which would undo it, unless the recorded resource is suspended or gone.
  */
-export async function managerToRecord(
+export async function managedByToRecord(
   run: Run,
   set: SetIdentity,
   inventory: Inventory | undefined,
-  { reconcile, adopt }: { reconcile?: ReconcileHooks; adopt?: boolean },
+  { reconcile, adopt }: Options,
   isPreview = false,
-): Promise<Claimed> {
-  const { claimant, claimantDetails } = inventory ?? {};
-  const keptBy = `the set ${set.namespace}/${set.name} is kept by ${claimant}`;
-  const claim = reconcile?.managedBy;
-  if (claim) {
-    const conflict = (message: string): KeelsonError =>
-      new KeelsonError("Conflict", message, { object: set.inventory });
-    if (claimant !== undefined && claimant !== claim.name && !(await claim.hasLapsed(claimant)))
-      throw conflict(
-        `${keptBy}; to take its place and keep the objects, suspend that one before you delete it, and set adopt here`,
-      );
-    if (isSuperseded(claim, inventory) && !adopt)
-      throw conflict(
-        `the set ${set.namespace}/${set.name} is now kept by a newer ${claimant}, as on a restored hub, so nothing was changed; to take it back, set adopt`,
-      );
-    return { claimant: claim.name, claimantDetails: claim.details };
+): Promise<Recorded> {
+  const { claimant: recorded, claimantDetails: details } = inventory ?? {};
+  const subject = `the set ${set.namespace}/${set.name}`;
+  const refuse = (code: ErrorCode, why: string): never => {
+    throw new KeelsonError(code, `${subject} ${why}`, { object: set.inventory });
+  };
+  const ours = reconcile?.managedBy;
+  if (ours) {
+    if (recorded !== undefined && recorded !== ours.name && !(await ours.hasLapsed(recorded))) {
+      const why = `is managed by ${recorded}; to take its place and keep the objects, suspend that one before you delete it, and set adopt here`;
+      refuse("Conflict", why);
+    }
+    if (isSuperseded(ours, inventory) && !adopt) {
+      const why = `is now managed by a newer ${recorded}, as on a restored hub, so nothing was changed; to take it back, set adopt`;
+      refuse("Conflict", why);
+    }
+    return { claimant: ours.name, claimantDetails: ours.details };
   }
-  if (claimant === undefined) return {};
+  if (recorded === undefined) return {};
 
-  const undoes = `${keptBy}, which will undo what differs from its source`;
+  const unchanged = { claimant: recorded, claimantDetails: details };
+  const undoes = `is managed by ${recorded}, which will undo what differs from its source`;
   if (isPreview) {
-    if (!claimantDetails?.state) run.emit({ type: "warning", message: undoes });
-    return { claimant, claimantDetails };
+    if (!details?.state) run.emit({ type: "warning", message: `${subject} ${undoes}` });
+    return unchanged;
   }
-  const { state, live } = await readClaimant(run, claimant, claimantDetails);
-  if (state === "Suspended") return { claimant, claimantDetails };
+  const ref = managingRefOf(unchanged);
+  const { state, live } = await readState(run, ref, details);
+  if (state === "Suspended") return unchanged;
   if (state === "Gone" || (state === "Unknown" && adopt)) return {};
   const ifGone = { option: "adopt", condition: "If it is gone for good" } as const;
   const orElse = state === "Unknown" ? `\n${describeAdvice(ifGone, run.optionSyntax)}` : "";
-  const advice = `Change its source, or ${howToSuspend(claimant, claimantDetails, live)}${orElse}`;
-  throw new KeelsonError("Refused", `${undoes}, so nothing was changed. ${advice}`, {
-    object: set.inventory,
-  });
+  const advice = `Change its source, or ${howToSuspend(ref, details, live)}${orElse}`;
+  return refuse("Refused", `${undoes}, so nothing was changed. ${advice}`);
 }
 
-/** Whether the set was last applied by another resource with the claimant's name. */
-export function isOfNamesake(claim: ManagedByRecord, recorded: Claimed | undefined): boolean {
+/** Whether the set was last applied by a resource with the same name and another UID. */
+export function isOfNamesake(ours: ManagedByRecord, recorded: Recorded | undefined): boolean {
   const uid = recorded?.claimantDetails?.resource?.uid;
-  return recorded?.claimant === claim.name && !!uid && uid !== claim.details.resource?.uid;
+  return recorded?.claimant === ours.name && !!uid && uid !== ours.details.resource?.uid;
 }
 
-/** A restored resource is newer than its original, which must not act again should its hub come back. */
-function isSuperseded(claim: ManagedByRecord, recorded: Claimed | undefined): boolean {
-  const [ours = "", theirs = ""] = [claim.details, recorded?.claimantDetails].map(
-    (details) => details?.resource?.createdAt,
-  );
-  return isOfNamesake(claim, recorded) && ours < theirs;
+/** A restored resource is newer than its original, which must not act again if its hub comes back. */
+function isSuperseded(ours: ManagedByRecord, recorded: Recorded | undefined): boolean {
+  const createdAt = (details?: ManagerDetails): string => details?.resource?.createdAt ?? "";
+  const isOlder = createdAt(ours.details) < createdAt(recorded?.claimantDetails);
+  return isOlder && isOfNamesake(ours, recorded);
 }
 
-/**
- * A resource that meets a set for the first time may only share its name, or may come from an old
- * backup. It carries on with the set, but does not begin by pruning it.
- */
+/** A resource that is new to a set may only share its name, or be from an old backup, so it may not prune. */
 export async function refusalOfFirstPrune(
   set: SetIdentity,
   stored: Stored | undefined,
-  { reconcile, adopt }: { reconcile?: ReconcileHooks; adopt?: boolean },
+  { reconcile, adopt }: Options,
   pruned: readonly ObjectRef[],
 ): Promise<ObjectProblem | undefined> {
-  const claim = reconcile?.managedBy;
-  if (!stored || stored.inventory.deleted || !claim || adopt) return;
+  const ours = reconcile?.managedBy;
+  if (!stored || stored.inventory.deleted || !ours || adopt) return;
   const { inventory, restored } = stored;
-  const isRemade = isOfNamesake(claim, inventory);
-  if (inventory.claimant !== undefined && !isRemade) return;
+  const isRecreated = isOfNamesake(ours, inventory);
+  if (inventory.claimant !== undefined && !isRecreated) return;
   const lacking = pruned.filter((ref) => {
     const member = inventory.members.get(idOf(ref));
     // An inventory that was restored with the resource is no newer than the resource's source.
-    return !member?.left && !(member && restored && isRemade);
+    return !member?.left && !(member && restored && isRecreated);
   });
   const fleetUid = inventory.claimantDetails?.resource?.fleetUid;
-  if (lacking.length === 0 || (fleetUid && (await claim.isMadeBy(fleetUid)))) return;
-  const [by, doubt] = isRemade
-    ? [`by an earlier ${claim.name}`, "Is the source from an old backup?"]
+  if (lacking.length === 0 || (fleetUid && (await ours.isMadeBy(fleetUid)))) return;
+  const [by, doubt] = isRecreated
+    ? [`by an earlier ${ours.name}`, "Is the source from an old backup?"]
     : ["by hand or by a pipeline", "Is it another set of the same name?"];
   const message = `the set ${set.namespace}/${set.name} was last applied ${by}, and this would prune ${someOf(lacking)}. ${doubt} Nothing was changed; add what is missing to the source`;
   return { ref: set.inventory, message, advice: { option: "adopt" } };
 }
 
-/** Whether storing `after` would change nothing. */
-export function isSameManager(before: Claimed | undefined, after: Claimed | undefined): boolean {
-  const stored = ({ claimant, claimantDetails }: Claimed = {}): unknown =>
+export function isSameManager(before: Recorded | undefined, after: Recorded | undefined): boolean {
+  const stored = ({ claimant, claimantDetails }: Recorded = {}): unknown =>
     JSON.parse(JSON.stringify({ claimant, claimantDetails }));
   return isDeepStrictEqual(stored(before), stored(after));
 }
 
 /**
- * Stores a claimant's details, and writes no member. A set that it does not keep is left alone. It
- * takes the place of a namesake only once it has `planned` the set, and so has passed the checks.
+ * Updates the details in the inventory of a set that the resource manages. The recorded UID is
+ * replaced only once the resource has `planned` the set, and so has passed the checks.
  */
 export async function recordManagedBy(
   run: Run,
   set: SetIdentity,
-  claim: ManagedByRecord,
+  ours: ManagedByRecord,
   planned = false,
 ): Promise<void> {
-  const claimedIn = ({ claimantDetails: before }: Inventory): Claimed => ({
-    claimant: claim.name,
-    claimantDetails: planned ? claim.details : { ...claim.details, resource: before?.resource },
+  const updated = ({ claimantDetails: before }: Inventory): Recorded => ({
+    claimant: ours.name,
+    claimantDetails: planned ? ours.details : { ...ours.details, resource: before?.resource },
   });
   const isOutdated = (inventory: Inventory): boolean =>
-    inventory.claimant === claim.name &&
-    (planned || !isSuperseded(claim, inventory)) &&
-    !isSameManager(inventory, claimedIn(inventory));
+    inventory.claimant === ours.name &&
+    (planned || !isSuperseded(ours, inventory)) &&
+    !isSameManager(inventory, updated(inventory));
   for (;;) {
     const found = await readInventory(run, set);
     if (!found || !isOutdated(found.inventory)) return;
     const stored = await awaitUnlocked(run, set, found);
     if (!stored || !isOutdated(stored.inventory)) return;
     // Once it is written, an inventory no longer shows that it was restored.
-    const members = await knownMembers(run, set, { stored, seen: new Map() }, []);
-    const inventory = { ...stored.inventory, ...claimedIn(stored.inventory), members };
+    const members = await knownMembers(run, set, stored);
+    const inventory = { ...stored.inventory, ...updated(stored.inventory), members };
     const lock = new Lock(run, set, versionOf(stored), () => inventory);
-    if (await lock.acquire()) return lock.release();
+    if (await lock.saveOnce()) return;
   }
 }
 
-/** A claimant on this cluster is read, so that its state counts even while no controller runs. */
-async function readClaimant(
+/** The resource that an inventory names. `apiVersion` is empty if it is unknown. */
+export function managingRefOf({ claimant = "", claimantDetails }: Recorded): ObjectRef {
+  const [kind = "", key = ""] = claimant.split(" ");
+  const [name = "", namespace] = key.split("/").reverse();
+  const apiVersion = claimantDetails?.apiVersion ?? (kind === "Manifest" ? manifestApiVersion : "");
+  return { apiVersion, kind, namespace, name };
+}
+
+/** A resource on this cluster is read, so that its state counts even while no controller runs. */
+async function readState(
   run: Run,
-  claimant: string,
+  { apiVersion, kind, namespace, name }: ObjectRef,
   details: ManagerDetails | undefined,
-): Promise<{ state: ClaimantState; live?: KubeObject }> {
-  const { kind, namespace, name } = parseClaimant(claimant);
-  const apiVersion = details?.apiVersion ?? (kind === "Manifest" ? manifestApiVersion : undefined);
+): Promise<{ state: ResourceState; live?: KubeObject }> {
   const recorded = { state: details?.state ?? "Unknown" } as const;
   if (!apiVersion || details?.remote) return recorded;
   try {
-    const query = { name, namespace, signal: run.signal };
-    const live = await run.client.find({ apiVersion, kind }, query);
-    if (live) return { state: isSuspended(live) ? "Suspended" : "Active", live };
+    const live = await run.client.find(
+      { apiVersion, kind },
+      { name, namespace, signal: run.signal },
+    );
+    if (live) return { state: isInactive(live) ? "Suspended" : "Active", live };
   } catch (error) {
     if (hasCode(error, "Forbidden")) return recorded;
     if (!hasCode(error, "UnknownKind")) throw error;
   }
-  // An inventory without details does not say on which cluster its claimant lives.
+  // An inventory without details does not say on which cluster the resource is.
   return details ? { state: "Gone" } : recorded;
 }
 
-/** What suspends another kind is known only to its operator, which says so in the status. */
-function isSuspended(live: KubeObject): boolean {
-  if (live.apiVersion === manifestApiVersion) return fieldAt(live, "spec", "suspend") === true;
+/** Whether the resource is suspended. For another kind, only the status shows that. */
+function isInactive(live: KubeObject): boolean {
+  if (live.apiVersion === manifestApiVersion) return isSuspended(live);
   const ready = conditionOf(live, "Ready");
   return ready?.reason === "Suspended" && ready.observedGeneration === live.metadata.generation;
 }
 
 function howToSuspend(
-  claimant: string,
-  details: ManagerDetails | undefined,
-  live: KubeObject | undefined,
+  { kind, namespace, name }: ObjectRef,
+  details?: ManagerDetails,
+  live?: KubeObject,
 ): string {
-  const { kind, namespace, name } = parseClaimant(claimant);
   const where = details?.remote ? " on its hub" : "";
   if (kind !== "Manifest") return `suspend that ${kind}${where} first`;
   const command = (resource: string, named: string): string =>
@@ -195,11 +198,4 @@ function howToSuspend(
   return fleet
     ? `suspend its Fleet and then the Manifest${where}:${command("fleet", fleet)}${command("manifest", name)}`
     : `suspend it${where} first:${command("manifest", name)}`;
-}
-
-/** A claimant is `Kind namespace/name`, or `Kind name`. */
-function parseClaimant(claimant: string): { kind: string; namespace?: string; name: string } {
-  const [kind = "", key = ""] = claimant.split(" ");
-  const [name = "", namespace] = key.split("/").reverse();
-  return { kind, namespace, name };
 }

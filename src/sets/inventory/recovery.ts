@@ -1,47 +1,65 @@
-import { selectorOf, whereServed } from "../../apply/live/live-state.js";
-import { entriesOf } from "../../apply/managed-fields/managers.js";
+// Finds a set's members by their labels, when its inventory is lost or was restored from a backup.
+import { selectorOf, whereServed, type LiveState } from "../../apply/live/live-state.js";
+import { hasLabels } from "../../apply/owner.js";
+import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
+import { KeelsonError } from "../../objects/errors.js";
 import { idOf, refOf } from "../../objects/identity.js";
 import { isNamespace, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { hasOnlyOurManager, hasOurManager } from "../plan/ownership.js";
 import { keyToAnnotation } from "../prune/volume-claims.js";
 import type { SetIdentity } from "../set-identity.js";
+import type { Stored } from "./inventory-secret.js";
 import type { Member } from "./inventory.js";
 
-/** Stands for the UID of an object that bears the set's labels, with no proof that it is a member. */
-export const unprovenUid = "unproven";
+/** The UID recorded for an object that has the set's labels, but may be a copy. */
+const unprovenUid = "unproven";
 
-/** Endpoints copy their Service's labels, and have no owner to show for it. */
+/** Endpoints copy their Service's labels, and have no owner reference. */
 const copiesLabels = kindIn("Endpoints");
 
-/** Whether an object was last written, or restored from having been written, by our field manager. */
-export function hasOurManager(live: KubeObject, manager: string): boolean {
-  return entriesOf(live).some((entry) => entry.manager === manager && !entry.subresource);
-}
-
-/** Whether nobody else has written a Namespace, which shows that the set made it. */
-export function hasOnlyOurManager(live: KubeObject, manager: string): boolean {
-  return entriesOf(live).every((entry) => entry.manager === manager || entry.subresource);
-}
-
 /**
- * Searches every kind for the set's labels, for when the inventory is lost or comes from a backup.
- * Where a kind cannot be listed across the cluster, it looks in `namespaces`.
+ * The members before this run: those of the inventory, and those found by label if it was restored
+ * or is lost. The set's labels on a `seen` or planned object show that it is lost.
  */
+export async function knownMembers(
+  run: Run,
+  set: SetIdentity,
+  stored: Stored | undefined,
+  steps: readonly ApplyStep[] = [],
+  seen: Iterable<LiveState> = [],
+): Promise<Map<string, Member>> {
+  const members = new Map(stored?.inventory.members);
+  const isLost = (): boolean =>
+    [...seen, ...steps.map(({ live }) => live)].some(
+      (live) => live && !(live instanceof KeelsonError) && hasLabels(live, set.labels),
+    );
+  if (stored ? !stored.restored : !isLost()) return members;
+
+  const refs = [...steps.map(({ desired }) => desired), ...members.values()].map(({ ref }) => ref);
+  const namespaces = refs.map(({ namespace }) => namespace);
+  for (const found of await findMembers(run, set, namespaces)) {
+    // A restored inventory may be older than the cluster, but it does tell a member from a copy.
+    const isCopy = stored && found.uid === unprovenUid;
+    if (!members.has(found.id) && !isCopy) members.set(found.id, found);
+  }
+  return members;
+}
+
+/** Searches every kind: across the cluster where that is allowed, else in `namespaces`. */
 export async function findMembers(
   run: Run,
   set: SetIdentity,
-  namespaces: Iterable<string | undefined>,
+  namespaces: (string | undefined)[] = [],
 ): Promise<Member[]> {
   const { client, owner, signal } = run;
   const { resources } = await client.discovery.all({ signal });
   const query = { labelSelector: selectorOf(set.labels), metadataOnly: true, signal };
   const known = [...new Set([set.namespace, ...namespaces])].filter((it) => it !== undefined);
-  const stored = resources.filter(
-    ({ verbs }) => verbs.includes("list") && verbs.includes("delete"),
-  );
-  const lists = await run.map(stored, async (kind) => {
+  const kinds = resources.filter(({ verbs }) => verbs.includes("list") && verbs.includes("delete"));
+  const lists = await run.map(kinds, async (kind) => {
     const listIn = async (namespace?: string): Promise<KubeObject[] | undefined> => {
       const listing = whereServed(run, kind, (it) => client.list(it, { ...query, namespace }));
       return (await listing.catch(unlessOutage))?.items;

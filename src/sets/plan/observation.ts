@@ -1,21 +1,21 @@
+// Reads a set's inventory, and lists the live metadata of its members.
 import { listLive, type LiveState } from "../../apply/live/live-state.js";
 import type { Run } from "../../apply/run.js";
 import type { ObjectRef } from "../../objects/identity.js";
 import { readInventory, type Stored } from "../inventory/inventory-secret.js";
+import { refsOf } from "../inventory/inventory.js";
 import { awaitUnlocked } from "../inventory/lock.js";
 import type { SetIdentity } from "../set-identity.js";
 import type { DesiredSet } from "./input.js";
 
-/** A set as the cluster has it. */
 export interface Observation {
   stored: Stored | undefined;
-  /** The members' metadata, by id. */
   seen: Map<string, LiveState>;
 }
 
 /**
- * Reads the inventory and lists the members' kinds. Given an input that is under way, it lists by
- * whichever of the two names the kinds first, which saves a round trip or overlaps the parsing.
+ * Lists the kinds of the inventory or of `input`, whichever is read first. That saves a round trip,
+ * or overlaps the parsing.
  */
 export async function observeSet(
   run: Run,
@@ -24,12 +24,12 @@ export async function observeSet(
 ): Promise<Observation> {
   const reading = readInventory(run, set);
   const sources = [reading.then(membersOf), ...(input ? [input.then(servedAmong)] : [])];
-  const looking = Promise.race(sources).then((refs) => listLive(run, refs, set.labels));
-  const [stored, seen] = await Promise.all([reading, looking]);
+  const listing = Promise.race(sources).then((refs) => listLive(run, refs, set.labels));
+  const [stored, seen] = await Promise.all([reading, listing]);
   return { stored, seen };
 }
 
-/** The observation if no run held the set's lock, else a new one after waiting for that run. */
+/** If another run holds the set's lock, waits for it and observes again. */
 export async function onceUnlocked(
   run: Run,
   set: SetIdentity,
@@ -41,9 +41,9 @@ export async function onceUnlocked(
 }
 
 function membersOf(stored: Stored | undefined): ObjectRef[] {
-  return [...(stored?.inventory.members.values() ?? [])].map(({ ref }) => ref);
+  return refsOf(stored?.inventory.members.values() ?? []);
 }
 
 function servedAmong({ members }: DesiredSet): ObjectRef[] {
-  return members.filter(({ served }) => served).map(({ ref }) => ref);
+  return refsOf(members.filter(({ served }) => served));
 }

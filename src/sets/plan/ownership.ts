@@ -1,3 +1,4 @@
+// Decides whether a live object belongs to a set, and so whether the set may write to it.
 import type { Desired } from "../../apply/input/desired.js";
 import { lastAppliedAnnotation } from "../../apply/input/normalize.js";
 import { startsWith } from "../../apply/managed-fields/field-sets.js";
@@ -16,7 +17,6 @@ import type { SetIdentity } from "../set-identity.js";
 
 export const takesItOver: Advice = { option: "adopt", effect: "takes it over" };
 
-/** Answers the planner's questions about each object from the set's stored inventory. */
 export function stepContextOf(
   run: Run,
   set: SetIdentity,
@@ -37,7 +37,6 @@ export function stepContextOf(
   };
 }
 
-/** Whether the set may write to an object of its input that exists already. */
 function ownershipOf(
   desired: Desired,
   live: KubeObject,
@@ -48,7 +47,7 @@ function ownershipOf(
 ): Ownership {
   const isLabelled = hasLabels(live, set.labels);
   const other = isLabelled ? undefined : otherSetOf(live, set, owner);
-  // A member whose labels were taken off is still ours. Its namesake with another UID is not.
+  // A member whose labels were removed is still ours, unless its UID has changed.
   const ours =
     live.metadata.labels?.[partOfLabel] === set.applySetId || member?.uid === live.metadata.uid;
   if (ours && !other) {
@@ -79,7 +78,7 @@ function ownershipInOtherSet(
   set: SetIdentity,
   other: string,
 ): Ownership {
-  // These speak to this set's own runs, and not to the cluster.
+  // These keys instruct this set's runs, and need not be on the live object.
   const isDirective = (key: string): boolean =>
     key.startsWith("keelson.dev/") || key === "config.kubernetes.io/depends-on";
   const lacking = (["labels", "annotations"] as const).flatMap((place) =>
@@ -97,7 +96,6 @@ function ownershipInOtherSet(
   return { action: "failed", reason: "NotOwned", message };
 }
 
-/** The other set that the object's labels put it in. */
 export function otherSetOf(live: KubeObject, set: SetIdentity, owner: Owner): string | undefined {
   const partOf = live.metadata.labels?.[partOfLabel];
   if (partOf === set.applySetId) return undefined;
@@ -125,4 +123,14 @@ function installerOf(live: KubeObject): string {
     entriesOf(live).flatMap((it) => (it.subresource ? [] : `"${it.manager}"`)),
   );
   return managers.size > 0 ? `no set (its managers: ${[...managers].join(", ")})` : "no set";
+}
+
+/** A restore from a backup keeps the field managers, but a copy of the labels does not. */
+export function hasOurManager(live: KubeObject, manager: string): boolean {
+  return entriesOf(live).some((entry) => entry.manager === manager && !entry.subresource);
+}
+
+/** For a Namespace, this shows that the set created it. */
+export function hasOnlyOurManager(live: KubeObject, manager: string): boolean {
+  return entriesOf(live).every((entry) => entry.manager === manager || entry.subresource);
 }

@@ -11,9 +11,16 @@ import { checksToStore } from "../../health/stored-checks.js";
 import { holdsSecretValues } from "../../objects/kinds.js";
 import { InventoryBuilder } from "../inventory/inventory-builder.js";
 import { refusalOfSize, versionOf, type Stored } from "../inventory/inventory-secret.js";
-import { byId, fromPlain, isOutdatedBy, toPlain, type Member } from "../inventory/inventory.js";
-import { knownMembers } from "../inventory/known-members.js";
-import { isSameManager, managerToRecord, refusalOfFirstPrune } from "../inventory/managed-by.js";
+import {
+  byId,
+  fromPlain,
+  isOutdatedBy,
+  refsOf,
+  toPlain,
+  type Member,
+} from "../inventory/inventory.js";
+import { isSameManager, managedByToRecord, refusalOfFirstPrune } from "../inventory/managed-by.js";
+import { knownMembers } from "../inventory/recovery.js";
 import { policyOf, type ApplyOptions, type ReconcileHooks } from "../options.js";
 import { withBlockers } from "../prune/blockers.js";
 import { deletionLimit } from "../prune/deletion-limit.js";
@@ -28,8 +35,7 @@ import { lacksNamespace, planInNamespace } from "./set-namespace.js";
 import type { SetPlan } from "./set-plan.js";
 import { checkUnchanged } from "./unchanged.js";
 
-/** With `isPreview`, the plan is for a diff. See {@link SetPlan.isPreview}. */
-export type PlanOptions = ApplyOptions & { isPreview?: boolean };
+type PlanOptions = ApplyOptions & Partial<Pick<SetPlan, "isPreview">>;
 
 /** A plan that cannot be executed is returned too, with its failed steps or its refusal. */
 export async function planSet(
@@ -56,10 +62,8 @@ export async function replan(
 ): Promise<SetPlan> {
   const input = { members: steps.map(({ desired }) => desired), hooks };
   const observation = await observeSet(run, set);
-  return {
-    ...(await planChanges(run, set, input, observation, { ...policy, reconcile })),
-    warnings,
-  };
+  const plan = await planChanges(run, set, input, observation, { ...policy, reconcile });
+  return { ...plan, warnings };
 }
 
 async function planChanges(
@@ -75,28 +79,20 @@ async function planChanges(
   const { stored, seen } = observation;
   // A malformed limit is an error even if nothing is pruned.
   deletionLimit(options.maxDeletes, 0);
-  const manager = await managerToRecord(run, set, stored?.inventory, options, isPreview);
-  const planned = await planMembers(run, set, all, observation, options);
-  const { steps, createsNamespace } = planned;
+  const managedBy = await managedByToRecord(run, set, stored?.inventory, options, isPreview);
+  const { steps, createsNamespace } = await planMembers(run, set, all, observation, options);
 
   const inInput = new Set([...all, ...hooks].map(({ id }) => id));
-  const known = await knownMembers(run, set, observation, steps);
+  const known = await knownMembers(run, set, stored, steps, seen.values());
   const undeclared = [...known.values()].filter(({ id }) => !inInput.has(id));
   const departing = options.prune === false ? [] : undeclared;
   const before = await withVolumeClaims(run, set, known, { departing, steps });
   const previous = [...before.values()];
-  const successors = await successorsAmong(
-    run,
-    steps,
-    undeclared.map(({ ref }) => ref),
-  );
+  const successors = await successorsAmong(run, steps, refsOf(undeclared));
   const mustWork = [...successors, ...previous.flatMap((it) => (it.mustWork ? it.id : []))];
 
-  const healthChecks = checksToStore(
-    run.healthChecker,
-    all.map(({ ref }) => ref),
-  );
-  const start = { group: owner.group, ...manager, healthChecks, members: previous };
+  const healthChecks = checksToStore(run.healthChecker, refsOf(all));
+  const start = { group: owner.group, ...managedBy, healthChecks, members: previous };
   const builder = new InventoryBuilder({ set, owner, previous, steps, mustWork }, start);
   for (const step of steps) if (step.action !== "failed") builder.recordIntent(step);
   const { members } = builder.build();
@@ -104,7 +100,7 @@ async function planChanges(
   const intent = { ...start, members: [...byId([...members.values(), ...prune.members]).values()] };
 
   const needsLock =
-    !isSameManager(stored?.inventory, manager) ||
+    !isSameManager(stored?.inventory, managedBy) ||
     mustRewrite(stored, all) ||
     volumeClaimsDiffer(known, before) ||
     !isDeepStrictEqual(stored?.inventory.healthChecks, healthChecks) ||
@@ -113,9 +109,9 @@ async function planChanges(
     intent.members.some((member) => isOutdatedBy(before.get(member.id), member));
 
   const guard = async (): Promise<ObjectProblem | undefined> => {
-    const newManager = await refusalOfFirstPrune(set, stored, options, prune.atRisk);
-    if (newManager || prune.steps.some((it) => it.action === "failed" && !it.retryable))
-      return newManager;
+    const firstPrune = await refusalOfFirstPrune(set, stored, options, prune.atRisk);
+    if (firstPrune || prune.steps.some((it) => it.action === "failed" && !it.retryable))
+      return firstPrune;
     return (
       (await refusalOfIncompleteInput(all, prune.atRisk, { ...set, signal: run.signal })) ??
       prune.overLimit ??
@@ -136,13 +132,13 @@ async function planChanges(
     hooks,
     mustWork,
     createsNamespace,
-    // A lock that is still there has expired, and would delay every run until one clears it.
+    // A remaining lock has expired, and would delay every run until one clears it.
     needsLock: needsLock || stored?.lock !== undefined,
     refusal: hasFailed ? undefined : await guard(),
   };
 }
 
-/** Makes a dry run of each member that the observation does not show to be unchanged. */
+/** Dry-runs each member that is not known to be unchanged. */
 async function planMembers(
   run: Run,
   set: SetIdentity,
@@ -174,7 +170,7 @@ function mustRewrite(stored: Stored | undefined, all: readonly Desired[]): boole
   return (
     stored.version === 1 &&
     (all.some(({ secretPaths }) => secretPaths.length > 0) ||
-      [...stored.inventory.members.values()].some(({ ref }) => holdsSecretValues(ref)))
+      refsOf(stored.inventory.members.values()).some(holdsSecretValues))
   );
 }
 

@@ -1,3 +1,4 @@
+// Checks that the namespace of a set's inventory exists, and creates it on request.
 import type { Desired } from "../../apply/input/desired.js";
 import { getLive } from "../../apply/live/live-state.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
@@ -12,7 +13,7 @@ import type { SetIdentity } from "../set-identity.js";
 
 const fewDryRuns = 16;
 
-/** Whether the set's namespace is missing, and no member will make it. */
+/** Whether the set's namespace is missing, and is not in the input. */
 export async function lacksNamespace(
   run: Run,
   set: SetIdentity,
@@ -26,8 +27,8 @@ export async function lacksNamespace(
 }
 
 /**
- * Plans, and rejects if the set's namespace is missing. A few dry runs are made before asking, since
- * one that passes there is the answer; many would be wasted on a mistyped name.
+ * Plans, and rejects if the set's namespace is missing. A small input is dry-run first, since a
+ * create that passes proves the namespace; a large one would waste dry runs on a mistyped name.
  */
 export async function planInNamespace(
   planning: Planning,

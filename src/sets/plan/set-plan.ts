@@ -12,17 +12,14 @@ import type { InventoryVersion } from "../inventory/inventory-secret.js";
 import type { Member, PlainInventory } from "../inventory/inventory.js";
 import type { Policy } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
-import type { Hook } from "./hooks.js";
+import type { Hook } from "./input.js";
 
-/**
- * All that a run would do. `diff` shows it, and `executePlan` carries it out, in this process or in
- * another. It holds Secret values, and may hold bigints: serialise it with `stringifyJson`.
- */
+/** It holds Secret values, and may hold bigints: serialise it with `stringifyJson`. */
 export interface SetPlan {
   set: SetIdentity;
   owner: Owner;
   policy: Policy;
-  /** Made for a diff: with no wait for the lock, and though a Manifest may manage the set. */
+  /** Made for a diff: it did not wait for the lock, and a Manifest may manage the set. */
   isPreview: boolean;
   /** The inventory that the plan is based on. Absent for a new set. */
   basis?: InventoryVersion & { inventory: PlainInventory };
@@ -32,7 +29,6 @@ export interface SetPlan {
   intent: PlainInventory;
   steps: ApplyStep[];
   prune: DeleteStep<Member>[];
-  /** The hooks in the input that are never applied. */
   hooks: Hook[];
   /** The ids of the objects that are healthy only with Pods, an address or a status. */
   mustWork: string[];
@@ -45,15 +41,12 @@ export interface SetPlan {
   warnings: string[];
 }
 
-/** Why the plan must not be executed, if it must not. A passing outage fails only the prune. */
+/** The error that stops the plan from being executed, if any. An outage fails only the prune. */
 export function refusalOf(run: Run, { steps, prune, refusal }: SetPlan): Changes {
   const failed = applyFailures(run, steps);
   if (failed.error) return failed;
-  if (!refusal)
-    return deleteFailures(
-      run,
-      prune.filter(({ retryable }) => !retryable),
-    );
+  const permanent = prune.filter(({ retryable }) => !retryable);
+  if (!refusal) return deleteFailures(run, permanent);
   const message = describeProblem(refusal, run.optionSyntax);
   return { entries: [], error: new KeelsonError("Refused", message, { object: refusal.ref }) };
 }

@@ -24,7 +24,7 @@ export function refuseStalePlan(saved: SetPlan, fresh: SetPlan): void {
   if (refs.length > 0) throw staleError(refs);
 }
 
-/** Makes a test for a write that the plan does not show. What is done already needs no showing. */
+/** Returns a test for a write that `saved` does not show. */
 export function unshownIn(saved: SetPlan): (step: ApplyStep) => boolean {
   const steps = new Map(saved.steps.map((step) => [step.desired.id, step]));
   return (step) => writes(step) && !showsWrite(steps.get(step.desired.id) as ApplyStep, step);
@@ -37,7 +37,7 @@ export function staleError(refs: readonly ObjectRef[]): KeelsonError {
 
 function showsWrite(shown: ApplyStep, step: ApplyStep): boolean {
   if (!isDeepStrictEqual(shown.deletes ?? [], step.deletes ?? [])) return false;
-  // The server could not validate such a step, so the plan shows no fields of it.
+  // The server could not validate a deferred step, so the plan shows none of its fields.
   const isUnvalidated = (it: ApplyStep): boolean => !!(it.deferral ?? it.needsReplan);
   if (isUnvalidated(shown) && [shown.action, "created", "configured"].includes(step.action))
     return true;

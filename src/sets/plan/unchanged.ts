@@ -1,3 +1,4 @@
+// Tells from the inventory and listed metadata that an object is unchanged, which saves its dry run.
 import { isDeepStrictEqual } from "node:util";
 import type { Desired } from "../../apply/input/desired.js";
 import { getLive, type LiveState } from "../../apply/live/live-state.js";
@@ -14,19 +15,19 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import type { Member } from "../inventory/inventory.js";
 import type { ApplyOptions } from "../options.js";
 
-/** What the inventory and one list per kind say of an object, so that cost follows change. */
+/** Undefined if the object needs a dry run. */
 export async function checkUnchanged(
   context: StepContext,
   desired: Desired,
   member: Member | undefined,
-  sighting: LiveState,
+  live: LiveState,
   { verify, recreate, wait, reconcile }: ApplyOptions,
 ): Promise<ApplyStep | "absent" | undefined> {
-  if (sighting instanceof KeelsonError) return undefined;
-  if (sighting && member && !verify && isAsWeLeftIt(desired, member, sighting)) {
-    const settled = stepFromMetadata(context, desired, sighting);
-    const adopting = context.ownership(desired, sighting) === "adopted";
-    if (!settled && !adopting) return { desired, action: "unchanged", live: sighting };
+  if (live instanceof KeelsonError) return undefined;
+  if (live && member && !verify && isAsLastApplied(desired, member, live)) {
+    const settled = stepFromMetadata(context, desired, live);
+    const adopting = context.ownership(desired, live) === "adopted";
+    if (!settled && !adopting) return { desired, action: "unchanged", live: live };
   }
   const retries = member?.job === "Failed" && (reconcile?.isRequested ?? true);
   if (member?.job && !retries && member.digest === desired.digest) {
@@ -37,10 +38,10 @@ export async function checkUnchanged(
       outcome && outcome.status === "Unknown" && recreate && wait !== false && !member.unawaited;
     return outcome && !runsAgain ? { desired, action: "unchanged", outcome } : step;
   }
-  return sighting ? undefined : "absent";
+  return live ? undefined : "absent";
 }
 
-function isAsWeLeftIt(desired: Desired, member: Member, live: KubeObject): boolean {
+function isAsLastApplied(desired: Desired, member: Member, live: KubeObject): boolean {
   const { uid, resourceVersion } = live.metadata;
   if (member.digest !== desired.digest || member.uid !== uid) return false;
   if (!hasSecretValues(desired, live)) return false;
@@ -65,7 +66,7 @@ function hasSecretValues(
   return apply === "once" || secretPaths.every(holds);
 }
 
-/** The generation counts changes to the spec, but not to the metadata. */
+/** The generation does not count changes to the metadata, so that is compared too. */
 export function onlyStatusChanged(desired: Desired, member: Member, live: KubeObject): boolean {
   const { uid, generation } = live.metadata;
   const holds = (actual: unknown, wanted: unknown): boolean => {
@@ -84,7 +85,7 @@ export function onlyStatusChanged(desired: Desired, member: Member, live: KubeOb
   );
 }
 
-/** How a Job ended that is gone or going. Undefined if it had not ended, so was deleted by hand. */
+/** The outcome of a Job that is gone or terminating. Undefined if it was deleted unfinished. */
 export async function outcomeOfExpired(run: Run, member: Member): Promise<Health | undefined> {
   if (member.job === "Complete")
     return { status: "Current", message: "completed, and removed by its TTL" };
@@ -94,9 +95,9 @@ export async function outcomeOfExpired(run: Run, member: Member): Promise<Health
       message: "an earlier run saw it fail, and its TTL removed it",
     });
   if (!member.resourceVersion) return undefined;
-  const going = await getLive(run, member.ref);
-  const outcome = going
-    ? outcomeOf(run, going)
+  const live = await getLive(run, member.ref);
+  const outcome = live
+    ? outcomeOf(run, live)
     : await outcomeOfVanished(run, member.ref, member.resourceVersion);
   return outcome.status === "InProgress" || outcome.existsOnly ? undefined : outcome;
 }

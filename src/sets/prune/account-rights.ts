@@ -1,3 +1,4 @@
+// Keeps the departing bindings and roles of a ServiceAccount that is itself kept for a workload.
 import type { RoleRef, Subject } from "kubernetes-types/rbac/v1.js";
 import type { Guard } from "../../apply/delete/plan-deletes.js";
 import { getLive } from "../../apply/live/live-state.js";
@@ -8,10 +9,7 @@ import type { Member } from "../inventory/inventory.js";
 
 const isRole = kindIn("Role.rbac.authorization.k8s.io", "ClusterRole.rbac.authorization.k8s.io");
 
-/**
- * A ServiceAccount that leaves the set, and is kept for a workload, keeps the bindings and roles that
- * leave with it. Removing only a binding still revokes at once. `isRequired` is the account's guard.
- */
+/** Removing only a binding still revokes at once. `isRequired` is the account's guard. */
 export function rightsOfKeptAccount(
   departed: readonly Member[],
   isRequired: Guard<Member>,
@@ -21,19 +19,13 @@ export function rightsOfKeptAccount(
   );
 
   const ofBinding: Guard<Member> = async (_, { ref }, context) => {
-    const binding = await getLive(context.run, ref);
-    for (const { kind, name, namespace = ref.namespace } of fieldAt<Subject[]>(
-      binding,
-      "subjects",
-    ) ?? []) {
+    const subjects = fieldAt<Subject[]>(await getLive(context.run, ref), "subjects") ?? [];
+    for (const { kind, name, namespace = ref.namespace } of subjects) {
       const account = accounts.get(idOf({ apiVersion: "v1", kind, name, namespace }));
       const live = account && (await getLive(context.run, account.ref, true));
       if (!live || !(await isRequired(live, account, context))) continue;
-      return {
-        action: "kept",
-        reason: "InUse",
-        message: `${subjectOf(account.ref)} is still in use`,
-      };
+      const message = `${subjectOf(account.ref)} is still in use`;
+      return { action: "kept", reason: "InUse", message };
     }
     return undefined;
   };
@@ -41,8 +33,8 @@ export function rightsOfKeptAccount(
     for (const { item, reason } of decided) {
       if (reason !== "InUse" || !isBinding(item.ref)) continue;
       const { kind, name } = fieldAt<RoleRef>(await getLive(run, item.ref), "roleRef") ?? {};
-      const isNear = !ref.namespace || ref.namespace === item.ref.namespace;
-      if (kind !== ref.kind || name !== ref.name || !isNear) continue;
+      const isInScope = !ref.namespace || ref.namespace === item.ref.namespace;
+      if (kind !== ref.kind || name !== ref.name || !isInScope) continue;
       return { action: "kept", reason: "InUse", message: `${subjectOf(item.ref)} needs it` };
     }
     return undefined;

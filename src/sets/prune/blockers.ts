@@ -1,3 +1,4 @@
+// Explains an apply that fails because of a member which has left the input, but is not pruned yet.
 import type { DeleteStep } from "../../apply/delete/delete-step.js";
 import { getLive } from "../../apply/live/live-state.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
@@ -15,7 +16,7 @@ import { isService, isWebhookConfiguration, kindIn } from "../../objects/kinds.j
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Member } from "../inventory/inventory.js";
 
-interface Case {
+interface Failure {
   failed: ApplyStep;
   message: string;
   departing: readonly ObjectRef[];
@@ -28,9 +29,8 @@ interface Case {
   ): Promise<ObjectRef | undefined>;
 }
 
-type Suspicion = (it: Case) => ObjectRef | undefined | Promise<ObjectRef | undefined>;
+type FindBlocker = (it: Failure) => ObjectRef | undefined | Promise<ObjectRef | undefined>;
 
-/** Pruning comes last, so a departing member can block its successor. Says so, and what to do. */
 export async function withBlockers(
   run: Run,
   steps: readonly ApplyStep[],
@@ -39,7 +39,7 @@ export async function withBlockers(
   const departing = prune.map(({ item }) => item.ref);
   const reader = { client: run.client, signal: signalToExplain(run) };
   const seen = new Map<ObjectRef, KubeObject | undefined>();
-  const firstLive: Case["firstLive"] = async (refs, test) => {
+  const firstLive: Failure["firstLive"] = async (refs, test) => {
     for (const ref of refs) {
       if (!seen.has(ref)) seen.set(ref, await getLive(reader, ref).catch(() => undefined));
       const live = seen.get(ref);
@@ -50,10 +50,10 @@ export async function withBlockers(
   const explain = async (step: ApplyStep): Promise<ApplyStep> => {
     const message = step.refusal?.message ?? "";
     const peers = departing.filter((it) => groupKindOf(it) === groupKindOf(step.desired.ref));
-    for (const suspicion of suspicions) {
-      const obstacle = await suspicion({ failed: step, message, departing, peers, firstLive });
-      if (!obstacle) continue;
-      const advice = `${subjectOf(obstacle)} is in the way, and is pruned only after the rest is applied: delete it first, or apply once with neither of the two`;
+    for (const find of finders) {
+      const blocker = await find({ failed: step, message, departing, peers, firstLive });
+      if (!blocker) continue;
+      const advice = `${subjectOf(blocker)} is in the way, and is pruned only after the rest is applied: delete it first, or apply once with neither of the two`;
       return { ...step, message: `${step.message}; ${advice}` };
     }
     return step;
@@ -71,25 +71,25 @@ const isPolicy = kindIn(
 );
 
 /** The quota itself may be leaving, or something that counts against it. */
-const fillsQuota: Suspicion = ({ failed, message, departing, peers }) => {
+const fillsQuota: FindBlocker = ({ failed, message, departing, peers }) => {
   const name = exceededQuota(message);
   if (!name) return undefined;
   const quotas = departing.filter((it) => isQuota(it) && it.name === name);
   return [...quotas, ...peers].find((it) => it.namespace === failed.desired.ref.namespace);
 };
 
-const deniesByPolicy: Suspicion = ({ message, departing }) =>
+const deniesByPolicy: FindBlocker = ({ message, departing }) =>
   departing.find((it) => isPolicy(it) && namesPolicy(message, it.name));
 
 /** The server names the webhook, but not the configuration that holds it. */
-const deniesByWebhook: Suspicion = (it) =>
+const deniesByWebhook: FindBlocker = (it) =>
   it.firstLive(it.departing.filter(isWebhookConfiguration), (live) =>
     (fieldAt<{ name: string }[]>(live, "webhooks") ?? []).some(({ name }) =>
       namesWebhook(it.message, name),
     ),
   );
 
-const holdsAllocation: Suspicion = (it) => {
+const holdsAllocation: FindBlocker = (it) => {
   const { ref, object } = it.failed.desired;
   if (!isService(ref) || !isAlreadyAllocated(it.message)) return undefined;
   const wanted = allocationsOf(object);
@@ -98,13 +98,13 @@ const holdsAllocation: Suspicion = (it) => {
   );
 };
 
-/** The server and webhooks often name the holder: of the default class, or of an Ingress path. */
-const isNamed: Suspicion = ({ failed, message, peers }) => {
+/** The server and webhooks often name the object that holds a default class or an Ingress path. */
+const isNamed: FindBlocker = ({ failed, message, peers }) => {
   const words = new Set(message.split(/[^\w.-]+/));
   return peers.find(({ name }) => name !== failed.desired.ref.name && words.has(name));
 };
 
-const suspicions = [fillsQuota, holdsAllocation, isNamed, deniesByPolicy, deniesByWebhook];
+const finders = [fillsQuota, holdsAllocation, isNamed, deniesByPolicy, deniesByWebhook];
 
 function allocationsOf(service: KubeObject): unknown[] {
   const address = fieldAt(service, "spec", "clusterIP");

@@ -1,3 +1,4 @@
+// Counts the objects that a controller would delete along with a pruned Manifest, Fleet or the like.
 import type { Cascade } from "../../apply/delete/delete-step.js";
 import type { Guard } from "../../apply/delete/plan-deletes.js";
 import { deletesItsSets, mayOwnSets } from "../../apply/delete/set-owners.js";
@@ -11,11 +12,12 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import { count } from "../../objects/phrases.js";
 import { inventoryIn } from "../inventory/inventory-secret.js";
 import type { Member } from "../inventory/inventory.js";
+import { inventoryRefOf } from "../set-identity.js";
 
 const nothing: Cascade = { count: 0, refs: [] };
 
-/** The last guard. It spares nothing, but says what a Manifest or its like would take along. */
-export const takesSetAlong: Guard<Member> = async (live, { ref }, { run }) => {
+/** The last guard. It keeps nothing, and only reports the cascade. */
+export const reportsCascade: Guard<Member> = async (live, { ref }, { run }) => {
   const whole = mayOwnSets(live) && !live.metadata.deletionTimestamp && (await getLive(run, ref));
   const cascade = whole ? await contentsOf(run, whole, new Set()) : nothing;
   if (cascade.count === 0) return undefined;
@@ -27,15 +29,13 @@ async function contentsOf(run: Run, owner: KubeObject, visited: Set<string>): Pr
   const id = idOf(refOf(owner));
   if (visited.has(id) || !deletesItsSets(owner)) return nothing;
   visited.add(id);
-  const members = isFleet(owner) ? undefined : await membersOf(run, owner);
-  const children = isFleet(owner) ? await manifestsOf(run, owner) : await ownersAmong(run, members);
-  if (!members && !children) return reportedBy(owner);
+  const members = isFleet(owner) ? [] : await membersOf(run, owner);
+  const children =
+    members && (await (isFleet(owner) ? manifestsOf(run, owner) : ownersAmong(run, members)));
+  if (!children) return reportedBy(owner);
 
-  const nested = await run.map(children ?? [], (child) => contentsOf(run, child, visited));
-  const all = [
-    { count: members?.length ?? 0, refs: members?.map(({ ref }) => ref) ?? [] },
-    ...nested,
-  ];
+  const nested = await run.map(children, (child) => contentsOf(run, child, visited));
+  const all = [{ count: members.length, refs: members.map(({ ref }) => ref) }, ...nested];
   const isKnown = all.every((it) => it.count !== undefined);
   return {
     count: isKnown ? all.reduce((sum, it) => sum + (it.count ?? 0), 0) : undefined,
@@ -48,10 +48,10 @@ async function membersOf(run: Run, owner: KubeObject): Promise<Member[] | undefi
   const spec = <T>(field: string): T | undefined =>
     isManifest(owner) ? fieldAt<T>(owner, "spec", field) : undefined;
   const { name, namespace } = owner.metadata;
-  const home = spec<string>("targetNamespace") ?? namespace;
-  if (spec("cluster") || !home) return undefined;
-  const place = { namespace: home, name: `keelson.${spec<string>("setName") ?? name}` };
-  const secret = await getLive(run, { ...secretKind, ...place }).catch(unlessOutage);
+  const target = spec<string>("targetNamespace") ?? namespace;
+  if (spec("cluster") || !target) return undefined;
+  const ref = inventoryRefOf(spec<string>("setName") ?? name, target);
+  const secret = await getLive(run, ref).catch(unlessOutage);
   const inventory = secret && inventoryIn(secret);
   if (!inventory) return undefined;
   if (inventory.claimant !== `${owner.kind} ${namespace}/${name}`) return [];
@@ -66,11 +66,10 @@ async function membersOf(run: Run, owner: KubeObject): Promise<Member[] | undefi
   );
 }
 
-async function ownersAmong(run: Run, members?: Member[]): Promise<KubeObject[] | undefined> {
-  const owners = members?.filter(({ ref }) => isManifest(ref) || isFleet(ref));
-  const found =
-    owners && (await run.map(owners, ({ ref }) => getLive(run, ref).catch(unlessOutage)));
-  return found?.filter((it) => it !== undefined);
+async function ownersAmong(run: Run, members: Member[]): Promise<KubeObject[]> {
+  const owners = members.filter(({ ref }) => isManifest(ref) || isFleet(ref));
+  const found = await run.map(owners, ({ ref }) => getLive(run, ref).catch(unlessOutage));
+  return found.filter((it) => it !== undefined);
 }
 
 async function manifestsOf(

@@ -1,3 +1,4 @@
+// Limits how much of a set one prune may delete (`maxDeletes`), to catch a wrong or partial input.
 import type { DeleteStep } from "../../apply/delete/delete-step.js";
 import type { Problem } from "../../objects/advice.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -10,13 +11,12 @@ import type { Member } from "../inventory/inventory.js";
 /** A limit on deletions: a number of objects, or a share of the set. */
 export type MaxDeletes = number | `${number}%`;
 
-/** Deletions that a limit is applied to. */
 type Deletion = Pick<DeleteStep<Member>, "item" | "cascade">;
 
 /** By default, this many deletions pass even where they are most of the set. */
 const fewDeletions = 3;
 
-/** The most that a prune may delete from a set of `size` members, unless that is all of them. */
+/** The most that a prune may delete from a set of `size` members. */
 export function deletionLimit(maxDeletes: MaxDeletes | undefined, size: number): number {
   if (maxDeletes === undefined) return Math.max(fewDeletions, Math.floor(size / 2));
   const [, amount, percent] = /^(\d+)(%?)$/.exec(String(maxDeletes)) ?? [];
@@ -30,9 +30,8 @@ export function deletionLimit(maxDeletes: MaxDeletes | undefined, size: number):
 }
 
 /**
- * Whether deleting these from an inventory of `size` members is too much. The default limit also
- * holds each against the set as it was when it left, so that what `--no-prune` let in beside the
- * old members does not make them look few.
+ * The default limit also compares each deletion with the set's size when that member left, so that
+ * members added under `--no-prune` do not make the old ones look few.
  */
 export function exceedsLimit(
   deletions: readonly Deletion[],
@@ -40,7 +39,7 @@ export function exceedsLimit(
   maxDeletes: MaxDeletes | undefined,
 ): boolean {
   const exceeds = (some: readonly Deletion[], of: number): boolean =>
-    some.length + takenAlong(some) > deletionLimit(maxDeletes, of + takenAlong(some));
+    some.length + cascadeSize(some) > deletionLimit(maxDeletes, of + cascadeSize(some));
   if (maxDeletes !== undefined) return exceeds(deletions, size);
 
   const counted = deletions.filter(({ item }) => !item.left?.allowed);
@@ -54,14 +53,14 @@ export function exceedsLimit(
   );
 }
 
-/** The refusal of a prune past the limit. It names the namespaces, which show a wrong overlay best. */
+/** The message names the namespaces, which show a wrong overlay best. */
 export function refusalOfMassDeletion(
   deletions: readonly Deletion[],
   size: number,
   input: readonly ObjectRef[],
   maxDeletes: MaxDeletes | undefined,
 ): Problem {
-  const along = takenAlong(deletions);
+  const along = cascadeSize(deletions);
   const total = deletions.length + along;
   const [from, to] = [namespacesOf(deletions.map(({ item }) => item.ref)), namespacesOf(input)];
   const owner = deletions.find(({ cascade }) => cascade)?.item.ref;
@@ -80,7 +79,7 @@ export function refusalOfMassDeletion(
   };
 }
 
-function takenAlong(deletions: readonly Deletion[]): number {
+function cascadeSize(deletions: readonly Deletion[]): number {
   return deletions.reduce((sum, { cascade }) => sum + (cascade?.count ?? 0), 0);
 }
 

@@ -1,13 +1,11 @@
+// Refuses a prune if a path of the input was empty, or a skipped file still declares a pruned object.
 import type { ObjectProblem } from "../../apply/changes.js";
 import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { omissionsOf, type SkippedObject } from "../../objects/origin.js";
 import { count } from "../../objects/phrases.js";
 
-/**
- * Only a complete input may prune. Refuses if one of the reads behind `input` yielded nothing, or
- * left out a file that still declares one of `pruned`. With nothing to prune, it opens no file.
- */
+/** With nothing to prune, no file is opened. */
 export async function refusalOfIncompleteInput(
   input: readonly { object: object }[],
   pruned: readonly ObjectRef[],
@@ -39,9 +37,9 @@ export async function refusalOfIncompleteInput(
   return undefined;
 }
 
-function declaredBy({ ref }: SkippedObject, home: string): (pruned: ObjectRef) => boolean {
+function declaredBy({ ref }: SkippedObject, byDefault: string): (pruned: ObjectRef) => boolean {
   return ({ name, namespace }) =>
-    mayBecome(ref.name, name) && (!namespace || mayBecome(ref.namespace ?? home, namespace));
+    mayBecome(ref.name, name) && (!namespace || mayBecome(ref.namespace ?? byDefault, namespace));
 }
 
 /** Whether some values of its variables turn `template` into `text`. */

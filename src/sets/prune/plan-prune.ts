@@ -1,3 +1,4 @@
+// Plans the prune: whether each member that has left the input is deleted, released or kept.
 import { leaves, type DeleteStep } from "../../apply/delete/delete-step.js";
 import { planDeletes, type DeleteContext } from "../../apply/delete/plan-deletes.js";
 import { requiredBy } from "../../apply/delete/references.js";
@@ -9,7 +10,7 @@ import { writes } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { generatorOf } from "../../objects/generated-name.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
-import type { Member } from "../inventory/inventory.js";
+import { refsOf, type Member } from "../inventory/inventory.js";
 import type { Policy } from "../options.js";
 import type { Observation } from "../plan/observation.js";
 import type { SetPlan } from "../plan/set-plan.js";
@@ -17,13 +18,12 @@ import type { SetIdentity } from "../set-identity.js";
 import { exceedsLimit, refusalOfMassDeletion } from "./deletion-limit.js";
 import { guardedDeletion, type Staying } from "./prune-guards.js";
 
-export interface PrunePlan {
+interface PrunePlan {
   steps: DeleteStep<Member>[];
   /** The inventory's new entries for the steps' members. */
   members: Member[];
   /** What this run or a later one would delete or release. */
   atRisk: ObjectRef[];
-  /** Present if the deletions are more than the limit allows. */
   overLimit?: Problem;
 }
 
@@ -58,24 +58,24 @@ export async function planPrune(
     : departed.map((item) => ({ item, ...notPruned }));
   const steps = markWholeSet(planned, pruning);
 
-  const doomed = steps.filter(isDoomed);
+  const deletions = steps.filter(startsDeletion);
   // Members planned to stay are not rechecked if deleting them could exceed maxDeletes.
   const staying = steps.filter((step) => !leaves(step));
-  const isNearLimit = exceedsLimit([...doomed, ...staying], before.size, maxDeletes);
+  const isNearLimit = exceedsLimit([...deletions, ...staying], before.size, maxDeletes);
   const isFinal = (step: DeleteStep<Member>): boolean =>
     !leaves(step) && !step.patch && (maxDeletes !== undefined || !step.item.left?.allowed);
   const input = pruning.steps.map(({ desired }) => desired.ref);
   return {
     steps: steps.map((step) => ({ ...step, isFinal: isNearLimit && isFinal(step) })),
-    members: steps.map((step) => entryAfter(step, doomed)),
+    members: steps.map((step) => entryAfter(step, deletions)),
     atRisk: steps.filter(mayBePruned).map(({ item }) => item.ref),
-    overLimit: exceedsLimit(doomed, before.size, maxDeletes)
-      ? refusalOfMassDeletion(doomed, before.size, input, maxDeletes)
+    overLimit: exceedsLimit(deletions, before.size, maxDeletes)
+      ? refusalOfMassDeletion(deletions, before.size, input, maxDeletes)
       : undefined,
   };
 }
 
-/** The guards of a prune. `planned` is given while planning: see {@link Staying.planned}. */
+/** `planned` is given only while planning. */
 export function pruneContextOf(
   run: Run,
   set: SetIdentity,
@@ -84,21 +84,19 @@ export function pruneContextOf(
   planned?: Staying["planned"],
 ): DeleteContext<Member> {
   const all = steps.map(({ desired }) => desired);
-  const refs = [...all.map(({ ref }) => ref), set.inventory, ...(policy.protect ?? [])];
+  const refs = [...refsOf(all), set.inventory, ...(policy.protect ?? [])];
   const uids = new Set(all.map(({ id }) => members.get(id)?.uid));
   const required = (): ObjectRef[] =>
-    all
-      .flatMap(({ object }) => requiredBy(object).map(({ ref }) => ref))
-      .filter((ref) => !members.has(idOf(ref)));
+    refsOf(all.flatMap(({ object }) => requiredBy(object))).filter((it) => !members.has(idOf(it)));
   const staying = { refs, uids, required, planned, hooks };
-  return guardedDeletion(run, set, [...members.values()], policy, staying);
+  return guardedDeletion(run, set, members, policy, staying);
 }
 
-function isDoomed({ action, live }: DeleteStep<Member>): boolean {
+function startsDeletion({ action, live }: DeleteStep<Member>): boolean {
   return action === "deleted" && !live?.metadata.deletionTimestamp;
 }
 
-/** Copies of the members that are not declared, each with a note of the set that it left. */
+/** Copies of the members that are not in the input, each with `left` set. */
 function departedMembers({ before, steps }: Pruning): Member[] {
   const desired = new Set(steps.map(({ desired }) => desired.id));
   const departed = [...before.values()].filter(({ id }) => !desired.has(id));
@@ -109,28 +107,25 @@ function departedMembers({ before, steps }: Pruning): Member[] {
   const generators = new Set(arrivals.flatMap(({ ref }) => generatorOf(ref) ?? []));
   return departed.map((member) => {
     const hasSuccessor = generators.has(generatorOf(member.ref) ?? "");
-    return {
-      ...member,
-      held: undefined,
-      left: member.left ?? { of, allowed: hasSuccessor || undefined },
-    };
+    const left = member.left ?? { of, allowed: hasSuccessor || undefined };
+    return { ...member, held: undefined, left };
   });
 }
 
 /**
- * Notes it when every member leaves now, and two or more of them have no successor. So it is for
- * an overlay for other namespaces, though overlays often share an object or two elsewhere.
+ * Sets `left.all` if two or more members leave with no successor, and either all members leave or
+ * the input is for other namespaces. Overlays often share an object or two elsewhere.
  */
 function markWholeSet(
-  departures: DeleteStep<Member>[],
+  planned: DeleteStep<Member>[],
   { before, steps }: Pruning,
 ): DeleteStep<Member>[] {
-  const leaving = departures.filter(({ item }) => !before.get(item.id)?.left);
+  const leaving = planned.filter(({ item }) => !before.get(item.id)?.left);
   const counted = leaving.filter(({ item }) => !item.left?.allowed);
   const present = counted.filter(
     ({ action, reason }) => action && reason !== "NotOwned" && reason !== "Hook",
   );
-  if (present.length < 2) return departures;
+  if (present.length < 2) return planned;
   const of = leaving[0]?.item.left?.of ?? 0;
   const namespacesOf = (all: readonly { ref: ObjectRef }[]): string[] =>
     all.flatMap(({ ref }) => ref.namespace ?? []);
@@ -139,36 +134,27 @@ function markWholeSet(
   const vacated = had.filter((namespace) => !to.has(namespace));
   const isElsewhere =
     vacated.length * 2 > had.length && new Set([...had, ...to]).size > new Set(had).size;
-  if (of !== leaving.length && !isElsewhere) return departures;
+  if (of !== leaving.length && !isElsewhere) return planned;
   const marked = new Set(counted);
   const left = { of, all: true } as const;
-  return departures.map((it) => (marked.has(it) ? { ...it, item: { ...it.item, left } } : it));
+  return planned.map((it) => (marked.has(it) ? { ...it, item: { ...it.item, left } } : it));
 }
 
-/** Whether the run releases or deletes a member, or may once what holds it back has ended. */
-function mayBePruned(departure: DeleteStep<Member>): boolean {
-  const { item, action, reason = "" } = departure;
-  if (leaves(departure)) return action !== undefined;
+/** Whether this run releases or deletes the member, or a later one may. */
+function mayBePruned(step: DeleteStep<Member>): boolean {
+  const { item, action, reason = "" } = step;
+  if (leaves(step)) return action !== undefined;
   return !item.left?.allowed && !["NoPrune", "Skip", "Data"].includes(reason);
 }
 
-/**
- * The entry that is stored if the plan passes its checks. A deletion that has passed the limit
- * once needs no flag from the run that finishes it.
- */
-function entryAfter(departure: DeleteStep<Member>, doomed: readonly DeleteStep<Member>[]): Member {
-  const { item, live, action, neededBy, dependents } = departure;
+/** The inventory's entry. A deletion that has passed the limit needs no flag in later runs. */
+function entryAfter(step: DeleteStep<Member>, deletions: readonly DeleteStep<Member>[]): Member {
+  const { item, live, action, neededBy, dependents = item.dependents } = step;
   const { of = 0 } = item.left ?? {};
   const uid = action === "kept" && live ? live.metadata.uid : item.uid;
-  if (isDoomed(departure)) return { ...item, neededBy, left: { of, allowed: true } };
-  const isAccepted = item.left?.all && doomed.some((it) => it.item.left?.all);
-  return {
-    ...item,
-    uid,
-    neededBy,
-    dependents: dependents ?? item.dependents,
-    ...(isAccepted && { left: { of } }),
-  };
+  if (startsDeletion(step)) return { ...item, neededBy, left: { of, allowed: true } };
+  const isAccepted = item.left?.all && deletions.some((it) => it.item.left?.all);
+  return { ...item, uid, neededBy, dependents, ...(isAccepted && { left: { of } }) };
 }
 
 /** The members that a workload needed at the last run, where that workload has not changed since. */
@@ -185,7 +171,7 @@ function stillNeeded(
     if (!neededBy || !live || live instanceof KeelsonError || !hasLabels(live, set.labels))
       return [];
     const { id, spec, message } = neededBy;
-    // With its metadata alone, the workload was found to be at the generation that the last run saw.
+    // A workload with only metadata was found at the generation that the last run saw.
     const workload = unchanged.get(id);
     const holds = workload && (!workload.spec || specDigestOf(workload) === spec);
     if (!holds || live.metadata.uid !== item.uid) return [];

@@ -1,3 +1,4 @@
+// Lists the guards that keep or release a member instead of deleting it, in the order they run.
 import type { DeleteAction } from "../../apply/delete/delete-step.js";
 import {
   ownsWhatIsRequired,
@@ -9,88 +10,79 @@ import type { DeleteContext, Guard } from "../../apply/delete/plan-deletes.js";
 import { requiredBySurvivor, type Survivors } from "../../apply/delete/referrers.js";
 import { stillRunning } from "../../apply/delete/running-jobs.js";
 import { asksToBeKept, asksToBeSkipped } from "../../apply/input/annotations.js";
-import { hasLabels, type Owner } from "../../apply/owner.js";
+import { hasLabels } from "../../apply/owner.js";
 import { skipped } from "../../apply/plan/skip-annotation.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import { isNamespace } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Member } from "../inventory/inventory.js";
-import { hasOurManager } from "../inventory/recovery.js";
+import { refsOf, type Member } from "../inventory/inventory.js";
 import type { ApplyOptions } from "../options.js";
-import type { Hook } from "../plan/hooks.js";
-import { otherSetOf } from "../plan/ownership.js";
+import type { Hook } from "../plan/input.js";
+import { hasOurManager, otherSetOf } from "../plan/ownership.js";
 import type { SetIdentity } from "../set-identity.js";
 import { rightsOfKeptAccount } from "./account-rights.js";
-import { takesSetAlong } from "./child-sets.js";
+import { reportsCascade } from "./child-sets.js";
 import { keyToData } from "./volume-claims.js";
 
 /** What a prune leaves in place. For the deletion of a whole set, that is nothing. */
 export interface Staying {
-  /** What must keep its Namespace and its CRD. */
+  /** The objects whose Namespace and CRD must stay. */
   refs: readonly ObjectRef[];
-  /** The UIDs of the members that stay. */
   uids: ReadonlySet<string | undefined>;
   /** What the members that stay cannot work without. */
   required?: () => ObjectRef[];
-  /** The hooks of the input that are never applied. */
   hooks?: readonly Hook[];
   /** Given while planning, and only then. */
   planned?: Survivors["planned"];
 }
 
-/** How members are deleted, with the reasons not to, in the order they are asked. */
 export function guardedDeletion(
   run: Run,
   set: SetIdentity,
-  members: readonly Member[],
+  byId: ReadonlyMap<string, Member>,
   { adopt, deleteData, wait = true }: Pick<ApplyOptions, "adopt" | "deleteData" | "wait">,
   staying: Staying,
 ): DeleteContext<Member> {
-  const { owner } = run;
-  const refs = members.map(({ ref }) => ref);
+  const members = [...byId.values()];
+  const refs = refsOf(members);
   const guards = [
     stillDeclared(staying),
-    releasedBefore(set, owner),
-    notOurs(set, owner),
-    replaced(owner, adopt),
+    releasedBefore(set),
+    notOurs(set),
+    replaced(adopt),
     askedToSkip,
     markedToKeep(set, members),
     isHook(set, staying),
-    foundInPlace(set),
+    notCreated(set),
     needed(staying.refs),
   ];
-  const isRequired = requiredBySurvivor({
-    members: refs,
-    planned: staying.planned,
-    awaitsRollouts: wait,
-  });
+  const { planned, required } = staying;
+  const isRequired = requiredBySurvivor({ members: refs, planned, awaitsRollouts: wait });
   const desired = new Set(staying.refs.map(idOf));
+  const departed = members.filter(({ id }) => !desired.has(id));
   const lastGuards = [
     keyToData(deleteData),
     isRequired,
-    rightsOfKeptAccount(
-      members.filter(({ id }) => !desired.has(id)),
-      isRequired,
-    ),
+    rightsOfKeptAccount(departed, isRequired),
     ownsWhatStays({
       refs: [...refs, ...members.flatMap(({ dependents }) => dependents ?? [])],
       labels: set.labels,
-      stays: staysWithOwners(members, desired, staying),
+      stays: staysWithOwners(departed, staying),
     }),
-    ...(staying.required ? [ownsWhatIsRequired(staying.required)] : []),
-    // These two may settle on a deletion, so nothing that could spare the member comes after them.
+    ...(required ? [ownsWhatIsRequired(required)] : []),
+    // These two may return a deletion, so no guard that could keep the member comes after them.
     ...(desired.size > 0 ? [stillRunning] : []),
-    takesSetAlong,
+    reportsCascade,
   ];
   return { run, labels: set.labels, guards, lastGuards, deleteData };
 }
 
-/** Releases every member that is ours to release. */
+/** Releases every member that still belongs to the set. */
 export function orphanDeletion(run: Run, set: SetIdentity): DeleteContext<Member> {
   const release: Guard<Member> = (live) => ({ action: "released", patch: unlabelled(live, set) });
-  return { run, labels: set.labels, guards: [notOurs(set, run.owner), askedToSkip, release] };
+  return { run, labels: set.labels, guards: [notOurs(set), askedToSkip, release] };
 }
 
 /** Some objects are served under two groups, so one that left under one name may stay under another. */
@@ -99,20 +91,20 @@ const stillDeclared =
   (live) =>
     uids.has(live.metadata.uid) ? {} : undefined;
 
-/** A release whose answer was lost, or whose run was killed, still spares its Namespace and CRD. */
+/** An object whose release lost its response, or was killed, still protects its Namespace and CRD. */
 const releasedBefore =
-  (set: SetIdentity, owner: Owner): Guard<Member> =>
-  (live, member) => {
-    const inNoSet = !hasLabels(live, set.labels) && !otherSetOf(live, set, owner);
+  (set: SetIdentity): Guard<Member> =>
+  (live, member, { run }) => {
+    const inNoSet = !hasLabels(live, set.labels) && !otherSetOf(live, set, run.owner);
     const isSame = member.uid === live.metadata.uid && !member.fromTemplate;
-    return inNoSet && isSame && isToBeKept(live, member) ? keepFate : undefined;
+    return inNoSet && isSame && isToBeKept(live, member) ? releaseToKeep : undefined;
   };
 
-/** Another set adopted it, or someone took it out by hand. A StatefulSet's claim never had our labels. */
+/** Another set adopted the object, or its labels were removed. A StatefulSet's claim never had them. */
 const notOurs =
-  (set: SetIdentity, owner: Owner): Guard<Member> =>
-  (live, { fromTemplate, uid = live.metadata.uid }) => {
-    const other = otherSetOf(live, set, owner);
+  (set: SetIdentity): Guard<Member> =>
+  (live, { fromTemplate, uid = live.metadata.uid }, { run }) => {
+    const other = otherSetOf(live, set, run.owner);
     if (hasLabels(live, set.labels) || (fromTemplate && !other && uid === live.metadata.uid))
       return undefined;
     const message = other ? `it now belongs to ${other}` : "it no longer bears the set's labels";
@@ -120,13 +112,14 @@ const notOurs =
   };
 
 /**
- * A label alone never justifies a delete, since labels get copied. Nor may the member be forgotten,
- * since a restore gives every object a new UID. Our field manager beside our labels settles it.
+ * Labels get copied, so they never justify a delete. Nor may the member be dropped, since a restore
+ * gives every object a new UID. Our field manager proves that it is ours.
  */
 const replaced =
-  (owner: Owner, adopt: boolean | undefined): Guard<Member> =>
-  (live, { uid = live.metadata.uid }) => {
-    if (uid === live.metadata.uid || adopt || hasOurManager(live, owner.field)) return undefined;
+  (adopt: boolean | undefined): Guard<Member> =>
+  (live, { uid = live.metadata.uid }, { run }) => {
+    if (uid === live.metadata.uid || adopt || hasOurManager(live, run.owner.field))
+      return undefined;
     const message =
       "it bears the set's labels, but Keelson did not write it: was it restored from a backup, or copied? If it is not the set's, take those labels off it";
     const advice = { option: "adopt", condition: "if it is" } as const;
@@ -138,19 +131,19 @@ const askedToSkip: Guard<Member> = (live, { skip }) => {
   return skip && { ...skipped, message: "its last manifest had keelson.dev/apply: skip" };
 };
 
-/** The inventory is asked too, since an object that is applied once never gets a new annotation. */
+/** The inventory counts too, since an object that is applied once never gets a new annotation. */
 const isToBeKept = (live: KubeObject, member?: Member): boolean =>
   member?.keep ?? asksToBeKept(live);
 
-const keepFate: DeleteAction = {
+const releaseToKeep: DeleteAction = {
   action: "released",
   reason: "Keep",
   message: "it is annotated to be kept",
 };
 
 /**
- * The inventory forgets a released object, so the object itself must withstand later runs: it says
- * that it is to be kept, and has no owner that the set may delete.
+ * The inventory drops a released object. To survive later runs, the object gets the `keep`
+ * annotation and loses each owner that the set may delete.
  */
 function markedToKeep(set: SetIdentity, members: readonly Member[]): Guard<Member> {
   return async (live, member, { graph }) => {
@@ -168,11 +161,11 @@ function markedToKeep(set: SetIdentity, members: readonly Member[]): Guard<Membe
       ...(!asksToBeKept(live) && { annotations: { "keelson.dev/prune": "keep" } }),
       ...(ownerReferences.length < owners.length && { ownerReferences }),
     };
-    return { ...keepFate, patch: Object.keys(patch).length > 0 ? patch : undefined };
+    return { ...releaseToKeep, patch: Object.keys(patch).length > 0 ? patch : undefined };
   };
 }
 
-/** The input still holds it, so nobody meant it to be deleted. */
+/** A hook is still in the input, so nobody meant it to be deleted. */
 const isHook =
   (set: SetIdentity, { hooks }: Staying): Guard<Member> =>
   (live, { id }) => {
@@ -181,7 +174,7 @@ const isHook =
     return { action: "released", patch: unlabelled(live, set), reason: "Hook", message };
   };
 
-const foundInPlace =
+const notCreated =
   (set: SetIdentity): Guard<Member> =>
   (live, { created }) => {
     if (!isNamespace(live) || created) return undefined;
@@ -189,17 +182,12 @@ const foundInPlace =
     return { action: "released", patch: unlabelled(live, set), reason: "NotCreated", message };
   };
 
-/** A plan can count on a departing member that is to be kept being taken from its owners first. */
-function staysWithOwners(
-  members: readonly Member[],
-  desired: ReadonlySet<string>,
-  { planned }: Staying,
-): Dependents["stays"] {
+/** A plan may assume that a departing `keep` member first loses its owner references. */
+function staysWithOwners(departed: readonly Member[], { planned }: Staying): Dependents["stays"] {
   return (live, { isGoing }) => {
     const id = idOf(refOf(live));
-    const member = members.find((it) => it.id === id);
-    if (member && !desired.has(id) && isToBeKept(live, member) && !asksToBeSkipped(live))
-      return !planned;
+    const member = departed.find((it) => it.id === id);
+    if (member && isToBeKept(live, member) && !asksToBeSkipped(live)) return !planned;
     return !isGoing(live) || asksToBeSkipped(live);
   };
 }

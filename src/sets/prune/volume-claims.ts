@@ -1,3 +1,5 @@
+// Tracks the PersistentVolumeClaims of departing workloads, and keeps the Secrets that their data
+// needs.
 import { isDeepStrictEqual } from "node:util";
 import { deletesIt, type Guard } from "../../apply/delete/plan-deletes.js";
 import {
@@ -30,12 +32,12 @@ import { someOf } from "../../objects/phrases.js";
 import type { Member, Volumes } from "../inventory/inventory.js";
 import type { SetIdentity } from "../set-identity.js";
 
-/** On a Secret that is kept for its workload's data, the claims. It outlasts a lost inventory. */
+/** Holds a kept Secret's `keyTo`, so that it survives a lost inventory. */
 export const keyToAnnotation = "keelson.dev/kept-for-claims";
 
 const isBatch = kindIn("Job.batch", "CronJob.batch");
 
-/** A workload's claims, and the Secrets that may be the keys to them. Undefined if it has no claims. */
+/** Undefined if the object has no claims. */
 export function volumesOf(object: KubeObject): Volumes | undefined {
   if (!isWorkload(object) && !isPod(object) && !isCustom(object)) return undefined;
   const prefixes = claimPrefixesOf(object);
@@ -54,9 +56,9 @@ export function volumesOf(object: KubeObject): Volumes | undefined {
 }
 
 /**
- * Returns `before` with notes on the data of the workloads that are about to go, while they still say what it
- * is. Claims made from a StatefulSet's templates become members, and each Secret is tied to the
- * claims of the workloads that used it. Claims that the input uses again are forgotten.
+ * Records the data of departing workloads, while their specs can be read. Claims from a
+ * StatefulSet's templates become members, and each Secret gets its workloads' claims as `keyTo`.
+ * Claims that the input uses again are dropped.
  */
 export async function withVolumeClaims(
   run: Run,
@@ -82,7 +84,7 @@ export async function withVolumeClaims(
     const made = (claimsIn.get(namespace) ?? []).filter(
       ({ metadata }) => ordinalOf(metadata.name, volumes.prefixes) !== undefined,
     );
-    // One without the StatefulSet's labels was made by someone else, whatever its name.
+    // A claim without the StatefulSet's labels was created by someone else, whatever its name.
     for (const { metadata } of made.filter((it) => hasLabels(it, volumes.labels ?? {}))) {
       const ref = { ...pvcKind, namespace, name: metadata.name };
       const [id, left] = [idOf(ref), { of: 0, allowed: true } as const];
@@ -90,16 +92,16 @@ export async function withVolumeClaims(
       members.set(id, { id, ref, dependsOn: [], uid: metadata.uid, fromTemplate: true, left });
     }
     const member = members.get(idOf(workload));
-    // Only in this run is it known which workloads arrived as this one left.
+    // Only the run in which a workload leaves knows which others arrived with that change.
     if (member?.volumes?.tied) continue;
     if (member && departing.includes(member))
       members.set(member.id, { ...member, volumes: { ...volumes, tied: true } });
-    // A backup or a migration only visits the data of a workload that stays.
-    const isVisited = (name: string): boolean =>
+    // A backup or migration Job only borrows the claim of a workload that stays.
+    const isBorrowed = (name: string): boolean =>
       isBatch(workload) &&
       steps.some(({ desired }) => requirementsOf(desired.object)({ ...pvcKind, namespace, name }));
     const claims = [...volumes.claims, ...made.map(({ metadata }) => metadata.name)].filter(
-      (name) => !isVisited(name),
+      (name) => !isBorrowed(name),
     );
     for (const name of volumes.secrets) {
       const secret = members.get(idOf({ ...secretKind, namespace, name }));
@@ -111,7 +113,7 @@ export async function withVolumeClaims(
   return members;
 }
 
-/** Whether {@link withVolumeClaims} changed anything that is worth a write of the inventory. */
+/** Whether {@link withVolumeClaims} made a change that must be stored. */
 export function volumeClaimsDiffer(
   before: ReadonlyMap<string, Member>,
   members: ReadonlyMap<string, Member>,
@@ -122,7 +124,7 @@ export function volumeClaimsDiffer(
   return before.size !== members.size || [...members.values()].some(differs);
 }
 
-/** The live workload knows best. The inventory speaks for one that is gone already. */
+/** From the live workload, or from the inventory if the workload is gone. */
 async function lastVolumesOf(
   run: Run,
   set: SetIdentity,
@@ -145,7 +147,10 @@ async function listClaims(
   return list?.items.filter(({ metadata }) => !metadata.deletionTimestamp);
 }
 
-/** Claims pass to a workload that arrives with them, as after a rename, or that has their Secret too. */
+/**
+ * Claims pass to a new workload that mounts them, as after a rename, or to one that uses their
+ * Secret.
+ */
 function forgetClaimsInUse(members: Map<string, Member>, steps: readonly ApplyStep[]): void {
   const tracked = [...members.values()].filter(({ fromTemplate, keyTo }) => fromTemplate ?? keyTo);
   if (tracked.length === 0) return;
@@ -160,11 +165,11 @@ function forgetClaimsInUse(members: Map<string, Member>, steps: readonly ApplySt
       user.metadata.namespace === ref.namespace &&
       ordinalOf(ref.name, claimPrefixesOf(user)) !== undefined;
     if (member.fromTemplate && users.some(isMadeBy)) members.delete(id);
-    const heirs = users
+    const newUsers = users
       .filter((user) => isArriving(user) || (!isBatch(user) && requirementsOf(user)(ref)))
       .map(requirementsOf);
     const keyTo = member.keyTo?.filter(
-      (name) => !heirs.some((requires) => requires({ ...ref, ...pvcKind, name })),
+      (name) => !newUsers.some((requires) => requires({ ...ref, ...pvcKind, name })),
     );
     if (keyTo) members.set(id, { ...member, keyTo: keyTo.length > 0 ? keyTo : undefined });
   }
@@ -187,11 +192,6 @@ export const keyToData =
     const message = `its workload's data is still in ${someOf(refs)}`;
     const isNoted = live.metadata.annotations?.[keyToAnnotation] === keyTo.join();
     const patch = isNoted ? undefined : { annotations: { [keyToAnnotation]: keyTo.join() } };
-    return {
-      action: "kept",
-      reason: "Data",
-      message,
-      patch,
-      advice: deleteData ? undefined : deletesIt,
-    };
+    const advice = deleteData ? undefined : deletesIt;
+    return { action: "kept", reason: "Data", message, patch, advice };
   };

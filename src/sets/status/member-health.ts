@@ -1,4 +1,4 @@
-// What would fail an apply of a member, however healthy the live object is. `status` says so too.
+// Overrides a member's health where an apply would fail on it, however healthy the live object is.
 import { hasLabels } from "../../apply/owner.js";
 import type { Run } from "../../apply/run.js";
 import { failed, inProgress, unknown } from "../../health/verdicts.js";
@@ -14,15 +14,14 @@ import type { SetIdentity } from "../set-identity.js";
 
 const rereadAfter = 900;
 
-/** Makes the function that gives such a verdict, if there is one. */
-export function memberVerdicts(
+export function healthOverrides(
   run: Run,
   set: SetIdentity,
   first: Stored,
 ): (member: Member, live: KubeObject) => Promise<Health | undefined> {
   const checked = new Set(first.inventory.healthChecks?.map(groupKindOf));
   let latest = { stored: Promise.resolve<Stored | undefined>(first), at: performance.now() };
-  /** Only the inventory shows that a run which is under way has written a member. */
+  /** Only the inventory shows that a concurrent run has written a member. */
   const reread = (): Promise<Stored | undefined> => {
     const at = performance.now();
     if (at - latest.at > rereadAfter) latest = { stored: readInventory(run, set), at };
@@ -63,7 +62,7 @@ export function memberVerdicts(
   };
 }
 
-/** A restored inventory loses its versions, and one of format 1 some digests; a pending write both. */
+/** A restore drops the versions, and format 1 some digests. Only a pending write lacks both. */
 function isUnwritten({ digest, resourceVersion }: Member, { restored }: Stored): boolean {
   return !restored && digest === undefined && resourceVersion === undefined;
 }

@@ -1,16 +1,19 @@
-import type { Run } from "../../apply/run.js";
+// Reads or awaits the health of a set's members, and of the Manifest that manages the set.
+import { hasTimedOut, signalToExplain, withRun, type Run } from "../../apply/run.js";
 import { watchHealth, type Awaited } from "../../apply/wait/watch-health.js";
 import { withStoredChecks } from "../../health/stored-checks.js";
 import type { HealthEntry } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
+import { subjectOf } from "../../objects/identity.js";
 import { isSecret } from "../../objects/kinds.js";
 import { someOf } from "../../objects/phrases.js";
-import type { Stored } from "../inventory/inventory-secret.js";
-import type { Member } from "../inventory/inventory.js";
+import { readInventory, type Stored } from "../inventory/inventory-secret.js";
+import { refsOf, type Member } from "../inventory/inventory.js";
+import { managingRefOf } from "../inventory/managed-by.js";
 import { outcomeOfExpired } from "../plan/unchanged.js";
 import { noSuchSet, type SetIdentity } from "../set-identity.js";
-import { statusWithClaimant } from "./manifest-status.js";
-import { memberVerdicts } from "./member-health.js";
+import { healthOfManifest } from "./manifest-status.js";
+import { healthOverrides } from "./member-health.js";
 
 /** The health of a set. */
 export interface SetStatus {
@@ -20,12 +23,25 @@ export interface SetStatus {
   namespace: string;
   /** Whether every member is `Current`, but for those that an apply would not await. */
   healthy: boolean;
-  /** An entry for each member, and one for the Manifest that keeps the set unless it is `Current`. */
+  /** An entry for each member, and one for the managing Manifest unless it is `Current`. */
   entries: HealthEntry[];
 }
 
 export async function statusOfSet(run: Run, set: SetIdentity, wait: boolean): Promise<SetStatus> {
-  return statusWithClaimant(run, set, wait, statusOfMembers);
+  const stored = await readInventory(run, set);
+  const health = stored && (await healthOfManifest(run, set, stored.inventory, wait));
+  if (!health) return statusOfMembers(run, set, stored, wait);
+
+  // The revision that the Manifest has applied meanwhile may have other members.
+  const again = async (run: Run, wait = false): Promise<SetStatus> =>
+    statusOfMembers(run, set, await readInventory(run, set), wait);
+  if (health.status === "Current") return again(run, wait);
+  const members = await (hasTimedOut(run)
+    ? withRun(run, { signal: signalToExplain(run) }, {}, again)
+    : again(run));
+  const ref = managingRefOf(stored.inventory);
+  const entry = { ...ref, subject: subjectOf(ref), ...health };
+  return { ...members, healthy: false, entries: [...members.entries, entry] };
 }
 
 async function statusOfMembers(
@@ -38,14 +54,14 @@ async function statusOfMembers(
   if (!stored) throw new KeelsonError("NotFound", noSuchSet(set), { object: set.inventory });
   const { members, deleted } = stored.inventory;
   if (deleted) {
-    const kept = someOf([...members.values()].map(({ ref }) => ref));
+    const kept = someOf(refsOf(members.values()));
     const message = `the set ${name} in the namespace ${namespace} was deleted; it kept ${kept}`;
     throw new KeelsonError("NotFound", message, { object: set.inventory });
   }
   const healthChecker = await withStoredChecks(given.healthChecker, stored.inventory.healthChecks);
   const run = { ...given, healthChecker };
   const all = [...members.values()];
-  const overrule = memberVerdicts(run, set, stored);
+  const overrule = healthOverrides(run, set, stored);
   const awaitedOf = (member: Member): Awaited => ({
     ref: member.ref,
     ifAbsent: member.job && (() => outcomeOfExpired(run, member)),
@@ -54,11 +70,8 @@ async function statusOfMembers(
   });
   const counted = all.filter(isCounted).map(awaitedOf);
   const uncounted = all.filter((member) => !isCounted(member)).map(awaitedOf);
-  const waiting = {
-    labels,
-    awaitAbsent: true,
-    secrets: all.map(({ ref }) => ref).filter(isSecret),
-  };
+  const secrets = refsOf(all).filter(isSecret);
+  const waiting = { labels, awaitAbsent: true, secrets };
   if (wait) run.emit({ type: "phase", phase: "wait", total: counted.length });
   const [entries, others] = await Promise.all([
     watchHealth(run, counted, { ...waiting, checkOnce: !wait }),
