@@ -1,12 +1,14 @@
 // Pools connections to managed clusters: one for each kubeconfig and credential in the hub's Secrets.
+import { hash } from "node:crypto";
+import type { ConnectionConfig } from "../client/config/connection-config.js";
+import { loadInlineConfig } from "../client/config/inline-kubeconfig.js";
 import { KeelsonError, throwIfAborted } from "../objects/errors.js";
-import { subjectOf, type NamespacedName } from "../objects/identity.js";
+import { refOf, subjectOf, type NamespacedName } from "../objects/identity.js";
 import type { ObjectOf } from "../objects/scheme.js";
+import { decodeText } from "../objects/text.js";
 import { Cluster } from "./cluster.js";
-import { readKubeconfigSecret } from "./kubeconfig-secret.js";
 
 interface PoolOptions {
-  /** The exec plugins that a kubeconfig may run. */
   allowExec?: readonly string[];
   /** How long a connection that nobody holds stays open, in milliseconds. By default 5 minutes. */
   idleTime?: number;
@@ -23,7 +25,6 @@ interface ClusterLease {
   cluster: Cluster;
   /** Changes with the kubeconfig or its credential. */
   key: string;
-  /** Lets the pool close the connection. Calling it again does nothing. */
   release: () => void;
 }
 
@@ -78,7 +79,6 @@ export class ClusterPool {
     }
   }
 
-  /** Closes every connection, held or not. */
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.all([...this.#byKey.values()].map((connection) => this.#drop(connection)));
@@ -135,4 +135,31 @@ export class ClusterPool {
     this.#byKey.delete(connection.key);
     return connection.cluster.close();
   }
+}
+
+/** Where Open Cluster Management, Kyma, Cluster API and Flux keep the file. The first found wins. */
+const kubeconfigKeys = ["kubeconfig", "config", "value", "value.yaml"];
+
+/** The digest changes exactly when the kubeconfig or its credential does. */
+function readKubeconfigSecret(
+  secret: ObjectOf<"Secret">,
+  allowExec: readonly string[] | undefined,
+): { config: ConnectionConfig; digest: string } {
+  const object = refOf(secret);
+  const sourceOf = (key: string): string => `key ${key} of ${subjectOf(object)}`;
+  const textAt = (key: string): string | undefined => {
+    const value = secret.data?.[key];
+    return value ? decodeText(Buffer.from(value, "base64"), sourceOf(key)) : undefined;
+  };
+
+  const found = kubeconfigKeys.find((key) => secret.data?.[key]);
+  if (!found) {
+    const message = `${subjectOf(object)} holds no kubeconfig; put it under one of the keys ${kubeconfigKeys.join(", ")}`;
+    throw new KeelsonError("InvalidConfig", message, { object });
+  }
+  const [text = "", certificate, key] = [found, "tls.crt", "tls.key"].map(textAt);
+  return {
+    config: loadInlineConfig(text, { certificate, key, allowExec, source: sourceOf(found) }),
+    digest: hash("sha256", JSON.stringify([text, certificate, key])),
+  };
 }

@@ -39,12 +39,12 @@ export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
   return cluster;
 }
 
+const invalid = (message: string): KeelsonError => new KeelsonError("InvalidInput", message);
+
 /** A context's name or a `KubeConfig` passed as the options would select the wrong cluster. */
 function refuseMisplaced(options: unknown): void {
-  if (!isFields(options) || "exportConfig" in options) {
-    const message = "connect takes options, such as { context } or { kubeconfig }";
-    throw new KeelsonError("InvalidInput", message);
-  }
+  if (!isFields(options) || "exportConfig" in options)
+    throw invalid("connect takes options, such as { context } or { kubeconfig }");
   const { kubeconfig = "" } = options;
   if (typeof kubeconfig !== "string" && !(isFields(kubeconfig) && "exportConfig" in kubeconfig)) {
     const message = "kubeconfig must be a file's path, or a KubeConfig of @kubernetes/client-node";
@@ -54,18 +54,10 @@ function refuseMisplaced(options: unknown): void {
 
 function ownerOf(given: Partial<Owner> = {}): Owner {
   const { field = defaultOwner.field, group = defaultOwner.group } = given;
-  if (!/^\P{C}{1,100}$/u.test(field)) {
-    throw new KeelsonError(
-      "InvalidInput",
-      "a field manager's name must be 1 to 100 printable characters",
-    );
-  }
-  if (group.length > 253 || !group.split(".").every(isDnsLabel)) {
-    throw new KeelsonError(
-      "InvalidInput",
-      "the owner's group must be a DNS name, such as example.com",
-    );
-  }
+  if (!/^\P{C}{1,100}$/u.test(field))
+    throw invalid("a field manager's name must be 1 to 100 printable characters");
+  if (group.length > 253 || !group.split(".").every(isDnsLabel))
+    throw invalid("the owner's group must be a DNS name, such as example.com");
   return { field, group };
 }
 

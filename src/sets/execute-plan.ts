@@ -28,7 +28,7 @@ export interface ExecuteOptions extends Pick<ApplyOptions, "reconcile"> {
 
 /** Returned after a failure too. */
 export interface RunResult extends Changes {
-  /** The plan that was executed: the given one, or the one that replaced it. */
+  /** The given plan, or the one that replaced it. */
   plan: SetPlan;
   /** The phase in which the run ended. In `plan`, it had not begun to write. */
   reached: "plan" | "apply" | "wait" | "prune";

@@ -21,7 +21,7 @@ export interface ManagedBy {
 }
 
 /**
- * For a controller, which keeps a set over many runs.
+ * What the controller adds to a run.
  * @internal
  */
 export interface ReconcileHooks {

@@ -15,10 +15,8 @@ export interface SetIdentity extends NamespacedName {
 export function identifySet(owner: Owner, name: string, namespace: string): SetIdentity {
   for (const [what, text] of Object.entries({ name, namespace })) {
     if (typeof text === "string" && isDnsLabel(text)) continue;
-    throw new KeelsonError(
-      "InvalidInput",
-      `a set's ${what} must be at most 63 lower-case letters, digits and inner hyphens, and ${JSON.stringify(text)} is not`,
-    );
+    const message = `a set's ${what} must be at most 63 lower-case letters, digits and inner hyphens, and ${JSON.stringify(text)} is not`;
+    throw new KeelsonError("InvalidInput", message);
   }
   const inventory = inventoryRefOf(name, namespace);
   const applySetId = applySetIdOf(inventory.name, namespace, "Secret", "");

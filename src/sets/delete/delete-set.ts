@@ -11,7 +11,6 @@ import {
   deleteEntriesOf,
   deleteFailures,
   leaves,
-  type DeleteStep,
 } from "../../apply/delete/delete-step.js";
 import { executeDeletes } from "../../apply/delete/execute-deletes.js";
 import { planDeletes, type DeleteContext, type Guard } from "../../apply/delete/plan-deletes.js";
@@ -19,8 +18,8 @@ import type { Ordered } from "../../apply/input/order.js";
 import type { Run } from "../../apply/run.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { isCrd, isCustom, isNamespace } from "../../objects/kinds.js";
-import { readInventory, versionOf, type Stored } from "../inventory/inventory-secret.js";
-import { byId, type Inventory, type Member } from "../inventory/inventory.js";
+import { readInventory, type Stored } from "../inventory/inventory-secret.js";
+import { byId, type Inventory, type Member, type MemberStep } from "../inventory/inventory.js";
 import { awaitUnlocked, Lock } from "../inventory/lock.js";
 import { managedByToRecord } from "../inventory/managed-by.js";
 import { findMembers, knownMembers } from "../inventory/recovery.js";
@@ -35,8 +34,8 @@ import { outsideInstances } from "./outside-instances.js";
 interface DeletePlan {
   stored: Stored | undefined;
   inventory: Inventory;
-  steps: DeleteStep<Member>[];
-  /** The instances of the set's CRDs that are outside the set, and are deleted first. */
+  steps: MemberStep[];
+  /** From `outsideInstances`. They are deleted first. */
   instances: Ordered[];
 }
 
@@ -108,23 +107,23 @@ async function executeDeletion(
   options: DeleteOptions,
 ): Promise<Deletion | undefined> {
   const { stored, inventory, steps, instances } = plan;
-  let done: DeleteStep<Member>[] = [];
+  let done: MemberStep[] = [];
   let isDeleted = false;
   const current = (): Inventory => inventoryAfter(inventory, done, isDeleted);
-  const lock = new Lock(run, set, stored && versionOf(stored), current);
+  const lock = new Lock(run, set, stored?.secret.metadata, current);
   // A lost inventory is written first, and the run starts over from it.
   if (!stored) return void (await lock.saveOnce());
   if (!(await lock.acquire())) return undefined;
 
   // The inventory outlives every member: it goes once its Namespace is terminating, or with it.
-  const finish = async (last: readonly DeleteStep<Member>[]): Promise<void> => {
+  const finish = async (last: readonly MemberStep[]): Promise<void> => {
     done = [...done, ...last.map((step) => ({ ...step, hasLeft: false }))];
     isDeleted = done.some(awaitsLaterDelete);
     if (!isDeleted) await lock.deleteInventory();
   };
   const deleteAll = async (add: AddChanges): Promise<void> => {
     run.emit({ type: "phase", phase: "delete", total: instances.length + inventory.members.size });
-    // The instances go first, while their operator still runs.
+    // The instances' operator must still be running.
     const awaitLast = true;
     add(await executeDeletes({ run, guards: [], deleteData: true }, instances, { awaitLast }));
     const context = { ...deleteContextOf(run, set, plan, options), planned: steps };
@@ -139,7 +138,6 @@ async function executeDeletion(
   return { ...changes, inventory: current() };
 }
 
-/** The set's own Namespace, if it is a member, and the other members. */
 function splitNamespace(set: SetIdentity, { members }: Inventory): [Member[], Member[]] {
   const all = [...members.values()];
   const own = all.filter(({ ref }) => isSetNamespace(set, ref));
@@ -165,14 +163,14 @@ function deleteContextOf(
 }
 
 /** A Namespace or CRD that is in use is kept for other objects, perhaps for ever, so no later `delete` is due. */
-function awaitsLaterDelete({ item: { ref }, action, reason }: DeleteStep<Member>): boolean {
+function awaitsLaterDelete({ item: { ref }, action, reason }: MemberStep): boolean {
   return action === "kept" && !(reason === "InUse" && (isNamespace(ref) || isCrd(ref)));
 }
 
 /** With `isDeleted`, nothing manages the set any more, and a later run may delete its members freely. */
 function inventoryAfter(
   inventory: Inventory,
-  done: readonly DeleteStep<Member>[],
+  done: readonly MemberStep[],
   isDeleted: boolean,
 ): Inventory {
   const members = new Map(inventory.members);

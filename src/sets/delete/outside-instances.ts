@@ -1,7 +1,6 @@
 // Finds the instances of a set's CRDs that are not in the set, before the whole set is deleted.
 import { problemsError, type ObjectProblem } from "../../apply/changes.js";
 import { DataGuards } from "../../apply/delete/data-guards.js";
-import type { DeleteStep } from "../../apply/delete/delete-step.js";
 import { OwnerGraph } from "../../apply/delete/owner-graph.js";
 import type { Ordered } from "../../apply/input/order.js";
 import { asRefusal } from "../../apply/refusals.js";
@@ -11,13 +10,13 @@ import { KeelsonError } from "../../objects/errors.js";
 import { idOf, refOf } from "../../objects/identity.js";
 import { isCrd } from "../../objects/kinds.js";
 import { count, someOf } from "../../objects/phrases.js";
-import type { Member } from "../inventory/inventory.js";
+import type { MemberStep } from "../inventory/inventory.js";
 import type { DeleteOptions } from "../options.js";
 
 /** The instances need their operator, so they must go first. Without `deleteData`, this rejects. */
 export async function outsideInstances(
   run: Run,
-  steps: readonly DeleteStep<Member>[],
+  steps: readonly MemberStep[],
   { deleteData }: DeleteOptions,
 ): Promise<Ordered[]> {
   const ours = steps.filter(({ reason }) => reason !== "NotOwned");

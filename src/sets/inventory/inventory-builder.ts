@@ -1,5 +1,4 @@
 // Builds the inventory to store, from the steps of a plan and their results.
-import type { DeleteStep } from "../../apply/delete/delete-step.js";
 import { asksNotToBeAwaited } from "../../apply/input/annotations.js";
 import { appliedFieldsOf } from "../../apply/managed-fields/applied-fields.js";
 import { hasLabels } from "../../apply/owner.js";
@@ -13,7 +12,14 @@ import { hasOnlyOurManager, hasOurManager } from "../plan/ownership.js";
 import type { SetPlan } from "../plan/set-plan.js";
 import { onlyStatusChanged } from "../plan/unchanged.js";
 import { volumesOf } from "../prune/volume-claims.js";
-import { byId, type Inventory, type Member, type PlainInventory } from "./inventory.js";
+import {
+  byId,
+  type Inventory,
+  type Member,
+  type Members,
+  type MemberStep,
+  type PlainInventory,
+} from "./inventory.js";
 
 type Basis = Pick<SetPlan, "set" | "owner" | "previous" | "steps" | "mustWork">;
 
@@ -21,7 +27,7 @@ export class InventoryBuilder {
   readonly #plan: Basis;
   readonly #start: PlainInventory;
   readonly #members: Map<string, Member>;
-  readonly #previous: ReadonlyMap<string, Member>;
+  readonly #previous: Members;
   readonly #mustWork: ReadonlySet<string>;
   /** The UIDs of the Namespaces that earlier runs created. */
   readonly #createdByUs: ReadonlySet<string | undefined>;
@@ -40,7 +46,6 @@ export class InventoryBuilder {
     return { ...this.#start, members: new Map(this.#members) };
   }
 
-  /** Records a step that is about to be applied. */
   recordIntent(step: ApplyStep): void {
     this.#record(this.#intended(step));
   }
@@ -90,8 +95,7 @@ export class InventoryBuilder {
     return isNew;
   }
 
-  /** Drops the members that have left, and records why the others stay. */
-  recordPrune(steps: readonly DeleteStep<Member>[]): void {
+  recordPrune(steps: readonly MemberStep[]): void {
     for (const { item, hasLeft, neededBy, dependents } of steps) {
       if (hasLeft) this.#members.delete(item.id);
       const member = this.#members.get(item.id);

@@ -11,7 +11,6 @@ import { hasOurManager } from "../plan/ownership.js";
 import type { SetIdentity } from "../set-identity.js";
 import { formatVersion, pack, refsOf, unpack, type Inventory } from "./inventory.js";
 
-/** An inventory as it was read. */
 export interface Stored {
   inventory: Inventory;
   secret: KubeObject;
@@ -24,10 +23,6 @@ export interface Stored {
 
 /** The state of the Secret that a compare-and-swap expects. */
 export type InventoryVersion = Pick<ObjectHead["metadata"], "uid" | "resourceVersion">;
-
-export function versionOf({ secret: { metadata } }: Stored): InventoryVersion {
-  return { uid: metadata.uid, resourceVersion: metadata.resourceVersion };
-}
 
 /** A set, as its inventory's metadata shows it. */
 export interface SetSummary {
@@ -100,9 +95,7 @@ function bytesAt(secret: KubeObject, key: string): Buffer {
 export function secretFor(set: SetIdentity, inventory: Inventory): KubeObject {
   const refs = refsOf(inventory.members.values());
   const joined = (items: string[]): string => [...new Set(items)].sort().join(",");
-  const namespaces = refs
-    .flatMap((ref) => ref.namespace ?? [])
-    .filter((it) => it !== set.namespace);
+  const namespaces = refs.flatMap((it) => it.namespace ?? []).filter((it) => it !== set.namespace);
   return {
     ...secretKind,
     metadata: {
@@ -126,7 +119,7 @@ export function secretFor(set: SetIdentity, inventory: Inventory): KubeObject {
   };
 }
 
-/** Refuses an inventory unless it will still fit its Secret once every member has been written. */
+/** The inventory must still fit once every member has been written. */
 export function refusalOfSize(set: SetIdentity, inventory: Inventory): ObjectProblem | undefined {
   if (isSmall(inventory)) return undefined;
   const secret = secretFor(set, inventory);

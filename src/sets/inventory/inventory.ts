@@ -1,7 +1,7 @@
 // The inventory, which lists a set's members, and its stored form. The property names are stored.
 import { isDeepStrictEqual } from "node:util";
 import { gunzipSync, gzipSync } from "node:zlib";
-import type { DeleteAction } from "../../apply/delete/delete-step.js";
+import type { DeleteAction, DeleteStep } from "../../apply/delete/delete-step.js";
 import type { Ordered } from "../../apply/input/order.js";
 import type { StoredCheck } from "../../health/stored-checks.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -30,7 +30,6 @@ export interface Member extends Ordered {
   job?: "Unfinished" | "Complete" | "Failed";
   /** The member replaces one with Pods, an address or a status, and is unhealthy until it has its own. */
   mustWork?: true;
-  /** A Namespace that the set adopted. */
   adopted?: true;
   /** A workload's claims and Secrets, in case it is deleted by hand. */
   volumes?: Volumes;
@@ -48,6 +47,10 @@ export interface Member extends Ordered {
   /** The objects that a departed member is kept for owning. They may be in another set by now. */
   dependents?: DeleteAction["dependents"];
 }
+
+export type Members = ReadonlyMap<string, Member>;
+/** The step that deletes, releases or keeps a member. */
+export type MemberStep = DeleteStep<Member>;
 
 /** By name, in the workload's namespace. */
 export interface Volumes {
@@ -92,12 +95,8 @@ export interface Inventory {
   members: Map<string, Member>;
 }
 
-/** An inventory as a plan holds it. JSON has no Map. */
+/** For a plan, since JSON has no Map. */
 export type PlainInventory = Omit<Inventory, "members"> & { members: Member[] };
-
-export function toPlain(inventory: Inventory): PlainInventory {
-  return { ...inventory, members: [...inventory.members.values()] };
-}
 
 export function fromPlain(inventory: PlainInventory): Inventory {
   return { ...inventory, members: byId(inventory.members) };
@@ -225,10 +224,7 @@ export function unpack(bytes: Buffer, source: string): Inventory {
     return { ...header, members: byId(members) };
   } catch (cause) {
     const why = cause instanceof RangeError ? `unpacks to ${pastLimit}` : "is damaged";
-    throw new KeelsonError(
-      "Refused",
-      `the inventory in ${source} ${why}; restore it, or delete it and apply the set again`,
-      { cause },
-    );
+    const message = `the inventory in ${source} ${why}; restore it, or delete it and apply the set again`;
+    throw new KeelsonError("Refused", message, { cause });
   }
 }

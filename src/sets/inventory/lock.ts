@@ -118,14 +118,13 @@ export class Lock {
     if (!(await this.#write("inventory", deadline))) throw this.#lost();
   }
 
-  /** Locks, stores the inventory and unlocks. False if the Secret has changed since it was read. */
+  /** Locks, stores and unlocks. False as for `acquire`. */
   async saveOnce(): Promise<boolean> {
     const isLocked = await this.acquire();
     if (isLocked) await this.#release();
     return isLocked;
   }
 
-  /** Runs `body`, and then releases the lock, whatever happened. */
   async whileHeld(body: () => Promise<void>): Promise<void> {
     await body().catch(async (error: unknown) => {
       // The first error is the one to report; a lock that cannot be released expires.
@@ -135,7 +134,6 @@ export class Lock {
     await this.#release();
   }
 
-  /** Deletes the inventory, and the lock with it. */
   async deleteInventory(): Promise<void> {
     this.#stopRenewing();
     await this.#writes;
@@ -222,9 +220,7 @@ export class Lock {
   }
 
   #lost(how = "another run took it"): KeelsonError {
-    return new KeelsonError(
-      "Locked",
-      `the run lost the set's lock, as ${how}, and stopped; run it again`,
-    );
+    const message = `the run lost the set's lock, as ${how}, and stopped; run it again`;
+    return new KeelsonError("Locked", message);
   }
 }

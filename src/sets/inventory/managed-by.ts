@@ -11,7 +11,7 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
 import type { ApplyOptions, ManagedBy } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
-import { readInventory, versionOf, type Stored } from "./inventory-secret.js";
+import { readInventory, type Stored } from "./inventory-secret.js";
 import type { Inventory, ManagerDetails } from "./inventory.js";
 import { awaitUnlocked, Lock } from "./lock.js";
 import { knownMembers } from "./recovery.js";
@@ -142,12 +142,12 @@ export async function recordManagedBy(
     // Once it is written, an inventory no longer shows that it was restored.
     const members = await knownMembers(run, set, stored);
     const inventory = { ...stored.inventory, ...updated(stored.inventory), members };
-    const lock = new Lock(run, set, versionOf(stored), () => inventory);
+    const lock = new Lock(run, set, stored.secret.metadata, () => inventory);
     if (await lock.saveOnce()) return;
   }
 }
 
-/** The resource that an inventory names. `apiVersion` is empty if it is unknown. */
+/** `apiVersion` is empty if it is unknown. */
 export function managingRefOf({ claimant = "", claimantDetails }: Recorded): ObjectRef {
   const [kind = "", key = ""] = claimant.split(" ");
   const [name = "", namespace] = key.split("/").reverse();
@@ -168,7 +168,7 @@ async function readState(
       { apiVersion, kind },
       { name, namespace, signal: run.signal },
     );
-    if (live) return { state: isInactive(live) ? "Suspended" : "Active", live };
+    if (live) return { state: isKnownSuspended(live) ? "Suspended" : "Active", live };
   } catch (error) {
     if (hasCode(error, "Forbidden")) return recorded;
     if (!hasCode(error, "UnknownKind")) throw error;
@@ -177,8 +177,8 @@ async function readState(
   return details ? { state: "Gone" } : recorded;
 }
 
-/** Whether the resource is suspended. For another kind, only the status shows that. */
-function isInactive(live: KubeObject): boolean {
+/** For another kind than Manifest, only the status shows a suspension. */
+function isKnownSuspended(live: KubeObject): boolean {
   if (live.apiVersion === manifestApiVersion) return isSuspended(live);
   const ready = conditionOf(live, "Ready");
   return ready?.reason === "Suspended" && ready.observedGeneration === live.metadata.generation;

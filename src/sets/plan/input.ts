@@ -30,18 +30,14 @@ export async function readDesiredSet(
   const applied = filled.filter((object) => !isLeftOutHook(object));
   if (applied.length === 0) {
     const content = objects.length > 0 ? "only test, delete and rollback hooks" : "no objects";
-    throw new KeelsonError(
-      "InvalidInput",
-      `the input holds ${content}, so nothing was changed; to remove a set, delete it`,
-    );
+    const message = `the input holds ${content}, so nothing was changed; to remove a set, delete it`;
+    throw new KeelsonError("InvalidInput", message);
   }
   run.emit({ type: "phase", phase: "plan", total: applied.length });
   const all = await toDesired(run, applied, set);
   // The members are copies. The prune needs to know which files the read skipped.
-  setOmissions(
-    all.map(({ object }) => object),
-    omissionsOf(objects),
-  );
+  const copies = all.map(({ object }) => object);
+  setOmissions(copies, omissionsOf(objects));
   const inventoryId = idOf(set.inventory);
   if (all.some(({ id }) => id === inventoryId)) {
     const message = `${subjectOf(set.inventory)} is the set's inventory, and cannot be a member`;

@@ -11,7 +11,7 @@ import type { Run } from "../../apply/run.js";
 import type { Advice } from "../../objects/advice.js";
 import { isNamespace } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Member } from "../inventory/inventory.js";
+import type { Member, Members } from "../inventory/inventory.js";
 import type { ApplyOptions } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
 
@@ -21,7 +21,7 @@ export function stepContextOf(
   run: Run,
   set: SetIdentity,
   all: readonly Desired[],
-  members: ReadonlyMap<string, Member>,
+  members: Members,
   options: ApplyOptions,
 ): StepContext {
   const { labels } = set;

@@ -3,22 +3,18 @@ import { isDeepStrictEqual } from "node:util";
 import type { ObjectProblem } from "../../apply/changes.js";
 import { leaves } from "../../apply/delete/delete-step.js";
 import type { Desired } from "../../apply/input/desired.js";
+import { listLive, type LiveState } from "../../apply/live/live-state.js";
 import { sends, type ApplyStep } from "../../apply/plan/apply-step.js";
 import { planSteps, type Planning } from "../../apply/plan/plan-steps.js";
 import { collectingWarnings, type Run } from "../../apply/run.js";
 import { successorsAmong } from "../../apply/wait/successors.js";
 import { checksToStore } from "../../health/stored-checks.js";
+import type { ObjectRef } from "../../objects/identity.js";
 import { holdsSecretValues } from "../../objects/kinds.js";
 import { InventoryBuilder } from "../inventory/inventory-builder.js";
-import { refusalOfSize, versionOf, type Stored } from "../inventory/inventory-secret.js";
-import {
-  byId,
-  fromPlain,
-  isOutdatedBy,
-  refsOf,
-  toPlain,
-  type Member,
-} from "../inventory/inventory.js";
+import { readInventory, refusalOfSize, type Stored } from "../inventory/inventory-secret.js";
+import { byId, fromPlain, isOutdatedBy, refsOf, type Member } from "../inventory/inventory.js";
+import { awaitUnlocked } from "../inventory/lock.js";
 import { isSameManager, managedByToRecord, refusalOfFirstPrune } from "../inventory/managed-by.js";
 import { knownMembers } from "../inventory/recovery.js";
 import { policyOf, type ApplyOptions, type ReconcileHooks } from "../options.js";
@@ -29,7 +25,6 @@ import { planPrune } from "../prune/plan-prune.js";
 import { volumeClaimsDiffer, withVolumeClaims } from "../prune/volume-claims.js";
 import type { SetIdentity } from "../set-identity.js";
 import { readDesiredSet, type DesiredSet, type SetInput } from "./input.js";
-import { observeSet, onceUnlocked, type Observation } from "./observation.js";
 import { helmReleaseOf, stepContextOf } from "./ownership.js";
 import { lacksNamespace, planInNamespace } from "./set-namespace.js";
 import type { SetPlan } from "./set-plan.js";
@@ -70,17 +65,19 @@ async function planChanges(
   run: Run,
   set: SetIdentity,
   { members: all, hooks }: DesiredSet,
-  first: Observation,
+  { stored, seen }: Observation,
   options: PlanOptions,
 ): Promise<Omit<SetPlan, "warnings">> {
   const { owner } = run;
   const { isPreview = false } = options;
-  const observation = isPreview ? first : await onceUnlocked(run, set, first);
-  const { stored, seen } = observation;
+  if (stored?.lock && !isPreview) {
+    stored = await awaitUnlocked(run, set, stored);
+    seen = await listLive(run, membersOf(stored), set.labels);
+  }
   // A malformed limit is an error even if nothing is pruned.
   deletionLimit(options.maxDeletes, 0);
   const managedBy = await managedByToRecord(run, set, stored?.inventory, options, isPreview);
-  const { steps, createsNamespace } = await planMembers(run, set, all, observation, options);
+  const { steps, createsNamespace } = await planMembers(run, set, all, { stored, seen }, options);
 
   const inInput = new Set([...all, ...hooks].map(({ id }) => id));
   const known = await knownMembers(run, set, stored, steps, seen.values());
@@ -124,7 +121,7 @@ async function planChanges(
     owner,
     policy: policyOf(options),
     isPreview,
-    basis: stored && { ...versionOf(stored), inventory: toPlain(stored.inventory) },
+    basis: stored && basisOf(stored),
     previous,
     intent,
     steps: hasFailed ? await withBlockers(run, steps, prune.steps) : steps,
@@ -138,7 +135,15 @@ async function planChanges(
   };
 }
 
-/** Dry-runs each member that is not known to be unchanged. */
+function basisOf({ secret, inventory }: Stored): SetPlan["basis"] {
+  const { uid, resourceVersion } = secret.metadata;
+  return {
+    uid,
+    resourceVersion,
+    inventory: { ...inventory, members: [...inventory.members.values()] },
+  };
+}
+
 async function planMembers(
   run: Run,
   set: SetIdentity,
@@ -183,4 +188,30 @@ function warnOfHelm(run: Run, steps: readonly ApplyStep[]): void {
     const message = `the Helm release ${release} still lists the adopted objects, and \`helm uninstall\` would delete them; to forget it, run: kubectl delete secret -n ${namespace} -l owner=helm,name=${name}`;
     run.emit({ type: "warning", message });
   }
+}
+
+interface Observation {
+  stored: Stored | undefined;
+  seen: Map<string, LiveState>;
+}
+
+/**
+ * Lists the kinds of the inventory or of `input`, whichever is read first. That saves a round trip,
+ * or overlaps the parsing.
+ */
+async function observeSet(
+  run: Run,
+  set: SetIdentity,
+  input?: Promise<DesiredSet>,
+): Promise<Observation> {
+  const reading = readInventory(run, set);
+  const served = input?.then(({ members }) => refsOf(members.filter((it) => it.served)));
+  const first = Promise.race([reading.then(membersOf), ...(served ? [served] : [])]);
+  const listing = first.then((refs) => listLive(run, refs, set.labels));
+  const [stored, seen] = await Promise.all([reading, listing]);
+  return { stored, seen };
+}
+
+function membersOf(stored: Stored | undefined): ObjectRef[] {
+  return refsOf(stored?.inventory.members.values() ?? []);
 }

@@ -13,7 +13,6 @@ import type { SetIdentity } from "../set-identity.js";
 
 const fewDryRuns = 16;
 
-/** Whether the set's namespace is missing, and is not in the input. */
 export async function lacksNamespace(
   run: Run,
   set: SetIdentity,

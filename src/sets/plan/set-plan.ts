@@ -1,6 +1,6 @@
 // The plan of a run on a set, as plain data, and what follows from it without a request.
 import { entryOf, reported, type Changes, type ObjectProblem } from "../../apply/changes.js";
-import { deleteFailures, type DeleteStep } from "../../apply/delete/delete-step.js";
+import { deleteFailures } from "../../apply/delete/delete-step.js";
 import type { Owner } from "../../apply/owner.js";
 import { applyFailures, type ApplyStep } from "../../apply/plan/apply-step.js";
 import { diffOfSteps } from "../../apply/plan/diff.js";
@@ -9,7 +9,7 @@ import { describeProblem } from "../../objects/advice.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { InventoryVersion } from "../inventory/inventory-secret.js";
-import type { Member, PlainInventory } from "../inventory/inventory.js";
+import type { Member, MemberStep, PlainInventory } from "../inventory/inventory.js";
 import type { Policy } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
 import type { Hook } from "./input.js";
@@ -21,14 +21,14 @@ export interface SetPlan {
   policy: Policy;
   /** Made for a diff: it did not wait for the lock, and a Manifest may manage the set. */
   isPreview: boolean;
-  /** The inventory that the plan is based on. Absent for a new set. */
+  /** Absent for a new set. */
   basis?: InventoryVersion & { inventory: PlainInventory };
   /** The members before the run: those of `basis`, and those that were found again by label. */
   previous: Member[];
   /** The inventory to store before the first write. It lists the old members and the new. */
   intent: PlainInventory;
   steps: ApplyStep[];
-  prune: DeleteStep<Member>[];
+  prune: MemberStep[];
   hooks: Hook[];
   /** The ids of the objects that are healthy only with Pods, an address or a status. */
   mustWork: string[];
@@ -36,7 +36,6 @@ export interface SetPlan {
   createsNamespace: boolean;
   /** False if there is nothing to write, not even to the inventory. */
   needsLock: boolean;
-  /** Why a guard refuses the whole plan. */
   refusal?: ObjectProblem;
   warnings: string[];
 }
@@ -58,7 +57,6 @@ export function hookEntriesOf({ hooks, prune }: SetPlan): ChangeEntry[] {
     .map(({ ref, message }) => entryOf(ref, "skipped", { reason: "Hook", message }));
 }
 
-/** The entries that `diff` shows, and the error if executing the plan would fail. */
 export function diffOf(run: Run, plan: SetPlan): Promise<Changes> {
   return diffOfSteps(run, plan.steps, plan.prune, () => {
     const hooks = reported(run, hookEntriesOf(plan)).entries;

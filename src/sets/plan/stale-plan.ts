@@ -1,6 +1,6 @@
 // Checks that a plan which was made earlier still shows every change that would be made now.
 import { isDeepStrictEqual } from "node:util";
-import { leaves, type DeleteStep } from "../../apply/delete/delete-step.js";
+import { leaves } from "../../apply/delete/delete-step.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { fieldChanges, withoutServerFields } from "../../apply/plan/differences.js";
 import { writes, type FieldChange } from "../../objects/change-set.js";
@@ -8,10 +8,10 @@ import { KeelsonError } from "../../objects/errors.js";
 import type { ObjectRef } from "../../objects/identity.js";
 import { stringifyJson } from "../../objects/json.js";
 import { someOf } from "../../objects/phrases.js";
-import type { Member } from "../inventory/inventory.js";
+import type { MemberStep } from "../inventory/inventory.js";
 import type { SetPlan } from "./set-plan.js";
 
-/** Throws if `fresh`, a new plan of the same input, has a change that `saved` does not show. */
+/** `fresh` is a new plan of the same input. */
 export function refuseStalePlan(saved: SetPlan, fresh: SetPlan): void {
   if (saved.basis && saved.basis.uid !== fresh.basis?.uid) throw staleError([saved.set.inventory]);
   const deletes = new Map(saved.prune.map((step) => [step.item.id, step]));
@@ -55,7 +55,7 @@ function changedFields({ live, preview }: ApplyStep): FieldChange[] | undefined 
   );
 }
 
-function showsDelete(shown: DeleteStep<Member> | undefined, step: DeleteStep<Member>): boolean {
+function showsDelete(shown: MemberStep | undefined, step: MemberStep): boolean {
   const effectOf = (it: typeof shown): unknown => [it?.action, it?.live?.metadata.uid, it?.cascade];
   return !step.action || stringifyJson(effectOf(shown)) === stringifyJson(effectOf(step));
 }

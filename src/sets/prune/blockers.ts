@@ -1,5 +1,4 @@
 // Explains an apply that fails because of a member which has left the input, but is not pruned yet.
-import type { DeleteStep } from "../../apply/delete/delete-step.js";
 import { getLive } from "../../apply/live/live-state.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { nodePortsOf } from "../../apply/plan/recreation.js";
@@ -14,7 +13,7 @@ import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isService, isWebhookConfiguration, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Member } from "../inventory/inventory.js";
+import type { MemberStep } from "../inventory/inventory.js";
 
 interface Failure {
   failed: ApplyStep;
@@ -34,7 +33,7 @@ type FindBlocker = (it: Failure) => ObjectRef | undefined | Promise<ObjectRef | 
 export async function withBlockers(
   run: Run,
   steps: readonly ApplyStep[],
-  prune: readonly DeleteStep<Member>[],
+  prune: readonly MemberStep[],
 ): Promise<ApplyStep[]> {
   const departing = prune.map(({ item }) => item.ref);
   const reader = { client: run.client, signal: signalToExplain(run) };

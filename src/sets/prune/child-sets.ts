@@ -11,7 +11,7 @@ import { isData, isFleet, isManifest, secretKind } from "../../objects/kinds.js"
 import type { KubeObject } from "../../objects/kube-object.js";
 import { count } from "../../objects/phrases.js";
 import { inventoryIn } from "../inventory/inventory-secret.js";
-import type { Member } from "../inventory/inventory.js";
+import { refsOf, type Member } from "../inventory/inventory.js";
 import { inventoryRefOf } from "../set-identity.js";
 
 const nothing: Cascade = { count: 0, refs: [] };
@@ -35,7 +35,7 @@ async function contentsOf(run: Run, owner: KubeObject, visited: Set<string>): Pr
   if (!children) return reportedBy(owner);
 
   const nested = await run.map(children, (child) => contentsOf(run, child, visited));
-  const all = [{ count: members.length, refs: members.map(({ ref }) => ref) }, ...nested];
+  const all = [{ count: members.length, refs: refsOf(members) }, ...nested];
   const isKnown = all.every((it) => it.count !== undefined);
   return {
     count: isKnown ? all.reduce((sum, it) => sum + (it.count ?? 0), 0) : undefined,

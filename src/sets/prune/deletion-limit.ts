@@ -1,30 +1,26 @@
 // Limits how much of a set one prune may delete (`maxDeletes`), to catch a wrong or partial input.
-import type { DeleteStep } from "../../apply/delete/delete-step.js";
 import type { Problem } from "../../objects/advice.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
 import type { ObjectRef } from "../../objects/identity.js";
 import { isNamespace } from "../../objects/kinds.js";
 import { count, listOf } from "../../objects/phrases.js";
-import type { Member } from "../inventory/inventory.js";
+import type { MemberStep } from "../inventory/inventory.js";
 
 /** A limit on deletions: a number of objects, or a share of the set. */
 export type MaxDeletes = number | `${number}%`;
 
-type Deletion = Pick<DeleteStep<Member>, "item" | "cascade">;
+type Deletion = Pick<MemberStep, "item" | "cascade">;
 
 /** By default, this many deletions pass even where they are most of the set. */
 const fewDeletions = 3;
 
-/** The most that a prune may delete from a set of `size` members. */
 export function deletionLimit(maxDeletes: MaxDeletes | undefined, size: number): number {
   if (maxDeletes === undefined) return Math.max(fewDeletions, Math.floor(size / 2));
   const [, amount, percent] = /^(\d+)(%?)$/.exec(String(maxDeletes)) ?? [];
   if (amount === undefined) {
-    throw new KeelsonError(
-      "InvalidInput",
-      "maxDeletes must be a whole number, or a percentage such as 50%",
-    );
+    const message = "maxDeletes must be a whole number, or a percentage such as 50%";
+    throw new KeelsonError("InvalidInput", message);
   }
   return percent ? Math.floor((size * Number(amount)) / 100) : Number(amount);
 }

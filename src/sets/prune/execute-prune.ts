@@ -5,12 +5,11 @@ import {
   deleteFailures,
   leaves,
   type DeleteAction,
-  type DeleteStep,
 } from "../../apply/delete/delete-step.js";
 import { executeDeletes, type Deleted } from "../../apply/delete/execute-deletes.js";
 import type { Guard } from "../../apply/delete/plan-deletes.js";
 import type { Run } from "../../apply/run.js";
-import type { Member } from "../inventory/inventory.js";
+import type { Member, Members, MemberStep } from "../inventory/inventory.js";
 import type { SetPlan } from "../plan/set-plan.js";
 import { pruneContextOf } from "./plan-prune.js";
 
@@ -18,7 +17,7 @@ import { pruneContextOf } from "./plan-prune.js";
 export async function executePrune(
   run: Run,
   plan: SetPlan,
-  members: ReadonlyMap<string, Member>,
+  members: Members,
   { isStrict }: { isStrict: boolean },
 ): Promise<Deleted<Member>> {
   const { set, policy, prune: planned } = plan;
@@ -26,7 +25,7 @@ export async function executePrune(
   if (isNeeded) run.emit({ type: "phase", phase: "delete", total: planned.length });
   const known = isNeeded ? planned.filter(({ isFinal }) => isFinal) : planned;
   const items = planned.map(({ item }) => item);
-  let steps: DeleteStep<Member>[] = [];
+  let steps: MemberStep[] = [];
   const changes = await collectChanges(items, async (add) => {
     add(reported(run, deleteEntriesOf(run, known)));
     add(deleteFailures(run, known));
@@ -46,7 +45,7 @@ export async function executePrune(
  * a member that was planned as gone or released, or of one whose cascade has grown.
  */
 function withinPlan(
-  planned: readonly DeleteStep<Member>[],
+  planned: readonly MemberStep[],
   guards: readonly Guard<Member>[],
   isStrict: boolean,
 ): Guard<Member> {

@@ -1,8 +1,9 @@
 // Plans the prune: whether each member that has left the input is deleted, released or kept.
-import { leaves, type DeleteStep } from "../../apply/delete/delete-step.js";
+import { leaves } from "../../apply/delete/delete-step.js";
 import { planDeletes, type DeleteContext } from "../../apply/delete/plan-deletes.js";
 import { requiredBy } from "../../apply/delete/references.js";
 import { specDigestOf } from "../../apply/delete/referrers.js";
+import type { LiveState } from "../../apply/live/live-state.js";
 import { hasLabels } from "../../apply/owner.js";
 import type { Run } from "../../apply/run.js";
 import type { Problem } from "../../objects/advice.js";
@@ -10,16 +11,15 @@ import { writes } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { generatorOf } from "../../objects/generated-name.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
-import { refsOf, type Member } from "../inventory/inventory.js";
+import { refsOf, type Member, type Members, type MemberStep } from "../inventory/inventory.js";
 import type { Policy } from "../options.js";
-import type { Observation } from "../plan/observation.js";
 import type { SetPlan } from "../plan/set-plan.js";
 import type { SetIdentity } from "../set-identity.js";
 import { exceedsLimit, refusalOfMassDeletion } from "./deletion-limit.js";
 import { guardedDeletion, type Staying } from "./prune-guards.js";
 
 interface PrunePlan {
-  steps: DeleteStep<Member>[];
+  steps: MemberStep[];
   /** The inventory's new entries for the steps' members. */
   members: Member[];
   /** What this run or a later one would delete or release. */
@@ -29,10 +29,10 @@ interface PrunePlan {
 
 interface Pruning extends Pick<SetPlan, "steps" | "hooks"> {
   /** The set's members before the run. */
-  before: ReadonlyMap<string, Member>;
+  before: Members;
   /** The old members and the new. */
-  members: ReadonlyMap<string, Member>;
-  seen: Observation["seen"];
+  members: Members;
+  seen: ReadonlyMap<string, LiveState>;
 }
 
 const notPruned = { action: "kept", reason: "NoPrune", message: "pruning is off" } as const;
@@ -62,7 +62,7 @@ export async function planPrune(
   // Members planned to stay are not rechecked if deleting them could exceed maxDeletes.
   const staying = steps.filter((step) => !leaves(step));
   const isNearLimit = exceedsLimit([...deletions, ...staying], before.size, maxDeletes);
-  const isFinal = (step: DeleteStep<Member>): boolean =>
+  const isFinal = (step: MemberStep): boolean =>
     !leaves(step) && !step.patch && (maxDeletes !== undefined || !step.item.left?.allowed);
   const input = pruning.steps.map(({ desired }) => desired.ref);
   return {
@@ -92,11 +92,10 @@ export function pruneContextOf(
   return guardedDeletion(run, set, members, policy, staying);
 }
 
-function startsDeletion({ action, live }: DeleteStep<Member>): boolean {
+function startsDeletion({ action, live }: MemberStep): boolean {
   return action === "deleted" && !live?.metadata.deletionTimestamp;
 }
 
-/** Copies of the members that are not in the input, each with `left` set. */
 function departedMembers({ before, steps }: Pruning): Member[] {
   const desired = new Set(steps.map(({ desired }) => desired.id));
   const departed = [...before.values()].filter(({ id }) => !desired.has(id));
@@ -116,10 +115,7 @@ function departedMembers({ before, steps }: Pruning): Member[] {
  * Sets `left.all` if two or more members leave with no successor, and either all members leave or
  * the input is for other namespaces. Overlays often share an object or two elsewhere.
  */
-function markWholeSet(
-  planned: DeleteStep<Member>[],
-  { before, steps }: Pruning,
-): DeleteStep<Member>[] {
+function markWholeSet(planned: MemberStep[], { before, steps }: Pruning): MemberStep[] {
   const leaving = planned.filter(({ item }) => !before.get(item.id)?.left);
   const counted = leaving.filter(({ item }) => !item.left?.allowed);
   const present = counted.filter(
@@ -140,15 +136,14 @@ function markWholeSet(
   return planned.map((it) => (marked.has(it) ? { ...it, item: { ...it.item, left } } : it));
 }
 
-/** Whether this run releases or deletes the member, or a later one may. */
-function mayBePruned(step: DeleteStep<Member>): boolean {
+function mayBePruned(step: MemberStep): boolean {
   const { item, action, reason = "" } = step;
   if (leaves(step)) return action !== undefined;
   return !item.left?.allowed && !["NoPrune", "Skip", "Data"].includes(reason);
 }
 
 /** The inventory's entry. A deletion that has passed the limit needs no flag in later runs. */
-function entryAfter(step: DeleteStep<Member>, deletions: readonly DeleteStep<Member>[]): Member {
+function entryAfter(step: MemberStep, deletions: readonly MemberStep[]): Member {
   const { item, live, action, neededBy, dependents = item.dependents } = step;
   const { of = 0 } = item.left ?? {};
   const uid = action === "kept" && live ? live.metadata.uid : item.uid;
@@ -162,11 +157,11 @@ function stillNeeded(
   departed: readonly Member[],
   { steps, seen }: Pruning,
   set: SetIdentity,
-): DeleteStep<Member>[] {
+): MemberStep[] {
   const unchanged = new Map(
     steps.filter(({ action }) => action === "unchanged").map((it) => [it.desired.id, it.live]),
   );
-  return departed.flatMap((item): DeleteStep<Member>[] => {
+  return departed.flatMap((item): MemberStep[] => {
     const [live, { neededBy }] = [seen.get(item.id), item];
     if (!neededBy || !live || live instanceof KeelsonError || !hasLabels(live, set.labels))
       return [];

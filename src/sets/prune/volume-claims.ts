@@ -29,7 +29,7 @@ import {
 } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
-import type { Member, Volumes } from "../inventory/inventory.js";
+import type { Member, Members, Volumes } from "../inventory/inventory.js";
 import type { SetIdentity } from "../set-identity.js";
 
 /** Holds a kept Secret's `keyTo`, so that it survives a lost inventory. */
@@ -63,7 +63,7 @@ export function volumesOf(object: KubeObject): Volumes | undefined {
 export async function withVolumeClaims(
   run: Run,
   set: SetIdentity,
-  before: ReadonlyMap<string, Member>,
+  before: Members,
   { departing, steps }: { departing: readonly Member[]; steps: readonly ApplyStep[] },
 ): Promise<Map<string, Member>> {
   const members = new Map(before);
@@ -113,18 +113,13 @@ export async function withVolumeClaims(
   return members;
 }
 
-/** Whether {@link withVolumeClaims} made a change that must be stored. */
-export function volumeClaimsDiffer(
-  before: ReadonlyMap<string, Member>,
-  members: ReadonlyMap<string, Member>,
-): boolean {
+export function volumeClaimsDiffer(before: Members, members: Members): boolean {
   const summary = (it: Member | undefined): unknown => it && (it.keyTo ?? []);
   const differs = (it: Member): boolean =>
     before.get(it.id) !== it && !isDeepStrictEqual(summary(before.get(it.id)), summary(it));
   return before.size !== members.size || [...members.values()].some(differs);
 }
 
-/** From the live workload, or from the inventory if the workload is gone. */
 async function lastVolumesOf(
   run: Run,
   set: SetIdentity,

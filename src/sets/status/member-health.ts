@@ -45,7 +45,7 @@ export function healthOverrides(
     }
     if (checked.has(groupKindOf(live)) && !run.healthChecker.checkFor(live)) {
       return unknown(
-        "the program that applied the set judges this kind by a function; ask that program, or pass --health-checks",
+        "the program that applied the set checks this kind by a function; ask that program, or pass --health-checks",
       );
     }
     if (hasLabels(live, set.labels) || isNamespace(live)) return undefined;
