@@ -1,4 +1,4 @@
-// Pools connections to managed clusters: one for each kubeconfig and credential in the hub's Secrets.
+// Connects to managed clusters through the hub's kubeconfig Secrets, and pools the connections.
 import { hash } from "node:crypto";
 import type { ConnectionConfig } from "../client/config/connection-config.js";
 import { loadInlineConfig } from "../client/config/inline-kubeconfig.js";
@@ -23,7 +23,6 @@ interface AcquireOptions {
 interface ClusterLease {
   /** Closing it ends only the holder's requests, and releases the lease. */
   cluster: Cluster;
-  /** Changes with the kubeconfig or its credential. */
   key: string;
   release: () => void;
 }

@@ -1,4 +1,4 @@
-// The library's handle on one cluster: its client, its sets, and the lifetime of its connections.
+// The library's handle on one cluster: its client, sets and connections.
 import { ServerSideApplier } from "../apply/edit/server-side-applier.js";
 import type { Owner } from "../apply/owner.js";
 import { ResourceManager } from "../apply/resource-manager.js";

@@ -51,7 +51,11 @@ export async function managedCluster(
   try {
     return (await poolOf(hub.root, allowExec).acquire(secret, { signal })).cluster;
   } catch (error) {
-    if (hasCode(error, "NotFound")) await tryCreateNamespace(hub, secret.namespace, signal);
+    if (!hasCode(error, "NotFound")) throw error;
+    const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: secret.namespace } };
+    await hub.client.create(namespace, { signal }).catch((refusal: unknown) => {
+      if (!hasCode(refusal, "Conflict", "Forbidden")) throw refusal;
+    });
     throw error;
   }
 }
@@ -65,11 +69,4 @@ function poolOf(hub: Cluster, allowExec: readonly string[]): ClusterPool {
   pools.set(hub, ofHub.set(key, pool));
   hub.onClose(() => pool.close());
   return pool;
-}
-
-async function tryCreateNamespace(hub: Cluster, name: string, signal?: AbortSignal): Promise<void> {
-  const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name } };
-  await hub.client.create(namespace, { signal }).catch((error: unknown) => {
-    if (!hasCode(error, "Conflict", "Forbidden")) throw error;
-  });
 }

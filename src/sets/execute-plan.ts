@@ -33,7 +33,6 @@ export interface RunResult extends Changes {
   /** The phase in which the run ended. In `plan`, it had not begun to write. */
   reached: "plan" | "apply" | "wait" | "prune";
   inventory: Inventory;
-  /** From both planning and executing. */
   warnings: string[];
 }
 

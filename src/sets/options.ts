@@ -1,4 +1,4 @@
-// The options of the calls on a set, and the hooks through which a controller takes part.
+// The options of the calls on a set, and the controller's hooks into them.
 import type { ChangePolicy, RunOptions } from "../apply/options.js";
 import type { ObjectRef } from "../objects/identity.js";
 import type { Variables } from "../sources/variables.js";

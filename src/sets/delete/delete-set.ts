@@ -28,8 +28,7 @@ import { isSetNamespace } from "../plan/set-namespace.js";
 import { guardedDeletion, orphanDeletion, type Staying } from "../prune/prune-guards.js";
 import { withVolumeClaims } from "../prune/volume-claims.js";
 import { noSuchSet, type SetIdentity } from "../set-identity.js";
-import { refuseIfElsewhere } from "./other-namespaces.js";
-import { outsideInstances } from "./outside-instances.js";
+import { outsideInstances, refuseIfElsewhere } from "./delete-checks.js";
 
 interface DeletePlan {
   stored: Stored | undefined;
@@ -124,15 +123,15 @@ async function executeDeletion(
   const deleteAll = async (add: AddChanges): Promise<void> => {
     run.emit({ type: "phase", phase: "delete", total: instances.length + inventory.members.size });
     // The instances' operator must still be running.
-    const awaitLast = true;
-    add(await executeDeletes({ run, guards: [], deleteData: true }, instances, { awaitLast }));
+    const wait = { awaitLast: true };
+    add(await executeDeletes({ run, guards: [], deleteData: true }, instances, wait));
     const context = { ...deleteContextOf(run, set, plan, options), planned: steps };
     const [namespace, others] = splitNamespace(set, inventory);
-    const deleted = await executeDeletes(context, others, { awaitLast });
+    const deleted = await executeDeletes(context, others, wait);
     done = deleted.steps;
     add(deleted);
     if (namespace.length === 0) return finish([]);
-    add(await executeDeletes(context, namespace, { awaitLast, known: done, beforeWait: finish }));
+    add(await executeDeletes(context, namespace, { ...wait, known: done, beforeWait: finish }));
   };
   const changes = await collectChanges([], (add) => lock.whileHeld(() => deleteAll(add)));
   return { ...changes, inventory: current() };

@@ -164,9 +164,9 @@ export class InventoryBuilder {
     const { set, owner } = this.#plan;
     const old = this.#previous.get(id);
     // It was created just before the inventory, or left behind when the set was deleted.
-    if (!old) return hasLabels(live, set.labels) && hasOnlyOurManager(live, owner.field);
+    if (!old) return hasLabels(live, set.labels) && hasOnlyOurManager(live, owner);
     if (!old.created) return false;
     if (old.uid === live.metadata.uid) return true;
-    return hasLabels(live, set.labels) && (!old.uid || hasOurManager(live, owner.field));
+    return hasLabels(live, set.labels) && (!old.uid || hasOurManager(live, owner));
   }
 }

@@ -21,7 +21,6 @@ export interface Stored {
   restored: boolean;
 }
 
-/** The state of the Secret that a compare-and-swap expects. */
 export type InventoryVersion = Pick<ObjectHead["metadata"], "uid" | "resourceVersion">;
 
 /** A set, as its inventory's metadata shows it. */
@@ -70,7 +69,7 @@ export async function readInventory(run: Run, set: SetIdentity): Promise<Stored 
   // Format 1 has no UID, nor has the write that creates the Secret. A copy lacks our field manager.
   const restored = inventory.secretUid
     ? inventory.secretUid !== secret.metadata.uid
-    : !hasOurManager(secret, run.owner.field);
+    : !hasOurManager(secret, run.owner);
   for (const member of inventory.members.values()) {
     if (restored) member.uid = member.resourceVersion = member.generation = undefined;
     // Format 1's digests cover the values of Secrets.
@@ -123,7 +122,7 @@ export function secretFor(set: SetIdentity, inventory: Inventory): KubeObject {
 export function refusalOfSize(set: SetIdentity, inventory: Inventory): ObjectProblem | undefined {
   if (isSmall(inventory)) return undefined;
   const secret = secretFor(set, inventory);
-  const packed = Buffer.byteLength(fieldAt<string>(secret, "data", "inventory") ?? "", "base64");
+  const packed = bytesAt(secret, "inventory").length;
   const annotations = Object.values(secret.metadata.annotations ?? {}).join("").length;
   if (packed <= roomFor(inventory) && annotations <= room.annotations) return undefined;
   return {

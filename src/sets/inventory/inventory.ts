@@ -136,8 +136,9 @@ interface Packed extends Omit<Inventory, "members"> {
 export function pack(inventory: Inventory, room = Infinity): Buffer {
   const all = [...inventory.members.values()];
   const whole = packWith(inventory, all);
-  const withoutFields = (member: Member): Member => ({ ...member, fields: undefined });
-  return whole.length <= room ? whole : packWith(inventory, all.map(withoutFields));
+  if (whole.length <= room) return whole;
+  const withoutFields = all.map((member) => ({ ...member, fields: undefined }));
+  return packWith(inventory, withoutFields);
 }
 
 function packWith({ members, claimantDetails, ...rest }: Inventory, all: Member[]): Buffer {
@@ -152,7 +153,10 @@ function packWith({ members, claimantDetails, ...rest }: Inventory, all: Member[
     digest: all.map(({ digest }) => digest ?? null),
     resourceVersion: all.map(({ resourceVersion }) => resourceVersion ?? null),
     generation: all.map(({ generation }) => generation ?? null),
-    notes: all.map((member) => ({ ...notesOf(member), ...hintsOf(member) })),
+    notes: all.map((member) => {
+      const { volumes, left, neededBy, dependents, fields } = member;
+      return { ...notesOf(member), volumes, left, neededBy, dependents, fields };
+    }),
   };
   const json = JSON.stringify(packed);
   // What could not be read back must never be stored.
@@ -186,11 +190,6 @@ function notesOf(member: Member): Notes {
   const { adopted, fromTemplate, keyTo, held, mustWork } = member;
   const notes = { defines, keep, skip, unawaited, created, job, adopted, fromTemplate, keyTo };
   return { dependsOn: dependsOn.length > 0 ? dependsOn : undefined, held, mustWork, ...notes };
-}
-
-/** The notes that are stored when the inventory is written anyway. */
-function hintsOf({ volumes, left, neededBy, dependents, fields }: Member): Notes {
-  return { volumes, left, neededBy, dependents, fields };
 }
 
 /** Throws unless the bytes are a whole inventory: a member that is misread would be stranded. */

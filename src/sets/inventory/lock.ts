@@ -23,8 +23,7 @@ const renewEvery = 2000;
 /** A holder that could not renew for this long stops, well before anyone takes its lock. */
 const giveUpAfter = 11_000;
 const expiresAfter = 14_000;
-/** The time allowed for the last write of a run that was stopped. */
-const lastWriteTime = 5000;
+const unlockTimeoutAfterAbort = 5000;
 
 /** Waits until the lock is released or has expired, and returns the inventory as it is then. */
 export async function awaitUnlocked(
@@ -97,14 +96,14 @@ export class Lock {
   /** Locks and stores the inventory in one write. False if the Secret has changed since it was read. */
   acquire(): Promise<boolean> {
     this.#held = true;
-    return this.#write("inventory", this.#run.writeSignal);
+    return this.#write(this.#run.writeSignal);
   }
 
   /** Stores the inventory as it is now, or later. Concurrent calls share one write. */
   async save(): Promise<void> {
     this.#nextSave ??= this.#writes.then(() => {
       this.#nextSave = undefined;
-      return this.#write("inventory", this.#run.writeSignal);
+      return this.#write(this.#run.writeSignal);
     });
     if (!(await this.#nextSave)) throw this.#lost();
   }
@@ -114,8 +113,8 @@ export class Lock {
     if (!this.#held) return;
     this.#stopRenewing();
     const { signal, writeSignal } = this.#run;
-    const deadline = signal.aborted ? AbortSignal.timeout(lastWriteTime) : writeSignal;
-    if (!(await this.#write("inventory", deadline))) throw this.#lost();
+    const deadline = signal.aborted ? AbortSignal.timeout(unlockTimeoutAfterAbort) : writeSignal;
+    if (!(await this.#write(deadline))) throw this.#lost();
   }
 
   /** Locks, stores and unlocks. False as for `acquire`. */
@@ -149,16 +148,17 @@ export class Lock {
   }
 
   /** Writes one at a time. False when someone else has the inventory. */
-  #write(what: "inventory" | "renewal", signal: AbortSignal): Promise<boolean> {
-    const write = this.#writes.then(() => this.#swap(what, signal));
+  #write(signal: AbortSignal, isRenewal = false): Promise<boolean> {
+    const write = this.#writes.then(() => this.#swap(signal, isRenewal));
     this.#writes = write.catch(() => {});
     return write;
   }
 
-  async #swap(what: "inventory" | "renewal", signal: AbortSignal): Promise<boolean> {
+  async #swap(signal: AbortSignal, isRenewal: boolean): Promise<boolean> {
     const secretUid = this.#version?.uid;
-    const content =
-      what === "inventory" ? secretFor(this.#set, { ...this.#inventory(), secretUid }) : undefined;
+    const content = isRenewal
+      ? undefined
+      : secretFor(this.#set, { ...this.#inventory(), secretUid });
     for (;;) {
       const sent = performance.now();
       try {
@@ -209,7 +209,7 @@ export class Lock {
     const renew = async (): Promise<void> => {
       // A request that stalls is given up early enough for another to succeed.
       const ours = await within(renewEvery * 2, this.#run.writeSignal, (signal) =>
-        this.#write("renewal", signal),
+        this.#write(signal, true),
       ).catch(() => undefined);
       if (!this.#held) return;
       if (ours === false) this.#run.halt(this.#lost());

@@ -71,14 +71,13 @@ export async function managedByToRecord(
   return refuse("Refused", `${undoes}, so nothing was changed. ${advice}`);
 }
 
-/** Whether the set was last applied by a resource with the same name and another UID. */
-export function isOfNamesake(ours: ManagedByRecord, recorded: Recorded | undefined): boolean {
+export function isOfNamesake(ours: ManagedByRecord, recorded?: Recorded): boolean {
   const uid = recorded?.claimantDetails?.resource?.uid;
   return recorded?.claimant === ours.name && !!uid && uid !== ours.details.resource?.uid;
 }
 
 /** A restored resource is newer than its original, which must not act again if its hub comes back. */
-function isSuperseded(ours: ManagedByRecord, recorded: Recorded | undefined): boolean {
+function isSuperseded(ours: ManagedByRecord, recorded?: Recorded): boolean {
   const createdAt = (details?: ManagerDetails): string => details?.resource?.createdAt ?? "";
   const isOlder = createdAt(ours.details) < createdAt(recorded?.claimantDetails);
   return isOlder && isOfNamesake(ours, recorded);
@@ -110,7 +109,7 @@ export async function refusalOfFirstPrune(
   return { ref: set.inventory, message, advice: { option: "adopt" } };
 }
 
-export function isSameManager(before: Recorded | undefined, after: Recorded | undefined): boolean {
+export function isSameManager(before?: Recorded, after?: Recorded): boolean {
   const stored = ({ claimant, claimantDetails }: Recorded = {}): unknown =>
     JSON.parse(JSON.stringify({ claimant, claimantDetails }));
   return isDeepStrictEqual(stored(before), stored(after));

@@ -1,4 +1,4 @@
-// Finds a set's members by their labels, when its inventory is lost or was restored from a backup.
+// Finds a set's members by label, when its inventory is lost or restored.
 import { selectorOf, whereServed, type LiveState } from "../../apply/live/live-state.js";
 import { hasLabels } from "../../apply/owner.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
@@ -38,8 +38,8 @@ export async function knownMembers(
     );
   if (stored ? !stored.restored : !isLost()) return members;
 
-  const refs = [...steps.map(({ desired }) => desired), ...members.values()].map(({ ref }) => ref);
-  const namespaces = refs.map(({ namespace }) => namespace);
+  const all = [...steps.map(({ desired }) => desired), ...members.values()];
+  const namespaces = all.map(({ ref }) => ref.namespace);
   for (const found of await findMembers(run, set, namespaces)) {
     // A restored inventory may be older than the cluster, but it does tell a member from a copy.
     const isCopy = stored && found.uid === unprovenUid;
@@ -73,12 +73,11 @@ export async function findMembers(
   const found = new Map(lists.flat().map((live) => [live.metadata.uid, live]));
   return [...found.values()].flatMap((live): Member[] => {
     const { uid, ownerReferences, deletionTimestamp } = live.metadata;
-    const isProven = hasOurManager(live, owner.field);
+    const isProven = hasOurManager(live, owner);
     if (deletionTimestamp || (!isProven && (ownerReferences || copiesLabels(live)))) return [];
     const ref = refOf(live);
     const keyTo = live.metadata.annotations?.[keyToAnnotation]?.split(",");
-    const created =
-      (isNamespace(live) && isProven && hasOnlyOurManager(live, owner.field)) || undefined;
+    const created = (isNamespace(live) && isProven && hasOnlyOurManager(live, owner)) || undefined;
     return [
       { id: idOf(ref), ref, dependsOn: [], uid: isProven ? uid : unprovenUid, created, keyTo },
     ];

@@ -47,7 +47,7 @@ export async function readDesiredSet(
   return { members: all, hooks: await identifyHooks(run, hooks, set.namespace, all) };
 }
 
-/** A test, delete or rollback hook. `message` says why it is not applied. */
+/** A hook that is left out, and why. */
 export interface Hook {
   id: string;
   ref: ObjectRef;
@@ -65,7 +65,6 @@ function eventsOf(object: object): string[] {
   });
 }
 
-/** An object that is also an install or upgrade hook is applied. */
 function isLeftOutHook(object: object): boolean {
   const events = eventsOf(object);
   return events.some((it) => otherEvents.test(it)) && !events.some((it) => applyEvents.test(it));

@@ -1,4 +1,4 @@
-// Decides whether a live object belongs to a set, and so whether the set may write to it.
+// Decides whether a live object belongs to a set.
 import type { Desired } from "../../apply/input/desired.js";
 import { lastAppliedAnnotation } from "../../apply/input/normalize.js";
 import { startsWith } from "../../apply/managed-fields/field-sets.js";
@@ -126,11 +126,11 @@ function installerOf(live: KubeObject): string {
 }
 
 /** A restore from a backup keeps the field managers, but a copy of the labels does not. */
-export function hasOurManager(live: KubeObject, manager: string): boolean {
-  return entriesOf(live).some((entry) => entry.manager === manager && !entry.subresource);
+export function hasOurManager(live: KubeObject, { field }: Owner): boolean {
+  return entriesOf(live).some((it) => it.manager === field && !it.subresource);
 }
 
 /** For a Namespace, this shows that the set created it. */
-export function hasOnlyOurManager(live: KubeObject, manager: string): boolean {
-  return entriesOf(live).every((entry) => entry.manager === manager || entry.subresource);
+export function hasOnlyOurManager(live: KubeObject, { field }: Owner): boolean {
+  return entriesOf(live).every((it) => it.manager === field || it.subresource);
 }

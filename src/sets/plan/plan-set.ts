@@ -49,7 +49,7 @@ export async function planSet(
   return { ...(await planChanges(run, set, await reading, await observing, options)), warnings };
 }
 
-/** Plans the same input again, on the cluster as it is now. */
+/** Plans the same input on the cluster as it is now. */
 export async function replan(
   run: Run,
   { set, steps, hooks, policy, warnings }: SetPlan,
@@ -94,11 +94,11 @@ async function planChanges(
   for (const step of steps) if (step.action !== "failed") builder.recordIntent(step);
   const { members } = builder.build();
   const prune = await planPrune(run, set, { before, members, steps, seen, hooks }, options);
-  const intent = { ...start, members: [...byId([...members.values(), ...prune.members]).values()] };
+  const intent = { ...start, members: [...byId([...members.values(), ...prune.entries]).values()] };
 
   const needsLock =
     !isSameManager(stored?.inventory, managedBy) ||
-    mustRewrite(stored, all) ||
+    mustRewriteInventory(stored, all) ||
     volumeClaimsDiffer(known, before) ||
     !isDeepStrictEqual(stored?.inventory.healthChecks, healthChecks) ||
     prune.steps.some((step) => leaves(step) || step.patch) ||
@@ -167,8 +167,7 @@ async function planMembers(
   return { steps, createsNamespace };
 }
 
-/** Whether the stored inventory must be written again, even if no member is. */
-function mustRewrite(stored: Stored | undefined, all: readonly Desired[]): boolean {
+function mustRewriteInventory(stored: Stored | undefined, all: readonly Desired[]): boolean {
   if (!stored) return false;
   if (stored.restored || stored.inventory.deleted) return true;
   // Format 1 holds digests of the values of Secrets.

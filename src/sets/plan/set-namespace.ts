@@ -1,4 +1,4 @@
-// Checks that the namespace of a set's inventory exists, and creates it on request.
+// Checks that a set's namespace exists, and creates it on request.
 import type { Desired } from "../../apply/input/desired.js";
 import { getLive } from "../../apply/live/live-state.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
@@ -11,6 +11,7 @@ import type { ObjectRef } from "../../objects/identity.js";
 import { isNamespace } from "../../objects/kinds.js";
 import type { SetIdentity } from "../set-identity.js";
 
+const namespaceKind = { apiVersion: "v1", kind: "Namespace" };
 const fewDryRuns = 16;
 
 export async function lacksNamespace(
@@ -22,7 +23,7 @@ export async function lacksNamespace(
     isSetNamespace(set, ref) && apply !== "skip";
   if (all.some(declaresIt)) return false;
   // A user who may not read namespaces learns of a missing one from the dry runs.
-  return !(await getLive(run, namespaceOf(set), true).catch(asRefusal));
+  return !(await getLive(run, { ...namespaceKind, name: set.namespace }, true).catch(asRefusal));
 }
 
 /**
@@ -43,7 +44,7 @@ export async function planInNamespace(
   const message = `the set's namespace "${set.namespace}" does not exist; create it, declare it`;
   const problem = { message, advice: { option: "createNamespace" } } as const;
   const text = describeProblem(problem, planning.run.optionSyntax);
-  throw new KeelsonError("NotFound", text, { object: namespaceOf(set) });
+  throw new KeelsonError("NotFound", text, { object: { ...namespaceKind, name: set.namespace } });
 }
 
 export function isSetNamespace(set: SetIdentity, ref: ObjectRef): boolean {
@@ -52,13 +53,9 @@ export function isSetNamespace(set: SetIdentity, ref: ObjectRef): boolean {
 
 /** Created without the set's labels or its field manager, the Namespace is never taken for a member. */
 export async function createSetNamespace(run: Run, set: SetIdentity): Promise<void> {
-  const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: set.namespace } };
+  const namespace = { ...namespaceKind, metadata: { name: set.namespace } };
   const fieldManager = `${run.owner.field}-namespace`;
   await run.client.create(namespace, { fieldManager, signal: run.writeSignal }).catch((error) => {
     if (!hasCode(error, "Conflict")) throw error;
   });
-}
-
-function namespaceOf({ namespace }: SetIdentity): ObjectRef {
-  return { apiVersion: "v1", kind: "Namespace", name: namespace };
 }

@@ -24,7 +24,6 @@ export function refuseStalePlan(saved: SetPlan, fresh: SetPlan): void {
   if (refs.length > 0) throw staleError(refs);
 }
 
-/** Returns a test for a write that `saved` does not show. */
 export function unshownIn(saved: SetPlan): (step: ApplyStep) => boolean {
   const steps = new Map(saved.steps.map((step) => [step.desired.id, step]));
   return (step) => writes(step) && !showsWrite(steps.get(step.desired.id) as ApplyStep, step);

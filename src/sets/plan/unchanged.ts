@@ -1,4 +1,4 @@
-// Tells from the inventory and listed metadata that an object is unchanged, which saves its dry run.
+// Tells from the inventory and live metadata that an object needs no dry run.
 import { isDeepStrictEqual } from "node:util";
 import type { Desired } from "../../apply/input/desired.js";
 import { getLive, type LiveState } from "../../apply/live/live-state.js";

@@ -1,4 +1,4 @@
-// Explains an apply that fails because of a member which has left the input, but is not pruned yet.
+// Explains an apply that fails because of a member that is yet to be pruned.
 import { getLive } from "../../apply/live/live-state.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { nodePortsOf } from "../../apply/plan/recreation.js";
@@ -21,7 +21,6 @@ interface Failure {
   departing: readonly ObjectRef[];
   /** The departing members of the failed object's kind. */
   peers: readonly ObjectRef[];
-  /** The first of `refs` whose live object can be read and passes `test`. */
   firstLive(
     refs: readonly ObjectRef[],
     test: (live: KubeObject) => boolean,

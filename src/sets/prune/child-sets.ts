@@ -1,4 +1,4 @@
-// Counts the objects that a controller would delete along with a pruned Manifest, Fleet or the like.
+// Counts what a controller would delete along with a pruned Manifest or Fleet.
 import type { Cascade } from "../../apply/delete/delete-step.js";
 import type { Guard } from "../../apply/delete/plan-deletes.js";
 import { deletesItsSets, mayOwnSets } from "../../apply/delete/set-owners.js";
@@ -16,7 +16,7 @@ import { inventoryRefOf } from "../set-identity.js";
 
 const nothing: Cascade = { count: 0, refs: [] };
 
-/** The last guard. It keeps nothing, and only reports the cascade. */
+/** The last guard. It keeps nothing. */
 export const reportsCascade: Guard<Member> = async (live, { ref }, { run }) => {
   const whole = mayOwnSets(live) && !live.metadata.deletionTimestamp && (await getLive(run, ref));
   const cascade = whole ? await contentsOf(run, whole, new Set()) : nothing;
@@ -30,8 +30,7 @@ async function contentsOf(run: Run, owner: KubeObject, visited: Set<string>): Pr
   if (visited.has(id) || !deletesItsSets(owner)) return nothing;
   visited.add(id);
   const members = isFleet(owner) ? [] : await membersOf(run, owner);
-  const children =
-    members && (await (isFleet(owner) ? manifestsOf(run, owner) : ownersAmong(run, members)));
+  const children = members && (await childrenOf(run, owner, members));
   if (!children) return reportedBy(owner);
 
   const nested = await run.map(children, (child) => contentsOf(run, child, visited));
@@ -66,19 +65,21 @@ async function membersOf(run: Run, owner: KubeObject): Promise<Member[] | undefi
   );
 }
 
-async function ownersAmong(run: Run, members: Member[]): Promise<KubeObject[]> {
-  const owners = members.filter(({ ref }) => isManifest(ref) || isFleet(ref));
-  const found = await run.map(owners, ({ ref }) => getLive(run, ref).catch(unlessOutage));
-  return found.filter((it) => it !== undefined);
-}
-
-async function manifestsOf(
-  { client, signal }: Run,
-  { apiVersion, metadata: { name, namespace } }: KubeObject,
+/** The Manifests of a Fleet, or the Manifests and Fleets among a set's members. */
+async function childrenOf(
+  run: Run,
+  owner: KubeObject,
+  members: Member[],
 ): Promise<KubeObject[] | undefined> {
-  const query = { namespace, labelSelector: `keelson.dev/fleet=${name}`, signal };
-  const list = await client.list({ apiVersion, kind: "Manifest" }, query).catch(unlessOutage);
-  return list?.items;
+  if (isFleet(owner)) {
+    const { apiVersion, namespace, name } = refOf(owner);
+    const query = { namespace, labelSelector: `keelson.dev/fleet=${name}`, signal: run.signal };
+    return (await run.client.list({ apiVersion, kind: "Manifest" }, query).catch(unlessOutage))
+      ?.items;
+  }
+  const refs = refsOf(members).filter((ref) => isManifest(ref) || isFleet(ref));
+  const found = await run.map(refs, (ref) => getLive(run, ref).catch(unlessOutage));
+  return found.filter((it) => it !== undefined);
 }
 
 /** A resource of another kind is known to have a set only if its status is a Reconciler's. */

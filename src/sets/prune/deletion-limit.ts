@@ -1,4 +1,4 @@
-// Limits how much of a set one prune may delete (`maxDeletes`), to catch a wrong or partial input.
+// Limits how much of a set one prune may delete, to catch a wrong input.
 import type { Problem } from "../../objects/advice.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
@@ -12,11 +12,10 @@ export type MaxDeletes = number | `${number}%`;
 
 type Deletion = Pick<MemberStep, "item" | "cascade">;
 
-/** By default, this many deletions pass even where they are most of the set. */
-const fewDeletions = 3;
+const leastDefaultLimit = 3;
 
 export function deletionLimit(maxDeletes: MaxDeletes | undefined, size: number): number {
-  if (maxDeletes === undefined) return Math.max(fewDeletions, Math.floor(size / 2));
+  if (maxDeletes === undefined) return Math.max(leastDefaultLimit, Math.floor(size / 2));
   const [, amount, percent] = /^(\d+)(%?)$/.exec(String(maxDeletes)) ?? [];
   if (amount === undefined) {
     const message = "maxDeletes must be a whole number, or a percentage such as 50%";

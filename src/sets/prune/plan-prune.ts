@@ -1,4 +1,4 @@
-// Plans the prune: whether each member that has left the input is deleted, released or kept.
+// Plans whether to delete, release or keep each member that has left the input.
 import { leaves } from "../../apply/delete/delete-step.js";
 import { planDeletes, type DeleteContext } from "../../apply/delete/plan-deletes.js";
 import { requiredBy } from "../../apply/delete/references.js";
@@ -20,8 +20,7 @@ import { guardedDeletion, type Staying } from "./prune-guards.js";
 
 interface PrunePlan {
   steps: MemberStep[];
-  /** The inventory's new entries for the steps' members. */
-  members: Member[];
+  entries: Member[];
   /** What this run or a later one would delete or release. */
   atRisk: ObjectRef[];
   overLimit?: Problem;
@@ -46,7 +45,7 @@ export async function planPrune(
   const { before } = pruning;
   const { maxDeletes, prune = true } = policy;
   const departed = departedMembers(pruning);
-  if (departed.length === 0) return { steps: [], members: [], atRisk: [] };
+  if (departed.length === 0) return { steps: [], entries: [], atRisk: [] };
   const written = pruning.steps.filter(writes);
   const previews = new Map(written.map((it) => [it.desired.id, it.preview ?? it.desired.object]));
   const planned = prune
@@ -67,7 +66,7 @@ export async function planPrune(
   const input = pruning.steps.map(({ desired }) => desired.ref);
   return {
     steps: steps.map((step) => ({ ...step, isFinal: isNearLimit && isFinal(step) })),
-    members: steps.map((step) => entryAfter(step, deletions)),
+    entries: steps.map((step) => entryAfter(step, deletions)),
     atRisk: steps.filter(mayBePruned).map(({ item }) => item.ref),
     overLimit: exceedsLimit(deletions, before.size, maxDeletes)
       ? refusalOfMassDeletion(deletions, before.size, input, maxDeletes)
@@ -75,7 +74,6 @@ export async function planPrune(
   };
 }
 
-/** `planned` is given only while planning. */
 export function pruneContextOf(
   run: Run,
   set: SetIdentity,
@@ -123,10 +121,8 @@ function markWholeSet(planned: MemberStep[], { before, steps }: Pruning): Member
   );
   if (present.length < 2) return planned;
   const of = leaving[0]?.item.left?.of ?? 0;
-  const namespacesOf = (all: readonly { ref: ObjectRef }[]): string[] =>
-    all.flatMap(({ ref }) => ref.namespace ?? []);
-  const had = namespacesOf([...before.values()].filter(({ left }) => !left));
-  const to = new Set(namespacesOf(steps.map(({ desired }) => desired)));
+  const had = [...before.values()].flatMap(({ ref, left }) => (left ? [] : (ref.namespace ?? [])));
+  const to = new Set(steps.flatMap(({ desired }) => desired.ref.namespace ?? []));
   const vacated = had.filter((namespace) => !to.has(namespace));
   const isElsewhere =
     vacated.length * 2 > had.length && new Set([...had, ...to]).size > new Set(had).size;

@@ -1,4 +1,4 @@
-// Lists the guards that keep or release a member instead of deleting it, in the order they run.
+// The guards that keep or release a member instead of deleting it, in order.
 import type { RoleRef, Subject } from "kubernetes-types/rbac/v1.js";
 import type { DeleteAction } from "../../apply/delete/delete-step.js";
 import {
@@ -36,6 +36,7 @@ export interface Staying {
   /** What the members that stay cannot work without. */
   required?: () => ObjectRef[];
   hooks?: readonly Hook[];
+  /** Given only while planning. */
   planned?: Survivors["planned"];
 }
 
@@ -118,8 +119,7 @@ const notOurs =
 const replaced =
   (adopt: boolean | undefined): Guard<Member> =>
   (live, { uid = live.metadata.uid }, { run }) => {
-    if (uid === live.metadata.uid || adopt || hasOurManager(live, run.owner.field))
-      return undefined;
+    if (uid === live.metadata.uid || adopt || hasOurManager(live, run.owner)) return undefined;
     const message =
       "it bears the set's labels, but Keelson did not write it: was it restored from a backup, or copied? If it is not the set's, take those labels off it";
     const advice = { option: "adopt", condition: "if it is" } as const;

@@ -1,5 +1,4 @@
-// Tracks the PersistentVolumeClaims of departing workloads, and keeps the Secrets that their data
-// needs.
+// Tracks the PersistentVolumeClaims of departing workloads, and keeps their Secrets too.
 import { isDeepStrictEqual } from "node:util";
 import { deletesIt, type Guard } from "../../apply/delete/plan-deletes.js";
 import {
@@ -37,7 +36,6 @@ export const keyToAnnotation = "keelson.dev/kept-for-claims";
 
 const isBatch = kindIn("Job.batch", "CronJob.batch");
 
-/** Undefined if the object has no claims. */
 export function volumesOf(object: KubeObject): Volumes | undefined {
   if (!isWorkload(object) && !isPod(object) && !isCustom(object)) return undefined;
   const prefixes = claimPrefixesOf(object);

@@ -1,5 +1,6 @@
 // Reads or awaits the health of a set's members, and of the Manifest that manages the set.
 import { getLive } from "../../apply/live/live-state.js";
+import { hasLabels } from "../../apply/owner.js";
 import { asRefusal } from "../../apply/refusals.js";
 import { hasTimedOut, signalToExplain, withRun, type Run } from "../../apply/run.js";
 import { LiveHealth } from "../../apply/wait/live-health.js";
@@ -7,19 +8,21 @@ import { isSuspended, SourceHealth } from "../../apply/wait/source-health.js";
 import { watchHealth, type Awaited } from "../../apply/wait/watch-health.js";
 import { textAt } from "../../health/conditions.js";
 import { withStoredChecks } from "../../health/stored-checks.js";
+import { failed, inProgress, unknown } from "../../health/verdicts.js";
+import { describeProblem, type Problem } from "../../objects/advice.js";
 import type { HealthEntry } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { Health } from "../../objects/health.js";
-import { subjectOf } from "../../objects/identity.js";
-import { isManifest, isSecret } from "../../objects/kinds.js";
+import { groupKindOf, subjectOf } from "../../objects/identity.js";
+import { isManifest, isNamespace, isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
 import { readInventory, type Stored } from "../inventory/inventory-secret.js";
 import { refsOf, type Inventory, type Member } from "../inventory/inventory.js";
 import { managingRefOf } from "../inventory/managed-by.js";
+import { otherSetOf, takesItOver } from "../plan/ownership.js";
 import { outcomeOfExpired } from "../plan/unchanged.js";
 import { noSuchSet, type SetIdentity } from "../set-identity.js";
-import { healthOverrides } from "./member-health.js";
 
 /** The health of a set. */
 export interface SetStatus {
@@ -58,15 +61,14 @@ async function statusOfMembers(
 ): Promise<SetStatus> {
   const { name, namespace, labels } = set;
   if (!stored) throw new KeelsonError("NotFound", noSuchSet(set), { object: set.inventory });
-  const { members, deleted } = stored.inventory;
+  const { members, deleted, healthChecks } = stored.inventory;
+  const all = [...members.values()];
   if (deleted) {
-    const kept = someOf(refsOf(members.values()));
-    const message = `the set ${name} in the namespace ${namespace} was deleted; it kept ${kept}`;
+    const message = `the set ${name} in the namespace ${namespace} was deleted; it kept ${someOf(refsOf(all))}`;
     throw new KeelsonError("NotFound", message, { object: set.inventory });
   }
-  const healthChecker = await withStoredChecks(given.healthChecker, stored.inventory.healthChecks);
+  const healthChecker = await withStoredChecks(given.healthChecker, healthChecks);
   const run = { ...given, healthChecker };
-  const all = [...members.values()];
   const overrule = healthOverrides(run, set, stored);
   const awaitedOf = (member: Member): Awaited => ({
     ref: member.ref,
@@ -139,4 +141,60 @@ function manages(manifest: KubeObject, set: SetIdentity): boolean {
     (textAt(manifest, "spec", "targetNamespace") ?? namespace) === set.namespace &&
     !textAt(manifest, "spec", "cluster", "secret")
   );
+}
+
+const rereadAfter = 900;
+
+/** Overrides a member's health where an apply would fail on it, however healthy the object is. */
+function healthOverrides(
+  run: Run,
+  set: SetIdentity,
+  first: Stored,
+): (member: Member, live: KubeObject) => Promise<Health | undefined> {
+  const checked = new Set(first.inventory.healthChecks?.map(groupKindOf));
+  let latest = { stored: Promise.resolve<Stored | undefined>(first), at: performance.now() };
+  /** Only the inventory shows that a concurrent run has written a member. */
+  const reread = (): Promise<Stored | undefined> => {
+    const at = performance.now();
+    if (at - latest.at > rereadAfter) latest = { stored: readInventory(run, set), at };
+    return latest.stored;
+  };
+
+  return async (member, live) => {
+    if (member.held || isUnwritten(member, first)) {
+      const stored = await reread();
+      const now = stored?.inventory.members.get(member.id);
+      if (now?.held) {
+        return failed(
+          "keelson.dev/apply: skip held back its last change; remove that label or annotation from it, or from what it depends on, and apply again",
+        );
+      }
+      if (stored && now && isUnwritten(now, stored)) {
+        return stored.lock || stored.inventory.claimant
+          ? inProgress("its latest change has not been applied yet")
+          : failed("the last apply stopped before it had written this; apply the set again");
+      }
+    }
+    if (checked.has(groupKindOf(live)) && !run.healthChecker.checkFor(live)) {
+      return unknown(
+        "the program that applied the set checks this kind by a function; ask that program, or pass --health-checks",
+      );
+    }
+    if (hasLabels(live, set.labels) || isNamespace(live)) return undefined;
+    const other = otherSetOf(live, set, run.owner);
+    const isReplaced = member.uid !== undefined && member.uid !== live.metadata.uid;
+    if (!other && !isReplaced) return undefined;
+    const problem: Partial<Problem> = other
+      ? {
+          message: `it now belongs to ${other}; take it out of this set's input`,
+          advice: { option: "adopt" },
+        }
+      : { message: "another object has taken its name", advice: takesItOver };
+    return failed(describeProblem(problem, run.optionSyntax));
+  };
+}
+
+/** A restore drops the versions, and format 1 some digests. Only a pending write lacks both. */
+function isUnwritten({ digest, resourceVersion }: Member, { restored }: Stored): boolean {
+  return !restored && digest === undefined && resourceVersion === undefined;
 }
