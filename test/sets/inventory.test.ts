@@ -3,7 +3,7 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { defaultOwner } from "../../src/apply/owner.js";
 import { idOf } from "../../src/objects/identity.js";
-import { requireFit } from "../../src/sets/inventory/inventory-secret.js";
+import { refusalOfSize } from "../../src/sets/inventory/inventory-secret.js";
 import { pack, unpack } from "../../src/sets/inventory/inventory.js";
 import { deletionLimit } from "../../src/sets/prune/deletion-limit.js";
 import { applySetIdOf, identifySet } from "../../src/sets/set-identity.js";
@@ -47,10 +47,10 @@ describe("the inventory", () => {
   });
 
   it("holds 10,000 members, and its estimate for unwritten ones is on the safe side", () => {
-    expect(() => requireFit(set, inventoryOf(10_000, false))).not.toThrow();
+    expect(refusalOfSize(set, inventoryOf(10_000, false))).toBeUndefined();
     const growth = pack(inventoryOf(10_000, true)).length - pack(inventoryOf(10_000, false)).length;
     expect(growth / 10_000).toBeLessThan(48);
-    expect(() => requireFit(set, inventoryOf(16_000, false))).toThrow("would not fit");
+    expect(refusalOfSize(set, inventoryOf(16_000, false))?.message).toContain("would not fit");
   });
 
   it("does not take few members for a fit when their names are huge", () => {
@@ -59,7 +59,7 @@ describe("the inventory", () => {
       member.ref.name = randomBytes(600_000).toString("base64url");
       member.id = idOf(member.ref);
     }
-    expect(() => requireFit(set, inventory)).toThrow("would not fit");
+    expect(refusalOfSize(set, inventory)?.message).toContain("would not fit");
   });
 
   it.each([
