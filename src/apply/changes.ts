@@ -10,13 +10,15 @@ export interface Changes {
   error?: KeelsonError;
 }
 
+export type AddChanges = <T extends Changes>(phase: T) => T;
+
 /**
  * Runs `body`, and returns the sum of the phases that it adds, also after a failure. `add` throws a
  * phase's error. An object's last entry wins. The objects of `order` come first, in that order.
  */
 export async function collectChanges(
   order: readonly { id: string }[],
-  body: (add: <T extends Changes>(phase: T) => T) => Promise<void>,
+  body: (add: AddChanges) => Promise<void>,
 ): Promise<Changes> {
   const byId = new Map<string, ChangeEntry | undefined>(order.map(({ id }) => [id, undefined]));
   const error = await body((phase) => {

@@ -1,28 +1,29 @@
+// Connects to managed clusters through the hub's kubeconfig Secrets, and pools the connections.
+import { hash } from "node:crypto";
+import type { ConnectionConfig } from "../client/config/connection-config.js";
+import { loadInlineConfig } from "../client/config/inline-kubeconfig.js";
 import { KeelsonError, throwIfAborted } from "../objects/errors.js";
-import { subjectOf, type NamespacedName } from "../objects/identity.js";
+import { refOf, subjectOf, type NamespacedName } from "../objects/identity.js";
 import type { ObjectOf } from "../objects/scheme.js";
+import { decodeText } from "../objects/text.js";
 import { Cluster } from "./cluster.js";
-import { readKubeconfigSecret } from "./kubeconfig-secret.js";
 
-export interface PoolOptions {
-  /** The exec plugins that a kubeconfig may run. */
+interface PoolOptions {
   allowExec?: readonly string[];
   /** How long a connection that nobody holds stays open, in milliseconds. By default 5 minutes. */
   idleTime?: number;
 }
 
-export interface AcquireOptions {
+interface AcquireOptions {
   /** The Secret's version, if the caller knows it. An unchanged Secret is not read again. */
   resourceVersion?: string;
   signal?: AbortSignal;
 }
 
-export interface ClusterLease {
-  /** The holder's own: closing it ends only the holder's requests, and releases the lease. */
+interface ClusterLease {
+  /** Closing it ends only the holder's requests, and releases the lease. */
   cluster: Cluster;
-  /** Changes with the kubeconfig or its credential. */
   key: string;
-  /** Lets the pool close the connection. Calling it again does nothing. */
   release: () => void;
 }
 
@@ -35,10 +36,7 @@ interface Connection {
   idle?: NodeJS.Timeout;
 }
 
-/**
- * The clusters that a hub's kubeconfig Secrets lead to, with one connection per cluster and
- * credential. A connection outlives its Secret's rotation for as long as someone holds it.
- */
+/** A connection outlives its Secret's rotation for as long as someone holds it. */
 export class ClusterPool {
   readonly #hub: Cluster;
   readonly #options: PoolOptions;
@@ -51,25 +49,24 @@ export class ClusterPool {
     this.#options = options;
   }
 
-  /** How many connections are open. */
   get size(): number {
     return this.#byKey.size;
   }
 
   /** The cluster that the Secret leads to now. A missing Secret is a retryable `NotFound`. */
-  async acquire(name: NamespacedName, options: AcquireOptions = {}): Promise<ClusterLease> {
+  async acquire(
+    { namespace, name }: NamespacedName,
+    options: AcquireOptions = {},
+  ): Promise<ClusterLease> {
     const { resourceVersion, signal } = options;
     throwIfAborted(signal);
-    const object = { apiVersion: "v1", kind: "Secret", namespace: name.namespace, name: name.name };
+    const object = { apiVersion: "v1", kind: "Secret", namespace, name } as const;
     const subject = subjectOf(object);
     const known = this.#bySecret.get(subject);
     if (resourceVersion && known?.secrets.get(subject) === resourceVersion)
       return this.#lease(known);
 
-    const secret = await this.#hub.client.find(
-      { ...object, kind: "Secret" },
-      { ...object, signal },
-    );
+    const secret = await this.#hub.client.find(object, { ...object, signal });
     if (this.#closed) throw new KeelsonError("Aborted", "the hub is closed");
     const previous = this.#forget(subject);
     try {
@@ -81,7 +78,6 @@ export class ClusterPool {
     }
   }
 
-  /** Closes every connection, held or not. */
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.all([...this.#byKey.values()].map((connection) => this.#drop(connection)));
@@ -138,4 +134,31 @@ export class ClusterPool {
     this.#byKey.delete(connection.key);
     return connection.cluster.close();
   }
+}
+
+/** Where Open Cluster Management, Kyma, Cluster API and Flux keep the file. The first found wins. */
+const kubeconfigKeys = ["kubeconfig", "config", "value", "value.yaml"];
+
+/** The digest changes exactly when the kubeconfig or its credential does. */
+function readKubeconfigSecret(
+  secret: ObjectOf<"Secret">,
+  allowExec: readonly string[] | undefined,
+): { config: ConnectionConfig; digest: string } {
+  const object = refOf(secret);
+  const sourceOf = (key: string): string => `key ${key} of ${subjectOf(object)}`;
+  const textAt = (key: string): string | undefined => {
+    const value = secret.data?.[key];
+    return value ? decodeText(Buffer.from(value, "base64"), sourceOf(key)) : undefined;
+  };
+
+  const found = kubeconfigKeys.find((key) => secret.data?.[key]);
+  if (!found) {
+    const message = `${subjectOf(object)} holds no kubeconfig; put it under one of the keys ${kubeconfigKeys.join(", ")}`;
+    throw new KeelsonError("InvalidConfig", message, { object });
+  }
+  const [text = "", certificate, key] = [found, "tls.crt", "tls.key"].map(textAt);
+  return {
+    config: loadInlineConfig(text, { certificate, key, allowExec, source: sourceOf(found) }),
+    digest: hash("sha256", JSON.stringify([text, certificate, key])),
+  };
 }

@@ -1,3 +1,4 @@
+// `managedCluster()`: the hub itself, or a cluster reached through a kubeconfig Secret on it.
 import { hasCode, KeelsonError, throwIfAborted } from "../objects/errors.js";
 import type { NamespacedName } from "../objects/identity.js";
 import { ClusterPool } from "./cluster-pool.js";
@@ -50,7 +51,11 @@ export async function managedCluster(
   try {
     return (await poolOf(hub.root, allowExec).acquire(secret, { signal })).cluster;
   } catch (error) {
-    if (hasCode(error, "NotFound")) await offerNamespace(hub, secret.namespace, signal);
+    if (!hasCode(error, "NotFound")) throw error;
+    const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: secret.namespace } };
+    await hub.client.create(namespace, { signal }).catch((refusal: unknown) => {
+      if (!hasCode(refusal, "Conflict", "Forbidden")) throw refusal;
+    });
     throw error;
   }
 }
@@ -64,15 +69,4 @@ function poolOf(hub: Cluster, allowExec: readonly string[]): ClusterPool {
   pools.set(hub, ofHub.set(key, pool));
   hub.onClose(() => pool.close());
   return pool;
-}
-
-async function offerNamespace(hub: Cluster, name: string, signal?: AbortSignal): Promise<void> {
-  try {
-    await hub.client.create(
-      { apiVersion: "v1", kind: "Namespace", metadata: { name } },
-      { signal },
-    );
-  } catch (error) {
-    if (!hasCode(error, "Conflict", "Forbidden")) throw error;
-  }
 }

@@ -1,5 +1,4 @@
-// Builds the inventory to store, from the steps of a plan and from what becomes of them.
-import type { DeleteStep } from "../../apply/delete/delete-step.js";
+// Builds the inventory to store, from the steps of a plan and their results.
 import { asksNotToBeAwaited } from "../../apply/input/annotations.js";
 import { appliedFieldsOf } from "../../apply/managed-fields/applied-fields.js";
 import { hasLabels } from "../../apply/owner.js";
@@ -9,20 +8,26 @@ import { isHeld, type ChangeEntry } from "../../objects/change-set.js";
 import { idOf, refOf } from "../../objects/identity.js";
 import { isNamespace } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { hasOnlyOurManager, hasOurManager } from "../plan/ownership.js";
 import type { SetPlan } from "../plan/set-plan.js";
 import { onlyStatusChanged } from "../plan/unchanged.js";
 import { volumesOf } from "../prune/volume-claims.js";
-import { byId, type Inventory, type Member, type PlainInventory } from "./inventory.js";
-import { hasOnlyOurManager, hasOurManager } from "./recovery.js";
+import {
+  byId,
+  type Inventory,
+  type Member,
+  type Members,
+  type MemberStep,
+  type PlainInventory,
+} from "./inventory.js";
 
 type Basis = Pick<SetPlan, "set" | "owner" | "previous" | "steps" | "mustWork">;
 
-/** It works on its own copy of `start`, and changes nothing that it is given. */
 export class InventoryBuilder {
   readonly #plan: Basis;
   readonly #start: PlainInventory;
   readonly #members: Map<string, Member>;
-  readonly #previous: ReadonlyMap<string, Member>;
+  readonly #previous: Members;
   readonly #mustWork: ReadonlySet<string>;
   /** The UIDs of the Namespaces that earlier runs created. */
   readonly #createdByUs: ReadonlySet<string | undefined>;
@@ -41,16 +46,20 @@ export class InventoryBuilder {
     return { ...this.#start, members: new Map(this.#members) };
   }
 
-  /** Records a step that is about to be applied. */
   recordIntent(step: ApplyStep): void {
     this.#record(this.#intended(step));
   }
 
-  /** Whether a prune that found the present entry would treat the step's object correctly. */
-  covers(step: ApplyStep): boolean {
-    const [stored, intended] = [this.#members.get(step.desired.id), this.#intended(step)];
-    if (!stored || stored.created !== intended?.created) return false;
-    return stored.uid === undefined || stored.uid === intended?.uid;
+  /**
+   * Records a step again if its entry would mislead a prune, as after a conflict. If this returns
+   * true, the inventory must be stored before the write.
+   */
+  amendIntent(step: ApplyStep): boolean {
+    const [old, intended] = [this.#members.get(step.desired.id), this.#intended(step)];
+    const isSame = old?.uid === undefined || old.uid === intended?.uid;
+    if (old && isSame && old.created === intended?.created) return false;
+    this.#record(intended);
+    return true;
   }
 
   recordApplied(step: ApplyStep): void {
@@ -66,7 +75,10 @@ export class InventoryBuilder {
       this.#record({ ...member, resourceVersion: live.metadata.resourceVersion });
   }
 
-  /** Records the health that the cluster will not show for ever. Returns whether any of it is new. */
+  /**
+   * Records Job outcomes and `mustWork`, which the cluster will not show later. Returns whether any
+   * is new.
+   */
   recordHealth(entries: readonly ChangeEntry[]): boolean {
     const tracked = [...this.#members.values()].filter(({ job, mustWork }) => job ?? mustWork);
     const health = new Map(tracked.length > 0 ? entries.map((entry) => [idOf(entry), entry]) : []);
@@ -83,8 +95,7 @@ export class InventoryBuilder {
     return isNew;
   }
 
-  /** Drops the members that have left, and records why the others stay. */
-  recordPrune(steps: readonly DeleteStep<Member>[]): void {
+  recordPrune(steps: readonly MemberStep[]): void {
     for (const { item, hasLeft, neededBy, dependents } of steps) {
       if (hasLeft) this.#members.delete(item.id);
       const member = this.#members.get(item.id);
@@ -104,7 +115,7 @@ export class InventoryBuilder {
     this.#members.set(member.id, mustWork ? { ...member, mustWork } : member);
   }
 
-  /** It omits all that the step may change, so that after a kill the next run checks the object. */
+  /** Omits all that the step may change, so that after a kill the next run checks the object. */
   #intended(step: ApplyStep): Member | undefined {
     const member = this.#applied(step);
     if (!member || !(sends(step) || step.needsReplan)) return member;
@@ -153,9 +164,9 @@ export class InventoryBuilder {
     const { set, owner } = this.#plan;
     const old = this.#previous.get(id);
     // It was created just before the inventory, or left behind when the set was deleted.
-    if (!old) return hasLabels(live, set.labels) && hasOnlyOurManager(live, owner.field);
+    if (!old) return hasLabels(live, set.labels) && hasOnlyOurManager(live, owner);
     if (!old.created) return false;
     if (old.uid === live.metadata.uid) return true;
-    return hasLabels(live, set.labels) && (!old.uid || hasOurManager(live, owner.field));
+    return hasLabels(live, set.labels) && (!old.uid || hasOurManager(live, owner));
   }
 }

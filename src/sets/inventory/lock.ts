@@ -1,3 +1,4 @@
+// A set's lock: a lease in the annotations of its inventory Secret, renewed while a run writes.
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { isStale } from "../../apply/refusals.js";
@@ -9,22 +10,22 @@ import { hasCode, KeelsonError } from "../../objects/errors.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { SetIdentity } from "../set-identity.js";
 import {
+  holderOf,
+  lockAnnotations,
   readInventory,
   secretFor,
   type InventoryVersion,
   type Stored,
 } from "./inventory-secret.js";
 import type { Inventory } from "./inventory.js";
-import { holderOf, lockAnnotations } from "./lock-record.js";
 
 const renewEvery = 2000;
 /** A holder that could not renew for this long stops, well before anyone takes its lock. */
 const giveUpAfter = 11_000;
 const expiresAfter = 14_000;
-/** The time allowed for the last write of a run that was stopped. */
-const lastWriteTime = 5000;
+const unlockTimeoutAfterAbort = 5000;
 
-/** Reads the inventory once no live run holds it, waiting for that and saying for whom. */
+/** Waits until the lock is released or has expired, and returns the inventory as it is then. */
 export async function awaitUnlocked(
   run: Run,
   set: SetIdentity,
@@ -43,7 +44,8 @@ export async function awaitUnlocked(
     announced = id;
     try {
       await sleep(250, run.signal);
-      if (await stillHeldSince(run, set, renewed)) continue;
+      const secret = await metadataOf(run, set, run.signal);
+      if (secret && holderOf(secret)?.renewed === renewed) continue;
       stored = await readInventory(run, set);
     } catch (cause) {
       if (!hasTimedOut(run)) throw cause;
@@ -52,11 +54,6 @@ export async function awaitUnlocked(
     since = Date.now();
   }
   return stored;
-}
-
-async function stillHeldSince(run: Run, set: SetIdentity, renewed: string): Promise<boolean> {
-  const secret = await metadataOf(run, set, run.signal);
-  return secret !== undefined && holderOf(secret)?.renewed === renewed;
 }
 
 function metadataOf(
@@ -68,9 +65,8 @@ function metadataOf(
 }
 
 /**
- * The right to write to a set. Every write to the inventory is a compare-and-swap, so a holder that
- * lost the lock cannot store anything; it also halts its run as soon as it finds out, or can no
- * longer be sure.
+ * Every write to the inventory is a compare-and-swap, so a holder that lost the lock cannot store
+ * anything. The holder halts its run once it finds that out, or cannot renew in time.
  */
 export class Lock {
   readonly #run: Run;
@@ -84,7 +80,7 @@ export class Lock {
   #expiry: NodeJS.Timeout | undefined;
   #held = false;
 
-  /** `version` is that of the Secret that the run read. `inventory` is asked at each write. */
+  /** `version` is of the Secret that the run read. `inventory` is called at each write. */
   constructor(
     run: Run,
     set: SetIdentity,
@@ -100,38 +96,43 @@ export class Lock {
   /** Locks and stores the inventory in one write. False if the Secret has changed since it was read. */
   acquire(): Promise<boolean> {
     this.#held = true;
-    return this.#write("inventory", this.#run.writeSignal);
+    return this.#write(this.#run.writeSignal);
   }
 
   /** Stores the inventory as it is now, or later. Concurrent calls share one write. */
   async save(): Promise<void> {
     this.#nextSave ??= this.#writes.then(() => {
       this.#nextSave = undefined;
-      return this.#write("inventory", this.#run.writeSignal);
+      return this.#write(this.#run.writeSignal);
     });
     if (!(await this.#nextSave)) throw this.#lost();
   }
 
   /** Stores the inventory and unlocks, even when the run has been stopped. */
-  async release(): Promise<void> {
+  async #release(): Promise<void> {
     if (!this.#held) return;
     this.#stopRenewing();
     const { signal, writeSignal } = this.#run;
-    const deadline = signal.aborted ? AbortSignal.timeout(lastWriteTime) : writeSignal;
-    if (!(await this.#write("inventory", deadline))) throw this.#lost();
+    const deadline = signal.aborted ? AbortSignal.timeout(unlockTimeoutAfterAbort) : writeSignal;
+    if (!(await this.#write(deadline))) throw this.#lost();
   }
 
-  /** Runs `body`, and then releases the lock, whatever happened. */
+  /** Locks, stores and unlocks. False as for `acquire`. */
+  async saveOnce(): Promise<boolean> {
+    const isLocked = await this.acquire();
+    if (isLocked) await this.#release();
+    return isLocked;
+  }
+
   async whileHeld(body: () => Promise<void>): Promise<void> {
     await body().catch(async (error: unknown) => {
       // The first error is the one to report; a lock that cannot be released expires.
-      await this.release().catch(() => {});
+      await this.#release().catch(() => {});
       throw error;
     });
-    await this.release();
+    await this.#release();
   }
 
-  /** Deletes the inventory, and the lock with it. */
   async deleteInventory(): Promise<void> {
     this.#stopRenewing();
     await this.#writes;
@@ -147,26 +148,27 @@ export class Lock {
   }
 
   /** Writes one at a time. False when someone else has the inventory. */
-  #write(what: "inventory" | "renewal", signal: AbortSignal): Promise<boolean> {
-    const write = this.#writes.then(() => this.#swap(what, signal));
+  #write(signal: AbortSignal, isRenewal = false): Promise<boolean> {
+    const write = this.#writes.then(() => this.#swap(signal, isRenewal));
     this.#writes = write.catch(() => {});
     return write;
   }
 
-  async #swap(what: "inventory" | "renewal", signal: AbortSignal): Promise<boolean> {
+  async #swap(signal: AbortSignal, isRenewal: boolean): Promise<boolean> {
     const secretUid = this.#version?.uid;
-    const content =
-      what === "inventory" ? secretFor(this.#set, { ...this.#inventory(), secretUid }) : undefined;
+    const content = isRenewal
+      ? undefined
+      : secretFor(this.#set, { ...this.#inventory(), secretUid });
     for (;;) {
       const sent = performance.now();
       try {
         this.#version = (await this.#send(content, signal)).metadata;
-        if (this.#held) this.#keepFrom(sent);
+        if (this.#held) this.#extendFrom(sent);
         return true;
       } catch (error) {
         const vanished = this.#version !== undefined && hasCode(error, "NotFound");
         if (!(error instanceof ApiError) || !(vanished || isStale(error))) throw error;
-        // Our own write may have lost its answer, or someone may only have labelled the Secret.
+        // Our own write may have lost its response, or someone may only have labelled the Secret.
         const current = await metadataOf(this.#run, this.#set, signal);
         if (!current || holderOf(current)?.id !== this.#id) return !this.#held && error.afterRetry;
         this.#version = current.metadata;
@@ -193,7 +195,7 @@ export class Lock {
       : client.apply({ ...content, metadata }, options);
   }
 
-  #keepFrom(sent: number): void {
+  #extendFrom(sent: number): void {
     const left = giveUpAfter - (performance.now() - sent);
     clearTimeout(this.#expiry);
     this.#expiry = setTimeout(
@@ -207,7 +209,7 @@ export class Lock {
     const renew = async (): Promise<void> => {
       // A request that stalls is given up early enough for another to succeed.
       const ours = await within(renewEvery * 2, this.#run.writeSignal, (signal) =>
-        this.#write("renewal", signal),
+        this.#write(signal, true),
       ).catch(() => undefined);
       if (!this.#held) return;
       if (ours === false) this.#run.halt(this.#lost());
@@ -218,9 +220,7 @@ export class Lock {
   }
 
   #lost(how = "another run took it"): KeelsonError {
-    return new KeelsonError(
-      "Locked",
-      `the run lost the set's lock, as ${how}, and stopped; run it again`,
-    );
+    const message = `the run lost the set's lock, as ${how}, and stopped; run it again`;
+    return new KeelsonError("Locked", message);
   }
 }

@@ -3,17 +3,20 @@ import { isDeepStrictEqual } from "node:util";
 import type { ObjectProblem } from "../../apply/changes.js";
 import { leaves } from "../../apply/delete/delete-step.js";
 import type { Desired } from "../../apply/input/desired.js";
+import { listLive, type LiveState } from "../../apply/live/live-state.js";
 import { sends, type ApplyStep } from "../../apply/plan/apply-step.js";
 import { planSteps, type Planning } from "../../apply/plan/plan-steps.js";
 import { collectingWarnings, type Run } from "../../apply/run.js";
 import { successorsAmong } from "../../apply/wait/successors.js";
 import { checksToStore } from "../../health/stored-checks.js";
+import type { ObjectRef } from "../../objects/identity.js";
 import { holdsSecretValues } from "../../objects/kinds.js";
 import { InventoryBuilder } from "../inventory/inventory-builder.js";
-import { refusalOfSize, versionOf, type Stored } from "../inventory/inventory-secret.js";
-import { byId, fromPlain, isOutdatedBy, toPlain, type Member } from "../inventory/inventory.js";
-import { knownMembers } from "../inventory/known-members.js";
-import { isSameManager, managerToRecord, refusalOfFirstPrune } from "../inventory/managed-by.js";
+import { readInventory, refusalOfSize, type Stored } from "../inventory/inventory-secret.js";
+import { byId, fromPlain, isOutdatedBy, refsOf, type Member } from "../inventory/inventory.js";
+import { awaitUnlocked } from "../inventory/lock.js";
+import { isSameManager, managedByToRecord, refusalOfFirstPrune } from "../inventory/managed-by.js";
+import { knownMembers } from "../inventory/recovery.js";
 import { policyOf, type ApplyOptions, type ReconcileHooks } from "../options.js";
 import { withBlockers } from "../prune/blockers.js";
 import { deletionLimit } from "../prune/deletion-limit.js";
@@ -22,14 +25,12 @@ import { planPrune } from "../prune/plan-prune.js";
 import { volumeClaimsDiffer, withVolumeClaims } from "../prune/volume-claims.js";
 import type { SetIdentity } from "../set-identity.js";
 import { readDesiredSet, type DesiredSet, type SetInput } from "./input.js";
-import { observeSet, onceUnlocked, type Observation } from "./observation.js";
 import { helmReleaseOf, stepContextOf } from "./ownership.js";
 import { lacksNamespace, planInNamespace } from "./set-namespace.js";
 import type { SetPlan } from "./set-plan.js";
 import { checkUnchanged } from "./unchanged.js";
 
-/** With `isPreview`, the plan is for a diff. See {@link SetPlan.isPreview}. */
-export type PlanOptions = ApplyOptions & { isPreview?: boolean };
+type PlanOptions = ApplyOptions & Partial<Pick<SetPlan, "isPreview">>;
 
 /** A plan that cannot be executed is returned too, with its failed steps or its refusal. */
 export async function planSet(
@@ -48,7 +49,7 @@ export async function planSet(
   return { ...(await planChanges(run, set, await reading, await observing, options)), warnings };
 }
 
-/** Plans the same input again, on the cluster as it is now. */
+/** Plans the same input on the cluster as it is now. */
 export async function replan(
   run: Run,
   { set, steps, hooks, policy, warnings }: SetPlan,
@@ -56,56 +57,48 @@ export async function replan(
 ): Promise<SetPlan> {
   const input = { members: steps.map(({ desired }) => desired), hooks };
   const observation = await observeSet(run, set);
-  return {
-    ...(await planChanges(run, set, input, observation, { ...policy, reconcile })),
-    warnings,
-  };
+  const plan = await planChanges(run, set, input, observation, { ...policy, reconcile });
+  return { ...plan, warnings };
 }
 
 async function planChanges(
   run: Run,
   set: SetIdentity,
   { members: all, hooks }: DesiredSet,
-  first: Observation,
+  { stored, seen }: Observation,
   options: PlanOptions,
 ): Promise<Omit<SetPlan, "warnings">> {
   const { owner } = run;
   const { isPreview = false } = options;
-  const observation = isPreview ? first : await onceUnlocked(run, set, first);
-  const { stored, seen } = observation;
+  if (stored?.lock && !isPreview) {
+    stored = await awaitUnlocked(run, set, stored);
+    seen = await listLive(run, membersOf(stored), set.labels);
+  }
   // A malformed limit is an error even if nothing is pruned.
   deletionLimit(options.maxDeletes, 0);
-  const manager = await managerToRecord(run, set, stored?.inventory, options, isPreview);
-  const planned = await planMembers(run, set, all, observation, options);
-  const { steps, createsNamespace } = planned;
+  const managedBy = await managedByToRecord(run, set, stored?.inventory, options, isPreview);
+  const { steps, createsNamespace } = await planMembers(run, set, all, { stored, seen }, options);
 
   const inInput = new Set([...all, ...hooks].map(({ id }) => id));
-  const known = await knownMembers(run, set, observation, steps);
+  const known = await knownMembers(run, set, stored, steps, seen.values());
   const undeclared = [...known.values()].filter(({ id }) => !inInput.has(id));
   const departing = options.prune === false ? [] : undeclared;
   const before = await withVolumeClaims(run, set, known, { departing, steps });
   const previous = [...before.values()];
-  const successors = await successorsAmong(
-    run,
-    steps,
-    undeclared.map(({ ref }) => ref),
-  );
+  const successors = await successorsAmong(run, steps, refsOf(undeclared));
   const mustWork = [...successors, ...previous.flatMap((it) => (it.mustWork ? it.id : []))];
 
-  const healthChecks = checksToStore(
-    run.healthChecker,
-    all.map(({ ref }) => ref),
-  );
-  const start = { group: owner.group, ...manager, healthChecks, members: previous };
+  const healthChecks = checksToStore(run.healthChecker, refsOf(all));
+  const start = { group: owner.group, ...managedBy, healthChecks, members: previous };
   const builder = new InventoryBuilder({ set, owner, previous, steps, mustWork }, start);
   for (const step of steps) if (step.action !== "failed") builder.recordIntent(step);
   const { members } = builder.build();
   const prune = await planPrune(run, set, { before, members, steps, seen, hooks }, options);
-  const intent = { ...start, members: [...byId([...members.values(), ...prune.members]).values()] };
+  const intent = { ...start, members: [...byId([...members.values(), ...prune.entries]).values()] };
 
   const needsLock =
-    !isSameManager(stored?.inventory, manager) ||
-    mustRewrite(stored, all) ||
+    !isSameManager(stored?.inventory, managedBy) ||
+    mustRewriteInventory(stored, all) ||
     volumeClaimsDiffer(known, before) ||
     !isDeepStrictEqual(stored?.inventory.healthChecks, healthChecks) ||
     prune.steps.some((step) => leaves(step) || step.patch) ||
@@ -113,9 +106,9 @@ async function planChanges(
     intent.members.some((member) => isOutdatedBy(before.get(member.id), member));
 
   const guard = async (): Promise<ObjectProblem | undefined> => {
-    const newManager = await refusalOfFirstPrune(set, stored, options, prune.atRisk);
-    if (newManager || prune.steps.some((it) => it.action === "failed" && !it.retryable))
-      return newManager;
+    const firstPrune = await refusalOfFirstPrune(set, stored, options, prune.atRisk);
+    if (firstPrune || prune.steps.some((it) => it.action === "failed" && !it.retryable))
+      return firstPrune;
     return (
       (await refusalOfIncompleteInput(all, prune.atRisk, { ...set, signal: run.signal })) ??
       prune.overLimit ??
@@ -128,7 +121,7 @@ async function planChanges(
     owner,
     policy: policyOf(options),
     isPreview,
-    basis: stored && { ...versionOf(stored), inventory: toPlain(stored.inventory) },
+    basis: stored && basisOf(stored),
     previous,
     intent,
     steps: hasFailed ? await withBlockers(run, steps, prune.steps) : steps,
@@ -136,13 +129,21 @@ async function planChanges(
     hooks,
     mustWork,
     createsNamespace,
-    // A lock that is still there has expired, and would delay every run until one clears it.
+    // A remaining lock has expired, and would delay every run until one clears it.
     needsLock: needsLock || stored?.lock !== undefined,
     refusal: hasFailed ? undefined : await guard(),
   };
 }
 
-/** Makes a dry run of each member that the observation does not show to be unchanged. */
+function basisOf({ secret, inventory }: Stored): SetPlan["basis"] {
+  const { uid, resourceVersion } = secret.metadata;
+  return {
+    uid,
+    resourceVersion,
+    inventory: { ...inventory, members: [...inventory.members.values()] },
+  };
+}
+
 async function planMembers(
   run: Run,
   set: SetIdentity,
@@ -166,15 +167,14 @@ async function planMembers(
   return { steps, createsNamespace };
 }
 
-/** Whether the stored inventory must be written again, even if no member is. */
-function mustRewrite(stored: Stored | undefined, all: readonly Desired[]): boolean {
+function mustRewriteInventory(stored: Stored | undefined, all: readonly Desired[]): boolean {
   if (!stored) return false;
   if (stored.restored || stored.inventory.deleted) return true;
   // Format 1 holds digests of the values of Secrets.
   return (
     stored.version === 1 &&
     (all.some(({ secretPaths }) => secretPaths.length > 0) ||
-      [...stored.inventory.members.values()].some(({ ref }) => holdsSecretValues(ref)))
+      refsOf(stored.inventory.members.values()).some(holdsSecretValues))
   );
 }
 
@@ -187,4 +187,30 @@ function warnOfHelm(run: Run, steps: readonly ApplyStep[]): void {
     const message = `the Helm release ${release} still lists the adopted objects, and \`helm uninstall\` would delete them; to forget it, run: kubectl delete secret -n ${namespace} -l owner=helm,name=${name}`;
     run.emit({ type: "warning", message });
   }
+}
+
+interface Observation {
+  stored: Stored | undefined;
+  seen: Map<string, LiveState>;
+}
+
+/**
+ * Lists the kinds of the inventory or of `input`, whichever is read first. That saves a round trip,
+ * or overlaps the parsing.
+ */
+async function observeSet(
+  run: Run,
+  set: SetIdentity,
+  input?: Promise<DesiredSet>,
+): Promise<Observation> {
+  const reading = readInventory(run, set);
+  const served = input?.then(({ members }) => refsOf(members.filter((it) => it.served)));
+  const first = Promise.race([reading.then(membersOf), ...(served ? [served] : [])]);
+  const listing = first.then((refs) => listLive(run, refs, set.labels));
+  const [stored, seen] = await Promise.all([reading, listing]);
+  return { stored, seen };
+}
+
+function membersOf(stored: Stored | undefined): ObjectRef[] {
+  return refsOf(stored?.inventory.members.values() ?? []);
 }

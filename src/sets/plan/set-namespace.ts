@@ -1,3 +1,4 @@
+// Checks that a set's namespace exists, and creates it on request.
 import type { Desired } from "../../apply/input/desired.js";
 import { getLive } from "../../apply/live/live-state.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
@@ -10,9 +11,9 @@ import type { ObjectRef } from "../../objects/identity.js";
 import { isNamespace } from "../../objects/kinds.js";
 import type { SetIdentity } from "../set-identity.js";
 
+const namespaceKind = { apiVersion: "v1", kind: "Namespace" };
 const fewDryRuns = 16;
 
-/** Whether the set's namespace is missing, and no member will make it. */
 export async function lacksNamespace(
   run: Run,
   set: SetIdentity,
@@ -22,12 +23,12 @@ export async function lacksNamespace(
     isSetNamespace(set, ref) && apply !== "skip";
   if (all.some(declaresIt)) return false;
   // A user who may not read namespaces learns of a missing one from the dry runs.
-  return !(await getLive(run, namespaceOf(set), true).catch(asRefusal));
+  return !(await getLive(run, { ...namespaceKind, name: set.namespace }, true).catch(asRefusal));
 }
 
 /**
- * Plans, and rejects if the set's namespace is missing. A few dry runs are made before asking, since
- * one that passes there is the answer; many would be wasted on a mistyped name.
+ * Plans, and rejects if the set's namespace is missing. A small input is dry-run first, since a
+ * create that passes proves the namespace; a large one would waste dry runs on a mistyped name.
  */
 export async function planInNamespace(
   planning: Planning,
@@ -43,7 +44,7 @@ export async function planInNamespace(
   const message = `the set's namespace "${set.namespace}" does not exist; create it, declare it`;
   const problem = { message, advice: { option: "createNamespace" } } as const;
   const text = describeProblem(problem, planning.run.optionSyntax);
-  throw new KeelsonError("NotFound", text, { object: namespaceOf(set) });
+  throw new KeelsonError("NotFound", text, { object: { ...namespaceKind, name: set.namespace } });
 }
 
 export function isSetNamespace(set: SetIdentity, ref: ObjectRef): boolean {
@@ -52,13 +53,9 @@ export function isSetNamespace(set: SetIdentity, ref: ObjectRef): boolean {
 
 /** Created without the set's labels or its field manager, the Namespace is never taken for a member. */
 export async function createSetNamespace(run: Run, set: SetIdentity): Promise<void> {
-  const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: set.namespace } };
+  const namespace = { ...namespaceKind, metadata: { name: set.namespace } };
   const fieldManager = `${run.owner.field}-namespace`;
   await run.client.create(namespace, { fieldManager, signal: run.writeSignal }).catch((error) => {
     if (!hasCode(error, "Conflict")) throw error;
   });
-}
-
-function namespaceOf({ namespace }: SetIdentity): ObjectRef {
-  return { apiVersion: "v1", kind: "Namespace", name: namespace };
 }
