@@ -102,13 +102,17 @@ export function runToChangeSet(
   }));
 }
 
-/** A copy of the run that also appends the message of each warning to `warnings`. */
-export function collectingWarnings(run: Run, warnings: string[]): Run {
+/** Calls `body`, and adds to its result the warnings that it emitted. */
+export async function withWarnings<T>(
+  run: Run,
+  body: (run: Run) => Promise<T>,
+): Promise<T & { warnings: string[] }> {
+  const warnings: string[] = [];
   const emit = (event: RunEvent): void => {
     if (event.type === "warning") warnings.push(event.message);
     run.emit(event);
   };
-  return { ...run, emit };
+  return { ...(await body({ ...run, emit })), warnings };
 }
 
 export function hasTimedOut({ signal }: Pick<Run, "signal">): boolean {

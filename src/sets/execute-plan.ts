@@ -2,7 +2,7 @@
 import { collectChanges, reported, type AddChanges, type Changes } from "../apply/changes.js";
 import type { ApplyStep } from "../apply/plan/apply-step.js";
 import { refuseHeld } from "../apply/plan/skip-annotation.js";
-import { collectingWarnings, type Run } from "../apply/run.js";
+import { withWarnings, type Run } from "../apply/run.js";
 import { awaitSteps } from "../apply/wait/await-steps.js";
 import { applySteps, type ApplyContext } from "../apply/write/apply-steps.js";
 import { withStoredChecks } from "../health/stored-checks.js";
@@ -33,37 +33,39 @@ export interface RunResult extends Changes {
   /** The phase in which the run ended. In `plan`, it had not begun to write. */
   reached: "plan" | "apply" | "wait" | "prune";
   inventory: Inventory;
+  /** Those since the given plan was made. */
   warnings: string[];
 }
 
 /** `inventory` is absent, and no member is written, if the Secret changed before it was locked. */
 type Attempt = Changes & Pick<RunResult, "reached"> & { inventory?: Inventory };
 
-export async function executePlan(
+export function executePlan(
   given: Run,
   first: SetPlan,
   { onStale, reconcile }: ExecuteOptions,
 ): Promise<RunResult> {
-  const warnings = [...first.warnings];
-  const run = { ...collectingWarnings(given, warnings), owner: first.owner };
   const saved = onStale === "fail" ? first : undefined;
   let plan = first;
   let last: Attempt | undefined;
   const order = first.steps.map(({ desired }) => desired);
-  const changes = await collectChanges(order, async (add) => {
-    if (saved)
-      run.healthChecker = await withStoredChecks(run.healthChecker, saved.intent.healthChecks);
-    add(refusalOf(run, plan));
-    if (!saved && !plan.isPreview) add((last = await attempt(run, plan, reconcile)));
-    while (!last?.inventory) {
-      plan = await replan(run, plan, reconcile);
+  return withWarnings({ ...given, owner: first.owner }, async (run) => {
+    const changes = await collectChanges(order, async (add) => {
       add(refusalOf(run, plan));
-      if (saved) refuseStalePlan(saved, plan);
-      add((last = await attempt(run, plan, reconcile, saved)));
-    }
+      if (saved) {
+        const healthChecker = await withStoredChecks(run.healthChecker, saved.intent.healthChecks);
+        run = { ...run, healthChecker };
+      } else if (!plan.isPreview) add((last = await attempt(run, plan, reconcile)));
+      while (!last?.inventory) {
+        plan = await replan(run, plan, reconcile);
+        add(refusalOf(run, plan));
+        if (saved) refuseStalePlan(saved, plan);
+        add((last = await attempt(run, plan, reconcile, saved)));
+      }
+    });
+    const { reached = "plan", inventory = fromPlain(plan.intent) } = last ?? {};
+    return { ...changes, plan, reached, inventory };
   });
-  const { reached = "plan", inventory = fromPlain(plan.intent) } = last ?? {};
-  return { ...changes, plan, reached, inventory, warnings };
 }
 
 async function attempt(

@@ -1,5 +1,4 @@
 // Ends a resource's management of its set, when the resource is suspended or deleted.
-import { collectingWarnings } from "../../apply/run.js";
 import { within } from "../../async/timers.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
@@ -107,8 +106,8 @@ async function deleteResourceSet(scope: ReconcileScope): Promise<ReconcileResult
     return gone(`another ${managedBy.name} was the last to apply the set`);
 
   const watched: WatchedRef[] = [];
-  const warnings: string[] = [];
-  const soFar = { inventory, objects: inventory.members.size, watched, warnings };
+
+  const soFar = { inventory, objects: inventory.members.size, watched };
   try {
     // A stale cache may not show `deletion: Orphan` yet.
     await managedBy.confirm();
@@ -121,9 +120,7 @@ async function deleteResourceSet(scope: ReconcileScope): Promise<ReconcileResult
     const message = "is being deleted";
     await scope.announce({ state: "Deleting", reason: "Progressing", message }, soFar);
     const deletion = { ...runOptions, orphan, deleteData: settings.deleteData };
-    const result = await set.withRun(deletion, (run) =>
-      deleteSet(collectingWarnings(run, warnings), set.identity, deletion),
-    );
+    const result = await set.withRun(deletion, (run) => deleteSet(run, set.identity, deletion));
     const { entries: changes, error, inventory: left = inventory } = result;
     const end = error ? ({ failure: { phase: "delete", error } } as const) : gone();
     return { ...soFar, inventory: left, objects: left.members.size, changes, ...end };

@@ -3,7 +3,7 @@ import { collectChanges, type Changes } from "../../apply/changes.js";
 import { leaves } from "../../apply/delete/delete-step.js";
 import { asksNotToBeAwaited } from "../../apply/input/annotations.js";
 import { isOnHold, refuseHeld } from "../../apply/plan/skip-annotation.js";
-import { collectingWarnings, type Run } from "../../apply/run.js";
+import type { Run } from "../../apply/run.js";
 import { requireAll } from "../../apply/wait/not-healthy.js";
 import { conditionOf } from "../../health/conditions.js";
 import { writes } from "../../objects/change-set.js";
@@ -53,10 +53,9 @@ export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
     use: (run: Run, plan: SetPlan, options: ApplyOptions) => Promise<R>,
   ): Promise<R> => {
     const planOptions = { ...(await applyOptionsOf(scope, context)), isPreview };
-    return set.withRun(planOptions, async (given) => {
-      // A plan that rejects has no `warnings` to read.
-      const run = collectingWarnings(given, warnings);
+    return set.withRun(planOptions, async (run) => {
       const plan = await planSet(run, set.identity, context.objects, planOptions);
+      warnings.push(...plan.warnings);
       result.inventory = fromPlain(plan.intent);
       result.objects = plan.basis?.inventory.members.length;
       return use(run, plan, planOptions);
@@ -104,7 +103,9 @@ export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
         ? await checkHealth(scope, drift)
         : await withPlan(hooks, false, async (run, plan, { reconcile }) => {
             result.objects = plan.intent.members.length;
-            return resultOfRun(await executePlan(run, plan, { onStale: "replan", reconcile }));
+            const executed = await executePlan(run, plan, { onStale: "replan", reconcile });
+            warnings.push(...executed.warnings);
+            return resultOfRun(executed);
           });
     Object.assign(result, outcome, { complete: !error });
     if (error && !(outcome.applied && error.code === "NotHealthy")) throw error;

@@ -6,7 +6,7 @@ import type { Desired } from "../../apply/input/desired.js";
 import { listLive, type LiveState } from "../../apply/live/live-state.js";
 import { sends, type ApplyStep } from "../../apply/plan/apply-step.js";
 import { planSteps, type Planning } from "../../apply/plan/plan-steps.js";
-import { collectingWarnings, type Run } from "../../apply/run.js";
+import { withWarnings, type Run } from "../../apply/run.js";
 import { successorsAmong } from "../../apply/wait/successors.js";
 import { checksToStore } from "../../health/stored-checks.js";
 import type { ObjectRef } from "../../objects/identity.js";
@@ -33,32 +33,32 @@ import { checkUnchanged } from "./unchanged.js";
 type PlanOptions = ApplyOptions & Partial<Pick<SetPlan, "isPreview">>;
 
 /** A plan that cannot be executed is returned too, with its failed steps or its refusal. */
-export async function planSet(
+export function planSet(
   given: Run,
   set: SetIdentity,
   input: SetInput,
   options: PlanOptions,
 ): Promise<SetPlan> {
-  const warnings: string[] = [];
-  const run = collectingWarnings(given, warnings);
-  const reading = readDesiredSet(run, set, input, options.variables);
-  // In the controller, list only the inventory's kinds, so a new set costs no lists.
-  const observing = observeSet(run, set, options.reconcile ? undefined : reading);
-  // An error in the input is reported before one from the cluster.
-  observing.catch(() => undefined);
-  return { ...(await planChanges(run, set, await reading, await observing, options)), warnings };
+  return withWarnings(given, async (run) => {
+    const reading = readDesiredSet(run, set, input, options.variables);
+    // In the controller, list only the inventory's kinds, so a new set costs no lists.
+    const observing = observeSet(run, set, options.reconcile ? undefined : reading);
+    // An error in the input is reported before one from the cluster.
+    observing.catch(() => undefined);
+    return planChanges(run, set, await reading, await observing, options);
+  });
 }
 
 /** Plans the same input on the cluster as it is now. */
-export async function replan(
-  run: Run,
-  { set, steps, hooks, policy, warnings }: SetPlan,
+export function replan(
+  given: Run,
+  { set, steps, hooks, policy }: SetPlan,
   reconcile: ReconcileHooks | undefined,
 ): Promise<SetPlan> {
   const input = { members: steps.map(({ desired }) => desired), hooks };
-  const observation = await observeSet(run, set);
-  const plan = await planChanges(run, set, input, observation, { ...policy, reconcile });
-  return { ...plan, warnings };
+  return withWarnings(given, async (run) =>
+    planChanges(run, set, input, await observeSet(run, set), { ...policy, reconcile }),
+  );
 }
 
 async function planChanges(

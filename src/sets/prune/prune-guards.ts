@@ -14,7 +14,6 @@ import { asksToBeKept, asksToBeSkipped } from "../../apply/input/annotations.js"
 import { getLive } from "../../apply/live/live-state.js";
 import { hasLabels } from "../../apply/owner.js";
 import { skipped } from "../../apply/plan/skip-annotation.js";
-import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
@@ -151,9 +150,8 @@ function markedToKeep(set: SetIdentity, members: readonly Member[]): Guard<Membe
     const owners = live.metadata.ownerReferences ?? [];
     const ownerReferences = [];
     for (const reference of owners) {
-      const ancestors = new Set<string>();
       const through = { ...live, metadata: { ...live.metadata, ownerReferences: [reference] } };
-      await graph.ancestorsOf(through, ancestors).catch(unlessOutage);
+      const ancestors = await graph.readableAncestorsOf(through);
       if (!members.some(({ uid = "" }) => ancestors.has(uid))) ownerReferences.push(reference);
     }
     const patch = {
