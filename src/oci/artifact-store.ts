@@ -1,12 +1,13 @@
+import type { Signals } from "../async/interruption.js";
+import { SharedTasks, type Work } from "../async/shared-tasks.js";
 import { KeelsonError, throwIfAborted } from "../objects/errors.js";
 import { isDigest } from "./digest.js";
 import { credentialFor } from "./docker-config.js";
 import { FileCache } from "./file-cache.js";
-import { maxArtifactBytes } from "./limits.js";
+import { fetchMilliseconds, maxArtifactBytes } from "./limits.js";
 import type { Manifest } from "./manifest.js";
 import { parseReference } from "./reference.js";
 import { Repository } from "./repository.js";
-import { SharedFetches } from "./shared-fetches.js";
 import { unpack, type ArtifactFile } from "./unpack.js";
 
 /** How a registry is reached. */
@@ -27,15 +28,22 @@ export interface Artifact {
   skipped: ArtifactFile[];
 }
 
+interface Target {
+  repository: Repository;
+  /** The reference's digest, or else its tag. */
+  version: string;
+  signals: Signals;
+}
+
 /**
  * Pulls artifacts from OCI registries, whole and verified or not at all. Content is cached by
  * digest and by credential, so no caller gets what only another may read. A tag is always looked up.
  */
 export class ArtifactStore {
   readonly #cache: FileCache;
-  readonly #tags = new SharedFetches<string | undefined>();
-  readonly #manifests = new SharedFetches<Manifest>();
-  readonly #contents = new SharedFetches<ArtifactFile[]>();
+  readonly #tags = new SharedTasks<string | undefined>(fetchMilliseconds);
+  readonly #manifests = new SharedTasks<Manifest>(fetchMilliseconds);
+  readonly #contents = new SharedTasks<ArtifactFile[]>(fetchMilliseconds);
 
   /** `maxBytes` bounds the cache; by default 64 MiB. */
   constructor({ maxBytes = maxArtifactBytes }: { maxBytes?: number } = {}) {
@@ -44,57 +52,47 @@ export class ArtifactStore {
 
   /** The digest of the manifest that `ref` names now. */
   resolve(ref: string, access: RegistryAccess): Promise<string> {
-    return inRepository(ref, access, async (repository, version) => {
-      const cached = await this.#cached(repository, version, access);
-      return (cached ?? (await this.#manifest(repository, version, access))).digest;
+    return inRepository(ref, access, async (target) => {
+      const found = (await this.#cached(target)) ?? (await this.#manifest(target));
+      return found.digest;
     });
   }
 
   /** Each layer that is one YAML stream, and the manifest files of each that is a tar. */
   pull(ref: string, access: RegistryAccess): Promise<Artifact> {
-    return inRepository(ref, access, async (repository, version) => {
-      const cached = await this.#cached(repository, version, access);
-      if (cached) return cached;
-      const manifest = await this.#manifest(repository, version, access);
-      return artifactOf(manifest.digest, await this.#files(repository, manifest, access));
-    });
+    return inRepository(
+      ref,
+      access,
+      async (target) => (await this.#cached(target)) ?? this.#download(target),
+    );
   }
 
-  async #cached(
-    repository: Repository,
-    version: string,
-    access: RegistryAccess,
-  ): Promise<Artifact | undefined> {
+  async #cached({ repository, version, signals }: Target): Promise<Artifact | undefined> {
     if (!this.#cache.hasAny(keyOf(repository, ""))) return undefined;
+    const lookUp: Work<string | undefined> = (signal) => repository.digestOfTag(version, signal);
     const digest = isDigest(version)
       ? version
-      : await this.#tags.join(keyOf(repository, version), access.signal, (signal) =>
-          repository.digestOfTag(version, signal),
-        );
+      : await this.#tags.join(signals, lookUp, keyOf(repository, version));
     const files = digest && this.#cache.get(keyOf(repository, digest));
     return files ? artifactOf(digest, files) : undefined;
   }
 
-  #manifest(repository: Repository, version: string, access: RegistryAccess): Promise<Manifest> {
-    return this.#manifests.join(keyOf(repository, version), access.signal, (signal) =>
-      repository.manifest(version, signal),
-    );
+  #manifest({ repository, version, signals }: Target): Promise<Manifest> {
+    const key = keyOf(repository, version);
+    return this.#manifests.join(signals, (signal) => repository.manifest(version, signal), key);
   }
 
-  async #files(
-    repository: Repository,
-    { digest, layers }: Manifest,
-    access: RegistryAccess,
-  ): Promise<ArtifactFile[]> {
+  async #download(target: Target): Promise<Artifact> {
+    const { repository, signals } = target;
+    const { digest, layers } = await this.#manifest(target);
     const key = keyOf(repository, digest);
-    return (
-      this.#cache.get(key) ??
-      this.#contents.join(key, access.signal, async (signal) => {
-        const files = await unpack(layers, (layer) => repository.blob(layer, signal));
-        this.#cache.add(key, files);
-        return files;
-      })
-    );
+    const download: Work<ArtifactFile[]> = async (signal) => {
+      const files = await unpack(layers, (layer) => repository.blob(layer, signal));
+      this.#cache.add(key, files);
+      return files;
+    };
+    const files = this.#cache.get(key) ?? (await this.#contents.join(signals, download, key));
+    return artifactOf(digest, files);
   }
 }
 
@@ -107,11 +105,11 @@ function keyOf(repository: Repository, version: string): string {
   return `${repository.key} ${version}`;
 }
 
-/** Runs `work` with the digest or else the tag of a reference, and names that in its errors. */
+/** Runs `work` on a reference, and names the reference in any error. */
 async function inRepository<T>(
   ref: string,
   { dockerConfig, plainHTTP = false, signal }: RegistryAccess,
-  work: (repository: Repository, version: string) => Promise<T>,
+  work: (target: Target) => Promise<T>,
 ): Promise<T> {
   throwIfAborted(signal);
   const reference = parseReference(ref);
@@ -119,7 +117,11 @@ async function inRepository<T>(
     const credential =
       dockerConfig === undefined ? undefined : credentialFor(dockerConfig, reference);
     const repository = new Repository(reference, credential, plainHTTP);
-    return await work(repository, reference.digest ?? reference.tag);
+    return await work({
+      repository,
+      version: reference.digest ?? reference.tag,
+      signals: [signal],
+    });
   } catch (error) {
     throwIfAborted(signal);
     if (!(error instanceof KeelsonError)) throw error;

@@ -3,12 +3,13 @@ import fc from "fast-check";
 import { Header } from "tar";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { KeelsonError } from "../../src/objects/errors.js";
+import { SharedTasks } from "../../src/async/shared-tasks.js";
 import { parseChallenges } from "../../src/oci/challenge.js";
 import { credentialFor } from "../../src/oci/docker-config.js";
 import { onwardUrl } from "../../src/oci/download.js";
+import { fetchMilliseconds } from "../../src/oci/limits.js";
 import { layersOf } from "../../src/oci/manifest.js";
 import { locationOf, parseReference, withDigest } from "../../src/oci/reference.js";
-import { SharedFetches } from "../../src/oci/shared-fetches.js";
 import { unpack } from "../../src/oci/unpack.js";
 import { textsOf } from "./front.js";
 
@@ -233,9 +234,9 @@ it("a fetch is ended by its deadline, or when its last caller leaves", async () 
     new Promise(
       (_, reject) => signals.push(signal) && (signal.onabort = () => reject(signal.reason)),
     );
-  const fetches = new SharedFetches();
+  const fetches = new SharedTasks(fetchMilliseconds);
   const caller = new AbortController();
-  const [slow, left] = [fetches.join("a", undefined, work), fetches.join("b", caller.signal, work)];
+  const [slow, left] = [fetches.join([], work, "a"), fetches.join([caller.signal], work, "b")];
   caller.abort();
   await expect(left).rejects.toMatchObject({ code: "Aborted" });
   expect(signals.map(({ aborted }) => aborted)).toEqual([false, true]);

@@ -1,5 +1,5 @@
 import type { Signals } from "../../async/interruption.js";
-import { SharedTask } from "../../async/shared-task.js";
+import { SharedTasks } from "../../async/shared-tasks.js";
 import { readConfigFile } from "../config/config-file.js";
 import type { Login } from "../config/connection-config.js";
 import { bearer } from "../http/headers.js";
@@ -15,37 +15,41 @@ export interface Credential {
 
 /** Gets credentials when they are first needed, once for concurrent callers, and keeps them. */
 export class Credentials {
-  readonly #login: Login;
-  readonly #renewal: SharedTask<Credential>;
+  readonly #renewal = new SharedTasks<Credential>();
   #current: Credential | undefined;
 
-  constructor(login: Login, owner: string, timing: Timing) {
-    this.#login = login;
-    this.#renewal = new SharedTask(async (signal) => {
-      if (!login.exec) return (this.#current = await this.#reread(owner, timing));
-      const { runExecPlugin } = await import("./exec-plugin.js");
-      return (this.#current = await runExecPlugin(login.exec, timing.exec, signal));
-    });
-  }
+  constructor(
+    private readonly login: Login,
+    private readonly owner: string,
+    private readonly timing: Timing,
+  ) {}
 
   get(signals: Signals): Credential | Promise<Credential> {
-    const current = this.#current;
-    return current && Date.now() < current.expires ? current : this.#renewal.join(signals);
+    if (this.#current && Date.now() < this.#current.expires) return this.#current;
+    return this.#renewal.join(
+      signals,
+      async (signal) => (this.#current = await this.#renew(signal)),
+    );
   }
 
   /** Drops a credential that the server refused. Returns whether another may be had. */
   reject(credential: Credential): boolean {
-    const { exec, tokenFile, certificateFile } = this.#login;
+    const { exec, tokenFile, certificateFile } = this.login;
     if (!exec && !tokenFile && !certificateFile) return false;
     if (this.#current === credential) this.#current = undefined;
     return true;
   }
 
-  /** As in kubectl, what was read last serves while its file cannot be read. */
-  async #reread(owner: string, timing: Timing): Promise<Credential> {
+  async #renew(signal: AbortSignal): Promise<Credential> {
+    const { login, owner, timing } = this;
+    if (login.exec) {
+      const { runExecPlugin } = await import("./exec-plugin.js");
+      return runExecPlugin(login.exec, timing.exec, signal);
+    }
     try {
-      return await readCredential(this.#login, owner, timing);
+      return await readCredential(login, owner, timing);
     } catch (error) {
+      // As in kubectl, the last credential stays in use while its file cannot be read.
       if (!this.#current) throw error;
       return this.#current;
     }

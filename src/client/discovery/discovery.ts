@@ -1,10 +1,11 @@
 import type { Signals } from "../../async/interruption.js";
-import { SharedTask } from "../../async/shared-task.js";
+import { SharedTasks } from "../../async/shared-tasks.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, groupOf } from "../../objects/identity.js";
+import type { Fields } from "../../objects/kube-object.js";
 import type { Headers } from "../http/headers.js";
-import type { Transport } from "../http/transport.js";
+import type { ApiRequest, Transport } from "../http/transport.js";
 import { readCatalog, type ApiCatalog, type ApiResource } from "./api-catalog.js";
 
 export type { ApiResource };
@@ -28,37 +29,17 @@ interface Snapshot {
 
 /** Which cluster this is, and which kinds it serves. Those are read when first needed, and again on a miss. */
 export class Discovery {
-  readonly transport: Transport;
-  readonly #headers: Headers;
-  readonly #lifetime: Signals;
-  readonly #reading: SharedTask<Snapshot>;
+  readonly #reading = new SharedTasks<Snapshot>();
   #known: Snapshot | undefined;
   #reads = 0;
   /** Reads up to this one are out of date. */
   #invalidated = 0;
 
-  constructor(transport: Transport, headers: Headers, lifetime: Signals) {
-    this.transport = transport;
-    this.#headers = headers;
-    this.#lifetime = lifetime;
-    this.#reading = new SharedTask(async (signal) => {
-      // Callers in this same tick asked before the read began, so it is fresh for them all.
-      await Promise.resolve();
-      const read = ++this.#reads;
-      const catalog = await readCatalog((path, accept, once) =>
-        transport.json({
-          method: "GET",
-          path,
-          headers: { ...headers, accept },
-          signals: [signal, ...lifetime],
-          repeatable: true,
-          large: true,
-          once,
-        }),
-      );
-      return (this.#known = { catalog, read });
-    });
-  }
+  constructor(
+    readonly transport: Transport,
+    private readonly headers: Headers,
+    private readonly lifetime: Signals,
+  ) {}
 
   /**
    * The kind at exactly this version; undefined when it is certainly not served. Throws
@@ -113,15 +94,8 @@ export class Discovery {
    */
   async kubeSystemUid(signal: AbortSignal): Promise<string | undefined> {
     const accept = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
-    const namespace = await this.transport.json({
-      method: "GET",
-      path: "/api/v1/namespaces/kube-system",
-      headers: { ...this.#headers, accept },
-      signals: [signal, ...this.#lifetime],
-      repeatable: true,
-      once: true,
-      urgent: true,
-    });
+    const path = "/api/v1/namespaces/kube-system";
+    const namespace = await this.#get(path, accept, signal, { once: true, urgent: true });
     return fieldAt<string>(namespace, "metadata", "uid");
   }
 
@@ -154,8 +128,38 @@ export class Discovery {
 
   async #readAfter(read: number, signal: AbortSignal | undefined): Promise<Snapshot> {
     let snapshot = this.#known;
-    while (!snapshot || snapshot.read <= read) snapshot = await this.#reading.join([signal]);
+    while (!snapshot || snapshot.read <= read) {
+      snapshot = await this.#reading.join([signal], (shared) => this.#read(shared));
+    }
     return snapshot;
+  }
+
+  async #read(signal: AbortSignal): Promise<Snapshot> {
+    // Callers in this same tick asked before the read began, so it is fresh for them all.
+    await Promise.resolve();
+    const read = ++this.#reads;
+    const catalog = await readCatalog((path, accept, once) =>
+      this.#get(path, accept, signal, { large: true, once }),
+    );
+    return (this.#known = { catalog, read });
+  }
+
+  #get(
+    path: string,
+    accept: string,
+    signal: AbortSignal,
+    options: Partial<ApiRequest>,
+  ): Promise<Fields> {
+    const headers = { ...this.headers, accept };
+    const signals = [signal, ...this.lifetime];
+    return this.transport.json({
+      method: "GET",
+      path,
+      headers,
+      signals,
+      repeatable: true,
+      ...options,
+    });
   }
 }
 

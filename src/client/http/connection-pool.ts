@@ -1,6 +1,6 @@
 import { createSecureContext, TLSSocket, type SecureContext } from "node:tls";
 import { throwIfInterrupted, type Signals } from "../../async/interruption.js";
-import { SharedTask } from "../../async/shared-task.js";
+import { SharedTasks } from "../../async/shared-tasks.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { Credential } from "../auth/credentials.js";
 import type { Access } from "../config/connection-config.js";
@@ -17,7 +17,7 @@ export class ConnectionPool {
   readonly #server: URL;
   readonly #access: Access;
   readonly #timing: Timing;
-  readonly #opening = new SharedTask((signal) => this.#open(signal));
+  readonly #opening = new SharedTasks<void>();
   #connections: Connection[] = [];
   #tls: { certificate: string | undefined; context: SecureContext } | undefined;
   /** Whether the server has ever been reached. */
@@ -35,7 +35,7 @@ export class ConnectionPool {
       throwIfInterrupted(signals);
       const connection = this.#connections.find(({ hasRoom }) => hasRoom);
       if (connection) return connection.send(request);
-      await this.#opening.join(signals);
+      await this.#opening.join(signals, (signal) => this.#open(signal));
     }
   }
 

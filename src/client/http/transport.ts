@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { onInterruption, throwIfInterrupted, type Signals } from "../../async/interruption.js";
-import { SharedTask } from "../../async/shared-task.js";
+import { SharedTasks } from "../../async/shared-tasks.js";
 import { sleep } from "../../async/timers.js";
 import { printable } from "../../masking/text-masking.js";
 import { formatDuration } from "../../objects/duration.js";
@@ -59,7 +59,7 @@ export class Transport {
   readonly #credentials: Credentials;
   readonly #throttle = new Throttle();
   readonly #warned = new Set<string>();
-  readonly #readiness = new SharedTask((signal) => this.#awaitReadiness(signal));
+  readonly #readiness = new SharedTasks<void>();
   readonly #prefix: string;
   readonly #compress: boolean;
   /** Ends the streams that are open now. */
@@ -129,7 +129,8 @@ export class Transport {
     let afterRetry = false;
     for (let attempts = 1; ; attempts++) {
       try {
-        if (this.#restarting) await this.#readiness.join(signals);
+        if (this.#restarting)
+          await this.#readiness.join(signals, (signal) => this.#awaitReadiness(signal));
         const answer = await this.#authenticated(request);
         this.#warn(request, answer);
         if (answer.status < 300) return answer;
