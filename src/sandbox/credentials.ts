@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import type { Access } from "./bare-request.js";
-import { newAuthority, newKey, serverCertificate } from "./certificate.js";
 import type { Workspace } from "./workspace.js";
 
 /** What a client needs to trust one sandbox and be trusted by it. */
@@ -15,6 +14,8 @@ export type User = "admin" | "controllers" | "node";
 
 /** Writes fresh keys and tokens where the control plane's flags expect them. */
 export async function createCredentials(workspace: Workspace): Promise<Credentials> {
+  // Imported here, so that importing keelson/testing does not load the ASN.1 library.
+  const { newAuthority, newKey, serverCertificate } = await import("./certificate.js");
   const authority = newAuthority();
   const serving = serverCertificate(authority.key);
   const token = (): string => randomBytes(24).toString("hex");
