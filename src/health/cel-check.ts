@@ -4,7 +4,6 @@ import type { Health } from "../objects/health.js";
 import { isFields, type ObjectHead } from "../objects/kube-object.js";
 import { CostError } from "./cel-cost.js";
 import { compileExpression, ExpressionError } from "./cel-language.js";
-import type { CelHealthCheck } from "./checks.js";
 import { conditionOf, explain } from "./conditions.js";
 import { staleStatus } from "./lifecycle.js";
 import { current, failed, inProgress, unknown } from "./verdicts.js";
@@ -15,6 +14,8 @@ const verdicts = [
   ["current", current],
 ] as const;
 
+type Expressions = Partial<Record<(typeof verdicts)[number][0], string>>;
+
 /** The errors that mean only that a controller has not written something yet. */
 const absences = new Set([
   "no_such_key",
@@ -24,7 +25,7 @@ const absences = new Set([
 ]);
 
 /** Compiles a check into a rule, or refuses it, naming the position of the mistake. */
-export function celRule(check: CelHealthCheck, name: string): (object: ObjectHead) => Health {
+export function celRule(check: Expressions, name: string): (object: ObjectHead) => Health {
   const steps = verdicts.flatMap(([key, verdict]) => {
     const source = check[key];
     if (!source) return [];

@@ -1,17 +1,9 @@
 import type { Signals } from "../../async/interruption.js";
 import { SharedTasks } from "../../async/shared-tasks.js";
 import { readConfigFile } from "../config/config-file.js";
-import type { Login } from "../config/connection-config.js";
+import type { Credential, Login } from "../config/connection-config.js";
 import { bearer } from "../http/headers.js";
 import type { Timing } from "../http/timing.js";
-
-export interface Credential {
-  authorization?: string;
-  certificate?: string;
-  key?: string;
-  /** When to get a new one, in milliseconds since the epoch. */
-  expires: number;
-}
 
 /** Gets credentials when they are first needed, once for concurrent callers, and keeps them. */
 export class Credentials {

@@ -6,9 +6,8 @@ import { printable } from "../../masking/text-masking.js";
 import { formatDuration } from "../../objects/duration.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
-import type { ExecPlugin } from "../config/connection-config.js";
+import type { Credential, ExecPlugin } from "../config/connection-config.js";
 import { bearer } from "../http/headers.js";
-import type { Credential } from "./credentials.js";
 
 const largestOutput = 2 ** 20;
 

@@ -56,6 +56,15 @@ export interface Login {
 }
 
 /** @internal */
+export interface Credential {
+  authorization?: string;
+  certificate?: string;
+  key?: string;
+  /** When to renew, in milliseconds since the epoch. */
+  expires: number;
+}
+
+/** @internal */
 export interface ExecPlugin {
   apiVersion: string;
   command: string;

@@ -8,8 +8,12 @@ import { KeelsonError } from "../../objects/errors.js";
 import type { ObjectRef } from "../../objects/identity.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
 import { ApiError } from "../api-error.js";
-import { Credentials, type Credential } from "../auth/credentials.js";
-import { describeLogin, type ConnectionConfig } from "../config/connection-config.js";
+import { Credentials } from "../auth/credentials.js";
+import {
+  describeLogin,
+  type ConnectionConfig,
+  type Credential,
+} from "../config/connection-config.js";
 import { isStorageInitializing } from "../server-messages.js";
 import { ConnectionPool } from "./connection-pool.js";
 import { LinkError, type Exchange } from "./connection.js";
