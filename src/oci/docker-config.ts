@@ -1,5 +1,6 @@
 import { KeelsonError } from "../objects/errors.js";
-import { asRecord, parseRecord } from "./json-record.js";
+import { isFields, type Fields } from "../objects/kube-object.js";
+import { parseRecord } from "./json-record.js";
 import { isDockerHub, type Reference } from "./reference.js";
 
 /**
@@ -9,22 +10,18 @@ import { isDockerHub, type Reference } from "./reference.js";
 export function credentialFor(dockerConfig: string, reference: Reference): string | undefined {
   const config = parseRecord(dockerConfig);
   if (!config) throw invalid("is not a JSON object");
-  const entries = asRecord(config.auths) ?? config;
+  const entries = isFields(config.auths) ? config.auths : config;
   const [best] = Object.keys(entries)
     .map((key) => ({ key, ...scopeOf(key) }))
     .filter((scope) => covers(scope, reference))
     .sort((a, b) => b.path.length - a.path.length || wildcards(a.host) - wildcards(b.host));
   if (!best) return undefined;
 
-  const { auth, username, password, identitytoken } = asRecord(entries[best.key]) ?? {};
-  const pair =
-    typeof auth === "string" && auth !== ""
-      ? Buffer.from(auth, "base64")
-      : Buffer.from(
-          typeof username === "string" && typeof password === "string"
-            ? `${username}:${password}`
-            : "",
-        );
+  const entry = entries[best.key];
+  const { auth, username, password, identitytoken }: Fields = isFields(entry) ? entry : {};
+  const hasLogin = typeof username === "string" && typeof password === "string";
+  const login = Buffer.from(hasLogin ? `${username}:${password}` : "");
+  const pair = typeof auth === "string" && auth !== "" ? Buffer.from(auth, "base64") : login;
   if (identitytoken || !pair.includes(":")) {
     throw invalid(`has no user name and password for ${reference.host}`);
   }

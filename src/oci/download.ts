@@ -64,7 +64,7 @@ export async function download(first: URL, options: DownloadOptions): Promise<An
 
 /** Where a server sends us next, for a redirect or a token. It may not take us out of TLS. */
 export function onwardUrl(from: URL, location: string): URL {
-  const url = URL.canParse(location, from.href) ? new URL(location, from) : undefined;
+  const url = URL.parse(location, from.href);
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     throw new KeelsonError("Rejected", `${from.host} points to an address that cannot be used`);
   }

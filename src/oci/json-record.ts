@@ -1,13 +1,12 @@
-/** The value if it is a JSON object. */
-export function asRecord(value: unknown): Record<string, unknown> | undefined {
-  const isRecord = typeof value === "object" && value !== null && !Array.isArray(value);
-  return isRecord ? (value as Record<string, unknown>) : undefined;
-}
+// Parses the JSON of OCI manifests, token responses and pull secrets.
+import { isFields, type Fields } from "../objects/kube-object.js";
+import { decodeText } from "../objects/text.js";
 
-/** The JSON object in a text, if it is one. The parser's error is dropped, as it quotes the text. */
-export function parseRecord(text: string): Record<string, unknown> | undefined {
+/** Undefined unless the content is a JSON object. The parser's error would quote the content. */
+export function parseRecord(content: string | Uint8Array): Fields | undefined {
   try {
-    return asRecord(JSON.parse(text.replace(/^\uFEFF/, "")));
+    const value: unknown = JSON.parse(decodeText(Buffer.from(content), "the JSON"));
+    return isFields(value) ? value : undefined;
   } catch {
     return undefined;
   }

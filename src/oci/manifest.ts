@@ -1,5 +1,6 @@
+import { fieldAt } from "../objects/field-path.js";
 import { isDigest } from "./digest.js";
-import { asRecord, parseRecord } from "./json-record.js";
+import { parseRecord } from "./json-record.js";
 import { contentError, maxArtifactBytes, maxLayers, pastLimit } from "./limits.js";
 
 export interface Layer {
@@ -25,12 +26,12 @@ export const manifestTypes = [
 const placeholderType = "application/vnd.oci.empty.v1+json";
 
 /** The layers that a manifest lists, if they are within the limits. */
-export function layersOf(text: string): Layer[] {
-  const { manifests, layers: listed } = parseRecord(text) ?? {};
+export function layersOf(content: Uint8Array | string): Layer[] {
+  const { manifests, layers: listed } = parseRecord(content) ?? {};
   if (manifests) throw contentError("it is an index of several artifacts; name one by its digest");
   if (!Array.isArray(listed)) throw contentError("the answer is not an OCI manifest");
   if (listed.length > maxLayers) throw contentError(`it is past the limit of ${maxLayers} layers`);
-  const layers = listed.filter((it) => asRecord(it)?.mediaType !== placeholderType).map(layerOf);
+  const layers = listed.filter((it) => fieldAt(it, "mediaType") !== placeholderType).map(layerOf);
   if (layers.reduce((sum, { size }) => sum + size, 0) > maxArtifactBytes) {
     throw pastLimit("the artifact", maxArtifactBytes);
   }
@@ -38,10 +39,10 @@ export function layersOf(text: string): Layer[] {
 }
 
 function layerOf(descriptor: unknown): Layer {
-  const { digest, size, annotations } = asRecord(descriptor) ?? {};
+  const [digest, size] = [fieldAt(descriptor, "digest"), fieldAt(descriptor, "size")];
   if (!isDigest(digest) || typeof size !== "number" || !Number.isInteger(size) || size < 0) {
     throw contentError("its manifest lists a layer without a valid digest and size");
   }
-  const title = asRecord(annotations)?.["org.opencontainers.image.title"];
+  const title = fieldAt(descriptor, "annotations", "org.opencontainers.image.title");
   return { digest, size, title: typeof title === "string" ? title : undefined };
 }

@@ -36,7 +36,7 @@ export class Repository {
     });
     const expected = [tagOrDigest, headers.get("docker-content-digest")].find(isDigest);
     if (expected && !hasDigest(body, expected)) throw mismatch("the manifest");
-    return { digest: expected ?? digestOf(body), layers: layersOf(body.toString()) };
+    return { digest: expected ?? digestOf(body), layers: layersOf(body) };
   }
 
   /**
@@ -95,7 +95,7 @@ export class Repository {
       signal,
     });
     if (answer.status !== 200) throw this.#refusal(answer);
-    const granted = parseRecord(answer.body.toString());
+    const granted = parseRecord(answer.body);
     const token = granted?.token || granted?.access_token;
     if (typeof token === "string" && /^[!-~]+$/.test(token)) return token;
     throw new KeelsonError("Unauthorized", `${url.host} answered without a usable token`);

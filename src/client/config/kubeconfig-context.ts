@@ -75,8 +75,7 @@ export function configOf(context: Context, authority?: string): ConnectionConfig
 export function serverOf(cluster: Section): URL {
   const text = cluster.text("server");
   if (text === undefined) throw cluster.error("server is not set");
-  const address = text.includes("://") ? text : `https://${text}`;
-  const url = URL.canParse(address) ? new URL(address) : undefined;
+  const url = URL.parse(text.includes("://") ? text : `https://${text}`);
   if (!url || !/^https?:$/.test(url.protocol)) {
     throw cluster.error("server must be a URL such as https://host:6443");
   }

@@ -3,8 +3,7 @@ import { KeelsonError } from "../../objects/errors.js";
 
 /** Reads a proxy's URL. Errors leave it out, since it may hold a password. */
 export function parseProxy(text: string, place: string): URL {
-  const address = text.includes("://") ? text : `http://${text}`;
-  const url = URL.canParse(address) ? new URL(address) : undefined;
+  const url = URL.parse(text.includes("://") ? text : `http://${text}`);
   if (url && /^https?:$/.test(url.protocol)) return url;
   const problem = url?.protocol.startsWith("socks")
     ? "SOCKS proxies are not supported; use an http:// or https:// proxy"
