@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import { throwIfAborted } from "../objects/errors.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { setOmissions } from "../objects/origin.js";
+import { formatSize } from "../objects/size.js";
 import { reaching } from "./files.js";
 import { checkKustomization, kustomizationNames } from "./kustomization-files.js";
 import { inputError, maxBytes } from "./limits.js";
@@ -70,7 +71,7 @@ async function run(program: string, args: string[], signal?: AbortSignal): Promi
 /** kustomize's errors can quote whole Secrets, so only the causes known to be safe are passed on. */
 function causeOf({ code }: ExecFileException, stderr: string): string {
   if (code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") {
-    return `: its output is past the limit of ${maxBytes / 2 ** 20} MiB`;
+    return `: its output is past the limit of ${formatSize(maxBytes)}`;
   }
   if (typeof code === "string") return `: it could not be started (${code})`;
   const [, missing] = /lstat (\/[^:\n]{1,500}): no such file or directory/.exec(stderr) ?? [];

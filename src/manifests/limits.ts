@@ -1,6 +1,7 @@
 import { KeelsonError } from "../objects/errors.js";
+import { formatSize, MiB } from "../objects/size.js";
 
-export const maxBytes = 64 * 2 ** 20;
+export const maxBytes = 64 * MiB;
 export const maxDepth = 200;
 const maxValues = 5_000_000;
 const maxLines = 2_000_000;
@@ -29,7 +30,7 @@ export class Allowance {
   }
 
   takeBytes(count: number, place: string): void {
-    if ((this.#bytes -= count) < 0) throw past(place, `${maxBytes / 2 ** 20} MiB`);
+    if ((this.#bytes -= count) < 0) throw past(place, formatSize(maxBytes));
   }
 
   takeValues(count: number, place: string): void {

@@ -4,6 +4,7 @@ const units: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 
 
 /** The longest time that a timer can hold: about 24 days. */
 export const longestDuration = 2 ** 31 - 1;
+export const longestDurationText = `${Math.floor(longestDuration / 3_600_000)}h`;
 
 /** The text of a duration, as Go writes it: `500ms`, `1.5h`, `2m30s`. */
 export const durationPattern = /^(\d+(\.\d+)?(ms|s|m|h))+$/;
@@ -17,7 +18,7 @@ export function parseDuration(text: string): number {
   for (const [, amount, unit = ""] of text.matchAll(/([\d.]+)([a-z]+)/g)) {
     total += Number(amount) * (units[unit] ?? 0);
   }
-  if (total > longestDuration) throw refuse("is longer than the limit of 596h");
+  if (total > longestDuration) throw refuse(`is longer than the limit of ${longestDurationText}`);
   return Math.round(total);
 }
 

@@ -45,7 +45,7 @@ export class ArtifactStore {
   readonly #manifests = new SharedTasks<Manifest>(fetchMilliseconds);
   readonly #contents = new SharedTasks<ArtifactFile[]>(fetchMilliseconds);
 
-  /** `maxBytes` bounds the cache; by default 64 MiB. */
+  /** `maxBytes` bounds the cache. */
   constructor({ maxBytes = maxArtifactBytes }: { maxBytes?: number } = {}) {
     this.#cache = new FileCache(maxBytes);
   }

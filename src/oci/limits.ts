@@ -1,10 +1,11 @@
 import { KeelsonError } from "../objects/errors.js";
+import { formatSize, MiB } from "../objects/size.js";
 
 /** For all layers together: once as they are stored, and once unpacked. */
-export const maxArtifactBytes = 64 * 2 ** 20;
+export const maxArtifactBytes = 64 * MiB;
 /** The size that the distribution specification asks clients to expect. */
-export const maxManifestBytes = 4 * 2 ** 20;
-export const maxTokenBytes = 2 ** 20;
+export const maxManifestBytes = 4 * MiB;
+export const maxTokenBytes = MiB;
 export const maxLayers = 1000;
 export const maxRedirects = 5;
 /** How long a server may send nothing. */
@@ -18,5 +19,5 @@ export function contentError(problem: string): KeelsonError {
 }
 
 export function pastLimit(what: string, bytes: number): KeelsonError {
-  return contentError(`${what} is past the limit of ${bytes / 2 ** 20} MiB`);
+  return contentError(`${what} is past the limit of ${formatSize(bytes)}`);
 }

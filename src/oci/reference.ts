@@ -17,7 +17,7 @@ const hostPattern = new RegExp(
   "i",
 );
 const componentPattern = /^[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*$/;
-const tagPattern = /^\w[\w.-]{0,127}$/;
+const longestTag = 128;
 
 /**
  * Reads `[oci://]HOST/REPOSITORY[:TAG][@DIGEST]`. The default tag is `latest`. No
@@ -40,8 +40,10 @@ export function parseReference(text: string): Reference {
   if (!repository.split("/").every((component) => componentPattern.test(component))) {
     throw invalid("a repository is lower-case letters and digits, joined by '.', '_', '-' or '/'");
   }
-  if (!tagPattern.test(tag)) {
-    throw invalid("a tag is up to 128 letters, digits, '_', '.' and '-', not starting with . or -");
+  if (tag.length > longestTag || !/^\w[\w.-]*$/.test(tag)) {
+    throw invalid(
+      `a tag is up to ${longestTag} letters, digits, '_', '.' and '-', not starting with . or -`,
+    );
   }
   return { host: host.toLowerCase(), repository, tag, digest };
 }

@@ -6,10 +6,11 @@ import { printable } from "../../masking/text-masking.js";
 import { formatDuration } from "../../objects/duration.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
+import { formatSize, MiB } from "../../objects/size.js";
 import type { Credential, ExecPlugin } from "../config/connection-config.js";
 import { bearer } from "../http/headers.js";
 
-const largestOutput = 2 ** 20;
+const largestOutput = MiB;
 
 /** Runs a credential plugin, by the protocol of client.authentication.k8s.io. */
 export async function runExecPlugin(
@@ -56,7 +57,8 @@ function outputOf(
     }
     onInterruption([signal], reject);
     child.stdout?.setEncoding("utf8").on("data", (text: string) => {
-      if ((output += text).length > largestOutput) fail("printed more than 1 MiB");
+      output += text;
+      if (output.length > largestOutput) fail(`printed more than ${formatSize(largestOutput)}`);
     });
     child.stderr?.setEncoding("utf8").on("data", (text: string) => {
       complaint = (complaint + text).slice(-500);

@@ -1,8 +1,9 @@
 import { open } from "node:fs/promises";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
+import { formatSize, MiB } from "../../objects/size.js";
 import { decodeText } from "../../objects/text.js";
 
-const largestFile = 16 * 2 ** 20;
+const largestFile = 16 * MiB;
 
 /** The text of a kubeconfig, or of a file that one names. Undefined when there is no such file. */
 export async function findConfigFile(path: string, what: string): Promise<string | undefined> {
@@ -17,7 +18,10 @@ export async function findConfigFile(path: string, what: string): Promise<string
       cause,
     });
   }
-  throw new KeelsonError("InvalidConfig", `${what} ${path} is larger than the limit of 16 MiB`);
+  throw new KeelsonError(
+    "InvalidConfig",
+    `${what} ${path} is larger than the limit of ${formatSize(largestFile)}`,
+  );
 }
 
 export async function readConfigFile(path: string, what: string): Promise<string> {

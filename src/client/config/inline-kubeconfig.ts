@@ -1,4 +1,5 @@
 import { KeelsonError } from "../../objects/errors.js";
+import { formatSize, MiB } from "../../objects/size.js";
 import type { ConnectionConfig, Login } from "./connection-config.js";
 import { configOf, selectContext, serverOf } from "./kubeconfig-context.js";
 import { parseKubeconfig, type Section } from "./kubeconfig-document.js";
@@ -17,7 +18,7 @@ export interface InlineConfigOptions {
   source?: string;
 }
 
-const largestText = 2 ** 20;
+const largestText = MiB;
 
 /**
  * Reads a kubeconfig whose author is not trusted with this machine, as one from a Secret. It reads
@@ -29,7 +30,10 @@ export function loadInlineConfig(
 ): ConnectionConfig {
   const { source = "the kubeconfig", allowExec = [] } = options;
   if (text.length > largestText) {
-    throw new KeelsonError("InvalidConfig", `${source} is larger than the limit of 1 MiB`);
+    throw new KeelsonError(
+      "InvalidConfig",
+      `${source} is larger than the limit of ${formatSize(largestText)}`,
+    );
   }
   const document = parseKubeconfig(text, source, process.cwd());
   for (const cluster of document.clusters.values()) checkCluster(cluster);

@@ -1,5 +1,6 @@
 import { basename, resolve } from "node:path";
 import { KeelsonError } from "../../objects/errors.js";
+import { listOf } from "../../objects/phrases.js";
 import { parseProxy, proxyFromEnvironment } from "../http/proxy.js";
 import type {
   Access,
@@ -18,6 +19,7 @@ export interface Context {
   user: Section;
 }
 
+const maxExtraKeys = 100;
 const execVersions = ["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"];
 
 export function selectContext(document: KubeconfigDocument, wanted?: string): Context {
@@ -26,7 +28,7 @@ export function selectContext(document: KubeconfigDocument, wanted?: string): Co
   if (name === undefined || !settings) {
     const names = [...document.contexts.keys()].sort().map((known) => JSON.stringify(known));
     const problem = name ? `has no context ${JSON.stringify(name)}` : "sets no current-context";
-    const choice = `choose one of ${names.slice(0, 10).join(", ")}${names[10] ? ", …" : ""}`;
+    const choice = `choose one of ${listOf(names, 10)}`;
     throw new KeelsonError(
       "InvalidConfig",
       `${document.source} ${problem}; ${names.length > 0 ? choice : "it defines no contexts"}`,
@@ -181,7 +183,7 @@ function impersonationOf(user: Section): Impersonation | undefined {
   const uid = user.text("as-uid");
   const extras = user.section("as-user-extra");
   const keys = extras.keys();
-  if (keys.length > 100) throw extras.error("has over 100 keys");
+  if (keys.length > maxExtraKeys) throw extras.error(`has over ${maxExtraKeys} keys`);
   if (name !== undefined) {
     const extra = Object.fromEntries(keys.map((key) => [key, extras.texts(key)]));
     return { user: name, groups, uid, extra };

@@ -1,6 +1,7 @@
 import { CORE_SCHEMA, loadAll, Type, YAMLException } from "js-yaml";
 import { KeelsonError } from "../../objects/errors.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
+import { formatSize, MiB } from "../../objects/size.js";
 
 /** The named entries of one kubeconfig, or of several merged. */
 export interface KubeconfigDocument {
@@ -13,7 +14,7 @@ export interface KubeconfigDocument {
 
 const longestList = 10_000;
 const mostValues = 1_000_000;
-const mostCharacters = 16 * 2 ** 20;
+const mostCharacters = 16 * MiB;
 const mergeKey = new Type("tag:yaml.org,2002:merge", {
   kind: "scalar",
   resolve: (text) => text === "<<",
@@ -131,7 +132,7 @@ function soleDocument(text: string, source: string): unknown {
   if (expandsTooFar(documents)) {
     throw new KeelsonError(
       "InvalidConfig",
-      `${source}: with its aliases expanded, it is past the limit of 1 million values or 16 MiB`,
+      `${source}: with its aliases expanded, it is past the limit of ${mostValues / 1e6} million values or ${formatSize(mostCharacters)}`,
     );
   }
   if (documents.length <= 1) return documents[0];

@@ -1,10 +1,11 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { KeelsonError } from "../../objects/errors.js";
+import { formatSize, KiB } from "../../objects/size.js";
 import type { Impersonation } from "../config/connection-config.js";
 
 export type Headers = Record<string, string | string[]>;
 
-const largestHeaders = 64 * 1024;
+const maxHeaders = 64 * KiB;
 
 export function bearer(token: string, source: string): string {
   const trimmed = token.trim();
@@ -22,7 +23,8 @@ export function impersonationHeaders(impersonation: Impersonation | undefined): 
   const encode = (text: string | undefined, what: string): string => {
     // The server ignores an empty user, and the request would run with the caller's own rights.
     if (!text?.trim()) throw refuse(`${what} is empty`);
-    if ((size += text.length) > largestHeaders) throw refuse("the names pass the limit of 64 KiB");
+    size += text.length;
+    if (size > maxHeaders) throw refuse(`the names pass the limit of ${formatSize(maxHeaders)}`);
     if (/\p{Cc}/u.test(text)) throw refuse(`${what} holds a control character`);
     if (text !== text.trim()) throw refuse(`${what} starts or ends with a space`);
     // Node writes a header's characters as single bytes, and the server reads them as UTF-8.

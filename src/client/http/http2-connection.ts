@@ -7,6 +7,7 @@ import {
 } from "node:http2";
 import type { Socket } from "node:net";
 import type { KeelsonError } from "../../objects/errors.js";
+import { MiB } from "../../objects/size.js";
 import {
   LinkError,
   lostConnection,
@@ -18,8 +19,10 @@ import {
 import type { Timing } from "./timing.js";
 
 /** With the default window of 64 KiB, a large list would cost a round trip for each 64 KiB. */
-const streamWindow = 8 * 2 ** 20;
+const streamWindow = 8 * MiB;
 const connectionWindow = 2 ** 30;
+/** Assumed until the server's settings arrive, so that the first requests need not wait. */
+const usualStreamLimit = 100;
 
 /** One HTTP/2 session. It is pinged while in use, and holds the process open only then. */
 export class Http2Connection implements Connection {
@@ -28,8 +31,7 @@ export class Http2Connection implements Connection {
   readonly #server: URL;
   readonly #timing: Timing;
   readonly #pulse: NodeJS.Timeout;
-  /** The usual limit, assumed so that the first requests need not wait for the server's. */
-  #streamLimit = 100;
+  #streamLimit = usualStreamLimit;
   #streams = 0;
   #lastUsed = performance.now();
   #awaitingPong = false;
@@ -51,7 +53,7 @@ export class Http2Connection implements Connection {
     this.#pulse = setInterval(() => setImmediate(() => this.#check()), timing.ping).unref();
     session
       .on("connect", () => session.destroyed || session.setLocalWindowSize(connectionWindow))
-      .on("remoteSettings", ({ maxConcurrentStreams = 100 }: Settings) => {
+      .on("remoteSettings", ({ maxConcurrentStreams = usualStreamLimit }: Settings) => {
         this.#streamLimit = Math.max(1, maxConcurrentStreams);
       })
       .on("goaway", (_, lastStream: number) => {

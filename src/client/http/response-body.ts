@@ -1,11 +1,12 @@
 import { promisify } from "node:util";
 import { KeelsonError } from "../../objects/errors.js";
 import { parseJson } from "../../objects/json.js";
+import { formatSize, MiB } from "../../objects/size.js";
 import type { Exchange, HttpResponse } from "./connection.js";
 
-const largestBody = 256 * 2 ** 20;
+const largestBody = 256 * MiB;
 /** A refusal can quote the object that was sent, of up to 3 MiB, more than once. */
-const largestRefusal = 8 * 2 ** 20;
+const largestRefusal = 8 * MiB;
 
 /**
  * Reads a whole response as JSON. Anything else gives undefined: the parser's error would quote
@@ -41,6 +42,6 @@ export async function readJson(
 }
 
 function tooLarge(limit: number): KeelsonError {
-  const message = `the server's answer is larger than the limit of ${limit / 2 ** 20} MiB`;
+  const message = `the server's answer is larger than the limit of ${formatSize(limit)}`;
   return new KeelsonError("Unavailable", message, { retryable: false });
 }

@@ -1,6 +1,7 @@
 import { KeelsonError } from "../../objects/errors.js";
 import { parseJson } from "../../objects/json.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
+import { formatSize, MiB } from "../../objects/size.js";
 
 const frameTypes = ["ADDED", "MODIFIED", "DELETED", "BOOKMARK", "ERROR"] as const;
 
@@ -11,7 +12,7 @@ export interface WatchFrame {
 }
 
 /** Several times the largest object that the server stores. */
-const longestLine = 16 * 2 ** 20;
+const longestLine = 16 * MiB;
 const newline = 0x0a;
 
 /** Resuming from before a bad line would only meet it again. */
@@ -29,7 +30,8 @@ export async function* decodeWatch(chunks: AsyncIterable<Buffer>): AsyncGenerato
     for (let start = 0; start < chunk.length;) {
       const end = chunk.indexOf(newline, start);
       const piece = chunk.subarray(start, end < 0 ? undefined : end);
-      if ((size += piece.length) > longestLine) throw new UnreadableWatch("is over 16 MiB");
+      size += piece.length;
+      if (size > longestLine) throw new UnreadableWatch(`is over ${formatSize(longestLine)}`);
       pieces.push(piece);
       if (end < 0) break;
       const line = Buffer.concat(pieces).toString();
