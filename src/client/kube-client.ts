@@ -22,8 +22,7 @@ import type {
   WatchOptions,
   WriteOptions,
 } from "./rest/request-options.js";
-import { ResourceEndpoint, type Call, type Session } from "./rest/resource-endpoint.js";
-import type { Query } from "./rest/resource-path.js";
+import { ResourceEndpoint, type Call, type Query, type Session } from "./rest/resource-endpoint.js";
 import { watchObjects } from "./rest/watch.js";
 
 const patchTypes = {

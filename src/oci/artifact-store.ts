@@ -3,7 +3,6 @@ import { SharedTasks, type Work } from "../async/shared-tasks.js";
 import { KeelsonError, throwIfAborted } from "../objects/errors.js";
 import { isDigest } from "./digest.js";
 import { credentialFor } from "./docker-config.js";
-import { FileCache } from "./file-cache.js";
 import { fetchMilliseconds, maxArtifactBytes } from "./limits.js";
 import type { Manifest } from "./manifest.js";
 import { parseReference } from "./reference.js";
@@ -127,4 +126,43 @@ async function inRepository<T>(
     if (!(error instanceof KeelsonError)) throw error;
     throw new KeelsonError(error.code, `cannot pull ${ref}: ${error.message}`);
   }
+}
+
+/** About what an entry costs besides its content, so that empty files count too. */
+const overhead = 512;
+
+/** Artifacts' files within a bound on their size. What was used longest ago goes first. */
+class FileCache {
+  readonly #entries = new Map<string, ArtifactFile[]>();
+  #room: number;
+
+  constructor(private readonly maxBytes: number) {
+    this.#room = maxBytes;
+  }
+
+  get(key: string): ArtifactFile[] | undefined {
+    const files = this.#entries.get(key);
+    if (files && this.#entries.delete(key)) this.#entries.set(key, files);
+    return files;
+  }
+
+  hasAny(prefix: string): boolean {
+    return [...this.#entries.keys()].some((key) => key.startsWith(prefix));
+  }
+
+  add(key: string, files: ArtifactFile[]): void {
+    const size = sizeOf(files);
+    if (size > this.maxBytes || this.#entries.has(key)) return;
+    for (const [oldest, dropped] of this.#entries) {
+      if (this.#room >= size) break;
+      this.#entries.delete(oldest);
+      this.#room += sizeOf(dropped);
+    }
+    this.#entries.set(key, files);
+    this.#room -= size;
+  }
+}
+
+function sizeOf(files: readonly ArtifactFile[]): number {
+  return files.reduce((sum, { content }) => sum + content.length + overhead, overhead);
 }

@@ -1,5 +1,4 @@
 import { KeelsonError } from "../objects/errors.js";
-import { parseChallenges, type Challenge } from "./challenge.js";
 import { digestOf, hasDigest, isDigest } from "./digest.js";
 import { download, onwardUrl, type Answer, type DownloadOptions } from "./download.js";
 import { parseRecord } from "./json-record.js";
@@ -118,4 +117,24 @@ export class Repository {
 
 function mismatch(what: string): KeelsonError {
   return contentError(`${what} does not match its digest; push the artifact again`);
+}
+
+/** One way to authenticate that a server offers. The scheme and the names are in lower case. */
+interface Challenge {
+  scheme: string;
+  parameters: Map<string, string>;
+}
+
+/** Reads a WWW-Authenticate header, up to the first thing that is malformed. */
+export function parseChallenges(header: string): Challenge[] {
+  // A word alone is a scheme. With `=` it is a parameter, whose value may be quoted.
+  const element = /[\s,]*([^\s,="]+)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,"]*)))?(?=[\s,]|$)/y;
+  const challenges: Challenge[] = [];
+  for (let match; (match = element.exec(header));) {
+    const [, word = "", quoted, bare] = match;
+    const value = quoted?.replace(/\\(.)/g, "$1") ?? bare;
+    if (value === undefined) challenges.push({ scheme: word.toLowerCase(), parameters: new Map() });
+    else challenges.at(-1)?.parameters.set(word.toLowerCase(), value);
+  }
+  return challenges;
 }

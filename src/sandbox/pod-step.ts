@@ -1,7 +1,14 @@
-import type { Pod, PodStatus } from "kubernetes-types/core/v1.js";
-import { failureAskedOf, kubeletStatus, unschedulableStatus } from "./pod-status.js";
+import type {
+  Container,
+  ContainerState,
+  ContainerStatus,
+  Pod,
+  PodCondition,
+  PodStatus,
+} from "kubernetes-types/core/v1.js";
 
 export const nodeName = "sandbox";
+const failAnnotation = "sandbox.keelson.dev/fail";
 
 export type PodStep = { do: "bind" } | { do: "report"; status: PodStatus } | { do: "remove" };
 
@@ -31,4 +38,132 @@ function gistOf({ phase, conditions, containerStatuses }: PodStatus): string {
     conditions?.map(({ type, status, reason }) => [type, status, reason]),
     containerStatuses?.map(({ image, state }) => [image, state?.waiting?.reason]),
   ]);
+}
+
+/** What becomes of a Pod's containers. */
+interface Fate {
+  phase: "Pending" | "Running" | "Succeeded" | "Failed";
+  ready?: boolean;
+  container(container: Container): Partial<ContainerStatus> & { state: ContainerState };
+}
+
+function failureAskedOf(pod: Pod): string | undefined {
+  return pod.metadata?.annotations?.[failAnnotation];
+}
+
+/** The status that a scheduler writes when no node fits. */
+function unschedulableStatus(pod: Pod, now: string): PodStatus {
+  const message = `0/1 nodes are available: 1 node(s) refused a Pod annotated ${failAnnotation}.`;
+  const scheduled = { type: "PodScheduled", status: "False", reason: "Unschedulable", message };
+  return { ...pod.status, conditions: withConditions(pod, [scheduled], now) };
+}
+
+/** The status that a kubelet would write for a Pod on its node, less any address. */
+function kubeletStatus(pod: Pod, now: string): PodStatus {
+  const startTime = pod.status?.startTime ?? now;
+  const fate = fateOf(pod, startTime, now);
+  const ready = fate.ready ?? false;
+  const statusOf = (container: Container): ContainerStatus => {
+    const details = fate.container(container);
+    const { name, image = "" } = container;
+    const started = details.state.running !== undefined;
+    return { name, image, imageID: "", ready, started, restartCount: 0, ...details };
+  };
+  const initStatusOf = (container: Container): ContainerStatus =>
+    container.restartPolicy === "Always"
+      ? statusOf(container)
+      : {
+          ...statusOf(container),
+          state: exited(0, startTime, startTime),
+          lastState: undefined,
+          ready: true,
+          started: false,
+          restartCount: 0,
+        };
+
+  const containers = pod.spec?.containers ?? [];
+  const names = containers.map(({ name }) => name).join(" ");
+  const whyNot = {
+    Pending: {
+      reason: "ContainersNotReady",
+      message: `containers with unready status: [${names}]`,
+    },
+    Succeeded: { reason: "PodCompleted" },
+    Failed: { reason: "PodFailed" },
+  }[fate.phase === "Running" ? "Pending" : fate.phase];
+  const readiness = ready ? { status: "True" } : { status: "False", ...whyNot };
+  const conditions = [
+    { type: "PodScheduled", status: "True" },
+    { type: "Initialized", status: "True" },
+    { type: "ContainersReady", ...readiness },
+    { type: "Ready", ...readiness },
+  ];
+  return {
+    ...pod.status,
+    phase: fate.phase,
+    startTime,
+    conditions: withConditions(pod, conditions, now),
+    initContainerStatuses: pod.spec?.initContainers?.map(initStatusOf),
+    containerStatuses: containers.map(statusOf),
+  };
+}
+
+function fateOf(pod: Pod, startedAt: string, now: string): Fate {
+  const ends = (exitCode: number): Fate => ({
+    phase: exitCode === 0 ? "Succeeded" : "Failed",
+    container: () => ({ state: exited(exitCode, startedAt, now) }),
+  });
+  const waits = (reason: string, message: (container: Container) => string): Fate => ({
+    phase: "Pending",
+    container: (container) => ({ state: { waiting: { reason, message: message(container) } } }),
+  });
+  const runs: Fate = { phase: "Running", container: () => ({ state: { running: { startedAt } } }) };
+  const crashes: Fate = {
+    phase: "Running",
+    container: ({ name }) => {
+      const message = `back-off 40s restarting failed container=${name} pod=${pod.metadata?.name}`;
+      const state = { waiting: { reason: "CrashLoopBackOff", message } };
+      return { state, lastState: exited(1, startedAt, now), restartCount: 3 };
+    },
+  };
+
+  const ofJob = pod.metadata?.ownerReferences?.some(({ kind }) => kind === "Job");
+  // A server shuts down cleanly on SIGTERM; a Job's work is cut short.
+  if (pod.metadata?.deletionTimestamp) return ends(ofJob ? 143 : 0);
+  switch (failureAskedOf(pod)) {
+    case undefined:
+    case "unschedulable": // Too late: it has a node.
+      return ofJob ? ends(0) : { ...runs, ready: true };
+    case "never-ready":
+      return runs;
+    case "image-pull":
+      return waits("ImagePullBackOff", ({ image }) => `Back-off pulling image "${image}"`);
+    case "crash-loop":
+      return crashes;
+    case "error":
+      // Were such a Pod to fail, its ReplicaSet would replace it as fast as it could, for ever.
+      return pod.spec?.restartPolicy === "Always" ? crashes : ends(1);
+    default:
+      return waits(
+        "CreateContainerConfigError",
+        () =>
+          `${failAnnotation} must be image-pull, crash-loop, unschedulable, error or never-ready`,
+      );
+  }
+}
+
+function exited(exitCode: number, startedAt: string, finishedAt: string): ContainerState {
+  const reason = exitCode === 0 ? "Completed" : "Error";
+  return { terminated: { exitCode, reason, startedAt, finishedAt } };
+}
+
+/** Keeps the conditions of others, and the time of each that has not changed. */
+function withConditions(pod: Pod, ours: PodCondition[], now: string): PodCondition[] {
+  const conditions = new Map(pod.status?.conditions?.map((old) => [old.type, old]));
+  for (const condition of ours) {
+    const old = conditions.get(condition.type);
+    const lastTransitionTime = old?.status === condition.status ? old.lastTransitionTime : now;
+    conditions.set(condition.type, { ...condition, lastTransitionTime });
+  }
+  return [...conditions.values()];
 }

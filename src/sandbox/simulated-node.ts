@@ -9,8 +9,8 @@ import type { ObjectOf } from "../objects/scheme.js";
 import { bareRequest, type Access } from "./bare-request.js";
 import { kubeconfigText } from "./credentials.js";
 import { nextStep, nodeName } from "./pod-step.js";
-import { isSpent, volumeFor } from "./volumes.js";
 
+const provisionerLabel = "sandbox.keelson.dev/provisioned";
 const retryDelay = 500;
 const capacity = { cpu: "1000", memory: "1000Gi", pods: "10000" };
 
@@ -124,4 +124,34 @@ function nodeObject(now: string): ObjectOf<"Node"> {
     // With no address, the API server has no kubelet to dial for logs or exec.
     status: { capacity, allocatable: capacity, conditions: [ready] },
   };
+}
+
+/**
+ * A volume, with no storage behind it, for a claim that would get a cluster's default class.
+ * Claims that name a class, a volume or a selector are left to what they name.
+ */
+function volumeFor({
+  metadata: { name, namespace, uid, deletionTimestamp },
+  spec = {},
+}: ObjectOf<"PersistentVolumeClaim">): ObjectOf<"PersistentVolume"> | undefined {
+  const particular = spec.storageClassName !== undefined || spec.volumeName || spec.selector;
+  if (particular || deletionTimestamp) return undefined;
+  return {
+    apiVersion: "v1",
+    kind: "PersistentVolume",
+    metadata: { name: `pvc-${uid}`, labels: { [provisionerLabel]: "true" } },
+    spec: {
+      accessModes: spec.accessModes,
+      volumeMode: spec.volumeMode,
+      capacity: spec.resources?.requests,
+      claimRef: { name, namespace, uid },
+      hostPath: { path: "/dev/null" },
+    },
+  };
+}
+
+/** Whether this is a volume of ours whose claim has gone. */
+function isSpent({ metadata, status }: ObjectOf<"PersistentVolume">): boolean {
+  const ours = metadata.labels?.[provisionerLabel] !== undefined;
+  return ours && status?.phase === "Released" && !metadata.deletionTimestamp;
 }

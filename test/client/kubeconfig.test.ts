@@ -3,9 +3,8 @@ import { inspect } from "node:util";
 import fc from "fast-check";
 import { dump } from "js-yaml";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { inClusterConfig } from "../../src/client/config/in-cluster.js";
 import { loadInlineConfig } from "../../src/client/config/inline-kubeconfig.js";
-import { listContexts, loadConfig } from "../../src/client/config/kubeconfig.js";
+import { inClusterConfig, listContexts, loadConfig } from "../../src/client/config/kubeconfig.js";
 import { KeelsonError } from "../../src/objects/errors.js";
 import { failureOf, folderOf, kubeconfigOf } from "./fixtures.js";
 

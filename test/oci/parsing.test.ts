@@ -2,14 +2,14 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { Header } from "tar";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { KeelsonError } from "../../src/objects/errors.js";
 import { SharedTasks } from "../../src/async/shared-tasks.js";
-import { parseChallenges } from "../../src/oci/challenge.js";
+import { KeelsonError } from "../../src/objects/errors.js";
 import { credentialFor } from "../../src/oci/docker-config.js";
 import { onwardUrl } from "../../src/oci/download.js";
 import { fetchMilliseconds } from "../../src/oci/limits.js";
 import { layersOf } from "../../src/oci/manifest.js";
 import { locationOf, parseReference, withDigest } from "../../src/oci/reference.js";
+import { parseChallenges } from "../../src/oci/repository.js";
 import { unpack } from "../../src/oci/unpack.js";
 import { textsOf } from "./front.js";
 

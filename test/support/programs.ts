@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { dirname, join } from "node:path";
-import { findConda, fromCondaForge } from "../../src/sandbox/conda.js";
 import { cachedPrograms, findOnPath } from "../../src/sandbox/program-cache.js";
+import { findConda, fromCondaForge } from "../../src/sandbox/programs.js";
 
 const programs = ["kubectl", "helm", "kustomize", "oras", "crane"] as const;
 const packages = ["kubernetes-client==1.34.3", "kubernetes-helm>=4", "kustomize", "oras", "crane"];

@@ -1,9 +1,10 @@
+import { isIPv6 } from "node:net";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { KeelsonError } from "../../objects/errors.js";
+import { proxyFromEnvironment } from "../http/proxy.js";
 import { findConfigFile, readConfigFile } from "./config-file.js";
-import type { ConnectionConfig, Impersonation } from "./connection-config.js";
-import { inClusterConfig } from "./in-cluster.js";
+import type { Access, ConnectionConfig, Impersonation } from "./connection-config.js";
 import { configOf, pathAt, selectContext } from "./kubeconfig-context.js";
 import {
   mergeKubeconfigs,
@@ -90,4 +91,35 @@ function notConfigured(): KeelsonError {
     "InvalidConfig",
     "no cluster is configured: name a kubeconfig, set KUBECONFIG, or create ~/.kube/config",
   );
+}
+
+/** The settings that Kubernetes gives a Pod; undefined outside one, or with no token mounted. */
+export async function inClusterConfig(
+  env: NodeJS.ProcessEnv,
+  folder = "/var/run/secrets/kubernetes.io/serviceaccount",
+): Promise<ConnectionConfig | undefined> {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
+  const tokenFile = join(folder, "token");
+  if (!host || !port || !(await findConfigFile(tokenFile, "the token file"))) return undefined;
+  const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  if (!URL.canParse(server)) {
+    throw new KeelsonError(
+      "InvalidConfig",
+      "KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT do not make an address",
+    );
+  }
+  const access: Access = {
+    authority: await readConfigFile(join(folder, "ca.crt"), "the certificate authority"),
+    proxy: proxyFromEnvironment(new URL(server), env),
+    login: { tokenFile },
+  };
+  const mounted = await findConfigFile(join(folder, "namespace"), "the namespace file");
+  return {
+    server,
+    namespace: env.POD_NAMESPACE || mounted?.trim() || undefined,
+    context: undefined,
+    user: undefined,
+    impersonate: undefined,
+    access: () => access,
+  };
 }

@@ -13,7 +13,6 @@ import type { Discovery } from "../discovery/discovery.js";
 import type { Headers } from "../http/headers.js";
 import type { ApiRequest, Transport } from "../http/transport.js";
 import type { ListOptions, ObjectList, SelectOptions } from "./request-options.js";
-import { resourcePath, type Place, type Query } from "./resource-path.js";
 import { decodeWatch, type WatchFrame } from "./watch-stream.js";
 
 /** One client's way to a cluster. */
@@ -26,7 +25,14 @@ export interface Session {
   lifetime: Signals;
 }
 
-export interface Call extends Place {
+export type Query = Record<string, string | number | boolean | undefined>;
+
+export interface Call {
+  /** Absent for all namespaces. */
+  namespace?: string;
+  /** Absent for a collection. */
+  name?: string;
+  subresource?: string;
   method: string;
   repeatable: boolean;
   query?: Query;
@@ -64,7 +70,7 @@ export class ResourceEndpoint {
     return new ResourceEndpoint(session, resource, signal);
   }
 
-  refOf(name: string, { namespace }: Place): ObjectRef {
+  refOf(name: string, { namespace }: Call): ObjectRef {
     const { apiVersion, kind, namespaced } = this.resource;
     const metadata = { name, namespace: namespaced ? namespace : undefined };
     return refOf({ apiVersion, kind, metadata });
@@ -161,7 +167,7 @@ export class ResourceEndpoint {
     const isSecret = apiVersion === "v1" && kind === "Secret";
     return {
       method,
-      path: resourcePath(this.resource, call, call.query),
+      path: resourcePath(this.resource, call),
       headers,
       body: body === undefined ? undefined : this.#encode(body),
       repeatable,
@@ -213,4 +219,32 @@ function selecting(options: SelectOptions, query: Query): Call {
     metadataOnly,
     query: { labelSelector, fieldSelector, ...query },
   };
+}
+
+function resourcePath(resource: ApiResource, call: Call): string {
+  const { apiVersion, kind, plural, namespaced } = resource;
+  const { namespace, name, subresource, query = {} } = call;
+  let path = `${apiVersion.includes("/") ? "/apis" : "/api"}/${apiVersion}`;
+  if (namespaced && namespace !== undefined) {
+    path += `/namespaces/${segment(namespace, "a namespace")}`;
+  }
+  path += `/${plural}`;
+  if (name !== undefined) path += `/${segment(name, `the name of a ${kind}`)}`;
+  if (subresource) path += `/${segment(subresource, "a subresource")}`;
+  const parameters = new URLSearchParams();
+  for (const [key, value] of Object.entries(query)) {
+    if (value !== undefined && value !== "") parameters.set(key, String(value));
+  }
+  return parameters.size > 0 ? `${path}?${parameters.toString()}` : path;
+}
+
+/** The server's own rule. It keeps a name from ever addressing a collection or another object. */
+function segment(text: unknown, what: string): string {
+  if (typeof text === "string" && !/^\.{0,2}$|[/%\p{Cs}]/u.test(text)) {
+    return encodeURIComponent(text);
+  }
+  throw new KeelsonError(
+    "InvalidInput",
+    `${JSON.stringify(text)} cannot be ${what}: it must be text other than "", "." and "..", without "/" or "%"`,
+  );
 }
