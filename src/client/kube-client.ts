@@ -180,11 +180,8 @@ export class KubeClient {
       { scheme: this.scheme, fieldManager: this.#fieldManager },
     );
     const { headers, lifetime } = client.#session;
-    client.#session = {
-      ...this.#session,
-      headers,
-      lifetime: [...this.#session.lifetime, ...lifetime],
-    };
+    const parent = this.#session;
+    client.#session = { ...parent, headers, lifetime: [...parent.lifetime, ...lifetime] };
     client.#ownsTransport = false;
     return client;
   }

@@ -7,7 +7,7 @@ import { externalAddressOf, isLoadBalancer } from "./inactive.js";
 import { current, existsOnly, failed, inProgress } from "./verdicts.js";
 
 /** FileSystemResizePending is not awaited: it can last until a Pod next mounts the volume. */
-export function claim(object: ObjectHead): Health {
+export function pvc(object: ObjectHead): Health {
   const phase = textAt(object, "status", "phase") ?? "Pending";
   if (phase !== "Bound") return inProgress(`${phase}, not bound to a volume`);
   const refusal = leavesOf(fieldAt(object, "status", "allocatedResourceStatuses")).find(
@@ -53,7 +53,7 @@ export function autoscaler(object: ObjectHead): Health {
   return isMisconfigured ? inProgress(explain(active)) : existsOnly(explain(active));
 }
 
-export function definition(object: ObjectHead): Health {
+export function crd(object: ObjectHead): Health {
   const names = conditionOf(object, "NamesAccepted");
   if (names?.status === "False") return failed(explain(names));
   const established = conditionOf(object, "Established");

@@ -1,10 +1,16 @@
 import { KeelsonError, messageOf } from "../objects/errors.js";
 import type { Health, HealthStatus } from "../objects/health.js";
 import { groupKindOf } from "../objects/identity.js";
-import { isFields, type Fields, type KubeObject, type ObjectHead } from "../objects/kube-object.js";
-import { textAt } from "./conditions.js";
+import {
+  isFields,
+  type Fields,
+  type KubeObject,
+  type ObjectHead,
+  type TypeMeta,
+} from "../objects/kube-object.js";
+import { groupKindOfLive, textAt } from "./conditions.js";
 import { readyAtGeneration, terminating } from "./lifecycle.js";
-import { groupKindOfLive, healthAmid } from "./rules.js";
+import { healthAmid } from "./rules.js";
 import { unknown, type Surroundings } from "./verdicts.js";
 
 /** Judges a kind by CEL expressions, in Flux's format. Top-level fields are the variables. */
@@ -37,7 +43,7 @@ export type HealthCheck = CelHealthCheck | FunctionHealthCheck;
 /** The built-in rules, with any checks laid over them. */
 export interface HealthChecker {
   healthOf(object: ObjectHead, surroundings?: Surroundings): Health;
-  checkFor(kind: { apiVersion: string; kind: string }): HealthCheck | undefined;
+  checkFor(kind: TypeMeta): HealthCheck | undefined;
 }
 
 export const builtInJudge: HealthChecker = { healthOf: healthAmid, checkFor: () => undefined };
@@ -64,26 +70,25 @@ export async function compileHealthChecks(
       "health checks must be a list of {apiVersion, kind, current, inProgress, failed}",
     );
   }
-  const rules = new Map<string, (object: ObjectHead) => Health>();
+  const byKind = new Map<string, { check: HealthCheck; rule: (object: ObjectHead) => Health }>();
   for (const [index, check] of checks.entries()) {
     const kind = textAt(check, "kind");
     const name = `health check ${index + 1}${kind ? ` (${kind})` : ""}`;
     const problem = isFields(check) ? problemWith(check) : "must be a map";
     if (problem) throw new KeelsonError("InvalidInput", `${name}: ${problem}`);
-    if (rules.has(groupKindOf(check))) {
+    if (byKind.has(groupKindOf(check))) {
       throw new KeelsonError("InvalidInput", `${name}: the kind has a check already; keep one`);
     }
     const rule =
       "check" in check ? guarded(check) : (await import("./cel-check.js")).celRule(check, name);
-    rules.set(groupKindOf(check), rule);
+    byKind.set(groupKindOf(check), { check, rule });
   }
-  const byKind = new Map(checks.map((check) => [groupKindOf(check), check]));
   return {
     healthOf(object, surroundings) {
-      const rule = rules.get(groupKindOfLive(object));
+      const rule = byKind.get(groupKindOfLive(object))?.rule;
       return rule ? (terminating(object) ?? rule(object)) : fallback.healthOf(object, surroundings);
     },
-    checkFor: (kind) => byKind.get(groupKindOf(kind)) ?? fallback.checkFor(kind),
+    checkFor: (kind) => byKind.get(groupKindOf(kind))?.check ?? fallback.checkFor(kind),
   };
 }
 

@@ -1,4 +1,5 @@
 import { fieldAt, type FieldPath } from "../objects/field-path.js";
+import { groupKindOf } from "../objects/identity.js";
 import { isFields, type Condition, type Fields } from "../objects/kube-object.js";
 
 // A custom resource's status can hold anything, so these readers take a wrong type as absent.
@@ -23,6 +24,12 @@ export function timeAt(root: unknown, ...path: FieldPath): number {
   return Date.parse(textAt(root, ...path) ?? "");
 }
 
+/** {@link groupKindOf} for an object that may lack either field. */
+export function groupKindOfLive(object: object): string {
+  const [apiVersion = "", kind = ""] = [textAt(object, "apiVersion"), textAt(object, "kind")];
+  return groupKindOf({ apiVersion, kind });
+}
+
 /** When a manager last changed anything but the status, by the server's clock, to the second. */
 export function lastWriteOf(object: object): number {
   const writes = entriesAt(object, "metadata", "managedFields")
@@ -41,10 +48,8 @@ export function conditionsIn(status: unknown): Condition[] {
   // Some APIs append to the list as a history, in which only the last of each type holds.
   const latest = new Map<unknown, Fields>();
   for (const entry of entriesAt(status, "conditions")) {
-    const [time, before] = [entry, latest.get(entry.type)].map((it) =>
-      timeAt(it, "lastTransitionTime"),
-    );
-    if (!(Number(time) < Number(before))) latest.set(entry.type, entry);
+    const previous = timeAt(latest.get(entry.type), "lastTransitionTime");
+    if (!(timeAt(entry, "lastTransitionTime") < previous)) latest.set(entry.type, entry);
   }
   return [...latest.values()].map((entry) => ({
     type: textAt(entry, "type") ?? "",

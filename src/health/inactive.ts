@@ -1,9 +1,8 @@
 // Objects that do nothing, with no fault to show for it. That may be meant, or the best that the
 // cluster can do, so they are Current unless something relies on them.
 import { fieldAt } from "../objects/field-path.js";
-import { groupKindOf } from "../objects/identity.js";
 import { isCustom } from "../objects/kinds.js";
-import { entriesAt, numberAt, textAt, trueCondition } from "./conditions.js";
+import { entriesAt, groupKindOfLive, numberAt, textAt, trueCondition } from "./conditions.js";
 
 export function isSuspended(object: object): boolean {
   // The Suspended condition will not do: it stays True for a moment after a Job is resumed.
@@ -24,9 +23,8 @@ export function isLoadBalancer(object: object): boolean {
 
 /** Why an object that is otherwise healthy does nothing. */
 export function whyInactive(object: object): string | undefined {
-  const [apiVersion = "", kind = ""] = [textAt(object, "apiVersion"), textAt(object, "kind")];
-  const groupKind = groupKindOf({ apiVersion, kind });
-  if (groupKind === "Job.batch" || isCustom({ apiVersion })) {
+  const groupKind = groupKindOfLive(object);
+  if (groupKind === "Job.batch" || isCustom({ apiVersion: textAt(object, "apiVersion") ?? "" })) {
     const isFinished = trueCondition(object, "Complete") !== undefined;
     return isSuspended(object) && !isFinished ? "it is suspended" : undefined;
   }

@@ -1,14 +1,16 @@
 import type { Health } from "../objects/health.js";
-import { groupKindOf } from "../objects/identity.js";
 import { isCustom } from "../objects/kinds.js";
 import type { ObjectHead } from "../objects/kube-object.js";
 import * as kinds from "./built-in-kinds.js";
-import { conditionsOf, textAt } from "./conditions.js";
+import { conditionsOf, groupKindOfLive, textAt } from "./conditions.js";
 import { customResource } from "./custom/custom-resource.js";
 import { whyInactive } from "./inactive.js";
 import { readyCondition, reconcilingOrStalled, staleStatus, terminating } from "./lifecycle.js";
-import { current, existsOnly, type Rule, type Surroundings } from "./verdicts.js";
+import { current, existsOnly, type Surroundings } from "./verdicts.js";
 import { cronJob, daemonSet, deployment, job, pod, replicaSet, statefulSet } from "./workloads.js";
+
+/** Returns undefined if the object shows nothing beyond its existence. */
+type Rule = (object: ObjectHead, surroundings: Surroundings) => Health | undefined;
 
 const rules = new Map<string, Rule>([
   ["Deployment.apps", deployment],
@@ -22,12 +24,12 @@ const rules = new Map<string, Rule>([
   ["PodDisruptionBudget.policy", kinds.disruptionBudget],
   ["VolumeAttachment.storage.k8s.io", kinds.volumeAttachment],
   ["StorageVersionMigration.storagemigration.k8s.io", kinds.migration],
-  ["PersistentVolumeClaim", kinds.claim],
+  ["PersistentVolumeClaim", kinds.pvc],
   ["PersistentVolume", kinds.volume],
   ["Service", kinds.service],
   ["Ingress.networking.k8s.io", kinds.externalAddress],
   ["HorizontalPodAutoscaler.autoscaling", kinds.autoscaler],
-  ["CustomResourceDefinition.apiextensions.k8s.io", kinds.definition],
+  ["CustomResourceDefinition.apiextensions.k8s.io", kinds.crd],
   ["APIService.apiregistration.k8s.io", kinds.apiService],
   ["CertificateSigningRequest.certificates.k8s.io", kinds.signingRequest],
   ["FlowSchema.flowcontrol.apiserver.k8s.io", kinds.flowSchema],
@@ -56,12 +58,4 @@ export function healthAmid(object: ObjectHead, surroundings: Surroundings = {}):
     current("exists");
   const inactive = health.status === "Current" && whyInactive(object);
   return inactive ? existsOnly(inactive) : health;
-}
-
-/** {@link groupKindOf} for an object that may lack either field. */
-export function groupKindOfLive(object: object): string {
-  return groupKindOf({
-    apiVersion: textAt(object, "apiVersion") ?? "",
-    kind: textAt(object, "kind") ?? "",
-  });
 }

@@ -1,5 +1,6 @@
 // Health checks as an inventory holds them, so that `status` judges a set as its last apply did.
 import { groupKindOf } from "../objects/identity.js";
+import type { TypeMeta } from "../objects/kube-object.js";
 import {
   compileHealthChecks,
   readyAtCurrentGeneration,
@@ -9,19 +10,14 @@ import {
 } from "./checks.js";
 import { readyAtGeneration } from "./lifecycle.js";
 
-interface Kind {
-  apiVersion: string;
-  kind: string;
-}
-
 /** A function cannot be stored, so only whose it is. */
 export type StoredCheck =
-  CelHealthCheck | (Kind & { function: "readyAtCurrentGeneration" | "own" });
+  CelHealthCheck | (TypeMeta & { function: "readyAtCurrentGeneration" | "own" });
 
 /** The checks that a judge has for some kinds, in an order that the input does not affect. */
 export function checksToStore(
   judge: HealthChecker,
-  kinds: readonly Kind[],
+  kinds: readonly TypeMeta[],
 ): StoredCheck[] | undefined {
   const checks = [...new Set(kinds.flatMap((kind) => judge.checkFor(kind) ?? []))];
   const stored = checks.map((check): StoredCheck => {
@@ -31,13 +27,8 @@ export function checksToStore(
       return { apiVersion, kind, function: isOurs ? "readyAtCurrentGeneration" : "own" };
     }
     const { current, inProgress, failed } = check;
-    return {
-      apiVersion,
-      kind,
-      current,
-      ...(inProgress && { inProgress }),
-      ...(failed && { failed }),
-    };
+    const optional = { ...(inProgress && { inProgress }), ...(failed && { failed }) };
+    return { apiVersion, kind, current, ...optional };
   });
   stored.sort((a, b) => (groupKindOf(a) < groupKindOf(b) ? -1 : 1));
   return stored.length > 0 ? stored : undefined;

@@ -1,5 +1,4 @@
 import type { Health } from "../objects/health.js";
-import type { ObjectHead } from "../objects/kube-object.js";
 
 /** What a run knows of an object beyond its fields. `healthOf` knows none of it. */
 export interface Surroundings {
@@ -16,9 +15,6 @@ export interface KindDefinition {
   /** The fields of `status` that the schema names. Undefined if it allows any, or is not known. */
   statusFields: string[] | undefined;
 }
-
-/** Gives a verdict, or undefined to leave it to the next rule. */
-export type Rule = (object: ObjectHead, surroundings: Surroundings) => Health | undefined;
 
 export const current = (message: string): Health => ({ status: "Current", message });
 export const existsOnly = (why: string): Health => ({

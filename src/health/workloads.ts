@@ -1,6 +1,7 @@
 import { fieldAt } from "../objects/field-path.js";
 import type { Health } from "../objects/health.js";
 import type { ObjectHead } from "../objects/kube-object.js";
+import { count } from "../objects/phrases.js";
 import {
   conditionOf,
   entriesAt,
@@ -22,27 +23,28 @@ export const unschedulableGrace = 15_000;
 const noDeadline = 2 ** 31 - 1;
 
 const wanted = (object: ObjectHead): number => numberAt(object, "spec", "replicas") ?? 1;
-const count = (object: ObjectHead, name: string): number => numberAt(object, "status", name) ?? 0;
+const statusCount = (object: ObjectHead, name: string): number =>
+  numberAt(object, "status", name) ?? 0;
 
 function short(object: ObjectHead, counter: string, of: number, what: string): Health | undefined {
-  const have = count(object, counter);
+  const have = statusCount(object, counter);
   return have < of ? inProgress(`${have} of ${of} ${what}`) : undefined;
 }
 
 function surplus(object: ObjectHead): Health | undefined {
-  const extra = count(object, "replicas") - wanted(object);
+  const extra = statusCount(object, "replicas") - wanted(object);
   if (extra <= 0) return undefined;
-  return inProgress(`${extra} old ${extra === 1 ? "replica" : "replicas"} still to stop`);
+  return inProgress(`${count(extra, "old replica")} still to stop`);
 }
 
 function allReady(object: ObjectHead): Health {
-  return current(`${count(object, "readyReplicas")} of ${wanted(object)} replicas ready`);
+  return current(`${statusCount(object, "readyReplicas")} of ${wanted(object)} replicas ready`);
 }
 
 /** With `OnDelete` no rollout follows a change, so there is none to wait for. */
 function updatedOnDelete(object: ObjectHead, counter: string, of: number): Health | undefined {
   if (textAt(object, "spec", "updateStrategy", "type") !== "OnDelete") return undefined;
-  const old = of - count(object, counter);
+  const old = of - statusCount(object, counter);
   const rest = old > 0 ? `; ${old} will be updated only when deleted (OnDelete)` : "";
   return current(`${of} of ${of} Pods ready${rest}`);
 }
@@ -68,8 +70,10 @@ function isHeldByPause(object: ObjectHead): boolean {
   if (fieldAt(object, "spec", "paused") !== true) return false;
   if (numberAt(object, "status", "observedGeneration") === undefined) return false;
   const revision = textAt(object, "metadata", "annotations", "deployment.kubernetes.io/revision");
-  const replicas = count(object, "replicas");
-  return count(object, "updatedReplicas") < replicas || (!revision && replicas < wanted(object));
+  const replicas = statusCount(object, "replicas");
+  return (
+    statusCount(object, "updatedReplicas") < replicas || (!revision && replicas < wanted(object))
+  );
 }
 
 export function deployment(object: ObjectHead, { lastWrite }: Surroundings): Health {
@@ -88,7 +92,12 @@ export function deployment(object: ObjectHead, { lastWrite }: Surroundings): Hea
     short(object, "updatedReplicas", replicas, "replicas updated") ??
     short(object, "readyReplicas", replicas, "replicas ready") ??
     surplus(object) ??
-    short(object, "availableReplicas", count(object, "updatedReplicas"), "replicas available");
+    short(
+      object,
+      "availableReplicas",
+      statusCount(object, "updatedReplicas"),
+      "replicas available",
+    );
   if (lagging) {
     // A quota or an admission policy that refuses the Pods shows only here.
     const refusal = trueCondition(object, "ReplicaFailure");
@@ -116,13 +125,13 @@ export function statefulSet(object: ObjectHead): Health {
   const partition = numberAt(object, "spec", "updateStrategy", "rollingUpdate", "partition");
   if (partition !== undefined) {
     const updating = short(object, "updatedReplicas", replicas - partition, "replicas updated");
-    const old = replicas - count(object, "updatedReplicas");
+    const old = replicas - statusCount(object, "updatedReplicas");
     const rest =
       partition > 0 && old > 0 ? `; its partition keeps ${old} on an earlier revision` : "";
     return updating ?? current(allReady(object).message + rest);
   }
   if (textAt(object, "status", "currentRevision") !== textAt(object, "status", "updateRevision")) {
-    return inProgress(`${count(object, "updatedReplicas")} of ${replicas} replicas updated`);
+    return inProgress(`${statusCount(object, "updatedReplicas")} of ${replicas} replicas updated`);
   }
   return short(object, "currentReplicas", replicas, "replicas current") ?? allReady(object);
 }
@@ -179,8 +188,10 @@ export function job(object: ObjectHead): Health | undefined {
   if (failure) return failed(explain(failure));
   if (isSuspended(object)) return undefined;
   const completions = numberAt(object, "spec", "completions") ?? 1;
-  const tally = `${count(object, "active")} running, ${count(object, "failed")} failed`;
-  return inProgress(`${count(object, "succeeded")} of ${completions} Pods completed, ${tally}`);
+  const tally = `${statusCount(object, "active")} running, ${statusCount(object, "failed")} failed`;
+  return inProgress(
+    `${statusCount(object, "succeeded")} of ${completions} Pods completed, ${tally}`,
+  );
 }
 
 export function cronJob(object: ObjectHead): Health | undefined {

@@ -31,7 +31,7 @@ export async function readBytes(
 }
 
 /** Reads a stream to its end, or refuses it as soon as it outgrows the allowance. */
-export async function drain(
+async function drain(
   stream: Readable,
   source: string,
   allowance: Allowance,

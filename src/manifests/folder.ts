@@ -15,7 +15,7 @@ export interface Entry {
 }
 
 /** What a folder gives a read, and what it leaves out. */
-export interface Listing {
+interface Listing {
   files: Entry[];
   skipped: Entry[];
 }

@@ -1,4 +1,4 @@
-import { parseJson } from "../objects/json.js";
+import { tryParseJson } from "../objects/json.js";
 import { inputError, maxDepth, tooDeep } from "./limits.js";
 import {
   countLines,
@@ -32,7 +32,7 @@ export function takeJson(
     const start = opening.lastIndex - 1;
     const startLine = line + countLines(text, offset, start);
     const outline = outlineOf(text, start, startLine, reading);
-    const value = outline && tryParse(text.slice(start, outline.end));
+    const value = outline && tryParseJson(text.slice(start, outline.end));
     if (!outline || !value) break;
 
     const place = `${reading.source}:${startLine}`;
@@ -47,14 +47,6 @@ export function takeJson(
     offset = opening.lastIndex = outline.end;
   }
   return { documents, rest: { text: text.slice(offset), line } };
-}
-
-function tryParse(text: string): unknown {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function outlineOf(

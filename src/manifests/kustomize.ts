@@ -136,9 +136,8 @@ async function pathsNamedIn(folder: string): Promise<{ resources: string[]; patc
 
 function documentsIn(content: Buffer, source: string): unknown[] {
   try {
-    return [...parseDocuments(content, { source, allowance: new Allowance() })].map(
-      (it) => it.value,
-    );
+    const documents = parseDocuments(content, { source, allowance: new Allowance() });
+    return [...documents].map((it) => it.value);
   } catch (error) {
     if (error instanceof LostValueError || !hasCode(error, "InvalidInput")) throw error;
     return [];

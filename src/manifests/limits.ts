@@ -16,26 +16,17 @@ export function inputError(place: string, problem: string): KeelsonError {
 
 /** What one read may still take in. All its files share one, as they share the memory. */
 export class Allowance {
-  #bytes = maxBytes;
-  #values = maxValues;
+  bytes = maxBytes;
+  values = maxValues;
   #lines = maxLines;
   #documents = maxDocuments;
 
-  get bytes(): number {
-    return this.#bytes;
-  }
-
-  get values(): number {
-    return this.#values;
-  }
-
   takeBytes(count: number, place: string): void {
-    if ((this.#bytes -= count) < 0) throw past(place, formatSize(maxBytes));
+    if ((this.bytes -= count) < 0) throw past(place, formatSize(maxBytes));
   }
 
   takeValues(count: number, place: string): void {
-    if ((this.#values -= count) < 0)
-      throw past(place, `${maxValues / 1e6} million keys and values`);
+    if ((this.values -= count) < 0) throw past(place, `${maxValues / 1e6} million keys and values`);
   }
 
   /** Parsers spend memory on each line, however short. */

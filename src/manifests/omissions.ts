@@ -9,7 +9,7 @@ import { objectsOfDocument } from "./parse.js";
 import type { Passage } from "./passage.js";
 
 /** Why a file was left out, and how to have it read. */
-export type Skip = Pick<SkippedObject, "reason" | "advice">;
+type Skip = Pick<SkippedObject, "reason" | "advice">;
 
 export const skips = {
   subfolder: { reason: "it is in a subfolder, and -R is missing", advice: "pass -R" },

@@ -49,20 +49,18 @@ function unpacked(
 ): KubeObject[] {
   const origin = `${source}:${line}`;
   if (!isFields(value) || !isList(value)) {
-    const object = checked(value, origin);
-    setOrigin(object, origin);
-    return [object];
+    const problem = isFields(value)
+      ? problemWith(value, origin)
+      : `expected a Kubernetes object, but found ${Array.isArray(value) ? "a list" : "a bare value"}`;
+    if (problem) throw inputError(origin, problem);
+    setOrigin(value as KubeObject, origin);
+    return [value as KubeObject];
   }
   const items: unknown = value.items === null ? [] : value.items;
   if (!Array.isArray(items)) throw inputError(origin, "a List needs items, as a list");
   const lines = itemLines?.() ?? [];
-  return items.flatMap((item, index) =>
-    unpacked(
-      withKindOf(value, item),
-      source,
-      (lines.length === items.length && lines[index]) || line,
-    ),
-  );
+  const lineOf = (index: number): number => (lines.length === items.length && lines[index]) || line;
+  return items.flatMap((item, index) => unpacked(withKindOf(value, item), source, lineOf(index)));
 }
 
 /** A name marks a custom resource such as an AllowList, which kubectl would unpack and lose. */
@@ -76,14 +74,6 @@ function isList(value: Fields): boolean {
 function withKindOf(list: Fields, item: unknown): unknown {
   if (!isFields(item) || item.apiVersion || item.kind) return item;
   return { ...item, apiVersion: list.apiVersion, kind: (list.kind as string).slice(0, -4) };
-}
-
-function checked(value: unknown, origin: string): KubeObject {
-  const problem = isFields(value)
-    ? problemWith(value, origin)
-    : `expected a Kubernetes object, but found ${Array.isArray(value) ? "a list" : "a bare value"}`;
-  if (problem) throw inputError(origin, problem);
-  return value as KubeObject;
 }
 
 function problemWith(object: Fields, origin: string): string | undefined {

@@ -1,4 +1,4 @@
-import type { ObjectHead } from "./kube-object.js";
+import type { ObjectHead, TypeMeta } from "./kube-object.js";
 
 /** Names one object. Its identity is group, kind, namespace and name, never the version. */
 export interface ObjectRef {
@@ -30,7 +30,7 @@ export function groupOf(apiVersion: string): string {
 }
 
 /** `Deployment.apps`, or the bare kind in the core group. */
-export function groupKindOf({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
+export function groupKindOf({ apiVersion, kind }: TypeMeta): string {
   const group = groupOf(apiVersion);
   return group ? `${kind}.${group}` : kind;
 }

@@ -35,3 +35,12 @@ export function stringifyJson(value: unknown, indent?: number): string {
     return JSON.stringify(value, marking, indent).replace(markedInteger, "$1");
   }
 }
+
+/** Undefined for invalid JSON. The parser's error is dropped, because it quotes the text. */
+export function tryParseJson(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -16,6 +16,8 @@ export interface KubeObject extends ObjectHead {
   [field: string]: unknown;
 }
 
+export type TypeMeta = Pick<ObjectHead, "apiVersion" | "kind">;
+
 /** An entry of `status.conditions`. */
 export interface Condition {
   type: string;

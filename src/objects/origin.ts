@@ -1,7 +1,7 @@
 import type { ObjectRef } from "./identity.js";
 
 /** What a read could not or did not take in. Only an input without omissions may prune freely. */
-export interface Omissions {
+interface Omissions {
   /** For each input that yielded no object, a sentence that names it and the likely mistake. */
   empty: string[];
   /** What the files that were left out declare. They are opened only when this is called. */

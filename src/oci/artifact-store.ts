@@ -18,7 +18,7 @@ export interface RegistryAccess {
   signal?: AbortSignal;
 }
 
-export interface Artifact {
+interface Artifact {
   /** The digest of its manifest. */
   digest: string;
   /** At least one. Callers share their content, and must not change it. */

@@ -29,10 +29,8 @@ export class Repository {
   }
 
   async manifest(tagOrDigest: string, signal: AbortSignal): Promise<Manifest> {
-    const { body, headers } = await this.#get(`manifests/${tagOrDigest}`, {
-      ...forManifest,
-      signal,
-    });
+    const options = { ...forManifest, signal };
+    const { body, headers } = await this.#get(`manifests/${tagOrDigest}`, options);
     const expected = [tagOrDigest, headers.get("docker-content-digest")].find(isDigest);
     if (expected && !hasDigest(body, expected)) throw mismatch("the manifest");
     return { digest: expected ?? digestOf(body), layers: layersOf(body) };

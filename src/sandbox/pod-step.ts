@@ -10,7 +10,7 @@ import type {
 export const nodeName = "sandbox";
 const failAnnotation = "sandbox.keelson.dev/fail";
 
-export type PodStep = { do: "bind" } | { do: "report"; status: PodStatus } | { do: "remove" };
+type PodStep = { do: "bind" } | { do: "report"; status: PodStatus } | { do: "remove" };
 
 /** The one thing that a scheduler or a kubelet would do next. Each step brings a new event. */
 export function nextStep(pod: Pod, now: string): PodStep | undefined {
@@ -83,14 +83,11 @@ function kubeletStatus(pod: Pod, now: string): PodStatus {
 
   const containers = pod.spec?.containers ?? [];
   const names = containers.map(({ name }) => name).join(" ");
-  const whyNot = {
-    Pending: {
-      reason: "ContainersNotReady",
-      message: `containers with unready status: [${names}]`,
-    },
-    Succeeded: { reason: "PodCompleted" },
-    Failed: { reason: "PodFailed" },
-  }[fate.phase === "Running" ? "Pending" : fate.phase];
+  const finished =
+    fate.phase === "Succeeded" ? "PodCompleted" : fate.phase === "Failed" && "PodFailed";
+  const whyNot = finished
+    ? { reason: finished }
+    : { reason: "ContainersNotReady", message: `containers with unready status: [${names}]` };
   const readiness = ready ? { status: "True" } : { status: "False", ...whyNot };
   const conditions = [
     { type: "PodScheduled", status: "True" },

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
+import { onInterruption } from "../async/interruption.js";
 import { KeelsonError, throwIfAborted } from "../objects/errors.js";
 import {
   cachedPrograms,
@@ -72,19 +73,13 @@ export function fromCondaForge(
     onProgress?.(`Installing ${packages.join(", ")} from conda-forge with ${basename(conda)}`);
     const prefix = workspace.path("environment");
     const channel = ["--override-channels", "--channel", "conda-forge"];
-    const installer = workspace.run(
-      conda,
-      ["create", "--yes", "--quiet", "--prefix", prefix, ...channel, ...packages],
-      {
-        ...process.env,
-        // A package cache of our own: no other installer can find it half written.
-        CONDA_PKGS_DIRS: workspace.path("packages"),
-      },
-    );
-    const stop = (): void => void installer.kill();
-    signal?.addEventListener("abort", stop);
+    const args = ["create", "--yes", "--quiet", "--prefix", prefix, ...channel, ...packages];
+    // A private package cache, so that no other installer finds it half written.
+    const env = { ...process.env, CONDA_PKGS_DIRS: workspace.path("packages") };
+    const installer = workspace.run(conda, args, env);
+    const stopListening = onInterruption([signal], () => void installer.kill());
     const { succeeded, how } = await installer.ended;
-    signal?.removeEventListener("abort", stop);
+    stopListening();
     throwIfAborted(signal);
     if (!succeeded) throw await installer.failure(`${how} installing ${packages.join(", ")}`);
 

@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import { sleep } from "../async/timers.js";
 import { loadInlineConfig } from "../client/config/inline-kubeconfig.js";
 import { KubeClient } from "../client/kube-client.js";
@@ -24,7 +23,6 @@ export class SimulatedNode {
   constructor(private readonly access: Access) {
     const config = loadInlineConfig(kubeconfigText(access));
     this.#client = new KubeClient(config, { fieldManager: "sandbox-node" });
-    setMaxListeners(0, this.#signal);
   }
 
   async start(signal?: AbortSignal): Promise<void> {

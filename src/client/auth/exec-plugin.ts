@@ -6,8 +6,9 @@ import { printable } from "../../masking/text-masking.js";
 import { formatDuration } from "../../objects/duration.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
+import { tryParseJson } from "../../objects/json.js";
 import { formatSize, MiB } from "../../objects/size.js";
-import type { Credential, ExecPlugin } from "../config/connection-config.js";
+import { configError, type Credential, type ExecPlugin } from "../config/connection-config.js";
 import { bearer } from "../http/headers.js";
 
 const largestOutput = MiB;
@@ -84,17 +85,11 @@ async function endOf(child: ChildProcess): Promise<void> {
 }
 
 function credentialOf(plugin: ExecPlugin, output: string): Credential {
-  let answer: unknown;
-  try {
-    answer = JSON.parse(output);
-  } catch {
-    throw failure(plugin, "printed something other than JSON");
-  }
+  const answer = tryParseJson(output);
+  if (answer === undefined) throw failure(plugin, "printed something other than JSON");
   const { apiVersion } = plugin;
-  if (
-    fieldAt(answer, "kind") !== "ExecCredential" ||
-    fieldAt(answer, "apiVersion") !== apiVersion
-  ) {
+  const isCredential = fieldAt(answer, "kind") === "ExecCredential";
+  if (!isCredential || fieldAt(answer, "apiVersion") !== apiVersion) {
     throw failure(plugin, `did not print an ExecCredential of ${apiVersion}`);
   }
   const text = (name: string): string | undefined => {
@@ -116,5 +111,5 @@ function credentialOf(plugin: ExecPlugin, output: string): Credential {
 }
 
 function failure({ command }: ExecPlugin, problem: string, retryable = false): KeelsonError {
-  return new KeelsonError("InvalidConfig", `the exec plugin ${command} ${problem}`, { retryable });
+  return configError(`the exec plugin ${command} ${problem}`, { retryable });
 }

@@ -1,7 +1,8 @@
 import { open } from "node:fs/promises";
-import { KeelsonError, messageOf } from "../../objects/errors.js";
+import { messageOf } from "../../objects/errors.js";
 import { formatSize, MiB } from "../../objects/size.js";
 import { decodeText } from "../../objects/text.js";
+import { configError } from "./connection-config.js";
 
 const largestFile = 16 * MiB;
 
@@ -14,18 +15,13 @@ export async function findConfigFile(path: string, what: string): Promise<string
     if (bytes.length <= largestFile) return decodeText(bytes, path);
   } catch (cause) {
     if ((cause as NodeJS.ErrnoException).code === "ENOENT") return undefined;
-    throw new KeelsonError("InvalidConfig", `cannot read ${what} ${path}: ${messageOf(cause)}`, {
-      cause,
-    });
+    throw configError(`cannot read ${what} ${path}: ${messageOf(cause)}`, { cause });
   }
-  throw new KeelsonError(
-    "InvalidConfig",
-    `${what} ${path} is larger than the limit of ${formatSize(largestFile)}`,
-  );
+  throw configError(`${what} ${path} is larger than the limit of ${formatSize(largestFile)}`);
 }
 
 export async function readConfigFile(path: string, what: string): Promise<string> {
   const text = await findConfigFile(path, what);
-  if (text === undefined) throw new KeelsonError("InvalidConfig", `${what} ${path} does not exist`);
+  if (text === undefined) throw configError(`${what} ${path} does not exist`);
   return text;
 }

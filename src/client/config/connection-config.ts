@@ -1,3 +1,5 @@
+import { KeelsonError, type ErrorDetails } from "../../objects/errors.js";
+
 /** Someone to act as, in place of the user whose credentials are sent. */
 export interface Impersonation {
   /** The user's name, such as `system:serviceaccount:team-a:deployer`. */
@@ -83,4 +85,8 @@ export interface ExecPlugin {
 export function describeLogin({ user, context }: ConnectionConfig): string {
   if (context === undefined) return "this Pod's service account";
   return `${user === undefined ? "" : `user "${user}" in `}context "${context}"`;
+}
+
+export function configError(message: string, details?: ErrorDetails): KeelsonError {
+  return new KeelsonError("InvalidConfig", message, details);
 }

@@ -1,10 +1,10 @@
-import { KeelsonError } from "../../objects/errors.js";
+import type { KeelsonError } from "../../objects/errors.js";
 import { formatSize, MiB } from "../../objects/size.js";
-import type { ConnectionConfig, Login } from "./connection-config.js";
+import { configError, type ConnectionConfig, type Login } from "./connection-config.js";
 import { configOf, selectContext, serverOf } from "./kubeconfig-context.js";
 import { parseKubeconfig, type Section } from "./kubeconfig-document.js";
 
-export interface InlineConfigOptions {
+interface InlineConfigOptions {
   /** A PEM client certificate, for a user who has none inline. */
   certificate?: string;
   /** Its PEM key. */
@@ -30,10 +30,7 @@ export function loadInlineConfig(
 ): ConnectionConfig {
   const { source = "the kubeconfig", allowExec = [] } = options;
   if (text.length > largestText) {
-    throw new KeelsonError(
-      "InvalidConfig",
-      `${source} is larger than the limit of ${formatSize(largestText)}`,
-    );
+    throw configError(`${source} is larger than the limit of ${formatSize(largestText)}`);
   }
   const document = parseKubeconfig(text, source, process.cwd());
   for (const cluster of document.clusters.values()) checkCluster(cluster);
@@ -65,11 +62,8 @@ function checkUser(user: Section, allowExec: readonly string[]): void {
   if (!user.has("exec")) return;
   const exec = user.section("exec");
   if (!allowExec.some((allowed) => runs(exec, allowed))) {
-    throw refusal(
-      user,
-      "exec",
-      `${advice}, or a command and first arguments that an --allow-exec names`,
-    );
+    const allowed = "a command and first arguments that an --allow-exec names";
+    throw refusal(user, "exec", `${advice}, or ${allowed}`);
   }
   // PATH, LD_PRELOAD, NODE_OPTIONS and many more would turn an allowed program into any program.
   if (exec.sections("env").length > 0) throw refusal(user, "exec.env", "pass arguments instead");

@@ -1,18 +1,18 @@
 import { basename, resolve } from "node:path";
-import { KeelsonError } from "../../objects/errors.js";
 import { listOf } from "../../objects/phrases.js";
 import { parseProxy, proxyFromEnvironment } from "../http/proxy.js";
-import type {
-  Access,
-  ConnectionConfig,
-  ExecPlugin,
-  Impersonation,
-  Login,
+import {
+  configError,
+  type Access,
+  type ConnectionConfig,
+  type ExecPlugin,
+  type Impersonation,
+  type Login,
 } from "./connection-config.js";
 import { Section, type KubeconfigDocument } from "./kubeconfig-document.js";
 
 /** A context with the entries that it names. */
-export interface Context {
+interface Context {
   name: string;
   settings: Section;
   cluster: Section;
@@ -29,8 +29,7 @@ export function selectContext(document: KubeconfigDocument, wanted?: string): Co
     const names = [...document.contexts.keys()].sort().map((known) => JSON.stringify(known));
     const problem = name ? `has no context ${JSON.stringify(name)}` : "sets no current-context";
     const choice = `choose one of ${listOf(names, 10)}`;
-    throw new KeelsonError(
-      "InvalidConfig",
+    throw configError(
       `${document.source} ${problem}; ${names.length > 0 ? choice : "it defines no contexts"}`,
     );
   }

@@ -1,7 +1,8 @@
 import { CORE_SCHEMA, loadAll, Type, YAMLException } from "js-yaml";
-import { KeelsonError } from "../../objects/errors.js";
+import type { KeelsonError } from "../../objects/errors.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
 import { formatSize, MiB } from "../../objects/size.js";
+import { configError } from "./connection-config.js";
 
 /** The named entries of one kubeconfig, or of several merged. */
 export interface KubeconfigDocument {
@@ -37,7 +38,7 @@ export class Section {
   }
 
   error(problem: string): KeelsonError {
-    return new KeelsonError("InvalidConfig", `${this.place}: ${problem}`);
+    return configError(`${this.place}: ${problem}`);
   }
 
   keys(): string[] {
@@ -127,17 +128,15 @@ function soleDocument(text: string, source: string): unknown {
     // The parser's own message quotes the file, credentials and all.
     const line = error instanceof YAMLException && error.mark ? `:${error.mark.line + 1}` : "";
     const problem = "not valid YAML or JSON; look for a tab, a no-break space or stray text";
-    throw new KeelsonError("InvalidConfig", `${source}${line}: ${problem}`);
+    throw configError(`${source}${line}: ${problem}`);
   }
   if (expandsTooFar(documents)) {
-    throw new KeelsonError(
-      "InvalidConfig",
+    throw configError(
       `${source}: with its aliases expanded, it is past the limit of ${mostValues / 1e6} million values or ${formatSize(mostCharacters)}`,
     );
   }
   if (documents.length <= 1) return documents[0];
-  throw new KeelsonError(
-    "InvalidConfig",
+  throw configError(
     `${source}: holds several YAML documents; keep each kubeconfig in a file of its own`,
   );
 }

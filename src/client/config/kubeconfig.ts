@@ -1,16 +1,23 @@
 import { isIPv6 } from "node:net";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
-import { KeelsonError } from "../../objects/errors.js";
 import { proxyFromEnvironment } from "../http/proxy.js";
 import { findConfigFile, readConfigFile } from "./config-file.js";
-import type { Access, ConnectionConfig, Impersonation } from "./connection-config.js";
+import {
+  configError,
+  type Access,
+  type ConnectionConfig,
+  type Impersonation,
+} from "./connection-config.js";
 import { configOf, pathAt, selectContext } from "./kubeconfig-context.js";
 import {
   mergeKubeconfigs,
   parseKubeconfig,
   type KubeconfigDocument,
 } from "./kubeconfig-document.js";
+
+const notConfigured =
+  "no cluster is configured: name a kubeconfig, set KUBECONFIG, or create ~/.kube/config";
 
 /** Which cluster to reach, and as whom. */
 export interface KubeconfigOptions {
@@ -31,14 +38,14 @@ export async function loadConfig(options: KubeconfigOptions = {}): Promise<Conne
   let config: ConnectionConfig | undefined;
   if (document) config = await contextConfig(document, options.context);
   else if (!options.context) config = await inClusterConfig(process.env);
-  if (!config) throw notConfigured();
+  if (!config) throw configError(notConfigured);
   return { ...config, impersonate: options.impersonate ?? config.impersonate };
 }
 
 /** The names of the kubeconfig's contexts, sorted. */
 export async function listContexts(options: KubeconfigOptions = {}): Promise<string[]> {
   const document = await findKubeconfig(options.kubeconfig);
-  if (!document) throw notConfigured();
+  if (!document) throw configError(notConfigured);
   return [...document.contexts.keys()].sort();
 }
 
@@ -63,13 +70,13 @@ async function findKubeconfig(
   }
   if (given) {
     if (/[\n{]/.test(given) && given.includes("clusters")) {
-      throw new KeelsonError("InvalidConfig", "kubeconfig must be a file's path, not its content");
+      throw configError("kubeconfig must be a file's path, not its content");
     }
     return parseFile(await readConfigFile(given, "the kubeconfig"), given);
   }
   const listed = [...new Set(process.env.KUBECONFIG?.split(delimiter))].filter(Boolean);
   if (listed.some((path) => path.includes("\n"))) {
-    throw new KeelsonError("InvalidConfig", "KUBECONFIG must hold paths, not a file's content");
+    throw configError("KUBECONFIG must hold paths, not a file's content");
   }
   const documents: KubeconfigDocument[] = [];
   for (const path of listed.length > 0 ? listed : [join(homedir(), ".kube", "config")]) {
@@ -79,18 +86,11 @@ async function findKubeconfig(
   if (documents.length > 0) return mergeKubeconfigs(documents);
   if (listed.length === 0) return undefined;
   // Falling back to the Pod's own cluster would turn a typing slip into a run on the wrong one.
-  throw new KeelsonError("InvalidConfig", `no file in KUBECONFIG exists: ${listed.join(", ")}`);
+  throw configError(`no file in KUBECONFIG exists: ${listed.join(", ")}`);
 }
 
 function parseFile(text: string, path: string): KubeconfigDocument {
   return parseKubeconfig(text, path, dirname(resolve(path)));
-}
-
-function notConfigured(): KeelsonError {
-  return new KeelsonError(
-    "InvalidConfig",
-    "no cluster is configured: name a kubeconfig, set KUBECONFIG, or create ~/.kube/config",
-  );
 }
 
 /** The settings that Kubernetes gives a Pod; undefined outside one, or with no token mounted. */
@@ -103,10 +103,7 @@ export async function inClusterConfig(
   if (!host || !port || !(await findConfigFile(tokenFile, "the token file"))) return undefined;
   const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
   if (!URL.canParse(server)) {
-    throw new KeelsonError(
-      "InvalidConfig",
-      "KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT do not make an address",
-    );
+    throw configError("KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT do not make an address");
   }
   const access: Access = {
     authority: await readConfigFile(join(folder, "ca.crt"), "the certificate authority"),

@@ -16,7 +16,7 @@ export interface ApiResource {
 export type ApiCatalog = Map<string, ApiResource[] | undefined>;
 
 /** Fetches a discovery document; with `once`, without retries. */
-export type FetchDocument = (path: string, accept: string, once?: boolean) => Promise<Fields>;
+type FetchDocument = (path: string, accept: string, once?: boolean) => Promise<Fields>;
 
 interface AggregatedGroup {
   metadata?: { name?: string };

@@ -3,19 +3,14 @@ import { SharedTasks } from "../../async/shared-tasks.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, groupOf } from "../../objects/identity.js";
-import type { Fields } from "../../objects/kube-object.js";
+import type { Fields, TypeMeta } from "../../objects/kube-object.js";
 import type { Headers } from "../http/headers.js";
 import type { ApiRequest, Transport } from "../http/transport.js";
 import { readCatalog, type ApiCatalog, type ApiResource } from "./api-catalog.js";
 
 export type { ApiResource };
 
-interface VersionedKind {
-  apiVersion: string;
-  kind: string;
-}
-
-export interface FindOptions {
+interface FindOptions {
   signal?: AbortSignal;
   /** Answer from what is known, even on a miss. */
   cached?: boolean;
@@ -45,20 +40,17 @@ export class Discovery {
    * The kind at exactly this version; undefined when it is certainly not served. Throws
    * `Unavailable` when its group version is down, since that is not absence.
    */
-  find(kind: VersionedKind, options: FindOptions = {}): Promise<ApiResource | undefined> {
+  find(kind: TypeMeta, options: FindOptions = {}): Promise<ApiResource | undefined> {
     return this.#search(kind, options, () => [kind.apiVersion]);
   }
 
   /** As {@link find}, but any served version will do, the preferred one first. */
-  findAnyVersion(kind: VersionedKind, options: FindOptions = {}): Promise<ApiResource | undefined> {
-    return this.#search(kind, options, (catalog) => [
-      kind.apiVersion,
-      ...versionsOfGroup(catalog, kind),
-    ]);
+  findAnyVersion(kind: TypeMeta, options: FindOptions = {}): Promise<ApiResource | undefined> {
+    return this.#search(kind, options, (all) => [kind.apiVersion, ...versionsOfGroup(all, kind)]);
   }
 
   /** As {@link find}, but throws `UnknownKind` when it is not served. */
-  async require(kind: VersionedKind, options: FindOptions = {}): Promise<ApiResource> {
+  async require(kind: TypeMeta, options: FindOptions = {}): Promise<ApiResource> {
     const found = await this.find(kind, options);
     if (found) return found;
     const catalog = this.#known?.catalog ?? (new Map() as ApiCatalog);
@@ -105,7 +97,7 @@ export class Discovery {
   }
 
   async #search(
-    kind: VersionedKind,
+    kind: TypeMeta,
     { signal, cached }: FindOptions,
     versionsIn: (catalog: ApiCatalog) => string[],
   ): Promise<ApiResource | undefined> {
@@ -163,13 +155,13 @@ export class Discovery {
   }
 }
 
-function versionsOfGroup(catalog: ApiCatalog, { apiVersion }: VersionedKind): string[] {
+function versionsOfGroup(catalog: ApiCatalog, { apiVersion }: TypeMeta): string[] {
   return [...catalog.keys()].filter((version) => groupOf(version) === groupOf(apiVersion));
 }
 
 function lookUp(
   catalog: ApiCatalog,
-  { kind }: VersionedKind,
+  { kind }: TypeMeta,
   versions: string[],
 ): ApiResource | undefined {
   for (const version of versions) {

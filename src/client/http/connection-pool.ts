@@ -1,8 +1,8 @@
+import type { Socket } from "node:net";
 import { createSecureContext, TLSSocket, type SecureContext } from "node:tls";
 import { throwIfInterrupted, type Signals } from "../../async/interruption.js";
 import { SharedTasks } from "../../async/shared-tasks.js";
-import { KeelsonError } from "../../objects/errors.js";
-import type { Access, Credential } from "../config/connection-config.js";
+import { configError, type Access, type Credential } from "../config/connection-config.js";
 import type { Connection, Exchange, HttpRequest } from "./connection.js";
 import { dial, type Route } from "./dial.js";
 import { Http2Connection } from "./http2-connection.js";
@@ -13,20 +13,17 @@ import type { Timing } from "./timing.js";
  * requests share one, and no number of watches can starve a request.
  */
 export class ConnectionPool {
-  readonly #server: URL;
-  readonly #access: Access;
-  readonly #timing: Timing;
   readonly #opening = new SharedTasks<void>();
   #connections: Connection[] = [];
   #tls: { certificate: string | undefined; context: SecureContext } | undefined;
   /** Whether the server has ever been reached. */
   hasConnected = false;
 
-  constructor(server: URL, access: Access, timing: Timing) {
-    this.#server = server;
-    this.#access = access;
-    this.#timing = timing;
-  }
+  constructor(
+    private readonly server: URL,
+    private readonly access: Access,
+    private readonly timing: Timing,
+  ) {}
 
   async send(request: HttpRequest, credential: Credential, signals: Signals): Promise<Exchange> {
     this.#present(credential);
@@ -49,19 +46,16 @@ export class ConnectionPool {
 
   /** A client certificate belongs to a connection, so a new one needs new connections. */
   #present({ certificate, key }: Credential): void {
-    if (this.#server.protocol !== "https:") return;
+    if (this.server.protocol !== "https:") return;
     if (this.#tls && this.#tls.certificate === certificate) return;
     // Like Go, trust the given certificate even when it is not a root.
-    const trust = { ca: this.#access.authority, allowPartialTrustChain: true };
+    const trust = { ca: this.access.authority, allowPartialTrustChain: true };
     try {
-      this.#tls = {
-        certificate,
-        context: createSecureContext({ ...trust, cert: certificate, key }),
-      };
+      const context = createSecureContext({ ...trust, cert: certificate, key });
+      this.#tls = { certificate, context };
     } catch (cause) {
-      throw new KeelsonError(
-        "InvalidConfig",
-        `the client certificate and key for ${this.#server.origin} are malformed or do not match`,
+      throw configError(
+        `the client certificate and key for ${this.server.origin} are malformed or do not match`,
         { cause },
       );
     }
@@ -70,25 +64,18 @@ export class ConnectionPool {
 
   async #open(signal: AbortSignal): Promise<void> {
     const tls = this.#tls;
-    const route: Route = {
-      server: this.#server,
-      access: this.#access,
-      secureContext: tls?.context,
-      deadline: this.#timing.connect,
-    };
+    const { server, access, timing } = this;
+    const route: Route = { server, access, secureContext: tls?.context, deadline: timing.connect };
     const socket = await dial(route, ["h2", "http/1.1"], [signal]);
     this.hasConnected = true;
     let connection: Connection;
     if (socket instanceof TLSSocket && socket.alpnProtocol === "h2") {
-      connection = new Http2Connection(socket, this.#server, this.#timing);
+      connection = new Http2Connection(socket, server, timing);
     } else {
       socket.destroy();
       const { Http1Connection } = await import("./http1-connection.js");
-      connection = new Http1Connection(
-        (abandoned) => dial(route, ["http/1.1"], [abandoned]),
-        this.#server,
-        this.#timing,
-      );
+      const redial = (abort: AbortSignal): Promise<Socket> => dial(route, ["http/1.1"], [abort]);
+      connection = new Http1Connection(redial, server, timing);
     }
     if (signal.aborted || tls !== this.#tls) return connection.destroy();
     this.#connections = [...this.#connections.filter(({ closed }) => !closed), connection];

@@ -4,7 +4,7 @@ import { connect as connectTls, TLSSocket, type SecureContext } from "node:tls";
 import { interruptible, type Signals } from "../../async/interruption.js";
 import { formatDuration } from "../../objects/duration.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
-import type { Access } from "../config/connection-config.js";
+import { configError, type Access } from "../config/connection-config.js";
 import { LinkError } from "./connection.js";
 import { hostOf, portOf } from "./proxy.js";
 
@@ -31,8 +31,8 @@ export async function dial(route: Route, protocols: string[], signals: Signals):
   const layers: Socket[] = [];
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<never>((_, reject) => {
-    const error = (): Error => new Error(`no answer in ${formatDuration(route.deadline)}`);
-    timer = setTimeout(() => reject(error()), route.deadline);
+    const message = `no answer in ${formatDuration(route.deadline)}`;
+    timer = setTimeout(() => reject(new Error(message)), route.deadline);
   });
   try {
     return await interruptible(Promise.race([open(route, protocols, layers), late]), signals);
@@ -83,19 +83,16 @@ function explain(cause: unknown, route: Route, socket: Socket | undefined): Keel
   const { code = "" } = cause as NodeJS.ErrnoException;
   const { server, access } = route;
   const target = server.origin + (access.proxy ? ` through the proxy ${access.proxy.host}` : "");
-  const misconfigured = (problem: string): KeelsonError =>
-    new KeelsonError("InvalidConfig", problem, { cause });
   if (socket instanceof TLSSocket && socket.authorizationError) {
     const advice =
       code === "ERR_TLS_CERT_ALTNAME_INVALID"
         ? "set tls-server-name in the kubeconfig to a name that it bears"
         : "check the kubeconfig's certificate-authority, or fetch the kubeconfig again";
-    return misconfigured(
-      `cannot verify the certificate of ${target} (${messageOf(cause)}); ${advice}`,
-    );
+    const problem = `cannot verify the certificate of ${target} (${messageOf(cause)})`;
+    return configError(`${problem}; ${advice}`, { cause });
   }
   if (code === "ERR_SSL_WRONG_VERSION_NUMBER" || code === "ERR_SSL_PACKET_LENGTH_TOO_LONG") {
-    return misconfigured(`${target} does not speak TLS; check the scheme and port`);
+    return configError(`${target} does not speak TLS; check the scheme and port`, { cause });
   }
   const why = plainWords[code] ?? (code || messageOf(cause));
   return new LinkError(`cannot reach ${target}: ${why}`, "connecting", cause);

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { KeelsonError } from "../../objects/errors.js";
+import type { KeelsonError } from "../../objects/errors.js";
 import { formatSize, KiB } from "../../objects/size.js";
-import type { Impersonation } from "../config/connection-config.js";
+import { configError, type Impersonation } from "../config/connection-config.js";
 
 export type Headers = Record<string, string | string[]>;
 
@@ -11,14 +11,13 @@ export function bearer(token: string, source: string): string {
   const trimmed = token.trim();
   if (/^[ -~]+$/.test(trimmed)) return `Bearer ${trimmed}`;
   const problem = trimmed ? "holds a line break, control or non-ASCII character" : "is empty";
-  throw new KeelsonError("InvalidConfig", `the token of ${source} ${problem}`);
+  throw configError(`the token of ${source} ${problem}`);
 }
 
 export function impersonationHeaders(impersonation: Impersonation | undefined): Headers {
   if (!impersonation) return {};
   const { user, groups = [], uid, extra = {} } = impersonation;
-  const refuse = (problem: string): KeelsonError =>
-    new KeelsonError("InvalidConfig", `cannot impersonate: ${problem}`);
+  const refuse = (problem: string): KeelsonError => configError(`cannot impersonate: ${problem}`);
   let size = 0;
   const encode = (text: string | undefined, what: string): string => {
     // The server ignores an empty user, and the request would run with the caller's own rights.

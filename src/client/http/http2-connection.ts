@@ -27,9 +27,6 @@ const usualStreamLimit = 100;
 /** One HTTP/2 session. It is pinged while in use, and holds the process open only then. */
 export class Http2Connection implements Connection {
   readonly #session: ClientHttp2Session;
-  readonly #socket: Socket;
-  readonly #server: URL;
-  readonly #timing: Timing;
   readonly #pulse: NodeJS.Timeout;
   #streamLimit = usualStreamLimit;
   #streams = 0;
@@ -39,20 +36,20 @@ export class Http2Connection implements Connection {
   /** After a GOAWAY, streams above this one were not processed. */
   #lastAccepted = Infinity;
 
-  constructor(socket: Socket, server: URL, timing: Timing) {
-    this.#socket = socket;
-    this.#server = server;
-    this.#timing = timing;
-    const session = connect(server.origin, {
+  constructor(
+    private readonly socket: Socket,
+    private readonly server: URL,
+    private readonly timing: Timing,
+  ) {
+    this.#session = connect(server.origin, {
       createConnection: () => socket,
       settings: { enablePush: false, initialWindowSize: streamWindow },
       maxSessionMemory: 1024,
     });
-    this.#session = session;
     // Checked after pending input is read, so that a busy process is not taken for a dead link.
     this.#pulse = setInterval(() => setImmediate(() => this.#check()), timing.ping).unref();
-    session
-      .on("connect", () => session.destroyed || session.setLocalWindowSize(connectionWindow))
+    this.#session
+      .on("connect", () => this.closed || this.#session.setLocalWindowSize(connectionWindow))
       .on("remoteSettings", ({ maxConcurrentStreams = usualStreamLimit }: Settings) => {
         this.#streamLimit = Math.max(1, maxConcurrentStreams);
       })
@@ -117,7 +114,7 @@ export class Http2Connection implements Connection {
   destroy(): void {
     clearInterval(this.#pulse);
     this.#session.destroy();
-    this.#socket.destroy();
+    this.socket.destroy();
   }
 
   #release(): void {
@@ -129,7 +126,7 @@ export class Http2Connection implements Connection {
 
   #check(): void {
     const idle = this.#streams === 0;
-    const unwanted = idle && performance.now() - this.#lastUsed >= this.#timing.idle;
+    const unwanted = idle && performance.now() - this.#lastUsed >= this.timing.idle;
     if (this.closed || this.#awaitingPong || unwanted) return this.destroy();
     if (idle || this.#session.connecting) return;
     // Node sends no pings after a GOAWAY; the streams' own deadlines then bound the wait.
@@ -140,7 +137,7 @@ export class Http2Connection implements Connection {
 
   #explain({ id = Infinity, rstCode }: ClientHttp2Stream, cause: unknown): LinkError {
     const refused = rstCode === constants.NGHTTP2_REFUSED_STREAM || id > this.#lastAccepted;
-    if (!refused) return lostConnection(this.#server, cause);
-    return new LinkError(`${this.#server.origin} is not taking requests`, "refused", cause);
+    if (!refused) return lostConnection(this.server, cause);
+    return new LinkError(`${this.server.origin} is not taking requests`, "refused", cause);
   }
 }

@@ -1,5 +1,5 @@
 import { BlockList, isIP } from "node:net";
-import { KeelsonError } from "../../objects/errors.js";
+import { configError } from "../config/connection-config.js";
 
 /** Reads a proxy's URL. Errors leave it out, since it may hold a password. */
 export function parseProxy(text: string, place: string): URL {
@@ -8,7 +8,7 @@ export function parseProxy(text: string, place: string): URL {
   const problem = url?.protocol.startsWith("socks")
     ? "SOCKS proxies are not supported; use an http:// or https:// proxy"
     : "expected a proxy's URL, such as http://host:3128";
-  throw new KeelsonError("InvalidConfig", `${place}: ${problem}`);
+  throw configError(`${place}: ${problem}`);
 }
 
 /** The proxy that Go, and so kubectl, would choose for a server. */

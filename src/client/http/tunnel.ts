@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { request, type IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
 import { unescape } from "node:querystring";
-import { KeelsonError } from "../../objects/errors.js";
+import { configError } from "../config/connection-config.js";
 import { portOf } from "./proxy.js";
 
 /** Asks the proxy at the other end of `socket` to join it to the server. */
@@ -26,8 +26,7 @@ export async function openTunnel(socket: Socket, proxy: URL, server: URL): Promi
     statusCode === 407
       ? "check the user and password in its URL"
       : "add the host to NO_PROXY, or use another proxy";
-  throw new KeelsonError(
-    "InvalidConfig",
+  throw configError(
     `the proxy ${proxy.host} refused to connect to ${target} (HTTP ${statusCode}); ${advice}`,
   );
 }

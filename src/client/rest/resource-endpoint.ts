@@ -128,11 +128,8 @@ export class ResourceEndpoint {
         if (type === "ERROR") {
           const status = typeof object.code === "number" ? object.code : 500;
           const wait = String(fieldAt<number>(object, "details", "retryAfterSeconds") ?? 0);
-          throw transport.refusal(request, {
-            status,
-            headers: { "retry-after": wait },
-            json: object,
-          });
+          const headers = { "retry-after": wait };
+          throw transport.refusal(request, { status, headers, json: object });
         }
         yield { type, object: this.#withKind(object) };
       }
@@ -210,15 +207,10 @@ export class ResourceEndpoint {
   }
 }
 
-function selecting(options: SelectOptions, query: Query): Call {
+function selecting(options: SelectOptions, more: Query): Call {
   const { namespace, labelSelector, fieldSelector, metadataOnly } = options;
-  return {
-    method: "GET",
-    repeatable: true,
-    namespace,
-    metadataOnly,
-    query: { labelSelector, fieldSelector, ...query },
-  };
+  const query = { labelSelector, fieldSelector, ...more };
+  return { method: "GET", repeatable: true, namespace, metadataOnly, query };
 }
 
 function resourcePath(resource: ApiResource, call: Call): string {

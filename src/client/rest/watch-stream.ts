@@ -1,5 +1,5 @@
 import { KeelsonError } from "../../objects/errors.js";
-import { parseJson } from "../../objects/json.js";
+import { tryParseJson } from "../../objects/json.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
 import { formatSize, MiB } from "../../objects/size.js";
 
@@ -42,12 +42,8 @@ export async function* decodeWatch(chunks: AsyncIterable<Buffer>): AsyncGenerato
 }
 
 function frameOf(line: string): WatchFrame {
-  let frame: unknown;
-  try {
-    frame = parseJson(line);
-  } catch {
-    throw new UnreadableWatch("is not JSON");
-  }
+  const frame = tryParseJson(line);
+  if (frame === undefined) throw new UnreadableWatch("is not JSON");
   if (isFields(frame) && isFields(frame.object)) {
     const { object } = frame;
     const type = frameTypes.find((known) => known === frame.type);

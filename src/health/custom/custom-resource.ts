@@ -5,7 +5,7 @@ import { isFields, type ObjectHead } from "../../objects/kube-object.js";
 import { conditionsIn, numberAt } from "../conditions.js";
 import { isSuspended } from "../inactive.js";
 import { readyCondition, reconcilingOrStalled, staleStatus } from "../lifecycle.js";
-import { existsOnly, failed, inProgress, type KindDefinition } from "../verdicts.js";
+import { current, existsOnly, failed, inProgress, type KindDefinition } from "../verdicts.js";
 import {
   allConditionsOf,
   conditionSigns,
@@ -64,10 +64,8 @@ export function customResource(object: ObjectHead, definition: KindDefinition | 
     unmet ??
     shortfall(object, rule);
   if (trouble) return inProgress(trouble.message);
-  if (required.length > 0) {
-    const message = [...new Set(required.map(({ fact }) => fact))].join(", ");
-    return { status: "Current", message };
-  }
+  if (required.length > 0)
+    return current([...new Set(required.map(({ fact }) => fact))].join(", "));
   const owesReady =
     definition?.printsReady && (definition.statusFields?.includes("conditions") ?? true);
   if (!ready && owesReady) return inProgress("has no Ready condition yet");

@@ -109,12 +109,10 @@ export function countSigns(object: ObjectHead, inSchema: readonly string[]): Hea
       ? [{ have: numberAt(status, name) ?? 0, wanted, what: `${things} ${adjective}` }]
       : [];
   });
-  const scheduled = numberAt(status, "desiredNumberScheduled");
-  counts.push({
-    have: numberAt(status, "numberReady") ?? 0,
-    wanted: scheduled,
-    what: "Pods ready",
-  });
+  const [have = 0, wanted] = ["numberReady", "desiredNumberScheduled"].map((it) =>
+    numberAt(status, it),
+  );
+  counts.push({ have, wanted, what: "Pods ready" });
   const unavailable = numberAt(status, "unavailableReplicas");
   const signs = counts.flatMap(({ have, wanted, what }) => {
     // That all are updated does not show that any works.

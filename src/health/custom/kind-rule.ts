@@ -10,7 +10,7 @@ import { describeField } from "./field-signs.js";
  * Tests on an object. A key that starts with `spec.` or `status.` is a field, and any other is a
  * condition's type. Its value lists what that may hold; `"*"` is anything but absence.
  */
-export type Tests = Record<string, string | boolean | (string | boolean)[]>;
+type Tests = Record<string, string | boolean | (string | boolean)[]>;
 
 /** What an API documents of its status. The conventions still apply to what a rule leaves out. */
 export interface KindRule {
@@ -37,7 +37,7 @@ export interface KindRule {
 }
 
 /** The outcome of one test, in words. */
-export interface TestResult {
+interface TestResult {
   passes: boolean;
   /** What the object holds: `Ready is False`. */
   fact: string;

@@ -1,6 +1,6 @@
 // What the words in a status mean. APIs spell them in many ways, so these match stems and endings.
 
-export type Meaning = "failure" | "underWay" | "success";
+type Meaning = "failure" | "underWay" | "success";
 
 const failure =
   /^(fail(?!over|back|safe)|oom|killed|unbound|err(or.*)?$|degrad|unhealth|invalid|reject|denied|refus|crash|broken|abort|cancel|unavail|unreach|unready|unsched|unsupport|unauthor|forbid|unable|timeout|timed|exceed|lost|missing|offline|red$|critical|fatal|terminal$|stuck|stall|expired|conflict|inconclusive|disconnect|misconfig|exception|blocked|unresolv|violat|insufficient|incompat|mismatch)/;
