@@ -1,6 +1,7 @@
+// Cancels a call when any of several AbortSignals fires.
 import { abortError, type KeelsonError } from "../objects/errors.js";
 
-/** The signals that can end a call. A list, as AbortSignal.any leaks on long-lived signals. */
+/** A list, because AbortSignal.any leaks on long-lived signals. */
 export type Signals = readonly (AbortSignal | undefined)[];
 
 type Listener = (error: KeelsonError) => void;
@@ -31,7 +32,7 @@ export function throwIfInterrupted(signals: Signals): void {
   if (error) throw error;
 }
 
-/** Calls `listener` when a signal fires, at once if one has. Returns the way to stop listening. */
+/** Calls `listener` when a signal fires, or at once if one has. Returns an unsubscribe function. */
 export function onInterruption(signals: Signals, listener: Listener): () => void {
   const error = interruptionOf(signals);
   if (error) listener(error);

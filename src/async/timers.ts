@@ -10,7 +10,7 @@ export async function sleep(milliseconds: number, ...signals: Signals): Promise<
   await interruptible(elapsed, signals).finally(() => clearTimeout(timer));
 }
 
-/** Gives `work` a signal that fires after a time, or when `signal` does. It leaves nothing on `signal`. */
+/** Runs `work` with a timeout, as Go's context.WithTimeout does. No listener stays on `signal`. */
 export async function within<T>(
   milliseconds: number,
   signal: AbortSignal | undefined,

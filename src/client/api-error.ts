@@ -1,3 +1,4 @@
+// Turns the API server's error responses into ApiErrors.
 import { printable } from "../masking/text-masking.js";
 import { KeelsonError, type ErrorCode } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
@@ -8,14 +9,14 @@ import { isPermanentFault, isWebhookDown } from "./server-messages.js";
 export interface ApiErrorCause {
   /** A stable word, such as `FieldValueInvalid`. */
   reason?: string;
-  /** The same for people. */
+  /** A description for people. */
   message?: string;
   /** The field concerned. */
   field?: string;
 }
 
 /** @internal */
-export interface Refusal {
+export interface ErrorResponse {
   status: number;
   /** The parsed body: a Status, if the API server itself answered. */
   body: unknown;
@@ -37,7 +38,7 @@ const codes: Record<number, ErrorCode> = {
   429: "Unavailable",
 };
 
-/** The server answered, and the answer was no. */
+/** An error response of the API server. */
 export class ApiError extends KeelsonError {
   /** The name of the class. */
   override name = "ApiError";
@@ -53,12 +54,12 @@ export class ApiError extends KeelsonError {
    */
   readonly missing?: { kind?: string; name?: string };
   /**
-   * An earlier attempt lost its answer, so this failure may stem from that attempt's success.
+   * An earlier attempt lost its response, so its success may be the cause of this error.
    * @internal
    */
   readonly afterRetry: boolean;
   /**
-   * The wait that the server asked for, in milliseconds.
+   * Retry-After, in milliseconds.
    * @internal
    */
   readonly retryAfter: number | undefined;
@@ -66,14 +67,14 @@ export class ApiError extends KeelsonError {
   readonly webhookFailed: boolean;
 
   /** @internal */
-  constructor(refusal: Refusal) {
-    const { status, scrub = (text) => text } = refusal;
-    const body = fieldAt(refusal.body, "kind") === "Status" ? refusal.body : undefined;
+  constructor(response: ErrorResponse) {
+    const { status, scrub = (text) => text } = response;
+    const body = fieldAt(response.body, "kind") === "Status" ? response.body : undefined;
     const clean = (text: string | undefined): string | undefined => text && printable(scrub(text));
-    const said = textAt(body, "message") ?? "";
-    const serverMessage = clean(said) ?? "";
-    super(codeOf(status, body && said), describe(refusal, serverMessage), {
-      object: refusal.object,
+    const message = textAt(body, "message") ?? "";
+    const serverMessage = clean(message) ?? "";
+    super(codeOf(status, body && message), describe(response, serverMessage), {
+      object: response.object,
     });
     this.status = status;
     this.reason = textAt(body, "reason") ?? "";
@@ -87,23 +88,23 @@ export class ApiError extends KeelsonError {
       const details = fieldAt(body, "details");
       this.missing = { kind: textAt(details, "kind"), name: textAt(details, "name") };
     }
-    this.afterRetry = refusal.afterRetry ?? false;
-    this.retryAfter = refusal.retryAfter;
-    this.webhookFailed = status >= 500 && isWebhookDown(said);
+    this.afterRetry = response.afterRetry ?? false;
+    this.retryAfter = response.retryAfter;
+    this.webhookFailed = status >= 500 && isWebhookDown(message);
   }
 }
 
-function codeOf(status: number, said: unknown): ErrorCode {
+function codeOf(status: number, message: unknown): ErrorCode {
   // A bare 404 comes from a gateway or an unserved path, and says nothing of the object.
-  if (typeof said !== "string") {
+  if (typeof message !== "string") {
     return status === 404 || status >= 500 ? "Unavailable" : (codes[status] ?? "Rejected");
   }
   if (status < 500) return codes[status] ?? "Rejected";
-  // A webhook may be starting, so whatever else the message says, that fault can pass.
-  return !isWebhookDown(said) && isPermanentFault(said) ? "Rejected" : "Unavailable";
+  // A webhook may be starting, so its failure is retryable whatever else the message says.
+  return !isWebhookDown(message) && isPermanentFault(message) ? "Rejected" : "Unavailable";
 }
 
-function describe({ status, server, login }: Refusal, serverMessage: string): string {
+function describe({ status, server, login }: ErrorResponse, serverMessage: string): string {
   if (status === 401) {
     return `${server} rejected the credentials of ${login}: they are wrong or have expired; log in again or renew them`;
   }

@@ -1,3 +1,4 @@
+// The Kubernetes API client, like client-go's dynamic client.
 import { KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import type { KubeObject } from "../objects/kube-object.js";
@@ -8,7 +9,7 @@ import { Discovery } from "./discovery/discovery.js";
 import { impersonationHeaders } from "./http/headers.js";
 import { defaultTiming } from "./http/timing.js";
 import { Transport } from "./http/transport.js";
-import { writeKeepingStatus } from "./rest/given-status.js";
+import { writeCheckingStatus } from "./rest/ignored-status.js";
 import type {
   ClientOptions,
   DeleteObjectOptions,
@@ -99,8 +100,8 @@ export class KubeClient {
   }
 
   /**
-   * Lists objects, then yields each change. It outlasts passing errors and throws on others. It
-   * ends quietly when the signal fires or the client closes.
+   * Lists objects, then yields each change. Retries transient errors and throws others. Ends
+   * without an error when the signal fires or the client closes.
    */
   watch<const K extends KindRef>(
     kind: K,
@@ -142,7 +143,7 @@ export class KubeClient {
     })) as ObjectOf<K>;
   }
 
-  /** Deletes an object. Returns it if it lingers, as finalizers make it. Throws `NotFound`. */
+  /** Deletes an object. Returns the object if it is still terminating. Throws `NotFound`. */
   async delete<const K extends KindRef>(
     kind: K,
     options: DeleteObjectOptions,
@@ -160,7 +161,7 @@ export class KubeClient {
         dryRun: dryRun ? ["All"] : undefined,
       },
     });
-    return lingers(answer) ? (answer as ObjectOf<K>) : undefined;
+    return isTerminating(answer) ? (answer as ObjectOf<K>) : undefined;
   }
 
   /**
@@ -173,7 +174,7 @@ export class KubeClient {
     return endpoint.text({ ...call, name, namespace: this.#namespace(namespace) });
   }
 
-  /** A client that acts as someone else, over this one's connections. It closes with this one. */
+  /** An impersonating client that shares this client's connections, and closes with it. */
   impersonating(impersonation: Impersonation): KubeClient {
     const client = new KubeClient(
       { ...this.#config, impersonate: impersonation },
@@ -203,7 +204,7 @@ export class KubeClient {
     // A name that is missing must be refused, not taken to mean the whole collection.
     const name = target.name ?? "";
     const placed = { ...call, name, namespace: this.#namespace(target.namespace) };
-    return call.method === "PATCH" ? writeKeepingStatus(endpoint, placed) : endpoint.call(placed);
+    return call.method === "PATCH" ? writeCheckingStatus(endpoint, placed) : endpoint.call(placed);
   }
 
   /** Sends a whole object. With PATCH, that is an apply. */
@@ -217,7 +218,7 @@ export class KubeClient {
     const endpoint = await this.#endpoint(options.parent ?? kind, options.signal);
     const toCollection = method === "POST" && !subresource;
     const isApply = method === "PATCH";
-    return (await writeKeepingStatus(endpoint, {
+    return (await writeCheckingStatus(endpoint, {
       method,
       repeatable: method !== "POST" || !!options.dryRun,
       namespace: this.#namespace(fieldAt<string>(object, "metadata", "namespace") || undefined),
@@ -239,7 +240,7 @@ export class KubeClient {
     return {
       fieldManager: options.fieldManager ?? this.#fieldManager,
       // An apply refuses unknown fields at every level of validation. There, Strict only has the
-      // server parse the body a second time to look for repeated keys, which ours cannot have.
+      // server parse the body a second time to look for repeated keys, which stringifyJson never writes.
       fieldValidation: isApply ? "Ignore" : "Strict",
       dryRun: options.dryRun ? "All" : undefined,
       force: (isApply && options.force) || undefined,
@@ -256,7 +257,7 @@ function pinsVersion(patch: unknown): boolean {
 }
 
 /** A delete is answered with a Status or with the object, which for some kinds is already gone. */
-function lingers(answer: KubeObject): boolean {
+function isTerminating(answer: KubeObject): boolean {
   if (!fieldAt(answer, "metadata", "deletionTimestamp")) return false;
   const { finalizers = [], deletionGracePeriodSeconds } = answer.metadata;
   return finalizers.length > 0 || deletionGracePeriodSeconds !== 0 || answer.kind === "Namespace";

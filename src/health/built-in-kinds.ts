@@ -1,4 +1,4 @@
-// The rules for Kubernetes' own kinds, other than workloads.
+// Health rules for built-in kinds other than workloads.
 import { fieldAt, leavesOf } from "../objects/field-path.js";
 import type { Health } from "../objects/health.js";
 import type { ObjectHead } from "../objects/kube-object.js";
@@ -81,7 +81,7 @@ export function flowSchema(object: ObjectHead): Health | undefined {
   return dangling && inProgress(explain(dangling));
 }
 
-/** It fails to count a Job's Pods, which its selector often matches too, and then blocks evictions. */
+/** SyncFailed blocks evictions, but is common: the selector often matches a Job's Pods too. */
 export function disruptionBudget(object: ObjectHead): Health | undefined {
   const allowed = conditionOf(object, "DisruptionAllowed");
   return allowed?.reason === "SyncFailed" ? existsOnly(explain(allowed)) : undefined;

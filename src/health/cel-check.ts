@@ -1,3 +1,4 @@
+// Turns a CEL health check into a health rule.
 import { EvaluationError, type SourceRange } from "@marcbachmann/cel-js";
 import { KeelsonError } from "../objects/errors.js";
 import type { Health } from "../objects/health.js";
@@ -8,13 +9,13 @@ import { conditionOf, explain } from "./conditions.js";
 import { staleStatus } from "./lifecycle.js";
 import { current, failed, inProgress, unknown } from "./verdicts.js";
 
-const verdicts = [
+const outcomes = [
   ["inProgress", inProgress],
   ["failed", failed],
   ["current", current],
 ] as const;
 
-type Expressions = Partial<Record<(typeof verdicts)[number][0], string>>;
+type Expressions = Partial<Record<(typeof outcomes)[number][0], string>>;
 
 /** The errors that mean only that a controller has not written something yet. */
 const absences = new Set([
@@ -24,13 +25,13 @@ const absences = new Set([
   "optional_value_missing",
 ]);
 
-/** Compiles a check into a rule, or refuses it, naming the position of the mistake. */
+/** Throws `InvalidInput`, with the position, for a mistake in an expression. */
 export function celRule(check: Expressions, name: string): (object: ObjectHead) => Health {
-  const steps = verdicts.flatMap(([key, verdict]) => {
+  const steps = outcomes.flatMap(([key, health]) => {
     const source = check[key];
     if (!source) return [];
     try {
-      return [{ key, verdict, source, evaluate: compileExpression(source) }];
+      return [{ key, health, source, evaluate: compileExpression(source) }];
     } catch (error) {
       if (!(error instanceof ExpressionError)) throw error;
       const place = `${key}, ${positionOf(source, error.range)}`;
@@ -43,15 +44,15 @@ export function celRule(check: Expressions, name: string): (object: ObjectHead) 
     if (stale) return stale;
     const variables = toCel(object) as Map<string, unknown>;
     let waiting = "the check's current expression is false";
-    for (const { key, verdict, source, evaluate } of steps) {
+    for (const { key, health, source, evaluate } of steps) {
       try {
         const result = evaluate(variables);
         if (result === true)
-          return verdict(withReady(`the check's ${key} expression is true`, object));
+          return health(withReady(`the check's ${key} expression is true`, object));
         if (result !== false) return unknown(`the check's ${key} expression is not a bool`);
       } catch (error) {
         if (!(error instanceof EvaluationError && isAbsence(error))) {
-          return unknown(`the check's ${key} expression ${troubleOf(error, source)}`);
+          return unknown(`the check's ${key} expression ${problemOf(error, source)}`);
         }
         if (key === "current") waiting = `${excerpt(source, error)} is not there yet`;
       }
@@ -80,7 +81,7 @@ function withReady(message: string, object: ObjectHead): string {
 }
 
 /** Never the library's message, which quotes the values involved. */
-function troubleOf(error: unknown, source: string): string {
+function problemOf(error: unknown, source: string): string {
   if (error instanceof CostError) return "costs too much to evaluate; simplify it";
   if (!(error instanceof EvaluationError)) return "could not be evaluated";
   return `failed at ${positionOf(source, error.range)}: ${error.code.replaceAll("_", " ")}`;

@@ -1,3 +1,4 @@
+// Limits the time and memory of one CEL evaluation.
 import { Optional, type ASTNode } from "@marcbachmann/cel-js";
 
 /** A unit is one step, one value handled, or four characters. */
@@ -6,12 +7,12 @@ const maxCost = 1_000_000;
 /** For steps that are slow out of proportion, such as errors and time zones. */
 const maxMilliseconds = 2000;
 
-/** These pass their operands on without reading through them. */
-const passing = new Set(
+/** Operations that do not read their operands in full. */
+const shallow = new Set(
   ". .? [] [?] ?: && || has all exists exists_one filter map() bind or orValue size".split(" "),
 );
 
-/** Their time or their result can grow as the product of their operands' sizes. */
+/** Operations whose cost is the product of their operands' sizes. */
 const multiplying = new Set(["contains", "indexOf", "lastIndexOf", "split", "replace", "join"]);
 
 export class CostError extends Error {}
@@ -19,10 +20,7 @@ export class CostError extends Error {}
 // One instance: `exists` and `all` swallow an error for each item that they have left.
 const tooCostly = new CostError();
 
-/**
- * Bounds the time and memory of one evaluation. Operands are paid for by their full size before
- * the operation on them runs, so nothing large is ever built from what the budget cannot cover.
- */
+/** Operands are charged by size before an operation runs, so no result can exceed the budget. */
 export class CostMeter {
   #left = maxCost;
   #steps = 0;
@@ -34,7 +32,6 @@ export class CostMeter {
     if (this.#left < 0) throw tooCostly;
   }
 
-  /** Evaluates one node of the expression, at its price. */
   step(node: ASTNode, evaluate: () => unknown): unknown {
     if (++this.#steps % 256 === 0 && performance.now() > this.#deadline) this.#left = 0;
     this.spend(1);
@@ -42,7 +39,7 @@ export class CostMeter {
     this.#operation = { name: nameOf(node), largestOperand: 0 };
     try {
       const value = evaluate();
-      if (passing.has(parent.name) && !(parent.name === "size" && typeof value === "string")) {
+      if (shallow.has(parent.name) && !(parent.name === "size" && typeof value === "string")) {
         return value;
       }
       const size = this.#payFor(value);

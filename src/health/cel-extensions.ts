@@ -1,3 +1,4 @@
+// Adds the CEL string, set and encoder extensions that Flux enables and cel-js lacks.
 import { isDeepStrictEqual } from "node:util";
 import { EvaluationError, type Environment } from "@marcbachmann/cel-js";
 
@@ -5,7 +6,6 @@ class Sets {}
 class Base64 {}
 class Strings {}
 
-/** Adds what the library lacks of CEL's string, set and encoder extensions, which Flux enables. */
 export function addExtensions(environment: Environment, spend: (cost: number) => void): void {
   const holds = (list: unknown[], item: unknown): boolean => {
     spend(list.length);

@@ -1,3 +1,4 @@
+// Compiles CEL expressions, with a cost limit and RE2 regular expressions.
 import {
   Environment,
   EvaluationError,
@@ -14,7 +15,6 @@ import { addExtensions } from "./cel-extensions.js";
 const maxExpressionLength = 16_384;
 const maxPatternLength = 1000;
 
-/** A mistake in an expression's text. */
 export class ExpressionError extends Error {
   constructor(
     message: string,
@@ -52,7 +52,7 @@ const environment = new Environment({
 addExtensions(environment, (cost) => meter.spend(cost));
 environment.evaluate("installMeter(true)");
 
-/** Compiles a CEL condition, whose evaluation is bounded. Throws an {@link ExpressionError}. */
+/** Throws an {@link ExpressionError}. */
 export function compileExpression(source: string): (variables: Map<string, unknown>) => unknown {
   if (source.length > maxExpressionLength) {
     throw new ExpressionError(`longer than the limit of ${maxExpressionLength} characters`);
@@ -75,7 +75,7 @@ export function compileExpression(source: string): (variables: Map<string, unkno
   };
 }
 
-/** The library's own `matches` backtracks and cannot be replaced, so calls are sent to ours. */
+/** cel-js's `matches` backtracks and cannot be overridden, so calls are renamed to `re2`. */
 function useRe2(part: unknown): void {
   if (Array.isArray(part)) return part.forEach(useRe2);
   if (!isFields(part) || !("op" in part)) return;

@@ -1,3 +1,4 @@
+// Validates users' health checks, and lays them over the built-in rules.
 import { KeelsonError, messageOf } from "../objects/errors.js";
 import type { Health, HealthStatus } from "../objects/health.js";
 import { groupKindOf } from "../objects/identity.js";
@@ -10,43 +11,42 @@ import {
 } from "../objects/kube-object.js";
 import { groupKindOfLive, textAt } from "./conditions.js";
 import { readyAtGeneration, terminating } from "./lifecycle.js";
-import { healthAmid } from "./rules.js";
-import { unknown, type Surroundings } from "./verdicts.js";
+import { healthInContext } from "./rules.js";
+import { unknown, type HealthContext } from "./verdicts.js";
 
-/** Judges a kind by CEL expressions, in Flux's format. Top-level fields are the variables. */
+/** A health check in CEL, in Flux's format. The object's top-level fields are the variables. */
 export interface CelHealthCheck {
   /** Only its group counts: the check holds for every version. */
   apiVersion: string;
-  /** The kind to judge. */
+  /** The kind to check. */
   kind: string;
   /** True when the object is healthy. Tried last. */
   current: string;
-  /** True while the object is still on its way. Tried first. */
+  /** True while the object is in progress. Tried first. */
   inProgress?: string;
   /** True when the object has failed, which ends a wait. Tried second. */
   failed?: string;
 }
 
-/** Judges a kind by a function. */
+/** A health check written as a function. */
 export interface FunctionHealthCheck {
   /** Only its group counts: the check holds for every version. */
   apiVersion: string;
-  /** The kind to judge. */
+  /** The kind to check. */
   kind: string;
-  /** Gives the verdict on a live object, synchronously. If it throws, the verdict is `Unknown`. */
+  /** Returns a live object's health, synchronously. If it throws, the status is `Unknown`. */
   check(object: KubeObject): Health;
 }
 
 /** Replaces the built-in health rules for one kind. */
 export type HealthCheck = CelHealthCheck | FunctionHealthCheck;
 
-/** The built-in rules, with any checks laid over them. */
 export interface HealthChecker {
-  healthOf(object: ObjectHead, surroundings?: Surroundings): Health;
+  healthOf(object: ObjectHead, context?: HealthContext): Health;
   checkFor(kind: TypeMeta): HealthCheck | undefined;
 }
 
-export const builtInJudge: HealthChecker = { healthOf: healthAmid, checkFor: () => undefined };
+export const builtInJudge: HealthChecker = { healthOf: healthInContext, checkFor: () => undefined };
 
 /**
  * Checks that hold each kind healthy once its Ready condition is True at the object's current
@@ -58,7 +58,7 @@ export function readyAtCurrentGeneration(
   return kinds.map(({ apiVersion, kind }) => ({ apiVersion, kind, check: readyAtGeneration }));
 }
 
-/** Validates and compiles the checks. Kinds without one are left to `fallback`. */
+/** Kinds without a check are left to `fallback`. */
 export async function compileHealthChecks(
   checks: readonly HealthCheck[],
   fallback: HealthChecker = builtInJudge,
@@ -84,9 +84,9 @@ export async function compileHealthChecks(
     byKind.set(groupKindOf(check), { check, rule });
   }
   return {
-    healthOf(object, surroundings) {
+    healthOf(object, context) {
       const rule = byKind.get(groupKindOfLive(object))?.rule;
-      return rule ? (terminating(object) ?? rule(object)) : fallback.healthOf(object, surroundings);
+      return rule ? (terminating(object) ?? rule(object)) : fallback.healthOf(object, context);
     },
     checkFor: (kind) => byKind.get(groupKindOf(kind))?.check ?? fallback.checkFor(kind),
   };
@@ -122,12 +122,12 @@ const statuses: readonly HealthStatus[] = [
 function guarded(check: FunctionHealthCheck): (object: ObjectHead) => Health {
   return (object) => {
     try {
-      const verdict: unknown = check.check(object as KubeObject);
+      const health: unknown = check.check(object as KubeObject);
       // An async function's rejection would otherwise end the process.
-      if (verdict instanceof Promise) verdict.catch(() => undefined);
-      const status = statuses.find((known) => known === textAt(verdict, "status"));
+      if (health instanceof Promise) health.catch(() => undefined);
+      const status = statuses.find((known) => known === textAt(health, "status"));
       return status
-        ? { status, message: textAt(verdict, "message") ?? "" }
+        ? { status, message: textAt(health, "message") ?? "" }
         : unknown("the health check must return { status, message }, synchronously");
     } catch (error) {
       // An error such as JSON.parse's quotes what it was reading.

@@ -1,8 +1,8 @@
+// Reads status fields and conditions. A custom resource's status can hold anything, so a value of
+// the wrong type counts as absent.
 import { fieldAt, type FieldPath } from "../objects/field-path.js";
 import { groupKindOf } from "../objects/identity.js";
 import { isFields, type Condition, type Fields } from "../objects/kube-object.js";
-
-// A custom resource's status can hold anything, so these readers take a wrong type as absent.
 
 export function textAt(root: unknown, ...path: FieldPath): string | undefined {
   const value = fieldAt(root, ...path);
@@ -38,7 +38,6 @@ export function lastWriteOf(object: object): number {
   return Math.max(timeAt(object, "metadata", "creationTimestamp") || 0, ...writes);
 }
 
-/** The entries of `status.conditions`, in their order. */
 export function conditionsOf(object: object): Condition[] {
   return conditionsIn(fieldAt(object, "status"));
 }
@@ -71,13 +70,12 @@ export function conditionOf(object: object, type: string): Condition | undefined
   return conditionsOf(object).find((condition) => condition.type === type);
 }
 
-/** The condition, if its status is True. */
 export function trueCondition(object: object, type: string): Condition | undefined {
   const condition = conditionOf(object, type);
   return condition?.status === "True" ? condition : undefined;
 }
 
-/** A condition in its controller's own words: `reason: message`. */
+/** `reason: message`. */
 export function explain({ type, status, reason, message }: Condition): string {
   return [reason, message].filter(Boolean).join(": ") || `${type} is ${status}`;
 }

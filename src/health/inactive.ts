@@ -1,5 +1,5 @@
-// Objects that do nothing, with no fault to show for it. That may be meant, or the best that the
-// cluster can do, so they are Current unless something relies on them.
+// Finds objects that have not failed but do nothing, such as a suspended Job. That may be intended,
+// so they are Current unless something depends on them.
 import { fieldAt } from "../objects/field-path.js";
 import { isCustom } from "../objects/kinds.js";
 import { entriesAt, groupKindOfLive, numberAt, textAt, trueCondition } from "./conditions.js";
@@ -21,7 +21,6 @@ export function isLoadBalancer(object: object): boolean {
   return textAt(object, "kind") === "Service" && textAt(object, "spec", "type") === "LoadBalancer";
 }
 
-/** Why an object that is otherwise healthy does nothing. */
 export function whyInactive(object: object): string | undefined {
   const groupKind = groupKindOfLive(object);
   if (groupKind === "Job.batch" || isCustom({ apiVersion: textAt(object, "apiVersion") ?? "" })) {

@@ -1,3 +1,4 @@
+// Health rules for every kind, as in kstatus: deletion, generation and standard conditions.
 import { fieldAt } from "../objects/field-path.js";
 import type { Health } from "../objects/health.js";
 import type { Condition, ObjectHead } from "../objects/kube-object.js";

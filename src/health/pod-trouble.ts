@@ -1,3 +1,4 @@
+// Explains why a Pod is not ready, from its status.
 import { fieldAt } from "../objects/field-path.js";
 import type { Condition, Fields } from "../objects/kube-object.js";
 import { conditionOf, conditionsOf, entriesAt, explain, numberAt, textAt } from "./conditions.js";
@@ -7,8 +8,8 @@ const starting = new Set(["ContainerCreating", "PodInitializing"]);
 const gates = new Set(["SchedulingGated", "ReadinessGatesNotReady"]);
 
 /**
- * Why a Pod is not coming up; undefined when nothing is wrong, or it is only starting. `mask` is
- * given the container runtime's own words, which can quote a Secret.
+ * Undefined for a Pod that is healthy or starting. `mask` gets the container runtime's message,
+ * which can quote a Secret.
  */
 export function podTrouble(pod: object, mask?: (text: string) => string): string | undefined {
   const unplaced = unschedulable(pod);
@@ -46,7 +47,7 @@ export function crashLoops(pod: object, list: string): boolean {
   return entriesAt(pod, "status", list).some((it) => waitsFor(it) === "CrashLoopBackOff");
 }
 
-/** Whether a Pod has an image that no retry can start, and `spec` still names it. One that cannot be pulled may yet be pushed. */
+/** Whether `spec` still names an image that the Pod found invalid. A failed pull may recover. */
 export function hasUnusableImage(pod: object, spec: unknown): boolean {
   const unusable = containersOf(pod).filter((it) => waitsFor(it) === "InvalidImageName");
   return imagesIn(spec).some((image) => unusable.some((it) => it.image === image));
@@ -58,7 +59,7 @@ export function imagesIn(podSpec: unknown): unknown[] {
     .map((it) => it.image);
 }
 
-/** The status of the container that holds a Pod up: one in trouble, else one that is not ready. */
+/** The status of a failing container, else of one that is not ready. */
 export function troubledContainerOf(pod: object): Fields | undefined {
   const containers = containersOf(pod);
   const isUnready = (it: Fields): boolean => !it.ready && !!fieldAt(it, "state", "running");

@@ -1,3 +1,4 @@
+// Picks the built-in health rule for an object's kind.
 import type { Health } from "../objects/health.js";
 import { isCustom } from "../objects/kinds.js";
 import type { ObjectHead } from "../objects/kube-object.js";
@@ -6,11 +7,11 @@ import { conditionsOf, groupKindOfLive, textAt } from "./conditions.js";
 import { customResource } from "./custom/custom-resource.js";
 import { whyInactive } from "./inactive.js";
 import { readyCondition, reconcilingOrStalled, staleStatus, terminating } from "./lifecycle.js";
-import { current, existsOnly, type Surroundings } from "./verdicts.js";
+import { current, existsOnly, type HealthContext } from "./verdicts.js";
 import { cronJob, daemonSet, deployment, job, pod, replicaSet, statefulSet } from "./workloads.js";
 
 /** Returns undefined if the object shows nothing beyond its existence. */
-type Rule = (object: ObjectHead, surroundings: Surroundings) => Health | undefined;
+type Rule = (object: ObjectHead, context: HealthContext) => Health | undefined;
 
 const rules = new Map<string, Rule>([
   ["Deployment.apps", deployment],
@@ -36,25 +37,24 @@ const rules = new Map<string, Rule>([
 ]);
 
 /**
- * Judges a live object by the built-in rules. An object that reports nothing, such as a
+ * A live object's health by the built-in rules. An object that reports nothing, such as a
  * ConfigMap, is `Current`. Never throws, whatever the object's status holds.
  */
 export function healthOf(object: ObjectHead): Health {
-  return healthAmid(object);
+  return healthInContext(object);
 }
 
-/** {@link healthOf}, with what a run knows besides. */
-export function healthAmid(object: ObjectHead, surroundings: Surroundings = {}): Health {
-  const going = terminating(object);
-  if (going) return going;
+export function healthInContext(object: ObjectHead, context: HealthContext = {}): Health {
+  const deleting = terminating(object);
+  if (deleting) return deleting;
   if (isCustom({ apiVersion: textAt(object, "apiVersion") ?? "" })) {
-    return customResource(object, surroundings.definition);
+    return customResource(object, context.definition);
   }
   const rule = rules.get(groupKindOfLive(object)) ?? readyCondition;
   const health =
     staleStatus(object) ??
     reconcilingOrStalled(conditionsOf(object)) ??
-    rule(object, surroundings) ??
+    rule(object, context) ??
     current("exists");
   const inactive = health.status === "Current" && whyInactive(object);
   return inactive ? existsOnly(inactive) : health;

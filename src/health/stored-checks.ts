@@ -1,4 +1,4 @@
-// Health checks as an inventory holds them, so that `status` judges a set as its last apply did.
+// Stores health checks in an inventory, so that `status` uses those of the last apply.
 import { groupKindOf } from "../objects/identity.js";
 import type { TypeMeta } from "../objects/kube-object.js";
 import {
@@ -10,21 +10,21 @@ import {
 } from "./checks.js";
 import { readyAtGeneration } from "./lifecycle.js";
 
-/** A function cannot be stored, so only whose it is. */
+/** A function cannot be stored, so only a marker is. `own` stands for a user's function. */
 export type StoredCheck =
   CelHealthCheck | (TypeMeta & { function: "readyAtCurrentGeneration" | "own" });
 
-/** The checks that a judge has for some kinds, in an order that the input does not affect. */
+/** The checks for some kinds, sorted so that the input's order has no effect. */
 export function checksToStore(
-  judge: HealthChecker,
+  checker: HealthChecker,
   kinds: readonly TypeMeta[],
 ): StoredCheck[] | undefined {
-  const checks = [...new Set(kinds.flatMap((kind) => judge.checkFor(kind) ?? []))];
+  const checks = [...new Set(kinds.flatMap((kind) => checker.checkFor(kind) ?? []))];
   const stored = checks.map((check): StoredCheck => {
     const { apiVersion, kind } = check;
     if ("check" in check) {
-      const isOurs = check.check === readyAtGeneration;
-      return { apiVersion, kind, function: isOurs ? "readyAtCurrentGeneration" : "own" };
+      const isBuiltIn = check.check === readyAtGeneration;
+      return { apiVersion, kind, function: isBuiltIn ? "readyAtCurrentGeneration" : "own" };
     }
     const { current, inProgress, failed } = check;
     const optional = { ...(inProgress && { inProgress }), ...(failed && { failed }) };
@@ -34,15 +34,15 @@ export function checksToStore(
   return stored.length > 0 ? stored : undefined;
 }
 
-/** `judge`, with the stored checks for the kinds that it has none for, as far as they can be run. */
+/** Adds the stored checks for the kinds that `checker` has none for. */
 export function withStoredChecks(
-  judge: HealthChecker,
+  checker: HealthChecker,
   stored: readonly StoredCheck[],
 ): Promise<HealthChecker> {
   const checks = stored.flatMap((check): HealthCheck[] => {
-    if (judge.checkFor(check)) return [];
+    if (checker.checkFor(check)) return [];
     if (!("function" in check)) return [check];
     return check.function === "own" ? [] : readyAtCurrentGeneration([check]);
   });
-  return compileHealthChecks(checks, judge);
+  return compileHealthChecks(checks, checker);
 }

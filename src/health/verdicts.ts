@@ -1,7 +1,8 @@
+// The inputs and results of health rules.
 import type { Health } from "../objects/health.js";
 
-/** What a run knows of an object beyond its fields. `healthOf` knows none of it. */
-export interface Surroundings {
+/** What a run knows beyond the object's own fields. */
+export interface HealthContext {
   /** When the run last wrote to any object, by the server's clock. */
   lastWrite?: number;
   /** What discovery and the CRD say of a custom resource's kind. */

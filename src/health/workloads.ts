@@ -1,3 +1,4 @@
+// Health rules for Pods and the built-in workload kinds.
 import { fieldAt } from "../objects/field-path.js";
 import type { Health } from "../objects/health.js";
 import type { ObjectHead } from "../objects/kube-object.js";
@@ -14,7 +15,7 @@ import {
 } from "./conditions.js";
 import { isSuspended } from "./inactive.js";
 import { crashLoops, hasUnusableImage, unschedulable, whyNotReady } from "./pod-trouble.js";
-import { current, existsOnly, failed, inProgress, type Surroundings } from "./verdicts.js";
+import { current, existsOnly, failed, inProgress, type HealthContext } from "./verdicts.js";
 
 /** How long, in milliseconds from its creation, a Pod may be unschedulable before it has failed. */
 export const unschedulableGrace = 15_000;
@@ -50,8 +51,8 @@ function updatedOnDelete(object: ObjectHead, counter: string, of: number): Healt
 }
 
 /**
- * ProgressDeadlineExceeded stays until the next rollout makes progress. A write since then, as of a
- * rollback or a missing Secret, gets a deadline of its own.
+ * ProgressDeadlineExceeded stays until a rollout progresses. A later write, such as a rollback or a
+ * missing Secret's creation, starts a new deadline.
  */
 function hasNewDeadline(object: ObjectHead, deadline: number, lastWrite = 0): boolean {
   const written = Math.max(lastWriteOf(object), lastWrite);
@@ -76,7 +77,7 @@ function isHeldByPause(object: ObjectHead): boolean {
   );
 }
 
-export function deployment(object: ObjectHead, { lastWrite }: Surroundings): Health {
+export function deployment(object: ObjectHead, { lastWrite }: HealthContext): Health {
   const progressing = conditionOf(object, "Progressing");
   const deadline = numberAt(object, "spec", "progressDeadlineSeconds") ?? noDeadline;
   const isOverdue = progressing?.reason === "ProgressDeadlineExceeded";
@@ -169,16 +170,16 @@ export function pod(object: ObjectHead): Health {
   if (phase === "Succeeded") return current("completed");
   if (phase === "Running" && trueCondition(object, "Ready")) return current("ready");
 
-  const trouble = whyNotReady(object);
+  const problem = whyNotReady(object);
   const age = Date.now() - timeAt(object, "metadata", "creationTimestamp");
-  const hopeless =
+  const hasFailed =
     phase === "Failed" ||
     (phase === "Running" && crashLoops(object, "containerStatuses")) ||
     crashLoops(object, "initContainerStatuses") ||
     hasUnusableImage(object, fieldAt(object, "spec")) ||
     (phase === "Pending" && unschedulable(object) && age > unschedulableGrace);
-  if (hopeless) return failed(trouble ?? "the Pod failed");
-  return inProgress(trouble ?? (phase === "Running" ? "running, not ready" : "not yet running"));
+  if (hasFailed) return failed(problem ?? "the Pod failed");
+  return inProgress(problem ?? (phase === "Running" ? "running, not ready" : "not yet running"));
 }
 
 /** A running Job is not healthy yet: what follows a migration must wait for its end. */

@@ -1,9 +1,10 @@
+// Expands YAML aliases and merge keys as kubectl does, within the input limits.
 import { randomUUID } from "node:crypto";
 import { isFields } from "../objects/kube-object.js";
 import { inputError, maxDepth, tooDeep, type Allowance } from "./limits.js";
 
-// In kubectl a merge overrides the keys above it, where js-yaml lets them stand. So merges are
-// kept from js-yaml under keys that no input can contain, and carried out here, in their order.
+// In kubectl a merge overrides the keys above it, but not in js-yaml. So merges are hidden from
+// js-yaml under keys that no input can contain, and done here.
 const mergeMark = randomUUID();
 const orderMark = randomUUID();
 
@@ -19,10 +20,7 @@ interface Size {
   depth: number;
 }
 
-/**
- * A copy of a document in which merges are done and nothing is shared. Its size is worked out,
- * and what it adds to `written` is paid for, before any of it is built.
- */
+/** Returns a copy. Its growth over `written` is charged before any of it is built. */
 export function expandAliases(
   root: unknown,
   written: Omit<Size, "depth">,

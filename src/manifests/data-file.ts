@@ -1,3 +1,4 @@
+// Reads a YAML or JSON file that holds settings, not Kubernetes objects.
 import { parseDocuments } from "./documents.js";
 import { readBytes, sourceOf } from "./files.js";
 import { Allowance, inputError } from "./limits.js";
@@ -9,7 +10,7 @@ export interface DataFileOptions {
   signal?: AbortSignal;
 }
 
-/** Reads a file that holds one YAML or JSON document of plain data; null if it is empty. */
+/** Null if the file is empty. */
 export async function readDataFile(
   path: string,
   { scalars, onWarning, signal }: DataFileOptions = {},

@@ -1,34 +1,34 @@
+// Splits a YAML or JSON stream into its non-empty documents.
 import { decodeText } from "../objects/text.js";
+import { countLines, type Chunk, type Document, type ParseContext } from "./chunk.js";
 import { takeJson } from "./json-stream.js";
 import { inputError } from "./limits.js";
-import { countLines, type Document, type Passage, type Reading } from "./passage.js";
 import { parseYaml } from "./yaml.js";
 
-/** The documents of a YAML or JSON stream, without the empty ones. */
 export function* parseDocuments(
   content: string | Uint8Array,
-  reading: Reading,
+  context: ParseContext,
 ): Generator<Document> {
-  for (const passage of passagesIn(content, reading)) yield* documentsIn(passage, reading);
+  for (const chunk of chunksIn(content, context)) yield* documentsIn(chunk, context);
 }
 
-export function passagesIn(content: string | Uint8Array, reading: Reading): Generator<Passage> {
-  reading.allowance.takeBytes(Buffer.byteLength(content), reading.source);
-  const text = typeof content === "string" ? content : decodeText(content, reading.source);
-  reading.allowance.takeLines(text, reading.source);
-  return passagesOf(text, reading);
+export function chunksIn(content: string | Uint8Array, context: ParseContext): Generator<Chunk> {
+  context.allowance.takeBytes(Buffer.byteLength(content), context.source);
+  const text = typeof content === "string" ? content : decodeText(content, context.source);
+  context.allowance.takeLines(text, context.source);
+  return chunksOf(text, context);
 }
 
-export function* documentsIn(passage: Passage, reading: Reading): Generator<Document> {
-  const json = reading.scalars === "text" ? undefined : takeJson(passage, reading);
+export function* documentsIn(chunk: Chunk, context: ParseContext): Generator<Document> {
+  const json = context.scalars === "text" ? undefined : takeJson(chunk, context);
   if (json) yield* json.documents;
-  for (const document of parseYaml(json?.rest ?? passage, reading)) {
+  for (const document of parseYaml(json?.rest ?? chunk, context)) {
     if (document.value !== null) yield document;
   }
 }
 
 /** Like kubectl, cuts the text at every line that starts with `---`, before any parsing. */
-function* passagesOf(text: string, { source, allowance }: Reading): Generator<Passage> {
+function* chunksOf(text: string, { source, allowance }: ParseContext): Generator<Chunk> {
   // Files that were joined with `cat` bring their byte order marks along.
   const separators = /(?:^|\n)\uFEFF?---([^\r\n]*)/g;
   let start = 0;

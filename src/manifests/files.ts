@@ -1,3 +1,4 @@
+// Reads an input file, a pipe or standard input (`-`), within the size limit.
 import { createReadStream, readFileSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { addAbortSignal, type Readable } from "node:stream";
@@ -10,14 +11,13 @@ export function sourceOf(path: string): string {
   return path === "-" ? "standard input" : path;
 }
 
-/** The bytes of a file, a pipe or standard input (`-`), if the allowance has room for them. */
 export async function readBytes(
   path: string,
   allowance: Allowance,
   signal?: AbortSignal,
 ): Promise<Uint8Array> {
   const source = sourceOf(path);
-  return await reaching(source, signal, async () => {
+  return await withFileErrors(source, signal, async () => {
     if (path === "-") return await drain(process.stdin, source, allowance, signal);
     const stats = await stat(path);
     // A pipe or a device has no size to go by, and may have no end.
@@ -25,12 +25,11 @@ export async function readBytes(
       return await drain(createReadStream(path), source, allowance, signal);
     }
     if (stats.size > allowance.bytes) allowance.takeBytes(stats.size, source);
-    // Parsing blocks for far longer than this, and each file is spared four thread hand-offs.
+    // Saves four thread hand-offs per file, and parsing blocks for far longer anyway.
     return readFileSync(path);
   });
 }
 
-/** Reads a stream to its end, or refuses it as soon as it outgrows the allowance. */
 async function drain(
   stream: Readable,
   source: string,
@@ -48,8 +47,8 @@ async function drain(
   return Buffer.concat(chunks);
 }
 
-/** Runs a file operation, and words its failure for the user. */
-export async function reaching<T>(
+/** Turns a file operation's failure into an `InvalidInput` error. */
+export async function withFileErrors<T>(
   path: string,
   signal: AbortSignal | undefined,
   operation: () => Promise<T>,

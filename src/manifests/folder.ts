@@ -1,38 +1,37 @@
+// Lists a folder's manifest files, each once, in kubectl's order.
 import type { Dirent } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { isManifestName } from "../objects/text.js";
-import { reaching } from "./files.js";
+import { withFileErrors } from "./files.js";
 import { inputError } from "./limits.js";
 
 /** A file or folder, with any link to it followed. */
 export interface Entry {
   /** As it was reached, for messages. */
   path: string;
-  /** Without links. It is the same however the entry was reached. */
+  /** The path with links resolved. */
   real: string;
   type: "file" | "folder" | "other";
 }
 
-/** What a folder gives a read, and what it leaves out. */
 interface Listing {
   files: Entry[];
   skipped: Entry[];
 }
 
-/** The manifest files of a folder, each once, in kubectl's order. */
 export async function listFolder(
   path: string,
   { recursive, signal }: { recursive?: boolean; signal?: AbortSignal },
 ): Promise<Listing> {
   const listing: Listing = { files: [], skipped: [] };
-  const root = await reaching(path, signal, () => realpath(path));
+  const root = await withFileErrors(path, signal, () => realpath(path));
   const seen = new Set([root]);
 
   async function visit(folder: Entry): Promise<void> {
-    for (const child of await reaching(folder.path, signal, () => childrenOf(folder))) {
-      // A link that leads nowhere may have led to manifests.
-      const entry = await reaching(join(folder.path, child.name), signal, () =>
+    for (const child of await withFileErrors(folder.path, signal, () => childrenOf(folder))) {
+      // A broken link is an error: its target may have held manifests.
+      const entry = await withFileErrors(join(folder.path, child.name), signal, () =>
         entryOf(folder, child),
       );
       const isManifest = isManifestName(child.name) && !child.isDirectory();

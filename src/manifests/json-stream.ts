@@ -1,12 +1,13 @@
+// Parses a stream of JSON objects, with line numbers and within the input limits.
 import { tryParseJson } from "../objects/json.js";
-import { inputError, maxDepth, tooDeep } from "./limits.js";
 import {
   countLines,
   warnOfRepeatedKey,
+  type Chunk,
   type Document,
-  type Passage,
-  type Reading,
-} from "./passage.js";
+  type ParseContext,
+} from "./chunk.js";
+import { inputError, maxDepth, tooDeep } from "./limits.js";
 
 /** What a scan finds out about the JSON object at some offset, before it is parsed. */
 interface Outline {
@@ -18,30 +19,30 @@ interface Outline {
 }
 
 /**
- * Takes the JSON objects that a passage starts with. The rest is left to the YAML parser: it may
- * be YAML in flow style, and if it is broken JSON, that parser tells the line and quotes nothing.
+ * Parses the leading JSON objects. The rest goes to the YAML parser: it may be flow-style YAML, and
+ * for broken JSON that parser gives the line and quotes nothing.
  */
 export function takeJson(
-  { text, line }: Passage,
-  reading: Reading,
-): { documents: Document[]; rest: Passage } {
+  { text, line }: Chunk,
+  context: ParseContext,
+): { documents: Document[]; rest: Chunk } {
   const documents: Document[] = [];
   const opening = /\s*\{/y;
   let offset = 0;
   while (opening.test(text)) {
     const start = opening.lastIndex - 1;
     const startLine = line + countLines(text, offset, start);
-    const outline = outlineOf(text, start, startLine, reading);
+    const outline = outlineOf(text, start, startLine, context);
     const value = outline && tryParseJson(text.slice(start, outline.end));
     if (!outline || !value) break;
 
-    const place = `${reading.source}:${startLine}`;
-    if (documents.length > 0) reading.allowance.takeDocument(place);
-    reading.allowance.takeValues(outline.values, place);
+    const place = `${context.source}:${startLine}`;
+    if (documents.length > 0) context.allowance.takeDocument(place);
+    context.allowance.takeValues(outline.values, place);
     if (outline.overflowLine) {
-      throw inputError(`${reading.source}:${outline.overflowLine}`, "a number is too large");
+      throw inputError(`${context.source}:${outline.overflowLine}`, "a number is too large");
     }
-    if (outline.repeatedKeyLine) warnOfRepeatedKey(reading, outline.repeatedKeyLine);
+    if (outline.repeatedKeyLine) warnOfRepeatedKey(context, outline.repeatedKeyLine);
     documents.push({ value, line: startLine, itemLines: () => outline.itemLines });
     line = startLine + countLines(text, start, outline.end);
     offset = opening.lastIndex = outline.end;
@@ -53,9 +54,9 @@ function outlineOf(
   text: string,
   start: number,
   line: number,
-  reading: Reading,
+  context: ParseContext,
 ): Outline | undefined {
-  const { source, allowance } = reading;
+  const { source, allowance } = context;
   const outline: Outline = { end: start, values: 0, itemLines: [] };
   const tokens = /["{}[\]:,\n]|\d[\d.eE+-]*/g;
   const open: (Set<string> | undefined)[] = [];

@@ -1,3 +1,4 @@
+// Builds a kustomization, and checks its files for mistakes that kustomize hides.
 import type { ExecFileException } from "node:child_process";
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
@@ -7,7 +8,7 @@ import type { KubeObject } from "../objects/kube-object.js";
 import { setOmissions } from "../objects/origin.js";
 import { formatSize } from "../objects/size.js";
 import { parseDocuments } from "./documents.js";
-import { reaching } from "./files.js";
+import { withFileErrors } from "./files.js";
 import { Allowance, inputError, maxBytes } from "./limits.js";
 import { LostValueError } from "./lost-values.js";
 import { emptyFile } from "./omissions.js";
@@ -34,7 +35,7 @@ export async function readKustomization(
   folder: string,
   { onWarning, signal }: Pick<ReadOptions, "onWarning" | "signal"> = {},
 ): Promise<KubeObject[]> {
-  const names = await reaching(folder, signal, () => readdir(folder));
+  const names = await withFileErrors(folder, signal, () => readdir(folder));
   if (!kustomizationNames.some((name) => names.includes(name))) {
     throw inputError(folder, "the folder has no kustomization.yaml; read plain files with -f");
   }
@@ -54,7 +55,7 @@ export async function readKustomization(
     if (objects.length === 0) {
       throw inputError(folder, "the kustomization holds no objects; does it list its resources?");
     }
-    const empty = await reaching(folder, signal, () => checkKustomization(folder, signal));
+    const empty = await withFileErrors(folder, signal, () => checkKustomization(folder, signal));
     for (const message of empty) onWarning?.(message);
     if (empty.length > 0) setOmissions(objects, [{ empty, skipped: () => [] }]);
     return objects;
@@ -84,13 +85,12 @@ function causeOf({ code }: ExecFileException, stderr: string): string {
   return file ? `: invalid YAML near ${file}:${line}` : "";
 }
 
-/** A file without any of these starts of a value loses none, and need not be parsed for it. */
+/** Only a file that matches can lose a value, so no other is parsed for that. */
 const suspect = /[:,[-]\s+[!&]|: +#+[^\s#]/;
 
 /**
- * kustomize drops tags and reads past empty files, so its output shows neither. This looks at the
- * local files that a kustomization names, after it was built. It rejects if one loses a value, and
- * gives a sentence for each resource file that is empty. Any other oddity is kustomize's to judge.
+ * kustomize silently drops tags and skips empty files. Rejects if a local file of the kustomization
+ * loses a value, and returns a message for each empty resource file.
  */
 async function checkKustomization(folder: string, signal?: AbortSignal): Promise<string[]> {
   const empty: string[] = [];
@@ -98,7 +98,7 @@ async function checkKustomization(folder: string, signal?: AbortSignal): Promise
   const queue = [{ path: folder, isResource: true }];
   for (const { path, isResource } of queue) {
     throwIfAborted(signal);
-    // What is no local path is a repository's address, or a patch written in place.
+    // Anything but a local path is a repository's URL or an inline patch.
     const real = await realpath(path).catch(() => undefined);
     if (!real || seen.has(real)) continue;
     seen.add(real);
@@ -145,7 +145,7 @@ function documentsIn(content: Buffer, source: string): unknown[] {
 }
 
 function holdsNoObject(content: Buffer, source: string): boolean {
-  // The server's empty List has no name in it, and nearly every other file is spared the parser.
+  // Saves parsing nearly every file. An empty List has no name.
   if (content.includes("name:")) return false;
   try {
     return objectsIn(content, { source, allowance: new Allowance() }).next().done === true;

@@ -1,3 +1,4 @@
+// The limits on the size of manifest input.
 import { KeelsonError } from "../objects/errors.js";
 import { formatSize, MiB } from "../objects/size.js";
 
@@ -14,7 +15,7 @@ export function inputError(place: string, problem: string): KeelsonError {
   return new KeelsonError("InvalidInput", `${place}: ${problem}`);
 }
 
-/** What one read may still take in. All its files share one, as they share the memory. */
+/** What is left of the limits. All the files of one read share them. */
 export class Allowance {
   bytes = maxBytes;
   values = maxValues;

@@ -1,8 +1,9 @@
+// Refuses unquoted values that YAML would silently drop as a tag, an anchor or a comment.
 import { KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import { isFields } from "../objects/kube-object.js";
 import { secretValuePaths } from "../objects/secret-values.js";
-import { countLines, type Passage } from "./passage.js";
+import { countLines, type Chunk } from "./chunk.js";
 
 const problems = {
   tag: "invalid YAML: an unknown tag; quote a value that starts with !",
@@ -11,7 +12,6 @@ const problems = {
     'a comment stands where the value should; quote a value that starts with #, or write "" for none',
 };
 
-/** YAML would take an unquoted value, or its start, for syntax, and drop it without a word. */
 export class LostValueError extends KeelsonError {
   constructor(place: string, takenFor: keyof typeof problems) {
     super("InvalidInput", `${place}: ${problems[takenFor]}`);
@@ -26,7 +26,7 @@ const lastKey = /([\w.-]+)["']? *$/;
  * YAML reads `password: #abc` as no value, and `password: &abc def` as `def`. In a Secret or
  * ConfigMap that is far likelier a value that lacks its quotes.
  */
-export function refuseLostValues(values: unknown[], { text, line }: Passage, source: string): void {
+export function refuseLostValues(values: unknown[], { text, line }: Chunk, source: string): void {
   if (!text.includes("#") && !text.includes("&")) return;
   let suspects: { blank: Set<unknown>; secret: Set<unknown> } | undefined;
   let aliases: Set<string> | undefined;

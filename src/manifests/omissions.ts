@@ -1,14 +1,14 @@
+// Describes empty and skipped input files, whose objects must not be pruned by mistake.
 import { hasCode } from "../objects/errors.js";
 import { refOf } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { originOf, type SkippedObject } from "../objects/origin.js";
 import { decodeText } from "../objects/text.js";
-import { documentsIn, passagesIn } from "./documents.js";
+import type { Chunk } from "./chunk.js";
+import { chunksIn, documentsIn } from "./documents.js";
 import { Allowance } from "./limits.js";
 import { objectsOfDocument } from "./parse.js";
-import type { Passage } from "./passage.js";
 
-/** Why a file was left out, and how to have it read. */
 type Skip = Pick<SkippedObject, "reason" | "advice">;
 
 export const skips = {
@@ -17,14 +17,13 @@ export const skips = {
   hidden: { reason: "its path is hidden", advice: "move it to a path with no leading dot" },
 } as const satisfies Record<string, Skip>;
 
-/** What to say of an input that was named, and yields no object. */
 export function emptyInput(source: string): string {
   return `${source} holds no objects; did the command that makes it fail, or is it the wrong path?`;
 }
 
 /**
- * What to say of one of several files that yields no object. Nothing if someone commented it out:
- * a failed command leaves a blank file or an empty List, but no comments alone.
+ * The warning for a file with no objects, unless it is commented out: a failed command leaves a
+ * blank file or an empty List, never only comments.
  */
 export function emptyFile(content: Uint8Array, source: string): string | undefined {
   const lines = decodeText(content, source).split(/[\r\n]/);
@@ -33,19 +32,18 @@ export function emptyFile(content: Uint8Array, source: string): string | undefin
   return `${source} holds no objects; did the command that wrote it fail?`;
 }
 
-/** The objects of a file that was left out, in the documents that parse. Most such files are no manifests. */
+/** The objects in a skipped file. Parse errors are ignored: most such files are not manifests. */
 export function* declaredIn(
   content: Uint8Array,
   source: string,
   skip: Skip,
 ): Generator<SkippedObject> {
-  const reading = { source, allowance: new Allowance() };
-  const objectsOf = function* (passage: Passage): Generator<KubeObject> {
-    for (const document of documentsIn(passage, reading))
-      yield* objectsOfDocument(document, source);
+  const context = { source, allowance: new Allowance() };
+  const objectsOf = function* (chunk: Chunk): Generator<KubeObject> {
+    for (const document of documentsIn(chunk, context)) yield* objectsOfDocument(document, source);
   };
-  for (const passage of untilMistake(() => passagesIn(content, reading))) {
-    for (const object of untilMistake(() => objectsOf(passage))) {
+  for (const chunk of untilInvalid(() => chunksIn(content, context))) {
+    for (const object of untilInvalid(() => objectsOf(chunk))) {
       const { namespace, ...ref } = refOf(object);
       const origin = originOf(object) ?? source;
       yield { ref: typeof namespace === "string" ? { ...ref, namespace } : ref, origin, ...skip };
@@ -53,7 +51,7 @@ export function* declaredIn(
   }
 }
 
-function* untilMistake<T>(read: () => Iterable<T>): Generator<T> {
+function* untilInvalid<T>(read: () => Iterable<T>): Generator<T> {
   try {
     yield* read();
   } catch (error) {

@@ -1,16 +1,17 @@
+// Turns YAML or JSON text into Kubernetes objects.
 import { fieldAt } from "../objects/field-path.js";
 import { isFields, type Fields, type KubeObject } from "../objects/kube-object.js";
 import { setOrigin } from "../objects/origin.js";
 import { encryptedMessage, isCiphertext } from "../objects/sops.js";
+import type { Document, ParseContext } from "./chunk.js";
 import { parseDocuments } from "./documents.js";
 import { Allowance, inputError } from "./limits.js";
-import type { Document, Reading } from "./passage.js";
 
 /** Options for {@link parseManifests}. */
 export interface ParseOptions {
   /** What messages call the text, such as its file's name. By default `input`. */
   source?: string;
-  /** Told of what is odd but readable, such as a repeated key. */
+  /** Called with each warning, such as a repeated key. */
   onWarning?: (message: string) => void;
 }
 
@@ -26,14 +27,17 @@ export function parseManifests(
 }
 
 /** {@link parseManifests} for one of several files that share an allowance. */
-export function parseObjects(content: string | Uint8Array, reading: Reading): KubeObject[] {
-  return [...objectsIn(content, reading)];
+export function parseObjects(content: string | Uint8Array, context: ParseContext): KubeObject[] {
+  return [...objectsIn(content, context)];
 }
 
 /** Each document is parsed only when its objects are asked for. */
-export function* objectsIn(content: string | Uint8Array, reading: Reading): Generator<KubeObject> {
-  for (const document of parseDocuments(content, reading)) {
-    yield* objectsOfDocument(document, reading.source);
+export function* objectsIn(
+  content: string | Uint8Array,
+  context: ParseContext,
+): Generator<KubeObject> {
+  for (const document of parseDocuments(content, context)) {
+    yield* objectsOfDocument(document, context.source);
   }
 }
 
@@ -84,7 +88,7 @@ function problemWith(object: Fields, origin: string): string | undefined {
   if (kustomization) return "this is a kustomization, not an object; build its folder with -k";
 
   const name = fieldAt(object, "metadata", "name");
-  // An object that can still be named is refused when it is applied, and may be decrypted before.
+  // An object with a readable name may yet be decrypted, so it is refused only at apply.
   const isEncrypted = kind ? [apiVersion, kind, name].some(isCiphertext) : isFields(object.sops);
   if (isEncrypted) return encryptedMessage("the object");
   if (!name && fieldAt(object, "metadata", "generateName")) {

@@ -1,10 +1,11 @@
+// Reads manifests from files, folders and standard input.
 import { readdir, stat } from "node:fs/promises";
 import { setImmediate } from "node:timers/promises";
 import { KeelsonError, throwIfAborted } from "../objects/errors.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { setOmissions } from "../objects/origin.js";
 import { isManifestName } from "../objects/text.js";
-import { reaching, readBytes, sourceOf } from "./files.js";
+import { readBytes, sourceOf, withFileErrors } from "./files.js";
 import { listFolder, type Entry } from "./folder.js";
 import { Allowance, inputError } from "./limits.js";
 import { emptyFile, emptyInput } from "./omissions.js";
@@ -15,7 +16,7 @@ import { declaredInSkipped } from "./skipped-files.js";
 export interface ReadOptions {
   /** Whether to read the folders within a folder too. */
   recursive?: boolean;
-  /** Told of what is odd but readable, such as a repeated key. */
+  /** Called with each warning, such as a repeated key. */
   onWarning?: (message: string) => void;
   /** Ends the read. */
   signal?: AbortSignal;
@@ -57,14 +58,15 @@ class Reader {
   async read(path: string): Promise<void> {
     const { signal } = this.options;
     const before = this.#objects.length;
-    const isFolder = path !== "-" && (await reaching(path, signal, () => stat(path))).isDirectory();
+    const isFolder =
+      path !== "-" && (await withFileErrors(path, signal, () => stat(path))).isDirectory();
     const hint = isFolder ? await this.#readFolder(path) : void (await this.#readFile(path));
     if (this.#objects.length === before) this.#empty.push(hint ?? emptyInput(sourceOf(path)));
   }
 
   finish(): KubeObject[] {
     const [objects, files, empty] = [this.#objects, this.#files, this.#empty];
-    // An empty result could carry no mark, and would pass for complete beside another read's.
+    // Omissions are recorded on the objects, so an empty result would look complete.
     if (objects.length === 0) {
       throw new KeelsonError("InvalidInput", empty[0] ?? "the input holds no objects");
     }
@@ -78,7 +80,7 @@ class Reader {
     return objects;
   }
 
-  /** Gives the likely mistake, if the folder has no file to read. */
+  /** Returns a warning if the folder has no manifest file. */
   async #readFolder(path: string): Promise<string | undefined> {
     const { onWarning } = this.options;
     const { files, skipped } = await listFolder(path, this.options);

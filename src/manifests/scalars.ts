@@ -1,3 +1,4 @@
+// js-yaml schemas that read unquoted scalars as kubectl does.
 import { FAILSAFE_SCHEMA, Type, type Schema } from "js-yaml";
 
 type Scalar = string | number | bigint | boolean | null;
@@ -19,7 +20,7 @@ const smallInteger = /^[1-9]\d{0,14}$/;
 const integer = /^([-+]?)(0x[\da-f]+|0o?[0-7]+|0b[01]+|[1-9]\d*|0)$/i;
 const float = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 
-/** What kubectl makes of unquoted text: YAML 1.1's words and Go's numbers, but no dates. */
+/** YAML 1.1's words and Go's numbers, but no dates. */
 export function readScalar(text: string): Scalar {
   const first = text.charCodeAt(0);
   if (text.length <= 5) {

@@ -1,12 +1,12 @@
+// A fast parser for the YAML subset that nearly every manifest uses.
 import type { Fields } from "../objects/kube-object.js";
-import { countLines } from "./passage.js";
+import { countLines } from "./chunk.js";
 import { readScalar } from "./scalars.js";
 
 /**
- * Reads the YAML that nearly every manifest is written in, faster than js-yaml can:
- * block maps and lists, scalars, `|` text and one-line flow collections. At anything else (an
- * anchor, a tag, a repeated key, any mistake) it gives no value, and js-yaml reads the document.
- * So it decides nothing by itself: a result must be the one that js-yaml would give.
+ * Reads block maps and lists, scalars, `|` text and one-line flow collections. Anything else (an
+ * anchor, a tag, a repeated key, a mistake) gives no value, and is left to js-yaml. A result must
+ * equal js-yaml's.
  */
 export function parseSimpleYaml(
   text: string,

@@ -1,3 +1,4 @@
+// Finds the objects in files that a read skipped, so that they are not pruned by mistake.
 import { open, realpath } from "node:fs/promises";
 import { basename } from "node:path";
 import { KeelsonError, throwIfAborted } from "../objects/errors.js";
@@ -11,10 +12,7 @@ const mostEntries = 100_000;
 const mostBytes = 4 * maxBytes;
 const neverInput = [".git", "node_modules"];
 
-/**
- * The objects in the files that a read left out, and in all below the folders that it did. `read`
- * are the paths that it took in. What cannot be opened could not be input either, and is passed over.
- */
+/** `read` lists the files that were input. A file that cannot be opened is ignored. */
 export async function* declaredInSkipped(
   skipped: readonly Entry[],
   read: readonly string[],

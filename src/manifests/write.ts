@@ -1,3 +1,4 @@
+// Writes YAML, with sorted keys and no folded lines, that Keelson and kubectl read back equal.
 import { dump, FAILSAFE_SCHEMA, Type } from "js-yaml";
 import { parseJson, stringifyJson } from "../objects/json.js";
 import { plainTag, readScalar } from "./scalars.js";
@@ -6,7 +7,7 @@ const schema = FAILSAFE_SCHEMA.extend({
   implicit: [
     new Type(plainTag, {
       kind: "scalar",
-      // These strings get quotes: what we would misread, and what other YAML 1.1 readers would.
+      // Quotes the strings that readScalar or another YAML 1.1 parser would misread.
       resolve: (text: string) => readScalar(text) !== text || /^(<<$|=$|\d{4}-\d|0b)/.test(text),
       predicate: (value: unknown) => value === null || !["object", "string"].includes(typeof value),
       represent: String,
@@ -14,7 +15,6 @@ const schema = FAILSAFE_SCHEMA.extend({
   ],
 });
 
-/** YAML with sorted keys and no folded lines, which Keelson and kubectl both read back equal. */
 export function toYaml(object: object): string {
   // The trip through JSON leaves what the server would be sent: no undefined, dates or sharing.
   return dump(parseJson(stringifyJson(object)), {

@@ -1,15 +1,16 @@
+// Parses YAML as kubectl does, with errors that give a line and never quote the input.
 import { loadAll, YAMLException, type LoadOptions, type State } from "js-yaml";
 import { isFields } from "../objects/kube-object.js";
 import { expandAliases, mergeKey, orderedKey } from "./aliases.js";
-import { inputError, maxDepth, tooDeep } from "./limits.js";
-import { aliasesIn, LostValueError, refuseLostValues } from "./lost-values.js";
 import {
   countLines,
   warnOfRepeatedKey,
+  type Chunk,
   type Document,
-  type Passage,
-  type Reading,
-} from "./passage.js";
+  type ParseContext,
+} from "./chunk.js";
+import { inputError, maxDepth, tooDeep } from "./limits.js";
+import { aliasesIn, LostValueError, refuseLostValues } from "./lost-values.js";
 import { isKnownTag, plainTag, schemas } from "./scalars.js";
 import { parseSimpleYaml } from "./simple-yaml.js";
 
@@ -24,40 +25,40 @@ const colon = /\s*:\s/y;
 const firstContent = /^ *[^\s#]/m;
 const firstToken = /^[ \t]*[^\s#]/m;
 
-/** Parses the YAML between two `---` lines. That is one document, unless `...` ends one. */
-export function parseYaml(passage: Passage, reading: Reading): Document[] {
-  const start = passage.text.search(firstContent);
-  const line = passage.line + countLines(passage.text, 0, Math.max(0, start));
-  const itemLines = (): number[] => itemLinesOf(passage);
-  const { source, allowance, scalars } = reading;
-  const simple = scalars === "text" ? undefined : parseSimpleYaml(passage.text, allowance.values);
+/** Returns one document, unless `...` separates several. */
+export function parseYaml(chunk: Chunk, context: ParseContext): Document[] {
+  const start = chunk.text.search(firstContent);
+  const line = chunk.line + countLines(chunk.text, 0, Math.max(0, start));
+  const itemLines = (): number[] => itemLinesOf(chunk);
+  const { source, allowance, scalars } = context;
+  const simple = scalars === "text" ? undefined : parseSimpleYaml(chunk.text, allowance.values);
   if (simple && (simple.value || simple.values > allowance.values)) {
     allowance.takeValues(simple.values, `${source}:${line}`);
   }
-  const values = simple?.value ? [simple.value] : loadValues(passage, reading, line);
-  refuseLostValues(values, passage, source);
+  const values = simple?.value ? [simple.value] : loadValues(chunk, context, line);
+  refuseLostValues(values, chunk, source);
   return values.map((value) => ({ value, line, itemLines }));
 }
 
-function loadValues(passage: Passage, reading: Reading, line: number, repeats = false): unknown[] {
+function loadValues(chunk: Chunk, context: ParseContext, line: number, repeats = false): unknown[] {
   try {
-    return load(passage, reading, line, repeats);
+    return load(chunk, context, line, repeats);
   } catch (error) {
     // The exception is never kept as a cause: it holds the text around the mistake.
     if (!(error instanceof YAMLException)) throw error;
-    const at = passage.line + error.mark.line;
+    const at = chunk.line + error.mark.line;
     if (error.reason !== "duplicated mapping key") {
-      throw inputError(`${reading.source}:${at}`, problemOf(error.reason));
+      throw inputError(`${context.source}:${at}`, problemOf(error.reason));
     }
-    refuseJoinedObjects(passage, reading);
-    warnOfRepeatedKey(reading, at);
-    return loadValues(passage, reading, line, true);
+    refuseJoinedObjects(chunk, context);
+    warnOfRepeatedKey(context, at);
+    return loadValues(chunk, context, line, true);
   }
 }
 
 function load(
-  { text, line: firstLine }: Passage,
-  { source, allowance, scalars = "kubectl" }: Reading,
+  { text, line: firstLine }: Chunk,
+  { source, allowance, scalars = "kubectl" }: ParseContext,
   line: number,
   repeats: boolean,
 ): unknown[] {
@@ -164,8 +165,8 @@ function problemOf(reason: string): string {
   return `invalid YAML: ${reason}`;
 }
 
-/** Were the last keys to win here, the first object would vanish, and then be pruned. */
-function refuseJoinedObjects({ text, line }: Passage, { source }: Reading): void {
+/** If the repeated keys won here, the first object would vanish, and then be pruned. */
+function refuseJoinedObjects({ text, line }: Chunk, { source }: ParseContext): void {
   const indent = (firstContent.exec(text)?.[0].length ?? 1) - 1;
   const seen = new Set<string | undefined>();
   let firstRepeat: number | undefined;
@@ -183,7 +184,7 @@ function refuseJoinedObjects({ text, line }: Passage, { source }: Reading): void
   }
 }
 
-function itemLinesOf({ text, line }: Passage): number[] {
+function itemLinesOf({ text, line }: Chunk): number[] {
   const start = text.search(/^items:/m);
   const [, indent] = /\n( *)-/.exec(text.slice(start)) ?? [];
   if (start === -1 || indent === undefined) return [];

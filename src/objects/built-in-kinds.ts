@@ -1,3 +1,4 @@
+// The types and API versions of the common built-in kinds.
 import type * as apiextensions from "kubernetes-types/apiextensions/v1.js";
 import type * as apps from "kubernetes-types/apps/v1.js";
 import type * as autoscaling from "kubernetes-types/autoscaling/v2.js";

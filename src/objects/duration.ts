@@ -1,3 +1,4 @@
+// Parses and formats Go-style durations, such as `500ms`, `1.5h` and `2m30s`.
 import { KeelsonError } from "./errors.js";
 
 const units: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
@@ -6,10 +7,9 @@ const units: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 
 export const longestDuration = 2 ** 31 - 1;
 export const longestDurationText = `${Math.floor(longestDuration / 3_600_000)}h`;
 
-/** The text of a duration, as Go writes it: `500ms`, `1.5h`, `2m30s`. */
 export const durationPattern = /^(\d+(\.\d+)?(ms|s|m|h))+$/;
 
-/** Reads a duration into milliseconds. */
+/** Returns milliseconds. */
 export function parseDuration(text: string): number {
   const refuse = (why: string): KeelsonError =>
     new KeelsonError("InvalidInput", `${JSON.stringify(text)} ${why}`);

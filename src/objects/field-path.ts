@@ -1,10 +1,9 @@
+// Reads and sets an object's fields by path or JSON pointer.
 import { KeelsonError } from "./errors.js";
 import { isFields, type Fields } from "./kube-object.js";
 
-/** The keys and list indexes that lead to a field. */
 export type FieldPath = readonly string[];
 
-/** Reads a JSON pointer (RFC 6901) to a field. */
 export function parsePointer(pointer: string): FieldPath {
   if (!pointer.startsWith("/") || /~(?![01])/.test(pointer)) {
     throw new KeelsonError(

@@ -1,13 +1,11 @@
+// Recognises names that end in a content hash, as kustomize's generators make.
 import { groupKindOf, idOf, type ObjectRef } from "./identity.js";
 
 /** kustomize's ten characters, or the hexadecimal digest that a chart or a script appends. */
 const hashSuffix = /-([2456789bcdfghkmt]{10}|(?=\d*[a-f])[\da-f]{7,64})$/;
 const generatedKinds = ["ConfigMap", "Secret", "Job.batch"];
 
-/**
- * For an object that is named by a hash of its content, what all its versions have in common.
- * Undefined for any other.
- */
+/** The object's ID without the hash; undefined if its name has none. */
 export function generatorOf(ref: ObjectRef): string | undefined {
   if (!hashSuffix.test(ref.name) || !generatedKinds.includes(groupKindOf(ref))) return undefined;
   return idOf({ ...ref, name: ref.name.replace(hashSuffix, "") });

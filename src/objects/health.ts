@@ -1,12 +1,13 @@
-/** The verdict on an object. Only `Current` is healthy. */
+// An object's health, with the statuses of kstatus.
+/** An object's health status. Only `Current` is healthy. */
 export type HealthStatus =
   "Current" | "InProgress" | "Failed" | "Terminating" | "NotFound" | "Unknown";
 
-/** A verdict with its explanation. */
+/** A health status with its explanation. */
 export interface Health {
-  /** The verdict. */
+  /** The status. */
   status: HealthStatus;
-  /** What the verdict rests on, in a few words. */
+  /** The reason for the status, in a few words. */
   message: string;
   /** The object is `Current` only because it exists: nothing shows whether it works. */
   existsOnly?: true;

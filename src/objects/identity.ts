@@ -1,3 +1,4 @@
+// References to Kubernetes objects, and their keys and display names.
 import type { ObjectHead, TypeMeta } from "./kube-object.js";
 
 /** Names one object. Its identity is group, kind, namespace and name, never the version. */
@@ -12,7 +13,7 @@ export interface ObjectRef {
   name: string;
 }
 
-/** Names something in a namespace whose kind goes without saying, such as a set or a Secret. */
+/** The namespace and name of a set, or of an object whose kind is known. */
 export interface NamespacedName {
   /** Its namespace. */
   namespace: string;

@@ -1,7 +1,8 @@
+// Parses and prints JSON without rounding Kubernetes' 64-bit integers.
 import { randomUUID } from "node:crypto";
 
-// Kubernetes' integers have 64 bits, and JSON.parse rounds past 53. Such an integer crosses the
-// built-in parser and printer as a string that starts with a mark no input can contain.
+// JSON.parse rounds past 53 bits, so a larger integer passes through the built-in parser and
+// printer as a string that starts with a mark no input can contain.
 const mark = randomUUID();
 const markedInteger = new RegExp(`"${mark}(-?\\d+)"`, "g");
 const mayHoldLargeInteger = /(?:^|[:,[\s])-?\d{16}/;

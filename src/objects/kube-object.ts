@@ -1,3 +1,4 @@
+// The types of an unstructured Kubernetes object.
 import type { ObjectMeta } from "kubernetes-types/meta/v1.js";
 
 /** The fields that every Kubernetes object has. */
@@ -30,7 +31,6 @@ export interface Condition {
 
 export type Fields = Record<string, unknown>;
 
-/** Whether a value is a map of fields, as opposed to a list, a scalar or null. */
 export function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

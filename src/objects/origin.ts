@@ -1,6 +1,8 @@
+// Records the file and line of each object, and what its read left out. The records are in
+// WeakMaps, so that objects stay plain data.
 import type { ObjectRef } from "./identity.js";
 
-/** What a read could not or did not take in. Only an input without omissions may prune freely. */
+/** What a read left out. Pruning checks these first. */
 interface Omissions {
   /** For each input that yielded no object, a sentence that names it and the likely mistake. */
   empty: string[];
@@ -19,7 +21,6 @@ export interface SkippedObject {
   advice: string;
 }
 
-// Kept beside the objects rather than in them, so that what the reader returns stays plain data.
 const origins = new WeakMap<object, string>();
 const omissions = new WeakMap<object, readonly Omissions[]>();
 const filled = new WeakSet<object>();
@@ -43,7 +44,7 @@ export function omissionsOf(objects: readonly object[]): Omissions[] {
   return [...found];
 }
 
-/** Every object bears the mark, and so does its metadata, which a shallow copy shares. */
+/** Also records them on each object's metadata, which a shallow copy shares. */
 export function setOmissions(objects: readonly object[], found: readonly Omissions[]): void {
   if (found.length === 0) return;
   for (const object of objects) omissions.set(object, found).set(metadataOf(object), found);
@@ -58,7 +59,6 @@ export function markFilled(object: object): void {
   filled.add(object);
 }
 
-/** Gives a changed copy all that is known of where the original came from. */
 export function copyOrigin(original: object, copy: object): void {
   setOrigin(copy, originOf(original));
   setOmissions([copy], omissionsOf([original]));

@@ -1,3 +1,4 @@
+// Maps kinds to API versions and TypeScript types, like runtime.Scheme.
 import { builtInApiVersions, type BuiltInKinds } from "./built-in-kinds.js";
 import { KeelsonError } from "./errors.js";
 import type { KubeObject, ObjectHead } from "./kube-object.js";

@@ -1,10 +1,8 @@
+// Finds the values of Secrets in an object.
 import { fieldAt, type FieldPath } from "./field-path.js";
 import { isFields, type Fields } from "./kube-object.js";
 
-/**
- * The path of every value under `data` and `stringData` of a Secret: of the object itself if it is
- * one, and of each that it embeds at any depth, as a Manifest's inline source does.
- */
+/** The paths under `data` and `stringData`, also of Secrets embedded at any depth. */
 export function secretValuePaths(object: unknown): FieldPath[] {
   const found: FieldPath[] = [];
   const path: string[] = [];
@@ -30,7 +28,7 @@ export function secretValuePaths(object: unknown): FieldPath[] {
   return found;
 }
 
-/** A copy that is safe to digest: of each Secret value, it tells only whether it is empty. */
+/** A copy that is safe to digest: it shows only whether each Secret value is empty. */
 export function withoutSecretValues<T>(object: T, paths = secretValuePaths(object)): T {
   const copy = paths.length > 0 ? structuredClone(object) : object;
   for (const path of paths) {

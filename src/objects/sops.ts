@@ -1,3 +1,4 @@
+// Detects input that is still encrypted with SOPS.
 import type { FieldPath } from "./field-path.js";
 import type { Fields } from "./kube-object.js";
 
@@ -48,7 +49,7 @@ function findInSecret(values: unknown, base64: boolean): FieldPath | undefined {
   return undefined;
 }
 
-/** The refusal of encrypted input. `what` names it, and must not quote it. */
+/** `what` names the input, and must not quote it. */
 export function encryptedMessage(what: string): string {
   return `${what} is encrypted with SOPS, and the ciphertext would be applied as it is; decrypt it first, with sops decrypt`;
 }

@@ -1,3 +1,4 @@
+// Decodes text files, and recognises those that may be manifests.
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { KeelsonError } from "./errors.js";
 
@@ -12,7 +13,6 @@ export function decodeText(bytes: Uint8Array, source: string): string {
   }
 }
 
-/** Whether a file of this name is read when its folder or archive is. */
 export function isManifestName(name: string): boolean {
   return /\.(json|yaml|yml)$/i.test(name);
 }

@@ -1,3 +1,4 @@
+// Pulls artifacts from OCI registries, verified and cached.
 import type { Signals } from "../async/interruption.js";
 import { SharedTasks, type Work } from "../async/shared-tasks.js";
 import { KeelsonError, throwIfAborted } from "../objects/errors.js";
@@ -9,7 +10,6 @@ import { parseReference } from "./reference.js";
 import { Repository } from "./repository.js";
 import { unpack, type ArtifactFile } from "./unpack.js";
 
-/** How a registry is reached. */
 export interface RegistryAccess {
   /** The text of a `.dockerconfigjson` or `.dockercfg`. */
   dockerConfig?: string;
@@ -23,7 +23,7 @@ interface Artifact {
   digest: string;
   /** At least one. Callers share their content, and must not change it. */
   files: ArtifactFile[];
-  /** The files that are no input, but may declare objects. */
+  /** Files that are not applied, but may declare objects. */
   skipped: ArtifactFile[];
 }
 
@@ -35,8 +35,8 @@ interface Target {
 }
 
 /**
- * Pulls artifacts from OCI registries, whole and verified or not at all. Content is cached by
- * digest and by credential, so no caller gets what only another may read. A tag is always looked up.
+ * The cache key includes the credential, so no caller gets content that only another may read. A
+ * tag is always looked up.
  */
 export class ArtifactStore {
   readonly #cache: FileCache;
@@ -131,7 +131,7 @@ async function inRepository<T>(
 /** About what an entry costs besides its content, so that empty files count too. */
 const overhead = 512;
 
-/** Artifacts' files within a bound on their size. What was used longest ago goes first. */
+/** An LRU cache, bounded by size. */
 class FileCache {
   readonly #entries = new Map<string, ArtifactFile[]>();
   #room: number;

@@ -1,3 +1,4 @@
+// Computes and checks OCI content digests.
 import { createHash } from "node:crypto";
 
 export function isDigest(text: unknown): text is string {

@@ -1,12 +1,10 @@
+// Finds a repository's credentials in an image pull secret. Credential helpers are never run.
 import { KeelsonError } from "../objects/errors.js";
 import { isFields, type Fields } from "../objects/kube-object.js";
 import { parseRecord } from "./json-record.js";
 import { isDockerHub, type Reference } from "./reference.js";
 
-/**
- * The Basic Authorization header that a `.dockerconfigjson` or `.dockercfg` holds for a repository.
- * Credential helpers are never run.
- */
+/** Returns an Authorization header. Takes a `.dockerconfigjson` or a `.dockercfg`. */
 export function credentialFor(dockerConfig: string, reference: Reference): string | undefined {
   const config = parseRecord(dockerConfig);
   if (!config) throw invalid("is not a JSON object");
@@ -74,6 +72,6 @@ function wildcards(pattern: string): number {
 }
 
 function invalid(problem: string): KeelsonError {
-  const remedy = "make it with 'kubectl create secret docker-registry'";
-  return new KeelsonError("InvalidConfig", `the pull secret ${problem}; ${remedy}`);
+  const advice = "make it with 'kubectl create secret docker-registry'";
+  return new KeelsonError("InvalidConfig", `the pull secret ${problem}; ${advice}`);
 }

@@ -1,3 +1,4 @@
+// Sends one HTTP request to a registry, with redirects, a size limit and an idle timeout.
 import { abortError, KeelsonError } from "../objects/errors.js";
 import { maxRedirects, stallMilliseconds } from "./limits.js";
 
@@ -13,7 +14,7 @@ export interface DownloadOptions {
 }
 
 export interface Answer {
-  /** Who answered, after redirects. */
+  /** The URL after redirects. */
   url: URL;
   status: number;
   headers: Headers;
@@ -23,7 +24,6 @@ export interface Answer {
 
 const redirects = [301, 302, 303, 307, 308];
 
-/** One request, with its redirects. It rejects if the server falls silent or the body is cut short. */
 export async function download(first: URL, options: DownloadOptions): Promise<Answer> {
   const { accept = "*/*", authorization, limit } = options;
   let url = first;
@@ -51,7 +51,7 @@ export async function download(first: URL, options: DownloadOptions): Promise<An
       await body?.cancel();
       const location = redirects.includes(status) ? headers.get("location") : null;
       if (location === null) return { url, status, headers, body: Buffer.alloc(0) };
-      url = onwardUrl(url, location);
+      url = nextUrl(url, location);
     }
     throw new KeelsonError("Rejected", `${first.host} redirects more than ${maxRedirects} times`);
   } catch (error) {
@@ -62,8 +62,8 @@ export async function download(first: URL, options: DownloadOptions): Promise<An
   }
 }
 
-/** Where a server sends us next, for a redirect or a token. It may not take us out of TLS. */
-export function onwardUrl(from: URL, location: string): URL {
+/** Resolves the URL of a redirect or a token server. Refuses a downgrade from TLS. */
+export function nextUrl(from: URL, location: string): URL {
   const url = URL.parse(location, from.href);
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     throw new KeelsonError("Rejected", `${from.host} points to an address that cannot be used`);

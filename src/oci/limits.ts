@@ -1,3 +1,4 @@
+// The size limits and timeouts for pulling OCI artifacts.
 import { KeelsonError } from "../objects/errors.js";
 import { formatSize, MiB } from "../objects/size.js";
 
@@ -10,7 +11,7 @@ export const maxLayers = 1000;
 export const maxRedirects = 5;
 /** How long a server may send nothing. */
 export const stallMilliseconds = 30_000;
-/** How long a manifest, or all its layers, may take, however steadily they trickle in. */
+/** The total time for a manifest, or for all its layers. */
 export const fetchMilliseconds = 300_000;
 
 /** An error in an artifact. `problem` must quote nothing from it. */

@@ -1,3 +1,4 @@
+// Reads the layers of an OCI image manifest, within the limits.
 import { fieldAt } from "../objects/field-path.js";
 import { isDigest } from "./digest.js";
 import { parseRecord } from "./json-record.js";
@@ -25,7 +26,6 @@ export const manifestTypes = [
 /** The `{}` that stands in for the layers of an artifact that has none. */
 const placeholderType = "application/vnd.oci.empty.v1+json";
 
-/** The layers that a manifest lists, if they are within the limits. */
 export function layersOf(content: Uint8Array | string): Layer[] {
   const { manifests, layers: listed } = parseRecord(content) ?? {};
   if (manifests) throw contentError("it is an index of several artifacts; name one by its digest");

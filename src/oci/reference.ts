@@ -1,3 +1,4 @@
+// Parses OCI references: `[oci://]HOST/REPOSITORY[:TAG][@DIGEST]`. No registry is implied.
 import { KeelsonError } from "../objects/errors.js";
 import { isDigest } from "./digest.js";
 
@@ -19,10 +20,6 @@ const hostPattern = new RegExp(
 const componentPattern = /^[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*$/;
 const longestTag = 128;
 
-/**
- * Reads `[oci://]HOST/REPOSITORY[:TAG][@DIGEST]`. The default tag is `latest`. No
- * registry is implied.
- */
 export function parseReference(text: string): Reference {
   const [tagged, digest] = cut(text.replace(/^oci:\/\//, ""), "@");
   if (/^https?:\/\//i.test(tagged)) {

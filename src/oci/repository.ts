@@ -1,6 +1,7 @@
+// Reads and verifies manifests and blobs of one OCI repository, with one credential.
 import { KeelsonError } from "../objects/errors.js";
 import { digestOf, hasDigest, isDigest } from "./digest.js";
-import { download, onwardUrl, type Answer, type DownloadOptions } from "./download.js";
+import { download, nextUrl, type Answer, type DownloadOptions } from "./download.js";
 import { parseRecord } from "./json-record.js";
 import { contentError, maxManifestBytes, maxTokenBytes, pastLimit } from "./limits.js";
 import { layersOf, manifestTypes, type Layer, type Manifest } from "./manifest.js";
@@ -11,9 +12,8 @@ const forManifest = {
   limit: { bytes: maxManifestBytes, error: () => pastLimit("its manifest", maxManifestBytes) },
 };
 
-/** One repository, read with one credential. All that it returns has been verified. */
 export class Repository {
-  /** Equal for two of these only if they are allowed to see the same content. */
+  /** A cache key: the repository and its credential. */
   readonly key: string;
   readonly #base: URL;
   readonly #name: string;
@@ -36,10 +36,7 @@ export class Repository {
     return { digest: expected ?? digestOf(body), layers: layersOf(body) };
   }
 
-  /**
-   * The digest that the registry gives for a tag. Unlike its manifest, this counts as no pull. A
-   * refusal tells nothing, since some proxies pass on GET alone.
-   */
+  /** Uses HEAD, which counts as no pull. An error is ignored, since some proxies allow only GET. */
   async digestOfTag(tag: string, signal: AbortSignal): Promise<string | undefined> {
     const options = { ...forManifest, head: true, signal };
     const { status, headers } = await this.#ask(`manifests/${tag}`, options);
@@ -64,14 +61,14 @@ export class Repository {
   async #ask(path: string, options: DownloadOptions): Promise<Answer> {
     const url = new URL(path, this.#base);
     const answer = await download(url, { ...options, authorization: this.#authorization });
-    // A host that we were redirected to has no say in where the credential goes.
+    // The target of a redirect must not choose where the credential is sent.
     if (answer.status !== 401 || answer.url.origin !== url.origin) return answer;
-    this.#authorization = await this.#meet(answer, options.signal);
+    this.#authorization = await this.#authorize(answer, options.signal);
     return download(url, { ...options, authorization: this.#authorization });
   }
 
-  /** The Authorization header that meets the challenge of a 401. */
-  async #meet(answer: Answer, signal: AbortSignal): Promise<string> {
+  /** Returns the Authorization header for the challenge of a 401. */
+  async #authorize(answer: Answer, signal: AbortSignal): Promise<string> {
     const challenges = parseChallenges(answer.headers.get("www-authenticate") ?? "");
     const bearer = challenges.find((it) => it.scheme === "bearer" && it.parameters.has("realm"));
     if (bearer) return `Bearer ${await this.#token(bearer, signal)}`;
@@ -80,7 +77,7 @@ export class Repository {
   }
 
   async #token({ parameters }: Challenge, signal: AbortSignal): Promise<string> {
-    const url = onwardUrl(this.#base, parameters.get("realm") ?? "");
+    const url = nextUrl(this.#base, parameters.get("realm") ?? "");
     const service = parameters.get("service");
     if (service) url.searchParams.set("service", service);
     const scopes = parameters.get("scope") || `repository:${this.#name}:pull`;
@@ -100,16 +97,19 @@ export class Repository {
 
   /** The body is never quoted: whoever names a registry must not get to read other servers. */
   #refusal({ url, status }: Answer): KeelsonError {
-    const said = `${url.host} answered ${status}`;
+    const problem = `${url.host} answered ${status}`;
     if (status === 401 || status === 403) {
-      const remedy = this.#credential
+      const advice = this.#credential
         ? "check that the pull secret is valid and may read this repository"
         : `check the repository's name, or give a pull secret with an entry for ${this.#base.host}`;
-      return new KeelsonError(status === 401 ? "Unauthorized" : "Forbidden", `${said}; ${remedy}`);
+      return new KeelsonError(
+        status === 401 ? "Unauthorized" : "Forbidden",
+        `${problem}; ${advice}`,
+      );
     }
-    if (status === 404) return new KeelsonError("NotFound", `${said}; check that it was pushed`);
-    const passing = status === 408 || status === 429 || status >= 500;
-    return new KeelsonError(passing ? "Unavailable" : "Rejected", said);
+    if (status === 404) return new KeelsonError("NotFound", `${problem}; check that it was pushed`);
+    const transient = status === 408 || status === 429 || status >= 500;
+    return new KeelsonError(transient ? "Unavailable" : "Rejected", problem);
   }
 }
 

@@ -1,3 +1,4 @@
+// Extracts the manifest files from an OCI artifact's layers.
 import { posix } from "node:path";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
@@ -7,18 +8,18 @@ import { contentError, maxArtifactBytes, pastLimit } from "./limits.js";
 import type { Layer } from "./manifest.js";
 
 export interface ArtifactFile {
-  /** Fit to print. Two layers may use the same one. */
+  /** Printable, but not unique across layers. */
   name: string;
   content: Uint8Array;
-  /** Why it is no input. Such a file is kept only so that what it declares is not pruned. */
+  /** Why the file is not applied. It is listed only so that its objects are not pruned. */
   skip?: "hidden" | "extension";
 }
 
 const longestName = 255;
 
 /**
- * The files of all layers: layer by layer, and by name within one. A layer's form is told from its
- * content, since `oras push` gives a plain file the media type of a tar.
+ * Ordered by layer, then by name. The format is detected from the content, since `oras push` gives
+ * a plain file the media type of a tar.
  */
 export async function unpack(
   layers: readonly Layer[],
@@ -123,10 +124,7 @@ function fileOf(path: string, content: Buffer): ArtifactFile[] {
   return mayDeclareObjects(content) ? [{ name, content, skip }] : [];
 }
 
-/**
- * A link to a visible part of the archive needs no following, as that is read where it lies. Any
- * other may stand for a folder of manifests.
- */
+/** A link to a visible path is harmless, as its target is read. Any other may hide manifests. */
 function brokenLink(links: Map<string, string>, paths: Set<string>): string | undefined {
   if (links.size === 0) return undefined;
   // An archive need not list its folders. The loop also visits those that it adds.

@@ -1,16 +1,13 @@
+// Sends one request to a sandbox's API server, with no discovery and no retry.
 import { request } from "node:https";
 
-/** Where a sandbox's API server is, and what to show it. */
 export interface Access {
   server: string;
   authority: string;
   token: string;
 }
 
-/**
- * Sends one request, with no discovery and no retry. Gives the status of the answer, or undefined
- * if none came. Only our own server has a certificate from our authority, so no other is heard.
- */
+/** Returns the HTTP status, if any. Another server on the same port fails the TLS check. */
 export function bareRequest(
   { server, authority, token }: Access,
   method: string,

@@ -1,15 +1,15 @@
+// Creates a sandbox's keys, tokens and kubeconfig.
 import { randomBytes } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import type { Access } from "./bare-request.js";
 import type { Workspace } from "./workspace.js";
 
-/** What a client needs to trust one sandbox and be trusted by it. */
 export interface Credentials {
   authority: string;
   tokens: Record<User, string>;
 }
 
-/** Each has its own name, so that audit logs and admission policies can tell them apart. */
+/** Separate users, so that audit logs and admission policies can tell them apart. */
 export type User = "admin" | "controllers" | "node";
 
 /** Writes fresh keys and tokens where the control plane's flags expect them. */

@@ -1,4 +1,4 @@
-// Paths are relative to the sandbox's folder, in which every program runs.
+// The flags of the sandbox's control plane. Paths are relative to the sandbox's folder.
 
 /**
  * etcd asks for no credentials, so it listens only on sockets in the private folder. It wants

@@ -1,3 +1,4 @@
+// Decides what a scheduler or a kubelet would do next with a Pod in the sandbox.
 import type {
   Container,
   ContainerState,
@@ -12,11 +13,11 @@ const failAnnotation = "sandbox.keelson.dev/fail";
 
 type PodStep = { do: "bind" } | { do: "report"; status: PodStatus } | { do: "remove" };
 
-/** The one thing that a scheduler or a kubelet would do next. Each step brings a new event. */
+/** Each step causes a watch event, which leads to the next step. */
 export function nextStep(pod: Pod, now: string): PodStep | undefined {
   const { metadata = {}, spec, status = {} } = pod;
   const report = (next: PodStatus): PodStep | undefined =>
-    gistOf(next) === gistOf(status) ? undefined : { do: "report", status: next };
+    summaryOf(next) === summaryOf(status) ? undefined : { do: "report", status: next };
 
   if (!spec?.nodeName) {
     if (metadata.deletionTimestamp || spec?.schedulingGates?.length) return undefined;
@@ -31,8 +32,8 @@ export function nextStep(pod: Pod, now: string): PodStep | undefined {
   return metadata.deletionGracePeriodSeconds ? { do: "remove" } : undefined;
 }
 
-/** A status without its times, which differ at every look. */
-function gistOf({ phase, conditions, containerStatuses }: PodStatus): string {
+/** A status without its timestamps, for comparison. */
+function summaryOf({ phase, conditions, containerStatuses }: PodStatus): string {
   return JSON.stringify([
     phase,
     conditions?.map(({ type, status, reason }) => [type, status, reason]),
@@ -40,8 +41,7 @@ function gistOf({ phase, conditions, containerStatuses }: PodStatus): string {
   ]);
 }
 
-/** What becomes of a Pod's containers. */
-interface Fate {
+interface Outcome {
   phase: "Pending" | "Running" | "Succeeded" | "Failed";
   ready?: boolean;
   container(container: Container): Partial<ContainerStatus> & { state: ContainerState };
@@ -61,10 +61,10 @@ function unschedulableStatus(pod: Pod, now: string): PodStatus {
 /** The status that a kubelet would write for a Pod on its node, less any address. */
 function kubeletStatus(pod: Pod, now: string): PodStatus {
   const startTime = pod.status?.startTime ?? now;
-  const fate = fateOf(pod, startTime, now);
-  const ready = fate.ready ?? false;
+  const outcome = outcomeOf(pod, startTime, now);
+  const ready = outcome.ready ?? false;
   const statusOf = (container: Container): ContainerStatus => {
-    const details = fate.container(container);
+    const details = outcome.container(container);
     const { name, image = "" } = container;
     const started = details.state.running !== undefined;
     return { name, image, imageID: "", ready, started, restartCount: 0, ...details };
@@ -84,7 +84,7 @@ function kubeletStatus(pod: Pod, now: string): PodStatus {
   const containers = pod.spec?.containers ?? [];
   const names = containers.map(({ name }) => name).join(" ");
   const finished =
-    fate.phase === "Succeeded" ? "PodCompleted" : fate.phase === "Failed" && "PodFailed";
+    outcome.phase === "Succeeded" ? "PodCompleted" : outcome.phase === "Failed" && "PodFailed";
   const whyNot = finished
     ? { reason: finished }
     : { reason: "ContainersNotReady", message: `containers with unready status: [${names}]` };
@@ -97,7 +97,7 @@ function kubeletStatus(pod: Pod, now: string): PodStatus {
   ];
   return {
     ...pod.status,
-    phase: fate.phase,
+    phase: outcome.phase,
     startTime,
     conditions: withConditions(pod, conditions, now),
     initContainerStatuses: pod.spec?.initContainers?.map(initStatusOf),
@@ -105,17 +105,20 @@ function kubeletStatus(pod: Pod, now: string): PodStatus {
   };
 }
 
-function fateOf(pod: Pod, startedAt: string, now: string): Fate {
-  const ends = (exitCode: number): Fate => ({
+function outcomeOf(pod: Pod, startedAt: string, now: string): Outcome {
+  const ends = (exitCode: number): Outcome => ({
     phase: exitCode === 0 ? "Succeeded" : "Failed",
     container: () => ({ state: exited(exitCode, startedAt, now) }),
   });
-  const waits = (reason: string, message: (container: Container) => string): Fate => ({
+  const waits = (reason: string, message: (container: Container) => string): Outcome => ({
     phase: "Pending",
     container: (container) => ({ state: { waiting: { reason, message: message(container) } } }),
   });
-  const runs: Fate = { phase: "Running", container: () => ({ state: { running: { startedAt } } }) };
-  const crashes: Fate = {
+  const runs: Outcome = {
+    phase: "Running",
+    container: () => ({ state: { running: { startedAt } } }),
+  };
+  const crashes: Outcome = {
     phase: "Running",
     container: ({ name }) => {
       const message = `back-off 40s restarting failed container=${name} pod=${pod.metadata?.name}`;
@@ -154,10 +157,10 @@ function exited(exitCode: number, startedAt: string, finishedAt: string): Contai
   return { terminated: { exitCode, reason, startedAt, finishedAt } };
 }
 
-/** Keeps the conditions of others, and the time of each that has not changed. */
-function withConditions(pod: Pod, ours: PodCondition[], now: string): PodCondition[] {
+/** Keeps other conditions, and the lastTransitionTime of each unchanged one. */
+function withConditions(pod: Pod, updates: PodCondition[], now: string): PodCondition[] {
   const conditions = new Map(pod.status?.conditions?.map((old) => [old.type, old]));
-  for (const condition of ours) {
+  for (const condition of updates) {
     const old = conditions.get(condition.type);
     const lastTransitionTime = old?.status === condition.status ? old.lastTransitionTime : now;
     conditions.set(condition.type, { ...condition, lastTransitionTime });

@@ -1,3 +1,4 @@
+// Keeps installed programs in the user's cache folder.
 import { accessSync, constants, existsSync } from "node:fs";
 import { mkdir, rename } from "node:fs/promises";
 import { homedir } from "node:os";
@@ -5,7 +6,6 @@ import { delimiter, join, resolve } from "node:path";
 import { KeelsonError, messageOf } from "../objects/errors.js";
 import { Workspace } from "./workspace.js";
 
-/** How an installation is followed and ended. */
 export interface InstallOptions {
   onProgress?: (message: string) => void;
   signal?: AbortSignal;
@@ -15,9 +15,8 @@ export interface InstallOptions {
 export type Installer = (target: string, workspace: Workspace) => Promise<void>;
 
 /**
- * The folder of a named group of programs in the user's cache, installed first if it is missing.
- * An entry appears by one rename, so it is whole or absent, however many processes install it and
- * whenever they are killed.
+ * Returns the programs' folder, installing them if needed. One atomic rename adds the entry, so
+ * concurrent or killed installers leave no partial one.
  */
 export async function cachedPrograms(name: string, install: Installer): Promise<string> {
   const cache = resolve(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "keelson");

@@ -1,3 +1,4 @@
+// Finds or installs etcd, kube-apiserver and kube-controller-manager.
 import { existsSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
@@ -15,7 +16,7 @@ import { fromReleases } from "./releases.js";
 const defaultVersion = "1.34.3";
 const programs = ["etcd", "kube-apiserver", "kube-controller-manager"];
 
-/** The folder that holds the control plane's programs, which are installed if need be. */
+/** Returns the programs' folder. */
 export async function controlPlanePrograms(
   options: InstallOptions & { kubernetesVersion?: string } = {},
 ): Promise<string> {

@@ -1,3 +1,4 @@
+// Downloads the official Linux builds of Kubernetes and etcd, and verifies their checksums.
 import { createHash } from "node:crypto";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
@@ -13,7 +14,6 @@ const officialSites = {
 
 const otherwise = "install micromamba, or set KEELSON_SANDBOX_BIN to a folder with the programs";
 
-/** Installs the Linux builds that Kubernetes and etcd publish, each against its checksum. */
 export function fromReleases(
   version: string,
   options: InstallOptions = {},

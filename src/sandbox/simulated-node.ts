@@ -1,3 +1,4 @@
+// Simulates a scheduler, a kubelet and a volume provisioner for the sandbox.
 import { sleep } from "../async/timers.js";
 import { loadInlineConfig } from "../client/config/inline-kubeconfig.js";
 import { KubeClient } from "../client/kube-client.js";
@@ -13,7 +14,6 @@ const provisionerLabel = "sandbox.keelson.dev/provisioned";
 const retryDelay = 500;
 const capacity = { cpu: "1000", memory: "1000Gi", pods: "10000" };
 
-/** Stands in for a scheduler, a kubelet and a volume provisioner. */
 export class SimulatedNode {
   readonly #stopping = new AbortController();
   readonly #signal = this.#stopping.signal;
@@ -28,14 +28,15 @@ export class SimulatedNode {
   async start(signal?: AbortSignal): Promise<void> {
     await this.#client.create(nodeObject(new Date().toISOString()), { signal });
     this.#loops = [
-      this.#follow("Pod", (pod) => this.#advance(pod)),
-      this.#follow("PersistentVolumeClaim", async (claim) => {
+      this.#reconcile("Pod", (pod) => this.#advance(pod)),
+      this.#reconcile("PersistentVolumeClaim", async (claim) => {
         const volume = volumeFor(claim);
         if (volume) await this.#client.create(volume, { signal: this.#signal });
       }),
-      this.#follow("PersistentVolume", async (volume) => {
+      this.#reconcile("PersistentVolume", async (volume) => {
         const { name, uid } = volume.metadata;
-        if (isSpent(volume)) await this.#client.delete(volume, { name, uid, signal: this.#signal });
+        if (isReleased(volume))
+          await this.#client.delete(volume, { name, uid, signal: this.#signal });
       }),
     ];
   }
@@ -69,8 +70,8 @@ export class SimulatedNode {
     }
   }
 
-  /** Acts on every version of every object of a kind, until that succeeds or a newer one comes. */
-  async #follow<K extends keyof BuiltInKinds>(
+  /** Reconciles each object of a kind, and retries until that succeeds or the object changes. */
+  async #reconcile<K extends keyof BuiltInKinds>(
     kind: K,
     act: (object: ObjectOf<K>) => Promise<void>,
   ): Promise<void> {
@@ -85,7 +86,7 @@ export class SimulatedNode {
           await act(object);
           break;
         } catch (error) {
-          // Either means that an event is on its way.
+          // The object changed, so a watch event will follow.
           if (hasCode(error, "Conflict", "NotFound")) break;
           await pause();
         }
@@ -124,10 +125,7 @@ function nodeObject(now: string): ObjectOf<"Node"> {
   };
 }
 
-/**
- * A volume, with no storage behind it, for a claim that would get a cluster's default class.
- * Claims that name a class, a volume or a selector are left to what they name.
- */
+/** A volume without storage, for a claim that names no class, volume or selector. */
 function volumeFor({
   metadata: { name, namespace, uid, deletionTimestamp },
   spec = {},
@@ -148,8 +146,7 @@ function volumeFor({
   };
 }
 
-/** Whether this is a volume of ours whose claim has gone. */
-function isSpent({ metadata, status }: ObjectOf<"PersistentVolume">): boolean {
-  const ours = metadata.labels?.[provisionerLabel] !== undefined;
-  return ours && status?.phase === "Released" && !metadata.deletionTimestamp;
+function isReleased({ metadata, status }: ObjectOf<"PersistentVolume">): boolean {
+  const provisioned = metadata.labels?.[provisionerLabel] !== undefined;
+  return provisioned && status?.phase === "Released" && !metadata.deletionTimestamp;
 }

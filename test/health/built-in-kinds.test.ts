@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { healthAmid, healthOf } from "../../src/health/rules.js";
+import { healthInContext, healthOf } from "../../src/health/rules.js";
 
 const make = (groupKind: string, spec, status, metadata = {}) => {
   const [kind, ...group] = groupKind.split(".");
@@ -129,7 +129,7 @@ it("gives a Deployment a new deadline with each write since the last one passed"
     const status = condition("Progressing", "False", { reason, lastUpdateTime: ago(passed) });
     const metadata = { creationTimestamp: ago(9000), managedFields: [{ time: ago(written) }] };
     const object = make("Deployment.apps", { progressDeadlineSeconds: 600 }, status, metadata);
-    return healthAmid(object, { lastWrite }).status;
+    return healthInContext(object, { lastWrite }).status;
   };
   expect(verdict({ passed: 10, written: 610 })).toBe("Failed");
   expect(verdict({ passed: 60, written: 10 })).toBe("InProgress");

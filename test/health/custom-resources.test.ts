@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { knownKinds } from "../../src/health/custom/known-kinds.js";
 import { meaningOf } from "../../src/health/custom/words.js";
-import { healthAmid, healthOf } from "../../src/health/rules.js";
+import { healthInContext, healthOf } from "../../src/health/rules.js";
 import { withField } from "../../src/objects/field-path.js";
 
 const resource = (groupKind: string, status, spec = {}) => {
@@ -145,7 +145,7 @@ describe("a kind without a rule", () => {
   });
 
   it("is judged by what its CRD promises", () => {
-    const amid = (object, definition) => healthAmid(object, { definition }).status;
+    const amid = (object, definition) => healthInContext(object, { definition }).status;
     expect(amid(widget(undefined), { hasScale: true })).toBe("InProgress");
     expect(amid(widget(undefined, pods), { statusFields: [] })).toBe("Current");
     expect(amid(widget(undefined), { printsReady: true })).toBe("InProgress");

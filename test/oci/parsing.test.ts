@@ -5,7 +5,7 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { SharedTasks } from "../../src/async/shared-tasks.js";
 import { KeelsonError } from "../../src/objects/errors.js";
 import { credentialFor } from "../../src/oci/docker-config.js";
-import { onwardUrl } from "../../src/oci/download.js";
+import { nextUrl } from "../../src/oci/download.js";
 import { fetchMilliseconds } from "../../src/oci/limits.js";
 import { layersOf } from "../../src/oci/manifest.js";
 import { locationOf, parseReference, withDigest } from "../../src/oci/reference.js";
@@ -101,8 +101,7 @@ describe("a challenge", () => {
 
 it.each(["http://r.example/a", "file:///a", "https://me:pw@r.example/", "https://["])(
   "a registry with TLS cannot send us on to %s",
-  (location) =>
-    expect(() => onwardUrl(new URL("https://r.example"), location)).toThrow("points to"),
+  (location) => expect(() => nextUrl(new URL("https://r.example"), location)).toThrow("points to"),
 );
 
 describe("a docker config", () => {

@@ -1,3 +1,4 @@
+// Loads and caches a kubeconfig user's token or client certificate.
 import type { Signals } from "../../async/interruption.js";
 import { SharedTasks } from "../../async/shared-tasks.js";
 import { readConfigFile } from "../config/config-file.js";
@@ -5,7 +6,6 @@ import type { Credential, Login } from "../config/connection-config.js";
 import { bearer } from "../http/headers.js";
 import type { Timing } from "../http/timing.js";
 
-/** Gets credentials when they are first needed, once for concurrent callers, and keeps them. */
 export class Credentials {
   readonly #renewal = new SharedTasks<Credential>();
   #current: Credential | undefined;
@@ -24,7 +24,7 @@ export class Credentials {
     );
   }
 
-  /** Drops a credential that the server refused. Returns whether another may be had. */
+  /** Drops a credential after a 401. Returns whether renewing may give another. */
   reject(credential: Credential): boolean {
     const { exec, tokenFile, certificateFile } = this.login;
     if (!exec && !tokenFile && !certificateFile) return false;

@@ -1,3 +1,4 @@
+// Runs a kubeconfig's exec credential plugin (client.authentication.k8s.io).
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { setImmediate } from "node:timers/promises";
@@ -13,7 +14,6 @@ import { bearer } from "../http/headers.js";
 
 const largestOutput = MiB;
 
-/** Runs a credential plugin, by the protocol of client.authentication.k8s.io. */
 export async function runExecPlugin(
   plugin: ExecPlugin,
   deadline: number,
@@ -48,10 +48,10 @@ function outputOf(
   let timer: NodeJS.Timeout | undefined;
   return new Promise<string>((resolve, reject) => {
     let output = "";
-    let complaint = "";
+    let stderr = "";
     const fail = (problem: string, retryable = false): void => {
-      const said = complaint.trim() && `: ${printable(complaint)}`;
-      reject(failure(plugin, problem + said, retryable));
+      const detail = stderr.trim() && `: ${printable(stderr)}`;
+      reject(failure(plugin, problem + detail, retryable));
     };
     if (!interactive) {
       timer = setTimeout(fail, deadline, `did not finish in ${formatDuration(deadline)}`, true);
@@ -62,7 +62,7 @@ function outputOf(
       if (output.length > largestOutput) fail(`printed more than ${formatSize(largestOutput)}`);
     });
     child.stderr?.setEncoding("utf8").on("data", (text: string) => {
-      complaint = (complaint + text).slice(-500);
+      stderr = (stderr + text).slice(-500);
       // With standard input piped, a plugin may still ask its user to open a login page.
       if (process.stderr.isTTY) process.stderr.write(text);
     });
@@ -78,7 +78,7 @@ function outputOf(
   });
 }
 
-/** Does not wait for standard error to close: a browser or an agent that it started may hold that. */
+/** Does not wait for stderr to close: a browser that the plugin started may keep it open. */
 async function endOf(child: ChildProcess): Promise<void> {
   await Promise.all([once(child, "exit"), child.stdout && once(child.stdout, "close")]);
   await setImmediate();

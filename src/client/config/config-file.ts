@@ -1,3 +1,4 @@
+// Reads a kubeconfig, or a file that a kubeconfig names.
 import { open } from "node:fs/promises";
 import { messageOf } from "../../objects/errors.js";
 import { formatSize, MiB } from "../../objects/size.js";
@@ -6,7 +7,7 @@ import { configError } from "./connection-config.js";
 
 const largestFile = 16 * MiB;
 
-/** The text of a kubeconfig, or of a file that one names. Undefined when there is no such file. */
+/** Undefined when the file does not exist. */
 export async function findConfigFile(path: string, what: string): Promise<string | undefined> {
   try {
     // Read as a stream, since the path may be a pipe, which has no size to check.

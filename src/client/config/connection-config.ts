@@ -1,6 +1,7 @@
+// The resolved settings for one cluster, like client-go's rest.Config.
 import { KeelsonError, type ErrorDetails } from "../../objects/errors.js";
 
-/** Someone to act as, in place of the user whose credentials are sent. */
+/** The user to impersonate, as with `kubectl --as`. */
 export interface Impersonation {
   /** The user's name, such as `system:serviceaccount:team-a:deployer`. */
   user: string;
@@ -43,7 +44,7 @@ export interface Access {
 }
 
 /**
- * Where credentials come from. Files are named, not read, because they are rotated.
+ * Where credentials come from. Files are read on demand, because they are rotated.
  * @internal
  */
 export interface Login {
@@ -74,7 +75,7 @@ export interface ExecPlugin {
   env: Record<string, string>;
   installHint: string | undefined;
   interactiveMode: string;
-  /** What the plugin is told of the cluster, if it asks. */
+  /** Set with `provideClusterInfo`. */
   cluster: object | undefined;
 }
 

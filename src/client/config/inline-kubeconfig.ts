@@ -1,3 +1,4 @@
+// Loads an untrusted kubeconfig, such as one from a Secret.
 import type { KeelsonError } from "../../objects/errors.js";
 import { formatSize, MiB } from "../../objects/size.js";
 import { configError, type ConnectionConfig, type Login } from "./connection-config.js";
@@ -20,10 +21,7 @@ interface InlineConfigOptions {
 
 const largestText = MiB;
 
-/**
- * Reads a kubeconfig whose author is not trusted with this machine, as one from a Secret. It reads
- * no file and runs nothing, and every entry is checked, whether or not the context uses it.
- */
+/** Reads no file and runs nothing. Entries that the context does not use are checked too. */
 export function loadInlineConfig(
   text: string,
   options: InlineConfigOptions = {},
@@ -85,7 +83,7 @@ function refusal(section: Section, what: string, advice: string): KeelsonError {
 function inlineLogin(login: Login, { certificate, key }: InlineConfigOptions): Login {
   const { exec } = login;
   if (exec) {
-    // The terminal is not the author's, and the extension is free-form input to the plugin.
+    // The kubeconfig's author gets no terminal, and cannot pass free-form input to the plugin.
     const cluster = exec.cluster && { ...exec.cluster, config: undefined };
     return { exec: { ...exec, cluster, interactiveMode: "Never" } };
   }

@@ -1,3 +1,4 @@
+// Resolves a kubeconfig context into connection settings.
 import { basename, resolve } from "node:path";
 import { listOf } from "../../objects/phrases.js";
 import { parseProxy, proxyFromEnvironment } from "../http/proxy.js";
@@ -11,7 +12,6 @@ import {
 } from "./connection-config.js";
 import { Section, type KubeconfigDocument } from "./kubeconfig-document.js";
 
-/** A context with the entries that it names. */
 interface Context {
   name: string;
   settings: Section;
@@ -43,7 +43,7 @@ export function selectContext(document: KubeconfigDocument, wanted?: string): Co
   return { name, settings, cluster: entry("cluster"), user: entry("user") };
 }
 
-/** The settings of a context. `authority` is the content of its certificate-authority file. */
+/** `authority` is the content of the cluster's certificate-authority file. */
 export function configOf(context: Context, authority?: string): ConnectionConfig {
   const { name, settings, cluster, user } = context;
   const server = serverOf(cluster);
@@ -122,7 +122,7 @@ function loginOf(context: Context, authority: string | undefined): Login {
   return { exec: execPluginOf(context, authority) };
 }
 
-/** `@kubernetes/client-node` exports in-cluster credentials as a provider of its own invention. */
+/** `@kubernetes/client-node` exports in-cluster credentials as a `tokenFile` auth-provider. */
 function providedTokenFile(user: Section): string | undefined {
   if (!user.has("auth-provider")) return undefined;
   const provider = user.section("auth-provider");

@@ -1,10 +1,10 @@
+// Parses and merges kubeconfig files.
 import { CORE_SCHEMA, loadAll, Type, YAMLException } from "js-yaml";
 import type { KeelsonError } from "../../objects/errors.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
 import { formatSize, MiB } from "../../objects/size.js";
 import { configError } from "./connection-config.js";
 
-/** The named entries of one kubeconfig, or of several merged. */
 export interface KubeconfigDocument {
   source: string;
   currentContext: string | undefined;
@@ -107,7 +107,7 @@ export function parseKubeconfig(text: string, source: string, folder: string): K
   };
 }
 
-/** kubectl's rule: the first file to set the current context, or to use a name, wins whole. */
+/** As in kubectl, the first file to set current-context, or to define a name, wins. */
 export function mergeKubeconfigs(documents: readonly KubeconfigDocument[]): KubeconfigDocument {
   const merged = (list: "clusters" | "users" | "contexts"): Map<string, Section> =>
     new Map(documents.toReversed().flatMap((document) => [...document[list]]));
@@ -141,7 +141,7 @@ function soleDocument(text: string, source: string): unknown {
   );
 }
 
-/** The parser shares what an alias names, but a plugin's arguments and settings are written out. */
+/** Aliases cost the parser nothing, but are expanded when they are passed to an exec plugin. */
 function expandsTooFar(root: unknown): boolean {
   const values = [root];
   let characters = 0;

@@ -1,3 +1,4 @@
+// Finds a cluster's settings as kubectl does, but never falls back to localhost.
 import { isIPv6 } from "node:net";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
@@ -32,7 +33,6 @@ export interface KubeconfigOptions {
   impersonate?: Impersonation;
 }
 
-/** Finds a cluster's settings as kubectl does, except that nothing is ever guessed. */
 export async function loadConfig(options: KubeconfigOptions = {}): Promise<ConnectionConfig> {
   const document = await findKubeconfig(options.kubeconfig);
   let config: ConnectionConfig | undefined;
@@ -57,7 +57,7 @@ async function contextConfig(
   const path = pathAt(context.cluster, "certificate-authority");
   if (path === undefined) return configOf(context);
   const authority = await readConfigFile(path, "the certificate authority");
-  // Node would take an empty authority as leave to trust the public ones.
+  // With an empty `ca`, Node would trust the public authorities.
   if (!authority.includes("-----BEGIN ")) throw context.cluster.error(`${path} is not a PEM file`);
   return configOf(context, authority);
 }
@@ -85,7 +85,7 @@ async function findKubeconfig(
   }
   if (documents.length > 0) return mergeKubeconfigs(documents);
   if (listed.length === 0) return undefined;
-  // Falling back to the Pod's own cluster would turn a typing slip into a run on the wrong one.
+  // With a fallback to in-cluster settings, a typo would select the wrong cluster.
   throw configError(`no file in KUBECONFIG exists: ${listed.join(", ")}`);
 }
 
@@ -93,7 +93,7 @@ function parseFile(text: string, path: string): KubeconfigDocument {
   return parseKubeconfig(text, path, dirname(resolve(path)));
 }
 
-/** The settings that Kubernetes gives a Pod; undefined outside one, or with no token mounted. */
+/** Undefined outside a Pod, or with no service account token mounted. */
 export async function inClusterConfig(
   env: NodeJS.ProcessEnv,
   folder = "/var/run/secrets/kubernetes.io/serviceaccount",

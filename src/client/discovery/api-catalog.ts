@@ -1,3 +1,4 @@
+// Reads the API server's discovery documents, aggregated or legacy.
 import { KeelsonError } from "../../objects/errors.js";
 import type { Fields } from "../../objects/kube-object.js";
 import { ApiError } from "../api-error.js";
@@ -12,7 +13,7 @@ export interface ApiResource {
   subresources: string[];
 }
 
-/** Every group version, each group's preferred one first. One that is down has no list. */
+/** Resources by group version, the preferred version first. Undefined for one that is down. */
 export type ApiCatalog = Map<string, ApiResource[] | undefined>;
 
 /** Fetches a discovery document; with `once`, without retries. */
@@ -95,7 +96,7 @@ function legacyVersions(document: Fields): string[] {
 
 async function legacyEntry(fetch: FetchDocument, root: string, apiVersion: string): Promise<Entry> {
   const path = `${root}/${apiVersion}`;
-  // A dead group answers 503 for as long as it is dead, and must not hold up the others.
+  // An unavailable group keeps answering 503, and retries would delay the other groups.
   const document = await fetch(path, "application/json", true)
     .catch((error: unknown) => {
       if (error instanceof ApiError && error.status !== 429) throw error;

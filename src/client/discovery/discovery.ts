@@ -1,3 +1,4 @@
+// Maps kinds to API resources, like a RESTMapper. Discovery is cached, and read again on a miss.
 import type { Signals } from "../../async/interruption.js";
 import { SharedTasks } from "../../async/shared-tasks.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -12,7 +13,7 @@ export type { ApiResource };
 
 interface FindOptions {
   signal?: AbortSignal;
-  /** Answer from what is known, even on a miss. */
+  /** Use the cache, even on a miss. */
   cached?: boolean;
 }
 
@@ -22,7 +23,6 @@ interface Snapshot {
   read: number;
 }
 
-/** Which cluster this is, and which kinds it serves. Those are read when first needed, and again on a miss. */
 export class Discovery {
   readonly #reading = new SharedTasks<Snapshot>();
   #known: Snapshot | undefined;
@@ -36,10 +36,7 @@ export class Discovery {
     private readonly lifetime: Signals,
   ) {}
 
-  /**
-   * The kind at exactly this version; undefined when it is certainly not served. Throws
-   * `Unavailable` when its group version is down, since that is not absence.
-   */
+  /** Undefined if this version is not served. Throws `Unavailable` if its API is down. */
   find(kind: TypeMeta, options: FindOptions = {}): Promise<ApiResource | undefined> {
     return this.#search(kind, options, () => [kind.apiVersion]);
   }
@@ -80,10 +77,7 @@ export class Discovery {
     return { resources: [...resources.values()], unavailable };
   }
 
-  /**
-   * The UID that identifies the cluster, by exactly one request. That does not wait behind the
-   * client's others, so a late answer is the server's doing.
-   */
+  /** The cluster's identity. One request, unthrottled, so that any delay is the server's. */
   async kubeSystemUid(signal: AbortSignal): Promise<string | undefined> {
     const accept = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
     const path = "/api/v1/namespaces/kube-system";
@@ -91,7 +85,7 @@ export class Discovery {
     return fieldAt<string>(namespace, "metadata", "uid");
   }
 
-  /** Forgets what is known, as after a CRD changed. */
+  /** Drops the cache, as after a CRD changed. */
   invalidate(): void {
     this.#invalidated = this.#reads;
   }
@@ -105,7 +99,7 @@ export class Discovery {
     let { catalog } = await this.#readAfter(this.#invalidated, signal);
     let found = lookUp(catalog, kind, versionsIn(catalog));
     if (!found && !cached) {
-      // Only a read that began after the question can show that the kind is not there.
+      // Only a read that began after this call can prove that the kind is absent.
       ({ catalog } = await this.#readAfter(asked, signal));
       found = lookUp(catalog, kind, versionsIn(catalog));
     }

@@ -1,3 +1,5 @@
+// Pools the connections to one API server. A connection is opened only when all are full, so
+// concurrent first requests share one, and watches cannot starve a request.
 import type { Socket } from "node:net";
 import { createSecureContext, TLSSocket, type SecureContext } from "node:tls";
 import { throwIfInterrupted, type Signals } from "../../async/interruption.js";
@@ -8,10 +10,6 @@ import { dial, type Route } from "./dial.js";
 import { Http2Connection } from "./http2-connection.js";
 import type { Timing } from "./timing.js";
 
-/**
- * The connections to one server. Another is opened only when all are full, so concurrent first
- * requests share one, and no number of watches can starve a request.
- */
 export class ConnectionPool {
   readonly #opening = new SharedTasks<void>();
   #connections: Connection[] = [];
@@ -26,7 +24,7 @@ export class ConnectionPool {
   ) {}
 
   async send(request: HttpRequest, credential: Credential, signals: Signals): Promise<Exchange> {
-    this.#present(credential);
+    this.#useCertificate(credential);
     for (;;) {
       throwIfInterrupted(signals);
       const connection = this.#connections.find(({ hasRoom }) => hasRoom);
@@ -35,7 +33,7 @@ export class ConnectionPool {
     }
   }
 
-  /** Later requests go on new connections. Those under way may finish. */
+  /** Later requests use new connections. Requests in flight may finish. */
   retire(): void {
     for (const connection of this.#connections) connection.retire();
   }
@@ -45,7 +43,7 @@ export class ConnectionPool {
   }
 
   /** A client certificate belongs to a connection, so a new one needs new connections. */
-  #present({ certificate, key }: Credential): void {
+  #useCertificate({ certificate, key }: Credential): void {
     if (this.server.protocol !== "https:") return;
     if (this.#tls && this.#tls.certificate === certificate) return;
     // Like Go, trust the given certificate even when it is not a root.

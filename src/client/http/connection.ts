@@ -1,3 +1,4 @@
+// The interface that HTTP/1.1 and HTTP/2 connections share.
 import type { IncomingHttpHeaders } from "node:http";
 import type { Readable } from "node:stream";
 import { KeelsonError } from "../../objects/errors.js";
@@ -16,28 +17,25 @@ export interface HttpResponse {
   body: Readable;
 }
 
-/** One request under way. */
+/** A request in flight. */
 export interface Exchange {
   response: Promise<HttpResponse>;
-  /** Why the response is not whole, asked once its body has closed; undefined when it is. */
+  /** Why the response is incomplete, if it is. Valid once the body has closed. */
   fault(): KeelsonError | undefined;
-  /** Ends it, with `error` as its fault. */
   cancel(error: KeelsonError): void;
 }
 
-/** A way to the server, over either version of HTTP. */
 export interface Connection {
-  /** Whether it can take another request now. */
   readonly hasRoom: boolean;
   readonly closed: boolean;
   send(request: HttpRequest): Exchange;
-  /** Takes no more requests, and closes when those under way have ended. */
+  /** Accepts no more requests, and closes when those in flight have ended. */
   retire(): void;
   destroy(): void;
 }
 
-/** The server gave no answer, or only part of one. */
-export class LinkError extends KeelsonError {
+/** A network failure: no response, or only part of one. */
+export class NetworkError extends KeelsonError {
   constructor(
     message: string,
     /** How far the request got. Only one that was `sent` can have had an effect. */
@@ -48,6 +46,6 @@ export class LinkError extends KeelsonError {
   }
 }
 
-export function lostConnection(server: URL, cause?: unknown): LinkError {
-  return new LinkError(`lost the connection to ${server.origin}`, "sent", cause);
+export function lostConnection(server: URL, cause?: unknown): NetworkError {
+  return new NetworkError(`lost the connection to ${server.origin}`, "sent", cause);
 }

@@ -1,3 +1,4 @@
+// Opens a socket to the API server, through any proxy and TLS, with a timeout.
 import { once } from "node:events";
 import { connect as connectTcp, isIP, type Socket } from "node:net";
 import { connect as connectTls, TLSSocket, type SecureContext } from "node:tls";
@@ -5,7 +6,7 @@ import { interruptible, type Signals } from "../../async/interruption.js";
 import { formatDuration } from "../../objects/duration.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { configError, type Access } from "../config/connection-config.js";
-import { LinkError } from "./connection.js";
+import { NetworkError } from "./connection.js";
 import { hostOf, portOf } from "./proxy.js";
 
 export interface Route {
@@ -16,7 +17,7 @@ export interface Route {
   deadline: number;
 }
 
-const plainWords: Record<string, string> = {
+const socketErrors: Record<string, string> = {
   ECONNREFUSED: "connection refused",
   ECONNRESET: "connection reset",
   ENOTFOUND: "no such host",
@@ -26,7 +27,6 @@ const plainWords: Record<string, string> = {
   ETIMEDOUT: "connection timed out",
 };
 
-/** Opens a socket to the server, through its proxy and TLS where it has them, within a deadline. */
 export async function dial(route: Route, protocols: string[], signals: Signals): Promise<Socket> {
   const layers: Socket[] = [];
   let timer: NodeJS.Timeout | undefined;
@@ -47,7 +47,7 @@ export async function dial(route: Route, protocols: string[], signals: Signals):
 async function open(route: Route, protocols: string[], layers: Socket[]): Promise<Socket> {
   const { server, secureContext, access } = route;
   const add = async (socket: Socket, ready: string): Promise<Socket> => {
-    // Whoever uses the socket learns of a later error when it closes.
+    // The socket's user sees a later error as a close.
     layers.push(socket.on("error", () => undefined));
     await once(socket, ready);
     return socket;
@@ -74,7 +74,7 @@ async function open(route: Route, protocols: string[], layers: Socket[]): Promis
   return add(secured, "secureConnect");
 }
 
-/** The name that the certificate must bear. TLS forbids announcing an IP address. */
+/** The name to verify the certificate against. SNI forbids an IP address. */
 function named(host: string): { host: string; servername?: string } {
   return isIP(host) ? { host } : { host, servername: host };
 }
@@ -94,6 +94,6 @@ function explain(cause: unknown, route: Route, socket: Socket | undefined): Keel
   if (code === "ERR_SSL_WRONG_VERSION_NUMBER" || code === "ERR_SSL_PACKET_LENGTH_TOO_LONG") {
     return configError(`${target} does not speak TLS; check the scheme and port`, { cause });
   }
-  const why = plainWords[code] ?? (code || messageOf(cause));
-  return new LinkError(`cannot reach ${target}: ${why}`, "connecting", cause);
+  const why = socketErrors[code] ?? (code || messageOf(cause));
+  return new NetworkError(`cannot reach ${target}: ${why}`, "connecting", cause);
 }

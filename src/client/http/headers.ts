@@ -1,3 +1,4 @@
+// Writes and reads the HTTP headers of the Kubernetes API.
 import type { IncomingHttpHeaders } from "node:http";
 import type { KeelsonError } from "../../objects/errors.js";
 import { formatSize, KiB } from "../../objects/size.js";

@@ -1,3 +1,4 @@
+// HTTP/1.1, for servers without HTTP/2: one keep-alive socket per request in flight.
 import { Agent, request, type IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
 import { KeelsonError } from "../../objects/errors.js";
@@ -10,7 +11,6 @@ import {
 } from "./connection.js";
 import type { Timing } from "./timing.js";
 
-/** HTTP/1.1, for what offers nothing better: a kept-alive socket for each request under way. */
 export class Http1Connection implements Connection {
   readonly #agent: Agent;
   readonly #server: URL;

@@ -1,3 +1,4 @@
+// One HTTP/2 session. It is pinged, and keeps the process alive, only while in use.
 import {
   connect,
   constants,
@@ -9,8 +10,8 @@ import type { Socket } from "node:net";
 import type { KeelsonError } from "../../objects/errors.js";
 import { MiB } from "../../objects/size.js";
 import {
-  LinkError,
   lostConnection,
+  NetworkError,
   type Connection,
   type Exchange,
   type HttpRequest,
@@ -24,10 +25,9 @@ const connectionWindow = 2 ** 30;
 /** Assumed until the server's settings arrive, so that the first requests need not wait. */
 const usualStreamLimit = 100;
 
-/** One HTTP/2 session. It is pinged while in use, and holds the process open only then. */
 export class Http2Connection implements Connection {
   readonly #session: ClientHttp2Session;
-  readonly #pulse: NodeJS.Timeout;
+  readonly #pinger: NodeJS.Timeout;
   #streamLimit = usualStreamLimit;
   #streams = 0;
   #lastUsed = performance.now();
@@ -46,8 +46,8 @@ export class Http2Connection implements Connection {
       settings: { enablePush: false, initialWindowSize: streamWindow },
       maxSessionMemory: 1024,
     });
-    // Checked after pending input is read, so that a busy process is not taken for a dead link.
-    this.#pulse = setInterval(() => setImmediate(() => this.#check()), timing.ping).unref();
+    // Checked after pending input is read, so that a busy process is not taken for a lost connection.
+    this.#pinger = setInterval(() => setImmediate(() => this.#check()), timing.ping).unref();
     this.#session
       .on("connect", () => this.closed || this.#session.setLocalWindowSize(connectionWindow))
       .on("remoteSettings", ({ maxConcurrentStreams = usualStreamLimit }: Settings) => {
@@ -79,18 +79,18 @@ export class Http2Connection implements Connection {
     if (this.#streams++ === 0) this.#session.ref();
     let cancelled: KeelsonError | undefined;
     let cause: unknown;
-    let whole = false;
+    let complete = false;
     let answered = false;
     const fault = (): KeelsonError | undefined =>
-      whole ? undefined : (cancelled ?? this.#explain(stream, cause));
+      complete ? undefined : (cancelled ?? this.#explain(stream, cause));
     const response = new Promise<HttpResponse>((resolve, reject) => {
       stream
         .on("response", (head) => {
           answered = true;
           resolve({ status: head[":status"] ?? 0, headers: head, body: stream });
         })
-        // A dropped link also ends the stream, and only the code tells the two apart.
-        .on("end", () => (whole = !stream.rstCode && !cancelled))
+        // A lost connection also ends the stream, and only rstCode shows the difference.
+        .on("end", () => (complete = !stream.rstCode && !cancelled))
         .on("error", (error: unknown) => (cause = error))
         .on("close", () => {
           this.#release();
@@ -112,7 +112,7 @@ export class Http2Connection implements Connection {
   }
 
   destroy(): void {
-    clearInterval(this.#pulse);
+    clearInterval(this.#pinger);
     this.#session.destroy();
     this.socket.destroy();
   }
@@ -135,9 +135,9 @@ export class Http2Connection implements Connection {
     this.#session.ping(() => (this.#awaitingPong = false));
   }
 
-  #explain({ id = Infinity, rstCode }: ClientHttp2Stream, cause: unknown): LinkError {
+  #explain({ id = Infinity, rstCode }: ClientHttp2Stream, cause: unknown): NetworkError {
     const refused = rstCode === constants.NGHTTP2_REFUSED_STREAM || id > this.#lastAccepted;
     if (!refused) return lostConnection(this.server, cause);
-    return new LinkError(`${this.server.origin} is not taking requests`, "refused", cause);
+    return new NetworkError(`${this.server.origin} is not taking requests`, "refused", cause);
   }
 }

@@ -1,7 +1,8 @@
+// Chooses a proxy as kubectl does, from HTTPS_PROXY and NO_PROXY.
 import { BlockList, isIP } from "node:net";
 import { configError } from "../config/connection-config.js";
 
-/** Reads a proxy's URL. Errors leave it out, since it may hold a password. */
+/** Errors never quote the URL, which may hold a password. */
 export function parseProxy(text: string, place: string): URL {
   const url = URL.parse(text.includes("://") ? text : `http://${text}`);
   if (url && /^https?:$/.test(url.protocol)) return url;
@@ -11,7 +12,6 @@ export function parseProxy(text: string, place: string): URL {
   throw configError(`${place}: ${problem}`);
 }
 
-/** The proxy that Go, and so kubectl, would choose for a server. */
 export function proxyFromEnvironment(server: URL, env: NodeJS.ProcessEnv): URL | undefined {
   const variable = server.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY";
   const proxy = env[variable] || env[variable.toLowerCase()];
@@ -25,7 +25,7 @@ export function isLoopback(url: URL): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
 }
 
-/** The host as a socket wants it: an IPv6 address has no brackets. */
+/** The host without the brackets of an IPv6 address. */
 export function hostOf(url: URL): string {
   return url.hostname.replace(/^\[|\]$/g, "");
 }

@@ -1,3 +1,4 @@
+// Reads a JSON response body, within a size limit.
 import { promisify } from "node:util";
 import { KeelsonError } from "../../objects/errors.js";
 import { parseJson } from "../../objects/json.js";
@@ -5,19 +6,16 @@ import { formatSize, MiB } from "../../objects/size.js";
 import type { Exchange, HttpResponse } from "./connection.js";
 
 const largestBody = 256 * MiB;
-/** A refusal can quote the object that was sent, of up to 3 MiB, more than once. */
-const largestRefusal = 8 * MiB;
+/** An error can quote the request's object, of up to 3 MiB, more than once. */
+const largestError = 8 * MiB;
 
-/**
- * Reads a whole response as JSON. Anything else gives undefined: the parser's error would quote
- * the body.
- */
+/** Undefined if the body is not JSON: the parser's error would quote it. */
 export async function readJson(
   exchange: Exchange,
   { status, headers, body }: HttpResponse,
   onProgress: () => void,
 ): Promise<unknown> {
-  const limit = status < 300 ? largestBody : largestRefusal;
+  const limit = status < 300 ? largestBody : largestError;
   const chunks: Buffer[] = [];
   let size = 0;
   body.on("data", (chunk: Buffer) => {

@@ -1,25 +1,23 @@
+// Limits requests in flight. The limit halves when the API server sheds load or queues requests,
+// and grows with each other response.
 import { interruptible, type Signals } from "../../async/interruption.js";
 
-const most = 256;
-/** The least that each sign of strain leaves. */
-const fewest = { refusal: 4, delay: 32 };
-/** An answer that takes this much longer than one under light load has stood in a queue. */
+const maxInFlight = 256;
+/** The lowest limit that each sign of overload can cause. */
+const floor = { refusal: 4, delay: 32 };
+/** A response this many milliseconds slower than under light load was queued. */
 const queueing = 1000;
 
-/**
- * Bounds the requests in flight: halved when the server sheds load or answers late, and regained
- * with each other answer. What is as slow under light load, such as a webhook or a long round trip,
- * is not late.
- */
+/** Latency that also shows under light load, as of a webhook, does not count as queueing. */
 export class Throttle {
   readonly #waiting = new Set<() => void>();
-  #limit = most;
+  #limit = maxInFlight;
   #inFlight = 0;
   #cuts = 0;
-  /** How long the last request took that had few others beside it. */
+  /** The latency of the last request under light load. */
   #unloaded = Infinity;
 
-  /** Runs `work` when there is room. `overloaded` tells from its result that the server is. */
+  /** Runs `work` once the limit allows. */
   async run<T>(
     work: () => Promise<T>,
     overloaded: (result: T) => boolean,
@@ -33,10 +31,10 @@ export class Throttle {
       const took = performance.now() - sent;
       if (!wasBusy && !this.#isBusy) this.#unloaded = took;
       const late = this.#isBusy && took > this.#unloaded + queueing;
-      const strain = overloaded(result) ? "refusal" : late && "delay";
-      if (!strain) this.#limit = Math.min(most, this.#limit + 0.25);
+      const overload = overloaded(result) ? "refusal" : late && "delay";
+      if (!overload) this.#limit = Math.min(maxInFlight, this.#limit + 0.25);
       // Requests sent before the last cut say nothing about the limit since.
-      else if (cuts === this.#cuts) this.#cut(fewest[strain]);
+      else if (cuts === this.#cuts) this.#cut(floor[overload]);
       return result;
     } finally {
       this.#leave();
@@ -44,7 +42,7 @@ export class Throttle {
   }
 
   get #isBusy(): boolean {
-    return this.#inFlight > fewest.delay;
+    return this.#inFlight > floor.delay;
   }
 
   #cut(least: number): void {

@@ -1,4 +1,4 @@
-/** The client's deadlines, in milliseconds. */
+// The API client's timeouts, in milliseconds.
 export interface Timing {
   /** To connect, pass a proxy and finish the TLS handshake. */
   connect: number;

@@ -1,3 +1,4 @@
+// Sends requests to one API server, with credentials, throttling, timeouts and retries.
 import type { IncomingHttpHeaders } from "node:http";
 import { onInterruption, throwIfInterrupted, type Signals } from "../../async/interruption.js";
 import { SharedTasks } from "../../async/shared-tasks.js";
@@ -16,11 +17,11 @@ import {
 } from "../config/connection-config.js";
 import { isStorageInitializing } from "../server-messages.js";
 import { ConnectionPool } from "./connection-pool.js";
-import { LinkError, type Exchange } from "./connection.js";
+import { NetworkError, type Exchange } from "./connection.js";
 import { retryAfterOf, warningsOf, type Headers } from "./headers.js";
 import { isLoopback } from "./proxy.js";
 import { readJson } from "./response-body.js";
-import { backOff, mayHaveLanded, worthRetrying } from "./retry.js";
+import { backOff, mayHaveSucceeded, worthRetrying } from "./retry.js";
 import { Throttle } from "./throttle.js";
 import type { Timing } from "./timing.js";
 
@@ -30,18 +31,18 @@ export interface ApiRequest {
   headers: Headers;
   body?: string;
   signals: Signals;
-  /** Whether sending it twice does no more than sending it once. */
+  /** Whether the request is idempotent. */
   repeatable: boolean;
-  /** The caller does its own retrying. */
+  /** Do not retry. */
   once?: boolean;
-  /** It does not wait for room among the requests in flight. */
+  /** Bypass the throttle. */
   urgent?: boolean;
-  /** The answer may be large enough to be worth compressing. */
+  /** Ask for a compressed response. */
   large?: boolean;
-  /** The answer is a stream, which may stay silent for this long. */
+  /** Stream the response, for up to this many milliseconds. */
   streamFor?: number;
   object?: ObjectRef;
-  /** Removes what must not be shown from the server's words. */
+  /** Masks Secret values in the server's messages. */
   scrub?: (text: string) => string;
 }
 
@@ -54,7 +55,6 @@ interface Answer {
 
 const rememberedWarnings = 1000;
 
-/** Gets requests to one API server and their answers back: credentials, deadlines and retries. */
 export class Transport {
   readonly #config: ConnectionConfig;
   readonly #timing: Timing;
@@ -91,25 +91,24 @@ export class Transport {
     );
   }
 
-  /** The chunks of a long-running answer. Iterating throws if the link breaks. */
+  /** Iterating throws if the connection is lost. */
   async *stream(request: ApiRequest & { streamFor: number }): AsyncGenerator<Buffer> {
     const signals = [...request.signals, this.#streams.signal];
     yield* (await this.#retrying({ ...request, signals })).chunks ?? [];
   }
 
   /**
-   * Leaves connections that may lead nowhere, though they answer pings. Streams are ended, so that
-   * each watch resumes on a new connection from its last version; other requests may finish.
+   * Drops connections that may answer pings but no requests. Watches end, and resume on a new
+   * connection; other requests may finish.
    */
   reconnect(): void {
     const streams = this.#streams;
     this.#streams = new AbortController();
     this.#pool.retire();
-    streams.abort(new LinkError(`${this.#config.server} stopped answering`, "sent"));
+    streams.abort(new NetworkError(`${this.#config.server} stopped answering`, "sent"));
   }
 
-  /** The error for a Status that the server sent. */
-  refusal(request: ApiRequest, { status, headers, json }: Answer, afterRetry = false): ApiError {
+  apiError(request: ApiRequest, { status, headers, json }: Answer, afterRetry = false): ApiError {
     return new ApiError({
       status,
       body: json,
@@ -138,11 +137,11 @@ export class Transport {
         const answer = await this.#authenticated(request);
         this.#warn(request, answer);
         if (answer.status < 300) return answer;
-        throw this.refusal(request, answer, afterRetry);
+        throw this.apiError(request, answer, afterRetry);
       } catch (error) {
         throwIfInterrupted(signals);
         const { hasConnected } = this.#pool;
-        if (error instanceof LinkError && error.stage === "connecting") {
+        if (error instanceof NetworkError && error.stage === "connecting") {
           this.#restarting = hasConnected;
         }
         if (request.once || !worthRetrying(error, repeatable, attempts)) throw error;
@@ -151,15 +150,15 @@ export class Transport {
           : started + this.#timing.firstContact;
         const wait = backOff(error, attempts, 2000);
         if (performance.now() + wait > deadline) throw error;
-        afterRetry ||= mayHaveLanded(error);
+        afterRetry ||= mayHaveSucceeded(error);
         await sleep(wait, ...signals);
       }
     }
   }
 
   /**
-   * A server that has just started listens before it has loaded its roles and CRDs, and meanwhile
-   * denies what is allowed and leaves kinds out of discovery. One that stays unready is used anyway.
+   * A starting API server listens before it has loaded RBAC and CRDs, so it denies allowed requests
+   * and omits kinds from discovery. A server that stays unready is used anyway.
    */
   async #awaitReadiness(signal: AbortSignal): Promise<void> {
     const signals = [signal];
@@ -168,8 +167,8 @@ export class Transport {
     while (performance.now() < deadline) {
       const { status } = await this.#authenticated(probe).catch((error: unknown) => {
         // However far the probe got, the requests that wait for it have not been sent.
-        throw error instanceof LinkError
-          ? new LinkError(error.message, "connecting", error)
+        throw error instanceof NetworkError
+          ? new NetworkError(error.message, "connecting", error)
           : error;
       });
       if (status < 500 && status !== 403 && status !== 429) break;
@@ -219,7 +218,7 @@ export class Transport {
     try {
       yield* (await exchange.response).body;
     } catch {
-      // The exchange's fault, below, says it better.
+      // exchange.fault(), below, gives a better error.
     } finally {
       clearTimeout(overdue);
       stopListening();
@@ -231,7 +230,7 @@ export class Transport {
   #cancelAfter(milliseconds: number, exchange: Exchange): NodeJS.Timeout {
     return setTimeout(() => {
       const message = `${this.#config.server} gave no answer in ${formatDuration(milliseconds)}`;
-      exchange.cancel(new LinkError(message, "sent"));
+      exchange.cancel(new NetworkError(message, "sent"));
     }, milliseconds);
   }
 
@@ -246,7 +245,7 @@ export class Transport {
   }
 }
 
-/** The cache of a new kind also answers 429 while it fills, which says nothing of load. */
+/** A new kind's watch cache also answers 429 while it fills, which is no sign of load. */
 function shedsLoad({ status, json }: Answer): boolean {
   return status === 429 && !(isFields(json) && isStorageInitializing(String(json.message)));
 }

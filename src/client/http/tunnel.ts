@@ -1,3 +1,4 @@
+// Opens an HTTP CONNECT tunnel through a proxy.
 import { once } from "node:events";
 import { request, type IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
@@ -5,7 +6,6 @@ import { unescape } from "node:querystring";
 import { configError } from "../config/connection-config.js";
 import { portOf } from "./proxy.js";
 
-/** Asks the proxy at the other end of `socket` to join it to the server. */
 export async function openTunnel(socket: Socket, proxy: URL, server: URL): Promise<void> {
   const target = `${server.hostname}:${portOf(server)}`;
   const headers: Record<string, string> = { host: target, connection: "keep-alive" };

@@ -1,3 +1,4 @@
+// The options and results of KubeClient's methods.
 import type { KeelsonError } from "../../objects/errors.js";
 import type { KindRef, Scheme } from "../../objects/scheme.js";
 import type { Timing } from "../http/timing.js";
@@ -55,23 +56,23 @@ export interface ListOptions extends SelectOptions {
   limit?: number;
 }
 
-/** The objects of a kind at one moment. */
+/** The result of a list. */
 export interface ObjectList<T> {
   /** The objects. */
   items: T[];
-  /** The moment, from which a watch can go on. */
+  /** The version from which a watch can start. */
   resourceVersion: string;
 }
 
 /** What to watch. */
 export interface WatchOptions extends SelectOptions {
-  /** Go on from a list already made, without listing first. */
+  /** Start from this version, without listing first. */
   resourceVersion?: string;
-  /** Called with each passing error, before the watch tries again. */
+  /** Called with each transient error, before the watch retries. */
   onRetry?: (error: KeelsonError) => void;
 }
 
-/** What a watch yields. `Listed` replaces all that was known, and can come again at any time. */
+/** What a watch yields. `Listed` replaces all earlier state, and can recur at any time. */
 export type WatchEvent<T> =
   { type: "Listed"; objects: T[] } | { type: "Added" | "Modified" | "Deleted"; object: T };
 
@@ -91,7 +92,7 @@ export interface WriteOptions {
    */
   metadataOnly?: boolean;
   /**
-   * Go ahead of the requests that wait for room, as the renewal of a lock must.
+   * Bypass the client's throttle, as a lock's renewal must.
    * @internal
    */
   urgent?: boolean;

@@ -1,3 +1,4 @@
+// Builds and sends the REST requests for one API resource.
 import { text as readText } from "node:stream/consumers";
 import type { Signals } from "../../async/interruption.js";
 import { sleep } from "../../async/timers.js";
@@ -15,11 +16,10 @@ import type { ApiRequest, Transport } from "../http/transport.js";
 import type { ListOptions, ObjectList, SelectOptions } from "./request-options.js";
 import { decodeWatch, type WatchFrame } from "./watch-stream.js";
 
-/** One client's way to a cluster. */
 export interface Session {
   transport: Transport;
   discovery: Discovery;
-  /** Whom it acts as. */
+  /** The impersonation headers. */
   headers: Headers;
   /** Fires when the client closes. */
   lifetime: Signals;
@@ -44,13 +44,12 @@ export interface Call {
 
 const pageSize = { metadata: 5000, whole: 2000 };
 
-/** Discovery lists a kind for a moment after it has gone, so it is asked after each of these pauses. */
+/** Discovery briefly lists a deleted kind, so it is read again after each of these delays. */
 const discoveryLags = [0, 50, 200, 750];
 
 /** The server reads an apply's body as YAML, which changes or refuses these when they are raw. */
 const unsafeInYaml = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
-/** The requests for one served kind, on behalf of one call. */
 export class ResourceEndpoint {
   constructor(
     private readonly session: Session,
@@ -62,7 +61,6 @@ export class ResourceEndpoint {
     return this.resource.subresources.includes("status");
   }
 
-  /** The same kind, as the server describes it now. */
   async rediscovered(): Promise<ResourceEndpoint> {
     const { session, signal } = this;
     session.discovery.invalidate();
@@ -129,7 +127,7 @@ export class ResourceEndpoint {
           const status = typeof object.code === "number" ? object.code : 500;
           const wait = String(fieldAt<number>(object, "details", "retryAfterSeconds") ?? 0);
           const headers = { "retry-after": wait };
-          throw transport.refusal(request, { status, headers, json: object });
+          throw transport.apiError(request, { status, headers, json: object });
         }
         yield { type, object: this.#withKind(object) };
       }
@@ -168,7 +166,7 @@ export class ResourceEndpoint {
       headers,
       body: body === undefined ? undefined : this.#encode(body),
       repeatable,
-      // A Lease is someone's claim to be alive.
+      // A throttled Lease renewal could lose the leadership.
       urgent: call.urgent ?? kind === "Lease",
       signals: [this.signal, ...this.session.lifetime],
       object: name === undefined ? undefined : this.refOf(name, call),
@@ -230,7 +228,7 @@ function resourcePath(resource: ApiResource, call: Call): string {
   return parameters.size > 0 ? `${path}?${parameters.toString()}` : path;
 }
 
-/** The server's own rule. It keeps a name from ever addressing a collection or another object. */
+/** The API server's rule, so that a name never addresses a collection or another object. */
 function segment(text: unknown, what: string): string {
   if (typeof text === "string" && !/^\.{0,2}$|[/%\p{Cs}]/u.test(text)) {
     return encodeURIComponent(text);

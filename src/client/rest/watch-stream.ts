@@ -1,3 +1,4 @@
+// Splits a watch response into events.
 import { KeelsonError } from "../../objects/errors.js";
 import { tryParseJson } from "../../objects/json.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
@@ -5,7 +6,6 @@ import { formatSize, MiB } from "../../objects/size.js";
 
 const frameTypes = ["ADDED", "MODIFIED", "DELETED", "BOOKMARK", "ERROR"] as const;
 
-/** One line of a watch. */
 export interface WatchFrame {
   type: (typeof frameTypes)[number];
   object: Fields;
@@ -15,14 +15,14 @@ export interface WatchFrame {
 const longestLine = 16 * MiB;
 const newline = 0x0a;
 
-/** Resuming from before a bad line would only meet it again. */
+/** Needs a new list: a resumed watch would get the same bad event. */
 export class UnreadableWatch extends KeelsonError {
   constructor(problem: string) {
     super("Unavailable", `the server sent a watch event that ${problem}`);
   }
 }
 
-/** Splits a watch into events, however it was cut into chunks. A last, partial line is dropped. */
+/** A last, partial line is dropped. */
 export async function* decodeWatch(chunks: AsyncIterable<Buffer>): AsyncGenerator<WatchFrame> {
   let pieces: Buffer[] = [];
   let size = 0;

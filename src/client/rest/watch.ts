@@ -1,3 +1,5 @@
+// Lists and watches, like client-go's Reflector. No change is missed: when a watch cannot resume,
+// the next event is a new list.
 import { interruptionOf, type Signals } from "../../async/interruption.js";
 import { sleep } from "../../async/timers.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -14,10 +16,6 @@ const longestRetryAfter = 60_000;
 /** A watch that lasted this long was working, however it ended. */
 const steady = 2000;
 
-/**
- * Lists, then watches from the list's version, and resumes from the last version seen. No change
- * is missed: when the server can no longer resume, the next event is a new list.
- */
 export async function* watchObjects(
   locate: () => Promise<ResourceEndpoint>,
   options: WatchOptions,
@@ -25,7 +23,7 @@ export async function* watchObjects(
 ): AsyncGenerator<WatchEvent<KubeObject>> {
   // From "0" the server replays what exists in no order, so there would be no version to resume at.
   let version = (options.resourceVersion !== "0" && options.resourceVersion) || undefined;
-  let setbacks = 0;
+  let failures = 0;
   while (!interruptionOf(signals)) {
     let failure: unknown;
     let opened = Infinity;
@@ -42,7 +40,7 @@ export async function* watchObjects(
         const object = frame.object as KubeObject;
         version = object.metadata.resourceVersion ?? version;
         if (frame.type === "BOOKMARK" || frame.type === "ERROR") continue;
-        setbacks = 0;
+        failures = 0;
         yield { type: eventTypes[frame.type], object };
       }
     } catch (error) {
@@ -55,8 +53,8 @@ export async function* watchObjects(
       }
       failure = error;
     }
-    if (performance.now() - opened >= steady) setbacks = 0;
-    const wait = Math.min(longestRetryAfter, backOff(failure, setbacks++, longestBackOff));
+    if (performance.now() - opened >= steady) failures = 0;
+    const wait = Math.min(longestRetryAfter, backOff(failure, failures++, longestBackOff));
     await sleep(wait, ...signals).catch(() => undefined);
   }
 }

@@ -1,4 +1,4 @@
-// What a custom resource's conditions show, by the conventions that most APIs follow.
+// Infers a custom resource's health from its conditions, by common conventions.
 import { fieldAt } from "../../objects/field-path.js";
 import type { Health } from "../../objects/health.js";
 import type { Condition, ObjectHead } from "../../objects/kube-object.js";
@@ -9,10 +9,10 @@ import { meaningOf, wordsOf } from "./words.js";
 /** The parts of a status with conditions of their own, as each Gateway that serves a route has. */
 const parts = ["parents", "ancestors", "listeners", "ingress", "bindings", "conditionedStatus"];
 
-/** These speak for the whole object, so Ready=True does not outweigh them. */
+/** Conditions about the whole object, which Ready=True does not override. */
 const overall = /^(Available|Healthy|Synced|Reconciled|Degraded|Failed|Error)$/;
-/** Being False is no fault for these: work ends, and a scaler rests. */
-const passing = /^(running|active|serving)$/;
+/** False is no failure for these types: work ends, and a scaler idles. */
+const mayBeFalse = /^(running|active|serving)$/;
 const notApplicable = /disabled|not(required|needed|applicable|configured|enabled)|skipped/i;
 
 /** The object's own conditions, and those of the parts of its status. */
@@ -21,7 +21,6 @@ export function allConditionsOf(object: ObjectHead): Condition[] {
   return [...conditionsOf(object), ...nested.flatMap(conditionsIn)];
 }
 
-/** Whether a condition was written for an earlier generation. */
 export function isOutdated({ observedGeneration }: Condition, object: ObjectHead): boolean {
   return (
     !!observedGeneration && observedGeneration < (numberAt(object, "metadata", "generation") ?? 0)
@@ -33,8 +32,8 @@ export function describe({ type, status, reason, message }: Condition): string {
   return [`${type} is ${status}`, reason, message].filter(Boolean).join(": ");
 }
 
-/** A verdict for each condition that tells something. Once `isReady`, the details do not count. */
-export function conditionSigns(conditions: readonly Condition[], isReady: boolean): Health[] {
+/** A Health for each meaningful condition. With `isReady`, only `overall` failures count. */
+export function healthByConditions(conditions: readonly Condition[], isReady: boolean): Health[] {
   const successes = conditions.filter(
     (it) => it.status === "True" && meaningOf(it.type) === "success",
   );
@@ -47,7 +46,7 @@ export function conditionSigns(conditions: readonly Condition[], isReady: boolea
         Date.parse(it.lastTransitionTime ?? "") > Date.parse(lastTransitionTime ?? ""),
     );
   return conditions.flatMap((condition) => {
-    if (isTrouble(condition)) {
+    if (isUnhealthy(condition)) {
       const counts = (!isReady || overall.test(condition.type)) && !isPast(condition);
       return counts ? inProgress(describe(condition)) : [];
     }
@@ -61,7 +60,7 @@ export function isFailure({ type, status, reason = "" }: Condition): boolean {
   return status === "False" && /fail|error/i.test(reason) && meaningOf(reason) === "failure";
 }
 
-function isTrouble({ type, status, reason = "", message }: Condition): boolean {
+function isUnhealthy({ type, status, reason = "", message }: Condition): boolean {
   const because = meaningOf(reason);
   switch (meaningOf(type)) {
     case "failure":
@@ -76,7 +75,7 @@ function isTrouble({ type, status, reason = "", message }: Condition): boolean {
       );
     case "success":
       if (status === "True") return /fail|error$/i.test(reason) && because === "failure";
-      if (passing.test(wordsOf(type).at(-1) ?? ""))
+      if (mayBeFalse.test(wordsOf(type).at(-1) ?? ""))
         return because === "failure" && !/active/i.test(reason);
       return !notApplicable.test(reason);
     default:

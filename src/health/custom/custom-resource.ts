@@ -1,4 +1,4 @@
-// Judges a custom resource: by the rule for its kind, if there is one, and by the conventions.
+// Computes a custom resource's health, from its kind's rule and from common conventions.
 import { fieldAt } from "../../objects/field-path.js";
 import type { Health } from "../../objects/health.js";
 import { isFields, type ObjectHead } from "../../objects/kube-object.js";
@@ -6,14 +6,14 @@ import { conditionsIn, numberAt } from "../conditions.js";
 import { isSuspended } from "../inactive.js";
 import { readyCondition, reconcilingOrStalled, staleStatus } from "../lifecycle.js";
 import { current, existsOnly, failed, inProgress, type KindDefinition } from "../verdicts.js";
+import { healthByCounts, healthByFields } from "./by-fields.js";
 import {
   allConditionsOf,
-  conditionSigns,
   describe,
+  healthByConditions,
   isFailure,
   isOutdated,
 } from "./condition-signs.js";
-import { countSigns, fieldSigns } from "./field-signs.js";
 import { appliesTo, resultsOf, type KindRule } from "./kind-rule.js";
 import { knownKinds } from "./known-kinds.js";
 import { runsPods } from "./workloads.js";
@@ -36,8 +36,11 @@ export function customResource(object: ObjectHead, definition: KindDefinition | 
       : existsOnly(rule.unreported);
   }
   if (rule?.unreported) {
-    const signs = [...fieldSigns(object, false, isIgnored), ...conditionSigns(conditions, false)];
-    return signs.find(isUnhealthy) ?? existsOnly(rule.unreported);
+    const inferred = [
+      ...healthByFields(object, false, isIgnored),
+      ...healthByConditions(conditions, false),
+    ];
+    return inferred.find(isUnhealthy) ?? existsOnly(rule.unreported);
   }
 
   const early = staleStatus(object) ?? reconcilingOrStalled(conditions);
@@ -52,24 +55,24 @@ export function customResource(object: ObjectHead, definition: KindDefinition | 
 
   const required = resultsOf(rule?.healthy, object, conditions);
   const unmet = required.find(({ passes }) => !passes);
-  const isVouchedFor = ready !== undefined || (required.length > 0 && !unmet);
-  const signs = [
-    ...fieldSigns(object, isVouchedFor, isIgnored),
-    ...conditionSigns(conditions, ready !== undefined),
-    ...(isVouchedFor ? [] : countSigns(object, definition?.statusFields ?? [])),
+  const isReady = ready !== undefined || (required.length > 0 && !unmet);
+  const inferred = [
+    ...healthByFields(object, isReady, isIgnored),
+    ...healthByConditions(conditions, ready !== undefined),
+    ...(isReady ? [] : healthByCounts(object, definition?.statusFields ?? [])),
   ];
-  const trouble =
+  const problem =
     resultsOf(rule?.unhealthy, object, conditions).find(({ passes }) => passes) ??
-    signs.find(isUnhealthy) ??
+    inferred.find(isUnhealthy) ??
     unmet ??
     shortfall(object, rule);
-  if (trouble) return inProgress(trouble.message);
+  if (problem) return inProgress(problem.message);
   if (required.length > 0)
     return current([...new Set(required.map(({ fact }) => fact))].join(", "));
-  const owesReady =
+  const needsReady =
     definition?.printsReady && (definition.statusFields?.includes("conditions") ?? true);
-  if (!ready && owesReady) return inProgress("has no Ready condition yet");
-  return ready ?? signs[0] ?? withoutSigns(object, rule, definition);
+  if (!ready && needsReady) return inProgress("has no Ready condition yet");
+  return ready ?? inferred[0] ?? defaultHealth(object, rule, definition);
 }
 
 function isUnhealthy({ status }: Health): boolean {
@@ -88,10 +91,10 @@ function shortfall(object: ObjectHead, rule: KindRule | undefined): Health | und
   return have < wanted ? inProgress(`${first} has ${have}, and ${second} ${wanted}`) : undefined;
 }
 
-const tellingField = /^(ready|available)|(conditions|phase|state|status|health)$/i;
+const healthField = /^(ready|available)|(conditions|phase|state|status|health)$/i;
 
 /** Many kinds never get a status, so one is awaited only of a known kind or a workload. */
-function withoutSigns(
+function defaultHealth(
   object: ObjectHead,
   rule: KindRule | undefined,
   { hasScale, statusFields }: Partial<KindDefinition> = {},
@@ -105,18 +108,18 @@ function withoutSigns(
       ? inProgress("its controller has written no status yet")
       : existsOnly("it has no status to judge by");
   }
-  // Go leaves out a count of zero, so a workload with no ready Pod says nothing at all. That shows
-  // only where replicas are asked for: other workloads may well have nothing to say.
-  const mayTell = statusFields?.some((it) => tellingField.test(it)) ?? true;
+  // Go omits a zero count, so a workload with no ready Pod reports nothing. That is a problem only
+  // where the spec asks for replicas.
+  const mayReport = statusFields?.some((it) => healthField.test(it)) ?? true;
   const asked = wanted ?? (rule?.isWorkload ? 1 : 0);
-  const isShort = have < asked && (mayTell || statusFields?.includes("replicas"));
-  if (isWorkload && (isShort || (asked > 0 && hasPods && mayTell))) {
+  const isShort = have < asked && (mayReport || statusFields?.includes("replicas"));
+  if (isWorkload && (isShort || (asked > 0 && hasPods && mayReport))) {
     return inProgress("its status shows no ready replica yet");
   }
   return existsOnly("nothing in its status tells whether it works");
 }
 
-/** Whether a controller has said more than that it has seen the object. */
+/** Whether the status holds more than observedGeneration. */
 function hasStatus(object: ObjectHead): boolean {
   const isBlank = (value: unknown): boolean =>
     typeof value === "object" ? Object.values(value ?? {}).every(isBlank) : !value;

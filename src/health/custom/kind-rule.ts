@@ -1,10 +1,10 @@
-// The form of a rule in known-kinds.ts, and how one is found and read.
+// The format of a rule in known-kinds.ts, and its evaluation.
 import { fieldAt } from "../../objects/field-path.js";
 import { groupOf } from "../../objects/identity.js";
 import type { Condition, ObjectHead } from "../../objects/kube-object.js";
 import { textAt } from "../conditions.js";
+import { describeField } from "./by-fields.js";
 import { describe } from "./condition-signs.js";
-import { describeField } from "./field-signs.js";
 
 /**
  * Tests on an object. A key that starts with `spec.` or `status.` is a field, and any other is a
@@ -28,15 +28,14 @@ export interface KindRule {
   failed?: Tests;
   /** Two numbers, or lists by their length, of which the first must reach the second. */
   reaches?: [have: string, wanted: string];
-  /** It runs Pods, even where its spec has no Pod template. */
+  /** The kind runs Pods, even where its spec has no Pod template. */
   isWorkload?: true;
   /** Conditions and fields that the conventions would misread. */
   ignore?: string[];
-  /** Why no status is awaited. Trouble that one shows still counts. */
+  /** Why no status is awaited. A failure in the status still counts. */
   unreported?: string;
 }
 
-/** The outcome of one test, in words. */
 interface TestResult {
   passes: boolean;
   /** What the object holds: `Ready is False`. */

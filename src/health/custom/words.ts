@@ -1,4 +1,4 @@
-// What the words in a status mean. APIs spell them in many ways, so these match stems and endings.
+// Classifies the words in a phase, condition type or reason, by stem and ending.
 
 type Meaning = "failure" | "underWay" | "success";
 
@@ -18,7 +18,7 @@ export function wordsOf(text: string): string[] {
   return words.map((word) => word.toLowerCase());
 }
 
-/** The worst thing that a phase, a condition's type or a reason says. Undefined if it says nothing. */
+/** The worst meaning of any word in the text. */
 export function meaningOf(text: string): Meaning | undefined {
   const words = wordsOf(text);
   const joined = words.join("");

@@ -1,3 +1,5 @@
+// Rejects a write whose status the API server would ignore, because status is a subresource.
+// Sending the status in a second request could overwrite a controller's newer one.
 import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { fieldAt, leavesOf } from "../../objects/field-path.js";
 import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
@@ -5,24 +7,20 @@ import { parseJson, stringifyJson } from "../../objects/json.js";
 import { isFields, type KubeObject } from "../../objects/kube-object.js";
 import type { Call, ResourceEndpoint } from "./resource-endpoint.js";
 
-/**
- * Sends a write, and rejects if the server would ignore the status in it, as it does wherever that
- * is a subresource. Writing it by a second request could put a stale status over a controller's.
- */
-export async function writeKeepingStatus(
+export async function writeCheckingStatus(
   endpoint: ResourceEndpoint,
   call: Call,
 ): Promise<KubeObject> {
-  const isIn = call.subresource ? undefined : statusTestOf(call);
-  if (!isIn) return endpoint.call(call);
+  const hasStatus = call.subresource ? undefined : statusTestOf(call);
+  if (!hasStatus) return endpoint.call(call);
   const ref = endpoint.refOf(call.name ?? fieldAt(call.body, "metadata", "name") ?? "", call);
   if (endpoint.hasStatusSubresource) {
-    if (await dropsStatus(endpoint, call, isIn)) throw refusal(ref, "nothing was written");
+    if (await dropsStatus(endpoint, call, hasStatus)) throw refusal(ref, "nothing was written");
     return endpoint.call(call);
   }
   const answer = await endpoint.call(call);
   // The CRD may have gained the subresource since discovery was read.
-  if (isIn(answer) || !(await endpoint.rediscovered()).hasStatusSubresource) return answer;
+  if (hasStatus(answer) || !(await endpoint.rediscovered()).hasStatusSubresource) return answer;
   throw refusal(ref, call.query?.dryRun ? "nothing was written" : "only the rest was written");
 }
 
@@ -49,14 +47,14 @@ function editsStatus(operation: unknown): boolean {
 async function dropsStatus(
   endpoint: ResourceEndpoint,
   call: Call,
-  isIn: StatusTest,
+  hasStatus: StatusTest,
 ): Promise<boolean> {
-  // The status of an exported object describes the original, and is no wish for its copy.
+  // An exported object's status describes the original, and is not meant for the copy.
   const createdAt = fieldAt<string | Date>(call.body, "metadata", "creationTimestamp");
   if (createdAt && call.method === "POST") return false;
   const query = { ...call.query, dryRun: "All" };
   const preview = await endpoint.call({ ...call, query, repeatable: true, metadataOnly: false });
-  if (isIn(preview)) return false;
+  if (hasStatus(preview)) return false;
   const { resourceVersion, creationTimestamp = "" } = preview.metadata;
   // A Node is registered with its status, which the server stores with its quantities rewritten.
   if (!resourceVersion) return !createdAt && groupKindOf(preview) !== "Node";
@@ -68,7 +66,7 @@ async function dropsStatus(
     .catch((error: unknown) => {
       if (!hasCode(error, "Forbidden")) throw error;
     });
-  return !live || !isIn(live);
+  return !live || !hasStatus(live);
 }
 
 /** Whether `stored` has every value of `given`. The server drops empty ones, and fractions of a second. */

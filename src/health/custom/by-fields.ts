@@ -1,4 +1,4 @@
-// What the other fields of a custom resource's status show, by the conventions that most APIs follow.
+// Infers a custom resource's health from status fields such as phase, by common conventions.
 import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import type { Health } from "../../objects/health.js";
 import { isFields, type Fields, type ObjectHead } from "../../objects/kube-object.js";
@@ -7,14 +7,14 @@ import { current, inProgress } from "../verdicts.js";
 import { meaningOf } from "./words.js";
 
 const stateName = /(phase|state|status|statuses|health|result|compliant)$/i;
-/** These speak for the whole object, so Ready=True does not outweigh them. */
+/** Fields about the whole object, which Ready=True does not override. */
 const overall = /^(phase|state|status|health)$/;
-const ofAnotherTime = /^(previous|prev|desired|target|expected|next)/;
+const notCurrent = /^(previous|prev|desired|target|expected|next)/;
 const flagName =
   /^(is)?(ready|readyToUse|healthy|available|success|synced|reconciled|applied|valid)$/i;
 const errorName = /^(error|errors|(error|failure)(Message|Reason|Description))$/;
 
-/** `status.phase is Failed: message`, with whatever stands beside the field to explain it. */
+/** `status.phase is Failed: message`, with the message from a sibling field. */
 export function describeField(object: ObjectHead, path: FieldPath, value: string): string {
   const beside = fieldAt(object, ...path.slice(0, -1));
   const why = ["message", "errorMessage", "error", "reason", "phaseReason", "description"]
@@ -23,30 +23,30 @@ export function describeField(object: ObjectHead, path: FieldPath, value: string
   return `${path.join(".")} is ${value}${why ? `: ${why}` : ""}`;
 }
 
-/** A verdict for each field that tells something. Once `isVouchedFor`, the details do not count. */
-export function fieldSigns(
+/** A Health for each meaningful field. With `isReady`, only `overall` fields count. */
+export function healthByFields(
   object: ObjectHead,
-  isVouchedFor: boolean,
+  isReady: boolean,
   isIgnored: (path: string) => boolean,
 ): Health[] {
-  const signsIn = (fields: Fields, parent: FieldPath): Health[] =>
+  const visit = (fields: Fields, parent: FieldPath): Health[] =>
     Object.entries(fields).flatMap(([name, value]) => {
       const path = [...parent, name];
       const isTop = parent.length === 1;
-      if (isIgnored(path.join(".")) || ofAnotherTime.test(name)) return [];
-      if (isVouchedFor && !overall.test(name)) return [];
+      if (isIgnored(path.join(".")) || notCurrent.test(name)) return [];
+      if (isReady && !overall.test(name)) return [];
       // A map such as `statuses` may have an entry for each component or controller.
       const leadsOn = isTop
         ? stateName.test(name) || name === "scale"
         : path.length === 3 && /statuses$/i.test(parent[1] ?? "");
-      if (isFields(value) && leadsOn) return signsIn(value, path);
-      return signOf(object, path, value, isTop ? stateName : overall) ?? [];
+      if (isFields(value) && leadsOn) return visit(value, path);
+      return healthOfField(object, path, value, isTop ? stateName : overall) ?? [];
     });
   const status = fieldAt(object, "status");
-  return isFields(status) ? signsIn(status, ["status"]) : [];
+  return isFields(status) ? visit(status, ["status"]) : [];
 }
 
-function signOf(
+function healthOfField(
   object: ObjectHead,
   path: FieldPath,
   value: unknown,
@@ -62,7 +62,7 @@ function signOf(
   const text = String(value);
   const isGood = states.test(name) ? isGoodState(text) : isGoodMeasure(name, text);
   if (isGood === undefined) return undefined;
-  // A healthy verdict is not searched for Secrets, so it quotes no sentence.
+  // A healthy message is not masked for Secret values, so it quotes no free text.
   const shown = /^([A-Za-z]+|\d+\/\d+)$/.test(text) ? `is ${text}` : "reads as healthy";
   return isGood
     ? current(`${path.join(".")} ${shown}`)
@@ -84,10 +84,10 @@ function isGoodMeasure(name: string, text: string): boolean | undefined {
 const counterName = /^(ready|available|updated)(Replicas|Instances|Nodes|Pods|Members)$/;
 
 /**
- * Compares each count of ready, available or updated things with the number that is wanted. Go
- * leaves out a count of zero, so one that only the schema names counts as that.
+ * Compares ready, available and updated counts with the desired count. Go omits a zero, so a count
+ * that only the schema names is 0.
  */
-export function countSigns(object: ObjectHead, inSchema: readonly string[]): Health[] {
+export function healthByCounts(object: ObjectHead, inSchema: readonly string[]): Health[] {
   const status = fieldAt(object, "status");
   const written = Object.keys(isFields(status) ? status : {});
   const implied: string[] = inSchema.filter(
@@ -114,12 +114,12 @@ export function countSigns(object: ObjectHead, inSchema: readonly string[]): Hea
   );
   counts.push({ have, wanted, what: "Pods ready" });
   const unavailable = numberAt(status, "unavailableReplicas");
-  const signs = counts.flatMap(({ have, wanted, what }) => {
+  const results = counts.flatMap(({ have, wanted, what }) => {
     // That all are updated does not show that any works.
     if (wanted === undefined || (have >= wanted && what.endsWith("updated"))) return [];
     return (have < wanted ? inProgress : current)(`${have} of ${wanted} ${what}`);
   });
   return unavailable
-    ? [...signs, inProgress(`status.unavailableReplicas is ${unavailable}`)]
-    : signs;
+    ? [...results, inProgress(`status.unavailableReplicas is ${unavailable}`)]
+    : results;
 }

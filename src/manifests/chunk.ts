@@ -1,20 +1,20 @@
+// The types and line counting that the YAML and JSON parsers share.
 import type { Allowance } from "./limits.js";
 
-/** What holds for every document of one file. */
-export interface Reading {
+/** The settings for parsing one file. */
+export interface ParseContext {
   source: string;
   allowance: Allowance;
   scalars?: "kubectl" | "text";
   onWarning?: (message: string) => void;
 }
 
-/** A stretch of a file, and the number of its first line. */
-export interface Passage {
+/** The text between two `---` lines, and the number of its first line. */
+export interface Chunk {
   text: string;
   line: number;
 }
 
-/** One parsed document. */
 export interface Document {
   value: unknown;
   /** The line on which its content starts. */
@@ -30,6 +30,6 @@ export function countLines(text: string, from: number, to: number): number {
   return lines;
 }
 
-export function warnOfRepeatedKey({ source, onWarning }: Reading, line: number): void {
+export function warnOfRepeatedKey({ source, onWarning }: ParseContext, line: number): void {
   onWarning?.(`${source}:${line}: a key is repeated; its last value is used`);
 }
