@@ -54,7 +54,8 @@ export function celRule(check: Expressions, name: string): (object: ObjectHead) 
         if (!(error instanceof EvaluationError && isAbsence(error))) {
           return unknown(`the check's ${key} expression ${problemOf(error, source)}`);
         }
-        if (key === "current") waiting = `${excerpt(source, error)} is not there yet`;
+        const field = error.node ? source.slice(error.node.start, error.node.end) : "a field";
+        if (key === "current") waiting = `${field} is not there yet`;
       }
     }
     return inProgress(withReady(waiting, object));
@@ -85,10 +86,6 @@ function problemOf(error: unknown, source: string): string {
   if (error instanceof CostError) return "costs too much to evaluate; simplify it";
   if (!(error instanceof EvaluationError)) return "could not be evaluated";
   return `failed at ${positionOf(source, error.range)}: ${error.code.replaceAll("_", " ")}`;
-}
-
-function excerpt(source: string, { node }: EvaluationError): string {
-  return node ? source.slice(node.start, node.end) : "a field";
 }
 
 function positionOf(source: string, range: SourceRange | undefined): string {

@@ -42,7 +42,6 @@ export function conditionsOf(object: object): Condition[] {
   return conditionsIn(fieldAt(object, "status"));
 }
 
-/** The entries of the `conditions` of a status, or of a part of one. */
 export function conditionsIn(status: unknown): Condition[] {
   // Some APIs append to the list as a history, in which only the last of each type holds.
   const latest = new Map<unknown, Fields>();

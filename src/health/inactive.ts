@@ -11,7 +11,6 @@ export function isSuspended(object: object): boolean {
   );
 }
 
-/** The first address of a load balancer or an Ingress. */
 export function externalAddressOf(object: object): string | undefined {
   const [first] = entriesAt(object, "status", "loadBalancer", "ingress");
   return textAt(first, "ip") ?? textAt(first, "hostname");

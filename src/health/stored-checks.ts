@@ -34,7 +34,6 @@ export function checksToStore(
   return stored.length > 0 ? stored : undefined;
 }
 
-/** Adds the stored checks for the kinds that `checker` has none for. */
 export function withStoredChecks(
   checker: HealthChecker,
   stored: readonly StoredCheck[],

@@ -6,7 +6,6 @@ import { getSystemErrorMap } from "node:util";
 import { KeelsonError, messageOf, throwIfAborted } from "../objects/errors.js";
 import { inputError, type Allowance } from "./limits.js";
 
-/** What messages call a path. */
 export function sourceOf(path: string): string {
   return path === "-" ? "standard input" : path;
 }

@@ -6,7 +6,6 @@ import { isManifestName } from "../objects/text.js";
 import { withFileErrors } from "./files.js";
 import { inputError } from "./limits.js";
 
-/** A file or folder, with any link to it followed. */
 export interface Entry {
   /** As it was reached, for messages. */
   path: string;

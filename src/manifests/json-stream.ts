@@ -9,7 +9,6 @@ import {
 } from "./chunk.js";
 import { inputError, maxDepth, tooDeep } from "./limits.js";
 
-/** What a scan finds out about the JSON object at some offset, before it is parsed. */
 interface Outline {
   end: number;
   values: number;

@@ -21,12 +21,6 @@ const builders = [
   ["kubectl", "kustomize"],
 ] as const;
 
-interface Outcome {
-  error: ExecFileException | null;
-  stdout: Buffer;
-  stderr: string;
-}
-
 /**
  * Builds a local kustomization and reads the result, as `kubectl apply -k` does. It runs
  * `kustomize` from PATH, or else `kubectl kustomize`. Rejects if the result holds no object.
@@ -41,7 +35,7 @@ export async function readKustomization(
   }
   for (const [program, verb] of builders) {
     // An absolute path can be taken for neither a flag nor a repository's address.
-    const { error, stdout, stderr } = await run(program, [verb, resolve(folder)], signal);
+    const [error, stdout, stderr] = await run(program, [verb, resolve(folder)], signal);
     throwIfAborted(signal);
     if (error?.code === "ENOENT") continue;
     if (error) {
@@ -63,12 +57,16 @@ export async function readKustomization(
   throw inputError(folder, "building a kustomization needs kustomize or kubectl on PATH");
 }
 
-async function run(program: string, args: string[], signal?: AbortSignal): Promise<Outcome> {
+async function run(
+  program: string,
+  args: string[],
+  signal?: AbortSignal,
+): Promise<[error: ExecFileException | null, stdout: Buffer, stderr: string]> {
   const { execFile } = await import("node:child_process");
   return await new Promise((done) => {
     const options = { encoding: "buffer", maxBuffer: maxBytes, signal } as const;
-    execFile(program, args, options, (error, stdout, stderr) =>
-      done({ error, stdout, stderr: stderr.toString() }),
+    execFile(program, args, options, (error, out, err) =>
+      done([error, out, err.toString()]),
     ).stdin?.end();
   });
 }

@@ -91,7 +91,6 @@ export const plainTag = "tag:keelson.dev,2025:plain";
 const standardTag =
   /^tag:yaml\.org,2002:(str|seq|map|null|bool|int|float|binary|timestamp|merge|value)$/;
 
-/** Whether a node's tag, as the parser reports it, is none or one that has a meaning. */
 export function isKnownTag(tag: string | null): boolean {
   return tag === null || tag === plainTag || tag === "?" || standardTag.test(tag);
 }

@@ -19,7 +19,6 @@ export interface KubeObject extends ObjectHead {
 
 export type TypeMeta = Pick<ObjectHead, "apiVersion" | "kind">;
 
-/** An entry of `status.conditions`. */
 export interface Condition {
   type: string;
   status: string;

@@ -13,7 +13,6 @@ import { unpack, type ArtifactFile } from "./unpack.js";
 export interface RegistryAccess {
   /** The text of a `.dockerconfigjson` or `.dockercfg`. */
   dockerConfig?: string;
-  /** Use HTTP without TLS. */
   plainHTTP?: boolean;
   signal?: AbortSignal;
 }
@@ -44,7 +43,6 @@ export class ArtifactStore {
   readonly #manifests = new SharedTasks<Manifest>(fetchMilliseconds);
   readonly #contents = new SharedTasks<ArtifactFile[]>(fetchMilliseconds);
 
-  /** `maxBytes` bounds the cache. */
   constructor({ maxBytes = maxArtifactBytes }: { maxBytes?: number } = {}) {
     this.#cache = new FileCache(maxBytes);
   }

@@ -4,11 +4,9 @@ import { maxRedirects, stallMilliseconds } from "./limits.js";
 
 export interface DownloadOptions {
   accept?: string;
-  /** Ask for the headers alone. */
   head?: boolean;
   /** Sent to the origin of the first URL, and to no other. */
   authorization?: string;
-  /** The most bytes to take, and the error for more. */
   limit: { bytes: number; error: () => KeelsonError };
   signal: AbortSignal;
 }

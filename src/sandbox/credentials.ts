@@ -12,7 +12,6 @@ export interface Credentials {
 /** Separate users, so that audit logs and admission policies can tell them apart. */
 export type User = "admin" | "controllers" | "node";
 
-/** Writes fresh keys and tokens where the control plane's flags expect them. */
 export async function createCredentials(workspace: Workspace): Promise<Credentials> {
   // Imported here, so that importing keelson/testing does not load the ASN.1 library.
   const { newAuthority, newKey, serverCertificate } = await import("./certificate.js");

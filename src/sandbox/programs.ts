@@ -1,9 +1,10 @@
-// Finds or installs etcd, kube-apiserver and kube-controller-manager.
+// Finds etcd and the Kubernetes servers, or installs them from conda-forge or official releases.
+import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { rename } from "node:fs/promises";
+import { open, rename } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { onInterruption } from "../async/interruption.js";
-import { KeelsonError, throwIfAborted } from "../objects/errors.js";
+import { KeelsonError, messageOf, throwIfAborted } from "../objects/errors.js";
 import {
   cachedPrograms,
   findOnPath,
@@ -11,12 +12,13 @@ import {
   type Installer,
   type InstallOptions,
 } from "./program-cache.js";
-import { fromReleases } from "./releases.js";
 
 const defaultVersion = "1.34.3";
-const programs = ["etcd", "kube-apiserver", "kube-controller-manager"];
+const etcdVersion = "3.5.21";
+const servers = ["kube-apiserver", "kube-controller-manager"];
+const programs = ["etcd", ...servers];
+const advice = "install micromamba, or set KEELSON_SANDBOX_BIN to a folder with the programs";
 
-/** Returns the programs' folder. */
 export async function controlPlanePrograms(
   options: InstallOptions & { kubernetesVersion?: string } = {},
 ): Promise<string> {
@@ -34,11 +36,7 @@ export async function controlPlanePrograms(
     const packages = [`kubernetes-server==${version}`, "etcd"];
     if (conda) return fromCondaForge(conda, { packages, programs }, options)(target, workspace);
     if (process.platform === "linux") return fromReleases(version, options)(target, workspace);
-    throw new KeelsonError(
-      "InvalidConfig",
-      `the sandbox needs ${programs.join(", ")}; install micromamba, ` +
-        "or set KEELSON_SANDBOX_BIN to a folder that holds them",
-    );
+    throw new KeelsonError("InvalidConfig", `the sandbox needs ${programs.join(", ")}; ${advice}`);
   });
 }
 
@@ -87,4 +85,76 @@ export function fromCondaForge(
     for (const name of programs) await rename(join(prefix, "bin", name), join(target, "bin", name));
     if (existsSync(join(prefix, "lib"))) await rename(join(prefix, "lib"), join(target, "lib"));
   };
+}
+
+const officialSites = {
+  kubernetes: "https://dl.k8s.io/release",
+  etcd: "https://github.com/etcd-io/etcd/releases/download",
+};
+
+/** Installs the official Linux builds, and verifies their checksums. */
+export function fromReleases(
+  version: string,
+  options: InstallOptions = {},
+  sites = officialSites,
+): Installer {
+  const arch = process.arch === "x64" ? "amd64" : process.arch;
+  return async (target, workspace) => {
+    const bin = join(target, "bin");
+    for (const name of servers) {
+      const url = `${sites.kubernetes}/v${version}/bin/linux/${arch}/${name}`;
+      const checksum = await fetching(`${url}.sha256`, options, (answer) => answer.text());
+      await download(url, checksum.trim(), join(bin, name), options);
+    }
+
+    const release = `${sites.etcd}/v${etcdVersion}`;
+    const folder = `etcd-v${etcdVersion}-linux-${arch}`;
+    const archive = `${folder}.tar.gz`;
+    const checksums = await fetching(`${release}/SHA256SUMS`, options, (answer) => answer.text());
+    const line = checksums.split("\n").find((entry) => entry.trim().endsWith(archive));
+    await download(`${release}/${archive}`, line?.slice(0, 64), workspace.path(archive), options);
+    const args = ["-xzf", archive, "-C", bin, "--strip-components=1", `${folder}/etcd`];
+    const tar = workspace.run("tar", args, { PATH: process.env.PATH });
+    const { succeeded, how } = await tar.ended;
+    if (!succeeded) throw await tar.failure(`${how} unpacking ${archive}`);
+  };
+}
+
+async function download(
+  url: string,
+  checksum: string | undefined,
+  path: string,
+  options: InstallOptions,
+): Promise<void> {
+  options.onProgress?.(`Downloading ${url}`);
+  const hash = createHash("sha256");
+  const file = await open(path, "wx", 0o755);
+  await fetching(url, options, async ({ body }) => {
+    for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
+      hash.update(chunk);
+      await file.appendFile(chunk);
+    }
+  }).finally(() => file.close());
+  if (hash.digest("hex") !== checksum) {
+    const message = `${url} does not match its published checksum; try again, or ${advice}`;
+    throw new KeelsonError("Unavailable", message);
+  }
+}
+
+async function fetching<T>(
+  url: string,
+  { signal }: InstallOptions,
+  read: (answer: Response) => Promise<T>,
+): Promise<T> {
+  let why: string;
+  try {
+    const answer = await fetch(url, { signal });
+    if (answer.ok) return await read(answer);
+    await answer.body?.cancel();
+    why = `the server answered ${answer.status}`;
+  } catch (error) {
+    throwIfAborted(signal);
+    why = messageOf((error as Error).cause ?? error);
+  }
+  throw new KeelsonError("Unavailable", `cannot download ${url}: ${why}; ${advice}`);
 }

@@ -8,8 +8,7 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { cachedPrograms, isExecutable } from "../../src/sandbox/program-cache.js";
-import { controlPlanePrograms } from "../../src/sandbox/programs.js";
-import { fromReleases } from "../../src/sandbox/releases.js";
+import { controlPlanePrograms, fromReleases } from "../../src/sandbox/programs.js";
 
 const names = ["etcd", "kube-apiserver", "kube-controller-manager"];
 let folder;

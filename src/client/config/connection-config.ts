@@ -43,10 +43,7 @@ export interface Access {
   login: Login;
 }
 
-/**
- * Where credentials come from. Files are read on demand, because they are rotated.
- * @internal
- */
+/** Where credentials come from. Files are read on demand, because they are rotated. */
 export interface Login {
   token?: string;
   tokenFile?: string;
@@ -58,7 +55,6 @@ export interface Login {
   exec?: ExecPlugin;
 }
 
-/** @internal */
 export interface Credential {
   authorization?: string;
   certificate?: string;
@@ -67,7 +63,6 @@ export interface Credential {
   expires: number;
 }
 
-/** @internal */
 export interface ExecPlugin {
   apiVersion: string;
   command: string;
@@ -79,10 +74,6 @@ export interface ExecPlugin {
   cluster: object | undefined;
 }
 
-/**
- * How messages name the credentials in use.
- * @internal
- */
 export function describeLogin({ user, context }: ConnectionConfig): string {
   if (context === undefined) return "this Pod's service account";
   return `${user === undefined ? "" : `user "${user}" in `}context "${context}"`;

@@ -8,7 +8,6 @@ import { parseKubeconfig, type Section } from "./kubeconfig-document.js";
 interface InlineConfigOptions {
   /** A PEM client certificate, for a user who has none inline. */
   certificate?: string;
-  /** Its PEM key. */
   key?: string;
   /**
    * The exec plugins that may run. An entry is a command, followed by any arguments that must come

@@ -3,7 +3,6 @@ import { KeelsonError } from "../../objects/errors.js";
 import type { Fields } from "../../objects/kube-object.js";
 import { ApiError } from "../api-error.js";
 
-/** One kind, as one version of its group serves it. */
 export interface ApiResource {
   apiVersion: string;
   kind: string;

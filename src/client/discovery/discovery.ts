@@ -85,7 +85,6 @@ export class Discovery {
     return fieldAt<string>(namespace, "metadata", "uid");
   }
 
-  /** Drops the cache, as after a CRD changed. */
   invalidate(): void {
     this.#invalidated = this.#reads;
   }

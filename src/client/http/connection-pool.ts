@@ -14,7 +14,6 @@ export class ConnectionPool {
   readonly #opening = new SharedTasks<void>();
   #connections: Connection[] = [];
   #tls: { certificate: string | undefined; context: SecureContext } | undefined;
-  /** Whether the server has ever been reached. */
   hasConnected = false;
 
   constructor(

@@ -6,7 +6,6 @@ import { NetworkError } from "./connection.js";
 /** An unexplained 500 is more often permanent than transient. */
 const attemptsAfter500 = 4;
 
-/** Whether the failed request may still have taken effect. */
 export function mayHaveSucceeded(error: unknown): boolean {
   if (error instanceof NetworkError) return error.stage === "sent";
   if (!(error instanceof ApiError)) return false;
@@ -14,7 +13,6 @@ export function mayHaveSucceeded(error: unknown): boolean {
   return error.status >= 500 && !turnedAway;
 }
 
-/** Whether sending the request again can succeed and can do no harm. */
 export function worthRetrying(error: unknown, repeatable: boolean, attempts: number): boolean {
   if (!repeatable && mayHaveSucceeded(error)) return false;
   if (!(error instanceof ApiError)) return error instanceof NetworkError;

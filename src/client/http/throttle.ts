@@ -17,7 +17,6 @@ export class Throttle {
   /** The latency of the last request under light load. */
   #unloaded = Infinity;
 
-  /** Runs `work` once the limit allows. */
   async run<T>(
     work: () => Promise<T>,
     overloaded: (result: T) => boolean,

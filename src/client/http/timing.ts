@@ -1,30 +1,21 @@
 // The API client's timeouts, in milliseconds.
-export interface Timing {
+export const defaultTiming = {
   /** To connect, pass a proxy and finish the TLS handshake. */
-  connect: number;
-  /** Between pings while streams are open, and for each ping's answer. */
-  ping: number;
-  /** Of silence on one request. The API server itself gives a write 34 s. */
-  stall: number;
-  /** Before an unused connection is closed. */
-  idle: number;
-  /** Of retries after a request first fails: enough for an API server to restart. */
-  retry: number;
-  /** Of retries when the server has never been reached, and the address is probably wrong. */
-  firstContact: number;
-  /** For an exec plugin that has no terminal to prompt on. */
-  exec: number;
-  /** Before a token or certificate file is read again. */
-  reread: number;
-}
-
-export const defaultTiming: Timing = {
   connect: 10_000,
+  /** Between pings while streams are open, and for each ping's answer. */
   ping: 10_000,
+  /** Of silence on one request. The API server itself gives a write 34 s. */
   stall: 40_000,
+  /** Before an unused connection is closed. */
   idle: 60_000,
+  /** Of retries after a request first fails: enough for an API server to restart. */
   retry: 30_000,
+  /** Of retries when the server has never been reached, and the address is probably wrong. */
   firstContact: 700,
+  /** For an exec plugin that has no terminal to prompt on. */
   exec: 120_000,
+  /** Before a token or certificate file is read again. */
   reread: 60_000,
 };
+
+export type Timing = typeof defaultTiming;

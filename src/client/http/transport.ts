@@ -17,10 +17,9 @@ import {
 } from "../config/connection-config.js";
 import { isStorageInitializing } from "../server-messages.js";
 import { ConnectionPool } from "./connection-pool.js";
-import { NetworkError, type Exchange } from "./connection.js";
+import { NetworkError, readJson, type Exchange } from "./connection.js";
 import { retryAfterOf, warningsOf, type Headers } from "./headers.js";
 import { isLoopback } from "./proxy.js";
-import { readJson } from "./response-body.js";
 import { backOff, mayHaveSucceeded, worthRetrying } from "./retry.js";
 import { Throttle } from "./throttle.js";
 import type { Timing } from "./timing.js";
@@ -66,7 +65,6 @@ export class Transport {
   readonly #readiness = new SharedTasks<void>();
   readonly #prefix: string;
   readonly #compress: boolean;
-  /** Ends the streams that are open now. */
   #streams = new AbortController();
   #restarting = false;
 

@@ -24,7 +24,6 @@ export async function writeCheckingStatus(
   throw refusal(ref, call.query?.dryRun ? "nothing was written" : "only the rest was written");
 }
 
-/** Whether an object has the status that a write gives. */
 type StatusTest = (object: KubeObject) => boolean;
 
 /** Undefined if the write gives no status. */

@@ -21,7 +21,6 @@ export interface Session {
   discovery: Discovery;
   /** The impersonation headers. */
   headers: Headers;
-  /** Fires when the client closes. */
   lifetime: Signals;
 }
 

@@ -15,7 +15,6 @@ const overall = /^(Available|Healthy|Synced|Reconciled|Degraded|Failed|Error)$/;
 const mayBeFalse = /^(running|active|serving)$/;
 const notApplicable = /disabled|not(required|needed|applicable|configured|enabled)|skipped/i;
 
-/** The object's own conditions, and those of the parts of its status. */
 export function allConditionsOf(object: ObjectHead): Condition[] {
   const nested = parts.flatMap((part) => fieldAt(object, "status", part) ?? []);
   return [...conditionsOf(object), ...nested.flatMap(conditionsIn)];
@@ -27,7 +26,6 @@ export function isOutdated({ observedGeneration }: Condition, object: ObjectHead
   );
 }
 
-/** `Available is False: reason: message`. */
 export function describe({ type, status, reason, message }: Condition): string {
   return [`${type} is ${status}`, reason, message].filter(Boolean).join(": ");
 }

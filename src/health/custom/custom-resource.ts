@@ -119,7 +119,6 @@ function defaultHealth(
   return existsOnly("nothing in its status tells whether it works");
 }
 
-/** Whether the status holds more than observedGeneration. */
 function hasStatus(object: ObjectHead): boolean {
   const isBlank = (value: unknown): boolean =>
     typeof value === "object" ? Object.values(value ?? {}).every(isBlank) : !value;

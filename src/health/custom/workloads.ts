@@ -7,7 +7,6 @@ import { textAt } from "../conditions.js";
 const onlyDescribes =
   /(Template|Class|Config|Configuration|Policy|Runtime|Preset|Profile|Defaults?|Definition|Revision)$|^(Cron|Scheduled)|CronJob$/;
 
-/** Whether the spec holds a Pod template, at any likely depth. */
 export function runsPods(object: ObjectHead): boolean {
   const holdsTemplate = (value: unknown, depth: number): boolean =>
     typeof value === "object" &&
