@@ -46,10 +46,7 @@ export class KubeClient {
   #session: Session;
   #ownsTransport = true;
 
-  /**
-   * Makes a client. Nothing is sent, read or run until its first request.
-   * @internal
-   */
+  /** @internal */
   constructor(config: ConnectionConfig, options: ClientOptions = {}) {
     this.scheme = options.scheme ?? new Scheme();
     this.#config = config;
@@ -164,10 +161,7 @@ export class KubeClient {
     return isTerminating(answer) ? (answer as ObjectOf<K>) : undefined;
   }
 
-  /**
-   * The log of a Pod. `query` is that of the `log` subresource.
-   * @internal
-   */
+  /** @internal */
   async podLog({ name, namespace, signal }: ObjectOptions, query: Query): Promise<string> {
     const endpoint = await this.#endpoint("Pod", signal);
     const call = { method: "GET", repeatable: true, subresource: "log", query };
@@ -207,7 +201,7 @@ export class KubeClient {
     return call.method === "PATCH" ? writeCheckingStatus(endpoint, placed) : endpoint.call(placed);
   }
 
-  /** Sends a whole object. With PATCH, that is an apply. */
+  /** PATCH is a server-side apply. */
   async #write<T extends object>(
     method: "POST" | "PUT" | "PATCH",
     object: T,
@@ -239,8 +233,8 @@ export class KubeClient {
   #writeQuery(options: ServerApplyOptions, isApply = false): Query {
     return {
       fieldManager: options.fieldManager ?? this.#fieldManager,
-      // An apply refuses unknown fields at every level of validation. There, Strict only has the
-      // server parse the body a second time to look for repeated keys, which stringifyJson never writes.
+      // An apply always refuses unknown fields. Strict would only make the server parse the body
+      // again for repeated keys, which stringifyJson never writes.
       fieldValidation: isApply ? "Ignore" : "Strict",
       dryRun: options.dryRun ? "All" : undefined,
       force: (isApply && options.force) || undefined,

@@ -13,7 +13,6 @@ export function terminating(object: ObjectHead): Health | undefined {
   return { status: "Terminating", message: `is terminating${held}` };
 }
 
-/** A status written for another generation says nothing about this one. */
 export function staleStatus(object: ObjectHead): Health | undefined {
   const generation = numberAt(object, "metadata", "generation");
   const observed = observedGenerationOf(object);

@@ -101,7 +101,7 @@ function externalAddress(object: ObjectHead): Health | undefined {
   return address ? current(`has the address ${address}`) : undefined;
 }
 
-/** Metrics are missing for a while after every rollout, and for good on a cluster that serves none. */
+/** Metrics are missing after every rollout, and always without a metrics server. */
 function autoscaler(object: ObjectHead): Health {
   const able = conditionOf(object, "AbleToScale");
   if (able?.status === "False" && able.reason?.startsWith("Failed"))

@@ -8,7 +8,7 @@ import { inputError, maxDepth, tooDeep, type Allowance } from "./limits.js";
 const mergeMark = randomUUID();
 const orderMark = randomUUID();
 
-/** The key under which a document's nth `<<` waits to be merged. */
+/** The placeholder for a document's nth `<<`. */
 export const mergeKey = (nth: number): string => `${mergeMark}${nth}`;
 
 /** A numeric key that keeps its place among the merges; JavaScript would move it to the front. */

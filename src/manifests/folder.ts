@@ -63,7 +63,7 @@ export function encloses(entry: Entry, real: string): boolean {
 export async function childrenOf({ path }: Entry): Promise<Dirent[]> {
   const children = await readdir(path, { withFileTypes: true });
   children.sort((a, b) => Buffer.compare(Buffer.from(a.name), Buffer.from(b.name)));
-  // A mounted ConfigMap or Secret links each key into ..data, and may hold an outdated copy beside it.
+  // A mounted ConfigMap or Secret links each key into ..data, and may keep a stale copy.
   const isVolume = children.some((it) => it.name === "..data" && it.isSymbolicLink());
   return isVolume ? children.filter(({ name }) => !name.startsWith("..")) : children;
 }

@@ -71,7 +71,7 @@ async function run(
   });
 }
 
-/** kustomize's errors can quote whole Secrets, so only the causes known to be safe are passed on. */
+/** kustomize's errors can quote Secrets, so only known safe causes are shown. */
 function causeOf({ code }: ExecFileException, stderr: string): string {
   if (code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") {
     return `: its output is past the limit of ${formatSize(maxBytes)}`;

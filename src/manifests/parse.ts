@@ -26,7 +26,6 @@ export function parseManifests(
   return parseObjects(content, { source, onWarning, allowance: new Allowance() });
 }
 
-/** {@link parseManifests} for one of several files that share an allowance. */
 export function parseObjects(content: string | Uint8Array, context: ParseContext): KubeObject[] {
   return [...objectsIn(content, context)];
 }

@@ -21,7 +21,7 @@ export function pointerOf(path: FieldPath): string {
   return path.map((key) => `/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
 }
 
-/** The value at a path, or undefined. The caller names the type that the API gives it. */
+/** `T` is not checked. */
 export function fieldAt<T = unknown>(root: unknown, ...path: FieldPath): T | undefined {
   let value = root;
   for (const key of path) {

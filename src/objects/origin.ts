@@ -25,7 +25,7 @@ const origins = new WeakMap<object, string>();
 const omissions = new WeakMap<object, readonly Omissions[]>();
 const filled = new WeakSet<object>();
 
-/** Where an object was read, as `file:line`; undefined for one made in code. */
+/** `file:line`; undefined for an object made in code. */
 export function originOf(object: object): string | undefined {
   return origins.get(object);
 }

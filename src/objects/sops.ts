@@ -4,7 +4,7 @@ import type { Fields } from "./kube-object.js";
 
 const ciphertext = "ENC[AES256_GCM,";
 
-/** An operator's kind that is meant to carry ciphertext, such as SopsSecret, in YAML or JSON text. */
+/** A kind that is meant to hold ciphertext, such as SopsSecret. */
 const carrierInText = /\bkind["']?\s*:\s*["']?\w*Sops/;
 
 export function isCiphertext(value: unknown): boolean {
@@ -12,9 +12,8 @@ export function isCiphertext(value: unknown): boolean {
 }
 
 /**
- * The path of the first value that SOPS encrypted. In a Secret, a value that is a whole encrypted
- * file counts too, as kustomize's secretGenerator makes one. A kind named after SOPS is passed over,
- * since its operator decrypts it in the cluster.
+ * The path of the first encrypted value. An encrypted file in a Secret, as from a secretGenerator,
+ * counts too. A kind named after SOPS is skipped: its operator decrypts it.
  */
 export function findCiphertext(value: unknown): FieldPath | undefined {
   if (typeof value !== "object" || value === null) return isCiphertext(value) ? [] : undefined;

@@ -2,7 +2,7 @@
 import { KeelsonError } from "../objects/errors.js";
 import { isDigest } from "./digest.js";
 
-/** Where an artifact is. If it has a digest, its tag is ignored. */
+/** With a digest, the tag is ignored. */
 export interface Reference {
   /** In lower case, with its port if it has one. */
   host: string;

@@ -117,7 +117,7 @@ function mismatch(what: string): KeelsonError {
   return contentError(`${what} does not match its digest; push the artifact again`);
 }
 
-/** One way to authenticate that a server offers. The scheme and the names are in lower case. */
+/** The scheme and the parameters' names are in lower case. */
 interface Challenge {
   scheme: string;
   parameters: Map<string, string>;

@@ -51,7 +51,6 @@ function failureAskedOf(pod: Pod): string | undefined {
   return pod.metadata?.annotations?.[failAnnotation];
 }
 
-/** The status that a scheduler writes when no node fits. */
 function unschedulableStatus(pod: Pod, now: string): PodStatus {
   const message = `0/1 nodes are available: 1 node(s) refused a Pod annotated ${failAnnotation}.`;
   const scheduled = { type: "PodScheduled", status: "False", reason: "Unschedulable", message };

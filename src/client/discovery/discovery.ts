@@ -64,7 +64,7 @@ export class Discovery {
     );
   }
 
-  /** Every kind once, at its preferred version, freshly read; and the group versions that are down. */
+  /** Reads discovery again. Returns each kind once, at its preferred version. */
   async all(
     options: { signal?: AbortSignal } = {},
   ): Promise<{ resources: ApiResource[]; unavailable: string[] }> {

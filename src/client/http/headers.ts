@@ -43,7 +43,7 @@ export function impersonationHeaders(impersonation: Impersonation | undefined): 
   return headers;
 }
 
-/** The texts of the Warning headers, which Node has joined with commas. */
+/** Node joins repeated Warning headers with commas. */
 export function warningsOf({ warning }: IncomingHttpHeaders): string[] {
   if (warning === undefined) return [];
   const text = Buffer.from(warning, "latin1").toString();

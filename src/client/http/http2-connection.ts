@@ -46,7 +46,7 @@ export class Http2Connection implements Connection {
       settings: { enablePush: false, initialWindowSize: streamWindow },
       maxSessionMemory: 1024,
     });
-    // Checked after pending input is read, so that a busy process is not taken for a lost connection.
+    // Runs after pending input is read, so that a busy process does not miss a pong.
     this.#pinger = setInterval(() => setImmediate(() => this.#check()), timing.ping).unref();
     this.#session
       .on("connect", () => this.closed || this.#session.setLocalWindowSize(connectionWindow))

@@ -9,8 +9,8 @@ const attemptsAfter500 = 4;
 export function mayHaveSucceeded(error: unknown): boolean {
   if (error instanceof NetworkError) return error.stage === "sent";
   if (!(error instanceof ApiError)) return false;
-  const turnedAway = error.status === 503 && error.retryAfter !== undefined;
-  return error.status >= 500 && !turnedAway;
+  const shed = error.status === 503 && error.retryAfter !== undefined;
+  return error.status >= 500 && !shed;
 }
 
 export function worthRetrying(error: unknown, repeatable: boolean, attempts: number): boolean {

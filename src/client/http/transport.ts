@@ -36,7 +36,7 @@ export interface ApiRequest {
   once?: boolean;
   /** Bypass the throttle. */
   urgent?: boolean;
-  /** Ask for a compressed response. */
+  /** Ask for gzip. */
   large?: boolean;
   /** Stream the response, for up to this many milliseconds. */
   streamFor?: number;

@@ -34,7 +34,7 @@ function statusTestOf({ method, contentType = "", body }: Call): StatusTest | un
   // Generators print `status: {}` and the like. Only in a merge patch does that ask for a removal.
   const isBlank = leavesOf(given).every((leaf) => leaf === "");
   if (isBlank && !contentType.includes("merge-patch")) return undefined;
-  return ({ status }) => holds(status, given) && (method !== "PUT" || holds(given, status));
+  return ({ status }) => contains(status, given) && (method !== "PUT" || contains(given, status));
 }
 
 function editsStatus(operation: unknown): boolean {
@@ -68,13 +68,13 @@ async function dropsStatus(
   return !live || !hasStatus(live);
 }
 
-/** Whether `stored` has every value of `given`. The server drops empty ones, and fractions of a second. */
-function holds(stored: unknown, given: unknown): boolean {
+/** The server drops empty values, and fractions of a second. */
+function contains(stored: unknown, given: unknown): boolean {
   if (isFields(given))
-    return Object.entries(given).every(([key, value]) => holds(fieldAt(stored, key), value));
+    return Object.entries(given).every(([key, value]) => contains(fieldAt(stored, key), value));
   if (Array.isArray(given)) {
     const items: unknown[] = Array.isArray(stored) ? stored : [];
-    return items.length === given.length && given.every((item, at) => holds(items[at], item));
+    return items.length === given.length && given.every((item, at) => contains(items[at], item));
   }
   const plain = (value: unknown): unknown =>
     typeof value === "string" ? value.replace(/(T[\d:]{8})\.\d+Z$/, "$1Z") : (value ?? "");
