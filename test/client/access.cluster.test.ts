@@ -249,7 +249,7 @@ describe.concurrent("routes", () => {
     const source = (name: string) => new URL(`../../src/client/${name}.ts`, import.meta.url);
     const script = `
       const { KubeClient } = await import("${source("kube-client")}");
-      const { loadConfig } = await import("${source("kubeconfig")}");
+      const { loadConfig } = await import("${source("config/kubeconfig")}");
       const client = new KubeClient(await loadConfig(), { timing: { idle: 600000 } });
       for (const name of ["default", "kube-system"])
         console.log((await client.get("Namespace", { name })).metadata.name);`;
