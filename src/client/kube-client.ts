@@ -1,3 +1,4 @@
+// The Kubernetes API client, like client-go's dynamic client.
 import { KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import type { KubeObject } from "../objects/kube-object.js";
@@ -8,7 +9,7 @@ import { Discovery } from "./discovery/discovery.js";
 import { impersonationHeaders } from "./http/headers.js";
 import { defaultTiming } from "./http/timing.js";
 import { Transport } from "./http/transport.js";
-import { writeKeepingStatus } from "./rest/given-status.js";
+import { writeCheckingStatus } from "./rest/ignored-status.js";
 import type {
   ClientOptions,
   DeleteObjectOptions,
@@ -22,8 +23,7 @@ import type {
   WatchOptions,
   WriteOptions,
 } from "./rest/request-options.js";
-import { ResourceEndpoint, type Call, type Session } from "./rest/resource-endpoint.js";
-import type { Query } from "./rest/resource-path.js";
+import { ResourceEndpoint, type Call, type Query, type Session } from "./rest/resource-endpoint.js";
 import { watchObjects } from "./rest/watch.js";
 
 const patchTypes = {
@@ -46,10 +46,7 @@ export class KubeClient {
   #session: Session;
   #ownsTransport = true;
 
-  /**
-   * Makes a client. Nothing is sent, read or run until its first request.
-   * @internal
-   */
+  /** @internal */
   constructor(config: ConnectionConfig, options: ClientOptions = {}) {
     this.scheme = options.scheme ?? new Scheme();
     this.#config = config;
@@ -100,8 +97,8 @@ export class KubeClient {
   }
 
   /**
-   * Lists objects, then yields each change. It outlasts passing errors and throws on others. It
-   * ends quietly when the signal fires or the client closes.
+   * Lists objects, then yields each change. Retries transient errors and throws others. Ends
+   * without an error when the signal fires or the client closes.
    */
   watch<const K extends KindRef>(
     kind: K,
@@ -143,7 +140,7 @@ export class KubeClient {
     })) as ObjectOf<K>;
   }
 
-  /** Deletes an object. Returns it if it lingers, as finalizers make it. Throws `NotFound`. */
+  /** Deletes an object. Returns the object if it is still terminating. Throws `NotFound`. */
   async delete<const K extends KindRef>(
     kind: K,
     options: DeleteObjectOptions,
@@ -161,31 +158,25 @@ export class KubeClient {
         dryRun: dryRun ? ["All"] : undefined,
       },
     });
-    return lingers(answer) ? (answer as ObjectOf<K>) : undefined;
+    return isTerminating(answer) ? (answer as ObjectOf<K>) : undefined;
   }
 
-  /**
-   * The log of a Pod. `query` is that of the `log` subresource.
-   * @internal
-   */
+  /** @internal */
   async podLog({ name, namespace, signal }: ObjectOptions, query: Query): Promise<string> {
     const endpoint = await this.#endpoint("Pod", signal);
     const call = { method: "GET", repeatable: true, subresource: "log", query };
     return endpoint.text({ ...call, name, namespace: this.#namespace(namespace) });
   }
 
-  /** A client that acts as someone else, over this one's connections. It closes with this one. */
+  /** An impersonating client that shares this client's connections, and closes with it. */
   impersonating(impersonation: Impersonation): KubeClient {
     const client = new KubeClient(
       { ...this.#config, impersonate: impersonation },
       { scheme: this.scheme, fieldManager: this.#fieldManager },
     );
     const { headers, lifetime } = client.#session;
-    client.#session = {
-      ...this.#session,
-      headers,
-      lifetime: [...this.#session.lifetime, ...lifetime],
-    };
+    const parent = this.#session;
+    client.#session = { ...parent, headers, lifetime: [...parent.lifetime, ...lifetime] };
     client.#ownsTransport = false;
     return client;
   }
@@ -207,10 +198,10 @@ export class KubeClient {
     // A name that is missing must be refused, not taken to mean the whole collection.
     const name = target.name ?? "";
     const placed = { ...call, name, namespace: this.#namespace(target.namespace) };
-    return call.method === "PATCH" ? writeKeepingStatus(endpoint, placed) : endpoint.call(placed);
+    return call.method === "PATCH" ? writeCheckingStatus(endpoint, placed) : endpoint.call(placed);
   }
 
-  /** Sends a whole object. With PATCH, that is an apply. */
+  /** PATCH is a server-side apply. */
   async #write<T extends object>(
     method: "POST" | "PUT" | "PATCH",
     object: T,
@@ -221,7 +212,7 @@ export class KubeClient {
     const endpoint = await this.#endpoint(options.parent ?? kind, options.signal);
     const toCollection = method === "POST" && !subresource;
     const isApply = method === "PATCH";
-    return (await writeKeepingStatus(endpoint, {
+    return (await writeCheckingStatus(endpoint, {
       method,
       repeatable: method !== "POST" || !!options.dryRun,
       namespace: this.#namespace(fieldAt<string>(object, "metadata", "namespace") || undefined),
@@ -242,8 +233,8 @@ export class KubeClient {
   #writeQuery(options: ServerApplyOptions, isApply = false): Query {
     return {
       fieldManager: options.fieldManager ?? this.#fieldManager,
-      // An apply refuses unknown fields at every level of validation. There, Strict only has the
-      // server parse the body a second time to look for repeated keys, which ours cannot have.
+      // An apply always refuses unknown fields. Strict would only make the server parse the body
+      // again for repeated keys, which stringifyJson never writes.
       fieldValidation: isApply ? "Ignore" : "Strict",
       dryRun: options.dryRun ? "All" : undefined,
       force: (isApply && options.force) || undefined,
@@ -260,7 +251,7 @@ function pinsVersion(patch: unknown): boolean {
 }
 
 /** A delete is answered with a Status or with the object, which for some kinds is already gone. */
-function lingers(answer: KubeObject): boolean {
+function isTerminating(answer: KubeObject): boolean {
   if (!fieldAt(answer, "metadata", "deletionTimestamp")) return false;
   const { finalizers = [], deletionGracePeriodSeconds } = answer.metadata;
   return finalizers.length > 0 || deletionGracePeriodSeconds !== 0 || answer.kind === "Namespace";

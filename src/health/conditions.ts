@@ -1,7 +1,8 @@
+// Reads status fields and conditions. A custom resource's status can hold anything, so a value of
+// the wrong type counts as absent.
 import { fieldAt, type FieldPath } from "../objects/field-path.js";
+import { groupKindOf } from "../objects/identity.js";
 import { isFields, type Condition, type Fields } from "../objects/kube-object.js";
-
-// A custom resource's status can hold anything, so these readers take a wrong type as absent.
 
 export function textAt(root: unknown, ...path: FieldPath): string | undefined {
   const value = fieldAt(root, ...path);
@@ -23,6 +24,12 @@ export function timeAt(root: unknown, ...path: FieldPath): number {
   return Date.parse(textAt(root, ...path) ?? "");
 }
 
+/** {@link groupKindOf} for an object that may lack either field. */
+export function groupKindOfLive(object: object): string {
+  const [apiVersion = "", kind = ""] = [textAt(object, "apiVersion"), textAt(object, "kind")];
+  return groupKindOf({ apiVersion, kind });
+}
+
 /** When a manager last changed anything but the status, by the server's clock, to the second. */
 export function lastWriteOf(object: object): number {
   const writes = entriesAt(object, "metadata", "managedFields")
@@ -31,20 +38,16 @@ export function lastWriteOf(object: object): number {
   return Math.max(timeAt(object, "metadata", "creationTimestamp") || 0, ...writes);
 }
 
-/** The entries of `status.conditions`, in their order. */
 export function conditionsOf(object: object): Condition[] {
   return conditionsIn(fieldAt(object, "status"));
 }
 
-/** The entries of the `conditions` of a status, or of a part of one. */
 export function conditionsIn(status: unknown): Condition[] {
   // Some APIs append to the list as a history, in which only the last of each type holds.
   const latest = new Map<unknown, Fields>();
   for (const entry of entriesAt(status, "conditions")) {
-    const [time, before] = [entry, latest.get(entry.type)].map((it) =>
-      timeAt(it, "lastTransitionTime"),
-    );
-    if (!(Number(time) < Number(before))) latest.set(entry.type, entry);
+    const previous = timeAt(latest.get(entry.type), "lastTransitionTime");
+    if (!(timeAt(entry, "lastTransitionTime") < previous)) latest.set(entry.type, entry);
   }
   return [...latest.values()].map((entry) => ({
     type: textAt(entry, "type") ?? "",
@@ -66,13 +69,12 @@ export function conditionOf(object: object, type: string): Condition | undefined
   return conditionsOf(object).find((condition) => condition.type === type);
 }
 
-/** The condition, if its status is True. */
 export function trueCondition(object: object, type: string): Condition | undefined {
   const condition = conditionOf(object, type);
   return condition?.status === "True" ? condition : undefined;
 }
 
-/** A condition in its controller's own words: `reason: message`. */
+/** `reason: message`. */
 export function explain({ type, status, reason, message }: Condition): string {
   return [reason, message].filter(Boolean).join(": ") || `${type} is ${status}`;
 }

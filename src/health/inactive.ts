@@ -1,9 +1,8 @@
-// Objects that do nothing, with no fault to show for it. That may be meant, or the best that the
-// cluster can do, so they are Current unless something relies on them.
+// Finds objects that have not failed but do nothing, such as a suspended Job. That may be intended,
+// so they are Current unless something depends on them.
 import { fieldAt } from "../objects/field-path.js";
-import { groupKindOf } from "../objects/identity.js";
 import { isCustom } from "../objects/kinds.js";
-import { entriesAt, numberAt, textAt, trueCondition } from "./conditions.js";
+import { entriesAt, groupKindOfLive, numberAt, textAt, trueCondition } from "./conditions.js";
 
 export function isSuspended(object: object): boolean {
   // The Suspended condition will not do: it stays True for a moment after a Job is resumed.
@@ -12,7 +11,6 @@ export function isSuspended(object: object): boolean {
   );
 }
 
-/** The first address of a load balancer or an Ingress. */
 export function externalAddressOf(object: object): string | undefined {
   const [first] = entriesAt(object, "status", "loadBalancer", "ingress");
   return textAt(first, "ip") ?? textAt(first, "hostname");
@@ -22,11 +20,9 @@ export function isLoadBalancer(object: object): boolean {
   return textAt(object, "kind") === "Service" && textAt(object, "spec", "type") === "LoadBalancer";
 }
 
-/** Why an object that is otherwise healthy does nothing. */
 export function whyInactive(object: object): string | undefined {
-  const [apiVersion = "", kind = ""] = [textAt(object, "apiVersion"), textAt(object, "kind")];
-  const groupKind = groupKindOf({ apiVersion, kind });
-  if (groupKind === "Job.batch" || isCustom({ apiVersion })) {
+  const groupKind = groupKindOfLive(object);
+  if (groupKind === "Job.batch" || isCustom({ apiVersion: textAt(object, "apiVersion") ?? "" })) {
     const isFinished = trueCondition(object, "Complete") !== undefined;
     return isSuspended(object) && !isFinished ? "it is suspended" : undefined;
   }

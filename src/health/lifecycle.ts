@@ -1,3 +1,4 @@
+// Health rules for every kind, as in kstatus: deletion, generation and standard conditions.
 import { fieldAt } from "../objects/field-path.js";
 import type { Health } from "../objects/health.js";
 import type { Condition, ObjectHead } from "../objects/kube-object.js";
@@ -12,7 +13,6 @@ export function terminating(object: ObjectHead): Health | undefined {
   return { status: "Terminating", message: `is terminating${held}` };
 }
 
-/** A status written for another generation says nothing about this one. */
 export function staleStatus(object: ObjectHead): Health | undefined {
   const generation = numberAt(object, "metadata", "generation");
   const observed = observedGenerationOf(object);

@@ -1,8 +1,8 @@
+// The inputs and results of health rules.
 import type { Health } from "../objects/health.js";
-import type { ObjectHead } from "../objects/kube-object.js";
 
-/** What a run knows of an object beyond its fields. `healthOf` knows none of it. */
-export interface Surroundings {
+/** What a run knows beyond the object's own fields. */
+export interface HealthContext {
   /** When the run last wrote to any object, by the server's clock. */
   lastWrite?: number;
   /** What discovery and the CRD say of a custom resource's kind. */
@@ -16,9 +16,6 @@ export interface KindDefinition {
   /** The fields of `status` that the schema names. Undefined if it allows any, or is not known. */
   statusFields: string[] | undefined;
 }
-
-/** Gives a verdict, or undefined to leave it to the next rule. */
-export type Rule = (object: ObjectHead, surroundings: Surroundings) => Health | undefined;
 
 export const current = (message: string): Health => ({ status: "Current", message });
 export const existsOnly = (why: string): Health => ({

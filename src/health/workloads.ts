@@ -1,6 +1,8 @@
+// Health rules for Pods and the built-in workload kinds.
 import { fieldAt } from "../objects/field-path.js";
 import type { Health } from "../objects/health.js";
 import type { ObjectHead } from "../objects/kube-object.js";
+import { count } from "../objects/phrases.js";
 import {
   conditionOf,
   entriesAt,
@@ -13,7 +15,7 @@ import {
 } from "./conditions.js";
 import { isSuspended } from "./inactive.js";
 import { crashLoops, hasUnusableImage, unschedulable, whyNotReady } from "./pod-trouble.js";
-import { current, existsOnly, failed, inProgress, type Surroundings } from "./verdicts.js";
+import { current, existsOnly, failed, inProgress, type HealthContext } from "./verdicts.js";
 
 /** How long, in milliseconds from its creation, a Pod may be unschedulable before it has failed. */
 export const unschedulableGrace = 15_000;
@@ -22,34 +24,35 @@ export const unschedulableGrace = 15_000;
 const noDeadline = 2 ** 31 - 1;
 
 const wanted = (object: ObjectHead): number => numberAt(object, "spec", "replicas") ?? 1;
-const count = (object: ObjectHead, name: string): number => numberAt(object, "status", name) ?? 0;
+const statusCount = (object: ObjectHead, name: string): number =>
+  numberAt(object, "status", name) ?? 0;
 
 function short(object: ObjectHead, counter: string, of: number, what: string): Health | undefined {
-  const have = count(object, counter);
+  const have = statusCount(object, counter);
   return have < of ? inProgress(`${have} of ${of} ${what}`) : undefined;
 }
 
 function surplus(object: ObjectHead): Health | undefined {
-  const extra = count(object, "replicas") - wanted(object);
+  const extra = statusCount(object, "replicas") - wanted(object);
   if (extra <= 0) return undefined;
-  return inProgress(`${extra} old ${extra === 1 ? "replica" : "replicas"} still to stop`);
+  return inProgress(`${count(extra, "old replica")} still to stop`);
 }
 
 function allReady(object: ObjectHead): Health {
-  return current(`${count(object, "readyReplicas")} of ${wanted(object)} replicas ready`);
+  return current(`${statusCount(object, "readyReplicas")} of ${wanted(object)} replicas ready`);
 }
 
 /** With `OnDelete` no rollout follows a change, so there is none to wait for. */
 function updatedOnDelete(object: ObjectHead, counter: string, of: number): Health | undefined {
   if (textAt(object, "spec", "updateStrategy", "type") !== "OnDelete") return undefined;
-  const old = of - count(object, counter);
+  const old = of - statusCount(object, counter);
   const rest = old > 0 ? `; ${old} will be updated only when deleted (OnDelete)` : "";
   return current(`${of} of ${of} Pods ready${rest}`);
 }
 
 /**
- * ProgressDeadlineExceeded stays until the next rollout makes progress. A write since then, as of a
- * rollback or a missing Secret, gets a deadline of its own.
+ * ProgressDeadlineExceeded stays until a rollout progresses. A later write, such as a rollback or a
+ * missing Secret's creation, starts a new deadline.
  */
 function hasNewDeadline(object: ObjectHead, deadline: number, lastWrite = 0): boolean {
   const written = Math.max(lastWriteOf(object), lastWrite);
@@ -68,11 +71,13 @@ function isHeldByPause(object: ObjectHead): boolean {
   if (fieldAt(object, "spec", "paused") !== true) return false;
   if (numberAt(object, "status", "observedGeneration") === undefined) return false;
   const revision = textAt(object, "metadata", "annotations", "deployment.kubernetes.io/revision");
-  const replicas = count(object, "replicas");
-  return count(object, "updatedReplicas") < replicas || (!revision && replicas < wanted(object));
+  const replicas = statusCount(object, "replicas");
+  return (
+    statusCount(object, "updatedReplicas") < replicas || (!revision && replicas < wanted(object))
+  );
 }
 
-export function deployment(object: ObjectHead, { lastWrite }: Surroundings): Health {
+export function deployment(object: ObjectHead, { lastWrite }: HealthContext): Health {
   const progressing = conditionOf(object, "Progressing");
   const deadline = numberAt(object, "spec", "progressDeadlineSeconds") ?? noDeadline;
   const isOverdue = progressing?.reason === "ProgressDeadlineExceeded";
@@ -88,7 +93,12 @@ export function deployment(object: ObjectHead, { lastWrite }: Surroundings): Hea
     short(object, "updatedReplicas", replicas, "replicas updated") ??
     short(object, "readyReplicas", replicas, "replicas ready") ??
     surplus(object) ??
-    short(object, "availableReplicas", count(object, "updatedReplicas"), "replicas available");
+    short(
+      object,
+      "availableReplicas",
+      statusCount(object, "updatedReplicas"),
+      "replicas available",
+    );
   if (lagging) {
     // A quota or an admission policy that refuses the Pods shows only here.
     const refusal = trueCondition(object, "ReplicaFailure");
@@ -116,13 +126,13 @@ export function statefulSet(object: ObjectHead): Health {
   const partition = numberAt(object, "spec", "updateStrategy", "rollingUpdate", "partition");
   if (partition !== undefined) {
     const updating = short(object, "updatedReplicas", replicas - partition, "replicas updated");
-    const old = replicas - count(object, "updatedReplicas");
+    const old = replicas - statusCount(object, "updatedReplicas");
     const rest =
       partition > 0 && old > 0 ? `; its partition keeps ${old} on an earlier revision` : "";
     return updating ?? current(allReady(object).message + rest);
   }
   if (textAt(object, "status", "currentRevision") !== textAt(object, "status", "updateRevision")) {
-    return inProgress(`${count(object, "updatedReplicas")} of ${replicas} replicas updated`);
+    return inProgress(`${statusCount(object, "updatedReplicas")} of ${replicas} replicas updated`);
   }
   return short(object, "currentReplicas", replicas, "replicas current") ?? allReady(object);
 }
@@ -160,16 +170,16 @@ export function pod(object: ObjectHead): Health {
   if (phase === "Succeeded") return current("completed");
   if (phase === "Running" && trueCondition(object, "Ready")) return current("ready");
 
-  const trouble = whyNotReady(object);
+  const problem = whyNotReady(object);
   const age = Date.now() - timeAt(object, "metadata", "creationTimestamp");
-  const hopeless =
+  const hasFailed =
     phase === "Failed" ||
     (phase === "Running" && crashLoops(object, "containerStatuses")) ||
     crashLoops(object, "initContainerStatuses") ||
     hasUnusableImage(object, fieldAt(object, "spec")) ||
     (phase === "Pending" && unschedulable(object) && age > unschedulableGrace);
-  if (hopeless) return failed(trouble ?? "the Pod failed");
-  return inProgress(trouble ?? (phase === "Running" ? "running, not ready" : "not yet running"));
+  if (hasFailed) return failed(problem ?? "the Pod failed");
+  return inProgress(problem ?? (phase === "Running" ? "running, not ready" : "not yet running"));
 }
 
 /** A running Job is not healthy yet: what follows a migration must wait for its end. */
@@ -179,8 +189,10 @@ export function job(object: ObjectHead): Health | undefined {
   if (failure) return failed(explain(failure));
   if (isSuspended(object)) return undefined;
   const completions = numberAt(object, "spec", "completions") ?? 1;
-  const tally = `${count(object, "active")} running, ${count(object, "failed")} failed`;
-  return inProgress(`${count(object, "succeeded")} of ${completions} Pods completed, ${tally}`);
+  const tally = `${statusCount(object, "active")} running, ${statusCount(object, "failed")} failed`;
+  return inProgress(
+    `${statusCount(object, "succeeded")} of ${completions} Pods completed, ${tally}`,
+  );
 }
 
 export function cronJob(object: ObjectHead): Health | undefined {

@@ -1,25 +1,25 @@
+// Builds a kustomization, and checks its files for mistakes that kustomize hides.
 import type { ExecFileException } from "node:child_process";
-import { readdir } from "node:fs/promises";
-import { resolve } from "node:path";
-import { throwIfAborted } from "../objects/errors.js";
+import { readdir, readFile, realpath, stat } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { hasCode, throwIfAborted } from "../objects/errors.js";
+import { fieldAt } from "../objects/field-path.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { setOmissions } from "../objects/origin.js";
-import { reaching } from "./files.js";
-import { checkKustomization, kustomizationNames } from "./kustomization-files.js";
-import { inputError, maxBytes } from "./limits.js";
-import { parseManifests } from "./parse.js";
+import { formatSize } from "../objects/size.js";
+import { parseDocuments } from "./documents.js";
+import { withFileErrors } from "./files.js";
+import { Allowance, inputError, maxBytes } from "./limits.js";
+import { LostValueError } from "./lost-values.js";
+import { emptyFile } from "./omissions.js";
+import { objectsIn, parseManifests } from "./parse.js";
 import type { ReadOptions } from "./read.js";
 
+const kustomizationNames = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const builders = [
   ["kustomize", "build"],
   ["kubectl", "kustomize"],
 ] as const;
-
-interface Outcome {
-  error: ExecFileException | null;
-  stdout: Buffer;
-  stderr: string;
-}
 
 /**
  * Builds a local kustomization and reads the result, as `kubectl apply -k` does. It runs
@@ -29,13 +29,13 @@ export async function readKustomization(
   folder: string,
   { onWarning, signal }: Pick<ReadOptions, "onWarning" | "signal"> = {},
 ): Promise<KubeObject[]> {
-  const names = await reaching(folder, signal, () => readdir(folder));
+  const names = await withFileErrors(folder, signal, () => readdir(folder));
   if (!kustomizationNames.some((name) => names.includes(name))) {
     throw inputError(folder, "the folder has no kustomization.yaml; read plain files with -f");
   }
   for (const [program, verb] of builders) {
     // An absolute path can be taken for neither a flag nor a repository's address.
-    const { error, stdout, stderr } = await run(program, [verb, resolve(folder)], signal);
+    const [error, stdout, stderr] = await run(program, [verb, resolve(folder)], signal);
     throwIfAborted(signal);
     if (error?.code === "ENOENT") continue;
     if (error) {
@@ -49,7 +49,7 @@ export async function readKustomization(
     if (objects.length === 0) {
       throw inputError(folder, "the kustomization holds no objects; does it list its resources?");
     }
-    const empty = await reaching(folder, signal, () => checkKustomization(folder, signal));
+    const empty = await withFileErrors(folder, signal, () => checkKustomization(folder, signal));
     for (const message of empty) onWarning?.(message);
     if (empty.length > 0) setOmissions(objects, [{ empty, skipped: () => [] }]);
     return objects;
@@ -57,24 +57,97 @@ export async function readKustomization(
   throw inputError(folder, "building a kustomization needs kustomize or kubectl on PATH");
 }
 
-async function run(program: string, args: string[], signal?: AbortSignal): Promise<Outcome> {
+async function run(
+  program: string,
+  args: string[],
+  signal?: AbortSignal,
+): Promise<[error: ExecFileException | null, stdout: Buffer, stderr: string]> {
   const { execFile } = await import("node:child_process");
   return await new Promise((done) => {
     const options = { encoding: "buffer", maxBuffer: maxBytes, signal } as const;
-    execFile(program, args, options, (error, stdout, stderr) =>
-      done({ error, stdout, stderr: stderr.toString() }),
+    execFile(program, args, options, (error, out, err) =>
+      done([error, out, err.toString()]),
     ).stdin?.end();
   });
 }
 
-/** kustomize's errors can quote whole Secrets, so only the causes known to be safe are passed on. */
+/** kustomize's errors can quote Secrets, so only known safe causes are shown. */
 function causeOf({ code }: ExecFileException, stderr: string): string {
   if (code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") {
-    return `: its output is past the limit of ${maxBytes / 2 ** 20} MiB`;
+    return `: its output is past the limit of ${formatSize(maxBytes)}`;
   }
   if (typeof code === "string") return `: it could not be started (${code})`;
   const [, missing] = /lstat (\/[^:\n]{1,500}): no such file or directory/.exec(stderr) ?? [];
   if (missing) return `: ${missing} does not exist`;
   const [, line, file] = /yaml: line (\d+): [^\n]{1,200} in File: ([^\s']+)/.exec(stderr) ?? [];
   return file ? `: invalid YAML near ${file}:${line}` : "";
+}
+
+/** Only a file that matches can lose a value, so no other is parsed for that. */
+const suspect = /[:,[-]\s+[!&]|: +#+[^\s#]/;
+
+/**
+ * kustomize silently drops tags and skips empty files. Rejects if a local file of the kustomization
+ * loses a value, and returns a message for each empty resource file.
+ */
+async function checkKustomization(folder: string, signal?: AbortSignal): Promise<string[]> {
+  const empty: string[] = [];
+  const seen = new Set<string>();
+  const queue = [{ path: folder, isResource: true }];
+  for (const { path, isResource } of queue) {
+    throwIfAborted(signal);
+    // Anything but a local path is a repository's URL or an inline patch.
+    const real = await realpath(path).catch(() => undefined);
+    if (!real || seen.has(real)) continue;
+    seen.add(real);
+    const stats = await stat(real);
+    if (stats.isDirectory()) {
+      const { resources, patches } = await pathsNamedIn(path);
+      for (const name of resources) queue.push({ path: join(path, name), isResource: true });
+      for (const name of patches) queue.push({ path: join(path, name), isResource: false });
+    } else if (stats.isFile() && stats.size <= maxBytes) {
+      const content = await readFile(real);
+      if (suspect.test(content.toString())) documentsIn(content, path);
+      const message = isResource && holdsNoObject(content, path) && emptyFile(content, path);
+      if (message) empty.push(message);
+    }
+  }
+  return empty;
+}
+
+async function pathsNamedIn(folder: string): Promise<{ resources: string[]; patches: string[] }> {
+  let kustomization: unknown;
+  for (const name of kustomizationNames) {
+    const content = await readFile(join(folder, name)).catch(() => undefined);
+    if (content) [kustomization] = documentsIn(content, join(folder, name));
+  }
+  const pathsAt = (...fields: string[]): string[] =>
+    fields
+      .flatMap((field) => fieldAt(kustomization, field))
+      .map((entry) => fieldAt(entry, "path") ?? entry)
+      .filter((path) => typeof path === "string");
+  return {
+    resources: pathsAt("resources", "bases", "components"),
+    patches: pathsAt("patches", "patchesStrategicMerge", "patchesJson6902"),
+  };
+}
+
+function documentsIn(content: Buffer, source: string): unknown[] {
+  try {
+    const documents = parseDocuments(content, { source, allowance: new Allowance() });
+    return [...documents].map((it) => it.value);
+  } catch (error) {
+    if (error instanceof LostValueError || !hasCode(error, "InvalidInput")) throw error;
+    return [];
+  }
+}
+
+function holdsNoObject(content: Buffer, source: string): boolean {
+  // Saves parsing nearly every file. An empty List has no name.
+  if (content.includes("name:")) return false;
+  try {
+    return objectsIn(content, { source, allowance: new Allowance() }).next().done === true;
+  } catch {
+    return false;
+  }
 }

@@ -1,6 +1,8 @@
+// The limits on the size of manifest input.
 import { KeelsonError } from "../objects/errors.js";
+import { formatSize, MiB } from "../objects/size.js";
 
-export const maxBytes = 64 * 2 ** 20;
+export const maxBytes = 64 * MiB;
 export const maxDepth = 200;
 const maxValues = 5_000_000;
 const maxLines = 2_000_000;
@@ -13,28 +15,19 @@ export function inputError(place: string, problem: string): KeelsonError {
   return new KeelsonError("InvalidInput", `${place}: ${problem}`);
 }
 
-/** What one read may still take in. All its files share one, as they share the memory. */
+/** What is left of the limits. All the files of one read share them. */
 export class Allowance {
-  #bytes = maxBytes;
-  #values = maxValues;
+  bytes = maxBytes;
+  values = maxValues;
   #lines = maxLines;
   #documents = maxDocuments;
 
-  get bytes(): number {
-    return this.#bytes;
-  }
-
-  get values(): number {
-    return this.#values;
-  }
-
   takeBytes(count: number, place: string): void {
-    if ((this.#bytes -= count) < 0) throw past(place, `${maxBytes / 2 ** 20} MiB`);
+    if ((this.bytes -= count) < 0) throw past(place, formatSize(maxBytes));
   }
 
   takeValues(count: number, place: string): void {
-    if ((this.#values -= count) < 0)
-      throw past(place, `${maxValues / 1e6} million keys and values`);
+    if ((this.values -= count) < 0) throw past(place, `${maxValues / 1e6} million keys and values`);
   }
 
   /** Parsers spend memory on each line, however short. */

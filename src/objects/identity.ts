@@ -1,4 +1,5 @@
-import type { ObjectHead } from "./kube-object.js";
+// References to Kubernetes objects, and their keys and display names.
+import type { ObjectHead, TypeMeta } from "./kube-object.js";
 
 /** Names one object. Its identity is group, kind, namespace and name, never the version. */
 export interface ObjectRef {
@@ -12,7 +13,7 @@ export interface ObjectRef {
   name: string;
 }
 
-/** Names something in a namespace whose kind goes without saying, such as a set or a Secret. */
+/** The namespace and name of a set, or of an object whose kind is known. */
 export interface NamespacedName {
   /** Its namespace. */
   namespace: string;
@@ -30,7 +31,7 @@ export function groupOf(apiVersion: string): string {
 }
 
 /** `Deployment.apps`, or the bare kind in the core group. */
-export function groupKindOf({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
+export function groupKindOf({ apiVersion, kind }: TypeMeta): string {
   const group = groupOf(apiVersion);
   return group ? `${kind}.${group}` : kind;
 }

@@ -1,7 +1,8 @@
+// Parses OCI references: `[oci://]HOST/REPOSITORY[:TAG][@DIGEST]`. No registry is implied.
 import { KeelsonError } from "../objects/errors.js";
 import { isDigest } from "./digest.js";
 
-/** Where an artifact is. If it has a digest, its tag is ignored. */
+/** With a digest, the tag is ignored. */
 export interface Reference {
   /** In lower case, with its port if it has one. */
   host: string;
@@ -17,12 +18,8 @@ const hostPattern = new RegExp(
   "i",
 );
 const componentPattern = /^[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*$/;
-const tagPattern = /^\w[\w.-]{0,127}$/;
+const longestTag = 128;
 
-/**
- * Reads `[oci://]HOST/REPOSITORY[:TAG][@DIGEST]`. The default tag is `latest`. No
- * registry is implied.
- */
 export function parseReference(text: string): Reference {
   const [tagged, digest] = cut(text.replace(/^oci:\/\//, ""), "@");
   if (/^https?:\/\//i.test(tagged)) {
@@ -40,8 +37,10 @@ export function parseReference(text: string): Reference {
   if (!repository.split("/").every((component) => componentPattern.test(component))) {
     throw invalid("a repository is lower-case letters and digits, joined by '.', '_', '-' or '/'");
   }
-  if (!tagPattern.test(tag)) {
-    throw invalid("a tag is up to 128 letters, digits, '_', '.' and '-', not starting with . or -");
+  if (tag.length > longestTag || !/^\w[\w.-]*$/.test(tag)) {
+    throw invalid(
+      `a tag is up to ${longestTag} letters, digits, '_', '.' and '-', not starting with . or -`,
+    );
   }
   return { host: host.toLowerCase(), repository, tag, digest };
 }

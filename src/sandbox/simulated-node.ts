@@ -1,4 +1,4 @@
-import { setMaxListeners } from "node:events";
+// Simulates a scheduler, a kubelet and a volume provisioner for the sandbox.
 import { sleep } from "../async/timers.js";
 import { loadInlineConfig } from "../client/config/inline-kubeconfig.js";
 import { KubeClient } from "../client/kube-client.js";
@@ -9,12 +9,11 @@ import type { ObjectOf } from "../objects/scheme.js";
 import { bareRequest, type Access } from "./bare-request.js";
 import { kubeconfigText } from "./credentials.js";
 import { nextStep, nodeName } from "./pod-step.js";
-import { isSpent, volumeFor } from "./volumes.js";
 
+const provisionerLabel = "sandbox.keelson.dev/provisioned";
 const retryDelay = 500;
 const capacity = { cpu: "1000", memory: "1000Gi", pods: "10000" };
 
-/** Stands in for a scheduler, a kubelet and a volume provisioner. */
 export class SimulatedNode {
   readonly #stopping = new AbortController();
   readonly #signal = this.#stopping.signal;
@@ -24,20 +23,20 @@ export class SimulatedNode {
   constructor(private readonly access: Access) {
     const config = loadInlineConfig(kubeconfigText(access));
     this.#client = new KubeClient(config, { fieldManager: "sandbox-node" });
-    setMaxListeners(0, this.#signal);
   }
 
   async start(signal?: AbortSignal): Promise<void> {
     await this.#client.create(nodeObject(new Date().toISOString()), { signal });
     this.#loops = [
-      this.#follow("Pod", (pod) => this.#advance(pod)),
-      this.#follow("PersistentVolumeClaim", async (claim) => {
+      this.#reconcile("Pod", (pod) => this.#advance(pod)),
+      this.#reconcile("PersistentVolumeClaim", async (claim) => {
         const volume = volumeFor(claim);
         if (volume) await this.#client.create(volume, { signal: this.#signal });
       }),
-      this.#follow("PersistentVolume", async (volume) => {
+      this.#reconcile("PersistentVolume", async (volume) => {
         const { name, uid } = volume.metadata;
-        if (isSpent(volume)) await this.#client.delete(volume, { name, uid, signal: this.#signal });
+        if (isReleased(volume))
+          await this.#client.delete(volume, { name, uid, signal: this.#signal });
       }),
     ];
   }
@@ -71,8 +70,8 @@ export class SimulatedNode {
     }
   }
 
-  /** Acts on every version of every object of a kind, until that succeeds or a newer one comes. */
-  async #follow<K extends keyof BuiltInKinds>(
+  /** Reconciles each object of a kind, and retries until that succeeds or the object changes. */
+  async #reconcile<K extends keyof BuiltInKinds>(
     kind: K,
     act: (object: ObjectOf<K>) => Promise<void>,
   ): Promise<void> {
@@ -87,7 +86,7 @@ export class SimulatedNode {
           await act(object);
           break;
         } catch (error) {
-          // Either means that an event is on its way.
+          // The object changed, so a watch event will follow.
           if (hasCode(error, "Conflict", "NotFound")) break;
           await pause();
         }
@@ -124,4 +123,30 @@ function nodeObject(now: string): ObjectOf<"Node"> {
     // With no address, the API server has no kubelet to dial for logs or exec.
     status: { capacity, allocatable: capacity, conditions: [ready] },
   };
+}
+
+/** A volume without storage, for a claim that names no class, volume or selector. */
+function volumeFor({
+  metadata: { name, namespace, uid, deletionTimestamp },
+  spec = {},
+}: ObjectOf<"PersistentVolumeClaim">): ObjectOf<"PersistentVolume"> | undefined {
+  const particular = spec.storageClassName !== undefined || spec.volumeName || spec.selector;
+  if (particular || deletionTimestamp) return undefined;
+  return {
+    apiVersion: "v1",
+    kind: "PersistentVolume",
+    metadata: { name: `pvc-${uid}`, labels: { [provisionerLabel]: "true" } },
+    spec: {
+      accessModes: spec.accessModes,
+      volumeMode: spec.volumeMode,
+      capacity: spec.resources?.requests,
+      claimRef: { name, namespace, uid },
+      hostPath: { path: "/dev/null" },
+    },
+  };
+}
+
+function isReleased({ metadata, status }: ObjectOf<"PersistentVolume">): boolean {
+  const provisioned = metadata.labels?.[provisionerLabel] !== undefined;
+  return provisioned && status?.phase === "Released" && !metadata.deletionTimestamp;
 }

@@ -1,3 +1,4 @@
+// Runs a kubeconfig's exec credential plugin (client.authentication.k8s.io).
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { setImmediate } from "node:timers/promises";
@@ -5,14 +6,14 @@ import { onInterruption } from "../../async/interruption.js";
 import { formatDuration } from "../../objects/duration.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
+import { tryParseJson } from "../../objects/json.js";
 import { printable } from "../../objects/printable.js";
-import type { ExecPlugin } from "../config/connection-config.js";
+import { formatSize, MiB } from "../../objects/size.js";
+import { configError, type Credential, type ExecPlugin } from "../config/connection-config.js";
 import { bearer } from "../http/headers.js";
-import type { Credential } from "./credentials.js";
 
-const largestOutput = 2 ** 20;
+const largestOutput = MiB;
 
-/** Runs a credential plugin, by the protocol of client.authentication.k8s.io. */
 export async function runExecPlugin(
   plugin: ExecPlugin,
   deadline: number,
@@ -47,20 +48,21 @@ function outputOf(
   let timer: NodeJS.Timeout | undefined;
   return new Promise<string>((resolve, reject) => {
     let output = "";
-    let complaint = "";
+    let stderr = "";
     const fail = (problem: string, retryable = false): void => {
-      const said = complaint.trim() && `: ${printable(complaint)}`;
-      reject(failure(plugin, problem + said, retryable));
+      const detail = stderr.trim() && `: ${printable(stderr)}`;
+      reject(failure(plugin, problem + detail, retryable));
     };
     if (!interactive) {
       timer = setTimeout(fail, deadline, `did not finish in ${formatDuration(deadline)}`, true);
     }
     onInterruption([signal], reject);
     child.stdout?.setEncoding("utf8").on("data", (text: string) => {
-      if ((output += text).length > largestOutput) fail("printed more than 1 MiB");
+      output += text;
+      if (output.length > largestOutput) fail(`printed more than ${formatSize(largestOutput)}`);
     });
     child.stderr?.setEncoding("utf8").on("data", (text: string) => {
-      complaint = (complaint + text).slice(-500);
+      stderr = (stderr + text).slice(-500);
       // With standard input piped, a plugin may still ask its user to open a login page.
       if (process.stderr.isTTY) process.stderr.write(text);
     });
@@ -76,24 +78,18 @@ function outputOf(
   });
 }
 
-/** Does not wait for standard error to close: a browser or an agent that it started may hold that. */
+/** Does not wait for stderr to close: a browser that the plugin started may keep it open. */
 async function endOf(child: ChildProcess): Promise<void> {
   await Promise.all([once(child, "exit"), child.stdout && once(child.stdout, "close")]);
   await setImmediate();
 }
 
 function credentialOf(plugin: ExecPlugin, output: string): Credential {
-  let answer: unknown;
-  try {
-    answer = JSON.parse(output);
-  } catch {
-    throw failure(plugin, "printed something other than JSON");
-  }
+  const answer = tryParseJson(output);
+  if (answer === undefined) throw failure(plugin, "printed something other than JSON");
   const { apiVersion } = plugin;
-  if (
-    fieldAt(answer, "kind") !== "ExecCredential" ||
-    fieldAt(answer, "apiVersion") !== apiVersion
-  ) {
+  const isCredential = fieldAt(answer, "kind") === "ExecCredential";
+  if (!isCredential || fieldAt(answer, "apiVersion") !== apiVersion) {
     throw failure(plugin, `did not print an ExecCredential of ${apiVersion}`);
   }
   const text = (name: string): string | undefined => {
@@ -115,5 +111,5 @@ function credentialOf(plugin: ExecPlugin, output: string): Credential {
 }
 
 function failure({ command }: ExecPlugin, problem: string, retryable = false): KeelsonError {
-  return new KeelsonError("InvalidConfig", `the exec plugin ${command} ${problem}`, { retryable });
+  return configError(`the exec plugin ${command} ${problem}`, { retryable });
 }

@@ -1,4 +1,7 @@
-/** Someone to act as, in place of the user whose credentials are sent. */
+// The resolved settings for one cluster, like client-go's rest.Config.
+import { KeelsonError, type ErrorDetails } from "../../objects/errors.js";
+
+/** The user to impersonate, as with `kubectl --as`. */
 export interface Impersonation {
   /** The user's name, such as `system:serviceaccount:team-a:deployer`. */
   user: string;
@@ -40,10 +43,7 @@ export interface Access {
   login: Login;
 }
 
-/**
- * Where credentials come from. Files are named, not read, because they are rotated.
- * @internal
- */
+/** Where credentials come from. Files are read on demand, because they are rotated. */
 export interface Login {
   token?: string;
   tokenFile?: string;
@@ -55,7 +55,14 @@ export interface Login {
   exec?: ExecPlugin;
 }
 
-/** @internal */
+export interface Credential {
+  authorization?: string;
+  certificate?: string;
+  key?: string;
+  /** When to renew, in milliseconds since the epoch. */
+  expires: number;
+}
+
 export interface ExecPlugin {
   apiVersion: string;
   command: string;
@@ -63,15 +70,15 @@ export interface ExecPlugin {
   env: Record<string, string>;
   installHint: string | undefined;
   interactiveMode: string;
-  /** What the plugin is told of the cluster, if it asks. */
+  /** Set with `provideClusterInfo`. */
   cluster: object | undefined;
 }
 
-/**
- * How messages name the credentials in use.
- * @internal
- */
 export function describeLogin({ user, context }: ConnectionConfig): string {
   if (context === undefined) return "this Pod's service account";
   return `${user === undefined ? "" : `user "${user}" in `}context "${context}"`;
+}
+
+export function configError(message: string, details?: ErrorDetails): KeelsonError {
+  return new KeelsonError("InvalidConfig", message, details);
 }

@@ -1,12 +1,13 @@
-import { KeelsonError } from "../../objects/errors.js";
-import type { ConnectionConfig, Login } from "./connection-config.js";
+// Loads an untrusted kubeconfig, such as one from a Secret.
+import type { KeelsonError } from "../../objects/errors.js";
+import { formatSize, MiB } from "../../objects/size.js";
+import { configError, type ConnectionConfig, type Login } from "./connection-config.js";
 import { configOf, selectContext, serverOf } from "./kubeconfig-context.js";
 import { parseKubeconfig, type Section } from "./kubeconfig-document.js";
 
-export interface InlineConfigOptions {
+interface InlineConfigOptions {
   /** A PEM client certificate, for a user who has none inline. */
   certificate?: string;
-  /** Its PEM key. */
   key?: string;
   /**
    * The exec plugins that may run. An entry is a command, followed by any arguments that must come
@@ -17,19 +18,16 @@ export interface InlineConfigOptions {
   source?: string;
 }
 
-const largestText = 2 ** 20;
+const largestText = MiB;
 
-/**
- * Reads a kubeconfig whose author is not trusted with this machine, as one from a Secret. It reads
- * no file and runs nothing, and every entry is checked, whether or not the context uses it.
- */
+/** Reads no file and runs nothing. Entries that the context does not use are checked too. */
 export function loadInlineConfig(
   text: string,
   options: InlineConfigOptions = {},
 ): ConnectionConfig {
   const { source = "the kubeconfig", allowExec = [] } = options;
   if (text.length > largestText) {
-    throw new KeelsonError("InvalidConfig", `${source} is larger than the limit of 1 MiB`);
+    throw configError(`${source} is larger than the limit of ${formatSize(largestText)}`);
   }
   const document = parseKubeconfig(text, source, process.cwd());
   for (const cluster of document.clusters.values()) checkCluster(cluster);
@@ -61,11 +59,8 @@ function checkUser(user: Section, allowExec: readonly string[]): void {
   if (!user.has("exec")) return;
   const exec = user.section("exec");
   if (!allowExec.some((allowed) => runs(exec, allowed))) {
-    throw refusal(
-      user,
-      "exec",
-      `${advice}, or a command and first arguments that an --allow-exec names`,
-    );
+    const allowed = "a command and first arguments that an --allow-exec names";
+    throw refusal(user, "exec", `${advice}, or ${allowed}`);
   }
   // PATH, LD_PRELOAD, NODE_OPTIONS and many more would turn an allowed program into any program.
   if (exec.sections("env").length > 0) throw refusal(user, "exec.env", "pass arguments instead");
@@ -87,7 +82,7 @@ function refusal(section: Section, what: string, advice: string): KeelsonError {
 function inlineLogin(login: Login, { certificate, key }: InlineConfigOptions): Login {
   const { exec } = login;
   if (exec) {
-    // The terminal is not the author's, and the extension is free-form input to the plugin.
+    // The kubeconfig's author gets no terminal, and cannot pass free-form input to the plugin.
     const cluster = exec.cluster && { ...exec.cluster, config: undefined };
     return { exec: { ...exec, cluster, interactiveMode: "Never" } };
   }

@@ -1,23 +1,25 @@
+// Resolves a kubeconfig context into connection settings.
 import { basename, resolve } from "node:path";
-import { KeelsonError } from "../../objects/errors.js";
+import { listOf } from "../../objects/phrases.js";
 import { parseProxy, proxyFromEnvironment } from "../http/proxy.js";
-import type {
-  Access,
-  ConnectionConfig,
-  ExecPlugin,
-  Impersonation,
-  Login,
+import {
+  configError,
+  type Access,
+  type ConnectionConfig,
+  type ExecPlugin,
+  type Impersonation,
+  type Login,
 } from "./connection-config.js";
 import { Section, type KubeconfigDocument } from "./kubeconfig-document.js";
 
-/** A context with the entries that it names. */
-export interface Context {
+interface Context {
   name: string;
   settings: Section;
   cluster: Section;
   user: Section;
 }
 
+const maxExtraKeys = 100;
 const execVersions = ["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"];
 
 export function selectContext(document: KubeconfigDocument, wanted?: string): Context {
@@ -26,9 +28,8 @@ export function selectContext(document: KubeconfigDocument, wanted?: string): Co
   if (name === undefined || !settings) {
     const names = [...document.contexts.keys()].sort().map((known) => JSON.stringify(known));
     const problem = name ? `has no context ${JSON.stringify(name)}` : "sets no current-context";
-    const choice = `choose one of ${names.slice(0, 10).join(", ")}${names[10] ? ", …" : ""}`;
-    throw new KeelsonError(
-      "InvalidConfig",
+    const choice = `choose one of ${listOf(names, 10)}`;
+    throw configError(
       `${document.source} ${problem}; ${names.length > 0 ? choice : "it defines no contexts"}`,
     );
   }
@@ -42,7 +43,7 @@ export function selectContext(document: KubeconfigDocument, wanted?: string): Co
   return { name, settings, cluster: entry("cluster"), user: entry("user") };
 }
 
-/** The settings of a context. `authority` is the content of its certificate-authority file. */
+/** `authority` is the content of the cluster's certificate-authority file. */
 export function configOf(context: Context, authority?: string): ConnectionConfig {
   const { name, settings, cluster, user } = context;
   const server = serverOf(cluster);
@@ -75,8 +76,7 @@ export function configOf(context: Context, authority?: string): ConnectionConfig
 export function serverOf(cluster: Section): URL {
   const text = cluster.text("server");
   if (text === undefined) throw cluster.error("server is not set");
-  const address = text.includes("://") ? text : `https://${text}`;
-  const url = URL.canParse(address) ? new URL(address) : undefined;
+  const url = URL.parse(text.includes("://") ? text : `https://${text}`);
   if (!url || !/^https?:$/.test(url.protocol)) {
     throw cluster.error("server must be a URL such as https://host:6443");
   }
@@ -122,7 +122,7 @@ function loginOf(context: Context, authority: string | undefined): Login {
   return { exec: execPluginOf(context, authority) };
 }
 
-/** `@kubernetes/client-node` exports in-cluster credentials as a provider of its own invention. */
+/** `@kubernetes/client-node` exports in-cluster credentials as a `tokenFile` auth-provider. */
 function providedTokenFile(user: Section): string | undefined {
   if (!user.has("auth-provider")) return undefined;
   const provider = user.section("auth-provider");
@@ -182,7 +182,7 @@ function impersonationOf(user: Section): Impersonation | undefined {
   const uid = user.text("as-uid");
   const extras = user.section("as-user-extra");
   const keys = extras.keys();
-  if (keys.length > 100) throw extras.error("has over 100 keys");
+  if (keys.length > maxExtraKeys) throw extras.error(`has over ${maxExtraKeys} keys`);
   if (name !== undefined) {
     const extra = Object.fromEntries(keys.map((key) => [key, extras.texts(key)]));
     return { user: name, groups, uid, extra };

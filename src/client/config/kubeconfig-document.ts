@@ -1,8 +1,10 @@
+// Parses and merges kubeconfig files.
 import { CORE_SCHEMA, loadAll, Type, YAMLException } from "js-yaml";
-import { KeelsonError } from "../../objects/errors.js";
+import type { KeelsonError } from "../../objects/errors.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
+import { formatSize, MiB } from "../../objects/size.js";
+import { configError } from "./connection-config.js";
 
-/** The named entries of one kubeconfig, or of several merged. */
 export interface KubeconfigDocument {
   source: string;
   currentContext: string | undefined;
@@ -13,7 +15,7 @@ export interface KubeconfigDocument {
 
 const longestList = 10_000;
 const mostValues = 1_000_000;
-const mostCharacters = 16 * 2 ** 20;
+const mostCharacters = 16 * MiB;
 const mergeKey = new Type("tag:yaml.org,2002:merge", {
   kind: "scalar",
   resolve: (text) => text === "<<",
@@ -36,7 +38,7 @@ export class Section {
   }
 
   error(problem: string): KeelsonError {
-    return new KeelsonError("InvalidConfig", `${this.place}: ${problem}`);
+    return configError(`${this.place}: ${problem}`);
   }
 
   keys(): string[] {
@@ -105,7 +107,7 @@ export function parseKubeconfig(text: string, source: string, folder: string): K
   };
 }
 
-/** kubectl's rule: the first file to set the current context, or to use a name, wins whole. */
+/** As in kubectl, the first file to set current-context, or to define a name, wins. */
 export function mergeKubeconfigs(documents: readonly KubeconfigDocument[]): KubeconfigDocument {
   const merged = (list: "clusters" | "users" | "contexts"): Map<string, Section> =>
     new Map(documents.toReversed().flatMap((document) => [...document[list]]));
@@ -126,22 +128,20 @@ function soleDocument(text: string, source: string): unknown {
     // The parser's own message quotes the file, credentials and all.
     const line = error instanceof YAMLException && error.mark ? `:${error.mark.line + 1}` : "";
     const problem = "not valid YAML or JSON; look for a tab, a no-break space or stray text";
-    throw new KeelsonError("InvalidConfig", `${source}${line}: ${problem}`);
+    throw configError(`${source}${line}: ${problem}`);
   }
   if (expandsTooFar(documents)) {
-    throw new KeelsonError(
-      "InvalidConfig",
-      `${source}: with its aliases expanded, it is past the limit of 1 million values or 16 MiB`,
+    throw configError(
+      `${source}: with its aliases expanded, it is past the limit of ${mostValues / 1e6} million values or ${formatSize(mostCharacters)}`,
     );
   }
   if (documents.length <= 1) return documents[0];
-  throw new KeelsonError(
-    "InvalidConfig",
+  throw configError(
     `${source}: holds several YAML documents; keep each kubeconfig in a file of its own`,
   );
 }
 
-/** The parser shares what an alias names, but a plugin's arguments and settings are written out. */
+/** Aliases cost the parser nothing, but are expanded when they are passed to an exec plugin. */
 function expandsTooFar(root: unknown): boolean {
   const values = [root];
   let characters = 0;

@@ -1,22 +1,19 @@
+// Maps kinds to API resources, like a RESTMapper. Discovery is cached, and read again on a miss.
 import type { Signals } from "../../async/interruption.js";
-import { SharedTask } from "../../async/shared-task.js";
+import { SharedTasks } from "../../async/shared-tasks.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, groupOf } from "../../objects/identity.js";
+import type { Fields, TypeMeta } from "../../objects/kube-object.js";
 import type { Headers } from "../http/headers.js";
-import type { Transport } from "../http/transport.js";
+import type { ApiRequest, Transport } from "../http/transport.js";
 import { readCatalog, type ApiCatalog, type ApiResource } from "./api-catalog.js";
 
 export type { ApiResource };
 
-interface VersionedKind {
-  apiVersion: string;
-  kind: string;
-}
-
-export interface FindOptions {
+interface FindOptions {
   signal?: AbortSignal;
-  /** Answer from what is known, even on a miss. */
+  /** Use the cache, even on a miss. */
   cached?: boolean;
 }
 
@@ -26,58 +23,31 @@ interface Snapshot {
   read: number;
 }
 
-/** Which cluster this is, and which kinds it serves. Those are read when first needed, and again on a miss. */
 export class Discovery {
-  readonly transport: Transport;
-  readonly #headers: Headers;
-  readonly #lifetime: Signals;
-  readonly #reading: SharedTask<Snapshot>;
+  readonly #reading = new SharedTasks<Snapshot>();
   #known: Snapshot | undefined;
   #reads = 0;
   /** Reads up to this one are out of date. */
   #invalidated = 0;
 
-  constructor(transport: Transport, headers: Headers, lifetime: Signals) {
-    this.transport = transport;
-    this.#headers = headers;
-    this.#lifetime = lifetime;
-    this.#reading = new SharedTask(async (signal) => {
-      // Callers in this same tick asked before the read began, so it is fresh for them all.
-      await Promise.resolve();
-      const read = ++this.#reads;
-      const catalog = await readCatalog((path, accept, once) =>
-        transport.json({
-          method: "GET",
-          path,
-          headers: { ...headers, accept },
-          signals: [signal, ...lifetime],
-          repeatable: true,
-          large: true,
-          once,
-        }),
-      );
-      return (this.#known = { catalog, read });
-    });
-  }
+  constructor(
+    readonly transport: Transport,
+    private readonly headers: Headers,
+    private readonly lifetime: Signals,
+  ) {}
 
-  /**
-   * The kind at exactly this version; undefined when it is certainly not served. Throws
-   * `Unavailable` when its group version is down, since that is not absence.
-   */
-  find(kind: VersionedKind, options: FindOptions = {}): Promise<ApiResource | undefined> {
+  /** Undefined if this version is not served. Throws `Unavailable` if its API is down. */
+  find(kind: TypeMeta, options: FindOptions = {}): Promise<ApiResource | undefined> {
     return this.#search(kind, options, () => [kind.apiVersion]);
   }
 
   /** As {@link find}, but any served version will do, the preferred one first. */
-  findAnyVersion(kind: VersionedKind, options: FindOptions = {}): Promise<ApiResource | undefined> {
-    return this.#search(kind, options, (catalog) => [
-      kind.apiVersion,
-      ...versionsOfGroup(catalog, kind),
-    ]);
+  findAnyVersion(kind: TypeMeta, options: FindOptions = {}): Promise<ApiResource | undefined> {
+    return this.#search(kind, options, (all) => [kind.apiVersion, ...versionsOfGroup(all, kind)]);
   }
 
   /** As {@link find}, but throws `UnknownKind` when it is not served. */
-  async require(kind: VersionedKind, options: FindOptions = {}): Promise<ApiResource> {
+  async require(kind: TypeMeta, options: FindOptions = {}): Promise<ApiResource> {
     const found = await this.find(kind, options);
     if (found) return found;
     const catalog = this.#known?.catalog ?? (new Map() as ApiCatalog);
@@ -94,7 +64,7 @@ export class Discovery {
     );
   }
 
-  /** Every kind once, at its preferred version, freshly read; and the group versions that are down. */
+  /** Reads discovery again. Returns each kind once, at its preferred version. */
   async all(
     options: { signal?: AbortSignal } = {},
   ): Promise<{ resources: ApiResource[]; unavailable: string[] }> {
@@ -107,31 +77,20 @@ export class Discovery {
     return { resources: [...resources.values()], unavailable };
   }
 
-  /**
-   * The UID that identifies the cluster, by exactly one request. That does not wait behind the
-   * client's others, so a late answer is the server's doing.
-   */
+  /** The cluster's identity. One request, unthrottled, so that any delay is the server's. */
   async kubeSystemUid(signal: AbortSignal): Promise<string | undefined> {
     const accept = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
-    const namespace = await this.transport.json({
-      method: "GET",
-      path: "/api/v1/namespaces/kube-system",
-      headers: { ...this.#headers, accept },
-      signals: [signal, ...this.#lifetime],
-      repeatable: true,
-      once: true,
-      urgent: true,
-    });
+    const path = "/api/v1/namespaces/kube-system";
+    const namespace = await this.#get(path, accept, signal, { once: true, urgent: true });
     return fieldAt<string>(namespace, "metadata", "uid");
   }
 
-  /** Forgets what is known, as after a CRD changed. */
   invalidate(): void {
     this.#invalidated = this.#reads;
   }
 
   async #search(
-    kind: VersionedKind,
+    kind: TypeMeta,
     { signal, cached }: FindOptions,
     versionsIn: (catalog: ApiCatalog) => string[],
   ): Promise<ApiResource | undefined> {
@@ -139,7 +98,7 @@ export class Discovery {
     let { catalog } = await this.#readAfter(this.#invalidated, signal);
     let found = lookUp(catalog, kind, versionsIn(catalog));
     if (!found && !cached) {
-      // Only a read that began after the question can show that the kind is not there.
+      // Only a read that began after this call can prove that the kind is absent.
       ({ catalog } = await this.#readAfter(asked, signal));
       found = lookUp(catalog, kind, versionsIn(catalog));
     }
@@ -154,18 +113,48 @@ export class Discovery {
 
   async #readAfter(read: number, signal: AbortSignal | undefined): Promise<Snapshot> {
     let snapshot = this.#known;
-    while (!snapshot || snapshot.read <= read) snapshot = await this.#reading.join([signal]);
+    while (!snapshot || snapshot.read <= read) {
+      snapshot = await this.#reading.join([signal], (shared) => this.#read(shared));
+    }
     return snapshot;
+  }
+
+  async #read(signal: AbortSignal): Promise<Snapshot> {
+    // Callers in this same tick asked before the read began, so it is fresh for them all.
+    await Promise.resolve();
+    const read = ++this.#reads;
+    const catalog = await readCatalog((path, accept, once) =>
+      this.#get(path, accept, signal, { large: true, once }),
+    );
+    return (this.#known = { catalog, read });
+  }
+
+  #get(
+    path: string,
+    accept: string,
+    signal: AbortSignal,
+    options: Partial<ApiRequest>,
+  ): Promise<Fields> {
+    const headers = { ...this.headers, accept };
+    const signals = [signal, ...this.lifetime];
+    return this.transport.json({
+      method: "GET",
+      path,
+      headers,
+      signals,
+      repeatable: true,
+      ...options,
+    });
   }
 }
 
-function versionsOfGroup(catalog: ApiCatalog, { apiVersion }: VersionedKind): string[] {
+function versionsOfGroup(catalog: ApiCatalog, { apiVersion }: TypeMeta): string[] {
   return [...catalog.keys()].filter((version) => groupOf(version) === groupOf(apiVersion));
 }
 
 function lookUp(
   catalog: ApiCatalog,
-  { kind }: VersionedKind,
+  { kind }: TypeMeta,
   versions: string[],
 ): ApiResource | undefined {
   for (const version of versions) {

@@ -1,6 +1,10 @@
+// What HTTP/1.1 and HTTP/2 connections share: their interface, errors and JSON bodies.
 import type { IncomingHttpHeaders } from "node:http";
 import type { Readable } from "node:stream";
+import { promisify } from "node:util";
 import { KeelsonError } from "../../objects/errors.js";
+import { parseJson } from "../../objects/json.js";
+import { formatSize, MiB } from "../../objects/size.js";
 import type { Headers } from "./headers.js";
 
 export interface HttpRequest {
@@ -16,28 +20,25 @@ export interface HttpResponse {
   body: Readable;
 }
 
-/** One request under way. */
+/** A request in flight. */
 export interface Exchange {
   response: Promise<HttpResponse>;
-  /** Why the response is not whole, asked once its body has closed; undefined when it is. */
+  /** Why the response is incomplete, if it is. Valid once the body has closed. */
   fault(): KeelsonError | undefined;
-  /** Ends it, with `error` as its fault. */
   cancel(error: KeelsonError): void;
 }
 
-/** A way to the server, over either version of HTTP. */
 export interface Connection {
-  /** Whether it can take another request now. */
   readonly hasRoom: boolean;
   readonly closed: boolean;
   send(request: HttpRequest): Exchange;
-  /** Takes no more requests, and closes when those under way have ended. */
+  /** Accepts no more requests, and closes when those in flight have ended. */
   retire(): void;
   destroy(): void;
 }
 
-/** The server gave no answer, or only part of one. */
-export class LinkError extends KeelsonError {
+/** A network failure: no response, or only part of one. */
+export class NetworkError extends KeelsonError {
   constructor(
     message: string,
     /** How far the request got. Only one that was `sent` can have had an effect. */
@@ -48,6 +49,45 @@ export class LinkError extends KeelsonError {
   }
 }
 
-export function lostConnection(server: URL, cause?: unknown): LinkError {
-  return new LinkError(`lost the connection to ${server.origin}`, "sent", cause);
+export function lostConnection(server: URL, cause?: unknown): NetworkError {
+  return new NetworkError(`lost the connection to ${server.origin}`, "sent", cause);
+}
+
+const largestBody = 256 * MiB;
+/** An error can quote the request's object, of up to 3 MiB, more than once. */
+const largestError = 8 * MiB;
+
+/** Undefined if the body is not JSON: the parser's error would quote it. */
+export async function readJson(
+  exchange: Exchange,
+  { status, headers, body }: HttpResponse,
+  onProgress: () => void,
+): Promise<unknown> {
+  const limit = status < 300 ? largestBody : largestError;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  body.on("data", (chunk: Buffer) => {
+    onProgress();
+    if ((size += chunk.length) <= limit) chunks.push(chunk);
+    else exchange.cancel(tooLarge(limit));
+  });
+  if (!body.destroyed) await new Promise((resolve) => body.on("end", resolve).on("close", resolve));
+  const fault = exchange.fault();
+  if (fault) throw fault;
+  try {
+    let bytes = Buffer.concat(chunks);
+    if (headers["content-encoding"] === "gzip") {
+      const { gunzip } = await import("node:zlib");
+      bytes = await promisify(gunzip)(bytes, { maxOutputLength: limit });
+    }
+    return parseJson(bytes.toString());
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") throw tooLarge(limit);
+    return undefined;
+  }
+}
+
+function tooLarge(limit: number): KeelsonError {
+  const message = `the server's answer is larger than the limit of ${formatSize(limit)}`;
+  return new KeelsonError("Unavailable", message, { retryable: false });
 }

@@ -1,28 +1,30 @@
+// Writes and reads the HTTP headers of the Kubernetes API.
 import type { IncomingHttpHeaders } from "node:http";
-import { KeelsonError } from "../../objects/errors.js";
-import type { Impersonation } from "../config/connection-config.js";
+import type { KeelsonError } from "../../objects/errors.js";
+import { formatSize, KiB } from "../../objects/size.js";
+import { configError, type Impersonation } from "../config/connection-config.js";
 
 export type Headers = Record<string, string | string[]>;
 
-const largestHeaders = 64 * 1024;
+const maxHeaders = 64 * KiB;
 
 export function bearer(token: string, source: string): string {
   const trimmed = token.trim();
   if (/^[ -~]+$/.test(trimmed)) return `Bearer ${trimmed}`;
   const problem = trimmed ? "holds a line break, control or non-ASCII character" : "is empty";
-  throw new KeelsonError("InvalidConfig", `the token of ${source} ${problem}`);
+  throw configError(`the token of ${source} ${problem}`);
 }
 
 export function impersonationHeaders(impersonation: Impersonation | undefined): Headers {
   if (!impersonation) return {};
   const { user, groups = [], uid, extra = {} } = impersonation;
-  const refuse = (problem: string): KeelsonError =>
-    new KeelsonError("InvalidConfig", `cannot impersonate: ${problem}`);
+  const refuse = (problem: string): KeelsonError => configError(`cannot impersonate: ${problem}`);
   let size = 0;
   const encode = (text: string | undefined, what: string): string => {
     // The server ignores an empty user, and the request would run with the caller's own rights.
     if (!text?.trim()) throw refuse(`${what} is empty`);
-    if ((size += text.length) > largestHeaders) throw refuse("the names pass the limit of 64 KiB");
+    size += text.length;
+    if (size > maxHeaders) throw refuse(`the names pass the limit of ${formatSize(maxHeaders)}`);
     if (/\p{Cc}/u.test(text)) throw refuse(`${what} holds a control character`);
     if (text !== text.trim()) throw refuse(`${what} starts or ends with a space`);
     // Node writes a header's characters as single bytes, and the server reads them as UTF-8.
@@ -41,7 +43,7 @@ export function impersonationHeaders(impersonation: Impersonation | undefined): 
   return headers;
 }
 
-/** The texts of the Warning headers, which Node has joined with commas. */
+/** Node joins repeated Warning headers with commas. */
 export function warningsOf({ warning }: IncomingHttpHeaders): string[] {
   if (warning === undefined) return [];
   const text = Buffer.from(warning, "latin1").toString();

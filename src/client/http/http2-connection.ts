@@ -1,3 +1,4 @@
+// One HTTP/2 session. It is pinged, and keeps the process alive, only while in use.
 import {
   connect,
   constants,
@@ -7,9 +8,10 @@ import {
 } from "node:http2";
 import type { Socket } from "node:net";
 import type { KeelsonError } from "../../objects/errors.js";
+import { MiB } from "../../objects/size.js";
 import {
-  LinkError,
   lostConnection,
+  NetworkError,
   type Connection,
   type Exchange,
   type HttpRequest,
@@ -18,18 +20,15 @@ import {
 import type { Timing } from "./timing.js";
 
 /** With the default window of 64 KiB, a large list would cost a round trip for each 64 KiB. */
-const streamWindow = 8 * 2 ** 20;
+const streamWindow = 8 * MiB;
 const connectionWindow = 2 ** 30;
+/** Assumed until the server's settings arrive, so that the first requests need not wait. */
+const usualStreamLimit = 100;
 
-/** One HTTP/2 session. It is pinged while in use, and holds the process open only then. */
 export class Http2Connection implements Connection {
   readonly #session: ClientHttp2Session;
-  readonly #socket: Socket;
-  readonly #server: URL;
-  readonly #timing: Timing;
-  readonly #pulse: NodeJS.Timeout;
-  /** The usual limit, assumed so that the first requests need not wait for the server's. */
-  #streamLimit = 100;
+  readonly #pinger: NodeJS.Timeout;
+  #streamLimit = usualStreamLimit;
   #streams = 0;
   #lastUsed = performance.now();
   #awaitingPong = false;
@@ -37,21 +36,21 @@ export class Http2Connection implements Connection {
   /** After a GOAWAY, streams above this one were not processed. */
   #lastAccepted = Infinity;
 
-  constructor(socket: Socket, server: URL, timing: Timing) {
-    this.#socket = socket;
-    this.#server = server;
-    this.#timing = timing;
-    const session = connect(server.origin, {
+  constructor(
+    private readonly socket: Socket,
+    private readonly server: URL,
+    private readonly timing: Timing,
+  ) {
+    this.#session = connect(server.origin, {
       createConnection: () => socket,
       settings: { enablePush: false, initialWindowSize: streamWindow },
       maxSessionMemory: 1024,
     });
-    this.#session = session;
-    // Checked after pending input is read, so that a busy process is not taken for a dead link.
-    this.#pulse = setInterval(() => setImmediate(() => this.#check()), timing.ping).unref();
-    session
-      .on("connect", () => session.destroyed || session.setLocalWindowSize(connectionWindow))
-      .on("remoteSettings", ({ maxConcurrentStreams = 100 }: Settings) => {
+    // Runs after pending input is read, so that a busy process does not miss a pong.
+    this.#pinger = setInterval(() => setImmediate(() => this.#check()), timing.ping).unref();
+    this.#session
+      .on("connect", () => this.closed || this.#session.setLocalWindowSize(connectionWindow))
+      .on("remoteSettings", ({ maxConcurrentStreams = usualStreamLimit }: Settings) => {
         this.#streamLimit = Math.max(1, maxConcurrentStreams);
       })
       .on("goaway", (_, lastStream: number) => {
@@ -80,18 +79,18 @@ export class Http2Connection implements Connection {
     if (this.#streams++ === 0) this.#session.ref();
     let cancelled: KeelsonError | undefined;
     let cause: unknown;
-    let whole = false;
+    let complete = false;
     let answered = false;
     const fault = (): KeelsonError | undefined =>
-      whole ? undefined : (cancelled ?? this.#explain(stream, cause));
+      complete ? undefined : (cancelled ?? this.#explain(stream, cause));
     const response = new Promise<HttpResponse>((resolve, reject) => {
       stream
         .on("response", (head) => {
           answered = true;
           resolve({ status: head[":status"] ?? 0, headers: head, body: stream });
         })
-        // A dropped link also ends the stream, and only the code tells the two apart.
-        .on("end", () => (whole = !stream.rstCode && !cancelled))
+        // A lost connection also ends the stream, and only rstCode shows the difference.
+        .on("end", () => (complete = !stream.rstCode && !cancelled))
         .on("error", (error: unknown) => (cause = error))
         .on("close", () => {
           this.#release();
@@ -113,9 +112,9 @@ export class Http2Connection implements Connection {
   }
 
   destroy(): void {
-    clearInterval(this.#pulse);
+    clearInterval(this.#pinger);
     this.#session.destroy();
-    this.#socket.destroy();
+    this.socket.destroy();
   }
 
   #release(): void {
@@ -127,7 +126,7 @@ export class Http2Connection implements Connection {
 
   #check(): void {
     const idle = this.#streams === 0;
-    const unwanted = idle && performance.now() - this.#lastUsed >= this.#timing.idle;
+    const unwanted = idle && performance.now() - this.#lastUsed >= this.timing.idle;
     if (this.closed || this.#awaitingPong || unwanted) return this.destroy();
     if (idle || this.#session.connecting) return;
     // Node sends no pings after a GOAWAY; the streams' own deadlines then bound the wait.
@@ -136,9 +135,9 @@ export class Http2Connection implements Connection {
     this.#session.ping(() => (this.#awaitingPong = false));
   }
 
-  #explain({ id = Infinity, rstCode }: ClientHttp2Stream, cause: unknown): LinkError {
+  #explain({ id = Infinity, rstCode }: ClientHttp2Stream, cause: unknown): NetworkError {
     const refused = rstCode === constants.NGHTTP2_REFUSED_STREAM || id > this.#lastAccepted;
-    if (!refused) return lostConnection(this.#server, cause);
-    return new LinkError(`${this.#server.origin} is not taking requests`, "refused", cause);
+    if (!refused) return lostConnection(this.server, cause);
+    return new NetworkError(`${this.server.origin} is not taking requests`, "refused", cause);
   }
 }

@@ -1,3 +1,4 @@
+// Builds and sends the REST requests for one API resource.
 import { text as readText } from "node:stream/consumers";
 import type { Signals } from "../../async/interruption.js";
 import { sleep } from "../../async/timers.js";
@@ -13,20 +14,24 @@ import type { Discovery } from "../discovery/discovery.js";
 import type { Headers } from "../http/headers.js";
 import type { ApiRequest, Transport } from "../http/transport.js";
 import type { ListOptions, ObjectList, SelectOptions } from "./request-options.js";
-import { resourcePath, type Place, type Query } from "./resource-path.js";
 import { decodeWatch, type WatchFrame } from "./watch-stream.js";
 
-/** One client's way to a cluster. */
 export interface Session {
   transport: Transport;
   discovery: Discovery;
-  /** Whom it acts as. */
+  /** The impersonation headers. */
   headers: Headers;
-  /** Fires when the client closes. */
   lifetime: Signals;
 }
 
-export interface Call extends Place {
+export type Query = Record<string, string | number | boolean | undefined>;
+
+export interface Call {
+  /** Absent for all namespaces. */
+  namespace?: string;
+  /** Absent for a collection. */
+  name?: string;
+  subresource?: string;
   method: string;
   repeatable: boolean;
   query?: Query;
@@ -38,13 +43,12 @@ export interface Call extends Place {
 
 const pageSize = { metadata: 5000, whole: 2000 };
 
-/** Discovery lists a kind for a moment after it has gone, so it is asked after each of these pauses. */
+/** Discovery briefly lists a deleted kind, so it is read again after each of these delays. */
 const discoveryLags = [0, 50, 200, 750];
 
 /** The server reads an apply's body as YAML, which changes or refuses these when they are raw. */
 const unsafeInYaml = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
-/** The requests for one served kind, on behalf of one call. */
 export class ResourceEndpoint {
   constructor(
     private readonly session: Session,
@@ -56,7 +60,6 @@ export class ResourceEndpoint {
     return this.resource.subresources.includes("status");
   }
 
-  /** The same kind, as the server describes it now. */
   async rediscovered(): Promise<ResourceEndpoint> {
     const { session, signal } = this;
     session.discovery.invalidate();
@@ -64,7 +67,7 @@ export class ResourceEndpoint {
     return new ResourceEndpoint(session, resource, signal);
   }
 
-  refOf(name: string, { namespace }: Place): ObjectRef {
+  refOf(name: string, { namespace }: Call): ObjectRef {
     const { apiVersion, kind, namespaced } = this.resource;
     const metadata = { name, namespace: namespaced ? namespace : undefined };
     return refOf({ apiVersion, kind, metadata });
@@ -122,11 +125,8 @@ export class ResourceEndpoint {
         if (type === "ERROR") {
           const status = typeof object.code === "number" ? object.code : 500;
           const wait = String(fieldAt<number>(object, "details", "retryAfterSeconds") ?? 0);
-          throw transport.refusal(request, {
-            status,
-            headers: { "retry-after": wait },
-            json: object,
-          });
+          const headers = { "retry-after": wait };
+          throw transport.apiError(request, { status, headers, json: object });
         }
         yield { type, object: this.#withKind(object) };
       }
@@ -161,11 +161,11 @@ export class ResourceEndpoint {
     const isSecret = apiVersion === "v1" && kind === "Secret";
     return {
       method,
-      path: resourcePath(this.resource, call, call.query),
+      path: resourcePath(this.resource, call),
       headers,
       body: body === undefined ? undefined : this.#encode(body),
       repeatable,
-      // A Lease is someone's claim to be alive.
+      // A throttled Lease renewal could lose the leadership.
       urgent: call.urgent ?? kind === "Lease",
       signals: [this.signal, ...this.session.lifetime],
       object: name === undefined ? undefined : this.refOf(name, call),
@@ -204,13 +204,36 @@ export class ResourceEndpoint {
   }
 }
 
-function selecting(options: SelectOptions, query: Query): Call {
+function selecting(options: SelectOptions, more: Query): Call {
   const { namespace, labelSelector, fieldSelector, metadataOnly } = options;
-  return {
-    method: "GET",
-    repeatable: true,
-    namespace,
-    metadataOnly,
-    query: { labelSelector, fieldSelector, ...query },
-  };
+  const query = { labelSelector, fieldSelector, ...more };
+  return { method: "GET", repeatable: true, namespace, metadataOnly, query };
+}
+
+function resourcePath(resource: ApiResource, call: Call): string {
+  const { apiVersion, kind, plural, namespaced } = resource;
+  const { namespace, name, subresource, query = {} } = call;
+  let path = `${apiVersion.includes("/") ? "/apis" : "/api"}/${apiVersion}`;
+  if (namespaced && namespace !== undefined) {
+    path += `/namespaces/${segment(namespace, "a namespace")}`;
+  }
+  path += `/${plural}`;
+  if (name !== undefined) path += `/${segment(name, `the name of a ${kind}`)}`;
+  if (subresource) path += `/${segment(subresource, "a subresource")}`;
+  const parameters = new URLSearchParams();
+  for (const [key, value] of Object.entries(query)) {
+    if (value !== undefined && value !== "") parameters.set(key, String(value));
+  }
+  return parameters.size > 0 ? `${path}?${parameters.toString()}` : path;
+}
+
+/** The API server's rule, so that a name never addresses a collection or another object. */
+function segment(text: unknown, what: string): string {
+  if (typeof text === "string" && !/^\.{0,2}$|[/%\p{Cs}]/u.test(text)) {
+    return encodeURIComponent(text);
+  }
+  throw new KeelsonError(
+    "InvalidInput",
+    `${JSON.stringify(text)} cannot be ${what}: it must be text other than "", "." and "..", without "/" or "%"`,
+  );
 }

@@ -1,27 +1,28 @@
+// Splits a watch response into events.
 import { KeelsonError } from "../../objects/errors.js";
-import { parseJson } from "../../objects/json.js";
+import { tryParseJson } from "../../objects/json.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
+import { formatSize, MiB } from "../../objects/size.js";
 
 const frameTypes = ["ADDED", "MODIFIED", "DELETED", "BOOKMARK", "ERROR"] as const;
 
-/** One line of a watch. */
 export interface WatchFrame {
   type: (typeof frameTypes)[number];
   object: Fields;
 }
 
 /** Several times the largest object that the server stores. */
-const longestLine = 16 * 2 ** 20;
+const longestLine = 16 * MiB;
 const newline = 0x0a;
 
-/** Resuming from before a bad line would only meet it again. */
+/** Needs a new list: a resumed watch would get the same bad event. */
 export class UnreadableWatch extends KeelsonError {
   constructor(problem: string) {
     super("Unavailable", `the server sent a watch event that ${problem}`);
   }
 }
 
-/** Splits a watch into events, however it was cut into chunks. A last, partial line is dropped. */
+/** A last, partial line is dropped. */
 export async function* decodeWatch(chunks: AsyncIterable<Buffer>): AsyncGenerator<WatchFrame> {
   let pieces: Buffer[] = [];
   let size = 0;
@@ -29,7 +30,8 @@ export async function* decodeWatch(chunks: AsyncIterable<Buffer>): AsyncGenerato
     for (let start = 0; start < chunk.length;) {
       const end = chunk.indexOf(newline, start);
       const piece = chunk.subarray(start, end < 0 ? undefined : end);
-      if ((size += piece.length) > longestLine) throw new UnreadableWatch("is over 16 MiB");
+      size += piece.length;
+      if (size > longestLine) throw new UnreadableWatch(`is over ${formatSize(longestLine)}`);
       pieces.push(piece);
       if (end < 0) break;
       const line = Buffer.concat(pieces).toString();
@@ -40,12 +42,8 @@ export async function* decodeWatch(chunks: AsyncIterable<Buffer>): AsyncGenerato
 }
 
 function frameOf(line: string): WatchFrame {
-  let frame: unknown;
-  try {
-    frame = parseJson(line);
-  } catch {
-    throw new UnreadableWatch("is not JSON");
-  }
+  const frame = tryParseJson(line);
+  if (frame === undefined) throw new UnreadableWatch("is not JSON");
   if (isFields(frame) && isFields(frame.object)) {
     const { object } = frame;
     const type = frameTypes.find((known) => known === frame.type);
