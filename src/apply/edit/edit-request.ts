@@ -2,6 +2,7 @@ import { isDeepStrictEqual as same } from "node:util";
 import { fieldAt } from "../../objects/field-path.js";
 import { parseJson } from "../../objects/json.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
+import { mapFields, mergePatch } from "../../objects/merge-patch.js";
 import { fieldSetOf, itemMatches, unionOf, type FieldSet } from "../managed-fields/field-sets.js";
 import { entriesOf } from "../managed-fields/managers.js";
 
@@ -59,7 +60,7 @@ function appliesExactly(before: unknown, after: unknown, all: FieldSet | undefin
 function changedOrOwned(before: unknown, after: unknown, ours?: FieldSet, all?: FieldSet): unknown {
   if (same(before, after)) return owned(after, ours, all);
   if (!isFields(before) || !isFields(after)) return after;
-  return mapFields(Object.keys(after), (key) =>
+  return mapFields(after, (key) =>
     changedOrOwned(
       fieldAt(before, key),
       fieldAt(after, key),
@@ -74,7 +75,7 @@ function owned(value: unknown, ours?: FieldSet, all?: FieldSet): unknown {
   if (!ours) return undefined;
   if (!hasMembers(all)) return value;
   if (isFields(value)) {
-    return mapFields(Object.keys(value), (key) =>
+    return mapFields(value, (key) =>
       owned(fieldAt(value, key), ours[`f:${key}`], all?.[`f:${key}`]),
     );
   }
@@ -87,14 +88,6 @@ function owned(value: unknown, ours?: FieldSet, all?: FieldSet): unknown {
   });
 }
 
-function mergePatch(before: unknown, after: unknown): unknown {
-  if (same(before, after)) return undefined;
-  if (!isFields(before) || !isFields(after)) return after ?? null;
-  return mapFields(Object.keys({ ...before, ...after }), (key) =>
-    mergePatch(fieldAt(before, key), fieldAt(after, key)),
-  );
-}
-
 /** Whether ownership is recorded beneath a node, which shows that it is not replaced as a whole. */
 function hasMembers(set: FieldSet | undefined): boolean {
   return Object.keys(set ?? {}).length > 0;
@@ -102,9 +95,4 @@ function hasMembers(set: FieldSet | undefined): boolean {
 
 function keyOf(item: unknown, list: FieldSet | undefined): string | undefined {
   return Object.keys(list ?? {}).find((key) => itemMatches(key, item));
-}
-
-function mapFields(keys: string[], valueOf: (key: string) => unknown): Fields {
-  const pairs = keys.map((key) => [key, valueOf(key)] as const);
-  return Object.fromEntries(pairs.filter(([, value]) => value !== undefined));
 }

@@ -4,7 +4,8 @@ import { conditionOf } from "../../health/conditions.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
-import { isFields, type Fields, type ObjectHead } from "../../objects/kube-object.js";
+import type { Fields, ObjectHead } from "../../objects/kube-object.js";
+import { partialMergePatch } from "../../objects/merge-patch.js";
 import { keyOf } from "../../runtime/key.js";
 import type { Hub } from "../hub.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
@@ -44,7 +45,7 @@ export class FleetWrites {
   /** Changes the given fields of the status, if any differs. An undefined one is removed. */
   async status(fields: FleetStatus): Promise<void> {
     const before = this.fleet;
-    const status = mergePatchOf(before.status, fields);
+    const status = partialMergePatch(before.status, fields);
     if (!status) return;
     const { name, namespace, resourceVersion } = before.metadata;
     const patch = { metadata: { resourceVersion }, status };
@@ -188,17 +189,6 @@ export async function runAll(tasks: readonly (() => Promise<unknown>)[]): Promis
 /** Whether a write failed only because the object had moved on. */
 export function isRace(error: unknown): boolean {
   return hasCode(error, "Conflict", "NotFound");
-}
-
-/** Sets those of `fields` that differ, and removes the undefined ones. Undefined if none differs. */
-function mergePatchOf(before: unknown, fields: Fields): Fields | undefined {
-  const changes = Object.entries(fields).flatMap(([key, value]): [string, unknown][] => {
-    const old = fieldAt(before, key);
-    if (!isFields(value)) return isDeepStrictEqual(old, value) ? [] : [[key, value ?? null]];
-    const patch = mergePatchOf(old, value);
-    return patch ? [[key, patch]] : [];
-  });
-  return changes.length > 0 ? Object.fromEntries(changes) : undefined;
 }
 
 function milestoneOf(fleet: Fleet): string {

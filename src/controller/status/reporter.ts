@@ -3,6 +3,7 @@ import { conditionOf } from "../../health/conditions.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
+import { partialMergePatch } from "../../objects/merge-patch.js";
 import { keyOf } from "../../runtime/key.js";
 import type { FinalizeResult } from "../reconciler/delete-set.js";
 import type { ReconcilerLog } from "../reconciler/options.js";
@@ -98,16 +99,11 @@ export class Reporter {
     const before = resource.status ?? {};
     const status = { ...given };
     status.conditions &&= withForeignConditions(status.conditions, before.conditions);
-    const changed = Object.entries(status).filter(
-      ([key, value]) => canonical(value) !== canonical(before[key as keyof Status]),
-    );
-    if (changed.length === 0) return resource;
+    const changed = partialMergePatch(before, status, { shallow: true });
+    if (!changed) return resource;
     const ref = refOf(resource);
     const { uid, resourceVersion, generation } = resource.metadata;
-    const patch = {
-      metadata: { uid, resourceVersion },
-      status: Object.fromEntries(changed.map(([key, value]) => [key, value ?? null])),
-    };
+    const patch = { metadata: { uid, resourceVersion }, status: changed };
     const options = { ...ref, subresource: "status", patch, metadataOnly: true, signal };
     const { metadata } = await this.#client.patch(ref, options);
     if (metadata.generation === generation)
@@ -116,11 +112,4 @@ export class Reporter {
     const live: Reconciled = await this.#client.get(ref, { ...ref, signal });
     return live.metadata.uid === uid ? (live as T) : resource;
   }
-}
-
-/** The server sorts keys, and drops those without a value. */
-function canonical(value: unknown): string | undefined {
-  return JSON.stringify(value, (_, item: unknown) =>
-    item?.constructor === Object ? Object.fromEntries(Object.entries(item).sort()) : item,
-  );
 }
