@@ -1,11 +1,12 @@
 import { hash } from "node:crypto";
 import { hasLabels } from "../../apply/owner.js";
 import { parseDuration } from "../../objects/duration.js";
+import { listOf } from "../../objects/phrases.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
 import { rememberedCluster } from "../reconciler/cluster-identity.js";
 import type { DeparturesStatus, Fleet } from "./fleet-schema.js";
-import { listed } from "./fleet-status.js";
 import { clusterOf, healthOfManifest, restraintsOf, selectorMarkOf } from "./members.js";
+import { mostNamed } from "./selection.js";
 
 export const allowAnnotation = "keelson.dev/allow-departures";
 
@@ -138,13 +139,13 @@ function holdOf(
     const earlier = count - clusters.length;
     const share = `${count} of ${count + staying} clusters no longer match spec.clusters`;
     const counting = earlier > 0 ? `, counting ${earlier} that left in the last day` : "";
-    const message = `${share}${counting}, and ${listed(clusters)} would lose the set; check their Secrets' labels: ${wayOut}`;
+    const message = `${share}${counting}, and ${listOf(clusters, mostNamed)} would lose the set; check their Secrets' labels: ${wayOut}`;
     return { reason: "TooManyDepartures", message };
   }
   // A cluster that this very selector once matched can only have left by a change to its Secret.
   const mark = selectorMarkOf(fleet);
   if (leaving.every((manifest) => hasLabels(manifest, mark))) return undefined;
-  const message = `spec.clusters has changed, and ${listed(clusters)} would lose the set; ${wayOut}`;
+  const message = `spec.clusters has changed, and ${listOf(clusters, mostNamed)} would lose the set; ${wayOut}`;
   return { reason: "SelectorChanged", message };
 }
 

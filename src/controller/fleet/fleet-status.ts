@@ -1,5 +1,6 @@
 import type { ClusterState } from "../../fleet/waves.js";
 import { conditionOf } from "../../health/conditions.js";
+import { listOf } from "../../objects/phrases.js";
 import type { Departures } from "./departures.js";
 import { wasRolledOut, type FleetSummary } from "./fleet-conditions.js";
 import type { Fleet, FleetStatus } from "./fleet-schema.js";
@@ -7,8 +8,8 @@ import type { FleetSnapshot, Member, MemberPlan } from "./fleet-snapshot.js";
 import { clusterOf, hasDrifted, isHeld } from "./members.js";
 import type { Revisions } from "./revisions.js";
 import type { Progress } from "./rollout-decision.js";
+import { mostNamed } from "./selection.js";
 
-const mostNamed = 5;
 const longestQuote = 500;
 const adoption = "To take over objects that exist, set spec.template.adopt: true";
 
@@ -222,6 +223,5 @@ function membersIn(
 }
 
 export function listed(names: readonly string[]): string {
-  const more = names.length > mostNamed ? ` and ${names.length - mostNamed} more` : "";
-  return names.slice(0, mostNamed).join(", ") + more;
+  return listOf(names, mostNamed);
 }

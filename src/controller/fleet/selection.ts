@@ -2,6 +2,8 @@ import type { ObjectHead } from "../../objects/kube-object.js";
 import type { ClusterSelector } from "./fleet-schema.js";
 
 export const clusterLabel = "keelson.dev/cluster";
+/** How many clusters a status message names. */
+export const mostNamed = 5;
 const orderLabel = "keelson.dev/order";
 const variablePrefix = "variables.keelson.dev/";
 const naturally = new Intl.Collator("en", { numeric: true });
