@@ -1,3 +1,5 @@
+// Runs a caller's edit on a copy of a live object, and splits the result into spec and status
+// edits.
 import { isDeepStrictEqual as same } from "node:util";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt, withField } from "../../objects/field-path.js";
@@ -10,7 +12,7 @@ import type { Edit } from "./edit-request.js";
 
 const identity = [["apiVersion"], ["kind"], ["metadata", "namespace"], ["metadata", "name"]];
 
-/** What `change` makes of a copy of the object, in the form that the server stores. */
+/** Returns the edited copy in the form that the API server stores. */
 export async function draftOf(
   object: KubeObject,
   change: (draft: KubeObject) => unknown,
@@ -33,7 +35,7 @@ export async function draftOf(
   }
 }
 
-/** The edits of the object itself and of its status subresource. Undefined where nothing changed. */
+/** Each edit is undefined if its part did not change. */
 export function editsOf(
   before: KubeObject,
   after: KubeObject,
@@ -50,7 +52,7 @@ export function editsOf(
   return { main, status: status && { ...status, subresource: "status" } };
 }
 
-/** Sent as it is, `stringData` would be owned in place of the keys that it sets. */
+/** If `stringData` were sent, the field manager would own it instead of the keys in `data`. */
 function withStringDataFolded(object: KubeObject): KubeObject {
   if (!isSecret(object)) return object;
   const { stringData, ...rest } = object;

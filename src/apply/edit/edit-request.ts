@@ -1,3 +1,4 @@
+// Turns an edit of a live object into one atomic request: a server-side apply or a merge patch.
 import { isDeepStrictEqual as same } from "node:util";
 import { fieldAt } from "../../objects/field-path.js";
 import { parseJson } from "../../objects/json.js";
@@ -6,7 +7,7 @@ import { mapFields, mergePatch } from "../../objects/merge-patch.js";
 import { fieldSetOf, itemMatches, unionOf, type FieldSet } from "../managed-fields/field-sets.js";
 import { entriesOf } from "../managed-fields/managers.js";
 
-/** The fields that one request can write, as they are and as they are to be. */
+/** The fields that one request can write. */
 export interface Edit {
   before: Fields;
   after: Fields;
@@ -14,10 +15,9 @@ export interface Edit {
 }
 
 /**
- * The one request that makes an edit, so that nobody sees half of it. That is an apply of what
- * changed and what the manager had applied before. But an apply cannot remove what others own, and
- * what it does to a map or list depends on a schema that `managedFields` may not reveal. Then it
- * is a merge patch, which takes the changed fields from their owners just as a forced apply does.
+ * Prefers an apply of the changed fields and those that the manager applied before. An apply cannot
+ * remove fields that others own, and merges maps and lists by a schema that `managedFields` may not
+ * reveal. In those cases a merge patch is used, which takes ownership as a forced apply does.
  */
 export function requestFor(
   live: KubeObject,
@@ -42,7 +42,7 @@ function appliesExactly(before: unknown, after: unknown, all: FieldSet | undefin
   if (isFields(before) && isFields(after)) {
     return Object.keys(before).every(
       (key) =>
-        hasMembers(all) &&
+        isGranular(all) &&
         appliesExactly(fieldAt(before, key), fieldAt(after, key), all?.[`f:${key}`]),
     );
   }
@@ -50,8 +50,8 @@ function appliesExactly(before: unknown, after: unknown, all: FieldSet | undefin
     return before.every((item, index) => {
       const key = keyOf(item, all);
       if (!key) return same(item, after[index]);
-      const [successor, twin] = after.filter((other) => itemMatches(key, other)) as unknown[];
-      return twin === undefined && appliesExactly(item, successor, all?.[key]);
+      const [successor, duplicate] = after.filter((other) => itemMatches(key, other)) as unknown[];
+      return duplicate === undefined && appliesExactly(item, successor, all?.[key]);
     });
   }
   return typeof before !== "object" && after !== undefined;
@@ -73,7 +73,7 @@ function changedOrOwned(before: unknown, after: unknown, ours?: FieldSet, all?: 
 /** The part of a value that we own. An apply that left it out would remove it. */
 function owned(value: unknown, ours?: FieldSet, all?: FieldSet): unknown {
   if (!ours) return undefined;
-  if (!hasMembers(all)) return value;
+  if (!isGranular(all)) return value;
   if (isFields(value)) {
     return mapFields(value, (key) =>
       owned(fieldAt(value, key), ours[`f:${key}`], all?.[`f:${key}`]),
@@ -88,8 +88,8 @@ function owned(value: unknown, ours?: FieldSet, all?: FieldSet): unknown {
   });
 }
 
-/** Whether ownership is recorded beneath a node, which shows that it is not replaced as a whole. */
-function hasMembers(set: FieldSet | undefined): boolean {
+/** Ownership that is recorded beneath a map or list shows that it is not atomic. */
+function isGranular(set: FieldSet | undefined): boolean {
   return Object.keys(set ?? {}).length > 0;
 }
 

@@ -1,3 +1,4 @@
+// Edits a live object by read, modify and write, and retries on conflict.
 import { doubled } from "../../async/doubling.js";
 import { sleep } from "../../async/timers.js";
 import { ApiError } from "../../client/api-error.js";
@@ -30,17 +31,19 @@ export type Edited<T extends EditTarget> = string extends keyof ObjectOf<T>
       : KubeObject
   : ObjectOf<T>;
 
-/** How to edit. */
+/** Options of {@link ServerSideApplier.apply}. */
 export interface EditOptions {
-  /** Who owns the changed fields. By default `keelson-edit`. */
+  /** The field manager of the changed fields. By default `keelson-edit`. */
   fieldManager?: string;
-  /** Ends the call. */
+  /** Aborts the call. */
   signal?: AbortSignal;
 }
 
+type WriteOptions = EditOptions & { fieldManager: string };
+
 /** An attempt fails only when another write succeeds, so this many editors at once all finish. */
 const mostAttempts = 32;
-const longestPause = 250;
+const longestBackoff = 250;
 
 /** Edits live objects, status included, without losing anyone's concurrent write. */
 export class ServerSideApplier {
@@ -81,13 +84,13 @@ export class ServerSideApplier {
   async #edit(
     target: EditTarget,
     change: (draft: KubeObject) => unknown,
-    options: EditOptions & { fieldManager: string },
+    options: WriteOptions,
   ): Promise<KubeObject> {
     const { signal } = options;
     const kind = this.#client.scheme.kindOf(target);
     const { subresources } = await this.#client.discovery.require(kind, { signal });
     const name = { name: target.metadata.name, namespace: target.metadata.namespace, signal };
-    // Once all but the status is written, `change` is shown the same object with the newer status.
+    // Once the main resource is written, a retry passes `change` that object with the newer status.
     let written: KubeObject | undefined;
 
     for (let attempt = 1; ; attempt++) {
@@ -106,16 +109,12 @@ export class ServerSideApplier {
         if (!(error instanceof ApiError && isStale(error))) throw error;
         if (error.afterRetry || attempt === mostAttempts) throw conflict(live, error);
       }
-      await sleep(Math.random() * doubled(5, attempt, longestPause), signal);
+      await sleep(Math.random() * doubled(5, attempt, longestBackoff), signal);
     }
   }
 
-  /** Writes to exactly the state that was read: the UID keeps an apply from creating the object. */
-  #write(
-    live: KubeObject,
-    edit: Edit,
-    options: EditOptions & { fieldManager: string },
-  ): Promise<KubeObject> {
+  /** Writes with UID and resourceVersion preconditions, so an apply cannot create the object. */
+  #write(live: KubeObject, edit: Edit, options: WriteOptions): Promise<KubeObject> {
     const { apiVersion, kind } = live;
     const { name, namespace, uid, resourceVersion } = live.metadata;
     const { type, body } = requestFor(live, edit, options.fieldManager);
@@ -131,8 +130,8 @@ export class ServerSideApplier {
 function conflict(live: KubeObject, cause: ApiError): KeelsonError {
   const object = refOf(live);
   const why = cause.afterRetry
-    ? "the answer to the edit was lost, so it may or may not have been made; read the object to see"
-    : `others changed it first ${mostAttempts} times in a row; try again when it is less busy`;
+    ? "the API server's response was lost, so the edit may or may not have been made; read the object to see"
+    : `the edit conflicted with other writes ${mostAttempts} times in a row; try again later`;
   const details = { object, cause, retryable: !cause.afterRetry };
   return new KeelsonError("Conflict", `${subjectOf(object)}: ${why}`, details);
 }

@@ -1,26 +1,26 @@
-import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
+// Lists the fields that managers other than controllers added to an object, which an apply leaves
+// in place. Only `managedFields` is read, so this costs no request and reveals no value.
 import type { AddedField } from "../../objects/change-set.js";
-import { isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Desired } from "../input/desired.js";
 import {
   describeLeaf,
   fieldSetOf,
   isLeaf,
   locate,
   startsWith,
+  stringDataAsData,
   subsetAt,
+  undeclaredIn,
   type FieldKeys,
   type FieldSet,
 } from "./field-sets.js";
 import { isByController, isByHand } from "./manager-names.js";
-import { entriesOf } from "./managers.js";
-import { undeclaredIn } from "./undeclared.js";
+import { entriesOf, type DesiredFields } from "./managers.js";
 
 const bookkeepingKeys =
   /^f:((kubectl\.kubernetes\.io\/(restartedAt|last-applied-configuration))|deployment\.kubernetes\.io\/.*|deprecated\.daemonset\.template\.generation|kubernetes\.io\/(change-cause|metadata\.name)|meta\.helm\.sh\/.*|keelson\.dev\/.*)$/;
 
-/** Whether this is a label or annotation in which Kubernetes, kubectl, Helm or Keelson keeps notes. */
+/** Whether Kubernetes, kubectl, Helm or Keelson sets this label or annotation for its own use. */
 export function isBookkeeping(keys: FieldKeys): boolean {
   return bookkeepingKeys.test(keys.at(-1) ?? "");
 }
@@ -42,15 +42,7 @@ const defaulted = new Set(
   ].flatMap((names) => names.split(" ").map((name) => `f:${name}`)),
 );
 
-/**
- * What others than controllers have added to an object, and an apply leaves in place. It is read
- * from `managedFields` alone, so it costs no request and can show no value.
- */
-export function additionsTo(
-  live: KubeObject,
-  desired: Pick<Desired, "object" | "ignore">,
-  us: string,
-): AddedField[] {
+export function additionsTo(live: KubeObject, desired: DesiredFields, us: string): AddedField[] {
   const others = entriesOf(live).filter(
     (entry) =>
       entry.manager !== us && entry.subresource !== "status" && !isByController(entry, live),
@@ -63,37 +55,30 @@ export function additionsTo(
 
   return others.flatMap((entry) => {
     const { manager = "", time } = entry;
-    const theirs = fieldsOf(entry, live);
-    const fields = undeclaredIn(theirs, desired.object);
+    const owned = stringDataAsData(fieldSetOf(entry), live);
+    const fields = undeclaredIn(owned, desired.object);
     const created = isCreator(manager, fields);
     return fields
       .filter(
-        (keys) => !isBookkeeping(keys) && !isDefault(keys, theirs, created) && !isIgnored(keys),
+        (keys) => !isBookkeeping(keys) && !isDefault(keys, owned, created) && !isIgnored(keys),
       )
       .filter((keys) => isByHand(entry) || !isControllersMetadata(keys))
       .map((keys) => ({ field: describeLeaf(keys), manager, time }));
   });
 }
 
-/** A server-side apply records a Secret's keys under `stringData`, if it sent them there. */
-function fieldsOf(entry: ManagedFieldsEntry, live: KubeObject): FieldSet {
-  const { "f:stringData": stringData, ...rest } = fieldSetOf(entry);
-  if (!isSecret(live) || !stringData) return fieldSetOf(entry);
-  return { ...rest, "f:data": { ...rest["f:data"], ...stringData } };
-}
-
-/** Whoever creates a list item or a block is recorded as having set its defaults too. */
-function isDefault(keys: FieldKeys, theirs: FieldSet, createdObject: boolean): boolean {
+/** The manager that creates a list item or a map also owns the defaults within it. */
+function isDefault(keys: FieldKeys, owned: FieldSet, createdObject: boolean): boolean {
   const [parent, key = ""] = [keys.slice(0, -1), keys.at(-1)];
   const isMapKey = /^f:(labels|annotations|data|binaryData)$/.test(parent.at(-1) ?? "");
   if (isMapKey || !defaulted.has(key)) return false;
-  // The server sets these two to empty maps, so whatever is in them was put there.
+  // These two default to empty maps, so any content was set on purpose.
   if (key === "f:resources" || key === "f:securityContext")
-    return isLeaf(subsetAt(theirs, keys) ?? {});
-  return createdObject || subsetAt(theirs, [...parent, "."]) !== undefined;
+    return isLeaf(subsetAt(owned, keys) ?? {});
+  return createdObject || subsetAt(owned, [...parent, "."]) !== undefined;
 }
 
-/** Whoever created the object owns its defaults, of which nobody sets this many on purpose. */
+/** An object's creator owns its defaults, and nobody sets this many of them on purpose. */
 function isCreator(manager: string, fields: readonly FieldKeys[]): boolean {
   const defaults = fields.filter((keys) => defaulted.has(keys.at(-1) ?? ""));
   return /^kubectl-(create|run|expose|autoscale)$/.test(manager) || defaults.length > 5;

@@ -1,32 +1,27 @@
+// Takes ownership of outdated fields that the API server derived from other fields. Such a field is
+// unowned and outlives its source; once an apply removes it, the server derives it again.
 import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import { groupKindOf } from "../../objects/identity.js";
 import { isPod, kindIn } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
-import { fieldSetAt } from "./field-sets.js";
+import { fieldKeysOf, fieldSetAt } from "./field-sets.js";
 import { othersBeneath, owns } from "./managers.js";
 import { disown, takeOwnership } from "./transfers.js";
 
-/** Finds the fields that the server filled in from another, and that `declared` makes wrong. */
+/** Returns the derived fields that `desired` makes outdated. */
 type Rule = (live: KubeObject, desired: KubeObject, us: string) => FieldPath[];
 
 const aggregator = "clusterrole-aggregation-controller";
 
 const rules: Rule[] = [rollingUpdate, serviceAccountAlias, policyTypes, aggregatedRules];
 
-/**
- * The server derives some fields from others, once. Nobody owns them, so they outlive their source.
- * This makes the outdated ones ours: the apply removes them, and the server derives them afresh.
- */
-export function ofDerivedFields(live: KubeObject, desired: KubeObject, us: string): KubeObject {
+export function takeDerivedFields(live: KubeObject, desired: KubeObject, us: string): KubeObject {
   const outdated = rules
     .flatMap((rule) => rule(live, desired, us))
     .filter((path) => fieldAt(live, ...path) && !fieldAt(desired, ...path));
   const sets = outdated.map((path) => fieldSetAt(path, fieldAt(live, ...path)));
-  return disown(
-    takeOwnership(live, us, [], sets),
-    outdated,
-    ({ manager }) => manager === aggregator,
-  );
+  const owned = takeOwnership(live, us, [], sets);
+  return disown(owned, outdated.map(fieldKeysOf), ({ manager }) => manager === aggregator);
 }
 
 const strategiesWithoutRollingUpdate = [
@@ -71,13 +66,11 @@ function serviceAccountAlias(live: KubeObject, desired: KubeObject, us: string):
 
 const isNetworkPolicy = kindIn("NetworkPolicy.networking.k8s.io");
 
-/** A leftover `Egress` denies all egress once the rules are gone, and without it new rules do nothing. */
+/** A leftover `Egress` type denies all egress; a missing one disables new egress rules. */
 function policyTypes(live: KubeObject, desired: KubeObject, us: string): FieldPath[] {
   if (!isNetworkPolicy(live)) return [];
-  const [egress, types] = [
-    ["spec", "egress"],
-    ["spec", "policyTypes"],
-  ];
+  const egress = ["spec", "egress"];
+  const types = ["spec", "policyTypes"];
   const [had, has] = [live, desired].map((it) => !!fieldAt(it, ...egress, "0"));
   const changes = has ? !had : had && owns(live, us, egress);
   return changes && othersBeneath(live, types, us).length === 0 ? [types] : [];
@@ -85,7 +78,7 @@ function policyTypes(live: KubeObject, desired: KubeObject, us: string): FieldPa
 
 const isClusterRole = kindIn("ClusterRole.rbac.authorization.k8s.io");
 
-/** The rights that a controller gathered would outlive the `aggregationRule` that asked for them. */
+/** Aggregated rules would stay in a ClusterRole after its `aggregationRule` is removed. */
 function aggregatedRules(live: KubeObject, desired: KubeObject, us: string): FieldPath[] {
   const stops =
     isClusterRole(live) && !desired.aggregationRule && owns(live, us, ["aggregationRule"]);

@@ -1,12 +1,14 @@
+// Reads and combines field sets: the `fieldsV1` trees of `metadata.managedFields`.
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import { stringifyJson } from "../../objects/json.js";
-import { isFields, type Fields } from "../../objects/kube-object.js";
+import { isSecret } from "../../objects/kinds.js";
+import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
+import { listOf } from "../../objects/phrases.js";
 
 /**
- * The fields that a manager owns, as in `managedFields`. A key is `f:NAME` for a field, `k:JSON`
- * for the list item with those keys, `v:JSON` for the item with that value, or `.` for the node
- * itself. A node with no keys is owned as a whole.
+ * A key is `f:NAME` for a field, `k:JSON` for the list item with those keys, `v:JSON` for the item
+ * with that value, or `.` for the node itself. A node with no keys is owned as a whole.
  */
 export interface FieldSet {
   [key: string]: FieldSet;
@@ -17,6 +19,17 @@ export type FieldKeys = readonly string[];
 
 export function fieldSetOf(entry: ManagedFieldsEntry | undefined): FieldSet {
   return (entry?.fieldsV1 ?? {}) as FieldSet;
+}
+
+/** For a path that goes through no list. */
+export function fieldKeysOf(path: FieldPath): FieldKeys {
+  return path.map((key) => `f:${key}`);
+}
+
+/** Server-side apply records a Secret's keys under `stringData` if they were sent there. */
+export function stringDataAsData(set: FieldSet, live: KubeObject): FieldSet {
+  const { "f:stringData": stringData, ...rest } = set;
+  return isSecret(live) && stringData ? unionOf([rest, { "f:data": stringData }]) : set;
 }
 
 export function unionOf(sets: readonly FieldSet[]): FieldSet {
@@ -57,19 +70,11 @@ export function withoutKeys(set: FieldSet, [key = "", ...rest]: FieldKeys): Fiel
   return holdsMore ? { ...others, [key]: remainder } : others;
 }
 
-/** The set without a field of nested maps. */
-export function withoutField(set: FieldSet, path: FieldPath): FieldSet {
-  return withoutKeys(
-    set,
-    path.map((key) => `f:${key}`),
-  );
-}
-
 /** The keys that lead to each value that is owned as a whole. */
 export function leafPathsOf(set: FieldSet): string[][] {
   return Object.entries(set).flatMap(([key, child]) => {
     if (key === ".") return [];
-    if (Object.keys(child).length === 0) return [[key]];
+    if (isLeaf(child)) return [[key]];
     return leafPathsOf(child).map((rest) => [key, ...rest]);
   });
 }
@@ -83,13 +88,13 @@ export function itemMatches(key: string, item: unknown): boolean {
   );
 }
 
-/** One of a list item's keys. A declared item may leave it to its default, as a port its protocol. */
+/** A desired list item may omit a key that has a default, such as a port's protocol. */
 export function listKeyOf(item: unknown, name: string): unknown {
   return fieldAt(item, name) ?? (name === "protocol" ? "TCP" : undefined);
 }
 
-/** Where a leaf is in an object, with list items by index; undefined if its item is not there. */
-export function locate(object: unknown, leaf: readonly string[]): FieldPath | undefined {
+/** The path of a leaf in an object, with list items by index. Undefined if an item is missing. */
+export function locate(object: unknown, leaf: FieldKeys): FieldPath | undefined {
   const path: string[] = [];
   for (const key of leaf) {
     const list = key.startsWith("f:") ? undefined : fieldAt(object, ...path);
@@ -102,7 +107,7 @@ export function locate(object: unknown, leaf: readonly string[]): FieldPath | un
 }
 
 /** A leaf as the server's messages write it: `.spec.containers[name="app"].image`. */
-export function describeLeaf(leaf: readonly string[]): string {
+export function describeLeaf(leaf: FieldKeys): string {
   const part = (key: string): string => {
     const rest = key.slice(2);
     if (key.startsWith("f:")) return `.${rest}`;
@@ -113,12 +118,46 @@ export function describeLeaf(leaf: readonly string[]): string {
   return leaf.map(part).join("");
 }
 
-/** `.a, .b, .c, .d, .e and 4 more`. */
 export function describeFields(fields: readonly FieldKeys[]): string {
-  const named = fields.slice(0, 5).map(describeLeaf).join(", ");
-  return fields.length > 5 ? `${named} and ${fields.length - 5} more` : named;
+  return listOf(fields.map(describeLeaf), 5);
 }
 
 export function startsWith(path: FieldPath, prefix: FieldPath): boolean {
   return prefix.every((key, index) => path[index] === key);
+}
+
+/** Whether a field of `live` is, contains or lies within one of `paths`. */
+export function overlaps(live: KubeObject, keys: FieldKeys, paths: readonly FieldPath[]): boolean {
+  const path = locate(live, keys) ?? [];
+  return paths.some((it) => startsWith(path, it) || startsWith(it, path));
+}
+
+/** Maps whose entries are independent, unlike the fields of a probe or of a volume's source. */
+const collections =
+  /^f:(metadata|labels|annotations|spec|data|stringData|binaryData|resources|limits|requests|hard)$/;
+
+/**
+ * The fields of `set` that `desired` omits: each list item, each entry of a collection, and
+ * otherwise the outermost field.
+ */
+export function undeclaredIn(set: FieldSet, desired: unknown, above: FieldKeys = []): FieldKeys[] {
+  return Object.entries(set).flatMap(([key, child]) => {
+    if (key === ".") return [];
+    const value = valueAt(desired, key);
+    const keys = [...above, key];
+    return value !== undefined || isCollection(key, child)
+      ? undeclaredIn(child, value, keys)
+      : [keys];
+  });
+}
+
+/** A declared null counts, since the server records it as applied. */
+function valueAt(parent: unknown, key: string): unknown {
+  if (Array.isArray(parent)) return parent.find((item) => itemMatches(key, item));
+  const name = key.slice(2);
+  return isFields(parent) && Object.hasOwn(parent, name) ? parent[name] : undefined;
+}
+
+function isCollection(key: string, set: FieldSet): boolean {
+  return Object.keys(set).some((child) => collections.test(key) || /^[kv]:/.test(child));
 }

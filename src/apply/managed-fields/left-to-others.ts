@@ -1,15 +1,16 @@
+// Finds the desired fields whose live value an apply must keep: replicas that an autoscaler sets,
+// and empty Secret keys that another field manager has filled in.
 import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import { idOf, refOf, subjectOf } from "../../objects/identity.js";
 import { isSecret, kindIn } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { unlessOutage } from "../problems.js";
 import type { Run } from "../run.js";
-import { entriesOf, owns } from "./managers.js";
+import { entriesOf, ownersOf, owns } from "./managers.js";
 
-/** A declared field whose live value stays, since another manager has the better one. */
 export interface LeftField {
   path: FieldPath;
-  /** Who holds it, for people. */
+  /** Who sets the field, as a message names them. */
   holder: string;
 }
 
@@ -34,7 +35,6 @@ export function scaleTargetOf(object: KubeObject): string | undefined {
   });
 }
 
-/** The fields that applying `declared` would overwrite to someone's loss. */
 export async function fieldsLeftToOthers(
   run: Run,
   desired: KubeObject,
@@ -43,22 +43,22 @@ export async function fieldsLeftToOthers(
 ): Promise<LeftField[]> {
   if (isSecret(live)) return filledPlaceholders(desired, live, run.owner.field);
   const [wanted, actual] = [desired, live].map((it) => fieldAt(it, ...replicasPath));
-  // Leaving the field out resets it too, if it is ours.
+  // Omitting a field that we own resets it too.
   const changes =
     wanted === undefined ? owns(live, run.owner.field, replicasPath) : wanted !== actual;
   const holder = changes && actual !== undefined && (await autoscalerOf(run, live, isOurs));
   return holder ? [{ path: replicasPath, holder }] : [];
 }
 
-/** An empty value is a placeholder for an operator to fill. One that we filled is ours to empty. */
+/** An empty value is a placeholder for an operator to fill, unless we own the live value. */
 function filledPlaceholders(desired: KubeObject, live: KubeObject, us: string): LeftField[] {
   return Object.entries(fieldAt<Fields>(desired, "data") ?? {})
     .filter(([, value]) => value === "")
     .map(([key]) => ["data", key])
     .filter((path) => fieldAt(live, ...path) && !owns(live, us, path))
     .map((path) => {
-      const filler = entriesOf(live).find(({ manager = "" }) => owns(live, manager, path));
-      return { path, holder: `"${filler?.manager ?? "unknown"}", which filled it in` };
+      const manager = ownersOf(live, path)[0]?.manager ?? "unknown";
+      return { path, holder: `"${manager}", which filled it in` };
     });
 }
 
@@ -78,7 +78,7 @@ async function autoscalerOf(
       .findAnyVersion(kind, { signal, cached: true })
       .catch(unlessOutage);
     const list = served && (await client.list(served, { namespace, signal }).catch(unlessOutage));
-    // Without the right to list autoscalers, the last writer of the scale subresource tells.
+    // If RBAC forbids listing autoscalers, go by the manager of the scale subresource.
     if (served && !list && scaler) return `"${scaler.manager}", which scales it`;
     const found = list?.items.find((it) => scaleTargetOf(it) === idOf(refOf(live)));
     if (found) return isOurs(found) ? undefined : subjectOf(refOf(found));

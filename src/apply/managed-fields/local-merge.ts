@@ -1,5 +1,7 @@
+// Computes the result of a server-side apply locally, from the live object's `managedFields`.
 import { fieldAt } from "../../objects/field-path.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
+import { mapFields } from "../../objects/merge-patch.js";
 import {
   fieldSetOf,
   isLeaf,
@@ -10,7 +12,7 @@ import {
 } from "./field-sets.js";
 import { appliedBy, entriesOf } from "./managers.js";
 
-/** What applying `declared` to `live` would give, short of the server's defaults and admission. */
+/** The result lacks the server's defaults and admission. */
 export function localApply(live: KubeObject, desired: KubeObject, us: string): KubeObject {
   const ours = appliedBy(live, us);
   const others = entriesOf(live).filter((entry) => entry !== ours);
@@ -18,9 +20,8 @@ export function localApply(live: KubeObject, desired: KubeObject, us: string): K
 }
 
 /**
- * A JSON patch that does to `live` what applying `declared` would. A dry run cannot build on
- * another, so an apply that follows a handover is rehearsed as this patch: the server still
- * defaults, validates and admits the result.
+ * A JSON patch with the effect of applying `desired`. One dry run cannot build on another, so a
+ * change to `managedFields` and the apply after it are dry-run together, as this patch.
  */
 export function applyAsPatch(live: KubeObject, desired: KubeObject, us: string): Fields[] {
   const merged = localApply(live, desired, us);
@@ -42,15 +43,13 @@ function merge(live: unknown, desired: unknown, ours?: FieldSet, others?: FieldS
 
   if (desired === undefined) {
     if (!ours) return live;
-    // The server's defaults within a block go with it.
+    // Removing a map also removes the defaults within it.
     if (!others) return undefined;
   }
   if (isFields(live) && isFields(desired ?? {}) && !ownedWhole) {
-    const pairs = Object.keys({ ...live, ...(desired as Fields) }).map((key) => [
-      key,
+    return mapFields({ ...live, ...(desired as Fields) }, (key) =>
       merge(fieldAt(live, key), fieldAt(desired, key), ours?.[`f:${key}`], others?.[`f:${key}`]),
-    ]);
-    return Object.fromEntries(pairs.filter(([, value]) => value !== undefined));
+    );
   }
   const itemKeys = keys.filter((key) => key !== ".");
   if (Array.isArray(live) && Array.isArray(desired ?? []) && itemKeys.length > 0) {
@@ -66,12 +65,12 @@ function merge(live: unknown, desired: unknown, ours?: FieldSet, others?: FieldS
   return desired ?? live;
 }
 
-/** Each live item with its declared self, in the server's order: the undeclared keep their places. */
+/** Pairs live and desired list items in the server's order: undeclared items keep their places. */
 function paired(
   live: readonly unknown[],
   desired: readonly unknown[],
   itemKeys: readonly string[],
-): [live: unknown, declared: unknown][] {
+): [live: unknown, desired: unknown][] {
   const names = itemKeys.flatMap((key) =>
     key.startsWith("k:") ? Object.keys(JSON.parse(key.slice(2)) as Fields) : [],
   );

@@ -1,20 +1,33 @@
+// Reads from `managedFields` which field manager owns a field, and which fields an apply conflicts
+// on. In this folder, `us` is the name of Keelson's own field manager.
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import type { FieldConflict } from "../../objects/change-set.js";
 import { fieldAt, withField, type FieldPath } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { describeLeaf, fieldSetOf, leafPathsOf, locate, startsWith } from "./field-sets.js";
+import {
+  describeLeaf,
+  fieldKeysOf,
+  fieldSetOf,
+  leafPathsOf,
+  locate,
+  startsWith,
+  subsetAt,
+} from "./field-sets.js";
 
-/** A field that a write would take from another manager. */
+/** A field whose ownership a forced apply would take from another manager. */
 export interface ForcedConflict extends FieldConflict {
   path: FieldPath | undefined;
   time: string | undefined;
 }
 
+/** An object to apply, and the fields of it that are left to other managers. */
+export type DesiredFields = { object: KubeObject; ignore: readonly FieldPath[] };
+
 export function entriesOf(object: KubeObject): ManagedFieldsEntry[] {
   return object.metadata.managedFields ?? [];
 }
 
-/** The entry that records what a manager has applied to the object itself. */
+/** A manager's Apply entry for the main resource. */
 export function appliedBy(object: KubeObject, manager: string): ManagedFieldsEntry | undefined {
   return entriesOf(object).find(
     (entry) => entry.manager === manager && entry.operation === "Apply" && !entry.subresource,
@@ -23,13 +36,15 @@ export function appliedBy(object: KubeObject, manager: string): ManagedFieldsEnt
 
 /** Whether a manager owns a field of nested maps, by an apply or by an update. */
 export function owns(object: KubeObject, manager: string, path: FieldPath): boolean {
-  const keys = path.map((key) => `f:${key}`);
-  return entriesOf(object).some(
-    (entry) => entry.manager === manager && fieldAt(fieldSetOf(entry), ...keys),
-  );
+  return ownersOf(object, path).some((entry) => entry.manager === manager);
 }
 
-/** What other managers own in `live` and no longer in `preview`: the server's conflicts. */
+/** The entries that own anything at or beneath a field of nested maps. */
+export function ownersOf(object: KubeObject, path: FieldPath): ManagedFieldsEntry[] {
+  return entriesOf(object).filter((entry) => subsetAt(fieldSetOf(entry), fieldKeysOf(path)));
+}
+
+/** The fields that other managers own in `live` and have lost in the dry run's `preview`. */
 export function forcedConflicts(
   live: KubeObject,
   preview: KubeObject,
@@ -45,22 +60,18 @@ export function forcedConflicts(
         after.subresource === subresource,
     );
     return leafPathsOf(fieldSetOf(entry))
-      .filter((leaf) => !remaining.some((after) => fieldAt(fieldSetOf(after), ...leaf)))
+      .filter((leaf) => !remaining.some((after) => subsetAt(fieldSetOf(after), leaf)))
       .map((leaf) => ({ manager, time, field: describeLeaf(leaf), path: locate(live, leaf) }));
   });
 }
 
-/** The other managers that own something at or beneath a field of nested maps. */
 export function othersBeneath(live: KubeObject, path: FieldPath, us: string): string[] {
-  const keys = path.map((key) => `f:${key}`);
-  return entriesOf(live)
-    .filter((entry) => entry.manager !== us && fieldAt(fieldSetOf(entry), ...keys))
-    .map(({ manager = "" }) => manager);
+  return ownersOf(live, path).flatMap(({ manager = "" }) => (manager === us ? [] : manager));
 }
 
 /**
- * The declared object with the ignored fields left as they are. Leaving a field out does that,
- * unless we own it or it lies in a list that is replaced as a whole: then it is sent back as it is.
+ * The object to apply so that the ignored fields keep their live values. A field is omitted, unless
+ * we own it or it lies in an atomic list: then its live value is sent.
  */
 export function leavingAlone(
   desired: KubeObject,
@@ -75,12 +86,12 @@ export function leavingAlone(
       .map((leaf) => locate(live, leaf))
       .filter((path) => path !== undefined);
   const ours = owned([appliedBy(live, us)]);
-  const anyones = owned(entriesOf(live));
+  const allOwned = owned(entriesOf(live));
 
   return ignored.reduce((object, field) => {
     const mustSend =
       ours.some((path) => startsWith(path, field)) ||
-      anyones.some((path) => path.length < field.length && startsWith(field, path));
+      allOwned.some((path) => path.length < field.length && startsWith(field, path));
     const inAbsentItem = field.some(
       (key, depth) => /^\d+$/.test(key) && !fieldAt(object, ...field.slice(0, depth + 1)),
     );

@@ -1,37 +1,42 @@
+// Works out which ownership transfers an apply needs, to leave exactly the desired fields.
 import type { FieldPath } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Desired } from "../input/desired.js";
-import { fromOverwrites, overwrittenFields, type Overwritten } from "./applied-fields.js";
-import { ofDerivedFields } from "./derived-fields.js";
-import type { FieldKeys } from "./field-sets.js";
-import { forcedConflicts, leavingAlone, owns, type ForcedConflict } from "./managers.js";
-import { fromHandEdits, removedFields } from "./removed-fields.js";
-import { fromUndo } from "./rollout-undo.js";
-import { disown, fromFormerName, fromInstallers } from "./transfers.js";
+import { overwrittenFields, takeOverwritten, type Overwritten } from "./applied-fields.js";
+import { takeDerivedFields } from "./derived-fields.js";
+import { fieldKeysOf, type FieldKeys } from "./field-sets.js";
+import {
+  forcedConflicts,
+  leavingAlone,
+  owns,
+  type DesiredFields,
+  type ForcedConflict,
+} from "./managers.js";
+import { removedFields, takeRemovedFields } from "./removed-fields.js";
+import { takeFromUndo } from "./rollout-undo.js";
+import { disown, fromInstallers, takeFromFormerManager } from "./transfers.js";
 
-interface Circumstances {
+interface MigrationContext {
   adopting: boolean;
-  /** The object is a Namespace that the set only found in place. */
+  /** The object is a Namespace that the set did not create. */
   isShared: boolean;
-  /** This very input has been applied before. */
+  /** The same desired object was applied before. */
   wasApplied: boolean;
-  /** The fields that the last apply had, as the inventory has them. */
+  /** The inventory's checksums of the fields that were last applied. */
   appliedFields: string | undefined;
   /** The declared fields that are left to other managers. */
   left: readonly FieldPath[];
 }
 
-/** How `managedFields` must change for an apply to leave exactly what is declared. */
 export interface Migration {
-  /** The live object with the new record. It is the live object itself if nothing changes. */
+  /** The live object with its new `managedFields`, or the same object if they do not change. */
   migrated: KubeObject;
-  /** Whether the record must be stored even if the apply then changes no value. */
+  /** Whether `managedFields` must be written even if the apply changes no value. */
   isRequired: boolean;
-  /** The declared object, with the ignored fields as they are. */
+  /** The object to apply, which leaves the ignored fields as they are. */
   sent: KubeObject;
   /** The fields that left the input. */
   removed: FieldKeys[];
-  /** Those of them that another manager had changed, and so taken over. */
+  /** The removed fields that another manager had overwritten. */
   overwritten: Overwritten[];
   /** The fields that are taken from other managers in order to remove them. */
   conflicts: ForcedConflict[];
@@ -39,22 +44,22 @@ export interface Migration {
 
 export function migrateManagedFields(
   live: KubeObject,
-  desired: Pick<Desired, "object" | "ignore">,
+  desired: DesiredFields,
   us: string,
-  { adopting, isShared, wasApplied, appliedFields, left }: Circumstances,
+  { adopting, isShared, wasApplied, appliedFields, left }: MigrationContext,
 ): Migration {
-  const owned = adopting ? fromInstallers(live, us) : fromFormerName(live, us);
+  const owned = adopting ? fromInstallers(live, us) : takeFromFormerManager(live, us);
   const notOurs = owned === live ? [] : left.filter((path) => !owns(live, us, path));
-  const inherited = disown(owned, notOurs, ({ manager }) => manager === us);
+  const inherited = disown(owned, notOurs.map(fieldKeysOf), ({ manager }) => manager === us);
   const sent = leavingAlone(desired.object, desired.ignore, inherited, us);
   const isNewInput = !wasApplied && !isShared;
   const overwritten = isNewInput ? overwrittenFields(inherited, desired, us, appliedFields) : [];
-  const retaken = fromOverwrites(inherited, overwritten, us);
-  const undone = fromUndo(retaken, desired, us, { wasApplied, appliedFields });
-  const claimed = ofDerivedFields(undone, sent, us);
+  const retaken = takeOverwritten(inherited, overwritten, us);
+  const undone = takeFromUndo(retaken, desired, us, { wasApplied, appliedFields });
+  const taken = takeDerivedFields(undone, sent, us);
   return {
-    // What others have set on a shared object is theirs, though we declared the same for a while.
-    migrated: isShared ? claimed : fromHandEdits(claimed, sent, us),
+    // On a shared Namespace, other managers keep the fields that they co-own with us.
+    migrated: isShared ? taken : takeRemovedFields(taken, sent, us),
     isRequired: inherited !== live || !wasApplied,
     sent,
     overwritten,

@@ -1,40 +1,37 @@
+// Takes ownership of the fields that `kubectl rollout undo` brought back after they left the input,
+// so that the next apply removes them.
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import { kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { Desired } from "../input/desired.js";
 import { isBookkeeping } from "./additions.js";
 import {
   fieldSetOf,
   leafPathsOf,
-  locate,
   nestedIn,
+  overlaps,
   startsWith,
   subsetAt,
+  undeclaredIn,
   type FieldKeys,
 } from "./field-sets.js";
 import { isByHand } from "./manager-names.js";
-import { appliedBy, entriesOf } from "./managers.js";
-import { disownKeys, takeOwnership } from "./transfers.js";
-import { undeclaredIn } from "./undeclared.js";
+import { appliedBy, entriesOf, type DesiredFields } from "./managers.js";
+import { disown, takeOwnership } from "./transfers.js";
 
 const hasRevisions = kindIn("Deployment.apps", "StatefulSet.apps", "DaemonSet.apps");
 
-/** Of kubectl's commands that update a workload, only `rollout undo` has no manager of its own. */
+/** Of kubectl's commands that update a workload, only `rollout undo` sets no field manager. */
 function isUndo({ manager = "", operation, subresource }: ManagedFieldsEntry): boolean {
-  // It is recorded under the program's file name, which may bear a version or an extension.
+  // The manager is then the program's file name, which may have a version or an extension.
   return (
     /^(kubectl([._-]v?\d.*)?|oc)(\.exe)?$/.test(manager) && operation === "Update" && !subresource
   );
 }
 
-/**
- * `kubectl rollout undo` brings back what had left the input, and becomes its owner. This makes it
- * ours again, so that the apply removes it. What outlived an apply of this very input waits for the
- * next change, since removing it replaces the Pods.
- */
-export function fromUndo(
+/** Removing a field replaces the Pods, so one that survived an apply waits for new input. */
+export function takeFromUndo(
   live: KubeObject,
-  desired: Pick<Desired, "object" | "ignore">,
+  desired: DesiredFields,
   us: string,
   { wasApplied, appliedFields }: { wasApplied: boolean; appliedFields: string | undefined },
 ): KubeObject {
@@ -42,29 +39,25 @@ export function fromUndo(
   if (!hasRevisions(live) || !undo || !ours) return live;
   if (wasApplied && (undo.time ?? "") < (ours.time ?? "")) return live;
 
-  const theirs = fieldSetOf(undo);
-  // Without a record of its fields, an earlier release may have passed over this undo with no write.
-  const undeclared = undeclaredIn(theirs, desired.object);
-  const changedDeclared = leafPathsOf(theirs).some(
+  const restored = fieldSetOf(undo);
+  const undeclared = undeclaredIn(restored, desired.object);
+  const changedDeclared = leafPathsOf(restored).some(
     (leaf) => !undeclared.some((it) => startsWith(leaf, it)),
   );
+  // An earlier Keelson, which stored no `appliedFields`, may have seen this undo and not written.
   if (wasApplied && !appliedFields && !changedDeclared) return live;
 
-  const isIgnored = (keys: FieldKeys): boolean => {
-    const path = locate(live, keys) ?? [];
-    return desired.ignore.some((it) => startsWith(path, it) || startsWith(it, path));
-  };
   // The undo may have changed only a field of an item that someone else put in the list.
-  const isOthers = (keys: FieldKeys): boolean =>
-    (keys.at(-1)?.startsWith("k:") && !subsetAt(theirs, [...keys, "."])) ||
+  const hasOtherOwner = (keys: FieldKeys): boolean =>
+    (keys.at(-1)?.startsWith("k:") && !subsetAt(restored, [...keys, "."])) ||
     entriesOf(live).some((it) => it !== ours && !isByHand(it) && subsetAt(fieldSetOf(it), keys));
 
   return undeclared
     .filter((keys) => isRestored(live, keys) && (!isBookkeeping(keys) || isDirective(keys)))
-    .filter((keys) => !isIgnored(keys) && !isOthers(keys))
+    .filter((keys) => !overlaps(live, keys, desired.ignore) && !hasOtherOwner(keys))
     .reduce((rest, keys) => {
-      const claimed = takeOwnership(rest, us, [], [nestedIn(keys, subsetAt(theirs, keys) ?? {})]);
-      return disownKeys(claimed, keys, entriesOf(claimed).filter(isUndo));
+      const field = nestedIn(keys, subsetAt(restored, keys) ?? {});
+      return disown(takeOwnership(rest, us, [], [field]), [keys], isUndo);
     }, live);
 }
 
@@ -76,7 +69,7 @@ function isRestored({ kind }: KubeObject, keys: FieldKeys): boolean {
   );
 }
 
-/** A hold is not among these: one that a person set may have come back with the undo. */
+/** Excludes `keelson.dev/apply`: the undo may have restored a hold that a person set. */
 function isDirective(keys: FieldKeys): boolean {
   return /^f:keelson\.dev\/(prune|wait|ignore|recreate)$/.test(keys.at(-1) ?? "");
 }

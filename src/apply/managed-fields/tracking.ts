@@ -1,7 +1,7 @@
+// Finds the labels and annotations by which Flux and Argo CD track the objects that they may prune.
 import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 
-/** The labels and annotations by which Flux and Argo CD know an object as theirs to prune. */
 const trackingFields: [tool: string, path: FieldPath][] = [
   ["Flux", ["metadata", "labels", "kustomize.toolkit.fluxcd.io/name"]],
   ["Flux", ["metadata", "labels", "kustomize.toolkit.fluxcd.io/namespace"]],
@@ -12,7 +12,6 @@ const trackingFields: [tool: string, path: FieldPath][] = [
   ["Argo CD", ["metadata", "labels", "argocd.argoproj.io/instance"]],
 ];
 
-/** The tracking labels and annotations that an object bears. */
 export function trackingOf(object: ObjectHead): { tool: string; path: FieldPath }[] {
   return trackingFields
     .filter(([, path]) => fieldAt(object, ...path) !== undefined)
