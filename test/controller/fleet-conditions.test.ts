@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { verdictFields } from "../../src/controller/fleet/fleet-conditions.js";
+import { conditionFields } from "../../src/controller/fleet/fleet-conditions.js";
 import { fleetSpecSchema } from "../../src/controller/fleet/fleet-schema.js";
-import { verdictOn } from "../../src/controller/fleet/fleet-status.js";
+import { planManifests } from "../../src/controller/fleet/fleet-snapshot.js";
+import { summarizeRollout } from "../../src/controller/fleet/fleet-status.js";
 import { specFor } from "../../src/controller/fleet/members.js";
-import { planMembers } from "../../src/controller/fleet/fleet-snapshot.js";
 import { conditionsFor } from "../../src/controller/status/status.js";
 import { healthOf } from "../../src/index.js";
 
@@ -32,7 +32,7 @@ function judge(
   });
   const head = { apiVersion: "keelson.dev/v1alpha1", kind: "Fleet" };
   const fleet = { ...head, metadata: { name: "shop", uid: "uid", generation }, spec, status };
-  const members = reasons.split(" ").map((reason, at) => {
+  const clusters = reasons.split(" ").map((reason, at) => {
     const cluster = { name: `c${at}`, variables: {} };
     const verdict = { reason, message: `is ${reason}`, ...verdicts[reason] };
     const conditions = conditionsFor([], verdict, 1);
@@ -43,11 +43,11 @@ function judge(
     };
     return { cluster, name: `shop.c${at}`, manifest };
   });
-  const survey = { members, taken: [], deleting: [], departures: {} };
+  const snapshot = { clusters, taken: [], deleting: [], departures: {} };
   const progress = { revision: rejected ? "a" : "b", lastGood, rejected, openedWave: 1 };
   const templates = new Map(["a", "b"].map((id) => [id, spec.template]));
-  const plan = planMembers(fleet, survey, progress, templates, new Map(), 0);
-  const fields = verdictFields(fleet, verdictOn(fleet, survey, plan));
+  const plan = planManifests(fleet, snapshot, progress, templates, new Map(), 0);
+  const fields = conditionFields(fleet, summarizeRollout(fleet, plan));
   return {
     message: fields.conditions[0].message,
     seen: [
@@ -106,7 +106,7 @@ test("conditions that hold keep their times, so that nothing is written", () => 
 
 test("says first that a rollback has failed", () => {
   const back = { rejected: true, rollback: true, lastGood: "b" };
-  expect(judge("Ready Ready", back).message).toMatch(/^revision a gave way/);
+  expect(judge("Ready Ready", back).message).toMatch(/^revision a is rolled back/);
   expect(judge("Ready NotHealthy", back).message).toMatch(
     /^the rollback has failed on c1: is NotHealthy\n/,
   );

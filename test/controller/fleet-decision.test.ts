@@ -59,12 +59,12 @@ test.each([
 
 test("a soak counts from when the wave settled, and starts over if it wavers", () => {
   const policy = { soak: 500 };
-  const { progress, wakeAt, wave } = decide("b+ a+", one, policy, 1000);
-  expect([wakeAt, wave]).toEqual([1500, 1]);
+  const { progress, requeueAt, wave } = decide("b+ a+", one, policy, 1000);
+  expect([requeueAt, wave]).toEqual([1500, 1]);
   expect(decide("b+ a+", progress, policy, 1499).targets).toEqual(["b", "a"]);
   expect(decide("b+ a+", progress, policy, 1500).targets).toEqual(["b", "b"]);
   const wavered = decide("b~ a+", progress, policy, 1400).progress;
-  expect(decide("b+ a+", wavered, policy, 1500).wakeAt).toBe(2000);
+  expect(decide("b+ a+", wavered, policy, 1500).requeueAt).toBe(2000);
 });
 
 const scenario = fc.record({

@@ -4,7 +4,7 @@ import { planDepartures } from "../../src/controller/fleet/departures.js";
 import {
   healthOfManifest,
   manifestNameOf,
-  selectorMarkOf,
+  selectorLabelOf,
 } from "../../src/controller/fleet/members.js";
 import { selectClusters, selects } from "../../src/controller/fleet/selection.js";
 
@@ -95,16 +95,16 @@ function departuresOf(departure, selected, staying, uids, more = {}) {
     status: { rollout: { departures } },
   };
   const earlier = { spec: { clusters: where("env", "Exists") } };
-  // x was last matched by another selector, and y bears no mark at all.
-  const marks = { x: selectorMarkOf(earlier), y: {} };
+  // x was last matched by another selector, and y has no label at all.
+  const labels = { x: selectorLabelOf(earlier), y: {} };
   const leaving = [...uids].map((it) =>
-    manifestOf(it, marks[it] ?? selectorMarkOf(fleet), cluster),
+    manifestOf(it, labels[it] ?? selectorLabelOf(fleet), cluster),
   );
-  const members = Array.from({ length: selected }, (_, at) => `c${at}`).map((name, at) => [
+  const clusters = Array.from({ length: selected }, (_, at) => `c${at}`).map((name, at) => [
     name,
     at < staying ? manifestOf(name, {}) : undefined,
   ]);
-  return planDepartures(fleet, { selected: new Map(members), taken: 0, leaving }, now);
+  return planDepartures(fleet, { selected: new Map(clusters), taken: 0, leaving }, now);
 }
 
 const holdOf = (departure, selected, staying, uids, allowed = undefined) =>

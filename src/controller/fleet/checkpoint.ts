@@ -1,3 +1,5 @@
+// Saves a Fleet's rollout progress in a Secret, the checkpoint, so that it survives a backup and
+// restore that loses the Fleet's status, its Manifests and every UID.
 import { z } from "zod";
 import { KeelsonError } from "../../objects/errors.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
@@ -11,7 +13,7 @@ import { clusterOf } from "./members.js";
 import { isStored, revisionOf, storedMetadata } from "./ownership.js";
 import { decodeJson, encodeJson } from "./stored-json.js";
 
-/** On a Fleet, the name of its checkpoint. A restored Fleet that bears it waits for that Secret. */
+/** Names a Fleet's checkpoint. A restored Fleet with this annotation waits for that Secret. */
 export const checkpointAnnotation = "keelson.dev/checkpoint";
 
 const dataKey = "rollout.json.gz";
@@ -21,19 +23,18 @@ const mostDeparted = 1000;
 const checkpointSchema = z.object({
   targetNamespace: z.string().optional(),
   status: fleetStatusSchema.pick({ revision: true, lastGoodRevision: true, rollout: true }),
-  /** Of each revision's Secret, by ID. They would confirm a guess, so only a Secret holds them. */
+  /** Of each revision's Secret, by ID. Not in the status, as they could confirm a guessed value. */
   digests: z.record(z.string(), z.string()),
   /** The revision that each cluster was given, or null before its first. */
   clusters: z.record(z.string(), z.string().nullable()),
-  /** The identity of the cluster behind each Secret, for when its Manifest is made again. */
+  /** The UID of the cluster behind each kubeconfig Secret, for when its Manifest is recreated. */
   clusterUids: z.record(z.string(), z.string()).optional(),
 });
 const storedSchema = checkpointSchema.extend({ savedAt: z.string() });
 
-/** Where a Fleet's rollout stands, in terms that outlast its status, its Manifests and every UID. */
 export type Checkpoint = z.output<typeof checkpointSchema>;
 
-/** The name depends on the Fleet's UID, so that a restored checkpoint never meets a new one. */
+/** Includes the Fleet's UID, so that a restored checkpoint never collides with a new one. */
 export function checkpointNameOf({ metadata }: Fleet): string {
   return `${metadata.name}.rollout-${digestOfJson(metadata.uid).slice(-12)}`;
 }
@@ -42,18 +43,17 @@ export function isCheckpoint(object: ObjectHead): boolean {
   return isStored(object) && object.metadata.name.includes(".rollout-");
 }
 
-/** The IDs of the revisions that a checkpoint depends on. */
 export function revisionsIn({ status, clusters }: Omit<Checkpoint, "digests">): Set<string> {
   const ids = [status.revision, status.lastGoodRevision, ...Object.values(clusters)];
   return new Set(ids.filter((id) => typeof id === "string"));
 }
 
-/** By cluster, the revision that each of these Manifests has. */
+/** Each Manifest's revision, by cluster. */
 export function revisionsHeldBy(manifests: readonly Manifest[]): Checkpoint["clusters"] {
   return Object.fromEntries(manifests.map((it) => [clusterOf(it), revisionOf(it) ?? null]));
 }
 
-/** The checkpoint that follows `before`: the Fleet's stored status, and what each cluster is given. */
+/** `clusters` has the revision that each cluster is about to be given. */
 export function nextCheckpoint(
   { status = {}, spec }: Fleet,
   before: Checkpoint | undefined,
@@ -73,7 +73,7 @@ export function nextCheckpoint(
   };
 }
 
-/** Brings the identities up to date from the Manifests. Those of Secrets that went are kept, up to a bound. */
+/** Updates the cluster UIDs from the Manifests, and keeps those of the last departed clusters. */
 function withClusterUids(
   before: Checkpoint["clusterUids"] = {},
   manifests: readonly Manifest[],
@@ -89,24 +89,28 @@ function withClusterUids(
   return Object.fromEntries(uids);
 }
 
-interface Read {
+interface CachedCheckpoint {
   resourceVersion?: string;
   checkpoint?: Checkpoint;
   savedAt?: string;
 }
 
-/** One Fleet's checkpoints. Each is a Secret, which is read again only when it has changed. */
+/** Reads and writes one Fleet's checkpoints, and caches each until its Secret changes. */
 export class CheckpointStore {
   readonly #hub: Hub;
-  readonly #known = new Map<string, Read>();
+  readonly #cache = new Map<string, CachedCheckpoint>();
 
   constructor(hub: Hub) {
     this.#hub = hub;
   }
 
-  async read(fleet: Fleet, signal: AbortSignal, name = checkpointNameOf(fleet)): Promise<Read> {
+  async read(
+    fleet: Fleet,
+    signal: AbortSignal,
+    name = checkpointNameOf(fleet),
+  ): Promise<CachedCheckpoint> {
     const place = { namespace: fleet.metadata.namespace, name };
-    const known = this.#known.get(name);
+    const known = this.#cache.get(name);
     const cached = this.#hub.secrets.get(place)?.metadata.resourceVersion;
     if (known && cached && known.resourceVersion === cached) return known;
     const secret = await this.#hub.cluster.client.find("Secret", { ...place, signal });
@@ -121,14 +125,14 @@ export class CheckpointStore {
       checkpoint: stored && checkpointSchema.parse(stored),
       savedAt: stored?.savedAt,
     };
-    this.#known.set(name, read);
+    this.#cache.set(name, read);
     return read;
   }
 
-  /** A compare-and-swap against what was last read. Writes nothing if that says the same. */
+  /** A compare-and-swap against the last read. Writes nothing if the checkpoint is unchanged. */
   async save(fleet: Fleet, given: Checkpoint, signal: AbortSignal): Promise<void> {
     const name = checkpointNameOf(fleet);
-    const known = this.#known.get(name) ?? (await this.read(fleet, signal));
+    const known = this.#cache.get(name) ?? (await this.read(fleet, signal));
     // Parsing puts the fields in one order.
     const checkpoint = checkpointSchema.parse(given);
     if (JSON.stringify(checkpoint) === JSON.stringify(known.checkpoint)) return;
@@ -139,10 +143,10 @@ export class CheckpointStore {
     const head = { apiVersion: "v1", kind: "Secret", metadata: storedMetadata(fleet, name) };
     const options = { metadataOnly: true, signal };
     const patch = { metadata: { resourceVersion }, data };
-    this.#known.delete(name);
+    this.#cache.delete(name);
     const { metadata } = resourceVersion
       ? await client.patch("Secret", { ...refOf(head), patch, ...options })
       : await client.create({ ...head, type: "keelson.dev/rollout", data }, options);
-    this.#known.set(name, { resourceVersion: metadata.resourceVersion, checkpoint, savedAt });
+    this.#cache.set(name, { resourceVersion: metadata.resourceVersion, checkpoint, savedAt });
   }
 }

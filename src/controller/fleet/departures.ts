@@ -1,40 +1,40 @@
+// Decides when to delete the Manifests of clusters that left a Fleet's selector, and holds the
+// rollout while such departures look like a mistake.
 import { hash } from "node:crypto";
 import { hasLabels } from "../../apply/owner.js";
 import { parseDuration } from "../../objects/duration.js";
 import { listOf } from "../../objects/phrases.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
 import { rememberedCluster } from "../reconciler/cluster-identity.js";
-import type { DeparturesStatus, Fleet } from "./fleet-schema.js";
-import { clusterOf, healthOfManifest, restraintsOf, selectorMarkOf } from "./members.js";
+import {
+  clusterLabel,
+  defaultDepartureDelay,
+  type DeparturesStatus,
+  type Fleet,
+} from "./fleet-schema.js";
+import { clusterOf, healthOfManifest, safeguardsOf, selectorLabelOf } from "./members.js";
 import { mostNamed } from "./selection.js";
 
 export const allowAnnotation = "keelson.dev/allow-departures";
 
-const defaultDelay = "1m";
 /** For how long a departure is counted together with later ones. */
 const countedFor = 24 * 3600_000;
 const mostVacated = 100;
 
-/** Why a Fleet rolls nothing out for now. */
-export interface DepartureHold {
-  reason: string;
-  message: string;
-}
-
-export interface Membership {
+interface ClusterSelection {
   /** The selected clusters, each with its Manifest if it has one. */
   selected: ReadonlyMap<string, Manifest | undefined>;
-  /** How many more are selected, and left out because the name of their Manifest is taken. */
+  /** How many more are selected, but skipped because their Manifest's name is taken. */
   taken: number;
   /** The Manifests of clusters that are no longer selected. */
   leaving: readonly Manifest[];
 }
 
 export interface Departures {
-  hold?: DepartureHold;
-  /** To be deleted now, and their sets too if the Fleet says so. */
+  /** Why the Fleet must roll nothing out. */ hold?: { reason: string; message: string };
+  /** To delete now, with their sets if the Fleet's policy is Delete. */
   due: Manifest[];
-  /** To be deleted now without their sets, as another selected Secret names the same cluster. */
+  /** To delete now without their sets, as another selected Secret leads to the same cluster. */
   renamed: Manifest[];
   waiting: Manifest[];
   /** When the delay ends, if it has not. */
@@ -43,9 +43,8 @@ export interface Departures {
   status?: DeparturesStatus;
 }
 
-/** Decides which of the clusters that are no longer selected may leave now. */
-export function planDepartures(fleet: Fleet, membership: Membership, now: number): Departures {
-  const { selected, taken, leaving } = membership;
+export function planDepartures(fleet: Fleet, selection: ClusterSelection, now: number): Departures {
+  const { selected, taken, leaving } = selection;
   const before = fleet.status?.rollout?.departures ?? {};
   const staying = [...selected.values()].filter((it) => it !== undefined);
   const stayingUids = new Set(staying.flatMap((it) => rememberedCluster(it) ?? []));
@@ -53,34 +52,38 @@ export function planDepartures(fleet: Fleet, membership: Membership, now: number
     stayingUids.has(rememberedCluster(manifest) ?? "");
   const departing = leaving.filter((it) => !isRenamed(it));
 
-  // A token lapses when the first of its Manifests goes, so the status keeps what it allowed.
+  // A token stops matching once one of its Manifests is gone, so the status lists what it allowed.
   const allowedBefore = new Set(before.allowed);
-  const asking = departing.filter((it) => !allowedBefore.has(clusterOf(it)));
-  const accepted = asking.length > 0 && isAllowed(fleet, tokenOf(asking));
-  const unasked = new Set(accepted ? [] : asking);
-  const allowed = departing.filter((it) => !unasked.has(it));
-  const counts = ({ cluster, at }: { cluster: string; at: string }): boolean =>
+  const needApproval = departing.filter((it) => !allowedBefore.has(clusterOf(it)));
+  const accepted = needApproval.length > 0 && isAllowed(fleet, tokenOf(needApproval));
+  const unapproved = new Set(accepted ? [] : needApproval);
+  const allowed = departing.filter((it) => !unapproved.has(it));
+  const isRecent = ({ cluster, at }: { cluster: string; at: string }): boolean =>
     !selected.has(cluster) && now < Date.parse(at) + countedFor;
-  const recent = accepted ? [] : (before.recent ?? []).filter(counts);
+  const recent = accepted ? [] : (before.recent ?? []).filter(isRecent);
   const hold =
-    unasked.size > 0 || allowed.length === 0
-      ? holdOf(fleet, selected.size + taken, staying.length, [...unasked], recent)
+    unapproved.size > 0 || allowed.length === 0
+      ? holdOf(fleet, selected.size + taken, staying.length, [...unapproved], recent)
       : undefined;
 
   // The delay starts over whenever another cluster leaves or returns.
   const at = new Date(now).toISOString();
-  const token = deletesSets(fleet) && unasked.size > 0 ? tokenOf([...unasked]) : undefined;
+  const token = deletesSets(fleet) && unapproved.size > 0 ? tokenOf([...unapproved]) : undefined;
   const since = token && ((token === before.token && before.since) || at);
-  const delay = parseDuration(fleet.spec.departureDelay ?? defaultDelay);
+  const delay = parseDuration(fleet.spec.departureDelay ?? defaultDepartureDelay);
   const dueAt = since ? Date.parse(since) + delay : now;
-  const unsure = deletesSets(fleet) && hasUnknownCluster(fleet, membership);
+  const mayBeRenamed = deletesSets(fleet) && hasUnknownCluster(fleet, selection);
   const mayGo = !hold && !fleet.spec.suspend;
   const isDue = (manifest: Manifest): boolean =>
-    mayGo && (dueAt <= now || !unasked.has(manifest)) && !(unsure && rememberedCluster(manifest));
+    mayGo &&
+    (dueAt <= now || !unapproved.has(manifest)) &&
+    !(mayBeRenamed && rememberedCluster(manifest));
   const due = departing.filter(isDue);
   const renamed = mayGo ? leaving.filter(isRenamed) : [];
 
-  const counted = token ? due.filter((it) => unasked.has(it)) : [];
+  const counted = due.flatMap((it) =>
+    token && unapproved.has(it) ? { cluster: clusterOf(it), at } : [],
+  );
   const vacating = [...due, ...renamed].flatMap((manifest) => {
     const uid = rememberedCluster(manifest);
     return uid ? { cluster: clusterOf(manifest), uid, at } : [];
@@ -89,11 +92,8 @@ export function planDepartures(fleet: Fleet, membership: Membership, now: number
     token,
     since,
     allowed: unlessEmpty(allowed.map(clusterOf).sort()),
-    recent: appended(
-      recent,
-      counted.map((it) => ({ cluster: clusterOf(it), at })),
-    ),
-    vacated: appended((before.vacated ?? []).filter(counts), vacating)?.slice(-mostVacated),
+    recent: appended(recent, counted),
+    vacated: appended((before.vacated ?? []).filter(isRecent), vacating)?.slice(-mostVacated),
   };
   return {
     hold,
@@ -105,8 +105,8 @@ export function planDepartures(fleet: Fleet, membership: Membership, now: number
   };
 }
 
-/** Whether a Manifest has yet to take over the set that the Fleet left under another Secret's name. */
-export function succeedsAnother(manifest: Manifest, { vacated }: DeparturesStatus = {}): boolean {
+/** Whether a new Manifest must adopt the set, because its cluster's Secret was renamed. */
+export function inheritsSet(manifest: Manifest, { vacated }: DeparturesStatus = {}): boolean {
   const uid = rememberedCluster(manifest);
   return !manifest.status?.revision && (vacated?.some((it) => it.uid === uid) ?? false);
 }
@@ -115,23 +115,20 @@ export function isAllowed({ metadata }: Fleet, token: string): boolean {
   return metadata.annotations?.[allowAnnotation] === token;
 }
 
-/**
- * Holds a Fleet whose departures may be a mistake: no cluster is left, too many would lose the set,
- * or one would lose it because the selector changed.
- */
+/** Holds if no cluster is left, too many would lose the set, or a changed selector drops one. */
 function holdOf(
   fleet: Fleet,
   selected: number,
   staying: number,
   leaving: readonly Manifest[],
   recent: readonly { cluster: string }[],
-): DepartureHold | undefined {
-  const noMatch = "spec.clusters matches no Secret labelled keelson.dev/cluster in this namespace";
+): Departures["hold"] {
+  const noMatch = `spec.clusters matches no Secret labelled ${clusterLabel} in this namespace`;
   if (leaving.length === 0) {
     return selected === 0 ? { reason: "NoClusters", message: noMatch } : undefined;
   }
-  const wayOut = `nothing is changed until that is corrected, or the Fleet is annotated ${allowAnnotation}=${tokenOf(leaving)}`;
-  if (selected === 0) return { reason: "NoClusters", message: `${noMatch}; ${wayOut}` };
+  const advice = `the Fleet changes nothing until you correct that, or annotate it ${allowAnnotation}=${tokenOf(leaving)}`;
+  if (selected === 0) return { reason: "NoClusters", message: `${noMatch}; ${advice}` };
   if (!deletesSets(fleet)) return undefined;
   const clusters = leaving.map(clusterOf).sort();
   const count = new Set([...clusters, ...recent.map(({ cluster }) => cluster)]).size;
@@ -139,18 +136,18 @@ function holdOf(
     const earlier = count - clusters.length;
     const share = `${count} of ${count + staying} clusters no longer match spec.clusters`;
     const counting = earlier > 0 ? `, counting ${earlier} that left in the last day` : "";
-    const message = `${share}${counting}, and ${listOf(clusters, mostNamed)} would lose the set; check their Secrets' labels: ${wayOut}`;
+    const message = `${share}${counting}, and ${listOf(clusters, mostNamed)} would lose the set; check their Secrets' labels: ${advice}`;
     return { reason: "TooManyDepartures", message };
   }
-  // A cluster that this very selector once matched can only have left by a change to its Secret.
-  const mark = selectorMarkOf(fleet);
-  if (leaving.every((manifest) => hasLabels(manifest, mark))) return undefined;
-  const message = `spec.clusters has changed, and ${listOf(clusters, mostNamed)} would lose the set; ${wayOut}`;
+  // If the current selector once matched a cluster, its Secret changed and not the selector.
+  const label = selectorLabelOf(fleet);
+  if (leaving.every((manifest) => hasLabels(manifest, label))) return undefined;
+  const message = `spec.clusters has changed, and ${listOf(clusters, mostNamed)} would lose the set; ${advice}`;
   return { reason: "SelectorChanged", message };
 }
 
-/** Whether a cluster is about to be reached for the first time. It may be a leaving one, renamed. */
-function hasUnknownCluster({ status }: Fleet, { selected }: Membership): boolean {
+/** Whether a cluster's UID is about to be read. It may be a leaving cluster, under a new name. */
+function hasUnknownCluster({ status }: Fleet, { selected }: ClusterSelection): boolean {
   return [...selected.values()].some((manifest) =>
     manifest
       ? !rememberedCluster(manifest) && healthOfManifest(manifest) === "progressing"
@@ -159,10 +156,10 @@ function hasUnknownCluster({ status }: Fleet, { selected }: Membership): boolean
 }
 
 function deletesSets(fleet: Fleet): boolean {
-  return restraintsOf(fleet).deletion !== "Orphan";
+  return safeguardsOf(fleet).deletion !== "Orphan";
 }
 
-/** A token names the very Manifests, so it cannot allow a later mistake. */
+/** Hashes the Manifests' UIDs, so that a token cannot allow a later mistake. */
 function tokenOf(manifests: readonly Manifest[]): string {
   const uids = manifests.map(({ metadata }) => metadata.uid).sort();
   return hash("sha256", uids.join()).slice(0, 12);

@@ -1,3 +1,5 @@
+// Reads from a cluster's inventory whether an earlier Fleet of the same name managed the set. Until
+// the rest of a backup arrives, nothing on the hub tells a restored Fleet from a new one.
 import { within } from "../../async/timers.js";
 import type { ClusterPool } from "../../cluster/cluster-pool.js";
 import { throwIfAborted } from "../../objects/errors.js";
@@ -8,15 +10,11 @@ import type { Fleet } from "./fleet-schema.js";
 import { manifestNameOf, specFor } from "./members.js";
 import type { SelectedCluster } from "./selection.js";
 
-const patience = 10_000;
+const timeout = 10_000;
 
-/** `Active` if the Manifest never gave the set up, as when its hub was lost. */
+/** `Active` if the Manifest never stopped managing the set, as when its hub was lost. */
 export type EarlierClaim = "Active" | "Stopped" | "None";
 
-/**
- * Whether a cluster has the set from an earlier Fleet of this name. Before the rest of a backup
- * arrives, nothing on the hub tells a Fleet that was applied from Git from a new one.
- */
 export async function readEarlierClaim(
   pool: ClusterPool,
   fleet: Fleet,
@@ -30,7 +28,7 @@ export async function readEarlierClaim(
     spec: specFor(fleet, fleet.spec.template, cluster),
   };
   try {
-    return await within(patience, signal, async (limit) => {
+    return await within(timeout, signal, async (limit) => {
       const lease = await pool.acquire({ namespace, name: cluster.name }, { signal: limit });
       const target = lease.cluster.derive({ impersonate: impersonationOf(manifest) });
       try {
@@ -44,7 +42,7 @@ export async function readEarlierClaim(
     });
   } catch {
     throwIfAborted(signal);
-    // What keeps the inventory from being read keeps the Manifest from applying, and it says why.
+    // The same error will stop the Manifest from applying, and the Manifest reports it.
     return "None";
   }
 }

@@ -1,3 +1,4 @@
+// Builds a Fleet's state and conditions from a summary of its rollout.
 import { trueCondition } from "../../health/conditions.js";
 import type { Condition } from "../../objects/kube-object.js";
 import {
@@ -10,46 +11,52 @@ import type { Fleet, FleetStatus } from "./fleet-schema.js";
 
 const rolledOutType = "RolledOut";
 
+export const suspended: StatusSummary = {
+  state: "Processing",
+  reason: "Suspended",
+  message: "spec.suspend is set, so nothing is rolled out",
+};
+
 export interface FleetSummary extends StatusSummary {
   /** The rollout of the newest revision is over, though some clusters may lack it. */
   rolledOut?: boolean;
 }
 
-/** Whether the status says so already, of this revision and this spec. */
+/** Whether the RolledOut condition is already true for this revision and generation. */
 export function wasRolledOut(fleet: Fleet, revision: string): boolean {
   const condition = trueCondition(fleet, rolledOutType);
   const isCurrent = condition?.observedGeneration === fleet.metadata.generation;
   return isCurrent && fleet.status?.revision === revision;
 }
 
-/** The state and the conditions. Unlike a Manifest, a Fleet is not Ready with a Warning. */
-export function verdictFields({ metadata, status }: Fleet, verdict: FleetSummary): FleetStatus {
-  // Drift that is only reported makes Ready false by itself, and nothing is reconciling it.
-  const isWarning = verdict.state === "Warning" && verdict.reason !== "Drifted";
-  const state = isWarning ? "Error" : verdict.state;
+/** Unlike a Manifest, a Fleet in the state Warning is not Ready. */
+export function conditionFields({ metadata, status }: Fleet, summary: FleetSummary): FleetStatus {
+  // Drifted already makes Ready false, and must not set Reconciling.
+  const isWarning = summary.state === "Warning" && summary.reason !== "Drifted";
+  const state = isWarning ? "Error" : summary.state;
   const others = status?.conditions?.filter(({ type }) => type !== rolledOutType);
-  const conditions = conditionsFor(others, { ...verdict, state }, metadata.generation);
-  const value = verdict.rolledOut ? "True" : "False";
+  const conditions = conditionsFor(others, { ...summary, state }, metadata.generation);
+  const value = summary.rolledOut ? "True" : "False";
   const unchanged = status?.conditions?.find(
     (it) => it.type === rolledOutType && it.status === value,
   );
   const rolledOut: Condition = {
     ...conditions.find(({ type }) => type === "Ready"),
-    ...(verdict.rolledOut && { reason: "RolledOut", message: "the rollout is over" }),
+    ...(summary.rolledOut && { reason: "RolledOut", message: "the rollout is over" }),
     type: rolledOutType,
     status: value,
     lastTransitionTime: unchanged?.lastTransitionTime ?? timestamp(),
   };
   return {
-    state: verdict.state,
+    state: summary.state,
     observedGeneration: metadata.generation,
     conditions: [...conditions, rolledOut] as FleetStatus["conditions"],
   };
 }
 
 /**
- * Echoes `keelson.dev/reconcile-at`. Whoever set it takes the conditions of the same write for the
- * answer, so they must be about the source as it was read afterwards, or say why it was not read.
+ * Echoes `keelson.dev/reconcile-at`. A client takes the conditions of the same write as the answer,
+ * so they must reflect a later read of the source, or say why there was none.
  */
 export function handledFields({ metadata }: Fleet): FleetStatus {
   return { lastHandledReconcileAt: metadata.annotations?.[reconcileAtAnnotation] };

@@ -1,3 +1,4 @@
+// Builds the CustomResourceDefinition of Fleets.
 import { z } from "zod";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { definitionOf } from "../manifest/manifest-crd.js";
@@ -11,7 +12,6 @@ const nameRule = rules([
   "a Fleet's name names its set, so it has no dots and at most 63 characters",
 ]);
 
-/** The CustomResourceDefinition of Fleets. */
 export function fleetCrd(): KubeObject {
   const root = z.object({ spec: fleetSpecSchema, status: fleetStatusSchema.default({}) });
   const description = "One object set on many clusters, updated in waves.";

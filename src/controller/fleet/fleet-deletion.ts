@@ -1,3 +1,4 @@
+// Runs a Fleet's finalizer: deletes its Manifests, then its stored revisions and checkpoints.
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
 import { whyUnintended } from "../reconciler/unintended-deletion.js";
 import { setCollectable } from "./adoption.js";
@@ -6,8 +7,8 @@ import { runAll } from "./fleet-writes.js";
 import { belongsTo, isStored, revisionOf } from "./ownership.js";
 
 /**
- * Takes every cluster out of a deleted Fleet, and returns whether the Fleet may go. If nobody meant
- * to delete the Fleet itself, its Manifests go on, with all that a later Fleet of this name needs.
+ * Returns whether the finalizer may be removed. An unintended deletion orphans the Manifests and
+ * keeps what is stored, for a later Fleet of this name.
  */
 export async function finalizeFleet(scope: FleetScope): Promise<boolean> {
   const { fleet, hub, write, signal } = scope;
@@ -22,7 +23,7 @@ export async function finalizeFleet(scope: FleetScope): Promise<boolean> {
     const message = "waiting for the Fleet's Manifests to be deleted";
     await scope.report({ state: "Deleting", reason: "Progressing", message });
     const keepSet = fleet.spec.suspend;
-    await runAll(manifests.map((manifest) => () => write.dismiss(manifest, { keepSet })));
+    await runAll(manifests.map((manifest) => () => write.deleteManifest(manifest, { keepSet })));
     return false;
   }
   // Manifests that the garbage collector has orphaned still read their revisions' sources.

@@ -1,27 +1,37 @@
+// Reconciles a Fleet that is not being deleted: plans the rollout's next step, stores the status
+// and the checkpoint, and writes the Manifests.
 import pLimit from "p-limit";
 import { hasCode, messageOf, throwIfAborted } from "../../objects/errors.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Requeue } from "../../runtime/work-queue.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
 import { holdForStaleOwner } from "../reconciler/unintended-deletion.js";
-import type { StatusSummary } from "../status/status.js";
-import { adoptManifests, settleOwnerReferences } from "./adoption.js";
+import { adoptManifests, syncOwnerReferences } from "./adoption.js";
 import { nextCheckpoint, revisionsHeldBy, type Checkpoint } from "./checkpoint.js";
-import { handledFields, isReconcileRequested, verdictFields } from "./fleet-conditions.js";
-import type { Fleet } from "./fleet-schema.js";
+import {
+  conditionFields,
+  handledFields,
+  isReconcileRequested,
+  suspended,
+} from "./fleet-conditions.js";
+import { clusterLabel, type Fleet } from "./fleet-schema.js";
 import type { FleetScope } from "./fleet-scope.js";
 import {
-  planMembers,
+  planManifests,
   snapshotFleet,
   type FleetSnapshot,
-  type MemberPlan,
+  type RolloutPlan,
 } from "./fleet-snapshot.js";
-import { countsOf, progressFields, progressOf, verdictOn, withDepartures } from "./fleet-status.js";
+import {
+  countsOf,
+  progressFields,
+  progressOf,
+  summarizeRollout,
+  withDepartures,
+} from "./fleet-status.js";
 import { isRace, requestsAtOnce, runAll } from "./fleet-writes.js";
-import { restrainManifests, suspended } from "./restraints.js";
 import { resumeRollout, type FleetStores } from "./resume.js";
 import type { Revisions } from "./revisions.js";
-import { clusterLabel } from "./selection.js";
 import { deleteUnusedRevisions } from "./unused-revisions.js";
 
 /** The revisions in use, and the one that each cluster was last given. */
@@ -31,18 +41,17 @@ interface History extends Revisions {
 
 const retryAfter = 15_000;
 
-/** One reconcile of a Fleet that is not being deleted. */
 export async function reconcileFleet(
   scope: FleetScope,
   stores: FleetStores,
 ): Promise<Requeue | undefined> {
   try {
-    const wakeAt =
+    const requeueAt =
       (await awaitOwner(scope)) ??
       (await adoptManifests(scope)) ??
       (await resumeRollout(scope, stores)) ??
       (await advance(scope, stores));
-    return wakeAt < Infinity ? { requeueAfter: Math.max(wakeAt - Date.now(), 1) } : undefined;
+    return requeueAt < Infinity ? { requeueAfter: Math.max(requeueAt - Date.now(), 1) } : undefined;
   } catch (error) {
     throwIfAborted(scope.signal);
     if (isRace(error)) throw error;
@@ -53,7 +62,7 @@ export async function reconcileFleet(
   }
 }
 
-/** If the Fleet must not begin because its own owner is stale, returns when to look again. */
+/** If the Fleet's own owner reference is stale, reports that and returns when to requeue. */
 async function awaitOwner(scope: FleetScope): Promise<number | undefined> {
   const hold = await holdForStaleOwner(scope.hub.cluster.client, scope.fleet, scope.signal);
   if (!hold) return undefined;
@@ -61,7 +70,7 @@ async function awaitOwner(scope: FleetScope): Promise<number | undefined> {
   return Date.now() + retryAfter;
 }
 
-/** Takes the rollout as far as it may go now, and returns when to look again. */
+/** Advances the rollout as far as it may go, and returns when to requeue. */
 async function advance(scope: FleetScope, stores: FleetStores): Promise<number> {
   const { fleet, write, signal } = scope;
   const { suspend } = fleet.spec;
@@ -72,97 +81,95 @@ async function advance(scope: FleetScope, stores: FleetStores): Promise<number> 
     given: new Map(given.flatMap(([cluster, id]) => (id ? [[cluster, id]] : []))),
   };
   const { problem, checkAt = Infinity } = revisions;
-  const { survey, plan } = await confirmedPlan(scope, revisions).catch(async (error: unknown) => {
-    await restrainManifests(scope);
+  const { snapshot, plan } = await confirmedPlan(scope, revisions).catch(async (error: unknown) => {
+    await scope.propagateSafeguards();
     throw error;
   });
-  const { departures } = survey;
+  const { departures } = snapshot;
   const save = async (clusters: Checkpoint["clusters"]): Promise<void> => {
     if (!scope.fleet.status?.revision) return;
     const known = { revisions: revisions.all, manifests: scope.ownedManifests() };
     const next = nextCheckpoint(scope.fleet, checkpoint, clusters, known);
     await stores.checkpoints.save(scope.fleet, next, signal);
-    await write.nameCheckpoint();
+    await write.annotateCheckpoint();
   };
-  const counts = countsOf(survey, plan?.states);
-  const unpinned: StatusSummary = {
+  const counts = countsOf(snapshot, plan?.states);
+  const sourceError = {
     state: "Error",
     reason: "SourceUnavailable",
     message: "",
     ...problem,
-  };
+  } as const;
   if (suspend || departures.hold || !plan) {
-    await restrainManifests(scope);
+    await scope.propagateSafeguards();
     const { hold, status } = departures;
     const held = hold && ({ state: "Warning", ...hold, stalled: true } as const);
-    const verdict = verdictFields(fleet, suspend ? suspended : (held ?? unpinned));
+    const summary = conditionFields(fleet, suspend ? suspended : (held ?? sourceError));
     const rollout = { fleetUID: fleet.metadata.uid, soakingSince: undefined, departures: status };
-    await write.status({ ...counts, ...verdict, ...handledFields(fleet), rollout });
+    await write.status({ ...counts, ...summary, ...handledFields(fleet), rollout });
     await save({ ...checkpoint?.clusters, ...revisionsHeldBy(scope.ownedManifests()) });
-    await settleOwnerReferences(scope);
+    await syncOwnerReferences(scope);
     return checkAt;
   }
 
-  const progress = progressFields(fleet, revisions, survey, plan);
-  const verdict = problem ? unpinned : verdictOn(fleet, survey, plan, progress.rollout?.rejection);
-  const reported = verdictFields(fleet, withDepartures(verdict, departures));
+  const progress = progressFields(fleet, revisions, plan);
+  const summary = problem
+    ? sourceError
+    : summarizeRollout(fleet, plan, progress.rollout?.rejection);
+  const reported = conditionFields(fleet, withDepartures(summary, departures));
   const status = { ...counts, ...progress, ...reported, ...handledFields(fleet) };
-  const targets = survey.members.map(
+  const targets = snapshot.clusters.map(
     ({ cluster }, at) => [cluster.name, plan.decision.targets[at] ?? null] as const,
   );
   const clusters = { ...revisionsHeldBy(departures.waiting), ...Object.fromEntries(targets) };
-  const dismissals = departures.due.length + departures.renamed.length;
-  const storesFirst = movesOn(fleet, revisions, plan) || dismissals > 0;
+  const deletions = departures.due.length + departures.renamed.length;
+  const storesFirst = changesProgress(fleet, revisions, plan) || deletions > 0;
   if (storesFirst) await write.status(status);
-  if (scope.fleet === fleet && plan.writes.length + dismissals > 0) await write.confirm();
+  if (scope.fleet === fleet && plan.writes.length + deletions > 0) await write.checkUnchanged();
   if (storesFirst || plan.writes.length > 0) await save(clusters);
   await runAll([
     ...plan.writes.map((it) => () => write.manifest(it, checkpoint?.clusterUids)),
-    ...plan.unmarked.map((manifest) => () => write.mark(manifest)),
-    ...[...survey.deleting, ...departures.waiting].map((it) => () => write.restrain(it)),
-    ...departures.due.map((manifest) => () => write.dismiss(manifest)),
-    ...departures.renamed.map((it) => () => write.dismiss(it, { keepSet: true })),
+    ...plan.unlabelled.map((manifest) => () => write.labelSelected(manifest)),
+    ...[...snapshot.deleting, ...departures.waiting].map((it) => () => write.safeguard(it)),
+    ...departures.due.map((manifest) => () => write.deleteManifest(manifest)),
+    ...departures.renamed.map((it) => () => write.deleteManifest(it, { keepSet: true })),
   ]);
   await write.status(status);
   await save(clusters);
-  await settleOwnerReferences(scope);
+  await syncOwnerReferences(scope);
   await deleteUnusedRevisions(scope, Object.values(clusters));
-  return Math.min(checkAt, plan.decision.wakeAt ?? Infinity, departures.dueAt ?? Infinity);
+  return Math.min(checkAt, plan.decision.requeueAt ?? Infinity, departures.dueAt ?? Infinity);
 }
 
-/** The caches may suggest a step that matters, but only the server's own word decides it. */
+/** Plans from the caches. A plan that writes or advances is made again from live reads. */
 async function confirmedPlan(
   scope: FleetScope,
   revisions: History,
-): Promise<{ survey: FleetSnapshot; plan?: MemberPlan }> {
+): Promise<{ snapshot: FleetSnapshot; plan?: RolloutPlan }> {
   const { fleet, signal } = scope;
   const { client } = scope.hub.cluster;
   const { namespace } = fleet.metadata;
   const cached = planRollout(scope, revisions, scope.clusters);
-  const { survey, plan } = cached;
-  if (!plan || fleet.spec.suspend || survey.departures.hold) return cached;
+  const { snapshot, plan } = cached;
+  if (!plan || fleet.spec.suspend || snapshot.departures.hold) return cached;
   const starts = plan.writes.some(({ revision }) => revision !== revisions.lastGood?.id);
-  const advances = starts || movesOn(fleet, revisions, plan) || isReconcileRequested(fleet);
-  // Every write marks its cluster as selected, which a stale label on its Secret must not cause.
-  const { due, renamed } = survey.departures;
-  const edits = plan.writes.length + plan.unmarked.length + due.length + renamed.length;
+  const advances = starts || changesProgress(fleet, revisions, plan) || isReconcileRequested(fleet);
+  // Every write labels its Manifest as selected, which a stale cached Secret must not cause.
+  const { due, renamed } = snapshot.departures;
+  const edits = plan.writes.length + plan.unlabelled.length + due.length + renamed.length;
   if (!advances && edits === 0) return cached;
 
   const options = { namespace, signal };
-  const witnesses = survey.members.filter(
+  const settled = snapshot.clusters.filter(
     (_, at) => advances && (plan.states[at] === "ready" || plan.states[at] === "failed"),
   );
-  const live = await pLimit(requestsAtOnce).map(witnesses, async ({ name }) => {
+  const live = await pLimit(requestsAtOnce).map(settled, async ({ name }) => {
     const found: ObjectHead | undefined = await client.find(manifestKind, { ...options, name });
     return [name, found as Manifest | undefined] as const;
   });
   const selection = { ...options, labelSelector: clusterLabel, metadataOnly: true };
-  return planRollout(
-    scope,
-    revisions,
-    (await client.list("Secret", selection)).items,
-    new Map(live),
-  );
+  const secrets = await client.list("Secret", selection);
+  return planRollout(scope, revisions, secrets.items, new Map(live));
 }
 
 function planRollout(
@@ -170,25 +177,25 @@ function planRollout(
   { newest, lastGood, all, given }: History,
   secrets: readonly ObjectHead[],
   live = new Map<string, Manifest | undefined>(),
-): { survey: FleetSnapshot; plan?: MemberPlan } {
+): { snapshot: FleetSnapshot; plan?: RolloutPlan } {
   const { fleet, hub } = scope;
   const { namespace } = fleet.metadata;
   const owned = scope.ownedManifests();
   const named = (name: string): Manifest | undefined =>
     live.has(name) ? live.get(name) : hub.manifests.get({ namespace, name });
   const now = Date.now();
-  const survey = snapshotFleet(fleet, secrets, owned, named, now);
-  if (!newest) return { survey };
+  const snapshot = snapshotFleet(fleet, secrets, owned, named, now);
+  if (!newest) return { snapshot };
   const templates = new Map(all.map((it) => [it.id, it.template]));
   const progress = progressOf(fleet, newest.id, lastGood?.id);
-  return { survey, plan: planMembers(fleet, survey, progress, templates, given, now) };
+  return { snapshot, plan: planManifests(fleet, snapshot, progress, templates, given, now) };
 }
 
-/** Whether the plan changes what must be stored before any Manifest is written. */
-function movesOn(
+/** Whether the plan changes progress, which must be stored before any Manifest is written. */
+function changesProgress(
   { status }: Fleet,
   { newest }: Revisions,
-  { decision: { progress } }: MemberPlan,
+  { decision: { progress } }: RolloutPlan,
 ): boolean {
   const { lastGoodRevision, rollout = {} } = status ?? {};
   const { revisionUID, openedWave, rejection } = rollout;

@@ -1,10 +1,15 @@
+// Defines a Fleet's spec and status, as the source of both their types and their OpenAPI schema.
 import { z } from "zod";
+import { defaultWaves } from "../../fleet/waves.js";
 import { durationPattern } from "../../objects/duration.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { conditionsSchema } from "../manifest/manifest-crd.js";
 import { immutable, manifestTemplateSchema, rules } from "../manifest/manifest-schema.js";
 
 export const fleetKind = { apiVersion: "keelson.dev/v1alpha1", kind: "Fleet" } as const;
+
+export const clusterLabel = "keelson.dev/cluster";
+export const defaultDepartureDelay = "1m";
 
 const requirementSchema = z
   .object({
@@ -41,7 +46,7 @@ const rolloutSchema = z.object({
     .array(waveSchema)
     .min(1)
     .max(100)
-    .default([1, "25%", "100%"])
+    .default([...defaultWaves])
     .describe("How many clusters are reached by the end of each wave: a count or a share."),
   maxFailures: z.int().min(0).default(0).describe("Halt when more clusters than this have failed."),
   soak: delaySchema
@@ -52,7 +57,7 @@ const rolloutSchema = z.object({
 
 export const fleetSpecSchema = z.object({
   clusters: selectorSchema.describe(
-    "Selects among the Secrets beside this resource that are labelled keelson.dev/cluster.",
+    `Selects among the Secrets in this namespace that are labelled ${clusterLabel}.`,
   ),
   template: manifestTemplateSchema.meta({
     description: "A Manifest's spec, without cluster and setName.",
@@ -65,7 +70,9 @@ export const fleetSpecSchema = z.object({
     .describe("What becomes of the set on a cluster that leaves, or when the Fleet is deleted."),
   departureDelay: delaySchema
     .optional()
-    .describe("How long departures wait before a set is deleted. By default 1m."),
+    .describe(
+      `How long departures wait before a set is deleted. By default ${defaultDepartureDelay}.`,
+    ),
   suspend: z.boolean().default(false).describe("Roll nothing out, and delete no set."),
 });
 
@@ -75,25 +82,25 @@ const time = z.string().meta({ format: "date-time" });
 
 const departuresSchema = z
   .object({
-    token: z.string().describe("Stands for the clusters that wait to leave."),
-    since: time.describe("When they last changed."),
+    token: z.string().describe("A hash of the clusters that wait to leave."),
+    since: time.describe("When the token last changed."),
     allowed: z.array(z.string()).describe("Clusters that a person has allowed to leave."),
     recent: z
       .array(z.object({ cluster: z.string(), at: time }))
-      .describe("Departures under Delete that nobody was asked about."),
+      .describe("Departures under Delete that needed no approval."),
     vacated: z
       .array(z.object({ cluster: z.string(), uid: z.string(), at: time }))
       .describe("Clusters that left, and may return under another Secret's name."),
   })
   .partial();
 
-const memorySchema = z
+const progressSchema = z
   .object({
-    fleetUID: z.string().describe("Of the Fleet that this status was written for."),
-    revisionUID: z.string().describe("Of the immutable Secret that holds the newest revision."),
-    lastGoodUID: z.string().describe("The same for the last good revision."),
+    fleetUID: z.string().describe("The Fleet that this status was written for."),
+    revisionUID: z.string().describe("The Secret that holds the newest revision."),
+    lastGoodUID: z.string().describe("The Secret that holds the last good revision."),
     rejection: z.string().describe("Why the newest revision was rolled back, if it was."),
-    openedWave: z.int().describe("The furthest wave that the newest revision was let into."),
+    openedWave: z.int().describe("The furthest wave that the newest revision has entered."),
     soakingSince: time.describe("When that wave settled."),
     departures: departuresSchema,
   })
@@ -107,14 +114,14 @@ export const fleetStatusSchema = z
     observedGeneration: z.int().default(-1).describe("The generation that this status is about."),
     revision: revisionSchema.describe("The newest template, with its source pinned."),
     lastGoodRevision: revisionSchema.describe("The last revision that passed every wave."),
-    rollout: memorySchema.describe("Opaque: what the controller needs to resume the rollout."),
+    rollout: progressSchema.describe("Opaque: what the controller needs to resume the rollout."),
     wave: z.string().describe("The current wave and the number of waves, as in 2/3."),
     clusters: count("How many clusters are selected."),
     ready: count("Clusters on which the revision is healthy."),
-    progressing: count("Clusters on which it is on its way."),
-    failed: count("Clusters on which it has failed."),
+    progressing: count("Clusters on which the revision is progressing."),
+    failed: count("Clusters on which the revision has failed."),
     unreachable: count("Clusters that do not answer."),
-    waiting: count("Clusters that have not been given it."),
+    waiting: count("Clusters that have not been given the revision."),
     lastHandledReconcileAt: z
       .string()
       .describe("The last value of keelson.dev/reconcile-at that was acted on."),
@@ -124,11 +131,10 @@ export const fleetStatusSchema = z
 
 export type ClusterSelector = z.output<typeof selectorSchema>;
 export type DeparturesStatus = z.output<typeof departuresSchema>;
-export type FleetSpec = z.output<typeof fleetSpecSchema>;
 export type FleetStatus = z.output<typeof fleetStatusSchema>;
 
 /** A Fleet as the server returns it, with its defaults filled in. */
 export interface Fleet extends ObjectHead {
-  spec: FleetSpec;
+  spec: z.output<typeof fleetSpecSchema>;
   status?: FleetStatus;
 }

@@ -1,34 +1,35 @@
+// Holds what one reconcile of a Fleet works on: the live Fleet, and its related objects.
+import { conditionOf } from "../../health/conditions.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
 import { keyOf } from "../../runtime/key.js";
 import type { Hub } from "../hub.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
 import type { StatusSummary } from "../status/status.js";
-import { handledFields, verdictFields } from "./fleet-conditions.js";
+import { conditionFields, handledFields, suspended } from "./fleet-conditions.js";
 import type { Fleet } from "./fleet-schema.js";
-import { FleetWrites } from "./fleet-writes.js";
+import { FleetWrites, runAll } from "./fleet-writes.js";
 import type { GroupedCache } from "./grouped-cache.js";
-import { familyOf, fleetLabel } from "./ownership.js";
+import { belongsTo, familyOf, fleetLabel } from "./ownership.js";
 
 /** How long the caches are given to show a write, in milliseconds. */
-export const untilCached = 250;
+export const cacheDelay = 250;
 
 export interface FleetCaches {
   /** Cluster Secrets, by namespace. */
   clusters: GroupedCache<KubeObject>;
   /** By {@link familyOf} their Fleet. */
   manifests: GroupedCache<Manifest>;
-  /** By the key of the Fleet that their label names, whether or not it controls them. */
+  /** By the key of the Fleet that their label names, even if it does not own them. */
   labelled: GroupedCache<Manifest>;
-  /** The Secrets and the ConfigMaps that Fleets have stored, likewise. */
+  /** The Secrets and the ConfigMaps that Fleets have stored, by the same key. */
   stored: GroupedCache<KubeObject>[];
 }
 
-/** What one reconcile works on: a Fleet that was just read from the server, and its related objects. */
 export class FleetScope {
   readonly hub: Hub;
   readonly signal: AbortSignal;
   readonly write: FleetWrites;
-  /** Read once, so that no cluster is rolled out to that the check for a restore has not seen. */
+  /** The cluster Secrets. Read once, so that the restore check and the rollout see the same ones. */
   readonly clusters: readonly KubeObject[];
   readonly #caches: FleetCaches;
 
@@ -40,27 +41,23 @@ export class FleetScope {
     this.#caches = caches;
   }
 
-  /** As of the last write to it. */
   get fleet(): Fleet {
     return this.write.fleet;
   }
 
-  /** The Manifests that the Fleet controls, from the cache. */
   ownedManifests(): readonly Manifest[] {
     return this.#caches.manifests.list(familyOf(this.fleet));
   }
 
-  /** The Manifests that bear the Fleet's label, from the cache. */
   labelledManifests(): readonly Manifest[] {
     return this.#caches.labelled.list(keyOf(this.fleet));
   }
 
-  /** The Secrets and ConfigMaps that Fleets of this name have stored, from the cache. */
   storedObjects(): KubeObject[] {
     return this.#caches.stored.flatMap((cache) => cache.list(keyOf(this.fleet)));
   }
 
-  /** What bears the Fleet's label, from the server. */
+  /** Lists objects with the Fleet's label from the API server. The methods above read caches. */
   async listLabelled<T extends ObjectHead>(
     kind: typeof manifestKind | "Secret" | "ConfigMap",
     metadataOnly = kind !== manifestKind,
@@ -72,9 +69,20 @@ export class FleetScope {
     return items as T[];
   }
 
-  /** Says why the rollout was not reached. A request to reconcile stays open, unless the Fleet is stalled. */
-  report(verdict: StatusSummary): Promise<void> {
-    const handled = verdict.stalled && handledFields(this.fleet);
-    return this.write.status({ ...verdictFields(this.fleet, verdict), ...handled });
+  /** Reports why the rollout cannot run. A reconcile request stays unanswered unless stalled. */
+  report(summary: StatusSummary): Promise<void> {
+    const handled = summary.stalled && handledFields(this.fleet);
+    return this.write.status({ ...conditionFields(this.fleet, summary), ...handled });
+  }
+
+  /** For when no rollout runs. A suspended Fleet does this once per generation, then allows edits. */
+  async propagateSafeguards(): Promise<void> {
+    const { fleet, write } = this;
+    const { reason, observedGeneration } = conditionOf(fleet, "Ready") ?? {};
+    if (reason === suspended.reason && observedGeneration === fleet.metadata.generation) return;
+    const manifests = fleet.spec.suspend
+      ? (await this.listLabelled<Manifest>(manifestKind)).filter((it) => belongsTo(fleet, it))
+      : this.ownedManifests();
+    await runAll(manifests.map((manifest) => () => write.safeguard(manifest)));
   }
 }

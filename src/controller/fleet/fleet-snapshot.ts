@@ -1,30 +1,29 @@
+// Matches a Fleet's selected clusters with their Manifests, and plans which Manifests to write.
 import { isDeepStrictEqual } from "node:util";
 import { hasLabels } from "../../apply/owner.js";
 import { parseWaves, type ClusterState } from "../../fleet/waves.js";
 import { parseDuration } from "../../objects/duration.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Manifest, ManifestSpec, ManifestTemplate } from "../manifest/manifest-schema.js";
-import { planDepartures, succeedsAnother, type Departures } from "./departures.js";
+import { inheritsSet, planDepartures, type Departures } from "./departures.js";
 import type { Fleet } from "./fleet-schema.js";
-import { healthOfManifest, manifestNameOf, selectorMarkOf, specFor } from "./members.js";
+import { healthOfManifest, manifestNameOf, selectorLabelOf, specFor } from "./members.js";
 import { belongsTo, fleetKeyOf, revisionOf } from "./ownership.js";
 import { decideRollout, stateWith, type Decision, type Progress } from "./rollout-decision.js";
 import { selectClusters, type SelectedCluster } from "./selection.js";
 
-/** A selected cluster, and the name of its Manifest. */
-export interface Member {
+export interface FleetCluster {
   cluster: SelectedCluster;
+  /** The name of the cluster's Manifest. */
   name: string;
   manifest?: Manifest;
 }
 
-/** A Fleet's clusters and Manifests, matched up. */
 export interface FleetSnapshot {
-  members: Member[];
-  /** The names that a selected cluster needs, and a Manifest of someone else has. */
+  clusters: FleetCluster[];
+  /** Manifest names that the Fleet needs, but that Manifests of other owners have. */
   taken: string[];
   departures: Departures;
-  /** Those whose deletion is under way. */
   deleting: Manifest[];
 }
 
@@ -36,12 +35,12 @@ export interface ManifestWrite {
   manifest?: Manifest;
 }
 
-export interface MemberPlan {
+export interface RolloutPlan extends FleetSnapshot {
   decision: Decision;
   writes: ManifestWrite[];
-  /** Those that need no write but the mark of a changed selector. */
-  unmarked: Manifest[];
-  /** Where each member stands with the newest revision or, once that is rejected, the good one. */
+  /** The Manifests that need only the label of a changed selector. */
+  unlabelled: Manifest[];
+  /** Each cluster's state on the newest revision or, after a rollback, on the last good one. */
   states: ClusterState[];
 }
 
@@ -52,7 +51,7 @@ export function snapshotFleet(
   manifestNamed: (name: string) => Manifest | undefined,
   now: number,
 ): FleetSnapshot {
-  const members: Member[] = [];
+  const clusters: FleetCluster[] = [];
   const taken: string[] = [];
   const selected = selectClusters(fleet.spec.clusters, secrets);
   for (const cluster of selected) {
@@ -61,66 +60,58 @@ export function snapshotFleet(
     // The garbage collector deletes a restored Manifest whose owner is stale. Its cluster stays.
     const isCollected = manifest?.metadata.deletionTimestamp && fleetKeyOf(manifest);
     if (manifest && !belongsTo(fleet, manifest) && !isCollected) taken.push(name);
-    else members.push({ cluster, name, manifest });
+    else clusters.push({ cluster, name, manifest });
   }
-  const names = new Set(members.map(({ name }) => name));
+  const names = new Set(clusters.map(({ name }) => name));
   const leaving = owned.filter(
     ({ metadata }) => !names.has(metadata.name) && !metadata.deletionTimestamp,
   );
   const deleting = owned.filter(({ metadata }) => metadata.deletionTimestamp);
-  const held = new Map(members.map(({ cluster, manifest }) => [cluster.name, manifest]));
-  const membership = { selected: held, taken: taken.length, leaving };
-  return { members, taken, deleting, departures: planDepartures(fleet, membership, now) };
+  const held = new Map(clusters.map(({ cluster, manifest }) => [cluster.name, manifest]));
+  const selection = { selected: held, taken: taken.length, leaving };
+  return { clusters, taken, deleting, departures: planDepartures(fleet, selection, now) };
 }
 
-/**
- * The rollout's next step, and the writes that carry it out. A cluster whose Manifest is missing
- * still runs the revision that it was `given`, and gets that one back.
- */
-export function planMembers(
+/** A cluster whose Manifest is missing still runs the revision in `given`, and gets it back. */
+export function planManifests(
   fleet: Fleet,
-  { members, departures }: FleetSnapshot,
+  snapshot: FleetSnapshot,
   progress: Progress,
   templates: ReadonlyMap<string, ManifestTemplate>,
   given: ReadonlyMap<string, string>,
   now: number,
-): MemberPlan {
-  const changesVariables = (
-    manifest: Manifest | undefined,
-    held: string | undefined,
-    cluster: SelectedCluster,
-  ): boolean => {
-    const template = templates.get(held ?? "") ?? manifest?.spec;
-    const variables = template && specFor(fleet, template, cluster).variables;
-    return !isDeepStrictEqual(variables, manifest?.spec.variables);
-  };
+): RolloutPlan {
+  const { clusters, departures } = snapshot;
   // Undefined if there is nothing to write. An abandoned revision's template is its Manifest's spec.
   const writeFor = (
-    { cluster, name, manifest }: Member,
+    { cluster, name, manifest }: FleetCluster,
     revision: string | undefined,
   ): ManifestWrite | undefined => {
     if (revision === undefined) return undefined;
     const template = templates.get(revision) ?? manifest?.spec;
     if (!template) return undefined;
     const spec = specFor(fleet, template, cluster);
-    if (manifest && succeedsAnother(manifest, departures.status)) spec.adopt = true;
-    // A rollback takes away what the rejected revision added, however much of the set that is.
+    if (manifest && inheritsSet(manifest, departures.status)) spec.adopt = true;
+    // A rollback prunes whatever the rejected revision added, so it lifts the deletion limit.
     const held = manifest && revisionOf(manifest);
     const isRolledBack =
       held === revision ? manifest?.spec.maxDeletes === "100%" : held === progress.revision;
-    // Other variables can name other objects, and that prune is no part of the rollback.
-    if (isRolledBack && !changesVariables(manifest, held, cluster)) spec.maxDeletes ??= "100%";
+    // Changed variables can rename objects, and the limit must still cover that prune.
+    const heldTemplate = isRolledBack && (templates.get(held ?? "") ?? manifest?.spec);
+    const variables = heldTemplate && specFor(fleet, heldTemplate, cluster).variables;
+    if (isRolledBack && isDeepStrictEqual(variables, manifest?.spec.variables))
+      spec.maxDeletes ??= "100%";
     const same = held === revision && isDeepStrictEqual(manifest?.spec, spec);
     return same || manifest?.metadata.deletionTimestamp
       ? undefined
       : { name, revision, spec, manifest };
   };
-  const standings = members.map((member) => {
-    const last = given.get(member.cluster.name);
-    const recalled = last && templates.has(last) ? last : undefined;
-    const revision = member.manifest ? revisionOf(member.manifest) : recalled;
-    const repair = writeFor(member, revision);
-    const health = member.manifest && !repair ? healthOfManifest(member.manifest) : "progressing";
+  const current = clusters.map((it) => {
+    const last = given.get(it.cluster.name);
+    const restorable = last && templates.has(last) ? last : undefined;
+    const revision = it.manifest ? revisionOf(it.manifest) : restorable;
+    const repair = writeFor(it, revision);
+    const health = it.manifest && !repair ? healthOfManifest(it.manifest) : "progressing";
     return { revision, health, repair };
   });
   const { rollout } = fleet.spec;
@@ -129,20 +120,20 @@ export function planMembers(
     waves: parseWaves(rollout.waves),
     soak: parseDuration(rollout.soak),
   };
-  const decision = decideRollout(progress, standings, policy, now);
-  const writes = members.flatMap((member, at) => {
-    const [target, standing] = [decision.targets[at], standings[at]];
-    return (target === standing?.revision ? standing?.repair : writeFor(member, target)) ?? [];
+  const decision = decideRollout(progress, current, policy, now);
+  const writes = clusters.flatMap((it, at) => {
+    const [target, before] = [decision.targets[at], current[at]];
+    return (target === before?.revision ? before?.repair : writeFor(it, target)) ?? [];
   });
-  const [mark, written] = [selectorMarkOf(fleet), new Set(writes.map(({ name }) => name))];
-  const unmarked = members.flatMap(({ name, manifest }) =>
-    manifest && belongsTo(fleet, manifest) && !written.has(name) && !hasLabels(manifest, mark)
+  const [label, written] = [selectorLabelOf(fleet), new Set(writes.map(({ name }) => name))];
+  const unlabelled = clusters.flatMap(({ name, manifest }) =>
+    manifest && belongsTo(fleet, manifest) && !written.has(name) && !hasLabels(manifest, label)
       ? manifest
       : [],
   );
   const served = progress.rejected ? progress.lastGood : progress.revision;
-  const states = standings.map((standing) =>
-    stateWith(served ?? progress.revision, standing, decision.progress.lastGood),
+  const states = current.map((before) =>
+    stateWith(served ?? progress.revision, before, decision.progress.lastGood),
   );
-  return { decision, writes, unmarked, states };
+  return { ...snapshot, decision, writes, unlabelled, states };
 }

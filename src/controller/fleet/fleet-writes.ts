@@ -1,3 +1,5 @@
+// Makes the API writes of one Fleet reconcile: to its status, its Manifests and its stored objects.
+// Each has a resourceVersion precondition, so a write based on a stale cache fails.
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { conditionOf } from "../../health/conditions.js";
@@ -18,20 +20,19 @@ import {
   afterRestore,
   isWanted,
   manifestMetadata,
-  restraintsOf,
-  selectorMarkOf,
+  safeguardsOf,
+  selectorLabelOf,
   type DeletionPolicy,
 } from "./members.js";
 import { fleetUidAnnotation, namesFleet, referenceTo } from "./ownership.js";
 
 export const requestsAtOnce = 16;
 
-/** A Manifest that is deleted while suspended leaves its set whole, for a later one to carry on. */
+/** Deleting a suspended Manifest leaves its set intact, for a later Manifest to manage. */
 const leaveSet: DeletionPolicy = { deletion: "Orphan", suspend: true };
 
-/** One reconcile's writes. Each is a compare-and-swap, so what a stale cache suggests is refused. */
 export class FleetWrites {
-  /** As of the last write to it. */
+  /** The Fleet as of the last write. */
   fleet: Fleet;
   readonly #hub: Hub;
   readonly #signal: AbortSignal;
@@ -51,7 +52,7 @@ export class FleetWrites {
     const patch = { metadata: { resourceVersion }, status };
     const options = { name, namespace, subresource: "status", patch, signal: this.#signal };
     this.fleet = (await this.#hub.cluster.client.patch(fleetKind, options)) as ObjectHead as Fleet;
-    if (milestoneOf(before) === milestoneOf(this.fleet)) return;
+    if (eventKeyOf(before) === eventKeyOf(this.fleet)) return;
     const { reason = "", message = "" } = conditionOf(this.fleet, "Ready") ?? {};
     const type = fields.state === "Error" || fields.state === "Warning" ? "Warning" : "Normal";
     this.#hub.events.record(this.fleet, { type, reason, message });
@@ -59,13 +60,15 @@ export class FleetWrites {
     this.#hub.log[level]({ kind: "Fleet", key: keyOf(before), reason }, message);
   }
 
-  /** Throws `Conflict` if the Fleet has changed, as when another shard has moved it on. */
-  async confirm(): Promise<void> {
+  /** Throws `Conflict` if the Fleet has changed, as when another shard has advanced it. */
+  async checkUnchanged(): Promise<void> {
     const ref = refOf(this.fleet);
     const options = { ...ref, metadataOnly: true, signal: this.#signal };
     const { metadata } = await this.#hub.cluster.client.get(ref, options);
     if (metadata.resourceVersion === this.fleet.metadata.resourceVersion) return;
-    throw new KeelsonError("Conflict", `${subjectOf(ref)} has changed meanwhile`, { object: ref });
+    throw new KeelsonError("Conflict", `${subjectOf(ref)} changed during the reconcile`, {
+      object: ref,
+    });
   }
 
   async manifest(
@@ -76,7 +79,7 @@ export class FleetWrites {
     const metadata = manifestMetadata(this.fleet, name, revision);
     const options = { metadataOnly: true, signal: this.#signal };
     if (!manifest) {
-      // A Secret that was deleted and made again may lead to another cluster.
+      // A recreated kubeconfig Secret may lead to another cluster.
       const uid = fieldAt<string>(clusterUids, spec.cluster?.secret ?? "");
       if (uid) metadata.annotations = { [clusterUidAnnotation]: uid };
       return void (await client.create({ ...manifestKind, metadata, spec }, options));
@@ -91,79 +94,74 @@ export class FleetWrites {
     await client
       .patch(manifestKind, { ...refOf(manifest), type: "json", patch, ...options })
       .catch(async (error: unknown) => {
-        // A spec may be refused for its content, and what the Fleet forbids must still arrive.
-        if (!isRace(error)) await this.restrain(manifest);
+        // Even if the server rejects the new spec, the safeguards must reach the Manifest.
+        if (!isRace(error)) await this.safeguard(manifest);
         throw error;
       });
   }
 
-  /** Passes on what the Fleet forbids. */
-  async restrain(manifest: Manifest): Promise<void> {
-    await this.#impose(manifest, restraintsOf(this.fleet));
+  async safeguard(manifest: Manifest): Promise<void> {
+    await this.#setDeletionPolicy(manifest, safeguardsOf(this.fleet));
   }
 
-  /** Notes that the selector matches a Manifest's cluster. Its generation stays, and so its health. */
-  async mark(manifest: Manifest): Promise<void> {
-    await this.#editMetadata(manifest, { labels: selectorMarkOf(this.fleet) });
+  /** A label leaves the Manifest's generation alone, and so its health. */
+  async labelSelected(manifest: Manifest): Promise<void> {
+    await this.#patch(manifest, { labels: selectorLabelOf(this.fleet) });
   }
 
-  /** Makes an object the Fleet's, and says whether the garbage collector may delete it with the Fleet. */
-  async own(object: ObjectHead, collectable: boolean): Promise<void> {
+  /** Uses an owner reference if the garbage collector may delete the object, else an annotation. */
+  async setOwner(object: ObjectHead, collectable: boolean): Promise<void> {
     const others = object.metadata.ownerReferences?.filter((it) => !namesFleet(it)) ?? [];
-    await this.#editMetadata(object, {
+    await this.#patch(object, {
       ownerReferences: collectable ? [...others, referenceTo(this.fleet)] : others,
       annotations: { [fleetUidAnnotation]: collectable ? null : this.fleet.metadata.uid },
     });
   }
 
-  /** Has a Manifest checked again, since it may have failed for a Secret that was not back yet. */
+  /** Requests a reconcile, since the Manifest may have failed on a Secret not yet restored. */
   async recheck(manifest: Manifest): Promise<void> {
     const annotations = { [reconcileAtAnnotation]: afterRestore + new Date().toISOString() };
-    await this.#editMetadata(manifest, { annotations });
+    await this.#patch(manifest, { annotations });
   }
 
-  async nameCheckpoint(): Promise<void> {
+  async annotateCheckpoint(): Promise<void> {
     const name = checkpointNameOf(this.fleet);
     if (this.fleet.metadata.annotations?.[checkpointAnnotation] === name) return;
     const annotations = { [checkpointAnnotation]: name };
-    const { metadata } = await this.#editMetadata(this.fleet, { annotations });
+    const { metadata } = await this.#patch(this.fleet, { annotations });
     this.fleet = { ...this.fleet, metadata };
   }
 
-  /** Deletes a Manifest, having told it what is to become of its set. */
-  async dismiss(manifest: Manifest, { keepSet = false } = {}): Promise<void> {
+  /** First sets the deletion policy that decides what happens to the Manifest's set. */
+  async deleteManifest(manifest: Manifest, { keepSet = false } = {}): Promise<void> {
     const name = manifest.spec.cluster?.secret;
     const query = { ...refOf(manifest), metadataOnly: true, signal: this.#signal };
     const secret = name && (await this.#hub.cluster.client.find("Secret", { ...query, name }));
-    // It has come back since the survey, as when it is deleted and made anew.
+    // The Secret is selected again since the plan was made, as when it was recreated.
     if (secret && isWanted(this.fleet, manifest, secret)) return;
-    const restraints = restraintsOf(this.fleet);
+    const safeguards = safeguardsOf(this.fleet);
     // Without its Secret the set is out of reach, and must not be deleted should the Secret return.
-    const stays = keepSet || !secret || restraints.deletion === "Orphan";
+    const stays = keepSet || !secret || safeguards.deletion === "Orphan";
     const policy: DeletionPolicy = stays ? leaveSet : { deletion: "Delete" };
-    const { metadata } = await this.#impose(manifest, { ...restraints, ...policy });
+    const { metadata } = await this.#setDeletionPolicy(manifest, { ...safeguards, ...policy });
     if (!metadata.deletionTimestamp) await this.remove({ ...manifest, metadata });
   }
 
-  #editMetadata(object: ObjectHead, fields: Fields): Promise<ObjectHead> {
+  #patch(object: ObjectHead, metadata: Fields, spec?: Fields): Promise<ObjectHead> {
     const ref = refOf(object);
-    const patch = { metadata: { resourceVersion: object.metadata.resourceVersion, ...fields } };
+    const { resourceVersion } = object.metadata;
+    const patch = { metadata: { resourceVersion, ...metadata }, spec };
     const options = { ...ref, patch, metadataOnly: true, signal: this.#signal };
     return this.#hub.cluster.client.patch(ref, options);
   }
 
-  async #impose(manifest: Manifest, wanted: DeletionPolicy): Promise<ObjectHead> {
-    // A deletion that is under way can only be stopped. The rest is then the user's to edit.
-    const isUnderWay = manifest.metadata.deletionTimestamp !== undefined;
-    if (isUnderWay && wanted.deletion !== "Orphan") return manifest;
-    const policy = isUnderWay ? { deletion: wanted.deletion } : wanted;
+  async #setDeletionPolicy(manifest: Manifest, wanted: DeletionPolicy): Promise<ObjectHead> {
+    // During a deletion, only switch to Orphan. The other fields are then the user's to edit.
+    const isDeleting = manifest.metadata.deletionTimestamp !== undefined;
+    if (isDeleting && wanted.deletion !== "Orphan") return manifest;
+    const policy = isDeleting ? { deletion: wanted.deletion } : wanted;
     if (isDeepStrictEqual({ ...manifest.spec, ...policy }, manifest.spec)) return manifest;
-    const patch = {
-      metadata: { resourceVersion: manifest.metadata.resourceVersion },
-      spec: policy,
-    };
-    const options = { ...refOf(manifest), patch, metadataOnly: true, signal: this.#signal };
-    return this.#hub.cluster.client.patch(manifestKind, options);
+    return this.#patch(manifest, {}, policy);
   }
 
   async remove(object: ObjectHead): Promise<void> {
@@ -177,21 +175,21 @@ export class FleetWrites {
   }
 }
 
-/** Runs every task, so that one refusal holds up no other cluster. Throws the gravest error. */
+/** Runs every task, so that one failure blocks no other cluster. Throws a lost race last. */
 export async function runAll(tasks: readonly (() => Promise<unknown>)[]): Promise<void> {
   const limit = pLimit(requestsAtOnce);
   const outcomes = await Promise.allSettled(tasks.map((task) => limit(task)));
   const errors = outcomes.flatMap((it) => (it.status === "rejected" ? [it.reason as Error] : []));
-  const gravest = errors.find((error) => !isRace(error)) ?? errors[0];
-  if (gravest) throw gravest;
+  const worst = errors.find((error) => !isRace(error)) ?? errors[0];
+  if (worst) throw worst;
 }
 
-/** Whether a write failed only because the object had moved on. */
+/** Whether a write failed only because the object had changed or gone. */
 export function isRace(error: unknown): boolean {
   return hasCode(error, "Conflict", "NotFound");
 }
 
-function milestoneOf(fleet: Fleet): string {
+function eventKeyOf(fleet: Fleet): string {
   const { revision, rollout } = fleet.status ?? {};
   return [conditionOf(fleet, "Ready")?.reason, revision, rollout?.openedWave].join();
 }

@@ -1,9 +1,9 @@
+// Indexes an informer's objects by a key, so that listing one group does not scan the cache.
 import { onInterruption } from "../../async/interruption.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Informer, ObjectChange } from "../../runtime/informer.js";
 import { keyOf } from "../../runtime/key.js";
 
-/** An informer's objects by group, so that reading one group does not cost the whole cache. */
 export class GroupedCache<T extends ObjectHead> {
   readonly #groups = new Map<string, Map<string, T>>();
   readonly #groupOf: (object: T) => string | undefined;
@@ -14,11 +14,9 @@ export class GroupedCache<T extends ObjectHead> {
     signal: AbortSignal,
   ) {
     this.#groupOf = groupOf;
-    for (const after of informer.list()) this.#take({ after });
-    onInterruption(
-      [signal],
-      informer.subscribe((change) => this.#take(change)),
-    );
+    for (const after of informer.list()) this.#update({ after });
+    const unsubscribe = informer.subscribe((change) => this.#update(change));
+    onInterruption([signal], unsubscribe);
   }
 
   list(group = ""): T[] {
@@ -29,7 +27,7 @@ export class GroupedCache<T extends ObjectHead> {
     return this.#groups.get(group)?.size ?? 0;
   }
 
-  #take({ before, after }: ObjectChange<T>): void {
+  #update({ before, after }: ObjectChange<T>): void {
     const [from, to] = [before && this.#groupOf(before), after && this.#groupOf(after)];
     if (before && from) {
       this.#groups.get(from)?.delete(keyOf(before));

@@ -1,4 +1,5 @@
-import { createHash } from "node:crypto";
+// Builds the Manifest that a Fleet creates for each cluster, and reads that Manifest's health.
+import { hash } from "node:crypto";
 import { conditionOf, trueCondition } from "../../health/conditions.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Manifest, ManifestSpec, ManifestTemplate } from "../manifest/manifest-schema.js";
@@ -9,7 +10,7 @@ import { fleetLabel, referenceTo, revisionLabel } from "./ownership.js";
 import type { ClusterProgress } from "./rollout-decision.js";
 import { selects, type SelectedCluster } from "./selection.js";
 
-/** The value of `keelson.dev/reconcile-at` that asks again about a failure seen during a restore. */
+/** Prefixes the `keelson.dev/reconcile-at` value that retries a failure seen during a restore. */
 export const afterRestore = "restored-";
 const selectorLabel = "keelson.dev/selector";
 const longestPlainName = 200;
@@ -18,8 +19,7 @@ const longestPlainName = 200;
 export function manifestNameOf(fleet: string, cluster: string): string {
   const name = `${fleet}.${cluster}`;
   if (name.length <= longestPlainName) return name;
-  const digest = createHash("sha256").update(name).digest("hex");
-  return name.slice(0, longestPlainName) + digest.slice(0, 20);
+  return name.slice(0, longestPlainName) + hash("sha256", name).slice(0, 20);
 }
 
 export function manifestMetadata(
@@ -31,7 +31,7 @@ export function manifestMetadata(
   return {
     name,
     namespace: fleet.metadata.namespace,
-    labels: { ...labels, ...selectorMarkOf(fleet) },
+    labels: { ...labels, ...selectorLabelOf(fleet) },
     ownerReferences: [referenceTo(fleet)],
   };
 }
@@ -41,7 +41,7 @@ export function clusterOf({ spec }: Manifest): string {
   return spec.cluster?.secret ?? "";
 }
 
-/** Whether the Fleet keeps this very Manifest for the cluster of a Secret. */
+/** Whether the Fleet selects the Secret, and this is the Manifest for its cluster. */
 export function isWanted(
   { metadata, spec }: Fleet,
   manifest: Manifest,
@@ -54,26 +54,25 @@ export function isWanted(
   );
 }
 
-/** The label that says that the Fleet's selector, as it is now, has matched a Manifest's cluster. */
-export function selectorMarkOf({ spec }: Fleet): Record<string, string> {
+/** The label that records which selector last matched a Manifest's cluster. */
+export function selectorLabelOf({ spec }: Fleet): Record<string, string> {
   return { [selectorLabel]: digestOfJson(spec.clusters).slice(-12) };
 }
 
-/** The fields of a Manifest that say what goes with it. */
+/** The fields that decide what is deleted with a Manifest. */
 export type DeletionPolicy = Partial<Pick<ManifestSpec, "deletion" | "deleteData" | "suspend">>;
 
 /**
- * What the Fleet forbids now. Its Manifests carry that at once, whatever their revision, since the
- * garbage collector and people delete them without asking the Fleet.
+ * The Fleet's settings against deletion. They reach every Manifest at once, whatever its revision,
+ * since the garbage collector and people delete Manifests without asking the Fleet.
  */
-export function restraintsOf({ spec: { departure, template } }: Fleet): DeletionPolicy {
+export function safeguardsOf({ spec: { departure, template } }: Fleet): DeletionPolicy {
   return {
     ...((departure === "Orphan" || template.deletion === "Orphan") && { deletion: "Orphan" }),
     ...(!template.deleteData && { deleteData: false }),
   };
 }
 
-/** The spec of a cluster's Manifest. */
 export function specFor(
   fleet: Fleet,
   template: ManifestTemplate,
@@ -83,7 +82,7 @@ export function specFor(
   return {
     ...template,
     ...(Object.keys(variables).length > 0 && { variables }),
-    ...restraintsOf(fleet),
+    ...safeguardsOf(fleet),
     cluster: { secret: cluster.name },
     setName: fleet.metadata.name,
   };
@@ -94,7 +93,7 @@ export function healthOfManifest(manifest: Manifest): ClusterProgress["health"] 
   const ready = conditionOf(manifest, "Ready");
   const observed = [status?.observedGeneration, ready?.observedGeneration ?? metadata.generation];
   if (observed.some((generation) => generation !== metadata.generation)) return "progressing";
-  // Only silence is excused. A refused credential stays refused until someone acts.
+  // A rejected credential is a failure instead, since it stays rejected until someone acts.
   if (ready?.reason === "Unreachable") return "unreachable";
   if (metadata.deletionTimestamp) return "progressing";
   if (ready?.status === "True" || hasDrifted(manifest)) return "ready";

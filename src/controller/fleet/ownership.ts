@@ -1,13 +1,12 @@
+// Ties Manifests, Secrets and ConfigMaps to their Fleet, by owner reference, label and annotation.
+import type { OwnerReference } from "kubernetes-types/meta/v1.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { fleetKind, type Fleet } from "./fleet-schema.js";
 
 export const fleetLabel = "keelson.dev/fleet";
 export const revisionLabel = "keelson.dev/revision";
-/** Names an object's Fleet as an owner reference would, but not to the garbage collector. */
+/** Stands in for an owner reference on objects that must not be garbage-collected. */
 export const fleetUidAnnotation = "keelson.dev/fleet-uid";
-
-type Metadata = ObjectHead["metadata"];
-export type OwnerReference = NonNullable<Metadata["ownerReferences"]>[number];
 
 export function referenceTo({ metadata: { name, uid = "" } }: Fleet): OwnerReference {
   return { ...fleetKind, name, uid, controller: true };
@@ -28,12 +27,12 @@ export function belongsTo(fleet: Fleet, object: ObjectHead): boolean {
   return fleetUidOf(object) === fleet.metadata.uid;
 }
 
-/** Groups what a Fleet controls. An owner reference counts only within the owner's namespace. */
+/** The cache index key of an owner. An owner reference counts only within one namespace. */
 export function familyOf({ metadata }: ObjectHead, uid = metadata.uid): string {
   return `${metadata.namespace}/${uid}`;
 }
 
-/** The key of the Fleet that an object's label and name both point to. Unlike a UID, a restore keeps it. */
+/** The key of the Fleet in both an object's label and its name. Unlike a UID, it survives a restore. */
 export function fleetKeyOf({ metadata }: ObjectHead): string | undefined {
   const fleet = metadata.labels?.[fleetLabel];
   return fleet && metadata.name.startsWith(`${fleet}.`)
@@ -41,7 +40,7 @@ export function fleetKeyOf({ metadata }: ObjectHead): string | undefined {
     : undefined;
 }
 
-/** Whether a Secret or ConfigMap is one in which a Fleet stores something. */
+/** Whether a Secret or ConfigMap holds a Fleet's revision, source copy or checkpoint. */
 export function isStored(object: ObjectHead): boolean {
   const pattern = /^[^.]+\.(revision|source|rollout)-[0-9a-f]{12}$/;
   return fleetKeyOf(object) !== undefined && pattern.test(object.metadata.name);
@@ -51,11 +50,12 @@ export function revisionOf({ metadata }: ObjectHead): string | undefined {
   return metadata.labels?.[revisionLabel];
 }
 
-/**
- * The metadata of a Secret or ConfigMap that a Fleet stores. It has no owner reference: after a
- * restore that would be stale, and the garbage collector would delete the object.
- */
-export function storedMetadata({ metadata }: Fleet, name: string, revision?: string): Metadata {
+/** Has no owner reference, which a restore would make stale, getting the object deleted. */
+export function storedMetadata(
+  { metadata }: Fleet,
+  name: string,
+  revision?: string,
+): ObjectHead["metadata"] {
   return {
     name,
     namespace: metadata.namespace,

@@ -1,20 +1,20 @@
+// Resumes a restored Fleet's rollout, by rebuilding its status from a checkpoint.
 import { isCheckpoint, type CheckpointStore } from "./checkpoint.js";
-import { untilCached, type FleetScope } from "./fleet-scope.js";
+import { cacheDelay, type FleetScope } from "./fleet-scope.js";
 import { runAll } from "./fleet-writes.js";
 import { healthOfManifest } from "./members.js";
 import { belongsTo } from "./ownership.js";
 import { hasOwnStatus, type Restore } from "./restore.js";
-import { restrainManifests } from "./restraints.js";
 import type { RevisionStore } from "./revisions.js";
 
-/** What the controller keeps of one Fleet between reconciles. */
+/** The state that the controller holds for one Fleet between reconciles. */
 export interface FleetStores {
   revisions: RevisionStore;
   checkpoints: CheckpointStore;
   restore: Restore;
 }
 
-/** Gives a restored Fleet its status back. If the rollout must wait, returns until when. */
+/** If the rollout must wait, returns when to requeue. */
 export async function resumeRollout(
   scope: FleetScope,
   { restore, checkpoints, revisions }: FleetStores,
@@ -25,20 +25,22 @@ export async function resumeRollout(
   const manifests = scope.ownedManifests();
   const { wait, resumeFrom } = await restore.next(fleet, { clusters, stored, manifests }, signal);
   if (wait) {
-    await restrainManifests(scope);
+    await scope.propagateSafeguards();
     await scope.report(wait.verdict);
     return wait.until;
   }
   if (resumeFrom) {
-    const { revision, lastGoodRevision, rollout = {} } = resumeFrom.status;
-    const { rejection, openedWave, soakingSince, departures } = rollout;
-    const progress = { rejection, openedWave, soakingSince, departures };
-    const status = {
-      revision,
-      lastGoodRevision,
-      rollout: { ...progress, fleetUID: fleet.metadata.uid },
+    const { revision, lastGoodRevision } = resumeFrom.status;
+    const { rejection, openedWave, soakingSince, departures } = resumeFrom.status.rollout ?? {};
+    const rollout = {
+      rejection,
+      openedWave,
+      soakingSince,
+      departures,
+      fleetUID: fleet.metadata.uid,
     };
-    // This makes missing copies of sources again, before any Manifest is asked to look for one.
+    const status = { revision, lastGoodRevision, rollout };
+    // Recreates missing copies of sources, before any Manifest is asked to read one.
     await revisions.stored({ ...fleet, status }, resumeFrom, signal);
     const failed = manifests.filter((manifest) => healthOfManifest(manifest) === "failed");
     await runAll(failed.map((manifest) => () => write.recheck(manifest)));
@@ -47,6 +49,6 @@ export async function resumeRollout(
   }
   const inherited = stored.filter((secret) => isCheckpoint(secret) && !belongsTo(fleet, secret));
   await runAll(inherited.map((secret) => () => write.remove(secret)));
-  // The Fleet must not move on while the cache still offers it the checkpoint that it came from.
-  return inherited.length > 0 ? Date.now() + untilCached : undefined;
+  // Wait until the deleted checkpoints leave the cache, or the Fleet would resume from them again.
+  return inherited.length > 0 ? Date.now() + cacheDelay : undefined;
 }

@@ -1,14 +1,14 @@
+// Decides which revision each of a Fleet's clusters should run: waves, soak time, halt and
+// rollback.
 import { nextStep, waveEnds, type ClusterState, type RolloutPolicy } from "../../fleet/waves.js";
 
-/** One selected cluster. */
 export interface ClusterProgress {
   /** The revision that its Manifest holds, if it has one. */
   revision?: string;
-  /** How that revision is doing there. */
   health: Exclude<ClusterState, "waiting">;
 }
 
-/** All that a rollout must remember. The rest is read from the Manifests. */
+/** The part of a rollout's state that is stored. The rest is read from the Manifests. */
 export interface Progress {
   revision: string;
   lastGood?: string;
@@ -18,14 +18,14 @@ export interface Progress {
   soakingSince?: number;
 }
 
-export interface FleetPolicy extends RolloutPolicy {
+interface FleetPolicy extends RolloutPolicy {
   /** In milliseconds. */
   soak: number;
   rollback: boolean;
 }
 
 export interface Decision {
-  /** `unproven`: no cluster is ready, and no other may be tried. `complete`: it is the last good one. */
+  /** `unproven`: no cluster is ready, and no more may start. `complete`: every wave has passed. */
   phase: "rolling" | "soaking" | "halted" | "rejected" | "unproven" | "complete";
   progress: Progress;
   /** The revision that each cluster is to hold. */
@@ -33,16 +33,13 @@ export interface Decision {
   wave: number;
   waves: number;
   /** When the soak ends. */
-  wakeAt?: number;
+  requeueAt?: number;
 }
 
-/** How many clusters past the first wave may fall silent on a revision that is ready nowhere. */
-const standIns = 2;
+/** How many clusters past the first wave may become unreachable before any is ready. */
+const spareCanaries = 2;
 
-/**
- * Decides which revision each cluster, in rollout order, is to hold. Store `progress` before acting
- * on `targets`; the rollout then survives an interruption anywhere.
- */
+/** `clusters` is in rollout order. Store `progress` before acting on `targets`, to survive a crash. */
 export function decideRollout(
   before: Progress,
   clusters: readonly ClusterProgress[],
@@ -52,11 +49,11 @@ export function decideRollout(
   const { revision, lastGood, openedWave } = before;
   const states = clusters.map((cluster) => stateWith(revision, cluster, lastGood));
   const { state, wave, waves, start } = nextStep(states, policy);
-  const kept = clusters.map((cluster) => cluster.revision ?? lastGood);
+  const unchanged = clusters.map((cluster) => cluster.revision ?? lastGood);
   const decided = (
     phase: Decision["phase"],
     change: Partial<Progress>,
-    targets = kept,
+    targets = unchanged,
   ): Decision => {
     const progress = { ...before, soakingSince: undefined, ...change };
     return { phase, progress, targets, wave, waves };
@@ -79,20 +76,24 @@ export function decideRollout(
   // The last wave soaks too, so that a revision which fails late never becomes the good one.
   if (openedWave > 0 && (state === "done" || wave > openedWave)) {
     const soakingSince = before.soakingSince ?? now;
-    const wakeAt = soakingSince + policy.soak;
-    if (now < wakeAt) {
-      return { ...decided("soaking", { soakingSince }), wave: Math.min(openedWave, waves), wakeAt };
+    const requeueAt = soakingSince + policy.soak;
+    if (now < requeueAt) {
+      return {
+        ...decided("soaking", { soakingSince }),
+        wave: Math.min(openedWave, waves),
+        requeueAt,
+      };
     }
   }
   if (state === "done") return complete();
   const starting = new Set(start.slice(0, room));
-  const targets = kept.map((held, at) => (starting.has(at) ? revision : held));
+  const targets = unchanged.map((held, at) => (starting.has(at) ? revision : held));
   return decided("rolling", { openedWave: Math.max(wave, openedWave) }, targets);
 }
 
 /**
  * How many more clusters may start on a revision that is ready nowhere, in whatever order they join
- * or return. Undefined once so many fell silent on it that the change may be what cuts them off.
+ * or return. Undefined once so many became unreachable that the revision may be the cause.
  */
 function roomForCanaries(
   { revision, lastGood }: Progress,
@@ -102,20 +103,20 @@ function roomForCanaries(
   const [canaries = 0] = waveEnds(waves, clusters.length);
   const count = (health: ClusterProgress["health"]): number =>
     clusters.filter((it) => it.revision === revision && it.health === health).length;
-  // Before the first good revision, nothing says that a silent cluster ever answered.
-  if (lastGood && count("unreachable") >= canaries + standIns + maxFailures) return undefined;
+  // Before the first good revision, an unreachable cluster may never have been reachable.
+  if (lastGood && count("unreachable") >= canaries + spareCanaries + maxFailures) return undefined;
   return Math.max(canaries - count("progressing"), 0);
 }
 
 /**
- * A cluster that is unreachable on the last good revision is passed by, and keeps that one. Were it
- * given the new one, the end of an outage would bring that to every cluster at once.
+ * A cluster that is unreachable on the last good revision is skipped, and keeps that revision.
+ * Otherwise the end of an outage would update every cluster at once.
  */
 export function stateWith(
   revision: string,
   cluster: ClusterProgress,
   lastGood?: string,
 ): ClusterState {
-  const passedBy = cluster.health === "unreachable" && lastGood && cluster.revision === lastGood;
-  return cluster.revision === revision || passedBy ? cluster.health : "waiting";
+  const isSkipped = cluster.health === "unreachable" && lastGood && cluster.revision === lastGood;
+  return cluster.revision === revision || isSkipped ? cluster.health : "waiting";
 }

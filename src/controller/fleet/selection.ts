@@ -1,7 +1,7 @@
+// Selects and orders a Fleet's clusters, by the labels of their kubeconfig Secrets.
 import type { ObjectHead } from "../../objects/kube-object.js";
-import type { ClusterSelector } from "./fleet-schema.js";
+import { clusterLabel, type ClusterSelector } from "./fleet-schema.js";
 
-export const clusterLabel = "keelson.dev/cluster";
 /** How many clusters a status message names. */
 export const mostNamed = 5;
 const orderLabel = "keelson.dev/order";
@@ -34,7 +34,7 @@ export function selects(selector: ClusterSelector, secret: ObjectHead): boolean 
   );
 }
 
-/** The selected clusters in rollout order: by order label (2 before 10, none last), then by name. */
+/** Sorted by the order label (2 before 10, unlabelled last), then by name. */
 export function selectClusters(
   selector: ClusterSelector,
   secrets: readonly ObjectHead[],

@@ -1,15 +1,15 @@
+// Encodes and decodes the gzipped JSON that a Fleet stores in Secrets.
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { z } from "zod";
 import { parseJson, stringifyJson } from "../../objects/json.js";
 
 const largest = 8 * 2 ** 20;
 
-/** A value as compressed JSON, for a key of a Secret. */
 export function encodeJson(value: unknown): string {
   return gzipSync(stringifyJson(value)).toString("base64");
 }
 
-/** What cannot be read counts as missing. A parser's message would quote it. */
+/** Unreadable data counts as missing, since a parser's error would quote the Secret. */
 export function decodeJson<T>(schema: z.ZodType<T>, encoded = ""): T | undefined {
   try {
     const text = gunzipSync(Buffer.from(encoded, "base64"), { maxOutputLength: largest });
