@@ -1,3 +1,4 @@
+// Builds the controller's Deployment for one shard, from scratch or from an installed one.
 import type { Deployment } from "kubernetes-types/apps/v1.js";
 import type { Container, PodSpec } from "kubernetes-types/core/v1.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
@@ -16,7 +17,7 @@ const port = 8080;
 /** The image's user. As a number, since the kubelet cannot tell that a name is not root. */
 const user = 1000;
 
-/** One shard's leader and standbys. It is named after their Lease. */
+/** The Deployment has the name of the shard's Lease. */
 export function deploymentOf(shard: Shard, workload: Workload): KubeObject {
   const { namespace, serviceAccountName, image, replicas } = workload;
   const name = leaseNameOf(shard);
@@ -55,15 +56,15 @@ export function shardNamed(name: string): Shard | undefined {
   return match ? { index: Number(match[1] ?? 1), count: Number(match[2] ?? 1) } : undefined;
 }
 
-/** A copy of an installed Deployment for a shard and an image, with all else as it was set. */
-export function movedTo(
+/** Copies an installed Deployment for a shard and an image, keeping every other setting. */
+export function copyForShard(
   installed: KubeObject & Deployment,
   shard: Shard,
   { image, replicas }: { image: string; replicas?: number },
 ): KubeObject {
   const [before, name] = [installed.metadata.name, leaseNameOf(shard)];
   const renamed = (value: unknown): unknown => (value === before ? name : value);
-  // Selectors that were added, as for anti-affinity, name the instance too.
+  // Selectors that a user added, as for anti-affinity, hold the instance label too.
   const copy = JSON.parse(JSON.stringify(installed), function (this: Fields, key, value: unknown) {
     if (key === "values" && this.key === instanceLabel && Array.isArray(value))
       return value.map(renamed);

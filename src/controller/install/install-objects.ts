@@ -1,3 +1,4 @@
+// Builds the objects that `keelson install` applies: CRDs, Namespace, RBAC and Deployments.
 import type { KubeObject } from "../../objects/kube-object.js";
 import { fleetCrd } from "../fleet/fleet-crd.js";
 import { manifestCrd } from "../manifest/manifest-crd.js";
@@ -9,19 +10,17 @@ export const installationName = "keelson";
 export const defaultNamespace = "keelson-system";
 
 export interface InstallOptions {
-  /** By default `keelson-system`. */
   namespace?: string;
   /** The controller's image. Without it, only the CRDs are installed. */
   image?: string;
-  /** How many Deployments divide the clusters. By default 1. */
   shards?: number;
-  /** The Pods of each Deployment. By default 2: a leader and a standby. */
+  /** The Pods of each shard's Deployment: a leader and its standbys. */
   replicas?: number;
 }
 
 const rbac = "rbac.authorization.k8s.io";
 
-/** What an installation consists of, in an order that kubectl can apply too. */
+/** In an order that kubectl can apply too. */
 export function installObjects(options: InstallOptions): KubeObject[] {
   const { namespace = defaultNamespace, image, shards: count = 1, replicas = 2 } = options;
   const crds = [manifestCrd(), fleetCrd()];
@@ -47,7 +46,7 @@ export function installObjects(options: InstallOptions): KubeObject[] {
   ];
 }
 
-/** Any namespace but ours may hold others' Pods, which a stricter policy could lock out. */
+/** Another namespace may hold other Pods, which the restricted policy could reject. */
 export function namespaceObject(name: string): KubeObject {
   const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
   const metadata = name === defaultNamespace ? { name, labels } : { name };

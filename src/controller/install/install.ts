@@ -1,17 +1,19 @@
+// Installs or upgrades the controller as an object set, keeping the settings that users made.
+import { isDeepStrictEqual } from "node:util";
+import type { PolicyRule, Subject } from "kubernetes-types/rbac/v1.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { ChangeSet } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
+import { fieldAt } from "../../objects/field-path.js";
 import { idOf, refOf } from "../../objects/identity.js";
+import type { KubeObject } from "../../objects/kube-object.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import type { ApplyOptions } from "../../sets/options.js";
+import { copyForShard, shardNamed } from "./deployment.js";
 import { installObjects, namespaceObject, type InstallOptions } from "./install-objects.js";
-import { readInstalled } from "./installed.js";
-import { upgraded, withSettings } from "./upgrade.js";
+import { readInstalled, type Installed } from "./installed.js";
 
-/**
- * Applies an installation as `set`, keeping what was set on one that exists. Installing only the
- * CRDs leaves a controller as it is.
- */
+/** Installing only the CRDs leaves an installed controller as it is. */
 export async function install(
   cluster: Cluster,
   set: ObjectSet,
@@ -22,10 +24,10 @@ export async function install(
   await refuseSecond(cluster, set, run.signal);
   const { image } = options;
   // The inventory needs the namespace. As a member, it goes again with the set.
-  const release = [...installObjects({ ...options, namespace }), namespaceObject(namespace)];
-  const installed = await readInstalled(cluster, set, release, run.signal);
+  const fresh = [...installObjects({ ...options, namespace }), namespaceObject(namespace)];
+  const installed = await readInstalled(cluster, set, fresh, run.signal);
   if (image === undefined) {
-    const objects = release.map((it) => withSettings(it, installed.others.get(idOf(refOf(it)))));
+    const objects = fresh.map((it) => withSettings(it, installed.others.get(idOf(refOf(it)))));
     return set.apply(objects, { ...run, prune: false });
   }
   // Changing the number of shards replaces every Deployment, which may be most of the set.
@@ -33,7 +35,7 @@ export async function install(
   return set.apply(objects, { ...run, maxDeletes: "100%" });
 }
 
-/** Adopting another namespace's installation would leave its controller running, without rights. */
+/** Adopting another namespace's installation would leave its controller running without RBAC. */
 async function refuseSecond(cluster: Cluster, set: ObjectSet, signal?: AbortSignal): Promise<void> {
   const options = { name: "manifests.keelson.dev", metadataOnly: true, signal };
   const crd = await cluster.client.find("CustomResourceDefinition", options);
@@ -43,4 +45,51 @@ async function refuseSecond(cluster: Cluster, set: ObjectSet, signal?: AbortSign
   if (!(await cluster.objectSet(first.name, { namespace }).inventory({ signal }))) return;
   const message = `Keelson is installed in ${namespace}; pass -n ${namespace} to upgrade it, or uninstall it first`;
   throw new KeelsonError("Refused", message);
+}
+
+/** The given options and the new CRDs and RBAC, over what is installed. Added objects stay. */
+function upgraded(installed: Installed, options: InstallOptions & { image: string }): KubeObject[] {
+  const { deployments, others } = installed;
+  // While the number of shards changes, the newest Deployments are those that were last asked for.
+  const countOf = (it: KubeObject | undefined): number | undefined =>
+    it && shardNamed(it.metadata.name)?.count;
+  const newest = deployments
+    .filter((it) => countOf(it) === countOf(deployments[0]))
+    .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name, "en", { numeric: true }));
+  const shards = options.shards ?? countOf(newest[0]) ?? installed.shards;
+
+  const fresh = installObjects({ ...options, shards });
+  const objects = fresh.map((object) => {
+    const shard = object.kind === "Deployment" && shardNamed(object.metadata.name);
+    if (!shard) return withSettings(object, others.get(idOf(refOf(object))));
+    const model =
+      newest.find((it) => shardNamed(it.metadata.name)?.index === shard.index) ?? newest[0];
+    return model ? copyForShard(model, shard, options) : object;
+  });
+  const freshIds = new Set(fresh.map((it) => idOf(refOf(it))));
+  return [...objects, ...[...others].flatMap(([id, it]) => (freshIds.has(id) ? [] : [it]))];
+}
+
+/** The new object with the installed one's metadata and extra fields, rules and subjects. */
+function withSettings(fresh: KubeObject, installed: KubeObject | undefined): KubeObject {
+  if (!installed) return fresh;
+  const object: KubeObject = { ...installed, ...fresh, metadata: installed.metadata };
+  const rules = fieldAt<PolicyRule[]>(fresh, "rules");
+  const subjects = fieldAt<Subject[]>(fresh, "subjects");
+  if (rules) {
+    const own = fieldAt<PolicyRule[]>(installed, "rules") ?? [];
+    object.rules = [...rules, ...own.filter((it) => !rules.some((rule) => covers(rule, it)))];
+  }
+  if (subjects) {
+    const own = fieldAt<Subject[]>(installed, "subjects") ?? [];
+    const isNew = (it: Subject): boolean => !subjects.some((other) => isDeepStrictEqual(other, it));
+    object.subjects = [...subjects, ...own.filter(isNew)];
+  }
+  return object;
+}
+
+function covers(rule: PolicyRule, other: PolicyRule): boolean {
+  return (["apiGroups", "resources", "verbs", "nonResourceURLs"] as const).every((field) =>
+    (other[field] ?? []).every((item) => rule[field]?.includes(item)),
+  );
 }

@@ -1,3 +1,4 @@
+// Reads an existing installation of the controller, reduced to the fields that somebody set.
 import type { Deployment } from "kubernetes-types/apps/v1.js";
 import {
   fieldSetOf,
@@ -14,7 +15,6 @@ import { isFields, type Fields, type KubeObject } from "../../objects/kube-objec
 import type { ObjectSet } from "../../sets/object-set.js";
 import { shardNamed } from "./deployment.js";
 
-/** An installation as it stands. Each object has only the fields that somebody set. */
 export interface Installed {
   /** The shards' Deployments, the newest first. */
   deployments: (KubeObject & Deployment)[];
@@ -24,11 +24,11 @@ export interface Installed {
   shards: number | undefined;
 }
 
-/** The marks by which Helm, Flux and Argo CD track an object, which adoption takes off. */
-const trackingMark =
+/** The labels and annotations of Helm, Flux and Argo CD, which adoption removes. */
+const trackingKey =
   /^(meta\.helm\.sh\/|helm\.sh\/chart$|app\.kubernetes\.io\/managed-by$|applyset\.kubernetes\.io\/|(kustomize|helm)\.toolkit\.fluxcd\.io\/name|argocd\.argoproj\.io\/(instance|tracking-id)$)/;
 
-/** Reads the set's members, and whichever of `wanted` exist outside it. */
+/** Reads the set's members, and the `wanted` objects that exist outside the set. */
 export async function readInstalled(
   { client, manager, conventions: { owner } }: Cluster,
   set: ObjectSet,
@@ -74,9 +74,9 @@ export async function readInstalled(
 }
 
 /**
- * The fields that our own apply set, and those of others that would be lost: `all` of a Deployment,
- * which a new shard copies, and the `lists` of a role or binding, which are replaced whole. Adoption
- * removes the former manager's fields, so of an object that is not ours yet, all count.
+ * The fields that we applied, plus other managers' fields that would be lost: `all` of a
+ * Deployment, which a new shard copies, and the atomic `lists` of a role or binding. Before
+ * adoption, which removes the former manager's fields, every manager's fields count.
  */
 function whatWasSet(live: KubeObject, us: string, ofOthers: "all" | "lists" | "none"): KubeObject {
   const ours = appliedBy(live, us);
@@ -85,9 +85,9 @@ function whatWasSet(live: KubeObject, us: string, ofOthers: "all" | "lists" | "n
       ? [ours]
       : entriesOf(live).filter((it) => it.subresource !== "status");
   const object = ownedPart(live, unionOf(entries.map(fieldSetOf))) as Partial<KubeObject>;
-  const unmarked = (map: Record<string, string> | undefined): typeof map =>
+  const untracked = (map: Record<string, string> | undefined): typeof map =>
     map &&
-    Object.fromEntries(Object.entries(map).filter(([key]) => ours || !trackingMark.test(key)));
+    Object.fromEntries(Object.entries(map).filter(([key]) => ours || !trackingKey.test(key)));
   const { name, namespace } = live.metadata;
   const { labels, annotations } = object.metadata ?? {};
   const metadata = { ...object.metadata, name, namespace };
@@ -96,7 +96,7 @@ function whatWasSet(live: KubeObject, us: string, ofOthers: "all" | "lists" | "n
     ...(ofOthers === "lists" && { rules: live.rules, subjects: live.subjects }),
     apiVersion: live.apiVersion,
     kind: live.kind,
-    metadata: { ...metadata, labels: unmarked(labels), annotations: unmarked(annotations) },
+    metadata: { ...metadata, labels: untracked(labels), annotations: untracked(annotations) },
   };
 }
 
@@ -106,8 +106,8 @@ function ownedPart(value: unknown, set: FieldSet): unknown {
   if (entries.length === 0) return value;
   if (Array.isArray(value)) {
     return value.flatMap((item: unknown) => {
-      const [key, fields] = entries.find(([key]) => itemMatches(key, item)) ?? [];
-      return key && fields ? [ownedPart(item, fields)] : [];
+      const fields = entries.find(([key]) => itemMatches(key, item))?.[1];
+      return fields ? [ownedPart(item, fields)] : [];
     });
   }
   if (!isFields(value)) return value;

@@ -1,3 +1,5 @@
+// Records in each set's inventory, on uninstall, that its Manifest no longer manages the set. A
+// managed cluster cannot see that for itself.
 import type { Run } from "../../apply/run.js";
 import { within } from "../../async/timers.js";
 import { ClusterPool } from "../../cluster/cluster-pool.js";
@@ -19,10 +21,7 @@ import { managerNameOf, recordOf } from "../reconciler/managed-by.js";
 /** Long enough for the lock of a controller that was killed to expire. */
 const timePerSet = 20_000;
 
-/**
- * Records in the inventory of each Manifest's set that nothing keeps it any more, since a managed
- * cluster cannot see that for itself. A set that cannot be reached gets a warning.
- */
+/** A set that cannot be reached gets a warning. */
 export async function releaseClaims(run: Run, hub: Cluster): Promise<void> {
   const items: ObjectHead[] = (await run.client.list(manifestKind, { signal: run.signal })).items;
   const pool = new ClusterPool(hub);
@@ -30,15 +29,14 @@ export async function releaseClaims(run: Run, hub: Cluster): Promise<void> {
     await run.map([...groupBy(items as Manifest[], clusterKeyOf).values()], async (manifests) => {
       let outage: unknown;
       for (const manifest of manifests) {
+        const record = (signal: AbortSignal): Promise<void> =>
+          recordGone(manifest, hub, pool, signal);
         const failure =
-          outage ??
-          (await within(timePerSet, run.signal, (signal) =>
-            release(manifest, hub, pool, signal),
-          ).catch((error: unknown) => error));
+          outage ?? (await within(timePerSet, run.signal, record).catch((e: unknown) => e));
         throwIfAborted(run.signal);
         if (!failure) continue;
         if (hasCode(failure, "Unreachable", "Timeout")) outage = failure;
-        const message = `the set of ${managerNameOf(manifest)} still names it, so the next apply or delete there needs --adopt: ${messageOf(failure)}`;
+        const message = `the inventory still says that ${managerNameOf(manifest)} manages its set, so the next apply or delete there needs --adopt: ${messageOf(failure)}`;
         run.emit({ type: "warning", message });
       }
     });
@@ -47,7 +45,7 @@ export async function releaseClaims(run: Run, hub: Cluster): Promise<void> {
   }
 }
 
-async function release(
+async function recordGone(
   manifest: Manifest,
   hub: Cluster,
   pool: ClusterPool,
@@ -59,7 +57,7 @@ async function release(
   const cluster = lease?.cluster.derive({ impersonate: impersonationOf(manifest) }) ?? hub;
   const set = cluster.objectSet(setNameOf(manifest), { namespace: targetNamespaceOf(manifest) });
   const clusterUid = rememberedCluster(manifest);
-  // On another cluster, a claimant of the same name is another hub's.
+  // If the cluster's UID differs, the inventory names another hub's Manifest of the same name.
   if (lease && (await set.inventory({ signal }))?.claimantDetails?.clusterUid !== clusterUid)
     return;
   const details = { remote: lease && true, clusterUid, state: "Gone" } as const;

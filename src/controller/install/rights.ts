@@ -1,11 +1,11 @@
+// Lists the controller's RBAC rules. The controller writes members only by impersonation.
 import type { PolicyRule } from "kubernetes-types/rbac/v1.js";
 
-/** What the controller may do in every namespace. It writes members only as someone else. */
 export const clusterRules: readonly PolicyRule[] = [
   // Drift and health are seen through watches, and a member may be of any kind.
   { apiGroups: ["*"], resources: ["*"], verbs: ["list", "watch"] },
   { apiGroups: [""], resources: ["namespaces"], verbs: ["get"] },
-  // Sources and kubeconfigs are read. A Fleet stores its revisions and the state of its rollout.
+  // To read sources and kubeconfigs, and to store a Fleet's revisions and checkpoints.
   {
     apiGroups: [""],
     resources: ["configmaps", "secrets"],
@@ -26,7 +26,7 @@ export const clusterRules: readonly PolicyRule[] = [
   },
 ];
 
-/** What it may also do in its own namespace. */
+/** For leader election, in the controller's own namespace. */
 export const namespaceRules: readonly PolicyRule[] = [
   {
     apiGroups: ["coordination.k8s.io"],
