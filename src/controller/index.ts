@@ -1,3 +1,4 @@
+// The public API of `keelson/controller`.
 export type {
   Hold,
   Hook,

@@ -1,3 +1,5 @@
+// Runs the controller's event listener, by which a managed cluster requests a reconcile. An event
+// becomes an annotation on its Manifest, which the leader watches, so any replica may accept one.
 import type { Logger } from "pino";
 import { sleep, within } from "../async/timers.js";
 import type { Cluster } from "../cluster/cluster.js";
@@ -10,10 +12,11 @@ import { listenForEvents } from "../runtime/event-listener.js";
 import type { EventVerifier } from "../runtime/event-request.js";
 import { keyOf, parseKey, type ObjectName } from "../runtime/key.js";
 import { manifestKind } from "./manifest/manifest-schema.js";
+import { reconcileAtAnnotation } from "./status/status.js";
 
 export interface ListenerSettings {
   address: { host?: string; port: number };
-  /** This, `key` and `clientCa` are PEM text. */
+  /** `cert`, `key` and `clientCa` are PEM text. */
   cert?: string;
   key?: string;
   clientCa?: string;
@@ -23,21 +26,16 @@ export interface ListenerSettings {
 }
 
 const domainAnnotation = "keelson.dev/domain";
-const requestAnnotation = "keelson.dev/reconcile-at";
 /** The least time between two writes to one Manifest, each of which costs a full check. */
-const spacing = 1000;
+const minInterval = 1000;
 const shutdownGrace = 2000;
 
-/**
- * Lets managed clusters ask for a reconcile. An event becomes an annotation on its Manifest, which
- * the leader sees, so any replica may accept one.
- */
 export async function startListener(
   hub: Cluster,
   settings: ListenerSettings,
   log: Logger,
 ): Promise<{ port: number; close(): Promise<void> }> {
-  const problem = inconsistencyOf(settings);
+  const problem = flagConflictOf(settings);
   if (problem) throw new KeelsonError("InvalidInput", problem);
   const { address, cert, key } = settings;
   const verifier = verifierFor(hub, settings);
@@ -62,13 +60,13 @@ export async function startListener(
   }).catch(async (error: unknown) => {
     await requests.close();
     const unbound = hasCode(error, "Unavailable");
-    throw blame(unbound ? "--listener-address" : "--listener-cert and --listener-key", error);
+    throw flagError(unbound ? "--listener-address" : "--listener-cert and --listener-key", error);
   });
   if (!verifier) log.warn("the listener accepts events from anyone who can reach it");
   return { port: listener.port, close: () => listener.close().then(requests.close) };
 }
 
-function inconsistencyOf(settings: ListenerSettings): string | undefined {
+function flagConflictOf(settings: ListenerSettings): string | undefined {
   const { cert, key, clientCa, trustProxy, verify = true } = settings;
   if ((cert === undefined) !== (key === undefined)) {
     return "--listener-cert and --listener-key go together; give both or neither";
@@ -97,7 +95,7 @@ function verifierFor(hub: Cluster, settings: ListenerSettings): EventVerifier | 
       domainOf: ({ owner }, signal) => domainOf(hub, owner, signal),
     });
   } catch (error) {
-    throw blame("--listener-client-ca", error);
+    throw flagError("--listener-client-ca", error);
   }
 }
 
@@ -108,7 +106,7 @@ async function domainOf(
 ): Promise<string | undefined> {
   if (!owner.namespace) return undefined;
   const name = fieldAt<string>(await findManifest(hub, owner, signal), "spec", "cluster", "secret");
-  // A Secret is asked for in any case, lest the time taken or a failure show that a Manifest exists.
+  // Always read a Secret, so that neither timing nor an error reveals that the Manifest exists.
   const wanted = { namespace: owner.namespace, name: name ?? "keelson.none" };
   const secret = await hub.client.find("Secret", { ...wanted, metadataOnly: true, signal });
   return name && secret?.metadata.annotations?.[domainAnnotation]?.trim();
@@ -134,7 +132,9 @@ function reconcileRequests(
 
   const annotate = async (key: string, signal: AbortSignal): Promise<void> => {
     const covered = unwritten.get(key);
-    const patch = { metadata: { annotations: { [requestAnnotation]: new Date().toISOString() } } };
+    const patch = {
+      metadata: { annotations: { [reconcileAtAnnotation]: new Date().toISOString() } },
+    };
     await hub.client
       .patch(manifestKind, { ...parseKey(key), patch, metadataOnly: true, signal })
       .catch((error: unknown) => {
@@ -150,23 +150,17 @@ function reconcileRequests(
         await annotate(key, signal);
       } finally {
         yieldWorker();
-        await sleep(spacing, signal);
+        await sleep(minInterval, signal);
       }
     },
     onError,
     shutdownGrace: 0,
   });
-  const stopped = writer
-    .run(stop.signal)
-    .then(() =>
-      Promise.all(
-        Array.from(unwritten.keys(), (key) =>
-          within(shutdownGrace, undefined, (signal) => annotate(key, signal)).catch((error) =>
-            onError(error, key),
-          ),
-        ),
-      ),
+  const flush = (key: string): Promise<void> =>
+    within(shutdownGrace, undefined, (signal) => annotate(key, signal)).catch((error) =>
+      onError(error, key),
     );
+  const stopped = writer.run(stop.signal).then(() => Promise.all([...unwritten.keys()].map(flush)));
   return {
     add(key) {
       unwritten.set(key, ++events);
@@ -179,6 +173,6 @@ function reconcileRequests(
   };
 }
 
-function blame(flags: string, cause: unknown): KeelsonError {
+function flagError(flags: string, cause: unknown): KeelsonError {
   return new KeelsonError("InvalidInput", `${flags}: ${messageOf(cause)}`, { cause });
 }

@@ -1,6 +1,7 @@
+// Defines the controller's Prometheus metrics. No label holds a name, so cardinality is bounded.
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 
-/** What the controller holds at one moment. */
+/** The values of the gauges at one moment. */
 export interface Load {
   leading: boolean;
   queued: number;
@@ -10,7 +11,6 @@ export interface Load {
   manifests: Record<string, number>;
 }
 
-/** The controller's Prometheus metrics. No label holds a name, so their number is bounded. */
 export class Metrics {
   readonly #registry = new Registry();
   readonly #reconciles = new Histogram({
@@ -21,10 +21,7 @@ export class Metrics {
     registers: [this.#registry],
   });
   readonly #leader = this.#gauge("leader", "1 while this process reconciles, 0 on standby.");
-  readonly #queued = this.#gauge(
-    "manifests_queued",
-    "Manifests that are due and wait for a worker.",
-  );
+  readonly #queued = this.#gauge("manifests_queued", "Due Manifests that wait for a worker.");
   readonly #watches = this.#gauge("watches", "Watches for drift and health, on all clusters.");
   readonly #clusters = this.#gauge("clusters", "Clusters in use, by whether they answer.", "state");
   readonly #manifests = this.#gauge("manifests", "This shard's Manifests, by state.", "state");

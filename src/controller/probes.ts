@@ -1,17 +1,12 @@
+// Serves the controller's `/healthz`, `/readyz` and `/metrics`.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { KeelsonError, messageOf } from "../objects/errors.js";
 
-export interface Probes {
-  isReady(): boolean;
-  metrics(): Promise<string>;
-}
-
-/** Serves `/healthz`, `/readyz` and `/metrics`. */
 export async function serveProbes(
   address: { host?: string; port: number },
-  probes: Probes,
+  probes: { isReady(): boolean; metrics(): Promise<string> },
 ): Promise<{ port: number; close(): void }> {
   const answer = async (path: string | undefined): Promise<[status: number, body: string]> => {
     if (path === "/healthz") return [200, "ok\n"];

@@ -1,3 +1,4 @@
+// Runs `keelson controller`: its servers, leader election, and the Manifest and Fleet controllers.
 import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import { ClusterPool } from "../cluster/cluster-pool.js";
@@ -14,7 +15,7 @@ import { serveProbes } from "./probes.js";
 import type { Reconciler } from "./reconciler/reconciler.js";
 import { leaseNameOf, shardOf, type Shard } from "./shards.js";
 
-export interface ProcessSettings {
+interface ProcessSettings {
   shard: Shard;
   /** The namespace of the Lease. Without it there is no election. */
   leaseNamespace?: string;
@@ -24,7 +25,6 @@ export interface ProcessSettings {
   listener?: ListenerSettings;
 }
 
-/** The controller of Manifests and Fleets, with its servers and its election. */
 export class ControllerProcess {
   readonly #cluster: Cluster;
   readonly #settings: ProcessSettings;

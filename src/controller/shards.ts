@@ -1,3 +1,4 @@
+// Assigns keys to shards by rendezvous hashing, and names each shard's Lease.
 import { hash } from "node:crypto";
 
 /** One of `count` controllers that divide the work. `index` counts from 1. */
@@ -8,14 +9,11 @@ export interface Shard {
 
 export const onlyShard: Shard = { index: 1, count: 1 };
 
-/**
- * Rendezvous hashing: each shard draws a lot for the key, and the highest wins. A new shard takes
- * only the keys that it wins, so nothing moves between the others.
- */
+/** The shard with the highest hash wins, so a new shard moves no key between the other shards. */
 export function shardOf(key: string, count: number): number {
   if (count === 1) return 1;
-  const lots = Array.from({ length: count }, (_, index) => hash("sha256", `${index + 1} ${key}`));
-  return lots.indexOf(lots.reduce((best, lot) => (lot > best ? lot : best))) + 1;
+  const hashes = Array.from({ length: count }, (_, index) => hash("sha256", `${index + 1} ${key}`));
+  return hashes.indexOf(hashes.reduce((best, it) => (it > best ? it : best))) + 1;
 }
 
 export function leaseNameOf({ index, count }: Shard): string {

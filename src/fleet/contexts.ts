@@ -1,16 +1,14 @@
+// Selects kubeconfig contexts by the names and globs of `--contexts`.
 import { KeelsonError } from "../objects/errors.js";
+import { listOf } from "../objects/phrases.js";
 
-/**
- * The contexts that names and globs select: in the order of the patterns, each once. A glob's
- * matches are sorted, so that the canary does not depend on how kubeconfigs were merged.
- */
+/** In pattern order. A glob's matches are sorted, so the canary does not depend on merge order. */
 export function selectContexts(patterns: readonly string[], known: readonly string[]): string[] {
   const sorted = known.toSorted();
   const selected = patterns.flatMap((pattern) => {
     const matches = known.includes(pattern) ? [pattern] : sorted.filter(matcherOf(pattern));
     if (matches.length > 0) return matches;
-    const some = sorted.slice(0, 10).join(", ") + (sorted.length > 10 ? ", ..." : "");
-    const message = `no context matches ${JSON.stringify(pattern)}; the kubeconfig has ${some || "none"}`;
+    const message = `no context matches ${JSON.stringify(pattern)}; the kubeconfig has ${listOf(sorted, 10) || "none"}`;
     throw new KeelsonError("InvalidConfig", message);
   });
   return [...new Set(selected)];

@@ -1,14 +1,10 @@
-import { createHash } from "node:crypto";
+// Groups the clusters whose plans make the same changes, so that `diff` shows each change once.
+import { hash } from "node:crypto";
 import type { Plan, PlanEntry } from "../objects/change-set.js";
 import { pointerOf } from "../objects/field-path.js";
+import { groupBy } from "../objects/grouping.js";
 import { groupKindOf, idOf } from "../objects/identity.js";
 import { stringifyJson } from "../objects/json.js";
-
-/** Clusters that would change in the same way, with the plan of the first. */
-export interface PlanGroup {
-  clusters: string[];
-  plan: Plan;
-}
 
 /** The fields whose values each server picks for itself, by kind. */
 const allocated: Record<string, RegExp> = {
@@ -17,16 +13,11 @@ const allocated: Record<string, RegExp> = {
   Pod: /^\/spec\/(volumes|\w*[cC]ontainers\/\d+\/volumeMounts)\/\d+\/name$/,
 };
 
-/** Groups the clusters whose plans make the same changes, the largest group first. */
-export function groupPlans(plans: ReadonlyMap<string, Plan>): PlanGroup[] {
-  const groups = new Map<string, PlanGroup>();
-  for (const [cluster, plan] of plans) {
-    const key = fingerprintOf(plan);
-    const group = groups.get(key) ?? { clusters: [], plan };
-    group.clusters.push(cluster);
-    groups.set(key, group);
-  }
-  return [...groups.values()].sort((a, b) => b.clusters.length - a.clusters.length);
+/** The largest group comes first. Each has the plan of its first cluster. */
+export function groupPlans(plans: ReadonlyMap<string, Plan>): { clusters: string[]; plan: Plan }[] {
+  return [...groupBy(plans, ([, plan]) => fingerprintOf(plan)).values()]
+    .map((group) => ({ clusters: group.map(([cluster]) => cluster), plan: group[0]![1] }))
+    .sort((a, b) => b.clusters.length - a.clusters.length);
 }
 
 function fingerprintOf({ entries }: Plan): string {
@@ -35,14 +26,14 @@ function fingerprintOf({ entries }: Plan): string {
     .map((entry) =>
       stringifyJson([idOf(entry), entry.action, entry.reason, changeOf(entry), additionsOf(entry)]),
     );
-  return createHash("sha256").update(changes.sort().join("\n")).digest("base64");
+  return hash("sha256", changes.sort().join("\n"));
 }
 
 function additionsOf({ added = [] }: PlanEntry): string[] {
   return added.map(({ field, manager }) => `${field} ${manager}`).sort();
 }
 
-/** What changes, without when, and without the parts of the object that stay or go whole. */
+/** The changed values, without allocated ones, and without the content of a deleted object. */
 function changeOf(entry: PlanEntry): string[] {
   const noise = allocated[groupKindOf(entry)];
   const leaves = (path: string, value: unknown): string[] => {

@@ -1,3 +1,4 @@
+// Runs a command on many kubeconfig contexts, wave by wave, for `--contexts`.
 import { within } from "../async/timers.js";
 import type { Cluster } from "../cluster/cluster.js";
 import { connect, type ConnectOptions } from "../cluster/connect.js";
@@ -24,12 +25,12 @@ export interface ClusterResult<Result> {
 }
 
 /** What to do with the set on each cluster. The cluster is ready if this resolves. */
-export type SetJob<Result> = (
+type SetJob<Result> = (
   set: ObjectSet,
   run: { context: string; signal: AbortSignal; onEvent: (event: RunEvent) => void },
 ) => Promise<Result>;
 
-export interface RolloutOptions {
+interface RolloutOptions {
   set: string;
   /** By default, each context's own. */
   namespace?: string;
@@ -44,27 +45,22 @@ export interface RolloutOptions {
 const clustersAtOnce = 32;
 const firstAnswerTimeout = 15_000;
 
-/**
- * Runs a job on kubeconfig contexts, wave by wave. After a halt or an abort it starts no more, and
- * resolves once those under way have ended. A cluster's failure is part of the result.
- */
+/** After a halt or an abort, resolves once the started clusters end. Failures are in the result. */
 export async function rollOut<Result>(
   contexts: readonly string[],
   job: SetJob<Result>,
   options: RolloutOptions,
 ): Promise<ClusterResult<Result>[]> {
   const { policy, signal, onEvent } = options;
-  const clusters = contexts.map((context): ClusterResult<Result> => ({
+  const clusters: ClusterResult<Result>[] = contexts.map((context) => ({
     context,
     state: "waiting",
   }));
   const running = new Set<Promise<void>>();
   let wave = 0;
   for (;;) {
-    const step = nextStep(
-      clusters.map(({ state }) => state),
-      policy,
-    );
+    const states = clusters.map(({ state }) => state);
+    const step = nextStep(states, policy);
     const starting = signal.aborted ? [] : step.start.slice(0, clustersAtOnce - running.size);
     if (starting.length > 0 && step.wave !== wave) {
       wave = step.wave;
@@ -72,8 +68,8 @@ export async function rollOut<Result>(
     }
     for (const cluster of starting.flatMap((index) => clusters[index] ?? [])) {
       Object.assign(cluster, { state: "progressing", wave });
-      const run = visit(cluster.context, job, options).then((ending) => {
-        Object.assign(cluster, ending);
+      const run = runOn(cluster.context, job, options).then((outcome) => {
+        Object.assign(cluster, outcome);
         running.delete(run);
         onEvent({ type: "cluster", context: cluster.context, state: cluster.state });
       });
@@ -84,11 +80,8 @@ export async function rollOut<Result>(
   }
 }
 
-/**
- * Only a cluster that never answers is unreachable. One that falls silent later has failed, since
- * the change itself may be what cut it off.
- */
-async function visit<Result>(
+/** Only a cluster that never answers is unreachable. A later outage may be due to the change. */
+async function runOn<Result>(
   context: string,
   job: SetJob<Result>,
   options: RolloutOptions,
@@ -112,7 +105,7 @@ async function visit<Result>(
   }
 }
 
-/** Asks for discovery, which every run needs anyway and which is then cached. */
+/** Requests discovery, which every run needs anyway and which is then cached. */
 async function firstAnswer(
   { client, config }: Cluster,
   { signal, timeout = Infinity }: RolloutOptions,

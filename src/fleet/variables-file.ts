@@ -1,13 +1,13 @@
+// Reads the `--variables` file, and substitutes each context's variables into the objects.
 import { readDataFile, type DataFileOptions } from "../manifests/data-file.js";
 import { KeelsonError, messageOf } from "../objects/errors.js";
 import { isFields, type KubeObject } from "../objects/kube-object.js";
 import { encryptedMessage, findCiphertext } from "../objects/sops.js";
 import { substitute, type Variables } from "../sources/variables.js";
 
-/** Each context's variables. */
-export type ContextVariables = ReadonlyMap<string, Variables>;
+type ContextVariables = ReadonlyMap<string, Variables>;
 
-/** Reads a map of contexts to values. Each value is the text as written: `1.10` stays `1.10`. */
+/** Each value is the text as written: `1.10` stays `1.10`. */
 export async function readVariablesFile(
   path: string,
   options: Omit<DataFileOptions, "scalars"> = {},
@@ -30,9 +30,8 @@ export async function readVariablesFile(
 }
 
 /**
- * Gives each context its own objects, with `cluster` standing for its name unless that is defined.
- * Every context is tried now, so that none fails halfway through a rollout; the results are made
- * again on demand, so that memory does not grow with the fleet.
+ * `cluster` defaults to the context's name. Every context is checked first, so that none fails
+ * mid-rollout. The objects are rebuilt on demand, so that memory does not grow with the fleet.
  */
 export function objectsByContext(
   objects: readonly KubeObject[],

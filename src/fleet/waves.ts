@@ -1,9 +1,9 @@
+// Divides clusters into waves, and decides from their states which to start next.
 import { KeelsonError } from "../objects/errors.js";
 
 /** How many clusters have been reached once a wave is over: a count, or a share of them all. */
 export type WaveSize = number | `${number}%`;
 
-/** Where a cluster stands with the change that is being rolled out. */
 export type ClusterState = "waiting" | "progressing" | "ready" | "failed" | "unreachable";
 
 export interface RolloutPolicy {
@@ -12,15 +12,12 @@ export interface RolloutPolicy {
   maxFailures: number;
 }
 
-/** What a rollout should do now. */
-export interface RolloutStep {
+interface RolloutStep {
   state: "rolling" | "halted" | "done";
   /** The current wave, from 1; the one it halted in; or the last. */
   wave: number;
   /** How many waves there are. */
   waves: number;
-  /** The clusters of that wave and those before it are the first `reach`. */
-  reach: number;
   /** The indexes of the clusters to start, in order. */
   start: number[];
 }
@@ -37,7 +34,7 @@ export function parseWaves(given: string | readonly (string | number)[]): WaveSi
     const unit = typeof size === "number" ? "count" : "share";
     const amount = parseInt(String(size), 10);
     if (amount <= largest[unit] || largest.share === 100) {
-      const rule = "each size counts the waves before it too, as in 1,25%,100%";
+      const rule = `each size counts the waves before it too, as in ${defaultWaves.join()}`;
       throw new KeelsonError("InvalidInput", `the wave of size ${size} adds no cluster: ${rule}`);
     }
     largest[unit] = amount;
@@ -65,12 +62,9 @@ export function waveEnds(waves: readonly WaveSize[], clusters: number): number[]
 }
 
 /**
- * Decides a rollout's next step from the states of its clusters, in rollout order. It remembers
- * nothing, so a rollout resumes from those states alone.
- *
- * A wave opens the next only when all its clusters have settled and one of them is ready. Until
- * one is, the wave draws in the clusters after it singly: an unreachable canary proves nothing, nor
- * does one whose failure is tolerated.
+ * Stateless, so a rollout resumes from its clusters' states alone. The next wave opens once every
+ * cluster of a wave has settled and one is ready. Until one is, the wave takes in later clusters
+ * one at a time: an unreachable or failed canary does not show that the change works.
  */
 export function nextStep(states: readonly ClusterState[], policy: RolloutPolicy): RolloutStep {
   const ends = waveEnds(policy.waves, states.length);
@@ -81,23 +75,23 @@ export function nextStep(states: readonly ClusterState[], policy: RolloutPolicy)
   for (const [index, end] of ends.entries()) {
     if (end <= reach) continue;
     const from = reach;
-    const hopeful = states.findIndex((state, at) => at >= from && mayProve(state, halted));
-    reach = Math.max(end, hopeful < 0 ? states.length : hopeful + 1);
-    const members = states.slice(from, reach);
-    failures += members.filter((state) => state === "failed").length;
-    const open = members.some((state) => state === "waiting" || state === "progressing");
+    const canary = states.findIndex((state, at) => at >= from && isUsableCanary(state, halted));
+    reach = Math.max(end, canary < 0 ? states.length : canary + 1);
+    const inWave = states.slice(from, reach);
+    failures += inWave.filter((state) => state === "failed").length;
+    const open = inWave.some((state) => state === "waiting" || state === "progressing");
     if (halted && (open || failures > policy.maxFailures)) {
-      return { state: "halted", wave: index + 1, waves, reach, start: [] };
+      return { state: "halted", wave: index + 1, waves, start: [] };
     }
     if (open) {
-      const start = members.flatMap((state, at) => (state === "waiting" ? [from + at] : []));
-      return { state: "rolling", wave: index + 1, waves, reach, start };
+      const start = inWave.flatMap((state, at) => (state === "waiting" ? [from + at] : []));
+      return { state: "rolling", wave: index + 1, waves, start };
     }
   }
-  return { state: "done", wave: waves, waves, reach, start: [] };
+  return { state: "done", wave: waves, waves, start: [] };
 }
 
-/** Whether a wave that has this cluster needs no other. A halted one draws in no more. */
-function mayProve(state: ClusterState, halted: boolean): boolean {
+/** Whether a wave with such a cluster needs no further one. A halted wave takes in no more. */
+function isUsableCanary(state: ClusterState, halted: boolean): boolean {
   return state !== "unreachable" && (state !== "failed" || halted);
 }

@@ -1,3 +1,4 @@
+// Computes exponential backoff with jitter.
 import { doubled } from "../async/doubling.js";
 
 /** How long to wait after failures. The wait doubles with each one in a row. */
@@ -8,7 +9,7 @@ export interface Backoff {
   max?: number;
 }
 
-/** Up to a quarter is taken off at random, so that what failed together does not retry together. */
+/** Jitter takes off up to a quarter, so that keys which failed together do not retry together. */
 export function delayAfter(
   failures: number,
   { initial = 500, max = 300_000 }: Backoff = {},

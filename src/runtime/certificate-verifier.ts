@@ -1,14 +1,20 @@
+// Authenticates and authorizes an event's sender by its client certificate.
 import type { X509Certificate } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { TLSSocket } from "node:tls";
 import { KeelsonError } from "../objects/errors.js";
-import { bearsName, certificatesIn, isClientOf, isCurrent } from "./certificates.js";
+import {
+  certificatesIn,
+  forwardedCertificate,
+  hasName,
+  isClientOf,
+  isCurrent,
+} from "./certificates.js";
 import type { ChangeEvent } from "./change-event.js";
 import type { EventVerifier } from "./event-request.js";
-import { forwardedCertificate } from "./forwarded-certificate.js";
 import { keyOf } from "./key.js";
 
-/** Whom {@link certificateVerifier} believes. */
+/** Options of {@link certificateVerifier}. */
 export interface CertificateVerifierOptions {
   /** The authorities of senders' certificates, as PEM text. For TLS it must include the root. */
   clientCa: string;
@@ -45,10 +51,10 @@ export function certificateVerifier(options: CertificateVerifierOptions): EventV
         throw unknownSender("its certificate has expired or is not valid yet");
       }
       const domain = await domainOf(event, signal);
-      if (domain && bearsName(certificate, domain)) return;
+      if (domain && hasName(certificate, domain)) return;
       const owner = keyOf({ metadata: event.owner });
       const why = domain ? `its certificate lacks the name ${domain}` : "no domain is registered";
-      throw new KeelsonError("Forbidden", `the sender may not speak for ${owner}: ${why}`);
+      throw new KeelsonError("Forbidden", `the sender may not send events for ${owner}: ${why}`);
     },
   };
 }

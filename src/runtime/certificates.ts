@@ -1,3 +1,4 @@
+// Parses and checks X.509 client certificates, from PEM text or a proxy's header.
 import { X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 
@@ -17,7 +18,7 @@ export function isCurrent({ validFrom, validTo }: X509Certificate, now: number):
   return Date.parse(validFrom) <= now && now <= Date.parse(validTo);
 }
 
-/** Whether a current authority signed the certificate itself, and both may vouch for a client. */
+/** Whether a valid CA signed the certificate directly, and both allow client authentication. */
 export function isClientOf(
   certificate: X509Certificate,
   authority: X509Certificate,
@@ -38,7 +39,7 @@ function servesClients(certificate: X509Certificate): boolean {
 }
 
 /** Whether a DNS, URI or IP name equals `name`. Wildcards and the common name count for nothing. */
-export function bearsName(certificate: X509Certificate, name: string): boolean {
+export function hasName(certificate: X509Certificate, name: string): boolean {
   if (isIP(name) && !name.includes("%") && certificate.checkIP(name)) return true;
   // Node writes a name that holds a comma or a quote as a JSON string, with the comma escaped.
   return (certificate.subjectAltName ?? "").split(", ").some((entry) => {
@@ -51,4 +52,31 @@ export function bearsName(certificate: X509Certificate, name: string): boolean {
 
 function lowerAscii(text: string): string {
   return text.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+}
+
+/** One `key=value` and what ends it. A quoted value may hold separators, and `\"` for a quote. */
+const pair = /[ \t]*([\w-]+)=(?:"((?:[^"\\]|\\.)*)"[ \t]*|([^",;]*))([,;]|$)/gy;
+
+/**
+ * The `Cert` of an X-Forwarded-Client-Cert header, as Envoy writes it. Each proxy appends an
+ * element, so only the last is from the trusted proxy; the sender may have written the others.
+ * Undefined unless the header is well formed and that element has exactly one `Cert`.
+ */
+export function forwardedCertificate(header: string): string | undefined {
+  let values: string[] = [];
+  for (const [, key = "", quoted, bare = "", end] of header.matchAll(pair)) {
+    if (key.toLowerCase() === "cert") values.push(quoted ?? bare);
+    if (end === ",") values = [];
+    if (end === "") return values.length === 1 ? decode(values.join()) : undefined;
+  }
+  return undefined;
+}
+
+function decode(value: string): string | undefined {
+  try {
+    // Form encoding writes a space as "+", which anywhere else in PEM is a digit of base64.
+    return decodeURIComponent(value).replace(/(-----(?:BEGIN|END))\+/g, "$1 ");
+  } catch {
+    return undefined;
+  }
 }

@@ -1,9 +1,10 @@
+// Parses the body of an event that is posted to the listener.
 import { KeelsonError } from "../objects/errors.js";
 import { isFields } from "../objects/kube-object.js";
 import { decodeText } from "../objects/text.js";
 import type { ObjectName } from "./key.js";
 
-/** Word from another cluster that an object there has changed. */
+/** A notice from another cluster that an object there has changed. */
 export interface ChangeEvent {
   /** What to reconcile. */
   owner: ObjectName;
@@ -50,13 +51,13 @@ function nameAt(root: unknown, field: string): ObjectName | undefined {
 }
 
 function textAt(root: unknown, field: string, key: string): string {
-  const value = memberOf(memberOf(root, field, "it"), key, field) ?? "";
+  const value = fieldOf(fieldOf(root, field, "it"), key, field) ?? "";
   if (typeof value !== "string") throw malformed(`${field}.${key} is not a string`);
   return value;
 }
 
-/** Keys come in any letter case. Two spellings of one key leave it open which was meant. */
-function memberOf(parent: unknown, key: string, parentName: string): unknown {
+/** Keys match in any letter case, so two spellings of one key are ambiguous. */
+function fieldOf(parent: unknown, key: string, parentName: string): unknown {
   if (parent === undefined || parent === null) return undefined;
   if (!isFields(parent)) throw malformed(`${parentName} is not an object`);
   const found = Object.entries(parent).filter(([name]) => name.toLowerCase() === key.toLowerCase());

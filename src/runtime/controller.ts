@@ -1,15 +1,16 @@
+// Runs a reconcile function on a work queue's keys, with bounded concurrency and graceful shutdown.
 import { onInterruption } from "../async/interruption.js";
 import { ApiError } from "../client/api-error.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
 import type { ObjectHead } from "../objects/kube-object.js";
 import type { Informer, ObjectChange } from "./informer.js";
 import { keyOf } from "./key.js";
-import { SteppingDown } from "./stepping-down.js";
+import { SteppingDown } from "./leader-election.js";
 import { WorkQueue, type Requeue, type Work, type WorkQueueOptions } from "./work-queue.js";
 
 /** What one reconcile is given. */
 export interface ReconcileContext {
-  /** Fires when the controller stops and its grace has run out. */
+  /** Fires when the controller stops and `shutdownGrace` has passed. */
   signal: AbortSignal;
   /**
    * Lets another key have this worker, as while waiting on a slow cluster. The key stays locked,
@@ -28,7 +29,7 @@ export interface ControllerOptions extends WorkQueueOptions {
   reconcile(this: void, key: string, context: ReconcileContext): Promise<Requeue | void>;
   /** How many reconciles run at once. By default 8. */
   concurrency?: number;
-  /** Hears what `reconcile` throws. It must not throw itself. */
+  /** Called with what `reconcile` throws. Must not throw. */
   onError?(this: void, error: unknown, key: string): void;
   /** Milliseconds that running reconciles get to finish on shutdown. By default 10 seconds. */
   shutdownGrace?: number;
@@ -39,7 +40,7 @@ export class Controller {
   readonly #options: ControllerOptions;
   readonly #queue: WorkQueue;
   readonly #subscriptions: (() => void)[] = [];
-  /** A signal for each reconcile, so that nothing piles up on one that lives long. */
+  /** Each reconcile has its own signal, so that listeners do not pile up on a long-lived one. */
   readonly #running = new Map<AbortController, Promise<void>>();
 
   /** Makes a controller. Keys wait until it is run. */
@@ -62,7 +63,7 @@ export class Controller {
    * Enqueues keys for what an informer holds, and for each change that it sees. Starting the
    * informer is left to the caller.
    *
-   * @param keysOf - The keys that a change bears on. By default the object's own.
+   * @param keysOf - The keys that a change affects. By default the object's own.
    */
   watch<T extends ObjectHead>(
     informer: Informer<T>,
@@ -87,10 +88,10 @@ export class Controller {
   async run(signal: AbortSignal): Promise<void> {
     const { concurrency = 8, shutdownGrace = 10_000 } = this.#options;
     let workers = 0;
-    let wake = (): void => undefined;
+    let onWorkerFree = (): void => undefined;
     onInterruption([signal], () => {
       this.#queue.close();
-      wake();
+      onWorkerFree();
     });
     for (let work; (work = await this.#queue.take());) {
       let held = true;
@@ -98,10 +99,10 @@ export class Controller {
       this.#start(work, () => {
         if (held) workers--;
         held = false;
-        wake();
+        onWorkerFree();
       });
       while (workers >= concurrency && !signal.aborted) {
-        await new Promise<void>((resolve) => (wake = resolve));
+        await new Promise<void>((resolve) => (onWorkerFree = resolve));
       }
     }
     for (const unsubscribe of this.#subscriptions) unsubscribe();
@@ -129,16 +130,16 @@ export class Controller {
 
   async #drain(grace: number, why: unknown): Promise<void> {
     const reason = new KeelsonError("Aborted", "the controller is stopping");
-    const halt = (): void => this.#running.forEach((_, stop) => stop.abort(reason));
-    const timer = setTimeout(halt, hasCode(why, "Locked") ? 0 : grace);
-    const unlink = why instanceof SteppingDown ? onInterruption([why.lost], halt) : undefined;
+    const abortAll = (): void => this.#running.forEach((_, stop) => stop.abort(reason));
+    const timer = setTimeout(abortAll, hasCode(why, "Locked") ? 0 : grace);
+    const unlink = why instanceof SteppingDown ? onInterruption([why.lost], abortAll) : undefined;
     await Promise.allSettled(this.#running.values());
     clearTimeout(timer);
     unlink?.();
   }
 }
 
-/** The change that won a race may be one that no watch enqueues, such as another's status write. */
+/** A 409 is retried, since the winning write, such as to a status, may enqueue nothing. */
 function isTerminal(error: unknown): boolean {
   if (error instanceof ApiError && error.status === 409) return false;
   return error instanceof KeelsonError && !error.retryable;

@@ -1,3 +1,4 @@
+// Runs the HTTP or HTTPS server that receives events from other clusters.
 import { constants } from "node:crypto";
 import { once } from "node:events";
 import * as http from "node:http";
@@ -20,7 +21,7 @@ export interface ListenerOptions extends EventHandling {
   tls?: { cert: string; key: string };
   /** Milliseconds for each of the handshake, the headers, and the rest. By default 10 seconds. */
   timeout?: number;
-  /** Hears the true reason for each answer other than 200. It must not throw. */
+  /** Called with the real reason for each response other than 200. Must not throw. */
   onRefusal?(this: void, refusal: { status: number; error: unknown; address?: string }): void;
 }
 
@@ -38,15 +39,12 @@ export interface RunningListener {
  */
 export async function listenForEvents(options: ListenerOptions): Promise<RunningListener> {
   const { component, host, port, timeout = 10_000, onRefusal } = options;
-  if (!component) throw new KeelsonError("InvalidInput", "a listener needs a component name");
+  if (!component) throw invalid("a listener needs a component name");
   if (!options.verifier && options.verifier !== false) {
-    throw new KeelsonError(
-      "InvalidInput",
-      "a listener needs a verifier, or false to accept anyone",
-    );
+    throw invalid("a listener needs a verifier, or false to accept anyone");
   }
   if (!(timeout >= 1 && timeout <= longestDuration)) {
-    throw new KeelsonError("InvalidInput", "a listener's timeout must be from 1ms to 596h");
+    throw invalid("a listener's timeout must be from 1ms to 596h");
   }
   const path = `/v1/${encodeURIComponent(component)}/event`;
   const server = createServer(options, Math.ceil(timeout));
@@ -73,14 +71,14 @@ export async function listenForEvents(options: ListenerOptions): Promise<Running
     const problem = `cannot listen on ${host ?? ""}:${port}: ${messageOf(cause)}`;
     throw new KeelsonError("Unavailable", problem, { cause });
   }
-  // Such as running out of file descriptors, which costs one connection and not the listener.
+  // An error such as running out of file descriptors costs one connection, not the listener.
   server.on("error", (error) => onRefusal?.({ status: 503, error }));
 
   let closed: Promise<void> | undefined;
   const close = async (): Promise<void> => {
     const ended = new Promise((resolve) => server.close(resolve));
     await Promise.allSettled(answering);
-    // An answer reaches its socket a turn after it is sent.
+    // A response reaches its socket one event loop turn after it is sent.
     await new Promise(setImmediate);
     for (const socket of sockets) socket.destroy();
     await ended;
@@ -100,12 +98,9 @@ function createServer({ tls, verifier }: ListenerOptions, timeout: number): http
   const ca = verifier === false ? undefined : verifier.clientCa;
   if (!tls) {
     if (ca === undefined) return http.createServer(limits);
-    const problem = "senders can show a certificate only over TLS; give tls, or trust a proxy";
-    throw new KeelsonError("InvalidInput", problem);
+    throw invalid("senders can show a certificate only over TLS; give tls, or trust a proxy");
   }
-  if (!tls.cert || !tls.key) {
-    throw new KeelsonError("InvalidInput", "the listener's certificate or key is empty");
-  }
+  if (!tls.cert || !tls.key) throw invalid("the listener's certificate or key is empty");
   try {
     return https.createServer({
       ...limits,
@@ -123,6 +118,10 @@ function createServer({ tls, verifier }: ListenerOptions, timeout: number): http
     const problem = `the listener's certificate and key are not a pair in PEM form: ${messageOf(cause)}`;
     throw new KeelsonError("InvalidInput", problem, { cause });
   }
+}
+
+function invalid(message: string): KeelsonError {
+  return new KeelsonError("InvalidInput", message);
 }
 
 function send(response: http.ServerResponse, { status, text }: Answer, keepAlive: boolean): void {

@@ -1,7 +1,8 @@
+// Handles one request to the event listener: reads the body, verifies the sender, picks the status.
 import type { IncomingMessage } from "node:http";
 import { onInterruption } from "../async/interruption.js";
 import { ApiError } from "../client/api-error.js";
-import { abortError, KeelsonError, messageOf, type ErrorCode } from "../objects/errors.js";
+import { abortError, hasCode, KeelsonError, messageOf, type ErrorCode } from "../objects/errors.js";
 import { parseChangeEvent, type ChangeEvent } from "./change-event.js";
 
 /** Decides who may send an event. */
@@ -16,12 +17,12 @@ export interface EventVerifier {
   verify(event: ChangeEvent, request: IncomingMessage, signal: AbortSignal): Promise<void>;
 }
 
-/** What becomes of events. */
+/** How a listener verifies and handles events. */
 export interface EventHandling {
   /** Who may send them. With `false`, anyone who can reach the listener. */
   verifier: EventVerifier | false;
   /**
-   * Hears each verified event, before its sender is answered. Throw a `NotFound`
+   * Called with each verified event, before its sender is answered. Throw a `NotFound`
    * {@link KeelsonError} for 404; any other error is answered with 503.
    */
   onEvent(this: void, event: ChangeEvent, signal: AbortSignal): void | Promise<void>;
@@ -56,7 +57,8 @@ export async function answerRequest(
 
 function bodyOf(request: IncomingMessage): Promise<Buffer | Answer> {
   return new Promise((resolve) => {
-    const tooLarge = (): void => resolve(refusal(413, "an event is at most 16 KiB"));
+    const tooLarge = (): void =>
+      resolve(refusal(413, `an event is at most ${largestEvent / 1024} KiB`));
     if (Number(request.headers["content-length"]) > largestEvent) return tooLarge();
     const chunks: Buffer[] = [];
     let size = 0;
@@ -85,8 +87,8 @@ async function deliver(
   try {
     if (verifier !== false) await verifier.verify(event, request, signal);
   } catch (error) {
-    if (isVerdict(error, "Unauthorized")) return { status: 401, text: "unknown sender", error };
-    if (isVerdict(error, "Forbidden")) return { status: 403, text: "not allowed", error };
+    if (isDenial(error, "Unauthorized")) return { status: 401, text: "unknown sender", error };
+    if (isDenial(error, "Forbidden")) return { status: 403, text: "not allowed", error };
     return unavailable(error);
   }
   if (signal.aborted) return unavailable(abortError(signal));
@@ -94,14 +96,14 @@ async function deliver(
     await onEvent(event, signal);
     return { status: 200, text: "accepted" };
   } catch (error) {
-    const missing = error instanceof KeelsonError && error.code === "NotFound";
-    return missing ? { status: 404, text: "no such owner", error } : unavailable(error);
+    if (hasCode(error, "NotFound")) return { status: 404, text: "no such owner", error };
+    return unavailable(error);
   }
 }
 
-/** An API server that turns the verifier away has said nothing about the sender. */
-function isVerdict(error: unknown, code: ErrorCode): boolean {
-  return error instanceof KeelsonError && !(error instanceof ApiError) && error.code === code;
+/** A 401 or 403 from the API server is about the verifier, not about the sender. */
+function isDenial(error: unknown, code: ErrorCode): boolean {
+  return hasCode(error, code) && !(error instanceof ApiError);
 }
 
 function refusal(status: number, text: string): Answer {

@@ -1,3 +1,4 @@
+// Adds a finalizer before an object is reconciled, and removes it after cleanup.
 import type { KubeClient } from "../client/kube-client.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
 import { refOf, subjectOf } from "../objects/identity.js";
@@ -9,7 +10,7 @@ export interface FinalizerSteps<R, T> {
   apply(this: void, object: T): Promise<R>;
   /** Runs while the object is being deleted. Return undefined when done; anything else keeps the finalizer. */
   cleanup(this: void, object: T): Promise<R | void>;
-  /** Ends the finalizer's own requests. */
+  /** Aborts the finalizer's own requests. */
   signal?: AbortSignal;
 }
 
@@ -36,16 +37,7 @@ export async function withFinalizer<R, T extends ObjectHead = ObjectHead>(
   if (!held.metadata.deletionTimestamp) return apply(held);
   const unfinished = await cleanup(held);
   if (unfinished !== undefined) return unfinished;
-  await removeFinalizers(client, held, (name) => name === finalizer, signal);
-}
-
-async function removeFinalizers(
-  client: KubeClient,
-  object: ObjectHead,
-  matches: (finalizer: string) => boolean,
-  signal: AbortSignal | undefined,
-): Promise<void> {
-  await editFinalizers(client, object, signal, (all) => all.filter((name) => !matches(name)));
+  await editFinalizers(client, held, signal, (all) => all.filter((name) => name !== finalizer));
 }
 
 /** A compare-and-swap that adds or removes entries. Undefined if the object is gone. */
@@ -66,7 +58,7 @@ async function editFinalizers<T extends ObjectHead>(
       if (resourceVersion) {
         const patch = { metadata: { resourceVersion, finalizers } };
         const { metadata } = await client.patch(ref, { ...ref, patch, metadataOnly: true, signal });
-        // The rest is as we know it, unless an admission webhook changed it on the way.
+        // The rest of the object is unchanged, unless an admission webhook raised the generation.
         if (metadata.generation === live.metadata.generation) return { ...live, metadata };
       }
     } catch (error) {

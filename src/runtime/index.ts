@@ -1,3 +1,4 @@
+// The public API of `keelson/runtime`.
 export type { Backoff } from "./backoff.js";
 export { Controller, type ControllerOptions, type ReconcileContext } from "./controller.js";
 export { withFinalizer, type FinalizerSteps } from "./finalizer.js";

@@ -1,3 +1,4 @@
+// Caches the objects of one kind by list and watch, and notifies listeners of changes.
 import { sleep } from "../async/timers.js";
 import type { KubeClient } from "../client/kube-client.js";
 import type { SelectOptions, WatchEvent } from "../client/rest/request-options.js";
@@ -7,7 +8,7 @@ import type { Kind, KindRef } from "../objects/scheme.js";
 import { delayAfter } from "./backoff.js";
 import { keyOf, type ObjectName } from "./key.js";
 
-/** An object that came (`after` alone), changed (both) or went (`before` alone). */
+/** An object that was added (`after` alone), updated (both) or deleted (`before` alone). */
 export interface ObjectChange<T> {
   /** The object as it was last known. */
   before?: T;
@@ -15,11 +16,11 @@ export interface ObjectChange<T> {
   after?: T;
 }
 
-/** What an {@link Informer} follows. */
+/** What an {@link Informer} watches. */
 export interface InformerOptions<T> extends Omit<SelectOptions, "signal"> {
-  /** Trims an object before it is cached. While it throws for any object, the cache stands still. */
+  /** Trims an object before it is cached. While it throws for any object, the cache is not updated. */
   transform?(this: void, object: T): T;
-  /** Hears each error of the watch or of a listener. The informer goes on. It must not throw. */
+  /** Called with each error of the watch or of a listener, neither of which stops. Must not throw. */
   onError?(this: void, error: unknown): void;
 }
 
@@ -51,14 +52,14 @@ export class Informer<T extends ObjectHead = KubeObject> {
   }
 
   /**
-   * Follows the objects until the signal fires or the client closes, outlasting every error.
+   * Watches until the signal fires or the client closes, and retries after every error.
    * Resolves once the cache is filled, and rejects with `Aborted` if it is stopped before that.
    * An informer runs once: a second call returns the first one's promise.
    */
   start(signal: AbortSignal): Promise<void> {
     if (this.#started) return this.#started;
     this.#started = new Promise((resolve, reject) => {
-      void this.#follow(signal, resolve).then(() => reject(abortError(signal)));
+      void this.#watch(signal, resolve).then(() => reject(abortError(signal)));
     });
     // Being stopped is no failure for a caller that does not wait.
     this.#started.catch(() => undefined);
@@ -75,19 +76,19 @@ export class Informer<T extends ObjectHead = KubeObject> {
     return Array.from(this.#cache.values(), ({ object }) => object);
   }
 
-  /** Hears each later change, once the cache holds it. Returns a function that unsubscribes. */
+  /** Calls `listener` after each later change to the cache. Returns a function that unsubscribes. */
   subscribe(listener: (change: ObjectChange<T>) => void): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
   }
 
-  async #follow(signal: AbortSignal, onSynced: () => void): Promise<void> {
+  async #watch(signal: AbortSignal, onSynced: () => void): Promise<void> {
     const { transform, onError, ...selection } = this.#options;
     for (let failures = 0; !signal.aborted;) {
       try {
         const events = this.#client.watch(this.#kind, { ...selection, signal, onRetry: onError });
         for await (const event of events as AsyncIterable<WatchEvent<T>>) {
-          this.#announce(this.#take(event));
+          this.#notify(this.#update(event));
           // A list alone proves little: an account may be allowed to list, but not to watch.
           if (event.type === "Listed") onSynced();
           else failures = 0;
@@ -100,12 +101,12 @@ export class Informer<T extends ObjectHead = KubeObject> {
     }
   }
 
-  #take(event: WatchEvent<T>): ObjectChange<T>[] {
+  #update(event: WatchEvent<T>): ObjectChange<T>[] {
     if (event.type === "Deleted") return this.#drop(keyOf(event.object));
     if (event.type !== "Listed") return this.#store(event.object);
     const listed = new Set(event.objects.map(keyOf));
     const gone = [...this.#cache.keys()].filter((key) => !listed.has(key));
-    // Trimmed first, so that a `transform` that throws leaves no change unannounced.
+    // Trimmed first, so that a `transform` that throws makes listeners miss no change.
     const trimmed = event.objects.map((object) => this.#trim(object));
     return [
       ...gone.flatMap((key) => this.#drop(key)),
@@ -134,7 +135,7 @@ export class Informer<T extends ObjectHead = KubeObject> {
     return known ? [{ before: known.object }] : [];
   }
 
-  #announce(changes: ObjectChange<T>[]): void {
+  #notify(changes: ObjectChange<T>[]): void {
     for (const change of changes) {
       for (const listener of this.#listeners) {
         try {

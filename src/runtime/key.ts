@@ -1,3 +1,4 @@
+// Converts between an object's name and its `namespace/name` key.
 /** Names an object within its kind. */
 export interface ObjectName {
   /** Absent for a cluster-scoped object. */

@@ -1,3 +1,4 @@
+// Elects a leader through a Lease, and stops the leader's work when the Lease is lost.
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { onInterruption } from "../async/interruption.js";
@@ -6,9 +7,8 @@ import type { KubeClient } from "../client/kube-client.js";
 import { longestDuration } from "../objects/duration.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
 import { Lease } from "./lease.js";
-import { SteppingDown } from "./stepping-down.js";
 
-/** A turn in an election. Later releases may add types. */
+/** An event of an election. Later releases may add types. */
 export type LeaderEvent =
   | { type: "waiting"; holder: string }
   | { type: "leading" | "lost" | "released" }
@@ -26,7 +26,7 @@ export interface LeaderOptions {
   signal: AbortSignal;
   /** Milliseconds that standbys wait for a silent leader. By default 15 seconds; at least one. */
   leaseDuration?: number;
-  /** Hears each turn, and each error that is outlasted. It must not throw. */
+  /** Called with each event, and with each error that is retried. Must not throw. */
   onEvent?(this: void, event: LeaderEvent): void;
 }
 
@@ -34,9 +34,9 @@ interface Election {
   lease: Lease;
   identity: string;
   /** How long a leader goes on without a renewal. The rest of the term is for it to stop in. */
-  patience: number;
-  period: number;
-  tell(this: void, event: LeaderEvent): void;
+  renewDeadline: number;
+  retryPeriod: number;
+  emit(this: void, event: LeaderEvent): void;
 }
 
 /**
@@ -44,7 +44,7 @@ interface Election {
  *
  * The signal given to `lead` fires with the caller's, or once two thirds of the term have passed
  * without a renewal; `lead` must then stop within the last third. The Lease is released only after
- * `lead` has ended. Rejects with `Locked` if the Lease was lost. A Lease is no fence: a process
+ * `lead` has ended. Rejects with `Locked` if the Lease was lost. There is no fencing: a process
  * that was frozen can still have a request on its way.
  */
 export async function runAsLeader(
@@ -53,31 +53,32 @@ export async function runAsLeader(
   lead: (signal: AbortSignal) => Promise<void>,
 ): Promise<void> {
   const { namespace, name, signal, leaseDuration: duration = 15_000 } = options;
-  const { identity = `${hostname()}_${randomUUID()}`, onEvent: tell = () => undefined } = options;
+  const { identity = `${hostname()}_${randomUUID()}`, onEvent: emit = () => undefined } = options;
   // An empty holder marks a free Lease, and a Lease counts in whole seconds.
   if (!identity || !(duration >= 1000 && duration <= longestDuration)) {
     const needs = "an identity that is not empty, and a leaseDuration from 1s to 596h";
     throw new KeelsonError("InvalidInput", `the election for ${namespace}/${name} needs ${needs}`);
   }
   const lease = new Lease(client, { namespace, name, identity, duration });
-  const election = { lease, identity, tell, patience: duration / 1.5, period: duration / 7.5 };
+  const [renewDeadline, retryPeriod] = [duration / 1.5, duration / 7.5];
+  const election = { lease, identity, emit, renewDeadline, retryPeriod };
 
-  const won = await campaign(election, signal);
+  const won = await acquire(election, signal);
   if (won === undefined) return;
-  tell({ type: "leading" });
+  emit({ type: "leading" });
 
   const leadership = new AbortController();
   const renewal = new AbortController();
-  const tenure = new AbortController();
+  const leaseLost = new AbortController();
   const unlink = onInterruption([signal], () =>
-    leadership.abort(new SteppingDown(tenure.signal, signal.reason)),
+    leadership.abort(new SteppingDown(leaseLost.signal, signal.reason)),
   );
   const loss = renew(election, won, renewal.signal).then((why) => {
     if (why === undefined) return undefined;
     const error = new KeelsonError("Locked", `lost the Lease ${namespace}/${name}: ${why}`);
     leadership.abort(error);
-    tenure.abort(error);
-    tell({ type: "lost" });
+    leaseLost.abort(error);
+    emit({ type: "lost" });
     return error;
   });
   const [led] = await Promise.allSettled([(async () => lead(leadership.signal))()]);
@@ -89,63 +90,75 @@ export async function runAsLeader(
   if (led.status === "rejected") throw led.reason;
 }
 
-/** The moment from which the won term counts; undefined if the signal fired first. */
-async function campaign(election: Election, signal: AbortSignal): Promise<number | undefined> {
-  const { lease, identity, patience, period, tell } = election;
+/** Returns when the Lease's term began, or undefined if the signal fired first. */
+async function acquire(election: Election, signal: AbortSignal): Promise<number | undefined> {
+  const { lease, identity, renewDeadline, retryPeriod, emit } = election;
   let known: string | undefined;
   while (!signal.aborted) {
     const asked = performance.now();
     try {
-      const holder = await within(patience / 2, signal, (limit) => lease.claim(limit));
+      const holder = await within(renewDeadline / 2, signal, (limit) =>
+        lease.acquireOrRenew(limit),
+      );
       if (holder === identity) return asked;
-      if (holder !== known) tell({ type: "waiting", holder: (known = holder) });
+      if (holder !== known) emit({ type: "waiting", holder: (known = holder) });
     } catch (error) {
       if (signal.aborted) {
-        // The claim that was cut short may have been stored.
+        // The aborted write may have acquired the Lease.
         await release(election);
         break;
       }
       if (hasCode(error, "Aborted")) throw error;
-      // Refused from the start, it is set up wrongly. Refused later, the server may be restarting.
-      const mayPass = error instanceof KeelsonError && error.retryable;
-      if (known === undefined && !mayPass && !hasCode(error, "Conflict")) throw error;
-      if (!hasCode(error, "Conflict")) tell({ type: "error", error });
+      // An error on the first attempt means misconfiguration. Later, the server may be restarting.
+      const isRetryable = error instanceof KeelsonError && error.retryable;
+      if (known === undefined && !isRetryable && !hasCode(error, "Conflict")) throw error;
+      if (!hasCode(error, "Conflict")) emit({ type: "error", error });
     }
-    await sleep(period * (0.5 + Math.random() / 2), signal).catch(() => undefined);
+    await sleep(retryPeriod * (0.5 + Math.random() / 2), signal).catch(() => undefined);
   }
   return undefined;
 }
 
 /** Renews until the signal fires, or returns why the Lease is lost. */
 async function renew(
-  { lease, identity, patience, period, tell }: Election,
+  { lease, identity, renewDeadline, retryPeriod, emit }: Election,
   won: number,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  // A term counts from before its request was sent, which no standby's count can precede.
+  // A term counts from before the request was sent, so it ends before any standby thinks it has.
   let renewed = won;
-  const left = (): number => Math.max(0, Math.floor(renewed + patience - performance.now()));
+  const left = (): number => Math.max(0, Math.floor(renewed + renewDeadline - performance.now()));
   for (;;) {
-    await sleep(Math.min(period, left()), signal).catch(() => undefined);
+    await sleep(Math.min(retryPeriod, left()), signal).catch(() => undefined);
     if (signal.aborted) return undefined;
     if (left() === 0) return "it could not be renewed in time";
     const asked = performance.now();
     try {
-      const limit = Math.min(left(), patience / 2);
-      const holder = await within(limit, signal, (bound) => lease.claim(bound));
+      const limit = Math.min(left(), renewDeadline / 2);
+      const holder = await within(limit, signal, (bound) => lease.acquireOrRenew(bound));
       if (holder !== identity) return `${holder} holds it now`;
       renewed = asked;
     } catch (error) {
-      if (!signal.aborted) tell({ type: "error", error });
+      if (!signal.aborted) emit({ type: "error", error });
     }
   }
 }
 
-async function release({ lease, patience, tell }: Election): Promise<void> {
+async function release({ lease, renewDeadline, emit }: Election): Promise<void> {
   try {
-    const held = await within(patience / 2, undefined, (limit) => lease.release(limit));
-    if (held) tell({ type: "released" });
+    const held = await within(renewDeadline / 2, undefined, (limit) => lease.release(limit));
+    if (held) emit({ type: "released" });
   } catch (error) {
-    tell({ type: "error", error });
+    emit({ type: "error", error });
+  }
+}
+
+/** The abort reason of a leader asked to stop. `lost` fires if it then loses the Lease as well. */
+export class SteppingDown extends KeelsonError {
+  constructor(
+    readonly lost: AbortSignal,
+    cause: unknown,
+  ) {
+    super("Aborted", "the leader is stepping down", { cause });
   }
 }

@@ -1,37 +1,35 @@
+// Acquires, renews and releases a Lease for one candidate. Clocks need not agree: another holder's
+// term runs from when this process last saw the Lease change, never from the times in the Lease.
 import type { LeaseSpec } from "kubernetes-types/coordination/v1.js";
 import type { KubeClient } from "../client/kube-client.js";
 import { hasCode } from "../objects/errors.js";
 import type { ObjectOf } from "../objects/scheme.js";
 
 /** Who wants which Lease, and for how many milliseconds at a time. */
-export interface Candidacy {
+interface Candidacy {
   namespace: string;
   name: string;
   identity: string;
   duration: number;
 }
 
-/**
- * One candidate's view of a Lease. Clocks need not agree: another's term runs from when this
- * process last saw the Lease change, never from the times written in it.
- */
 export class Lease {
   readonly #client: KubeClient;
   readonly #candidacy: Candidacy;
-  #rival: { identity: string; record: string; expires: number } | undefined;
+  #other: { identity: string; record: string; expires: number } | undefined;
 
   constructor(client: KubeClient, candidacy: Candidacy) {
     this.#client = client;
     this.#candidacy = candidacy;
   }
 
-  /** Takes or renews the Lease if it may, and returns who holds it. A lost race throws `Conflict`. */
-  async claim(signal: AbortSignal): Promise<string> {
+  /** Returns the holder. A lost race throws `Conflict`. */
+  async acquireOrRenew(signal: AbortSignal): Promise<string> {
     const { namespace, name, identity, duration } = this.#candidacy;
     const live = await this.#client.find("Lease", { namespace, name, signal });
-    // The holder of a Lease that was deleted still counts on its term.
+    // If the Lease was deleted, its last holder's term still runs.
     if (live) this.#observe(live);
-    if (this.#rival && performance.now() < this.#rival.expires) return this.#rival.identity;
+    if (this.#other && performance.now() < this.#other.expires) return this.#other.identity;
 
     const now = microTime();
     const renewing = live?.spec?.holderIdentity === identity;
@@ -58,7 +56,7 @@ export class Lease {
       await this.#client.replace({ ...live, spec }, { signal });
       return true;
     } catch (error) {
-      // A renewal that was cut short can still land in between.
+      // An aborted renewal can still be stored between the read and the write.
       if (hasCode(error, "Conflict")) return this.release(signal);
       throw error;
     }
@@ -66,12 +64,12 @@ export class Lease {
 
   #observe({ spec }: ObjectOf<"Lease">): void {
     const identity = spec?.holderIdentity;
-    // Not the resourceVersion: a label that someone edits is no sign of the holder's life.
+    // Not the resourceVersion: an edited label does not show that the holder is alive.
     const record = JSON.stringify(spec);
-    if (!identity || identity === this.#candidacy.identity) this.#rival = undefined;
-    else if (this.#rival?.record !== record) {
+    if (!identity || identity === this.#candidacy.identity) this.#other = undefined;
+    else if (this.#other?.record !== record) {
       const term = (spec.leaseDurationSeconds ?? 0) * 1000 || this.#candidacy.duration;
-      this.#rival = { identity, record, expires: performance.now() + term };
+      this.#other = { identity, record, expires: performance.now() + term };
     }
   }
 }

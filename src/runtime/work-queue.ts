@@ -1,3 +1,4 @@
+// A deduplicating work queue with per-key backoff, delays, and round-robin between groups.
 import { longestDuration } from "../objects/duration.js";
 import { delayAfter, type Backoff } from "./backoff.js";
 
@@ -40,14 +41,14 @@ interface Group {
 export class WorkQueue {
   readonly #options: WorkQueueOptions;
   readonly #groups = new Map<string, Group>();
-  /** The groups that have a key to give, in the order of their turns. */
+  /** The groups that have a key ready, in round-robin order. */
   readonly #turns = new Set<Group>();
   readonly #waiting = new Set<string>();
   /** Each key in work, and whether it has been added since. */
   readonly #working = new Map<string, boolean>();
   readonly #failures = new Map<string, number>();
-  /** What the last work on a key asked for. The next work on it overrules that. */
-  readonly #returns = new Map<string, NodeJS.Timeout>();
+  /** The timers of requeues and retries. Taking a key cancels its timer. */
+  readonly #requeues = new Map<string, NodeJS.Timeout>();
   readonly #delayed = new Map<string, { due: number; timer: NodeJS.Timeout }>();
   readonly #takers: ((work: Work | undefined) => void)[] = [];
   #closed = false;
@@ -88,7 +89,7 @@ export class WorkQueue {
   /** Drops what is waiting, and takes nothing more. */
   close(): void {
     this.#closed = true;
-    for (const timer of this.#returns.values()) clearTimeout(timer);
+    for (const timer of this.#requeues.values()) clearTimeout(timer);
     for (const { timer } of this.#delayed.values()) clearTimeout(timer);
     this.#waiting.clear();
     for (const taker of this.#takers.splice(0)) taker(undefined);
@@ -113,7 +114,7 @@ export class WorkQueue {
   #offer(group: Group): void {
     if (this.#hasTurn(group)) this.#turns.add(group);
     if (group.waiting.size + group.working === 0) this.#groups.delete(group.name);
-    // Later, so that a burst of changes to one key is worked on once.
+    // Deferred, so that a burst of changes to one key is worked on once.
     if (this.#takers.length > 0) queueMicrotask(() => this.#handOut());
   }
 
@@ -137,8 +138,8 @@ export class WorkQueue {
     group.working++;
     this.#waiting.delete(key);
     this.#working.set(key, false);
-    clearTimeout(this.#returns.get(key));
-    this.#returns.delete(key);
+    clearTimeout(this.#requeues.get(key));
+    this.#requeues.delete(key);
     let ended = false;
     return {
       key,
@@ -158,15 +159,15 @@ export class WorkQueue {
     };
   }
 
-  #end(key: string, group: Group, returnAfter: number | undefined): void {
+  #end(key: string, group: Group, requeueAfter: number | undefined): void {
     const addedMeanwhile = this.#working.get(key);
     this.#working.delete(key);
     group.working--;
     if (this.#closed) return;
     this.#offer(group);
     if (addedMeanwhile) this.add(key);
-    else if (returnAfter !== undefined) {
-      this.#returns.set(key, this.#addLater(key, returnAfter, this.#returns));
+    else if (requeueAfter !== undefined) {
+      this.#requeues.set(key, this.#addLater(key, requeueAfter, this.#requeues));
     }
   }
 }

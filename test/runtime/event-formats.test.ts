@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { forwardedCertificate } from "../../src/runtime/certificates.js";
 import { parseChangeEvent } from "../../src/runtime/change-event.js";
-import { forwardedCertificate } from "../../src/runtime/forwarded-certificate.js";
 import { keyOf, parseKey } from "../../src/runtime/key.js";
 
 const seeded = { seed: 5, numRuns: 1000 };
