@@ -21,7 +21,6 @@ export interface ListenerSettings {
   key?: string;
   clientCa?: string;
   trustProxy?: boolean;
-  /** By default true. */
   verify?: boolean;
 }
 

@@ -1,7 +1,6 @@
 // Defines the controller's Prometheus metrics. No label holds a name, so cardinality is bounded.
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 
-/** The values of the gauges at one moment. */
 export interface Load {
   leading: boolean;
   queued: number;
@@ -34,7 +33,6 @@ export class Metrics {
     this.#reconciles.observe({ controller, outcome }, seconds);
   }
 
-  /** In Prometheus' text format. */
   render({ leading, queued, watches, clusters, manifests }: Load): Promise<string> {
     this.#leader.set(Number(leading));
     this.#queued.set(queued);

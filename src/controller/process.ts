@@ -39,7 +39,7 @@ export class ControllerProcess {
     this.#log = log;
   }
 
-  /** Runs until the signal fires. Rejects if it cannot start, or loses its Lease. */
+  /** Rejects if the controller cannot start, or loses its Lease. */
   async run(signal: AbortSignal): Promise<void> {
     const { metricsAddress, listener, leaseNamespace: namespace, shard } = this.#settings;
     const servers: { close(): unknown }[] = [];

@@ -8,13 +8,12 @@ import { hasCode, KeelsonError } from "../objects/errors.js";
 import type { ObjectSet } from "../sets/object-set.js";
 import { nextStep, type ClusterState, type RolloutPolicy } from "./waves.js";
 
-/** A step of a rollout, or of the run on one of its clusters. */
 export type FleetEvent =
   | { type: "wave"; wave: number; waves: number }
   | { type: "cluster"; context: string; state: ClusterState; namespace?: string }
   | (RunEvent & { context: string });
 
-/** How one cluster ended. One that was never started is still `waiting`. */
+/** A cluster that was never started is still `waiting`. */
 export interface ClusterResult<Result> {
   context: string;
   state: ClusterState;
@@ -24,7 +23,7 @@ export interface ClusterResult<Result> {
   error?: unknown;
 }
 
-/** What to do with the set on each cluster. The cluster is ready if this resolves. */
+/** The cluster is ready if this resolves. */
 type SetJob<Result> = (
   set: ObjectSet,
   run: { context: string; signal: AbortSignal; onEvent: (event: RunEvent) => void },
@@ -105,7 +104,7 @@ async function runOn<Result>(
   }
 }
 
-/** Requests discovery, which every run needs anyway and which is then cached. */
+/** Every run needs discovery anyway, and it is then cached. */
 async function firstAnswer(
   { client, config }: Cluster,
   { signal, timeout = Infinity }: RolloutOptions,

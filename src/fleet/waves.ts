@@ -16,7 +16,6 @@ interface RolloutStep {
   state: "rolling" | "halted" | "done";
   /** The current wave, from 1; the one it halted in; or the last. */
   wave: number;
-  /** How many waves there are. */
   waves: number;
   /** The indexes of the clusters to start, in order. */
   start: number[];

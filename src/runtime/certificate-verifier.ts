@@ -47,7 +47,7 @@ export function certificateVerifier(options: CertificateVerifierOptions): EventV
     async verify(event, request, signal) {
       const certificate = trustProxy ? fromHeader(request, authorities) : fromConnection(request);
       // A connection can outlive the certificate that opened it.
-      if (!isCurrent(certificate, Date.now())) {
+      if (!isCurrent(certificate)) {
         throw unknownSender("its certificate has expired or is not valid yet");
       }
       const domain = await domainOf(event, signal);
@@ -73,7 +73,7 @@ function fromHeader({ headers }: IncomingMessage, authorities: X509Certificate[]
   if (!certificate) {
     throw unknownSender("the last element of X-Forwarded-Client-Cert has no readable Cert");
   }
-  if (authorities.some((issuer) => isClientOf(certificate, issuer, Date.now()))) return certificate;
+  if (authorities.some((issuer) => isClientOf(certificate, issuer))) return certificate;
   throw unknownSender("no current authority of the client CA issued its certificate for a client");
 }
 

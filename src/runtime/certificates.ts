@@ -14,19 +14,16 @@ export function certificatesIn(pem: string): X509Certificate[] {
   }
 }
 
-export function isCurrent({ validFrom, validTo }: X509Certificate, now: number): boolean {
+export function isCurrent({ validFrom, validTo }: X509Certificate): boolean {
+  const now = Date.now();
   return Date.parse(validFrom) <= now && now <= Date.parse(validTo);
 }
 
 /** Whether a valid CA signed the certificate directly, and both allow client authentication. */
-export function isClientOf(
-  certificate: X509Certificate,
-  authority: X509Certificate,
-  now: number,
-): boolean {
+export function isClientOf(certificate: X509Certificate, authority: X509Certificate): boolean {
   return (
     authority.ca &&
-    isCurrent(authority, now) &&
+    isCurrent(authority) &&
     [certificate, authority].every(servesClients) &&
     certificate.checkIssued(authority) &&
     certificate.verify(authority.publicKey)

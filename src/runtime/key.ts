@@ -1,4 +1,4 @@
-// Converts between an object's name and its `namespace/name` key.
+// Converts object names to and from `namespace/name` keys.
 /** Names an object within its kind. */
 export interface ObjectName {
   /** Absent for a cluster-scoped object. */

@@ -1,6 +1,5 @@
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { fleetCrd } from "../../src/controller/fleet/fleet-crd.js";
-import { fleetKind, fleetSpecSchema } from "../../src/controller/fleet/fleet-schema.js";
+import { fleetCrd, fleetKind, fleetSpecSchema } from "../../src/controller/fleet/fleet-schema.js";
 import { connect } from "../../src/index.js";
 import { freshNamespace, sharedSandbox } from "../support/sandbox.js";
 

@@ -35,7 +35,6 @@ export async function draftOf(
   }
 }
 
-/** Each edit is undefined if its part did not change. */
 export function editsOf(
   before: KubeObject,
   after: KubeObject,

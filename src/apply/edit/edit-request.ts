@@ -5,9 +5,8 @@ import { parseJson } from "../../objects/json.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
 import { mapFields, mergePatch } from "../../objects/merge-patch.js";
 import { fieldSetOf, itemMatches, unionOf, type FieldSet } from "../managed-fields/field-sets.js";
-import { entriesOf } from "../managed-fields/managers.js";
+import { appliedBy, entriesOf } from "../managed-fields/managers.js";
 
-/** The fields that one request can write. */
 export interface Edit {
   before: Fields;
   after: Fields;
@@ -25,10 +24,7 @@ export function requestFor(
   manager: string,
 ): { type: "apply" | "merge"; body: Fields } {
   const entries = entriesOf(live).filter(({ apiVersion }) => apiVersion === live.apiVersion);
-  const ours = entriesOf(live).find(
-    (entry) =>
-      entry.manager === manager && entry.operation === "Apply" && entry.subresource === subresource,
-  );
+  const ours = appliedBy(live, manager, subresource);
   // An object and its metadata always merge by field, whether or not anyone owns some.
   const all = unionOf([{ "f:metadata": { ".": {} } }, ...entries.map(fieldSetOf)]);
   return (!ours || entries.includes(ours)) && appliesExactly(before, after, all)

@@ -39,8 +39,6 @@ export interface EditOptions {
   signal?: AbortSignal;
 }
 
-type WriteOptions = EditOptions & { fieldManager: string };
-
 /** An attempt fails only when another write succeeds, so this many editors at once all finish. */
 const mostAttempts = 32;
 const longestBackoff = 250;
@@ -77,19 +75,9 @@ export class ServerSideApplier {
       const message = "an edit takes { kind, metadata: { name } }, and a function that changes it";
       throw new KeelsonError("InvalidInput", message);
     }
-    const edit = change as (draft: KubeObject) => unknown;
-    return (await this.#edit(object, edit, { fieldManager, signal })) as Edited<T>;
-  }
-
-  async #edit(
-    target: EditTarget,
-    change: (draft: KubeObject) => unknown,
-    options: WriteOptions,
-  ): Promise<KubeObject> {
-    const { signal } = options;
-    const kind = this.#client.scheme.kindOf(target);
+    const kind = this.#client.scheme.kindOf(object);
     const { subresources } = await this.#client.discovery.require(kind, { signal });
-    const name = { name: target.metadata.name, namespace: target.metadata.namespace, signal };
+    const name = { name: object.metadata.name, namespace: object.metadata.namespace, signal };
     // Once the main resource is written, a retry passes `change` that object with the newer status.
     let written: KubeObject | undefined;
 
@@ -97,14 +85,15 @@ export class ServerSideApplier {
       let live = await this.#client.get(kind, name);
       if (written?.metadata.uid !== live.metadata.uid) written = undefined;
       const before = written ? withField(written, ["status"], live.status) : live;
-      const after = await draftOf(before, change);
+      const after = await draftOf(before, change as (draft: KubeObject) => unknown);
       const { main, status } = editsOf(before, after, subresources.includes("status"));
       try {
         if (main && !written) {
-          live = await this.#write(live, main, options);
+          live = await this.#write(live, main, { fieldManager, signal });
           written = before;
         }
-        return status ? await this.#write(live, status, options) : live;
+        if (status) live = await this.#write(live, status, { fieldManager, signal });
+        return live as Edited<T>;
       } catch (error) {
         if (!(error instanceof ApiError && isStale(error))) throw error;
         if (error.afterRetry || attempt === mostAttempts) throw conflict(live, error);
@@ -114,7 +103,11 @@ export class ServerSideApplier {
   }
 
   /** Writes with UID and resourceVersion preconditions, so an apply cannot create the object. */
-  #write(live: KubeObject, edit: Edit, options: WriteOptions): Promise<KubeObject> {
+  #write(
+    live: KubeObject,
+    edit: Edit,
+    options: EditOptions & { fieldManager: string },
+  ): Promise<KubeObject> {
     const { apiVersion, kind } = live;
     const { name, namespace, uid, resourceVersion } = live.metadata;
     const { type, body } = requestFor(live, edit, options.fieldManager);

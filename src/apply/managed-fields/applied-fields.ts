@@ -54,7 +54,7 @@ function fieldsOf({ keys, by }: Overwritten): FieldSet {
   return nestedIn(keys, subsetAt(fieldSetOf(by), keys) ?? {});
 }
 
-/** Takes back ownership of the fields that were overwritten by hand, so the apply removes them. */
+/** Takes back the fields that were overwritten by hand, so the apply removes them. */
 export function takeOverwritten(live: KubeObject, all: Overwritten[], us: string): KubeObject {
   return all
     .filter(({ by }) => isByHand(by))

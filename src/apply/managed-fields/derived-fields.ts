@@ -8,12 +8,10 @@ import { fieldKeysOf, fieldSetAt } from "./field-sets.js";
 import { othersBeneath, owns } from "./managers.js";
 import { disown, takeOwnership } from "./transfers.js";
 
-/** Returns the derived fields that `desired` makes outdated. */
-type Rule = (live: KubeObject, desired: KubeObject, us: string) => FieldPath[];
-
 const aggregator = "clusterrole-aggregation-controller";
 
-const rules: Rule[] = [rollingUpdate, serviceAccountAlias, policyTypes, aggregatedRules];
+/** Each returns the derived fields that `desired` makes outdated. */
+const rules = [rollingUpdate, serviceAccountAlias, policyTypes, aggregatedRules];
 
 export function takeDerivedFields(live: KubeObject, desired: KubeObject, us: string): KubeObject {
   const outdated = rules
@@ -24,17 +22,12 @@ export function takeDerivedFields(live: KubeObject, desired: KubeObject, us: str
   return disown(owned, outdated.map(fieldKeysOf), ({ manager }) => manager === aggregator);
 }
 
-const strategiesWithoutRollingUpdate = [
-  { field: "strategy", type: "Recreate" },
-  { field: "updateStrategy", type: "OnDelete" },
-];
-
 /** The default `rollingUpdate` is invalid beside another type of strategy. */
 function rollingUpdate(live: KubeObject, desired: KubeObject): FieldPath[] {
   if (!["Deployment", "StatefulSet"].includes(live.kind)) return [];
-  return strategiesWithoutRollingUpdate
-    .filter(({ field, type }) => fieldAt(desired, "spec", field, "type") === type)
-    .map(({ field }) => ["spec", field, "rollingUpdate"]);
+  return Object.entries({ strategy: "Recreate", updateStrategy: "OnDelete" })
+    .filter(([field, type]) => fieldAt(desired, "spec", field, "type") === type)
+    .map(([field]) => ["spec", field, "rollingUpdate"]);
 }
 
 const inTemplate = ["spec", "template", "spec"];

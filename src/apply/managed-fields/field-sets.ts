@@ -14,7 +14,6 @@ export interface FieldSet {
   [key: string]: FieldSet;
 }
 
-/** The keys that lead to a node of a {@link FieldSet}. */
 export type FieldKeys = readonly string[];
 
 export function fieldSetOf(entry: ManagedFieldsEntry | undefined): FieldSet {
@@ -55,7 +54,6 @@ export function subsetAt(set: FieldSet, keys: FieldKeys): FieldSet | undefined {
   return fieldAt<FieldSet>(set, ...keys);
 }
 
-/** The set that holds `subset` under `keys`, and nothing else. */
 export function nestedIn(keys: FieldKeys, subset: FieldSet): FieldSet {
   return keys.reduceRight((child, key) => ({ [key]: child }), subset);
 }
@@ -70,7 +68,6 @@ export function withoutKeys(set: FieldSet, [key = "", ...rest]: FieldKeys): Fiel
   return holdsMore ? { ...others, [key]: remainder } : others;
 }
 
-/** The keys that lead to each value that is owned as a whole. */
 export function leafPathsOf(set: FieldSet): string[][] {
   return Object.entries(set).flatMap(([key, child]) => {
     if (key === ".") return [];
@@ -79,7 +76,6 @@ export function leafPathsOf(set: FieldSet): string[][] {
   });
 }
 
-/** Whether a list item is the one that a `k:` or `v:` key names. */
 export function itemMatches(key: string, item: unknown): boolean {
   if (key.startsWith("v:")) return stringifyJson(JSON.parse(key.slice(2))) === stringifyJson(item);
   if (!key.startsWith("k:")) return false;
@@ -126,7 +122,7 @@ export function startsWith(path: FieldPath, prefix: FieldPath): boolean {
   return prefix.every((key, index) => path[index] === key);
 }
 
-/** Whether a field of `live` is, contains or lies within one of `paths`. */
+/** Whether a field is, contains or lies within one of `paths`. */
 export function overlaps(live: KubeObject, keys: FieldKeys, paths: readonly FieldPath[]): boolean {
   const path = locate(live, keys) ?? [];
   return paths.some((it) => startsWith(path, it) || startsWith(it, path));

@@ -22,7 +22,6 @@ const autoscalerKinds = [
 ];
 const isAutoscaler = kindIn("HorizontalPodAutoscaler.autoscaling", "ScaledObject.keda.sh");
 
-/** The id of the workload whose replicas an autoscaler sets. */
 export function scaleTargetOf(object: KubeObject): string | undefined {
   if (!isAutoscaler(object)) return undefined;
   const text = (key: string): string =>

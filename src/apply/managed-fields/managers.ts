@@ -27,14 +27,17 @@ export function entriesOf(object: KubeObject): ManagedFieldsEntry[] {
   return object.metadata.managedFields ?? [];
 }
 
-/** A manager's Apply entry for the main resource. */
-export function appliedBy(object: KubeObject, manager: string): ManagedFieldsEntry | undefined {
+export function appliedBy(
+  object: KubeObject,
+  manager: string,
+  subresource = "",
+): ManagedFieldsEntry | undefined {
   return entriesOf(object).find(
-    (entry) => entry.manager === manager && entry.operation === "Apply" && !entry.subresource,
+    (it) =>
+      it.manager === manager && it.operation === "Apply" && (it.subresource ?? "") === subresource,
   );
 }
 
-/** Whether a manager owns a field of nested maps, by an apply or by an update. */
 export function owns(object: KubeObject, manager: string, path: FieldPath): boolean {
   return ownersOf(object, path).some((entry) => entry.manager === manager);
 }

@@ -23,7 +23,6 @@ interface MigrationContext {
   wasApplied: boolean;
   /** The inventory's checksums of the fields that were last applied. */
   appliedFields: string | undefined;
-  /** The declared fields that are left to other managers. */
   left: readonly FieldPath[];
 }
 
@@ -34,9 +33,7 @@ export interface Migration {
   isRequired: boolean;
   /** The object to apply, which leaves the ignored fields as they are. */
   sent: KubeObject;
-  /** The fields that left the input. */
   removed: FieldKeys[];
-  /** The removed fields that another manager had overwritten. */
   overwritten: Overwritten[];
   /** The fields that are taken from other managers in order to remove them. */
   conflicts: ForcedConflict[];

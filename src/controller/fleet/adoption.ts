@@ -27,7 +27,6 @@ export async function syncOwnerReferences(scope: FleetScope): Promise<void> {
   await setCollectable(scope, scope.ownedManifests(), !scope.fleet.spec.suspend);
 }
 
-/** Adds or removes the objects' owner reference to the Fleet. */
 export function setCollectable(
   { write }: FleetScope,
   objects: readonly ObjectHead[],

@@ -48,7 +48,6 @@ export function revisionsIn({ status, clusters }: Omit<Checkpoint, "digests">): 
   return new Set(ids.filter((id) => typeof id === "string"));
 }
 
-/** Each Manifest's revision, by cluster. */
 export function revisionsHeldBy(manifests: readonly Manifest[]): Checkpoint["clusters"] {
   return Object.fromEntries(manifests.map((it) => [clusterOf(it), revisionOf(it) ?? null]));
 }
@@ -73,7 +72,7 @@ export function nextCheckpoint(
   };
 }
 
-/** Updates the cluster UIDs from the Manifests, and keeps those of the last departed clusters. */
+/** Keeps the UIDs of the last departed clusters too. */
 function withClusterUids(
   before: Checkpoint["clusterUids"] = {},
   manifests: readonly Manifest[],
@@ -95,7 +94,7 @@ interface CachedCheckpoint {
   savedAt?: string;
 }
 
-/** Reads and writes one Fleet's checkpoints, and caches each until its Secret changes. */
+/** Caches each of one Fleet's checkpoints until its Secret changes. */
 export class CheckpointStore {
   readonly #hub: Hub;
   readonly #cache = new Map<string, CachedCheckpoint>();

@@ -22,16 +22,15 @@ const countedFor = 24 * 3600_000;
 const mostVacated = 100;
 
 interface ClusterSelection {
-  /** The selected clusters, each with its Manifest if it has one. */
   selected: ReadonlyMap<string, Manifest | undefined>;
   /** How many more are selected, but skipped because their Manifest's name is taken. */
   taken: number;
-  /** The Manifests of clusters that are no longer selected. */
   leaving: readonly Manifest[];
 }
 
 export interface Departures {
-  /** Why the Fleet must roll nothing out. */ hold?: { reason: string; message: string };
+  /** Why the Fleet must roll nothing out. */
+  hold?: { reason: string; message: string };
   /** To delete now, with their sets if the Fleet's policy is Delete. */
   due: Manifest[];
   /** To delete now without their sets, as another selected Secret leads to the same cluster. */
@@ -84,6 +83,7 @@ export function planDepartures(fleet: Fleet, selection: ClusterSelection, now: n
   const counted = due.flatMap((it) =>
     token && unapproved.has(it) ? { cluster: clusterOf(it), at } : [],
   );
+  const vacated = (before.vacated ?? []).filter(isRecent);
   const vacating = [...due, ...renamed].flatMap((manifest) => {
     const uid = rememberedCluster(manifest);
     return uid ? { cluster: clusterOf(manifest), uid, at } : [];
@@ -92,8 +92,8 @@ export function planDepartures(fleet: Fleet, selection: ClusterSelection, now: n
     token,
     since,
     allowed: unlessEmpty(allowed.map(clusterOf).sort()),
-    recent: appended(recent, counted),
-    vacated: appended((before.vacated ?? []).filter(isRecent), vacating)?.slice(-mostVacated),
+    recent: withNewClusters(recent, counted),
+    vacated: withNewClusters(vacated, vacating)?.slice(-mostVacated),
   };
   return {
     hold,
@@ -165,8 +165,7 @@ function tokenOf(manifests: readonly Manifest[]): string {
   return hash("sha256", uids.join()).slice(0, 12);
 }
 
-/** Adds the entries of clusters that have none yet. */
-function appended<T extends { cluster: string }>(list: T[], more: T[]): T[] | undefined {
+function withNewClusters<T extends { cluster: string }>(list: T[], more: T[]): T[] | undefined {
   const known = new Set(list.map(({ cluster }) => cluster));
   return unlessEmpty([...list, ...more.filter(({ cluster }) => !known.has(cluster))]);
 }

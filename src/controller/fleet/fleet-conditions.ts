@@ -22,7 +22,6 @@ export interface FleetSummary extends StatusSummary {
   rolledOut?: boolean;
 }
 
-/** Whether the RolledOut condition is already true for this revision and generation. */
 export function wasRolledOut(fleet: Fleet, revision: string): boolean {
   const condition = trueCondition(fleet, rolledOutType);
   const isCurrent = condition?.observedGeneration === fleet.metadata.generation;

@@ -1,5 +1,4 @@
-// Reconciles a Fleet that is not being deleted: plans the rollout's next step, stores the status
-// and the checkpoint, and writes the Manifests.
+// Reconciles a Fleet: plans its rollout's next step, stores the status and writes the Manifests.
 import pLimit from "p-limit";
 import { hasCode, messageOf, throwIfAborted } from "../../objects/errors.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
@@ -36,7 +35,7 @@ import { deleteUnusedRevisions } from "./unused-revisions.js";
 
 /** The revisions in use, and the one that each cluster was last given. */
 interface History extends Revisions {
-  given: ReadonlyMap<string, string>;
+  given: ReadonlyMap<string, string | null>;
 }
 
 const retryAfter = 15_000;
@@ -46,8 +45,12 @@ export async function reconcileFleet(
   stores: FleetStores,
 ): Promise<Requeue | undefined> {
   try {
+    const hold = await holdForStaleOwner(scope.hub.cluster.client, scope.fleet, scope.signal);
+    if (hold) {
+      await scope.report(hold);
+      return { requeueAfter: retryAfter };
+    }
     const requeueAt =
-      (await awaitOwner(scope)) ??
       (await adoptManifests(scope)) ??
       (await resumeRollout(scope, stores)) ??
       (await advance(scope, stores));
@@ -62,23 +65,14 @@ export async function reconcileFleet(
   }
 }
 
-/** If the Fleet's own owner reference is stale, reports that and returns when to requeue. */
-async function awaitOwner(scope: FleetScope): Promise<number | undefined> {
-  const hold = await holdForStaleOwner(scope.hub.cluster.client, scope.fleet, scope.signal);
-  if (!hold) return undefined;
-  await scope.report(hold);
-  return Date.now() + retryAfter;
-}
-
-/** Advances the rollout as far as it may go, and returns when to requeue. */
+/** Returns when to requeue. */
 async function advance(scope: FleetScope, stores: FleetStores): Promise<number> {
   const { fleet, write, signal } = scope;
   const { suspend } = fleet.spec;
   const { checkpoint } = fleet.status?.revision ? await stores.checkpoints.read(fleet, signal) : {};
-  const given = Object.entries(checkpoint?.clusters ?? {});
   const revisions: History = {
     ...(await stores.revisions[suspend ? "stored" : "current"](fleet, checkpoint, signal)),
-    given: new Map(given.flatMap(([cluster, id]) => (id ? [[cluster, id]] : []))),
+    given: new Map(Object.entries(checkpoint?.clusters ?? {})),
   };
   const { problem, checkAt = Infinity } = revisions;
   const { snapshot, plan } = await confirmedPlan(scope, revisions).catch(async (error: unknown) => {
@@ -104,9 +98,9 @@ async function advance(scope: FleetScope, stores: FleetStores): Promise<number> 
     await scope.propagateSafeguards();
     const { hold, status } = departures;
     const held = hold && ({ state: "Warning", ...hold, stalled: true } as const);
-    const summary = conditionFields(fleet, suspend ? suspended : (held ?? sourceError));
+    const reported = conditionFields(fleet, suspend ? suspended : (held ?? sourceError));
     const rollout = { fleetUID: fleet.metadata.uid, soakingSince: undefined, departures: status };
-    await write.status({ ...counts, ...summary, ...handledFields(fleet), rollout });
+    await write.status({ ...counts, ...reported, ...handledFields(fleet), rollout });
     await save({ ...checkpoint?.clusters, ...revisionsHeldBy(scope.ownedManifests()) });
     await syncOwnerReferences(scope);
     return checkAt;

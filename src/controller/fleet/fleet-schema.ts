@@ -1,9 +1,9 @@
-// Defines a Fleet's spec and status, as the source of both their types and their OpenAPI schema.
+// Defines a Fleet's spec and status, from which its types and its CRD are derived.
 import { z } from "zod";
 import { defaultWaves } from "../../fleet/waves.js";
 import { durationPattern } from "../../objects/duration.js";
-import type { ObjectHead } from "../../objects/kube-object.js";
-import { conditionsSchema } from "../manifest/manifest-crd.js";
+import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
+import { conditionsSchema, definitionOf } from "../manifest/manifest-crd.js";
 import { immutable, manifestTemplateSchema, rules } from "../manifest/manifest-schema.js";
 
 export const fleetKind = { apiVersion: "keelson.dev/v1alpha1", kind: "Fleet" } as const;
@@ -133,8 +133,33 @@ export type ClusterSelector = z.output<typeof selectorSchema>;
 export type DeparturesStatus = z.output<typeof departuresSchema>;
 export type FleetStatus = z.output<typeof fleetStatusSchema>;
 
-/** A Fleet as the server returns it, with its defaults filled in. */
 export interface Fleet extends ObjectHead {
   spec: z.output<typeof fleetSpecSchema>;
   status?: FleetStatus;
+}
+
+const ready = '.status.conditions[?(@.type=="Ready")]';
+
+const nameRule = rules([
+  "self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')",
+  "a Fleet's name names its set, so it has no dots and at most 63 characters",
+]);
+
+export function fleetCrd(): KubeObject {
+  const root = z.object({ spec: fleetSpecSchema, status: fleetStatusSchema.default({}) });
+  const description = "One object set on many clusters, updated in waves.";
+  return definitionOf("Fleet", root.meta({ description, ...nameRule }), [
+    { name: "State", type: "string", jsonPath: ".status.state" },
+    { name: "Reason", type: "string", jsonPath: `${ready}.reason` },
+    { name: "Revision", type: "string", jsonPath: ".status.revision" },
+    { name: "Wave", type: "string", jsonPath: ".status.wave" },
+    { name: "Clusters", type: "integer", jsonPath: ".status.clusters" },
+    { name: "Ready", type: "integer", jsonPath: ".status.ready" },
+    { name: "Failed", type: "integer", jsonPath: ".status.failed" },
+    { name: "Unreachable", type: "integer", jsonPath: ".status.unreachable" },
+    { name: "Waiting", type: "integer", jsonPath: ".status.waiting" },
+    { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" },
+    { name: "Last-Good", type: "string", jsonPath: ".status.lastGoodRevision", priority: 1 },
+    { name: "Message", type: "string", jsonPath: `${ready}.message`, priority: 1 },
+  ]);
 }

@@ -53,8 +53,7 @@ export function snapshotFleet(
 ): FleetSnapshot {
   const clusters: FleetCluster[] = [];
   const taken: string[] = [];
-  const selected = selectClusters(fleet.spec.clusters, secrets);
-  for (const cluster of selected) {
+  for (const cluster of selectClusters(fleet.spec.clusters, secrets)) {
     const name = manifestNameOf(fleet.metadata.name, cluster.name);
     const manifest = manifestNamed(name);
     // The garbage collector deletes a restored Manifest whose owner is stale. Its cluster stays.
@@ -67,8 +66,8 @@ export function snapshotFleet(
     ({ metadata }) => !names.has(metadata.name) && !metadata.deletionTimestamp,
   );
   const deleting = owned.filter(({ metadata }) => metadata.deletionTimestamp);
-  const held = new Map(clusters.map(({ cluster, manifest }) => [cluster.name, manifest]));
-  const selection = { selected: held, taken: taken.length, leaving };
+  const selected = new Map(clusters.map(({ cluster, manifest }) => [cluster.name, manifest]));
+  const selection = { selected, taken: taken.length, leaving };
   return { clusters, taken, deleting, departures: planDepartures(fleet, selection, now) };
 }
 
@@ -78,7 +77,7 @@ export function planManifests(
   snapshot: FleetSnapshot,
   progress: Progress,
   templates: ReadonlyMap<string, ManifestTemplate>,
-  given: ReadonlyMap<string, string>,
+  given: ReadonlyMap<string, string | null>,
   now: number,
 ): RolloutPlan {
   const { clusters, departures } = snapshot;
@@ -132,8 +131,8 @@ export function planManifests(
       : [],
   );
   const served = progress.rejected ? progress.lastGood : progress.revision;
-  const states = current.map((before) =>
-    stateWith(served ?? progress.revision, before, decision.progress.lastGood),
+  const states = current.map((it) =>
+    stateWith(served ?? progress.revision, it, decision.progress.lastGood),
   );
   return { ...snapshot, decision, writes, unlabelled, states };
 }

@@ -13,7 +13,7 @@ import { mostNamed } from "./selection.js";
 
 const longestQuote = 500;
 
-/** Reads the rollout's progress from the status. A new revision starts afresh. */
+/** A new revision starts afresh. */
 export function progressOf({ status = {} }: Fleet, revision: string, lastGood?: string): Progress {
   const stored = status.revision === revision ? status.rollout : undefined;
   const { rejection, openedWave = 0, soakingSince } = stored ?? {};
@@ -157,19 +157,15 @@ function summarizeComplete(fleet: Fleet, plan: RolloutPlan): FleetSummary {
   // A return to the last good revision has no waves, and is over only once the clusters are back.
   const rolledOut = wasRolledOut(fleet, revision) || (isSettled && isTolerated && ready > 0);
   const state = isTolerated && ready > 0 ? "Warning" : "Error";
-  const summary = (fields: Omit<FleetSummary, "message">): FleetSummary => ({
-    message,
-    rolledOut,
-    ...fields,
-  });
+  const base = { state, message, rolledOut } as const;
 
   const taken = nameTaken(plan);
-  if (taken) return summary(taken);
-  if (!isSettled && isTolerated) return summary({ state: "Processing", reason: "CatchingUp" });
-  if (failed > 0) return summary({ state, reason: "ClustersFailed", stalled: true });
-  if (unreachable > 0) return summary({ state, reason: "ClustersUnreachable" });
-  if (drifted.length > 0) return summary({ state, reason: "Drifted" });
-  return summary({ state: "Ready", reason: "RolledOut" });
+  if (taken) return { ...taken, rolledOut };
+  if (!isSettled && isTolerated) return { ...base, state: "Processing", reason: "CatchingUp" };
+  if (failed > 0) return { ...base, reason: "ClustersFailed", stalled: true };
+  if (unreachable > 0) return { ...base, reason: "ClustersUnreachable" };
+  if (drifted.length > 0) return { ...base, reason: "Drifted" };
+  return { ...base, state: "Ready", reason: "RolledOut" };
 }
 
 function nameTaken({ taken }: FleetSnapshot): FleetSummary | undefined {

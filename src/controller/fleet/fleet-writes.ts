@@ -1,5 +1,4 @@
-// Makes the API writes of one Fleet reconcile: to its status, its Manifests and its stored objects.
-// Each has a resourceVersion precondition, so a write based on a stale cache fails.
+// Makes a Fleet's API writes. Each has a resourceVersion precondition, against stale caches.
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { conditionOf } from "../../health/conditions.js";
@@ -184,7 +183,6 @@ export async function runAll(tasks: readonly (() => Promise<unknown>)[]): Promis
   if (worst) throw worst;
 }
 
-/** Whether a write failed only because the object had changed or gone. */
 export function isRace(error: unknown): boolean {
   return hasCode(error, "Conflict", "NotFound");
 }

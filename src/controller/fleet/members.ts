@@ -41,7 +41,6 @@ export function clusterOf({ spec }: Manifest): string {
   return spec.cluster?.secret ?? "";
 }
 
-/** Whether the Fleet selects the Secret, and this is the Manifest for its cluster. */
 export function isWanted(
   { metadata, spec }: Fleet,
   manifest: Manifest,
@@ -59,7 +58,6 @@ export function selectorLabelOf({ spec }: Fleet): Record<string, string> {
   return { [selectorLabel]: digestOfJson(spec.clusters).slice(-12) };
 }
 
-/** The fields that decide what is deleted with a Manifest. */
 export type DeletionPolicy = Partial<Pick<ManifestSpec, "deletion" | "deleteData" | "suspend">>;
 
 /**

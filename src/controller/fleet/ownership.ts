@@ -16,7 +16,6 @@ export function namesFleet({ apiVersion, kind, controller }: OwnerReference): bo
   return controller === true && kind === fleetKind.kind && apiVersion.startsWith("keelson.dev/");
 }
 
-/** The UID of the Fleet that made an object, or has adopted it. */
 export function fleetUidOf({ metadata }: ObjectHead): string | undefined {
   return (
     metadata.ownerReferences?.find(namesFleet)?.uid ?? metadata.annotations?.[fleetUidAnnotation]

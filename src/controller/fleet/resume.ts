@@ -7,7 +7,7 @@ import { belongsTo } from "./ownership.js";
 import { hasOwnStatus, type Restore } from "./restore.js";
 import type { RevisionStore } from "./revisions.js";
 
-/** The state that the controller holds for one Fleet between reconciles. */
+/** Held per Fleet between reconciles. */
 export interface FleetStores {
   revisions: RevisionStore;
   checkpoints: CheckpointStore;
@@ -49,6 +49,6 @@ export async function resumeRollout(
   }
   const inherited = stored.filter((secret) => isCheckpoint(secret) && !belongsTo(fleet, secret));
   await runAll(inherited.map((secret) => () => write.remove(secret)));
-  // Wait until the deleted checkpoints leave the cache, or the Fleet would resume from them again.
+  // Wait until the deleted checkpoints leave the cache, or the Fleet would resume from them.
   return inherited.length > 0 ? Date.now() + cacheDelay : undefined;
 }

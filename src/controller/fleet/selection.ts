@@ -1,4 +1,5 @@
 // Selects and orders a Fleet's clusters, by the labels of their kubeconfig Secrets.
+import { fieldAt } from "../../objects/field-path.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { clusterLabel, type ClusterSelector } from "./fleet-schema.js";
 
@@ -21,13 +22,11 @@ export function isCluster({ metadata }: ObjectHead): boolean {
 export function selects(selector: ClusterSelector, secret: ObjectHead): boolean {
   const { labels = {} } = secret.metadata;
   const { matchLabels = {}, matchExpressions = [] } = selector;
-  const valueOf = (key: string): string | undefined =>
-    Object.hasOwn(labels, key) ? labels[key] : undefined;
   return (
     isCluster(secret) &&
-    Object.entries(matchLabels).every(([key, value]) => valueOf(key) === value) &&
+    Object.entries(matchLabels).every(([key, value]) => fieldAt<string>(labels, key) === value) &&
     matchExpressions.every(({ key, operator, values }) => {
-      const value = valueOf(key);
+      const value = fieldAt<string>(labels, key);
       const found = value !== undefined && (!values?.length || values.includes(value));
       return found === (operator === "In" || operator === "Exists");
     })

@@ -17,7 +17,6 @@ const port = 8080;
 /** The image's user. As a number, since the kubelet cannot tell that a name is not root. */
 const user = 1000;
 
-/** The Deployment has the name of the shard's Lease. */
 export function deploymentOf(shard: Shard, workload: Workload): KubeObject {
   const { namespace, serviceAccountName, image, replicas } = workload;
   const name = leaseNameOf(shard);
@@ -56,7 +55,7 @@ export function shardNamed(name: string): Shard | undefined {
   return match ? { index: Number(match[1] ?? 1), count: Number(match[2] ?? 1) } : undefined;
 }
 
-/** Copies an installed Deployment for a shard and an image, keeping every other setting. */
+/** Keeps every setting but the name, the image and the given replicas. */
 export function copyForShard(
   installed: KubeObject & Deployment,
   shard: Shard,

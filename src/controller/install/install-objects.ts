@@ -1,9 +1,9 @@
 // Builds the objects that `keelson install` applies: CRDs, Namespace, RBAC and Deployments.
+import type { PolicyRule } from "kubernetes-types/rbac/v1.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { fleetCrd } from "../fleet/fleet-crd.js";
+import { fleetCrd } from "../fleet/fleet-schema.js";
 import { manifestCrd } from "../manifest/manifest-crd.js";
 import { deploymentOf } from "./deployment.js";
-import { clusterRules, namespaceRules } from "./rights.js";
 
 /** The name of the installation's set, and of its account, roles and bindings. */
 export const installationName = "keelson";
@@ -14,7 +14,6 @@ export interface InstallOptions {
   /** The controller's image. Without it, only the CRDs are installed. */
   image?: string;
   shards?: number;
-  /** The Pods of each shard's Deployment: a leader and its standbys. */
   replicas?: number;
 }
 
@@ -52,3 +51,38 @@ export function namespaceObject(name: string): KubeObject {
   const metadata = name === defaultNamespace ? { name, labels } : { name };
   return { apiVersion: "v1", kind: "Namespace", metadata };
 }
+
+/** The controller writes members only by impersonation. */
+const clusterRules: readonly PolicyRule[] = [
+  // Drift and health are seen through watches, and a member may be of any kind.
+  { apiGroups: ["*"], resources: ["*"], verbs: ["list", "watch"] },
+  { apiGroups: [""], resources: ["namespaces"], verbs: ["get"] },
+  // To read sources and kubeconfigs, and to store a Fleet's revisions and checkpoints.
+  {
+    apiGroups: [""],
+    resources: ["configmaps", "secrets"],
+    verbs: ["get", "create", "patch", "delete"],
+  },
+  { apiGroups: [""], resources: ["serviceaccounts"], verbs: ["impersonate"] },
+  { apiGroups: [""], resources: ["events"], verbs: ["create", "patch"] },
+  {
+    apiGroups: ["keelson.dev"],
+    resources: ["manifests"],
+    verbs: ["get", "create", "patch", "delete"],
+  },
+  { apiGroups: ["keelson.dev"], resources: ["fleets"], verbs: ["get", "patch"] },
+  {
+    apiGroups: ["keelson.dev"],
+    resources: ["fleets/status", "manifests/status"],
+    verbs: ["patch"],
+  },
+];
+
+/** For leader election, in the controller's own namespace. */
+const namespaceRules: readonly PolicyRule[] = [
+  {
+    apiGroups: ["coordination.k8s.io"],
+    resources: ["leases"],
+    verbs: ["get", "create", "update", "patch"],
+  },
+];

@@ -18,7 +18,7 @@ import { shardNamed } from "./deployment.js";
 export interface Installed {
   /** The shards' Deployments, the newest first. */
   deployments: (KubeObject & Deployment)[];
-  /** The other objects, by id. */
+  /** By id. */
   others: Map<string, KubeObject>;
   /** How many shards the inventory lists, for when their Deployments are gone. */
   shards: number | undefined;
@@ -28,7 +28,7 @@ export interface Installed {
 const trackingKey =
   /^(meta\.helm\.sh\/|helm\.sh\/chart$|app\.kubernetes\.io\/managed-by$|applyset\.kubernetes\.io\/|(kustomize|helm)\.toolkit\.fluxcd\.io\/name|argocd\.argoproj\.io\/(instance|tracking-id)$)/;
 
-/** Reads the set's members, and the `wanted` objects that exist outside the set. */
+/** Also reads the `wanted` objects that exist outside the set. */
 export async function readInstalled(
   { client, manager, conventions: { owner } }: Cluster,
   set: ObjectSet,
@@ -100,7 +100,7 @@ function whatWasSet(live: KubeObject, us: string, ofOthers: "all" | "lists" | "n
   };
 }
 
-/** The part of a value that a field set names. An empty set names all of it. */
+/** An empty field set stands for the whole value. */
 function ownedPart(value: unknown, set: FieldSet): unknown {
   const entries = Object.entries(set);
   if (entries.length === 0) return value;

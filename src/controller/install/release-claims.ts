@@ -21,7 +21,6 @@ import { managerNameOf, recordOf } from "../reconciler/managed-by.js";
 /** Long enough for the lock of a controller that was killed to expire. */
 const timePerSet = 20_000;
 
-/** A set that cannot be reached gets a warning. */
 export async function releaseClaims(run: Run, hub: Cluster): Promise<void> {
   const items: ObjectHead[] = (await run.client.list(manifestKind, { signal: run.signal })).items;
   const pool = new ClusterPool(hub);
