@@ -127,7 +127,7 @@ function holdOf(
   if (leaving.length === 0) {
     return selected === 0 ? { reason: "NoClusters", message: noMatch } : undefined;
   }
-  const advice = `the Fleet changes nothing until you correct that, or annotate it ${allowAnnotation}=${tokenOf(leaving)}`;
+  const advice = `nothing changes until that is corrected, or the Fleet is annotated ${allowAnnotation}=${tokenOf(leaving)}`;
   if (selected === 0) return { reason: "NoClusters", message: `${noMatch}; ${advice}` };
   if (!deletesSets(fleet)) return undefined;
   const clusters = leaving.map(clusterOf).sort();
