@@ -1,3 +1,4 @@
+// Converts object names to and from `namespace/name` keys.
 /** Names an object within its kind. */
 export interface ObjectName {
   /** Absent for a cluster-scoped object. */

@@ -1,11 +1,12 @@
+// Turns an edit of a live object into one atomic request: a server-side apply or a merge patch.
 import { isDeepStrictEqual as same } from "node:util";
 import { fieldAt } from "../../objects/field-path.js";
 import { parseJson } from "../../objects/json.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
+import { mapFields, mergePatch } from "../../objects/merge-patch.js";
 import { fieldSetOf, itemMatches, unionOf, type FieldSet } from "../managed-fields/field-sets.js";
-import { entriesOf } from "../managed-fields/managers.js";
+import { appliedBy, entriesOf } from "../managed-fields/managers.js";
 
-/** The fields that one request can write, as they are and as they are to be. */
 export interface Edit {
   before: Fields;
   after: Fields;
@@ -13,10 +14,9 @@ export interface Edit {
 }
 
 /**
- * The one request that makes an edit, so that nobody sees half of it. That is an apply of what
- * changed and what the manager had applied before. But an apply cannot remove what others own, and
- * what it does to a map or list depends on a schema that `managedFields` may not reveal. Then it
- * is a merge patch, which takes the changed fields from their owners just as a forced apply does.
+ * Prefers an apply of the changed fields and those that the manager applied before. An apply cannot
+ * remove fields that others own, and merges maps and lists by a schema that `managedFields` may not
+ * reveal. In those cases a merge patch is used, which takes ownership as a forced apply does.
  */
 export function requestFor(
   live: KubeObject,
@@ -24,10 +24,7 @@ export function requestFor(
   manager: string,
 ): { type: "apply" | "merge"; body: Fields } {
   const entries = entriesOf(live).filter(({ apiVersion }) => apiVersion === live.apiVersion);
-  const ours = entriesOf(live).find(
-    (entry) =>
-      entry.manager === manager && entry.operation === "Apply" && entry.subresource === subresource,
-  );
+  const ours = appliedBy(live, manager, subresource);
   // An object and its metadata always merge by field, whether or not anyone owns some.
   const all = unionOf([{ "f:metadata": { ".": {} } }, ...entries.map(fieldSetOf)]);
   return (!ours || entries.includes(ours)) && appliesExactly(before, after, all)
@@ -41,7 +38,7 @@ function appliesExactly(before: unknown, after: unknown, all: FieldSet | undefin
   if (isFields(before) && isFields(after)) {
     return Object.keys(before).every(
       (key) =>
-        hasMembers(all) &&
+        isGranular(all) &&
         appliesExactly(fieldAt(before, key), fieldAt(after, key), all?.[`f:${key}`]),
     );
   }
@@ -49,8 +46,8 @@ function appliesExactly(before: unknown, after: unknown, all: FieldSet | undefin
     return before.every((item, index) => {
       const key = keyOf(item, all);
       if (!key) return same(item, after[index]);
-      const [successor, twin] = after.filter((other) => itemMatches(key, other)) as unknown[];
-      return twin === undefined && appliesExactly(item, successor, all?.[key]);
+      const [successor, duplicate] = after.filter((other) => itemMatches(key, other)) as unknown[];
+      return duplicate === undefined && appliesExactly(item, successor, all?.[key]);
     });
   }
   return typeof before !== "object" && after !== undefined;
@@ -59,7 +56,7 @@ function appliesExactly(before: unknown, after: unknown, all: FieldSet | undefin
 function changedOrOwned(before: unknown, after: unknown, ours?: FieldSet, all?: FieldSet): unknown {
   if (same(before, after)) return owned(after, ours, all);
   if (!isFields(before) || !isFields(after)) return after;
-  return mapFields(Object.keys(after), (key) =>
+  return mapFields(after, (key) =>
     changedOrOwned(
       fieldAt(before, key),
       fieldAt(after, key),
@@ -72,9 +69,9 @@ function changedOrOwned(before: unknown, after: unknown, ours?: FieldSet, all?: 
 /** The part of a value that we own. An apply that left it out would remove it. */
 function owned(value: unknown, ours?: FieldSet, all?: FieldSet): unknown {
   if (!ours) return undefined;
-  if (!hasMembers(all)) return value;
+  if (!isGranular(all)) return value;
   if (isFields(value)) {
-    return mapFields(Object.keys(value), (key) =>
+    return mapFields(value, (key) =>
       owned(fieldAt(value, key), ours[`f:${key}`], all?.[`f:${key}`]),
     );
   }
@@ -87,24 +84,11 @@ function owned(value: unknown, ours?: FieldSet, all?: FieldSet): unknown {
   });
 }
 
-function mergePatch(before: unknown, after: unknown): unknown {
-  if (same(before, after)) return undefined;
-  if (!isFields(before) || !isFields(after)) return after ?? null;
-  return mapFields(Object.keys({ ...before, ...after }), (key) =>
-    mergePatch(fieldAt(before, key), fieldAt(after, key)),
-  );
-}
-
-/** Whether ownership is recorded beneath a node, which shows that it is not replaced as a whole. */
-function hasMembers(set: FieldSet | undefined): boolean {
+/** Ownership that is recorded beneath a map or list shows that it is not atomic. */
+function isGranular(set: FieldSet | undefined): boolean {
   return Object.keys(set ?? {}).length > 0;
 }
 
 function keyOf(item: unknown, list: FieldSet | undefined): string | undefined {
   return Object.keys(list ?? {}).find((key) => itemMatches(key, item));
-}
-
-function mapFields(keys: string[], valueOf: (key: string) => unknown): Fields {
-  const pairs = keys.map((key) => [key, valueOf(key)] as const);
-  return Object.fromEntries(pairs.filter(([, value]) => value !== undefined));
 }

@@ -1,3 +1,4 @@
+// Edits a live object by read, modify and write, and retries on conflict.
 import { doubled } from "../../async/doubling.js";
 import { sleep } from "../../async/timers.js";
 import { ApiError } from "../../client/api-error.js";
@@ -30,17 +31,17 @@ export type Edited<T extends EditTarget> = string extends keyof ObjectOf<T>
       : KubeObject
   : ObjectOf<T>;
 
-/** How to edit. */
+/** Options of {@link ServerSideApplier.apply}. */
 export interface EditOptions {
-  /** Who owns the changed fields. By default `keelson-edit`. */
+  /** The field manager of the changed fields. By default `keelson-edit`. */
   fieldManager?: string;
-  /** Ends the call. */
+  /** Aborts the call. */
   signal?: AbortSignal;
 }
 
 /** An attempt fails only when another write succeeds, so this many editors at once all finish. */
 const mostAttempts = 32;
-const longestPause = 250;
+const longestBackoff = 250;
 
 /** Edits live objects, status included, without losing anyone's concurrent write. */
 export class ServerSideApplier {
@@ -74,43 +75,34 @@ export class ServerSideApplier {
       const message = "an edit takes { kind, metadata: { name } }, and a function that changes it";
       throw new KeelsonError("InvalidInput", message);
     }
-    const edit = change as (draft: KubeObject) => unknown;
-    return (await this.#edit(object, edit, { fieldManager, signal })) as Edited<T>;
-  }
-
-  async #edit(
-    target: EditTarget,
-    change: (draft: KubeObject) => unknown,
-    options: EditOptions & { fieldManager: string },
-  ): Promise<KubeObject> {
-    const { signal } = options;
-    const kind = this.#client.scheme.kindOf(target);
+    const kind = this.#client.scheme.kindOf(object);
     const { subresources } = await this.#client.discovery.require(kind, { signal });
-    const name = { name: target.metadata.name, namespace: target.metadata.namespace, signal };
-    // Once all but the status is written, `change` is shown the same object with the newer status.
+    const name = { name: object.metadata.name, namespace: object.metadata.namespace, signal };
+    // Once the main resource is written, a retry passes `change` that object with the newer status.
     let written: KubeObject | undefined;
 
     for (let attempt = 1; ; attempt++) {
       let live = await this.#client.get(kind, name);
       if (written?.metadata.uid !== live.metadata.uid) written = undefined;
       const before = written ? withField(written, ["status"], live.status) : live;
-      const after = await draftOf(before, change);
+      const after = await draftOf(before, change as (draft: KubeObject) => unknown);
       const { main, status } = editsOf(before, after, subresources.includes("status"));
       try {
         if (main && !written) {
-          live = await this.#write(live, main, options);
+          live = await this.#write(live, main, { fieldManager, signal });
           written = before;
         }
-        return status ? await this.#write(live, status, options) : live;
+        if (status) live = await this.#write(live, status, { fieldManager, signal });
+        return live as Edited<T>;
       } catch (error) {
         if (!(error instanceof ApiError && isStale(error))) throw error;
         if (error.afterRetry || attempt === mostAttempts) throw conflict(live, error);
       }
-      await sleep(Math.random() * doubled(5, attempt, longestPause), signal);
+      await sleep(Math.random() * doubled(5, attempt, longestBackoff), signal);
     }
   }
 
-  /** Writes to exactly the state that was read: the UID keeps an apply from creating the object. */
+  /** Writes with UID and resourceVersion preconditions, so an apply cannot create the object. */
   #write(
     live: KubeObject,
     edit: Edit,
@@ -131,8 +123,8 @@ export class ServerSideApplier {
 function conflict(live: KubeObject, cause: ApiError): KeelsonError {
   const object = refOf(live);
   const why = cause.afterRetry
-    ? "the answer to the edit was lost, so it may or may not have been made; read the object to see"
-    : `others changed it first ${mostAttempts} times in a row; try again when it is less busy`;
+    ? "the API server's response was lost, so the edit may or may not have been made; read the object to see"
+    : `the edit conflicted with other writes ${mostAttempts} times in a row; try again later`;
   const details = { object, cause, retryable: !cause.afterRetry };
   return new KeelsonError("Conflict", `${subjectOf(object)}: ${why}`, details);
 }

@@ -1,7 +1,10 @@
+// Selects and orders a Fleet's clusters, by the labels of their kubeconfig Secrets.
+import { fieldAt } from "../../objects/field-path.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
-import type { ClusterSelector } from "./fleet-schema.js";
+import { clusterLabel, type ClusterSelector } from "./fleet-schema.js";
 
-export const clusterLabel = "keelson.dev/cluster";
+/** How many clusters a status message names. */
+export const mostNamed = 5;
 const orderLabel = "keelson.dev/order";
 const variablePrefix = "variables.keelson.dev/";
 const naturally = new Intl.Collator("en", { numeric: true });
@@ -19,20 +22,18 @@ export function isCluster({ metadata }: ObjectHead): boolean {
 export function selects(selector: ClusterSelector, secret: ObjectHead): boolean {
   const { labels = {} } = secret.metadata;
   const { matchLabels = {}, matchExpressions = [] } = selector;
-  const valueOf = (key: string): string | undefined =>
-    Object.hasOwn(labels, key) ? labels[key] : undefined;
   return (
     isCluster(secret) &&
-    Object.entries(matchLabels).every(([key, value]) => valueOf(key) === value) &&
+    Object.entries(matchLabels).every(([key, value]) => fieldAt<string>(labels, key) === value) &&
     matchExpressions.every(({ key, operator, values }) => {
-      const value = valueOf(key);
+      const value = fieldAt<string>(labels, key);
       const found = value !== undefined && (!values?.length || values.includes(value));
       return found === (operator === "In" || operator === "Exists");
     })
   );
 }
 
-/** The selected clusters in rollout order: by order label (2 before 10, none last), then by name. */
+/** Sorted by the order label (2 before 10, unlabelled last), then by name. */
 export function selectClusters(
   selector: ClusterSelector,
   secrets: readonly ObjectHead[],

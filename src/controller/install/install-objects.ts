@@ -1,27 +1,25 @@
+// Builds the objects that `keelson install` applies: CRDs, Namespace, RBAC and Deployments.
+import type { PolicyRule } from "kubernetes-types/rbac/v1.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { fleetCrd } from "../fleet/fleet-crd.js";
+import { fleetCrd } from "../fleet/fleet-schema.js";
 import { manifestCrd } from "../manifest/manifest-crd.js";
 import { deploymentOf } from "./deployment.js";
-import { clusterRules, namespaceRules } from "./rights.js";
 
 /** The name of the installation's set, and of its account, roles and bindings. */
 export const installationName = "keelson";
 export const defaultNamespace = "keelson-system";
 
 export interface InstallOptions {
-  /** By default `keelson-system`. */
   namespace?: string;
   /** The controller's image. Without it, only the CRDs are installed. */
   image?: string;
-  /** How many Deployments divide the clusters. By default 1. */
   shards?: number;
-  /** The Pods of each Deployment. By default 2: a leader and a standby. */
   replicas?: number;
 }
 
 const rbac = "rbac.authorization.k8s.io";
 
-/** What an installation consists of, in an order that kubectl can apply too. */
+/** In an order that kubectl can apply too. */
 export function installObjects(options: InstallOptions): KubeObject[] {
   const { namespace = defaultNamespace, image, shards: count = 1, replicas = 2 } = options;
   const crds = [manifestCrd(), fleetCrd()];
@@ -47,9 +45,44 @@ export function installObjects(options: InstallOptions): KubeObject[] {
   ];
 }
 
-/** Any namespace but ours may hold others' Pods, which a stricter policy could lock out. */
+/** Another namespace may hold other Pods, which the restricted policy could reject. */
 export function namespaceObject(name: string): KubeObject {
   const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
   const metadata = name === defaultNamespace ? { name, labels } : { name };
   return { apiVersion: "v1", kind: "Namespace", metadata };
 }
+
+/** The controller writes members only by impersonation. */
+const clusterRules: readonly PolicyRule[] = [
+  // Drift and health are seen through watches, and a member may be of any kind.
+  { apiGroups: ["*"], resources: ["*"], verbs: ["list", "watch"] },
+  { apiGroups: [""], resources: ["namespaces"], verbs: ["get"] },
+  // To read sources and kubeconfigs, and to store a Fleet's revisions and checkpoints.
+  {
+    apiGroups: [""],
+    resources: ["configmaps", "secrets"],
+    verbs: ["get", "create", "patch", "delete"],
+  },
+  { apiGroups: [""], resources: ["serviceaccounts"], verbs: ["impersonate"] },
+  { apiGroups: [""], resources: ["events"], verbs: ["create", "patch"] },
+  {
+    apiGroups: ["keelson.dev"],
+    resources: ["manifests"],
+    verbs: ["get", "create", "patch", "delete"],
+  },
+  { apiGroups: ["keelson.dev"], resources: ["fleets"], verbs: ["get", "patch"] },
+  {
+    apiGroups: ["keelson.dev"],
+    resources: ["fleets/status", "manifests/status"],
+    verbs: ["patch"],
+  },
+];
+
+/** For leader election, in the controller's own namespace. */
+const namespaceRules: readonly PolicyRule[] = [
+  {
+    apiGroups: ["coordination.k8s.io"],
+    resources: ["leases"],
+    verbs: ["get", "create", "update", "patch"],
+  },
+];
