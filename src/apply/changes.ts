@@ -33,7 +33,7 @@ export async function collectChanges(
   return { entries, error: error ?? undefined };
 }
 
-export function reported({ emit }: Run, entries: ChangeEntry[]): Changes {
+export function emitChanges({ emit }: Run, entries: ChangeEntry[]): Changes {
   for (const entry of entries) emit({ type: "change", entry });
   return { entries };
 }
@@ -72,7 +72,7 @@ export function failures(
   const entries = problems.flatMap((it) =>
     it.ref ? entryOf(it.ref, "failed", it, run.optionSyntax) : [],
   );
-  return { ...reported(run, entries), error: problemsError(code, heading, lines) };
+  return { ...emitChanges(run, entries), error: problemsError(code, heading, lines) };
 }
 
 const mostListed = 20;

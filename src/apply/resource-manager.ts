@@ -11,12 +11,12 @@ import { collectChanges, entriesOrThrow } from "./changes.js";
 import type { DeleteAction } from "./delete/delete-step.js";
 import { ownsWhatStays } from "./delete/dependents.js";
 import { executeDeletes } from "./delete/execute-deletes.js";
-import { needed } from "./delete/namespaces-and-crds.js";
-import { asksToBeKept, asksToBeSkipped } from "./input/annotations.js";
+import { neededNamespaceOrCrd } from "./delete/namespaces-and-crds.js";
+import { isMarkedKeep, isMarkedSkip } from "./input/annotations.js";
 import { identify, toDesired } from "./input/desired.js";
 import type { Ordered } from "./input/order.js";
 import { requireList } from "./input/plain-data.js";
-import { fromInstallers } from "./managed-fields/transfers.js";
+import { takeFromInstallers } from "./managed-fields/transfer-ownership.js";
 import type { ChangePolicy, RunOptions } from "./options.js";
 import { hasLabels, ownerLabels, ownerNameOf } from "./owner.js";
 import { applyFailures, type ApplyStep } from "./plan/apply-step.js";
@@ -26,7 +26,7 @@ import { relationsAmong } from "./plan/relations.js";
 import { refuseHeld, skipped } from "./plan/skip-annotation.js";
 import { runToChangeSet, withRun, type Run, type RunContext } from "./run.js";
 import { awaitSteps } from "./wait/await-steps.js";
-import { requireAll } from "./wait/not-healthy.js";
+import { requireStatus } from "./wait/not-healthy.js";
 import { successorsAmong } from "./wait/successors.js";
 import { watchHealth, watchTermination } from "./wait/watch-health.js";
 import { applySteps } from "./write/apply-steps.js";
@@ -107,8 +107,8 @@ export class ResourceManager {
       if (labels && !hasLabels(live, labels)) {
         return { action: "skipped", reason: "NotOwned", message: "it lacks the owner's labels" };
       }
-      if (asksToBeSkipped(live)) return skipped;
-      if (!asksToBeKept(live)) return undefined;
+      if (isMarkedSkip(live)) return skipped;
+      if (!isMarkedKeep(live)) return undefined;
       return { action: "kept", reason: "Keep", message: "it is annotated to be kept" };
     };
     return this.#withRefs(objects, options, async (run, items) => {
@@ -118,7 +118,7 @@ export class ResourceManager {
         labels,
         stays: (live) => guard(live) !== undefined,
       });
-      const guards = [guard, needed([])];
+      const guards = [guard, neededNamespaceOrCrd([])];
       const { deleteData, wait: awaitLast = false } = options;
       const context = { run, labels, guards, lastGuards: [dependents], deleteData };
       return { entries: entriesOrThrow(await executeDeletes(context, items, { awaitLast })) };
@@ -130,7 +130,7 @@ export class ResourceManager {
     return this.#withRefs(objects, options, async (run, items) => {
       const secrets = items.map(({ ref }) => ref).filter(isSecret);
       const entries = await watchHealth(run, items, { awaitAbsent: true, secrets });
-      requireAll(run, entries, "Current");
+      requireStatus(run, entries, "Current");
       return entries;
     });
   }
@@ -138,7 +138,7 @@ export class ResourceManager {
   /** Waits until all objects are gone. Rejects with `NotHealthy` when time is up. */
   waitForTermination(objects: readonly object[], options: ManagerOptions = {}): Promise<void> {
     return this.#withRefs(objects, options, async (run, items) => {
-      requireAll(run, await watchTermination(run, items, {}), "NotFound");
+      requireStatus(run, await watchTermination(run, items, {}), "NotFound");
     });
   }
 
@@ -180,7 +180,7 @@ export class ResourceManager {
       policy: options,
       wasApplied: () => false,
       ownership: (_, live) =>
-        options.adopt && fromInstallers(live, run.owner.field) !== live ? "adopted" : "ours",
+        options.adopt && takeFromInstallers(live, run.owner.field) !== live ? "adopted" : "ours",
     };
     return [planning, await planSteps(planning, all)];
   }

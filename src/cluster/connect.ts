@@ -2,7 +2,7 @@
 import { defaultOwner, type Owner } from "../apply/owner.js";
 import { loadConfig, type KubeconfigOptions } from "../client/config/kubeconfig.js";
 import type { KubeClient } from "../client/kube-client.js";
-import { builtInJudge, compileHealthChecks, type HealthCheck } from "../health/checks.js";
+import { builtInChecker, compileHealthChecks, type HealthCheck } from "../health/checks.js";
 import { KeelsonError, throwIfAborted } from "../objects/errors.js";
 import { isDnsLabel } from "../objects/identity.js";
 import { isFields } from "../objects/kube-object.js";
@@ -32,7 +32,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
   const { scheme, healthChecks, onWarning, signal } = options;
   throwIfAborted(signal);
   const owner = ownerOf(options.owner);
-  const healthChecker = healthChecks ? await compileHealthChecks(healthChecks) : builtInJudge;
+  const healthChecker = healthChecks ? await compileHealthChecks(healthChecks) : builtInChecker;
   const config = await loadConfig(options);
   const cluster = Cluster.open(config, { owner, healthChecker, scheme, onWarning });
   if (healthChecks && onWarning) warnOfUnservedChecks(cluster.client, healthChecks, onWarning);

@@ -7,7 +7,7 @@ import { CostError } from "./cel-cost.js";
 import { compileExpression, ExpressionError } from "./cel-language.js";
 import { conditionOf, explain } from "./conditions.js";
 import { staleStatus } from "./lifecycle.js";
-import { current, failed, inProgress, unknown } from "./verdicts.js";
+import { current, failed, inProgress, unknown } from "./results.js";
 
 const outcomes = [
   ["inProgress", inProgress],

@@ -11,8 +11,8 @@ import {
 } from "../objects/kube-object.js";
 import { groupKindOfLive, textAt } from "./conditions.js";
 import { readyAtGeneration, terminating } from "./lifecycle.js";
+import { unknown, type HealthContext } from "./results.js";
 import { healthInContext } from "./rules.js";
-import { unknown, type HealthContext } from "./verdicts.js";
 
 /** A health check in CEL, in Flux's format. The object's top-level fields are the variables. */
 export interface CelHealthCheck {
@@ -46,7 +46,10 @@ export interface HealthChecker {
   checkFor(kind: TypeMeta): HealthCheck | undefined;
 }
 
-export const builtInJudge: HealthChecker = { healthOf: healthInContext, checkFor: () => undefined };
+export const builtInChecker: HealthChecker = {
+  healthOf: healthInContext,
+  checkFor: () => undefined,
+};
 
 /**
  * Checks that hold each kind healthy once its Ready condition is True at the object's current
@@ -61,7 +64,7 @@ export function readyAtCurrentGeneration(
 /** Kinds without a check are left to `fallback`. */
 export async function compileHealthChecks(
   checks: readonly HealthCheck[],
-  fallback: HealthChecker = builtInJudge,
+  fallback: HealthChecker = builtInChecker,
 ): Promise<HealthChecker> {
   const given: unknown = checks;
   if (!Array.isArray(given)) {

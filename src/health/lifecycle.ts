@@ -3,7 +3,7 @@ import { fieldAt } from "../objects/field-path.js";
 import type { Health } from "../objects/health.js";
 import type { Condition, ObjectHead } from "../objects/kube-object.js";
 import { conditionOf, explain, numberAt, textAt } from "./conditions.js";
-import { current, failed, inProgress } from "./verdicts.js";
+import { current, failed, inProgress } from "./results.js";
 
 export function terminating(object: ObjectHead): Health | undefined {
   if (!textAt(object, "metadata", "deletionTimestamp")) return undefined;

@@ -14,7 +14,7 @@ import {
 import { customResource } from "./custom/custom-resource.js";
 import { externalAddressOf, isLoadBalancer, whyInactive } from "./inactive.js";
 import { readyCondition, reconcilingOrStalled, staleStatus, terminating } from "./lifecycle.js";
-import { current, existsOnly, failed, inProgress, type HealthContext } from "./verdicts.js";
+import { current, existsOnly, failed, inProgress, type HealthContext } from "./results.js";
 import { cronJob, daemonSet, deployment, job, pod, replicaSet, statefulSet } from "./workloads.js";
 
 /** Returns undefined if the object shows nothing beyond its existence. */

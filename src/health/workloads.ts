@@ -14,8 +14,8 @@ import {
   trueCondition,
 } from "./conditions.js";
 import { isSuspended } from "./inactive.js";
-import { crashLoops, hasUnusableImage, unschedulable, whyNotReady } from "./pod-trouble.js";
-import { current, existsOnly, failed, inProgress, type HealthContext } from "./verdicts.js";
+import { crashLoops, hasUnusableImage, unschedulable, whyNotReady } from "./pod-problems.js";
+import { current, existsOnly, failed, inProgress, type HealthContext } from "./results.js";
 
 /** How long, in milliseconds from its creation, a Pod may be unschedulable before it has failed. */
 export const unschedulableGrace = 15_000;

@@ -1,7 +1,7 @@
 // Expands YAML aliases and merge keys as kubectl does, within the input limits.
 import { randomUUID } from "node:crypto";
 import { isFields } from "../objects/kube-object.js";
-import { inputError, maxDepth, tooDeep, type Allowance } from "./limits.js";
+import { inputError, maxDepth, tooDeep, type InputBudget } from "./limits.js";
 
 // In kubectl a merge overrides the keys above it, but not in js-yaml. So merges are hidden from
 // js-yaml under keys that no input can contain, and done here.
@@ -24,7 +24,7 @@ interface Size {
 export function expandAliases(
   root: unknown,
   written: Omit<Size, "depth">,
-  allowance: Allowance,
+  budget: InputBudget,
   place: string,
 ): unknown {
   const sizes = new Map<object, Size>();
@@ -71,7 +71,7 @@ export function expandAliases(
   const { values, characters, depth } = sizeOf(root);
   if (depth > maxDepth) throw inputError(place, tooDeep);
   const expanded = `${place}: with its aliases expanded`;
-  allowance.takeValues(Math.max(0, values - written.values), expanded);
-  allowance.takeBytes(Math.max(0, characters - written.characters), expanded);
+  budget.takeValues(Math.max(0, values - written.values), expanded);
+  budget.takeBytes(Math.max(0, characters - written.characters), expanded);
   return copy(root);
 }

@@ -1,10 +1,10 @@
 // The types and line counting that the YAML and JSON parsers share.
-import type { Allowance } from "./limits.js";
+import type { InputBudget } from "./limits.js";
 
 /** The settings for parsing one file. */
 export interface ParseContext {
   source: string;
-  allowance: Allowance;
+  budget: InputBudget;
   scalars?: "kubectl" | "text";
   onWarning?: (message: string) => void;
 }

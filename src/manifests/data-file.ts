@@ -1,7 +1,7 @@
 // Reads a YAML or JSON file that holds settings, not Kubernetes objects.
 import { parseDocuments } from "./documents.js";
 import { readBytes, sourceOf } from "./files.js";
-import { Allowance, inputError } from "./limits.js";
+import { InputBudget, inputError } from "./limits.js";
 
 export interface DataFileOptions {
   /** `text` keeps every scalar as it is written, so that 1.10 and `no` stay strings. */
@@ -16,9 +16,9 @@ export async function readDataFile(
   { scalars, onWarning, signal }: DataFileOptions = {},
 ): Promise<unknown> {
   const source = sourceOf(path);
-  const allowance = new Allowance();
-  const bytes = await readBytes(path, allowance, signal);
-  const [first, second] = parseDocuments(bytes, { source, allowance, scalars, onWarning });
+  const budget = new InputBudget();
+  const bytes = await readBytes(path, budget, signal);
+  const [first, second] = parseDocuments(bytes, { source, budget, scalars, onWarning });
   if (second) throw inputError(`${source}:${second.line}`, "the file must hold only one document");
   return first?.value ?? null;
 }

@@ -13,9 +13,9 @@ export function* parseDocuments(
 }
 
 export function chunksIn(content: string | Uint8Array, context: ParseContext): Generator<Chunk> {
-  context.allowance.takeBytes(Buffer.byteLength(content), context.source);
+  context.budget.takeBytes(Buffer.byteLength(content), context.source);
   const text = typeof content === "string" ? content : decodeText(content, context.source);
-  context.allowance.takeLines(text, context.source);
+  context.budget.takeLines(text, context.source);
   return chunksOf(text, context);
 }
 
@@ -28,13 +28,13 @@ export function* documentsIn(chunk: Chunk, context: ParseContext): Generator<Doc
 }
 
 /** Like kubectl, cuts the text at every line that starts with `---`, before any parsing. */
-function* chunksOf(text: string, { source, allowance }: ParseContext): Generator<Chunk> {
+function* chunksOf(text: string, { source, budget }: ParseContext): Generator<Chunk> {
   // Files that were joined with `cat` bring their byte order marks along.
   const separators = /(?:^|\n)\uFEFF?---([^\r\n]*)/g;
   let start = 0;
   let line = 1;
   for (;;) {
-    allowance.takeDocument(`${source}:${line}`);
+    budget.takeDocument(`${source}:${line}`);
     const match = separators.exec(text);
     const end = match ? match.index + (match[0].startsWith("\n") ? 1 : 0) : text.length;
     yield { text: text.slice(text[start] === "\uFEFF" ? start + 1 : start, end), line };

@@ -4,7 +4,7 @@ import { stat } from "node:fs/promises";
 import { addAbortSignal, type Readable } from "node:stream";
 import { getSystemErrorMap } from "node:util";
 import { KeelsonError, messageOf, throwIfAborted } from "../objects/errors.js";
-import { inputError, type Allowance } from "./limits.js";
+import { inputError, type InputBudget } from "./limits.js";
 
 export function sourceOf(path: string): string {
   return path === "-" ? "standard input" : path;
@@ -12,18 +12,18 @@ export function sourceOf(path: string): string {
 
 export async function readBytes(
   path: string,
-  allowance: Allowance,
+  budget: InputBudget,
   signal?: AbortSignal,
 ): Promise<Uint8Array> {
   const source = sourceOf(path);
   return await withFileErrors(source, signal, async () => {
-    if (path === "-") return await drain(process.stdin, source, allowance, signal);
+    if (path === "-") return await drain(process.stdin, source, budget, signal);
     const stats = await stat(path);
     // A pipe or a device has no size to go by, and may have no end.
     if (!stats.isFile() || stats.size === 0) {
-      return await drain(createReadStream(path), source, allowance, signal);
+      return await drain(createReadStream(path), source, budget, signal);
     }
-    if (stats.size > allowance.bytes) allowance.takeBytes(stats.size, source);
+    if (stats.size > budget.bytes) budget.takeBytes(stats.size, source);
     // Saves four thread hand-offs per file, and parsing blocks for far longer anyway.
     return readFileSync(path);
   });
@@ -32,7 +32,7 @@ export async function readBytes(
 async function drain(
   stream: Readable,
   source: string,
-  allowance: Allowance,
+  budget: InputBudget,
   signal?: AbortSignal,
 ): Promise<Uint8Array> {
   const chunks: Buffer[] = [];
@@ -41,7 +41,7 @@ async function drain(
   for await (const chunk of stream as AsyncIterable<Buffer | string>) {
     const bytes = typeof chunk === "string" ? Buffer.from(chunk) : chunk;
     chunks.push(bytes);
-    if ((size += bytes.length) > allowance.bytes) allowance.takeBytes(size, source);
+    if ((size += bytes.length) > budget.bytes) budget.takeBytes(size, source);
   }
   return Buffer.concat(chunks);
 }

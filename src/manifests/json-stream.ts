@@ -36,8 +36,8 @@ export function takeJson(
     if (!outline || !value) break;
 
     const place = `${context.source}:${startLine}`;
-    if (documents.length > 0) context.allowance.takeDocument(place);
-    context.allowance.takeValues(outline.values, place);
+    if (documents.length > 0) context.budget.takeDocument(place);
+    context.budget.takeValues(outline.values, place);
     if (outline.overflowLine) {
       throw inputError(`${context.source}:${outline.overflowLine}`, "a number is too large");
     }
@@ -55,7 +55,7 @@ function outlineOf(
   line: number,
   context: ParseContext,
 ): Outline | undefined {
-  const { source, allowance } = context;
+  const { source, budget } = context;
   const outline: Outline = { end: start, values: 0, itemLines: [] };
   const tokens = /["{}[\]:,\n]|\d[\d.eE+-]*/g;
   const open: (Set<string> | undefined)[] = [];
@@ -84,8 +84,8 @@ function outlineOf(
     } else if (Number(token) === Infinity) {
       outline.overflowLine ??= line;
     }
-    if ("{[:,".includes(token) && ++outline.values > allowance.values) {
-      allowance.takeValues(outline.values, `${source}:${line}`);
+    if ("{[:,".includes(token) && ++outline.values > budget.values) {
+      budget.takeValues(outline.values, `${source}:${line}`);
     }
   }
   return undefined;

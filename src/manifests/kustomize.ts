@@ -9,9 +9,9 @@ import { setOmissions } from "../objects/origin.js";
 import { formatSize } from "../objects/size.js";
 import { parseDocuments } from "./documents.js";
 import { withFileErrors } from "./files.js";
-import { Allowance, inputError, maxBytes } from "./limits.js";
+import { InputBudget, inputError, maxBytes } from "./limits.js";
 import { LostValueError } from "./lost-values.js";
-import { emptyFile } from "./omissions.js";
+import { emptyFileWarning } from "./omissions.js";
 import { objectsIn, parseManifests } from "./parse.js";
 import type { ReadOptions } from "./read.js";
 
@@ -108,7 +108,7 @@ async function checkKustomization(folder: string, signal?: AbortSignal): Promise
     } else if (stats.isFile() && stats.size <= maxBytes) {
       const content = await readFile(real);
       if (suspect.test(content.toString())) documentsIn(content, path);
-      const message = isResource && holdsNoObject(content, path) && emptyFile(content, path);
+      const message = isResource && holdsNoObject(content, path) && emptyFileWarning(content, path);
       if (message) empty.push(message);
     }
   }
@@ -134,7 +134,7 @@ async function pathsNamedIn(folder: string): Promise<{ resources: string[]; patc
 
 function documentsIn(content: Buffer, source: string): unknown[] {
   try {
-    const documents = parseDocuments(content, { source, allowance: new Allowance() });
+    const documents = parseDocuments(content, { source, budget: new InputBudget() });
     return [...documents].map((it) => it.value);
   } catch (error) {
     if (error instanceof LostValueError || !hasCode(error, "InvalidInput")) throw error;
@@ -146,7 +146,7 @@ function holdsNoObject(content: Buffer, source: string): boolean {
   // Saves parsing nearly every file. An empty List has no name.
   if (content.includes("name:")) return false;
   try {
-    return objectsIn(content, { source, allowance: new Allowance() }).next().done === true;
+    return objectsIn(content, { source, budget: new InputBudget() }).next().done === true;
   } catch {
     return false;
   }

@@ -16,7 +16,7 @@ export function inputError(place: string, problem: string): KeelsonError {
 }
 
 /** What is left of the limits. All the files of one read share them. */
-export class Allowance {
+export class InputBudget {
   bytes = maxBytes;
   values = maxValues;
   #lines = maxLines;

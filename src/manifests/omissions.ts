@@ -6,7 +6,7 @@ import { originOf, type SkippedObject } from "../objects/origin.js";
 import { decodeText } from "../objects/text.js";
 import type { Chunk } from "./chunk.js";
 import { chunksIn, documentsIn } from "./documents.js";
-import { Allowance } from "./limits.js";
+import { InputBudget } from "./limits.js";
 import { objectsOfDocument } from "./parse.js";
 
 type Skip = Pick<SkippedObject, "reason" | "advice">;
@@ -17,7 +17,7 @@ export const skips = {
   hidden: { reason: "its path is hidden", advice: "move it to a path with no leading dot" },
 } as const satisfies Record<string, Skip>;
 
-export function emptyInput(source: string): string {
+export function emptyInputWarning(source: string): string {
   return `${source} holds no objects; did the command that makes it fail, or is it the wrong path?`;
 }
 
@@ -25,7 +25,7 @@ export function emptyInput(source: string): string {
  * The warning for a file with no objects, unless it is commented out: a failed command leaves a
  * blank file or an empty List, never only comments.
  */
-export function emptyFile(content: Uint8Array, source: string): string | undefined {
+export function emptyFileWarning(content: Uint8Array, source: string): string | undefined {
   const lines = decodeText(content, source).split(/[\r\n]/);
   const written = lines.map((line) => line.replace(/^(---|\.\.\.)/, "").trim()).filter(Boolean);
   if (written.length > 0 && written.every((line) => line.startsWith("#"))) return undefined;
@@ -38,7 +38,7 @@ export function* declaredIn(
   source: string,
   skip: Skip,
 ): Generator<SkippedObject> {
-  const context = { source, allowance: new Allowance() };
+  const context = { source, budget: new InputBudget() };
   const objectsOf = function* (chunk: Chunk): Generator<KubeObject> {
     for (const document of documentsIn(chunk, context)) yield* objectsOfDocument(document, source);
   };

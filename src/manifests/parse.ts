@@ -5,7 +5,7 @@ import { setOrigin } from "../objects/origin.js";
 import { encryptedMessage, isCiphertext } from "../objects/sops.js";
 import type { Document, ParseContext } from "./chunk.js";
 import { parseDocuments } from "./documents.js";
-import { Allowance, inputError } from "./limits.js";
+import { InputBudget, inputError } from "./limits.js";
 
 /** Options for {@link parseManifests}. */
 export interface ParseOptions {
@@ -23,7 +23,7 @@ export function parseManifests(
   content: string | Uint8Array,
   { source = "input", onWarning }: ParseOptions = {},
 ): KubeObject[] {
-  return parseObjects(content, { source, onWarning, allowance: new Allowance() });
+  return parseObjects(content, { source, onWarning, budget: new InputBudget() });
 }
 
 export function parseObjects(content: string | Uint8Array, context: ParseContext): KubeObject[] {

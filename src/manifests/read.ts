@@ -7,8 +7,8 @@ import { setOmissions } from "../objects/origin.js";
 import { isManifestName } from "../objects/text.js";
 import { readBytes, sourceOf, withFileErrors } from "./files.js";
 import { listFolder, type Entry } from "./folder.js";
-import { Allowance, inputError } from "./limits.js";
-import { emptyFile, emptyInput } from "./omissions.js";
+import { InputBudget, inputError } from "./limits.js";
+import { emptyFileWarning, emptyInputWarning } from "./omissions.js";
 import { objectsIn } from "./parse.js";
 import { declaredInSkipped } from "./skipped-files.js";
 
@@ -46,7 +46,7 @@ export async function readManifests(
 }
 
 class Reader {
-  readonly #allowance = new Allowance();
+  readonly #budget = new InputBudget();
   readonly #objects: KubeObject[] = [];
   readonly #files: string[] = [];
   readonly #empty: string[] = [];
@@ -61,7 +61,8 @@ class Reader {
     const isFolder =
       path !== "-" && (await withFileErrors(path, signal, () => stat(path))).isDirectory();
     const hint = isFolder ? await this.#readFolder(path) : void (await this.#readFile(path));
-    if (this.#objects.length === before) this.#empty.push(hint ?? emptyInput(sourceOf(path)));
+    if (this.#objects.length === before)
+      this.#empty.push(hint ?? emptyInputWarning(sourceOf(path)));
   }
 
   finish(): KubeObject[] {
@@ -94,7 +95,7 @@ class Reader {
     for (const file of files) {
       const before = this.#objects.length;
       const content = await this.#readFile(file.path);
-      const message = this.#objects.length === before && emptyFile(content, file.path);
+      const message = this.#objects.length === before && emptyFileWarning(content, file.path);
       if (message) this.#empty.push(message);
     }
     if (files.length > 0) return undefined;
@@ -104,10 +105,10 @@ class Reader {
 
   async #readFile(path: string): Promise<Uint8Array> {
     const { onWarning, signal } = this.options;
-    const allowance = this.#allowance;
-    const content = await readBytes(path, allowance, signal);
+    const budget = this.#budget;
+    const content = await readBytes(path, budget, signal);
     this.#files.push(path);
-    for (const object of objectsIn(content, { source: sourceOf(path), allowance, onWarning })) {
+    for (const object of objectsIn(content, { source: sourceOf(path), budget, onWarning })) {
       this.#objects.push(object);
       if (performance.now() < this.#sliceEnd) continue;
       await setImmediate();

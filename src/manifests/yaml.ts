@@ -30,10 +30,10 @@ export function parseYaml(chunk: Chunk, context: ParseContext): Document[] {
   const start = chunk.text.search(firstContent);
   const line = chunk.line + countLines(chunk.text, 0, Math.max(0, start));
   const itemLines = (): number[] => itemLinesOf(chunk);
-  const { source, allowance, scalars } = context;
-  const simple = scalars === "text" ? undefined : parseSimpleYaml(chunk.text, allowance.values);
-  if (simple && (simple.value || simple.values > allowance.values)) {
-    allowance.takeValues(simple.values, `${source}:${line}`);
+  const { source, budget, scalars } = context;
+  const simple = scalars === "text" ? undefined : parseSimpleYaml(chunk.text, budget.values);
+  if (simple && (simple.value || simple.values > budget.values)) {
+    budget.takeValues(simple.values, `${source}:${line}`);
   }
   const values = simple?.value ? [simple.value] : loadValues(chunk, context, line);
   refuseLostValues(values, chunk, source);
@@ -58,7 +58,7 @@ function loadValues(chunk: Chunk, context: ParseContext, line: number, repeats =
 
 function load(
   { text, line: firstLine }: Chunk,
-  { source, allowance, scalars = "kubectl" }: ParseContext,
+  { source, budget, scalars = "kubectl" }: ParseContext,
   line: number,
   repeats: boolean,
 ): unknown[] {
@@ -70,7 +70,7 @@ function load(
   };
   const starts: number[] = [];
   let aliases: Set<string> | undefined;
-  const room = allowance.values;
+  const room = budget.values;
   // js-yaml turns a map that is used as a key into this text.
   const mapAsKey = text.includes("[object Object]") ? undefined : "[object Object]";
   let values = 0;
@@ -80,7 +80,7 @@ function load(
 
   function inspect(node: ParsedNode, start: number): void {
     const { result, tag } = node;
-    if (++values > room) allowance.takeValues(values, place);
+    if (++values > room) budget.takeValues(values, place);
     if (!isKnownTag(tag)) throw new LostValueError(placeAfter(start), "tag");
     if (node.anchor !== null) {
       anchors = true;
@@ -117,14 +117,14 @@ function load(
     },
   };
   const documents = loadAll(text, null, options);
-  allowance.takeValues(values, place);
+  budget.takeValues(values, place);
   const trailing = emptyEntries ? trailingEmptyEntry(text) : undefined;
   if (trailing !== undefined) {
     const problem = "a list ends in an empty entry; remove the dash, or write null after it";
     throw inputError(`${source}:${firstLine + trailing}`, problem);
   }
   if (!anchors && merges === 0) return documents;
-  return expandAliases(documents, { values, characters: text.length }, allowance, place) as [];
+  return expandAliases(documents, { values, characters: text.length }, budget, place) as [];
 }
 
 /**

@@ -1,7 +1,7 @@
 // Masks the values of Secrets in the two sides of a diff.
 import { isDeepStrictEqual } from "node:util";
 import { parseDocuments } from "../manifests/documents.js";
-import { Allowance } from "../manifests/limits.js";
+import { InputBudget } from "../manifests/limits.js";
 import { toYaml } from "../manifests/write.js";
 import { fieldAt, withField, type FieldPath } from "../objects/field-path.js";
 import { isFields, type Fields } from "../objects/kube-object.js";
@@ -120,7 +120,7 @@ function maskedText(text: string, other: unknown, side: Side): string {
 /** Undefined unless the text is nothing but Kubernetes objects, as only those can be masked in part. */
 function documentsIn(text: string): unknown[] | undefined {
   try {
-    const documents = [...parseDocuments(text, { source: "", allowance: new Allowance() })];
+    const documents = [...parseDocuments(text, { source: "", budget: new InputBudget() })];
     const values = documents.map(({ value }) => value);
     return values.length > 0 && values.every((it) => fieldAt(it, "kind")) ? values : undefined;
   } catch {

@@ -1,5 +1,5 @@
 // Computes exponential backoff with jitter.
-import { doubled } from "../async/doubling.js";
+import { backoff } from "../async/backoff.js";
 
 /** How long to wait after failures. The wait doubles with each one in a row. */
 export interface Backoff {
@@ -14,5 +14,5 @@ export function delayAfter(
   failures: number,
   { initial = 500, max = 300_000 }: Backoff = {},
 ): number {
-  return doubled(initial, failures - 1, max) * (1 - Math.random() / 4);
+  return backoff(initial, failures - 1, max) * (1 - Math.random() / 4);
 }

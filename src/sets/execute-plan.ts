@@ -1,5 +1,5 @@
 // Executes a set's plan: takes the lock, stores the intent, applies, waits for health, and prunes.
-import { collectChanges, reported, type AddChanges, type Changes } from "../apply/changes.js";
+import { collectChanges, emitChanges, type AddChanges, type Changes } from "../apply/changes.js";
 import type { ApplyStep } from "../apply/plan/apply-step.js";
 import { refuseHeld } from "../apply/plan/skip-annotation.js";
 import { withWarnings, type Run } from "../apply/run.js";
@@ -91,7 +91,7 @@ async function attempt(
     const applied = await applySteps({ ...context, beforeWrite }, steps);
     let hasNewHealth = builder.recordHealth(applied.entries);
     add(applied);
-    add(reported(run, hookEntriesOf(plan)));
+    add(emitChanges(run, hookEntriesOf(plan)));
     refuseHeld(applied.entries);
     try {
       if (plan.policy.wait !== false) {

@@ -2,7 +2,7 @@
 import type { ChangePolicy, RunOptions } from "../apply/options.js";
 import type { ObjectRef } from "../objects/identity.js";
 import type { Variables } from "../sources/variables.js";
-import type { ManagerDetails } from "./inventory/inventory.js";
+import type { ManagedByDetails } from "./inventory/inventory.js";
 import type { MaxDeletes } from "./prune/deletion-limit.js";
 
 /**
@@ -11,7 +11,7 @@ import type { MaxDeletes } from "./prune/deletion-limit.js";
  */
 export interface ManagedBy {
   name: string;
-  details: ManagerDetails;
+  details: ManagedByDetails;
   /** Whether the resource that the inventory names has stopped managing the set. */
   hasLapsed(recorded: string): Promise<boolean>;
   /** Whether the Fleet with this UID still exists, and created this resource. */

@@ -1,6 +1,6 @@
 // Parses files held in memory: the keys of a ConfigMap or Secret, or the entries of an artifact.
-import { Allowance } from "../manifests/limits.js";
-import { declaredIn, emptyFile, skips } from "../manifests/omissions.js";
+import { InputBudget } from "../manifests/limits.js";
+import { declaredIn, emptyFileWarning, skips } from "../manifests/omissions.js";
 import { parseObjects } from "../manifests/parse.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { setOmissions } from "../objects/origin.js";
@@ -19,12 +19,12 @@ export function parseFiles(
   prefix: string,
   { onWarning }: SourceContext,
 ): KubeObject[] {
-  const allowance = new Allowance();
+  const budget = new InputBudget();
   const empty: string[] = [];
   const objects = files.flatMap(({ name, content, skip }) => {
     if (skip) return [];
-    const found = parseObjects(content, { source: prefix + name, allowance, onWarning });
-    const message = found.length === 0 && emptyFile(content, prefix + name);
+    const found = parseObjects(content, { source: prefix + name, budget, onWarning });
+    const message = found.length === 0 && emptyFileWarning(content, prefix + name);
     if (message) empty.push(message);
     return found;
   });

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { fieldChanges, forDisplay } from "../../src/apply/plan/differences.js";
+import { fieldChanges, forDisplay } from "../../src/apply/plan/compare.js";
 import { toYaml } from "../../src/manifests/write.js";
 import { configMap, widget } from "../support/objects.js";
 

@@ -3,7 +3,7 @@ import { conditionFields } from "../../src/controller/fleet/fleet-conditions.js"
 import { fleetSpecSchema } from "../../src/controller/fleet/fleet-schema.js";
 import { planManifests } from "../../src/controller/fleet/fleet-snapshot.js";
 import { summarizeRollout } from "../../src/controller/fleet/fleet-status.js";
-import { specFor } from "../../src/controller/fleet/members.js";
+import { specFor } from "../../src/controller/fleet/manifests.js";
 import { conditionsFor } from "../../src/controller/status/status.js";
 import { healthOf } from "../../src/index.js";
 

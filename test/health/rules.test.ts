@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { podTrouble } from "../../src/health/pod-trouble.js";
+import { podProblem } from "../../src/health/pod-problems.js";
 import { healthOf } from "../../src/health/rules.js";
 import { unschedulableGrace } from "../../src/health/workloads.js";
 import { withField } from "../../src/objects/field-path.js";
@@ -146,6 +146,6 @@ describe("a Pod's trouble", () => {
       undefined,
     ],
   ])("is told from its status (%#)", (status, trouble) => {
-    expect(podTrouble(pod(status))).toBe(trouble);
+    expect(podProblem(pod(status))).toBe(trouble);
   });
 });

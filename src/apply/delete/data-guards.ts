@@ -18,11 +18,11 @@ import {
 } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
-import { asksToBeKept, asksToBeSkipped } from "../input/annotations.js";
+import { isMarkedKeep, isMarkedSkip } from "../input/annotations.js";
 import { getLive, whereServed } from "../live/live-state.js";
+import { isByHand } from "../managed-fields/classify-managers.js";
+import { applyEntryOf, managedFieldsOf } from "../managed-fields/field-owners.js";
 import { fieldSetOf } from "../managed-fields/field-sets.js";
-import { isByHand } from "../managed-fields/manager-names.js";
-import { appliedBy, entriesOf } from "../managed-fields/managers.js";
 import { asRefusal, unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { OwnerGraph } from "./owner-graph.js";
@@ -117,7 +117,7 @@ export class DataGuards {
         : undefined;
     const kept = (contents ?? []).filter(
       (it) =>
-        (asksToBeKept(it) || asksToBeSkipped(it)) &&
+        (isMarkedKeep(it) || isMarkedSkip(it)) &&
         !it.metadata.deletionTimestamp &&
         !(it.metadata.ownerReferences && inheritsAnnotations(it)),
     );
@@ -203,12 +203,12 @@ function isEphemeral({ metadata: { name, ownerReferences = [] } }: KubeObject): 
 
 function dataIn(live: KubeObject, us: string): Problem | undefined {
   if (isData(live)) return { reason: "Data", message: "it holds data" };
-  const applied = isSecret(live) && appliedBy(live, us);
+  const applied = isSecret(live) && applyEntryOf(live, us);
   if (!applied) return undefined;
   // A value that a person put into a Secret is in no input, and may be the only copy.
   const keysOf = (it: ManagedFieldsEntry): string[] => Object.keys(fieldSetOf(it)["f:data"] ?? {});
   const isAdded = (key: string): boolean => key !== "." && !keysOf(applied).includes(key);
-  const by = entriesOf(live).find((entry) => isByHand(entry) && keysOf(entry).some(isAdded));
+  const by = managedFieldsOf(live).find((entry) => isByHand(entry) && keysOf(entry).some(isAdded));
   return (
     by && { reason: "Data", message: `it holds values that were set by hand ("${by.manager}")` }
   );

@@ -2,13 +2,13 @@
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { idOf, subjectOf } from "../../objects/identity.js";
-import { collectChanges, reported, type Changes } from "../changes.js";
+import { collectChanges, emitChanges, type Changes } from "../changes.js";
 import type { Ordered } from "../input/order.js";
 import { getAllLive } from "../live/live-state.js";
 import { deleteExactly, patchMetadata } from "../requests.js";
 import type { Run } from "../run.js";
 import { withHealth } from "../wait/await-steps.js";
-import { requireAll } from "../wait/not-healthy.js";
+import { requireStatus } from "../wait/not-healthy.js";
 import { watchTermination } from "../wait/watch-health.js";
 import {
   cascadeEntriesOf,
@@ -55,7 +55,7 @@ export async function executeDeletes<T extends Ordered>(
       const steps = await guardBatch(context, items, batch, decided, async (guarded) => {
         const step = await executeDelete(run, guarded);
         done.set(step.item.id, step);
-        add(reported(run, deleteEntriesOf(run, [step])));
+        add(emitChanges(run, deleteEntriesOf(run, [step])));
         return step;
       });
       decided.push(...steps);
@@ -74,8 +74,8 @@ export async function executeDeletes<T extends Ordered>(
       for (const it of terminating) done.set(it.item.id, { ...it, hasLeft: !ids.has(it.item.id) });
       add({ entries: withHealth(deleteEntriesOf(run, terminating), remaining) });
       for (const step of steps)
-        add(reported(run, await cascadeResultOf(run, step, !ids.has(step.item.id))));
-      if (mustWait) requireAll(run, health, "NotFound");
+        add(emitChanges(run, await cascadeResultOf(run, step, !ids.has(step.item.id))));
+      if (mustWait) requireStatus(run, health, "NotFound");
     }
   });
   return { ...changes, steps: [...done.values()] };

@@ -8,7 +8,7 @@ import { leaves } from "./delete-step.js";
 import type { Guard } from "./plan-deletes.js";
 
 /** The objects that stay are `refs`, and those that the run has kept so far. */
-export const needed =
+export const neededNamespaceOrCrd =
   (refs: readonly ObjectRef[]): Guard<Ordered> =>
   async (live, item, { run, decided }) => {
     if (!isNamespace(live) && !isCrd(live)) return undefined;

@@ -139,7 +139,7 @@ const dataGuard =
     if (live.metadata.deletionTimestamp) return undefined;
     const problem = await new DataGuards(graph).objection(live, deleteData);
     if (!problem) return undefined;
-    const advice = deleteData ? undefined : deletesIt;
+    const advice = deleteData ? undefined : deleteDataAdvice;
     if (!problem.retryable) return { ...problem, action: "kept", advice };
     // To go on past an outage would delete the object's operator, or the inventory that lists it.
     if (!advice) return { ...problem, action: "failed" };
@@ -147,4 +147,4 @@ const dataGuard =
     return { ...retry, action: "failed", advice: { ...advice, condition: "if it lasts" } };
   };
 
-export const deletesIt: Advice = { option: "deleteData", effect: "deletes it" };
+export const deleteDataAdvice: Advice = { option: "deleteData", effect: "deletes it" };

@@ -1,5 +1,5 @@
 // Lets running Jobs finish before they are pruned or recreated.
-import { podTrouble } from "../../health/pod-trouble.js";
+import { podProblem } from "../../health/pod-problems.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { refOf, type ObjectRef } from "../../objects/identity.js";
 import { isJob, kindIn } from "../../objects/kinds.js";
@@ -25,7 +25,7 @@ export async function isRunningJob(run: Run, job: KubeObject): Promise<boolean> 
     (pod) =>
       ["Pending", "Running"].includes(pod.status?.phase ?? "") &&
       !pod.metadata.deletionTimestamp &&
-      !podTrouble(pod),
+      !podProblem(pod),
   );
 }
 

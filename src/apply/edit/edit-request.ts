@@ -4,8 +4,8 @@ import { fieldAt } from "../../objects/field-path.js";
 import { parseJson } from "../../objects/json.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
 import { mapFields, mergePatch } from "../../objects/merge-patch.js";
+import { applyEntryOf, managedFieldsOf } from "../managed-fields/field-owners.js";
 import { fieldSetOf, itemMatches, unionOf, type FieldSet } from "../managed-fields/field-sets.js";
-import { appliedBy, entriesOf } from "../managed-fields/managers.js";
 
 export interface Edit {
   before: Fields;
@@ -23,8 +23,8 @@ export function requestFor(
   { before, after, subresource }: Edit,
   manager: string,
 ): { type: "apply" | "merge"; body: Fields } {
-  const entries = entriesOf(live).filter(({ apiVersion }) => apiVersion === live.apiVersion);
-  const ours = appliedBy(live, manager, subresource);
+  const entries = managedFieldsOf(live).filter(({ apiVersion }) => apiVersion === live.apiVersion);
+  const ours = applyEntryOf(live, manager, subresource);
   // An object and its metadata always merge by field, whether or not anyone owns some.
   const all = unionOf([{ "f:metadata": { ".": {} } }, ...entries.map(fieldSetOf)]);
   return (!ours || entries.includes(ours)) && appliesExactly(before, after, all)

@@ -1,5 +1,5 @@
 // Edits a live object by read, modify and write, and retries on conflict.
-import { doubled } from "../../async/doubling.js";
+import { backoff } from "../../async/backoff.js";
 import { sleep } from "../../async/timers.js";
 import { ApiError } from "../../client/api-error.js";
 import type { KubeClient } from "../../client/kube-client.js";
@@ -98,7 +98,7 @@ export class ServerSideApplier {
         if (!(error instanceof ApiError && isStale(error))) throw error;
         if (error.afterRetry || attempt === mostAttempts) throw conflict(live, error);
       }
-      await sleep(Math.random() * doubled(5, attempt, longestBackoff), signal);
+      await sleep(Math.random() * backoff(5, attempt, longestBackoff), signal);
     }
   }
 

@@ -33,7 +33,7 @@ const allowedValues: Record<string, string[]> = {
 };
 
 /** Flux reads its key from the labels too. */
-export function asksToBeKept({ metadata: { annotations, labels } }: ObjectHead): boolean {
+export function isMarkedKeep({ metadata: { annotations, labels } }: ObjectHead): boolean {
   return keepAnnotations.some(({ key, value }) => {
     const text = annotations?.[key] ?? labels?.[key];
     return !!text && value.test(text.trim());
@@ -47,11 +47,11 @@ export function skipMarksOf({ metadata }: ObjectHead): ("labels" | "annotations"
 
 const skipPlaces = ["labels", "annotations"] as const;
 
-export function asksToBeSkipped(object: ObjectHead): boolean {
+export function isMarkedSkip(object: ObjectHead): boolean {
   return skipMarksOf(object).length > 0;
 }
 
-export function asksNotToBeAwaited({ metadata }: ObjectHead): boolean {
+export function isMarkedNoWait({ metadata }: ObjectHead): boolean {
   return metadata.annotations?.["keelson.dev/wait"] === "false";
 }
 
@@ -65,7 +65,7 @@ export function directivesOf(object: ObjectHead): Directives {
   if (apply !== undefined && apply !== "skip") {
     throw invalidInput('the label keelson.dev/apply must be "skip"');
   }
-  const keep = asksToBeKept(object);
+  const keep = isMarkedKeep(object);
   if (!annotations) return { apply, keep, recreate: false, ignore: [], dependsOn: [] };
   for (const [key, allowed] of Object.entries(allowedValues)) {
     const value = annotations[key];

@@ -4,9 +4,9 @@ import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import { groupKindOf } from "../../objects/identity.js";
 import { isPod, kindIn } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
+import { otherOwnersOf, owns } from "./field-owners.js";
 import { fieldKeysOf, fieldSetAt } from "./field-sets.js";
-import { othersBeneath, owns } from "./managers.js";
-import { disown, takeOwnership } from "./transfers.js";
+import { disown, takeOwnership } from "./transfer-ownership.js";
 
 const aggregator = "clusterrole-aggregation-controller";
 
@@ -66,7 +66,7 @@ function policyTypes(live: KubeObject, desired: KubeObject, us: string): FieldPa
   const types = ["spec", "policyTypes"];
   const [had, has] = [live, desired].map((it) => !!fieldAt(it, ...egress, "0"));
   const changes = has ? !had : had && owns(live, us, egress);
-  return changes && othersBeneath(live, types, us).length === 0 ? [types] : [];
+  return changes && otherOwnersOf(live, types, us).length === 0 ? [types] : [];
 }
 
 const isClusterRole = kindIn("ClusterRole.rbac.authorization.k8s.io");

@@ -6,7 +6,7 @@ import { isSecret, kindIn } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
-import { entriesOf, ownersOf, owns } from "./managers.js";
+import { managedFieldsOf, ownersOf, owns } from "./field-owners.js";
 
 export interface LeftField {
   path: FieldPath;
@@ -67,7 +67,7 @@ async function autoscalerOf(
   isOurs: (autoscaler: KubeObject) => boolean,
 ): Promise<string | undefined> {
   const { namespace } = live.metadata;
-  const scaler = entriesOf(live).find(
+  const scaler = managedFieldsOf(live).find(
     ({ subresource, manager = "" }) => subresource === "scale" && !manager.startsWith("kubectl"),
   );
   // An autoscaler leaves alone a workload that a person has scaled to zero.

@@ -1,19 +1,19 @@
 // Works out which ownership transfers an apply needs, to leave exactly the desired fields.
 import type { FieldPath } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { overwrittenFields, takeOverwritten, type Overwritten } from "./applied-fields.js";
 import { takeDerivedFields } from "./derived-fields.js";
-import { fieldKeysOf, type FieldKeys } from "./field-sets.js";
 import {
   forcedConflicts,
-  leavingAlone,
+  keepingIgnored,
   owns,
   type DesiredFields,
   type ForcedConflict,
-} from "./managers.js";
+} from "./field-owners.js";
+import { fieldKeysOf, type FieldKeys } from "./field-sets.js";
+import { overwrittenFields, takeOverwritten, type OverwrittenField } from "./overwritten-fields.js";
 import { removedFields, takeRemovedFields } from "./removed-fields.js";
 import { takeFromUndo } from "./rollout-undo.js";
-import { disown, fromInstallers, takeFromFormerManager } from "./transfers.js";
+import { disown, takeFromFormerManager, takeFromInstallers } from "./transfer-ownership.js";
 
 interface MigrationContext {
   adopting: boolean;
@@ -34,7 +34,7 @@ export interface Migration {
   /** The object to apply, which leaves the ignored fields as they are. */
   sent: KubeObject;
   removed: FieldKeys[];
-  overwritten: Overwritten[];
+  overwritten: OverwrittenField[];
   /** The fields that are taken from other managers in order to remove them. */
   conflicts: ForcedConflict[];
 }
@@ -45,10 +45,10 @@ export function migrateManagedFields(
   us: string,
   { adopting, isShared, wasApplied, appliedFields, left }: MigrationContext,
 ): Migration {
-  const owned = adopting ? fromInstallers(live, us) : takeFromFormerManager(live, us);
+  const owned = adopting ? takeFromInstallers(live, us) : takeFromFormerManager(live, us);
   const notOurs = owned === live ? [] : left.filter((path) => !owns(live, us, path));
   const inherited = disown(owned, notOurs.map(fieldKeysOf), ({ manager }) => manager === us);
-  const sent = leavingAlone(desired.object, desired.ignore, inherited, us);
+  const sent = keepingIgnored(desired.object, desired.ignore, inherited, us);
   const isNewInput = !wasApplied && !isShared;
   const overwritten = isNewInput ? overwrittenFields(inherited, desired, us, appliedFields) : [];
   const retaken = takeOverwritten(inherited, overwritten, us);

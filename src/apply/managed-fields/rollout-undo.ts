@@ -3,7 +3,9 @@
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import { kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { isBookkeeping } from "./additions.js";
+import { isBookkeeping } from "./added-fields.js";
+import { isByHand } from "./classify-managers.js";
+import { applyEntryOf, managedFieldsOf, type DesiredFields } from "./field-owners.js";
 import {
   fieldSetOf,
   leafPathsOf,
@@ -14,9 +16,7 @@ import {
   undeclaredIn,
   type FieldKeys,
 } from "./field-sets.js";
-import { isByHand } from "./manager-names.js";
-import { appliedBy, entriesOf, type DesiredFields } from "./managers.js";
-import { disown, takeOwnership } from "./transfers.js";
+import { disown, takeOwnership } from "./transfer-ownership.js";
 
 const hasRevisions = kindIn("Deployment.apps", "StatefulSet.apps", "DaemonSet.apps");
 
@@ -35,7 +35,7 @@ export function takeFromUndo(
   us: string,
   { wasApplied, appliedFields }: { wasApplied: boolean; appliedFields: string | undefined },
 ): KubeObject {
-  const [undo, ours] = [entriesOf(live).find(isUndo), appliedBy(live, us)];
+  const [undo, ours] = [managedFieldsOf(live).find(isUndo), applyEntryOf(live, us)];
   if (!hasRevisions(live) || !undo || !ours) return live;
   if (wasApplied && (undo.time ?? "") < (ours.time ?? "")) return live;
 
@@ -50,7 +50,9 @@ export function takeFromUndo(
   // The undo may have changed only a field of an item that someone else put in the list.
   const hasOtherOwner = (keys: FieldKeys): boolean =>
     (keys.at(-1)?.startsWith("k:") && !subsetAt(restored, [...keys, "."])) ||
-    entriesOf(live).some((it) => it !== ours && !isByHand(it) && subsetAt(fieldSetOf(it), keys));
+    managedFieldsOf(live).some(
+      (it) => it !== ours && !isByHand(it) && subsetAt(fieldSetOf(it), keys),
+    );
 
   return undeclared
     .filter((keys) => isRestored(live, keys) && (!isBookkeeping(keys) || isDirective(keys)))

@@ -7,7 +7,7 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import { count } from "../../objects/phrases.js";
 import { entryOf, failures, type Changes } from "../changes.js";
 import type { Desired } from "../input/desired.js";
-import type { ForcedConflict } from "../managed-fields/managers.js";
+import type { ForcedConflict } from "../managed-fields/field-owners.js";
 import type { Refusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { Deferral } from "./deferrals.js";

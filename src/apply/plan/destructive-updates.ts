@@ -6,9 +6,9 @@ import { isSecret, isStatefulSet, kindIn, pvcKind } from "../../objects/kinds.js
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { claimPrefixesOf, ordinalOf } from "../delete/references.js";
 import type { Desired } from "../input/desired.js";
-import type { Overwritten } from "../managed-fields/applied-fields.js";
-import { isByHand } from "../managed-fields/manager-names.js";
-import { owns } from "../managed-fields/managers.js";
+import { isByHand } from "../managed-fields/classify-managers.js";
+import { owns } from "../managed-fields/field-owners.js";
+import type { OverwrittenField } from "../managed-fields/overwritten-fields.js";
 import { unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { Relations } from "./relations.js";
@@ -78,7 +78,7 @@ const valueFields = ["data", "binaryData"];
 /** A Secret's value that a person changed, and whose key then left the input, may be the only copy. */
 export function lossOfHandValues(
   live: KubeObject,
-  overwritten: readonly Overwritten[],
+  overwritten: readonly OverwrittenField[],
 ): Problem | undefined {
   const pointers = overwritten
     .filter(({ keys, by }) => isSecret(live) && keys[0] === "f:data" && isByHand(by))

@@ -1,15 +1,15 @@
 // Turns a plan's steps into the entries that `diff` shows, with Secret values masked.
 import { isHeld, writes, type ChangeEntry, type PlanEntry } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { collectChanges, reported, type Changes } from "../changes.js";
+import { collectChanges, emitChanges, type Changes } from "../changes.js";
 import { cascadeEntriesOf, deleteEntriesOf, type DeleteStep } from "../delete/delete-step.js";
 import type { Ordered } from "../input/order.js";
 import { getLive } from "../live/live-state.js";
-import { additionsTo } from "../managed-fields/additions.js";
+import { addedFieldsOf } from "../managed-fields/added-fields.js";
 import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import { changeEntriesOf, type ApplyStep } from "./apply-step.js";
-import { fieldChanges, forDisplay } from "./differences.js";
+import { fieldChanges, forDisplay } from "./compare.js";
 
 /** `refusal` gives the reason, if any, why the plan cannot be executed. */
 export function diffOfSteps(
@@ -22,7 +22,7 @@ export function diffOfSteps(
   return collectChanges(order, async (add) => {
     const deleted = await run.map(deleteEntriesOf(run, deletes), (it) => withLiveObject(run, it));
     const applied = steps.flatMap((step) => planEntriesOf(run, step));
-    add(reported(run, [...applied, ...deleted, ...deletes.flatMap(cascadeEntriesOf)]));
+    add(emitChanges(run, [...applied, ...deleted, ...deletes.flatMap(cascadeEntriesOf)]));
     add(refusal());
   });
 }
@@ -41,7 +41,7 @@ function planEntriesOf(run: Run, step: ApplyStep): PlanEntry[] {
   const entries: [PlanEntry, ...PlanEntry[]] = changeEntriesOf(run, step);
   const [entry] = entries;
   const stays = live && !["created", "recreated"].includes(action) && step.reason !== "OtherSet";
-  const added = stays ? additionsTo(update?.migrated ?? live, desired, run.owner.field) : [];
+  const added = stays ? addedFieldsOf(update?.migrated ?? live, desired, run.owner.field) : [];
   if (added.length > 0) entry.added = added;
   if (!writes(step) && !isHeld(step)) return entries;
   if (deferral) Object.assign(entry, { validated: false, message: `waits for ${deferral.awaits}` });

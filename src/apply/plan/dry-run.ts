@@ -5,10 +5,10 @@ import type { Problem } from "../../objects/advice.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { withField } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { asksToBeSkipped } from "../input/annotations.js";
+import { isMarkedSkip } from "../input/annotations.js";
 import type { Desired } from "../input/desired.js";
 import { getLive } from "../live/live-state.js";
-import { trackingOf } from "../managed-fields/tracking.js";
+import { trackingFieldsOf } from "../managed-fields/gitops-tracking.js";
 import type { ChangePolicy } from "../options.js";
 import type { Labels } from "../owner.js";
 import { asRefusal, toRefusal, type Refusal } from "../refusals.js";
@@ -62,7 +62,7 @@ export async function dryRun(
     const hasMoved = step.preview?.metadata.resourceVersion !== step.live?.metadata.resourceVersion;
     const isUnsure = step.refusal ? step.refusal.isStale : step.update !== undefined && hasMoved;
     if (!isUnsure || attempt === mostAttempts)
-      return live && asksToBeSkipped(live) ? heldStep(step, live) : step;
+      return live && isMarkedSkip(live) ? heldStep(step, live) : step;
   }
 }
 
@@ -72,7 +72,7 @@ export function stepFromMetadata(
   desired: Desired,
   live: KubeObject,
 ): ApplyStep | undefined {
-  if (!asksToBeSkipped(live)) return unwritableStep(context, desired, live);
+  if (!isMarkedSkip(live)) return unwritableStep(context, desired, live);
   const action = context.wasApplied(desired) ? "unchanged" : "configured";
   return heldStep({ desired, live, action }, live);
 }
@@ -103,7 +103,7 @@ async function dryRunExisting(
   if (unwritable) return unwritable;
   const adopting = context.ownership(desired, live) === "adopted";
   const step = { desired, live, action: adopting ? "adopted" : "configured" } as const;
-  const [tracking] = adopting ? trackingOf(desired.object) : [];
+  const [tracking] = adopting ? trackingFieldsOf(desired.object) : [];
   if (tracking) {
     const message = `the input holds ${tracking.path.at(-1)}, as an export does, by which ${tracking.tool} could still prune it; remove that from the input`;
     return { ...step, action: "failed", reason: "NotOwned", message };
@@ -115,7 +115,7 @@ async function dryRunExisting(
 function relabelStep(step: ExistingStep, setLabels: Labels | undefined): ApplyStep {
   const { live, action } = step;
   const labels = { ...live.metadata.labels, ...setLabels };
-  const tracking = action === "adopted" ? trackingOf(live).map(({ path }) => path) : [];
+  const tracking = action === "adopted" ? trackingFieldsOf(live).map(({ path }) => path) : [];
   if (tracking.length === 0 && isDeepStrictEqual(labels, { ...live.metadata.labels }))
     return { ...step, action: "unchanged" };
   const labelled = withMetadata(live, { labels });

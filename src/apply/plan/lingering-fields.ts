@@ -5,6 +5,8 @@ import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt, pointerOf } from "../../objects/field-path.js";
 import { isService } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { isByHand } from "../managed-fields/classify-managers.js";
+import { applyEntryOf, managedFieldsOf, owns } from "../managed-fields/field-owners.js";
 import {
   describeFields,
   describeLeaf,
@@ -14,8 +16,6 @@ import {
   subsetAt,
   type FieldKeys,
 } from "../managed-fields/field-sets.js";
-import { isByHand } from "../managed-fields/manager-names.js";
-import { appliedBy, entriesOf, owns } from "../managed-fields/managers.js";
 import type { Migration } from "../managed-fields/migration.js";
 import { coOwnersOf } from "../managed-fields/removed-fields.js";
 import { unlessOutage } from "../refusals.js";
@@ -63,11 +63,13 @@ export async function lingeringFields(run: Run, dryRun: DryRun): Promise<Lingeri
 
 /** The leaves that `us` owns at or beneath `keys`, and that the apply does not change. */
 function leavesThatStay({ live, preview }: DryRun, keys: FieldKeys, us: string): FieldKeys[] {
-  const beneath = leafPathsOf(subsetAt(fieldSetOf(appliedBy(live, us)), keys) ?? {});
+  const beneath = leafPathsOf(subsetAt(fieldSetOf(applyEntryOf(live, us)), keys) ?? {});
   const leaves = beneath.length > 0 ? beneath.map((rest) => [...keys, ...rest]) : [keys];
   // A map or list that was declared empty stays for what others have put in it.
   const isFilled = (leaf: FieldKeys): boolean =>
-    entriesOf(live).some((it) => leafPathsOf(subsetAt(fieldSetOf(it), leaf) ?? {}).length > 0);
+    managedFieldsOf(live).some(
+      (it) => leafPathsOf(subsetAt(fieldSetOf(it), leaf) ?? {}).length > 0,
+    );
   return leaves.filter((leaf) => {
     const value = valueAt(preview, leaf);
     return value !== undefined && isDeepStrictEqual(value, valueAt(live, leaf)) && !isFilled(leaf);

@@ -17,10 +17,10 @@ import { OwnerGraph } from "../delete/owner-graph.js";
 import { isRunningJob } from "../delete/running-jobs.js";
 import { deletesItsSets } from "../delete/set-owners.js";
 import type { Desired } from "../input/desired.js";
+import { otherOwnersOf } from "../managed-fields/field-owners.js";
 import { describeFields, startsWith, type FieldKeys } from "../managed-fields/field-sets.js";
 import { replicasPath } from "../managed-fields/left-to-others.js";
-import { localApply } from "../managed-fields/local-merge.js";
-import { othersBeneath } from "../managed-fields/managers.js";
+import { localApply } from "../managed-fields/local-apply.js";
 import { asRefusal, toRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { ApplyStep } from "./apply-step.js";
@@ -151,7 +151,7 @@ function otherManagersNote(refusal: KeelsonError, live: KubeObject, us: string):
   const causes = refusal instanceof ApiError ? refusal.causes : [];
   const notes = causes.flatMap(({ field = "" }) => {
     const path = field.split(".").slice(0, 2);
-    const managers = path.length === 2 ? othersBeneath(live, path, us) : [];
+    const managers = path.length === 2 ? otherOwnersOf(live, path, us) : [];
     return managers.map(
       (manager) => ` (the manager "${manager}" owns fields in ${path.join(".")})`,
     );

@@ -6,7 +6,7 @@ import { count } from "../../objects/phrases.js";
 import { problemsError } from "../changes.js";
 import { skipMarksOf } from "../input/annotations.js";
 import type { ApplyStep } from "./apply-step.js";
-import { differ } from "./differences.js";
+import { differ } from "./compare.js";
 
 export const skipped = {
   action: "skipped",

@@ -7,23 +7,28 @@ import { fieldAt } from "../../objects/field-path.js";
 import { subjectOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Desired } from "../input/desired.js";
+import {
+  applyEntryOf,
+  forcedConflicts,
+  keepingIgnored,
+  owns,
+} from "../managed-fields/field-owners.js";
 import { startsWith } from "../managed-fields/field-sets.js";
 import {
   fieldsLeftToOthers,
   replicasPath,
   type LeftField,
 } from "../managed-fields/left-to-others.js";
-import { applyAsPatch } from "../managed-fields/local-merge.js";
-import { appliedBy, forcedConflicts, leavingAlone, owns } from "../managed-fields/managers.js";
+import { applyAsPatch } from "../managed-fields/local-apply.js";
 import { migrateManagedFields } from "../managed-fields/migration.js";
-import { fromRestore, toCurrentVersion } from "../managed-fields/transfers.js";
+import { takeFromRestore, toCurrentVersion } from "../managed-fields/transfer-ownership.js";
 import { hasLabels } from "../owner.js";
 import { asRefusal, isStale, toRefusal } from "../refusals.js";
 import { withMetadata } from "../requests.js";
 import type { Run } from "../run.js";
 import type { ApplyStep } from "./apply-step.js";
+import { differ } from "./compare.js";
 import { dataDeletedBy, lossOfHandValues, lossOfValues } from "./destructive-updates.js";
-import { differ } from "./differences.js";
 import type { StepContext } from "./dry-run.js";
 import { lingeringFields } from "./lingering-fields.js";
 import { failsValidation, planRecreation, type InvalidUpdate } from "./recreation.js";
@@ -81,14 +86,14 @@ async function planInPlace(
     run.emit({ type: "warning", message: `${subjectOf(desired.ref)}: ${note}` });
 
   const mayBeRestored = context.labels && ownership === "ours" && migrated === live;
-  const restored = mayBeRestored ? fromRestore(live, preview, us) : live;
+  const restored = mayBeRestored ? takeFromRestore(live, preview, us) : live;
   const update = restored === live ? result.update : { ...result.update, migrated: restored };
   const differs = differ(live, preview);
   if (restored !== live && !differs) return { ...step, action: "unchanged", update };
   // A field that a new input adds or drops changes what we own, even if its value stays.
   const ownershipChanges =
     !wasApplied &&
-    !isDeepStrictEqual(appliedBy(live, us)?.fieldsV1, appliedBy(preview, us)?.fieldsV1);
+    !isDeepStrictEqual(applyEntryOf(live, us)?.fieldsV1, applyEntryOf(preview, us)?.fieldsV1);
   const mustMigrate = update.migrated && (migration.isRequired || update.migrated !== migrated);
   if (!mustMigrate && !ownershipChanges && !differs) return { ...step, action: "unchanged" };
 
@@ -150,7 +155,7 @@ async function dryRunUpdate(
   migrated: KubeObject,
 ): Promise<Required<Pick<ApplyStep, "preview" | "update">>> {
   const options = { fieldManager: owner.field, dryRun: true, signal };
-  const object = leavingAlone(desired.object, desired.ignore, migrated, owner.field);
+  const object = keepingIgnored(desired.object, desired.ignore, migrated, owner.field);
   const payload = withMetadata(object, { uid: live.metadata.uid });
   // An ignored value that is sent back must still be the live one.
   const pinned = desired.ignore.some((path) => fieldAt(payload, ...path) !== undefined);

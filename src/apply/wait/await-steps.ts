@@ -8,16 +8,16 @@ import { isSecret, isService } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
 import { collectChanges, type Changes } from "../changes.js";
-import { asksNotToBeAwaited } from "../input/annotations.js";
+import { isMarkedNoWait } from "../input/annotations.js";
 import { kindKey } from "../input/scopes.js";
 import type { ApplyStep } from "../plan/apply-step.js";
 import type { StepContext } from "../plan/dry-run.js";
 import { isOnHold } from "../plan/skip-annotation.js";
 import type { Run } from "../run.js";
 import type { Applied } from "../write/apply-steps.js";
-import { expires, outcomeOfVanished } from "./expiring-jobs.js";
+import { expires, outcomeOfDeleted } from "./expiring-jobs.js";
 import { hasHealth } from "./live-health.js";
-import { requireAll } from "./not-healthy.js";
+import { requireStatus } from "./not-healthy.js";
 import { watchHealth, type Awaited, type Waiting } from "./watch-health.js";
 
 export interface WaitContext extends Pick<StepContext, "run" | "labels"> {
@@ -34,7 +34,7 @@ export function awaitSteps(context: WaitContext, applied: Applied): Promise<Chan
   return collectChanges([], async (add) => {
     const steps = applied.steps.filter(
       (step) =>
-        (step.action !== "skipped" || isOnHold(step)) && !asksNotToBeAwaited(step.desired.object),
+        (step.action !== "skipped" || isOnHold(step)) && !isMarkedNoWait(step.desired.object),
     );
     const samples = new Map(steps.map(({ desired: { ref } }) => [kindKey(ref), ref]));
     const kinds = await run.map(
@@ -54,7 +54,7 @@ export function awaitSteps(context: WaitContext, applied: Applied): Promise<Chan
     const objects = awaited.map((step) => awaitedOf(context, step));
     const health = await watchHealth(run, objects, waitingOf(context, applied.steps));
     if (health.length > 0) add({ entries: withHealth(entries, health) });
-    requireAll(run, health, "Current");
+    requireStatus(run, health, "Current");
   });
 }
 
@@ -106,7 +106,7 @@ function awaitedOf({ run, mustWork }: WaitContext, step: ApplyStep): Awaited {
   const version = step.live?.metadata.resourceVersion;
   if (step.outcome) return { ref, ifAbsent: () => step.outcome };
   if (version && expires(object))
-    return { ref, ifAbsent: () => outcomeOfVanished(run, ref, version) };
+    return { ref, ifAbsent: () => outcomeOfDeleted(run, ref, version) };
   const need = mustWork.has(id) ? "successor" : undefined;
   return { ref, need, written: writes(step) ? version : undefined };
 }

@@ -3,7 +3,7 @@ import { Memo } from "../../async/memo.js";
 import { within } from "../../async/timers.js";
 import type { SelectOptions } from "../../client/rest/request-options.js";
 import { numberAt, textAt } from "../../health/conditions.js";
-import { hasUnusableImage, troubledContainerOf, whyNotReady } from "../../health/pod-trouble.js";
+import { failingContainerOf, hasUnusableImage, whyNotReady } from "../../health/pod-problems.js";
 import type { HealthEntry } from "../../objects/change-set.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupBy } from "../../objects/grouping.js";
@@ -137,7 +137,7 @@ export class Causes {
 
   /** No lines if the container has never run, or its log cannot be read. */
   async #logOf(pod: KubeObject, outer: AbortSignal): Promise<string[]> {
-    const status = troubledContainerOf(pod);
+    const status = failingContainerOf(pod);
     const previous = fieldAt(status, "state", "waiting") !== undefined;
     if (!status || (previous && !fieldAt(status, "lastState", "terminated"))) return [];
     const container = textAt(status, "name");

@@ -1,12 +1,12 @@
 // Tells what status an object's controller will write, and whether it has reacted to a write yet.
 import { entriesAt, timeAt } from "../../health/conditions.js";
-import { allConditionsOf } from "../../health/custom/condition-signs.js";
+import { allConditionsOf } from "../../health/custom/by-conditions.js";
 import { observedGenerationOf } from "../../health/lifecycle.js";
-import type { KindDefinition } from "../../health/verdicts.js";
+import type { KindDefinition } from "../../health/results.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupOf } from "../../objects/identity.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
-import { appliedBy } from "../managed-fields/managers.js";
+import { applyEntryOf } from "../managed-fields/field-owners.js";
 import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 
@@ -49,7 +49,7 @@ export function isRecent(time: number): boolean {
 }
 
 export function writeTimeOf(live: KubeObject, us: string): number {
-  return timeAt(appliedBy(live, us), "time") || timeAt(live, "metadata", "creationTimestamp");
+  return timeAt(applyEntryOf(live, us), "time") || timeAt(live, "metadata", "creationTimestamp");
 }
 
 /** Times are to the second, so the run that wrote gives `written`, its write's resourceVersion. */

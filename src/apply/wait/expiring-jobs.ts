@@ -21,7 +21,7 @@ export function outcomeOf({ healthChecker }: Run, job: KubeObject): Health {
 }
 
 /** Without `live`, the Job is gone. */
-export function withWayToRunAgain(outcome: Health, live?: KubeObject): Health {
+export function withRerunAdvice(outcome: Health, live?: KubeObject): Health {
   if (outcome.status !== "Failed") return outcome;
   const stays = live && fieldAt(live, "spec", "ttlSecondsAfterFinished") !== 0;
   const first = stays
@@ -37,7 +37,7 @@ export function withWayToRunAgain(outcome: Health, live?: KubeObject): Health {
  * Replays the server's history since `resourceVersion`, which reaches back only minutes. With a TTL
  * of zero, a Job may fail and be deleted before any watch has started.
  */
-export async function outcomeOfVanished(
+export async function outcomeOfDeleted(
   run: Run,
   ref: ObjectRef,
   resourceVersion: string,
@@ -46,7 +46,7 @@ export async function outcomeOfVanished(
     const scope = { namespace: ref.namespace, fieldSelector: nameSelector(ref.name) };
     for await (const event of run.client.watch(ref, { ...scope, resourceVersion, signal })) {
       if (event.type === "Listed") break;
-      if (event.type === "Deleted") return withWayToRunAgain(outcomeOf(run, event.object));
+      if (event.type === "Deleted") return withRerunAdvice(outcomeOf(run, event.object));
     }
     return undefined;
   };

@@ -3,7 +3,7 @@ import { Memo } from "../../async/memo.js";
 import { conditionOf, conditionsOf, textAt } from "../../health/conditions.js";
 import { ruleFor } from "../../health/custom/custom-resource.js";
 import { externalAddressOf, isLoadBalancer, whyInactive } from "../../health/inactive.js";
-import { current, failed, inProgress, type KindDefinition } from "../../health/verdicts.js";
+import { current, failed, inProgress, type KindDefinition } from "../../health/results.js";
 import { fieldAt } from "../../objects/field-path.js";
 import type { Health } from "../../objects/health.js";
 import { idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
@@ -19,7 +19,7 @@ import {
 import type { KubeObject } from "../../objects/kube-object.js";
 import { kindKey } from "../input/scopes.js";
 import { getLive } from "../live/live-state.js";
-import { appliedBy, owns } from "../managed-fields/managers.js";
+import { applyEntryOf, owns } from "../managed-fields/field-owners.js";
 import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import {
@@ -29,7 +29,7 @@ import {
   reactionTime,
   writeTimeOf,
 } from "./expected-status.js";
-import { expires, outcomeOf, withWayToRunAgain } from "./expiring-jobs.js";
+import { expires, outcomeOf, withRerunAdvice } from "./expiring-jobs.js";
 import { hasSource, SourceHealth } from "./source-health.js";
 import { whyStoppedByHand } from "./stopped-by-hand.js";
 
@@ -101,7 +101,7 @@ export class LiveHealth {
     }
     if (hasCheck) return health;
 
-    if (health.status === "Failed" && isJob(live)) return withWayToRunAgain(health, live);
+    if (health.status === "Failed" && isJob(live)) return withRerunAdvice(health, live);
     if (health.status === "InProgress" && isPvc(live)) return (await this.#ofClaim(live)) ?? health;
     if (health.status !== "Current") return health;
     return (
@@ -189,7 +189,7 @@ export class LiveHealth {
     }
     const isQueued =
       fieldAt(live, "spec", "suspend") === true &&
-      appliedBy(live, this.#us) &&
+      applyEntryOf(live, this.#us) &&
       !owns(live, this.#us, ["spec", "suspend"]);
     if (isQueued && isJob(live)) return inProgress(`${why}, though the input does not say so`);
     return isLoadBalancer(live) && (await this.#willGetAddress(live))

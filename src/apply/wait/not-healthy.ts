@@ -4,7 +4,7 @@ import { count } from "../../objects/phrases.js";
 import { problemsError } from "../changes.js";
 import { hasTimedOut, type Run } from "../run.js";
 
-export function requireAll(
+export function requireStatus(
   run: Pick<Run, "signal">,
   entries: readonly HealthEntry[],
   goal: "Current" | "NotFound",

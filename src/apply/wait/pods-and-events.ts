@@ -8,8 +8,8 @@ import {
   timeAt,
   trueCondition,
 } from "../../health/conditions.js";
-import { runsPods } from "../../health/custom/workloads.js";
-import { imagesIn, podTrouble, whyNotReady } from "../../health/pod-trouble.js";
+import { runsPods } from "../../health/custom/runs-pods.js";
+import { imagesIn, podProblem, whyNotReady } from "../../health/pod-problems.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { isCustom, isWorkload } from "../../objects/kinds.js";
 import { isFields, type KubeObject } from "../../objects/kube-object.js";
@@ -47,7 +47,7 @@ export function troubledPodOf(
   workload: KubeObject,
   pods: readonly KubeObject[],
 ): KubeObject | undefined {
-  const clarity = (pod: KubeObject): number => (podTrouble(pod) ? 2 : whyNotReady(pod) ? 1 : 0);
+  const clarity = (pod: KubeObject): number => (podProblem(pod) ? 2 : whyNotReady(pod) ? 1 : 0);
   const age = (pod: KubeObject): number => timeAt(pod, "metadata", "creationTimestamp");
   const [worst] = pods
     .filter((pod) => !pod.metadata.deletionTimestamp && isOwnedBy(pod, workload))

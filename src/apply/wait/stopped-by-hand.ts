@@ -5,10 +5,10 @@ import type { FieldPath } from "../../objects/field-path.js";
 import { groupKindOf, idOf, refOf, subjectOf } from "../../objects/identity.js";
 import { isDaemonSet, isStatefulSet } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { isByHand } from "../managed-fields/classify-managers.js";
+import { applyEntryOf, managedFieldsOf, owns } from "../managed-fields/field-owners.js";
 import { fieldSetOf, leafPathsOf, nestedIn, subsetAt } from "../managed-fields/field-sets.js";
 import { replicasPath, scaleTargetOf } from "../managed-fields/left-to-others.js";
-import { isByHand } from "../managed-fields/manager-names.js";
-import { appliedBy, entriesOf, owns } from "../managed-fields/managers.js";
 
 const partitionPath = ["spec", "updateStrategy", "rollingUpdate", "partition"];
 
@@ -17,11 +17,11 @@ export async function whyStoppedByHand(
   us: string,
   listAutoscalers: () => Promise<KubeObject[] | undefined>,
 ): Promise<string | undefined> {
-  const ours = appliedBy(live, us);
+  const ours = applyEntryOf(live, us);
   if (!ours) return undefined;
   const isSetByHand = (path: FieldPath): boolean => {
     const keys = path.map((key) => `f:${key}`);
-    return entriesOf(live)
+    return managedFieldsOf(live)
       .filter((entry) => isByHand(entry) && subsetAt(fieldSetOf(entry), keys))
       .flatMap((entry) => leafPathsOf(nestedIn(keys, subsetAt(fieldSetOf(entry), keys) ?? {})))
       .some((leaf) => !subsetAt(fieldSetOf(ours), leaf));
@@ -47,7 +47,9 @@ export async function whyStoppedByHand(
   }
   if (replicas !== 0) return undefined;
   // `kubectl scale` records no manager for a count that nobody owned.
-  const isOwned = entriesOf(live).some(({ manager = "" }) => owns(live, manager, replicasPath));
+  const isOwned = managedFieldsOf(live).some(({ manager = "" }) =>
+    owns(live, manager, replicasPath),
+  );
   if (isOwned && !isSetByHand(replicasPath)) return undefined;
   // An autoscaler's owner, such as a KEDA ScaledObject, scales up from zero itself.
   const autoscaler = (await listAutoscalers())?.find(

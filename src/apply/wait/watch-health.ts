@@ -12,7 +12,7 @@ import { watchObjects, type ObjectWatch } from "../live/watch-objects.js";
 import type { Labels } from "../owner.js";
 import { hasTimedOut, signalToExplain, type Run } from "../run.js";
 import { Causes } from "./causes.js";
-import { expires, outcomeOf, withWayToRunAgain } from "./expiring-jobs.js";
+import { expires, outcomeOf, withRerunAdvice } from "./expiring-jobs.js";
 import { hasHealth, LiveHealth, type Expectation, type RunFacts } from "./live-health.js";
 
 export interface Awaited extends Expectation {
@@ -64,7 +64,7 @@ export async function watchHealth(
         unhealthy.delete(id);
         const last = lastSeen.get(id);
         if (!last) return (await ifAbsent?.()) ?? notFound;
-        const outcome = expires(last) ? withWayToRunAgain(outcomeOf(run, last)) : notFound;
+        const outcome = expires(last) ? withRerunAdvice(outcomeOf(run, last)) : notFound;
         return outcome.status === "InProgress" || outcome.existsOnly ? notFound : outcome;
       }
       lastSeen.set(id, live);

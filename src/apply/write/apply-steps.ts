@@ -1,5 +1,5 @@
 // Applies a plan's steps in order of stages and dependencies, and retries those that are deferred.
-import { doubled } from "../../async/doubling.js";
+import { backoff } from "../../async/backoff.js";
 import { sleep } from "../../async/timers.js";
 import { isAlreadyAllocated, mentionsQuota } from "../../client/server-messages.js";
 import { writes, type HealthEntry } from "../../objects/change-set.js";
@@ -7,7 +7,7 @@ import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { idOf, subjectOf } from "../../objects/identity.js";
 import { isCrd } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { collectChanges, reported, type Changes } from "../changes.js";
+import { collectChanges, emitChanges, type Changes } from "../changes.js";
 import type { Desired } from "../input/desired.js";
 import { containersAmong, inBatches } from "../input/order.js";
 import { kindsServedBy } from "../input/scopes.js";
@@ -21,7 +21,7 @@ import {
 import { deferralFor, type Deferral } from "../plan/deferrals.js";
 import { asRefusal } from "../refusals.js";
 import { watchDependencies, withHealth, type WaitContext } from "../wait/await-steps.js";
-import { requireAll } from "../wait/not-healthy.js";
+import { requireStatus } from "../wait/not-healthy.js";
 import { watchHealth } from "../wait/watch-health.js";
 import { applyStep, type WriteContext } from "./write-step.js";
 
@@ -65,7 +65,7 @@ export async function applySteps(
     if (step.action === "failed") return void failed.push(step);
     latest.set(step.desired.id, { ...step, isApplied: true });
     context.onApplied?.(step);
-    entries.push(...reported(run, changeEntriesOf(run, step)).entries);
+    entries.push(...emitChanges(run, changeEntriesOf(run, step)).entries);
   };
 
   const attempt = async (planned: ApplyStep): Promise<void> => {
@@ -91,7 +91,7 @@ export async function applySteps(
     const checkOnce = [...pending.values()].some(retriesUntilTimeout);
     const found = await watchDependencies(context, latest, [...ids], checkOnce);
     if (!checkOnce) health.push(...found);
-    if (!checkOnce) requireAll(run, found, "Current");
+    if (!checkOnce) requireStatus(run, found, "Current");
     const healthy = new Set(found.filter(({ status }) => status === "Current").map(idOf));
     return steps.filter(({ desired }) => desired.dependsOn.every((id) => healthy.has(id)));
   };
@@ -99,7 +99,7 @@ export async function applySteps(
   const applyInRounds = async (all: readonly Desired[]): Promise<void> => {
     const [batches, containersOf] = [inBatches(all), containersAmong(all)];
     for (let round = 0; pending.size > 0; round++) {
-      if (round > 1) await sleep(doubled(25, round, 1000), run.signal);
+      if (round > 1) await sleep(backoff(25, round, 1000), run.signal);
       for (const batch of batches) {
         const ready = batch
           .flatMap(({ id }) => pending.get(id) ?? [])
@@ -125,7 +125,7 @@ export async function applySteps(
   const failure = await collectChanges([], async (add) => {
     for (const step of selected) {
       if (sends(step) || step.needsReplan) pending.set(step.desired.id, step);
-      else entries.push(...reported(run, changeEntriesOf(run, step)).entries);
+      else entries.push(...emitChanges(run, changeEntriesOf(run, step)).entries);
     }
     if (pending.size === 0) return;
     await applyInRounds(selected.map(({ desired }) => desired)).catch((error: unknown) => {
@@ -177,7 +177,7 @@ async function awaitEstablished(
   if (crds.length === 0) return;
   const { client, signal } = run;
   const waiting = { labels, onLive: onCrdState, checkOnce: false };
-  requireAll(run, await watchHealth(run, crds, waiting), "Current");
+  requireStatus(run, await watchHealth(run, crds, waiting), "Current");
 
   // Discovery lags a little behind the Established condition, and behind a new version.
   const kinds = crds.flatMap(({ object }) => kindsServedBy(object));
@@ -188,6 +188,6 @@ async function awaitEstablished(
       kinds.map((kind) => client.discovery.find(kind, { signal }).catch(asRefusal)),
     );
     if (answers.every((it) => it && !(it instanceof KeelsonError))) return;
-    await sleep(doubled(10, round, 500), signal);
+    await sleep(backoff(10, round, 500), signal);
   }
 }

@@ -1,5 +1,5 @@
 // Decides whether and when a failed API request is retried.
-import { doubled } from "../../async/doubling.js";
+import { backoff } from "../../async/backoff.js";
 import { ApiError } from "../api-error.js";
 import { NetworkError } from "./connection.js";
 
@@ -25,6 +25,6 @@ export function worthRetrying(error: unknown, repeatable: boolean, attempts: num
 /** Exponential, with jitter, and never less than Retry-After. */
 export function backOff(error: unknown, attempts: number, longest: number): number {
   const asked = (error instanceof ApiError && error.retryAfter) || 0;
-  const step = doubled(50, attempts, longest);
+  const step = backoff(50, attempts, longest);
   return asked + step * (0.5 + Math.random() / 2);
 }

@@ -7,7 +7,7 @@ import type { Manifest } from "../manifest/manifest-schema.js";
 import type { Fleet } from "./fleet-schema.js";
 import { cacheDelay, type FleetScope } from "./fleet-scope.js";
 import { runAll } from "./fleet-writes.js";
-import { clusterOf, manifestNameOf } from "./members.js";
+import { clusterOf, manifestNameOf } from "./manifests.js";
 import { belongsTo, fleetUidOf, namesFleet, revisionOf } from "./ownership.js";
 import { readRevision, type Revision } from "./revisions.js";
 

@@ -7,9 +7,9 @@ import { refOf, subjectOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Hub } from "../hub.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
-import { rememberedCluster } from "../reconciler/cluster-identity.js";
+import { annotatedClusterUid } from "../reconciler/cluster-identity.js";
 import { fleetStatusSchema, type Fleet } from "./fleet-schema.js";
-import { clusterOf } from "./members.js";
+import { clusterOf } from "./manifests.js";
 import { isStored, revisionOf, storedMetadata } from "./ownership.js";
 import { decodeJson, encodeJson } from "./stored-json.js";
 
@@ -79,7 +79,7 @@ function withClusterUids(
 ): Checkpoint["clusterUids"] {
   const uids = new Map(Object.entries(before));
   for (const manifest of manifests) {
-    const uid = rememberedCluster(manifest);
+    const uid = annotatedClusterUid(manifest);
     if (uid) uids.set(clusterOf(manifest), uid);
   }
   const present = new Set(manifests.map(clusterOf));

@@ -5,14 +5,14 @@ import { hasLabels } from "../../apply/owner.js";
 import { parseDuration } from "../../objects/duration.js";
 import { listOf } from "../../objects/phrases.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
-import { rememberedCluster } from "../reconciler/cluster-identity.js";
+import { annotatedClusterUid } from "../reconciler/cluster-identity.js";
 import {
   clusterLabel,
   defaultDepartureDelay,
   type DeparturesStatus,
   type Fleet,
 } from "./fleet-schema.js";
-import { clusterOf, healthOfManifest, safeguardsOf, selectorLabelOf } from "./members.js";
+import { clusterOf, healthOfManifest, safeguardsOf, selectorLabelOf } from "./manifests.js";
 import { mostNamed } from "./selection.js";
 
 export const allowAnnotation = "keelson.dev/allow-departures";
@@ -46,9 +46,9 @@ export function planDepartures(fleet: Fleet, selection: ClusterSelection, now: n
   const { selected, taken, leaving } = selection;
   const before = fleet.status?.rollout?.departures ?? {};
   const staying = [...selected.values()].filter((it) => it !== undefined);
-  const stayingUids = new Set(staying.flatMap((it) => rememberedCluster(it) ?? []));
+  const stayingUids = new Set(staying.flatMap((it) => annotatedClusterUid(it) ?? []));
   const isRenamed = (manifest: Manifest): boolean =>
-    stayingUids.has(rememberedCluster(manifest) ?? "");
+    stayingUids.has(annotatedClusterUid(manifest) ?? "");
   const departing = leaving.filter((it) => !isRenamed(it));
 
   // A token stops matching once one of its Manifests is gone, so the status lists what it allowed.
@@ -76,7 +76,7 @@ export function planDepartures(fleet: Fleet, selection: ClusterSelection, now: n
   const isDue = (manifest: Manifest): boolean =>
     mayGo &&
     (dueAt <= now || !unapproved.has(manifest)) &&
-    !(mayBeRenamed && rememberedCluster(manifest));
+    !(mayBeRenamed && annotatedClusterUid(manifest));
   const due = departing.filter(isDue);
   const renamed = mayGo ? leaving.filter(isRenamed) : [];
 
@@ -85,7 +85,7 @@ export function planDepartures(fleet: Fleet, selection: ClusterSelection, now: n
   );
   const vacated = (before.vacated ?? []).filter(isRecent);
   const vacating = [...due, ...renamed].flatMap((manifest) => {
-    const uid = rememberedCluster(manifest);
+    const uid = annotatedClusterUid(manifest);
     return uid ? { cluster: clusterOf(manifest), uid, at } : [];
   });
   const status = {
@@ -107,7 +107,7 @@ export function planDepartures(fleet: Fleet, selection: ClusterSelection, now: n
 
 /** Whether a new Manifest must adopt the set, because its cluster's Secret was renamed. */
 export function inheritsSet(manifest: Manifest, { vacated }: DeparturesStatus = {}): boolean {
-  const uid = rememberedCluster(manifest);
+  const uid = annotatedClusterUid(manifest);
   return !manifest.status?.revision && (vacated?.some((it) => it.uid === uid) ?? false);
 }
 
@@ -150,7 +150,7 @@ function holdOf(
 function hasUnknownCluster({ status }: Fleet, { selected }: ClusterSelection): boolean {
   return [...selected.values()].some((manifest) =>
     manifest
-      ? !rememberedCluster(manifest) && healthOfManifest(manifest) === "progressing"
+      ? !annotatedClusterUid(manifest) && healthOfManifest(manifest) === "progressing"
       : status?.lastGoodRevision !== undefined,
   );
 }

@@ -12,7 +12,7 @@ import type { Requeue } from "../../runtime/work-queue.js";
 import { sourceObjectOf } from "../../sources/source-kinds.js";
 import type { Hub } from "../hub.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
-import { rememberedCluster } from "../reconciler/cluster-identity.js";
+import { annotatedClusterUid } from "../reconciler/cluster-identity.js";
 import { reconcileAtAnnotation } from "../status/status.js";
 import { CheckpointStore } from "./checkpoint.js";
 import { allowAnnotation } from "./departures.js";
@@ -22,8 +22,8 @@ import { fleetKind, type Fleet } from "./fleet-schema.js";
 import { FleetScope, type FleetCaches } from "./fleet-scope.js";
 import { isRace } from "./fleet-writes.js";
 import { GroupedCache } from "./grouped-cache.js";
-import { healthOfManifest, isHeld, reasonOf } from "./members.js";
-import { familyOf, fleetKeyOf, fleetUidOf, isStored } from "./ownership.js";
+import { healthOfManifest, isHeld, reasonOf } from "./manifests.js";
+import { fleetKeyOf, fleetUidOf, isStored, ownerIndexKeyOf } from "./ownership.js";
 import { Restore } from "./restore.js";
 import type { FleetStores } from "./resume.js";
 import { RevisionStore } from "./revisions.js";
@@ -42,7 +42,7 @@ export async function runFleets(hub: Hub, pool: ClusterPool, signal: AbortSignal
   });
   const ownerOf = (object: ObjectHead): string | undefined => {
     const uid = fleetUidOf(object);
-    return uid && familyOf(object, uid);
+    return uid && ownerIndexKeyOf(object, uid);
   };
   const storingFleetOf = (object: ObjectHead): string | undefined =>
     isStored(object) ? fleetKeyOf(object) : undefined;
@@ -112,7 +112,7 @@ export async function runFleets(hub: Hub, pool: ClusterPool, signal: AbortSignal
   // A reconcile's cost grows with the clusters, so a larger Fleet batches changes for longer.
   const requeue = (fleet: Fleet): void =>
     controller.enqueue(keyOf(fleet), {
-      after: 50 + 5 * caches.manifests.count(familyOf(fleet)),
+      after: 50 + 5 * caches.manifests.count(ownerIndexKeyOf(fleet)),
     });
   watchRelated(hub, fleets, requeue, signal);
   void fleets.start(signal);
@@ -183,7 +183,7 @@ function triggersOf({ metadata }: Fleet): unknown[] {
 function summaryOf(manifest: Manifest): unknown[] {
   const { generation, labels } = manifest.metadata;
   const hasApplied = manifest.status?.revision !== undefined;
-  const identities = [fleetUidOf(manifest), rememberedCluster(manifest)];
+  const identities = [fleetUidOf(manifest), annotatedClusterUid(manifest)];
   const health = [healthOfManifest(manifest), isHeld(manifest), reasonOf(manifest)];
   return [generation, identities, labels, hasApplied, health];
 }

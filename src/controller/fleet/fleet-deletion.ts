@@ -1,6 +1,6 @@
 // Runs a Fleet's finalizer: deletes its Manifests, then its stored revisions and checkpoints.
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
-import { whyUnintended } from "../reconciler/unintended-deletion.js";
+import { unintendedDeletionCause } from "../reconciler/unintended-deletion.js";
 import { setCollectable } from "./adoption.js";
 import type { FleetScope } from "./fleet-scope.js";
 import { runAll } from "./fleet-writes.js";
@@ -13,7 +13,7 @@ import { belongsTo, isStored, revisionOf } from "./ownership.js";
 export async function finalizeFleet(scope: FleetScope): Promise<boolean> {
   const { fleet, hub, write, signal } = scope;
   const cached = scope.ownedManifests();
-  if (await whyUnintended(hub.cluster.client, fleet, signal)) {
+  if (await unintendedDeletionCause(hub.cluster.client, fleet, signal)) {
     await setCollectable(scope, cached, false);
     return true;
   }

@@ -9,7 +9,7 @@ import { conditionFields, handledFields, suspended } from "./fleet-conditions.js
 import type { Fleet } from "./fleet-schema.js";
 import { FleetWrites, runAll } from "./fleet-writes.js";
 import type { GroupedCache } from "./grouped-cache.js";
-import { belongsTo, familyOf, fleetLabel } from "./ownership.js";
+import { belongsTo, fleetLabel, ownerIndexKeyOf } from "./ownership.js";
 
 /** How long the caches are given to show a write, in milliseconds. */
 export const cacheDelay = 250;
@@ -17,7 +17,7 @@ export const cacheDelay = 250;
 export interface FleetCaches {
   /** Cluster Secrets, by namespace. */
   clusters: GroupedCache<KubeObject>;
-  /** By {@link familyOf} their Fleet. */
+  /** By {@link ownerIndexKeyOf} their Fleet. */
   manifests: GroupedCache<Manifest>;
   /** By the key of the Fleet that their label names, even if it does not own them. */
   labelled: GroupedCache<Manifest>;
@@ -46,7 +46,7 @@ export class FleetScope {
   }
 
   ownedManifests(): readonly Manifest[] {
-    return this.#caches.manifests.list(familyOf(this.fleet));
+    return this.#caches.manifests.list(ownerIndexKeyOf(this.fleet));
   }
 
   labelledManifests(): readonly Manifest[] {

@@ -7,7 +7,7 @@ import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Manifest, ManifestSpec, ManifestTemplate } from "../manifest/manifest-schema.js";
 import { inheritsSet, planDepartures, type Departures } from "./departures.js";
 import type { Fleet } from "./fleet-schema.js";
-import { healthOfManifest, manifestNameOf, selectorLabelOf, specFor } from "./members.js";
+import { healthOfManifest, manifestNameOf, selectorLabelOf, specFor } from "./manifests.js";
 import { belongsTo, fleetKeyOf, revisionOf } from "./ownership.js";
 import { decideRollout, stateWith, type Decision, type Progress } from "./rollout-decision.js";
 import { selectClusters, type SelectedCluster } from "./selection.js";

@@ -6,7 +6,7 @@ import type { Departures } from "./departures.js";
 import { wasRolledOut, type FleetSummary } from "./fleet-conditions.js";
 import type { Fleet, FleetStatus } from "./fleet-schema.js";
 import type { FleetCluster, FleetSnapshot, RolloutPlan } from "./fleet-snapshot.js";
-import { clusterOf, hasDrifted, isHeld } from "./members.js";
+import { clusterOf, hasDrifted, isHeld } from "./manifests.js";
 import type { Revisions } from "./revisions.js";
 import type { Progress } from "./rollout-decision.js";
 import { mostNamed } from "./selection.js";
@@ -131,7 +131,7 @@ export function withDepartures(
   { waiting, dueAt }: Departures,
 ): FleetSummary {
   if (waiting.length === 0) return summary;
-  const clusters = listed(waiting.map(clusterOf).sort());
+  const clusters = listNames(waiting.map(clusterOf).sort());
   const when = dueAt
     ? `at ${new Date(dueAt).toISOString()}`
     : "once the new clusters have answered";
@@ -170,7 +170,7 @@ function summarizeComplete(fleet: Fleet, plan: RolloutPlan): FleetSummary {
 
 function nameTaken({ taken }: FleetSnapshot): FleetSummary | undefined {
   if (taken.length === 0) return undefined;
-  const message = `this Fleet needs the names of Manifests that it does not own: ${listed(taken)}; delete them, with deletion: Orphan to keep their objects`;
+  const message = `this Fleet needs the names of Manifests that it does not own: ${listNames(taken)}; delete them, with deletion: Orphan to keep their objects`;
   return { state: "Error", reason: "NameTaken", message, stalled: true };
 }
 
@@ -190,13 +190,13 @@ function firstMessageOf([first]: readonly FleetCluster[]): string {
 }
 
 function namesOf(clusters: readonly FleetCluster[]): string {
-  return listed(clusters.map(({ cluster }) => cluster.name));
+  return listNames(clusters.map(({ cluster }) => cluster.name));
 }
 
 function clustersIn(state: ClusterState, { clusters, states }: RolloutPlan): FleetCluster[] {
   return clusters.filter((_, at) => states[at] === state);
 }
 
-export function listed(names: readonly string[]): string {
+export function listNames(names: readonly string[]): string {
   return listOf(names, mostNamed);
 }

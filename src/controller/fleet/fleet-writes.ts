@@ -22,7 +22,7 @@ import {
   safeguardsOf,
   selectorLabelOf,
   type DeletionPolicy,
-} from "./members.js";
+} from "./manifests.js";
 import { fleetUidAnnotation, namesFleet, referenceTo } from "./ownership.js";
 
 export const requestsAtOnce = 16;

@@ -27,7 +27,7 @@ export function belongsTo(fleet: Fleet, object: ObjectHead): boolean {
 }
 
 /** The cache index key of an owner. An owner reference counts only within one namespace. */
-export function familyOf({ metadata }: ObjectHead, uid = metadata.uid): string {
+export function ownerIndexKeyOf({ metadata }: ObjectHead, uid = metadata.uid): string {
   return `${metadata.namespace}/${uid}`;
 }
 

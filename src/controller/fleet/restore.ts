@@ -15,10 +15,10 @@ import {
   type CheckpointStore,
 } from "./checkpoint.js";
 import { allowAnnotation, isAllowed } from "./departures.js";
-import { readEarlierClaim, type EarlierClaim } from "./earlier-claim.js";
+import { readEarlierManager, type EarlierManager } from "./earlier-manager.js";
 import type { Fleet } from "./fleet-schema.js";
-import { listed } from "./fleet-status.js";
-import { clusterOf } from "./members.js";
+import { listNames } from "./fleet-status.js";
+import { clusterOf } from "./manifests.js";
 import { belongsTo, revisionOf } from "./ownership.js";
 import { pinSource } from "./pinning.js";
 import { readRevision, recordNameOf, type Revision } from "./revisions.js";
@@ -65,7 +65,7 @@ export class Restore {
   readonly #hub: Hub;
   readonly #pool: ClusterPool;
   readonly #checkpoints: CheckpointStore;
-  #arrived: { digest: string; at: number; claim?: EarlierClaim } = { digest: "", at: 0 };
+  #arrived: { digest: string; at: number; claim?: EarlierManager } = { digest: "", at: 0 };
 
   constructor(hub: Hub, pool: ClusterPool, checkpoints: CheckpointStore) {
     this.#hub = hub;
@@ -102,10 +102,10 @@ export class Restore {
     fleet: Fleet,
     secrets: readonly ObjectHead[],
     signal: AbortSignal,
-  ): Promise<EarlierClaim> {
+  ): Promise<EarlierManager> {
     const [first] = selectClusters(fleet.spec.clusters, secrets);
     if (!first || fleet.spec.suspend) return "None";
-    return (this.#arrived.claim ??= await readEarlierClaim(this.#pool, fleet, first, signal));
+    return (this.#arrived.claim ??= await readEarlierManager(this.#pool, fleet, first, signal));
   }
 
   #wait(delay: number, awaited: string): RestoreStep | undefined {
@@ -137,7 +137,7 @@ export class Restore {
     const isMissing = (name: string): boolean => !this.#hub.secrets.get({ namespace, name });
     const records = [...revisionsIn(checkpoint)].map((id) => recordNameOf(fleet, id));
     const missing = [...records, ...Object.keys(checkpoint.clusters)].filter(isMissing).sort();
-    const secrets = `the Secrets ${listed(missing)}`;
+    const secrets = `the Secrets ${listNames(missing)}`;
     // With clusters missing a rollout would skip waves, and with a revision missing lose its history.
     const isRolling = revision !== lastGoodRevision && rollout?.rejection === undefined;
     const isNeeded = isRolling || (revision !== lastGoodRevision && records.some(isMissing));

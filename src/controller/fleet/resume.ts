@@ -2,7 +2,7 @@
 import { isCheckpoint, type CheckpointStore } from "./checkpoint.js";
 import { cacheDelay, type FleetScope } from "./fleet-scope.js";
 import { runAll } from "./fleet-writes.js";
-import { healthOfManifest } from "./members.js";
+import { healthOfManifest } from "./manifests.js";
 import { belongsTo } from "./ownership.js";
 import { hasOwnStatus, type Restore } from "./restore.js";
 import type { RevisionStore } from "./revisions.js";

@@ -1,12 +1,12 @@
 // Reads an existing installation of the controller, reduced to the fields that somebody set.
 import type { Deployment } from "kubernetes-types/apps/v1.js";
+import { applyEntryOf, managedFieldsOf } from "../../apply/managed-fields/field-owners.js";
 import {
   fieldSetOf,
   itemMatches,
   unionOf,
   type FieldSet,
 } from "../../apply/managed-fields/field-sets.js";
-import { appliedBy, entriesOf } from "../../apply/managed-fields/managers.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { hasCode } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
@@ -79,11 +79,11 @@ export async function readInstalled(
  * adoption, which removes the former manager's fields, every manager's fields count.
  */
 function whatWasSet(live: KubeObject, us: string, ofOthers: "all" | "lists" | "none"): KubeObject {
-  const ours = appliedBy(live, us);
+  const ours = applyEntryOf(live, us);
   const entries =
     ours && ofOthers !== "all"
       ? [ours]
-      : entriesOf(live).filter((it) => it.subresource !== "status");
+      : managedFieldsOf(live).filter((it) => it.subresource !== "status");
   const object = ownedPart(live, unionOf(entries.map(fieldSetOf))) as Partial<KubeObject>;
   const untracked = (map: Record<string, string> | undefined): typeof map =>
     map &&

@@ -1,9 +1,9 @@
 // Uninstalls the controller: stops it, orphans Manifests and Fleets, and deletes the installation.
-import { collectChanges, entryOf, reported, type Changes } from "../../apply/changes.js";
+import { collectChanges, emitChanges, entryOf, type Changes } from "../../apply/changes.js";
 import type { RunOptions } from "../../apply/options.js";
 import { defaultOwner } from "../../apply/owner.js";
 import { runToChangeSet, type Run } from "../../apply/run.js";
-import { requireAll } from "../../apply/wait/not-healthy.js";
+import { requireStatus } from "../../apply/wait/not-healthy.js";
 import { watchTermination } from "../../apply/wait/watch-health.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import type { Cluster } from "../../cluster/cluster.js";
@@ -19,7 +19,7 @@ import { fleetKind } from "../fleet/fleet-schema.js";
 import { manifestKind } from "../manifest/manifest-schema.js";
 import { finalizerOf } from "../reconciler/managed-by.js";
 import { shardNamed } from "./deployment.js";
-import { releaseClaims } from "./release-claims.js";
+import { recordManifestsGone } from "./record-manifests-gone.js";
 
 export interface UninstallOptions extends RunOptions {
   /** Delete Manifests and Fleets, and leave their sets in place. */
@@ -62,7 +62,7 @@ export function uninstall(
       // Deleted in the foreground, a Deployment is gone only once its Pods are.
       add(await deleteAndWait(run, controllers, (ref) => deleteIfThere(run, ref, "Foreground")));
       if (resources.some(({ kind }) => kind === manifestKind.kind))
-        await releaseClaims(run, cluster);
+        await recordManifestsGone(run, cluster);
       add(await orphanResources(run, members, options));
       add(await deleteLeases(run, namespace));
       add(await deleteSet(run, set.identity, {}));
@@ -113,9 +113,9 @@ function deleteAndWait(
 ): Promise<Changes> {
   run.emit({ type: "phase", phase: "delete", total: entries.length });
   return collectChanges([], async (add) => {
-    await run.map(entries, (entry) => remove(entry).then(() => add(reported(run, [entry]))));
+    await run.map(entries, (entry) => remove(entry).then(() => add(emitChanges(run, [entry]))));
     const awaited = entries.map((ref) => ({ ref }));
-    requireAll(run, await watchTermination(run, awaited, {}), "NotFound");
+    requireStatus(run, await watchTermination(run, awaited, {}), "NotFound");
   });
 }
 
@@ -147,7 +147,7 @@ async function deleteLeases(run: Run, namespace: string): Promise<Changes> {
   const leases = items.map(refOf).filter(({ name }) => shardNamed(name));
   await run.map(leases, (ref) => deleteIfThere(run, ref, "Background"));
   const entries = leases.map((ref) => entryOf(ref, "deleted"));
-  return reported(run, entries);
+  return emitChanges(run, entries);
 }
 
 async function deleteIfThere(

@@ -1,6 +1,6 @@
 // Deletes a Manifest's `spec.resource` before its set, and waits for the other instances of that
 // kind, since they may need an operator in the set to finalize them.
-import { asksToBeKept } from "../../apply/input/annotations.js";
+import { isMarkedKeep } from "../../apply/input/annotations.js";
 import { getLive } from "../../apply/live/live-state.js";
 import { hasLabels } from "../../apply/owner.js";
 import { asRefusal } from "../../apply/refusals.js";
@@ -45,7 +45,7 @@ async function awaitRemoval(manifest: Manifest, context: HookContext): Promise<H
     (hasLabels(live, labels) || !cluster.manager.ownerOf(live));
   const { deleteData, resource } = manifest.spec;
   // The resource is never updated, so it lacks a `keep` that was added to the spec later.
-  if (isOurs && resource && asksToBeKept(resource) && !asksToBeKept(live)) {
+  if (isOurs && resource && isMarkedKeep(resource) && !isMarkedKeep(live)) {
     const metadata = { uid: live.metadata.uid, annotations: { "keelson.dev/prune": "keep" } };
     await cluster.client.patch(ref, { ...ref, patch: { metadata }, metadataOnly: true, signal });
   }

@@ -3,14 +3,14 @@ import { onInterruption } from "../../async/interruption.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { compileHealthChecks } from "../../health/checks.js";
 import { abortError, hasCode, throwIfAborted } from "../../objects/errors.js";
-import type { ManagerDetails } from "../../sets/inventory/inventory.js";
+import type { ManagedByDetails } from "../../sets/inventory/inventory.js";
 import type { Reporter } from "../status/reporter.js";
 import type { Reconciled } from "../status/status.js";
 import type { Failure } from "../status/summaries.js";
 import {
+  annotateClusterUid,
+  annotatedClusterUid,
   identifyCluster,
-  rememberCluster,
-  rememberedCluster,
   summaryOfChangedCluster,
   type ClusterIdentity,
   type Connected,
@@ -65,14 +65,16 @@ export class ClusterAccess {
     const { hub } = this.#deps;
     const { finalizers = [], deletionTimestamp, resourceVersion } = resource.metadata;
     const isNew = !deletionTimestamp && !finalizers.includes(finalizer);
-    if (!isNew || !this.mayBeRemote(resource) || rememberedCluster(resource)) return resource;
+    if (!isNew || !this.mayBeRemote(resource) || annotatedClusterUid(resource)) return resource;
     const target = await this.#acquire(resource, signal).catch(() => undefined);
     if (target && !target.probe.isKnown(this.#key)) return undefined;
     const uid = target?.probe.identity.kubeSystemUid;
     if (!uid || target.cluster.root === hub.root) return resource;
     this.clusterUid = uid;
     const metadata = { resourceVersion, finalizers: [...finalizers, finalizer] };
-    return rememberCluster(hub.client, resource, { uid, metadata }, signal).catch(() => resource);
+    return annotateClusterUid(hub.client, resource, { uid, metadata }, signal).catch(
+      () => resource,
+    );
   }
 
   mayBeRemote(resource: Reconciled): boolean {
@@ -82,7 +84,7 @@ export class ClusterAccess {
   async use(
     request: ReconcileRequest,
     work: Work,
-    state?: ManagerDetails["state"],
+    state?: ManagedByDetails["state"],
   ): Promise<ReconcileResult> {
     const { resource, signal } = request;
     const target = await this.#reach(request).catch((error: unknown) => ({ error }));
@@ -107,7 +109,7 @@ export class ClusterAccess {
     target: Target,
     request: ReconcileRequest,
     work: Work,
-    state?: ManagerDetails["state"],
+    state?: ManagedByDetails["state"],
   ): Promise<ReconcileResult> {
     const { hub } = this.#deps;
     const { resource, settings } = request;
@@ -168,7 +170,7 @@ export class ClusterAccess {
 
   /** Compares the cluster with the resource's annotation, once per connection. */
   async #identify(scope: Connected, probed: ProbeResult): Promise<ClusterIdentity> {
-    const remembered = rememberedCluster(scope.resource);
+    const remembered = annotatedClusterUid(scope.resource);
     if (remembered && remembered === this.clusterUid && probed === this.#checkedIdentity)
       return { uid: remembered, changed: false };
     const identity = await identifyCluster(scope, probed);
@@ -179,7 +181,7 @@ export class ClusterAccess {
       return identity;
     }
     this.clusterUid = identity.uid;
-    if (identity.uid && identity.uid !== remembered) await scope.rememberCluster(identity.uid);
+    if (identity.uid && identity.uid !== remembered) await scope.annotateClusterUid(identity.uid);
     this.#checkedIdentity = probed;
     return identity;
   }

@@ -20,7 +20,7 @@ export interface ClusterIdentity {
   changed: boolean;
 }
 
-export function rememberedCluster({ metadata }: ObjectHead): string | undefined {
+export function annotatedClusterUid({ metadata }: ObjectHead): string | undefined {
   return metadata.annotations?.[clusterUidAnnotation] || undefined;
 }
 
@@ -37,7 +37,7 @@ export async function identifyCluster(
   { kubeSystemUid }: ProbeResult,
 ): Promise<ClusterIdentity> {
   const { client } = cluster;
-  const remembered = rememberedCluster(resource);
+  const remembered = annotatedClusterUid(resource);
   const { inventory } = set.identity;
   // Without `kube-system`, an unreadable inventory leaves the identity unknown.
   const onInventoryError = kubeSystemUid ? unlessForbidden : undefined;
@@ -68,7 +68,7 @@ export async function identifyCluster(
 }
 
 /** Annotates the resource, patching any other `metadata` too, and returns the updated resource. */
-export async function rememberCluster(
+export async function annotateClusterUid(
   hub: KubeClient,
   resource: ObjectHead,
   { uid, metadata: others }: { uid: string; metadata?: Partial<ObjectHead["metadata"]> },

@@ -5,12 +5,12 @@ import { KeelsonError } from "../../objects/errors.js";
 import { isFleet } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
-import type { ManagerDetails } from "../../sets/inventory/inventory.js";
+import type { ManagedByDetails } from "../../sets/inventory/inventory.js";
 import type { ManagedByRecord } from "../../sets/inventory/managed-by.js";
 import type { ManagedBy } from "../../sets/options.js";
 import type { ReconcileRequest } from "./reconcile-scope.js";
 
-type ExtraDetails = Pick<ManagerDetails, "remote" | "clusterUid" | "state">;
+type ExtraDetails = Pick<ManagedByDetails, "remote" | "clusterUid" | "state">;
 
 /** The resource on the server has a newer spec than the one being reconciled. */
 export class SupersededError extends KeelsonError {}
@@ -23,7 +23,7 @@ export function managerNameOf(resource: ObjectHead): string {
   return `${resource.kind} ${keyOf(resource)}`;
 }
 
-export function recordOf(resource: ObjectHead, details: ExtraDetails): ManagedByRecord {
+export function managedByRecordOf(resource: ObjectHead, details: ExtraDetails): ManagedByRecord {
   const { apiVersion, metadata } = resource;
   const { uid = "", creationTimestamp: createdAt = "" } = metadata;
   const { name: fleet, uid: fleetUid } = metadata.ownerReferences?.find(isFleet) ?? {};
@@ -45,7 +45,7 @@ export function managedByOf(
 ): ManagedBy {
   const { apiVersion, kind } = resource;
   return {
-    ...recordOf(resource, details),
+    ...managedByRecordOf(resource, details),
     async hasLapsed(recorded) {
       onOtherManager(recorded);
       const [otherKind, key = ""] = recorded.split(" ");

@@ -28,7 +28,7 @@ export interface ReconcileRequest {
   announce(this: void, summary: StatusSummary, soFar: ReconcileResult): Promise<void>;
   /** Removes `status.appliedDigest`. */
   forgetApplied(this: void): Promise<void>;
-  rememberCluster(uid: string): Promise<void>;
+  annotateClusterUid(uid: string): Promise<void>;
 }
 
 export interface ReconcileScope extends ReconcileRequest {

@@ -10,7 +10,7 @@ import { reportOf, warningsOf } from "../status/report.js";
 import { reconcileAtAnnotation, type Reconciled } from "../status/status.js";
 import { summaryOfFailure } from "../status/summaries.js";
 import { ClusterAccess, type ReconcilerDeps } from "./cluster-access.js";
-import { rememberCluster } from "./cluster-identity.js";
+import { annotateClusterUid } from "./cluster-identity.js";
 import { finalizerOf } from "./managed-by.js";
 import { settingsOf, type ReconcileRequest, type ReconcileResult } from "./reconcile-scope.js";
 import { RequeueSchedule } from "./requeue-schedule.js";
@@ -89,8 +89,8 @@ export class ResourceReconciler {
         }),
       forgetApplied: () =>
         writes.inTurn((it) => reporter.store(it, { appliedDigest: undefined }, signal)),
-      rememberCluster: (uid) =>
-        writes.inTurn((it) => rememberCluster(hub.client, it, { uid }, signal)),
+      annotateClusterUid: (uid) =>
+        writes.inTurn((it) => annotateClusterUid(hub.client, it, { uid }, signal)),
     };
     const timer = setTimeout(() => hasMemoryToSpare() && yieldWorker(), slowReconcile);
     const phase = metadata.deletionTimestamp ? "delete" : "cluster";

@@ -10,7 +10,7 @@ import { EventRecorder } from "../status/events.js";
 import { Reporter } from "../status/reporter.js";
 import { reconcileAtAnnotation, type Reconciled } from "../status/status.js";
 import type { ReconcilerDeps } from "./cluster-access.js";
-import { rememberedCluster } from "./cluster-identity.js";
+import { annotatedClusterUid } from "./cluster-identity.js";
 import { managerNameOf } from "./managed-by.js";
 import type { ReconcilerOptions } from "./options.js";
 import { ResourceReconciler } from "./reconcile.js";
@@ -102,11 +102,11 @@ export class Reconciler<T extends ObjectHead> {
     if (!after) return before ? [keyOf(before), ...this.#blockedBy(before)] : [];
     const reconciler = this.#reconcilers.get(keyOf(after));
     if (reconciler?.written && !isAhead(reconciler.written, after)) reconciler.written = undefined;
-    const clusterUid = rememberedCluster(after);
+    const clusterUid = annotatedClusterUid(after);
     // Ignore the controller's own write of the annotation.
     const isAccepted =
       before &&
-      rememberedCluster(before) !== clusterUid &&
+      annotatedClusterUid(before) !== clusterUid &&
       reconciler?.access.clusterUid !== clusterUid;
     const isDue = !before || isAccepted || needsReconcile(before, after);
     return this.#owns(after) && isDue ? [keyOf(after)] : [];

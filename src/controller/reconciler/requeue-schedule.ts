@@ -1,5 +1,5 @@
 // Decides when a resource is requeued: at its next full check, or after a backoff.
-import { doubled } from "../../async/doubling.js";
+import { backoff } from "../../async/backoff.js";
 import { writes, type ChangeEntry } from "../../objects/change-set.js";
 import type { StatusSummary } from "../status/status.js";
 
@@ -22,9 +22,9 @@ class RepairBackoff {
     for (const entry of entries) {
       const repairs = (this.#repaired.get(entry.subject)?.repairs ?? 0) + 1;
       const excess = repairs - contestedAfter;
-      const backoff = excess < 0 ? 0 : doubled(minBackoff, excess, maxBackoff);
-      this.#repaired.set(entry.subject, { repairs, until: now + backoff + repairWindow, entry });
-      this.notBefore = Math.max(this.notBefore, now + backoff);
+      const delay = excess < 0 ? 0 : backoff(minBackoff, excess, maxBackoff);
+      this.#repaired.set(entry.subject, { repairs, until: now + delay + repairWindow, entry });
+      this.notBefore = Math.max(this.notBefore, now + delay);
     }
   }
 
@@ -87,11 +87,11 @@ export class RequeueSchedule {
     if (state === "Ready" || state === "Warning") return Infinity;
     if (reason === "Suspended" && !retrying) return Infinity;
     // No watch reports a granted permission or a pushed tag.
-    if (stalled) return doubled(15_000, this.#stalls++, state === "Deleting" ? 60_000 : Infinity);
+    if (stalled) return backoff(15_000, this.#stalls++, state === "Deleting" ? 60_000 : Infinity);
     // The watches miss a Pod's reason for failing, and health that changes with time.
     if (reason === "Progressing") {
       return Math.min(Math.max(now - (this.#progressingSince ??= now), 3000), 15_000);
     }
-    return doubled(1000, this.#failures++, 60_000);
+    return backoff(1000, this.#failures++, 60_000);
   }
 }

@@ -1,13 +1,13 @@
 // Digests a resource's desired objects, and tells a new revision from drift.
 import type { Changes } from "../../apply/changes.js";
 import { lastAppliedAnnotation } from "../../apply/input/normalize.js";
+import { applyEntryOf } from "../../apply/managed-fields/field-owners.js";
 import {
   fieldSetOf,
   leafPathsOf,
   locate,
   startsWith,
 } from "../../apply/managed-fields/field-sets.js";
-import { appliedBy } from "../../apply/managed-fields/managers.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { isHeld, writes, type PlanEntry } from "../../objects/change-set.js";
 import { digestOfJson } from "../../objects/digest.js";
@@ -116,7 +116,7 @@ async function changesSecretValue(
     if (entry.action === "recreated" && !entry.fields) return true;
     if (differing.length === 0) continue;
     const live = await cluster.client.find(entry, { ...entry, signal });
-    const applied = live && appliedBy(live, cluster.conventions.owner.field);
+    const applied = live && applyEntryOf(live, cluster.conventions.owner.field);
     const owned = leafPathsOf(fieldSetOf(applied)).map((leaf) => locate(live, leaf));
     if (differing.some((path) => owned.some((ours) => ours && startsWith(path, ours)))) return true;
   }

@@ -5,8 +5,8 @@ import { conditionOf } from "../../health/conditions.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode } from "../../objects/errors.js";
 import { deleteSet } from "../../sets/delete/delete-set.js";
-import type { ManagerDetails } from "../../sets/inventory/inventory.js";
-import { isOfNamesake, recordManagedBy } from "../../sets/inventory/managed-by.js";
+import type { ManagedByDetails } from "../../sets/inventory/inventory.js";
+import { recordManagedBy, wasAppliedByOtherUid } from "../../sets/inventory/managed-by.js";
 import type { FinalizeResult, Reconciled, StatusSummary } from "../status/status.js";
 import { summaryOfFailure, type Failure } from "../status/summaries.js";
 import type { ClusterAccess, Work } from "./cluster-access.js";
@@ -17,7 +17,7 @@ import {
   type ReconcileResult,
   type ReconcileScope,
 } from "./reconcile-scope.js";
-import { whyUnintended } from "./unintended-deletion.js";
+import { unintendedDeletionCause } from "./unintended-deletion.js";
 
 /** How long to wait for the inventory to record that the set is unmanaged. */
 const recordTimeout = 10_000;
@@ -55,7 +55,7 @@ export class SuspendAndFinalize {
     const { resource, settings, signal } = request;
     let abandoned = settings.suspend ? "it was deleted while suspended" : undefined;
     if (!abandoned && !this.#deletionIsIntended && !isDeletionStarted(resource))
-      abandoned = await whyUnintended(hub, resource, signal);
+      abandoned = await unintendedDeletionCause(hub, resource, signal);
     if (abandoned) {
       const state = settings.suspend ? "Suspended" : "Gone";
       const isDone =
@@ -73,7 +73,7 @@ export class SuspendAndFinalize {
   /** Records in the inventory that the set is no longer managed. Returns `suspended`, or why not. */
   async #recordState(
     request: ReconcileRequest,
-    state: ManagerDetails["state"],
+    state: ManagedByDetails["state"],
   ): Promise<StatusSummary | undefined> {
     const { summary, failure } = await within(recordTimeout, request.signal, (signal) => {
       const record: Work = async ({ set, managedBy }) => {
@@ -102,7 +102,7 @@ async function deleteResourceSet(scope: ReconcileScope): Promise<ReconcileResult
     return gone("the inventory was deleted first, as with its namespace");
   // A set that this resource never managed is not its to delete, even through a hook.
   if (inventory?.claimant !== managedBy.name) return gone();
-  if (isOfNamesake(managedBy, inventory))
+  if (wasAppliedByOtherUid(managedBy, inventory))
     return gone(`another ${managedBy.name} was the last to apply the set`);
 
   const watched: WatchedRef[] = [];

@@ -1,10 +1,10 @@
 // Reconciles a live resource's set: resolves its objects, runs hooks, and applies or reports drift.
 import { collectChanges, type Changes } from "../../apply/changes.js";
 import { leaves } from "../../apply/delete/delete-step.js";
-import { asksNotToBeAwaited } from "../../apply/input/annotations.js";
+import { isMarkedNoWait } from "../../apply/input/annotations.js";
 import { isOnHold, refuseHeld } from "../../apply/plan/skip-annotation.js";
 import type { Run } from "../../apply/run.js";
-import { requireAll } from "../../apply/wait/not-healthy.js";
+import { requireStatus } from "../../apply/wait/not-healthy.js";
 import { conditionOf } from "../../health/conditions.js";
 import { writes } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -13,7 +13,7 @@ import { crdKind } from "../../objects/kinds.js";
 import { count, someOf } from "../../objects/phrases.js";
 import { executePlan, type RunResult } from "../../sets/execute-plan.js";
 import { fromPlain } from "../../sets/inventory/inventory.js";
-import { isSameManager, recordManagedBy } from "../../sets/inventory/managed-by.js";
+import { isSameManagedBy, recordManagedBy } from "../../sets/inventory/managed-by.js";
 import type { ApplyOptions } from "../../sets/options.js";
 import { planSet } from "../../sets/plan/plan-set.js";
 import { diffOf, type SetPlan } from "../../sets/plan/set-plan.js";
@@ -93,7 +93,7 @@ export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
     if (preRunHold) return { state: "Processing", ...preRunHold };
 
     const drift = reportsDrift ? await planDrift() : undefined;
-    if (drift && !isSameManager(drift.plan.basis?.inventory, drift.plan.intent))
+    if (drift && !isSameManagedBy(drift.plan.basis?.inventory, drift.plan.intent))
       await set.withRun({ signal }, (run) => recordManagedBy(run, set.identity, managedBy, true));
     if (drift?.entries.some(writes)) return summaryOfDrift(drift.entries.filter(writes));
 
@@ -179,11 +179,11 @@ async function checkHealth(
     if (settings.wait === false) return;
     const { entries } = await set.status({ signal, nonBlocking: true });
     const steps = plan.steps.filter(
-      (it) => (it.action === "unchanged" || isOnHold(it)) && !asksNotToBeAwaited(it.desired.object),
+      (it) => (it.action === "unchanged" || isOnHold(it)) && !isMarkedNoWait(it.desired.object),
     );
     const awaited = new Set(steps.map(({ desired }) => desired.id));
     const members = entries.filter((entry) => awaited.has(idOf(entry)));
-    requireAll({ signal }, members, "Current");
+    requireStatus({ signal }, members, "Current");
   });
   return { changes, applied: true, error };
 }

@@ -26,7 +26,7 @@ const discoveryLag = 1000;
  * Returns why the deletion was unintended, or undefined. Reads bypass the cache. A forbidden read
  * is no evidence, and any other failure rejects.
  */
-export function whyUnintended(
+export function unintendedDeletionCause(
   client: KubeClient,
   resource: ObjectHead,
   signal: AbortSignal,

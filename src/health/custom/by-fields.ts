@@ -3,7 +3,7 @@ import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import type { Health } from "../../objects/health.js";
 import { isFields, type Fields, type ObjectHead } from "../../objects/kube-object.js";
 import { numberAt, textAt } from "../conditions.js";
-import { current, inProgress } from "../verdicts.js";
+import { current, inProgress } from "../results.js";
 import { meaningOf } from "./words.js";
 
 const stateName = /(phase|state|status|statuses|health|result|compliant)$/i;

@@ -5,18 +5,18 @@ import { isFields, type ObjectHead } from "../../objects/kube-object.js";
 import { conditionsIn, numberAt } from "../conditions.js";
 import { isSuspended } from "../inactive.js";
 import { readyCondition, reconcilingOrStalled, staleStatus } from "../lifecycle.js";
-import { current, existsOnly, failed, inProgress, type KindDefinition } from "../verdicts.js";
-import { healthByCounts, healthByFields } from "./by-fields.js";
+import { current, existsOnly, failed, inProgress, type KindDefinition } from "../results.js";
 import {
   allConditionsOf,
   describe,
   healthByConditions,
   isFailure,
   isOutdated,
-} from "./condition-signs.js";
+} from "./by-conditions.js";
+import { healthByCounts, healthByFields } from "./by-fields.js";
 import { appliesTo, resultsOf, type KindRule } from "./kind-rule.js";
 import { knownKinds } from "./known-kinds.js";
-import { runsPods } from "./workloads.js";
+import { runsPods } from "./runs-pods.js";
 
 export function ruleFor(object: ObjectHead): KindRule | undefined {
   return knownKinds.find((rule) => appliesTo(rule, object));

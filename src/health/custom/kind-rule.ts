@@ -3,8 +3,8 @@ import { fieldAt } from "../../objects/field-path.js";
 import { groupOf } from "../../objects/identity.js";
 import type { Condition, ObjectHead } from "../../objects/kube-object.js";
 import { textAt } from "../conditions.js";
+import { describe } from "./by-conditions.js";
 import { describeField } from "./by-fields.js";
-import { describe } from "./condition-signs.js";
 
 /**
  * Tests on an object. A key that starts with `spec.` or `status.` is a field, and any other is a

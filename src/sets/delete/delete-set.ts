@@ -1,8 +1,8 @@
 // Deletes a whole set: plans a step for each member, and executes them under the lock.
 import {
   collectChanges,
+  emitChanges,
   entryOf,
-  reported,
   type AddChanges,
   type Changes,
 } from "../../apply/changes.js";
@@ -57,7 +57,7 @@ export async function deleteSet(
       inventory = plan.inventory;
       add(deleteFailures(run, plan.steps));
       if (options.dryRun || (!plan.stored && !plan.steps.some(leaves)))
-        return void add(reported(run, plannedEntriesOf(run, plan)));
+        return void add(emitChanges(run, plannedEntriesOf(run, plan)));
       await options.reconcile?.managedBy?.confirm();
       const result = await executeDeletion(run, set, plan, options);
       if (!result) continue;

@@ -1,6 +1,6 @@
 // Builds the inventory to store, from the steps of a plan and their results.
-import { asksNotToBeAwaited } from "../../apply/input/annotations.js";
-import { appliedFieldsOf } from "../../apply/managed-fields/applied-fields.js";
+import { isMarkedNoWait } from "../../apply/input/annotations.js";
+import { appliedFieldsOf } from "../../apply/managed-fields/overwritten-fields.js";
 import { hasLabels } from "../../apply/owner.js";
 import { sends, type ApplyStep } from "../../apply/plan/apply-step.js";
 import { expires } from "../../apply/wait/expiring-jobs.js";
@@ -148,7 +148,7 @@ export class InventoryBuilder {
       resourceVersion: state?.resourceVersion,
       generation: state?.generation,
       keep: desired.keep || undefined,
-      unawaited: asksNotToBeAwaited(desired.object) || undefined,
+      unawaited: isMarkedNoWait(desired.object) || undefined,
       created: (isNew ? isNamespace(desired.ref) : this.#createdByUs.has(state?.uid)) || undefined,
       adopted: (isNamespace(desired.ref) && !isNew && isAdopted) || undefined,
       volumes: volumesOf(desired.object),

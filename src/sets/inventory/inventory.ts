@@ -65,7 +65,7 @@ export interface Volumes {
 }
 
 /** Lets a run find out whether the managing resource still manages the set. */
-export interface ManagerDetails {
+export interface ManagedByDetails {
   apiVersion: string;
   /** The resource is on another cluster, so a run knows only its `state`. */
   remote?: true;
@@ -85,7 +85,7 @@ export interface Inventory {
   /** The managing resource, such as a Manifest: `Kind namespace/name`, or `Kind name`. */
   claimant?: string;
   /** More about the managing resource. Stored only along with `claimant`. */
-  claimantDetails?: ManagerDetails;
+  claimantDetails?: ManagedByDetails;
   /** The UID of the Secret that was written. Another UID shows a restore. */
   secretUid?: string;
   /** The set was deleted, and these are the members that were kept. */

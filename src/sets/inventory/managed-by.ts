@@ -12,7 +12,7 @@ import { someOf } from "../../objects/phrases.js";
 import type { ApplyOptions, ManagedBy } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
 import { readInventory, type Stored } from "./inventory-secret.js";
-import type { Inventory, ManagerDetails } from "./inventory.js";
+import type { Inventory, ManagedByDetails } from "./inventory.js";
 import { awaitUnlocked, Lock } from "./lock.js";
 import { knownMembers } from "./recovery.js";
 
@@ -71,16 +71,16 @@ export async function managedByToRecord(
   return refuse("Refused", `${undoes}, so nothing was changed. ${advice}`);
 }
 
-export function isOfNamesake(ours: ManagedByRecord, recorded?: Recorded): boolean {
+export function wasAppliedByOtherUid(ours: ManagedByRecord, recorded?: Recorded): boolean {
   const uid = recorded?.claimantDetails?.resource?.uid;
   return recorded?.claimant === ours.name && !!uid && uid !== ours.details.resource?.uid;
 }
 
 /** A restored resource is newer than its original, which must not act again if its hub comes back. */
 function isSuperseded(ours: ManagedByRecord, recorded?: Recorded): boolean {
-  const createdAt = (details?: ManagerDetails): string => details?.resource?.createdAt ?? "";
+  const createdAt = (details?: ManagedByDetails): string => details?.resource?.createdAt ?? "";
   const isOlder = createdAt(ours.details) < createdAt(recorded?.claimantDetails);
-  return isOlder && isOfNamesake(ours, recorded);
+  return isOlder && wasAppliedByOtherUid(ours, recorded);
 }
 
 /** A resource that is new to a set may only share its name, or be from an old backup, so it may not prune. */
@@ -93,7 +93,7 @@ export async function refusalOfFirstPrune(
   const ours = reconcile?.managedBy;
   if (!stored || stored.inventory.deleted || !ours || adopt) return;
   const { inventory, restored } = stored;
-  const isRecreated = isOfNamesake(ours, inventory);
+  const isRecreated = wasAppliedByOtherUid(ours, inventory);
   if (inventory.claimant !== undefined && !isRecreated) return;
   const lacking = pruned.filter((ref) => {
     const member = inventory.members.get(idOf(ref));
@@ -109,7 +109,7 @@ export async function refusalOfFirstPrune(
   return { ref: set.inventory, message, advice: { option: "adopt" } };
 }
 
-export function isSameManager(before?: Recorded, after?: Recorded): boolean {
+export function isSameManagedBy(before?: Recorded, after?: Recorded): boolean {
   const stored = ({ claimant, claimantDetails }: Recorded = {}): unknown =>
     JSON.parse(JSON.stringify({ claimant, claimantDetails }));
   return isDeepStrictEqual(stored(before), stored(after));
@@ -132,7 +132,7 @@ export async function recordManagedBy(
   const isOutdated = (inventory: Inventory): boolean =>
     inventory.claimant === ours.name &&
     (planned || !isSuperseded(ours, inventory)) &&
-    !isSameManager(inventory, updated(inventory));
+    !isSameManagedBy(inventory, updated(inventory));
   for (;;) {
     const found = await readInventory(run, set);
     if (!found || !isOutdated(found.inventory)) return;
@@ -158,7 +158,7 @@ export function managingRefOf({ claimant = "", claimantDetails }: Recorded): Obj
 async function readState(
   run: Run,
   { apiVersion, kind, namespace, name }: ObjectRef,
-  details: ManagerDetails | undefined,
+  details: ManagedByDetails | undefined,
 ): Promise<{ state: ResourceState; live?: KubeObject }> {
   const recorded = { state: details?.state ?? "Unknown" } as const;
   if (!apiVersion || details?.remote) return recorded;
@@ -185,7 +185,7 @@ function isKnownSuspended(live: KubeObject): boolean {
 
 function howToSuspend(
   { kind, namespace, name }: ObjectRef,
-  details?: ManagerDetails,
+  details?: ManagedByDetails,
   live?: KubeObject,
 ): string {
   const where = details?.remote ? " on its hub" : "";

@@ -1,9 +1,9 @@
 // Decides whether a live object belongs to a set.
 import type { Desired } from "../../apply/input/desired.js";
 import { lastAppliedAnnotation } from "../../apply/input/normalize.js";
+import { managedFieldsOf } from "../../apply/managed-fields/field-owners.js";
 import { startsWith } from "../../apply/managed-fields/field-sets.js";
-import { entriesOf } from "../../apply/managed-fields/managers.js";
-import { trackingOf } from "../../apply/managed-fields/tracking.js";
+import { trackingFieldsOf } from "../../apply/managed-fields/gitops-tracking.js";
 import { hasLabels, ownerNameOf, partOfLabel, type Owner } from "../../apply/owner.js";
 import type { Ownership, StepContext } from "../../apply/plan/dry-run.js";
 import { relationsAmong } from "../../apply/plan/relations.js";
@@ -68,7 +68,7 @@ function ownershipOf(
 }
 
 function isTracked(object: KubeObject): boolean {
-  return trackingOf(object).length > 0;
+  return trackingFieldsOf(object).length > 0;
 }
 
 /** Another set's Namespace is never written, so it must be as declared already. */
@@ -112,7 +112,7 @@ export function helmReleaseOf({ metadata: { annotations = {} } }: KubeObject): s
 }
 
 function installerOf(live: KubeObject): string {
-  const [tracking] = trackingOf(live);
+  const [tracking] = trackingFieldsOf(live);
   if (tracking) return tracking.tool;
   const release = helmReleaseOf(live);
   if (release) return `the Helm release ${release}`;
@@ -120,17 +120,17 @@ function installerOf(live: KubeObject): string {
   if (controller) return `${controller.kind} ${controller.name}`;
   if (live.metadata.annotations?.[lastAppliedAnnotation]) return "kubectl (client-side apply)";
   const managers = new Set(
-    entriesOf(live).flatMap((it) => (it.subresource ? [] : `"${it.manager}"`)),
+    managedFieldsOf(live).flatMap((it) => (it.subresource ? [] : `"${it.manager}"`)),
   );
   return managers.size > 0 ? `no set (its managers: ${[...managers].join(", ")})` : "no set";
 }
 
 /** A restore from a backup keeps the field managers, but a copy of the labels does not. */
 export function hasOurManager(live: KubeObject, { field }: Owner): boolean {
-  return entriesOf(live).some((it) => it.manager === field && !it.subresource);
+  return managedFieldsOf(live).some((it) => it.manager === field && !it.subresource);
 }
 
 /** For a Namespace, this shows that the set created it. */
 export function hasOnlyOurManager(live: KubeObject, { field }: Owner): boolean {
-  return entriesOf(live).every((it) => it.manager === field || it.subresource);
+  return managedFieldsOf(live).every((it) => it.manager === field || it.subresource);
 }

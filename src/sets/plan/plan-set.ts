@@ -15,7 +15,11 @@ import { InventoryBuilder } from "../inventory/inventory-builder.js";
 import { readInventory, refusalOfSize, type Stored } from "../inventory/inventory-secret.js";
 import { byId, fromPlain, isOutdatedBy, refsOf, type Member } from "../inventory/inventory.js";
 import { awaitUnlocked } from "../inventory/lock.js";
-import { isSameManager, managedByToRecord, refusalOfFirstPrune } from "../inventory/managed-by.js";
+import {
+  isSameManagedBy,
+  managedByToRecord,
+  refusalOfFirstPrune,
+} from "../inventory/managed-by.js";
 import { knownMembers } from "../inventory/recovery.js";
 import { policyOf, type ApplyOptions, type ReconcileHooks } from "../options.js";
 import { withBlockers } from "../prune/blockers.js";
@@ -97,7 +101,7 @@ async function planChanges(
   const intent = { ...start, members: [...byId([...members.values(), ...prune.entries]).values()] };
 
   const needsLock =
-    !isSameManager(stored?.inventory, managedBy) ||
+    !isSameManagedBy(stored?.inventory, managedBy) ||
     mustRewriteInventory(stored, all) ||
     volumeClaimsDiffer(known, before) ||
     !isDeepStrictEqual(stored?.inventory.healthChecks, healthChecks) ||

@@ -1,5 +1,5 @@
 // The plan of a run on a set, as plain data, and what follows from it without a request.
-import { entryOf, reported, type Changes, type ObjectProblem } from "../../apply/changes.js";
+import { emitChanges, entryOf, type Changes, type ObjectProblem } from "../../apply/changes.js";
 import { deleteFailures } from "../../apply/delete/delete-step.js";
 import type { Owner } from "../../apply/owner.js";
 import { applyFailures, type ApplyStep } from "../../apply/plan/apply-step.js";
@@ -59,7 +59,7 @@ export function hookEntriesOf({ hooks, prune }: SetPlan): ChangeEntry[] {
 
 export function diffOf(run: Run, plan: SetPlan): Promise<Changes> {
   return diffOfSteps(run, plan.steps, plan.prune, () => {
-    const hooks = reported(run, hookEntriesOf(plan)).entries;
+    const hooks = emitChanges(run, hookEntriesOf(plan)).entries;
     const refused = refusalOf(run, plan);
     const { entries, error } = refused.error ? refused : deleteFailures(run, plan.prune);
     return { entries: [...hooks, ...entries], error };

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { leaves } from "../../apply/delete/delete-step.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
-import { fieldChanges, withoutServerFields } from "../../apply/plan/differences.js";
+import { fieldChanges, withoutServerFields } from "../../apply/plan/compare.js";
 import { writes, type FieldChange } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { ObjectRef } from "../../objects/identity.js";

@@ -6,7 +6,7 @@ import { startsWith } from "../../apply/managed-fields/field-sets.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { dryRun, stepFromMetadata, type StepContext } from "../../apply/plan/dry-run.js";
 import type { Run } from "../../apply/run.js";
-import { outcomeOf, outcomeOfVanished, withWayToRunAgain } from "../../apply/wait/expiring-jobs.js";
+import { outcomeOf, outcomeOfDeleted, withRerunAdvice } from "../../apply/wait/expiring-jobs.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import type { Health } from "../../objects/health.js";
@@ -90,7 +90,7 @@ export async function outcomeOfExpired(run: Run, member: Member): Promise<Health
   if (member.job === "Complete")
     return { status: "Current", message: "completed, and removed by its TTL" };
   if (member.job === "Failed")
-    return withWayToRunAgain({
+    return withRerunAdvice({
       status: "Failed",
       message: "an earlier run saw it fail, and its TTL removed it",
     });
@@ -98,6 +98,6 @@ export async function outcomeOfExpired(run: Run, member: Member): Promise<Health
   const live = await getLive(run, member.ref);
   const outcome = live
     ? outcomeOf(run, live)
-    : await outcomeOfVanished(run, member.ref, member.resourceVersion);
+    : await outcomeOfDeleted(run, member.ref, member.resourceVersion);
   return outcome.status === "InProgress" || outcome.existsOnly ? undefined : outcome;
 }

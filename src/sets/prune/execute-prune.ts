@@ -1,5 +1,5 @@
 // Executes a plan's prune: deletes or releases the members that have left the input.
-import { collectChanges, reported } from "../../apply/changes.js";
+import { collectChanges, emitChanges } from "../../apply/changes.js";
 import {
   deleteEntriesOf,
   deleteFailures,
@@ -27,7 +27,7 @@ export async function executePrune(
   const items = planned.map(({ item }) => item);
   let steps: MemberStep[] = [];
   const changes = await collectChanges(items, async (add) => {
-    add(reported(run, deleteEntriesOf(run, known)));
+    add(emitChanges(run, deleteEntriesOf(run, known)));
     add(deleteFailures(run, known));
     if (!isNeeded) return;
     const context = pruneContextOf(run, set, { ...plan, members }, policy);

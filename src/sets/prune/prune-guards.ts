@@ -6,11 +6,11 @@ import {
   ownsWhatStays,
   type Dependents,
 } from "../../apply/delete/dependents.js";
-import { needed } from "../../apply/delete/namespaces-and-crds.js";
+import { neededNamespaceOrCrd } from "../../apply/delete/namespaces-and-crds.js";
 import type { DeleteContext, Guard } from "../../apply/delete/plan-deletes.js";
 import { requiredBySurvivor, type Survivors } from "../../apply/delete/referrers.js";
 import { stillRunning } from "../../apply/delete/running-jobs.js";
-import { asksToBeKept, asksToBeSkipped } from "../../apply/input/annotations.js";
+import { isMarkedKeep, isMarkedSkip } from "../../apply/input/annotations.js";
 import { getLive } from "../../apply/live/live-state.js";
 import { hasLabels } from "../../apply/owner.js";
 import { skipped } from "../../apply/plan/skip-annotation.js";
@@ -57,7 +57,7 @@ export function guardedDeletion(
     markedToKeep(set, members),
     isHook(set, staying),
     notCreated(set),
-    needed(staying.refs),
+    neededNamespaceOrCrd(staying.refs),
   ];
   const { planned, required } = staying;
   const isRequired = requiredBySurvivor({ members: refs, planned, awaitsRollouts: wait });
@@ -126,13 +126,13 @@ const replaced =
   };
 
 const askedToSkip: Guard<Member> = (live, { skip }) => {
-  if (asksToBeSkipped(live)) return skipped;
+  if (isMarkedSkip(live)) return skipped;
   return skip && { ...skipped, message: "its last manifest had keelson.dev/apply: skip" };
 };
 
 /** The inventory counts too, since an object that is applied once never gets a new annotation. */
 const isToBeKept = (live: KubeObject, member?: Member): boolean =>
-  member?.keep ?? asksToBeKept(live);
+  member?.keep ?? isMarkedKeep(live);
 
 const releaseToKeep: DeleteAction = {
   action: "released",
@@ -156,7 +156,7 @@ function markedToKeep(set: SetIdentity, members: readonly Member[]): Guard<Membe
     }
     const patch = {
       ...unlabelled(live, set),
-      ...(!asksToBeKept(live) && { annotations: { "keelson.dev/prune": "keep" } }),
+      ...(!isMarkedKeep(live) && { annotations: { "keelson.dev/prune": "keep" } }),
       ...(ownerReferences.length < owners.length && { ownerReferences }),
     };
     return { ...releaseToKeep, patch: Object.keys(patch).length > 0 ? patch : undefined };
@@ -185,8 +185,8 @@ function staysWithOwners(departed: readonly Member[], { planned }: Staying): Dep
   return (live, { isGoing }) => {
     const id = idOf(refOf(live));
     const member = departed.find((it) => it.id === id);
-    if (member && isToBeKept(live, member) && !asksToBeSkipped(live)) return !planned;
-    return !isGoing(live) || asksToBeSkipped(live);
+    if (member && isToBeKept(live, member) && !isMarkedSkip(live)) return !planned;
+    return !isGoing(live) || isMarkedSkip(live);
   };
 }
 

@@ -1,13 +1,13 @@
 // Tracks the PersistentVolumeClaims of departing workloads, and keeps their Secrets too.
 import { isDeepStrictEqual } from "node:util";
-import { deletesIt, type Guard } from "../../apply/delete/plan-deletes.js";
+import { deleteDataAdvice, type Guard } from "../../apply/delete/plan-deletes.js";
 import {
   claimPrefixesOf,
   ordinalOf,
   referencesOf,
   requirementsOf,
 } from "../../apply/delete/references.js";
-import { asksToBeKept, asksToBeSkipped } from "../../apply/input/annotations.js";
+import { isMarkedKeep, isMarkedSkip } from "../../apply/input/annotations.js";
 import { getLive } from "../../apply/live/live-state.js";
 import { hasLabels, type Labels } from "../../apply/owner.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
@@ -127,7 +127,7 @@ async function lastVolumesOf(
   if (keep || skip) return undefined;
   const live = (isWorkload(ref) || isPod(ref)) && (await getLive(run, ref).catch(unlessOutage));
   if (!live) return volumes;
-  const staysAnyway = !hasLabels(live, set.labels) || asksToBeKept(live) || asksToBeSkipped(live);
+  const staysAnyway = !hasLabels(live, set.labels) || isMarkedKeep(live) || isMarkedSkip(live);
   return staysAnyway ? undefined : volumesOf(live);
 }
 
@@ -176,7 +176,7 @@ export const keyToData =
     const claims = await graph.remember(`claims of ${namespace}`, () => listClaims(run, namespace));
     const lasts = (name: string): boolean => {
       const claim = claims?.find(({ metadata }) => metadata.name === name);
-      if (deleteData) return !!claim && (asksToBeKept(claim) || asksToBeSkipped(claim));
+      if (deleteData) return !!claim && (isMarkedKeep(claim) || isMarkedSkip(claim));
       return !claims || !!claim;
     };
     const refs = keyTo.filter(lasts).map((name): ObjectRef => ({ ...pvcKind, namespace, name }));
@@ -185,6 +185,6 @@ export const keyToData =
     const message = `its workload's data is still in ${someOf(refs)}`;
     const isNoted = live.metadata.annotations?.[keyToAnnotation] === keyTo.join();
     const patch = isNoted ? undefined : { annotations: { [keyToAnnotation]: keyTo.join() } };
-    const advice = deleteData ? undefined : deletesIt;
+    const advice = deleteData ? undefined : deleteDataAdvice;
     return { action: "kept", reason: "Data", message, patch, advice };
   };

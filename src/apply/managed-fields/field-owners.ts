@@ -23,16 +23,16 @@ export interface ForcedConflict extends FieldConflict {
 /** An object to apply, and the fields of it that are left to other managers. */
 export type DesiredFields = { object: KubeObject; ignore: readonly FieldPath[] };
 
-export function entriesOf(object: KubeObject): ManagedFieldsEntry[] {
+export function managedFieldsOf(object: KubeObject): ManagedFieldsEntry[] {
   return object.metadata.managedFields ?? [];
 }
 
-export function appliedBy(
+export function applyEntryOf(
   object: KubeObject,
   manager: string,
   subresource = "",
 ): ManagedFieldsEntry | undefined {
-  return entriesOf(object).find(
+  return managedFieldsOf(object).find(
     (it) =>
       it.manager === manager && it.operation === "Apply" && (it.subresource ?? "") === subresource,
   );
@@ -44,7 +44,7 @@ export function owns(object: KubeObject, manager: string, path: FieldPath): bool
 
 /** The entries that own anything at or beneath a field of nested maps. */
 export function ownersOf(object: KubeObject, path: FieldPath): ManagedFieldsEntry[] {
-  return entriesOf(object).filter((entry) => subsetAt(fieldSetOf(entry), fieldKeysOf(path)));
+  return managedFieldsOf(object).filter((entry) => subsetAt(fieldSetOf(entry), fieldKeysOf(path)));
 }
 
 /** The fields that other managers own in `live` and have lost in the dry run's `preview`. */
@@ -53,10 +53,10 @@ export function forcedConflicts(
   preview: KubeObject,
   us: string,
 ): ForcedConflict[] {
-  return entriesOf(live).flatMap((entry) => {
+  return managedFieldsOf(live).flatMap((entry) => {
     const { manager = "", operation, subresource, time } = entry;
     if (manager === us || subresource === "status") return [];
-    const remaining = entriesOf(preview).filter(
+    const remaining = managedFieldsOf(preview).filter(
       (after) =>
         after.manager === manager &&
         after.operation === operation &&
@@ -68,7 +68,7 @@ export function forcedConflicts(
   });
 }
 
-export function othersBeneath(live: KubeObject, path: FieldPath, us: string): string[] {
+export function otherOwnersOf(live: KubeObject, path: FieldPath, us: string): string[] {
   return ownersOf(live, path).flatMap(({ manager = "" }) => (manager === us ? [] : manager));
 }
 
@@ -76,7 +76,7 @@ export function othersBeneath(live: KubeObject, path: FieldPath, us: string): st
  * The object to apply so that the ignored fields keep their live values. A field is omitted, unless
  * we own it or it lies in an atomic list: then its live value is sent.
  */
-export function leavingAlone(
+export function keepingIgnored(
   desired: KubeObject,
   ignored: readonly FieldPath[],
   live: KubeObject,
@@ -88,8 +88,8 @@ export function leavingAlone(
       .flatMap((entry) => leafPathsOf(fieldSetOf(entry)))
       .map((leaf) => locate(live, leaf))
       .filter((path) => path !== undefined);
-  const ours = owned([appliedBy(live, us)]);
-  const allOwned = owned(entriesOf(live));
+  const ours = owned([applyEntryOf(live, us)]);
+  const allOwned = owned(managedFieldsOf(live));
 
   return ignored.reduce((object, field) => {
     const mustSend =

@@ -2,7 +2,7 @@
 // field, as it may be a controller, and has its added fields shown, as it may be a person.
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { entriesOf } from "./managers.js";
+import { managedFieldsOf } from "./field-owners.js";
 
 /** A client that names no manager is recorded by its user agent: `Mozilla` for a web console. */
 const interactiveClients =
@@ -22,6 +22,6 @@ export function isByController(entry: ManagedFieldsEntry, live: KubeObject): boo
   const { manager = "" } = entry;
   return (
     controllers.test(manager) ||
-    entriesOf(live).some((other) => other.manager === manager && other.subresource)
+    managedFieldsOf(live).some((other) => other.manager === manager && other.subresource)
   );
 }

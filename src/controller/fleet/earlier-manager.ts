@@ -7,20 +7,20 @@ import { impersonationOf } from "../manifest/acting-account.js";
 import { manifestKind, targetNamespaceOf, type Manifest } from "../manifest/manifest-schema.js";
 import { managerNameOf } from "../reconciler/managed-by.js";
 import type { Fleet } from "./fleet-schema.js";
-import { manifestNameOf, specFor } from "./members.js";
+import { manifestNameOf, specFor } from "./manifests.js";
 import type { SelectedCluster } from "./selection.js";
 
 const timeout = 10_000;
 
 /** `Active` if the Manifest never stopped managing the set, as when its hub was lost. */
-export type EarlierClaim = "Active" | "Stopped" | "None";
+export type EarlierManager = "Active" | "Stopped" | "None";
 
-export async function readEarlierClaim(
+export async function readEarlierManager(
   pool: ClusterPool,
   fleet: Fleet,
   cluster: SelectedCluster,
   signal: AbortSignal,
-): Promise<EarlierClaim> {
+): Promise<EarlierManager> {
   const { name, namespace = "" } = fleet.metadata;
   const manifest: Manifest = {
     ...manifestKind,

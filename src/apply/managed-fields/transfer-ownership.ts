@@ -5,6 +5,7 @@ import { fieldAt } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { lastAppliedAnnotation } from "../input/normalize.js";
 import { partOfLabel } from "../owner.js";
+import { applyEntryOf, managedFieldsOf } from "./field-owners.js";
 import {
   fieldKeysOf,
   fieldSetOf,
@@ -16,8 +17,7 @@ import {
   type FieldKeys,
   type FieldSet,
 } from "./field-sets.js";
-import { appliedBy, entriesOf } from "./managers.js";
-import { trackingOf } from "./tracking.js";
+import { trackingFieldsOf } from "./gitops-tracking.js";
 
 /** Matched exactly: the fields of `kubectl-edit` and `kubectl-scale` are not adopted. */
 const installers = [
@@ -36,15 +36,15 @@ const installers = [
  * On adoption, takes the fields that kubectl, Helm, Flux, Argo CD or another set applied, so that
  * an apply can remove them. We become the only owner of their tracking labels and annotations.
  */
-export function fromInstallers(live: KubeObject, us: string): KubeObject {
-  const predecessors = entriesOf(live).filter(
+export function takeFromInstallers(live: KubeObject, us: string): KubeObject {
+  const predecessors = managedFieldsOf(live).filter(
     (entry) =>
       !entry.subresource &&
-      entry !== appliedBy(live, us) &&
+      entry !== applyEntryOf(live, us) &&
       (installers.includes(entry.manager ?? "") || appliesForASet(entry)),
   );
   const lastApplied = ["metadata", "annotations", lastAppliedAnnotation];
-  const tracking = trackingOf(live).map(({ path }) => fieldKeysOf(path));
+  const tracking = trackingFieldsOf(live).map(({ path }) => fieldKeysOf(path));
   const extra = fieldAt(live, ...lastApplied) ? [...tracking, fieldKeysOf(lastApplied)] : tracking;
   const sets = extra.map((keys) => nestedIn(keys, {}));
   return disown(takeOwnership(live, us, predecessors, sets), tracking, (it) => it.manager !== us);
@@ -56,8 +56,8 @@ export function disown(
   fields: readonly FieldKeys[],
   matches: (entry: ManagedFieldsEntry) => boolean,
 ): KubeObject {
-  if (fields.length === 0 || !entriesOf(live).some(matches)) return live;
-  const entries = entriesOf(live)
+  if (fields.length === 0 || !managedFieldsOf(live).some(matches)) return live;
+  const entries = managedFieldsOf(live)
     .map((it) =>
       matches(it) ? { ...it, fieldsV1: fields.reduce(withoutKeys, fieldSetOf(it)) } : it,
     )
@@ -68,27 +68,29 @@ export function disown(
 /** Takes the fields that a set applied under an earlier field manager name. */
 export function takeFromFormerManager(live: KubeObject, us: string): KubeObject {
   // An object that kubectl applied with a set's labels is an export, with undeclared fields.
-  const former = entriesOf(live).filter((it) => appliesForASet(it) && it.manager !== "kubectl");
-  return appliedBy(live, us) ? live : takeOwnership(live, us, former, []);
+  const former = managedFieldsOf(live).filter(
+    (it) => appliesForASet(it) && it.manager !== "kubectl",
+  );
+  return applyEntryOf(live, us) ? live : takeOwnership(live, us, former, []);
 }
 
 /**
  * The tool that restores a member without `managedFields` owns every field, so no apply could
  * remove one. We take the fields that we own in `preview`; the rest become unowned, like defaults.
  */
-export function fromRestore(live: KubeObject, preview: KubeObject, us: string): KubeObject {
-  const restorers = appliedBy(live, us) ? [] : entriesOf(live).filter(ownsSetLabel);
-  const ours = appliedBy(preview, us);
+export function takeFromRestore(live: KubeObject, preview: KubeObject, us: string): KubeObject {
+  const restorers = applyEntryOf(live, us) ? [] : managedFieldsOf(live).filter(ownsSetLabel);
+  const ours = applyEntryOf(preview, us);
   if (restorers.length === 0 || !ours) return live;
-  const others = entriesOf(live).filter((entry) => !restorers.includes(entry));
+  const others = managedFieldsOf(live).filter((entry) => !restorers.includes(entry));
   return withEntries(live, [ours, ...others]);
 }
 
 /** Entries recorded at a version that the CRD has dropped or outgrown make every apply fail. */
 export function toCurrentVersion(live: KubeObject): KubeObject {
   const { apiVersion } = live;
-  if (entriesOf(live).every((entry) => entry.apiVersion === apiVersion)) return live;
-  const entries = entriesOf(live).map((entry) => ({ ...entry, apiVersion }));
+  if (managedFieldsOf(live).every((entry) => entry.apiVersion === apiVersion)) return live;
+  const entries = managedFieldsOf(live).map((entry) => ({ ...entry, apiVersion }));
   return withEntries(live, entries);
 }
 
@@ -112,7 +114,7 @@ export function takeOwnership(
   extra: FieldSet[],
 ): KubeObject {
   if (absorbed.length + extra.length === 0) return live;
-  const ours = appliedBy(live, us);
+  const ours = applyEntryOf(live, us);
   const fields = unionOf([...[ours, ...absorbed].map(fieldSetOf), ...extra]);
   const entry: ManagedFieldsEntry = {
     ...ours,
@@ -122,6 +124,8 @@ export function takeOwnership(
     fieldsType: "FieldsV1",
     fieldsV1: stringDataAsData(fields, live),
   };
-  const others = entriesOf(live).filter((other) => other !== ours && !absorbed.includes(other));
+  const others = managedFieldsOf(live).filter(
+    (other) => other !== ours && !absorbed.includes(other),
+  );
   return withEntries(live, [entry, ...others]);
 }

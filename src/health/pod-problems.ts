@@ -11,23 +11,23 @@ const gates = new Set(["SchedulingGated", "ReadinessGatesNotReady"]);
  * Undefined for a Pod that is healthy or starting. `mask` gets the container runtime's message,
  * which can quote a Secret.
  */
-export function podTrouble(pod: object, mask?: (text: string) => string): string | undefined {
+export function podProblem(pod: object, mask?: (text: string) => string): string | undefined {
   const unplaced = unschedulable(pod);
   if (unplaced) return explain(unplaced);
   // An eviction or a deadline is the cause, and the containers' exits only its effect.
   const reason = textAt(pod, "status", "reason");
   if (reason) return joined(reason, textAt(pod, "status", "message"));
-  const container = troubledContainerOf(pod);
-  const trouble = container && containerTrouble(container, mask);
-  return trouble && `${nameOf(container)}: ${trouble}`;
+  const container = failingContainerOf(pod);
+  const problem = container && containerProblem(container, mask);
+  return problem && `${nameOf(container)}: ${problem}`;
 }
 
-/** {@link podTrouble}, or else what a Pod without a fault is waiting for. */
+/** {@link podProblem}, or else what a Pod without a fault is waiting for. */
 export function whyNotReady(pod: object, mask?: (text: string) => string): string | undefined {
-  const container = troubledContainerOf(pod);
+  const container = failingContainerOf(pod);
   const gated = conditionsOf(pod).find(({ reason = "" }) => gates.has(reason));
   return (
-    podTrouble(pod, mask) ??
+    podProblem(pod, mask) ??
     (container && `${nameOf(container)}: running, but not ready`) ??
     (gated && explain(gated))
   );
@@ -60,10 +60,10 @@ export function imagesIn(podSpec: unknown): unknown[] {
 }
 
 /** The status of a failing container, else of one that is not ready. */
-export function troubledContainerOf(pod: object): Fields | undefined {
+export function failingContainerOf(pod: object): Fields | undefined {
   const containers = containersOf(pod);
   const isUnready = (it: Fields): boolean => !it.ready && !!fieldAt(it, "state", "running");
-  return containers.find((it) => containerTrouble(it)) ?? containers.find(isUnready);
+  return containers.find((it) => containerProblem(it)) ?? containers.find(isUnready);
 }
 
 function containersOf(pod: object): Fields[] {
@@ -77,7 +77,7 @@ function waitsFor(container: Fields): string | undefined {
 }
 
 // A terminated container's message is left out: it is the program's own output, secrets and all.
-function containerTrouble(container: Fields, mask = (text: string) => text): string | undefined {
+function containerProblem(container: Fields, mask = (text: string) => text): string | undefined {
   const waiting = waitsFor(container);
   if (!waiting || starting.has(waiting)) return exitOf(container, "state");
   const exit = exitOf(container, "lastState");

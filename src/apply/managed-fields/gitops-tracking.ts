@@ -12,7 +12,7 @@ const trackingFields: [tool: string, path: FieldPath][] = [
   ["Argo CD", ["metadata", "labels", "argocd.argoproj.io/instance"]],
 ];
 
-export function trackingOf(object: ObjectHead): { tool: string; path: FieldPath }[] {
+export function trackingFieldsOf(object: ObjectHead): { tool: string; path: FieldPath }[] {
   return trackingFields
     .filter(([, path]) => fieldAt(object, ...path) !== undefined)
     .map(([tool, path]) => ({ tool, path }));

@@ -3,6 +3,8 @@
 import { crc32 } from "node:zlib";
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { isByHand } from "./classify-managers.js";
+import { applyEntryOf, managedFieldsOf, type DesiredFields } from "./field-owners.js";
 import {
   fieldSetOf,
   leafPathsOf,
@@ -14,20 +16,18 @@ import {
   type FieldSet,
 } from "./field-sets.js";
 import { replicasPath } from "./left-to-others.js";
-import { isByHand } from "./manager-names.js";
-import { appliedBy, entriesOf, type DesiredFields } from "./managers.js";
-import { disown, takeOwnership } from "./transfers.js";
+import { disown, takeOwnership } from "./transfer-ownership.js";
 
 function checksumOf(leaf: FieldKeys): string {
   return crc32(leaf.join("\n")).toString(36);
 }
 
 export function appliedFieldsOf(live: KubeObject, us: string): string | undefined {
-  const applied = appliedBy(live, us);
+  const applied = applyEntryOf(live, us);
   return applied && leafPathsOf(fieldSetOf(applied)).map(checksumOf).join(" ");
 }
 
-export interface Overwritten {
+export interface OverwrittenField {
   keys: FieldKeys;
   by: ManagedFieldsEntry;
 }
@@ -37,12 +37,12 @@ export function overwrittenFields(
   { object, ignore }: DesiredFields,
   us: string,
   appliedFields = "",
-): Overwritten[] {
+): OverwrittenField[] {
   const applied = new Set(appliedFields.split(" "));
-  const ours = fieldSetOf(appliedBy(live, us));
+  const ours = fieldSetOf(applyEntryOf(live, us));
   // Dropping `replicas` from the input leaves the count to others. It does not ask for one replica.
   const leftAlone = [...ignore, replicasPath];
-  return entriesOf(live)
+  return managedFieldsOf(live)
     .filter(({ manager, subresource }) => manager !== us && !subresource)
     .flatMap((by) => undeclaredIn(fieldSetOf(by), object).map((keys) => ({ keys, by })))
     .filter(({ keys }) => !subsetAt(ours, keys))
@@ -50,12 +50,12 @@ export function overwrittenFields(
     .filter(({ keys }) => !overlaps(live, keys, leftAlone));
 }
 
-function fieldsOf({ keys, by }: Overwritten): FieldSet {
+function fieldsOf({ keys, by }: OverwrittenField): FieldSet {
   return nestedIn(keys, subsetAt(fieldSetOf(by), keys) ?? {});
 }
 
 /** Takes back the fields that were overwritten by hand, so the apply removes them. */
-export function takeOverwritten(live: KubeObject, all: Overwritten[], us: string): KubeObject {
+export function takeOverwritten(live: KubeObject, all: OverwrittenField[], us: string): KubeObject {
   return all
     .filter(({ by }) => isByHand(by))
     .reduce(

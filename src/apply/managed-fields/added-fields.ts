@@ -2,6 +2,8 @@
 // in place. Only `managedFields` is read, so this costs no request and reveals no value.
 import type { AddedField } from "../../objects/change-set.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { isByController, isByHand } from "./classify-managers.js";
+import { managedFieldsOf, type DesiredFields } from "./field-owners.js";
 import {
   describeLeaf,
   fieldSetOf,
@@ -14,8 +16,6 @@ import {
   type FieldKeys,
   type FieldSet,
 } from "./field-sets.js";
-import { isByController, isByHand } from "./manager-names.js";
-import { entriesOf, type DesiredFields } from "./managers.js";
 
 const bookkeepingKeys =
   /^f:((kubectl\.kubernetes\.io\/(restartedAt|last-applied-configuration))|deployment\.kubernetes\.io\/.*|deprecated\.daemonset\.template\.generation|kubernetes\.io\/(change-cause|metadata\.name)|meta\.helm\.sh\/.*|keelson\.dev\/.*)$/;
@@ -42,8 +42,8 @@ const defaulted = new Set(
   ].flatMap((names) => names.split(" ").map((name) => `f:${name}`)),
 );
 
-export function additionsTo(live: KubeObject, desired: DesiredFields, us: string): AddedField[] {
-  const others = entriesOf(live).filter(
+export function addedFieldsOf(live: KubeObject, desired: DesiredFields, us: string): AddedField[] {
+  const others = managedFieldsOf(live).filter(
     (entry) =>
       entry.manager !== us && entry.subresource !== "status" && !isByController(entry, live),
   );

@@ -16,13 +16,13 @@ import {
   targetNamespaceOf,
   type Manifest,
 } from "../manifest/manifest-schema.js";
-import { rememberedCluster } from "../reconciler/cluster-identity.js";
-import { managerNameOf, recordOf } from "../reconciler/managed-by.js";
+import { annotatedClusterUid } from "../reconciler/cluster-identity.js";
+import { managedByRecordOf, managerNameOf } from "../reconciler/managed-by.js";
 
 /** Long enough for the lock of a controller that was killed to expire. */
 const timePerSet = 20_000;
 
-export async function releaseClaims(run: Run, hub: Cluster): Promise<void> {
+export async function recordManifestsGone(run: Run, hub: Cluster): Promise<void> {
   const items: ObjectHead[] = (await run.client.list(manifestKind, { signal: run.signal })).items;
   const pool = new ClusterPool(hub);
   try {
@@ -56,11 +56,11 @@ async function recordGone(
   const lease = name ? await pool.acquire({ namespace, name }, { signal }) : undefined;
   const cluster = lease?.cluster.derive({ impersonate: impersonationOf(manifest) }) ?? hub;
   const set = cluster.objectSet(setNameOf(manifest), { namespace: targetNamespaceOf(manifest) });
-  const clusterUid = rememberedCluster(manifest);
+  const clusterUid = annotatedClusterUid(manifest);
   // If the cluster's UID differs, the inventory names another hub's Manifest of the same name.
   if (lease && (await set.inventory({ signal }))?.claimantDetails?.clusterUid !== clusterUid)
     return;
   const details = { remote: lease && true, clusterUid, state: "Gone" } as const;
-  const record = recordOf(manifest, details);
+  const record = managedByRecordOf(manifest, details);
   await set.withRun({ signal }, (run) => recordManagedBy(run, set.identity, record));
 }

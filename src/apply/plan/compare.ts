@@ -5,8 +5,8 @@ import type { FieldChange } from "../../objects/change-set.js";
 import { fieldAt, pointerOf, withField, type FieldPath } from "../../objects/field-path.js";
 import { isFields, type KubeObject } from "../../objects/kube-object.js";
 import { lastAppliedAnnotation, serverAnnotations, serverMetadata } from "../input/normalize.js";
+import type { ForcedConflict } from "../managed-fields/field-owners.js";
 import { startsWith } from "../managed-fields/field-sets.js";
-import type { ForcedConflict } from "../managed-fields/managers.js";
 
 const noise: FieldPath[] = [
   ["status"],

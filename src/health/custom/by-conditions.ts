@@ -3,7 +3,7 @@ import { fieldAt } from "../../objects/field-path.js";
 import type { Health } from "../../objects/health.js";
 import type { Condition, ObjectHead } from "../../objects/kube-object.js";
 import { conditionsIn, conditionsOf, numberAt } from "../conditions.js";
-import { current, inProgress } from "../verdicts.js";
+import { current, inProgress } from "../results.js";
 import { meaningOf, wordsOf } from "./words.js";
 
 /** The parts of a status with conditions of their own, as each Gateway that serves a route has. */

@@ -2,6 +2,7 @@
 import { fieldAt } from "../../objects/field-path.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
 import { mapFields } from "../../objects/merge-patch.js";
+import { applyEntryOf, managedFieldsOf } from "./field-owners.js";
 import {
   fieldSetOf,
   isLeaf,
@@ -10,12 +11,11 @@ import {
   unionOf,
   type FieldSet,
 } from "./field-sets.js";
-import { appliedBy, entriesOf } from "./managers.js";
 
 /** The result lacks the server's defaults and admission. */
 export function localApply(live: KubeObject, desired: KubeObject, us: string): KubeObject {
-  const ours = appliedBy(live, us);
-  const others = entriesOf(live).filter((entry) => entry !== ours);
+  const ours = applyEntryOf(live, us);
+  const others = managedFieldsOf(live).filter((entry) => entry !== ours);
   return merge(live, desired, fieldSetOf(ours), unionOf(others.map(fieldSetOf))) as KubeObject;
 }
 
