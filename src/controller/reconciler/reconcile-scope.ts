@@ -93,7 +93,7 @@ export function runOptionsOf<T extends Reconciled>({
   managedBy,
   found,
   asked,
-}: ReconcileScope<T>): RunOptions & { keeping: ReconcileHooks } {
+}: ReconcileScope<T>): RunOptions & { reconcile: ReconcileHooks } {
   const run: RunOptions = {
     signal,
     nonBlocking: true,
@@ -109,7 +109,7 @@ export function runOptionsOf<T extends Reconciled>({
   const onInventory = (inventory: Inventory): void => void (found.inventory = inventory);
   const onPlanned: ReconcileHooks["onPlanned"] = (stored, edited) =>
     void (found.planned = { stored, edited });
-  return { ...run, keeping: { managedBy, isRequested: asked, onInventory, onPlanned } };
+  return { ...run, reconcile: { managedBy, isRequested: asked, onInventory, onPlanned } };
 }
 
 export function hookContextOf<T extends Reconciled>(

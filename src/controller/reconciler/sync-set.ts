@@ -121,7 +121,7 @@ async function applyOptionsOf<T extends Reconciled>(
   const name =
     typeof moduleCrd === "function" ? await moduleCrd(scope.resource, context) : moduleCrd;
   const run = runOptionsOf(scope);
-  run.keeping.beforeWriting = async () => {
+  run.reconcile.beforeWriting = async () => {
     scope.found.writing = true;
     // Should the controller stop halfway, a return to the last revision must not pass for drift.
     if (context.isNewRevision && scope.settings.drift === "Report") await scope.forgetApplied();
