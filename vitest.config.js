@@ -6,6 +6,7 @@ export default defineConfig({
     maxWorkers: 3,
     testTimeout: 90_000,
     hookTimeout: 120_000,
+    setupFiles: ["test/support/setup.ts"],
     expect: { poll: { timeout: 30_000 } },
     projects: [
       {

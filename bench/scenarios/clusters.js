@@ -1,5 +1,5 @@
 import { createServer } from "node:net";
-import { listen } from "../../test/support/link.ts";
+import { listen } from "../../test/support/ports.ts";
 import {
   configMap,
   each,

@@ -61,7 +61,7 @@ export async function run({ minutes }) {
           Watches: range(column(3)),
         });
       }
-      link.intercept(undefined);
+      link.intercept();
       await requireConvergence(hub, managed);
       return [{ title: `${size} Manifests under churn and link faults`, rows }];
     });

@@ -17,10 +17,10 @@ it.concurrent("a kind that discovery drops late is unknown, and no outage", asyn
   await cluster.client.list(object, { namespace });
   const [dropped, gone] = [lagFor(Infinity), { status: 404, body: "404 page not found" }];
   let staleReads = 2;
-  link.intercept((request) => {
-    if (request.path !== "/apis") return request.path.includes("widgets") ? gone : undefined;
-    return staleReads-- > 0 ? undefined : dropped(request);
-  });
+  link.intercept(
+    ({ path }) => (path.includes("widgets") ? gone : undefined),
+    (request) => (request.path === "/apis" && staleReads-- <= 0 ? dropped(request) : undefined),
+  );
   t.expect((await failure(cluster.client.list(object, { namespace }))).code).toBe("UnknownKind");
 });
 
@@ -40,10 +40,12 @@ describe.concurrent("a CRD that discovery lists late", () => {
     const versions = ["apiextensions.k8s.io/v1", `${group}/v1`];
     const groups = versions.map((groupVersion) => ({ versions: [{ groupVersion }] }));
     let silences = 3;
-    link.intercept(({ path }) => {
-      if (path === "/apis") return { status: 200, body: { kind: "APIGroupList", groups } };
-      return path === `/apis/${group}/v1` && silences-- > 0 ? { status: 404, body: "" } : undefined;
-    });
+    link.intercept(
+      ({ path }) =>
+        path === "/apis" ? { status: 200, body: { kind: "APIGroupList", groups } } : undefined,
+      ({ path }) =>
+        path === `/apis/${group}/v1` && silences-- > 0 ? { status: 404, body: "" } : undefined,
+    );
     await cluster.manager.apply([widgetCrd(group)], { wait: false });
     t.expect(silences).toBeLessThan(0);
   });

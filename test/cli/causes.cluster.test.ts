@@ -108,10 +108,10 @@ describe.concurrent("the cause of a wait", () => {
   it("withholds a log if a Secret of the set cannot be read", async (t) => {
     const { set, start, link } = await troubled(t);
     await set.apply([secret("login"), deployment("web", { fail: "crash-loop" })], { wait: false });
-    link.intercept(({ path }) => {
-      if (path.includes("/log?")) return { status: 200, body: "hunter22\n" };
-      if (path.includes("/secrets/login")) return { status: 403 };
-    });
+    link.intercept(
+      ({ path }) => (path.includes("/log?") ? { status: 200, body: "hunter22\n" } : undefined),
+      ({ path }) => (path.includes("/secrets/login") ? { status: 403 } : undefined),
+    );
     await eventually(async () => {
       const { stdout } = await start("status shop").exited;
       t.expect(stdout).toMatch(/CrashLoopBackOff.*its log ends: \(not shown/);

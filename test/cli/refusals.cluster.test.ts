@@ -49,7 +49,7 @@ it.concurrent.for([
 ])("apply exits 2 on %s, and deletes nothing", async ([, bad, cause], t) => {
   const { set, link, namespace, live } = await scenario(t);
   await set.apply([configMap("a")]);
-  link.intercept(() => bad.fault);
+  if (bad.fault) link.intercept(() => bad.fault);
   const { code, stderr } = await keelson(
     ["apply", "shop", "-n", namespace, "-f", bad.file ?? "-", ...(bad.flags ?? [])],
     {

@@ -7,7 +7,7 @@ import { inspect, promisify } from "node:util";
 import { describe, expect, it } from "vitest";
 import type { KubeClient } from "../../src/client/kube-client.js";
 import { newAuthority, serverCertificate } from "../../src/sandbox/certificate.js";
-import { listen } from "../support/link.js";
+import { listen } from "../support/ports.js";
 import { certificateKubeconfig, freshNamespace, sharedSandbox } from "../support/sandbox.js";
 import {
   atEnd,

@@ -1,12 +1,8 @@
 import { getEventListeners } from "node:events";
 import { describe, expect, it } from "vitest";
-import type { Fault } from "../support/link.js";
+import { anyRequest, inTurn, type Fault } from "../support/link.js";
 import { clientFor, configMap, failureOf, linked } from "./fixtures.js";
 
-const inTurn =
-  (...faults: Fault[]) =>
-  () =>
-    faults.shift();
 const status = (code: number, message: string) => ({
   status: code,
   body: { kind: "Status", message },
@@ -18,7 +14,7 @@ describe.concurrent("over a faulty link", () => {
     async (fault) => {
       const timing = fault === "stall" ? { stall: 3000 } : {};
       const { client, link, namespace } = await linked({ timing });
-      link.intercept(inTurn(fault));
+      link.intercept(...inTurn(anyRequest, fault));
       expect((await client.apply(configMap(namespace))).data).toEqual({ k: "v" });
       expect(link.writes().length).toBeGreaterThanOrEqual(2);
     },
@@ -41,10 +37,10 @@ describe.concurrent("over a faulty link", () => {
   it("a failure that follows a lost answer says so", async () => {
     const { client, link, namespace } = await linked();
     const live = await client.apply(configMap(namespace));
-    link.intercept(inTurn("lose-answer"));
+    link.intercept(...inTurn(anyRequest, "lose-answer"));
     const replacing = client.replace({ ...live, data: {} });
     expect(await failureOf(replacing)).toMatchObject({ code: "Conflict", afterRetry: true });
-    link.intercept(inTurn("lose-answer"));
+    link.intercept(...inTurn(anyRequest, "lose-answer"));
     const deleting = client.delete(live, { namespace, name: "m", uid: live.metadata.uid });
     expect(await failureOf(deleting)).toMatchObject({ code: "NotFound", afterRetry: true });
   });

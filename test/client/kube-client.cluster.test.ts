@@ -1,5 +1,6 @@
 import { inspect } from "node:util";
 import { describe, expect, it, vi } from "vitest";
+import { ahead } from "../support/link.js";
 import { widget, widgetCrd } from "../support/objects.js";
 import { kubectl } from "../support/programs.js";
 import { sharedSandbox, uniqueName } from "../support/sandbox.js";
@@ -110,10 +111,16 @@ describe.concurrent("KubeClient", () => {
     const list = async (limit?: number) =>
       (await client.list("Role", { namespace, limit })).items.map((role) => role.metadata.name);
     let expired = false;
-    link.intercept(({ path, headers }) => {
-      headers[":path"] = path.replace(/limit=\d{2,}/, "limit=2");
-      if (expired && path.includes("continue=")) return { status: 410, body: { kind: "Status" } };
-    });
+    link.intercept(
+      ({ path }) =>
+        expired && path.includes("continue=")
+          ? { status: 410, body: { kind: "Status" } }
+          : undefined,
+      ahead(
+        ({ path }) => /limit=\d{2,}/.test(path),
+        ({ path, headers }) => (headers[":path"] = path.replace(/limit=\d+/, "limit=2")),
+      ),
+    );
     expect(await list()).toEqual(names);
     expect(link.requests.filter(({ path }) => path.includes("continue="))).toHaveLength(2);
     expect(await list(3)).toEqual(["a", "b", "c"]);

@@ -1,4 +1,5 @@
 import { expect, it, vi } from "vitest";
+import { ahead } from "../support/link.js";
 import { freshNamespace, ownSandbox } from "../support/sandbox.js";
 import { caseObject, clientFor, configMap, failureOf, gather, linked } from "./fixtures.js";
 
@@ -55,11 +56,11 @@ it("broken-discovery: a dead group fails only its own objects, in either format"
     return { lines: lines.sort(), unavailable };
   };
   const aggregated = await outline();
+  const isDiscovery = ({ path }) => /^\/apis?$/.test(path);
 
   for (const legacy of [false, true]) {
-    link.intercept(({ path, headers }) => {
-      if (legacy && /^\/apis?$/.test(path)) headers.accept = "application/json";
-    });
+    if (legacy)
+      link.intercept(ahead(isDiscovery, ({ headers }) => (headers.accept = "application/json")));
     expect(await outline()).toEqual(aggregated);
     await client.apply(caseObject("broken-discovery/1.yaml", namespace));
     const error = await failureOf(client.apply(caseObject("broken-discovery/2.yaml", namespace)));

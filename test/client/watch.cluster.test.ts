@@ -1,9 +1,10 @@
 import { describe, expect, it, vi } from "vitest";
+import { inTurn, isWatch } from "../support/link.js";
 import { uniqueName } from "../support/sandbox.js";
 import { caseObject, configMap, failureOf, gather, linked } from "./fixtures.js";
 
 const fieldSelector = "metadata.name=m";
-const isWatch = ({ path }: { path: string }) => path.includes("watch=true");
+
 const typesOf = (events: { type: string }[]) => () => events.map(({ type }) => type);
 
 describe.concurrent("watch", () => {
@@ -53,8 +54,7 @@ describe.concurrent("watch", () => {
     const kind = { apiVersion: `${group}/v1`, kind: "Widget" };
     await expect.poll(() => client.discovery.find(kind)).toBeDefined();
     // The server's own 429 depends on timing, so the link adds one.
-    const throttled = [{ status: 429, headers: { "retry-after": "1" } }];
-    link.intercept((request) => (isWatch(request) ? throttled.pop() : undefined));
+    link.intercept(...inTurn(isWatch, { status: 429, headers: { "retry-after": "1" } }));
     const { events, ended } = gather(client.watch(kind, { namespace }));
     await expect.poll(typesOf(events)).toEqual(["Listed"]);
     await direct.apply({ ...kind, metadata: { namespace, name: "w" } });
@@ -65,8 +65,7 @@ describe.concurrent("watch", () => {
 
   it("lists again after an unreadable event", async ({ expect }) => {
     const { client, link, namespace } = await linked();
-    const garbage = [{ status: 200, body: "{oops\n" }];
-    link.intercept((request) => (isWatch(request) ? garbage.pop() : undefined));
+    link.intercept(...inTurn(isWatch, { status: 200, body: "{oops\n" }));
     const { events } = gather(client.watch("Role", { namespace }));
     await expect.poll(typesOf(events)).toEqual(["Listed", "Listed"]);
   });

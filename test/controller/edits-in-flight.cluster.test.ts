@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, expect, it } from "vitest";
 import { connect } from "../../src/index.js";
 import { installController, startController, team } from "../support/controller.js";
-import { deadWebhook, outage, startLink } from "../support/link.js";
+import { deadWebhook, inTurn, outage, startLink } from "../support/link.js";
 import { annotated, configMap } from "../support/objects.js";
 import { ownSandbox } from "../support/sandbox.js";
 import { eventually } from "../support/scenario.js";
@@ -23,10 +23,7 @@ const writesStatus = ({ method, path }, { namespace }) =>
 
 /** Has `edit` get in ahead of the next write to the Manifest's status. */
 function beforeStatus(tenant, edit) {
-  const edits = [edit];
-  link.intercept(async (request) => {
-    if (writesStatus(request, tenant)) await edits.pop()?.();
-  });
+  link.intercept(...inTurn((request) => writesStatus(request, tenant), edit));
 }
 
 it("honours Orphan until the deletion takes the lock", async () => {
@@ -84,14 +81,18 @@ it("applies a revert under drift: Report, though it was killed before it could r
   const value = async () => (await tenant.live("ConfigMap", "a")).data.k;
   await put("good");
   await tenant.until("shop");
-  link.intercept(async (request) =>
-    writesStatus(request, tenant) && (await value()) === "bad" ? "stall" : undefined,
-  );
+  let stalled = false;
+  link.intercept(async (request) => {
+    if (!writesStatus(request, tenant) || (await value()) !== "bad") return;
+    stalled = true;
+    return "stall";
+  });
   await put("bad");
   await eventually(async () => expect(await value()).toBe("bad"));
   await eventually(async () =>
     expect((await admin.listSets({ namespace: tenant.namespace }))[0].lockedBy).toBeUndefined(),
   );
+  await eventually(() => expect(stalled).toBe(true));
   await controller.kill();
   link.intercept();
 

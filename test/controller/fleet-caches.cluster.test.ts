@@ -7,7 +7,7 @@ import { openHub } from "../../src/controller/hub.js";
 import { installObjects } from "../../src/controller/install/install-objects.js";
 import { manifestKind } from "../../src/controller/manifest/manifest-schema.js";
 import { connect } from "../../src/index.js";
-import { startLink } from "../support/link.js";
+import { ahead, startLink } from "../support/link.js";
 import { freshNamespace, sharedSandbox } from "../support/sandbox.js";
 import { release, until } from "./fleet-scenario.js";
 
@@ -277,9 +277,12 @@ test.for(["Delete", "Orphan"])(
     const uids = async () => (await manifests()).map(({ metadata }) => metadata.uid);
     const before = await uids();
     let back;
-    link.intercept(async ({ path }) => {
-      if (path.includes(`${namespace}/secrets/c2`)) await (back ??= join("c2"));
-    });
+    link.intercept(
+      ahead(
+        ({ path }) => path.includes(`${namespace}/secrets/c2`),
+        () => (back ??= join("c2")),
+      ),
+    );
     await client.delete("Secret", { namespace, name: "c2" });
     await until(() => expect(back).toBeDefined());
     await back;

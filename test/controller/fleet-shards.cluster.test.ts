@@ -99,6 +99,7 @@ async function watchedClusters() {
       const write = { cluster: `c${at}`, set, writer, holder, value: JSON.parse(body).data.k };
       writes.push(write);
       await watch.onWrite?.(write);
+      return "pass";
     });
   }
   /** For the next controller that is started. */

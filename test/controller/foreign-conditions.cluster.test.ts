@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { Reconciler } from "../../src/controller/index.js";
 import { conditionsFor } from "../../src/controller/status/status.js";
+import { inTurn } from "../support/link.js";
 import { configMap, widget, widgetCrd } from "../support/objects.js";
 import { uniqueName } from "../support/sandbox.js";
 import { eventually, scenario } from "../support/scenario.js";
@@ -16,10 +17,9 @@ it("keeps the conditions that others write between its read and its write", asyn
       const ours = it.status?.conditions.filter(({ type }) => type === "Ready") ?? [];
       it.status = { ...it.status, conditions: [...ours, ...theirs] };
     });
-  const races: (() => Promise<unknown>)[] = [];
-  link.intercept(async ({ method, path }) => {
-    if (method === "PATCH" && path.includes("/widgets/w/status")) await races.shift()?.();
-  });
+  const writesStatus = ({ method, path }) =>
+    method === "PATCH" && path.includes("/widgets/w/status");
+  const race = (...writes: (() => unknown)[]) => link.intercept(...inTurn(writesStatus, ...writes));
   const conditionsAt = (observedGeneration: number) =>
     eventually(async () => {
       const { status } = await live(kind, "w");
@@ -28,7 +28,7 @@ it("keeps the conditions that others write between its read and its write", asyn
     });
 
   const [audited, backedUp] = ["Audited", "BackedUp"].map((type) => ({ type, status: "True" }));
-  races.push(
+  race(
     () => setForeign(audited),
     () => setForeign(audited, backedUp),
   );
@@ -38,7 +38,7 @@ it("keeps the conditions that others write between its read and its write", asyn
   try {
     expect(await conditionsAt(1)).toEqual([audited, backedUp]);
 
-    races.push(() => setForeign({ ...backedUp, status: "False" }));
+    race(() => setForeign({ ...backedUp, status: "False" }));
     await tamper(kind, "w", { spec: { size: 2 } });
     expect(await conditionsAt(2)).toEqual([{ ...backedUp, status: "False" }]);
   } finally {

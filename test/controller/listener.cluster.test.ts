@@ -5,7 +5,7 @@ import { manifestCrd } from "../../src/controller/manifest/manifest-crd.js";
 import { manifestKind } from "../../src/controller/manifest/manifest-schema.js";
 import { connect } from "../../src/index.js";
 import { certificateAuthority, eventFor, forwarded, sendEvent } from "../support/certificates.js";
-import { startLink } from "../support/link.js";
+import { ahead, startLink } from "../support/link.js";
 import { freshNamespace, ownSandbox } from "../support/sandbox.js";
 
 const sandbox = ownSandbox({ controllerManager: false });
@@ -123,7 +123,12 @@ it.each(["goes on", "closes"])("merges a burst into one more write if it %s", as
   const { send, link, close, before } = await start(direct);
   let open;
   const gate = new Promise((resolve) => (open = resolve));
-  link.intercept(({ method }) => (method === "PATCH" ? gate : undefined));
+  link.intercept(
+    ahead(
+      ({ method }) => method === "PATCH",
+      () => gate,
+    ),
+  );
   await send(eu);
   await expect.poll(() => link.writes().length).toBe(1);
   const answers = await Promise.all(Array.from({ length: 20 }, () => send(eu)));

@@ -10,7 +10,7 @@ import {
   startController,
   team,
 } from "../support/controller.js";
-import { startLink } from "../support/link.js";
+import { ahead, startLink } from "../support/link.js";
 import { configMap } from "../support/objects.js";
 import { grant, revoke } from "../support/rights.js";
 import { certificateKubeconfig, ownSandbox, serviceAccountKubeconfig } from "../support/sandbox.js";
@@ -114,7 +114,12 @@ it("does not stay Ready while a changed source is slow to apply", async () => {
 
   let release;
   const held = new Promise((resolve) => (release = resolve));
-  link.intercept(({ path }) => (path.includes("/configmaps/b") ? held : undefined));
+  link.intercept(
+    ahead(
+      ({ path }) => path.includes("/configmaps/b"),
+      () => held,
+    ),
+  );
   await declare(configMap("a"), configMap("b"));
   await until("shop", { state: "Processing", message: "is being applied" });
   release();
@@ -146,7 +151,7 @@ it("hands over to a standby when the leader is killed mid-apply and mid-delete",
     expect(await names()).toHaveLength(20);
   });
   await leader.kill();
-  link.intercept(undefined);
+  link.intercept();
 
   await standby.logged(/^reconciling$/);
   await until("coming");

@@ -2,7 +2,7 @@ import { beforeAll, expect, it, vi, type TestContext } from "vitest";
 import { Reconciler } from "../../src/controller/index.js";
 import { probePeriod } from "../../src/controller/reconciler/probe.js";
 import { connect } from "../../src/index.js";
-import { isWrite } from "../support/link.js";
+import { inTurn, isWrite } from "../support/link.js";
 import { configMap, widget, widgetCrd } from "../support/objects.js";
 import { sharedSandbox, uniqueName } from "../support/sandbox.js";
 import { eventually, scenario } from "../support/scenario.js";
@@ -116,8 +116,7 @@ it("takes no slow answer for silence", async (test) => {
   const { link, warnings, reach, nextProbe } = await atRest(test);
   let answer;
   const slow = new Promise((resolve) => (answer = resolve));
-  const fates = [slow, "stall"];
-  link.intercept((request) => (isProbe(request) ? fates.shift() : undefined));
+  link.intercept(...inTurn(isProbe, () => slow, "stall"));
   link.requests.length = 0;
   await nextProbe();
   await nextProbe();
@@ -159,9 +158,11 @@ it.for([
 
 it("goes on with one probe while a refused credential is resolved again", async (test) => {
   const { link, reach, nextProbe, resolutions } = await atRest(test);
-  const fates = [{ status: 401 }, { status: 401 }];
+
   link.requests.length = 0;
-  link.intercept((request) => (isProbe(request) ? (fates.shift() ?? "stall") : undefined));
+  link.intercept(...inTurn(isProbe, { status: 401 }, { status: 401 }), (request) =>
+    isProbe(request) ? "stall" : undefined,
+  );
   await nextProbe();
   await reach("Unauthorized");
   const before = resolutions();

@@ -3,8 +3,9 @@ import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { keelson } from "../support/command.js";
-import { listen } from "../support/link.js";
+
 import { configMap, service } from "../support/objects.js";
+import { listen } from "../support/ports.js";
 import { kubectl } from "../support/programs.js";
 import { ownSandbox, sharedSandbox, uniqueName } from "../support/sandbox.js";
 

@@ -1,5 +1,6 @@
 import { beforeAll, describe, it } from "vitest";
 import { connect } from "../../src/index.js";
+import { ahead } from "../support/link.js";
 import { configMap, deployment, service, widget, widgetCrd } from "../support/objects.js";
 import { sharedSandbox, uniqueName } from "../support/sandbox.js";
 import { failure, scenario } from "../support/scenario.js";
@@ -220,9 +221,12 @@ describe.concurrent("status", () => {
 
   it("is tried again by itself when another write comes between the two", async (context) => {
     const { edit, link, tamper } = await editing(context, widget(group, "w"));
-    link.intercept(async ({ path }) => {
-      if (path.includes("/status")) await tamper({ status: { other: true } }, "status");
-    });
+    link.intercept(
+      ahead(
+        ({ path }) => path.includes("/status"),
+        () => tamper({ status: { other: true } }, "status"),
+      ),
+    );
     const { spec, status } = await edit(grow);
     context.expect([spec, status]).toEqual([{ size: 2 }, { size: 2, other: true }]);
   });

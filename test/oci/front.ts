@@ -1,7 +1,9 @@
-import { once } from "node:events";
+// A proxy in front of a real registry, which records requests and injects faults.
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+
 import { onTestFinished } from "vitest";
+import { registerFault } from "../support/faults.js";
+import { listen } from "../support/ports.js";
 
 export interface Exchange {
   request: IncomingMessage;
@@ -12,29 +14,38 @@ export interface Exchange {
   forward(edit?: (body: Buffer) => Buffer): Promise<unknown>;
 }
 
-/** A server in front of a registry, for one test. It records what it was asked. */
+/**
+ * A server in front of a registry, for one test. `handle` fires when it does anything other than
+ * forward a request at once and unchanged, and the test fails unless it fires.
+ */
 export async function startFront(
   registry: { host: string },
-  handle: (exchange: Exchange) => unknown = ({ forward }) => forward(),
+  handle?: (exchange: Exchange) => unknown,
 ) {
+  const fired = handle && registerFault("the registry's fault");
   const seen: { path: string; authorization: string | undefined }[] = [];
+  const methods: string[] = [];
   const server = createServer((request, response) => {
     const url = new URL(request.url!, `http://${request.headers.host}`);
     seen.push({ path: url.pathname, authorization: request.headers.authorization });
-    const forward = async (edit = (body: Buffer) => body) => {
+    methods.push(request.method!);
+    let untouched = false;
+    const forward: Exchange["forward"] = async (edit) => {
+      untouched = !edit;
       const answer = await fetch(`http://${registry.host}${url.pathname}`);
       const digest = answer.headers.get("docker-content-digest");
-      const body = edit(Buffer.from(await answer.arrayBuffer()));
+      const body = Buffer.from(await answer.arrayBuffer());
       response
         .writeHead(answer.status, digest ? { "docker-content-digest": digest } : {})
-        .end(body);
+        .end(edit ? edit(body) : body);
     };
+    if (!handle) return void forward();
     handle({ request, response, url, isBlob: url.pathname.includes("/blobs/"), forward });
+    if (!untouched) fired();
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const stop = () => server.close().closeAllConnections();
-  onTestFinished(stop);
-  return { host: `127.0.0.1:${(server.address() as AddressInfo).port}`, seen, stop };
+  const host = `127.0.0.1:${await listen(server)}`;
+  onTestFinished(() => server.close().closeAllConnections());
+  return { host, seen, methods };
 }
 
 export const plain = { plainHTTP: true };

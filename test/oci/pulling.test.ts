@@ -62,11 +62,7 @@ describe("content", () => {
 
 describe("the cache", () => {
   it("needs no request for a digest, and only a HEAD for a tag, which may move", async () => {
-    const methods = [];
-    const front = await startFront(
-      registry,
-      (it) => (methods.push(it.request.method), it.forward()),
-    );
+    const front = await startFront(registry);
     const store = new ArtifactStore();
     const first = await registry.push("moving:1", { file: "old" });
     await store.pull(`${front.host}/moving:1`, plain);
@@ -75,7 +71,7 @@ describe("the cache", () => {
     expect(front.seen).toHaveLength(2);
     await store.pull(`${front.host}/moving:1`, plain);
     expect(await store.resolve(`${front.host}/moving:1`, plain)).toBe(first);
-    expect(methods).toEqual(["GET", "GET", "HEAD", "HEAD"]);
+    expect(front.methods).toEqual(["GET", "GET", "HEAD", "HEAD"]);
     await registry.push("moving:1", { file: "new" });
     expect(textsOf(await store.pull(`${front.host}/moving:1`, plain))[0][1]).toBe("new");
   });

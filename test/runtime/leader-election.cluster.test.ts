@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { describe, it, vi } from "vitest";
 import { Controller, runAsLeader } from "../../src/runtime/index.js";
+import { ahead } from "../support/link.js";
 import { eventually, failure, scenario } from "../support/scenario.js";
 
 const name = "leader";
@@ -52,10 +53,9 @@ describe.concurrent("leader election", () => {
     const renewTime = "2100-01-01T00:00:00.000000Z";
     await held({ holderIdentity: "dead", leaseDurationSeconds: 1, renewTime });
     // Each read finds a new version, until the candidate has once tried to write.
-    link.intercept(async () => {
-      const labels = { edit: String(link.requests.length) };
-      if (link.writes().length === 0) await tamper("Lease", name, { metadata: { labels } });
-    });
+    const edit = () =>
+      tamper("Lease", name, { metadata: { labels: { edit: String(link.requests.length) } } });
+    link.intercept(ahead(() => link.writes().length === 0, edit));
     const candidate = run("a");
     await candidate.heard("leading");
     context
@@ -118,9 +118,8 @@ describe.concurrent("leader election", () => {
 
   it("releases after a failure, though the Lease changes meanwhile", async (context) => {
     const { run, link, tamper, spec } = await election(context);
-    link.intercept(async ({ method }) => {
-      if (method === "PUT") await tamper("Lease", name, { metadata: { labels: { a: "b" } } });
-    });
+    const edit = () => tamper("Lease", name, { metadata: { labels: { a: "b" } } });
+    link.intercept(ahead(({ method }) => method === "PUT", edit));
     const error = new Error("failed");
     const leader = run("a", { leaseDuration: long, lead: () => Promise.reject(error) });
     context.expect(await failure(leader.ended)).toBe(error);

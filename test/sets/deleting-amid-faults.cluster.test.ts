@@ -1,5 +1,5 @@
 import { describe, it } from "vitest";
-import { deadWebhook, isWrite, outage } from "../support/link.js";
+import { deadWebhook, inTurn, isWrite, outage } from "../support/link.js";
 import {
   annotated,
   claim,
@@ -14,13 +14,10 @@ import { actions, eventually, failure, scenario } from "../support/scenario.js";
 const keep = annotated({ "keelson.dev/prune": "keep" });
 const next = configMap("next");
 
-/** Answers the writes to `path` with one fault or deed each, and then lets them pass. */
-function onWrites({ link }, path, ...hooks) {
-  link.intercept((request) =>
-    isWrite(request) && request.path.includes(path) ? hooks.shift()?.() : undefined,
-  );
+/** Meets the writes to `path` with one fault or action each, and then lets them pass. */
+function onWrites({ link }, path, ...steps) {
+  link.intercept(...inTurn((request) => isWrite(request) && request.path.includes(path), ...steps));
 }
-const loseAnswer = () => "lose-answer";
 
 /** Fails the requests for `path` until the next write. */
 function failWhilePlanning(link, path, answer = deadWebhook) {
@@ -176,7 +173,7 @@ describe.concurrent("an object that is to be kept", () => {
     const [s, namespace] = [await scenario(t), uniqueName("ns")];
     const precious = configMap("precious", undefined, { namespace, ...keep });
     await s.set.apply([next, namespaceObject(namespace), precious]);
-    onWrites(s, "precious", loseAnswer);
+    onWrites(s, "precious", "lose-answer");
     t.expect(actions(await s.set.apply([next], { deleteData: true }))).toMatchObject({
       "ConfigMap/precious": "released",
       [`Namespace/${namespace}`]: "kept",
@@ -188,8 +185,11 @@ describe.concurrent("an object that is to be kept", () => {
     async (deleteData, t) => {
       const [s, group] = [await scenario(t), `${uniqueName("g")}.example.com`];
       await s.set.apply([widgetCrd(group), widget(group, "w", keep), configMap("m")]);
-      onWrites(s, "configmaps/m", () => ({ status: 403 }));
-      await failure(s.set.delete({ deleteData }));
+      onWrites(s, "configmaps/m", { status: 403 });
+      t.expect(await failure(s.set.delete({ deleteData }))).toMatchObject({
+        code: "ObjectsFailed",
+        message: t.expect.stringMatching(/ConfigMap\/.*\/m: .*403/),
+      });
       t.expect(actions(await s.set.delete({ deleteData }))).toEqual({
         "Widget/w": "released",
         "ConfigMap/m": "deleted",
@@ -209,7 +209,7 @@ describe.concurrent("a Namespace whose write loses its answer", () => {
         t.expect(await s.admin.client.find("Namespace", { name })).toBeUndefined(),
       );
     };
-    onWrites(s, `/${name}`, remove, loseAnswer);
+    onWrites(s, `/${name}`, remove, "lose-answer");
     await s.set.apply([namespaceObject(name, { labels: { edited: "yes" } })]);
     t.expect(actions(await s.set.apply([next]))[`Namespace/${name}`]).toBe("deleted");
   });
@@ -217,7 +217,7 @@ describe.concurrent("a Namespace whose write loses its answer", () => {
   it("is not ours when someone else made it first", async (t) => {
     const [s, name] = [await scenario(t), uniqueName("ns")];
     const makeForeign = async () => void (await s.outside([namespaceObject(name)]));
-    onWrites(s, `/${name}`, makeForeign, loseAnswer);
+    onWrites(s, `/${name}`, makeForeign, "lose-answer");
     await s.set.apply([namespaceObject(name, annotated({ "keelson.dev/apply": "once" }))]);
     t.expect(actions(await s.set.apply([next]))[`Namespace/${name}`]).toBe("released");
   });

@@ -1,4 +1,5 @@
 import { describe, it } from "vitest";
+import { ahead, isWrite } from "../support/link.js";
 import {
   annotated,
   claim,
@@ -168,12 +169,9 @@ describe.concurrent("pruning", () => {
   it("spares an object that another set takes between the look and the delete", async (t) => {
     const { set, link, live, admin, namespace } = await scenario(t);
     await set.apply([configMap("m"), configMap("contested")]);
-    link.intercept(async ({ method, body }) => {
-      if (method !== "DELETE" || body.includes("dryRun")) return;
-      await admin
-        .objectSet("other", { namespace })
-        .apply([configMap("contested")], { adopt: true });
-    });
+    const adopt = () =>
+      admin.objectSet("other", { namespace }).apply([configMap("contested")], { adopt: true });
+    link.intercept(ahead((request) => request.method === "DELETE" && isWrite(request), adopt));
     t.expect(actions(await set.apply([configMap("m")]))["ConfigMap/contested"]).toBe("released");
     t.expect(await live("ConfigMap", "contested")).toBeDefined();
   });
@@ -184,8 +182,13 @@ describe.concurrent("pruning", () => {
     link.intercept(({ path }) =>
       path.includes("/services") ? { status: 404, body: "404 page not found" } : undefined,
     );
-    t.expect((await failure(set.apply([configMap("m")], { timeout: 8000 }))).code).toMatch(
-      /ObjectsFailed|Timeout/,
+    const error = await failure(set.apply([configMap("m")]));
+    t.expect(error).toMatchObject({
+      code: "ObjectsFailed",
+      message: t.expect.stringMatching(/Service\/.*\/s: .*404/),
+    });
+    t.expect(error.changes.entries).toContainEqual(
+      t.expect.objectContaining({ kind: "Service", name: "s", action: "failed" }),
     );
     link.intercept();
     t.expect(await members()).toEqual(["ConfigMap/m", "Service/s"]);

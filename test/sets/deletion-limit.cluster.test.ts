@@ -1,5 +1,5 @@
 import { describe, it } from "vitest";
-import { isWrite } from "../support/link.js";
+import { inTurn, isWrite } from "../support/link.js";
 import { claim, configMap, deployment, secret, service } from "../support/objects.js";
 import { freshNamespace, uniqueName } from "../support/sandbox.js";
 import { failure, fates, scenario } from "../support/scenario.js";
@@ -110,11 +110,7 @@ it.concurrent("holds to the last delete when a member planned as released change
   await set.apply(maps(3));
   const { labels } = (await live("ConfigMap", "m2")).metadata;
   await tamper("ConfigMap", "m2", { metadata: { labels: null } });
-  link.intercept(async (request) => {
-    if (!isWrite(request)) return;
-    link.intercept();
-    await tamper("ConfigMap", "m2", { metadata: { labels } });
-  });
+  link.intercept(...inTurn(isWrite, () => tamper("ConfigMap", "m2", { metadata: { labels } })));
   t.expect(fates(await set.apply(maps(1), { maxDeletes: 1 }))).toEqual({
     "ConfigMap/m1": "deleted",
     "ConfigMap/m2": "kept Changed",

@@ -1,9 +1,9 @@
 import { describe, it } from "vitest";
 import { keelson, spawnKeelson } from "../support/command.js";
-import { isWrite } from "../support/link.js";
+import { ahead, isWrite } from "../support/link.js";
 import { configMap, deployment, namespaceObject } from "../support/objects.js";
 import { ownSandbox, sharedSandbox, uniqueName } from "../support/sandbox.js";
-import { actions, eventually, failure, scenario } from "../support/scenario.js";
+import { actions, eventually, failure, reaction, scenario } from "../support/scenario.js";
 
 const maps = (prefix, amount, k = "v") =>
   Array.from({ length: amount }, (_, n) => configMap(`${prefix}-${n}`, { k }));
@@ -91,7 +91,7 @@ describe.concurrent("a run that is killed", () => {
     link.intercept((request) =>
       isWrite(request) && request.path.includes("secrets") ? { status: 401 } : undefined,
     );
-    await failure(set.apply([namespaceObject(namespace)]));
+    t.expect((await failure(set.apply([namespaceObject(namespace)]))).code).toBe("Unauthorized");
     link.intercept();
     await set.apply([namespaceObject(namespace)]);
     t.expect(Object.values(actions(await set.delete({ dryRun: true })))).toEqual(["deleted"]);
@@ -118,10 +118,11 @@ describe.concurrent("the lock", () => {
     const s = await scenario(t);
     await s.set.apply(maps("first", 1));
     let other;
-    s.link.intercept(async (request) => {
-      if (isWrite(request)) await (other ??= keelson(...command(s.namespace, maps("between", 2))));
-    });
+    s.link.intercept(
+      ahead(isWrite, () => (other ??= keelson(...command(s.namespace, maps("between", 2))))),
+    );
     await s.set.apply(maps("last", 1), { maxDeletes: 2 });
+    t.expect((await other).code).toBe(0);
     t.expect(await present(s)).toEqual(contents(maps("last", 1)));
   });
 
@@ -216,12 +217,14 @@ describe.concurrent("an API server that restarts mid-run", () => {
     const set = s.admin.objectSet("shop", s);
     await set.apply(maps("old", 5));
     let restart;
-    const onEvent = ({ type }) => {
-      if (type === "change")
-        restart ??= sandbox()
+    const onEvent = reaction(
+      t,
+      "change",
+      () =>
+        (restart = sandbox()
           .stopApiServer()
-          .then(() => sandbox().startApiServer());
-    };
+          .then(() => sandbox().startApiServer())),
+    );
     const outcome = await set
       .apply(maps("new", 100), { onEvent, concurrency: 1, timeout: 60_000, maxDeletes: 5 })
       .then(

@@ -1,6 +1,6 @@
 import { describe, it } from "vitest";
 import { spawnKeelson } from "../support/command.js";
-import { isWrite } from "../support/link.js";
+import { ahead, deadWebhook, inTurn, isWrite } from "../support/link.js";
 import { annotated, configMap, namespaceObject, widget, widgetCrd } from "../support/objects.js";
 import { uniqueName } from "../support/sandbox.js";
 import { actions, eventually, scenario } from "../support/scenario.js";
@@ -9,30 +9,23 @@ const edited = { labels: { edited: "yes" } };
 const storesInventory = (request) => isWrite(request) && request.body.includes('"inventory":');
 
 /**
- * Applies `items` with the real command. Each of `meddlings` gets in ahead of one write to `path`.
+ * Applies `items` with the real command. Each of `edits` gets in ahead of one write to `path`.
  * The next write there goes through, and the command is killed before it can record that.
  */
-async function killedAfter(
-  t,
-  s,
-  items,
-  path,
-  meddlings,
-  { flags = [], otherwise = () => {} } = {},
-) {
-  const victim = spawnKeelson(["apply", "shop", "-n", s.namespace, "-f", "-", ...flags], {
+async function killedAfter(t, s, items, path, edits, { flags = [], hooks = [] } = {}) {
+  const command = spawnKeelson(["apply", "shop", "-n", s.namespace, "-f", "-", ...flags], {
     kubeconfig: s.link.kubeconfig,
     input: JSON.stringify({ apiVersion: "v1", kind: "List", items }),
   });
-  let writes = 0;
-  s.link.intercept(async (request) => {
-    if (isWrite(request) && request.path.includes(path))
-      return void (await meddlings[writes++]?.());
-    if (writes <= meddlings.length || !storesInventory(request)) return otherwise(request, writes);
-    victim.process.kill("SIGKILL");
+  let written = false;
+  const isTarget = (request) => isWrite(request) && request.path.includes(path);
+  const kill = (request) => {
+    if (!written || !storesInventory(request)) return;
+    command.process.kill("SIGKILL");
     return "stall";
-  });
-  t.expect(await victim.exited).toMatchObject({ signal: "SIGKILL" });
+  };
+  s.link.intercept(...inTurn(isTarget, ...edits, () => (written = true)), kill, ...hooks);
+  t.expect(await command.exited).toMatchObject({ signal: "SIGKILL" });
   s.link.intercept();
 }
 
@@ -66,12 +59,13 @@ describe.concurrent("a member that changed behind the plan of a killed run", () 
 
   it("is pruned when the run made it anew after failing to read it", async (t) => {
     const { s, remove, input } = await withMember(t);
-    const message = 'conversion webhook for x failed: Post "https://x.x.svc": connection refused';
-    const refusals = [{ status: 500, body: { kind: "Status", code: 500, message } }];
-    const otherwise = ({ method, path }, writes) =>
-      writes > 0 && method === "GET" && path.includes("configmaps/m") ? refusals.pop() : undefined;
-    await killedAfter(t, s, input, "configmaps", [remove], { otherwise });
-    t.expect(refusals).toEqual([]);
+    let removed = false;
+    const readsMember = ({ method, path }) =>
+      removed && method === "GET" && path.includes("configmaps/m");
+    const edits = [() => remove().then(() => (removed = true))];
+    await killedAfter(t, s, input, "configmaps", edits, {
+      hooks: inTurn(readsMember, deadWebhook),
+    });
     t.expect(await fateOf(s, "m")).toBe("deleted");
   });
 
@@ -84,11 +78,12 @@ describe.concurrent("a member that changed behind the plan of a killed run", () 
     ];
     await s.outside([instance]);
     await s.tamper(instance, "w", { metadata: annotated({ "keelson.dev/apply": "skip" }) });
-    const otherwise = async (request) => {
-      if (isWrite(request) && request.path.includes("customresourcedefinitions"))
-        await s.admin.client.delete(instance, { namespace: s.namespace, name: "w" });
-    };
-    await killedAfter(t, s, [crd, instance], "/widgets/w", [], { otherwise });
+    const writesCrd = (request) =>
+      isWrite(request) && request.path.includes("customresourcedefinitions");
+    const remove = () => s.admin.client.delete(instance, { namespace: s.namespace, name: "w" });
+    await killedAfter(t, s, [crd, instance], "/widgets/w", [], {
+      hooks: [ahead(writesCrd, remove)],
+    });
     t.expect(await fateOf(s, "w", [crd])).toBe("deleted");
   });
 });
@@ -102,8 +97,8 @@ describe.concurrent("a Namespace that changed behind the plan of a killed run", 
         t.expect(await s.admin.client.find("Namespace", { name })).toBeUndefined(),
       );
     };
-    const run = (meddlings, options?) =>
-      killedAfter(t, s, [namespaceObject(name, edited)], `/${name}`, meddlings, options);
+    const run = (edits, options?) =>
+      killedAfter(t, s, [namespaceObject(name, edited)], `/${name}`, edits, options);
     return { s, name, remove, run, makeForeign: () => s.outside([namespaceObject(name)]) };
   }
 
@@ -142,10 +137,12 @@ it("stores the inventory for many vanished members together", async (t) => {
   await s.set.apply(maps("old"));
   const before = s.link.requests.length;
   let removed;
-  s.link.intercept(async (request) => {
-    if (!isWrite(request) || !request.path.includes("configmaps")) return;
-    await (removed ??= s.admin.manager.delete(maps("old"), { namespace: s.namespace }));
-  });
+  s.link.intercept(
+    ahead(
+      (request) => isWrite(request) && request.path.includes("configmaps"),
+      () => (removed ??= s.admin.manager.delete(maps("old"), { namespace: s.namespace })),
+    ),
+  );
   const changes = await s.set.apply(maps("new"), { concurrency: 40 });
   t.expect(new Set(Object.values(actions(changes)))).toEqual(new Set(["created"]));
   t.expect(s.link.requests.slice(before).filter(storesInventory).length).toBeLessThan(40);

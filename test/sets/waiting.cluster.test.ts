@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, it } from "vitest";
+import { ahead } from "../support/link.js";
 import {
   annotated,
   configMap,
@@ -85,10 +86,9 @@ describe.concurrent("waiting, with controllers and a node", () => {
   it("learns how a Job ended that vanished before the wait began", async (t) => {
     const { set, link, live } = await scenario(t);
     const objects = [job("quick", { fail: "error", spec: { ttlSecondsAfterFinished: 0 } })];
-    link.intercept(async ({ path }) => {
-      if (/jobs\?.*fieldSelector/.test(path))
-        await eventually(async () => t.expect(await live("Job", "quick")).toBeUndefined());
-    });
+    const untilGone = () =>
+      eventually(async () => t.expect(await live("Job", "quick")).toBeUndefined());
+    link.intercept(ahead(({ path }) => /jobs\?.*fieldSelector/.test(path), untilGone));
     t.expect((await failure(set.apply(objects))).changes.entries[0].status).toBe("Failed");
   });
 });

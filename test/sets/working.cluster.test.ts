@@ -352,22 +352,23 @@ describe.concurrent("a Job", () => {
 
   const expiring = job("migrate", { spec: { ttlSecondsAfterFinished: 0 } });
   /** The server no longer has the history that would show how a Job ended. */
-  const forgetHistory = (link) =>
-    link.intercept(({ path }) => {
+  const historyExpired =
+    (link) =>
+    ({ path }) => {
       if (
         !/jobs\?.*watch=.*resourceVersion=/.test(path) ||
         link.requests.at(-2).path.includes("/jobs?")
       )
         return;
       return { status: 410, body: { kind: "Status", code: 410, reason: "Expired" } };
-    });
+    };
 
   it("that its TTL removed unseen is Unknown and stops the prune, until it is run again", async (t) => {
     const { set, link, live } = await scenario(t);
     await set.apply([deployment("old")]);
     await set.apply([expiring], { wait: false, prune: false });
     await eventually(async () => t.expect(await live("Job", "migrate")).toBeUndefined());
-    forgetHistory(link);
+    link.intercept(historyExpired(link));
 
     const error = await failure(set.apply([expiring]));
     t.expect(error).toMatchObject({
@@ -383,8 +384,7 @@ describe.concurrent("a Job", () => {
       ],
     ).toBe("unchanged");
 
-    link.intercept();
-    forgetHistory(link);
+    link.intercept(historyExpired(link));
     const onEvent = ({ phase }) => phase === "apply" && link.intercept();
     t.expect(actions(await set.apply([expiring], { recreate: true, onEvent }))).toEqual({
       "Job/migrate": "created",
@@ -397,7 +397,7 @@ describe.concurrent("a Job", () => {
     await set.apply([expiring], { wait: false });
     await eventually(async () => t.expect(await live("Job", "migrate")).toBeUndefined());
     await set.apply([expiring], { wait: false });
-    forgetHistory(link);
+    link.forbid(historyExpired(link));
     t.expect((await set.apply([expiring])).entries[0]).toMatchObject({
       action: "unchanged",
       status: "Current",
@@ -466,7 +466,9 @@ describe.concurrent("status", () => {
     link.intercept(({ method, path }) => {
       if (method === "PATCH" && /configmaps\/a\?(?!.*dryRun)/.test(path)) return { status: 403 };
     });
-    await failure(set.apply([configMap("a", { k: "new" })]));
+    t.expect(
+      (await failure(set.apply([configMap("a", { k: "new" })]))).changes.entries,
+    ).toMatchObject([{ name: "a", action: "failed", reason: "Forbidden" }]);
     link.intercept();
     t.expect((await set.status({ wait: true })).healthy).toBe(false);
     await set.apply([configMap("a", { k: "new" })]);

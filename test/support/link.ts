@@ -1,10 +1,13 @@
-import { once } from "node:events";
+// A proxy in front of a real API server, which records requests and injects faults.
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import * as http2 from "node:http2";
-import { connect, createServer, type AddressInfo, type Server, type Socket } from "node:net";
+import { connect, createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Readable } from "node:stream";
 import { newAuthority, serverCertificate } from "../../src/sandbox/certificate.js";
+import { registerFault } from "./faults.js";
+import { listen } from "./ports.js";
 
 export interface LinkRequest {
   method: string;
@@ -24,10 +27,34 @@ export type Fault =
   | "stall"
   /** The server carries it out, and then the request is reset. */
   | "lose-answer"
+  /** The server gets it after all. The hook has held it, changed it, or acted ahead of it. */
+  | "pass"
   /** The server never sees it, and this is the answer. */
   | { status: number; headers?: http2.OutgoingHttpHeaders; body?: string | object };
 
+/** A hook fires when it returns a fault. It returns nothing for a request that it does not match. */
 export type Hook = (request: LinkRequest) => Fault | void | Promise<Fault | void>;
+type Matcher = (request: LinkRequest) => boolean;
+type Action = (request: LinkRequest) => unknown;
+
+/** Holds each matching request until `action` is done. */
+export const ahead =
+  (matches: Matcher, action: Action): Hook =>
+  (request) =>
+    matches(request) ? Promise.resolve(action(request)).then(() => "pass") : undefined;
+
+/** A hook for each step, which takes one matching request: a fault, or an action ahead of it. */
+export function inTurn(matches: Matcher, ...steps: (Fault | Action)[]): Hook[] {
+  return steps.map((step) => {
+    let used = false;
+    const takes = (request) => !used && (used = matches(request));
+    if (typeof step === "function") return ahead(takes, step);
+    return (request) => (takes(request) ? step : undefined);
+  });
+}
+
+export const anyRequest = () => true;
+export const isWatch = ({ path }: LinkRequest) => /[?&]watch=/.test(path);
 
 export const isWrite = ({ method, path, body }: LinkRequest) =>
   method !== "GET" &&
@@ -41,16 +68,7 @@ export const deadWebhook = fault("conversion webhook for x failed: refused");
 
 const ignore = () => {};
 
-/** Binds a free loopback port. */
-export async function listen(server: Server): Promise<number> {
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return (server.address() as AddressInfo).port;
-}
-
-/**
- * A link to a real API server that records requests and can be made to fail. It ends TLS, so the
- * kubeconfig must log in with a token.
- */
+/** The link ends TLS, so the kubeconfig must log in with a token. */
 export async function startLink(sandbox: { kubeconfig: string; server: string }) {
   const config = JSON.parse(await readFile(sandbox.kubeconfig, "utf8"));
   const ca = atob(config.clusters[0].cluster["certificate-authority-data"]);
@@ -58,7 +76,22 @@ export async function startLink(sandbox: { kubeconfig: string; server: string })
   const { certificate: cert, key } = serverCertificate(authority.key);
   const requests: LinkRequest[] = [];
   const answers: Promise<unknown>[] = [];
-  let hook: Hook | undefined;
+  let hooks: { hook: Hook; fired: () => void }[] = [];
+
+  function setHooks(next: Hook[], mustFire: boolean) {
+    hooks = next.map((hook, at) => {
+      const name =
+        next.length > 1 ? `the link's fault ${at + 1} of ${next.length}` : "the link's fault";
+      return { hook, fired: registerFault(name, { mustFire }) };
+    });
+  }
+
+  async function faultFor(request: LinkRequest) {
+    for (const { hook, fired } of hooks) {
+      const fault = await hook(request);
+      if (fault) return (fired(), fault);
+    }
+  }
 
   const upstreams = new Set<http2.ClientHttp2Session>();
   const watches = new Set<http2.ClientHttp2Stream>();
@@ -79,7 +112,7 @@ export async function startLink(sandbox: { kubeconfig: string; server: string })
       const [method, path] = [headers[":method"]!, headers[":path"]!];
       const request = { method, path, headers: unjoined(raw!), body: body.toString() };
       requests.push(request);
-      const fault = await Promise.resolve(hook?.(request)).catch((error) => {
+      const fault = await faultFor(request).catch((error) => {
         // A hook that outlives its test finds the test's clients closed.
         if (relay.listening) throw error;
       });
@@ -91,9 +124,9 @@ export async function startLink(sandbox: { kubeconfig: string; server: string })
         const sent = upstream.request(request.headers, { endStream: false }).end(body);
         if (method !== "GET")
           answers.push(new Promise((done) => sent.on("response", done).on("close", done)));
-        if (/[?&]watch=/.test(path))
+        if (isWatch(request))
           sent.on("response", () => watches.add(sent)).on("close", () => watches.delete(sent));
-        forward(stream, sent, fault);
+        forward(stream, sent, fault === "lose-answer");
       }
     });
   });
@@ -124,7 +157,7 @@ export async function startLink(sandbox: { kubeconfig: string; server: string })
   };
   await writeFile(kubeconfig, JSON.stringify(config), { mode: 0o600 });
 
-  const drop = () => pairs.forEach(([outer]) => outer.destroy());
+  const cut = ([outer]: [Socket, Socket]) => outer.destroy();
   return {
     kubeconfig,
     server,
@@ -137,30 +170,42 @@ export async function startLink(sandbox: { kubeconfig: string; server: string })
     connections: () => connections,
     /** How many are open now. */
     openConnections: () => pairs.size,
-    /** Sets the hook that decides each request's fate; with none, all pass. */
-    intercept(next?: Hook) {
-      hook = next;
-    },
+    /**
+     * Replaces the hooks. The first that returns a fault decides a request, and with none all pass.
+     * The test fails unless each hook fires.
+     */
+    intercept: (...next: Hook[]) => setHooks(next, true),
+    /** The same, for requests that must not be sent: the test fails if a hook fires. */
+    forbid: (...next: Hook[]) => setHooks(next, false),
     /** Open connections go silent. New ones work. */
-    mute() {
-      for (const pair of pairs) pair.forEach((socket) => socket.unpipe().resume());
-    },
+    mute: () => inject("mute()", pairs, (pair) => pair.forEach(silence)),
     /** How many watches the server has accepted and not ended. */
     openWatches: () => watches.size,
     /** Open watches lose all further events, on connections that stay alive. New ones work. */
-    muteWatches() {
-      for (const watch of watches) watch.unpipe().resume();
-    },
+    muteWatches: () => inject("muteWatches()", watches, silence),
     /** Open connections are cut. New ones work. */
-    drop,
+    drop: () => inject("drop()", pairs, cut),
     async close() {
-      drop();
+      pairs.forEach(cut);
       upstreams.forEach((upstream) => upstream.destroy());
       relay.close();
       front.close();
       await rm(folder, { recursive: true, force: true });
     },
   };
+}
+
+/** A fault of what is open at the moment. It fires only if something is. */
+function inject<T>(name: string, targets: Set<T>, fault: (target: T) => unknown) {
+  const fired = registerFault(`the link's ${name}`);
+  for (const target of targets) {
+    fault(target);
+    fired();
+  }
+}
+
+function silence(stream: Readable) {
+  stream.unpipe().resume();
 }
 
 /** Node joins a repeated header with commas, which would turn two groups into one. */
@@ -199,13 +244,13 @@ function answer(stream: http2.ServerHttp2Stream, fault: Exclude<Fault, string>) 
 function forward(
   stream: http2.ServerHttp2Stream,
   upstream: http2.ClientHttp2Stream,
-  fault: "lose-answer" | void,
+  losesAnswer: boolean,
 ) {
   stream.on("close", () => upstream.close(http2.constants.NGHTTP2_CANCEL));
   upstream
     .on("error", ignore)
     .on("response", (headers) => {
-      if (fault || stream.destroyed || stream.closed) return reset(stream);
+      if (losesAnswer || stream.destroyed || stream.closed) return reset(stream);
       stream.respond(headers);
       upstream.pipe(stream, { end: false });
     })

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { vi, type TestContext } from "vitest";
 import { connect, readManifests } from "../../src/index.js";
+import { registerFault } from "./faults.js";
 import { startLink } from "./link.js";
 import { freshNamespace, sharedSandbox } from "./sandbox.js";
 
@@ -36,12 +37,16 @@ export const fates = ({ entries }) =>
 /**
  * An `onEvent` that starts `action` at the first event of a type, or that `when` accepts. Its effect
  * can end the run before its own answer arrives, so the test's clients stay open until it has.
+ * The test fails if no such event comes.
  */
 export function reaction({ onTestFinished }: TestContext, when, action: () => Promise<unknown>) {
   let started: Promise<unknown> | undefined;
+  const fired = registerFault("the reaction to an event");
   onTestFinished(async () => void (await started));
   return (event) => {
-    if (typeof when === "string" ? event.type === when : when(event)) started ??= action();
+    if (typeof when === "string" ? event.type !== when : !when(event)) return;
+    fired();
+    started ??= action();
   };
 }
 

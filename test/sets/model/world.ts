@@ -150,9 +150,11 @@ class World {
     const [before, inventory] = await Promise.all([this.snapshot(), this.inventoryOf(side)]);
     const violations = [];
     this.link.requests.length = 0;
+    // A drawn fault may lie beyond the run's last request, so every request counts as intercepted.
+    // The tally shows which faults fired.
     this.link.intercept(async (request) => {
-      const fate = fateOf(request);
-      if (!isWrite(request) || storesInventory(request) || (await fate) === "stall") return fate;
+      const fate = (await fateOf(request)) ?? "pass";
+      if (!isWrite(request) || storesInventory(request) || fate === "stall") return fate;
       const name = /([^/?]+)(\?|$)/.exec(request.path)[1];
       const [secret, stored] = await Promise.all([this.secretOf(side), this.inventoryOf(side)]);
       if (!secret?.metadata.annotations["keelson.dev/lock-id"])
@@ -336,8 +338,11 @@ class World {
   async fault({ at, fault, ...run }) {
     this.edit(run);
     let seen = 0;
-    await this.observe(run, this.call(run), () => (seen++ === at ? fault : undefined));
-    if (seen > at) this.count("link faults");
+    await this.observe(run, this.call(run), () => {
+      if (seen++ !== at) return undefined;
+      this.count("link faults");
+      return fault;
+    });
   }
 
   /** Two runs at once take turns. */
@@ -412,7 +417,10 @@ class World {
         victim.stdout.toArray(),
         once(victim, "close"),
       ]);
-      if (signal) this.count("killed runs");
+      if (signal) {
+        assert.ok(signal === "SIGKILL" && isOver(), `the command died of ${signal} by itself`);
+        this.count("killed runs");
+      }
       const document = signal ? { error: { code: "Killed" } } : JSON.parse(output.join(""));
       return document.error
         ? Promise.reject({ ...document.error, changes: document.entries })
