@@ -31,12 +31,12 @@ export async function settleClaim(
   run: Run,
   set: SetIdentity,
   inventory: Inventory | undefined,
-  { keeping, adopt }: { keeping?: ReconcileHooks; adopt?: boolean },
+  { reconcile, adopt }: { reconcile?: ReconcileHooks; adopt?: boolean },
   purpose: "plan" | "write",
 ): Promise<Claimed> {
   const { claimant, claimantDetails } = inventory ?? {};
   const keptBy = `the set ${set.namespace}/${set.name} is kept by ${claimant}`;
-  const claim = keeping?.managedBy;
+  const claim = reconcile?.managedBy;
   if (claim) {
     const conflict = (message: string): KeelsonError =>
       new KeelsonError("Conflict", message, { object: set.inventory });
@@ -88,10 +88,10 @@ function isSuperseded(claim: ManagedByRecord, recorded: Claimed | undefined): bo
 export async function refusePruneByNewcomer(
   set: SetIdentity,
   stored: Stored | undefined,
-  { keeping, adopt }: { keeping?: ReconcileHooks; adopt?: boolean },
+  { reconcile, adopt }: { reconcile?: ReconcileHooks; adopt?: boolean },
   pruned: readonly ObjectRef[],
 ): Promise<void> {
-  const claim = keeping?.managedBy;
+  const claim = reconcile?.managedBy;
   if (!stored || stored.inventory.deleted || !claim || adopt) return;
   const { inventory, restored } = stored;
   const isRemade = isOfNamesake(claim, inventory);
