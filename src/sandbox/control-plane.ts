@@ -1,4 +1,7 @@
+// Starts etcd, kube-apiserver and kube-controller-manager, and waits until each is ready.
 import { randomInt } from "node:crypto";
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { createServer } from "node:net";
@@ -12,10 +15,11 @@ import type { Program, Workspace } from "./workspace.js";
 
 const startLimitSeconds = 100;
 
-/** Starts etcd, kube-apiserver and kube-controller-manager, and knows when each works. */
+type Check = () => boolean | Promise<boolean>;
+
 export class ControlPlane {
   #port = 0;
-  #apiServer: Program | undefined;
+  #apiServer?: Program;
 
   constructor(
     private readonly workspace: Workspace,
@@ -29,17 +33,22 @@ export class ControlPlane {
     return { server: `https://127.0.0.1:${this.#port}`, authority, token: tokens[user] };
   }
 
-  /** Starts etcd and the API server. */
+  async writeKubeconfig(file: string, user: User, name?: string): Promise<string> {
+    const path = this.workspace.path(file);
+    await writeFile(path, kubeconfigText(this.accessFor(user), name), { mode: 0o600 });
+    return path;
+  }
+
   async start(signal?: AbortSignal): Promise<void> {
     const etcd = this.#run("etcd", etcdFlags);
-    await untilWorking(etcd, () => existsSync(this.workspace.path(etcdSocket)), signal);
+    await untilReady(etcd, () => existsSync(this.workspace.path(etcdSocket)), signal);
     for (let attempt = 1; ; attempt++) {
-      this.#port = await freePort();
       try {
+        this.#port = await reservePort(etcd.ended);
         return await this.startApiServer(signal);
       } catch (error) {
-        // Another process can take the port before the server binds it.
-        if (attempt === 5 || !messageOf(error).includes("address already in use")) throw error;
+        // The port was taken, perhaps just before kube-apiserver bound it.
+        if (attempt === 10 || !/EADDRINUSE|already in use/.test(messageOf(error))) throw error;
       }
     }
   }
@@ -48,9 +57,9 @@ export class ControlPlane {
     const flags = [...apiServerFlags(this.#port), ...this.extraApiServerFlags];
     const apiServer = (this.#apiServer ??= this.#run("kube-apiserver", flags));
     try {
-      await untilWorking(apiServer, () => this.#serves("/readyz"), signal);
-      // The server makes its own namespaces in the background.
-      await untilWorking(apiServer, () => this.#serves("/api/v1/namespaces/default"), signal);
+      await untilReady(apiServer, this.#serves("/readyz"), signal);
+      // kube-apiserver creates the built-in Namespaces in the background.
+      await untilReady(apiServer, this.#serves("/api/v1/namespaces/default"), signal);
     } catch (error) {
       await this.stopApiServer();
       throw error;
@@ -63,12 +72,11 @@ export class ControlPlane {
   }
 
   async startControllers(signal?: AbortSignal): Promise<void> {
-    const kubeconfig = kubeconfigText(this.accessFor("controllers"));
-    await writeFile(this.workspace.path("controllers.kubeconfig"), kubeconfig, { mode: 0o600 });
+    await this.writeKubeconfig("controllers.kubeconfig", "controllers");
     const manager = this.#run("kube-controller-manager", controllerManagerFlags);
-    // No Pod is admitted until a controller has made this account.
+    // No Pod is admitted until a controller has created this ServiceAccount.
     const account = "/api/v1/namespaces/default/serviceaccounts/default";
-    await untilWorking(manager, () => this.#serves(account), signal);
+    await untilReady(manager, this.#serves(account), signal);
   }
 
   #run(name: string, flags: readonly string[]): Program {
@@ -77,18 +85,14 @@ export class ControlPlane {
     return this.workspace.run(join(this.programs, name), flags, env);
   }
 
-  async #serves(path: string): Promise<boolean> {
-    return (await bareRequest(this.accessFor("admin"), "GET", path)) === 200;
+  #serves(path: string): Check {
+    return async () => (await bareRequest(this.accessFor("admin"), "GET", path)) === 200;
   }
 }
 
-async function untilWorking(
-  program: Program,
-  works: () => boolean | Promise<boolean>,
-  signal: AbortSignal | undefined,
-): Promise<void> {
+async function untilReady(program: Program, ready: Check, signal?: AbortSignal): Promise<void> {
   const deadline = performance.now() + startLimitSeconds * 1000;
-  while (!(await works())) {
+  while (!(await ready())) {
     const end = await Promise.race([program.ended, sleep(40, signal)]);
     if (end) throw await program.failure(`${end.how} while the sandbox was starting`);
     if (performance.now() > deadline) {
@@ -97,13 +101,13 @@ async function untilWorking(
   }
 }
 
-/** Below the range for outgoing connections, so that none takes it while the server is stopped. */
-async function freePort(): Promise<number> {
+/** The port is below the ephemeral range, so no client takes it during a restart. */
+async function reservePort(until: Promise<unknown>): Promise<number> {
   const port = randomInt(20_000, 30_000);
-  const taken = await new Promise<boolean>((resolve) => {
-    const probe = createServer()
-      .on("error", (error: NodeJS.ErrnoException) => resolve(error.code === "EADDRINUSE"))
-      .listen(port, "127.0.0.1", () => probe.close(() => resolve(false)));
-  });
-  return taken ? freePort() : port;
+  // Nor does another sandbox, as each first binds the same port for UDP.
+  const lock = createSocket("udp4");
+  void until.then(() => lock.close());
+  await once(lock.bind(port, "127.0.0.1"), "listening");
+  const probe = createServer().listen(port, "127.0.0.1", () => probe.close());
+  return once(probe, "close").then(() => port);
 }

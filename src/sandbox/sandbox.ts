@@ -1,9 +1,10 @@
-import { writeFile } from "node:fs/promises";
+// Starts a local Kubernetes control plane.
+
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
 import { KeelsonError, messageOf, throwIfAborted } from "../objects/errors.js";
 import { ControlPlane } from "./control-plane.js";
-import { createCredentials, kubeconfigText } from "./credentials.js";
+import { createCredentials } from "./credentials.js";
 import { controlPlanePrograms } from "./programs.js";
 import { SimulatedNode } from "./simulated-node.js";
 import { Workspace } from "./workspace.js";
@@ -21,9 +22,9 @@ export interface SandboxOptions {
    * `KEELSON_SANDBOX_BIN` supplies the programs.
    */
   kubernetesVersion?: string;
-  /** Told of each step of installing and starting. */
+  /** Called at each step of installing and starting. */
   onProgress?: (message: string) => void;
-  /** Gives up starting. It does not stop a sandbox that has started. */
+  /** Aborts the start. A sandbox that has started keeps running. */
   signal?: AbortSignal;
   /** @internal */
   apiServerFlags?: readonly string[];
@@ -74,15 +75,12 @@ async function startIn(
   programs: string,
   options: SandboxOptions,
 ): Promise<Sandbox> {
-  const { controllerManager = true, node = controllerManager } = options;
-  const { onProgress, signal, apiServerFlags } = options;
+  const { controllerManager = true, node = controllerManager, onProgress, signal } = options;
   const credentials = await createCredentials(workspace);
-  const plane = new ControlPlane(workspace, programs, credentials, apiServerFlags);
+  const plane = new ControlPlane(workspace, programs, credentials, options.apiServerFlags);
   onProgress?.("Starting etcd and kube-apiserver");
   await plane.start(signal);
-  const admin = plane.accessFor("admin");
-  const kubeconfig = workspace.path("kubeconfig");
-  await writeFile(kubeconfig, kubeconfigText(admin, options.name), { mode: 0o600 });
+  const kubeconfig = await plane.writeKubeconfig("kubeconfig", "admin", options.name);
 
   if (controllerManager) {
     onProgress?.("Starting kube-controller-manager");
@@ -96,7 +94,7 @@ async function startIn(
     (stopped ??= Promise.resolve(simulated?.stop()).finally(() => workspace.close()));
   return {
     kubeconfig,
-    server: admin.server,
+    server: plane.accessFor("admin").server,
     stop,
     stopApiServer: () => plane.stopApiServer(),
     async startApiServer(options) {

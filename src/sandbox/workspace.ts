@@ -1,41 +1,39 @@
+// A private folder and the child processes that run in it. Neither outlives this process.
 import { spawn, type ChildProcess } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
 import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { KeelsonError } from "../objects/errors.js";
 
-/** A program running in a {@link Workspace}. */
 export interface Program {
-  readonly name: string;
-  /** Resolves, never rejects, with how it ended. */
+  /** Resolves, never rejects, with how the program ended. */
   readonly ended: Promise<{ succeeded: boolean; how: string }>;
-  /** An error that names the program, says what it did, and shows the end of its log. */
+  /** An error that names the program, says `what` happened, and quotes its log. */
   failure(what: string): Promise<KeelsonError>;
   kill(): Promise<void>;
 }
 
-// Each line it reads lists the process groups now running. Its input ends when we do, even by
-// SIGKILL, which no handler of our own would see.
-const janitorScript = `
+// The reaper cleans up when its stdin closes, which happens even if this process gets SIGKILL.
+// Each line that it reads lists the process groups that are running.
+const reaperScript = `
 while read -r line; do groups=$line; done
 for group in $groups; do kill -s KILL -- "-$group"; done
 rm -rf "$1" || { sleep 1; rm -rf "$1"; }`;
 
-/** A private folder and the programs that run in it. Neither outlives this process. */
 export class Workspace {
-  readonly #running = new Set<ChildProcess>();
-  readonly #janitor: ChildProcess;
-  readonly #janitorEnded: Program["ended"];
+  readonly #running = new Map<number | undefined, Program["kill"]>();
+  readonly #reaper: ChildProcess;
+  readonly #reaperEnded: Program["ended"];
 
   private constructor(readonly folder: string) {
-    this.#janitor = spawn("/bin/sh", ["-c", janitorScript, "keelson-janitor", folder], {
+    this.#reaper = spawn("/bin/sh", ["-c", reaperScript, "keelson-reaper", folder], {
       detached: true,
       stdio: ["pipe", "ignore", "ignore"],
       env: { PATH: "/usr/bin:/bin" },
     });
-    this.#janitorEnded = endOf(this.#janitor);
-    // Should the janitor be gone, close() still does its work.
-    this.#janitor.stdin?.on("error", () => {});
+    this.#reaperEnded = endOf(this.#reaper);
+    // close() works without the reaper too.
+    this.#reaper.stdin?.on("error", () => {});
   }
 
   /** Makes a folder, readable by this user only, whose path starts with `prefix`. */
@@ -60,14 +58,21 @@ export class Workspace {
       stdio: ["ignore", log, log],
     });
     closeSync(log);
-    this.#running.add(child);
-    this.#tellJanitor();
     const ended = endOf(child).finally(() => {
-      this.#running.delete(child);
-      this.#tellJanitor();
+      this.#running.delete(child.pid);
+      this.#updateReaper();
     });
+    const kill = async (): Promise<void> => {
+      try {
+        if (child.pid && this.#running.has(child.pid)) process.kill(-child.pid, "SIGKILL");
+      } catch {
+        // The program has just exited.
+      }
+      await ended;
+    };
+    this.#running.set(child.pid, kill);
+    this.#updateReaper();
     return {
-      name,
       ended,
       async failure(what) {
         // The log is gone if the workspace was closed meanwhile.
@@ -77,39 +82,20 @@ export class Workspace {
         const shown = tail.trim() ? `Its last log lines:${tail}` : "It logged nothing.";
         return new KeelsonError("Unavailable", `${name} ${what}. ${shown}`);
       },
-      async kill() {
-        killGroup(child);
-        await ended;
-      },
+      kill,
     };
   }
 
-  /** Ends the programs and removes the folder. */
+  /** Kills the programs and removes the folder. */
   async close(): Promise<void> {
-    const running = [...this.#running];
-    const ends = running.map(endOf);
-    running.forEach(killGroup);
-    await Promise.all(ends);
-    this.#janitor.stdin?.end("\n");
-    await this.#janitorEnded;
+    await Promise.all([...this.#running.values()].map((kill) => kill()));
+    this.#reaper.stdin?.end("\n");
+    await this.#reaperEnded;
     await rm(this.folder, { recursive: true, force: true });
   }
 
-  #tellJanitor(): void {
-    const groups = [...this.#running].flatMap((child) => child.pid ?? []);
-    if (this.#janitor.stdin?.writable) this.#janitor.stdin.write(`${groups.join(" ")}\n`);
-  }
-}
-
-function isRunning(child: ChildProcess): child is ChildProcess & { pid: number } {
-  return child.pid !== undefined && child.exitCode === null && child.signalCode === null;
-}
-
-function killGroup(child: ChildProcess): void {
-  try {
-    if (isRunning(child)) process.kill(-child.pid, "SIGKILL");
-  } catch {
-    // It ended a moment ago.
+  #updateReaper(): void {
+    this.#reaper.stdin?.write(`${[...this.#running.keys()].join(" ")}\n`);
   }
 }
 
@@ -118,11 +104,9 @@ function endOf(child: ChildProcess): Program["ended"] {
     child.once("error", (error) =>
       resolve({ succeeded: false, how: `could not be run (${error.message})` }),
     );
-    child.once("exit", (code, signal) =>
-      resolve({
-        succeeded: code === 0,
-        how: signal ? `was ended by ${signal}` : `exited with status ${code}`,
-      }),
-    );
+    child.once("exit", (code, signal) => {
+      const how = signal ? `was ended by ${signal}` : `exited with status ${code}`;
+      resolve({ succeeded: code === 0, how });
+    });
   });
 }

@@ -1,4 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
+import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, rm, symlink, writeFile } from "node:fs/promises";
@@ -27,6 +28,10 @@ describe("a sandbox", () => {
 
     await sandbox.stopApiServer();
     await expect(kubectl(sandbox, ["get", "--raw=/readyz"])).rejects.toThrow("refused");
+    // Another sandbox would have to bind this to take the port meanwhile.
+    const lock = createSocket("udp4").bind(Number(new URL(sandbox.server).port), "127.0.0.1");
+    onTestFinished(() => void lock.close());
+    await expect(once(lock, "listening")).rejects.toThrow("EADDRINUSE");
     await sandbox.startApiServer();
     await kubectl(sandbox, ["run", "web", "--image=web"]);
     await kubectl(sandbox, ["wait", "pod/web", "--for=condition=Ready", "--timeout=60s"]);
