@@ -7,7 +7,7 @@ import { inspect, promisify } from "node:util";
 import { describe, expect, it } from "vitest";
 import type { KubeClient } from "../../src/client/kube-client.js";
 import { newAuthority, serverCertificate } from "../../src/sandbox/certificate.js";
-import { listen } from "../support/ports.js";
+import { listen, refusingPort } from "../support/ports.js";
 import { certificateKubeconfig, freshNamespace, sharedSandbox } from "../support/sandbox.js";
 import {
   atEnd,
@@ -170,8 +170,11 @@ describe.concurrent("routes", () => {
       message: `cannot reach ${server}: no answer in 100ms`,
     });
     silent.close();
-    const refused = await failureWith({ server }, { retry: 600_000 });
-    expect(refused.message).toBe(`cannot reach ${server}: connection refused`);
+    const { port, release } = await refusingPort();
+    atEnd(release);
+    const closed = `https://127.0.0.1:${port}`;
+    const refused = await failureWith({ server: closed }, { retry: 600_000 });
+    expect(refused.message).toBe(`cannot reach ${closed}: connection refused`);
   });
 
   it("tunnels through a proxy with a password, and asks for compression there", async () => {
@@ -249,7 +252,7 @@ describe.concurrent("routes", () => {
     const source = (name: string) => new URL(`../../src/client/${name}.ts`, import.meta.url);
     const script = `
       const { KubeClient } = await import("${source("kube-client")}");
-      const { loadConfig } = await import("${source("kubeconfig")}");
+      const { loadConfig } = await import("${source("config/kubeconfig")}");
       const client = new KubeClient(await loadConfig(), { timing: { idle: 600000 } });
       for (const name of ["default", "kube-system"])
         console.log((await client.get("Namespace", { name })).metadata.name);`;
