@@ -319,7 +319,16 @@ test("an edit to a Manifest is undone, and a refusal to undo it is reported", as
 });
 
 test("a rollout to 200 clusters takes a few requests for each", async () => {
-  const { hub, link, namespace, reaches, report } = await stage(200, {});
+  const { hub, client, link, namespace, reaches, report } = await stage(200, {});
+  // A reconcile that begins before the cache has a wave's Manifests creates them again, in vain, as
+  // often as the machine is slow. Each begins by reading the Fleet, which is held until then.
+  const untilCached = async () => {
+    const { items } = await client.list(manifestKind, { namespace, metadataOnly: true });
+    await until(() =>
+      items.forEach(({ metadata }) => expect(hub.manifests.get(metadata)).toBeDefined()),
+    );
+  };
+  link.intercept(ahead(({ path }) => path.endsWith(`${namespace}/fleets/shop`), untilCached));
   const reports = [];
   const answer = ({ before, after }) => {
     if (!before && after.metadata.namespace === namespace) {
