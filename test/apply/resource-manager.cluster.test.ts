@@ -1,4 +1,5 @@
 import { describe, it } from "vitest";
+import { timingOutAt } from "../support/deadline.js";
 import {
   annotated,
   claim,
@@ -9,7 +10,7 @@ import {
   widgetCrd,
 } from "../support/objects.js";
 import { uniqueName } from "../support/sandbox.js";
-import { actions, eventually, failure, reaction, scenario } from "../support/scenario.js";
+import { actions, failure, reaction, scenario } from "../support/scenario.js";
 
 describe.concurrent("ResourceManager", () => {
   it("diffs, applies and awaits objects without an inventory", async (t) => {
@@ -85,10 +86,8 @@ describe.concurrent("ResourceManager", () => {
     const objects = [configMap("m", undefined, { namespace, finalizers: ["example.com/hold"] })];
     await manager.apply(objects);
     await manager.delete(objects);
-    await eventually(async () => {
-      const { message } = await failure(manager.waitForTermination(objects, { timeout: 3000 }));
-      t.expect(message).toContain("example.com/hold");
-    });
+    const { message } = await failure(manager.waitForTermination(objects, timingOutAt("health")));
+    t.expect(message).toContain("example.com/hold");
     const onEvent = reaction(t, "health", () =>
       tamper("ConfigMap", "m", { metadata: { finalizers: null } }),
     );

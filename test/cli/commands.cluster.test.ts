@@ -4,10 +4,11 @@ import { dirname, join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { commandScenario } from "../support/command-scenario.js";
 import { keelson, spawnKeelson } from "../support/command.js";
+import { commandDeadline } from "../support/deadline.js";
 import { startLink } from "../support/link.js";
 import { configMap, deployment } from "../support/objects.js";
 import { freshNamespace, sharedSandbox } from "../support/sandbox.js";
-import { eventually } from "../support/scenario.js";
+import { eventually, scenario } from "../support/scenario.js";
 
 const patience = { timeout: 60_000 };
 
@@ -47,20 +48,28 @@ describe.concurrent("the command", () => {
     expect((await run("apply shop", objects)).stdout).toContain("took .data.k from kubectl-patch");
   });
 
-  it("exits 1 for a set that is not healthy, with one document that says so", async () => {
-    const { run } = await commandScenario();
-    const stuck = [deployment("web", { fail: "never-ready" })];
-    await run("apply shop --no-wait", stuck);
-    await eventually(async () => {
-      const { code, stdout } = await run("apply shop --timeout 4s -o json", stuck);
-      expect(code).toBe(1);
-      expect(JSON.parse(stdout)).toMatchObject({
-        set: "shop",
-        entries: [{ name: "web", status: "InProgress" }],
-        error: { code: "NotHealthy" },
-      });
+  it("exits 1 for a set that is not healthy, with one document that says so", async (t) => {
+    const { set, link, namespace } = await scenario(t);
+    const stuck = deployment("web", { fail: "never-ready" });
+    await set.apply([stuck], { wait: false });
+    const { text, env, expire } = commandDeadline();
+    const command = spawnKeelson(
+      ["apply", "shop", "-n", namespace, "-f", "-", "--timeout", text, "-o", "json"],
+      { kubeconfig: link.kubeconfig, input: JSON.stringify(stuck), env },
+    );
+    // The command asks after the Pods once it has found the Deployment unhealthy.
+    await eventually(() =>
+      expect(link.requests.some(({ path }) => path.includes("/pods?"))).toBe(true),
+    );
+    expire(command.process);
+    const { code, stdout } = await command.exited;
+    expect(code).toBe(1);
+    expect(JSON.parse(stdout)).toMatchObject({
+      set: "shop",
+      entries: [{ name: "web", status: "InProgress" }],
+      error: { code: "NotHealthy" },
     });
-    expect((await run("status shop")).code).toBe(1);
+    expect((await keelson(["status", "shop", "-n", namespace], link)).code).toBe(1);
   });
 
   it("streams events and ends with the result", async () => {

@@ -1,5 +1,6 @@
 import { describe, it } from "vitest";
-import { keelson } from "../support/command.js";
+import { keelson, spawnKeelson } from "../support/command.js";
+import { commandDeadline } from "../support/deadline.js";
 import { configMap } from "../support/objects.js";
 import { scenario } from "../support/scenario.js";
 
@@ -41,22 +42,19 @@ it.concurrent.for([
   ["a missing file", { file: "absent.yaml" }, /cannot read absent.yaml/],
   ["a missing namespace", { metadata: { namespace: "absent" } }, /\/absent\/b: .*not found/],
   ["expired credentials", { fault: { status: 401 } }, /rejected the credentials of user/],
-  [
-    "a cluster that does not answer",
-    { fault: "stall", flags: ["--timeout", "3s"] },
-    /timed out after 3s/,
-  ],
+  ["a cluster that does not answer", { fault: "stall" }, /timed out after 1001m/],
 ])("apply exits 2 on %s, and deletes nothing", async ([, bad, cause], t) => {
   const { set, link, namespace, live } = await scenario(t);
   await set.apply([configMap("a")]);
-  if (bad.fault) link.intercept(() => bad.fault);
-  const { code, stderr } = await keelson(
-    ["apply", "shop", "-n", namespace, "-f", bad.file ?? "-", ...(bad.flags ?? [])],
-    {
-      kubeconfig: link.kubeconfig,
-      input: JSON.stringify(configMap("b", undefined, bad.metadata)),
-    },
-  );
+  const limit = bad.fault === "stall" ? commandDeadline() : undefined;
+  const flags = ["-f", bad.file ?? "-", ...(limit ? ["--timeout", limit.text] : [])];
+  const command = spawnKeelson(["apply", "shop", "-n", namespace, ...flags], {
+    kubeconfig: link.kubeconfig,
+    input: JSON.stringify(configMap("b", undefined, bad.metadata)),
+    env: limit?.env,
+  });
+  if (bad.fault) link.intercept(() => (limit?.expire(command.process), bad.fault));
+  const { code, stderr } = await command.exited;
   t.expect([code, stderr]).toEqual([2, t.expect.stringMatching(cause)]);
   t.expect(stderr).not.toMatch(/^\s+at /m);
   t.expect(await live("ConfigMap", "a")).toBeDefined();

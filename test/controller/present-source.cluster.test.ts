@@ -2,6 +2,8 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { connect } from "../../src/index.js";
 import { keelson, spawnKeelson } from "../support/command.js";
 import { clusterSecret, manifestKind, runningController } from "../support/controller.js";
+import { commandDeadline, timingOutAt } from "../support/deadline.js";
+import { startLink } from "../support/link.js";
 import { annotated, configMap, deployment, secret, service } from "../support/objects.js";
 import { startRegistry } from "../support/registry.js";
 import { grant } from "../support/rights.js";
@@ -57,7 +59,25 @@ const behind = ({ entries }) =>
     .filter(({ status }) => status !== "Current")
     .map(({ kind, status, message }) => `${kind} ${status}: ${message}`);
 
-it("passes nothing on the previous release while the controller is down", async () => {
+/** Accepts the event with which a wait has seen the health of all these objects. */
+function allOf(...names: string[]) {
+  const unseen = new Set(names);
+  return ({ type, entry }) => type === "health" && unseen.delete(entry.name) && unseen.size === 0;
+}
+
+/** Runs `keelson reconcile`, which times out once it watches for the controller's answer. */
+async function reconcileInVain({ onTestFinished }, namespace: string) {
+  const link = await startLink(world.hub);
+  onTestFinished(link.close);
+  const { text, env, expire } = commandDeadline();
+  const args = ["reconcile", "shop", "-n", namespace, "--timeout", text];
+  const command = spawnKeelson(args, { kubeconfig: link.kubeconfig, env });
+  await eventually(() => expect(link.openWatches()).toBeGreaterThan(0));
+  expire(command.process);
+  return command.exited;
+}
+
+it("passes nothing on the previous release while the controller is down", async (t) => {
   const stages = await Promise.all([
     stage("configMap"),
     stage("secret"),
@@ -78,9 +98,9 @@ it("passes nothing on the previous release while the controller is down", async 
       }),
     );
     const [applied, awaited, asked] = await Promise.all([
-      failure(first.ship(release("2"), { timeout: 3000 })),
-      first.shop.status({ wait: true, timeout: 3000 }),
-      first.run("reconcile shop --timeout 3s"),
+      failure(first.ship(release("2"), timingOutAt(allOf("src", "shop")))),
+      first.shop.status({ wait: true, ...timingOutAt(allOf("app", "shop")) }),
+      reconcileInVain(t, first.namespace),
     ]);
     expect(applied).toMatchObject({ code: "NotHealthy" });
     expect(awaited).toMatchObject({ healthy: false, entries: [{ name: "app" }, { name: "shop" }] });

@@ -2,8 +2,16 @@ import { hash } from "node:crypto";
 import { describe, expect, it } from "vitest";
 import { deleteWithoutCleanup } from "../../src/controller/install/orphan.js";
 import { connect } from "../../src/index.js";
-import { manifestKind, runningController } from "../support/controller.js";
+import {
+  installController,
+  manifestKind,
+  runningController,
+  startController,
+  team,
+} from "../support/controller.js";
+import { startLink } from "../support/link.js";
 import { claim, configMap, deployment } from "../support/objects.js";
+import { ownSandbox } from "../support/sandbox.js";
 import { eventually } from "../support/scenario.js";
 
 const world = runningController();
@@ -62,47 +70,6 @@ describe.concurrent("drift", () => {
     await until("shop", { state: "Warning", reason: "Contested", ready: "True", message });
     await tamper(namespace, "a", "theirs");
     await eventually(async () => expect((await live("ConfigMap", "a")).data.k).toBe("v"));
-  });
-
-  it("writes nothing while idle, even in full checks", async () => {
-    const { namespace, put, until, read, live, events } = await world.team();
-    // Only a Manifest that had to wait says in an Event, its last, that it is Ready.
-    const healthChecks = [{ apiVersion: "v1", kind: "ConfigMap", current: "has(data.go)" }];
-    await put("shop", {
-      ...inline(configMap("a"), deployment("web")),
-      interval: "1s",
-      healthChecks,
-    });
-    await until("shop", { reason: "Progressing" });
-    await world.admin.client.patch("ConfigMap", {
-      namespace,
-      name: "a",
-      patch: { data: { go: "" } },
-    });
-    await until("shop");
-    const state = async () => {
-      const objects = [
-        read("shop"),
-        live("ConfigMap", "a"),
-        live("Deployment", "web"),
-        live("Secret", "keelson.shop"),
-      ];
-      return (await Promise.all(objects)).map(({ metadata }) => metadata.resourceVersion);
-    };
-    await eventually(async () =>
-      expect((await events()).some(({ reason }) => reason === "Ready")).toBe(true),
-    );
-    const ours = async () => (await events()).filter((it) => it.involvedObject.kind === "Manifest");
-    const before = [await state(), await ours()];
-
-    // One that fails after three seconds is the clock.
-    const clock = await world.team();
-    await clock.put("clock", {
-      ...inline(deployment("web", { fail: "image-pull" })),
-      timeout: "3s",
-    });
-    await clock.until("clock", { state: "Error" });
-    expect([await state(), await ours()]).toEqual(before);
   });
 
   it("leaves a suspended set alone, and catches up when resumed", async () => {
@@ -250,17 +217,23 @@ describe.concurrent("status", () => {
 
 describe.concurrent("health", () => {
   it("fails at the timeout with the Pod's reason, and prunes only once healthy", async () => {
-    const { put, until, live } = await world.team();
+    const { namespace, put, patch, until, live } = await world.team();
     await put("shop", inline(deployment("old")));
     await until("shop");
-    await put("shop", { ...inline(deployment("new", { fail: "image-pull" })), timeout: "4s" });
+    await put("shop", inline(deployment("new", { fail: "image-pull" })));
+    await eventually(async () =>
+      expect(JSON.stringify(await world.admin.client.list("Pod", { namespace }))).toContain(
+        "ImagePullBackOff",
+      ),
+    );
+    await patch("shop", { spec: { timeout: "1s" } });
     await until("shop", {
       state: "Error",
       reason: "NotHealthy",
       message: containing("ImagePullBackOff"),
     });
     expect(await live("Deployment", "old")).toBeDefined();
-    await put("shop", inline(deployment("new")));
+    await put("shop", { ...inline(deployment("new")), timeout: "5m" });
     await until("shop");
     expect(await live("Deployment", "old")).toBeUndefined();
   });
@@ -403,5 +376,56 @@ describe.concurrent("deletion", () => {
     await remove("shop");
     await gone("shop");
     expect(await live("ConfigMap", "a")).toBeDefined();
+  });
+});
+
+describe("a controller whose requests are recorded", () => {
+  const hub = ownSandbox();
+
+  it("writes nothing while idle, even in full checks", async ({ onTestFinished }) => {
+    const admin = await connect({ kubeconfig: hub().kubeconfig, owner: { field: "someone" } });
+    const link = await startLink({
+      server: hub().server,
+      kubeconfig: await installController(hub()),
+    });
+    const controller = await startController(link.kubeconfig);
+    onTestFinished(
+      async () => void (await Promise.all([controller.kill(), admin.close(), link.close()])),
+    );
+    const { namespace, put, until, read, live, events } = await team(hub(), admin);
+    // Only a Manifest that had to wait says in an Event, its last, that it is Ready.
+    const healthChecks = [{ apiVersion: "v1", kind: "ConfigMap", current: "has(data.go)" }];
+    await put("shop", {
+      ...inline(configMap("a"), deployment("web")),
+      interval: "1s",
+      healthChecks,
+    });
+    await until("shop", { reason: "Progressing" });
+    await admin.client.patch("ConfigMap", {
+      namespace,
+      name: "a",
+      patch: { data: { go: "" } },
+    });
+    await until("shop");
+    const state = async () => {
+      const objects = [
+        read("shop"),
+        live("ConfigMap", "a"),
+        live("Deployment", "web"),
+        live("Secret", "keelson.shop"),
+      ];
+      return (await Promise.all(objects)).map(({ metadata }) => metadata.resourceVersion);
+    };
+    await eventually(async () =>
+      expect((await events()).some(({ reason }) => reason === "Ready")).toBe(true),
+    );
+    const ours = async () => (await events()).filter((it) => it.involvedObject.kind === "Manifest");
+    const before = [await state(), await ours()];
+
+    // A full check dry-runs each member. By the third, two checks are over.
+    const dryRuns = () => link.requests.filter(({ path }) => /configmaps\/a\?.*dryRun/.test(path));
+    link.requests.length = 0;
+    await eventually(() => expect(dryRuns().length).toBeGreaterThanOrEqual(3));
+    expect([await state(), await ours()]).toEqual(before);
   });
 });

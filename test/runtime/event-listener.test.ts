@@ -6,6 +6,7 @@ import { ApiError } from "../../src/client/api-error.js";
 import { KeelsonError } from "../../src/objects/errors.js";
 import { listenForEvents } from "../../src/runtime/index.js";
 import { certificateAuthority, eventFor, sendEvent } from "../support/certificates.js";
+import { deadline } from "../support/deadline.js";
 
 const event = eventFor("team", "shop");
 const path = "/v1/widgets/event";
@@ -113,8 +114,9 @@ it("hangs up on a handshake that never comes", async () => {
 });
 
 it("answers 503 when the verifier takes too long, and signals it", async () => {
-  const verify = vi.fn(never);
-  const { send } = await start({ timeout: 1500, verifier: { verify } });
+  const { timeout, expire } = deadline();
+  const verify = vi.fn(() => (expire(), never()));
+  const { send } = await start({ timeout, verifier: { verify } });
   expect((await send()).status).toBe(503);
   expect(verify.mock.calls[0][2].aborted).toBe(true);
 });

@@ -1,5 +1,7 @@
 import { describe, it } from "vitest";
 import { connect, parseManifests } from "../../src/index.js";
+import { timingOutAt } from "../support/deadline.js";
+import { inTurn, isWrite } from "../support/link.js";
 import {
   annotated,
   configMap,
@@ -9,7 +11,12 @@ import {
   service,
 } from "../support/objects.js";
 import { kubectl } from "../support/programs.js";
-import { serviceAccountKubeconfig, sharedSandbox, uniqueName } from "../support/sandbox.js";
+import {
+  ownSandbox,
+  serviceAccountKubeconfig,
+  sharedSandbox,
+  uniqueName,
+} from "../support/sandbox.js";
 import {
   actions,
   casePath,
@@ -113,11 +120,9 @@ describe.concurrent("applying", () => {
       t.expect((await set.plan(changed)).entries[0].validated).toBe(false),
     );
 
-    await eventually(async () => {
-      const timedOut = await failure(set.apply(changed, { timeout: 5000 }));
-      t.expect(timedOut.message).toMatch(/ConfigMap\/.*\/m: .*failed calling webhook/);
-      t.expect(await live("Deployment", "web")).toBeDefined();
-    });
+    const timedOut = await failure(set.apply(changed, timingOutAt("waiting")));
+    t.expect(timedOut.message).toMatch(/ConfigMap\/.*\/m: .*failed calling webhook/);
+    t.expect(await live("Deployment", "web")).toBeDefined();
 
     const onEvent = reaction(t, "waiting", () => admin.client.delete(hook, { name: "r26" }));
     await set.apply(changed, { onEvent, wait: false });
@@ -197,27 +202,6 @@ describe.concurrent("applying", () => {
     );
   });
 
-  it("puts off what a raised quota, or a Pod's own account, will allow", async (t) => {
-    const { set, admin, namespace } = await scenario(t);
-    await set.apply([quota({ services: "0" })]);
-    const probe = { ...service("probe"), metadata: { name: "probe", namespace } };
-    await eventually(() =>
-      t.expect(admin.client.create(probe, { dryRun: true })).rejects.toThrow("exceeded quota"),
-    );
-    const [account, pod] = parseManifests(`
-{ apiVersion: v1, kind: ServiceAccount, metadata: { name: runner } }
----
-{ apiVersion: v1, kind: Pod, metadata: { name: p }, spec: { serviceAccountName: runner, containers: [{ name: c, image: i }] } }`);
-    const objects = [service("web"), pod, account, quota({ services: "1" })];
-    t.expect((await set.plan(objects)).entries.filter((it) => it.validated === false)).toHaveLength(
-      2,
-    );
-    t.expect(actions(await set.apply(objects))).toMatchObject({
-      "Service/web": "created",
-      "Pod/p": "created",
-    });
-  });
-
   it("holds an object back until its dependency is healthy, and deletes it first", async (t) => {
     const { set, live, link, namespace } = await scenario(t);
     const after = (kind, name) =>
@@ -248,6 +232,49 @@ describe.concurrent("applying", () => {
       /cycle: .*late → .*migrate → .*late/,
     );
     t.expect((await failure(set.apply([dependent]))).message).toContain("not in the input");
+  });
+});
+
+// The quota controller pauses for up to 30 s whenever the server's kinds change, as other tests make
+// them do. Here none runs, and the test writes the quota's status.
+describe("applying under a ResourceQuota", () => {
+  const sandbox = ownSandbox({ controllerManager: false, node: true });
+
+  it("defers what a raised quota, or a Pod's own account, will allow", async (t) => {
+    const { set, admin, namespace, link, tamper } = await scenario(t, sandbox());
+    const probe = () =>
+      admin.client.create(
+        { ...service("probe"), metadata: { name: "probe", namespace } },
+        { dryRun: true },
+      );
+    const allow = (services) =>
+      tamper(
+        "ResourceQuota",
+        "q",
+        { status: { hard: { services }, used: { services: "0" } } },
+        "status",
+      );
+    await set.apply([quota({ services: "0" })]);
+    await allow("0");
+    await eventually(() => t.expect(probe()).rejects.toThrow("exceeded quota"));
+    const [account, pod] = parseManifests(`
+{ apiVersion: v1, kind: ServiceAccount, metadata: { name: runner } }
+---
+{ apiVersion: v1, kind: Pod, metadata: { name: p }, spec: { serviceAccountName: runner, containers: [{ name: c, image: i }] } }`);
+    const objects = [service("web"), pod, account, quota({ services: "1" })];
+    t.expect((await set.plan(objects)).entries.filter((it) => it.validated === false)).toHaveLength(
+      2,
+    );
+
+    // The server refuses the Service's first write, and knows of the raise by the second.
+    const writesService = (request) => isWrite(request) && request.path.includes("/services");
+    link.intercept(
+      ...inTurn(writesService, "pass", () => allow("1").then(() => eventually(probe))),
+    );
+    t.expect(actions(await set.apply(objects))).toMatchObject({
+      "Service/web": "created",
+      "Pod/p": "created",
+    });
   });
 });
 

@@ -1,4 +1,5 @@
 import { describe, it } from "vitest";
+import { timingOutAt } from "../support/deadline.js";
 import { configMap, service } from "../support/objects.js";
 import { uniqueName } from "../support/sandbox.js";
 import { eventually, failure, scenario } from "../support/scenario.js";
@@ -24,9 +25,11 @@ describe.concurrent("a departing member that is in the way", () => {
   });
 
   it("is named when it is the quota", async (t) => {
-    const { set } = await scenario(t);
+    const { set, tamper } = await scenario(t);
     const spec = { hard: { services: "0" } };
     await set.apply([{ kind: "ResourceQuota", metadata: { name: "none" }, spec }]);
+    // The quota controller would write the same, but pauses while other tests change CRDs.
+    await tamper("ResourceQuota", "none", { status: { ...spec, used: spec.hard } }, "status");
     await eventually(async () =>
       t
         .expect((await failure(set.plan([service("s")]))).message)
@@ -67,11 +70,8 @@ describe.concurrent("a departing member that is in the way", () => {
     await set.apply([{ apiVersion: admission, kind, metadata: { name }, webhooks: [webhook] }]);
     const probe = configMap("probe", undefined, { namespace });
     await eventually(() => failure(admin.client.create(probe, { dryRun: true })));
-    await eventually(async () => {
-      t.expect((await failure(set.apply([configMap("m")], { timeout: 5000 }))).message).toContain(
-        `${kind}/${name} is in the way`,
-      );
-    });
+    const error = await failure(set.apply([configMap("m")], timingOutAt("waiting")));
+    t.expect(error.message).toContain(`${kind}/${name} is in the way`);
     await set.delete();
   });
 });

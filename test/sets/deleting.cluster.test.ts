@@ -1,4 +1,5 @@
 import { describe, it } from "vitest";
+import { timingOutAt } from "../support/deadline.js";
 import { ahead, isWrite } from "../support/link.js";
 import {
   annotated,
@@ -12,7 +13,7 @@ import {
   widgetCrd,
 } from "../support/objects.js";
 import { uniqueName } from "../support/sandbox.js";
-import { actions, eventually, failure, reaction, scenario } from "../support/scenario.js";
+import { actions, failure, reaction, scenario } from "../support/scenario.js";
 
 const maps = (amount) => Array.from({ length: amount }, (_, n) => configMap(`m${n}`));
 
@@ -21,7 +22,7 @@ describe.concurrent("pruning", () => {
     const { set, live } = await scenario(t);
     await set.apply([deployment("old")]);
     const error = await failure(
-      set.apply([deployment("new", { fail: "image-pull" })], { timeout: 8000 }),
+      set.apply([deployment("new", { fail: "image-pull" })], timingOutAt("health")),
     );
     t.expect(error.code).toBe("NotHealthy");
     t.expect(await live("Deployment", "old")).toBeDefined();
@@ -79,10 +80,8 @@ describe.concurrent("pruning", () => {
       metadata: { finalizers: ["example.com/hold"] },
     });
     await admin.client.delete("PersistentVolumeClaim", { namespace, name: "data" });
-    await eventually(async () => {
-      const error = await failure(apply("pvc-pruned/1.yaml", { timeout: 5000 }));
-      t.expect(error.message).toMatch(/data: is terminating.*example\.com\/hold/);
-    });
+    const error = await failure(apply("pvc-pruned/1.yaml", timingOutAt("waiting")));
+    t.expect(error.message).toMatch(/data: is terminating.*example\.com\/hold/);
 
     const onEvent = reaction(t, "waiting", () =>
       tamper("PersistentVolumeClaim", "data", { metadata: { finalizers: null } }),
@@ -109,7 +108,7 @@ describe.concurrent("pruning", () => {
   it("leaves nothing untracked after a failure, and tracks what is stuck terminating", async (t) => {
     const { apply, live, members } = await scenario(t);
     await apply("inventory-after-failure/1.yaml");
-    await failure(apply("inventory-after-failure/2.yaml"));
+    t.expect((await failure(apply("inventory-after-failure/2.yaml"))).code).toBe("ObjectsFailed");
     t.expect(await live("ConfigMap", "extra")).toBeUndefined();
 
     const stuck = {
@@ -118,12 +117,12 @@ describe.concurrent("pruning", () => {
       message: t.expect.stringContaining("example.com/hold"),
     };
     t.expect((await apply("inventory-after-failure/3.yaml")).entries[1]).toMatchObject(stuck);
-    await eventually(async () => {
-      const error = await failure(
-        apply("inventory-after-failure/3.yaml", { wait: true, timeout: 5000 }),
-      );
-      t.expect(error.changes.entries[1]).toMatchObject(stuck);
-    });
+    const options = {
+      wait: true,
+      ...timingOutAt(({ type, entry }) => type === "health" && entry.name === "stuck"),
+    };
+    const error = await failure(apply("inventory-after-failure/3.yaml", options));
+    t.expect(error.changes.entries[1]).toMatchObject(stuck);
     t.expect(await members()).toEqual(["ConfigMap/keep", "ConfigMap/stuck"]);
   });
 

@@ -1,5 +1,6 @@
 import { describe, it } from "vitest";
 import { keelson, spawnKeelson } from "../support/command.js";
+import { deadline } from "../support/deadline.js";
 import { ahead, isWrite } from "../support/link.js";
 import { configMap, deployment, namespaceObject } from "../support/objects.js";
 import { ownSandbox, sharedSandbox, uniqueName } from "../support/sandbox.js";
@@ -195,10 +196,14 @@ describe.concurrent("a faulty link", () => {
   it("that stalls ends the run at its timeout, with nothing lost", async (t) => {
     const s = await scenario(t);
     await s.set.apply(maps("old", 2));
-    s.link.intercept((request) =>
-      isWrite(request) && request.path.includes("new-1") ? "stall" : undefined,
+    const stalls = (request) => isWrite(request) && request.path.includes("new-1");
+    s.link.intercept((request) => (stalls(request) ? "stall" : undefined));
+    const { timeout, expire } = deadline();
+    // The first change is that of the other ConfigMap.
+    const onEvent = reaction(t, "change", () =>
+      eventually(() => t.expect(s.link.requests.some(stalls)).toBe(true)).then(expire),
     );
-    const error = await failure(s.set.apply(maps("new", 2), { timeout: 10_000, maxDeletes: 2 }));
+    const error = await failure(s.set.apply(maps("new", 2), { timeout, onEvent, maxDeletes: 2 }));
     t.expect([error.code, actions(error.changes)]).toEqual([
       "Timeout",
       { "ConfigMap/new-0": "created" },
@@ -226,7 +231,7 @@ describe.concurrent("an API server that restarts mid-run", () => {
           .then(() => sandbox().startApiServer())),
     );
     const outcome = await set
-      .apply(maps("new", 100), { onEvent, concurrency: 1, timeout: 60_000, maxDeletes: 5 })
+      .apply(maps("new", 100), { onEvent, concurrency: 1, maxDeletes: 5 })
       .then(
         () => "done",
         (error) => error.code,

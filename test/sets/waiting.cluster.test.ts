@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, it } from "vitest";
+import { deadline, timingOutAt } from "../support/deadline.js";
 import { ahead } from "../support/link.js";
 import {
   annotated,
@@ -33,13 +34,15 @@ describe.concurrent("waiting, with controllers and a node", () => {
     const objects = [deployment("web", { fail })];
     await set.apply(objects, { wait: false });
     await eventually(async () => t.expect((await set.status()).entries[0].message).toMatch(reason));
-    await eventually(async () => {
-      const error = await failure(set.apply(objects, { timeout: 4000 }));
-      t.expect(error.message).toMatch(
-        /^timed out after 4s: 1 object is not healthy: Deployment\/.*\/web: .*Pod web-/,
-      );
-      t.expect(error.message).toMatch(reason);
-    });
+    const limit = deadline();
+    const showsReason = ({ type, entry }) => type === "health" && reason.test(entry.message);
+    const error = await failure(set.apply(objects, timingOutAt(showsReason, limit)));
+    t.expect(error.message).toMatch(
+      new RegExp(
+        `^timed out after ${limit.text}: 1 object is not healthy: Deployment/.*/web: .*Pod web-`,
+      ),
+    );
+    t.expect(error.message).toMatch(reason);
   });
 
   it("ends early on a failure, though others are still on their way", async (t) => {
