@@ -135,7 +135,7 @@ describe.concurrent("the cause of a wait", () => {
     });
   });
 
-  it("says to delete the Pod that keeps a StatefulSet from its mended template", async (t) => {
+  it("says to delete the Pod that keeps a StatefulSet from its fixed template", async (t) => {
     const { set, namespace } = await troubled(t);
     const db = (fail) =>
       statefulSet("db", {
@@ -151,7 +151,7 @@ describe.concurrent("the cause of a wait", () => {
     );
   });
 
-  it("ends the wait if no retry can mend it", async (t) => {
+  it("ends the wait if no retry can fix it", async (t) => {
     const { set, tamper, admin, namespace } = await troubled(t);
     // The sandbox's node leaves a Pod on another node alone.
     const applying = failure(

@@ -10,7 +10,7 @@ import { configMap, deployment } from "../support/objects.js";
 import { freshNamespace, sharedSandbox } from "../support/sandbox.js";
 import { eventually, scenario } from "../support/scenario.js";
 
-const patience = { timeout: 60_000 };
+const longWait = { timeout: 60_000 };
 
 describe.concurrent("the command", () => {
   it("applies, lists, reports on, prunes and deletes a set", async () => {
@@ -110,7 +110,7 @@ describe.concurrent("the command", () => {
   it("says what it awaits, and on Ctrl-C reports what was done", async () => {
     const { start, run } = await commandScenario();
     const command = start("apply shop", [deployment("web", { fail: "never-ready" })]);
-    await vi.waitFor(() => expect(command.stderr()).toContain("  deployment.apps/web: "), patience);
+    await vi.waitFor(() => expect(command.stderr()).toContain("  deployment.apps/web: "), longWait);
     command.process.kill("SIGINT");
     const { code, stdout, stderr } = await command.exited;
     expect({ code, stdout }).toEqual({
@@ -129,7 +129,7 @@ describe.concurrent("the command", () => {
       kubeconfig: link.kubeconfig,
       input: JSON.stringify(configMap("a")),
     });
-    await vi.waitFor(() => expect(link.writes()).not.toEqual([]), patience);
+    await vi.waitFor(() => expect(link.writes()).not.toEqual([]), longWait);
     const pressing = setInterval(() => command.process.kill("SIGINT"), 20);
     onTestFinished(() => clearInterval(pressing));
     expect((await command.exited).code).toBe(130);
@@ -155,7 +155,7 @@ describe.concurrent("the command", () => {
     const command = spawnKeelson(["sandbox", "--name", "eu"]);
     onTestFinished(() => void command.process.kill());
     const printed = () => /^export KUBECONFIG=(.*)\n/.exec(command.stdout())[1];
-    const kubeconfig = await vi.waitFor(printed, patience);
+    const kubeconfig = await vi.waitFor(printed, longWait);
     expect((await keelson(["list", "-A", "--context", "eu"], { kubeconfig })).stderr).toBe(
       "No sets.\n",
     );

@@ -147,8 +147,8 @@ describe.concurrent("routes", () => {
     failureOf(whoAmI(await clientFor(kubeconfigOf({ ...cluster, ...settings }, user), { timing })));
 
   it("verifies the server's authority and name, and says what to do", async () => {
-    const stranger = { "certificate-authority-data": btoa(newAuthority().certificate) };
-    expect(await failureWith(stranger)).toMatchObject({
+    const untrusted = { "certificate-authority-data": btoa(newAuthority().certificate) };
+    expect(await failureWith(untrusted)).toMatchObject({
       retryable: false,
       message: expect.stringContaining("check the kubeconfig's certificate-authority"),
     });

@@ -6,7 +6,7 @@ import { kubectl } from "../support/programs.js";
 import { sharedSandbox, uniqueName } from "../support/sandbox.js";
 import { caseObject, configMap, failureOf, linked } from "./fixtures.js";
 
-const patiently = { timeout: 30_000 };
+const longWait = { timeout: 30_000 };
 
 describe.concurrent("KubeClient", () => {
   it("creates, reads, replaces, patches and deletes, always naming the kind", async () => {
@@ -149,7 +149,7 @@ describe.concurrent("KubeClient", () => {
     const spec = { type: "object", properties: { size: { type: "integer" } } };
     const openAPIV3Schema = { type: "object", properties: { spec } };
     await client.apply(widgetCrd(group, { schema: { openAPIV3Schema } }));
-    await vi.waitFor(() => client.apply(widget(group, "old", { namespace })), patiently);
+    await vi.waitFor(() => client.apply(widget(group, "old", { namespace })), longWait);
     for (const name of ["old", "new"]) {
       const inSpec = { ...widget(group, name, { namespace }), spec: { sise: 1 } };
       await expect(client.apply(inSpec)).rejects.toThrow(".spec.sise");
@@ -166,7 +166,7 @@ describe.concurrent("KubeClient", () => {
     const file = (name: string) =>
       caseObject(`stale-managedfields-version/${name}.yaml`, namespace, group);
     await direct.apply(file("crd-1"));
-    await vi.waitFor(() => client.apply(file("1")), patiently);
+    await vi.waitFor(() => client.apply(file("1")), longWait);
     await direct.apply(file("crd-2"));
     const at = { namespace, name: "w" };
     await expect

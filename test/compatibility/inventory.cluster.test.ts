@@ -5,7 +5,7 @@ import { expect, it } from "vitest";
 import { readManifests } from "../../src/index.js";
 import { configMap, job, secret } from "../support/objects.js";
 import { createFromExport } from "../support/restore.js";
-import { fates, scenario } from "../support/scenario.js";
+import { outcomes, scenario } from "../support/scenario.js";
 
 async function stored(t, path) {
   const s = await scenario(t);
@@ -23,7 +23,7 @@ it("migrates format 1's digests of Secrets, and writes no member", async (t) => 
   const { cluster, admin, link, objects } = await stored(t, "format-1/secrets.yaml");
   const set = cluster.objectSet("vault", { namespace: "default" });
   const input = [secret("login", { password: "hunter22" }), configMap("settings")];
-  expect(fates(await set.apply(input))).toEqual({});
+  expect(outcomes(await set.apply(input))).toEqual({});
   expect(link.writes().filter(({ path }) => !path.includes("/keelson.vault"))).toEqual([]);
 
   const [before, after] = [

@@ -87,8 +87,8 @@ it("keeps a Manifest true, and takes its revision for the one that it applied", 
 
 it("carries a Fleet on, and can roll back to its stored revision", async () => {
   await eventually(async () => expect(await data("router")).toEqual({ k: "v" }));
-  const { conditions, ...standing } = fleet.status;
-  await eventually(async () => expect((await live(fleet)).status).toMatchObject(standing));
+  const { conditions, ...progress } = fleet.status;
+  await eventually(async () => expect((await live(fleet)).status).toMatchObject(progress));
   expect((await live(member)).metadata.labels).toEqual(member.metadata.labels);
   const patch = { data: { "a.yaml": JSON.stringify(configMap("router", { k: "bad" })) } };
   await admin.client.patch("ConfigMap", { name: "ingress", patch });

@@ -70,7 +70,7 @@ describe.concurrent("a Manifest that is new to a set", () => {
   });
 
   /** The set `shop` on the first managed cluster, as a Manifest of that name on another hub left it. */
-  const appliedByNamesake = (namespace, createdAt, objects) => {
+  const appliedFromOtherHub = (namespace, createdAt, objects) => {
     const resource = { uid: "on another hub", createdAt };
     const details = { apiVersion: manifestKind.apiVersion, remote: true, resource };
     const managedBy = { name: `Manifest ${namespace}/shop`, details, confirm: async () => {} };
@@ -79,7 +79,7 @@ describe.concurrent("a Manifest that is new to a set", () => {
 
   it("prunes nothing that another hub added after the backup, without adopt", async () => {
     const { namespace, put, patch, until, names } = await managedTeam();
-    await appliedByNamesake(namespace, "2020-01-01T00:00:00Z", [a, b]);
+    await appliedFromOtherHub(namespace, "2020-01-01T00:00:00Z", [a, b]);
     // Noting the suspension in the inventory must not pass for having applied the set.
     await put("shop", { ...remote(a), suspend: true });
     await until("shop", { reason: "Suspended" });
@@ -106,7 +106,7 @@ describe.concurrent("a Manifest that is new to a set", () => {
     const { namespace, put, until, names, remove, gone } = await managedTeam();
     await put("shop", remote(a));
     await until("shop");
-    await appliedByNamesake(namespace, "2999-01-01T00:00:00Z", [a]);
+    await appliedFromOtherHub(namespace, "2999-01-01T00:00:00Z", [a]);
     await put("shop", remote(a, b));
     await until("shop", { reason: "Conflict", message: containing("a newer Manifest") });
     await remove("shop");
@@ -138,7 +138,7 @@ describe.concurrent("a Manifest that is new to a set", () => {
   });
 });
 
-describe.concurrent("a set that a Manifest keeps", () => {
+describe.concurrent("a set that a Manifest manages", () => {
   it("refuses apply and delete until it is suspended, and shows its diff and status", async () => {
     const { namespace, put, patch, until, live } = await world.team();
     await put("shop", inline(configMap("a")));
@@ -242,7 +242,7 @@ describe.concurrent("a kubeconfig that comes to lead to another cluster", () => 
     expect([await names(prod), await names(other)]).toEqual([["a"], ["a"]]);
   });
 
-  it("deletes nothing there, even of a claimant with the same name", async () => {
+  it("deletes nothing there, even of a Manifest with the same name", async () => {
     const { namespace, put, patch, until, lead, names, remove, gone } = await managedTeam();
     const details = { apiVersion: manifestKind.apiVersion, remote: true, clusterUid: "another" };
     const managedBy = { name: `Manifest ${namespace}/shop`, details, confirm: async () => {} };

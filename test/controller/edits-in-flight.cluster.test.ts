@@ -36,7 +36,7 @@ it("honours Orphan until the deletion takes the lock", async () => {
   expect((await tenant.live("ConfigMap", "a")).data).toEqual({ k: "v" });
 });
 
-/** Deletes a Manifest with a default resource, while every list of claims gets `answer`. */
+/** Deletes a Manifest with a default resource, while every list of PersistentVolumeClaims gets `answer`. */
 async function deleteUnchecked(answer) {
   const tenant = await team(hub(), admin);
   await tenant.put("shop", { ...inline("v"), resource: configMap("r") });

@@ -68,7 +68,7 @@ test("a soak counts from when the wave settled, and starts over if it wavers", (
 });
 
 const scenario = fc.record({
-  fates: fc.array(fc.constantFrom("ready", "ready", "ready", "failed", "unreachable"), {
+  outcomes: fc.array(fc.constantFrom("ready", "ready", "ready", "failed", "unreachable"), {
     minLength: 1,
     maxLength: 20,
   }),
@@ -82,8 +82,8 @@ const scenario = fc.record({
   luck: fc.array(fc.boolean(), { maxLength: 200 }),
 });
 
-function simulate({ fates, policy, luck }, check?) {
-  const clusters = fates.map(() => ({ revision: "a", health: "ready" }));
+function simulate({ outcomes, policy, luck }, check?) {
+  const clusters = outcomes.map(() => ({ revision: "a", health: "ready" }));
   const reached = new Set<number>();
   let turn = 0;
   const lucky = () => luck[turn++] ?? true;
@@ -97,7 +97,7 @@ function simulate({ fates, policy, luck }, check?) {
       if (cluster.revision !== revision) {
         if (lucky()) clusters[at] = { revision, health: "progressing" };
       } else if (cluster.health === "progressing" && lucky()) {
-        cluster.health = revision === "b" ? fates[at] : "ready";
+        cluster.health = revision === "b" ? outcomes[at] : "ready";
       }
     });
   }
@@ -106,36 +106,38 @@ function simulate({ fates, policy, luck }, check?) {
 
 const holds = (property) => fc.assert(fc.property(scenario, property), { seed: 6, numRuns: 200 });
 
-test("whatever writes are lost, a rollout ends as its clusters' fates dictate", () => {
-  holds(({ fates, policy, luck }) => {
-    const { decision, clusters, reached } = simulate({ fates, policy, luck });
-    if (decision.phase === "unproven" && reached.size < fates.length) {
-      const met = [...reached].map((at) => fates[at]);
+test("whatever writes are lost, a rollout ends as its clusters' outcomes dictate", () => {
+  holds(({ outcomes, policy, luck }) => {
+    const { decision, clusters, reached } = simulate({ outcomes, policy, luck });
+    if (decision.phase === "unproven" && reached.size < outcomes.length) {
+      const met = [...reached].map((at) => outcomes[at]);
       expect(met).not.toContain("ready");
-      expect(met.filter((fate) => fate === "unreachable").length).toBeGreaterThan(2);
+      expect(met.filter((outcome) => outcome === "unreachable").length).toBeGreaterThan(2);
       return;
     }
-    const bad = fates.filter((fate) => fate === "failed").length > policy.maxFailures;
+    const bad = outcomes.filter((outcome) => outcome === "failed").length > policy.maxFailures;
     const ending = policy.rollback ? "rejected" : "halted";
-    expect(decision.phase).toBe(bad ? ending : fates.includes("ready") ? "complete" : "unproven");
+    expect(decision.phase).toBe(
+      bad ? ending : outcomes.includes("ready") ? "complete" : "unproven",
+    );
     if (decision.phase === "halted") return;
     expect(new Set(clusters.map(({ revision }) => revision))).toEqual(new Set(bad ? "a" : "b"));
   });
 });
 
 test("a revision that fails everywhere gets no further than the failures allow", () => {
-  holds(({ fates, policy, luck }) => {
-    const { reached } = simulate({ fates: fates.map(() => "failed"), policy, luck });
-    const [firstWave] = waveEnds(policy.waves, fates.length);
+  holds(({ outcomes, policy, luck }) => {
+    const { reached } = simulate({ outcomes: outcomes.map(() => "failed"), policy, luck });
+    const [firstWave] = waveEnds(policy.waves, outcomes.length);
     expect(reached.size).toBeLessThanOrEqual(Math.max(firstWave, policy.maxFailures + 1));
   });
 });
 
 test("a revision that cuts off every cluster gets two past the first wave and the failures", () => {
-  holds(({ fates, policy, luck }) => {
-    const { reached } = simulate({ fates: fates.map(() => "unreachable"), policy, luck });
-    const [firstWave] = waveEnds(policy.waves, fates.length);
-    expect(reached.size).toBe(Math.min(firstWave + 2 + policy.maxFailures, fates.length));
+  holds(({ outcomes, policy, luck }) => {
+    const { reached } = simulate({ outcomes: outcomes.map(() => "unreachable"), policy, luck });
+    const [firstWave] = waveEnds(policy.waves, outcomes.length);
+    expect(reached.size).toBe(Math.min(firstWave + 2 + policy.maxFailures, outcomes.length));
   });
 });
 

@@ -178,7 +178,7 @@ describe.concurrent("a Fleet", () => {
     ["a user without rights", noRights, "forbidden"],
     ["a server that is not trusted", wrongAuthority, "cannot verify the certificate"],
     ["no kubeconfig", () => "", "holds no kubeconfig"],
-  ])("halts at %s, and has no good revision until that is mended", async ([, broken, cause]) => {
+  ])("halts at %s, and has no good revision until that is fixed", async ([, broken, cause]) => {
     const { create, patch, reaches, fleet, values } = await world.stage();
     const lead = (kubeconfig) => patch("Secret", "c1", { stringData: { kubeconfig } });
     await lead(await broken());
@@ -303,14 +303,14 @@ describe.concurrent("a Fleet", () => {
     ["Delete", "unlabelled"],
     ["Delete", "deleted first"],
     ["Orphan", "deleted first"],
-  ])("keeps the set of a renamed Secret: %s, the old one %s", async ([departure, fate]) => {
+  ])("keeps the set of a renamed Secret: %s, the old one %s", async ([departure, removal]) => {
     const { hub, namespace, create, label, reaches, manifests, ship, values } = await world.stage();
     await create({ departure, departureDelay: "1h" });
     await reaches("RolledOut");
     const member = () => world.clients[2].get("ConfigMap", { namespace, name: "app" });
     const before = await member();
     const { data, metadata } = await hub.get("Secret", { namespace, name: "c2" });
-    if (fate === "unlabelled") await label("c2", { env: null });
+    if (removal === "unlabelled") await label("c2", { env: null });
     else await hub.delete("Secret", { namespace, name: "c2" });
     await reaches(departure === "Delete" ? "DeparturesPending" : "RolledOut", { clusters: 2 });
     const renamed = { namespace, name: "c9", labels: metadata.labels };

@@ -118,8 +118,8 @@ test("shards outlive a killed leader and a change in number, with one writer to 
     return world.start(["--leader-elect", "--shard", shard, "--allow-exec", "printenv"]);
   };
   const shardFor = (name, count) => `${shardOf(`${namespace}/${name}`, count)}/${count}`;
-  // The doomed shard has the second wave's cluster, and runs one of the two rollouts.
-  const doomed = shardFor("c1", 2);
+  // The shard to be killed has the second wave's cluster, and runs one of the two rollouts.
+  const killedShard = shardFor("c1", 2);
   const candidates = Array.from({ length: 64 }, (_, at) => `fleet${at}`);
   const fleets = ["1/2", "2/2"].map((shard) => candidates.find((it) => shardFor(it, 2) === shard));
   const shipAll = (k) => Promise.all(fleets.map((name) => ship(k, name, name)));
@@ -131,8 +131,8 @@ test("shards outlive a killed leader and a change in number, with one writer to 
   };
 
   const [first, second] = await Promise.all([start("1/2"), start("2/2")]);
-  const [leader, other] = doomed === "1/2" ? [first, second] : [second, first];
-  const standby = await start(doomed, "standby");
+  const [leader, other] = killedShard === "1/2" ? [first, second] : [second, first];
+  const standby = await start(killedShard, "standby");
   for (const name of fleets) {
     await create({ template: { source: { inline: [release("v1", name)] } } }, name);
   }
@@ -140,7 +140,7 @@ test("shards outlive a killed leader and a change in number, with one writer to 
   for (const { cluster, writer } of watch.writes) expect(writer).toBe(shardFor(cluster, 2));
 
   watch.onWrite = ({ cluster, writer }) =>
-    cluster === "c1" && writer === doomed ? leader.kill() : undefined;
+    cluster === "c1" && writer === killedShard ? leader.kill() : undefined;
   await shipAll("v2");
   await converge("v2");
   expect((await leader.exited).signal).toBe("SIGKILL");

@@ -89,7 +89,7 @@ it("answers another cluster as it answers for any Manifest that nobody may speak
   expect(link.writes()).toEqual([]);
 });
 
-it("owns up to its own lack of rights, alike whether the Manifest exists or not", async () => {
+it("reports its own lack of rights, alike whether the Manifest exists or not", async () => {
   const { send, link } = await start(direct);
   const denied = { status: 403, body: { kind: "Status", message: "denied" } };
   link.intercept(({ path }) => (path.includes("/secrets") ? denied : undefined));

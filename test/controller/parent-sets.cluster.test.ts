@@ -1,7 +1,7 @@
 import { describe, it } from "vitest";
 import { clusterSecret, manifestKind, runningController } from "../support/controller.js";
 import { configMap, deployment, using } from "../support/objects.js";
-import { failure, fates } from "../support/scenario.js";
+import { failure, outcomes } from "../support/scenario.js";
 
 const world = runningController();
 const anchors = [configMap("a"), configMap("b")];
@@ -29,12 +29,12 @@ describe.concurrent("what a parent set prunes", () => {
     const { set, live } = await parentOf(manifest());
     t.expect((await failure(set.apply(anchors))).message).toMatch(/delete 7 of .*--max-deletes 7/);
     t.expect((await failure(set.apply(anchors, { maxDeletes: 6 }))).code).toBe("Refused");
-    const planned = fates(await set.plan(anchors, { maxDeletes: 7 }));
+    const planned = outcomes(await set.plan(anchors, { maxDeletes: 7 }));
     t.expect(Object.keys(planned)).toEqual([
       "Manifest/child",
       ...inline.map(({ metadata }) => `ConfigMap/${metadata.name}`),
     ]);
-    t.expect(fates(await set.apply(anchors, { maxDeletes: 7 }))).toEqual(planned);
+    t.expect(outcomes(await set.apply(anchors, { maxDeletes: 7 }))).toEqual(planned);
     t.expect(await live("ConfigMap", "child-0")).toBeUndefined();
   });
 
@@ -54,7 +54,7 @@ describe.concurrent("what a parent set prunes", () => {
     const { set, namespace } = await parentOf(manifest());
     const volumes = [{ name: "v", configMap: { name: "child-0" } }];
     await world.admin.manager.apply([using(deployment("theirs"), { volumes })], { namespace });
-    t.expect(fates(await set.apply(anchors, { maxDeletes: 7 }))).toMatchObject({
+    t.expect(outcomes(await set.apply(anchors, { maxDeletes: 7 }))).toMatchObject({
       "ConfigMap/child-0": "kept",
       "ConfigMap/child-1": "deleted",
     });
@@ -62,7 +62,7 @@ describe.concurrent("what a parent set prunes", () => {
 
   it("counts a Manifest alone if its objects stay", async (t) => {
     const { set } = await parentOf(manifest({ deletion: "Orphan" }));
-    t.expect(fates(await set.apply(anchors))).toEqual({ "Manifest/child": "deleted" });
+    t.expect(outcomes(await set.apply(anchors))).toEqual({ "Manifest/child": "deleted" });
   });
 
   it("is not got round by recreating the Manifest", async (t) => {

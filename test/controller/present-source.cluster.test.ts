@@ -33,7 +33,7 @@ const fleet = (source: object) => ({
 });
 const oci = (ref: string) => ({ oci: { ref: `${registry.host}/${ref}`, plainHTTP: true } });
 
-/** A namespace in which the set `parent` holds `owner`, which keeps the set `shop`, and its source. */
+/** A namespace in which the set `parent` holds `owner`, which manages the set `shop`, and its source. */
 async function stage(from = "configMap", owner: (source) => object = manifest) {
   const team = await world.team();
   const { namespace } = team;
@@ -146,7 +146,7 @@ it("awaits its request although another overwrites the annotation, or takes it o
 });
 
 describe.concurrent("a Manifest's source", () => {
-  it("fails each wait at once while it is invalid, and none once it is mended", async (t) => {
+  it("fails each wait at once while it is invalid, and none once it is fixed", async (t) => {
     const { ship, shop, run, value } = await stage();
     await ship(release("1"));
     t.expect((await failure(ship("a: ["))).message).toContain("InvalidSource");

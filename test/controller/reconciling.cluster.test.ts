@@ -299,7 +299,7 @@ describe.concurrent("deletion", () => {
     expect((await live("ConfigMap", "a")).metadata.labels).toBeUndefined();
   });
 
-  it("refuses a second claim to a set, whose deletion touches nothing", async () => {
+  it("refuses a second Manifest for a set, whose deletion touches nothing", async () => {
     const { namespace, put, until, remove, gone, live } = await world.team();
     await put("first", { ...inline(configMap("a")), setName: "shop" });
     await until("first");
@@ -318,7 +318,7 @@ describe.concurrent("deletion", () => {
     expect(await live("ConfigMap", "a")).toBeUndefined();
   });
 
-  it("takes over from a claimant that is not on this hub only with adopt", async () => {
+  it("takes over from a Manifest that is not on this hub only with adopt", async () => {
     const { namespace, put, until, live } = await world.team();
     const reconcile = { managedBy: { name: "Manifest elsewhere/shop", confirm: async () => {} } };
     await world.admin.objectSet("shop", { namespace }).apply([configMap("a")], { reconcile });

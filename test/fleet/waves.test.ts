@@ -54,29 +54,34 @@ describe("the next step of waves 1,50%,100%", () => {
 });
 
 it("ends every rollout in order, and risks one cluster at a time until one is ready", () => {
-  const fates = fc.array(fc.constantFrom("ready", "ready", "failed", "unreachable"), {
+  const outcomes = fc.array(fc.constantFrom("ready", "ready", "failed", "unreachable"), {
     maxLength: 30,
     size: "max",
   });
   fc.assert(
-    fc.property(fates, fc.nat(3), fc.infiniteStream(fc.nat()), (fates, maxFailures, picks) => {
-      const states = fates.map(() => "waiting");
-      const indexesOf = (wanted) => states.flatMap((state, at) => (state === wanted ? [at] : []));
-      let step;
-      for (;;) {
-        step = nextStep(states, { waves: defaultWaves, maxFailures });
-        if (indexesOf("failed").length > maxFailures) expect(step.start).toEqual([]);
-        expect(step.start).toEqual(indexesOf("waiting").slice(0, step.start.length));
-        for (const index of step.start) states[index] = "progressing";
-        const running = indexesOf("progressing");
-        if (!states.includes("ready")) expect(running.length).toBeLessThanOrEqual(1);
-        if (running.length === 0) break;
-        const next = running[picks.next().value % running.length];
-        states[next] = fates[next];
-      }
-      expect(step.state).toBe(indexesOf("failed").length > maxFailures ? "halted" : "done");
-      if (step.state === "done") expect(states).toEqual(fates);
-    }),
+    fc.property(
+      outcomes,
+      fc.nat(3),
+      fc.infiniteStream(fc.nat()),
+      (outcomes, maxFailures, picks) => {
+        const states = outcomes.map(() => "waiting");
+        const indexesOf = (wanted) => states.flatMap((state, at) => (state === wanted ? [at] : []));
+        let step;
+        for (;;) {
+          step = nextStep(states, { waves: defaultWaves, maxFailures });
+          if (indexesOf("failed").length > maxFailures) expect(step.start).toEqual([]);
+          expect(step.start).toEqual(indexesOf("waiting").slice(0, step.start.length));
+          for (const index of step.start) states[index] = "progressing";
+          const running = indexesOf("progressing");
+          if (!states.includes("ready")) expect(running.length).toBeLessThanOrEqual(1);
+          if (running.length === 0) break;
+          const next = running[picks.next().value % running.length];
+          states[next] = outcomes[next];
+        }
+        expect(step.state).toBe(indexesOf("failed").length > maxFailures ? "halted" : "done");
+        if (step.state === "done") expect(states).toEqual(outcomes);
+      },
+    ),
     { seed: 1, numRuns: 300 },
   );
 });

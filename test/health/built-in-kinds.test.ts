@@ -7,7 +7,7 @@ const make = (groupKind: string, spec, status, metadata = {}) => {
   return { apiVersion, kind, metadata: { name: "x", ...metadata }, spec, status };
 };
 const condition = (type, status, more = {}) => ({ conditions: [{ type, status, ...more }] });
-const verdictOf = (object) => (healthOf(object).existsOnly ? "exists" : healthOf(object).status);
+const statusOf = (object) => (healthOf(object).existsOnly ? "exists" : healthOf(object).status);
 
 const onDelete = { updateStrategy: { type: "OnDelete" } };
 const daemons = (count, more = {}) => ({
@@ -58,7 +58,7 @@ it.each([
   ],
   [
     "Pod",
-    { containers: [{ image: "mended" }] },
+    { containers: [{ image: "fixed" }] },
     { phase: "Pending", containerStatuses: waiting("InvalidImageName") },
     "InProgress",
   ],
@@ -118,21 +118,21 @@ it.each([
   [signingRequest, {}, {}, "exists"],
   [signingRequest, {}, condition("Denied", "True"), "Failed"],
   ["FlowSchema.flowcontrol.apiserver.k8s.io", {}, condition("Dangling", "True"), "InProgress"],
-])("a %s with %j and %j is %s", (kind, spec, status, verdict, metadata?) => {
-  expect(verdictOf(make(kind, spec, status, metadata))).toBe(verdict);
+])("a %s with %j and %j is %s", (kind, spec, status, expected, metadata?) => {
+  expect(statusOf(make(kind, spec, status, metadata))).toBe(expected);
 });
 
 it("gives a Deployment a new deadline with each write since the last one passed", () => {
   const ago = (seconds) => new Date(Date.now() - seconds * 1000).toISOString();
-  const verdict = ({ passed, written, lastWrite = undefined }) => {
+  const statusAfter = ({ passed, written, lastWrite = undefined }) => {
     const reason = "ProgressDeadlineExceeded";
     const status = condition("Progressing", "False", { reason, lastUpdateTime: ago(passed) });
     const metadata = { creationTimestamp: ago(9000), managedFields: [{ time: ago(written) }] };
     const object = make("Deployment.apps", { progressDeadlineSeconds: 600 }, status, metadata);
     return healthAmid(object, { lastWrite }).status;
   };
-  expect(verdict({ passed: 10, written: 610 })).toBe("Failed");
-  expect(verdict({ passed: 60, written: 10 })).toBe("InProgress");
-  expect(verdict({ passed: 2000, written: 1000 })).toBe("Failed");
-  expect(verdict({ passed: 10, written: 610, lastWrite: Date.now() })).toBe("InProgress");
+  expect(statusAfter({ passed: 10, written: 610 })).toBe("Failed");
+  expect(statusAfter({ passed: 60, written: 10 })).toBe("InProgress");
+  expect(statusAfter({ passed: 2000, written: 1000 })).toBe("Failed");
+  expect(statusAfter({ passed: 10, written: 610, lastWrite: Date.now() })).toBe("InProgress");
 });

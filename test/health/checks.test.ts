@@ -8,7 +8,7 @@ const widget = (status?, metadata = {}) => ({
   ...(status && { status }),
 });
 const ready = (status, observedGeneration?) => ({ type: "Ready", status, observedGeneration });
-const verdict = async (check, object) =>
+const healthBy = async (check, object) =>
   (await compileHealthChecks([{ ...kind, ...check }])).healthOf(object);
 
 describe("a CEL check", () => {
@@ -22,14 +22,14 @@ describe("a CEL check", () => {
     [{ c: "yes" }, "Unknown"],
   ])("judges %j as %s", async (status, expected) => {
     const check = { inProgress: "status.a", failed: "status.b", current: "status.c" };
-    expect((await verdict(check, widget(status))).status).toBe(expected);
+    expect((await healthBy(check, widget(status))).status).toBe(expected);
   });
 
   it("runs the common filter-and-all expression, which is true without the condition", async () => {
     const current =
       "status.conditions.filter(c, c.type == 'Ready').all(c, c.status == 'True' && c.observedGeneration == metadata.generation)";
     const statusWith = async (...conditions) =>
-      (await verdict({ current }, widget({ conditions }))).status;
+      (await healthBy({ current }, widget({ conditions }))).status;
     expect(await statusWith(ready("True", 2))).toBe("Current");
     expect(await statusWith(ready("True", 1))).toBe("InProgress");
     expect(await statusWith(ready("False", 2))).toBe("InProgress");
@@ -44,7 +44,7 @@ describe("a CEL check", () => {
     ["status.list.exists(c, c.up)", { list: [{}] }, "c.up"],
     ["status.list.exists(c, c.up)", { list: null }, "status.list"],
   ])("takes a missing field in %s as not yet", async (current, status, field) => {
-    expect(await verdict({ current }, widget(status))).toEqual({
+    expect(await healthBy({ current }, widget(status))).toEqual({
       status: "InProgress",
       message: `${field} is not there yet`,
     });
@@ -76,7 +76,7 @@ describe("a CEL check", () => {
       constructor: "c",
       many,
     };
-    expect(await verdict({ current }, widget(status))).toMatchObject({ status: "Current" });
+    expect(await healthBy({ current }, widget(status))).toMatchObject({ status: "Current" });
   });
 
   it.each([
@@ -87,7 +87,7 @@ describe("a CEL check", () => {
     ["(".repeat(5000) + "true" + ")".repeat(5000), /line 1, column \d+/],
     ["true || ".repeat(5000) + "true", /longer than the limit/],
   ])("is refused up front when bad (%#)", async (current, message) => {
-    await expect(verdict({ current }, widget())).rejects.toMatchObject({
+    await expect(healthBy({ current }, widget())).rejects.toMatchObject({
       code: "InvalidInput",
       message: expect.stringMatching(message),
     });
@@ -116,7 +116,7 @@ describe("a CEL check", () => {
       text: "a".repeat(20_000),
       digits: "1".repeat(20_000),
     };
-    expect(await verdict({ current }, widget(status))).toEqual({
+    expect(await healthBy({ current }, widget(status))).toEqual({
       status: "Unknown",
       message: "the check's current expression costs too much to evaluate; simplify it",
     });
@@ -124,7 +124,7 @@ describe("a CEL check", () => {
 
   it("matches without backtracking", async () => {
     const object = widget({ text: "a".repeat(200) + "!" });
-    expect((await verdict({ current: "!status.text.matches('^(a+)+$')" }, object)).status).toBe(
+    expect((await healthBy({ current: "!status.text.matches('^(a+)+$')" }, object)).status).toBe(
       "Current",
     );
   });
@@ -137,7 +137,7 @@ describe("a CEL check", () => {
     "data.pw",
     "data.pw.json().a",
   ])("keeps values out of the message for %s", async (current) => {
-    const health = await verdict({ current }, { ...widget(), data: { pw: "CANARY(" } });
+    const health = await healthBy({ current }, { ...widget(), data: { pw: "CANARY(" } });
     expect(health.status).not.toBe("Current");
     expect(health.message).not.toContain("CANARY");
   });
@@ -162,17 +162,17 @@ describe("a list of checks", () => {
 
   it("matches by group and kind, and leaves other kinds to the fallback", async () => {
     const base = await compileHealthChecks(readyAtCurrentGeneration([{ ...kind, kind: "Gadget" }]));
-    const judge = await compileHealthChecks([{ ...kind, current: "true", failed: "true" }], base);
-    expect(judge.healthOf({ ...widget(), apiVersion: "example.com/v2" }).status).toBe("Failed");
-    expect(judge.healthOf({ ...widget(), apiVersion: "other.com/v1" }).status).toBe("Current");
-    expect(judge.healthOf({ ...widget(), kind: "Gadget" }).status).toBe("InProgress");
-    expect(judge.checkFor({ ...kind, kind: "Gadget" })).toMatchObject({ kind: "Gadget" });
-    expect(judge.checkFor({ ...kind, kind: "Other" })).toBeUndefined();
+    const checker = await compileHealthChecks([{ ...kind, current: "true", failed: "true" }], base);
+    expect(checker.healthOf({ ...widget(), apiVersion: "example.com/v2" }).status).toBe("Failed");
+    expect(checker.healthOf({ ...widget(), apiVersion: "other.com/v1" }).status).toBe("Current");
+    expect(checker.healthOf({ ...widget(), kind: "Gadget" }).status).toBe("InProgress");
+    expect(checker.checkFor({ ...kind, kind: "Gadget" })).toMatchObject({ kind: "Gadget" });
+    expect(checker.checkFor({ ...kind, kind: "Other" })).toBeUndefined();
   });
 
   it("never holds an object healthy while it is being deleted", async () => {
     const object = widget({}, { deletionTimestamp: "2020-01-01T00:00:00Z" });
-    expect((await verdict({ current: "true" }, object)).status).toBe("Terminating");
+    expect((await healthBy({ current: "true" }, object)).status).toBe("Terminating");
   });
 
   it("loads CEL only for a CEL check", async () => {
@@ -189,9 +189,9 @@ describe("a list of checks", () => {
 });
 
 describe("a function check", () => {
-  it("gives the verdict", async () => {
+  it("gives the health", async () => {
     const check = (object) => ({ status: "Failed", message: object.metadata.name });
-    expect(await verdict({ check }, widget())).toEqual({ status: "Failed", message: "w" });
+    expect(await healthBy({ check }, widget())).toEqual({ status: "Failed", message: "w" });
   });
 
   it.each([
@@ -199,14 +199,14 @@ describe("a function check", () => {
     ["returns something else", () => true],
     ["rejects", () => Promise.reject(new Error("late"))],
   ])("gives Unknown when it %s", async (_, check) => {
-    expect((await verdict({ check }, widget())).status).toBe("Unknown");
+    expect((await healthBy({ check }, widget())).status).toBe("Unknown");
   });
 
   it("does not repeat what it threw about a Secret", async () => {
     const secret = { apiVersion: "v1", kind: "Secret" };
     const check = (object) => JSON.parse(object.data.pw);
     const object = { ...widget(), ...secret, data: { pw: "CANARY" } };
-    expect((await verdict({ ...secret, check }, object)).message).toBe("the health check threw");
+    expect((await healthBy({ ...secret, check }, object)).message).toBe("the health check threw");
   });
 });
 
@@ -230,8 +230,8 @@ describe.each(["FluxInstance", "ResourceSet", "ResourceSetInputProvider"])(
       [{ conditions: [ready("True", 2)] }, "Current"],
       [{ conditions: [ready("True")], observedGeneration: 2 }, "Current"],
     ])("judges %j as %s", async (status, expected) => {
-      const judge = await compileHealthChecks(readyAtCurrentGeneration([flux]));
-      expect(judge.healthOf({ ...widget(status), ...flux }).status).toBe(expected);
+      const checker = await compileHealthChecks(readyAtCurrentGeneration([flux]));
+      expect(checker.healthOf({ ...widget(status), ...flux }).status).toBe(expected);
     });
   },
 );

@@ -19,7 +19,7 @@ const conditions = (...texts: string[]) => ({
   }),
 });
 const pods = { template: { spec: { containers: [{ name: "c" }] } } };
-const verdictOf = (object) => (healthOf(object).existsOnly ? "exists" : healthOf(object).status);
+const statusOf = (object) => (healthOf(object).existsOnly ? "exists" : healthOf(object).status);
 
 describe("the words of a status", () => {
   it.each([
@@ -88,8 +88,8 @@ describe("a kind without a rule", () => {
       status: "True",
       lastTransitionTime: `2026-01-01T0${hour}:00:00Z`,
     });
-    expect(verdictOf(widget({ conditions: [at("Failed", 1), at("Ready", 2)] }))).toBe("Current");
-    expect(verdictOf(widget({ conditions: [at("Failed", 3), at("Ready", 2)] }))).toBe("InProgress");
+    expect(statusOf(widget({ conditions: [at("Failed", 1), at("Ready", 2)] }))).toBe("Current");
+    expect(statusOf(widget({ conditions: [at("Failed", 3), at("Ready", 2)] }))).toBe("InProgress");
   });
 
   it.each([[undefined], [{}], [{ url: "https://example.com" }]])(
@@ -112,7 +112,7 @@ describe("a kind without a rule", () => {
         widget(undefined, { ...pods, schedule: "@daily" }),
         widget(undefined, { ...pods, suspend: true }),
         resource("WidgetTemplate.example.com", undefined, pods),
-      ].map(verdictOf),
+      ].map(statusOf),
     ).toEqual(["InProgress", "InProgress", "InProgress", "exists", "exists", "exists"]);
   });
 
@@ -122,21 +122,21 @@ describe("a kind without a rule", () => {
     [{ replicas: 3, unavailableReplicas: 3, phase: "Running" }],
     [conditions("Created=True", "Running=False:PodsNotReady")],
   ])("that runs Pods shows no sign of working with %j", (status) => {
-    expect(verdictOf(widget(status, { ...pods, replicas: 3 }))).toBe("InProgress");
+    expect(statusOf(widget(status, { ...pods, replicas: 3 }))).toBe("InProgress");
   });
 
   it("that runs Pods and asks for no replicas may have nothing more to say", () => {
-    expect(verdictOf(widget({ url: "https://example.com" }, pods))).toBe("exists");
+    expect(statusOf(widget({ url: "https://example.com" }, pods))).toBe("exists");
   });
 
   it("goes by the last entry of a history, and by this generation", () => {
-    expect(verdictOf(widget(conditions("Ready=True", "Ready=False")))).toBe("InProgress");
-    expect(verdictOf(widget(conditions("Stalled=True@1")))).toBe("InProgress");
-    expect(verdictOf(widget(conditions("Stalled=True@2")))).toBe("Failed");
+    expect(statusOf(widget(conditions("Ready=True", "Ready=False")))).toBe("InProgress");
+    expect(statusOf(widget(conditions("Stalled=True@1")))).toBe("InProgress");
+    expect(statusOf(widget(conditions("Stalled=True@2")))).toBe("Failed");
   });
 
   it("that is suspended fails only on a failure, as nothing will change its status", () => {
-    const suspended = (text) => verdictOf(widget(conditions(text), { suspend: true }));
+    const suspended = (text) => statusOf(widget(conditions(text), { suspend: true }));
     expect(["Stalled=True", "Reconciling=True", "Ready=False:Suspended"].map(suspended)).toEqual([
       "Failed",
       "exists",
@@ -216,10 +216,10 @@ const known = [
   ...[
     ["Synced", "Current"],
     ["OutOfSync", "InProgress"],
-  ].map(([status, verdict]) => [
+  ].map(([status, expected]) => [
     "Application.argoproj.io",
     { health: { status: "Healthy" }, sync: { status }, operationState: { phase: "Failed" } },
-    verdict,
+    expected,
   ]),
   ["Rollout.argoproj.io", { currentPodHash: "abc" }, "InProgress"],
   [
@@ -238,8 +238,8 @@ const known = [
 ];
 
 describe("a kind with a rule", () => {
-  it.each(known)("%s with %j is %s", (kind, status, verdict, spec?) => {
-    expect(verdictOf(resource(kind, status, spec))).toBe(verdict);
+  it.each(known)("%s with %j is %s", (kind, status, expected, spec?) => {
+    expect(statusOf(resource(kind, status, spec))).toBe(expected);
   });
 
   // This catches a rule that an earlier one hides, or that the conventions contradict.
@@ -255,7 +255,7 @@ describe("a kind with a rule", () => {
           return withField(rest, ["status", "conditions"], list);
         }, object);
       const fresh = fill(resource(kind, undefined), rule.when);
-      expect([verdictOf(fresh), verdictOf(fill(fresh, rule.healthy))]).toEqual([
+      expect([statusOf(fresh), statusOf(fill(fresh, rule.healthy))]).toEqual([
         "InProgress",
         "Current",
       ]);
@@ -263,7 +263,7 @@ describe("a kind with a rule", () => {
   );
 });
 
-it("gives a verdict whatever a status holds", () => {
+it("gives a health whatever a status holds", () => {
   const key = fc.constantFrom(
     "phase",
     "state",

@@ -29,7 +29,7 @@ function pathsIn(value, path: string[] = []): string[][] {
 }
 
 describe("the built-in rules", () => {
-  it("give the right verdict on every recorded object", () => {
+  it("give the right status on every recorded object", () => {
     expect(cases.length).toBeGreaterThan(250);
     expect(cases.filter(({ object, status }) => healthOf(object).status !== status)).toEqual([]);
   });
@@ -102,7 +102,7 @@ describe("the built-in rules", () => {
     });
   });
 
-  it("give a verdict whichever field is malformed", () => {
+  it("give a status whichever field is malformed", () => {
     const junk = fc.anything({ withBigInt: true, withNullPrototype: true, maxDepth: 2 });
     fc.assert(
       fc.property(fc.constantFrom(...cases), fc.nat(), junk, ({ object }, pick, value) => {

@@ -28,7 +28,7 @@ async function operated(kind: string, healthChecks) {
   const object = { apiVersion, kind, metadata: { name: "flux", namespace } };
   return {
     apply: (spec, options = {}) => set.apply([{ ...object, spec }], options),
-    verdict: async () => (await set.status()).entries[0].status,
+    health: async () => (await set.status()).entries[0].status,
     report: (status, observedGeneration) =>
       cluster.applier.apply(object, (draft) => {
         draft.status = { conditions: [{ type: "Ready", status, observedGeneration }] };
@@ -49,11 +49,11 @@ describe.concurrent.each([
   ["a CEL check", inCel],
 ])("%s", (_, checks) => {
   it.for(kinds)("holds a %s back until it is Ready at its generation", async (kind, { expect }) => {
-    const { apply, verdict, report } = await operated(kind, checks);
+    const { apply, health, report } = await operated(kind, checks);
     await apply({ version: 1 }, { wait: false });
-    expect(await verdict()).toBe("InProgress");
+    expect(await health()).toBe("InProgress");
     await report("True", 1);
-    expect(await verdict()).toBe("Current");
+    expect(await health()).toBe("Current");
 
     const seen = [];
     const applied = apply({ version: 2 }, { onEvent: ({ entry }) => seen.push(entry?.status) });

@@ -236,7 +236,7 @@ describe("a failure", () => {
     expect(textsOf(await store.pull(ref, plain))).toEqual(shop);
   });
 
-  it("comes of other content than the digest asked for, whatever the registry claims", async () => {
+  it("comes of other content than the digest asked for, whatever the registry says", async () => {
     await registry.push("other:1", { file: "other" });
     const location = `http://${registry.host}/v2/other/manifests/1`;
     const front = await startFront(registry, (it) =>

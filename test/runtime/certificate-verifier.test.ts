@@ -6,7 +6,7 @@ import { certificateAuthority, eventFor, forwarded, sendEvent } from "../support
 const domain = "eu.example";
 const names = [domain];
 const root = await certificateAuthority();
-const stranger = await certificateAuthority();
+const untrusted = await certificateAuthority();
 const middle = await root.issue({ commonName: "middle", authority: true });
 const tls = await root.issue({ names: ["127.0.0.1"] });
 const hours = (count) => new Date(Date.now() + count * 3_600_000);
@@ -46,7 +46,7 @@ describe.each([false, true])("with trustProxy %s", (trustProxy) => {
   );
 
   it.each([
-    ["another authority of the same name", () => stranger.issue({ names })],
+    ["another authority of the same name", () => untrusted.issue({ names })],
     ["nobody but itself", () => certificateAuthority({ names })],
     ["the past", () => root.issue({ names, notAfter: hours(-1) })],
     ["the future", () => root.issue({ names, notBefore: hours(1) })],
@@ -100,7 +100,7 @@ describe.each([false, true])("with trustProxy %s", (trustProxy) => {
     const agent = new Agent({ keepAlive });
     onTestFinished(() => void (vi.useRealTimers(), agent.destroy()));
     const good = await root.issue({ names, notAfter: hours(1) });
-    const bad = await stranger.issue({ names });
+    const bad = await untrusted.issue({ names });
     for (let round = 0; round < 3; round++) {
       expect(await show(good, { agent })).toBe(200);
       expect(await show(bad, { agent })).toBe(401);

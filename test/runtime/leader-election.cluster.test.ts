@@ -21,8 +21,8 @@ async function election(context) {
     const ended = runAsLeader(client, { ...all, ...options }, lead);
     ended.catch(() => {});
     context.onTestFinished(() => stop.abort());
-    const heard = (type) => eventually(() => context.expect(events).toContain(type));
-    return { events, ended, heard, stop: () => (stop.abort(), ended) };
+    const until = (type) => eventually(() => context.expect(events).toContain(type));
+    return { events, ended, until, stop: () => (stop.abort(), ended) };
   }
   return {
     ...world,
@@ -57,7 +57,7 @@ describe.concurrent("leader election", () => {
       tamper("Lease", name, { metadata: { labels: { edit: String(link.requests.length) } } });
     link.intercept(ahead(() => link.writes().length === 0, edit));
     const candidate = run("a");
-    await candidate.heard("leading");
+    await candidate.until("leading");
     context
       .expect(candidate.events.filter((type) => type !== "error"))
       .toEqual(["waiting", "leading"]);
@@ -68,7 +68,7 @@ describe.concurrent("leader election", () => {
     const renewTime = "2000-01-01T00:00:00.000000Z";
     await held({ holderIdentity: "slow", leaseDurationSeconds: 3600, renewTime });
     const candidate = run("a");
-    await candidate.heard("waiting");
+    await candidate.until("waiting");
     await admin.client.delete("Lease", { namespace, name });
     const seen = link.requests.length;
     await eventually(() => context.expect(link.requests.length).toBeGreaterThan(seen + 1));
@@ -79,7 +79,7 @@ describe.concurrent("leader election", () => {
   it("stops a leader that is cut off before a standby starts", async (context) => {
     const { run, link, admin } = await election(context);
     const leader = run("a", { leaseDuration: 4000 });
-    await leader.heard("leading");
+    await leader.until("leading");
     link.intercept(() => "stall");
     const lead = async () => context.expect(leader.events).toContain("lost");
     await run("b", { client: admin.client, lead }).ended;
@@ -89,10 +89,10 @@ describe.concurrent("leader election", () => {
   it("outlasts a refused renewal", async (context) => {
     const { run, link, spec } = await election(context);
     const leader = run("a");
-    await leader.heard("leading");
+    await leader.until("leading");
     const before = await spec();
     link.intercept(() => (link.intercept(), { status: 403 }));
-    await leader.heard("error");
+    await leader.until("error");
     await eventually(async () => context.expect(await spec()).not.toEqual(before));
     await leader.stop();
     context
@@ -126,7 +126,7 @@ describe.concurrent("leader election", () => {
     context.expect((await spec()).holderIdentity).toBe("");
   });
 
-  it("releases a claim whose answer it did not wait for", async (context) => {
+  it("releases a Lease that it acquired without waiting for the answer", async (context) => {
     const { run, link, held, spec } = await election(context);
     link.intercept(async ({ method, body }) => {
       if (method !== "POST") return;
@@ -143,7 +143,7 @@ describe.concurrent("leader election", () => {
     const { run, held, cluster } = await election(context);
     await held({ holderIdentity: "b", leaseDurationSeconds: 3600 });
     const candidate = run("a");
-    await candidate.heard("waiting");
+    await candidate.until("waiting");
     await cluster.close();
     context.expect((await failure(candidate.ended)).code).toBe("Aborted");
   });

@@ -145,7 +145,7 @@ describe.concurrent("pruning", () => {
     ).toHaveLength(11);
   });
 
-  it("never deletes what is merely labelled, or a namesake", async (t) => {
+  it("never deletes what is merely labelled, or another object of the same name", async (t) => {
     const { set, outside, live, tamper, admin, namespace } = await scenario(t);
     await set.apply([configMap("m"), configMap("replaced")]);
     const { labels } = (await live("ConfigMap", "m")).metadata;

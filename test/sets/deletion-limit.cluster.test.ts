@@ -2,7 +2,7 @@ import { describe, it } from "vitest";
 import { inTurn, isWrite } from "../support/link.js";
 import { claim, configMap, deployment, secret, service } from "../support/objects.js";
 import { freshNamespace, uniqueName } from "../support/sandbox.js";
-import { failure, fates, scenario } from "../support/scenario.js";
+import { failure, outcomes, scenario } from "../support/scenario.js";
 
 const maps = (amount, metadata = {}) =>
   Array.from({ length: amount }, (_, n) => configMap(`m${n}`, undefined, metadata));
@@ -62,7 +62,7 @@ describe.concurrent("the default limit", () => {
     await set.apply([shared, ...maps(3, { namespace: prod })]);
     const overlay = [shared, ...maps(3, { namespace: staging })];
     t.expect((await failure(set.apply(overlay))).code).toBe("Refused");
-    t.expect(Object.values(fates(await set.apply([shared])))).toEqual(Array(3).fill("deleted"));
+    t.expect(Object.values(outcomes(await set.apply([shared])))).toEqual(Array(3).fill("deleted"));
   });
 
   it("counts a whole set as leaving though its claim would be kept", async (t) => {
@@ -84,7 +84,7 @@ describe.concurrent("the default limit", () => {
     const generated = (hash) => ["a", "b", "c", "d"].map((name) => secret(`${name}-${hash}`));
     await set.apply([deployment("old"), ...generated("b4h2c9dk5t")]);
     const next = [deployment("new"), ...generated("7f8g6m2t4k")];
-    const deleted = Object.values(fates(await set.apply(next))).filter((it) => it === "deleted");
+    const deleted = Object.values(outcomes(await set.apply(next))).filter((it) => it === "deleted");
     t.expect(deleted).toHaveLength(5);
     t.expect((await failure(set.apply([deployment("new")]))).code).toBe("Refused");
   });
@@ -101,7 +101,7 @@ describe.concurrent("the default limit", () => {
     await set.apply(maps(6));
     t.expect((await failure(set.apply(maps(1)))).code).toBe("Refused");
     await interrupted();
-    t.expect(Object.values(fates(await set.apply(maps(1))))).toEqual(Array(5).fill("deleted"));
+    t.expect(Object.values(outcomes(await set.apply(maps(1))))).toEqual(Array(5).fill("deleted"));
   });
 });
 
@@ -111,9 +111,9 @@ it.concurrent("holds to the last delete when a member planned as released change
   const { labels } = (await live("ConfigMap", "m2")).metadata;
   await tamper("ConfigMap", "m2", { metadata: { labels: null } });
   link.intercept(...inTurn(isWrite, () => tamper("ConfigMap", "m2", { metadata: { labels } })));
-  t.expect(fates(await set.apply(maps(1), { maxDeletes: 1 }))).toEqual({
+  t.expect(outcomes(await set.apply(maps(1), { maxDeletes: 1 }))).toEqual({
     "ConfigMap/m1": "deleted",
     "ConfigMap/m2": "kept Changed",
   });
-  t.expect(fates(await set.apply(maps(1)))).toEqual({ "ConfigMap/m2": "deleted" });
+  t.expect(outcomes(await set.apply(maps(1)))).toEqual({ "ConfigMap/m2": "deleted" });
 });

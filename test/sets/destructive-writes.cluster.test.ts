@@ -9,7 +9,7 @@ import {
   using,
 } from "../support/objects.js";
 import { uniqueName } from "../support/sandbox.js";
-import { eventually, failure, fates, reaction, scenario } from "../support/scenario.js";
+import { eventually, failure, outcomes, reaction, scenario } from "../support/scenario.js";
 
 describe.concurrent("recreating a Job", () => {
   async function withJob(t, fail, phase) {
@@ -32,7 +32,7 @@ describe.concurrent("recreating a Job", () => {
         metadata: annotated({ "sandbox.keelson.dev/fail": null }),
       });
     });
-    t.expect(fates(await set.apply(next, { recreate: true, onEvent }))).toEqual({
+    t.expect(outcomes(await set.apply(next, { recreate: true, onEvent }))).toEqual({
       "Job/migrate": "recreated",
     });
     t.expect(deletesWhileRunning).toEqual([]);
@@ -41,7 +41,7 @@ describe.concurrent("recreating a Job", () => {
 
   it("does not wait for one that can never start", async (t) => {
     const { set, next } = await withJob(t, "image-pull", "Pending");
-    t.expect(fates(await set.apply(next, { recreate: true }))).toEqual({
+    t.expect(outcomes(await set.apply(next, { recreate: true }))).toEqual({
       "Job/migrate": "recreated",
     });
   });
@@ -54,7 +54,7 @@ describe.concurrent("an empty value of a Secret", () => {
     const { set, tamper, live } = await scenario(t);
     await set.apply([secret("s", { token: "" })]);
     await tamper("Secret", "s", { data: { token: btoa("filled") } });
-    t.expect(fates(await set.apply([secret("s", { token: "" })]))).toEqual({});
+    t.expect(outcomes(await set.apply([secret("s", { token: "" })]))).toEqual({});
     await set.apply([secret("s", { token: "", more: "x" })]);
     t.expect(await valueIn(live)).toBe("filled");
   });
@@ -73,7 +73,7 @@ describe.concurrent("an empty value of a Secret", () => {
     const { set, live, link, tamper } = await scenario(t);
     await set.apply([secret("s", { token: "ours", filled: null })]);
     await tamper("Secret", "s", { data: { filled: btoa("theirs") } });
-    t.expect(fates(await set.apply([secret("s", { token: "ours", filled: null })]))).toEqual({});
+    t.expect(outcomes(await set.apply([secret("s", { token: "ours", filled: null })]))).toEqual({});
 
     const unset = [secret("s", { token: null, filled: null })];
     link.requests.length = 0;
@@ -113,7 +113,7 @@ describe.concurrent("a live value", () => {
     const next = [withValues(values), web(container)];
     await t.expect(set.apply(next)).rejects.toThrow(message);
     t.expect(link.writes()).toEqual([]);
-    t.expect(fates(await set.apply(next, { deleteData: true }))).toEqual({
+    t.expect(outcomes(await set.apply(next, { deleteData: true }))).toEqual({
       "Secret/s": "configured",
     });
   });
@@ -144,7 +144,7 @@ describe.concurrent("a live value", () => {
     const { set } = await scenario(t);
     await set.apply([before, web(keyRef("token"))]);
     const renamed = using(deployment("next", { spec: { replicas: 0 } }), {}, keyRef("user"));
-    t.expect(fates(await set.apply([withValues({ user: "app" }), renamed]))).toEqual({
+    t.expect(outcomes(await set.apply([withValues({ user: "app" }), renamed]))).toEqual({
       "Secret/s": "configured",
       "Deployment/next": "created",
       "Deployment/web": "deleted",
@@ -185,7 +185,7 @@ it.concurrent(
     await outside([{ ...autoscaler, spec: { scaleTargetRef, minReplicas: 3, maxReplicas: 5 } }]);
     await eventually(async () => t.expect(await replicas()).toBe(3));
 
-    t.expect(fates(await set.apply(web({ replicas: 1 })))).toEqual({});
+    t.expect(outcomes(await set.apply(web({ replicas: 1 })))).toEqual({});
     const events = [];
     await set.apply(web({ replicas: 2 }, "example.invalid/app:2"), {
       onEvent: (it) => events.push(it),
@@ -225,19 +225,19 @@ describe.concurrent("a label of a Namespace that the set did not create", () => 
     t.expect(link.writes()).toEqual([]);
 
     await set.apply([namespaceObject(name)]);
-    t.expect(fates((await failure(set.apply(input))).changes)).toEqual({
+    t.expect(outcomes((await failure(set.apply(input))).changes)).toEqual({
       [`Namespace/${name}`]: "failed Conflict",
     });
     await set.apply(input, { adopt: true });
     await tamper("Namespace", name, { metadata: level("baseline") });
-    t.expect(fates(await set.apply(input))).toEqual({ [`Namespace/${name}`]: "configured" });
+    t.expect(outcomes(await set.apply(input))).toEqual({ [`Namespace/${name}`]: "configured" });
   });
 
   it("is the set's to change if the set put it there", async (t) => {
     const [{ set, outside }, name] = [await scenario(t), uniqueName("ns")];
     await outside([namespaceObject(name)]);
     await set.apply([namespaceObject(name, level("baseline"))]);
-    t.expect(fates(await set.apply([namespaceObject(name, level("restricted"))]))).toEqual({
+    t.expect(outcomes(await set.apply([namespaceObject(name, level("restricted"))]))).toEqual({
       [`Namespace/${name}`]: "configured",
     });
   });
@@ -279,7 +279,7 @@ describe.concurrent("adoption from a GitOps tool", () => {
     const { set } = await scenario(t);
     const input = [configMap("m", { a: "x" }, flux)];
     await set.apply(input);
-    t.expect(fates(await set.apply(input, { adopt: true }))).toEqual({});
+    t.expect(outcomes(await set.apply(input, { adopt: true }))).toEqual({});
   });
 
   it.for([{}, annotated({ "keelson.dev/apply": "once" })])(
@@ -289,7 +289,7 @@ describe.concurrent("adoption from a GitOps tool", () => {
       const input = [configMap("m", undefined, metadata)];
       await set.apply(input);
       await tamper("ConfigMap", "m", { metadata: { ...flux, ...argo } });
-      t.expect(fates(await set.apply(input, { adopt: true }))).toEqual({
+      t.expect(outcomes(await set.apply(input, { adopt: true }))).toEqual({
         "ConfigMap/m": "adopted",
       });
       t.expect(marksOf(await live("ConfigMap", "m"))).toEqual([]);

@@ -172,11 +172,11 @@ describe.concurrent("drift", () => {
     const { set, live } = await scenario(t);
     const [member, other] = [configMap("m"), configMap("other")];
     const skipped = configMap("m", undefined, annotated({ "keelson.dev/apply": "skip" }));
-    const fates = [];
+    const outcomes = [];
     for (const input of [[member], [skipped], [], [member], [], [member], [skipped]]) {
-      fates.push(actions(await set.apply([...input, other]))["ConfigMap/m"]);
+      outcomes.push(actions(await set.apply([...input, other]))["ConfigMap/m"]);
     }
-    t.expect(fates.join(" ")).toBe("created skipped skipped unchanged deleted created skipped");
+    t.expect(outcomes.join(" ")).toBe("created skipped skipped unchanged deleted created skipped");
     t.expect(actions(await set.delete())["ConfigMap/m"]).toBe("skipped");
     t.expect(await live("ConfigMap", "m")).toBeDefined();
   });

@@ -1,7 +1,7 @@
 import { describe, it } from "vitest";
 import { commandScenario } from "../support/command-scenario.js";
 import { annotated, configMap, deployment } from "../support/objects.js";
-import { failure, fates, scenario } from "../support/scenario.js";
+import { failure, outcomes, scenario } from "../support/scenario.js";
 
 const skip = { "keelson.dev/apply": "skip" };
 
@@ -32,7 +32,7 @@ describe.concurrent.for(["labels", "annotations"])("skip among the live %s", (pl
     await tamper("ConfigMap", "m", { metadata: { [place]: skip } });
     link.requests.length = 0;
     for (const input of [[configMap("m"), configMap("other")], [configMap("other")]]) {
-      t.expect(fates(await set.apply(input))).toEqual({ "ConfigMap/m": "skipped Skip" });
+      t.expect(outcomes(await set.apply(input))).toEqual({ "ConfigMap/m": "skipped Skip" });
       t.expect((await set.status()).healthy).toBe(true);
     }
     t.expect(link.writes().filter((it) => JSON.stringify(it).includes("configmaps"))).toEqual([]);
@@ -47,7 +47,7 @@ describe.concurrent("a hold", () => {
     await set.apply([configMap("m")]);
     await tamper("ConfigMap", "m", { metadata: { labels: skip }, data: { k: "hotfix" } });
     const { code, changes } = await failure(set.apply([configMap("m")]));
-    t.expect([code, fates(changes)]).toEqual(["NotHealthy", { "ConfigMap/m": "skipped Held" }]);
+    t.expect([code, outcomes(changes)]).toEqual(["NotHealthy", { "ConfigMap/m": "skipped Held" }]);
     await tamper("ConfigMap", "m", { data: { k: "v" } });
     await set.apply([configMap("m")]);
     t.expect((await set.status()).healthy).toBe(true);
@@ -103,7 +103,7 @@ describe.concurrent("a hold", () => {
     const { set, live } = await scenario(t);
     await set.apply([configMap("m")]);
     const changes = await set.apply([configMap("m", { k: "2" }, { labels: skip })]);
-    t.expect(fates(changes)).toEqual({ "ConfigMap/m": "skipped Skip" });
+    t.expect(outcomes(changes)).toEqual({ "ConfigMap/m": "skipped Skip" });
     t.expect((await live("ConfigMap", "m")).data.k).toBe("v");
   });
 });

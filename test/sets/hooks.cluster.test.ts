@@ -1,6 +1,6 @@
 import { describe, it } from "vitest";
 import { annotated, configMap, widget } from "../support/objects.js";
-import { failure, fates, scenario } from "../support/scenario.js";
+import { failure, outcomes, scenario } from "../support/scenario.js";
 
 const hook = (name, events, key = "helm.sh/hook") =>
   configMap(name, undefined, annotated({ [key]: events }));
@@ -23,14 +23,14 @@ describe.concurrent("hooks in plain input", () => {
     ];
     const input = [...leftOut, ...applied];
     const [plan, changes] = [await set.plan(input), await set.apply(input)];
-    t.expect(fates(plan)).toEqual(fates(changes));
+    t.expect(outcomes(plan)).toEqual(outcomes(changes));
     t.expect(changes.entries.filter(({ reason }) => reason === "Hook")).toMatchObject(
       leftOut.map(({ metadata: { name } }) => ({ name, action: "skipped" })),
     );
     t.expect(await members()).toEqual(["ConfigMap/a", "ConfigMap/b", "ConfigMap/c"]);
 
     link.requests.length = 0;
-    t.expect(Object.values(fates(await set.apply(input)))).toEqual(
+    t.expect(Object.values(outcomes(await set.apply(input)))).toEqual(
       leftOut.map(() => "skipped Hook"),
     );
     t.expect(link.writes()).toEqual([]);
@@ -40,15 +40,15 @@ describe.concurrent("hooks in plain input", () => {
     const { set, live, members } = await scenario(t);
     await set.apply([configMap("app"), configMap("cleanup")]);
     const input = [configMap("app"), hook("cleanup", "pre-delete")];
-    t.expect(fates(await set.plan(input))).toEqual({ "ConfigMap/cleanup": "released Hook" });
-    t.expect(fates(await set.apply(input))).toEqual({ "ConfigMap/cleanup": "released Hook" });
+    t.expect(outcomes(await set.plan(input))).toEqual({ "ConfigMap/cleanup": "released Hook" });
+    t.expect(outcomes(await set.apply(input))).toEqual({ "ConfigMap/cleanup": "released Hook" });
     t.expect((await live("ConfigMap", "cleanup")).metadata.labels).toBeUndefined();
     t.expect(await members()).toEqual(["ConfigMap/app"]);
   });
 
   it("may share a member's name, but are no input by themselves", async (t) => {
     const { set } = await scenario(t);
-    t.expect(fates(await set.apply([configMap("m"), hook("m", "test")]))).toEqual({
+    t.expect(outcomes(await set.apply([configMap("m"), hook("m", "test")]))).toEqual({
       "ConfigMap/m": "created",
     });
     t.expect((await failure(set.apply([hook("m", "test")]))).message).toContain(

@@ -47,7 +47,7 @@ describe.concurrent("a run that is killed", () => {
   ])("during %s strands nothing, and its lock expires", async ([, method], t) => {
     const s = await scenario(t);
     await s.set.apply(maps("old", 12));
-    const victim = spawnKeelson(...command(s.namespace, maps("new", 12), s.link.kubeconfig));
+    const child = spawnKeelson(...command(s.namespace, maps("new", 12), s.link.kubeconfig));
     let seen = 0;
     s.link.intercept((request) => {
       if (
@@ -57,17 +57,17 @@ describe.concurrent("a run that is killed", () => {
         ++seen < 6
       )
         return;
-      victim.process.kill("SIGKILL");
+      child.process.kill("SIGKILL");
       return "lose-answer";
     });
-    t.expect((await victim.exited).signal).toBe("SIGKILL");
+    t.expect((await child.exited).signal).toBe("SIGKILL");
     s.link.intercept();
     t.expect((await present(s)).length).toBeGreaterThan(12);
 
     const next = await keelson(...command(s.namespace, maps("third", 2)));
     t.expect(next).toMatchObject({
       code: 0,
-      stderr: t.expect.stringContaining(`process ${victim.process.pid}`),
+      stderr: t.expect.stringContaining(`process ${child.process.pid}`),
     });
     t.expect(await present(s)).toEqual(contents(maps("third", 2)));
     t.expect(await s.members()).toHaveLength(2);

@@ -5,7 +5,7 @@ import { binding } from "../support/controller.js";
 import { configMap, namespaceObject } from "../support/objects.js";
 import { grant } from "../support/rights.js";
 import { serviceAccountKubeconfig, sharedSandbox, uniqueName } from "../support/sandbox.js";
-import { eventually, failure, fates, scenario } from "../support/scenario.js";
+import { eventually, failure, outcomes, scenario } from "../support/scenario.js";
 
 it("skips another set's Namespace only if it has the declared labels and annotations", async (t) => {
   const { set, cluster, namespace, live } = await scenario(t);
@@ -22,7 +22,7 @@ it("skips another set's Namespace only if it has the declared labels and annotat
   t.expect(await live("ConfigMap", "m")).toBeUndefined();
 
   const same = { labels: { a: "1" }, annotations: { "keelson.dev/prune": "keep" } };
-  t.expect(fates(await set.apply([namespaceObject(name, same)]))).toEqual({
+  t.expect(outcomes(await set.apply([namespaceObject(name, same)]))).toEqual({
     [`Namespace/${name}`]: "skipped OtherSet",
   });
 });
@@ -43,7 +43,7 @@ describe.concurrent("deleting a set without naming its namespace", () => {
     t.expect((await failure(cluster.objectSet(name).delete())).code).toBe("NotFound");
     t.expect((await remove("-n", "default")).code).toBe(0);
 
-    t.expect(fates(await set.delete())).toEqual({ "ConfigMap/m": "deleted" });
+    t.expect(outcomes(await set.delete())).toEqual({ "ConfigMap/m": "deleted" });
     t.expect((await remove()).code).toBe(0);
   });
 

@@ -30,7 +30,7 @@ async function killedAfter(t, s, items, path, edits, { flags = [], hooks = [] } 
 }
 
 /** What a run without the object `name` does with it. */
-async function fateOf({ set }, name, staying = [configMap("next")]) {
+async function outcomeFor({ set }, name, staying = [configMap("next")]) {
   const { entries } = await set.apply(staying);
   const entry = entries.find((it) => it.name === name);
   return [entry?.action, entry?.reason].join(" ").trim();
@@ -47,14 +47,14 @@ describe.concurrent("a member that changed behind the plan of a killed run", () 
   it("is pruned when the run made it anew", async (t) => {
     const { s, remove, input } = await withMember(t);
     await killedAfter(t, s, input, "configmaps", [remove]);
-    t.expect(await fateOf(s, "m")).toBe("deleted");
+    t.expect(await outcomeFor(s, "m")).toBe("deleted");
   });
 
   it("is pruned when the run adopted its replacement", async (t) => {
     const { s, remove, input } = await withMember(t);
     const replace = () => remove().then(() => s.outside([configMap("m")]));
     await killedAfter(t, s, input, "configmaps", [replace], { flags: ["--adopt"] });
-    t.expect(await fateOf(s, "m")).toBe("deleted");
+    t.expect(await outcomeFor(s, "m")).toBe("deleted");
   });
 
   it("is pruned when the run made it anew after failing to read it", async (t) => {
@@ -66,7 +66,7 @@ describe.concurrent("a member that changed behind the plan of a killed run", () 
     await killedAfter(t, s, input, "configmaps", edits, {
       hooks: inTurn(readsMember, deadWebhook),
     });
-    t.expect(await fateOf(s, "m")).toBe("deleted");
+    t.expect(await outcomeFor(s, "m")).toBe("deleted");
   });
 
   it("is pruned when the run made it instead of skipping it", async (t) => {
@@ -84,7 +84,7 @@ describe.concurrent("a member that changed behind the plan of a killed run", () 
     await killedAfter(t, s, [crd, instance], "/widgets/w", [], {
       hooks: [ahead(writesCrd, remove)],
     });
-    t.expect(await fateOf(s, "w", [crd])).toBe("deleted");
+    t.expect(await outcomeFor(s, "w", [crd])).toBe("deleted");
   });
 });
 
@@ -106,13 +106,13 @@ describe.concurrent("a Namespace that changed behind the plan of a killed run", 
     const { s, name, remove, run, makeForeign } = await withNamespace(t);
     await s.set.apply([namespaceObject(name)]);
     await run([() => remove().then(makeForeign)]);
-    t.expect(await fateOf(s, name)).toBe("released NotCreated");
+    t.expect(await outcomeFor(s, name)).toBe("released NotCreated");
   });
 
   it("is released when someone else made it first", async (t) => {
     const { s, name, run, makeForeign } = await withNamespace(t);
     await run([makeForeign]);
-    t.expect(await fateOf(s, name)).toBe("released NotCreated");
+    t.expect(await outcomeFor(s, name)).toBe("released NotCreated");
   });
 
   it("is released when it vanished, and someone else made it anew first", async (t) => {
@@ -120,14 +120,14 @@ describe.concurrent("a Namespace that changed behind the plan of a killed run", 
     await makeForeign();
     await s.set.apply([namespaceObject(name)]);
     await run([remove, makeForeign]);
-    t.expect(await fateOf(s, name)).toBe("released NotCreated");
+    t.expect(await outcomeFor(s, name)).toBe("released NotCreated");
   });
 
   it("is pruned when the run made it instead of adopting it", async (t) => {
     const { s, name, remove, run, makeForeign } = await withNamespace(t);
     await makeForeign();
     await run([remove], { flags: ["--adopt"] });
-    t.expect(await fateOf(s, name)).toBe("deleted");
+    t.expect(await outcomeFor(s, name)).toBe("deleted");
   });
 });
 

@@ -1,7 +1,7 @@
 import { describe, it } from "vitest";
 import { configMap, secret, service } from "../support/objects.js";
 import { restore } from "../support/restore.js";
-import { failure, fates, scenario } from "../support/scenario.js";
+import { failure, outcomes, scenario } from "../support/scenario.js";
 
 const [a, b, old] = [configMap("a"), configMap("b"), secret("old")];
 
@@ -26,7 +26,7 @@ describe.concurrent.for([true, false])(
     it("prunes as before, and then rests", async (t) => {
       const { set, admin, exported, inventory, link } = await backedUp(t);
       await restore(admin, [...exported, inventory], { managedFields });
-      t.expect(fates(await set.apply([a, b]))).toEqual({ "Secret/old": "deleted" });
+      t.expect(outcomes(await set.apply([a, b]))).toEqual({ "Secret/old": "deleted" });
       link.requests.length = 0;
       await set.apply([a, b]);
       t.expect(link.requests.filter(({ method }) => method !== "GET")).toEqual([]);
@@ -37,7 +37,7 @@ describe.concurrent.for([true, false])(
       await restore(admin, [await tamper("ConfigMap", "a", { data: { theirs: "x" } }), inventory], {
         managedFields,
       });
-      t.expect(fates(await set.apply([a, b, old]))).toEqual({});
+      t.expect(outcomes(await set.apply([a, b, old]))).toEqual({});
       await set.apply([configMap("a", { other: "v" }), b, old]);
       t.expect((await live("ConfigMap", "a")).data).toEqual({ other: "v", theirs: "x" });
     });
@@ -46,7 +46,7 @@ describe.concurrent.for([true, false])(
       const { set, admin, exported, inventory } = await backedUp(t);
       await restore(admin, [...exported, inventory], { managedFields });
       await set.apply([a, b], { prune: false });
-      t.expect(Object.values(fates(await set.delete()))).toEqual(Array(3).fill("deleted"));
+      t.expect(Object.values(outcomes(await set.delete()))).toEqual(Array(3).fill("deleted"));
     });
   },
 );
@@ -64,7 +64,7 @@ describe.concurrent.for(["kept", "lost"])(
 
     it("are taken back by our field manager", async (t) => {
       const { set } = await restored(t, true);
-      t.expect(fates(await set.apply([a, b]))["Secret/old"]).toBe("deleted");
+      t.expect(outcomes(await set.apply([a, b]))["Secret/old"]).toBe("deleted");
     });
 
     it("fail the run without it, and are not forgotten", async (t) => {
@@ -75,10 +75,10 @@ describe.concurrent.for(["kept", "lost"])(
       t.expect((await failure(set.delete())).message).toContain("3 objects cannot be deleted");
       t.expect(link.writes()).toEqual([]);
       await set.apply([a, b], { prune: false });
-      t.expect(fates((await failure(set.apply([a, b]))).changes)).toEqual({
+      t.expect(outcomes((await failure(set.apply([a, b]))).changes)).toEqual({
         "Secret/old": "failed Replaced",
       });
-      t.expect(fates(await set.apply([a, b], { adopt: true }))).toEqual({
+      t.expect(outcomes(await set.apply([a, b], { adopt: true }))).toEqual({
         "Secret/old": "deleted",
       });
     });
@@ -91,9 +91,9 @@ describe.concurrent("a lost inventory", () => {
     await set.apply([a, service("web", { selector: { app: "web" } })]);
     await admin.manager.wait([{ kind: "Endpoints", metadata: { name: "web" } }], { namespace });
     await admin.client.delete("Secret", { namespace, name: "keelson.shop" });
-    t.expect(fates(await set.plan([a]))).toEqual({ "Service/web": "deleted" });
+    t.expect(outcomes(await set.plan([a]))).toEqual({ "Service/web": "deleted" });
     link.requests.length = 0;
-    t.expect(fates(await set.delete())).toEqual({
+    t.expect(outcomes(await set.delete())).toEqual({
       "Service/web": "deleted",
       "ConfigMap/a": "deleted",
     });
@@ -114,5 +114,5 @@ it.concurrent("finds the members that an older inventory does not list", async (
   await restore(admin, [{ ...inventory, metadata: { ...inventory.metadata, uid } }], {
     managedFields: true,
   });
-  t.expect(fates(await set.apply([a, b, old]))).toEqual({ "Service/newer": "deleted" });
+  t.expect(outcomes(await set.apply([a, b, old]))).toEqual({ "Service/newer": "deleted" });
 });

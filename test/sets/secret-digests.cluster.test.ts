@@ -1,7 +1,7 @@
 import { describe, it } from "vitest";
 import { annotated, secret, widget, widgetCrd } from "../support/objects.js";
 import { uniqueName } from "../support/sandbox.js";
-import { fates, scenario } from "../support/scenario.js";
+import { outcomes, scenario } from "../support/scenario.js";
 
 const digests = async (set) =>
   [...(await set.inventory({})).members.values()].map((it) => it.digest);
@@ -16,7 +16,7 @@ describe.concurrent("the values of a Secret", () => {
     ];
     await set.apply(input("first"));
     const before = await digests(set);
-    t.expect(fates(await set.apply(input("second")))).toEqual({
+    t.expect(outcomes(await set.apply(input("second")))).toEqual({
       "Secret/s": "configured",
       "Widget/w": "configured",
     });

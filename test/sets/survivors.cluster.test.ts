@@ -15,7 +15,7 @@ import {
 import { kubectl } from "../support/programs.js";
 import { grant } from "../support/rights.js";
 import { serviceAccountKubeconfig, sharedSandbox, uniqueName } from "../support/sandbox.js";
-import { eventually, fates, scenario } from "../support/scenario.js";
+import { eventually, outcomes, scenario } from "../support/scenario.js";
 
 const anchor = configMap("anchor");
 const keep = annotated({ "keelson.dev/prune": "keep" });
@@ -34,13 +34,13 @@ describe.concurrent("what a survivor requires", () => {
     });
     await set.apply([web, secret("pw"), configMap("conf"), account]);
     const kept = { "Secret/pw": inUse, "ConfigMap/conf": inUse, "ServiceAccount/app": inUse };
-    t.expect(fates(await set.plan([web]))).toEqual(kept);
-    t.expect(fates(await set.apply([web]))).toEqual(kept);
+    t.expect(outcomes(await set.plan([web]))).toEqual(kept);
+    t.expect(outcomes(await set.apply([web]))).toEqual(kept);
 
     const next = [using(deployment("web"), { serviceAccountName: "default" })];
-    const planned = fates(await set.plan(next));
+    const planned = outcomes(await set.plan(next));
     t.expect(planned).toMatchObject({ "Secret/pw": "deleted", "ServiceAccount/app": "deleted" });
-    t.expect(fates(await set.apply(next))).toEqual(planned);
+    t.expect(outcomes(await set.apply(next))).toEqual(planned);
   });
 
   it("goes when it is optional, or its workload goes too", async (t) => {
@@ -51,7 +51,7 @@ describe.concurrent("what a survivor requires", () => {
       { envFrom: [{ configMapRef: { name: "conf", optional: true } }] },
     );
     await set.apply([web, configMap("conf"), readsSecret(deployment("old")), secret("pw")]);
-    t.expect(Object.values(fates(await set.apply([web])))).toEqual(Array(3).fill("deleted"));
+    t.expect(Object.values(outcomes(await set.apply([web])))).toEqual(Array(3).fill("deleted"));
   });
 
   it("stays for a workload that is skipped, released or someone else's", async (t) => {
@@ -66,8 +66,8 @@ describe.concurrent("what a survivor requires", () => {
     await outside([readsSecret(deployment("theirs"), "c")]);
     const secrets = { "Secret/a": inUse, "Secret/b": inUse, "Secret/c": inUse };
     const web = deployment("web", { metadata: annotated({ "keelson.dev/apply": "skip" }) });
-    t.expect(fates(await set.apply([web]))).toMatchObject(secrets);
-    t.expect(fates(await set.delete())).toMatchObject(secrets);
+    t.expect(outcomes(await set.apply([web]))).toMatchObject(secrets);
+    t.expect(outcomes(await set.delete())).toMatchObject(secrets);
   });
 
   it("stays for Pods that a rollout has not replaced", async (t) => {
@@ -95,13 +95,16 @@ describe.concurrent("what a survivor requires", () => {
     await eventually(async () =>
       t.expect((await pods()).map((it) => it.status.phase)).toEqual(["Running", "Running"]),
     );
-    t.expect(fates(await set.apply([anchor]))).toEqual({ "Secret/pw": inUse, "Job/ours": inUse });
+    t.expect(outcomes(await set.apply([anchor]))).toEqual({
+      "Secret/pw": inUse,
+      "Job/ours": inUse,
+    });
 
     const patch = { metadata: annotated({ "sandbox.keelson.dev/fail": null }) };
     for (const { metadata } of await pods())
       await admin.client.patch("Pod", { ...metadata, patch });
     await admin.manager.wait([job("ours"), job("manual")], { namespace });
-    t.expect(fates(await set.apply([anchor]))).toEqual({
+    t.expect(outcomes(await set.apply([anchor]))).toEqual({
       "Secret/pw": "deleted",
       "Job/ours": "deleted",
     });
@@ -126,7 +129,7 @@ describe.concurrent("what a survivor requires", () => {
     ];
     const pulls = { ...account, imagePullSecrets: [{ name: "pull" }] };
     await set.apply([...staying, pulls, ...["tls", "pw", "pull"].map((it) => secret(it))]);
-    t.expect(Object.values(fates(await set.apply(staying)))).toEqual(Array(4).fill(inUse));
+    t.expect(Object.values(outcomes(await set.apply(staying)))).toEqual(Array(4).fill(inUse));
   });
 
   it("stays for someone else's Ingress, and for a reference that gives its kind", async (t) => {
@@ -140,7 +143,7 @@ describe.concurrent("what a survivor requires", () => {
       spec: { certificateRefs: [{ name: "a" }], valuesFrom: [{ kind: "Secret", name: "b" }] },
     };
     await set.apply([anchor, gateway, ...["tls", "a", "b"].map((it) => secret(it))]);
-    t.expect(Object.values(fates(await set.apply([anchor, gateway])))).toEqual(
+    t.expect(Object.values(outcomes(await set.apply([anchor, gateway])))).toEqual(
       Array(3).fill(inUse),
     );
   });
@@ -158,8 +161,8 @@ describe.concurrent("what a survivor requires", () => {
     const roleRef = { apiGroup, kind: "Role", name: "app" };
     const web = using(deployment("web"), { serviceAccountName: "app" });
     await set.apply([web, account, rbac("Role"), rbac("RoleBinding", { subjects, roleRef })]);
-    t.expect(Object.values(fates(await set.apply([web])))).toEqual(Array(3).fill(inUse));
-    t.expect(fates(await set.apply([web, account]))).toEqual({
+    t.expect(Object.values(outcomes(await set.apply([web])))).toEqual(Array(3).fill(inUse));
+    t.expect(outcomes(await set.apply([web, account]))).toEqual({
       "RoleBinding/app": "deleted",
       "Role/app": "deleted",
     });
@@ -176,7 +179,7 @@ describe.concurrent("what a survivor requires", () => {
     await eventually(async () =>
       t.expect((await admin.client.list("Pod", { namespace })).items).toHaveLength(1),
     );
-    t.expect(fates(await set.apply([anchor]))).toEqual({ "CronJob/backup": "deleted" });
+    t.expect(outcomes(await set.apply([anchor]))).toEqual({ "CronJob/backup": "deleted" });
     const left = await live("Job", "backup-1");
     t.expect([left.metadata.ownerReferences, left.spec.ttlSecondsAfterFinished]).toEqual([
       undefined,
@@ -223,7 +226,7 @@ describe.concurrent("what a survivor requires", () => {
     };
     for (const object of storage) await admin.client.apply(object);
     await outside([{ ...account, imagePullSecrets: [{ name: "pull" }] }, ingress]);
-    t.expect(fates(await set.apply([anchor]))).toEqual(
+    t.expect(outcomes(await set.apply([anchor]))).toEqual(
       Object.fromEntries(names.map((name) => [`Secret/${name}`, inUse])),
     );
   });
@@ -249,7 +252,7 @@ describe.concurrent("what a survivor requires", () => {
     });
     const limited = await connect({ kubeconfig });
     t.onTestFinished(() => limited.close());
-    t.expect(fates(await limited.objectSet("shop", { namespace }).apply([web]))).toEqual({
+    t.expect(outcomes(await limited.objectSet("shop", { namespace }).apply([web]))).toEqual({
       "Secret/pw": inUse,
       "ConfigMap/unused": "deleted",
     });
@@ -272,18 +275,18 @@ it.concurrent.for(["Deployment", "StatefulSet", "DaemonSet"])(
     await set.apply(release(first));
     const usual = await requestsOf(release(first));
 
-    t.expect(fates(await set.apply(release(second)))[`ConfigMap/${first}`]).toBe(inUse);
+    t.expect(outcomes(await set.apply(release(second)))[`ConfigMap/${first}`]).toBe(inUse);
     t.expect(await requestsOf(release(second))).toBe(usual);
-    t.expect(fates(await set.apply(release(second), { verify: true }))).toEqual({
+    t.expect(outcomes(await set.apply(release(second), { verify: true }))).toEqual({
       [`ConfigMap/${first}`]: inUse,
     });
 
-    const planned = fates(await set.plan(release(third)));
+    const planned = outcomes(await set.plan(release(third)));
     t.expect(planned).toMatchObject({
       [`ConfigMap/${first}`]: "deleted",
       [`ConfigMap/${second}`]: inUse,
     });
-    t.expect(fates(await set.apply(release(third)))).toEqual(planned);
+    t.expect(outcomes(await set.apply(release(third)))).toEqual(planned);
   },
 );
 
@@ -293,7 +296,7 @@ describe.concurrent("the garbage collector", () => {
     await set.apply([configMap("owner"), anchor]);
     await outside([configMap("between", undefined, ownedBy(await live("ConfigMap", "owner")))]);
     await tamper("ConfigMap", "anchor", { metadata: ownedBy(await live("ConfigMap", "between")) });
-    t.expect(fates(await set.apply([anchor], { deleteData: true }))).toEqual({
+    t.expect(outcomes(await set.apply([anchor], { deleteData: true }))).toEqual({
       "ConfigMap/owner": inUse,
     });
   });
@@ -310,7 +313,7 @@ describe.concurrent("the garbage collector", () => {
     t.expect(link.writes()).toEqual([]);
 
     await tamper("ConfigMap", "anchor", { metadata: { ownerReferences: null } });
-    t.expect(fates(await set.apply(input("2"), { recreate: true }))).toEqual({
+    t.expect(outcomes(await set.apply(input("2"), { recreate: true }))).toEqual({
       "ConfigMap/owner": "recreated",
     });
   });
@@ -330,8 +333,8 @@ describe.concurrent("the garbage collector", () => {
     const web = deployment("web", { spec: { replicas: 0 } });
     await set.apply([configMap("sealed"), readsSecret(web)]);
     await outside([secret("pw", undefined, ownedBy(await live("ConfigMap", "sealed")))]);
-    t.expect(fates(await set.apply([readsSecret(web)]))).toEqual({ "ConfigMap/sealed": inUse });
-    t.expect(fates(await set.apply([web]))).toMatchObject({ "ConfigMap/sealed": "deleted" });
+    t.expect(outcomes(await set.apply([readsSecret(web)]))).toEqual({ "ConfigMap/sealed": inUse });
+    t.expect(outcomes(await set.apply([web]))).toMatchObject({ "ConfigMap/sealed": "deleted" });
   });
 
   it("takes no dependent that has since moved to another set", async (t) => {
@@ -341,7 +344,7 @@ describe.concurrent("the garbage collector", () => {
     await set.apply([configMap("child"), anchor]);
     await cluster.objectSet("other", { namespace }).apply([configMap("child")], { adopt: true });
     await set.apply([anchor]);
-    t.expect(fates(await set.apply([anchor]))).toEqual({ "ConfigMap/owner": inUse });
+    t.expect(outcomes(await set.apply([anchor]))).toEqual({ "ConfigMap/owner": inUse });
   });
 
   it.for(["apply", "delete"])("takes no object that %s releases", async (call, t) => {
@@ -349,10 +352,12 @@ describe.concurrent("the garbage collector", () => {
     await set.apply([anchor, deployment("owner"), configMap("precious", undefined, keep)]);
     await tamper("ConfigMap", "precious", { metadata: ownedBy(await live("Deployment", "owner")) });
     link.requests.length = 0;
-    t.expect(fates(await (call === "apply" ? set.apply([anchor]) : set.delete()))).toMatchObject({
-      "Deployment/owner": "deleted",
-      "ConfigMap/precious": "released Keep",
-    });
+    t.expect(outcomes(await (call === "apply" ? set.apply([anchor]) : set.delete()))).toMatchObject(
+      {
+        "Deployment/owner": "deleted",
+        "ConfigMap/precious": "released Keep",
+      },
+    );
     t.expect((await live("ConfigMap", "precious")).metadata.ownerReferences).toBeUndefined();
     const order = link.writes().flatMap(({ path }) => /precious|owner/.exec(path) ?? []);
     t.expect(order).toEqual(["precious", "owner"]);
@@ -367,7 +372,7 @@ describe.concurrent("the garbage collector", () => {
     });
     await outside([precious]);
     const changes = await admin.manager.delete([deployment("owner"), precious], { namespace });
-    t.expect(fates(changes)).toEqual({
+    t.expect(outcomes(changes)).toEqual({
       "Deployment/owner": inUse,
       "ConfigMap/precious": "kept Keep",
     });
@@ -387,8 +392,8 @@ it.concurrent(
       ...containers,
       widget(group, "w", { namespace, annotations: { ...once, ...keep.annotations } }),
     ]);
-    t.expect(fates(await set.apply(containers))).toEqual({ "Widget/w": "released Keep" });
-    t.expect(Object.values(fates(await set.apply([anchor], { deleteData: true })))).toEqual([
+    t.expect(outcomes(await set.apply(containers))).toEqual({ "Widget/w": "released Keep" });
+    t.expect(Object.values(outcomes(await set.apply([anchor], { deleteData: true })))).toEqual([
       inUse,
       inUse,
     ]);

@@ -11,7 +11,7 @@ import {
   widgetCrd,
 } from "../support/objects.js";
 import { uniqueName } from "../support/sandbox.js";
-import { eventually, failure, fates, scenario } from "../support/scenario.js";
+import { eventually, failure, outcomes, scenario } from "../support/scenario.js";
 
 const anchor = configMap("anchor");
 const withPassword = (workload, spec = {}) =>
@@ -26,18 +26,18 @@ describe.concurrent("the claims of a StatefulSet", () => {
     await set.apply([statefulSet("db", { replicas: 2 })]);
     const renamed = [statefulSet("db-1")];
     const kept = { [first]: "kept Data", [second]: "kept Data" };
-    const planned = fates(await set.plan(renamed));
+    const planned = outcomes(await set.plan(renamed));
     t.expect(planned).toEqual({
       "StatefulSet/db-1": "created",
       "StatefulSet/db": "deleted",
       ...kept,
     });
-    t.expect(fates(await set.apply(renamed))).toEqual(planned);
+    t.expect(outcomes(await set.apply(renamed))).toEqual(planned);
     link.requests.length = 0;
-    t.expect(fates(await set.apply(renamed))).toEqual(kept);
+    t.expect(outcomes(await set.apply(renamed))).toEqual(kept);
     t.expect(link.writes()).toEqual([]);
 
-    t.expect(fates(await set.apply(renamed, { deleteData: true }))).toEqual({
+    t.expect(outcomes(await set.apply(renamed, { deleteData: true }))).toEqual({
       [first]: "deleted",
       [second]: "deleted",
     });
@@ -48,11 +48,11 @@ describe.concurrent("the claims of a StatefulSet", () => {
   it("are its own again when it comes back", async (t) => {
     const { set } = await scenario(t);
     await set.apply([anchor, withPassword(statefulSet("db")), secret("pw")]);
-    t.expect(fates(await set.apply([anchor]))).toMatchObject({
+    t.expect(outcomes(await set.apply([anchor]))).toMatchObject({
       [first]: "kept Data",
       "Secret/pw": "kept Data",
     });
-    t.expect(fates(await set.apply([anchor, statefulSet("db")], { deleteData: true }))).toEqual({
+    t.expect(outcomes(await set.apply([anchor, statefulSet("db")], { deleteData: true }))).toEqual({
       "StatefulSet/db": "created",
       "Secret/pw": "deleted",
     });
@@ -62,7 +62,10 @@ describe.concurrent("the claims of a StatefulSet", () => {
     const { set, admin, namespace } = await scenario(t);
     await set.apply([withPassword(statefulSet("db")), secret("pw")]);
     await admin.client.delete("StatefulSet", { namespace, name: "db" });
-    t.expect(fates(await set.delete())).toEqual({ [first]: "kept Data", "Secret/pw": "kept Data" });
+    t.expect(outcomes(await set.delete())).toEqual({
+      [first]: "kept Data",
+      "Secret/pw": "kept Data",
+    });
   });
 
   it("keep its Secret though another workload mounts them, or the inventory is lost", async (t) => {
@@ -71,9 +74,9 @@ describe.concurrent("the claims of a StatefulSet", () => {
     const staying = [using(deployment("browser", { spec: { replicas: 0 } }), { volumes })];
     await set.apply([...staying, withPassword(statefulSet("db")), secret("pw")]);
     await set.apply(staying);
-    t.expect(fates(await set.apply(staying))).toMatchObject({ "Secret/pw": "kept Data" });
+    t.expect(outcomes(await set.apply(staying))).toMatchObject({ "Secret/pw": "kept Data" });
     await admin.client.delete("Secret", { namespace, name: "keelson.shop" });
-    t.expect(fates(await set.apply(staying))).toMatchObject({ "Secret/pw": "kept Data" });
+    t.expect(outcomes(await set.apply(staying))).toMatchObject({ "Secret/pw": "kept Data" });
   });
 
   it("do not include someone else's claim with a like name", async (t) => {
@@ -89,7 +92,7 @@ describe.concurrent("the claims of a StatefulSet", () => {
     const { set } = await scenario(t);
     await set.apply([statefulSet("db")]);
     const changed = statefulSet("db", { volumeClaimTemplates: [claim("files")] });
-    t.expect(fates(await set.apply([changed], { recreate: true }))).toEqual({
+    t.expect(outcomes(await set.apply([changed], { recreate: true }))).toEqual({
       "StatefulSet/db": "recreated",
       [first]: "kept Data",
     });
@@ -115,7 +118,7 @@ describe.concurrent("the claims of a StatefulSet", () => {
     ).toContain("data-db-0");
     t.expect(link.writes()).toEqual([]);
     for (const call of ["plan", "apply"]) {
-      t.expect(fates(await set[call](db({ replicas: 1 }), { deleteData: true }))).toEqual({
+      t.expect(outcomes(await set[call](db({ replicas: 1 }), { deleteData: true }))).toEqual({
         "StatefulSet/db": "configured",
         [second]: "deleted",
       });
@@ -169,9 +172,9 @@ describe.concurrent("deleting a set with data", () => {
     const [{ cluster, namespace, live }, home] = [await scenario(t), uniqueName("home")];
     const set = cluster.objectSet("shop", { namespace: home });
     await set.apply([namespaceObject(home), claim("data", { namespace })], { wait: false });
-    const planned = fates(await set.delete({ dryRun: true }));
+    const planned = outcomes(await set.delete({ dryRun: true }));
     t.expect(planned[`Namespace/${home}`]).toBe("kept InUse");
-    t.expect(fates(await set.delete())).toEqual(planned);
+    t.expect(outcomes(await set.delete())).toEqual(planned);
     await set.delete({ deleteData: true });
     t.expect([await live("Namespace", home), await live("PersistentVolumeClaim", "data")]).toEqual([
       undefined,
@@ -193,8 +196,8 @@ it.concurrent("keeps a snapshot as data", async (t) => {
     anchor,
     { apiVersion: "snapshot.storage.k8s.io/v1", kind: "VolumeSnapshot", metadata: { name: "s" } },
   ]);
-  t.expect(fates(await set.apply([anchor]))).toEqual({ "VolumeSnapshot/s": "kept Data" });
-  t.expect(fates(await set.apply([anchor], { deleteData: true }))).toEqual({
+  t.expect(outcomes(await set.apply([anchor]))).toEqual({ "VolumeSnapshot/s": "kept Data" });
+  t.expect(outcomes(await set.apply([anchor], { deleteData: true }))).toEqual({
     "VolumeSnapshot/s": "deleted",
   });
 });
@@ -219,7 +222,7 @@ it.concurrent("does not have a released volume wiped by a change of its policy",
   await eventually(async () =>
     t.expect((await live("PersistentVolume", name)).status.phase).toBe("Released"),
   );
-  t.expect(fates((await failure(set.apply([volume("Delete")]))).changes)).toEqual({
+  t.expect(outcomes((await failure(set.apply([volume("Delete")]))).changes)).toEqual({
     [`PersistentVolume/${name}`]: "failed Data",
   });
 });

@@ -16,18 +16,18 @@ import { kubectl } from "../support/programs.js";
 import { ownSandbox, sharedSandbox, uniqueName } from "../support/sandbox.js";
 import { actions, eventually, failure, scenario } from "../support/scenario.js";
 
-/** The verdict that an apply waits on, once it matches. The apply is then stopped. */
+/** The health entry that an apply waits on, once it matches. The apply is then stopped. */
 async function heldUpBy(set, objects, pattern: RegExp, options = {}) {
   const stop = new AbortController();
-  let verdict;
+  let found;
   const onEvent = ({ type, entry }) => {
     if (type !== "health" || entry.status === "Current" || !pattern.test(entry.message)) return;
-    verdict = entry;
+    found = entry;
     stop.abort();
   };
   const error = await failure(set.apply(objects, { ...options, onEvent, signal: stop.signal }));
-  if (!verdict) throw error;
-  return verdict;
+  if (!found) throw error;
+  return found;
 }
 
 const address = { status: { loadBalancer: { ingress: [{ ip: "127.0.0.9" }] } } };
@@ -113,8 +113,8 @@ describe.concurrent("a custom resource", () => {
       await set.apply([object], { wait: false });
       await tamper(object, "w", { status: { conditions: [{ type, status: "True" }] } }, "status");
 
-      const verdict = await heldUpBy(set, [{ ...object, spec: { size: 3 } }], /./);
-      t.expect(verdict.status).toBe("InProgress");
+      const found = await heldUpBy(set, [{ ...object, spec: { size: 3 } }], /./);
+      t.expect(found.status).toBe("InProgress");
     },
   );
 
@@ -189,7 +189,7 @@ describe.concurrent("an inactive object", () => {
   });
   const [linux, mistyped] = [{ "kubernetes.io/os": "linux" }, { "kubernetes.io/os": "linus" }];
 
-  it("fails if it is a DaemonSet that lost its nodes, until that is mended or accepted", async (t) => {
+  it("fails if it is a DaemonSet that lost its nodes, until that is fixed or accepted", async (t) => {
     const { set } = await scenario(t);
     await set.apply([daemonSet("agent", linux), daemonSet("gpu", { gpu: "true" })]);
     const apply = (...args) =>
@@ -238,8 +238,8 @@ describe.concurrent("a Deployment", () => {
     );
 
     // A write that starts no rollout leaves the old condition in place for certain.
-    const patient = { ...bad, spec: { ...bad.spec, progressDeadlineSeconds: 600 } };
-    t.expect((await heldUpBy(set, [patient], /replica/)).status).toBe("InProgress");
+    const extended = { ...bad, spec: { ...bad.spec, progressDeadlineSeconds: 600 } };
+    t.expect((await heldUpBy(set, [extended], /replica/)).status).toBe("InProgress");
     t.expect((await live("Deployment", "web")).status.conditions).toContainEqual(
       t.expect.objectContaining({ reason: "ProgressDeadlineExceeded" }),
     );
@@ -417,34 +417,34 @@ describe.concurrent("status", () => {
     const objects = [widget(group, "w")];
     const checked = checking.objectSet("shop", { namespace });
     await checked.apply(objects, { wait: false });
-    const verdict = async (set = context.set) => (await set.status()).entries[0].status;
-    return { ...context, kind, objects, checked, verdict };
+    const health = async (set = context.set) => (await set.status()).entries[0].status;
+    return { ...context, kind, objects, checked, health };
   }
 
   it("uses the CEL checks of the last apply", async (t) => {
-    const { set, kind, objects, checked, verdict, tamper, link } = await checkedBy(t, (kind) => [
+    const { set, kind, objects, checked, health, tamper, link } = await checkedBy(t, (kind) => [
       { ...kind, current: "status.colour == 'blue'" },
     ]);
-    t.expect(await verdict()).toBe("InProgress");
+    t.expect(await health()).toBe("InProgress");
     link.requests.length = 0;
     await checked.apply(objects, { wait: false });
     t.expect(link.writes()).toEqual([]);
     await tamper(kind, "w", { status: { colour: "blue", phase: "Failed" } });
-    t.expect(await verdict()).toBe("Current");
+    t.expect(await health()).toBe("Current");
     await set.apply(objects, { wait: false });
-    t.expect(await verdict()).toBe("InProgress");
+    t.expect(await health()).toBe("InProgress");
   });
 
   it("uses readyAtCurrentGeneration likewise", async (t) => {
-    const { verdict } = await checkedBy(t, (kind) => readyAtCurrentGeneration([kind]));
-    t.expect(await verdict()).toBe("InProgress");
+    const { health } = await checkedBy(t, (kind) => readyAtCurrentGeneration([kind]));
+    t.expect(await health()).toBe("InProgress");
   });
 
   it("cannot vouch for what a function judged, unless it is given one", async (t) => {
     const check = () => ({ status: "Current", message: "fine" });
-    const { set, checked, verdict } = await checkedBy(t, (kind) => [{ ...kind, check }]);
+    const { set, checked, health } = await checkedBy(t, (kind) => [{ ...kind, check }]);
     t.expect((await set.status({ wait: true })).entries[0].status).toBe("Unknown");
-    t.expect(await verdict(checked)).toBe("Current");
+    t.expect(await health(checked)).toBe("Current");
   });
 
   it("fails a member that another set has adopted", async (t) => {

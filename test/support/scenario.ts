@@ -24,7 +24,7 @@ export const actions = ({ entries }) =>
   Object.fromEntries(entries.map(({ kind, name, action }) => [`${kind}/${name}`, action]));
 
 /** `{ "Kind/name": "action Reason" }` for the entries that are not unchanged. */
-export const fates = ({ entries }) =>
+export const outcomes = ({ entries }) =>
   Object.fromEntries(
     entries
       .filter(({ action }) => action !== "unchanged")

@@ -1,5 +1,5 @@
-// What must hold after any run, judged from the cluster before and after it and from its requests.
-// Nothing here asks the engine for a verdict.
+// What must hold after any run, as seen from the cluster before and after it and from its requests.
+// Nothing here asks the engine whether a run went well.
 import assert from "node:assert/strict";
 import { password } from "./operations.js";
 

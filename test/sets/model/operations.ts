@@ -97,7 +97,7 @@ export const operations = (kills: number) =>
       weighted(2, "move", { name }),
       weighted(3, "tamper", {
         name,
-        how: fc.constantFrom("value", "labels", "delete", "fill", "namesake"),
+        how: fc.constantFrom("value", "labels", "delete", "fill", "replace"),
       }),
       weighted(4, "run", { verb, side, options }),
       weighted(2, "partial", {

@@ -108,7 +108,7 @@ class World {
     const { namespace } = this;
     await writeFile(join(this.folder, "checks.json"), JSON.stringify(healthChecks));
     await this.admin.manager.apply(
-      [configMap("stranger"), claim("data-db-8-0", { labels: { app: "db-8" } })],
+      [configMap("foreign"), claim("data-db-8-0", { labels: { app: "db-8" } })],
       { namespace },
     );
     for (const side of ["a", "b"])
@@ -116,7 +116,7 @@ class World {
     const live = await this.snapshot();
     const { labels } = live.get("anchor-a").metadata;
     await this.admin.manager.apply(
-      [configMap("copy", undefined, { labels, ...ownedBy(live.get("stranger")) })],
+      [configMap("copy", undefined, { labels, ...ownedBy(live.get("foreign")) })],
       { namespace },
     );
   }
@@ -140,12 +140,12 @@ class World {
 
   /**
    * Makes one run through `perform`, and checks it. Before each write to a member, the inventory
-   * must be locked and list that member. `fateOf` may then hold the request back.
+   * must be locked and list that member. `faultFor` may then hold the request back.
    */
   async observe(
     { verb, side, options, input = verb === "apply" ? this.inputOf(side) : [], isPartial },
     perform,
-    fateOf = () => undefined,
+    faultFor = () => undefined,
   ) {
     const [before, inventory] = await Promise.all([this.snapshot(), this.inventoryOf(side)]);
     const violations = [];
@@ -153,15 +153,15 @@ class World {
     // A drawn fault may lie beyond the run's last request, so every request counts as intercepted.
     // The tally shows which faults fired.
     this.link.intercept(async (request) => {
-      const fate = (await fateOf(request)) ?? "pass";
-      if (!isWrite(request) || storesInventory(request) || fate === "stall") return fate;
+      const fault = (await faultFor(request)) ?? "pass";
+      if (!isWrite(request) || storesInventory(request) || fault === "stall") return fault;
       const name = /([^/?]+)(\?|$)/.exec(request.path)[1];
       const [secret, stored] = await Promise.all([this.secretOf(side), this.inventoryOf(side)]);
       if (!secret?.metadata.annotations["keelson.dev/lock-id"])
         violations.push(`5: ${name} was written without the lock`);
       if (![...(stored?.members.values() ?? [])].some(({ ref }) => ref.name === name))
         violations.push(`4: ${name} was written before the inventory listed it`);
-      return fateOf.isOver?.() ? "stall" : fate;
+      return faultFor.isOver?.() ? "stall" : fault;
     });
     const events = [];
     const [result, error] = await perform(input, {
@@ -294,11 +294,11 @@ class World {
     if (inventory !== "restored") return;
     await restore(this.admin, [secret], { managedFields });
     const plan = await this.setOf(side).delete({ dryRun: true });
-    const judged = plan.entries
+    const planned = plan.entries
       .filter(({ reason }) => reason !== "NotOwned")
       .map(({ name }) => name);
     for (const { metadata } of members)
-      assert.ok(judged.includes(metadata.name), `rule 5: ${metadata.name} is forgotten`);
+      assert.ok(planned.includes(metadata.name), `rule 5: ${metadata.name} is forgotten`);
   }
 
   /** An input that lacks some of the set by a slip. */
@@ -357,25 +357,25 @@ class World {
     });
   }
 
-  /** A controller on another cluster keeps the set for a while. */
+  /** A controller on another cluster manages the set for a while. */
   async controller({ side }) {
     const details = { apiVersion: "keelson.dev/v1alpha1", remote: true };
-    const claim = {
+    const managedBy = {
       name: "Manifest hub/m",
       details,
       hasLapsed: async () => true,
       confirm: async () => {},
     };
-    const kept = { verb: "apply", side, options: { ...allowed, reconcile: { managedBy: claim } } };
-    await this.observe(kept, this.call(kept));
+    const managed = { verb: "apply", side, options: { ...allowed, reconcile: { managedBy } } };
+    await this.observe(managed, this.call(managed));
     for (const verb of ["apply", "delete"]) {
       const { error, writes } = await this.observe(
         { verb, side, options: {} },
         this.call({ verb, side }),
       );
-      assert.deepEqual([error?.code, writes], ["Refused", []], `rule 4: ${verb} on a kept set`);
+      assert.deepEqual([error?.code, writes], ["Refused", []], `rule 4: ${verb} on a managed set`);
     }
-    const taken = { ...kept, options: allowed };
+    const taken = { ...managed, options: allowed };
     await this.observe(taken, this.call(taken));
   }
 
@@ -395,27 +395,27 @@ class World {
       ...(options.adopt ? ["--adopt"] : []),
       ...(options.deleteData ? ["--delete-data"] : []),
     ];
-    let victim;
+    let child;
     let writes = 0;
     // The first write takes the lock, so a kill before it would test nothing.
     const isOver = () => writes > at + 1;
-    const fateOf = async (request) => {
+    const faultFor = async (request) => {
       if (isWrite(request)) writes++;
       if (!isOver()) return undefined;
       await this.link.answered();
-      victim.kill("SIGKILL");
+      child.kill("SIGKILL");
       return "stall";
     };
     const perform = async (input) => {
       await writeFile(file, JSON.stringify({ apiVersion: "v1", kind: "List", items: input }));
       const args = [this.command, verb, side, "-n", this.namespace, "-o", "json", ...flags];
-      victim = spawn(process.execPath, args, {
+      child = spawn(process.execPath, args, {
         env: { KUBECONFIG: this.link.kubeconfig },
         stdio: ["ignore", "pipe", "ignore"],
       });
       const [output, [, signal]] = await Promise.all([
-        victim.stdout.toArray(),
-        once(victim, "close"),
+        child.stdout.toArray(),
+        once(child, "close"),
       ]);
       if (signal) {
         assert.ok(signal === "SIGKILL" && isOver(), `the command died of ${signal} by itself`);
@@ -426,6 +426,6 @@ class World {
         ? Promise.reject({ ...document.error, changes: document.entries })
         : document;
     };
-    await this.observe(run, perform, Object.assign(fateOf, { isOver }));
+    await this.observe(run, perform, Object.assign(faultFor, { isOver }));
   }
 }
