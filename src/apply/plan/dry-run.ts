@@ -117,7 +117,7 @@ function decideByLifecycle(
   const going = terminating(live);
   if (going) {
     const { status: reason, message } = going;
-    const deferral = { awaits: `its old self, which ${message}`, by: [], patient: true };
+    const deferral = { awaits: `its old self, which ${message}`, by: [], retryUntilTimeout: true };
     return { desired, live, action: "created", reason, message, deferral, needsReplan: true };
   }
   return undefined;

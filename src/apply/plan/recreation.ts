@@ -97,7 +97,7 @@ export async function planRecreation(
   const preview = localApply(live, replacement, run.owner.field);
   const recreation: ApplyStep = { desired, live, action: "recreated", preview, replacement };
   if (!(await isRunningJob(run, live))) return recreation;
-  const deferral = { awaits: "the running Job of that name to finish", by: [], patient: true };
+  const deferral = { awaits: "the running Job of that name to finish", by: [], retryUntilTimeout: true };
   const message = "it is still running; let it finish, or delete it by hand";
   return { ...recreation, reason: "Running", message, deferral };
 }
