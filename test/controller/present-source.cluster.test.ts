@@ -59,11 +59,7 @@ const behind = ({ entries }) =>
     .filter(({ status }) => status !== "Current")
     .map(({ kind, status, message }) => `${kind} ${status}: ${message}`);
 
-/** Accepts the event with which a wait has seen the health of all these objects. */
-function allOf(...names: string[]) {
-  const unseen = new Set(names);
-  return ({ type, entry }) => type === "health" && unseen.delete(entry.name) && unseen.size === 0;
-}
+const seesManifest = ({ type, entry }) => type === "health" && entry.kind === "Manifest";
 
 /** Runs `keelson reconcile`, which times out once it watches for the controller's answer. */
 async function reconcileInVain({ onTestFinished }, namespace: string) {
@@ -88,6 +84,8 @@ it("passes nothing on the previous release while the controller is down", async 
   const [first] = stages;
   let waiting;
   world.controller.process.kill("SIGSTOP");
+  // If this test timed out, the rest of the file would otherwise have no controller.
+  t.onTestFinished(() => void world.controller.process.kill("SIGCONT"));
   try {
     const unread = /InProgress: its controller has not read \w+\/.*\/src as it is now/;
     await Promise.all(
@@ -98,8 +96,8 @@ it("passes nothing on the previous release while the controller is down", async 
       }),
     );
     const [applied, awaited, asked] = await Promise.all([
-      failure(first.ship(release("2"), timingOutAt(allOf("src", "shop")))),
-      first.shop.status({ wait: true, ...timingOutAt(allOf("app", "shop")) }),
+      failure(first.ship(release("2"), timingOutAt(seesManifest))),
+      first.shop.status({ wait: true, ...timingOutAt(seesManifest) }),
       reconcileInVain(t, first.namespace),
     ]);
     expect(applied).toMatchObject({ code: "NotHealthy" });
