@@ -59,7 +59,7 @@ describe.concurrent("a run", () => {
     link.intercept(({ path }) => (path.includes("/secrets/") ? { status: 403 } : undefined));
     const error = await failure(
       set.apply(async () => {
-        await failure(set.status());
+        t.expect((await failure(set.status())).code).toBe("Forbidden");
         return [];
       }),
     );
