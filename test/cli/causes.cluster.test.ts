@@ -108,10 +108,10 @@ describe.concurrent("the cause of a wait", () => {
   it("withholds a log if a Secret of the set cannot be read", async (t) => {
     const { set, start, link } = await troubled(t);
     await set.apply([secret("login"), deployment("web", { fail: "crash-loop" })], { wait: false });
-    link.intercept(({ path }) => {
-      if (path.includes("/log?")) return { status: 200, body: "hunter22\n" };
-      if (path.includes("/secrets/login")) return { status: 403 };
-    });
+    link.intercept(
+      ({ path }) => (path.includes("/log?") ? { status: 200, body: "hunter22\n" } : undefined),
+      ({ path }) => (path.includes("/secrets/login") ? { status: 403 } : undefined),
+    );
     await eventually(async () => {
       const { stdout } = await start("status shop").exited;
       t.expect(stdout).toMatch(/CrashLoopBackOff.*its log ends: \(not shown/);
@@ -135,7 +135,7 @@ describe.concurrent("the cause of a wait", () => {
     });
   });
 
-  it("says to delete the Pod that keeps a StatefulSet from its mended template", async (t) => {
+  it("says to delete the Pod that keeps a StatefulSet from its fixed template", async (t) => {
     const { set, namespace } = await troubled(t);
     const db = (fail) =>
       statefulSet("db", {
@@ -151,7 +151,7 @@ describe.concurrent("the cause of a wait", () => {
     );
   });
 
-  it("ends the wait if no retry can mend it", async (t) => {
+  it("ends the wait if no retry can fix it", async (t) => {
     const { set, tamper, admin, namespace } = await troubled(t);
     // The sandbox's node leaves a Pod on another node alone.
     const applying = failure(

@@ -4,12 +4,13 @@ import { dirname, join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { commandScenario } from "../support/command-scenario.js";
 import { keelson, spawnKeelson } from "../support/command.js";
+import { commandDeadline } from "../support/deadline.js";
 import { startLink } from "../support/link.js";
 import { configMap, deployment } from "../support/objects.js";
 import { freshNamespace, sharedSandbox } from "../support/sandbox.js";
-import { eventually } from "../support/scenario.js";
+import { eventually, scenario } from "../support/scenario.js";
 
-const patience = { timeout: 60_000 };
+const longWait = { timeout: 60_000 };
 
 describe.concurrent("the command", () => {
   it("applies, lists, reports on, prunes and deletes a set", async () => {
@@ -47,20 +48,28 @@ describe.concurrent("the command", () => {
     expect((await run("apply shop", objects)).stdout).toContain("took .data.k from kubectl-patch");
   });
 
-  it("exits 1 for a set that is not healthy, with one document that says so", async () => {
-    const { run } = await commandScenario();
-    const stuck = [deployment("web", { fail: "never-ready" })];
-    await run("apply shop --no-wait", stuck);
-    await eventually(async () => {
-      const { code, stdout } = await run("apply shop --timeout 4s -o json", stuck);
-      expect(code).toBe(1);
-      expect(JSON.parse(stdout)).toMatchObject({
-        set: "shop",
-        entries: [{ name: "web", status: "InProgress" }],
-        error: { code: "NotHealthy" },
-      });
+  it("exits 1 for a set that is not healthy, with one document that says so", async (t) => {
+    const { set, link, namespace } = await scenario(t);
+    const stuck = deployment("web", { fail: "never-ready" });
+    await set.apply([stuck], { wait: false });
+    const { text, env, expire } = commandDeadline();
+    const command = spawnKeelson(
+      ["apply", "shop", "-n", namespace, "-f", "-", "--timeout", text, "-o", "json"],
+      { kubeconfig: link.kubeconfig, input: JSON.stringify(stuck), env },
+    );
+    // The command asks after the Pods once it has found the Deployment unhealthy.
+    await eventually(() =>
+      expect(link.requests.some(({ path }) => path.includes("/pods?"))).toBe(true),
+    );
+    expire(command.process);
+    const { code, stdout } = await command.exited;
+    expect(code).toBe(1);
+    expect(JSON.parse(stdout)).toMatchObject({
+      set: "shop",
+      entries: [{ name: "web", status: "InProgress" }],
+      error: { code: "NotHealthy" },
     });
-    expect((await run("status shop")).code).toBe(1);
+    expect((await keelson(["status", "shop", "-n", namespace], link)).code).toBe(1);
   });
 
   it("streams events and ends with the result", async () => {
@@ -101,7 +110,7 @@ describe.concurrent("the command", () => {
   it("says what it awaits, and on Ctrl-C reports what was done", async () => {
     const { start, run } = await commandScenario();
     const command = start("apply shop", [deployment("web", { fail: "never-ready" })]);
-    await vi.waitFor(() => expect(command.stderr()).toContain("  deployment.apps/web: "), patience);
+    await vi.waitFor(() => expect(command.stderr()).toContain("  deployment.apps/web: "), longWait);
     command.process.kill("SIGINT");
     const { code, stdout, stderr } = await command.exited;
     expect({ code, stdout }).toEqual({
@@ -120,7 +129,7 @@ describe.concurrent("the command", () => {
       kubeconfig: link.kubeconfig,
       input: JSON.stringify(configMap("a")),
     });
-    await vi.waitFor(() => expect(link.writes()).not.toEqual([]), patience);
+    await vi.waitFor(() => expect(link.writes()).not.toEqual([]), longWait);
     const pressing = setInterval(() => command.process.kill("SIGINT"), 20);
     onTestFinished(() => clearInterval(pressing));
     expect((await command.exited).code).toBe(130);
@@ -146,7 +155,7 @@ describe.concurrent("the command", () => {
     const command = spawnKeelson(["sandbox", "--name", "eu"]);
     onTestFinished(() => void command.process.kill());
     const printed = () => /^export KUBECONFIG=(.*)\n/.exec(command.stdout())[1];
-    const kubeconfig = await vi.waitFor(printed, patience);
+    const kubeconfig = await vi.waitFor(printed, longWait);
     expect((await keelson(["list", "-A", "--context", "eu"], { kubeconfig })).stderr).toBe(
       "No sets.\n",
     );

@@ -7,7 +7,7 @@ import { inspect, promisify } from "node:util";
 import { describe, expect, it } from "vitest";
 import type { KubeClient } from "../../src/client/kube-client.js";
 import { newAuthority, serverCertificate } from "../../src/sandbox/certificate.js";
-import { listen } from "../support/link.js";
+import { listen, refusingPort } from "../support/ports.js";
 import { certificateKubeconfig, freshNamespace, sharedSandbox } from "../support/sandbox.js";
 import {
   atEnd,
@@ -147,8 +147,8 @@ describe.concurrent("routes", () => {
     failureOf(whoAmI(await clientFor(kubeconfigOf({ ...cluster, ...settings }, user), { timing })));
 
   it("verifies the server's authority and name, and says what to do", async () => {
-    const stranger = { "certificate-authority-data": btoa(newAuthority().certificate) };
-    expect(await failureWith(stranger)).toMatchObject({
+    const untrusted = { "certificate-authority-data": btoa(newAuthority().certificate) };
+    expect(await failureWith(untrusted)).toMatchObject({
       retryable: false,
       message: expect.stringContaining("check the kubeconfig's certificate-authority"),
     });
@@ -170,8 +170,11 @@ describe.concurrent("routes", () => {
       message: `cannot reach ${server}: no answer in 100ms`,
     });
     silent.close();
-    const refused = await failureWith({ server }, { retry: 600_000 });
-    expect(refused.message).toBe(`cannot reach ${server}: connection refused`);
+    const { port, release } = await refusingPort();
+    atEnd(release);
+    const closed = `https://127.0.0.1:${port}`;
+    const refused = await failureWith({ server: closed }, { retry: 600_000 });
+    expect(refused.message).toBe(`cannot reach ${closed}: connection refused`);
   });
 
   it("tunnels through a proxy with a password, and asks for compression there", async () => {

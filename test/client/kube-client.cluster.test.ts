@@ -1,11 +1,12 @@
 import { inspect } from "node:util";
 import { describe, expect, it, vi } from "vitest";
+import { ahead } from "../support/link.js";
 import { widget, widgetCrd } from "../support/objects.js";
 import { kubectl } from "../support/programs.js";
 import { sharedSandbox, uniqueName } from "../support/sandbox.js";
 import { caseObject, configMap, failureOf, linked } from "./fixtures.js";
 
-const patiently = { timeout: 30_000 };
+const longWait = { timeout: 30_000 };
 
 describe.concurrent("KubeClient", () => {
   it("creates, reads, replaces, patches and deletes, always naming the kind", async () => {
@@ -110,10 +111,16 @@ describe.concurrent("KubeClient", () => {
     const list = async (limit?: number) =>
       (await client.list("Role", { namespace, limit })).items.map((role) => role.metadata.name);
     let expired = false;
-    link.intercept(({ path, headers }) => {
-      headers[":path"] = path.replace(/limit=\d{2,}/, "limit=2");
-      if (expired && path.includes("continue=")) return { status: 410, body: { kind: "Status" } };
-    });
+    link.intercept(
+      ({ path }) =>
+        expired && path.includes("continue=")
+          ? { status: 410, body: { kind: "Status" } }
+          : undefined,
+      ahead(
+        ({ path }) => /limit=\d{2,}/.test(path),
+        ({ path, headers }) => (headers[":path"] = path.replace(/limit=\d+/, "limit=2")),
+      ),
+    );
     expect(await list()).toEqual(names);
     expect(link.requests.filter(({ path }) => path.includes("continue="))).toHaveLength(2);
     expect(await list(3)).toEqual(["a", "b", "c"]);
@@ -142,7 +149,7 @@ describe.concurrent("KubeClient", () => {
     const spec = { type: "object", properties: { size: { type: "integer" } } };
     const openAPIV3Schema = { type: "object", properties: { spec } };
     await client.apply(widgetCrd(group, { schema: { openAPIV3Schema } }));
-    await vi.waitFor(() => client.apply(widget(group, "old", { namespace })), patiently);
+    await vi.waitFor(() => client.apply(widget(group, "old", { namespace })), longWait);
     for (const name of ["old", "new"]) {
       const inSpec = { ...widget(group, name, { namespace }), spec: { sise: 1 } };
       await expect(client.apply(inSpec)).rejects.toThrow(".spec.sise");
@@ -159,7 +166,7 @@ describe.concurrent("KubeClient", () => {
     const file = (name: string) =>
       caseObject(`stale-managedfields-version/${name}.yaml`, namespace, group);
     await direct.apply(file("crd-1"));
-    await vi.waitFor(() => client.apply(file("1")), patiently);
+    await vi.waitFor(() => client.apply(file("1")), longWait);
     await direct.apply(file("crd-2"));
     const at = { namespace, name: "w" };
     await expect

@@ -7,7 +7,7 @@ import { openHub } from "../../src/controller/hub.js";
 import { installObjects } from "../../src/controller/install/install-objects.js";
 import { manifestKind } from "../../src/controller/manifest/manifest-schema.js";
 import { connect } from "../../src/index.js";
-import { startLink } from "../support/link.js";
+import { ahead, startLink } from "../support/link.js";
 import { freshNamespace, sharedSandbox } from "../support/sandbox.js";
 import { release, until } from "./fleet-scenario.js";
 
@@ -277,9 +277,12 @@ test.for(["Delete", "Orphan"])(
     const uids = async () => (await manifests()).map(({ metadata }) => metadata.uid);
     const before = await uids();
     let back;
-    link.intercept(async ({ path }) => {
-      if (path.includes(`${namespace}/secrets/c2`)) await (back ??= join("c2"));
-    });
+    link.intercept(
+      ahead(
+        ({ path }) => path.includes(`${namespace}/secrets/c2`),
+        () => (back ??= join("c2")),
+      ),
+    );
     await client.delete("Secret", { namespace, name: "c2" });
     await until(() => expect(back).toBeDefined());
     await back;
@@ -316,7 +319,16 @@ test("an edit to a Manifest is undone, and a refusal to undo it is reported", as
 });
 
 test("a rollout to 200 clusters takes a few requests for each", async () => {
-  const { hub, link, namespace, reaches, report } = await stage(200, {});
+  const { hub, client, link, namespace, reaches, report } = await stage(200, {});
+  // A reconcile that begins before the cache has a wave's Manifests creates them again, in vain, as
+  // often as the machine is slow. Each begins by reading the Fleet, which is held until then.
+  const untilCached = async () => {
+    const { items } = await client.list(manifestKind, { namespace, metadataOnly: true });
+    await until(() =>
+      items.forEach(({ metadata }) => expect(hub.manifests.get(metadata)).toBeDefined()),
+    );
+  };
+  link.intercept(ahead(({ path }) => path.endsWith(`${namespace}/fleets/shop`), untilCached));
   const reports = [];
   const answer = ({ before, after }) => {
     if (!before && after.metadata.namespace === namespace) {

@@ -2,6 +2,8 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { connect } from "../../src/index.js";
 import { keelson, spawnKeelson } from "../support/command.js";
 import { clusterSecret, manifestKind, runningController } from "../support/controller.js";
+import { commandDeadline, timingOutAt } from "../support/deadline.js";
+import { startLink } from "../support/link.js";
 import { annotated, configMap, deployment, secret, service } from "../support/objects.js";
 import { startRegistry } from "../support/registry.js";
 import { grant } from "../support/rights.js";
@@ -31,7 +33,7 @@ const fleet = (source: object) => ({
 });
 const oci = (ref: string) => ({ oci: { ref: `${registry.host}/${ref}`, plainHTTP: true } });
 
-/** A namespace in which the set `parent` holds `owner`, which keeps the set `shop`, and its source. */
+/** A namespace in which the set `parent` holds `owner`, which manages the set `shop`, and its source. */
 async function stage(from = "configMap", owner: (source) => object = manifest) {
   const team = await world.team();
   const { namespace } = team;
@@ -57,7 +59,21 @@ const behind = ({ entries }) =>
     .filter(({ status }) => status !== "Current")
     .map(({ kind, status, message }) => `${kind} ${status}: ${message}`);
 
-it("passes nothing on the previous release while the controller is down", async () => {
+const seesManifest = ({ type, entry }) => type === "health" && entry.kind === "Manifest";
+
+/** Runs `keelson reconcile`, which times out once it watches for the controller's answer. */
+async function reconcileInVain({ onTestFinished }, namespace: string) {
+  const link = await startLink(world.hub);
+  onTestFinished(link.close);
+  const { text, env, expire } = commandDeadline();
+  const args = ["reconcile", "shop", "-n", namespace, "--timeout", text];
+  const command = spawnKeelson(args, { kubeconfig: link.kubeconfig, env });
+  await eventually(() => expect(link.openWatches()).toBeGreaterThan(0));
+  expire(command.process);
+  return command.exited;
+}
+
+it("passes nothing on the previous release while the controller is down", async (t) => {
   const stages = await Promise.all([
     stage("configMap"),
     stage("secret"),
@@ -68,6 +84,8 @@ it("passes nothing on the previous release while the controller is down", async 
   const [first] = stages;
   let waiting;
   world.controller.process.kill("SIGSTOP");
+  // If this test timed out, the rest of the file would otherwise have no controller.
+  t.onTestFinished(() => void world.controller.process.kill("SIGCONT"));
   try {
     const unread = /InProgress: its controller has not read \w+\/.*\/src as it is now/;
     await Promise.all(
@@ -78,9 +96,9 @@ it("passes nothing on the previous release while the controller is down", async 
       }),
     );
     const [applied, awaited, asked] = await Promise.all([
-      failure(first.ship(release("2"), { timeout: 3000 })),
-      first.shop.status({ wait: true, timeout: 3000 }),
-      first.run("reconcile shop --timeout 3s"),
+      failure(first.ship(release("2"), timingOutAt(seesManifest))),
+      first.shop.status({ wait: true, ...timingOutAt(seesManifest) }),
+      reconcileInVain(t, first.namespace),
     ]);
     expect(applied).toMatchObject({ code: "NotHealthy" });
     expect(awaited).toMatchObject({ healthy: false, entries: [{ name: "app" }, { name: "shop" }] });
@@ -126,7 +144,7 @@ it("awaits its request although another overwrites the annotation, or takes it o
 });
 
 describe.concurrent("a Manifest's source", () => {
-  it("fails each wait at once while it is invalid, and none once it is mended", async (t) => {
+  it("fails each wait at once while it is invalid, and none once it is fixed", async (t) => {
     const { ship, shop, run, value } = await stage();
     await ship(release("1"));
     t.expect((await failure(ship("a: ["))).message).toContain("InvalidSource");

@@ -62,11 +62,7 @@ describe("content", () => {
 
 describe("the cache", () => {
   it("needs no request for a digest, and only a HEAD for a tag, which may move", async () => {
-    const methods = [];
-    const front = await startFront(
-      registry,
-      (it) => (methods.push(it.request.method), it.forward()),
-    );
+    const front = await startFront(registry);
     const store = new ArtifactStore();
     const first = await registry.push("moving:1", { file: "old" });
     await store.pull(`${front.host}/moving:1`, plain);
@@ -75,7 +71,7 @@ describe("the cache", () => {
     expect(front.seen).toHaveLength(2);
     await store.pull(`${front.host}/moving:1`, plain);
     expect(await store.resolve(`${front.host}/moving:1`, plain)).toBe(first);
-    expect(methods).toEqual(["GET", "GET", "HEAD", "HEAD"]);
+    expect(front.methods).toEqual(["GET", "GET", "HEAD", "HEAD"]);
     await registry.push("moving:1", { file: "new" });
     expect(textsOf(await store.pull(`${front.host}/moving:1`, plain))[0][1]).toBe("new");
   });
@@ -240,7 +236,7 @@ describe("a failure", () => {
     expect(textsOf(await store.pull(ref, plain))).toEqual(shop);
   });
 
-  it("comes of other content than the digest asked for, whatever the registry claims", async () => {
+  it("comes of other content than the digest asked for, whatever the registry says", async () => {
     await registry.push("other:1", { file: "other" });
     const location = `http://${registry.host}/v2/other/manifests/1`;
     const front = await startFront(registry, (it) =>

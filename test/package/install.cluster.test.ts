@@ -68,7 +68,15 @@ describe.each([
 
   it("has a command that applies a set", async () => {
     const namespace = await freshNamespace();
-    const apply = ["apply", "shop", "-n", namespace, "-f", join(root, "examples/shop/web.yaml")];
+    const apply = [
+      "apply",
+      "async",
+      "shop",
+      "-n",
+      namespace,
+      "-f",
+      join(root, "examples/shop/web.yaml"),
+    ];
     const output = await run(folder, join(folder, "node_modules/.bin/keelson"), ...apply);
     expect(output).toContain("deployment.apps/web created\n");
   });
@@ -91,10 +99,12 @@ describe.each([
     );
     const ours = [
       "apply",
+      "async",
       "client",
       "cluster",
       "health",
       "manifests",
+      "masking",
       "objects",
       "sets",
       "sources",

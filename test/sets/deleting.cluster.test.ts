@@ -1,4 +1,6 @@
 import { describe, it } from "vitest";
+import { timingOutAt } from "../support/deadline.js";
+import { ahead, isWrite } from "../support/link.js";
 import {
   annotated,
   claim,
@@ -11,7 +13,7 @@ import {
   widgetCrd,
 } from "../support/objects.js";
 import { uniqueName } from "../support/sandbox.js";
-import { actions, eventually, failure, reaction, scenario } from "../support/scenario.js";
+import { actions, failure, reaction, scenario } from "../support/scenario.js";
 
 const maps = (amount) => Array.from({ length: amount }, (_, n) => configMap(`m${n}`));
 
@@ -20,7 +22,7 @@ describe.concurrent("pruning", () => {
     const { set, live } = await scenario(t);
     await set.apply([deployment("old")]);
     const error = await failure(
-      set.apply([deployment("new", { fail: "image-pull" })], { timeout: 8000 }),
+      set.apply([deployment("new", { fail: "image-pull" })], timingOutAt("health")),
     );
     t.expect(error.code).toBe("NotHealthy");
     t.expect(await live("Deployment", "old")).toBeDefined();
@@ -78,10 +80,8 @@ describe.concurrent("pruning", () => {
       metadata: { finalizers: ["example.com/hold"] },
     });
     await admin.client.delete("PersistentVolumeClaim", { namespace, name: "data" });
-    await eventually(async () => {
-      const error = await failure(apply("pvc-pruned/1.yaml", { timeout: 5000 }));
-      t.expect(error.message).toMatch(/data: is terminating.*example\.com\/hold/);
-    });
+    const error = await failure(apply("pvc-pruned/1.yaml", timingOutAt("waiting")));
+    t.expect(error.message).toMatch(/data: is terminating.*example\.com\/hold/);
 
     const onEvent = reaction(t, "waiting", () =>
       tamper("PersistentVolumeClaim", "data", { metadata: { finalizers: null } }),
@@ -108,7 +108,7 @@ describe.concurrent("pruning", () => {
   it("leaves nothing untracked after a failure, and tracks what is stuck terminating", async (t) => {
     const { apply, live, members } = await scenario(t);
     await apply("inventory-after-failure/1.yaml");
-    await failure(apply("inventory-after-failure/2.yaml"));
+    t.expect((await failure(apply("inventory-after-failure/2.yaml"))).code).toBe("ObjectsFailed");
     t.expect(await live("ConfigMap", "extra")).toBeUndefined();
 
     const stuck = {
@@ -117,12 +117,12 @@ describe.concurrent("pruning", () => {
       message: t.expect.stringContaining("example.com/hold"),
     };
     t.expect((await apply("inventory-after-failure/3.yaml")).entries[1]).toMatchObject(stuck);
-    await eventually(async () => {
-      const error = await failure(
-        apply("inventory-after-failure/3.yaml", { wait: true, timeout: 5000 }),
-      );
-      t.expect(error.changes.entries[1]).toMatchObject(stuck);
-    });
+    const options = {
+      wait: true,
+      ...timingOutAt(({ type, entry }) => type === "health" && entry.name === "stuck"),
+    };
+    const error = await failure(apply("inventory-after-failure/3.yaml", options));
+    t.expect(error.changes.entries[1]).toMatchObject(stuck);
     t.expect(await members()).toEqual(["ConfigMap/keep", "ConfigMap/stuck"]);
   });
 
@@ -145,7 +145,7 @@ describe.concurrent("pruning", () => {
     ).toHaveLength(11);
   });
 
-  it("never deletes what is merely labelled, or a namesake", async (t) => {
+  it("never deletes what is merely labelled, or another object of the same name", async (t) => {
     const { set, outside, live, tamper, admin, namespace } = await scenario(t);
     await set.apply([configMap("m"), configMap("replaced")]);
     const { labels } = (await live("ConfigMap", "m")).metadata;
@@ -168,12 +168,9 @@ describe.concurrent("pruning", () => {
   it("spares an object that another set takes between the look and the delete", async (t) => {
     const { set, link, live, admin, namespace } = await scenario(t);
     await set.apply([configMap("m"), configMap("contested")]);
-    link.intercept(async ({ method, body }) => {
-      if (method !== "DELETE" || body.includes("dryRun")) return;
-      await admin
-        .objectSet("other", { namespace })
-        .apply([configMap("contested")], { adopt: true });
-    });
+    const adopt = () =>
+      admin.objectSet("other", { namespace }).apply([configMap("contested")], { adopt: true });
+    link.intercept(ahead((request) => request.method === "DELETE" && isWrite(request), adopt));
     t.expect(actions(await set.apply([configMap("m")]))["ConfigMap/contested"]).toBe("released");
     t.expect(await live("ConfigMap", "contested")).toBeDefined();
   });
@@ -184,8 +181,13 @@ describe.concurrent("pruning", () => {
     link.intercept(({ path }) =>
       path.includes("/services") ? { status: 404, body: "404 page not found" } : undefined,
     );
-    t.expect((await failure(set.apply([configMap("m")], { timeout: 8000 }))).code).toMatch(
-      /ObjectsFailed|Timeout/,
+    const error = await failure(set.apply([configMap("m")]));
+    t.expect(error).toMatchObject({
+      code: "ObjectsFailed",
+      message: t.expect.stringMatching(/Service\/.*\/s: .*404/),
+    });
+    t.expect(error.changes.entries).toContainEqual(
+      t.expect.objectContaining({ kind: "Service", name: "s", action: "failed" }),
     );
     link.intercept();
     t.expect(await members()).toEqual(["ConfigMap/m", "Service/s"]);

@@ -1,9 +1,10 @@
 import { describe, it } from "vitest";
 import { keelson, spawnKeelson } from "../support/command.js";
-import { isWrite } from "../support/link.js";
+import { deadline } from "../support/deadline.js";
+import { ahead, isWrite } from "../support/link.js";
 import { configMap, deployment, namespaceObject } from "../support/objects.js";
 import { ownSandbox, sharedSandbox, uniqueName } from "../support/sandbox.js";
-import { actions, eventually, failure, scenario } from "../support/scenario.js";
+import { actions, eventually, failure, reaction, scenario } from "../support/scenario.js";
 
 const maps = (prefix, amount, k = "v") =>
   Array.from({ length: amount }, (_, n) => configMap(`${prefix}-${n}`, { k }));
@@ -46,7 +47,7 @@ describe.concurrent("a run that is killed", () => {
   ])("during %s strands nothing, and its lock expires", async ([, method], t) => {
     const s = await scenario(t);
     await s.set.apply(maps("old", 12));
-    const victim = spawnKeelson(...command(s.namespace, maps("new", 12), s.link.kubeconfig));
+    const child = spawnKeelson(...command(s.namespace, maps("new", 12), s.link.kubeconfig));
     let seen = 0;
     s.link.intercept((request) => {
       if (
@@ -56,17 +57,17 @@ describe.concurrent("a run that is killed", () => {
         ++seen < 6
       )
         return;
-      victim.process.kill("SIGKILL");
+      child.process.kill("SIGKILL");
       return "lose-answer";
     });
-    t.expect((await victim.exited).signal).toBe("SIGKILL");
+    t.expect((await child.exited).signal).toBe("SIGKILL");
     s.link.intercept();
     t.expect((await present(s)).length).toBeGreaterThan(12);
 
     const next = await keelson(...command(s.namespace, maps("third", 2)));
     t.expect(next).toMatchObject({
       code: 0,
-      stderr: t.expect.stringContaining(`process ${victim.process.pid}`),
+      stderr: t.expect.stringContaining(`process ${child.process.pid}`),
     });
     t.expect(await present(s)).toEqual(contents(maps("third", 2)));
     t.expect(await s.members()).toHaveLength(2);
@@ -91,7 +92,7 @@ describe.concurrent("a run that is killed", () => {
     link.intercept((request) =>
       isWrite(request) && request.path.includes("secrets") ? { status: 401 } : undefined,
     );
-    await failure(set.apply([namespaceObject(namespace)]));
+    t.expect((await failure(set.apply([namespaceObject(namespace)]))).code).toBe("Unauthorized");
     link.intercept();
     await set.apply([namespaceObject(namespace)]);
     t.expect(Object.values(actions(await set.delete({ dryRun: true })))).toEqual(["deleted"]);
@@ -118,10 +119,11 @@ describe.concurrent("the lock", () => {
     const s = await scenario(t);
     await s.set.apply(maps("first", 1));
     let other;
-    s.link.intercept(async (request) => {
-      if (isWrite(request)) await (other ??= keelson(...command(s.namespace, maps("between", 2))));
-    });
+    s.link.intercept(
+      ahead(isWrite, () => (other ??= keelson(...command(s.namespace, maps("between", 2))))),
+    );
     await s.set.apply(maps("last", 1), { maxDeletes: 2 });
+    t.expect((await other).code).toBe(0);
     t.expect(await present(s)).toEqual(contents(maps("last", 1)));
   });
 
@@ -194,10 +196,14 @@ describe.concurrent("a faulty link", () => {
   it("that stalls ends the run at its timeout, with nothing lost", async (t) => {
     const s = await scenario(t);
     await s.set.apply(maps("old", 2));
-    s.link.intercept((request) =>
-      isWrite(request) && request.path.includes("new-1") ? "stall" : undefined,
+    const stalls = (request) => isWrite(request) && request.path.includes("new-1");
+    s.link.intercept((request) => (stalls(request) ? "stall" : undefined));
+    const { timeout, expire } = deadline();
+    // The first change is that of the other ConfigMap.
+    const onEvent = reaction(t, "change", () =>
+      eventually(() => t.expect(s.link.requests.some(stalls)).toBe(true)).then(expire),
     );
-    const error = await failure(s.set.apply(maps("new", 2), { timeout: 10_000, maxDeletes: 2 }));
+    const error = await failure(s.set.apply(maps("new", 2), { timeout, onEvent, maxDeletes: 2 }));
     t.expect([error.code, actions(error.changes)]).toEqual([
       "Timeout",
       { "ConfigMap/new-0": "created" },
@@ -216,14 +222,16 @@ describe.concurrent("an API server that restarts mid-run", () => {
     const set = s.admin.objectSet("shop", s);
     await set.apply(maps("old", 5));
     let restart;
-    const onEvent = ({ type }) => {
-      if (type === "change")
-        restart ??= sandbox()
+    const onEvent = reaction(
+      t,
+      "change",
+      () =>
+        (restart = sandbox()
           .stopApiServer()
-          .then(() => sandbox().startApiServer());
-    };
+          .then(() => sandbox().startApiServer())),
+    );
     const outcome = await set
-      .apply(maps("new", 100), { onEvent, concurrency: 1, timeout: 60_000, maxDeletes: 5 })
+      .apply(maps("new", 100), { onEvent, concurrency: 1, maxDeletes: 5 })
       .then(
         () => "done",
         (error) => error.code,

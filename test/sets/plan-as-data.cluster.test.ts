@@ -6,7 +6,7 @@ import { parseJson, stringifyJson } from "../../src/objects/json.js";
 import { setOmissions } from "../../src/objects/origin.js";
 import { executePlan } from "../../src/sets/execute-plan.js";
 import { planSet } from "../../src/sets/plan/plan-set.js";
-import { isWrite } from "../support/link.js";
+import { ahead, isWrite } from "../support/link.js";
 import { annotated, configMap, deployment, secret, widget, widgetCrd } from "../support/objects.js";
 import { uniqueName } from "../support/sandbox.js";
 import { actions, scenario } from "../support/scenario.js";
@@ -151,11 +151,10 @@ describe.concurrent("a plan that fails when it is stale", () => {
   ])("writes nothing after a change to %s", async ([, name, change], t) => {
     const { s, saved } = await planned(t);
     await change(s);
-    const sent = [];
-    s.link.intercept((request) => void (isWrite(request) && sent.push(request.path)));
+    s.link.forbid((request) => (isWrite(request) ? "pass" : undefined));
     const { error, reached } = await execute(s, saved);
     t.expect(error.message).toContain(`/${name} changed after the plan was made`);
-    t.expect([reached, sent]).toEqual(["plan", []]);
+    t.expect(reached).toBe("plan");
   });
 
   it("goes on after a change to a field that it does not touch", async (t) => {
@@ -166,10 +165,8 @@ describe.concurrent("a plan that fails when it is stale", () => {
 
   it("stops at a conflict that would change what it does", async (t) => {
     const { s, saved } = await planned(t);
-    s.link.intercept(async (request) => {
-      if (isWrite(request) && request.path.includes("configmaps/a"))
-        await s.tamper("ConfigMap", "a", { data: { k: "3" } });
-    });
+    const isUpdate = (request) => isWrite(request) && request.path.includes("configmaps/a");
+    s.link.intercept(ahead(isUpdate, () => s.tamper("ConfigMap", "a", { data: { k: "3" } })));
     const { error, reached } = await execute(s, saved);
     t.expect([error.code, reached]).toEqual(["Conflict", "apply"]);
     t.expect((await s.live("ConfigMap", "a")).data.k).toBe("3");

@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, it } from "vitest";
+import { deadline, timingOutAt } from "../support/deadline.js";
+import { ahead } from "../support/link.js";
 import {
   annotated,
   configMap,
@@ -32,13 +34,15 @@ describe.concurrent("waiting, with controllers and a node", () => {
     const objects = [deployment("web", { fail })];
     await set.apply(objects, { wait: false });
     await eventually(async () => t.expect((await set.status()).entries[0].message).toMatch(reason));
-    await eventually(async () => {
-      const error = await failure(set.apply(objects, { timeout: 4000 }));
-      t.expect(error.message).toMatch(
-        /^timed out after 4s: 1 object is not healthy: Deployment\/.*\/web: .*Pod web-/,
-      );
-      t.expect(error.message).toMatch(reason);
-    });
+    const limit = deadline();
+    const showsReason = ({ type, entry }) => type === "health" && reason.test(entry.message);
+    const error = await failure(set.apply(objects, timingOutAt(showsReason, limit)));
+    t.expect(error.message).toMatch(
+      new RegExp(
+        `^timed out after ${limit.text}: 1 object is not healthy: Deployment/.*/web: .*Pod web-`,
+      ),
+    );
+    t.expect(error.message).toMatch(reason);
   });
 
   it("ends early on a failure, though others are still on their way", async (t) => {
@@ -85,10 +89,9 @@ describe.concurrent("waiting, with controllers and a node", () => {
   it("learns how a Job ended that vanished before the wait began", async (t) => {
     const { set, link, live } = await scenario(t);
     const objects = [job("quick", { fail: "error", spec: { ttlSecondsAfterFinished: 0 } })];
-    link.intercept(async ({ path }) => {
-      if (/jobs\?.*fieldSelector/.test(path))
-        await eventually(async () => t.expect(await live("Job", "quick")).toBeUndefined());
-    });
+    const untilGone = () =>
+      eventually(async () => t.expect(await live("Job", "quick")).toBeUndefined());
+    link.intercept(ahead(({ path }) => /jobs\?.*fieldSelector/.test(path), untilGone));
     t.expect((await failure(set.apply(objects))).changes.entries[0].status).toBe("Failed");
   });
 });
