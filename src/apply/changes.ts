@@ -1,9 +1,10 @@
 // What each phase of a run returns: an entry for each object, and the error that stopped the phase.
 import { describeProblem, type OptionSyntax, type Problem } from "../objects/advice.js";
 import type { Action, ChangeEntry, ChangeSet } from "../objects/change-set.js";
-import { KeelsonError, type ErrorCode } from "../objects/errors.js";
+import { KeelsonError, withChanges, type ErrorCode } from "../objects/errors.js";
 import { idOf, refOf, subjectOf, type ObjectRef } from "../objects/identity.js";
-import type { Run } from "./run.js";
+import type { RunOptions } from "./options.js";
+import { withRun, type Run, type RunContext, type SetName } from "./run.js";
 
 export interface Changes {
   entries: ChangeEntry[];
@@ -97,13 +98,20 @@ export function problemsError(
   });
 }
 
-export function withChanges(error: KeelsonError, changes: ChangeSet): KeelsonError {
-  const { code, message, object, retryable } = error;
-  const cause = error.changes ? error.cause : error;
-  return new KeelsonError(code, message, { object, retryable, changes, cause });
-}
-
 export function entriesOrThrow({ entries, error }: Changes): ChangeEntry[] {
   if (error) throw withChanges(error, { entries });
   return entries;
+}
+
+/** Resolves to a ChangeSet, or rejects with a partial one. */
+export function runToChangeSet(
+  context: RunContext,
+  options: RunOptions,
+  set: SetName,
+  body: (run: Run) => Promise<Changes>,
+): Promise<ChangeSet> {
+  return withRun(context, options, set, async (run) => ({
+    ...set,
+    entries: entriesOrThrow(await body(run)),
+  }));
 }

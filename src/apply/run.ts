@@ -5,9 +5,14 @@ import type { KubeClient } from "../client/kube-client.js";
 import type { HealthChecker } from "../health/checks.js";
 import type { OptionSyntax } from "../objects/advice.js";
 import type { ChangeSet, RunEvent } from "../objects/change-set.js";
-import { longestDuration } from "../objects/duration.js";
-import { abortError, invalidInput, KeelsonError, throwIfAborted } from "../objects/errors.js";
-import { entriesOrThrow, withChanges, type Changes } from "./changes.js";
+import { longestDuration, longestDurationText } from "../objects/duration.js";
+import {
+  abortError,
+  invalidInput,
+  KeelsonError,
+  throwIfAborted,
+  withChanges,
+} from "../objects/errors.js";
 import { defaultConcurrency, defaultTimeout, type RunOptions } from "./options.js";
 import type { Owner } from "./owner.js";
 
@@ -36,7 +41,7 @@ export interface Run extends RunContext, Required<Pick<RunOptions, "nonBlocking"
   map: <T, R>(items: readonly T[], work: (item: T) => Promise<R>) => Promise<R[]>;
 }
 
-type SetName = Omit<ChangeSet, "entries">;
+export type SetName = Omit<ChangeSet, "entries">;
 
 const writeGracePeriod = 2000;
 
@@ -51,8 +56,7 @@ export async function withRun<T>(
 ): Promise<T> {
   const { signal, timeout = defaultTimeout, concurrency = defaultConcurrency } = options;
   if (!(timeout > 0 && timeout <= longestDuration)) {
-    const most = `${Math.floor(longestDuration / 3_600_000)}h`;
-    throw invalidInput(`the timeout must be above zero and at most ${most}`);
+    throw invalidInput(`the timeout must be above zero and at most ${longestDurationText}`);
   }
   if (!Number.isInteger(concurrency) || concurrency < 1) {
     throw invalidInput("the concurrency must be a whole number from 1");
@@ -87,19 +91,6 @@ export async function withRun<T>(
     stopListening();
     run.halt(new KeelsonError("Aborted", "the run has ended"));
   }
-}
-
-/** Resolves to a ChangeSet, or rejects with a partial one. */
-export function runToChangeSet(
-  context: RunContext,
-  options: RunOptions,
-  set: SetName,
-  body: (run: Run) => Promise<Changes>,
-): Promise<ChangeSet> {
-  return withRun(context, options, set, async (run) => ({
-    ...set,
-    entries: entriesOrThrow(await body(run)),
-  }));
 }
 
 /** Calls `body`, and adds to its result the warnings that it emitted. */

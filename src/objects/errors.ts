@@ -78,6 +78,12 @@ export function invalidInput(message: string): KeelsonError {
   return new KeelsonError("InvalidInput", message);
 }
 
+export function withChanges(error: KeelsonError, changes: ChangeSet): KeelsonError {
+  const { code, message, object, retryable } = error;
+  const cause = error.changes ? error.cause : error;
+  return new KeelsonError(code, message, { object, retryable, changes, cause });
+}
+
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is KeelsonError {
   return error instanceof KeelsonError && codes.includes(error.code);
 }

@@ -1,7 +1,7 @@
 // The library's handle on one set: apply, plan, status and delete.
-import type { Changes } from "../apply/changes.js";
+import { runToChangeSet, type Changes } from "../apply/changes.js";
 import type { RunOptions } from "../apply/options.js";
-import { runToChangeSet, withRun, type Run, type RunContext } from "../apply/run.js";
+import { withRun, type Run, type RunContext } from "../apply/run.js";
 import type { ChangeSet, Plan } from "../objects/change-set.js";
 import { deleteSet } from "./delete/delete-set.js";
 import { executePlan } from "./execute-plan.js";

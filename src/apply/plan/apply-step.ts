@@ -8,9 +8,12 @@ import { count } from "../../objects/phrases.js";
 import { entryOf, failures, type Changes } from "../changes.js";
 import type { Desired } from "../input/desired.js";
 import type { ForcedConflict } from "../managed-fields/field-owners.js";
+import type { ChangePolicy } from "../options.js";
+import type { Labels } from "../owner.js";
 import type { Refusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { Deferral } from "./deferrals.js";
+import type { Relations } from "./relations.js";
 
 export interface ApplyStep extends Partial<Problem> {
   desired: Desired;
@@ -46,6 +49,28 @@ interface Update {
   pinned?: boolean;
   /** As `kubectl apply --force-conflicts`. */
   force?: boolean;
+}
+
+/** Whether an existing object may be written. A shared one keeps the values that others have set. */
+export type Ownership =
+  "ours" | "shared" | "adopted" | ({ action: "skipped" | "failed" } & Problem);
+
+/** What planning a step must know besides the cluster. A set answers from its inventory. */
+export interface StepContext {
+  run: Run;
+  policy: ChangePolicy;
+  labels?: Labels;
+  relations: Relations;
+  ownership(desired: Desired, live: KubeObject): Ownership;
+  /** Whether this exact input was applied before. */
+  wasApplied(desired: Desired): boolean;
+  /** The checksums of the field paths of the last apply. */
+  appliedFields?(desired: Desired): string | undefined;
+}
+
+export interface Applied extends Changes {
+  /** All the given steps, each as it ended. `entries` also covers those of an earlier call. */
+  steps: ApplyStep[];
 }
 
 /** Whether the step writes, even if only to `managedFields`. */

@@ -1,7 +1,6 @@
 // Plans the step for one object, by reading it and making a server-side dry run.
 import { isDeepStrictEqual } from "node:util";
 import { terminating } from "../../health/lifecycle.js";
-import type { Problem } from "../../objects/advice.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { withField } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
@@ -9,32 +8,12 @@ import { isMarkedSkip } from "../input/annotations.js";
 import type { Desired } from "../input/desired.js";
 import { getLive } from "../live/live-state.js";
 import { trackingFieldsOf } from "../managed-fields/gitops-tracking.js";
-import type { ChangePolicy } from "../options.js";
 import type { Labels } from "../owner.js";
 import { asRefusal, toRefusal, type Refusal } from "../refusals.js";
 import { create, mostAttempts, withMetadata } from "../requests.js";
-import type { Run } from "../run.js";
-import type { ApplyStep } from "./apply-step.js";
-import type { Relations } from "./relations.js";
+import type { ApplyStep, StepContext } from "./apply-step.js";
 import { heldStep } from "./skip-annotation.js";
 import { planUpdate, type ExistingStep } from "./update.js";
-
-/** Whether an existing object may be written. A shared one keeps the values that others have set. */
-export type Ownership =
-  "ours" | "shared" | "adopted" | ({ action: "skipped" | "failed" } & Problem);
-
-/** A set answers these from its inventory. */
-export interface StepContext {
-  run: Run;
-  policy: ChangePolicy;
-  labels?: Labels;
-  relations: Relations;
-  ownership(desired: Desired, live: KubeObject): Ownership;
-  /** Whether this exact input was applied before. */
-  wasApplied(desired: Desired): boolean;
-  /** The checksums of the field paths of the last apply. */
-  appliedFields?(desired: Desired): string | undefined;
-}
 
 /** A refusal by the server is returned in the step, not thrown. */
 export async function dryRun(

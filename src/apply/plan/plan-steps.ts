@@ -9,9 +9,9 @@ import { containersAmong, stageOf } from "../input/order.js";
 import { getLive } from "../live/live-state.js";
 import { asRefusal, toRefusal } from "../refusals.js";
 import { create, withMetadata } from "../requests.js";
-import { failedStep, type ApplyStep } from "./apply-step.js";
+import { failedStep, type ApplyStep, type StepContext } from "./apply-step.js";
 import { deferralFor } from "./deferrals.js";
-import { dryRun, stepFromMetadata, type StepContext } from "./dry-run.js";
+import { dryRun, stepFromMetadata } from "./dry-run.js";
 import { failsValidation } from "./recreation.js";
 import { holdingDependents, skipped } from "./skip-annotation.js";
 

@@ -23,9 +23,8 @@ import { replicasPath } from "../managed-fields/left-to-others.js";
 import { localApply } from "../managed-fields/local-apply.js";
 import { asRefusal, toRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
-import type { ApplyStep } from "./apply-step.js";
+import type { ApplyStep, StepContext } from "./apply-step.js";
 import { keysOfOthers, lossOfValues } from "./destructive-updates.js";
-import type { StepContext } from "./dry-run.js";
 
 /** Whether the kind's own validation refused the object, and not a policy or a webhook. */
 export function failsValidation(refusal: KeelsonError): refusal is ApiError {

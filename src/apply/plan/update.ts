@@ -26,10 +26,9 @@ import { hasLabels } from "../owner.js";
 import { asRefusal, isStale, toRefusal } from "../refusals.js";
 import { withMetadata } from "../requests.js";
 import type { Run } from "../run.js";
-import type { ApplyStep } from "./apply-step.js";
+import type { ApplyStep, StepContext } from "./apply-step.js";
 import { differ } from "./compare.js";
 import { dataDeletedBy, lossOfHandValues, lossOfValues } from "./destructive-updates.js";
-import type { StepContext } from "./dry-run.js";
 import { lingeringFields } from "./lingering-fields.js";
 import { failsValidation, planRecreation, type InvalidUpdate } from "./recreation.js";
 

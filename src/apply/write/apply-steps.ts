@@ -7,7 +7,7 @@ import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { idOf, subjectOf } from "../../objects/identity.js";
 import { isCrd } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { collectChanges, emitChanges, type Changes } from "../changes.js";
+import { collectChanges, emitChanges } from "../changes.js";
 import type { Desired } from "../input/desired.js";
 import { containersAmong, inBatches } from "../input/order.js";
 import { kindsServedBy } from "../input/scopes.js";
@@ -16,6 +16,7 @@ import {
   changeEntriesOf,
   failedStep,
   sends,
+  type Applied,
   type ApplyStep,
 } from "../plan/apply-step.js";
 import { deferralFor, type Deferral } from "../plan/deferrals.js";
@@ -30,11 +31,6 @@ export interface ApplyContext extends WriteContext, WaitContext {
   /** Called with each state of a CRD between its write and its being Established. */
   onCrdState?: (live: KubeObject) => void;
   explain?: (failed: ApplyStep[]) => Promise<ApplyStep[]>;
-}
-
-export interface Applied extends Changes {
-  /** All the given steps, each as it ended. `entries` also covers those of an earlier call. */
-  steps: ApplyStep[];
 }
 
 /** How long a deferred step is retried once nothing else progresses. A raised quota needs about 1 s. */

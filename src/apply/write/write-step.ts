@@ -1,7 +1,7 @@
 // Sends the requests of one step, and plans it again whenever the object has changed meanwhile.
 import type { KubeObject } from "../../objects/kube-object.js";
-import { sends, type ApplyStep } from "../plan/apply-step.js";
-import { dryRun, stepFromMetadata, type StepContext } from "../plan/dry-run.js";
+import { sends, type ApplyStep, type StepContext } from "../plan/apply-step.js";
+import { dryRun, stepFromMetadata } from "../plan/dry-run.js";
 import { toRefusal } from "../refusals.js";
 import { create, deleteExactly, mostAttempts, patchMetadata, withMetadata } from "../requests.js";
 

@@ -1,8 +1,14 @@
 // Uninstalls the controller: stops it, orphans Manifests and Fleets, and deletes the installation.
-import { collectChanges, emitChanges, entryOf, type Changes } from "../../apply/changes.js";
+import {
+  collectChanges,
+  emitChanges,
+  entryOf,
+  runToChangeSet,
+  type Changes,
+} from "../../apply/changes.js";
 import type { RunOptions } from "../../apply/options.js";
 import { defaultOwner } from "../../apply/owner.js";
-import { runToChangeSet, type Run } from "../../apply/run.js";
+import type { Run } from "../../apply/run.js";
 import { requireStatus } from "../../apply/wait/not-healthy.js";
 import { watchTermination } from "../../apply/wait/watch-health.js";
 import type { KubeClient } from "../../client/kube-client.js";

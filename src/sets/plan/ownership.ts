@@ -5,7 +5,7 @@ import { managedFieldsOf } from "../../apply/managed-fields/field-owners.js";
 import { startsWith } from "../../apply/managed-fields/field-sets.js";
 import { trackingFieldsOf } from "../../apply/managed-fields/gitops-tracking.js";
 import { hasLabels, ownerNameOf, partOfLabel, type Owner } from "../../apply/owner.js";
-import type { Ownership, StepContext } from "../../apply/plan/dry-run.js";
+import type { Ownership, StepContext } from "../../apply/plan/apply-step.js";
 import { relationsAmong } from "../../apply/plan/relations.js";
 import type { Run } from "../../apply/run.js";
 import type { Advice } from "../../objects/advice.js";
