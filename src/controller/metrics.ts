@@ -1,5 +1,6 @@
 // Defines the controller's Prometheus metrics. No label holds a name, so cardinality is bounded.
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import { states } from "./status/status.js";
 
 export interface Load {
   leading: boolean;
@@ -38,7 +39,7 @@ export class Metrics {
     this.#queued.set(queued);
     this.#watches.set(watches);
     for (const [state, amount] of Object.entries(clusters)) this.#clusters.set({ state }, amount);
-    for (const state of ["Processing", "Ready", "Warning", "Error", "Deleting"]) {
+    for (const state of states) {
       this.#manifests.set({ state }, manifests[state] ?? 0);
     }
     return this.#registry.metrics();

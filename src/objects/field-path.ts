@@ -4,6 +4,9 @@ import { isFields, type Fields } from "./kube-object.js";
 
 export type FieldPath = readonly string[];
 
+/** How deep an object that a program passes in may be nested. */
+export const maxNesting = 256;
+
 export function parsePointer(pointer: string): FieldPath {
   if (!pointer.startsWith("/") || /~(?![01])/.test(pointer)) {
     throw new KeelsonError(

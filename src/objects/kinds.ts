@@ -3,6 +3,8 @@ import { groupKindOf, groupOf, type ObjectRef } from "./identity.js";
 
 export type TypeMeta = Pick<ObjectRef, "apiVersion" | "kind">;
 
+/** Of Manifests and Fleets. */
+export const keelsonApiVersion = "keelson.dev/v1alpha1";
 export const secretKind = { apiVersion: "v1", kind: "Secret" };
 export const pvcKind = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
 export const crdKind = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };

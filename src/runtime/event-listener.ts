@@ -5,7 +5,7 @@ import * as http from "node:http";
 import * as https from "node:https";
 import type { AddressInfo, Socket } from "node:net";
 import { within } from "../async/timers.js";
-import { longestDuration } from "../objects/duration.js";
+import { longestDuration, longestDurationText } from "../objects/duration.js";
 import { KeelsonError, messageOf } from "../objects/errors.js";
 import { answerRequest, type Answer, type EventHandling } from "./event-request.js";
 
@@ -44,7 +44,7 @@ export async function listenForEvents(options: ListenerOptions): Promise<Running
     throw invalid("a listener needs a verifier, or false to accept anyone");
   }
   if (!(timeout >= 1 && timeout <= longestDuration)) {
-    throw invalid("a listener's timeout must be from 1ms to 596h");
+    throw invalid(`a listener's timeout must be from 1ms to ${longestDurationText}`);
   }
   const path = `/v1/${encodeURIComponent(component)}/event`;
   const server = createServer(options, Math.ceil(timeout));

@@ -4,7 +4,7 @@ import { hostname } from "node:os";
 import { onInterruption } from "../async/interruption.js";
 import { sleep, within } from "../async/timers.js";
 import type { KubeClient } from "../client/kube-client.js";
-import { longestDuration } from "../objects/duration.js";
+import { longestDuration, longestDurationText } from "../objects/duration.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
 import { Lease } from "./lease.js";
 
@@ -56,7 +56,7 @@ export async function runAsLeader(
   const { identity = `${hostname()}_${randomUUID()}`, onEvent: emit = () => undefined } = options;
   // An empty holder marks a free Lease, and a Lease counts in whole seconds.
   if (!identity || !(duration >= 1000 && duration <= longestDuration)) {
-    const needs = "an identity that is not empty, and a leaseDuration from 1s to 596h";
+    const needs = `an identity that is not empty, and a leaseDuration from 1s to ${longestDurationText}`;
     throw new KeelsonError("InvalidInput", `the election for ${namespace}/${name} needs ${needs}`);
   }
   const lease = new Lease(client, { namespace, name, identity, duration });

@@ -4,6 +4,8 @@ import { writeFile } from "node:fs/promises";
 import type { Access } from "./bare-request.js";
 import type { Workspace } from "./workspace.js";
 
+export const defaultContextName = "sandbox";
+
 export interface Credentials {
   authority: string;
   tokens: Record<User, string>;
@@ -36,7 +38,7 @@ export async function createCredentials(workspace: Workspace): Promise<Credentia
 }
 
 /** A kubeconfig that names no file, so that it also works from a Secret. */
-export function kubeconfigText({ server, authority, token }: Access, name = "sandbox"): string {
+export function kubeconfigText({ server, authority, token }: Access, name = defaultContextName): string {
   const cluster = { server, "certificate-authority-data": btoa(authority) };
   const kubeconfig = {
     apiVersion: "v1",

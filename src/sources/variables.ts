@@ -1,9 +1,10 @@
 // Substitutes `${keelson.NAME}` variables in objects.
 import { KeelsonError } from "../objects/errors.js";
-import { fieldAt, pointerOf } from "../objects/field-path.js";
+import { fieldAt, maxNesting, pointerOf } from "../objects/field-path.js";
 import { refOf, subjectOf } from "../objects/identity.js";
 import { isFields, type Fields, type KubeObject } from "../objects/kube-object.js";
 import { copyOrigin, isFilled, markFilled, originOf } from "../objects/origin.js";
+import { formatSize, MiB } from "../objects/size.js";
 
 /** The text for each variable's name. */
 export type Variables = Readonly<Record<string, string>>;
@@ -29,8 +30,7 @@ const mayHoldBase64 = /"kind":"Secret"|"binaryData":/;
 const placeholder = /(\$?)\$\{keelson\.(?:([^{}]*)\})?/g;
 
 /** The most text that variables may put into one set, so that a small source stays small. */
-const maxInserted = 64 * 2 ** 20;
-const maxDepth = 256;
+const maxInserted = 64 * MiB;
 
 /**
  * Replaces `${keelson.NAME}` in the keys and strings of objects, and within a Secret's base64;
@@ -133,9 +133,9 @@ class Filler {
       return base64 && !this.#inOwnSpec ? this.#base64(value) : this.#text(value, secret);
     }
     if (typeof value !== "object" || value === null) return value;
-    if (this.#path.length > maxDepth) {
+    if (this.#path.length > maxNesting) {
       this.#path.length = 0;
-      throw this.#inputError(`nested deeper than ${maxDepth} levels, or circular`);
+      throw this.#inputError(`nested deeper than ${maxNesting} levels, or circular`);
     }
     const fields = value as Fields;
     const hidden = secret || fields.kind === "Secret";
@@ -175,7 +175,7 @@ class Filler {
       }
       if ((this.budget.characters -= value.length) < 0) {
         throw this.#inputError(
-          `variables add more than the limit of ${maxInserted / 2 ** 20} MiB of text`,
+          `variables add more than the limit of ${formatSize(maxInserted)} of text`,
         );
       }
       return encode(value);

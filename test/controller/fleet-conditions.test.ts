@@ -7,7 +7,7 @@ import { specFor } from "../../src/controller/fleet/manifests.js";
 import { conditionsFor } from "../../src/controller/status/status.js";
 import { healthOf } from "../../src/index.js";
 
-const verdicts = {
+const summaries = {
   Ready: { state: "Ready" },
   Contested: { state: "Warning" },
   Drifted: { state: "Warning" },
@@ -21,7 +21,7 @@ const verdicts = {
 };
 
 /** A Fleet whose clusters all hold the revision `b`, and whose Manifests have these reasons. */
-function judge(
+function statusFor(
   reasons: string,
   { rejected = false, lastGood = "a", status = {}, generation = 1, ...rollout } = {},
 ) {
@@ -34,12 +34,12 @@ function judge(
   const fleet = { ...head, metadata: { name: "shop", uid: "uid", generation }, spec, status };
   const clusters = reasons.split(" ").map((reason, at) => {
     const cluster = { name: `c${at}`, variables: {} };
-    const verdict = { reason, message: `is ${reason}`, ...verdicts[reason] };
-    const conditions = conditionsFor([], verdict, 1);
+    const summary = { reason, message: `is ${reason}`, ...summaries[reason] };
+    const conditions = conditionsFor([], summary, 1);
     const manifest = {
       metadata: { namespace: "team", generation: 1, labels: { "keelson.dev/revision": "b" } },
       spec: specFor(fleet, spec.template, cluster),
-      status: { state: verdict.state, observedGeneration: 1, conditions },
+      status: { state: summary.state, observedGeneration: 1, conditions },
     };
     return { cluster, name: `shop.c${at}`, manifest };
   });
@@ -79,39 +79,39 @@ test.each([
   ["Ready NotHealthy", good, "ClustersFailed", "Stalled", "Failed", "b"],
   ["Unreachable", good, "ClustersUnreachable", "Reconciling", "InProgress", "b"],
 ])("%s with %j is %s, with the conditions %s", (reasons, options, ...expected) => {
-  expect(judge(reasons, options).seen).toEqual(expected);
+  expect(statusFor(reasons, options).seen).toEqual(expected);
 });
 
 test("the message names each cluster that lacks the revision, and why", () => {
   expect(
-    judge("Ready Unreachable Drifted Unauthorized ClusterChanged", { ...good, ...one }).message,
+    statusFor("Ready Unreachable Drifted Unauthorized ClusterChanged", { ...good, ...one }).message,
   ).toBe(
     "revision b is ready on 2 of 5 clusters; unreachable: c1; drifted: c2; failed on c3: is Unauthorized; held on c4: is ClusterChanged",
   );
 });
 
 test("a rollout stays over when a cluster fails later, until the spec or the revision changes", () => {
-  const status = judge("Ready Ready").fields;
-  const later = (options) => judge("Ready Unauthorized", { ...good, status, ...options }).seen[1];
+  const status = statusFor("Ready Ready").fields;
+  const later = (options) => statusFor("Ready Unauthorized", { ...good, status, ...options }).seen[1];
   expect(later({})).toBe("Stalled RolledOut");
   expect(later({ generation: 2 })).toBe("Stalled");
   expect(later({ status: { ...status, revision: "c" } })).toBe("Stalled");
 });
 
 test("conditions that hold keep their times, so that nothing is written", () => {
-  const { fields } = judge("Ready Unreachable");
+  const { fields } = statusFor("Ready Unreachable");
   for (const condition of fields.conditions) condition.lastTransitionTime = "2020-01-01T00:00:00Z";
-  expect(judge("Ready Unreachable", { ...good, status: fields }).fields).toEqual(fields);
+  expect(statusFor("Ready Unreachable", { ...good, status: fields }).fields).toEqual(fields);
 });
 
 test("says first that a rollback has failed", () => {
   const back = { rejected: true, rollback: true, lastGood: "b" };
-  expect(judge("Ready Ready", back).message).toMatch(/^revision a is rolled back/);
-  expect(judge("Ready NotHealthy", back).message).toMatch(
+  expect(statusFor("Ready Ready", back).message).toMatch(/^revision a is rolled back/);
+  expect(statusFor("Ready NotHealthy", back).message).toMatch(
     /^the rollback has failed on c1: is NotHealthy\n/,
   );
 });
 
 test("names the Manifest to reconcile for a failed Job", () => {
-  expect(judge("Ready JobFailed").message).toContain("keelson reconcile manifest/shop.c1 -n team");
+  expect(statusFor("Ready JobFailed").message).toContain("keelson reconcile manifest/shop.c1 -n team");
 });

@@ -254,7 +254,7 @@ describe.concurrent("a Manifest's source", () => {
     t.expect((await parent.status()).healthy).toBe(true);
   });
 
-  it("is judged as of the last check, with a warning, where the registry does not answer", async (t) => {
+  it("has the health of the last check, with a warning, where the registry does not answer", async (t) => {
     const { parent, run } = await stage();
     const own = await startRegistry();
     try {

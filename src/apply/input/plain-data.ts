@@ -1,11 +1,9 @@
 // Copies the caller's objects as JSON data, and digests them.
 import { hash } from "node:crypto";
 import { invalidInput, type KeelsonError } from "../../objects/errors.js";
-import { pointerOf } from "../../objects/field-path.js";
+import { maxNesting, pointerOf } from "../../objects/field-path.js";
 import { stringifyJson } from "../../objects/json.js";
 import type { Fields } from "../../objects/kube-object.js";
-
-const maxNesting = 256;
 
 /** Sorts keys, so that equal objects give equal digests. Refuses what JSON would alter, such as NaN. */
 export function plainCopy(value: unknown, path: string[] = []): unknown {

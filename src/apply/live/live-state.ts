@@ -1,5 +1,5 @@
 // Gets and lists live objects, through whichever version of their kind is served.
-import type { ApiResource } from "../../client/discovery/discovery.js";
+import type { ApiResource } from "../../client/discovery/api-catalog.js";
 import { hasCode, type KeelsonError } from "../../objects/errors.js";
 import { generatorOf } from "../../objects/generated-name.js";
 import { groupBy } from "../../objects/grouping.js";

@@ -2,7 +2,7 @@
 // unowned and outlives its source; once an apply removes it, the server derives it again.
 import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import { groupKindOf } from "../../objects/identity.js";
-import { isPod, kindIn } from "../../objects/kinds.js";
+import { isClusterRole, isPod, kindIn } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { otherOwnersOf, owns } from "./field-owners.js";
 import { fieldKeysOf, fieldSetAt } from "./field-sets.js";
@@ -68,8 +68,6 @@ function policyTypes(live: KubeObject, desired: KubeObject, us: string): FieldPa
   const changes = has ? !had : had && owns(live, us, egress);
   return changes && otherOwnersOf(live, types, us).length === 0 ? [types] : [];
 }
-
-const isClusterRole = kindIn("ClusterRole.rbac.authorization.k8s.io");
 
 /** Aggregated rules would stay in a ClusterRole after its `aggregationRule` is removed. */
 function aggregatedRules(live: KubeObject, desired: KubeObject, us: string): FieldPath[] {

@@ -14,7 +14,7 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import { printable } from "../../objects/printable.js";
 import { explainTimeout, type Run } from "../run.js";
 import { ListCache, type ListedKind } from "./list-cache.js";
-import { lastWarningOf, podSelectorOf, troubledPodOf } from "./pods-and-events.js";
+import { failingPodOf, lastWarningOf, podSelectorOf } from "./pods-and-events.js";
 import { secretMasks, type MaskFor } from "./secret-masks.js";
 
 interface Cause {
@@ -115,17 +115,17 @@ export class Causes {
       labelSelector ? list("Pod", { namespace, labelSelector }, live) : [],
       list("Event", { namespace, fieldSelector: "type=Warning" }, live),
     ]);
-    const pod = isPod(live) ? live : troubledPodOf(live, pods);
+    const pod = isPod(live) ? live : failingPodOf(live, pods);
     const event = lastWarningOf(live, pod, events);
-    const trouble = pod && pod !== live ? (whyNotReady(pod) ?? "not yet running") : undefined;
+    const problem = pod && pod !== live ? (whyNotReady(pod) ?? "not yet running") : undefined;
     const log = pod && this.#run.logs ? await this.#logOf(pod, signal) : [];
-    if (!trouble && !event && log.length === 0) return undefined;
+    if (!problem && !event && log.length === 0) return undefined;
 
     const mask = await this.#maskFor(pod ?? live, signal);
     const note = textAt(event, "message") ?? "";
     const parts = [
-      trouble && `Pod ${pod?.metadata.name}: ${whyNotReady(pod ?? {}, mask) ?? trouble}`,
-      event && !trouble?.includes(note) && `Event ${textAt(event, "reason")}: ${mask(note)}`,
+      problem && `Pod ${pod?.metadata.name}: ${whyNotReady(pod ?? {}, mask) ?? problem}`,
+      event && !problem?.includes(note) && `Event ${textAt(event, "reason")}: ${mask(note)}`,
       pod && oldPodAdvice(live, pod),
       log.length > 0 && `its log ends: ${log.at(-1)}`,
     ];

@@ -43,7 +43,7 @@ export function podSelectorOf(workload: KubeObject): string | undefined {
 }
 
 /** The newest of the Pods with the clearest fault. */
-export function troubledPodOf(
+export function failingPodOf(
   workload: KubeObject,
   pods: readonly KubeObject[],
 ): KubeObject | undefined {

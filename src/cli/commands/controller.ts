@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { connect } from "../../cluster/connect.js";
 import type { ListenerSettings } from "../../controller/listener.js";
+import { defaultWorkers } from "../../controller/reconciler/options.js";
 import { onlyShard, type Shard } from "../../controller/shards.js";
 import { maskQuoted } from "../../masking/text-masking.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
@@ -47,7 +48,7 @@ export function define(command: Command): void {
     .option("--shard <i/n>", "Take the I-th of N shares of the clusters, from 1", shard)
     .option(
       "--concurrency <n>",
-      "Manifests to reconcile at once (default: 64)",
+      `Manifests to reconcile at once (default: ${defaultWorkers})`,
       wholeNumber(1, 1000),
     )
     .option(

@@ -2,6 +2,8 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import {
   defaultNamespace,
+  defaultReplicas,
+  defaultShards,
   installationName,
   installObjects,
   type InstallOptions,
@@ -30,12 +32,12 @@ export function define(command: Command): void {
     .option("--image <image>", "The controller's image, built from the Dockerfile", imageName)
     .option(
       "--shards <count>",
-      "Divide the clusters among Deployments (default: as installed, or 1)",
+      `Divide the clusters among Deployments (default: as installed, or ${defaultShards})`,
       wholeNumber(1, 100),
     )
     .option(
       "--replicas <count>",
-      "Pods per shard: a leader and standbys (default: as installed, or 2)",
+      `Pods per shard: a leader and standbys (default: as installed, or ${defaultReplicas})`,
       wholeNumber(0, 100),
     )
     .addOption(

@@ -1,6 +1,7 @@
 // `keelson sandbox` runs a local control plane.
 import { once } from "node:events";
 import type { Command } from "commander";
+import { defaultContextName } from "../../sandbox/credentials.js";
 import { startSandbox } from "../../sandbox/index.js";
 import type { Invocation } from "../command.js";
 import { notEmpty } from "../flags/flag-values.js";
@@ -13,7 +14,7 @@ export function define(command: Command): void {
       "Run a real Kubernetes control plane on loopback until Ctrl-C. " +
         "Its one node is simulated, so no container runs. Your kubeconfig is not touched.",
     )
-    .option("--name <name>", "Its context's name (default: sandbox)", notEmpty)
+    .option("--name <name>", `Its context's name (default: ${defaultContextName})`, notEmpty)
     .option("--kubernetes-version <version>", "The release to run, such as 1.34.3", notEmpty);
 }
 

@@ -1,7 +1,9 @@
 // The flags that say which cluster to connect to, and as whom.
 import type { Command } from "commander";
+import { defaultTimeout } from "../../apply/options.js";
 import type { ConnectOptions } from "../../cluster/connect.js";
 import { compileHealthChecks, type HealthCheck } from "../../health/checks.js";
+import { formatDuration } from "../../objects/duration.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { choice, dnsLabel, notEmpty, repeated, timeout } from "./flag-values.js";
 
@@ -21,7 +23,11 @@ export function addSetArgument(command: Command): void {
 }
 
 export function addTimeoutFlag(command: Command): void {
-  command.option("--timeout <duration>", "Give up after this long (default: 5m)", timeout);
+  command.option(
+    "--timeout <duration>",
+    `Give up after this long (default: ${formatDuration(defaultTimeout)})`,
+    timeout,
+  );
 }
 
 export function addHealthChecksFlag(command: Command): void {

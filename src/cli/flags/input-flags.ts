@@ -3,6 +3,7 @@ import { Option, type Command } from "commander";
 import { defaultOwner } from "../../apply/owner.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { ApplyOptions } from "../../sets/options.js";
+import { leastDefaultLimit } from "../../sets/prune/deletion-limit.js";
 import { sourceKinds } from "../../sources/source-kinds.js";
 import type { Source } from "../../sources/source.js";
 import { addHealthChecksFlag, addTimeoutFlag } from "./cluster-flags.js";
@@ -38,7 +39,7 @@ export function addInputFlags(command: Command): void {
     )
     .option(
       "--max-deletes <N|P%>",
-      "Allow a prune this large (default: half the set or 3, but not all of it)",
+      `Allow a prune this large (default: half the set or ${leastDefaultLimit}, but not all of it)`,
       countOrShare,
     )
     .option("--delete-data", "Allow deleting volumes, and what holds data")

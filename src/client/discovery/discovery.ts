@@ -9,7 +9,7 @@ import type { Headers } from "../http/headers.js";
 import type { ApiRequest, Transport } from "../http/transport.js";
 import { readCatalog, type ApiCatalog, type ApiResource } from "./api-catalog.js";
 
-export type { ApiResource };
+
 
 interface FindOptions {
   signal?: AbortSignal;

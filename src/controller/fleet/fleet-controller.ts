@@ -1,5 +1,6 @@
 // Runs the controller for Fleets: its watches, work queue and finalizer.
 import { isDeepStrictEqual } from "node:util";
+import { defaultOwner } from "../../apply/owner.js";
 import { onInterruption } from "../../async/interruption.js";
 import type { ClusterPool } from "../../cluster/cluster-pool.js";
 import { hasCode, messageOf } from "../../objects/errors.js";
@@ -13,6 +14,7 @@ import { sourceObjectOf } from "../../sources/source-kinds.js";
 import type { Hub } from "../hub.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
 import { annotatedClusterUid } from "../reconciler/cluster-identity.js";
+import { finalizerOf } from "../reconciler/managed-by.js";
 import { reconcileAtAnnotation } from "../status/status.js";
 import { CheckpointStore } from "./checkpoint.js";
 import { allowAnnotation } from "./departures.js";
@@ -29,7 +31,7 @@ import type { FleetStores } from "./resume.js";
 import { RevisionStore } from "./revisions.js";
 import { isCluster, selects } from "./selection.js";
 
-const finalizer = "keelson.dev/finalizer";
+const finalizer = finalizerOf(defaultOwner);
 const conflictDelay = 250;
 const errorDelay = 15_000;
 const deletionPoll = 15_000;

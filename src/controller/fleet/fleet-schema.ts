@@ -1,12 +1,14 @@
 // Defines a Fleet's spec and status, from which its types and its CRD are derived.
 import { z } from "zod";
 import { defaultWaves } from "../../fleet/waves.js";
-import { durationPattern } from "../../objects/duration.js";
+import { durationPattern, longestDurationText } from "../../objects/duration.js";
+import { keelsonApiVersion } from "../../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
 import { conditionsSchema, definitionOf } from "../manifest/manifest-crd.js";
 import { immutable, manifestTemplateSchema, rules } from "../manifest/manifest-schema.js";
+import { states } from "../status/status.js";
 
-export const fleetKind = { apiVersion: "keelson.dev/v1alpha1", kind: "Fleet" } as const;
+export const fleetKind = { apiVersion: keelsonApiVersion, kind: "Fleet" } as const;
 
 export const clusterLabel = "keelson.dev/cluster";
 export const defaultDepartureDelay = "1m";
@@ -39,7 +41,12 @@ const delaySchema = z
   .string()
   .max(32)
   .regex(durationPattern)
-  .meta(rules(["duration(self) <= duration('596h')", "must be at most 596h"]));
+  .meta(
+    rules([
+      `duration(self) <= duration('${longestDurationText}')`,
+      `must be at most ${longestDurationText}`,
+    ]),
+  );
 
 const rolloutSchema = z.object({
   waves: z
@@ -110,7 +117,7 @@ const count = (description: string): z.ZodInt => z.int().describe(description);
 
 export const fleetStatusSchema = z
   .object({
-    state: z.enum(["Processing", "Ready", "Warning", "Error", "Deleting"]),
+    state: z.enum(states),
     observedGeneration: z.int().default(-1).describe("The generation that this status is about."),
     revision: revisionSchema.describe("The newest template, with its source pinned."),
     lastGoodRevision: revisionSchema.describe("The last revision that passed every wave."),

@@ -42,7 +42,7 @@ interface Relatives {
 
 /** Neither field is set for a Fleet that is new. */
 interface RestoreStep {
-  wait?: { until: number; verdict: StatusSummary };
+  wait?: { until: number; summary: StatusSummary };
   resumeFrom?: Checkpoint;
 }
 
@@ -65,7 +65,7 @@ export class Restore {
   readonly #hub: Hub;
   readonly #pool: ClusterPool;
   readonly #checkpoints: CheckpointStore;
-  #arrived: { digest: string; at: number; claim?: EarlierManager } = { digest: "", at: 0 };
+  #arrived: { digest: string; at: number; manager?: EarlierManager } = { digest: "", at: 0 };
 
   constructor(hub: Hub, pool: ClusterPool, checkpoints: CheckpointStore) {
     this.#hub = hub;
@@ -90,29 +90,29 @@ export class Restore {
     const named = annotations[checkpointAnnotation];
     const isNamed = named?.startsWith(`${name}.`);
     const hasPast = isNamed || inherited.length + manifests.length > 0;
-    const claim = hasPast ? "Active" : await this.#earlierClaim(fleet, clusters, signal);
-    if (claim === "None") return {};
-    const delay = claim === "Stopped" ? quiet.afterDeletion : quiet.withoutCheckpoint;
+    const manager = hasPast ? "Active" : await this.#earlierManager(fleet, clusters, signal);
+    if (manager === "None") return {};
+    const delay = manager === "Stopped" ? quiet.afterDeletion : quiet.withoutCheckpoint;
     const waiting = this.#wait(delay, `the Secret ${isNamed ? named : `${name}.rollout-ID`}`);
     return waiting ?? { resumeFrom: await this.#infer(fleet, relatives, signal) };
   }
 
   /** Asks the first cluster. The answer is cached until another object is restored. */
-  async #earlierClaim(
+  async #earlierManager(
     fleet: Fleet,
     secrets: readonly ObjectHead[],
     signal: AbortSignal,
   ): Promise<EarlierManager> {
     const [first] = selectClusters(fleet.spec.clusters, secrets);
     if (!first || fleet.spec.suspend) return "None";
-    return (this.#arrived.claim ??= await readEarlierManager(this.#pool, fleet, first, signal));
+    return (this.#arrived.manager ??= await readEarlierManager(this.#pool, fleet, first, signal));
   }
 
   #wait(delay: number, awaited: string): RestoreStep | undefined {
     const until = this.#arrived.at + delay;
     if (until <= Date.now()) return undefined;
     const message = `the Fleet seems to be restored, and waits until ${new Date(until).toISOString()} for ${awaited}`;
-    return { wait: { until, verdict: { state: "Processing", reason: "Restoring", message } } };
+    return { wait: { until, summary: { state: "Processing", reason: "Restoring", message } } };
   }
 
   /** A restored checkpoint wins over the Fleet's own, which was started without it. */
@@ -144,8 +144,8 @@ export class Restore {
     const token = digestOfJson([fleet.metadata.uid, missing]).slice(-12);
     if (missing.length > 0 && isNeeded && !isAllowed(fleet, token)) {
       const message = `the Fleet was restored without ${secrets}; restore them, or to go on without them annotate the Fleet ${allowAnnotation}=${token}`;
-      const verdict = { state: "Warning", reason: "Restoring", message, stalled: true } as const;
-      return { wait: { until: Infinity, verdict } };
+      const summary = { state: "Warning", reason: "Restoring", message, stalled: true } as const;
+      return { wait: { until: Infinity, summary } };
     }
     if (missing.length > 0 && !isNeeded) return this.#wait(quiet.withoutCheckpoint, secrets);
     const back = new Set(relatives.manifests.map(clusterOf));

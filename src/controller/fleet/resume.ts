@@ -26,7 +26,7 @@ export async function resumeRollout(
   const { wait, resumeFrom } = await restore.next(fleet, { clusters, stored, manifests }, signal);
   if (wait) {
     await scope.propagateSafeguards();
-    await scope.report(wait.verdict);
+    await scope.report(wait.summary);
     return wait.until;
   }
   if (resumeFrom) {

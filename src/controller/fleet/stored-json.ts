@@ -2,8 +2,9 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { z } from "zod";
 import { parseJson, stringifyJson } from "../../objects/json.js";
+import { MiB } from "../../objects/size.js";
 
-const largest = 8 * 2 ** 20;
+const largest = 8 * MiB;
 
 export function encodeJson(value: unknown): string {
   return gzipSync(stringifyJson(value)).toString("base64");

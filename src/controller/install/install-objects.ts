@@ -8,6 +8,8 @@ import { deploymentOf } from "./deployment.js";
 /** The name of the installation's set, and of its account, roles and bindings. */
 export const installationName = "keelson";
 export const defaultNamespace = "keelson-system";
+export const defaultShards = 1;
+export const defaultReplicas = 2;
 
 export interface InstallOptions {
   namespace?: string;
@@ -21,7 +23,8 @@ const rbac = "rbac.authorization.k8s.io";
 
 /** In an order that kubectl can apply too. */
 export function installObjects(options: InstallOptions): KubeObject[] {
-  const { namespace = defaultNamespace, image, shards: count = 1, replicas = 2 } = options;
+  const { namespace = defaultNamespace, image, shards: count = defaultShards } = options;
+  const { replicas = defaultReplicas } = options;
   const crds = [manifestCrd(), fleetCrd()];
   if (image === undefined) return crds;
 

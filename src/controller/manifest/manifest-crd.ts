@@ -1,6 +1,7 @@
 // Generates the Manifest CRD from its schema.
 import { z } from "zod";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
+import { states } from "../status/status.js";
 import { manifestRules, manifestSpecSchema } from "./manifest-schema.js";
 
 export const conditionsSchema = z
@@ -18,7 +19,7 @@ export const conditionsSchema = z
 
 const statusSchema = z
   .object({
-    state: z.enum(["Processing", "Ready", "Warning", "Error", "Deleting"]),
+    state: z.enum(states),
     // Without a default, kstatus would report a Manifest that no controller has seen as Current.
     observedGeneration: z.int().default(-1).describe("The generation that this status is about."),
     observedSource: z

@@ -1,10 +1,13 @@
 // The schema of a Manifest's spec, for both its CRD and its TypeScript type.
 import { z } from "zod";
-import { durationPattern, longestDuration } from "../../objects/duration.js";
+import { defaultTimeout } from "../../apply/options.js";
+import { durationPattern, formatDuration, longestDuration } from "../../objects/duration.js";
+import { keelsonApiVersion } from "../../objects/kinds.js";
 import { sourceKinds } from "../../sources/source-kinds.js";
+import { defaultInterval } from "../reconciler/options.js";
 import type { Reconciled } from "../status/status.js";
 
-export const manifestKind = { apiVersion: "keelson.dev/v1alpha1", kind: "Manifest" } as const;
+export const manifestKind = { apiVersion: keelsonApiVersion, kind: "Manifest" } as const;
 
 /** CEL rules, for the server to check what a schema cannot say. */
 export function rules(...all: [rule: string, message: string][]): Record<string, unknown> {
@@ -81,8 +84,12 @@ export const manifestTemplateSchema = z.object({
     .max(100)
     .optional()
     .describe("Sets, of Manifests beside this one for the same cluster, that must be Ready first."),
-  interval: duration.default("10m").describe("The time between full consistency checks."),
-  timeout: duration.default("5m").describe("How long a revision may take to become healthy."),
+  interval: duration
+    .default(formatDuration(defaultInterval))
+    .describe("The time between full consistency checks."),
+  timeout: duration
+    .default(formatDuration(defaultTimeout))
+    .describe("How long a revision may take to become healthy."),
   suspend: flag("Apply, repair and delete nothing. If the Manifest is deleted, its set stays."),
   drift: z
     .enum(["Correct", "Report"])

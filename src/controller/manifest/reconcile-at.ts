@@ -12,6 +12,7 @@ import type { HealthEntry } from "../../objects/change-set.js";
 import { hasCode, KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import type { Health } from "../../objects/health.js";
 import { refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { keelsonApiVersion } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { reconcileAtAnnotation } from "../status/status.js";
 
@@ -55,7 +56,7 @@ async function findTarget(run: Run, { kind, ...place }: ReconcileTarget): Promis
   const kinds = kind ? [kind] : ["Manifest", "Fleet"];
   let forbidden: KeelsonError | undefined;
   const found = await run.map(kinds, (kind) =>
-    getLive(run, { apiVersion: "keelson.dev/v1alpha1", kind, ...place }).catch((error: unknown) => {
+    getLive(run, { apiVersion: keelsonApiVersion, kind, ...place }).catch((error: unknown) => {
       if (!hasCode(error, "Forbidden")) throw error;
       forbidden ??= error;
     }),

@@ -10,6 +10,9 @@ import type { ApplyOptions } from "../../sets/options.js";
 import type { EventRecorder } from "../status/events.js";
 import type { Reconciled, State } from "../status/status.js";
 
+export const defaultInterval = 600_000;
+export const defaultWorkers = 64;
+
 /** The desired objects of a resource. */
 export interface ResolvedSpec {
   /** The members of its set. */

@@ -7,7 +7,13 @@ import type { ObjectSet } from "../../sets/object-set.js";
 import type { ManagedBy, ReconcileHooks } from "../../sets/options.js";
 import type { FinalizeResult, Reconciled, StatusSummary } from "../status/status.js";
 import type { Failure } from "../status/summaries.js";
-import type { ReconcilerOptions, ResolvedSpec, SetSettings, WatchedRef } from "./options.js";
+import {
+  defaultInterval,
+  type ReconcilerOptions,
+  type ResolvedSpec,
+  type SetSettings,
+  type WatchedRef,
+} from "./options.js";
 
 export type Settings = SetSettings &
   Required<Pick<SetSettings, "setName" | "targetNamespace" | "interval" | "timeout">>;
@@ -67,8 +73,6 @@ export interface ReconcileResult {
   watched?: WatchedRef[];
   warnings?: readonly string[];
 }
-
-export const defaultInterval = 600_000;
 
 export function settingsOf(
   resource: Reconciled,

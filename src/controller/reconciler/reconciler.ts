@@ -12,7 +12,7 @@ import { reconcileAtAnnotation, type Reconciled } from "../status/status.js";
 import type { ReconcilerDeps } from "./cluster-access.js";
 import { annotatedClusterUid } from "./cluster-identity.js";
 import { managerNameOf } from "./managed-by.js";
-import type { ReconcilerOptions } from "./options.js";
+import { defaultWorkers, type ReconcilerOptions } from "./options.js";
 import { ResourceReconciler } from "./reconcile.js";
 import { Targets, type Target } from "./targets.js";
 
@@ -28,7 +28,7 @@ export class Reconciler<T extends ObjectHead> {
 
   /** Makes a reconciler for the resources on `hub`. It does nothing until it is run. */
   constructor(hub: Cluster, options: ReconcilerOptions<T>) {
-    const { kind, namespace, host, log, concurrency = 64 } = options;
+    const { kind, namespace, host, log, concurrency = defaultWorkers } = options;
     const onError = (error: unknown, key?: string): void => log?.warn({ key }, messageOf(error));
     const enqueue = (key: string, after = 0): void => this.#controller.enqueue(key, { after });
     const clusterKeyOf = options.clusterKey ?? (options.resolveCluster ? keyOf : () => "");

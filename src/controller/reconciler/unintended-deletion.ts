@@ -2,7 +2,7 @@
 import type { OwnerReference } from "kubernetes-types/meta/v1.js";
 import { nameSelector } from "../../apply/live/live-state.js";
 import { sleep } from "../../async/timers.js";
-import type { ApiResource } from "../../client/discovery/discovery.js";
+import type { ApiResource } from "../../client/discovery/api-catalog.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { hasCode } from "../../objects/errors.js";
 import { groupOf } from "../../objects/identity.js";

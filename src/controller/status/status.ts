@@ -4,6 +4,8 @@ import type { Condition, ObjectHead } from "../../objects/kube-object.js";
 /** A resource's state, in one word. */
 export type State = "Processing" | "Ready" | "Warning" | "Error" | "Deleting";
 
+export const states = ["Processing", "Ready", "Warning", "Error", "Deleting"] satisfies State[];
+
 export interface Status {
   state?: State;
   observedGeneration?: number;

@@ -106,7 +106,7 @@ function defaultHealth(
   if (!hasStatus(object)) {
     return (rule && !isAtRest) || isWorkload
       ? inProgress("its controller has written no status yet")
-      : existsOnly("it has no status to judge by");
+      : existsOnly("it has no status to check");
   }
   // Go omits a zero count, so a workload with no ready Pod reports nothing. That is a problem only
   // where the spec asks for replicas.

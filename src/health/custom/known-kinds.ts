@@ -33,7 +33,7 @@ export const knownKinds: readonly KindRule[] = [
     healthy: { "status.phase": "Healthy" },
     failed: { "status.abort": true, InvalidSpec: "True" },
   },
-  // Before version 1 a Rollout has no phase, and so is judged as a workload.
+  // Before version 1 a Rollout has no phase, and so is checked as a workload.
   { groups: argo, kinds: ["Rollout"], isWorkload: true },
   {
     groups: argo,

@@ -6,6 +6,7 @@ import type { Ordered } from "../../apply/input/order.js";
 import type { StoredCheck } from "../../health/stored-checks.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
+import { formatSize, MiB } from "../../objects/size.js";
 
 export interface Member extends Ordered {
   /** Absent while it is unknown whether a creation or an adoption went through. */
@@ -111,9 +112,9 @@ export function byId(members: readonly Member[]): Map<string, Member> {
 }
 
 export const formatVersion = 2;
-const largestUnpacked = 64 * 2 ** 20;
+const largestUnpacked = 64 * MiB;
 const mostValues = 1_000_000;
-const pastLimit = `over the limit of ${largestUnpacked / 2 ** 20} MiB or ${mostValues / 1e6} million values`;
+const pastLimit = `over the limit of ${formatSize(largestUnpacked)} or ${mostValues / 1e6} million values`;
 
 type Notes = Partial<
   Omit<Member, "id" | "ref" | "uid" | "digest" | "resourceVersion" | "generation">

@@ -7,6 +7,7 @@ import { conditionOf } from "../../health/conditions.js";
 import { describeAdvice } from "../../objects/advice.js";
 import { hasCode, KeelsonError, type ErrorCode } from "../../objects/errors.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
+import { keelsonApiVersion } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
 import type { ApplyOptions, ManagedBy } from "../options.js";
@@ -22,8 +23,6 @@ export type ManagedByRecord = Pick<ManagedBy, "name" | "details">;
 
 /** `Unknown` means that the resource cannot be read from here, and has not recorded that it stopped. */
 type ResourceState = "Active" | "Suspended" | "Gone" | "Unknown";
-
-const manifestApiVersion = "keelson.dev/v1alpha1";
 
 /**
  * The managing resource to record. A second one is refused. So is a write from outside the
@@ -150,7 +149,7 @@ export async function recordManagedBy(
 export function managingRefOf({ claimant = "", claimantDetails }: Recorded): ObjectRef {
   const [kind = "", key = ""] = claimant.split(" ");
   const [name = "", namespace] = key.split("/").reverse();
-  const apiVersion = claimantDetails?.apiVersion ?? (kind === "Manifest" ? manifestApiVersion : "");
+  const apiVersion = claimantDetails?.apiVersion ?? (kind === "Manifest" ? keelsonApiVersion : "");
   return { apiVersion, kind, namespace, name };
 }
 
@@ -178,7 +177,7 @@ async function readState(
 
 /** For another kind than Manifest, only the status shows a suspension. */
 function isKnownSuspended(live: KubeObject): boolean {
-  if (live.apiVersion === manifestApiVersion) return isSuspended(live);
+  if (live.apiVersion === keelsonApiVersion) return isSuspended(live);
   const ready = conditionOf(live, "Ready");
   return ready?.reason === "Suspended" && ready.observedGeneration === live.metadata.generation;
 }

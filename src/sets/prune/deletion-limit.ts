@@ -12,7 +12,7 @@ export type MaxDeletes = number | `${number}%`;
 
 type Deletion = Pick<MemberStep, "item" | "cascade">;
 
-const leastDefaultLimit = 3;
+export const leastDefaultLimit = 3;
 
 export function deletionLimit(maxDeletes: MaxDeletes | undefined, size: number): number {
   if (maxDeletes === undefined) return Math.max(leastDefaultLimit, Math.floor(size / 2));
