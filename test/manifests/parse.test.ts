@@ -52,7 +52,7 @@ describe("values", () => {
     expect(parseCase("control-characters/2.yaml")[0].data).toEqual({ del: "a\x7fb", c1: "a\x9bb" });
   });
 
-  it("leaves the types of labels and annotations for the engine to judge", () => {
+  it("leaves the types of labels and annotations for the engine to check", () => {
     expect(parseCase("non-string-annotation/1.yaml")[0].metadata.annotations.flag).toBe(true);
     expect(parseCase("non-string-annotation/2-null-label.yaml")[0].metadata.labels.blank).toBe(
       null,

@@ -151,7 +151,7 @@ describe("the table of kinds", () => {
       }),
     });
     const { manifestCrd } = await import("../../src/controller/manifest/manifest-crd.js");
-    const { fleetCrd } = await import("../../src/controller/fleet/fleet-crd.js");
+    const { fleetCrd } = await import("../../src/controller/fleet/fleet-schema.js");
     for (const crd of [manifestCrd(), fleetCrd()]) {
       expect(JSON.stringify(crd)).toContain("has(self.oci), has(self.git)].exists_one");
       expect(JSON.stringify(crd)).toContain("A repository.");
