@@ -13,7 +13,7 @@ export interface SourceFile {
   skip?: keyof typeof skips;
 }
 
-/** As for a folder, the objects record which files were empty or left out. */
+/** Records the empty and skipped files on the objects, so that a prune can refuse such input. */
 export function parseFiles(
   files: readonly SourceFile[],
   prefix: string,

@@ -263,7 +263,7 @@ describe("a kind with a rule", () => {
   );
 });
 
-it("gives a health whatever a status holds", () => {
+it("returns a health status for any content of status", () => {
   const key = fc.constantFrom(
     "phase",
     "state",

@@ -68,15 +68,7 @@ describe.each([
 
   it("has a command that applies a set", async () => {
     const namespace = await freshNamespace();
-    const apply = [
-      "apply",
-      "async",
-      "shop",
-      "-n",
-      namespace,
-      "-f",
-      join(root, "examples/shop/web.yaml"),
-    ];
+    const apply = ["apply", "shop", "-n", namespace, "-f", join(root, "examples/shop/web.yaml")];
     const output = await run(folder, join(folder, "node_modules/.bin/keelson"), ...apply);
     expect(output).toContain("deployment.apps/web created\n");
   });

@@ -14,7 +14,7 @@ import { fieldAt } from "../../objects/field-path.js";
 import { isCustom, isWorkload } from "../../objects/kinds.js";
 import { isFields, type KubeObject } from "../../objects/kube-object.js";
 
-/** A custom resource's selector has not been validated. */
+/** The server does not validate a custom resource's selector, so only label characters pass. */
 const labelText = /^[\w./-]*$/;
 
 export function podSelectorOf(workload: KubeObject): string | undefined {

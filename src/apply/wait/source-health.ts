@@ -128,7 +128,7 @@ export class SourceHealth {
       throwIfAborted(signal);
       if (!(error instanceof KeelsonError)) throw error;
       // Many registries are open only to the cluster, and no wait from outside could ever end.
-      const message = `${subjectOf(refOf(live))} has the health of its last check, since its tag cannot be resolved from here (${error.message}); to be sure, run: ${command}`;
+      const message = `the health of ${subjectOf(refOf(live))} is as of its last check, since its tag cannot be resolved from here (${error.message}); to be sure, run: ${command}`;
       emit({ type: "warning", message });
       return undefined;
     }

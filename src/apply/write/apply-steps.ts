@@ -3,14 +3,13 @@ import { backoff } from "../../async/backoff.js";
 import { sleep } from "../../async/timers.js";
 import { isAlreadyAllocated, mentionsQuota } from "../../client/server-messages.js";
 import { writes, type HealthEntry } from "../../objects/change-set.js";
-import { hasCode, KeelsonError } from "../../objects/errors.js";
+import { hasCode } from "../../objects/errors.js";
 import { idOf, subjectOf } from "../../objects/identity.js";
 import { isCrd } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { collectChanges, emitChanges } from "../changes.js";
 import type { Desired } from "../input/desired.js";
 import { containersAmong, inBatches } from "../input/order.js";
-import { kindsServedBy } from "../input/scopes.js";
 import {
   applyFailures,
   changeEntriesOf,
@@ -20,10 +19,9 @@ import {
   type ApplyStep,
 } from "../plan/apply-step.js";
 import { deferralFor, type Deferral } from "../plan/deferrals.js";
-import { asRefusal } from "../refusals.js";
 import { watchDependencies, withHealth, type WaitContext } from "../wait/await-steps.js";
 import { requireStatus } from "../wait/not-healthy.js";
-import { watchHealth } from "../wait/watch-health.js";
+import { awaitEstablished } from "./established-crds.js";
 import { applyStep, type WriteContext } from "./write-step.js";
 
 export interface ApplyContext extends WriteContext, WaitContext {
@@ -160,30 +158,4 @@ function briefDeferral({ action, refusal }: ApplyStep, planned: ApplyStep): Defe
   const message = refusal?.message ?? "";
   const isTaken = action === "recreated" && (mentionsQuota(message) || isAlreadyAllocated(message));
   return isTaken ? { awaits: "the old object's quota or address to be freed", by: [] } : undefined;
-}
-
-/** Discovery needs milliseconds. It never lists a CRD whose group an APIService has taken. */
-const discoveryTimeout = 5000;
-
-/** Waits until the kinds of CRDs that were just written can be used, by this run or the next. */
-async function awaitEstablished(
-  { run, labels, onCrdState }: ApplyContext,
-  crds: readonly Desired[],
-): Promise<void> {
-  if (crds.length === 0) return;
-  const { client, signal } = run;
-  const waiting = { labels, onLive: onCrdState, checkOnce: false };
-  requireStatus(run, await watchHealth(run, crds, waiting), "Current");
-
-  // Discovery lags a little behind the Established condition, and behind a new version.
-  const kinds = crds.flatMap(({ object }) => kindsServedBy(object));
-  const deadline = performance.now() + discoveryTimeout;
-  client.discovery.invalidate();
-  for (let round = 0; performance.now() < deadline; round++) {
-    const answers = await Promise.all(
-      kinds.map((kind) => client.discovery.find(kind, { signal }).catch(asRefusal)),
-    );
-    if (answers.every((it) => it && !(it instanceof KeelsonError))) return;
-    await sleep(backoff(10, round, 500), signal);
-  }
 }

@@ -29,7 +29,7 @@ export interface ObjectOptions {
 export interface GetOptions extends ObjectOptions {
   /** A subresource, such as `status` or `scale`. */
   subresource?: string;
-  /** Answer with apiVersion, kind and metadata alone, whatever else the type names. */
+  /** Return only apiVersion, kind and metadata, although the type lists more fields. */
   metadataOnly?: boolean;
 }
 
@@ -41,7 +41,7 @@ export interface SelectOptions {
   labelSelector?: string;
   /** Such as `metadata.name=web`. */
   fieldSelector?: string;
-  /** Answer with apiVersion, kind and metadata alone, whatever else the type names. */
+  /** Return only apiVersion, kind and metadata, although the type lists more fields. */
   metadataOnly?: boolean;
   /** Ends the call. */
   signal?: AbortSignal;

@@ -19,7 +19,7 @@ export const allowAnnotation = "keelson.dev/allow-departures";
 
 /** For how long a departure is counted together with later ones. */
 const countedFor = 24 * 3600_000;
-const mostVacated = 100;
+const maxRememberedDepartures = 100;
 
 interface ClusterSelection {
   selected: ReadonlyMap<string, Manifest | undefined>;
@@ -51,7 +51,7 @@ export function planDepartures(fleet: Fleet, selection: ClusterSelection, now: n
     stayingUids.has(annotatedClusterUid(manifest) ?? "");
   const departing = leaving.filter((it) => !isRenamed(it));
 
-  // A token stops matching once one of its Manifests is gone, so the status lists what it allowed.
+  // The annotation's value hashes the Manifests' UIDs, so the status lists the clusters it allowed.
   const allowedBefore = new Set(before.allowed);
   const needApproval = departing.filter((it) => !allowedBefore.has(clusterOf(it)));
   const accepted = needApproval.length > 0 && isAllowed(fleet, tokenOf(needApproval));
@@ -93,7 +93,7 @@ export function planDepartures(fleet: Fleet, selection: ClusterSelection, now: n
     since,
     allowed: unlessEmpty(allowed.map(clusterOf).sort()),
     recent: withNewClusters(recent, counted),
-    vacated: withNewClusters(vacated, vacating)?.slice(-mostVacated),
+    vacated: withNewClusters(vacated, vacating)?.slice(-maxRememberedDepartures),
   };
   return {
     hold,

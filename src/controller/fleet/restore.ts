@@ -1,5 +1,5 @@
-// Recovers the rollout state of a Fleet that is restored from a backup, as its objects come back
-// in any order.
+// Decides whether a Fleet that is being restored from a backup must wait for more of its objects,
+// and which checkpoint it resumes from.
 import type { ClusterPool } from "../../cluster/cluster-pool.js";
 import { digestOfJson } from "../../objects/digest.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
@@ -33,7 +33,7 @@ const quiet = {
 };
 
 /** The objects in a Fleet's namespace that are restored so far. */
-interface Relatives {
+interface RestoredObjects {
   clusters: readonly ObjectHead[];
   /** The Secrets that Fleets of this name have stored. */
   stored: readonly ObjectHead[];
@@ -73,8 +73,8 @@ export class Restore {
     this.#checkpoints = checkpoints;
   }
 
-  async next(fleet: Fleet, relatives: Relatives, signal: AbortSignal): Promise<RestoreStep> {
-    const { clusters, stored, manifests } = relatives;
+  async next(fleet: Fleet, restored: RestoredObjects, signal: AbortSignal): Promise<RestoreStep> {
+    const { clusters, stored, manifests } = restored;
     const inherited = stored.filter((secret) => !belongsTo(fleet, secret));
     const uids = [fleet, ...clusters, ...inherited, ...manifests].map((it) => it.metadata.uid);
     const digest = digestOfJson(uids.sort());
@@ -84,7 +84,7 @@ export class Restore {
     if (checkpoint) {
       // A rollout to another namespace cannot be resumed.
       if (checkpoint.targetNamespace !== fleet.spec.template.targetNamespace) return {};
-      return this.#awaitRest(fleet, checkpoint, relatives) ?? { resumeFrom: checkpoint };
+      return this.#awaitRest(fleet, checkpoint, restored) ?? { resumeFrom: checkpoint };
     }
     const { name, annotations = {} } = fleet.metadata;
     const named = annotations[checkpointAnnotation];
@@ -94,10 +94,10 @@ export class Restore {
     if (manager === "None") return {};
     const delay = manager === "Stopped" ? quiet.afterDeletion : quiet.withoutCheckpoint;
     const waiting = this.#wait(delay, `the Secret ${isNamed ? named : `${name}.rollout-ID`}`);
-    return waiting ?? { resumeFrom: await this.#infer(fleet, relatives, signal) };
+    return waiting ?? { resumeFrom: await this.#infer(fleet, restored, signal) };
   }
 
-  /** Asks the first cluster. The answer is cached until another object is restored. */
+  /** Reads the first cluster's inventory, and again only once another object is restored. */
   async #earlierManager(
     fleet: Fleet,
     secrets: readonly ObjectHead[],
@@ -131,7 +131,11 @@ export class Restore {
     return latest?.checkpoint;
   }
 
-  #awaitRest(fleet: Fleet, checkpoint: Checkpoint, relatives: Relatives): RestoreStep | undefined {
+  #awaitRest(
+    fleet: Fleet,
+    checkpoint: Checkpoint,
+    restored: RestoredObjects,
+  ): RestoreStep | undefined {
     const { revision, lastGoodRevision, rollout } = checkpoint.status;
     const { namespace } = fleet.metadata;
     const isMissing = (name: string): boolean => !this.#hub.secrets.get({ namespace, name });
@@ -148,7 +152,7 @@ export class Restore {
       return { wait: { until: Infinity, summary } };
     }
     if (missing.length > 0 && !isNeeded) return this.#wait(quiet.withoutCheckpoint, secrets);
-    const back = new Set(relatives.manifests.map(clusterOf));
+    const back = new Set(restored.manifests.map(clusterOf));
     const isWhole = Object.entries(checkpoint.clusters).every(([it, id]) => !id || back.has(it));
     return isWhole ? undefined : this.#wait(quiet.withoutManifests, "its Manifests");
   }
@@ -160,7 +164,7 @@ export class Restore {
    */
   async #infer(
     fleet: Fleet,
-    { clusters, stored, manifests }: Relatives,
+    { clusters, stored, manifests }: RestoredObjects,
     signal: AbortSignal,
   ): Promise<Checkpoint | undefined> {
     const { targetNamespace } = fleet.spec.template;

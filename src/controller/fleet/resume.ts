@@ -1,4 +1,4 @@
-// Resumes a restored Fleet's rollout, by rebuilding its status from a checkpoint.
+// Writes the checkpoint that restore.ts chose back to a restored Fleet's status.
 import { isCheckpoint, type CheckpointStore } from "./checkpoint.js";
 import { cacheDelay, type FleetScope } from "./fleet-scope.js";
 import { runAll } from "./fleet-writes.js";

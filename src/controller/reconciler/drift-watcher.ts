@@ -1,18 +1,18 @@
 // Watches one cluster, and enqueues a resource when its objects change.
 import { ownerNameOf, type Owner } from "../../apply/owner.js";
-import { sleep } from "../../async/timers.js";
 import type { WatchEvent } from "../../client/rest/request-options.js";
 import type { Cluster } from "../../cluster/cluster.js";
-import { hasCode } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, idOf, refOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { delayAfter } from "../../runtime/backoff.js";
 import type { Member } from "../../sets/inventory/inventory.js";
 import type { WatchedRef } from "./options.js";
+import { SharedWatches, type SharedWatch, type WatchScope } from "./shared-watches.js";
+
+type Watch = SharedWatch<Subscription>;
 
 export class DriftWatcher {
-  readonly watches: SharedWatches;
+  readonly watches: SharedWatches<Subscription>;
   readonly #owner: Owner;
   /** By the set's `namespace/name`. Two resources may name the same set. */
   readonly #subscriptions = new Map<string, Set<Subscription>>();
@@ -32,7 +32,7 @@ export class DriftWatcher {
     return subscription;
   }
 
-  #dispatch(watch: SharedWatch, event: WatchEvent<KubeObject>): void {
+  #dispatch(watch: Watch, event: WatchEvent<KubeObject>): void {
     const setOf = (object: KubeObject): string => {
       const owner = ownerNameOf(this.#owner, object);
       return `${owner?.namespace}/${owner?.name}`;
@@ -54,17 +54,17 @@ export class DriftWatcher {
 
 /** One set's use of the watches. It tracks resourceVersions, to ignore the controller's own writes. */
 export class Subscription {
-  readonly #watches: SharedWatches;
+  readonly #watches: SharedWatches<Subscription>;
   readonly #enqueue: () => void;
   readonly #onClose: () => void;
-  #acquired = new Set<SharedWatch>();
+  #acquired = new Set<Watch>();
   #scopes: WatchScope[] = [];
   #versions = new Map<string, string | undefined>();
   #others: readonly WatchedRef[] = [];
   /** The events that arrive during a reconcile, held until its own writes are known. */
-  #buffered: { versions: Map<string, string | undefined>; lists: Set<SharedWatch> } | undefined;
+  #buffered: { versions: Map<string, string | undefined>; lists: Set<Watch> } | undefined;
 
-  constructor(watches: SharedWatches, enqueue: () => void, onClose: () => void) {
+  constructor(watches: SharedWatches<Subscription>, enqueue: () => void, onClose: () => void) {
     this.#watches = watches;
     this.#enqueue = enqueue;
     this.#onClose = onClose;
@@ -109,7 +109,7 @@ export class Subscription {
   }
 
   /** A relist also reveals deletions that the watch missed. */
-  onList(watch: SharedWatch, members: readonly KubeObject[]): void {
+  onList(watch: Watch, members: readonly KubeObject[]): void {
     if (this.#buffered) return void this.#buffered.lists.add(watch);
     if (!this.#acquired.has(watch)) return;
     const { namespace } = watch.scope;
@@ -136,90 +136,5 @@ export class Subscription {
   #isChanged(id: string, version: string | undefined): boolean {
     const known = this.#versions.get(id);
     return this.#versions.has(id) && version !== known && !(Number(version) < Number(known));
-  }
-}
-
-interface WatchScope extends Omit<WatchedRef, "name"> {
-  membersOnly: boolean;
-}
-
-interface SharedWatch {
-  key: string;
-  scope: WatchScope;
-  subscribers: Set<Subscription>;
-  stop: AbortController;
-}
-
-type OnEvent = (watch: SharedWatch, event: WatchEvent<KubeObject>) => void;
-
-/** Metadata-only watches, with no cache: one per kind, or per namespace if RBAC requires it. */
-class SharedWatches {
-  readonly #cluster: Cluster;
-  readonly #onEvent: OnEvent;
-  readonly #onError: (error: unknown) => void;
-  readonly #watches = new Map<string, SharedWatch>();
-  /** The kinds that RBAC forbids watching across namespaces. */
-  readonly #perNamespace = new Set<string>();
-
-  constructor(cluster: Cluster, onEvent: OnEvent, onError: (error: unknown) => void) {
-    this.#cluster = cluster;
-    this.#onEvent = onEvent;
-    this.#onError = onError;
-  }
-
-  get size(): number {
-    return this.#watches.size;
-  }
-
-  acquire(wanted: WatchScope, subscriber: Subscription): SharedWatch {
-    const { apiVersion, kind, membersOnly } = wanted;
-    const namespace = this.#perNamespace.has(groupKindOf(wanted)) ? wanted.namespace : undefined;
-    const key = `${groupKindOf(wanted)}/${namespace ?? ""}/${membersOnly}`;
-    let watch = this.#watches.get(key);
-    if (!watch) {
-      const scope = { apiVersion, kind, namespace, membersOnly };
-      watch = { key, scope, subscribers: new Set(), stop: new AbortController() };
-      this.#watches.set(key, watch);
-      void this.#run(watch);
-    }
-    watch.subscribers.add(subscriber);
-    return watch;
-  }
-
-  release(watch: SharedWatch, subscriber: Subscription): void {
-    watch.subscribers.delete(subscriber);
-    if (watch.subscribers.size > 0) return;
-    watch.stop.abort();
-    this.#watches.delete(watch.key);
-  }
-
-  async #run(watch: SharedWatch): Promise<void> {
-    const { scope, stop } = watch;
-    const { client, conventions } = this.#cluster;
-    const options = {
-      namespace: scope.namespace,
-      labelSelector: scope.membersOnly ? `${conventions.owner.group}/name` : undefined,
-      metadataOnly: true,
-      signal: stop.signal,
-      onRetry: this.#onError,
-    };
-    for (let failures = 1; !stop.signal.aborted; failures++) {
-      try {
-        const served = await client.discovery.findAnyVersion(scope, options);
-        if (served) {
-          for await (const event of client.watch(served, options)) {
-            if (event.type !== "Listed") failures = 1;
-            this.#onEvent(watch, event);
-          }
-        }
-      } catch (error) {
-        if (stop.signal.aborted) return;
-        if (hasCode(error, "Forbidden") && !this.#perNamespace.has(groupKindOf(scope))) {
-          this.#perNamespace.add(groupKindOf(scope));
-          for (const subscriber of [...watch.subscribers]) subscriber.resubscribe();
-        } else if (failures === 1) this.#onError(error);
-      }
-      await sleep(delayAfter(failures), stop.signal).catch(() => undefined);
-    }
   }
 }

@@ -41,9 +41,9 @@ export class SuspendAndFinalize {
       ? suspended
       : await this.#recordState(request, "Suspended");
     if (!summary) return {};
-    // On the hub, a run reads the resource itself and needs no record.
+    // On the hub, `keelson apply` reads `spec.suspend` itself, so the record is optional.
     if (summary !== suspended && this.#access.mayBeRemote(request.resource)) {
-      const message = `is suspended, but its cluster has not been told: ${summary.message}`;
+      const message = `is suspended, but that is not yet recorded in the inventory: ${summary.message}`;
       return { summary: { ...suspended, message, retrying: true } };
     }
     this.#suspensionIsRecorded = true;
@@ -161,6 +161,6 @@ export async function afterFailure(
 }
 
 function withOrphanAdvice(summary: StatusSummary): StatusSummary {
-  const advice = "To let it go and leave any objects in place, set deletion: Orphan";
+  const advice = "To remove the finalizer and leave any objects in place, set deletion: Orphan";
   return { ...summary, message: `${summary.message}\n${advice}` };
 }

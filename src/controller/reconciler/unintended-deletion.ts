@@ -115,7 +115,7 @@ async function checkOwner(
     return { why: `${owner} has been replaced, as by a restore` };
   if (!cascadedTo(live, object)) return { isAlive: true };
   const why = await firstCause(live, lookup);
-  return { why: why && `${owner} is going only because ${why}` };
+  return { why: why && `${owner} is being deleted only because ${why}` };
 }
 
 /** An object whose deletion began first was deleted on purpose. A tie, in seconds, keeps the set. */

@@ -28,7 +28,8 @@ import { isSetNamespace } from "../plan/set-namespace.js";
 import { guardedDeletion, orphanDeletion, type Staying } from "../prune/prune-guards.js";
 import { withVolumeClaims } from "../prune/volume-claims.js";
 import { noSuchSet, type SetIdentity } from "../set-identity.js";
-import { outsideInstances, refuseIfElsewhere } from "./delete-checks.js";
+import { refuseIfElsewhere } from "./other-namespaces.js";
+import { outsideInstances } from "./outside-instances.js";
 
 interface DeletePlan {
   stored: Stored | undefined;

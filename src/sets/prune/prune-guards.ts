@@ -1,5 +1,4 @@
 // The guards that keep or release a member instead of deleting it, in order.
-import type { RoleRef, Subject } from "kubernetes-types/rbac/v1.js";
 import type { DeleteAction } from "../../apply/delete/delete-step.js";
 import {
   ownsWhatIsRequired,
@@ -11,19 +10,18 @@ import type { DeleteContext, Guard } from "../../apply/delete/plan-deletes.js";
 import { requiredBySurvivor, type Survivors } from "../../apply/delete/referrers.js";
 import { stillRunning } from "../../apply/delete/running-jobs.js";
 import { isMarkedKeep, isMarkedSkip } from "../../apply/input/annotations.js";
-import { getLive } from "../../apply/live/live-state.js";
 import { hasLabels } from "../../apply/owner.js";
 import { skipped } from "../../apply/plan/skip-annotation.js";
 import type { Run } from "../../apply/run.js";
-import { fieldAt } from "../../objects/field-path.js";
-import { idOf, refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
-import { isBinding, isNamespace, kindIn } from "../../objects/kinds.js";
+import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
+import { isNamespace } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { refsOf, type Member, type Members } from "../inventory/inventory.js";
 import type { ApplyOptions } from "../options.js";
 import type { Hook } from "../plan/input.js";
 import { hasOurManager, otherSetOf } from "../plan/ownership.js";
 import type { SetIdentity } from "../set-identity.js";
+import { rightsOfKeptAccount } from "./account-rights.js";
 import { reportsCascade } from "./child-sets.js";
 import { keyToData } from "./volume-claims.js";
 
@@ -193,46 +191,4 @@ function staysWithOwners(departed: readonly Member[], { planned }: Staying): Dep
 function unlabelled(live: KubeObject, { labels }: SetIdentity): object | undefined {
   const nulls = Object.keys(labels).map((key) => [key, null] as const);
   return hasLabels(live, labels) ? { labels: Object.fromEntries(nulls) } : undefined;
-}
-
-const isRole = kindIn("Role.rbac.authorization.k8s.io", "ClusterRole.rbac.authorization.k8s.io");
-
-/**
- * A ServiceAccount that `isRequired` keeps also keeps the bindings and roles that leave with it.
- * Removing only a binding still revokes at once.
- */
-function rightsOfKeptAccount(
-  departed: readonly Member[],
-  isRequired: Guard<Member>,
-): Guard<Member> {
-  const accounts = new Map(
-    departed.filter(({ ref }) => ref.kind === "ServiceAccount").map((it) => [it.id, it]),
-  );
-
-  const ofBinding: Guard<Member> = async (_, { ref }, context) => {
-    const subjects = fieldAt<Subject[]>(await getLive(context.run, ref), "subjects") ?? [];
-    for (const { kind, name, namespace = ref.namespace } of subjects) {
-      const account = accounts.get(idOf({ apiVersion: "v1", kind, name, namespace }));
-      const live = account && (await getLive(context.run, account.ref, true));
-      if (!live || !(await isRequired(live, account, context))) continue;
-      const message = `${subjectOf(account.ref)} is still in use`;
-      return { action: "kept", reason: "InUse", message };
-    }
-    return undefined;
-  };
-  const ofRole: Guard<Member> = async (_, { ref }, { run, decided }) => {
-    for (const { item, reason } of decided) {
-      if (reason !== "InUse" || !isBinding(item.ref)) continue;
-      const { kind, name } = fieldAt<RoleRef>(await getLive(run, item.ref), "roleRef") ?? {};
-      const isInScope = !ref.namespace || ref.namespace === item.ref.namespace;
-      if (kind !== ref.kind || name !== ref.name || !isInScope) continue;
-      return { action: "kept", reason: "InUse", message: `${subjectOf(item.ref)} needs it` };
-    }
-    return undefined;
-  };
-  return (live, member, context) => {
-    if (accounts.size === 0 || live.metadata.deletionTimestamp) return undefined;
-    if (isBinding(live)) return ofBinding(live, member, context);
-    return isRole(live) ? ofRole(live, member, context) : undefined;
-  };
 }

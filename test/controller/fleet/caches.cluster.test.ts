@@ -148,7 +148,7 @@ test("a changed selector deletes no set until that is allowed, and a changed Sec
   expect(await names()).toBe("c0 c1 c2");
 });
 
-test("an budget outlasts a refusal to dismiss one of its clusters", async () => {
+test("an approval outlasts a refusal to dismiss one of its clusters", async () => {
   const { client, namespace, link, edit, manifests, reaches } = await stage(5, { waves: ["100%"] });
   await until(async () => expect(await manifests()).toHaveLength(5));
   const patch = (kind, name, metadata) =>

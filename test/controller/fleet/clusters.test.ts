@@ -128,7 +128,7 @@ test.each([
   expect(holdOf(...row.slice(0, 4))?.reason).toBe(row[4]);
 });
 
-test("an budget covers only the departures that it was given for", () => {
+test("an approval covers only the departures that it was given for", () => {
   const [, token] = /departures=(\w+)/.exec(holdOf("Delete", 1, 1, "ab").message);
   expect(holdOf("Delete", 1, 1, "ba", token)).toBeUndefined();
   expect(holdOf("Delete", 0, 0, "abc", token)).toBeDefined();

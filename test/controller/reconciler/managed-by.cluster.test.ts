@@ -196,7 +196,10 @@ describe.concurrent("a set that a Manifest manages", () => {
     await until("shop");
     link.intercept(() => ({ status: 401 }));
     await patch("shop", { spec: { suspend: true } });
-    await until("shop", { reason: "Suspended", message: containing("has not been told") });
+    await until("shop", {
+      reason: "Suspended",
+      message: containing("is not yet recorded in the inventory"),
+    });
     link.intercept();
     await until("shop", { reason: "Suspended", message: "is suspended" });
     await prod.objectSet("shop", { namespace }).delete();

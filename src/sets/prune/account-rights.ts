@@ -1,0 +1,50 @@
+// The guard that keeps the RoleBindings and Roles of a ServiceAccount that is still in use.
+import type { RoleRef, Subject } from "kubernetes-types/rbac/v1.js";
+import type { Guard } from "../../apply/delete/plan-deletes.js";
+import { getLive } from "../../apply/live/live-state.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { idOf, subjectOf } from "../../objects/identity.js";
+import { isBinding, kindIn } from "../../objects/kinds.js";
+import type { Member } from "../inventory/inventory.js";
+
+const isRole = kindIn("Role.rbac.authorization.k8s.io", "ClusterRole.rbac.authorization.k8s.io");
+
+/**
+ * A ServiceAccount that `isRequired` keeps also keeps the bindings and roles that leave with it.
+ * Removing only a binding still revokes at once.
+ */
+export function rightsOfKeptAccount(
+  departed: readonly Member[],
+  isRequired: Guard<Member>,
+): Guard<Member> {
+  const accounts = new Map(
+    departed.filter(({ ref }) => ref.kind === "ServiceAccount").map((it) => [it.id, it]),
+  );
+
+  const ofBinding: Guard<Member> = async (_, { ref }, context) => {
+    const subjects = fieldAt<Subject[]>(await getLive(context.run, ref), "subjects") ?? [];
+    for (const { kind, name, namespace = ref.namespace } of subjects) {
+      const account = accounts.get(idOf({ apiVersion: "v1", kind, name, namespace }));
+      const live = account && (await getLive(context.run, account.ref, true));
+      if (!live || !(await isRequired(live, account, context))) continue;
+      const message = `${subjectOf(account.ref)} is still in use`;
+      return { action: "kept", reason: "InUse", message };
+    }
+    return undefined;
+  };
+  const ofRole: Guard<Member> = async (_, { ref }, { run, decided }) => {
+    for (const { item, reason } of decided) {
+      if (reason !== "InUse" || !isBinding(item.ref)) continue;
+      const { kind, name } = fieldAt<RoleRef>(await getLive(run, item.ref), "roleRef") ?? {};
+      const isInScope = !ref.namespace || ref.namespace === item.ref.namespace;
+      if (kind !== ref.kind || name !== ref.name || !isInScope) continue;
+      return { action: "kept", reason: "InUse", message: `${subjectOf(item.ref)} needs it` };
+    }
+    return undefined;
+  };
+  return (live, member, context) => {
+    if (accounts.size === 0 || live.metadata.deletionTimestamp) return undefined;
+    if (isBinding(live)) return ofBinding(live, member, context);
+    return isRole(live) ? ofRole(live, member, context) : undefined;
+  };
+}
