@@ -75,7 +75,7 @@ async function attempt(
   saved?: SetPlan,
 ): Promise<Attempt> {
   const { set, needsLock } = plan;
-  const builder = new InventoryBuilder(plan, plan.intent);
+  const builder = new InventoryBuilder(plan, { ...plan.intent, planId: saved?.id });
   const lock = new Lock(run, set, plan.basis, () => builder.build());
   const context = applyContextOf(run, plan, reconcile, builder, saved);
   let reached: RunResult["reached"] = "plan";

@@ -14,8 +14,8 @@ import { actions, scenario } from "../support/scenario.js";
 const plan = ({ set }, objects, options = {}) =>
   set.withRun({}, (run) => planSet(run, set.identity, objects, options));
 const throughJson = (value) => parseJson(stringifyJson(value));
-const execute = ({ set }, saved, onStale = "fail") =>
-  set.withRun({}, (run) => executePlan(run, saved, { onStale }));
+const execute = ({ set }, saved, onStale = "fail", options = {}) =>
+  set.withRun(options, (run) => executePlan(run, saved, { onStale }));
 
 async function executeElsewhere({ link }, saved, onStale) {
   const args = ["--import=tsx", "test/support/execute-plan.ts", link.kubeconfig, onStale];
@@ -146,14 +146,16 @@ describe.concurrent("a plan that fails when it is stale", () => {
       "b",
       (s) => s.tamper("ConfigMap", "b", { data: { k: "3" } }),
     ],
+    ["an object that it deletes", "old", (s) => s.tamper("ConfigMap", "old", { data: { k: "3" } })],
+    ["the inventory alone", "keelson.shop", (s) => s.set.apply(after, { prune: false })],
     ["the set's members", "c", (s) => s.set.apply([...before, configMap("c")])],
-    ["the whole set", "keelson.shop", (s) => s.set.delete().then(() => s.set.apply(before))],
+    ["the whole set", "a", (s) => s.set.delete().then(() => s.set.apply(before))],
   ])("writes nothing after a change to %s", async ([, name, change], t) => {
     const { s, saved } = await planned(t);
     await change(s);
     s.link.forbid((request) => (isWrite(request) ? "pass" : undefined));
     const { error, reached } = await execute(s, saved);
-    t.expect(error.message).toContain(`/${name} changed after the plan was made`);
+    t.expect(error.message).toMatch(new RegExp(`/${name}\\b.* changed after the plan was made`));
     t.expect(reached).toBe("plan");
   });
 
@@ -173,9 +175,36 @@ describe.concurrent("a plan that fails when it is stale", () => {
     t.expect(await s.live("ConfigMap", "old")).toBeDefined();
   });
 
-  it("is not made stale by its own writes", async (t) => {
+  it("is resumed after it was cut off, and not run again after a later apply", async (t) => {
     const { s, saved } = await planned(t);
-    await s.set.apply(after, { prune: false });
+    const stop = new AbortController();
+    const onEvent = (event) => event.phase === "wait" && stop.abort();
+    const cutOff = await execute(s, saved, "fail", { onEvent, signal: stop.signal });
+    t.expect(cutOff.error.code).toBe("Aborted");
     t.expect(actions(await execute(s, saved))).toEqual({ ...done, "ConfigMap/a": "unchanged" });
+
+    await s.set.apply([configMap("a"), configMap("b")]);
+    t.expect((await execute(s, saved)).error.code).toBe("Conflict");
+    t.expect((await s.live("ConfigMap", "a")).data.k).toBe("v");
+  });
+
+  it("keeps a member that changes between the check and its deletion", async (t) => {
+    const { s, saved } = await planned(t);
+    const isUpdate = (request) => isWrite(request) && request.path.includes("configmaps/a");
+    s.link.intercept(ahead(isUpdate, () => s.tamper("ConfigMap", "old", { data: { k: "3" } })));
+    const { entries } = await execute(s, saved);
+    t.expect(entries.at(-1)).toMatchObject({ name: "old", action: "kept", reason: "Changed" });
+  });
+
+  it("does not repair an instance of a CRD that it changes, if it shows that as unchanged", async (t) => {
+    const s = await scenario(t);
+    const group = `${uniqueName("plan")}.example.com`;
+    const instance = { ...widget(group, "w"), spec: { size: 1 } };
+    await s.set.apply([widgetCrd(group), instance]);
+    const additionalPrinterColumns = [{ name: "Size", type: "integer", jsonPath: ".spec.size" }];
+    const saved = await plan(s, [widgetCrd(group, { additionalPrinterColumns }), instance]);
+    await s.tamper(instance, "w", { spec: { size: 99 } });
+    t.expect((await execute(s, saved)).error.message).toContain("/w changed after the plan");
+    t.expect((await s.live(instance, "w")).spec.size).toBe(99);
   });
 });

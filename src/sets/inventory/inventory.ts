@@ -89,6 +89,8 @@ export interface Inventory {
   claimantDetails?: ManagedByDetails;
   /** The UID of the Secret that was written. Another UID shows a restore. */
   secretUid?: string;
+  /** The `id` of the saved plan that wrote this, so that the plan can be resumed. */
+  planId?: string;
   /** The set was deleted, and these are the members that were kept. */
   deleted?: true;
   /** The last apply's checks for the members' kinds, so that `status` agrees with it. */
@@ -219,8 +221,8 @@ export function unpack(bytes: Buffer, source: string): Inventory {
         ...notes,
       };
     });
-    const { group, claimant, claimantDetails, secretUid, deleted, healthChecks } = packed;
-    const header = { group, claimant, claimantDetails, secretUid, deleted, healthChecks };
+    const { group, claimant, claimantDetails, secretUid, planId, deleted, healthChecks } = packed;
+    const header = { group, claimant, claimantDetails, secretUid, planId, deleted, healthChecks };
     return { ...header, members: byId(members) };
   } catch (cause) {
     const why = cause instanceof RangeError ? `unpacks to ${pastLimit}` : "is damaged";

@@ -1,4 +1,5 @@
 // Plans a run on a set: compares the input with the inventory and the live objects. It writes nothing.
+import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { ObjectProblem } from "../../apply/changes.js";
 import { leaves } from "../../apply/delete/delete-step.js";
@@ -121,6 +122,7 @@ async function planChanges(
   };
   const hasFailed = steps.some(({ action }) => action === "failed");
   return {
+    id: randomUUID(),
     set,
     owner,
     policy: policyOf(options),

@@ -16,6 +16,7 @@ import type { Hook } from "./input.js";
 
 /** It holds Secret values, and may hold bigints: serialise it with `stringifyJson`. */
 export interface SetPlan {
+  id: string;
   set: SetIdentity;
   owner: Owner;
   policy: Policy;

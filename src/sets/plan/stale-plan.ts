@@ -7,13 +7,13 @@ import { writes, type FieldChange } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { ObjectRef } from "../../objects/identity.js";
 import { stringifyJson } from "../../objects/json.js";
+import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
 import type { MemberStep } from "../inventory/inventory.js";
 import type { SetPlan } from "./set-plan.js";
 
 /** `fresh` is a new plan of the same input. */
 export function refuseStalePlan(saved: SetPlan, fresh: SetPlan): void {
-  if (saved.basis && saved.basis.uid !== fresh.basis?.uid) throw staleError([saved.set.inventory]);
   const deletes = new Map(saved.prune.map((step) => [step.item.id, step]));
   const refs = [
     ...fresh.steps.filter(unshownIn(saved)).map(({ desired }) => desired.ref),
@@ -22,6 +22,17 @@ export function refuseStalePlan(saved: SetPlan, fresh: SetPlan): void {
       .map(({ item }) => item.ref),
   ];
   if (refs.length > 0) throw staleError(refs);
+  // A plan that was cut off has changed the inventory itself.
+  const isResumed = fresh.basis?.inventory.planId === saved.id;
+  const hasSameBasis = isResumed || basisOf(saved) === basisOf(fresh);
+  if (!hasSameBasis || (fresh.createsNamespace && !saved.createsNamespace))
+    throw staleError([saved.set.inventory]);
+}
+
+/** Locking changes the Secret's resourceVersion, so inventories are compared by their members. */
+function basisOf({ basis }: SetPlan): string {
+  const members = basis?.inventory.members.map(({ id, uid, digest }) => [id, uid, digest]);
+  return stringifyJson([basis?.uid, members]);
 }
 
 export function unshownIn(saved: SetPlan): (step: ApplyStep) => boolean {
@@ -36,15 +47,23 @@ export function staleError(refs: readonly ObjectRef[]): KeelsonError {
 
 function showsWrite(shown: ApplyStep, step: ApplyStep): boolean {
   if (!isDeepStrictEqual(shown.deletes ?? [], step.deletes ?? [])) return false;
-  // The server could not validate a deferred step, so the plan shows none of its fields.
-  const isUnvalidated = (it: ApplyStep): boolean => !!(it.deferral ?? it.needsReplan);
-  if (isUnvalidated(shown) && [shown.action, "created", "configured"].includes(step.action))
-    return true;
   // A recreation that was cut off has deleted the old object already.
-  if (step.action === "created") return shown.action === "created" || shown.action === "recreated";
+  if (step.action === "created")
+    return !!shown.deferral || shown.action === "created" || shown.action === "recreated";
+  // The server could not validate a deferred step, so the plan shows none of its fields.
+  if (shown.deferral && step.action === "configured") return true;
   if (step.action !== shown.action || step.live?.metadata.uid !== shown.live?.metadata.uid)
     return false;
-  return isUnvalidated(step) || isDeepStrictEqual(changedFields(shown), changedFields(step));
+  if (step.action === "recreated") return versionOf(shown) === versionOf(step);
+  // A step that is deferred now is checked again before its write.
+  if (shown.deferral ?? step.deferral) return true;
+  return isDeepStrictEqual(changedFields(shown), changedFields(step));
+}
+
+/** Changes with the content of an object that is to be deleted, but not with a workload's status. */
+function versionOf({ live }: { live?: KubeObject }): string {
+  const { uid, generation, resourceVersion } = live?.metadata ?? {};
+  return `${uid} ${generation ?? resourceVersion}`;
 }
 
 /** The status and the server's own metadata are left out, so they never make a plan stale. */
@@ -54,7 +73,8 @@ function changedFields({ live, preview }: ApplyStep): FieldChange[] | undefined 
   );
 }
 
-function showsDelete(shown: MemberStep | undefined, step: MemberStep): boolean {
-  const effectOf = (it: typeof shown): unknown => [it?.action, it?.live?.metadata.uid, it?.cascade];
-  return !step.action || stringifyJson(effectOf(shown)) === stringifyJson(effectOf(step));
+export function showsDelete(shown: MemberStep | undefined, step: MemberStep): boolean {
+  const effectOf = (it: MemberStep): string =>
+    stringifyJson([it.action, it.cascade, it.action === "deleted" && versionOf(it)]);
+  return !step.action || (!!shown && effectOf(shown) === effectOf(step));
 }

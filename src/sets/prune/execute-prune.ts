@@ -11,6 +11,7 @@ import type { Guard } from "../../apply/delete/plan-deletes.js";
 import type { Run } from "../../apply/run.js";
 import type { Member, Members, MemberStep } from "../inventory/inventory.js";
 import type { SetPlan } from "../plan/set-plan.js";
+import { showsDelete } from "../plan/stale-plan.js";
 import { pruneContextOf } from "./plan-prune.js";
 
 /** With `isStrict`, only what the plan shows as deleted may be deleted. */
@@ -55,9 +56,12 @@ function withinPlan(
     let now: DeleteAction | undefined;
     for (const guard of guards) now ??= await guard(live, item, context);
     if (live.metadata.deletionTimestamp || (now && now.action !== "deleted")) return now;
-    const then: DeleteAction = steps.get(item.id) ?? {};
-    const wasCounted = then.action === "deleted" || (!isStrict && !leaves(then) && !then.patch);
-    if (wasCounted && sizeOf(now) <= sizeOf(then)) return now;
+    const then = steps.get(item.id) ?? { item };
+    const isAllowed = isStrict
+      ? showsDelete(then, { ...now, item, live, action: "deleted" })
+      : (then.action === "deleted" || (!leaves(then) && !then.patch)) &&
+        sizeOf(now) <= sizeOf(then);
+    if (isAllowed) return now;
     const message = "it changed after the run was planned; the next run prunes it";
     return { action: "kept", reason: "Changed", message };
   };
