@@ -8,6 +8,8 @@ export interface Advice {
   condition?: string;
   /** What it does: "takes it over". */
   effect?: string;
+  /** What else the option would do. */
+  caution?: string;
 }
 
 /** Why an object is kept, skipped or failed, or why a run is refused. */
@@ -22,11 +24,11 @@ export interface Problem {
 export type OptionSyntax = "flag" | "field";
 
 export function describeAdvice(advice: Advice, syntax: OptionSyntax): string {
-  const { option, value, condition, effect } = advice;
+  const { option, value, condition, effect, caution } = advice;
   const flag = `--${option.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
   const [verb, name] = syntax === "flag" ? ["pass", flag] : ["set", option];
   const words = [condition && `${condition},`, effect ? undefined : verb, name, value, effect];
-  return words.filter((word) => word !== undefined).join(" ");
+  return words.filter((word) => word !== undefined).join(" ") + (caution ? ` (${caution})` : "");
 }
 
 export function describeProblem(

@@ -93,4 +93,15 @@ describe.concurrent("ResourceManager", () => {
     );
     await manager.waitForTermination(objects, { onEvent });
   });
+
+  it("takes an unserved custom kind for gone, but not a misspelt built-in one", async (t) => {
+    const { cluster, namespace } = await scenario(t);
+    const { manager } = cluster;
+    for (const typo of [{ kind: "Configmap" }, { apiVersion: "core/v1" }]) {
+      const objects = [{ ...configMap("m"), ...typo }];
+      t.expect((await failure(manager.delete(objects, { namespace }))).code).toBe("UnknownKind");
+      t.expect((await failure(manager.waitForTermination(objects))).code).toBe("UnknownKind");
+    }
+    t.expect(await manager.delete([widget("absent.example.com", "w")])).toEqual({ entries: [] });
+  });
 });

@@ -187,7 +187,7 @@ describe.concurrent("applying", () => {
     await tamper("Secret", "keelson.shop", { data: { version: btoa("3") } });
     t.expect((await failure(set.apply([configMap("m")]))).message).toContain("upgrade Keelson");
     await tamper("Secret", "keelson.shop", { data: { version: null } });
-    t.expect((await failure(set.delete())).message).toContain("is no inventory");
+    t.expect((await failure(set.delete())).message).toContain("is no inventory; restore it");
   });
 
   it("needs the set's namespace to exist, be declared, or be asked for", async (t) => {

@@ -21,6 +21,15 @@ const withPassword = (workload, spec = {}) =>
 const [first, second] = ["PersistentVolumeClaim/data-db-0", "PersistentVolumeClaim/data-db-1"];
 
 describe.concurrent("the claims of a StatefulSet", () => {
+  it("are named when deleteData is advised for something else", async (t) => {
+    const { set, namespace } = await scenario(t);
+    await set.apply([statefulSet("db"), anchor, secret("pw")]);
+    const { message } = await failure(set.apply([anchor, secret("pw", {})]));
+    t.expect(message).toContain(
+      `--delete-data (that also deletes PersistentVolumeClaim/${namespace}/data-db-0)`,
+    );
+  });
+
   it("are reported as kept after a rename, and go only with deleteData", async (t) => {
     const { set, live, link } = await scenario(t);
     await set.apply([statefulSet("db", { replicas: 2 })]);

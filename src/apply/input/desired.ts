@@ -1,7 +1,7 @@
 // Validates the caller's objects, and turns them into desired objects or into references.
 import { invalidInput, KeelsonError, type ErrorCode } from "../../objects/errors.js";
 import { fieldAt, type FieldPath } from "../../objects/field-path.js";
-import { idOf, isDnsLabel, refOf, type ObjectRef } from "../../objects/identity.js";
+import { groupOf, idOf, isDnsLabel, refOf, type ObjectRef } from "../../objects/identity.js";
 import { isCustom, isSecret } from "../../objects/kinds.js";
 import { isFields, type KubeObject } from "../../objects/kube-object.js";
 import { originOf } from "../../objects/origin.js";
@@ -138,6 +138,9 @@ export async function identify(
 
     const stated = fieldAt<string>(names, "namespace");
     const resource = await client.discovery.findAnyVersion(kind, { signal });
+    // An unserved custom kind has gone with its CRD. No CRD's group lacks a dot, so this is a typo.
+    if (!resource && !groupOf(kind.apiVersion).includes("."))
+      await client.discovery.require(kind, { signal });
     const namespaced = resource?.namespaced ?? stated !== undefined;
     const ref = { ...kind, ...(namespaced && { namespace: stated || defaultNamespace }), name };
     const object = { ...input, ...kind, metadata: { ...names, name } } as KubeObject;

@@ -58,7 +58,11 @@ export async function readInventory(run: Run, set: SetIdentity): Promise<Stored 
     new KeelsonError("Refused", `${source} ${why}`, { object: set.inventory });
 
   const version = Number(bytesAt(secret, "version").toString());
-  if (!(version >= 1)) throw refuse("exists but is no inventory; give the set another name");
+  const advice =
+    secret.type === inventoryType
+      ? "restore it, or delete it and apply the set again"
+      : "give the set another name";
+  if (!(version >= 1)) throw refuse(`exists but is no inventory; ${advice}`);
   if (version > formatVersion) {
     throw refuse(`has format ${version}, from a newer Keelson than this one; upgrade Keelson`);
   }

@@ -39,7 +39,7 @@ export async function awaitUnlocked(
     const byDate = Math.max(Date.parse(renewed) + expiresAfter, since + renewEvery * 1.5);
     if (Date.now() >= Math.min(since + expiresAfter, byDate || Infinity)) break;
 
-    const message = `the set is locked by ${holder}`;
+    const message = `the set ${set.namespace}/${set.name} is locked by ${holder}`;
     if (announced !== id) run.emit({ type: "waiting", message: `${message}; waiting for it` });
     announced = id;
     try {

@@ -1,4 +1,5 @@
-// Explains an apply that fails because of a member that is yet to be pruned.
+// Explains an apply that fails because of a member that is yet to be pruned, and says which of
+// those members the advised `deleteData` would delete too.
 import { getLive } from "../../apply/live/live-state.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { nodePortsOf } from "../../apply/plan/recreation.js";
@@ -9,10 +10,12 @@ import {
   namesPolicy,
   namesWebhook,
 } from "../../client/server-messages.js";
+import type { Problem } from "../../objects/advice.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isService, isWebhookConfiguration, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { someOf } from "../../objects/phrases.js";
 import type { MemberStep } from "../inventory/inventory.js";
 
 interface Failure {
@@ -54,12 +57,18 @@ export async function withBlockers(
       const advice = `${subjectOf(blocker)} is in the way, and is pruned only after the rest is applied: delete it first, or apply once with neither of the two`;
       return { ...step, message: `${step.message}; ${advice}` };
     }
-    return step;
+    const data = prune.filter(needsDeleteData).map(({ item }) => item.ref);
+    if (!step.advice || !needsDeleteData(step) || data.length === 0) return step;
+    return { ...step, advice: { ...step.advice, caution: `that also deletes ${someOf(data)}` } };
   };
 
   const explained: ApplyStep[] = [];
   for (const step of steps) explained.push(step.action === "failed" ? await explain(step) : step);
   return explained;
+}
+
+function needsDeleteData({ advice }: Partial<Problem>): boolean {
+  return advice?.option === "deleteData";
 }
 
 const isQuota = kindIn("ResourceQuota");
