@@ -22,16 +22,16 @@ export async function collectChanges(
   body: (add: AddChanges) => Promise<void>,
 ): Promise<Changes> {
   const byId = new Map<string, ChangeEntry | undefined>(order.map(({ id }) => [id, undefined]));
-  const error = await body((phase) => {
+  let error: KeelsonError | undefined;
+  await body((phase) => {
     for (const entry of phase.entries) byId.set(idOf(entry), entry);
     if (phase.error) throw phase.error;
     return phase;
-  }).catch((error: unknown) => {
-    if (error instanceof KeelsonError) return error;
-    throw error;
+  }).catch((thrown: unknown) => {
+    if (!(thrown instanceof KeelsonError)) throw thrown;
+    error = thrown;
   });
-  const entries = [...byId.values()].filter((it) => it !== undefined);
-  return { entries, error: error ?? undefined };
+  return { entries: [...byId.values()].filter((it) => it !== undefined), error };
 }
 
 export function emitChanges({ emit }: Run, entries: ChangeEntry[]): Changes {

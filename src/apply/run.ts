@@ -26,7 +26,9 @@ export interface RunContext {
 }
 
 /** Like Go's `context.Context`, a run is passed down to everything, and holds no results. */
-export interface Run extends RunContext, Required<Pick<RunOptions, "nonBlocking" | "logs">> {
+export interface Run extends RunContext {
+  nonBlocking: boolean;
+  logs: boolean;
   /** Fires on the caller's signal, at the deadline, and on `halt`. */
   signal: AbortSignal;
   /** Fires a little after `signal`, so that a stopped run gets the answers to its last writes. */
