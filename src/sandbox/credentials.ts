@@ -38,7 +38,10 @@ export async function createCredentials(workspace: Workspace): Promise<Credentia
 }
 
 /** A kubeconfig that names no file, so that it also works from a Secret. */
-export function kubeconfigText({ server, authority, token }: Access, name = defaultContextName): string {
+export function kubeconfigText(
+  { server, authority, token }: Access,
+  name = defaultContextName,
+): string {
   const cluster = { server, "certificate-authority-data": btoa(authority) };
   const kubeconfig = {
     apiVersion: "v1",

@@ -9,8 +9,6 @@ import type { Headers } from "../http/headers.js";
 import type { ApiRequest, Transport } from "../http/transport.js";
 import { readCatalog, type ApiCatalog, type ApiResource } from "./api-catalog.js";
 
-
-
 interface FindOptions {
   signal?: AbortSignal;
   /** Use the cache, even on a miss. */
