@@ -7,9 +7,17 @@ import { setOmissions } from "../../src/objects/origin.js";
 import { executePlan } from "../../src/sets/execute-plan.js";
 import { planSet } from "../../src/sets/plan/plan-set.js";
 import { ahead, isWrite } from "../support/link.js";
-import { annotated, configMap, deployment, secret, widget, widgetCrd } from "../support/objects.js";
+import {
+  annotated,
+  configMap,
+  deployment,
+  namespaceObject,
+  secret,
+  widget,
+  widgetCrd,
+} from "../support/objects.js";
 import { uniqueName } from "../support/sandbox.js";
-import { actions, scenario } from "../support/scenario.js";
+import { actions, failure, scenario } from "../support/scenario.js";
 
 const plan = ({ set }, objects, options = {}) =>
   set.withRun({}, (run) => planSet(run, set.identity, objects, options));
@@ -122,6 +130,31 @@ describe.concurrent("a plan", () => {
     await s.set.apply([configMap("a"), configMap("b")]);
     const result = await execute(s, saved, "replan");
     t.expect(actions(result)).toEqual({ "ConfigMap/a": "configured", "ConfigMap/b": "deleted" });
+  });
+});
+
+describe.concurrent("the result of a run", () => {
+  it("has the health of the set's own Namespace, which is applied before the rest", async (t) => {
+    const { cluster } = await scenario(t);
+    const namespace = uniqueName("own");
+    const { entries } = await cluster
+      .objectSet("shop", { namespace })
+      .apply([namespaceObject(namespace), configMap("a")]);
+    t.expect(entries).toMatchObject([
+      { kind: "Namespace", action: "created", status: "Current" },
+      { kind: "ConfigMap", action: "created", status: "Current" },
+    ]);
+  });
+
+  it("has the same entries as its change events, after a failure too", async (t) => {
+    const { set, tamper } = await scenario(t);
+    await set.apply([configMap("a")]);
+    await tamper("ConfigMap", "a", { data: { k: "theirs" } });
+    const entries = [];
+    const onEvent = (event) => event.type === "change" && entries.push(event.entry);
+    const { changes } = await failure(set.apply([configMap("a")], { conflicts: "fail", onEvent }));
+    t.expect(entries).toMatchObject([{ action: "failed", conflicts: [{ manager: "someone" }] }]);
+    t.expect(changes.entries).toEqual(entries);
   });
 });
 
