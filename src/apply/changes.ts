@@ -3,6 +3,7 @@ import { describeProblem, type OptionSyntax, type Problem } from "../objects/adv
 import type { Action, ChangeEntry, ChangeSet } from "../objects/change-set.js";
 import { KeelsonError, withChanges, type ErrorCode } from "../objects/errors.js";
 import { idOf, refOf, subjectOf, type ObjectRef } from "../objects/identity.js";
+import { firstLines } from "../objects/phrases.js";
 import type { RunOptions } from "./options.js";
 import { withRun, type Run, type RunContext, type SetName } from "./run.js";
 
@@ -84,14 +85,12 @@ export function problemsError(
   problems: readonly ObjectProblem[],
   afterHeading = "\n  ",
 ): KeelsonError {
-  const lines = problems
-    .slice(0, mostListed)
-    .map(({ origin, ref, message }) =>
-      [origin, ref && subjectOf(ref), message].filter(Boolean).join(": "),
-    );
-  if (problems.length > mostListed) lines.push(`and ${problems.length - mostListed} more`);
+  const lines = problems.map(({ origin, ref, message }) =>
+    [origin, ref && subjectOf(ref), message].filter(Boolean).join(": "),
+  );
   const first = problems[0]?.ref;
-  return new KeelsonError(code, heading + afterHeading + lines.join("\n  "), {
+  const listed = firstLines(lines, mostListed).join("\n  ");
+  return new KeelsonError(code, heading + afterHeading + listed, {
     // A problem may give a whole entry as its reference.
     object: first && refOf({ ...first, metadata: first }),
     retryable: problems.every((problem) => problem.retryable),

@@ -3,7 +3,7 @@ import { defaultOwner, type Owner } from "../apply/owner.js";
 import { loadConfig, type KubeconfigOptions } from "../client/config/kubeconfig.js";
 import type { KubeClient } from "../client/kube-client.js";
 import { builtInChecker, compileHealthChecks, type HealthCheck } from "../health/checks.js";
-import { KeelsonError, throwIfAborted } from "../objects/errors.js";
+import { invalidInput, KeelsonError, throwIfAborted } from "../objects/errors.js";
 import { isDnsLabel } from "../objects/identity.js";
 import { isFields } from "../objects/kube-object.js";
 import type { Scheme } from "../objects/scheme.js";
@@ -39,12 +39,10 @@ export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
   return cluster;
 }
 
-const invalid = (message: string): KeelsonError => new KeelsonError("InvalidInput", message);
-
 /** A context's name or a `KubeConfig` passed as the options would select the wrong cluster. */
 function refuseMisplaced(options: unknown): void {
   if (!isFields(options) || "exportConfig" in options)
-    throw invalid("connect takes options, such as { context } or { kubeconfig }");
+    throw invalidInput("connect takes options, such as { context } or { kubeconfig }");
   const { kubeconfig = "" } = options;
   if (typeof kubeconfig !== "string" && !(isFields(kubeconfig) && "exportConfig" in kubeconfig)) {
     const message = "kubeconfig must be a file's path, or a KubeConfig of @kubernetes/client-node";
@@ -55,9 +53,9 @@ function refuseMisplaced(options: unknown): void {
 function ownerOf(given: Partial<Owner> = {}): Owner {
   const { field = defaultOwner.field, group = defaultOwner.group } = given;
   if (!/^\P{C}{1,100}$/u.test(field))
-    throw invalid("a field manager's name must be 1 to 100 printable characters");
+    throw invalidInput("a field manager's name must be 1 to 100 printable characters");
   if (group.length > 253 || !group.split(".").every(isDnsLabel))
-    throw invalid("the owner's group must be a DNS name, such as example.com");
+    throw invalidInput("the owner's group must be a DNS name, such as example.com");
   return { field, group };
 }
 

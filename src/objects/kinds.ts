@@ -1,10 +1,12 @@
 // Tests for the kinds that get special treatment.
-import { groupKindOf, groupOf, type ObjectRef } from "./identity.js";
-
-export type TypeMeta = Pick<ObjectRef, "apiVersion" | "kind">;
+import { groupKindOf, groupOf } from "./identity.js";
+import type { TypeMeta } from "./kube-object.js";
 
 /** Of Manifests and Fleets. */
 export const keelsonApiVersion = "keelson.dev/v1alpha1";
+/** On what a Fleet creates: its name, and the revision. */
+export const fleetLabel = "keelson.dev/fleet";
+export const revisionLabel = "keelson.dev/revision";
 export const secretKind = { apiVersion: "v1", kind: "Secret" };
 export const pvcKind = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
 export const crdKind = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };

@@ -6,7 +6,7 @@ import * as https from "node:https";
 import type { AddressInfo, Socket } from "node:net";
 import { within } from "../async/timers.js";
 import { longestDuration, longestDurationText } from "../objects/duration.js";
-import { KeelsonError, messageOf } from "../objects/errors.js";
+import { invalidInput, KeelsonError, messageOf } from "../objects/errors.js";
 import { answerRequest, type Answer, type EventHandling } from "./event-request.js";
 
 /** Where {@link listenForEvents} listens, and for whom. */
@@ -39,12 +39,12 @@ export interface RunningListener {
  */
 export async function listenForEvents(options: ListenerOptions): Promise<RunningListener> {
   const { component, host, port, timeout = 10_000, onRefusal } = options;
-  if (!component) throw invalid("a listener needs a component name");
+  if (!component) throw invalidInput("a listener needs a component name");
   if (!options.verifier && options.verifier !== false) {
-    throw invalid("a listener needs a verifier, or false to accept anyone");
+    throw invalidInput("a listener needs a verifier, or false to accept anyone");
   }
   if (!(timeout >= 1 && timeout <= longestDuration)) {
-    throw invalid(`a listener's timeout must be from 1ms to ${longestDurationText}`);
+    throw invalidInput(`a listener's timeout must be from 1ms to ${longestDurationText}`);
   }
   const path = `/v1/${encodeURIComponent(component)}/event`;
   const server = createServer(options, Math.ceil(timeout));
@@ -98,9 +98,9 @@ function createServer({ tls, verifier }: ListenerOptions, timeout: number): http
   const ca = verifier === false ? undefined : verifier.clientCa;
   if (!tls) {
     if (ca === undefined) return http.createServer(limits);
-    throw invalid("senders can show a certificate only over TLS; give tls, or trust a proxy");
+    throw invalidInput("senders can show a certificate only over TLS; give tls, or trust a proxy");
   }
-  if (!tls.cert || !tls.key) throw invalid("the listener's certificate or key is empty");
+  if (!tls.cert || !tls.key) throw invalidInput("the listener's certificate or key is empty");
   try {
     return https.createServer({
       ...limits,
@@ -118,10 +118,6 @@ function createServer({ tls, verifier }: ListenerOptions, timeout: number): http
     const problem = `the listener's certificate and key are not a pair in PEM form: ${messageOf(cause)}`;
     throw new KeelsonError("InvalidInput", problem, { cause });
   }
-}
-
-function invalid(message: string): KeelsonError {
-  return new KeelsonError("InvalidInput", message);
 }
 
 function send(response: http.ServerResponse, { status, text }: Answer, keepAlive: boolean): void {

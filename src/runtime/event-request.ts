@@ -3,6 +3,7 @@ import type { IncomingMessage } from "node:http";
 import { onInterruption } from "../async/interruption.js";
 import { ApiError } from "../client/api-error.js";
 import { abortError, hasCode, KeelsonError, messageOf, type ErrorCode } from "../objects/errors.js";
+import { formatSize, KiB } from "../objects/size.js";
 import { parseChangeEvent, type ChangeEvent } from "./change-event.js";
 
 /** Decides who may send an event. */
@@ -36,7 +37,7 @@ export interface Answer {
   error?: unknown;
 }
 
-const largestEvent = 16 * 1024;
+const largestEvent = 16 * KiB;
 
 /** Always answers, at the latest when the signal fires. */
 export async function answerRequest(
@@ -58,7 +59,7 @@ export async function answerRequest(
 function bodyOf(request: IncomingMessage): Promise<Buffer | Answer> {
   return new Promise((resolve) => {
     const tooLarge = (): void =>
-      resolve(refusal(413, `an event is at most ${largestEvent / 1024} KiB`));
+      resolve(refusal(413, `an event is at most ${formatSize(largestEvent)}`));
     if (Number(request.headers["content-length"]) > largestEvent) return tooLarge();
     const chunks: Buffer[] = [];
     let size = 0;

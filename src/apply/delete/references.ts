@@ -11,9 +11,13 @@ import {
   kindIn,
   pvcKind,
   secretKind,
-  type TypeMeta,
 } from "../../objects/kinds.js";
-import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
+import {
+  isFields,
+  type Fields,
+  type KubeObject,
+  type TypeMeta,
+} from "../../objects/kube-object.js";
 
 export interface Reference {
   ref: ObjectRef;

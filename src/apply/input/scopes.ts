@@ -2,8 +2,8 @@
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, groupOf } from "../../objects/identity.js";
-import { isCrd, type TypeMeta } from "../../objects/kinds.js";
-import type { KubeObject } from "../../objects/kube-object.js";
+import { isCrd } from "../../objects/kinds.js";
+import type { KubeObject, TypeMeta } from "../../objects/kube-object.js";
 import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 

@@ -1,6 +1,7 @@
 // Checks the health of a Manifest or Fleet against its current source. Its generation does not
 // change with a ConfigMap, a Secret or a tag, so its status may be about the previous release.
 import { isDeepStrictEqual } from "node:util";
+import { Memo } from "../../async/memo.js";
 import { within } from "../../async/timers.js";
 import { conditionOf, explain, textAt, trueCondition } from "../../health/conditions.js";
 import { staleStatus, terminating } from "../../health/lifecycle.js";
@@ -8,7 +9,7 @@ import { KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import type { Health } from "../../objects/health.js";
 import { refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
-import { isFleet, isManifest } from "../../objects/kinds.js";
+import { fleetLabel, isFleet, isManifest, revisionLabel } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { sourceObjectOf, sourceOf } from "../../sources/source-kinds.js";
 import { copyNameOf, observedSourceOf } from "../../sources/source-object.js";
@@ -43,11 +44,11 @@ export function reportedHealth({ healthChecker }: Run, live: KubeObject): Health
 export class SourceHealth {
   readonly #run: Run;
   /** By resource and revision, so that a wait asks the registry once per revision. */
-  readonly #tagChecks: Map<string, Promise<Health | undefined>> | undefined;
+  readonly #tagChecks: Memo | undefined;
 
   constructor(run: Run, { resolvesTags }: { resolvesTags: boolean }) {
     this.#run = run;
-    this.#tagChecks = resolvesTags ? new Map() : undefined;
+    this.#tagChecks = resolvesTags ? new Memo() : undefined;
   }
 
   async of(live: KubeObject): Promise<Health> {
@@ -105,9 +106,7 @@ export class SourceHealth {
     if (!this.#tagChecks || !polled || polled.pinnedTo !== undefined || !isSettled)
       return undefined;
     const key = [live.metadata.uid, polled.ref, textAt(live, "status", "revision")].join(" ");
-    const answer = this.#tagChecks.get(key) ?? this.#checkTag(live, source);
-    this.#tagChecks.set(key, answer);
-    return answer;
+    return this.#tagChecks.once(key, () => this.#checkTag(live, source));
   }
 
   async #checkTag(live: KubeObject, source: Source): Promise<Health | undefined> {
@@ -140,7 +139,7 @@ export class SourceHealth {
     if (!isFleet(live) || !revision) return revision;
     const { client, signal } = this.#run;
     const { name, namespace } = live.metadata;
-    const labels = { "keelson.dev/fleet": name, "keelson.dev/revision": revision };
+    const labels = { [fleetLabel]: name, [revisionLabel]: revision };
     const query = { namespace, labelSelector: selectorOf(labels), limit: 1, signal };
     const { items } = await client.list({ apiVersion: live.apiVersion, kind: "Manifest" }, query);
     return sourceOf(fieldAt(items[0], "spec", "source")).polled?.pinnedTo;

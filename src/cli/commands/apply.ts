@@ -8,7 +8,7 @@ import {
   rolloutOf,
   type FleetFlags,
 } from "../flags/fleet-flags.js";
-import { addInputFlags, inputOf, policyOf, type InputFlags } from "../flags/input-flags.js";
+import { addInputFlags, applyOptionsOf, inputOf, type InputFlags } from "../flags/input-flags.js";
 import { totalsLines, totalsOf } from "../output/entry-lines.js";
 import type { Outcome } from "../output/outcome.js";
 import { runOnClusters } from "../set-run.js";
@@ -37,7 +37,7 @@ export function run(command: Command, invocation: Invocation): Promise<Outcome> 
     input: inputOf(flags),
     rollout: rolloutOf(flags),
     printsChanges: true,
-    call: (set, objects, hooks) => set.apply(objects, { ...policyOf(flags), ...hooks }),
+    call: (set, objects, hooks) => set.apply(objects, { ...applyOptionsOf(flags), ...hooks }),
     statusOf: () => 0,
     render: ({ entries }) => totalsLines(entries),
     summaryOf: ({ entries }) => totalsOf(entries),

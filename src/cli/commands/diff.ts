@@ -6,7 +6,7 @@ import { count } from "../../objects/phrases.js";
 import type { Invocation } from "../command.js";
 import { addClusterFlags, addSetArgument } from "../flags/cluster-flags.js";
 import { addFleetFlags, type FleetFlags } from "../flags/fleet-flags.js";
-import { addInputFlags, inputOf, policyOf, type InputFlags } from "../flags/input-flags.js";
+import { addInputFlags, applyOptionsOf, inputOf, type InputFlags } from "../flags/input-flags.js";
 import { totalsOf } from "../output/entry-lines.js";
 import type { Line } from "../output/line.js";
 import type { Outcome } from "../output/outcome.js";
@@ -34,7 +34,7 @@ export function run(command: Command, invocation: Invocation): Promise<Outcome> 
   const flags = command.opts<InputFlags & FleetFlags>();
   return runOnClusters(command, invocation, {
     input: inputOf(flags),
-    call: (set, objects, hooks) => set.plan(objects, { ...policyOf(flags), ...hooks }),
+    call: (set, objects, hooks) => set.plan(objects, { ...applyOptionsOf(flags), ...hooks }),
     statusOf: ({ entries }) => (entries.some(isDifference) ? 1 : 0),
     render: planLines,
     summaryOf: ({ entries }) => `plan: ${totalsOf(entries)}`,

@@ -2,7 +2,7 @@
 import { Option, type Command } from "commander";
 import { defaultOwner } from "../../apply/owner.js";
 import { KeelsonError } from "../../objects/errors.js";
-import type { ApplyOptions } from "../../sets/options.js";
+import { policyOf, type ApplyOptions } from "../../sets/options.js";
 import { leastDefaultLimit } from "../../sets/prune/deletion-limit.js";
 import { sourceKinds } from "../../sources/source-kinds.js";
 import type { Source } from "../../sources/source.js";
@@ -55,11 +55,8 @@ export function addInputFlags(command: Command): void {
 }
 
 /** The options of a run, and none of the other flags. */
-export function policyOf(flags: InputFlags): ApplyOptions {
-  const { wait, prune, createNamespace, adopt, recreate, conflicts, maxDeletes } = flags;
-  const { deleteData, verify, concurrency, timeout } = flags;
-  const allowed = { prune, createNamespace, adopt, recreate, conflicts, maxDeletes, deleteData };
-  return { ...allowed, wait, verify, concurrency, timeout };
+export function applyOptionsOf(flags: InputFlags): ApplyOptions {
+  return { ...policyOf(flags), concurrency: flags.concurrency, timeout: flags.timeout };
 }
 
 /** The source that the flags name. Nothing is read yet. */

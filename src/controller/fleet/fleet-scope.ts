@@ -1,5 +1,6 @@
 // Holds what one reconcile of a Fleet works on: the live Fleet, and its related objects.
 import { conditionOf } from "../../health/conditions.js";
+import { fleetLabel } from "../../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
 import { keyOf } from "../../runtime/key.js";
 import type { Hub } from "../hub.js";
@@ -9,7 +10,7 @@ import { conditionFields, handledFields, suspended } from "./fleet-conditions.js
 import type { Fleet } from "./fleet-schema.js";
 import { FleetWrites, runAll } from "./fleet-writes.js";
 import type { GroupedCache } from "./grouped-cache.js";
-import { belongsTo, fleetLabel, ownerIndexKeyOf } from "./ownership.js";
+import { belongsTo, ownerIndexKeyOf } from "./ownership.js";
 
 /** How long the caches are given to show a write, in milliseconds. */
 export const cacheDelay = 250;

@@ -2,11 +2,12 @@
 import { hash } from "node:crypto";
 import { conditionOf, trueCondition } from "../../health/conditions.js";
 import { digestOfJson } from "../../objects/digest.js";
+import { fleetLabel, revisionLabel } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Manifest, ManifestSpec, ManifestTemplate } from "../manifest/manifest-schema.js";
 import { reconcileAtAnnotation } from "../status/status.js";
 import type { Fleet } from "./fleet-schema.js";
-import { fleetLabel, referenceTo, revisionLabel } from "./ownership.js";
+import { referenceTo } from "./ownership.js";
 import type { ClusterProgress } from "./rollout-decision.js";
 import { selects, type SelectedCluster } from "./selection.js";
 

@@ -1,10 +1,9 @@
 // Ties Manifests, Secrets and ConfigMaps to their Fleet, by owner reference, label and annotation.
 import type { OwnerReference } from "kubernetes-types/meta/v1.js";
+import { fleetLabel, revisionLabel } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { fleetKind, type Fleet } from "./fleet-schema.js";
 
-export const fleetLabel = "keelson.dev/fleet";
-export const revisionLabel = "keelson.dev/revision";
 /** Stands in for an owner reference on objects that must not be garbage-collected. */
 export const fleetUidAnnotation = "keelson.dev/fleet-uid";
 

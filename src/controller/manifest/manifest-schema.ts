@@ -1,7 +1,7 @@
 // The schema of a Manifest's spec, for both its CRD and its TypeScript type.
 import { z } from "zod";
 import { defaultTimeout } from "../../apply/options.js";
-import { durationPattern, formatDuration, longestDuration } from "../../objects/duration.js";
+import { durationPattern, formatDuration, longestDurationText } from "../../objects/duration.js";
 import { keelsonApiVersion } from "../../objects/kinds.js";
 import { sourceKinds } from "../../sources/source-kinds.js";
 import { defaultInterval } from "../reconciler/options.js";
@@ -25,15 +25,14 @@ const expression = text.max(4096);
 const flag = (description: string, initial = false): z.ZodDefault<z.ZodBoolean> =>
   z.boolean().default(initial).describe(description);
 
-const longest = `${Math.floor(longestDuration / 3_600_000)}h`;
 const duration = z
   .string()
   .max(32)
   .regex(durationPattern)
   .meta(
     rules([
-      `duration(self) >= duration('1s') && duration(self) <= duration('${longest}')`,
-      `must be from 1s to ${longest}`,
+      `duration(self) >= duration('1s') && duration(self) <= duration('${longestDurationText}')`,
+      `must be from 1s to ${longestDurationText}`,
     ]),
   );
 

@@ -7,10 +7,8 @@ import type { KubeClient } from "../../client/kube-client.js";
 import { hasCode } from "../../objects/errors.js";
 import { groupOf } from "../../objects/identity.js";
 import { crdKind, isCustom, isFleet } from "../../objects/kinds.js";
-import type { ObjectHead } from "../../objects/kube-object.js";
+import type { ObjectHead, TypeMeta } from "../../objects/kube-object.js";
 import type { Reconciled, StatusSummary } from "../status/status.js";
-
-type Kind = Pick<ObjectHead, "apiVersion" | "kind">;
 
 interface Lookup {
   client: KubeClient;
@@ -132,13 +130,13 @@ function isNewerThanDeletion(container: ObjectHead, object: ObjectHead): boolean
   return !!deletionTimestamp && (container.metadata.creationTimestamp ?? "") > deletionTimestamp;
 }
 
-function servedAs(kind: Kind, { client, signal }: Lookup): Promise<ApiResource | undefined> {
+function servedAs(kind: TypeMeta, { client, signal }: Lookup): Promise<ApiResource | undefined> {
   return client.discovery.findAnyVersion(kind, { signal });
 }
 
 /** Tries list and then get, since RBAC may allow only one. */
 async function read(
-  kind: Kind,
+  kind: TypeMeta,
   { name, namespace }: { name: string; namespace?: string },
   { client, signal }: Lookup,
 ): Promise<ObjectHead | undefined | "Forbidden"> {

@@ -2,7 +2,7 @@
 import { writes, type ChangeEntry, type PlanEntry } from "../../objects/change-set.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
-import { count, listOf } from "../../objects/phrases.js";
+import { count, firstLines, listOf } from "../../objects/phrases.js";
 import type { Readiness } from "../reconciler/options.js";
 import { isOutage } from "../reconciler/targets.js";
 import type { StatusSummary } from "./status.js";
@@ -82,6 +82,5 @@ export function describeChanges(changes: readonly ChangeEntry[]): string {
 }
 
 function listed(heading: string, lines: readonly string[]): string {
-  const rest = lines.length > maxListed ? [`and ${lines.length - maxListed} more`] : [];
-  return [heading, ...lines.slice(0, maxListed), ...rest].join("\n  ");
+  return [heading, ...firstLines(lines, maxListed)].join("\n  ");
 }

@@ -27,7 +27,7 @@ export async function checkUnchanged(
   if (live && member && !verify && isAsLastApplied(desired, member, live)) {
     const settled = stepFromMetadata(context, desired, live);
     const adopting = context.ownership(desired, live) === "adopted";
-    if (!settled && !adopting) return { desired, action: "unchanged", live: live };
+    if (!settled && !adopting) return { desired, action: "unchanged", live };
   }
   const retries = member?.job === "Failed" && (reconcile?.isRequested ?? true);
   if (member?.job && !retries && member.digest === desired.digest) {

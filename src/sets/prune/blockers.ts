@@ -4,6 +4,7 @@ import { getLive } from "../../apply/live/live-state.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { nodePortsOf } from "../../apply/plan/recreation.js";
 import { signalToExplain, type Run } from "../../apply/run.js";
+import { Memo } from "../../async/memo.js";
 import {
   exceededQuota,
   isAlreadyAllocated,
@@ -12,7 +13,7 @@ import {
 } from "../../client/server-messages.js";
 import type { Problem } from "../../objects/advice.js";
 import { fieldAt } from "../../objects/field-path.js";
-import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { groupKindOf, idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isService, isWebhookConfiguration, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
@@ -39,11 +40,10 @@ export async function withBlockers(
 ): Promise<ApplyStep[]> {
   const departing = prune.map(({ item }) => item.ref);
   const reader = { client: run.client, signal: signalToExplain(run) };
-  const seen = new Map<ObjectRef, KubeObject | undefined>();
+  const seen = new Memo();
   const firstLive: Failure["firstLive"] = async (refs, test) => {
     for (const ref of refs) {
-      if (!seen.has(ref)) seen.set(ref, await getLive(reader, ref).catch(() => undefined));
-      const live = seen.get(ref);
+      const live = await seen.once(idOf(ref), () => getLive(reader, ref).catch(() => undefined));
       if (live && test(live)) return ref;
     }
     return undefined;

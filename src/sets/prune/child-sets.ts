@@ -7,7 +7,7 @@ import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, refOf } from "../../objects/identity.js";
-import { isData, isFleet, isManifest, secretKind } from "../../objects/kinds.js";
+import { fleetLabel, isData, isFleet, isManifest, secretKind } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { count } from "../../objects/phrases.js";
 import { inventoryIn } from "../inventory/inventory-secret.js";
@@ -73,7 +73,7 @@ async function childrenOf(
 ): Promise<KubeObject[] | undefined> {
   if (isFleet(owner)) {
     const { apiVersion, namespace, name } = refOf(owner);
-    const query = { namespace, labelSelector: `keelson.dev/fleet=${name}`, signal: run.signal };
+    const query = { namespace, labelSelector: `${fleetLabel}=${name}`, signal: run.signal };
     return (await run.client.list({ apiVersion, kind: "Manifest" }, query).catch(unlessOutage))
       ?.items;
   }
