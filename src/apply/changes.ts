@@ -1,9 +1,8 @@
 // What each phase of a run returns: an entry for each object, and the error that stopped the phase.
 import { describeProblem, type OptionSyntax, type Problem } from "../objects/advice.js";
 import type { Action, ChangeEntry, ChangeSet } from "../objects/change-set.js";
-import { KeelsonError, withChanges, type ErrorCode } from "../objects/errors.js";
-import { idOf, refOf, subjectOf, type ObjectRef } from "../objects/identity.js";
-import { firstLines } from "../objects/phrases.js";
+import { KeelsonError, withChanges } from "../objects/errors.js";
+import { idOf, subjectOf, type ObjectRef } from "../objects/identity.js";
 import type { RunOptions } from "./options.js";
 import { withRun, type Run, type RunContext, type SetName } from "./run.js";
 
@@ -40,7 +39,7 @@ export function emitChanges({ emit }: Run, entries: ChangeEntry[]): Changes {
   return { entries };
 }
 
-type Outcome = Partial<Problem> & Pick<ChangeEntry, "conflicts">;
+export type Outcome = Partial<Problem> & Pick<ChangeEntry, "conflicts">;
 
 export function entryOf(
   ref: ObjectRef,
@@ -54,47 +53,6 @@ export function entryOf(
   if (why?.conflicts?.length)
     entry.conflicts = why.conflicts.map(({ field, manager }) => ({ field, manager }));
   return entry;
-}
-
-/** `origin` is the `file:line` that the object was read at. */
-export interface ObjectProblem extends Outcome {
-  ref?: ObjectRef;
-  origin?: string;
-}
-
-/** Reports each object as failed, with one error for all of them. No problems give no error. */
-export function failures(
-  run: Run,
-  problems: readonly ObjectProblem[],
-  heading: string,
-  code: ErrorCode = "ObjectsFailed",
-): Changes {
-  if (problems.length === 0) return { entries: [] };
-  const lines = problems.map((it) => ({ ...it, message: describeProblem(it, run.optionSyntax) }));
-  const entries = problems.flatMap((it) =>
-    it.ref ? entryOf(it.ref, "failed", it, run.optionSyntax) : [],
-  );
-  return { ...emitChanges(run, entries), error: problemsError(code, heading, lines) };
-}
-
-const mostListed = 20;
-
-export function problemsError(
-  code: ErrorCode,
-  heading: string,
-  problems: readonly ObjectProblem[],
-  afterHeading = "\n  ",
-): KeelsonError {
-  const lines = problems.map(({ origin, ref, message }) =>
-    [origin, ref && subjectOf(ref), message].filter(Boolean).join(": "),
-  );
-  const first = problems[0]?.ref;
-  const listed = firstLines(lines, mostListed).join("\n  ");
-  return new KeelsonError(code, heading + afterHeading + listed, {
-    // A problem may give a whole entry as its reference.
-    object: first && refOf({ ...first, metadata: first }),
-    retryable: problems.every((problem) => problem.retryable),
-  });
 }
 
 export function entriesOrThrow({ entries, error }: Changes): ChangeEntry[] {

@@ -1,10 +1,7 @@
-// Reads, pins and tracks the ConfigMap or Secret that holds a source's files.
-import { hash } from "node:crypto";
+// Reads and pins the ConfigMap or Secret that holds a source's files.
 import { KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import { subjectOf } from "../objects/identity.js";
-import { stringifyJson } from "../objects/json.js";
-import type { ObjectHead } from "../objects/kube-object.js";
 import type { ObjectOf } from "../objects/scheme.js";
 import type { SourceFile } from "./parse-files.js";
 import {
@@ -46,19 +43,4 @@ export function storedIn(field: string, { kind, name }: SourceObject): Omit<Sour
 /** Each key of a ConfigMap or Secret as a file. */
 export function filesOf(data: Record<string, string> = {}, encoding: BufferEncoding): SourceFile[] {
   return Object.entries(data).map(([name, it]) => ({ name, content: Buffer.from(it, encoding) }));
-}
-
-/** The name of the immutable copy that a Fleet rolls out as its revision `id`. */
-export function copyNameOf(fleet: ObjectHead, id: string | undefined): string {
-  return `${fleet.metadata.name}.source-${id}`;
-}
-
-/**
- * A Manifest's `status.observedSource`. It hashes only the spec and the resourceVersion of the
- * ConfigMap or Secret, so it confirms no guess at what a Secret holds.
- */
-export function observedSourceOf(spec: unknown, object: ObjectHead | undefined): string {
-  const fields = ["source", "variables", "resource"].map((key) => fieldAt(spec, key) ?? null);
-  const version = object?.metadata.resourceVersion ?? null;
-  return hash("sha256", stringifyJson([fields, version])).slice(0, 16);
 }

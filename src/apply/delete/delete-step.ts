@@ -4,7 +4,8 @@ import type { Action, ChangeEntry } from "../../objects/change-set.js";
 import { subjectOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { count } from "../../objects/phrases.js";
-import { entryOf, failures, type Changes } from "../changes.js";
+import { entryOf, type Changes } from "../changes.js";
+import { failures } from "../failures.js";
 import type { Ordered } from "../input/order.js";
 import type { Run } from "../run.js";
 

@@ -3,7 +3,7 @@ import { isHeld, writes, type ChangeEntry } from "../../objects/change-set.js";
 import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { count } from "../../objects/phrases.js";
-import { problemsError } from "../changes.js";
+import { problemsError } from "../failures.js";
 import { skipMarksOf } from "../input/annotations.js";
 import type { ApplyStep } from "./apply-step.js";
 import { differ } from "./compare.js";

@@ -1,7 +1,7 @@
 // Makes the `NotHealthy` error of a wait, with the worst object on the first line.
 import type { HealthEntry } from "../../objects/change-set.js";
 import { count } from "../../objects/phrases.js";
-import { problemsError } from "../changes.js";
+import { problemsError } from "../failures.js";
 import { hasTimedOut, type Run } from "../run.js";
 
 export function requireStatus(

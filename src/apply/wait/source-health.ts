@@ -12,7 +12,7 @@ import { refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { fleetLabel, isFleet, isManifest, revisionLabel } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { sourceObjectOf, sourceOf } from "../../sources/source-kinds.js";
-import { copyNameOf, observedSourceOf } from "../../sources/source-object.js";
+import { copyNameOf, observedSourceOf } from "../../sources/source-version.js";
 import type { Source, SourceSpec } from "../../sources/source.js";
 import { getLive, selectorOf } from "../live/live-state.js";
 import type { Run } from "../run.js";

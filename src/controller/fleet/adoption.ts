@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { sourceObjectOf } from "../../sources/source-kinds.js";
-import { copyNameOf } from "../../sources/source-object.js";
+import { copyNameOf } from "../../sources/source-version.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
 import type { Fleet } from "./fleet-schema.js";
 import { cacheDelay, type FleetScope } from "./fleet-scope.js";

@@ -3,7 +3,7 @@ import { within } from "../../async/timers.js";
 import { digestOfJson } from "../../objects/digest.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { sourceOf } from "../../sources/source-kinds.js";
-import { copyNameOf } from "../../sources/source-object.js";
+import { copyNameOf } from "../../sources/source-version.js";
 import type { Pin } from "../../sources/source.js";
 import { sourceAccess, type Hub } from "../hub.js";
 import type { ManifestTemplate } from "../manifest/manifest-schema.js";

@@ -2,7 +2,7 @@
 // other. A backup of a Fleet's Secrets is then enough to roll back.
 import { hasCode } from "../../objects/errors.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { copyNameOf } from "../../sources/source-object.js";
+import { copyNameOf } from "../../sources/source-version.js";
 import type { Hub } from "../hub.js";
 import type { Fleet } from "./fleet-schema.js";
 import { storedMetadata } from "./ownership.js";

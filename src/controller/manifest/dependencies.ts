@@ -4,7 +4,7 @@ import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { sourceObjectOf } from "../../sources/source-kinds.js";
-import { observedSourceOf } from "../../sources/source-object.js";
+import { observedSourceOf } from "../../sources/source-version.js";
 import type { Hold } from "../reconciler/options.js";
 import { setNameOf, type Manifest } from "./manifest-schema.js";
 import { managersOf, type Relations } from "./relations.js";

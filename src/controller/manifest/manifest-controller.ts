@@ -4,7 +4,7 @@ import type { Cluster } from "../../cluster/cluster.js";
 import { parseDuration } from "../../objects/duration.js";
 import type { NamespacedName } from "../../objects/identity.js";
 import { keyOf } from "../../runtime/key.js";
-import { observedSourceOf } from "../../sources/source-object.js";
+import { observedSourceOf } from "../../sources/source-version.js";
 import { cachedSource, type Hub } from "../hub.js";
 import type { SetSettings } from "../reconciler/options.js";
 import { Reconciler } from "../reconciler/reconciler.js";

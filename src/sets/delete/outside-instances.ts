@@ -1,7 +1,7 @@
 // Finds the instances of a set's CRDs that are not in the set, before the whole set is deleted.
-import { problemsError, type ObjectProblem } from "../../apply/changes.js";
 import { DataGuards } from "../../apply/delete/data-guards.js";
 import { OwnerGraph } from "../../apply/delete/owner-graph.js";
+import { problemsError, type ObjectProblem } from "../../apply/failures.js";
 import type { Ordered } from "../../apply/input/order.js";
 import { asRefusal } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";

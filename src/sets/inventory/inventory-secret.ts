@@ -1,5 +1,5 @@
 // Reads, builds and lists the Secrets that store inventories.
-import type { ObjectProblem } from "../../apply/changes.js";
+import type { ObjectProblem } from "../../apply/failures.js";
 import type { Run } from "../../apply/run.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { KeelsonError } from "../../objects/errors.js";

@@ -1,6 +1,6 @@
 // Records which resource, such as a Manifest, manages a set, and refuses writes from any other.
 import { isDeepStrictEqual } from "node:util";
-import type { ObjectProblem } from "../../apply/changes.js";
+import type { ObjectProblem } from "../../apply/failures.js";
 import type { Run } from "../../apply/run.js";
 import { isSuspended } from "../../apply/wait/source-health.js";
 import { conditionOf } from "../../health/conditions.js";

@@ -1,8 +1,8 @@
 // Plans a run on a set: compares the input with the inventory and the live objects. It writes nothing.
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import type { ObjectProblem } from "../../apply/changes.js";
 import { leaves } from "../../apply/delete/delete-step.js";
+import type { ObjectProblem } from "../../apply/failures.js";
 import type { Desired } from "../../apply/input/desired.js";
 import { listLive, type LiveState } from "../../apply/live/live-state.js";
 import { sends, type ApplyStep } from "../../apply/plan/apply-step.js";

@@ -1,6 +1,7 @@
 // The plan of a run on a set, as plain data, and what follows from it without a request.
-import { emitChanges, entryOf, type Changes, type ObjectProblem } from "../../apply/changes.js";
+import { emitChanges, entryOf, type Changes } from "../../apply/changes.js";
 import { deleteFailures } from "../../apply/delete/delete-step.js";
+import type { ObjectProblem } from "../../apply/failures.js";
 import type { Owner } from "../../apply/owner.js";
 import { applyFailures, type ApplyStep } from "../../apply/plan/apply-step.js";
 import { diffOfSteps } from "../../apply/plan/diff.js";

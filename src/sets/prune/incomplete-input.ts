@@ -1,5 +1,5 @@
 // Refuses a prune if a path of the input was empty, or a skipped file still declares a pruned object.
-import type { ObjectProblem } from "../../apply/changes.js";
+import type { ObjectProblem } from "../../apply/failures.js";
 import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { omissionsOf, type SkippedObject } from "../../objects/origin.js";
