@@ -1,6 +1,7 @@
 // The Kubernetes API client, like client-go's dynamic client.
 import { KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
+import { defaultNamespace } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { Scheme, type KindRef, type ObjectOf } from "../objects/scheme.js";
 import { ApiError } from "./api-error.js";
@@ -227,7 +228,7 @@ export class KubeClient {
   }
 
   #namespace(given: string | undefined): string {
-    return given ?? this.#config.namespace ?? "default";
+    return given ?? this.#config.namespace ?? defaultNamespace;
   }
 
   #writeQuery(options: ServerApplyOptions, isApply = false): Query {

@@ -8,6 +8,7 @@ import { KubeClient } from "../client/kube-client.js";
 import type { HealthChecker } from "../health/checks.js";
 import type { OptionSyntax } from "../objects/advice.js";
 import { KeelsonError } from "../objects/errors.js";
+import { defaultNamespace } from "../objects/identity.js";
 import { isFields } from "../objects/kube-object.js";
 import type { Scheme } from "../objects/scheme.js";
 import { listSets, type SetSummary } from "../sets/inventory/inventory-secret.js";
@@ -59,7 +60,7 @@ export class Cluster implements AsyncDisposable {
     parent?: Cluster,
   ) {
     const { owner, healthChecker, optionSyntax = "flag" } = conventions;
-    const { namespace = "default" } = config;
+    const { namespace = defaultNamespace } = config;
     this.config = config;
     this.conventions = conventions;
     this.client = client;

@@ -4,7 +4,7 @@ import { loadConfig, type KubeconfigOptions } from "../client/config/kubeconfig.
 import type { KubeClient } from "../client/kube-client.js";
 import { builtInChecker, compileHealthChecks, type HealthCheck } from "../health/checks.js";
 import { invalidInput, KeelsonError, throwIfAborted } from "../objects/errors.js";
-import { isDnsLabel } from "../objects/identity.js";
+import { isDnsLabel, longestName } from "../objects/identity.js";
 import { isFields } from "../objects/kube-object.js";
 import type { Scheme } from "../objects/scheme.js";
 import { Cluster } from "./cluster.js";
@@ -54,7 +54,7 @@ function ownerOf(given: Partial<Owner> = {}): Owner {
   const { field = defaultOwner.field, group = defaultOwner.group } = given;
   if (!/^\P{C}{1,100}$/u.test(field))
     throw invalidInput("a field manager's name must be 1 to 100 printable characters");
-  if (group.length > 253 || !group.split(".").every(isDnsLabel))
+  if (group.length > longestName || !group.split(".").every(isDnsLabel))
     throw invalidInput("the owner's group must be a DNS name, such as example.com");
   return { field, group };
 }

@@ -46,6 +46,12 @@ export function subjectOf({ kind, namespace, name }: ObjectRef): string {
   return namespace ? `${kind}/${namespace}/${name}` : `${kind}/${name}`;
 }
 
+export const defaultNamespace = "default";
+
+export const longestLabel = 63;
+export const longestName = 253;
+export const dnsLabelPattern = new RegExp(`^[a-z0-9]([-a-z0-9]{0,${longestLabel - 2}}[a-z0-9])?$`);
+
 export function isDnsLabel(text: string): boolean {
-  return /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(text);
+  return dnsLabelPattern.test(text);
 }

@@ -1,5 +1,6 @@
 // Parses the body of an event that is posted to the listener.
 import { KeelsonError } from "../objects/errors.js";
+import { isDnsLabel, longestName } from "../objects/identity.js";
 import { isFields } from "../objects/kube-object.js";
 import { decodeText } from "../objects/text.js";
 import type { ObjectName } from "./key.js";
@@ -14,9 +15,8 @@ export interface ChangeEvent {
   watchedGvk?: { group: string; version: string; kind: string };
 }
 
-const namespacePattern = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 /** What the API server allows in the name of any kind, less what would garble a log. */
-const namePattern = /^(?!\.\.?$)[^/%\p{C}]{1,253}$/u;
+const namePattern = new RegExp(`^(?!\\.\\.?$)[^/%\\p{C}]{1,${longestName}}$`, "u");
 
 /** Reads the v1 format. Its errors never quote the body. */
 export function parseChangeEvent(body: Uint8Array): ChangeEvent {
@@ -46,7 +46,7 @@ function nameAt(root: unknown, field: string): ObjectName | undefined {
   if (!name) return undefined;
   if (!namePattern.test(name)) throw malformed(`${field}.name cannot name an object`);
   if (!namespace) return { name };
-  if (!namespacePattern.test(namespace)) throw malformed(`${field}.namespace is not a DNS label`);
+  if (!isDnsLabel(namespace)) throw malformed(`${field}.namespace is not a DNS label`);
   return { namespace, name };
 }
 

@@ -2,7 +2,12 @@
 import { hash } from "node:crypto";
 import { ownerLabels, partOfLabel, type Labels, type Owner } from "../apply/owner.js";
 import { KeelsonError } from "../objects/errors.js";
-import { isDnsLabel, type NamespacedName, type ObjectRef } from "../objects/identity.js";
+import {
+  isDnsLabel,
+  longestLabel,
+  type NamespacedName,
+  type ObjectRef,
+} from "../objects/identity.js";
 import { secretKind } from "../objects/kinds.js";
 
 export interface SetIdentity extends NamespacedName {
@@ -15,7 +20,7 @@ export interface SetIdentity extends NamespacedName {
 export function identifySet(owner: Owner, name: string, namespace: string): SetIdentity {
   for (const [what, text] of Object.entries({ name, namespace })) {
     if (typeof text === "string" && isDnsLabel(text)) continue;
-    const message = `a set's ${what} must be at most 63 lower-case letters, digits and inner hyphens, and ${JSON.stringify(text)} is not`;
+    const message = `a set's ${what} must be at most ${longestLabel} lower-case letters, digits and inner hyphens, and ${JSON.stringify(text)} is not`;
     throw new KeelsonError("InvalidInput", message);
   }
   const inventory = inventoryRefOf(name, namespace);

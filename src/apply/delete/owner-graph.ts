@@ -27,20 +27,26 @@ export class OwnerGraph {
     });
   }
 
-  async ancestorsOf(object: KubeObject, found = new Set<string>()): Promise<Set<string>> {
-    for (const reference of object.metadata.ownerReferences ?? []) {
-      if (found.has(reference.uid)) continue;
-      found.add(reference.uid);
-      const owner = await this.#owner(object, reference);
-      if (owner) await this.ancestorsOf(owner, found);
+  /** The UIDs of the owners, and of theirs. `onError` may pass over an owner that cannot be read. */
+  async ancestorsOf(
+    object: KubeObject,
+    onError?: (error: unknown) => undefined,
+  ): Promise<Set<string>> {
+    const found = new Set<string>();
+    const queue = [object];
+    for (const dependent of queue) {
+      for (const reference of dependent.metadata.ownerReferences ?? []) {
+        if (found.has(reference.uid)) continue;
+        found.add(reference.uid);
+        const owner = await this.#owner(dependent, reference).catch(onError);
+        if (owner) queue.push(owner);
+      }
     }
     return found;
   }
 
-  /** The ancestors that were found before an owner could not be read. */
-  async readableAncestorsOf(object: KubeObject): Promise<Set<string>> {
-    const found = new Set<string>();
-    return (await this.ancestorsOf(object, found).catch(unlessOutage)) ?? found;
+  readableAncestorsOf(object: KubeObject): Promise<Set<string>> {
+    return this.ancestorsOf(object, unlessOutage);
   }
 
   /** Whether the object, or every one of its owners, is in `deleting`, passes `alsoGoes` or is gone. */

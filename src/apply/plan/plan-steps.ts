@@ -2,7 +2,7 @@
 import { ApiError } from "../../client/api-error.js";
 import { writes } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { subjectOf } from "../../objects/identity.js";
+import { defaultNamespace, subjectOf } from "../../objects/identity.js";
 import { isCrd, isNamespace } from "../../objects/kinds.js";
 import type { Desired } from "../input/desired.js";
 import { containersAmong, stageOf } from "../input/order.js";
@@ -40,7 +40,7 @@ export async function planSteps(planning: Planning, all: readonly Desired[]): Pr
       return awaitingCrd(planning, desired, crd);
     }
     if (isNew(desired.ref.namespace)) {
-      const standIn = isNew(planning.namespace) ? "default" : planning.namespace;
+      const standIn = isNew(planning.namespace) ? defaultNamespace : planning.namespace;
       return awaitingNamespace(planning, desired, standIn);
     }
     // What a changed CRD drops or defaults shows in no version or generation.

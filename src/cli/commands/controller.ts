@@ -1,6 +1,6 @@
 // `keelson controller` runs the controller for Manifests and Fleets.
-import { readFile } from "node:fs/promises";
 import { InvalidArgumentError, Option, type Command } from "commander";
+import { readFile } from "node:fs/promises";
 import { connect } from "../../cluster/connect.js";
 import type { ListenerSettings } from "../../controller/listener.js";
 import { defaultWorkers } from "../../controller/reconciler/options.js";
@@ -95,7 +95,7 @@ export async function run(command: Command, { signal }: Invocation): Promise<Out
     // A warning may quote a value, which may have come from a Secret.
     onWarning: (text) => log.warn(maskQuoted(text)),
   });
-  const namespace = flags.leaderElectNamespace ?? cluster.config.namespace ?? "default";
+  const namespace = flags.leaderElectNamespace ?? cluster.context.namespace;
   const settings = {
     allowExec,
     metricsAddress,

@@ -20,7 +20,7 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
   const { signal, terminal, format } = invocation;
   const flags = command.opts<ClusterFlags & { allNamespaces?: boolean }>();
   const cluster = await connectWith(flags, invocation);
-  const { allNamespaces, namespace = cluster.config.namespace ?? "default" } = flags;
+  const { allNamespaces, namespace = cluster.context.namespace } = flags;
   const sets = await cluster.listSets(
     allNamespaces ? { allNamespaces, signal } : { namespace, signal },
   );

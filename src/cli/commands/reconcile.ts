@@ -31,7 +31,7 @@ export const examples = {
 export async function run(command: Command, invocation: Invocation): Promise<Outcome> {
   const flags = command.opts<ClusterFlags>();
   const cluster = await connectWith(flags, invocation);
-  const { timeout, namespace = cluster.config.namespace ?? "default" } = flags;
+  const { timeout, namespace = cluster.context.namespace } = flags;
   const target = { ...(command.processedArgs[0] as Named), namespace };
   const result = withProgress(invocation, { namespace }, ({ signal, onEvent }) =>
     requestReconcile(cluster, target, { signal, timeout, onEvent }),

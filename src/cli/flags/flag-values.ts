@@ -2,7 +2,7 @@
 import { InvalidArgumentError, Option } from "commander";
 import { parseDuration } from "../../objects/duration.js";
 import { messageOf } from "../../objects/errors.js";
-import { isDnsLabel } from "../../objects/identity.js";
+import { isDnsLabel, longestLabel } from "../../objects/identity.js";
 
 /** Turns a parser's error into one that names the flag. */
 export function flagValue<T>(parse: (text: string) => T): (text: string) => T {
@@ -41,7 +41,7 @@ export function countOrShare(text: string): number | `${number}%` {
 export function dnsLabel(text: string): string {
   if (isDnsLabel(text)) return text;
   throw new InvalidArgumentError(
-    "Use at most 63 lower-case letters, digits and '-', with no '-' at either end.",
+    `Use at most ${longestLabel} lower-case letters, digits and '-', with no '-' at either end.`,
   );
 }
 

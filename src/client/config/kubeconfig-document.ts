@@ -1,6 +1,7 @@
 // Parses and merges kubeconfig files.
 import { CORE_SCHEMA, loadAll, Type, YAMLException } from "js-yaml";
 import type { KeelsonError } from "../../objects/errors.js";
+import { longestName } from "../../objects/identity.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
 import { formatSize, MiB } from "../../objects/size.js";
 import { configError } from "./connection-config.js";
@@ -162,7 +163,7 @@ function namedEntries(root: Section, noun: string): Map<string, Section> {
   const entries = new Map<string, Section>();
   for (const item of root.sections(`${noun}s`)) {
     const name = item.text("name") ?? "";
-    const label = `${noun} ${JSON.stringify(name.slice(0, 253))}`;
+    const label = `${noun} ${JSON.stringify(name.slice(0, longestName))}`;
     if (entries.has(name)) throw root.error(`${label} is defined twice`);
     entries.set(name, item.section(noun, `${root.place}: ${label}`));
   }

@@ -28,12 +28,11 @@ import { healthOfManifest, isHeld, reasonOf } from "./manifests.js";
 import { fleetKeyOf, fleetUidOf, isStored, ownerIndexKeyOf } from "./ownership.js";
 import { Restore } from "./restore.js";
 import type { FleetStores } from "./resume.js";
-import { RevisionStore } from "./revisions.js";
+import { retryAfter, RevisionStore } from "./revisions.js";
 import { isCluster, selects } from "./selection.js";
 
 const finalizer = finalizerOf(defaultOwner);
 const conflictDelay = 250;
-const errorDelay = 15_000;
 const deletionPoll = 15_000;
 
 /** Runs until the signal fires, and resolves once the last reconcile has ended. */
@@ -98,7 +97,7 @@ export async function runFleets(hub: Hub, pool: ClusterPool, signal: AbortSignal
         if (isRace(error)) return { requeueAfter: conflictDelay };
         if (hasCode(error, "Aborted")) throw error;
         hub.log.warn({ kind: "Fleet", key }, messageOf(error));
-        return { requeueAfter: errorDelay };
+        return { requeueAfter: retryAfter };
       } finally {
         hub.observe("fleet", outcome, (performance.now() - started) / 1000);
       }

@@ -30,15 +30,13 @@ import {
 } from "./fleet-status.js";
 import { isRace, requestsAtOnce, runAll } from "./fleet-writes.js";
 import { resumeRollout, type FleetStores } from "./resume.js";
-import type { Revisions } from "./revisions.js";
+import { retryAfter, type Revisions } from "./revisions.js";
 import { deleteUnusedRevisions } from "./unused-revisions.js";
 
 /** The revisions in use, and the one that each cluster was last given. */
 interface History extends Revisions {
   given: ReadonlyMap<string, string | null>;
 }
-
-const retryAfter = 15_000;
 
 export async function reconcileFleet(
   scope: FleetScope,

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { defaultWaves } from "../../fleet/waves.js";
 import { durationPattern, longestDurationText } from "../../objects/duration.js";
+import { dnsLabelPattern, longestLabel } from "../../objects/identity.js";
 import { keelsonApiVersion } from "../../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
 import { conditionsSchema, definitionOf } from "../manifest/manifest-crd.js";
@@ -17,7 +18,7 @@ const requirementSchema = z
   .object({
     key: z.string().min(1).max(317),
     operator: z.enum(["In", "NotIn", "Exists", "DoesNotExist"]),
-    values: z.array(z.string().max(63)).max(1000).optional(),
+    values: z.array(z.string().max(longestLabel)).max(1000).optional(),
   })
   .meta(
     rules([
@@ -148,8 +149,8 @@ export interface Fleet extends ObjectHead {
 const ready = '.status.conditions[?(@.type=="Ready")]';
 
 const nameRule = rules([
-  "self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')",
-  "a Fleet's name names its set, so it has no dots and at most 63 characters",
+  `self.metadata.name.matches('${dnsLabelPattern.source}')`,
+  `a Fleet's name names its set, so it has no dots and at most ${longestLabel} characters`,
 ]);
 
 export function fleetCrd(): KubeObject {

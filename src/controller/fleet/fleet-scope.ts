@@ -1,4 +1,5 @@
-// Holds what one reconcile of a Fleet works on: the live Fleet, and its related objects.
+// One reconcile's access to a Fleet: reads its related objects, writes its status, and copies its
+// deletion settings to its Manifests.
 import { conditionOf } from "../../health/conditions.js";
 import { fleetLabel } from "../../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";

@@ -20,7 +20,8 @@ import { backUpSource } from "./source-backup.js";
 import { decodeJson, encodeJson } from "./stored-json.js";
 
 const recordKey = "revision.json.gz";
-const retryAfter = 15_000;
+/** Milliseconds until a Fleet retries an unreadable source or a refused request. */
+export const retryAfter = 15_000;
 
 /** Parsing drops unknown fields, so a record can name no cluster, set or namespace of its own. */
 const recordSchema = z.object({ fingerprint: z.string(), template: manifestTemplateSchema });

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { defaultTimeout } from "../../apply/options.js";
 import { durationPattern, formatDuration, longestDurationText } from "../../objects/duration.js";
+import { dnsLabelPattern, longestLabel, longestName } from "../../objects/identity.js";
 import { keelsonApiVersion } from "../../objects/kinds.js";
 import { sourceKinds } from "../../sources/source-kinds.js";
 import { defaultInterval } from "../reconciler/options.js";
@@ -14,11 +15,10 @@ export function rules(...all: [rule: string, message: string][]): Record<string,
   return { "x-kubernetes-validations": all.map(([rule, message]) => ({ rule, message })) };
 }
 
-const labelPattern = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
-const dnsLabel = z.string().max(63).regex(labelPattern);
+const dnsLabel = z.string().max(longestLabel).regex(dnsLabelPattern);
 const objectName = z
   .string()
-  .max(253)
+  .max(longestName)
   .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/);
 const text = z.string().min(1);
 const expression = text.max(4096);
@@ -136,8 +136,8 @@ export const manifestSpecSchema = manifestTemplateSchema
   .meta(rules(immutable("cluster"), immutable("setName"), immutable("targetNamespace")));
 
 export const manifestRules = rules([
-  `has(self.spec.setName) || self.metadata.name.matches('${labelPattern.source}')`,
-  "a name with dots or over 63 characters cannot name the set; give spec.setName",
+  `has(self.spec.setName) || self.metadata.name.matches('${dnsLabelPattern.source}')`,
+  `a name with dots or over ${longestLabel} characters cannot name the set; give spec.setName`,
 ]);
 
 export type ManifestTemplate = z.output<typeof manifestTemplateSchema>;

@@ -1,4 +1,5 @@
-// Connects a resource to its target cluster, and checks that the cluster has not been replaced.
+// Connects a resource to its target cluster. On first use it adds the finalizer and records the
+// cluster's UID; later it refuses a cluster that has been replaced.
 import { onInterruption } from "../../async/interruption.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { compileHealthChecks } from "../../health/checks.js";

@@ -126,7 +126,7 @@ export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
   const announce = (): void => {
     if (!result.isNewRevision || status?.attempt) return;
     const message = "is being applied";
-    void scope.announce({ state: "Processing", reason: "Progressing", message }, result);
+    void scope.announce({ state: "Processing", reason: "Progressing", message }, { ...result });
   };
   const timer = setTimeout(announce, Math.max(0, delay));
   try {

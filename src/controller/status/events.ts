@@ -1,7 +1,7 @@
 // Writes Kubernetes Events, best effort: none is awaited, and under overload some are dropped.
 import { randomBytes } from "node:crypto";
 import type { KubeClient } from "../../client/kube-client.js";
-import { refOf } from "../../objects/identity.js";
+import { defaultNamespace, refOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { timestamp } from "./status.js";
 
@@ -27,7 +27,7 @@ export class EventRecorder {
   }
 
   record(object: ObjectHead, { type, reason, message }: EventContent): void {
-    const { name, namespace = "default", uid, deletionTimestamp } = object.metadata;
+    const { name, namespace = defaultNamespace, uid, deletionTimestamp } = object.metadata;
     if (this.#inFlight >= maxInFlight) return;
     const now = timestamp();
     const prefix = name.slice(0, 200).replace(/[-.]+$/, "");
