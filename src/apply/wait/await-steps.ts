@@ -13,12 +13,13 @@ import { kindKey } from "../input/scopes.js";
 import type { Applied, ApplyStep, StepContext } from "../plan/apply-step.js";
 import { isOnHold } from "../plan/skip-annotation.js";
 import type { Run } from "../run.js";
+import { editedDuringRun } from "./edited-during-run.js";
 import { expires, outcomeOfDeleted } from "./expiring-jobs.js";
 import { hasHealth } from "./live-health.js";
 import { requireStatus } from "./not-healthy.js";
 import { watchHealth, type Awaited, type Waiting } from "./watch-health.js";
 
-export interface WaitContext extends Pick<StepContext, "run" | "labels"> {
+export interface WaitContext extends StepContext {
   /** The steps as they were planned, with the live objects from before the run. */
   planned: readonly ApplyStep[];
   /** The ids of the objects that are healthy only with Pods, an address or a status. */
@@ -50,9 +51,20 @@ export function awaitSteps(context: WaitContext, applied: Applied): Promise<Chan
 
     run.emit({ type: "phase", phase: "wait", total: awaited.length });
     const objects = awaited.map((step) => awaitedOf(context, step));
-    const health = await watchHealth(run, objects, waitingOf(context, applied.steps));
-    if (health.length > 0) add({ entries: withHealth(entries, health) });
+    let tookTime = mustWait && steps.some(writes);
+    const emit: Run["emit"] = (event) => {
+      tookTime ||= event.type === "health" && event.entry.status !== "Current";
+      run.emit(event);
+    };
+    const health = await watchHealth({ ...run, emit }, objects, waitingOf(context, applied.steps));
+    const checked = add({ entries: withHealth(entries, health) });
     requireStatus(run, health, "Current");
+    if (!tookTime || run.nonBlocking) return;
+
+    const edited = await editedDuringRun(context, steps);
+    for (const entry of edited) run.emit({ type: "health", entry });
+    add({ entries: withHealth(checked.entries, edited) });
+    requireStatus(run, edited, "Current");
   });
 }
 

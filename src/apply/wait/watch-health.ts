@@ -184,6 +184,6 @@ async function watchUntil(
   return [...byId].map(([id, { ref }]) => healthEntryOf(ref, latest.get(id) ?? unseen));
 }
 
-function healthEntryOf(ref: ObjectRef, health: Health): HealthEntry {
+export function healthEntryOf(ref: ObjectRef, health: Health): HealthEntry {
   return { ...ref, subject: subjectOf(ref), ...health };
 }
