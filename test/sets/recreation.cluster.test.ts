@@ -1,8 +1,35 @@
 import { describe, it } from "vitest";
-import { configMap, service } from "../support/objects.js";
-import { actions, failure, readCase, scenario } from "../support/scenario.js";
+import { claim, configMap, deployment, service, using } from "../support/objects.js";
+import { actions, eventually, failure, readCase, scenario } from "../support/scenario.js";
 
 describe.concurrent("recreation", () => {
+  it("refuses a claim that a Pod mounts, which would stay Terminating", async (t) => {
+    const { set, live, admin, namespace } = await scenario(t);
+    const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
+    const web = (replicas) => using(deployment("web", { spec: { replicas } }), { volumes });
+    const shared = claim("data");
+    shared.spec.accessModes = ["ReadWriteMany"];
+    const options = { recreate: true, deleteData: true, timeout: 30_000 };
+    await set.apply([claim("data"), web(1)]);
+
+    for (const call of ["plan", "apply"]) {
+      const error = await failure(set[call]([shared, web(1)], options));
+      t.expect(error.changes.entries).toContainEqual(
+        t.expect.objectContaining({ name: "data", action: "failed", reason: "InUse" }),
+      );
+      t.expect(error.message).toMatch(/Pod\/.*\/web-.* mounts it.*scale/);
+    }
+    const { metadata } = await live("PersistentVolumeClaim", "data");
+    t.expect(metadata.deletionTimestamp).toBeUndefined();
+
+    await set.apply([claim("data"), web(0)]);
+    await eventually(async () =>
+      t.expect((await admin.client.list("Pod", { namespace })).items).toEqual([]),
+    );
+    const changes = await set.apply([shared, web(1)], { ...options, timeout: undefined });
+    t.expect(actions(changes)["PersistentVolumeClaim/data"]).toBe("recreated");
+  });
+
   it("recreates for immutable fields only when asked, proved valid, and not data", async (t) => {
     const { set, outside, live } = await scenario(t);
     // The sandbox's Service range lies on loopback, and its first addresses are never drawn.
