@@ -98,3 +98,10 @@ it("shows what a run still awaits, within a height", () => {
   expect(progress.headline).toBe("Waiting for 5 objects: 1 healthy");
   expect(textOf(progress.details(2, "a"))).toBe("deployment.apps/b: 0 of 1 ready\nand 3 more\n");
 });
+
+it("shows a message of several lines as one line of progress", () => {
+  const progress = new RunProgress();
+  const entry = { ...web, status: "InProgress", message: "it failed:\n  one\nand two" };
+  progress.record({ type: "health", entry });
+  expect(textOf(progress.details(5, "a"))).toBe("deployment.apps/web: it failed: one and two\n");
+});

@@ -73,7 +73,8 @@ export class RunProgress {
     }
     const total = lines.length + entries.length;
     for (const entry of entries.slice(0, height)) {
-      lines.push({ text: `${nameOf(entry, namespace)}: ${entry.message || entry.status}` });
+      const text = entry.message.replace(/\n\s*/g, " ") || entry.status;
+      lines.push({ text: `${nameOf(entry, namespace)}: ${text}` });
     }
     return shortened(lines, total, height);
   }
