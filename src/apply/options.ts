@@ -1,5 +1,6 @@
 // The options that `apply`, `diff` and `delete` share, and their defaults.
 import type { RunEvent } from "../objects/change-set.js";
+import { trueOrFalse, type Choices } from "../objects/check-options.js";
 
 export const defaultTimeout = 300_000;
 export const defaultConcurrency = 128;
@@ -37,3 +38,14 @@ export interface ChangePolicy {
   /** Allow deleting claims, volumes, and the CRDs, Namespaces and owners that would take data along. */
   deleteData?: boolean;
 }
+
+/**
+ * One object of options may serve several calls, so each call accepts all of these.
+ * @internal
+ */
+export const runChoices: Choices<RunOptions & ChangePolicy & { wait: boolean; variables: object }> =
+  {
+    ...{ signal: [], onEvent: [], timeout: [], concurrency: [], variables: [] },
+    ...{ nonBlocking: [], logs: [], conflicts: ["take", "fail"], wait: trueOrFalse },
+    ...{ adopt: trueOrFalse, recreate: trueOrFalse, deleteData: trueOrFalse },
+  };

@@ -1,6 +1,7 @@
 // The public API for applying, deleting and awaiting objects without an inventory.
 import type { KubeClient } from "../client/kube-client.js";
 import type { ChangeSet, HealthEntry, Plan } from "../objects/change-set.js";
+import { checkOptions } from "../objects/check-options.js";
 import { withField } from "../objects/field-path.js";
 import type { NamespacedName } from "../objects/identity.js";
 import { isSecret } from "../objects/kinds.js";
@@ -18,6 +19,7 @@ import type { Ordered } from "./input/order.js";
 import { requireList } from "./input/plain-data.js";
 import { takeFromInstallers } from "./managed-fields/transfer-ownership.js";
 import type { ChangePolicy, RunOptions } from "./options.js";
+import { runChoices } from "./options.js";
 import { hasLabels, ownerLabels, ownerNameOf } from "./owner.js";
 import { applyFailures, type ApplyStep } from "./plan/apply-step.js";
 import { diffOfSteps } from "./plan/diff.js";
@@ -52,6 +54,8 @@ export interface ManagerDeleteOptions extends ManagerOptions, Pick<ChangePolicy,
   /** Also wait until the last objects are gone. Off by default. */
   wait?: boolean;
 }
+
+const managerChoices = { ...runChoices, namespace: [], ownedBy: [] };
 
 /**
  * Applies, deletes and awaits objects, in stages and concurrently. It has no inventory, so it
@@ -169,6 +173,7 @@ export class ResourceManager {
     objects: readonly object[],
     options: ManagerApplyOptions,
   ): Promise<[Planning, ApplyStep[]]> {
+    checkOptions(options, managerChoices);
     requireList(objects);
     run.emit({ type: "phase", phase: "plan", total: objects.length });
     const namespace = options.namespace ?? run.namespace;
@@ -191,6 +196,7 @@ export class ResourceManager {
     body: (run: Run, items: Ordered[]) => Promise<T>,
   ): Promise<T> {
     return withRun(this.#context, options, {}, async (run) => {
+      checkOptions(options, managerChoices);
       const filled = options.variables ? substitute(objects, options.variables) : objects;
       return body(run, await identify(run, filled, options.namespace ?? run.namespace));
     });

@@ -7,6 +7,7 @@ import type { ConnectionConfig, Impersonation } from "../client/config/connectio
 import { KubeClient } from "../client/kube-client.js";
 import type { HealthChecker } from "../health/checks.js";
 import type { OptionSyntax } from "../objects/advice.js";
+import { checkOptions } from "../objects/check-options.js";
 import { KeelsonError } from "../objects/errors.js";
 import { defaultNamespace } from "../objects/identity.js";
 import { isFields } from "../objects/kube-object.js";
@@ -84,6 +85,7 @@ export class Cluster implements AsyncDisposable {
     if (!isFields(options)) {
       throw new KeelsonError("InvalidInput", "objectSet takes a name, and then { namespace }");
     }
+    if (options.namespace === undefined) checkOptions(options, { namespace: [] });
     return new ObjectSet(this.context, name, options.namespace);
   }
 

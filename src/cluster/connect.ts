@@ -3,6 +3,7 @@ import { defaultOwner, type Owner } from "../apply/owner.js";
 import { loadConfig, type KubeconfigOptions } from "../client/config/kubeconfig.js";
 import type { KubeClient } from "../client/kube-client.js";
 import { builtInChecker, compileHealthChecks, type HealthCheck } from "../health/checks.js";
+import { checkOptions, type Choices } from "../objects/check-options.js";
 import { invalidInput, KeelsonError, throwIfAborted } from "../objects/errors.js";
 import { isDnsLabel, longestName } from "../objects/identity.js";
 import { isFields } from "../objects/kube-object.js";
@@ -23,12 +24,19 @@ export interface ConnectOptions extends KubeconfigOptions {
   signal?: AbortSignal;
 }
 
+const connectChoices: Choices<ConnectOptions> = {
+  ...{ kubeconfig: [], context: [], impersonate: [], owner: [], scheme: [] },
+  ...{ healthChecks: [], onWarning: [], signal: [] },
+};
+
 /**
  * Finds a cluster as kubectl does: the given kubeconfig, else `KUBECONFIG`, else `~/.kube/config`,
  * else the Pod's own service account. It does not wait for the server: a call's first request does.
  */
 export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
   refuseMisplaced(options);
+  // A Sandbox can be passed whole, for its kubeconfig.
+  if (!(options.kubeconfig && "server" in options)) checkOptions(options, connectChoices);
   const { scheme, healthChecks, onWarning, signal } = options;
   throwIfAborted(signal);
   const owner = ownerOf(options.owner);

@@ -3,11 +3,13 @@ import { runToChangeSet, type Changes } from "../apply/changes.js";
 import type { RunOptions } from "../apply/options.js";
 import { withRun, type Run, type RunContext } from "../apply/run.js";
 import type { ChangeSet, Plan } from "../objects/change-set.js";
+import { checkOptions, trueOrFalse } from "../objects/check-options.js";
 import { deleteSet } from "./delete/delete-set.js";
 import { executePlan } from "./execute-plan.js";
 import { readInventory } from "./inventory/inventory-secret.js";
 import type { Inventory } from "./inventory/inventory.js";
 import type { ApplyOptions, DeleteOptions, StatusOptions } from "./options.js";
+import { applyChoices } from "./options.js";
 import type { SetInput } from "./plan/input.js";
 import { planSet } from "./plan/plan-set.js";
 import { diffOf } from "./plan/set-plan.js";
@@ -47,6 +49,7 @@ export class ObjectSet {
   apply(input: SetInput, options?: ApplyOptions): Promise<ChangeSet>;
   apply(input: SetInput, options: ApplyOptions = {}): Promise<ChangeSet> {
     return this.#changes(options, async (run) => {
+      checkOptions(options, applyChoices);
       const plan = await planSet(run, this.identity, input, options);
       return executePlan(run, plan, { onStale: "replan", reconcile: options.reconcile });
     });
@@ -57,9 +60,10 @@ export class ObjectSet {
   /** @internal */
   plan(input: SetInput, options?: ApplyOptions): Promise<Plan>;
   plan(input: SetInput, options: ApplyOptions = {}): Promise<Plan> {
-    return this.#changes(options, async (run) =>
-      diffOf(run, await planSet(run, this.identity, input, { ...options, isPreview: true })),
-    );
+    return this.#changes(options, async (run) => {
+      checkOptions(options, applyChoices);
+      return diffOf(run, await planSet(run, this.identity, input, { ...options, isPreview: true }));
+    });
   }
 
   /** The health of each member. Rejects with `NotFound` if there is no such set. */
@@ -73,7 +77,10 @@ export class ObjectSet {
    */
   delete(options: DeleteOptions = {}): Promise<ChangeSet> {
     const deleting = { ...options, isNamespaceImplied: this.#isNamespaceImplied };
-    return this.#changes(options, (run) => deleteSet(run, this.identity, deleting));
+    return this.#changes(options, (run) => {
+      checkOptions(options, { ...applyChoices, orphan: trueOrFalse, dryRun: trueOrFalse });
+      return deleteSet(run, this.identity, deleting);
+    });
   }
 
   /** @internal */

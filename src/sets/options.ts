@@ -1,5 +1,7 @@
 // The options of the calls on a set, and the controller's hooks into them.
 import type { ChangePolicy, RunOptions } from "../apply/options.js";
+import { runChoices } from "../apply/options.js";
+import { trueOrFalse, type Choices } from "../objects/check-options.js";
 import type { ObjectRef } from "../objects/identity.js";
 import type { Variables } from "../sources/variables.js";
 import type { ManagedByDetails } from "./inventory/inventory.js";
@@ -71,6 +73,13 @@ export function policyOf(options: Policy): Policy {
   const writing = { adopt, recreate, conflicts, createNamespace, verify, wait };
   return { ...writing, prune, deleteData, maxDeletes, protect };
 }
+
+/** @internal */
+export const applyChoices: Choices<ApplyOptions> = {
+  ...runChoices,
+  ...{ prune: trueOrFalse, createNamespace: trueOrFalse, verify: trueOrFalse },
+  ...{ maxDeletes: [], reconcile: [], protect: [] },
+};
 
 /** How a set is deleted. */
 export interface DeleteOptions extends RunOptions, Pick<ChangePolicy, "deleteData"> {

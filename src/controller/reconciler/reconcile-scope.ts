@@ -1,7 +1,8 @@
 // What one reconcile is given, and what it returns.
-import { defaultTimeout, type RunOptions } from "../../apply/options.js";
+import { defaultTimeout, runChoices, type RunOptions } from "../../apply/options.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
+import { checkOptions } from "../../objects/check-options.js";
 import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import type { ManagedBy, ReconcileHooks } from "../../sets/options.js";
@@ -74,12 +75,21 @@ export interface ReconcileResult {
   warnings?: readonly string[];
 }
 
+const settingChoices = {
+  ...runChoices,
+  drift: ["Correct", "Report"],
+  deletion: ["Delete", "Orphan"],
+};
+
 export function settingsOf(
   resource: Reconciled,
   options: ReconcilerOptions<Reconciled>,
   hub: Cluster,
 ): Settings {
   const given = options.settings?.(resource) ?? {};
+  // Settings often are a resource's whole spec, so only those that allow a loss are checked.
+  const { adopt, recreate, deleteData, drift, deletion } = given;
+  checkOptions({ adopt, recreate, deleteData, drift, deletion }, settingChoices);
   const { name, namespace = hub.context.namespace } = resource.metadata;
   return {
     ...given,

@@ -24,6 +24,7 @@ async function operator(test: TestContext, settings = {}) {
   await grant(admin, binding(namespace, "operator"));
   const cluster = await connect({ kubeconfig });
   const source = { password: "hunter2", rollouts: 0 };
+  const warnings: string[] = [];
   let stop: () => Promise<void>;
   const start = () => {
     const stopping = new AbortController();
@@ -31,6 +32,7 @@ async function operator(test: TestContext, settings = {}) {
       kind,
       namespace,
       settings: () => settings,
+      log: { info() {}, warn: (_, message) => void warnings.push(message) },
       resolveSpec: () => ({ objects: objectsWith(source.password) }),
       postRun: [(_, { isNewRevision }) => void (source.rollouts += Number(isNewRevision))],
     }).run(stopping.signal);
@@ -56,7 +58,7 @@ async function operator(test: TestContext, settings = {}) {
   start();
   await check();
   const password = async () => atob((await world.live("Secret", "db")).data.password);
-  return { ...world, crd, kind, source, start, stop: () => stop(), check, password };
+  return { ...world, crd, kind, source, start, stop: () => stop(), check, password, warnings };
 }
 
 it.concurrent(
@@ -114,3 +116,16 @@ it.concurrent(
     expect(await password()).toBe("hunter2");
   },
 );
+
+it.concurrent("deletes nothing under a misspelt setting", async (t) => {
+  const settings = {};
+  const { admin, kind, namespace, live, warnings } = await operator(t, settings);
+  settings.deletion = "orphan";
+  await admin.client.delete(kind, { namespace, name: "w" });
+  await eventually(() => expect(warnings.join()).toContain('must be "Delete" or "Orphan"'));
+  expect(await live("ConfigMap", "a")).toBeDefined();
+
+  settings.deletion = "Orphan";
+  await eventually(async () => expect(await live(kind, "w")).toBeUndefined());
+  expect(await live("ConfigMap", "a")).toBeDefined();
+});
