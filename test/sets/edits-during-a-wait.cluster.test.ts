@@ -1,6 +1,6 @@
 // What becomes healthy must still be what the run applied, or nothing is pruned.
 import { describe, it } from "vitest";
-import { annotated, configMap, deployment, widget, widgetCrd } from "../support/objects.js";
+import { annotated, configMap, deployment, using, widget, widgetCrd } from "../support/objects.js";
 import { kubectl } from "../support/programs.js";
 import { sharedSandbox, uniqueName } from "../support/sandbox.js";
 import { actions, eventually, failure, reaction, scenario } from "../support/scenario.js";
@@ -33,10 +33,7 @@ async function editing(t, edit, { web = deployment("web", { spec: { replicas: 2 
 describe.concurrent("an edit during the wait", () => {
   it.for([
     ["set image deployment/web c=example.invalid/app:2", /Deployment.*\.image.*"kubectl-set"/],
-    [
-      "scale deployment/web --replicas 0",
-      /Deployment.*changed during the run, at \.spec\.replicas/,
-    ],
+    ["scale deployment/web --replicas 0", /Deployment.*changed during the run at \.spec\.replicas/],
     ["scale deployment/web --replicas 1", /Deployment.*\.spec\.replicas by "kubectl"/],
     ['patch configmap/settings -p {"data":{"k":"other"}}', /ConfigMap.*\.data\.k/],
     ['patch configmap/settings -p {"data":null}', /ConfigMap.*\.data\.k/],
@@ -64,6 +61,28 @@ describe.concurrent("an edit during the wait", () => {
       set.apply([deployment("web", { fail: "image-pull" })], { onEvent }),
     );
     t.expect(error.message).toMatch(/Deployment.*was changed during the run.*annotations/);
+    t.expect(await live("ConfigMap", "old")).toBeDefined();
+  });
+
+  it("fails a release that only removed a variable, if an undo brings that back", async (t) => {
+    const { set, namespace, live, outside } = await scenario(t);
+    const web = (...names) =>
+      using(deployment("web"), {}, { env: names.map((name) => ({ name, value: "1" })) });
+    await set.apply([web("A", "DB_URL"), configMap("old")]);
+    // The new Pod cannot be created, so the rollout stalls.
+    const spec = { hard: { pods: "1" } };
+    await outside([{ apiVersion: "v1", kind: "ResourceQuota", metadata: { name: "q" }, spec }]);
+    await eventually(async () =>
+      t.expect((await live("ResourceQuota", "q")).status.used.pods).toBe("1"),
+    );
+    const onEvent = reaction(t, isUnhealthy, async () => {
+      await eventually(async () =>
+        t.expect((await live("Deployment", "web")).status.observedGeneration).toBe(2),
+      );
+      await kubectl(sharedSandbox(), ["-n", namespace, "rollout", "undo", "deployment/web"]);
+    });
+    const error = await failure(set.apply([web("A")], { onEvent }));
+    t.expect(error.message).toMatch(/Deployment.*was changed during the run by "kubectl/);
     t.expect(await live("ConfigMap", "old")).toBeDefined();
   });
 

@@ -1,5 +1,6 @@
 // Finds the objects that a person changed or deleted after the run had applied them. After a
 // `kubectl rollout undo`, the Deployment that turns healthy is not the declared one.
+import { isDeepStrictEqual } from "node:util";
 import { terminating } from "../../health/lifecycle.js";
 import { failed, unknown } from "../../health/results.js";
 import type { HealthEntry } from "../../objects/change-set.js";
@@ -45,21 +46,24 @@ async function healthIfEdited(
   // The field may be one that an apply leaves to others, or may have its declared value again.
   const { action, live, preview } = await dryRun(context, desired);
   if (action === "unchanged" || (live && preview && !differ(live, preview))) return undefined;
-  return failed(`it was changed during the run, at ${edits}; apply again, or declare the change`);
+  return failed(`it was changed during the run${edits}; apply again, or declare the change`);
 }
 
 /** Whoever changes or removes a field takes it out of our entry in `managedFields`. */
-function handEdits(applied: KubeObject, now: KubeObject, us: string): string | undefined {
+function handEdits(applied: KubeObject, now: KubeObject, us: string): string {
   const ours = fieldSetOf(applyEntryOf(now, us));
-  const managers = new Set<string>();
   const fields = leafPathsOf(fieldSetOf(applyEntryOf(applied, us))).filter((leaf) => {
     if (subsetAt(ours, leaf)) return false;
     const owners = managedFieldsOf(now).filter((it) => subsetAt(fieldSetOf(it), leaf));
     // A removal names no manager. Controllers remove annotations, a Pod's scheduling gates, and the
     // zero values of a custom resource.
     if (owners.length === 0) return leaf[0] !== "f:metadata" && !isPod(now) && !isCustom(now);
-    for (const { manager } of owners.filter(isByHand)) managers.add(` by "${manager}"`);
     return owners.some(isByHand);
   });
-  return fields.length > 0 ? describeFields(fields) + [...managers].join(" and") : undefined;
+  // An undo may only add, by bringing back what left the input.
+  const editor = managedFieldsOf(now).find(
+    (it) => isByHand(it) && !managedFieldsOf(applied).some((old) => isDeepStrictEqual(old, it)),
+  );
+  const at = fields.length > 0 ? ` at ${describeFields(fields)}` : "";
+  return at + (editor ? ` by "${editor.manager}"` : "");
 }
