@@ -1,15 +1,16 @@
 import { describe, it } from "vitest";
-import { claim, configMap, deployment, service, using } from "../support/objects.js";
-import { actions, eventually, failure, readCase, scenario } from "../support/scenario.js";
+import { claim, configMap, deployment, job, service, using } from "../support/objects.js";
+import { actions, failure, readCase, scenario } from "../support/scenario.js";
+
+const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
 
 describe.concurrent("recreation", () => {
   it("refuses a claim that a Pod mounts, which would stay Terminating", async (t) => {
-    const { set, live, admin, namespace } = await scenario(t);
-    const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
+    const { set, live, link } = await scenario(t);
     const web = (replicas) => using(deployment("web", { spec: { replicas } }), { volumes });
     const shared = claim("data");
     shared.spec.accessModes = ["ReadWriteMany"];
-    const options = { recreate: true, deleteData: true, timeout: 30_000 };
+    const options = { recreate: true, deleteData: true };
     await set.apply([claim("data"), web(1)]);
 
     for (const call of ["plan", "apply"]) {
@@ -22,11 +23,26 @@ describe.concurrent("recreation", () => {
     const { metadata } = await live("PersistentVolumeClaim", "data");
     t.expect(metadata.deletionTimestamp).toBeUndefined();
 
-    await set.apply([claim("data"), web(0)]);
-    await eventually(async () =>
-      t.expect((await admin.client.list("Pod", { namespace })).items).toEqual([]),
+    // Where Pods cannot be listed, the input tells.
+    link.intercept(({ path }) => (/\/pods\?.*nodeName/.test(path) ? { status: 403 } : undefined));
+    t.expect((await failure(set.plan([shared, web(1)], options))).message).toMatch(
+      /Deployment.* mounts it/,
     );
-    const changes = await set.apply([shared, web(1)], { ...options, timeout: undefined });
+  });
+
+  it.for([
+    [
+      "scales its Deployment to zero",
+      deployment("web"),
+      using(deployment("web", { spec: { replicas: 0 } }), { volumes }),
+    ],
+    ["recreates its Job without it", job("migrate"), job("migrate")],
+  ])("recreates a mounted claim in a run that %s", async ([, before, after], t) => {
+    const { set } = await scenario(t);
+    await set.apply([claim("data"), using(before, { volumes })]);
+    const shared = claim("data");
+    shared.spec.accessModes = ["ReadWriteMany"];
+    const changes = await set.apply([shared, after], { recreate: true, deleteData: true });
     t.expect(actions(changes)["PersistentVolumeClaim/data"]).toBe("recreated");
   });
 

@@ -15,7 +15,6 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import { DataGuards } from "../delete/data-guards.js";
 import { wouldGoWithIt } from "../delete/dependents.js";
 import { OwnerGraph } from "../delete/owner-graph.js";
-import { requirementsOf } from "../delete/references.js";
 import { isRunningJob } from "../delete/running-jobs.js";
 import { deletesItsSets } from "../delete/set-owners.js";
 import type { Desired } from "../input/desired.js";
@@ -23,7 +22,7 @@ import { otherOwnersOf } from "../managed-fields/field-owners.js";
 import { describeFields, startsWith, type FieldKeys } from "../managed-fields/field-sets.js";
 import { replicasPath } from "../managed-fields/left-to-others.js";
 import { localApply } from "../managed-fields/local-apply.js";
-import { asRefusal, toRefusal, unlessOutage } from "../refusals.js";
+import { asRefusal, toRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { ApplyStep, StepContext } from "./apply-step.js";
 import { keysOfOthers, lossOfValues } from "./destructive-updates.js";
@@ -97,9 +96,9 @@ async function whyNotRecreate(
     const message = "recreating it would delete its objects; suspend it first";
     return { reason: "OwnsData", message, advice };
   }
-  const pod = isPvc(live) && (await podThatMounts(run, live));
-  if (pod) {
-    const message = `it cannot be recreated while ${subjectOf(refOf(pod))} mounts it; scale its workload to zero first`;
+  const user = isPvc(live) && (await relations.stillMounting(refOf(live)));
+  if (user) {
+    const message = `it cannot be recreated while ${subjectOf(refOf(user))} mounts it; scale its workload to zero, or delete its Job`;
     return { reason: "InUse", message };
   }
   const dependents = await relations.dependentsOf(live);
@@ -110,20 +109,6 @@ async function whyNotRecreate(
   if (!lost) return lossOfValues(desired, live, desired.object, relations);
   const message = `recreating it would lose ${lost}, which others have filled in; put that in the input`;
   return { reason: "Data", message, advice };
-}
-
-const podKind = { apiVersion: "v1", kind: "Pod" };
-
-/** The server keeps a deleted claim, Terminating, until no scheduled Pod names it. */
-async function podThatMounts(
-  { client, signal }: Run,
-  claim: KubeObject,
-): Promise<KubeObject | undefined> {
-  const query = { namespace: claim.metadata.namespace, fieldSelector: "spec.nodeName!=", signal };
-  const pods = await client.list(podKind, query).catch(unlessOutage);
-  return pods?.items.find(
-    (it) => !it.metadata.deletionTimestamp && requirementsOf(it)(refOf(claim)),
-  );
 }
 
 /** Why the object could not be created once `live` is gone. */
