@@ -21,6 +21,13 @@ describe.concurrent("a run's options", () => {
     ["no option dryRun", (s) => s.cluster.manager.delete(objects, { ...s.where, dryRun: true })],
     ["no option orphan", (s) => s.cluster.manager.delete(objects, { ...s.where, orphan: true })],
     ["no option ns", async (s) => s.cluster.objectSet("shop", { ns: "other" })],
+    [
+      "no option dryRun",
+      (s) =>
+        s.cluster.applier.apply(configMap("a", {}, s.where), (it) => void (it.data.k = "x"), {
+          dryRun: true,
+        }),
+    ],
     ["no option contxt", () => connect({ kubeconfig: sharedSandbox().kubeconfig, contxt: "x" })],
   ])("are refused: %s", async ([message, call], t) => {
     const scene = await scenario(t);

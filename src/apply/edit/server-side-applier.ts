@@ -3,6 +3,7 @@ import { backoff } from "../../async/backoff.js";
 import { sleep } from "../../async/timers.js";
 import { ApiError } from "../../client/api-error.js";
 import type { KubeClient } from "../../client/kube-client.js";
+import { checkOptions } from "../../objects/check-options.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { withField } from "../../objects/field-path.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
@@ -70,6 +71,7 @@ export class ServerSideApplier {
     change: (draft: Edited<T>) => unknown,
     options: EditOptions = {},
   ): Promise<Edited<T>> {
+    checkOptions(options, { fieldManager: [], signal: [] });
     const { fieldManager = "keelson-edit", signal } = options;
     if (!object?.metadata?.name || typeof change !== "function") {
       const message = "an edit takes { kind, metadata: { name } }, and a function that changes it";
