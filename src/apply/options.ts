@@ -45,7 +45,16 @@ export interface ChangePolicy {
  */
 export const runChoices: Choices<RunOptions & ChangePolicy & { wait: boolean; variables: object }> =
   {
-    ...{ signal: [], onEvent: [], timeout: [], concurrency: [], variables: [] },
-    ...{ nonBlocking: [], logs: [], conflicts: ["take", "fail"], wait: trueOrFalse },
-    ...{ adopt: trueOrFalse, recreate: trueOrFalse, deleteData: trueOrFalse },
+    signal: [],
+    onEvent: [],
+    timeout: [],
+    concurrency: [],
+    variables: [],
+    nonBlocking: [],
+    logs: [],
+    conflicts: ["take", "fail"],
+    wait: trueOrFalse,
+    adopt: trueOrFalse,
+    recreate: trueOrFalse,
+    deleteData: trueOrFalse,
   };

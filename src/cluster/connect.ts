@@ -25,8 +25,14 @@ export interface ConnectOptions extends KubeconfigOptions {
 }
 
 const connectChoices: Choices<ConnectOptions> = {
-  ...{ kubeconfig: [], context: [], impersonate: [], owner: [], scheme: [] },
-  ...{ healthChecks: [], onWarning: [], signal: [] },
+  kubeconfig: [],
+  context: [],
+  impersonate: [],
+  owner: [],
+  scheme: [],
+  healthChecks: [],
+  onWarning: [],
+  signal: [],
 };
 
 /**

@@ -1,6 +1,5 @@
 // The options of the calls on a set, and the controller's hooks into them.
-import type { ChangePolicy, RunOptions } from "../apply/options.js";
-import { runChoices } from "../apply/options.js";
+import { runChoices, type ChangePolicy, type RunOptions } from "../apply/options.js";
 import { trueOrFalse, type Choices } from "../objects/check-options.js";
 import type { ObjectRef } from "../objects/identity.js";
 import type { Variables } from "../sources/variables.js";
@@ -77,8 +76,12 @@ export function policyOf(options: Policy): Policy {
 /** @internal */
 export const applyChoices: Choices<ApplyOptions> = {
   ...runChoices,
-  ...{ prune: trueOrFalse, createNamespace: trueOrFalse, verify: trueOrFalse },
-  ...{ maxDeletes: [], reconcile: [], protect: [] },
+  prune: trueOrFalse,
+  createNamespace: trueOrFalse,
+  verify: trueOrFalse,
+  maxDeletes: [],
+  reconcile: [],
+  protect: [],
 };
 
 /** How a set is deleted. */

@@ -62,7 +62,7 @@ export async function dependentsByOwner(
     const object = seen.get(idOf(ref));
     if (object instanceof KeelsonError) return unlessOutage(object);
     if (!object?.metadata.ownerReferences || !stays(object)) return;
-    for (const uid of await graph.readableAncestorsOf(object))
+    for (const uid of await graph.ancestorsOf(object, unlessOutage))
       found.set(uid, [...(found.get(uid) ?? []), ref]);
   });
   return found;

@@ -4,7 +4,6 @@ import { Memo } from "../../async/memo.js";
 import { groupKindOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { getLive } from "../live/live-state.js";
-import { unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
 
 /** Caches every read, so a graph serves only one batch of deletions. */
@@ -43,10 +42,6 @@ export class OwnerGraph {
       }
     }
     return found;
-  }
-
-  readableAncestorsOf(object: KubeObject): Promise<Set<string>> {
-    return this.ancestorsOf(object, unlessOutage);
   }
 
   /** Whether the object, or every one of its owners, is in `deleting`, passes `alsoGoes` or is gone. */

@@ -57,13 +57,13 @@ export function awaitSteps(context: WaitContext, applied: Applied): Promise<Chan
       run.emit(event);
     };
     const health = await watchHealth({ ...run, emit }, objects, waitingOf(context, applied.steps));
-    const checked = add({ entries: withHealth(entries, health) });
+    if (health.length > 0) add({ entries: withHealth(entries, health) });
     requireStatus(run, health, "Current");
     if (!tookTime || run.nonBlocking) return;
 
     const edited = await editedDuringRun(context, steps);
     for (const entry of edited) run.emit({ type: "health", entry });
-    add({ entries: withHealth(checked.entries, edited) });
+    if (edited.length > 0) add({ entries: withHealth(withHealth(entries, health), edited) });
     requireStatus(run, edited, "Current");
   });
 }

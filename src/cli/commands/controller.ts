@@ -1,6 +1,6 @@
 // `keelson controller` runs the controller for Manifests and Fleets.
-import { InvalidArgumentError, Option, type Command } from "commander";
 import { readFile } from "node:fs/promises";
+import { InvalidArgumentError, Option, type Command } from "commander";
 import { connect } from "../../cluster/connect.js";
 import type { ListenerSettings } from "../../controller/listener.js";
 import { defaultWorkers } from "../../controller/reconciler/options.js";

@@ -5,13 +5,14 @@ import { watchObjects } from "../../apply/live/watch-objects.js";
 import type { RunOptions } from "../../apply/options.js";
 import { hasTimedOut, withRun, type Run } from "../../apply/run.js";
 import { isSuspended, reportedHealth, SourceHealth } from "../../apply/wait/source-health.js";
+import { healthEntryOf } from "../../apply/wait/watch-health.js";
 import { onInterruption } from "../../async/interruption.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { conditionOf, textAt } from "../../health/conditions.js";
 import type { HealthEntry } from "../../objects/change-set.js";
 import { hasCode, KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import type { Health } from "../../objects/health.js";
-import { refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { refOf, type ObjectRef } from "../../objects/identity.js";
 import { keelsonApiVersion } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { reconcileAtAnnotation } from "../status/status.js";
@@ -45,7 +46,7 @@ export function requestReconcile(
   return withRun(context, options, {}, async (run) => {
     const live = await findTarget(run, target);
     const ref = refOf(live);
-    if (isSuspended(live)) return outcomeOf(ref, reportedHealth(run, live));
+    if (isSuspended(live)) return healthEntryOf(ref, reportedHealth(run, live));
     const request = new ReconcileAtRequest(run);
     await request.send(live);
     return awaitOutcome(run, ref, request);
@@ -123,22 +124,22 @@ async function awaitOutcome(
   const evaluate = async (live: LiveState): Promise<ReconcileOutcome> => {
     if (live instanceof KeelsonError && !live.retryable) throw live;
     if (live instanceof KeelsonError)
-      return outcomeOf(ref, { ...unanswered, message: live.message });
-    if (!live) return outcomeOf(ref, { status: "NotFound", message: "has been deleted" });
+      return healthEntryOf(ref, { ...unanswered, message: live.message });
+    if (!live) return healthEntryOf(ref, { status: "NotFound", message: "has been deleted" });
     const reported = reportedHealth(run, live);
-    if (isSuspended(live) || reported.status === "Terminating") return outcomeOf(ref, reported);
+    if (isSuspended(live) || reported.status === "Terminating") return healthEntryOf(ref, reported);
     isHandled ||= await request.isHandled(live);
-    if (!isHandled) return outcomeOf(ref, unanswered);
+    if (!isHandled) return healthEntryOf(ref, unanswered);
     // The controller read the source after the request, so a user who may not read it can rely on that.
     const health = await sources.of(live);
     return {
-      ...outcomeOf(ref, health.status === "Unknown" ? reported : health),
+      ...healthEntryOf(ref, health.status === "Unknown" ? reported : health),
       reason: conditionOf(live, "Ready")?.reason,
       revision: textAt(live, "status", "revision"),
     };
   };
 
-  let outcome = outcomeOf(ref, unanswered);
+  let outcome: ReconcileOutcome = healthEntryOf(ref, unanswered);
   const finished = new AbortController();
   const onState = async (_: ObjectRef, live: LiveState): Promise<void> => {
     const next = await evaluate(live).catch((error: unknown) => void finished.abort(error));
@@ -170,8 +171,4 @@ async function awaitOutcome(
   if (outcome.status !== "InProgress") return outcome;
   if (!hasTimedOut(run)) throwIfAborted(signal);
   return outcome;
-}
-
-function outcomeOf(ref: ObjectRef, health: Health): ReconcileOutcome {
-  return { ...ref, subject: subjectOf(ref), ...health };
 }

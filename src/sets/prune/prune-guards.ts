@@ -12,6 +12,7 @@ import { stillRunning } from "../../apply/delete/running-jobs.js";
 import { isMarkedKeep, isMarkedSkip } from "../../apply/input/annotations.js";
 import { hasLabels } from "../../apply/owner.js";
 import { skipped } from "../../apply/plan/skip-annotation.js";
+import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import { isNamespace } from "../../objects/kinds.js";
@@ -149,7 +150,7 @@ function markedToKeep(set: SetIdentity, members: readonly Member[]): Guard<Membe
     const ownerReferences = [];
     for (const reference of owners) {
       const through = { ...live, metadata: { ...live.metadata, ownerReferences: [reference] } };
-      const ancestors = await graph.readableAncestorsOf(through);
+      const ancestors = await graph.ancestorsOf(through, unlessOutage);
       if (!members.some(({ uid = "" }) => ancestors.has(uid))) ownerReferences.push(reference);
     }
     const patch = {

@@ -1,10 +1,9 @@
 // Reads or awaits the health of a set, for `keelson status`.
 import { hasTimedOut, signalToExplain, withRun, type Run } from "../../apply/run.js";
-import { watchHealth, type Awaited } from "../../apply/wait/watch-health.js";
+import { healthEntryOf, watchHealth, type Awaited } from "../../apply/wait/watch-health.js";
 import { withStoredChecks } from "../../health/stored-checks.js";
 import type { HealthEntry } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { subjectOf } from "../../objects/identity.js";
 import { isSecret } from "../../objects/kinds.js";
 import { someOf } from "../../objects/phrases.js";
 import { readInventory, type Stored } from "../inventory/inventory-secret.js";
@@ -39,8 +38,7 @@ export async function statusOfSet(run: Run, set: SetIdentity, wait: boolean): Pr
   const members = await (hasTimedOut(run)
     ? withRun(run, { signal: signalToExplain(run) }, {}, again)
     : again(run));
-  const ref = managingRefOf(stored.inventory);
-  const entry = { ...ref, subject: subjectOf(ref), ...health };
+  const entry = healthEntryOf(managingRefOf(stored.inventory), health);
   return { ...members, healthy: false, entries: [...members.entries, entry] };
 }
 
