@@ -8,7 +8,7 @@ const rows = [
   ["apply"],
   ["sources"],
   ["client", "health", "oci"],
-  ["masking"],
+  ["masking", "net"],
   ["manifests"],
   ["async"],
   ["objects"],

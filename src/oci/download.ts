@@ -1,4 +1,8 @@
 // Sends one HTTP request to a registry, with redirects, a size limit and an idle timeout.
+import type { IncomingHttpHeaders } from "node:http";
+import { DialError } from "../net/dial-error.js";
+import { request } from "../net/request.js";
+import { trustAdvice } from "../net/trust.js";
 import { abortError, KeelsonError } from "../objects/errors.js";
 import { maxRedirects, stallMilliseconds } from "./limits.js";
 
@@ -15,7 +19,7 @@ export interface Answer {
   /** The URL after redirects. */
   url: URL;
   status: number;
-  headers: Headers;
+  headers: IncomingHttpHeaders;
   /** Empty unless the status is 200. */
   body: Buffer;
 }
@@ -34,27 +38,30 @@ export async function download(first: URL, options: DownloadOptions): Promise<An
 
   try {
     for (let hop = 0; hop <= maxRedirects; hop++) {
-      const sent = new Headers({ accept, "accept-encoding": "identity", "user-agent": "keelson" });
-      if (authorization && url.origin === first.origin) sent.set("authorization", authorization);
-      const { status, headers, body } = await fetch(url, {
+      const sent = { accept, "accept-encoding": "identity", "user-agent": "keelson" };
+      const mayAuthorize = authorization && url.origin === first.origin;
+      const response = await request(url, {
         method: options.head ? "HEAD" : "GET",
-        headers: sent,
-        redirect: "manual",
+        headers: mayAuthorize ? { ...sent, authorization } : sent,
         signal,
       });
+      const { statusCode: status = 0, headers } = response;
       silence.refresh();
-      if (status === 200 && body) {
-        return { url, status, headers, body: await readBody(body, limit, () => silence.refresh()) };
+      if (status === 200) {
+        const body = await readBody(response, limit, () => silence.refresh());
+        return { url, status, headers, body };
       }
-      await body?.cancel();
-      const location = redirects.includes(status) ? headers.get("location") : null;
-      if (location === null) return { url, status, headers, body: Buffer.alloc(0) };
+      // Reading what has all arrived keeps the connection for the next request.
+      if (response.complete) response.resume();
+      else response.destroy();
+      const location = redirects.includes(status) ? headers.location : undefined;
+      if (location === undefined) return { url, status, headers, body: Buffer.alloc(0) };
       url = nextUrl(url, location);
     }
     throw new KeelsonError("Rejected", `${first.host} redirects more than ${maxRedirects} times`);
   } catch (error) {
     if (signal.aborted) throw abortError(signal);
-    throw error instanceof KeelsonError ? error : unreachable(url, error);
+    throw explain(url, error);
   } finally {
     clearTimeout(silence);
   }
@@ -87,11 +94,17 @@ async function readBody(
   return Buffer.concat(chunks);
 }
 
-/** Only the cause's code is kept: the rest may hold a signed URL, or what the server sent. */
-function unreachable(url: URL, error: unknown): KeelsonError {
-  const { code = "no answer" } = (error as { cause?: { code?: string } }).cause ?? {};
-  const hint = /^ERR_SSL_(WRONG_VERSION|PACKET_LENGTH)/.test(code)
-    ? "; if it has no TLS, set plainHTTP"
-    : "";
-  return new KeelsonError("Unreachable", `the connection to ${url.host} failed (${code})${hint}`);
+const dialAdvice: Partial<Record<DialError["fault"], string>> = {
+  authority: `; ${trustAdvice}`,
+  scheme: "; set plainHTTP if that is intended",
+};
+
+/** No cause is kept: it may hold a signed URL, or what the server sent. */
+function explain(url: URL, error: unknown): KeelsonError {
+  if (error instanceof DialError) {
+    return new KeelsonError("Unreachable", error.message + (dialAdvice[error.fault] ?? ""));
+  }
+  if (error instanceof KeelsonError) return error;
+  const { code = "no answer" } = error as NodeJS.ErrnoException;
+  return new KeelsonError("Unreachable", `the connection to ${url.host} failed (${code})`);
 }

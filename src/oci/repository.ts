@@ -31,7 +31,7 @@ export class Repository {
   async manifest(tagOrDigest: string, signal: AbortSignal): Promise<Manifest> {
     const options = { ...forManifest, signal };
     const { body, headers } = await this.#get(`manifests/${tagOrDigest}`, options);
-    const expected = [tagOrDigest, headers.get("docker-content-digest")].find(isDigest);
+    const expected = [tagOrDigest, headers["docker-content-digest"]].find(isDigest);
     if (expected && !hasDigest(body, expected)) throw mismatch("the manifest");
     return { digest: expected ?? digestOf(body), layers: layersOf(body) };
   }
@@ -40,7 +40,7 @@ export class Repository {
   async digestOfTag(tag: string, signal: AbortSignal): Promise<string | undefined> {
     const options = { ...forManifest, head: true, signal };
     const { status, headers } = await this.#ask(`manifests/${tag}`, options);
-    return status === 200 ? [headers.get("docker-content-digest")].find(isDigest) : undefined;
+    return status === 200 ? [headers["docker-content-digest"]].find(isDigest) : undefined;
   }
 
   async blob({ digest, size }: Layer, signal: AbortSignal): Promise<Buffer> {
@@ -69,7 +69,7 @@ export class Repository {
 
   /** Returns the Authorization header for the challenge of a 401. */
   async #authorize(answer: Answer, signal: AbortSignal): Promise<string> {
-    const challenges = parseChallenges(answer.headers.get("www-authenticate") ?? "");
+    const challenges = parseChallenges(answer.headers["www-authenticate"] ?? "");
     const bearer = challenges.find((it) => it.scheme === "bearer" && it.parameters.has("realm"));
     if (bearer) return `Bearer ${await this.#token(bearer, signal)}`;
     if (this.#credential && challenges.some((it) => it.scheme === "basic")) return this.#credential;

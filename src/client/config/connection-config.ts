@@ -34,11 +34,13 @@ export interface ConnectionConfig {
 
 /** @internal */
 export interface Access {
-  /** PEM. Without it, the authorities that Node trusts are used. */
+  /** PEM. Without it, the system's authorities are used. */
   authority?: string;
   serverName?: string;
   insecure?: boolean;
   proxy?: URL;
+  /** `authority`, where the kubeconfig names the proxy too. */
+  proxyAuthority?: string;
   disableCompression?: boolean;
   login: Login;
 }

@@ -1,7 +1,7 @@
 // Resolves a kubeconfig context into connection settings.
 import { basename, resolve } from "node:path";
 import { listOf } from "../../objects/phrases.js";
-import { parseProxy, proxyFromEnvironment } from "../http/proxy.js";
+import { parseProxy, proxyFromEnvironment } from "../../net/proxy.js";
 import {
   configError,
   type Access,
@@ -62,7 +62,7 @@ export function configOf(context: Context, authority?: string): ConnectionConfig
   }
   // Like kubectl, send no credentials over plain HTTP.
   const login = server.protocol === "https:" ? loginOf(context, route.authority) : {};
-  const access: Access = { ...route, login };
+  const access: Access = { ...route, proxyAuthority: proxy && route.authority, login };
   return {
     server: server.origin + server.pathname.replace(/\/$/, ""),
     namespace: settings.text("namespace"),

@@ -2,7 +2,7 @@
 import { isIPv6 } from "node:net";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
-import { proxyFromEnvironment } from "../http/proxy.js";
+import { proxyFromEnvironment } from "../../net/proxy.js";
 import { findConfigFile, readConfigFile } from "./config-file.js";
 import {
   configError,

@@ -1,19 +1,28 @@
 // Pools the connections to one API server. A connection is opened only when all are full, so
 // concurrent first requests share one, and watches cannot starve a request.
 import type { Socket } from "node:net";
-import { createSecureContext, TLSSocket, type SecureContext } from "node:tls";
+import { TLSSocket, type SecureContext } from "node:tls";
 import { throwIfInterrupted, type Signals } from "../../async/interruption.js";
 import { SharedTasks } from "../../async/shared-tasks.js";
+import { dial } from "../../net/dial.js";
+import { contextTrusting, systemTrust } from "../../net/trust.js";
 import { configError, type Access, type Credential } from "../config/connection-config.js";
 import type { Connection, Exchange, HttpRequest } from "./connection.js";
-import { dial, type Route } from "./dial.js";
+import { withAdvice } from "./dial-advice.js";
 import { Http2Connection } from "./http2-connection.js";
 import type { Timing } from "./timing.js";
+
+/** The client certificate in use. The first connection makes its context. */
+interface Identity {
+  cert?: string;
+  key?: string;
+  context?: SecureContext;
+}
 
 export class ConnectionPool {
   readonly #opening = new SharedTasks<void>();
   #connections: Connection[] = [];
-  #tls: { certificate: string | undefined; context: SecureContext } | undefined;
+  #identity: Identity = {};
   hasConnected = false;
 
   constructor(
@@ -42,28 +51,39 @@ export class ConnectionPool {
   }
 
   /** A client certificate belongs to a connection, so a new one needs new connections. */
-  #useCertificate({ certificate, key }: Credential): void {
-    if (this.server.protocol !== "https:") return;
-    if (this.#tls && this.#tls.certificate === certificate) return;
-    // Like Go, trust the given certificate even when it is not a root.
-    const trust = { ca: this.access.authority, allowPartialTrustChain: true };
+  #useCertificate({ certificate: cert, key }: Credential): void {
+    if (this.#identity.cert === cert && this.#identity.key === key) return;
+    this.#identity = { cert, key };
+    this.retire();
+  }
+
+  /** Undefined where the context that the whole process shares will do. */
+  async #secureContext({ cert, key }: Identity): Promise<SecureContext | undefined> {
+    const { authority, insecure } = this.access;
+    const needsSystem = authority === undefined && !insecure;
+    if (this.server.protocol !== "https:" || (needsSystem && !cert)) return undefined;
+    const ca = needsSystem ? (await systemTrust()).authorities : authority;
     try {
-      const context = createSecureContext({ ...trust, cert: certificate, key });
-      this.#tls = { certificate, context };
+      return contextTrusting(ca, { cert, key });
     } catch (cause) {
       throw configError(
         `the client certificate and key for ${this.server.origin} are malformed or do not match`,
         { cause },
       );
     }
-    this.retire();
   }
 
   async #open(signal: AbortSignal): Promise<void> {
-    const tls = this.#tls;
     const { server, access, timing } = this;
-    const route: Route = { server, access, secureContext: tls?.context, deadline: timing.connect };
-    const socket = await dial(route, ["h2", "http/1.1"], [signal]);
+    const { proxy, proxyAuthority, serverName, insecure } = access;
+    const identity = this.#identity;
+    const secureContext = (identity.context ??= await this.#secureContext(identity));
+    const route = { server, proxy, proxyAuthority, serverName, insecure, secureContext };
+    const connect = (protocols: string[], abort: AbortSignal): Promise<Socket> =>
+      dial({ ...route, protocols, timeout: timing.connect }, abort).catch((error: unknown) => {
+        throw withAdvice(error, access);
+      });
+    const socket = await connect(["h2", "http/1.1"], signal);
     this.hasConnected = true;
     let connection: Connection;
     if (socket instanceof TLSSocket && socket.alpnProtocol === "h2") {
@@ -71,10 +91,9 @@ export class ConnectionPool {
     } else {
       socket.destroy();
       const { Http1Connection } = await import("./http1-connection.js");
-      const redial = (abort: AbortSignal): Promise<Socket> => dial(route, ["http/1.1"], [abort]);
-      connection = new Http1Connection(redial, server, timing);
+      connection = new Http1Connection((abort) => connect(["http/1.1"], abort), server, timing);
     }
-    if (signal.aborted || tls !== this.#tls) return connection.destroy();
+    if (signal.aborted || identity !== this.#identity) return connection.destroy();
     this.#connections = [...this.#connections.filter(({ closed }) => !closed), connection];
   }
 }

@@ -73,7 +73,8 @@ export class Http2Connection implements Connection {
 
   send({ method, path, headers, body }: HttpRequest): Exchange {
     const stream = this.#session.request(
-      { ":method": method, ":path": path, ...headers },
+      // Node's own :authority lacks the brackets of an IPv6 address.
+      { ":method": method, ":authority": this.server.host, ":path": path, ...headers },
       { endStream: body === undefined },
     );
     if (this.#streams++ === 0) this.#session.ref();

@@ -1,7 +1,8 @@
 // The API client's timeouts, in milliseconds.
+import { connectTimeout } from "../../net/dial.js";
+
 export const defaultTiming = {
-  /** To connect, pass a proxy and finish the TLS handshake. */
-  connect: 10_000,
+  connect: connectTimeout,
   /** Between pings while streams are open, and for each ping's answer. */
   ping: 10_000,
   /** Of silence on one request. The API server itself gives a write 34 s. */

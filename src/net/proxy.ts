@@ -1,6 +1,7 @@
 // Chooses a proxy as kubectl does, from HTTPS_PROXY and NO_PROXY.
 import { BlockList, isIP } from "node:net";
-import { configError } from "../config/connection-config.js";
+import { unescape } from "node:querystring";
+import { KeelsonError } from "../objects/errors.js";
 
 /** Errors never quote the URL, which may hold a password. */
 export function parseProxy(text: string, place: string): URL {
@@ -9,7 +10,7 @@ export function parseProxy(text: string, place: string): URL {
   const problem = url?.protocol.startsWith("socks")
     ? "SOCKS proxies are not supported; use an http:// or https:// proxy"
     : "expected a proxy's URL, such as http://host:3128";
-  throw configError(`${place}: ${problem}`);
+  throw new KeelsonError("InvalidConfig", `${place}: ${problem}`);
 }
 
 export function proxyFromEnvironment(server: URL, env: NodeJS.ProcessEnv): URL | undefined {
@@ -19,6 +20,13 @@ export function proxyFromEnvironment(server: URL, env: NodeJS.ProcessEnv): URL |
   const exemptions = (env.NO_PROXY || env.no_proxy || "").toLowerCase().split(",");
   if (exemptions.some((entry) => exempts(entry.trim(), server))) return undefined;
   return parseProxy(proxy, variable);
+}
+
+/** The header for the user and password in a proxy's URL. */
+export function proxyHeaders({ username, password }: URL): Record<string, string> {
+  if (!username && !password) return {};
+  const login = Buffer.from(unescape(`${username}:${password}`));
+  return { "proxy-authorization": `Basic ${login.toString("base64")}` };
 }
 
 export function isLoopback(url: URL): boolean {

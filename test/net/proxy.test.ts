@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { proxyFromEnvironment } from "../../../src/client/http/proxy.js";
+import { proxyFromEnvironment } from "../../src/net/proxy.js";
 
 it.for<[string, string, boolean]>([
   ["api.example.com", "", true],

@@ -1,0 +1,49 @@
+// Sends an HTTP/1.1 request to any URL, through the environment's proxy and with the system's trust.
+import { Agent, request as send, type IncomingMessage } from "node:http";
+import type { Socket } from "node:net";
+import { dial, type Route } from "./dial.js";
+import { proxyFromEnvironment, proxyHeaders } from "./proxy.js";
+import { proxyRefusal } from "./tunnel.js";
+
+interface RequestOptions {
+  method: "GET" | "HEAD";
+  headers: Record<string, string>;
+  /** Also ends the response. */
+  signal: AbortSignal;
+}
+
+/** Node hands a request's options on to its agent. */
+interface Routed {
+  route: Route;
+  dialSignal: AbortSignal;
+}
+
+/** Shorter than the time for which common servers keep an unused connection. */
+const idleTimeout = 4000;
+
+const agent: Agent = Object.assign(new Agent({ keepAlive: true, timeout: idleTimeout }), {
+  getName: ({ route }: Routed) => `${route.server.origin} ${route.proxy?.href}`,
+  createConnection({ route, dialSignal }: Routed, done: (error: unknown, socket?: Socket) => void) {
+    dial(route, dialSignal).then((socket) => done(null, socket), done);
+  },
+});
+
+/** Follows no redirect. The caller must read the response to its end, or destroy it. */
+export async function request(url: URL, options: RequestOptions): Promise<IncomingMessage> {
+  const { method, headers, signal } = options;
+  const proxy = proxyFromEnvironment(url, process.env);
+  // Many proxies open tunnels only to port 443.
+  const forwarder = url.protocol === "http:" ? proxy : undefined;
+  const routed: Routed = { route: { server: url, proxy, forwarding: true }, dialSignal: signal };
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    const path = (forwarder ? url.origin : "") + url.pathname + url.search;
+    const sent = { ...headers, host: url.host, ...(forwarder && proxyHeaders(forwarder)) };
+    send({ ...routed, agent, method, path, headers: sent, signal }, resolve)
+      .on("error", reject)
+      .on("close", () => reject(new Error("closed without an answer")))
+      .end();
+  });
+  if (!forwarder || response.statusCode !== 407) return response;
+  response.destroy();
+  throw proxyRefusal(forwarder, url.host, response.statusCode);
+}
