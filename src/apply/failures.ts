@@ -27,7 +27,7 @@ export function failures(
   return { ...emitChanges(run, entries), error: problemsError(code, heading, lines) };
 }
 
-const mostListed = 20;
+export const mostListed = 20;
 
 export function problemsError(
   code: ErrorCode,

@@ -24,6 +24,17 @@ export function pointerOf(path: FieldPath): string {
   return path.map((key) => `/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
 }
 
+/** A path as people are shown it: `.spec.containers[name="app"].image`. `root` names the items. */
+export function describePath(path: FieldPath, root?: unknown): string {
+  const parts = path.map((key, depth) => {
+    const parent = fieldAt(root, ...path.slice(0, depth));
+    if (!(parent === undefined ? /^\d+$/.test(key) : Array.isArray(parent))) return `.${key}`;
+    const name = fieldAt(parent, key, "name");
+    return typeof name === "string" ? `[name=${JSON.stringify(name)}]` : `[${key}]`;
+  });
+  return parts.join("");
+}
+
 /** `T` is not checked. */
 export function fieldAt<T = unknown>(root: unknown, ...path: FieldPath): T | undefined {
   let value = root;

@@ -5,8 +5,13 @@ import { groupKindOf, idOf, type ObjectRef } from "./identity.js";
 const hashSuffix = /-([2456789bcdfghkmt]{10}|(?=\d*[a-f])[\da-f]{7,64})$/;
 const generatedKinds = ["ConfigMap", "Secret", "Job.batch"];
 
+export function nameWithoutHash(ref: ObjectRef): string {
+  const isGenerated = hashSuffix.test(ref.name) && generatedKinds.includes(groupKindOf(ref));
+  return isGenerated ? ref.name.replace(hashSuffix, "") : ref.name;
+}
+
 /** The object's ID without the hash; undefined if its name has none. */
 export function generatorOf(ref: ObjectRef): string | undefined {
-  if (!hashSuffix.test(ref.name) || !generatedKinds.includes(groupKindOf(ref))) return undefined;
-  return idOf({ ...ref, name: ref.name.replace(hashSuffix, "") });
+  const name = nameWithoutHash(ref);
+  return name === ref.name ? undefined : idOf({ ...ref, name });
 }

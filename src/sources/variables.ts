@@ -1,6 +1,6 @@
 // Substitutes `${keelson.NAME}` variables in objects.
 import { KeelsonError } from "../objects/errors.js";
-import { fieldAt, maxNesting, pointerOf } from "../objects/field-path.js";
+import { describePath, fieldAt, maxNesting } from "../objects/field-path.js";
 import { refOf, subjectOf } from "../objects/identity.js";
 import { isFields, type Fields, type KubeObject } from "../objects/kube-object.js";
 import { copyOrigin, isFilled, markFilled, originOf } from "../objects/origin.js";
@@ -186,7 +186,7 @@ class Filler {
     const { object } = this;
     const isNamed = object.kind && fieldAt(object, "metadata", "name");
     const ref = isNamed ? refOf(object as KubeObject) : undefined;
-    const place = [originOf(object), ref && subjectOf(ref), pointerOf(this.#path), why];
+    const place = [originOf(object), ref && subjectOf(ref), describePath(this.#path), why];
     return new KeelsonError("InvalidInput", place.filter(Boolean).join(": "), { object: ref });
   }
 }

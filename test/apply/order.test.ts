@@ -38,7 +38,7 @@ it("puts every object after its dependencies and its Namespace", () => {
         ),
       );
     }
-    const batches = inBatches(items.toReversed(), () => expect.unreachable());
+    const batches = inBatches(items.toReversed(), { isInput: true });
     const batchOf = (id) => batches.findIndex((batch) => batch.some((item) => item.id === id));
     expect(batches.flat()).toHaveLength(items.length);
     for (const { id, dependsOn } of items.slice(1)) {
@@ -47,4 +47,17 @@ it("puts every object after its dependencies and its Namespace", () => {
     }
   });
   fc.assert(property, { seed: 1 });
+});
+
+it.for(["dependencies", "dependents"])("limits a chain of depends-on with %s first", (first) => {
+  const chain = (length) => {
+    const items = [placed(kinds[0], "home"), placed(kinds[2], "o")];
+    while (items.length <= length)
+      items.push(placed(kinds[2], `o${items.length}`, [items.at(-1).id]));
+    return first === "dependents" ? items.toReversed() : items;
+  };
+  expect(inBatches(chain(500), { isInput: true })).toHaveLength(501);
+  for (const length of [501, 20_000])
+    expect(() => inBatches(chain(length), { isInput: true })).toThrow("exceeds 500 objects");
+  expect(inBatches(chain(600)).flat()).toHaveLength(601);
 });

@@ -66,7 +66,7 @@ describe("a diff", () => {
     ].map((entry) => ({ ...web, subject, ...entry }));
     expect(textOf(planLines({ namespace: "a", entries }))).toBe(
       `deployment.apps/web would be configured
-# /replicas was set by kubectl at 2026-01-01T00:00:00Z
+# .replicas was set by kubectl at 2026-01-01T00:00:00Z
 --- live/Deployment/a/web
 +++ planned/Deployment/a/web
 @@ -1,1 +1,1 @@

@@ -251,7 +251,7 @@ it("writes nothing for a change that is none, throws, or cannot be made", async 
   context.expect(await edit((draft) => (draft.metadata.labels ??= {}))).toEqual(target);
   context.expect(await failure(edit(() => Promise.reject(thrown)))).toBe(thrown);
   context.expect(await refusal((d) => (d.metadata.name = "x"))).toContain("name cannot be changed");
-  context.expect(await refusal((d) => (d.data.n = NaN))).toContain("/data/n holds a value");
+  context.expect(await refusal((d) => (d.data.n = NaN))).toContain(".data.n holds a value");
   context.expect(await refusal((d) => ({ ...d, data: {} }))).toContain("returned another object");
   context.expect(link.writes()).toEqual([]);
 });

@@ -1,15 +1,15 @@
 // Reads and validates the annotations that steer how an object is applied and deleted.
 import { invalidInput } from "../../objects/errors.js";
 import { parsePointer, type FieldPath } from "../../objects/field-path.js";
-import { idOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
+import { dependsOnAnnotation, parseDependency, type Dependency } from "./depends-on.js";
 
 export interface Directives {
   apply: "once" | "skip" | undefined;
   keep: boolean;
   recreate: boolean;
   ignore: FieldPath[];
-  dependsOn: string[];
+  dependencies: Dependency[];
 }
 
 /** How Keelson, Helm, kpt, Flux and Argo CD are told not to delete an object. */
@@ -66,7 +66,7 @@ export function directivesOf(object: ObjectHead): Directives {
     throw invalidInput('the label keelson.dev/apply must be "skip"');
   }
   const keep = isMarkedKeep(object);
-  if (!annotations) return { apply, keep, recreate: false, ignore: [], dependsOn: [] };
+  if (!annotations) return { apply, keep, recreate: false, ignore: [], dependencies: [] };
   for (const [key, allowed] of Object.entries(allowedValues)) {
     const value = annotations[key];
     if (value !== undefined && !allowed.includes(value)) {
@@ -80,7 +80,7 @@ export function directivesOf(object: ObjectHead): Directives {
     keep,
     recreate: annotations["keelson.dev/recreate"] === "true",
     ignore: itemsOf(annotations["keelson.dev/ignore"]).map(ignoredField),
-    dependsOn: itemsOf(annotations["config.kubernetes.io/depends-on"]).map(dependencyId),
+    dependencies: itemsOf(annotations[dependsOnAnnotation]).map(parseDependency),
   };
 }
 
@@ -107,15 +107,4 @@ function ignoredField(pointer: string): FieldPath {
     throw invalidInput(`keelson.dev/ignore cannot cover ${pointer}`);
   }
   return parsePointer(pointer);
-}
-
-function dependencyId(reference: string): string {
-  const parts = /^([^/]*)\/(?:namespaces\/([^/]+)\/)?([^/]+)\/([^/]+)$/.exec(reference);
-  if (!parts) {
-    throw invalidInput(
-      `depends-on names ${JSON.stringify(reference)}; write group/Kind/name or group/namespaces/NAMESPACE/Kind/name`,
-    );
-  }
-  const [, group = "", namespace, kind = "", name = ""] = parts;
-  return idOf({ apiVersion: `${group}/`, kind, namespace, name });
 }

@@ -1,4 +1,5 @@
 // Validates the caller's objects, and turns them into desired objects or into references.
+import { isDeepStrictEqual } from "node:util";
 import { invalidInput, KeelsonError, type ErrorCode } from "../../objects/errors.js";
 import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import { groupOf, idOf, isDnsLabel, refOf, type ObjectRef } from "../../objects/identity.js";
@@ -9,18 +10,19 @@ import { count } from "../../objects/phrases.js";
 import type { Scheme } from "../../objects/scheme.js";
 import { secretValuePaths, withoutSecretValues } from "../../objects/secret-values.js";
 import { entriesOrThrow } from "../changes.js";
-import { failures, type ObjectProblem } from "../failures.js";
+import { failures, mostListed, type ObjectProblem } from "../failures.js";
 import { replicasPath, scaleTargetOf } from "../managed-fields/left-to-others.js";
 import type { Labels } from "../owner.js";
 import { asRefusal, toRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import { directivesOf, type Directives } from "./annotations.js";
+import { dependencyFinder, describeMiss } from "./depends-on.js";
 import { normalize } from "./normalize.js";
-import { inBatches, refuseCycle, type Ordered } from "./order.js";
+import { inBatches, type Ordered } from "./order.js";
 import { plainCopy, requireList, shortDigestOf } from "./plain-data.js";
 import { kindDefinedBy, kindKey, resolveScopes, type Scope } from "./scopes.js";
 
-export interface Desired extends Ordered, Omit<Directives, "dependsOn">, Pick<Scope, "served"> {
+export interface Desired extends Ordered, Directives, Pick<Scope, "served"> {
   object: KubeObject;
   origin: string | undefined;
   /** Covers every input that decides what is written, except the values of Secrets. */
@@ -75,21 +77,28 @@ export async function toDesired(
     const id = idOf(ref);
     const first = byId.get(id);
     if (first) {
-      const message = first.origin ? `declared twice, first at ${first.origin}` : "declared twice";
-      addProblem(invalidInput(message), origin, ref);
+      const message = `declared twice${first.origin ? `, first at ${first.origin}` : ""}, and the copies differ`;
+      if (!isDeepStrictEqual(first.object, object)) addProblem(invalidInput(message), origin, ref);
+      first.missingValues.push(...item.missingValues);
+      continue;
     }
     const defines = kindDefinedBy(object);
     const secretPaths = isSecret(ref) || isCustom(ref) ? secretValuePaths(object) : [];
     const { served } = scope;
-    byId.set(id, { id, ref, defines, served, digest: "", secretPaths, ...item });
+    byId.set(id, { id, ref, defines, served, digest: "", dependsOn: [], secretPaths, ...item });
   }
 
-  if (problems.length === 0) {
-    for (const { dependsOn, origin, ref } of byId.values()) {
-      for (const id of dependsOn.filter((id) => !byId.has(id))) {
-        const message = `depends on ${id.replace("//", "/")}, which is not in the input`;
-        addProblem(invalidInput(message), origin, ref);
-      }
+  const refs = problems.length === 0 ? [...byId.values()].map(({ ref }) => ref) : undefined;
+  const find = dependencyFinder(refs ?? []);
+  for (const desired of refs ? byId.values() : []) {
+    const { origin, ref } = desired;
+    for (const dependency of desired.dependencies) {
+      const found = find(dependency, ref);
+      desired.dependsOn = [...desired.dependsOn, ...found.map(idOf)];
+      if (found.length === 1) continue;
+      // Only the problems that the error lists are worth a search for what was meant.
+      const others = (problems.length < mostListed && refs) || [];
+      addProblem(invalidInput(await describeMiss(dependency, ref, found, others)), origin, ref);
     }
   }
   const heading = `the input has ${count(problems.length, "problem")}; nothing was changed`;
@@ -102,7 +111,7 @@ export async function toDesired(
     const object = withoutSecretValues(desired.object, desired.secretPaths);
     desired.digest = shortDigestOf([run.owner.field, desired.ignore, object]);
   }
-  return inBatches([...byId.values()], refuseCycle).flat();
+  return inBatches([...byId.values()], { isInput: true }).flat();
 }
 
 function copyOf(input: object, scheme: Scheme): KubeObject {
@@ -131,7 +140,7 @@ export async function identify(
 ): Promise<Ordered[]> {
   requireList(inputs);
   const { client, signal } = run;
-  const items = await run.map(inputs, async (input): Promise<Ordered> => {
+  const items = await run.map(inputs, async (input) => {
     const kind = client.scheme.kindOf(input);
     const names = fieldAt(input, "metadata") ?? input;
     const name = fieldAt<string>(names, "name");
@@ -145,10 +154,15 @@ export async function identify(
     const namespaced = resource?.namespaced ?? stated !== undefined;
     const ref = { ...kind, ...(namespaced && { namespace: stated || defaultNamespace }), name };
     const object = { ...input, ...kind, metadata: { ...names, name } } as KubeObject;
-    const { dependsOn } = directivesOf(object);
-    return { id: idOf(ref), ref, dependsOn, defines: kindDefinedBy(object) };
+    const { dependencies } = directivesOf(object);
+    return { id: idOf(ref), ref, dependencies, defines: kindDefinedBy(object) };
   });
-  return [...new Map(items.map((item) => [item.id, item])).values()];
+  const distinct = [...new Map(items.map((item) => [item.id, item])).values()];
+  const find = dependencyFinder(distinct.map(({ ref }) => ref));
+  return distinct.map(({ dependencies, ...item }) => ({
+    ...item,
+    dependsOn: dependencies.flatMap((it) => find(it, item.ref)).map(idOf),
+  }));
 }
 
 /** envsubst, a template or `process.env` leaves such a key where a variable is not set. */

@@ -1,6 +1,6 @@
 // Edits a private copy of an input object into what is sent, or throws `InvalidInput`.
 import { invalidInput } from "../../objects/errors.js";
-import { fieldAt, pointerOf } from "../../objects/field-path.js";
+import { describePath, fieldAt } from "../../objects/field-path.js";
 import {
   isClusterRole,
   isCrd,
@@ -60,7 +60,7 @@ function dropWhatTheServerSets(object: KubeObject): void {
 /** The server would store ciphertext like any other value, over the live one. */
 function refuseCiphertext(object: KubeObject): void {
   const path = findCiphertext(object);
-  if (path) throw invalidInput(encryptedMessage(pointerOf(path)));
+  if (path) throw invalidInput(encryptedMessage(describePath(path, object)));
 }
 
 /** An exported Job selects its Pods by its old UID, which a new Job may not do. */

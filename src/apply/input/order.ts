@@ -55,14 +55,12 @@ export function containersAmong<T extends Ordered>(items: readonly T[]): (ref: O
 
 /**
  * All stages of the objects that depend on nothing come first, then all stages of their dependents,
- * and so on. Dependencies outside `items` are ignored.
+ * and so on. Dependencies outside `items` are ignored. Only an input is refused for a cycle or a long
+ * chain: what is on a cluster must be deleted in some order.
  */
-export function inBatches<T extends Ordered>(
-  items: readonly T[],
-  onCycle: (cycle: T[]) => void = () => {},
-): T[][] {
+export function inBatches<T extends Ordered>(items: readonly T[], { isInput = false } = {}): T[][] {
   const hasLevels = items.some(({ dependsOn }) => dependsOn.length > 0);
-  const levelOf = hasLevels ? levelsAmong(items, onCycle) : () => 0;
+  const levelOf = hasLevels ? levelsAmong(items, isInput) : () => 0;
   const batches: T[][] = [];
   for (const item of items) {
     (batches[levelOf(item) * (stages.length + 1) + stageOf(item.ref)] ??= []).push(item);
@@ -73,7 +71,7 @@ export function inBatches<T extends Ordered>(
 /** An object's level is the length of its longest chain of dependencies. */
 function levelsAmong<T extends Ordered>(
   items: readonly T[],
-  onCycle: (cycle: T[]) => void,
+  isInput: boolean,
 ): (item: T) => number {
   const byId = new Map(items.map((item) => [item.id, item]));
   const containersOf = containersAmong(items);
@@ -83,12 +81,9 @@ function levelsAmong<T extends Ordered>(
   const levelOf = (item: T): number => {
     const known = levels.get(item);
     if (known !== undefined) return known;
-    if (path.has(item)) {
-      onCycle([...[...path].slice([...path].indexOf(item)), item]);
-      return 0;
-    }
-    if (path.size > longestChain) {
-      throw invalidInput(`a depends-on chain exceeds ${longestChain} objects`);
+    if (path.has(item) || path.size > longestChain) {
+      if (!isInput) return 0;
+      throw path.has(item) ? cycleError([...path].slice([...path].indexOf(item))) : chainError();
     }
     path.add(item);
     const dependencies = item.dependsOn.flatMap((id) => byId.get(id) ?? []);
@@ -97,6 +92,7 @@ function levelsAmong<T extends Ordered>(
       ...containersOf(item.ref).map(levelOf),
       ...dependencies.map((dependency) => levelOf(dependency) + 1),
     );
+    if (isInput && level >= longestChain) throw chainError();
     path.delete(item);
     levels.set(item, level);
     return level;
@@ -106,9 +102,13 @@ function levelsAmong<T extends Ordered>(
 
 const longestChain = 500;
 
-export function refuseCycle(cycle: Ordered[]): never {
-  const chain = cycle.map(({ ref }) => subjectOf(ref)).join(" → ");
-  throw new KeelsonError("InvalidInput", `depends-on forms a cycle: ${chain}`, {
+function chainError(): KeelsonError {
+  return invalidInput(`a depends-on chain exceeds ${longestChain} objects`);
+}
+
+function cycleError(cycle: Ordered[]): KeelsonError {
+  const chain = [...cycle, ...cycle.slice(0, 1)].map(({ ref }) => subjectOf(ref)).join(" → ");
+  return new KeelsonError("InvalidInput", `depends-on forms a cycle: ${chain}`, {
     object: cycle[0]?.ref,
   });
 }

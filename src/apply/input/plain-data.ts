@@ -1,7 +1,7 @@
 // Copies the caller's objects as JSON data, and digests them.
 import { hash } from "node:crypto";
 import { invalidInput, type KeelsonError } from "../../objects/errors.js";
-import { maxNesting, pointerOf } from "../../objects/field-path.js";
+import { describePath, maxNesting } from "../../objects/field-path.js";
 import { stringifyJson } from "../../objects/json.js";
 import type { Fields } from "../../objects/kube-object.js";
 
@@ -46,7 +46,7 @@ function copyAt(path: string[], key: string, value: unknown): unknown {
 }
 
 function notData(path: string[]): KeelsonError {
-  return invalidInput(`${pointerOf(path)} holds a value that JSON cannot represent`);
+  return invalidInput(`${describePath(path)} holds a value that JSON cannot represent`);
 }
 
 /** An untyped caller may pass one object, or a promise. */

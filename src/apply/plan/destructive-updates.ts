@@ -1,6 +1,6 @@
 // Finds the volumes, and the values of Secrets and ConfigMaps, that an update would destroy.
 import type { Problem } from "../../objects/advice.js";
-import { fieldAt, pointerOf } from "../../objects/field-path.js";
+import { describePath, fieldAt, pointerOf } from "../../objects/field-path.js";
 import { refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isSecret, isStatefulSet, kindIn, pvcKind } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
@@ -80,12 +80,12 @@ export function lossOfHandValues(
   live: KubeObject,
   overwritten: readonly OverwrittenField[],
 ): Problem | undefined {
-  const pointers = overwritten
+  const paths = overwritten
     .filter(({ keys, by }) => isSecret(live) && keys[0] === "f:data" && isByHand(by))
-    .map(({ keys }) => pointerOf(keys.map((key) => key.slice(2))))
-    .join(",");
-  if (!pointers) return undefined;
-  const message = `${pointers} left the input, but its live value was set by hand; to keep it, add the annotation keelson.dev/ignore: ${pointers}`;
+    .map(({ keys }) => keys.map((key) => key.slice(2)));
+  if (paths.length === 0) return undefined;
+  const fields = paths.map((path) => describePath(path, live)).join(", ");
+  const message = `${fields} left the input, but its live value was set by hand; to keep it, add the annotation keelson.dev/ignore: ${paths.map(pointerOf).join(",")}`;
   return dataLoss(message, "to remove it");
 }
 

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { ApiError } from "../../client/api-error.js";
 import type { Problem } from "../../objects/advice.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { fieldAt } from "../../objects/field-path.js";
+import { describePath, fieldAt } from "../../objects/field-path.js";
 import { subjectOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Desired } from "../input/desired.js";
@@ -80,7 +80,9 @@ async function planInPlace(
   const lingering = await lingeringFields(run, { ...migration, live, preview });
   if (lingering.refusal) return { ...inPlace, refusal: lingering.refusal };
   // Only a new input is warned of the values that have no effect.
-  const notes = leftFields.map(({ path, holder }) => `${path.join(".")} is left to ${holder}`);
+  const notes = leftFields.map(
+    ({ path, holder }) => `${describePath(path, live)} is left to ${holder}`,
+  );
   for (const note of wasApplied ? [] : [...notes, ...lingering.warnings])
     run.emit({ type: "warning", message: `${subjectOf(desired.ref)}: ${note}` });
 

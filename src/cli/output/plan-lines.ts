@@ -1,6 +1,7 @@
 // Renders a plan as text: a diff for each object that would change, then totals.
 import { toYaml } from "../../manifests/write.js";
 import { isDifference, type Plan, type PlanEntry } from "../../objects/change-set.js";
+import { describePath, parsePointer } from "../../objects/field-path.js";
 import { count } from "../../objects/phrases.js";
 import { entryLine, totalsOf } from "./entry-lines.js";
 import { abridged, type Line } from "./line.js";
@@ -33,10 +34,13 @@ function objectLines(entry: PlanEntry, namespace: string | undefined): Line[] {
   ];
 }
 
-function driftOf({ fields = [], conflicts = [] }: PlanEntry): string[] {
+function driftOf({ fields = [], conflicts = [], before }: PlanEntry): string[] {
   const drifted = fields
     .filter(({ manager }) => manager !== undefined)
-    .map(({ path, manager, time }) => `${path} was set by ${manager}${time ? ` at ${time}` : ""}`);
+    .map(
+      ({ path, manager, time }) =>
+        `${describePath(parsePointer(path), before)} was set by ${manager}${time ? ` at ${time}` : ""}`,
+    );
   const taken = conflicts.map(({ field, manager }) => `${field} was set by ${manager}`);
   return abridged(drifted.length > 0 ? drifted : taken, "field");
 }

@@ -1,4 +1,5 @@
 // Decides whether a live object belongs to a set.
+import { dependsOnAnnotation } from "../../apply/input/depends-on.js";
 import type { Desired } from "../../apply/input/desired.js";
 import { lastAppliedAnnotation } from "../../apply/input/normalize.js";
 import { managedFieldsOf } from "../../apply/managed-fields/field-owners.js";
@@ -80,7 +81,7 @@ function ownershipInOtherSet(
 ): Ownership {
   // These keys instruct this set's runs, and need not be on the live object.
   const isDirective = (key: string): boolean =>
-    key.startsWith("keelson.dev/") || key === "config.kubernetes.io/depends-on";
+    key.startsWith("keelson.dev/") || key === dependsOnAnnotation;
   const lacking = (["labels", "annotations"] as const).flatMap((place) =>
     Object.entries(object.metadata[place] ?? {})
       .filter(([key]) => !(key in set.labels) && !isDirective(key))
