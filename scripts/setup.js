@@ -10,4 +10,6 @@ const installed = existsSync(record) ? packagesIn(record) : {};
 const lacking = Object.entries(packagesIn("package-lock.json")).some(
   ([path, { version, optional }]) => path && !optional && installed[path]?.version !== version,
 );
-if (lacking) execSync("npm ci --ignore-scripts --include=dev", { stdio: "inherit" });
+// Under `npm install -g`, a script's own npm would inherit that flag.
+const locally = "--no-global --location=project";
+if (lacking) execSync(`npm ci --ignore-scripts --include=dev ${locally}`, { stdio: "inherit" });

@@ -34,6 +34,10 @@ async function gitUrl() {
   const folder = join(scratch, "repository");
   const filter = (path) => !/^(\.git|node_modules|dist|test)$/.test(relative(root, path));
   await cp(root, folder, { recursive: true, filter });
+  return commit(folder);
+}
+
+async function commit(folder: string) {
   const author = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
   await run(folder, "git", "init");
   await run(folder, "git", "add", ".");
@@ -105,6 +109,30 @@ describe.each([
       new Set([...ours.map((name) => `keelson/dist/${name}`), "@exodus/bytes", "js-yaml"]),
     );
   });
+});
+
+it("installs globally from a git URL", async () => {
+  // The real scripts prepare a package of one line, which saves a third build.
+  const [folder, prefix] = [join(scratch, "small"), join(scratch, "prefix")];
+  await cp(join(root, "scripts"), join(folder, "scripts"), { recursive: true });
+  const { name, type, bin, scripts } = JSON.parse(
+    await readFile(join(root, "package.json"), "utf8"),
+  );
+  const dependencies = { "p-limit": "*" };
+  const manifest = { name, version: "1.0.0", type, bin, scripts, dependencies };
+  await writeFile(join(folder, "package.json"), JSON.stringify(manifest));
+  await writeFile(
+    join(folder, "command.js"),
+    '#!/usr/bin/env node\nimport limit from "p-limit";\nconsole.log(typeof limit);',
+  );
+  await writeFile(
+    join(folder, "scripts/build.js"),
+    `import "p-limit"; import { cpSync } from "node:fs"; cpSync("command.js", "${bin.keelson}");`,
+  );
+  const quick = ["--prefer-offline", "--no-audit", "--no-fund"];
+  await run(folder, "npm", "install", "--package-lock-only", "--ignore-scripts", ...quick);
+  await run(scratch, "npm", "install", "-g", "--prefix", prefix, ...quick, await commit(folder));
+  expect(await run(scratch, join(prefix, "bin/keelson"))).toBe("function\n");
 });
 
 it("has a lock file that names no registry", async () => {
