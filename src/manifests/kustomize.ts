@@ -9,6 +9,7 @@ import { setOmissions } from "../objects/origin.js";
 import { formatSize } from "../objects/size.js";
 import { parseDocuments } from "./documents.js";
 import { withFileErrors } from "./files.js";
+import { causeIn } from "./kustomize-errors.js";
 import { InputBudget, inputError, maxBytes } from "./limits.js";
 import { LostValueError } from "./lost-values.js";
 import { emptyFileWarning } from "./omissions.js";
@@ -71,16 +72,13 @@ async function run(
   });
 }
 
-/** kustomize's errors can quote Secrets, so only known safe causes are shown. */
 function causeOf({ code }: ExecFileException, stderr: string): string {
   if (code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") {
     return `: its output is past the limit of ${formatSize(maxBytes)}`;
   }
   if (typeof code === "string") return `: it could not be started (${code})`;
-  const [, missing] = /lstat (\/[^:\n]{1,500}): no such file or directory/.exec(stderr) ?? [];
-  if (missing) return `: ${missing} does not exist`;
-  const [, line, file] = /yaml: line (\d+): [^\n]{1,200} in File: ([^\s']+)/.exec(stderr) ?? [];
-  return file ? `: invalid YAML near ${file}:${line}` : "";
+  const cause = causeIn(stderr);
+  return cause && `: ${cause}`;
 }
 
 /** Only a file that matches can lose a value, so no other is parsed for that. */

@@ -99,21 +99,65 @@ describe("readKustomization", () => {
     );
   });
 
-  it.each([
-    [{ "a.yaml": "" }, /has no kustomization.yaml/],
-    [{ "kustomization.yaml": "resources: [gone.yaml]" }, /gone.yaml does not exist/],
+  it("says that a folder is no kustomization", async () => {
+    await expect(readKustomization(kustomization({ "a.yaml": "" }))).rejects.toThrow(
+      "has no kustomization.yaml",
+    );
+  });
+
+  const secret = (metadata = "name: db", rest = "stringData: {pw: CANARY}") =>
+    `apiVersion: v1\nkind: Secret\nmetadata: {${metadata}}\n${rest}\n`;
+  const jsonPatch = (op, path) =>
+    `patches: [{target: {kind: Secret}, patch: '[{"op":"${op}","path":"${path}","value":"CANARY!"}]'}]`;
+  const replacement = (source, field = "metadata.name") =>
+    `replacements: [{source: {${source}}, targets: [{select: {name: db}, fieldPaths: [${field}]}]}]`;
+  const generator = (fields) => `secretGenerator: [{${fields}}]`;
+  const patch = "patches: [{path: p.yaml}]";
+  const slips: [string, RegExp, object?][] = [
+    [patch, /no matches for Id Secret\S*\/dbb/, { "p.yaml": secret("name: dbb") }],
+    [patch, /p.yaml does not exist/],
+    [patch, /unable to parse.* p.yaml/, { "p.yaml": secret("") }],
+    [patch, /expected MappingNode/, { "p.yaml": secret("name: db", "stringData: [CANARY]") }],
+    ["patches: [{patch: 'pw: CANARY'}]", /unable to parse SM or JSON patch/],
+    [jsonPatch("replace", "/spec/x"), /missing path: \/spec\/x/],
+    [jsonPatch("remove", "/stringData/x"), /'\/stringData\/x'.*nonexistent key/],
+    [jsonPatch("test", "/stringData/pw"), /testing value \/stringData\/pw failed/],
+    ["components: [gone]", /gone does not exist/],
+    ["bases: [t.yaml]", /t.yaml.*already registered id: Secret\S*\/db/, { "t.yaml": secret() }],
+    ["bases: [.]", /cycle detected/],
+    ["bases: ['http://me:CANARY@127.0.0.1:1/a.git?t=CANARY']", /127.0.0.1:1\/a.git.*refused/],
+    ["namePrefx: a", /unknown field "namePrefx"/],
+    ["images: [{name: a, newTag: 1.2}]", /unmarshal number .*newTag of type string/],
+    ["", /s.yaml.*line \d: mapping values/, { "s.yaml": "kind: Secret\ndata:\n  a: CANARY: x" }],
+    ["", /s.yaml.*unknown anchor/, { "s.yaml": secret("name: db", "data: {a: *CANARY}") }],
+    ["", /s.yaml.*missing metadata.name/, { "s.yaml": secret("annotations: {a: CANARY}") }],
     [
-      { ...app, "a.yaml": "kind: Secret\nstringData:\n  pw: CANARY: x\n" },
-      /invalid YAML near a.yaml:\d/,
+      "namespace: z\nbases: [t.yaml]",
+      /produces ID conflict/,
+      { "t.yaml": secret("name: db, namespace: b") },
     ],
+    [generator("name: s, literals: [CANARY]"), /invalid literal source \*\*\*, expected key=value/],
+    [generator("name: s, literals: [a=CANARY, a=CANARY]"), /repeats the key `a`/],
+    [generator("name: s, files: [pw=CANARY]"), /pw=\*\*\*.*does not exist/],
+    [generator("name: s, envs: [.env]"), /\.env does not exist/],
+    [generator("name: s, behavior: merge, literals: [a=CANARY]"), /Secret s does not exist/],
+    [generator("name: db, literals: [a=CANARY]"), /Secret db exists.*merge or replace/],
+    [replacement("name: nope"), /nothing selected by \S*\/nope/],
+    [replacement("name: db, fieldPath: data.x"), /`data.x` is missing/],
+    [replacement("name: db", "spec.x"), /unable to find field "spec.x"/],
     [
-      { "kustomization.yaml": "secretGenerator: [{name: s, literals: [CANARY]}]" },
-      /kustomize failed; run/,
+      replacement("name: db, fieldPath: stringData.pw, options: {delimiter: x, index: 4}"),
+      /index 4 is out of bounds/,
     ],
-  ])("tells why a build failed, quoting no value (%#)", async (files, message) => {
-    await onPath("kustomize");
-    const error = await readKustomization(kustomization(files)).catch((error) => error);
-    expect(error.message).toMatch(message);
-    expect(error.message).not.toContain("CANARY");
+    ["helmCharts: [{name: x, valuesInline: {pw: CANARY}}]", /--enable-helm/],
+  ];
+  describe.each(["kustomize", "kubectl"])("with %s", (name) => {
+    it.each(slips)("names the cause of `%s`, and no value (%#)", async (line, cause, files) => {
+      await onPath(name);
+      const all = { "kustomization.yaml": `resources: [s.yaml]\n${line}`, "s.yaml": secret() };
+      const error = await readKustomization(kustomization({ ...all, ...files })).catch((it) => it);
+      expect(error.message).toMatch(cause);
+      expect(error.message).not.toContain("CANARY");
+    });
   });
 });
