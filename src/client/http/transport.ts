@@ -36,6 +36,8 @@ export interface ApiRequest {
   once?: boolean;
   /** Bypass the throttle. */
   urgent?: boolean;
+  /** Drop the server's warnings. */
+  quiet?: boolean;
   /** Ask for gzip. */
   large?: boolean;
   /** Stream the response, for up to this many milliseconds. */
@@ -133,7 +135,7 @@ export class Transport {
         if (this.#restarting)
           await this.#readiness.join(signals, (signal) => this.#awaitReadiness(signal));
         const answer = await this.#authenticated(request);
-        this.#warn(request, answer);
+        if (!request.quiet) this.#warn(request, answer);
         if (answer.status < 300) return answer;
         throw this.apiError(request, answer, afterRetry);
       } catch (error) {
