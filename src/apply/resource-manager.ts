@@ -3,8 +3,8 @@ import type { KubeClient } from "../client/kube-client.js";
 import type { ChangeSet, HealthEntry, Plan } from "../objects/change-set.js";
 import { checkOptions } from "../objects/check-options.js";
 import { withField } from "../objects/field-path.js";
-import type { NamespacedName } from "../objects/identity.js";
-import { isSecret } from "../objects/kinds.js";
+import { refOf, type NamespacedName } from "../objects/identity.js";
+import { isCrd, isSecret } from "../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../objects/kube-object.js";
 import { copyOrigin } from "../objects/origin.js";
 import { substitute, type Variables } from "../sources/variables.js";
@@ -29,8 +29,9 @@ import { withRun, type Run, type RunContext } from "./run.js";
 import { awaitSteps } from "./wait/await-steps.js";
 import { requireStatus } from "./wait/not-healthy.js";
 import { successorsAmong } from "./wait/successors.js";
-import { watchHealth, watchTermination } from "./wait/watch-health.js";
+import { healthEntryOf, watchHealth, watchTermination } from "./wait/watch-health.js";
 import { applySteps } from "./write/apply-steps.js";
+import { awaitDiscovery } from "./write/established-crds.js";
 
 /** What every call of a {@link ResourceManager} takes. */
 export interface ManagerOptions extends RunOptions {
@@ -128,12 +129,26 @@ export class ResourceManager {
     });
   }
 
-  /** Waits until all objects are healthy. Rejects with `NotHealthy` when one fails or time is up. */
+  /**
+   * Waits until all objects are healthy, and discovery lists the kinds of the CRDs among them.
+   * Rejects with `NotHealthy` when one fails or time is up.
+   */
   wait(objects: readonly object[], options: ManagerOptions = {}): Promise<HealthEntry[]> {
     return this.#withRefs(objects, options, async (run, items) => {
       const secrets = items.map(({ ref }) => ref).filter(isSecret);
-      const entries = await watchHealth(run, items, { awaitAbsent: true, secrets });
+      const crds = new Map<string, KubeObject>();
+      const onLive = (live: KubeObject): void => {
+        if (isCrd(live)) crds.set(live.metadata.name, live);
+      };
+      const entries = await watchHealth(run, items, { awaitAbsent: true, secrets, onLive });
       requireStatus(run, entries, "Current");
+      const missing = await awaitDiscovery(run, [...crds.values()], run.nonBlocking ? 0 : Infinity);
+      const health = { status: "InProgress", message: "discovery does not list its kind" } as const;
+      requireStatus(
+        run,
+        missing.map((crd) => healthEntryOf(refOf(crd), health)),
+        "Current",
+      );
       return entries;
     });
   }

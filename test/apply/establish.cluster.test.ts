@@ -1,4 +1,5 @@
 import { describe, it } from "vitest";
+import { timingOutAt } from "../support/deadline.js";
 import { widget, widgetCrd } from "../support/objects.js";
 import { uniqueName } from "../support/sandbox.js";
 import { actions, failure, scenario } from "../support/scenario.js";
@@ -32,6 +33,27 @@ describe.concurrent("a CRD that discovery lists late", () => {
     await { manager: cluster.manager, set }[by].apply([widgetCrd(group)], { wait: false });
     const changes = await cluster.manager.apply([widget(group, "w")], { namespace });
     t.expect(actions(changes)).toEqual({ "Widget/w": "created" });
+  });
+
+  it("can be used once the manager has awaited it", async (t) => {
+    const { cluster, outside, link, namespace } = await scenario(t);
+    const group = `${uniqueName("awaited")}.example.com`;
+    await outside([widgetCrd(group)]);
+    link.intercept(lagFor(5));
+    const { apiVersion, kind, metadata } = widgetCrd(group);
+    await cluster.manager.wait([{ apiVersion, kind, metadata }]);
+    const changes = await cluster.manager.apply([widget(group, "w")], { namespace });
+    t.expect(actions(changes)).toEqual({ "Widget/w": "created" });
+  });
+
+  it("fails a wait that ends before discovery lists it", async (t) => {
+    const { cluster, outside, link } = await scenario(t);
+    const crd = widgetCrd(`${uniqueName("unlisted")}.example.com`);
+    await outside([crd]);
+    link.intercept(lagFor(Infinity));
+    const error = await failure(cluster.manager.wait([crd], timingOutAt("health")));
+    t.expect(error.code).toBe("NotHealthy");
+    t.expect(error.message).toContain("discovery does not list its kind");
   });
 
   it("is awaited while its group is listed and does not answer", async (t) => {
