@@ -151,6 +151,28 @@ describe.concurrent("the cause of a wait", () => {
     );
   });
 
+  it("says so too if that Pod shows no fault, unless a partition would bring it back", async (t) => {
+    const { set } = await troubled(t);
+    // The sandbox's node leaves a Pod on another node alone, as if its volume were not mounted.
+    const db = (nodeName, partition = 0) =>
+      using(
+        statefulSet("db", {
+          volumeClaimTemplates: [],
+          updateStrategy: { rollingUpdate: { partition } },
+        }),
+        { nodeName },
+      );
+    const causeAfter = async (object, pattern) => {
+      await set.apply([object], { wait: false });
+      await eventually(async () =>
+        t.expect((await set.status()).entries[0].cause).toMatch(pattern),
+      );
+    };
+    await causeAfter(db("other"), /not yet running$/);
+    await causeAfter(db(undefined), /kubectl delete pod db-0/);
+    await causeAfter(db(undefined, 1), /not yet running$/);
+  });
+
   it("ends the wait if no retry can fix it", async (t) => {
     const { set, tamper, admin, namespace } = await troubled(t);
     // The sandbox's node leaves a Pod on another node alone.

@@ -164,13 +164,19 @@ export class Causes {
   }
 }
 
-/** A StatefulSet replaces a broken Pod only once it is ready, even after the template is fixed. */
+/**
+ * A StatefulSet replaces a broken Pod only once it is ready, even after the template is fixed. That
+ * includes a Pod with no fault in its status, as when a volume cannot be mounted.
+ */
 function oldPodAdvice(workload: KubeObject, pod: KubeObject): string | undefined {
-  const revision = pod.metadata.labels?.["controller-revision-hash"];
-  const isOld =
-    isStatefulSet(workload) && revision !== textAt(workload, "status", "updateRevision");
-  const { name, namespace } = pod.metadata;
-  return isOld && whyNotReady(pod)
-    ? `that Pod is of an earlier revision; to replace it, run \`kubectl delete pod ${name} -n ${namespace}\``
-    : undefined;
+  if (!isStatefulSet(workload)) return undefined;
+  const { name, namespace, labels } = pod.metadata;
+  const spec = (...path: string[]): number => numberAt(workload, "spec", ...path) ?? 0;
+  const index = Number(name.split("-").at(-1)) - spec("ordinals", "start");
+  // Below the partition, a Pod comes back at the current revision.
+  const isHeldBack = index < spec("updateStrategy", "rollingUpdate", "partition");
+  const next = textAt(workload, "status", isHeldBack ? "currentRevision" : "updateRevision");
+  return labels?.["controller-revision-hash"] === next
+    ? undefined
+    : `that Pod is of an earlier revision; to replace it, run \`kubectl delete pod ${name} -n ${namespace}\``;
 }
