@@ -4,6 +4,8 @@ import type { RunOptions } from "../apply/options.js";
 import { withRun, type Run, type RunContext } from "../apply/run.js";
 import type { ChangeSet, Plan } from "../objects/change-set.js";
 import { checkOptions, trueOrFalse } from "../objects/check-options.js";
+import { hasCode } from "../objects/errors.js";
+import { idOf } from "../objects/identity.js";
 import { deleteSet } from "./delete/delete-set.js";
 import { executePlan } from "./execute-plan.js";
 import { readInventory } from "./inventory/inventory-secret.js";
@@ -13,7 +15,7 @@ import { applyChoices } from "./options.js";
 import type { SetInput } from "./plan/input.js";
 import { planSet } from "./plan/plan-set.js";
 import { diffOf } from "./plan/set-plan.js";
-import { identifySet, type SetIdentity } from "./set-identity.js";
+import { identifySet, withNamespaceHint, type SetIdentity } from "./set-identity.js";
 import { statusOfSet, type SetStatus } from "./status/set-status.js";
 
 /**
@@ -92,11 +94,20 @@ export class ObjectSet {
 
   /** @internal */
   withRun<T>(options: RunOptions, body: (run: Run) => Promise<T>): Promise<T> {
-    return withRun(this.#context, options, { set: this.name, namespace: this.namespace }, body);
+    const name = { set: this.name, namespace: this.namespace };
+    return this.#hinting(withRun(this.#context, options, name, body));
   }
 
   #changes(options: RunOptions, body: (run: Run) => Promise<Changes>): Promise<ChangeSet> {
     const { name: set, namespace } = this;
-    return runToChangeSet(this.#context, options, { set, namespace }, body);
+    return this.#hinting(runToChangeSet(this.#context, options, { set, namespace }, body));
+  }
+
+  #hinting<T>(running: Promise<T>): Promise<T> {
+    return running.catch((error: unknown) => {
+      if (!this.#isNamespaceImplied || !hasCode(error, "Forbidden")) throw error;
+      const isOfInventory = error.object && idOf(error.object) === idOf(this.identity.inventory);
+      throw isOfInventory ? withNamespaceHint(error, this.namespace) : error;
+    });
   }
 }

@@ -37,6 +37,12 @@ export function noSuchSet({ name, namespace }: SetIdentity): string {
   return `there is no set ${name} in the namespace ${namespace}`;
 }
 
+/** For a refusal to reach inventories in a namespace that the caller did not choose. */
+export function withNamespaceHint(error: KeelsonError, namespace: string): KeelsonError {
+  const message = `${error.message}; no namespace was named, so Keelson looked for its inventory in ${namespace}: name the set's namespace, as with -n NAMESPACE`;
+  return new KeelsonError(error.code, message, { ...error, cause: error.cause ?? error });
+}
+
 export function applySetIdOf(name: string, namespace: string, kind: string, group: string): string {
   return `applyset-${hash("sha256", [name, namespace, kind, group].join("."), "base64url")}-v1`;
 }

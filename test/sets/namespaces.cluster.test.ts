@@ -27,6 +27,19 @@ it("skips another set's Namespace only if it has the declared labels and annotat
   });
 });
 
+it.concurrent.for(["apply", "diff", "status", "delete", "list"])(
+  "%s suggests -n where the inventory is forbidden in a namespace that nobody named",
+  async (command, t) => {
+    const rest = { list: [], status: ["shop"], delete: ["shop", "--yes"] }[command];
+    const args = [command, ...(rest ?? ["shop", "-f", "-"]), "--as", "nobody"];
+    const options = { ...sharedSandbox(), input: JSON.stringify(configMap("m")) };
+    const { code, stderr } = await keelson(args, options);
+    t.expect([code, stderr]).toEqual([2, t.expect.stringMatching(/forbidden.* in default.*-n /)]);
+    if (command !== "status") return;
+    t.expect((await keelson([...args, "-n", "default"], options)).stderr).toMatch(/"default"\n$/);
+  },
+);
+
 describe.concurrent("deleting a set without naming its namespace", () => {
   async function elsewhere(t) {
     const [s, name] = [await scenario(t), uniqueName("set")];

@@ -1,5 +1,7 @@
 // `keelson list` lists the sets on a cluster.
 import type { Command } from "commander";
+import { hasCode } from "../../objects/errors.js";
+import { withNamespaceHint } from "../../sets/set-identity.js";
 import type { Invocation } from "../command.js";
 import { addClusterFlags, type ClusterFlags } from "../flags/cluster-flags.js";
 import { table, type Line } from "../output/line.js";
@@ -21,9 +23,12 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
   const flags = command.opts<ClusterFlags & { allNamespaces?: boolean }>();
   const cluster = await connectWith(flags, invocation);
   const { allNamespaces, namespace = cluster.context.namespace } = flags;
-  const sets = await cluster.listSets(
-    allNamespaces ? { allNamespaces, signal } : { namespace, signal },
-  );
+  const sets = await cluster
+    .listSets(allNamespaces ? { allNamespaces, signal } : { namespace, signal })
+    .catch((error: unknown) => {
+      const isImplied = !allNamespaces && flags.namespace === undefined;
+      throw isImplied && hasCode(error, "Forbidden") ? withNamespaceHint(error, namespace) : error;
+    });
   if (sets.length === 0 && format === "text") {
     const where = allNamespaces ? "" : ` in namespace ${namespace}; -A looks in all of them`;
     terminal.note({ text: `No sets${where}.` });
