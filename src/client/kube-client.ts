@@ -67,8 +67,8 @@ export class KubeClient {
 
   /** Reads an object. Throws `NotFound` if there is none. */
   async get<const K extends KindRef>(kind: K, options: GetOptions): Promise<ObjectOf<K>> {
-    const { subresource, metadataOnly } = options;
-    const call = { method: "GET", repeatable: true, subresource, metadataOnly };
+    const { subresource, metadataOnly, quiet } = options;
+    const call = { method: "GET", repeatable: true, subresource, metadataOnly, quiet };
     return (await this.#callOn(kind, options, call)) as ObjectOf<K>;
   }
 
@@ -93,7 +93,7 @@ export class KubeClient {
     kind: K,
     options: ListOptions = {},
   ): Promise<ObjectList<ObjectOf<K>>> {
-    const endpoint = await this.#endpoint(kind, options.signal);
+    const endpoint = await this.#endpoint(kind, options.signal, options.plural);
     return (await endpoint.list(options)) as ObjectList<ObjectOf<K>>;
   }
 
@@ -189,8 +189,12 @@ export class KubeClient {
     return Promise.resolve();
   }
 
-  async #endpoint(kind: KindRef, signal: AbortSignal | undefined): Promise<ResourceEndpoint> {
-    const resource = await this.discovery.require(this.scheme.kindOf(kind), { signal });
+  async #endpoint(
+    kind: KindRef,
+    signal: AbortSignal | undefined,
+    plural?: string,
+  ): Promise<ResourceEndpoint> {
+    const resource = await this.discovery.require(this.scheme.kindOf(kind), { signal, plural });
     return new ResourceEndpoint(this.#session, resource, signal);
   }
 

@@ -19,18 +19,19 @@ import {
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
 import { isMarkedKeep, isMarkedSkip } from "../input/annotations.js";
-import { getLive, whereServed } from "../live/live-state.js";
+import { getLive } from "../live/live-state.js";
+import { isStored, search } from "../live/search.js";
 import { isByHand } from "../managed-fields/classify-managers.js";
 import { applyEntryOf, managedFieldsOf } from "../managed-fields/field-owners.js";
 import { fieldSetOf } from "../managed-fields/field-sets.js";
 import { asRefusal, unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { OwnerGraph } from "./owner-graph.js";
+import { isEdited, stockAmong } from "./stock-objects.js";
 
 /** Controllers copy their owner's annotations onto these kinds. */
 const inheritsAnnotations = kindIn("Pod", "ReplicaSet.apps", "ControllerRevision.apps");
 const isDisposable = kindIn("Event", "Event.events.k8s.io", "Endpoints");
-const inEveryNamespace = ["ConfigMap/kube-root-ca.crt", "ServiceAccount/default"];
 
 export class DataGuards {
   readonly #run: Run;
@@ -81,7 +82,7 @@ export class DataGuards {
       apiVersion: `${spec.group}/${version}`,
       kind: status?.acceptedNames?.kind ?? spec.names.kind,
     };
-    const { items } = await client.list(kind, { metadataOnly: true, signal });
+    const { items } = await client.list(kind, { metadataOnly: true, quiet: true, signal });
     const going = await this.#run.map(items, (item) => this.#graph.goesAnyway(item));
     return items.filter((_, index) => !going[index]);
   }
@@ -96,16 +97,31 @@ export class DataGuards {
     if (!isNamespace(live)) return undefined;
     const contents = await this.#contentsOf(live.metadata.name);
     const uids = new Set(contents.map(({ metadata }) => metadata.uid));
-    const foreign = await this.#run.map(contents, async (item) => {
-      const { name, deletionTimestamp, ownerReferences = [] } = item.metadata;
-      if (deletionTimestamp || inEveryNamespace.includes(`${item.kind}/${name}`)) return [];
-      if (isPvc(item) && !isEphemeral(item)) return [refOf(item)];
+    const stock = stockAmong(contents);
+    // By UID, since OpenShift serves each RoleBinding under a group of its own too.
+    const stockUids = new Set(stock.map(({ metadata }) => metadata.uid));
+    const isForeign = async (item: KubeObject): Promise<boolean> => {
+      const { uid, ownerReferences = [] } = item.metadata;
+      if (stockUids.has(uid)) return false;
+      if (isPvc(item) && !isEphemeral(item)) return true;
       // An object with an owner in this Namespace is covered by the check of that owner.
-      const ownedHere = ownerReferences.some(({ uid }) => uids.has(uid));
-      return ownedHere || (await this.#graph.goesAnyway(item)) ? [] : [refOf(item)];
-    });
-    if (foreign.flat().length === 0) return undefined;
-    return { reason: "NotEmpty", message: `it holds ${someOf(foreign.flat())}` };
+      const ownedHere = ownerReferences.some((owner) => uids.has(owner.uid));
+      return !ownedHere && !(await this.#graph.goesAnyway(item));
+    };
+    const holdsEdits = async (item: KubeObject): Promise<boolean> =>
+      !(await this.#graph.goesAnyway(item)) && isEdited(this.#run, item, contents);
+
+    // Stock objects cost a request each, so they are read only if nothing else keeps the Namespace.
+    for (const [items, test] of [
+      [contents, isForeign],
+      [stock, holdsEdits],
+    ] as const) {
+      const lasting = items.filter(({ metadata }) => !metadata.deletionTimestamp);
+      const answers = await this.#run.map(lasting, test);
+      const held = lasting.filter((_, index) => answers[index]).map(refOf);
+      if (held.length > 0) return { reason: "NotEmpty", message: `it holds ${someOf(held)}` };
+    }
+    return undefined;
   }
 
   /** An object that was released, however long ago, still has its keep annotation. */
@@ -176,16 +192,10 @@ export class DataGuards {
       throw new KeelsonError("Unavailable", `${down.join(", ")} is unavailable`);
     }
 
-    const stored = resources.filter(
-      (it) => it.namespaced && ["list", "delete"].every((verb) => it.verbs.includes(verb)),
-    );
-    const lists = await this.#run.map(stored, async (kind) => {
-      if (isDisposable(kind)) return [];
-      const listing = whereServed(this.#run, kind, (resource) =>
-        client.list(resource, { namespace, metadataOnly: true, signal }),
-      );
-      const list = await (mustListAll ? listing : listing.catch(unlessOutage));
-      return list?.items ?? [];
+    const stored = resources.filter((it) => it.namespaced && isStored(it) && !isDisposable(it));
+    const lists = await this.#run.map(stored, async (resource) => {
+      const listing = search(this.#run, resource, { namespace });
+      return (await (mustListAll ? listing : listing.catch(unlessOutage))) ?? [];
     });
     return lists.flat();
   }

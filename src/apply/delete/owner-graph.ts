@@ -3,7 +3,7 @@ import type { OwnerReference } from "kubernetes-types/meta/v1.js";
 import { Memo } from "../../async/memo.js";
 import { groupKindOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { getLive } from "../live/live-state.js";
+import { whereServed } from "../live/live-state.js";
 import type { Run } from "../run.js";
 
 /** Caches every read, so a graph serves only one batch of deletions. */
@@ -20,8 +20,11 @@ export class OwnerGraph {
   #owner(of: KubeObject, reference: OwnerReference): Promise<KubeObject | undefined> {
     const { apiVersion, kind, name, uid } = reference;
     return this.remember(`${groupKindOf(reference)} ${uid}`, async () => {
-      const ref = { apiVersion, kind, name, namespace: of.metadata.namespace };
-      const owner = await getLive(this.run, ref, true);
+      const { client, signal } = this.run;
+      const { namespace } = of.metadata;
+      const owner = await whereServed(this.run, { apiVersion, kind }, (it) =>
+        client.find(it, { name, namespace, metadataOnly: true, quiet: true, signal }),
+      );
       return owner?.metadata.uid === uid ? owner : undefined;
     });
   }

@@ -3,7 +3,7 @@ import type { Signals } from "../../async/interruption.js";
 import { SharedTasks } from "../../async/shared-tasks.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
-import { groupKindOf, groupOf } from "../../objects/identity.js";
+import { groupOf } from "../../objects/identity.js";
 import type { Fields, TypeMeta } from "../../objects/kube-object.js";
 import type { Headers } from "../http/headers.js";
 import type { ApiRequest, Transport } from "../http/transport.js";
@@ -13,6 +13,8 @@ interface FindOptions {
   signal?: AbortSignal;
   /** Use the cache, even on a miss. */
   cached?: boolean;
+  /** The resource to find, where several serve the kind. */
+  plural?: string;
 }
 
 /** A catalog, with the number of the read that fetched it. */
@@ -62,14 +64,15 @@ export class Discovery {
     );
   }
 
-  /** Reads discovery again. Returns each kind once, at its preferred version. */
+  /** Reads discovery again. Returns each resource once, at its preferred version. */
   async all(
     options: { signal?: AbortSignal } = {},
   ): Promise<{ resources: ApiResource[]; unavailable: string[] }> {
     const { catalog } = await this.#readAfter(this.#reads, options.signal);
     const resources = new Map<string, ApiResource>();
     for (const resource of [...catalog.values()].flatMap((served) => served ?? [])) {
-      if (!resources.has(groupKindOf(resource))) resources.set(groupKindOf(resource), resource);
+      const name = `${resource.plural}.${groupOf(resource.apiVersion)}`;
+      if (!resources.has(name)) resources.set(name, resource);
     }
     const unavailable = [...catalog.keys()].filter((version) => !catalog.get(version));
     return { resources: [...resources.values()], unavailable };
@@ -89,16 +92,16 @@ export class Discovery {
 
   async #search(
     kind: TypeMeta,
-    { signal, cached }: FindOptions,
+    { signal, cached, plural }: FindOptions,
     versionsIn: (catalog: ApiCatalog) => string[],
   ): Promise<ApiResource | undefined> {
     const asked = this.#reads;
     let { catalog } = await this.#readAfter(this.#invalidated, signal);
-    let found = lookUp(catalog, kind, versionsIn(catalog));
+    let found = lookUp(catalog, kind, versionsIn(catalog), plural);
     if (!found && !cached) {
       // Only a read that began after this call can prove that the kind is absent.
       ({ catalog } = await this.#readAfter(asked, signal));
-      found = lookUp(catalog, kind, versionsIn(catalog));
+      found = lookUp(catalog, kind, versionsIn(catalog), plural);
     }
     if (found) return found;
     const down = versionsIn(catalog).find((name) => catalog.has(name) && !catalog.get(name));
@@ -154,10 +157,22 @@ function lookUp(
   catalog: ApiCatalog,
   { kind }: TypeMeta,
   versions: string[],
+  plural?: string,
 ): ApiResource | undefined {
   for (const version of versions) {
-    const found = catalog.get(version)?.find((resource) => resource.kind === kind);
+    const [found] = (catalog.get(version) ?? [])
+      .filter((it) => it.kind === kind && it.plural === (plural ?? it.plural))
+      .sort((a, b) => rankOf(b) - rankOf(a));
     if (found) return found;
   }
   return undefined;
+}
+
+/**
+ * Of several resources for one kind, the one that stores it ranks highest, and then the one that is
+ * named after it. OpenShift lists `processedtemplates`, which only renders, before `templates`.
+ */
+function rankOf({ kind, plural, verbs }: ApiResource): number {
+  const storage = ["get", "list", "patch", "delete"].filter((verb) => verbs.includes(verb));
+  return storage.length * 2 + Number(plural.startsWith(kind.toLowerCase().slice(0, -1)));
 }

@@ -31,6 +31,11 @@ export interface GetOptions extends ObjectOptions {
   subresource?: string;
   /** Return only apiVersion, kind and metadata, although the type lists more fields. */
   metadataOnly?: boolean;
+  /**
+   * Drop the server's warnings, since the user did not ask for this kind.
+   * @internal
+   */
+  quiet?: boolean;
 }
 
 /** Selects objects of a kind. */
@@ -54,6 +59,16 @@ export interface ListOptions extends SelectOptions {
    * @internal
    */
   limit?: number;
+  /**
+   * The resource to list, where several serve the kind.
+   * @internal
+   */
+  plural?: string;
+  /**
+   * Drop the server's warnings, since the user did not ask for this kind.
+   * @internal
+   */
+  quiet?: boolean;
 }
 
 /** The result of a list. */

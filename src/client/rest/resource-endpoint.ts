@@ -39,6 +39,7 @@ export interface Call {
   contentType?: string;
   metadataOnly?: boolean;
   urgent?: boolean;
+  quiet?: boolean;
 }
 
 const pageSize = { metadata: 5000, whole: 2000 };
@@ -86,7 +87,7 @@ export class ResourceEndpoint {
 
   /** With `once`, a failed page is not retried. */
   async list(options: ListOptions, once = false): Promise<ObjectList<KubeObject>> {
-    const { limit = Infinity, metadataOnly } = options;
+    const { limit = Infinity, metadataOnly, quiet } = options;
     let size = metadataOnly ? pageSize.metadata : pageSize.whole;
     let items: KubeObject[] = [];
     let next: string | undefined;
@@ -96,7 +97,7 @@ export class ResourceEndpoint {
       const request = this.#request(selecting(options, query), "PartialObjectMetadataList");
       let page: Fields;
       try {
-        page = await this.#json({ ...request, large: true, once });
+        page = await this.#json({ ...request, large: true, once, quiet });
       } catch (error) {
         if (!next || !(error instanceof ApiError) || error.status !== 410) throw error;
         // The snapshot expired between pages, and would again: take the list in one piece.
@@ -167,6 +168,7 @@ export class ResourceEndpoint {
       repeatable,
       // A throttled Lease renewal could lose the leadership.
       urgent: call.urgent ?? kind === "Lease",
+      quiet: call.quiet,
       signals: [this.signal, ...this.session.lifetime],
       object: name === undefined ? undefined : this.refOf(name, call),
       scrub: (text) => (isSecret ? scrubSecret : scrubEmbeddedSecrets)(text, body),

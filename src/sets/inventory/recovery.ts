@@ -1,5 +1,6 @@
 // Finds a set's members by label, when its inventory is lost or restored.
-import { selectorOf, whereServed, type LiveState } from "../../apply/live/live-state.js";
+import { selectorOf, type LiveState } from "../../apply/live/live-state.js";
+import { isStored, search } from "../../apply/live/search.js";
 import { hasLabels } from "../../apply/owner.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { unlessOutage } from "../../apply/refusals.js";
@@ -56,14 +57,11 @@ export async function findMembers(
 ): Promise<Member[]> {
   const { client, owner, signal } = run;
   const { resources } = await client.discovery.all({ signal });
-  const query = { labelSelector: selectorOf(set.labels), metadataOnly: true, signal };
+  const labelSelector = selectorOf(set.labels);
   const known = [...new Set([set.namespace, ...namespaces])].filter((it) => it !== undefined);
-  const kinds = resources.filter(({ verbs }) => verbs.includes("list") && verbs.includes("delete"));
-  const lists = await run.map(kinds, async (kind) => {
-    const listIn = async (namespace?: string): Promise<KubeObject[] | undefined> => {
-      const listing = whereServed(run, kind, (it) => client.list(it, { ...query, namespace }));
-      return (await listing.catch(unlessOutage))?.items;
-    };
+  const lists = await run.map(resources.filter(isStored), async (kind) => {
+    const listIn = (namespace?: string): Promise<KubeObject[] | undefined> =>
+      search(run, kind, { labelSelector, namespace }).catch(unlessOutage);
     const everywhere = await listIn();
     if (everywhere || !kind.namespaced) return everywhere ?? [];
     return (await Promise.all(known.map(listIn))).flatMap((items) => items ?? []);
