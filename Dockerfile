@@ -9,6 +9,7 @@ FROM node:24-slim
 COPY --from=build /source/package.json /source/LICENSE /opt/keelson/
 COPY --from=build /source/dist/bin /opt/keelson/bin
 RUN ln -s /opt/keelson/bin/keelson.js /usr/local/bin/keelson
+# As numbers, since for runAsNonRoot the kubelet cannot tell that a name is not root.
 USER 1000:1000
 ENTRYPOINT ["keelson"]
 CMD ["--help"]

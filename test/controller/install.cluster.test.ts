@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { fleetKind } from "../../src/controller/fleet/fleet-schema.js";
 import { installObjects } from "../../src/controller/install/install-objects.js";
@@ -25,6 +26,14 @@ it("prints the objects without a cluster", async () => {
     "manifests.keelson.dev",
     "fleets.keelson.dev",
   ]);
+});
+
+it("leaves the user to the image, which names it by a number that is not root's", () => {
+  const { spec } = installObjects({ image }).find(({ kind }) => kind === "Deployment")!;
+  expect(spec.template.spec.securityContext.runAsNonRoot).toBe(true);
+  expect(JSON.stringify(spec)).not.toMatch(/runAsUser|runAsGroup|fsGroup/);
+  const dockerfile = readFileSync(new URL("../../Dockerfile", import.meta.url), "utf8");
+  expect(dockerfile).toMatch(/^USER [1-9]\d*:\d+$/m);
 });
 
 it.each([
@@ -157,6 +166,26 @@ describe("an installation", () => {
     expect(account.imagePullSecrets).toEqual(pullSecrets);
     expect((await run(`install --image ${image}.1 --no-wait`)).stdout).toMatch(/^10 unchanged$/m);
 
+    await set.apply(installObjects({ image, shards: 2, replicas: 1 }));
+  });
+
+  it("loses the user 1000 at an upgrade, and keeps a user that someone chose", async () => {
+    const edited = installObjects({ image, shards: 2, replicas: 1 });
+    const pods = edited
+      .filter(({ kind }) => kind === "Deployment")
+      .map((it) => it.spec.template.spec);
+    const fresh = { ...pods[0].securityContext };
+    Object.assign(pods[0].securityContext, { runAsUser: 1000, runAsGroup: 1000 });
+    Object.assign(pods[1].securityContext, { runAsUser: 2000, runAsGroup: 1000 });
+    const set = cluster.objectSet("keelson", { namespace });
+    await set.apply(edited, { wait: false });
+
+    expect(await run(`install --image ${image} --no-wait`)).toMatchObject({ code: 0 });
+    const { items } = await cluster.client.list("Deployment", { namespace });
+    expect(items.map(({ spec }) => spec!.template.spec!.securityContext)).toEqual([
+      fresh,
+      pods[1].securityContext,
+    ]);
     await set.apply(installObjects({ image, shards: 2, replicas: 1 }));
   });
 

@@ -14,8 +14,8 @@ interface Workload {
 const instanceLabel = "app.kubernetes.io/instance";
 const containerName = "controller";
 const port = 8080;
-/** The image's user. As a number, since the kubelet cannot tell that a name is not root. */
-const user = 1000;
+/** The user and group that release 0.1.0 set on the Pod, which no installer chose. */
+const formerId = 1000;
 
 export function deploymentOf(shard: Shard, workload: Workload): KubeObject {
   const { namespace, serviceAccountName, image, replicas } = workload;
@@ -24,12 +24,8 @@ export function deploymentOf(shard: Shard, workload: Workload): KubeObject {
   const spec: PodSpec = {
     serviceAccountName,
     nodeSelector: { "kubernetes.io/os": "linux" },
-    securityContext: {
-      runAsNonRoot: true,
-      runAsUser: user,
-      runAsGroup: user,
-      seccompProfile: { type: "RuntimeDefault" },
-    },
+    // The image names its user. OpenShift assigns another, and refuses a Pod that asks for one.
+    securityContext: { runAsNonRoot: true, seccompProfile: { type: "RuntimeDefault" } },
     // A standby on the leader's node would be lost with it.
     topologySpreadConstraints: [
       {
@@ -55,7 +51,7 @@ export function shardNamed(name: string): Shard | undefined {
   return match ? { index: Number(match[1] ?? 1), count: Number(match[2] ?? 1) } : undefined;
 }
 
-/** Keeps every setting but the name, the image and the given replicas. */
+/** Keeps every setting but the name, the image, the given replicas and `formerId`. */
 export function copyForShard(
   installed: KubeObject & Deployment,
   shard: Shard,
@@ -71,6 +67,11 @@ export function copyForShard(
   }) as KubeObject & Deployment;
   copy.metadata.name = name;
   if (copy.spec && replicas !== undefined) copy.spec.replicas = replicas;
+  const security = copy.spec?.template.spec?.securityContext;
+  if (security?.runAsUser === formerId && security.runAsGroup === formerId) {
+    delete security.runAsUser;
+    delete security.runAsGroup;
+  }
   const containers = copy.spec?.template.spec?.containers ?? [];
   const controller = containers.find((it) => it.name === containerName) ?? containers[0];
   if (controller) controller.image = image;
