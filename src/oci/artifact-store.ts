@@ -3,7 +3,7 @@ import type { Signals } from "../async/interruption.js";
 import { SharedTasks, type Work } from "../async/shared-tasks.js";
 import { KeelsonError, throwIfAborted } from "../objects/errors.js";
 import { isDigest } from "./digest.js";
-import { credentialFor } from "./docker-config.js";
+import { credentialsFor } from "./docker-config.js";
 import { fetchMilliseconds, maxArtifactBytes } from "./limits.js";
 import type { Manifest } from "./manifest.js";
 import { parseReference } from "./reference.js";
@@ -18,7 +18,7 @@ export interface RegistryAccess {
 }
 
 interface Artifact {
-  /** The digest of its manifest. */
+  /** The digest of its manifest, or of the one layer that the reference names. */
   digest: string;
   /** At least one. Callers share their content, and must not change it. */
   files: ArtifactFile[];
@@ -34,7 +34,7 @@ interface Target {
 }
 
 /**
- * The cache key includes the credential, so no caller gets content that only another may read. A
+ * The cache key includes the credentials, so no caller gets content that only another may read. A
  * tag is always looked up.
  */
 export class ArtifactStore {
@@ -47,7 +47,7 @@ export class ArtifactStore {
     this.#cache = new FileCache(maxBytes);
   }
 
-  /** The digest of the manifest that `ref` names now. */
+  /** The digest that `ref` names now. */
   resolve(ref: string, access: RegistryAccess): Promise<string> {
     return inRepository(ref, access, async (target) => {
       const found = (await this.#cached(target)) ?? (await this.#manifest(target));
@@ -111,9 +111,8 @@ async function inRepository<T>(
   throwIfAborted(signal);
   const reference = parseReference(ref);
   try {
-    const credential =
-      dockerConfig === undefined ? undefined : credentialFor(dockerConfig, reference);
-    const repository = new Repository(reference, credential, plainHTTP);
+    const credentials = dockerConfig === undefined ? [] : credentialsFor(dockerConfig, reference);
+    const repository = new Repository(reference, credentials, plainHTTP);
     return await work({
       repository,
       version: reference.digest ?? reference.tag,

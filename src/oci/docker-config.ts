@@ -2,27 +2,34 @@
 import { KeelsonError } from "../objects/errors.js";
 import { isFields, type Fields } from "../objects/kube-object.js";
 import { parseRecord } from "./json-record.js";
+import { maxCredentials } from "./limits.js";
 import { isDockerHub, type Reference } from "./reference.js";
 
-/** Returns an Authorization header. Takes a `.dockerconfigjson` or a `.dockercfg`. */
-export function credentialFor(dockerConfig: string, reference: Reference): string | undefined {
+/**
+ * An Authorization header for each entry that covers the repository, the most specific first.
+ * Takes a `.dockerconfigjson` or a `.dockercfg`.
+ */
+export function credentialsFor(dockerConfig: string, reference: Reference): string[] {
   const config = parseRecord(dockerConfig);
   if (!config) throw invalid("is not a JSON object");
   const entries = isFields(config.auths) ? config.auths : config;
-  const [best] = Object.keys(entries)
+  const matching = Object.keys(entries)
     .map((key) => ({ key, ...scopeOf(key) }))
     .filter((scope) => covers(scope, reference))
     .sort((a, b) => b.path.length - a.path.length || wildcards(a.host) - wildcards(b.host));
-  if (!best) return undefined;
+  const usable = new Set(matching.flatMap(({ key }) => credentialOf(entries[key]) ?? []));
+  if (matching.length > 0 && usable.size === 0) {
+    throw invalid(`has no user name and password for ${reference.host}`);
+  }
+  return [...usable].slice(0, maxCredentials);
+}
 
-  const entry = entries[best.key];
+function credentialOf(entry: unknown): string | undefined {
   const { auth, username, password, identitytoken }: Fields = isFields(entry) ? entry : {};
   const hasLogin = typeof username === "string" && typeof password === "string";
   const login = Buffer.from(hasLogin ? `${username}:${password}` : "");
   const pair = typeof auth === "string" && auth !== "" ? Buffer.from(auth, "base64") : login;
-  if (identitytoken || !pair.includes(":")) {
-    throw invalid(`has no user name and password for ${reference.host}`);
-  }
+  if (identitytoken || !pair.includes(":")) return undefined;
   return `Basic ${pair.toString("base64")}`;
 }
 

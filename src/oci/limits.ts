@@ -8,6 +8,8 @@ export const maxArtifactBytes = 64 * MiB;
 export const maxManifestBytes = 4 * MiB;
 export const maxTokenBytes = MiB;
 export const maxLayers = 1000;
+/** Of one pull secret, for one repository. Each that fails costs requests. */
+export const maxCredentials = 20;
 export const maxRedirects = 5;
 /** How long a server may send nothing. */
 export const stallMilliseconds = 30_000;

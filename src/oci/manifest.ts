@@ -7,7 +7,10 @@ import { contentError, maxArtifactBytes, maxLayers, pastLimit } from "./limits.j
 export interface Layer {
   digest: string;
   size: number;
-  title: string | undefined;
+  title?: string;
+  mediaType?: string;
+  /** Verified, if it has been fetched already. */
+  content?: Buffer;
 }
 
 export interface Manifest {
@@ -44,5 +47,10 @@ function layerOf(descriptor: unknown): Layer {
     throw contentError("its manifest lists a layer without a valid digest and size");
   }
   const title = fieldAt(descriptor, "annotations", "org.opencontainers.image.title");
-  return { digest, size, title: typeof title === "string" ? title : undefined };
+  const mediaType = fieldAt(descriptor, "mediaType");
+  return { digest, size, title: textOf(title), mediaType: textOf(mediaType) };
+}
+
+function textOf(value: unknown): string | undefined {
+  return typeof value === "string" ? value : undefined;
 }

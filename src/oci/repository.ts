@@ -1,9 +1,15 @@
-// Reads and verifies manifests and blobs of one OCI repository, with one credential.
-import { KeelsonError } from "../objects/errors.js";
+// Reads and verifies manifests and blobs of one OCI repository, with a pull secret's credentials.
+import { hasCode, KeelsonError } from "../objects/errors.js";
 import { digestOf, hasDigest, isDigest } from "./digest.js";
 import { download, nextUrl, type Answer, type DownloadOptions } from "./download.js";
 import { parseRecord } from "./json-record.js";
-import { contentError, maxManifestBytes, maxTokenBytes, pastLimit } from "./limits.js";
+import {
+  contentError,
+  maxArtifactBytes,
+  maxManifestBytes,
+  maxTokenBytes,
+  pastLimit,
+} from "./limits.js";
 import { layersOf, manifestTypes, type Layer, type Manifest } from "./manifest.js";
 import { locationOf, type Reference } from "./reference.js";
 
@@ -12,23 +18,54 @@ const forManifest = {
   limit: { bytes: maxManifestBytes, error: () => pastLimit("its manifest", maxManifestBytes) },
 };
 
+/** An answer that might have been another with another credential. */
+class Refusal extends KeelsonError {}
+
+interface Login {
+  /** Absent for anonymous access. */
+  credential?: string;
+  /** What the last challenge was answered with. */
+  authorization?: string;
+}
+
 export class Repository {
-  /** A cache key: the repository and its credential. */
+  /** A cache key: the repository and its credentials. */
   readonly key: string;
   readonly #base: URL;
   readonly #name: string;
-  readonly #credential: string | undefined;
-  #authorization: string | undefined;
+  /** In the order to try them. */
+  #logins: Login[];
 
-  constructor(reference: Reference, credential: string | undefined, plainHTTP: boolean) {
+  constructor(reference: Reference, credentials: readonly string[], plainHTTP: boolean) {
     const { host, repository } = locationOf(reference);
     this.#base = new URL(`${plainHTTP ? "http" : "https"}://${host}/v2/${repository}/`);
     this.#name = repository;
-    this.#credential = credential;
-    this.key = `${this.#base.href} ${digestOf(credential ?? "")}`;
+    this.#logins =
+      credentials.length > 0 ? credentials.map((credential) => ({ credential })) : [{}];
+    this.key = `${this.#base.href} ${digestOf(credentials.join())}`;
   }
 
+  /** A digest may name a layer, as Kyma's do. It then stands for an artifact of that one layer. */
   async manifest(tagOrDigest: string, signal: AbortSignal): Promise<Manifest> {
+    try {
+      return await this.#storedManifest(tagOrDigest, signal);
+    } catch (error) {
+      if (!isDigest(tagOrDigest) || !hasCode(error, "NotFound")) throw error;
+      return { digest: tagOrDigest, layers: [await this.#layer(tagOrDigest, signal)] };
+    }
+  }
+
+  async #layer(digest: string, signal: AbortSignal): Promise<Layer> {
+    const limit = {
+      bytes: maxArtifactBytes,
+      error: () => pastLimit("the layer", maxArtifactBytes),
+    };
+    const { body } = await this.#get(`blobs/${digest}`, { limit, signal });
+    if (!hasDigest(body, digest)) throw mismatch(`the layer ${digest}`);
+    return { digest, size: body.length, content: body };
+  }
+
+  async #storedManifest(tagOrDigest: string, signal: AbortSignal): Promise<Manifest> {
     const options = { ...forManifest, signal };
     const { body, headers } = await this.#get(`manifests/${tagOrDigest}`, options);
     const expected = [tagOrDigest, headers["docker-content-digest"]].find(isDigest);
@@ -36,14 +73,15 @@ export class Repository {
     return { digest: expected ?? digestOf(body), layers: layersOf(body) };
   }
 
-  /** Uses HEAD, which counts as no pull. An error is ignored, since some proxies allow only GET. */
+  /** Uses HEAD, which counts as no pull. A refusal is ignored, since some proxies allow only GET. */
   async digestOfTag(tag: string, signal: AbortSignal): Promise<string | undefined> {
-    const options = { ...forManifest, head: true, signal };
-    const { status, headers } = await this.#ask(`manifests/${tag}`, options);
-    return status === 200 ? [headers["docker-content-digest"]].find(isDigest) : undefined;
+    const answer = await this.#ask(`manifests/${tag}`, { ...forManifest, head: true, signal });
+    if (answer instanceof KeelsonError) return undefined;
+    return [answer.headers["docker-content-digest"]].find(isDigest);
   }
 
-  async blob({ digest, size }: Layer, signal: AbortSignal): Promise<Buffer> {
+  async blob({ digest, size, content }: Layer, signal: AbortSignal): Promise<Buffer> {
+    if (content) return content;
     const what = `the layer ${digest}`;
     const limit = { bytes: size, error: () => mismatch(what) };
     const { body } = await this.#get(`blobs/${digest}`, { limit, signal });
@@ -54,29 +92,52 @@ export class Repository {
 
   async #get(path: string, options: DownloadOptions): Promise<Answer> {
     const answer = await this.#ask(path, options);
+    if (answer instanceof KeelsonError) throw answer;
+    return answer;
+  }
+
+  /** Like a kubelet, tries each credential until one works. Else returns the likeliest refusal. */
+  async #ask(path: string, options: DownloadOptions): Promise<Answer | KeelsonError> {
+    const refusals: KeelsonError[] = [];
+    for (const login of this.#logins) {
+      try {
+        const answer = await this.#askAs(login, new URL(path, this.#base), options);
+        this.#logins = [login, ...this.#logins.filter((other) => other !== login)];
+        return answer;
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        refusals.push(error);
+      }
+    }
+    // That one credential is wrong says the least.
+    return refusals.reduce((best, next) => (weightOf(next) > weightOf(best) ? next : best));
+  }
+
+  async #askAs(login: Login, url: URL, options: DownloadOptions): Promise<Answer> {
+    let answer = await download(url, { ...options, authorization: login.authorization });
+    // The target of a redirect must not choose where the credential is sent.
+    if (answer.status === 401 && answer.url.origin === url.origin) {
+      login.authorization = await this.#authorize(login, answer, options.signal);
+      answer = await download(url, { ...options, authorization: login.authorization });
+    }
     if (answer.status !== 200) throw this.#refusal(answer);
     return answer;
   }
 
-  async #ask(path: string, options: DownloadOptions): Promise<Answer> {
-    const url = new URL(path, this.#base);
-    const answer = await download(url, { ...options, authorization: this.#authorization });
-    // The target of a redirect must not choose where the credential is sent.
-    if (answer.status !== 401 || answer.url.origin !== url.origin) return answer;
-    this.#authorization = await this.#authorize(answer, options.signal);
-    return download(url, { ...options, authorization: this.#authorization });
-  }
-
   /** Returns the Authorization header for the challenge of a 401. */
-  async #authorize(answer: Answer, signal: AbortSignal): Promise<string> {
+  async #authorize({ credential }: Login, answer: Answer, signal: AbortSignal): Promise<string> {
     const challenges = parseChallenges(answer.headers["www-authenticate"] ?? "");
     const bearer = challenges.find((it) => it.scheme === "bearer" && it.parameters.has("realm"));
-    if (bearer) return `Bearer ${await this.#token(bearer, signal)}`;
-    if (this.#credential && challenges.some((it) => it.scheme === "basic")) return this.#credential;
+    if (bearer) return `Bearer ${await this.#token(bearer, credential, signal)}`;
+    if (credential && challenges.some((it) => it.scheme === "basic")) return credential;
     throw this.#refusal(answer);
   }
 
-  async #token({ parameters }: Challenge, signal: AbortSignal): Promise<string> {
+  async #token(
+    { parameters }: Challenge,
+    credential: string | undefined,
+    signal: AbortSignal,
+  ): Promise<string> {
     const url = nextUrl(this.#base, parameters.get("realm") ?? "");
     const service = parameters.get("service");
     if (service) url.searchParams.set("service", service);
@@ -84,7 +145,7 @@ export class Repository {
     url.searchParams.delete("scope");
     for (const scope of scopes.split(" ")) url.searchParams.append("scope", scope);
     const answer = await download(url, {
-      authorization: this.#credential,
+      authorization: credential,
       limit: { bytes: maxTokenBytes, error: () => pastLimit("the token", maxTokenBytes) },
       signal,
     });
@@ -92,25 +153,26 @@ export class Repository {
     const granted = parseRecord(answer.body);
     const token = granted?.token || granted?.access_token;
     if (typeof token === "string" && /^[!-~]+$/.test(token)) return token;
-    throw new KeelsonError("Unauthorized", `${url.host} answered without a usable token`);
+    throw new Refusal("Unauthorized", `${url.host} answered without a usable token`);
   }
 
   /** The body is never quoted: whoever names a registry must not get to read other servers. */
-  #refusal({ url, status }: Answer): KeelsonError {
+  #refusal({ url, status }: Answer): Refusal {
     const problem = `${url.host} answered ${status}`;
     if (status === 401 || status === 403) {
-      const advice = this.#credential
+      const advice = this.#logins.some((it) => it.credential)
         ? "check that the pull secret is valid and may read this repository"
         : `check the repository's name, or give a pull secret with an entry for ${this.#base.host}`;
-      return new KeelsonError(
-        status === 401 ? "Unauthorized" : "Forbidden",
-        `${problem}; ${advice}`,
-      );
+      return new Refusal(status === 401 ? "Unauthorized" : "Forbidden", `${problem}; ${advice}`);
     }
-    if (status === 404) return new KeelsonError("NotFound", `${problem}; check that it was pushed`);
+    if (status === 404) return new Refusal("NotFound", `${problem}; check that it was pushed`);
     const transient = status === 408 || status === 429 || status >= 500;
-    return new KeelsonError(transient ? "Unavailable" : "Rejected", problem);
+    return new Refusal(transient ? "Unavailable" : "Rejected", problem);
   }
+}
+
+function weightOf(refusal: KeelsonError): number {
+  return ["Unauthorized", "Forbidden", "Rejected", "NotFound", "Unavailable"].indexOf(refusal.code);
 }
 
 function mismatch(what: string): KeelsonError {

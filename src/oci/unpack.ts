@@ -5,6 +5,7 @@ import { gunzip } from "node:zlib";
 import { Parser } from "tar/parse";
 import { isManifestName, mayDeclareObjects } from "../objects/text.js";
 import { contentError, maxArtifactBytes, pastLimit } from "./limits.js";
+import { isAttachment } from "./attachments.js";
 import type { Layer } from "./manifest.js";
 
 export interface ArtifactFile {
@@ -34,14 +35,18 @@ export async function unpack(
     }
     const content = isGzip(stored) ? await inflate(stored, room, layer) : stored;
     if ((room -= content.length) < 0) throw tooLarge();
-    const title = layer.title || `layer-${index + 1}`;
-    const name = printableName(isManifestName(title) ? title : `${title}.yaml`);
-    files.push(isTar(content) ? await filesInTar(content, layer) : [{ name, content }]);
+    files.push(isTar(content) ? await filesInTar(content, layer) : soleFile(content, layer, index));
   }
   if (files.flat().every(({ skip }) => skip)) {
     throw contentError("it holds no .yaml, .yml or .json file");
   }
   return files.flat();
+}
+
+function soleFile(content: Buffer, layer: Layer, index: number): ArtifactFile[] {
+  const title = layer.title || `layer-${index + 1}`;
+  if (isAttachment(layer, content)) return skippedFile(printableName(title), content, "extension");
+  return [{ name: printableName(isManifestName(title) ? title : `${title}.yaml`), content }];
 }
 
 function isGzip(content: Buffer): boolean {
@@ -120,7 +125,10 @@ function unsupported(path: string, type: string): string | undefined {
 function fileOf(path: string, content: Buffer): ArtifactFile[] {
   const name = printableName(path);
   if (isManifestPath(path)) return [{ name, content }];
-  const skip = isHidden(path) ? "hidden" : "extension";
+  return skippedFile(name, content, isHidden(path) ? "hidden" : "extension");
+}
+
+function skippedFile(name: string, content: Buffer, skip: ArtifactFile["skip"]): ArtifactFile[] {
   return mayDeclareObjects(content) ? [{ name, content, skip }] : [];
 }
 

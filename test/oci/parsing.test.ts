@@ -4,7 +4,7 @@ import { Header } from "tar";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { SharedTasks } from "../../src/async/shared-tasks.js";
 import { KeelsonError } from "../../src/objects/errors.js";
-import { credentialFor } from "../../src/oci/docker-config.js";
+import { credentialsFor } from "../../src/oci/docker-config.js";
 import { nextUrl } from "../../src/oci/download.js";
 import { fetchMilliseconds } from "../../src/oci/limits.js";
 import { layersOf } from "../../src/oci/manifest.js";
@@ -106,7 +106,7 @@ it.each(["http://r.example/a", "file:///a", "https://me:pw@r.example/", "https:/
 
 describe("a docker config", () => {
   const credential = (config: unknown, ref: string) =>
-    credentialFor(`\uFEFF${JSON.stringify(config)}\r\n`, parseReference(ref));
+    credentialsFor(`\uFEFF${JSON.stringify(config)}\r\n`, parseReference(ref));
   const keys = [
     "*.example",
     "r.example",
@@ -119,8 +119,8 @@ describe("a docker config", () => {
   const entries = Object.fromEntries(keys.map((key) => [key, { auth: btoa(`me:${key}`) }]));
 
   it.each([
-    ["r.example/teams/a", "r.example"],
-    ["r.example/team/a", "r.example/team"],
+    ["r.example/teams/a", "r.example", "*.example"],
+    ["r.example/team/a", "r.example/team", "r.example", "*.example"],
     ["s.example/a", "*.example"],
     ["docker.io/a", "https://index.docker.io/v1/"],
     ["eu-docker.pkg.dev/a", "*-docker.pkg.dev"],
@@ -131,12 +131,18 @@ describe("a docker config", () => {
     ["r.example:5000/a", undefined],
     ["a.b:5000/a", undefined],
     ["r.example.test/a", undefined],
-  ])("gives %s the entry %s, in both formats", (ref, key) => {
-    const expected = key && `Basic ${btoa(`me:${key}`)}`;
+  ])("gives %s its entries in order, in both formats", (ref, ...matching) => {
+    const expected = matching.filter(Boolean).map((key) => `Basic ${btoa(`me:${key}`)}`);
     expect([credential({ auths: entries }, ref), credential(entries, ref)]).toEqual([
       expected,
       expected,
     ]);
+  });
+
+  it("passes over an entry without a password, and gives no credential twice", () => {
+    const auth = btoa("me:pw");
+    const auths = { "r.example/a": {}, "r.example": { auth }, "https://r.example": { auth } };
+    expect(credential({ auths }, "r.example/a")).toEqual([`Basic ${auth}`]);
   });
 
   it("is refused unquoted if it is malformed, or leaves the password to a helper", () => {
@@ -180,11 +186,44 @@ describe("a layer", () => {
 
   it.each([
     [undefined, "layer-1.yaml"],
+    ["shop-1.2", "shop-1.2.yaml"],
+    ["all.YML.gz", "all.YML.gz.yaml"],
+    ["readme.yaml", "readme.yaml"],
     ["raw-manifest", "raw-manifest.yaml"],
     ["a\u001b\n.json", "a??.json"],
   ])("titled %j is a manifest, gzipped or not", async (title, name) => {
     expect(await unpacked(title, Buffer.from("x"))).toEqual([[name, "x"]]);
     expect(await unpacked(title, gzipSync("x"))).toEqual([[name, "x"]]);
+  });
+
+  const binary = Buffer.from("504b0304ff00", "hex");
+  const beside = async (layer: object, content: string | Buffer) => {
+    const layers = [
+      { digest, size: 0 },
+      { digest, size: 1, ...layer },
+    ];
+    const files = await unpack(layers, async ({ size }) => Buffer.from(size ? content : "x"));
+    return files.length === 1 ? "dropped" : (files[1].skip ?? "input");
+  };
+
+  it.each([
+    [{ title: "README.md" }, "# Shop", "dropped"],
+    [{ title: "docs/LICENSE" }, "Terms", "dropped"],
+    [{ title: "notes.txt.gz" }, "Notes", "dropped"],
+    [{ mediaType: "text/markdown; charset=utf-8" }, "# Shop", "dropped"],
+    [{ title: "logo.PNG" }, binary, "dropped"],
+    [{ mediaType: "image/png" }, binary, "dropped"],
+    [{ title: "README" }, "kind: Shop", "extension"],
+    [{ title: "app.yaml.bak" }, Buffer.from("\uFEFFkind: Shop", "utf16le"), "extension"],
+    [{ title: "shop.example", mediaType: "application/x-yaml" }, "kind: Shop", "input"],
+    [{ title: "app.yaml", mediaType: "text/markdown" }, "kind: Shop", "input"],
+    // These fail to parse, or count as empty. Skipped, they would let their objects be pruned.
+    [{ title: "more.zip" }, binary, "input"],
+    [{ title: "secrets.yaml.enc" }, "U2FsdGVk", "input"],
+    [{ title: "raw-manifest" }, "Error: no such chart", "input"],
+    [{ title: "raw-manifest" }, "", "input"],
+  ])("%# with %j is skipped only if that is safe", async (layer, content, expected) => {
+    expect(await beside(layer, content)).toBe(expected);
   });
 
   it("that is a tar gives its regular files", async () => {

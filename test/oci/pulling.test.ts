@@ -2,6 +2,7 @@ import { inspect } from "node:util";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { ArtifactStore } from "../../src/oci/artifact-store.js";
+import { digestOf } from "../../src/oci/digest.js";
 import { startRegistry, type Registry } from "../support/registry.js";
 import { basic, login, plain, startFront, textsOf, type Exchange } from "./front.js";
 
@@ -32,6 +33,42 @@ describe("content", () => {
     }
   });
 
+  it("comes by the digest of one layer, which is fetched once", async () => {
+    await registry.push("module:1", { file: "kind: Other\n" }, { file: "kind: Module\n" });
+    const layer = digestOf("kind: Module\n");
+    const front = await startFront(registry);
+    const [store, ref] = [new ArtifactStore(), `${front.host}/module@${layer}`];
+    const artifact = await store.pull(ref, plain);
+    expect([artifact.digest, textsOf(artifact)]).toEqual([
+      layer,
+      [["layer-1.yaml", "kind: Module\n"]],
+    ]);
+    expect(await store.pull(ref, plain)).toEqual(artifact);
+    expect(front.seen).toHaveLength(2);
+    expect(await new ArtifactStore().resolve(ref, plain)).toBe(layer);
+    const absent = store.resolve(`${front.host}/module@${digestOf("absent")}`, plain);
+    await expect(absent).rejects.toMatchObject({ code: "NotFound" });
+  });
+
+  it("is refused if it is not the layer that the digest names", async () => {
+    const front = await startFront(registry, ({ isBlob, forward }) =>
+      isBlob ? forward((body) => body.reverse()) : forward(),
+    );
+    const ref = `${front.host}/team/shop@${digestOf("kind: Shop\n")}`;
+    await expect(pull(ref)).rejects.toThrow("does not match");
+  });
+
+  it("leaves out a README, and keeps track of a skipped layer that may declare objects", async () => {
+    const others = [
+      { name: "README.md", file: "# Shop" },
+      { name: "old.txt", file: "kind: Old" },
+    ];
+    await registry.push("documented:1", { file: "kind: Shop\n" }, ...others);
+    const artifact = await pull(`${registry.host}/documented:1`);
+    expect(textsOf(artifact)).toEqual(shop);
+    expect(artifact.skipped).toMatchObject([{ name: "old.txt", skip: "extension" }]);
+  });
+
   it("is each stream, and the visible manifests of each folder", async () => {
     const long = `${"long/".repeat(60)}ü.json`;
     const skipped = { "README.md": "", "._b.yaml": "", ".github/ci.yaml": "" };
@@ -47,6 +84,7 @@ describe("content", () => {
   });
 
   it.each([
+    ["only a README", { name: "README.md", file: "hello" }, "holds no .yaml"],
     ["no manifest", { folder: { "README.md": "hello" } }, "holds no .yaml"],
     [
       "a gzip bomb",
@@ -167,6 +205,51 @@ describe("authentication", () => {
     expect(textsOf(await pull(ref, credential ? login(host, "right") : plain))).toEqual(shop);
     expect(issuer.seen).toHaveLength(1);
     expect((await failureOf(pull(ref, login(host, "wrong")))).code).toBe("Forbidden");
+  });
+
+  /** The passwords, from the most specific entry to the least. */
+  const entries = (host: string, ...passwords: string[]) => {
+    const keys = [`${host}/team/shop`, `${host}/team`, host];
+    const auths = passwords.map((password, at) => [keys[at], { username: "robot", password }]);
+    return { ...plain, dockerConfig: JSON.stringify({ auths: Object.fromEntries(auths) }) };
+  };
+  /** Answers a password with the status that it spells, or with the content. */
+  const spelling = () =>
+    startFront(registry, ({ request, response, forward }) => {
+      const [, password = "401"] = atob(request.headers.authorization?.slice(6) ?? "").split(":");
+      if (password === "right") return forward();
+      response.writeHead(Number(password), { "www-authenticate": "Basic" }).end();
+    });
+
+  it.each(["401", "403", "404", "429"])(
+    "goes on to the next entry after a %s, and keeps to it",
+    async (status) => {
+      const { host, seen } = await spelling();
+      const [store, access] = [new ArtifactStore(), entries(host, status, "right", "500")];
+      expect(textsOf(await store.pull(`${host}/team/shop:1`, access))).toEqual(shop);
+      expect(await store.resolve(`${host}/team/shop@${digest}`, access)).toBe(digest);
+      const sent = seen.map(({ authorization }) => authorization).filter(Boolean);
+      expect(sent).toEqual([status, "right", "right"].map(basic));
+    },
+  );
+
+  it("goes on to the next entry when the token server refuses one", async () => {
+    const issuer = await guarded("Basic", basic("right"), (it) => it.response.end('{"token":"t"}'));
+    const { host } = await guarded(`Bearer realm="http://${issuer.host}/"`, "Bearer t");
+    const ref = `${host}/team/shop@${digestOf("kind: Shop\n")}`;
+    expect(textsOf(await pull(ref, entries(host, "old", "older", "right")))[0][1]).toBe(
+      "kind: Shop\n",
+    );
+  });
+
+  it.each([
+    [["401", "404"], "NotFound"],
+    [["403", "503", "401"], "Unavailable"],
+  ])("with the answers %j fails as %s", async (statuses, code) => {
+    const { host } = await spelling();
+    expect((await failureOf(pull(`${host}/team/shop:1`, entries(host, ...statuses)))).code).toBe(
+      code,
+    );
   });
 
   const redirecting = (to: string) =>

@@ -7,7 +7,8 @@ import { promisify } from "node:util";
 import { program } from "./programs.js";
 
 /** One YAML stream, as `oras push FILE` sends it, or a gzipped tar, as `oras push DIR` does. */
-export type Content = { file: string | Uint8Array } | { folder: Record<string, string> };
+export type Content =
+  { file: string | Uint8Array; name?: string } | { folder: Record<string, string> };
 
 export interface Registry {
   /** `127.0.0.1:PORT`. It speaks plain HTTP, and asks for no credentials. */
@@ -50,7 +51,8 @@ async function push(ref: string, contents: Content[]): Promise<string> {
   try {
     const paths: string[] = [];
     for (const [index, content] of contents.entries()) {
-      const path = "file" in content ? `objects${index || ""}.yaml` : `deploy${index || ""}`;
+      const path =
+        "file" in content ? (content.name ?? `objects${index || ""}.yaml`) : `deploy${index || ""}`;
       paths.push(path);
       if ("file" in content) await write(path, content.file);
       else

@@ -48,6 +48,22 @@ describe.concurrent("a Manifest's input", () => {
     expect(await live("ConfigMap", "b")).toBeDefined();
   });
 
+  it("skips an artifact's README, and keeps what a skipped layer declares", async () => {
+    const { put, until, live } = await world.team();
+    const release = async (tag, name) => {
+      const readme = { name: "README.md", file: "# Shop\n\nOne kind: of [thing\n" };
+      await registry.push(`layers:${tag}`, { file: yaml("a") }, { name, file: yaml("b") }, readme);
+      await put("shop", {
+        source: { oci: { ref: `${registry.host}/layers:${tag}`, plainHTTP: true } },
+      });
+    };
+    await release(1, "b.yaml");
+    await until("shop");
+    await release(2, "b.txt");
+    await until("shop", saying("b.txt:1 still declares"));
+    expect(await live("ConfigMap", "b")).toBeDefined();
+  });
+
   it("is filled by the controller alone, once, and its Secrets stay out of a diff", async () => {
     const { namespace, until, live } = await world.team();
     const stringData = { pw: "${keelson.pw}", text: "$${keelson.pw}", fixed: "CANARY" };
