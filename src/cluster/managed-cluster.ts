@@ -14,8 +14,8 @@ export interface ManagedClusterOptions {
    */
   secret?: NamespacedName;
   /**
-   * The exec plugins that the kubeconfig may run; by default none. An entry is a command and any
-   * arguments that must come first, such as `aws eks get-token`.
+   * The exec plugins that the kubeconfig may run; by default none. An entry is any variables
+   * to require, a command and its first arguments, such as `aws eks get-token`.
    */
   allowExec?: readonly string[];
   /** Ends the call. It has no effect on the cluster that is returned. */

@@ -1,6 +1,7 @@
 // Loads an untrusted kubeconfig, such as one from a Secret.
 import type { KeelsonError } from "../../objects/errors.js";
 import { formatSize, MiB } from "../../objects/size.js";
+import { execRefusal } from "./allowed-exec.js";
 import { configError, type ConnectionConfig, type Login } from "./connection-config.js";
 import { configOf, selectContext, serverOf } from "./kubeconfig-context.js";
 import { parseKubeconfig, type Section } from "./kubeconfig-document.js";
@@ -9,10 +10,7 @@ interface InlineConfigOptions {
   /** A PEM client certificate, for a user who has none inline. */
   certificate?: string;
   key?: string;
-  /**
-   * The exec plugins that may run. An entry is a command, followed by any arguments that must come
-   * first: `aws eks get-token`.
-   */
+  /** The exec plugins that may run, such as `aws eks get-token`. */
   allowExec?: readonly string[];
   /** How errors name the kubeconfig. */
   source?: string;
@@ -58,17 +56,12 @@ function checkUser(user: Section, allowExec: readonly string[]): void {
   if (user.has("auth-provider")) throw refusal(user, "auth-provider", advice);
   if (!user.has("exec")) return;
   const exec = user.section("exec");
-  if (!allowExec.some((allowed) => runs(exec, allowed))) {
-    const allowed = "a command and first arguments that an --allow-exec names";
-    throw refusal(user, "exec", `${advice}, or ${allowed}`);
-  }
-  // PATH, LD_PRELOAD, NODE_OPTIONS and many more would turn an allowed program into any program.
-  if (exec.sections("env").length > 0) throw refusal(user, "exec.env", "pass arguments instead");
-}
-
-function runs(exec: Section, allowed: string): boolean {
-  const words = [exec.text("command"), ...exec.texts("args")];
-  return allowed.split(" ").every((word, index) => word === words[index]);
+  const refused = execRefusal(allowExec, {
+    command: exec.text("command") ?? "",
+    args: exec.texts("args"),
+    env: exec.sections("env").map((it) => [it.text("name") ?? "", it.text("value") ?? ""]),
+  });
+  if (refused) throw refusal(user, refused, `${advice}, or name it in an --allow-exec`);
 }
 
 function refuseFile(section: Section, key: string, inlineKey: string): void {
