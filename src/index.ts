@@ -31,6 +31,7 @@ export type {
 } from "./apply/edit/server-side-applier.js";
 
 export { ApiError, type ApiErrorCause } from "./client/api-error.js";
+export type { LoginEvent } from "./client/auth/login-event.js";
 export type { ConnectionConfig, Impersonation } from "./client/config/connection-config.js";
 export type { KubeClient } from "./client/kube-client.js";
 export type { KubeconfigOptions } from "./client/config/kubeconfig.js";

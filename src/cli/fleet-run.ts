@@ -35,7 +35,7 @@ export async function runOnFleet<Result extends object>(
   const { signal } = invocation;
   let results: ClusterResult<Result>[];
   try {
-    const connection = await connectOptionsOf(flags, signal);
+    const connection = await connectOptionsOf(flags, invocation);
     const contexts = selectContexts(flags.contexts, await listContexts(connection));
     const onWarning = (message: string): void => printWarning(invocation, message);
     const variables =

@@ -48,7 +48,7 @@ export async function runOnClusters<Result extends object>(
 }
 
 export async function connectWith(flags: ClusterFlags, invocation: Invocation): Promise<Cluster> {
-  const options = await connectOptionsOf(flags, invocation.signal);
+  const options = await connectOptionsOf(flags, invocation);
   return connect({ ...options, onWarning: (message) => printWarning(invocation, message) });
 }
 

@@ -53,7 +53,7 @@ export class KubeClient {
     this.#config = config;
     this.#fieldManager = options.fieldManager ?? "keelson";
     const timing = { ...defaultTiming, ...options.timing };
-    const transport = new Transport(config, timing, options.onWarning);
+    const transport = new Transport(config, timing, options);
     const headers = impersonationHeaders(config.impersonate);
     const lifetime = [this.#closing.signal];
     const discovery = new Discovery(transport, headers, lifetime);

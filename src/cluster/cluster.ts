@@ -3,6 +3,7 @@ import { ServerSideApplier } from "../apply/edit/server-side-applier.js";
 import type { Owner } from "../apply/owner.js";
 import { ResourceManager } from "../apply/resource-manager.js";
 import type { RunContext } from "../apply/run.js";
+import type { LoginListener } from "../client/auth/login-event.js";
 import type { ConnectionConfig, Impersonation } from "../client/config/connection-config.js";
 import { KubeClient } from "../client/kube-client.js";
 import type { HealthChecker } from "../health/checks.js";
@@ -73,9 +74,18 @@ export class Cluster implements AsyncDisposable {
   }
 
   /** @internal */
-  static open(config: ConnectionConfig, conventions: Conventions): Cluster {
+  static open(
+    config: ConnectionConfig,
+    conventions: Conventions,
+    onLogin?: LoginListener,
+  ): Cluster {
     const { owner, scheme, onWarning } = conventions;
-    const client = new KubeClient(config, { scheme, onWarning, fieldManager: owner.field });
+    const client = new KubeClient(config, {
+      scheme,
+      onWarning,
+      onLogin,
+      fieldManager: owner.field,
+    });
     return new Cluster(config, { ...conventions, scheme: client.scheme }, client);
   }
 

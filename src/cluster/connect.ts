@@ -1,5 +1,6 @@
 // `connect()`: validates the options, loads the kubeconfig and returns a Cluster.
 import { defaultOwner, type Owner } from "../apply/owner.js";
+import type { LoginEvent } from "../client/auth/login-event.js";
 import { loadConfig, type KubeconfigOptions } from "../client/config/kubeconfig.js";
 import type { KubeClient } from "../client/kube-client.js";
 import { builtInChecker, compileHealthChecks, type HealthCheck } from "../health/checks.js";
@@ -20,6 +21,8 @@ export interface ConnectOptions extends KubeconfigOptions {
   healthChecks?: readonly HealthCheck[];
   /** Called once with each warning of the server, and for each health check whose kind it lacks. */
   onWarning?: (message: string) => void;
+  /** Told of each run of the kubeconfig's exec plugin, so that you can show what it asks. */
+  onLogin?: (event: LoginEvent) => void;
   /** Ends the call. It has no effect on the cluster that is returned. */
   signal?: AbortSignal;
 }
@@ -32,6 +35,7 @@ const connectChoices: Choices<ConnectOptions> = {
   scheme: [],
   healthChecks: [],
   onWarning: [],
+  onLogin: [],
   signal: [],
 };
 
@@ -43,12 +47,12 @@ export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
   refuseMisplaced(options);
   // A Sandbox can be passed whole, for its kubeconfig.
   if (!(options.kubeconfig && "server" in options)) checkOptions(options, connectChoices);
-  const { scheme, healthChecks, onWarning, signal } = options;
+  const { scheme, healthChecks, onWarning, onLogin, signal } = options;
   throwIfAborted(signal);
   const owner = ownerOf(options.owner);
   const healthChecker = healthChecks ? await compileHealthChecks(healthChecks) : builtInChecker;
   const config = await loadConfig(options);
-  const cluster = Cluster.open(config, { owner, healthChecker, scheme, onWarning });
+  const cluster = Cluster.open(config, { owner, healthChecker, scheme, onWarning }, onLogin);
   if (healthChecks && onWarning) warnOfUnservedChecks(cluster.client, healthChecks, onWarning);
   return cluster;
 }

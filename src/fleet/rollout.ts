@@ -1,5 +1,6 @@
 // Runs a command on many kubeconfig contexts, wave by wave, for `--contexts`.
 import { within } from "../async/timers.js";
+import { describeLogin } from "../client/config/connection-config.js";
 import type { Cluster } from "../cluster/cluster.js";
 import { connect, type ConnectOptions } from "../cluster/connect.js";
 import type { RunEvent } from "../objects/change-set.js";
@@ -35,7 +36,7 @@ interface RolloutOptions {
   namespace?: string;
   connection: ConnectOptions;
   policy: RolloutPolicy;
-  /** Shortens the time that a cluster has to answer at all. */
+  /** Limits a login, and shortens the time that a cluster has to answer at all. */
   timeout?: number;
   signal: AbortSignal;
   onEvent: (event: FleetEvent) => void;
@@ -94,6 +95,7 @@ async function runOn<Result>(
     cluster = await connect({ ...options.connection, context, onWarning });
     const set = cluster.objectSet(options.set, { namespace: options.namespace });
     options.onEvent({ type: "cluster", context, state: "progressing", namespace: set.namespace });
+    await logIn(cluster, options);
     await firstAnswer(cluster, options);
     answered = true;
     return { state: "ready", result: await job(set, { context, signal, onEvent }) };
@@ -102,6 +104,20 @@ async function runOn<Result>(
   } finally {
     await cluster?.close();
   }
+}
+
+/** A person may take minutes to log in, which says nothing about the cluster. */
+async function logIn(
+  { client, config }: Cluster,
+  { signal, timeout }: RolloutOptions,
+): Promise<void> {
+  const work = (limit: AbortSignal): Promise<void> => client.discovery.transport.logIn([limit]);
+  if (timeout === undefined) return work(signal);
+  await within(timeout, signal, work).catch((cause: unknown) => {
+    if (!hasCode(cause, "Timeout")) throw cause;
+    const message = `the login of ${describeLogin(config)} did not finish within ${formatDuration(timeout)}`;
+    throw new KeelsonError("Timeout", message, { cause });
+  });
 }
 
 /** Every run needs discovery anyway, and it is then cached. */

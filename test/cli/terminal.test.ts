@@ -41,6 +41,33 @@ it("fits live progress to the window, and erases it", async () => {
   expect(err.text.endsWith("\r\x1b[2A\x1b[2K\x1b[C\x1b[J\r")).toBe(true);
 });
 
+it("shows a plugin's prompt with no progress over it, and no control characters", () => {
+  const err = stream({ isTTY: true });
+  const terminal = new Terminal(stream(), err, {});
+  terminal.showLive([{ text: "working" }]);
+  terminal.lend(false);
+  err.text = "";
+  terminal.relay("\x1b[1mOpen\x1b[0m the page\x07\r\nCode: ");
+  terminal.showLive([{ text: "working" }]);
+  terminal.relay("ABC");
+  terminal.note({ text: "a note" });
+  expect(err.text).toBe("Open the page\\u0007\nCode: ABC\na note\n");
+  terminal.reclaim(false);
+  terminal.showLive([{ text: "working" }]);
+  expect(err.text).toContain("working");
+});
+
+it("writes nothing to a terminal that a plugin has to itself, and loses nothing", () => {
+  const screen = stream({ isTTY: true });
+  const terminal = new Terminal(screen, screen, {});
+  terminal.lend(true);
+  terminal.print([{ text: "a" }]);
+  terminal.note({ text: "b" });
+  expect(screen.text).toBe("");
+  terminal.reclaim(true);
+  expect(screen.text).toBe("a\nb\n");
+});
+
 it.each([
   ["EPIPE", true],
   ["ENOSPC", false],

@@ -94,6 +94,9 @@ export async function run(command: Command, { signal }: Invocation): Promise<Out
     signal,
     // A warning may quote a value, which may have come from a Secret.
     onWarning: (text) => log.warn(maskQuoted(text)),
+    onLogin: (event) => {
+      if (event.type === "stderr") log.warn({ plugin: event.command }, event.text.trim());
+    },
   });
   const namespace = flags.leaderElectNamespace ?? cluster.context.namespace;
   const settings = {

@@ -5,6 +5,8 @@ import type { ConnectOptions } from "../../cluster/connect.js";
 import { compileHealthChecks, type HealthCheck } from "../../health/checks.js";
 import { formatDuration } from "../../objects/duration.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
+import type { Invocation } from "../command.js";
+import { loginPrinter } from "../output/login-printer.js";
 import { choice, dnsLabel, notEmpty, repeated, timeout } from "./flag-values.js";
 
 export interface ClusterFlags {
@@ -57,7 +59,7 @@ export function addClusterFlags(
 /** The options for `connect()`. Reads the file of `--health-checks`. */
 export async function connectOptionsOf(
   flags: ClusterFlags,
-  signal: AbortSignal,
+  { terminal, signal }: Invocation,
 ): Promise<ConnectOptions> {
   if (flags.asGroup && flags.as === undefined) {
     throw new KeelsonError("InvalidInput", "--as-group needs a user; add --as USER");
@@ -66,6 +68,7 @@ export async function connectOptionsOf(
     kubeconfig: flags.kubeconfig,
     context: flags.context,
     signal,
+    onLogin: loginPrinter(terminal),
     impersonate: flags.as === undefined ? undefined : { user: flags.as, groups: flags.asGroup },
     owner: flags.fieldManager === undefined ? undefined : { field: flags.fieldManager },
     healthChecks: flags.healthChecks

@@ -1,6 +1,6 @@
 // The only writer to standard output and standard error.
 import type { Writable } from "node:stream";
-import { styleText } from "node:util";
+import { stripVTControlCharacters, styleText } from "node:util";
 import { escaped, type Line } from "./line.js";
 
 type Stream = Writable & { isTTY?: boolean; columns?: number; rows?: number };
@@ -24,6 +24,12 @@ export class Terminal {
   #results = "";
   #live: readonly Line[] = [];
   #drawn = 0;
+  /** How many other programs may be using the terminal. */
+  #borrowers = 0;
+  /** What waits for the terminal while another program has it to itself. */
+  #held: [Stream, string][] | undefined;
+  /** Whether what was relayed last left its line open. */
+  #midLine = false;
 
   constructor(stdout: Stream, stderr: Stream, env: NodeJS.ProcessEnv) {
     this.#stdout = stdout;
@@ -59,16 +65,45 @@ export class Terminal {
     this.#write(this.#stderr, `${this.#render({ text, style: "bold" }, this.#stderr)} `);
   }
 
+  /**
+   * Hides live progress, which would erase another program's prompt, until `reclaim`. With
+   * `exclusive`, nothing else is written to the terminal either.
+   */
+  lend(exclusive: boolean): void {
+    this.#flush();
+    this.#erase();
+    this.#borrowers++;
+    if (exclusive) this.#held ??= [];
+  }
+
+  reclaim(exclusive: boolean): void {
+    this.#borrowers--;
+    this.#endLine();
+    if (exclusive) this.#release();
+  }
+
+  /** Writes another program's text to standard error at once, since a prompt ends no line. */
+  relay(text: string): void {
+    const safe = stripVTControlCharacters(text)
+      .split(/\r*\n|\r/)
+      .map(escaped)
+      .join("\n");
+    if (safe === "") return;
+    this.#erase();
+    this.#write(this.#stderr, safe);
+    this.#midLine = !safe.endsWith("\n");
+  }
+
   /** Draws live progress over the last. */
   showLive(lines: readonly Line[]): void {
     this.#live = lines.slice(0, this.liveHeight);
-    this.#write(this.#stderr, this.#rewind() + this.#frame());
+    if (this.#borrowers === 0) this.#write(this.#stderr, this.#rewind() + this.#frame());
   }
 
   /** Removes live progress, and writes the results so far. */
   clearLive(): void {
     this.#live = [];
-    if (this.#drawn > 0) this.#write(this.#stderr, this.#rewind() + eraseBelow);
+    this.#erase();
     this.#flush();
   }
 
@@ -79,6 +114,7 @@ export class Terminal {
 
   /** Waits for all writes. Returns false if results were lost, other than to a closed pipe. */
   async close(): Promise<boolean> {
+    this.#release();
     this.clearLive();
     await this.#drain(this.#stdout);
     const failure = this.#failures.get(this.#stdout);
@@ -96,9 +132,26 @@ export class Terminal {
   }
 
   #above(stream: Stream, text: string): void {
-    if (this.#drawn > 0) this.#write(this.#stderr, this.#rewind() + eraseBelow);
+    if (this.#held && stream.isTTY) return void this.#held.push([stream, text]);
+    this.#erase();
+    if (stream === this.#stderr || stream.isTTY) this.#endLine();
     this.#write(stream, text);
-    if (this.#live.length > 0) this.#write(this.#stderr, this.#frame());
+    if (this.#live.length > 0 && this.#borrowers === 0) this.#write(this.#stderr, this.#frame());
+  }
+
+  #release(): void {
+    const held = this.#held ?? [];
+    this.#held = undefined;
+    for (const [stream, text] of held) this.#above(stream, text);
+  }
+
+  #endLine(): void {
+    if (this.#midLine) this.#write(this.#stderr, "\n");
+    this.#midLine = false;
+  }
+
+  #erase(): void {
+    if (this.#drawn > 0) this.#write(this.#stderr, this.#rewind() + eraseBelow);
   }
 
   #rewind(): string {

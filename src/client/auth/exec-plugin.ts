@@ -11,37 +11,51 @@ import { printable } from "../../objects/printable.js";
 import { formatSize, MiB } from "../../objects/size.js";
 import { configError, type Credential, type ExecPlugin } from "../config/connection-config.js";
 import { bearer } from "../http/headers.js";
+import type { Timing } from "../http/timing.js";
+import type { LoginListener } from "./login-event.js";
+
+export interface PluginRun {
+  timing: Pick<Timing, "exec" | "prompted">;
+  onLogin?: LoginListener;
+  signal: AbortSignal;
+}
 
 const largestOutput = MiB;
 
-export async function runExecPlugin(
-  plugin: ExecPlugin,
-  deadline: number,
-  signal: AbortSignal,
-): Promise<Credential> {
-  const interactive = plugin.interactiveMode !== "Never" && process.stdin.isTTY === true;
+export function isInteractive({ interactiveMode }: ExecPlugin): boolean {
+  return interactiveMode !== "Never" && process.stdin.isTTY === true;
+}
+
+export async function runExecPlugin(plugin: ExecPlugin, run: PluginRun): Promise<Credential> {
+  const { command } = plugin;
+  const interactive = isInteractive(plugin);
   if (plugin.interactiveMode === "Always" && !interactive) {
     throw failure(plugin, "needs a terminal, and standard input is not one");
   }
+  run.onLogin?.({ type: "start", command, interactive });
   try {
-    return credentialOf(plugin, await outputOf(plugin, interactive, deadline, signal));
+    return credentialOf(plugin, await outputOf(plugin, interactive, run));
   } catch (error) {
     if (error instanceof KeelsonError) throw error;
     const { code } = error as NodeJS.ErrnoException;
     if (code !== "ENOENT") throw failure(plugin, `could not be run (${code ?? messageOf(error)})`);
     throw failure(plugin, `was not found. ${printable(plugin.installHint ?? "Install it.")}`);
+  } finally {
+    run.onLogin?.({ type: "end", command, interactive });
   }
 }
 
 function outputOf(
   plugin: ExecPlugin,
   interactive: boolean,
-  deadline: number,
-  signal: AbortSignal,
+  { timing, onLogin, signal }: PluginRun,
 ): Promise<string> {
   const { apiVersion, command, args, env, cluster } = plugin;
   const info = { apiVersion, kind: "ExecCredential", spec: { interactive, cluster } };
+  // In a process group of its own, it cannot open the terminal, and what it starts can be ended.
+  const detached = plugin.untrusted && process.platform !== "win32";
   const child = spawn(command, args, {
+    detached,
     env: { ...process.env, ...env, KUBERNETES_EXEC_INFO: JSON.stringify(info) },
     stdio: interactive ? ["inherit", "pipe", "inherit"] : ["ignore", "pipe", "pipe"],
   });
@@ -53,18 +67,21 @@ function outputOf(
       const detail = stderr.trim() && `: ${printable(stderr)}`;
       reject(failure(plugin, problem + detail, retryable));
     };
-    if (!interactive) {
-      timer = setTimeout(fail, deadline, `did not finish in ${formatDuration(deadline)}`, true);
-    }
+    const allow = (time: number): void => {
+      clearTimeout(timer);
+      timer = setTimeout(fail, time, `did not finish in ${formatDuration(time)}`, true);
+    };
+    if (!interactive) allow(timing.exec);
     onInterruption([signal], reject);
     child.stdout?.setEncoding("utf8").on("data", (text: string) => {
       output += text;
       if (output.length > largestOutput) fail(`printed more than ${formatSize(largestOutput)}`);
     });
     child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+      // With no terminal to read from, a plugin may still ask its user to open a login page.
+      if (onLogin && stderr === "") allow(timing.prompted);
       stderr = (stderr + text).slice(-500);
-      // With standard input piped, a plugin may still ask its user to open a login page.
-      if (process.stderr.isTTY) process.stderr.write(text);
+      onLogin?.({ type: "stderr", command, text });
     });
     endOf(child).then(() => {
       if (child.exitCode === 0) resolve(output);
@@ -72,10 +89,19 @@ function outputOf(
     }, reject);
   }).finally(() => {
     clearTimeout(timer);
-    child.kill("SIGKILL");
+    if (detached) killGroup(child);
+    else child.kill("SIGKILL");
     child.stdout?.destroy();
     child.stderr?.destroy();
   });
+}
+
+function killGroup({ pid }: ChildProcess): void {
+  try {
+    if (pid) process.kill(-pid, "SIGKILL");
+  } catch {
+    // Nothing of it is left.
+  }
 }
 
 /** Does not wait for stderr to close: a browser that the plugin started may keep it open. */

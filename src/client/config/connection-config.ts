@@ -74,6 +74,8 @@ export interface ExecPlugin {
   interactiveMode: string;
   /** Set with `provideClusterInfo`. */
   cluster: object | undefined;
+  /** From a Secret. Its author shares no credential with others, and holds nobody up. */
+  untrusted?: boolean;
 }
 
 export function describeLogin({ user, context }: ConnectionConfig): string {

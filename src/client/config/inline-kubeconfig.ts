@@ -77,7 +77,7 @@ function inlineLogin(login: Login, { certificate, key }: InlineConfigOptions): L
   if (exec) {
     // The kubeconfig's author gets no terminal, and cannot pass free-form input to the plugin.
     const cluster = exec.cluster && { ...exec.cluster, config: undefined };
-    return { exec: { ...exec, cluster, interactiveMode: "Never" } };
+    return { exec: { ...exec, cluster, interactiveMode: "Never", untrusted: true } };
   }
   return certificate && key && !login.certificate ? { ...login, certificate, key } : login;
 }

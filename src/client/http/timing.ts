@@ -15,6 +15,8 @@ export const defaultTiming = {
   firstContact: 700,
   /** For an exec plugin that has no terminal to prompt on. */
   exec: 120_000,
+  /** For such a plugin once it has shown a message: as long as device codes usually last. */
+  prompted: 900_000,
   /** Before a token or certificate file is read again. */
   reread: 60_000,
 };

@@ -11,6 +11,7 @@ import { isFields, type Fields } from "../../objects/kube-object.js";
 import { printable } from "../../objects/printable.js";
 import { ApiError } from "../api-error.js";
 import { Credentials } from "../auth/credentials.js";
+import type { LoginListener } from "../auth/login-event.js";
 import {
   describeLogin,
   type ConnectionConfig,
@@ -54,6 +55,11 @@ interface Answer {
   chunks?: AsyncIterable<Buffer>;
 }
 
+interface Listeners {
+  onWarning?: (message: string) => void;
+  onLogin?: LoginListener;
+}
+
 const rememberedWarnings = 1000;
 
 export class Transport {
@@ -70,16 +76,21 @@ export class Transport {
   #streams = new AbortController();
   #restarting = false;
 
-  constructor(config: ConnectionConfig, timing: Timing, onWarning?: (message: string) => void) {
+  constructor(config: ConnectionConfig, timing: Timing, { onWarning, onLogin }: Listeners = {}) {
     const server = new URL(config.server);
     const access = config.access();
     this.#config = config;
     this.#timing = timing;
     this.#onWarning = onWarning;
     this.#pool = new ConnectionPool(server, access, timing);
-    this.#credentials = new Credentials(access.login, describeLogin(config), timing);
+    this.#credentials = new Credentials(access.login, describeLogin(config), timing, onLogin);
     this.#prefix = server.pathname.replace(/\/$/, "");
     this.#compress = !access.disableCompression && (!!access.proxy || !isLoopback(server));
+  }
+
+  /** Gets the credential that the next request would, and sends nothing. */
+  async logIn(signals: Signals): Promise<void> {
+    await this.#credentials.get(signals);
   }
 
   async json(request: ApiRequest): Promise<Fields> {

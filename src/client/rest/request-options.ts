@@ -1,6 +1,7 @@
 // The options and results of KubeClient's methods.
 import type { KeelsonError } from "../../objects/errors.js";
 import type { KindRef, Scheme } from "../../objects/scheme.js";
+import type { LoginListener } from "../auth/login-event.js";
 import type { Timing } from "../http/timing.js";
 
 /** How a {@link KubeClient} behaves. */
@@ -11,6 +12,8 @@ export interface ClientOptions {
   fieldManager?: string;
   /** Called once with each distinct warning that the server sends. */
   onWarning?: (message: string) => void;
+  /** Told of each run of the kubeconfig's exec plugin. */
+  onLogin?: LoginListener;
   /** @internal */
   timing?: Partial<Timing>;
 }
