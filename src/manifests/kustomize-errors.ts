@@ -1,6 +1,5 @@
 // Finds the cause in kustomize's standard error. That quotes patches, literals and whole Secrets,
 // from sources that Keelson never sees, so only phrases that are known to hold no value are shown.
-import { mask } from "../masking/text-masking.js";
 import { printable } from "../objects/printable.js";
 
 /** What a placeholder of a phrase stands for. None can match a line of YAML. */
@@ -75,7 +74,7 @@ const patches: Phrase[] = [
 ];
 
 const generators: Phrase[] = [
-  ["invalid literal source ", `invalid literal source ${mask}, expected key=value`],
+  ["invalid literal source ", "invalid literal source, expected key=value"],
   "env source files: \\[<FILE>\\]|invalid utf8 bytes|is not a valid key name",
   "<NAME> illegally repeats the key `<NAME>`",
   ["a configmap must have a name", "a generator must have a name"],
@@ -113,7 +112,7 @@ function keyedSourceIn(text: string): string | undefined {
   if (!list) return undefined;
   const key = /^(?:[^\s=]+ )*[\w.-]+=/.exec(list);
   const problem = text.includes("no such file") ? "does not exist" : "cannot be read";
-  return `one of a generator's files [${key?.[0] ?? ""}${mask}] ${problem}`;
+  return `one of a generator's files [${key?.[0] ?? ""}…] ${problem}`;
 }
 
 function inOrder(phrases: readonly Phrase[], text: string): string[] {
