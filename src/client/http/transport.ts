@@ -132,6 +132,11 @@ export class Transport {
     });
   }
 
+  /** The Authorization header that requests carry now. */
+  async authorization(signals: Signals): Promise<string | undefined> {
+    return (await this.#credentials.get(signals)).authorization;
+  }
+
   close(): void {
     this.#pool.destroy();
   }
