@@ -13,6 +13,8 @@ import type { DeleteAction } from "./delete/delete-step.js";
 import { ownsWhatStays } from "./delete/dependents.js";
 import { executeDeletes } from "./delete/execute-deletes.js";
 import { neededNamespaceOrCrd } from "./delete/namespaces-and-crds.js";
+import { backsOwnToken } from "./delete/own-credentials.js";
+import { grantsOwnRights, roleOfKeptBinding } from "./delete/own-rights.js";
 import { isMarkedKeep, isMarkedSkip } from "./input/annotations.js";
 import { identify, toDesired } from "./input/desired.js";
 import type { Ordered } from "./input/order.js";
@@ -124,7 +126,9 @@ export class ResourceManager {
       });
       const guards = [guard, neededNamespaceOrCrd([])];
       const { deleteData, wait: awaitLast = false } = options;
-      const context = { run, labels, guards, lastGuards: [dependents], deleteData };
+      const ownRights = grantsOwnRights({ going: items.map(({ ref }) => ref) });
+      const lastGuards = [dependents, roleOfKeptBinding, backsOwnToken, ownRights];
+      const context = { run, labels, guards, lastGuards, deleteData };
       return { entries: entriesOrThrow(await executeDeletes(context, items, { awaitLast })) };
     });
   }

@@ -171,6 +171,34 @@ export class KubeClient {
 
   /** An impersonating client that shares this client's connections, and closes with it. */
   impersonating(impersonation: Impersonation): KubeClient {
+    return this.#as(impersonation);
+  }
+
+  /**
+   * Whom this client impersonates, and a client of the user who does so.
+   * @internal
+   */
+  get impersonation(): { as: Impersonation; by: KubeClient } | undefined {
+    const { impersonate } = this.#config;
+    return impersonate && { as: impersonate, by: this.#as(undefined) };
+  }
+
+  /**
+   * The claims of the bearer token, unverified. Undefined if it is no JSON Web Token.
+   * @internal
+   */
+  async tokenClaims(signal: AbortSignal): Promise<unknown> {
+    const { transport, lifetime } = this.#session;
+    const [, payload = ""] =
+      (await transport.authorization([signal, ...lifetime]))?.split(".") ?? [];
+    try {
+      return JSON.parse(Buffer.from(payload, "base64url").toString()) as unknown;
+    } catch {
+      return undefined;
+    }
+  }
+
+  #as(impersonation: Impersonation | undefined): KubeClient {
     const client = new KubeClient(
       { ...this.#config, impersonate: impersonation },
       { scheme: this.scheme, fieldManager: this.#fieldManager },

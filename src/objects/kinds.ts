@@ -42,6 +42,10 @@ export const isData = kindIn(
 );
 export const isApiService = kindIn("APIService.apiregistration.k8s.io");
 export const isClusterRole = kindIn("ClusterRole.rbac.authorization.k8s.io");
+export const isRole = kindIn(
+  "Role.rbac.authorization.k8s.io",
+  "ClusterRole.rbac.authorization.k8s.io",
+);
 export const isBinding = kindIn(
   "RoleBinding.rbac.authorization.k8s.io",
   "ClusterRoleBinding.rbac.authorization.k8s.io",

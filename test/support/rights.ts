@@ -26,3 +26,27 @@ export async function revoke(admin: Cluster, binding) {
   await admin.client.delete(binding, binding.metadata);
   await untilAllowed(admin, binding, false);
 }
+
+/** Waits until the cluster's own user may make a request. */
+export function access({ client }: Cluster, resourceAttributes: object) {
+  const kind = { apiVersion: "authorization.k8s.io/v1", kind: "SelfSubjectAccessReview" };
+  return eventually(async () => {
+    const { status } = await client.create({ ...kind, spec: { resourceAttributes } });
+    expect(status).toMatchObject({ allowed: true });
+  });
+}
+
+export const roleOf = (name: string, verbs = ["*"], resources = ["*"]) => ({
+  apiVersion: "rbac.authorization.k8s.io/v1",
+  kind: "Role",
+  metadata: { name },
+  rules: [{ apiGroups: ["*"], resources, verbs }],
+});
+
+export const bindingOf = (name: string, subject: object, role = name, kind = "Role") => ({
+  apiVersion: "rbac.authorization.k8s.io/v1",
+  kind: "RoleBinding",
+  metadata: { name },
+  roleRef: { apiGroup: "rbac.authorization.k8s.io", kind, name: role },
+  subjects: [subject],
+});

@@ -1,6 +1,6 @@
 // The part of a plan that concerns one object to be deleted, as plain data.
 import type { Problem } from "../../objects/advice.js";
-import type { Action, ChangeEntry } from "../../objects/change-set.js";
+import type { Action, ChangeEntry, PlanEntry } from "../../objects/change-set.js";
 import { subjectOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { count } from "../../objects/phrases.js";
@@ -33,6 +33,10 @@ export interface DeleteStep<T extends Ordered> extends DeleteAction {
   live?: KubeObject;
   /** The step ends as it was planned: the guards are not asked again. */
   isFinal?: boolean;
+  /** The server's answer to a dry run, if it refused. Once settled, the run may lift the refusal. */
+  refusal?: Problem;
+  /** Its deletion lifts the refusal of one that would come before it. */
+  goesFirst?: boolean;
   /** Set by execution, once the object has been released or seen gone. */
   hasLeft?: boolean;
 }
@@ -47,10 +51,12 @@ export function stays({ action }: DeleteAction): boolean {
   return action !== undefined && action !== "deleted";
 }
 
-export function deleteEntriesOf(run: Run, steps: readonly DeleteStep<Ordered>[]): ChangeEntry[] {
-  return steps.flatMap(({ item, action, ...why }) =>
-    action && action !== "failed" ? entryOf(item.ref, action, why, run.optionSyntax) : [],
-  );
+export function deleteEntriesOf(run: Run, steps: readonly DeleteStep<Ordered>[]): PlanEntry[] {
+  return steps.flatMap(({ item, action, refusal, ...why }) => {
+    if (!action || action === "failed") return [];
+    const entry = entryOf(item.ref, action, why, run.optionSyntax);
+    return refusal ? { ...entry, validated: false } : entry;
+  });
 }
 
 export function cascadeEntriesOf({ item, cascade }: DeleteStep<Ordered>): ChangeEntry[] {

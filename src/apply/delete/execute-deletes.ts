@@ -18,6 +18,7 @@ import {
   type DeleteStep,
 } from "./delete-step.js";
 import { deleteBatches, guardBatch, type DeleteContext } from "./plan-deletes.js";
+import { liftTimeout, untilLifted } from "./refused-deletes.js";
 import { letFinish } from "./running-jobs.js";
 
 interface ExecuteOptions<T extends Ordered> {
@@ -41,19 +42,21 @@ export async function executeDeletes<T extends Ordered>(
 ): Promise<Deleted<T>> {
   const { run, labels, planned = [] } = context;
   // Releases go first, since one may take an object from an owner that is then deleted.
-  const releases = planned.filter(
-    ({ item, action, patch, live }) =>
-      patch && action === "released" && live?.metadata.ownerReferences && items.includes(item),
-  );
-  const first = releases.length > 0 ? [releases.map(({ item }) => item)] : [];
-  const batches = [...first, ...deleteBatches(items, [...known, ...releases])];
+  const isEarly = ({ action, patch, live, goesFirst }: DeleteStep<T>): unknown =>
+    goesFirst ?? (patch && action === "released" && live?.metadata.ownerReferences);
+  const early = planned.filter((step) => isEarly(step) && items.includes(step.item));
+  const first = early.length > 0 ? [early.map(({ item }) => item)] : [];
+  const batches = [...first, ...deleteBatches(items, [...known, ...early])];
+  const refused = new Set(planned.flatMap(({ item, refusal }) => (refusal ? item.id : [])));
   const decided = [...known];
   const done = new Map(known.map((step) => [step.item.id, step]));
 
   const changes = await collectChanges(batches.flat(), async (add) => {
     for (const batch of batches) {
+      const liftedBy = performance.now() + liftTimeout;
       const steps = await guardBatch(context, items, batch, decided, async (guarded) => {
-        const step = await executeDelete(run, guarded);
+        const deadline = refused.has(guarded.item.id) ? liftedBy : 0;
+        const step = await untilLifted(run, deadline, () => executeDelete(run, guarded));
         done.set(step.item.id, step);
         add(emitChanges(run, deleteEntriesOf(run, [step])));
         return step;

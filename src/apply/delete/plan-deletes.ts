@@ -1,5 +1,4 @@
 // Plans deletions: checks each object against the guards, in reverse order of applying.
-import { lacksDeleteVerb } from "../../client/server-messages.js";
 import type { Advice } from "../../objects/advice.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { idOf, refOf } from "../../objects/identity.js";
@@ -14,6 +13,7 @@ import { DataGuards } from "./data-guards.js";
 import { stays, type DeleteAction, type DeleteStep } from "./delete-step.js";
 import { OwnerGraph } from "./owner-graph.js";
 import { canRefer } from "./references.js";
+import { dryRunDelete } from "./refused-deletes.js";
 
 export type Guard<T extends Ordered> = (
   live: KubeObject,
@@ -44,7 +44,10 @@ export interface DeleteContext<T extends Ordered> {
   planned?: readonly DeleteStep<T>[];
 }
 
-/** Returns the steps in order of deletion. They start with `known`, which are not checked again. */
+/**
+ * Returns the steps in order of deletion. They start with `known`, which are not checked again.
+ * `settleRefusals` must follow.
+ */
 export async function planDeletes<T extends Ordered>(
   context: DeleteContext<T>,
   items: readonly T[],
@@ -74,19 +77,6 @@ export function deleteBatches<T extends Ordered>(
     .map((batch) => batch.filter((item) => !leftOut.has(item)))
     .filter((batch) => batch.length > 0)
     .reverse();
-}
-
-/** Finds a missing RBAC right up front. Other refusals may end with the deletions that come first. */
-async function dryRunDelete<T extends Ordered>(
-  { client, signal }: Run,
-  step: DeleteStep<T>,
-): Promise<DeleteStep<T>> {
-  const { live, action } = step;
-  if (!live || action !== "deleted") return step;
-  const options = { ...refOf(live), dryRun: true, signal };
-  const refusal = await client.delete(live, options).then(() => undefined, asRefusal);
-  if (!refusal || !lacksDeleteVerb(refusal.message)) return step;
-  return { ...step, action: "failed", reason: refusal.code, message: refusal.message };
 }
 
 /** Reads each object of a batch, asks the guards and calls `act`; all of it again after a conflict. */

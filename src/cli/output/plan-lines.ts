@@ -24,7 +24,7 @@ export function planLines({ entries, namespace }: Plan): Line[] {
 function objectLines(entry: PlanEntry, namespace: string | undefined): Line[] {
   const heading = entryLine({ ...entry, conflicts: [] }, namespace, true);
   const notes = [...driftOf(entry), ...additionsOf(entry)];
-  if (entry.validated === false) {
+  if (entry.validated === false && entry.action !== "deleted") {
     notes.unshift("not validated: the server can check it only after other changes are applied");
   }
   return [

@@ -14,6 +14,7 @@ import {
 } from "../../apply/delete/delete-step.js";
 import { executeDeletes } from "../../apply/delete/execute-deletes.js";
 import { planDeletes, type DeleteContext, type Guard } from "../../apply/delete/plan-deletes.js";
+import { settleRefusals } from "../../apply/delete/refused-deletes.js";
 import type { Ordered } from "../../apply/input/order.js";
 import type { Run } from "../../apply/run.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
@@ -87,7 +88,8 @@ async function planDeletion(
   run.emit({ type: "phase", phase: "plan", total: members.size });
   const context = deleteContextOf(run, set, { stored, inventory }, options, new Map());
   const [namespace, others] = splitNamespace(set, inventory);
-  const steps = await planDeletes(context, namespace, await planDeletes(context, others));
+  const planned = await planDeletes(context, namespace, await planDeletes(context, others));
+  const steps = await settleRefusals(run, planned);
   const isChecked = !options.orphan && !steps.some(({ action }) => action === "failed");
   const instances = isChecked ? await outsideInstances(run, steps, options) : [];
   return { stored, inventory, steps, instances };
@@ -162,8 +164,12 @@ function deleteContextOf(
   return { ...context, guards: [...context.guards, holdsInventory], alsoGoing };
 }
 
-/** A Namespace or CRD that is in use is kept for other objects, perhaps for ever, so no later `delete` is due. */
+/**
+ * A Namespace or CRD that is in use is kept for other objects, perhaps for ever, so no later `delete`
+ * is due. Nor could this user's next one remove the user's own rights.
+ */
 function awaitsLaterDelete({ item: { ref }, action, reason }: MemberStep): boolean {
+  if (reason === "Lockout") return false;
   return action === "kept" && !(reason === "InUse" && (isNamespace(ref) || isCrd(ref)));
 }
 

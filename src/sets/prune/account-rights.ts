@@ -1,16 +1,14 @@
-// The guard that keeps the RoleBindings and Roles of a ServiceAccount that is still in use.
-import type { RoleRef, Subject } from "kubernetes-types/rbac/v1.js";
+// The guard that keeps the bindings of a ServiceAccount that is still in use.
+import type { Subject } from "kubernetes-types/rbac/v1.js";
 import type { Guard } from "../../apply/delete/plan-deletes.js";
 import { getLive } from "../../apply/live/live-state.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, subjectOf } from "../../objects/identity.js";
-import { isBinding, kindIn } from "../../objects/kinds.js";
+import { isBinding } from "../../objects/kinds.js";
 import type { Member } from "../inventory/inventory.js";
 
-const isRole = kindIn("Role.rbac.authorization.k8s.io", "ClusterRole.rbac.authorization.k8s.io");
-
 /**
- * A ServiceAccount that `isRequired` keeps also keeps the bindings and roles that leave with it.
+ * A ServiceAccount that `isRequired` keeps also keeps the bindings that leave with it.
  * Removing only a binding still revokes at once.
  */
 export function rightsOfKeptAccount(
@@ -32,19 +30,8 @@ export function rightsOfKeptAccount(
     }
     return undefined;
   };
-  const ofRole: Guard<Member> = async (_, { ref }, { run, decided }) => {
-    for (const { item, reason } of decided) {
-      if (reason !== "InUse" || !isBinding(item.ref)) continue;
-      const { kind, name } = fieldAt<RoleRef>(await getLive(run, item.ref), "roleRef") ?? {};
-      const isInScope = !ref.namespace || ref.namespace === item.ref.namespace;
-      if (kind !== ref.kind || name !== ref.name || !isInScope) continue;
-      return { action: "kept", reason: "InUse", message: `${subjectOf(item.ref)} needs it` };
-    }
-    return undefined;
-  };
   return (live, member, context) => {
     if (accounts.size === 0 || live.metadata.deletionTimestamp) return undefined;
-    if (isBinding(live)) return ofBinding(live, member, context);
-    return isRole(live) ? ofRole(live, member, context) : undefined;
+    return isBinding(live) ? ofBinding(live, member, context) : undefined;
   };
 }

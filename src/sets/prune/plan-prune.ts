@@ -3,6 +3,7 @@ import { leaves } from "../../apply/delete/delete-step.js";
 import { planDeletes, type DeleteContext } from "../../apply/delete/plan-deletes.js";
 import { requiredBy } from "../../apply/delete/references.js";
 import { specDigestOf } from "../../apply/delete/referrers.js";
+import { settleRefusals } from "../../apply/delete/refused-deletes.js";
 import type { LiveState } from "../../apply/live/live-state.js";
 import { hasLabels } from "../../apply/owner.js";
 import type { Run } from "../../apply/run.js";
@@ -40,7 +41,7 @@ export async function planPrune(
   run: Run,
   set: SetIdentity,
   pruning: Pruning,
-  policy: Policy,
+  policy: Policy & Partial<Pick<SetPlan, "isPreview">>,
 ): Promise<PrunePlan> {
   const { before } = pruning;
   const { maxDeletes, prune = true } = policy;
@@ -55,7 +56,11 @@ export async function planPrune(
         policy.verify ? [] : stillNeeded(departed, pruning, set),
       )
     : departed.map((item) => ({ item, ...notPruned }));
-  const steps = markWholeSet(planned, pruning);
+  const settled = await settleRefusals<Member>(run, planned, {
+    written: [...previews.values()],
+    previewOf: policy.isPreview ? set.inventory : undefined,
+  });
+  const steps = markWholeSet(settled, pruning);
 
   const deletions = steps.filter(startsDeletion);
   // Members planned to stay are not rechecked if deleting them could exceed maxDeletes.

@@ -6,6 +6,8 @@ import {
   type Dependents,
 } from "../../apply/delete/dependents.js";
 import { neededNamespaceOrCrd } from "../../apply/delete/namespaces-and-crds.js";
+import { backsOwnToken } from "../../apply/delete/own-credentials.js";
+import { grantsOwnRights, roleOfKeptBinding } from "../../apply/delete/own-rights.js";
 import type { DeleteContext, Guard } from "../../apply/delete/plan-deletes.js";
 import { requiredBySurvivor, type Survivors } from "../../apply/delete/referrers.js";
 import { stillRunning } from "../../apply/delete/running-jobs.js";
@@ -66,12 +68,19 @@ export function guardedDeletion(
     keyToData(deleteData),
     isRequired,
     rightsOfKeptAccount(departed, isRequired),
+    roleOfKeptBinding,
     ownsWhatStays({
       refs: [...refs, ...members.flatMap(({ dependents }) => dependents ?? [])],
       labels: set.labels,
       stays: staysWithOwners(departed, staying),
     }),
     ...(required ? [ownsWhatIsRequired(required)] : []),
+    backsOwnToken,
+    grantsOwnRights({
+      going: [...refsOf(departed), ...(desired.size > 0 ? [] : [set.inventory])],
+      written: [...refs.filter((it) => desired.has(idOf(it))), set.inventory],
+      planned,
+    }),
     // These two may return a deletion, so no guard that could keep the member comes after them.
     ...(desired.size > 0 ? [stillRunning] : []),
     reportsCascade,
