@@ -101,6 +101,7 @@ describe.each([
       "health",
       "manifests",
       "masking",
+      "net",
       "objects",
       "sets",
       "sources",
