@@ -1,5 +1,6 @@
 // Tells a refusal, an error that concerns one object only, from an error that ends the whole run.
 import { ApiError } from "../client/api-error.js";
+import { isDeniedByAdmission } from "../client/server-messages.js";
 import type { Problem } from "../objects/advice.js";
 import { hasCode, type ErrorCode, type KeelsonError } from "../objects/errors.js";
 
@@ -37,4 +38,11 @@ export function unlessOutage(error: unknown): undefined {
 export function isStale(refusal: KeelsonError): boolean {
   if (!(refusal instanceof ApiError)) return false;
   return refusal.status === 409 || refusal.causes.some(({ field }) => field === "metadata.uid");
+}
+
+/** Whether the kind's own validation refused the object, and not a policy or a webhook. */
+export function failsValidation(refusal: KeelsonError): refusal is ApiError {
+  return (
+    refusal instanceof ApiError && refusal.status === 422 && !isDeniedByAdmission(refusal.message)
+  );
 }

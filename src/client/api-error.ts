@@ -3,7 +3,7 @@ import { KeelsonError, type ErrorCode } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import type { ObjectRef } from "../objects/identity.js";
 import { printable } from "../objects/printable.js";
-import { isPermanentFault, isWebhookDown } from "./server-messages.js";
+import { isPermanentFault, isWebhookDown, withoutQuotedObject } from "./server-messages.js";
 
 /** One of the server's reasons for refusing a request. */
 export interface ApiErrorCause {
@@ -72,16 +72,20 @@ export class ApiError extends KeelsonError {
     const body = fieldAt(response.body, "kind") === "Status" ? response.body : undefined;
     const clean = (text: string | undefined): string | undefined => text && printable(scrub(text));
     const message = textAt(body, "message") ?? "";
-    const serverMessage = clean(message) ?? "";
+    const listed = fieldAt(body, "details", "causes");
+    const causes: unknown[] = Array.isArray(listed) ? listed : [];
+    const abridged = causes
+      .map((cause) => textAt(cause, "message") ?? "")
+      .reduce((text, cause) => text.replace(cause, () => withoutQuotedObject(cause)), message);
+    const serverMessage = clean(abridged) ?? "";
     super(codeOf(status, body && message), describe(response, serverMessage), {
       object: response.object,
     });
     this.status = status;
     this.reason = textAt(body, "reason") ?? "";
-    const causes = fieldAt(body, "details", "causes");
-    this.causes = (Array.isArray(causes) ? causes : []).map((cause) => ({
+    this.causes = causes.map((cause) => ({
       reason: textAt(cause, "reason"),
-      message: clean(textAt(cause, "message")),
+      message: clean(withoutQuotedObject(textAt(cause, "message") ?? "") || undefined),
       field: textAt(cause, "field"),
     }));
     if (status === 404 && body) {

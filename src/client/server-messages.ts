@@ -1,4 +1,5 @@
 // The API server's wording that Keelson depends on, where no status code or reason tells the case.
+import type { ObjectRef } from "../objects/identity.js";
 function matches(pattern: RegExp): (message: string) => boolean {
   return (message) => pattern.test(message);
 }
@@ -12,9 +13,18 @@ export const isWebhookDown = matches(/failed calling webhook|conversion webhook 
 export const isStorageInitializing = matches(/initializing/);
 export const isDeniedByAdmission = matches(/admission webhook|AdmissionPolicy/);
 export const lacksDeleteVerb = matches(/cannot delete resource/);
+export const isDeniedByWebhook = matches(/admission webhook/);
+/** An aggregated API server with its own storage, such as Calico's, takes no version on a new object. */
+export const refusesResourceVersion = matches(/resource ?version.*(not be set|be empty)/i);
+/** For the message or the expression of a CRD's rule. */
+export const saysImmutable = matches(
+  /immutable|== ?oldSelf|oldSelf[\w.]* ?==|has\(oldSelf|not be (changed|modified|updated)/i,
+);
 export const lacksPodDependency = matches(/service ?account|PriorityClass|RuntimeClass/i);
 export const violatesPodSecurity = matches(/violates PodSecurity/);
 export const violatesLimitRange = matches(/(minimum|maximum) \S+ usage|limit to request ratio/);
+/** A newer CRD may know the field, or the value. */
+export const isUnknownField = matches(/not declared in schema|unknown field|Unsupported value/);
 export const mentionsQuota = matches(/quota/);
 /** A Service's node port or cluster IP is in use. */
 export const isAlreadyAllocated = matches(/already allocated/);
@@ -38,6 +48,36 @@ export function namesWebhook(message: string, name: string): boolean {
   return message.includes(`webhook "${name}"`);
 }
 
+/** Whether a webhook's refusal of `subject` names another object: with its kind, or its namespace. */
+export function namesObject(
+  message: string,
+  { kind, namespace, name }: ObjectRef,
+  subject: ObjectRef,
+): boolean {
+  const [, ...words] = message.split("denied the request");
+  const text = ` ${words
+    .join(" ")
+    .toLowerCase()
+    .replace(/\.(?!\w)|[^\w.-]+/g, " ")} `;
+  if (!text.includes(` ${name} `)) return false;
+  const singular = kind.toLowerCase();
+  const phrases = [singular, `${singular}s`, `${singular}es`].flatMap((word) => [
+    `${word} ${name}`,
+    `${word} named ${name}`,
+    `${word} ${namespace} ${name}`,
+  ]);
+  if (name !== subject.name)
+    phrases.push(`${namespace} ${name}`, `${name} ${singular}`, `${name} not found`);
+  return phrases.some((phrase) => text.includes(` ${phrase} `));
+}
+
 export function namesPolicy(message: string, name: string): boolean {
   return message.includes(`'${name}'`);
+}
+
+/** A cause of a 422 may quote a whole Pod template, or end in a diff of one. */
+export function withoutQuotedObject(cause: string): string {
+  if (cause.startsWith("Forbidden: ")) return cause.split("\n", 1)[0] ?? cause;
+  const end = Math.max(cause.lastIndexOf("}: "), cause.lastIndexOf("]: "));
+  return end > 0 && /^Invalid value: [\w.&*]*[{[]/.test(cause) ? cause.slice(end + 3) : cause;
 }

@@ -11,7 +11,10 @@ export const shortestDistinct = 6;
 
 /** Where the server quotes what it was sent or has stored, in forms too many to search for. */
 const echoes: [RegExp, string][] = [
-  [/\b((?:Invalid|Unsupported|Duplicate) value: )(?:"(?:[^"\\]|\\.)*"|.*)/gs, `$1${mask}`],
+  [
+    /\b((?:Invalid|Unsupported|Duplicate) value: )(?:"(?:[^"\\]|\\.)*"|-?[\d.]+(?=: )|.*)/gs,
+    `$1${mask}`,
+  ],
   [/(, got |cannot unmarshal number |unrecognized type: ).*/g, `$1${mask}`],
   [/(?:&?value\.\w+\{|map\[|\[\]byte\{|\{\\*").*/gs, mask],
 ];

@@ -107,7 +107,14 @@ async function attempt(
       if (hasNewHealth && !needsLock && !run.signal.aborted) await lock.saveOnce();
     }
     reached = "prune";
-    const pruned = await executePrune(run, plan, builder.build().members, { isStrict: !!saved });
+    // An object whose scope was assumed may turn out to be a former member.
+    const ids = new Set(
+      applied.steps.filter((it) => it.isApplied).map(({ desired }) => desired.id),
+    );
+    const prune = plan.prune.filter(({ item }) => !ids.has(item.id));
+    const pruned = await executePrune(run, { ...plan, prune }, builder.build().members, {
+      isStrict: !!saved,
+    });
     builder.recordPrune(pruned.steps);
     add(pruned);
   };

@@ -166,10 +166,11 @@ describe.concurrent("a live value", () => {
     await tamper("Secret", "s", { data: { token: btoa("filled"), added: btoa("too") } });
     link.requests.length = 0;
     const retyped = [{ ...secret("s", { token: "" }), type: "example.com/other" }];
-    await t.expect(set.apply(retyped, { recreate: true })).rejects.toThrow("lose added, token");
+    await t.expect(set.apply(retyped, { recreate: true })).rejects.toThrow("lose added, which");
     t.expect(link.writes()).toEqual([]);
     await set.apply(retyped, { recreate: true, deleteData: true });
-    t.expect((await live("Secret", "s")).data).toEqual({ token: "" });
+    await set.apply(retyped, { verify: true });
+    t.expect((await live("Secret", "s")).data).toEqual({ token: btoa("filled") });
   });
 });
 

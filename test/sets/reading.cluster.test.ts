@@ -2,7 +2,7 @@ import { describe, it } from "vitest";
 import { kubectl } from "../support/programs.js";
 import { sharedSandbox } from "../support/sandbox.js";
 import { actions, failure, readCase, scenario } from "../support/scenario.js";
-import { configMap, deployment, job } from "../support/objects.js";
+import { configMap, deployment, job, secret } from "../support/objects.js";
 
 const get = (namespace, ...args) => kubectl(sharedSandbox(), ["-n", namespace, "get", ...args]);
 
@@ -77,6 +77,16 @@ describe.concurrent("what is read is what is stored", () => {
     second.metadata.namespace = namespace;
     const error = await failure(set.apply([first, second]));
     t.expect(error.message).toMatch(/2\.yaml:1: .*declared twice, first at .*1\.yaml:1/);
+  });
+
+  it("counts equal copies as one, however they are written", async (t) => {
+    const { set, namespace } = await scenario(t);
+    const copy = { ...secret("s", undefined, { namespace }), stringData: undefined };
+    const changes = await set.apply([
+      secret("s"),
+      { ...copy, data: { password: btoa("hunter22") } },
+    ]);
+    t.expect(changes.entries).toMatchObject([{ name: "s", action: "created" }]);
   });
 
   it("applies objects as they were exported, and leaves its input alone", async (t) => {

@@ -1,7 +1,7 @@
 // Validates the caller's objects, and turns them into desired objects or into references.
 import { isDeepStrictEqual } from "node:util";
 import { invalidInput, KeelsonError, type ErrorCode } from "../../objects/errors.js";
-import { fieldAt, type FieldPath } from "../../objects/field-path.js";
+import { fieldAt, withField, type FieldPath } from "../../objects/field-path.js";
 import { groupOf, idOf, isDnsLabel, refOf, type ObjectRef } from "../../objects/identity.js";
 import { isCustom, isSecret } from "../../objects/kinds.js";
 import { isFields, type KubeObject } from "../../objects/kube-object.js";
@@ -22,7 +22,7 @@ import { inBatches, type Ordered } from "./order.js";
 import { plainCopy, requireList, shortDigestOf } from "./plain-data.js";
 import { kindDefinedBy, kindKey, resolveScopes, type Scope } from "./scopes.js";
 
-export interface Desired extends Ordered, Directives, Pick<Scope, "served"> {
+export interface Desired extends Ordered, Directives, Pick<Scope, "served" | "isScopeAssumed"> {
   object: KubeObject;
   origin: string | undefined;
   /** Covers every input that decides what is written, except the values of Secrets. */
@@ -69,6 +69,10 @@ export async function toDesired(
       if (scope) addProblem(scope, origin, refOf(object));
       continue;
     }
+    if (scope.refusal && item.dependencies.length === 0) {
+      addProblem(scope.refusal, origin, refOf(object));
+      continue;
+    }
     if (scope.namespaced) object.metadata.namespace ||= namespace;
     else delete object.metadata.namespace;
     if (labels) Object.assign((object.metadata.labels ??= {}), labels);
@@ -84,8 +88,18 @@ export async function toDesired(
     }
     const defines = kindDefinedBy(object);
     const secretPaths = isSecret(ref) || isCustom(ref) ? secretValuePaths(object) : [];
-    const { served } = scope;
-    byId.set(id, { id, ref, defines, served, digest: "", dependsOn: [], secretPaths, ...item });
+    const { served, isScopeAssumed } = scope;
+    byId.set(id, {
+      id,
+      ref,
+      defines,
+      served,
+      isScopeAssumed,
+      digest: "",
+      dependsOn: [],
+      secretPaths,
+      ...item,
+    });
   }
 
   const refs = problems.length === 0 ? [...byId.values()].map(({ ref }) => ref) : undefined;
@@ -105,13 +119,24 @@ export async function toDesired(
   entriesOrThrow(failures(run, problems, heading, problems[0]?.reason));
 
   for (const desired of byId.values()) {
-    byId.get(scaleTargetOf(desired.object) ?? "")?.ignore.push(replicasPath);
+    const target = scaleTargetOf(desired.object);
+    if (target) byId.get(idOf(target))?.ignore.push(replicasPath);
   }
-  for (const desired of byId.values()) {
-    const object = withoutSecretValues(desired.object, desired.secretPaths);
-    desired.digest = shortDigestOf([run.owner.field, desired.ignore, object]);
-  }
+  for (const desired of byId.values()) desired.digest = digestOf(run, desired);
   return inBatches([...byId.values()], { isInput: true }).flat();
+}
+
+function digestOf(run: Run, { object, ignore, secretPaths }: Desired): string {
+  return shortDigestOf([run.owner.field, ignore, withoutSecretValues(object, secretPaths)]);
+}
+
+/** The object as it would have been read, had its kind been served then. */
+export function withScope(run: Run, assumed: Desired, namespaced: boolean): Desired {
+  const { object: given } = assumed;
+  const object = namespaced ? given : withField(given, ["metadata", "namespace"], undefined);
+  const ref = refOf(object);
+  const desired = { ...assumed, object, ref, id: idOf(ref), served: true, isScopeAssumed: false };
+  return { ...desired, digest: digestOf(run, desired) };
 }
 
 function copyOf(input: object, scheme: Scheme): KubeObject {

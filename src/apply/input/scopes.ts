@@ -2,15 +2,20 @@
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupKindOf, groupOf } from "../../objects/identity.js";
-import { isCrd } from "../../objects/kinds.js";
+import { isCrd, isCustom } from "../../objects/kinds.js";
 import type { KubeObject, TypeMeta } from "../../objects/kube-object.js";
 import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
+import { dependsOnAnnotation } from "./depends-on.js";
 
 export interface Scope {
   namespaced: boolean;
-  /** False while the version waits for a CRD of the same input. */
+  /** False while the version waits for a CRD. */
   served: boolean;
+  /** Present if the input lacks that CRD, so that only an operator could bring it. */
+  refusal?: KeelsonError;
+  /** No version of the kind is served, so it is taken to be namespaced. */
+  isScopeAssumed?: boolean;
 }
 
 export function kindKey({ apiVersion, kind }: TypeMeta): string {
@@ -42,12 +47,23 @@ export async function resolveScopes(
     if (crd) return { namespaced: fieldAt(crd, "spec", "scope") !== "Cluster", served: false };
 
     const other = await client.discovery.findAnyVersion(object, { signal, cached: true });
+    const mayBeCustom = isCustom(object) && groupOf(apiVersion).includes(".");
     const advice = other
       ? `it serves ${other.apiVersion}`
-      : groupOf(apiVersion).includes(".")
-        ? "check the spelling, or add its CRD"
+      : mayBeCustom
+        ? `check the spelling, add its CRD, or name the operator that creates the CRD in the annotation ${dependsOnAnnotation}`
         : "check the spelling";
-    throw new KeelsonError("UnknownKind", `the cluster has no ${kind} in ${apiVersion}; ${advice}`);
+    const refusal = new KeelsonError(
+      "UnknownKind",
+      `the cluster has no ${kind} in ${apiVersion}; ${advice}`,
+    );
+    if (!mayBeCustom) throw refusal;
+    return {
+      namespaced: other?.namespaced ?? true,
+      served: false,
+      refusal,
+      isScopeAssumed: !other,
+    };
   };
 
   return new Map(

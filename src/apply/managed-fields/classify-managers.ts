@@ -9,11 +9,14 @@ const interactiveClients =
   /^(kubectl([-._].*)?|oc|k9s|helm|dashboard|headlamp|(open|free)?lens|node-fetch|mozilla|curl)$/i;
 
 const controllers =
-  /controller|operator|injector|webhook|autoscaler|provisioner|^(kube-.*|kubelet|k3s|keda|manager|cert-manager.*|pilot-discovery|rancher|reloader|before-first-apply)$/i;
+  /controller|operator|injector|webhook|autoscaler|provisioner|^(kube-.*|kubelet|k3s|keda|manager|cert-manager.*|pilot-discovery|rancher|reloader)$/i;
 
-/** Whether a person's tool wrote the entry, so that nothing will set its fields again. */
+/**
+ * Whether a person's tool wrote the entry, so that nothing will set its fields again. That also holds
+ * for the entry in which the server files the fields of an object that had no `managedFields`.
+ */
 export function isByHand({ manager = "" }: ManagedFieldsEntry): boolean {
-  return interactiveClients.test(manager);
+  return interactiveClients.test(manager) || manager === "before-first-apply";
 }
 
 /** A manager that writes the object's status or scale also counts as a controller. */

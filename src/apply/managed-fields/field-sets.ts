@@ -102,6 +102,11 @@ export function locate(object: unknown, leaf: FieldKeys): FieldPath | undefined 
   return path;
 }
 
+export function valueAt(object: KubeObject, keys: FieldKeys): unknown {
+  const path = locate(object, keys);
+  return path && fieldAt(object, ...path);
+}
+
 /** A leaf as the server's messages write it: `.spec.containers[name="app"].image`. */
 export function describeLeaf(leaf: FieldKeys): string {
   const part = (key: string): string => {
@@ -139,7 +144,7 @@ const collections =
 export function undeclaredIn(set: FieldSet, desired: unknown, above: FieldKeys = []): FieldKeys[] {
   return Object.entries(set).flatMap(([key, child]) => {
     if (key === ".") return [];
-    const value = valueAt(desired, key);
+    const value = childOf(desired, key);
     const keys = [...above, key];
     return value !== undefined || isCollection(key, child)
       ? undeclaredIn(child, value, keys)
@@ -148,7 +153,7 @@ export function undeclaredIn(set: FieldSet, desired: unknown, above: FieldKeys =
 }
 
 /** A declared null counts, since the server records it as applied. */
-function valueAt(parent: unknown, key: string): unknown {
+function childOf(parent: unknown, key: string): unknown {
   if (Array.isArray(parent)) return parent.find((item) => itemMatches(key, item));
   const name = key.slice(2);
   return isFields(parent) && Object.hasOwn(parent, name) ? parent[name] : undefined;

@@ -1,12 +1,16 @@
 // Finds the desired fields whose live value an apply must keep: replicas that an autoscaler sets,
-// and empty Secret keys that another field manager has filled in.
-import { fieldAt, type FieldPath } from "../../objects/field-path.js";
-import { idOf, refOf, subjectOf } from "../../objects/identity.js";
-import { isSecret, kindIn } from "../../objects/kinds.js";
+// the size of a volume that was expanded, and empty Secret keys that another field manager has filled in.
+import { fieldAt, withField, type FieldPath } from "../../objects/field-path.js";
+import { idOf, refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { isSecret, isStatefulSet, kindIn } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
+import { exceeds } from "../../objects/quantity.js";
+import { hasLabels, type Labels } from "../owner.js";
 import { unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
-import { managedFieldsOf, ownersOf, owns } from "./field-owners.js";
+import { managedFieldsOf, ownersOf, owns, type DesiredFields } from "./field-owners.js";
+import { startsWith } from "./field-sets.js";
+import { claimTemplatesPath, sizesOf } from "./volume-sizes.js";
 
 export interface LeftField {
   path: FieldPath;
@@ -20,33 +24,67 @@ const autoscalerKinds = [
   { apiVersion: "keda.sh/v1alpha1", kind: "ScaledObject" },
   { apiVersion: "autoscaling/v2", kind: "HorizontalPodAutoscaler" },
 ];
-const isAutoscaler = kindIn("HorizontalPodAutoscaler.autoscaling", "ScaledObject.keda.sh");
+export const isAutoscaler = kindIn("HorizontalPodAutoscaler.autoscaling", "ScaledObject.keda.sh");
 
-export function scaleTargetOf(object: KubeObject): string | undefined {
+export function scaleTargetOf(object: KubeObject): ObjectRef | undefined {
   if (!isAutoscaler(object)) return undefined;
   const text = (key: string): string =>
     String(fieldAt<string>(object, "spec", "scaleTargetRef", key) ?? "");
-  return idOf({
+  return {
     apiVersion: text("apiVersion") || "apps/v1",
     kind: text("kind") || "Deployment",
     namespace: object.metadata.namespace,
     name: text("name"),
-  });
+  };
+}
+
+export function scales(autoscaler: KubeObject, workload: ObjectRef): boolean {
+  const target = scaleTargetOf(autoscaler);
+  return !!target && idOf(target) === idOf(workload);
+}
+
+export function leavesReplicas({ object, ignore }: DesiredFields): boolean {
+  const isIgnored = ignore.some((path) => startsWith(replicasPath, path));
+  return isIgnored || fieldAt(object, ...replicasPath) === undefined;
 }
 
 export async function fieldsLeftToOthers(
   run: Run,
-  desired: KubeObject,
+  { object: desired, ignore }: DesiredFields,
   live: KubeObject,
-  isOurs: (autoscaler: KubeObject) => boolean,
+  labels: Labels | undefined,
 ): Promise<LeftField[]> {
   if (isSecret(live)) return filledPlaceholders(desired, live, run.owner.field);
+  const expanded = expandedByOthers(desired, live, run.owner.field);
+  if (ignore.some((path) => startsWith(replicasPath, path))) return expanded;
+  // An autoscaler with the set's labels has left the input, or the replicas would be ignored.
+  const isOurs = (autoscaler: KubeObject): boolean => !!labels && hasLabels(autoscaler, labels);
   const [wanted, actual] = [desired, live].map((it) => fieldAt(it, ...replicasPath));
   // Omitting a field that we own resets it too.
   const changes =
     wanted === undefined ? owns(live, run.owner.field, replicasPath) : wanted !== actual;
   const holder = changes && actual !== undefined && (await autoscalerOf(run, live, isOurs));
-  return holder ? [{ path: replicasPath, holder }] : [];
+  return holder ? [...expanded, { path: replicasPath, holder }] : expanded;
+}
+
+/** A volume cannot shrink, and one that is larger than requested meets the request. */
+function expandedByOthers(desired: KubeObject, live: KubeObject, us: string): LeftField[] {
+  const sizes = sizesOf(desired, live);
+  const [expanded] = sizes.filter(({ wanted, actual }) => exceeds(actual, wanted));
+  if (!expanded || sizes.some(({ wanted, actual }) => exceeds(wanted, actual))) return [];
+  // A StatefulSet's claim templates are one field, which is left only if the rest of it is as declared.
+  const path = isStatefulSet(live) ? claimTemplatesPath : expanded.path;
+  const rest = sizes.reduce((it, size) => withField(it, size.path, size.actual), desired);
+  if (owns(live, us, path) || !isWithin(fieldAt(rest, ...path), fieldAt(live, ...path))) return [];
+  const manager = ownersOf(live, path)[0]?.manager ?? "unknown";
+  return [{ path, holder: `"${manager}", which expanded it to ${expanded.actual}` }];
+}
+
+/** Whether `live` is `desired` with defaults. */
+function isWithin(desired: unknown, live: unknown): boolean {
+  if (typeof desired !== "object") return desired === live;
+  if (Array.isArray(desired) && Array.isArray(live) && desired.length !== live.length) return false;
+  return Object.entries(desired ?? {}).every(([key, value]) => isWithin(value, fieldAt(live, key)));
 }
 
 /** An empty value is a placeholder for an operator to fill, unless we own the live value. */
@@ -79,7 +117,7 @@ async function autoscalerOf(
     const list = served && (await client.list(served, { namespace, signal }).catch(unlessOutage));
     // If RBAC forbids listing autoscalers, go by the manager of the scale subresource.
     if (served && !list && scaler) return `"${scaler.manager}", which scales it`;
-    const found = list?.items.find((it) => scaleTargetOf(it) === idOf(refOf(live)));
+    const found = list?.items.find((it) => scales(it, refOf(live)));
     if (found) return isOurs(found) ? undefined : subjectOf(refOf(found));
   }
   return undefined;

@@ -1,8 +1,10 @@
 // Works out which ownership transfers an apply needs, to leave exactly the desired fields.
-import type { FieldPath } from "../../objects/field-path.js";
+import { fieldAt, withField, type FieldPath } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { isByHand } from "./classify-managers.js";
 import { takeDerivedFields } from "./derived-fields.js";
 import {
+  applyEntryOf,
   forcedConflicts,
   keepingIgnored,
   owns,
@@ -10,10 +12,18 @@ import {
   type ForcedConflict,
 } from "./field-owners.js";
 import { fieldKeysOf, type FieldKeys } from "./field-sets.js";
-import { overwrittenFields, takeOverwritten, type OverwrittenField } from "./overwritten-fields.js";
+import { replicasPath } from "./left-to-others.js";
+import { overwrittenFields } from "./overwritten-fields.js";
 import { removedFields, takeRemovedFields } from "./removed-fields.js";
 import { takeFromUndo } from "./rollout-undo.js";
-import { disown, takeFromFormerManager, takeFromInstallers } from "./transfer-ownership.js";
+import {
+  disown,
+  takeFields,
+  takeFromFormerManager,
+  takeFromInstallers,
+  takeFromOwnUpdate,
+  type ForeignField,
+} from "./transfer-ownership.js";
 
 interface MigrationContext {
   adopting: boolean;
@@ -34,7 +44,7 @@ export interface Migration {
   /** The object to apply, which leaves the ignored fields as they are. */
   sent: KubeObject;
   removed: FieldKeys[];
-  overwritten: OverwrittenField[];
+  overwritten: ForeignField[];
   /** The fields that are taken from other managers in order to remove them. */
   conflicts: ForcedConflict[];
 }
@@ -45,19 +55,31 @@ export function migrateManagedFields(
   us: string,
   { adopting, isShared, wasApplied, appliedFields, left }: MigrationContext,
 ): Migration {
-  const owned = adopting ? takeFromInstallers(live, us) : takeFromFormerManager(live, us);
-  const notOurs = owned === live ? [] : left.filter((path) => !owns(live, us, path));
+  const declared = desired.ignore.reduce(
+    (it, path) => withField(it, path, undefined),
+    desired.object,
+  );
+  const handedOver = adopting ? takeFromInstallers(live, us) : takeFromFormerManager(live, us);
+  const owned = takeFromOwnUpdate(handedOver, declared, us);
+  const notOurs = handedOver === live ? [] : left.filter((path) => !owns(live, us, path));
+  // An input without `replicas` leaves the count to others, whatever the last tool applied.
+  if (adopting && fieldAt(desired.object, ...replicasPath) === undefined)
+    notOurs.push(replicasPath);
   const inherited = disown(owned, notOurs.map(fieldKeysOf), ({ manager }) => manager === us);
   const sent = keepingIgnored(desired.object, desired.ignore, inherited, us);
   const isNewInput = !wasApplied && !isShared;
   const overwritten = isNewInput ? overwrittenFields(inherited, desired, us, appliedFields) : [];
-  const retaken = takeOverwritten(inherited, overwritten, us);
+  const retaken = takeFields(
+    inherited,
+    overwritten.filter(({ by }) => isByHand(by)),
+    us,
+  );
   const undone = takeFromUndo(retaken, desired, us, { wasApplied, appliedFields });
   const taken = takeDerivedFields(undone, sent, us);
   return {
     // On a shared Namespace, other managers keep the fields that they co-own with us.
     migrated: isShared ? taken : takeRemovedFields(taken, sent, us),
-    isRequired: inherited !== live || !wasApplied,
+    isRequired: handedOver !== live || !applyEntryOf(live, us) || !wasApplied,
     sent,
     overwritten,
     removed: removedFields(retaken === inherited ? live : retaken, sent, us),

@@ -12,6 +12,8 @@ import {
   isLeaf,
   nestedIn,
   stringDataAsData,
+  subsetAt,
+  undeclaredIn,
   unionOf,
   withoutKeys,
   type FieldKeys,
@@ -19,13 +21,12 @@ import {
 } from "./field-sets.js";
 import { trackingFieldsOf } from "./gitops-tracking.js";
 
-/** Matched exactly: the fields of `kubectl-edit` and `kubectl-scale` are not adopted. */
+/** Matched exactly: the fields of `kubectl-edit` are not adopted, nor all that `before-first-apply` holds. */
 const installers = [
   "kubectl-client-side-apply",
   "kubectl-last-applied",
   "kubectl",
   "helm",
-  "before-first-apply",
   "kustomize-controller",
   "helm-controller",
   "argocd-controller",
@@ -48,6 +49,49 @@ export function takeFromInstallers(live: KubeObject, us: string): KubeObject {
   const extra = fieldAt(live, ...lastApplied) ? [...tracking, fieldKeysOf(lastApplied)] : tracking;
   const sets = extra.map((keys) => nestedIn(keys, {}));
   return disown(takeOwnership(live, us, predecessors, sets), tracking, (it) => it.manager !== us);
+}
+
+/**
+ * A create or a patch owns fields that nobody chose, such as defaults. From our own, we take the
+ * fields that `object` declares. The rest become unowned, and stay.
+ */
+export function takeFromOwnUpdate(live: KubeObject, object: KubeObject, us: string): KubeObject {
+  const update = managedFieldsOf(live).find(
+    (it) => it.manager === us && it.operation === "Update" && !it.subresource,
+  );
+  const declared = undeclaredIn(fieldSetOf(update), object).reduce(withoutKeys, fieldSetOf(update));
+  if (isLeaf(declared)) return live;
+  const others = managedFieldsOf(live).filter((entry) => entry !== update);
+  return takeOwnership(withEntries(live, others), us, [], [declared]);
+}
+
+/** A field that another manager owns, and that the input does not declare. */
+export interface ForeignField {
+  keys: FieldKeys;
+  by: ManagedFieldsEntry;
+}
+
+export function foreignFields(live: KubeObject, object: KubeObject, us: string): ForeignField[] {
+  return managedFieldsOf(live)
+    .filter(({ manager, subresource }) => manager !== us && !subresource)
+    .flatMap((by) => undeclaredIn(fieldSetOf(by), object).map((keys) => ({ keys, by })));
+}
+
+export function fieldsOf({ keys, by }: ForeignField): FieldSet {
+  return nestedIn(keys, subsetAt(fieldSetOf(by), keys) ?? {});
+}
+
+/** Takes fields from their managers, so that the apply removes them. */
+export function takeFields(live: KubeObject, all: readonly ForeignField[], us: string): KubeObject {
+  return all.reduce(
+    (rest, it) =>
+      disown(
+        takeOwnership(rest, us, [], [fieldsOf(it)]),
+        [it.keys],
+        ({ manager }) => manager === it.by.manager,
+      ),
+    live,
+  );
 }
 
 /** Takes fields from the entries that `matches` picks. An apply leaves an unowned field alone. */

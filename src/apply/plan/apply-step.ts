@@ -1,6 +1,7 @@
 // The part of a plan that concerns one object of the input, as plain data.
 import type { Problem } from "../../objects/advice.js";
 import { writes, type Action, type ChangeEntry } from "../../objects/change-set.js";
+import { withField, type FieldPath } from "../../objects/field-path.js";
 import type { Health } from "../../objects/health.js";
 import { subjectOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
@@ -13,7 +14,6 @@ import type { ChangePolicy } from "../options.js";
 import type { Labels } from "../owner.js";
 import type { Refusal } from "../refusals.js";
 import type { Run } from "../run.js";
-import type { Deferral } from "./deferrals.js";
 import type { Relations } from "./relations.js";
 
 export interface ApplyStep extends Partial<Problem> {
@@ -25,8 +25,10 @@ export interface ApplyStep extends Partial<Problem> {
   preview?: KubeObject;
   /** On an unchanged step, this only restores `managedFields`. */
   update?: Update;
-  /** What a recreation creates: the desired object, with the replicas that an autoscaler set. */
-  replacement?: KubeObject;
+  /** Live values that the object starts with if it is created, such as an autoscaler's replicas. */
+  carried?: CarriedField[];
+  /** The claims to expand first. Present if a StatefulSet's template grows, which replaces the object. */
+  expands?: { ref: ObjectRef; size: string }[];
   /** A merge patch of the metadata, for an object that is labelled but never updated. */
   relabel?: object;
   /** The data that a controller will delete because of the update. */
@@ -42,10 +44,28 @@ export interface ApplyStep extends Partial<Problem> {
   isApplied?: true;
 }
 
-interface Update {
+export type ExistingStep = ApplyStep & { live: KubeObject };
+
+export interface Deferral {
+  /** Completes "waits for". */
+  awaits: string;
+  /** The ids of the objects that may lift the refusal once they are applied. */
+  by: readonly string[];
+  /** By default a step is retried only briefly. */
+  retryUntilTimeout?: boolean;
+}
+
+export interface CarriedField {
+  path: FieldPath;
+  value: unknown;
+}
+
+export interface Update {
   payload: KubeObject;
   /** `live` with the `managedFields` to store before the apply. */
   migrated?: KubeObject;
+  /** A JSON patch to the same effect, which goes first where the server would misread the apply. */
+  patch?: object[];
   /** The apply must carry the resourceVersion that was read. */
   pinned?: boolean;
   /** As `kubectl apply --force-conflicts`. */
@@ -79,9 +99,21 @@ export function sends(step: ApplyStep): boolean {
   return writes(step) || (step.action === "unchanged" && step.update !== undefined);
 }
 
+export function objectToCreate({
+  desired,
+  carried = [],
+}: Pick<ApplyStep, "desired" | "carried">): KubeObject {
+  return carried.reduce(
+    (object, { path, value }) => withField(object, path, value),
+    desired.object,
+  );
+}
+
 export function failedStep(step: ApplyStep): ApplyStep {
   const { reason = step.refusal?.reason, message = step.refusal?.message } = step;
-  const retryable = step.refusal?.retryable ?? step.retryable;
+  const retryable = step.refusal
+    ? step.refusal.retryable || step.deferral?.retryUntilTimeout
+    : step.retryable;
   return { ...step, action: "failed", reason, message, retryable };
 }
 
@@ -97,11 +129,15 @@ export function applyFailures(
   return failures(run, problems, `${count(problems.length, "object")} ${what}`);
 }
 
-/** The step's entry, and one for each piece of data that is deleted because of the step. */
+/** The step's entry, and one for each piece of data that is deleted or expanded because of the step. */
 export function changeEntriesOf(run: Run, step: ApplyStep): [ChangeEntry, ...ChangeEntry[]] {
-  const { desired, action, deletes } = step;
-  const deleted = deletes?.map((ref) =>
-    entryOf(ref, "deleted", { message: `by the change to ${subjectOf(desired.ref)}` }),
-  );
-  return [entryOf(desired.ref, action, step, run.optionSyntax), ...(deleted ?? [])];
+  const { desired, action, deletes = [], expands = [] } = step;
+  const cause = `by the change to ${subjectOf(desired.ref)}`;
+  return [
+    entryOf(desired.ref, action, step, run.optionSyntax),
+    ...deletes.map((ref) => entryOf(ref, "deleted", { message: cause })),
+    ...expands.map(({ ref, size }) =>
+      entryOf(ref, "configured", { reason: "Expanded", message: `expanded to ${size} ${cause}` }),
+    ),
+  ];
 }

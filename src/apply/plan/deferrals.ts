@@ -1,53 +1,98 @@
 // Decides whether a refused object is retried later, because another change may lift the refusal.
 import {
+  defaultPriorityClass,
   denyingPolicy,
+  exceededQuota,
+  isAlreadyAllocated,
+  isDeniedByAdmission,
+  isDeniedByWebhook,
+  isUnknownField,
   lacksPodDependency,
   mentionsQuota,
+  namesObject,
+  namesWebhook,
   violatesLimitRange,
   violatesPodSecurity,
 } from "../../client/server-messages.js";
+import { writes } from "../../objects/change-set.js";
 import { fieldAt } from "../../objects/field-path.js";
-import { groupKindOf, subjectOf } from "../../objects/identity.js";
-import { isBinding, isNamespace, isPod, isPvc } from "../../objects/kinds.js";
+import { groupBy } from "../../objects/grouping.js";
+import { groupKindOf, groupOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
+import {
+  isApiService,
+  isBinding,
+  isCustom,
+  isJob,
+  isNamespace,
+  isPod,
+  isPvc,
+  isStatefulSet,
+  isWebhookConfiguration,
+  isWorkload,
+} from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
 import type { Desired } from "../input/desired.js";
 import { getLive } from "../live/live-state.js";
+import { localApply } from "../managed-fields/local-apply.js";
 import { asRefusal, type Refusal } from "../refusals.js";
 import type { Run } from "../run.js";
-
-export interface Deferral {
-  /** Completes "waits for". */
-  awaits: string;
-  /** The ids of the objects that may lift the refusal once they are applied. */
-  by: readonly string[];
-  /** By default a step is retried only briefly. */
-  retryUntilTimeout?: boolean;
-}
+import type { ApplyStep, Deferral } from "./apply-step.js";
+import { withoutServerFields } from "./compare.js";
 
 interface Case {
   refusal: Refusal;
   desired: Desired;
+  live?: KubeObject;
   run: Run;
 }
 
 /** Returns a test for the changes that may lift the refusal. */
 type DeferralRule = (it: Case) => Match | false | Promise<Match | false>;
-type Match = (other: Desired) => boolean;
+type Match = (other: Desired, step: ApplyStep) => boolean;
 
 export async function deferralFor(
   it: Case,
-  changing: readonly Desired[],
+  changing: readonly ApplyStep[],
 ): Promise<Deferral | undefined> {
   // Usual while a webhook's Pods start, whether or not they belong to this set.
   if (it.refusal.webhookFailed) return { awaits: "a webhook", by: [], retryUntilTimeout: true };
 
   for (const rule of rules) {
     const matches = await rule(it);
-    const by = matches
-      ? changing.filter((other) => other.id !== it.desired.id && matches(other))
-      : [];
+    const by = (
+      matches
+        ? changing.filter(
+            (step) => step.desired.id !== it.desired.id && matches(step.desired, step),
+          )
+        : []
+    ).map(({ desired }) => desired);
     if (by[0]) return { awaits: subjectOf(by[0].ref), by: by.map(({ id }) => id) };
   }
   return undefined;
+}
+
+/**
+ * An operator may create its CRDs when it starts. If it is unchanged and its API group is served,
+ * it has done so, and the kind is more likely misspelt.
+ */
+export async function deferralForKind(
+  { client, signal }: Run,
+  { ref }: Desired,
+  dependencies: readonly ApplyStep[],
+): Promise<Deferral | undefined> {
+  const operators = dependencies.filter(({ desired }) => mayCreateCrds(desired.ref));
+  if (!operators[0]) return undefined;
+  if (!operators.some(writes)) {
+    const { resources } = await client.discovery.all({ signal });
+    if (resources.some((it) => groupOf(it.apiVersion) === groupOf(ref.apiVersion)))
+      return undefined;
+  }
+  const awaits = `${subjectOf(operators[0].desired.ref)} to create its CRD`;
+  return { awaits, by: operators.map(({ desired }) => desired.id), retryUntilTimeout: true };
+}
+
+function mayCreateCrds(ref: ObjectRef): boolean {
+  return [isWorkload, isPod, isCustom, isApiService].some((test) => test(ref));
 }
 
 /** The new CRD may serve the version, or know the field, that the old one does not. */
@@ -86,7 +131,7 @@ const changedSecurityLevel: DeferralRule = ({ refusal, desired }) =>
 
 /** A claim may grow only once its class allows that. */
 const changedStorageClass: DeferralRule = ({ refusal, desired }) =>
-  isPvc(desired.ref) &&
+  (isPvc(desired.ref) || isStatefulSet(desired.ref)) &&
   refusal.reason === "Forbidden" &&
   (({ ref }) => ref.kind === "StorageClass");
 
@@ -105,6 +150,63 @@ const changedPolicy: DeferralRule = async ({ refusal, desired, run }) => {
       [policy, name].includes(other.ref.name));
 };
 
+/** A webhook may look at any object, so it is believed only where it names one, or itself changes. */
+const namedByWebhook: DeferralRule = ({ refusal: { message }, desired }) =>
+  isDeniedByWebhook(message) &&
+  ((other, { live }) =>
+    namesObject(message, other.ref, desired.ref) ||
+    (isWebhookConfiguration(other.ref) &&
+      (fieldAt<{ name: string }[]>(live, "webhooks") ?? []).some(({ name }) =>
+        namesWebhook(message, name),
+      )));
+
+/** Only one object may have a given host, node port or mark as the default, and another gives it up. */
+const movedValue: DeferralRule = ({ refusal: { message }, desired, live, run }) => {
+  const isTaken = [isDeniedByWebhook, isAlreadyAllocated, defaultPriorityClass, exceededQuota];
+  if (isWorkload(desired.ref) || !isTaken.some((test) => test(message))) return false;
+  const gained = new Set(valuesOnlyIn(desired.object, live));
+  return (other, { live, preview }) =>
+    !!live &&
+    groupKindOf(other.ref) === groupKindOf(desired.ref) &&
+    valuesOnlyIn(live, preview ?? localApply(live, other.object, run.owner.field)).some((it) =>
+      gained.has(it),
+    );
+};
+
+/** The values that `a` has more often than `b`, each with its field. */
+function valuesOnlyIn(a: KubeObject, b: KubeObject | undefined): string[] {
+  const valuesOf = (value: unknown, field = ""): string[] =>
+    typeof value === "object" && value !== null
+      ? Object.entries(value).flatMap(([key, child]) =>
+          valuesOf(child, Array.isArray(value) ? field : `${field}/${key}`),
+        )
+      : [`${field}=${String(value)}`];
+  const [mine, theirs] = [a, b].map((it) =>
+    groupBy(it ? valuesOf(withoutServerFields(it)) : [], String),
+  );
+  return [...(mine ?? [])].flatMap(([value, all]) =>
+    all.length > (theirs?.get(value)?.length ?? 0) ? value : [],
+  );
+}
+
+/**
+ * `depends-on` says what must come first: what a webhook looks for, a grant of rights, or an operator
+ * that upgrades its CRD. A Job does not count for a running workload, whose migration must not run
+ * for a release that is refused.
+ */
+const changedDependency: DeferralRule = ({ refusal: { reason, message }, desired, live }) =>
+  desired.dependsOn.length > 0 &&
+  (({ id, ref }) =>
+    desired.dependsOn.includes(id) &&
+    (isDeniedByWebhook(message)
+      ? !(live && isWorkload(live) && isJob(ref))
+      : reason === "Forbidden"
+        ? groupOf(ref.apiVersion) === "rbac.authorization.k8s.io"
+        : isCustom(desired.ref) &&
+          !isDeniedByAdmission(message) &&
+          mayCreateCrds(ref) &&
+          isUnknownField(message)));
+
 const rules: DeferralRule[] = [
   changedDefinition,
   missingRole,
@@ -113,6 +215,9 @@ const rules: DeferralRule[] = [
   changedSecurityLevel,
   changedStorageClass,
   changedPolicy,
+  namedByWebhook,
+  movedValue,
+  changedDependency,
 ];
 
 function isNamespaceOf(desired: Desired, other: Desired): boolean {

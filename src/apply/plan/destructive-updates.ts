@@ -8,7 +8,7 @@ import { claimPrefixesOf, ordinalOf } from "../delete/references.js";
 import type { Desired } from "../input/desired.js";
 import { isByHand } from "../managed-fields/classify-managers.js";
 import { owns } from "../managed-fields/field-owners.js";
-import type { OverwrittenField } from "../managed-fields/overwritten-fields.js";
+import type { ForeignField } from "../managed-fields/transfer-ownership.js";
 import { unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { Relations } from "./relations.js";
@@ -72,13 +72,13 @@ export const dataDeletedBy: DataAtStake = async (live, preview, run) => {
   return undefined;
 };
 
-const holdsValues = kindIn("Secret", "ConfigMap");
+export const holdsValues = kindIn("Secret", "ConfigMap");
 const valueFields = ["data", "binaryData"];
 
 /** A Secret's value that a person changed, and whose key then left the input, may be the only copy. */
 export function lossOfHandValues(
   live: KubeObject,
-  overwritten: readonly OverwrittenField[],
+  overwritten: readonly ForeignField[],
 ): Problem | undefined {
   const paths = overwritten
     .filter(({ keys, by }) => isSecret(live) && keys[0] === "f:data" && isByHand(by))

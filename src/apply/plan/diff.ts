@@ -1,14 +1,18 @@
 // Turns a plan's steps into the entries that `diff` shows, with Secret values masked.
 import { isHeld, writes, type ChangeEntry, type PlanEntry } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
+import type { KubeObject } from "../../objects/kube-object.js";
 import { collectChanges, emitChanges, type Changes } from "../changes.js";
 import { cascadeEntriesOf, deleteEntriesOf, type DeleteStep } from "../delete/delete-step.js";
+import type { Desired } from "../input/desired.js";
 import type { Ordered } from "../input/order.js";
 import { getLive } from "../live/live-state.js";
 import { addedFieldsOf } from "../managed-fields/added-fields.js";
+import { keepingIgnored } from "../managed-fields/field-owners.js";
+import { localApply } from "../managed-fields/local-apply.js";
 import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
-import { changeEntriesOf, type ApplyStep } from "./apply-step.js";
+import { changeEntriesOf, objectToCreate, type ApplyStep } from "./apply-step.js";
 import { fieldChanges, forDisplay } from "./compare.js";
 
 /** `refusal` gives the reason, if any, why the plan cannot be executed. */
@@ -36,7 +40,7 @@ async function withLiveObject(run: Run, entry: ChangeEntry): Promise<PlanEntry> 
 }
 
 function planEntriesOf(run: Run, step: ApplyStep): PlanEntry[] {
-  const { action, live, preview, desired, deferral, update, conflicts = [] } = step;
+  const { action, live, desired, deferral, update, conflicts = [] } = step;
   if (action === "failed") return [];
   const entries: [PlanEntry, ...PlanEntry[]] = changeEntriesOf(run, step);
   const [entry] = entries;
@@ -45,10 +49,21 @@ function planEntriesOf(run: Run, step: ApplyStep): PlanEntry[] {
   if (added.length > 0) entry.added = added;
   if (!writes(step) && !isHeld(step)) return entries;
   if (deferral) Object.assign(entry, { validated: false, message: `waits for ${deferral.awaits}` });
-  if (action === "created") Object.assign(entry, forDisplay(undefined, desired.object));
+  const preview = step.preview ?? (deferral && live && estimate(run, desired, live));
+  if (action === "created") Object.assign(entry, forDisplay(undefined, objectToCreate(step)));
   else if (preview) {
     const { before, after } = forDisplay(live, preview);
     Object.assign(entry, { before, after, fields: fieldChanges(before, after, conflicts) });
   }
   return entries;
+}
+
+/** What an object would become that the server cannot dry-run yet. */
+function estimate(
+  { owner }: Run,
+  { object, ignore, apply }: Desired,
+  live: KubeObject,
+): KubeObject {
+  if (apply === "once") return live;
+  return localApply(live, keepingIgnored(object, ignore, live, owner.field), owner.field);
 }

@@ -11,9 +11,9 @@ import { trackingFieldsOf } from "../managed-fields/gitops-tracking.js";
 import type { Labels } from "../owner.js";
 import { asRefusal, toRefusal, type Refusal } from "../refusals.js";
 import { create, mostAttempts, withMetadata } from "../requests.js";
-import type { ApplyStep, StepContext } from "./apply-step.js";
+import type { ApplyStep, ExistingStep, StepContext } from "./apply-step.js";
 import { heldStep } from "./skip-annotation.js";
-import { planUpdate, type ExistingStep } from "./update.js";
+import { planUpdate } from "./update.js";
 
 /** A refusal by the server is returned in the step, not thrown. */
 export async function dryRun(

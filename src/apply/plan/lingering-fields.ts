@@ -1,6 +1,6 @@
 // Finds the fields that were removed from the input, but that the dry run shows to stay.
-import { isDeepStrictEqual } from "node:util";
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
+import { isDeepStrictEqual } from "node:util";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt, pointerOf } from "../../objects/field-path.js";
 import { isService } from "../../objects/kinds.js";
@@ -14,14 +14,13 @@ import {
   leafPathsOf,
   locate,
   subsetAt,
+  valueAt,
   type FieldKeys,
 } from "../managed-fields/field-sets.js";
 import type { Migration } from "../managed-fields/migration.js";
 import { coOwnersOf } from "../managed-fields/removed-fields.js";
-import { unlessOutage } from "../refusals.js";
-import { withMetadata } from "../requests.js";
 import type { Run } from "../run.js";
-import { dryRunReplacement } from "./recreation.js";
+import { dryRunAsNew, standIn } from "./dry-run-create.js";
 
 interface DryRun extends Migration {
   live: KubeObject;
@@ -76,11 +75,6 @@ function leavesThatStay({ live, preview }: DryRun, keys: FieldKeys, us: string):
   });
 }
 
-function valueAt(object: KubeObject, keys: FieldKeys): unknown {
-  const path = locate(object, keys);
-  return path && fieldAt(object, ...path);
-}
-
 const clusterIP = ["f:spec", "f:clusterIP"];
 
 /** A template that stops making a Service headless may leave `clusterIP` there, empty or null. */
@@ -98,8 +92,6 @@ function staysHeadless(live: KubeObject, sent: KubeObject, us: string): boolean 
 /** A dry run makes up the values that the server allocates, so they cannot be compared. */
 const allocated = ["f:clusterIP", "f:clusterIPs", "f:nodePort", "f:healthCheckNodePort"];
 
-const standIn = "keelson-dry-run";
-
 /** The leaves whose value a new object would not get, by a dry run under another name. */
 async function notDefaults(
   run: Run,
@@ -112,9 +104,8 @@ async function notDefaults(
   const unsure = leaves.filter((keys) => !isAllocated(keys));
   if (unsure.length === 0) return kept;
 
-  const object = withMetadata(sent, { name: standIn });
   // If this is refused, as for a CRD, whose name is prescribed, the values count as defaults.
-  const fresh = await dryRunReplacement(run, object, live).catch(unlessOutage);
+  const fresh = await dryRunAsNew(run, sent, live);
   const isDefault = (keys: FieldKeys): boolean => {
     const value = fresh && valueAt(fresh, keys);
     const renamed = typeof value === "string" ? value.replace(standIn, live.metadata.name) : value;

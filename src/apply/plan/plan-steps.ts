@@ -1,24 +1,29 @@
 // Plans every object of the input, without writing. A refusal fails its step, unless it is deferred.
 import { ApiError } from "../../client/api-error.js";
+import { isDeniedByWebhook } from "../../client/server-messages.js";
 import { writes } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { defaultNamespace, subjectOf } from "../../objects/identity.js";
 import { isCrd, isNamespace } from "../../objects/kinds.js";
+import { dependsOnAnnotation } from "../input/depends-on.js";
 import type { Desired } from "../input/desired.js";
 import { containersAmong, stageOf } from "../input/order.js";
 import { getLive } from "../live/live-state.js";
-import { asRefusal, toRefusal } from "../refusals.js";
+import { asRefusal, failsValidation, toRefusal } from "../refusals.js";
 import { create, withMetadata } from "../requests.js";
-import { failedStep, type ApplyStep, type StepContext } from "./apply-step.js";
-import { deferralFor } from "./deferrals.js";
+import type { Run } from "../run.js";
+import { failedStep, type ApplyStep, type Deferral, type StepContext } from "./apply-step.js";
+import { deferralFor, deferralForKind } from "./deferrals.js";
 import { dryRun, stepFromMetadata } from "./dry-run.js";
-import { failsValidation } from "./recreation.js";
 import { holdingDependents, skipped } from "./skip-annotation.js";
+import { withStartingReplicas, type FormerMember } from "./starting-replicas.js";
 
 export interface Planning extends StepContext {
   namespace: string;
   /** Whether `namespace`, the default for objects, will be created before anything is applied. */
   createsNamespace?: boolean;
+  /** By id. */
+  members?: ReadonlyMap<string, FormerMember>;
   /** What is known without a dry run: the step itself, or that the object is likely absent. */
   checkUnchanged?(desired: Desired): Promise<ApplyStep | "absent" | undefined>;
 }
@@ -26,19 +31,30 @@ export interface Planning extends StepContext {
 export async function planSteps(planning: Planning, all: readonly Desired[]): Promise<ApplyStep[]> {
   const { run } = planning;
   const containersOf = containersAmong(all);
-  const steps = new Map<Desired, ApplyStep>();
+  const steps = new Map<string, ApplyStep>();
   const isNew = (namespace: string | undefined): boolean =>
     newNamespaces.has(namespace) ||
     (namespace === planning.namespace && !!planning.createsNamespace);
 
+  // A dependency that has no step yet waits for a CRD too, so it will be written.
+  const dependenciesOf = ({ dependsOn }: Desired): ApplyStep[] =>
+    all
+      .filter(({ id }) => dependsOn.includes(id))
+      .map((desired) => steps.get(desired.id) ?? { desired, action: "created" });
+
   const planOne = async (desired: Desired): Promise<ApplyStep> => {
     if (desired.apply === "skip") return { desired, ...skipped };
     const definition = containersOf(desired.ref).find(({ ref }) => isCrd(ref));
-    const crd = definition && steps.get(definition);
+    const crd = definition && steps.get(definition.id);
 
     if (crd && (!desired.served || ["created", "recreated"].includes(crd.action))) {
-      return awaitingCrd(planning, desired, crd);
+      const deferral = { awaits: subjectOf(crd.desired.ref), by: [crd.desired.id] };
+      const isFresh = ["created", "recreated"].includes(crd.action);
+      return isFresh
+        ? { desired, action: "created", deferral }
+        : awaitingCrd(planning, desired, deferral);
     }
+    if (!desired.served) return awaitingOperator(planning, desired, dependenciesOf(desired));
     if (isNew(desired.ref.namespace)) {
       const standIn = isNew(planning.namespace) ? defaultNamespace : planning.namespace;
       return awaitingNamespace(planning, desired, standIn);
@@ -54,43 +70,79 @@ export async function planSteps(planning: Planning, all: readonly Desired[]): Pr
   };
 
   const newNamespaces = new Set<string | undefined>();
-  for (const containers of [true, false]) {
-    const part = all.filter(({ ref }) => (stageOf(ref) === 0) === containers);
+  // Namespaces and CRDs come first, and last the objects that wait for a dependency's CRD.
+  const turnOf = ({ ref, served }: Desired): number => (stageOf(ref) === 0 ? 0 : served ? 1 : 2);
+  for (const turn of [0, 1, 2]) {
+    const part = all.filter((it) => turnOf(it) === turn);
     for (const step of await run.map(part, planOne)) {
-      steps.set(step.desired, step);
-      const { ref } = step.desired;
+      const { id, ref } = step.desired;
+      steps.set(id, step);
       if (isNamespace(ref) && step.action === "created") newNamespaces.add(ref.name);
     }
   }
 
-  const changing = [...steps.values()].filter(writes).map(({ desired }) => desired);
-  const refused = [...steps.values()].filter((step) => step.refusal && step.action !== "failed");
-  await run.map(refused, async (step) => {
-    const { refusal, desired, action } = step;
-    const deferral = refusal && (await deferralFor({ refusal, desired, run }, changing));
-    const needsReplan = action !== "created";
-    steps.set(desired, deferral ? { ...step, deferral, needsReplan } : failedStep(step));
+  const planned = await deferringRefusals(
+    run,
+    all.map(({ id }) => steps.get(id) as ApplyStep),
+  );
+  return withStartingReplicas(run, holdingDependents(planned), planning.members ?? new Map());
+}
+
+/** Only a change that is itself valid, or deferred, can lift a refusal. */
+async function deferringRefusals(run: Run, steps: ApplyStep[]): Promise<ApplyStep[]> {
+  const isOpen = (step: ApplyStep): boolean =>
+    !!step.refusal && !step.deferral && step.action !== "failed";
+  let lifting = steps.filter((step) => writes(step) && !isOpen(step));
+  const advice =
+    lifting.length > 0 &&
+    `; if it needs another object of the input first, name that in the annotation ${dependsOnAnnotation}`;
+  while (steps.some(isOpen)) {
+    const next = await run.map(steps, async (step) => {
+      const { refusal, action } = step;
+      const deferral =
+        refusal && isOpen(step) && (await deferralFor({ ...step, refusal, run }, lifting));
+      return deferral ? { ...step, deferral, needsReplan: action !== "created" } : step;
+    });
+    lifting = next.filter((step, index) => step !== steps[index]);
+    steps = next;
+    if (lifting.length === 0) break;
+  }
+  return steps.map((step) => {
+    if (!isOpen(step)) return step;
+    const failed = failedStep(step);
+    const mayNeedOrder =
+      advice && isDeniedByWebhook(failed.message ?? "") && step.desired.dependsOn.length === 0;
+    return mayNeedOrder ? { ...failed, message: failed.message + advice } : failed;
   });
-  return holdingDependents(all.map((desired) => steps.get(desired) as ApplyStep));
 }
 
 /** The server cannot validate an object until its CRD serves its version. */
 async function awaitingCrd(
   planning: Planning,
   desired: Desired,
-  crd: ApplyStep,
+  deferral: Deferral,
 ): Promise<ApplyStep> {
-  const deferral = { awaits: subjectOf(crd.desired.ref), by: [crd.desired.id] };
-  const isFresh = ["created", "recreated"].includes(crd.action);
-  const live = isFresh
-    ? undefined
-    : await getLive(planning.run, desired.ref, true).catch(asRefusal);
+  const live = await getLive(planning.run, desired.ref).catch(asRefusal);
   if (live instanceof KeelsonError)
     return failedStep({ desired, action: "failed", refusal: toRefusal(live) });
   if (!live) return { desired, action: "created", deferral };
   const action = planning.ownership(desired, live) === "adopted" ? "adopted" : "configured";
   const step: ApplyStep = { desired, live, action, deferral, needsReplan: true };
   return stepFromMetadata(planning, desired, live) ?? step;
+}
+
+async function awaitingOperator(
+  planning: Planning,
+  desired: Desired,
+  dependencies: readonly ApplyStep[],
+): Promise<ApplyStep> {
+  const { kind, apiVersion } = desired.ref;
+  const message = `the cluster has no ${kind} in ${apiVersion}, and no dependency has created its CRD; check the spelling`;
+  const refusal = toRefusal(new KeelsonError("UnknownKind", message));
+  const deferral = await deferralForKind(planning.run, desired, dependencies);
+  if (!deferral) return failedStep({ desired, action: "failed", refusal });
+  const step = await awaitingCrd(planning, desired, deferral);
+  return step.deferral === deferral ? { ...step, refusal, needsReplan: true } : step;
 }
 
 /**

@@ -1,58 +1,61 @@
 // Plans the server-side apply to an existing object, and refuses one that would lose something.
 import { isDeepStrictEqual } from "node:util";
-import { ApiError } from "../../client/api-error.js";
+import { isDeniedByWebhook } from "../../client/server-messages.js";
 import type { Problem } from "../../objects/advice.js";
+import { writes } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { describePath, fieldAt } from "../../objects/field-path.js";
+import { describePath } from "../../objects/field-path.js";
 import { subjectOf } from "../../objects/identity.js";
-import type { KubeObject } from "../../objects/kube-object.js";
-import type { Desired } from "../input/desired.js";
 import {
   applyEntryOf,
   forcedConflicts,
-  keepingIgnored,
   owns,
+  type ForcedConflict,
 } from "../managed-fields/field-owners.js";
 import { startsWith } from "../managed-fields/field-sets.js";
-import {
-  fieldsLeftToOthers,
-  replicasPath,
-  type LeftField,
-} from "../managed-fields/left-to-others.js";
-import { applyAsPatch } from "../managed-fields/local-apply.js";
+import { fieldsLeftToOthers } from "../managed-fields/left-to-others.js";
 import { migrateManagedFields } from "../managed-fields/migration.js";
-import { takeFromRestore, toCurrentVersion } from "../managed-fields/transfer-ownership.js";
-import { hasLabels } from "../owner.js";
-import { asRefusal, isStale, toRefusal } from "../refusals.js";
-import { withMetadata } from "../requests.js";
-import type { Run } from "../run.js";
-import type { ApplyStep, StepContext } from "./apply-step.js";
+import { takeFromRestore } from "../managed-fields/transfer-ownership.js";
+import type { VolumeSize } from "../managed-fields/volume-sizes.js";
+import { failsValidation, isStale, toRefusal } from "../refusals.js";
+import { withAdmittedValues } from "./admitted-values.js";
+import type { ApplyStep, ExistingStep, StepContext } from "./apply-step.js";
+import { problemOfBlocking, withoutBlockingFields } from "./blocking-fields.js";
+import { grownTemplates, planExpansion, withSizes } from "./claim-expansion.js";
 import { differ } from "./compare.js";
 import { dataDeletedBy, lossOfHandValues, lossOfValues } from "./destructive-updates.js";
+import { dryRunUpdate, type UpdateRequest, type ValidUpdate } from "./dry-run-update.js";
 import { lingeringFields } from "./lingering-fields.js";
-import { failsValidation, planRecreation, type InvalidUpdate } from "./recreation.js";
-
-export type ExistingStep = ApplyStep & { live: KubeObject };
+import type { InvalidUpdate } from "./recreation-advice.js";
+import { carriedFields, planRecreation } from "./recreation.js";
 
 export async function planUpdate(context: StepContext, step: ExistingStep): Promise<ApplyStep> {
-  const plan = await planInPlace(context, step).catch((error) => ({
+  const { desired, live } = step;
+  const isIgnored = ({ path }: VolumeSize): boolean =>
+    desired.ignore.some((it) => startsWith(path, it));
+  const grown = grownTemplates(desired.object, live).filter((it) => !isIgnored(it));
+  const inPlace = await planInPlace(context, step, grown).catch((error) => ({
     ...step,
     refusal: toRefusal(error),
   }));
-  return "action" in plan ? plan : planRecreation(context, plan);
+  const plan = "action" in inPlace ? inPlace : await planRecreation(context, desired, inPlace);
+  const expands = grown.length > 0 && writes(plan) && !plan.refusal;
+  return expands ? planExpansion(context, { ...plan, live }, grown) : plan;
 }
 
 async function planInPlace(
   context: StepContext,
   step: ExistingStep,
+  grown: readonly VolumeSize[],
 ): Promise<ApplyStep | InvalidUpdate> {
   const { run, policy } = context;
   const { desired, live } = step;
   const us = run.owner.field;
   const ownership = context.ownership(desired, live);
-  const leftFields = await leftToOthers(context, desired, live);
+  const leftFields = await fieldsLeftToOthers(run, desired, live, context.labels);
   const left = leftFields.map(({ path }) => path);
-  const ignoring = { ...desired, ignore: [...desired.ignore, ...left] };
+  const object = withSizes(desired.object, grown, "actual");
+  const ignoring = { ...desired, object, ignore: [...desired.ignore, ...left] };
   const wasApplied = context.wasApplied(desired);
   const isShared = ownership === "shared";
   const migration = migrateManagedFields(live, ignoring, us, {
@@ -63,22 +66,17 @@ async function planInPlace(
     left,
   });
   const { migrated, removed } = migration;
-  const inPlace = { desired, live, migrated, ignored: ignoring.ignore };
-  const result = await dryRunUpdate(run, ignoring, live, migrated)
-    .catch((error: unknown) => {
-      const current = toCurrentVersion(migrated);
-      if (current === migrated || !(error instanceof ApiError) || error.status !== 500) throw error;
-      return dryRunUpdate(run, ignoring, live, current);
-    })
-    .catch(asRefusal);
+  const request = { desired: ignoring, live, migrated };
+  const result = await findValidUpdate(context, request);
   if (result instanceof KeelsonError) {
-    if (isStale(result) || !failsValidation(result)) throw result;
-    return { ...inPlace, removed, refusal: result };
+    if (!failsValidation(result)) throw result;
+    return { ...request, removed, refusal: result };
   }
+  if ("reason" in result) return { ...step, action: "failed", ...result };
 
-  const { preview } = result;
+  const preview = withSizes(result.preview, grown, "wanted");
   const lingering = await lingeringFields(run, { ...migration, live, preview });
-  if (lingering.refusal) return { ...inPlace, refusal: lingering.refusal };
+  if (lingering.refusal) return { ...request, refusal: lingering.refusal };
   // Only a new input is warned of the values that have no effect.
   const notes = leftFields.map(
     ({ path, holder }) => `${describePath(path, live)} is left to ${holder}`,
@@ -86,7 +84,7 @@ async function planInPlace(
   for (const note of wasApplied ? [] : [...notes, ...lingering.warnings])
     run.emit({ type: "warning", message: `${subjectOf(desired.ref)}: ${note}` });
 
-  const mayBeRestored = context.labels && ownership === "ours" && migrated === live;
+  const mayBeRestored = context.labels && ownership === "ours" && !result.update.migrated;
   const restored = mayBeRestored ? takeFromRestore(live, preview, us) : live;
   const update = restored === live ? result.update : { ...result.update, migrated: restored };
   const differs = differ(live, preview);
@@ -99,7 +97,7 @@ async function planInPlace(
   if (!mustMigrate && !ownershipChanges && !differs) return { ...step, action: "unchanged" };
 
   const forced = forcedConflicts(update.migrated ?? live, preview, us);
-  const conflicts = [...migration.conflicts, ...forced];
+  const conflicts = [...migration.conflicts, ...(result.conflicts ?? []), ...forced];
   const conflict = conflictProblem(context, { ...step, preview, conflicts }, isShared);
   if (conflict) return { ...step, action: "failed", conflicts, ...conflict };
   const loss = policy.deleteData
@@ -114,18 +112,48 @@ async function planInPlace(
   }
   const pinned = update.pinned || deletes !== undefined;
   const force = policy.conflicts !== "fail" && !isShared;
-  return { ...step, preview, update: { ...update, pinned, force }, conflicts, deletes };
+  const payload = withSizes(update.payload, grown, "wanted");
+  const carried = grown.length > 0 ? carriedFields(ignoring, live) : undefined;
+  return {
+    ...step,
+    preview,
+    update: { ...update, payload, pinned, force },
+    conflicts,
+    deletes,
+    carried,
+  };
 }
 
-async function leftToOthers(
-  { run, labels }: StepContext,
-  desired: Desired,
-  live: KubeObject,
-): Promise<LeftField[]> {
-  if (desired.ignore.some((path) => startsWith(replicasPath, path))) return [];
-  // An autoscaler with the set's labels has left the input, or the replicas would be ignored.
-  const isOurs = (autoscaler: KubeObject): boolean => !!labels && hasLabels(autoscaler, labels);
-  return fieldsLeftToOthers(run, desired.object, live, isOurs);
+/** An update may be refused for what admission or another manager did, though the input is sound. */
+async function findValidUpdate(
+  context: StepContext,
+  request: UpdateRequest,
+): Promise<(ValidUpdate & { conflicts?: ForcedConflict[] }) | Problem | KeelsonError> {
+  const { run } = context;
+  const { live, migrated } = request;
+  const refusal = await dryRunUpdate(run, request);
+  if (!(refusal instanceof KeelsonError)) return refusal;
+  const isInvalid = failsValidation(refusal);
+  if (isStale(refusal) || !(isInvalid || isDeniedByWebhook(refusal.message))) throw refusal;
+
+  const object = await withAdmittedValues(context, request.desired, live);
+  const admitted = { ...request, desired: { ...request.desired, object } };
+  const second = object === request.desired.object ? refusal : await dryRunUpdate(run, admitted);
+  if (!(second instanceof KeelsonError)) return second;
+
+  const unblocked = await withoutBlockingFields(run, admitted);
+  if (!unblocked) return refusal;
+  const conflicts = forcedConflicts(
+    migrated,
+    unblocked.update.migrated ?? migrated,
+    run.owner.field,
+  );
+  return (
+    problemOfBlocking(refusal, unblocked.blocking, live, run.owner.field) ?? {
+      ...unblocked,
+      conflicts,
+    }
+  );
 }
 
 function conflictProblem(
@@ -147,24 +175,4 @@ function conflictProblem(
   if (!overwritten) return undefined;
   const message = `the set did not create it, and others have set ${overwritten} to another value; take that out of the input`;
   return { reason: "Conflict", message, advice: { option: "adopt", condition: "to overwrite it" } };
-}
-
-async function dryRunUpdate(
-  { client, owner, signal }: Run,
-  desired: Desired,
-  live: KubeObject,
-  migrated: KubeObject,
-): Promise<Required<Pick<ApplyStep, "preview" | "update">>> {
-  const options = { fieldManager: owner.field, dryRun: true, signal };
-  const object = keepingIgnored(desired.object, desired.ignore, migrated, owner.field);
-  const payload = withMetadata(object, { uid: live.metadata.uid });
-  // An ignored value that is sent back must still be the live one.
-  const pinned = desired.ignore.some((path) => fieldAt(payload, ...path) !== undefined);
-  if (migrated === live) {
-    const preview = await client.apply(payload, { ...options, force: true });
-    return { update: { payload, pinned }, preview };
-  }
-  const patch = applyAsPatch(migrated, payload, owner.field);
-  const preview = await client.patch(live, { ...desired.ref, ...options, patch, type: "json" });
-  return { update: { payload, pinned, migrated }, preview };
 }

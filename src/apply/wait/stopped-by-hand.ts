@@ -2,13 +2,13 @@
 // apply leaves such a field alone, and the status shows nothing wrong.
 import { numberAt } from "../../health/conditions.js";
 import type { FieldPath } from "../../objects/field-path.js";
-import { groupKindOf, idOf, refOf, subjectOf } from "../../objects/identity.js";
+import { groupKindOf, refOf, subjectOf } from "../../objects/identity.js";
 import { isDaemonSet, isStatefulSet } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { isByHand } from "../managed-fields/classify-managers.js";
 import { applyEntryOf, managedFieldsOf, owns } from "../managed-fields/field-owners.js";
 import { fieldSetOf, leafPathsOf, nestedIn, subsetAt } from "../managed-fields/field-sets.js";
-import { replicasPath, scaleTargetOf } from "../managed-fields/left-to-others.js";
+import { replicasPath, scales } from "../managed-fields/left-to-others.js";
 
 const partitionPath = ["spec", "updateStrategy", "rollingUpdate", "partition"];
 
@@ -55,7 +55,7 @@ export async function whyStoppedByHand(
   const autoscaler = (await listAutoscalers())?.find(
     (it) =>
       !it.metadata.ownerReferences?.length &&
-      scaleTargetOf(it) === idOf(refOf(live)) &&
+      scales(it, refOf(live)) &&
       numberAt(it, "spec", "minReplicas") !== 0,
   );
   const { name, namespace } = live.metadata;

@@ -3,12 +3,12 @@ import { backoff } from "../../async/backoff.js";
 import { sleep } from "../../async/timers.js";
 import { isAlreadyAllocated, mentionsQuota } from "../../client/server-messages.js";
 import { writes, type HealthEntry } from "../../objects/change-set.js";
-import { hasCode } from "../../objects/errors.js";
+import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { idOf, subjectOf } from "../../objects/identity.js";
 import { isCrd } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { collectChanges, emitChanges } from "../changes.js";
-import type { Desired } from "../input/desired.js";
+import { withScope, type Desired } from "../input/desired.js";
 import { containersAmong, inBatches } from "../input/order.js";
 import {
   applyFailures,
@@ -17,8 +17,10 @@ import {
   sends,
   type Applied,
   type ApplyStep,
+  type Deferral,
 } from "../plan/apply-step.js";
-import { deferralFor, type Deferral } from "../plan/deferrals.js";
+import { deferralFor } from "../plan/deferrals.js";
+import { asRefusal } from "../refusals.js";
 import { watchDependencies, withHealth, type WaitContext } from "../wait/await-steps.js";
 import { requireStatus } from "../wait/not-healthy.js";
 import { awaitEstablished } from "./established-crds.js";
@@ -50,7 +52,8 @@ export async function applySteps(
   const entries = given.filter((it) => it.isApplied).flatMap((it) => changeEntriesOf(run, it));
   const health: HealthEntry[] = [];
   const announced = new Set<string>();
-  const changing = given.filter(writes).map(({ desired }) => desired);
+  const changing = given.filter(writes);
+  const healthy = new Set<string>();
   let lastProgress = performance.now();
 
   const finish = (step: ApplyStep): void => {
@@ -64,12 +67,17 @@ export async function applySteps(
 
   const attempt = async (planned: ApplyStep): Promise<void> => {
     const step = await applyStep(context, planned);
-    const { refusal, desired } = step;
+    const { refusal } = step;
     if (!refusal && !step.deferral) return finish(step);
     const deferral = refusal
-      ? ((await deferralFor({ refusal, desired, run }, changing)) ?? briefDeferral(step, planned))
+      ? ((await deferralFor({ ...step, refusal, run }, changing)) ?? briefDeferral(step, planned))
       : step.deferral;
-    if (!deferral) return finish(failedStep(step));
+    if (deferral) defer(step, deferral);
+    else finish(failedStep(step));
+  };
+
+  const defer = (step: ApplyStep, deferral: Deferral): void => {
+    const { desired } = step;
     const needsReplan = step.live !== undefined || step.action !== "created";
     pending.set(desired.id, { ...step, deferral, needsReplan });
     if (!deferral.retryUntilTimeout || announced.has(desired.id)) return;
@@ -79,18 +87,44 @@ export async function applySteps(
   };
 
   const withHealthyDependencies = async (steps: ApplyStep[]): Promise<ApplyStep[]> => {
-    const ids = new Set(steps.flatMap(({ desired }) => desired.dependsOn));
+    const ids = new Set(
+      steps.flatMap(({ desired }) => desired.dependsOn).filter((id) => !healthy.has(id)),
+    );
     if (ids.size === 0) return steps;
     // Check health once, without blocking: a dependency may need a deferred object.
-    const checkOnce = [...pending.values()].some(retriesUntilTimeout);
+    const checkOnce = [...pending.values()].some(
+      ({ deferral }) => deferral?.retryUntilTimeout && deferral.by.every((id) => healthy.has(id)),
+    );
     const found = await watchDependencies(context, latest, [...ids], checkOnce);
     if (!checkOnce) health.push(...found);
     if (!checkOnce) requireStatus(run, found, "Current");
-    const healthy = new Set(found.filter(({ status }) => status === "Current").map(idOf));
+    for (const entry of found.filter(({ status }) => status === "Current")) {
+      healthy.add(idOf(entry));
+      lastProgress = performance.now();
+    }
     return steps.filter(({ desired }) => desired.dependsOn.every((id) => healthy.has(id)));
   };
 
-  const applyInRounds = async (all: readonly Desired[]): Promise<void> => {
+  /** Returns whether a kind has appeared. If it is cluster-scoped, its objects' ids change. */
+  const findScopes = async (steps: readonly ApplyStep[]): Promise<boolean> => {
+    const found = new Map<string, Desired>();
+    await run.map(steps, async (step) => {
+      const { desired, deferral } = step;
+      const resource = await run.client.discovery.find(desired.ref, run).catch(asRefusal);
+      if (resource && !(resource instanceof KeelsonError))
+        found.set(desired.id, withScope(run, desired, resource.namespaced));
+      else if (deferral) defer(step, deferral);
+    });
+    for (const map of found.size > 0 ? [latest, pending] : []) {
+      const replaced = [...map.values()].map((step) => withReplaced(step, found));
+      map.clear();
+      for (const step of replaced) map.set(step.desired.id, step);
+    }
+    return found.size > 0;
+  };
+
+  const applyInRounds = async (): Promise<void> => {
+    const all = [...latest.values()].map(({ desired }) => desired);
     const [batches, containersOf] = [inBatches(all), containersAmong(all)];
     for (let round = 0; pending.size > 0; round++) {
       if (round > 1) await sleep(backoff(25, round, 1000), run.signal);
@@ -98,7 +132,13 @@ export async function applySteps(
         const ready = batch
           .flatMap(({ id }) => pending.get(id) ?? [])
           .filter((step) => isReady(step, containersOf(step.desired.ref), pending, round));
-        await run.map(await withHealthyDependencies(ready), attempt);
+        const due = await withHealthyDependencies(ready);
+        if (await findScopes(due.filter(({ desired }) => desired.isScopeAssumed)))
+          return applyInRounds();
+        await run.map(
+          due.filter(({ desired }) => !desired.isScopeAssumed),
+          attempt,
+        );
         if (failed.length > 0) return;
         const crds = ready
           .filter(writes)
@@ -122,7 +162,7 @@ export async function applySteps(
       else entries.push(...emitChanges(run, changeEntriesOf(run, step)).entries);
     }
     if (pending.size === 0) return;
-    await applyInRounds(selected.map(({ desired }) => desired)).catch((error: unknown) => {
+    await applyInRounds().catch((error: unknown) => {
       const stuck = [...pending.values()].filter(retriesUntilTimeout);
       if (!hasCode(error, "Timeout") || stuck.length === 0) throw error;
       stuck.map(failedStep).forEach(finish);
@@ -132,6 +172,12 @@ export async function applySteps(
   });
   const all = [...withHealth(entries, health), ...failure.entries];
   return { steps: [...latest.values()], entries: all, error: failure.error };
+}
+
+function withReplaced(step: ApplyStep, replaced: ReadonlyMap<string, Desired>): ApplyStep {
+  const desired = replaced.get(step.desired.id) ?? step.desired;
+  const dependsOn = desired.dependsOn.map((id) => replaced.get(id)?.id ?? id);
+  return { ...step, desired: { ...desired, dependsOn } };
 }
 
 function retriesUntilTimeout({ deferral }: ApplyStep): boolean {

@@ -1,9 +1,11 @@
 // Sends the requests of one step, and plans it again whenever the object has changed meanwhile.
-import type { KubeObject } from "../../objects/kube-object.js";
-import { sends, type ApplyStep, type StepContext } from "../plan/apply-step.js";
+import { withField } from "../../objects/field-path.js";
+import { objectToCreate, sends, type ApplyStep, type StepContext } from "../plan/apply-step.js";
+import { expandClaim } from "../plan/claim-expansion.js";
 import { dryRun, stepFromMetadata } from "../plan/dry-run.js";
 import { toRefusal } from "../refusals.js";
-import { create, deleteExactly, mostAttempts, patchMetadata, withMetadata } from "../requests.js";
+import { create, createWith, deleteExactly, mostAttempts, patchMetadata } from "../requests.js";
+import { sendUpdate } from "./send-update.js";
 
 export interface WriteContext extends StepContext {
   /** Awaited before each write, which after a conflict may differ from the planned one. */
@@ -15,9 +17,14 @@ export interface WriteContext extends StepContext {
 /** The returned step is done, with the server's answer as `live`, unless it is refused or deferred. */
 export async function applyStep(context: WriteContext, planned: ApplyStep): Promise<ApplyStep> {
   // A recreation deletes, and its object may have come to own data since it was planned.
-  const mustReplan = planned.needsReplan || planned.action === "recreated";
+  const mustReplan = planned.needsReplan || planned.action === "recreated" || planned.expands;
+  // Once the old object is gone, only the earlier plan knows its values.
+  const replan = async ({ desired, carried }: ApplyStep): Promise<ApplyStep> => {
+    const step = await dryRun(context, desired);
+    return step.action === "created" ? { ...step, carried } : step;
+  };
   let step: ApplyStep = mustReplan
-    ? await dryRun(context, planned.desired)
+    ? await replan(planned)
     : { ...planned, refusal: undefined, deferral: undefined, message: undefined };
 
   // If a write succeeds but its answer is lost, the next dry run finds nothing to do.
@@ -30,10 +37,7 @@ export async function applyStep(context: WriteContext, planned: ApplyStep): Prom
     } catch (error) {
       const refusal = toRefusal(error);
       if (sent?.action !== "recreated") sent = step;
-      step =
-        refusal.isStale && attempt < mostAttempts
-          ? await dryRun(context, step.desired)
-          : { ...step, refusal };
+      step = refusal.isStale && attempt < mostAttempts ? await replan(step) : { ...step, refusal };
     }
   }
   const wasOurs =
@@ -42,24 +46,19 @@ export async function applyStep(context: WriteContext, planned: ApplyStep): Prom
 }
 
 async function send(context: WriteContext, step: ApplyStep): Promise<ApplyStep> {
-  const { run, pinsUpdates } = context;
-  const { desired, live, update, relabel } = step;
+  const { run } = context;
+  const { desired, live, update, relabel, carried = [], expands = [] } = step;
   if (live && relabel) return { ...step, live: await patchMetadata(run, live, relabel) };
-  if (live && update) {
-    const { payload, pinned, force, migrated } = update;
-    const { managedFields } = migrated?.metadata ?? {};
-    const read = managedFields ? await patchMetadata(run, live, { managedFields }) : live;
-    const { resourceVersion } = read.metadata;
-    const applied: KubeObject = await run.client.apply(
-      pinned || pinsUpdates ? withMetadata(payload, { resourceVersion }) : payload,
-      { fieldManager: run.owner.field, force, metadataOnly: true, signal: run.writeSignal },
-    );
-    return { ...step, live: applied };
-  }
+  await run.map(expands, ({ ref, size }) => expandClaim(run, ref, size));
+  if (live && update)
+    return { ...step, live: await sendUpdate(context, { ...step, live }, update) };
   if (live && step.action === "recreated") {
     const terminating = await deleteExactly(run, live);
     const deferred = terminating && stepFromMetadata(context, desired, terminating);
-    if (deferred) return { ...deferred, action: "recreated" };
+    if (deferred) return { ...deferred, action: "recreated", carried };
   }
-  return { ...step, live: await create(run, step.replacement ?? desired.object) };
+  if (carried.length === 0) return { ...step, live: await create(run, desired.object) };
+  // Were the carried fields ours, the next apply would remove them.
+  const declared = carried.reduce((it, { path }) => withField(it, path, undefined), desired.object);
+  return { ...step, live: await createWith(run, objectToCreate(step), declared) };
 }

@@ -18,7 +18,7 @@ const styles: Record<Action, Style> = {
   unchanged: "dim",
 };
 
-const explained: readonly Action[] = ["kept", "skipped", "released", "deleted"];
+const explained: readonly Action[] = ["kept", "skipped", "released", "deleted", "recreated"];
 
 /** An object as kubectl takes it: `deployment.apps/web`, with `-n` outside the set's namespace. */
 export function nameOf(ref: ObjectRef, setNamespace: string | undefined): string {
@@ -46,7 +46,7 @@ function plannedVerb(action: Action): string {
 // The run's error says why an object failed, so its line does not.
 function detailOf({ action, reason, message, conflicts = [] }: ChangeEntry): string {
   const why = message ?? reason;
-  if (explained.includes(action)) return why ? `: ${why}` : "";
+  if (explained.includes(action) || reason === "Expanded") return why ? `: ${why}` : "";
   if (action === "failed" || conflicts.length === 0) return "";
   const taken = [...new Set(conflicts.map(({ manager }) => manager))].map((manager) => {
     const fields = conflicts.filter((other) => other.manager === manager).map(({ field }) => field);

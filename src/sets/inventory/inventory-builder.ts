@@ -1,5 +1,7 @@
 // Builds the inventory to store, from the steps of a plan and their results.
+import { isDeepStrictEqual } from "node:util";
 import { isMarkedNoWait } from "../../apply/input/annotations.js";
+import { replicasPath } from "../../apply/managed-fields/left-to-others.js";
 import { appliedFieldsOf } from "../../apply/managed-fields/overwritten-fields.js";
 import { hasLabels } from "../../apply/owner.js";
 import { sends, type ApplyStep } from "../../apply/plan/apply-step.js";
@@ -47,7 +49,8 @@ export class InventoryBuilder {
   }
 
   recordIntent(step: ApplyStep): void {
-    this.#record(this.#intended(step));
+    // Its ID is not known yet. It is recorded before its write.
+    if (!step.desired.isScopeAssumed) this.#record(this.#intended(step));
   }
 
   /**
@@ -121,7 +124,10 @@ export class InventoryBuilder {
     if (!member || !(sends(step) || step.needsReplan)) return member;
     member.digest = member.resourceVersion = member.generation = undefined;
     member.fields = this.#previous.get(member.id)?.fields;
-    if (step.action !== "configured" && step.action !== "unchanged") member.uid = undefined;
+    const keepsUid = (step.action === "configured" && !step.expands) || step.action === "unchanged";
+    if (!keepsUid) member.uid = undefined;
+    const replicas = step.carried?.find(({ path }) => isDeepStrictEqual(path, replicasPath));
+    member.replicas = replicas?.value as number | undefined;
     return member;
   }
 

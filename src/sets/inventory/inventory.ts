@@ -17,6 +17,8 @@ export interface Member extends Ordered {
   generation?: number;
   /** A checksum of the path of each field that was last applied. */
   fields?: string;
+  /** The replicas to start with, while the workload is being created in place of another. */
+  replicas?: number;
   /** Release the member when it leaves the input. */
   keep?: true;
   /** The manifest had `apply: skip`, so the live object never got that annotation. */
@@ -157,8 +159,8 @@ function packWith({ members, claimantDetails, ...rest }: Inventory, all: Member[
     resourceVersion: all.map(({ resourceVersion }) => resourceVersion ?? null),
     generation: all.map(({ generation }) => generation ?? null),
     notes: all.map((member) => {
-      const { volumes, left, neededBy, dependents, fields } = member;
-      return { ...notesOf(member), volumes, left, neededBy, dependents, fields };
+      const { volumes, left, neededBy, dependents, fields, replicas } = member;
+      return { ...notesOf(member), volumes, left, neededBy, dependents, fields, replicas };
     }),
   };
   const json = JSON.stringify(packed);

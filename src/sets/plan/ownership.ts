@@ -32,7 +32,7 @@ export function stepContextOf(
     policy: options,
     labels,
     relations: relationsAmong(run, all, { members: refs, labels }),
-    ownership: (it, live) => ownershipOf(it, live, members.get(it.id), set, run.owner, options),
+    ownership: (it, live) => ownershipOf(it, live, members.get(it.id), set, run, options),
     wasApplied: ({ id, digest }) => members.get(id)?.digest === digest,
     appliedFields: ({ id }) => members.get(id)?.fields,
   };
@@ -43,7 +43,7 @@ function ownershipOf(
   live: KubeObject,
   member: Member | undefined,
   set: SetIdentity,
-  owner: Owner,
+  { owner, optionSyntax }: Run,
   { adopt, reconcile }: ApplyOptions,
 ): Ownership {
   const isLabelled = hasLabels(live, set.labels);
@@ -65,7 +65,11 @@ function ownershipOf(
   }
   if (adopt) return "adopted";
   const message = `it exists and belongs to ${other ?? installerOf(live)}`;
-  return { action: "failed", reason: "NotOwned", message, advice: takesItOver };
+  const failed = { action: "failed", reason: "NotOwned", message, advice: takesItOver } as const;
+  const named = other && optionSyntax === "flag" ? ownerNameOf(owner, live) : undefined;
+  if (named?.name !== set.name) return failed;
+  const advice = { ...takesItOver, condition: "If not" };
+  return { ...failed, message: `${message}; did you mean -n ${named.namespace}?`, advice };
 }
 
 function isTracked(object: KubeObject): boolean {

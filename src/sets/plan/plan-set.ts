@@ -164,6 +164,7 @@ async function planMembers(
     ...stepContextOf(run, set, all, members, options),
     namespace: set.namespace,
     createsNamespace,
+    members,
     checkUnchanged: (it) =>
       checkUnchanged(context, it, members.get(it.id), seen.get(it.id), options),
   };

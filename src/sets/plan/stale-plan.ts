@@ -37,7 +37,10 @@ function basisOf({ basis }: SetPlan): string {
 
 export function unshownIn(saved: SetPlan): (step: ApplyStep) => boolean {
   const steps = new Map(saved.steps.map((step) => [step.desired.id, step]));
-  return (step) => writes(step) && !showsWrite(steps.get(step.desired.id) as ApplyStep, step);
+  return (step) => {
+    const shown = steps.get(step.desired.id);
+    return writes(step) && !(shown && showsWrite(shown, step));
+  };
 }
 
 export function staleError(refs: readonly ObjectRef[]): KeelsonError {
@@ -47,10 +50,13 @@ export function staleError(refs: readonly ObjectRef[]): KeelsonError {
 
 function showsWrite(shown: ApplyStep, step: ApplyStep): boolean {
   if (!isDeepStrictEqual(shown.deletes ?? [], step.deletes ?? [])) return false;
+  const isShown = (claim: object): boolean =>
+    !!shown.expands?.some((it) => isDeepStrictEqual(it, claim));
+  if (!shown.deferral && !(step.expands ?? []).every(isShown)) return false;
   // A recreation that was cut off has deleted the old object already.
   if (step.action === "created")
     return !!shown.deferral || shown.action === "created" || shown.action === "recreated";
-  // The server could not validate a deferred step, so the plan shows none of its fields.
+  // The server could not validate a deferred step, so the plan only estimates its fields.
   if (shown.deferral && step.action === "configured") return true;
   if (step.action !== shown.action || step.live?.metadata.uid !== shown.live?.metadata.uid)
     return false;

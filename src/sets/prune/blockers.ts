@@ -2,7 +2,7 @@
 // those members the advised `deleteData` would delete too.
 import { getLive } from "../../apply/live/live-state.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
-import { nodePortsOf } from "../../apply/plan/recreation.js";
+import { nodePortsOf } from "../../apply/plan/dry-run-create.js";
 import { signalToExplain, type Run } from "../../apply/run.js";
 import { Memo } from "../../async/memo.js";
 import {

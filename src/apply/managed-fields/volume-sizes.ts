@@ -1,0 +1,33 @@
+// Finds the fields that hold the size of a volume, which can grow but never shrink.
+import { fieldAt, type FieldPath } from "../../objects/field-path.js";
+import { isPvc, kindIn } from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { claimPrefixesOf } from "../delete/references.js";
+
+export const requestPath: FieldPath = ["spec", "resources", "requests", "storage"];
+export const claimTemplatesPath: FieldPath = ["spec", "volumeClaimTemplates"];
+
+export interface VolumeSize {
+  path: FieldPath;
+  wanted: string;
+  actual: string;
+  /** For a StatefulSet's template, the name of its claims up to the ordinal. */
+  prefix?: string;
+}
+
+const isPersistentVolume = kindIn("PersistentVolume");
+
+export function sizesOf(desired: KubeObject, live: KubeObject): VolumeSize[] {
+  const at = (path: FieldPath, prefix?: string): VolumeSize[] => {
+    const [wanted, actual] = [desired, live].map((it) => fieldAt<string>(it, ...path));
+    return wanted && actual ? [{ path, wanted, actual, prefix }] : [];
+  };
+  if (isPvc(live)) return at(requestPath);
+  if (isPersistentVolume(live)) return at(["spec", "capacity", "storage"]);
+  const prefixes = claimPrefixesOf(desired);
+  return claimPrefixesOf(live).flatMap((prefix, index) =>
+    prefix === prefixes[index]
+      ? at([...claimTemplatesPath, `${index}`, ...requestPath], prefix)
+      : [],
+  );
+}

@@ -1,0 +1,88 @@
+// Plans to expand a StatefulSet's claims when its template asks for more. The template is immutable,
+// so the StatefulSet is then deleted without its Pods, and created again to adopt them.
+import { KeelsonError } from "../../objects/errors.js";
+import { fieldAt, withField } from "../../objects/field-path.js";
+import { refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { isStatefulSet, pvcKind } from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { exceeds } from "../../objects/quantity.js";
+import { ordinalOf } from "../delete/references.js";
+import { requestPath, sizesOf, type VolumeSize } from "../managed-fields/volume-sizes.js";
+import { asRefusal, toRefusal } from "../refusals.js";
+import type { Run } from "../run.js";
+import type { ApplyStep, ExistingStep, StepContext } from "./apply-step.js";
+import { withoutServerFields } from "./compare.js";
+import { refusalOfCreate } from "./dry-run-create.js";
+
+export function grownTemplates(object: KubeObject, live: KubeObject): VolumeSize[] {
+  const sizes = isStatefulSet(live) ? sizesOf(object, live) : [];
+  return sizes.filter(({ wanted, actual }) => exceeds(wanted, actual));
+}
+
+export function withSizes(
+  object: KubeObject,
+  sizes: readonly VolumeSize[],
+  which: "wanted" | "actual",
+): KubeObject {
+  return sizes.reduce((rest, size) => withField(rest, size.path, size[which]), object);
+}
+
+/** `step` was planned with the sizes as they are. Every request of the expansion is dry-run. */
+export async function planExpansion(
+  { run }: StepContext,
+  step: ExistingStep,
+  grown: readonly VolumeSize[],
+): Promise<ApplyStep> {
+  const { live, preview = live } = step;
+  const { client, signal } = run;
+  const refused = (what: string, error: unknown): ApplyStep => {
+    const refusal = toRefusal(error);
+    return { ...step, refusal, message: `${what}: ${refusal.message}` };
+  };
+  const claims = await client
+    .list(pvcKind, { namespace: live.metadata.namespace, signal })
+    .catch(asRefusal);
+  if (claims instanceof KeelsonError) return refused("its claims cannot be expanded", claims);
+  const expands = grown.flatMap(({ prefix = "", wanted }) =>
+    claims.items
+      .filter(
+        ({ metadata }) =>
+          ordinalOf(metadata.name, [prefix]) !== undefined && !metadata.deletionTimestamp,
+      )
+      .filter((claim) => exceeds(wanted, fieldAt(claim, ...requestPath)))
+      .map((claim) => ({ ref: refOf(claim), size: wanted })),
+  );
+  const refusals = await run.map(expands, ({ ref, size }) =>
+    expandClaim(run, ref, size, true).then(
+      () => undefined,
+      (error) => refused(`${subjectOf(ref)} cannot be expanded to ${size}`, error),
+    ),
+  );
+  const first = refusals.find(Boolean);
+  if (first || !step.update) return first ?? { ...step, expands };
+
+  const deletion = { ...refOf(live), propagation: "Orphan", dryRun: true, signal } as const;
+  const refusal =
+    (await client.delete(live, deletion).then(() => undefined, asRefusal)) ??
+    (await refusalOfCreate(run, withoutServerFields(preview), live));
+  if (refusal)
+    return refused("a larger claim template needs the StatefulSet to be replaced", refusal);
+  const message = "it is replaced for its larger claim template, and its Pods keep running";
+  return { ...step, expands, reason: "Expanded", message };
+}
+
+/** Under its own field manager, since a claim may be a member that declares a smaller size. */
+export function expandClaim(
+  run: Run,
+  ref: ObjectRef,
+  size: string,
+  dryRun = false,
+): Promise<KubeObject> {
+  return run.client.patch(pvcKind, {
+    ...ref,
+    patch: withField({}, requestPath, size),
+    fieldManager: `${run.owner.field}-expansion`,
+    dryRun,
+    signal: dryRun ? run.signal : run.writeSignal,
+  });
+}

@@ -1,0 +1,61 @@
+// Dry-runs the creation of an object whose name is taken by its live predecessor.
+import type { Service } from "kubernetes-types/core/v1.js";
+import { defaultPriorityClass, exceededQuota } from "../../client/server-messages.js";
+import type { KeelsonError } from "../../objects/errors.js";
+import { fieldAt, withField } from "../../objects/field-path.js";
+import { isService } from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { asRefusal, unlessOutage } from "../refusals.js";
+import { withMetadata } from "../requests.js";
+import type { Run } from "../run.js";
+
+/** Why the object could not be created once `live` is gone. */
+export async function refusalOfCreate(
+  run: Run,
+  object: KubeObject,
+  live: KubeObject,
+): Promise<KeelsonError | undefined> {
+  const refusal = await dryRunReplacement(run, object, live).then(() => undefined, asRefusal);
+  // Each of these comes after validation, and is only a collision with the live object.
+  const collides =
+    refusal?.code === "Conflict" ||
+    exceededQuota(refusal?.message ?? "") ||
+    defaultPriorityClass(refusal?.message ?? "") === live.metadata.name;
+  return collides ? undefined : refusal;
+}
+
+export const standIn = "keelson-dry-run";
+
+/** What the server would make of the object under another name. Undefined if it refuses. */
+export function dryRunAsNew(
+  run: Run,
+  object: KubeObject,
+  live: KubeObject,
+): Promise<KubeObject | undefined> {
+  return dryRunReplacement(run, withMetadata(object, { name: standIn }), live).catch(unlessOutage);
+}
+
+function dryRunReplacement(
+  { client, owner, signal }: Run,
+  object: KubeObject,
+  live: KubeObject,
+): Promise<KubeObject> {
+  const options = { dryRun: true, fieldManager: owner.field, signal };
+  return client.create(isService(object) ? withoutOwnPorts(object, live) : object, options);
+}
+
+/** A node port in use is reported before validation, and would hide other errors. */
+function withoutOwnPorts(object: KubeObject, live: KubeObject): KubeObject {
+  const held = nodePortsOf(live);
+  const indexes = Object.keys(fieldAt(object, "spec", "ports") ?? []);
+  return [["spec", "healthCheckNodePort"], ...indexes.map((i) => ["spec", "ports", i, "nodePort"])]
+    .filter((path) => held.includes(fieldAt(object, ...path) ?? 0))
+    .reduce((rest, path) => withField(rest, path, undefined), object);
+}
+
+export function nodePortsOf(service: KubeObject): number[] {
+  const { ports = [], healthCheckNodePort } = fieldAt<Service["spec"]>(service, "spec") ?? {};
+  return [...ports.map(({ nodePort }) => nodePort), healthCheckNodePort].flatMap(
+    (port) => port || [],
+  );
+}
