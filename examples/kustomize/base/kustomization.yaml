@@ -1,0 +1,4 @@
+resources: [migrate.yaml, web.yaml]
+configMapGenerator:
+  - name: settings
+    literals: [CURRENCY=EUR]
