@@ -42,14 +42,14 @@ describe("substitution", () => {
     const object = configMap("a", { k: "${keelson.constructor}" });
     setOrigin(object, "a.yaml:3");
     expect(() => substitute([object], {})).toThrow(
-      "a.yaml:3: ConfigMap/a: /data/k: ${keelson.constructor} is not defined",
+      "a.yaml:3: ConfigMap/a: .data.k: ${keelson.constructor} is not defined",
     );
   });
 
   it("quotes nothing of a Secret's value, and fills within its base64", () => {
     const secret = (fields) => ({ ...configMap("s"), kind: "Secret", ...fields });
     expect(() => substitute([secret({ stringData: { k: "${keelson.CANARY}" } })], {})).toThrow(
-      /^(?!.*CANARY).*\/stringData\/k: a variable is not defined/,
+      /^(?!.*CANARY).*\.stringData\.k: a variable is not defined/,
     );
     for (const start of ["", "\xff", "\xff\0"]) {
       const encoded = secret({ data: { k: btoa(`${start}\${keelson.a}`) } });

@@ -5,6 +5,7 @@ import {
   configMap,
   deployment,
   job,
+  podTemplate,
   service,
   widget,
   widgetCrd,
@@ -44,6 +45,25 @@ describe.concurrent("an object that a webhook denies", () => {
     t.expect(link.writes()).toEqual([]);
     const web = deployment("web", { metadata: after("ConfigMap/licence") });
     t.expect(actions(await set.apply([web, ...others]))["Deployment/web"]).toBe("created");
+  });
+
+  it("still waits for a dependency that an earlier run left starting", async (t) => {
+    const { set, outside, admin, namespace } = await needingLicence(t, "the registry is down");
+    const registry = {
+      ...podTemplate("registry", { fail: "never-ready" }),
+      apiVersion: "v1",
+      kind: "Pod",
+    };
+    registry.metadata.name = "registry";
+    await set.apply([registry], { wait: false });
+    const onEvent = reaction(t, "waiting", async () => {
+      await outside([configMap("licence")]);
+      const patch = { metadata: { annotations: null } };
+      await admin.client.patch("Pod", { namespace, name: "registry", patch });
+    });
+    const web = deployment("web", { metadata: after("Pod/registry") });
+    const changes = await set.apply([registry, web], { onEvent, wait: false });
+    t.expect(actions(changes)["Deployment/web"]).toBe("created");
   });
 
   it("does not have its migration run, nor its peers updated", async (t) => {

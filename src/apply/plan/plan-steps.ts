@@ -13,7 +13,7 @@ import { asRefusal, failsValidation, toRefusal } from "../refusals.js";
 import { create, withMetadata } from "../requests.js";
 import type { Run } from "../run.js";
 import { failedStep, type ApplyStep, type Deferral, type StepContext } from "./apply-step.js";
-import { deferralFor, deferralForKind } from "./deferrals.js";
+import { deferralFor, deferralForKind, stillUnderWay } from "./deferrals.js";
 import { dryRun, stepFromMetadata } from "./dry-run.js";
 import { holdingDependents, skipped } from "./skip-annotation.js";
 import { withStartingReplicas, type FormerMember } from "./starting-replicas.js";
@@ -92,11 +92,16 @@ export async function planSteps(planning: Planning, all: readonly Desired[]): Pr
 async function deferringRefusals(run: Run, steps: ApplyStep[]): Promise<ApplyStep[]> {
   const isOpen = (step: ApplyStep): boolean =>
     !!step.refusal && !step.deferral && step.action !== "failed";
-  let lifting = steps.filter((step) => writes(step) && !isOpen(step));
+  if (!steps.some(isOpen)) return steps;
+  const needed = new Set(steps.filter(isOpen).flatMap(({ desired }) => desired.dependsOn));
+  let lifting = await stillUnderWay(
+    run,
+    steps.filter((step) => !isOpen(step) && (writes(step) || needed.has(step.desired.id))),
+  );
   const advice =
     lifting.length > 0 &&
     `; if it needs another object of the input first, name that in the annotation ${dependsOnAnnotation}`;
-  while (steps.some(isOpen)) {
+  do {
     const next = await run.map(steps, async (step) => {
       const { refusal, action } = step;
       const deferral =
@@ -105,8 +110,7 @@ async function deferringRefusals(run: Run, steps: ApplyStep[]): Promise<ApplySte
     });
     lifting = next.filter((step, index) => step !== steps[index]);
     steps = next;
-    if (lifting.length === 0) break;
-  }
+  } while (lifting.length > 0);
   return steps.map((step) => {
     if (!isOpen(step)) return step;
     const failed = failedStep(step);

@@ -52,7 +52,8 @@ export async function applySteps(
   const entries = given.filter((it) => it.isApplied).flatMap((it) => changeEntriesOf(run, it));
   const health: HealthEntry[] = [];
   const announced = new Set<string>();
-  const changing = given.filter(writes);
+  const lifting = new Set(given.flatMap(({ deferral }) => deferral?.by ?? []));
+  const changing = given.filter((it) => writes(it) || lifting.has(it.desired.id));
   const healthy = new Set<string>();
   let lastProgress = performance.now();
 

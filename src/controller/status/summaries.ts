@@ -1,6 +1,7 @@
 // Turns each outcome of a reconcile into a state, a reason and a message.
 import { writes, type ChangeEntry, type PlanEntry } from "../../objects/change-set.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
+import { describePath, parsePointer } from "../../objects/field-path.js";
 import { groupBy } from "../../objects/grouping.js";
 import { count, firstLines, listOf } from "../../objects/phrases.js";
 import type { Readiness } from "../reconciler/options.js";
@@ -61,8 +62,11 @@ export function isChange(entry: ChangeEntry): boolean {
 
 /** Names objects, fields and managers, and never a value. */
 export function summaryOfDrift(drifted: readonly PlanEntry[]): StatusSummary {
-  const lines = drifted.map(({ subject, action, fields = [] }) => {
-    const changes = fields.map(({ path, manager }) => (manager ? `${path} by "${manager}"` : path));
+  const lines = drifted.map(({ subject, action, fields = [], before }) => {
+    const changes = fields.map(
+      ({ path, manager }) =>
+        describePath(parsePointer(path), before) + (manager ? ` by "${manager}"` : ""),
+    );
     return `${subject}: ${action === "created" ? "deleted" : changes.join(", ") || "taken over"}`;
   });
   const message = listed(`${count(drifted.length, "object")} drifted`, lines);

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { manifestKind, runningController } from "../../support/controller.js";
-import { configMap, job } from "../../support/objects.js";
+import { configMap, job, secret } from "../../support/objects.js";
 import { eventually } from "../../support/scenario.js";
 
 const world = runningController();
@@ -31,4 +31,19 @@ it("runs a failed Job that its TTL removed again only when asked to", async () =
   await eventually(() => expect(runs.size).toBe(2));
   over.abort();
   await watching;
+});
+
+it("gives the cause and the advice for a changed Job whose source is a Secret", async () => {
+  const { namespace, put, until } = await world.team();
+  const release = (image) =>
+    world.admin.client.apply(
+      secret("shop", { "job.json": JSON.stringify(job("migrate", { image })) }, { namespace }),
+    );
+  await release("example.invalid/app:1");
+  await put("shop", { source: { secret: { name: "shop" } } });
+  await until("shop");
+  await release("example.invalid/app:2");
+  const { message } = await until("shop", { state: "Error" });
+  expect(message).toMatch(/field is immutable .*\.image\); .*or set recreate/);
+  expect(message).not.toContain("app:2");
 });

@@ -10,7 +10,14 @@ import {
   team,
 } from "../../support/controller.js";
 import { startLink } from "../../support/link.js";
-import { claim, configMap, deployment } from "../../support/objects.js";
+import {
+  annotated,
+  claim,
+  configMap,
+  deployment,
+  widget,
+  widgetCrd,
+} from "../../support/objects.js";
 import { ownSandbox } from "../../support/sandbox.js";
 import { eventually } from "../../support/scenario.js";
 
@@ -46,7 +53,7 @@ describe.concurrent("drift", () => {
     await until("shop");
     await tamper(namespace, "a", "edited");
     await world.admin.client.delete("ConfigMap", { namespace, name: "b" });
-    const message = `2 objects drifted\n  ConfigMap/${namespace}/a: /data/k by "someone"\n  ConfigMap/${namespace}/b: deleted`;
+    const message = `2 objects drifted\n  ConfigMap/${namespace}/a: .data.k by "someone"\n  ConfigMap/${namespace}/b: deleted`;
     await until("shop", { state: "Warning", reason: "Drifted", ready: "False", message });
     expect((await live("ConfigMap", "a")).data.k).toBe("edited");
 
@@ -428,4 +435,14 @@ describe("a controller whose requests are recorded", () => {
     await eventually(() => expect(dryRuns().length).toBeGreaterThanOrEqual(3));
     expect([await state(), await ours()]).toEqual(before);
   });
+});
+
+it("keeps retrying a resource until its operator has created the CRD", async () => {
+  const { namespace, put, until } = await world.team();
+  const group = `${namespace}.example.com`;
+  const metadata = annotated({ "config.kubernetes.io/depends-on": "Deployment/operator" });
+  await put("shop", { source: { inline: [deployment("operator"), widget(group, "w", metadata)] } });
+  await until("shop", { state: "Processing", message: expect.stringContaining("has no Widget") });
+  await world.admin.manager.apply([widgetCrd(group)]);
+  await until("shop", { state: "Ready", objects: 2 });
 });
