@@ -118,6 +118,17 @@ describe.concurrent("a larger claim template", () => {
     t.expect((await live("StatefulSet", "db")).spec.replicas).toBe(2);
   });
 
+  it("expands the claims that a deleted set kept", async (t) => {
+    const { set, db, sizes, bound } = await withStorage(t);
+    await set.apply([db("1Gi")]);
+    await bound();
+    await set.delete();
+    t.expect(actions(await set.apply([db("2Gi")]))["PersistentVolumeClaim/data-db-1"]).toBe(
+      "configured",
+    );
+    t.expect(await sizes()).toEqual(["2Gi", "2Gi"]);
+  });
+
   it("expands the claims when another change needs a recreation too", async (t) => {
     const { set, db, sizes, bound } = await withStorage(t);
     await set.apply([db("1Gi")]);

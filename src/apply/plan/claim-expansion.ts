@@ -3,14 +3,14 @@
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt, withField } from "../../objects/field-path.js";
 import { refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
-import { isStatefulSet, pvcKind } from "../../objects/kinds.js";
+import { isPvc, isStatefulSet, pvcKind } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { exceeds } from "../../objects/quantity.js";
-import { ordinalOf } from "../delete/references.js";
+import { claimPrefixesOf, ordinalOf } from "../delete/references.js";
 import { requestPath, sizesOf, type VolumeSize } from "../managed-fields/volume-sizes.js";
 import { asRefusal, toRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
-import type { ApplyStep, ExistingStep, StepContext } from "./apply-step.js";
+import type { ApplyStep } from "./apply-step.js";
 import { withoutServerFields } from "./compare.js";
 import { refusalOfCreate } from "./dry-run-create.js";
 
@@ -29,18 +29,18 @@ export function withSizes(
 
 /** `step` was planned with the sizes as they are. Every request of the expansion is dry-run. */
 export async function planExpansion(
-  { run }: StepContext,
-  step: ExistingStep,
+  run: Run,
+  step: ApplyStep,
   grown: readonly VolumeSize[],
 ): Promise<ApplyStep> {
-  const { live, preview = live } = step;
+  const { desired, live, preview } = step;
   const { client, signal } = run;
   const refused = (what: string, error: unknown): ApplyStep => {
     const refusal = toRefusal(error);
     return { ...step, refusal, message: `${what}: ${refusal.message}` };
   };
   const claims = await client
-    .list(pvcKind, { namespace: live.metadata.namespace, signal })
+    .list(pvcKind, { namespace: desired.ref.namespace, signal })
     .catch(asRefusal);
   if (claims instanceof KeelsonError) return refused("its claims cannot be expanded", claims);
   const expands = grown.flatMap(({ prefix = "", wanted }) =>
@@ -59,7 +59,7 @@ export async function planExpansion(
     ),
   );
   const first = refusals.find(Boolean);
-  if (first || !step.update) return first ?? { ...step, expands };
+  if (first || !step.update || !live || !preview) return first ?? { ...step, expands };
 
   const deletion = { ...refOf(live), propagation: "Orphan", dryRun: true, signal } as const;
   const refusal =
@@ -69,6 +69,21 @@ export async function planExpansion(
     return refused("a larger claim template needs the StatefulSet to be replaced", refusal);
   const message = "it is replaced for its larger claim template, and its Pods keep running";
   return { ...step, expands, reason: "Expanded", message };
+}
+
+/** A StatefulSet that returns to the claims which the set kept may ask for more than they have. */
+export function withKeptClaimsExpanded(
+  run: Run,
+  step: ApplyStep,
+  members: Iterable<{ ref: ObjectRef }>,
+): Promise<ApplyStep> | ApplyStep {
+  const { object, ref } = step.desired;
+  if (step.action !== "created" || !isStatefulSet(ref) || step.refusal) return step;
+  const prefixes = claimPrefixesOf(object);
+  const isItsClaim = (it: ObjectRef): boolean =>
+    isPvc(it) && it.namespace === ref.namespace && ordinalOf(it.name, prefixes) !== undefined;
+  const returns = [...members].some((member) => isItsClaim(member.ref));
+  return returns ? planExpansion(run, step, sizesOf(object, object)) : step;
 }
 
 /** Under its own field manager, since a claim may be a member that declares a smaller size. */

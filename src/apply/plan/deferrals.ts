@@ -14,7 +14,6 @@ import {
   violatesLimitRange,
   violatesPodSecurity,
 } from "../../client/server-messages.js";
-import { writes } from "../../objects/change-set.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, groupOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
@@ -34,7 +33,7 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import type { Desired } from "../input/desired.js";
 import { getLive } from "../live/live-state.js";
 import { localApply } from "../managed-fields/local-apply.js";
-import { asRefusal, unlessOutage, type Refusal } from "../refusals.js";
+import { asRefusal, type Refusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { ApplyStep, Deferral } from "./apply-step.js";
 import { withoutServerFields } from "./compare.js";
@@ -71,37 +70,7 @@ export async function deferralFor(
   return undefined;
 }
 
-/**
- * An operator may create its CRDs when it starts. If it has started and its API group is served,
- * it has done so, and the kind is more likely misspelt.
- */
-export async function deferralForKind(
-  run: Run,
-  { ref }: Desired,
-  dependencies: readonly ApplyStep[],
-): Promise<Deferral | undefined> {
-  const operators = dependencies.filter(({ desired }) => mayCreateCrds(desired.ref));
-  if (!operators[0]) return undefined;
-  if ((await stillUnderWay(run, operators)).length === 0) {
-    const { resources } = await run.client.discovery.all(run);
-    if (resources.some((it) => groupOf(it.apiVersion) === groupOf(ref.apiVersion)))
-      return undefined;
-  }
-  const awaits = `${subjectOf(operators[0].desired.ref)} to create its CRD`;
-  return { awaits, by: operators.map(({ desired }) => desired.id), retryUntilTimeout: true };
-}
-
-/** The steps that write, and those whose object an earlier run wrote but is not healthy yet. */
-export async function stillUnderWay(run: Run, steps: readonly ApplyStep[]): Promise<ApplyStep[]> {
-  const areUnderWay = await run.map(steps, async (step) => {
-    if (step.action !== "unchanged") return writes(step);
-    const live = await getLive(run, step.desired.ref).catch(unlessOutage);
-    return !!live && run.healthChecker.healthOf(live).status === "InProgress";
-  });
-  return steps.filter((_, index) => areUnderWay[index]);
-}
-
-function mayCreateCrds(ref: ObjectRef): boolean {
+export function mayCreateCrds(ref: ObjectRef): boolean {
   return [isWorkload, isPod, isCustom, isApiService].some((test) => test(ref));
 }
 

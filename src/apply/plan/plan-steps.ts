@@ -1,19 +1,17 @@
 // Plans every object of the input, without writing. A refusal fails its step, unless it is deferred.
 import { ApiError } from "../../client/api-error.js";
-import { isDeniedByWebhook } from "../../client/server-messages.js";
 import { writes } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { defaultNamespace, subjectOf } from "../../objects/identity.js";
 import { isCrd, isNamespace } from "../../objects/kinds.js";
-import { dependsOnAnnotation } from "../input/depends-on.js";
 import type { Desired } from "../input/desired.js";
 import { containersAmong, stageOf } from "../input/order.js";
 import { getLive } from "../live/live-state.js";
 import { asRefusal, failsValidation, toRefusal } from "../refusals.js";
 import { create, withMetadata } from "../requests.js";
-import type { Run } from "../run.js";
 import { failedStep, type ApplyStep, type Deferral, type StepContext } from "./apply-step.js";
-import { deferralFor, deferralForKind, stillUnderWay } from "./deferrals.js";
+import { withKeptClaimsExpanded } from "./claim-expansion.js";
+import { deferralForKind, deferringRefusals } from "./defer-refusals.js";
 import { dryRun, stepFromMetadata } from "./dry-run.js";
 import { holdingDependents, skipped } from "./skip-annotation.js";
 import { withStartingReplicas, type FormerMember } from "./starting-replicas.js";
@@ -29,7 +27,7 @@ export interface Planning extends StepContext {
 }
 
 export async function planSteps(planning: Planning, all: readonly Desired[]): Promise<ApplyStep[]> {
-  const { run } = planning;
+  const { run, members = new Map<string, FormerMember>() } = planning;
   const containersOf = containersAmong(all);
   const steps = new Map<string, ApplyStep>();
   const isNew = (namespace: string | undefined): boolean =>
@@ -66,7 +64,8 @@ export async function planSteps(planning: Planning, all: readonly Desired[]): Pr
       typeof known === "object" && !redefined
         ? known
         : await dryRun(planning, desired, known === "absent");
-    return redefined && step.live ? { ...step, needsReplan: true } : step;
+    if (redefined && step.live) return { ...step, needsReplan: true };
+    return withKeptClaimsExpanded(run, step, members.values());
   };
 
   const newNamespaces = new Set<string | undefined>();
@@ -85,39 +84,7 @@ export async function planSteps(planning: Planning, all: readonly Desired[]): Pr
     run,
     all.map(({ id }) => steps.get(id) as ApplyStep),
   );
-  return withStartingReplicas(run, holdingDependents(planned), planning.members ?? new Map());
-}
-
-/** Only a change that is itself valid, or deferred, can lift a refusal. */
-async function deferringRefusals(run: Run, steps: ApplyStep[]): Promise<ApplyStep[]> {
-  const isOpen = (step: ApplyStep): boolean =>
-    !!step.refusal && !step.deferral && step.action !== "failed";
-  if (!steps.some(isOpen)) return steps;
-  const needed = new Set(steps.filter(isOpen).flatMap(({ desired }) => desired.dependsOn));
-  let lifting = await stillUnderWay(
-    run,
-    steps.filter((step) => !isOpen(step) && (writes(step) || needed.has(step.desired.id))),
-  );
-  const advice =
-    lifting.length > 0 &&
-    `; if it needs another object of the input first, name that in the annotation ${dependsOnAnnotation}`;
-  do {
-    const next = await run.map(steps, async (step) => {
-      const { refusal, action } = step;
-      const deferral =
-        refusal && isOpen(step) && (await deferralFor({ ...step, refusal, run }, lifting));
-      return deferral ? { ...step, deferral, needsReplan: action !== "created" } : step;
-    });
-    lifting = next.filter((step, index) => step !== steps[index]);
-    steps = next;
-  } while (lifting.length > 0);
-  return steps.map((step) => {
-    if (!isOpen(step)) return step;
-    const failed = failedStep(step);
-    const mayNeedOrder =
-      advice && isDeniedByWebhook(failed.message ?? "") && step.desired.dependsOn.length === 0;
-    return mayNeedOrder ? { ...failed, message: failed.message + advice } : failed;
-  });
+  return withStartingReplicas(run, holdingDependents(planned), members);
 }
 
 /** The server cannot validate an object until its CRD serves its version. */

@@ -40,7 +40,7 @@ export async function planUpdate(context: StepContext, step: ExistingStep): Prom
   }));
   const plan = "action" in inPlace ? inPlace : await planRecreation(context, desired, inPlace);
   const expands = grown.length > 0 && writes(plan) && !plan.refusal;
-  return expands ? planExpansion(context, { ...plan, live }, grown) : plan;
+  return expands ? planExpansion(context.run, plan, grown) : plan;
 }
 
 async function planInPlace(

@@ -19,9 +19,9 @@ export async function applyStep(context: WriteContext, planned: ApplyStep): Prom
   // A recreation deletes, and its object may have come to own data since it was planned.
   const mustReplan = planned.needsReplan || planned.action === "recreated" || planned.expands;
   // Once the old object is gone, only the earlier plan knows its values.
-  const replan = async ({ desired, carried }: ApplyStep): Promise<ApplyStep> => {
+  const replan = async ({ desired, carried, expands }: ApplyStep): Promise<ApplyStep> => {
     const step = await dryRun(context, desired);
-    return step.action === "created" ? { ...step, carried } : step;
+    return step.action === "created" ? { ...step, carried, expands } : step;
   };
   let step: ApplyStep = mustReplan
     ? await replan(planned)
@@ -55,7 +55,7 @@ async function send(context: WriteContext, step: ApplyStep): Promise<ApplyStep> 
   if (live && step.action === "recreated") {
     const terminating = await deleteExactly(run, live);
     const deferred = terminating && stepFromMetadata(context, desired, terminating);
-    if (deferred) return { ...deferred, action: "recreated", carried };
+    if (deferred) return { ...deferred, action: "recreated", carried, expands };
   }
   if (carried.length === 0) return { ...step, live: await create(run, desired.object) };
   // Were the carried fields ours, the next apply would remove them.
