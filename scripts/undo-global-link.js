@@ -1,6 +1,7 @@
 // Makes `npm install -g GIT_URL` work. To prepare a git dependency, npm runs a second `npm install`
 // in a temporary clone, and that one inherits --global. So it sets aside the folder that the first
 // is filling, and links the clone in its place, which is about to be deleted. This puts it back.
+// The first npm would be unpacking dependencies into that folder meanwhile, so they are bundled.
 import { execSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, unlinkSync } from "node:fs";
 import { join } from "node:path";

@@ -201,6 +201,7 @@ export class ResourceManager {
       namespace,
       relations: relationsAmong(run, all),
       policy: options,
+      waits: !!options.wait,
       wasApplied: () => false,
       ownership: (_, live) =>
         options.adopt && takeFromInstallers(live, run.owner.field) !== live ? "adopted" : "ours",

@@ -1,5 +1,6 @@
 // The API server's wording that Keelson depends on, where no status code or reason tells the case.
 import type { ObjectRef } from "../objects/identity.js";
+import { exceeds } from "../objects/quantity.js";
 function matches(pattern: RegExp): (message: string) => boolean {
   return (message) => pattern.test(message);
 }
@@ -32,6 +33,15 @@ export const isAlreadyAllocated = matches(/already allocated/);
 /** The name of the ResourceQuota that is full. */
 export function exceededQuota(message: string): string | undefined {
   return /exceeded quota: ([^,]+)/.exec(message)?.[1];
+}
+
+/** Whether a quota was lowered below its use, so that deleting one object makes no room for another. */
+export function isOverQuotaAlready(message: string): boolean {
+  const [, used = "", limited = ""] = /used: (\S+), limited: (\S+)/.exec(message) ?? [];
+  const [uses, limits] = [used, limited].map((list) =>
+    list.split(",").map((it) => it.split("=")[1]),
+  );
+  return !!uses?.some((use, index) => exceeds(use, limits?.[index]));
 }
 
 /** The name of the PriorityClass that is the global default already. */

@@ -35,7 +35,7 @@ it.for([
   ["/Namespace/b", "Deployment/a/web", "Namespace/b"],
   ["Job/db", "PersistentVolume/disk", "Job/a/db"],
   ["Job/db", "Deployment/a/web-prod", "Job/a/db-prod", "Job/a/db-backup-prod"],
-  ["Job/db", "Deployment/a/eu-web-prod", "Job/a/eu-db-prod", "Job/a/us-db-prod", "Job/a/db-prod"],
+  ["Job/db", "Deployment/a/eu-web-prod", "Job/a/eu-db-prod", "Job/a/us-db-prod"],
   ["Job/db", "Deployment/a/web-v2", "Job/a/db", "Job/a/db-v2"],
   ["Job/db", "Deployment/a/web-prod", "Job/a/db-prod-3f9c2ab"],
   ["ConfigMap/env", "Job/a/db-prod-3f9c2ab", "ConfigMap/a/env-prod-g7h2k9m5bt"],
@@ -59,4 +59,10 @@ it.for([
 
 it.for(["db", "a/b/c/d", "Job/"])("refuses the reference %s", (text) => {
   expect(() => parseDependency(text)).toThrow("write Kind/name");
+});
+
+it("finds every object that may be the renamed one", () => {
+  const jobs = ["Job/a/migrate-prod", "Job/a/api-migrate-prod"];
+  const { found } = search("Job/migrate", ["Deployment/a/api-server-prod", ...jobs]);
+  expect(found.map(subjectOf)).toEqual(jobs);
 });

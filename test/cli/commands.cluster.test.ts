@@ -40,7 +40,7 @@ describe.concurrent("the command", () => {
 
     const { code, stdout } = await run("diff shop", objects);
     expect(code).toBe(1);
-    expect(stdout).toMatch(/# \/data\/k was set by kubectl-patch at 20.*\n\+ {2}k: v\n/s);
+    expect(stdout).toMatch(/# \.data\.k was set by kubectl-patch at 20.*\n\+ {2}k: v\n/s);
     expect(stdout).not.toContain("\x1b");
     const plan = JSON.parse((await run("diff shop -o json", objects)).stdout);
     expect(plan.entries[0].fields).toMatchObject([{ path: "/data/k", after: "v" }]);

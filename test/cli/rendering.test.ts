@@ -60,7 +60,7 @@ describe("a diff", () => {
     const fields = [{ path: "/replicas", manager: "kubectl", time: "2026-01-01T00:00:00Z" }];
     const entries = [
       { action: "configured", before: { replicas: 7 }, after: { replicas: 2 }, fields },
-      { action: "created", after: { a: 1 }, validated: false },
+      { action: "created", after: { a: 1 }, validated: false, message: "waits for Namespace/a" },
       { action: "kept", before: { a: 1 }, message: "it holds data" },
       { action: "unchanged" },
     ].map((entry) => ({ ...web, subject, ...entry }));
@@ -74,7 +74,7 @@ describe("a diff", () => {
 +replicas: 2
 
 deployment.apps/web would be created
-# not validated: the server can check it only after other changes are applied
+# not validated: it waits for Namespace/a
 --- /dev/null
 +++ planned/Deployment/a/web
 @@ -0,0 +1,1 @@

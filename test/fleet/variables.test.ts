@@ -54,7 +54,7 @@ describe("substitution", () => {
     for (const start of ["", "\xff", "\xff\0"]) {
       const encoded = secret({ data: { k: btoa(`${start}\${keelson.a}`) } });
       expect(substitute([encoded], { a: "é" })[0].data.k).toBe(btoa(`${start}\xc3\xa9`));
-      expect(() => substitute([encoded], undefined)).toThrow("/data/k: a variable is not defined");
+      expect(() => substitute([encoded], undefined)).toThrow(".data.k: a variable is not defined");
     }
   });
 

@@ -116,11 +116,11 @@ it("installs globally from a git URL", async () => {
   // The real scripts prepare a package of one line, which saves a third build.
   const [folder, prefix] = [join(scratch, "small"), join(scratch, "prefix")];
   await cp(join(root, "scripts"), join(folder, "scripts"), { recursive: true });
-  const { name, type, bin, scripts } = JSON.parse(
+  const { name, type, bin, scripts, bundleDependencies } = JSON.parse(
     await readFile(join(root, "package.json"), "utf8"),
   );
   const dependencies = { "p-limit": "*" };
-  const manifest = { name, version: "1.0.0", type, bin, scripts, dependencies };
+  const manifest = { name, version: "1.0.0", type, bin, scripts, dependencies, bundleDependencies };
   await writeFile(join(folder, "package.json"), JSON.stringify(manifest));
   await writeFile(
     join(folder, "command.js"),

@@ -1,6 +1,7 @@
 // A workload keeps its replicas when it is adopted, recreated or renamed.
 import { describe, it } from "vitest";
-import { annotated, deployment, using } from "../support/objects.js";
+import { annotated, deployment, service, using } from "../support/objects.js";
+import { timingOutAt } from "../support/deadline.js";
 import { actions, eventually, failure, outcomes, scenario } from "../support/scenario.js";
 
 const noWait = { wait: false };
@@ -64,6 +65,34 @@ describe.concurrent("a recreation", () => {
 });
 
 describe.concurrent("a renamed workload", () => {
+  it("starts at the old count with another image too, if it is the only one", async (t) => {
+    const { set, replicasOf } = await scaled(t, [deployment("web"), autoscaler("web", "web")]);
+    const next = [
+      deployment("shop", { image: "mirror.invalid/shop:1" }),
+      autoscaler("shop", "shop"),
+    ];
+    await set.apply(next, { maxDeletes: 2, ...noWait });
+    t.expect(await replicasOf("shop")).toBe(3);
+  });
+
+  it("gets its Service's traffic only once it is healthy, however many runs that takes", async (t) => {
+    const { set, live } = await scenario(t);
+    const release = (app, fail?) => [
+      deployment(app, { fail }),
+      service("web", { selector: { app } }),
+    ];
+    const selector = async () => (await live("Service", "web")).spec.selector;
+    await set.apply(release("old"));
+    for (let run = 0; run < 2; run++) {
+      await failure(set.apply(release("new", "never-ready"), timingOutAt("health")));
+      t.expect(await selector()).toEqual({ app: "old" });
+    }
+    t.expect(actions(await set.apply(release("new")))["Deployment/old"]).toBe("deleted");
+    t.expect(await selector()).toEqual({ app: "new" });
+    await set.apply(release("next", "never-ready"), noWait);
+    t.expect(await selector()).toEqual({ app: "next" });
+  });
+
   it.for(["web", "web-v2"])("starts at the old count under the autoscaler %s", async (name, t) => {
     const { set, replicasOf } = await scaled(t, [deployment("web"), autoscaler("web", "web")]);
     const other = deployment("other", { image: "example.invalid/other:1" });

@@ -10,7 +10,7 @@ import {
   widget,
   widgetCrd,
 } from "../support/objects.js";
-import { actions, failure, outcomes, scenario } from "../support/scenario.js";
+import { actions, eventually, failure, outcomes, scenario } from "../support/scenario.js";
 import { startWebhook } from "../support/webhook.js";
 
 const container = "/spec/template/spec/containers/0";
@@ -90,20 +90,33 @@ describe.concurrent("an edit by hand that does not fit with the input", () => {
     t.expect(env).toMatchObject([fromField, ...extra]);
   });
 
-  it("is named, and nothing is deleted, if a controller made it", async (t) => {
-    const { set, edit } = await editable(t);
-    await set.apply([web({})], { wait: false });
-    await edit(web({}), "limits-operator", add(`${container}/resources`, { limits: { cpu: "1" } }));
-    const larger = web({ resources: { requests: { cpu: "2" } } });
-    const error = await failure(set.apply([larger], { recreate: true }));
-    t.expect(error.message).toMatch(/resources.limits.cpu, which the manager "limits-operator"/);
-    t.expect(outcomes(error.changes)).toEqual({ "Deployment/web": "failed Conflict" });
+  it("is not undone to get past a webhook", async (t) => {
+    const scene = await editable(t);
+    await scene.set.apply([web({})], { wait: false });
+    await scene.edit(web({}), "kubectl-rollout", add("/spec/paused", true));
+    const review = async ({ spec }) => spec.paused && spec.minReadySeconds > 0 && "it is frozen";
+    await startWebhook(t, scene, ["deployments"], review);
+    const next = deployment("web", { spec: { minReadySeconds: 1 } });
+    t.expect((await failure(scene.set.apply([next]))).message).toContain("it is frozen");
   });
+
+  it.for(["limits-operator", "Terraform"])(
+    "is named, and nothing is deleted, if %s made it",
+    async (manager, t) => {
+      const { set, edit } = await editable(t);
+      await set.apply([web({})], { wait: false });
+      await edit(web({}), manager, add(`${container}/resources`, { limits: { cpu: "1" } }));
+      const larger = web({ resources: { requests: { cpu: "2" } } });
+      const error = await failure(set.apply([larger], { recreate: true }));
+      t.expect(error.message).toContain(`resources.limits.cpu, which the manager "${manager}"`);
+      t.expect(outcomes(error.changes)).toEqual({ "Deployment/web": "failed Conflict" });
+    },
+  );
 });
 
 describe.concurrent("a custom resource", () => {
   async function withSchema(t, spec) {
-    const scene = await scenario(t);
+    const scene = await editable(t);
     const group = `${scene.namespace}.example.com`;
     const openAPIV3Schema = { type: "object", properties: { spec: { type: "object", ...spec } } };
     await scene.outside([widgetCrd(group, { schema: { openAPIV3Schema } })]);
@@ -137,6 +150,32 @@ describe.concurrent("a custom resource", () => {
     t.expect(outcomes(await set.plan([emptied], { verify: true }))).toEqual({});
     await set.apply([resource({ field: empty })]);
     t.expect((await live(emptied, "w")).spec).toEqual({ field: empty });
+  });
+
+  it("loses a field that stands in for a declared one, but not a safety lock", async (t) => {
+    const properties = Object.fromEntries(
+      ["a", "b", "lock", "version", "extra"].map((key) => [key, { type: "integer" }]),
+    );
+    const rules = [
+      { rule: "has(self.a) != has(self.b)" },
+      { rule: "!has(self.lock) || self.version >= oldSelf.version" },
+      { rule: "!has(self.lock) || self.version > 1" },
+    ];
+    const { set, live, edit, resource } = await withSchema(t, {
+      properties,
+      "x-kubernetes-validations": rules,
+    });
+    const object = resource({ a: 1, version: 5 });
+    await set.apply([object]);
+    await edit(object, "kubectl-edit", add("/spec", { b: 1, lock: 1, version: 5 }));
+    await set.apply([object]);
+    t.expect((await live(object, "w")).spec).toEqual({ a: 1, lock: 1, version: 5 });
+    for (const change of [{ version: 4, extra: 1 }, { version: 1 }]) {
+      const { message } = await failure(
+        set.apply([resource({ a: 1, ...change })], { recreate: true }),
+      );
+      t.expect(message).toContain('.spec.lock, which the manager "kubectl-edit" has set');
+    }
   });
 
   it("is advised to be recreated for an immutable field, but not for another rule", async (t) => {
@@ -187,6 +226,23 @@ describe.concurrent("the advice to recreate", () => {
     const { message } = await failure(set.apply([data]));
     t.expect(message).toContain("undo the change, or use a new name");
     t.expect(message).not.toMatch(/--\w|\n.*\n/);
+  });
+
+  it("is not given or followed where a lowered quota would refuse the new object", async (t) => {
+    const { set, outside, live } = await scenario(t);
+    await set.apply([service("a"), service("b")]);
+    const spec = { hard: { services: "1" } };
+    await outside([{ apiVersion: "v1", kind: "ResourceQuota", metadata: { name: "q" }, spec }]);
+    await eventually(async () =>
+      t.expect((await live("ResourceQuota", "q")).status.used).toEqual({ services: "2" }),
+    );
+    const next = [service("a", { clusterIP: "None" }), service("b")];
+    await eventually(async () => {
+      const { message } = await failure(set.plan(next, { recreate: true }));
+      t.expect(message).toContain(
+        'nor could it be created again: services "a" is forbidden: exceeded quota',
+      );
+    });
   });
 
   it("is not given or followed for a CRD that drops its stored version", async (t) => {

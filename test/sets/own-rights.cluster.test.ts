@@ -1,10 +1,10 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { describe, it } from "vitest";
 import { connect } from "../../src/index.js";
-import { configMap, deployment, namespaceObject, using } from "../support/objects.js";
+import { configMap, deployment, namespaceObject, statefulSet, using } from "../support/objects.js";
 import { access, bindingOf, roleOf } from "../support/rights.js";
 import { serviceAccountKubeconfig, sharedSandbox, uniqueName } from "../support/sandbox.js";
-import { eventually, outcomes, scenario } from "../support/scenario.js";
+import { eventually, failure, outcomes, scenario } from "../support/scenario.js";
 
 const kept = "kept Lockout";
 const account = (name) => ({ kind: "ServiceAccount", metadata: { name } });
@@ -210,5 +210,56 @@ describe.concurrent("the ServiceAccount that the run logs in as", () => {
     const { namespace, deleteWith } = await withAccount(t);
     const impersonate = { user: `system:serviceaccount:${namespace}:ci` };
     t.expect(await deleteWith({ impersonate })).toMatchObject({ "ServiceAccount/ci": "deleted" });
+  });
+});
+
+it.concurrent("does not recreate a binding of the user's own", async (t) => {
+  const { set, theirs, user, until } = await withUser(t);
+  const input = (role) => [roleOf("a"), roleOf("b"), bindingOf("own", user, role)];
+  await set.apply(input("a"));
+  await until();
+  t.expect((await failure(theirs.apply(input("b")))).message).toMatch(/use a new name: .* rights$/);
+  const { changes } = await failure(theirs.apply(input("b"), { recreate: true }));
+  t.expect(outcomes(changes)).toEqual({ "RoleBinding/own": "failed Lockout" });
+  t.expect(outcomes(await set.apply(input("b"), { recreate: true }))).toEqual({
+    "RoleBinding/own": "recreated",
+  });
+});
+
+describe.concurrent("a user with rights on few kinds", () => {
+  async function limited(t) {
+    const s = await withUser(t);
+    const resources = ["secrets", "configmaps", "deployments", "statefulsets"];
+    await s.outside([roleOf("few", ["*"], resources), bindingOf("few", s.user)]);
+    await s.until();
+    return s;
+  }
+
+  it("keeps the last generated ConfigMap for an undo, and only that", async (t) => {
+    const { theirs, live } = await limited(t);
+    const release = (name) => [
+      configMap(name),
+      using(deployment("web"), {}, { envFrom: [{ configMapRef: { name } }] }),
+    ];
+    const [first, second, third] = ["env-2222222222", "env-4444444444", "env-5555555555"];
+    await theirs.apply(release(first));
+    // The order of two objects shows only in their creation times, which count whole seconds.
+    const created = Date.parse((await live("ConfigMap", first)).metadata.creationTimestamp);
+    await eventually(() => t.expect(Date.now()).toBeGreaterThan(created + 1000));
+    t.expect(outcomes(await theirs.apply(release(second)))[`ConfigMap/${first}`]).toBe(
+      "kept InUse",
+    );
+    t.expect(outcomes(await theirs.apply(release(third)))).toMatchObject({
+      [`ConfigMap/${first}`]: "deleted",
+      [`ConfigMap/${second}`]: "kept InUse",
+    });
+  });
+
+  it("is refused the deletion of data that it cannot list", async (t) => {
+    const { theirs, live } = await limited(t);
+    await theirs.apply([statefulSet("db")], { wait: false });
+    const { message } = await failure(theirs.delete({ deleteData: true }));
+    t.expect(message).toContain("without the right to list PersistentVolumeClaims");
+    t.expect(await live("StatefulSet", "db")).toBeDefined();
   });
 });

@@ -1,7 +1,7 @@
 import { describe, it } from "vitest";
 import { connect } from "../../src/index.js";
 import { deadWebhook } from "../support/link.js";
-import { configMap, deployment, widget, widgetCrd } from "../support/objects.js";
+import { configMap, deployment, secret, widget, widgetCrd } from "../support/objects.js";
 import { access, bindingOf, roleOf } from "../support/rights.js";
 import { sharedSandbox, uniqueName } from "../support/sandbox.js";
 import { eventually, failure, outcomes, scenario } from "../support/scenario.js";
@@ -50,6 +50,16 @@ const untilRefused = (t, { admin, namespace }, object = guarded) =>
   });
 
 describe.concurrent("a deletion that a policy refuses", () => {
+  it("does not show the stored Secret that the policy quotes", async (t) => {
+    const s = await scenario(t);
+    await s.set.apply([secret("guarded")]);
+    const policy = policyFor(s.namespace);
+    policy[0].spec.validations[0].messageExpression = "'platform team: ' + oldObject.data.password";
+    await s.outside(policy);
+    await untilRefused(t, s, secret("guarded"));
+    t.expect((await failure(s.set.delete())).message).toMatch(/platform team: \*\*\*$/);
+  });
+
   it("fails the diff, the apply and the delete before any write", async (t) => {
     const s = await scenario(t);
     await s.set.apply([configMap("a"), configMap("b"), guarded]);

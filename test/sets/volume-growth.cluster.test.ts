@@ -1,8 +1,11 @@
 // A volume grows in place, and never shrinks.
 import { describe, it } from "vitest";
 import { inTurn, isWrite } from "../support/link.js";
-import { claim, configMap, statefulSet } from "../support/objects.js";
+import { claim, configMap, statefulSet, using } from "../support/objects.js";
 import { actions, eventually, failure, outcomes, scenario } from "../support/scenario.js";
+import { startWebhook } from "../support/webhook.js";
+
+const isCreate = (it) => it.method === "POST" && isWrite(it) && it.path.includes("/statefulsets");
 
 /** A scenario with a storage class of its own, and three volumes of it. */
 async function withStorage(t, allowVolumeExpansion = true) {
@@ -108,14 +111,73 @@ describe.concurrent("a larger claim template", () => {
     await set.apply([db("1Gi", {})]);
     await bound();
     const before = await pods();
-    const isCreate = (it) =>
-      it.method === "POST" && isWrite(it) && it.path.includes("/statefulsets");
     link.intercept(...inTurn(isCreate, { status: 400 }));
     await failure(set.apply([db("2Gi", {})]));
     t.expect(await live("StatefulSet", "db")).toBeUndefined();
     t.expect(actions(await set.apply([db("2Gi", {})]))).toEqual({ "StatefulSet/db": "created" });
     t.expect(await pods()).toEqual(before);
     t.expect((await live("StatefulSet", "db")).spec.replicas).toBe(2);
+  });
+
+  it("keeps what an autoscaler outside the set holds, also after such a failure", async (t) => {
+    const { set, db, sizes, bound, link, tamper, outside, live } = await withStorage(t);
+    const spec = { replicas: 1, persistentVolumeClaimRetentionPolicy: { whenScaled: "Delete" } };
+    await set.apply([db("1Gi", spec)]);
+    const scaleTargetRef = { apiVersion: "apps/v1", kind: "StatefulSet", name: "db" };
+    await outside([
+      {
+        apiVersion: "autoscaling/v2",
+        kind: "HorizontalPodAutoscaler",
+        metadata: { name: "db" },
+        spec: { scaleTargetRef, maxReplicas: 9 },
+      },
+    ]);
+    await tamper("StatefulSet", "db", { spec: { replicas: 2 } }, "scale");
+    await set.apply([db("1Gi", spec)]);
+    await bound();
+    link.intercept(...inTurn(isCreate, { status: 400 }));
+    const { message } = await failure(set.apply([db("2Gi", spec)]));
+    t.expect(message).toMatch(/is not created again: .*HTTP 400.*its Pods keep running/);
+    await set.apply([db("2Gi", spec)]);
+    t.expect((await live("StatefulSet", "db")).spec.replicas).toBe(2);
+    t.expect(await sizes()).toEqual(["2Gi", "2Gi"]);
+  });
+
+  it("outlasts a quota that still counts the old object, and names a claim that fails", async (t) => {
+    const { set, db, sizes, bound, link } = await withStorage(t);
+    await set.apply([db("1Gi")]);
+    await bound();
+    const full = { status: 403, body: { kind: "Status", code: 403, message: "exceeded quota: q" } };
+    link.intercept(
+      ...inTurn((it) => isWrite(it) && it.path.includes("/data-db-1"), full),
+      ...inTurn(isCreate, full),
+    );
+    const { message } = await failure(set.apply([db("2Gi")]));
+    t.expect(message).toMatch(
+      /data-db-1 was not expanded to 2Gi, though .*data-db-0 was: exceeded quota/,
+    );
+    t.expect(actions(await set.apply([db("2Gi")]))["StatefulSet/db"]).toBe("configured");
+    t.expect(await sizes()).toEqual(["2Gi", "2Gi"]);
+  });
+
+  it("is refused before any write if the StatefulSet could not be replaced unharmed", async (t) => {
+    const scene = await withStorage(t);
+    const { set, db, bound, link, tamper } = scene;
+    await set.apply([db("1Gi")]);
+    await bound();
+    const written = link.writes().length;
+    const refusalOf = async (object) => (await failure(set.apply([object]))).message;
+
+    const canary = db("2Gi", { replicas: 2, updateStrategy: { rollingUpdate: { partition: 1 } } });
+    t.expect(await refusalOf(using(canary, {}, { image: "example.invalid/app:2" }))).toContain(
+      "undo its partition",
+    );
+    await tamper("StatefulSet", "db", { metadata: { finalizers: ["example.com/backup"] } });
+    t.expect(await refusalOf(db("2Gi"))).toContain("the finalizers example.com/backup");
+    await tamper("StatefulSet", "db", { metadata: { finalizers: null } });
+    await startWebhook(t, scene, ["pods"], async () => "Pods need a team label");
+    t.expect(await refusalOf(db("2Gi"))).toContain("Pods need a team label");
+    t.expect(link.writes()).toHaveLength(written);
   });
 
   it("expands the claims that a deleted set kept", async (t) => {

@@ -150,9 +150,12 @@ describe.concurrent("a resource whose CRD an operator creates", () => {
       t.expect(outcomes(await set.apply(inputOf(group)))).toEqual({});
       t.expect(link.writes()).toHaveLength(written);
 
-      const misspelt = { ...widget(group, "next", after("Deployment/operator")), kind: "Wigdet" };
-      const error = await failure(set.apply([...inputOf(group), configMap("more"), misspelt]));
-      t.expect(error.message).toMatch(/nothing was changed\n.*has no Wigdet/);
+      for (const [kind, image] of [["Gizmo"], ["Wigdet", "example.invalid/app:2"]]) {
+        const misspelt = { ...widget(group, "next", after("Deployment/operator")), kind };
+        const input = inputOf(group, deployment("operator", { image }));
+        const error = await failure(set.apply([...input, configMap("more"), misspelt]));
+        t.expect(error.message).toMatch(new RegExp(`nothing was changed\\n.*has no ${kind}`));
+      }
     },
   );
 

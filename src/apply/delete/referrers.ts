@@ -186,6 +186,10 @@ async function namedByPreviousRevision(
     if (!uid || !templateOf(object) || fieldAt(object, "spec", "revisionHistoryLimit") === 0)
       continue;
     const [newest, older] = revisions.get(uid) ?? [];
+    if (!newest && (await mayBePrevious(ref, object, survivors, context))) {
+      const message = `the previous revision of ${subjectOf(refOf(object))} may need it, and revisions cannot be listed`;
+      return inUse(object, survivors, message, false);
+    }
     const next = survivors.planned?.get(idOf(refOf(object))) ?? object;
     const rollsOut = !isDeepStrictEqual(templateOf(next), templateOf(object));
     // Until the controller has seen the last write, either revision may be the previous one.
@@ -197,6 +201,42 @@ async function namedByPreviousRevision(
     return inUse(object, survivors, message, isObserved || previous === newest);
   }
   return undefined;
+}
+
+/** Without the right to list revisions, take the latest of a generator's objects that is not in use. */
+async function mayBePrevious(
+  ref: ObjectRef,
+  workload: KubeObject,
+  survivors: Survivors,
+  context: GuardContext<Ordered>,
+): Promise<boolean> {
+  const { run, graph } = context;
+  if (!hasLastingTemplate(workload)) return false;
+  const requires = requirementsOf(survivors.planned?.get(idOf(refOf(workload))) ?? workload);
+  const generated = survivors.members.filter((it) => generatorOf(it) === generatorOf(ref));
+  if (!generated.some(requires)) return false;
+  const kind = {
+    apiVersion: "apps/v1",
+    kind: workload.kind === "Deployment" ? "ReplicaSet" : "ControllerRevision",
+  };
+  const query = { namespace: ref.namespace, limit: 1, metadataOnly: true, signal: run.signal };
+  if (
+    await graph.remember(`some ${kind.kind} in ${ref.namespace}`, () =>
+      run.client.list(kind, query).catch(unlessOutage),
+    )
+  )
+    return false;
+
+  const createdAt = async (it: ObjectRef): Promise<string> =>
+    (await getLive(run, it, true))?.metadata.creationTimestamp ?? "";
+  const [own, others] = [
+    await createdAt(ref),
+    await run.map(
+      generated.filter((it) => !requires(it)),
+      createdAt,
+    ),
+  ];
+  return others.every((it) => it <= own) && survives(workload, survivors, context);
 }
 
 /** A ControllerRevision has a field. Deployments and Argo Rollouts annotate their ReplicaSets. */

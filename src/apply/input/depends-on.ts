@@ -2,7 +2,7 @@
 import { invalidInput } from "../../objects/errors.js";
 import { nameWithoutHash } from "../../objects/generated-name.js";
 import { groupBy } from "../../objects/grouping.js";
-import { groupOf, type ObjectRef } from "../../objects/identity.js";
+import { groupOf, idOf, type ObjectRef } from "../../objects/identity.js";
 import { listOf } from "../../objects/phrases.js";
 
 export const dependsOnAnnotation = "config.kubernetes.io/depends-on";
@@ -29,7 +29,7 @@ export function parseDependency(text: string): Dependency {
   return { text, group: leadingGroup ?? trailingGroup, kind: kind.toLowerCase(), namespace, name };
 }
 
-/** Makes a search among `refs`. More than one result means that the reference is ambiguous. */
+/** Makes a search among `refs`. Several objects may look like renamings of one, and all are found. */
 export function dependencyFinder(
   refs: readonly ObjectRef[],
 ): (dependency: Dependency, dependent: ObjectRef) => ObjectRef[] {
@@ -45,26 +45,29 @@ export function dependencyFinder(
     if (named.length > 0 || namespace) return named;
 
     byKind ??= groupBy(refs, (ref) => ref.kind.toLowerCase());
-    const renamed = (byKind.get(kind) ?? [])
-      .filter((ref) => ref !== dependent && isCandidate(ref))
-      .map((ref) => ({ ref, affixes: sharedAffixes(name, ref, dependent) }));
-    const longest = renamed.reduce((most, { affixes }) => Math.max(most, affixes), 0);
-    return renamed.filter(({ affixes }) => affixes === longest).map(({ ref }) => ref);
+    return (byKind.get(kind) ?? []).filter(
+      (ref) => ref !== dependent && isCandidate(ref) && isRenamed(name, ref, dependent),
+    );
   };
 }
 
 /**
  * kustomize gives an object and its dependent the same prefix and suffix, and a generated one a hash
- * too, but leaves the annotation as it is. Returns the length of those, or -1 if `ref` is not `name`.
+ * too, but leaves the annotation as it is.
  */
-function sharedAffixes(name: string, ref: ObjectRef, dependent: ObjectRef): number {
+function isRenamed(name: string, ref: ObjectRef, dependent: ObjectRef): boolean {
   const [renamed, own] = [nameWithoutHash(ref), nameWithoutHash(dependent)];
   for (let at = renamed.indexOf(name); at >= 0; at = renamed.indexOf(name, at + 1)) {
     const [prefix, suffix] = [renamed.slice(0, at), renamed.slice(at + name.length)];
     const length = prefix.length + suffix.length;
-    if (own.length > length && own.startsWith(prefix) && own.endsWith(suffix)) return length;
+    if (own.length > length && own.startsWith(prefix) && own.endsWith(suffix)) return true;
   }
-  return -1;
+  return false;
+}
+
+/** Whether the objects that a reference found are of one kind, in one namespace. */
+export function isUnambiguous(found: readonly ObjectRef[]): boolean {
+  return new Set(found.map((ref) => idOf({ ...ref, name: "" }))).size === 1;
 }
 
 /** Says why a reference finds no object, or several. */

@@ -16,7 +16,7 @@ import type { Labels } from "../owner.js";
 import { asRefusal, toRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import { directivesOf, type Directives } from "./annotations.js";
-import { dependencyFinder, describeMiss } from "./depends-on.js";
+import { dependencyFinder, describeMiss, isUnambiguous } from "./depends-on.js";
 import { normalize } from "./normalize.js";
 import { inBatches, type Ordered } from "./order.js";
 import { plainCopy, requireList, shortDigestOf } from "./plain-data.js";
@@ -109,7 +109,7 @@ export async function toDesired(
     for (const dependency of desired.dependencies) {
       const found = find(dependency, ref);
       desired.dependsOn = [...desired.dependsOn, ...found.map(idOf)];
-      if (found.length === 1) continue;
+      if (isUnambiguous(found)) continue;
       // Only the problems that the error lists are worth a search for what was meant.
       const others = (problems.length < mostListed && refs) || [];
       addProblem(invalidInput(await describeMiss(dependency, ref, found, others)), origin, ref);

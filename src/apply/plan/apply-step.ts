@@ -27,6 +27,10 @@ export interface ApplyStep extends Partial<Problem> {
   update?: Update;
   /** Live values that the object starts with if it is created, such as an autoscaler's replicas. */
   carried?: CarriedField[];
+  /** The creation is followed by an update, which decides under its guards whether those values stay. */
+  updatesNext?: boolean;
+  /** The ids of the objects that must be healthy first, besides the dependencies. */
+  after?: string[];
   /** The claims to expand first. Present if a StatefulSet's template grows, which replaces the object. */
   expands?: { ref: ObjectRef; size: string }[];
   /** A merge patch of the metadata, for an object that is labelled but never updated. */
@@ -97,6 +101,11 @@ export interface Applied extends Changes {
 /** Whether the step writes, even if only to `managedFields`. */
 export function sends(step: ApplyStep): boolean {
   return writes(step) || (step.action === "unchanged" && step.update !== undefined);
+}
+
+/** The ids of the objects that must be healthy before the step. */
+export function awaitedBy({ desired, after }: ApplyStep): readonly string[] {
+  return after ? [...desired.dependsOn, ...after] : desired.dependsOn;
 }
 
 export function objectToCreate({

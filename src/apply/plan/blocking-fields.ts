@@ -4,18 +4,21 @@ import { isDeepStrictEqual } from "node:util";
 import type { Problem } from "../../objects/advice.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
+import { isCustom } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { isByController, isByHand } from "../managed-fields/classify-managers.js";
-import { applyEntryOf } from "../managed-fields/field-owners.js";
-import { describeFields, fieldSetOf, overlaps, subsetAt } from "../managed-fields/field-sets.js";
+import { describeFields, overlaps, valueAt, type FieldKeys } from "../managed-fields/field-sets.js";
 import { replicasPath } from "../managed-fields/left-to-others.js";
+import { localApply } from "../managed-fields/local-apply.js";
 import {
   foreignFields,
   takeFields,
   type ForeignField,
 } from "../managed-fields/transfer-ownership.js";
 import type { Run } from "../run.js";
+import { withoutServerFields } from "./compare.js";
 import { holdsValues } from "./destructive-updates.js";
+import { refusalOfCreate } from "./dry-run-create.js";
 import { dryRunUpdate, type UpdateRequest, type ValidUpdate } from "./dry-run-update.js";
 
 /** The valid update that removes the fewest such fields. Undefined if they are not the cause. */
@@ -61,19 +64,28 @@ export async function withoutBlockingFields(
   return best;
 }
 
-/** A controller would set its fields again. Nor does a field that we gave up go against its co-owner. */
-export function problemOfBlocking(
+/**
+ * Why the fields must stay. A field goes if it stands in for a declared one, or if a person added it
+ * to a built-in kind. A controller would set it again. In a custom resource it may be a safety lock.
+ */
+export async function problemOfBlocking(
+  run: Run,
+  { desired, live, migrated }: UpdateRequest,
   refusal: KeelsonError,
   blocking: readonly ForeignField[],
-  live: KubeObject,
-  us: string,
-): Problem | undefined {
-  const ours = fieldSetOf(applyEntryOf(live, us));
-  const held = blocking.filter(
-    ({ keys, by }) => isByController(by, live) || (!isByHand(by) && subsetAt(ours, keys)),
-  );
+): Promise<Problem | undefined> {
+  const merged = localApply(migrated, desired.object, run.owner.field);
+  const sizeOf = (object: KubeObject, keys: FieldKeys): number =>
+    Object.keys(valueAt(object, keys) ?? {}).length;
+  const standsIn = (keys: FieldKeys): boolean =>
+    sizeOf(merged, keys.slice(0, -1)) > sizeOf(live, keys.slice(0, -1));
+  // If the merged object could be created, the rule is against the transition.
+  const isLock = isCustom(live) && !(await refusalOfCreate(run, withoutServerFields(merged), live));
+  const mayGo = ({ keys, by }: ForeignField): boolean =>
+    (isByHand(by) && !isCustom(live)) || (!isLock && !isByController(by, live) && standsIn(keys));
+  const held = blocking.filter((it) => !mayGo(it));
   if (!held[0]) return undefined;
   const fields = describeFields(held.map(({ keys }) => keys));
-  const message = `${refusal.message}; the input does not fit with ${fields}, which the manager "${held[0].by.manager}" has set; change that, or declare it`;
+  const message = `${refusal.message}; the input does not fit with ${fields}, which the manager "${held[0].by.manager}" has set`;
   return { reason: "Conflict", message };
 }

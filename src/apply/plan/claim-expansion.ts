@@ -11,8 +11,7 @@ import { requestPath, sizesOf, type VolumeSize } from "../managed-fields/volume-
 import { asRefusal, toRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { ApplyStep } from "./apply-step.js";
-import { withoutServerFields } from "./compare.js";
-import { refusalOfCreate } from "./dry-run-create.js";
+import { objectionToReplacing } from "./replacement-checks.js";
 
 export function grownTemplates(object: KubeObject, live: KubeObject): VolumeSize[] {
   const sizes = isStatefulSet(live) ? sizesOf(object, live) : [];
@@ -37,7 +36,7 @@ export async function planExpansion(
   const { client, signal } = run;
   const refused = (what: string, error: unknown): ApplyStep => {
     const refusal = toRefusal(error);
-    return { ...step, refusal, message: `${what}: ${refusal.message}` };
+    return { ...step, refusal, reason: undefined, message: `${what}: ${refusal.message}` };
   };
   const claims = await client
     .list(pvcKind, { namespace: desired.ref.namespace, signal })
@@ -61,12 +60,9 @@ export async function planExpansion(
   const first = refusals.find(Boolean);
   if (first || !step.update || !live || !preview) return first ?? { ...step, expands };
 
-  const deletion = { ...refOf(live), propagation: "Orphan", dryRun: true, signal } as const;
-  const refusal =
-    (await client.delete(live, deletion).then(() => undefined, asRefusal)) ??
-    (await refusalOfCreate(run, withoutServerFields(preview), live));
-  if (refusal)
-    return refused("a larger claim template needs the StatefulSet to be replaced", refusal);
+  const objection = await objectionToReplacing(run, live, preview);
+  if (objection)
+    return refused("a larger claim template needs the StatefulSet to be replaced", objection);
   const message = "it is replaced for its larger claim template, and its Pods keep running";
   return { ...step, expands, reason: "Expanded", message };
 }

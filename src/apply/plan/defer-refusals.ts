@@ -44,7 +44,7 @@ export async function deferringRefusals(run: Run, steps: ApplyStep[]): Promise<A
 
 /**
  * An operator may create its CRDs when it starts. If it has started and its API group is served,
- * it has done so, and the kind is more likely misspelt.
+ * it has done so. Then, or if the group has a kind of nearly that name, the kind is misspelt.
  */
 export async function deferralForKind(
   run: Run,
@@ -53,17 +53,24 @@ export async function deferralForKind(
 ): Promise<Deferral | undefined> {
   const operators = dependencies.filter(({ desired }) => mayCreateCrds(desired.ref));
   if (!operators[0]) return undefined;
-  if ((await stillUnderWay(run, operators)).length === 0) {
-    const { resources } = await run.client.discovery.all(run);
-    if (resources.some((it) => groupOf(it.apiVersion) === groupOf(ref.apiVersion)))
-      return undefined;
-  }
+  const { resources } = await run.client.discovery.all(run);
+  const kinds = resources
+    .filter((it) => groupOf(it.apiVersion) === groupOf(ref.apiVersion))
+    .map(({ kind }) => kind);
+  if (kinds.length > 0 && (await stillUnderWay(run, operators)).length === 0) return undefined;
+  const { distance } = await import("fastest-levenshtein");
+  if (
+    kinds.some(
+      (kind) => kind !== ref.kind && distance(kind.toLowerCase(), ref.kind.toLowerCase()) <= 2,
+    )
+  )
+    return undefined;
   const awaits = `${subjectOf(operators[0].desired.ref)} to create its CRD`;
   return { awaits, by: operators.map(({ desired }) => desired.id), retryUntilTimeout: true };
 }
 
 /** The steps that write, and those whose object an earlier run wrote but is not healthy yet. */
-async function stillUnderWay(run: Run, steps: readonly ApplyStep[]): Promise<ApplyStep[]> {
+export async function stillUnderWay(run: Run, steps: readonly ApplyStep[]): Promise<ApplyStep[]> {
   const areUnderWay = await run.map(steps, async (step) => {
     if (step.action !== "unchanged") return writes(step);
     const live = await getLive(run, step.desired.ref).catch(unlessOutage);

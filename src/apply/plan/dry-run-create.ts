@@ -1,6 +1,10 @@
 // Dry-runs the creation of an object whose name is taken by its live predecessor.
 import type { Service } from "kubernetes-types/core/v1.js";
-import { defaultPriorityClass, exceededQuota } from "../../client/server-messages.js";
+import {
+  defaultPriorityClass,
+  exceededQuota,
+  isOverQuotaAlready,
+} from "../../client/server-messages.js";
 import type { KeelsonError } from "../../objects/errors.js";
 import { fieldAt, withField } from "../../objects/field-path.js";
 import { isService } from "../../objects/kinds.js";
@@ -16,11 +20,12 @@ export async function refusalOfCreate(
   live: KubeObject,
 ): Promise<KeelsonError | undefined> {
   const refusal = await dryRunReplacement(run, object, live).then(() => undefined, asRefusal);
+  const { code, message = "" } = refusal ?? {};
   // Each of these comes after validation, and is only a collision with the live object.
   const collides =
-    refusal?.code === "Conflict" ||
-    exceededQuota(refusal?.message ?? "") ||
-    defaultPriorityClass(refusal?.message ?? "") === live.metadata.name;
+    code === "Conflict" ||
+    (exceededQuota(message) && !isOverQuotaAlready(message)) ||
+    defaultPriorityClass(message) === live.metadata.name;
   return collides ? undefined : refusal;
 }
 

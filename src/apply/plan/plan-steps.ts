@@ -13,6 +13,7 @@ import { failedStep, type ApplyStep, type Deferral, type StepContext } from "./a
 import { withKeptClaimsExpanded } from "./claim-expansion.js";
 import { deferralForKind, deferringRefusals } from "./defer-refusals.js";
 import { dryRun, stepFromMetadata } from "./dry-run.js";
+import { withSelectorsLast } from "./selector-changes.js";
 import { holdingDependents, skipped } from "./skip-annotation.js";
 import { withStartingReplicas, type FormerMember } from "./starting-replicas.js";
 
@@ -20,6 +21,8 @@ export interface Planning extends StepContext {
   namespace: string;
   /** Whether `namespace`, the default for objects, will be created before anything is applied. */
   createsNamespace?: boolean;
+  /** Whether the run waits for health. */
+  waits: boolean;
   /** By id. */
   members?: ReadonlyMap<string, FormerMember>;
   /** What is known without a dry run: the step itself, or that the object is likely absent. */
@@ -84,7 +87,9 @@ export async function planSteps(planning: Planning, all: readonly Desired[]): Pr
     run,
     all.map(({ id }) => steps.get(id) as ApplyStep),
   );
-  return withStartingReplicas(run, holdingDependents(planned), members);
+  const held = holdingDependents(planned);
+  const ordered = planning.waits ? holdingDependents(await withSelectorsLast(run, held)) : held;
+  return withStartingReplicas(run, ordered, members);
 }
 
 /** The server cannot validate an object until its CRD serves its version. */

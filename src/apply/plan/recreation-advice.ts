@@ -7,7 +7,7 @@ import type { Problem } from "../../objects/advice.js";
 import type { KeelsonError } from "../../objects/errors.js";
 import { describePath, fieldAt, parsePointer } from "../../objects/field-path.js";
 import { groupOf } from "../../objects/identity.js";
-import { crdKind, isCustom, isJob, isPod, isService } from "../../objects/kinds.js";
+import { crdKind, isCustom, isJob, isPod, isPvc, isService } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { listOf } from "../../objects/phrases.js";
 import { exceeds } from "../../objects/quantity.js";
@@ -60,6 +60,9 @@ export async function problemOfUpdate(
       message: `a volume cannot shrink; declare at least ${shrunk.actual}`,
     };
   }
+  const grows = sizesOf(replacement, live).some(({ wanted, actual }) => exceeds(wanted, actual));
+  if (grows && isPvc(live) && fieldAt(live, "status", "phase") === "Pending")
+    return { reason: "Immutable", message: "a claim can grow only once it is bound" };
   // A CRD's rule on transitions, such as one against downgrades, protects what the object runs.
   if (isCustom(live) && refusal instanceof ApiError) {
     const texts = [refusal.message, ...(await rulesBehind(run, refusal, live))];

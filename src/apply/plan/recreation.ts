@@ -4,9 +4,10 @@ import { ApiError } from "../../client/api-error.js";
 import type { Problem } from "../../objects/advice.js";
 import type { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
-import { refOf, subjectOf } from "../../objects/identity.js";
-import { isFleet, isManifest, isPvc } from "../../objects/kinds.js";
+import { idOf, refOf, subjectOf } from "../../objects/identity.js";
+import { isBinding, isFleet, isManifest, isPvc } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { binds, review, userOf } from "../delete/access.js";
 import { DataGuards } from "../delete/data-guards.js";
 import { wouldGoWithIt } from "../delete/dependents.js";
 import { OwnerGraph } from "../delete/owner-graph.js";
@@ -16,6 +17,7 @@ import type { Desired } from "../input/desired.js";
 import { leavesReplicas, replicasPath } from "../managed-fields/left-to-others.js";
 import { localApply } from "../managed-fields/local-apply.js";
 import { failsValidation, toRefusal } from "../refusals.js";
+import type { Run } from "../run.js";
 import {
   objectToCreate,
   type ApplyStep,
@@ -43,7 +45,12 @@ export async function planRecreation(
     carried = carried.filter(({ path }) => path === replicasPath);
     invalid = await refusalOfCreate(run, objectToCreate({ desired, carried }), live);
   }
-  if (invalid) return failsValidation(invalid) ? { ...step, refusal: toRefusal(invalid) } : step;
+  if (invalid && failsValidation(invalid)) return { ...step, refusal: toRefusal(invalid) };
+  if (invalid)
+    return {
+      ...step,
+      message: `${refusal.message}; nor could it be created again: ${invalid.message}`,
+    };
 
   const replacement = objectToCreate({ desired, carried });
   const preview = localApply(live, replacement, run.owner.field);
@@ -98,6 +105,11 @@ async function objectionTo(
     const message = "recreating it would delete its objects; suspend it first";
     return { reason: "OwnsData", message, advice };
   }
+  if (isBinding(live) && (await bindsOwnUser(run, live)))
+    return {
+      reason: "Lockout",
+      message: "it cannot be recreated, as it gives this run's user rights",
+    };
   const user = isPvc(live) && (await relations.stillMounting(refOf(live)));
   if (user) {
     const message = `it cannot be recreated while ${subjectOf(refOf(user))} mounts it; scale its workload to zero, or delete its Job`;
@@ -111,4 +123,17 @@ async function objectionTo(
   if (!lost) return lossOfValues(desired, live, replacement, relations);
   const message = `recreating it would lose ${lost}, which others have filled in; put that in the input`;
   return { reason: "Data", message, advice };
+}
+
+/** Without the binding, its user might no longer be allowed to create it. */
+async function bindsOwnUser(run: Run, binding: KubeObject): Promise<boolean> {
+  if (!binds(binding, await userOf(run))) return false;
+  const { allowed, grant } =
+    (await review(run, {
+      verb: "*",
+      group: "*",
+      resource: "*",
+      namespace: binding.metadata.namespace,
+    })) ?? {};
+  return !allowed || (!!grant && idOf(grant.binding) === idOf(refOf(binding)));
 }

@@ -1,11 +1,11 @@
 // Handles holds: `keelson.dev/apply: skip` on a live object stops changes to it and its dependents.
 import { isHeld, writes, type ChangeEntry } from "../../objects/change-set.js";
-import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { groupKindOf, subjectOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { count } from "../../objects/phrases.js";
 import { problemsError } from "../failures.js";
 import { skipMarksOf } from "../input/annotations.js";
-import type { ApplyStep } from "./apply-step.js";
+import { awaitedBy, type ApplyStep } from "./apply-step.js";
 import { differ } from "./compare.js";
 
 export const skipped = {
@@ -39,12 +39,12 @@ export function isOnHold({ desired, reason }: ApplyStep): boolean {
 /** `steps` come with dependencies first. */
 export function holdingDependents(steps: ApplyStep[]): ApplyStep[] {
   if (!steps.some(isHeld)) return steps;
-  const causes = new Map<string, ObjectRef>();
+  const causes = new Map(steps.filter(isHeld).map(({ desired: { id, ref } }) => [id, ref]));
   return steps.map((step) => {
     const { desired, live, preview } = step;
-    const cause = isHeld(step)
-      ? desired.ref
-      : desired.dependsOn.map((id) => causes.get(id)).find(Boolean);
+    const cause = awaitedBy(step)
+      .map((id) => causes.get(id))
+      .find(Boolean);
     if (cause) causes.set(desired.id, cause);
     if (!cause || !writes(step)) return step;
     const message = `it depends on ${subjectOf(cause)}, whose change is held back`;

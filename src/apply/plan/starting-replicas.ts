@@ -52,9 +52,13 @@ export async function withStartingReplicas(
         return target && !inInput.has(idOf(target)) ? read(target) : undefined;
       },
     );
-    const alike = (await departing)
+    const near = (await departing)
       .filter((it) => it !== undefined)
-      .filter((it) => it.metadata.namespace === ref.namespace && imagesOf(it) === imagesOf(object));
+      .filter((it) => it.metadata.namespace === ref.namespace);
+    const arriving = steps.filter(
+      (it) => it.action === "created" && autoscalers.has(it.desired.id),
+    );
+    const alike = near.filter((it) => arriving.length === 1 || imagesOf(it) === imagesOf(object));
     if (alike.length < 2) return alike[0];
     const { closest } = await import("fastest-levenshtein");
     const name = closest(
@@ -66,7 +70,7 @@ export async function withStartingReplicas(
 
   const replicasOf = async (desired: Desired): Promise<number | undefined> => {
     const saved = members.get(desired.id)?.replicas;
-    if (saved !== undefined) return leavesReplicas(desired) ? saved : undefined;
+    if (saved !== undefined) return saved;
     const autoscaler = autoscalers.get(desired.id);
     const predecessor = autoscaler && (await predecessorOf(desired, autoscaler));
     // At zero, a HorizontalPodAutoscaler would never scale it up.
@@ -74,7 +78,12 @@ export async function withStartingReplicas(
   };
   return run.map(steps, async (step) => {
     const value = step.action === "created" ? await replicasOf(step.desired) : undefined;
-    return value === undefined ? step : { ...step, carried: [{ path: replicasPath, value }] };
+    if (value === undefined) return step;
+    return {
+      ...step,
+      carried: [{ path: replicasPath, value }],
+      updatesNext: !leavesReplicas(step.desired),
+    };
   });
 }
 

@@ -1,6 +1,5 @@
 // Plans the server-side apply to an existing object, and refuses one that would lose something.
 import { isDeepStrictEqual } from "node:util";
-import { isDeniedByWebhook } from "../../client/server-messages.js";
 import type { Problem } from "../../objects/advice.js";
 import { writes } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -68,10 +67,7 @@ async function planInPlace(
   const { migrated, removed } = migration;
   const request = { desired: ignoring, live, migrated };
   const result = await findValidUpdate(context, request);
-  if (result instanceof KeelsonError) {
-    if (!failsValidation(result)) throw result;
-    return { ...request, removed, refusal: result };
-  }
+  if (result instanceof KeelsonError) return { ...request, removed, refusal: result };
   if ("reason" in result) return { ...step, action: "failed", ...result };
 
   const preview = withSizes(result.preview, grown, "wanted");
@@ -133,8 +129,7 @@ async function findValidUpdate(
   const { live, migrated } = request;
   const refusal = await dryRunUpdate(run, request);
   if (!(refusal instanceof KeelsonError)) return refusal;
-  const isInvalid = failsValidation(refusal);
-  if (isStale(refusal) || !(isInvalid || isDeniedByWebhook(refusal.message))) throw refusal;
+  if (isStale(refusal) || !failsValidation(refusal)) throw refusal;
 
   const object = await withAdmittedValues(context, request.desired, live);
   const admitted = { ...request, desired: { ...request.desired, object } };
@@ -143,17 +138,9 @@ async function findValidUpdate(
 
   const unblocked = await withoutBlockingFields(run, admitted);
   if (!unblocked) return refusal;
-  const conflicts = forcedConflicts(
-    migrated,
-    unblocked.update.migrated ?? migrated,
-    run.owner.field,
-  );
-  return (
-    problemOfBlocking(refusal, unblocked.blocking, live, run.owner.field) ?? {
-      ...unblocked,
-      conflicts,
-    }
-  );
+  const problem = await problemOfBlocking(run, admitted, refusal, unblocked.blocking);
+  const taken = unblocked.update.migrated ?? migrated;
+  return problem ?? { ...unblocked, conflicts: forcedConflicts(migrated, taken, run.owner.field) };
 }
 
 function conflictProblem(

@@ -12,6 +12,7 @@ import { withScope, type Desired } from "../input/desired.js";
 import { containersAmong, inBatches } from "../input/order.js";
 import {
   applyFailures,
+  awaitedBy,
   changeEntriesOf,
   failedStep,
   sends,
@@ -88,9 +89,7 @@ export async function applySteps(
   };
 
   const withHealthyDependencies = async (steps: ApplyStep[]): Promise<ApplyStep[]> => {
-    const ids = new Set(
-      steps.flatMap(({ desired }) => desired.dependsOn).filter((id) => !healthy.has(id)),
-    );
+    const ids = new Set(steps.flatMap(awaitedBy).filter((id) => !healthy.has(id)));
     if (ids.size === 0) return steps;
     // Check health once, without blocking: a dependency may need a deferred object.
     const checkOnce = [...pending.values()].some(
@@ -103,7 +102,7 @@ export async function applySteps(
       healthy.add(idOf(entry));
       lastProgress = performance.now();
     }
-    return steps.filter(({ desired }) => desired.dependsOn.every((id) => healthy.has(id)));
+    return steps.filter((step) => awaitedBy(step).every((id) => healthy.has(id)));
   };
 
   /** Returns whether a kind has appeared. If it is cluster-scoped, its objects' ids change. */
@@ -187,16 +186,19 @@ function retriesUntilTimeout({ deferral }: ApplyStep): boolean {
 
 /** A step waits for its Namespace to exist, and for its CRD and its dependencies to be applied. */
 function isReady(
-  { desired, deferral }: ApplyStep,
+  step: ApplyStep,
   containers: readonly Desired[],
   pending: ReadonlyMap<string, ApplyStep>,
   round: number,
 ): boolean {
+  const { deferral, after = [] } = step;
   const isPending = (id: string): boolean => pending.has(id);
   const isMissing = ({ id, ref }: Desired): boolean =>
     isCrd(ref) ? isPending(id) : pending.get(id)?.action === "created";
-  if (containers.some(isMissing) || desired.dependsOn.some(isPending)) return false;
-  return round > 0 || !(deferral?.retryUntilTimeout || deferral?.by.some(isPending));
+  if (containers.some(isMissing) || awaitedBy(step).some(isPending)) return false;
+  return (
+    round > 0 || !(after.length > 0 || deferral?.retryUntilTimeout || deferral?.by.some(isPending))
+  );
 }
 
 function briefDeferral({ action, refusal }: ApplyStep, planned: ApplyStep): Deferral | undefined {

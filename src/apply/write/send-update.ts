@@ -1,12 +1,15 @@
 // Sends the server-side apply to an existing object, and the writes that must come before it.
 import { backoff } from "../../async/backoff.js";
 import { sleep } from "../../async/timers.js";
-import { refOf } from "../../objects/identity.js";
+import { mentionsQuota } from "../../client/server-messages.js";
+import { KeelsonError } from "../../objects/errors.js";
+import { refOf, subjectOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { getLive } from "../live/live-state.js";
 import { takeFromOwnUpdate } from "../managed-fields/transfer-ownership.js";
 import type { ExistingStep, Update } from "../plan/apply-step.js";
 import { withoutServerFields } from "../plan/compare.js";
+import { asRefusal, isStale } from "../refusals.js";
 import { deleteExactly, patchMetadata, setManagedFields, withMetadata } from "../requests.js";
 import type { Run } from "../run.js";
 
@@ -56,9 +59,24 @@ async function replaceKeepingDependents(
 ): Promise<KubeObject> {
   const { client, owner, writeSignal: signal } = run;
   let old = await deleteExactly(run, live, "Orphan");
-  for (let round = 0; old?.metadata.uid === live.metadata.uid; round++) {
-    await sleep(backoff(10, round, 500), signal);
-    old = await getLive({ client, signal }, refOf(live), true);
+  let last = "the garbage collector has not orphaned its Pods";
+  try {
+    for (let round = 0; ; round++) {
+      await sleep(backoff(10, round, 500), signal);
+      if (old?.metadata.uid === live.metadata.uid)
+        old = await getLive({ client, signal }, refOf(live), true);
+      if (old?.metadata.uid === live.metadata.uid) continue;
+      const created = await client
+        .create(withoutServerFields(next), { fieldManager: owner.field, signal })
+        .catch(asRefusal);
+      if (!(created instanceof KeelsonError)) return created;
+      // Only this run knows the live fields, so it outlasts a quota that still counts the old object.
+      if (!created.retryable && !mentionsQuota(created.message)) throw created;
+      last = created.message;
+    }
+  } catch (error) {
+    if (!(error instanceof KeelsonError) || isStale(error)) throw error;
+    const message = `${subjectOf(refOf(live))} was deleted for its larger claim template, and is not created again: ${signal.aborted ? last : error.message}; its Pods keep running, and the next run creates it`;
+    throw new KeelsonError(error.code, message, { object: refOf(live), cause: error });
   }
-  return client.create(withoutServerFields(next), { fieldManager: owner.field, signal });
 }

@@ -25,7 +25,7 @@ function objectLines(entry: PlanEntry, namespace: string | undefined): Line[] {
   const heading = entryLine({ ...entry, conflicts: [] }, namespace, true);
   const notes = [...driftOf(entry), ...additionsOf(entry)];
   if (entry.validated === false && entry.action !== "deleted") {
-    notes.unshift("not validated: the server can check it only after other changes are applied");
+    notes.unshift(`not validated: it ${entry.message ?? "waits for other changes"}`);
   }
   return [
     { text: heading.text, style: "bold" },

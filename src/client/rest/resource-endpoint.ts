@@ -7,12 +7,14 @@ import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { refOf, type ObjectRef } from "../../objects/identity.js";
 import { stringifyJson } from "../../objects/json.js";
+import { isSecret } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { ApiError } from "../api-error.js";
 import type { ApiResource } from "../discovery/api-catalog.js";
 import type { Discovery } from "../discovery/discovery.js";
 import type { Headers } from "../http/headers.js";
 import type { ApiRequest, Transport } from "../http/transport.js";
+import { isDeniedByAdmission } from "../server-messages.js";
 import type { ListOptions, ObjectList, SelectOptions } from "./request-options.js";
 import { decodeWatch, type WatchFrame } from "./watch-stream.js";
 
@@ -76,7 +78,21 @@ export class ResourceEndpoint {
 
   async call(call: Call): Promise<KubeObject> {
     const request = this.#request(call, "PartialObjectMetadata");
-    return this.#withKind(await this.#json(request));
+    return this.#withKind(
+      await this.#json(request).catch((error) => this.#withoutStoredValues(error, call)),
+    );
+  }
+
+  /** A policy or webhook may quote the stored Secret, whose values the request does not hold. */
+  async #withoutStoredValues(error: unknown, { namespace, name, method }: Call): Promise<never> {
+    const isDenied = error instanceof ApiError && isDeniedByAdmission(error.message);
+    if (!isDenied || !isSecret(this.resource) || !name || method === "GET") throw error;
+    const stored = await this.call({ namespace, name, method: "GET", repeatable: true }).catch(
+      () => undefined,
+    );
+    for (const it of [error, ...error.causes]) it.message &&= scrubSecret(it.message, stored);
+    error.stack &&= scrubSecret(error.stack, stored);
+    throw error;
   }
 
   /** The whole answer of a subresource that gives text, such as a log. It is not retried. */
@@ -153,13 +169,12 @@ export class ResourceEndpoint {
 
   #request(call: Call, partialKind: string): ApiRequest {
     const { method, repeatable, name, body } = call;
-    const { apiVersion, kind } = this.resource;
+    const { kind } = this.resource;
     const accept = call.metadataOnly
       ? `application/json;as=${partialKind};g=meta.k8s.io;v=v1,application/json`
       : "application/json";
     const headers: Headers = { accept, ...this.session.headers };
     if (body !== undefined) headers["content-type"] = call.contentType ?? "application/json";
-    const isSecret = apiVersion === "v1" && kind === "Secret";
     return {
       method,
       path: resourcePath(this.resource, call),
@@ -171,7 +186,7 @@ export class ResourceEndpoint {
       quiet: call.quiet,
       signals: [this.signal, ...this.session.lifetime],
       object: name === undefined ? undefined : this.refOf(name, call),
-      scrub: (text) => (isSecret ? scrubSecret : scrubEmbeddedSecrets)(text, body),
+      scrub: (text) => (isSecret(this.resource) ? scrubSecret : scrubEmbeddedSecrets)(text, body),
     };
   }
 

@@ -82,7 +82,11 @@ async function planDeletion(
   const known = stored ? await knownMembers(run, set, stored) : byId(await findMembers(run, set));
   if (!stored && known.size === 0) return undefined;
   const departing = options.orphan ? [] : [...known.values()];
-  const members = await withVolumeClaims(run, set, known, { departing, steps: [] });
+  const members = await withVolumeClaims(run, set, known, {
+    departing,
+    steps: [],
+    deleteData: options.deleteData,
+  });
   const inventory = { group: run.owner.group, ...stored?.inventory, members };
 
   run.emit({ type: "phase", phase: "plan", total: members.size });

@@ -88,7 +88,11 @@ async function planChanges(
   const known = await knownMembers(run, set, stored, steps, seen.values());
   const undeclared = [...known.values()].filter(({ id }) => !inInput.has(id));
   const departing = options.prune === false ? [] : undeclared;
-  const before = await withVolumeClaims(run, set, known, { departing, steps });
+  const before = await withVolumeClaims(run, set, known, {
+    departing,
+    steps,
+    deleteData: options.deleteData,
+  });
   const previous = [...before.values()];
   const successors = await successorsAmong(run, steps, refsOf(undeclared));
   const mustWork = [...successors, ...previous.flatMap((it) => (it.mustWork ? it.id : []))];
@@ -164,6 +168,7 @@ async function planMembers(
     ...stepContextOf(run, set, all, members, options),
     namespace: set.namespace,
     createsNamespace,
+    waits: options.wait !== false,
     members,
     checkUnchanged: (it) =>
       checkUnchanged(context, it, members.get(it.id), seen.get(it.id), options),

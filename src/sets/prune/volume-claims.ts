@@ -13,8 +13,9 @@ import { hasLabels, type Labels } from "../../apply/owner.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
+import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
-import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
+import { idOf, refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { stringifyJson } from "../../objects/json.js";
 import {
   isCustom,
@@ -62,7 +63,11 @@ export async function withVolumeClaims(
   run: Run,
   set: SetIdentity,
   before: Members,
-  { departing, steps }: { departing: readonly Member[]; steps: readonly ApplyStep[] },
+  {
+    departing,
+    steps,
+    deleteData,
+  }: { departing: readonly Member[]; steps: readonly ApplyStep[]; deleteData?: boolean },
 ): Promise<Map<string, Member>> {
   const members = new Map(before);
   const going = [
@@ -79,6 +84,11 @@ export async function withVolumeClaims(
     if (!volumes) continue;
     const { namespace } = workload;
     if (!claimsIn.has(namespace)) claimsIn.set(namespace, await listClaims(run, namespace));
+    const isDeleted = departing.some(({ ref }) => ref === workload);
+    if (deleteData && isDeleted && volumes.prefixes.length > 0 && !claimsIn.get(namespace)) {
+      const message = `the data of ${subjectOf(workload)} cannot be deleted without the right to list PersistentVolumeClaims; nothing was changed`;
+      throw new KeelsonError("Forbidden", message, { object: workload });
+    }
     const made = (claimsIn.get(namespace) ?? []).filter(
       ({ metadata }) => ordinalOf(metadata.name, volumes.prefixes) !== undefined,
     );
