@@ -48,7 +48,8 @@ it.for([
   ["Job/db", "did you mean Job/db-backup?", "Job/a/up", "Job/a/db-backup"],
   ["Job/db", "did you mean batch/namespaces/b/Job/db?", "Job/b/db"],
   ["Jbo/db", "did you mean Job/db?", "Job/a/db"],
-  ["batch/namespaces/base/Job/db", "did you mean Job/db-prod?", "Job/a/db-prod"],
+  ["batch/namespaces/base/Job/db", "did you mean Job/db?", "Job/a/db-prod"],
+  ["Job/bd-prod", "did you mean Job/db-prod?", "Job/a/db-prod"],
   ["Deployment/web", /not in the input$/],
   ["Service/db", "/namespaces/a/Service/db, serving.knative.dev/", "Service/a/db", "Knative/a/db"],
 ])("takes no guess at %s, and says %s", async ([text, message, ...subjects]) => {

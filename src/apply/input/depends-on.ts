@@ -99,5 +99,17 @@ export async function describeMiss(
   const miss = `depends on ${text}, which is not in the input`;
   if (!nearest) return miss;
   const isBeside = !nearest.namespace || nearest.namespace === dependent.namespace;
-  return `${miss}; did you mean ${isBeside ? `${nearest.kind}/${nearest.name}` : textOf(nearest)}?`;
+  return `${miss}; did you mean ${isBeside ? `${nearest.kind}/${nameInBase(nearest, dependent, name)}` : textOf(nearest)}?`;
+}
+
+/** The name that would hold in every overlay: without the affixes of the dependent, unless `typed` has them. */
+function nameInBase(ref: ObjectRef, dependent: ObjectRef, typed: string): string {
+  const [words = [], own = []] = [ref, dependent].map((it) => nameWithoutHash(it).split("-"));
+  const isAffix = (at: number): boolean =>
+    Math.min(words.length, own.length) > 1 &&
+    words.at(at) === own.at(at) &&
+    !typed.split("-").includes(own.at(at) ?? "");
+  while (isAffix(0)) for (const it of [words, own]) it.shift();
+  while (isAffix(-1)) for (const it of [words, own]) it.pop();
+  return words.join("-");
 }

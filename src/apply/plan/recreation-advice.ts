@@ -34,13 +34,14 @@ export function causeOf({ refusal, live, removed = [] }: InvalidUpdate, next: Ku
     .filter(({ after }) => after !== undefined)
     .map(({ path }) => describePath(parsePointer(path), next))
     .filter((path) => fields.some((it) => path.startsWith(`${it}.`) || path.startsWith(`${it}[`)));
+  const left = removed.filter(([top]) => top !== "f:metadata");
   return [
     listOf(
       causes.map(({ field, message }) => `.${field}: ${message}`),
       3,
     ),
     changed.length > 0 && `(the input changes ${listOf(changed, 3)})`,
-    removed.length > 0 && `(${describeFields(removed)} left the input)`,
+    left.length > 0 && `(${describeFields(left)} left the input)`,
   ]
     .filter(Boolean)
     .join(" ");
