@@ -25,12 +25,14 @@ export const isIngress = kindIn("Ingress.networking.k8s.io");
 export const isPod = kindIn("Pod");
 export const isStatefulSet = kindIn("StatefulSet.apps");
 export const isDaemonSet = kindIn("DaemonSet.apps");
+export const hasRevisions = kindIn("Deployment.apps", "StatefulSet.apps", "DaemonSet.apps");
 export const isManifest = kindIn("Manifest.keelson.dev");
 export const isFleet = kindIn("Fleet.keelson.dev");
 /** The kinds that are known to hold the values of Secrets. */
 export const holdsSecretValues = kindIn("Secret", "Manifest.keelson.dev", "Fleet.keelson.dev");
 export const isJob = kindIn("Job.batch");
 export const isPvc = kindIn("PersistentVolumeClaim");
+export const isPersistentVolume = kindIn("PersistentVolume");
 /** The kinds whose deletion destroys data by itself. */
 export const isData = kindIn(
   "PersistentVolumeClaim",

@@ -1,6 +1,6 @@
 // A workload keeps its replicas when it is adopted, recreated or renamed.
 import { describe, it } from "vitest";
-import { annotated, deployment, service, using } from "../support/objects.js";
+import { annotated, deployment, service, statefulSet, using } from "../support/objects.js";
 import { timingOutAt } from "../support/deadline.js";
 import { actions, eventually, failure, outcomes, scenario } from "../support/scenario.js";
 
@@ -75,6 +75,29 @@ describe.concurrent("a renamed workload", () => {
     t.expect(await replicasOf("shop")).toBe(3);
   });
 
+  it("is not taken for one of another kind, and starts within its autoscaler's limit", async (t) => {
+    const { set } = await scaled(t, [deployment("web"), autoscaler("web", "web")]);
+    const startOf = async (workload, maxReplicas) => {
+      const scaler = autoscaler("db", "db");
+      Object.assign(scaler.spec, { maxReplicas }).scaleTargetRef.kind = workload.kind;
+      return (await set.plan([workload, scaler], { maxDeletes: 2 })).entries[0].after.spec.replicas;
+    };
+    t.expect([await startOf(statefulSet("db"), 9), await startOf(deployment("db"), 2)]).toEqual([
+      undefined,
+      2,
+    ]);
+  });
+
+  it("does not get its Service's traffic from a retry once it has failed", async (t) => {
+    const { set, live } = await scenario(t);
+    await set.apply([deployment("old"), service("web", { selector: { app: "old" } })]);
+    const broken = deployment("new", { fail: "image-pull", spec: { progressDeadlineSeconds: 1 } });
+    const next = [broken, service("web", { selector: { app: "new" } })];
+    for (let run = 0; run < 2; run++)
+      t.expect((await failure(set.apply(next))).code).toBe("NotHealthy");
+    t.expect((await live("Service", "web")).spec.selector).toEqual({ app: "old" });
+  });
+
   it("gets its Service's traffic only once it is healthy, however many runs that takes", async (t) => {
     const { set, live } = await scenario(t);
     const release = (app, fail?) => [
@@ -105,6 +128,25 @@ describe.concurrent("a renamed workload", () => {
     t.expect(actions(await set.apply(input, { maxDeletes: 2 }))["Deployment/web"]).toBe("deleted");
     t.expect([await replicasOf("web-v2"), await replicasOf("other")]).toEqual([3, 1]);
     t.expect(outcomes(await set.plan(input, { verify: true }))).toEqual({});
+  });
+});
+
+describe.concurrent("a Service's selector", () => {
+  function release(version, fail?) {
+    const web = deployment("web", { fail });
+    web.spec.template.metadata.labels.version = version;
+    return [web, service("web", { selector: { version } })];
+  }
+
+  it.for([
+    ["follows Pods that are relabelled", "v1", "v2"],
+    ["is repaired", "typo", "v1"],
+  ])("%s without waiting for their health", async ([, before, version], t) => {
+    const { set, tamper, live } = await scenario(t);
+    await set.apply(release("v1"));
+    await tamper("Service", "web", { spec: { selector: { version: before } } });
+    await failure(set.apply(release(version, "never-ready"), timingOutAt("health")));
+    t.expect((await live("Service", "web")).spec.selector).toEqual({ version });
   });
 });
 

@@ -242,17 +242,13 @@ describe.concurrent("a user with rights on few kinds", () => {
       using(deployment("web"), {}, { envFrom: [{ configMapRef: { name } }] }),
     ];
     const [first, second, third] = ["env-2222222222", "env-4444444444", "env-5555555555"];
-    await theirs.apply(release(first));
-    // The order of two objects shows only in their creation times, which count whole seconds.
-    const created = Date.parse((await live("ConfigMap", first)).metadata.creationTimestamp);
-    await eventually(() => t.expect(Date.now()).toBeGreaterThan(created + 1000));
-    t.expect(outcomes(await theirs.apply(release(second)))[`ConfigMap/${first}`]).toBe(
-      "kept InUse",
-    );
+    for (const name of [first, second, first]) await theirs.apply(release(name));
     t.expect(outcomes(await theirs.apply(release(third)))).toMatchObject({
-      [`ConfigMap/${first}`]: "deleted",
-      [`ConfigMap/${second}`]: "kept InUse",
+      [`ConfigMap/${first}`]: "kept InUse",
+      [`ConfigMap/${second}`]: "deleted",
     });
+    for (const verify of [false, true]) await theirs.apply(release(third), { verify });
+    t.expect(await live("ConfigMap", first)).toBeDefined();
   });
 
   it("is refused the deletion of data that it cannot list", async (t) => {

@@ -5,7 +5,7 @@ import { fieldAt, withField } from "../../objects/field-path.js";
 import { generatorOf } from "../../objects/generated-name.js";
 import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, idOf, refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
-import { isJob, isPod, kindIn } from "../../objects/kinds.js";
+import { hasRevisions, isJob, isPod, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Ordered } from "../input/order.js";
 import { plainCopy, shortDigestOf } from "../input/plain-data.js";
@@ -22,6 +22,8 @@ export interface Survivors {
   planned?: ReadonlyMap<string, KubeObject>;
   /** Whether the prune follows the wait, and so the replacement of those members' Pods. */
   awaitsRollouts?: boolean;
+  /** By a departed member's id, the workload that was last found to need it. */
+  neededBy?: ReadonlyMap<string, string>;
 }
 
 /** `object` is the live state; `requires` follows the state that the run will write. */
@@ -186,57 +188,24 @@ async function namedByPreviousRevision(
     if (!uid || !templateOf(object) || fieldAt(object, "spec", "revisionHistoryLimit") === 0)
       continue;
     const [newest, older] = revisions.get(uid) ?? [];
-    if (!newest && (await mayBePrevious(ref, object, survivors, context))) {
-      const message = `the previous revision of ${subjectOf(refOf(object))} may need it, and revisions cannot be listed`;
-      return inUse(object, survivors, message, false);
-    }
     const next = survivors.planned?.get(idOf(refOf(object))) ?? object;
     const rollsOut = !isDeepStrictEqual(templateOf(next), templateOf(object));
     // Until the controller has seen the last write, either revision may be the previous one.
     const isObserved = fieldAt(object, "status", "observedGeneration") === generation;
     const candidates = rollsOut ? [newest] : isObserved ? [older] : [newest, older];
-    const previous = candidates.find((it) => it && requirementsOf(it)(ref));
+    // For a user who may not list revisions, it is the template that this run or the last replaced.
+    const wasReplaced = (): boolean =>
+      rollsOut
+        ? requirementsOf(object)(ref)
+        : survivors.neededBy?.get(idOf(ref)) === idOf(refOf(object));
+    const previous = newest
+      ? candidates.find((it) => it && requirementsOf(it)(ref))
+      : hasRevisions(object) && wasReplaced();
     if (!previous || !(await survives(object, survivors, context))) continue;
     const message = `the previous revision of ${subjectOf(refOf(object))} needs it`;
-    return inUse(object, survivors, message, isObserved || previous === newest);
+    return inUse(object, survivors, message, isObserved || previous !== older);
   }
   return undefined;
-}
-
-/** Without the right to list revisions, take the latest of a generator's objects that is not in use. */
-async function mayBePrevious(
-  ref: ObjectRef,
-  workload: KubeObject,
-  survivors: Survivors,
-  context: GuardContext<Ordered>,
-): Promise<boolean> {
-  const { run, graph } = context;
-  if (!hasLastingTemplate(workload)) return false;
-  const requires = requirementsOf(survivors.planned?.get(idOf(refOf(workload))) ?? workload);
-  const generated = survivors.members.filter((it) => generatorOf(it) === generatorOf(ref));
-  if (!generated.some(requires)) return false;
-  const kind = {
-    apiVersion: "apps/v1",
-    kind: workload.kind === "Deployment" ? "ReplicaSet" : "ControllerRevision",
-  };
-  const query = { namespace: ref.namespace, limit: 1, metadataOnly: true, signal: run.signal };
-  if (
-    await graph.remember(`some ${kind.kind} in ${ref.namespace}`, () =>
-      run.client.list(kind, query).catch(unlessOutage),
-    )
-  )
-    return false;
-
-  const createdAt = async (it: ObjectRef): Promise<string> =>
-    (await getLive(run, it, true))?.metadata.creationTimestamp ?? "";
-  const [own, others] = [
-    await createdAt(ref),
-    await run.map(
-      generated.filter((it) => !requires(it)),
-      createdAt,
-    ),
-  ];
-  return others.every((it) => it <= own) && survives(workload, survivors, context);
 }
 
 /** A ControllerRevision has a field. Deployments and Argo Rollouts annotate their ReplicaSets. */

@@ -1,7 +1,7 @@
 // Takes ownership of the fields that `kubectl rollout undo` brought back after they left the input,
 // so that the next apply removes them.
 import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
-import { kindIn } from "../../objects/kinds.js";
+import { hasRevisions } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { isBookkeeping } from "./added-fields.js";
 import { isByHand } from "./classify-managers.js";
@@ -17,8 +17,6 @@ import {
   type FieldKeys,
 } from "./field-sets.js";
 import { disown, takeOwnership } from "./transfer-ownership.js";
-
-const hasRevisions = kindIn("Deployment.apps", "StatefulSet.apps", "DaemonSet.apps");
 
 /** Of kubectl's commands that update a workload, only `rollout undo` sets no field manager. */
 function isUndo({ manager = "", operation, subresource }: ManagedFieldsEntry): boolean {

@@ -1,6 +1,6 @@
 // Finds the fields that hold the size of a volume, which can grow but never shrink.
 import { fieldAt, type FieldPath } from "../../objects/field-path.js";
-import { isPvc, kindIn } from "../../objects/kinds.js";
+import { isPersistentVolume, isPvc } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { claimPrefixesOf } from "../delete/references.js";
 
@@ -14,8 +14,6 @@ export interface VolumeSize {
   /** For a StatefulSet's template, the name of its claims up to the ordinal. */
   prefix?: string;
 }
-
-const isPersistentVolume = kindIn("PersistentVolume");
 
 export function sizesOf(desired: KubeObject, live: KubeObject): VolumeSize[] {
   const at = (path: FieldPath, prefix?: string): VolumeSize[] => {

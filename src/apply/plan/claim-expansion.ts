@@ -36,7 +36,8 @@ export async function planExpansion(
   const { client, signal } = run;
   const refused = (what: string, error: unknown): ApplyStep => {
     const refusal = toRefusal(error);
-    return { ...step, refusal, reason: undefined, message: `${what}: ${refusal.message}` };
+    const message = `${what}: ${refusal.message}; to go on without growing, declare the old size`;
+    return { ...step, refusal, reason: undefined, message };
   };
   const claims = await client
     .list(pvcKind, { namespace: desired.ref.namespace, signal })

@@ -70,7 +70,7 @@ export async function deferralForKind(
 }
 
 /** The steps that write, and those whose object an earlier run wrote but is not healthy yet. */
-export async function stillUnderWay(run: Run, steps: readonly ApplyStep[]): Promise<ApplyStep[]> {
+async function stillUnderWay(run: Run, steps: readonly ApplyStep[]): Promise<ApplyStep[]> {
   const areUnderWay = await run.map(steps, async (step) => {
     if (step.action !== "unchanged") return writes(step);
     const live = await getLive(run, step.desired.ref).catch(unlessOutage);

@@ -2,7 +2,13 @@
 import type { Problem } from "../../objects/advice.js";
 import { describePath, fieldAt, pointerOf } from "../../objects/field-path.js";
 import { refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
-import { isSecret, isStatefulSet, kindIn, pvcKind } from "../../objects/kinds.js";
+import {
+  isPersistentVolume,
+  isSecret,
+  isStatefulSet,
+  kindIn,
+  pvcKind,
+} from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { claimPrefixesOf, ordinalOf } from "../delete/references.js";
 import type { Desired } from "../input/desired.js";
@@ -51,8 +57,6 @@ function ordinalsOf(statefulSet: KubeObject): [first: number, end: number] {
   const first = fieldAt<number>(statefulSet, "spec", "ordinals", "start") ?? 0;
   return [first, first + (fieldAt<number>(statefulSet, "spec", "replicas") ?? 1)];
 }
-
-const isPersistentVolume = kindIn("PersistentVolume");
 
 /** A volume that outlived its claim is wiped as soon as its policy stops being `Retain`. */
 const reclaimedVolume: DataAtStake = (live, preview) => {

@@ -88,7 +88,10 @@ export async function planSteps(planning: Planning, all: readonly Desired[]): Pr
     all.map(({ id }) => steps.get(id) as ApplyStep),
   );
   const held = holdingDependents(planned);
-  const ordered = planning.waits ? holdingDependents(await withSelectorsLast(run, held)) : held;
+  const refs = [...members.values()].map(({ ref }) => ref);
+  const ordered = planning.waits
+    ? holdingDependents(await withSelectorsLast(planning, held, refs))
+    : held;
   return withStartingReplicas(run, ordered, members);
 }
 

@@ -54,7 +54,7 @@ export async function withStartingReplicas(
     );
     const near = (await departing)
       .filter((it) => it !== undefined)
-      .filter((it) => it.metadata.namespace === ref.namespace);
+      .filter((it) => it.metadata.namespace === ref.namespace && it.kind === ref.kind);
     const arriving = steps.filter(
       (it) => it.action === "created" && autoscalers.has(it.desired.id),
     );
@@ -73,8 +73,11 @@ export async function withStartingReplicas(
     if (saved !== undefined) return saved;
     const autoscaler = autoscalers.get(desired.id);
     const predecessor = autoscaler && (await predecessorOf(desired, autoscaler));
+    const most = ["maxReplicas", "maxReplicaCount"].map(
+      (it) => fieldAt<number>(autoscaler?.desired.object, "spec", it) ?? Infinity,
+    );
     // At zero, a HorizontalPodAutoscaler would never scale it up.
-    return fieldAt<number>(predecessor, ...replicasPath) || undefined;
+    return Math.min(fieldAt<number>(predecessor, ...replicasPath) ?? 0, ...most) || undefined;
   };
   return run.map(steps, async (step) => {
     const value = step.action === "created" ? await replicasOf(step.desired) : undefined;

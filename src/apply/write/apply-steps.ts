@@ -124,7 +124,10 @@ export async function applySteps(
   };
 
   const applyInRounds = async (): Promise<void> => {
-    const all = [...latest.values()].map(({ desired }) => desired);
+    const all = [...latest.values()].map((step) => ({
+      ...step.desired,
+      dependsOn: awaitedBy(step),
+    }));
     const [batches, containersOf] = [inBatches(all), containersAmong(all)];
     for (let round = 0; pending.size > 0; round++) {
       if (round > 1) await sleep(backoff(25, round, 1000), run.signal);
@@ -191,14 +194,12 @@ function isReady(
   pending: ReadonlyMap<string, ApplyStep>,
   round: number,
 ): boolean {
-  const { deferral, after = [] } = step;
+  const { deferral } = step;
   const isPending = (id: string): boolean => pending.has(id);
   const isMissing = ({ id, ref }: Desired): boolean =>
     isCrd(ref) ? isPending(id) : pending.get(id)?.action === "created";
   if (containers.some(isMissing) || awaitedBy(step).some(isPending)) return false;
-  return (
-    round > 0 || !(after.length > 0 || deferral?.retryUntilTimeout || deferral?.by.some(isPending))
-  );
+  return round > 0 || !(deferral?.retryUntilTimeout || deferral?.by.some(isPending));
 }
 
 function briefDeferral({ action, refusal }: ApplyStep, planned: ApplyStep): Deferral | undefined {

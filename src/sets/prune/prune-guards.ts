@@ -61,7 +61,8 @@ export function guardedDeletion(
     neededNamespaceOrCrd(staying.refs),
   ];
   const { planned, required } = staying;
-  const isRequired = requiredBySurvivor({ members: refs, planned, awaitsRollouts: wait });
+  const neededBy = new Map(members.flatMap((it) => (it.neededBy ? [[it.id, it.neededBy.id]] : [])));
+  const isRequired = requiredBySurvivor({ members: refs, planned, awaitsRollouts: wait, neededBy });
   const desired = new Set(staying.refs.map(idOf));
   const departed = members.filter(({ id }) => !desired.has(id));
   const lastGuards = [
