@@ -229,7 +229,7 @@ it.concurrent("does not recreate a binding of the user's own", async (t) => {
 describe.concurrent("a user with rights on few kinds", () => {
   async function limited(t) {
     const s = await withUser(t);
-    const resources = ["secrets", "configmaps", "deployments", "statefulsets"];
+    const resources = ["secrets", "configmaps", "deployments", "statefulsets", "pods"];
     await s.outside([roleOf("few", ["*"], resources), bindingOf("few", s.user)]);
     await s.until();
     return s;

@@ -69,15 +69,17 @@ export const requiredBySurvivor =
     const referrers = await context.graph.remember(`referrers in ${ref.namespace}`, () =>
       referrersIn(ref.namespace, survivors, context),
     );
+    const forUndo = async (): Promise<DeleteAction | undefined> =>
+      generatorOf(ref) ? namedByPreviousRevision(ref, referrers, survivors, context) : undefined;
     for (const { object, requires } of referrers) {
       if (requires(ref) && (await survives(object, survivors, context))) {
         const message = `${subjectOf(refOf(object))} needs it`;
-        return inUse(object, survivors, message, hasLastingTemplate(object));
+        const now = inUse(object, survivors, message, hasLastingTemplate(object));
+        // A revision's need outlasts that of its Pods, so that is the one to record.
+        return isPod(object) ? ((await forUndo()) ?? now) : now;
       }
     }
-    return generatorOf(ref)
-      ? namedByPreviousRevision(ref, referrers, survivors, context)
-      : undefined;
+    return forUndo();
   };
 
 /** With `lasts`, the need holds for as long as `by` keeps the spec that the run gives it. */
