@@ -116,11 +116,19 @@ it("installs globally from a git URL", async () => {
   // The real scripts prepare a package of one line, which saves a third build.
   const [folder, prefix] = [join(scratch, "small"), join(scratch, "prefix")];
   await cp(join(root, "scripts"), join(folder, "scripts"), { recursive: true });
-  const { name, type, bin, scripts, bundleDependencies } = JSON.parse(
+  const { name, type, bin, scripts } = JSON.parse(
     await readFile(join(root, "package.json"), "utf8"),
   );
   const dependencies = { "p-limit": "*" };
-  const manifest = { name, version: "1.0.0", type, bin, scripts, dependencies, bundleDependencies };
+  const manifest = {
+    name,
+    version: "1.0.0",
+    type,
+    bin,
+    scripts,
+    dependencies,
+    bundleDependencies: true,
+  };
   await writeFile(join(folder, "package.json"), JSON.stringify(manifest));
   await writeFile(
     join(folder, "command.js"),
@@ -134,6 +142,11 @@ it("installs globally from a git URL", async () => {
   await run(folder, "npm", "install", "--package-lock-only", "--ignore-scripts", ...quick);
   await run(scratch, "npm", "install", "-g", "--prefix", prefix, ...quick, await commit(folder));
   expect(await run(scratch, join(prefix, "bin/keelson"))).toBe("function\n");
+});
+
+it("bundles every dependency, which a global install from git needs", async () => {
+  const manifest = JSON.parse(await readFile(join(root, "package.json"), "utf8"));
+  expect(manifest.bundleDependencies).toEqual(Object.keys(manifest.dependencies));
 });
 
 it("has a lock file that names no registry", async () => {
