@@ -1,5 +1,7 @@
 // The API server's wording that Keelson depends on, where no status code or reason tells the case.
+import { fieldAt } from "../objects/field-path.js";
 import type { ObjectRef } from "../objects/identity.js";
+import type { KubeObject } from "../objects/kube-object.js";
 import { exceeds } from "../objects/quantity.js";
 function matches(pattern: RegExp): (message: string) => boolean {
   return (message) => pattern.test(message);
@@ -54,8 +56,10 @@ export function denyingPolicy(message: string): string[] {
   return /ValidatingAdmissionPolicy '([^']+)' with binding '([^']+)'/.exec(message)?.slice(1) ?? [];
 }
 
-export function namesWebhook(message: string, name: string): boolean {
-  return message.includes(`webhook "${name}"`);
+/** The server names the webhook, but not the configuration that holds it. */
+export function namesWebhookOf(message: string, configuration: KubeObject | undefined): boolean {
+  const webhooks = fieldAt<{ name: string }[]>(configuration, "webhooks") ?? [];
+  return webhooks.some(({ name }) => message.includes(`webhook "${name}"`));
 }
 
 /** Whether a webhook's refusal of `subject` names another object: with its kind, or its namespace. */

@@ -111,7 +111,9 @@ async function logIn(
   { client, config }: Cluster,
   { signal, timeout }: RolloutOptions,
 ): Promise<void> {
-  const work = (limit: AbortSignal): Promise<void> => client.discovery.transport.logIn([limit]);
+  const work = async (limit: AbortSignal): Promise<void> => {
+    await client.discovery.transport.authorization([limit]);
+  };
   if (timeout === undefined) return work(signal);
   await within(timeout, signal, work).catch((cause: unknown) => {
     if (!hasCode(cause, "Timeout")) throw cause;

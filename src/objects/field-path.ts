@@ -71,3 +71,7 @@ export function withField<T>(root: T, path: FieldPath, value: unknown): T {
   const { [key]: removed, ...others } = root;
   return others as T;
 }
+
+export function withoutFields<T>(root: T, paths: readonly FieldPath[]): T {
+  return paths.reduce((rest, path) => withField(rest, path, undefined), root);
+}

@@ -9,6 +9,7 @@ import { isBinding, isClusterRole, isNamespace, isRole } from "../../objects/kin
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import type { Ordered } from "../input/order.js";
 import { getLive } from "../live/live-state.js";
+import { hasLabels, type Labels } from "../owner.js";
 import { unlessOutage } from "../refusals.js";
 import {
   allows,
@@ -108,12 +109,11 @@ class Rights {
   ): Promise<boolean> {
     if (isNamespace(live)) return binding.namespace === live.metadata.name;
     if ([binding, role].some((it) => idOf(it) === idOf(refOf(live)))) return true;
-    const { labels } = live.metadata;
-    if (!isClusterRole(live) || !isClusterRole(role) || !labels) return false;
+    if (!isClusterRole(live) || !isClusterRole(role) || !live.metadata.labels) return false;
     // An aggregated ClusterRole has the rules of those that it selects.
     const selectors = entriesAt(await this.#read(role), "aggregationRule", "clusterRoleSelectors");
     const selects = ({ matchLabels = {} }: Fields): boolean =>
-      Object.entries(matchLabels as Fields).every(([key, value]) => labels[key] === value);
+      hasLabels(live, matchLabels as Labels);
     return selectors.some(selects) && allows(await this.#read(refOf(live)), request);
   }
 

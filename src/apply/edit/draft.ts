@@ -2,7 +2,7 @@
 // edits.
 import { isDeepStrictEqual as same } from "node:util";
 import { KeelsonError } from "../../objects/errors.js";
-import { fieldAt, withField } from "../../objects/field-path.js";
+import { fieldAt, withField, withoutFields } from "../../objects/field-path.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
 import { isSecret } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
@@ -44,9 +44,7 @@ export function editsOf(
     same(part(before), part(after)) ? undefined : { before: part(before), after: part(after) };
   const unwritable = serverMetadata.map((key) => ["metadata", key]);
   if (hasStatusSubresource) unwritable.push(["status"]);
-  const main = editOf((object) =>
-    unwritable.reduce((rest, path) => withField(rest, path, undefined), object),
-  );
+  const main = editOf((object) => withoutFields(object, unwritable));
   const status = hasStatusSubresource ? editOf(({ status }) => ({ status })) : undefined;
   return { main, status: status && { ...status, subresource: "status" } };
 }

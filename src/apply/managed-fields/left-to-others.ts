@@ -1,16 +1,15 @@
 // Finds the desired fields whose live value an apply must keep: replicas that an autoscaler sets,
 // the size of a volume that was expanded, and empty Secret keys that another field manager has filled in.
-import { fieldAt, withField, type FieldPath } from "../../objects/field-path.js";
+import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import { idOf, refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isSecret, isStatefulSet, kindIn } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
-import { exceeds } from "../../objects/quantity.js";
 import { hasLabels, type Labels } from "../owner.js";
 import { unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
 import { managedFieldsOf, ownersOf, owns, type DesiredFields } from "./field-owners.js";
 import { startsWith } from "./field-sets.js";
-import { claimTemplatesPath, sizesOf } from "./volume-sizes.js";
+import { claimTemplatesPath, grows, shrinks, sizesOf, withSizes } from "./volume-sizes.js";
 
 export interface LeftField {
   path: FieldPath;
@@ -70,11 +69,11 @@ export async function fieldsLeftToOthers(
 /** A volume cannot shrink, and one that is larger than requested meets the request. */
 function expandedByOthers(desired: KubeObject, live: KubeObject, us: string): LeftField[] {
   const sizes = sizesOf(desired, live);
-  const [expanded] = sizes.filter(({ wanted, actual }) => exceeds(actual, wanted));
-  if (!expanded || sizes.some(({ wanted, actual }) => exceeds(wanted, actual))) return [];
+  const expanded = sizes.find(shrinks);
+  if (!expanded || sizes.some(grows)) return [];
   // A StatefulSet's claim templates are one field, which is left only if the rest of it is as declared.
   const path = isStatefulSet(live) ? claimTemplatesPath : expanded.path;
-  const rest = sizes.reduce((it, size) => withField(it, size.path, size.actual), desired);
+  const rest = withSizes(desired, sizes, "actual");
   if (owns(live, us, path) || !isWithin(fieldAt(rest, ...path), fieldAt(live, ...path))) return [];
   const manager = ownersOf(live, path)[0]?.manager ?? "unknown";
   return [{ path, holder: `"${manager}", which expanded it to ${expanded.actual}` }];

@@ -1,5 +1,5 @@
 // Works out which ownership transfers an apply needs, to leave exactly the desired fields.
-import { fieldAt, withField, type FieldPath } from "../../objects/field-path.js";
+import { fieldAt, withoutFields, type FieldPath } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { isByHand } from "./classify-managers.js";
 import { takeDerivedFields } from "./derived-fields.js";
@@ -55,10 +55,7 @@ export function migrateManagedFields(
   us: string,
   { adopting, isShared, wasApplied, appliedFields, left }: MigrationContext,
 ): Migration {
-  const declared = desired.ignore.reduce(
-    (it, path) => withField(it, path, undefined),
-    desired.object,
-  );
+  const declared = withoutFields(desired.object, desired.ignore);
   const handedOver = adopting ? takeFromInstallers(live, us) : takeFromFormerManager(live, us);
   const owned = takeFromOwnUpdate(handedOver, declared, us);
   const notOurs = handedOver === live ? [] : left.filter((path) => !owns(live, us, path));

@@ -1,7 +1,8 @@
 // Finds the fields that hold the size of a volume, which can grow but never shrink.
-import { fieldAt, type FieldPath } from "../../objects/field-path.js";
+import { fieldAt, withField, type FieldPath } from "../../objects/field-path.js";
 import { isPersistentVolume, isPvc } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { exceeds } from "../../objects/quantity.js";
 import { claimPrefixesOf } from "../delete/references.js";
 
 export const requestPath: FieldPath = ["spec", "resources", "requests", "storage"];
@@ -28,4 +29,20 @@ export function sizesOf(desired: KubeObject, live: KubeObject): VolumeSize[] {
       ? at([...claimTemplatesPath, `${index}`, ...requestPath], prefix)
       : [],
   );
+}
+
+export function grows({ wanted, actual }: VolumeSize): boolean {
+  return exceeds(wanted, actual);
+}
+
+export function shrinks({ wanted, actual }: VolumeSize): boolean {
+  return exceeds(actual, wanted);
+}
+
+export function withSizes(
+  object: KubeObject,
+  sizes: readonly VolumeSize[],
+  which: "wanted" | "actual",
+): KubeObject {
+  return sizes.reduce((rest, size) => withField(rest, size.path, size[which]), object);
 }

@@ -7,23 +7,14 @@ import { isPvc, isStatefulSet, pvcKind } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { exceeds } from "../../objects/quantity.js";
 import { claimPrefixesOf, ordinalOf } from "../delete/references.js";
-import { requestPath, sizesOf, type VolumeSize } from "../managed-fields/volume-sizes.js";
+import { grows, requestPath, sizesOf, type VolumeSize } from "../managed-fields/volume-sizes.js";
 import { asRefusal, toRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import type { ApplyStep } from "./apply-step.js";
 import { objectionToReplacing } from "./replacement-checks.js";
 
 export function grownTemplates(object: KubeObject, live: KubeObject): VolumeSize[] {
-  const sizes = isStatefulSet(live) ? sizesOf(object, live) : [];
-  return sizes.filter(({ wanted, actual }) => exceeds(wanted, actual));
-}
-
-export function withSizes(
-  object: KubeObject,
-  sizes: readonly VolumeSize[],
-  which: "wanted" | "actual",
-): KubeObject {
-  return sizes.reduce((rest, size) => withField(rest, size.path, size[which]), object);
+  return isStatefulSet(live) ? sizesOf(object, live).filter(grows) : [];
 }
 
 /** `step` was planned with the sizes as they are. Every request of the expansion is dry-run. */

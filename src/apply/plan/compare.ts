@@ -2,7 +2,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { masked, type Side } from "../../masking/diff-masking.js";
 import type { FieldChange } from "../../objects/change-set.js";
-import { fieldAt, pointerOf, withField, type FieldPath } from "../../objects/field-path.js";
+import {
+  fieldAt,
+  pointerOf,
+  withField,
+  withoutFields,
+  type FieldPath,
+} from "../../objects/field-path.js";
 import { isFields, type KubeObject } from "../../objects/kube-object.js";
 import { lastAppliedAnnotation, serverAnnotations, serverMetadata } from "../input/normalize.js";
 import type { ForcedConflict } from "../managed-fields/field-owners.js";
@@ -15,7 +21,7 @@ const noise: FieldPath[] = [
 ];
 
 export function withoutServerFields(object: KubeObject, fields = noise): KubeObject {
-  const rest = fields.reduce((rest, path) => withField(rest, path, undefined), object);
+  const rest = withoutFields(object, fields);
   const emptied = Object.keys(rest.metadata.annotations ?? {}).length === 0;
   return emptied ? withField(rest, ["metadata", "annotations"], undefined) : rest;
 }

@@ -10,7 +10,7 @@ import {
   lacksPodDependency,
   mentionsQuota,
   namesObject,
-  namesWebhook,
+  namesWebhookOf,
   violatesLimitRange,
   violatesPodSecurity,
 } from "../../client/server-messages.js";
@@ -134,10 +134,7 @@ const namedByWebhook: DeferralRule = ({ refusal: { message }, desired }) =>
   isDeniedByWebhook(message) &&
   ((other, { live }) =>
     namesObject(message, other.ref, desired.ref) ||
-    (isWebhookConfiguration(other.ref) &&
-      (fieldAt<{ name: string }[]>(live, "webhooks") ?? []).some(({ name }) =>
-        namesWebhook(message, name),
-      )));
+    (isWebhookConfiguration(other.ref) && namesWebhookOf(message, live)));
 
 /** Only one object may have a given host, node port or mark as the default, and another gives it up. */
 const movedValue: DeferralRule = ({ refusal: { message }, desired, live, run }) => {

@@ -6,7 +6,7 @@ import {
   isOverQuotaAlready,
 } from "../../client/server-messages.js";
 import type { KeelsonError } from "../../objects/errors.js";
-import { fieldAt, withField } from "../../objects/field-path.js";
+import { fieldAt, withoutFields } from "../../objects/field-path.js";
 import { isService } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { asRefusal, unlessOutage } from "../refusals.js";
@@ -53,9 +53,14 @@ function dryRunReplacement(
 function withoutOwnPorts(object: KubeObject, live: KubeObject): KubeObject {
   const held = nodePortsOf(live);
   const indexes = Object.keys(fieldAt(object, "spec", "ports") ?? []);
-  return [["spec", "healthCheckNodePort"], ...indexes.map((i) => ["spec", "ports", i, "nodePort"])]
-    .filter((path) => held.includes(fieldAt(object, ...path) ?? 0))
-    .reduce((rest, path) => withField(rest, path, undefined), object);
+  const paths = [
+    ["spec", "healthCheckNodePort"],
+    ...indexes.map((i) => ["spec", "ports", i, "nodePort"]),
+  ];
+  return withoutFields(
+    object,
+    paths.filter((path) => held.includes(fieldAt(object, ...path) ?? 0)),
+  );
 }
 
 export function nodePortsOf(service: KubeObject): number[] {

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { terminating } from "../../health/lifecycle.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { withField } from "../../objects/field-path.js";
+import { withField, withoutFields } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { isMarkedSkip } from "../input/annotations.js";
 import type { Desired } from "../input/desired.js";
@@ -98,7 +98,7 @@ function relabelStep(step: ExistingStep, setLabels: Labels | undefined): ApplySt
   if (tracking.length === 0 && isDeepStrictEqual(labels, { ...live.metadata.labels }))
     return { ...step, action: "unchanged" };
   const labelled = withMetadata(live, { labels });
-  const preview = tracking.reduce((rest, path) => withField(rest, path, undefined), labelled);
+  const preview = withoutFields(labelled, tracking);
   const relabel = tracking.reduce((rest, path) => withField(rest, path.slice(1), null), { labels });
   return { ...step, preview, relabel };
 }

@@ -10,10 +10,9 @@ import { groupOf } from "../../objects/identity.js";
 import { crdKind, isCustom, isJob, isPod, isPvc, isService } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { listOf } from "../../objects/phrases.js";
-import { exceeds } from "../../objects/quantity.js";
 import { getLive } from "../live/live-state.js";
 import { describeFields, type FieldKeys } from "../managed-fields/field-sets.js";
-import { sizesOf } from "../managed-fields/volume-sizes.js";
+import { grows, shrinks, sizesOf } from "../managed-fields/volume-sizes.js";
 import { unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
 import { fieldChanges } from "./compare.js";
@@ -54,15 +53,15 @@ export async function problemOfUpdate(
   replacement: KubeObject,
   objection: Problem | undefined,
 ): Promise<Problem> {
-  const shrunk = sizesOf(replacement, live).find(({ wanted, actual }) => exceeds(actual, wanted));
+  const sizes = sizesOf(replacement, live);
+  const shrunk = sizes.find(shrinks);
   if (shrunk) {
     return {
       reason: "Immutable",
       message: `a volume cannot shrink; declare at least ${shrunk.actual}`,
     };
   }
-  const grows = sizesOf(replacement, live).some(({ wanted, actual }) => exceeds(wanted, actual));
-  if (grows && isPvc(live) && fieldAt(live, "status", "phase") === "Pending")
+  if (sizes.some(grows) && isPvc(live) && fieldAt(live, "status", "phase") === "Pending")
     return { reason: "Immutable", message: "a claim can grow only once it is bound" };
   // A CRD's rule on transitions, such as one against downgrades, protects what the object runs.
   if (isCustom(live) && refusal instanceof ApiError) {

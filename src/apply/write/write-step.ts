@@ -1,6 +1,6 @@
 // Sends the requests of one step, and plans it again whenever the object has changed meanwhile.
 import { KeelsonError } from "../../objects/errors.js";
-import { withField } from "../../objects/field-path.js";
+import { withoutFields } from "../../objects/field-path.js";
 import { subjectOf } from "../../objects/identity.js";
 import { someOf } from "../../objects/phrases.js";
 import { objectToCreate, sends, type ApplyStep, type StepContext } from "../plan/apply-step.js";
@@ -75,7 +75,10 @@ async function send(context: WriteContext, step: ApplyStep): Promise<ApplyStep> 
   }
   if (carried.length === 0) return { ...step, live: await create(run, desired.object) };
   // Were the carried fields ours, the next apply would remove them.
-  const declared = carried.reduce((it, { path }) => withField(it, path, undefined), desired.object);
+  const declared = withoutFields(
+    desired.object,
+    carried.map(({ path }) => path),
+  );
   return { ...step, live: await createWith(run, objectToCreate(step), declared) };
 }
 

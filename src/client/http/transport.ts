@@ -88,11 +88,6 @@ export class Transport {
     this.#compress = !access.disableCompression && (!!access.proxy || !isLoopback(server));
   }
 
-  /** Gets the credential that the next request would, and sends nothing. */
-  async logIn(signals: Signals): Promise<void> {
-    await this.#credentials.get(signals);
-  }
-
   async json(request: ApiRequest): Promise<Fields> {
     const { json } = await this.#retrying(request);
     if (isFields(json)) return json;
@@ -132,7 +127,7 @@ export class Transport {
     });
   }
 
-  /** The Authorization header that requests carry now. */
+  /** The Authorization header that requests carry now. It logs in if need be, and sends nothing. */
   async authorization(signals: Signals): Promise<string | undefined> {
     return (await this.#credentials.get(signals)).authorization;
   }

@@ -9,7 +9,7 @@ import {
   exceededQuota,
   isAlreadyAllocated,
   namesPolicy,
-  namesWebhook,
+  namesWebhookOf,
 } from "../../client/server-messages.js";
 import type { Problem } from "../../objects/advice.js";
 import { fieldAt } from "../../objects/field-path.js";
@@ -88,12 +88,9 @@ const fillsQuota: FindBlocker = ({ failed, message, departing, peers }) => {
 const deniesByPolicy: FindBlocker = ({ message, departing }) =>
   departing.find((it) => isPolicy(it) && namesPolicy(message, it.name));
 
-/** The server names the webhook, but not the configuration that holds it. */
 const deniesByWebhook: FindBlocker = (it) =>
   it.firstLive(it.departing.filter(isWebhookConfiguration), (live) =>
-    (fieldAt<{ name: string }[]>(live, "webhooks") ?? []).some(({ name }) =>
-      namesWebhook(it.message, name),
-    ),
+    namesWebhookOf(it.message, live),
   );
 
 const holdsAllocation: FindBlocker = (it) => {
