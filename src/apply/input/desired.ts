@@ -102,19 +102,7 @@ export async function toDesired(
     });
   }
 
-  const refs = problems.length === 0 ? [...byId.values()].map(({ ref }) => ref) : undefined;
-  const find = dependencyFinder(refs ?? []);
-  for (const desired of refs ? byId.values() : []) {
-    const { origin, ref } = desired;
-    for (const dependency of desired.dependencies) {
-      const found = find(dependency, ref);
-      desired.dependsOn = [...desired.dependsOn, ...found.map(idOf)];
-      if (isUnambiguous(found)) continue;
-      // Only the problems that the error lists are worth a search for what was meant.
-      const others = (problems.length < mostListed && refs) || [];
-      addProblem(invalidInput(await describeMiss(dependency, ref, found, others)), origin, ref);
-    }
-  }
+  if (problems.length === 0) await resolveDependencies([...byId.values()], addProblem);
   const heading = `the input has ${count(problems.length, "problem")}; nothing was changed`;
   entriesOrThrow(failures(run, problems, heading, problems[0]?.reason));
 
@@ -124,6 +112,27 @@ export async function toDesired(
   }
   for (const desired of byId.values()) desired.digest = digestOf(run, desired);
   return inBatches([...byId.values()], { isInput: true }).flat();
+}
+
+/** Sets each object's `dependsOn`. */
+async function resolveDependencies(
+  all: readonly Desired[],
+  addProblem: (error: KeelsonError, origin: string | undefined, ref: ObjectRef) => void,
+): Promise<void> {
+  const refs = all.map(({ ref }) => ref);
+  const find = dependencyFinder(refs);
+  let misses = 0;
+  for (const desired of all) {
+    const { origin, ref } = desired;
+    for (const dependency of desired.dependencies) {
+      const found = find(dependency, ref);
+      desired.dependsOn = [...desired.dependsOn, ...found.map(idOf)];
+      if (isUnambiguous(found)) continue;
+      // Only the problems that the error lists are worth a search for what was meant.
+      const others = misses++ < mostListed ? refs : [];
+      addProblem(invalidInput(await describeMiss(dependency, ref, found, others)), origin, ref);
+    }
+  }
 }
 
 function digestOf(run: Run, { object, ignore, secretPaths }: Desired): string {

@@ -23,10 +23,11 @@ export function overwrittenFields(
   appliedFields = "",
 ): ForeignField[] {
   const applied = new Set(appliedFields.split(" "));
+  const ours = fieldSetOf(applyEntryOf(live, us));
   // Dropping `replicas` from the input leaves the count to others. It does not ask for one replica.
   const leftAlone = [...ignore, replicasPath];
   return foreignFields(live, object, us)
-    .filter(({ keys }) => !subsetAt(fieldSetOf(applyEntryOf(live, us)), keys))
+    .filter(({ keys }) => !subsetAt(ours, keys))
     .filter((it) => leafPathsOf(fieldsOf(it)).some((leaf) => applied.has(checksumOf(leaf))))
     .filter(({ keys }) => !overlaps(live, keys, leftAlone));
 }

@@ -58,13 +58,10 @@ export async function deferralFor(
 
   for (const rule of rules) {
     const matches = await rule(it);
-    const by = (
-      matches
-        ? changing.filter(
-            (step) => step.desired.id !== it.desired.id && matches(step.desired, step),
-          )
-        : []
-    ).map(({ desired }) => desired);
+    if (!matches) continue;
+    const by = changing
+      .filter((step) => step.desired.id !== it.desired.id && matches(step.desired, step))
+      .map(({ desired }) => desired);
     if (by[0]) return { awaits: subjectOf(by[0].ref), by: by.map(({ id }) => id) };
   }
   return undefined;
@@ -170,18 +167,16 @@ function valuesOnlyIn(a: KubeObject, b: KubeObject | undefined): string[] {
  * that upgrades its CRD. A Job does not count for a running workload, whose migration must not run
  * for a release that is refused.
  */
-const changedDependency: DeferralRule = ({ refusal: { reason, message }, desired, live }) =>
-  desired.dependsOn.length > 0 &&
-  (({ id, ref }) =>
-    desired.dependsOn.includes(id) &&
-    (isDeniedByWebhook(message)
-      ? !(live && isWorkload(live) && isJob(ref))
-      : reason === "Forbidden"
-        ? groupOf(ref.apiVersion) === "rbac.authorization.k8s.io"
-        : isCustom(desired.ref) &&
-          !isDeniedByAdmission(message) &&
-          mayCreateCrds(ref) &&
-          isUnknownField(message)));
+const changedDependency: DeferralRule = ({ refusal: { reason, message }, desired, live }) => {
+  const mayLift = (ref: ObjectRef): boolean => {
+    if (isDeniedByWebhook(message)) return !(live && isWorkload(live) && isJob(ref));
+    if (reason === "Forbidden") return groupOf(ref.apiVersion) === "rbac.authorization.k8s.io";
+    const isOutdatedCrd =
+      isCustom(desired.ref) && !isDeniedByAdmission(message) && isUnknownField(message);
+    return isOutdatedCrd && mayCreateCrds(ref);
+  };
+  return ({ id, ref }) => desired.dependsOn.includes(id) && mayLift(ref);
+};
 
 const rules: DeferralRule[] = [
   changedDefinition,

@@ -88,9 +88,8 @@ export async function planSteps(planning: Planning, all: readonly Desired[]): Pr
     all.map(({ id }) => steps.get(id) as ApplyStep),
   );
   const held = holdingDependents(planned);
-  const refs = [...members.values()].map(({ ref }) => ref);
   const ordered = planning.waits
-    ? holdingDependents(await withSelectorsLast(planning, held, refs))
+    ? holdingDependents(await withSelectorsLast(planning, held, members))
     : held;
   return withStartingReplicas(run, ordered, members);
 }

@@ -14,7 +14,7 @@ import type { ApplyStep, StepContext } from "./apply-step.js";
 export async function withSelectorsLast(
   context: StepContext,
   steps: ApplyStep[],
-  members: readonly ObjectRef[],
+  members: ReadonlyMap<string, { ref: ObjectRef }>,
 ): Promise<ApplyStep[]> {
   const { run } = context;
   // Drift is repaired at once.
@@ -25,7 +25,7 @@ export async function withSelectorsLast(
   const desired = new Map(steps.map(({ desired }) => [desired.id, desired.object]));
   const refs = [
     ...steps.map(({ desired }) => desired.ref),
-    ...members.filter((it) => !desired.has(idOf(it))),
+    ...[...members].flatMap(([id, { ref }]) => (desired.has(id) ? [] : ref)),
   ];
   const running = await run.map(refs.filter(mayServe), (ref) =>
     getLive(run, ref).catch(unlessOutage),

@@ -33,6 +33,7 @@ export async function withStartingReplicas(
       return target ? [[idOf(target), step] as const] : [];
     }),
   );
+  const arriving = steps.filter((it) => it.action === "created" && autoscalers.has(it.desired.id));
   const inInput = new Set(steps.map(({ desired }) => desired.id));
   const read = (ref: ObjectRef | undefined): Promise<KubeObject | undefined> | undefined =>
     ref && getLive(run, ref).catch(unlessOutage);
@@ -55,9 +56,6 @@ export async function withStartingReplicas(
     const near = (await departing)
       .filter((it) => it !== undefined)
       .filter((it) => it.metadata.namespace === ref.namespace && it.kind === ref.kind);
-    const arriving = steps.filter(
-      (it) => it.action === "created" && autoscalers.has(it.desired.id),
-    );
     const alike = near.filter((it) => arriving.length === 1 || imagesOf(it) === imagesOf(object));
     if (alike.length < 2) return alike[0];
     const { closest } = await import("fastest-levenshtein");

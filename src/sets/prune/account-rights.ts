@@ -19,7 +19,9 @@ export function rightsOfKeptAccount(
     departed.filter(({ ref }) => ref.kind === "ServiceAccount").map((it) => [it.id, it]),
   );
 
-  const ofBinding: Guard<Member> = async (_, { ref }, context) => {
+  return async (binding, { ref }, context) => {
+    if (accounts.size === 0 || !isBinding(binding) || binding.metadata.deletionTimestamp)
+      return undefined;
     const subjects = fieldAt<Subject[]>(await getLive(context.run, ref), "subjects") ?? [];
     for (const { kind, name, namespace = ref.namespace } of subjects) {
       const account = accounts.get(idOf({ apiVersion: "v1", kind, name, namespace }));
@@ -29,9 +31,5 @@ export function rightsOfKeptAccount(
       return { action: "kept", reason: "InUse", message };
     }
     return undefined;
-  };
-  return (live, member, context) => {
-    if (accounts.size === 0 || live.metadata.deletionTimestamp) return undefined;
-    return isBinding(live) ? ofBinding(live, member, context) : undefined;
   };
 }

@@ -84,8 +84,8 @@ export async function withVolumeClaims(
     if (!volumes) continue;
     const { namespace } = workload;
     if (!claimsIn.has(namespace)) claimsIn.set(namespace, await listClaims(run, namespace));
-    const isDeleted = departing.some(({ ref }) => ref === workload);
-    if (deleteData && isDeleted && volumes.prefixes.length > 0 && !claimsIn.get(namespace)) {
+    const missesClaims = volumes.prefixes.length > 0 && !claimsIn.get(namespace);
+    if (deleteData && missesClaims && departing.some(({ ref }) => ref === workload)) {
       const message = `the data of ${subjectOf(workload)} cannot be deleted without the right to list PersistentVolumeClaims; nothing was changed`;
       throw new KeelsonError("Forbidden", message, { object: workload });
     }
