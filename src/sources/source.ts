@@ -4,6 +4,7 @@ import type { KubeClient } from "../client/kube-client.js";
 import { KeelsonError } from "../objects/errors.js";
 import type { Fields, KubeObject } from "../objects/kube-object.js";
 import type { ArtifactStore } from "../oci/artifact-store.js";
+import type { Chart } from "./helm/chart.js";
 
 /** A `spec.source`. Only the file of its kind knows what is in it. */
 export type SourceSpec = Record<string, unknown>;
@@ -52,7 +53,9 @@ export interface Pin {
 }
 
 export interface Content {
+  /** None for a chart, which the set renders. */
   objects: KubeObject[];
+  chart?: Chart;
   /** A digest of this state that is safe to publish. Local sources have none. */
   revision?: string;
   /** The revision that an earlier release computed for this state, if it differs. */

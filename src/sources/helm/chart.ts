@@ -1,0 +1,50 @@
+// A chart with its values, the release that it is rendered for, and the result.
+import type { Fields, KubeObject } from "../../objects/kube-object.js";
+
+/** Regular files only, by their path from the chart's root, with `/` between folders. */
+export type ChartFiles = ReadonlyMap<string, Uint8Array>;
+
+/** A chart that has been found, but not rendered: that needs the set's history and its cluster. */
+export interface Chart {
+  name: string;
+  version: string;
+  /** Changes whenever the files do. */
+  digest: string;
+  /** A run with nothing to render never calls this, so it may be what downloads the chart. */
+  files(signal: AbortSignal): Promise<ChartFiles>;
+  /** The user's values, merged, without the chart's defaults. */
+  values: Fields;
+  /** Values that came out of a Secret. No message may show them. */
+  sensitive?: readonly string[];
+  /** Whose chart it is, in the controller. Tenants take turns at rendering. */
+  tenant?: string;
+}
+
+/** What a template sees as `.Release`. */
+export interface Release {
+  name: string;
+  namespace: string;
+  revision: number;
+  isUpgrade: boolean;
+}
+
+export interface Render {
+  /** The manifest's objects, then the hooks. Each has a name, and its template as its origin. */
+  objects: KubeObject[];
+  /** The objects under `crds/`, of the chart and of its enabled subcharts. */
+  crds: KubeObject[];
+  notes?: string;
+  capabilities: Capabilities;
+}
+
+/** What a render saw of the cluster. It is stored with the revision. */
+export interface Capabilities {
+  /** Major and minor, as `1.34`. */
+  kubeVersion: string;
+  /** Each `group/version` that was served, and that could matter to the chart. */
+  apis: string[];
+  /** The groups that could matter to the chart, served or not. Absent if any could. */
+  groups?: string[];
+  /** The groups that had an unavailable API. */
+  unavailable: string[];
+}
