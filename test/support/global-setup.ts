@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { TestProject } from "vitest/node";
 import { bundleCommand } from "../../scripts/bundle.js";
 import { startSandbox } from "../../src/sandbox/index.js";
-import { program } from "./programs.js";
+import { pathWithHelm } from "./programs.js";
 
 declare module "vitest" {
   interface ProvidedContext {
@@ -16,12 +16,14 @@ declare module "vitest" {
 export default async function setup(project: TestProject) {
   const folder = await mkdtemp(join(tmpdir(), "keelson-command-"));
   await writeFile(join(folder, "package.json"), JSON.stringify({ type: "module" }));
-  const [sandbox, failure] = await Promise.all([
+  const [sandbox, failure, path] = await Promise.all([
     startSandbox(),
     // A command that does not build fails the tests that run it, and no others.
     bundleCommand(folder).then(() => undefined, String),
-    program("kubectl"),
+    pathWithHelm(),
   ]);
+  // The workers, and the commands that they run, inherit it.
+  process.env.PATH = path;
   project.provide("sandbox", { kubeconfig: sandbox.kubeconfig, server: sandbox.server });
   project.provide("command", { path: join(folder, "keelson.js"), failure });
   return async () => {

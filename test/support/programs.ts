@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { cachedPrograms, findOnPath } from "../../src/sandbox/program-cache.js";
 import { findConda, fromCondaForge } from "../../src/sandbox/programs.js";
 
@@ -15,6 +15,28 @@ export async function program(name: (typeof programs)[number]): Promise<string> 
   const path = installed ? join(await installed, name) : findOnPath(name);
   if (!path) throw new Error(`${name} is needed: put it, or micromamba, on PATH`);
   return path;
+}
+
+export const helmVersions = [3, 4] as const;
+
+let installedHelm3: Promise<string> | undefined;
+
+/**
+ * A PATH that starts with this helm and with kustomize. Cluster tests have Helm 4 on theirs already.
+ * For another test, `vi.stubEnv("PATH", await pathWithHelm(3))`.
+ */
+export async function pathWithHelm(version: (typeof helmVersions)[number] = 4): Promise<string> {
+  const helm = version === 4 ? await program("helm") : await helm3();
+  return [dirname(helm), dirname(await program("kustomize")), process.env.PATH].join(delimiter);
+}
+
+async function helm3(): Promise<string> {
+  if (process.env.HELM3) return process.env.HELM3;
+  const conda = findConda();
+  if (!conda) throw new Error("Helm 3 is needed: put micromamba on PATH, or its path in HELM3");
+  const wanted = { packages: ["kubernetes-helm==3.19.0"], programs: ["helm"] };
+  installedHelm3 ??= cachedPrograms("helm-3.19.0", fromCondaForge(conda, wanted));
+  return join(await installedHelm3, "helm");
 }
 
 /** Runs kubectl against a sandbox. Resolves with its output; rejects if it fails. */

@@ -1,0 +1,41 @@
+// Small charts, written inline by a test.
+import { createHash } from "node:crypto";
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { onTestFinished } from "vitest";
+import type { Chart } from "../../src/sources/helm/chart.js";
+
+/** Contents by path, such as `templates/web.yaml`. `Chart.yaml` is "shop 1.0.0" unless given. */
+export type InlineChart = Record<string, string | Uint8Array>;
+
+export function chartYaml(name = "shop", version = "1.0.0", more = ""): string {
+  return `apiVersion: v2\nname: ${name}\nversion: ${version}\n${more}`;
+}
+
+/** Writes a chart into `folder`, or into a new one that is removed after the test. Returns it. */
+export async function writeChart(files: InlineChart, folder?: string): Promise<string> {
+  const root = folder ?? (await mkdtemp(join(tmpdir(), "keelson-chart-")));
+  if (!folder) onTestFinished(() => rm(root, { recursive: true, force: true }));
+  for (const [path, content] of Object.entries({ "Chart.yaml": chartYaml(), ...files })) {
+    await mkdir(dirname(join(root, path)), { recursive: true });
+    await writeFile(join(root, path), content);
+  }
+  return root;
+}
+
+/** A chart in memory, as the engine takes it. */
+export function inlineChart(files: InlineChart, more: Partial<Chart> = {}): Chart {
+  const entries = Object.entries({ "Chart.yaml": chartYaml(), ...files });
+  const contents = new Map(entries.map(([path, content]) => [path, Buffer.from(content)]));
+  const field = (name: string) =>
+    new RegExp(`^${name}: (.*)`, "m").exec(String(contents.get("Chart.yaml")))?.[1] ?? "";
+  return {
+    name: field("name"),
+    version: field("version"),
+    digest: createHash("sha256").update(JSON.stringify(entries)).digest("hex"),
+    files: () => Promise.resolve(contents),
+    values: {},
+    ...more,
+  };
+}
