@@ -15,6 +15,12 @@ export type { ApplyOptions, DeleteOptions, StatusOptions } from "./sets/options.
 export type { MaxDeletes } from "./sets/prune/deletion-limit.js";
 export type { SetStatus } from "./sets/status/set-status.js";
 
+export type {
+  EditOptions,
+  EditTarget,
+  Edited,
+  ServerSideApplier,
+} from "./apply/edit/server-side-applier.js";
 export type { ChangePolicy, RunOptions } from "./apply/options.js";
 export type { Owner } from "./apply/owner.js";
 export type {
@@ -23,18 +29,12 @@ export type {
   ManagerOptions,
   ResourceManager,
 } from "./apply/resource-manager.js";
-export type {
-  Edited,
-  EditOptions,
-  EditTarget,
-  ServerSideApplier,
-} from "./apply/edit/server-side-applier.js";
 
 export { ApiError, type ApiErrorCause } from "./client/api-error.js";
 export type { LoginEvent } from "./client/auth/login-event.js";
 export type { ConnectionConfig, Impersonation } from "./client/config/connection-config.js";
-export type { KubeClient } from "./client/kube-client.js";
 export type { KubeconfigOptions } from "./client/config/kubeconfig.js";
+export type { KubeClient } from "./client/kube-client.js";
 export type {
   DeleteObjectOptions,
   GetOptions,
@@ -61,6 +61,7 @@ export { readKustomization } from "./manifests/kustomize.js";
 export { parseManifests, type ParseOptions } from "./manifests/parse.js";
 export { readManifests, type ReadOptions } from "./manifests/read.js";
 
+export { chart, type ChartOptions, type ChartSource } from "./sources/helm/chart-source.js";
 export type { Variables } from "./sources/variables.js";
 
 export type { APIService, BuiltInKinds } from "./objects/built-in-kinds.js";

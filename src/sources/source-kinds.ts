@@ -1,6 +1,8 @@
 // The table of source kinds. A new kind is one file in kinds/ and one row here.
 import { KeelsonError } from "../objects/errors.js";
 import type { ObjectRef } from "../objects/identity.js";
+import { chartFlags } from "./kinds/chart-flags.js";
+import { chart } from "./kinds/chart.js";
 import { configMap } from "./kinds/config-map.js";
 import { files } from "./kinds/files.js";
 import { inline } from "./kinds/inline.js";
@@ -10,7 +12,16 @@ import { secret } from "./kinds/secret.js";
 import type { Source, SourceKind, SourceSpec } from "./source.js";
 
 /** The order is that of the CRD's fields and of the command's help. */
-export const sourceKinds: SourceKind[] = [inline, configMap, secret, oci, files, kustomize];
+export const sourceKinds: SourceKind[] = [
+  inline,
+  configMap,
+  secret,
+  oci,
+  chart,
+  files,
+  kustomize,
+  chartFlags,
+];
 
 /** Opens a `spec.source`. A newer release may have written a kind that this one cannot load. */
 export function sourceOf(spec: SourceSpec | undefined): Source {

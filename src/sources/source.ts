@@ -16,9 +16,19 @@ export interface SourceKind<Spec = unknown> {
   description?: string;
   /** The field's schema. zod is passed in, because loading it would slow every command's start. */
   schema?: (zod: typeof z, objectName: z.ZodString) => z.ZodType<Spec>;
-  flags?: { syntax: string; help: string; repeatable?: boolean; usage?: string[] }[];
+  /** The first selects the kind, and the others need it. */
+  flags?: SourceFlag[];
   /** Takes the field's value, or the values of the flags. Does no I/O. */
   open(spec: Spec): Source;
+}
+
+export interface SourceFlag {
+  syntax: string;
+  help: string;
+  repeatable?: boolean;
+  usage?: string[];
+  /** The long flag that another tool has for this. Whoever types it is told the right one. */
+  mistakenAs?: string;
 }
 
 export interface Source {

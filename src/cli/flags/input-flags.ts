@@ -7,22 +7,14 @@ import { leastDefaultLimit } from "../../sets/prune/deletion-limit.js";
 import { sourceKinds } from "../../sources/source-kinds.js";
 import type { Source } from "../../sources/source.js";
 import { addHealthChecksFlag, addTimeoutFlag } from "./cluster-flags.js";
-import { choice, countOrShare, notEmpty, once, repeated, wholeNumber } from "./flag-values.js";
+import { choice, countOrShare, notEmpty, wholeNumber } from "./flag-values.js";
+import { addSourceFlags, kindNamedBy } from "./source-flags.js";
 
 export type InputFlags = Omit<ApplyOptions, "variables">;
 
 export function addInputFlags(command: Command): void {
   command.optionsGroup("Input:");
-  const ofOtherKinds: string[] = [];
-  for (const { flags = [] } of sourceKinds) {
-    const options = flags.map(({ syntax, help, repeatable }) => {
-      const option = new Option(syntax, help).conflicts(ofOtherKinds);
-      if (!option.required) return option;
-      return repeatable ? option.argParser(repeated) : option.argParser(once);
-    });
-    for (const option of options) command.addOption(option);
-    ofOtherKinds.push(...options.map((option) => option.attributeName()));
-  }
+  addSourceFlags(command);
   command
     .optionsGroup("Policy:")
     .option("--no-wait", "Do not wait for health; prune right after applying")
@@ -61,7 +53,7 @@ export function applyOptionsOf(flags: InputFlags): ApplyOptions {
 
 /** The source that the flags name. Nothing is read yet. */
 export function inputOf(flags: { healthChecks?: string; variables?: string }): Source {
-  const source = sourceKinds.find((kind) => kind.flags && kind.name in flags)?.open(flags);
+  const source = kindNamedBy(flags)?.open(flags);
   const paths = [...(source?.paths ?? []), flags.healthChecks, flags.variables];
   if (paths.filter((path) => path === "-").length > 1) {
     throw new KeelsonError("InvalidInput", "standard input can be read only once; give - once");

@@ -14,6 +14,11 @@ export interface Chart {
   files(signal: AbortSignal): Promise<ChartFiles>;
   /** The user's values, merged, without the chart's defaults. */
   values: Fields;
+  /**
+   * Where `values` has an integer from `--set`. To Helm every other number is a float, and so a
+   * template prints 20250101 as 2.0250101e+07.
+   */
+  integers?: readonly (readonly (string | number)[])[];
   /** Values that came out of a Secret. No message may show them. */
   sensitive?: readonly string[];
   /** Whose chart it is, in the controller. Tenants take turns at rendering. */

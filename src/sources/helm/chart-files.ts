@@ -1,0 +1,60 @@
+// Collects a chart's files within the limits, and says which chart they are.
+import { createHash } from "node:crypto";
+import { parseDocuments } from "../../manifests/documents.js";
+import { InputBudget, inputError } from "../../manifests/limits.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { printable } from "../../objects/printable.js";
+import { formatSize, MiB } from "../../objects/size.js";
+import type { Chart, ChartFiles } from "./chart.js";
+
+/** A chart before it is given values. */
+export type FoundChart = Pick<Chart, "name" | "version" | "digest" | "files">;
+
+/** Of all files together, with those in the archives of subcharts. */
+export const maxChartBytes = 64 * MiB;
+export const maxChartFiles = 10_000;
+
+/** What is left of the limits. A chart and its subcharts share them. */
+export class ChartBudget {
+  #bytes = maxChartBytes;
+  #files = maxChartFiles;
+
+  takeBytes(count: number, place: string): void {
+    if ((this.#bytes -= count) >= 0) return;
+    throw inputError(place, `the chart is past the limit of ${formatSize(maxChartBytes)} unpacked`);
+  }
+
+  takeFile(place: string): void {
+    if (--this.#files >= 0) return;
+    throw inputError(place, `the chart is past the limit of ${maxChartFiles} files and folders`);
+  }
+}
+
+/** Whether Helm would unpack this file as a subchart. */
+export function isSubchartArchive(path: string): boolean {
+  return /^(charts\/[^/]+\/)*charts\/[^/._][^/]*\.tgz$/.test(path);
+}
+
+/** The digest covers paths and bytes only, so packing the same files again does not change it. */
+export function chartOf(files: ChartFiles, place: string): FoundChart {
+  const hash = createHash("sha256");
+  for (const [path, content] of [...files].sort(([a], [b]) => (a < b ? -1 : 1))) {
+    hash.update(`${path}\0${content.length}\0`).update(content);
+  }
+  const digest = `sha256:${hash.digest("hex")}`;
+  return { ...identityOf(files, place), digest, files: () => Promise.resolve(files) };
+}
+
+/** Helm checks the rest of Chart.yaml, when it renders. */
+export function identityOf(files: ChartFiles, place: string): Pick<Chart, "name" | "version"> {
+  const content = files.get("Chart.yaml");
+  if (!content) throw inputError(place, "it is not a chart, as it has no Chart.yaml");
+  const source = `${place.replace(/\/$/, "")}/Chart.yaml`;
+  const [first] = parseDocuments(content, { source, budget: new InputBudget(), scalars: "text" });
+  const [name = "", version = ""] = ["name", "version"].map((key) => {
+    const value = fieldAt(first?.value, key);
+    if (typeof value === "string" && value.trim() !== "") return printable(value);
+    throw inputError(source, `the chart has no ${key}`);
+  });
+  return { name, version };
+}

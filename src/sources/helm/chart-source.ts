@@ -1,0 +1,83 @@
+// The library's `chart()`.
+import { checkOptions, trueOrFalse, type Choices } from "../../objects/check-options.js";
+import { invalidInput } from "../../objects/errors.js";
+import { describePath, maxNesting, type FieldPath } from "../../objects/field-path.js";
+import { isFields } from "../../objects/kube-object.js";
+import type { Content, SourceContext } from "../source.js";
+
+/** Options for {@link chart}. */
+export interface ChartOptions {
+  /** The URL of the repository that has the chart: `https://`, `http://` or `oci://`. */
+  repo?: string;
+  /** A version or a range, such as `6.x`. By default the highest that is no prerelease. */
+  version?: string;
+  /** Files of values. Later ones win. */
+  valuesFiles?: readonly string[];
+  /** Values that win over those of the files. A null removes the chart's default. */
+  values?: Record<string, unknown>;
+  /** Whether to reach an OCI registry without TLS. */
+  plainHTTP?: boolean;
+  /** With `password`, the login for the repository. By default that of helm or docker. */
+  username?: string;
+  /** The password or token of `username`. */
+  password?: string;
+  /** PEM certificates to trust for the repository, besides the system's. */
+  ca?: string;
+}
+
+/** A Helm chart with its values, which a set can apply or plan. Each run reads it anew. */
+export interface ChartSource {
+  /** The `ref` that was given to {@link chart}. */
+  readonly chart: string;
+  /** @internal */
+  load(context: SourceContext): Promise<Content>;
+}
+
+const choices: Choices<ChartOptions> = {
+  repo: [],
+  version: [],
+  valuesFiles: [],
+  values: [],
+  plainHTTP: trueOrFalse,
+  username: [],
+  password: [],
+  ca: [],
+};
+
+/**
+ * Names a Helm chart: a folder, a `.tgz`, `oci://HOST/PATH`, a name in `options.repo`, or
+ * `REPO/NAME` for a repository that `helm repo add` has added. Nothing is read until a set uses it.
+ */
+export function chart(ref: string, options: ChartOptions = {}): ChartSource {
+  checkOptions(options, choices);
+  const { repo, version, username, password, ca, values, valuesFiles } = options;
+  for (const [name, text] of Object.entries({ ref, repo, version, username, password, ca })) {
+    if ((text !== undefined || name === "ref") && (typeof text !== "string" || text === "")) {
+      throw invalidInput(`the ${name} of a chart must be a string, and not empty`);
+    }
+  }
+  if ((username === undefined) !== (password === undefined)) {
+    throw invalidInput("give both username and password, or neither");
+  }
+  const paths: unknown = valuesFiles ?? [];
+  if (!Array.isArray(paths) || paths.some((path) => typeof path !== "string")) {
+    throw invalidInput("the option valuesFiles must be a list of paths");
+  }
+  if (!isFields(values ?? {})) throw invalidInput("the option values must be an object");
+  requireJson(values ?? {}, ["values"]);
+  const given = { ...options, values: structuredClone(values) };
+  return {
+    chart: ref,
+    load: async (context) => (await import("./local-chart.js")).loadChart(ref, given, context),
+  };
+}
+
+/** JSON would turn NaN into a null, which removes a default, and a Map or a Promise into `{}`. */
+function requireJson(value: unknown, path: FieldPath): void {
+  if (path.length > maxNesting) throw invalidInput("the values are nested too deep, or circular");
+  if (value === null || Number.isFinite(value)) return;
+  if (["string", "boolean", "bigint", "undefined"].includes(typeof value)) return;
+  const isData = ["[object Object]", "[object Array]"].includes({}.toString.call(value));
+  if (!isData) throw invalidInput(`${describePath(path)} is not JSON data`);
+  for (const [key, item] of Object.entries(value as object)) requireJson(item, [...path, key]);
+}

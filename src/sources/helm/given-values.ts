@@ -1,0 +1,69 @@
+// Gathers the values that a user gives on their own machine, in Helm's order.
+import { stat } from "node:fs/promises";
+import { readBytes, sourceOf } from "../../manifests/files.js";
+import { InputBudget, inputError } from "../../manifests/limits.js";
+import { fieldAt } from "../../objects/field-path.js";
+import type { Fields } from "../../objects/kube-object.js";
+import { decodeText } from "../../objects/text.js";
+import type { SourceContext } from "../source.js";
+import type { Chart } from "./chart.js";
+import { assign, parseAssignments, typedValue, type ValuePath } from "./set-syntax.js";
+import { mergeValues, parseValues } from "./values.js";
+
+/** Later fields win, whatever the order of their flags. */
+export interface GivenValues {
+  valuesFiles?: readonly string[];
+  values?: Fields;
+  set?: readonly string[];
+  setString?: readonly string[];
+  setFile?: readonly string[];
+}
+
+/** The files that {@link readValues} reads. */
+export function filesIn({ valuesFiles = [], setFile = [] }: GivenValues): string[] {
+  const assignments = setFile.flatMap((line) => parseAssignments("--set-file", line));
+  return [...valuesFiles, ...assignments.flatMap(({ text }) => text)];
+}
+
+export async function readValues(
+  given: GivenValues,
+  context: SourceContext,
+): Promise<Pick<Chart, "values" | "integers">> {
+  const layers: Fields[] = [];
+  for (const path of given.valuesFiles ?? []) {
+    layers.push(parseValues(await readText(path, context), sourceOf(path), context.onWarning));
+  }
+  let values = mergeValues(...layers, given.values ?? {});
+  const assigned: ValuePath[] = [];
+  const flags: [string, readonly string[] | undefined, (text: string) => unknown][] = [
+    ["--set", given.set, typedValue],
+    ["--set-string", given.setString, (text) => text],
+    ["--set-file", given.setFile, (path) => readText(path, context)],
+  ];
+  for (const [flag, lines = [], valueOf] of flags) {
+    for (const assignment of lines.flatMap((line) => parseAssignments(flag, line))) {
+      const { path, text } = assignment;
+      const isList = Array.isArray(text);
+      const value = await (isList ? Promise.all(text.map(valueOf)) : valueOf(text));
+      values = assign(values, assignment, value);
+      assigned.push(...(isList ? text.map((_, index) => [...path, index]) : [path]));
+    }
+  }
+  const integers = assigned.filter((path) =>
+    ["number", "bigint"].includes(typeof fieldAt(values, ...path.map(String))),
+  );
+  return integers.length > 0 ? { values, integers } : { values };
+}
+
+/** A failed command leaves nothing, which would put a release back to the chart's defaults. */
+async function readText(path: string, { signal, onWarning }: SourceContext): Promise<string> {
+  const source = sourceOf(path);
+  const text = decodeText(await readBytes(path, new InputBudget(), signal), source);
+  if (text.trim() !== "") return text;
+  const stats = path === "-" ? undefined : await stat(path);
+  if (!stats || stats.isFIFO() || stats.isSocket()) {
+    throw inputError(source, "nothing came through the pipe; did the command that feeds it fail?");
+  }
+  if (stats.isFile()) onWarning?.(`${source} is empty; did the command that wrote it fail?`);
+  return text;
+}

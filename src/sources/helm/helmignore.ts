@@ -1,0 +1,47 @@
+// Reads a .helmignore as Helm does, which is not as Git reads a .gitignore.
+import { inputError } from "../../manifests/limits.js";
+
+/** Takes a path from the chart's root. */
+export type Ignores = (path: string, isFolder: boolean) => boolean;
+
+/** Helm adds this to every chart, for the files that editors leave. */
+const builtInRule = "templates/.?*";
+
+const globPart = /\\.|\[\^?(?:(?:\\.|[^\\\]-])(?:-(?:\\.|[^\\\]-]))?)+\]|./gsu;
+
+export function parseHelmignore(text: string, source: string): Ignores {
+  const rules = [...text.split("\n"), builtInRule].flatMap((line, index) => {
+    const rule = line.trim();
+    return rule === "" || rule.startsWith("#") ? [] : ruleOf(rule, `${source}:${index + 1}`);
+  });
+  return (path, isFolder) => rules.some((ignores) => ignores(path, isFolder));
+}
+
+/** A rule with `!` brings nothing back. It ignores all that does not match it. */
+function ruleOf(rule: string, place: string): Ignores {
+  if (rule.includes("**")) throw inputError(place, "Helm does not support **");
+  const [, negation, glob = "", slash] = /^(!?)(.*?)(\/?)$/s.exec(rule) ?? [];
+  const start = glob.includes("/") ? "^" : "(?:^|/)";
+  const parts = glob.replace(/^\//, "").match(globPart) ?? [];
+  let pattern: RegExp;
+  try {
+    pattern = new RegExp(`${start}${parts.map(patternOf).join("")}$`, "u");
+  } catch {
+    throw inputError(place, "the pattern is malformed; write \\[ for a bracket");
+  }
+  return (path, isFolder) => ((isFolder || !slash) && pattern.test(path)) !== Boolean(negation);
+}
+
+/** Go's filepath.Match, where nothing but a slash matches a slash. */
+function patternOf(part: string): string {
+  if (part === "*") return "[^/]*";
+  if (part === "?") return "[^/]";
+  if (part === "[" || part === "\\") throw new SyntaxError("unfinished");
+  if (!part.startsWith("[")) return literal(part);
+  const [, negation, members = ""] = /^\[(\^?)(.*)\]$/s.exec(part) ?? [];
+  return `(?!/)[${negation}${members.replace(/\\.|[^-]/gsu, literal)}]`;
+}
+
+function literal(character: string): string {
+  return `\\u{${character.replace(/^\\/, "").codePointAt(0)?.toString(16)}}`;
+}
