@@ -2,7 +2,7 @@
 import { KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import { defaultNamespace } from "../objects/identity.js";
-import type { KubeObject } from "../objects/kube-object.js";
+import type { Fields, KubeObject } from "../objects/kube-object.js";
 import { Scheme, type KindRef, type ObjectOf } from "../objects/scheme.js";
 import { ApiError } from "./api-error.js";
 import type { ConnectionConfig, Impersonation } from "./config/connection-config.js";
@@ -167,6 +167,23 @@ export class KubeClient {
     const endpoint = await this.#endpoint("Pod", signal);
     const call = { method: "GET", repeatable: true, subresource: "log", query };
     return endpoint.text({ ...call, name, namespace: this.#namespace(namespace) });
+  }
+
+  /**
+   * Reads a path as it is, in one piece of at most `largest` bytes.
+   * @internal
+   */
+  getPath(path: string, largest: number, signal: AbortSignal): Promise<Fields> {
+    const { transport, headers, lifetime } = this.#session;
+    return transport.json({
+      method: "GET",
+      path,
+      headers: { ...headers, accept: "application/json" },
+      signals: [signal, ...lifetime],
+      repeatable: true,
+      large: true,
+      largest,
+    });
   }
 
   /** An impersonating client that shares this client's connections, and closes with it. */

@@ -1,8 +1,8 @@
 // Keeps installed programs in the user's cache folder.
-import { accessSync, constants, existsSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { mkdir, rename } from "node:fs/promises";
 import { homedir } from "node:os";
-import { delimiter, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { KeelsonError, messageOf } from "../objects/errors.js";
 import { Workspace } from "./workspace.js";
 
@@ -41,18 +41,4 @@ export async function cachedPrograms(name: string, install: Installer): Promise<
   } finally {
     await workspace?.close();
   }
-}
-
-export function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-export function findOnPath(name: string): string | undefined {
-  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
-  return folders.map((folder) => resolve(folder, name)).find(isExecutable);
 }

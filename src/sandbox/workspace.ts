@@ -3,6 +3,7 @@ import { spawn, type ChildProcess } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
 import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { Reaper } from "../async/reaper.js";
 import { KeelsonError } from "../objects/errors.js";
 
 export interface Program {
@@ -13,27 +14,12 @@ export interface Program {
   kill(): Promise<void>;
 }
 
-// The reaper cleans up when its stdin closes, which happens even if this process gets SIGKILL.
-// Each line that it reads lists the process groups that are running.
-const reaperScript = `
-while read -r line; do groups=$line; done
-for group in $groups; do kill -s KILL -- "-$group"; done
-rm -rf "$1" || { sleep 1; rm -rf "$1"; }`;
-
 export class Workspace {
   readonly #running = new Map<number | undefined, Program["kill"]>();
-  readonly #reaper: ChildProcess;
-  readonly #reaperEnded: Program["ended"];
+  readonly #reaper: Reaper;
 
   private constructor(readonly folder: string) {
-    this.#reaper = spawn("/bin/sh", ["-c", reaperScript, "keelson-reaper", folder], {
-      detached: true,
-      stdio: ["pipe", "ignore", "ignore"],
-      env: { PATH: "/usr/bin:/bin" },
-    });
-    this.#reaperEnded = endOf(this.#reaper);
-    // close() works without the reaper too.
-    this.#reaper.stdin?.on("error", () => {});
+    this.#reaper = new Reaper(folder);
   }
 
   /** Makes a folder, readable by this user only, whose path starts with `prefix`. */
@@ -60,7 +46,7 @@ export class Workspace {
     closeSync(log);
     const ended = endOf(child).finally(() => {
       this.#running.delete(child.pid);
-      this.#updateReaper();
+      this.#reaper.watch(this.#running.keys());
     });
     const kill = async (): Promise<void> => {
       try {
@@ -71,7 +57,7 @@ export class Workspace {
       await ended;
     };
     this.#running.set(child.pid, kill);
-    this.#updateReaper();
+    this.#reaper.watch(this.#running.keys());
     return {
       ended,
       async failure(what) {
@@ -89,13 +75,8 @@ export class Workspace {
   /** Kills the programs and removes the folder. */
   async close(): Promise<void> {
     await Promise.all([...this.#running.values()].map((kill) => kill()));
-    this.#reaper.stdin?.end("\n");
-    await this.#reaperEnded;
+    await this.#reaper.close();
     await rm(this.folder, { recursive: true, force: true });
-  }
-
-  #updateReaper(): void {
-    this.#reaper.stdin?.write(`${[...this.#running.keys()].join(" ")}\n`);
   }
 }
 

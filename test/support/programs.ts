@@ -1,7 +1,8 @@
 import { execFile } from "node:child_process";
 import { delimiter, dirname, join } from "node:path";
-import { cachedPrograms, findOnPath } from "../../src/sandbox/program-cache.js";
+import { cachedPrograms } from "../../src/sandbox/program-cache.js";
 import { findConda, fromCondaForge } from "../../src/sandbox/programs.js";
+import { findOnPath } from "../../src/sources/renderer/find-program.js";
 
 const programs = ["kubectl", "helm", "kustomize", "oras", "crane"] as const;
 const packages = ["kubernetes-client==1.34.3", "kubernetes-helm>=4", "kustomize", "oras", "crane"];

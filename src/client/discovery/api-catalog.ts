@@ -10,6 +10,8 @@ export interface ApiResource {
   namespaced: boolean;
   verbs: string[];
   subresources: string[];
+  /** The kind of each subresource, in the same order. */
+  subresourceKinds?: string[];
 }
 
 /** Resources by group version, the preferred version first. Undefined for one that is down. */
@@ -28,7 +30,7 @@ interface AggregatedResource {
   responseKind?: { kind?: string };
   scope: string;
   verbs?: string[];
-  subresources?: { subresource: string }[];
+  subresources?: { subresource: string; responseKind?: { kind?: string } }[];
 }
 
 interface LegacyGroup {
@@ -73,6 +75,7 @@ function aggregatedEntries({ metadata, versions }: AggregatedGroup): Entry[] {
       namespaced: resource.scope === "Namespaced",
       verbs: resource.verbs ?? [],
       subresources: (resource.subresources ?? []).map(({ subresource }) => subresource),
+      subresourceKinds: (resource.subresources ?? []).map((it) => it.responseKind?.kind ?? ""),
     }));
     // An entry with no kind exists only to hold subresources.
     return [apiVersion, served.filter(({ kind }) => kind)];
@@ -108,15 +111,17 @@ async function legacyEntry(fetch: FetchDocument, root: string, apiVersion: strin
   const listed = (document.resources ?? []) as LegacyResource[];
   const resources = listed
     .filter(({ name }) => !name.includes("/"))
-    .map(({ name: plural, kind, namespaced, verbs }) => ({
-      apiVersion,
-      kind,
-      plural,
-      namespaced,
-      verbs: verbs ?? [],
-      subresources: listed
-        .filter(({ name }) => name.startsWith(`${plural}/`))
-        .map(({ name }) => name.slice(plural.length + 1)),
-    }));
+    .map(({ name: plural, kind, namespaced, verbs }) => {
+      const below = listed.filter(({ name }) => name.startsWith(`${plural}/`));
+      return {
+        apiVersion,
+        kind,
+        plural,
+        namespaced,
+        verbs: verbs ?? [],
+        subresources: below.map(({ name }) => name.slice(plural.length + 1)),
+        subresourceKinds: below.map((it) => it.kind),
+      };
+    });
   return [apiVersion, resources];
 }

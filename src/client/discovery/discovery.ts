@@ -23,7 +23,11 @@ interface Snapshot {
   read: number;
 }
 
+const versionLifetime = 10_000;
+
 export class Discovery {
+  readonly #readingVersion = new SharedTasks<Fields>();
+  #version: { info: Fields; expires: number } | undefined;
   readonly #reading = new SharedTasks<Snapshot>();
   #known: Snapshot | undefined;
   #reads = 0;
@@ -76,6 +80,22 @@ export class Discovery {
     }
     const unavailable = [...catalog.keys()].filter((version) => !catalog.get(version));
     return { resources: [...resources.values()], unavailable };
+  }
+
+  /** Everything that is served. Without `cached`, discovery is read again. */
+  async catalog({ signal, cached }: Omit<FindOptions, "plural">): Promise<ApiCatalog> {
+    return (await this.#readAfter(cached ? this.#invalidated : this.#reads, signal)).catalog;
+  }
+
+  /** The server's `/version`. */
+  async version(signal: AbortSignal): Promise<Fields> {
+    if (!this.#version || performance.now() > this.#version.expires) {
+      const info = await this.#readingVersion.join([signal], (shared) =>
+        this.#get("/version", "application/json", shared, {}),
+      );
+      this.#version = { info, expires: performance.now() + versionLifetime };
+    }
+    return this.#version.info;
   }
 
   /** The cluster's identity. One request, unthrottled, so that any delay is the server's. */

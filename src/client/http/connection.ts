@@ -62,8 +62,9 @@ export async function readJson(
   exchange: Exchange,
   { status, headers, body }: HttpResponse,
   onProgress: () => void,
+  largest = largestBody,
 ): Promise<unknown> {
-  const limit = status < 300 ? largestBody : largestError;
+  const limit = status < 300 ? largest : largestError;
   const chunks: Buffer[] = [];
   let size = 0;
   body.on("data", (chunk: Buffer) => {

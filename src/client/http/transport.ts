@@ -41,6 +41,8 @@ export interface ApiRequest {
   quiet?: boolean;
   /** Ask for gzip. */
   large?: boolean;
+  /** Refuse an answer of more bytes. */
+  largest?: number;
   /** Stream the response, for up to this many milliseconds. */
   streamFor?: number;
   object?: ObjectRef;
@@ -216,7 +218,8 @@ export class Transport {
       if (streamFor !== undefined && status < 300) {
         return { status, headers, chunks: this.#chunks(exchange, signals, streamFor) };
       }
-      return { status, headers, json: await readJson(exchange, response, () => silence.refresh()) };
+      const json = await readJson(exchange, response, () => silence.refresh(), request.largest);
+      return { status, headers, json };
     } finally {
       clearTimeout(silence);
       stopListening();

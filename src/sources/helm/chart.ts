@@ -50,6 +50,8 @@ export interface Capabilities {
   apis: string[];
   /** The groups that could matter to the chart, served or not. Absent if any could. */
   groups?: string[];
+  /** The groups that the render's own CRDs and APIServices define. They are in neither list. */
+  ownGroups?: string[];
   /** The groups that had an unavailable API. */
   unavailable: string[];
 }

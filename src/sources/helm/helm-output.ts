@@ -1,0 +1,89 @@
+// Turns the release that helm prints into objects.
+import { setImmediate } from "node:timers/promises";
+import type { ParseContext } from "../../manifests/chunk.js";
+import { parseDocuments } from "../../manifests/documents.js";
+import { objectsOfDocument } from "../../manifests/parse.js";
+import { throwIfAborted } from "../../objects/errors.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { longestLabel } from "../../objects/identity.js";
+import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
+import { setOrigin } from "../../objects/origin.js";
+import { printable } from "../../objects/printable.js";
+
+/** As `helm -o json` prints it, and as Helm's Secrets hold it. */
+export interface HelmRelease {
+  manifest?: string;
+  hooks?: { path: string; manifest: string }[];
+  info?: { notes?: string };
+}
+
+type Context = Omit<ParseContext, "source"> & { signal: AbortSignal };
+
+/** Milliseconds of parsing, after which other work gets the event loop. */
+const longestStretch = 20;
+
+/** The manifest's objects, then the hooks, each in helm's order. */
+export async function objectsOfRelease(
+  { manifest = "", hooks = [] }: HelmRelease,
+  revision: number,
+  context: Context,
+): Promise<KubeObject[]> {
+  const parts = [
+    ...templatesIn(manifest),
+    ...hooks.map(({ path, manifest: text }) => ({ path, text, isHook: true })),
+  ];
+  const objects: KubeObject[] = [];
+  const generated = new Map<string, number>();
+  let stretch = performance.now();
+  for (const { path, text, isHook } of parts) {
+    const origin = printable(path);
+    // Its line numbers are those of one rendered document, not of the template.
+    const source = `${origin} (rendered)`;
+    // Helm ends the last line before it parses, which a block of text would show.
+    const ended = text.endsWith("\n") ? text : `${text}\n`;
+    for (const document of parseDocuments(ended, { ...context, source })) {
+      if (isHook) for (const it of hooksIn(document.value)) giveName(it, revision, generated);
+      for (const object of objectsOfDocument(document, source)) {
+        setOrigin(object, origin);
+        objects.push(object);
+      }
+      if (performance.now() - stretch < longestStretch) continue;
+      await setImmediate();
+      throwIfAborted(context.signal);
+      stretch = performance.now();
+    }
+  }
+  return objects;
+}
+
+function* templatesIn(manifest: string): Generator<{ path: string; text: string; isHook: false }> {
+  for (const part of manifest.split(/(?<=^|\n)---\n# Source: /)) {
+    const end = part.indexOf("\n");
+    if (part) yield { path: part.slice(0, end), text: part.slice(end + 1), isHook: false };
+  }
+}
+
+/** The metadata of each object of a hook. A List's items get the annotations that make it one. */
+function hooksIn(hook: unknown): Fields[] {
+  const items = fieldAt(hook, "kind") === "List" ? fieldAt(hook, "items") : [hook];
+  const marks = Object.entries(fieldAt<Fields>(hook, "metadata", "annotations") ?? {}).filter(
+    ([key]) => key.startsWith("helm.sh/hook"),
+  );
+  const all = [items].flat().map((item) => fieldAt(item, "metadata"));
+  return all.filter(isFields).map((metadata) => {
+    metadata.annotations = { ...(metadata.annotations as Fields), ...Object.fromEntries(marks) };
+    return metadata;
+  });
+}
+
+/** A random name could not be found again by the run that finishes a killed one. */
+function giveName(metadata: Fields, revision: number, generated: Map<string, number>): void {
+  const { name, generateName } = metadata;
+  if (name || typeof generateName !== "string") return;
+  // A Job's name is also a label's value.
+  const start = generateName.slice(0, longestLabel - `${revision}-999`.length);
+  const count = (generated.get(start) ?? 0) + 1;
+  generated.set(start, count);
+  metadata.name = `${start}${revision}${count > 1 ? `-${count}` : ""}`;
+  delete metadata.generateName;
+}

@@ -1,0 +1,105 @@
+// Renders a chart with the real helm, which sees the cluster only through a gateway.
+import type { KubeClient } from "../../client/kube-client.js";
+import { InputBudget } from "../../manifests/limits.js";
+import { maskerOf } from "../../masking/text-masking.js";
+import { KeelsonError } from "../../objects/errors.js";
+import { tryParseJson } from "../../objects/json.js";
+import { isFields } from "../../objects/kube-object.js";
+import { printable } from "../../objects/printable.js";
+import { renderLimits, type RenderLimits } from "../renderer/limits.js";
+import { withRenderer, type Output } from "../renderer/renderer.js";
+import { apiUsageOf } from "./api-usage.js";
+import { minorVersionOf } from "./capabilities.js";
+import type { Chart, Release, Render } from "./chart.js";
+import { crdsIn, enabledCrdFiles } from "./crds.js";
+import { Gateway } from "./gateway.js";
+import { withSubchartsUnpacked } from "./helm-input.js";
+import { problemIn, warningsIn } from "./helm-messages.js";
+import { objectsOfRelease, type HelmRelease } from "./helm-output.js";
+import { findHelm, Helm } from "./helm-program.js";
+import { withLocalSchemas } from "./schemas.js";
+
+export interface RenderContext {
+  /** `lookup` has its rights. */
+  client: KubeClient;
+  signal: AbortSignal;
+  onWarning?: (message: string) => void;
+  /** The chart's `crds/` will not be applied: they are not read, and do not count as served. */
+  skipCrds?: boolean;
+  limits?: Partial<RenderLimits>;
+}
+
+/** Writes nothing to the cluster. No error or warning shows a Secret value. */
+export async function renderChart(
+  chart: Chart,
+  release: Release,
+  { client, onWarning, skipCrds, ...context }: RenderContext,
+): Promise<Render> {
+  const program = findHelm();
+  const subject = printable(`chart ${chart.name} ${chart.version}`);
+  const limits = { ...renderLimits, ...context.limits };
+  const packed = await chart.files(context.signal);
+  const options = { subject, limits, signal: context.signal, tenant: chart.tenant };
+  return withRenderer(options, async (renderer) => {
+    const { signal } = renderer;
+    const { discovery } = client;
+    const helm = new Helm(program, renderer, release, chart.values);
+    const parsing = { budget: new InputBudget(), onWarning, signal };
+    const unpacked = await withSubchartsUnpacked(packed, subject, limits.chart);
+    const files = withLocalSchemas(unpacked, subject, onWarning);
+    const crdFiles = skipCrds
+      ? []
+      : await enabledCrdFiles(files, async (copy) => {
+          const { gitVersion } = await discovery.version(signal);
+          return outputOf(await helm.template(copy, String(gitVersion)), { subject, chart });
+        });
+
+    // Helm starts meanwhile, so even a catalog that is cached costs no time to read again.
+    const view = Promise.all([discovery.version(signal), discovery.catalog({ signal })]).then(
+      ([version, catalog]) => ({
+        version,
+        catalog,
+        crds: crdsIn(files, crdFiles, chart.name, parsing),
+      }),
+    );
+    view.catch(() => {});
+    const gateway = new Gateway({ client, view, signal, limit: limits.lookups });
+    const output = await helm.dryRun(files, await gateway.listen()).finally(() => gateway.close());
+    const { version, catalog, crds } = await view;
+    const printed = releaseIn(outputOf(output, { subject, chart, gateway, onWarning }));
+    const objects = await objectsOfRelease(printed, release.revision, parsing);
+    const usage = apiUsageOf({ files, values: chart.values }, [...crds, ...objects], catalog);
+    const notes = printed.info?.notes;
+    const capabilities = { kubeVersion: minorVersionOf(version), ...usage };
+    return { objects, crds, ...(notes && { notes }), capabilities };
+  });
+}
+
+interface Reporting {
+  subject: string;
+  chart: Chart;
+  gateway?: Gateway;
+  onWarning?: (message: string) => void;
+}
+
+/** Throws helm's error, or passes on its warnings. */
+function outputOf(
+  { succeeded, stdout, stderr }: Output,
+  { subject, chart, gateway, onWarning }: Reporting,
+): string {
+  if (succeeded && !stderr) return stdout.toString();
+  const mask = maskerOf([...(chart.sensitive ?? []), ...(gateway?.secrets() ?? [])]);
+  if (!succeeded) {
+    const { code = "InvalidInput", retryable } = gateway?.failure ?? {};
+    throw new KeelsonError(code, `${subject}: ${problemIn(stderr, mask)}`, { retryable });
+  }
+  for (const warning of warningsIn(stderr, mask)) onWarning?.(`${subject}: ${warning}`);
+  return stdout.toString();
+}
+
+/** An empty answer must not pass for a chart with no objects, which would be pruned. */
+function releaseIn(stdout: string): HelmRelease {
+  const release = tryParseJson(stdout);
+  if (isFields(release) && isFields(release.info)) return release;
+  throw new KeelsonError("InvalidConfig", "helm did not print a release; is it the real helm?");
+}
