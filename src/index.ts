@@ -62,6 +62,7 @@ export { parseManifests, type ParseOptions } from "./manifests/parse.js";
 export { readManifests, type ReadOptions } from "./manifests/read.js";
 
 export { chart, type ChartOptions, type ChartSource } from "./sources/helm/chart-source.js";
+export type { Patch, PatchTarget } from "./sources/patches.js";
 export type { Variables } from "./sources/variables.js";
 
 export type { APIService, BuiltInKinds } from "./objects/built-in-kinds.js";

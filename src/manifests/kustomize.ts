@@ -17,7 +17,8 @@ import { objectsIn, parseManifests } from "./parse.js";
 import type { ReadOptions } from "./read.js";
 
 const kustomizationNames = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-const builders = [
+/** The programs that can build a kustomization, each with its verb, in the order of preference. */
+export const builders = [
   ["kustomize", "build"],
   ["kubectl", "kustomize"],
 ] as const;

@@ -45,3 +45,13 @@ export function tryParseJson(text: string): unknown {
     return undefined;
   }
 }
+
+const unsafeInYaml = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
+
+/** For JSON that is read as YAML, which changes or refuses some characters when they are raw. */
+export function escapedForYaml(json: string): string {
+  return json.replace(
+    unsafeInYaml,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}

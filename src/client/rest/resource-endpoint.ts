@@ -6,7 +6,7 @@ import { scrubEmbeddedSecrets, scrubSecret } from "../../masking/text-masking.js
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { refOf, type ObjectRef } from "../../objects/identity.js";
-import { stringifyJson } from "../../objects/json.js";
+import { escapedForYaml, stringifyJson } from "../../objects/json.js";
 import { isSecret } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { ApiError } from "../api-error.js";
@@ -48,9 +48,6 @@ const pageSize = { metadata: 5000, whole: 2000 };
 
 /** Discovery briefly lists a deleted kind, so it is read again after each of these delays. */
 const discoveryLags = [0, 50, 200, 750];
-
-/** The server reads an apply's body as YAML, which changes or refuses these when they are raw. */
-const unsafeInYaml = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 export class ResourceEndpoint {
   constructor(
@@ -192,10 +189,8 @@ export class ResourceEndpoint {
 
   #encode(body: unknown): string {
     try {
-      return stringifyJson(body).replace(
-        unsafeInYaml,
-        (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-      );
+      // The server reads an apply's body as YAML.
+      return escapedForYaml(stringifyJson(body));
     } catch (cause) {
       const problem = `the ${this.resource.kind} cannot be written as JSON: ${messageOf(cause)}`;
       throw new KeelsonError("InvalidInput", problem, { cause });

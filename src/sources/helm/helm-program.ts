@@ -2,11 +2,12 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { KeelsonError } from "../../objects/errors.js";
-import { stringifyJson } from "../../objects/json.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { escapedForYaml, stringifyJson } from "../../objects/json.js";
 import type { Fields } from "../../objects/kube-object.js";
 import { findOnPath } from "../renderer/find-program.js";
 import type { Output, Renderer } from "../renderer/renderer.js";
-import type { ChartFiles, Release } from "./chart.js";
+import type { Chart, ChartFiles, Release } from "./chart.js";
 import { archiveOf } from "./helm-input.js";
 
 export const howToGetHelm =
@@ -26,7 +27,7 @@ export class Helm {
     private readonly program: string,
     private readonly renderer: Renderer,
     private readonly release: Release,
-    private readonly values: Fields,
+    private readonly chart: Pick<Chart, "values" | "integers">,
   ) {}
 
   /** Prints the release as JSON. Helm takes `server` for the cluster. */
@@ -55,16 +56,29 @@ export class Helm {
   async #run(command: string[], files: ChartFiles, env?: Record<string, string>): Promise<Output> {
     const { name, namespace } = this.release;
     await this.#write(paths.chart, await archiveOf(files));
-    const args = [...command, `--namespace=${namespace}`, "--values=-", "--", name, paths.chart];
-    return this.renderer.run(this.program, args, {
+    const { values, integers = [] } = this.chart;
+    const flags = [`--namespace=${namespace}`, "--values=-", ...integers.flatMap(setFlag(values))];
+    return this.renderer.run(this.program, [...command, ...flags, "--", name, paths.chart], {
       env: { HELM_NO_PLUGINS: "1", ...env },
-      input: stringifyJson(this.values),
+      input: escapedForYaml(stringifyJson(values)),
     });
   }
 
   #write(path: string, content: string | Buffer): Promise<void> {
     return writeFile(join(this.renderer.folder, path), content);
   }
+}
+
+/** Only `--set` gives a template an integer. These were on the user's own command line already. */
+function setFlag(values: Fields): (path: readonly (string | number)[]) => string[] {
+  return (path) => {
+    const value = fieldAt(values, ...path.map(String));
+    if (typeof value !== "number" && typeof value !== "bigint") return [];
+    const steps = path.map((key) =>
+      typeof key === "number" ? `[${key}]` : `.${key.replace(/[\\.,=[]/g, "\\$&")}`,
+    );
+    return [`--set=${steps.join("").slice(1)}=${value}`];
+  };
 }
 
 function kubeconfigFor(server: string): Fields {

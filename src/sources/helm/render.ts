@@ -43,7 +43,7 @@ export async function renderChart(
   return withRenderer(options, async (renderer) => {
     const { signal } = renderer;
     const { discovery } = client;
-    const helm = new Helm(program, renderer, release, chart.values);
+    const helm = new Helm(program, renderer, release, chart);
     const parsing = { budget: new InputBudget(), onWarning, signal };
     const unpacked = await withSubchartsUnpacked(packed, subject, limits.chart);
     const files = withLocalSchemas(unpacked, subject, onWarning);

@@ -1,0 +1,100 @@
+// Patches as a kustomization's `patches` has them: reads their files, and applies them.
+import { parseDocuments } from "../manifests/documents.js";
+import { readBytes, sourceOf } from "../manifests/files.js";
+import { InputBudget, inputError } from "../manifests/limits.js";
+import { isFields, type KubeObject } from "../objects/kube-object.js";
+import { setOrigin } from "../objects/origin.js";
+import type { RenderLimits } from "./renderer/limits.js";
+
+/** Selects objects. The first five fields are regular expressions that must match in whole. */
+export interface PatchTarget {
+  /** The API group, such as `apps`. */
+  group?: string;
+  /** The API version, such as `v1`. */
+  version?: string;
+  /** The kind, such as `Deployment`. */
+  kind?: string;
+  /** The object's name. */
+  name?: string;
+  /** Its namespace. An object that names none is in the set's. */
+  namespace?: string;
+  /** A selector of labels, such as `app=web`. */
+  labelSelector?: string;
+  /** The same for annotations. */
+  annotationSelector?: string;
+}
+
+/** A change to the objects of a source, as under a kustomization's `patches`. */
+export interface Patch {
+  /** The objects to patch. By default the one that a strategic merge patch names. */
+  target?: PatchTarget;
+  /** A strategic merge patch, or the list of a JSON patch: as data, or as YAML or JSON text. */
+  patch: string | object;
+}
+
+export interface PatchContext {
+  signal: AbortSignal;
+  /** The set's. */
+  namespace: string;
+  /** Fills in the variables of a parsed patch. Those of the objects are filled already. */
+  fill: <T>(value: T) => T;
+  onWarning?: (message: string) => void;
+  /** As `Chart.tenant`. */
+  tenant?: string;
+  limits?: Partial<RenderLimits>;
+}
+
+/** Each document is a strategic merge patch, a {@link Patch}, or a list of those. */
+export async function readPatches(
+  paths: readonly string[],
+  { signal, onWarning }: { signal?: AbortSignal; onWarning?: (message: string) => void },
+): Promise<Patch[]> {
+  const { stepsOf } = await import("./patches/steps.js");
+  const budget = new InputBudget();
+  const patches: Patch[] = [];
+  for (const path of paths) {
+    const source = sourceOf(path);
+    const content = await readBytes(path, budget, signal);
+    const before = patches.length;
+    for (const { value, line } of parseDocuments(content, { source, budget, onWarning })) {
+      const entries = entriesIn(value);
+      for (const [index, entry] of entries.entries()) {
+        const place = `${source}:${line}${entries.length > 1 ? `, patch ${index + 1}` : ""}`;
+        if (isFields(entry) && "op" in entry) {
+          throw inputError(
+            `${source}:${line}`,
+            'a JSON patch needs a target; write it as "- target: {kind: …, name: …}" with "patch:" below',
+          );
+        }
+        const isBare = !isFields(entry) || !["patch", "target", "path"].some((key) => key in entry);
+        const patch = (isBare || "kind" in entry ? { patch: entry } : (entry as object)) as Patch;
+        // Mistakes show before anything is asked of a cluster.
+        stepsOf(patch, place, { fill: (it) => it });
+        setOrigin(patch, place);
+        patches.push(patch);
+      }
+    }
+    if (patches.length === before) {
+      throw inputError(source, "the file holds no patch; did the command that wrote it fail?");
+    }
+  }
+  return patches;
+}
+
+function entriesIn(document: unknown): unknown[] {
+  const isWrapped = isFields(document) && Object.keys(document).join() === "patches";
+  return [isWrapped ? document.patches : document].flat();
+}
+
+/**
+ * Applies patches in order, with the real kustomize. The objects keep their order and origins.
+ * Rejects if a patch matches no object.
+ */
+export async function applyPatches(
+  objects: readonly KubeObject[],
+  patches: readonly Patch[],
+  context: PatchContext,
+): Promise<KubeObject[]> {
+  if (patches.length === 0) return [...objects];
+  return (await import("./patches/apply.js")).patchObjects(objects, patches, context);
+}
