@@ -5,6 +5,7 @@ import { join, sep } from "node:path";
 import { isManifestName } from "../objects/text.js";
 import { withFileErrors } from "./files.js";
 import { inputError } from "./limits.js";
+import { notManifests } from "./parse.js";
 
 export interface Entry {
   /** As it was reached, for messages. */
@@ -19,6 +20,8 @@ interface Listing {
   skipped: Entry[];
 }
 
+const chartParts = ["templates", "charts", "crds", "values.yaml"];
+
 export async function listFolder(
   path: string,
   { recursive, signal }: { recursive?: boolean; signal?: AbortSignal },
@@ -28,7 +31,13 @@ export async function listFolder(
   const seen = new Set([root]);
 
   async function visit(folder: Entry): Promise<void> {
-    for (const child of await withFileErrors(folder.path, signal, () => childrenOf(folder))) {
+    const children = await withFileErrors(folder.path, signal, () => childrenOf(folder));
+    const names = children.map(({ name }) => name);
+    // A Chart.yaml alone may be a manifest that is named after its kind.
+    if (names.includes("Chart.yaml") && names.some((name) => chartParts.includes(name))) {
+      throw inputError(folder.path, notManifests);
+    }
+    for (const child of children) {
       // A broken link is an error: its target may have held manifests.
       const entry = await withFileErrors(join(folder.path, child.name), signal, () =>
         entryOf(folder, child),

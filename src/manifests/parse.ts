@@ -7,6 +7,8 @@ import type { Document, ParseContext } from "./chunk.js";
 import { parseDocuments } from "./documents.js";
 import { InputBudget, inputError } from "./limits.js";
 
+export const notManifests = "this is a Helm chart, not plain manifests; give it with --chart";
+
 /** Options for {@link parseManifests}. */
 export interface ParseOptions {
   /** What messages call the text, such as its file's name. By default `input`. */
@@ -85,6 +87,7 @@ function problemWith(object: Fields, origin: string): string | undefined {
     (typeof apiVersion === "string" && apiVersion.startsWith("kustomize.config.k8s.io/")) ||
     (!kind && /(^|[\\/])kustomization\.ya?ml:\d+$/.test(origin));
   if (kustomization) return "this is a kustomization, not an object; build its folder with -k";
+  if (!kind && /(^|[\\/])Chart\.yaml:\d+$/.test(origin)) return notManifests;
 
   const name = fieldAt(object, "metadata", "name");
   // An object with a readable name may yet be decrypted, so it is refused only at apply.

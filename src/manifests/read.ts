@@ -107,6 +107,10 @@ class Reader {
     const { onWarning, signal } = this.options;
     const budget = this.#budget;
     const content = await readBytes(path, budget, signal);
+    if (content[0] === 0x1f && content[1] === 0x8b) {
+      const advice = "give a Helm chart with --chart, and unpack manifests first";
+      throw inputError(sourceOf(path), `it is compressed; ${advice}`);
+    }
     this.#files.push(path);
     for (const object of objectsIn(content, { source: sourceOf(path), budget, onWarning })) {
       this.#objects.push(object);

@@ -1,10 +1,9 @@
 // Pulls artifacts from OCI registries, verified and cached.
-import type { Signals } from "../async/interruption.js";
-import { SharedTasks, type Work } from "../async/shared-tasks.js";
+import type { Work } from "../async/shared-tasks.js";
 import { KeelsonError, throwIfAborted } from "../objects/errors.js";
 import { isDigest } from "./digest.js";
 import { credentialsFor } from "./docker-config.js";
-import { fetchMilliseconds, maxArtifactBytes } from "./limits.js";
+import { Downloads } from "./downloads.js";
 import type { Manifest } from "./manifest.js";
 import { parseReference } from "./reference.js";
 import { Repository } from "./repository.js";
@@ -30,7 +29,7 @@ interface Target {
   repository: Repository;
   /** The reference's digest, or else its tag. */
   version: string;
-  signals: Signals;
+  signal: AbortSignal | undefined;
 }
 
 /**
@@ -38,13 +37,11 @@ interface Target {
  * tag is always looked up.
  */
 export class ArtifactStore {
-  readonly #cache: FileCache;
-  readonly #tags = new SharedTasks<string | undefined>(fetchMilliseconds);
-  readonly #manifests = new SharedTasks<Manifest>(fetchMilliseconds);
-  readonly #contents = new SharedTasks<ArtifactFile[]>(fetchMilliseconds);
+  /** Charts are kept here too, under the same bound. */
+  readonly downloads: Downloads;
 
-  constructor({ maxBytes = maxArtifactBytes }: { maxBytes?: number } = {}) {
-    this.#cache = new FileCache(maxBytes);
+  constructor({ maxBytes }: { maxBytes?: number } = {}) {
+    this.downloads = new Downloads(maxBytes);
   }
 
   /** The digest that `ref` names now. */
@@ -64,31 +61,36 @@ export class ArtifactStore {
     );
   }
 
-  async #cached({ repository, version, signals }: Target): Promise<Artifact | undefined> {
-    if (!this.#cache.hasAny(keyOf(repository, ""))) return undefined;
+  async #cached({ repository, version, signal }: Target): Promise<Artifact | undefined> {
+    if (!this.downloads.hasAny(keyOf(repository, ""))) return undefined;
     const lookUp: Work<string | undefined> = (signal) => repository.digestOfTag(version, signal);
-    const digest = isDigest(version)
-      ? version
-      : await this.#tags.join(signals, lookUp, keyOf(repository, version));
-    const files = digest && this.#cache.get(keyOf(repository, digest));
+    const tagKey = keyOf(repository, `tag ${version}`);
+    const digest = isDigest(version) ? version : await this.downloads.share(tagKey, signal, lookUp);
+    const files = digest && this.downloads.get<ArtifactFile[]>(keyOf(repository, digest));
     return files ? artifactOf(digest, files) : undefined;
   }
 
-  #manifest({ repository, version, signals }: Target): Promise<Manifest> {
-    const key = keyOf(repository, version);
-    return this.#manifests.join(signals, (signal) => repository.manifest(version, signal), key);
+  #manifest({ repository, version, signal }: Target): Promise<Manifest> {
+    const key = keyOf(repository, `manifest ${version}`);
+    return this.downloads.share(key, signal, (signal) => repository.manifest(version, signal));
   }
 
   async #download(target: Target): Promise<Artifact> {
-    const { repository, signals } = target;
+    const { repository, signal } = target;
     const { digest, layers } = await this.#manifest(target);
     const key = keyOf(repository, digest);
     const download: Work<ArtifactFile[]> = async (signal) => {
       const files = await unpack(layers, (layer) => repository.blob(layer, signal));
-      this.#cache.add(key, files);
+      this.downloads.keep(
+        key,
+        files,
+        files.map(({ content }) => content),
+      );
       return files;
     };
-    const files = this.#cache.get(key) ?? (await this.#contents.join(signals, download, key));
+    const files =
+      this.downloads.get<ArtifactFile[]>(key) ??
+      (await this.downloads.share(key, signal, download));
     return artifactOf(digest, files);
   }
 }
@@ -116,50 +118,11 @@ async function inRepository<T>(
     return await work({
       repository,
       version: reference.digest ?? reference.tag,
-      signals: [signal],
+      signal,
     });
   } catch (error) {
     throwIfAborted(signal);
     if (!(error instanceof KeelsonError)) throw error;
     throw new KeelsonError(error.code, `cannot pull ${ref}: ${error.message}`);
   }
-}
-
-/** About what an entry costs besides its content, so that empty files count too. */
-const overhead = 512;
-
-/** An LRU cache, bounded by size. */
-class FileCache {
-  readonly #entries = new Map<string, ArtifactFile[]>();
-  #room: number;
-
-  constructor(private readonly maxBytes: number) {
-    this.#room = maxBytes;
-  }
-
-  get(key: string): ArtifactFile[] | undefined {
-    const files = this.#entries.get(key);
-    if (files && this.#entries.delete(key)) this.#entries.set(key, files);
-    return files;
-  }
-
-  hasAny(prefix: string): boolean {
-    return [...this.#entries.keys()].some((key) => key.startsWith(prefix));
-  }
-
-  add(key: string, files: ArtifactFile[]): void {
-    const size = sizeOf(files);
-    if (size > this.maxBytes || this.#entries.has(key)) return;
-    for (const [oldest, dropped] of this.#entries) {
-      if (this.#room >= size) break;
-      this.#entries.delete(oldest);
-      this.#room += sizeOf(dropped);
-    }
-    this.#entries.set(key, files);
-    this.#room -= size;
-  }
-}
-
-function sizeOf(files: readonly ArtifactFile[]): number {
-  return files.reduce((sum, { content }) => sum + content.length + overhead, overhead);
 }

@@ -12,16 +12,26 @@ import { isDockerHub, type Reference } from "./reference.js";
 export function credentialsFor(dockerConfig: string, reference: Reference): string[] {
   const config = parseRecord(dockerConfig);
   if (!config) throw invalid("is not a JSON object");
-  const entries = isFields(config.auths) ? config.auths : config;
-  const matching = Object.keys(entries)
-    .map((key) => ({ key, ...scopeOf(key) }))
-    .filter((scope) => covers(scope, reference))
-    .sort((a, b) => b.path.length - a.path.length || wildcards(a.host) - wildcards(b.host));
-  const usable = new Set(matching.flatMap(({ key }) => credentialOf(entries[key]) ?? []));
-  if (matching.length > 0 && usable.size === 0) {
+  const found = loginsIn(config, reference);
+  const usable = new Set(found.filter((login) => login !== undefined));
+  if (found.length > 0 && usable.size === 0) {
     throw invalid(`has no user name and password for ${reference.host}`);
   }
   return [...usable].slice(0, maxCredentials);
+}
+
+/** As {@link credentialsFor}, with undefined for an entry that holds no password. */
+export function loginsIn(config: Fields, reference: Reference): (string | undefined)[] {
+  const entries = isFields(config.auths) ? config.auths : config;
+  return Object.keys(entries)
+    .map((key) => ({ key, ...scopeOf(key) }))
+    .filter((scope) => covers(scope, reference))
+    .sort((a, b) => b.path.length - a.path.length || wildcards(a.host) - wildcards(b.host))
+    .map(({ key }) => credentialOf(entries[key]));
+}
+
+export function basicLogin(username: string, password: string): string {
+  return `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}`;
 }
 
 function credentialOf(entry: unknown): string | undefined {

@@ -1,16 +1,25 @@
-// Sends one HTTP request to a registry, with redirects, a size limit and an idle timeout.
+// Sends one HTTP request to a registry or a chart repository, with redirects, a size limit and
+// an idle timeout.
 import type { IncomingHttpHeaders } from "node:http";
 import { DialError } from "../net/dial-error.js";
-import { request } from "../net/request.js";
+import { request, type TlsSettings } from "../net/request.js";
 import { trustAdvice } from "../net/trust.js";
-import { abortError, KeelsonError } from "../objects/errors.js";
+import { abortError, KeelsonError, type ErrorCode } from "../objects/errors.js";
 import { maxRedirects, stallMilliseconds } from "./limits.js";
+
+/** What to tell the user to do about each failure. It depends on where their settings come from. */
+export type Remedies = Partial<Record<DialError["fault"] | "noLogin" | "badLogin", string>>;
 
 export interface DownloadOptions {
   accept?: string;
   head?: boolean;
   /** Sent to the origin of the first URL, and to no other. */
   authorization?: string;
+  /** Only its `ca` holds for other origins. */
+  tls?: TlsSettings;
+  /** The ETag of a copy. If that is current, the status is 304. */
+  unless?: string;
+  remedies?: Remedies;
   limit: { bytes: number; error: () => KeelsonError };
   signal: AbortSignal;
 }
@@ -27,7 +36,7 @@ export interface Answer {
 const redirects = [301, 302, 303, 307, 308];
 
 export async function download(first: URL, options: DownloadOptions): Promise<Answer> {
-  const { accept = "*/*", authorization, limit } = options;
+  const { accept = "*/*", authorization, tls, unless, limit } = options;
   let url = first;
   const stalled = new AbortController();
   const signal = AbortSignal.any([options.signal, stalled.signal]);
@@ -38,11 +47,17 @@ export async function download(first: URL, options: DownloadOptions): Promise<An
 
   try {
     for (let hop = 0; hop <= maxRedirects; hop++) {
-      const sent = { accept, "accept-encoding": "identity", "user-agent": "keelson" };
-      const mayAuthorize = authorization && url.origin === first.origin;
+      const isFirst = url.origin === first.origin;
       const response = await request(url, {
         method: options.head ? "HEAD" : "GET",
-        headers: mayAuthorize ? { ...sent, authorization } : sent,
+        headers: {
+          accept,
+          "accept-encoding": "identity",
+          "user-agent": "keelson",
+          ...(unless && { "if-none-match": unless }),
+          ...(authorization && isFirst && { authorization }),
+        },
+        tls: isFirst ? tls : { ca: tls?.ca },
         signal,
       });
       const { statusCode: status = 0, headers } = response;
@@ -61,7 +76,7 @@ export async function download(first: URL, options: DownloadOptions): Promise<An
     throw new KeelsonError("Rejected", `${first.host} redirects more than ${maxRedirects} times`);
   } catch (error) {
     if (signal.aborted) throw abortError(signal);
-    throw explain(url, error);
+    throw explain(url, error, { ...defaultRemedies, ...options.remedies });
   } finally {
     clearTimeout(silence);
   }
@@ -94,15 +109,32 @@ async function readBody(
   return Buffer.concat(chunks);
 }
 
-const dialAdvice: Partial<Record<DialError["fault"], string>> = {
-  authority: `; ${trustAdvice}`,
-  scheme: "; set plainHTTP if that is intended",
+const defaultRemedies: Remedies = {
+  authority: trustAdvice,
+  scheme: "set plainHTTP if that is intended",
 };
 
+/** The body is never quoted: whoever names a server must not get to read other servers. */
+export function refusalOf(
+  { url, status }: Answer,
+  remedies: { login: string | undefined; missing: string },
+): [ErrorCode, string] {
+  const problem = `${url.host} answered ${status}`;
+  if (status === 401 || status === 403) {
+    return [status === 401 ? "Unauthorized" : "Forbidden", `${problem}; ${remedies.login}`];
+  }
+  if (status === 404) return ["NotFound", `${problem}; ${remedies.missing}`];
+  const transient = status === 408 || status === 429 || status >= 500;
+  return [transient ? "Unavailable" : "Rejected", problem];
+}
+
 /** No cause is kept: it may hold a signed URL, or what the server sent. */
-function explain(url: URL, error: unknown): KeelsonError {
+function explain(url: URL, error: unknown, remedies: Remedies): KeelsonError {
   if (error instanceof DialError) {
-    return new KeelsonError("Unreachable", error.message + (dialAdvice[error.fault] ?? ""));
+    return new KeelsonError(
+      "Unreachable",
+      [error.message, remedies[error.fault] ?? []].flat().join("; "),
+    );
   }
   if (error instanceof KeelsonError) return error;
   const { code = "no answer" } = error as NodeJS.ErrnoException;

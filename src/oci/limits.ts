@@ -7,6 +7,9 @@ export const maxArtifactBytes = 64 * MiB;
 /** The size that the distribution specification asks clients to expect. */
 export const maxManifestBytes = 4 * MiB;
 export const maxTokenBytes = MiB;
+/** For all pages of a list of tags together. */
+export const maxTagBytes = 4 * MiB;
+export const maxTagPages = 1000;
 export const maxLayers = 1000;
 /** Of one pull secret, for one repository. Each that fails costs requests. */
 export const maxCredentials = 20;

@@ -1,12 +1,15 @@
-// Reads and verifies manifests and blobs of one OCI repository, with a pull secret's credentials.
+// Reads the tags of one OCI repository, and reads and verifies its manifests and blobs.
 import { hasCode, KeelsonError } from "../objects/errors.js";
+import { parseChallenges, type Challenge } from "./challenges.js";
 import { digestOf, hasDigest, isDigest } from "./digest.js";
-import { download, nextUrl, type Answer, type DownloadOptions } from "./download.js";
+import { download, nextUrl, refusalOf, type Answer, type DownloadOptions } from "./download.js";
 import { parseRecord } from "./json-record.js";
 import {
   contentError,
   maxArtifactBytes,
   maxManifestBytes,
+  maxTagBytes,
+  maxTagPages,
   maxTokenBytes,
   pastLimit,
 } from "./limits.js";
@@ -36,13 +39,18 @@ export class Repository {
   /** In the order to try them. */
   #logins: Login[];
 
-  constructor(reference: Reference, credentials: readonly string[], plainHTTP: boolean) {
+  constructor(
+    reference: Reference,
+    credentials: readonly string[],
+    plainHTTP: boolean,
+    private readonly settings: Pick<DownloadOptions, "tls" | "remedies"> = {},
+  ) {
     const { host, repository } = locationOf(reference);
     this.#base = new URL(`${plainHTTP ? "http" : "https"}://${host}/v2/${repository}/`);
     this.#name = repository;
     this.#logins =
       credentials.length > 0 ? credentials.map((credential) => ({ credential })) : [{}];
-    this.key = `${this.#base.href} ${digestOf(credentials.join())}`;
+    this.key = `${this.#base.href} ${digestOf(JSON.stringify([credentials, settings.tls]))}`;
   }
 
   /** A digest may name a layer, as Kyma's do. It then stands for an artifact of that one layer. */
@@ -80,6 +88,24 @@ export class Repository {
     return [answer.headers["docker-content-digest"]].find(isDigest);
   }
 
+  async tags(signal: AbortSignal): Promise<string[]> {
+    const pages: unknown[] = [];
+    const limit = { bytes: maxTagBytes, error: () => pastLimit("its list of tags", maxTagBytes) };
+    for (let url = new URL("tags/list", this.#base); pages.length < maxTagPages;) {
+      const answer = await this.#get(url.href, { accept: "application/json", limit, signal });
+      const page = parseRecord(answer.body);
+      if (!page) throw contentError("the answer is not a list of tags");
+      pages.push(page.tags);
+      limit.bytes -= answer.body.length;
+      const [, next] = /<([^<>]*)>\s*;\s*rel="?next\b/.exec(String(answer.headers.link)) ?? [];
+      if (next === undefined) return pages.flat().filter((tag) => typeof tag === "string");
+      url = nextUrl(url, next);
+      // It would be sent the credentials.
+      if (url.origin !== this.#base.origin) throw contentError("its tags go on at another host");
+    }
+    throw contentError(`its list of tags is past the limit of ${maxTagPages} pages`);
+  }
+
   async blob({ digest, size, content }: Layer, signal: AbortSignal): Promise<Buffer> {
     if (content) return content;
     const what = `the layer ${digest}`;
@@ -101,7 +127,10 @@ export class Repository {
     const refusals: KeelsonError[] = [];
     for (const login of this.#logins) {
       try {
-        const answer = await this.#askAs(login, new URL(path, this.#base), options);
+        const answer = await this.#askAs(login, new URL(path, this.#base), {
+          ...this.settings,
+          ...options,
+        });
         this.#logins = [login, ...this.#logins.filter((other) => other !== login)];
         return answer;
       } catch (error) {
@@ -145,6 +174,8 @@ export class Repository {
     url.searchParams.delete("scope");
     for (const scope of scopes.split(" ")) url.searchParams.append("scope", scope);
     const answer = await download(url, {
+      tls: url.origin === this.#base.origin ? this.settings.tls : { ca: this.settings.tls?.ca },
+      remedies: this.settings.remedies,
       authorization: credential,
       limit: { bytes: maxTokenBytes, error: () => pastLimit("the token", maxTokenBytes) },
       signal,
@@ -156,18 +187,13 @@ export class Repository {
     throw new Refusal("Unauthorized", `${url.host} answered without a usable token`);
   }
 
-  /** The body is never quoted: whoever names a registry must not get to read other servers. */
-  #refusal({ url, status }: Answer): Refusal {
-    const problem = `${url.host} answered ${status}`;
-    if (status === 401 || status === 403) {
-      const advice = this.#logins.some((it) => it.credential)
-        ? "check that the pull secret is valid and may read this repository"
-        : `check the repository's name, or give a pull secret with an entry for ${this.#base.host}`;
-      return new Refusal(status === 401 ? "Unauthorized" : "Forbidden", `${problem}; ${advice}`);
-    }
-    if (status === 404) return new Refusal("NotFound", `${problem}; check that it was pushed`);
-    const transient = status === 408 || status === 429 || status >= 500;
-    return new Refusal(transient ? "Unavailable" : "Rejected", problem);
+  #refusal(answer: Answer): Refusal {
+    const {
+      badLogin = "check that the pull secret is valid and may read this repository",
+      noLogin = `check the repository's name, or give a pull secret with an entry for ${this.#base.host}`,
+    } = this.settings.remedies ?? {};
+    const login = this.#logins.some((it) => it.credential) ? badLogin : noLogin;
+    return new Refusal(...refusalOf(answer, { login, missing: "check that it was pushed" }));
   }
 }
 
@@ -177,24 +203,4 @@ function weightOf(refusal: KeelsonError): number {
 
 function mismatch(what: string): KeelsonError {
   return contentError(`${what} does not match its digest; push the artifact again`);
-}
-
-/** The scheme and the parameters' names are in lower case. */
-interface Challenge {
-  scheme: string;
-  parameters: Map<string, string>;
-}
-
-/** Reads a WWW-Authenticate header, up to the first thing that is malformed. */
-export function parseChallenges(header: string): Challenge[] {
-  // A word alone is a scheme. With `=` it is a parameter, whose value may be quoted.
-  const element = /[\s,]*([^\s,="]+)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,"]*)))?(?=[\s,]|$)/y;
-  const challenges: Challenge[] = [];
-  for (let match; (match = element.exec(header));) {
-    const [, word = "", quoted, bare] = match;
-    const value = quoted?.replace(/\\(.)/g, "$1") ?? bare;
-    if (value === undefined) challenges.push({ scheme: word.toLowerCase(), parameters: new Map() });
-    else challenges.at(-1)?.parameters.set(word.toLowerCase(), value);
-  }
-  return challenges;
 }

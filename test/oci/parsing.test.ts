@@ -9,7 +9,7 @@ import { nextUrl } from "../../src/oci/download.js";
 import { fetchMilliseconds } from "../../src/oci/limits.js";
 import { layersOf } from "../../src/oci/manifest.js";
 import { locationOf, parseReference, withDigest } from "../../src/oci/reference.js";
-import { parseChallenges } from "../../src/oci/repository.js";
+import { parseChallenges } from "../../src/oci/challenges.js";
 import { unpack } from "../../src/oci/unpack.js";
 import { textsOf } from "./front.js";
 

@@ -7,7 +7,7 @@ import { inputError } from "../../manifests/limits.js";
 import { KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import { printable } from "../../objects/printable.js";
 import { KiB } from "../../objects/size.js";
-import { ChartBudget, isSubchartArchive } from "./chart-files.js";
+import { ChartBudget, identityOf, isSubchartArchive } from "./chart-files.js";
 import type { ChartFiles } from "./chart.js";
 
 const maxSubchartDepth = 10;
@@ -22,11 +22,12 @@ export async function unpackChart(
 ): Promise<ChartFiles> {
   const budget = new ChartBudget();
   const files = await unpack(archive, place, budget, signal);
+  identityOf(files, place);
   await checkSubcharts(files, place, budget, signal);
   return files;
 }
 
-async function checkSubcharts(
+export async function checkSubcharts(
   files: ChartFiles,
   place: string,
   budget: ChartBudget,

@@ -1,9 +1,10 @@
 // Loads the chart that a user names on their own machine, with their files and their logins.
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { withFileErrors } from "../../manifests/files.js";
 import { inputError } from "../../manifests/limits.js";
+import { invalidInput, messageOf } from "../../objects/errors.js";
 import { granted, type Content, type SourceContext } from "../source.js";
-import { ChartBudget, chartOf, type FoundChart } from "./chart-files.js";
+import { ChartBudget, chartOf, isSubchartArchive, type FoundChart } from "./chart-files.js";
 import { readChartFolder } from "./chart-folder.js";
 import type { ChartOptions } from "./chart-source.js";
 import { readValues, type GivenValues } from "./given-values.js";
@@ -15,16 +16,50 @@ export async function loadChart(
 ): Promise<Content> {
   granted(context, "local");
   const values = await readValues(options, context);
-  return { objects: [], chart: { ...(await readChart(ref, context)), ...values } };
+  return { objects: [], chart: { ...(await findChart(ref, options, context)), ...values } };
 }
 
-async function readChart(path: string, { signal }: SourceContext): Promise<FoundChart> {
-  const files = await withFileErrors(path, signal, async () => {
-    const stats = statSync(path);
-    if (stats.isDirectory()) return readChartFolder(path, new ChartBudget());
-    if (!stats.isFile()) throw inputError(path, "it is neither a folder nor a regular file");
-    new ChartBudget().takeBytes(stats.size, path);
-    return (await import("./chart-archive.js")).unpackChart(readFileSync(path), path, signal);
-  });
-  return chartOf(files, path);
+async function findChart(
+  ref: string,
+  options: ChartOptions,
+  context: SourceContext,
+): Promise<FoundChart> {
+  if (/^(?!oci:)[a-z][\w+]+:\/\//i.test(ref)) {
+    // Not quoted: a URL may hold a password.
+    throw invalidInput("only an oci:// URL names a chart; give its name, and the URL with --repo");
+  }
+  const mayBeRemote = /^\w[^/\\]*(\/[^/]+)?$/.test(ref) && !ref.endsWith(".tgz");
+  if (options.repo !== undefined || ref.startsWith("oci://") || (mayBeRemote && !existsSync(ref))) {
+    return (await import("./local-access.js")).findWithLocalLogins(ref, options, context);
+  }
+  const chart = await withFileErrors(ref, context.signal, () => readChart(ref, context.signal));
+  if (options.version === undefined) return chart;
+  const { pickVersion } = await import("./version-range.js");
+  try {
+    return { ...chart, version: pickVersion([chart.version], options.version) };
+  } catch (error) {
+    throw inputError(ref, messageOf(error));
+  }
+}
+
+async function readChart(path: string, signal: AbortSignal): Promise<FoundChart> {
+  const stats = statSync(path);
+  const budget = new ChartBudget();
+  if (stats.isFile()) {
+    budget.takeBytes(stats.size, path);
+    const { unpackChart } = await import("./chart-archive.js");
+    return chartOf(await unpackChart(readFileSync(path), path, signal), path);
+  }
+  if (!stats.isDirectory()) throw inputError(path, "it is neither a folder nor a regular file");
+  const files = readChartFolder(path, budget);
+  const chart = chartOf(files, path);
+  if (![...files.keys()].some(isSubchartArchive)) return chart;
+  return {
+    ...chart,
+    async files(signal) {
+      const { checkSubcharts } = await import("./chart-archive.js");
+      await checkSubcharts(files, path, new ChartBudget(), signal);
+      return files;
+    },
+  };
 }

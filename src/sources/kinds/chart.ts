@@ -1,5 +1,7 @@
-// The source `chart`: a Helm chart. The code that finds and reads one is loaded on first use.
-import { granted, type Source, type SourceKind } from "../source.js";
+// The source `chart`: a Helm chart in a repository. The code that finds it is loaded on first use.
+import { invalidInput } from "../../objects/errors.js";
+import type { FoundChart } from "../helm/chart-files.js";
+import type { SourceContext, SourceKind } from "../source.js";
 
 interface ChartSpec {
   repo: string;
@@ -29,7 +31,7 @@ export const chart: SourceKind<ChartSpec> = {
         .describe("A version or a range. By default the highest that is no prerelease."),
       digest: z
         .string()
-        .regex(/^sha256:[0-9a-f]{64}$/)
+        .regex(/^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$/)
         .optional()
         .describe("With an exact version, the digest that its .tgz must have. A Fleet sets it."),
       secret: objectName
@@ -37,12 +39,37 @@ export const chart: SourceKind<ChartSpec> = {
         .describe("A Secret beside this resource: username, password, ca.crt, or a docker config."),
       plainHTTP: z.boolean().optional().describe("Reach an oci:// registry without TLS."),
     }),
-  open: ofManifest,
+  open: (spec) => ({
+    reads: spec.secret ? [{ kind: "Secret", name: spec.secret }] : [],
+    polled: {
+      // The query may be a token.
+      ref: `${spec.repo.replace(/\/*([?#].*)?$/, "")}/${spec.name}${spec.version ? ` ${spec.version}` : ""}`,
+      pinnedTo: spec.digest && revisionOf(spec),
+    },
+    async resolve(context) {
+      const { version, digest } = await find(spec, context);
+      const pinned = { ...spec, version, digest };
+      return { spec: { chart: pinned }, version: revisionOf(pinned) };
+    },
+    async load(context, knownRevision) {
+      const [, version, digest] = /^(.+)@(sha\d+:\w+)$/.exec(knownRevision ?? "") ?? [];
+      const found = await find(digest ? { ...spec, version, digest } : spec, context);
+      return { objects: [], chart: { ...found, values: {} }, revision: revisionOf(found) };
+    },
+  }),
 };
 
-function ofManifest(spec: ChartSpec): Source {
-  return {
-    reads: spec.secret ? [{ kind: "Secret", name: spec.secret }] : [],
-    load: async (context) => (granted(context, "local"), Promise.resolve({ objects: [] })),
-  };
+function revisionOf({ version, digest }: Pick<ChartSpec, "version" | "digest">): string {
+  return `${version}@${digest}`;
+}
+
+async function find(spec: ChartSpec, context: SourceContext): Promise<FoundChart> {
+  if (spec.digest && !/^v?\d+(\.\d+)*([-+][\w.+-]+)?$/.test(spec.version ?? "")) {
+    throw invalidInput("a chart's digest needs an exact version beside it");
+  }
+  const [{ findChart }, { secretAccess }] = await Promise.all([
+    import("../helm/remote-chart.js"),
+    import("../helm/secret-access.js"),
+  ]);
+  return findChart(spec, await secretAccess(spec, context), context.signal);
 }
