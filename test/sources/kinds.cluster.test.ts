@@ -6,6 +6,8 @@ import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { connect } from "../../src/index.js";
 import { sourceKinds, sourceOf } from "../../src/sources/source-kinds.js";
+import { pushCharts } from "../support/chart-repository.js";
+import { writeChart } from "../support/charts.js";
 import { configMap } from "../support/objects.js";
 import { program } from "../support/programs.js";
 import { startRegistry } from "../support/registry.js";
@@ -44,6 +46,14 @@ const publishers = {
     await registry.push(`${namespace}:1`, { file: text });
     return { ref: `${registry.host}/${namespace}:1`, pullSecret: "pull", plainHTTP: true };
   },
+  async chart(text, namespace, kind) {
+    const files = { "templates/a.yaml": text };
+    if (kind.flags) return { chart: await writeChart(files) };
+    await store("Secret", namespace, "login", { stringData: { username: "a", password: "b" } });
+    await pushCharts(`${registry.host}/${namespace}`, files);
+    const repo = `oci://${registry.host}/${namespace}`;
+    return { repo, name: "shop", version: "1.x", secret: "login", plainHTTP: true };
+  },
   async filename(text) {
     await writeFile(join(folder, "a.yaml"), text);
     return { filename: [join(folder, "a.yaml")] };
@@ -55,10 +65,17 @@ const publishers = {
   },
 };
 
+/** A chart's one template stands in for its render. */
+async function objectsIn({ objects, chart }) {
+  if (!chart) return objects;
+  return [JSON.parse(String((await chart.files(signal)).get("templates/a.yaml")))];
+}
+
 describe.each(sourceKinds)("the source $name", (kind) => {
   async function setUp() {
     const namespace = await freshNamespace();
-    const publish = (k) => publishers[kind.name](JSON.stringify(configMap("a", { k })), namespace);
+    const publish = (k) =>
+      publishers[kind.name](JSON.stringify(configMap("a", { k })), namespace, kind);
     const access = { cluster: { client: cluster.client, namespace }, signal };
     const context = kind.schema ? access : { local: true as const, signal };
     return { namespace, publish, access, context, spec: await publish("first") };
@@ -66,16 +83,19 @@ describe.each(sourceKinds)("the source $name", (kind) => {
 
   it("loads what is published now", async () => {
     const { publish, context, spec } = await setUp();
-    expect((await kind.open(spec).load(context)).objects).toMatchObject([{ data: { k: "first" } }]);
-    const { objects, sensitive = false } = await kind.open(await publish("second")).load(context);
-    expect(objects).toMatchObject([{ data: { k: "second" } }]);
-    expect(sensitive).toBe(kind.open(spec).object?.kind === "Secret");
+    const first = await kind.open(spec).load(context);
+    expect(await objectsIn(first)).toMatchObject([{ data: { k: "first" } }]);
+    const second = await kind.open(await publish("second")).load(context);
+    expect(await objectsIn(second)).toMatchObject([{ data: { k: "second" } }]);
+    expect(second.sensitive ?? false).toBe(kind.open(spec).object?.kind === "Secret");
   });
 
   it.runIf(kind.flags)("reads nothing in the controller's context", async () => {
     const { access, spec } = await setUp();
     await expect(kind.open(spec).load(access)).rejects.toMatchObject({ code: "Refused" });
-    const named = sourceOf({ [kind.name]: spec }).load({ ...access, local: true });
+    // The field `chart` shares its name with a flag, and takes no path either.
+    const field = { ...spec, repo: spec.chart, name: "." };
+    const named = sourceOf({ [kind.name]: field }).load({ ...access, local: true });
     await expect(named).rejects.toMatchObject({ code: "InvalidInput" });
   });
 
@@ -83,7 +103,7 @@ describe.each(sourceKinds)("the source $name", (kind) => {
     const { publish, context, spec } = await setUp();
     expect(kind.schema(z, z.string()).parse(spec)).toEqual(spec);
     const { revision } = await kind.open(spec).load(context);
-    expect(revision).toMatch(/^sha256:[0-9a-f]{64}$/);
+    expect(revision).toMatch(/^(1\.0\.0@)?sha256:[0-9a-f]{64}$/);
     expect((await kind.open(spec).load(context)).revision).toBe(revision);
     expect((await kind.open(await publish("second")).load(context)).revision).not.toBe(revision);
   });
@@ -106,8 +126,9 @@ describe.each(sourceKinds)("the source $name", (kind) => {
     await publish("second");
     if (object) await store(object.kind, namespace, "copy", pin.content);
     const pinned = sourceOf(object?.specForCopy("copy") ?? pin.spec);
-    const { objects, revision } = await pinned.load(context);
-    expect(objects).toMatchObject([{ data: { k: "first" } }]);
+    const content = await pinned.load(context);
+    const { revision } = content;
+    expect(await objectsIn(content)).toMatchObject([{ data: { k: "first" } }]);
     if (!polled) return;
     expect([pin.version, pinned.polled.pinnedTo]).toEqual([revision, revision]);
     expect((await kind.open(spec).load(context, revision)).revision).toBe(revision);
@@ -153,7 +174,7 @@ describe("the table of kinds", () => {
     const { manifestCrd } = await import("../../src/controller/manifest/manifest-crd.js");
     const { fleetCrd } = await import("../../src/controller/fleet/fleet-schema.js");
     for (const crd of [manifestCrd(), fleetCrd()]) {
-      expect(JSON.stringify(crd)).toContain("has(self.oci), has(self.git)].exists_one");
+      expect(JSON.stringify(crd)).toContain("has(self.chart), has(self.git)].exists_one");
       expect(JSON.stringify(crd)).toContain("A repository.");
     }
 

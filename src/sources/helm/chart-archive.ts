@@ -7,49 +7,18 @@ import { inputError } from "../../manifests/limits.js";
 import { KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import { printable } from "../../objects/printable.js";
 import { KiB } from "../../objects/size.js";
-import { ChartBudget, identityOf, isSubchartArchive } from "./chart-files.js";
+import { ChartBudget } from "./chart-files.js";
 import type { ChartFiles } from "./chart.js";
 
-const maxSubchartDepth = 10;
 const longestPath = 1024;
 const chunkSize = 256 * KiB;
 
-/** The archives of subcharts stay packed, for Helm, but count as what they unpack to. */
+/** The archives of subcharts stay packed. */
 export async function unpackChart(
   archive: Uint8Array,
   place: string,
   signal: AbortSignal,
-): Promise<ChartFiles> {
-  const budget = new ChartBudget();
-  const files = await unpack(archive, place, budget, signal);
-  identityOf(files, place);
-  await checkSubcharts(files, place, budget, signal);
-  return files;
-}
-
-export async function checkSubcharts(
-  files: ChartFiles,
-  place: string,
-  budget: ChartBudget,
-  signal: AbortSignal,
-  depth = 1,
-): Promise<void> {
-  for (const [path, archive] of files) {
-    if (!isSubchartArchive(path)) continue;
-    const inner = `${place}/${printable(path)}`;
-    if (depth > maxSubchartDepth) {
-      throw inputError(place, `archives are nested past the limit of ${maxSubchartDepth} levels`);
-    }
-    const unpacked = await unpack(archive, inner, budget, signal);
-    await checkSubcharts(unpacked, inner, budget, signal, depth + 1);
-  }
-}
-
-async function unpack(
-  archive: Uint8Array,
-  place: string,
-  budget: ChartBudget,
-  signal: AbortSignal,
+  budget = new ChartBudget(),
 ): Promise<ChartFiles> {
   const entries: { entry: ReadEntry; chunks: Buffer[] }[] = [];
   let state = "open" as "open" | "complete" | "damaged";

@@ -10,11 +10,11 @@ import type { Chart, ChartFiles } from "./chart.js";
 /** A chart before it is given values. */
 export type FoundChart = Pick<Chart, "name" | "version" | "digest" | "files">;
 
-/** Of all files together, with those in the archives of subcharts. */
+/** Of all files together. */
 export const maxChartBytes = 64 * MiB;
 export const maxChartFiles = 10_000;
 
-/** What is left of the limits. A chart and its subcharts share them. */
+/** What is left of the limits. */
 export class ChartBudget {
   #bytes = maxChartBytes;
   #files = maxChartFiles;
@@ -28,11 +28,6 @@ export class ChartBudget {
     if (--this.#files >= 0) return;
     throw inputError(place, `the chart is past the limit of ${maxChartFiles} files and folders`);
   }
-}
-
-/** Whether Helm would unpack this file as a subchart. */
-export function isSubchartArchive(path: string): boolean {
-  return /^(charts\/[^/]+\/)*charts\/[^/._][^/]*\.tgz$/.test(path);
 }
 
 /** The digest covers paths and bytes only, so packing the same files again does not change it. */

@@ -22,7 +22,7 @@ export function readChartFolder(root: string, budget: ChartBudget): ChartFiles {
   const files = new Map<string, Uint8Array>();
 
   function visit(prefix: string, above: readonly string[]): void {
-    const folder = join(root, prefix);
+    const folder = join(root, prefix, ".");
     const real = realpathSync.native(folder);
     if (above.includes(real)) throw inputError(folder, "the link forms a loop; remove it");
     for (const name of readdirSync(folder)) {

@@ -4,7 +4,7 @@ import { withFileErrors } from "../../manifests/files.js";
 import { inputError } from "../../manifests/limits.js";
 import { invalidInput, messageOf } from "../../objects/errors.js";
 import { granted, type Content, type SourceContext } from "../source.js";
-import { ChartBudget, chartOf, isSubchartArchive, type FoundChart } from "./chart-files.js";
+import { ChartBudget, chartOf, type FoundChart } from "./chart-files.js";
 import { readChartFolder } from "./chart-folder.js";
 import type { ChartOptions } from "./chart-source.js";
 import { readValues, type GivenValues } from "./given-values.js";
@@ -51,15 +51,5 @@ async function readChart(path: string, signal: AbortSignal): Promise<FoundChart>
     return chartOf(await unpackChart(readFileSync(path), path, signal), path);
   }
   if (!stats.isDirectory()) throw inputError(path, "it is neither a folder nor a regular file");
-  const files = readChartFolder(path, budget);
-  const chart = chartOf(files, path);
-  if (![...files.keys()].some(isSubchartArchive)) return chart;
-  return {
-    ...chart,
-    async files(signal) {
-      const { checkSubcharts } = await import("./chart-archive.js");
-      await checkSubcharts(files, path, new ChartBudget(), signal);
-      return files;
-    },
-  };
+  return chartOf(readChartFolder(path, budget), path);
 }

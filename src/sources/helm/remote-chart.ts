@@ -8,7 +8,7 @@ import type { ChartRepository, ChartVersion, RepositoryAccess } from "./chart-re
 import type { ChartFiles } from "./chart.js";
 import { HttpRepository } from "./http-repository.js";
 import { OciRepository } from "./oci-repository.js";
-import { isVersion } from "./version-range.js";
+import { isFullVersion } from "./version-range.js";
 
 export interface RemoteChart {
   /** Without a login. */
@@ -20,6 +20,8 @@ export interface RemoteChart {
 }
 
 interface Downloaded {
+  /** As Chart.yaml has it. */
+  version: string;
   digest: string;
   files: ChartFiles;
 }
@@ -57,7 +59,8 @@ export async function findChart(
       const archive = await repository.archive(found, signal);
       const { unpackChart } = await import("./chart-archive.js");
       const files = await unpackChart(archive, "its archive", signal);
-      const result = { digest: found.digest ?? digestOf(archive), files };
+      const { version } = identityOf(files, "its archive");
+      const result = { version, digest: found.digest ?? digestOf(archive), files };
       downloads.keep(keyOf(result.digest), result, [...files].flat());
       return result;
     });
@@ -66,13 +69,13 @@ export async function findChart(
     ? { version: wanted.version ?? "", digest: wanted.digest }
     : await shared(`find ${wanted.version}`, signal, (it) => repository.find(wanted.version, it));
   const name = wanted.name.replace(/.*\//, "");
-  if (found.digest && isVersion(found.version)) {
+  if (found.digest && (wanted.digest ? found.version : isFullVersion(found.version))) {
     const files: FoundChart["files"] = async (signal) => (await download(found, signal)).files;
     return { name, version: found.version, digest: found.digest, files };
   }
   // The index has no digest, or the tag is no version: only the chart itself can tell.
-  const { digest, files } = await download(found, signal);
-  const version = isVersion(found.version) ? found.version : identityOf(files, subject).version;
+  const { version: own, digest, files } = await download(found, signal);
+  const version = isFullVersion(found.version) ? found.version : own;
   return { name, version, digest, files: () => Promise.resolve(files) };
 }
 
