@@ -21,6 +21,8 @@ const files = {
 export class HttpRepository implements ChartRepository {
   readonly key: string;
   readonly #base: URL;
+  /** As `key`, for all the charts of the repository. */
+  readonly #indexKey: string;
   /** Once read, so that the archive is the one that was found. */
   #entries: IndexEntry[] | undefined;
 
@@ -32,7 +34,8 @@ export class HttpRepository implements ChartRepository {
     this.#base = new URL(url);
     if (!url.pathname.endsWith("/")) this.#base.pathname += "/";
     const { login, tls, identity } = access;
-    this.key = `chart ${digestOf(JSON.stringify([this.#base.href, name, login, tls, identity]))}`;
+    this.#indexKey = `index ${digestOf(JSON.stringify([this.#base.href, login, tls, identity]))}`;
+    this.key = `chart ${this.#indexKey} ${JSON.stringify(name)}`;
   }
 
   async find(range: string | undefined, signal: AbortSignal): Promise<ChartVersion> {
@@ -58,18 +61,20 @@ export class HttpRepository implements ChartRepository {
     return entries[versions.indexOf(pickVersion(versions, range))] as IndexEntry;
   }
 
-  #readIndex(signal: AbortSignal): Promise<IndexEntry[]> {
+  /** Only this chart's entries are kept, since an index can be as large as the whole cache. */
+  async #readIndex(signal: AbortSignal): Promise<IndexEntry[]> {
     const { downloads } = this.access;
-    const key = `${this.key} index`;
-    return downloads.share(key, signal, async (signal) => {
-      const seen = downloads.get<{ etag?: string; entries: IndexEntry[] }>(key);
-      const answer = await this.#get("index.yaml", files.index, signal, seen?.etag);
-      if (seen && answer.status === 304) return seen.entries;
-      const entries = entriesOf(answer.body, this.name);
-      const urls = entries.map(({ url }) => url);
-      downloads.keep(key, { etag: answer.headers.etag, entries }, urls);
-      return entries;
-    });
+    const key = `${this.key} entries`;
+    const seen = downloads.get<{ etag?: string; entries: IndexEntry[] }>(key);
+    const answer = await downloads.share(`${this.#indexKey} ${seen?.etag}`, signal, (signal) =>
+      this.#get("index.yaml", files.index, signal, seen?.etag),
+    );
+    if (seen && answer.status === 304) return seen.entries;
+    // A copy, as a piece of a string keeps the whole of it in memory.
+    const entries = structuredClone(entriesOf(answer.body, this.name));
+    const urls = entries.map(({ url }) => url);
+    downloads.keep(key, { etag: answer.headers.etag, entries }, urls);
+    return entries;
   }
 
   /** An index may list what a registry holds. The repository's own login is not for that. */

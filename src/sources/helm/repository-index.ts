@@ -13,8 +13,9 @@ import { contentError, pastLimit } from "../../oci/limits.js";
 import { isVersion } from "./version-range.js";
 
 export const maxIndexBytes = 64 * MiB;
-/** Of the lines that are cut out, or of a whole index that is JSON or has an unusual layout. */
-const maxParsedBytes = 8 * MiB;
+/** Of the lines that are cut out, or of a whole index that has an unusual layout. */
+const maxYamlBytes = 2 * MiB;
+const maxJsonBytes = 8 * MiB;
 const maxNames = 10_000;
 const listedNames = 20;
 
@@ -81,7 +82,7 @@ function neededLines(section: string): string | undefined {
   let lines = "";
   for (const [, start, first, later] of section.matchAll(needed)) {
     lines += `${start ? "-\n" : ""}${indent}${first ?? later ?? ""}\n`;
-    if (lines.length > maxParsedBytes) break;
+    if (lines.length > maxYamlBytes) break;
   }
   return lines;
 }
@@ -94,10 +95,10 @@ function parseWhole(text: string, name: string): Listing {
 }
 
 function parse(text: string): unknown {
-  if (text.length > maxParsedBytes) {
-    throw pastLimit("the part of index.yaml that must be parsed", maxParsedBytes);
-  }
-  const scalars = /^\s*\{/.test(text) ? "kubectl" : "text";
+  const isJson = /^\s*\{/.test(text);
+  const limit = isJson ? maxJsonBytes : maxYamlBytes;
+  if (text.length > limit) throw pastLimit("the part of index.yaml that must be parsed", limit);
+  const scalars = isJson ? "kubectl" : "text";
   const [first] = parseDocuments(text, {
     source: "index.yaml",
     budget: new InputBudget(),
