@@ -83,24 +83,25 @@ describe("applying", () => {
       ],
       ...["2001-01-01", "2001-01-01T00:00:00Z", "<<", "=", "a\n", "\n a\n\n", "a \nb\t", "a\r\nb"],
       ...["x\n---\ny\n", "é😀", "\u0085\u2028\ufeff\u007f", "\0\u001b", "#a", "a: #b", "*a &b !c"],
-      ...["$(VAR)", "<&>", "a/b\\", `${"long ".repeat(40)} x`, ".5", "+1", ".inf", "0b1"],
+      ...["$(VAR)", "\ta\nb", "<&>", "a/b\\", `${"long ".repeat(40)} x`, ".5", "+1", ".inf", "0b1"],
     ];
     const spec = {
       texts,
-      keys: Object.fromEntries(
-        texts.filter((it) => it !== "<<").map((text, index) => [text, index]),
-      ),
+      keys: Object.fromEntries(texts.map((text, index) => [text, index])),
       numbers: [9007199254740993n, -9223372036854775808n, 1e15, 20250101, 0.1, 1e-7],
       empty: [{}, [], null],
       none: {},
     };
+    const annotations = { a: null, b: "yes", c: "1", d: "" };
     const target = { kind: "Widget" };
     const [result] = await patched(
-      [object("Widget", "w", { spec })],
+      [object("Widget", "w", { spec }, { annotations })],
       { target, patch: { merged: spec } },
       { target, patch: [{ op: "add", path: "/added", value: spec }] },
     );
-    expect(result).toEqual(object("Widget", "w", { spec, merged: spec, added: spec }));
+    expect(result).toEqual(
+      object("Widget", "w", { spec, merged: spec, added: spec }, { annotations }),
+    );
   });
 
   test("takes an object with no namespace to be in the set's", async () => {

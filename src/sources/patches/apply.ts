@@ -16,13 +16,7 @@ import type { Patch, PatchContext } from "../patches.js";
 import { findOnPath } from "../renderer/find-program.js";
 import { renderLimits } from "../renderer/limits.js";
 import { withRenderer, type Output, type Renderer } from "../renderer/renderer.js";
-import {
-  kustomizationOf,
-  outcomeOf,
-  resourcesFile,
-  resourcesOf,
-  type Outcome,
-} from "./kustomization.js";
+import { Kustomization, resourcesFile, type Outcome } from "./kustomization.js";
 import { stepsOf, type Step } from "./steps.js";
 
 type Numbered = Map<number, KubeObject>;
@@ -46,7 +40,8 @@ export async function patchObjects(
     const limits = { ...renderLimits, ...context.limits };
     await withRenderer({ subject: "patches", signal, tenant, limits }, async (renderer) => {
       for (const batch of withoutRepeats(candidates, namespace)) {
-        for (const it of await patched(renderer, batch, steps, namespace)) outcomes.push(it);
+        const kustomization = new Kustomization(batch, namespace);
+        for (const it of await patched(renderer, kustomization, steps)) outcomes.push(it);
       }
     });
   }
@@ -93,25 +88,30 @@ function withoutRepeats(objects: [number, KubeObject][], namespace: string): Num
 
 async function patched(
   renderer: Renderer,
-  objects: Numbered,
+  kustomization: Kustomization,
   steps: readonly Step[],
-  namespace: string,
 ): Promise<Outcome[]> {
-  await writeFile(join(renderer.folder, resourcesFile), resourcesOf(objects, namespace));
-  const { succeeded, stdout, stderr } = await build(renderer, steps);
-  if (!succeeded) throw await failure(renderer, steps, stderr);
+  const buildFirst = (count: number): Promise<Output> =>
+    build(renderer, kustomization.text(steps.slice(0, count)));
+  await writeFile(join(renderer.folder, resourcesFile), kustomization.resources());
+  const { succeeded, stdout, stderr } = await buildFirst(steps.length);
+  if (!succeeded) {
+    const place = steps[await firstFailing(steps.length, buildFirst)]?.place ?? "patches";
+    const cause = causeIn(stderr) || "check that it fits the objects that it matches";
+    throw inputError(place, `kustomize cannot apply the patch: ${cause}`);
+  }
   const built = parseManifests(stdout, { source: "the patched objects" });
-  const outcomes = built.flatMap((object) => outcomeOf(object, objects, namespace) ?? []);
+  const outcomes = built.flatMap((object) => kustomization.outcomeOf(object) ?? []);
   // An object that went missing would be pruned, or applied without its patch.
   const found = new Set(outcomes.map(({ index }) => index));
-  const [, lost] = [...objects].find(([index]) => !found.has(index)) ?? [];
+  const [, lost] = [...kustomization.objects].find(([index]) => !found.has(index)) ?? [];
   if (!lost) return outcomes;
-  const problem = `kustomize left out ${printable(subjectOf(refOf(lost)))}; to delete an object, put "$patch: delete" at the top of a patch`;
+  const problem = `kustomize left out ${printable(subjectOf(refOf(lost)))}, as it does with local configuration; narrow the patches to other kinds or names`;
   throw inputError("patches", problem);
 }
 
-async function build(renderer: Renderer, steps: readonly Step[]): Promise<Output> {
-  await writeFile(join(renderer.folder, "kustomization.yaml"), kustomizationOf(steps));
+async function build(renderer: Renderer, kustomization: string): Promise<Output> {
+  await writeFile(join(renderer.folder, "kustomization.yaml"), kustomization);
   for (const [name, verb] of builders) {
     const program = findOnPath(name);
     if (program) return renderer.run(program, [verb, "."]);
@@ -123,15 +123,17 @@ async function build(renderer: Renderer, steps: readonly Step[]): Promise<Output
 }
 
 /** kustomize does not say which patch failed, so this looks for the shortest start that does. */
-async function failure(renderer: Renderer, steps: readonly Step[], stderr: string): Promise<Error> {
-  let [good, bad] = [0, steps.length];
+async function firstFailing(
+  count: number,
+  buildFirst: (count: number) => Promise<Output>,
+): Promise<number> {
+  let [good, bad] = [0, count];
   while (bad - good > 1) {
     const middle = (good + bad) >> 1;
-    if ((await build(renderer, steps.slice(0, middle))).succeeded) good = middle;
+    if ((await buildFirst(middle)).succeeded) good = middle;
     else bad = middle;
   }
-  const cause = causeIn(stderr) || "check that it fits the objects that it matches";
-  return inputError(steps[good]?.place ?? "patches", `kustomize cannot apply the patch: ${cause}`);
+  return good;
 }
 
 function noMatch({ place, wanted, target }: Step, objects: readonly KubeObject[]): Error {
