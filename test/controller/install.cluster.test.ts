@@ -189,6 +189,29 @@ describe("an installation", () => {
     await set.apply(installObjects({ image, shards: 2, replicas: 1 }));
   });
 
+  it("gains a temporary folder at an upgrade, and memory unless someone chose the limit", async () => {
+    const podsOf = (objects) =>
+      objects.filter(({ kind }) => kind === "Deployment").map((it) => it.spec.template.spec);
+    const edited = installObjects({ image, shards: 2, replicas: 1 });
+    for (const [index, pod] of podsOf(edited).entries()) {
+      delete pod.volumes;
+      delete pod.containers[0].volumeMounts;
+      pod.containers[0].resources.limits.memory = ["1Gi", "4Gi"][index];
+    }
+    const set = cluster.objectSet("keelson", { namespace });
+    await set.apply(edited, { wait: false });
+
+    expect(await run(`install --image ${image} --no-wait`)).toMatchObject({ code: 0 });
+    const { items } = await cluster.client.list("Deployment", { namespace });
+    expect(podsOf(items)).toMatchObject(
+      ["2304Mi", "4Gi"].map((memory) => ({
+        volumes: [{ emptyDir: { medium: "Memory" } }],
+        containers: [{ volumeMounts: [{ mountPath: "/tmp" }], resources: { limits: { memory } } }],
+      })),
+    );
+    await set.apply(installObjects({ image, shards: 2, replicas: 1 }));
+  });
+
   it("is not taken over from another namespace", async () => {
     expect(await run(`install --image ${image} -n other --adopt`)).toMatchObject({
       code: 2,

@@ -2,6 +2,8 @@
 import type { Deployment } from "kubernetes-types/apps/v1.js";
 import type { Container, PodSpec } from "kubernetes-types/core/v1.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
+import { MiB } from "../../objects/size.js";
+import { renderBudget } from "../../sources/renderer/limits.js";
 import { leaseNameOf, type Shard } from "../shards.js";
 
 interface Workload {
@@ -16,6 +18,18 @@ const containerName = "controller";
 const port = 8080;
 /** The user and group that release 0.1.0 set on the Pod, which no installer chose. */
 const formerId = 1000;
+/** The controller's own memory. Releases that rendered nothing had this as their limit. */
+const ownGiB = 1;
+/** Room for the largest input of each renderer that can run at once. */
+const temporaryFiles = 256 * MiB;
+/** The files count, since they are in memory. */
+const memoryLimit = `${ownGiB * 1024 + (renderBudget + temporaryFiles) / MiB}Mi`;
+const temporaryMount = { name: "keelson-tmp", mountPath: "/tmp" };
+/** In memory, since the objects that are patched include Secrets. */
+const temporaryVolume = {
+  name: temporaryMount.name,
+  emptyDir: { medium: "Memory", sizeLimit: `${temporaryFiles / MiB}Mi` },
+};
 
 export function deploymentOf(shard: Shard, workload: Workload): KubeObject {
   const { namespace, serviceAccountName, image, replicas } = workload;
@@ -36,6 +50,7 @@ export function deploymentOf(shard: Shard, workload: Workload): KubeObject {
       },
     ],
     containers: [containerOf(shard, image)],
+    volumes: [temporaryVolume],
   };
   return {
     apiVersion: "apps/v1",
@@ -51,7 +66,7 @@ export function shardNamed(name: string): Shard | undefined {
   return match ? { index: Number(match[1] ?? 1), count: Number(match[2] ?? 1) } : undefined;
 }
 
-/** Keeps every setting but the name, the image, the given replicas and `formerId`. */
+/** Keeps every setting but the name, the image, the given replicas and former defaults. */
 export function copyForShard(
   installed: KubeObject & Deployment,
   shard: Shard,
@@ -76,7 +91,20 @@ export function copyForShard(
   const controller = containers.find((it) => it.name === containerName) ?? containers[0];
   if (controller) controller.image = image;
   if (controller && name !== before) controller.args = withShard(controller.args ?? [], shard);
+  if (controller && copy.spec?.template.spec) makeRoomToRender(copy.spec.template.spec, controller);
   return copy;
+}
+
+/** A Pod from before charts has no folder to write to, and no memory to spare for helm. */
+function makeRoomToRender(pod: PodSpec, controller: Container): void {
+  const hasFolder =
+    controller.volumeMounts?.some(({ mountPath }) => /^\/tmp\/?$/.test(mountPath)) ||
+    pod.volumes?.some(({ name }) => name === temporaryVolume.name);
+  if (hasFolder) return;
+  (pod.volumes ??= []).push(temporaryVolume);
+  (controller.volumeMounts ??= []).push(temporaryMount);
+  const limits = controller.resources?.limits;
+  if (limits?.memory === `${ownGiB}Gi`) limits.memory = memoryLimit;
 }
 
 function withShard(args: readonly string[], shard: Shard): string[] {
@@ -98,7 +126,8 @@ function containerOf(shard: Shard, image: string): Container {
     // Parsing a large source can hold the event loop for longer than the default second.
     livenessProbe: { httpGet: { path: "/healthz", port }, timeoutSeconds: 5, failureThreshold: 6 },
     readinessProbe: { httpGet: { path: "/readyz", port }, timeoutSeconds: 5, periodSeconds: 5 },
-    resources: { requests: { cpu: "100m", memory: "256Mi" }, limits: { memory: "1Gi" } },
+    resources: { requests: { cpu: "100m", memory: "256Mi" }, limits: { memory: memoryLimit } },
+    volumeMounts: [temporaryMount],
     securityContext: {
       allowPrivilegeEscalation: false,
       readOnlyRootFilesystem: true,
