@@ -76,7 +76,7 @@ function valuesOf(sent: unknown): string[] {
   });
 }
 
-function formsOf(value: string): string[] {
+export function formsOf(value: string): string[] {
   return [value, decoded(value), Buffer.from(value).toString("base64")]
     .flatMap((form) => [
       form.trim(),

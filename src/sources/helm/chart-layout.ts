@@ -6,6 +6,11 @@ export function placeInChart(path: string): { subchart: string; inner: string } 
   return { subchart, inner: path.slice(subchart.length) };
 }
 
+/** Helm skips a subchart whose name starts with a dot or an underscore. */
+export function isSubchartArchive(path: string): boolean {
+  return /^charts\/(?![._])[^/]+\.tgz$/.test(placeInChart(path).inner);
+}
+
 export function isCrdFile(path: string): boolean {
   const { inner } = placeInChart(path);
   return inner.startsWith("crds/") && /\.(ya?ml|json)$/i.test(inner);

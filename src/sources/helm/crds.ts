@@ -1,11 +1,11 @@
 // Reads the objects under `crds/`, of a chart and of its enabled subcharts.
-import type { ParseContext } from "../../manifests/chunk.js";
-import { parseObjects } from "../../manifests/parse.js";
+import { objectsOfDocument } from "../../manifests/parse.js";
 import { idOf, refOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { printable } from "../../objects/printable.js";
 import { isCrdFile, placeInChart } from "./chart-layout.js";
 import type { ChartFiles } from "./chart.js";
+import { documentsOf, type OutputContext } from "./helm-output.js";
 
 /**
  * The files to read. Only helm can tell which subcharts the values enable, so if one has CRDs,
@@ -32,17 +32,19 @@ function parentsFirst(a: string, b: string): number {
 }
 
 /** Subcharts often ship the same CRD. The first counts, so a parent's wins. */
-export function crdsIn(
+export async function crdsIn(
   files: ChartFiles,
   paths: readonly string[],
   chartName: string,
-  context: Omit<ParseContext, "source">,
-): KubeObject[] {
+  context: OutputContext,
+): Promise<KubeObject[]> {
   const crds = new Map<string, KubeObject>();
   for (const path of paths) {
     const source = printable(`${chartName}/${path}`);
-    for (const object of parseObjects(files.get(path) ?? "", { ...context, source })) {
-      if (!crds.has(idOf(refOf(object)))) crds.set(idOf(refOf(object)), object);
+    for await (const document of documentsOf(files.get(path) ?? "", source, context)) {
+      for (const object of objectsOfDocument(document, source)) {
+        if (!crds.has(idOf(refOf(object)))) crds.set(idOf(refOf(object)), object);
+      }
     }
   }
   return [...crds.values()];

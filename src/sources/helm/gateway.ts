@@ -12,6 +12,7 @@ import { invalidInput, KeelsonError, messageOf } from "../../objects/errors.js";
 import { stringifyJson } from "../../objects/json.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { formatSize } from "../../objects/size.js";
+import type { RenderLimits } from "../renderer/limits.js";
 import { aggregatedDocument, aggregatedType, resourceList, withCrds } from "./served-apis.js";
 
 /** What a render sees of the cluster. */
@@ -27,8 +28,7 @@ interface GatewayOptions {
   /** Helm starts while this is still being read. */
   view: Promise<ClusterView>;
   signal: AbortSignal;
-  /** The bytes that all lookups may fetch. */
-  limit: number;
+  limits: RenderLimits;
 }
 
 interface Answer {
@@ -56,17 +56,24 @@ export class Gateway {
   });
   #served: ApiCatalog | undefined;
   #size = 0;
+  #unanswered = 0;
 
   constructor(private readonly options: GatewayOptions) {}
 
-  /** Resolves with the address for helm's kubeconfig. */
-  async listen(): Promise<string> {
+  /** Listens until `work` ends, which is given the address for helm's kubeconfig. */
+  async serve<T>(work: (server: string) => Promise<T>): Promise<T> {
     await once(this.#server.listen(0, "127.0.0.1"), "listening");
-    return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}${this.#prefix}`;
+    const { port } = this.#server.address() as AddressInfo;
+    try {
+      return await work(`http://127.0.0.1:${port}${this.#prefix}`);
+    } finally {
+      this.#server.close().closeAllConnections();
+    }
   }
 
-  close(): void {
-    this.#server.close().closeAllConnections();
+  /** Whether helm is waiting for the cluster. */
+  get isWaiting(): boolean {
+    return this.#unanswered > 0;
   }
 
   /** The values of the Secrets that helm was given. */
@@ -85,12 +92,15 @@ export class Gateway {
     const [path = ""] = url.split("?");
     if (!path.startsWith(`${this.#prefix}/`)) return refusal(404, "not found");
     if (method !== "GET") return refusal(405, "a chart can only read");
+    this.#unanswered++;
     try {
       return await this.#get(path.slice(this.#prefix.length));
     } catch (error) {
       if (error instanceof KeelsonError) this.failure ??= error;
       // Helm would ask again after some other statuses.
       return refusal(403, messageOf(error));
+    } finally {
+      this.#unanswered--;
     }
   }
 
@@ -121,18 +131,22 @@ export class Gateway {
   }
 
   async #fetch(path: string): Promise<Answer> {
-    const { client, limit, signal } = this.options;
+    const { client, limits, signal } = this.options;
+    if (this.#answers.size >= limits.lookups) {
+      throw invalidInput(`the chart makes more lookups than the limit of ${limits.lookups}`);
+    }
     let object: Fields;
     try {
-      object = await client.getPath(path, limit, signal);
+      object = await client.getPath(path, limits.lookupBytes, signal);
     } catch (error) {
       // Any other 404 says nothing of the object. Taken for its absence, it would reset a password.
       if (error instanceof ApiError && error.missing) return refusal(404, error.message);
       throw error;
     }
     const answer = found(object);
-    if ((this.#size += answer.body.length) > limit) {
-      throw invalidInput(`its lookups fetch more than the limit of ${formatSize(limit)}`);
+    if ((this.#size += answer.body.length) > limits.lookupBytes) {
+      const limit = formatSize(limits.lookupBytes);
+      throw invalidInput(`the chart's lookups fetch more than the limit of ${limit}`);
     }
     this.#fetched.push(object);
     return answer;

@@ -1,7 +1,8 @@
 // Turns the release that helm prints into objects.
 import { setImmediate } from "node:timers/promises";
-import type { ParseContext } from "../../manifests/chunk.js";
-import { parseDocuments } from "../../manifests/documents.js";
+import type { Document, ParseContext } from "../../manifests/chunk.js";
+import { chunksIn, documentsIn } from "../../manifests/documents.js";
+import { inputError } from "../../manifests/limits.js";
 import { objectsOfDocument } from "../../manifests/parse.js";
 import { throwIfAborted } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
@@ -9,24 +10,50 @@ import { longestLabel } from "../../objects/identity.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
 import { setOrigin } from "../../objects/origin.js";
 import { printable } from "../../objects/printable.js";
+import { formatSize } from "../../objects/size.js";
 
 /** As `helm -o json` prints it, and as Helm's Secrets hold it. */
 export interface HelmRelease {
+  chart?: { metadata?: { type?: string } };
   manifest?: string;
   hooks?: { path: string; manifest: string }[];
   info?: { notes?: string };
 }
 
-type Context = Omit<ParseContext, "source"> & { signal: AbortSignal };
+export interface OutputContext extends Omit<ParseContext, "source"> {
+  signal: AbortSignal;
+  /** The most bytes of one document. */
+  largest?: number;
+}
 
 /** Milliseconds of parsing, after which other work gets the event loop. */
 const longestStretch = 20;
+let pausedAt = 0;
+
+/** Parses text in stretches, so that a large render holds up no other tenant. */
+export async function* documentsOf(
+  content: string | Uint8Array,
+  source: string,
+  { signal, largest = Infinity, ...rest }: OutputContext,
+): AsyncGenerator<Document> {
+  const context = { ...rest, source };
+  for (const chunk of chunksIn(content, context)) {
+    if (chunk.text.length > largest) {
+      throw inputError(source, `a document is larger than the limit of ${formatSize(largest)}`);
+    }
+    yield* documentsIn(chunk, context);
+    if (performance.now() - pausedAt < longestStretch) continue;
+    await setImmediate();
+    throwIfAborted(signal);
+    pausedAt = performance.now();
+  }
+}
 
 /** The manifest's objects, then the hooks, each in helm's order. */
 export async function objectsOfRelease(
   { manifest = "", hooks = [] }: HelmRelease,
   revision: number,
-  context: Context,
+  context: OutputContext,
 ): Promise<KubeObject[]> {
   const parts = [
     ...templatesIn(manifest),
@@ -34,23 +61,18 @@ export async function objectsOfRelease(
   ];
   const objects: KubeObject[] = [];
   const generated = new Map<string, number>();
-  let stretch = performance.now();
   for (const { path, text, isHook } of parts) {
     const origin = printable(path);
     // Its line numbers are those of one rendered document, not of the template.
     const source = `${origin} (rendered)`;
     // Helm ends the last line before it parses, which a block of text would show.
     const ended = text.endsWith("\n") ? text : `${text}\n`;
-    for (const document of parseDocuments(ended, { ...context, source })) {
+    for await (const document of documentsOf(ended, source, context)) {
       if (isHook) for (const it of hooksIn(document.value)) giveName(it, revision, generated);
       for (const object of objectsOfDocument(document, source)) {
         setOrigin(object, origin);
         objects.push(object);
       }
-      if (performance.now() - stretch < longestStretch) continue;
-      await setImmediate();
-      throwIfAborted(context.signal);
-      stretch = performance.now();
     }
   }
   return objects;

@@ -1,7 +1,6 @@
 // Renders a chart with the real helm, which sees the cluster only through a gateway.
 import type { KubeClient } from "../../client/kube-client.js";
-import { InputBudget } from "../../manifests/limits.js";
-import { maskerOf } from "../../masking/text-masking.js";
+import { InputBudget, inputError } from "../../manifests/limits.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { tryParseJson } from "../../objects/json.js";
 import { isFields } from "../../objects/kube-object.js";
@@ -14,7 +13,7 @@ import type { Chart, Release, Render } from "./chart.js";
 import { crdsIn, enabledCrdFiles } from "./crds.js";
 import { Gateway } from "./gateway.js";
 import { withSubchartsUnpacked } from "./helm-input.js";
-import { problemIn, warningsIn } from "./helm-messages.js";
+import { helmError, helmWarnings, libraryChart } from "./helm-messages.js";
 import { objectsOfRelease, type HelmRelease } from "./helm-output.js";
 import { findHelm, Helm } from "./helm-program.js";
 import { withLocalSchemas } from "./schemas.js";
@@ -39,13 +38,15 @@ export async function renderChart(
   const subject = printable(`chart ${chart.name} ${chart.version}`);
   const limits = { ...renderLimits, ...context.limits };
   const packed = await chart.files(context.signal);
-  const options = { subject, limits, signal: context.signal, tenant: chart.tenant };
+  let gateway: Gateway | undefined;
+  const isWaiting = (): boolean => gateway?.isWaiting ?? false;
+  const options = { subject, limits, isWaiting, signal: context.signal, tenant: chart.tenant };
   return withRenderer(options, async (renderer) => {
     const { signal } = renderer;
     const { discovery } = client;
     const helm = new Helm(program, renderer, release, chart);
-    const parsing = { budget: new InputBudget(), onWarning, signal };
-    const unpacked = await withSubchartsUnpacked(packed, subject, limits.chart);
+    const parsing = { budget: new InputBudget(), onWarning, signal, largest: limits.document };
+    const unpacked = await withSubchartsUnpacked(packed, subject, signal);
     const files = withLocalSchemas(unpacked, subject, onWarning);
     const crdFiles = skipCrds
       ? []
@@ -55,18 +56,18 @@ export async function renderChart(
         });
 
     // Helm starts meanwhile, so even a catalog that is cached costs no time to read again.
-    const view = Promise.all([discovery.version(signal), discovery.catalog({ signal })]).then(
-      ([version, catalog]) => ({
-        version,
-        catalog,
-        crds: crdsIn(files, crdFiles, chart.name, parsing),
-      }),
-    );
+    const view = Promise.all([
+      discovery.version(signal),
+      discovery.catalog({ signal }),
+      crdsIn(files, crdFiles, chart.name, parsing),
+    ]).then(([version, catalog, crds]) => ({ version, catalog, crds }));
     view.catch(() => {});
-    const gateway = new Gateway({ client, view, signal, limit: limits.lookups });
-    const output = await helm.dryRun(files, await gateway.listen()).finally(() => gateway.close());
+    gateway = new Gateway({ client, view, signal, limits });
+    const output = await gateway.serve((server) => helm.dryRun(files, server));
     const { version, catalog, crds } = await view;
     const printed = releaseIn(outputOf(output, { subject, chart, gateway, onWarning }));
+    // Helm refuses to install one, but would upgrade to it, and so remove every object.
+    if (printed.chart?.metadata?.type === "library") throw inputError(subject, libraryChart);
     const objects = await objectsOfRelease(printed, release.revision, parsing);
     const usage = apiUsageOf({ files, values: chart.values }, [...crds, ...objects], catalog);
     const notes = printed.info?.notes;
@@ -88,12 +89,10 @@ function outputOf(
   { subject, chart, gateway, onWarning }: Reporting,
 ): string {
   if (succeeded && !stderr) return stdout.toString();
-  const mask = maskerOf([...(chart.sensitive ?? []), ...(gateway?.secrets() ?? [])]);
-  if (!succeeded) {
-    const { code = "InvalidInput", retryable } = gateway?.failure ?? {};
-    throw new KeelsonError(code, `${subject}: ${problemIn(stderr, mask)}`, { retryable });
-  }
-  for (const warning of warningsIn(stderr, mask)) onWarning?.(`${subject}: ${warning}`);
+  const secrets = [...(chart.sensitive ?? []), ...(gateway?.secrets() ?? [])];
+  const context = { subject, secrets, failure: gateway?.failure };
+  if (!succeeded) throw helmError(stderr, context);
+  for (const warning of helmWarnings(stderr, context)) onWarning?.(warning);
   return stdout.toString();
 }
 

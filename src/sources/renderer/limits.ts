@@ -10,10 +10,12 @@ export interface RenderLimits {
   output: number;
   /** Bytes of standard error. */
   messages: number;
-  /** Bytes that all the lookups of one render may fetch. */
+  /** Bytes of one rendered document, which is parsed without a pause. */
+  document: number;
+  /** How many different lookups one render may make. */
   lookups: number;
-  /** Bytes of a chart, with its subcharts unpacked. */
-  chart: number;
+  /** Bytes that they may fetch in all. */
+  lookupBytes: number;
 }
 
 export const renderLimits: RenderLimits = {
@@ -21,8 +23,9 @@ export const renderLimits: RenderLimits = {
   memory: 512 * MiB,
   output: 32 * MiB,
   messages: MiB,
-  lookups: 32 * MiB,
-  chart: 100 * MiB,
+  document: 8 * MiB,
+  lookups: 1000,
+  lookupBytes: 32 * MiB,
 };
 
 /** What all the renderers of one process may allocate at once. */

@@ -18,6 +18,8 @@ export interface RendererOptions {
   signal: AbortSignal;
   tenant?: string;
   limits: RenderLimits;
+  /** Whether the program is waiting for a cluster, and so is not to blame at the deadline. */
+  isWaiting?: () => boolean;
 }
 
 export interface Renderer {
@@ -25,7 +27,7 @@ export interface Renderer {
   folder: string;
   /** Also fires at the deadline. */
   signal: AbortSignal;
-  /** Rejects only if the program is stopped, or cannot be started. */
+  /** Rejects if the program is stopped, crashes, or cannot be started. */
   run(program: string, args: string[], options?: RunOptions): Promise<Output>;
 }
 
@@ -42,6 +44,8 @@ export interface Output {
 
 const turns = new Turns(renderBudget / renderLimits.memory);
 
+/** How helm, kustomize and kubectl report an error. */
+const ownError = /^[Ee]rror: |\berr="/m;
 /** How Go's runtime and the C library report that an allocation was refused. */
 const outOfMemory =
   /^(fatal error: .*(out of memory|cannot allocate memory)|runtime\/cgo: pthread_create failed)/m;
@@ -125,14 +129,25 @@ async function run(
   reaper.watch([]);
 
   const messages = Buffer.concat(stderr).toString();
-  if (child.exitCode !== 0 && child.exitCode !== 1 && outOfMemory.test(messages)) {
-    throw past("needed more memory than", limits.memory);
+  const { exitCode, signalCode } = child;
+  if (exitCode === 0 || (exitCode === 1 && ownError.test(messages))) {
+    return { succeeded: exitCode === 0, stdout: Buffer.concat(stdout), stderr: messages };
   }
-  if (child.signalCode) {
-    const message = `${subject}: ${basename(program)} was ended by ${child.signalCode}; is memory short?`;
-    throw new KeelsonError("Unavailable", message);
+  if (outOfMemory.test(messages)) throw past("needed more memory than", limits.memory);
+  throw crash(`${subject}: ${program}`, signalCode ?? `status ${exitCode}`, messages);
+}
+
+/** `messages` are not shown, since a crash may print any value. */
+function crash(who: string, how: string, messages: string): KeelsonError {
+  if (/^(fatal error|panic): /m.test(messages)) {
+    return invalidInput(`${who} crashed; look for a template or a value that contains itself`);
   }
-  return { succeeded: child.exitCode === 0, stdout: Buffer.concat(stdout), stderr: messages };
+  if (how === "SIGKILL")
+    return new KeelsonError("Unavailable", `${who} was killed; is memory short?`);
+  return new KeelsonError(
+    "InvalidConfig",
+    `${who} ended with ${how}. It is run with an empty environment; if it is a wrapper or a version manager's shim, put the real program first on PATH`,
+  );
 }
 
 /** Only Linux counts mapped memory as data. A core dump would hold the values. */
@@ -160,9 +175,9 @@ function collect(stream: Readable, limit: number, onPast: () => void): Buffer[] 
   return chunks;
 }
 
-function tooSlow({ subject, limits }: RendererOptions): KeelsonError {
-  const limit = formatDuration(limits.time);
-  return invalidInput(
-    `${subject}: rendering took longer than the limit of ${limit}; look for a loop that is too long`,
-  );
+function tooSlow({ subject, limits, isWaiting }: RendererOptions): KeelsonError {
+  const problem = `${subject}: rendering took longer than the limit of ${formatDuration(limits.time)}`;
+  return isWaiting?.()
+    ? new KeelsonError("Unavailable", `${problem}, while waiting for the cluster`)
+    : invalidInput(`${problem}; look for a loop that is too long`);
 }
