@@ -9,9 +9,17 @@ export type { Cluster, ListSetsOptions } from "./cluster/cluster.js";
 export { connect, type ConnectOptions } from "./cluster/connect.js";
 export { managedCluster, type ManagedClusterOptions } from "./cluster/managed-cluster.js";
 
+export type { RevisionOutcome, RevisionSummary } from "./sets/history/history.js";
+export type { Revision, SetHistory } from "./sets/history/show-history.js";
 export type { SetSummary } from "./sets/inventory/inventory-secret.js";
 export type { ObjectSet } from "./sets/object-set.js";
-export type { ApplyOptions, DeleteOptions, StatusOptions } from "./sets/options.js";
+export type {
+  ApplyOptions,
+  DeleteOptions,
+  GetRevisionOptions,
+  RollbackOptions,
+  StatusOptions,
+} from "./sets/options.js";
 export type { MaxDeletes } from "./sets/prune/deletion-limit.js";
 export type { SetStatus } from "./sets/status/set-status.js";
 

@@ -2,7 +2,14 @@
 
 /** An option to recommend. It is rendered late, as a flag or as a field of a Manifest. */
 export interface Advice {
-  option: "adopt" | "conflicts" | "createNamespace" | "deleteData" | "maxDeletes" | "recreate";
+  option:
+    | "adopt"
+    | "conflicts"
+    | "createNamespace"
+    | "deleteData"
+    | "maxDeletes"
+    | "recreate"
+    | "rerender";
   value?: string | number;
   /** When to use it: "if the deletions are meant". */
   condition?: string;

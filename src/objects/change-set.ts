@@ -38,6 +38,8 @@ export interface ChangeEntry extends ObjectRef, Pick<Health, "existsOnly"> {
   message?: string;
   /** The fields taken back from other managers. */
   conflicts?: FieldConflict[];
+  /** For a hook that is run, its events, such as `pre-install,pre-upgrade`. */
+  hook?: string;
 }
 
 /** The result of a run. */
@@ -124,6 +126,8 @@ export interface HealthEntry extends ObjectRef, Health {
 export type RunEvent =
   /** The run moves on to work on `total` objects. */
   | { type: "phase"; phase: "plan" | "apply" | "wait" | "delete"; total: number }
+  /** The run starts to apply a revision that is new, or that an earlier run did not finish. */
+  | { type: "revision"; revision: number; source: string }
   /** An object's action is settled. */
   | { type: "change"; entry: ChangeEntry }
   /** An awaited object's health changed. */

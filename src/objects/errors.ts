@@ -84,6 +84,13 @@ export function withChanges(error: KeelsonError, changes: ChangeSet): KeelsonErr
   return new KeelsonError(code, message, { object, retryable, changes, cause });
 }
 
+export function withAddedLine(error: KeelsonError, line: string): KeelsonError {
+  return new KeelsonError(error.code, `${error.message}\n${line}`, {
+    ...error,
+    cause: error.cause,
+  });
+}
+
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is KeelsonError {
   return error instanceof KeelsonError && codes.includes(error.code);
 }

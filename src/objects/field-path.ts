@@ -51,6 +51,20 @@ export function leavesOf(value: unknown): unknown[] {
   return typeof value === "object" ? Object.values(value ?? {}).flatMap(leavesOf) : [value];
 }
 
+/** A copy of a tree, with each of those values replaced. */
+export function mapLeaves<T>(
+  root: T,
+  replace: (leaf: unknown, path: FieldPath) => unknown,
+  path: FieldPath = [],
+): T {
+  if (typeof root !== "object") return replace(root, path) as T;
+  if (root === null) return root;
+  const entries = Object.entries<unknown>(root as Fields).map(
+    ([key, child]) => [key, mapLeaves(child, replace, [...path, key])] as const,
+  );
+  return (Array.isArray(root) ? entries.map(([, it]) => it) : Object.fromEntries(entries)) as T;
+}
+
 /**
  * A copy of `root` with the field set, or removed when `value` is undefined. Only the path is
  * copied; missing maps on it are made.

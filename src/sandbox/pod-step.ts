@@ -126,7 +126,10 @@ function outcomeOf(pod: Pod, startedAt: string, now: string): Outcome {
     },
   };
 
-  const ofJob = pod.metadata?.ownerReferences?.some(({ kind }) => kind === "Job");
+  // A Helm hook or test runs to its end, as a Job does.
+  const ofJob =
+    pod.metadata?.ownerReferences?.some(({ kind }) => kind === "Job") ??
+    (pod.spec?.restartPolicy !== "Always" && !!pod.metadata?.annotations?.["helm.sh/hook"]);
   // A server shuts down cleanly on SIGTERM; a Job's work is cut short.
   if (pod.metadata?.deletionTimestamp) return ends(ofJob ? 143 : 0);
   switch (failureAskedOf(pod)) {

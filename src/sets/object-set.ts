@@ -1,20 +1,31 @@
 // The library's handle on one set: apply, plan, status and delete.
 import { runToChangeSet, type Changes } from "../apply/changes.js";
-import type { RunOptions } from "../apply/options.js";
+import { runChoices, type RunOptions } from "../apply/options.js";
 import { withRun, type Run, type RunContext } from "../apply/run.js";
 import type { ChangeSet, Plan } from "../objects/change-set.js";
 import { checkOptions, trueOrFalse } from "../objects/check-options.js";
-import { hasCode } from "../objects/errors.js";
+import { hasCode, KeelsonError } from "../objects/errors.js";
 import { idOf } from "../objects/identity.js";
+import type { ChartSource } from "../sources/helm/chart-source.js";
 import { deleteSet } from "./delete/delete-set.js";
-import { executePlan } from "./execute-plan.js";
+import { executePlan, type RunResult } from "./execute-plan.js";
+import { storedRevisionOf } from "./history/history-options.js";
+import { afterRollingBack } from "./history/rollback-on-failure.js";
+import { historyOf, revisionOf, type Revision, type SetHistory } from "./history/show-history.js";
+import { testSet } from "./hooks/test-set.js";
 import { readInventory } from "./inventory/inventory-secret.js";
 import type { Inventory } from "./inventory/inventory.js";
-import type { ApplyOptions, DeleteOptions, StatusOptions } from "./options.js";
+import type {
+  ApplyOptions,
+  DeleteOptions,
+  GetRevisionOptions,
+  RollbackOptions,
+  StatusOptions,
+} from "./options.js";
 import { applyChoices } from "./options.js";
-import type { SetInput } from "./plan/input.js";
+import type { SetContent, SetInput } from "./plan/input.js";
 import { planSet } from "./plan/plan-set.js";
-import { diffOf } from "./plan/set-plan.js";
+import { diffOf, type SetPlan } from "./plan/set-plan.js";
 import { identifySet, withNamespaceHint, type SetIdentity } from "./set-identity.js";
 import { statusOfSet, type SetStatus } from "./status/set-status.js";
 
@@ -43,29 +54,66 @@ export class ObjectSet {
   }
 
   /**
-   * Makes the cluster equal to `objects`: validates and applies them, waits until they are
+   * Makes the cluster equal to `input`: validates and applies its objects, waits until they are
    * healthy, and deletes what left the set. Rejects with `NotHealthy` if they do not become so.
    */
-  apply(objects: readonly object[], options?: ApplyOptions): Promise<ChangeSet>;
+  apply(input: readonly object[] | ChartSource, options?: ApplyOptions): Promise<ChangeSet>;
   /** @internal */
   apply(input: SetInput, options?: ApplyOptions): Promise<ChangeSet>;
-  apply(input: SetInput, options: ApplyOptions = {}): Promise<ChangeSet> {
-    return this.#changes(options, async (run) => {
-      checkOptions(options, applyChoices);
-      const plan = await planSet(run, this.identity, input, options);
-      return executePlan(run, plan, { onStale: "replan", reconcile: options.reconcile });
-    });
+  async apply(input: SetInput | ChartSource, options: ApplyOptions = {}): Promise<ChangeSet> {
+    let result: RunResult | undefined;
+    try {
+      return await this.#changes(options, async (run) => {
+        checkOptions(options, applyChoices);
+        const loading = loadOnce(run, input);
+        const planAgain = (): Promise<SetPlan> => planSet(run, this.identity, loading, options);
+        const executing = { onStale: "replan", reconcile: options.reconcile, planAgain } as const;
+        return (result = await executePlan(run, await planAgain(), executing));
+      });
+    } catch (error) {
+      if (!options.rollbackOnFailure || !result || !(error instanceof KeelsonError)) throw error;
+      throw await afterRollingBack(error, result, options, (stored, it) => this.apply(stored, it));
+    }
   }
 
   /** What {@link ObjectSet.apply} would do. It writes nothing, and rejects where that would be refused. */
-  plan(objects: readonly object[], options?: ApplyOptions): Promise<Plan>;
+  plan(input: readonly object[] | ChartSource, options?: ApplyOptions): Promise<Plan>;
   /** @internal */
   plan(input: SetInput, options?: ApplyOptions): Promise<Plan>;
-  plan(input: SetInput, options: ApplyOptions = {}): Promise<Plan> {
+  plan(input: SetInput | ChartSource, options: ApplyOptions = {}): Promise<Plan> {
     return this.#changes(options, async (run) => {
       checkOptions(options, applyChoices);
-      return diffOf(run, await planSet(run, this.identity, input, { ...options, isPreview: true }));
+      const previewing = { ...options, isPreview: true };
+      return diffOf(run, await planSet(run, this.identity, loadOnce(run, input), previewing));
     });
+  }
+
+  /**
+   * Applies a stored revision as a new one, under every guard of {@link ObjectSet.apply}. It needs
+   * no source, and runs no Job that the revision has run before.
+   */
+  async rollback({ revision, dryRun, ...options }: RollbackOptions = {}): Promise<Plan> {
+    checkOptions({ dryRun }, { dryRun: trueOrFalse });
+    const input = { storedRevision: storedRevisionOf(revision, "previous") };
+    return dryRun ? this.plan(input, options) : this.apply(input, options);
+  }
+
+  /** The revisions that the set keeps. Rejects with `NotFound` if there is no such set. */
+  history(options: RunOptions = {}): Promise<SetHistory> {
+    return this.withRun(options, (run) => historyOf(run, this.identity));
+  }
+
+  /** What a revision declared: its objects, and a chart's values and notes. */
+  get(options: GetRevisionOptions = {}): Promise<Revision> {
+    return this.withRun(options, (run) => {
+      checkOptions(options, { ...runChoices, revision: [], showSecrets: trueOrFalse });
+      return revisionOf(run, this.identity, options);
+    });
+  }
+
+  /** Runs the current revision's test hooks. Rejects with `NotHealthy` at the first that fails. */
+  test(options: RunOptions = {}): Promise<ChangeSet> {
+    return this.#changes(options, (run) => testSet(run, this.identity));
   }
 
   /** The health of each member. Rejects with `NotFound` if there is no such set. */
@@ -110,4 +158,22 @@ export class ObjectSet {
       throw isOfInventory ? withNamespaceHint(error, this.namespace) : error;
     });
   }
+}
+
+/** A run may plan more than once, and a pipe can be read only once. */
+function loadOnce(run: Run, input: SetInput | ChartSource): SetInput {
+  const onWarning = (message: string): void => run.emit({ type: "warning", message });
+  const read = async (signal: AbortSignal): Promise<SetContent> => {
+    if (typeof input === "function") return input(signal);
+    if (typeof (input as Partial<ChartSource> | undefined)?.load !== "function")
+      return input as SetContent;
+    const { chart, objects } = await (input as ChartSource).load({
+      local: true,
+      signal,
+      onWarning,
+    });
+    return chart ?? objects;
+  };
+  let content: Promise<SetContent> | undefined;
+  return (signal) => (content ??= read(signal));
 }

@@ -2,6 +2,7 @@
 import { runChoices, type ChangePolicy, type RunOptions } from "../apply/options.js";
 import { trueOrFalse, type Choices } from "../objects/check-options.js";
 import type { ObjectRef } from "../objects/identity.js";
+import type { Patch } from "../sources/patches.js";
 import type { Variables } from "../sources/variables.js";
 import type { ManagedByDetails } from "./inventory/inventory.js";
 import type { MaxDeletes } from "./prune/deletion-limit.js";
@@ -31,6 +32,12 @@ export interface ReconcileHooks {
   isRequested?: boolean;
   /** Awaited once an apply has passed its checks, and is about to write. */
   beforeWriting?: () => Promise<void>;
+  /** Others may write Secrets on the target, so a stored revision is used only by its salted digest. */
+  revisions?: {
+    trusts(digest: string): boolean;
+    /** Awaited before a revision is stored. */
+    record(digest: string): Promise<void>;
+  };
 }
 
 /** How a set is applied or planned. */
@@ -50,6 +57,33 @@ export interface ApplyOptions extends RunOptions, ChangePolicy {
   verify?: boolean;
   /** The text for each `${keelson.NAME}` in the objects. One that is not defined is an error. */
   variables?: Variables;
+  /** Patches for the objects, as in a kustomization. They need the program kustomize. */
+  patches?: readonly Patch[];
+  /**
+   * Whether Helm's hooks are run. By default a chart's are, and in other input the install and
+   * upgrade hooks are ordinary members.
+   */
+  hooks?: boolean;
+  /** Leave out a chart's `crds/`. */
+  skipCrds?: boolean;
+  /** Render the chart again, though it, its values and the cluster's version are as they were. */
+  rerender?: boolean;
+  /** What the history says of the revision. */
+  message?: string;
+  /** How many revisions to keep, besides the last healthy one. 10 by default. */
+  history?: number;
+  /** If the revision fails, return to the one before it. The call rejects all the same. */
+  rollbackOnFailure?: boolean;
+  /**
+   * Where the objects were read, for the history.
+   * @internal
+   */
+  source?: string;
+  /**
+   * Variables that the user did not give.
+   * @internal
+   */
+  implied?: Variables;
   /** @internal */
   reconcile?: ReconcileHooks;
   /**
@@ -63,14 +97,25 @@ export interface ApplyOptions extends RunOptions, ChangePolicy {
  * The options that decide what a run does, as plain data.
  * @internal
  */
-export type Policy = Omit<ApplyOptions, keyof RunOptions | "variables" | "reconcile">;
+export type Policy = Omit<ApplyOptions, keyof RunOptions | InputOption | "reconcile">;
+
+/** The options that have done their work once the input is read. */
+type InputOption =
+  | "variables"
+  | "implied"
+  | "patches"
+  | "skipCrds"
+  | "rerender"
+  | "message"
+  | "source"
+  | "rollbackOnFailure";
 
 /** @internal */
 export function policyOf(options: Policy): Policy {
-  const { adopt, recreate, conflicts, deleteData, wait, prune } = options;
+  const { adopt, recreate, conflicts, deleteData, wait, prune, hooks, history } = options;
   const { createNamespace, maxDeletes, verify, protect } = options;
   const writing = { adopt, recreate, conflicts, createNamespace, verify, wait };
-  return { ...writing, prune, deleteData, maxDeletes, protect };
+  return { ...writing, prune, deleteData, maxDeletes, protect, hooks, history };
 }
 
 /** @internal */
@@ -82,10 +127,37 @@ export const applyChoices: Choices<ApplyOptions> = {
   maxDeletes: [],
   reconcile: [],
   protect: [],
+  patches: [],
+  hooks: trueOrFalse,
+  skipCrds: trueOrFalse,
+  rerender: trueOrFalse,
+  message: [],
+  history: [],
+  rollbackOnFailure: trueOrFalse,
+  source: [],
+  implied: [],
 };
+
+/** How a set is rolled back. */
+export interface RollbackOptions extends Omit<ApplyOptions, Exclude<InputOption, "message">> {
+  /** By default the last healthy revision before the current one. */
+  revision?: number;
+  /** Return the plan, and write nothing. */
+  dryRun?: boolean;
+}
+
+/** Which revision to read, and how. */
+export interface GetRevisionOptions extends RunOptions {
+  /** By default the current one. */
+  revision?: number;
+  /** Show the values of Secrets, which are otherwise masked wherever they stand. */
+  showSecrets?: boolean;
+}
 
 /** How a set is deleted. */
 export interface DeleteOptions extends RunOptions, Pick<ChangePolicy, "deleteData"> {
+  /** Whether the pre-delete and post-delete hooks are run. On by default. */
+  hooks?: boolean;
   /** Leave the members in place, and only take the set's labels off them. */
   orphan?: boolean;
   /**

@@ -60,6 +60,11 @@ export function substitute<T extends object>(
   });
 }
 
+/** The text that `substitute` turns into this one. */
+export function escapeVariables(text: string): string {
+  return text.replaceAll(opening, () => `$${opening}`);
+}
+
 /** Whether this field of an object is a map of base64 values. */
 function holdsBase64({ kind }: Fields, field: string): boolean {
   return kind === "Secret" ? field === "data" : kind === "ConfigMap" && field === "binaryData";

@@ -39,3 +39,22 @@ export function inlineChart(files: InlineChart, more: Partial<Chart> = {}): Char
     ...more,
   };
 }
+
+/** A chart with these objects as its templates, and `files` beside them. */
+export function chartOf(objects: object[], values = {}, files: InlineChart = {}): Chart {
+  const templates = objects.map((it, at) => [`templates/${at}.yaml`, JSON.stringify(it)]);
+  return inlineChart({ ...Object.fromEntries(templates), ...files }, { values });
+}
+
+/** The same chart, for a run that must not render it. */
+export const unreadable = (chart: Chart): Chart => ({
+  ...chart,
+  files: () => Promise.reject(new Error("the chart was rendered again")),
+});
+
+/** The writes to members and hooks, in order, as "PATCH jobs/migrate". */
+export const objectWrites = (link): string[] =>
+  link
+    .writes()
+    .map(({ method, path }) => `${method} ${path.split("?")[0].split("/").slice(-2).join("/")}`)
+    .filter((line) => !line.includes("secrets/keelson."));

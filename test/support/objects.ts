@@ -108,3 +108,11 @@ export const widget = (group: string, name: string, metadata = {}) => ({
 });
 
 export const annotated = (annotations: Record<string, string>) => ({ annotations });
+
+/** The metadata of a Helm hook. */
+export const hookOf = (events: string, { weight = undefined, policy = undefined } = {}) =>
+  annotated({
+    "helm.sh/hook": events,
+    ...(weight !== undefined && { "helm.sh/hook-weight": String(weight) }),
+    ...(policy && { "helm.sh/hook-delete-policy": policy }),
+  });

@@ -30,6 +30,8 @@ export interface Desired extends Ordered, Directives, Pick<Scope, "served" | "is
   /** Where the values of Secrets are. A digest of them would let its reader try guesses. */
   secretPaths: FieldPath[];
   missingValues: string[];
+  /** It comes from a chart's `crds/`, which other releases may bring too. */
+  isFromCrds?: true;
 }
 
 type Read = Pick<Desired, "object" | "origin" | "missingValues"> & Directives;

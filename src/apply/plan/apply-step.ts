@@ -103,6 +103,10 @@ export function sends(step: ApplyStep): boolean {
   return writes(step) || (step.action === "unchanged" && step.update !== undefined);
 }
 
+export function idsOf(steps: readonly ApplyStep[]): Set<string> {
+  return new Set(steps.map(({ desired }) => desired.id));
+}
+
 /** The ids of the objects that must be healthy before the step. */
 export function awaitedBy({ desired, after }: ApplyStep): readonly string[] {
   return after ? [...desired.dependsOn, ...after] : desired.dependsOn;

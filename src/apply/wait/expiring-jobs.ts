@@ -33,28 +33,38 @@ export function withRerunAdvice(outcome: Health, live?: KubeObject): Health {
   };
 }
 
-/**
- * Replays the server's history since `resourceVersion`, which reaches back only minutes. With a TTL
- * of zero, a Job may fail and be deleted before any watch has started.
- */
+/** With a TTL of zero, a Job may fail and be deleted before any watch has started. */
 export async function outcomeOfDeleted(
   run: Run,
   ref: ObjectRef,
   resourceVersion: string,
 ): Promise<Health> {
-  const replay = async (signal: AbortSignal): Promise<Health | undefined> => {
-    const scope = { namespace: ref.namespace, fieldSelector: nameSelector(ref.name) };
-    for await (const event of run.client.watch(ref, { ...scope, resourceVersion, signal })) {
-      if (event.type === "Listed") break;
-      if (event.type === "Deleted") return withRerunAdvice(outcomeOf(run, event.object));
-    }
-    return undefined;
-  };
-  const outcome = await within(5000, run.signal, replay).catch(asRefusal);
-  throwIfAborted(run.signal);
-  if (outcome && !(outcome instanceof Error)) return outcome;
+  const last = await lastStateOf(run, ref, resourceVersion);
+  if (typeof last === "object") return withRerunAdvice(outcomeOf(run, last));
   const message =
     "its TTL removed it before any run saw how it ended; to run it again, change its manifest";
   const problem = { message, advice: { option: "recreate" } } as const;
   return { status: "Unknown", message: describeProblem(problem, run.optionSyntax) };
+}
+
+/**
+ * An object as it was when it was deleted, or undefined if none was since `resourceVersion`. This
+ * replays the server's history, which reaches back only minutes.
+ */
+export async function lastStateOf(
+  run: Run,
+  ref: ObjectRef,
+  resourceVersion: string,
+): Promise<KubeObject | undefined | "unknown"> {
+  const replay = async (signal: AbortSignal): Promise<KubeObject | undefined | "unknown"> => {
+    const scope = { namespace: ref.namespace, fieldSelector: nameSelector(ref.name) };
+    for await (const event of run.client.watch(ref, { ...scope, resourceVersion, signal })) {
+      if (event.type === "Listed") return "unknown";
+      if (event.type === "Deleted") return event.object;
+    }
+    return undefined;
+  };
+  const last = await within(5000, run.signal, replay).catch(asRefusal);
+  throwIfAborted(run.signal);
+  return last instanceof Error ? "unknown" : last;
 }

@@ -18,7 +18,13 @@ import { settleRefusals } from "../../apply/delete/refused-deletes.js";
 import type { Ordered } from "../../apply/input/order.js";
 import type { Run } from "../../apply/run.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
+import type { ObjectRef } from "../../objects/identity.js";
 import { isCrd, isCustom, isNamespace } from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { deleteRevisionSecrets, listRevisionSecrets } from "../history/revision-secrets.js";
+import { hookOwnerOf } from "../hooks/hook-object.js";
+import { HookRunner } from "../hooks/hook-runner.js";
+import { hookEntryOf, hookFailures, planHooks, type HookStep } from "../hooks/plan-hooks.js";
 import { readInventory, type Stored } from "../inventory/inventory-secret.js";
 import { byId, type Inventory, type Member, type MemberStep } from "../inventory/inventory.js";
 import { awaitUnlocked, Lock } from "../inventory/lock.js";
@@ -29,6 +35,7 @@ import { isSetNamespace } from "../plan/set-namespace.js";
 import { guardedDeletion, orphanDeletion, type Staying } from "../prune/prune-guards.js";
 import { withVolumeClaims } from "../prune/volume-claims.js";
 import { noSuchSet, type SetIdentity } from "../set-identity.js";
+import { deleteHooksOf, withAdviceToSkip, type DeleteHooks } from "./delete-hooks.js";
 import { refuseIfElsewhere } from "./other-namespaces.js";
 import { outsideInstances } from "./outside-instances.js";
 
@@ -38,9 +45,13 @@ interface DeletePlan {
   steps: MemberStep[];
   /** From `outsideInstances`. They are deleted first. */
   instances: Ordered[];
+  hooks: DeleteHooks;
+  hookSteps: HookStep[];
+  /** The Secrets of the history. */
+  revisions: KubeObject[];
 }
 
-type Deletion = Changes & { inventory?: Inventory };
+type Deletion = Changes & { inventory?: Inventory; awaitedHook?: ObjectRef };
 
 /** The inventory is deleted last. It stays while it lists something that a later `delete` can remove. */
 export async function deleteSet(
@@ -49,6 +60,7 @@ export async function deleteSet(
   options: DeleteOptions & { isNamespaceImplied?: boolean },
 ): Promise<Deletion> {
   let inventory: Inventory | undefined;
+  let awaitedHook: ObjectRef | undefined;
   const changes = await collectChanges([], async (add) => {
     for (;;) {
       const plan = await planDeletion(run, set, options);
@@ -58,16 +70,17 @@ export async function deleteSet(
       }
       inventory = plan.inventory;
       add(deleteFailures(run, plan.steps));
+      add(hookFailures(run, plan.hookSteps));
       if (options.dryRun || (!plan.stored && !plan.steps.some(leaves)))
         return void add(emitChanges(run, plannedEntriesOf(run, plan)));
       await options.reconcile?.managedBy?.confirm();
       const result = await executeDeletion(run, set, plan, options);
       if (!result) continue;
-      inventory = result.inventory;
+      ({ inventory, awaitedHook } = result);
       return void add(result);
     }
   });
-  return { ...changes, inventory };
+  return { ...changes, inventory, awaitedHook };
 }
 
 /** Undefined if there is no such set. A lost inventory is rebuilt from the members' labels. */
@@ -90,19 +103,30 @@ async function planDeletion(
   const inventory = { group: run.owner.group, ...stored?.inventory, members };
 
   run.emit({ type: "phase", phase: "plan", total: members.size });
-  const context = deleteContextOf(run, set, { stored, inventory }, options, new Map());
+  const [hooks, revisions] = await Promise.all([
+    deleteHooksOf(run, set, stored, options),
+    listRevisionSecrets(run, set),
+  ]);
+  const hookSteps = await planHooks(
+    run,
+    hookOwnerOf(set, inventory, options),
+    hooks.objects,
+    hooks.progress,
+  );
+  const context = deleteContextOf(run, set, { stored, inventory, revisions }, options, new Map());
   const [namespace, others] = splitNamespace(set, inventory);
   const planned = await planDeletes(context, namespace, await planDeletes(context, others));
   const steps = await settleRefusals(run, planned);
   const isChecked = !options.orphan && !steps.some(({ action }) => action === "failed");
   const instances = isChecked ? await outsideInstances(run, steps, options) : [];
-  return { stored, inventory, steps, instances };
+  return { stored, inventory, steps, instances, hooks, hookSteps, revisions };
 }
 
-function plannedEntriesOf(run: Run, { steps, instances }: DeletePlan): ChangeEntry[] {
+function plannedEntriesOf(run: Run, { steps, instances, hookSteps }: DeletePlan): ChangeEntry[] {
   return instances
     .map(({ ref }) => entryOf(ref, "deleted", { message: "outside the set" }))
-    .concat(deleteEntriesOf(run, steps), steps.flatMap(cascadeEntriesOf));
+    .concat(deleteEntriesOf(run, steps), steps.flatMap(cascadeEntriesOf))
+    .concat(hookSteps.map(({ ref, events }) => hookEntryOf(ref, events)));
 }
 
 /** Undefined, with nothing deleted, if the run must plan again. */
@@ -112,15 +136,34 @@ async function executeDeletion(
   plan: DeletePlan,
   options: DeleteOptions,
 ): Promise<Deletion | undefined> {
-  const { stored, inventory, steps, instances } = plan;
+  const {
+    stored,
+    inventory,
+    steps,
+    instances,
+    hooks: { objects, progress },
+  } = plan;
+  let { history } = inventory;
   let done: MemberStep[] = [];
   let isDeleted = false;
-  const current = (): Inventory => inventoryAfter(inventory, done, isDeleted);
+  const current = (): Inventory => inventoryAfter({ ...inventory, history }, done, isDeleted);
   const lock = new Lock(run, set, stored?.secret.metadata, current);
   // A lost inventory is written first, and the run starts over from it.
   if (!stored) return void (await lock.saveOnce());
   if (!(await lock.acquire())) return undefined;
 
+  const hooks = new HookRunner(
+    {
+      ...hookOwnerOf(set, inventory, options),
+      ...{ run, objects, hooks: objects, deleteData: options.deleteData },
+      retries: options.reconcile?.isRequested ?? true,
+      save(deleteHooks = { id: "", events: [] }) {
+        history &&= { ...history, deleteHooks };
+        return lock.save();
+      },
+    },
+    progress,
+  );
   // The inventory outlives every member: it goes once its Namespace is terminating, or with it.
   const finish = async (last: readonly MemberStep[]): Promise<void> => {
     done = [...done, ...last.map((step) => ({ ...step, hasLeft: false }))];
@@ -129,6 +172,7 @@ async function executeDeletion(
   };
   const deleteAll = async (add: AddChanges): Promise<void> => {
     run.emit({ type: "phase", phase: "delete", total: instances.length + inventory.members.size });
+    add(withAdviceToSkip(run, await hooks.run("pre-")));
     // The instances' operator must still be running.
     const wait = { awaitLast: true };
     add(await executeDeletes({ run, guards: [], deleteData: true }, instances, wait));
@@ -137,11 +181,16 @@ async function executeDeletion(
     const deleted = await executeDeletes(context, others, wait);
     done = deleted.steps;
     add(deleted);
+    add(withAdviceToSkip(run, await hooks.run("post-")));
+    // A run that finishes this one must not look for the hooks in a revision that is gone.
+    history = undefined;
+    if (objects.length > 0) await lock.save();
+    await deleteRevisionSecrets(run, plan.revisions);
     if (namespace.length === 0) return finish([]);
     add(await executeDeletes(context, namespace, { ...wait, known: done, beforeWait: finish }));
   };
   const changes = await collectChanges([], (add) => lock.whileHeld(() => deleteAll(add)));
-  return { ...changes, inventory: current() };
+  return { ...changes, inventory: current(), awaitedHook: hooks.awaited };
 }
 
 function splitNamespace(set: SetIdentity, { members }: Inventory): [Member[], Member[]] {
@@ -153,7 +202,7 @@ function splitNamespace(set: SetIdentity, { members }: Inventory): [Member[], Me
 function deleteContextOf(
   run: Run,
   set: SetIdentity,
-  { stored, inventory }: Pick<DeletePlan, "stored" | "inventory">,
+  { stored, inventory, revisions }: Pick<DeletePlan, "stored" | "inventory" | "revisions">,
   options: DeleteOptions,
   planned?: Staying["planned"],
 ): DeleteContext<Member> {
@@ -164,7 +213,7 @@ function deleteContextOf(
     isSetNamespace(set, ref) && decided.some(awaitsLaterDelete)
       ? { action: "kept", reason: "InUse", message: "it holds the inventory of what was kept" }
       : undefined;
-  const alsoGoing = stored ? [stored.secret] : [];
+  const alsoGoing = stored ? [stored.secret, ...revisions] : revisions;
   return { ...context, guards: [...context.guards, holdsInventory], alsoGoing };
 }
 

@@ -139,8 +139,8 @@ function roomFor({ members }: Inventory): number {
 }
 
 /** Whether the inventory fits uncompressed, at six bytes a character and 200 more a member. */
-function isSmall({ members, healthChecks = [] }: Inventory): boolean {
-  let characters = JSON.stringify(healthChecks).length;
+function isSmall({ members, healthChecks, history }: Inventory): boolean {
+  let characters = JSON.stringify([healthChecks, history]).length;
   for (const { id, dependsOn, volumes, keyTo, neededBy, dependents } of members.values()) {
     characters += id.length + dependsOn.join().length;
     if (volumes ?? keyTo ?? neededBy ?? dependents)

@@ -7,6 +7,7 @@ import type { StoredCheck } from "../../health/stored-checks.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
 import { formatSize, MiB } from "../../objects/size.js";
+import type { History } from "../history/history.js";
 
 export interface Member extends Ordered {
   /** Absent while it is unknown whether a creation or an adoption went through. */
@@ -97,6 +98,7 @@ export interface Inventory {
   deleted?: true;
   /** The last apply's checks for the members' kinds, so that `status` agrees with it. */
   healthChecks?: StoredCheck[];
+  history?: History;
   members: Map<string, Member>;
 }
 
@@ -225,7 +227,7 @@ export function unpack(bytes: Buffer, source: string): Inventory {
     });
     const { group, claimant, claimantDetails, secretUid, planId, deleted, healthChecks } = packed;
     const header = { group, claimant, claimantDetails, secretUid, planId, deleted, healthChecks };
-    return { ...header, members: byId(members) };
+    return { ...header, history: packed.history, members: byId(members) };
   } catch (cause) {
     const why = cause instanceof RangeError ? `unpacks to ${pastLimit}` : "is damaged";
     const message = `the inventory in ${source} ${why}; restore it, or delete it and apply the set again`;

@@ -25,6 +25,11 @@ const giveUpAfter = 11_000;
 const expiresAfter = 14_000;
 const unlockTimeoutAfterAbort = 5000;
 
+/** By this machine's clock, so only for display. */
+export function isLocked({ lock }: Stored): boolean {
+  return !!lock && Date.parse(lock.renewed) + expiresAfter > Date.now();
+}
+
 /** Waits until the lock is released or has expired, and returns the inventory as it is then. */
 export async function awaitUnlocked(
   run: Run,

@@ -1,79 +1,129 @@
-// Reads and validates a set's input, and leaves out the Helm and Argo CD hooks that are never applied.
+// Reads and validates a set's input, and tells its members from its hooks.
 import { toDesired, type Desired } from "../../apply/input/desired.js";
-import { requireList } from "../../apply/input/plain-data.js";
+import { plainCopy, requireList } from "../../apply/input/plain-data.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
-import { omissionsOf, setOmissions } from "../../objects/origin.js";
-import { substitute, type Variables } from "../../sources/variables.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { copyOrigin, omissionsOf, setOmissions } from "../../objects/origin.js";
+import type { Chart } from "../../sources/helm/chart.js";
+import { declareChart } from "../charts/declare-chart.js";
+import type { HistoryReader } from "../history/history-reader.js";
+import { declaredDigestOf } from "../history/plan-revision.js";
+import { isFromCrds } from "../history/revision-content.js";
+import { declareStored, type StoredInput } from "../history/stored-input.js";
+import { eventNamesOf, isHelmHook, isNeverApplied } from "../hooks/hook-annotations.js";
+import type { ApplyOptions } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
+import { customized } from "./customize.js";
+import type { Declaration } from "./declaration.js";
 
-/** A set's objects, or a function that reads them while the run reads the cluster. */
-export type SetInput = readonly object[] | ((signal: AbortSignal) => Promise<readonly object[]>);
+export type SetContent = readonly object[] | Chart | StoredInput;
 
-export interface DesiredSet {
+/** A set's content, or a function that reads it while the run reads the cluster. */
+export type SetInput = SetContent | ((signal: AbortSignal) => Promise<SetContent>);
+
+export interface DesiredSet extends Omit<Declaration, "adoption"> {
   members: Desired[];
+  /** The hooks that do not share a member's name. */
   hooks: Hook[];
+  hookObjects: KubeObject[];
+  /** From `declaredDigestOf`. */
+  digest: string;
+  adoption?: DesiredSet;
+  /** The digests and names of the Jobs that a rollback has taken out of `members`. */
+  finishedJobs?: string[];
+  skippedJobs?: ObjectRef[];
+}
+
+/** A hook, and why it is no member. */
+export interface Hook {
+  id: string;
+  ref: ObjectRef;
+  message: string;
+  /** It runs at its events. Otherwise it is only left out. */
+  runs?: true;
 }
 
 export async function readDesiredSet(
   run: Run,
   set: SetIdentity,
-  input: SetInput,
-  variables: Variables | undefined,
+  input: SetContent,
+  reader: HistoryReader,
+  options: ApplyOptions,
 ): Promise<DesiredSet> {
-  const objects = typeof input === "function" ? await input(run.signal) : input;
-  requireList(objects);
-  const filled = substitute(objects, variables);
-  const applied = filled.filter((object) => !isLeftOutHook(object));
-  if (applied.length === 0) {
-    const content = objects.length > 0 ? "only test, delete and rollback hooks" : "no objects";
-    const message = `the input holds ${content}, so nothing was changed; to remove a set, delete it`;
+  let declared: Declaration;
+  if (fieldAt(input, "storedRevision")) {
+    declared = await declareStored(set, reader, input as StoredInput);
+  } else if (typeof (input as Partial<Chart> | undefined)?.files === "function") {
+    declared = await declareChart(input as Chart, { run, set, reader, options });
+  } else {
+    requireList(input);
+    const objects = (await customized(run, set, input as object[], options)) as KubeObject[];
+    const content = { objects, hasHooks: options.hooks || undefined };
+    declared = { content, source: options.source ?? "objects" };
+  }
+  return desiredSetOf(run, set, { ...declared, message: options.message ?? declared.message });
+}
+
+async function desiredSetOf(
+  run: Run,
+  set: SetIdentity,
+  declared: Declaration,
+): Promise<DesiredSet> {
+  const { content } = declared;
+  const { objects, chart, hasHooks, skipCrds } = content;
+  const runs = (object: KubeObject): boolean =>
+    !!hasHooks && isHelmHook(object) && !isFromCrds(content, object);
+  const isHook = (object: KubeObject): boolean =>
+    runs(object) || (!chart && isNeverApplied(object));
+  const applied = objects.filter((it) => !isHook(it) && !(skipCrds && isFromCrds(content, it)));
+  const hooks = applied.length < objects.length ? objects.filter(isHook) : [];
+  if (applied.length === 0 && hooks.every(isNeverApplied)) {
+    const what = hooks.length > 0 ? "only test, delete and rollback hooks" : "no objects";
+    const message = `the input holds ${what}, so nothing was changed; to remove a set, delete it`;
     throw new KeelsonError("InvalidInput", message);
   }
   run.emit({ type: "phase", phase: "plan", total: applied.length });
-  const all = await toDesired(run, applied, set);
+  const members = await toDesired(run, applied, set);
   // The members are copies. The prune needs to know which files the read skipped.
-  const copies = all.map(({ object }) => object);
+  const copies = members.map(({ object }) => object);
   setOmissions(copies, omissionsOf(objects));
   const inventoryId = idOf(set.inventory);
-  if (all.some(({ id }) => id === inventoryId)) {
+  if (members.some(({ id }) => id === inventoryId)) {
     const message = `${subjectOf(set.inventory)} is the set's inventory, and cannot be a member`;
     throw new KeelsonError("InvalidInput", message, { object: set.inventory });
   }
-  const hooks = applied.length < filled.length ? filled.filter(isLeftOutHook) : [];
-  return { members: all, hooks: await identifyHooks(run, hooks, set.namespace, all) };
+  for (const member of chart ? members : [])
+    if (isFromCrds(content, member.object)) Object.assign(member, { keep: true, isFromCrds: true });
+
+  const asData = (object: KubeObject): KubeObject => {
+    const isData = Object.getPrototypeOf(object) === Object.prototype && !object.toJSON;
+    if (isData) return object;
+    const copy = { ...(plainCopy(object) as KubeObject), ...run.client.scheme.kindOf(object) };
+    copyOrigin(object, copy);
+    return copy;
+  };
+  const hookObjects = hooks.map(asData);
+  return {
+    ...declared,
+    // Stored as they were given, so that a rollback gives them the same digests.
+    content: { ...content, objects: objects.map(asData) },
+    members,
+    hooks: await identifyHooks(run, hookObjects, runs, set.namespace, members),
+    hookObjects,
+    digest: declaredDigestOf({ members, hookObjects, content }),
+    adoption: declared.adoption && (await desiredSetOf(run, set, declared.adoption)),
+  };
 }
 
-/** A hook that is left out, and why. */
-export interface Hook {
-  id: string;
-  ref: ObjectRef;
-  message: string;
-}
-
-const hookAnnotations = ["helm.sh/hook", "argocd.argoproj.io/hook"];
-const applyEvents = /^((pre|post)-(install|upgrade)|crd-install|(pre|post)?sync)$/i;
-const otherEvents = /^(test(-success|-failure)?|(pre|post)-?(delete|rollback)|syncfail|skip)$/i;
-
-function eventsOf(object: object): string[] {
-  return hookAnnotations.flatMap((key) => {
-    const list = fieldAt(object, "metadata", "annotations", key);
-    return typeof list === "string" ? list.split(",").map((event) => event.trim()) : [];
-  });
-}
-
-function isLeftOutHook(object: object): boolean {
-  const events = eventsOf(object);
-  return events.some((it) => otherEvents.test(it)) && !events.some((it) => applyEvents.test(it));
-}
-
-/** Hooks are never sent, so the cluster need not serve their kinds. */
+/** A hook may never be sent, so the cluster need not serve its kind. */
 async function identifyHooks(
   run: Run,
-  objects: readonly object[],
+  objects: readonly KubeObject[],
+  runs: (object: KubeObject) => boolean,
   defaultNamespace: string,
   members: readonly Desired[],
 ): Promise<Hook[]> {
@@ -87,11 +137,13 @@ async function identifyHooks(
     const name = fieldAt<string>(object, "metadata", "name") ?? "";
     const namespace = fieldAt<string>(object, "metadata", "namespace") || defaultNamespace;
     const ref = { ...kind, ...(served?.namespaced !== false && { namespace }), name };
-    const message = `it is a ${eventsOf(object).join(",")} hook, which is never applied`;
+    const fate = runs(object) ? "is no member" : "is never applied";
+    const message = `it is a ${eventNamesOf(object).join(",")} hook, which ${fate}`;
     // A chart may bring an account or a role twice: for its release, and again for a hook.
-    if (members.some(({ id }) => id === idOf(ref)))
+    if (!members.some(({ id }) => id === idOf(ref)))
+      hooks.set(idOf(ref), { id: idOf(ref), ref, message, runs: runs(object) || undefined });
+    else if (!runs(object))
       run.emit({ type: "warning", message: `a second ${subjectOf(ref)} is left out: ${message}` });
-    else hooks.set(idOf(ref), { id: idOf(ref), ref, message });
   }
   return [...hooks.values()];
 }

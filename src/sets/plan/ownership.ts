@@ -12,6 +12,7 @@ import type { Run } from "../../apply/run.js";
 import type { Advice } from "../../objects/advice.js";
 import { isNamespace } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { isHookOf } from "../hooks/hook-object.js";
 import type { Member, Members } from "../inventory/inventory.js";
 import type { ApplyOptions } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
@@ -50,7 +51,9 @@ function ownershipOf(
   const other = isLabelled ? undefined : otherSetOf(live, set, owner);
   // A member whose labels were removed is still ours, unless its UID has changed.
   const ours =
-    live.metadata.labels?.[partOfLabel] === set.applySetId || member?.uid === live.metadata.uid;
+    live.metadata.labels?.[partOfLabel] === set.applySetId ||
+    member?.uid === live.metadata.uid ||
+    isHookOf(live, set);
   if (ours && !other) {
     // `adopt` also removes Flux's or Argo CD's tracking from a member. A Manifest's `adopt` stays
     // set, so the controller does that only along with a change.
@@ -63,9 +66,13 @@ function ownershipOf(
     if (other) return ownershipInOtherSet(desired, live, set, other);
     return adopt ? "adopted" : "shared";
   }
-  if (adopt) return "adopted";
+  if (desired.isFromCrds && other)
+    return { action: "skipped", reason: "OtherSet", message: `it belongs to ${other}` };
+  // A chart's CRD outlives its set, which finds it again. One that others installed may be newer.
+  if (adopt || (desired.isFromCrds && hasOurManager(live, owner))) return "adopted";
   const message = `it exists and belongs to ${other ?? installerOf(live)}`;
   const failed = { action: "failed", reason: "NotOwned", message, advice: takesItOver } as const;
+  if (desired.isFromCrds) return { ...failed, action: "skipped" };
   const named = other && optionSyntax === "flag" ? ownerNameOf(owner, live) : undefined;
   if (named?.name !== set.name) return failed;
   const advice = { ...takesItOver, condition: "If not" };

@@ -4,18 +4,22 @@ import { isDeepStrictEqual } from "node:util";
 import { leaves } from "../../apply/delete/delete-step.js";
 import type { ObjectProblem } from "../../apply/failures.js";
 import type { Desired } from "../../apply/input/desired.js";
-import { listLive, type LiveState } from "../../apply/live/live-state.js";
-import { sends, type ApplyStep } from "../../apply/plan/apply-step.js";
+import { idsOf, sends, type ApplyStep } from "../../apply/plan/apply-step.js";
 import { planSteps, type Planning } from "../../apply/plan/plan-steps.js";
 import { withWarnings, type Run } from "../../apply/run.js";
 import { successorsAmong } from "../../apply/wait/successors.js";
 import { checksToStore } from "../../health/stored-checks.js";
-import type { ObjectRef } from "../../objects/identity.js";
+import { stringifyJson } from "../../objects/json.js";
 import { holdsSecretValues } from "../../objects/kinds.js";
+import { withoutFinishedJobs } from "../history/finished-jobs.js";
+import { checkHistoryOptions } from "../history/history-options.js";
+import { currentOf } from "../history/history.js";
+import { authorOf, planRevision } from "../history/plan-revision.js";
+import { hookOwnerOf } from "../hooks/hook-object.js";
+import { deferringToHooks, planHooks } from "../hooks/plan-hooks.js";
 import { InventoryBuilder } from "../inventory/inventory-builder.js";
 import { readInventory, refusalOfSize, type Stored } from "../inventory/inventory-secret.js";
 import { byId, fromPlain, isOutdatedBy, refsOf, type Member } from "../inventory/inventory.js";
-import { awaitUnlocked } from "../inventory/lock.js";
 import {
   isSameManagedBy,
   managedByToRecord,
@@ -30,6 +34,7 @@ import { planPrune } from "../prune/plan-prune.js";
 import { volumeClaimsDiffer, withVolumeClaims } from "../prune/volume-claims.js";
 import type { SetIdentity } from "../set-identity.js";
 import { readDesiredSet, type DesiredSet, type SetInput } from "./input.js";
+import { historyReaderOf, observeSet, type Observation } from "./observe-set.js";
 import { helmReleaseOf, stepContextOf } from "./ownership.js";
 import { lacksNamespace, planInNamespace } from "./set-namespace.js";
 import type { SetPlan } from "./set-plan.js";
@@ -45,44 +50,70 @@ export function planSet(
   options: PlanOptions,
 ): Promise<SetPlan> {
   return withWarnings(given, async (run) => {
-    const reading = readDesiredSet(run, set, input, options.variables);
+    checkHistoryOptions(options);
+    const inventory = readInventory(run, set);
+    const reader = historyReaderOf(run, set, inventory, options);
+    const read = async (): Promise<DesiredSet> => {
+      const content = typeof input === "function" ? await input(run.signal) : input;
+      return readDesiredSet(run, set, content, reader, options);
+    };
+    const reading = read();
     // In the controller, list only the inventory's kinds, so a new set costs no lists.
-    const observing = observeSet(run, set, options.reconcile ? undefined : reading);
+    const observing = observeSet(
+      run,
+      set,
+      inventory,
+      reader,
+      options.reconcile ? undefined : reading,
+    );
     // An error in the input is reported before one from the cluster.
     observing.catch(() => undefined);
-    return planChanges(run, set, await reading, await observing, options);
+    const [desired, observation] = [await reading, await observing];
+    const plan = await planChanges(run, set, desired, observation, options);
+    if (!desired.adoption) return plan;
+    const adopting = { ...options, wait: false };
+    const adoption = await planChanges(run, set, desired.adoption, observation, adopting);
+    return { ...plan, adoption: { ...adoption, warnings: [] } };
   });
 }
 
 /** Plans the same input on the cluster as it is now. */
 export function replan(
   given: Run,
-  { set, steps, hooks, policy }: SetPlan,
+  { set, steps, input, policy }: SetPlan,
   reconcile: ReconcileHooks | undefined,
 ): Promise<SetPlan> {
-  const input = { members: steps.map(({ desired }) => desired), hooks };
-  return withWarnings(given, async (run) =>
-    planChanges(run, set, input, await observeSet(run, set), { ...policy, reconcile }),
-  );
+  const desired = { ...input, members: steps.map(({ desired }) => desired) };
+  const options = { ...policy, reconcile };
+  return withWarnings(given, async (run) => {
+    const inventory = readInventory(run, set);
+    const reader = historyReaderOf(run, set, inventory, options);
+    return planChanges(run, set, desired, await observeSet(run, set, inventory, reader), options);
+  });
 }
 
 async function planChanges(
   run: Run,
   set: SetIdentity,
-  { members: all, hooks }: DesiredSet,
-  { stored, seen }: Observation,
+  declared: DesiredSet,
+  observation: Observation,
   options: PlanOptions,
 ): Promise<Omit<SetPlan, "warnings">> {
   const { owner } = run;
   const { isPreview = false } = options;
-  if (stored?.lock && !isPreview) {
-    stored = await awaitUnlocked(run, set, stored);
-    seen = await listLive(run, membersOf(stored), set.labels);
-  }
+  const { stored, seen, reader } = observation;
+  const recorded = stored?.inventory.history;
+  const desiredSet = withoutFinishedJobs(declared, recorded, stored?.inventory.members, seen);
+  const { members: all, adoption, ...input } = desiredSet;
+  const { hooks } = input;
+  const author = isPreview ? () => Promise.resolve("") : authorOf(run, options.reconcile);
+  // The answer arrives while the members are planned.
+  if (recorded ? currentOf(recorded)?.digest !== input.digest : !stored) void author();
   // A malformed limit is an error even if nothing is pruned.
   deletionLimit(options.maxDeletes, 0);
   const managedBy = await managedByToRecord(run, set, stored?.inventory, options, isPreview);
-  const { steps, createsNamespace } = await planMembers(run, set, all, { stored, seen }, options);
+  const { steps, createsNamespace } = await planMembers(run, set, all, observation, options);
+  if (!input.release && !adoption && !recorded?.release) warnOfHelm(run, steps);
 
   const inInput = new Set([...all, ...hooks].map(({ id }) => id));
   const known = await knownMembers(run, set, stored, steps, seen.values());
@@ -102,10 +133,10 @@ async function planChanges(
   const builder = new InventoryBuilder({ set, owner, previous, steps, mustWork }, start);
   for (const step of steps) if (step.action !== "failed") builder.recordIntent(step);
   const { members } = builder.build();
-  const prune = await planPrune(run, set, { before, members, steps, seen, hooks }, options);
+  const prune = await planPrune(run, set, { before, members, steps, seen, input }, options);
   const intent = { ...start, members: [...byId([...members.values(), ...prune.entries]).values()] };
 
-  const needsLock =
+  const mustWrite =
     !isSameManagedBy(stored?.inventory, managedBy) ||
     mustRewriteInventory(stored, all) ||
     volumeClaimsDiffer(known, before) ||
@@ -114,6 +145,24 @@ async function planChanges(
     steps.some(sends) ||
     intent.members.some((member) => isOutdatedBy(before.get(member.id), member));
 
+  // A set's history is looked for without an inventory only where that may have been lost.
+  const earlier =
+    stored || known.size > 0 || input.content.chart ? await reader.history() : undefined;
+  const revising = { input: desiredSet, reader, before: earlier, members: known, steps, author };
+  const revision = await planRevision(set, { ...revising, needsLock: mustWrite }, options);
+  const { history } = revision;
+  const needsLock =
+    mustWrite ||
+    !!(history?.hooks ?? history?.release?.isListedByHelm) ||
+    stringifyJson(history) !== stringifyJson(recorded);
+  const hookOwner = hookOwnerOf(
+    set,
+    { members: idsOf(steps), history: adoption ?? history },
+    options,
+  );
+  const hookSteps = await planHooks(run, hookOwner, input.hookObjects, history?.hooks);
+  const planned = hookSteps.length > 0 ? await deferringToHooks(run, steps, hookSteps) : steps;
+
   const guard = async (): Promise<ObjectProblem | undefined> => {
     const firstPrune = await refusalOfFirstPrune(set, stored, options, prune.atRisk);
     if (firstPrune || prune.steps.some((it) => it.action === "failed" && !it.retryable))
@@ -121,10 +170,10 @@ async function planChanges(
     return (
       (await refusalOfIncompleteInput(all, prune.atRisk, { ...set, signal: run.signal })) ??
       prune.overLimit ??
-      (needsLock ? refusalOfSize(set, fromPlain(intent)) : undefined)
+      (needsLock ? refusalOfSize(set, fromPlain({ ...intent, history })) : undefined)
     );
   };
-  const hasFailed = steps.some(({ action }) => action === "failed");
+  const hasFailed = planned.some(({ action }) => action === "failed");
   return {
     id: randomUUID(),
     set,
@@ -134,9 +183,11 @@ async function planChanges(
     basis: stored && basisOf(stored),
     previous,
     intent,
-    steps: hasFailed ? await withBlockers(run, steps, prune.steps) : steps,
+    steps: hasFailed ? await withBlockers(run, planned, prune.steps) : planned,
     prune: prune.steps,
-    hooks,
+    input,
+    revision,
+    hookSteps,
     mustWork,
     createsNamespace,
     // A remaining lock has expired, and would delay every run until one clears it.
@@ -175,7 +226,6 @@ async function planMembers(
   };
   const hasNamespace = stored !== undefined || createNamespace;
   const steps = await (hasNamespace ? planSteps(context, all) : planInNamespace(context, set, all));
-  warnOfHelm(run, steps);
   return { steps, createsNamespace };
 }
 
@@ -199,30 +249,4 @@ function warnOfHelm(run: Run, steps: readonly ApplyStep[]): void {
     const message = `the Helm release ${release} still lists the adopted objects, and \`helm uninstall\` would delete them; to forget it, run: kubectl delete secret -n ${namespace} -l owner=helm,name=${name}`;
     run.emit({ type: "warning", message });
   }
-}
-
-interface Observation {
-  stored: Stored | undefined;
-  seen: Map<string, LiveState>;
-}
-
-/**
- * Lists the kinds of the inventory or of `input`, whichever is read first. That saves a round trip,
- * or overlaps the parsing.
- */
-async function observeSet(
-  run: Run,
-  set: SetIdentity,
-  input?: Promise<DesiredSet>,
-): Promise<Observation> {
-  const reading = readInventory(run, set);
-  const served = input?.then(({ members }) => refsOf(members.filter((it) => it.served)));
-  const first = Promise.race([reading.then(membersOf), ...(served ? [served] : [])]);
-  const listing = first.then((refs) => listLive(run, refs, set.labels));
-  const [stored, seen] = await Promise.all([reading, listing]);
-  return { stored, seen };
-}
-
-function membersOf(stored: Stored | undefined): ObjectRef[] {
-  return refsOf(stored?.inventory.members.values() ?? []);
 }

@@ -11,7 +11,7 @@ import type { Problem } from "../../objects/advice.js";
 import { writes } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { generatorOf } from "../../objects/generated-name.js";
-import { idOf, type ObjectRef } from "../../objects/identity.js";
+import { groupOf, idOf, type ObjectRef } from "../../objects/identity.js";
 import { refsOf, type Member, type Members, type MemberStep } from "../inventory/inventory.js";
 import type { Policy } from "../options.js";
 import type { SetPlan } from "../plan/set-plan.js";
@@ -27,7 +27,7 @@ interface PrunePlan {
   overLimit?: Problem;
 }
 
-interface Pruning extends Pick<SetPlan, "steps" | "hooks"> {
+interface Pruning extends Pick<SetPlan, "steps" | "input"> {
   /** The set's members before the run. */
   before: Members;
   /** The old members and the new. */
@@ -49,12 +49,13 @@ export async function planPrune(
   if (departed.length === 0) return { steps: [], entries: [], atRisk: [] };
   const written = pruning.steps.filter(writes);
   const previews = new Map(written.map((it) => [it.desired.id, it.preview ?? it.desired.object]));
+  const unseen = unseenByRender(departed, pruning);
+  const judged = departed.filter((it) => !unseen.some(({ item }) => item === it));
   const planned = prune
-    ? await planDeletes(
-        pruneContextOf(run, set, pruning, policy, previews),
-        departed,
-        policy.verify ? [] : stillNeeded(departed, pruning, set),
-      )
+    ? await planDeletes(pruneContextOf(run, set, pruning, policy, previews), departed, [
+        ...unseen,
+        ...(policy.verify ? [] : stillNeeded(judged, pruning, set)),
+      ])
     : departed.map((item) => ({ item, ...notPruned }));
   const settled = await settleRefusals<Member>(run, planned, {
     written: [...previews.values()],
@@ -70,7 +71,10 @@ export async function planPrune(
     !leaves(step) && !step.patch && (maxDeletes !== undefined || !step.item.left?.allowed);
   const input = pruning.steps.map(({ desired }) => desired.ref);
   return {
-    steps: steps.map((step) => ({ ...step, isFinal: isNearLimit && isFinal(step) })),
+    steps: steps.map((step) => ({
+      ...step,
+      isFinal: step.isFinal ?? (isNearLimit && isFinal(step)),
+    })),
     entries: steps.map((step) => entryAfter(step, deletions)),
     atRisk: steps.filter(mayBePruned).map(({ item }) => item.ref),
     overLimit: exceedsLimit(deletions, before.size, maxDeletes)
@@ -82,7 +86,7 @@ export async function planPrune(
 export function pruneContextOf(
   run: Run,
   set: SetIdentity,
-  { steps, hooks, members }: Pick<Pruning, "steps" | "hooks" | "members">,
+  { steps, input: { hooks }, members }: Pick<Pruning, "steps" | "input" | "members">,
   policy: Policy,
   planned?: Staying["planned"],
 ): DeleteContext<Member> {
@@ -151,6 +155,18 @@ function entryAfter(step: MemberStep, deletions: readonly MemberStep[]): Member 
   if (startsDeletion(step)) return { ...item, neededBy, left: { of, allowed: true } };
   const isAccepted = item.left?.all && deletions.some((it) => it.item.left?.all);
   return { ...item, uid, neededBy, dependents, ...(isAccepted && { left: { of } }) };
+}
+
+/** A template that asks for an API takes an unavailable one for absent, and leaves its objects out. */
+function unseenByRender(departed: readonly Member[], { input }: Pruning): MemberStep[] {
+  const { unavailable = [] } = input.content.chart?.capabilities ?? {};
+  const advice = { option: "rerender", condition: "once it is back" } as const;
+  return departed.flatMap((item): MemberStep[] => {
+    const group = groupOf(item.ref.apiVersion);
+    const message = `the chart was rendered while ${group} was unavailable`;
+    const kept = { action: "kept", reason: "Unverified", message, advice, isFinal: true } as const;
+    return unavailable.includes(group) ? [{ item, ...kept }] : [];
+  });
 }
 
 /** The members that a workload needed at the last run, where that workload has not changed since. */

@@ -1,6 +1,6 @@
 import { describe, it } from "vitest";
-import { annotated, configMap, widget } from "../support/objects.js";
-import { failure, outcomes, scenario } from "../support/scenario.js";
+import { annotated, configMap, widget } from "../../support/objects.js";
+import { failure, outcomes, scenario } from "../../support/scenario.js";
 
 const hook = (name, events, key = "helm.sh/hook") =>
   configMap(name, undefined, annotated({ [key]: events }));

@@ -1,0 +1,198 @@
+// One attempt at a plan: stores the revision and the intent under the lock, runs the first hooks,
+// applies, waits for health, runs the last hooks, and prunes.
+import { collectChanges, emitChanges, type AddChanges, type Changes } from "../apply/changes.js";
+import { listLive } from "../apply/live/live-state.js";
+import { idsOf, type ApplyStep } from "../apply/plan/apply-step.js";
+import { refuseHeld } from "../apply/plan/skip-annotation.js";
+import type { Run } from "../apply/run.js";
+import { awaitSteps } from "../apply/wait/await-steps.js";
+import { applySteps, type ApplyContext } from "../apply/write/apply-steps.js";
+import { KeelsonError, withAddedLine } from "../objects/errors.js";
+import { fieldAt } from "../objects/field-path.js";
+import type { ObjectRef } from "../objects/identity.js";
+import { relabelRelease } from "./charts/helm-release.js";
+import { HistoryWriter } from "./history/history-writer.js";
+import { hookOwnerOf } from "./hooks/hook-object.js";
+import { HookRunner } from "./hooks/hook-runner.js";
+import { InventoryBuilder } from "./inventory/inventory-builder.js";
+import { byId, type Inventory } from "./inventory/inventory.js";
+import { Lock } from "./inventory/lock.js";
+import type { ReconcileHooks } from "./options.js";
+import { stepContextOf } from "./plan/ownership.js";
+import { createSetNamespace, isSetNamespace } from "./plan/set-namespace.js";
+import { leftOutEntriesOf, type SetPlan } from "./plan/set-plan.js";
+import { staleError, unshownIn } from "./plan/stale-plan.js";
+import { withBlockers } from "./prune/blockers.js";
+import { executePrune } from "./prune/execute-prune.js";
+
+export type Phase = "plan" | "apply" | "wait" | "prune";
+
+export interface Attempt extends Changes {
+  reached: Phase;
+  /** Absent, and no member is written, if the Secret changed before it was locked. */
+  inventory?: Inventory;
+  awaitedHook?: ObjectRef;
+}
+
+export async function attempt(
+  run: Run,
+  plan: SetPlan,
+  reconcile: ReconcileHooks | undefined,
+  saved?: SetPlan,
+): Promise<Attempt> {
+  const { set, needsLock, policy, input } = plan;
+  const builder = new InventoryBuilder(plan, { ...plan.intent, planId: saved?.id });
+  const writer = new HistoryWriter(run, plan);
+  const inventory = (): Inventory => ({ ...builder.build(), history: writer.history });
+  const lock = new Lock(run, set, plan.basis, inventory);
+  const unlocked = applyContextOf(run, plan, reconcile, builder, saved);
+  const context: ApplyContext = {
+    ...unlocked,
+    async beforeWrite(step) {
+      await unlocked.beforeWrite?.(step);
+      if (builder.amendIntent(step)) await lock.save();
+    },
+  };
+  const hooks = new HookRunner(
+    {
+      ...hookOwnerOf(set, { members: idsOf(plan.steps), history: writer.history }, policy),
+      ...{ run, objects: input.content.objects, hooks: input.hookObjects },
+      deleteData: policy.deleteData,
+      retries: reconcile?.isRequested ?? true,
+      save: (progress) => (writer.recordHooks(progress), lock.save()),
+    },
+    writer.history?.hooks,
+  );
+  let reached: Phase = "plan";
+  let isStale = false;
+  /** Whether a run without the lock has learnt something that the cluster will not show later. */
+  let mustSave = false;
+
+  const applyAndPrune = async (add: AddChanges, steps: readonly ApplyStep[]): Promise<void> => {
+    reached = "apply";
+    writer.announce();
+    run.emit({ type: "phase", phase: "apply", total: steps.filter((it) => !it.isApplied).length });
+    if (writer.history?.release?.isListedByHelm) {
+      await relabelRelease(run, set);
+      writer.recordRelabelled();
+    }
+    if (hooks.isDue("pre-")) {
+      const crds = steps.filter(({ desired, isApplied }) => desired.isFromCrds && !isApplied);
+      if (crds.length > 0) ({ steps } = add(await applySteps(context, steps, crds)));
+      add(await hooks.run("pre-"));
+      steps = await afterHooks(run, plan, steps);
+    }
+    const applied = await applySteps(context, steps);
+    mustSave = builder.recordHealth(applied.entries);
+    add(applied);
+    add(emitChanges(run, leftOutEntriesOf(plan)));
+    refuseHeld(applied.entries);
+    if (policy.wait !== false) {
+      // A wait may be long, and is the likeliest time to be killed.
+      if (needsLock && !run.nonBlocking) await lock.save();
+      reached = "wait";
+      const health = await awaitSteps(context, applied);
+      if (builder.recordHealth(health.entries)) mustSave = true;
+      add(hooks.isDue("post-") ? withWaitingHooks(run, health) : health);
+    }
+    if (hooks.isDue("post-")) add(await hooks.run("post-"));
+    reached = "prune";
+    if (writer.recordOutcome(policy.wait === false ? "Applied" : "Healthy")) mustSave = true;
+    // An object whose scope was assumed may turn out to be a former member.
+    const ids = new Set(
+      applied.steps.filter((it) => it.isApplied).map(({ desired }) => desired.id),
+    );
+    const prune = plan.prune.filter(({ item }) => !ids.has(item.id));
+    const pruned = await executePrune(run, { ...plan, prune }, builder.build().members, {
+      isStrict: !!saved,
+    });
+    builder.recordPrune(pruned.steps);
+    add(pruned);
+  };
+  const recordingFailure = (add: AddChanges, steps: readonly ApplyStep[]): Promise<void> =>
+    applyAndPrune(add, steps).catch((error: unknown) => {
+      // A run that does not block ends with such an error while its revision is on its way.
+      const isUnderWay = run.nonBlocking && error instanceof KeelsonError && error.retryable;
+      if (!isUnderWay && writer.recordOutcome("Failed")) mustSave = true;
+      throw error;
+    });
+
+  const changes = await collectChanges([], async (add) => {
+    let { steps } = plan;
+    if (!needsLock) {
+      return recordingFailure(add, steps).finally(async () => {
+        if (mustSave && !run.signal.aborted && (await lock.saveOnce()))
+          await writer.deleteDropped();
+      });
+    }
+    await reconcile?.managedBy?.confirm();
+    await reconcile?.beforeWriting?.();
+    reached = "apply";
+    // Only the set's own Namespace is created before the inventory.
+    const own = steps.filter(
+      (it) => it.action === "created" && isSetNamespace(set, it.desired.ref),
+    );
+    if (own.length > 0) ({ steps } = add(await applySteps(unlocked, steps, own)));
+    if (plan.createsNamespace) await createSetNamespace(run, set);
+    isStale = !(await writer.storeWith(() => lock.acquire(), reconcile));
+    if (isStale) return;
+    const deleting = writer.deleteDropped();
+    await lock.whileHeld(() => recordingFailure(add, steps).finally(() => deleting));
+    await writer.deleteDropped();
+  });
+  const awaitedHook = hooks.awaited;
+  return { ...changes, reached, inventory: isStale ? undefined : inventory(), awaitedHook };
+}
+
+/** A hook may have changed or deleted a member, or taken long enough for others to. */
+async function afterHooks(
+  run: Run,
+  { set }: SetPlan,
+  steps: readonly ApplyStep[],
+): Promise<ApplyStep[]> {
+  const existing = steps.filter(
+    (it) => !it.isApplied && (it.action === "unchanged" || it.action === "configured") && it.live,
+  );
+  const now = await listLive(
+    run,
+    existing.map(({ desired }) => desired.ref),
+    set.labels,
+  );
+  const hasMoved = (step: ApplyStep): boolean =>
+    fieldAt(now.get(step.desired.id), "metadata", "resourceVersion") !==
+    step.live?.metadata.resourceVersion;
+  const moved = new Set(existing.filter(hasMoved));
+  return steps.map((step) => (moved.has(step) ? { ...step, needsReplan: true } : step));
+}
+
+/** Helm does not wait by default, so some charts need their last hooks in order to become healthy. */
+function withWaitingHooks(run: Run, { entries, error }: Changes): Changes {
+  if (!error?.retryable || run.nonBlocking) return { entries, error };
+  const advice =
+    "The last hooks wait for health. If the chart needs them to become healthy, apply it once with --no-wait";
+  return { entries, error: withAddedLine(error, advice) };
+}
+
+function applyContextOf(
+  run: Run,
+  { set, basis, policy, steps, prune, mustWork }: SetPlan,
+  reconcile: ReconcileHooks | undefined,
+  builder: InventoryBuilder,
+  saved: SetPlan | undefined,
+): ApplyContext {
+  const desired = steps.map((step) => step.desired);
+  const members = byId(basis?.inventory.members ?? []);
+  const isUnshown = saved && unshownIn(saved);
+  return {
+    ...stepContextOf(run, set, desired, members, { ...policy, reconcile }),
+    planned: steps,
+    mustWork: new Set(mustWork),
+    pruned: new Set(prune.filter(({ action }) => action === "deleted").map(({ item }) => item.id)),
+    pinsUpdates: !!saved,
+    beforeWrite: (step) =>
+      isUnshown?.(step) ? Promise.reject(staleError([step.desired.ref])) : Promise.resolve(),
+    onApplied: (step) => builder.recordApplied(step),
+    onCrdState: (live) => builder.recordVersion(live),
+    explain: (failed) => withBlockers(run, failed, prune),
+  };
+}

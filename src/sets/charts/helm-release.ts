@@ -1,0 +1,179 @@
+// Reads the Helm release that has a set's name, and takes it out of Helm's sight once it is adopted.
+import { gunzipSync } from "node:zlib";
+import { plainCopy } from "../../apply/input/plain-data.js";
+import { unlessOutage } from "../../apply/refusals.js";
+import { patchMetadata } from "../../apply/requests.js";
+import type { Run } from "../../apply/run.js";
+import { InputBudget, maxBytes } from "../../manifests/limits.js";
+import { parseObjects } from "../../manifests/parse.js";
+import { describeProblem } from "../../objects/advice.js";
+import { digestOfJson } from "../../objects/digest.js";
+import { KeelsonError } from "../../objects/errors.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { idOf, refOf, subjectOf } from "../../objects/identity.js";
+import { parseJson } from "../../objects/json.js";
+import { secretKind } from "../../objects/kinds.js";
+import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
+import type { Chart } from "../../sources/helm/chart.js";
+import { parseValues } from "../../sources/helm/values.js";
+import type { ApplyOptions } from "../options.js";
+import type { SetIdentity } from "../set-identity.js";
+import { refuseOtherValues } from "./release-values.js";
+
+export interface HelmRelease {
+  revision: number;
+  /** Its manifest, then its hooks. */
+  objects: KubeObject[];
+  hookIds: string[];
+  notes?: string;
+  values: Fields;
+  chart: { name: string; version: string; defaults: Fields; files: StoredFile[] };
+}
+
+interface StoredFile {
+  name: string;
+  data: string | null;
+}
+
+/** What Helm stores. It holds no subcharts. */
+interface StoredRelease {
+  version: number;
+  manifest?: string;
+  hooks?: { manifest: string; path: string }[];
+  config?: Fields;
+  info: { notes?: string };
+  chart: { metadata: { name: string; version: string }; values?: Fields; templates?: StoredFile[] };
+}
+
+/** Undefined if there is no release of the set's name. Rejects unless it may be taken over as it is. */
+export async function releaseToAdopt(
+  run: Run,
+  set: SetIdentity,
+  chart: Chart,
+  { adopt }: ApplyOptions,
+): Promise<HelmRelease | undefined> {
+  const listing = releaseSecretsOf(run, set);
+  const secrets = (await (adopt ? listing : listing.catch(unlessOutage))) ?? [];
+  const statusOf = (secret: KubeObject | undefined): string =>
+    secret?.metadata.labels?.status ?? "";
+  const [latest, deployed] = [
+    secrets.at(-1),
+    secrets.findLast((it) => statusOf(it) === "deployed"),
+  ];
+  if (!latest || statusOf(latest) === "uninstalled") return undefined;
+  const subject = `the Helm release ${set.namespace}/${set.name}`;
+  const refuse = (message: string): never => {
+    throw new KeelsonError("Refused", message, { object: refOf(latest) });
+  };
+  if (!adopt) {
+    const advice = { option: "adopt", effect: "takes it over" } as const;
+    const message = `${subject} exists, so nothing was changed`;
+    return refuse(describeProblem({ message, advice }, run.optionSyntax));
+  }
+  // After a failure the cluster holds a mixture, but that revision lists all that may have been created.
+  const source = deployed ?? latest;
+  if (!["deployed", "failed"].includes(statusOf(latest))) {
+    const way = deployed
+      ? `helm rollback ${set.name} ${versionOf(deployed)}`
+      : `helm uninstall ${set.name}`;
+    refuse(
+      `${subject} is ${statusOf(latest)}; wait for Helm, or if it was cut off, run: ${way} -n ${set.namespace}`,
+    );
+  }
+  if (source !== latest) {
+    const message = `the last revision of ${subject} failed, so revision ${versionOf(source)} is adopted; objects that only the failed one has are left alone`;
+    run.emit({ type: "warning", message });
+  }
+  const release = { ...(await readRelease(run, set, source)), revision: versionOf(latest) };
+  if (release.chart.name !== chart.name)
+    refuse(
+      `${subject} is of the chart ${release.chart.name}, not ${chart.name}; nothing was changed`,
+    );
+  refuseOtherValues(set, release, chart);
+  return release;
+}
+
+/** A folder may have been edited without a new version, and then the release's manifest is not its render. */
+export async function isChartOf(
+  { chart: used }: HelmRelease,
+  chart: Chart,
+  run: Run,
+): Promise<boolean> {
+  if (used.version !== chart.version) return false;
+  const files = await chart.files(run.signal);
+  const defaults = parseValues(files.get("values.yaml") ?? "", "values.yaml");
+  const templates = [...files.keys()].filter((name) => name.startsWith("templates/"));
+  const textOf = (bytes: Uint8Array | undefined): string => new TextDecoder().decode(bytes);
+  // Helm adds the subcharts' defaults to those that it stores.
+  const holds = (own: unknown, stored: unknown): boolean =>
+    isFields(own)
+      ? Object.entries(own).every(([key, value]) => holds(value, fieldAt(stored, key)))
+      : digestOfJson([plainCopy(own)]) === digestOfJson([plainCopy(stored)]);
+  return (
+    holds(defaults, used.defaults) &&
+    templates.length === used.files.length &&
+    used.files.every(
+      ({ name, data }) => textOf(files.get(name)) === textOf(Buffer.from(data ?? "", "base64")),
+    )
+  );
+}
+
+/** Helm finds its releases by this label, so `helm uninstall` can no longer delete the objects. */
+export async function relabelRelease(run: Run, set: SetIdentity): Promise<void> {
+  await run.map(await releaseSecretsOf(run, set), (secret) =>
+    patchMetadata(run, secret, { labels: { owner: "keelson" } }),
+  );
+}
+
+/** Their metadata, oldest first. */
+async function releaseSecretsOf({ client, signal }: Run, set: SetIdentity): Promise<KubeObject[]> {
+  const labelSelector = `owner=helm,name=${set.name}`;
+  const query = { namespace: set.namespace, labelSelector, metadataOnly: true, signal };
+  return (await client.list(secretKind, query)).items.sort((a, b) => versionOf(a) - versionOf(b));
+}
+
+function versionOf({ metadata }: KubeObject): number {
+  return Number(metadata.labels?.version);
+}
+
+async function readRelease(
+  { client, signal }: Run,
+  set: SetIdentity,
+  head: KubeObject,
+): Promise<Omit<HelmRelease, "revision">> {
+  const ref = refOf(head);
+  const secret = await client.get(secretKind, { ...ref, signal });
+  const { manifest = "", hooks = [], config, info, chart } = decodeRelease(secret);
+  const budget = new InputBudget();
+  const source = subjectOf(ref);
+  // A hook with a generated name has no object to find again.
+  const hookObjects = hooks
+    .filter((it) => !/^ {2}generateName:/m.test(it.manifest))
+    .flatMap((it) => parseObjects(it.manifest, { source: it.path, budget }));
+  // The scope of a hook's kind is not known here, so both ids count.
+  const hookIds = hookObjects.flatMap((hook) =>
+    [hook.metadata.namespace ?? set.namespace, undefined].map((namespace) =>
+      idOf({ ...refOf(hook), namespace }),
+    ),
+  );
+  return {
+    objects: [...parseObjects(manifest, { source, budget }), ...hookObjects],
+    hookIds,
+    notes: info.notes,
+    values: config ?? {},
+    chart: { ...chart.metadata, defaults: chart.values ?? {}, files: chart.templates ?? [] },
+  };
+}
+
+/** Helm encodes its gzipped JSON in base64, and the API encodes that again. */
+function decodeRelease(secret: KubeObject): StoredRelease {
+  try {
+    const bytes = Buffer.from(atob(fieldAt<string>(secret, "data", "release") ?? ""), "base64");
+    return parseJson(gunzipSync(bytes, { maxOutputLength: maxBytes }).toString()) as StoredRelease;
+  } catch {
+    const object = refOf(secret);
+    throw new KeelsonError("Refused", `${subjectOf(object)} holds no readable Helm release`, {
+      object,
+    });
+  }
+}

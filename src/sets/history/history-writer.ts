@@ -1,0 +1,129 @@
+// Stores a run's revision, records how it ended, and deletes the revisions that are no longer kept.
+import { asRefusal } from "../../apply/refusals.js";
+import type { Run } from "../../apply/run.js";
+import { KeelsonError } from "../../objects/errors.js";
+import type { HookProgress } from "../hooks/hook-progress.js";
+import type { ReconcileHooks } from "../options.js";
+import type { SetPlan } from "../plan/set-plan.js";
+import {
+  currentOf,
+  isUnfinished,
+  trimmed,
+  withCurrent,
+  type History,
+  type RevisionOutcome,
+} from "./history.js";
+import {
+  deleteRevisionSecrets,
+  isOfRevision,
+  listRevisionSecrets,
+  packRevision,
+  saltedDigestOf,
+  writeRevision,
+} from "./revision-secrets.js";
+
+export class HistoryWriter {
+  /** As the next write of the inventory is to store it. */
+  history: History | undefined;
+  readonly #run: Run;
+  readonly #plan: SetPlan;
+  /** The revisions that may have Secrets. */
+  #stored: string[];
+
+  constructor(run: Run, plan: SetPlan) {
+    this.#run = run;
+    this.#plan = plan;
+    this.history = plan.revision.history;
+    this.#stored = storedIdsOf(plan.basis?.inventory.history);
+  }
+
+  /** Stores a new revision, and takes the lock. Both are done before any member is written. */
+  async storeWith(acquire: () => Promise<boolean>, reconcile?: ReconcileHooks): Promise<boolean> {
+    const { set, input, revision } = this.#plan;
+    const record = currentOf(this.history);
+    if (!revision.isNew || !record || record.isUnstored) return acquire();
+    const store = async (): Promise<void> => {
+      const packed = await packRevision(set, input.content, revision.secretsDigest);
+      await reconcile?.revisions?.record(saltedDigestOf(packed));
+      await writeRevision(this.#run, set, record, packed);
+    };
+    const failure = store().then(
+      () => undefined,
+      (error: unknown) => error as Error,
+    );
+    // A chart cannot go on without its render. Other input can, so it saves the round trip.
+    const cause = input.content.chart && (await failure);
+    if (cause) {
+      const { code, message } = asRefusal(cause);
+      const text = `a chart's render must be stored, in a Secret beside the inventory: ${message}`;
+      throw new KeelsonError(code, text, { cause });
+    }
+    const isLocked = await acquire().finally(() => failure);
+    const error = await failure;
+    if (!isLocked) await this.#delete((isOurs) => isOurs, record.id);
+    else if (error && this.history) {
+      this.history = withCurrent(this.history, { isUnstored: true });
+      const message = `revision ${record.revision} was not stored, so no rollback can return to it: ${error.message}`;
+      this.#run.emit({ type: "warning", message });
+    }
+    return isLocked;
+  }
+
+  announce(): void {
+    const record = currentOf(this.history);
+    if (!record || !isUnfinished(record) || (record.isUnstored && !this.history?.limit)) return;
+    this.#run.emit({ type: "revision", revision: record.revision, source: record.source });
+  }
+
+  recordHooks(hooks: HookProgress | undefined): void {
+    this.history &&= { ...this.history, hooks };
+  }
+
+  recordRelabelled(): void {
+    const release = this.history?.release;
+    if (this.history && release)
+      this.history = { ...this.history, release: { hooks: release.hooks } };
+  }
+
+  /** A revision that has ended well keeps its outcome. Returns whether anything changed. */
+  recordOutcome(outcome: RevisionOutcome): boolean {
+    const record = currentOf(this.history);
+    if (!this.history || !record || !isUnfinished(record) || record.outcome === outcome)
+      return false;
+    // A run that neither wrote nor waited has learnt nothing of a failure.
+    if (record.outcome && outcome === "Applied" && !this.#plan.needsLock) return false;
+    this.history = trimmed(withCurrent(this.history, { outcome }));
+    return true;
+  }
+
+  /** For once the inventory has been stored. Also deletes what a killed run left behind. */
+  async deleteDropped(): Promise<void> {
+    const [before, kept] = [this.#stored, storedIdsOf(this.history)];
+    this.#stored = kept;
+    if (before.some((id) => !kept.includes(id))) await this.#delete((isKept) => !isKept, ...kept);
+  }
+
+  /** What cannot be deleted now is found again when the next revision is dropped. */
+  async #delete(goes: (isListed: boolean) => boolean, ...ids: string[]): Promise<void> {
+    const [run, { set }] = [this.#run, this.#plan];
+    const records = this.history?.records.filter(({ id }) => ids.includes(id)) ?? [];
+    const last = currentOf(this.history)?.revision ?? 0;
+    try {
+      const secrets = await listRevisionSecrets(run, set);
+      const going = secrets.filter((secret) => {
+        // A later revision's Secret may be that of a run that is about to take the lock.
+        const isLater = Number(/\.v(\d+)\./.exec(secret.metadata.name)?.[1]) > last;
+        return !isLater && goes(records.some((it) => isOfRevision(secret, set, it)));
+      });
+      await deleteRevisionSecrets(run, going);
+    } catch (error) {
+      if (!(error instanceof KeelsonError)) throw error;
+      const message = `an old revision was not deleted: ${error.message}`;
+      if (!run.signal.aborted) run.emit({ type: "warning", message });
+    }
+  }
+}
+
+function storedIdsOf(history: History | undefined): string[] {
+  return history?.records.flatMap(({ id, isUnstored }) => (isUnstored ? [] : id)) ?? [];
+}

@@ -1,0 +1,85 @@
+// The index of a set's revisions, which its inventory holds. The property names are stored.
+import type { HookProgress } from "../hooks/hook-progress.js";
+
+/** How a revision ended. `Applied` means that its health was not awaited. */
+export type RevisionOutcome = "Healthy" | "Applied" | "Failed";
+
+/** One revision of a set, as its history lists it. */
+export interface RevisionSummary {
+  /** Its number, from 1. A set that took over a Helm release goes on from the release's number. */
+  revision: number;
+  /** When its first run began, as an ISO time. */
+  time: string;
+  /** Who applied it, as the API server knows them, or the Manifest that did. */
+  user: string;
+  /** The chart and its version, or where the objects were read. */
+  source: string;
+  /** How it ended. */
+  outcome: RevisionOutcome;
+  /** What its user said of it. */
+  message: string;
+}
+
+export interface RevisionRecord extends Omit<RevisionSummary, "outcome"> {
+  /** Random, and part of its Secrets' names, so that two runs never write the same Secret. */
+  id: string;
+  /** Absent until a run has ended it. */
+  outcome?: RevisionOutcome;
+  /** Of what it declares, without the values of Secrets. */
+  digest: string;
+  isChart?: true;
+  hasDeleteHooks?: true;
+  /** It has no Secrets, by choice or since they could not be written. */
+  isUnstored?: true;
+  /** It was replaced before any of its members was written. */
+  isUnapplied?: true;
+  rollbackOf?: number;
+  /** The digests of its Jobs that an earlier revision ran, and that are therefore left out. */
+  finishedJobs?: string[];
+}
+
+export interface History {
+  /** Oldest first. The last is the current revision. */
+  records: RevisionRecord[];
+  limit: number;
+  /** Present while the current revision has hooks to run. */
+  hooks?: HookProgress;
+  /** Present while the set is being deleted. */
+  deleteHooks?: HookProgress;
+  /** The Helm release that the set took over. */
+  release?: {
+    /** The ids of its hooks, which the set's hooks may replace. */
+    hooks: string[];
+    /** Its Secrets have yet to be relabelled. */
+    isListedByHelm?: true;
+  };
+}
+
+export const defaultHistoryLimit = 10;
+
+export function currentOf(history: History | undefined): RevisionRecord | undefined {
+  return history?.records.at(-1);
+}
+
+/** Whether a run has yet to bring the revision to a good end. */
+export function isUnfinished({ outcome }: RevisionRecord): boolean {
+  return outcome === undefined || outcome === "Failed";
+}
+
+/** Keeps the last `limit` and the current one, and with any limit what a rollback would return to. */
+export function trimmed(history: History): History {
+  const { records, limit } = history;
+  const fallbacks = [
+    records.findLast(({ outcome }) => outcome === "Healthy"),
+    records.findLast((it) => !isUnfinished(it)),
+  ];
+  const isKept = (record: RevisionRecord, index: number): boolean =>
+    index >= records.length - Math.max(1, limit) || (limit > 0 && fallbacks.includes(record));
+  return { ...history, records: records.filter(isKept) };
+}
+
+export function withCurrent(history: History, fields: Partial<RevisionRecord>): History {
+  const last = history.records.length - 1;
+  const records = history.records.map((it, index) => (index === last ? { ...it, ...fields } : it));
+  return { ...history, records };
+}

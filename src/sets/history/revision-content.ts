@@ -1,0 +1,37 @@
+// What a revision's Secrets hold. The property names are stored.
+import type { Fields, KubeObject } from "../../objects/kube-object.js";
+import type { Capabilities } from "../../sources/helm/chart.js";
+
+export interface RevisionContent {
+  /** Members and hooks, patched and with their variables filled in. */
+  objects: KubeObject[];
+  /** Whether objects with Helm's hook annotation are run as hooks, as a chart's always are. */
+  hasHooks?: true;
+  chart?: RenderedChart;
+  /** A chart's objects as helm gave them, if patches or variables changed any. */
+  rendered?: KubeObject[];
+  /** A digest of the patches and variables that made `objects` of the render. */
+  customization?: string;
+  skipCrds?: true;
+}
+
+export interface RenderedChart {
+  name: string;
+  version: string;
+  /** Empty if the render is a Helm release's, of a chart that was not at hand. */
+  digest: string;
+  values: Fields;
+  sensitive?: readonly string[];
+  notes?: string;
+  capabilities: Capabilities;
+  /** The objects that came from `crds/`, each as `crdKeyOf` names it. */
+  crds: string[];
+}
+
+export function crdKeyOf({ kind, metadata }: KubeObject): string {
+  return `${kind}/${metadata.name}`;
+}
+
+export function isFromCrds({ chart }: RevisionContent, object: KubeObject): boolean {
+  return !!chart?.crds.includes(crdKeyOf(object));
+}

@@ -1,0 +1,100 @@
+// Shows a set's history, and the content of one revision with its Secrets masked.
+import type { Run } from "../../apply/run.js";
+import { masked } from "../../masking/diff-masking.js";
+import { decoded, secretsIn } from "../../masking/embedded-secrets.js";
+import { mask, maskerOf } from "../../masking/text-masking.js";
+import { KeelsonError } from "../../objects/errors.js";
+import { leavesOf, mapLeaves } from "../../objects/field-path.js";
+import type { Fields, KubeObject } from "../../objects/kube-object.js";
+import { readInventory } from "../inventory/inventory-secret.js";
+import { isLocked } from "../inventory/lock.js";
+import type { GetRevisionOptions } from "../options.js";
+import { noSuchSet, type SetIdentity } from "../set-identity.js";
+import { storedRevisionOf } from "./history-options.js";
+import { HistoryReader } from "./history-reader.js";
+import type { RevisionSummary } from "./history.js";
+import type { RevisionContent } from "./revision-content.js";
+import { findRevision, loadRevision } from "./stored-input.js";
+import { isPartOf } from "./withheld-values.js";
+
+/** The revisions that a set keeps. */
+export interface SetHistory {
+  /** The set's name. */
+  set: string;
+  /** The set's namespace. */
+  namespace: string;
+  /** Oldest first. The last is the current one. */
+  revisions: RevisionSummary[];
+}
+
+/** What one revision of a set declared. */
+export interface Revision extends Omit<SetHistory, "revisions"> {
+  /** Its number. */
+  revision: number;
+  /** Its objects, hooks included. */
+  objects: KubeObject[];
+  /** For a chart, the values that its user gave. */
+  values?: Fields;
+  /** For a chart, its notes. */
+  notes?: string;
+}
+
+export async function historyOf(run: Run, set: SetIdentity): Promise<SetHistory> {
+  const reader = new HistoryReader(run, set, readInventory(run, set));
+  const [stored, history] = await Promise.all([reader.stored, reader.history()]);
+  if (!stored && !history) throw new KeelsonError("NotFound", noSuchSet(set));
+  // A revision without an outcome is under way, or its run was killed.
+  const isUnderWay = !!stored && (!!stored.inventory.claimant || isLocked(stored));
+  const revisions = (history?.records ?? [])
+    .filter(({ isUnstored }) => !isUnstored || history?.limit !== 0)
+    .map(({ revision, time, user, source, outcome, message }) => {
+      outcome ??= isUnderWay ? "Applied" : "Failed";
+      return { revision, time, user, source, outcome, message };
+    });
+  return { set: set.name, namespace: set.namespace, revisions };
+}
+
+export async function revisionOf(
+  run: Run,
+  set: SetIdentity,
+  { revision: wanted, showSecrets }: GetRevisionOptions,
+): Promise<Revision> {
+  const reader = new HistoryReader(run, set, readInventory(run, set));
+  const record = await findRevision(set, reader, storedRevisionOf(wanted, "current"));
+  const { content } = await loadRevision(reader, record);
+  const { objects, chart } = showSecrets ? content : withSecretsMasked(content);
+  return {
+    set: set.name,
+    namespace: set.namespace,
+    revision: record.revision,
+    objects,
+    ...(chart && { values: chart.values, notes: chart.notes }),
+  };
+}
+
+function withSecretsMasked({ objects, chart }: RevisionContent): RevisionContent {
+  const given = maskerOf(chart?.sensitive ?? []);
+  const shown = objects.map((it) => masked(it, undefined, "after"));
+  if (!chart) return { objects: shown };
+  const isSecret = secretTestFor(objects, chart.sensitive);
+  const inSecrets = leavesOf(chart.values).map(String).filter(isSecret);
+  return {
+    objects: mapLeaves(shown, (leaf) => (typeof leaf === "string" ? given(leaf) : leaf)),
+    chart: {
+      ...chart,
+      values: mapLeaves(chart.values, (leaf) => (isSecret(String(leaf)) ? mask : leaf)),
+      notes: chart.notes && maskerOf([...secretsIn(objects), ...inSecrets])(given(chart.notes)),
+    },
+  };
+}
+
+/** Makes a test of whether one of a chart's values went into a Secret, or holds what a Secret does. */
+export function secretTestFor(
+  objects: readonly KubeObject[],
+  sensitive: readonly string[] = [],
+): (value: string) => boolean {
+  const texts = [...secretsIn(objects).flatMap((it) => [it, decoded(it)]), ...sensitive];
+  return (value) =>
+    !["", "true", "false"].includes(value) &&
+    texts.some((text) => isPartOf(value, text) || isPartOf(text, value));
+}

@@ -1,0 +1,146 @@
+// Lists the hooks that a run is to start, and validates them before its first write.
+import { entryOf, type Changes } from "../../apply/changes.js";
+import { failures, type ObjectProblem } from "../../apply/failures.js";
+import type { Desired } from "../../apply/input/desired.js";
+import { getLive } from "../../apply/live/live-state.js";
+import type { ApplyStep } from "../../apply/plan/apply-step.js";
+import { forDisplay } from "../../apply/plan/compare.js";
+import { deferralFor } from "../../apply/plan/deferrals.js";
+import { asRefusal, failsValidation, toRefusal } from "../../apply/refusals.js";
+import { create, withMetadata } from "../../apply/requests.js";
+import type { Run } from "../../apply/run.js";
+import { ApiError } from "../../client/api-error.js";
+import type { ChangeEntry, PlanEntry } from "../../objects/change-set.js";
+import { KeelsonError } from "../../objects/errors.js";
+import { withField } from "../../objects/field-path.js";
+import { subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { isCustom, isNamespace } from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { originOf } from "../../objects/origin.js";
+import { count } from "../../objects/phrases.js";
+import type { HookEvent } from "./hook-annotations.js";
+import {
+  desiredHook,
+  hookOwnershipOf,
+  isLiveMember,
+  markAnnotation,
+  type HookOwner,
+} from "./hook-object.js";
+import { hooksAt, type HookProgress } from "./hook-progress.js";
+
+export interface HookStep {
+  events: HookEvent[];
+  ref: ObjectRef;
+  /** Absent while its kind is not served. */
+  desired?: Desired;
+  problem?: ObjectProblem;
+}
+
+export async function planHooks(
+  run: Run,
+  owner: HookOwner,
+  objects: readonly KubeObject[],
+  progress: HookProgress | undefined,
+): Promise<HookStep[]> {
+  const due = new Map<KubeObject, HookEvent[]>();
+  for (const [index, event] of progress?.events.entries() ?? []) {
+    for (const [position, hook] of hooksAt(progress?.events ?? [], index, objects).entries()) {
+      const hasRun = index === 0 && progress?.succeeded?.includes(position);
+      if (!hasRun) due.set(hook, [...(due.get(hook) ?? []), event]);
+    }
+  }
+  const steps = await run.map([...due], async ([hook, events]): Promise<HookStep[]> => {
+    const { apiVersion, kind, metadata } = hook;
+    // Its CRD may come with this run.
+    if (isCustom(hook) && !(await run.client.discovery.find(hook, run))) {
+      const namespace = metadata.namespace ?? owner.set.namespace;
+      return [{ events, ref: { apiVersion, kind, namespace, name: metadata.name } }];
+    }
+    const desired = await desiredHook(run, owner.set, hook, "planned");
+    const [live, refusal] = await Promise.all([
+      getLive(run, desired.ref, true).catch(asRefusal),
+      refusalOfCreation(run, desired),
+    ]);
+    const step = { events, ref: desired.ref, desired };
+    const place = { ref: desired.ref, origin: originOf(hook) };
+    if (live instanceof KeelsonError)
+      return [{ ...step, problem: { ...toRefusal(live), ...place } }];
+    if (live && isLiveMember(live, owner)) return [];
+    const ownership = live ? hookOwnershipOf(live, owner) : "ours";
+    if (typeof ownership === "object")
+      return ownership.action === "failed"
+        ? [{ ...step, problem: { ...ownership, ...place } }]
+        : [];
+    return [{ ...step, problem: refusal && { ...toRefusal(refusal), ...place } }];
+  });
+  return steps.flat();
+}
+
+/**
+ * Only a malformed hook counts: its namespace, account or role may come with this run. Validation
+ * precedes the check for an existing object, so this works for a hook that is to be replaced.
+ */
+async function refusalOfCreation(run: Run, { object }: Desired): Promise<KeelsonError | undefined> {
+  const attempt = (it: KubeObject): Promise<KeelsonError | undefined> =>
+    run.client
+      .create(it, { dryRun: true, metadataOnly: true, signal: run.signal })
+      .then(() => undefined, asRefusal);
+  let refusal = await attempt(object);
+  if (refusal instanceof ApiError && refusal.missing?.kind === "namespaces") {
+    const moved = withMetadata(object, { namespace: "default" });
+    refusal = await create(run, moved, true).then(() => undefined, asRefusal);
+  }
+  const isMalformed = refusal instanceof ApiError && refusal.status === 400;
+  return refusal && (isMalformed || failsValidation(refusal)) ? refusal : undefined;
+}
+
+/** A member may need what a hook creates first, such as its Namespace or its role. */
+export function deferringToHooks(
+  run: Run,
+  steps: readonly ApplyStep[],
+  hooks: readonly HookStep[],
+): Promise<ApplyStep[]> {
+  const first = hooks.flatMap(({ events, desired }): ApplyStep[] =>
+    desired && events[0]?.startsWith("pre-") ? [{ desired, action: "created" }] : [],
+  );
+  return run.map(steps, async (step) => {
+    const { desired, refusal, action, live } = step;
+    if (action !== "failed" || !refusal || first.length === 0) return step;
+    const namespace = first.find(
+      ({ desired: { ref } }) => isNamespace(ref) && ref.name === desired.ref.namespace,
+    );
+    const deferral =
+      namespace && refusal.reason === "NotFound"
+        ? { awaits: subjectOf(namespace.desired.ref), by: [] }
+        : await deferralFor({ ...step, refusal, run }, first);
+    if (!deferral) return step;
+    return {
+      desired,
+      live,
+      refusal,
+      deferral,
+      action: live ? "configured" : "created",
+      needsReplan: true,
+    };
+  });
+}
+
+export function hookFailures(run: Run, steps: readonly HookStep[]): Changes {
+  const problems = steps.flatMap(({ problem }) => problem ?? []);
+  const heading = `${count(problems.length, "hook")} cannot be run; nothing was changed`;
+  return failures(run, problems, heading);
+}
+
+export function hookEntryOf(ref: ObjectRef, events: readonly HookEvent[]): ChangeEntry {
+  const entry = entryOf(ref, "created", { reason: "Hook", message: `${events.join(", ")} hook` });
+  return { ...entry, hook: events.join(",") };
+}
+
+export function planEntryOf({ ref, events, desired }: HookStep): PlanEntry {
+  const shown =
+    desired && withField(desired.object, ["metadata", "annotations", markAnnotation], undefined);
+  return {
+    ...hookEntryOf(ref, events),
+    ...(shown ? forDisplay(undefined, shown) : { validated: false }),
+  };
+}

@@ -1,0 +1,21 @@
+// What a set's input comes to, whether it is objects, a chart or a stored revision.
+import type { History } from "../history/history.js";
+import type { RevisionContent } from "../history/revision-content.js";
+
+export interface Declaration {
+  content: RevisionContent;
+  /** For the history. */
+  source: string;
+  message?: string;
+  /** The number of a new revision, where it follows a Helm release's. */
+  revision?: number;
+  /** Set where a Helm release shows it, and the history cannot. */
+  isUpgrade?: boolean;
+  rollbackOf?: number;
+  /** The Jobs of `content` have run before. */
+  hasRunJobs?: boolean;
+  /** Set if `content` is the manifest of a Helm release. */
+  release?: History["release"];
+  /** The Helm release to adopt first, if `content` is an upgrade of it. */
+  adoption?: Declaration;
+}
