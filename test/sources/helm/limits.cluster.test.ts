@@ -6,16 +6,14 @@ import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { KiB, MiB } from "../../../src/objects/size.js";
 import { Gateway } from "../../../src/sources/helm/gateway.js";
 import { renderLimits } from "../../../src/sources/renderer/limits.js";
-import { chartYaml, writeChart } from "../../support/charts.js";
-import { spawnKeelson } from "../../support/command.js";
+import { chartYaml } from "../../support/charts.js";
 import { deadline } from "../../support/deadline.js";
 import { listen } from "../../support/ports.js";
 import { helmVersions, pathWithHelm } from "../../support/programs.js";
-import { sharedSandbox } from "../../support/sandbox.js";
-import { eventually, failure, scenario } from "../../support/scenario.js";
+import { failure, scenario } from "../../support/scenario.js";
 import { emptyFolder, only, packed, rendering, showing } from "./rendering.js";
 
-const { shared, render } = rendering();
+const { render } = rendering();
 const loop =
   "{{ $n := until 99999 }}{{ range $n }}{{ range $n }}{{ range $n }}{{ end }}{{ end }}{{ end }}";
 const lookups = (count: number) =>

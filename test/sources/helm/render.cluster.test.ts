@@ -7,7 +7,7 @@ import { changedApis, kubeVersionOf } from "../../../src/sources/helm/capabiliti
 import { chartYaml, writeChart } from "../../support/charts.js";
 import { configMap, secret, widgetCrd } from "../../support/objects.js";
 import { helmVersions, pathWithHelm } from "../../support/programs.js";
-import { sharedSandbox, uniqueName } from "../../support/sandbox.js";
+import { ownSandbox, sharedSandbox, uniqueName } from "../../support/sandbox.js";
 import { failure, scenario } from "../../support/scenario.js";
 import { emptyFolder, only, packed, rendering, showing } from "./rendering.js";
 
@@ -295,5 +295,39 @@ describe("capabilities", () => {
       crds: [],
       data: { has: "false" },
     });
+  });
+});
+
+// Such an API would hold up the deletion of other tests' namespaces.
+describe("an API that is unavailable", () => {
+  const sandbox = ownSandbox({ controllerManager: false });
+
+  test("is reported, fails only a lookup of its own, and does not count as removed", async (t) => {
+    const { cluster, namespace, outside } = await scenario(t, sandbox());
+    const { client } = cluster;
+    const [group, api] = ["dead.example.com", "dead.example.com/v1"];
+    const spec = { group, version: "v1", groupPriorityMinimum: 1, versionPriority: 1 };
+    await outside([
+      {
+        apiVersion: "apiregistration.k8s.io/v1",
+        kind: "APIService",
+        metadata: { name: `v1.${group}` },
+        spec: { ...spec, service: { namespace, name: "none" } },
+      },
+    ]);
+    await expect.poll(async () => (await client.discovery.all()).unavailable).toEqual([api]);
+    for (const version of helmVersions) {
+      vi.stubEnv("PATH", await pathWithHelm(version));
+      const files = only(showing({ has: `.Capabilities.APIVersions.Has "${api}"` }));
+      expect(await render(files, { client })).toMatchObject({
+        data: { has: "false" },
+        capabilities: { apis: [], unavailable: [group] },
+        warnings: [],
+      });
+    }
+    const looking = render(only(`{{ lookup "${api}" "Widget" "" "" }}`), { client });
+    await expect(looking).rejects.toMatchObject({ code: "Unavailable", retryable: true });
+    const stored = { kubeVersion: "1.34", apis: [api], groups: [group], unavailable: [] };
+    expect(await changedApis(stored, client, signal)).toEqual({ added: [], removed: [] });
   });
 });
