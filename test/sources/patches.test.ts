@@ -138,6 +138,13 @@ describe("applying", () => {
     expect(result).toEqual([hook("pre-install"), hook("post-install", labelled.metadata)]);
   });
 
+  test("patches more objects than one run of kustomize is given", async () => {
+    const objects = (more = {}) =>
+      Array.from({ length: 201 }, (_, index) => object("Service", `s${index}`, {}, more));
+    const result = await patched(objects(), { target: {}, patch: labelled });
+    expect(result).toEqual(objects(labelled.metadata));
+  });
+
   test("deletes, renames with references, and replaces annotations", async () => {
     const mounting = (name: string) => withContainers({ envFrom: [{ configMapRef: { name } }] });
     const result = await patched(

@@ -40,7 +40,15 @@ export async function renderChart(
   const packed = await chart.files(context.signal);
   let gateway: Gateway | undefined;
   const isWaiting = (): boolean => gateway?.isWaiting ?? false;
-  const options = { subject, limits, isWaiting, signal: context.signal, tenant: chart.tenant };
+  const advice = "look for a loop that is too long";
+  const options = {
+    subject,
+    advice,
+    limits,
+    isWaiting,
+    signal: context.signal,
+    tenant: chart.tenant,
+  };
   return withRenderer(options, async (renderer) => {
     const { signal } = renderer;
     const { discovery } = client;

@@ -12,14 +12,17 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import { copyOrigin, markFilled, originOf } from "../../objects/origin.js";
 import { listOf } from "../../objects/phrases.js";
 import { printable } from "../../objects/printable.js";
-import type { Patch, PatchContext } from "../patches.js";
 import { findOnPath } from "../renderer/find-program.js";
 import { renderLimits } from "../renderer/limits.js";
 import { withRenderer, type Output, type Renderer } from "../renderer/renderer.js";
 import { Kustomization, resourcesFile, type Outcome } from "./kustomization.js";
+import type { Patch, PatchContext } from "./patch.js";
 import { stepsOf, type Step } from "./steps.js";
 
 type Numbered = Map<number, KubeObject>;
+
+/** kustomize's time grows with the square of the number of objects. */
+const batchSize = 200;
 
 export async function patchObjects(
   objects: readonly KubeObject[],
@@ -38,8 +41,9 @@ export async function patchObjects(
   const outcomes: Outcome[] = [];
   if (candidates.length > 0) {
     const limits = { ...renderLimits, ...context.limits };
-    await withRenderer({ subject: "patches", signal, tenant, limits }, async (renderer) => {
-      for (const batch of withoutRepeats(candidates, namespace)) {
+    const advice = "give each patch a target with a kind or a name";
+    await withRenderer({ subject: "patches", advice, signal, tenant, limits }, async (renderer) => {
+      for (const batch of batchesOf(candidates, renames ? Infinity : batchSize, namespace)) {
         const kustomization = new Kustomization(batch, namespace);
         for (const it of await patched(renderer, kustomization, steps)) outcomes.push(it);
       }
@@ -73,17 +77,18 @@ function couldMatch({ target }: Step, { kind, metadata }: KubeObject): boolean {
   return fits(target.kind, kind) && fits(target.name, metadata.name);
 }
 
-/** kustomize refuses an object that occurs twice, as a hook may. */
-function withoutRepeats(objects: [number, KubeObject][], namespace: string): Numbered[] {
-  const batches: Numbered[] = [];
+/** kustomize refuses an object that occurs twice in a batch, as a hook may. */
+function batchesOf(objects: [number, KubeObject][], size: number, namespace: string): Numbered[] {
+  const batches = new Map<string, Numbered>();
   const seen = new Map<string, number>();
-  for (const [index, object] of objects) {
+  for (const [position, [index, object]] of objects.entries()) {
     const id = idOf({ namespace, ...refOf(object) });
     const count = seen.get(id) ?? 0;
     seen.set(id, count + 1);
-    (batches[count] ??= new Map()).set(index, object);
+    const key = `${Math.floor(position / size)} ${count}`;
+    batches.set(key, (batches.get(key) ?? new Map<number, KubeObject>()).set(index, object));
   }
-  return batches;
+  return [...batches.values()];
 }
 
 async function patched(

@@ -5,7 +5,7 @@ import { fieldAt } from "../../objects/field-path.js";
 import { groupOf } from "../../objects/identity.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
 import { printable } from "../../objects/printable.js";
-import type { PatchContext, PatchTarget } from "../patches.js";
+import type { PatchContext, PatchTarget } from "./patch.js";
 
 export interface Step {
   /** Where the patch is from. */

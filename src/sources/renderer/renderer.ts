@@ -15,6 +15,8 @@ import { Turns } from "./turns.js";
 export interface RendererOptions {
   /** What messages say is being rendered. */
   subject: string;
+  /** What to do if it takes too long. */
+  advice: string;
   signal: AbortSignal;
   tenant?: string;
   limits: RenderLimits;
@@ -158,11 +160,11 @@ function memoryLimiter(bytes: number): string[] {
 }
 
 /**
- * Go collects garbage only as it nears the limit, which is faster too. Each thread's stack counts
- * against the limit, so a machine with many cores must not start one for each.
+ * Go collects garbage seldom, until it nears the limit. Each thread's stack counts against the limit,
+ * so a machine with many cores must not start one for each.
  */
 function goSettings(memory: number): Record<string, string> {
-  return { GOGC: "off", GOMEMLIMIT: String(memory / 2), GOMAXPROCS: "2" };
+  return { GOGC: "400", GOMEMLIMIT: String(memory / 2), GOMAXPROCS: "2" };
 }
 
 function collect(stream: Readable, limit: number, onPast: () => void): Buffer[] {
@@ -175,9 +177,9 @@ function collect(stream: Readable, limit: number, onPast: () => void): Buffer[] 
   return chunks;
 }
 
-function tooSlow({ subject, limits, isWaiting }: RendererOptions): KeelsonError {
+function tooSlow({ subject, advice, limits, isWaiting }: RendererOptions): KeelsonError {
   const problem = `${subject}: rendering took longer than the limit of ${formatDuration(limits.time)}`;
   return isWaiting?.()
     ? new KeelsonError("Unavailable", `${problem}, while waiting for the cluster`)
-    : invalidInput(`${problem}; look for a loop that is too long`);
+    : invalidInput(`${problem}; ${advice}`);
 }
