@@ -210,8 +210,10 @@ describe.concurrent("a chart's crds/", () => {
   });
 });
 
+const sandbox = ownSandbox();
+
 it("prunes nothing of an API group that was unavailable to the render", async (t) => {
-  const { set, outside, cluster } = await scenario(t, await ownSandbox(t));
+  const { set, outside, cluster } = await scenario(t, sandbox());
   const group = "flaky.example.com";
   await outside([widgetCrd(group)]);
   const shop = inlineChart({

@@ -71,8 +71,8 @@ describe.concurrent("a set's history", () => {
     await tamper("Secret", "db", { stringData: { password: "second-one" } });
     await set.apply([secret("db", { password: "second-one" })]);
     await set.apply([secret("db", { password: "third-one" })]);
-    t.expect(JSON.stringify(await set.get())).not.toContain(btoa("third-one"));
-    t.expect(JSON.stringify(await set.get({ showSecrets: true }))).toContain(btoa("third-one"));
+    t.expect(JSON.stringify(await set.get())).not.toContain("third-one");
+    t.expect(JSON.stringify(await set.get({ showSecrets: true }))).toContain("third-one");
     await set.rollback();
     t.expect((await live("Secret", "db")).data).toEqual({ password: btoa("second-one") });
   });
