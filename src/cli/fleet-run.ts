@@ -2,25 +2,28 @@
 import { listContexts } from "../client/config/kubeconfig.js";
 import { selectContexts } from "../fleet/contexts.js";
 import { rollOut, type ClusterResult } from "../fleet/rollout.js";
-import { objectsByContext, readVariablesFile } from "../fleet/variables-file.js";
+import { readVariablesFile, variablesByContext } from "../fleet/variables-file.js";
 import type { RolloutPolicy } from "../fleet/waves.js";
 import { KeelsonError } from "../objects/errors.js";
 import type { ObjectSet } from "../sets/object-set.js";
 import type { SetInput } from "../sets/plan/input.js";
-import type { Source } from "../sources/source.js";
 import type { Invocation } from "./command.js";
 import { connectOptionsOf, type ClusterFlags } from "./flags/cluster-flags.js";
 import type { FleetFlags } from "./flags/fleet-flags.js";
+import type { Input } from "./flags/input-flags.js";
 import { fleetOutcome, type FleetView } from "./output/fleet-outcome.js";
 import { fleetPrinter } from "./output/fleet-progress.js";
 import { failure, type Outcome } from "./output/outcome.js";
-import { printWarning, type RunHooks } from "./output/run-printer.js";
+import { type RunHooks } from "./output/run-printer.js";
+import { patchesOf, sourceContextOf, type RunInput } from "./read-input.js";
+
+export type CallOptions = RunHooks & Omit<RunInput, "content">;
 
 export interface FleetWork<Result> extends FleetView<Result> {
-  input?: Source;
+  input?: Input;
   /** By default the command runs on every cluster, whatever happens on the others. */
   rollout?: RolloutPolicy;
-  call: (set: ObjectSet, objects: SetInput, hooks: RunHooks) => Promise<Result>;
+  call: (set: ObjectSet, content: SetInput, options: CallOptions) => Promise<Result>;
 }
 
 const everyCluster: RolloutPolicy = { waves: ["100%"], maxFailures: Infinity };
@@ -37,20 +40,25 @@ export async function runOnFleet<Result extends object>(
   try {
     const connection = await connectOptionsOf(flags, invocation);
     const contexts = selectContexts(flags.contexts, await listContexts(connection));
-    const onWarning = (message: string): void => printWarning(invocation, message);
-    const variables =
+    const sourceContext = sourceContextOf(invocation);
+    const file =
       flags.variables === undefined
         ? undefined
-        : await readVariablesFile(flags.variables, { onWarning, signal });
-    const { objects = [] } = (await work.input?.load({ local: true, onWarning, signal })) ?? {};
-    const objectsFor = objectsByContext(objects, contexts, variables);
+        : await readVariablesFile(flags.variables, sourceContext);
+    const { input } = work;
+    const patches = input && (await patchesOf(input, sourceContext));
+    const { objects = [], chart } = (await input?.source.load(sourceContext)) ?? {};
+    const filled = [...objects, { values: chart?.values, patches }];
+    const variables = variablesByContext(filled, contexts, file);
+    const given = { source: input?.description, patches, logs: true } as const;
 
     const { onEvent, stop } = fleetPrinter(invocation, contexts.length);
     const { namespace, timeout } = flags;
     const policy = work.rollout ?? everyCluster;
     results = await rollOut(
       contexts,
-      (set, { context, ...hooks }) => work.call(set, objectsFor(context), { ...hooks, logs: true }),
+      (set, { context, ...hooks }) =>
+        work.call(set, chart ?? objects, { ...given, variables: variables.get(context), ...hooks }),
       { set: name, namespace, connection, policy, timeout, signal, onEvent },
     ).finally(stop);
   } catch (error) {

@@ -2,6 +2,7 @@
 import { Command, CommanderError } from "commander";
 import { KeelsonError } from "../objects/errors.js";
 import type { CommandModule } from "./command.js";
+import { adviceFor } from "./helm-habits.js";
 import { linesOf } from "./output/line.js";
 import {
   failure,
@@ -17,9 +18,17 @@ declare const KEELSON_VERSION: string;
 
 // Only the command that was asked for is loaded.
 const commands: [name: string, summary: string, load: () => Promise<CommandModule>][] = [
-  ["apply", "Make a cluster equal to a set of objects", () => import("./commands/apply.js")],
+  [
+    "apply",
+    "Make a cluster equal to a set of objects, or a chart",
+    () => import("./commands/apply.js"),
+  ],
   ["diff", "Show what apply would change", () => import("./commands/diff.js")],
   ["status", "Show the health of a set's objects", () => import("./commands/status.js")],
+  ["history", "List a set's revisions", () => import("./commands/history.js")],
+  ["get", "Print a revision's objects, values or notes", () => import("./commands/get.js")],
+  ["rollback", "Return a set to an earlier revision", () => import("./commands/rollback.js")],
+  ["test", "Run a chart's tests", () => import("./commands/test.js")],
   ["list", "List the sets on a cluster", () => import("./commands/list.js")],
   ["delete", "Delete a set and its objects", () => import("./commands/delete.js")],
   ["reconcile", "Have a Manifest or Fleet checked now", () => import("./commands/reconcile.js")],
@@ -38,6 +47,8 @@ const footer = `${examplesText({
   "Start a cluster to try Keelson on": "keelson sandbox",
   "See what would change": "keelson diff shop -f deploy/",
   "Apply, wait until healthy, and delete what left the set": "keelson apply shop -f deploy/",
+  "Install or upgrade a Helm chart": "keelson apply shop --chart ./chart --values prod.yaml",
+  "Undo the last change": "keelson rollback shop",
 })}
 
 Exit status: 0 done; 1 the cluster differs or is not healthy; 2 error.`;
@@ -68,7 +79,7 @@ export async function runProgram(
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return 0;
     const command = program.commands.find((it) => it.name() === asked);
-    outcome = failure(error instanceof CommanderError ? usageError(error, command) : error);
+    outcome = failure(error instanceof CommanderError ? usageError(error, command, args) : error);
   }
   if (outcome) printOutcome(outcome, terminal, format);
   return outcome?.status ?? 0;
@@ -89,17 +100,24 @@ function newProgram(terminal: Terminal): Command {
     });
 }
 
-function usageError({ code, message }: CommanderError, command: Command | undefined): KeelsonError {
+function usageError(
+  { code, message }: CommanderError,
+  command: Command | undefined,
+  args: readonly string[],
+): KeelsonError {
   const what = code === "commander.help" ? "no such command" : message.replace(/^error: /, "");
-  const takesContext = command?.options.some(({ long }) => long === "--context");
-  if (takesContext && what.startsWith("unknown option '--contexts")) {
+  const known = command?.options.map(({ long }) => long) ?? [];
+  if (known.includes("--context") && what.startsWith("unknown option '--contexts")) {
     return new KeelsonError(
       "InvalidInput",
       "this command works on one cluster; run it once for each --context",
     );
   }
   const help = command ? `keelson ${command.name()} --help` : "keelson --help";
-  return new KeelsonError("InvalidInput", `${what}\nSee '${help}'.`);
+  const advice = adviceFor(args, what, known);
+  // The advice replaces a guess at a similar name.
+  const lines = advice ? [what.replace(/\n\(Did you mean .*/, ""), advice] : [what];
+  return new KeelsonError("InvalidInput", [...lines, `See '${help}'.`].join("\n"));
 }
 
 /** kubectl reads `-n=shop` as `-n shop`. */

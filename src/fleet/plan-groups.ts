@@ -24,7 +24,14 @@ function fingerprintOf({ entries }: Plan): string {
   const changes = entries
     .filter(({ action, added }) => action !== "unchanged" || added)
     .map((entry) =>
-      stringifyJson([idOf(entry), entry.action, entry.reason, changeOf(entry), additionsOf(entry)]),
+      stringifyJson([
+        idOf(entry),
+        entry.action,
+        entry.reason,
+        entry.hook,
+        changeOf(entry),
+        additionsOf(entry),
+      ]),
     );
   return hash("sha256", changes.sort().join("\n"));
 }

@@ -1,7 +1,7 @@
-// Reads the `--variables` file, and substitutes each context's variables into the objects.
+// Reads the `--variables` file, and gives each context its variables.
 import { readDataFile, type DataFileOptions } from "../manifests/data-file.js";
 import { KeelsonError, messageOf } from "../objects/errors.js";
-import { isFields, type KubeObject } from "../objects/kube-object.js";
+import { isFields } from "../objects/kube-object.js";
 import { encryptedMessage, findCiphertext } from "../objects/sops.js";
 import { substitute, type Variables } from "../sources/variables.js";
 
@@ -30,21 +30,25 @@ export async function readVariablesFile(
 }
 
 /**
- * `cluster` defaults to the context's name. Every context is checked first, so that none fails
- * mid-rollout. The objects are rebuilt on demand, so that memory does not grow with the fleet.
+ * `cluster` defaults to the context's name. Every context must define the variables of `input`, so
+ * that none fails mid-rollout.
  */
-export function objectsByContext(
-  objects: readonly KubeObject[],
+export function variablesByContext(
+  input: readonly object[],
   contexts: readonly string[],
-  variables?: ContextVariables,
-): (context: string) => KubeObject[] {
-  const objectsFor = (context: string): KubeObject[] => {
-    try {
-      return substitute(objects, { cluster: context, ...variables?.get(context) });
-    } catch (cause) {
-      throw new KeelsonError("InvalidInput", `context ${context}: ${messageOf(cause)}`, { cause });
-    }
-  };
-  for (const context of contexts) objectsFor(context);
-  return objectsFor;
+  file?: ContextVariables,
+): ContextVariables {
+  return new Map(
+    contexts.map((context) => {
+      const variables = { cluster: context, ...file?.get(context) };
+      try {
+        substitute(input, variables);
+      } catch (cause) {
+        throw new KeelsonError("InvalidInput", `context ${context}: ${messageOf(cause)}`, {
+          cause,
+        });
+      }
+      return [context, variables];
+    }),
+  );
 }

@@ -127,7 +127,7 @@ export type RunEvent =
   /** The run moves on to work on `total` objects. */
   | { type: "phase"; phase: "plan" | "apply" | "wait" | "delete"; total: number }
   /** The run starts to apply a revision that is new, or that an earlier run did not finish. */
-  | { type: "revision"; revision: number; source: string }
+  | { type: "revision"; revision: number; source: string; rollbackOf?: number }
   /** An object's action is settled. */
   | { type: "change"; entry: ChangeEntry }
   /** An awaited object's health changed. */

@@ -15,6 +15,7 @@ it.each([
   [{ action: "created" }, "deployment.apps/web created"],
   [{ action: "deleted", namespace: "b" }, "deployment.apps/web -n b deleted"],
   [{ action: "kept", message: "it holds data" }, "deployment.apps/web kept: it holds data"],
+  [{ action: "created", hook: "pre-upgrade" }, "deployment.apps/web created (pre-upgrade hook)"],
   [{ action: "failed", message: "said by the error" }, "deployment.apps/web failed"],
   [
     { action: "configured", conflicts: [{ field: ".spec.replicas", manager: "kubectl" }] },

@@ -8,7 +8,16 @@ describe.concurrent("the command line", () => {
     expect(await keelson(["--version"])).toEqual({ code: 0, stdout: `${version}\n`, stderr: "" });
   });
 
-  it.each(["--help", "help apply", "diff -h", "delete --help"])("%s has examples", async (line) => {
+  it.each([
+    "--help",
+    "help apply",
+    "diff -h",
+    "delete --help",
+    "history -h",
+    "rollback -h",
+    "get -h",
+    "test -h",
+  ])("%s has examples", async (line) => {
     const { code, stdout } = await keelson(line.split(" "));
     expect(code).toBe(0);
     expect(stdout).toMatch(/Examples:\n {2}# .*\n {2}keelson /);
@@ -32,6 +41,15 @@ describe.concurrent("the command line", () => {
     ["delete shop --contexts a,b", /once for each --context/],
     ["sandbox --contexts a", /See 'keelson sandbox --help'/],
     ["delete shop", /add --yes/],
+    ["apply shop -f - --patch -", /only once/],
+    ["apply shop --chart x --atomic", /Use --rollback-on-failure/],
+    ["apply shop --chart x --install", /installs and upgrades alike/],
+    ["apply shop ./chart", /apply SET --chart CHART/],
+    ["upgrade --install shop ./chart", /apply SET --chart CHART/],
+    ["uninstall shop", /keelson delete SET/],
+    ["diff shop --revision 1 -f x", /cannot be used with/],
+    ["rollback shop 0", /as keelson history lists/],
+    ["get shop --values --notes", /cannot be used with/],
   ])("refuses %s", async (line, message) => {
     const { code, stdout, stderr } = await keelson(line.split(" "));
     expect({ code, stdout }).toEqual({ code: 2, stdout: "" });

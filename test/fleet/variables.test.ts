@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { objectsByContext, readVariablesFile } from "../../src/fleet/variables-file.js";
+import { variablesByContext, readVariablesFile } from "../../src/fleet/variables-file.js";
 import { substitute } from "../../src/sources/variables.js";
 import { originOf, setOrigin } from "../../src/objects/origin.js";
 import { configMap } from "../support/objects.js";
@@ -124,7 +124,10 @@ describe("a file of variables", () => {
   it("defines cluster, and checks every context at once", () => {
     const objects = [configMap("a", { k: "${keelson.cluster}/${keelson.zone}" })];
     const variables = new Map([["eu", { zone: "1" }]]);
-    expect(objectsByContext(objects, ["eu"], variables)("eu")[0].data.k).toBe("eu/1");
-    expect(() => objectsByContext(objects, ["eu", "us"], variables)).toThrow(/^context us: /);
+    expect(variablesByContext(objects, ["eu"], variables).get("eu")).toEqual({
+      cluster: "eu",
+      zone: "1",
+    });
+    expect(() => variablesByContext(objects, ["eu", "us"], variables)).toThrow(/^context us: /);
   });
 });

@@ -8,14 +8,16 @@ import {
   rolloutOf,
   type FleetFlags,
 } from "../flags/fleet-flags.js";
-import { addInputFlags, applyOptionsOf, inputOf, type InputFlags } from "../flags/input-flags.js";
+import { addInputFlags, inputOf, type InputFlags } from "../flags/input-flags.js";
+import { applyOptionsOf } from "../flags/policy-flags.js";
 import { totalsLines, totalsOf } from "../output/entry-lines.js";
 import type { Outcome } from "../output/outcome.js";
+import { notesOf, withRevision } from "../revision-run.js";
 import { runOnClusters } from "../set-run.js";
 
 export function define(command: Command): void {
   command.description(
-    "Apply objects as a named set, wait until they are healthy, then delete what left the set.",
+    "Apply objects or a chart as a named set, wait until they are healthy, then delete what left the set.",
   );
   addSetArgument(command);
   addInputFlags(command);
@@ -26,20 +28,31 @@ export function define(command: Command): void {
 
 export const examples = {
   "Apply a folder": "keelson apply shop -f deploy/ -n team-a --create-namespace",
-  "Apply a Helm chart's objects": "helm template shop ./chart | keelson apply shop -f -",
+  "Install or upgrade a Helm chart": "keelson apply shop --chart ./chart --values prod.yaml",
+  "Undo an upgrade if it fails":
+    "keelson apply shop --chart oci://registry.example/shop --chart-version 2.x --rollback-on-failure",
+  "Take over a Helm release": "keelson apply shop --chart ./chart --values prod.yaml --adopt",
   "Take over what kubectl installed": "keelson apply shop -k overlays/prod --adopt",
   "Roll out in waves, canary first": "keelson apply dns -f dns/ --contexts 'canary,prod-*'",
 };
 
-export function run(command: Command, invocation: Invocation): Promise<Outcome> {
+export async function run(command: Command, invocation: Invocation): Promise<Outcome> {
   const flags = command.opts<InputFlags & FleetFlags>();
-  return runOnClusters(command, invocation, {
+  const outcome = await runOnClusters(command, invocation, {
     input: inputOf(flags),
     rollout: rolloutOf(flags),
     printsChanges: true,
-    call: (set, objects, hooks) => set.apply(objects, { ...applyOptionsOf(flags), ...hooks }),
+    call: (set, content, given) =>
+      withRevision({ ...applyOptionsOf(flags), ...given }, (options) =>
+        set.apply(content, options),
+      ),
     statusOf: () => 0,
     render: ({ entries }) => totalsLines(entries),
-    summaryOf: ({ entries }) => totalsOf(entries),
+    notesOf: "chart" in flags ? (set, result) => notesOf(set, result, invocation) : undefined,
+    summaryOf: ({ entries, revision }) =>
+      `${revision === undefined ? "" : `revision ${revision}: `}${totalsOf(entries)}`,
   });
+  // Below the lines of a rollback, the failed run's totals would read as the rollback's.
+  const mayHaveRolledBack = outcome.error && flags.rollbackOnFailure && !flags.contexts;
+  return mayHaveRolledBack ? { ...outcome, lines: undefined } : outcome;
 }

@@ -20,10 +20,13 @@ interface DeleteFlags extends ClusterFlags {
   orphan?: boolean;
   deleteData?: boolean;
   adopt?: boolean;
+  hooks: boolean;
 }
 
 export function define(command: Command): void {
-  command.description("Delete a set's objects, keeping data. It shows them and asks first.");
+  command.description(
+    "Delete a set's objects and its history, keeping data. It shows them and asks first.",
+  );
   addSetArgument(command);
   command
     .option("-y, --yes", "Do not ask; needed where there is no terminal")
@@ -31,7 +34,8 @@ export function define(command: Command): void {
       new Option("--orphan", "Forget the set, but leave its objects").conflicts("deleteData"),
     )
     .option("--delete-data", "Delete volumes too, and what holds data")
-    .option("--adopt", "Take back objects, or a set, that cannot be proved Keelson's");
+    .option("--adopt", "Take back objects, or a set, that cannot be proved Keelson's")
+    .option("--no-hooks", "Do not run the chart's delete hooks");
   addTimeoutFlag(command);
   addClusterFlags(command);
 }
@@ -46,7 +50,7 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
   const [name = ""] = command.args;
   const flags = command.opts<DeleteFlags>();
   const { orphan, deleteData, adopt, timeout } = flags;
-  const options = { orphan, deleteData, adopt, timeout };
+  const options = { orphan, deleteData, adopt, timeout, hooks: flags.hooks ? undefined : false };
   if (!flags.yes) requireTerminal(`delete the set ${name}`);
 
   return withSet(name, flags, invocation, async (set, cluster) => {

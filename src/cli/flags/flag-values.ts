@@ -32,6 +32,11 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
   };
 }
 
+export function revisionNumber(text: string): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a revision's number, as keelson history lists them.");
+}
+
 export function countOrShare(text: string): number | `${number}%` {
   if (/^\d{1,9}$/.test(text)) return Number(text);
   if (/^(100|\d{1,2})%$/.test(text)) return `${parseInt(text, 10)}%`;

@@ -1,65 +1,59 @@
-// The flags that `apply` and `diff` share: what to read, and what a run may do.
-import { Option, type Command } from "commander";
-import { defaultOwner } from "../../apply/owner.js";
+// The flags of `apply` and `diff`, and the input that they name.
+import type { Command } from "commander";
 import { KeelsonError } from "../../objects/errors.js";
-import { policyOf, type ApplyOptions } from "../../sets/options.js";
-import { leastDefaultLimit } from "../../sets/prune/deletion-limit.js";
+import { fieldAt } from "../../objects/field-path.js";
 import { sourceKinds } from "../../sources/source-kinds.js";
 import type { Source } from "../../sources/source.js";
-import { addHealthChecksFlag, addTimeoutFlag } from "./cluster-flags.js";
-import { choice, countOrShare, notEmpty, wholeNumber } from "./flag-values.js";
+import { repeated } from "./flag-values.js";
+import { addHistoryFlags, addPolicyFlags, type PolicyFlags } from "./policy-flags.js";
 import { addSourceFlags, kindNamedBy } from "./source-flags.js";
 
-export type InputFlags = Omit<ApplyOptions, "variables">;
+export interface InputFlags extends PolicyFlags {
+  patch?: string[];
+  variables?: string;
+  healthChecks?: string;
+}
 
-export function addInputFlags(command: Command): void {
+/** What a command is to read. */
+export interface Input {
+  source: Source;
+  /** The paths as they were given, for the history. */
+  description: string;
+  patchFiles: string[];
+  readsStdin: boolean;
+}
+
+/** Returns the names of the flags that have no meaning without an input. */
+export function addInputFlags(command: Command): string[] {
   command.optionsGroup("Input:");
   addSourceFlags(command);
   command
-    .optionsGroup("Policy:")
-    .option("--no-wait", "Do not wait for health; prune right after applying")
-    .addOption(new Option("--wait", "The default; Helm's users type it").hideHelp())
-    .option("--no-prune", "Do not delete what left the set")
-    .option("--create-namespace", "Create the set's namespace if it is missing")
-    .option("--adopt", "Take over objects that exist outside the set")
-    .option("--recreate", "Delete and create an object to change an immutable field")
-    .addOption(
-      choice("--conflicts <mode>", "For fields that others changed; take by default", [
-        "take",
-        "fail",
-      ]),
-    )
-    .option(
-      "--max-deletes <N|P%>",
-      `Allow a prune this large (default: half the set or ${leastDefaultLimit}, but not all of it)`,
-      countOrShare,
-    )
-    .option("--delete-data", "Allow deleting volumes, and what holds data")
-    .option("--verify", "Check every object with a server dry run")
-    .option(
-      "--field-manager <name>",
-      `Apply as this manager (default: ${defaultOwner.field})`,
-      notEmpty,
-    )
-    .option("--concurrency <N>", "The most requests at once", wholeNumber(1, 1000));
-  addHealthChecksFlag(command);
-  addTimeoutFlag(command);
+    .option("--skip-crds", "Leave out the chart's crds/ folder")
+    .option("--rerender", "Render the chart again, though it and its values are the same")
+    .option("--patch <file>", "Patch the objects, as a kustomization does; repeatable", repeated);
+  const names = command.options.map((option) => option.attributeName());
+  addPolicyFlags(command);
+  addHistoryFlags(command);
+  command.option("--rollback-on-failure", "If the run fails, return to the last healthy revision");
+  return [...names, "variables", "rollbackOnFailure"];
 }
 
-/** The options of a run, and none of the other flags. */
-export function applyOptionsOf(flags: InputFlags): ApplyOptions {
-  return { ...policyOf(flags), concurrency: flags.concurrency, timeout: flags.timeout };
-}
-
-/** The source that the flags name. Nothing is read yet. */
-export function inputOf(flags: { healthChecks?: string; variables?: string }): Source {
-  const source = kindNamedBy(flags)?.open(flags);
-  const paths = [...(source?.paths ?? []), flags.healthChecks, flags.variables];
-  if (paths.filter((path) => path === "-").length > 1) {
+/** The input that the flags name. Nothing is read yet. */
+export function inputOf(flags: InputFlags): Input {
+  const kind = kindNamedBy(flags);
+  if (!kind) {
+    const usages = sourceKinds.flatMap(({ flags = [] }) => flags.flatMap((it) => it.usage ?? []));
+    const message = `no input; give ${usages.slice(0, -1).join(", ")} or ${usages.at(-1)}`;
+    throw new KeelsonError("InvalidInput", message);
+  }
+  const source = kind.open(flags);
+  const { patch: patchFiles = [], healthChecks, variables } = flags;
+  const paths = [...(source.paths ?? []), ...patchFiles, healthChecks, variables];
+  const stdinReads = paths.filter((path) => path === "-").length;
+  if (stdinReads > 1) {
     throw new KeelsonError("InvalidInput", "standard input can be read only once; give - once");
   }
-  if (source) return source;
-  const usages = sourceKinds.flatMap(({ flags = [] }) => flags.flatMap(({ usage = [] }) => usage));
-  const message = `no input; give ${usages.slice(0, -1).join(", ")} or ${usages.at(-1)}`;
-  throw new KeelsonError("InvalidInput", message);
+  const given = [fieldAt<string | string[]>(flags, kind.name) ?? []].flat();
+  const description = given.map((path) => (path === "-" ? "stdin" : path)).join(", ");
+  return { source, description, patchFiles, readsStdin: stdinReads > 0 };
 }

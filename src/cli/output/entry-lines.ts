@@ -33,8 +33,9 @@ export function entryLine(
   planned = false,
 ): Line {
   const verb = planned ? plannedVerb(entry.action) : entry.action;
+  const hook = entry.hook ? ` (${entry.hook.replaceAll(",", " and ")} hook)` : "";
   return {
-    text: `${nameOf(entry, setNamespace)} ${verb}${detailOf(entry)}`,
+    text: `${nameOf(entry, setNamespace)} ${verb}${hook}${detailOf(entry)}`,
     style: styles[entry.action],
   };
 }
@@ -56,10 +57,17 @@ function detailOf({ action, reason, message, conflicts = [] }: ChangeEntry): str
   return ` (took ${taken.join("; ")})`;
 }
 
-/** `2 created, 1 deleted, 40 unchanged`. */
+/** `2 created, 1 deleted, 40 unchanged; 2 hooks`. */
 export function totalsOf(entries: readonly ChangeEntry[]): string {
-  const actions = entries.map(({ action }) => action);
-  return tally(actions, Object.keys(styles) as Action[]) || "no objects";
+  const actions = entries.filter(({ hook }) => !hook).map(({ action }) => action);
+  const hooks = entries.filter(({ hook }) => hook);
+  const failed = hooks.filter(({ action, status }) => action === "failed" || status === "Failed");
+  const failures = failed.length > 0 ? `, ${failed.length} failed` : "";
+  const totals = [
+    tally(actions, Object.keys(styles) as Action[]),
+    hooks.length > 0 && `${count(hooks.length, "hook")}${failures}`,
+  ];
+  return totals.filter(Boolean).join("; ") || "no objects";
 }
 
 export function totalsLines(entries: readonly ChangeEntry[]): Line[] {

@@ -7,6 +7,8 @@ export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 export interface Line {
   text: string;
   style?: Style;
+  /** An escape would change what a program reads, so it is escaped only for a terminal. */
+  isData?: true;
 }
 
 // Besides the control characters: line separators, and the marks that reorder what is shown.

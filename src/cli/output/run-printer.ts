@@ -2,7 +2,7 @@
 import type { ChangeSet, RunEvent } from "../../objects/change-set.js";
 import type { Invocation } from "../command.js";
 import { entryLine, totalsLines } from "./entry-lines.js";
-import { linesOf } from "./line.js";
+import { linesOf, type Line } from "./line.js";
 import { jsonLines, type Outcome } from "./outcome.js";
 import { displayProgress } from "./progress-display.js";
 import { RunProgress } from "./run-progress.js";
@@ -34,11 +34,17 @@ export async function withProgress<Result>(
     headline: progress.headline,
     details: progress.details(height, namespace),
   }));
+  let revision: number | undefined;
   const onEvent = (event: RunEvent): void => {
     progress.record(event);
     if (event.type === "warning") printWarning(invocation, event.message);
-    if (event.type === "change" && printsChanges && format === "text") {
-      if (event.entry.action !== "unchanged") terminal.print([entryLine(event.entry, namespace)]);
+    if (!printsChanges || format !== "text") return;
+    if (event.type === "revision") {
+      terminal.note(...revisionLines(event, revision));
+      ({ revision } = event);
+    }
+    if (event.type === "change" && event.entry.action !== "unchanged") {
+      terminal.print([entryLine(event.entry, namespace)]);
     }
   };
   try {
@@ -46,6 +52,17 @@ export async function withProgress<Result>(
   } finally {
     stop();
   }
+}
+
+/** A rollback follows an `earlier` revision of the same run only if that has failed. */
+function revisionLines(
+  { revision, source, rollbackOf }: Extract<RunEvent, { type: "revision" }>,
+  earlier: number | undefined,
+): Line[] {
+  const text = `Revision ${revision}: ${source}${rollbackOf ? `, a rollback to ${rollbackOf}` : ""}`;
+  const failed: Line[] =
+    rollbackOf && earlier ? [{ text: `Revision ${earlier} failed`, style: "red" }] : [];
+  return [...failed, { text, style: "bold" }];
 }
 
 /** Runs a call that writes. Each change is printed as it is made, and the totals at the end. */

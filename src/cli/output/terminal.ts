@@ -17,6 +17,8 @@ const unwrapped = (text: string): string => `\x1b[?7l${text}\x1b[?7h`;
 export class Terminal {
   /** Whether standard error can be redrawn. */
   readonly isLive: boolean;
+  /** Whether standard output is a terminal, and so no log or pipe keeps it. */
+  readonly showsResults: boolean;
   readonly #stdout: Stream;
   readonly #stderr: Stream;
   readonly #env: NodeJS.ProcessEnv;
@@ -36,6 +38,7 @@ export class Terminal {
     this.#stderr = stderr;
     this.#env = env;
     this.isLive = stderr.isTTY === true && env.TERM !== "dumb";
+    this.showsResults = stdout.isTTY === true;
     // A reader that goes away, as `head` does, must not stop a run halfway.
     for (const stream of [stdout, stderr]) {
       stream.on("error", (error) => this.#failures.set(stream, error));
@@ -172,7 +175,8 @@ export class Terminal {
     return unwrapped(rows.join("")) + eraseBelow;
   }
 
-  #render({ text, style }: Line, stream: Stream): string {
+  #render({ text, style, isData }: Line, stream: Stream): string {
+    if (isData && !stream.isTTY) return text;
     const safe = escaped(text);
     const coloured = style !== undefined && this.#hasColour(stream);
     return coloured ? styleText(style, safe, { validateStream: false }) : safe;

@@ -72,7 +72,8 @@ export class HistoryWriter {
   announce(): void {
     const record = currentOf(this.history);
     if (!record || !isUnfinished(record) || (record.isUnstored && !this.history?.limit)) return;
-    this.#run.emit({ type: "revision", revision: record.revision, source: record.source });
+    const { revision, source, rollbackOf } = record;
+    this.#run.emit({ type: "revision", revision, source, ...(rollbackOf && { rollbackOf }) });
   }
 
   recordHooks(hooks: HookProgress | undefined): void {
