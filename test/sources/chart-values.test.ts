@@ -149,7 +149,7 @@ describe("--set", () => {
   });
 
   it("marks the integers that it leaves, and not those of a file", async () => {
-    const given = { values: { f: 1 }, set: ["a=1,b={x,2},c=3,d=x"], setString: ["c=4"] };
+    const given = { values: { f: 1 }, set: ["b={x,2},a=0,a=1,c=3,d=x"], setString: ["c=4"] };
     expect((await readValues(given, context)).integers).toEqual([["a"], ["b", 1]]);
   });
 });

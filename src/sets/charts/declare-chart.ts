@@ -93,7 +93,7 @@ async function declareRelease(
 }
 
 function unpatched(chart: Chart, { objects, crds, notes, capabilities }: Render): RevisionContent {
-  const { name, version, digest, values, sensitive } = chart;
+  const { name, version, digest, values, integers, sensitive } = chart;
   return {
     objects: [...crds, ...objects],
     hasHooks: true,
@@ -102,6 +102,7 @@ function unpatched(chart: Chart, { objects, crds, notes, capabilities }: Render)
       version,
       digest,
       values,
+      integers,
       sensitive,
       notes,
       capabilities,
@@ -137,6 +138,7 @@ function isRenderOf(
     content.chart?.digest === chart.digest &&
     content.chart.capabilities.kubeVersion === kubeVersion &&
     digestOfJson(content.chart.values) === digestOfJson(chart.values) &&
+    digestOfJson(content.chart.integers ?? []) === digestOfJson(chart.integers ?? []) &&
     !(lost.size > 0 && content.objects.some((it) => lost.has(idOf(refOf(it))) && isNeeded(it)))
   );
 }

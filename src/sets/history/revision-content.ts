@@ -21,6 +21,8 @@ export interface RenderedChart {
   /** Empty if the render is a Helm release's, of a chart that was not at hand. */
   digest: string;
   values: Fields;
+  /** As in a chart. They print differently from the same numbers in a file. */
+  integers?: readonly (readonly (string | number)[])[];
   sensitive?: readonly string[];
   notes?: string;
   capabilities: Capabilities;

@@ -34,7 +34,7 @@ export async function readValues(
     layers.push(parseValues(await readText(path, context), sourceOf(path), context.onWarning));
   }
   let values = mergeValues(...layers, given.values ?? {});
-  const assigned: ValuePath[] = [];
+  const assigned = new Map<string, ValuePath>();
   const flags: [string, readonly string[] | undefined, (text: string) => unknown][] = [
     ["--set", given.set, typedValue],
     ["--set-string", given.setString, (text) => text],
@@ -46,12 +46,16 @@ export async function readValues(
       const isList = Array.isArray(text);
       const value = await (isList ? Promise.all(text.map(valueOf)) : valueOf(text));
       values = assign(values, assignment, value);
-      assigned.push(...(isList ? text.map((_, index) => [...path, index]) : [path]));
+      for (const leaf of isList ? text.map((_, index) => [...path, index]) : [path]) {
+        assigned.set(JSON.stringify(leaf), leaf);
+      }
     }
   }
-  const integers = assigned.filter((path) =>
-    ["number", "bigint"].includes(typeof fieldAt(values, ...path.map(String))),
-  );
+  // Sorted, so that the same flags in another order need no new render.
+  const integers = [...assigned]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([, path]) => path)
+    .filter((path) => ["number", "bigint"].includes(typeof fieldAt(values, ...path.map(String))));
   return integers.length > 0 ? { values, integers } : { values };
 }
 

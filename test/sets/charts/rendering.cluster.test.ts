@@ -56,6 +56,15 @@ describe.concurrent("a chart", () => {
     t.expect(await set.get()).toMatchObject({ revision: 4, values: { size: 1 } });
   });
 
+  it("is rendered again when a number moves from a file to --set", async (t) => {
+    const { set, live } = await scenario(t);
+    const shop = chartOf([release], { size: 20250101 });
+    await set.apply(shop);
+    t.expect((await live("ConfigMap", "release")).data.seen).toBe("1 false 2.0250101e+07");
+    await set.apply({ ...shop, integers: [["size"]] });
+    t.expect((await live("ConfigMap", "release")).data.seen).toBe("2 true 20250101");
+  });
+
   it("is rendered once by two runs that start together", async (t) => {
     const { set } = await scenario(t);
     await Promise.all([set.apply(chartOf([generated])), set.apply(chartOf([generated]))]);
