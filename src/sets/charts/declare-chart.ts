@@ -64,7 +64,11 @@ export async function declareChart(given: Chart, context: Declaring): Promise<De
   const render = await renderChart(
     chart,
     { name: set.name, namespace: set.namespace, revision: last + 1, isUpgrade },
-    { ...run, onWarning: (message) => run.emit({ type: "warning", message }) },
+    {
+      ...run,
+      skipCrds: options.skipCrds,
+      onWarning: (message) => run.emit({ type: "warning", message }),
+    },
   );
   if (release && isOwnVersion) return declareRelease(release, chart, render, context);
   const content = await contentOf(unpatched(chart, render), context);

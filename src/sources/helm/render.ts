@@ -23,7 +23,7 @@ export interface RenderContext {
   client: KubeClient;
   signal: AbortSignal;
   onWarning?: (message: string) => void;
-  /** The chart's `crds/` will not be applied: they are not read, and do not count as served. */
+  /** The chart's `crds/` will not be applied, and so do not count as served. */
   skipCrds?: boolean;
   limits?: Partial<RenderLimits>;
 }
@@ -56,19 +56,18 @@ export async function renderChart(
     const parsing = { budget: new InputBudget(), onWarning, signal, largest: limits.document };
     const unpacked = await withSubchartsUnpacked(packed, subject, signal);
     const files = withLocalSchemas(unpacked, subject, onWarning);
-    const crdFiles = skipCrds
-      ? []
-      : await enabledCrdFiles(files, async (copy) => {
-          const { gitVersion } = await discovery.version(signal);
-          return outputOf(await helm.template(copy, String(gitVersion)), { subject, chart });
-        });
+    const crdFiles = await enabledCrdFiles(files, async (copy) => {
+      const { gitVersion } = await discovery.version(signal);
+      return outputOf(await helm.template(copy, String(gitVersion)), { subject, chart });
+    });
 
     // Helm starts meanwhile, so even a catalog that is cached costs no time to read again.
+    const reading = crdsIn(files, crdFiles, chart.name, parsing);
     const view = Promise.all([
       discovery.version(signal),
       discovery.catalog({ signal }),
-      crdsIn(files, crdFiles, chart.name, parsing),
-    ]).then(([version, catalog, crds]) => ({ version, catalog, crds }));
+      reading,
+    ]).then(([version, catalog, crds]) => ({ version, catalog, crds: skipCrds ? [] : crds }));
     view.catch(() => {});
     gateway = new Gateway({ client, view, signal, limits });
     const output = await gateway.serve((server) => helm.dryRun(files, server));
@@ -80,7 +79,7 @@ export async function renderChart(
     const usage = apiUsageOf({ files, values: chart.values }, [...crds, ...objects], catalog);
     const notes = printed.info?.notes;
     const capabilities = { kubeVersion: minorVersionOf(version), ...usage };
-    return { objects, crds, ...(notes && { notes }), capabilities };
+    return { objects, crds: await reading, ...(notes && { notes }), capabilities };
   });
 }
 

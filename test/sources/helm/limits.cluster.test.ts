@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join } from "node:path";
@@ -6,11 +7,12 @@ import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { KiB, MiB } from "../../../src/objects/size.js";
 import { Gateway } from "../../../src/sources/helm/gateway.js";
 import { renderLimits } from "../../../src/sources/renderer/limits.js";
-import { chartYaml } from "../../support/charts.js";
+import { chartYaml, writeChart } from "../../support/charts.js";
+import { spawnKeelson } from "../../support/command.js";
 import { deadline } from "../../support/deadline.js";
 import { listen } from "../../support/ports.js";
 import { helmVersions, pathWithHelm } from "../../support/programs.js";
-import { failure, scenario } from "../../support/scenario.js";
+import { eventually, failure, scenario } from "../../support/scenario.js";
 import { emptyFolder, only, packed, rendering, showing } from "./rendering.js";
 
 const { render } = rendering();
@@ -182,6 +184,30 @@ describe("the helm on PATH", () => {
   ])("may be no use: %s", async ([script, message]) => {
     await withScript(script!);
     await expect(render({})).rejects.toThrow(message);
+  });
+
+  test("ends, and its folder goes, when the command is killed", async (t) => {
+    const { link, namespace } = await scenario(t);
+    const [temporary, pidFile] = [await emptyFolder(), join(await emptyFolder(), "pid")];
+    const chart = await writeChart({});
+    const { PATH } = process.env;
+    // The real one would end by itself, if it had yet to ask the gateway something.
+    await withScript(`echo $$ > ${pidFile}; exec /bin/sleep 600`);
+    const child = spawnKeelson(["apply", "shop", "-n", namespace, "--chart", chart], {
+      kubeconfig: link.kubeconfig,
+      env: { TMPDIR: temporary },
+    });
+    onTestFinished(() => void child.kill("SIGKILL"));
+    await eventually(async () => expect(await readFile(pidFile, "utf8")).toMatch(/\n/));
+    const args = ["-o", "stat=", "-p", (await readFile(pidFile, "utf8")).trim()];
+    // In a container, nothing may ever collect a process that has ended.
+    const isRunning = () =>
+      /^\s*[^Z\s]/.test(String(spawnSync("ps", args, { env: { PATH } }).stdout));
+    const folders = async () => (await readdir(temporary)).filter((it) => it.includes("render"));
+    expect([isRunning(), await folders()]).toEqual([true, [expect.any(String)]]);
+
+    child.kill("SIGKILL");
+    await eventually(async () => expect([isRunning(), await folders()]).toEqual([false, []]));
   });
 
   test("gets nothing of the environment, and no value on disk or in its arguments", async () => {

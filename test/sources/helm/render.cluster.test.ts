@@ -285,14 +285,14 @@ describe("capabilities", () => {
       .toEqual({ added: [], removed: [api] });
   });
 
-  test("leave out crds/ that will not be applied", async () => {
+  test("do not include crds/ that will not be applied", async () => {
     const group = `${uniqueName("skipped")}.example.com`;
     const files = {
       "crds/a.yaml": json(widgetCrd(group)),
       ...only(showing({ has: `.Capabilities.APIVersions.Has "${group}/v1"` })),
     };
     expect(await render(files, { skipCrds: true })).toMatchObject({
-      crds: [],
+      crds: [widgetCrd(group)],
       data: { has: "false" },
     });
   });
