@@ -47,6 +47,10 @@ const rewrites: Rewrite[] = [
       `it needs Kubernetes ${range}, but the cluster runs ${actual}; choose another version of the chart`
     );
   },
+  (text) =>
+    /^release name (check failed|is invalid|")/.test(text)
+      ? "the set's name is the release's, which Helm limits to 53 characters; choose a shorter one"
+      : undefined,
   (text) => (text.startsWith("library charts are not") ? libraryChart : undefined),
 ];
 

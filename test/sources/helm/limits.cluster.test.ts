@@ -193,7 +193,7 @@ describe("the helm on PATH", () => {
     const { PATH } = process.env;
     // The real one would end by itself, if it had yet to ask the gateway something.
     await withScript(`echo $$ > ${pidFile}; exec /bin/sleep 600`);
-    const child = spawnKeelson(["apply", "shop", "-n", namespace, "--chart", chart], {
+    const { process: child } = spawnKeelson(["apply", "shop", "-n", namespace, "--chart", chart], {
       kubeconfig: link.kubeconfig,
       env: { TMPDIR: temporary },
     });

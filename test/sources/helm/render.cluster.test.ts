@@ -208,6 +208,11 @@ describe.for(helmVersions)("Helm %i", (version) => {
     expect(error.message).toContain(`chart shop 1.0.0: ${message}`);
   });
 
+  test.for([false, true])("refuses too long a name, with IsUpgrade %s", async (isUpgrade) => {
+    const release = { name: "a".repeat(54), revision: 2, isUpgrade };
+    await expect(render({}, { release })).rejects.toThrow("Helm limits to 53 characters");
+  });
+
   test("shows no Secret value in an error or a warning", async () => {
     const { cluster, namespace } = shared;
     const name = uniqueName("db");

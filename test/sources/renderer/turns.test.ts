@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Turns } from "../../../src/sources/renderer/turns.js";
 
 /** Work is named by its tenant's letter and a number. A name without a letter has no tenant. */
@@ -50,4 +50,19 @@ test("work that is cancelled while it waits never starts, and takes no place", a
   await expect(cancelled).rejects.toMatchObject({ code: "Aborted" });
   expect(await after()).toEqual(["a1"]);
   expect(await after("a1")).toEqual(["b2"]);
+});
+
+test("only a few of a tenant's own wait behind its slow turn", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { add, after } = queue(2);
+  const refused: string[] = [];
+  const wait = (name: string) =>
+    void add(name).catch(({ retryable }) => refused.push(`${name} ${retryable}`));
+  for (let index = 0; index < 10; index++) wait(`a${index}`);
+  expect([await after(), refused]).toEqual([["a0"], []]);
+  vi.advanceTimersByTime(5000);
+  expect([await after(), refused]).toEqual([[], ["a9 true"]]);
+  for (const name of ["a10", "b1"]) wait(name);
+  expect([await after(), refused]).toEqual([["b1"], ["a9 true", "a10 true"]]);
 });
