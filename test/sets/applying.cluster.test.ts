@@ -58,6 +58,8 @@ async function asUser(t, { namespace, outside }, rules) {
   return cluster.objectSet("shop", { namespace });
 }
 
+const revision = (t) => t.expect.stringMatching(/^keelson\.shop\.v\d\./);
+
 describe.concurrent("applying", () => {
   it("plans and applies a CRD beside its instance at the first try", async (t) => {
     const { apply, plan, live } = await scenario(t);
@@ -169,7 +171,8 @@ describe.concurrent("applying", () => {
     const { set, link, live, namespace } = await scenario(t);
     await set.apply([deployment("web"), configMap("m")], { wait: false });
     const written = link.writes().map(({ path }) => path.split("?")[0].split("/").at(-1));
-    t.expect(written.slice(0, 3)).toEqual(["keelson.shop", "m", "web"]);
+    t.expect(written.slice(0, 2).sort()).toEqual(["keelson.shop", revision(t)]);
+    t.expect(written.slice(2, 4)).toEqual(["m", "web"]);
     const { metadata } = await live("Secret", "keelson.shop");
     t.expect(metadata.annotations["applyset.kubernetes.io/contains-group-kinds"]).toBe(
       "ConfigMap,Deployment.apps",
@@ -224,6 +227,8 @@ describe.concurrent("applying", () => {
     t.expect(deleted.map(({ path }) => path.split("/").at(-1))).toEqual([
       "late",
       "migrate",
+      revision(t),
+      revision(t),
       "keelson.shop",
     ]);
 

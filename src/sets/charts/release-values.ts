@@ -34,9 +34,7 @@ export function refuseOtherValues(set: SetIdentity, release: Released, chart: Ch
     const isHidden =
       secretKey.test(path.at(-1) ?? "") ||
       secretKey.test(stringifyJson([before, after].filter((it) => typeof it === "object"))) ||
-      leavesOf([before, after]).some(
-        (leaf) => leaf !== undefined && isSecret(String(leaf as string)),
-      );
+      leavesOf([before, after]).some((leaf) => leaf !== undefined && isSecret(String(leaf)));
     const show = (value: unknown): string =>
       value === undefined
         ? "not set"

@@ -105,7 +105,7 @@ async function planDeletion(
   run.emit({ type: "phase", phase: "plan", total: members.size });
   const [hooks, revisions] = await Promise.all([
     deleteHooksOf(run, set, stored, options),
-    listRevisionSecrets(run, set),
+    listRevisionSecrets(run, set, inventory.history?.records),
   ]);
   const hookSteps = await planHooks(
     run,

@@ -1,7 +1,8 @@
 // Stores a run's revision, records how it ended, and deletes the revisions that are no longer kept.
 import { asRefusal } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
-import { KeelsonError } from "../../objects/errors.js";
+import { KeelsonError, messageOf } from "../../objects/errors.js";
+import type { KubeObject } from "../../objects/kube-object.js";
 import type { HookProgress } from "../hooks/hook-progress.js";
 import type { ReconcileHooks } from "../options.js";
 import type { SetPlan } from "../plan/set-plan.js";
@@ -12,12 +13,14 @@ import {
   withCurrent,
   type History,
   type RevisionOutcome,
+  type RevisionRecord,
 } from "./history.js";
 import {
   deleteRevisionSecrets,
   isOfRevision,
   listRevisionSecrets,
   packRevision,
+  revisionNumberOf,
   saltedDigestOf,
   writeRevision,
 } from "./revision-secrets.js";
@@ -28,13 +31,13 @@ export class HistoryWriter {
   readonly #run: Run;
   readonly #plan: SetPlan;
   /** The revisions that may have Secrets. */
-  #stored: string[];
+  #stored: RevisionRecord[];
 
   constructor(run: Run, plan: SetPlan) {
     this.#run = run;
     this.#plan = plan;
     this.history = plan.revision.history;
-    this.#stored = storedIdsOf(plan.basis?.inventory.history);
+    this.#stored = storedOf(plan.basis?.inventory.history);
   }
 
   /** Stores a new revision, and takes the lock. Both are done before any member is written. */
@@ -60,7 +63,7 @@ export class HistoryWriter {
     }
     const isLocked = await acquire().finally(() => failure);
     const error = await failure;
-    if (!isLocked) await this.#delete((isOurs) => isOurs, record.id);
+    if (!isLocked) await this.#delete([record], (it) => isOfRevision(it, set, record));
     else if (error && this.history) {
       this.history = withCurrent(this.history, { isUnstored: true });
       const message = `revision ${record.revision} was not stored, so no rollback can return to it: ${error.message}`;
@@ -99,32 +102,31 @@ export class HistoryWriter {
 
   /** For once the inventory has been stored. Also deletes what a killed run left behind. */
   async deleteDropped(): Promise<void> {
-    const [before, kept] = [this.#stored, storedIdsOf(this.history)];
+    const { set } = this.#plan;
+    const kept = storedOf(this.history);
+    const dropped = this.#stored.filter(({ id }) => !kept.some((it) => it.id === id));
     this.#stored = kept;
-    if (before.some((id) => !kept.includes(id))) await this.#delete((isKept) => !isKept, ...kept);
+    // A later revision's Secret may be that of a run that is about to take the lock.
+    const last = currentOf(this.history)?.revision ?? 0;
+    const isDropped = (secret: KubeObject): boolean =>
+      (revisionNumberOf(secret, set) ?? 0) <= last &&
+      !kept.some((it) => isOfRevision(secret, set, it));
+    if (dropped.length > 0) await this.#delete(dropped, isDropped);
   }
 
   /** What cannot be deleted now is found again when the next revision is dropped. */
-  async #delete(goes: (isListed: boolean) => boolean, ...ids: string[]): Promise<void> {
-    const [run, { set }] = [this.#run, this.#plan];
-    const records = this.history?.records.filter(({ id }) => ids.includes(id)) ?? [];
-    const last = currentOf(this.history)?.revision ?? 0;
+  async #delete(records: RevisionRecord[], goes: (secret: KubeObject) => boolean): Promise<void> {
+    const run = this.#run;
     try {
-      const secrets = await listRevisionSecrets(run, set);
-      const going = secrets.filter((secret) => {
-        // A later revision's Secret may be that of a run that is about to take the lock.
-        const isLater = Number(/\.v(\d+)\./.exec(secret.metadata.name)?.[1]) > last;
-        return !isLater && goes(records.some((it) => isOfRevision(secret, set, it)));
-      });
-      await deleteRevisionSecrets(run, going);
+      const secrets = await listRevisionSecrets(run, this.#plan.set, records);
+      await deleteRevisionSecrets(run, secrets.filter(goes));
     } catch (error) {
-      if (!(error instanceof KeelsonError)) throw error;
-      const message = `an old revision was not deleted: ${error.message}`;
+      const message = `an old revision was not deleted: ${messageOf(error)}`;
       if (!run.signal.aborted) run.emit({ type: "warning", message });
     }
   }
 }
 
-function storedIdsOf(history: History | undefined): string[] {
-  return history?.records.flatMap(({ id, isUnstored }) => (isUnstored ? [] : id)) ?? [];
+function storedOf(history: History | undefined): RevisionRecord[] {
+  return history?.records.filter(({ isUnstored }) => !isUnstored) ?? [];
 }

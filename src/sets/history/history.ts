@@ -83,3 +83,12 @@ export function withCurrent(history: History, fields: Partial<RevisionRecord>): 
   const records = history.records.map((it, index) => (index === last ? { ...it, ...fields } : it));
   return { ...history, records };
 }
+
+/** False until a run has come past the pre-install hooks. A set's lost inventory leaves its history. */
+export function isInstalledBy(
+  history: History | undefined,
+  stored: { inventory: { deleted?: true } } | undefined,
+): boolean {
+  if (history) return !history.hooks?.events.includes("pre-install");
+  return !!stored && !stored.inventory.deleted;
+}

@@ -1,7 +1,7 @@
 // Decides whether a run stores a revision, and what the history is to be before its first write.
 import { randomBytes } from "node:crypto";
 import { userOf } from "../../apply/delete/access.js";
-import { plainCopy, shortDigestOf } from "../../apply/input/plain-data.js";
+import { plainCopy } from "../../apply/input/plain-data.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
@@ -9,7 +9,7 @@ import { writes } from "../../objects/change-set.js";
 import { digestOfJson } from "../../objects/digest.js";
 import { fieldAt } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { secretValuePaths, withoutSecretValues } from "../../objects/secret-values.js";
+import { secretValuePaths } from "../../objects/secret-values.js";
 import { deleteEvents } from "../hooks/hook-annotations.js";
 import { progressFor, startOf } from "../hooks/hook-progress.js";
 import type { Members } from "../inventory/inventory.js";
@@ -20,6 +20,7 @@ import type { HistoryReader } from "./history-reader.js";
 import {
   currentOf,
   defaultHistoryLimit,
+  isInstalledBy,
   trimmed,
   withCurrent,
   type History,
@@ -48,16 +49,6 @@ export interface Revising {
   author: () => Promise<string>;
   /** Whether the run writes anyway. */
   needsLock: boolean;
-}
-
-/** Covers what the input declares, but for the values of Secrets. The order of members does not count. */
-export function declaredDigestOf({
-  members,
-  hookObjects,
-  content,
-}: Pick<DesiredSet, "members" | "hookObjects" | "content">): string {
-  const hooks = hookObjects.map((it) => plainCopy(withoutSecretValues(it)));
-  return shortDigestOf([members.map(({ digest }) => digest).sort(), hooks, !!content.hasHooks]);
 }
 
 /** Asks the server at most once. */
@@ -120,15 +111,6 @@ export async function planRevision(
   const records = [...(earlier?.records ?? []), record];
   const history = trimmed({ records, limit, hooks, release: release ?? before?.release });
   return { history, isNew, secretsDigest };
-}
-
-/** False until a run has come past the pre-install hooks. A set's lost inventory leaves its history. */
-export function isInstalledBy(
-  history: History | undefined,
-  stored: { inventory: { deleted?: true } } | undefined,
-): boolean {
-  if (history) return !history.hooks?.events.includes("pre-install");
-  return !!stored && !stored.inventory.deleted;
 }
 
 /** A new render is stored even if it gave the same objects. So is what a killed run did not store. */

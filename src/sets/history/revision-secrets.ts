@@ -8,6 +8,7 @@ import { deleteExactly } from "../../apply/requests.js";
 import type { Run } from "../../apply/run.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
+import type { ObjectRef } from "../../objects/identity.js";
 import { parseJson, stringifyJson, tryParseJson } from "../../objects/json.js";
 import { secretKind } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
@@ -95,7 +96,7 @@ export async function readRevision(
   record: RevisionRecord,
 ): Promise<PackedRevision | undefined> {
   const read = (part: number): Promise<KubeObject | undefined> =>
-    getLive(run, { ...secretKind, namespace: set.namespace, name: nameOf(set, record, part) });
+    getLive(run, refOfPart(set, record, part));
   const bytesAt = (secret: KubeObject | undefined, key: string): Buffer =>
     Buffer.from(fieldAt<string>(secret, "data", key) ?? "", "base64");
 
@@ -115,14 +116,27 @@ export async function readRevision(
   };
 }
 
-/** The metadata of all the set's revision Secrets. None if this user may not list them. */
-export async function listRevisionSecrets(run: Run, set: SetIdentity): Promise<KubeObject[]> {
+/** The metadata of the set's revision Secrets. If RBAC forbids a list, those of `records`. */
+export async function listRevisionSecrets(
+  run: Run,
+  set: SetIdentity,
+  records: readonly RevisionRecord[] = [],
+): Promise<KubeObject[]> {
   const { client, signal } = run;
   const query = { namespace: set.namespace, labelSelector: `${historyLabel}=${set.name}`, signal };
   const list = await client.list(secretKind, { ...query, metadataOnly: true }).catch(unlessOutage);
   // The label alone could have been copied to anything.
-  const pattern = new RegExp(`^keelson\\.${set.name}\\.v\\d+\\.[0-9a-f]+(\\.\\d+)?$`);
-  return (list?.items ?? []).filter(({ metadata }) => pattern.test(metadata.name));
+  if (list) return list.items.filter((secret) => revisionNumberOf(secret, set) !== undefined);
+  const partsFrom = async (record: RevisionRecord, part: number): Promise<KubeObject[]> => {
+    const secret = await getLive(run, refOfPart(set, record, part), true).catch(unlessOutage);
+    return secret ? [secret, ...(await partsFrom(record, part + 1))] : [];
+  };
+  return (await run.map(records, (record) => partsFrom(record, 0))).flat();
+}
+
+export function revisionNumberOf({ metadata }: KubeObject, set: SetIdentity): number | undefined {
+  const [, name, revision] = /^(.*)\.v(\d+)\.[0-9a-f]{6}(\.\d+)?$/.exec(metadata.name) ?? [];
+  return name === set.inventory.name ? Number(revision) : undefined;
 }
 
 /** Each revision describes itself, for when the inventory is lost. */
@@ -146,6 +160,10 @@ export async function deleteRevisionSecrets(
   secrets: readonly KubeObject[],
 ): Promise<void> {
   await run.map(secrets, (secret) => deleteExactly(run, secret));
+}
+
+function refOfPart(set: SetIdentity, record: RevisionRecord, part: number): ObjectRef {
+  return { ...set.inventory, name: nameOf(set, record, part) };
 }
 
 function nameOf(set: SetIdentity, { revision, id }: RevisionRecord, part: number): string {

@@ -7,13 +7,14 @@ import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { forDisplay } from "../../apply/plan/compare.js";
 import { deferralFor } from "../../apply/plan/deferrals.js";
 import { asRefusal, failsValidation, toRefusal } from "../../apply/refusals.js";
-import { create, withMetadata } from "../../apply/requests.js";
+import { withMetadata } from "../../apply/requests.js";
 import type { Run } from "../../apply/run.js";
 import { ApiError } from "../../client/api-error.js";
+import { lacksCreateVerb } from "../../client/server-messages.js";
 import type { ChangeEntry, PlanEntry } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { withField } from "../../objects/field-path.js";
-import { subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { defaultNamespace, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isCustom, isNamespace } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { originOf } from "../../objects/origin.js";
@@ -77,8 +78,8 @@ export async function planHooks(
 }
 
 /**
- * Only a malformed hook counts: its namespace, account or role may come with this run. Validation
- * precedes the check for an existing object, so this works for a hook that is to be replaced.
+ * Only a hook that is malformed, or that this user may not create, counts: its namespace, account or
+ * role may come with this run. Both are checked before the server finds that an earlier one exists.
  */
 async function refusalOfCreation(run: Run, { object }: Desired): Promise<KeelsonError | undefined> {
   const attempt = (it: KubeObject): Promise<KeelsonError | undefined> =>
@@ -86,9 +87,10 @@ async function refusalOfCreation(run: Run, { object }: Desired): Promise<Keelson
       .create(it, { dryRun: true, metadataOnly: true, signal: run.signal })
       .then(() => undefined, asRefusal);
   let refusal = await attempt(object);
+  if (refusal && lacksCreateVerb(refusal.message)) return refusal;
   if (refusal instanceof ApiError && refusal.missing?.kind === "namespaces") {
-    const moved = withMetadata(object, { namespace: "default" });
-    refusal = await create(run, moved, true).then(() => undefined, asRefusal);
+    const moved = withMetadata(object, { namespace: defaultNamespace });
+    refusal = await attempt(moved);
   }
   const isMalformed = refusal instanceof ApiError && refusal.status === 400;
   return refusal && (isMalformed || failsValidation(refusal)) ? refusal : undefined;

@@ -1,6 +1,6 @@
 // Reads and validates a set's input, and tells its members from its hooks.
 import { toDesired, type Desired } from "../../apply/input/desired.js";
-import { plainCopy, requireList } from "../../apply/input/plain-data.js";
+import { plainCopy, requireList, shortDigestOf } from "../../apply/input/plain-data.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -8,10 +8,10 @@ import { fieldAt } from "../../objects/field-path.js";
 import { idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { copyOrigin, omissionsOf, setOmissions } from "../../objects/origin.js";
+import { withoutSecretValues } from "../../objects/secret-values.js";
 import type { Chart } from "../../sources/helm/chart.js";
 import { declareChart } from "../charts/declare-chart.js";
 import type { HistoryReader } from "../history/history-reader.js";
-import { declaredDigestOf } from "../history/plan-revision.js";
 import { isFromCrds } from "../history/revision-content.js";
 import { declareStored, type StoredInput } from "../history/stored-input.js";
 import { eventNamesOf, isHelmHook, isNeverApplied } from "../hooks/hook-annotations.js";
@@ -30,7 +30,7 @@ export interface DesiredSet extends Omit<Declaration, "adoption"> {
   /** The hooks that do not share a member's name. */
   hooks: Hook[];
   hookObjects: KubeObject[];
-  /** From `declaredDigestOf`. */
+  /** Covers what is declared, but for the values of Secrets and the order of the members. */
   digest: string;
   adoption?: DesiredSet;
   /** The digests and names of the Jobs that a rollback has taken out of `members`. */
@@ -114,7 +114,11 @@ async function desiredSetOf(
     members,
     hooks: await identifyHooks(run, hookObjects, runs, set.namespace, members),
     hookObjects,
-    digest: declaredDigestOf({ members, hookObjects, content }),
+    digest: shortDigestOf([
+      members.map(({ digest }) => digest).sort(),
+      hookObjects.map((hook) => plainCopy(withoutSecretValues(hook))),
+      !!hasHooks,
+    ]),
     adoption: declared.adoption && (await desiredSetOf(run, set, declared.adoption)),
   };
 }

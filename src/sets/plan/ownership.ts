@@ -17,6 +17,8 @@ import type { Member, Members } from "../inventory/inventory.js";
 import type { ApplyOptions } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
 
+const releasedByAnnotation = "keelson.dev/released-by";
+
 export const takesItOver: Advice = { option: "adopt", effect: "takes it over" };
 
 export function stepContextOf(
@@ -69,7 +71,10 @@ function ownershipOf(
   if (desired.isFromCrds && other)
     return { action: "skipped", reason: "OtherSet", message: `it belongs to ${other}` };
   // A chart's CRD outlives its set, which finds it again. One that others installed may be newer.
-  if (adopt || (desired.isFromCrds && hasOurManager(live, owner))) return "adopted";
+  const wasOurs = desired.isFromCrds
+    ? hasOurManager(live, owner)
+    : !other && live.metadata.annotations?.[releasedByAnnotation] === set.applySetId;
+  if (adopt || wasOurs) return "adopted";
   const message = `it exists and belongs to ${other ?? installerOf(live)}`;
   const failed = { action: "failed", reason: "NotOwned", message, advice: takesItOver } as const;
   if (desired.isFromCrds) return { ...failed, action: "skipped" };
@@ -77,6 +82,14 @@ function ownershipOf(
   if (named?.name !== set.name) return failed;
   const advice = { ...takesItOver, condition: "If not" };
   return { ...failed, message: `${message}; did you mean -n ${named.namespace}?`, advice };
+}
+
+/** Helm takes back what it kept when a release is installed again, and charts count on that. */
+export function markOfRelease(live: KubeObject, set: SetIdentity): object | undefined {
+  const isHelms = !!live.metadata.annotations?.["helm.sh/resource-policy"];
+  return isHelms && hasLabels(live, set.labels)
+    ? { [releasedByAnnotation]: set.applySetId }
+    : undefined;
 }
 
 function isTracked(object: KubeObject): boolean {

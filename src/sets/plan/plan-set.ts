@@ -4,13 +4,14 @@ import { isDeepStrictEqual } from "node:util";
 import { leaves } from "../../apply/delete/delete-step.js";
 import type { ObjectProblem } from "../../apply/failures.js";
 import type { Desired } from "../../apply/input/desired.js";
-import { idsOf, sends, type ApplyStep } from "../../apply/plan/apply-step.js";
+import { idsOf, sends } from "../../apply/plan/apply-step.js";
 import { planSteps, type Planning } from "../../apply/plan/plan-steps.js";
 import { withWarnings, type Run } from "../../apply/run.js";
 import { successorsAmong } from "../../apply/wait/successors.js";
 import { checksToStore } from "../../health/stored-checks.js";
 import { stringifyJson } from "../../objects/json.js";
 import { holdsSecretValues } from "../../objects/kinds.js";
+import { checkHelmObjects } from "../charts/helm-objects.js";
 import { withoutFinishedJobs } from "../history/finished-jobs.js";
 import { checkHistoryOptions } from "../history/history-options.js";
 import { currentOf } from "../history/history.js";
@@ -35,7 +36,7 @@ import { volumeClaimsDiffer, withVolumeClaims } from "../prune/volume-claims.js"
 import type { SetIdentity } from "../set-identity.js";
 import { readDesiredSet, type DesiredSet, type SetInput } from "./input.js";
 import { historyReaderOf, observeSet, type Observation } from "./observe-set.js";
-import { helmReleaseOf, stepContextOf } from "./ownership.js";
+import { stepContextOf } from "./ownership.js";
 import { lacksNamespace, planInNamespace } from "./set-namespace.js";
 import type { SetPlan } from "./set-plan.js";
 import { checkUnchanged } from "./unchanged.js";
@@ -113,7 +114,10 @@ async function planChanges(
   deletionLimit(options.maxDeletes, 0);
   const managedBy = await managedByToRecord(run, set, stored?.inventory, options, isPreview);
   const { steps, createsNamespace } = await planMembers(run, set, all, observation, options);
-  if (!input.release && !adoption && !recorded?.release) warnOfHelm(run, steps);
+  const isReleaseKnown = !!(input.release ?? adoption ?? recorded?.release);
+  const ofHelm = isReleaseKnown
+    ? undefined
+    : checkHelmObjects(run, set, steps, input.content, options);
 
   const inInput = new Set([...all, ...hooks].map(({ id }) => id));
   const known = await knownMembers(run, set, stored, steps, seen.values());
@@ -168,6 +172,7 @@ async function planChanges(
     if (firstPrune || prune.steps.some((it) => it.action === "failed" && !it.retryable))
       return firstPrune;
     return (
+      ofHelm ??
       (await refusalOfIncompleteInput(all, prune.atRisk, { ...set, signal: run.signal })) ??
       prune.overLimit ??
       (needsLock ? refusalOfSize(set, fromPlain({ ...intent, history })) : undefined)
@@ -238,15 +243,4 @@ function mustRewriteInventory(stored: Stored | undefined, all: readonly Desired[
     (all.some(({ secretPaths }) => secretPaths.length > 0) ||
       refsOf(stored.inventory.members.values()).some(holdsSecretValues))
   );
-}
-
-function warnOfHelm(run: Run, steps: readonly ApplyStep[]): void {
-  const adopted = steps.flatMap(
-    ({ action, live }) => (action === "adopted" && live && helmReleaseOf(live)) || [],
-  );
-  for (const release of new Set(adopted)) {
-    const [namespace, name] = release.split("/");
-    const message = `the Helm release ${release} still lists the adopted objects, and \`helm uninstall\` would delete them; to forget it, run: kubectl delete secret -n ${namespace} -l owner=helm,name=${name}`;
-    run.emit({ type: "warning", message });
-  }
 }

@@ -22,7 +22,7 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import { refsOf, type Member, type Members } from "../inventory/inventory.js";
 import type { ApplyOptions } from "../options.js";
 import type { Hook } from "../plan/input.js";
-import { hasOurManager, otherSetOf } from "../plan/ownership.js";
+import { hasOurManager, markOfRelease, otherSetOf } from "../plan/ownership.js";
 import type { SetIdentity } from "../set-identity.js";
 import { rightsOfKeptAccount } from "./account-rights.js";
 import { reportsCascade } from "./child-sets.js";
@@ -163,9 +163,12 @@ function markedToKeep(set: SetIdentity, members: readonly Member[]): Guard<Membe
       const ancestors = await graph.ancestorsOf(through, unlessOutage);
       if (!members.some(({ uid = "" }) => ancestors.has(uid))) ownerReferences.push(reference);
     }
+    const annotations = isMarkedKeep(live)
+      ? markOfRelease(live, set)
+      : { "keelson.dev/prune": "keep" };
     const patch = {
       ...unlabelled(live, set),
-      ...(!isMarkedKeep(live) && { annotations: { "keelson.dev/prune": "keep" } }),
+      ...(annotations && { annotations }),
       ...(ownerReferences.length < owners.length && { ownerReferences }),
     };
     return { ...releaseToKeep, patch: Object.keys(patch).length > 0 ? patch : undefined };

@@ -192,7 +192,8 @@ export const keyToData =
     const refs = keyTo.filter(lasts).map((name): ObjectRef => ({ ...pvcKind, namespace, name }));
     if (refs.length === 0) return undefined;
 
-    const message = `its workload's data is still in ${someOf(refs)}`;
+    const way = deleteData ? ", annotated to stay; delete that first" : "";
+    const message = `its workload's data is still in ${someOf(refs)}${way}`;
     const isNoted = live.metadata.annotations?.[keyToAnnotation] === keyTo.join();
     const patch = isNoted ? undefined : { annotations: { [keyToAnnotation]: keyTo.join() } };
     const advice = deleteData ? undefined : deleteDataAdvice;

@@ -114,6 +114,17 @@ describe("a Helm release", () => {
     ]);
   });
 
+  it("is not installed over by a set of another name", async (t) => {
+    const { cluster, namespace, folder, link } = await released(t, 4);
+    const applying = cluster
+      .objectSet("other", { namespace })
+      .apply(chart(folder, { values }), { adopt: true });
+    t.expect((await failure(applying)).message).toContain(
+      `Helm release ${namespace}/shop, so give the set that`,
+    );
+    t.expect(link.writes()).toEqual([]);
+  });
+
   it("is not adopted while Helm is at work on it", async (t) => {
     const { set, folder, tamper } = await released(t, 4, [configMap("app")]);
     await tamper("Secret", "sh.helm.release.v1.shop.v1", {

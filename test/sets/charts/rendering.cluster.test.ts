@@ -9,7 +9,7 @@ import {
   writeChart,
 } from "../../support/charts.js";
 import { isWrite } from "../../support/link.js";
-import { configMap, hookOf, secret, widget, widgetCrd } from "../../support/objects.js";
+import { annotated, configMap, hookOf, secret, widget, widgetCrd } from "../../support/objects.js";
 import { freshNamespace, ownSandbox, sharedSandbox } from "../../support/sandbox.js";
 import { eventually, failure, outcomes, scenario } from "../../support/scenario.js";
 
@@ -137,6 +137,22 @@ describe.concurrent("a chart", () => {
     await admin.client.delete("Secret", { namespace, name: "far" });
     await set.apply(shop("hunter23"));
     t.expect(await url()).toBe("db://hunter23@host");
+  });
+
+  it("takes back what it kept when it is installed again, as no other set does", async (t) => {
+    const { set, cluster, namespace, live } = await scenario(t);
+    const shop = chartOf([
+      configMap("kept", undefined, annotated({ "helm.sh/resource-policy": "keep" })),
+    ]);
+    await set.apply(shop);
+    await set.delete();
+    t.expect(
+      (await failure(cluster.objectSet("other", { namespace }).apply(shop))).message,
+    ).toContain("--adopt");
+    t.expect(outcomes(await set.apply(shop))).toEqual({ "ConfigMap/kept": "adopted" });
+    t.expect((await live("ConfigMap", "kept")).metadata.annotations).toEqual({
+      "helm.sh/resource-policy": "keep",
+    });
   });
 
   it("is not applied where its render cannot be stored", async (t) => {

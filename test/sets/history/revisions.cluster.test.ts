@@ -93,6 +93,15 @@ describe.concurrent("a set's history", () => {
     t.expect((await s.admin.client.list("Secret", s)).items).toEqual([]);
   });
 
+  it("is trimmed and removed by a user who may not list Secrets", async (t) => {
+    const s = await scenario(t);
+    s.link.intercept(({ path }) => (path.includes("/secrets?") ? forbidden : undefined));
+    for (const n of [1, 2]) await s.set.apply(version(n), { history: 1 });
+    t.expect(await secretsOf(s)).toHaveLength(1);
+    await s.set.delete();
+    t.expect(await secretsOf(s)).toEqual([]);
+  });
+
   it("does not keep the set's own Namespace alive", async (t) => {
     const { cluster, namespace, admin } = await scenario(t);
     const set = cluster.objectSet("shop", { namespace: `${namespace}-own` });
