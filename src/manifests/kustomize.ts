@@ -33,7 +33,10 @@ export async function readKustomization(
 ): Promise<KubeObject[]> {
   const names = await withFileErrors(folder, signal, () => readdir(folder));
   if (!kustomizationNames.some((name) => names.includes(name))) {
-    throw inputError(folder, "the folder has no kustomization.yaml; read plain files with -f");
+    const advice = names.includes("Chart.yaml")
+      ? "give a Helm chart with --chart"
+      : "read plain files with -f";
+    throw inputError(folder, `the folder has no kustomization.yaml; ${advice}`);
   }
   for (const [program, verb] of builders) {
     // An absolute path can be taken for neither a flag nor a repository's address.

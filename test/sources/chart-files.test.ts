@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { Header, type HeaderData } from "tar/header";
 import { describe, expect, it } from "vitest";
-import { chart, readManifests, type ChartOptions } from "../../src/index.js";
+import { chart, readKustomization, readManifests, type ChartOptions } from "../../src/index.js";
 import { packCharts, scratchFolder } from "../support/chart-repository.js";
 import { chartYaml, writeChart } from "../support/charts.js";
 
@@ -158,6 +158,7 @@ describe("the wrong flag", () => {
         await expect(readManifests(path, { recursive })).rejects.toThrow(/with --chart/);
       }
     }
+    await expect(readKustomization(folder)).rejects.toThrow(/with --chart/);
   });
 
   it("is named for manifests that are read as a chart", async () => {
