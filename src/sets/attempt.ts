@@ -7,6 +7,7 @@ import { refuseHeld } from "../apply/plan/skip-annotation.js";
 import type { Run } from "../apply/run.js";
 import { awaitSteps } from "../apply/wait/await-steps.js";
 import { applySteps, type ApplyContext } from "../apply/write/apply-steps.js";
+import { replaceStuckPods } from "../apply/write/stuck-pods.js";
 import { KeelsonError, withAddedLine } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import type { ObjectRef } from "../objects/identity.js";
@@ -87,13 +88,14 @@ export async function attempt(
     add(applied);
     add(emitChanges(run, leftOutEntriesOf(plan)));
     refuseHeld(applied.entries);
+    if (writer.isRollingBack) await replaceStuckPods(run, applied.steps);
     if (policy.wait !== false) {
       // A wait may be long, and is the likeliest time to be killed.
       if (needsLock && !run.nonBlocking) await lock.save();
       reached = "wait";
       const health = await awaitSteps(context, applied);
       if (builder.recordHealth(health.entries)) mustSave = true;
-      add(hooks.isDue("post-") ? withWaitingHooks(run, health) : health);
+      add(hooks.isDue("post-install") ? withWaitingHooks(run, health) : health);
     }
     if (hooks.isDue("post-")) add(await hooks.run("post-"));
     reached = "prune";
@@ -169,7 +171,7 @@ async function afterHooks(
 function withWaitingHooks(run: Run, { entries, error }: Changes): Changes {
   if (!error?.retryable || run.nonBlocking) return { entries, error };
   const advice =
-    "The last hooks wait for health. If the chart needs them to become healthy, apply it once with --no-wait";
+    "The post-install hooks wait for health. If the chart needs them first, apply it once with --no-wait";
   return { entries, error: withAddedLine(error, advice) };
 }
 

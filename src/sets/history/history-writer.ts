@@ -72,6 +72,11 @@ export class HistoryWriter {
     return isLocked;
   }
 
+  get isRollingBack(): boolean {
+    const record = currentOf(this.history);
+    return record?.rollbackOf !== undefined && isUnfinished(record);
+  }
+
   announce(): void {
     const record = currentOf(this.history);
     if (!record || !isUnfinished(record) || (record.isUnstored && !this.history?.limit)) return;

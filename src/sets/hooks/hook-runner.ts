@@ -44,7 +44,7 @@ export class HookRunner {
   }
 
   /** Whether the next event that is due starts with `prefix`. */
-  isDue(prefix: "pre-" | "post-" | "test"): boolean {
+  isDue(prefix: "pre-" | "post-" | HookEvent): boolean {
     return !!this.#progress?.events[0]?.startsWith(prefix);
   }
 

@@ -17,7 +17,7 @@ import { skipped } from "../../apply/plan/skip-annotation.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
-import { isNamespace } from "../../objects/kinds.js";
+import { isCrd, isNamespace } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { refsOf, type Member, type Members } from "../inventory/inventory.js";
 import type { ApplyOptions } from "../options.js";
@@ -171,7 +171,9 @@ function markedToKeep(set: SetIdentity, members: readonly Member[]): Guard<Membe
       ...(annotations && { annotations }),
       ...(ownerReferences.length < owners.length && { ownerReferences }),
     };
-    return { ...releaseToKeep, patch: Object.keys(patch).length > 0 ? patch : undefined };
+    const why = isCrd(live) &&
+      !isMarkedKeep(live) && { message: "a chart's CRDs are never deleted" };
+    return { ...releaseToKeep, ...why, patch: Object.keys(patch).length > 0 ? patch : undefined };
   };
 }
 

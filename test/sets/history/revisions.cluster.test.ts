@@ -220,6 +220,22 @@ describe.concurrent("a rollback", () => {
     );
   });
 
+  it("replaces the Pod that holds up a StatefulSet, and no other", async (t) => {
+    const { set, live } = await scenario(t);
+    const db = (pod) => [
+      { ...deployment("db", { spec: { replicas: 2 }, ...pod }), kind: "StatefulSet" },
+    ];
+    await set.apply(db());
+    const { uid } = (await live("Pod", "db-0")).metadata;
+    await set.apply(db({ fail: "crash-loop" }), { wait: false });
+    await eventually(async () =>
+      t.expect((await live("Pod", "db-1")).status.containerStatuses[0].restartCount).toBe(3),
+    );
+    await set.rollback();
+    t.expect((await live("Pod", "db-1")).metadata.annotations).toBeUndefined();
+    t.expect((await live("Pod", "db-0")).metadata.uid).toBe(uid);
+  });
+
   it("is finished, and not turned round, by the next one", async (t) => {
     const { set, link, live } = await scenario(t);
     await set.apply(version(1));
