@@ -150,9 +150,7 @@ describe.concurrent("a chart", () => {
       (await failure(cluster.objectSet("other", { namespace }).apply(shop))).message,
     ).toContain("--adopt");
     t.expect(outcomes(await set.apply(shop))).toEqual({ "ConfigMap/kept": "adopted" });
-    t.expect((await live("ConfigMap", "kept")).metadata.annotations).toEqual({
-      "helm.sh/resource-policy": "keep",
-    });
+    t.expect((await live("ConfigMap", "kept")).metadata.labels["keelson.dev/name"]).toBe("shop");
   });
 
   it("is not applied where its render cannot be stored", async (t) => {
