@@ -100,6 +100,15 @@ it("shows what a run still awaits, within a height", () => {
   expect(textOf(progress.details(2, "a"))).toBe("deployment.apps/b: 0 of 1 ready\nand 3 more\n");
 });
 
+it("shows hooks apart from the members that a run has applied", () => {
+  const progress = new RunProgress();
+  progress.record({ type: "phase", phase: "apply", total: 3 });
+  progress.record({ type: "change", entry: { ...web, action: "created", hook: "pre-install" } });
+  expect(progress.headline).toBe("Running the pre-install hooks");
+  progress.record({ type: "change", entry: { ...web, name: "api", action: "created" } });
+  expect(progress.headline).toBe("Applying 3 objects: 1 done");
+});
+
 it("shows a message of several lines as one line of progress", () => {
   const progress = new RunProgress();
   const entry = { ...web, status: "InProgress", message: "it failed:\n  one\nand two" };

@@ -19,6 +19,8 @@ export class RunProgress {
   #phase: Phase | undefined;
   #total = 0;
   #waitingFor: string | undefined;
+  /** The event whose hooks are running. */
+  #hookEvent: string | undefined;
   readonly #done = new Set<string>();
   readonly #awaited = new Map<string, HealthEntry>();
 
@@ -28,11 +30,13 @@ export class RunProgress {
     if (event.type === "phase") {
       this.#phase = event.phase;
       this.#total = event.total;
+      this.#hookEvent = undefined;
       this.#done.clear();
       this.#awaited.clear();
     } else if (event.type === "change") {
       this.#awaited.delete(idOf(event.entry));
-      if (this.#phase !== "wait" && event.entry.action !== "unchanged") {
+      this.#hookEvent = event.entry.hook;
+      if (this.#phase !== "wait" && !this.#hookEvent && event.entry.action !== "unchanged") {
         this.#done.add(idOf(event.entry));
       }
     } else if (event.type === "health") {
@@ -52,6 +56,7 @@ export class RunProgress {
 
   /** `Waiting for 12 objects: 9 healthy`. */
   get headline(): string {
+    if (this.#hookEvent) return `Running the ${this.#hookEvent} hooks`;
     if (this.#phase === undefined) return "Reading the cluster";
     const [doing, done] = verbs[this.#phase];
     const reached = Math.min(this.#done.size, this.#total);
