@@ -2,9 +2,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
+import { delimiter } from "node:path";
 import { styleText } from "node:util";
 import { connect, readManifests } from "keelson";
 import { startSandbox } from "keelson/testing";
+import { cachedPrograms } from "../dist/sandbox/program-cache.js";
+import { findConda, fromCondaForge } from "../dist/sandbox/programs.js";
+import { findOnPath } from "../dist/sources/renderer/find-program.js";
 
 const heading = (text) => console.log(`\n${styleText("bold", `# ${text}`)}`);
 
@@ -41,6 +45,36 @@ async function commandLineTour(sandbox) {
   heading("Delete the set, data and all");
   await keelson(sandbox, "delete shop --yes --delete-data");
   await cluster.close();
+}
+
+/** Whether helm is on PATH, or could be put there in the way that the sandbox gets its programs. */
+async function provideHelm() {
+  if (findOnPath("helm")) return true;
+  const conda = findConda();
+  if (!conda) return false;
+  const wanted = { packages: ["kubernetes-helm>=4"], programs: ["helm"] };
+  const install = fromCondaForge(conda, wanted, { onProgress: console.log });
+  process.env.PATH += delimiter + (await cachedPrograms("helm", install));
+  return true;
+}
+
+async function chartTour(sandbox) {
+  heading("Install a Helm chart, with its migration hook, and run its test");
+  if (!(await provideHelm())) {
+    console.log("This part needs helm on PATH: see https://helm.sh/docs/intro/install/");
+    return;
+  }
+  await keelson(sandbox, "apply blog --chart examples/blog");
+  await keelson(sandbox, "test blog");
+
+  heading("Apply it again. Nothing is rendered or written, and no hook runs");
+  await keelson(sandbox, "apply blog --chart examples/blog");
+
+  heading("Upgrade it, regret that, and roll back. A rollback needs no chart");
+  await keelson(sandbox, "apply blog --chart examples/blog --set tag=2.0");
+  await keelson(sandbox, "diff blog --revision 1", 1);
+  await keelson(sandbox, "rollback blog");
+  await keelson(sandbox, "history blog");
 }
 
 async function controllerTour(hubSandbox, edgeSandbox) {
@@ -81,6 +115,7 @@ heading("Start a local Kubernetes control plane");
 const sandboxes = [await startSandbox({ onProgress: console.log })];
 try {
   await commandLineTour(sandboxes[0]);
+  await chartTour(sandboxes[0]);
   heading("Start a second one");
   sandboxes.push(await startSandbox({ onProgress: console.log }));
   await controllerTour(...sandboxes);

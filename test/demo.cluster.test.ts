@@ -7,6 +7,9 @@ it("runs the demo, which prints what the README shows", { timeout: 180_000 }, as
   const env = { ...process.env, FORCE_COLOR: undefined };
   const { stdout } = await promisify(execFile)(process.execPath, ["scripts/demo.js"], { env });
   expect(stdout).toMatch(/Back at 3 replicas after \d+ ms/);
+  expect(stdout).toMatch(
+    /keelson rollback blog\n.*deployment.apps\/blog configured\n.*\n3 .* Healthy/s,
+  );
 
   const [, shown] = /```console\n(.*?)```/s.exec(await readFile("README.md", "utf8"));
   const timeless = (text) => text.replace(/\d{4}-\d\d-\d\dT[\d:]+Z/g, "TIME");
