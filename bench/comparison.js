@@ -4,9 +4,11 @@ import { tools } from "./tools.js";
 
 /**
  * Takes each tool through the cases, in order, on a fresh sandbox; one result for each round-trip
- * time. Tools take turns, so that a slow spell of the machine falls on all of them.
+ * time. Tools take turns, so that a slow spell of the machine falls on all of them. Speeds are
+ * given against the tool `baseline`.
  */
 export async function compare(title, cases, options) {
+  const { controllerManager } = options;
   const results = [];
   for (const rtt of options.rtt) {
     const heading = `${title}, ${rtt === 0 ? "loopback" : `${rtt} ms round trip`}`;
@@ -14,7 +16,11 @@ export async function compare(title, cases, options) {
     for (let run = 1; run <= options.runs; run++) {
       for (const tool of options.tools) {
         console.error(`${heading}: ${tool}, run ${run} of ${options.runs}`);
-        samples.push(...(await withTestbed({ rtt }, (testbed) => runCases(tool, cases, testbed))));
+        samples.push(
+          ...(await withTestbed({ rtt, controllerManager }, (testbed) =>
+            runCases(tool, cases, testbed),
+          )),
+        );
       }
     }
     results.push(summarise(heading, cases, options, samples));
@@ -43,6 +49,7 @@ async function runCases(tool, cases, { kubeconfig, time }) {
 }
 
 function summarise(title, cases, options, samples) {
+  const { baseline = "kubectl" } = options;
   const figure = (tool, name, field) => {
     const own = samples.filter((sample) => sample.tool === tool && sample.name === name);
     return own.length === options.runs ? median(own.map((sample) => sample[field])) : NaN;
@@ -55,8 +62,10 @@ function summarise(title, cases, options, samples) {
         Case: name,
         Tool: tool,
         Seconds: isNaN(seconds) ? "failed" : seconds.toFixed(2),
-        "Speed against kubectl": show(figure("kubectl", name, "seconds") / seconds, 1, "×"),
-        "Time against the floor": show(seconds / figure("floor", name, "seconds"), 2, "×"),
+        [`Speed against ${baseline}`]: show(figure(baseline, name, "seconds") / seconds, 1, "×"),
+        ...(options.tools.includes("floor") && {
+          "Time against the floor": show(seconds / figure("floor", name, "seconds"), 2, "×"),
+        }),
         Requests: show(figure(tool, name, "requests"), 0),
         "Peak MB": show(figure(tool, name, "megabytes"), 0),
       };

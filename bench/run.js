@@ -29,9 +29,10 @@ const list = (flags, description, parse, initial) =>
 
 const command = new Command("npm run bench --")
   .addArgument(
-    new Argument("[scenario...]", "default: apply and startup, or folder with --folder").choices(
-      scenarios,
-    ),
+    new Argument(
+      "[scenario...]",
+      "default: apply and startup; folder with --folder; chart with --chart",
+    ).choices(scenarios),
   )
   .option("--runs <n>", "how many runs to take the median of", atLeast(1), 5)
   .addOption(list("--objects <n,...>", "sizes of the generated workload", atLeast(10), [1000]))
@@ -44,11 +45,13 @@ const command = new Command("npm run bench --")
   .option("--kills <n>", "how many runs the model scenario kills", atLeast(1), 1000)
   .option("--seed <n>", "the first seed of the model scenario", atLeast(0), 1)
   .option("--folder <dir>", "manifests for the folder scenario, read recursively")
-  .option("--chart <file>", "draw the wall times as an SVG")
+  .option("--chart <path>", "the Helm chart for the chart scenario")
+  .option("--set <key=value>", "the changed value of the chart scenario")
+  .option("--svg <file>", "draw the wall times as an SVG")
   .parse();
 
 const options = command.opts();
-const usual = options.folder ? ["folder"] : ["apply", "startup"];
+const usual = options.folder ? ["folder"] : options.chart ? ["chart"] : ["apply", "startup"];
 const scratch = await Workspace.create(join(tmpdir(), "keelson-bench-"));
 try {
   const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}`;
@@ -61,7 +64,7 @@ try {
       results.push(result);
     }
   }
-  if (options.chart) await writeFile(options.chart, chart(results));
+  if (options.svg) await writeFile(options.svg, chart(results));
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;

@@ -7,9 +7,10 @@ export const keelson = script("../dist/bin/keelson.js");
 
 /** How each tool applies an input without waiting for health. */
 export const tools = {
-  keelson: ({ path, recursive }, kubeconfig) => [
+  keelson: ({ path, recursive, chart, chartFlags = [] }, kubeconfig) => [
     ...keelson,
-    ...["apply", "bench", "-f", path, ...(recursive ? ["-R"] : [])],
+    ...["apply", "bench", ...(path ? ["-f", path] : ["--chart", chart]), ...chartFlags],
+    ...(recursive ? ["-R"] : []),
     ...["--no-wait", "--kubeconfig", kubeconfig, "-n", "default"],
   ],
   kubectl: async ({ path, recursive }, kubeconfig) => [
@@ -17,9 +18,10 @@ export const tools = {
     ...["apply", "--server-side", "-f", path, ...(recursive ? ["-R"] : [])],
     ...["--kubeconfig", kubeconfig],
   ],
-  helm: async ({ chart }, kubeconfig) => [
+  helm: async ({ chart, chartFlags = [] }, kubeconfig) => [
     await program("helm"),
-    ...["upgrade", "--install", "bench", chart, "--kubeconfig", kubeconfig, "-n", "default"],
+    ...["upgrade", "--install", "bench", chart, ...chartFlags],
+    ...["--kubeconfig", kubeconfig, "-n", "default"],
   ],
   floor: ({ path, changed }, kubeconfig) => [
     ...script("floor.js"),
