@@ -25,6 +25,12 @@ it.concurrent("deploys a cdk8s chart, and prunes what leaves it", async ({ expec
   );
 });
 
+it.concurrent("deploys a chart, tests it, and reads its history", async ({ expect }) => {
+  expect(await outputOf("chart", await freshNamespace(), "2.0")).toBe(
+    "1 blog 1.0.0 Healthy deploy 2.0\nvalues: { tag: '2.0' }\n",
+  );
+});
+
 it.concurrent("waits by a CEL check", async ({ expect }) => {
   const output = await outputOf("cel-check", await freshNamespace());
   expect(output).toMatch(/^Deployment\S+ Current .*current expression is true/m);

@@ -8,6 +8,7 @@ it("shows no TypeScript but the examples, as they are", () => {
   const examples = [
     "deploy",
     "cdk8s",
+    "chart",
     "typed-edit",
     "custom-resource",
     "cel-check",
