@@ -6,9 +6,10 @@ import { hasCode, KeelsonError, messageOf } from "../objects/errors.js";
 import type { KubeObject, ObjectHead } from "../objects/kube-object.js";
 import { ArtifactStore } from "../oci/artifact-store.js";
 import { Informer } from "../runtime/informer.js";
-import { sourceObjectOf } from "../sources/source-kinds.js";
-import type { SourceContext, SourceSpec } from "../sources/source.js";
-import { manifestKind, type Manifest } from "./manifest/manifest-schema.js";
+import { historyLabel } from "../sets/history/revision-secrets.js";
+import { inputObjectsOf } from "../sources/source-version.js";
+import type { SourceContext } from "../sources/source.js";
+import { manifestKind, type Manifest, type ManifestTemplate } from "./manifest/manifest-schema.js";
 import { EventRecorder } from "./status/events.js";
 
 export interface Hub {
@@ -40,10 +41,11 @@ export async function openHub(
     ...base,
     events: new EventRecorder(client, "keelson", onError),
     manifests: new Informer<Manifest>(client, manifestKind, { transform: trimMetadata, onError }),
-    // Inventories change with every run, and are never a source.
+    // Inventories and history change with every run, and are never a source.
     secrets: new Informer<KubeObject>(client, "Secret", {
       ...headsOnly,
       fieldSelector: "type!=keelson.dev/inventory",
+      labelSelector: `!${historyLabel}`,
     }),
     configMaps: new Informer<KubeObject>(client, "ConfigMap", headsOnly),
     artifacts: new ArtifactStore(),
@@ -58,14 +60,15 @@ export function sourceAccess(hub: Hub, { metadata }: ObjectHead): SourceContext[
   return { client: cluster.client, namespace: metadata.namespace ?? "", artifacts };
 }
 
-/** The cached metadata of the ConfigMap or Secret that holds a source's files. */
-export function cachedSource(
+/** The cached metadata of each ConfigMap or Secret that holds a spec's files or values. */
+export function cachedInputs(
   hub: Hub,
-  spec: SourceSpec | undefined,
+  spec: ManifestTemplate | undefined,
   namespace: string | undefined,
-): ObjectHead | undefined {
-  const ref = sourceObjectOf(spec, namespace);
-  return ref && (ref.kind === "Secret" ? hub.secrets : hub.configMaps).get(ref);
+): (ObjectHead | undefined)[] {
+  return inputObjectsOf(spec, namespace).map((ref) =>
+    (ref.kind === "Secret" ? hub.secrets : hub.configMaps).get(ref),
+  );
 }
 
 /** An informer would wait for ever, so a missing CRD or permission is checked for first. */

@@ -36,8 +36,21 @@ export interface ReconcileHooks {
   revisions?: {
     trusts(digest: string): boolean;
     /** Awaited before a revision is stored. */
-    record(digest: string): Promise<void>;
+    record(digest: string, revision: RevisionToStore): Promise<void>;
   };
+  /** The input is a return to an earlier one, and is applied as a rollback to it would be. */
+  isRollback?: boolean;
+  /** As `Chart.tenant`, for patches. */
+  tenant?: string;
+}
+
+/** @internal */
+export interface RevisionToStore {
+  revision: number;
+  /** The numbers of the revisions before it, oldest first. */
+  earlier: number[];
+  /** Whether later runs cannot do without it. */
+  hasHooks: boolean;
 }
 
 /** How a set is applied or planned. */

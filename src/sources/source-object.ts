@@ -28,6 +28,7 @@ export async function getRequired<K extends SourceObject["kind"]>(
 export function storedIn(field: string, { kind, name }: SourceObject): Omit<Source, "load"> {
   const specForCopy = (name: string): SourceSpec => ({ [field]: { name } });
   return {
+    title: { name: `${kind}/${name}` },
     reads: [{ kind, name }],
     object: { kind, name, specForCopy },
     async resolve(context) {

@@ -32,6 +32,8 @@ export interface SourceFlag {
 }
 
 export interface Source {
+  /** For a Manifest's status and history. A chart that is loaded tells its exact version. */
+  title?: SourceTitle;
   /** The ConfigMaps and Secrets to watch for changes. */
   reads?: SourceObject[];
   /** The one of `reads` that holds the files, and the spec that names a copy of it instead. */
@@ -44,6 +46,12 @@ export interface Source {
   resolve?(context: SourceContext): Promise<Pin>;
   /** Reads all objects or throws. A polled source loads `knownRevision`, if one is given. */
   load(context: SourceContext, knownRevision?: string): Promise<Content>;
+}
+
+/** What a person would call a source. */
+export interface SourceTitle {
+  name: string;
+  version?: string;
 }
 
 /** A ConfigMap or Secret in the namespace of the Manifest or Fleet. */

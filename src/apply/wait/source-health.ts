@@ -11,8 +11,8 @@ import type { Health } from "../../objects/health.js";
 import { refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { fleetLabel, isFleet, isManifest, revisionLabel } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { sourceObjectOf, sourceOf } from "../../sources/source-kinds.js";
-import { copyNameOf, observedSourceOf } from "../../sources/source-version.js";
+import { sourceOf } from "../../sources/source-kinds.js";
+import { copyNameOf, inputObjectsOf, observedSourceOf } from "../../sources/source-version.js";
 import type { Source, SourceSpec } from "../../sources/source.js";
 import { getLive, selectorOf } from "../live/live-state.js";
 import type { Run } from "../run.js";
@@ -63,10 +63,11 @@ export class SourceHealth {
   async behind(live: KubeObject): Promise<Health | undefined> {
     const template = isFleet(live) ? fieldAt(live, "spec", "template") : live.spec;
     const spec = fieldAt<SourceSpec>(template, "source");
-    const source = sourceObjectOf(spec, live.metadata.namespace);
-    const named = source ? subjectOf(source) : "its source";
+    const inputs = inputObjectsOf(template, live.metadata.namespace);
+    const named = [...new Set(inputs.map(subjectOf))].join(" or ") || "its source";
     try {
-      if (await this.#hasRead(live, source)) return await this.#movedTag(live, sourceOf(spec));
+      if (await this.#hasRead(live, template, inputs))
+        return await this.#movedTag(live, sourceOf(spec));
     } catch (error) {
       throwIfAborted(this.#run.signal);
       if (!(error instanceof KeelsonError)) throw error;
@@ -79,12 +80,15 @@ export class SourceHealth {
     return { status: "InProgress", message };
   }
 
-  async #hasRead(live: KubeObject, source: ObjectRef | undefined): Promise<boolean> {
-    if (isFleet(live)) return !source || this.#hasCopied(live, source);
+  async #hasRead(live: KubeObject, template: unknown, inputs: ObjectRef[]): Promise<boolean> {
+    const [source] = inputs;
+    // Without `valuesFrom`, a Fleet has no `observedSource`.
+    if (isFleet(live) && !fieldAt(template, "valuesFrom"))
+      return !source || this.#hasCopied(live, source);
     // A suspended Manifest reports on each generation without reading its source.
     if (!source && !isSuspended(live)) return true;
-    const head = source && (await getLive(this.#run, source, true));
-    return textAt(live, "status", "observedSource") === observedSourceOf(live.spec, head);
+    const heads = await Promise.all(inputs.map((ref) => getLive(this.#run, ref, true)));
+    return textAt(live, "status", "observedSource") === observedSourceOf(template, heads);
   }
 
   /** A Fleet rolls out an immutable copy of its source, named after the revision. */

@@ -3,11 +3,13 @@
 import { z } from "zod";
 import { digestOfJson } from "../../objects/digest.js";
 import { KeelsonError } from "../../objects/errors.js";
+import { fieldAt } from "../../objects/field-path.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Hub } from "../hub.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
-import { annotatedClusterUid } from "../reconciler/cluster-identity.js";
+import { annotatedClusterUid, clusterUidAnnotation } from "../reconciler/cluster-identity.js";
+import { newestRecordedIn, storedRevisionsAnnotation } from "../reconciler/recorded-revisions.js";
 import { fleetStatusSchema, type Fleet } from "./fleet-schema.js";
 import { clusterOf } from "./manifests.js";
 import { isStored, revisionOf, storedMetadata } from "./ownership.js";
@@ -29,6 +31,8 @@ const checkpointSchema = z.object({
   clusters: z.record(z.string(), z.string().nullable()),
   /** The UID of the cluster behind each kubeconfig Secret, for when its Manifest is recreated. */
   clusterUids: z.record(z.string(), z.string()).optional(),
+  /** Likewise the newest renders on each cluster, which a Manifest would otherwise make anew. */
+  storedRevisions: z.record(z.string(), z.string()).optional(),
 });
 const storedSchema = checkpointSchema.extend({ savedAt: z.string() });
 
@@ -63,29 +67,45 @@ export function nextCheckpoint(
     const digest = known.revisions.find((it) => it.id === id)?.digest ?? before?.digests[id];
     return digest ? [[id, digest] as const] : [];
   });
+  const storedRevisions = byCluster(before?.storedRevisions, known.manifests, newestRecordedIn);
   return {
     targetNamespace: spec.template.targetNamespace,
     status,
     digests: Object.fromEntries(digests),
-    clusterUids: withClusterUids(before?.clusterUids, known.manifests),
+    clusterUids: byCluster(before?.clusterUids, known.manifests, annotatedClusterUid),
+    ...(Object.keys(storedRevisions).length > 0 && { storedRevisions }),
     clusters: Object.fromEntries(Object.entries(clusters).sort(([a], [b]) => (a < b ? -1 : 1))),
   };
 }
 
-/** Keeps the UIDs of the last departed clusters too. */
-function withClusterUids(
-  before: Checkpoint["clusterUids"] = {},
+/** Keeps the values of the last departed clusters too. */
+function byCluster(
+  before: Record<string, string> = {},
   manifests: readonly Manifest[],
-): Checkpoint["clusterUids"] {
-  const uids = new Map(Object.entries(before));
+  valueOf: (manifest: Manifest) => string | undefined,
+): Record<string, string> {
+  const values = new Map(Object.entries(before));
   for (const manifest of manifests) {
-    const uid = annotatedClusterUid(manifest);
-    if (uid) uids.set(clusterOf(manifest), uid);
+    const value = valueOf(manifest);
+    if (value) values.set(clusterOf(manifest), value);
   }
   const present = new Set(manifests.map(clusterOf));
-  const departed = [...uids.keys()].filter((name) => !present.has(name));
-  for (const name of departed.slice(0, -mostDeparted)) uids.delete(name);
-  return Object.fromEntries(uids);
+  const departed = [...values.keys()].filter((name) => !present.has(name));
+  for (const name of departed.slice(0, -mostDeparted)) values.delete(name);
+  return Object.fromEntries(values);
+}
+
+/** What a recreated Manifest must remember. A recreated kubeconfig may lead to another cluster. */
+export function annotationsIn(
+  checkpoint: Checkpoint | undefined,
+  cluster: string,
+): Record<string, string> {
+  const uid = fieldAt<string>(checkpoint, "clusterUids", cluster);
+  const revisions = fieldAt<string>(checkpoint, "storedRevisions", cluster);
+  return {
+    ...(uid && { [clusterUidAnnotation]: uid }),
+    ...(revisions && { [storedRevisionsAnnotation]: revisions }),
+  };
 }
 
 interface CachedCheckpoint {

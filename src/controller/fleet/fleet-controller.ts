@@ -11,10 +11,12 @@ import { Informer, type ObjectChange } from "../../runtime/informer.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
 import type { Requeue } from "../../runtime/work-queue.js";
 import { sourceObjectOf } from "../../sources/source-kinds.js";
+import { inputObjectsOf } from "../../sources/source-version.js";
 import type { Hub } from "../hub.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
 import { annotatedClusterUid } from "../reconciler/cluster-identity.js";
 import { finalizerOf } from "../reconciler/managed-by.js";
+import { newestRecordedIn } from "../reconciler/recorded-revisions.js";
 import { reconcileAtAnnotation } from "../status/status.js";
 import { CheckpointStore } from "./checkpoint.js";
 import { allowAnnotation } from "./departures.js";
@@ -141,9 +143,9 @@ function watchRelated(
     for (const object of [change.before, change.after]) {
       if (!object) continue;
       for (const fleet of byNamespace.list(object.metadata.namespace)) {
-        const source = sourceObjectOf(fleet.spec.template.source);
+        const inputs = inputObjectsOf(fleet.spec.template);
         const affects =
-          (source?.kind === kind && source.name === object.metadata.name) ||
+          inputs.some((it) => it.kind === kind && it.name === object.metadata.name) ||
           (kind === "Secret" && selects(fleet.spec.clusters, object)) ||
           fleetKeyOf(object) === keyOf(fleet) ||
           // A restored Fleet also waits for the Secrets of clusters that it no longer selects.
@@ -168,7 +170,10 @@ function trimFleet({ apiVersion, kind, metadata, spec, status }: Fleet): Fleet {
     apiVersion,
     kind,
     metadata: { ...metadata, annotations: Object.fromEntries(annotations), managedFields: [] },
-    spec: { ...spec, template: { ...spec.template, source } },
+    spec: {
+      ...spec,
+      template: { ...spec.template, source, values: undefined, patches: undefined },
+    },
     status: { revision: status?.revision },
   };
 }
@@ -184,7 +189,11 @@ function triggersOf({ metadata }: Fleet): unknown[] {
 function summaryOf(manifest: Manifest): unknown[] {
   const { generation, labels } = manifest.metadata;
   const hasApplied = manifest.status?.revision !== undefined;
-  const identities = [fleetUidOf(manifest), annotatedClusterUid(manifest)];
+  const identities = [
+    fleetUidOf(manifest),
+    annotatedClusterUid(manifest),
+    newestRecordedIn(manifest),
+  ];
   const health = [healthOfManifest(manifest), isHeld(manifest), reasonOf(manifest)];
   return [generation, identities, labels, hasApplied, health];
 }

@@ -85,7 +85,8 @@ async function advance(scope: FleetScope, stores: FleetStores): Promise<number> 
     await stores.checkpoints.save(scope.fleet, next, signal);
     await write.annotateCheckpoint();
   };
-  const counts = countsOf(snapshot, plan?.states);
+  const { observedSource } = revisions;
+  const seen = { ...countsOf(snapshot, plan?.states), ...(!suspend && { observedSource }) };
   const sourceError = {
     state: "Error",
     reason: "SourceUnavailable",
@@ -98,7 +99,7 @@ async function advance(scope: FleetScope, stores: FleetStores): Promise<number> 
     const held = hold && ({ state: "Warning", ...hold, stalled: true } as const);
     const reported = conditionFields(fleet, suspend ? suspended : (held ?? sourceError));
     const rollout = { fleetUID: fleet.metadata.uid, soakingSince: undefined, departures: status };
-    await write.status({ ...counts, ...reported, ...handledFields(fleet), rollout });
+    await write.status({ ...seen, ...reported, ...handledFields(fleet), rollout });
     await save({ ...checkpoint?.clusters, ...revisionsHeldBy(scope.ownedManifests()) });
     await syncOwnerReferences(scope);
     return checkAt;
@@ -109,7 +110,7 @@ async function advance(scope: FleetScope, stores: FleetStores): Promise<number> 
     ? sourceError
     : summarizeRollout(fleet, plan, progress.rollout?.rejection);
   const reported = conditionFields(fleet, withDepartures(summary, departures));
-  const status = { ...counts, ...progress, ...reported, ...handledFields(fleet) };
+  const status = { ...seen, ...progress, ...reported, ...handledFields(fleet) };
   const targets = snapshot.clusters.map(
     ({ cluster }, at) => [cluster.name, plan.decision.targets[at] ?? null] as const,
   );
@@ -120,7 +121,7 @@ async function advance(scope: FleetScope, stores: FleetStores): Promise<number> 
   if (scope.fleet === fleet && plan.writes.length + deletions > 0) await write.checkUnchanged();
   if (storesFirst || plan.writes.length > 0) await save(clusters);
   await runAll([
-    ...plan.writes.map((it) => () => write.manifest(it, checkpoint?.clusterUids)),
+    ...plan.writes.map((it) => () => write.manifest(it, checkpoint)),
     ...plan.unlabelled.map((manifest) => () => write.labelSelected(manifest)),
     ...[...snapshot.deleting, ...departures.waiting].map((it) => () => write.safeguard(it)),
     ...departures.due.map((manifest) => () => write.deleteManifest(manifest)),

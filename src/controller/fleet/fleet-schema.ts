@@ -5,8 +5,18 @@ import { durationPattern, longestDurationText } from "../../objects/duration.js"
 import { dnsLabelPattern, longestLabel } from "../../objects/identity.js";
 import { keelsonApiVersion } from "../../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
-import { conditionsSchema, definitionOf } from "../manifest/manifest-crd.js";
-import { immutable, manifestTemplateSchema, rules } from "../manifest/manifest-schema.js";
+import {
+  conditionsSchema,
+  definitionOf,
+  sourceColumns,
+  sourceStatusSchema,
+} from "../manifest/manifest-crd.js";
+import {
+  immutable,
+  manifestTemplateSchema,
+  rules,
+  valuesNeedChart,
+} from "../manifest/manifest-schema.js";
 import { states } from "../status/status.js";
 
 export const fleetKind = { apiVersion: keelsonApiVersion, kind: "Fleet" } as const;
@@ -69,7 +79,7 @@ export const fleetSpecSchema = z.object({
   ),
   template: manifestTemplateSchema.meta({
     description: "A Manifest's spec, without cluster and setName.",
-    ...rules(immutable("targetNamespace")),
+    ...rules(immutable("targetNamespace"), valuesNeedChart),
   }),
   rollout: rolloutSchema.default(rolloutSchema.parse({})),
   departure: z
@@ -121,6 +131,10 @@ export const fleetStatusSchema = z
     state: z.enum(states),
     observedGeneration: z.int().default(-1).describe("The generation that this status is about."),
     revision: revisionSchema.describe("The newest template, with its source pinned."),
+    source: sourceStatusSchema.describe("The newest revision's source, in its own terms."),
+    observedSource: z
+      .string()
+      .describe("Opaque. Stands for the version of valuesFrom that this status is about."),
     lastGoodRevision: revisionSchema.describe("The last revision that passed every wave."),
     rollout: progressSchema.describe("Opaque: what the controller needs to resume the rollout."),
     wave: z.string().describe("The current wave and the number of waves, as in 2/3."),
@@ -166,6 +180,7 @@ export function fleetCrd(): KubeObject {
     { name: "Failed", type: "integer", jsonPath: ".status.failed" },
     { name: "Unreachable", type: "integer", jsonPath: ".status.unreachable" },
     { name: "Waiting", type: "integer", jsonPath: ".status.waiting" },
+    ...sourceColumns,
     { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" },
     { name: "Last-Good", type: "string", jsonPath: ".status.lastGoodRevision", priority: 1 },
     { name: "Message", type: "string", jsonPath: `${ready}.message`, priority: 1 },

@@ -5,6 +5,7 @@ import { parseWaves, type ClusterState } from "../../fleet/waves.js";
 import { parseDuration } from "../../objects/duration.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Manifest, ManifestSpec, ManifestTemplate } from "../manifest/manifest-schema.js";
+import { rollbackTargetOf } from "../manifest/rollback-target.js";
 import { inheritsSet, planDepartures, type Departures } from "./departures.js";
 import type { Fleet } from "./fleet-schema.js";
 import { healthOfManifest, manifestNameOf, selectorLabelOf, specFor } from "./manifests.js";
@@ -31,6 +32,8 @@ export interface ManifestWrite {
   name: string;
   revision: string;
   spec: ManifestSpec;
+  /** A new value for the Manifest's annotation of that name. */
+  rollbackTarget?: string;
   /** Absent when it is to be created. */
   manifest?: Manifest;
 }
@@ -101,9 +104,15 @@ export function planManifests(
     if (isRolledBack && isDeepStrictEqual(variables, manifest?.spec.variables))
       spec.maxDeletes ??= "100%";
     const same = held === revision && isDeepStrictEqual(manifest?.spec, spec);
-    return same || manifest?.metadata.deletionTimestamp
-      ? undefined
-      : { name, revision, spec, manifest };
+    if (same || manifest?.metadata.deletionTimestamp) return undefined;
+    // A cluster that only catches up with the last good revision is upgraded to it.
+    const isOnTrial = [revision, held ?? given.get(cluster.name)].includes(progress.revision);
+    const good = progress.lastGood !== progress.revision && templates.get(progress.lastGood ?? "");
+    const target = isOnTrial && good && rollbackTargetOf(specFor(fleet, good, cluster));
+    // A new revision that changes only a setting, such as `interval`, rolls nothing back.
+    const isAlike = revision !== progress.lastGood && target === rollbackTargetOf(spec);
+    const rollbackTarget = target && !isAlike ? target : undefined;
+    return { name, revision, spec, rollbackTarget, manifest };
   };
   const current = clusters.map((it) => {
     const last = given.get(it.cluster.name);

@@ -2,6 +2,7 @@
 import type { ClusterState } from "../../fleet/waves.js";
 import { conditionOf } from "../../health/conditions.js";
 import { listOf } from "../../objects/phrases.js";
+import { sourceOf } from "../../sources/source-kinds.js";
 import type { Departures } from "./departures.js";
 import { wasRolledOut, type FleetSummary } from "./fleet-conditions.js";
 import type { Fleet, FleetStatus } from "./fleet-schema.js";
@@ -29,15 +30,19 @@ export function progressOf({ status = {} }: Fleet, revision: string, lastGood?: 
 /** The inverse of {@link progressOf}, with the wave. */
 export function progressFields(
   fleet: Fleet,
-  { newest, lastGood }: Revisions,
+  { newest, lastGood, problem }: Revisions,
   plan: RolloutPlan,
 ): FleetStatus {
   const { progress, wave, waves } = plan.decision;
   const good = progress.lastGood === newest?.id ? newest : lastGood;
   const earlier = fleet.status?.revision === newest?.id ? fleet.status?.rollout : undefined;
   const { openedWave, soakingSince, rejected } = progress;
+  const pinned = sourceOf(newest?.template.source);
+  // The name of a copy says less than that of its original.
+  const { title } = pinned.object ? sourceOf(fleet.spec.template.source) : pinned;
   return {
     revision: newest?.id,
+    ...(!problem && { source: title && { version: undefined, ...title } }),
     lastGoodRevision: good?.id,
     rollout: {
       fleetUID: fleet.metadata.uid,

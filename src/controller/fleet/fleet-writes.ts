@@ -3,16 +3,21 @@ import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { conditionOf } from "../../health/conditions.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
-import { fieldAt } from "../../objects/field-path.js";
+import { pointerOf } from "../../objects/field-path.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
 import type { Fields, ObjectHead } from "../../objects/kube-object.js";
 import { partialMergePatch } from "../../objects/merge-patch.js";
 import { keyOf } from "../../runtime/key.js";
 import type { Hub } from "../hub.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
-import { clusterUidAnnotation } from "../reconciler/cluster-identity.js";
+import { rollbackTargetAnnotation } from "../manifest/rollback-target.js";
 import { reconcileAtAnnotation } from "../status/status.js";
-import { checkpointAnnotation, checkpointNameOf, type Checkpoint } from "./checkpoint.js";
+import {
+  annotationsIn,
+  checkpointAnnotation,
+  checkpointNameOf,
+  type Checkpoint,
+} from "./checkpoint.js";
 import { fleetKind, type Fleet, type FleetStatus } from "./fleet-schema.js";
 import type { ManifestWrite } from "./fleet-snapshot.js";
 import {
@@ -71,16 +76,15 @@ export class FleetWrites {
   }
 
   async manifest(
-    { name, revision, spec, manifest }: ManifestWrite,
-    clusterUids: Checkpoint["clusterUids"],
+    { name, revision, spec, rollbackTarget, manifest }: ManifestWrite,
+    checkpoint: Checkpoint | undefined,
   ): Promise<void> {
     const { client } = this.#hub.cluster;
     const metadata = manifestMetadata(this.fleet, name, revision);
     const options = { metadataOnly: true, signal: this.#signal };
     if (!manifest) {
-      // A recreated kubeconfig Secret may lead to another cluster.
-      const uid = fieldAt<string>(clusterUids, spec.cluster?.secret ?? "");
-      if (uid) metadata.annotations = { [clusterUidAnnotation]: uid };
+      metadata.annotations = annotationsIn(checkpoint, spec.cluster?.secret ?? "");
+      if (rollbackTarget) metadata.annotations[rollbackTargetAnnotation] = rollbackTarget;
       return void (await client.create({ ...manifestKind, metadata, spec }, options));
     }
     const { resourceVersion, labels } = manifest.metadata;
@@ -88,6 +92,7 @@ export class FleetWrites {
     const patch = [
       { op: "replace", path: "/metadata/resourceVersion", value: resourceVersion },
       { op: "add", path: "/metadata/labels", value: { ...labels, ...metadata.labels } },
+      ...settingRollbackTarget(manifest, rollbackTarget),
       { op: "replace", path: "/spec", value: spec },
     ];
     await client
@@ -172,6 +177,16 @@ export class FleetWrites {
         if (!hasCode(error, "NotFound")) throw error;
       });
   }
+}
+
+/**
+ * The operations of a JSON patch, which cannot add to a map that is missing. A Manifest without
+ * annotations has never reached its cluster, and has nothing to roll back.
+ */
+function settingRollbackTarget({ metadata }: Manifest, value: string | undefined): Fields[] {
+  if (!value || Object.keys(metadata.annotations ?? {}).length === 0) return [];
+  const path = pointerOf(["metadata", "annotations", rollbackTargetAnnotation]);
+  return [{ op: "add", path, value }];
 }
 
 /** Runs every task, so that one failure blocks no other cluster. Throws a lost race last. */

@@ -38,9 +38,9 @@ export function fleetKeyOf({ metadata }: ObjectHead): string | undefined {
     : undefined;
 }
 
-/** Whether a Secret or ConfigMap holds a Fleet's revision, source copy or checkpoint. */
+/** Whether a Secret or ConfigMap holds a Fleet's revision, checkpoint, or copy of an input. */
 export function isStored(object: ObjectHead): boolean {
-  const pattern = /^[^.]+\.(revision|source|rollout)-[0-9a-f]{12}$/;
+  const pattern = /^[^.]+\.(revision|source|values-\d+|rollout)-[0-9a-f]{12}$/;
   return fleetKeyOf(object) !== undefined && pattern.test(object.metadata.name);
 }
 

@@ -6,9 +6,9 @@ import { parseDuration } from "../../objects/duration.js";
 import { KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { sourceObjectOf, sourceOf } from "../../sources/source-kinds.js";
-import type { SourceSpec } from "../../sources/source.js";
-import { cachedSource, type Hub } from "../hub.js";
+import { sourceOf } from "../../sources/source-kinds.js";
+import { inputObjectsOf, observedSourceOf } from "../../sources/source-version.js";
+import { cachedInputs, type Hub } from "../hub.js";
 import { manifestTemplateSchema, type ManifestTemplate } from "../manifest/manifest-schema.js";
 import { reconcileAtAnnotation, type StatusSummary } from "../status/status.js";
 import { summaryOfFailure } from "../status/summaries.js";
@@ -43,6 +43,8 @@ export interface Revisions {
   all: Revision[];
   /** Why the source could not be pinned. What was pinned before stays in use. */
   problem?: Omit<StatusSummary, "state">;
+  /** With `valuesFrom`, the version of the inputs that was last pinned, or tried. */
+  observedSource?: string;
   /** When to poll the source again. */
   checkAt?: number;
 }
@@ -80,8 +82,8 @@ export class RevisionStore {
           (id === lastGoodRevision && found.uid === rollout?.lastGoodUID));
       if (!trusted) continue;
       all.push(found);
-      const copy = sourceObjectOf(found.template.source);
-      if (copy?.kind === "ConfigMap") await backUpSource(this.#hub, fleet, id, signal);
+      for (const { kind, name } of inputObjectsOf(found.template))
+        if (kind === "ConfigMap") await backUpSource(this.#hub, fleet, { id, name }, signal);
     }
     this.#known = { ...this.#known, all };
     const [newest, lastGood] = [revision, lastGoodRevision].map((id) =>
@@ -98,13 +100,14 @@ export class RevisionStore {
   ): Promise<Revisions> {
     const stored = await this.stored(fleet, checkpoint, signal);
     const { generation, uid, annotations, namespace } = fleet.metadata;
-    const { source, interval } = fleet.spec.template;
+    const { template } = fleet.spec;
+    const { source, interval, valuesFrom } = template;
     const marks = [uid, generation, annotations?.[reconcileAtAnnotation]];
-    const versionOf = (spec: SourceSpec | undefined): string | undefined =>
-      cachedSource(this.#hub, spec, namespace)?.metadata.resourceVersion;
-    const version = versionOf(source);
+    const versionOf = (spec: ManifestTemplate | undefined): string =>
+      observedSourceOf(spec, cachedInputs(this.#hub, spec, namespace));
+    const version = versionOf(template);
     const inputsWith = (newest: Revision | undefined): string =>
-      JSON.stringify([marks, version, newest?.uid, versionOf(newest?.template.source)]);
+      JSON.stringify([marks, version, newest?.uid, versionOf(newest?.template)]);
     const due = (this.#known.checkAt ?? Infinity) <= Date.now();
     if (!due && inputsWith(stored.newest) === this.#pinnedFor) {
       return (this.#known = { ...this.#known, ...stored });
@@ -120,6 +123,7 @@ export class RevisionStore {
       const problem = { reason, message, stalled };
       this.#known = { ...stored, problem, checkAt: Date.now() + retryAfter };
     }
+    this.#known.observedSource = valuesFrom && version;
     this.#pinnedFor = inputsWith(this.#known.newest);
     return this.#known;
   }
@@ -129,8 +133,8 @@ export class RevisionStore {
     const { fingerprint } = pin;
     const same = [stored.newest, stored.lastGood].find((it) => it?.fingerprint === fingerprint);
     const id = same?.id ?? pin.id;
-    const { template, copy } = pinnedAs(fleet, pin, id);
-    if (copy) await this.#ensure(copy, signal);
+    const { template, copies } = pinnedAs(fleet, pin, id);
+    for (const copy of copies) await this.#ensure(copy, signal);
     if (same) return same;
     const encoded = encodeJson({ fingerprint, template });
     const record = {

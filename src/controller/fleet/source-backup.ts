@@ -1,8 +1,7 @@
-// Mirrors a revision's ConfigMap copy in a Secret of the same name, and recreates either from the
+// Mirrors a revision's copy of a ConfigMap in a Secret of the same name, and recreates either from the
 // other. A backup of a Fleet's Secrets is then enough to roll back.
 import { hasCode } from "../../objects/errors.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { copyNameOf } from "../../sources/source-version.js";
 import type { Hub } from "../hub.js";
 import type { Fleet } from "./fleet-schema.js";
 import { storedMetadata } from "./ownership.js";
@@ -14,12 +13,12 @@ const secretType = "keelson.dev/source";
 export async function backUpSource(
   hub: Hub,
   fleet: Fleet,
-  id: string,
+  { id, name }: { id: string; name: string },
   signal: AbortSignal,
 ): Promise<void> {
   const { client } = hub.cluster;
-  const metadata = storedMetadata(fleet, copyNameOf(fleet, id), id);
-  const place = { namespace: metadata.namespace, name: metadata.name };
+  const metadata = storedMetadata(fleet, name, id);
+  const place = { namespace: metadata.namespace, name };
   const [hasCopy, hasBackup] = [hub.configMaps, hub.secrets].map((it) => !!it.get(place));
   if (hasCopy === hasBackup) return;
   const head = { apiVersion: "v1", metadata, immutable: true };

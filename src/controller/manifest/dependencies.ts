@@ -3,8 +3,7 @@ import { getLive } from "../../apply/live/live-state.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { sourceObjectOf } from "../../sources/source-kinds.js";
-import { observedSourceOf } from "../../sources/source-version.js";
+import { inputObjectsOf, observedSourceOf } from "../../sources/source-version.js";
 import type { Hold } from "../reconciler/options.js";
 import { setNameOf, type Manifest } from "./manifest-schema.js";
 import { managersOf, type Relations } from "./relations.js";
@@ -28,9 +27,10 @@ async function isReadyOnSource(
   reading: { client: KubeClient; signal: AbortSignal },
 ): Promise<boolean> {
   const { metadata, spec, status } = manifest;
-  const source = sourceObjectOf(spec.source, metadata.namespace);
-  if (!source || !isReady(manifest)) return isReady(manifest);
-  return status?.observedSource === observedSourceOf(spec, await getLive(reading, source, true));
+  const refs = inputObjectsOf(spec, metadata.namespace);
+  if (refs.length === 0 || !isReady(manifest)) return isReady(manifest);
+  const inputs = await Promise.all(refs.map((ref) => getLive(reading, ref, true)));
+  return status?.observedSource === observedSourceOf(spec, inputs);
 }
 
 export async function awaitDependencies(

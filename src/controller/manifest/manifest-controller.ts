@@ -5,7 +5,7 @@ import { parseDuration } from "../../objects/duration.js";
 import type { NamespacedName } from "../../objects/identity.js";
 import { keyOf } from "../../runtime/key.js";
 import { observedSourceOf } from "../../sources/source-version.js";
-import { cachedSource, type Hub } from "../hub.js";
+import { cachedInputs, type Hub } from "../hub.js";
 import type { SetSettings } from "../reconciler/options.js";
 import { Reconciler } from "../reconciler/reconciler.js";
 import { impersonationOf, refuseLockout } from "./acting-account.js";
@@ -41,8 +41,9 @@ export function manifestReconciler(
         : "";
     },
     settings: (manifest) => settingsOf(manifest, hub),
+    usesHistory: true,
+    checkObjects: refuseLockout,
     preRun: [
-      refuseLockout,
       (manifest, { isNewRevision, signal }) =>
         isNewRevision
           ? awaitDependencies(manifest, relations, { client: hub.cluster.client, signal })
@@ -88,6 +89,6 @@ function settingsOf(manifest: Manifest, hub: Hub): SetSettings {
     interval: parseDuration(spec.interval),
     timeout: parseDuration(spec.timeout),
     // The reconcile reads a source no older than the cached one. If newer, the cache requeues it.
-    observedSource: observedSourceOf(spec, cachedSource(hub, spec.source, metadata.namespace)),
+    observedSource: observedSourceOf(spec, cachedInputs(hub, spec, metadata.namespace)),
   };
 }

@@ -17,6 +17,13 @@ export const conditionsSchema = z
   )
   .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"] });
 
+export const sourceStatusSchema = z.object({ name: z.string(), version: z.string().optional() });
+
+export const sourceColumns: Fields[] = [
+  { name: "Source", type: "string", jsonPath: ".status.source.name" },
+  { name: "Version", type: "string", jsonPath: ".status.source.version" },
+];
+
 const statusSchema = z
   .object({
     state: z.enum(states),
@@ -26,6 +33,10 @@ const statusSchema = z
       .string()
       .describe("Opaque. Stands for the version of the source that this status is about."),
     revision: z.string().describe("The digest of the source that was last applied."),
+    source: sourceStatusSchema.describe("The source that was last applied, in its own terms."),
+    storedRevisions: z
+      .string()
+      .describe("Opaque. Stands for the revisions that the controller stored on the cluster."),
     objects: z.int().describe("How many objects the set has."),
     appliedDigest: z.string().describe("Opaque. Stands for what was last applied and healthy."),
     attempt: z
@@ -52,6 +63,7 @@ export function manifestCrd(): KubeObject {
       { name: "State", type: "string", jsonPath: ".status.state" },
       { name: "Ready", type: "string", jsonPath: `${ready}.status` },
       { name: "Reason", type: "string", jsonPath: `${ready}.reason` },
+      ...sourceColumns,
       { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" },
       { name: "Revision", type: "string", jsonPath: ".status.revision", priority: 1 },
       { name: "Message", type: "string", jsonPath: `${ready}.message`, priority: 1 },

@@ -5,6 +5,7 @@ import { durationPattern, formatDuration, longestDurationText } from "../../obje
 import { dnsLabelPattern, longestLabel, longestName } from "../../objects/identity.js";
 import { keelsonApiVersion } from "../../objects/kinds.js";
 import { sourceKinds } from "../../sources/source-kinds.js";
+import { defaultValuesKey } from "../../sources/values-from.js";
 import { defaultInterval } from "../reconciler/options.js";
 import type { Reconciled } from "../status/status.js";
 
@@ -48,9 +49,55 @@ const sourceSchema = z.object(Object.fromEntries(sourceFields)).meta({
   ]),
 });
 
+const valuesReference = z
+  .object({
+    configMap: objectName.optional(),
+    secret: objectName.optional(),
+    key: text.max(longestName).optional().describe(`By default ${defaultValuesKey}.`),
+  })
+  .meta(
+    rules(["has(self.configMap) != has(self.secret)", "give exactly one of configMap and secret"]),
+  );
+
+const targetFields = ["group", "version", "kind", "name", "namespace"];
+const selectors = ["labelSelector", "annotationSelector"];
+const patchSchema = z.object({
+  target: z
+    .object(
+      Object.fromEntries([...targetFields, ...selectors].map((it) => [it, z.string().optional()])),
+    )
+    .optional()
+    .describe("The objects to patch. By default the one that the patch names."),
+  patch: text.describe("A strategic merge patch or a JSON patch, as YAML or JSON."),
+});
+
 /** The fields that are the same on every cluster: a Fleet's template. */
 export const manifestTemplateSchema = z.object({
   source: sourceSchema,
+  valuesFrom: z
+    .array(valuesReference)
+    .max(100)
+    .optional()
+    .describe("Files of a chart's values, beside this resource. A later one wins."),
+  values: z
+    .looseObject({})
+    .optional()
+    .describe("A chart's values, which win over valuesFrom. A null removes a default."),
+  patches: z
+    .array(patchSchema)
+    .max(100)
+    .optional()
+    .describe("Changes to the source's objects, as in a kustomization."),
+  hooks: z
+    .boolean()
+    .optional()
+    .describe("Run Helm hooks. By default true for a chart, and false for any other source."),
+  skipCrds: z.boolean().optional().describe("Leave out a chart's crds folder."),
+  rerender: text
+    .max(longestLabel)
+    .optional()
+    .describe("Any text, such as a date. A change renders the chart again."),
+  history: z.int().min(0).optional().describe("How many revisions of the set are kept."),
   targetNamespace: dnsLabel
     .optional()
     .describe("The set's namespace. By default this resource's. Immutable."),
@@ -123,6 +170,12 @@ export function immutable(field: string): [rule: string, message: string] {
   ];
 }
 
+/** For a Manifest's spec, and for a Fleet's template. */
+export const valuesNeedChart: [rule: string, message: string] = [
+  "has(self.source.chart) || !(has(self.values) || has(self.valuesFrom))",
+  "values and valuesFrom need source.chart; to fill in other sources, use variables",
+];
+
 export const manifestSpecSchema = manifestTemplateSchema
   .extend({
     cluster: z
@@ -133,7 +186,14 @@ export const manifestSpecSchema = manifestTemplateSchema
       .optional()
       .describe("The set's name. By default this resource's name. Immutable."),
   })
-  .meta(rules(immutable("cluster"), immutable("setName"), immutable("targetNamespace")));
+  .meta(
+    rules(
+      immutable("cluster"),
+      immutable("setName"),
+      immutable("targetNamespace"),
+      valuesNeedChart,
+    ),
+  );
 
 export const manifestRules = rules([
   `has(self.spec.setName) || self.metadata.name.matches('${dnsLabelPattern.source}')`,

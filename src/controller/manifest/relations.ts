@@ -2,6 +2,7 @@
 import type { Informer } from "../../runtime/informer.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
 import { sourceOf } from "../../sources/source-kinds.js";
+import { valuesObjectOf } from "../../sources/values-from.js";
 import { clusterKeyOf, setNameOf, type Manifest } from "./manifest-schema.js";
 
 type IndexKey = string;
@@ -21,10 +22,12 @@ export function dependentsOf(manifest: Manifest, set = setNameOf(manifest)): Ind
 
 function indexKeysOf(manifest: Manifest): IndexKey[] {
   const { namespace } = manifest.metadata;
-  const { source, cluster, dependsOn = [] } = manifest.spec;
+  const { source, cluster, dependsOn = [], valuesFrom = [] } = manifest.spec;
   const { reads = [] } = sourceOf(source);
   return [
-    ...reads.map(({ kind, name }) => readersOf(kind, namespace, name)),
+    ...[...reads, ...valuesFrom.map(valuesObjectOf)].map(({ kind, name }) =>
+      readersOf(kind, namespace, name),
+    ),
     ...(cluster ? [readersOf("Secret", namespace, cluster.secret)] : []),
     managersOf(manifest, setNameOf(manifest)),
     ...dependsOn.map(({ name }) => dependentsOf(manifest, name)),

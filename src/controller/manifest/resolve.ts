@@ -1,31 +1,59 @@
-// Loads a Manifest's objects from its source, and fills in its variables.
-import { scrubAllValues } from "../../masking/text-masking.js";
+// Loads a Manifest's objects or its chart from its source, with its values and variables.
+import { maskerOf, scrubAllValues } from "../../masking/text-masking.js";
 import { digestOfJson } from "../../objects/digest.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import type { Chart } from "../../sources/helm/chart.js";
+import { mergeValues } from "../../sources/helm/values.js";
 import { sourceOf } from "../../sources/source-kinds.js";
+import { renderFieldsOf } from "../../sources/source-version.js";
+import { readValuesFile, type ValuesFile } from "../../sources/values-from.js";
 import { substitute, type Variables } from "../../sources/variables.js";
 import { sourceAccess, type Hub } from "../hub.js";
 import type { ResolveContext, ResolvedSpec } from "../reconciler/options.js";
 import type { Manifest } from "./manifest-schema.js";
+import { isRollback } from "./rollback-target.js";
 
 export async function resolveManifest(
   manifest: Manifest,
   hub: Hub,
   { knownRevision, signal }: ResolveContext,
 ): Promise<ResolvedSpec> {
+  const { spec } = manifest;
   const warnings: string[] = [];
   const onWarning = (message: string): void => void warnings.push(message);
   const context = { cluster: sourceAccess(hub, manifest), signal, onWarning };
-  const content = await sourceOf(manifest.spec.source).load(context, knownRevision);
+  const files = await Promise.all((spec.valuesFrom ?? []).map((it) => readValuesFile(it, context)));
+  const source = sourceOf(spec.source);
+  const content = await source.load(context, knownRevision);
   const { revision, formerRevision, sensitive } = content;
   const variables = variablesOf(manifest);
   const objects = substitute(content.objects, variables, { secret: sensitive });
+  const chart = content.chart && chartOf(manifest, content.chart, files);
+
   const resource = resourceOf(manifest);
+  const rendering = [...(renderFieldsOf(spec) ?? []), ...files.map((it) => it.digest)];
   const [digest, formerDigest] = [revision, formerRevision].map(
-    (it) => it && digestOfJson([it, variables, resource]),
+    (it) => it && digestOfJson([it, variables, resource, ...rendering]),
   );
-  const redact = sensitive ? (text: string): string => scrubAllValues(text, objects) : undefined;
-  return { objects, revision, digest, formerDigest, warnings, redact };
+  const scrub = (text: string): string => scrubAllValues(text, objects);
+  return {
+    ...{ objects, chart, revision, digest, formerDigest, warnings },
+    title: chart ? { name: chart.name, version: chart.version } : source.title,
+    rendering: { variables, patches: spec.patches, skipCrds: spec.skipCrds },
+    isRollback: isRollback(manifest),
+    redact: sensitive ? scrub : chart?.sensitive && maskerOf(chart.sensitive),
+  };
+}
+
+function chartOf({ metadata, spec }: Manifest, chart: Chart, files: readonly ValuesFile[]): Chart {
+  return {
+    ...chart,
+    // Each text is then rendered once, whatever happens to the controller or to the status.
+    digest: spec.rerender ? digestOfJson([chart.digest, spec.rerender]) : chart.digest,
+    values: mergeValues(...files.map((it) => it.values), spec.values ?? {}),
+    sensitive: files.flatMap((it) => it.sensitive),
+    tenant: metadata.namespace,
+  };
 }
 
 /** `spec.resource`, with its variables filled in. */

@@ -7,6 +7,8 @@ import type { KindRef } from "../../objects/scheme.js";
 import type { Informer } from "../../runtime/informer.js";
 import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ApplyOptions } from "../../sets/options.js";
+import type { Chart } from "../../sources/helm/chart.js";
+import type { SourceTitle } from "../../sources/source.js";
 import type { EventRecorder } from "../status/events.js";
 import type { Reconciled, State } from "../status/status.js";
 
@@ -39,6 +41,26 @@ export interface ResolvedSpec {
    * @internal
    */
   redact?(message: string): string;
+  /**
+   * Stands in for `objects`.
+   * @internal
+   */
+  chart?: Chart;
+  /**
+   * How the set makes its members of the objects or the chart.
+   * @internal
+   */
+  rendering?: Pick<ApplyOptions, "variables" | "patches" | "skipCrds">;
+  /**
+   * For `status.source`, and for the set's history.
+   * @internal
+   */
+  title?: SourceTitle;
+  /**
+   * Whether to apply this as a rollback, and not as an upgrade.
+   * @internal
+   */
+  isRollback?: boolean;
 }
 
 /** What a resolver is given. */
@@ -105,7 +127,7 @@ export interface Readiness {
 /** How one resource's set is managed. */
 export interface SetSettings extends Pick<
   ApplyOptions,
-  "wait" | "createNamespace" | "adopt" | "recreate" | "deleteData" | "maxDeletes"
+  "wait" | "createNamespace" | "adopt" | "recreate" | "deleteData" | "maxDeletes" | "history"
 > {
   /** The set's name, which must never change. By default the resource's. */
   setName?: string;
@@ -130,6 +152,11 @@ export interface SetSettings extends Pick<
    * @internal
    */
   observedSource?: string;
+  /**
+   * Whether Helm hooks run.
+   * @internal
+   */
+  hooks?: boolean;
 }
 
 /** A reconciler's logger, such as pino's. */
@@ -163,6 +190,17 @@ export interface ReconcilerOptions<T extends ObjectHead> {
   settings?(this: void, resource: T): SetSettings;
   /** Run each time before the objects are applied. */
   preRun?: readonly Hook<T>[];
+  /**
+   * May refuse the objects before any write. Unlike `preRun` it sees them rendered and patched.
+   * @internal
+   */
+  checkObjects?(this: void, resource: T, context: HookContext): Promise<void>;
+  /**
+   * Whether stored revisions are read back: for renders, for hooks, and to repair drift while the
+   * source fails.
+   * @internal
+   */
+  usesHistory?: boolean;
   /** Run each time all objects have been applied, healthy or not. */
   postRun?: readonly Hook<T>[];
   /** Called once the objects are healthy. */

@@ -15,6 +15,7 @@ import {
   type SetSettings,
   type WatchedRef,
 } from "./options.js";
+import type { RecordedRevisions } from "./recorded-revisions.js";
 
 export type Settings = SetSettings &
   Required<Pick<SetSettings, "setName" | "targetNamespace" | "interval" | "timeout">>;
@@ -28,6 +29,9 @@ export interface ReconcileRequest {
   /** By `keelson.dev/reconcile-at`. */
   isRequested: boolean;
   knownRevision: string | undefined;
+  /** How the source or its render last failed, while it is too early to try again. */
+  knownFailure: SourceFailure | undefined;
+  revisions: RecordedRevisions;
   /** The `secretDigest` of what this process last knew to be applied. */
   appliedSecretDigest: string | undefined;
   signal: AbortSignal;
@@ -58,7 +62,10 @@ export interface Digests {
 export interface ReconcileResult {
   summary?: StatusSummary | FinalizeResult;
   failure?: Failure;
-  spec?: Digests & Pick<ResolvedSpec, "redact">;
+  spec?: Digests & Pick<ResolvedSpec, "title">;
+  redact?: (text: string) => string;
+  /** Present if the source gave nothing that could be applied. */
+  sourceFailure?: SourceFailure;
   isNewRevision?: boolean;
   /** Whether the run took the set's lock, or tried to. */
   wrote?: boolean;
@@ -74,6 +81,8 @@ export interface ReconcileResult {
   watched?: WatchedRef[];
   warnings?: readonly string[];
 }
+
+export type SourceFailure = Pick<ReconcileResult, "failure" | "spec" | "redact" | "warnings">;
 
 const settingChoices = {
   ...runChoices,
@@ -102,11 +111,19 @@ export function settingsOf(
 
 /** The options of a non-blocking run: a watch requeues the resource instead. */
 export function runOptionsOf(
-  { settings, signal, managedBy, isRequested }: ReconcileScope,
-  beforeWriting?: () => Promise<void>,
-): RunOptions & { reconcile: ReconcileHooks } {
+  { settings, signal, managedBy, isRequested, options, revisions }: ReconcileScope,
+  use: { hasInput: boolean },
+): RunOptions & { reconcile: ReconcileHooks; hooks?: boolean } {
   // The resource's timeout is for health. A short one must not cut off a large apply.
   const timeout = Math.max(settings.timeout, defaultTimeout);
-  const reconcile = { managedBy, isRequested, beforeWriting };
-  return { signal, timeout, nonBlocking: true, reconcile };
+  const reconcile: ReconcileHooks = {
+    managedBy,
+    isRequested,
+    revisions: {
+      trusts: (digest) => revisions.trusts(digest, use),
+      record: async (...stored) =>
+        void (options.usesHistory && (await revisions.record(...stored))),
+    },
+  };
+  return { signal, timeout, nonBlocking: true, reconcile, hooks: settings.hooks };
 }

@@ -12,7 +12,13 @@ import { summaryOfFailure } from "../status/summaries.js";
 import { ClusterAccess, type ReconcilerDeps } from "./cluster-access.js";
 import { annotateClusterUid } from "./cluster-identity.js";
 import { finalizerOf } from "./managed-by.js";
-import { settingsOf, type ReconcileRequest, type ReconcileResult } from "./reconcile-scope.js";
+import {
+  settingsOf,
+  type ReconcileRequest,
+  type ReconcileResult,
+  type SourceFailure,
+} from "./reconcile-scope.js";
+import { annotateRevisions, RecordedRevisions, recordOf } from "./recorded-revisions.js";
 import { RequeueSchedule } from "./requeue-schedule.js";
 import { afterFailure, SuspendAndFinalize } from "./suspend-and-finalize.js";
 import { slowReconcile, syncSet } from "./sync-set.js";
@@ -23,14 +29,16 @@ export class ResourceReconciler {
   readonly uid: string | undefined;
   /** The resource after the last write, until the cache has caught up. */
   written: Reconciled | undefined;
-  /** The last resolved revision. Replace the object to have the source read again. */
-  source: { revision?: string } = {};
+  /** The last resolved revision, or failure. Replace the object to have the source read again. */
+  source: { revision?: string; failure?: SourceFailure; retryAt?: number } = {};
   readonly access: ClusterAccess;
   readonly #lifecycle: SuspendAndFinalize;
   readonly #deps: ReconcilerDeps;
   readonly #schedule = new RequeueSchedule();
-  /** Deleted by the last reconcile. A terminating object gets no second Event. */
-  #deleted: string[] = [];
+  /** The deletions and hooks of the last reconcile. One that is under way gets no second Event. */
+  #begun: string[] = [];
+  /** The record of stored revisions, until the status has it. */
+  #unreported: string | undefined;
   #warned: string[] = [];
   #appliedSecretDigest: string | undefined;
 
@@ -69,6 +77,10 @@ export class ResourceReconciler {
     const { source } = this;
 
     const writes = new StatusWrites(given, (written) => (this.written = written));
+    const recorded = this.#unreported ?? recordOf(given);
+    const revisions = new RecordedRevisions(given, recorded, (from, to) =>
+      writes.inTurn((it) => annotateRevisions(hub.client, it, { from, to }, signal)),
+    );
     const request: ReconcileRequest = {
       resource: given,
       options,
@@ -77,6 +89,8 @@ export class ResourceReconciler {
       isFullCheck,
       isRequested,
       knownRevision: source.revision,
+      knownFailure: startedAt < (source.retryAt ?? 0) ? source.failure : undefined,
+      revisions,
       appliedSecretDigest: this.#appliedSecretDigest,
       signal,
       announce: (summary, soFar) =>
@@ -97,14 +111,15 @@ export class ResourceReconciler {
     const result = await this.#dispatch(request)
       .catch((error: unknown): ReconcileResult => ({ failure: { phase, error } }))
       .finally(() => clearTimeout(timer));
-    const { failure, spec, changes = [] } = result;
+    const { failure, spec, sourceFailure, changes = [] } = result;
+    if (revisions.text !== recorded) this.#unreported = revisions.text;
     if (failure) this.access.handleFailure(failure, request);
     let summary = failure ? summaryOfFailure(failure) : result.summary;
     if (failure && phase === "delete")
       summary = await afterFailure(hub.client, request, failure, changes);
 
     const endedAt = Date.now();
-    source.revision = spec?.revision;
+    source.revision = sourceFailure ? undefined : spec?.revision;
     if (result.complete || result.isNewRevision === false)
       this.#appliedSecretDigest = spec?.secretDigest;
     const digest = spec?.secretDigest ?? spec?.digest;
@@ -112,16 +127,21 @@ export class ResourceReconciler {
     this.access.resumeWatches(result);
     const resource = await writes.settled();
     if (!summary) return { requeueAfter: settings.interval };
-    const newChanges = this.#withoutKnownDeletions(changes);
-    reporter.recordChanges(given, newChanges, spec?.redact);
+    const newChanges = this.#withoutKnown(changes);
+    reporter.recordChanges(given, newChanges, result.redact);
     this.#recordWarnings(resource, result);
     if (summary.state === "Gone") return reporter.recordAbandoned(resource, summary.abandoned);
 
     const shown = (summary.state === "Ready" && contested) || summary;
     const report = reportOf(resource, result, shown, settings, endedAt);
+    report.status.storedRevisions = revisions.text;
     await writes.inTurn((it) => reporter.report(it, report, newChanges, signal));
+    this.#unreported = undefined;
     options.host?.observe(report.summary.state, (Date.now() - startedAt) / 1000);
-    const next = this.#schedule.next(report.summary, isFullCheck, settings.interval, endedAt);
+    const next =
+      (request.knownFailure && sourceFailure && source.retryAt) ??
+      this.#schedule.next(report.summary, isFullCheck, settings.interval, endedAt);
+    Object.assign(source, { failure: sourceFailure, retryAt: next });
     return { requeueAfter: Math.max(1, Math.min(next, report.deadline ?? Infinity) - endedAt) };
   }
 
@@ -144,10 +164,12 @@ export class ResourceReconciler {
     this.#deps.reporter.recordWarnings(resource, added);
   }
 
-  #withoutKnownDeletions(changes: readonly ChangeEntry[]): ChangeEntry[] {
-    const known = new Set(this.#deleted);
-    this.#deleted = changes.flatMap((it) => (it.action === "deleted" ? it.subject : []));
-    return changes.filter((it) => it.action !== "deleted" || !known.has(it.subject));
+  #withoutKnown(changes: readonly ChangeEntry[]): ChangeEntry[] {
+    const known = new Set(this.#begun);
+    const nameOf = ({ action, subject, hook }: ChangeEntry): string =>
+      `${action} ${subject} ${hook}`;
+    this.#begun = changes.filter((it) => it.action === "deleted" || it.hook).map(nameOf);
+    return changes.filter((it) => !known.has(nameOf(it)));
   }
 }
 

@@ -39,6 +39,10 @@ class RepairBackoff {
   }
 }
 
+function isRepair(entry: ChangeEntry): boolean {
+  return writes(entry) && !entry.hook;
+}
+
 /** All times are those of `Date.now()`. */
 export class RequeueSchedule {
   #lastFullCheck = Date.now();
@@ -68,7 +72,7 @@ export class RequeueSchedule {
     // A set whose members change constantly gets at most half of a worker's time.
     this.#idleUntil = endedAt + Math.min(endedAt - startedAt, 10_000);
     if (digest && digest !== this.#digest) [this.#repairs, this.#stalls] = [new RepairBackoff(), 0];
-    else this.#repairs.record(changes.filter(writes), endedAt);
+    else this.#repairs.record(changes.filter(isRepair), endedAt);
     this.#digest = digest ?? this.#digest;
     return this.#repairs.current()?.summary;
   }

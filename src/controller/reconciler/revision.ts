@@ -76,6 +76,9 @@ export async function changesSource(
   { state, secretDigest }: Digests & { state: RevisionState },
   { plan, entries }: Preview,
 ): Promise<boolean> {
+  // Hooks are due, or an earlier render is to be applied again.
+  if (plan.revision.history?.hooks ?? (plan.input.content.chart && plan.revision.isNew))
+    return true;
   const written = entries.filter((entry) => writes(entry) || isHeld(entry));
   if (state === "Applied") return !!secretDigest && changesSecretValue(scope, written);
   const stored = plan.basis && fromPlain(plan.basis.inventory);

@@ -2,6 +2,7 @@
 import { within } from "../../async/timers.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
+import { maskerOf } from "../../masking/text-masking.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode } from "../../objects/errors.js";
 import { deleteSet } from "../../sets/delete/delete-set.js";
@@ -95,7 +96,7 @@ function gone(abandoned?: string): ReconcileResult {
 /** Deletes the set by its inventory alone, without reading the source. */
 async function deleteResourceSet(scope: ReconcileScope): Promise<ReconcileResult> {
   const { resource, options, settings, cluster, set, managedBy, signal } = scope;
-  const runOptions = runOptionsOf(scope);
+  const runOptions = runOptionsOf(scope, { hasInput: false });
   const inventory = await set.inventory(runOptions);
   // If the deletion had started, this controller deleted the inventory.
   if (!inventory && resource.status?.revision && !isDeletionStarted(resource))
@@ -122,8 +123,10 @@ async function deleteResourceSet(scope: ReconcileScope): Promise<ReconcileResult
     const deletion = { ...runOptions, orphan, deleteData: settings.deleteData };
     const result = await set.withRun(deletion, (run) => deleteSet(run, set.identity, deletion));
     const { entries: changes, error, inventory: left = inventory } = result;
+    if (result.awaitedHook) watched.push(result.awaitedHook);
+    const redact = error && result.sensitive && maskerOf(result.sensitive);
     const end = error ? ({ failure: { phase: "delete", error } } as const) : gone();
-    return { ...soFar, inventory: left, objects: left.members.size, changes, ...end };
+    return { ...soFar, inventory: left, objects: left.members.size, changes, redact, ...end };
   } catch (error) {
     return { ...soFar, failure: { phase: "delete", error } };
   }

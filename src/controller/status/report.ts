@@ -37,9 +37,12 @@ export function reportOf(
 
   const late = deadline !== undefined && now >= deadline;
   const current = late ? summaryOfTimeout(given, formatDuration(timeout)) : given;
-  const redact = current.reason === "Ready" ? undefined : result.spec?.redact;
+  const { redact = (text: string): string => text } = result;
+  // The first line of a Ready message only counts objects.
+  const redacted =
+    current.reason === "Ready" ? current.message.replace(/\n.*/s, redact) : redact(current.message);
   const warnings = warningsOf(result).map((warning) => `warning: ${warning}`);
-  const message = [redact?.(current.message) ?? current.message, ...warnings].join("\n");
+  const message = [redacted, ...warnings].join("\n");
   const summary = { ...current, message };
   const isInPlace = result.applied || result.isNewRevision === false;
   const status: Status = {
@@ -47,6 +50,7 @@ export function reportOf(
     observedGeneration: metadata.generation,
     observedSource: suspend ? before.observedSource : observedSource,
     revision: isInPlace ? result.spec?.revision : before.revision,
+    source: isInPlace ? result.spec?.title : before.source,
     objects: result.objects ?? before.objects,
     appliedDigest: appliedDigestOf(result, before),
     attempt,
@@ -56,8 +60,8 @@ export function reportOf(
   return { summary, status, deadline: late ? undefined : deadline };
 }
 
-export function warningsOf({ warnings = [], spec }: ReconcileResult): string[] {
-  return [...new Set(warnings)].map((it) => spec?.redact?.(it) ?? it);
+export function warningsOf({ warnings = [], redact }: ReconcileResult): string[] {
+  return [...new Set(warnings)].map((it) => redact?.(it) ?? it);
 }
 
 /** Cleared once another revision may be partly written, so that a rollback is not taken for drift. */

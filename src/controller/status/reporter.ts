@@ -98,8 +98,11 @@ export class Reporter {
     const before = resource.status ?? {};
     const status = { ...given };
     status.conditions &&= withForeignConditions(status.conditions, before.conditions);
+    // A merge patch would keep the version of the source before.
+    const clearsVersion = status.source && before.source?.version && !status.source.version;
     const changed = partialMergePatch(before, status, { shallow: true });
     if (!changed) return resource;
+    if (clearsVersion) changed.source = { ...status.source, version: null };
     const ref = refOf(resource);
     const { uid, resourceVersion, generation } = resource.metadata;
     const patch = { metadata: { uid, resourceVersion }, status: changed };

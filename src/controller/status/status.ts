@@ -1,5 +1,6 @@
 // The status of a reconciled resource, and its conditions.
 import type { Condition, ObjectHead } from "../../objects/kube-object.js";
+import type { SourceTitle } from "../../sources/source.js";
 
 /** A resource's state, in one word. */
 export type State = "Processing" | "Ready" | "Warning" | "Error" | "Deleting";
@@ -11,6 +12,8 @@ export interface Status {
   observedGeneration?: number;
   observedSource?: string;
   revision?: string;
+  source?: SourceTitle;
+  storedRevisions?: string;
   objects?: number;
   appliedDigest?: string;
   attempt?: { digest: string; since: string };

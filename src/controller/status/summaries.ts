@@ -44,11 +44,11 @@ export function summaryOfReadiness(readiness: Readiness | undefined): StatusSumm
   return { state, reason, message, stalled: state === "Error" };
 }
 
-export function summaryOfSuccess(entries: readonly ChangeEntry[], objects: number): StatusSummary {
+export function summaryOfSuccess(entries: readonly ChangeEntry[], members: number): StatusSummary {
   const kept = entries.filter(({ action }) => action === "kept");
-  const hooks = entries.filter(({ reason }) => reason === "Hook");
+  const hooks = entries.filter(({ reason, hook }) => reason === "Hook" && !hook);
   const heading = [
-    `${count(objects - hooks.length, "object")} applied`,
+    `${count(members, "object")} applied`,
     ...(hooks.length > 0 ? [`${count(hooks.length, "hook")} left out`] : []),
     ...(kept.length > 0 ? [`and ${kept.length} that left the set kept`] : []),
   ].join(", ");

@@ -13,6 +13,7 @@ import { escapeVariables } from "../../sources/variables.js";
 import type { HistoryReader, LoadedRevision } from "../history/history-reader.js";
 import { currentOf, isInstalledBy, type History } from "../history/history.js";
 import { crdKeyOf, type RenderedChart, type RevisionContent } from "../history/revision-content.js";
+import { withCrdsOf } from "../history/stored-input.js";
 import { isHelmHook } from "../hooks/hook-annotations.js";
 import type { ApplyOptions } from "../options.js";
 import { customized, fillIn } from "../plan/customize.js";
@@ -56,6 +57,17 @@ export async function declareChart(given: Chart, context: Declaring): Promise<De
     return { source, content: await contentOf(content, context) };
   }
 
+  const isRollback = options.reconcile?.isRollback;
+  const forward = (content: RevisionContent): RevisionContent =>
+    isRollback && loaded ? withCrdsOf(loaded.content, content) : content;
+  const candidates = isRollback ? history?.records.filter((it) => it.source === source) : undefined;
+  for (const record of candidates?.reverse() ?? []) {
+    const earlier = await reader.load(record);
+    if (!earlier || !isRenderOf(earlier, history, chart, await version)) continue;
+    const content = forward(await contentOf(earlier.content, context));
+    return { source, content, rollbackOf: record.revision };
+  }
+
   const isOwnVersion = !!release && !options.rerender && (await isChartOf(release, chart, run));
   const last = release?.revision ?? current?.revision ?? 0;
   const isUpgrade = !!release || isInstalledBy(history, stored);
@@ -71,7 +83,7 @@ export async function declareChart(given: Chart, context: Declaring): Promise<De
   );
   if (release && isOwnVersion) return declareRelease(release, chart, render, context);
   const content = await contentOf(unpatched(chart, render), context);
-  if (!release) return { source, content };
+  if (!release) return { source, content: forward(content) };
   // The release becomes a revision first, so that the upgrade can prune and be rolled back.
   const released = { ...chart, version: release.chart.version, digest: "" };
   const alone = { ...context, options: { ...options, patches: undefined } };
@@ -153,7 +165,8 @@ async function reportChangedApis(run: Run, { capabilities }: RenderedChart): Pro
     ...(removed.length > 0 ? [`no longer serves ${listOf(removed, 5)}`] : []),
   ];
   if (changes.length === 0) return;
-  const advice = { option: "rerender", effect: "renders it again" } as const;
+  const value = run.optionSyntax === "field" ? "with a new text" : undefined;
+  const advice = { option: "rerender", value, effect: "renders it again" } as const;
   const message = `since the chart was rendered, the cluster ${changes.join(", and ")}; ${describeAdvice(advice, run.optionSyntax)}`;
   run.emit({ type: "warning", message });
 }

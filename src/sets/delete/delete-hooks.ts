@@ -14,6 +14,8 @@ import type { SetIdentity } from "../set-identity.js";
 export interface DeleteHooks {
   objects: readonly KubeObject[];
   progress?: HookProgress;
+  /** As `Chart.sensitive`. */
+  sensitive?: readonly string[];
 }
 
 const none = { objects: [] };
@@ -34,9 +36,10 @@ export async function deleteHooksOf(
     current,
   );
   if (loaded) {
-    const { objects } = loaded.content;
+    const { objects, chart } = loaded.content;
     return {
       objects,
+      sensitive: chart?.sensitive,
       progress: history?.deleteHooks ?? startOf(deleteEvents, objects, history?.hooks),
     };
   }

@@ -58,7 +58,8 @@ export async function deleteSet(
   run: Run,
   set: SetIdentity,
   options: DeleteOptions & { isNamespaceImplied?: boolean },
-): Promise<Deletion> {
+): Promise<Deletion & Pick<DeleteHooks, "sensitive">> {
+  let sensitive: DeleteHooks["sensitive"];
   let inventory: Inventory | undefined;
   let awaitedHook: ObjectRef | undefined;
   const changes = await collectChanges([], async (add) => {
@@ -69,6 +70,7 @@ export async function deleteSet(
         return run.emit({ type: "warning", message: noSuchSet(set) });
       }
       inventory = plan.inventory;
+      ({ sensitive } = plan.hooks);
       add(deleteFailures(run, plan.steps));
       add(hookFailures(run, plan.hookSteps));
       if (options.dryRun || (!plan.stored && !plan.steps.some(leaves)))
@@ -80,7 +82,7 @@ export async function deleteSet(
       return void add(result);
     }
   });
-  return { ...changes, inventory, awaitedHook };
+  return { ...changes, inventory, awaitedHook, sensitive };
 }
 
 /** Undefined if there is no such set. A lost inventory is rebuilt from the members' labels. */

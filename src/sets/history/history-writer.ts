@@ -47,7 +47,13 @@ export class HistoryWriter {
     if (!revision.isNew || !record || record.isUnstored) return acquire();
     const store = async (): Promise<void> => {
       const packed = await packRevision(set, input.content, revision.secretsDigest);
-      await reconcile?.revisions?.record(saltedDigestOf(packed));
+      const listed = [this.#plan.basis?.inventory.history, this.history];
+      const numbers = new Set(listed.flatMap((it) => it?.records ?? []).map((it) => it.revision));
+      await reconcile?.revisions?.record(saltedDigestOf(packed), {
+        revision: record.revision,
+        earlier: [...numbers].filter((it) => it !== record.revision),
+        hasHooks: !!input.content.hasHooks,
+      });
       await writeRevision(this.#run, set, record, packed);
     };
     const failure = store().then(

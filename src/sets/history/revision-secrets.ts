@@ -30,7 +30,7 @@ export interface UnpackedRevision {
   withheld: Withheld[];
 }
 
-const historyLabel = "keelson.dev/history";
+export const historyLabel = "keelson.dev/history";
 const recordAnnotation = "keelson.dev/record";
 const revisionType = "keelson.dev/revision";
 const revisionFormat = 1;

@@ -94,7 +94,7 @@ function previousAmong(records: readonly RevisionRecord[]): RevisionRecord | und
 }
 
 /** An older CRD could drop fields or versions that stored objects have, so `crds/` only moves forward. */
-function withCrdsOf(
+export function withCrdsOf(
   current: RevisionContent | undefined,
   target: RevisionContent,
 ): RevisionContent {

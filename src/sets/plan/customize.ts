@@ -18,6 +18,7 @@ export async function customized(
   return applyPatches(filled as KubeObject[], patches, {
     signal: run.signal,
     namespace,
+    tenant: options.reconcile?.tenant,
     fill: (value) => fillIn(value, options),
     onWarning: (message) => run.emit({ type: "warning", message }),
   });

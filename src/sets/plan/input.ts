@@ -12,6 +12,7 @@ import { withoutSecretValues } from "../../objects/secret-values.js";
 import type { Chart } from "../../sources/helm/chart.js";
 import { declareChart } from "../charts/declare-chart.js";
 import type { HistoryReader } from "../history/history-reader.js";
+import { asRollback } from "../history/input-as-rollback.js";
 import { isFromCrds } from "../history/revision-content.js";
 import { declareStored, type StoredInput } from "../history/stored-input.js";
 import { eventNamesOf, isHelmHook, isNeverApplied } from "../hooks/hook-annotations.js";
@@ -65,7 +66,9 @@ export async function readDesiredSet(
     const content = { objects, hasHooks: options.hooks || undefined };
     declared = { content, source: options.source ?? "objects" };
   }
-  return desiredSetOf(run, set, { ...declared, message: options.message ?? declared.message });
+  const message = options.message ?? declared.message;
+  const desired = await desiredSetOf(run, set, { ...declared, message });
+  return options.reconcile?.isRollback ? asRollback(desired, reader) : desired;
 }
 
 async function desiredSetOf(

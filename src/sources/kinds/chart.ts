@@ -40,6 +40,7 @@ export const chart: SourceKind<ChartSpec> = {
       plainHTTP: z.boolean().optional().describe("Reach an oci:// registry without TLS."),
     }),
   open: (spec) => ({
+    title: { name: spec.name.replace(/.*\//, ""), version: spec.version },
     reads: spec.secret ? [{ kind: "Secret", name: spec.secret }] : [],
     polled: {
       // The query may be a token.

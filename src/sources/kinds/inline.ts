@@ -11,6 +11,7 @@ export const inline: SourceKind<object[]> = {
   schema: (z) =>
     z.array(z.looseObject({ apiVersion: z.string().min(1), kind: z.string().min(1) })).min(1),
   open: (given) => ({
+    title: { name: inline.name },
     load(context) {
       // Parsed as files, so that the objects get the same checks and a List is unpacked.
       const files = given.map((it, index) => ({

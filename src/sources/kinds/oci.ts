@@ -4,7 +4,7 @@ import { decodeText } from "../../objects/text.js";
 import type { ArtifactStore, RegistryAccess } from "../../oci/artifact-store.js";
 import { parseFiles } from "../parse-files.js";
 import { getRequired } from "../source-object.js";
-import { granted, type SourceContext, type SourceKind } from "../source.js";
+import { granted, type SourceContext, type SourceKind, type SourceTitle } from "../source.js";
 
 interface OciSpec {
   ref: string;
@@ -22,6 +22,7 @@ export const oci: SourceKind<OciSpec> = {
       plainHTTP: z.boolean().default(false).describe("Reach the registry without TLS."),
     }),
   open: (spec) => ({
+    title: titleOf(spec),
     reads: spec.pullSecret ? [{ kind: "Secret", name: spec.pullSecret }] : [],
     polled: { ref: spec.ref, pinnedTo: spec.ref.split("@")[1] },
     async resolve(context) {
@@ -38,6 +39,11 @@ export const oci: SourceKind<OciSpec> = {
     },
   }),
 };
+
+function titleOf({ ref }: OciSpec): SourceTitle {
+  const [, name = ref, tag] = /^([^@]*?)(?::([^:/@]+))?(?:@.*)?$/.exec(ref) ?? [];
+  return { name, version: tag };
+}
 
 async function refAt({ ref }: OciSpec, digest: string): Promise<string> {
   return (await import("../../oci/reference.js")).withDigest(ref, digest);

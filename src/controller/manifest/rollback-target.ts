@@ -1,0 +1,28 @@
+// Tells a Manifest that its Fleet has rolled back from one that it has upgraded.
+import { digestOfJson } from "../../objects/digest.js";
+import { isFields } from "../../objects/kube-object.js";
+import { renderFieldsOf } from "../../sources/source-version.js";
+import type { Manifest, ManifestTemplate } from "./manifest-schema.js";
+
+/**
+ * Stands for the spec that a Manifest would be rolled back to. Unlike a flag it needs no removal,
+ * since it says nothing of any other spec.
+ */
+export const rollbackTargetAnnotation = "keelson.dev/rollback-target";
+
+export function rollbackTargetOf(spec: ManifestTemplate): string {
+  return digestOfJson(sorted([spec.source, spec.variables, renderFieldsOf(spec)])).slice(-16);
+}
+
+export function isRollback({ metadata, spec }: Manifest): boolean {
+  const target = metadata.annotations?.[rollbackTargetAnnotation];
+  return target !== undefined && target === rollbackTargetOf(spec);
+}
+
+/** The API server reorders the keys of the spec that a Fleet writes. */
+function sorted(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(sorted);
+  if (!isFields(value)) return value;
+  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
+  return Object.fromEntries(keys.sort().map((key) => [key, sorted(value[key])]));
+}

@@ -1,0 +1,171 @@
+// Plans and applies one input of a resource's set, and notes what it learns in the reconcile's result.
+import type { Changes } from "../../apply/changes.js";
+import { leaves } from "../../apply/delete/delete-step.js";
+import type { Run } from "../../apply/run.js";
+import { writes } from "../../objects/change-set.js";
+import { hasCode, KeelsonError } from "../../objects/errors.js";
+import { idOf, type ObjectRef } from "../../objects/identity.js";
+import { crdKind } from "../../objects/kinds.js";
+import { count, someOf } from "../../objects/phrases.js";
+import { executePlan, type RunResult } from "../../sets/execute-plan.js";
+import { fromPlain } from "../../sets/inventory/inventory.js";
+import type { ApplyOptions } from "../../sets/options.js";
+import type { SetContent } from "../../sets/plan/input.js";
+import { planSet } from "../../sets/plan/plan-set.js";
+import { diffOf, type SetPlan } from "../../sets/plan/set-plan.js";
+import type { Chart, ChartFiles } from "../../sources/helm/chart.js";
+import { maxListed } from "../status/summaries.js";
+import type { HookContext, ResolvedSpec, WatchedRef } from "./options.js";
+import { runOptionsOf, type ReconcileResult, type ReconcileScope } from "./reconcile-scope.js";
+import type { Preview } from "./revision.js";
+
+export type SetRunResult = ReconcileResult & Pick<Changes, "error">;
+export type ResultSoFar = ReconcileResult & { warnings: string[]; watched: WatchedRef[] };
+
+export class SetRunner {
+  /** The last plan. */
+  plan: SetPlan | undefined;
+  /** Whether the chart has been given to the renderer. */
+  hasRendered = false;
+  /** Whether the chart could not be fetched or rendered, or the patches not applied. */
+  hasBadSource = false;
+  readonly #scope: ReconcileScope;
+  readonly #spec: ResolvedSpec | undefined;
+  readonly #result: ResultSoFar;
+
+  /** Without `spec`, the input is the set's stored revision. */
+  constructor(scope: ReconcileScope, spec: ResolvedSpec | undefined, result: ResultSoFar) {
+    this.#scope = scope;
+    this.#spec = spec;
+    this.#result = result;
+  }
+
+  /** The objects, if they are applied as they were resolved. Otherwise only a plan has them. */
+  get givenObjects(): readonly object[] | undefined {
+    const spec = this.#spec;
+    return spec?.chart || spec?.rendering?.patches?.length ? undefined : spec?.objects;
+  }
+
+  context(): HookContext {
+    const { cluster, signal } = this.#scope;
+    const { isNewRevision = false, watched } = this.#result;
+    const objects = this.givenObjects ?? (this.plan ? objectsOf(this.plan) : []);
+    return { cluster, objects, isNewRevision, signal, watch: (ref) => void watched.push(ref) };
+  }
+
+  /** Undefined if the chart must be rendered, which is left to the run that stores the render. */
+  async preview(): Promise<Preview | undefined> {
+    const options = { ...(await this.#options()), isPreview: true };
+    const needsRender = new KeelsonError("Aborted", "the chart is yet to be rendered");
+    const input = this.#input(() => Promise.reject(needsRender));
+    return this.#scope.set.withRun(options, async (run) => {
+      const plan = await this.#plan(run, input, options).catch((error: unknown) => {
+        if (error !== needsRender) throw error;
+      });
+      return plan ? { plan, ...(await diffOf(run, plan)) } : undefined;
+    });
+  }
+
+  async apply(): Promise<SetRunResult> {
+    const { set, resource, options: callbacks } = this.#scope;
+    const options = await this.#options();
+    const input = this.#input((signal, chart) => {
+      this.hasRendered = true;
+      // A repository's outage must not be taken for the cluster's.
+      return chart.files(signal).catch((error: unknown) => {
+        this.hasBadSource = true;
+        throw error;
+      });
+    });
+    return set.withRun(options, async (run) => {
+      const planAgain = async (): Promise<SetPlan> => {
+        const plan = await this.#plan(run, input, options);
+        if (!this.givenObjects) await callbacks.checkObjects?.(resource, this.context());
+        return plan;
+      };
+      const plan = await planAgain();
+      this.#result.objects = plan.intent.members.length;
+      const { reconcile } = options;
+      const executed = await executePlan(run, plan, { onStale: "replan", reconcile, planAgain });
+      this.#result.warnings.push(...executed.warnings);
+      if (executed.awaitedHook) this.#result.watched.push(executed.awaitedHook);
+      return resultOfRun(executed);
+    });
+  }
+
+  async #plan(run: Run, input: SetContent, options: ApplyOptions): Promise<SetPlan> {
+    const { identity } = this.#scope.set;
+    const plan = await planSet(run, identity, input, options).catch((error: unknown) => {
+      this.hasBadSource ||= !this.givenObjects && hasCode(error, "InvalidInput");
+      throw error;
+    });
+    this.#result.warnings.push(...plan.warnings);
+    this.#result.inventory = fromPlain(plan.intent);
+    this.#result.objects = plan.basis?.inventory.members.length;
+    return (this.plan = plan);
+  }
+
+  /** Only a render asks for a chart's files. */
+  #input(files: (signal: AbortSignal, chart: Chart) => Promise<ChartFiles>): SetContent {
+    const { chart, objects } = this.#spec ?? {};
+    if (chart) return { ...chart, files: (signal) => files(signal, chart) };
+    return objects ?? { storedRevision: "current" };
+  }
+
+  async #options(): Promise<ApplyOptions> {
+    const { resource, settings, options, isFullCheck, forgetApplied } = this.#scope;
+    const { wait, createNamespace, adopt, recreate, deleteData, maxDeletes, history } = settings;
+    const [spec, context] = [this.#spec, this.context()];
+    const { moduleCrd } = options;
+    const name = typeof moduleCrd === "function" ? await moduleCrd(resource, context) : moduleCrd;
+    // If the controller stops halfway, a return to the last revision must not be taken for drift.
+    const beforeWriting =
+      context.isNewRevision && settings.drift === "Report" ? forgetApplied : undefined;
+    const { reconcile, ...running } = runOptionsOf(this.#scope, { hasInput: !!spec });
+    const tenant = resource.metadata.namespace;
+    return {
+      ...running,
+      ...{ wait, createNamespace, adopt, recreate, deleteData, maxDeletes, history },
+      ...spec?.rendering,
+      reconcile: { ...reconcile, beforeWriting, tenant, isRollback: spec?.isRollback },
+      source: spec?.title
+        ? [spec.title.name, spec.title.version ?? []].flat().join(" ")
+        : undefined,
+      // Only a source can say that a member has left it.
+      prune: !!spec,
+      verify: isFullCheck,
+      protect: name ? [{ ...crdKind, name }] : [],
+    };
+  }
+}
+
+/** All that a plan may write, or adopt in order to prune. */
+function objectsOf({ steps, input, adoption }: SetPlan): object[] {
+  const members = [...steps, ...(adoption?.steps ?? [])].map(({ desired }) => desired.object);
+  return [...members, ...input.hookObjects];
+}
+
+function resultOfRun(result: RunResult): SetRunResult {
+  const { plan, reached, inventory, entries: changes } = result;
+  const wrote = plan.needsLock && reached !== "plan";
+  const objects = wrote ? inventory.members.size : plan.basis?.inventory.members.length;
+  const applied = reached === "wait" || reached === "prune";
+  return { inventory, objects, changes, wrote, applied, error: withBlockedChanges(result) };
+}
+
+/** Adds to a run's error the changes that it never reached, since every retry stops there too. */
+function withBlockedChanges({ error, plan, entries }: RunResult): KeelsonError | undefined {
+  if (!error || !["ObjectsFailed", "NotHealthy", "Refused"].includes(error.code)) return error;
+  const reached = new Set(entries.map(idOf));
+  const line = (what: string, planned: ObjectRef[]): string[] => {
+    const refs = planned.filter((ref) => !reached.has(idOf(ref)));
+    const heading = `meanwhile ${count(refs.length, "object")} cannot be ${what}`;
+    return refs.length > 0 ? [`${heading}: ${someOf(refs, maxListed)}`] : [];
+  };
+  const unwritten = plan.steps.filter(writes).map((it) => it.desired.ref);
+  const unpruned = plan.prune.filter((it) => it.action && leaves(it)).map((it) => it.item.ref);
+  const lines = [...line("applied or repaired", unwritten), ...line("pruned", unpruned)];
+  const { code, message, object, retryable } = error;
+  const details = { object, retryable, cause: error };
+  return new KeelsonError(code, [message, ...lines].join("\n"), details);
+}

@@ -1,0 +1,32 @@
+// Repairs drift from a set's stored revision, while its source gives nothing to apply.
+import { maskerOf, scrubAllValues } from "../../masking/text-masking.js";
+import { hasCode, messageOf } from "../../objects/errors.js";
+import type { ReconcileResult, ReconcileScope, SourceFailure } from "./reconcile-scope.js";
+import { SetRunner, type ResultSoFar, type SetRunResult } from "./set-runner.js";
+
+/** The result keeps the source's failure, so the status still names it. */
+export async function repairFromStored(
+  scope: ReconcileScope,
+  sourceFailure: SourceFailure,
+): Promise<ReconcileResult> {
+  const { failure, spec, warnings = [] } = sourceFailure;
+  if (scope.settings.drift === "Report" || !scope.revisions.text)
+    return { ...sourceFailure, sourceFailure };
+
+  const soFar: ResultSoFar = { watched: [], warnings: [] };
+  const runner = new SetRunner(scope, undefined, soFar);
+  const { error, changes, ...ran } = await runner
+    .apply()
+    .catch((error: unknown) => ({ error }) as SetRunResult);
+  const { objects = [], chart } = runner.plan?.input.content ?? {};
+  const mask = maskerOf(chart?.sensitive ?? []);
+  // The objects may have come out of a Secret.
+  const problem =
+    error && !hasCode(error, "NotHealthy") && scrubAllValues(messageOf(error), objects);
+  const { inventory = soFar.inventory, objects: size } = ran;
+  return {
+    ...{ failure, spec, sourceFailure, changes, inventory, objects: size, watched: soFar.watched },
+    warnings: problem ? [...warnings, `drift cannot be repaired meanwhile: ${problem}`] : warnings,
+    redact: (text) => mask(sourceFailure.redact?.(text) ?? text),
+  };
+}
