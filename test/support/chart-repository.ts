@@ -26,19 +26,28 @@ export async function runHelm(home: string, ...args: string[]): Promise<string> 
   return (await promisify(execFile)(await program("helm"), args, options)).stdout;
 }
 
+/** Needs no test's hook, so it serves concurrent tests too. */
+async function inFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), "keelson-helm-"));
+  return work(folder).finally(() => rm(folder, { recursive: true, force: true }));
+}
+
 /** Packs each chart into `folder`. Resolves with the paths of the archives. */
-export async function packCharts(folder: string, ...charts: InlineChart[]): Promise<string[]> {
-  const sources = await Promise.all(charts.map((files) => writeChart(files)));
-  const output = await runHelm(folder, "package", ...sources, "--destination", folder);
-  return Array.from(output.matchAll(/saved it to: (.*)/g), ([, path]) => path!);
+export function packCharts(folder: string, ...charts: InlineChart[]): Promise<string[]> {
+  return inFolder(async (root) => {
+    const sources = await Promise.all(charts.map((it, at) => writeChart(it, join(root, `${at}`))));
+    const output = await runHelm(root, "package", ...sources, "--destination", folder);
+    return Array.from(output.matchAll(/saved it to: (.*)/g), ([, path]) => path!);
+  });
 }
 
 /** Pushes each chart to `oci://TARGET/NAME`, where `target` is a plain HTTP host and a path. */
-export async function pushCharts(target: string, ...charts: InlineChart[]): Promise<void> {
-  const folder = await scratchFolder();
-  for (const path of await packCharts(folder, ...charts)) {
-    await runHelm(folder, "push", path, `oci://${target}`, "--plain-http");
-  }
+export function pushCharts(target: string, ...charts: InlineChart[]): Promise<void> {
+  return inFolder(async (folder) => {
+    for (const path of await packCharts(folder, ...charts)) {
+      await runHelm(folder, "push", path, `oci://${target}`, "--plain-http");
+    }
+  });
 }
 
 interface RepositoryOptions {

@@ -1,5 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { connect } from "../../../src/index.js";
+import { pushCharts } from "../../support/chart-repository.js";
+import { chartYaml } from "../../support/charts.js";
 import { keelson, spawnKeelson } from "../../support/command.js";
 import { clusterSecret, manifestKind, runningController } from "../../support/controller.js";
 import { commandDeadline, timingOutAt } from "../../support/deadline.js";
@@ -251,6 +253,26 @@ describe.concurrent("a Manifest's source", () => {
       stdout: t.expect.stringMatching(/^\w+\.keelson\.dev\/shop is Ready at /),
     });
     t.expect(await value()).toBe("2");
+    t.expect((await parent.status()).healthy).toBe(true);
+  });
+
+  it.for([manifest, fleet])("is behind once its chart has a new version (%#)", async (owner, t) => {
+    const { parent, namespace, run, value } = await stage();
+    const repo = `${registry.host}/${namespace}`;
+    const shop = (version) => ({
+      "Chart.yaml": chartYaml("shop", version),
+      "templates/app.yaml": release(version),
+    });
+    await pushCharts(repo, shop("1.0.0"));
+    const chart = { repo: `oci://${repo}`, name: "shop", version: "1.x", plainHTTP: true };
+    await parent.apply([owner({ chart })]);
+    t.expect((await parent.status()).healthy).toBe(true);
+    await pushCharts(repo, shop("1.1.0"));
+    t.expect(behind(await parent.status())).toEqual([
+      t.expect.stringContaining("/shop 1.x has moved to 1.1.0@sha256:"),
+    ]);
+    t.expect(await run("reconcile shop")).toMatchObject({ code: 0 });
+    t.expect(await value()).toBe("1.1.0");
     t.expect((await parent.status()).healthy).toBe(true);
   });
 
