@@ -152,7 +152,11 @@ describe("the table of kinds", () => {
       if (!path.endsWith(".ts") || path.startsWith("sources/kinds/")) continue;
       if (knowsAKind.test(await readFile(join("src", path), "utf8"))) knowing.push(path);
     }
-    expect(knowing).toEqual(["sources/source-kinds.ts"]);
+    // The schema has the rule that values need a chart.
+    expect(knowing.sort()).toEqual([
+      "controller/manifest/manifest-schema.ts",
+      "sources/source-kinds.ts",
+    ]);
   });
 
   it("carries a new row to the CRDs, the controller and the command", async () => {
@@ -198,6 +202,6 @@ describe("the table of kinds", () => {
     const command = new Command();
     addInputFlags(command);
     const input = inputOf(command.parse(["--git", "u"], { from: "user" }).opts());
-    expect((await input.load({ signal })).objects).toBe(objects);
+    expect((await input.source.load({ signal })).objects).toBe(objects);
   });
 });
