@@ -65,3 +65,20 @@ it("opens format 2, with what it notes of members that left", async (t) => {
     },
   });
 });
+
+it("opens a history of format 1, and rolls back to its first revision", async (t) => {
+  const { admin, cluster } = await stored(t, "history-1/chart.yaml");
+  const set = cluster.objectSet("archive", { namespace: "default" });
+  expect((await set.history()).revisions).toMatchObject([
+    { revision: 1, source: "shop 1.0.0", outcome: "Healthy", message: "first" },
+    { revision: 2, user: "sandbox-admin", time: "2026-12-31T22:48:21.646Z" },
+  ]);
+  expect((await set.get()).values).toEqual({ size: 2 });
+  expect(outcomes(await set.rollback())).toEqual({
+    "ConfigMap/archive": "configured",
+    "Secret/archive": "configured",
+    "ConfigMap/archive-hook": "created Hook",
+  });
+  const { data } = await admin.client.get("Secret", { name: "archive" });
+  expect(atob(data.password)).toBe("eQa0lKTUbs6T");
+});
