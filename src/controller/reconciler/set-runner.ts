@@ -3,7 +3,7 @@ import type { Changes } from "../../apply/changes.js";
 import { leaves } from "../../apply/delete/delete-step.js";
 import type { Run } from "../../apply/run.js";
 import { writes } from "../../objects/change-set.js";
-import { hasCode, KeelsonError } from "../../objects/errors.js";
+import { hasCode, KeelsonError, withAddedLine } from "../../objects/errors.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
 import { crdKind } from "../../objects/kinds.js";
 import { count, someOf } from "../../objects/phrases.js";
@@ -150,7 +150,11 @@ function resultOfRun(result: RunResult): SetRunResult {
   const wrote = plan.needsLock && reached !== "plan";
   const objects = wrote ? inventory.members.size : plan.basis?.inventory.members.length;
   const applied = reached === "wait" || reached === "prune";
-  return { inventory, objects, changes, wrote, applied, error: withBlockedChanges(result) };
+  const advice = "The hook runs again in a new revision, or if you reconcile again";
+  const hasFailedHook = reached !== "plan" && inventory.history?.hooks?.failure;
+  const cause = result.error && hasFailedHook ? withAddedLine(result.error, advice) : result.error;
+  const error = withBlockedChanges({ ...result, error: cause });
+  return { inventory, objects, changes, wrote, applied, error };
 }
 
 /** Adds to a run's error the changes that it never reached, since every retry stops there too. */

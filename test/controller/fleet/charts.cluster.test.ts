@@ -77,6 +77,24 @@ it("pins a range, and rolls back with the old passwords and no old migration", a
   expect(runs().slice(3)).toEqual(["migrate 1.2.0", "seed 1.2.0"]);
 });
 
+it("runs no upgrade hook in a rollback for which the chart must be rendered again", async ({
+  signal,
+}) => {
+  const { namespace, source, create, edit, reaches, values } = await stage(
+    shop("1.0.0", {
+      "templates/migrate.yaml": jobTemplate("migrate", "helm.sh/hook: pre-upgrade"),
+      "templates/undo.yaml": jobTemplate("undo", "helm.sh/hook: pre-rollback"),
+    }),
+  );
+  const runs = await watchJobs(namespace, signal);
+  await create({ template: { source, history: 0 }, rollout: { rollback: true } });
+  await reaches("RolledOut");
+  await edit({ template: { values: { k: "bad" } } });
+  await reaches("RolledBack", { ready: 2 });
+  expect([await values(), await renders(namespace)]).toEqual(["1.0.0 - 1.0.0", 4]);
+  expect(runs()).toEqual(["migrate 1.0.0", "undo 1.0.0"]);
+});
+
 it("runs no old Job when plain objects return to the last good revision", async ({ signal }) => {
   const { namespace, create, edit, reaches, values } = await stage(shop());
   const template = (k) => ({

@@ -242,7 +242,10 @@ it("awaits hooks without a worker, and runs a failed one again only when asked t
   await until("shop", { state: "Ready", message: "1 object applied" });
 
   await install({ values: { migrate: "error" } });
-  const failed = { state: "Error", message: containing("pre-upgrade hook failed") };
+  const failed = {
+    state: "Error",
+    message: expect.stringMatching(/pre-upgrade hook failed.*reconcile again/s),
+  };
   await until("shop", failed);
   const uid = async () => (await live("Job", "migrate"))?.metadata.uid;
   const first = await uid();
