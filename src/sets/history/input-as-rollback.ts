@@ -1,10 +1,13 @@
 // Applies an input as a rollback, for a Fleet that returns a cluster to its last good revision.
-import type { DesiredSet } from "../plan/input.js";
+import type { Declaration } from "../plan/declaration.js";
 import type { HistoryReader } from "./history-reader.js";
 import { currentOf, isInstalledBy } from "./history.js";
 
 /** Even a cluster that never had this input has a newer schema, which its Jobs must not meet. */
-export async function asRollback(input: DesiredSet, reader: HistoryReader): Promise<DesiredSet> {
+export async function asRollback<T extends Declaration & { digest: string }>(
+  input: T,
+  reader: HistoryReader,
+): Promise<T> {
   const history = await reader.history();
   const current = currentOf(history);
   if (!current || !isInstalledBy(history, await reader.stored)) return input;
