@@ -69,7 +69,8 @@ export { readKustomization } from "./manifests/kustomize.js";
 export { parseManifests, type ParseOptions } from "./manifests/parse.js";
 export { readManifests, type ReadOptions } from "./manifests/read.js";
 
-export { chart, type ChartOptions, type ChartSource } from "./sources/helm/chart-source.js";
+export type { ChartOptions } from "./sources/helm/chart-options.js";
+export { chart, type ChartSource } from "./sources/helm/chart-source.js";
 export type { Patch, PatchTarget } from "./sources/patches.js";
 export type { Variables } from "./sources/variables.js";
 

@@ -152,7 +152,10 @@ export const applyChoices: Choices<ApplyOptions> = {
 };
 
 /** How a set is rolled back. */
-export interface RollbackOptions extends Omit<ApplyOptions, Exclude<InputOption, "message">> {
+export interface RollbackOptions extends Omit<
+  ApplyOptions,
+  "variables" | "patches" | "skipCrds" | "rerender" | "rollbackOnFailure"
+> {
   /** By default the last healthy revision before the current one. */
   revision?: number;
   /** Return the plan, and write nothing. */

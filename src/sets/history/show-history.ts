@@ -5,7 +5,7 @@ import { decoded, secretsIn } from "../../masking/embedded-secrets.js";
 import { mask, maskerOf } from "../../masking/text-masking.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { leavesOf, mapLeaves } from "../../objects/field-path.js";
-import type { Fields, KubeObject } from "../../objects/kube-object.js";
+import type { KubeObject } from "../../objects/kube-object.js";
 import { readInventory } from "../inventory/inventory-secret.js";
 import { isLocked } from "../inventory/lock.js";
 import type { GetRevisionOptions } from "../options.js";
@@ -34,7 +34,7 @@ export interface Revision extends Omit<SetHistory, "revisions"> {
   /** Its objects, hooks included. */
   objects: KubeObject[];
   /** For a chart, the values that its user gave. */
-  values?: Fields;
+  values?: Record<string, unknown>;
   /** For a chart, its notes. */
   notes?: string;
 }

@@ -4,26 +4,7 @@ import { invalidInput } from "../../objects/errors.js";
 import { describePath, maxNesting, type FieldPath } from "../../objects/field-path.js";
 import { isFields } from "../../objects/kube-object.js";
 import type { Content, SourceContext } from "../source.js";
-
-/** Options for {@link chart}. */
-export interface ChartOptions {
-  /** The URL of the repository that has the chart: `https://`, `http://` or `oci://`. */
-  repo?: string;
-  /** A version or a range, such as `6.x`. By default the highest that is no prerelease. */
-  version?: string;
-  /** Files of values. Later ones win. */
-  valuesFiles?: readonly string[];
-  /** Values that win over those of the files. A null removes the chart's default. */
-  values?: Record<string, unknown>;
-  /** Whether to reach an OCI registry without TLS. */
-  plainHTTP?: boolean;
-  /** With `password`, the login for the repository. By default that of helm or docker. */
-  username?: string;
-  /** The password or token of `username`. */
-  password?: string;
-  /** PEM certificates to trust for the repository, besides the system's. */
-  ca?: string;
-}
+import type { ChartOptions } from "./chart-options.js";
 
 /** A Helm chart with its values, which a set can apply or plan. Each run reads it anew. */
 export interface ChartSource {

@@ -14,7 +14,7 @@ import { parseReference } from "../../oci/reference.js";
 import type { SourceContext } from "../source.js";
 import type { FoundChart } from "./chart-files.js";
 import { requireCertificate, type RepositoryAccess } from "./chart-repository.js";
-import type { ChartOptions } from "./chart-source.js";
+import type { ChartOptions } from "./chart-options.js";
 import { addedRepositories, helmConfigPaths, type AddedRepository } from "./helm-config.js";
 import { findChart, type RemoteChart } from "./remote-chart.js";
 

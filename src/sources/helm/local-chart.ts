@@ -6,7 +6,7 @@ import { invalidInput, messageOf } from "../../objects/errors.js";
 import { granted, type Content, type SourceContext } from "../source.js";
 import { ChartBudget, chartOf, type FoundChart } from "./chart-files.js";
 import { readChartFolder } from "./chart-folder.js";
-import type { ChartOptions } from "./chart-source.js";
+import type { ChartOptions } from "./chart-options.js";
 import { readValues, type GivenValues } from "./given-values.js";
 
 export async function loadChart(
