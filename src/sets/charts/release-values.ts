@@ -1,8 +1,9 @@
 // Refuses to adopt a Helm release with other values than its own, and shows how they differ.
 import { plainCopy } from "../../apply/input/plain-data.js";
+import { textsOf } from "../../masking/embedded-secrets.js";
 import { mask } from "../../masking/text-masking.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { leavesOf, type FieldPath } from "../../objects/field-path.js";
+import type { FieldPath } from "../../objects/field-path.js";
 import { stringifyJson } from "../../objects/json.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
 import { firstLines } from "../../objects/phrases.js";
@@ -34,7 +35,7 @@ export function refuseOtherValues(set: SetIdentity, release: Released, chart: Ch
     const isHidden =
       secretKey.test(path.at(-1) ?? "") ||
       secretKey.test(stringifyJson([before, after].filter((it) => typeof it === "object"))) ||
-      leavesOf([before, after]).some((leaf) => leaf !== undefined && isSecret(String(leaf)));
+      textsOf([before, after]).some(isSecret);
     const show = (value: unknown): string =>
       value === undefined
         ? "not set"
