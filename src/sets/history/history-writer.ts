@@ -19,7 +19,7 @@ import {
   deleteRevisionSecrets,
   isOfRevision,
   listRevisionSecrets,
-  packRevision,
+  packContent,
   revisionNumberOf,
   saltedDigestOf,
   writeRevision,
@@ -46,7 +46,10 @@ export class HistoryWriter {
     const record = currentOf(this.history);
     if (!revision.isNew || !record || record.isUnstored) return acquire();
     const store = async (): Promise<void> => {
-      const packed = await packRevision(set, input.content, revision.secretsDigest);
+      const packed = {
+        bytes: await packContent(set, input.content),
+        secretsDigest: revision.secretsDigest,
+      };
       const listed = [this.#plan.basis?.inventory.history, this.history];
       const numbers = new Set(listed.flatMap((it) => it?.records ?? []).map((it) => it.revision));
       await reconcile?.revisions?.record(saltedDigestOf(packed), {

@@ -1,5 +1,6 @@
 // Writes, reads and deletes the Secrets that store revisions. A large revision takes several.
 import { hash, randomUUID } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
 import { promisify } from "node:util";
 import { gunzipSync, gzip } from "node:zlib";
 import { getLive } from "../../apply/live/live-state.js";
@@ -39,14 +40,19 @@ const partSize = 1_000_000;
 /** The largest input, twice over for a patched chart, and with room for JSON's escapes. */
 const largestUnpacked = 256 * MiB;
 
-export async function packRevision(
-  set: SetIdentity,
-  content: RevisionContent,
-  secretsDigest: string,
-): Promise<PackedRevision> {
-  const json = stringifyJson({ salt: randomUUID(), ...withholding(content, set.namespace) });
-  // The fastest level, as every run that changes anything waits for this.
-  return { bytes: await promisify(gzip)(json, { level: 1 }), secretsDigest };
+const packing = new WeakMap<RevisionContent, Promise<Buffer>>();
+
+/** Packs each content once, so a plan can start on it while its dry runs are under way. */
+export function packContent(set: SetIdentity, content: RevisionContent): Promise<Buffer> {
+  const pack = async (): Promise<Buffer> => {
+    await setImmediate();
+    const json = stringifyJson({ salt: randomUUID(), ...withholding(content, set.namespace) });
+    // The fastest level, as every run that changes anything waits for this.
+    return promisify(gzip)(json, { level: 1 });
+  };
+  const bytes = packing.get(content) ?? pack();
+  packing.set(content, bytes);
+  return bytes;
 }
 
 /** The content holds a salt, so the digest is safe to publish. */

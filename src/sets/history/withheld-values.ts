@@ -6,17 +6,12 @@ import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { decoded } from "../../masking/embedded-secrets.js";
 import { maskerOf, shortestDistinct } from "../../masking/text-masking.js";
-import {
-  fieldAt,
-  mapLeaves,
-  withField,
-  withoutFields,
-  type FieldPath,
-} from "../../objects/field-path.js";
+import { fieldAt, mapLeaves, withField, type FieldPath } from "../../objects/field-path.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
+import { isCustom, isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { secretValuePaths } from "../../objects/secret-values.js";
-import type { RevisionContent } from "./revision-content.js";
+import type { RenderedChart, RevisionContent } from "./revision-content.js";
 
 /** A place in the content that holds `null`, and where the live cluster has its text. */
 export interface Withheld {
@@ -27,6 +22,11 @@ export interface Withheld {
   part?: { start: number; end: number; isNumber: boolean };
 }
 
+interface SecretText {
+  text: string;
+  place: Withheld;
+}
+
 export function isElsewhere({ metadata }: KubeObject, namespace: string): boolean {
   return !!metadata.namespace && metadata.namespace !== namespace;
 }
@@ -35,44 +35,51 @@ export function withholding(
   content: RevisionContent,
   namespace: string,
 ): { content: RevisionContent; withheld: Withheld[] } {
-  const secrets = (["objects", "rendered"] as const).flatMap((list) =>
-    (content[list] ?? []).flatMap((object, index) =>
-      (isElsewhere(object, namespace) ? secretValuePaths(object) : []).flatMap((path) => {
+  const secrets: SecretText[] = [];
+  const blanked = (list: "objects" | "rendered"): KubeObject[] | undefined =>
+    content[list]?.map((object, index) => {
+      const mayHold = (isSecret(object) || isCustom(object)) && isElsewhere(object, namespace);
+      const paths = mayHold ? secretValuePaths(object) : [];
+      if (paths.length === 0) return object;
+      // An exported Secret repeats its values in kubectl's annotation, which is never applied.
+      let rest = withField(object, ["metadata", "annotations", lastAppliedAnnotation], undefined);
+      for (const path of paths) {
         const text = textOf(fieldAt(object, ...path), path);
-        const at = [list, String(index), ...path];
-        return text ? [{ text, place: { at, ref: refOf(object), path } }] : [];
-      }),
-    ),
-  );
-  if (secrets.length === 0) return { content, withheld: [] };
-
-  const withheld: Withheld[] = secrets.map(({ place }) => place);
-  const holderOf = (value: string): (typeof secrets)[number] | undefined =>
-    secrets.find(({ text }) => isPartOf(value, text));
-  let { chart } = content;
-  if (chart) {
-    const values = mapLeaves(chart.values, (leaf, path) => {
-      const holder = holderOf(String(leaf));
-      if (!holder || (typeof leaf !== "string" && typeof leaf !== "number")) return leaf;
-      const start = holder.text.indexOf(String(leaf));
-      const part = { start, end: start + String(leaf).length, isNumber: typeof leaf === "number" };
-      withheld.push({ ...holder.place, at: ["chart", "values", ...path], part });
-      return null;
+        if (!text) continue;
+        secrets.push({
+          text,
+          place: { at: [list, String(index), ...path], ref: refOf(object), path },
+        });
+        rest = withField(rest, path, null);
+      }
+      return rest;
     });
-    const notes = chart.notes && maskerOf(secrets.map(({ text }) => text))(chart.notes);
-    chart = { ...chart, values, notes, sensitive: chart.sensitive?.filter((it) => !holderOf(it)) };
-  }
+  const [objects = [], rendered] = [blanked("objects"), blanked("rendered")];
+  const withheld = secrets.map(({ place }) => place);
+  if (secrets.length === 0) return { content, withheld };
+  const chart = content.chart && withoutTexts(content.chart, secrets, withheld);
   // The digest of the variables would confirm a guess at a value.
-  const rest: RevisionContent = { ...content, chart, customization: undefined };
-  // An exported Secret repeats its values in kubectl's annotation, which is never applied.
-  const copies = secrets.map(({ place: { at } }) => [
-    ...at.slice(0, 2),
-    "metadata",
-    "annotations",
-    lastAppliedAnnotation,
-  ]);
-  const blanked = withheld.reduce((it, { at }) => withField(it, at, null), rest);
-  return { content: withoutFields(blanked, copies), withheld };
+  return { content: { ...content, objects, rendered, chart, customization: undefined }, withheld };
+}
+
+/** Adds to `withheld` each of the chart's values that a Secret reveals. */
+function withoutTexts(
+  chart: RenderedChart,
+  secrets: SecretText[],
+  withheld: Withheld[],
+): RenderedChart {
+  const holderOf = (value: string): SecretText | undefined =>
+    secrets.find(({ text }) => isPartOf(value, text));
+  const values = mapLeaves(chart.values, (leaf, path) => {
+    const holder = holderOf(String(leaf));
+    if (!holder || (typeof leaf !== "string" && typeof leaf !== "number")) return leaf;
+    const start = holder.text.indexOf(String(leaf));
+    const part = { start, end: start + String(leaf).length, isNumber: typeof leaf === "number" };
+    withheld.push({ ...holder.place, at: ["chart", "values", ...path], part });
+    return null;
+  });
+  const notes = chart.notes && maskerOf(secrets.map(({ text }) => text))(chart.notes);
+  return { ...chart, values, notes, sensitive: chart.sensitive?.filter((it) => !holderOf(it)) };
 }
 
 /** Whether a Secret's text reveals a value. A short one occurs within it by chance. */

@@ -16,6 +16,7 @@ import { withoutFinishedJobs } from "../history/finished-jobs.js";
 import { checkHistoryOptions } from "../history/history-options.js";
 import { currentOf } from "../history/history.js";
 import { authorOf, planRevision } from "../history/plan-revision.js";
+import { packContent } from "../history/revision-secrets.js";
 import { hookOwnerOf } from "../hooks/hook-object.js";
 import { deferringToHooks, planHooks } from "../hooks/plan-hooks.js";
 import { InventoryBuilder } from "../inventory/inventory-builder.js";
@@ -108,8 +109,9 @@ async function planChanges(
   const { members: all, adoption, ...input } = desiredSet;
   const { hooks } = input;
   const author = isPreview ? () => Promise.resolve("") : authorOf(run, options.reconcile);
-  // The answer arrives while the members are planned.
-  if (recorded ? currentOf(recorded)?.digest !== input.digest : !stored) void author();
+  // What a new revision needs is fetched and packed while the members are planned.
+  if (!isPreview && (recorded ? currentOf(recorded)?.digest !== input.digest : !stored))
+    Promise.all([author(), packContent(set, input.content)]).catch(() => undefined);
   // A malformed limit is an error even if nothing is pruned.
   deletionLimit(options.maxDeletes, 0);
   const managedBy = await managedByToRecord(run, set, stored?.inventory, options, isPreview);
