@@ -85,6 +85,7 @@ export async function attempt(
     }
     const applied = await applySteps(context, steps);
     mustSave = builder.recordHealth(applied.entries);
+    if (writer.recordSecrets(applied.steps)) mustSave = true;
     add(applied);
     add(emitChanges(run, leftOutEntriesOf(plan)));
     refuseHeld(applied.entries);

@@ -1,25 +1,26 @@
 // Turns a chart into objects: those of the stored render while its inputs are the same, else a new one.
 import { plainCopy } from "../../apply/input/plain-data.js";
 import type { Run } from "../../apply/run.js";
-import { describeAdvice } from "../../objects/advice.js";
 import { digestOfJson } from "../../objects/digest.js";
 import { mapLeaves } from "../../objects/field-path.js";
-import { idOf, refOf } from "../../objects/identity.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
-import { listOf } from "../../objects/phrases.js";
-import { changedApis, kubeVersionOf } from "../../sources/helm/capabilities.js";
+import { kubeVersionOf } from "../../sources/helm/capabilities.js";
 import type { Chart, Render } from "../../sources/helm/chart.js";
 import { escapeVariables } from "../../sources/variables.js";
-import type { HistoryReader, LoadedRevision } from "../history/history-reader.js";
-import { currentOf, isInstalledBy, type History } from "../history/history.js";
-import { crdKeyOf, type RenderedChart, type RevisionContent } from "../history/revision-content.js";
+import type { HistoryReader } from "../history/history-reader.js";
+import { currentOf, isInstalledBy, type RevisionRecord } from "../history/history.js";
+import { crdKeyOf, type RevisionContent } from "../history/revision-content.js";
 import { withCrdsOf } from "../history/stored-input.js";
-import { isHelmHook } from "../hooks/hook-annotations.js";
+import { isElsewhere } from "../history/withheld-values.js";
 import type { ApplyOptions } from "../options.js";
 import { customized, fillIn } from "../plan/customize.js";
 import type { Declaration } from "../plan/declaration.js";
 import type { SetIdentity } from "../set-identity.js";
+import { ChartRenderer } from "./chart-renderer.js";
 import { isChartOf, releaseToAdopt, type HelmRelease } from "./helm-release.js";
+import { refuseMistakenInput } from "./mistaken-input.js";
+import { renderOfRelease, withRotatedValues } from "./release-manifest.js";
+import { hasEditedLookup, isRenderOf, reportChangedApis, unknownIn } from "./stored-render.js";
 
 interface Declaring {
   run: Run;
@@ -45,69 +46,120 @@ export async function declareChart(given: Chart, context: Declaring): Promise<De
     reader.history(),
     isInUse ? undefined : releaseToAdopt(run, set, chart, options),
   ]);
+  if (release) return declareRelease(release, chart, context);
+
   const current = currentOf(history);
-  const loaded = current?.isChart ? await reader.load(current) : undefined;
+  const loaded = current?.isChart ? (await reader.load(current))?.content : undefined;
   if (current?.isChart && !loaded) {
-    const message = `the stored render of revision ${current.revision} cannot be used, so the chart is rendered again; values that it generates may change`;
+    const message = `the stored render of revision ${current.revision} cannot be used, so the chart is rendered again`;
     run.emit({ type: "warning", message });
   }
-  if (loaded && !options.rerender && isRenderOf(loaded, history, chart, await version)) {
-    const { content } = loaded;
-    await reportChangedApis(run, content.chart as RenderedChart);
-    return { source, content: await contentOf(content, context) };
-  }
+  const reused =
+    current && loaded && !options.rerender && (await reuse(current, chart, await version, context));
+  if (reused) return { source, ...reused };
+  refuseMistakenInput(run, set, chart, loaded, options);
 
   const isRollback = options.reconcile?.isRollback;
   const forward = (content: RevisionContent): RevisionContent =>
-    isRollback && loaded ? withCrdsOf(loaded.content, content) : content;
+    isRollback && loaded ? withCrdsOf(loaded, content) : content;
   const candidates = isRollback ? history?.records.filter((it) => it.source === source) : undefined;
   for (const record of candidates?.reverse() ?? []) {
-    const earlier = await reader.load(record);
-    if (!earlier || !isRenderOf(earlier, history, chart, await version)) continue;
-    const content = forward(await contentOf(earlier.content, context));
-    return { source, content, rollbackOf: record.revision };
+    const earlier = await reuse(record, chart, await version, context);
+    if (earlier) return { source, content: forward(earlier.content), rollbackOf: record.revision };
   }
 
-  const isOwnVersion = !!release && !options.rerender && (await isChartOf(release, chart, run));
-  const last = release?.revision ?? current?.revision ?? 0;
-  const isUpgrade = !!release || isInstalledBy(history, stored);
-  const { renderChart } = await import("../../sources/helm/render.js");
-  const render = await renderChart(
-    chart,
-    { name: set.name, namespace: set.namespace, revision: last + 1, isUpgrade },
-    {
-      ...run,
-      skipCrds: options.skipCrds,
-      onWarning: (message) => run.emit({ type: "warning", message }),
-    },
+  const next = (current?.revision ?? 0) + 1;
+  const renderer = rendererFor(chart, next, isInstalledBy(history, stored), context);
+  const declared = loaded?.rendered ?? loaded?.objects ?? [];
+  const render = await renderer.keepingLive(await renderer.render(), declared);
+  return { source, content: forward(await contentOf(unpatched(chart, render), context)) };
+}
+
+/** Undefined unless the revision is of this input. What its store lacks is rendered again. */
+async function reuse(
+  record: RevisionRecord,
+  chart: Chart,
+  kubeVersion: string,
+  context: Declaring,
+): Promise<Pick<Declaration, "content" | "isRepair"> | undefined> {
+  const { run, set, reader } = context;
+  const [history, restored] = await Promise.all([reader.history(), reader.load(record)]);
+  if (!restored?.content.chart) return undefined;
+  const { content } = restored;
+  const isCurrent = record === currentOf(history);
+  const isWritten = isCurrent && !!record.hasWrittenSecrets;
+  const unknown = unknownIn(restored, { isWritten, needsHooks: !isCurrent || !!history?.hooks });
+  if (!isRenderOf(content, unknown, chart, kubeVersion)) return undefined;
+  if (unknown.length === 0) {
+    const [isEdited] = await Promise.all([
+      hasEditedLookup(run, content, set.namespace),
+      reportChangedApis(run, restored.content.chart),
+    ]);
+    if (!isEdited) return { content: await contentOf(content, context) };
+  }
+  const renderer = rendererFor(chart, record.revision, record.revision > 1, context);
+  const render = await renderer.keeping(
+    await renderer.render(),
+    content.rendered ?? content.objects,
+    (object) => isWritten || !isElsewhere(object, set.namespace),
   );
-  if (release && isOwnVersion) return declareRelease(release, chart, render, context);
-  const content = await contentOf(unpatched(chart, render), context);
-  if (!release) return { source, content: forward(content) };
-  // The release becomes a revision first, so that the upgrade can prune and be rolled back.
-  const released = { ...chart, version: release.chart.version, digest: "" };
-  const alone = { ...context, options: { ...options, patches: undefined } };
-  const adoption = await declareRelease(release, released, { ...render, crds: [] }, alone);
-  return { source, content, isUpgrade, revision: last + 1, adoption };
+  return { content: await contentOf(unpatched(chart, render), context), isRepair: true };
 }
 
 /** The release's manifest stands in for the render, so that generated values stay. */
 async function declareRelease(
-  { objects, notes, revision, hookIds }: HelmRelease,
+  release: HelmRelease,
   chart: Chart,
-  render: Render,
   context: Declaring,
 ): Promise<Declaration> {
+  const { run, set, options } = context;
+  const { objects, notes, revision, deployed, hookIds } = release;
+  const adopted = {
+    source: `${release.chart.name} ${release.chart.version}`,
+    message: "adopted from Helm",
+    revision,
+    release: { hooks: hookIds, isListedByHelm: true as const },
+  };
+  if (!options.rerender && (await isChartOf(release, chart, run))) {
+    const render = await renderOfRelease(release, {
+      run,
+      namespace: set.namespace,
+      renderer: rendererFor(chart, deployed, deployed > 1, context),
+      patch: async (it) => (await customized(run, set, it, options)) as KubeObject[],
+    });
+    return { ...adopted, content: await contentOf(unpatched(chart, render), context) };
+  }
+  // The release becomes a revision first, so that the upgrade can prune and be rolled back.
+  const render = await rendererFor(chart, revision + 1, true, context).render();
+  const manifest = unpatched(
+    { ...chart, version: release.chart.version, digest: "" },
+    {
+      ...render,
+      objects: await withRotatedValues(run, objects, render, set.namespace),
+      notes,
+      crds: [],
+    },
+  );
+  const alone = { ...context, options: { ...options, patches: undefined } };
   return {
     source: `${chart.name} ${chart.version}`,
-    message: "adopted from Helm",
-    content: await contentOf(unpatched(chart, { ...render, objects, notes }), context),
-    revision,
-    release: { hooks: hookIds, isListedByHelm: true },
+    content: await contentOf(unpatched(chart, render), context),
+    isUpgrade: true,
+    revision: revision + 1,
+    adoption: { ...adopted, content: await contentOf(manifest, alone) },
   };
 }
 
-function unpatched(chart: Chart, { objects, crds, notes, capabilities }: Render): RevisionContent {
+function rendererFor(
+  chart: Chart,
+  revision: number,
+  isUpgrade: boolean,
+  { run, set: { name, namespace }, options }: Declaring,
+): ChartRenderer {
+  return new ChartRenderer(run, chart, { name, namespace, revision, isUpgrade }, options.skipCrds);
+}
+
+function unpatched(chart: Chart, { objects, crds, ...rest }: Render): RevisionContent {
   const { name, version, digest, values, integers, sensitive } = chart;
   return {
     objects: [...crds, ...objects],
@@ -119,8 +171,7 @@ function unpatched(chart: Chart, { objects, crds, notes, capabilities }: Render)
       values,
       integers,
       sensitive,
-      notes,
-      capabilities,
+      ...rest,
       crds: crds.map(crdKeyOf),
     },
   };
@@ -139,34 +190,4 @@ async function contentOf(
   const objects = (await customized(run, set, render, options)) as KubeObject[];
   const isSame = objects.length === render.length && objects.every((it, at) => it === render[at]);
   return { ...content, objects, rendered: isSame ? undefined : render, customization, skipCrds };
-}
-
-function isRenderOf(
-  { content, missing }: LoadedRevision,
-  history: History | undefined,
-  chart: Chart,
-  kubeVersion: string,
-): boolean {
-  const lost = new Set(missing.map(idOf));
-  const isNeeded = (object: KubeObject): boolean => !isHelmHook(object) || !!history?.hooks;
-  return (
-    content.chart?.digest === chart.digest &&
-    content.chart.capabilities.kubeVersion === kubeVersion &&
-    digestOfJson(content.chart.values) === digestOfJson(chart.values) &&
-    digestOfJson(content.chart.integers ?? []) === digestOfJson(chart.integers ?? []) &&
-    !(lost.size > 0 && content.objects.some((it) => lost.has(idOf(refOf(it))) && isNeeded(it)))
-  );
-}
-
-async function reportChangedApis(run: Run, { capabilities }: RenderedChart): Promise<void> {
-  const { added, removed } = await changedApis(capabilities, run.client, run.signal);
-  const changes = [
-    ...(added.length > 0 ? [`now serves ${listOf(added, 5)}`] : []),
-    ...(removed.length > 0 ? [`no longer serves ${listOf(removed, 5)}`] : []),
-  ];
-  if (changes.length === 0) return;
-  const value = run.optionSyntax === "field" ? "with a new text" : undefined;
-  const advice = { option: "rerender", value, effect: "renders it again" } as const;
-  const message = `since the chart was rendered, the cluster ${changes.join(", and ")}; ${describeAdvice(advice, run.optionSyntax)}`;
-  run.emit({ type: "warning", message });
 }

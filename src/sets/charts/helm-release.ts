@@ -22,12 +22,20 @@ import { refuseOtherValues } from "./release-values.js";
 
 export interface HelmRelease {
   revision: number;
+  /** The revision that the fields below are of. It is an earlier one if the last failed. */
+  deployed: number;
   /** Its manifest, then its hooks. */
   objects: KubeObject[];
   hookIds: string[];
   notes?: string;
   values: Fields;
-  chart: { name: string; version: string; defaults: Fields; files: StoredFile[] };
+  chart: ChartMetadata & { defaults: Fields; files: StoredFile[] };
+}
+
+interface ChartMetadata {
+  name: string;
+  version: string;
+  appVersion?: string;
 }
 
 interface StoredFile {
@@ -41,8 +49,13 @@ interface StoredRelease {
   manifest?: string;
   hooks?: { manifest: string; path: string }[];
   config?: Fields;
-  info: { notes?: string };
-  chart: { metadata: { name: string; version: string }; values?: Fields; templates?: StoredFile[] };
+  info: { notes?: string; description?: string };
+  chart: {
+    metadata: ChartMetadata;
+    values?: Fields;
+    templates?: StoredFile[];
+    files?: StoredFile[];
+  };
 }
 
 /** Undefined if there is no release of the set's name. Rejects unless it may be taken over as it is. */
@@ -70,21 +83,26 @@ export async function releaseToAdopt(
     const message = `${subject} exists, so nothing was changed`;
     return refuse(describeProblem({ message, advice }, run.optionSyntax));
   }
-  // After a failure the cluster holds a mixture, but that revision lists all that may have been created.
-  const source = deployed ?? latest;
-  if (!["deployed", "failed"].includes(statusOf(latest))) {
+  const status = statusOf(latest);
+  // After any other failure the cluster holds a mixture of two revisions, or lacks its hooks' work.
+  const isUntouched =
+    status === "failed" &&
+    /pre-upgrade hooks failed/.test((await readStored(run, latest)).info.description ?? "");
+  if (!deployed || (deployed !== latest && !isUntouched)) {
     const way = deployed
       ? `helm rollback ${set.name} ${versionOf(deployed)}`
       : `helm uninstall ${set.name}`;
-    refuse(
-      `${subject} is ${statusOf(latest)}; wait for Helm, or if it was cut off, run: ${way} -n ${set.namespace}`,
-    );
+    const first =
+      status === "failed"
+        ? "let a helm upgrade succeed, or"
+        : "wait for Helm, or if it was cut off,";
+    return refuse(`${subject} is ${status}; ${first} run: ${way} -n ${set.namespace}`);
   }
-  if (source !== latest) {
-    const message = `the last revision of ${subject} failed, so revision ${versionOf(source)} is adopted; objects that only the failed one has are left alone`;
+  if (isUntouched) {
+    const message = `the last upgrade of ${subject} failed in its first hooks, so revision ${versionOf(deployed)} is adopted`;
     run.emit({ type: "warning", message });
   }
-  const release = { ...(await readRelease(run, set, source)), revision: versionOf(latest) };
+  const release = { ...(await readRelease(run, set, deployed)), revision: versionOf(latest) };
   if (release.chart.name !== chart.name)
     refuse(
       `${subject} is of the chart ${release.chart.name}, not ${chart.name}; nothing was changed`,
@@ -102,8 +120,11 @@ export async function isChartOf(
   if (used.version !== chart.version) return false;
   const files = await chart.files(run.signal);
   const defaults = parseValues(files.get("values.yaml") ?? "", "values.yaml");
-  const templates = [...files.keys()].filter((name) => name.startsWith("templates/"));
+  const appVersion = parseValues(files.get("Chart.yaml") ?? "", "Chart.yaml").appVersion ?? "";
+  const countOf = (names: string[]): number =>
+    names.filter((name) => name.startsWith("templates/")).length;
   const textOf = (bytes: Uint8Array | undefined): string => new TextDecoder().decode(bytes);
+  const isRead = (name: string): boolean => !/^(crds\/|\.|README|LICENSE)|\.(md|lock)$/.test(name);
   // Helm adds the subcharts' defaults to those that it stores.
   const holds = (own: unknown, stored: unknown): boolean =>
     isFields(own)
@@ -111,9 +132,13 @@ export async function isChartOf(
       : digestOfJson([plainCopy(own)]) === digestOfJson([plainCopy(stored)]);
   return (
     holds(defaults, used.defaults) &&
-    templates.length === used.files.length &&
+    // YAML may have read the version as a number.
+    (typeof appVersion === "number" ? Number(used.appVersion) : (used.appVersion ?? "")) ===
+      appVersion &&
+    countOf([...files.keys()]) === countOf(used.files.map(({ name }) => name)) &&
     used.files.every(
-      ({ name, data }) => textOf(files.get(name)) === textOf(Buffer.from(data ?? "", "base64")),
+      ({ name, data }) =>
+        !isRead(name) || textOf(files.get(name)) === textOf(Buffer.from(data ?? "", "base64")),
     )
   );
 }
@@ -137,15 +162,13 @@ function versionOf({ metadata }: KubeObject): number {
 }
 
 async function readRelease(
-  { client, signal }: Run,
+  run: Run,
   set: SetIdentity,
   head: KubeObject,
 ): Promise<Omit<HelmRelease, "revision">> {
-  const ref = refOf(head);
-  const secret = await client.get(secretKind, { ...ref, signal });
-  const { manifest = "", hooks = [], config, info, chart } = decodeRelease(secret);
+  const { manifest = "", hooks = [], config, info, chart } = await readStored(run, head);
   const budget = new InputBudget();
-  const source = subjectOf(ref);
+  const source = subjectOf(refOf(head));
   // A hook with a generated name has no object to find again.
   const hookObjects = hooks
     .filter((it) => !/^ {2}generateName:/m.test(it.manifest))
@@ -158,15 +181,21 @@ async function readRelease(
   );
   return {
     objects: [...parseObjects(manifest, { source, budget }), ...hookObjects],
+    deployed: versionOf(head),
     hookIds,
     notes: info.notes,
     values: config ?? {},
-    chart: { ...chart.metadata, defaults: chart.values ?? {}, files: chart.templates ?? [] },
+    chart: {
+      ...chart.metadata,
+      defaults: chart.values ?? {},
+      files: [...(chart.templates ?? []), ...(chart.files ?? [])],
+    },
   };
 }
 
 /** Helm encodes its gzipped JSON in base64, and the API encodes that again. */
-function decodeRelease(secret: KubeObject): StoredRelease {
+async function readStored({ client, signal }: Run, head: KubeObject): Promise<StoredRelease> {
+  const secret = await client.get(secretKind, { ...refOf(head), signal });
   try {
     const bytes = Buffer.from(atob(fieldAt<string>(secret, "data", "release") ?? ""), "base64");
     return parseJson(gunzipSync(bytes, { maxOutputLength: maxBytes }).toString()) as StoredRelease;

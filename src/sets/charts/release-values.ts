@@ -12,6 +12,7 @@ import { secretTestFor } from "../history/show-history.js";
 import type { SetIdentity } from "../set-identity.js";
 
 interface Released {
+  deployed: number;
   objects: readonly KubeObject[];
   values: Fields;
   chart: { defaults: Fields };
@@ -47,7 +48,7 @@ export function refuseOtherValues(set: SetIdentity, release: Released, chart: Ch
   const message = [
     `the values differ from those of the Helm release ${set.namespace}/${set.name}, so nothing was changed:`,
     ...firstLines(lines, 20).map((line) => `  ${line}`),
-    `Adopt it with its own values, and change them afterwards. To save them: helm get values ${set.name} -n ${set.namespace} -o yaml`,
+    `Adopt it with its own values, and change them afterwards. To save them: helm get values ${set.name} -n ${set.namespace} --revision ${release.deployed} -o yaml`,
   ];
   throw new KeelsonError("Refused", message.join("\n"));
 }

@@ -1,14 +1,12 @@
 // Reads a set's history for one plan: its index, and on demand the content of its revisions.
 import type { Run } from "../../apply/run.js";
 import { Memo } from "../../async/memo.js";
-import type { ObjectRef } from "../../objects/identity.js";
 import { markFilled, setOrigin } from "../../objects/origin.js";
 import type { Stored } from "../inventory/inventory-secret.js";
 import { findMembers } from "../inventory/recovery.js";
 import type { ReconcileHooks } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
 import { defaultHistoryLimit, type History, type RevisionRecord } from "./history.js";
-import type { RevisionContent } from "./revision-content.js";
 import {
   listRevisionSecrets,
   readRevision,
@@ -17,13 +15,7 @@ import {
   unpackRevision,
   type PackedRevision,
 } from "./revision-secrets.js";
-import { restoring } from "./withheld-values.js";
-
-export interface LoadedRevision {
-  content: RevisionContent;
-  /** The Secrets of other namespaces whose values could not be taken from the cluster. */
-  missing: ObjectRef[];
-}
+import { restoring, type Restored } from "./withheld-values.js";
 
 export class HistoryReader {
   readonly #run: Run;
@@ -57,7 +49,7 @@ export class HistoryReader {
   }
 
   /** Undefined if the revision is gone or damaged, or if the controller does not trust it. */
-  load(record: RevisionRecord): Promise<LoadedRevision | undefined> {
+  load(record: RevisionRecord): Promise<Restored | undefined> {
     return this.#cache.once(`content ${record.id}`, async () => {
       const packed = await this.packed(record);
       if (!packed || this.#revisions?.trusts(saltedDigestOf(packed)) === false) return undefined;

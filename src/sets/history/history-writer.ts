@@ -1,8 +1,10 @@
 // Stores a run's revision, records how it ended, and deletes the revisions that are no longer kept.
+import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { asRefusal } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { secretValuePaths } from "../../objects/secret-values.js";
 import type { HookProgress } from "../hooks/hook-progress.js";
 import type { ReconcileHooks } from "../options.js";
 import type { SetPlan } from "../plan/set-plan.js";
@@ -24,6 +26,7 @@ import {
   saltedDigestOf,
   writeRevision,
 } from "./revision-secrets.js";
+import { isElsewhere } from "./withheld-values.js";
 
 export class HistoryWriter {
   /** As the next write of the inventory is to store it. */
@@ -101,6 +104,21 @@ export class HistoryWriter {
     const release = this.history?.release;
     if (this.history && release)
       this.history = { ...this.history, release: { hooks: release.hooks } };
+  }
+
+  /** Returns whether anything changed. */
+  recordSecrets(steps: readonly ApplyStep[]): boolean {
+    const { set, input } = this.#plan;
+    const { chart, objects } = input.content;
+    const isWithheld = (object: KubeObject): boolean =>
+      isElsewhere(object, set.namespace) && secretValuePaths(object).length > 0;
+    if (!this.history || !chart || input.isStored || currentOf(this.history)?.hasWrittenSecrets)
+      return false;
+    const isDone = ({ desired, action, isApplied }: ApplyStep): boolean =>
+      !isWithheld(desired.object) || (!!isApplied && action !== "failed");
+    if (!objects.some(isWithheld) || !steps.every(isDone)) return false;
+    this.history = withCurrent(this.history, { hasWrittenSecrets: true });
+    return true;
   }
 
   /** A revision that has ended well keeps its outcome. Returns whether anything changed. */

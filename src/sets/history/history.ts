@@ -33,6 +33,8 @@ export interface RevisionRecord extends Omit<RevisionSummary, "outcome"> {
   isUnstored?: true;
   /** It was replaced before any of its members was written. */
   isUnapplied?: true;
+  /** A chart's Secrets in other namespaces were written, so their live values are its render's. */
+  hasWrittenSecrets?: true;
   rollbackOf?: number;
   /** The digests of its Jobs that an earlier revision ran, and that are therefore left out. */
   finishedJobs?: string[];
@@ -64,6 +66,11 @@ export function currentOf(history: History | undefined): RevisionRecord | undefi
 /** Whether a run has yet to bring the revision to a good end. */
 export function isUnfinished({ outcome }: RevisionRecord): boolean {
   return outcome === undefined || outcome === "Failed";
+}
+
+/** Whether the current revision has yet to come past its first hooks, and so has written no member. */
+export function isBeforeMembers(history: History | undefined): boolean {
+  return !!history?.hooks?.events.some((it) => it.startsWith("pre-"));
 }
 
 /** Keeps the last `limit` and the current one, and with any limit what a rollback would return to. */

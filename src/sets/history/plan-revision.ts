@@ -20,6 +20,7 @@ import type { HistoryReader } from "./history-reader.js";
 import {
   currentOf,
   defaultHistoryLimit,
+  isBeforeMembers,
   isInstalledBy,
   trimmed,
   withCurrent,
@@ -65,13 +66,13 @@ export async function planRevision(
   policy: Policy,
 ): Promise<RevisionPlan> {
   const { input, before, reader } = revising;
-  const { content, rollbackOf, release } = input;
+  const { content, rollbackOf, release, isRepair } = input;
   const current = currentOf(before);
   const secretsDigest = secretsDigestOf(input, set);
   const isChanged =
     current?.digest !== input.digest || (await changesSecrets(set, revising, secretsDigest));
   const isNew = current
-    ? isChanged || (await differsFromStored(revising, current))
+    ? isChanged || (!isRepair && (await differsFromStored(revising, current)))
     : revising.needsLock || !!content.hasHooks;
   if (!isNew) {
     const limit = policy.history ?? before?.limit ?? 0;
@@ -102,10 +103,15 @@ export async function planRevision(
     rollbackOf,
     finishedJobs: input.finishedJobs?.length ? input.finishedJobs : undefined,
   };
+  if (isRepair && before && isBeforeMembers(before)) {
+    const history = withCurrent(before, { id: record.id, digest: record.digest });
+    return { history, isNew, secretsDigest };
+  }
   const isInstalled = input.isUpgrade ?? isInstalledBy(before, await reader.stored);
-  const due = isChanged ? progressFor(input, before?.hooks, isInstalled) : before?.hooks;
+  const due =
+    isChanged && !isRepair ? progressFor(input, before?.hooks, isInstalled) : before?.hooks;
   const hooks = policy.hooks === false ? undefined : due;
-  const isUnapplied = before?.hooks?.events.some((it) => it.startsWith("pre-")) || undefined;
+  const isUnapplied = isBeforeMembers(before) || undefined;
   const earlier =
     before && withCurrent(before, { outcome: current?.outcome ?? "Failed", isUnapplied });
   const records = [...(earlier?.records ?? []), record];
@@ -150,11 +156,12 @@ async function changesSecrets(
     desired.ignore.length === 0 &&
     members.get(desired.id)?.resourceVersion === live?.metadata.resourceVersion;
   const hasSecretHooks = input.hookObjects.some((it) => secretValuePaths(it).length > 0);
-  if (holders.every(isAsApplied) && !hasSecretHooks) return false;
+  if (holders.every(isAsApplied) && !hasSecretHooks && !input.isRepair) return false;
 
   const current = currentOf(before);
   const packed = current && (await reader.packed(current).catch(unlessOutage));
   if (packed && packed.secretsDigest !== secretsDigest) return true;
+  if (input.isRepair) return false;
   // Where no value is stored, drift shows by its conflict with another field manager.
   const isEdited = (step: ApplyStep): boolean =>
     writes(step) &&

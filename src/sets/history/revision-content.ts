@@ -25,6 +25,8 @@ export interface RenderedChart {
   integers?: readonly (readonly (string | number)[])[];
   sensitive?: readonly string[];
   notes?: string;
+  /** As in a render. */
+  lookedUp?: string[];
   capabilities: Capabilities;
   /** The objects that came from `crds/`, each as `crdKeyOf` names it. */
   crds: string[];

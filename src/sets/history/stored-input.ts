@@ -1,49 +1,57 @@
 // Makes a stored revision the input of a run: an earlier one for a rollback, the current for a repair.
 import { KeelsonError } from "../../objects/errors.js";
 import { idOf, refOf } from "../../objects/identity.js";
+import type { KubeObject } from "../../objects/kube-object.js";
 import { listOf, someOf } from "../../objects/phrases.js";
 import { isHelmHook } from "../hooks/hook-annotations.js";
+import type { ApplyOptions } from "../options.js";
 import type { Declaration } from "../plan/declaration.js";
 import { noSuchSet, type SetIdentity } from "../set-identity.js";
-import type { HistoryReader, LoadedRevision } from "./history-reader.js";
+import type { HistoryReader } from "./history-reader.js";
 import { currentOf, isUnfinished, type RevisionRecord } from "./history.js";
-import { isFromCrds, type RevisionContent } from "./revision-content.js";
+import { crdKeyOf, isFromCrds, type RevisionContent } from "./revision-content.js";
+import type { Restored } from "./withheld-values.js";
 
 /** `previous` is the last healthy revision before the current one. */
 export interface StoredInput {
   storedRevision: number | "current" | "previous";
   /** The revision that must still be the current one. */
   from?: number;
+  /** As in a declaration. */
+  prunable?: readonly string[];
 }
 
 export async function declareStored(
   set: SetIdentity,
   reader: HistoryReader,
-  { storedRevision, from }: StoredInput,
+  { storedRevision, from, prunable }: StoredInput,
+  { hooks }: ApplyOptions,
 ): Promise<Declaration> {
   const record = await findRevision(set, reader, storedRevision);
   const current = currentOf(await reader.history()) ?? record;
   if (from !== undefined && from !== current.revision)
     throw new KeelsonError("Conflict", `another run has applied revision ${current.revision}`);
-  const { content, missing } = await loadRevision(reader, record);
-  const needed = new Set(
-    content.objects
-      .filter((it) => !isHelmHook(it))
-      .map(refOf)
-      .map(idOf),
-  );
-  const lost = missing.filter((ref) => needed.has(idOf(ref)));
+  if (record.isUnapplied && hooks !== false) {
+    const message = `revision ${record.revision} never came past its first hooks, which a rollback would not run; apply its source instead, or pass --no-hooks`;
+    throw new KeelsonError("Refused", message);
+  }
+  const { content, places } = await loadRevision(reader, record);
+  const needed = content.objects.filter((it) => !isHelmHook(it)).map((it) => idOf(refOf(it)));
+  const missing = places.flatMap(({ state, ref }) => (state === "missing" ? ref : []));
+  const lost = needed.flatMap((id) => missing.find((ref) => idOf(ref) === id) ?? []);
   if (lost.length > 0) {
     const message = `revision ${record.revision} holds no values of Secrets outside the namespace ${set.namespace}, and the cluster no longer has those of ${someOf(lost)}; apply the source instead, or restore them first`;
     throw new KeelsonError("Refused", message, { object: lost[0] });
   }
   const { source, revision } = record;
-  if (record === current) return { content, source };
+  if (record === current) return { content, source, isStored: true };
   return {
     content: withCrdsOf((await reader.load(current))?.content, content),
     source,
     message: `rollback to ${revision}`,
+    isStored: true,
     rollbackOf: revision,
+    prunable,
     hasRunJobs: !record.isUnapplied,
   };
 }
@@ -68,13 +76,15 @@ export async function findRevision(
   }
   const numbers = records.map(({ revision }) => String(revision)).reverse();
   const what = wanted === "previous" ? "healthy revision before this one" : `revision ${wanted}`;
-  throw notFound(`the set ${set.name} has no ${what}; its history has ${listOf(numbers, 20)}`);
+  throw notFound(
+    `the set ${set.name} has no ${what}; its history has the ${numbers.length > 1 ? "revisions" : "revision"} ${listOf(numbers, 20)}`,
+  );
 }
 
 export async function loadRevision(
   reader: HistoryReader,
   record: RevisionRecord,
-): Promise<LoadedRevision> {
+): Promise<Restored> {
   const loaded = await reader.load(record);
   if (loaded) return loaded;
   const why = record.isUnstored ? "was not stored" : "is gone, damaged or not known to be ours";
@@ -87,7 +97,7 @@ function previousAmong(records: readonly RevisionRecord[]): RevisionRecord | und
   if (current?.rollbackOf !== undefined && !current.outcome) return current;
   const resumed = current?.outcome === "Failed" ? current.rollbackOf : undefined;
   return (
-    earlier.find(({ revision }) => revision === resumed) ??
+    earlier.find((it) => it.revision === resumed && !isUnfinished(it)) ??
     earlier.find(({ outcome }) => outcome === "Healthy") ??
     earlier.find((it) => !isUnfinished(it))
   );
@@ -99,15 +109,20 @@ export function withCrdsOf(
   target: RevisionContent,
 ): RevisionContent {
   if (!target.chart) return target;
+  // A chart may have moved a CRD from `crds/` to its templates.
+  const crds = (current?.objects ?? [])
+    .filter((it) => isFromCrds(target, it) || (current && isFromCrds(current, it)))
+    .map(crdKeyOf);
+  const isCarried = (object: KubeObject): boolean => crds.includes(crdKeyOf(object));
   const swap = (list: "objects" | "rendered"): RevisionContent["objects"] => [
-    ...(current ? (current[list] ?? current.objects).filter((it) => isFromCrds(current, it)) : []),
-    ...(target[list] ?? target.objects).filter((it) => !isFromCrds(target, it)),
+    ...(current?.[list] ?? current?.objects ?? []).filter(isCarried),
+    ...(target[list] ?? target.objects).filter((it) => !isFromCrds(target, it) && !isCarried(it)),
   ];
   return {
     ...target,
     objects: swap("objects"),
     rendered: (target.rendered ?? current?.rendered) && swap("rendered"),
-    chart: { ...target.chart, crds: current?.chart?.crds ?? [] },
+    chart: { ...target.chart, crds },
     skipCrds: current?.skipCrds,
   };
 }

@@ -2,6 +2,7 @@
 // theirs, and takes them from the live objects when the revision is used.
 import { lastAppliedAnnotation } from "../../apply/input/normalize.js";
 import { getLive } from "../../apply/live/live-state.js";
+import { ownersOf } from "../../apply/managed-fields/field-owners.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { decoded } from "../../masking/embedded-secrets.js";
@@ -18,8 +19,8 @@ export interface Withheld {
   at: FieldPath;
   ref: ObjectRef;
   path: FieldPath;
-  /** For one of a chart's values: which part of the decoded text it is, and whether as a number. */
-  part?: { start: number; end: number; isNumber: boolean };
+  /** For one of a chart's values: how much of the text is around it, and whether it is a number. */
+  part?: { before: number; after: number; isNumber: boolean };
 }
 
 interface SecretText {
@@ -73,8 +74,9 @@ function withoutTexts(
   const values = mapLeaves(chart.values, (leaf, path) => {
     const holder = holderOf(String(leaf));
     if (!holder || (typeof leaf !== "string" && typeof leaf !== "number")) return leaf;
-    const start = holder.text.indexOf(String(leaf));
-    const part = { start, end: start + String(leaf).length, isNumber: typeof leaf === "number" };
+    const before = holder.text.indexOf(String(leaf));
+    const after = holder.text.length - before - String(leaf).length;
+    const part = { before, after, isNumber: typeof leaf === "number" };
     withheld.push({ ...holder.place, at: ["chart", "values", ...path], part });
     return null;
   });
@@ -87,12 +89,17 @@ export function isPartOf(value: string, text: string): boolean {
   return value.length >= shortestDistinct ? text.includes(value) : text === value;
 }
 
-/** `missing` are the objects whose values the cluster no longer has, or does not show. */
+export interface Restored {
+  content: RevisionContent;
+  /** Each place that was withheld, and what the cluster has for it: `edited` is another's value. */
+  places: (Withheld & { state: "ours" | "edited" | "missing" })[];
+}
+
 export async function restoring(
   run: Run,
   content: RevisionContent,
   withheld: readonly Withheld[],
-): Promise<{ content: RevisionContent; missing: ObjectRef[] }> {
+): Promise<Restored> {
   const refs = new Map(withheld.map(({ ref }) => [idOf(ref), ref]));
   const live = new Map(
     await run.map([...refs], async ([id, ref]) => [
@@ -100,23 +107,36 @@ export async function restoring(
       await getLive(run, ref).catch(unlessOutage),
     ]),
   );
-  const missing = new Map<string, ObjectRef>();
-  for (const { at, ref, path, part } of withheld) {
-    // The server keeps a Secret's `stringData` under `data`.
-    const stored = path.length === 2 && path[0] === "stringData" ? path.with(0, "data") : path;
-    const value = fieldAt(live.get(idOf(ref)), ...stored);
-    const text = textOf(value, stored);
-    if (text === undefined) missing.set(idOf(ref), ref);
-    else if (!part) content = withField(content, at, stored === path ? value : text);
-    else {
-      const slice = text.slice(part.start, part.end);
-      content = withField(content, at, part.isNumber ? Number(slice) || 0 : slice);
-    }
-  }
-  return { content, missing: [...missing.values()] };
+  const places = withheld.map((place): Restored["places"][number] => {
+    const { at, ref, path, part } = place;
+    const object = live.get(idOf(ref));
+    const text = liveTextAt(object, path);
+    if (!object || text === undefined) return { ...place, state: "missing" };
+    const slice = part && text.slice(part.before, text.length - part.after);
+    const value = part?.isNumber ? Number(slice) || 0 : slice;
+    content = withField(content, at, value ?? fieldAt(object, ...path) ?? text);
+    return { ...place, state: isEdited(run, object, path) ? "edited" : "ours" };
+  });
+  return { content, places };
 }
 
-function textOf(value: unknown, path: FieldPath): string | undefined {
+/** Whether another field manager has taken a Secret's value over. */
+export function isEdited({ owner }: Run, live: KubeObject, path: FieldPath): boolean {
+  const managers = ownersOf(live, livePathOf(path)).map(({ manager }) => manager);
+  return managers.length > 0 && !managers.includes(owner.field);
+}
+
+/** The text that a live object has for a declared Secret's value. */
+export function liveTextAt(live: KubeObject | undefined, path: FieldPath): string | undefined {
+  return textOf(fieldAt(live, ...livePathOf(path)), livePathOf(path));
+}
+
+/** The server keeps a Secret's `stringData` under `data`. */
+function livePathOf(path: FieldPath): FieldPath {
+  return path.length === 2 && path[0] === "stringData" ? path.with(0, "data") : path;
+}
+
+export function textOf(value: unknown, path: FieldPath): string | undefined {
   if (typeof value !== "string") return undefined;
   return path.at(-2) === "data" ? decoded(value) : value;
 }

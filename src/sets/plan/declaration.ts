@@ -11,7 +11,13 @@ export interface Declaration {
   revision?: number;
   /** Set where a Helm release shows it, and the history cannot. */
   isUpgrade?: boolean;
+  /** It was read from the history, without its source. */
+  isStored?: true;
+  /** It is the current revision's input, rendered again to complete that: no hooks start for it. */
+  isRepair?: true;
   rollbackOf?: number;
+  /** If set, the ids of the only members that may be pruned. */
+  prunable?: readonly string[];
   /** The Jobs of `content` have run before. */
   hasRunJobs?: boolean;
   /** Set if `content` is the manifest of a Helm release. */

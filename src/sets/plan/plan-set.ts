@@ -11,7 +11,7 @@ import { successorsAmong } from "../../apply/wait/successors.js";
 import { checksToStore } from "../../health/stored-checks.js";
 import { stringifyJson } from "../../objects/json.js";
 import { holdsSecretValues } from "../../objects/kinds.js";
-import { checkHelmObjects } from "../charts/helm-objects.js";
+import { checkHelmObjects, refusalOfReinstall } from "../charts/helm-objects.js";
 import { withoutFinishedJobs } from "../history/finished-jobs.js";
 import { checkHistoryOptions } from "../history/history-options.js";
 import { currentOf } from "../history/history.js";
@@ -157,6 +157,10 @@ async function planChanges(
   const revising = { input: desiredSet, reader, before: earlier, members: known, steps, author };
   const revision = await planRevision(set, { ...revising, needsLock: mustWrite }, options);
   const { history } = revision;
+  if (input.isStored && input.rollbackOf !== undefined && !revision.isNew) {
+    const message = `the set already declares what revision ${input.rollbackOf} did; to go further back, name an earlier one`;
+    run.emit({ type: "warning", message });
+  }
   const needsLock =
     mustWrite ||
     !!(history?.hooks ?? history?.release?.isListedByHelm) ||
@@ -175,6 +179,7 @@ async function planChanges(
       return firstPrune;
     return (
       ofHelm ??
+      refusalOfReinstall(steps, hookSteps, options) ??
       (await refusalOfIncompleteInput(all, prune.atRisk, { ...set, signal: run.signal })) ??
       prune.overLimit ??
       (needsLock ? refusalOfSize(set, fromPlain({ ...intent, history })) : undefined)

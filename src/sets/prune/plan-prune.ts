@@ -49,11 +49,11 @@ export async function planPrune(
   if (departed.length === 0) return { steps: [], entries: [], atRisk: [] };
   const written = pruning.steps.filter(writes);
   const previews = new Map(written.map((it) => [it.desired.id, it.preview ?? it.desired.object]));
-  const unseen = unseenByRender(departed, pruning);
-  const judged = departed.filter((it) => !unseen.some(({ item }) => item === it));
+  const spared = [...unseenByRender(departed, pruning), ...notPrunable(departed, pruning)];
+  const judged = departed.filter((it) => !spared.some(({ item }) => item === it));
   const planned = prune
     ? await planDeletes(pruneContextOf(run, set, pruning, policy, previews), departed, [
-        ...unseen,
+        ...spared,
         ...(policy.verify ? [] : stillNeeded(judged, pruning, set)),
       ])
     : departed.map((item) => ({ item, ...notPruned }));
@@ -167,6 +167,13 @@ function unseenByRender(departed: readonly Member[], { input }: Pruning): Member
     const kept = { action: "kept", reason: "Unverified", message, advice, isFinal: true } as const;
     return unavailable.includes(group) ? [{ item, ...kept }] : [];
   });
+}
+
+function notPrunable(departed: readonly Member[], { input: { prunable } }: Pruning): MemberStep[] {
+  const kept = { ...notPruned, message: "the failed run did not create it", isFinal: true };
+  return departed.flatMap((item) =>
+    prunable?.includes(item.id) === false ? { item, ...kept } : [],
+  );
 }
 
 /** The members that a workload needed at the last run, where that workload has not changed since. */

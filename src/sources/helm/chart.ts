@@ -39,6 +39,8 @@ export interface Render {
   /** The objects under `crds/`, of the chart and of its enabled subcharts. */
   crds: KubeObject[];
   notes?: string;
+  /** The names of the Secrets among `objects` that the chart also reads with `lookup`. */
+  lookedUp?: string[];
   capabilities: Capabilities;
 }
 

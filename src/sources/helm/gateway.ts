@@ -76,6 +76,12 @@ export class Gateway {
     return this.#unanswered > 0;
   }
 
+  /** Whether the chart asked for this Secret, or for a list that would hold it. */
+  hasLookedUpSecret(namespace: string, name: string): boolean {
+    const list = `/api/v1/namespaces/${namespace}/secrets`;
+    return [`${list}/${name}`, list, "/api/v1/secrets"].some((path) => this.#answers.has(path));
+  }
+
   /** The values of the Secrets that helm was given. */
   secrets(): string[] {
     // The items of a list have no kind of their own.

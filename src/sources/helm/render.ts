@@ -3,6 +3,7 @@ import type { KubeClient } from "../../client/kube-client.js";
 import { InputBudget, inputError } from "../../manifests/limits.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { tryParseJson } from "../../objects/json.js";
+import { isSecret } from "../../objects/kinds.js";
 import { isFields } from "../../objects/kube-object.js";
 import { printable } from "../../objects/printable.js";
 import { renderLimits, type RenderLimits } from "../renderer/limits.js";
@@ -79,7 +80,13 @@ export async function renderChart(
     const usage = apiUsageOf({ files, values: chart.values }, [...crds, ...objects], catalog);
     const notes = printed.info?.notes;
     const capabilities = { kubeVersion: minorVersionOf(version), ...usage };
-    return { objects, crds: await reading, ...(notes && { notes }), capabilities };
+    const lookedUp = objects
+      .filter(isSecret)
+      .flatMap(({ metadata: { namespace = release.namespace, name } }) =>
+        gateway?.hasLookedUpSecret(namespace, name) ? name : [],
+      );
+    const rest = { ...(notes && { notes }), ...(lookedUp.length > 0 && { lookedUp }) };
+    return { objects, crds: await reading, capabilities, ...rest };
   });
 }
 

@@ -1,9 +1,11 @@
 import { execFile } from "node:child_process";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, it } from "vitest";
 import { chart } from "../../../src/index.js";
 import { chartYaml, objectWrites, writeChart } from "../../support/charts.js";
-import { configMap, deployment, hookOf, secret } from "../../support/objects.js";
+import { configMap, deployment, hookOf, job, secret, using } from "../../support/objects.js";
 import { helmVersions, pathWithHelm } from "../../support/programs.js";
 import { sharedSandbox } from "../../support/sandbox.js";
 import { failure, outcomes, scenario } from "../../support/scenario.js";
@@ -25,10 +27,10 @@ const objects = [
 ];
 const values = { size: 2, password: "hunter22" };
 
-async function released(t, version, templates = objects) {
+async function released(t, version, templates = objects, { files = {}, flags = [] } = {}) {
   const s = await scenario(t);
   const env = { PATH: await pathWithHelm(version), KUBECONFIG: sharedSandbox().kubeconfig };
-  const folder = await writeChart(filesOf(templates));
+  const folder = await writeChart({ ...filesOf(templates), ...files });
   const home = await writeChart({});
   const helm = async (...args) =>
     (
@@ -36,7 +38,7 @@ async function released(t, version, templates = objects) {
         env: { ...env, HOME: home },
       })
     ).stdout;
-  await helm("install", "shop", folder, "--set", "size=2,password=hunter22");
+  await helm("install", "shop", folder, "--set", "size=2,password=hunter22", ...flags);
   return { ...s, helm, folder };
 }
 
@@ -113,6 +115,86 @@ describe("a Helm release", () => {
       undefined,
     ]);
   });
+
+  it.for([
+    ["its appVersion", { "Chart.yaml": chartYaml("shop", "1.0.0", "appVersion: b") }, "b a"],
+    ["a file that a template reads", { "motd.txt": "b" }, "a b"],
+  ])("is upgraded if only %s differs", async ([, edit, expected], t) => {
+    const seen = configMap("seen", { it: "{{ .Chart.AppVersion }} {{ .Files.Get `motd.txt` }}" });
+    const files = { "Chart.yaml": chartYaml("shop", "1.0.0", "appVersion: a"), "motd.txt": "a" };
+    const { set, folder, live } = await released(t, 4, [seen], { files });
+    await set.apply(chart(await writeChart({ ...files, ...edit }, folder), { values }), {
+      adopt: true,
+    });
+    t.expect((await live("ConfigMap", "seen")).data.it).toBe(expected);
+  });
+
+  it("is not adopted with a subchart that gives other objects", async (t) => {
+    const subchart = (n) => ({
+      "charts/part/Chart.yaml": chartYaml("part"),
+      "charts/part/templates/part.yaml": JSON.stringify(
+        configMap("part", { n, key: "{{ randAlphaNum 8 }}" }),
+      ),
+    });
+    const { set, folder } = await released(t, 4, objects, { files: subchart("1") });
+    await writeChart(subchart("2"), folder);
+    const { message } = await failure(set.apply(chart(folder, { values }), { adopt: true }));
+    t.expect(message).toMatch(/a subchart no longer gives .*part/);
+    await writeChart(subchart("1"), folder);
+    await set.apply(chart(folder, { values }), { adopt: true });
+    t.expect((await set.history()).revisions).toHaveLength(1);
+  });
+
+  it("moves over with patches in place of its post-renderer", async (t) => {
+    const script = join(await writeChart({}), "post-render");
+    await writeFile(script, `#!/bin/sh\nsed 's/"args":\\["a"/&,"b"/'\n`, { mode: 0o755 });
+    const templates = [using(web, {}, { args: ["a"] })];
+    const { set, folder, live } = await released(t, 3, templates, {
+      flags: ["--post-renderer", script],
+    });
+    const { spec } = await live("Deployment", "web");
+    t.expect(spec.template.spec.containers[0].args).toEqual(["a", "b"]);
+    const warnings = [];
+    const onEvent = ({ type, message }) => type === "warning" && warnings.push(message);
+    await set.plan(chart(folder, { values }), { adopt: true, onEvent });
+    t.expect(warnings).toEqual([t.expect.stringContaining("post-renderer")]);
+    const patch = [{ op: "add", path: "/spec/template/spec/containers/0/args/-", value: "b" }];
+    const patches = [{ target: { kind: "Deployment" }, patch }];
+    await set.apply(chart(folder, { values }), { adopt: true, patches });
+    t.expect((await live("Deployment", "web")).spec).toEqual(spec);
+  });
+
+  it("keeps a password that was rotated, and that its chart reads with lookup", async (t) => {
+    const password =
+      "{{ with lookup `v1` `Secret` .Release.Namespace `db` }}{{ .data.password | b64dec }}{{ else }}first{{ end }}";
+    const { set, folder, live, tamper } = await released(t, 4, [secret("db", { password })]);
+    const rotated = { data: { password: btoa("rotated-by-hand") } };
+    await tamper("Secret", "db", rotated);
+    await set.apply(chart(folder, { values }), { adopt: true });
+    t.expect(await live("Secret", "db")).toMatchObject(rotated);
+  });
+
+  it.for(helmVersions)(
+    "of Helm %i is adopted after a failure only if no object was changed",
+    async (version, t) => {
+      const { set, helm, folder } = await released(t, version, [configMap("app")]);
+      const failing = (event) =>
+        writeChart(
+          filesOf([
+            configMap("app"),
+            job("hook", { metadata: hookOf(event), fail: "error", spec: { backoffLimit: 0 } }),
+          ]),
+        );
+      const planning = () => set.plan(chart(folder, { values }), { adopt: true });
+      await failure(helm("upgrade", "shop", await failing("pre-upgrade")));
+      t.expect(outcomes(await planning())).toEqual({ "ConfigMap/app": "adopted" });
+      await failure(helm("upgrade", "shop", await failing("post-upgrade")));
+      t.expect((await failure(planning())).message).toMatch(/is failed; .* helm rollback shop 1/);
+      await helm("uninstall", "shop");
+      await failure(helm("install", "shop", await failing("pre-install")));
+      t.expect((await failure(planning())).message).toMatch(/is failed; .* helm uninstall shop/);
+    },
+  );
 
   it("is not installed over by a set of another name", async (t) => {
     const { cluster, namespace, folder, link } = await released(t, 4);

@@ -214,6 +214,16 @@ describe.concurrent("a chart's crds/", () => {
     t.expect(await described()).toBe("three");
   });
 
+  it("stay in a rollback from a version that has them among its templates", async (t) => {
+    const { set, admin, namespace } = await scenario(t);
+    const group = `${namespace}.example.com`;
+    await set.apply(withCrd(group, "one"));
+    await set.apply(chartOf([configMap("app"), widgetCrd(group)]));
+    t.expect(outcomes(await set.rollback())["ConfigMap/app"]).toBe("configured");
+    const crd = await admin.client.get("CustomResourceDefinition", { name: `widgets.${group}` });
+    t.expect(crd.metadata.deletionTimestamp).toBeUndefined();
+  });
+
   it("are left to whoever installed them", async (t) => {
     const { set, cluster, outside, namespace } = await scenario(t);
     const group = `${namespace}.example.com`;

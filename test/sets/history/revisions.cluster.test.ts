@@ -248,6 +248,39 @@ describe.concurrent("a rollback", () => {
     t.expect(await listed(set)).toEqual(["1 Healthy", "2 Healthy", "3 Healthy"]);
   });
 
+  it("is not tried again if its revision is a bad one", async (t) => {
+    const { set } = await scenario(t);
+    await set.apply([deployment("web")]);
+    await failure(set.apply([broken]));
+    await set.rollback();
+    await failure(set.rollback({ revision: 2 }));
+    await set.rollback();
+    t.expect((await set.history()).revisions.at(-1)).toMatchObject({ message: "rollback to 3" });
+  });
+
+  it("after a failure deletes only what that run created", async (t) => {
+    const { set, live, outside } = await scenario(t);
+    await outside([configMap("theirs")]);
+    await set.apply([deployment("web"), configMap("kept")]);
+    await set.apply([deployment("web")], { prune: false });
+    const input = [broken, configMap("theirs"), configMap("new")];
+    await failure(set.apply(input, { adopt: true, rollbackOnFailure: true }));
+    const names = ["kept", "theirs", "new"];
+    const found = await Promise.all(names.map((name) => live("ConfigMap", name)));
+    t.expect(found.map(Boolean)).toEqual([true, true, false]);
+  });
+
+  it("says when the set is there already", async (t) => {
+    const { set } = await scenario(t);
+    await set.apply([deployment("web")]);
+    await failure(set.apply([broken], { rollbackOnFailure: true }));
+    const warnings = [];
+    await set.rollback({
+      onEvent: ({ type, message }) => type === "warning" && warnings.push(message),
+    });
+    t.expect(warnings).toEqual([t.expect.stringContaining("already declares what revision 1 did")]);
+  });
+
   it("runs no Job again, nor does the same input afterwards", async (t) => {
     const { set, link, live } = await scenario(t);
     const recreate = { metadata: annotated({ "keelson.dev/recreate": "true" }) };

@@ -1,5 +1,6 @@
 import { describe, it } from "vitest";
 import { chartOf, objectWrites, unreadable } from "../../support/charts.js";
+import { timingOutAt } from "../../support/deadline.js";
 import { isWrite } from "../../support/link.js";
 import {
   claim,
@@ -325,5 +326,32 @@ describe.concurrent("hooks in plain input", () => {
     await set.apply(input, { hooks: true });
     t.expect(await members()).toEqual(["ConfigMap/app"]);
     t.expect(outcomes(await set.apply(input, { hooks: true }))).toEqual({});
+  });
+});
+
+describe.concurrent("a revision that has not come past its migration", () => {
+  it("is not rolled back while that runs, so the next run does not repeat it", async (t) => {
+    const s = await scenario(t);
+    const upgrade = chartOf([app("2"), hookJob("migrate", "pre-upgrade", { fail: "never-ready" })]);
+    await s.set.apply(chartOf([app()]));
+    const options = { rollbackOnFailure: true, ...timingOutAt("waiting") };
+    t.expect((await failure(s.set.apply(upgrade, options))).message).toContain(
+      "Nothing was rolled back",
+    );
+    await endJob(s, "migrate");
+    s.link.requests.length = 0;
+    await s.set.apply(upgrade);
+    t.expect(objectWrites(s.link)).toEqual(["PATCH configmaps/app"]);
+  });
+
+  it("is no revision to roll back to", async (t) => {
+    const { set } = await scenario(t);
+    const migrate = hookJob("migrate", "pre-upgrade", { fail: "error", spec: { backoffLimit: 0 } });
+    await set.apply(chartOf([app()]));
+    await failure(set.apply(chartOf([app("2"), migrate]), { rollbackOnFailure: true }));
+    t.expect((await failure(set.rollback({ revision: 2 }))).message).toContain("never came past");
+    t.expect(outcomes(await set.rollback({ revision: 2, hooks: false }))).toEqual({
+      "ConfigMap/app": "configured",
+    });
   });
 });

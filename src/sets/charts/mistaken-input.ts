@@ -1,0 +1,49 @@
+// Refuses the slips by which an upgrade would wreck a set: another chart, or values that were lost.
+import type { Run } from "../../apply/run.js";
+import { textsOf } from "../../masking/embedded-secrets.js";
+import { mask } from "../../masking/text-masking.js";
+import { describeProblem } from "../../objects/advice.js";
+import { KeelsonError } from "../../objects/errors.js";
+import { fieldAt, mapLeaves } from "../../objects/field-path.js";
+import type { Chart } from "../../sources/helm/chart.js";
+import type { RevisionContent } from "../history/revision-content.js";
+import { secretTestFor } from "../history/show-history.js";
+import type { ApplyOptions } from "../options.js";
+import type { SetIdentity } from "../set-identity.js";
+import { rerenderAdvice } from "./stored-render.js";
+
+export function refuseMistakenInput(
+  run: Run,
+  set: SetIdentity,
+  chart: Chart,
+  current: RevisionContent | undefined,
+  { adopt, rerender, reconcile }: ApplyOptions,
+): void {
+  const refuse = (message: string): never => {
+    throw new KeelsonError("Refused", message);
+  };
+  const before = current?.chart;
+  const printsValues = `keelson get ${set.name} -n ${set.namespace} --values --show-secrets`;
+  mapLeaves(chart.values, (leaf, path) => {
+    if (leaf !== mask || rerender || fieldAt(before?.values, ...path) === mask) return;
+    refuse(
+      `the value ${path.join(".")} is ${mask}, which stands for a masked one, so nothing was changed; \`${printsValues}\` prints the real ones, and ${rerenderAdvice(run, "applies it as it is")}`,
+    );
+  });
+  // A Manifest names its chart and its values in one place, so it cannot mix them up or forget them.
+  if (!before || reconcile) return;
+  if (before.name !== chart.name && !adopt) {
+    const message = `the set ${set.name} is of the chart ${before.name}, not ${chart.name}, so nothing was changed`;
+    const advice = { option: "adopt", condition: "to replace its chart" } as const;
+    refuse(describeProblem({ message, advice }, run.optionSyntax));
+  }
+  // Given no values, `helm upgrade` reuses the last.
+  const hasValues = (it: { values: object }): boolean => Object.keys(it.values).length > 0;
+  if (!hasValues(before) || hasValues(chart)) return;
+  const message = `the set ${set.name} has values, and none were given; \`${printsValues}\` prints them`;
+  if (!rerender && textsOf(before.values).some(secretTestFor(current.objects)))
+    refuse(
+      `${message}. Some are in its Secrets, so nothing was changed; ${rerenderAdvice(run, "returns to the chart's defaults")}`,
+    );
+  run.emit({ type: "warning", message: `${message}. The chart's defaults replace them` });
+}

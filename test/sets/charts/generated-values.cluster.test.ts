@@ -1,0 +1,146 @@
+import { describe, it } from "vitest";
+import { chartOf, objectWrites, unreadable } from "../../support/charts.js";
+import { claim, configMap, deployment, hookOf, job, secret, using } from "../../support/objects.js";
+import { freshNamespace, sharedSandbox } from "../../support/sandbox.js";
+import { failure, outcomes, scenario } from "../../support/scenario.js";
+
+/** Draws one password for all the templates of a render. */
+const drawn = "{{ $_ := set .Values `p` (.Values.p | default (randAlphaNum 16)) }}{{ .Values.p }}";
+const db = secret("db", { password: drawn });
+const web = deployment("web");
+web.spec.template.metadata.annotations = { checksum: "{{ randAlphaNum 8 }}" };
+const textsIn = ({ data }) =>
+  Object.fromEntries(Object.entries(data).map(([key, value]) => [key, atob(value)]));
+const numbersOf = async (set) => (await set.history()).revisions.map((it) => it.revision);
+
+describe.concurrent("a generated password", () => {
+  const store = using(
+    deployment("store"),
+    { volumes: [{ name: "data", persistentVolumeClaim: { claimName: "data" } }] },
+    { envFrom: [{ secretRef: { name: "db" } }] },
+  );
+  const client = secret("client", { url: `db://${drawn}@store` });
+  const withStore = chartOf([configMap("app"), claim("data"), db, client, store]);
+
+  it.for([
+    ["a deletion", (set) => set.delete()],
+    ["a rollback", (set) => set.rollback({ maxDeletes: "100%" })],
+  ])("that %s kept for a volume is used again", async ([, remove], t) => {
+    const { set, live } = await scenario(t);
+    await set.apply(chartOf([configMap("app")]));
+    await set.apply(withStore);
+    const { password } = textsIn(await live("Secret", "db"));
+    await remove(set);
+    t.expect(await live("Secret", "client")).toBeUndefined();
+    await set.apply(withStore);
+    t.expect(textsIn(await live("Secret", "db"))).toEqual({ password });
+    t.expect(textsIn(await live("Secret", "client"))).toEqual({ url: `db://${password}@store` });
+  });
+
+  it("stays when an orphaned set is adopted, which runs no install hook", async (t) => {
+    const { set, live, link } = await scenario(t);
+    const shop = chartOf([db, web, job("init", { metadata: hookOf("pre-install") })]);
+    const state = async () => [
+      (await live("Secret", "db")).data,
+      (await live("Deployment", "web")).spec,
+    ];
+    await set.apply(shop);
+    const before = await state();
+    await set.delete({ orphan: true });
+    link.requests.length = 0;
+    t.expect((await failure(set.apply(shop, { adopt: true }))).message).toContain("--no-hooks");
+    t.expect(link.writes()).toEqual([]);
+    await set.apply(shop, { adopt: true, hooks: false });
+    t.expect(await state()).toEqual(before);
+  });
+
+  it("stays when the stored render is lost", async (t) => {
+    const { set, admin, namespace, link } = await scenario(t);
+    const shop = chartOf([db, web, configMap("hook", undefined, hookOf("pre-upgrade"))]);
+    await set.apply(shop);
+    const labelSelector = "keelson.dev/history";
+    const [{ metadata }] = (await admin.client.list("Secret", { namespace, labelSelector })).items;
+    await admin.client.delete("Secret", metadata);
+    link.requests.length = 0;
+    await set.apply(shop);
+    await set.apply(unreadable(shop));
+    t.expect(objectWrites(link)).toEqual([]);
+  });
+
+  it("that was rotated stays if the chart reads it with lookup, and no other does", async (t) => {
+    const { set, live, tamper, link } = await scenario(t);
+    const read =
+      "{{ with lookup `v1` `Secret` .Release.Namespace `read` }}{{ .data.password | b64dec }}{{ else }}{{ randAlphaNum 16 }}{{ end }}";
+    const hook = configMap("hook", undefined, hookOf("pre-upgrade"));
+    const shop = chartOf([db, secret("read", { password: read }), web, hook]);
+    await set.apply(shop);
+    const { data } = await live("Secret", "db");
+    const rotated = { data: { password: btoa("rotated-by-hand") } };
+    await tamper("Secret", "db", rotated);
+    await set.apply(unreadable(shop));
+    await tamper("Secret", "read", rotated);
+    link.requests.length = 0;
+    await set.apply(shop);
+    t.expect(objectWrites(link).filter((it) => !it.endsWith("secrets/read"))).toEqual([]);
+    await set.apply(unreadable(shop));
+    t.expect(await live("Secret", "read")).toMatchObject(rotated);
+    t.expect((await live("Secret", "db")).data).toEqual(data);
+  });
+});
+
+describe.concurrent("a chart's Secret in another namespace", () => {
+  async function setUp(t, ...more) {
+    const s = await scenario(t);
+    const namespace = await freshNamespace(sharedSandbox());
+    const data = { url: "db://{{ .Values.password }}@host-{{ .Values.n }}", key: drawn };
+    const objects = [secret("far", data, { namespace }), db, web, ...more];
+    return {
+      ...s,
+      shop: (n, password = "hunter22") => chartOf(objects, { n, password }),
+      far: async () => textsIn(await s.admin.client.get("Secret", { namespace, name: "far" })),
+      edit: (patch) => s.admin.client.patch("Secret", { namespace, name: "far", patch }),
+    };
+  }
+
+  it("is repaired from the source, with no revision, hook or new password", async (t) => {
+    const hook = configMap("hook", undefined, hookOf("pre-upgrade"));
+    const { set, shop, far, edit, link } = await setUp(t, hook);
+    await set.apply(shop(1));
+    const before = await far();
+    await edit({ data: { url: btoa("edited") } });
+    t.expect(outcomes(await set.plan(shop(1)))).toEqual({ "Secret/far": "configured" });
+    link.requests.length = 0;
+    await set.apply(shop(1));
+    await set.apply(unreadable(shop(1)));
+    t.expect(objectWrites(link)).toEqual(["PATCH secrets/far"]);
+    t.expect(await far()).toEqual(before);
+    t.expect(await numbersOf(set)).toEqual([1]);
+  });
+
+  it("gets its values from the run that finishes a revision", async (t) => {
+    const migrate = job("migrate", { metadata: hookOf("pre-install,pre-upgrade") });
+    const { set, shop, far, live, link } = await setUp(t, migrate);
+    for (const n of [1, 2]) {
+      const stop = new AbortController();
+      const onEvent = ({ type }) => type === "waiting" && stop.abort();
+      await failure(set.apply(shop(n), { onEvent, signal: stop.signal }));
+      link.requests.length = 0;
+      await set.apply(shop(n));
+      t.expect(objectWrites(link).filter((it) => it.includes("jobs"))).toEqual([]);
+      const { password } = textsIn(await live("Secret", "db"));
+      t.expect(await far()).toEqual({ url: `db://hunter22@host-${n}`, key: password });
+      await set.apply(unreadable(shop(n)));
+    }
+    t.expect(await numbersOf(set)).toEqual([1, 2]);
+  });
+
+  it("gets the source's values after a rollback that kept the live ones", async (t) => {
+    const { set, shop, far } = await setUp(t);
+    await set.apply(shop(1));
+    await set.apply(shop(2, "a-longer-password"));
+    await set.rollback();
+    await set.apply(shop(1));
+    t.expect((await far()).url).toBe("db://hunter22@host-1");
+    await set.apply(unreadable(shop(1)));
+  });
+});
