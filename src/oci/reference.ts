@@ -25,6 +25,7 @@ export function parseReference(text: string): Reference {
   if (/^https?:\/\//i.test(tagged)) {
     throw invalid("leave out the scheme, and set plainHTTP for a registry without TLS");
   }
+  if (digest?.includes("/")) throw invalid("it must hold no login; log in to the registry instead");
   if (digest !== undefined) requireDigest(digest);
   const [host, path = ""] = cut(tagged, "/");
   const [repository, tag = "latest"] = cut(path, ":");

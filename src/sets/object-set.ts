@@ -162,11 +162,11 @@ export class ObjectSet {
 
 /** A run may plan more than once, and a pipe can be read only once. */
 function loadOnce(run: Run, input: SetInput | ChartSource): SetInput {
+  const isChart = typeof (input as Partial<ChartSource> | undefined)?.load === "function";
+  if (!isChart && typeof input !== "function") return input as SetContent;
   const onWarning = (message: string): void => run.emit({ type: "warning", message });
   const read = async (signal: AbortSignal): Promise<SetContent> => {
     if (typeof input === "function") return input(signal);
-    if (typeof (input as Partial<ChartSource> | undefined)?.load !== "function")
-      return input as SetContent;
     const { chart, objects } = await (input as ChartSource).load({
       local: true,
       signal,

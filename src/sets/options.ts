@@ -49,6 +49,8 @@ export interface RevisionToStore {
   revision: number;
   /** The numbers of the revisions before it, oldest first. */
   earlier: number[];
+  /** Those of them that a rollback returns to. */
+  fallbacks: number[];
   /** Whether later runs cannot do without it. */
   hasHooks: boolean;
 }

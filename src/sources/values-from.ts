@@ -54,6 +54,12 @@ export async function readValuesFile(
   }
   const text = fieldAt<string>(live, field, key) ?? "";
   const bytes = Buffer.from(text, kind === "ConfigMap" && field === "data" ? "utf8" : "base64");
+  // What a failed command leaves would put the set back to the chart's defaults.
+  if (bytes.toString().trim() === "") {
+    const object = refOf(live);
+    const message = `the key ${key} of ${subjectOf(object)} is empty; did the command that wrote it fail? For no values, write {}`;
+    throw new KeelsonError("InvalidInput", message, { object });
+  }
   const values = parseValues(bytes, `${kind}/${name}/${key}`, context.onWarning);
   return {
     values,

@@ -1,4 +1,5 @@
 import { describe, it } from "vitest";
+import { objectWrites } from "../support/charts.js";
 import { timingOutAt } from "../support/deadline.js";
 import { ahead, isWrite } from "../support/link.js";
 import {
@@ -73,7 +74,7 @@ describe.concurrent("pruning", () => {
       action: "kept",
       reason: "Data",
     });
-    t.expect(link.writes()).toEqual([]);
+    t.expect(objectWrites(link)).toEqual([]);
     t.expect(await members()).toContain("PersistentVolumeClaim/data");
 
     await tamper("PersistentVolumeClaim", "data", {

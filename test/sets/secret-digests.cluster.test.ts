@@ -36,6 +36,10 @@ describe.concurrent("the values of a Secret", () => {
     await set.apply(input("first"));
     link.requests.length = 0;
     await set.apply(input("second"));
-    t.expect(link.requests.map(({ method }) => method)).toEqual(["GET", "GET"]);
+    t.expect(link.requests.filter(({ path }) => /secrets.*dryRun/.test(path))).toEqual([]);
+    link.requests.length = 0;
+    await set.apply(input("second"));
+    // The inventory, the members, and the revision, since no live value shows what was declared.
+    t.expect(link.requests.map(({ method }) => method)).toEqual(["GET", "GET", "GET"]);
   });
 });

@@ -27,7 +27,9 @@ export function run(command: Command, invocation: Invocation): Promise<Outcome> 
       style: outcome === "Failed" ? ("red" as const) : undefined,
     }));
     if (rows.length === 0 && invocation.format === "text") {
-      invocation.terminal.note({ text: "No revisions yet; the next apply stores one." });
+      invocation.terminal.note({
+        text: "No revisions yet; the next apply that changes the set, or has --message, stores one.",
+      });
     }
     const heading = ["REVISION", "TIME", "USER", "SOURCE", "OUTCOME", "MESSAGE"];
     const lines = (): Line[] => (rows.length > 0 ? table(heading, rows) : []);

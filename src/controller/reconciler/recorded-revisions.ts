@@ -49,9 +49,14 @@ export class RecordedRevisions {
     return (hasInput ? entries : newest(entries)).some((it) => it.endsWith(ending));
   }
 
-  async record(digest: string, { revision, earlier, hasHooks }: RevisionToStore): Promise<void> {
+  async record(
+    digest: string,
+    { revision, earlier, fallbacks, hasHooks }: RevisionToStore,
+  ): Promise<void> {
     const entries = entriesOf(this.text);
-    const kept = earlier.slice(hasHooks ? -defaultHistoryLimit : -1);
+    const kept = (
+      hasHooks ? [...fallbacks, ...earlier.slice(-defaultHistoryLimit)] : earlier.slice(-1)
+    ).filter((it) => it !== revision);
     const text = [
       ...entries.filter((it) => kept.includes(numberOf(it))),
       // Another shard may be about to store this one. Older attempts have failed.

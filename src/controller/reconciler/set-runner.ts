@@ -153,7 +153,8 @@ function resultOfRun(result: RunResult): SetRunResult {
   const advice = "The hook runs again in a new revision, or if you reconcile again";
   const hasFailedHook = reached !== "plan" && inventory.history?.hooks?.failure;
   const cause = result.error && hasFailedHook ? withAddedLine(result.error, advice) : result.error;
-  const error = withBlockedChanges({ ...result, error: cause });
+  const isAwaitingHook = result.awaitedHook && cause?.retryable;
+  const error = isAwaitingHook ? cause : withBlockedChanges({ ...result, error: cause });
   return { inventory, objects, changes, wrote, applied, error };
 }
 

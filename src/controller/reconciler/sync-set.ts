@@ -56,7 +56,9 @@ export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
   }
   clearTimeout(timer);
   const { failure, spec, redact, warnings } = result;
-  const hasNothing = failure?.phase === "source" || (runner?.hasRendered && isRefused(result));
+  const isInvalid = !runner?.plan && hasCode(failure?.error, "InvalidInput", "UnknownKind");
+  const hasNothing =
+    failure?.phase === "source" || isInvalid || (runner?.hasRendered && isRefused(result));
   if (!hasNothing || !options.usesHistory || signal.aborted) return result;
   return repairFromStored(scope, { failure, spec, redact, warnings });
 }

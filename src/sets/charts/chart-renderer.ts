@@ -6,7 +6,13 @@ import { refOf } from "../../objects/identity.js";
 import { isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Chart, Release, Render } from "../../sources/helm/chart.js";
-import { finderAmong, generatedIn, withEarlierValues, type Earlier } from "./generated-values.js";
+import {
+  finderAmong,
+  generatedIn,
+  withEarlierValues,
+  type Earlier,
+  type Generated,
+} from "./generated-values.js";
 
 export class ChartRenderer {
   constructor(
@@ -23,15 +29,13 @@ export class ChartRenderer {
     return renderChart(chart, release, { ...run, skipCrds, ...(!isQuiet && { onWarning }) });
   }
 
-  /** `isOfThatRender` is false for an object of `earlier` whose values may be older than the rest. */
   async keeping(
     render: Render,
     earlier: readonly KubeObject[],
-    isOfThatRender: (object: KubeObject) => boolean = () => true,
+    isOlder?: (object: KubeObject) => boolean,
   ): Promise<Render> {
-    const generated = generatedIn(render.objects, (await this.render({ isQuiet: true })).objects);
-    const isWhole = generated.every(({ object }) => isOfThatRender(object));
-    const objects = withEarlierValues(render.objects, generated, finderAmong(earlier), isWhole);
+    const generated = await this.#generatedIn(render);
+    const objects = withEarlierValues(render.objects, generated, finderAmong(earlier), isOlder);
     return { ...render, objects };
   }
 
@@ -45,10 +49,14 @@ export class ChartRenderer {
     const isNew = (object: KubeObject): boolean => !inCurrent(object);
     const secrets = render.objects.filter(isSecret).filter(isNew);
     if (!secrets.some(await liveOf(run, secrets, release.namespace))) return render;
-    const generated = generatedIn(render.objects, (await this.render({ isQuiet: true })).objects);
+    const generated = await this.#generatedIn(render);
     const holders = generated.map(({ object }) => object).filter(isNew);
     const live = await liveOf(run, holders, release.namespace);
     return { ...render, objects: withEarlierValues(render.objects, generated, live) };
+  }
+
+  async #generatedIn({ objects }: Render): Promise<Generated[]> {
+    return generatedIn(objects, (await this.render({ isQuiet: true })).objects);
   }
 }
 

@@ -101,7 +101,7 @@ async function reuse(
   const render = await renderer.keeping(
     await renderer.render(),
     content.rendered ?? content.objects,
-    (object) => isWritten || !isElsewhere(object, set.namespace),
+    (object) => !isWritten && isElsewhere(object, set.namespace),
   );
   return { content: await contentOf(unpatched(chart, render), context), isRepair: true };
 }

@@ -11,7 +11,7 @@ import { liveTextAt } from "../history/withheld-values.js";
 /** The object as it was before: live, or in an earlier render. */
 export type Earlier = (object: KubeObject) => KubeObject | undefined;
 
-interface Generated {
+export interface Generated {
   object: KubeObject;
   path: FieldPath;
   text: string;
@@ -39,23 +39,26 @@ export function generatedIn(
 }
 
 /**
- * If every generated value is known, and `isWhole` says that all are of one render, all are kept.
- * Otherwise only those in Secrets are, and certificates are not: what signed them may be lost.
+ * If every generated value is known, all are kept. Otherwise only those in Secrets are, and
+ * certificates are not: what signed them may be lost. An object that `isOlder` has the values of an
+ * earlier render than the rest, so they count only where the rest has none.
  */
 export function withEarlierValues(
   objects: readonly KubeObject[],
   generated: readonly Generated[],
   earlier: Earlier,
-  isWhole = true,
+  isOlder: (object: KubeObject) => boolean = () => false,
 ): KubeObject[] {
   const known = generated.flatMap((it) => {
     const was = earlierText(it, earlier(it.object));
     return was ? [{ ...it, was }] : [];
   });
-  const kept =
-    isWhole && known.length === generated.length
-      ? known
-      : known.filter(({ object, text }) => isSecret(object) && !text.includes("-----BEGIN"));
+  const newer = known.filter(({ object }) => !isOlder(object));
+  const canStay = ({ object, text }: Generated): boolean =>
+    isSecret(object) &&
+    !text.includes("-----BEGIN") &&
+    !(isOlder(object) && newer.some((it) => text.includes(it.text)));
+  const kept = newer.length === generated.length ? known : known.filter(canStay);
   // A password may also stand within another value, such as a URL.
   const inOthers = (text: string): string =>
     kept

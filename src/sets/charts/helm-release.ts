@@ -107,6 +107,10 @@ export async function releaseToAdopt(
     refuse(
       `${subject} is of the chart ${release.chart.name}, not ${chart.name}; nothing was changed`,
     );
+  if (chart.isHighest && release.chart.version !== chart.version)
+    refuse(
+      `${subject} is at ${release.chart.version}, and would be upgraded to ${chart.version}, so nothing was changed; say which you want with --chart-version`,
+    );
   refuseOtherValues(set, release, chart);
   return release;
 }

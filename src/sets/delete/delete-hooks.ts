@@ -4,7 +4,7 @@ import type { Run } from "../../apply/run.js";
 import { KeelsonError, withAddedLine } from "../../objects/errors.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { HistoryReader } from "../history/history-reader.js";
-import { currentOf, isInstalledBy } from "../history/history.js";
+import { currentOf, isInstalledBy, unfinishedHooksOf } from "../history/history.js";
 import { deleteEvents } from "../hooks/hook-annotations.js";
 import { startOf, type HookProgress } from "../hooks/hook-progress.js";
 import type { Stored } from "../inventory/inventory-secret.js";
@@ -40,7 +40,7 @@ export async function deleteHooksOf(
     return {
       objects,
       sensitive: chart?.sensitive,
-      progress: history?.deleteHooks ?? startOf(deleteEvents, objects, history?.hooks),
+      progress: history?.deleteHooks ?? startOf(deleteEvents, objects, unfinishedHooksOf(history)),
     };
   }
   const message = `revision ${current.revision} has delete hooks, but its content cannot be read; apply the set again first, or ${howToSkip(run)}`;

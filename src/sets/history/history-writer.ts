@@ -10,6 +10,7 @@ import type { ReconcileHooks } from "../options.js";
 import type { SetPlan } from "../plan/set-plan.js";
 import {
   currentOf,
+  fallbacksAmong,
   isUnfinished,
   trimmed,
   withCurrent,
@@ -58,6 +59,7 @@ export class HistoryWriter {
       await reconcile?.revisions?.record(saltedDigestOf(packed), {
         revision: record.revision,
         earlier: [...numbers].filter((it) => it !== record.revision),
+        fallbacks: fallbacksAmong(this.history?.records ?? []).map((it) => it.revision),
         hasHooks: !!input.content.hasHooks,
       });
       await writeRevision(this.#run, set, record, packed);

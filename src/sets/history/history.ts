@@ -46,6 +46,8 @@ export interface History {
   limit: number;
   /** Present while the current revision has hooks to run. */
   hooks?: HookProgress;
+  /** A hook that may still be running, though its revision was given up. The next hook waits for it. */
+  leftRunning?: HookProgress["running"];
   /** Present while the set is being deleted. */
   deleteHooks?: HookProgress;
   /** The Helm release that the set took over. */
@@ -73,13 +75,24 @@ export function isBeforeMembers(history: History | undefined): boolean {
   return !!history?.hooks?.events.some((it) => it.startsWith("pre-"));
 }
 
+export function unfinishedHooksOf(
+  history: History | undefined,
+): Pick<HookProgress, "events" | "running"> {
+  return history?.hooks ?? { events: [], running: history?.leftRunning };
+}
+
+/** What a rollback returns to: the last healthy revision, and the last that did not fail. */
+export function fallbacksAmong(records: readonly RevisionRecord[]): RevisionRecord[] {
+  return [
+    records.findLast(({ outcome }) => outcome === "Healthy"),
+    records.findLast((it) => !isUnfinished(it)),
+  ].filter((it) => it !== undefined);
+}
+
 /** Keeps the last `limit` and the current one, and with any limit what a rollback would return to. */
 export function trimmed(history: History): History {
   const { records, limit } = history;
-  const fallbacks = [
-    records.findLast(({ outcome }) => outcome === "Healthy"),
-    records.findLast((it) => !isUnfinished(it)),
-  ];
+  const fallbacks = fallbacksAmong(records);
   const isKept = (record: RevisionRecord, index: number): boolean =>
     index >= records.length - Math.max(1, limit) || (limit > 0 && fallbacks.includes(record));
   return { ...history, records: records.filter(isKept) };

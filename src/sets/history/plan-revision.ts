@@ -23,6 +23,7 @@ import {
   isBeforeMembers,
   isInstalledBy,
   trimmed,
+  unfinishedHooksOf,
   withCurrent,
   type History,
   type RevisionRecord,
@@ -48,6 +49,8 @@ export interface Revising {
   steps: readonly ApplyStep[];
   /** From `authorOf`. */
   author: () => Promise<string>;
+  /** Whether a set without a history gets one even from a run that changes nothing. */
+  wantsHistory: boolean;
   /** Whether the run writes anyway. */
   needsLock: boolean;
 }
@@ -69,15 +72,18 @@ export async function planRevision(
   const { content, rollbackOf, release, isRepair } = input;
   const current = currentOf(before);
   const secretsDigest = secretsDigestOf(input, set);
+  const unfinished = unfinishedHooksOf(before);
   const isChanged =
     current?.digest !== input.digest || (await changesSecrets(set, revising, secretsDigest));
   const isNew = current
     ? isChanged || (!isRepair && (await differsFromStored(revising, current)))
-    : revising.needsLock || !!content.hasHooks;
+    : revising.needsLock || !!content.hasHooks || revising.wantsHistory;
   if (!isNew) {
     const limit = policy.history ?? before?.limit ?? 0;
     const hooks = policy.hooks === false ? undefined : before?.hooks;
-    const history = before && trimmed({ ...before, limit, hooks, deleteHooks: undefined });
+    const leftRunning = hooks ? undefined : unfinished.running;
+    const history =
+      before && trimmed({ ...before, limit, hooks, leftRunning, deleteHooks: undefined });
     const isDropped = history && limit === 0 && !content.hasHooks;
     return {
       history: isDropped ? withCurrent(history, { isUnstored: true }) : history,
@@ -108,14 +114,20 @@ export async function planRevision(
     return { history, isNew, secretsDigest };
   }
   const isInstalled = input.isUpgrade ?? isInstalledBy(before, await reader.stored);
-  const due =
-    isChanged && !isRepair ? progressFor(input, before?.hooks, isInstalled) : before?.hooks;
+  const due = isChanged && !isRepair ? progressFor(input, unfinished, isInstalled) : before?.hooks;
   const hooks = policy.hooks === false ? undefined : due;
   const isUnapplied = isBeforeMembers(before) || undefined;
   const earlier =
     before && withCurrent(before, { outcome: current?.outcome ?? "Failed", isUnapplied });
   const records = [...(earlier?.records ?? []), record];
-  const history = trimmed({ records, limit, hooks, release: release ?? before?.release });
+  const leftRunning = hooks ? undefined : unfinished.running;
+  const history = trimmed({
+    records,
+    limit,
+    hooks,
+    leftRunning,
+    release: release ?? before?.release,
+  });
   return { history, isNew, secretsDigest };
 }
 

@@ -19,8 +19,8 @@ export interface Withheld {
   at: FieldPath;
   ref: ObjectRef;
   path: FieldPath;
-  /** For one of a chart's values: how much of the text is around it, and whether it is a number. */
-  part?: { before: number; after: number; isNumber: boolean };
+  /** For one of a chart's values: how much of the text is around it, and how it is written. */
+  part?: { before: number; after: number; form?: "number" | "base64" };
 }
 
 interface SecretText {
@@ -39,9 +39,11 @@ export function withholding(
   const secrets: SecretText[] = [];
   const blanked = (list: "objects" | "rendered"): KubeObject[] | undefined =>
     content[list]?.map((object, index) => {
-      const mayHold = (isSecret(object) || isCustom(object)) && isElsewhere(object, namespace);
-      const paths = mayHold ? secretValuePaths(object) : [];
-      if (paths.length === 0) return object;
+      const target =
+        (isSecret(object) || isCustom(object)) &&
+        (list === "rendered" ? patchedOf(object, content.objects) : object);
+      const paths = target && isElsewhere(target, namespace) ? secretValuePaths(object) : [];
+      if (!target || paths.length === 0) return object;
       // An exported Secret repeats its values in kubectl's annotation, which is never applied.
       let rest = withField(object, ["metadata", "annotations", lastAppliedAnnotation], undefined);
       for (const path of paths) {
@@ -49,7 +51,7 @@ export function withholding(
         if (!text) continue;
         secrets.push({
           text,
-          place: { at: [list, String(index), ...path], ref: refOf(object), path },
+          place: { at: [list, String(index), ...path], ref: refOf(target), path },
         });
         rest = withField(rest, path, null);
       }
@@ -63,6 +65,13 @@ export function withholding(
   return { content: { ...content, objects, rendered, chart, customization: undefined }, withheld };
 }
 
+/** A patch may have moved a rendered object to another namespace. */
+function patchedOf(rendered: KubeObject, objects: readonly KubeObject[]): KubeObject {
+  const { name, namespace } = rendered.metadata;
+  const named = objects.filter((it) => it.kind === rendered.kind && it.metadata.name === name);
+  return named.find((it) => it.metadata.namespace === namespace) ?? named[0] ?? rendered;
+}
+
 /** Adds to `withheld` each of the chart's values that a Secret reveals. */
 function withoutTexts(
   chart: RenderedChart,
@@ -70,13 +79,16 @@ function withoutTexts(
   withheld: Withheld[],
 ): RenderedChart {
   const holderOf = (value: string): SecretText | undefined =>
-    secrets.find(({ text }) => isPartOf(value, text));
+    secrets.find(({ text }) => isPartOf(value, text) || value === encoded(text));
   const values = mapLeaves(chart.values, (leaf, path) => {
     const holder = holderOf(String(leaf));
     if (!holder || (typeof leaf !== "string" && typeof leaf !== "number")) return leaf;
     const before = holder.text.indexOf(String(leaf));
     const after = holder.text.length - before - String(leaf).length;
-    const part = { before, after, isNumber: typeof leaf === "number" };
+    const part: Withheld["part"] =
+      before < 0
+        ? { before: 0, after: 0, form: "base64" }
+        : { before, after, ...(typeof leaf === "number" && { form: "number" }) };
     withheld.push({ ...holder.place, at: ["chart", "values", ...path], part });
     return null;
   });
@@ -112,12 +124,20 @@ export async function restoring(
     const object = live.get(idOf(ref));
     const text = liveTextAt(object, path);
     if (!object || text === undefined) return { ...place, state: "missing" };
-    const slice = part && text.slice(part.before, text.length - part.after);
-    const value = part?.isNumber ? Number(slice) || 0 : slice;
+    const value = part && partOf(text, part);
     content = withField(content, at, value ?? fieldAt(object, ...path) ?? text);
     return { ...place, state: isEdited(run, object, path) ? "edited" : "ours" };
   });
   return { content, places };
+}
+
+function partOf(text: string, { before, after, form }: NonNullable<Withheld["part"]>): unknown {
+  const slice = text.slice(before, text.length - after);
+  return form === "number" ? Number(slice) || 0 : form === "base64" ? encoded(slice) : slice;
+}
+
+function encoded(text: string): string {
+  return Buffer.from(text).toString("base64");
 }
 
 /** Whether another field manager has taken a Secret's value over. */

@@ -1,4 +1,5 @@
 // Labels the objects of a set's hooks, and decides which live objects a hook may replace.
+import { isMarkedKeep, isMarkedSkip } from "../../apply/input/annotations.js";
 import { dependsOnAnnotation } from "../../apply/input/depends-on.js";
 import { toDesired, type Desired } from "../../apply/input/desired.js";
 import { hasLabels, partOfLabel, type Labels } from "../../apply/owner.js";
@@ -68,7 +69,13 @@ export function isLiveMember(live: KubeObject, { set, members }: HookOwner): boo
 
 export function hookOwnershipOf(live: KubeObject, owner: HookOwner): Ownership {
   const { set, releaseHooks = [], adopt } = owner;
-  if (isHookOf(live, set) || hasLabels(live, set.labels)) return "ours";
+  if (isHookOf(live, set)) return "ours";
+  // A member that a chart turns into a hook is replaced, as in Helm.
+  if (hasLabels(live, set.labels)) {
+    if (!isMarkedKeep(live) && !isMarkedSkip(live)) return "ours";
+    const message = "a hook would replace it, but it is a member that is annotated to stay";
+    return { action: "failed", reason: "NotOwned", message };
+  }
   const { labels = {}, annotations = {} } = live.metadata;
   const isFreeHook =
     helmHookAnnotation in annotations && !labels[hookLabel] && !labels[partOfLabel];

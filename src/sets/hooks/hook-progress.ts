@@ -26,6 +26,9 @@ export interface HookProgress {
   };
 }
 
+/** What the hooks of earlier revisions have left unfinished. */
+type Earlier = Pick<HookProgress, "events" | "running">;
+
 interface Declared {
   hookObjects: readonly KubeObject[];
   content: { hasHooks?: true };
@@ -37,15 +40,15 @@ interface Declared {
 /** The progress that a new revision starts with. Undefined if it has no hooks to run. */
 export function progressFor(
   { hookObjects, content, rollbackOf, release }: Declared,
-  earlier: HookProgress | undefined,
+  earlier: Earlier,
   isInstalled: boolean,
 ): HookProgress | undefined {
   if (!content.hasHooks || release) return undefined;
   // An install that failed among its members has not had its post-install hooks.
-  const owed = earlier?.events.filter((it) => it === "post-install") ?? [];
+  const owed = earlier.events.filter((it) => it === "post-install");
   const events: HookEvent[] =
     rollbackOf !== undefined
-      ? ["pre-rollback", "post-rollback"]
+      ? ["pre-rollback", ...owed, "post-rollback"]
       : isInstalled
         ? ["pre-upgrade", ...owed, "post-upgrade"]
         : ["pre-install", "post-install"];
@@ -55,21 +58,21 @@ export function progressFor(
 export function startOf(
   events: readonly HookEvent[],
   objects: readonly KubeObject[],
-  earlier?: HookProgress,
+  earlier?: Earlier,
 ): HookProgress | undefined {
   const due = events.filter((_, index) => hooksAt(events, index, objects).length > 0);
   const id = randomBytes(6).toString("hex");
   return due.length > 0 ? { id, events: due, running: earlier?.running } : undefined;
 }
 
-/** A hook for both post-install and post-upgrade runs once where both are due. */
+/** A post-install hook that is still owed runs once, even if the next event has it too. */
 export function hooksAt(
   events: readonly HookEvent[],
   index: number,
   objects: readonly KubeObject[],
 ): KubeObject[] {
   const event = events[index];
-  const later = event === "post-install" && events.includes("post-upgrade");
-  const repeated = later ? hooksFor("post-upgrade", objects) : [];
+  const next = event === "post-install" ? events[index + 1] : undefined;
+  const repeated = next ? hooksFor(next, objects) : [];
   return event ? hooksFor(event, objects).filter((it) => !repeated.includes(it)) : [];
 }

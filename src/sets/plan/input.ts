@@ -1,11 +1,12 @@
 // Reads and validates a set's input, and tells its members from its hooks.
-import { toDesired, type Desired } from "../../apply/input/desired.js";
+import { toDesired, withScope, type Desired } from "../../apply/input/desired.js";
 import { plainCopy, requireList, shortDigestOf } from "../../apply/input/plain-data.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
+import { isCustom } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { copyOrigin, omissionsOf, setOmissions } from "../../objects/origin.js";
 import { withoutSecretValues } from "../../objects/secret-values.js";
@@ -110,6 +111,11 @@ async function desiredSetOf(
     return copy;
   };
   const hookObjects = hooks.map(asData);
+  // Until its CRD is served, a custom resource is assumed to be namespaced.
+  const digestInAnyScope = (member: Desired): string =>
+    isCustom(member.ref) && member.ref.namespace === set.namespace
+      ? withScope(run, member, false).digest
+      : member.digest;
   return {
     ...declared,
     // Stored as they were given, so that a rollback gives them the same digests.
@@ -118,7 +124,7 @@ async function desiredSetOf(
     hooks: await identifyHooks(run, hookObjects, runs, set.namespace, members),
     hookObjects,
     digest: shortDigestOf([
-      members.map(({ digest }) => digest).sort(),
+      members.map(digestInAnyScope).sort(),
       hookObjects.map((hook) => plainCopy(withoutSecretValues(hook))),
       !!hasHooks,
     ]),

@@ -154,8 +154,17 @@ async function planChanges(
   // A set's history is looked for without an inventory only where that may have been lost.
   const earlier =
     stored || known.size > 0 || input.content.chart ? await reader.history() : undefined;
+  const wantsHistory = !!options.message || !!options.rollbackOnFailure;
+  if (options.rollbackOnFailure && stored && !earlier && steps.some(sends)) {
+    const message = "the set has no history yet, so a failure cannot be rolled back";
+    run.emit({ type: "warning", message });
+  }
   const revising = { input: desiredSet, reader, before: earlier, members: known, steps, author };
-  const revision = await planRevision(set, { ...revising, needsLock: mustWrite }, options);
+  const revision = await planRevision(
+    set,
+    { ...revising, wantsHistory, needsLock: mustWrite },
+    options,
+  );
   const { history } = revision;
   if (input.isStored && input.rollbackOf !== undefined && !revision.isNew) {
     const message = `the set already declares what revision ${input.rollbackOf} did; to go further back, name an earlier one`;

@@ -8,6 +8,8 @@ export type ChartFiles = ReadonlyMap<string, Uint8Array>;
 export interface Chart {
   name: string;
   version: string;
+  /** No version was asked for, so this is the highest in its repository. */
+  isHighest?: boolean;
   /** Changes whenever the files do. */
   digest: string;
   /** A run with nothing to render never calls this, so it may be what downloads the chart. */

@@ -30,7 +30,12 @@ async function findChart(
   }
   const mayBeRemote = /^\w[^/\\]*(\/[^/]+)?$/.test(ref) && !ref.endsWith(".tgz");
   if (options.repo !== undefined || ref.startsWith("oci://") || (mayBeRemote && !existsSync(ref))) {
-    return (await import("./local-access.js")).findWithLocalLogins(ref, options, context);
+    const { findWithLocalLogins } = await import("./local-access.js");
+    const isHighest = options.version === undefined && !/[:@][^/]*$/.test(ref);
+    return {
+      ...(await findWithLocalLogins(ref, options, context)),
+      ...(isHighest && { isHighest }),
+    };
   }
   const chart = await withFileErrors(ref, context.signal, () => readChart(ref, context.signal));
   if (options.version === undefined) return chart;

@@ -70,6 +70,8 @@ it("merges values in order, follows them, and shows the chart's version", async 
   await until("shop", { reason: "InvalidSource", message: containing("extra does not exist") });
   await client.apply(secret("extra", { other: "" }, { namespace }));
   await until("shop", { message: containing("has no key prod (it has: other)") });
+  await client.apply(secret("extra", { prod: "\n" }, { namespace }));
+  await until("shop", { reason: "InvalidSource", message: containing("is empty") });
   expect(await app()).toBeUndefined();
 
   await client.apply(secret("extra", { prod: "{b: 2, c: 2}" }, { namespace }));
@@ -155,6 +157,20 @@ it("never applies a stored revision that someone has replaced on the target", as
   await client.delete("ConfigMap", { namespace, name: "app" });
   await until("shop", { message: containing("not known to be ours") });
   expect(await live("ConfigMap", "forged")).toBeUndefined();
+});
+
+it.for([
+  ["is empty", "# nothing"],
+  ["names an unknown kind", JSON.stringify({ ...configMap("app"), kind: "ConfigMapp" })],
+])("repairs drift while a source of plain files %s", async ([, text]) => {
+  const { namespace, client, put, until, live } = await stage(shop());
+  await client.create(configMap("files", { a: JSON.stringify(configMap("app")) }, { namespace }));
+  await put("shop", { source: { configMap: { name: "files" } } });
+  await until("shop");
+  await client.patch("ConfigMap", { namespace, name: "files", patch: { data: { a: text } } });
+  await until("shop", { state: "Error" });
+  await client.delete("ConfigMap", { namespace, name: "app" });
+  await eventually(async () => expect(await live("ConfigMap", "app")).toBeDefined());
 });
 
 it("reports drift of a chart, and applies new values and a requested render", async () => {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, it } from "vitest";
 import { chart } from "../../../src/index.js";
-import { chartYaml, objectWrites, writeChart } from "../../support/charts.js";
+import { chartYaml, inlineChart, objectWrites, writeChart } from "../../support/charts.js";
 import { configMap, deployment, hookOf, job, secret, using } from "../../support/objects.js";
 import { helmVersions, pathWithHelm } from "../../support/programs.js";
 import { sharedSandbox } from "../../support/sandbox.js";
@@ -195,6 +195,14 @@ describe("a Helm release", () => {
       t.expect((await failure(planning())).message).toMatch(/is failed; .* helm uninstall shop/);
     },
   );
+
+  it("is not upgraded to a version that nobody named", async (t) => {
+    const { set } = await released(t, 4, [configMap("app")]);
+    const highest = inlineChart(filesOf([configMap("app")], "2.0.0"), { values, isHighest: true });
+    t.expect((await failure(set.apply(highest, { adopt: true }))).message).toContain(
+      "--chart-version",
+    );
+  });
 
   it("is not installed over by a set of another name", async (t) => {
     const { cluster, namespace, folder, link } = await released(t, 4);

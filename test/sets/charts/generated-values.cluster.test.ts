@@ -1,3 +1,4 @@
+import { gunzipSync } from "node:zlib";
 import { describe, it } from "vitest";
 import { chartOf, objectWrites, unreadable } from "../../support/charts.js";
 import { claim, configMap, deployment, hookOf, job, secret, using } from "../../support/objects.js";
@@ -132,6 +133,25 @@ describe.concurrent("a chart's Secret in another namespace", () => {
       await set.apply(unreadable(shop(n)));
     }
     t.expect(await numbersOf(set)).toEqual([1, 2]);
+  });
+
+  it("is not stored as a value in base64, nor as it was before a patch moved it", async (t) => {
+    const { set, admin, namespace } = await scenario(t);
+    const far = await freshNamespace(sharedSandbox());
+    const given = { ...secret("given", {}, { namespace: far }), data: { a: "{{ .Values.a }}" } };
+    const shop = chartOf([given, secret("moved", { b: "second-secret" })], {
+      a: btoa("first-secret"),
+    });
+    const patch = [{ op: "add", path: "/metadata/namespace", value: far }];
+    const patches = [{ target: { name: "moved" }, patch }];
+    await set.apply(shop, { patches });
+    await set.apply(unreadable(shop), { patches });
+    const labelSelector = "keelson.dev/history";
+    const { items } = await admin.client.list("Secret", { namespace, labelSelector });
+    const stored = items.map(({ data }) => String(gunzipSync(Buffer.from(data.content, "base64"))));
+    t.expect(stored).toEqual([
+      t.expect.not.stringMatching(`${btoa("first-secret")}|second-secret`),
+    ]);
   });
 
   it("gets the source's values after a rollback that kept the live ones", async (t) => {

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { gunzipSync } from "node:zlib";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, it } from "vitest";
 import { objectWrites } from "../../support/charts.js";
 import { isWrite } from "../../support/link.js";
@@ -147,6 +147,23 @@ describe.concurrent("a set's history", () => {
     );
   });
 
+  it("starts from a run that changes nothing, if that asks for it", async (t) => {
+    const { set, admin, namespace } = await scenario(t);
+    await set.apply(version(1), { history: 0 });
+    const ref = { namespace, name: "keelson.shop" };
+    const { data } = await admin.client.get("Secret", ref);
+    const older = {
+      ...JSON.parse(gunzipSync(Buffer.from(data.inventory, "base64"))),
+      history: undefined,
+    };
+    const inventory = gzipSync(JSON.stringify(older)).toString("base64");
+    await admin.client.patch("Secret", { ...ref, patch: { data: { inventory } } });
+    await set.apply(version(1));
+    t.expect(await listed(set)).toEqual([]);
+    await set.apply(version(1), { message: "baseline" });
+    t.expect(await listed(set)).toEqual(["1 Healthy"]);
+  });
+
   it("is not needed to apply plain objects", async (t) => {
     const { set, link, live } = await scenario(t);
     link.intercept((request) => (toRevision(request) ? forbidden : undefined));
@@ -216,7 +233,7 @@ describe.concurrent("a rollback", () => {
       message: "rollback to 1",
     });
     t.expect((await failure(set.rollback({ revision: 9 }))).message).toContain(
-      "its history has 3, 2, 1",
+      "its history has the revisions 3, 2, 1",
     );
   });
 

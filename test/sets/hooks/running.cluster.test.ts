@@ -3,6 +3,7 @@ import { chartOf, objectWrites, unreadable } from "../../support/charts.js";
 import { timingOutAt } from "../../support/deadline.js";
 import { isWrite } from "../../support/link.js";
 import {
+  annotated,
   claim,
   configMap,
   deployment,
@@ -354,4 +355,40 @@ describe.concurrent("a revision that has not come past its migration", () => {
       "ConfigMap/app": "configured",
     });
   });
+});
+
+describe.concurrent("what a revision leaves unfinished", () => {
+  it("is awaited by the next hook, even after a revision without any", async (t) => {
+    const { set, live } = await scenario(t);
+    const upgrade = (n) =>
+      chartOf([app(n), hookJob(`migrate-${n}`, "pre-upgrade", { fail: "never-ready" })]);
+    await set.apply(chartOf([app()]));
+    await failure(set.apply(upgrade("2"), timingOutAt("waiting")));
+    await eventually(async () => t.expect((await live("Job", "migrate-2")).status.ready).toBe(0));
+    await set.rollback();
+    const isWaiting = ({ message }) =>
+      message?.includes("migrate-2, an earlier hook, is still running");
+    await failure(set.apply(upgrade("3"), timingOutAt(isWaiting)));
+    t.expect(await live("Job", "migrate-3")).toBeUndefined();
+  });
+
+  it("includes the post-install hooks, which a rollback runs", async (t) => {
+    const { set } = await scenario(t);
+    const broken = deployment("web", { fail: "crash-loop", spec: { progressDeadlineSeconds: 1 } });
+    const hook = hookMap("seed", "post-install,post-rollback");
+    await failure(set.apply(chartOf([app(), broken, hook, hookMap("first", "post-install")])));
+    await failure(set.apply(chartOf([app("2"), broken, hookMap("first", "post-install")])));
+    const hooks = hooksIn(await set.rollback({ revision: 1, wait: false }));
+    t.expect(hooks).toEqual(["post-install first", "post-rollback seed"]);
+  });
+});
+
+it("lets no hook replace a member that is annotated to stay", async (t) => {
+  const { set, link } = await scenario(t);
+  await set.apply(
+    chartOf([app(), configMap("m", undefined, annotated({ "helm.sh/resource-policy": "keep" }))]),
+  );
+  link.requests.length = 0;
+  const { message } = await failure(set.apply(chartOf([app(), hookMap("m", "pre-upgrade")])));
+  t.expect([message, link.writes()]).toEqual([t.expect.stringContaining("annotated to stay"), []]);
 });
