@@ -9,7 +9,7 @@ const settings = [
   /[=:][ \t]*(?:"([^"\n]+)"|'([^'\n]+)')/g,
   /^[^=:\n]*[=:][ \t]*(\S[^\r\n]*)/gm,
 ];
-const urlPassword = /(\/\/[^\s/:@]*:)([^\s/@]+)@/g;
+export const urlPassword = /(\/\/[^\s/:@]*:)([^\s/@]+)@/g;
 
 /** Masks some Secrets' base64 values, the secret parts of those, and the password of any URL. */
 export function partsMaskerOf(values: readonly string[]): (text: string) => string {
@@ -27,7 +27,7 @@ export function partsMaskerOf(values: readonly string[]): (text: string) => stri
 }
 
 /** How a text looks within a longer one in base64, such as `user:password`, at each of three offsets. */
-function withinBase64(text: string): string[] {
+export function withinBase64(text: string): string[] {
   const bytes = Buffer.from(text);
   return [0, 1, 2]
     .map((skip) =>

@@ -1,6 +1,7 @@
 // Refuses to adopt a Helm release with other values than its own, and shows how they differ.
 import { plainCopy } from "../../apply/input/plain-data.js";
 import { textsOf } from "../../masking/embedded-secrets.js";
+import { secretSettingsIn } from "../../masking/secret-settings.js";
 import { mask } from "../../masking/text-masking.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { FieldPath } from "../../objects/field-path.js";
@@ -24,8 +25,6 @@ interface Difference {
   after: unknown;
 }
 
-/** A new password is in no Secret yet, so only its key shows what it is. */
-const secretKey = /pass|secret|token|key|credential|auth/i;
 const longestShown = 200;
 
 export function refuseOtherValues(set: SetIdentity, release: Released, chart: Chart): void {
@@ -34,8 +33,7 @@ export function refuseOtherValues(set: SetIdentity, release: Released, chart: Ch
   const isSecret = secretTestFor(release.objects, chart.sensitive);
   const lines = found.map(({ path, before, after }) => {
     const isHidden =
-      secretKey.test(path.at(-1) ?? "") ||
-      secretKey.test(stringifyJson([before, after].filter((it) => typeof it === "object"))) ||
+      [release, chart].some(({ values }) => secretSettingsIn(values, path).length > 0) ||
       textsOf([before, after]).some(isSecret);
     const show = (value: unknown): string =>
       value === undefined
