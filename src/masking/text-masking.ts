@@ -87,9 +87,13 @@ export function formsOf(value: string): string[] {
     .filter((form) => form.trim() !== "");
 }
 
-/** A short value is masked only as a whole word, or a value of "e" would ruin the message. */
 function maskString(text: string, value: string): string {
-  if (value.length >= shortestDistinct) return text.replaceAll(value, mask);
+  return text.replaceAll(patternOf(value), mask);
+}
+
+/** A short value is masked only as a whole word, or a value of "e" would ruin the message. */
+export function patternOf(value: string): string | RegExp {
+  if (value.length >= shortestDistinct) return value;
   const literal = value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  return text.replace(new RegExp(`(?<![a-z0-9])${literal}(?![a-z0-9])`, "gi"), mask);
+  return new RegExp(`(?<![a-z0-9])${literal}(?![a-z0-9])`, "gi");
 }

@@ -24,8 +24,9 @@ import type {
 } from "./options.js";
 import { applyChoices } from "./options.js";
 import type { SetContent, SetInput } from "./plan/input.js";
+import { maskedDiffOf } from "./plan/masked-diff.js";
 import { planSet } from "./plan/plan-set.js";
-import { diffOf, type SetPlan } from "./plan/set-plan.js";
+import type { SetPlan } from "./plan/set-plan.js";
 import { identifySet, withNamespaceHint, type SetIdentity } from "./set-identity.js";
 import { statusOfSet, type SetStatus } from "./status/set-status.js";
 
@@ -84,7 +85,8 @@ export class ObjectSet {
     return this.#changes(options, async (run) => {
       checkOptions(options, applyChoices);
       const previewing = { ...options, isPreview: true };
-      return diffOf(run, await planSet(run, this.identity, loadOnce(run, input), previewing));
+      const plan = await planSet(run, this.identity, loadOnce(run, input), previewing);
+      return maskedDiffOf(run, plan);
     });
   }
 

@@ -1,9 +1,9 @@
 // `keelson get` prints what a revision holds: its objects, its values or its notes.
 import { Option, type Command } from "commander";
 import { toYaml } from "../../manifests/write.js";
+import { textsOf } from "../../masking/embedded-secrets.js";
 import { mask } from "../../masking/text-masking.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { leavesOf } from "../../objects/field-path.js";
 import type { Invocation } from "../command.js";
 import { addClusterFlags, addSetArgument, type ClusterFlags } from "../flags/cluster-flags.js";
 import { revisionNumber } from "../flags/flag-values.js";
@@ -49,7 +49,7 @@ export function run(command: Command, invocation: Invocation): Promise<Outcome> 
     const { objects, values, notes, ...which } = stored;
     const shown = flags.values ? values : flags.notes ? undefined : objects;
     // Applied as it is, such output would replace each password with the mask.
-    if (!showSecrets && leavesOf(shown).includes(mask))
+    if (!showSecrets && textsOf(shown).some((it) => it.includes(mask)))
       printWarning(invocation, "the values of Secrets are masked; --show-secrets prints them");
     if (!flags.values && !flags.notes) {
       return { status: 0, document: stored, lines: () => yamlLines(objects) };

@@ -1,8 +1,10 @@
 // Shows a set's history, and the content of one revision with its Secrets masked.
 import type { Run } from "../../apply/run.js";
+import { copyMaskerOf } from "../../masking/copy-masking.js";
 import { masked } from "../../masking/diff-masking.js";
 import { decoded, secretsIn } from "../../masking/embedded-secrets.js";
-import { mask, maskerOf } from "../../masking/text-masking.js";
+import { isSecretSetting, secretSettingsIn } from "../../masking/secret-settings.js";
+import { mask, maskerOf, shortestDistinct } from "../../masking/text-masking.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { leavesOf, mapLeaves } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
@@ -62,7 +64,7 @@ export async function revisionOf(
   const reader = new HistoryReader(run, set, readInventory(run, set));
   const record = await findRevision(set, reader, storedRevisionOf(wanted, "current"));
   const { content } = await loadRevision(reader, record);
-  const { objects, chart } = showSecrets ? content : withSecretsMasked(content);
+  const { objects, chart } = showSecrets ? content : withSecretsMasked(content, set.namespace);
   return {
     set: set.name,
     namespace: set.namespace,
@@ -72,20 +74,23 @@ export async function revisionOf(
   };
 }
 
-function withSecretsMasked({ objects, chart }: RevisionContent): RevisionContent {
-  const given = maskerOf(chart?.sensitive ?? []);
-  const shown = objects.map((it) => masked(it, undefined, "after"));
+function withSecretsMasked(content: RevisionContent, namespace: string): RevisionContent {
+  const { objects, chart } = content;
+  const maskCopies = copyMaskerOf([content], namespace);
+  const shown = objects.map((it) => maskCopies(masked(it, undefined, "after")));
   if (!chart) return { objects: shown };
   const isSecret = secretTestFor(objects, chart.sensitive);
-  const inSecrets = leavesOf(chart.values).map(String).filter(isSecret);
-  return {
-    objects: mapLeaves(shown, (leaf) => (typeof leaf === "string" ? given(leaf) : leaf)),
-    chart: {
-      ...chart,
-      values: mapLeaves(chart.values, (leaf) => (isSecret(String(leaf)) ? mask : leaf)),
-      notes: chart.notes && maskerOf([...secretsIn(objects), ...inSecrets])(given(chart.notes)),
-    },
-  };
+  const inNotes = [
+    ...secretsIn(objects),
+    ...(chart.sensitive ?? []),
+    ...leavesOf(chart.values).map(String).filter(isSecret),
+    ...secretSettingsIn(chart.values).filter((it) => it.length >= shortestDistinct),
+  ];
+  const values = mapLeaves(chart.values, (leaf, path) =>
+    isSecretSetting(chart.values, path) || isSecret(String(leaf)) ? mask : leaf,
+  );
+  const notes = chart.notes && maskerOf(inNotes)(chart.notes);
+  return { objects: shown, chart: { ...chart, values, notes } };
 }
 
 /** Makes a test of whether one of a chart's values went into a Secret, or holds what a Secret does. */

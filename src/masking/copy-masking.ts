@@ -1,0 +1,141 @@
+// Masks the copies of secret values that stand outside Secrets, as in a variable or a ConfigMap.
+import { fieldAt } from "../objects/field-path.js";
+import { isFields, type KubeObject } from "../objects/kube-object.js";
+import { secretValuePaths } from "../objects/secret-values.js";
+import type { Side } from "./diff-masking.js";
+import { decoded, textsOf } from "./embedded-secrets.js";
+import { withinBase64 } from "./log-masking.js";
+import { secretPartsOf, secretSettingsIn } from "./secret-settings.js";
+import { mask, patternOf, shortestDistinct } from "./text-masking.js";
+
+/** Objects, and the chart's input that they were rendered from. */
+export interface SecretSource {
+  objects: readonly KubeObject[];
+  chart?: { values: unknown; sensitive?: readonly string[] };
+}
+
+/** As `masked`: a copy that `other` does not have in its place is masked with the name of its side. */
+export type CopyMasker = <T>(value: T, other?: unknown, side?: Side) => T;
+
+/** A value that was read from a Secret as input is surely meant to be secret, so it may be shorter. */
+const shortestSensitive = 4;
+/** Such as those of a PEM key, which a copy may indent. A line of a settings file is too common. */
+const encodedLine = /^[\w+/=-]{8,}$/;
+
+export function copyMaskerOf(sources: readonly SecretSource[], namespace: string): CopyMasker {
+  const isPublic = publicTestFor(
+    sources.flatMap(({ objects }) => objects),
+    namespace,
+  );
+  const secrets = [...new Set(sources.flatMap(secretsOf))].filter((it) => !isPublic(it));
+  // The longest comes first, since it may contain another.
+  const forms = [...new Set(secrets.flatMap(copiesOf))].sort((a, b) => b.length - a.length);
+  return <T>(value: T, other?: unknown, side: Side = "after"): T => {
+    const text = textsOf([value, other]).join("\n");
+    const present = forms.filter((form) => text.includes(form));
+    return present.length > 0 ? (withoutCopies(value, other, side, present) as T) : value;
+  };
+}
+
+function secretsOf({ objects, chart }: SecretSource): string[] {
+  const texts = objects.flatMap((object) =>
+    secretValuePaths(object).flatMap((path) =>
+      textsOf(fieldAt(object, ...path)).map((it) => (path.at(-2) === "data" ? decoded(it) : it)),
+    ),
+  );
+  const given = secretSettingsIn(chart?.values).filter((it) => texts.some((t) => t.includes(it)));
+  const withParts = (text: string): string[] => [
+    text,
+    text.trim(),
+    ...secretPartsOf(text),
+    ...text.split("\n").flatMap((line) => encodedLine.exec(line.trim()) ?? []),
+  ];
+  const atLeast = (length: number, all: readonly string[]): string[] =>
+    all.flatMap(withParts).filter((it) => it.trim().length >= length);
+  return [
+    ...atLeast(shortestDistinct, [...texts, ...given]),
+    ...atLeast(shortestSensitive, chart?.sensitive ?? []),
+  ];
+}
+
+/** Charts keep users and hosts in Secrets too. What the objects' names spell out is no secret. */
+function publicTestFor(
+  objects: readonly KubeObject[],
+  setNamespace: string,
+): (text: string) => boolean {
+  const names = new Set(
+    objects.flatMap(({ apiVersion, kind, metadata: { name, namespace = setNamespace, labels } }) =>
+      textsOf([apiVersion, kind, name, namespace, labels]),
+    ),
+  );
+  const all = [...names, "true", "false"].join("\n");
+  const hostOf = (text: string): string =>
+    text.replace(/^[a-z]+:\/\//, "").replace(/(\.svc(\.cluster\.local)?)?(:\d{1,5})?\/?$/, "");
+  return (text) =>
+    all.includes(text.trim()) ||
+    hostOf(text)
+      .split(".")
+      .every((it) => names.has(it));
+}
+
+function copiesOf(secret: string): string[] {
+  const bytes = Buffer.from(secret);
+  return [
+    secret,
+    bytes.toString("base64"),
+    ...withinBase64(secret),
+    JSON.stringify(secret).slice(1, -1),
+    encodeURIComponent(bytes.toString()),
+    // As a template's `urlquery` writes it.
+    new URLSearchParams({ "": secret })
+      .toString()
+      .slice(1)
+      .replaceAll("*", "%2A")
+      .replaceAll("%7E", "~"),
+  ];
+}
+
+function withoutCopies(value: unknown, other: unknown, side: Side, forms: string[]): unknown {
+  if (Array.isArray(value)) {
+    // An item is compared with the one of the same name, so that moving it marks no change.
+    const others: unknown[] = Array.isArray(other) ? other : [];
+    const named = new Map(others.map((it) => [fieldAt(it, "name"), it]));
+    return value.map((item: unknown, index) => {
+      const name = fieldAt(item, "name");
+      const isInPlace = name === fieldAt(others[index], "name");
+      const counterpart = isInPlace || name === undefined ? others[index] : named.get(name);
+      return withoutCopies(item, counterpart, side, forms);
+    });
+  }
+  if (isFields(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([key, child]) => [
+        key,
+        withoutCopies(child, fieldAt(other, key), side, forms),
+      ]),
+    );
+  }
+  const [text] = textsOf(value);
+  if (text === undefined) return value;
+  const pieces = piecesOf(text, forms);
+  if (pieces.length === 1) return value;
+  const otherText = other === undefined ? text : textsOf(other).join("\n");
+  const others = piecesOf(otherText, forms);
+  const join = (all: string[], maskOf: (copy: string) => string = () => mask): string =>
+    all.map((piece, index) => (index % 2 === 1 ? maskOf(piece) : piece)).join("");
+  const [shown, othersShown] = [join(pieces), join(others)];
+  const isSwapped =
+    text !== otherText && shown === othersShown && pieces.every((it) => others.includes(it));
+  return join(pieces, (copy) => (isSwapped || !others.includes(copy) ? `${mask} (${side})` : mask));
+}
+
+/** Cuts a text so that every second piece is a copy. */
+function piecesOf(text: string, forms: readonly string[]): string[] {
+  const cut = (pieces: string[], form: string): string[] =>
+    pieces.flatMap((piece, index) =>
+      index % 2 === 1
+        ? piece
+        : piece.split(patternOf(form)).flatMap((rest, at) => (at > 0 ? [form, rest] : rest)),
+    );
+  return forms.filter((form) => text.includes(form)).reduce(cut, [text]);
+}

@@ -1,0 +1,76 @@
+// The diff of a chart or a stored revision, in which a Secret's value may stand in any object.
+import type { Changes } from "../../apply/changes.js";
+import { getLive } from "../../apply/live/live-state.js";
+import { unlessOutage } from "../../apply/refusals.js";
+import type { Run } from "../../apply/run.js";
+import { copyMaskerOf, type CopyMasker, type SecretSource } from "../../masking/copy-masking.js";
+import { isHeld, writes, type PlanEntry, type RunEvent } from "../../objects/change-set.js";
+import { fieldAt, parsePointer } from "../../objects/field-path.js";
+import { isSecret } from "../../objects/kinds.js";
+import { HistoryReader } from "../history/history-reader.js";
+import { currentOf, isUnfinished } from "../history/history.js";
+import { diffOf, type SetPlan } from "./set-plan.js";
+
+/** As `diffOf`. It reads nothing more unless the diff shows an object. */
+export async function maskedDiffOf(run: Run, plan: SetPlan): Promise<Changes> {
+  const isChart = plan.input.content.chart ?? currentOf(plan.basis?.inventory.history)?.isChart;
+  if (!(plan.input.isStored || isChart) || !showsObjects(plan)) return diffOf(run, plan);
+  const maskCopies = copyMaskerOf(await secretSourcesOf(run, plan), plan.set.namespace);
+  const shown = new Map<PlanEntry, PlanEntry>();
+  const show = (entry: PlanEntry): PlanEntry => {
+    const safe = shown.get(entry) ?? maskedEntry(entry, maskCopies);
+    shown.set(entry, safe);
+    return safe;
+  };
+  const emit = (event: RunEvent): void =>
+    run.emit(event.type === "change" ? { ...event, entry: show(event.entry) } : event);
+  const { entries, error } = await diffOf({ ...run, emit }, plan);
+  return { entries: entries.map(show), error };
+}
+
+function showsObjects({ steps, prune, hookSteps }: SetPlan): boolean {
+  return (
+    steps.some((step) => writes(step) || isHeld(step)) ||
+    prune.some(({ action }) => action === "deleted") ||
+    hookSteps.length > 0
+  );
+}
+
+/** The live objects may be of any revision since the last that was finished. */
+async function secretSourcesOf(run: Run, plan: SetPlan): Promise<SecretSource[]> {
+  const { set, input, steps, prune, adoption, basis } = plan;
+  const records = basis?.inventory.history?.records ?? [];
+  const finished = records.findLastIndex((it) => !isUnfinished(it));
+  const reader = new HistoryReader(run, set, Promise.resolve(undefined));
+  const leaving = prune.map(({ item }) => item.ref).filter(isSecret);
+  const [revisions, left] = await Promise.all([
+    run.map(records.slice(Math.max(0, finished)), (it) => reader.load(it).catch(unlessOutage)),
+    run.map(leaving, (ref) => getLive(run, ref).catch(unlessOutage)),
+  ]);
+  const live = [...steps.map((step) => step.live), ...left].filter((it) => it !== undefined);
+  return [
+    input.content,
+    ...(adoption ? [adoption.input.content] : []),
+    ...revisions.flatMap((it) => it?.content ?? []),
+    { objects: live },
+  ];
+}
+
+function maskedEntry(entry: PlanEntry, maskCopies: CopyMasker): PlanEntry {
+  const before = entry.before && maskCopies(entry.before, entry.after, "before");
+  const after = entry.after && maskCopies(entry.after, entry.before, "after");
+  const fields = entry.fields?.map((field) => {
+    const path = parsePointer(field.path);
+    return {
+      ...field,
+      ...("before" in field && { before: fieldAt(before, ...path) }),
+      ...("after" in field && { after: fieldAt(after, ...path) }),
+    };
+  });
+  return {
+    ...entry,
+    ...(before && { before }),
+    ...(after && { after }),
+    ...(fields && { fields }),
+  };
+}
