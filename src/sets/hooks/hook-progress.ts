@@ -76,3 +76,18 @@ export function hooksAt(
   const repeated = next ? hooksFor(next, objects) : [];
   return event ? hooksFor(event, objects).filter((it) => !repeated.includes(it)) : [];
 }
+
+/** The hooks that have yet to run, in order, each with its events. */
+export function dueHooksOf(
+  progress: HookProgress | undefined,
+  objects: readonly KubeObject[],
+): Map<KubeObject, HookEvent[]> {
+  const due = new Map<KubeObject, HookEvent[]>();
+  for (const [index, event] of progress?.events.entries() ?? []) {
+    for (const [position, hook] of hooksAt(progress?.events ?? [], index, objects).entries()) {
+      const hasRun = index === 0 && progress?.succeeded?.includes(position);
+      if (!hasRun) due.set(hook, [...(due.get(hook) ?? []), event]);
+    }
+  }
+  return due;
+}

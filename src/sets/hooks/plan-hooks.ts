@@ -27,7 +27,7 @@ import {
   markAnnotation,
   type HookOwner,
 } from "./hook-object.js";
-import { hooksAt, type HookProgress } from "./hook-progress.js";
+import { dueHooksOf, type HookProgress } from "./hook-progress.js";
 
 export interface HookStep {
   events: HookEvent[];
@@ -43,13 +43,7 @@ export async function planHooks(
   objects: readonly KubeObject[],
   progress: HookProgress | undefined,
 ): Promise<HookStep[]> {
-  const due = new Map<KubeObject, HookEvent[]>();
-  for (const [index, event] of progress?.events.entries() ?? []) {
-    for (const [position, hook] of hooksAt(progress?.events ?? [], index, objects).entries()) {
-      const hasRun = index === 0 && progress?.succeeded?.includes(position);
-      if (!hasRun) due.set(hook, [...(due.get(hook) ?? []), event]);
-    }
-  }
+  const due = dueHooksOf(progress, objects);
   const steps = await run.map([...due], async ([hook, events]): Promise<HookStep[]> => {
     const { apiVersion, kind, metadata } = hook;
     // Its CRD may come with this run.

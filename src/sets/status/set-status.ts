@@ -12,6 +12,7 @@ import { managingRefOf } from "../inventory/managed-by.js";
 import { outcomeOfExpired } from "../plan/unchanged.js";
 import { noSuchSet, type SetIdentity } from "../set-identity.js";
 import { healthOverrides } from "./health-overrides.js";
+import { healthOfHooks } from "./hook-health.js";
 import { healthOfManifest } from "./manifest-health.js";
 
 /** The health of a set. */
@@ -20,25 +21,29 @@ export interface SetStatus {
   set: string;
   /** The set's namespace. */
   namespace: string;
-  /** Whether every member is `Current`, but for those that an apply would not await. */
+  /** Whether every member is `Current`, but for those that an apply would not await, and no hook is due. */
   healthy: boolean;
-  /** An entry for each member, and one for the managing Manifest unless it is `Current`. */
+  /** An entry for each member, and one for the managing Manifest unless it is `Current`, or for a hook that is due. */
   entries: HealthEntry[];
 }
 
 export async function statusOfSet(run: Run, set: SetIdentity, wait: boolean): Promise<SetStatus> {
   const stored = await readInventory(run, set);
   const health = stored && (await healthOfManifest(run, set, stored.inventory, wait));
-  if (!health) return statusOfMembers(run, set, stored, wait);
+  // The controller asks during a reconcile, which reports the hooks itself.
+  const hasHooksDue = !!stored?.inventory.history?.hooks && !run.nonBlocking;
+  if (!health && !hasHooksDue) return statusOfMembers(run, set, stored, wait);
+  const entry = health
+    ? healthEntryOf(managingRefOf(stored.inventory), health)
+    : await healthOfHooks(run, set, stored, wait);
 
-  // The revision that the Manifest has applied meanwhile may have other members.
+  // The revision that has been applied meanwhile may have other members.
   const again = async (run: Run, wait = false): Promise<SetStatus> =>
     statusOfMembers(run, set, await readInventory(run, set), wait);
-  if (health.status === "Current") return again(run, wait);
+  if (!entry || entry.status === "Current") return again(run, wait);
   const members = await (hasTimedOut(run)
     ? withRun(run, { signal: signalToExplain(run) }, {}, again)
     : again(run));
-  const entry = healthEntryOf(managingRefOf(stored.inventory), health);
   return { ...members, healthy: false, entries: [...members.entries, entry] };
 }
 
