@@ -19,6 +19,7 @@ import { authorOf, planRevision } from "../history/plan-revision.js";
 import { packContent } from "../history/revision-secrets.js";
 import { hookOwnerOf } from "../hooks/hook-object.js";
 import { deferringToHooks, planHooks } from "../hooks/plan-hooks.js";
+import { skipsHooks, warnOfSkippedHooks } from "../hooks/skipped-hooks.js";
 import { InventoryBuilder } from "../inventory/inventory-builder.js";
 import { readInventory, refusalOfSize, type Stored } from "../inventory/inventory-secret.js";
 import { byId, fromPlain, isOutdatedBy, refsOf, type Member } from "../inventory/inventory.js";
@@ -169,6 +170,14 @@ async function planChanges(
   if (input.isStored && input.rollbackOf !== undefined && !revision.isNew) {
     const message = `the set already declares what revision ${input.rollbackOf} did; to go further back, name an earlier one`;
     run.emit({ type: "warning", message });
+  }
+  if (skipsHooks(options) && input.content.hasHooks) {
+    const unskipped = await planRevision(
+      set,
+      { ...revising, wantsHistory, needsLock: mustWrite },
+      {},
+    );
+    warnOfSkippedHooks(run, input.hookObjects, unskipped.history?.hooks);
   }
   const needsLock =
     mustWrite ||

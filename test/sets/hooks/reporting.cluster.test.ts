@@ -34,4 +34,18 @@ describe.concurrent("a set's hooks", () => {
     expect(entries.at(-1).message).toContain("stopped before the post-install hook of revision 1");
     await applying;
   });
+
+  it("are named in a warning when they are skipped", async (t) => {
+    const { set } = await scenario(t);
+    const step = configMap("step", undefined, hookOf("pre-upgrade,pre-delete"));
+    const shop = (k) => chartOf([configMap("app", { k }), step]);
+    const warnings = [];
+    const onEvent = ({ type, message }) => type === "warning" && warnings.push(message);
+    for (const k of ["a", "b", "b"]) await set.apply(shop(k), { hooks: false, onEvent });
+    await set.delete({ hooks: false, onEvent });
+    expect(warnings).toEqual([
+      expect.stringMatching(/skipped.*: ConfigMap\/step \(pre-upgrade\)$/),
+      expect.stringMatching(/skipped.*: ConfigMap\/step \(pre-delete\)$/),
+    ]);
+  });
 });
