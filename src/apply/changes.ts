@@ -15,7 +15,8 @@ export type AddChanges = <T extends Changes>(phase: T) => T;
 
 /**
  * Runs `body`, and returns the sum of the phases that it adds, also after a failure. `add` throws a
- * phase's error. An object's last entry wins. The objects of `order` come first, in that order.
+ * phase's error. An object's last entry wins, and so does a hook's of the same name. The objects of
+ * `order` come first, in that order.
  */
 export async function collectChanges(
   order: readonly { id: string }[],
@@ -24,7 +25,8 @@ export async function collectChanges(
   const byId = new Map<string, ChangeEntry | undefined>(order.map(({ id }) => [id, undefined]));
   let error: KeelsonError | undefined;
   await body((phase) => {
-    for (const entry of phase.entries) byId.set(idOf(entry), entry);
+    for (const entry of phase.entries)
+      byId.set(`${idOf(entry)}${entry.hook ? " hook" : ""}`, entry);
     if (phase.error) throw phase.error;
     return phase;
   }).catch((thrown: unknown) => {

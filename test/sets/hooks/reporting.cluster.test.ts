@@ -48,4 +48,12 @@ describe.concurrent("a set's hooks", () => {
       expect.stringMatching(/skipped.*: ConfigMap\/step \(pre-delete\)$/),
     ]);
   });
+
+  it("are among the run's entries even if they replace a former member", async (t) => {
+    const { set } = await scenario(t);
+    const objects = [configMap("app"), configMap("step", undefined, hookOf("pre-upgrade"))];
+    await set.apply(objects);
+    const { entries } = await set.apply(chartOf(objects));
+    expect(entries.filter(({ hook }) => hook)).toMatchObject([{ name: "step" }]);
+  });
 });
