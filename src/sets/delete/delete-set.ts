@@ -38,6 +38,7 @@ import { noSuchSet, type SetIdentity } from "../set-identity.js";
 import { deleteHooksOf, withAdviceToSkip, type DeleteHooks } from "./delete-hooks.js";
 import { refuseIfElsewhere } from "./other-namespaces.js";
 import { outsideInstances } from "./outside-instances.js";
+import { listReleaseSecrets } from "./release-secrets.js";
 
 interface DeletePlan {
   stored: Stored | undefined;
@@ -49,6 +50,8 @@ interface DeletePlan {
   hookSteps: HookStep[];
   /** The Secrets of the history. */
   revisions: KubeObject[];
+  /** Those of the Helm release that the set took over. An orphaned set may go back to Helm. */
+  released: KubeObject[];
 }
 
 type Deletion = Changes & { inventory?: Inventory; awaitedHook?: ObjectRef };
@@ -105,9 +108,10 @@ async function planDeletion(
   const inventory = { group: run.owner.group, ...stored?.inventory, members };
 
   run.emit({ type: "phase", phase: "plan", total: members.size });
-  const [hooks, revisions] = await Promise.all([
+  const [hooks, revisions, released] = await Promise.all([
     deleteHooksOf(run, set, stored, options),
     listRevisionSecrets(run, set, inventory.history?.records),
+    inventory.history?.release && !options.orphan ? listReleaseSecrets(run, set) : [],
   ]);
   const hookSteps = await planHooks(
     run,
@@ -115,13 +119,14 @@ async function planDeletion(
     hooks.objects,
     hooks.progress,
   );
-  const context = deleteContextOf(run, set, { stored, inventory, revisions }, options, new Map());
+  const found = { stored, inventory, revisions, released };
+  const context = deleteContextOf(run, set, found, options, new Map());
   const [namespace, others] = splitNamespace(set, inventory);
   const planned = await planDeletes(context, namespace, await planDeletes(context, others));
   const steps = await settleRefusals(run, planned);
   const isChecked = !options.orphan && !steps.some(({ action }) => action === "failed");
   const instances = isChecked ? await outsideInstances(run, steps, options) : [];
-  return { stored, inventory, steps, instances, hooks, hookSteps, revisions };
+  return { ...found, steps, instances, hooks, hookSteps };
 }
 
 function plannedEntriesOf(run: Run, { steps, instances, hookSteps }: DeletePlan): ChangeEntry[] {
@@ -184,6 +189,8 @@ async function executeDeletion(
     done = deleted.steps;
     add(deleted);
     add(withAdviceToSkip(run, await hooks.run("post-")));
+    // Only the history shows that the set took a release over.
+    await deleteRevisionSecrets(run, plan.released);
     // A run that finishes this one must not look for the hooks in a revision that is gone.
     history = undefined;
     if (objects.length > 0) await lock.save();
@@ -204,7 +211,12 @@ function splitNamespace(set: SetIdentity, { members }: Inventory): [Member[], Me
 function deleteContextOf(
   run: Run,
   set: SetIdentity,
-  { stored, inventory, revisions }: Pick<DeletePlan, "stored" | "inventory" | "revisions">,
+  {
+    stored,
+    inventory,
+    revisions,
+    released,
+  }: Pick<DeletePlan, "stored" | "inventory" | "revisions" | "released">,
   options: DeleteOptions,
   planned?: Staying["planned"],
 ): DeleteContext<Member> {
@@ -215,7 +227,7 @@ function deleteContextOf(
     isSetNamespace(set, ref) && decided.some(awaitsLaterDelete)
       ? { action: "kept", reason: "InUse", message: "it holds the inventory of what was kept" }
       : undefined;
-  const alsoGoing = stored ? [stored.secret, ...revisions] : revisions;
+  const alsoGoing = [...(stored ? [stored.secret] : []), ...revisions, ...released];
   return { ...context, guards: [...context.guards, holdsInventory], alsoGoing };
 }
 
