@@ -23,11 +23,12 @@ import type {
   StatusOptions,
 } from "./options.js";
 import { applyChoices } from "./options.js";
+import { refuseIfElsewhere } from "./other-namespaces.js";
 import type { SetContent, SetInput } from "./plan/input.js";
 import { maskedDiffOf } from "./plan/masked-diff.js";
 import { planSet } from "./plan/plan-set.js";
 import type { SetPlan } from "./plan/set-plan.js";
-import { identifySet, withNamespaceHint, type SetIdentity } from "./set-identity.js";
+import { identifySet, noSuchSet, withNamespaceHint, type SetIdentity } from "./set-identity.js";
 import { statusOfSet, type SetStatus } from "./status/set-status.js";
 
 /**
@@ -145,12 +146,26 @@ export class ObjectSet {
   /** @internal */
   withRun<T>(options: RunOptions, body: (run: Run) => Promise<T>): Promise<T> {
     const name = { set: this.name, namespace: this.namespace };
-    return this.#hinting(withRun(this.#context, options, name, body));
+    return this.#hinting(withRun(this.#context, options, name, this.#locating(body)));
   }
 
   #changes(options: RunOptions, body: (run: Run) => Promise<Changes>): Promise<ChangeSet> {
     const { name: set, namespace } = this;
-    return this.#hinting(runToChangeSet(this.#context, options, { set, namespace }, body));
+    return this.#hinting(
+      runToChangeSet(this.#context, options, { set, namespace }, this.#locating(body)),
+    );
+  }
+
+  /** A set that is not in the default namespace may be in another. */
+  #locating<T>(body: (run: Run) => Promise<T>): (run: Run) => Promise<T> {
+    if (!this.#isNamespaceImplied) return body;
+    return (run) =>
+      body(run).catch(async (error: unknown) => {
+        const isMissing =
+          error instanceof KeelsonError && error.message === noSuchSet(this.identity);
+        if (isMissing) await refuseIfElsewhere(run, this.identity);
+        throw error;
+      });
   }
 
   #hinting<T>(running: Promise<T>): Promise<T> {

@@ -31,12 +31,12 @@ import { awaitUnlocked, Lock } from "../inventory/lock.js";
 import { managedByToRecord } from "../inventory/managed-by.js";
 import { findMembers, knownMembers } from "../inventory/recovery.js";
 import type { DeleteOptions } from "../options.js";
+import { refuseIfElsewhere } from "../other-namespaces.js";
 import { isSetNamespace } from "../plan/set-namespace.js";
 import { guardedDeletion, orphanDeletion, type Staying } from "../prune/prune-guards.js";
 import { withVolumeClaims } from "../prune/volume-claims.js";
 import { noSuchSet, type SetIdentity } from "../set-identity.js";
 import { deleteHooksOf, withAdviceToSkip, type DeleteHooks } from "./delete-hooks.js";
-import { refuseIfElsewhere } from "./other-namespaces.js";
 import { outsideInstances } from "./outside-instances.js";
 import { listReleaseSecrets } from "./release-secrets.js";
 

@@ -1,18 +1,18 @@
-// Searches other namespaces for a set that `delete` did not find, in case `-n` was forgotten.
-import { unlessOutage } from "../../apply/refusals.js";
-import type { Run } from "../../apply/run.js";
-import { KeelsonError } from "../../objects/errors.js";
-import type { ObjectHead } from "../../objects/kube-object.js";
-import { listOf } from "../../objects/phrases.js";
-import { inventoryLabel } from "../inventory/inventory-secret.js";
-import { noSuchSet, type SetIdentity } from "../set-identity.js";
+// Searches other namespaces for a set that was not found, in case `-n` was forgotten.
+import { unlessOutage } from "../apply/refusals.js";
+import type { Run } from "../apply/run.js";
+import { KeelsonError } from "../objects/errors.js";
+import type { ObjectHead } from "../objects/kube-object.js";
+import { listOf } from "../objects/phrases.js";
+import { inventoryLabel } from "./inventory/inventory-secret.js";
+import { noSuchSet, type SetIdentity } from "./set-identity.js";
 
 /** For a set that was not found: rejects if another namespace has a set of that name. */
 export async function refuseIfElsewhere(run: Run, set: SetIdentity): Promise<void> {
   const { found, isComplete } = await searchInventories(run, set);
   const namespaces = found.flatMap(({ metadata }) => metadata.namespace ?? []).sort();
   if (namespaces.length > 0) {
-    const message = `${noSuchSet(set)}, but there is one in ${listOf(namespaces, 5)}. Nothing was deleted; name its namespace, as with -n ${namespaces[0]}`;
+    const message = `${noSuchSet(set)}, but there is one in ${listOf(namespaces, 5)}. Nothing was changed; name its namespace, as with -n ${namespaces[0]}`;
     throw new KeelsonError("NotFound", message, { object: set.inventory });
   }
   if (isComplete) return;
