@@ -4,6 +4,7 @@ import { defaultTimeout } from "../../apply/options.js";
 import { durationPattern, formatDuration, longestDurationText } from "../../objects/duration.js";
 import { dnsLabelPattern, longestLabel, longestName } from "../../objects/identity.js";
 import { keelsonApiVersion } from "../../objects/kinds.js";
+import { largestHistory } from "../../sets/history/history-options.js";
 import { sourceKinds } from "../../sources/source-kinds.js";
 import { defaultValuesKey } from "../../sources/values-from.js";
 import { defaultInterval } from "../reconciler/options.js";
@@ -97,7 +98,12 @@ export const manifestTemplateSchema = z.object({
     .max(longestLabel)
     .optional()
     .describe("Any text, such as a date. A change renders the chart again."),
-  history: z.int().min(0).optional().describe("How many revisions of the set are kept."),
+  history: z
+    .int()
+    .min(0)
+    .max(largestHistory)
+    .optional()
+    .describe("How many revisions of the set are kept."),
   targetNamespace: dnsLabel
     .optional()
     .describe("The set's namespace. By default this resource's. Immutable."),

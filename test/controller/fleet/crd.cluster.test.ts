@@ -33,6 +33,7 @@ test.each([
   [{ rollout: { waves: [0] } }, /waves/],
   [{ rollout: { waves: ["101%"] } }, /waves/],
   [{ rollout: { soak: "1d" } }, /soak/],
+  [{ template: { ...template, history: 251 } }, /history/],
   [{ clusters: { matchExpressions: [{ key: "env", operator: "In" }] } }, /need values/],
   [{ clusters: { matchLabel: { env: "prod" } } }, /unknown field/],
   [{ template: { ...template, cluster: { secret: "other" } } }, /unknown field/],
