@@ -76,7 +76,9 @@ describe("an installation", () => {
   ]);
 
   it("may start with the CRDs alone", async () => {
-    expect((await run("install --crds-only")).stdout).toMatch(/^3 created$/m);
+    const { stdout, stderr } = await run("install --crds-only");
+    expect(stdout).toMatch(/^3 created$/m);
+    expect(stderr).not.toContain("Revision");
     expect((await cluster.client.list(fleetKind)).items).toEqual([]);
   });
 

@@ -10,6 +10,7 @@ import {
 } from "../../controller/install/install-objects.js";
 import { install } from "../../controller/install/install.js";
 import { toYaml } from "../../manifests/write.js";
+import type { RunEvent } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { Invocation } from "../command.js";
 import { addClusterFlags, addTimeoutFlag, type ClusterFlags } from "../flags/cluster-flags.js";
@@ -77,9 +78,13 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
 
   const { wait, adopt, timeout } = flags;
   return withSet(installationName, flags, invocation, (set, cluster) =>
-    withChanges(invocation, set.namespace, (hooks) =>
-      install(cluster, set, flags, { wait, adopt, timeout, ...hooks }),
-    ),
+    withChanges(invocation, set.namespace, (hooks) => {
+      // The user gave no input, so there is no revision of theirs to announce.
+      const onEvent = (event: RunEvent): void => {
+        if (event.type !== "revision") hooks.onEvent(event);
+      };
+      return install(cluster, set, flags, { wait, adopt, timeout, ...hooks, onEvent });
+    }),
   );
 }
 
