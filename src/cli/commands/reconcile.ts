@@ -1,6 +1,7 @@
 // `keelson reconcile` has the controller reconcile a Manifest or Fleet now.
 import { InvalidArgumentError, type Command } from "commander";
 import {
+  deletedAsAsked,
   requestReconcile,
   type ReconcileOutcome,
   type ReconcileTarget,
@@ -45,6 +46,8 @@ function outcomeOf(result: ReconcileOutcome): Outcome {
   const document = { ...result, healthy: status === "Current" };
   if (document.healthy)
     return { status: 0, document, lines: () => [{ text: `${name} is Ready at ${revision}` }] };
+  if (result.reason === deletedAsAsked)
+    return { status: 0, document, lines: () => [{ text: `${name} ${message}` }] };
   const cause = status === "InProgress" ? "timed out: " : "";
   const error = { code: "NotHealthy", message: `${cause}${name}: ${message}` };
   return { status: 1, document, error };

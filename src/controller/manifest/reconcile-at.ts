@@ -8,12 +8,12 @@ import { isSuspended, reportedHealth, SourceHealth } from "../../apply/wait/sour
 import { healthEntryOf } from "../../apply/wait/watch-health.js";
 import { onInterruption } from "../../async/interruption.js";
 import type { Cluster } from "../../cluster/cluster.js";
-import { conditionOf, textAt } from "../../health/conditions.js";
+import { conditionOf, textAt, trueCondition } from "../../health/conditions.js";
 import type { HealthEntry } from "../../objects/change-set.js";
 import { hasCode, KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import type { Health } from "../../objects/health.js";
 import { refOf, type ObjectRef } from "../../objects/identity.js";
-import { keelsonApiVersion } from "../../objects/kinds.js";
+import { isManifest, keelsonApiVersion } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { reconcileAtAnnotation } from "../status/status.js";
 
@@ -32,6 +32,9 @@ export interface ReconcileOutcome extends HealthEntry {
   revision?: string;
 }
 
+/** The reason of an outcome in which a stalled deletion was tried again, and has ended. */
+export const deletedAsAsked = "Deleted";
+
 const unanswered: Health = {
   status: "InProgress",
   message: "its controller has not answered the request yet",
@@ -49,8 +52,22 @@ export function requestReconcile(
     if (isSuspended(live)) return healthEntryOf(ref, reportedHealth(run, live));
     const request = new ReconcileAtRequest(run);
     await request.send(live);
-    return awaitOutcome(run, ref, request);
+    return awaitOutcome(run, ref, request, isDeletionStalled(live));
   });
+}
+
+/** As by a delete hook that failed. The request has the controller try again. */
+function isDeletionStalled(live: KubeObject): boolean {
+  return (
+    isManifest(live) &&
+    textAt(live, "status", "state") === "Deleting" &&
+    !!trueCondition(live, "Stalled")
+  );
+}
+
+function healthOfDeletion(live: KubeObject): Health {
+  const message = conditionOf(live, "Ready")?.message ?? "is being deleted";
+  return { status: isDeletionStalled(live) ? "Failed" : "InProgress", message };
 }
 
 async function findTarget(run: Run, { kind, ...place }: ReconcileTarget): Promise<KubeObject> {
@@ -117,6 +134,7 @@ async function awaitOutcome(
   run: Run,
   ref: ObjectRef,
   request: ReconcileAtRequest,
+  awaitsDeletion: boolean,
 ): Promise<ReconcileOutcome> {
   // The controller resolves a tag for the request itself.
   const sources = new SourceHealth(run, { resolvesTags: false });
@@ -125,11 +143,16 @@ async function awaitOutcome(
     if (live instanceof KeelsonError && !live.retryable) throw live;
     if (live instanceof KeelsonError)
       return healthEntryOf(ref, { ...unanswered, message: live.message });
-    if (!live) return healthEntryOf(ref, { status: "NotFound", message: "has been deleted" });
+    if (!live) {
+      const gone = healthEntryOf(ref, { status: "NotFound", message: "has been deleted" });
+      return awaitsDeletion ? { ...gone, reason: deletedAsAsked } : gone;
+    }
     const reported = reportedHealth(run, live);
-    if (isSuspended(live) || reported.status === "Terminating") return healthEntryOf(ref, reported);
+    if (!awaitsDeletion && (isSuspended(live) || reported.status === "Terminating"))
+      return healthEntryOf(ref, reported);
     isHandled ||= await request.isHandled(live);
     if (!isHandled) return healthEntryOf(ref, unanswered);
+    if (awaitsDeletion) return healthEntryOf(ref, healthOfDeletion(live));
     // The controller read the source after the request, so a user who may not read it can rely on that.
     const health = await sources.of(live);
     return {

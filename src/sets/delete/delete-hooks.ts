@@ -58,10 +58,9 @@ export async function deleteHooksOf(
 
 export function withAdviceToSkip(run: Run, { entries, error }: Changes): Changes {
   if (!error || error.retryable) return { entries, error };
-  return {
-    entries,
-    error: withAddedLine(error, `To delete the set without its hooks, ${howToSkip(run)}`),
-  };
+  const again = run.optionSyntax === "field" ? "The hook runs again if you reconcile again. " : "";
+  const advice = `${again}To delete the set without its hooks, ${howToSkip(run)}`;
+  return { entries, error: withAddedLine(error, advice) };
 }
 
 function howToSkip({ optionSyntax }: Run): string {

@@ -287,6 +287,37 @@ it("awaits hooks without a worker, and runs a failed one again only when asked t
   ]);
 });
 
+it("has reconcile await a failed delete hook that it starts again", async () => {
+  const { install, until, live, run, remove, namespace, client } = await stage(
+    shop("1.0.0", { "templates/backup.yaml": jobTemplate("backup", "helm.sh/hook: pre-delete") }),
+  );
+  await install({ values: { backup: "never-ready" } });
+  await until("shop");
+  await remove("shop");
+  const podAfter = (...earlier) =>
+    eventually(async () => {
+      const { items } = await client.list("Pod", { namespace });
+      return items.find(({ metadata }) => !earlier.includes(metadata.name)).metadata.name;
+    });
+  const end = (name, fail) => {
+    const patch = { metadata: { annotations: { "sandbox.keelson.dev/fail": fail } } };
+    return client.patch("Pod", { namespace, name, patch });
+  };
+  const first = await podAfter();
+  await end(first, "error");
+  const failed = /pre-delete hook failed.*reconcile again/s;
+  await until("shop", { state: "Deleting", message: expect.stringMatching(failed) });
+
+  const failing = run("reconcile", "shop");
+  const second = await podAfter(first);
+  await end(second, "error");
+  expect(await failing).toMatchObject({ code: 1, stderr: expect.stringMatching(failed) });
+  const passing = run("reconcile", "shop");
+  await end(await podAfter(first, second), null);
+  expect(await passing).toMatchObject({ code: 0, stdout: containing("has been deleted") });
+  expect(await live(manifestKind, "shop")).toBeUndefined();
+});
+
 it("takes over a live Helm release with its generated values", async () => {
   const { namespace, install, until, app, repository, live } = await stage(shop());
   const chart = join(repository.folder, "shop-1.0.0.tgz");
