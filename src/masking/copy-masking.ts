@@ -5,7 +5,7 @@ import { secretValuePaths } from "../objects/secret-values.js";
 import type { Side } from "./diff-masking.js";
 import { decoded, textsOf } from "./embedded-secrets.js";
 import { withinBase64 } from "./log-masking.js";
-import { secretPartsOf, secretSettingsIn } from "./secret-settings.js";
+import { secretPartsOf, secretsAmong } from "./secret-settings.js";
 import { mask, patternOf, shortestDistinct } from "./text-masking.js";
 
 /** Objects, and the chart's input that they were rendered from. */
@@ -43,7 +43,7 @@ function secretsOf({ objects, chart }: SecretSource): string[] {
       textsOf(fieldAt(object, ...path)).map((it) => (path.at(-2) === "data" ? decoded(it) : it)),
     ),
   );
-  const given = secretSettingsIn(chart?.values).filter((it) => texts.some((t) => t.includes(it)));
+  const given = secretsAmong(chart?.values).filter((it) => texts.some((t) => t.includes(it)));
   const withParts = (text: string): string[] => [
     text,
     text.trim(),

@@ -3,6 +3,7 @@ import { fieldAt, mapLeaves, type FieldPath } from "../objects/field-path.js";
 import { isFields } from "../objects/kube-object.js";
 import { textsOf } from "./embedded-secrets.js";
 import { urlPassword } from "./log-masking.js";
+import { shortestDistinct } from "./text-masking.js";
 
 const secretKey = /pass|secret|token|key|credential|auth/i;
 /** Such a key holds the name of a Secret, of one of its keys, or of a label. */
@@ -32,6 +33,11 @@ export function secretSettingsIn(values: unknown, root: FieldPath = []): string[
   };
   mapLeaves(fieldAt(values, ...root), visit, root);
   return found;
+}
+
+/** Those of a chart's secret settings that are long enough to be searched for in a text. */
+export function secretsAmong(values: unknown): string[] {
+  return secretSettingsIn(values).filter((it) => it.length >= shortestDistinct);
 }
 
 /** The passwords of a text's URLs, and what follows a secret key in it, as in `--token=x`. */

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { chartOf } from "../support/charts.js";
 import { configMap, hookOf, secret } from "../support/objects.js";
-import { scenario } from "../support/scenario.js";
+import { failure, scenario } from "../support/scenario.js";
 
 const dsn = { dsn: "pg://u:{{ .Values.pw }}@db" };
 const copies = [configMap("app", dsn), configMap("hook", dsn, hookOf("pre-upgrade,pre-rollback"))];
@@ -49,5 +49,12 @@ describe.concurrent("a secret value outside a Secret", () => {
     const notes = { "templates/NOTES.txt": "Use {{ .Values.adminPassword }}" };
     await set.apply(chartOf([hashed], values, notes));
     expect((await shown((it) => set.get(it))).values).toEqual({ ...values, adminPassword: "***" });
+  });
+
+  it("is masked by its key in a template's error", async (t) => {
+    const { set } = await scenario(t);
+    const files = { "templates/check.yaml": '{{ fail (printf "bad token %s" .Values.token) }}' };
+    const { message } = await failure(set.apply(chartOf([], { token: "CANARY-1" }, files)));
+    expect(message).toContain("bad token ***");
   });
 });

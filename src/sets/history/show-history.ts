@@ -3,8 +3,8 @@ import type { Run } from "../../apply/run.js";
 import { copyMaskerOf } from "../../masking/copy-masking.js";
 import { masked } from "../../masking/diff-masking.js";
 import { decoded, secretsIn } from "../../masking/embedded-secrets.js";
-import { isSecretSetting, secretSettingsIn } from "../../masking/secret-settings.js";
-import { mask, maskerOf, shortestDistinct } from "../../masking/text-masking.js";
+import { isSecretSetting, secretsAmong } from "../../masking/secret-settings.js";
+import { mask, maskerOf } from "../../masking/text-masking.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { leavesOf, mapLeaves } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
@@ -84,7 +84,7 @@ function withSecretsMasked(content: RevisionContent, namespace: string): Revisio
     ...secretsIn(objects),
     ...(chart.sensitive ?? []),
     ...leavesOf(chart.values).map(String).filter(isSecret),
-    ...secretSettingsIn(chart.values).filter((it) => it.length >= shortestDistinct),
+    ...secretsAmong(chart.values),
   ];
   const values = mapLeaves(chart.values, (leaf, path) =>
     isSecretSetting(chart.values, path) || isSecret(String(leaf)) ? mask : leaf,

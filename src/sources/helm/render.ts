@@ -1,6 +1,7 @@
 // Renders a chart with the real helm, which sees the cluster only through a gateway.
 import type { KubeClient } from "../../client/kube-client.js";
 import { InputBudget, inputError } from "../../manifests/limits.js";
+import { secretsAmong } from "../../masking/secret-settings.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { tryParseJson } from "../../objects/json.js";
 import { isSecret } from "../../objects/kinds.js";
@@ -104,6 +105,7 @@ function outputOf(
 ): string {
   if (succeeded && !stderr) return stdout.toString();
   const secrets = [...(chart.sensitive ?? []), ...(gateway?.secrets() ?? [])];
+  secrets.push(...secretsAmong(chart.values));
   const context = { subject, secrets, failure: gateway?.failure };
   if (!succeeded) throw helmError(stderr, context);
   for (const warning of helmWarnings(stderr, context)) onWarning?.(warning);
