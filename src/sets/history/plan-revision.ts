@@ -74,7 +74,9 @@ export async function planRevision(
   const secretsDigest = secretsDigestOf(input, set);
   const unfinished = unfinishedHooksOf(before);
   const isChanged =
-    current?.digest !== input.digest || (await changesSecrets(set, revising, secretsDigest));
+    current?.digest !== input.digest ||
+    (await changesSecrets(set, revising, secretsDigest)) ||
+    (await mayOweHooks(revising));
   const isNew = current
     ? isChanged || (!isRepair && (await differsFromStored(revising, current)))
     : revising.needsLock || !!content.hasHooks || revising.wantsHistory;
@@ -129,6 +131,12 @@ export async function planRevision(
     release: release ?? before?.release,
   });
   return { history, isNew, secretsDigest };
+}
+
+/** The hooks' progress is lost with the inventory. An update that is due shows a run was cut off. */
+async function mayOweHooks({ input, reader, steps }: Revising): Promise<boolean> {
+  if (!input.content.hasHooks || (await reader.stored)) return false;
+  return steps.some((it) => writes(it) && it.action !== "created" && !it.conflicts?.length);
 }
 
 /** A new render is stored even if it gave the same objects. So is what a killed run did not store. */

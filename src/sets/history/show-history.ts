@@ -14,9 +14,9 @@ import type { GetRevisionOptions } from "../options.js";
 import { noSuchSet, type SetIdentity } from "../set-identity.js";
 import { storedRevisionOf } from "./history-options.js";
 import { HistoryReader } from "./history-reader.js";
-import type { RevisionSummary } from "./history.js";
+import { currentOf, type RevisionSummary } from "./history.js";
 import type { RevisionContent } from "./revision-content.js";
-import { findRevision, loadRevision } from "./stored-input.js";
+import { checkWithheld, findRevision, loadRevision } from "./stored-input.js";
 import { isPartOf } from "./withheld-values.js";
 
 /** The revisions that a set keeps. */
@@ -63,7 +63,10 @@ export async function revisionOf(
 ): Promise<Revision> {
   const reader = new HistoryReader(run, set, readInventory(run, set));
   const record = await findRevision(set, reader, storedRevisionOf(wanted, "current"));
-  const { content } = await loadRevision(reader, record);
+  const restored = await loadRevision(reader, record);
+  const isCurrent = record === currentOf(await reader.history());
+  if (showSecrets) checkWithheld(run, set, record, restored, { isCurrent });
+  const { content } = restored;
   const { objects, chart } = showSecrets ? content : withSecretsMasked(content, set.namespace);
   return {
     set: set.name,

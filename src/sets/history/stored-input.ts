@@ -1,6 +1,7 @@
 // Makes a stored revision the input of a run: an earlier one for a rollback, the current for a repair.
+import type { Run } from "../../apply/run.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { idOf, refOf } from "../../objects/identity.js";
+import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { listOf, someOf } from "../../objects/phrases.js";
 import { isHelmHook } from "../hooks/hook-annotations.js";
@@ -22,6 +23,7 @@ export interface StoredInput {
 }
 
 export async function declareStored(
+  run: Run,
   set: SetIdentity,
   reader: HistoryReader,
   { storedRevision, from, prunable }: StoredInput,
@@ -35,14 +37,9 @@ export async function declareStored(
     const message = `revision ${record.revision} never came past its first hooks, which a rollback would not run; apply its source instead, or pass --no-hooks`;
     throw new KeelsonError("Refused", message);
   }
-  const { content, places } = await loadRevision(reader, record);
-  const needed = content.objects.filter((it) => !isHelmHook(it)).map((it) => idOf(refOf(it)));
-  const missing = places.flatMap(({ state, ref }) => (state === "missing" ? ref : []));
-  const lost = needed.flatMap((id) => missing.find((ref) => idOf(ref) === id) ?? []);
-  if (lost.length > 0) {
-    const message = `revision ${record.revision} holds no values of Secrets outside the namespace ${set.namespace}, and the cluster no longer has those of ${someOf(lost)}; apply the source instead, or restore them first`;
-    throw new KeelsonError("Refused", message, { object: lost[0] });
-  }
+  const restored = await loadRevision(reader, record);
+  checkWithheld(run, set, record, restored, { isCurrent: record === current });
+  const { content } = restored;
   const { source, revision } = record;
   if (record === current) return { content, source, isStored: true };
   return {
@@ -54,6 +51,30 @@ export async function declareStored(
     prunable,
     hasRunJobs: !record.isUnapplied,
   };
+}
+
+/** Rejects if a member's withheld values are lost, and warns where the live ones stand in for them. */
+export function checkWithheld(
+  run: Run,
+  set: SetIdentity,
+  { revision }: RevisionRecord,
+  { content, places }: Restored,
+  { isCurrent }: { isCurrent: boolean },
+): void {
+  const members = content.objects.filter((it) => !isHelmHook(it)).map(refOf);
+  const among = (some: Restored["places"]): ObjectRef[] => {
+    const ids = new Set(some.map(({ ref }) => idOf(ref)));
+    return members.filter((it) => ids.has(idOf(it)));
+  };
+  const lacks = `revision ${revision} holds no values of Secrets outside the namespace ${set.namespace}`;
+  const lost = among(places.filter(({ state }) => state === "missing"));
+  if (lost.length > 0) {
+    const message = `${lacks}, and the cluster no longer has those of ${someOf(lost)}; apply the source instead, or restore them first`;
+    throw new KeelsonError("Refused", message, { object: lost[0] });
+  }
+  if (isCurrent || among(places).length === 0) return;
+  const message = `${lacks}, so the live values of ${someOf(among(places))} are used`;
+  run.emit({ type: "warning", message });
 }
 
 export async function findRevision(

@@ -58,7 +58,7 @@ export async function readDesiredSet(
 ): Promise<DesiredSet> {
   let declared: Declaration;
   if (fieldAt(input, "storedRevision")) {
-    declared = await declareStored(set, reader, input as StoredInput, options);
+    declared = await declareStored(run, set, reader, input as StoredInput, options);
   } else if (typeof (input as Partial<Chart> | undefined)?.files === "function") {
     declared = await declareChart(input as Chart, { run, set, reader, options });
   } else {

@@ -15,11 +15,11 @@ import { checkHelmObjects, refusalOfReinstall } from "../charts/helm-objects.js"
 import { withoutFinishedJobs } from "../history/finished-jobs.js";
 import { checkHistoryOptions } from "../history/history-options.js";
 import { currentOf } from "../history/history.js";
-import { authorOf, planRevision } from "../history/plan-revision.js";
+import { authorOf } from "../history/plan-revision.js";
+import { reviseSet } from "../history/revise-set.js";
 import { packContent } from "../history/revision-secrets.js";
 import { hookOwnerOf } from "../hooks/hook-object.js";
 import { deferringToHooks, planHooks } from "../hooks/plan-hooks.js";
-import { skipsHooks, warnOfSkippedHooks } from "../hooks/skipped-hooks.js";
 import { InventoryBuilder } from "../inventory/inventory-builder.js";
 import { readInventory, refusalOfSize, type Stored } from "../inventory/inventory-secret.js";
 import { byId, fromPlain, isOutdatedBy, refsOf, type Member } from "../inventory/inventory.js";
@@ -155,30 +155,9 @@ async function planChanges(
   // A set's history is looked for without an inventory only where that may have been lost.
   const earlier =
     stored || known.size > 0 || input.content.chart ? await reader.history() : undefined;
-  const wantsHistory = !!options.message || !!options.rollbackOnFailure;
-  if (options.rollbackOnFailure && stored && !earlier && steps.some(sends)) {
-    const message = "the set has no history yet, so a failure cannot be rolled back";
-    run.emit({ type: "warning", message });
-  }
   const revising = { input: desiredSet, reader, before: earlier, members: known, steps, author };
-  const revision = await planRevision(
-    set,
-    { ...revising, wantsHistory, needsLock: mustWrite },
-    options,
-  );
+  const revision = await reviseSet(run, set, { ...revising, needsLock: mustWrite }, options);
   const { history } = revision;
-  if (input.isStored && input.rollbackOf !== undefined && !revision.isNew) {
-    const message = `the set already declares what revision ${input.rollbackOf} did; to go further back, name an earlier one`;
-    run.emit({ type: "warning", message });
-  }
-  if (skipsHooks(options) && input.content.hasHooks) {
-    const unskipped = await planRevision(
-      set,
-      { ...revising, wantsHistory, needsLock: mustWrite },
-      {},
-    );
-    warnOfSkippedHooks(run, input.hookObjects, unskipped.history?.hooks);
-  }
   const needsLock =
     mustWrite ||
     !!(history?.hooks ?? history?.release?.isListedByHelm) ||

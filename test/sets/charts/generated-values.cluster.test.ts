@@ -158,7 +158,11 @@ describe.concurrent("a chart's Secret in another namespace", () => {
     const { set, shop, far } = await setUp(t);
     await set.apply(shop(1));
     await set.apply(shop(2, "a-longer-password"));
-    await set.rollback();
+    const warnings = [];
+    await set.rollback({
+      onEvent: ({ type, message }) => type === "warning" && warnings.push(message),
+    });
+    t.expect(warnings).toEqual([t.expect.stringContaining("so the live values of")]);
     await set.apply(shop(1));
     t.expect((await far()).url).toBe("db://hunter22@host-1");
     await set.apply(unreadable(shop(1)));

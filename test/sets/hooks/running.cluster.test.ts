@@ -345,6 +345,18 @@ describe.concurrent("a revision that has not come past its migration", () => {
     t.expect(objectWrites(s.link)).toEqual(["PATCH configmaps/app"]);
   });
 
+  it("still runs it when the inventory is lost", async (t) => {
+    const { set, admin, namespace, live } = await scenario(t);
+    const migrate = hookJob("migrate", "pre-upgrade", { fail: "error", spec: { backoffLimit: 0 } });
+    await set.apply(chartOf([app()]));
+    await failure(set.apply(chartOf([app("2"), migrate])));
+    await admin.client.delete("Secret", { namespace, name: "keelson.shop" });
+    t.expect((await failure(set.apply(chartOf([app("2"), migrate])))).message).toContain(
+      "hook failed",
+    );
+    t.expect((await live("ConfigMap", "app")).data.version).toBe("1");
+  });
+
   it("is no revision to roll back to", async (t) => {
     const { set } = await scenario(t);
     const migrate = hookJob("migrate", "pre-upgrade", { fail: "error", spec: { backoffLimit: 0 } });
