@@ -6,7 +6,7 @@ import type { Side } from "./diff-masking.js";
 import { decoded, textsOf } from "./embedded-secrets.js";
 import { withinBase64 } from "./log-masking.js";
 import { secretPartsOf, secretsAmong } from "./secret-settings.js";
-import { mask, patternOf, shortestDistinct } from "./text-masking.js";
+import { inJson, mask, patternOf, shortestDistinct } from "./text-masking.js";
 
 /** Objects, and the chart's input that they were rendered from. */
 export interface SecretSource {
@@ -84,7 +84,7 @@ function copiesOf(secret: string): string[] {
     secret,
     bytes.toString("base64"),
     ...withinBase64(secret),
-    JSON.stringify(secret).slice(1, -1),
+    ...inJson(secret),
     encodeURIComponent(bytes.toString()),
     // As a template's `urlquery` writes it.
     new URLSearchParams({ "": secret })

@@ -80,7 +80,7 @@ export function formsOf(value: string): string[] {
   return [value, decoded(value), Buffer.from(value).toString("base64")]
     .flatMap((form) => [
       form.trim(),
-      JSON.stringify(form).slice(1, -1),
+      ...inJson(form),
       encodeURIComponent(Buffer.from(form.trim()).toString()),
       ...form.split(/\r?\n/).filter((line) => line.length >= 8),
     ])
@@ -89,6 +89,13 @@ export function formsOf(value: string): string[] {
 
 function maskString(text: string, value: string): string {
   return text.replaceAll(patternOf(value), mask);
+}
+
+/** As JavaScript writes a text in JSON, and as Go does, which also escapes what HTML would read. */
+export function inJson(text: string): string[] {
+  const json = JSON.stringify(text).slice(1, -1);
+  const escape = (it: string): string => `\\u${it.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return [json, json.replace(/[<>&\u2028\u2029]/g, escape)];
 }
 
 /** A short value is masked only as a whole word, or a value of "e" would ruin the message. */

@@ -32,6 +32,8 @@ export interface ReconcileHooks {
   isRequested?: boolean;
   /** Awaited once an apply has passed its checks, and is about to write. */
   beforeWriting?: () => Promise<void>;
+  /** Called before a chart is rendered for a new revision. It may throw. */
+  beforeRendering?: () => void;
   /** Others may write Secrets on the target, so a stored revision is used only by its salted digest. */
   revisions?: {
     trusts(digest: string): boolean;

@@ -15,6 +15,7 @@ it.for([
   ["pg://u:hunter22@db", "hunter22", "***"],
   ["level: warning\npassword: hunter22", "level: warning, hunter22", "level: warning, ***"],
   ["-----BEGIN A-----\nAAAABBBB\nCCCCDDDD", "  AAAABBBB\n  CCCCDDDD", "  ***\n  ***"],
+  ["a&b<c>d", "a\\u0026b\\u003cc\\u003ed", "***"],
   ["12345678", 12345678, "***"],
 ])("masks the copy of %j in %j", ([value, copy, shown]) => {
   expect(maskerFor({ value })({ copy })).toEqual({ copy: shown });

@@ -55,9 +55,13 @@ export class SetRunner {
 
   /** Undefined if the chart must be rendered, which is left to the run that stores the render. */
   async preview(): Promise<Preview | undefined> {
-    const options = { ...(await this.#options()), isPreview: true };
+    const { reconcile, ...rest } = await this.#options();
     const needsRender = new KeelsonError("Aborted", "the chart is yet to be rendered");
-    const input = this.#input(() => Promise.reject(needsRender));
+    const beforeRendering = (): never => {
+      throw needsRender;
+    };
+    const options = { ...rest, reconcile: { ...reconcile, beforeRendering }, isPreview: true };
+    const input = this.#input();
     return this.#scope.set.withRun(options, async (run) => {
       const plan = await this.#plan(run, input, options).catch((error: unknown) => {
         if (error !== needsRender) throw error;
@@ -69,14 +73,7 @@ export class SetRunner {
   async apply(): Promise<SetRunResult> {
     const { set, resource, options: callbacks } = this.#scope;
     const options = await this.#options();
-    const input = this.#input((signal, chart) => {
-      this.hasRendered = true;
-      // A repository's outage must not be taken for the cluster's.
-      return chart.files(signal).catch((error: unknown) => {
-        this.hasBadSource = true;
-        throw error;
-      });
-    });
+    const input = this.#input();
     return set.withRun(options, async (run) => {
       const planAgain = async (): Promise<SetPlan> => {
         const plan = await this.#plan(run, input, options);
@@ -106,8 +103,16 @@ export class SetRunner {
   }
 
   /** Only a render asks for a chart's files. */
-  #input(files: (signal: AbortSignal, chart: Chart) => Promise<ChartFiles>): SetContent {
+  #input(): SetContent {
     const { chart, objects } = this.#spec ?? {};
+    const files = (signal: AbortSignal, chart: Chart): Promise<ChartFiles> => {
+      this.hasRendered = true;
+      // A repository's outage must not be taken for the cluster's.
+      return chart.files(signal).catch((error: unknown) => {
+        this.hasBadSource = true;
+        throw error;
+      });
+    };
     if (chart) return { ...chart, files: (signal) => files(signal, chart) };
     return objects ?? { storedRevision: "current" };
   }

@@ -5,22 +5,29 @@ import { digestOfJson } from "../../objects/digest.js";
 import { mapLeaves } from "../../objects/field-path.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { kubeVersionOf } from "../../sources/helm/capabilities.js";
-import type { Chart, Render } from "../../sources/helm/chart.js";
+import type { Chart, Release, Render } from "../../sources/helm/chart.js";
 import { escapeVariables } from "../../sources/variables.js";
 import type { HistoryReader } from "../history/history-reader.js";
-import { currentOf, isInstalledBy, type RevisionRecord } from "../history/history.js";
+import {
+  currentOf,
+  isBeforeMembers,
+  isInstalledBy,
+  isUnfinished,
+  type RevisionRecord,
+} from "../history/history.js";
 import { crdKeyOf, type RevisionContent } from "../history/revision-content.js";
 import { withCrdsOf } from "../history/stored-input.js";
-import { isElsewhere } from "../history/withheld-values.js";
 import type { ApplyOptions } from "../options.js";
 import { customized, fillIn } from "../plan/customize.js";
 import type { Declaration } from "../plan/declaration.js";
 import type { SetIdentity } from "../set-identity.js";
 import { ChartRenderer } from "./chart-renderer.js";
 import { isChartOf, releaseToAdopt, type HelmRelease } from "./helm-release.js";
+import { keepingLiveValues, placesOf, rotatedAmong } from "./live-secrets.js";
 import { refuseMistakenInput } from "./mistaken-input.js";
-import { renderOfRelease, withRotatedValues } from "./release-manifest.js";
-import { hasEditedLookup, isRenderOf, reportChangedApis, unknownIn } from "./stored-render.js";
+import { objectsOfRelease, withRotatedValues } from "./release-manifest.js";
+import { isRenderOf, reportChangedApis, unknownIn } from "./stored-render.js";
+import { completeRender } from "./withheld-secrets.js";
 
 interface Declaring {
   run: Run;
@@ -58,6 +65,7 @@ export async function declareChart(given: Chart, context: Declaring): Promise<De
     current && loaded && !options.rerender && (await reuse(current, chart, await version, context));
   if (reused) return { source, ...reused };
   refuseMistakenInput(run, set, chart, loaded, options);
+  options.reconcile?.beforeRendering?.();
 
   const isRollback = options.reconcile?.isRollback;
   const forward = (content: RevisionContent): RevisionContent =>
@@ -65,45 +73,66 @@ export async function declareChart(given: Chart, context: Declaring): Promise<De
   const candidates = isRollback ? history?.records.filter((it) => it.source === source) : undefined;
   for (const record of candidates?.reverse() ?? []) {
     const earlier = await reuse(record, chart, await version, context);
-    if (earlier) return { source, content: forward(earlier.content), rollbackOf: record.revision };
+    if (!earlier) continue;
+    const { content, rotated } = earlier;
+    return { source, content: forward(content), rotated, rollbackOf: record.revision };
   }
 
-  const next = (current?.revision ?? 0) + 1;
-  const renderer = rendererFor(chart, next, isInstalledBy(history, stored), context);
+  const revision = (current?.revision ?? 0) + 1;
+  const renderer = rendererFor(
+    chart,
+    { revision, isUpgrade: isInstalledBy(history, stored) },
+    context,
+  );
+  const untrusted = current?.isChart && !loaded ? await reader.peek(current) : undefined;
+  const isSameInput = !!untrusted && isRenderOf(untrusted, [], chart, await version);
   const declared = loaded?.rendered ?? loaded?.objects ?? [];
-  const render = await renderer.keepingLive(await renderer.render(), declared);
-  return { source, content: forward(await contentOf(unpatched(chart, render), context)) };
+  const objects = await keepingLiveValues(run, renderer, declared, isSameInput);
+  return {
+    source,
+    content: forward(await contentOf(await unpatched(renderer, { objects }), context)),
+  };
 }
 
-/** Undefined unless the revision is of this input. What its store lacks is rendered again. */
+/** Undefined unless the revision is of this input. */
 async function reuse(
   record: RevisionRecord,
   chart: Chart,
   kubeVersion: string,
   context: Declaring,
-): Promise<Pick<Declaration, "content" | "isRepair"> | undefined> {
+): Promise<Pick<Declaration, "content" | "repair" | "rotated"> | undefined> {
   const { run, set, reader } = context;
   const [history, restored] = await Promise.all([reader.history(), reader.load(record)]);
-  if (!restored?.content.chart) return undefined;
+  const stored = restored?.content.chart;
+  if (!stored) return undefined;
   const { content } = restored;
   const isCurrent = record === currentOf(history);
   const isWritten = isCurrent && !!record.hasWrittenSecrets;
   const unknown = unknownIn(restored, { isWritten, needsHooks: !isCurrent || !!history?.hooks });
   if (!isRenderOf(content, unknown, chart, kubeVersion)) return undefined;
-  if (unknown.length === 0) {
-    const [isEdited] = await Promise.all([
-      hasEditedLookup(run, content, set.namespace),
-      reportChangedApis(run, restored.content.chart),
-    ]);
-    if (!isEdited) return { content: await contentOf(content, context) };
-  }
-  const renderer = rendererFor(chart, record.revision, record.revision > 1, context);
-  const render = await renderer.keeping(
-    await renderer.render(),
-    content.rendered ?? content.objects,
-    (object) => !isWritten && isElsewhere(object, set.namespace),
-  );
-  return { content: await contentOf(unpatched(chart, render), context), isRepair: true };
+
+  const { release = { revision: record.revision, isUpgrade: true }, lookedUp } = stored;
+  const renderer = rendererFor(chart, release, context);
+  const [edited] = await Promise.all([
+    rotatedAmong(run, content.objects, { lookedUp, namespace: set.namespace }, renderer),
+    reportChangedApis(run, stored),
+  ]);
+  const rotated = placesOf(edited);
+  if (unknown.length === 0) return { content: await contentOf(content, context), rotated };
+
+  const completed = await completeRender(run, restored, unknown, renderer, {
+    isWritten,
+    isUnfinished: isCurrent && isUnfinished(record),
+    isBeforeMembers: isBeforeMembers(history),
+  });
+  if (!completed) return undefined;
+  const { objects, repair } = completed;
+  const { values, sensitive } = chart;
+  const render =
+    repair === "replaced"
+      ? await unpatched(renderer, { objects })
+      : { objects, hasHooks: content.hasHooks, chart: { ...stored, values, sensitive } };
+  return { content: await contentOf(render, context), repair, rotated };
 }
 
 /** The release's manifest stands in for the render, so that generated values stay. */
@@ -113,7 +142,8 @@ async function declareRelease(
   context: Declaring,
 ): Promise<Declaration> {
   const { run, set, options } = context;
-  const { objects, notes, revision, deployed, hookIds } = release;
+  const { notes, revision, deployed, hookIds } = release;
+  options.reconcile?.beforeRendering?.();
   const adopted = {
     source: `${release.chart.name} ${release.chart.version}`,
     message: "adopted from Helm",
@@ -121,59 +151,49 @@ async function declareRelease(
     release: { hooks: hookIds, isListedByHelm: true as const },
   };
   if (!options.rerender && (await isChartOf(release, chart, run))) {
-    const render = await renderOfRelease(release, {
-      run,
-      namespace: set.namespace,
-      renderer: rendererFor(chart, deployed, deployed > 1, context),
-      patch: async (it) => (await customized(run, set, it, options)) as KubeObject[],
-    });
-    return { ...adopted, content: await contentOf(unpatched(chart, render), context) };
+    const renderer = rendererFor(chart, { revision: deployed, isUpgrade: deployed > 1 }, context);
+    const patch = async (it: KubeObject[]): Promise<KubeObject[]> =>
+      (await customized(run, set, it, options)) as KubeObject[];
+    const objects = await objectsOfRelease(run, release, renderer, patch);
+    const render = await unpatched(renderer, { objects, notes });
+    return { ...adopted, content: await contentOf(render, context) };
   }
   // The release becomes a revision first, so that the upgrade can prune and be rolled back.
-  const render = await rendererFor(chart, revision + 1, true, context).render();
-  const manifest = unpatched(
-    { ...chart, version: release.chart.version, digest: "" },
-    {
-      ...render,
-      objects: await withRotatedValues(run, objects, render, set.namespace),
-      notes,
-      crds: [],
-    },
-  );
+  const upgrade = { revision: revision + 1, isUpgrade: true };
+  const renderer = rendererFor(chart, upgrade, context);
+  const objects = await withRotatedValues(run, release.objects, renderer);
+  const released = { ...chart, version: release.chart.version, digest: "" };
+  const manifest = await unpatched(renderer, { objects, notes, crds: [] }, released);
   const alone = { ...context, options: { ...options, patches: undefined } };
   return {
+    ...upgrade,
     source: `${chart.name} ${chart.version}`,
-    content: await contentOf(unpatched(chart, render), context),
-    isUpgrade: true,
-    revision: revision + 1,
+    content: await contentOf(await unpatched(renderer), context),
     adoption: { ...adopted, content: await contentOf(manifest, alone) },
   };
 }
 
 function rendererFor(
   chart: Chart,
-  revision: number,
-  isUpgrade: boolean,
+  release: Pick<Release, "revision" | "isUpgrade">,
   { run, set: { name, namespace }, options }: Declaring,
 ): ChartRenderer {
-  return new ChartRenderer(run, chart, { name, namespace, revision, isUpgrade }, options.skipCrds);
+  return new ChartRenderer(run, chart, { name, namespace, ...release }, options.skipCrds);
 }
 
-function unpatched(chart: Chart, { objects, crds, ...rest }: Render): RevisionContent {
-  const { name, version, digest, values, integers, sensitive } = chart;
+/** The renderer's render as it is stored, with `instead` in place of its own. */
+async function unpatched(
+  renderer: ChartRenderer,
+  instead: Partial<Render> = {},
+  { name, version, digest, values, integers, sensitive }: Chart = renderer.chart,
+): Promise<RevisionContent> {
+  const { objects, crds, ...rest } = { ...(await renderer.render()), ...instead };
+  const { revision, isUpgrade } = renderer.release;
+  const input = { name, version, digest, values, integers, sensitive };
   return {
     objects: [...crds, ...objects],
     hasHooks: true,
-    chart: {
-      name,
-      version,
-      digest,
-      values,
-      integers,
-      sensitive,
-      ...rest,
-      crds: crds.map(crdKeyOf),
-    },
+    chart: { ...input, ...rest, release: { revision, isUpgrade }, crds: crds.map(crdKeyOf) },
   };
 }
 

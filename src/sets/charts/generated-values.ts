@@ -1,21 +1,27 @@
-// Carries the values that a chart generates, such as passwords, over to a new render. A value counts
-// as generated if two renders of the same input disagree on it.
+// Finds the values that a chart generates, and carries earlier ones over to a new render. A value
+// counts as generated if two renders of the same input disagree on it.
+import { hash } from "node:crypto";
 import { shortestDistinct } from "../../masking/text-masking.js";
-import { fieldAt, mapLeaves, type FieldPath } from "../../objects/field-path.js";
+import { fieldAt, mapLeaves, withField, type FieldPath } from "../../objects/field-path.js";
 import { idOf, refOf } from "../../objects/identity.js";
 import { isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { copyOrigin } from "../../objects/origin.js";
-import { liveTextAt } from "../history/withheld-values.js";
+import { livePathOf } from "../history/withheld-values.js";
 
 /** The object as it was before: live, or in an earlier render. */
 export type Earlier = (object: KubeObject) => KubeObject | undefined;
 
+/** Its texts have one character for each byte, since a key may be binary. */
 export interface Generated {
   object: KubeObject;
   path: FieldPath;
   text: string;
+  /** In the second render. */
+  other: string;
 }
+
+type Kept = Generated & { was: string };
 
 export function finderAmong(objects: readonly KubeObject[]): Earlier {
   const byId = new Map(objects.map((it) => [idOf(refOf(it)), it]));
@@ -31,69 +37,136 @@ export function generatedIn(
   for (const object of first) {
     const twin = twinOf(object);
     mapLeaves(object, (leaf, path) => {
-      const text = textAt(object, path);
-      if (twin && text && leaf !== fieldAt(twin, ...path)) found.push({ object, path, text });
+      if (!twin || leaf === fieldAt(twin, ...path)) return;
+      const [text, other] = [textAt(object, path), textAt(twin, path)];
+      if (text && other) found.push({ object, path, text, other });
     });
   }
   return found;
 }
 
-/**
- * If every generated value is known, all are kept. Otherwise only those in Secrets are, and
- * certificates are not: what signed them may be lost. An object that `isOlder` has the values of an
- * earlier render than the rest, so they count only where the rest has none.
- */
-export function withEarlierValues(
+/** Only for a render of the very same input. Undefined unless every value is known. */
+export function withAllValues(
   objects: readonly KubeObject[],
   generated: readonly Generated[],
   earlier: Earlier,
-  isOlder: (object: KubeObject) => boolean = () => false,
-): KubeObject[] {
-  const known = generated.flatMap((it) => {
-    const was = earlierText(it, earlier(it.object));
+): KubeObject[] | undefined {
+  const known = knownAmong(generated, earlier);
+  return known.length === generated.length ? withTexts(objects, known) : undefined;
+}
+
+export interface WithPasswords {
+  objects: KubeObject[];
+  kept: Generated[];
+  /** The values in Secrets that are generated anew. */
+  renewed: Generated[];
+  /** Those whose earlier value holds a password, but between other text than the chart now gives. */
+  lost: Generated[];
+}
+
+/** For an input that may have changed. Hashes and certificates are made anew, as they depend on it. */
+export function withPasswords(
+  objects: readonly KubeObject[],
+  generated: readonly Generated[],
+  earlier: Earlier,
+): WithPasswords {
+  const inSecrets = generated.filter(({ object }) => isSecret(object));
+  const certified = new Set(
+    inSecrets.filter(({ text }) => text.includes("-BEGIN CERTIFICATE-")).map((it) => it.object),
+  );
+  const isDerived = (it: Generated): boolean =>
+    isHash(it) || (certified.has(it.object) && it.text.includes("-----BEGIN"));
+  const known = knownAmong(inSecrets, earlier).filter((it) => !isDerived(it));
+  const kept = known.filter(hasSameSurroundings);
+  const distinct = kept.filter(({ text }) => text.length >= shortestDistinct);
+  const copies = generated.flatMap((it): Kept[] => {
+    const was = distinct.reduce(withCopiesReplaced, it.text);
+    return was === it.text || kept.some(({ path }) => path === it.path) ? [] : [{ ...it, was }];
+  });
+  const isLeft = (it: Generated): boolean =>
+    ![...kept, ...copies].some(({ path }) => path === it.path);
+  return {
+    objects: withTexts(objects, [...kept, ...copies]),
+    kept,
+    renewed: inSecrets.filter(isLeft),
+    lost: known.filter(isLeft),
+  };
+}
+
+/** A password may also stand within another value: as it is, in a URL, digested, or in base64. */
+function withCopiesReplaced(value: string, { text, was }: Kept): string {
+  const forms = [
+    (it: string): string => it,
+    (it: string): string => encodeURIComponent(Buffer.from(it, "latin1").toString()),
+    (it: string): string => hash("sha256", Buffer.from(it, "latin1")),
+  ];
+  const replaced = forms.reduce(
+    (rest, form) => rest.replaceAll(form(text), () => form(was)),
+    value,
+  );
+  return replaced.replace(/[\w+/]{8,}=*/g, (run) => {
+    const bytes = Buffer.from(run, "base64").toString("latin1");
+    return bytes.includes(text) ? btoa(bytes.replaceAll(text, () => was)) : run;
+  });
+}
+
+/** As `htpasswd` and `bcrypt` make. It differs in each render, even for a password that was given. */
+export function isHash({ text }: Generated): boolean {
+  return /\$2[aby]\$\d\d\$/.test(text);
+}
+
+/** The text that both renders have around the generated part, such as the rest of a URL. */
+function hasSameSurroundings({ text, other, was }: Kept): boolean {
+  const reversed = (it: string): string => [...it].reverse().join("");
+  const startsAlike = (a: string, b: string, earlier: string): boolean => {
+    const shared = a.slice(
+      0,
+      Math.max(
+        0,
+        [...a].findIndex((it, at) => it !== b[at]),
+      ),
+    );
+    // Random text may begin alike by chance, and base64 ends in its padding.
+    const fixed = shared.replace(/[a-z0-9+/=]+$/i, "");
+    return fixed.length < 2 || earlier.startsWith(fixed);
+  };
+  return (
+    startsAlike(text, other, was) && startsAlike(reversed(text), reversed(other), reversed(was))
+  );
+}
+
+function knownAmong(generated: readonly Generated[], earlier: Earlier): Kept[] {
+  return generated.flatMap((it) => {
+    const { object, path } = it;
+    const before = earlier(object);
+    // Others may have added to a list, such as a container's `env`, so its items' names must agree.
+    const nameAt = (root: unknown, depth: number): unknown =>
+      fieldAt(root, ...path.slice(0, depth), "name");
+    if (!before || path.some((_, depth) => nameAt(before, depth) !== nameAt(object, depth)))
+      return [];
+    const was = textAt(before, path) ?? textAt(before, livePathOf(path));
     return was ? [{ ...it, was }] : [];
   });
-  const newer = known.filter(({ object }) => !isOlder(object));
-  const canStay = ({ object, text }: Generated): boolean =>
-    isSecret(object) &&
-    !text.includes("-----BEGIN") &&
-    !(isOlder(object) && newer.some((it) => text.includes(it.text)));
-  const kept = newer.length === generated.length ? known : known.filter(canStay);
-  // A password may also stand within another value, such as a URL.
-  const inOthers = (text: string): string =>
-    kept
-      .filter((it) => it.text.length >= shortestDistinct)
-      .reduce((rest, it) => rest.replaceAll(it.text, () => it.was), text);
+}
+
+function withTexts(objects: readonly KubeObject[], values: readonly Kept[]): KubeObject[] {
   return objects.map((object) => {
-    const own = generated.filter((it) => it.object === object);
-    if (own.length === 0) return object;
-    const copy = mapLeaves(object, (leaf, path) => {
-      const place = own.find((it) => it.path.join("\n") === path.join("\n"));
-      if (!place) return leaf;
-      const text = kept.find((it) => it.path === place.path)?.was ?? inOthers(place.text);
-      return isEncoded(object, path) ? Buffer.from(text, "latin1").toString("base64") : text;
-    });
+    const copy = values
+      .filter((it) => it.object === object)
+      .reduce((rest, { path, was }) => {
+        return withField(rest, path, Buffer.from(was, "latin1").toString(encodingAt(object, path)));
+      }, object);
     copyOrigin(object, copy);
     return copy;
   });
 }
 
-/** Others may have added to a list, such as a container's `env`, so its items' names must agree. */
-function earlierText({ object, path }: Generated, was: KubeObject | undefined): string | undefined {
-  const nameAt = (it: unknown, depth: number): unknown =>
-    fieldAt(it, ...path.slice(0, depth), "name");
-  if (!was || path.some((_, depth) => nameAt(was, depth) !== nameAt(object, depth)))
-    return undefined;
-  return textAt(was, path) ?? (isSecret(was) ? liveTextAt(was, path) : undefined);
-}
-
-function isEncoded(object: KubeObject, path: FieldPath): boolean {
-  return isSecret(object) && path[0] === "data";
-}
-
-/** A key may be binary, so each byte becomes one character. */
 function textAt(object: KubeObject, path: FieldPath): string | undefined {
   const value = fieldAt(object, ...path);
   if (typeof value !== "string") return undefined;
-  return isEncoded(object, path) ? Buffer.from(value, "base64").toString("latin1") : value;
+  return Buffer.from(value, encodingAt(object, path)).toString("latin1");
+}
+
+function encodingAt(object: KubeObject, path: FieldPath): BufferEncoding {
+  return isSecret(object) && path[0] === "data" ? "base64" : "utf8";
 }

@@ -117,7 +117,7 @@ export async function releaseToAdopt(
 
 /** A folder may have been edited without a new version, and then the release's manifest is not its render. */
 export async function isChartOf(
-  { chart: used }: HelmRelease,
+  { chart: used, values }: HelmRelease,
   chart: Chart,
   run: Run,
 ): Promise<boolean> {
@@ -129,13 +129,15 @@ export async function isChartOf(
     names.filter((name) => name.startsWith("templates/")).length;
   const textOf = (bytes: Uint8Array | undefined): string => new TextDecoder().decode(bytes);
   const isRead = (name: string): boolean => !/^(crds\/|\.|README|LICENSE)|\.(md|lock)$/.test(name);
-  // Helm adds the subcharts' defaults to those that it stores.
-  const holds = (own: unknown, stored: unknown): boolean =>
-    isFields(own)
-      ? Object.entries(own).every(([key, value]) => holds(value, fieldAt(stored, key)))
-      : digestOfJson([plainCopy(own)]) === digestOfJson([plainCopy(stored)]);
+  // Helm adds the subcharts' defaults to those that it stores, and with --reuse-values the user's.
+  const holds = (own: unknown, stored: unknown, given: unknown): boolean =>
+    isFields(own) && (given === undefined || isFields(given))
+      ? Object.entries(own).every(([key, it]) =>
+          holds(it, fieldAt(stored, key), isFields(given) ? given[key] : undefined),
+        )
+      : given !== undefined || digestOfJson([plainCopy(own)]) === digestOfJson([plainCopy(stored)]);
   return (
-    holds(defaults, used.defaults) &&
+    holds(defaults, used.defaults, values) &&
     // YAML may have read the version as a number.
     (typeof appVersion === "number" ? Number(used.appVersion) : (used.appVersion ?? "")) ===
       appVersion &&

@@ -4,16 +4,12 @@ import { describeAdvice } from "../../objects/advice.js";
 import { digestOfJson } from "../../objects/digest.js";
 import { fieldAt, withField } from "../../objects/field-path.js";
 import { idOf, refOf } from "../../objects/identity.js";
-import { isSecret } from "../../objects/kinds.js";
-import type { KubeObject } from "../../objects/kube-object.js";
 import { listOf } from "../../objects/phrases.js";
-import { secretValuePaths } from "../../objects/secret-values.js";
 import { changedApis } from "../../sources/helm/capabilities.js";
 import type { Chart } from "../../sources/helm/chart.js";
 import type { RenderedChart, RevisionContent } from "../history/revision-content.js";
-import { isEdited, liveTextAt, textOf, type Restored } from "../history/withheld-values.js";
+import type { Restored } from "../history/withheld-values.js";
 import { isHelmHook } from "../hooks/hook-annotations.js";
-import { liveOf } from "./chart-renderer.js";
 
 /** The withheld places whose live value is not known to be the one that was rendered. */
 export function unknownIn(
@@ -44,29 +40,6 @@ export function isRenderOf(
     digestOfJson(assumed.values) === digestOfJson(chart.values) &&
     digestOfJson(assumed.integers ?? []) === digestOfJson(chart.integers ?? [])
   );
-}
-
-/** A chart that reads its own Secret takes the live value for the truth, as after a rotation. */
-export async function hasEditedLookup(
-  run: Run,
-  { objects, chart }: RevisionContent,
-  namespace: string,
-): Promise<boolean> {
-  const secrets = lookedUpAmong(objects, chart?.lookedUp);
-  const find = await liveOf(run, secrets, namespace);
-  return secrets.some((secret) => {
-    const live = find(secret);
-    return secretValuePaths(secret).some(
-      (path) =>
-        live &&
-        isEdited(run, live, path) &&
-        liveTextAt(live, path) !== textOf(fieldAt(secret, ...path), path),
-    );
-  });
-}
-
-export function lookedUpAmong(objects: readonly KubeObject[], names: string[] = []): KubeObject[] {
-  return objects.filter((it) => isSecret(it) && names.includes(it.metadata.name));
 }
 
 export async function reportChangedApis(run: Run, { capabilities }: RenderedChart): Promise<void> {

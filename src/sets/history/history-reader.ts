@@ -7,6 +7,7 @@ import { findMembers } from "../inventory/recovery.js";
 import type { ReconcileHooks } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
 import { defaultHistoryLimit, type History, type RevisionRecord } from "./history.js";
+import type { RevisionContent } from "./revision-content.js";
 import {
   listRevisionSecrets,
   readRevision,
@@ -61,6 +62,12 @@ export class HistoryReader {
       loaded.content.objects.forEach(markFilled);
       return loaded;
     });
+  }
+
+  /** The revision as it is stored, trusted or not. Nothing of it may be applied. */
+  async peek(record: RevisionRecord): Promise<RevisionContent | undefined> {
+    const packed = await this.packed(record);
+    return packed && unpackRevision(packed)?.content;
   }
 
   async #recover(): Promise<History | undefined> {

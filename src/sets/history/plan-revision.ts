@@ -69,7 +69,7 @@ export async function planRevision(
   policy: Policy,
 ): Promise<RevisionPlan> {
   const { input, before, reader } = revising;
-  const { content, rollbackOf, release, isRepair } = input;
+  const { content, rollbackOf, release, repair } = input;
   const current = currentOf(before);
   const secretsDigest = secretsDigestOf(input, set);
   const unfinished = unfinishedHooksOf(before);
@@ -78,7 +78,7 @@ export async function planRevision(
     (await changesSecrets(set, revising, secretsDigest)) ||
     (await mayOweHooks(revising));
   const isNew = current
-    ? isChanged || (!isRepair && (await differsFromStored(revising, current)))
+    ? isChanged || (!repair && (await differsFromStored(revising, current)))
     : revising.needsLock || !!content.hasHooks || revising.wantsHistory;
   if (!isNew) {
     const limit = policy.history ?? before?.limit ?? 0;
@@ -111,12 +111,13 @@ export async function planRevision(
     rollbackOf,
     finishedJobs: input.finishedJobs?.length ? input.finishedJobs : undefined,
   };
-  if (isRepair && before && isBeforeMembers(before)) {
-    const history = withCurrent(before, { id: record.id, digest: record.digest });
+  if (repair === "replaced" && before) {
+    const { id, digest } = record;
+    const history = withCurrent(before, { id, digest, hasWrittenSecrets: undefined });
     return { history, isNew, secretsDigest };
   }
   const isInstalled = input.isUpgrade ?? isInstalledBy(before, await reader.stored);
-  const due = isChanged && !isRepair ? progressFor(input, unfinished, isInstalled) : before?.hooks;
+  const due = isChanged ? progressFor(input, unfinished, isInstalled) : before?.hooks;
   const hooks = policy.hooks === false ? undefined : due;
   const isUnapplied = isBeforeMembers(before) || undefined;
   const earlier =
@@ -150,7 +151,7 @@ async function differsFromStored(
   }
   const stored = (await reader.load(current))?.content.chart;
   const digestOf = (chart: RenderedChart | undefined): string =>
-    digestOfJson(plainCopy({ ...chart, sensitive: undefined }));
+    digestOfJson(plainCopy({ ...chart, sensitive: undefined, release: undefined }));
   return stored !== content.chart && digestOf(stored) !== digestOf(content.chart);
 }
 
@@ -176,12 +177,12 @@ async function changesSecrets(
     desired.ignore.length === 0 &&
     members.get(desired.id)?.resourceVersion === live?.metadata.resourceVersion;
   const hasSecretHooks = input.hookObjects.some((it) => secretValuePaths(it).length > 0);
-  if (holders.every(isAsApplied) && !hasSecretHooks && !input.isRepair) return false;
+  if (holders.every(isAsApplied) && !hasSecretHooks && !input.repair) return false;
 
   const current = currentOf(before);
   const packed = current && (await reader.packed(current).catch(unlessOutage));
   if (packed && packed.secretsDigest !== secretsDigest) return true;
-  if (input.isRepair) return false;
+  if (input.repair) return false;
   // Where no value is stored, drift shows by its conflict with another field manager.
   const isEdited = (step: ApplyStep): boolean =>
     writes(step) &&

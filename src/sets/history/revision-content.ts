@@ -1,6 +1,6 @@
 // What a revision's Secrets hold. The property names are stored.
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
-import type { Capabilities } from "../../sources/helm/chart.js";
+import type { Capabilities, Release } from "../../sources/helm/chart.js";
 
 export interface RevisionContent {
   /** Members and hooks, patched and with their variables filled in. */
@@ -25,6 +25,8 @@ export interface RenderedChart {
   integers?: readonly (readonly (string | number)[])[];
   sensitive?: readonly string[];
   notes?: string;
+  /** What its templates saw as `.Release`. */
+  release?: Pick<Release, "revision" | "isUpgrade">;
   /** As in a render. */
   lookedUp?: string[];
   capabilities: Capabilities;

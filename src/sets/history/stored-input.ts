@@ -4,6 +4,7 @@ import { KeelsonError } from "../../objects/errors.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { listOf, someOf } from "../../objects/phrases.js";
+import { placesOf, rotatedAmong } from "../charts/live-secrets.js";
 import { isHelmHook } from "../hooks/hook-annotations.js";
 import type { ApplyOptions } from "../options.js";
 import type { Declaration } from "../plan/declaration.js";
@@ -41,11 +42,21 @@ export async function declareStored(
   checkWithheld(run, set, record, restored, { isCurrent: record === current });
   const { content } = restored;
   const { source, revision } = record;
-  if (record === current) return { content, source, isStored: true };
+  // Without the chart, nothing shows which of these it would read back.
+  const lookedUp = content.chart?.lookedUp;
+  const edited = await rotatedAmong(run, content.objects, { lookedUp, namespace: set.namespace });
+  if (edited.length > 0) {
+    const refs = [...new Set(edited.map(({ live }) => live))].map(refOf);
+    const message = `the values that were changed by hand in ${someOf(refs)} stay, since the chart reads them`;
+    run.emit({ type: "warning", message });
+  }
+  const rotated = placesOf(edited);
+  if (record === current) return { content, source, rotated, isStored: true };
   return {
     content: withCrdsOf((await reader.load(current))?.content, content),
     source,
     message: `rollback to ${revision}`,
+    rotated,
     isStored: true,
     rollbackOf: revision,
     prunable,

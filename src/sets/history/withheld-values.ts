@@ -141,7 +141,7 @@ function encoded(text: string): string {
 }
 
 /** Whether another field manager has taken a Secret's value over. */
-export function isEdited({ owner }: Run, live: KubeObject, path: FieldPath): boolean {
+function isEdited({ owner }: Run, live: KubeObject, path: FieldPath): boolean {
   const managers = ownersOf(live, livePathOf(path)).map(({ manager }) => manager);
   return managers.length > 0 && !managers.includes(owner.field);
 }
@@ -152,7 +152,7 @@ export function liveTextAt(live: KubeObject | undefined, path: FieldPath): strin
 }
 
 /** The server keeps a Secret's `stringData` under `data`. */
-function livePathOf(path: FieldPath): FieldPath {
+export function livePathOf(path: FieldPath): FieldPath {
   return path.length === 2 && path[0] === "stringData" ? path.with(0, "data") : path;
 }
 

@@ -1,4 +1,5 @@
 // What a set's input comes to, whether it is objects, a chart or a stored revision.
+import type { FieldPath } from "../../objects/field-path.js";
 import type { History } from "../history/history.js";
 import type { RevisionContent } from "../history/revision-content.js";
 
@@ -13,8 +14,10 @@ export interface Declaration {
   isUpgrade?: boolean;
   /** It was read from the history, without its source. */
   isStored?: true;
-  /** It is the current revision's input, rendered again to complete that: no hooks start for it. */
-  isRepair?: true;
+  /** It is the current revision's input, completed from a new render or else replaced by that. */
+  repair?: "mended" | "replaced";
+  /** The values of Secrets to leave as they are, as `keelson.dev/ignore` would. */
+  rotated?: { namespace: string; name: string; path: FieldPath }[];
   rollbackOf?: number;
   /** If set, the ids of the only members that may be pruned. */
   prunable?: readonly string[];

@@ -6,7 +6,7 @@ import type { Run } from "../../apply/run.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
-import { isCustom } from "../../objects/kinds.js";
+import { isCustom, secretKind } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { copyOrigin, omissionsOf, setOmissions } from "../../objects/origin.js";
 import { withoutSecretValues } from "../../objects/secret-values.js";
@@ -102,6 +102,12 @@ async function desiredSetOf(
   }
   for (const member of chart ? members : [])
     if (isFromCrds(content, member.object)) Object.assign(member, { keep: true, isFromCrds: true });
+
+  for (const { namespace, name, path } of declared.rotated ?? []) {
+    const id = idOf({ ...secretKind, namespace, name });
+    const member = members.find((it) => it.id === id);
+    if (member) member.ignore = [...member.ignore, path];
+  }
 
   const asData = (object: KubeObject): KubeObject => {
     const isData = Object.getPrototypeOf(object) === Object.prototype && !object.toJSON;

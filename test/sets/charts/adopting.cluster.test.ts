@@ -5,7 +5,15 @@ import { promisify } from "node:util";
 import { describe, it } from "vitest";
 import { chart } from "../../../src/index.js";
 import { chartYaml, inlineChart, objectWrites, writeChart } from "../../support/charts.js";
-import { configMap, deployment, hookOf, job, secret, using } from "../../support/objects.js";
+import {
+  annotated,
+  configMap,
+  deployment,
+  hookOf,
+  job,
+  secret,
+  using,
+} from "../../support/objects.js";
 import { helmVersions, pathWithHelm } from "../../support/programs.js";
 import { sharedSandbox } from "../../support/sandbox.js";
 import { failure, outcomes, scenario } from "../../support/scenario.js";
@@ -129,17 +137,23 @@ describe("a Helm release", () => {
     t.expect((await live("ConfigMap", "seen")).data.it).toBe(expected);
   });
 
-  it("is not adopted with a subchart that gives other objects", async (t) => {
+  it("is not adopted with a subchart that gives other images", async (t) => {
     const subchart = (n) => ({
       "charts/part/Chart.yaml": chartYaml("part"),
       "charts/part/templates/part.yaml": JSON.stringify(
-        configMap("part", { n, key: "{{ randAlphaNum 8 }}" }),
+        deployment("part", {
+          image: `example.invalid/part:${n}`,
+          metadata: annotated({
+            at: "{{ now }}",
+            seen: "{{ empty (lookup `v1` `Secret` .Release.Namespace `db`) }}",
+          }),
+        }),
       ),
     });
     const { set, folder } = await released(t, 4, objects, { files: subchart("1") });
     await writeChart(subchart("2"), folder);
     const { message } = await failure(set.apply(chart(folder, { values }), { adopt: true }));
-    t.expect(message).toMatch(/a subchart no longer gives .*part/);
+    t.expect(message).toMatch(/a subchart gives other images .*part/);
     await writeChart(subchart("1"), folder);
     await set.apply(chart(folder, { values }), { adopt: true });
     t.expect((await set.history()).revisions).toHaveLength(1);
@@ -157,7 +171,7 @@ describe("a Helm release", () => {
     const warnings = [];
     const onEvent = ({ type, message }) => type === "warning" && warnings.push(message);
     await set.plan(chart(folder, { values }), { adopt: true, onEvent });
-    t.expect(warnings).toEqual([t.expect.stringContaining("post-renderer")]);
+    t.expect(warnings).toEqual([t.expect.stringContaining("a new render would change")]);
     const patch = [{ op: "add", path: "/spec/template/spec/containers/0/args/-", value: "b" }];
     const patches = [{ target: { kind: "Deployment" }, patch }];
     await set.apply(chart(folder, { values }), { adopt: true, patches });
@@ -195,6 +209,13 @@ describe("a Helm release", () => {
       t.expect((await failure(planning())).message).toMatch(/is failed; .* helm uninstall shop/);
     },
   );
+
+  it("is its chart's own after an upgrade with --reuse-values", async (t) => {
+    const { set, helm, folder } = await released(t, 4);
+    await helm("upgrade", "shop", folder, "--reuse-values");
+    await set.apply(chart(folder, { values }), { adopt: true });
+    t.expect((await set.history()).revisions).toMatchObject([{ message: "adopted from Helm" }]);
+  });
 
   it("is not upgraded to a version that nobody named", async (t) => {
     const { set } = await released(t, 4, [configMap("app")]);

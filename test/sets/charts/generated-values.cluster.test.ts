@@ -20,7 +20,10 @@ describe.concurrent("a generated password", () => {
     { volumes: [{ name: "data", persistentVolumeClaim: { claimName: "data" } }] },
     { envFrom: [{ secretRef: { name: "db" } }] },
   );
-  const client = secret("client", { url: `db://${drawn}@store` });
+  const client = secret("client", {
+    url: `db://${drawn}@store`,
+    basic: drawn.replace("{{ .Values.p }}", "Basic {{ printf `u:%s` .Values.p | b64enc }}"),
+  });
   const withStore = chartOf([configMap("app"), claim("data"), db, client, store]);
 
   it.for([
@@ -35,12 +38,15 @@ describe.concurrent("a generated password", () => {
     t.expect(await live("Secret", "client")).toBeUndefined();
     await set.apply(withStore);
     t.expect(textsIn(await live("Secret", "db"))).toEqual({ password });
-    t.expect(textsIn(await live("Secret", "client"))).toEqual({ url: `db://${password}@store` });
+    t.expect(textsIn(await live("Secret", "client"))).toEqual({
+      url: `db://${password}@store`,
+      basic: `Basic ${btoa(`u:${password}`)}`,
+    });
   });
 
   it("stays when an orphaned set is adopted, which runs no install hook", async (t) => {
     const { set, live, link } = await scenario(t);
-    const shop = chartOf([db, web, job("init", { metadata: hookOf("pre-install") })]);
+    const shop = chartOf([db, deployment("web"), job("init", { metadata: hookOf("pre-install") })]);
     const state = async () => [
       (await live("Secret", "db")).data,
       (await live("Deployment", "web")).spec,
@@ -55,17 +61,40 @@ describe.concurrent("a generated password", () => {
     t.expect(await state()).toEqual(before);
   });
 
-  it("stays when the stored render is lost", async (t) => {
-    const { set, admin, namespace, link } = await scenario(t);
-    const shop = chartOf([db, web, configMap("hook", undefined, hookOf("pre-upgrade"))]);
+  it("stays with all else that was generated, where a stored render is not trusted", async (t) => {
+    const { set, link } = await scenario(t);
+    const hash = secret("hash", { users: "{{ htpasswd `admin` `given` }}" });
+    const shop = chartOf([db, hash, web, configMap("hook", undefined, hookOf("pre-upgrade"))]);
     await set.apply(shop);
-    const labelSelector = "keelson.dev/history";
-    const [{ metadata }] = (await admin.client.list("Secret", { namespace, labelSelector })).items;
-    await admin.client.delete("Secret", metadata);
     link.requests.length = 0;
-    await set.apply(shop);
+    const revisions = { trusts: () => false, record: async () => {} };
+    await set.apply(shop, { reconcile: { revisions } });
     await set.apply(unreadable(shop));
     t.expect(objectWrites(link)).toEqual([]);
+  });
+
+  it("stays under other values, but no hash of theirs does, and none is lost", async (t) => {
+    const { set, live } = await scenario(t);
+    const data = {
+      password: drawn,
+      url: `db://${drawn}@{{ .Values.host }}`,
+      other: "db://{{ randAlphaNum 16 }}@{{ .Values.other }}",
+      users: "{{ htpasswd `admin` .Values.host }}",
+      key: "{{ genPrivateKey `ed25519` | splitList `-----` | compact | join `-----` | nospace | printf `-----BEGIN %s` }}",
+    };
+    const shop = (host, other) => chartOf([secret("db", data)], { host, other });
+    await set.apply(shop("old", "old"));
+    const before = textsIn(await live("Secret", "db"));
+    await set.delete({ orphan: true });
+    const refused = await failure(set.apply(shop("new", "new"), { adopt: true }));
+    t.expect(refused.message).toContain("would generate other of Secret/db anew");
+    await set.apply(shop("new", "old"), { adopt: true });
+    const { users, ...rest } = textsIn(await live("Secret", "db"));
+    t.expect(users).not.toBe(before.users);
+    t.expect({ ...rest, users: before.users }).toEqual({
+      ...before,
+      url: `db://${before.password}@new`,
+    });
   });
 
   it("that was rotated stays if the chart reads it with lookup, and no other does", async (t) => {
@@ -82,8 +111,9 @@ describe.concurrent("a generated password", () => {
     await tamper("Secret", "read", rotated);
     link.requests.length = 0;
     await set.apply(shop);
-    t.expect(objectWrites(link).filter((it) => !it.endsWith("secrets/read"))).toEqual([]);
-    await set.apply(unreadable(shop));
+    t.expect(link.writes()).toEqual([]);
+    await set.apply({ ...shop, values: { size: 2 } });
+    await set.rollback();
     t.expect(await live("Secret", "read")).toMatchObject(rotated);
     t.expect((await live("Secret", "db")).data).toEqual(data);
   });
@@ -133,6 +163,15 @@ describe.concurrent("a chart's Secret in another namespace", () => {
       await set.apply(unreadable(shop(n)));
     }
     t.expect(await numbersOf(set)).toEqual([1, 2]);
+  });
+
+  it("does not make an upgrade pass for a repair when it is gone", async (t) => {
+    const tag = configMap("app", { tag: "{{ .Values.password }}" });
+    const hook = configMap("hook", undefined, hookOf("pre-upgrade"));
+    const { set, shop, edit } = await setUp(t, tag, hook);
+    await set.apply(shop(1));
+    await edit({ data: { url: null } });
+    t.expect(outcomes(await set.apply(shop(1, "hunter23")))["ConfigMap/hook"]).toBe("created Hook");
   });
 
   it("is not stored as a value in base64, nor as it was before a patch moved it", async (t) => {

@@ -1,0 +1,88 @@
+// Completes a stored render from the source, where it withholds the values of another namespace's
+// Secret and the cluster does not have them.
+import type { Run } from "../../apply/run.js";
+import { fieldAt, mapLeaves, withField, type FieldPath } from "../../objects/field-path.js";
+import { refOf, subjectOf } from "../../objects/identity.js";
+import { isSecret } from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { copyOrigin } from "../../objects/origin.js";
+import type { Restored } from "../history/withheld-values.js";
+import { isHelmHook } from "../hooks/hook-annotations.js";
+import type { ChartRenderer } from "./chart-renderer.js";
+import { finderAmong, isHash } from "./generated-values.js";
+import { keepingPasswords } from "./live-secrets.js";
+
+export interface RevisionState {
+  /** Its Secrets in other namespaces have been written. */
+  isWritten: boolean;
+  isUnfinished: boolean;
+  isBeforeMembers: boolean;
+}
+
+export interface Completed {
+  /** Either the stored render has its values again, or a new one takes the place of an unfinished one. */
+  repair: "mended" | "replaced";
+  objects: KubeObject[];
+}
+
+/** Undefined if the input may be another, or a generated value is lost: that takes a new revision. */
+export async function completeRender(
+  run: Run,
+  { content }: Restored,
+  unknown: Restored["places"],
+  renderer: ChartRenderer,
+  state: RevisionState,
+): Promise<Completed | undefined> {
+  const list = content.rendered ? "rendered" : "objects";
+  const stored = content[list] ?? [];
+  const { objects } = await renderer.render();
+  const generated = await renderer.generated();
+  const [inRender, inStored] = [finderAmong(objects), finderAmong(stored)];
+  const isSame = (a: FieldPath, b: FieldPath): boolean => a.join("\n") === b.join("\n");
+  const isGenerated = (object: KubeObject | undefined, path: FieldPath): boolean =>
+    generated.some((it) => it.object === object && isSame(it.path, path));
+  const places = unknown.flatMap(({ at: [from, index], path, state }) => {
+    const object = from === list ? stored[Number(index)] : undefined;
+    return object ? [{ object, path, state }] : [];
+  });
+
+  // Some of the chart's values could not be compared, so only their effects can show a change.
+  const hasUnknownValues = unknown.some(({ part }) => part);
+  const differs = (object: KubeObject): boolean => {
+    const was = inStored(object);
+    let isOther = !was && !isHelmHook(object);
+    mapLeaves(was && object, (leaf, path) => {
+      const isOpen = places.some((it) => it.object === was && isSame(it.path, path));
+      isOther ||= leaf !== fieldAt(was, ...path) && !isOpen && !isGenerated(object, path);
+    });
+    return isOther;
+  };
+  if (hasUnknownValues && objects.some(differs)) return undefined;
+
+  const drawn = places.filter(({ object, path }) => isGenerated(inRender(object), path));
+  const isLost =
+    drawn.some((it) => !state.isWritten || it.state === "missing") ||
+    places.some(({ object, path }) => fieldAt(inRender(object), ...path) === undefined) ||
+    (hasUnknownValues && generated.some((it) => isSecret(it.object) && isHash(it)));
+  if (isLost && !state.isUnfinished) return undefined;
+  if (isLost) {
+    // A workload may have started with the passwords that were written.
+    const earlier = state.isBeforeMembers ? () => undefined : inStored;
+    return { repair: "replaced", objects: keepingPasswords(run, objects, generated, earlier) };
+  }
+  for (const { object, path } of drawn) {
+    const message = `${path.at(-1)} of ${subjectOf(refOf(object))} was changed by hand, and stays: no revision holds the value that the chart generated`;
+    run.emit({ type: "warning", message });
+  }
+  const mend = (object: KubeObject): KubeObject => {
+    const copy = places
+      .filter((it) => it.object === object && !drawn.includes(it))
+      .reduce(
+        (rest, { path }) => withField(rest, path, fieldAt(inRender(object), ...path)),
+        object,
+      );
+    copyOrigin(object, copy);
+    return copy;
+  };
+  return { repair: "mended", objects: stored.map(mend) };
+}
