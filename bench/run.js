@@ -47,6 +47,7 @@ const command = new Command("npm run bench --")
   .option("--folder <dir>", "manifests for the folder scenario, read recursively")
   .option("--chart <path>", "the Helm chart for the chart scenario")
   .option("--set <key=value>", "the changed value of the chart scenario")
+  .option("--against <file>", "another build's keelson.js, for the history scenario")
   .option("--svg <file>", "draw the wall times as an SVG")
   .parse();
 

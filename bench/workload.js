@@ -1,3 +1,6 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+
 const meta = (name, namespace) => `metadata:
   name: ${name}
   namespace: ${namespace}
@@ -70,4 +73,13 @@ export function workload(count, revision) {
     documents.push(...objects.slice(0, 99));
   }
   return documents.slice(0, count);
+}
+
+/** One file serves every tool: for Helm, it is the only template of a chart. */
+export async function save(chart, documents) {
+  const path = join(chart, "templates", "objects.yaml");
+  await mkdir(join(chart, "templates"), { recursive: true });
+  await writeFile(join(chart, "Chart.yaml"), "apiVersion: v2\nname: bench\nversion: 1.0.0\n");
+  await writeFile(path, `${documents.join("\n---\n")}\n`);
+  return { path, chart };
 }
