@@ -24,7 +24,7 @@ const habits: [typed: RegExp, advice: string][] = [
   [/^rollback .* --dry-run\b/, "keelson diff SET --revision N shows what a rollback would do."],
   [
     / --(reuse|reset-then-reuse)-values\b/,
-    "Give all values each time; keelson get SET --values prints the last ones.",
+    "Give all values each time; keelson get SET --values --show-secrets prints the last ones.",
   ],
 ];
 
