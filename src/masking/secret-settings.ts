@@ -1,9 +1,10 @@
-// Tells by their keys which settings are secret, among a chart's values or in a text.
-import { fieldAt, mapLeaves, type FieldPath } from "../objects/field-path.js";
-import { isFields } from "../objects/kube-object.js";
-import { textsOf } from "./embedded-secrets.js";
+// Tells which settings are secret, among a chart's values or in a text: by their keys, or by the
+// Secrets that hold them.
+import { fieldAt, leafEntriesOf, type FieldPath } from "../objects/field-path.js";
+import { isFields, type KubeObject } from "../objects/kube-object.js";
+import { decoded, secretsIn, textsOf } from "./embedded-secrets.js";
 import { urlPassword } from "./log-masking.js";
-import { shortestDistinct } from "./text-masking.js";
+import { isPartOf, shortestDistinct } from "./text-masking.js";
 
 const secretKey = /pass|secret|token|key|credential|auth/i;
 /** Such a key holds the name of a Secret, of one of its keys, or of a label. */
@@ -27,12 +28,9 @@ export function isSecretSetting(values: unknown, path: FieldPath): boolean {
 
 /** The secret settings among a chart's values, or among those below `root`. */
 export function secretSettingsIn(values: unknown, root: FieldPath = []): string[] {
-  const found: string[] = [];
-  const visit = (leaf: unknown, path: FieldPath): void => {
-    if (isSecretSetting(values, path)) found.push(...textsOf(leaf));
-  };
-  mapLeaves(fieldAt(values, ...root), visit, root);
-  return found;
+  return leafEntriesOf(fieldAt(values, ...root), root).flatMap(([path, leaf]) =>
+    isSecretSetting(values, path) ? textsOf(leaf) : [],
+  );
 }
 
 /** Those of a chart's secret settings that are long enough to be searched for in a text. */
@@ -63,4 +61,15 @@ function keysOf(values: unknown, path: FieldPath): string[] {
   const label = fieldAt(parent, isFields(parent) ? "name" : String(Number(key) - 1));
   const isLabel = typeof label === "string" && (isFields(parent) || /^-[\w-]+$/.test(label));
   return [...(isLabel ? [label] : []), ...keysOf(values, above)];
+}
+
+/** Makes a test of whether one of a chart's values went into a Secret, or holds what a Secret does. */
+export function secretTestFor(
+  objects: readonly KubeObject[],
+  sensitive: readonly string[] = [],
+): (value: string) => boolean {
+  const texts = [...secretsIn(objects).flatMap((it) => [it, decoded(it)]), ...sensitive];
+  return (value) =>
+    !noSecrets.includes(value) &&
+    texts.some((text) => isPartOf(value, text) || isPartOf(text, value));
 }

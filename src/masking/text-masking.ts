@@ -1,7 +1,9 @@
 // Masks the values of Secrets in messages, such as the API server's errors.
 import { fieldAt, leavesOf } from "../objects/field-path.js";
 import { refOf } from "../objects/identity.js";
+import { withEscapes } from "../objects/json.js";
 import type { KubeObject } from "../objects/kube-object.js";
+import { escapedForRegExp } from "../objects/regexp.js";
 import { decoded, secretsIn, spellsOutSecret, textsOf } from "./embedded-secrets.js";
 
 /** What every output shows in place of a secret value. */
@@ -44,6 +46,11 @@ export function scrubAllValues(text: string, objects: readonly KubeObject[]): st
     .split("\n")
     .map((line) => scrub(line, values))
     .join("\n");
+}
+
+/** Whether a Secret's text reveals a value. A short one occurs within it by chance. */
+export function isPartOf(value: string, text: string): boolean {
+  return value.length >= shortestDistinct ? text.includes(value) : text === value;
 }
 
 /** Masks every quoted string, where the secret values are not known. */
@@ -94,13 +101,11 @@ function maskString(text: string, value: string): string {
 /** As JavaScript writes a text in JSON, and as Go does, which also escapes what HTML would read. */
 export function inJson(text: string): string[] {
   const json = JSON.stringify(text).slice(1, -1);
-  const escape = (it: string): string => `\\u${it.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return [json, json.replace(/[<>&\u2028\u2029]/g, escape)];
+  return [json, withEscapes(json, /[<>&\u2028\u2029]/g)];
 }
 
 /** A short value is masked only as a whole word, or a value of "e" would ruin the message. */
 export function patternOf(value: string): string | RegExp {
   if (value.length >= shortestDistinct) return value;
-  const literal = value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  return new RegExp(`(?<![a-z0-9])${literal}(?![a-z0-9])`, "gi");
+  return new RegExp(`(?<![a-z0-9])${escapedForRegExp(value)}(?![a-z0-9])`, "gi");
 }

@@ -51,6 +51,12 @@ export function leavesOf(value: unknown): unknown[] {
   return typeof value === "object" ? Object.values(value ?? {}).flatMap(leavesOf) : [value];
 }
 
+/** Those values with their paths, which start with `path`. */
+export function leafEntriesOf(root: unknown, path: FieldPath = []): [FieldPath, unknown][] {
+  if (typeof root !== "object") return [[path, root]];
+  return Object.entries(root ?? {}).flatMap(([key, child]) => leafEntriesOf(child, [...path, key]));
+}
+
 /** A copy of a tree, with each of those values replaced. */
 export function mapLeaves<T>(
   root: T,

@@ -50,8 +50,10 @@ const unsafeInYaml = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 /** For JSON that is read as YAML, which changes or refuses some characters when they are raw. */
 export function escapedForYaml(json: string): string {
-  return json.replace(
-    unsafeInYaml,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return withEscapes(json, unsafeInYaml);
+}
+
+/** Writes each of the `characters` as `\uXXXX`. */
+export function withEscapes(json: string, characters: RegExp): string {
+  return json.replace(characters, (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }

@@ -8,6 +8,7 @@ export const keelsonApiVersion = "keelson.dev/v1alpha1";
 export const fleetLabel = "keelson.dev/fleet";
 export const revisionLabel = "keelson.dev/revision";
 export const secretKind = { apiVersion: "v1", kind: "Secret" };
+export const podKind = { apiVersion: "v1", kind: "Pod" };
 export const pvcKind = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
 export const crdKind = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
 

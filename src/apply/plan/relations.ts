@@ -1,7 +1,7 @@
 // Finds, on demand, the objects that depend on one that a run is about to change.
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
-import { isCustom, isStatefulSet } from "../../objects/kinds.js";
+import { isCustom, isStatefulSet, podKind } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { dependentsByOwner } from "../delete/dependents.js";
 import { OwnerGraph } from "../delete/owner-graph.js";
@@ -11,8 +11,6 @@ import type { Desired } from "../input/desired.js";
 import type { Labels } from "../owner.js";
 import { unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
-
-const podKind = { apiVersion: "v1", kind: "Pod" };
 
 type Requirement = Reference & { referrer: ObjectRef };
 

@@ -4,7 +4,7 @@ import { sleep } from "../../async/timers.js";
 import { conditionOf, textAt } from "../../health/conditions.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
-import { isStatefulSet } from "../../objects/kinds.js";
+import { isStatefulSet, podKind } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { getLive } from "../live/live-state.js";
 import type { ApplyStep } from "../plan/apply-step.js";
@@ -12,7 +12,6 @@ import { unlessOutage } from "../refusals.js";
 import { deleteExactly, withMetadata } from "../requests.js";
 import type { Run } from "../run.js";
 
-const podKind = { apiVersion: "v1", kind: "Pod" };
 const revisionLabel = "controller-revision-hash";
 const pollInterval = 100;
 /** The controller reacts at once. If it does not, the wait names the Pod to delete. */

@@ -5,6 +5,7 @@ import { durationPattern, formatDuration, longestDurationText } from "../../obje
 import { dnsLabelPattern, longestLabel, longestName } from "../../objects/identity.js";
 import { keelsonApiVersion } from "../../objects/kinds.js";
 import { largestHistory } from "../../sets/history/history-options.js";
+import { targetFields } from "../../sources/patches/patch.js";
 import { sourceKinds } from "../../sources/source-kinds.js";
 import { defaultValuesKey } from "../../sources/values-from.js";
 import { defaultInterval } from "../reconciler/options.js";
@@ -60,13 +61,9 @@ const valuesReference = z
     rules(["has(self.configMap) != has(self.secret)", "give exactly one of configMap and secret"]),
   );
 
-const targetFields = ["group", "version", "kind", "name", "namespace"];
-const selectors = ["labelSelector", "annotationSelector"];
 const patchSchema = z.object({
   target: z
-    .object(
-      Object.fromEntries([...targetFields, ...selectors].map((it) => [it, z.string().optional()])),
-    )
+    .object(Object.fromEntries(targetFields.map((it) => [it, z.string().optional()])))
     .optional()
     .describe("The objects to patch. By default the one that the patch names."),
   patch: text.describe("A strategic merge patch or a JSON patch, as YAML or JSON."),

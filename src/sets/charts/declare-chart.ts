@@ -25,7 +25,7 @@ import { ChartRenderer } from "./chart-renderer.js";
 import { isChartOf, releaseToAdopt, type HelmRelease } from "./helm-release.js";
 import { keepingLiveValues, placesOf, rotatedAmong } from "./live-secrets.js";
 import { refuseMistakenInput } from "./mistaken-input.js";
-import { objectsOfRelease, withRotatedValues } from "./release-manifest.js";
+import { objectsToAdopt, withRotatedValues } from "./release-manifest.js";
 import { isRenderOf, reportChangedApis, unknownIn } from "./stored-render.js";
 import { completeRender } from "./withheld-secrets.js";
 
@@ -154,7 +154,7 @@ async function declareRelease(
     const renderer = rendererFor(chart, { revision: deployed, isUpgrade: deployed > 1 }, context);
     const patch = async (it: KubeObject[]): Promise<KubeObject[]> =>
       (await customized(run, set, it, options)) as KubeObject[];
-    const objects = await objectsOfRelease(run, release, renderer, patch);
+    const objects = await objectsToAdopt(run, release, renderer, patch);
     const render = await unpatched(renderer, { objects, notes });
     return { ...adopted, content: await contentOf(render, context) };
   }

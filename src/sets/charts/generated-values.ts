@@ -2,7 +2,7 @@
 // counts as generated if two renders of the same input disagree on it.
 import { hash } from "node:crypto";
 import { shortestDistinct } from "../../masking/text-masking.js";
-import { fieldAt, mapLeaves, withField, type FieldPath } from "../../objects/field-path.js";
+import { fieldAt, leafEntriesOf, withField, type FieldPath } from "../../objects/field-path.js";
 import { idOf, refOf } from "../../objects/identity.js";
 import { isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
@@ -33,16 +33,14 @@ export function generatedIn(
   second: readonly KubeObject[],
 ): Generated[] {
   const twinOf = finderAmong(second);
-  const found: Generated[] = [];
-  for (const object of first) {
+  return first.flatMap((object) => {
     const twin = twinOf(object);
-    mapLeaves(object, (leaf, path) => {
-      if (!twin || leaf === fieldAt(twin, ...path)) return;
+    return leafEntriesOf(object).flatMap(([path, leaf]) => {
+      if (!twin || leaf === fieldAt(twin, ...path)) return [];
       const [text, other] = [textAt(object, path), textAt(twin, path)];
-      if (text && other) found.push({ object, path, text, other });
+      return text && other ? { object, path, text, other } : [];
     });
-  }
-  return found;
+  });
 }
 
 /** Only for a render of the very same input. Undefined unless every value is known. */
@@ -150,12 +148,21 @@ function knownAmong(generated: readonly Generated[], earlier: Earlier): Kept[] {
 }
 
 function withTexts(objects: readonly KubeObject[], values: readonly Kept[]): KubeObject[] {
+  return withValuesAt(objects, values, ({ object, path, was }) =>
+    Buffer.from(was, "latin1").toString(encodingAt(object, path)),
+  );
+}
+
+/** The objects with new values at some places. Each keeps its origin. */
+export function withValuesAt<Place extends { object: KubeObject; path: FieldPath }>(
+  objects: readonly KubeObject[],
+  places: readonly Place[],
+  valueAt: (place: Place) => unknown,
+): KubeObject[] {
   return objects.map((object) => {
-    const copy = values
+    const copy = places
       .filter((it) => it.object === object)
-      .reduce((rest, { path, was }) => {
-        return withField(rest, path, Buffer.from(was, "latin1").toString(encodingAt(object, path)));
-      }, object);
+      .reduce((rest, it) => withField(rest, it.path, valueAt(it)), object);
     copyOrigin(object, copy);
     return copy;
   });

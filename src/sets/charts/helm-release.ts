@@ -14,6 +14,7 @@ import { idOf, refOf, subjectOf } from "../../objects/identity.js";
 import { parseJson } from "../../objects/json.js";
 import { secretKind } from "../../objects/kinds.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
+import { textOf } from "../../sources/helm/chart-layout.js";
 import type { Chart } from "../../sources/helm/chart.js";
 import { parseValues } from "../../sources/helm/values.js";
 import type { ApplyOptions } from "../options.js";
@@ -127,7 +128,6 @@ export async function isChartOf(
   const appVersion = parseValues(files.get("Chart.yaml") ?? "", "Chart.yaml").appVersion ?? "";
   const countOf = (names: string[]): number =>
     names.filter((name) => name.startsWith("templates/")).length;
-  const textOf = (bytes: Uint8Array | undefined): string => new TextDecoder().decode(bytes);
   const isRead = (name: string): boolean => !/^(crds\/|\.|README|LICENSE)|\.(md|lock)$/.test(name);
   // Helm adds the subcharts' defaults to those that it stores, and with --reuse-values the user's.
   const holds = (own: unknown, stored: unknown, given: unknown): boolean =>

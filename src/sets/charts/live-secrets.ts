@@ -23,7 +23,7 @@ import {
 
 /** A value that another field manager has changed, in a Secret that its chart reads with `lookup`. */
 export interface Rotated {
-  secret: KubeObject;
+  object: KubeObject;
   path: FieldPath;
   live: KubeObject;
 }
@@ -88,7 +88,9 @@ export async function rotatedAmong(
     textOf(fieldAt(secret, ...path), path) === liveTextAt(live, path);
   const edited = secrets.flatMap((secret) => {
     const live = find(secret);
-    return (live ? secretValuePaths(secret).map((path) => ({ secret, path, live })) : []).filter(
+    return (
+      live ? secretValuePaths(secret).map((path) => ({ object: secret, path, live })) : []
+    ).filter(
       (it) =>
         otherOwnersOf(it.live, livePathOf(it.path), run.owner.field).length > 0 &&
         !holds(secret, it),
@@ -96,7 +98,7 @@ export async function rotatedAmong(
   });
   if (!renderer || edited.length === 0) return edited;
   const inRender = finderAmong((await renderer.render()).objects);
-  return edited.filter((it) => holds(inRender(it.secret), it));
+  return edited.filter((it) => holds(inRender(it.object), it));
 }
 
 export function placesOf(rotated: readonly Rotated[]): Declaration["rotated"] {

@@ -1,13 +1,13 @@
 // Refuses the slips by which an upgrade would wreck a set: another chart, or values that were lost.
 import type { Run } from "../../apply/run.js";
 import { textsOf } from "../../masking/embedded-secrets.js";
+import { secretTestFor } from "../../masking/secret-settings.js";
 import { mask } from "../../masking/text-masking.js";
 import { describeProblem } from "../../objects/advice.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { fieldAt, mapLeaves } from "../../objects/field-path.js";
+import { fieldAt, leafEntriesOf } from "../../objects/field-path.js";
 import type { Chart } from "../../sources/helm/chart.js";
 import type { RevisionContent } from "../history/revision-content.js";
-import { secretTestFor } from "../history/show-history.js";
 import type { ApplyOptions } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
 import { rerenderAdvice } from "./stored-render.js";
@@ -24,12 +24,12 @@ export function refuseMistakenInput(
   };
   const before = current?.chart;
   const printsValues = `keelson get ${set.name} -n ${set.namespace} --values --show-secrets`;
-  mapLeaves(chart.values, (leaf, path) => {
-    if (leaf !== mask || rerender || fieldAt(before?.values, ...path) === mask) return;
+  for (const [path, leaf] of leafEntriesOf(chart.values)) {
+    if (leaf !== mask || rerender || fieldAt(before?.values, ...path) === mask) continue;
     refuse(
       `the value ${path.join(".")} is ${mask}, which stands for a masked one, so nothing was changed; \`${printsValues}\` prints the real ones, and ${rerenderAdvice(run, "applies it as it is")}`,
     );
-  });
+  }
   // A Manifest names its chart and its values in one place, so it cannot mix them up or forget them.
   if (!before || reconcile) return;
   if (before.name !== chart.name && !adopt) {

@@ -3,14 +3,14 @@ import { plainCopy } from "../../apply/input/plain-data.js";
 import type { Run } from "../../apply/run.js";
 import { digestOfJson } from "../../objects/digest.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { fieldAt, mapLeaves, withField } from "../../objects/field-path.js";
+import { fieldAt, leafEntriesOf, mapLeaves } from "../../objects/field-path.js";
 import { refOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { copyOrigin, originOf } from "../../objects/origin.js";
+import { originOf } from "../../objects/origin.js";
 import { someOf } from "../../objects/phrases.js";
 import { isHelmHook } from "../hooks/hook-annotations.js";
 import type { ChartRenderer } from "./chart-renderer.js";
-import { finderAmong, withAllValues } from "./generated-values.js";
+import { finderAmong, withAllValues, withValuesAt } from "./generated-values.js";
 import type { HelmRelease } from "./helm-release.js";
 import { rotatedAmong } from "./live-secrets.js";
 import { rerenderAdvice } from "./stored-render.js";
@@ -18,7 +18,7 @@ import { rerenderAdvice } from "./stored-render.js";
 type Patching = (objects: KubeObject[]) => Promise<readonly KubeObject[]>;
 
 /** The objects that adopt the release: its manifest, unless the patches make that of the chart's. */
-export async function objectsOfRelease(
+export async function objectsToAdopt(
   run: Run,
   release: HelmRelease,
   renderer: ChartRenderer,
@@ -63,16 +63,7 @@ export async function withRotatedValues(
   const { namespace } = renderer.release;
   const rotated = await rotatedAmong(run, released, { lookedUp, namespace }, renderer);
   const inRender = finderAmong(objects);
-  return released.map((object) => {
-    const copy = rotated
-      .filter(({ secret }) => secret === object)
-      .reduce(
-        (rest, { path }) => withField(rest, path, fieldAt(inRender(object), ...path)),
-        object,
-      );
-    copyOrigin(object, copy);
-    return copy;
-  });
+  return withValuesAt(released, rotated, ({ object, path }) => fieldAt(inRender(object), ...path));
 }
 
 /** The members that only one side has, or that differ. Helm 3 and 4 end a text differently. */
@@ -89,7 +80,8 @@ function differing(rendered: readonly KubeObject[], released: readonly KubeObjec
 }
 
 function imagesOf(object: KubeObject | undefined): string {
-  const images: unknown[] = [];
-  mapLeaves(object, (leaf, path) => path.at(-1) === "image" && images.push(leaf));
-  return images.sort().join();
+  return leafEntriesOf(object)
+    .flatMap(([path, leaf]) => (path.at(-1) === "image" ? [leaf] : []))
+    .sort()
+    .join();
 }

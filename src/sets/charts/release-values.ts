@@ -1,7 +1,7 @@
 // Refuses to adopt a Helm release with other values than its own, and shows how they differ.
 import { plainCopy } from "../../apply/input/plain-data.js";
 import { textsOf } from "../../masking/embedded-secrets.js";
-import { secretSettingsIn } from "../../masking/secret-settings.js";
+import { secretSettingsIn, secretTestFor } from "../../masking/secret-settings.js";
 import { mask } from "../../masking/text-masking.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { FieldPath } from "../../objects/field-path.js";
@@ -9,7 +9,6 @@ import { stringifyJson } from "../../objects/json.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
 import { firstLines } from "../../objects/phrases.js";
 import type { Chart } from "../../sources/helm/chart.js";
-import { secretTestFor } from "../history/show-history.js";
 import type { SetIdentity } from "../set-identity.js";
 
 interface Released {

@@ -1,15 +1,15 @@
 // Completes a stored render from the source, where it withholds the values of another namespace's
 // Secret and the cluster does not have them.
+import { isDeepStrictEqual } from "node:util";
 import type { Run } from "../../apply/run.js";
-import { fieldAt, mapLeaves, withField, type FieldPath } from "../../objects/field-path.js";
+import { fieldAt, leafEntriesOf, type FieldPath } from "../../objects/field-path.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
 import { isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { copyOrigin } from "../../objects/origin.js";
 import type { Restored } from "../history/withheld-values.js";
 import { isHelmHook } from "../hooks/hook-annotations.js";
 import type { ChartRenderer } from "./chart-renderer.js";
-import { finderAmong, isHash } from "./generated-values.js";
+import { finderAmong, isHash, withValuesAt } from "./generated-values.js";
 import { keepingPasswords } from "./live-secrets.js";
 
 export interface RevisionState {
@@ -38,9 +38,6 @@ export async function completeRender(
   const { objects } = await renderer.render();
   const generated = await renderer.generated();
   const [inRender, inStored] = [finderAmong(objects), finderAmong(stored)];
-  const isSame = (a: FieldPath, b: FieldPath): boolean => a.join("\n") === b.join("\n");
-  const isGenerated = (object: KubeObject | undefined, path: FieldPath): boolean =>
-    generated.some((it) => it.object === object && isSame(it.path, path));
   const places = unknown.flatMap(({ at: [from, index], path, state }) => {
     const object = from === list ? stored[Number(index)] : undefined;
     return object ? [{ object, path, state }] : [];
@@ -50,16 +47,17 @@ export async function completeRender(
   const hasUnknownValues = unknown.some(({ part }) => part);
   const differs = (object: KubeObject): boolean => {
     const was = inStored(object);
-    let isOther = !was && !isHelmHook(object);
-    mapLeaves(was && object, (leaf, path) => {
-      const isOpen = places.some((it) => it.object === was && isSame(it.path, path));
-      isOther ||= leaf !== fieldAt(was, ...path) && !isOpen && !isGenerated(object, path);
-    });
-    return isOther;
+    if (!was) return !isHelmHook(object);
+    return leafEntriesOf(object).some(
+      ([path, leaf]) =>
+        leaf !== fieldAt(was, ...path) &&
+        !isAmong(places, was, path) &&
+        !isAmong(generated, object, path),
+    );
   };
   if (hasUnknownValues && objects.some(differs)) return undefined;
 
-  const drawn = places.filter(({ object, path }) => isGenerated(inRender(object), path));
+  const drawn = places.filter(({ object, path }) => isAmong(generated, inRender(object), path));
   const isLost =
     drawn.some((it) => !state.isWritten || it.state === "missing") ||
     places.some(({ object, path }) => fieldAt(inRender(object), ...path) === undefined) ||
@@ -74,15 +72,17 @@ export async function completeRender(
     const message = `${path.at(-1)} of ${subjectOf(refOf(object))} was changed by hand, and stays: no revision holds the value that the chart generated`;
     run.emit({ type: "warning", message });
   }
-  const mend = (object: KubeObject): KubeObject => {
-    const copy = places
-      .filter((it) => it.object === object && !drawn.includes(it))
-      .reduce(
-        (rest, { path }) => withField(rest, path, fieldAt(inRender(object), ...path)),
-        object,
-      );
-    copyOrigin(object, copy);
-    return copy;
+  const given = places.filter((it) => !drawn.includes(it));
+  return {
+    repair: "mended",
+    objects: withValuesAt(stored, given, ({ object, path }) => fieldAt(inRender(object), ...path)),
   };
-  return { repair: "mended", objects: stored.map(mend) };
+}
+
+function isAmong(
+  places: readonly { object: KubeObject; path: FieldPath }[],
+  object: KubeObject | undefined,
+  path: FieldPath,
+): boolean {
+  return places.some((it) => it.object === object && isDeepStrictEqual(it.path, path));
 }

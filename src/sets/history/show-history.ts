@@ -2,8 +2,8 @@
 import type { Run } from "../../apply/run.js";
 import { copyMaskerOf } from "../../masking/copy-masking.js";
 import { masked } from "../../masking/diff-masking.js";
-import { decoded, secretsIn } from "../../masking/embedded-secrets.js";
-import { isSecretSetting, secretsAmong } from "../../masking/secret-settings.js";
+import { secretsIn } from "../../masking/embedded-secrets.js";
+import { isSecretSetting, secretsAmong, secretTestFor } from "../../masking/secret-settings.js";
 import { mask, maskerOf } from "../../masking/text-masking.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { leavesOf, mapLeaves } from "../../objects/field-path.js";
@@ -17,7 +17,6 @@ import { HistoryReader } from "./history-reader.js";
 import { currentOf, type RevisionSummary } from "./history.js";
 import type { RevisionContent } from "./revision-content.js";
 import { checkWithheld, findRevision, loadRevision } from "./stored-input.js";
-import { isPartOf } from "./withheld-values.js";
 
 /** The revisions that a set keeps. */
 export interface SetHistory {
@@ -94,15 +93,4 @@ function withSecretsMasked(content: RevisionContent, namespace: string): Revisio
   );
   const notes = chart.notes && maskerOf(inNotes)(chart.notes);
   return { objects: shown, chart: { ...chart, values, notes } };
-}
-
-/** Makes a test of whether one of a chart's values went into a Secret, or holds what a Secret does. */
-export function secretTestFor(
-  objects: readonly KubeObject[],
-  sensitive: readonly string[] = [],
-): (value: string) => boolean {
-  const texts = [...secretsIn(objects).flatMap((it) => [it, decoded(it)]), ...sensitive];
-  return (value) =>
-    !["", "true", "false"].includes(value) &&
-    texts.some((text) => isPartOf(value, text) || isPartOf(text, value));
 }

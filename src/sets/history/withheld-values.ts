@@ -6,7 +6,7 @@ import { ownersOf } from "../../apply/managed-fields/field-owners.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { decoded } from "../../masking/embedded-secrets.js";
-import { maskerOf, shortestDistinct } from "../../masking/text-masking.js";
+import { isPartOf, maskerOf } from "../../masking/text-masking.js";
 import { fieldAt, mapLeaves, withField, type FieldPath } from "../../objects/field-path.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import { isCustom, isSecret } from "../../objects/kinds.js";
@@ -94,11 +94,6 @@ function withoutTexts(
   });
   const notes = chart.notes && maskerOf(secrets.map(({ text }) => text))(chart.notes);
   return { ...chart, values, notes, sensitive: chart.sensitive?.filter((it) => !holderOf(it)) };
-}
-
-/** Whether a Secret's text reveals a value. A short one occurs within it by chance. */
-export function isPartOf(value: string, text: string): boolean {
-  return value.length >= shortestDistinct ? text.includes(value) : text === value;
 }
 
 export interface Restored {

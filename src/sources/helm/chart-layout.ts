@@ -17,6 +17,6 @@ export function isCrdFile(path: string): boolean {
 }
 
 /** Without a byte order mark, as helm reads it. */
-export function textOf(content: Uint8Array): string {
+export function textOf(content: Uint8Array | undefined): string {
   return new TextDecoder().decode(content);
 }

@@ -19,6 +19,16 @@ export interface PatchTarget {
   annotationSelector?: string;
 }
 
+export const targetFields: readonly string[] = [
+  "group",
+  "version",
+  "kind",
+  "name",
+  "namespace",
+  "labelSelector",
+  "annotationSelector",
+];
+
 /** A change to the objects of a source, as under a kustomization's `patches`. */
 export interface Patch {
   /** The objects to patch. By default the one that a strategic merge patch names. */

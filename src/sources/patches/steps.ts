@@ -5,7 +5,8 @@ import { fieldAt } from "../../objects/field-path.js";
 import { groupOf } from "../../objects/identity.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
 import { printable } from "../../objects/printable.js";
-import type { PatchContext, PatchTarget } from "./patch.js";
+import { escapedForRegExp } from "../../objects/regexp.js";
+import { targetFields, type PatchContext, type PatchTarget } from "./patch.js";
 
 export interface Step {
   /** Where the patch is from. */
@@ -18,11 +19,6 @@ export interface Step {
 }
 
 type Context = Pick<PatchContext, "fill" | "onWarning"> & { namespace?: string };
-
-const targetFields = [
-  ...["group", "version", "kind", "name", "namespace"],
-  ...["labelSelector", "annotationSelector"],
-];
 
 /** What kustomize matches a target's namespace against, for a kind that it knows to have none. */
 const clusterScope = "_non_namespaceable_";
@@ -118,21 +114,17 @@ function targetNamedIn(
     wanted: printable(`${kind} ${name} of ${apiVersion}${namespace ? ` in ${namespace}` : ""}`),
     target: {
       // An empty pattern would match every group.
-      group: literal(groupOf(apiVersion)) || "^$",
-      version: literal(apiVersion.slice(apiVersion.indexOf("/") + 1)),
-      kind: literal(kind),
-      name: literal(name),
-      namespace: `${literal(namespace ?? setNamespace)}|${clusterScope}`,
+      group: escapedForRegExp(groupOf(apiVersion)) || "^$",
+      version: escapedForRegExp(apiVersion.slice(apiVersion.indexOf("/") + 1)),
+      kind: escapedForRegExp(kind),
+      name: escapedForRegExp(name),
+      namespace: `${escapedForRegExp(namespace ?? setNamespace)}|${clusterScope}`,
     },
   };
 }
 
 function isText(value: unknown): value is string {
   return typeof value === "string" && value !== "";
-}
-
-function literal(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
 function describe(target: PatchTarget): string {
