@@ -8,13 +8,7 @@ import { kubeVersionOf } from "../../sources/helm/capabilities.js";
 import type { Chart, Release, Render } from "../../sources/helm/chart.js";
 import { escapeVariables } from "../../sources/variables.js";
 import type { HistoryReader } from "../history/history-reader.js";
-import {
-  currentOf,
-  isBeforeMembers,
-  isInstalledBy,
-  isUnfinished,
-  type RevisionRecord,
-} from "../history/history.js";
+import { currentOf, isInstalledBy, isUnfinished, type RevisionRecord } from "../history/history.js";
 import { crdKeyOf, type RevisionContent } from "../history/revision-content.js";
 import { withCrdsOf } from "../history/stored-input.js";
 import type { ApplyOptions } from "../options.js";
@@ -22,10 +16,12 @@ import { customized, fillIn } from "../plan/customize.js";
 import type { Declaration } from "../plan/declaration.js";
 import type { SetIdentity } from "../set-identity.js";
 import { ChartRenderer } from "./chart-renderer.js";
+import { withTexts } from "./generated-values.js";
 import { isChartOf, releaseToAdopt, type HelmRelease } from "./helm-release.js";
-import { keepingLiveValues, placesOf, rotatedAmong } from "./live-secrets.js";
+import { keepingLiveValues } from "./live-secrets.js";
 import { refuseMistakenInput } from "./mistaken-input.js";
-import { objectsToAdopt, withRotatedValues } from "./release-manifest.js";
+import { objectsToAdopt, rotationOf } from "./release-manifest.js";
+import { keepingRotated, reportStale, rotationIn } from "./rotated-values.js";
 import { isRenderOf, reportChangedApis, unknownIn } from "./stored-render.js";
 import { completeRender } from "./withheld-secrets.js";
 
@@ -56,7 +52,8 @@ export async function declareChart(given: Chart, context: Declaring): Promise<De
   if (release) return declareRelease(release, chart, context);
 
   const current = currentOf(history);
-  const loaded = current?.isChart ? (await reader.load(current))?.content : undefined;
+  const restored = current?.isChart ? await reader.load(current) : undefined;
+  const loaded = restored?.content;
   if (current?.isChart && !loaded) {
     const message = `the stored render of revision ${current.revision} cannot be used, so the chart is rendered again`;
     run.emit({ type: "warning", message });
@@ -74,8 +71,7 @@ export async function declareChart(given: Chart, context: Declaring): Promise<De
   for (const record of candidates?.reverse() ?? []) {
     const earlier = await reuse(record, chart, await version, context);
     if (!earlier) continue;
-    const { content, rotated } = earlier;
-    return { source, content: forward(content), rotated, rollbackOf: record.revision };
+    return { source, content: forward(earlier.content), rollbackOf: record.revision };
   }
 
   const revision = (current?.revision ?? 0) + 1;
@@ -85,13 +81,21 @@ export async function declareChart(given: Chart, context: Declaring): Promise<De
     context,
   );
   const untrusted = current?.isChart && !loaded ? await reader.peek(current) : undefined;
-  const isSameInput = !!untrusted && isRenderOf(untrusted, [], chart, await version);
-  const declared = loaded?.rendered ?? loaded?.objects ?? [];
-  const objects = await keepingLiveValues(run, renderer, declared, isSameInput);
+  const last = options.rerender ? untrusted : (loaded ?? untrusted);
+  const settled = history?.records.findLast((it) => !isUnfinished(it));
+  const objects = await keepingLiveValues(run, renderer, {
+    current: renderIn(loaded),
+    settled: renderIn(settled?.isChart && (await reader.load(settled))?.content),
+    isSameInput: !!last && isRenderOf(last, restored?.places ?? [], chart, await version),
+  });
   return {
     source,
     content: forward(await contentOf(await unpatched(renderer, { objects }), context)),
   };
+}
+
+function renderIn(content: RevisionContent | undefined): KubeObject[] {
+  return content?.rendered ?? content?.objects ?? [];
 }
 
 /** Undefined unless the revision is of this input. */
@@ -113,17 +117,18 @@ async function reuse(
 
   const { release = { revision: record.revision, isUpgrade: true }, lookedUp } = stored;
   const renderer = rendererFor(chart, release, context);
-  const [edited] = await Promise.all([
-    rotatedAmong(run, content.objects, { lookedUp, namespace: set.namespace }, renderer),
+  const { namespace } = set;
+  const [rotation] = await Promise.all([
+    rotationIn(run, content.objects, { lookedUp, namespace, renderer }),
     reportChangedApis(run, stored),
   ]);
-  const rotated = placesOf(edited);
-  if (unknown.length === 0) return { content: await contentOf(content, context), rotated };
+  reportStale(run, rotation);
+  const { content: kept, rotated } = keepingRotated(content, rotation, { namespace, isCurrent });
+  if (unknown.length === 0) return { content: await contentOf(kept, context), rotated };
 
-  const completed = await completeRender(run, restored, unknown, renderer, {
+  const completed = await completeRender(run, kept, unknown, renderer, {
     isWritten,
     isUnfinished: isCurrent && isUnfinished(record),
-    isBeforeMembers: isBeforeMembers(history),
   });
   if (!completed) return undefined;
   const { objects, repair } = completed;
@@ -161,7 +166,7 @@ async function declareRelease(
   // The release becomes a revision first, so that the upgrade can prune and be rolled back.
   const upgrade = { revision: revision + 1, isUpgrade: true };
   const renderer = rendererFor(chart, upgrade, context);
-  const objects = await withRotatedValues(run, release.objects, renderer);
+  const objects = withTexts(release.objects, (await rotationOf(run, release, renderer)).values);
   const released = { ...chart, version: release.chart.version, digest: "" };
   const manifest = await unpatched(renderer, { objects, notes, crds: [] }, released);
   const alone = { ...context, options: { ...options, patches: undefined } };

@@ -1,113 +1,88 @@
-// Keeps a chart from overwriting the only copy of a password, which is in its live Secret.
+// Keeps a new render from overwriting a password that is in use.
 import { getLive } from "../../apply/live/live-state.js";
-import { otherOwnersOf } from "../../apply/managed-fields/field-owners.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
 import { isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { listOf } from "../../objects/phrases.js";
-import { secretValuePaths } from "../../objects/secret-values.js";
-import { livePathOf, liveTextAt, textOf } from "../history/withheld-values.js";
-import type { Declaration } from "../plan/declaration.js";
+import { isElsewhere } from "../history/withheld-values.js";
 import type { ChartRenderer } from "./chart-renderer.js";
 import {
   finderAmong,
   withAllValues,
-  withPasswords,
+  withTexts,
   type Earlier,
-  type Generated,
+  type PlacedText,
 } from "./generated-values.js";
+import { keptPasswords } from "./kept-passwords.js";
 
-/** A value that another field manager has changed, in a Secret that its chart reads with `lookup`. */
-export interface Rotated {
-  object: KubeObject;
-  path: FieldPath;
-  live: KubeObject;
+export interface EarlierRenders {
+  current: readonly KubeObject[];
+  /** Of the last revision that ended well. */
+  settled: readonly KubeObject[];
+  /** Whether the current revision is of this input, so that nobody has asked for new passwords. */
+  isSameInput: boolean;
 }
 
 const mostNamed = 5;
 
 /**
- * The new render, with the generated values of the live Secrets that the `current` render lacks:
+ * The new render, with the generated values of the live Secrets that the settled render lacks:
  * those that a deletion kept for a volume, or those of a set whose history cannot be used.
  */
 export async function keepingLiveValues(
   run: Run,
   renderer: ChartRenderer,
-  current: readonly KubeObject[],
-  isSameInput: boolean,
+  { current, settled, isSameInput }: EarlierRenders,
 ): Promise<KubeObject[]> {
   const { objects } = await renderer.render();
   const { namespace } = renderer.release;
-  const inCurrent = finderAmong(current);
-  const secrets = objects.filter((it) => isSecret(it) && !inCurrent(it));
-  const live = await liveOf(run, secrets, namespace);
-  if (!secrets.some(live)) return objects;
+  const [inCurrent, inSettled] = [finderAmong(current), finderAmong(settled)];
+  const secrets = objects.filter(isSecret);
+  const unsettled = secrets.filter((it) => !inSettled(it) || !inCurrent(it));
+  const live = await liveOf(run, unsettled, namespace);
+  const earlier: Earlier = (it) => (isSameInput ? inCurrent(it) : undefined) ?? live(it);
+  if (!secrets.some(earlier)) return objects;
+
   const generated = await renderer.generated();
-  const holders = isSameInput ? generated.map(({ object }) => object) : [];
+  // Where the render of this very input cannot be used, its certificates and hashes stay too.
+  const holders = isSameInput && current.length === 0 ? generated.map((it) => it.object) : [];
   const all = withAllValues(objects, generated, await liveOf(run, holders, namespace));
-  return all ?? keepingPasswords(run, objects, generated, live);
+  return all ?? keepingPasswords(run, renderer, earlier, (it) => !inCurrent(it));
 }
 
-export function keepingPasswords(
+export async function keepingPasswords(
   run: Run,
-  rendered: readonly KubeObject[],
-  generated: readonly Generated[],
+  renderer: ChartRenderer,
   earlier: Earlier,
-): KubeObject[] {
-  const { objects, kept, renewed, lost } = withPasswords(rendered, generated, earlier);
-  const named = (values: readonly Generated[]): string =>
-    listOf(
-      values.map(({ object, path }) => `${path.at(-1)} of ${subjectOf(refOf(object))}`),
-      mostNamed,
-    );
+  isOnlyCopy: (secret: KubeObject) => boolean,
+): Promise<KubeObject[]> {
+  // Another namespace's values are the live ones, which may be of another revision.
+  const rank = ({ object }: PlacedText): number =>
+    Number(isElsewhere(object, renderer.release.namespace));
+  const generated = (await renderer.generated()).toSorted((a, b) => rank(a) - rank(b));
+  const { kept, renewed, ...found } = await keptPasswords(generated, earlier);
+  const lost = found.lost.filter(({ object }) => isOnlyCopy(object));
   if (lost.length > 0) {
-    const message = `the chart would generate ${named(lost)} anew, and the cluster has the only copy of the present value, so nothing was changed; give the values that it was made with, or delete that key`;
+    const message = `the chart would generate ${namesOf(lost)} anew, and the cluster has the only copy of the present value, so nothing was changed; give the values that it was made with, or delete that key`;
     throw new KeelsonError("Refused", message);
   }
-  if (kept.length > 0 && renewed.length > 0) {
-    const message = `the generated ${named(kept)} stay as they are, but ${named(renewed)} are made anew, and will not match if they derive from those`;
+  const staying = kept.filter(({ object }) => isSecret(object));
+  if (staying.length > 0 && renewed.length > 0) {
+    const message = `the generated ${namesOf(staying)} stay as they are, but ${namesOf(renewed)} are made anew, and will not match if they derive from those`;
     run.emit({ type: "warning", message });
   }
-  return objects;
+  return withTexts((await renderer.render()).objects, kept);
 }
 
-/** With a renderer, only the values that the chart does take from the live Secret. */
-export async function rotatedAmong(
-  run: Run,
-  objects: readonly KubeObject[],
-  { lookedUp = [], namespace }: { lookedUp?: string[]; namespace: string },
-  renderer?: ChartRenderer,
-): Promise<Rotated[]> {
-  const secrets = objects.filter((it) => isSecret(it) && lookedUp.includes(it.metadata.name));
-  const find = await liveOf(run, secrets, namespace);
-  const holds = (secret: KubeObject | undefined, { live, path }: Rotated): boolean =>
-    textOf(fieldAt(secret, ...path), path) === liveTextAt(live, path);
-  const edited = secrets.flatMap((secret) => {
-    const live = find(secret);
-    return (
-      live ? secretValuePaths(secret).map((path) => ({ object: secret, path, live })) : []
-    ).filter(
-      (it) =>
-        otherOwnersOf(it.live, livePathOf(it.path), run.owner.field).length > 0 &&
-        !holds(secret, it),
-    );
-  });
-  if (!renderer || edited.length === 0) return edited;
-  const inRender = finderAmong((await renderer.render()).objects);
-  return edited.filter((it) => holds(inRender(it.object), it));
+export function namesOf(values: readonly PlacedText[]): string {
+  const names = values.map(({ object, path }) => `${path.at(-1)} of ${subjectOf(refOf(object))}`);
+  return listOf(names, mostNamed);
 }
 
-export function placesOf(rotated: readonly Rotated[]): Declaration["rotated"] {
-  return rotated.map(({ live: { metadata }, path }) => {
-    return { namespace: metadata.namespace ?? "", name: metadata.name, path: livePathOf(path) };
-  });
-}
-
-async function liveOf(
+export async function liveOf(
   run: Run,
   objects: readonly KubeObject[],
   defaultNamespace: string,

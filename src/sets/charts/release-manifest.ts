@@ -3,16 +3,16 @@ import { plainCopy } from "../../apply/input/plain-data.js";
 import type { Run } from "../../apply/run.js";
 import { digestOfJson } from "../../objects/digest.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { fieldAt, leafEntriesOf, mapLeaves } from "../../objects/field-path.js";
+import { leafEntriesOf, mapLeaves } from "../../objects/field-path.js";
 import { refOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { originOf } from "../../objects/origin.js";
 import { someOf } from "../../objects/phrases.js";
 import { isHelmHook } from "../hooks/hook-annotations.js";
 import type { ChartRenderer } from "./chart-renderer.js";
-import { finderAmong, withAllValues, withValuesAt } from "./generated-values.js";
+import { finderAmong, withAllValues, withTexts } from "./generated-values.js";
 import type { HelmRelease } from "./helm-release.js";
-import { rotatedAmong } from "./live-secrets.js";
+import { reportStale, rotationIn, type Rotation } from "./rotated-values.js";
 import { rerenderAdvice } from "./stored-render.js";
 
 type Patching = (objects: KubeObject[]) => Promise<readonly KubeObject[]>;
@@ -24,7 +24,9 @@ export async function objectsToAdopt(
   renderer: ChartRenderer,
   patch: Patching,
 ): Promise<KubeObject[]> {
-  const manifest = await withRotatedValues(run, release.objects, renderer);
+  const rotation = await rotationOf(run, release, renderer);
+  reportStale(run, rotation);
+  const manifest = withTexts(release.objects, rotation.values);
   const { objects } = await renderer.render();
   if (differing(objects, manifest).length === 0) return manifest;
   const inManifest = finderAmong(manifest);
@@ -53,17 +55,14 @@ export async function objectsToAdopt(
   return manifest;
 }
 
-/** Where the chart reads a value from its live Secret, the manifest's may be out of date. */
-export async function withRotatedValues(
+/** What has been changed by hand since Helm stored the manifest. */
+export function rotationOf(
   run: Run,
-  released: readonly KubeObject[],
+  { objects }: HelmRelease,
   renderer: ChartRenderer,
-): Promise<KubeObject[]> {
-  const { objects, lookedUp } = await renderer.render();
+): Promise<Rotation> {
   const { namespace } = renderer.release;
-  const rotated = await rotatedAmong(run, released, { lookedUp, namespace }, renderer);
-  const inRender = finderAmong(objects);
-  return withValuesAt(released, rotated, ({ object, path }) => fieldAt(inRender(object), ...path));
+  return rotationIn(run, objects, { namespace, renderer, isAdopting: true });
 }
 
 /** The members that only one side has, or that differ. Helm 3 and 4 end a text differently. */

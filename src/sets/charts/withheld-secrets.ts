@@ -6,17 +6,18 @@ import { fieldAt, leafEntriesOf, type FieldPath } from "../../objects/field-path
 import { refOf, subjectOf } from "../../objects/identity.js";
 import { isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import type { RevisionContent } from "../history/revision-content.js";
 import type { Restored } from "../history/withheld-values.js";
 import { isHelmHook } from "../hooks/hook-annotations.js";
 import type { ChartRenderer } from "./chart-renderer.js";
-import { finderAmong, isHash, withValuesAt } from "./generated-values.js";
+import { finderAmong, withValuesAt } from "./generated-values.js";
+import { isHash } from "./kept-passwords.js";
 import { keepingPasswords } from "./live-secrets.js";
 
 export interface RevisionState {
   /** Its Secrets in other namespaces have been written. */
   isWritten: boolean;
   isUnfinished: boolean;
-  isBeforeMembers: boolean;
 }
 
 export interface Completed {
@@ -28,7 +29,7 @@ export interface Completed {
 /** Undefined if the input may be another, or a generated value is lost: that takes a new revision. */
 export async function completeRender(
   run: Run,
-  { content }: Restored,
+  content: RevisionContent,
   unknown: Restored["places"],
   renderer: ChartRenderer,
   state: RevisionState,
@@ -65,8 +66,8 @@ export async function completeRender(
   if (isLost && !state.isUnfinished) return undefined;
   if (isLost) {
     // A workload may have started with the passwords that were written.
-    const earlier = state.isBeforeMembers ? () => undefined : inStored;
-    return { repair: "replaced", objects: keepingPasswords(run, objects, generated, earlier) };
+    const kept = await keepingPasswords(run, renderer, inStored, () => false);
+    return { repair: "replaced", objects: kept };
   }
   for (const { object, path } of drawn) {
     const message = `${path.at(-1)} of ${subjectOf(refOf(object))} was changed by hand, and stays: no revision holds the value that the chart generated`;

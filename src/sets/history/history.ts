@@ -75,6 +75,12 @@ export function isBeforeMembers(history: History | undefined): boolean {
   return !!history?.hooks?.events.some((it) => it.startsWith("pre-"));
 }
 
+/** The last revision that may have written members. */
+export function lastAppliedOf(history: History | undefined): RevisionRecord | undefined {
+  const records = history?.records.slice(0, isBeforeMembers(history) ? -1 : undefined);
+  return records?.findLast((it) => !it.isUnapplied);
+}
+
 export function unfinishedHooksOf(
   history: History | undefined,
 ): Pick<HookProgress, "events" | "running"> {

@@ -4,14 +4,16 @@ import { KeelsonError } from "../../objects/errors.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { listOf, someOf } from "../../objects/phrases.js";
-import { placesOf, rotatedAmong } from "../charts/live-secrets.js";
+import { namesOf } from "../charts/live-secrets.js";
+import { keepingRotated, reportStale, rotationIn } from "../charts/rotated-values.js";
 import { isHelmHook } from "../hooks/hook-annotations.js";
 import type { ApplyOptions } from "../options.js";
 import type { Declaration } from "../plan/declaration.js";
 import { noSuchSet, type SetIdentity } from "../set-identity.js";
 import type { HistoryReader } from "./history-reader.js";
-import { currentOf, isUnfinished, type RevisionRecord } from "./history.js";
+import { currentOf, isUnfinished, lastAppliedOf, type RevisionRecord } from "./history.js";
 import { crdKeyOf, isFromCrds, type RevisionContent } from "./revision-content.js";
+import { withSharedPasswords } from "./shared-passwords.js";
 import type { Restored } from "./withheld-values.js";
 
 /** `previous` is the last healthy revision before the current one. */
@@ -42,21 +44,24 @@ export async function declareStored(
   checkWithheld(run, set, record, restored, { isCurrent: record === current });
   const { content } = restored;
   const { source, revision } = record;
+  const { namespace } = set;
   // Without the chart, nothing shows which of these it would read back.
   const lookedUp = content.chart?.lookedUp;
-  const edited = await rotatedAmong(run, content.objects, { lookedUp, namespace: set.namespace });
-  if (edited.length > 0) {
-    const refs = [...new Set(edited.map(({ live }) => live))].map(refOf);
-    const message = `the values that were changed by hand in ${someOf(refs)} stay, since the chart reads them`;
+  const rotation = await rotationIn(run, content.objects, { lookedUp, namespace });
+  if (rotation.values.length > 0) {
+    const message = `the live values stay for ${namesOf(rotation.values)}, since the chart reads what was changed by hand`;
     run.emit({ type: "warning", message });
   }
-  const rotated = placesOf(edited);
-  if (record === current) return { content, source, rotated, isStored: true };
+  reportStale(run, rotation);
+  const kept = keepingRotated(content, rotation, { namespace, isCurrent: record === current });
+  if (record === current) return { ...kept, source, isStored: true };
+  const applied = lastAppliedOf(await reader.history());
+  const earlier = applied && (await reader.load(applied));
+  const target = withSharedPasswords(kept.content, earlier?.content, namespace);
   return {
-    content: withCrdsOf((await reader.load(current))?.content, content),
+    content: withCrdsOf((await reader.load(current))?.content, target),
     source,
     message: `rollback to ${revision}`,
-    rotated,
     isStored: true,
     rollbackOf: revision,
     prunable,

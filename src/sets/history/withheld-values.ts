@@ -142,7 +142,7 @@ function isEdited({ owner }: Run, live: KubeObject, path: FieldPath): boolean {
 }
 
 /** The text that a live object has for a declared Secret's value. */
-export function liveTextAt(live: KubeObject | undefined, path: FieldPath): string | undefined {
+function liveTextAt(live: KubeObject | undefined, path: FieldPath): string | undefined {
   return textOf(fieldAt(live, ...livePathOf(path)), livePathOf(path));
 }
 
@@ -151,7 +151,7 @@ export function livePathOf(path: FieldPath): FieldPath {
   return path.length === 2 && path[0] === "stringData" ? path.with(0, "data") : path;
 }
 
-export function textOf(value: unknown, path: FieldPath): string | undefined {
+function textOf(value: unknown, path: FieldPath): string | undefined {
   if (typeof value !== "string") return undefined;
   return path.at(-2) === "data" ? decoded(value) : value;
 }

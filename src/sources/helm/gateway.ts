@@ -10,6 +10,7 @@ import type { KubeClient } from "../../client/kube-client.js";
 import { secretsIn } from "../../masking/embedded-secrets.js";
 import { invalidInput, KeelsonError, messageOf } from "../../objects/errors.js";
 import { stringifyJson } from "../../objects/json.js";
+import { isSecret } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { formatSize } from "../../objects/size.js";
 import type { RenderLimits } from "../renderer/limits.js";
@@ -76,10 +77,18 @@ export class Gateway {
     return this.#unanswered > 0;
   }
 
-  /** Whether the chart asked for this Secret, or for a list that would hold it. */
-  hasLookedUpSecret(namespace: string, name: string): boolean {
-    const list = `/api/v1/namespaces/${namespace}/secrets`;
-    return [`${list}/${name}`, list, "/api/v1/secrets"].some((path) => this.#answers.has(path));
+  /** The names of the Secrets that the chart found, and of those among `objects` that it looked for. */
+  lookedUpSecrets(objects: readonly KubeObject[], defaultNamespace: string): string[] {
+    const isSought = ({
+      metadata: { namespace = defaultNamespace, name },
+    }: KubeObject): boolean => {
+      const list = `/api/v1/namespaces/${namespace}/secrets`;
+      return [`${list}/${name}`, list, "/api/v1/secrets"].some((path) => this.#answers.has(path));
+    };
+    const secrets = [...objects.filter(isSought), ...(this.#fetched as KubeObject[])].filter(
+      isSecret,
+    );
+    return [...new Set(secrets.map(({ metadata }) => metadata.name))].sort();
   }
 
   /** The values of the Secrets that helm was given. */

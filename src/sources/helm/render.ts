@@ -4,7 +4,6 @@ import { InputBudget, inputError } from "../../manifests/limits.js";
 import { secretsAmong } from "../../masking/secret-settings.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { tryParseJson } from "../../objects/json.js";
-import { isSecret } from "../../objects/kinds.js";
 import { isFields } from "../../objects/kube-object.js";
 import { printable } from "../../objects/printable.js";
 import { renderLimits, type RenderLimits } from "../renderer/limits.js";
@@ -81,11 +80,7 @@ export async function renderChart(
     const usage = apiUsageOf({ files, values: chart.values }, [...crds, ...objects], catalog);
     const notes = printed.info?.notes;
     const capabilities = { kubeVersion: minorVersionOf(version), ...usage };
-    const lookedUp = objects
-      .filter(isSecret)
-      .flatMap(({ metadata: { namespace = release.namespace, name } }) =>
-        gateway?.hasLookedUpSecret(namespace, name) ? name : [],
-      );
+    const lookedUp = gateway.lookedUpSecrets(objects, release.namespace);
     const rest = { ...(notes && { notes }), ...(lookedUp.length > 0 && { lookedUp }) };
     return { objects, crds: await reading, capabilities, ...rest };
   });

@@ -188,6 +188,27 @@ describe("a Helm release", () => {
     t.expect(await live("Secret", "db")).toMatchObject(rotated);
   });
 
+  it("keeps a generated password that was rotated, though its chart has no lookup", async (t) => {
+    const { set, folder, live, tamper } = await released(t, 4);
+    const rotated = { data: { key: btoa("rotated-by-hand") } };
+    await tamper("Secret", "db", rotated);
+    await set.apply(chart(folder, { values }), { adopt: true });
+    await set.apply(chart(folder, { values }));
+    t.expect(await live("Secret", "db")).toMatchObject(rotated);
+  });
+
+  it("keeps a later rotation of a Secret that its chart makes only once", async (t) => {
+    const once = JSON.stringify(secret("db", { key: "{{ randAlphaNum 16 }}" }));
+    const template = `{{ if not (lookup "v1" "Secret" .Release.Namespace "db") }}${once}{{ end }}`;
+    const files = { "templates/db.yaml": template };
+    const { set, folder, live, tamper } = await released(t, 4, [configMap("app")], { files });
+    await set.apply(chart(folder, { values }), { adopt: true });
+    const rotated = { data: { key: btoa("rotated-by-hand") } };
+    await tamper("Secret", "db", rotated);
+    await set.apply(chart(folder, { values }));
+    t.expect(await live("Secret", "db")).toMatchObject(rotated);
+  });
+
   it.for(helmVersions)(
     "of Helm %i is adopted after a failure only if no object was changed",
     async (version, t) => {

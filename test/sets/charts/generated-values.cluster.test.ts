@@ -1,6 +1,7 @@
 import { gunzipSync } from "node:zlib";
 import { describe, it } from "vitest";
 import { chartOf, objectWrites, unreadable } from "../../support/charts.js";
+import { isWrite, outage } from "../../support/link.js";
 import { claim, configMap, deployment, hookOf, job, secret, using } from "../../support/objects.js";
 import { freshNamespace, sharedSandbox } from "../../support/sandbox.js";
 import { failure, outcomes, scenario } from "../../support/scenario.js";
@@ -42,6 +43,20 @@ describe.concurrent("a generated password", () => {
       url: `db://${password}@store`,
       basic: `Basic ${btoa(`u:${password}`)}`,
     });
+  });
+
+  it("that was kept outlasts a reinstall that failed", async (t) => {
+    const { set, live } = await scenario(t);
+    const migrate = job("migrate", { metadata: hookOf("pre-install") });
+    const shop = (n) => chartOf([claim("data"), db, store, migrate], { n });
+    await set.apply(shop(1));
+    const { data } = await live("Secret", "db");
+    await set.delete();
+    const stop = new AbortController();
+    const onEvent = ({ type }) => type === "waiting" && stop.abort();
+    await failure(set.apply(shop(1), { onEvent, signal: stop.signal }));
+    await set.apply(shop(2));
+    t.expect((await live("Secret", "db")).data).toEqual(data);
   });
 
   it("stays when an orphaned set is adopted, which runs no install hook", async (t) => {
@@ -119,6 +134,57 @@ describe.concurrent("a generated password", () => {
   });
 });
 
+describe.concurrent("a rotated password", () => {
+  const found = "lookup `v1` `Secret` .Release.Namespace `db`";
+  const fresh = JSON.stringify(secret("db", { password: "{{ randAlphaNum 16 }}" }));
+  const readBack = JSON.stringify({
+    ...secret("db", {}),
+    data: { password: "{{ .data.password }}" },
+  });
+  const rotated = { data: { password: btoa("rotated-by-hand") } };
+
+  it.for([
+    ["leaves out the Secret that it finds", `{{ if not (${found}) }}${fresh}{{ end }}`],
+    ["turns from stringData to data", `{{ with ${found} }}${readBack}{{ else }}${fresh}{{ end }}`],
+  ])("stays where the chart %s", async ([, template], t) => {
+    const { set, live, tamper } = await scenario(t);
+    const shop = chartOf([configMap("app")], {}, { "templates/db.yaml": template });
+    await set.apply(shop);
+    await tamper("Secret", "db", rotated);
+    await set.apply(shop);
+    t.expect(await live("Secret", "db")).toMatchObject(rotated);
+  });
+
+  const read = `{{ with ${found} }}{{ .data.password | b64dec }}{{ else }}${drawn}{{ end }}`;
+  const client = secret("client", { url: `db://${read}@{{ .Values.host }}` });
+  const shop = (host) => chartOf([secret("db", { password: read }), client], { host });
+
+  it("stays in its copy, and a warning names a copy that was forgotten", async (t) => {
+    const { set, tamper, link } = await scenario(t);
+    const warnings = [];
+    const onEvent = ({ type, message }) => type === "warning" && warnings.push(message);
+    await set.apply(shop("a"));
+    await tamper("Secret", "db", rotated);
+    link.requests.length = 0;
+    await set.apply(shop("a"), { onEvent });
+    await tamper("Secret", "client", { data: { url: btoa("db://rotated-by-hand@a") } });
+    await set.apply(shop("a"), { onEvent });
+    t.expect(warnings).toEqual([t.expect.stringContaining("not its copy in url of Secret/client")]);
+    t.expect(objectWrites(link)).toEqual([]);
+  });
+
+  it("stays in a copy that a rollback changes", async (t) => {
+    const { set, live, tamper } = await scenario(t);
+    await set.apply(shop("a"));
+    await tamper("Secret", "db", rotated);
+    await set.apply(shop("b"));
+    await set.rollback();
+    await set.apply(unreadable(shop("a")));
+    t.expect(await live("Secret", "db")).toMatchObject(rotated);
+    t.expect(textsIn(await live("Secret", "client")).url).toBe("db://rotated-by-hand@a");
+  });
+});
+
 describe.concurrent("a chart's Secret in another namespace", () => {
   async function setUp(t, ...more) {
     const s = await scenario(t);
@@ -163,6 +229,44 @@ describe.concurrent("a chart's Secret in another namespace", () => {
       await set.apply(unreadable(shop(n)));
     }
     t.expect(await numbersOf(set)).toEqual([1, 2]);
+  });
+
+  it("agrees with the set's own after an upgrade that ended between the two", async (t) => {
+    const { set, shop, far, live, link } = await setUp(t);
+    await set.apply(shop(1));
+    link.intercept((it) => (isWrite(it) && it.path.includes("/secrets/far") ? outage : undefined));
+    await failure(set.apply(shop(2)));
+    link.intercept();
+    const { password } = textsIn(await live("Secret", "db"));
+    t.expect((await far()).key).not.toBe(password);
+    await set.apply(shop(2));
+    await set.apply(unreadable(shop(2)));
+    t.expect([textsIn(await live("Secret", "db")).password, (await far()).key]).toEqual([
+      password,
+      password,
+    ]);
+  });
+
+  it("gets a lost copy back, and the password stays", async (t) => {
+    const { set, shop, far, edit, live } = await setUp(t);
+    await set.apply(shop(1));
+    const before = await far();
+    await edit({ data: { key: null } });
+    await set.apply(shop(1));
+    t.expect(await far()).toEqual(before);
+    t.expect(textsIn(await live("Secret", "db")).password).toBe(before.key);
+  });
+
+  it("follows a password that is rolled back, which the next run keeps", async (t) => {
+    const { set, shop, far, live } = await setUp(t);
+    await set.apply(shop(1));
+    const { key } = await far();
+    const passwords = async () => [textsIn(await live("Secret", "db")).password, (await far()).key];
+    await set.apply(shop(2));
+    await set.rollback();
+    t.expect(await passwords()).toEqual([key, key]);
+    await set.apply(shop(1));
+    t.expect(await passwords()).toEqual([key, key]);
   });
 
   it("does not make an upgrade pass for a repair when it is gone", async (t) => {
