@@ -21,8 +21,9 @@ import { isChartOf, releaseToAdopt, type HelmRelease } from "./helm-release.js";
 import { keepingLiveValues } from "./live-secrets.js";
 import { refuseMistakenInput } from "./mistaken-input.js";
 import { objectsToAdopt, rotationOf } from "./release-manifest.js";
-import { keepingRotated, reportStale, rotationIn } from "./rotated-values.js";
-import { isRenderOf, reportChangedApis, unknownIn } from "./stored-render.js";
+import { placesOf, reportStale, rotationIn } from "./rotated-values.js";
+import { sharedKeysOf } from "./shared-passwords.js";
+import { isRenderOf, reportChangedApis, rerenderAdvice, unknownIn } from "./stored-render.js";
 import { completeRender } from "./withheld-secrets.js";
 
 interface Declaring {
@@ -71,7 +72,8 @@ export async function declareChart(given: Chart, context: Declaring): Promise<De
   for (const record of candidates?.reverse() ?? []) {
     const earlier = await reuse(record, chart, await version, context);
     if (!earlier) continue;
-    return { source, content: forward(earlier.content), rollbackOf: record.revision };
+    const { content, rotated } = earlier;
+    return { source, content: forward(content), rotated, rollbackOf: record.revision };
   }
 
   const revision = (current?.revision ?? 0) + 1;
@@ -122,11 +124,11 @@ async function reuse(
     rotationIn(run, content.objects, { lookedUp, namespace, renderer }),
     reportChangedApis(run, stored),
   ]);
-  reportStale(run, rotation);
-  const { content: kept, rotated } = keepingRotated(content, rotation, { namespace, isCurrent });
-  if (unknown.length === 0) return { content: await contentOf(kept, context), rotated };
+  reportStale(run, rotation, rerenderAdvice(run, "gives it the new one"));
+  const rotated = placesOf(rotation, namespace);
+  if (unknown.length === 0) return { content: await contentOf(content, context), rotated };
 
-  const completed = await completeRender(run, kept, unknown, renderer, {
+  const completed = await completeRender(run, content, unknown, renderer, {
     isWritten,
     isUnfinished: isCurrent && isUnfinished(record),
   });
@@ -194,11 +196,18 @@ async function unpatched(
 ): Promise<RevisionContent> {
   const { objects, crds, ...rest } = { ...(await renderer.render()), ...instead };
   const { revision, isUpgrade } = renderer.release;
+  const generatedKeys = await sharedKeysOf(renderer);
   const input = { name, version, digest, values, integers, sensitive };
   return {
     objects: [...crds, ...objects],
     hasHooks: true,
-    chart: { ...input, ...rest, release: { revision, isUpgrade }, crds: crds.map(crdKeyOf) },
+    chart: {
+      ...input,
+      ...rest,
+      generatedKeys,
+      release: { revision, isUpgrade },
+      crds: crds.map(crdKeyOf),
+    },
   };
 }
 

@@ -6,7 +6,6 @@ import { isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { copyOrigin } from "../../objects/origin.js";
 import { secretValuePaths } from "../../objects/secret-values.js";
-import type { RevisionContent } from "../history/revision-content.js";
 
 /** The object as it was before: live, or in an earlier render. */
 export type Earlier = (object: KubeObject) => KubeObject | undefined;
@@ -87,26 +86,6 @@ export function withTexts(
   return withValuesAt(objects, values, ({ object, path, text }) =>
     Buffer.from(text, "latin1").toString(encodingAt(object, path)),
   );
-}
-
-/** Also in the render from before the patches, where no patch gave the value. */
-export function withRevisionTexts(
-  content: RevisionContent,
-  values: readonly PlacedText[],
-): RevisionContent {
-  const { objects, rendered } = content;
-  const inRender = finderAmong(rendered ?? []);
-  const unpatched = values.flatMap(({ object, path, text }) => {
-    const twin = inRender(object);
-    return twin && fieldAt(twin, ...path) === fieldAt(object, ...path)
-      ? { object: twin, path, text }
-      : [];
-  });
-  return {
-    ...content,
-    objects: withTexts(objects, values),
-    rendered: rendered && withTexts(rendered, unpatched),
-  };
 }
 
 /** The objects with new values at some places. Each keeps its origin. */

@@ -1,4 +1,5 @@
 // Carries earlier passwords over to a new render, with all that the chart derives from them.
+import { createPrivateKey, X509Certificate } from "node:crypto";
 import { isSecret } from "../../objects/kinds.js";
 import { knownAmong, type Earlier, type Generated, type PlacedText } from "./generated-values.js";
 import { holdsCopy, passwordIn, withCopiesReplaced, type Replacement } from "./password-copies.js";
@@ -16,12 +17,12 @@ export interface KeptPasswords {
 type Password = Replacement & { other: string };
 
 /** As `htpasswd` and `bcrypt` make. It differs in each render, even for a password that was given. */
-const bcryptHash = /\$2[aby]\$10\$[./\w]{53}/;
+const bcryptHash = /\$2[aby]\$10\$[./\w]{53}/g;
 /** Each takes a tenth of a second. */
 const mostHashComparisons = 100;
 
 export function isHash({ text }: Generated): boolean {
-  return bcryptHash.test(text);
+  return text.search(bcryptHash) >= 0;
 }
 
 /** For an input that may have changed, on which certificates depend. Earlier values win a tie. */
@@ -30,11 +31,7 @@ export async function keptPasswords(
   earlier: Earlier,
 ): Promise<KeptPasswords> {
   const inSecrets = generated.filter(({ object }) => isSecret(object));
-  const certified = new Set(
-    inSecrets.filter(({ text }) => text.includes("-BEGIN CERTIFICATE-")).map((it) => it.object),
-  );
-  const isDerived = (it: Generated): boolean =>
-    isHash(it) || (certified.has(it.object) && it.text.includes("-----BEGIN"));
+  const isCertified = certifiedAmong(generated);
   const known = knownAmong(inSecrets, earlier);
 
   const texts = new Map<Generated, string>();
@@ -42,7 +39,7 @@ export async function keptPasswords(
   const unkept = new Map<Generated, string>();
   // A password comes before the longer values that hold it.
   for (const [value, was] of [...known].sort(([a], [b]) => a.text.length - b.text.length)) {
-    if (isDerived(value)) continue;
+    if (isHash(value) || isCertified(value)) continue;
     const found = passwordsIn(value, was, passwords);
     passwords.push(...found);
     if (found.length > 0) texts.set(value, was);
@@ -61,6 +58,24 @@ export async function keptPasswords(
       isCopy(value, passwords) && agrees(value, was, passwords) ? [] : value,
     ),
   };
+}
+
+/** Makes a test of whether a value is a certificate, or a key that belongs with one. */
+function certifiedAmong(generated: readonly Generated[]): (value: Generated) => boolean {
+  // A webhook's `caBundle` is in base64.
+  const pemOf = ({ text }: Generated): string =>
+    Buffer.from(text, text.startsWith("LS0t") ? "base64" : "latin1").toString();
+  const certificates = generated.filter((it) => pemOf(it).includes("-BEGIN CERTIFICATE-"));
+  const isKeyOf = (certificate: Generated, key: string): boolean => {
+    try {
+      return new X509Certificate(pemOf(certificate)).checkPrivateKey(createPrivateKey(key));
+    } catch {
+      return false;
+    }
+  };
+  return ({ object, text }) =>
+    text.includes("-----BEGIN") &&
+    certificates.some((it) => it.object === object || isKeyOf(it, text));
 }
 
 /** The whole value and its generated part, unless that is a known password or contradicts one. */
@@ -97,15 +112,19 @@ function rehasherOf(
   passwords: readonly Password[],
 ): (text: string, was: string | undefined) => Promise<string> {
   let comparisons = 0;
-  return async (text, was = "") => {
-    const [[made], [earlier]] = [bcryptHash.exec(text) ?? [], bcryptHash.exec(was) ?? []];
-    if (!made) return text;
+  const rehashed = async (made: string, earlier = ""): Promise<string> => {
     const bcrypt = await import("bcryptjs");
     for (const { from, to } of passwords) {
       if (++comparisons > mostHashComparisons || !(await bcrypt.compare(from, made))) continue;
-      const stays = earlier && (await bcrypt.compare(to, earlier));
-      const hash = stays ? earlier : await bcrypt.hash(to, made.slice(0, 29));
-      return text.replace(made, () => hash);
+      return (await bcrypt.compare(to, earlier)) ? earlier : bcrypt.hash(to, bcrypt.getSalt(made));
+    }
+    return made;
+  };
+  return async (text, was) => {
+    const earlier = was?.match(bcryptHash);
+    for (const [at, made] of (text.match(bcryptHash) ?? []).entries()) {
+      const hash = await rehashed(made, earlier?.[at]);
+      text = text.replace(made, () => hash);
     }
     return text;
   };

@@ -25,7 +25,7 @@ export async function objectsToAdopt(
   patch: Patching,
 ): Promise<KubeObject[]> {
   const rotation = await rotationOf(run, release, renderer);
-  reportStale(run, rotation);
+  reportStale(run, rotation, "correct it by hand too");
   const manifest = withTexts(release.objects, rotation.values);
   const { objects } = await renderer.render();
   if (differing(objects, manifest).length === 0) return manifest;

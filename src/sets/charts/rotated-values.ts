@@ -1,27 +1,19 @@
 // Finds the values that someone has changed in a chart's Secrets, and that must not be put back.
-import { isDeepStrictEqual } from "node:util";
 import { otherOwnersOf } from "../../apply/managed-fields/field-owners.js";
 import type { Run } from "../../apply/run.js";
 import { isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { RevisionContent } from "../history/revision-content.js";
 import { livePathOf } from "../history/withheld-values.js";
 import type { Declaration } from "../plan/declaration.js";
 import type { ChartRenderer } from "./chart-renderer.js";
-import {
-  finderAmong,
-  secretTextsOf,
-  textAt,
-  withRevisionTexts,
-  type PlacedText,
-} from "./generated-values.js";
+import { finderAmong, secretTextsOf, textAt, type PlacedText } from "./generated-values.js";
 import { liveOf, namesOf } from "./live-secrets.js";
-import { holdsCopy, withCopiesReplaced } from "./password-copies.js";
+import { holdsCopy } from "./password-copies.js";
 
 export interface Rotation {
-  /** The rotated values, and the copies that the cluster has of them, with their new texts. */
+  /** The rotated values, and those that hold a copy of one, with their live texts. */
   values: PlacedText[];
-  /** The values whose live ones do not hold the new password. */
+  /** The copies that may not be what the chart would now give. */
   stale: PlacedText[];
 }
 
@@ -60,47 +52,40 @@ export async function rotationIn(
   const all = [...read, ...(await compare(secrets.filter((it) => !isRead(it))))];
   const inRender = finderAmong((await renderer?.render())?.objects ?? []);
   const generated = (isAdopting && (await renderer?.generated())) || [];
-  const stays = ({ object, path, now }: Compared): boolean => {
-    const twin = inRender(object);
-    const rendered = textAt(twin, path);
+  const renderedOf = ({ object, path }: Compared): string | undefined =>
+    textAt(inRender(object), path);
+  const stays = (value: Compared): boolean => {
+    const twin = inRender(value.object);
     // A chart may leave out a Secret that it finds.
-    if (rendered === undefined) return isRead(object);
+    if (!twin) return isRead(value.object);
     const isHere = (it: PlacedText): boolean =>
-      it.object === twin && isDeepStrictEqual(livePathOf(it.path), livePathOf(path));
-    return rendered === now || generated.some(isHere);
+      it.object === twin && it.path.at(-1) === value.path.at(-1);
+    return renderedOf(value) === value.now || generated.some(isHere);
   };
   const rotated = all.filter((it) => isEdited(it) && stays(it));
-  const changes = rotated.map(({ text, now = "" }) => ({ from: text, to: now }));
-  const rotation: Rotation = {
-    values: rotated.map((it) => ({ ...it, text: it.now ?? "" })),
-    stale: [],
+  const changesIn = ({ text }: Compared): Compared[] =>
+    rotated.filter((it) => it.text && holdsCopy(text, it.text));
+  const copies = all.filter(
+    (it) => !rotated.includes(it) && renderedOf(it) !== it.text && changesIn(it).length > 0,
+  );
+  const follows = (copy: Compared): boolean =>
+    !!copy.now && changesIn(copy).every(({ now = "" }) => holdsCopy(copy.now ?? "", now));
+  return {
+    values: [...rotated, ...copies.filter(follows)].map((it) => ({ ...it, text: it.now ?? "" })),
+    stale: copies.filter((it) => (renderer ? renderedOf(it) !== it.now : !follows(it))),
   };
-  for (const value of all.filter((it) => !rotated.includes(it))) {
-    const held = changes.filter((it) => withCopiesReplaced(value.text, it) !== value.text);
-    if (held.length === 0) continue;
-    if (held.some(({ to }) => !holdsCopy(value.now ?? "", to))) rotation.stale.push(value);
-    else rotation.values.push({ ...value, text: held.reduce(withCopiesReplaced, value.text) });
-  }
-  return rotation;
 }
 
-export function reportStale(run: Run, { stale }: Rotation): void {
+export function reportStale(run: Run, { stale }: Rotation, advice: string): void {
   if (stale.length === 0) return;
-  const message = `a password was changed by hand, but not its copy in ${namesOf(stale)}; change it there too`;
+  const message = `a password was changed by hand, and ${namesOf(stale)} may not match it; ${advice}`;
   run.emit({ type: "warning", message });
 }
 
-/** The current revision stays as it is, and leaves the values alone. A new one takes them in. */
-export function keepingRotated(
-  content: RevisionContent,
-  { values }: Rotation,
-  { namespace, isCurrent }: { namespace: string; isCurrent: boolean },
-): Pick<Declaration, "content" | "rotated"> {
-  if (!isCurrent) return { content: withRevisionTexts(content, values) };
-  const rotated = values.map(({ object: { metadata }, path }) => ({
-    namespace: metadata.namespace ?? namespace,
+export function placesOf({ values }: Rotation, defaultNamespace: string): Declaration["rotated"] {
+  return values.map(({ object: { metadata }, path }) => ({
+    namespace: metadata.namespace ?? defaultNamespace,
     name: metadata.name,
     path: livePathOf(path),
   }));
-  return { content, rotated };
 }

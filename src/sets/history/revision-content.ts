@@ -29,6 +29,8 @@ export interface RenderedChart {
   release?: Pick<Release, "revision" | "isUpgrade">;
   /** As in a render. */
   lookedUp?: string[];
+  /** The generated values in the set's own Secrets, as `NAME/KEY`, if the chart has other Secrets. */
+  generatedKeys?: string[];
   capabilities: Capabilities;
   /** The objects that came from `crds/`, each as `crdKeyOf` names it. */
   crds: string[];

@@ -5,7 +5,8 @@ import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { listOf, someOf } from "../../objects/phrases.js";
 import { namesOf } from "../charts/live-secrets.js";
-import { keepingRotated, reportStale, rotationIn } from "../charts/rotated-values.js";
+import { placesOf, reportStale, rotationIn } from "../charts/rotated-values.js";
+import { withSharedPasswords } from "../charts/shared-passwords.js";
 import { isHelmHook } from "../hooks/hook-annotations.js";
 import type { ApplyOptions } from "../options.js";
 import type { Declaration } from "../plan/declaration.js";
@@ -13,7 +14,6 @@ import { noSuchSet, type SetIdentity } from "../set-identity.js";
 import type { HistoryReader } from "./history-reader.js";
 import { currentOf, isUnfinished, lastAppliedOf, type RevisionRecord } from "./history.js";
 import { crdKeyOf, isFromCrds, type RevisionContent } from "./revision-content.js";
-import { withSharedPasswords } from "./shared-passwords.js";
 import type { Restored } from "./withheld-values.js";
 
 /** `previous` is the last healthy revision before the current one. */
@@ -52,16 +52,17 @@ export async function declareStored(
     const message = `the live values stay for ${namesOf(rotation.values)}, since the chart reads what was changed by hand`;
     run.emit({ type: "warning", message });
   }
-  reportStale(run, rotation);
-  const kept = keepingRotated(content, rotation, { namespace, isCurrent: record === current });
-  if (record === current) return { ...kept, source, isStored: true };
+  reportStale(run, rotation, "check it, or render the chart again");
+  const rotated = placesOf(rotation, namespace);
+  if (record === current) return { content, source, rotated, isStored: true };
   const applied = lastAppliedOf(await reader.history());
   const earlier = applied && (await reader.load(applied));
-  const target = withSharedPasswords(kept.content, earlier?.content, namespace);
+  const target = withSharedPasswords(content, earlier?.content, namespace);
   return {
     content: withCrdsOf((await reader.load(current))?.content, target),
     source,
     message: `rollback to ${revision}`,
+    rotated,
     isStored: true,
     rollbackOf: revision,
     prunable,

@@ -41,7 +41,7 @@ export interface Render {
   /** The objects under `crds/`, of the chart and of its enabled subcharts. */
   crds: KubeObject[];
   notes?: string;
-  /** The names of the Secrets that the chart reads with `lookup`. */
+  /** The names of the Secrets in the release's namespace that the chart reads with `lookup`. */
   lookedUp?: string[];
   capabilities: Capabilities;
 }

@@ -77,18 +77,15 @@ export class Gateway {
     return this.#unanswered > 0;
   }
 
-  /** The names of the Secrets that the chart found, and of those among `objects` that it looked for. */
-  lookedUpSecrets(objects: readonly KubeObject[], defaultNamespace: string): string[] {
-    const isSought = ({
-      metadata: { namespace = defaultNamespace, name },
-    }: KubeObject): boolean => {
-      const list = `/api/v1/namespaces/${namespace}/secrets`;
-      return [`${list}/${name}`, list, "/api/v1/secrets"].some((path) => this.#answers.has(path));
-    };
-    const secrets = [...objects.filter(isSought), ...(this.#fetched as KubeObject[])].filter(
-      isSecret,
-    );
-    return [...new Set(secrets.map(({ metadata }) => metadata.name))].sort();
+  /** The names of a namespace's Secrets that the chart found, or that it makes and looked for. */
+  lookedUpSecrets(objects: readonly KubeObject[], namespace: string): string[] {
+    const list = `/api/v1/namespaces/${namespace}/secrets`;
+    const isSought = (name: string): boolean =>
+      [`${list}/${name}`, list, "/api/v1/secrets"].some((path) => this.#answers.has(path));
+    const names = [...objects, ...(this.#fetched as KubeObject[])]
+      .filter((it) => isSecret(it) && (it.metadata.namespace ?? namespace) === namespace)
+      .map(({ metadata }) => metadata.name);
+    return [...new Set(names)].filter(isSought).sort();
   }
 
   /** The values of the Secrets that helm was given. */

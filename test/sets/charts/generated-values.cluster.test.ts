@@ -169,19 +169,35 @@ describe.concurrent("a rotated password", () => {
     await set.apply(shop("a"), { onEvent });
     await tamper("Secret", "client", { data: { url: btoa("db://rotated-by-hand@a") } });
     await set.apply(shop("a"), { onEvent });
-    t.expect(warnings).toEqual([t.expect.stringContaining("not its copy in url of Secret/client")]);
+    t.expect(warnings).toEqual([t.expect.stringContaining("url of Secret/client may not match")]);
     t.expect(objectWrites(link)).toEqual([]);
   });
 
-  it("stays in a copy that a rollback changes", async (t) => {
+  it("stays in its copy through a rollback, which stores no drift", async (t) => {
     const { set, live, tamper } = await scenario(t);
-    await set.apply(shop("a"));
+    const objects = [secret("db", { password: read, host: "db" }), client, web];
+    const shop = (n) => chartOf(objects, { host: "a", n });
+    await set.apply(shop(1));
     await tamper("Secret", "db", rotated);
-    await set.apply(shop("b"));
+    await set.apply(shop(2));
+    await tamper("Secret", "db", { data: { host: btoa("debug") } });
     await set.rollback();
-    await set.apply(unreadable(shop("a")));
-    t.expect(await live("Secret", "db")).toMatchObject(rotated);
+    await set.apply(shop(1));
+    t.expect(textsIn(await live("Secret", "db"))).toEqual({
+      password: "rotated-by-hand",
+      host: "db",
+    });
     t.expect(textsIn(await live("Secret", "client")).url).toBe("db://rotated-by-hand@a");
+  });
+
+  it("does not keep a key that a patch gives from being repaired", async (t) => {
+    const { set, live, tamper } = await scenario(t);
+    const patch = [{ op: "add", path: "/stringData/token", value: "patched" }];
+    const patches = [{ target: { name: "db" }, patch }];
+    await set.apply(shop("a"), { patches });
+    await tamper("Secret", "db", { data: { token: btoa("by-hand") } });
+    await set.apply(shop("a"), { patches });
+    t.expect(textsIn(await live("Secret", "db")).token).toBe("patched");
   });
 });
 
@@ -267,6 +283,15 @@ describe.concurrent("a chart's Secret in another namespace", () => {
     t.expect(await passwords()).toEqual([key, key]);
     await set.apply(shop(1));
     t.expect(await passwords()).toEqual([key, key]);
+  });
+
+  it("keeps a given value through a rollback, though the set's own had the same", async (t) => {
+    const own = secret("own", { password: "{{ .Values.password }}" });
+    const { set, shop, far } = await setUp(t, own);
+    await set.apply(shop(1, "OldPass111"));
+    await set.apply(shop(1, "NewPass222"));
+    await set.rollback();
+    t.expect((await far()).url).toBe("db://NewPass222@host-1");
   });
 
   it("does not make an upgrade pass for a repair when it is gone", async (t) => {

@@ -2,10 +2,11 @@ import { hash } from "node:crypto";
 import { compareSync, hashSync } from "bcryptjs";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { generatedIn, withTexts } from "../../../src/sets/charts/generated-values.js";
+import { newAuthority } from "../../../src/sandbox/certificate.js";
+import { finderAmong, generatedIn, withTexts } from "../../../src/sets/charts/generated-values.js";
 import { keptPasswords } from "../../../src/sets/charts/kept-passwords.js";
 import { withCopiesReplaced } from "../../../src/sets/charts/password-copies.js";
-import { secret } from "../../support/objects.js";
+import { configMap, secret } from "../../support/objects.js";
 
 /** `template` gives the values of a Secret for the password that a render draws. */
 async function carried(template, earlier, draws = ["aFirstDraw1", "bSecondDraw2"]) {
@@ -75,6 +76,38 @@ it("keeps the hash of a password that stays, or makes one", async () => {
   expect((await carried(template, earlier)).values).toEqual(earlier);
   const { users } = (await carried(template, { password: "0ldPassword" })).values;
   expect(compareSync("0ldPassword", users.replace("admin:", ""))).toBe(true);
+});
+
+it("keeps each hash in a file of several", async () => {
+  const users = (it) => `a:${hashSync(it, 10)}\nb:${hashSync(hash("md5", it), 10)}`;
+  const template = (it) => ({ a: it, b: hash("md5", it), users: users(it) });
+  const earlier = template("0ldPassword");
+  expect((await carried(template, earlier)).values).toEqual(earlier);
+});
+
+it.for([
+  ["the same", "host = right", []],
+  ["another", "host = typo", ["conf"]],
+  ["one more", "host = right\ndebug = true", ["conf"]],
+])(
+  "keeps a file with %s setting between two passwords only if none changed",
+  async ([, setting, lost]) => {
+    const template = (it, between = "host = right") => ({
+      conf: `a = ${it}\n${between}\nb = ${hash("md5", it)}`,
+    });
+    const earlier = template("0ldPassword", setting);
+    const values = lost.length > 0 ? template("aFirstDraw1") : earlier;
+    expect(await carried(template, earlier)).toMatchObject({ values, lost });
+  },
+);
+
+it("makes a key anew with its certificate, wherever that is", async () => {
+  const render = () => {
+    const { certificate, key } = newAuthority();
+    return [secret("db", { key }), configMap("ca", { certificate })];
+  };
+  const found = await keptPasswords(generatedIn(render(), render()), finderAmong(render()));
+  expect([found.kept.length, found.renewed.length]).toEqual([0, 1]);
 });
 
 it("replaces a password with a longer form of itself only once", () => {
