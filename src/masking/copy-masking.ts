@@ -6,7 +6,7 @@ import type { Side } from "./diff-masking.js";
 import { decoded, textsOf } from "./embedded-secrets.js";
 import { withinBase64 } from "./log-masking.js";
 import { secretPartsOf, secretsAmong } from "./secret-settings.js";
-import { inJson, mask, patternOf, shortestDistinct } from "./text-masking.js";
+import { inJson, inQuery, mask, patternOf, shortestDistinct } from "./text-masking.js";
 
 /** Objects, and the chart's input that they were rendered from. */
 export interface SecretSource {
@@ -86,12 +86,7 @@ function copiesOf(secret: string): string[] {
     ...withinBase64(secret),
     ...inJson(secret),
     encodeURIComponent(bytes.toString()),
-    // As a template's `urlquery` writes it.
-    new URLSearchParams({ "": secret })
-      .toString()
-      .slice(1)
-      .replaceAll("*", "%2A")
-      .replaceAll("%7E", "~"),
+    inQuery(secret),
   ];
 }
 

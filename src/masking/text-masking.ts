@@ -104,6 +104,12 @@ export function inJson(text: string): string[] {
   return [json, withEscapes(json, /[<>&\u2028\u2029]/g)];
 }
 
+/** As a template's `urlquery` writes a text. */
+export function inQuery(text: string): string {
+  const query = new URLSearchParams({ "": text }).toString();
+  return query.slice(1).replaceAll("*", "%2A").replaceAll("%7E", "~");
+}
+
 /** A short value is masked only as a whole word, or a value of "e" would ruin the message. */
 export function patternOf(value: string): string | RegExp {
   if (value.length >= shortestDistinct) return value;

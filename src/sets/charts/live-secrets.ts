@@ -77,7 +77,7 @@ export async function keepingPasswords(
   return withTexts((await renderer.render()).objects, kept);
 }
 
-export function namesOf(values: readonly PlacedText[]): string {
+export function namesOf(values: readonly Omit<PlacedText, "text">[]): string {
   const names = values.map(({ object, path }) => `${path.at(-1)} of ${subjectOf(refOf(object))}`);
   return listOf(names, mostNamed);
 }

@@ -1,6 +1,6 @@
 // Finds and replaces a password where it stands within other text, as it is or encoded.
 import { hash } from "node:crypto";
-import { inJson, shortestDistinct } from "../../masking/text-masking.js";
+import { inJson, inQuery, shortestDistinct } from "../../masking/text-masking.js";
 
 /** Its texts have one character for each byte, since a key may be binary. */
 export interface Replacement {
@@ -8,19 +8,15 @@ export interface Replacement {
   to: string;
 }
 
-const inUrl = (text: string): string => encodeURIComponent(Buffer.from(text, "latin1").toString());
+const asUtf8 = (text: string): string => Buffer.from(text, "latin1").toString();
 
 /** A text with nothing to escape matches several. The first wins, so the quoted ones come first. */
 const forms: ((text: string) => string)[] = [
   (it) => `"${inJson(it)[1]}"`,
   (it) => `"${inJson(it)[0]}"`,
   (it) => it,
-  inUrl,
-  // As the template function `urlquery` writes it.
-  (it) =>
-    inUrl(it)
-      .replace(/[!'()*]/g, (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`)
-      .replaceAll("%20", "+"),
+  (it) => encodeURIComponent(asUtf8(it)),
+  (it) => inQuery(asUtf8(it)),
   (it) => hash("sha256", Buffer.from(it, "latin1")),
 ];
 

@@ -3,7 +3,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Run } from "../../apply/run.js";
 import { fieldAt, leafEntriesOf, type FieldPath } from "../../objects/field-path.js";
-import { refOf, subjectOf } from "../../objects/identity.js";
 import { isSecret } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { RevisionContent } from "../history/revision-content.js";
@@ -12,7 +11,7 @@ import { isHelmHook } from "../hooks/hook-annotations.js";
 import type { ChartRenderer } from "./chart-renderer.js";
 import { finderAmong, withValuesAt } from "./generated-values.js";
 import { isHash } from "./kept-passwords.js";
-import { keepingPasswords } from "./live-secrets.js";
+import { keepingPasswords, namesOf } from "./live-secrets.js";
 
 export interface RevisionState {
   /** Its Secrets in other namespaces have been written. */
@@ -69,8 +68,8 @@ export async function completeRender(
     const kept = await keepingPasswords(run, renderer, inStored, () => false);
     return { repair: "replaced", objects: kept };
   }
-  for (const { object, path } of drawn) {
-    const message = `${path.at(-1)} of ${subjectOf(refOf(object))} was changed by hand, and stays: no revision holds the value that the chart generated`;
+  for (const place of drawn) {
+    const message = `${namesOf([place])} was changed by hand, and stays: no revision holds the value that the chart generated`;
     run.emit({ type: "warning", message });
   }
   const given = places.filter((it) => !drawn.includes(it));
