@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
-import { findOnPath } from "../src/sources/renderer/find-program.ts";
+import { findOnPath } from "../src/sources/programs/find-program.ts";
 
 const gnuTime = findOnPath(process.platform === "linux" ? "time" : "gtime");
 

@@ -8,7 +8,7 @@ import { connect, readManifests } from "keelson";
 import { startSandbox } from "keelson/testing";
 import { cachedPrograms } from "../dist/sandbox/program-cache.js";
 import { findConda, fromCondaForge } from "../dist/sandbox/programs.js";
-import { findOnPath } from "../dist/sources/renderer/find-program.js";
+import { findOnPath } from "../dist/sources/programs/find-program.js";
 
 const heading = (text) => console.log(`\n${styleText("bold", `# ${text}`)}`);
 

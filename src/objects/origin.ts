@@ -23,6 +23,7 @@ export interface SkippedObject {
 
 const origins = new WeakMap<object, string>();
 const omissions = new WeakMap<object, readonly Omissions[]>();
+const sensitive = new WeakMap<object, readonly string[]>();
 const filled = new WeakSet<object>();
 
 /** `file:line`; undefined for an object made in code. */
@@ -50,6 +51,20 @@ export function setOmissions(objects: readonly object[], found: readonly Omissio
   for (const object of objects) omissions.set(object, found).set(metadataOf(object), found);
 }
 
+/** The values that were decrypted for any of these objects. No output may show them. */
+export function sensitiveOf(objects: readonly object[]): string[] {
+  const lists = new Set(
+    objects.flatMap((it) => [sensitive.get(it), sensitive.get(metadataOf(it))]),
+  );
+  return [...new Set([...lists].flatMap((it) => it ?? []))];
+}
+
+/** As omissions, they are recorded on the metadata too. */
+export function setSensitive(objects: readonly object[], values: readonly string[]): void {
+  if (values.length === 0) return;
+  for (const object of objects) sensitive.set(object, values).set(metadataOf(object), values);
+}
+
 /** Whether an object's variables are filled in, so that any `${keelson.` left in it is text. */
 export function isFilled(object: object): boolean {
   return filled.has(object);
@@ -62,6 +77,7 @@ export function markFilled(object: object): void {
 export function copyOrigin(original: object, copy: object): void {
   setOrigin(copy, originOf(original));
   setOmissions([copy], omissionsOf([original]));
+  setSensitive([copy], sensitive.get(original) ?? sensitive.get(metadataOf(original)) ?? []);
   if (isFilled(original)) markFilled(copy);
 }
 

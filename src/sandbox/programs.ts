@@ -5,7 +5,7 @@ import { open, rename } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { onInterruption } from "../async/interruption.js";
 import { KeelsonError, messageOf, throwIfAborted } from "../objects/errors.js";
-import { findOnPath, isExecutable } from "../sources/renderer/find-program.js";
+import { findOnPath, isExecutable } from "../sources/programs/find-program.js";
 import { cachedPrograms, type Installer, type InstallOptions } from "./program-cache.js";
 
 const defaultVersion = "1.34.3";

@@ -88,6 +88,8 @@ export interface SourceContext {
   onWarning?: (message: string) => void;
   /** Grants the ConfigMaps and Secrets of one namespace, and registries. */
   cluster?: { client: KubeClient; namespace: string; artifacts?: ArtifactStore };
+  /** The Secret in that namespace whose `*.agekey` keys decrypt files. */
+  decryption?: { secret: string };
   /** Grants local paths and programs. The controller never does. */
   local?: true;
 }

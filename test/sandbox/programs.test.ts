@@ -8,7 +8,7 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { cachedPrograms } from "../../src/sandbox/program-cache.js";
-import { isExecutable } from "../../src/sources/renderer/find-program.js";
+import { isExecutable } from "../../src/sources/programs/find-program.js";
 import { controlPlanePrograms, fromReleases } from "../../src/sandbox/programs.js";
 
 const names = ["etcd", "kube-apiserver", "kube-controller-manager"];

@@ -2,18 +2,29 @@ import { execFile } from "node:child_process";
 import { delimiter, dirname, join } from "node:path";
 import { cachedPrograms } from "../../src/sandbox/program-cache.js";
 import { findConda, fromCondaForge } from "../../src/sandbox/programs.js";
-import { findOnPath } from "../../src/sources/renderer/find-program.js";
+import { findOnPath } from "../../src/sources/programs/find-program.js";
 
-const programs = ["kubectl", "helm", "kustomize", "oras", "crane"] as const;
-const packages = ["kubernetes-client==1.34.3", "kubernetes-helm>=4", "kustomize", "oras", "crane"];
+/** By the name of their folder in the cache. */
+const fromConda = {
+  tools: {
+    programs: ["kubectl", "helm", "kustomize", "oras", "crane"],
+    packages: ["kubernetes-client==1.34.3", "kubernetes-helm>=4", "kustomize", "oras", "crane"],
+  },
+  "key-tools": {
+    programs: ["sops", "age-keygen", "cosign"],
+    packages: ["go-sops==3.13.1", "age", "cosign==3.0.4"],
+  },
+};
 
-let installed: Promise<string> | undefined;
+const installed = new Map<string, Promise<string>>();
 
 /** The path of a tool: conda-forge's build in the cache folder, else the one on PATH. */
-export async function program(name: (typeof programs)[number]): Promise<string> {
+export async function program(name: string): Promise<string> {
   const conda = findConda();
-  if (conda) installed ??= cachedPrograms("tools", fromCondaForge(conda, { packages, programs }));
-  const path = installed ? join(await installed, name) : findOnPath(name);
+  const [folder, wanted] = Object.entries(fromConda).find(([, it]) => it.programs.includes(name));
+  if (conda && !installed.has(folder))
+    installed.set(folder, cachedPrograms(folder, fromCondaForge(conda, wanted)));
+  const path = conda ? join(await installed.get(folder), name) : findOnPath(name);
   if (!path) throw new Error(`${name} is needed: put it, or micromamba, on PATH`);
   return path;
 }
@@ -23,12 +34,13 @@ export const helmVersions = [3, 4] as const;
 let installedHelm3: Promise<string> | undefined;
 
 /**
- * A PATH that starts with this helm and with kustomize. Cluster tests have Helm 4 on theirs already.
+ * A PATH that starts with this helm, kustomize and sops. Cluster tests have Helm 4 on theirs already.
  * For another test, `vi.stubEnv("PATH", await pathWithHelm(3))`.
  */
 export async function pathWithHelm(version: (typeof helmVersions)[number] = 4): Promise<string> {
   const helm = version === 4 ? await program("helm") : await helm3();
-  return [dirname(helm), dirname(await program("kustomize")), process.env.PATH].join(delimiter);
+  const others = await Promise.all(["kustomize", "sops"].map(program));
+  return [...[helm, ...others].map(dirname), process.env.PATH].join(delimiter);
 }
 
 async function helm3(): Promise<string> {

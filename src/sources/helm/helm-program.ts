@@ -5,7 +5,7 @@ import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { escapedForYaml, stringifyJson } from "../../objects/json.js";
 import type { Fields } from "../../objects/kube-object.js";
-import { findOnPath } from "../renderer/find-program.js";
+import { findOnPath } from "../programs/find-program.js";
 import type { Output, Renderer } from "../renderer/renderer.js";
 import type { Chart, ChartFiles, Release } from "./chart.js";
 import { archiveOf } from "./helm-input.js";

@@ -12,7 +12,7 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import { copyOrigin, markFilled, originOf } from "../../objects/origin.js";
 import { listOf } from "../../objects/phrases.js";
 import { printable } from "../../objects/printable.js";
-import { findOnPath } from "../renderer/find-program.js";
+import { findOnPath } from "../programs/find-program.js";
 import { renderLimits } from "../renderer/limits.js";
 import { withRenderer, type Output, type Renderer } from "../renderer/renderer.js";
 import { Kustomization, resourcesFile, type Outcome } from "./kustomization.js";

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Turns } from "../../../src/sources/renderer/turns.js";
+import { Turns } from "../../../src/sources/programs/turns.js";
 
 /** Work is named by its tenant's letter and a number. A name without a letter has no tenant. */
 function queue(places: number) {

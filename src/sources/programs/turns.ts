@@ -18,13 +18,16 @@ const slowAfter = 5000;
 /** Whoever waits holds one of the controller's workers, which other tenants need too. */
 const mostBehindSlow = 8;
 
-/** A tenant never holds the last place as well, so its slow work alone holds up no other tenant. */
+/** A tenant never holds all places, so its slow work alone holds up no other tenant. */
 export class Turns {
   /** The tenant that has waited longest for a turn comes first. */
   readonly #waiting = new Map<Tenant, Set<Waiter>>();
   readonly #running = new Set<Turn>();
 
-  constructor(private readonly places: number) {}
+  constructor(
+    private readonly places: number,
+    private readonly placesPerTenant = Math.max(1, places - 1),
+  ) {}
 
   /** Rejects with a retryable error if too much of the tenant's work waits behind a slow turn. */
   async take<T>(tenant: Tenant, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
@@ -69,7 +72,7 @@ export class Turns {
 
   #turnAway(tenant: Tenant): void {
     if (!this.#turnsOf(tenant).some(({ isSlow }) => isSlow)) return;
-    const message = `other renders of ${tenant} are slow, and too many wait for them; this one is tried again later`;
+    const message = `other sources of ${tenant} are slow, and too many wait for them; this one is tried again later`;
     for (const waiter of [...(this.#waiting.get(tenant) ?? [])].slice(mostBehindSlow)) {
       waiter(new KeelsonError("Unavailable", message));
     }
@@ -77,7 +80,7 @@ export class Turns {
 
   #hasPlaceFor(tenant: Tenant): boolean {
     const held = this.#turnsOf(tenant).length;
-    return this.#running.size < this.places && held < Math.max(1, this.places - 1);
+    return this.#running.size < this.places && held < this.placesPerTenant;
   }
 
   #turnsOf(tenant: Tenant): Turn[] {
