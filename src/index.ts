@@ -65,7 +65,7 @@ export {
 } from "./health/checks.js";
 export { healthOf } from "./health/rules.js";
 
-export { readKustomization } from "./manifests/kustomize.js";
+export { readKustomization } from "./sources/kustomize/local-kustomization.js";
 export { parseManifests, type ParseOptions } from "./manifests/parse.js";
 export { readManifests, type ReadOptions } from "./manifests/read.js";
 

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, afterEach, describe, expect, it, vi } from "vitest";
-import { readKustomization } from "../../src/manifests/kustomize.js";
+import { readKustomization } from "../../src/sources/kustomize/local-kustomization.js";
 import { parseManifests } from "../../src/manifests/parse.js";
 import { toYaml } from "../../src/manifests/write.js";
 import { parseJson } from "../../src/objects/json.js";

@@ -1,5 +1,5 @@
 // Turns helm's standard error into errors and warnings that show no Secret value.
-import { causeIn } from "../../manifests/kustomize-errors.js";
+import { causeIn } from "../kustomize/kustomize-errors.js";
 import { mask } from "../../masking/text-masking.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { firstLines } from "../../objects/phrases.js";

@@ -13,7 +13,7 @@ export const kustomize: SourceKind<{ kustomize: string }> = {
   open: ({ kustomize: folder }) => ({
     async load(context) {
       granted(context, "local");
-      const { readKustomization } = await import("../../manifests/kustomize.js");
+      const { readKustomization } = await import("../kustomize/local-kustomization.js");
       return { objects: await readKustomization(folder, context) };
     },
   }),

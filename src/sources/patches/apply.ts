@@ -1,8 +1,8 @@
 // Has kustomize apply patches to the objects that they could match.
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { causeIn } from "../../manifests/kustomize-errors.js";
-import { builders } from "../../manifests/kustomize.js";
+import { causeIn } from "../kustomize/kustomize-errors.js";
+import { builders } from "../kustomize/builders.js";
 import { inputError } from "../../manifests/limits.js";
 import { parseManifests } from "../../manifests/parse.js";
 import { KeelsonError } from "../../objects/errors.js";

@@ -1,6 +1,6 @@
 // Finds the cause in kustomize's standard error. That quotes patches, literals and whole Secrets,
 // from sources that Keelson never sees, so only phrases that are known to hold no value are shown.
-import { printable } from "../objects/printable.js";
+import { printable } from "../../objects/printable.js";
 
 /** What a placeholder of a phrase stands for. None can match a line of YAML. */
 const placeholders: Record<string, string> = {
@@ -11,7 +11,10 @@ const placeholders: Record<string, string> = {
   NAME: String.raw`[\w.-]{1,253}`,
 };
 
-/** A pattern for kustomize's words, and what to show if not the match itself. */
+/**
+ * A pattern for kustomize's words, and what to show if not the match itself. The error can hold a
+ * tenant's text, so a pattern must take linear time.
+ */
 type Phrase = string | [pattern: string, shown: string];
 
 /** Where the error is. kustomize names each base on the way down, so the last ones count. */
@@ -54,7 +57,7 @@ const identities: Phrase[] = [
   "namespace transformation produces ID conflict",
   "found multiple possible referrals",
   "resource with name <NAME> does not match a config",
-  ["var '\\{(<NAME>) .*' cannot be mapped", "the var $1 cannot be mapped to a field"],
+  ["var '\\{(<NAME>) .{0,600}' cannot be mapped", "the var $1 cannot be mapped to a field"],
 ];
 
 const patches: Phrase[] = [
@@ -65,7 +68,7 @@ const patches: Phrase[] = [
   "Multiple Strategic-Merge Patches in one `patches` entry is not allowed",
   ['unable to parse SM or JSON patch from \\[path: "(<FILE>)"', "unable to parse the patch $1"],
   "unable to parse SM or JSON patch(?! from \\[path)",
-  '\\w+ operation does not apply: doc is missing (?:path|key): "?<FIELD>"?',
+  '\\b\\w+ operation does not apply: doc is missing (?:path|key): "?<FIELD>"?',
   "error in \\w+ for path: '<FIELD>'",
   "Unable to (?:remove nonexistent key|access invalid index)",
   "testing value <FIELD> failed",
@@ -76,7 +79,7 @@ const patches: Phrase[] = [
 const generators: Phrase[] = [
   ["invalid literal source ", "invalid literal source, expected key=value"],
   "env source files: \\[<FILE>\\]|invalid utf8 bytes|is not a valid key name",
-  "<NAME> illegally repeats the key `<NAME>`",
+  "(?<![\\w.-])<NAME> illegally repeats the key `<NAME>`",
   ["a configmap must have a name", "a generator must have a name"],
   [
     'Kind:"(<NAME>)".{0,40}Name:"(<NAME>)".{0,80} does not exist;',
@@ -108,8 +111,9 @@ export function causeIn(stderr: string): string {
 
 /** `key=value` among a generator's files may be a literal in the wrong list, and no path. */
 function keyedSourceIn(text: string): string | undefined {
-  const [, list = ""] = /(?:file sources|env source files): \[(.*?=.*)\]: /s.exec(text) ?? [];
-  if (!list) return undefined;
+  const [, rest = ""] = /(?:file sources|env source files): \[(.*)/s.exec(text) ?? [];
+  const list = rest.slice(0, Math.max(0, rest.lastIndexOf("]: ")));
+  if (!list.includes("=")) return undefined;
   const key = /^(?:[^\s=]+ )*[\w.-]+=/.exec(list);
   const problem = text.includes("no such file") ? "does not exist" : "cannot be read";
   return `one of a generator's files [${key?.[0] ?? ""}…] ${problem}`;
