@@ -2,16 +2,21 @@
 import type { Work } from "../async/shared-tasks.js";
 import { KeelsonError, throwIfAborted } from "../objects/errors.js";
 import { isDigest } from "./digest.js";
-import { credentialsFor } from "./docker-config.js";
 import { Downloads } from "./downloads.js";
+import type { ArtifactEntries, ArtifactEntry } from "./entries.js";
 import type { Manifest } from "./manifest.js";
-import { parseReference } from "./reference.js";
+import type { PublicKey } from "./public-keys.js";
+import { parseReference, type Reference } from "./reference.js";
+import type { RegistrySettings } from "./registry-session.js";
 import { Repository } from "./repository.js";
-import { unpack, type ArtifactFile } from "./unpack.js";
+import { isKnownSigned, requireSignature } from "./signatures.js";
+import { unpack } from "./unpack.js";
 
-export interface RegistryAccess {
-  /** The text of a `.dockerconfigjson` or `.dockercfg`. */
-  dockerConfig?: string;
+export interface RegistryAccess extends RegistrySettings {
+  /** Authorization headers, in the order to try them. */
+  logins?: readonly string[];
+  /** If given, one of them must have signed the artifact. */
+  keys?: readonly PublicKey[];
   plainHTTP?: boolean;
   signal?: AbortSignal;
 }
@@ -19,10 +24,8 @@ export interface RegistryAccess {
 interface Artifact {
   /** The digest of its manifest, or of the one layer that the reference names. */
   digest: string;
-  /** At least one. Callers share their content, and must not change it. */
-  files: ArtifactFile[];
-  /** Files that are not applied, but may declare objects. */
-  skipped: ArtifactFile[];
+  /** At least one. Callers share them, and must not change them. */
+  entries: ArtifactEntries;
 }
 
 interface Target {
@@ -46,19 +49,31 @@ export class ArtifactStore {
 
   /** The digest that `ref` names now. */
   resolve(ref: string, access: RegistryAccess): Promise<string> {
-    return inRepository(ref, access, async (target) => {
-      const found = (await this.#cached(target)) ?? (await this.#manifest(target));
-      return found.digest;
+    return inRepository(ref, access, (target) =>
+      access.keys ? this.#signedDigest(target, access.keys) : this.#digest(target),
+    );
+  }
+
+  /** With keys, the tag is looked up once, and no layer is fetched before that digest is verified. */
+  pull(ref: string, access: RegistryAccess): Promise<Artifact> {
+    return inRepository(ref, access, async (named) => {
+      const version = access.keys ? await this.#signedDigest(named, access.keys) : named.version;
+      const target = { ...named, version };
+      return (await this.#cached(target)) ?? this.#download(target);
     });
   }
 
-  /** Each layer that is one YAML stream, and the manifest files of each that is a tar. */
-  pull(ref: string, access: RegistryAccess): Promise<Artifact> {
-    return inRepository(
-      ref,
-      access,
-      async (target) => (await this.#cached(target)) ?? this.#download(target),
-    );
+  async #digest(target: Target): Promise<string> {
+    return ((await this.#cached(target)) ?? (await this.#manifest(target))).digest;
+  }
+
+  async #signedDigest(target: Target, keys: readonly PublicKey[]): Promise<string> {
+    const { repository, version, signal } = target;
+    if (isKnownSigned({ repository, digest: version, keys }, this.downloads)) return version;
+    // Also for a digest, so that a missing artifact is not called unsigned.
+    const digest = await this.#digest(target);
+    await requireSignature({ repository, digest, keys }, this.downloads, signal);
+    return digest;
   }
 
   async #cached({ repository, version, signal }: Target): Promise<Artifact | undefined> {
@@ -66,8 +81,8 @@ export class ArtifactStore {
     const lookUp: Work<string | undefined> = (signal) => repository.digestOfTag(version, signal);
     const tagKey = keyOf(repository, `tag ${version}`);
     const digest = isDigest(version) ? version : await this.downloads.share(tagKey, signal, lookUp);
-    const files = digest && this.downloads.get<ArtifactFile[]>(keyOf(repository, digest));
-    return files ? artifactOf(digest, files) : undefined;
+    const entries = digest && this.downloads.get<ArtifactEntries>(keyOf(repository, digest));
+    return entries ? { digest, entries } : undefined;
   }
 
   #manifest({ repository, version, signal }: Target): Promise<Manifest> {
@@ -79,25 +94,26 @@ export class ArtifactStore {
     const { repository, signal } = target;
     const { digest, layers } = await this.#manifest(target);
     const key = keyOf(repository, digest);
-    const download: Work<ArtifactFile[]> = async (signal) => {
-      const files = await unpack(layers, (layer) => repository.blob(layer, signal));
-      this.downloads.keep(
-        key,
-        files,
-        files.map(({ content }) => content),
-      );
-      return files;
+    const download: Work<ArtifactEntries> = async (signal) => {
+      const entries = await unpack(layers, (layer) => repository.blob(layer, signal));
+      this.downloads.keep(key, entries, [...entries].map(weightOf));
+      return entries;
     };
-    const files =
-      this.downloads.get<ArtifactFile[]>(key) ??
+    const entries =
+      this.downloads.get<ArtifactEntries>(key) ??
       (await this.downloads.share(key, signal, download));
-    return artifactOf(digest, files);
+    return { digest, entries };
   }
 }
 
-function artifactOf(digest: string, all: readonly ArtifactFile[]): Artifact {
-  const skipped = all.filter((file) => file.skip);
-  return { digest, files: all.filter((file) => !file.skip), skipped };
+export function repositoryOf(reference: Reference, access: RegistryAccess): Repository {
+  const { logins = [], plainHTTP = false, tls, remedies } = access;
+  return new Repository(reference, logins, plainHTTP, { tls, remedies });
+}
+
+function weightOf([path, entry]: [string, ArtifactEntry]): { length: number } {
+  const held = "content" in entry ? entry.content : "link" in entry ? entry.link : "";
+  return { length: path.length + held.length };
 }
 
 function keyOf(repository: Repository, version: string): string {
@@ -107,19 +123,15 @@ function keyOf(repository: Repository, version: string): string {
 /** Runs `work` on a reference, and names the reference in any error. */
 async function inRepository<T>(
   ref: string,
-  { dockerConfig, plainHTTP = false, signal }: RegistryAccess,
+  access: RegistryAccess,
   work: (target: Target) => Promise<T>,
 ): Promise<T> {
+  const { signal } = access;
   throwIfAborted(signal);
   const reference = parseReference(ref);
   try {
-    const credentials = dockerConfig === undefined ? [] : credentialsFor(dockerConfig, reference);
-    const repository = new Repository(reference, credentials, plainHTTP);
-    return await work({
-      repository,
-      version: reference.digest ?? reference.tag,
-      signal,
-    });
+    const repository = repositoryOf(reference, access);
+    return await work({ repository, version: reference.digest ?? reference.tag, signal });
   } catch (error) {
     throwIfAborted(signal);
     if (!(error instanceof KeelsonError)) throw error;

@@ -9,6 +9,8 @@ export interface Layer {
   size: number;
   title?: string;
   mediaType?: string;
+  /** Of its content, if it is a cosign signature in the legacy format. */
+  signature?: string;
   /** Verified, if it has been fetched already. */
   content?: Buffer;
 }
@@ -25,6 +27,8 @@ export const manifestTypes = [
   "application/vnd.oci.image.index.v1+json",
   "application/vnd.docker.distribution.manifest.list.v2+json",
 ].join(", ");
+
+export const chartLayerType = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
 
 /** The `{}` that stands in for the layers of an artifact that has none. */
 const placeholderType = "application/vnd.oci.empty.v1+json";
@@ -48,7 +52,10 @@ function layerOf(descriptor: unknown): Layer {
   }
   const title = fieldAt(descriptor, "annotations", "org.opencontainers.image.title");
   const mediaType = fieldAt(descriptor, "mediaType");
-  return { digest, size, title: textOf(title), mediaType: textOf(mediaType) };
+  const signature = textOf(
+    fieldAt(descriptor, "annotations", "dev.cosignproject.cosign/signature"),
+  );
+  return { digest, size, title: textOf(title), mediaType: textOf(mediaType), signature };
 }
 
 function textOf(value: unknown): string | undefined {

@@ -2,6 +2,9 @@
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 
 import { onTestFinished } from "vitest";
+import { credentialsFor } from "../../src/oci/docker-config.js";
+import type { ArtifactEntries } from "../../src/oci/entries.js";
+import { parseReference } from "../../src/oci/reference.js";
 import { registerFault } from "../support/faults.js";
 import { listen } from "../support/ports.js";
 
@@ -51,14 +54,23 @@ export async function startFront(
 export const plain = { plainHTTP: true };
 
 export function login(host: string, password: string) {
-  const auths = { [host]: { username: "robot", password } };
-  return { ...plain, dockerConfig: JSON.stringify({ auths }) };
+  return withConfig(host, { [host]: { username: "robot", password } });
+}
+
+/** The docker config with these entries, and the access that it gives to `team/shop`. */
+export function withConfig(host: string, auths: object) {
+  const dockerConfig = JSON.stringify({ auths });
+  const logins = credentialsFor(dockerConfig, parseReference(`${host}/team/shop`));
+  return { ...plain, dockerConfig, logins };
 }
 
 export function basic(password: string): string {
   return `Basic ${btoa(`robot:${password}`)}`;
 }
 
-export function textsOf({ files }: { files: { name: string; content: Uint8Array }[] }) {
-  return files.map(({ name, content }) => [name, Buffer.from(content).toString()]);
+/** Each path, in order, with a file's text or else with its entry. */
+export function textsOf({ entries }: { entries: ArtifactEntries }) {
+  return [...entries]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([path, entry]) => [path, "content" in entry ? String(entry.content) : entry]);
 }

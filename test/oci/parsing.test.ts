@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
-import { Header } from "tar";
+import { Header, Pax } from "tar";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { SharedTasks } from "../../src/async/shared-tasks.js";
 import { KeelsonError } from "../../src/objects/errors.js";
@@ -164,19 +164,21 @@ it.each([
 describe("a layer", () => {
   const unpacked = async (title: string | undefined, ...contents: Buffer[]) => {
     const layers = contents.map((_, size) => ({ digest, size, title }));
-    return textsOf({ files: await unpack(layers, async ({ size }) => contents[size]) });
+    return textsOf({ entries: await unpack(layers, async ({ size }) => contents[size]) });
   };
-  const entry = (path: string, linkpath?: string) => {
+  const entry = (path: string, linkpath?: string, type: Header["type"] = "SymbolicLink") => {
     const blocks = Buffer.alloc(linkpath ? 512 : 1024, 0);
     new Header({
       path,
       linkpath,
       size: linkpath ? 0 : 1,
-      type: linkpath ? "SymbolicLink" : "File",
+      type: linkpath ? type : "File",
     }).encode(blocks);
     blocks.write("x", 512);
     return blocks;
   };
+  const tarOf = (...entries: Buffer[]) => Buffer.concat([...entries, Buffer.alloc(1024)]);
+  const named = (path: string) => Buffer.concat([new Pax({ path }).encode(), entry("x")]);
   const tar = Buffer.concat([
     entry("./b.yaml"),
     entry("l.txt", "b.yaml"),
@@ -189,6 +191,8 @@ describe("a layer", () => {
     ["shop-1.2", "shop-1.2.yaml"],
     ["all.YML.gz", "all.YML.gz.yaml"],
     ["readme.yaml", "readme.yaml"],
+    ["/tmp/../out//a.yaml", "tmp/out/a.yaml"],
+    [".build/.a.yaml", "_.build/_.a.yaml"],
     ["raw-manifest", "raw-manifest.yaml"],
     ["a\u001b\n.json", "a??.json"],
   ])("titled %j is a manifest, gzipped or not", async (title, name) => {
@@ -202,19 +206,19 @@ describe("a layer", () => {
       { digest, size: 0 },
       { digest, size: 1, ...layer },
     ];
-    const files = await unpack(layers, async ({ size }) => Buffer.from(size ? content : "x"));
-    return files.length === 1 ? "dropped" : (files[1].skip ?? "input");
+    const entries = await unpack(layers, async ({ size }) => Buffer.from(size ? content : "x"));
+    return [...entries.keys()][1].endsWith(".yaml") ? "input" : "attached";
   };
 
   it.each([
-    [{ title: "README.md" }, "# Shop", "dropped"],
-    [{ title: "docs/LICENSE" }, "Terms", "dropped"],
-    [{ title: "notes.txt.gz" }, "Notes", "dropped"],
-    [{ mediaType: "text/markdown; charset=utf-8" }, "# Shop", "dropped"],
-    [{ title: "logo.PNG" }, binary, "dropped"],
-    [{ mediaType: "image/png" }, binary, "dropped"],
-    [{ title: "README" }, "kind: Shop", "extension"],
-    [{ title: "app.yaml.bak" }, Buffer.from("\uFEFFkind: Shop", "utf16le"), "extension"],
+    [{ title: "README.md" }, "# Shop", "attached"],
+    [{ title: "docs/LICENSE" }, "Terms", "attached"],
+    [{ title: "notes.txt.gz" }, "Notes", "attached"],
+    [{ mediaType: "text/markdown; charset=utf-8" }, "# Shop", "attached"],
+    [{ title: "logo.PNG" }, binary, "attached"],
+    [{ mediaType: "image/png" }, binary, "attached"],
+    [{ title: "README" }, "kind: Shop", "attached"],
+    [{ title: "app.yaml.bak" }, Buffer.from("\uFEFFkind: Shop", "utf16le"), "attached"],
     [{ title: "shop.example", mediaType: "application/x-yaml" }, "kind: Shop", "input"],
     [{ title: "app.yaml", mediaType: "text/markdown" }, "kind: Shop", "input"],
     // These fail to parse, or count as empty. Skipped, they would let their objects be pruned.
@@ -226,22 +230,77 @@ describe("a layer", () => {
     expect(await beside(layer, content)).toBe(expected);
   });
 
-  it("that is a tar gives its regular files", async () => {
-    expect(await unpacked("t", tar)).toEqual([
-      ["a.yaml", "x"],
-      ["b.yaml", "x"],
+  it("that is renamed to be read keeps its title, for a kustomization beside it", async () => {
+    expect(await unpacked(".in/config", tarOf(entry("k.yaml")), Buffer.from("y"))).toEqual([
+      [".in/config", { link: "../_.in/config.yaml" }],
+      ["_.in/config.yaml", "y"],
+      ["k.yaml", "x"],
     ]);
   });
 
-  it("gives the files of a linked folder once, whatever the case of their extension", async () => {
-    const linked = [entry("d/sub/c.YAML"), entry("d/same", "sub/"), Buffer.alloc(1024)];
-    expect(await unpacked("t", Buffer.concat(linked))).toEqual([["d/sub/c.YAML", "x"]]);
+  it("that is a tar gives its files and links, by the paths that tar would give them", async () => {
+    const odd = tarOf(
+      ...["/abs/a", "./d//e/../b", ".env"].map((path) => entry(path)),
+      entry("hard", "./d/b", "Link"),
+      entry("lost", "none", "Link"),
+      entry("out", "../more"),
+      entry("twice", "first"),
+      entry("twice"),
+    );
+    expect(await unpacked("t", odd)).toEqual([
+      [".env", "x"],
+      ["abs/a", "x"],
+      ["d/b", "x"],
+      ["hard", "x"],
+      ["lost", { problem: "is a hard link to what the artifact lacks" }],
+      ["out", { link: "../more" }],
+      ["twice", "x"],
+    ]);
+  });
+
+  it("that is a tar leaves out a link to an empty folder", async () => {
+    const folder = Buffer.alloc(512);
+    new Header({ path: "empty/", type: "Directory", size: 0 }).encode(folder);
+    expect(await unpacked("t", tarOf(folder, entry("l", "empty"), entry("a")))).toEqual([
+      ["a", "x"],
+    ]);
+  });
+
+  it("that overlaps an earlier one moves into a folder of its own", async () => {
+    const layers = [tarOf(entry("a.yaml"), entry("layer-2")), tar, tarOf(entry("a.yaml/c"))];
+    expect((await unpacked("t", ...layers)).map(([path]) => path)).toEqual([
+      ...["a.yaml", "layer-2", "layer-2-2/a.yaml", "layer-2-2/b.yaml", "layer-2-2/l.txt"],
+      "layer-3/a.yaml/c",
+    ]);
+  });
+
+  it("that is a chart starts at its Chart.yaml, without the provenance", async () => {
+    const types = ["content.v1.tar+gzip", "provenance.v1.prov"];
+    const layers = types.map((it) => ({
+      digest,
+      size: 0,
+      mediaType: `application/vnd.cncf.helm.chart.${it}`,
+    }));
+    const entries = await unpack(layers, async () =>
+      tarOf(entry("shop/Chart.yaml"), entry("shop/a/b")),
+    );
+    expect([...entries.keys()]).toEqual(["Chart.yaml", "a/b"]);
+  });
+
+  it("is refused past the limit of entries, which counts folders, or of size, which counts hard links", async () => {
+    const deep = Array.from({ length: 120 }, (_, at) => named(`${at}${"/a".repeat(500)}`));
+    await expect(unpacked("t", tarOf(...deep))).rejects.toThrow("50000 files and folders");
+    const large = Buffer.alloc(512 + 2 ** 20);
+    new Header({ path: "large", type: "File", size: 2 ** 20 }).encode(large);
+    const copies = Array.from({ length: 64 }, (_, at) => entry(`${at}`, "large", "Link"));
+    await expect(unpacked("t", tarOf(large, ...copies))).rejects.toThrow("64 MiB");
+    await expect(unpacked("t")).rejects.toThrow("holds no files");
   });
 
   it.each([
-    ["links a manifest", entry("l.yaml", "b.yaml"), "l.yaml is a link"],
-    ["links a folder outside it", entry("more", "../more"), "more is a link"],
-    ["links a hidden folder", Buffer.concat([entry(".h/c.yaml"), entry("h", ".h")]), "h is a link"],
+    ["has a path above its root", entry("a/../../b.yaml"), "leads out of the artifact"],
+    ["has a file below a link", entry("l.txt/c.yaml"), "l.txt is in the way of a folder"],
+    ["has an endless path", named("a/".repeat(600) + "b"), "more than 1024 characters"],
     ["deletes a file", entry("deploy/.wh.b.yaml"), "layers are not stacked"],
     ["hides a folder", entry("deploy/.wh..wh..opq"), "layers are not stacked"],
     ["has zstd's mark", Buffer.from("28b52ffd", "hex"), "compressed with zstd"],

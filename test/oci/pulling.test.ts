@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "v
 import { ArtifactStore } from "../../src/oci/artifact-store.js";
 import { digestOf } from "../../src/oci/digest.js";
 import { startRegistry, type Registry } from "../support/registry.js";
-import { basic, login, plain, startFront, textsOf, type Exchange } from "./front.js";
+import { basic, login, plain, startFront, textsOf, withConfig, type Exchange } from "./front.js";
 
 let registry: Registry;
 let digest: string;
@@ -58,43 +58,25 @@ describe("content", () => {
     await expect(pull(ref)).rejects.toThrow("does not match");
   });
 
-  it("leaves out a README, and keeps track of a skipped layer that may declare objects", async () => {
-    const others = [
-      { name: "README.md", file: "# Shop" },
-      { name: "old.txt", file: "kind: Old" },
-    ];
-    await registry.push("documented:1", { file: "kind: Shop\n" }, ...others);
-    const artifact = await pull(`${registry.host}/documented:1`);
-    expect(textsOf(artifact)).toEqual(shop);
-    expect(artifact.skipped).toMatchObject([{ name: "old.txt", skip: "extension" }]);
-  });
-
-  it("is each stream, and the visible manifests of each folder", async () => {
+  it("is every file of each folder, and each file that is a layer", async () => {
     const long = `${"long/".repeat(60)}ü.json`;
-    const skipped = { "README.md": "", "._b.yaml": "", ".github/ci.yaml": "" };
-    const folder = { "b.yaml": "b", "a/z.yml": "z", [long]: "{}", "empty.yaml": "", ...skipped };
-    await registry.push("mixed:1", { folder }, { file: "last" });
+    const folder = { "b.yaml": "b", "a/z.env": "z", [long]: "{}", ".helmignore": "" };
+    await registry.push("mixed:1", { folder }, { file: "last" }, { name: "README.md", file: "#" });
     expect(textsOf(await pull(`${registry.host}/mixed:1`))).toEqual([
-      ["deploy/a/z.yml", "z"],
+      ["README.md", "#"],
+      ["deploy/.helmignore", ""],
+      ["deploy/a/z.env", "z"],
       ["deploy/b.yaml", "b"],
-      ["deploy/empty.yaml", ""],
-      [long.slice(-255), "{}"],
+      [`deploy/${long}`, "{}"],
       ["objects1.yaml", "last"],
     ]);
   });
 
-  it.each([
-    ["only a README", { name: "README.md", file: "hello" }, "holds no .yaml"],
-    ["no manifest", { folder: { "README.md": "hello" } }, "holds no .yaml"],
-    [
-      "a gzip bomb",
-      { file: Buffer.concat(Array(4096).fill(gzipSync(Buffer.alloc(2 ** 20)))) },
-      "64 MiB",
-    ],
-  ])("is refused if it is %s", async (_, content, message) => {
+  it("is refused if it is a gzip bomb", async () => {
+    const content = { file: Buffer.concat(Array(4096).fill(gzipSync(Buffer.alloc(2 ** 20)))) };
     await registry.push("bad:1", content);
     const error = await failureOf(pull(`${registry.host}/bad:1`));
-    expect(error).toMatchObject({ retryable: false, message: expect.stringContaining(message) });
+    expect(error).toMatchObject({ retryable: false, message: expect.stringContaining("64 MiB") });
   });
 });
 
@@ -178,7 +160,9 @@ describe("authentication", () => {
         store.pull(ref, login(host, "right")),
         failureOf(store.pull(ref, plain)),
         failureOf(store.pull(ref, login(host, "hunter2"))),
-        failureOf(store.resolve(ref, login("other.example", "right"))),
+        failureOf(
+          store.resolve(ref, withConfig(host, { "other.example": { auth: btoa("robot:right") } })),
+        ),
       ]);
       expect(textsOf(artifact)).toEqual(shop);
       for (const error of errors) {
@@ -211,7 +195,7 @@ describe("authentication", () => {
   const entries = (host: string, ...passwords: string[]) => {
     const keys = [`${host}/team/shop`, `${host}/team`, host];
     const auths = passwords.map((password, at) => [keys[at], { username: "robot", password }]);
-    return { ...plain, dockerConfig: JSON.stringify({ auths: Object.fromEntries(auths) }) };
+    return withConfig(host, Object.fromEntries(auths));
   };
   /** Answers a password with the status that it spells, or with the content. */
   const spelling = () =>

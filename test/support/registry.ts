@@ -4,6 +4,8 @@ import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { hashSync } from "bcryptjs";
+import { debianFiles } from "./debian.js";
 import { program } from "./programs.js";
 
 /** One YAML stream, as `oras push FILE` sends it, or a gzipped tar, as `oras push DIR` does. */
@@ -11,38 +13,72 @@ export type Content =
   { file: string | Uint8Array; name?: string } | { folder: Record<string, string> };
 
 export interface Registry {
-  /** `127.0.0.1:PORT`. It speaks plain HTTP, and asks for no credentials. */
+  /** `127.0.0.1:PORT`. It speaks plain HTTP. */
   host: string;
+  /** What it demands, if it was started with `login`. */
+  login?: { username: string; password: string };
+  /** The text of a docker config with that login. */
+  dockerConfig: string;
   /** Pushes to `REPOSITORY:TAG`, a layer for each content. Resolves with the manifest's digest. */
   push(repositoryAndTag: string, ...contents: Content[]): Promise<string>;
   stop(): Promise<void>;
 }
 
+interface RegistryOptions {
+  /** Starts Debian's docker-registry, which checks a password itself, instead of crane's. */
+  login?: boolean;
+}
+
+const robot = { username: "robot", password: "registry-pa55word" };
+
 /** Starts a real registry, which keeps its content in memory. */
-export async function startRegistry(): Promise<Registry> {
-  const child = spawn(await program("crane"), ["registry", "serve", "--address=127.0.0.1:0"], {
-    stdio: ["ignore", "ignore", "pipe"],
-  });
+export async function startRegistry({ login }: RegistryOptions = {}): Promise<Registry> {
+  const folder = await mkdtemp(join(tmpdir(), "keelson-registry-"));
+  const [path, ...args] = login
+    ? await dockerRegistry(folder)
+    : [await program("crane"), "registry", "serve", "--address=127.0.0.1:0"];
+  const child = spawn(path, args, { env: {}, stdio: ["ignore", "ignore", "pipe"] });
   const exited = once(child, "exit");
   const host = await new Promise<string>((resolve, reject) => {
     let log = "";
     child.stderr.on("data", (text) => {
-      const port = log.length < 4096 && /serving on port (\d+)\s/.exec((log += text))?.[1];
+      const started = /(?:serving on port |listening on 127\.0\.0\.1:)(\d+)\D/;
+      const port = log.length < 4096 && started.exec((log += text))?.[1];
       if (port) resolve(`127.0.0.1:${port}`);
     });
     exited.then(() => reject(new Error(`the registry ended: ${log}`)), reject);
   });
+  const auth = btoa(`${robot.username}:${robot.password}`);
+  const dockerConfig = JSON.stringify({ auths: login ? { [host]: { auth } } : {} });
   return {
     host,
-    push: (repositoryAndTag, ...contents) => push(`${host}/${repositoryAndTag}`, contents),
+    login: login ? robot : undefined,
+    dockerConfig,
+    push: (name, ...contents) => push(`${host}/${name}`, contents, dockerConfig),
     async stop() {
       child.kill("SIGKILL");
       await exited;
+      await rm(folder, { recursive: true, force: true });
     },
   };
 }
 
-async function push(ref: string, contents: Content[]): Promise<string> {
+/** Writes its settings into `folder`, and gives its command line. */
+async function dockerRegistry(folder: string): Promise<string[]> {
+  const [passwords, config] = [join(folder, "htpasswd"), join(folder, "config.yml")];
+  await writeFile(passwords, `${robot.username}:${hashSync(robot.password, 4)}\n`);
+  const settings = {
+    version: "0.1",
+    storage: { inmemory: {} },
+    http: { addr: "127.0.0.1:0", secret: "unused" },
+    auth: { htpasswd: { realm: "tests", path: passwords } },
+  };
+  await writeFile(config, JSON.stringify(settings));
+  const root = await debianFiles("docker-registry", ["docker-registry"]);
+  return [join(root, "usr/bin/docker-registry"), "serve", config];
+}
+
+async function push(ref: string, contents: Content[], dockerConfig: string): Promise<string> {
   const cwd = await mkdtemp(join(tmpdir(), "keelson-artifact-"));
   const write = async (path: string, content: string | Uint8Array) => {
     await mkdir(dirname(join(cwd, path)), { recursive: true });
@@ -59,7 +95,8 @@ async function push(ref: string, contents: Content[]): Promise<string> {
         for (const [name, text] of Object.entries(content.folder))
           await write(join(path, name), text);
     }
-    const flags = ["--plain-http", "--format=json", `--registry-config=${join(cwd, "none.json")}`];
+    await write("logins.json", dockerConfig);
+    const flags = ["--plain-http", "--format=json", "--registry-config=logins.json"];
     const oras = await program("oras");
     const { stdout } = await promisify(execFile)(oras, ["push", ...flags, ref, ...paths], { cwd });
     return JSON.parse(stdout).digest;

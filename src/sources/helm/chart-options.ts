@@ -18,4 +18,6 @@ export interface ChartOptions {
   password?: string;
   /** PEM certificates to trust for the repository, besides the system's. */
   ca?: string;
+  /** The paths of cosign public keys, one of which must have signed the `oci://` chart. */
+  signedBy?: string | readonly string[];
 }

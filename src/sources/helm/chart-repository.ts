@@ -3,6 +3,7 @@ import type { TlsSettings } from "../../net/request.js";
 import { invalidInput } from "../../objects/errors.js";
 import type { Remedies } from "../../oci/download.js";
 import type { Downloads } from "../../oci/downloads.js";
+import type { PublicKey } from "../../oci/public-keys.js";
 import type { Reference } from "../../oci/reference.js";
 
 /** How to reach a repository. It comes from a Secret, or from the user's own machine. */
@@ -15,6 +16,8 @@ export interface RepositoryAccess {
   identity?: string;
   tls?: TlsSettings;
   plainHTTP?: boolean;
+  /** If given, one of them must have signed the chart. */
+  keys?: readonly PublicKey[];
   remedies: { http: Remedies; oci: Remedies };
   downloads: Downloads;
 }
@@ -23,6 +26,8 @@ export interface ChartVersion {
   version: string;
   /** Of the archive. Absent if only downloading it can tell. */
   digest?: string;
+  /** In a registry, of the manifest that lists the archive. That is what cosign signs. */
+  manifestDigest?: string;
 }
 
 /** One chart in a repository. */

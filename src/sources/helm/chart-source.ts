@@ -23,6 +23,7 @@ const choices: Choices<ChartOptions> = {
   username: [],
   password: [],
   ca: [],
+  signedBy: [],
 };
 
 /**
@@ -43,6 +44,10 @@ export function chart(ref: string, options: ChartOptions = {}): ChartSource {
   const paths: unknown = valuesFiles ?? [];
   if (!Array.isArray(paths) || paths.some((path) => typeof path !== "string")) {
     throw invalidInput("the option valuesFiles must be a list of paths");
+  }
+  const keys: unknown[] = [options.signedBy].flat();
+  if (options.signedBy !== undefined && keys.some((path) => typeof path !== "string")) {
+    throw invalidInput("the option signedBy must be the path of a public key, or a list of them");
   }
   if (!isFields(values ?? {})) throw invalidInput("the option values must be an object");
   requireJson(values ?? {}, ["values"]);

@@ -11,6 +11,7 @@ import { basicLogin } from "../../oci/docker-config.js";
 import { Downloads } from "../../oci/downloads.js";
 import { dockerConfigPath, localLogins } from "../../oci/local-logins.js";
 import { parseReference } from "../../oci/reference.js";
+import { signingKeys } from "../signing-keys.js";
 import type { SourceContext } from "../source.js";
 import type { FoundChart } from "./chart-files.js";
 import { requireCertificate, type RepositoryAccess } from "./chart-repository.js";
@@ -40,6 +41,7 @@ export async function findWithLocalLogins(
   context: SourceContext,
 ): Promise<FoundChart> {
   const { signal } = context;
+  const { signedBy } = options;
   const { chart, added } = await locate(ref, options, signal);
   const url = chart.repo.startsWith("oci://") ? null : URL.parse(chart.repo);
   const inUrl = url && { username: unescape(url.username), password: unescape(url.password) };
@@ -51,6 +53,7 @@ export async function findWithLocalLogins(
     registryLogins: (reference) => localLogins(configs, reference, context),
     tls: await tlsOf(added, options.ca, signal),
     plainHTTP: options.plainHTTP,
+    keys: await signingKeys(signedBy === undefined ? undefined : [signedBy].flat(), context),
     remedies,
     downloads: new Downloads(),
   };

@@ -1,15 +1,17 @@
 // A chart in an OCI registry, where each version is a tag.
-import { hasCode } from "../../objects/errors.js";
+import { hasCode, KeelsonError } from "../../objects/errors.js";
 import type { Downloads } from "../../oci/downloads.js";
 import { contentError } from "../../oci/limits.js";
-import type { Layer, Manifest } from "../../oci/manifest.js";
+import { chartLayerType, type Layer, type Manifest } from "../../oci/manifest.js";
+import type { PublicKey } from "../../oci/public-keys.js";
 import type { Reference } from "../../oci/reference.js";
 import { Repository } from "../../oci/repository.js";
+import { idOfKeys, requireSignature } from "../../oci/signatures.js";
 import type { ChartRepository, ChartVersion, RepositoryAccess } from "./chart-repository.js";
 import { isFullVersion, pickVersion } from "./version-range.js";
 
 /** The second is from before Helm 3.7. */
-const chartTypes = ["application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"];
+const chartTypes = [chartLayerType, "application/tar+gzip"];
 
 export class OciRepository implements ChartRepository {
   readonly key: string;
@@ -55,6 +57,43 @@ export class OciRepository implements ChartRepository {
     return repository.blob(layer, signal);
   }
 
+  /** Gives the digest of the chart's manifest, if one of the keys has signed that. */
+  async verify(
+    chart: ChartVersion,
+    keys: readonly PublicKey[],
+    signal: AbortSignal,
+  ): Promise<string> {
+    const { repository, downloads } = this;
+    const key = `${this.key} signed ${chart.digest} ${idOfKeys(keys)}`;
+    const known = downloads.get<string>(`${key} ${chart.manifestDigest ?? ""}`);
+    if (known) return known;
+    const manifest = await this.#manifestOf(chart, signal);
+    const { digest } = manifest;
+    if (chart.digest !== digest && chart.digest !== chartLayerOf(manifest).digest) {
+      throw contentError(
+        `the manifest ${digest} does not list the archive ${chart.digest}, so its signature does not cover that; was the version published again?`,
+      );
+    }
+    await requireSignature({ repository, digest, keys }, downloads, signal);
+    // A repair knows only the archive's digest, and the tag may have moved by then.
+    for (const it of [`${key} ${digest}`, `${key} `]) downloads.keep(it, digest, [it]);
+    return digest;
+  }
+
+  /** Nothing leads from an archive's digest to its manifest but the version's tag. */
+  async #manifestOf(chart: ChartVersion, signal: AbortSignal): Promise<Manifest> {
+    const { version, digest, manifestDigest } = chart;
+    const tag = tagOf(version);
+    try {
+      return await this.repository.storedManifest(manifestDigest ?? digest ?? tag, signal);
+    } catch (error) {
+      if (manifestDigest || !hasCode(error, "NotFound")) throw error;
+      if (tag) return this.repository.storedManifest(tag, signal);
+      const message = `it has no manifest ${digest}; name a signed chart by its version, or by the digest that helm push prints`;
+      throw new KeelsonError("NotFound", message);
+    }
+  }
+
   async #at(version: string, signal: AbortSignal): Promise<ChartVersion> {
     const { repository, downloads } = this;
     const tag = tagOf(version);
@@ -67,7 +106,7 @@ export class OciRepository implements ChartRepository {
       downloads.keep(key, seen, [key]);
     }
     this.#layer = seen.layer;
-    return { version, digest: seen.layer.digest };
+    return { version, digest: seen.layer.digest, manifestDigest: seen.manifest };
   }
 }
 

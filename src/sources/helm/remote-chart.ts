@@ -3,6 +3,7 @@ import { invalidInput, KeelsonError, throwIfAborted } from "../../objects/errors
 import { printable } from "../../objects/printable.js";
 import { digestOf } from "../../oci/digest.js";
 import { parseReference } from "../../oci/reference.js";
+import { idOfKeys } from "../../oci/signatures.js";
 import { identityOf, type FoundChart } from "./chart-files.js";
 import type { ChartRepository, ChartVersion, RepositoryAccess } from "./chart-repository.js";
 import type { ChartFiles } from "./chart.js";
@@ -15,8 +16,10 @@ export interface RemoteChart {
   repo: string;
   name: string;
   version?: string;
-  /** With it and an exact version, no server is asked before the files are needed. */
+  /** With it and an exact version, no server is asked for an unsigned chart before its files are needed. */
   digest?: string;
+  /** With `digest`, the manifest whose signature counts. By default that of the version's tag. */
+  manifestDigest?: string;
 }
 
 interface Downloaded {
@@ -26,12 +29,13 @@ interface Downloaded {
   files: ChartFiles;
 }
 
+/** With keys, the chart is verified before this returns, and the signed manifest is named. */
 export async function findChart(
   wanted: RemoteChart,
   access: RepositoryAccess,
   signal: AbortSignal,
-): Promise<FoundChart> {
-  const { downloads } = access;
+): Promise<FoundChart & Pick<ChartVersion, "manifestDigest">> {
+  const { downloads, keys } = access;
   const repository = await openRepository(wanted, access);
   // The query is left out, as it may be a token.
   const subject = printable(`the chart ${wanted.name} from ${wanted.repo.replace(/[?#].*/s, "")}`);
@@ -65,18 +69,31 @@ export async function findChart(
       return result;
     });
 
+  async function verify(found: ChartVersion): Promise<Pick<ChartVersion, "manifestDigest">> {
+    if (!keys) return {};
+    // `openRepository` gives no other with keys.
+    const registry = repository as OciRepository;
+    const what = `verify ${JSON.stringify(found)} ${idOfKeys(keys)}`;
+    return { manifestDigest: await shared(what, signal, (it) => registry.verify(found, keys, it)) };
+  }
+
   const found = wanted.digest
-    ? { version: wanted.version ?? "", digest: wanted.digest }
+    ? {
+        version: wanted.version ?? "",
+        digest: wanted.digest,
+        manifestDigest: wanted.manifestDigest,
+      }
     : await shared(`find ${wanted.version}`, signal, (it) => repository.find(wanted.version, it));
+  const signed = await verify(found);
   const name = wanted.name.replace(/.*\//, "");
   if (found.digest && (wanted.digest ? found.version : isFullVersion(found.version))) {
     const files: FoundChart["files"] = async (signal) => (await download(found, signal)).files;
-    return { name, version: found.version, digest: found.digest, files };
+    return { name, version: found.version, digest: found.digest, files, ...signed };
   }
   // The index has no digest, or the tag is no version: only the chart itself can tell.
   const { version: own, digest, files } = await download(found, signal);
   const version = isFullVersion(found.version) ? found.version : own;
-  return { name, version, digest, files: () => Promise.resolve(files) };
+  return { name, version, digest, files: () => Promise.resolve(files), ...signed };
 }
 
 async function openRepository(
@@ -86,6 +103,11 @@ async function openRepository(
   if (repo.startsWith("oci://")) {
     if (/[:@]/.test(name)) throw invalidInput("a chart's name holds no version; give that apart");
     return OciRepository.open(parseReference(`${repo.replace(/\/+$/, "")}/${name}`), access);
+  }
+  if (access.keys) {
+    throw invalidInput(
+      "only a chart in an oci:// repository has a cosign signature; name one, or leave signedBy (--signed-by) out",
+    );
   }
   const url = URL.parse(repo);
   if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) {

@@ -4,6 +4,7 @@ import { decodeText } from "../../objects/text.js";
 import { digestOf } from "../../oci/digest.js";
 import { basicLogin, credentialsFor } from "../../oci/docker-config.js";
 import { Downloads } from "../../oci/downloads.js";
+import { signingKeys, type SignedBy } from "../signing-keys.js";
 import { getRequired } from "../source-object.js";
 import { granted, type SourceContext } from "../source.js";
 import { requireCertificate, type RepositoryAccess } from "./chart-repository.js";
@@ -18,11 +19,12 @@ const remedies: RepositoryAccess["remedies"] = {
 };
 
 export async function secretAccess(
-  { secret, plainHTTP }: { secret?: string; plainHTTP?: boolean },
+  { secret, plainHTTP, signedBy }: { secret?: string; plainHTTP?: boolean; signedBy?: SignedBy },
   context: SourceContext,
 ): Promise<RepositoryAccess> {
   const { artifacts, namespace } = granted(context, "cluster");
-  const access = { plainHTTP, remedies, downloads: artifacts?.downloads ?? new Downloads() };
+  const keys = await signingKeys(signedBy, context);
+  const access = { plainHTTP, keys, remedies, downloads: artifacts?.downloads ?? new Downloads() };
   if (!secret) return access;
   const { data = {} } = await getRequired(context, "Secret", secret);
   const subject = `Secret/${namespace}/${secret}`;

@@ -1,6 +1,6 @@
 // The source `chart`: a Helm chart in a repository. The code that finds it is loaded on first use.
 import { invalidInput } from "../../objects/errors.js";
-import type { FoundChart } from "../helm/chart-files.js";
+import type { findChart } from "../helm/remote-chart.js";
 import type { SourceContext, SourceKind } from "../source.js";
 
 interface ChartSpec {
@@ -8,9 +8,13 @@ interface ChartSpec {
   name: string;
   version?: string;
   digest?: string;
+  manifestDigest?: string;
   secret?: string;
   plainHTTP?: boolean;
+  signedBy?: { secret: string };
 }
+
+const digestPattern = /^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$/;
 
 export const chart: SourceKind<ChartSpec> = {
   name: "chart",
@@ -31,26 +35,43 @@ export const chart: SourceKind<ChartSpec> = {
         .describe("A version or a range. By default the highest that is no prerelease."),
       digest: z
         .string()
-        .regex(/^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$/)
+        .regex(digestPattern)
         .optional()
         .describe("With an exact version, the digest that its .tgz must have. A Fleet sets it."),
+      manifestDigest: z
+        .string()
+        .regex(digestPattern)
+        .optional()
+        .describe("With digest and signedBy, the signed OCI manifest. A Fleet sets it."),
       secret: objectName
         .optional()
         .describe("A Secret beside this resource: username, password, ca.crt, or a docker config."),
       plainHTTP: z.boolean().optional().describe("Reach an oci:// registry without TLS."),
+      signedBy: z
+        .object({
+          secret: objectName.describe("A Secret beside this resource, with keys named *.pub."),
+        })
+        .optional()
+        .describe("Requires a cosign signature by one of these keys. Only for oci://."),
     }),
   open: (spec) => ({
     title: { name: spec.name.replace(/.*\//, ""), version: spec.version },
-    reads: spec.secret ? [{ kind: "Secret", name: spec.secret }] : [],
+    reads: [...new Set([spec.secret, spec.signedBy?.secret])].flatMap((name) =>
+      name ? [{ kind: "Secret" as const, name }] : [],
+    ),
     polled: {
       // The query may be a token.
       ref: `${spec.repo.replace(/\/*([?#].*)?$/, "")}/${spec.name}${spec.version ? ` ${spec.version}` : ""}`,
       pinnedTo: spec.digest && revisionOf(spec),
     },
     async resolve(context) {
-      const { version, digest } = await find(spec, context);
-      const pinned = { ...spec, version, digest };
-      return { spec: { chart: pinned }, version: revisionOf(pinned) };
+      const { version, digest, manifestDigest } = await find(spec, context);
+      const pinned = { ...spec, version, digest, ...(manifestDigest && { manifestDigest }) };
+      const revision = revisionOf(pinned);
+      return {
+        spec: { chart: pinned },
+        version: manifestDigest ? `${revision} ${manifestDigest}` : revision,
+      };
     },
     async load(context, knownRevision) {
       const [, version, digest] = /^(.+)@(sha\d+:\w+)$/.exec(knownRevision ?? "") ?? [];
@@ -64,9 +85,12 @@ function revisionOf({ version, digest }: Pick<ChartSpec, "version" | "digest">):
   return `${version}@${digest}`;
 }
 
-async function find(spec: ChartSpec, context: SourceContext): Promise<FoundChart> {
+async function find(spec: ChartSpec, context: SourceContext): ReturnType<typeof findChart> {
   if (spec.digest && !/^v?\d+(\.\d+)*([-+][\w.+-]+)?$/.test(spec.version ?? "")) {
     throw invalidInput("a chart's digest needs an exact version beside it");
+  }
+  if (spec.manifestDigest && !(spec.digest && spec.signedBy)) {
+    throw invalidInput("a chart's manifestDigest needs digest and signedBy beside it");
   }
   const [{ findChart }, { secretAccess }] = await Promise.all([
     import("../helm/remote-chart.js"),
