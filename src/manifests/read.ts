@@ -22,25 +22,23 @@ export interface ReadOptions {
   signal?: AbortSignal;
 }
 
+/** Returns the same content, unless it is encrypted. */
+export type Decrypt = (content: Uint8Array, name: string) => Promise<Uint8Array>;
+
 /** Parsing pauses after this many milliseconds, so that signals and connections are served. */
 const slice = 3;
 
-/**
- * Reads the objects in files, folders and standard input (`-`), as `kubectl apply -f` does.
- * Rejects with `InvalidInput` if any of them cannot be read, or none holds an object.
- *
- * The objects remember which inputs were empty and which files were left out, so that applying
- * them prunes nothing by mistake. A deep copy of them does not.
- */
-export async function readManifests(
+/** Reads the objects in files, folders and standard input (`-`), and records what was left out. */
+export async function readObjects(
   paths: string | readonly string[],
-  options: ReadOptions = {},
+  options: ReadOptions,
+  decrypt: Decrypt,
 ): Promise<KubeObject[]> {
   const all = [paths].flat();
   if (all.indexOf("-") !== all.lastIndexOf("-")) {
     throw inputError("standard input", "it can be read only once; name - once");
   }
-  const reader = new Reader(options);
+  const reader = new Reader(options, decrypt);
   for (const path of all) await reader.read(path);
   return reader.finish();
 }
@@ -53,7 +51,10 @@ class Reader {
   readonly #skipped: Entry[][] = [];
   #sliceEnd = performance.now() + slice;
 
-  constructor(private readonly options: ReadOptions) {}
+  constructor(
+    private readonly options: ReadOptions,
+    private readonly decrypt: Decrypt,
+  ) {}
 
   async read(path: string): Promise<void> {
     const { signal } = this.options;
@@ -106,7 +107,7 @@ class Reader {
   async #readFile(path: string): Promise<Uint8Array> {
     const { onWarning, signal } = this.options;
     const budget = this.#budget;
-    const content = await readBytes(path, budget, signal);
+    const content = await this.decrypt(await readBytes(path, budget, signal), sourceOf(path));
     if (content[0] === 0x1f && content[1] === 0x8b) {
       const advice = "give a Helm chart with --chart, and unpack manifests first";
       throw inputError(sourceOf(path), `it is compressed; ${advice}`);

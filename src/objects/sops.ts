@@ -1,6 +1,6 @@
 // Detects input that is still encrypted with SOPS.
 import type { FieldPath } from "./field-path.js";
-import type { Fields } from "./kube-object.js";
+import { isFields, type Fields } from "./kube-object.js";
 
 const ciphertext = "ENC[AES256_GCM,";
 
@@ -9,6 +9,23 @@ const carrierInText = /\bkind["']?\s*:\s*["']?\w*Sops/;
 
 export function isCiphertext(value: unknown): boolean {
   return typeof value === "string" && value.startsWith(ciphertext);
+}
+
+/** False if a file is sure to hold no encrypted value, in UTF-8 or UTF-16. */
+export function mayHoldCiphertext({ buffer, byteOffset, length }: Uint8Array): boolean {
+  const bytes = Buffer.from(buffer, byteOffset, length);
+  const isWide = bytes[0] === 0xff || bytes[0] === 0xfe;
+  return bytes.includes(isWide ? [...ciphertext].join("\0") : ciphertext);
+}
+
+/** Whether SOPS wrote this document. A chart's values may have a `sops` key of their own. */
+export function hasSopsBlock(document: unknown): document is Fields & { sops: Fields } {
+  return isFields(document) && isFields(document.sops) && isCiphertext(document.sops.mac);
+}
+
+/** Whether the object's kind is named after SOPS, so that its own operator decrypts it. */
+export function carriesCiphertext({ kind }: Fields): boolean {
+  return typeof kind === "string" && kind.includes("Sops") && !isCiphertext(kind);
 }
 
 /**
@@ -27,7 +44,7 @@ export function findCiphertext(value: unknown): FieldPath | undefined {
   }
   const fields = value as Fields;
   const { kind } = fields;
-  if (typeof kind === "string" && kind.includes("Sops") && !isCiphertext(kind)) return undefined;
+  if (carriesCiphertext(fields)) return undefined;
   for (const key in fields) {
     const isValues = kind === "Secret" && (key === "data" || key === "stringData");
     const below = isValues
@@ -50,5 +67,5 @@ function findInSecret(values: unknown, base64: boolean): FieldPath | undefined {
 
 /** `what` names the input, and must not quote it. */
 export function encryptedMessage(what: string): string {
-  return `${what} is encrypted with SOPS, and the ciphertext would be applied as it is; decrypt it first, with sops decrypt`;
+  return `${what} is encrypted with SOPS, and the ciphertext would be applied as it is; give it in a file as sops wrote it, with its sops block, and not inline or inside another object`;
 }

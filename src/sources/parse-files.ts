@@ -3,7 +3,8 @@ import { InputBudget } from "../manifests/limits.js";
 import { declaredIn, emptyFileWarning, skips } from "../manifests/omissions.js";
 import { parseObjects } from "../manifests/parse.js";
 import type { KubeObject } from "../objects/kube-object.js";
-import { setOmissions } from "../objects/origin.js";
+import { setOmissions, setSensitive } from "../objects/origin.js";
+import { Decryptor } from "./sops/decryptor.js";
 import type { SourceContext } from "./source.js";
 
 export interface SourceFile {
@@ -13,21 +14,29 @@ export interface SourceFile {
   skip?: keyof typeof skips;
 }
 
-/** Records the empty and skipped files on the objects, so that a prune can refuse such input. */
-export function parseFiles(
+/**
+ * Records the empty and skipped files on the objects, so that a prune can refuse such input, and
+ * the values that were decrypted.
+ */
+export async function parseFiles(
   files: readonly SourceFile[],
   prefix: string,
-  { onWarning }: SourceContext,
-): KubeObject[] {
+  context: SourceContext,
+  decryptor: Pick<Decryptor, "decrypt" | "sensitive"> = new Decryptor(context),
+): Promise<KubeObject[]> {
+  const { onWarning } = context;
   const budget = new InputBudget();
   const empty: string[] = [];
-  const objects = files.flatMap(({ name, content, skip }) => {
-    if (skip) return [];
+  const objects: KubeObject[] = [];
+  for (const { name, content: stored, skip } of files) {
+    if (skip) continue;
+    const content = await decryptor.decrypt(stored, prefix + name);
     const found = parseObjects(content, { source: prefix + name, budget, onWarning });
     const message = found.length === 0 && emptyFileWarning(content, prefix + name);
     if (message) empty.push(message);
-    return found;
-  });
+    for (const object of found) objects.push(object);
+  }
+  setSensitive(objects, decryptor.sensitive);
   const left = files.filter(({ skip }) => skip);
   if (empty.length + left.length > 0) {
     const skipped = function* (): ReturnType<typeof declaredIn> {

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { PassThrough, Readable } from "node:stream";
 import { afterAll, afterEach, describe, expect, it, vi } from "vitest";
 import { readDataFile } from "../../src/manifests/data-file.js";
-import { readManifests } from "../../src/manifests/read.js";
+import { readManifests } from "../../src/sources/read-manifests.js";
 import { originOf } from "../../src/objects/origin.js";
 
 const root = mkdtempSync(join(tmpdir(), "keelson-read-"));

@@ -14,7 +14,7 @@ export const configMap: SourceKind<{ name: string }> = {
     async load(context) {
       const { data, binaryData, metadata } = await getRequired(context, "ConfigMap", name);
       const files = [...filesOf(data, "utf8"), ...filesOf(binaryData, "base64")];
-      const objects = parseFiles(files, `ConfigMap/${name}/`, context);
+      const objects = await parseFiles(files, `ConfigMap/${name}/`, context);
       const digest = digestOfJson([data, binaryData]);
       if (secretsIn(objects).length === 0) return { objects, revision: digest };
       // Salted, so that a reader of the Manifest cannot test guesses at a Secret in the ConfigMap.

@@ -1,5 +1,5 @@
 // The source `-f`: local files, folders and standard input.
-import { readManifests } from "../../manifests/read.js";
+import { readManifests } from "../read-manifests.js";
 import { granted, type SourceKind } from "../source.js";
 
 export const files: SourceKind<{ filename: string[]; recursive?: boolean }> = {

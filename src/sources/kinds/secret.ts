@@ -12,7 +12,7 @@ export const secret: SourceKind<{ name: string }> = {
     ...storedIn(secret.name, { kind: "Secret", name }),
     async load(context) {
       const { data, metadata } = await getRequired(context, "Secret", name);
-      const objects = parseFiles(filesOf(data, "base64"), `Secret/${name}/`, context);
+      const objects = await parseFiles(filesOf(data, "base64"), `Secret/${name}/`, context);
       // The UID is a salt, so that a reader of the Manifest cannot test guesses at the Secret.
       return { objects, revision: digestOfJson([metadata.uid, data]), sensitive: true };
     },

@@ -31,6 +31,8 @@ export interface Renderer {
 interface RunOptions {
   env?: Record<string, string>;
   input?: string | Uint8Array;
+  /** Set for a program that has a status for each of its errors, as sops does. */
+  failsWithAnyStatus?: boolean;
 }
 
 export interface Output {
@@ -58,9 +60,13 @@ export function withRenderer<T>(
     withPrivateFolder({ subject, signal, deadline }, (place) =>
       work({
         ...place,
-        async run(program, args, { env, input } = {}) {
+        async run(program, args, { env, input, failsWithAnyStatus } = {}) {
           const settings = { env: { ...goSettings(limits.memory), ...env }, input, limits };
-          return outputOf(await place.run(program, args, settings), program, options);
+          const ended = await place.run(program, args, settings);
+          const { status, stdout, stderr } = ended;
+          if (failsWithAnyStatus && typeof status === "number" && !outOfMemory.test(stderr))
+            return { succeeded: status === 0, stdout, stderr };
+          return outputOf(ended, program, options);
         },
       }),
     ),

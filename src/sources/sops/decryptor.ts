@@ -1,0 +1,50 @@
+// Decrypts the files of one read that SOPS has encrypted.
+import { digestOfJson } from "../../objects/digest.js";
+import { mayHoldCiphertext } from "../../objects/sops.js";
+import type { SourceContext } from "../source.js";
+import type { Sops } from "./sops.js";
+
+export class Decryptor {
+  /** The values that were encrypted, so far. No output may show them. */
+  readonly sensitive: string[] = [];
+  readonly #known = new Set<string>();
+  #sops?: Promise<Sops>;
+
+  constructor(private readonly context: SourceContext) {}
+
+  /** Differs wherever the keys do, for a cache's key. */
+  async identity(): Promise<string> {
+    if (this.context.local || !this.context.decryption) return "";
+    return digestOfJson(await (await this.#program()).keys());
+  }
+
+  /** The same `content` if it is not encrypted. `name` is for messages, and tells the format. */
+  async decrypt(content: Uint8Array, name: string): Promise<Uint8Array> {
+    if (!mayHoldCiphertext(content)) return content;
+    const parts = (await import("./formats.js")).partsOf(content, name);
+    if (parts.every((part) => typeof part === "string")) return content;
+    const sops = await this.#program();
+    const plain: Uint8Array[] = [];
+    for (const part of parts) {
+      const opened =
+        typeof part === "string"
+          ? { content: part, sensitive: [] }
+          : part.open(await sops.decrypt(part));
+      plain.push(Buffer.from(opened.content));
+      for (const value of opened.sensitive) {
+        if (!this.#known.has(value)) this.sensitive.push(value);
+        this.#known.add(value);
+      }
+    }
+    return Buffer.concat(plain);
+  }
+
+  #program(): Promise<Sops> {
+    return (this.#sops ??= import("./sops.js").then(({ Sops }) => new Sops(this.context)));
+  }
+}
+
+/** For files that the user names on their own machine. */
+export function localDecryptor(signal = new AbortController().signal): Decryptor {
+  return new Decryptor({ signal, local: true });
+}
