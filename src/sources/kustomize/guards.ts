@@ -49,7 +49,11 @@ export function problemWithKustomization(documents: readonly unknown[]): string 
   const charts = ["helmCharts", "helmChartInflationGenerator"].flatMap(
     (field) => fieldAt<unknown>(documents[0], field) ?? [],
   );
-  return charts.length > 0 ? `helmCharts: ${useChartSource}` : undefined;
+  if (charts.length > 0) return `helmCharts: ${useChartSource}`;
+  // kustomize would crash, and name no cause.
+  const jsonPatches = [fieldAt(documents[0], "patchesJson6902") ?? []].flat();
+  const index = jsonPatches.findIndex((it) => !fieldAt(it, "target"));
+  return index === -1 ? undefined : `patchesJson6902[${index}] has no target; give it one`;
 }
 
 export function problemWithPlugin(config: unknown): string | undefined {

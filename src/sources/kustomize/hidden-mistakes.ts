@@ -1,13 +1,14 @@
 // Checks a kustomization's files for the mistakes that kustomize hides.
 import { setImmediate } from "node:timers/promises";
 import { chunksIn, documentsIn } from "../../manifests/documents.js";
-import { InputBudget } from "../../manifests/limits.js";
+import { InputBudget, inputError } from "../../manifests/limits.js";
 import { LostValueError } from "../../manifests/lost-values.js";
 import { emptyFileWarning } from "../../manifests/omissions.js";
 import { objectsOfDocument } from "../../manifests/parse.js";
 import { hasCode, throwIfAborted } from "../../objects/errors.js";
+import { formatSize } from "../../objects/size.js";
 import { decodeText } from "../../objects/text.js";
-import type { Reached, ReachedFile } from "./reached.js";
+import type { Reached } from "./reached.js";
 
 /** Only a file that matches can lose a value, so no other is parsed for that. */
 const suspect = /[:,[-]\s+[!&]|: +#+[^\s#]/;
@@ -16,41 +17,48 @@ export const noObjects = "the kustomization holds no objects; does it list its r
 
 /**
  * kustomize silently drops tags and skips empty files. Rejects if a file loses a value, and returns
- * a message for each empty resource file.
+ * a message for each empty resource file. A document is parsed without a pause, so one of more than
+ * `largest` bytes is refused.
  */
-export async function checkFiles({ files }: Reached, signal: AbortSignal): Promise<string[]> {
+export async function checkFiles(
+  { files }: Reached,
+  signal: AbortSignal,
+  largest = Infinity,
+): Promise<string[]> {
   const empty: string[] = [];
   const budget = new InputBudget();
-  for (const file of files.values()) {
-    const { name, content, roles } = file;
+  for (const { name: source, content, roles } of files.values()) {
     if (!roles.has("resource") && !roles.has("patch")) continue;
-    try {
-      const message = (await isEmpty(file, budget, signal)) && emptyFileWarning(content, name);
-      if (message) empty.push(message);
-    } catch (error) {
-      // kustomize has read the file, so any other complaint is only our parser's.
-      if (error instanceof LostValueError || !hasCode(error, "InvalidInput")) throw error;
+    const text = leftToKustomize(() => decodeText(content, source));
+    if (text === undefined) continue;
+    // Saves parsing nearly every file. An empty List has no name.
+    let isEmpty = roles.has("resource") && !text.includes("name:");
+    if (!isEmpty && !suspect.test(text)) continue;
+    const chunks = leftToKustomize(() => [...chunksIn(text, { source, budget })]);
+    for (const chunk of chunks ?? []) {
+      await setImmediate();
+      throwIfAborted(signal);
+      if (chunk.text.length > largest) {
+        const problem = `the document is past the limit of ${formatSize(largest)}; split it`;
+        throw inputError(`${source}:${chunk.line}`, problem);
+      }
+      const objects = leftToKustomize(() =>
+        [...documentsIn(chunk, { source, budget })].flatMap((it) => objectsOfDocument(it, source)),
+      );
+      isEmpty &&= objects?.length === 0;
     }
+    const message = chunks && isEmpty && emptyFileWarning(content, source);
+    if (message) empty.push(message);
   }
   return empty;
 }
 
-/** Whether it is a resource file with no object. Throws if it loses a value. */
-async function isEmpty(
-  { name: source, content, roles }: ReachedFile,
-  budget: InputBudget,
-  signal: AbortSignal,
-): Promise<boolean> {
-  const text = decodeText(content, source);
-  // Saves parsing nearly every file. An empty List has no name.
-  let mayBeEmpty = roles.has("resource") && !text.includes("name:");
-  if (!mayBeEmpty && !suspect.test(text)) return false;
-  for (const chunk of chunksIn(text, { source, budget })) {
-    await setImmediate();
-    throwIfAborted(signal);
-    for (const document of documentsIn(chunk, { source, budget })) {
-      mayBeEmpty &&= objectsOfDocument(document, source).length === 0;
-    }
+/** Undefined if the input is wrong in a way that kustomize reports itself, or can cope with. */
+export function leftToKustomize<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof LostValueError || !hasCode(error, "InvalidInput")) throw error;
+    return undefined;
   }
-  return mayBeEmpty;
 }

@@ -65,5 +65,6 @@ async function build(reached: Reached, { signal, tenant }: BuildOptions): Promis
   });
   if (stdout.length === 0) throw inputError(subject, noObjects);
   const warnings = [...reached.warnings, ...warningsIn(stderr).map((it) => `${subject}: ${it}`)];
-  return { yaml: stdout, warnings, empty: await checkFiles(reached, signal) };
+  const empty = await checkFiles(reached, signal, renderLimits.document);
+  return { yaml: stdout, warnings, empty };
 }

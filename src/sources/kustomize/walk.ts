@@ -2,8 +2,7 @@
 import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { InputBudget, inputError } from "../../manifests/limits.js";
-import { LostValueError } from "../../manifests/lost-values.js";
-import { hasCode, throwIfAborted } from "../../objects/errors.js";
+import { throwIfAborted } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { formatSize } from "../../objects/size.js";
 import { renderLimits } from "../renderer/limits.js";
@@ -11,6 +10,7 @@ import type { Decryptor } from "../sops/decryptor.js";
 import { childOf, shownPath } from "../tree/file-tree.js";
 import type { FileTree, TreeFile, TreeFolder } from "../tree/file-tree.js";
 import * as guards from "./guards.js";
+import { leftToKustomize } from "./hidden-mistakes.js";
 import { kustomizationNames } from "./names.js";
 import { builtinShapes, kustomizationShape, pathsIn } from "./path-fields.js";
 import type { Reference, Role, Shape } from "./path-fields.js";
@@ -191,14 +191,7 @@ class Walker {
   }
 
   #attempt<T>(step: () => T): T | undefined {
-    try {
-      return step();
-    } catch (error) {
-      const isLeftToKustomize =
-        hasCode(error, "InvalidInput") && !(error instanceof LostValueError);
-      if (this.options.trusted && isLeftToKustomize) return undefined;
-      throw error;
-    }
+    return this.options.trusted ? leftToKustomize(step) : step();
   }
 
   #refuse(place: string, problem: string | undefined): void {
