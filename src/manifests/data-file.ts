@@ -2,22 +2,25 @@
 import { parseDocuments } from "./documents.js";
 import { readBytes, sourceOf } from "./files.js";
 import { InputBudget, inputError } from "./limits.js";
+import type { Decrypt } from "./read.js";
 
 export interface DataFileOptions {
   /** `text` keeps every scalar as it is written, so that 1.10 and `no` stay strings. */
   scalars?: "kubectl" | "text";
   onWarning?: (message: string) => void;
   signal?: AbortSignal;
+  decrypt?: Decrypt;
 }
 
 /** Null if the file is empty. */
 export async function readDataFile(
   path: string,
-  { scalars, onWarning, signal }: DataFileOptions = {},
+  { scalars, onWarning, signal, decrypt }: DataFileOptions = {},
 ): Promise<unknown> {
   const source = sourceOf(path);
   const budget = new InputBudget();
-  const bytes = await readBytes(path, budget, signal);
+  const stored = await readBytes(path, budget, signal);
+  const bytes = decrypt ? await decrypt(stored, source) : stored;
   const [first, second] = parseDocuments(bytes, { source, budget, scalars, onWarning });
   if (second) throw inputError(`${source}:${second.line}`, "the file must hold only one document");
   return first?.value ?? null;

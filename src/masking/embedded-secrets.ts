@@ -1,5 +1,6 @@
 // Finds the secret values in an object: Secrets nested in it, and the variables that fill them.
 import { fieldAt, leavesOf } from "../objects/field-path.js";
+import { tryParseJson } from "../objects/json.js";
 import { isFields, type Fields } from "../objects/kube-object.js";
 import { secretValuePaths } from "../objects/secret-values.js";
 
@@ -17,7 +18,9 @@ export function secretVariablesOf(spec: unknown): string[] {
   if (!isFields(fieldAt(spec, "variables"))) return [];
   return secretTextsOf(spec).flatMap((text) => {
     const forms = `${text}\n${decoded(text)}`;
-    return [...forms.matchAll(/\$\{keelson\.([^{}]*)\}/g)].map(([, name = ""]) => name);
+    return [...forms.matchAll(/\$\{keelson\.([^{}]*)\}/g)].map(([, name = ""]) =>
+      name.replace(/:(int|bool|json)$/, ""),
+    );
   });
 }
 
@@ -25,7 +28,20 @@ export function secretsIn(object: unknown): string[] {
   const variables = mapsIn(object).flatMap((spec) =>
     secretVariablesOf(spec).map((name) => fieldAt(spec, "variables", name)),
   );
-  return [...secretTextsOf(object), ...textsOf(variables)];
+  const texts = textsOf(variables);
+  return [...secretTextsOf(object), ...texts, ...texts.flatMap(textsInJson)];
+}
+
+/** The strings and numbers that `${keelson.NAME:json}` would take out of this text. */
+export function textsInJson(text: string): string[] {
+  const texts: string[] = [];
+  const queue = /^\s*["[{]/.test(text) ? [tryParseJson(text)] : [];
+  // Without recursion, since nothing has bounded the depth yet.
+  for (const value of queue) {
+    if (typeof value !== "object") texts.push(...textsOf(value));
+    else for (const child of Object.values(value ?? {})) queue.push(child);
+  }
+  return texts;
 }
 
 /** Every string, and every number as text, in a tree. */

@@ -7,6 +7,14 @@ const ciphertext = "ENC[AES256_GCM,";
 /** A kind that is meant to hold ciphertext, such as SopsSecret. */
 const carrierInText = /\bkind["']?\s*:\s*["']?\w*Sops/;
 
+/** Masking these would hide every count, line number and switch. */
+const commonplace = /^(\s*|-?\d{1,3}|true|false)$/;
+
+/** Whether a value that was decrypted is hidden in output. */
+export function worthMasking(text: string): boolean {
+  return !commonplace.test(text);
+}
+
 export function isCiphertext(value: unknown): boolean {
   return typeof value === "string" && value.startsWith(ciphertext);
 }

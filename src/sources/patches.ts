@@ -3,8 +3,9 @@ import { parseDocuments } from "../manifests/documents.js";
 import { readBytes, sourceOf } from "../manifests/files.js";
 import { InputBudget, inputError } from "../manifests/limits.js";
 import { isFields, type KubeObject } from "../objects/kube-object.js";
-import { setOrigin } from "../objects/origin.js";
+import { setOrigin, setSensitive } from "../objects/origin.js";
 import type { Patch, PatchContext } from "./patches/patch.js";
+import { localDecryptor } from "./sops/decryptor.js";
 
 export type { Patch, PatchTarget } from "./patches/patch.js";
 
@@ -15,10 +16,11 @@ export async function readPatches(
 ): Promise<Patch[]> {
   const { stepsOf } = await import("./patches/steps.js");
   const budget = new InputBudget();
+  const decryptor = localDecryptor(signal);
   const patches: Patch[] = [];
   for (const path of paths) {
     const source = sourceOf(path);
-    const content = await readBytes(path, budget, signal);
+    const content = await decryptor.decrypt(await readBytes(path, budget, signal), source);
     const before = patches.length;
     for (const { value, line } of parseDocuments(content, { source, budget, onWarning })) {
       const entries = entriesIn(value);
@@ -42,6 +44,7 @@ export async function readPatches(
       throw inputError(source, "the file holds no patch; did the command that wrote it fail?");
     }
   }
+  setSensitive(patches, decryptor.sensitive);
   return patches;
 }
 

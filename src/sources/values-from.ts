@@ -7,6 +7,7 @@ import { refOf, subjectOf } from "../objects/identity.js";
 import type { Fields } from "../objects/kube-object.js";
 import { listOf } from "../objects/phrases.js";
 import { parseValues } from "./helm/values.js";
+import { Decryptor } from "./sops/decryptor.js";
 import { getRequired } from "./source-object.js";
 import type { SourceContext, SourceObject } from "./source.js";
 
@@ -60,10 +61,13 @@ export async function readValuesFile(
     const message = `the key ${key} of ${subjectOf(object)} is empty; did the command that wrote it fail? For no values, write {}`;
     throw new KeelsonError("InvalidInput", message, { object });
   }
-  const values = parseValues(bytes, `${kind}/${name}/${key}`, context.onWarning);
+  const source = `${kind}/${name}/${key}`;
+  const decryptor = new Decryptor(context);
+  const values = parseValues(await decryptor.decrypt(bytes, source), source, context.onWarning);
+  const secret = kind === "Secret" ? textsOf(values).filter((it) => !smallNumber.test(it)) : [];
   return {
     values,
-    sensitive: kind === "Secret" ? textsOf(values).filter((it) => !smallNumber.test(it)) : [],
+    sensitive: [...new Set([...secret, ...decryptor.sensitive])],
     // The UID is a salt. A ConfigMap's values may hold a password too.
     digest: digestOfJson([live.metadata.uid, text]),
     content: { [field]: { [key]: text } },

@@ -5,6 +5,7 @@ import { InputBudget, inputError } from "../../manifests/limits.js";
 import { fieldAt } from "../../objects/field-path.js";
 import type { Fields } from "../../objects/kube-object.js";
 import { decodeText } from "../../objects/text.js";
+import { Decryptor } from "../sops/decryptor.js";
 import type { SourceContext } from "../source.js";
 import type { Chart } from "./chart.js";
 import { assign, parseAssignments, typedValue, type ValuePath } from "./set-syntax.js";
@@ -28,17 +29,19 @@ export function filesIn({ valuesFiles = [], setFile = [] }: GivenValues): string
 export async function readValues(
   given: GivenValues,
   context: SourceContext,
-): Promise<Pick<Chart, "values" | "integers">> {
+): Promise<Pick<Chart, "values" | "integers" | "sensitive">> {
+  const decryptor = new Decryptor(context);
+  const read = (path: string): Promise<string> => readText(path, decryptor, context);
   const layers: Fields[] = [];
   for (const path of given.valuesFiles ?? []) {
-    layers.push(parseValues(await readText(path, context), sourceOf(path), context.onWarning));
+    layers.push(parseValues(await read(path), sourceOf(path), context.onWarning));
   }
   let values = mergeValues(...layers, given.values ?? {});
   const assigned = new Map<string, ValuePath>();
   const flags: [string, readonly string[] | undefined, (text: string) => unknown][] = [
     ["--set", given.set, typedValue],
     ["--set-string", given.setString, (text) => text],
-    ["--set-file", given.setFile, (path) => readText(path, context)],
+    ["--set-file", given.setFile, read],
   ];
   for (const [flag, lines = [], valueOf] of flags) {
     for (const assignment of lines.flatMap((line) => parseAssignments(flag, line))) {
@@ -56,13 +59,23 @@ export async function readValues(
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([, path]) => path)
     .filter((path) => ["number", "bigint"].includes(typeof fieldAt(values, ...path.map(String))));
-  return integers.length > 0 ? { values, integers } : { values };
+  const { sensitive } = decryptor;
+  return {
+    values,
+    ...(integers.length > 0 && { integers }),
+    ...(sensitive.length > 0 && { sensitive }),
+  };
 }
 
 /** A failed command leaves nothing, which would put a release back to the chart's defaults. */
-async function readText(path: string, { signal, onWarning }: SourceContext): Promise<string> {
+async function readText(
+  path: string,
+  decryptor: Decryptor,
+  { signal, onWarning }: SourceContext,
+): Promise<string> {
   const source = sourceOf(path);
-  const text = decodeText(await readBytes(path, new InputBudget(), signal), source);
+  const stored = await readBytes(path, new InputBudget(), signal);
+  const text = decodeText(await decryptor.decrypt(stored, source), source);
   if (text.trim() !== "") return text;
   const stats = path === "-" ? undefined : await stat(path);
   if (!stats || stats.isFIFO() || stats.isSocket()) {

@@ -2,7 +2,7 @@
 import { parseDocuments } from "../../manifests/documents.js";
 import { InputBudget, inputError } from "../../manifests/limits.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
-import { encryptedMessage, isCiphertext } from "../../objects/sops.js";
+import { encryptedMessage, hasSopsBlock } from "../../objects/sops.js";
 
 /** Several documents are merged in order. No message quotes the text. */
 export function parseValues(
@@ -18,7 +18,7 @@ export function parseValues(
       throw inputError(place, `expected values as "key: value" lines, but found ${found}`);
     }
     // A chart may pass ciphertext on to an operator. Only a file that SOPS wrote has this block.
-    if (isFields(value.sops) && isCiphertext(value.sops.mac)) {
+    if (hasSopsBlock(value)) {
       throw inputError(place, encryptedMessage("the file"));
     }
     return value;

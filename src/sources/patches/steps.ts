@@ -31,7 +31,11 @@ export function stepsOf(entry: unknown, place: string, context: Context): Step[]
   }
   if (unknown !== undefined) throw inputError(place, "only target and patch can be given");
   const given = entry.target ?? undefined;
-  const target = given === undefined ? undefined : context.fill(checkedTarget(given, place));
+  // Checked again, since a typed variable leaves no string.
+  const target =
+    given === undefined
+      ? undefined
+      : checkedTarget(context.fill(checkedTarget(given, place)), place);
   const bodies = bodiesOf(entry.patch, place, context);
   if (bodies.length === 0) throw inputError(place, "the patch is empty");
   return bodies.map((written) => {

@@ -29,7 +29,7 @@ export class Decryptor {
       const opened =
         typeof part === "string"
           ? { content: part, sensitive: [] }
-          : part.open(await sops.decrypt(part));
+          : await part.open((envelope) => sops.decrypt(envelope));
       plain.push(Buffer.from(opened.content));
       for (const value of opened.sensitive) {
         if (!this.#known.has(value)) this.sensitive.push(value);

@@ -11,8 +11,9 @@ export interface Envelope {
   block: Fields;
   /** The text with this block alone. Throws if sops could find another in it. */
   withBlock(block: Fields): string;
-  /** Takes what sops printed. */
-  open(plaintext: Buffer): Opened;
+  /** Set for one document of a file whose MAC was checked whole. It is decrypted to JSON. */
+  isExcerpt?: boolean;
+  open(decrypt: (envelope: Envelope) => Promise<Buffer>): Promise<Opened>;
 }
 
 export interface Opened {

@@ -2,9 +2,8 @@
 import { inputError } from "../../manifests/limits.js";
 import { leafEntriesOf } from "../../objects/field-path.js";
 import type { Fields } from "../../objects/kube-object.js";
-import { isCiphertext } from "../../objects/sops.js";
+import { isCiphertext, worthMasking } from "../../objects/sops.js";
 import type { Envelope } from "./envelope.js";
-import { worthMasking } from "./sensitive-values.js";
 
 type Entry = [key: string, value: string];
 
@@ -28,7 +27,8 @@ export function dotenvEnvelope(text: string, place: string): Envelope | undefine
       const own = flattened(block).map(([key, it]) => `${prefix}${key}=${it}`);
       return [...body, ...own.map((line) => line.replaceAll("\n", "\\n")), ""].join("\n");
     },
-    open(content) {
+    async open(decrypt) {
+      const content = await decrypt(this);
       const plain = dotenvEntries(content.toString().split("\n"));
       const values = decrypted(dotenvEntries(body), plain).map((it) => it.replace(/\r$/, ""));
       // sops writes a line break as \n, and kustomize takes that as it stands.
@@ -54,7 +54,8 @@ export function iniEnvelope(text: string, place: string): Envelope | undefined {
       const own = flattened(block).map(([key, value]) => `${key} = """${value}"""\n`);
       return `${body}\n[sops]\n${own.join("")}`;
     },
-    open(content) {
+    async open(decrypt) {
+      const content = await decrypt(this);
       const values = decrypted(iniEntries(body), iniEntries(content.toString()));
       return { content, sensitive: values.filter(worthMasking) };
     },

@@ -2,7 +2,7 @@
 import { tryParseJson } from "../../objects/json.js";
 import type { Fields } from "../../objects/kube-object.js";
 import { carriesCiphertext, hasSopsBlock, isCiphertext } from "../../objects/sops.js";
-import { namesBlock, type Envelope, type Opened, type Part } from "./envelope.js";
+import { namesBlock, type Opened, type Part } from "./envelope.js";
 import { documentsOf, sensitiveIn, sensitiveInBinary, unlessInvalid } from "./sensitive-values.js";
 
 const looksLikeDocument = /^\s*[{[]|^\w+:\s/m;
@@ -11,7 +11,7 @@ export function jsonParts(text: string, name: string, place: string): Part[] {
   const pieces = cut(text, (token, depth) => token === "}" && depth === 0);
   // The line break at the end must not be added to a binary file.
   if (pieces.at(-1)?.trim() === "") pieces.push(pieces.splice(-2).join(""));
-  return pieces.map((piece) => {
+  return pieces.map((piece): Part => {
     const isJson = piece.includes('"sops"') && tryParseJson(piece) !== undefined;
     const [value] = (isJson && unlessInvalid(() => documentsOf(piece, name))) || [];
     if (!hasSopsBlock(value) || carriesCiphertext(value)) return piece;
@@ -22,14 +22,15 @@ export function jsonParts(text: string, name: string, place: string): Part[] {
       text: piece,
       block: value.sops,
       withBlock: (block) => withBlock(piece, block),
-      open(plaintext) {
+      async open(decrypt) {
+        const plaintext = await decrypt(this);
         if (isBinary) return openBinary(plaintext, name);
         return {
           content: plaintext,
           sensitive: sensitiveIn(documentsOf(plaintext, place)[0], value),
         };
       },
-    } satisfies Envelope;
+    };
   });
 }
 

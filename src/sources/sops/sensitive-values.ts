@@ -5,16 +5,10 @@ import { decoded } from "../../masking/embedded-secrets.js";
 import { hasCode } from "../../objects/errors.js";
 import { fieldAt, leafEntriesOf, type FieldPath } from "../../objects/field-path.js";
 import { isFields } from "../../objects/kube-object.js";
-import { isCiphertext } from "../../objects/sops.js";
+import { isCiphertext, worthMasking } from "../../objects/sops.js";
 import { decodeText } from "../../objects/text.js";
 
-/** Masking these would hide every count, line number and switch. */
-const commonplace = /^(\s*|-?\d{1,3}|true|false)$/;
 const identityPaths = [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"]];
-
-export function worthMasking(text: string): boolean {
-  return !commonplace.test(text);
-}
 
 /** The values of `plain` that are ciphertext in `encrypted`. Without `encrypted`, all were. */
 export function sensitiveIn(plain: unknown, encrypted?: unknown): string[] {

@@ -44,13 +44,14 @@ export class Sops {
     throw failureOf(output.stderr, envelope, local ? undefined : decryption?.secret);
   }
 
-  async #asUser({ place, format, text }: Envelope): Promise<Output> {
+  async #asUser(envelope: Envelope): Promise<Output> {
+    const { place, text } = envelope;
     const { signal } = this.context;
     const { output, messages } = renderLimits;
     const options = { asUser: true, input: text, limits: { output, messages } };
     const { status, ...printed } = await this.#terminal.take(undefined, signal, () =>
       withPrivateFolder({ subject: printable(place), signal }, (folder) =>
-        folder.run(program(place), argumentsFor(format), options),
+        folder.run(program(place), argumentsFor(envelope), options),
       ),
     );
     return { succeeded: status === 0, ...printed };
@@ -58,7 +59,8 @@ export class Sops {
 
   async #forTenant(envelope: Envelope): Promise<Output> {
     const { namespace: tenant, artifacts } = granted(this.context, "cluster");
-    const { place, format } = envelope;
+    const { place } = envelope;
+    const args = argumentsFor(envelope);
     if (++this.#files > maxEncryptedFiles) {
       throw inputError(
         place,
@@ -68,7 +70,7 @@ export class Sops {
     const keys = await at(place, this.keys());
     const input = envelope.withBlock(ageBlockOf(envelope));
     const downloads = artifacts?.downloads;
-    const key = `sops ${digestOfJson([keys, format, input])}`;
+    const key = `sops ${digestOfJson([keys, args, input])}`;
     const kept = downloads?.get<Output>(key);
     if (kept) return kept;
 
@@ -77,7 +79,7 @@ export class Sops {
       const options = { subject, advice: "split the file", signal, tenant, limits: renderLimits };
       const env = { SOPS_AGE_KEY: keys };
       const output = await withRenderer(options, (renderer) =>
-        renderer.run(path, argumentsFor(format), { env, input, failsWithAnyStatus: true }),
+        renderer.run(path, args, { env, input, failsWithAnyStatus: true }),
       );
       if (output.succeeded) downloads?.keep(key, output, [output.stdout, output.stderr]);
       return output;
@@ -97,8 +99,9 @@ function program(place: string): string {
 }
 
 /** A .sops.yaml only says how to encrypt, yet a broken one would stop sops. */
-function argumentsFor(format: Envelope["format"]): string[] {
-  return ["--config", devNull, "decrypt", "--input-type", format, "--output-type", format];
+function argumentsFor({ format, isExcerpt }: Envelope): string[] {
+  const output = isExcerpt ? ["json", "--ignore-mac"] : [format];
+  return ["--config", devNull, "decrypt", "--input-type", format, "--output-type", ...output];
 }
 
 /** Names the file in an error. */

@@ -5,6 +5,7 @@ import { escapedForYaml } from "../../objects/json.js";
 import type { Fields } from "../../objects/kube-object.js";
 import { carriesCiphertext, hasSopsBlock } from "../../objects/sops.js";
 import { namesBlock, type Envelope, type Opened, type Part } from "./envelope.js";
+import { exactPlaintext } from "./exact-plaintext.js";
 import { jsonParts } from "./json-format.js";
 import { documentsOf, sensitiveIn, unlessInvalid } from "./sensitive-values.js";
 
@@ -68,6 +69,7 @@ class YamlFile implements Envelope {
     readonly place: string,
     private readonly documents: readonly Encrypted[],
     readonly block: Fields,
+    readonly isExcerpt = false,
   ) {}
 
   get text(): string {
@@ -85,19 +87,26 @@ class YamlFile implements Envelope {
     return this.documents.map(({ text }) => first + this.#withoutBlock(text)).join("---\n");
   }
 
-  open(plaintext: Buffer): Opened {
-    const printed = plaintext.toString().split(/(?<![^\n])---\n/);
+  async open(decrypt: (envelope: Envelope) => Promise<Buffer>): Promise<Opened> {
+    const printed = (await decrypt(this)).toString().split(/(?<![^\n])---\n/);
     if (printed.length !== this.documents.length) throw this.#notAsWritten();
-    const opened = this.documents.map(({ separator, text, value, isLast }, index) => {
-      if (carriesCiphertext(value)) return { content: separator + text, sensitive: [] };
-      // sops writes an empty document as an empty map.
-      const plain = (printed[index] ?? "").replace(/^\{\}\n/m, "");
-      const lost = countLines(text, 0, text.length) - countLines(plain, 0, plain.length);
+    const opened: { content: string; sensitive: string[] }[] = [];
+    for (const [index, document] of this.documents.entries()) {
+      const { separator, text, value, isLast } = document;
+      if (carriesCiphertext(value)) {
+        opened.push({ content: separator + text, sensitive: [] });
+        continue;
+      }
+      const excerpt = new YamlFile(this.place, [document], this.block, true);
+      const plain = await exactPlaintext(printed[index] ?? "", value, this.place, () =>
+        decrypt(excerpt),
+      );
+      const lost = countLines(text, 0, text.length) - countLines(plain.text, 0, plain.text.length);
       // Comments keep later documents on their lines. Blank lines could become part of a value.
       const padding = isLast ? "" : "#\n".repeat(Math.max(0, lost));
-      const sensitive = sensitiveIn(documentsOf(plain, this.place)[0], value);
-      return { content: separator + plain + padding, sensitive };
-    });
+      const sensitive = sensitiveIn(plain.value, value);
+      opened.push({ content: separator + plain.text + padding, sensitive });
+    }
     return {
       content: opened.map(({ content }) => content).join(""),
       sensitive: opened.flatMap(({ sensitive }) => sensitive),
