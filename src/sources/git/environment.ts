@@ -79,6 +79,7 @@ async function overHttps(
   return {
     GIT_SSL_CAINFO: await save(folder, "authorities", `${ca}\n${system}\n`),
     https_proxy: proxy?.href,
+    GIT_HTTP_PROXY_AUTHMETHOD: "basic",
     GIT_PROXY_SSL_CAINFO: proxy && (await save(folder, "proxy-authorities", `${system}\n`)),
     // Unlike arguments, the environment is hidden from other users.
     GIT_CONFIG_COUNT: authorization ? "2" : "1",

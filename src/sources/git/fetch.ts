@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { invalidInput } from "../../objects/errors.js";
 import { formatSize } from "../../objects/size.js";
 import type { Ended } from "../programs/private-folder.js";
-import { notAdvertised, tooLarge } from "./git-errors.js";
+import { notAdvertised } from "./git-errors.js";
 import { remoteName, type Git } from "./git-program.js";
 import { gitLimits } from "./limits.js";
 
@@ -21,7 +21,7 @@ export async function fetchCommit(git: Git, id: string): Promise<void> {
 export async function searchHistory(git: Git, id: string, ancestor: string): Promise<boolean> {
   for (const depth of historyDepths) {
     const ended = await fetchInto(git, id, depth, ["--filter=tree:0"]);
-    if (ended.status !== 0 && tooLarge.test(ended.stderr)) {
+    if (ended.status === "SIGXFSZ") {
       const question = `cannot tell whether commit ${id} descends from ${ancestor}`;
       const cause = `its history is past the limit of ${formatSize(gitLimits.pack)}`;
       throw invalidInput(`${git.remote.url}: ${question}, since ${cause}`);
@@ -53,7 +53,11 @@ async function fetchInto(
   // With the first protocol, which is what a plain sshd leaves, a server gives only what refs name.
   const tags = git.outputOf(await git.ask(["ls-remote", "--tags", "--", remoteName])).toString();
   const tag = new RegExp(String.raw`^([0-9a-f]+)\t(.+)\n${id}\t\2\^\{\}$`, "m").exec(tags)?.[1];
-  return tag ? fetch([tag], depth) : fetch(allRefs, wholeHistory);
+  if (tag) return fetch([tag], depth);
+  const whole = await fetch(allRefs, wholeHistory);
+  if (whole.status !== "SIGXFSZ") return whole;
+  const problem = `the host gives commit ${id} only with the whole history, which is past the limit of ${formatSize(gitLimits.pack)}`;
+  throw invalidInput(`${git.remote.url}: ${problem}; tag the commit, or use HTTPS`);
 }
 
 function linesOf(output: Buffer): string[] {

@@ -20,7 +20,6 @@ const searchedLength = 8000;
 
 export const noRoom = "there is no room in the temporary folder; make it larger, or set TMPDIR";
 export const noSsh = "ssh is not on PATH; install OpenSSH's client";
-export const tooLarge = /died of signal 25|SIGXFSZ|File too large/;
 export const notAdvertised = /does not allow request for unadvertised object/;
 export const commitGone = "a force-push may have removed it, or it was never pushed";
 
@@ -31,7 +30,7 @@ const machine = (): Cause[] => [
     noRoom,
   ],
   [
-    tooLarge,
+    /^SIGXFSZ/,
     "InvalidInput",
     `the commit is past the limit of ${formatSize(gitLimits.pack)}, compressed; keep the manifests in a smaller repository`,
   ],

@@ -88,8 +88,11 @@ export async function withGit<T>(
             await git.read(["init", "--quiet", "--bare", "--template=", ...format]);
           },
           async ask(args) {
-            const stopWatching = credentials && args[0] === "fetch" && watchPack(path, onStall);
-            return run(args, online).finally(stopWatching || undefined);
+            if (args[0] !== "fetch") return run(args, online);
+            const ended = await run(args, online).finally(credentials && watchPack(path, onStall));
+            // Git does not tell which signal ended the process that wrote the pack.
+            const isFull = ended.status !== 0 && (await packSize(path)) >= fileSize;
+            return isFull ? { ...ended, status: "SIGXFSZ" } : ended;
           },
           read: async (args, { input, output = listing } = {}) =>
             git.outputOf(await run(args, { env: offline(), input, limits: { ...limits, output } })),
@@ -132,19 +135,26 @@ function withListNamed(error: unknown, url: string, things: string | undefined):
  * timeouts of curl and ssh each miss a phase, such as a handshake or a command that hangs.
  */
 function watchPack(repository: string, onStall: () => void): () => void {
-  const folder = join(repository, "objects", "pack");
   const stall = setTimeout(onStall, gitLimits.stall);
   let known = 0;
-  const measure = async (): Promise<void> => {
-    const files = await Promise.all((await readdir(folder)).map((it) => stat(join(folder, it))));
-    const size = files.reduce((sum, file) => sum + file.size, 0);
-    if (size !== known) stall.refresh();
-    known = size;
+  const note = (size: number): void => {
+    if (size > known) stall.refresh();
+    known = Math.max(known, size);
   };
-  // A file may be renamed while it is measured.
-  const timer = setInterval(() => void measure().catch(() => {}), gitLimits.stall / 10);
+  const timer = setInterval(() => void packSize(repository).then(note), gitLimits.stall / 10);
   return () => {
     clearInterval(timer);
     clearTimeout(stall);
   };
+}
+
+async function packSize(repository: string): Promise<number> {
+  const folder = join(repository, "objects", "pack");
+  try {
+    const files = await Promise.all((await readdir(folder)).map((it) => stat(join(folder, it))));
+    return files.reduce((sum, file) => sum + file.size, 0);
+  } catch {
+    // A file was renamed, or the work has ended.
+    return 0;
+  }
 }
