@@ -1,11 +1,10 @@
 // Reads a tenant's age keys from the `*.agekey` values of a Secret.
 import { KeelsonError } from "../../objects/errors.js";
-import { refOf, subjectOf } from "../../objects/identity.js";
+import { subjectOf } from "../../objects/identity.js";
 import { listOf } from "../../objects/phrases.js";
 import { formatSize } from "../../objects/size.js";
 import { decodeText } from "../../objects/text.js";
-import { filesOf, getRequired } from "../source-object.js";
-import type { SourceContext } from "../source.js";
+import { granted, type SourceContext } from "../source.js";
 
 /** They are passed in one environment variable, which Linux bounds. */
 const maxKeyBytes = 64 * 1024;
@@ -14,21 +13,25 @@ const nativeIdentity = /^AGE-SECRET-KEY-(PQ-)?1[02-9AC-HJ-NP-Z]{58}$/;
 
 /** One identity a line, as SOPS_AGE_KEY takes them. */
 export async function readAgeKeys(context: SourceContext, name: string): Promise<string> {
-  const secret = await getRequired(context, "Secret", name);
-  const object = refOf(secret);
+  const { client, namespace } = granted(context, "cluster");
+  const secret = await client.find("Secret", { namespace, name, signal: context.signal });
+  const object = { apiVersion: "v1", kind: "Secret", namespace, name };
   const subject = subjectOf(object);
+  if (!secret) {
+    const message = `${subject} does not exist; create it, with the file that age-keygen wrote as age.agekey`;
+    throw new KeelsonError("NotFound", message, { object });
+  }
   const refusal = (message: string): Error => new KeelsonError("InvalidInput", message, { object });
-  const all = filesOf(secret.data, "base64");
-  const files = all.filter((file) => file.name.endsWith(".agekey"));
+  const files = Object.entries(secret.data ?? {}).filter(([key]) => key.endsWith(".agekey"));
   if (files.length === 0) {
     const names = listOf(Object.keys(secret.data ?? {}), mostKeysNamed) || "none";
     throw refusal(
       `${subject} has no key that ends in .agekey (it has: ${names}); store the file that age-keygen wrote as age.agekey`,
     );
   }
-  const identities = files.flatMap((file) => {
-    const place = `the key ${file.name} of ${subject}`;
-    const lines = decodeText(file.content, place)
+  const identities = files.flatMap(([key, value]) => {
+    const place = `the key ${key} of ${subject}`;
+    const lines = decodeText(Buffer.from(value, "base64"), place)
       .split(/[\r\n]/)
       .map((line) => line.trim())
       .filter((line) => line !== "" && !/^(#|Public key: )/.test(line));

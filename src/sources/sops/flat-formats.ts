@@ -8,12 +8,12 @@ import type { Envelope } from "./envelope.js";
 type Entry = [key: string, value: string];
 
 const prefix = "sops_";
-const iniSection = /^\[sops\][ \t]*\n(?:(?!\[)[^\n]*(?:\n|$))*/m;
+const iniSection = /^\[sops\][ \t]*\n(?:(?!\[)[^\n]*(?:\n|$))*/im;
 const iniEntry = /^\[[^\n]*|^([^\s;#][^\n=]*)=[ \t]*(?:"""([^]*?)"""|([^\n]*))/gm;
 const flatKey = /^(?:key_groups__list_(\d+)__map_)?([a-z_]+?)__list_(\d+)__map_(\w+)$/;
 
 export function dotenvEnvelope(text: string, place: string): Envelope | undefined {
-  if (!/^sops_mac=ENC\[/m.test(text)) return undefined;
+  if (!/^sops_mac *= *["']?ENC\[/im.test(text)) return undefined;
   const lines = text.split("\n").filter((line) => line.trim() !== "");
   if (!lines.every((line) => line.startsWith("#") || line.includes("="))) return undefined;
   const body = lines.filter((line) => !line.trimStart().startsWith(prefix));
@@ -40,7 +40,7 @@ export function dotenvEnvelope(text: string, place: string): Envelope | undefine
 
 export function iniEnvelope(text: string, place: string): Envelope | undefined {
   const [section] = iniSection.exec(text) ?? [];
-  if (!section || !/^mac *= *ENC\[/m.test(section)) return undefined;
+  if (!section || !/^mac *= *["']?ENC\[/im.test(section)) return undefined;
   const body = text.replace(iniSection, "");
   return {
     place,

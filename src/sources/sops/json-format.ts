@@ -1,8 +1,10 @@
 // Finds the encrypted values in a stream of JSON. SOPS also stores a binary file as JSON.
+import { inputError } from "../../manifests/limits.js";
 import { tryParseJson } from "../../objects/json.js";
 import type { Fields } from "../../objects/kube-object.js";
 import { carriesCiphertext, hasSopsBlock, isCiphertext } from "../../objects/sops.js";
-import { namesBlock, type Opened, type Part } from "./envelope.js";
+import { damaged } from "./age-block.js";
+import { namesBlock, type Envelope, type Opened, type Part } from "./envelope.js";
 import { documentsOf, sensitiveIn, sensitiveInBinary, unlessInvalid } from "./sensitive-values.js";
 
 const looksLikeDocument = /^\s*[{[]|^\w+:\s/m;
@@ -12,9 +14,11 @@ export function jsonParts(text: string, name: string, place: string): Part[] {
   // The line break at the end must not be added to a binary file.
   if (pieces.at(-1)?.trim() === "") pieces.push(pieces.splice(-2).join(""));
   return pieces.map((piece): Part => {
-    const isJson = piece.includes('"sops"') && tryParseJson(piece) !== undefined;
-    const [value] = (isJson && unlessInvalid(() => documentsOf(piece, name))) || [];
+    const [value] =
+      (piece.includes('"sops"') && unlessInvalid(() => documentsOf(piece, name))) || [];
     if (!hasSopsBlock(value) || carriesCiphertext(value)) return piece;
+    // It may have been read as YAML, which allows more.
+    if (tryParseJson(piece) === undefined) throw inputError(place, damaged);
     const isBinary = Object.keys(value).length === 2 && isCiphertext(value.data);
     return {
       place,
@@ -22,7 +26,7 @@ export function jsonParts(text: string, name: string, place: string): Part[] {
       text: piece,
       block: value.sops,
       withBlock: (block) => withBlock(piece, block),
-      async open(decrypt) {
+      async open(this: Envelope, decrypt) {
         const plaintext = await decrypt(this);
         if (isBinary) return openBinary(plaintext, name);
         return {

@@ -13,7 +13,7 @@ const noKey = /^Failed to get the data key/m;
 const changed = /^MAC mismatch/m;
 /** sops panics at a number that was added by hand. */
 const unreadable =
-  /^(panic: |Error (decrypting|unmarshal|walking|dumping)|Could not (unmarshal|decrypt)|Cannot decrypt MAC|sops metadata not found|parsing time|invalid dotenv)/im;
+  /^(panic: |Error (decrypting|unmarshal|walking|dumping)|Could not (unmarshal|decrypt)|Cannot decrypt MAC|sops metadata not found|parsing time|invalid dotenv|No keys found|Version string empty)/im;
 
 /** `secret` holds the tenant's keys. Without it, the keys were the user's. */
 export function failureOf(stderr: string, envelope: Envelope, secret?: string): KeelsonError {

@@ -1,13 +1,15 @@
 // Finds the encrypted documents in a YAML stream, which may mix several files and plain documents.
 import { countLines } from "../../manifests/chunk.js";
+import { documentsIn } from "../../manifests/documents.js";
 import { InputBudget, inputError } from "../../manifests/limits.js";
 import { escapedForYaml } from "../../objects/json.js";
 import type { Fields } from "../../objects/kube-object.js";
 import { carriesCiphertext, hasSopsBlock } from "../../objects/sops.js";
+import { isManifestName } from "../../objects/text.js";
 import { namesBlock, type Envelope, type Opened, type Part } from "./envelope.js";
 import { exactPlaintext } from "./exact-plaintext.js";
 import { jsonParts } from "./json-format.js";
-import { documentsOf, sensitiveIn, unlessInvalid } from "./sensitive-values.js";
+import { sensitiveIn, unlessInvalid } from "./sensitive-values.js";
 
 interface Encrypted {
   /** The `---` line above it, and any blank documents. */
@@ -38,6 +40,7 @@ export function yamlParts(text: string, name: string): Part[] {
     budget.takeDocument(name);
     const [above = "", body = ""] = [pieces[index], pieces[index + 1]];
     line += countLines(above, 0, above.length);
+    const first = line;
     const place = line > 2 ? `${name}:${line}` : name;
     line += countLines(body, 0, body.length);
     const separator = blank + above;
@@ -46,8 +49,7 @@ export function yamlParts(text: string, name: string): Part[] {
 
     const isLast = index + 2 === pieces.length;
     const isJson = /^\s*\{/.test(body);
-    const mayBeEncrypted = !isJson && blockStart.test(body);
-    const [value] = (mayBeEncrypted && unlessInvalid(() => documentsOf(body, name, budget))) || [];
+    const value = !isJson && blockStart.test(body) && valueOf(body, name, first, budget);
     if (!hasSopsBlock(value)) {
       file = [];
       parts.push(separator);
@@ -60,6 +62,12 @@ export function yamlParts(text: string, name: string): Part[] {
     }
   }
   return parts.map((part) => (part instanceof YamlFile ? part.unlessCarrier() : part));
+}
+
+/** A script or a template may hold an encrypted file. A YAML file that does not parse is damaged. */
+function valueOf(text: string, name: string, line: number, budget: InputBudget): unknown {
+  const read = (): unknown => [...documentsIn({ text, line }, { source: name, budget })][0]?.value;
+  return isManifestName(name) && !/^#!|\{\{/.test(text) ? read() : unlessInvalid(read);
 }
 
 class YamlFile implements Envelope {

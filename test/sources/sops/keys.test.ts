@@ -49,6 +49,8 @@ describe.each([
     ["a damaged value", yaml.replace(",data:", ",data:AAAA"), "is damaged"],
     ["a text added by hand", yaml.replace("stringData:", "$&\n    b: hunter2"), "is damaged"],
     ["a number added by hand", yaml.replace("stringData:", "$&\n    b: 1"), "is damaged"],
+    ["a stray comma", json.replace(/\}\s*$/, ",}"), "is damaged"],
+    ["quotes around a dotenv's values", dotenv.replace(/=(.*)/g, '="$1"'), /is damaged|only age/],
     ["a changed date", yaml.replace(/lastmodified: "\d/, 'lastmodified: "1'), /MAC does|damaged/],
   ])("names %s", async (_, file, cause) => {
     expect(await refusal(context(), file)).toMatch(cause);
@@ -72,6 +74,11 @@ describe.each([
       );
     }
   });
+});
+
+test("names the line of a merge conflict, and does not pass the ciphertext on", async () => {
+  const file = `${yaml}---\n${foreign.replace("kind:", "<<<<<<< HEAD\n$&")}`;
+  await expect(decrypt(user, file, "a.yaml")).rejects.toThrow(/^a\.yaml:\d\d: invalid YAML/);
 });
 
 test("ignores the user's .sops.yaml", async () => {
