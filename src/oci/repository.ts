@@ -45,8 +45,16 @@ export class Repository {
     try {
       return await this.storedManifest(tagOrDigest, signal);
     } catch (error) {
-      if (!isDigest(tagOrDigest) || !hasCode(error, "NotFound")) throw error;
-      return { digest: tagOrDigest, layers: [await this.#layer(tagOrDigest, signal)] };
+      if (!isDigest(tagOrDigest)) throw error;
+      const digest = tagOrDigest;
+      if (hasCode(error, "NotFound"))
+        return { digest, layers: [await this.#layer(digest, signal)] };
+      // Docker's registry answers 500 when it is asked for a layer as a manifest.
+      if (!hasCode(error, "Unavailable")) throw error;
+      const layer = await this.#layer(digest, signal).catch(() => undefined);
+      // In a real outage, the manifest itself may be served as a blob.
+      if (!layer?.content || parseRecord(layer.content)?.schemaVersion) throw error;
+      return { digest, layers: [layer] };
     }
   }
 

@@ -24,7 +24,7 @@ export interface Signed {
   keys: readonly PublicKey[];
 }
 
-type Finding = Exclude<Verdict, "valid"> | "tooMany";
+type Finding = Exclude<Verdict, "valid"> | "tooMany" | "unlisted";
 
 /** The first that was found is reported. No key's place is named, as tenants share a search. */
 const problems: Record<Finding, string> = {
@@ -35,6 +35,7 @@ const problems: Record<Finding, string> = {
     "has an attestation by a given key, which is not a signature; sign it with cosign sign",
   otherKey: "is signed, but by none of the given keys; check the keys, and who pushed it",
   unreadable: "has a signature that is damaged or too large; sign it again",
+  unlisted: "has no signature that can be found, as its list of referrers is damaged or too long",
 };
 
 export function idOfKeys(keys: readonly PublicKey[]): string {
@@ -88,9 +89,11 @@ class Search {
   async *#verdicts(): AsyncGenerator<Verdict | undefined> {
     const { repository, digest } = this.signed;
     const tag = digest.replace(":", "-");
-    yield* this.#bundles(await this.#read(() => repository.referrers(digest, this.signal)));
+    yield* this.#bundles(
+      await this.#read(() => repository.referrers(digest, this.signal), "unlisted"),
+    );
     // Also where the registry lists referrers: it may not have when the artifact was signed.
-    yield* this.#bundles(await this.#read(() => repository.index(tag, this.signal)));
+    yield* this.#bundles(await this.#read(() => repository.index(tag, this.signal), "unlisted"));
     yield* this.#legacy(`${tag}.sig`);
   }
 
@@ -140,12 +143,13 @@ class Search {
   }
 
   /** Undefined for what is absent, malformed or not served, none of which may hide the rest. */
-  async #read<T>(request: () => Promise<T>): Promise<T | undefined> {
+  async #read<T>(request: () => Promise<T>, ifMalformed?: Finding): Promise<T | undefined> {
     try {
       return await request();
     } catch (error) {
       throwIfAborted(this.signal);
       if (!(error instanceof KeelsonError)) throw error;
+      if (ifMalformed && error.code === "InvalidInput") this.#findings.add(ifMalformed);
       if (["NotFound", "InvalidInput", "Rejected"].includes(error.code)) return undefined;
       if (this.#failures.push(error) >= maxFailedRequests) throw this.#failure();
       return undefined;

@@ -50,6 +50,16 @@ describe("content", () => {
     await expect(absent).rejects.toMatchObject({ code: "NotFound" });
   });
 
+  it("is never a manifest that is served as a blob while manifests fail", async () => {
+    const location = `http://${registry.host}/v2/team/shop/manifests/1`;
+    const front = await startFront(registry, ({ isBlob, response }) =>
+      response.writeHead(isBlob ? 307 : 500, { location }).end(),
+    );
+    await expect(pull(`${front.host}/team/shop@${digest}`)).rejects.toMatchObject({
+      code: "Unavailable",
+    });
+  });
+
   it("is refused if it is not the layer that the digest names", async () => {
     const front = await startFront(registry, ({ isBlob, forward }) =>
       isBlob ? forward((body) => body.reverse()) : forward(),

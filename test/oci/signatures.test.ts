@@ -32,10 +32,9 @@ async function artifact(name = `shop${repositories++}`, file = name) {
 }
 
 const at = (name: string, path: string) => `http://${registry.host}/v2/${name}/${path}`;
-const read = async (name: string, path: string): Promise<any> =>
-  (await fetch(at(name, path))).json();
+const read = async (name: string, path: string) => (await fetch(at(name, path))).json();
 /** Writes what cosign would not. Resolves with a descriptor. */
-async function store(name: string, value: any, tag?: string) {
+async function store(name: string, value, tag?: string) {
   const body = JSON.stringify(value);
   const digest = digestOf(body);
   const { ok } = await (value.schemaVersion
@@ -138,8 +137,8 @@ describe.each(formats)("a signature in the %s format", (format) => {
     ["RSA", "rsa", { modulusLength: 2048 }],
     ["P-384", "ec", { namedCurve: "P-384" }],
     ["P-521", "ec", { namedCurve: "P-521" }],
-  ])("is accepted from an imported %s key", async (_, type: any, options) => {
-    const { privateKey } = generateKeyPairSync(type, options as any);
+  ])("is accepted from an imported %s key", async (_, type, options) => {
+    const { privateKey } = generateKeyPairSync(type, options);
     const key = await keyPair(String(privateKey.export({ type: "pkcs8", format: "pem" })));
     const { ref, digest } = await artifact();
     await sign(ref, key, { format });
@@ -186,6 +185,11 @@ describe("the search for a signature", () => {
     const { ref, seen } = await listing(absent(500));
     await expect(pull(ref, ours)).rejects.toMatchObject(refusal("more than 100 signatures"));
     expect(seen.length).toBeLessThan(110);
+  });
+
+  it("does not call an artifact unsigned whose referrers it cannot read to the end", async () => {
+    const { ref } = await listing(absent(30_000), absent(30_000));
+    await expect(pull(ref, ours)).rejects.toMatchObject(refusal("damaged or too long"));
   });
 
   it("fetches no signature that is too large", async () => {

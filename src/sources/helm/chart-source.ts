@@ -32,7 +32,7 @@ const choices: Choices<ChartOptions> = {
  */
 export function chart(ref: string, options: ChartOptions = {}): ChartSource {
   checkOptions(options, choices);
-  const { repo, version, username, password, ca, values, valuesFiles } = options;
+  const { repo, version, username, password, ca } = options;
   for (const [name, text] of Object.entries({ ref, repo, version, username, password, ca })) {
     if ((text !== undefined || name === "ref") && (typeof text !== "string" || text === "")) {
       throw invalidInput(`the ${name} of a chart must be a string, and not empty`);
@@ -41,21 +41,28 @@ export function chart(ref: string, options: ChartOptions = {}): ChartSource {
   if ((username === undefined) !== (password === undefined)) {
     throw invalidInput("give both username and password, or neither");
   }
-  const paths: unknown = valuesFiles ?? [];
-  if (!Array.isArray(paths) || paths.some((path) => typeof path !== "string")) {
-    throw invalidInput("the option valuesFiles must be a list of paths");
-  }
-  const keys: unknown[] = [options.signedBy].flat();
-  if (options.signedBy !== undefined && keys.some((path) => typeof path !== "string")) {
+  // An unset variable given as the key must not turn verification off.
+  if ("signedBy" in options && [options.signedBy].flat().some((it) => typeof it !== "string")) {
     throw invalidInput("the option signedBy must be the path of a public key, or a list of them");
   }
-  if (!isFields(values ?? {})) throw invalidInput("the option values must be an object");
-  requireJson(values ?? {}, ["values"]);
-  const given = { ...options, values: structuredClone(values) };
+  const given = { ...options, ...checkedValues(options) };
   return {
     chart: ref,
     load: async (context) => (await import("./local-chart.js")).loadChart(ref, given, context),
   };
+}
+
+type ValuesOptions = Pick<ChartOptions, "values" | "valuesFiles">;
+
+/** The values are copied, so that the caller's later changes do not reach a run. */
+export function checkedValues({ values, valuesFiles }: ValuesOptions): ValuesOptions {
+  const paths: unknown = valuesFiles ?? [];
+  if (!Array.isArray(paths) || paths.some((path) => typeof path !== "string")) {
+    throw invalidInput("the option valuesFiles must be a list of paths");
+  }
+  if (!isFields(values ?? {})) throw invalidInput("the option values must be an object");
+  requireJson(values ?? {}, ["values"]);
+  return { values: structuredClone(values), valuesFiles };
 }
 
 /** JSON would turn NaN into a null, which removes a default, and a Map or a Promise into `{}`. */

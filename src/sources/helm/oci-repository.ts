@@ -1,5 +1,5 @@
 // A chart in an OCI registry, where each version is a tag.
-import { hasCode, KeelsonError } from "../../objects/errors.js";
+import { hasCode } from "../../objects/errors.js";
 import type { Downloads } from "../../oci/downloads.js";
 import { contentError } from "../../oci/limits.js";
 import { chartLayerType, type Layer, type Manifest } from "../../oci/manifest.js";
@@ -35,9 +35,7 @@ export class OciRepository implements ChartRepository {
   async find(range: string | undefined, signal: AbortSignal): Promise<ChartVersion> {
     if (range !== undefined && isFullVersion(range)) {
       // Some logins may pull, but not list.
-      const found = await this.#at(range, signal).catch((error: unknown) => {
-        if (!hasCode(error, "NotFound")) throw error;
-      });
+      const found = await this.#at(range, signal).catch(unlessMissing);
       if (found) return found;
     }
     const versions = (await this.repository.tags(signal))
@@ -69,7 +67,7 @@ export class OciRepository implements ChartRepository {
     if (known) return known;
     const manifest = await this.#manifestOf(chart, signal);
     const { digest } = manifest;
-    if (chart.digest !== digest && chart.digest !== chartLayerOf(manifest).digest) {
+    if (!covers(manifest, chart)) {
       throw contentError(
         `the manifest ${digest} does not list the archive ${chart.digest}, so its signature does not cover that; was the version published again?`,
       );
@@ -82,16 +80,20 @@ export class OciRepository implements ChartRepository {
 
   /** Nothing leads from an archive's digest to its manifest but the version's tag. */
   async #manifestOf(chart: ChartVersion, signal: AbortSignal): Promise<Manifest> {
+    const { repository } = this;
     const { version, digest, manifestDigest } = chart;
+    if (manifestDigest) return repository.storedManifest(manifestDigest, signal);
     const tag = tagOf(version);
-    try {
-      return await this.repository.storedManifest(manifestDigest ?? digest ?? tag, signal);
-    } catch (error) {
-      if (manifestDigest || !hasCode(error, "NotFound")) throw error;
-      if (tag) return this.repository.storedManifest(tag, signal);
-      const message = `it has no manifest ${digest}; name a signed chart by its version, or by the digest that helm push prints`;
-      throw new KeelsonError("NotFound", message);
-    }
+    const tagged = tag
+      ? await repository.storedManifest(tag, signal).catch(unlessMissing)
+      : undefined;
+    if (tagged && covers(tagged, chart)) return tagged;
+    const named = await repository.manifest(digest ?? tag, signal);
+    if (!named.layers.some(({ content }) => content)) return named;
+    if (tagged) return tagged;
+    throw contentError(
+      `${digest} is the digest of an archive, whose signed manifest cannot be found; name the chart by its version, or by the digest that helm push prints`,
+    );
   }
 
   async #at(version: string, signal: AbortSignal): Promise<ChartVersion> {
@@ -108,6 +110,14 @@ export class OciRepository implements ChartRepository {
     this.#layer = seen.layer;
     return { version, digest: seen.layer.digest, manifestDigest: seen.manifest };
   }
+}
+
+function unlessMissing(error: unknown): undefined {
+  if (!hasCode(error, "NotFound")) throw error;
+}
+
+function covers(manifest: Manifest, { digest }: ChartVersion): boolean {
+  return digest === manifest.digest || digest === chartLayerOf(manifest).digest;
 }
 
 /** A tag cannot hold a plus. */
