@@ -1,21 +1,26 @@
-# Untested: no container engine has built this image. See docs/installing.md.
+# No container engine has built this image. docs/installing.md says how its steps were tried.
 FROM node:24-slim AS build
 WORKDIR /source
 COPY . .
 RUN npm run build
 
-# Both are single files that need no library.
+# Each is a single file that needs no library.
 FROM mambaorg/micromamba:2 AS renderers
 RUN micromamba install --yes --name base --override-channels --channel conda-forge \
-    kubernetes-helm==4.2.0 kustomize==5.8.1
+    kubernetes-helm==4.2.0 kustomize==5.8.1 go-sops==3.13.1
 
 # The command is a bundle, and needs no node_modules.
 FROM node:24-slim
+# ssh needs nss_wrapper under a UID that has no account. tini reaps what a killed git leaves.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends \
+        ca-certificates git libnss-wrapper openssh-client tini \
+    && rm -rf /var/lib/apt/lists/*
 COPY --from=build /source/package.json /source/LICENSE /opt/keelson/
 COPY --from=build /source/dist/bin /opt/keelson/bin
-COPY --from=renderers --chown=0:0 /opt/conda/bin/helm /opt/conda/bin/kustomize /usr/local/bin/
+COPY --from=renderers --chown=0:0 /opt/conda/bin/helm /opt/conda/bin/kustomize /opt/conda/bin/sops /usr/local/bin/
 RUN ln -s /opt/keelson/bin/keelson.js /usr/local/bin/keelson
 # As numbers, since for runAsNonRoot the kubelet cannot tell that a name is not root.
 USER 1000:1000
-ENTRYPOINT ["keelson"]
+ENTRYPOINT ["tini", "--", "keelson"]
 CMD ["--help"]

@@ -67,10 +67,19 @@ export { healthOf } from "./health/rules.js";
 
 export { readKustomization } from "./sources/kustomize/local-kustomization.js";
 export { parseManifests, type ParseOptions } from "./manifests/parse.js";
-export { readManifests, type ReadOptions } from "./manifests/read.js";
+export { readManifests, type ReadOptions } from "./sources/read-manifests.js";
 
 export type { ChartOptions } from "./sources/helm/chart-options.js";
 export { chart, type ChartSource } from "./sources/helm/chart-source.js";
+export {
+  git,
+  kustomization,
+  oci,
+  type FolderOptions,
+  type GitOptions,
+  type ObjectSource,
+  type OciOptions,
+} from "./sources/object-source.js";
 export type { Patch, PatchTarget } from "./sources/patches.js";
 export type { Variables } from "./sources/variables.js";
 

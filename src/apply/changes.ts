@@ -71,6 +71,6 @@ export function runToChangeSet(
 ): Promise<ChangeSet> {
   return withRun(context, options, set, async (run) => ({
     ...set,
-    entries: entriesOrThrow(await body(run)),
+    entries: entriesOrThrow(await body(run)).map(run.mask.entry),
   }));
 }

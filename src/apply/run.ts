@@ -3,6 +3,7 @@ import { onInterruption } from "../async/interruption.js";
 import { timeoutError } from "../async/timers.js";
 import type { KubeClient } from "../client/kube-client.js";
 import type { HealthChecker } from "../health/checks.js";
+import { OutputMask } from "../masking/output-masking.js";
 import type { OptionSyntax } from "../objects/advice.js";
 import type { ChangeSet, RunEvent } from "../objects/change-set.js";
 import { longestDuration, longestDurationText } from "../objects/duration.js";
@@ -34,6 +35,8 @@ export interface Run extends RunContext {
   /** Fires a little after `signal`, so that a stopped run gets the answers to its last writes. */
   writeSignal: AbortSignal;
   emit: (event: RunEvent) => void;
+  /** Takes the decrypted values of what the run reads. Its events and its error pass through it. */
+  mask: OutputMask;
   /** Stops everything at once, writes in flight included. */
   halt: (reason: KeelsonError) => void;
   /**
@@ -64,13 +67,15 @@ export async function withRun<T>(
     throw invalidInput("the concurrency must be a whole number from 1");
   }
   const [reads, writes] = [new AbortController(), new AbortController()];
+  const mask = new OutputMask();
   const run: Run = {
     ...context,
     nonBlocking: options.nonBlocking ?? false,
     logs: options.logs ?? false,
     signal: reads.signal,
     writeSignal: writes.signal,
-    emit: options.onEvent ?? (() => {}),
+    emit: (event) => options.onEvent?.(mask.event(event)),
+    mask,
     halt: (reason) => [reads, writes].forEach((it) => it.abort(reason)),
     map: (items, work) => mapConcurrently(items, work, concurrency, reads.signal),
   };
@@ -86,7 +91,7 @@ export async function withRun<T>(
     return await body(run);
   } catch (error) {
     if (!(error instanceof KeelsonError)) throw error;
-    throw withChanges(error, { ...set, entries: error.changes?.entries ?? [] });
+    throw mask.error(withChanges(error, { ...set, entries: error.changes?.entries ?? [] }));
   } finally {
     clearTimeout(deadline);
     clearTimeout(grace);

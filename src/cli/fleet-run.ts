@@ -47,8 +47,8 @@ export async function runOnFleet<Result extends object>(
         : await readVariablesFile(flags.variables, sourceContext);
     const { input } = work;
     const patches = input && (await patchesOf(input, sourceContext));
-    const { objects = [], chart } = (await input?.source.load(sourceContext)) ?? {};
-    const filled = [...objects, { values: chart?.values, patches }];
+    const content = (await input?.source.load(sourceContext)) ?? { objects: [] };
+    const filled = [...content.objects, { values: content.chart?.values, patches }];
     const variables = variablesByContext(filled, contexts, file);
     const given = { source: input?.description, patches, logs: true } as const;
 
@@ -58,7 +58,7 @@ export async function runOnFleet<Result extends object>(
     results = await rollOut(
       contexts,
       (set, { context, ...hooks }) =>
-        work.call(set, chart ?? objects, { ...given, variables: variables.get(context), ...hooks }),
+        work.call(set, content, { ...given, variables: variables.get(context), ...hooks }),
       { set: name, namespace, connection, policy, timeout, signal, onEvent },
     ).finally(stop);
   } catch (error) {

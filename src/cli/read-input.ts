@@ -33,7 +33,7 @@ export async function patchesOf(
 }
 
 /**
- * Files and charts are read during the run. A pipe or a kustomization is read before the run: its
+ * Files and charts are read during the run. A pipe, a kustomization or a repository is read before the run: its
  * program may take long, and may change the cluster first.
  */
 export async function runInputOf(
@@ -45,12 +45,11 @@ export async function runInputOf(
   const context = sourceContextOf(invocation);
   const variables = await variablesOf(variablesFile, cluster, context);
   const patches = await patchesOf(input, context);
-  const read = async (signal: AbortSignal): Promise<SetContent> => {
-    const { chart, objects } = await input.source.load({ ...context, signal });
-    return chart ?? objects;
-  };
+  const read = (signal: AbortSignal): Promise<SetContent> =>
+    input.source.load({ ...context, signal });
+  const { paths = [], runsProgram } = input.source;
   return {
-    content: input.source.paths?.some(isStream) === false ? read : await read(context.signal),
+    content: runsProgram || paths.some(isStream) ? await read(context.signal) : read,
     source: input.description,
     patches,
     variables,

@@ -8,8 +8,8 @@ import { ArtifactStore } from "../oci/artifact-store.js";
 import { Informer } from "../runtime/informer.js";
 import { historyLabel } from "../sets/history/revision-secrets.js";
 import { inputObjectsOf } from "../sources/source-version.js";
-import type { SourceContext } from "../sources/source.js";
 import { manifestKind, type Manifest, type ManifestTemplate } from "./manifest/manifest-schema.js";
+import { Polls } from "./polls.js";
 import { EventRecorder } from "./status/events.js";
 
 export interface Hub {
@@ -23,6 +23,7 @@ export interface Hub {
   /** Metadata only. */
   configMaps: Informer;
   artifacts: ArtifactStore;
+  polls: Polls;
   /** Whether this shard reconciles a key. */
   owns(key: string): boolean;
   /** Records one reconcile in the metrics. */
@@ -49,15 +50,10 @@ export async function openHub(
     }),
     configMaps: new Informer<KubeObject>(client, "ConfigMap", headsOnly),
     artifacts: new ArtifactStore(),
+    polls: new Polls(signal),
   };
   await Promise.all([hub.manifests, hub.secrets, hub.configMaps].map((it) => it.start(signal)));
   return hub;
-}
-
-/** All that the source of a Manifest or Fleet may access: its own namespace, and no local path. */
-export function sourceAccess(hub: Hub, { metadata }: ObjectHead): SourceContext["cluster"] {
-  const { cluster, artifacts } = hub;
-  return { client: cluster.client, namespace: metadata.namespace ?? "", artifacts };
 }
 
 /** The cached metadata of each ConfigMap or Secret that holds a spec's files or values. */

@@ -11,6 +11,8 @@ import { inJson, inQuery, mask, patternOf, shortestDistinct } from "./text-maski
 /** Objects, and the chart's input that they were rendered from. */
 export interface SecretSource {
   objects: readonly KubeObject[];
+  /** The values that were decrypted for them. */
+  sensitive?: readonly string[];
   chart?: { values: unknown; sensitive?: readonly string[] };
 }
 
@@ -23,18 +25,31 @@ const shortestSensitive = 4;
 const encodedLine = /^[\w+/=-]{8,}$/;
 
 export function copyMaskerOf(sources: readonly SecretSource[], namespace: string): CopyMasker {
-  const isPublic = publicTestFor(
-    sources.flatMap(({ objects }) => objects),
-    namespace,
-  );
+  const isPublic = publicTestFor(sources, namespace);
   const secrets = [...new Set(sources.flatMap(secretsOf))].filter((it) => !isPublic(it));
+  const sensitive = new Set(sensitiveIn(sources, namespace).flatMap(copiesOf));
   // The longest comes first, since it may contain another.
-  const forms = [...new Set(secrets.flatMap(copiesOf))].sort((a, b) => b.length - a.length);
+  const forms = [...new Set([...secrets.flatMap(copiesOf), ...sensitive])].sort(
+    (a, b) => b.length - a.length,
+  );
   return <T>(value: T, other?: unknown, side: Side = "after"): T => {
     const text = textsOf([value, other]).join("\n");
     const present = forms.filter((form) => text.includes(form));
-    return present.length > 0 ? (withoutCopies(value, other, side, present) as T) : value;
+    return present.length > 0
+      ? (withoutCopies(value, other, side, present, sensitive) as T)
+      : value;
   };
+}
+
+/** What was decrypted or read from a Secret, but for what is public or occurs by chance. */
+export function sensitiveIn(sources: readonly SecretSource[], namespace: string): string[] {
+  const values = sources.flatMap(({ sensitive = [], chart }) => [
+    ...sensitive,
+    ...(chart?.sensitive ?? []),
+  ]);
+  if (values.length === 0) return [];
+  const isPublic = publicTestFor(sources, namespace);
+  return [...new Set(partsOf(values, shortestSensitive))].filter((it) => !isPublic(it));
 }
 
 function secretsOf({ objects, chart }: SecretSource): string[] {
@@ -44,30 +59,28 @@ function secretsOf({ objects, chart }: SecretSource): string[] {
     ),
   );
   const given = secretsAmong(chart?.values).filter((it) => texts.some((t) => t.includes(it)));
+  return partsOf([...texts, ...given], shortestDistinct);
+}
+
+function partsOf(texts: readonly string[], shortest: number): string[] {
   const withParts = (text: string): string[] => [
     text,
     text.trim(),
     ...secretPartsOf(text),
     ...text.split("\n").flatMap((line) => encodedLine.exec(line.trim()) ?? []),
   ];
-  const atLeast = (length: number, all: readonly string[]): string[] =>
-    all.flatMap(withParts).filter((it) => it.trim().length >= length);
-  return [
-    ...atLeast(shortestDistinct, [...texts, ...given]),
-    ...atLeast(shortestSensitive, chart?.sensitive ?? []),
-  ];
+  return texts.flatMap(withParts).filter((it) => it.trim().length >= shortest);
 }
 
 /** Charts keep users and hosts in Secrets too. What the objects' names spell out is no secret. */
 function publicTestFor(
-  objects: readonly KubeObject[],
+  sources: readonly SecretSource[],
   setNamespace: string,
 ): (text: string) => boolean {
-  const names = new Set(
-    objects.flatMap(({ apiVersion, kind, metadata: { name, namespace = setNamespace, labels } }) =>
-      textsOf([apiVersion, kind, name, namespace, labels]),
-    ),
-  );
+  const objects = sources.flatMap((it) => it.objects);
+  const paths = ["apiVersion", "kind", "metadata.name", "metadata.namespace", "metadata.labels"];
+  const fields = objects.flatMap((it) => paths.map((path) => fieldAt(it, ...path.split("."))));
+  const names = new Set(textsOf([setNamespace, fields]));
   const all = [...names, "true", "false"].join("\n");
   const hostOf = (text: string): string =>
     text.replace(/^[a-z]+:\/\//, "").replace(/(\.svc(\.cluster\.local)?)?(:\d{1,5})?\/?$/, "");
@@ -90,7 +103,13 @@ function copiesOf(secret: string): string[] {
   ];
 }
 
-function withoutCopies(value: unknown, other: unknown, side: Side, forms: string[]): unknown {
+function withoutCopies(
+  value: unknown,
+  other: unknown,
+  side: Side,
+  forms: string[],
+  sensitive: ReadonlySet<string>,
+): unknown {
   if (Array.isArray(value)) {
     // An item is compared with the one of the same name, so that moving it marks no change.
     const others: unknown[] = Array.isArray(other) ? other : [];
@@ -99,22 +118,24 @@ function withoutCopies(value: unknown, other: unknown, side: Side, forms: string
       const name = fieldAt(item, "name");
       const isInPlace = name === fieldAt(others[index], "name");
       const counterpart = isInPlace || name === undefined ? others[index] : named.get(name);
-      return withoutCopies(item, counterpart, side, forms);
+      return withoutCopies(item, counterpart, side, forms, sensitive);
     });
   }
   if (isFields(value)) {
     return Object.fromEntries(
       Object.entries(value).map(([key, child]) => [
         key,
-        withoutCopies(child, fieldAt(other, key), side, forms),
+        withoutCopies(child, fieldAt(other, key), side, forms, sensitive),
       ]),
     );
   }
   const [text] = textsOf(value);
   if (text === undefined) return value;
   const pieces = piecesOf(text, forms);
-  if (pieces.length === 1) return value;
   const otherText = other === undefined ? text : textsOf(other).join("\n");
+  // No revision may know the value that a sensitive one replaces, as after an adoption.
+  const isReplaced = (): boolean => piecesOf(otherText, forms).some((it) => sensitive.has(it));
+  if (pieces.length === 1) return side === "before" && isReplaced() ? `${mask} (before)` : value;
   const others = piecesOf(otherText, forms);
   const join = (all: string[], maskOf: (copy: string) => string = () => mask): string =>
     all.map((piece, index) => (index % 2 === 1 ? maskOf(piece) : piece)).join("");

@@ -91,6 +91,15 @@ export function withAddedLine(error: KeelsonError, line: string): KeelsonError {
   });
 }
 
+/** Says where an error of ours arose. Any other is returned as it is. */
+export function withPlace(error: unknown, place: string): unknown {
+  if (!(error instanceof KeelsonError) || error.code === "Aborted") return error;
+  return new KeelsonError(error.code, `${place}: ${error.message}`, {
+    ...error,
+    cause: error.cause,
+  });
+}
+
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is KeelsonError {
   return error instanceof KeelsonError && codes.includes(error.code);
 }

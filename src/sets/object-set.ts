@@ -6,7 +6,7 @@ import type { ChangeSet, Plan } from "../objects/change-set.js";
 import { checkOptions, trueOrFalse } from "../objects/check-options.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
 import { idOf } from "../objects/identity.js";
-import type { ChartSource } from "../sources/helm/chart-source.js";
+import type { ObjectSource } from "../sources/object-source.js";
 import { deleteSet } from "./delete/delete-set.js";
 import { executePlan, type RunResult } from "./execute-plan.js";
 import { storedRevisionOf } from "./history/history-options.js";
@@ -59,10 +59,10 @@ export class ObjectSet {
    * Makes the cluster equal to `input`: validates and applies its objects, waits until they are
    * healthy, and deletes what left the set. Rejects with `NotHealthy` if they do not become so.
    */
-  apply(input: readonly object[] | ChartSource, options?: ApplyOptions): Promise<ChangeSet>;
+  apply(input: readonly object[] | ObjectSource, options?: ApplyOptions): Promise<ChangeSet>;
   /** @internal */
   apply(input: SetInput, options?: ApplyOptions): Promise<ChangeSet>;
-  async apply(input: SetInput | ChartSource, options: ApplyOptions = {}): Promise<ChangeSet> {
+  async apply(input: SetInput | ObjectSource, options: ApplyOptions = {}): Promise<ChangeSet> {
     let result: RunResult | undefined;
     try {
       return await this.#changes(options, async (run) => {
@@ -79,10 +79,10 @@ export class ObjectSet {
   }
 
   /** What {@link ObjectSet.apply} would do. It writes nothing, and rejects where that would be refused. */
-  plan(input: readonly object[] | ChartSource, options?: ApplyOptions): Promise<Plan>;
+  plan(input: readonly object[] | ObjectSource, options?: ApplyOptions): Promise<Plan>;
   /** @internal */
   plan(input: SetInput, options?: ApplyOptions): Promise<Plan>;
-  plan(input: SetInput | ChartSource, options: ApplyOptions = {}): Promise<Plan> {
+  plan(input: SetInput | ObjectSource, options: ApplyOptions = {}): Promise<Plan> {
     return this.#changes(options, async (run) => {
       checkOptions(options, applyChoices);
       const previewing = { ...options, isPreview: true };
@@ -178,19 +178,14 @@ export class ObjectSet {
 }
 
 /** A run may plan more than once, and a pipe can be read only once. */
-function loadOnce(run: Run, input: SetInput | ChartSource): SetInput {
-  const isChart = typeof (input as Partial<ChartSource> | undefined)?.load === "function";
-  if (!isChart && typeof input !== "function") return input as SetContent;
+function loadOnce(run: Run, input: SetInput | ObjectSource): SetInput {
+  const isSource = typeof (input as Partial<ObjectSource> | undefined)?.load === "function";
+  if (!isSource && typeof input !== "function") return input as SetContent;
   const onWarning = (message: string): void => run.emit({ type: "warning", message });
-  const read = async (signal: AbortSignal): Promise<SetContent> => {
-    if (typeof input === "function") return input(signal);
-    const { chart, objects } = await (input as ChartSource).load({
-      local: true,
-      signal,
-      onWarning,
-    });
-    return chart ?? objects;
-  };
+  const read = (signal: AbortSignal): Promise<SetContent> =>
+    typeof input === "function"
+      ? input(signal)
+      : (input as ObjectSource).load({ local: true, signal, onWarning });
   let content: Promise<SetContent> | undefined;
   return (signal) => (content ??= read(signal));
 }

@@ -5,8 +5,11 @@ import { chartFlags } from "./kinds/chart-flags.js";
 import { chart } from "./kinds/chart.js";
 import { configMap } from "./kinds/config-map.js";
 import { files } from "./kinds/files.js";
+import { gitFlags } from "./kinds/git-flags.js";
+import { git } from "./kinds/git.js";
 import { inline } from "./kinds/inline.js";
 import { kustomize } from "./kinds/kustomize.js";
+import { ociFlags } from "./kinds/oci-flags.js";
 import { oci } from "./kinds/oci.js";
 import { secret } from "./kinds/secret.js";
 import type { Source, SourceKind, SourceSpec } from "./source.js";
@@ -18,9 +21,12 @@ export const sourceKinds: SourceKind[] = [
   secret,
   oci,
   chart,
+  git,
   files,
   kustomize,
   chartFlags,
+  gitFlags,
+  ociFlags,
 ];
 
 /** Opens a `spec.source`. A newer release may have written a kind that this one cannot load. */

@@ -1,5 +1,6 @@
 // The interface that every kind of source implements. A source is where a set's objects come from.
 import type { z } from "zod";
+import type { Work } from "../async/shared-tasks.js";
 import type { KubeClient } from "../client/kube-client.js";
 import { KeelsonError } from "../objects/errors.js";
 import type { Fields, KubeObject } from "../objects/kube-object.js";
@@ -40,8 +41,10 @@ export interface Source {
   object?: SourceObject & { specForCopy(name: string): SourceSpec };
   /** Set if no watch reports changes to `ref`. `pinnedTo` is the revision, if `ref` fixes one. */
   polled?: { ref: string; pinnedTo?: string };
-  /** The local paths that `load` reads, unless it runs a program. `-` is standard input. */
+  /** The local paths that `load` is known to read. `-` is standard input. */
   paths?: string[];
+  /** Whether `load` may take long, or ask for a password. */
+  runsProgram?: boolean;
   /** Pins the source as it is now. Absent if the spec alone fixes the content. */
   resolve?(context: SourceContext): Promise<Pin>;
   /** Reads all objects or throws. A polled source loads `knownRevision`, if one is given. */
@@ -51,7 +54,18 @@ export interface Source {
 /** What a person would call a source. */
 export interface SourceTitle {
   name: string;
+  /** A chart's version, a tag or a branch. */
   version?: string;
+  commit?: string;
+  /** The repository that has the commit, and the full name of the branch or tag that led to it. */
+  url?: string;
+  ref?: string;
+}
+
+/** As a set's history names it. */
+export function describeTitle({ name, version, commit }: SourceTitle): string {
+  const revision = [version ?? [], commit?.slice(0, 7) ?? []].flat().join("@");
+  return revision ? `${name} ${revision}` : name;
 }
 
 /** A ConfigMap or Secret in the namespace of the Manifest or Fleet. */
@@ -68,12 +82,21 @@ export interface Pin {
   version?: unknown;
   /** The data fields of the source's `object`. */
   content?: Fields;
+  /** The states before this one may be gone from the source, as after a force-push. */
+  isRewritten?: boolean;
 }
 
 export interface Content {
   /** None for a chart, which the set renders. */
   objects: KubeObject[];
   chart?: Chart;
+  /** Wins over the source's own, which cannot know what a range or a branch leads to. */
+  title?: SourceTitle;
+  /**
+   * Covers the files that were read, where `revision` also changes with others. It would confirm a
+   * guess at them, so it is published only with the salt.
+   */
+  files?: { digest: string; salt: string };
   /** A digest of this state that is safe to publish. Local sources have none. */
   revision?: string;
   /** The revision that an earlier release computed for this state, if it differs. */
@@ -90,8 +113,23 @@ export interface SourceContext {
   cluster?: { client: KubeClient; namespace: string; artifacts?: ArtifactStore };
   /** The Secret in that namespace whose `*.agekey` keys decrypt files. */
   decryption?: { secret: string };
+  /** The Manifest or Fleet that follows the source, if the controller reads it for one. */
+  follower?: Follower;
   /** Grants local paths and programs. The controller never does. */
   local?: true;
+}
+
+export interface Follower {
+  /** The source as it was last taken. */
+  previous?: SourceTitle;
+  /** The commit that a person has accepted, though it was force-pushed, and how one does so. */
+  acceptedCommit?: string;
+  howToAccept(commit: string): string;
+  /**
+   * Gives `pick` the last result of `read`, which runs once an interval for all who follow `key`.
+   * The follower is requeued when `pick` would give something else.
+   */
+  poll<T, R>(key: string, read: Work<T>, pick: (result: T) => R, signal: AbortSignal): Promise<R>;
 }
 
 /** Returns the access that a source needs, or throws if the context does not grant it. */

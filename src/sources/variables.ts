@@ -47,9 +47,13 @@ export function checkVariables(input: readonly object[], values: Variables): voi
   substitute(input, values, { mayBeUnparsed: true });
 }
 
-/** The text that `substitute` turns into this one. */
-export function escapeVariables(text: string): string {
-  return text.replaceAll(opening, () => `$${opening}`);
+/** The data that `substitute` turns into this. */
+export function escapeVariables<T>(value: T): T {
+  if (typeof value === "string") return value.replaceAll(opening, () => `$${opening}`) as T;
+  if (Array.isArray(value)) return value.map(escapeVariables) as T;
+  return isFields(value)
+    ? (Object.fromEntries(Object.entries(value).map(escapeVariables)) as T)
+    : value;
 }
 
 /**

@@ -13,11 +13,15 @@ export function chartYaml(name = "shop", version = "1.0.0", more = ""): string {
   return `apiVersion: v2\nname: ${name}\nversion: ${version}\n${more}`;
 }
 
-/** Writes a chart into `folder`, or into a new one that is removed after the test. Returns it. */
-export async function writeChart(files: InlineChart, folder?: string): Promise<string> {
+export function writeChart(files: InlineChart, folder?: string): Promise<string> {
+  return writeFiles({ "Chart.yaml": chartYaml(), ...files }, folder);
+}
+
+/** Writes files into `folder`, or into a new one that is removed after the test. Returns it. */
+export async function writeFiles(files: InlineChart, folder?: string): Promise<string> {
   const root = folder ?? (await mkdtemp(join(tmpdir(), "keelson-chart-")));
   if (!folder) onTestFinished(() => rm(root, { recursive: true, force: true }));
-  for (const [path, content] of Object.entries({ "Chart.yaml": chartYaml(), ...files })) {
+  for (const [path, content] of Object.entries(files)) {
     await mkdir(dirname(join(root, path)), { recursive: true });
     await writeFile(join(root, path), content);
   }
@@ -36,6 +40,9 @@ export function inlineChart(files: InlineChart, more: Partial<Chart> = {}): Char
     digest: createHash("sha256").update(JSON.stringify(entries)).digest("hex"),
     files: () => Promise.resolve(contents),
     values: {},
+    async load() {
+      return { objects: [], chart: this };
+    },
     ...more,
   };
 }

@@ -103,13 +103,14 @@ export class SourceHealth {
     return ["data", "binaryData"].every((key) => isDeepStrictEqual(present[key], copy[key]));
   }
 
-  /** Undefined unless the tag is seen to have moved, which the controller only polls for. */
+  /** Undefined unless the tag or branch is seen to have moved, which the controller only polls for. */
   async #movedTag(live: KubeObject, source: Source): Promise<Health | undefined> {
     const { polled } = source;
     const isSettled = trueCondition(live, "Ready") ?? fieldAt(live, "spec", "suspend");
     if (!this.#tagChecks || !polled || polled.pinnedTo !== undefined || !isSettled)
       return undefined;
-    const key = [live.metadata.uid, polled.ref, textAt(live, "status", "revision")].join(" ");
+    const taken = [textAt(live, "status", "revision"), textAt(live, "status", "source", "commit")];
+    const key = [live.metadata.uid, polled.ref, ...taken].join(" ");
     return this.#tagChecks.once(key, () => this.#checkTag(live, source));
   }
 
@@ -131,7 +132,7 @@ export class SourceHealth {
       throwIfAborted(signal);
       if (!(error instanceof KeelsonError)) throw error;
       // Many registries are open only to the cluster, and no wait from outside could ever end.
-      const message = `the health of ${subjectOf(refOf(live))} is as of its last check, since its tag cannot be resolved from here (${error.message}); to be sure, run: ${command}`;
+      const message = `the health of ${subjectOf(refOf(live))} is as of its last check, since its source cannot be resolved from here (${error.message}); to be sure, run: ${command}`;
       emit({ type: "warning", message });
       return undefined;
     }
@@ -139,8 +140,9 @@ export class SourceHealth {
 
   /** A Fleet's revision is no digest, but its Manifests are pinned to one. */
   async #appliedDigest(live: KubeObject): Promise<string | undefined> {
+    const commit = textAt(live, "status", "source", "commit");
     const revision = textAt(live, "status", "revision");
-    if (!isFleet(live) || !revision) return revision;
+    if (commit || !isFleet(live) || !revision) return commit ?? revision;
     const { client, signal } = this.#run;
     const { name, namespace } = live.metadata;
     const labels = { [fleetLabel]: name, [revisionLabel]: revision };

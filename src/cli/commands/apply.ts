@@ -31,6 +31,8 @@ export const examples = {
   "Install or upgrade a Helm chart": "keelson apply shop --chart ./chart --values prod.yaml",
   "Undo an upgrade if it fails":
     "keelson apply shop --chart oci://registry.example/shop --chart-version 2.x --rollback-on-failure",
+  "Apply a folder of a Git repository":
+    "keelson apply shop --git https://git.example/shop.git --ref main --path deploy/prod",
   "Take over a Helm release": "keelson apply shop --chart ./chart --values prod.yaml --adopt",
   "Take over what kubectl installed": "keelson apply shop -k overlays/prod --adopt",
   "Roll out in waves, canary first": "keelson apply dns -f dns/ --contexts 'canary,prod-*'",
@@ -48,7 +50,9 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
       ),
     statusOf: () => 0,
     render: ({ entries }) => totalsLines(entries),
-    notesOf: "chart" in flags ? (set, result) => notesOf(set, result, invocation) : undefined,
+    notesOf: ["chart", "git", "oci"].some((it) => it in flags)
+      ? (set, result) => notesOf(set, result, invocation)
+      : undefined,
     summaryOf: ({ entries, revision }) =>
       `${revision === undefined ? "" : `revision ${revision}: `}${totalsOf(entries)}`,
   });

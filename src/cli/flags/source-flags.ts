@@ -5,8 +5,10 @@ import { sourceKinds } from "../../sources/source-kinds.js";
 import type { SourceKind } from "../../sources/source.js";
 import { once, repeated } from "./flag-values.js";
 
+/** Several kinds may have the same one. */
+const flags = [...new Set(sourceKinds.flatMap((kind) => kind.flags ?? []))];
+
 export function addSourceFlags(command: Command): void {
-  const flags = sourceKinds.flatMap((kind) => kind.flags ?? []);
   for (const { syntax, help, repeatable } of flags) {
     const option = new Option(syntax, help);
     if (option.required && repeatable) option.argParser(repeated);
@@ -23,18 +25,17 @@ export function addSourceFlags(command: Command): void {
 export function kindNamedBy(given: object): SourceKind | undefined {
   const isGiven = (syntax: string): boolean => new Option(syntax).attributeName() in given;
   const named = sourceKinds.filter(({ name, flags }) => flags && name in given);
-  const all = sourceKinds.flatMap((kind) => kind.flags ?? []);
-  for (const kind of sourceKinds) {
-    for (const { syntax, mistakenAs } of kind.flags ?? []) {
-      if (isGiven(syntax) && !named.includes(kind)) {
-        throw invalidInput(`${nameOf(syntax)} needs ${selectorOf(kind)}`);
-      }
-      if (!mistakenAs || !isGiven(mistakenAs)) continue;
-      const real = all.find((flag) => new Option(flag.syntax).long === mistakenAs);
-      if (real && !named.includes(kind)) continue;
-      const typed = nameOf(real?.syntax ?? mistakenAs);
-      throw invalidInput(`with ${selectorOf(kind)}, write ${nameOf(syntax)} instead of ${typed}`);
-    }
+  for (const flag of flags) {
+    const { syntax, mistakenAs } = flag;
+    const owners = sourceKinds.filter((kind) => kind.flags?.includes(flag));
+    const owner = owners.find((kind) => named.includes(kind));
+    const selectors = (owner ? [owner] : owners).map(selectorOf).join(" or ");
+    if (isGiven(syntax) && !owner) throw invalidInput(`${nameOf(syntax)} needs ${selectors}`);
+    if (!mistakenAs || !isGiven(mistakenAs)) continue;
+    const real = flags.find((it) => new Option(it.syntax).long === mistakenAs);
+    if (real && !owner) continue;
+    const typed = nameOf(real?.syntax ?? mistakenAs);
+    throw invalidInput(`with ${selectors}, write ${nameOf(syntax)} instead of ${typed}`);
   }
   const [first, second] = named;
   if (!first || !second) return first;

@@ -10,13 +10,13 @@ import { withFinalizer } from "../../runtime/finalizer.js";
 import { Informer, type ObjectChange } from "../../runtime/informer.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
 import type { Requeue } from "../../runtime/work-queue.js";
-import { sourceObjectOf } from "../../sources/source-kinds.js";
-import { inputObjectsOf } from "../../sources/source-version.js";
+import { sourceOf } from "../../sources/source-kinds.js";
 import type { Hub } from "../hub.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
 import { annotatedClusterUid } from "../reconciler/cluster-identity.js";
 import { finalizerOf } from "../reconciler/managed-by.js";
 import { newestRecordedIn } from "../reconciler/recorded-revisions.js";
+import { acceptCommitAnnotation, readsOf } from "../source-context.js";
 import { reconcileAtAnnotation } from "../status/status.js";
 import { CheckpointStore } from "./checkpoint.js";
 import { allowAnnotation } from "./departures.js";
@@ -58,8 +58,11 @@ export async function runFleets(hub: Hub, pool: ClusterPool, signal: AbortSignal
     stored: [hub.secrets, hub.configMaps].map((it) => new GroupedCache(it, storingFleetOf, signal)),
   };
   const stores = new Map<string, FleetStores>();
-  const newStores = (checkpoints = new CheckpointStore(hub)): FleetStores => ({
-    revisions: new RevisionStore(hub),
+  const newStores = (key: string, checkpoints = new CheckpointStore(hub)): FleetStores => ({
+    revisions: new RevisionStore(hub, {
+      cached: () => fleets.get(parseKey(key)),
+      requeue: () => controller.enqueue(key),
+    }),
     checkpoints,
     restore: new Restore(hub, pool, checkpoints),
   });
@@ -71,7 +74,7 @@ export async function runFleets(hub: Hub, pool: ClusterPool, signal: AbortSignal
     // The status holds the rollout's state, so it is never read from a cache.
     const live: ObjectHead | undefined = await client.find(fleetKind, { ...parseKey(key), signal });
     if (!live) return void stores.delete(key);
-    const store = stores.get(key) ?? newStores();
+    const store = stores.get(key) ?? newStores(key);
     stores.set(key, store);
     return withFinalizer(client, live as Fleet, finalizer, {
       apply: (fleet) => reconcileFleet(new FleetScope(hub, caches, fleet, signal), store),
@@ -84,7 +87,7 @@ export async function runFleets(hub: Hub, pool: ClusterPool, signal: AbortSignal
     });
   }
 
-  const controller = new Controller({
+  const controller: Controller = new Controller({
     groupOf: (key) => parseKey(key).namespace ?? "",
     // A namespace whose registry hangs leaves workers for the others.
     concurrency: 32,
@@ -143,7 +146,7 @@ function watchRelated(
     for (const object of [change.before, change.after]) {
       if (!object) continue;
       for (const fleet of byNamespace.list(object.metadata.namespace)) {
-        const inputs = inputObjectsOf(fleet.spec.template);
+        const inputs = readsOf(fleet.spec.template);
         const affects =
           inputs.some((it) => it.kind === kind && it.name === object.metadata.name) ||
           (kind === "Secret" && selects(fleet.spec.clusters, object)) ||
@@ -161,11 +164,11 @@ function watchRelated(
 
 /** The part of a Fleet that is cached: enough to tell which changes affect it. */
 function trimFleet({ apiVersion, kind, metadata, spec, status }: Fleet): Fleet {
-  const annotations = Object.entries(metadata.annotations ?? {}).filter(
-    ([key]) => key === reconcileAtAnnotation || key === allowAnnotation,
+  const annotations = Object.entries(metadata.annotations ?? {}).filter(([key]) =>
+    [reconcileAtAnnotation, allowAnnotation, acceptCommitAnnotation].includes(key),
   );
   // A source may hold the objects themselves, so only one that names a watched object is cached.
-  const source = sourceObjectOf(spec.template.source) ? spec.template.source : {};
+  const source = sourceOf(spec.template.source).reads ? spec.template.source : {};
   return {
     apiVersion,
     kind,

@@ -30,7 +30,7 @@ export function progressOf({ status = {} }: Fleet, revision: string, lastGood?: 
 /** The inverse of {@link progressOf}, with the wave. */
 export function progressFields(
   fleet: Fleet,
-  { newest, lastGood, problem }: Revisions,
+  { newest, lastGood, problem, title: loaded }: Revisions,
   plan: RolloutPlan,
 ): FleetStatus {
   const { progress, wave, waves } = plan.decision;
@@ -39,10 +39,11 @@ export function progressFields(
   const { openedWave, soakingSince, rejected } = progress;
   const pinned = sourceOf(newest?.template.source);
   // The name of a copy says less than that of its original.
-  const { title } = pinned.object ? sourceOf(fleet.spec.template.source) : pinned;
+  const title = loaded ?? (pinned.object ? sourceOf(fleet.spec.template.source) : pinned).title;
+  const cleared = { version: undefined, commit: undefined, url: undefined, ref: undefined };
   return {
     revision: newest?.id,
-    ...(!problem && { source: title && { version: undefined, ...title } }),
+    ...(!problem && { source: title && { ...cleared, ...title } }),
     lastGoodRevision: good?.id,
     rollout: {
       fleetUID: fleet.metadata.uid,

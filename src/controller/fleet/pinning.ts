@@ -5,16 +5,17 @@ import { digestOfJson } from "../../objects/digest.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { sourceOf } from "../../sources/source-kinds.js";
 import { copyNameOf } from "../../sources/source-version.js";
-import type { Pin, SourceObject } from "../../sources/source.js";
+import type { Content, Follower, Pin, SourceObject, SourceTitle } from "../../sources/source.js";
 import { readValuesFile, valuesObjectOf } from "../../sources/values-from.js";
-import { sourceAccess, type Hub } from "../hub.js";
+import type { Hub } from "../hub.js";
 import type { ManifestTemplate } from "../manifest/manifest-schema.js";
+import { sourceContextOf } from "../source-context.js";
 import type { Fleet } from "./fleet-schema.js";
 import { storedMetadata } from "./ownership.js";
 
-const registryTimeout = 30_000;
+const sourceTimeout = 180_000;
 
-interface PinnedTemplate {
+export interface PinnedTemplate extends Pick<Pin, "isRewritten"> {
   /** The ID for a new revision. It is public, so no source content goes into it. */
   id: string;
   /** Equal for equal templates and content. It would confirm a guess, so only a Secret holds it. */
@@ -23,20 +24,25 @@ interface PinnedTemplate {
   content: Pin["content"];
   /** The content of each of `valuesFrom`. */
   values: Fields[];
+  title?: SourceTitle;
 }
 
 export async function pinSource(
   hub: Hub,
   fleet: Fleet,
   signal: AbortSignal,
+  follower?: Follower,
 ): Promise<PinnedTemplate> {
+  const context = { ...sourceContextOf(hub, fleet, fleet.spec.template, signal), follower };
   const { uid, generation } = fleet.metadata;
   const { source: given, ...settings } = fleet.spec.template;
   const source = sourceOf(given);
-  const resolve = async (signal: AbortSignal): Promise<Pin> =>
-    (await source.resolve?.({ cluster: sourceAccess(hub, fleet), signal })) ?? { spec: given };
-  const pin = await (source.polled ? within(registryTimeout, signal, resolve) : resolve(signal));
-  const context = { cluster: sourceAccess(hub, fleet), signal };
+  const read = async (signal: AbortSignal): Promise<[Pin, Content?]> => {
+    const pin = (await source.resolve?.({ ...context, signal })) ?? { spec: given };
+    // What cannot be fetched, verified, decrypted or built is no revision, and reaches no wave.
+    return source.polled ? [pin, await sourceOf(pin.spec).load({ ...context, signal })] : [pin];
+  };
+  const [pin, loaded] = await within(sourceTimeout, signal, read);
   const files = await Promise.all(
     (settings.valuesFrom ?? []).map((it) => readValuesFile(it, context)),
   );
@@ -44,8 +50,13 @@ export async function pinSource(
   const template = { ...settings, source: pin.spec };
   const versions = [pin.version, ...files.map(({ digest }) => digest)];
   const id = digestOfJson([uid, generation, settings, ...versions]).slice(-12);
-  const fingerprint = digestOfJson([template, pin.content, ...values]);
-  return { id, fingerprint, template, content: pin.content, values };
+  // A commit that changes none of the files that are read is the same revision.
+  const state = loaded?.files
+    ? [{ ...settings, source: given }, loaded.files.digest]
+    : [template, pin.content];
+  const fingerprint = digestOfJson([...state, ...values]);
+  const { content, isRewritten } = pin;
+  return { id, fingerprint, template, content, values, isRewritten, title: loaded?.title };
 }
 
 /** The template of the revision `id`, and the immutable copies that it then names. */

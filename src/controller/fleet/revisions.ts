@@ -8,14 +8,22 @@ import { refOf, subjectOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { sourceOf } from "../../sources/source-kinds.js";
 import { inputObjectsOf, observedSourceOf } from "../../sources/source-version.js";
+import type { SourceTitle } from "../../sources/source.js";
 import { cachedInputs, type Hub } from "../hub.js";
 import { manifestTemplateSchema, type ManifestTemplate } from "../manifest/manifest-schema.js";
+import {
+  acceptCommitAnnotation,
+  followerOf,
+  readsOf,
+  versionsOf,
+  type Following,
+} from "../source-context.js";
 import { reconcileAtAnnotation, type StatusSummary } from "../status/status.js";
 import { summaryOfFailure } from "../status/summaries.js";
 import { revisionsIn, type Checkpoint } from "./checkpoint.js";
 import type { Fleet } from "./fleet-schema.js";
 import { isStored, storedMetadata } from "./ownership.js";
-import { pinnedAs, pinSource } from "./pinning.js";
+import { pinnedAs, pinSource, type PinnedTemplate } from "./pinning.js";
 import { backUpSource } from "./source-backup.js";
 import { decodeJson, encodeJson } from "./stored-json.js";
 
@@ -43,6 +51,8 @@ export interface Revisions {
   all: Revision[];
   /** Why the source could not be pinned. What was pinned before stays in use. */
   problem?: Omit<StatusSummary, "state">;
+  /** The source as it was last pinned. Its commit is later than `newest`'s, if it changed nothing. */
+  title?: SourceTitle;
   /** With `valuesFrom`, the version of the inputs that was last pinned, or tried. */
   observedSource?: string;
   /** When to poll the source again. */
@@ -59,9 +69,19 @@ export class RevisionStore {
   #known: Revisions = { all: [] };
   /** The Fleet's generation and the source's version when the source was last pinned. */
   #pinnedFor: string | undefined;
+  /** How often a poll has shown a change. */
+  #changes = 0;
+  readonly #following: Following;
 
-  constructor(hub: Hub) {
+  constructor(hub: Hub, following: Following) {
     this.#hub = hub;
+    this.#following = {
+      ...following,
+      requeue: () => {
+        this.#changes++;
+        following.requeue();
+      },
+    };
   }
 
   /** The revisions that the status and the checkpoint name, as far as they still exist. */
@@ -102,7 +122,9 @@ export class RevisionStore {
     const { generation, uid, annotations, namespace } = fleet.metadata;
     const { template } = fleet.spec;
     const { source, interval, valuesFrom } = template;
-    const marks = [uid, generation, annotations?.[reconcileAtAnnotation]];
+    const asked = [reconcileAtAnnotation, acceptCommitAnnotation].map((it) => annotations?.[it]);
+    const reads = versionsOf(this.#hub, readsOf(template), namespace);
+    const marks = [uid, generation, asked, reads, this.#changes];
     const versionOf = (spec: ManifestTemplate | undefined): string =>
       observedSourceOf(spec, cachedInputs(this.#hub, spec, namespace));
     const version = versionOf(template);
@@ -113,10 +135,12 @@ export class RevisionStore {
       return (this.#known = { ...this.#known, ...stored });
     }
     try {
-      const newest = await this.#pin(fleet, stored, signal);
+      const follower = followerOf(this.#hub, fleet, template, this.#following);
+      const pin = await pinSource(this.#hub, fleet, signal, follower);
+      const newest = await this.#store(fleet, pin, stored, signal);
       const checkAt = sourceOf(source).polled && Date.now() + parseDuration(interval);
       const all = [...new Set([...stored.all, newest])];
-      this.#known = { ...stored, newest, all, checkAt };
+      this.#known = { ...stored, newest, all, checkAt, title: pin.title };
     } catch (error) {
       throwIfAborted(signal);
       const { reason, message, stalled } = summaryOfFailure({ error, phase: "source" });
@@ -128,10 +152,16 @@ export class RevisionStore {
     return this.#known;
   }
 
-  async #pin(fleet: Fleet, stored: Revisions, signal: AbortSignal): Promise<Revision> {
-    const pin = await pinSource(this.#hub, fleet, signal);
+  async #store(
+    fleet: Fleet,
+    pin: PinnedTemplate,
+    stored: Revisions,
+    signal: AbortSignal,
+  ): Promise<Revision> {
     const { fingerprint } = pin;
-    const same = [stored.newest, stored.lastGood].find((it) => it?.fingerprint === fingerprint);
+    // After a force-push, the host may drop the commit that an equal revision names.
+    const reusable = pin.isRewritten ? [] : [stored.newest, stored.lastGood];
+    const same = reusable.find((it) => it?.fingerprint === fingerprint);
     const id = same?.id ?? pin.id;
     const { template, copies } = pinnedAs(fleet, pin, id);
     for (const copy of copies) await this.#ensure(copy, signal);

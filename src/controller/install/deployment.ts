@@ -3,6 +3,7 @@ import type { Deployment } from "kubernetes-types/apps/v1.js";
 import type { Container, PodSpec } from "kubernetes-types/core/v1.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { MiB } from "../../objects/size.js";
+import { fetchBudget } from "../../sources/git/limits.js";
 import { renderBudget } from "../../sources/renderer/limits.js";
 import { leaseNameOf, type Shard } from "../shards.js";
 
@@ -20,10 +21,10 @@ const port = 8080;
 const formerId = 1000;
 /** The controller's own memory. Releases that rendered nothing had this as their limit. */
 const ownGiB = 1;
-/** Room for the largest input of each renderer that can run at once. */
-const temporaryFiles = 256 * MiB;
+/** Room for the largest input of each renderer, and the largest fetch, that can run at once. */
+const temporaryFiles = 512 * MiB;
 /** The files count, since they are in memory. */
-const memoryLimit = `${ownGiB * 1024 + (renderBudget + temporaryFiles) / MiB}Mi`;
+const memoryLimit = `${ownGiB * 1024 + (renderBudget + fetchBudget + temporaryFiles) / MiB}Mi`;
 const temporaryMount = { name: "keelson-tmp", mountPath: "/tmp" };
 /** In memory, since the objects that are patched include Secrets. */
 const temporaryVolume = {

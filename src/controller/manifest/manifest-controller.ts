@@ -3,11 +3,12 @@ import type { ClusterPool } from "../../cluster/cluster-pool.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { parseDuration } from "../../objects/duration.js";
 import type { NamespacedName } from "../../objects/identity.js";
-import { keyOf } from "../../runtime/key.js";
+import { keyOf, parseKey } from "../../runtime/key.js";
 import { observedSourceOf } from "../../sources/source-version.js";
 import { cachedInputs, type Hub } from "../hub.js";
 import type { SetSettings } from "../reconciler/options.js";
 import { Reconciler } from "../reconciler/reconciler.js";
+import { acceptCommitAnnotation, followerOf, sourceContextOf } from "../source-context.js";
 import { impersonationOf, refuseLockout } from "./acting-account.js";
 import { checkResource, crdOfResource, createResource } from "./default-resource.js";
 import { affectsDependents, awaitDependencies } from "./dependencies.js";
@@ -28,7 +29,15 @@ export function manifestReconciler(
 
   const reconciler = new Reconciler<Manifest>(hub.cluster, {
     kind: manifestKind,
-    resolveSpec: (manifest, context) => resolveManifest(manifest, hub, context),
+    resolveSpec(manifest, { signal, knownRevision }) {
+      const key = keyOf(manifest);
+      const follower = followerOf(hub, manifest, manifest.spec, {
+        cached: () => hub.manifests.get(parseKey(key)),
+        requeue: () => reconciler.enqueue(key),
+      });
+      const context = { ...sourceContextOf(hub, manifest, manifest.spec, signal), follower };
+      return resolveManifest(manifest, context, knownRevision);
+    },
     async resolveCluster(manifest, { signal }): Promise<Cluster> {
       const secret = secretOf(manifest);
       return secret ? (await pool.acquire(secret, { signal })).cluster : hub.cluster;
@@ -77,6 +86,10 @@ export function manifestReconciler(
   }
   hub.manifests.subscribe(({ before, after }) => {
     if (after && affectsDependents(before, after)) enqueue(dependentsOf(after));
+    const [was, is] = [before, after].map(
+      (it) => it?.metadata.annotations?.[acceptCommitAnnotation],
+    );
+    if (before && after && was !== is && owns(after)) reconciler.enqueue(keyOf(after));
   });
   return reconciler;
 }

@@ -17,11 +17,18 @@ export const conditionsSchema = z
   )
   .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"] });
 
-export const sourceStatusSchema = z.object({ name: z.string(), version: z.string().optional() });
+export const sourceStatusSchema = z.object({
+  name: z.string(),
+  version: z.string().optional().describe("The chart's version, or else the tag or branch."),
+  commit: z.string().optional(),
+  url: z.string().optional().describe("The Git repository."),
+  ref: z.string().optional().describe("The full name of the branch or tag."),
+});
 
 export const sourceColumns: Fields[] = [
   { name: "Source", type: "string", jsonPath: ".status.source.name" },
   { name: "Version", type: "string", jsonPath: ".status.source.version" },
+  { name: "Commit", type: "string", jsonPath: ".status.source.commit" },
 ];
 
 const statusSchema = z
@@ -32,7 +39,7 @@ const statusSchema = z
     observedSource: z
       .string()
       .describe("Opaque. Stands for the version of the source that this status is about."),
-    revision: z.string().describe("The digest of the source that was last applied."),
+    revision: z.string().describe("The digest or commit of the source that was last applied."),
     source: sourceStatusSchema.describe("The source that was last applied, in its own terms."),
     storedRevisions: z
       .string()

@@ -86,6 +86,10 @@ export const manifestTemplateSchema = z.object({
     .max(100)
     .optional()
     .describe("Changes to the source's objects, as in a kustomization."),
+  decryption: z
+    .object({ secret: objectName.describe("Its keys that end in .agekey are age identities.") })
+    .optional()
+    .describe("The keys for the files that SOPS has encrypted."),
   hooks: z
     .boolean()
     .optional()
@@ -175,8 +179,8 @@ export function immutable(field: string): [rule: string, message: string] {
 
 /** For a Manifest's spec, and for a Fleet's template. */
 export const valuesNeedChart: [rule: string, message: string] = [
-  "has(self.source.chart) || !(has(self.values) || has(self.valuesFrom))",
-  "values and valuesFrom need source.chart; to fill in other sources, use variables",
+  "has(self.source.chart) || has(self.source.git) || has(self.source.oci) || !(has(self.values) || has(self.valuesFrom))",
+  "values and valuesFrom need a chart, from source.chart, git or oci; to fill in other sources, use variables",
 ];
 
 export const manifestSpecSchema = manifestTemplateSchema

@@ -1,8 +1,7 @@
 // Indexes Manifests by the objects that they read, and the sets that they manage or depend on.
 import type { Informer } from "../../runtime/informer.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
-import { sourceOf } from "../../sources/source-kinds.js";
-import { valuesObjectOf } from "../../sources/values-from.js";
+import { readsOf } from "../source-context.js";
 import { clusterKeyOf, setNameOf, type Manifest } from "./manifest-schema.js";
 
 type IndexKey = string;
@@ -22,12 +21,9 @@ export function dependentsOf(manifest: Manifest, set = setNameOf(manifest)): Ind
 
 function indexKeysOf(manifest: Manifest): IndexKey[] {
   const { namespace } = manifest.metadata;
-  const { source, cluster, dependsOn = [], valuesFrom = [] } = manifest.spec;
-  const { reads = [] } = sourceOf(source);
+  const { cluster, dependsOn = [] } = manifest.spec;
   return [
-    ...[...reads, ...valuesFrom.map(valuesObjectOf)].map(({ kind, name }) =>
-      readersOf(kind, namespace, name),
-    ),
+    ...readsOf(manifest.spec).map(({ kind, name }) => readersOf(kind, namespace, name)),
     ...(cluster ? [readersOf("Secret", namespace, cluster.secret)] : []),
     managersOf(manifest, setNameOf(manifest)),
     ...dependsOn.map(({ name }) => dependentsOf(manifest, name)),

@@ -6,39 +6,42 @@ import type { Chart } from "../../sources/helm/chart.js";
 import { mergeValues } from "../../sources/helm/values.js";
 import { sourceOf } from "../../sources/source-kinds.js";
 import { renderFieldsOf } from "../../sources/source-version.js";
+import type { SourceContext } from "../../sources/source.js";
+import { notAChart } from "../../sources/tree/load-tree.js";
 import { readValuesFile, type ValuesFile } from "../../sources/values-from.js";
 import { substitute, type Variables } from "../../sources/variables.js";
-import { sourceAccess, type Hub } from "../hub.js";
-import type { ResolveContext, ResolvedSpec } from "../reconciler/options.js";
+import type { ResolvedSpec } from "../reconciler/options.js";
 import type { Manifest } from "./manifest-schema.js";
 import { isRollback } from "./rollback-target.js";
 
 export async function resolveManifest(
   manifest: Manifest,
-  hub: Hub,
-  { knownRevision, signal }: ResolveContext,
+  given: SourceContext,
+  knownRevision: string | undefined,
 ): Promise<ResolvedSpec> {
   const { spec } = manifest;
   const warnings: string[] = [];
   const onWarning = (message: string): void => void warnings.push(message);
-  const context = { cluster: sourceAccess(hub, manifest), signal, onWarning };
+  const context = { ...given, onWarning };
   const files = await Promise.all((spec.valuesFrom ?? []).map((it) => readValuesFile(it, context)));
   const source = sourceOf(spec.source);
   const content = await source.load(context, knownRevision);
   const { revision, formerRevision, sensitive } = content;
+  if (!content.chart && (spec.values ?? spec.valuesFrom)) throw notAChart("values and valuesFrom");
   const variables = variablesOf(manifest);
   const objects = substitute(content.objects, variables, { secret: sensitive });
   const chart = content.chart && chartOf(manifest, content.chart, files);
 
   const resource = resourceOf(manifest);
   const rendering = [...(renderFieldsOf(spec) ?? []), ...files.map((it) => it.digest)];
-  const [digest, formerDigest] = [revision, formerRevision].map(
+  // A commit that changes other files is no new revision of the set.
+  const [digest, formerDigest] = [content.files ?? revision, formerRevision].map(
     (it) => it && digestOfJson([it, variables, resource, ...rendering]),
   );
   const scrub = (text: string): string => scrubAllValues(text, objects);
   return {
     ...{ objects, chart, revision, digest, formerDigest, warnings },
-    title: chart ? { name: chart.name, version: chart.version } : source.title,
+    title: content.title ?? (chart ? { name: chart.name, version: chart.version } : source.title),
     rendering: { variables, patches: spec.patches, skipCrds: spec.skipCrds },
     isRollback: isRollback(manifest),
     redact: sensitive ? scrub : chart?.sensitive && maskerOf(chart.sensitive),
@@ -50,8 +53,8 @@ function chartOf({ metadata, spec }: Manifest, chart: Chart, files: readonly Val
     ...chart,
     // Each text is then rendered once, whatever happens to the controller or to the status.
     digest: spec.rerender ? digestOfJson([chart.digest, spec.rerender]) : chart.digest,
-    values: mergeValues(...files.map((it) => it.values), spec.values ?? {}),
-    sensitive: files.flatMap((it) => it.sensitive),
+    values: mergeValues(chart.values, ...files.map((it) => it.values), spec.values ?? {}),
+    sensitive: [chart, ...files].flatMap((it) => it.sensitive ?? []),
     tenant: metadata.namespace,
   };
 }

@@ -6,6 +6,7 @@ import { writes } from "../../objects/change-set.js";
 import { hasCode, KeelsonError, withAddedLine } from "../../objects/errors.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
 import { crdKind } from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
 import { count, someOf } from "../../objects/phrases.js";
 import { executePlan, type RunResult } from "../../sets/execute-plan.js";
 import { fromPlain } from "../../sets/inventory/inventory.js";
@@ -92,6 +93,7 @@ export class SetRunner {
 
   async #plan(run: Run, input: SetContent, options: ApplyOptions): Promise<SetPlan> {
     const { identity } = this.#scope.set;
+    this.#result.redact = (text) => run.mask.text(this.#spec?.redact?.(text) ?? text);
     const plan = await planSet(run, identity, input, options).catch((error: unknown) => {
       this.hasBadSource ||= !this.givenObjects && hasCode(error, "InvalidInput");
       throw error;
@@ -104,7 +106,8 @@ export class SetRunner {
 
   /** Only a render asks for a chart's files. */
   #input(): SetContent {
-    const { chart, objects } = this.#spec ?? {};
+    if (!this.#spec) return { storedRevision: "current" };
+    const { chart, objects, title } = this.#spec;
     const files = (signal: AbortSignal, chart: Chart): Promise<ChartFiles> => {
       this.hasRendered = true;
       // A repository's outage must not be taken for the cluster's.
@@ -113,8 +116,11 @@ export class SetRunner {
         throw error;
       });
     };
-    if (chart) return { ...chart, files: (signal) => files(signal, chart) };
-    return objects ?? { storedRevision: "current" };
+    return {
+      objects: objects as KubeObject[],
+      chart: chart && { ...chart, files: (signal) => files(signal, chart) },
+      title,
+    };
   }
 
   async #options(): Promise<ApplyOptions> {
@@ -133,9 +139,6 @@ export class SetRunner {
       ...{ wait, createNamespace, adopt, recreate, deleteData, maxDeletes, history },
       ...spec?.rendering,
       reconcile: { ...reconcile, beforeWriting, tenant, isRollback: spec?.isRollback },
-      source: spec?.title
-        ? [spec.title.name, spec.title.version ?? []].flat().join(" ")
-        : undefined,
       // Only a source can say that a member has left it.
       prune: !!spec,
       verify: isFullCheck,

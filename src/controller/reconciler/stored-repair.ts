@@ -1,5 +1,5 @@
 // Repairs drift from a set's stored revision, while its source gives nothing to apply.
-import { maskerOf, scrubAllValues } from "../../masking/text-masking.js";
+import { scrubAllValues } from "../../masking/text-masking.js";
 import { hasCode, messageOf } from "../../objects/errors.js";
 import type { ReconcileResult, ReconcileScope, SourceFailure } from "./reconcile-scope.js";
 import { SetRunner, type ResultSoFar, type SetRunResult } from "./set-runner.js";
@@ -18,8 +18,7 @@ export async function repairFromStored(
   const { error, changes, ...ran } = await runner
     .apply()
     .catch((error: unknown) => ({ error }) as SetRunResult);
-  const { objects = [], chart } = runner.plan?.input.content ?? {};
-  const mask = maskerOf(chart?.sensitive ?? []);
+  const { objects = [] } = runner.plan?.input.content ?? {};
   // The objects may have come out of a Secret.
   const problem =
     error && !hasCode(error, "NotHealthy") && scrubAllValues(messageOf(error), objects);
@@ -27,6 +26,6 @@ export async function repairFromStored(
   return {
     ...{ failure, spec, sourceFailure, changes, inventory, objects: size, watched: soFar.watched },
     warnings: problem ? [...warnings, `drift cannot be repaired meanwhile: ${problem}`] : warnings,
-    redact: (text) => mask(sourceFailure.redact?.(text) ?? text),
+    redact: (text) => [soFar, sourceFailure].reduce((rest, it) => it.redact?.(rest) ?? rest, text),
   };
 }

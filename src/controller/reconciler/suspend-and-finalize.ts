@@ -2,7 +2,6 @@
 import { within } from "../../async/timers.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
-import { maskerOf } from "../../masking/text-masking.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode } from "../../objects/errors.js";
 import { deleteSet } from "../../sets/delete/delete-set.js";
@@ -121,10 +120,12 @@ async function deleteResourceSet(scope: ReconcileScope): Promise<ReconcileResult
     const message = "is being deleted";
     await scope.announce({ state: "Deleting", reason: "Progressing", message }, soFar);
     const deletion = { ...runOptions, orphan, deleteData: settings.deleteData };
-    const result = await set.withRun(deletion, (run) => deleteSet(run, set.identity, deletion));
-    const { entries: changes, error, inventory: left = inventory } = result;
+    const result = await set.withRun(deletion, async (run) => ({
+      ...(await deleteSet(run, set.identity, deletion)),
+      redact: run.mask.text,
+    }));
+    const { entries: changes, error, redact, inventory: left = inventory } = result;
     if (result.awaitedHook) watched.push(result.awaitedHook);
-    const redact = error && result.sensitive && maskerOf(result.sensitive);
     const end = error ? ({ failure: { phase: "delete", error } } as const) : gone();
     return { ...soFar, inventory: left, objects: left.members.size, changes, redact, ...end };
   } catch (error) {

@@ -4,7 +4,7 @@ import { conditionOf } from "../../health/conditions.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
-import { partialMergePatch } from "../../objects/merge-patch.js";
+import { mergePatch, partialMergePatch } from "../../objects/merge-patch.js";
 import { keyOf } from "../../runtime/key.js";
 import type { ReconcilerLog } from "../reconciler/options.js";
 import type { EventContent, EventRecorder } from "./events.js";
@@ -98,11 +98,10 @@ export class Reporter {
     const before = resource.status ?? {};
     const status = { ...given };
     status.conditions &&= withForeignConditions(status.conditions, before.conditions);
-    // A merge patch would keep the version of the source before.
-    const clearsVersion = status.source && before.source?.version && !status.source.version;
     const changed = partialMergePatch(before, status, { shallow: true });
     if (!changed) return resource;
-    if (clearsVersion) changed.source = { ...status.source, version: null };
+    // A merge patch would keep the version and the commit of the source before.
+    if (changed.source) changed.source = mergePatch(before.source, status.source);
     const ref = refOf(resource);
     const { uid, resourceVersion, generation } = resource.metadata;
     const patch = { metadata: { uid, resourceVersion }, status: changed };

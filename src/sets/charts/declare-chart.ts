@@ -2,10 +2,10 @@
 import { plainCopy } from "../../apply/input/plain-data.js";
 import type { Run } from "../../apply/run.js";
 import { digestOfJson } from "../../objects/digest.js";
-import { mapLeaves } from "../../objects/field-path.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { kubeVersionOf } from "../../sources/helm/capabilities.js";
 import type { Chart, Release, Render } from "../../sources/helm/chart.js";
+import { describeTitle } from "../../sources/source.js";
 import { escapeVariables } from "../../sources/variables.js";
 import type { HistoryReader } from "../history/history-reader.js";
 import { currentOf, isInstalledBy, isUnfinished, type RevisionRecord } from "../history/history.js";
@@ -33,14 +33,16 @@ interface Declaring {
   options: ApplyOptions;
 }
 
-export async function declareChart(given: Chart, context: Declaring): Promise<Declaration> {
+export async function declareChart(
+  given: Chart,
+  commit: string | undefined,
+  context: Declaring,
+): Promise<Declaration> {
   const { run, set, reader, options } = context;
   // The render is searched for variables too, and what was filled in already must stay text.
-  const values = mapLeaves(fillIn(plainCopy(given.values) as Fields, options), (leaf) =>
-    typeof leaf === "string" ? escapeVariables(leaf) : leaf,
-  );
+  const values = escapeVariables(fillIn(plainCopy(given.values) as Fields, options));
   const chart = { ...given, values };
-  const source = `${chart.name} ${chart.version}`;
+  const source = describeTitle({ name: chart.name, version: chart.version, commit });
   const version = kubeVersionOf(run.client, run.signal);
   version.catch(() => undefined);
 
@@ -50,7 +52,7 @@ export async function declareChart(given: Chart, context: Declaring): Promise<De
     reader.history(),
     isInUse ? undefined : releaseToAdopt(run, set, chart, options),
   ]);
-  if (release) return declareRelease(release, chart, context);
+  if (release) return declareRelease(release, chart, source, context);
 
   const current = currentOf(history);
   const restored = current?.isChart ? await reader.load(current) : undefined;
@@ -68,7 +70,10 @@ export async function declareChart(given: Chart, context: Declaring): Promise<De
   const isRollback = options.reconcile?.isRollback;
   const forward = (content: RevisionContent): RevisionContent =>
     isRollback && loaded ? withCrdsOf(loaded, content) : content;
-  const candidates = isRollback ? history?.records.filter((it) => it.source === source) : undefined;
+  // A commit that changed other files is the same chart.
+  const isOfVersion = (it: RevisionRecord): boolean =>
+    it.source.split("@")[0] === source.split("@")[0];
+  const candidates = isRollback ? history?.records.filter(isOfVersion) : undefined;
   for (const record of candidates?.reverse() ?? []) {
     const earlier = await reuse(record, chart, await version, context);
     if (!earlier) continue;
@@ -146,6 +151,7 @@ async function reuse(
 async function declareRelease(
   release: HelmRelease,
   chart: Chart,
+  source: string,
   context: Declaring,
 ): Promise<Declaration> {
   const { run, set, options } = context;
@@ -174,7 +180,7 @@ async function declareRelease(
   const alone = { ...context, options: { ...options, patches: undefined } };
   return {
     ...upgrade,
-    source: `${chart.name} ${chart.version}`,
+    source,
     content: await contentOf(await unpatched(renderer), context),
     adoption: { ...adopted, content: await contentOf(manifest, alone) },
   };

@@ -16,8 +16,6 @@ import type { SetIdentity } from "../set-identity.js";
 export interface DeleteHooks {
   objects: readonly KubeObject[];
   progress?: HookProgress;
-  /** As `Chart.sensitive`. */
-  sensitive?: readonly string[];
 }
 
 const none = { objects: [] };
@@ -37,10 +35,9 @@ export async function deleteHooksOf(
     const reader = new HistoryReader(run, set, Promise.resolve(stored), reconcile);
     const loaded = await reader.load(current);
     if (!loaded) return undefined;
-    const { objects, chart } = loaded.content;
+    const { objects } = loaded.content;
     return {
       objects,
-      sensitive: chart?.sensitive,
       progress: history?.deleteHooks ?? startOf(deleteEvents, objects, unfinishedHooksOf(history)),
     };
   };

@@ -61,8 +61,7 @@ export async function deleteSet(
   run: Run,
   set: SetIdentity,
   options: DeleteOptions & { isNamespaceImplied?: boolean },
-): Promise<Deletion & Pick<DeleteHooks, "sensitive">> {
-  let sensitive: DeleteHooks["sensitive"];
+): Promise<Deletion> {
   let inventory: Inventory | undefined;
   let awaitedHook: ObjectRef | undefined;
   const changes = await collectChanges([], async (add) => {
@@ -73,7 +72,6 @@ export async function deleteSet(
         return run.emit({ type: "warning", message: noSuchSet(set) });
       }
       inventory = plan.inventory;
-      ({ sensitive } = plan.hooks);
       add(deleteFailures(run, plan.steps));
       add(hookFailures(run, plan.hookSteps));
       if (options.dryRun || (!plan.stored && !plan.steps.some(leaves)))
@@ -85,7 +83,7 @@ export async function deleteSet(
       return void add(result);
     }
   });
-  return { ...changes, inventory, awaitedHook, sensitive };
+  return { ...changes, inventory, awaitedHook };
 }
 
 /** Undefined if there is no such set. A lost inventory is rebuilt from the members' labels. */

@@ -1,12 +1,14 @@
 // Reads a set's history for one plan: its index, and on demand the content of its revisions.
+import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { Memo } from "../../async/memo.js";
+import { sensitiveIn } from "../../masking/copy-masking.js";
 import { markFilled, setOrigin } from "../../objects/origin.js";
 import type { Stored } from "../inventory/inventory-secret.js";
 import { findMembers } from "../inventory/recovery.js";
 import type { ReconcileHooks } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
-import { defaultHistoryLimit, type History, type RevisionRecord } from "./history.js";
+import { currentOf, defaultHistoryLimit, type History, type RevisionRecord } from "./history.js";
 import type { RevisionContent } from "./revision-content.js";
 import {
   listRevisionSecrets,
@@ -60,8 +62,15 @@ export class HistoryReader {
       for (const object of loaded.content.objects) setOrigin(object, `revision ${record.revision}`);
       // A render that no variable changed has none to fill.
       loaded.content.objects.forEach(markFilled);
+      this.#run.mask.add(sensitiveIn([loaded.content], this.#set.namespace));
       return loaded;
     });
+  }
+
+  /** For a run that has no input, since events and logs may quote the current revision's values. */
+  async maskCurrent(): Promise<void> {
+    const current = currentOf((await this.stored)?.inventory.history);
+    if (current?.hasSensitive) await this.load(current).catch(unlessOutage);
   }
 
   /** The revision as it is stored, trusted or not. Nothing of it may be applied. */

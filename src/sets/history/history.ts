@@ -29,6 +29,8 @@ export interface RevisionRecord extends Omit<RevisionSummary, "outcome"> {
   digest: string;
   isChart?: true;
   hasDeleteHooks?: true;
+  /** Some of its values were decrypted or read from a Secret, and only its content says which. */
+  hasSensitive?: true;
   /** It has no Secrets, by choice or since they could not be written. */
   isUnstored?: true;
   /** It was replaced before any of its members was written. */

@@ -107,6 +107,7 @@ export async function planRevision(
     digest: input.digest,
     isChart: content.chart && true,
     hasDeleteHooks: content.hasHooks && startOf(deleteEvents, input.hookObjects) && true,
+    hasSensitive: !!(content.sensitive ?? content.chart?.sensitive)?.length || undefined,
     isUnstored: (limit === 0 && !content.hasHooks) || undefined,
     rollbackOf,
     finishedJobs: input.finishedJobs?.length ? input.finishedJobs : undefined,

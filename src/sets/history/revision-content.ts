@@ -5,6 +5,8 @@ import type { Capabilities, Release } from "../../sources/helm/chart.js";
 export interface RevisionContent {
   /** Members and hooks, patched and with their variables filled in. */
   objects: KubeObject[];
+  /** The values that were decrypted for the objects, their patches and their variables. */
+  sensitive?: readonly string[];
   /** Whether objects with Helm's hook annotation are run as hooks, as a chart's always are. */
   hasHooks?: true;
   chart?: RenderedChart;

@@ -81,10 +81,14 @@ function withSecretsMasked(content: RevisionContent, namespace: string): Revisio
   const maskCopies = copyMaskerOf([content], namespace);
   const shown = objects.map((it) => maskCopies(masked(it, undefined, "after")));
   if (!chart) return { objects: shown };
-  const isSecret = secretTestFor(objects, chart.sensitive);
+  const isSecret = secretTestFor(objects, [
+    ...(content.sensitive ?? []),
+    ...(chart.sensitive ?? []),
+  ]);
   const inNotes = [
     ...secretsIn(objects),
     ...(chart.sensitive ?? []),
+    ...(content.sensitive ?? []),
     ...leavesOf(chart.values).map(String).filter(isSecret),
     ...secretsAmong(chart.values),
   ];

@@ -61,8 +61,19 @@ export function withholding(
   const withheld = secrets.map(({ place }) => place);
   if (secrets.length === 0) return { content, withheld };
   const chart = content.chart && withoutTexts(content.chart, secrets, withheld);
+  const sensitive = withoutRevealing(content.sensitive, secrets);
   // The digest of the variables would confirm a guess at a value.
-  return { content: { ...content, objects, rendered, chart, customization: undefined }, withheld };
+  const rest = { objects, rendered, chart, sensitive, customization: undefined };
+  return { content: { ...content, ...rest }, withheld };
+}
+
+function withoutRevealing(
+  values: readonly string[] | undefined,
+  secrets: readonly SecretText[],
+): string[] | undefined {
+  const reveals = (value: string): boolean =>
+    secrets.some(({ text }) => isPartOf(value, text) || isPartOf(text, value));
+  return values?.filter((it) => !reveals(it) && !reveals(decoded(it)));
 }
 
 /** A patch may have moved a rendered object to another namespace. */
@@ -93,7 +104,7 @@ function withoutTexts(
     return null;
   });
   const notes = chart.notes && maskerOf(secrets.map(({ text }) => text))(chart.notes);
-  return { ...chart, values, notes, sensitive: chart.sensitive?.filter((it) => !holderOf(it)) };
+  return { ...chart, values, notes, sensitive: withoutRevealing(chart.sensitive, secrets) };
 }
 
 export interface Restored {

@@ -3,14 +3,15 @@ import { toDesired, withScope, type Desired } from "../../apply/input/desired.js
 import { plainCopy, requireList, shortDigestOf } from "../../apply/input/plain-data.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
+import { sensitiveIn } from "../../masking/copy-masking.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isCustom, secretKind } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { copyOrigin, omissionsOf, setOmissions } from "../../objects/origin.js";
+import { copyOrigin, omissionsOf, sensitiveOf, setOmissions } from "../../objects/origin.js";
 import { withoutSecretValues } from "../../objects/secret-values.js";
-import type { Chart } from "../../sources/helm/chart.js";
+import { describeTitle, type Content } from "../../sources/source.js";
 import { declareChart } from "../charts/declare-chart.js";
 import type { HistoryReader } from "../history/history-reader.js";
 import { asRollback } from "../history/input-as-rollback.js";
@@ -22,7 +23,7 @@ import type { SetIdentity } from "../set-identity.js";
 import { customized } from "./customize.js";
 import type { Declaration } from "./declaration.js";
 
-export type SetContent = readonly object[] | Chart | StoredInput;
+export type SetContent = readonly object[] | Content | StoredInput;
 
 /** A set's content, or a function that reads it while the run reads the cluster. */
 export type SetInput = SetContent | ((signal: AbortSignal) => Promise<SetContent>);
@@ -56,20 +57,38 @@ export async function readDesiredSet(
   reader: HistoryReader,
   options: ApplyOptions,
 ): Promise<DesiredSet> {
-  let declared: Declaration;
-  if (fieldAt(input, "storedRevision")) {
-    declared = await declareStored(run, set, reader, input as StoredInput, options);
-  } else if (typeof (input as Partial<Chart> | undefined)?.files === "function") {
-    declared = await declareChart(input as Chart, { run, set, reader, options });
-  } else {
-    requireList(input);
-    const objects = (await customized(run, set, input as object[], options)) as KubeObject[];
-    const content = { objects, hasHooks: options.hooks || undefined };
-    declared = { content, source: options.source ?? "objects" };
-  }
+  const declared = fieldAt(input, "storedRevision")
+    ? await declareStored(run, set, reader, input as StoredInput, options)
+    : await declareContent(run, set, input as Content | readonly object[], reader, options);
   const message = options.message ?? declared.message;
   const desired = await desiredSetOf(run, set, { ...declared, message });
   return options.reconcile?.isRollback ? asRollback(desired, reader) : desired;
+}
+
+async function declareContent(
+  run: Run,
+  set: SetIdentity,
+  input: Content | readonly object[],
+  reader: HistoryReader,
+  options: ApplyOptions,
+): Promise<Declaration> {
+  const isLoaded = Array.isArray(fieldAt(input, "objects"));
+  const { objects, chart, title } = (isLoaded ? input : { objects: input }) as Content;
+  requireList(objects);
+  const { patches = [], variables = {} } = options;
+  const values = [...sensitiveOf([...objects, ...patches, variables]), ...(chart?.sensitive ?? [])];
+  const sensitive = values.length > 0 ? [...new Set(values)] : undefined;
+  run.mask.add(sensitiveIn([{ objects, sensitive }], set.namespace));
+  if (chart) {
+    const declared = await declareChart(chart, title?.commit, { run, set, reader, options });
+    const { content } = declared;
+    return sensitive ? { ...declared, content: { ...content, sensitive } } : declared;
+  }
+  const members = (await customized(run, set, objects, options)) as KubeObject[];
+  return {
+    content: { objects: members, sensitive, hasHooks: options.hooks || undefined },
+    source: title ? describeTitle(title) : (options.source ?? "objects"),
+  };
 }
 
 async function desiredSetOf(

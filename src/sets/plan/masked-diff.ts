@@ -1,4 +1,4 @@
-// The diff of a chart or a stored revision, in which a Secret's value may stand in any object.
+// The diff of a chart, a stored revision or decrypted files, where any object may hold a secret value.
 import type { Changes } from "../../apply/changes.js";
 import { getLive } from "../../apply/live/live-state.js";
 import { unlessOutage } from "../../apply/refusals.js";
@@ -13,8 +13,11 @@ import { diffOf, type SetPlan } from "./set-plan.js";
 
 /** As `diffOf`. It reads nothing more unless the diff shows an object. */
 export async function maskedDiffOf(run: Run, plan: SetPlan): Promise<Changes> {
-  const isChart = plan.input.content.chart ?? currentOf(plan.basis?.inventory.history)?.isChart;
-  if (!(plan.input.isStored || isChart) || !showsObjects(plan)) return diffOf(run, plan);
+  const { isStored, content } = plan.input;
+  const current = currentOf(plan.basis?.inventory.history);
+  const hasCopies =
+    isStored ?? content.chart ?? content.sensitive ?? current?.isChart ?? current?.hasSensitive;
+  if (!hasCopies || !showsObjects(plan)) return diffOf(run, plan);
   const maskCopies = copyMaskerOf(await secretSourcesOf(run, plan), plan.set.namespace);
   const shown = new Map<PlanEntry, PlanEntry>();
   const show = (entry: PlanEntry): PlanEntry => {

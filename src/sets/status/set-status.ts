@@ -6,6 +6,7 @@ import type { HealthEntry } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { isSecret } from "../../objects/kinds.js";
 import { someOf } from "../../objects/phrases.js";
+import { HistoryReader } from "../history/history-reader.js";
 import { readInventory, type Stored } from "../inventory/inventory-secret.js";
 import { refsOf, type Member } from "../inventory/inventory.js";
 import { managingRefOf } from "../inventory/managed-by.js";
@@ -29,6 +30,7 @@ export interface SetStatus {
 
 export async function statusOfSet(run: Run, set: SetIdentity, wait: boolean): Promise<SetStatus> {
   const stored = await readInventory(run, set);
+  if (!run.nonBlocking) await new HistoryReader(run, set, Promise.resolve(stored)).maskCurrent();
   const health = stored && (await healthOfManifest(run, set, stored.inventory, wait));
   // The controller asks during a reconcile, which reports the hooks itself.
   const hasHooksDue = !!stored?.inventory.history?.hooks && !run.nonBlocking;
@@ -44,7 +46,7 @@ export async function statusOfSet(run: Run, set: SetIdentity, wait: boolean): Pr
   const members = await (hasTimedOut(run)
     ? withRun(run, { signal: signalToExplain(run) }, {}, again)
     : again(run));
-  return { ...members, healthy: false, entries: [...members.entries, entry] };
+  return { ...members, healthy: false, entries: [...members.entries, entry].map(run.mask.entry) };
 }
 
 async function statusOfMembers(
@@ -80,7 +82,7 @@ async function statusOfMembers(
     watchHealth(run, uncounted, { ...waiting, checkOnce: true }),
   ]);
   const healthy = entries.every(({ status }) => status === "Current");
-  return { set: name, namespace, healthy, entries: [...entries, ...others] };
+  return { set: name, namespace, healthy, entries: [...entries, ...others].map(run.mask.entry) };
 }
 
 /** An apply awaits neither what has left the input, nor what the input says to leave alone. */

@@ -8,14 +8,14 @@ import { readCredentials } from "./credentials.js";
 import { fetchCommit, searchHistory } from "./fetch.js";
 import type { Remote } from "./git-errors.js";
 import { remoteName, withGit, type Git } from "./git-program.js";
-import { gitLimits } from "./limits.js";
+import { fetchBudget, gitLimits } from "./limits.js";
 import { readCommit, type Commit } from "./read-commit.js";
 import { isCommitId, parseRefs, type Refs } from "./refs.js";
 import { checkGitUrl } from "./url.js";
 
 /** Apart, so that a poll never waits for a download. */
 const polls = new Turns(32, 4);
-const fetches = new Turns(4, 1);
+const fetches = new Turns(fetchBudget / gitLimits.memory, 1);
 
 /** Errors of its methods name no Secret or namespace, so tenants with the same `key` can share them. */
 export class GitRepository {

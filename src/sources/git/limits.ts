@@ -39,3 +39,6 @@ export const gitLimits: GitLimits = {
   path: 4 * KiB,
   depth: 100,
 };
+
+/** What all the fetches of one process may allocate at once. */
+export const fetchBudget = 1024 * MiB;

@@ -56,7 +56,10 @@ function entryOf({ isLink }: ListedBlob, object: GitObject | undefined): TreeEnt
   if (isLink) return { link: content.toString() };
   if (content.length > longestLfsPointer || !lfsPointer.test(content.toString()))
     return { content };
-  return { problem: "is kept in Git LFS, which is not fetched; commit the file itself" };
+  return {
+    problem: "is kept in Git LFS, which is not fetched; commit the file itself",
+    isFile: true,
+  };
 }
 
 /** Leaves out those that are missing. `size` bounds their contents together. */
@@ -72,7 +75,8 @@ async function readObjects(git: Git, ids: string[], size: number): Promise<Map<s
     const [, type = "", length] = output.toString("latin1", at, end).split(" ");
     at = end + 1;
     if (length === undefined) continue;
-    objects.set(id, { type, content: output.subarray(at, at + Number(length)) });
+    // A copy, since a cache that keeps one file must not keep the whole commit with it.
+    objects.set(id, { type, content: Buffer.from(output.subarray(at, at + Number(length))) });
     at += Number(length) + 1;
   }
   return objects;

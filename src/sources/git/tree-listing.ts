@@ -10,7 +10,7 @@ export interface ListedBlob {
   isLink: boolean;
 }
 
-export type ListedEntry = ListedBlob | { problem: string };
+export type ListedEntry = ListedBlob | { problem: string; isFile?: true };
 
 const linkMode = "120000";
 
@@ -66,5 +66,7 @@ function entryOf(type: string, blob: ListedBlob): ListedEntry {
   }
   if (Number.isNaN(blob.size)) return { problem: "is damaged; check the repository with git fsck" };
   const limit = blob.isLink ? gitLimits.path : gitLimits.file;
-  return blob.size > limit ? { problem: `is larger than the limit of ${formatSize(limit)}` } : blob;
+  return blob.size > limit
+    ? { problem: `is larger than the limit of ${formatSize(limit)}`, isFile: true }
+    : blob;
 }

@@ -5,6 +5,8 @@ import { InputBudget, inputError } from "../../manifests/limits.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { printable } from "../../objects/printable.js";
 import { formatSize, MiB } from "../../objects/size.js";
+import type { Decryptor } from "../sops/decryptor.js";
+import { placeInChart } from "./chart-layout.js";
 import type { Chart, ChartFiles } from "./chart.js";
 
 /** A chart before it is given values. */
@@ -30,14 +32,32 @@ export class ChartBudget {
   }
 }
 
-/** The digest covers paths and bytes only, so packing the same files again does not change it. */
 export function chartOf(files: ChartFiles, place: string): FoundChart {
+  const digest = digestOfFiles(files);
+  return { ...identityOf(files, place), digest, files: () => Promise.resolve(files) };
+}
+
+/** It covers paths and bytes only, so packing the same files again does not change it. */
+export function digestOfFiles(files: Iterable<readonly [string, Uint8Array]>): string {
   const hash = createHash("sha256");
   for (const [path, content] of [...files].sort(([a], [b]) => (a < b ? -1 : 1))) {
     hash.update(`${path}\0${content.length}\0`).update(content);
   }
-  const digest = `sha256:${hash.digest("hex")}`;
-  return { ...identityOf(files, place), digest, files: () => Promise.resolve(files) };
+  return `sha256:${hash.digest("hex")}`;
+}
+
+/** Only what helm always reads: other files may be values for other clusters, with other keys. */
+export async function decryptedFiles(
+  files: ChartFiles,
+  place: string,
+  decryptor: Decryptor,
+): Promise<ChartFiles> {
+  const result = new Map(files);
+  for (const [path, content] of files) {
+    if (/^(values\.yaml$|templates\/)/.test(placeInChart(path).inner))
+      result.set(path, await decryptor.decrypt(content, printable(`${place}/${path}`)));
+  }
+  return result;
 }
 
 /** Helm checks the rest of Chart.yaml, when it renders. */

@@ -1,48 +1,47 @@
-// Reads the files of a chart's folder on the user's own machine.
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { join } from "node:path";
+// Reads the files of a chart's folder.
 import { inputError } from "../../manifests/limits.js";
+import { printable } from "../../objects/printable.js";
 import { decodeText } from "../../objects/text.js";
-import type { ChartBudget } from "./chart-files.js";
+import { childOf, type FileTree, type TreeFolder } from "../tree/file-tree.js";
+import { ChartBudget } from "./chart-files.js";
 import type { ChartFiles } from "./chart.js";
 import { parseHelmignore } from "./helmignore.js";
 
-/**
- * As in Helm, links are followed, and only the top .helmignore counts. The calls block, since a
- * hand-off to a thread takes longer than reading a template.
- */
-export function readChartFolder(root: string, budget: ChartBudget): ChartFiles {
-  if (!existsSync(join(root, "Chart.yaml"))) {
+/** As in Helm, links are followed, and only the top .helmignore counts. `place` names the folder. */
+export function readChartFolder(tree: FileTree, root: TreeFolder, place: string): ChartFiles {
+  if (!root.names.includes("Chart.yaml")) {
     const advice = "give plain manifests with -f, and a kustomization with -k";
-    throw inputError(root, `the folder has no Chart.yaml; ${advice}`);
+    throw inputError(place, `the folder has no Chart.yaml; ${advice}`);
   }
-  const ignoreFile = join(root, ".helmignore");
-  const rules = existsSync(ignoreFile) ? decodeText(readFileSync(ignoreFile), ignoreFile) : "";
-  const ignores = parseHelmignore(rules, ignoreFile);
+  const shown = (path: string): string => printable(`${place.replace(/\/$/, "")}/${path}`);
+  const ignoreFile = shown(".helmignore");
+  const rules = tree.find(childOf(root.path, ".helmignore"));
+  const text = rules?.type === "file" ? decodeText(rules.content, ignoreFile) : "";
+  const ignores = parseHelmignore(text, ignoreFile);
+  const budget = new ChartBudget();
   const files = new Map<string, Uint8Array>();
 
-  function visit(prefix: string, above: readonly string[]): void {
-    const folder = join(root, prefix, ".");
-    const real = realpathSync.native(folder);
-    if (above.includes(real)) throw inputError(folder, "the link forms a loop; remove it");
-    for (const name of readdirSync(folder)) {
-      const [path, place] = [prefix + name, join(folder, name)];
-      const stats = statSync(place, { throwIfNoEntry: false });
-      if (ignores(path, stats?.isDirectory() ?? false)) continue;
-      if (!stats) throw inputError(place, "the link leads nowhere; remove it");
-      budget.takeFile(place);
-      if (stats.isDirectory()) {
-        visit(`${path}/`, [...above, real]);
-      } else if (stats.isFile()) {
-        budget.takeBytes(stats.size, place);
-        files.set(path, readFileSync(place));
+  function visit(folder: TreeFolder, prefix: string, above: readonly string[]): void {
+    if (above.includes(folder.path))
+      throw inputError(shown(prefix.slice(0, -1)), "the link forms a loop; remove it");
+    for (const name of folder.names) {
+      const path = prefix + name;
+      // What is ignored either way is not looked at, and may be a submodule or a socket.
+      if (ignores(path, false) && ignores(path, true)) continue;
+      const found = tree.find(childOf(folder.path, name));
+      if (ignores(path, found?.type === "folder")) continue;
+      if (!found) throw inputError(shown(path), "the link leads nowhere; remove it");
+      budget.takeFile(shown(path));
+      if (found.type === "folder") {
+        visit(found, `${path}/`, [...above, folder.path]);
       } else {
-        throw inputError(place, "it is not a regular file; list it in .helmignore");
+        budget.takeBytes(found.content.length, shown(path));
+        files.set(path, found.content);
       }
     }
   }
 
-  visit("", []);
+  visit(root, "", []);
   if (files.has("Chart.yaml")) return files;
   throw inputError(ignoreFile, "it hides Chart.yaml; to Helm, !PATTERN hides all that differs");
 }

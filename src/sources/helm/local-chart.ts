@@ -3,10 +3,13 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { withFileErrors } from "../../manifests/files.js";
 import { inputError } from "../../manifests/limits.js";
 import { invalidInput, messageOf } from "../../objects/errors.js";
+import { Decryptor } from "../sops/decryptor.js";
 import { granted, type Content, type SourceContext } from "../source.js";
-import { ChartBudget, chartOf, type FoundChart } from "./chart-files.js";
+import { localTree } from "../tree/local-tree.js";
+import { ChartBudget, chartOf, decryptedFiles, type FoundChart } from "./chart-files.js";
 import { readChartFolder } from "./chart-folder.js";
 import type { ChartOptions } from "./chart-options.js";
+import type { ChartFiles } from "./chart.js";
 import { readValues, type GivenValues } from "./given-values.js";
 
 export async function loadChart(
@@ -16,12 +19,16 @@ export async function loadChart(
 ): Promise<Content> {
   granted(context, "local");
   const values = await readValues(options, context);
-  return { objects: [], chart: { ...(await findChart(ref, options, context)), ...values } };
+  const decryptor = new Decryptor(context);
+  const chart = await findChart(ref, options, decryptor, context);
+  const sensitive = [...decryptor.sensitive, ...(values.sensitive ?? [])];
+  return { objects: [], chart: { ...chart, ...values, sensitive } };
 }
 
 async function findChart(
   ref: string,
   options: ChartOptions,
+  decryptor: Decryptor,
   context: SourceContext,
 ): Promise<FoundChart> {
   if (/^(?!oci:)[a-z][\w+]+:\/\//i.test(ref)) {
@@ -37,7 +44,10 @@ async function findChart(
       ...(isHighest && { isHighest }),
     };
   }
-  const chart = await withFileErrors(ref, context.signal, () => readChart(ref, context.signal));
+  if (options.signedBy !== undefined)
+    throw inputError(ref, "only a chart in an OCI registry has a signature to verify");
+  const files = await withFileErrors(ref, context.signal, () => readChart(ref, context.signal));
+  const chart = chartOf(await decryptedFiles(files, ref, decryptor), ref);
   if (options.version === undefined) return chart;
   const { pickVersion } = await import("./version-range.js");
   try {
@@ -47,14 +57,14 @@ async function findChart(
   }
 }
 
-async function readChart(path: string, signal: AbortSignal): Promise<FoundChart> {
+async function readChart(path: string, signal: AbortSignal): Promise<ChartFiles> {
   const stats = statSync(path);
-  const budget = new ChartBudget();
   if (stats.isFile()) {
-    budget.takeBytes(stats.size, path);
-    const { unpackChart } = await import("./chart-archive.js");
-    return chartOf(await unpackChart(readFileSync(path), path, signal), path);
+    new ChartBudget().takeBytes(stats.size, path);
+    return (await import("./chart-archive.js")).unpackChart(readFileSync(path), path, signal);
   }
-  if (!stats.isDirectory()) throw inputError(path, "it is neither a folder nor a regular file");
-  return chartOf(readChartFolder(path, budget), path);
+  const { tree, pathOf } = localTree(path);
+  const folder = stats.isDirectory() ? tree.find(pathOf(path)) : undefined;
+  if (folder?.type === "folder") return readChartFolder(tree, folder, path);
+  throw inputError(path, "it is neither a folder nor a regular file");
 }

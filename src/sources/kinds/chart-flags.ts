@@ -1,16 +1,18 @@
 // The source `--chart`: a Helm chart and its values, with the user's own files and logins.
 import { filesIn } from "../helm/given-values.js";
 import type { SourceKind } from "../source.js";
+import {
+  registryFlags,
+  valuesFlags,
+  valuesOf,
+  type RegistryFlags,
+  type ValuesFlags,
+} from "./shared-flags.js";
 
-interface ChartFlags {
+interface ChartFlags extends ValuesFlags, RegistryFlags {
   chart: string;
   repo?: string;
   chartVersion?: string;
-  values?: string[];
-  set?: string[];
-  setString?: string[];
-  setFile?: string[];
-  plainHttp?: boolean;
 }
 
 export const chartFlags: SourceKind<ChartFlags> = {
@@ -27,20 +29,13 @@ export const chartFlags: SourceKind<ChartFlags> = {
       help: "The chart's version, or a range (default: the highest)",
       mistakenAs: "--version",
     },
-    {
-      syntax: "--values <file>",
-      help: "A file of values, or - for stdin; repeatable",
-      repeatable: true,
-      mistakenAs: "--filename",
-    },
-    { syntax: "--set <key=value>", help: "A value, as in Helm; repeatable", repeatable: true },
-    { syntax: "--set-string <key=value>", help: "A value that stays a string", repeatable: true },
-    { syntax: "--set-file <key=file>", help: "A file's text as a value", repeatable: true },
-    { syntax: "--plain-http", help: "Reach an OCI registry without TLS" },
+    ...valuesFlags,
+    ...registryFlags,
   ],
-  open({ chart, repo, chartVersion, values, set, setString, setFile, plainHttp }) {
-    const given = { valuesFiles: values, set, setString, setFile };
-    const options = { ...given, repo, version: chartVersion, plainHTTP: plainHttp };
+  open(flags) {
+    const { chart, repo, chartVersion: version, plainHttp: plainHTTP, signedBy } = flags;
+    const given = valuesOf(flags);
+    const options = { ...given, repo, version, plainHTTP, signedBy };
     return {
       paths: filesIn(given),
       async load(context) {

@@ -11,6 +11,7 @@ export const kustomize: SourceKind<{ kustomize: string }> = {
     },
   ],
   open: ({ kustomize: folder }) => ({
+    runsProgram: true,
     async load(context) {
       granted(context, "local");
       const { readKustomization } = await import("../kustomize/local-kustomization.js");

@@ -1,15 +1,12 @@
-// The source `oci`: an artifact in an OCI registry. The registry client is loaded on first use.
-import { KeelsonError } from "../../objects/errors.js";
-import { decodeText } from "../../objects/text.js";
-import type { ArtifactStore, RegistryAccess } from "../../oci/artifact-store.js";
-import { parseFiles } from "../parse-files.js";
-import { getRequired } from "../source-object.js";
-import { granted, type SourceContext, type SourceKind, type SourceTitle } from "../source.js";
+// The source `oci`: a folder of an artifact in an OCI registry. The client is loaded on first use.
+import type { Content, SourceContext, SourceKind, SourceTitle } from "../source.js";
+import { folderFields, type FolderSpec } from "./folder-fields.js";
 
-interface OciSpec {
+interface OciSpec<Keys = { secret: string }> extends FolderSpec {
   ref: string;
   pullSecret?: string;
   plainHTTP?: boolean;
+  signedBy?: Keys;
 }
 
 export const oci: SourceKind<OciSpec> = {
@@ -18,51 +15,56 @@ export const oci: SourceKind<OciSpec> = {
   schema: (z, objectName) =>
     z.object({
       ref: z.string().min(1).max(1024).describe("REGISTRY/REPOSITORY, then :TAG or @DIGEST."),
-      pullSecret: objectName.optional().describe("A docker-config Secret beside this resource."),
+      pullSecret: objectName
+        .optional()
+        .describe("A Secret beside this resource: a docker config, or username, password, ca.crt."),
       plainHTTP: z.boolean().default(false).describe("Reach the registry without TLS."),
+      ...folderFields(z),
+      signedBy: z
+        .object({ secret: objectName.describe("Its keys that end in .pub are public keys.") })
+        .optional()
+        .describe("Take the artifact only with a cosign signature by one of these keys."),
     }),
   open: (spec) => ({
-    title: titleOf(spec),
-    reads: spec.pullSecret ? [{ kind: "Secret", name: spec.pullSecret }] : [],
+    title: titleOf(spec.ref),
+    reads: [spec.pullSecret ?? [], spec.signedBy?.secret ?? []]
+      .flat()
+      .map((name) => ({ kind: "Secret", name })),
     polled: { ref: spec.ref, pinnedTo: spec.ref.split("@")[1] },
     async resolve(context) {
-      const store = await storeOf(context);
-      const digest = await store.resolve(spec.ref, await accessOf(spec, context));
-      return { spec: { oci: { ...spec, ref: await refAt(spec, digest) } }, version: digest };
+      const [{ openArtifact }, { withDigest }] = await Promise.all([
+        import("../oci-artifact.js"),
+        import("../../oci/reference.js"),
+      ]);
+      const digest = await (await openArtifact(spec, context)).resolve();
+      return { spec: { oci: { ...spec, ref: withDigest(spec.ref, digest) } }, version: digest };
     },
-    async load(context, knownRevision) {
-      const ref = knownRevision ? await refAt(spec, knownRevision) : spec.ref;
-      const store = await storeOf(context);
-      const { digest, files, skipped } = await store.pull(ref, await accessOf(spec, context));
-      const objects = parseFiles([...files, ...skipped], `${spec.ref}/`, context);
-      return { objects, revision: digest };
-    },
+    load: (context, knownRevision) => loadArtifact(spec, context, knownRevision),
   }),
 };
 
-function titleOf({ ref }: OciSpec): SourceTitle {
+export async function loadArtifact(
+  spec: OciSpec<{ secret: string } | readonly string[]>,
+  context: SourceContext,
+  knownDigest?: string,
+): Promise<Content> {
+  const [{ openArtifact }, { loadTree }] = await Promise.all([
+    import("../oci-artifact.js"),
+    import("../tree/load-tree.js"),
+  ]);
+  const artifact = await openArtifact(spec, context);
+  const { digest, tree } = await artifact.pull(knownDigest);
+  const stored = { key: artifact.key, version: digest, subject: spec.ref, isArchive: true };
+  const { objects, chart } = await loadTree(
+    { ...stored, tree: () => Promise.resolve(tree) },
+    spec,
+    context,
+  );
+  const title = chart ? { name: chart.name, version: chart.version } : titleOf(spec.ref);
+  return { objects, chart, revision: digest, title };
+}
+
+function titleOf(ref: string): SourceTitle {
   const [, name = ref, tag] = /^([^@]*?)(?::([^:/@]+))?(?:@.*)?$/.exec(ref) ?? [];
   return { name, version: tag };
-}
-
-async function refAt({ ref }: OciSpec, digest: string): Promise<string> {
-  return (await import("../../oci/reference.js")).withDigest(ref, digest);
-}
-
-async function storeOf(context: SourceContext): Promise<ArtifactStore> {
-  const { artifacts } = granted(context, "cluster");
-  return artifacts ?? new (await import("../../oci/artifact-store.js")).ArtifactStore();
-}
-
-async function accessOf(spec: OciSpec, context: SourceContext): Promise<RegistryAccess> {
-  const access = { plainHTTP: spec.plainHTTP, signal: context.signal };
-  if (!spec.pullSecret) return access;
-  const { data = {}, metadata } = await getRequired(context, "Secret", spec.pullSecret);
-  const secret = `Secret/${metadata.namespace}/${metadata.name}`;
-  const encoded = data[".dockerconfigjson"] ?? data[".dockercfg"];
-  if (!encoded) {
-    const message = `${secret} has no key .dockerconfigjson; make it with: kubectl create secret docker-registry`;
-    throw new KeelsonError("InvalidInput", message);
-  }
-  return { ...access, dockerConfig: decodeText(Buffer.from(encoded, "base64"), secret) };
 }

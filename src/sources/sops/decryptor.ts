@@ -45,6 +45,6 @@ export class Decryptor {
 }
 
 /** For files that the user names on their own machine. */
-export function localDecryptor(signal = new AbortController().signal): Decryptor {
+export function localDecryptor(signal: AbortSignal = new AbortController().signal): Decryptor {
   return new Decryptor({ signal, local: true });
 }

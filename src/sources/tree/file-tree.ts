@@ -27,8 +27,11 @@ export interface TreeFolder {
   names: readonly string[];
 }
 
-/** `problem` follows the path in a message, as "is a submodule, which is not fetched". */
-export type TreeEntry = { content: Buffer } | { link: string } | { problem: string };
+/**
+ * `problem` follows the path in a message, as "is a submodule, which is not fetched". With `isFile`
+ * it is thrown only when the content is asked for.
+ */
+export type TreeEntry = { content: Buffer } | { link: string } | { problem: string; isFile?: true };
 
 /** As on Linux. */
 const mostLinks = 40;
@@ -61,7 +64,7 @@ export class MemoryTree implements FileTree {
       if (name === ".." && here === "") throw leadsOut();
       const next = name === ".." ? parentOf(here) : childOf(here, name);
       const entry = this.entries.get(next);
-      if (entry && "problem" in entry) throw refuse(next, `it ${entry.problem}`);
+      if (entry && "problem" in entry && !entry.isFile) throw refuse(next, `it ${entry.problem}`);
       if (entry && "link" in entry) {
         cause = next;
         if (posix.isAbsolute(entry.link)) throw leadsOut();
@@ -73,6 +76,15 @@ export class MemoryTree implements FileTree {
     }
     const [entry, names] = [this.entries.get(here), this.#folders.get(here)];
     if (entry && "content" in entry) return { type: "file", path: here, content: entry.content };
+    if (entry && "problem" in entry) {
+      return {
+        type: "file",
+        path: here,
+        get content(): Buffer {
+          throw refuse(here, `it ${entry.problem}`);
+        },
+      };
+    }
     return names && { type: "folder", path: here, names };
   }
 

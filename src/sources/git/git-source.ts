@@ -1,0 +1,140 @@
+// Finds the commit that a Git source names, and loads its folder. Each commit is fetched once.
+import { invalidInput, withPlace } from "../../objects/errors.js";
+import { printable } from "../../objects/printable.js";
+import { Downloads } from "../../oci/downloads.js";
+import { describeTitle, type Content, type Pin, type SourceContext } from "../source.js";
+import { loadTree } from "../tree/load-tree.js";
+import { GitRepository } from "./git-repository.js";
+import { commitOf, revisionOf, titleOf, type GitSpec, type NamedCommit } from "./git-spec.js";
+import { isCommitId, pickRef, type Refs } from "./refs.js";
+
+type Commit = Awaited<ReturnType<GitRepository["commit"]>>;
+
+export async function pinCommit(spec: GitSpec, context: SourceContext): Promise<Pin> {
+  const source = await GitSource.open(spec, context);
+  const found = await source.latest();
+  const isRewritten = await source.checkHistory(found);
+  return { spec: { git: { ...spec, ref: found } }, version: found.commit, isRewritten };
+}
+
+export async function loadCommit(
+  spec: GitSpec,
+  context: SourceContext,
+  knownRevision?: string,
+): Promise<Content> {
+  const source = await GitSource.open(spec, context);
+  if (knownRevision) return source.load(commitOf(knownRevision, spec));
+  const found = await source.latest();
+  if (!spec.allowForcePush) await source.checkHistory(found);
+  return source.load(found);
+}
+
+/** A range is slow to match against thousands of tags, and many followers have the same one. */
+const picked = new WeakMap<Refs, Map<string, NamedCommit>>();
+
+function pickOnce(refs: Refs, wanted: NonNullable<GitSpec["ref"]>): NamedCommit {
+  const known = picked.get(refs) ?? new Map<string, NamedCommit>();
+  const key = JSON.stringify(wanted);
+  if (!known.has(key)) {
+    const { ref, name, commit } = pickRef(refs, wanted);
+    const found = ref.startsWith("refs/tags/") ? { commit, tag: name } : { commit, branch: name };
+    picked.set(refs, known.set(key, found));
+  }
+  return known.get(key) as NamedCommit;
+}
+
+class GitSource {
+  readonly #downloads: Downloads;
+
+  private constructor(
+    private readonly spec: GitSpec,
+    private readonly repository: GitRepository,
+    private readonly context: SourceContext,
+  ) {
+    this.#downloads = context.cluster?.artifacts?.downloads ?? new Downloads();
+  }
+
+  static async open(spec: GitSpec, context: SourceContext): Promise<GitSource> {
+    if (spec.ref?.name === "") throw invalidInput("the ref is empty; is a variable not set?");
+    return new GitSource(spec, await GitRepository.open(spec, context), context);
+  }
+
+  async latest(): Promise<NamedCommit> {
+    const { spec, repository } = this;
+    const { follower, signal } = this.context;
+    const { commit, branch, tag, name = "" } = spec.ref ?? {};
+    if (commit) return { commit, ...(branch && { branch }), ...(tag && { tag }) };
+    if (isCommitId(name)) return { commit: name.toLowerCase() };
+    const pick = (refs: Refs): NamedCommit => {
+      try {
+        return pickOnce(refs, spec.ref ?? {});
+      } catch (error) {
+        throw withPlace(error, spec.url);
+      }
+    };
+    const read = (signal: AbortSignal): Promise<Refs> => repository.refs(signal);
+    return follower ? follower.poll(repository.key, read, pick, signal) : pick(await read(signal));
+  }
+
+  /**
+   * Whether the branch or tag has been force-pushed since its follower last took it. That can undo
+   * other people's commits, and so prune their objects: it is refused, unless someone meant it.
+   */
+  async checkHistory(found: NamedCommit): Promise<boolean> {
+    const { spec, context } = this;
+    const { follower } = context;
+    const { url, ref, commit: last } = follower?.previous ?? {};
+    const isSameRef = url === spec.url && ref === titleOf(spec, found).ref;
+    if (!follower || !last || !isSameRef || spec.ref?.commit) return false;
+    if (follower.acceptedCommit === found.commit) return found.commit !== last;
+    if (await this.#descendsFrom(found.commit, last)) return false;
+    if (spec.allowForcePush) return true;
+    const what = found.tag ? `the tag ${found.tag}` : `the branch ${found.branch}`;
+    throw invalidInput(
+      `${printable(what)} was force-pushed: ${found.commit.slice(0, 7)} does not descend from ${last.slice(0, 7)}, so nothing is changed. Put the history back, or set allowForcePush, or accept this commit:\n  ${follower.howToAccept(found.commit)}`,
+    );
+  }
+
+  async load(found: NamedCommit): Promise<Content> {
+    const { spec, repository, context } = this;
+    const title = titleOf(spec, found);
+    const content = await loadTree(
+      {
+        key: repository.key,
+        version: found.commit,
+        subject: printable(describeTitle(title)),
+        tree: async (signal) => (await this.#commit(found.commit, signal)).tree,
+      },
+      spec,
+      context,
+    );
+    const { chart, digest } = content;
+    return {
+      objects: content.objects,
+      chart,
+      revision: revisionOf(found),
+      title: { ...title, ...(chart && { name: chart.name, version: chart.version }) },
+      files: { digest, salt: repository.salt },
+    };
+  }
+
+  #commit(id: string, signal: AbortSignal): Promise<Commit> {
+    const { repository } = this;
+    const fetch = (signal: AbortSignal): Promise<Commit> => repository.commit(id, signal);
+    return this.#downloads.once(
+      `${repository.key} commit ${id}`,
+      signal,
+      fetch,
+      (it) => it.tree.parts,
+    );
+  }
+
+  async #descendsFrom(id: string, ancestor: string): Promise<boolean> {
+    const { repository } = this;
+    const check = async (signal: AbortSignal): Promise<boolean> =>
+      (await this.#commit(id, signal)).parents.includes(ancestor) ||
+      repository.descendsFrom(id, ancestor, signal);
+    const key = `${repository.key} descent ${id} ${ancestor}`;
+    return id === ancestor || this.#downloads.once(key, this.context.signal, check, () => []);
+  }
+}

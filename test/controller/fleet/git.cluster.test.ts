@@ -1,0 +1,92 @@
+import { beforeAll, expect, it } from "vitest";
+import { manifestKind } from "../../../src/controller/manifest/manifest-schema.js";
+import { keelson } from "../../support/command.js";
+import { secret } from "../../support/objects.js";
+import { kubectl } from "../../support/programs.js";
+import { gitWorld, yaml } from "../git.js";
+import { release, threeClusters, until } from "./scenario.js";
+
+const git = gitWorld();
+const world = threeClusters();
+let controller;
+beforeAll(async () => void (controller = await world.start()));
+
+const base = (k: string) => ({ "base/app.yaml": yaml(release(k)) });
+
+async function rolledOut({ rollout = {}, ...template } = {}) {
+  const view = await world.stage();
+  const { hub, namespace } = view;
+  const repository = git.server.repository();
+  const commit = await repository.commit({
+    ...base("v1"),
+    "base/kustomization.yaml": "resources: [app.yaml]",
+    "prod/kustomization.yaml": "resources: [../base]",
+  });
+  await hub.create(secret("login", git.server.httpsLogin, { namespace }));
+  const source = { git: { url: repository.httpsUrl, secret: "login", path: "prod" } };
+  await view.create({ template: { source, ...template }, rollout });
+  const status = await view.reaches("RolledOut", { source: { version: "main", commit } });
+  const run = (...args) =>
+    keelson([...args, "-n", namespace], { kubeconfig: world.sandboxes[0].kubeconfig });
+  const manifests = async () => (await hub.list(manifestKind, { namespace })).items;
+  return {
+    ...view,
+    ...{ repository, commit, status },
+    reconcile: () => run("reconcile", "fleet/shop"),
+    pins: async () => (await manifests()).map((it) => it.spec.source.git.ref.commit),
+    generations: async () => (await manifests()).map((it) => it.metadata.generation),
+  };
+}
+
+it("pins a commit, rolls it out in waves, and goes back from one that fails", async () => {
+  const { repository, commit, namespace, reaches, values, pins } = await rolledOut({
+    interval: "1s",
+    rollout: { rollback: true },
+  });
+  expect(await kubectl(world.sandboxes[0], ["get", "fleets", "-n", namespace])).toContain(commit);
+  const slow = await repository.commit(base("slow"));
+  await until(async () => expect(await values()).toBe("slow v1 v1"));
+  expect(await pins()).toEqual([slow, commit, commit]);
+
+  await repository.commit(base("bad"));
+  await reaches("RolledBack", { ready: 3 });
+  expect([await values(), await pins()]).toEqual(["v1 v1 v1", [commit, commit, commit]]);
+
+  const good = await repository.commit(base("v2"));
+  await reaches("RolledOut", { source: { commit: good } });
+  expect([await values(), await pins()]).toEqual(["v2 v2 v2", [good, good, good]]);
+});
+
+it("starts no rollout for a commit that changes nothing that is read", async () => {
+  const { repository, status, reaches, versions, generations, reconcile } = await rolledOut();
+  const before = [await versions(), await generations()];
+  const commit = await repository.commit({ "prod/README.md": "", "staging/app.yaml": "{}" });
+  expect((await reconcile()).code).toBe(0);
+  await controller.kill();
+  controller = await world.start();
+  expect((await reconcile()).code).toBe(0);
+  await reaches("RolledOut", { revision: status.revision, source: { commit } });
+  expect([await versions(), await generations()]).toEqual(before);
+});
+
+it("gives no wave a commit that does not build, or was force-pushed", async () => {
+  const { repository, status, reaches, values, generations, reconcile, pins } = await rolledOut();
+  const before = await generations();
+  const refused = async (message) => {
+    expect((await reconcile()).code).toBe(1);
+    const { revision, source } = status;
+    const seen = await reaches("InvalidSource", { revision, source });
+    expect([seen.message, await generations()]).toEqual([expect.stringMatching(message), before]);
+    return seen.message;
+  };
+  await repository.commit({ "prod/kustomization.yaml": "resources: [../bsae]" });
+  await refused(/bsae/);
+  await repository.git("update-ref", "refs/heads/main", "main~1");
+  const commit = await repository.commit({}, { amend: true });
+  const message = await refused(/the branch main was force-pushed/);
+
+  // The same files, but the host may drop the commit that was pinned.
+  await kubectl(world.sandboxes[0], message.split("kubectl ")[1].split(" "));
+  await reaches("RolledOut", { source: { commit } });
+  expect([await values(), await pins()]).toEqual(["v1 v1 v1", [commit, commit, commit]]);
+});
