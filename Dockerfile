@@ -4,10 +4,12 @@ WORKDIR /source
 COPY . .
 RUN npm run build
 
-# Each is a single file that needs no library.
+# Each is a single file that needs no library. Some come writable by their group, which will be
+# root's, and an arbitrary UID is in that group.
 FROM mambaorg/micromamba:2 AS renderers
 RUN micromamba install --yes --name base --override-channels --channel conda-forge \
-    kubernetes-helm==4.2.0 kustomize==5.8.1 go-sops==3.13.1
+    kubernetes-helm==4.2.0 kustomize==5.8.1 go-sops==3.13.1 \
+    && chmod 755 /opt/conda/bin/helm /opt/conda/bin/kustomize /opt/conda/bin/sops
 
 # The command is a bundle, and needs no node_modules.
 FROM node:24-slim
