@@ -128,7 +128,10 @@ class Poll {
     const interval = all.reduce((least, it) => Math.min(least, it.interval), Infinity);
     const delay = this.#failures > 0 ? backoff(firstRetry, this.#failures - 1, interval) : interval;
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#onDue(), this.#last.startedAt + delay - Date.now());
+    this.#timer = setTimeout(
+      () => this.#onDue(),
+      Math.max(0, this.#last.startedAt + delay - Date.now()),
+    );
   }
 
   #onDue(): void {

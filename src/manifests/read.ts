@@ -1,7 +1,7 @@
 // Reads manifests from files, folders and standard input.
 import { readdir, stat } from "node:fs/promises";
-import { setImmediate } from "node:timers/promises";
-import { KeelsonError, throwIfAborted } from "../objects/errors.js";
+import { pacer } from "../async/timers.js";
+import { KeelsonError } from "../objects/errors.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { setOmissions } from "../objects/origin.js";
 import { isManifestName } from "../objects/text.js";
@@ -25,9 +25,6 @@ export interface ReadOptions {
 /** Returns the same content, unless it is encrypted. */
 export type Decrypt = (content: Uint8Array, name: string) => Promise<Uint8Array>;
 
-/** Parsing pauses after this many milliseconds, so that signals and connections are served. */
-const slice = 3;
-
 /** Reads the objects in files, folders and standard input (`-`), and records what was left out. */
 export async function readObjects(
   paths: string | readonly string[],
@@ -49,12 +46,14 @@ class Reader {
   readonly #files: string[] = [];
   readonly #empty: string[] = [];
   readonly #skipped: Entry[][] = [];
-  #sliceEnd = performance.now() + slice;
+  readonly #pause: ReturnType<typeof pacer>;
 
   constructor(
     private readonly options: ReadOptions,
     private readonly decrypt: Decrypt,
-  ) {}
+  ) {
+    this.#pause = pacer(options.signal);
+  }
 
   async read(path: string): Promise<void> {
     const { signal } = this.options;
@@ -115,10 +114,7 @@ class Reader {
     this.#files.push(path);
     for (const object of objectsIn(content, { source: sourceOf(path), budget, onWarning })) {
       this.#objects.push(object);
-      if (performance.now() < this.#sliceEnd) continue;
-      await setImmediate();
-      throwIfAborted(signal);
-      this.#sliceEnd = performance.now() + slice;
+      await this.#pause();
     }
     return content;
   }

@@ -1,8 +1,6 @@
 // The library's sources other than charts: `git()`, `oci()` and `kustomization()`.
 import { checkOptions, trueOrFalse, type Choices } from "../objects/check-options.js";
-import { gitFlags } from "./kinds/git-flags.js";
-import { kustomize } from "./kinds/kustomize.js";
-import { ociFlags } from "./kinds/oci-flags.js";
+import { sourceOfFlags } from "./source-kinds.js";
 import { checkedKeys, checkedValues, checkTexts } from "./source-options.js";
 import type { Content, SourceContext } from "./source.js";
 
@@ -43,7 +41,7 @@ export function git(url: string, options: GitOptions = {}): ObjectSource {
   checkOptions(options, { ...folderChoices, ref: [] });
   const { ref, path } = options;
   checkTexts("repository", { url }, { ref, path });
-  return gitFlags.open({ git: url, ref, path, given: checkedValues(options) });
+  return sourceOfFlags({ git: url, ref, path, given: checkedValues(options) });
 }
 
 /** Names a folder of an OCI artifact, which is pulled with the logins of docker and helm. */
@@ -52,11 +50,11 @@ export function oci(ref: string, options: OciOptions = {}): ObjectSource {
   const { path, plainHTTP: plainHttp } = options;
   checkTexts("source", { ref }, { path });
   const signedBy = checkedKeys(options);
-  return ociFlags.open({ oci: ref, path, signedBy, plainHttp, given: checkedValues(options) });
+  return sourceOfFlags({ oci: ref, path, signedBy, plainHttp, given: checkedValues(options) });
 }
 
 /** Names a local kustomization, which is built as {@link readKustomization} does. */
 export function kustomization(folder: string): ObjectSource {
   checkTexts("kustomization", { folder });
-  return kustomize.open({ kustomize: folder });
+  return sourceOfFlags({ kustomize: folder });
 }

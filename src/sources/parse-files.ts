@@ -1,7 +1,8 @@
 // Parses files held in memory: the keys of a ConfigMap or Secret, or the entries of an artifact.
+import { pacer } from "../async/timers.js";
 import { InputBudget } from "../manifests/limits.js";
 import { declaredIn, emptyFileWarning, skips } from "../manifests/omissions.js";
-import { parseObjects } from "../manifests/parse.js";
+import { objectsIn } from "../manifests/parse.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { setOmissions, setSensitive } from "../objects/origin.js";
 import { Decryptor } from "./sops/decryptor.js";
@@ -26,15 +27,19 @@ export async function parseFiles(
 ): Promise<KubeObject[]> {
   const { onWarning } = context;
   const budget = new InputBudget();
+  const pause = pacer(context.signal);
   const empty: string[] = [];
   const objects: KubeObject[] = [];
   for (const { name, content: stored, skip } of files) {
     if (skip) continue;
     const content = await decryptor.decrypt(stored, prefix + name);
-    const found = parseObjects(content, { source: prefix + name, budget, onWarning });
-    const message = found.length === 0 && emptyFileWarning(content, prefix + name);
+    const before = objects.length;
+    for (const object of objectsIn(content, { source: prefix + name, budget, onWarning })) {
+      objects.push(object);
+      await pause();
+    }
+    const message = objects.length === before && emptyFileWarning(content, prefix + name);
     if (message) empty.push(message);
-    for (const object of found) objects.push(object);
   }
   setSensitive(objects, decryptor.sensitive);
   const left = files.filter(({ skip }) => skip);

@@ -37,6 +37,12 @@ export function sourceOf(spec: SourceSpec | undefined): Source {
   return { load: () => Promise.reject(new KeelsonError("InvalidInput", message)) };
 }
 
+/** Opens a source as the command would. The first key selects its kind. */
+export function sourceOfFlags(flags: SourceSpec): Source {
+  const kind = sourceKinds.find((it) => it.flags && it.name === Object.keys(flags)[0]);
+  return (kind as SourceKind).open(flags);
+}
+
 /** The ConfigMap or Secret that holds a source's files. */
 export function sourceObjectOf(
   spec: SourceSpec | undefined,

@@ -80,8 +80,8 @@ describe("--git", () => {
   });
 
   it.for([
-    [["--ref", ""], /the ref is empty/],
-    [["--path", ""], /the path is empty/],
+    [["--ref", ""], /--ref.*The value is empty/],
+    [["--path", ""], /--path.*The value is empty/],
     [["--ref=--upload-pack=false"], /no branch or tag --upload-pack=false/],
     [["--path", "../.."], /leads out/],
     [["--signed-by", "key.pub"], /--signed-by needs --chart or --oci/],

@@ -206,7 +206,7 @@ describe("an installation", () => {
     expect(await run(`install --image ${image} --no-wait`)).toMatchObject({ code: 0 });
     const { items } = await cluster.client.list("Deployment", { namespace });
     expect(podsOf(items)).toMatchObject(
-      ["2304Mi", "4Gi"].map((memory) => ({
+      ["3584Mi", "4Gi"].map((memory) => ({
         volumes: [{ emptyDir: { medium: "Memory" } }],
         containers: [{ volumeMounts: [{ mountPath: "/tmp" }], resources: { limits: { memory } } }],
       })),

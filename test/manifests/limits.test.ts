@@ -12,7 +12,7 @@ const reader = join(folder, "reader.cjs");
 afterAll(() => rmSync(folder, { recursive: true }));
 beforeAll(async () => {
   const contents = `
-    import { readManifests } from "./src/manifests/read.ts";
+    import { readManifests } from "./src/sources/read-manifests.ts";
     import { unpack } from "./src/sets/inventory/inventory.ts";
     import { unpack as unpackLayers } from "./src/oci/unpack.ts";
     const paths = process.argv.slice(2);
@@ -27,7 +27,11 @@ beforeAll(async () => {
     );`;
   const input = join(folder, "source.js");
   writeFileSync(input, contents.replaceAll('"./src', `"${process.cwd()}/src`));
-  await build({ input, platform: "node", output: { file: reader, format: "cjs" } });
+  await build({
+    input,
+    platform: "node",
+    output: { file: reader, codeSplitting: false, format: "cjs" },
+  });
 });
 
 /** Reads in a process of its own, which dies if it needs more than a small heap or a minute. */

@@ -86,7 +86,7 @@ describe("a chart's folder", () => {
     await symlink("gone", join(dangling, "link"));
     await expect(load(dangling)).rejects.toThrow(/link: the link leads nowhere/);
     execFileSync("mkfifo", [join(piped, "pipe")]);
-    await expect(load(piped)).rejects.toThrow(/pipe: it is not a regular file/);
+    await expect(load(piped)).rejects.toThrow(/pipe: it is a device, a pipe/);
   });
 
   it("must have the version that is asked for", async () => {

@@ -8,21 +8,28 @@ import { connect } from "../../src/index.js";
 import { sourceKinds, sourceOf } from "../../src/sources/source-kinds.js";
 import { pushCharts } from "../support/chart-repository.js";
 import { writeChart } from "../support/charts.js";
+import { startGitServer } from "../support/git-server.js";
 import { configMap } from "../support/objects.js";
 import { program } from "../support/programs.js";
 import { startRegistry } from "../support/registry.js";
 import { freshNamespace, sharedSandbox } from "../support/sandbox.js";
 
-let cluster, registry, folder;
+let cluster, registry, server, folder;
 beforeAll(async () => {
   cluster = await connect({ kubeconfig: sharedSandbox().kubeconfig });
-  registry = await startRegistry();
+  [registry, server] = await Promise.all([startRegistry(), startGitServer()]);
+  for (const [name, value] of Object.entries(server.userEnv)) vi.stubEnv(name, value);
   folder = await mkdtemp(join(tmpdir(), "keelson-sources-"));
   vi.stubEnv("PATH", `${dirname(await program("kubectl"))}:${process.env.PATH}`);
 });
 afterAll(async () => {
   vi.unstubAllEnvs();
-  await Promise.all([cluster.close(), registry.stop(), rm(folder, { recursive: true })]);
+  await Promise.all([
+    cluster.close(),
+    registry.stop(),
+    server.stop(),
+    rm(folder, { recursive: true }),
+  ]);
 });
 
 const { signal } = new AbortController();
@@ -40,11 +47,20 @@ const publishers = {
     await store("Secret", namespace, "source", { data: { a: btoa(text) } });
     return { name: "source" };
   },
-  async oci(text, namespace) {
+  async oci(text, namespace, kind) {
     const data = { ".dockerconfigjson": btoa('{"auths":{}}') };
     await store("Secret", namespace, "pull", { data });
     await registry.push(`${namespace}:1`, { file: text });
-    return { ref: `${registry.host}/${namespace}:1`, pullSecret: "pull", plainHTTP: true };
+    const ref = `${registry.host}/${namespace}:1`;
+    return kind.flags
+      ? { oci: ref, plainHttp: true }
+      : { ref, pullSecret: "pull", plainHTTP: true };
+  },
+  async git(text, namespace, kind) {
+    await store("Secret", namespace, "login", { stringData: server.httpsLogin });
+    const { commit, httpsUrl } = server.repository(namespace);
+    await commit({ "a.yaml": text });
+    return kind.flags ? { git: httpsUrl } : { url: httpsUrl, secret: "login" };
   },
   async chart(text, namespace, kind) {
     const files = { "templates/a.yaml": text };
@@ -93,9 +109,9 @@ describe.each(sourceKinds)("the source $name", (kind) => {
   it.runIf(kind.flags)("reads nothing in the controller's context", async () => {
     const { access, spec } = await setUp();
     await expect(kind.open(spec).load(access)).rejects.toMatchObject({ code: "Refused" });
-    // The field `chart` shares its name with a flag, and takes no path either.
-    const field = { ...spec, repo: spec.chart, name: "." };
-    const named = sourceOf({ [kind.name]: field }).load({ ...access, local: true });
+    // A field that shares its name with a flag takes no path either.
+    const field = { ...spec, repo: spec.chart, name: ".", url: folder, ref: folder };
+    const named = sourceOf({ [kind.name]: field }).load(access);
     await expect(named).rejects.toMatchObject({ code: "InvalidInput" });
   });
 
@@ -103,7 +119,7 @@ describe.each(sourceKinds)("the source $name", (kind) => {
     const { publish, context, spec } = await setUp();
     expect(kind.schema(z, z.string()).parse(spec)).toEqual(spec);
     const { revision } = await kind.open(spec).load(context);
-    expect(revision).toMatch(/^(1\.0\.0@)?sha256:[0-9a-f]{64}$/);
+    expect(revision).toMatch(/^((1\.0\.0@)?sha256:[0-9a-f]{64}|main@sha1:[0-9a-f]{40})$/);
     expect((await kind.open(spec).load(context)).revision).toBe(revision);
     expect((await kind.open(await publish("second")).load(context)).revision).not.toBe(revision);
   });
@@ -164,30 +180,30 @@ describe("the table of kinds", () => {
     const table = await import("../../src/sources/source-kinds.js");
     const objects = [configMap("a")];
     table.sourceKinds.push({
-      name: "git",
+      name: "svn",
       description: "A repository.",
       schema: (z) => z.object({ url: z.string() }),
-      flags: [{ syntax: "--git <url>", help: "Clone this" }],
+      flags: [{ syntax: "--svn <url>", help: "Clone this" }],
       open: () => ({
         reads: [{ kind: "Secret", name: "key" }],
         polled: { ref: "main" },
-        resolve: async () => ({ spec: { git: { url: "u#1" } }, version: "1" }),
+        resolve: async () => ({ spec: { svn: { url: "u#1" } }, version: "1" }),
         load: async () => ({ objects, revision: "1", sensitive: true }),
       }),
     });
     const { manifestCrd } = await import("../../src/controller/manifest/manifest-crd.js");
     const { fleetCrd } = await import("../../src/controller/fleet/fleet-schema.js");
     for (const crd of [manifestCrd(), fleetCrd()]) {
-      expect(JSON.stringify(crd)).toContain("has(self.chart), has(self.git)].exists_one");
+      expect(JSON.stringify(crd)).toContain("has(self.git), has(self.svn)].exists_one");
       expect(JSON.stringify(crd)).toContain("A repository.");
     }
 
     const hub = { cluster };
     const metadata = { namespace: "team", name: "shop" };
-    const spec = { source: { git: { url: "u" } } };
+    const spec = { source: { svn: { url: "u" } } };
     const manifest = { metadata, spec };
     const { resolveManifest } = await import("../../src/controller/manifest/resolve.js");
-    const resolved = await resolveManifest(manifest, hub, { signal });
+    const resolved = await resolveManifest(manifest, { signal });
     expect(resolved).toMatchObject({ objects, revision: "1", redact: expect.any(Function) });
 
     const { Relations, readersOf } = await import("../../src/controller/manifest/relations.js");
@@ -196,12 +212,12 @@ describe("the table of kinds", () => {
 
     const { pinSource } = await import("../../src/controller/fleet/pinning.js");
     const { template } = await pinSource(hub, { metadata, spec: { template: spec } }, signal);
-    expect(template.source).toEqual({ git: { url: "u#1" } });
+    expect(template.source).toEqual({ svn: { url: "u#1" } });
 
     const { addInputFlags, inputOf } = await import("../../src/cli/flags/input-flags.js");
     const command = new Command();
     addInputFlags(command);
-    const input = inputOf(command.parse(["--git", "u"], { from: "user" }).opts());
+    const input = inputOf(command.parse(["--svn", "u"], { from: "user" }).opts());
     expect((await input.source.load({ signal })).objects).toBe(objects);
   });
 });

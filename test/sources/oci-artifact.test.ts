@@ -3,7 +3,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, vi } from "vitest";
 import { chart } from "../../src/index.js";
-import { openArtifact } from "../../src/sources/oci-artifact.js";
+import { openArtifact } from "../../src/sources/oci/artifact.js";
 import { plain } from "../oci/front.js";
 import { certificateAuthority } from "../support/certificates.js";
 import { packCharts, runHelm, scratchFolder } from "../support/chart-repository.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { connect } from "../../src/index.js";
 import { ArtifactStore } from "../../src/oci/artifact-store.js";
-import { openArtifact } from "../../src/sources/oci-artifact.js";
+import { openArtifact } from "../../src/sources/oci/artifact.js";
 import { sourceOf } from "../../src/sources/source-kinds.js";
 import { plain, startFront } from "../oci/front.js";
 import { packCharts, pushCharts, runHelm, scratchFolder } from "../support/chart-repository.js";

@@ -14,7 +14,7 @@ export async function pinCommit(spec: GitSpec, context: SourceContext): Promise<
   const source = await GitSource.open(spec, context);
   const found = await source.latest();
   const isRewritten = await source.checkHistory(found);
-  return { spec: { git: { ...spec, ref: found } }, version: found.commit, isRewritten };
+  return { spec: { git: { ...spec, ref: found } }, version: revisionOf(found), isRewritten };
 }
 
 export async function loadCommit(
@@ -55,7 +55,6 @@ class GitSource {
   }
 
   static async open(spec: GitSpec, context: SourceContext): Promise<GitSource> {
-    if (spec.ref?.name === "") throw invalidInput("the ref is empty; is a variable not set?");
     return new GitSource(spec, await GitRepository.open(spec, context), context);
   }
 

@@ -1,5 +1,5 @@
 // What a Git source names, and the names of the commit that it leads to.
-import type { FolderSpec } from "../kinds/folder-fields.js";
+import type { FolderSpec } from "../tree/folder-spec.js";
 import type { SourceTitle } from "../source.js";
 import { repositoryNameOf } from "./url.js";
 

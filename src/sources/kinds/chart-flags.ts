@@ -7,7 +7,7 @@ import {
   valuesOf,
   type RegistryFlags,
   type ValuesFlags,
-} from "./shared-flags.js";
+} from "../shared-flags.js";
 
 interface ChartFlags extends ValuesFlags, RegistryFlags {
   chart: string;

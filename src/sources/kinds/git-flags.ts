@@ -1,7 +1,7 @@
 // The source `--git`: a folder of a Git repository, with the user's own logins.
 import { filesIn } from "../helm/given-values.js";
-import { granted, type SourceKind } from "../source.js";
-import { pathFlag, valuesFlags, valuesOf, type ValuesFlags } from "./shared-flags.js";
+import { granted, type Content, type SourceKind } from "../source.js";
+import { pathFlag, valuesFlags, valuesOf, type ValuesFlags } from "../shared-flags.js";
 
 interface GitFlags extends ValuesFlags {
   git: string;
@@ -35,7 +35,7 @@ export const gitFlags: SourceKind<GitFlags> = {
         import("../git/git-source.js"),
         import("../tree/tree-values.js"),
       ]);
-      const load = () => loadCommit({ url, ref: { name }, path }, context);
+      const load = (): Promise<Content> => loadCommit({ url, ref: { name }, path }, context);
       return withGivenValues(valuesOf(flags), context, load);
     },
   }),

@@ -2,7 +2,7 @@
 import { gitUrlPattern } from "../git/url.js";
 import { revisionOf, titleOf, type GitSpec } from "../git/git-spec.js";
 import type { SourceKind } from "../source.js";
-import { folderFields } from "./folder-fields.js";
+import { folderFields } from "../tree/folder-spec.js";
 
 export const git: SourceKind<GitSpec> = {
   name: "git",

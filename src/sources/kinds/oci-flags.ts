@@ -1,7 +1,6 @@
 // The source `--oci`: a folder of an OCI artifact, with the user's own logins and keys.
 import { filesIn } from "../helm/given-values.js";
-import { granted, type SourceKind } from "../source.js";
-import { loadArtifact } from "./oci.js";
+import { granted, type Content, type SourceKind } from "../source.js";
 import {
   pathFlag,
   registryFlags,
@@ -9,7 +8,7 @@ import {
   valuesOf,
   type RegistryFlags,
   type ValuesFlags,
-} from "./shared-flags.js";
+} from "../shared-flags.js";
 
 interface OciFlags extends ValuesFlags, RegistryFlags {
   oci: string;
@@ -34,8 +33,12 @@ export const ociFlags: SourceKind<OciFlags> = {
     async load(context) {
       granted(context, "local");
       const { oci: ref, path, signedBy, plainHttp: plainHTTP } = flags;
-      const { withGivenValues } = await import("../tree/tree-values.js");
-      const load = () => loadArtifact({ ref, path, signedBy, plainHTTP }, context);
+      const [{ loadArtifact }, { withGivenValues }] = await Promise.all([
+        import("../oci/oci-source.js"),
+        import("../tree/tree-values.js"),
+      ]);
+      const load = (): Promise<Content> =>
+        loadArtifact({ ref, path, signedBy, plainHTTP }, context);
       return withGivenValues(valuesOf(flags), context, load);
     },
   }),

@@ -7,7 +7,7 @@ import { listOf } from "../../objects/phrases.js";
 import { Downloads } from "../../oci/downloads.js";
 import { digestOfFiles } from "../helm/chart-files.js";
 import type { Chart } from "../helm/chart.js";
-import type { FolderSpec } from "../kinds/folder-fields.js";
+import type { FolderSpec } from "./folder-spec.js";
 import { kustomizationNames } from "../kustomize/names.js";
 import { parseFiles, type SourceFile } from "../parse-files.js";
 import { Decryptor } from "../sops/decryptor.js";
@@ -140,7 +140,6 @@ function isChart(tree: FileTree, { path, names }: TreeFolder): boolean {
 
 /** A leading slash means the tree's root, as it does to Flux. */
 function folderAt(tree: FileTree, given: string | undefined, isArchive = false): TreeFolder {
-  if (given === "") throw invalidInput("the path is empty; is a variable not set? The root is .");
   const path = given?.replace(/^\/+/, "") ?? "";
   const found = tree.find(path);
   if (found?.type === "file") throw inputError(shownPath(path), "it is a file; give its folder");

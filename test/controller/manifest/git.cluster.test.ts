@@ -114,7 +114,10 @@ describe("a Manifest that follows a repository", () => {
     await repository.commit({ "deploy/app.yaml": app("2") });
     const last = await repository.commit({ "deploy/app.yaml": app("3") });
     const behind = await run("status", "shop");
-    expect(behind).toMatchObject({ code: 1, stdout: expect.stringContaining(`moved to ${last}`) });
+    expect(behind).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining(`moved to main@sha1:${last}`),
+    });
     expect(await reconcile()).toMatchObject({ code: 0, stdout: expect.stringContaining(last) });
     expect(await value()).toBe("3");
     expect((await run("status", "shop")).code).toBe(0);

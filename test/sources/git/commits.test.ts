@@ -121,8 +121,8 @@ test("gives files as they were committed, and marks those that it cannot give", 
   expect(tree.find("tab\tand größe\n")).toMatchObject({ content: Buffer.from("a\n") });
   for (const path of ["copy", "link"]) expect(tree.find(path)).toMatchObject({ content: binary });
   expect(() => tree.find("out")).toThrow("leads out");
-  expect(() => tree.find("huge")).toThrow("huge: it is larger than the limit of 8 MiB");
-  expect(() => tree.find("lfs")).toThrow("Git LFS");
+  expect(() => tree.find("huge").content).toThrow("huge: it is larger than the limit of 8 MiB");
+  expect(() => tree.find("lfs").content).toThrow("Git LFS");
   expect(() => tree.find("module/a.yaml")).toThrow("module: it is a submodule");
 });
 

@@ -1,6 +1,6 @@
 // The flags that several kinds of source have.
-import type { GivenValues } from "../helm/given-values.js";
-import type { SourceFlag } from "../source.js";
+import type { GivenValues } from "./helm/given-values.js";
+import type { SourceFlag } from "./source.js";
 
 export interface ValuesFlags {
   values?: string[];

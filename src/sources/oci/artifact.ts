@@ -1,20 +1,14 @@
 // Opens an OCI artifact as a tree of files, with the logins and keys that the context grants.
-import { ArtifactStore, repositoryOf, type RegistryAccess } from "../oci/artifact-store.js";
-import type { ArtifactEntries } from "../oci/entries.js";
-import { dockerConfigPath, localLogins } from "../oci/local-logins.js";
-import { parseReference, withDigest, type Reference } from "../oci/reference.js";
-import { helmConfigPaths } from "./helm/helm-config.js";
-import { secretAccess } from "./helm/secret-access.js";
-import { signingKeys, type SignedBy } from "./signing-keys.js";
-import type { SourceContext } from "./source.js";
-import { MemoryTree } from "./tree/file-tree.js";
-
-export interface ArtifactSpec {
-  ref: string;
-  pullSecret?: string;
-  plainHTTP?: boolean;
-  signedBy?: SignedBy;
-}
+import { ArtifactStore, repositoryOf, type RegistryAccess } from "../../oci/artifact-store.js";
+import type { ArtifactEntries } from "../../oci/entries.js";
+import { dockerConfigPath, localLogins } from "../../oci/local-logins.js";
+import { parseReference, withDigest, type Reference } from "../../oci/reference.js";
+import { helmConfigPaths } from "../helm/helm-config.js";
+import { secretAccess } from "../helm/secret-access.js";
+import { signingKeys } from "../signing-keys.js";
+import type { SourceContext } from "../source.js";
+import { MemoryTree } from "../tree/file-tree.js";
+import type { OciSpec } from "./oci-spec.js";
 
 /** With `signedBy`, neither method gives what is not signed. */
 export interface OpenArtifact {
@@ -33,7 +27,7 @@ const trees = new WeakMap<ArtifactEntries, MemoryTree>();
 
 /** Reads Secrets and files, and asks no registry yet. */
 export async function openArtifact(
-  { ref, pullSecret, plainHTTP, signedBy }: ArtifactSpec,
+  { ref, pullSecret, plainHTTP, signedBy }: OciSpec,
   context: SourceContext,
 ): Promise<OpenArtifact> {
   const reference = parseReference(ref);
