@@ -1,27 +1,25 @@
 // Polls each repository once an interval, however many Manifests and Fleets follow it.
 import { backoff } from "../async/backoff.js";
 import { interruptible, onInterruption } from "../async/interruption.js";
-import type { Work } from "../async/shared-tasks.js";
+import { pacer } from "../async/timers.js";
 import { messageOf } from "../objects/errors.js";
-import type { Follower } from "../sources/source.js";
+import type { Follower, PollRequest } from "../sources/source.js";
 
 export interface Subscriber {
   /** The resource's UID. */
   id: string;
+  namespace: string;
   /** Changes when the resource must see a poll that started after the change. */
   mark: string;
-  /** Whether its status is about this `mark` already, as after a restart. */
-  isObserved: boolean;
   interval: number;
   /** False once the resource is gone, or may no longer follow what it asked for. */
   isCurrent(): boolean;
   requeue(): void;
 }
 
-interface Subscription extends Subscriber {
-  pick(result: unknown): unknown;
-  /** What it was last given. Absent while it waits for a poll. */
-  seen?: string;
+interface Subscription extends Subscriber, PollRequest<unknown, unknown> {
+  /** What it picked from the last poll. Absent while it waits for its first. */
+  outcome?: Outcome;
 }
 
 type Outcome = { result: unknown } | { error: unknown };
@@ -37,120 +35,111 @@ export class Polls {
   }
 
   for(subscriber: Subscriber): Follower["poll"] {
-    return async <T, R>(key: string, read: Work<T>, pick: (it: T) => R, signal: AbortSignal) => {
-      const poll =
-        this.#polls.get(key) ??
-        new Poll(
-          () => read(this.signal),
-          () => this.#polls.get(key) === poll && this.#polls.delete(key),
-        );
+    return async <T, R>(request: PollRequest<T, R>, signal: AbortSignal): Promise<R> => {
+      const { key } = request;
+      const poll = this.#polls.get(key) ?? new Poll(this.signal, () => this.#polls.delete(key));
       this.#polls.set(key, poll);
-      const subscription: Subscription = { ...subscriber, pick: (it) => pick(it as T) };
-      const outcome = await interruptible(poll.subscribe(subscription), [signal, this.signal]);
+      const subscribing = poll.subscribe({ ...subscriber, ...request });
+      const outcome = await interruptible(subscribing, [signal]);
       if ("error" in outcome) throw outcome.error;
-      return pick(outcome.result as T);
+      return outcome.result as R;
     };
   }
 }
 
+/**
+ * It keeps only what each subscriber has picked. So a long list of refs takes no memory, and nobody
+ * is given a result from before they asked, which could be older than what they have applied.
+ */
 class Poll {
   readonly #subscriptions = new Map<string, Subscription>();
-  #last: { outcome: Outcome; startedAt: number } | undefined;
-  #running: Promise<Outcome> | undefined;
-  /** The poll that starts when the running one ends, for all who need a later one than that. */
-  #queued: Promise<Outcome> | undefined;
+  #startedAt = 0;
+  #running: Promise<void> | undefined;
+  /** The poll that starts when the running one ends. */
+  #queued: Promise<void> | undefined;
   #failures = 0;
   #timer: NodeJS.Timeout | undefined;
-  #isStopped = false;
 
   constructor(
-    private readonly read: () => Promise<unknown>,
+    private readonly signal: AbortSignal,
     private readonly onIdle: () => void,
   ) {}
 
   async subscribe(subscription: Subscription): Promise<Outcome> {
-    const { id, mark, isObserved } = subscription;
-    const known = this.#subscriptions.get(id);
-    const needsNew = known ? known.mark !== mark || known.seen === undefined : !isObserved;
-    this.#subscriptions.set(id, subscription);
-    if (needsNew) this.#failures = 0;
-    const outcome = needsNew
-      ? await this.#next()
-      : (this.#last?.outcome ?? (await (this.#running ?? this.#run())));
-    subscription.seen = viewOf(subscription, outcome).text;
-    this.#schedule();
-    return outcome;
+    const known = this.#subscriptions.get(subscription.id);
+    if (known?.mark === subscription.mark && known.outcome) return known.outcome;
+    this.#subscriptions.set(subscription.id, subscription);
+    this.#failures = 0;
+    await this.#next();
+    // A later call for the same resource has taken its place, after this one was given up.
+    return subscription.outcome ?? { error: undefined };
   }
 
   stop(): void {
-    this.#isStopped = true;
     clearTimeout(this.#timer);
   }
 
-  #next(): Promise<Outcome> {
-    if (!this.#running) return this.#run();
+  #next(): Promise<void> {
+    if (!this.#running) return this.#start();
     return (this.#queued ??= this.#running.then(() => {
       this.#queued = undefined;
-      return this.#running ?? this.#run();
+      return this.#running ?? this.#start();
     }));
   }
 
-  #run(): Promise<Outcome> {
+  #start(): Promise<void> {
     clearTimeout(this.#timer);
-    const startedAt = Date.now();
-    const settle = (outcome: Outcome): Outcome => {
-      [this.#last, this.#running] = [{ outcome, startedAt }, undefined];
-      this.#failures = this.#hasFailed() ? this.#failures + 1 : 0;
-      for (const subscription of this.#subscriptions.values()) {
-        if (subscription.seen === undefined) continue;
-        const { text } = viewOf(subscription, outcome);
-        if (text !== subscription.seen) subscription.requeue();
-        subscription.seen = text;
-      }
+    this.#startedAt = Date.now();
+    return (this.#running = this.#run([...this.#subscriptions.values()]).finally(() => {
+      this.#running = undefined;
       this.#schedule();
-      return outcome;
-    };
-    return (this.#running = this.read().then(
-      (result) => settle({ result }),
-      (error: unknown) => settle({ error }),
-    ));
+    }));
   }
 
-  /** A missing branch counts too: whoever made the Manifest may be about to push it. */
-  #hasFailed(): boolean {
-    const { outcome = { error: undefined } } = this.#last ?? {};
-    return [...this.#subscriptions.values()].some((it) => viewOf(it, outcome).hasFailed);
+  async #run(all: Subscription[]): Promise<void> {
+    // A poll that several namespaces share must not wait behind the slow hosts of one of them.
+    const tenant = [...new Set(all.map((it) => it.namespace))].sort().join();
+    const read = await outcomeOf(() => all.at(-1)?.read(this.signal, tenant));
+    const picked = new Map<string, Outcome>();
+    const pause = pacer(undefined);
+    for (const subscription of all) {
+      const { wanted, outcome: before } = subscription;
+      const outcome =
+        picked.get(wanted) ??
+        ("error" in read ? read : await outcomeOf(() => subscription.pick(read.result)));
+      picked.set(wanted, (subscription.outcome = outcome));
+      if (before && textOf(before) !== textOf(outcome)) subscription.requeue();
+      await pause();
+    }
+    // A missing branch counts too: whoever made the Manifest may be about to push it.
+    this.#failures = [...picked.values()].some((it) => "error" in it) ? this.#failures + 1 : 0;
   }
 
   #schedule(): void {
-    if (this.#isStopped || this.#running || !this.#last) return;
+    if (this.signal.aborted) return;
     const all = [...this.#subscriptions.values()];
     const interval = all.reduce((least, it) => Math.min(least, it.interval), Infinity);
     const delay = this.#failures > 0 ? backoff(firstRetry, this.#failures - 1, interval) : interval;
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(
-      () => this.#onDue(),
-      Math.max(0, this.#last.startedAt + delay - Date.now()),
-    );
+    const left = Math.max(0, this.#startedAt + delay - Date.now());
+    this.#timer = setTimeout(() => this.#onDue(), left);
   }
 
   #onDue(): void {
     for (const [id, subscription] of this.#subscriptions)
       if (!subscription.isCurrent()) this.#subscriptions.delete(id);
-    if (this.#subscriptions.size > 0) void this.#run();
+    if (this.#subscriptions.size > 0) void this.#start();
     else this.onIdle();
   }
 }
 
-/** What a subscriber makes of a poll. */
-function viewOf(
-  subscription: Subscription,
-  outcome: Outcome,
-): { text: string; hasFailed: boolean } {
+async function outcomeOf(work: () => unknown): Promise<Outcome> {
   try {
-    if ("error" in outcome) throw outcome.error;
-    return { text: JSON.stringify(subscription.pick(outcome.result)), hasFailed: false };
+    return { result: await work() };
   } catch (error) {
-    return { text: messageOf(error), hasFailed: true };
+    return { error };
   }
+}
+
+function textOf(outcome: Outcome): string {
+  return "error" in outcome ? messageOf(outcome.error) : JSON.stringify(outcome.result);
 }

@@ -8,10 +8,10 @@ import type { Hub } from "./hub.js";
 import type { ManifestTemplate } from "./manifest/manifest-schema.js";
 import { reconcileAtAnnotation, type Status } from "./status/status.js";
 
-export const acceptCommitAnnotation = "keelson.dev/accept-commit";
+export const acceptAnnotation = "keelson.dev/accept-force-push";
 
 type Resource = ObjectHead & {
-  status?: Pick<Status, "source" | "observedGeneration" | "lastHandledReconcileAt">;
+  status?: Pick<Status, "source">;
 };
 
 export interface Following {
@@ -43,9 +43,8 @@ export function followerOf(
   const credentials = versionsOf(hub, reads, namespace);
   const poll = hub.polls.for({
     id: uid,
+    namespace,
     mark: JSON.stringify([generation, request, credentials]),
-    isObserved:
-      status?.observedGeneration === generation && status.lastHandledReconcileAt === request,
     interval: parseDuration(spec.interval),
     isCurrent() {
       const now = following.cached()?.metadata;
@@ -57,9 +56,9 @@ export function followerOf(
   return {
     poll,
     previous: status?.source,
-    acceptedCommit: annotations?.[acceptCommitAnnotation],
-    howToAccept: (commit) =>
-      `kubectl annotate ${kind.toLowerCase()} ${name} -n ${namespace} --overwrite ${acceptCommitAnnotation}=${commit}`,
+    accepted: annotations?.[acceptAnnotation],
+    howToAccept: (forcePush) =>
+      `kubectl annotate ${kind.toLowerCase()} ${name} -n ${namespace} --overwrite ${acceptAnnotation}=${forcePush}`,
   };
 }
 

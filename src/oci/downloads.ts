@@ -1,21 +1,21 @@
 // Shares downloads among concurrent callers, and keeps the most recently used within a size.
 import { SharedTasks, type Work } from "../async/shared-tasks.js";
-import { hasCode } from "../objects/errors.js";
+import { sleep } from "../async/timers.js";
 import { MiB } from "../objects/size.js";
 import { fetchMilliseconds } from "./limits.js";
 
 /** About what an entry or a file costs besides its content, so that empty ones count too. */
 const overhead = 512;
+/** Milliseconds for which one tenant relies on work that another has started. */
+const patience = 5000;
 /** Room for the largest repository or artifact, what is made of it, and others beside them. */
 const cacheBytes = 192 * MiB;
-/** Milliseconds for which invalid input is not tried again. A limit of time may be met later. */
-const refusalLasts = 60_000;
-
-type Outcome<T> = { value: T } | { error: Error; until: number };
 
 /** A key must cover the credentials, so that no caller gets what only another may read. */
 export class Downloads {
   readonly #running = new SharedTasks<unknown>(fetchMilliseconds);
+  /** The tenant that started each of those. */
+  readonly #starters = new Map<string, string | undefined>();
   readonly #entries = new Map<string, { value: unknown; size: number }>();
   #room: number;
 
@@ -23,32 +23,26 @@ export class Downloads {
     this.#room = maxBytes;
   }
 
-  /** Runs `work`, unless it is running for this key already. */
-  share<T>(key: string, signal: AbortSignal | undefined, work: Work<T>): Promise<T> {
-    return this.#running.join([signal], work, key) as Promise<T>;
-  }
-
-  /** Shares `work`, and keeps its result. The key must fix that result. */
-  async once<T>(
+  /**
+   * Runs `work`, unless it is running for this key already. Another tenant's work may be waiting for
+   * that tenant's turn, so after a while `tenant` starts its own too, and takes the first result.
+   */
+  share<T>(
     key: string,
-    signal: AbortSignal,
+    signal: AbortSignal | undefined,
     work: Work<T>,
-    partsOf: (value: T) => readonly { length: number }[],
+    tenant?: string,
   ): Promise<T> {
-    const kept = this.get<Outcome<T>>(key);
-    if (kept && "value" in kept) return kept.value;
-    if (kept && kept.until > Date.now()) throw kept.error;
-    return this.share(key, signal, async (signal) => {
-      try {
-        const value = await work(signal);
-        this.keep(key, { value }, partsOf(value));
-        return value;
-      } catch (error) {
-        if (hasCode(error, "InvalidInput"))
-          this.keep(key, { error, until: Date.now() + refusalLasts }, [error.message]);
-        throw error;
-      }
+    const end = new AbortController();
+    const join = (key: string, work: Work<T>): Promise<T> =>
+      this.#running.join([signal, end.signal], work, key) as Promise<T>;
+    const joined = join(key, (signal) => {
+      this.#starters.set(key, tenant);
+      return work(signal).finally(() => this.#starters.delete(key));
     });
+    if (this.#starters.get(key) === tenant) return joined;
+    const own = sleep(patience, end.signal).then(() => join(`${key} for ${tenant}`, work));
+    return Promise.race([joined, own]).finally(() => end.abort());
   }
 
   /** `T` is not checked. */

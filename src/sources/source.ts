@@ -1,6 +1,5 @@
 // The interface that every kind of source implements. A source is where a set's objects come from.
 import type { z } from "zod";
-import type { Work } from "../async/shared-tasks.js";
 import type { KubeClient } from "../client/kube-client.js";
 import { KeelsonError } from "../objects/errors.js";
 import type { Fields, KubeObject } from "../objects/kube-object.js";
@@ -111,8 +110,8 @@ export interface SourceContext {
   onWarning?: (message: string) => void;
   /** Grants the ConfigMaps and Secrets of one namespace, and registries. */
   cluster?: { client: KubeClient; namespace: string; artifacts?: ArtifactStore };
-  /** The Secret in that namespace whose `*.agekey` keys decrypt files. */
-  decryption?: { secret: string };
+  /** The Secret in that namespace whose `*.agekey` keys decrypt files, and those if they are read. */
+  decryption?: { secret: string; keys?: string };
   /** The Manifest or Fleet that follows the source, if the controller reads it for one. */
   follower?: Follower;
   /** Grants local paths and programs. The controller never does. */
@@ -122,14 +121,20 @@ export interface SourceContext {
 export interface Follower {
   /** The source as it was last taken. */
   previous?: SourceTitle;
-  /** The commit that a person has accepted, though it was force-pushed, and how one does so. */
-  acceptedCommit?: string;
-  howToAccept(commit: string): string;
-  /**
-   * Gives `pick` the last result of `read`, which runs once an interval for all who follow `key`.
-   * The follower is requeued when `pick` would give something else.
-   */
-  poll<T, R>(key: string, read: Work<T>, pick: (result: T) => R, signal: AbortSignal): Promise<R>;
+  /** The force-push that a person has accepted, as `FROM..TO`, and the command that does so. */
+  accepted?: string;
+  howToAccept(forcePush: string): string;
+  /** Gives what it picks from the last poll. The follower is requeued when that changes. */
+  poll<T, R>(request: PollRequest<T, R>, signal: AbortSignal): Promise<R>;
+}
+
+export interface PollRequest<T, R> {
+  /** `read` runs once an interval for all requests with this key, in the turn of `tenant`. */
+  key: string;
+  read(signal: AbortSignal, tenant: string): Promise<T>;
+  /** Equal wherever `pick` is. */
+  wanted: string;
+  pick(result: T): R;
 }
 
 /** Returns the access that a source needs, or throws if the context does not grant it. */

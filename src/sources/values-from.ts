@@ -9,7 +9,8 @@ import { listOf } from "../objects/phrases.js";
 import { parseValues } from "./helm/values.js";
 import { Decryptor } from "./sops/decryptor.js";
 import { getRequired } from "./source-object.js";
-import type { SourceContext, SourceObject } from "./source.js";
+import type { Content, SourceContext, SourceObject } from "./source.js";
+import { notAChart } from "./tree/folder-spec.js";
 
 export const defaultValuesKey = "values.yaml";
 const mostKeysNamed = 10;
@@ -35,6 +36,13 @@ export interface ValuesFile {
 
 export function valuesObjectOf({ configMap = "", secret }: ValuesReference): SourceObject {
   return secret ? { kind: "Secret", name: secret } : { kind: "ConfigMap", name: configMap };
+}
+
+export function checkValuesHaveChart(
+  spec: { values?: object; valuesFrom?: object },
+  { chart }: Content,
+): void {
+  if (!chart && (spec.values ?? spec.valuesFrom)) throw notAChart("values and valuesFrom");
 }
 
 export async function readValuesFile(

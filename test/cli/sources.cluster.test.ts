@@ -173,7 +173,7 @@ describe("a decrypted value", () => {
     const outputs = [await run("diff", "shop", first), await run("apply", "shop", first)];
     expect(await value()).toBe(old);
     const diff = await run("diff", "shop", second);
-    expect(diff.stdout).toMatch(/-  k: .*\*\*\* \(before\).*\+  k: .*\*\*\* \(after\)/s);
+    expect(diff.stdout).toMatch(/- {2}k: .*\*\*\* \(before\).*\+ {2}k: .*\*\*\* \(after\)/s);
     outputs.push(diff, await run("diff", "shop", second, "-o", "json"));
     outputs.push(await run("apply", "shop", second, "-o", "ndjson"));
     outputs.push(await run("get", "shop"), await run("diff", "shop", "--revision", "1"));
@@ -205,16 +205,19 @@ describe("a decrypted value", () => {
 
   it("of a Secret in another namespace is not stored with the revision", async (t) => {
     const [{ run, admin, namespace }, other] = await Promise.all([user(t), scenario(t)]);
-    const stored = await sealed(secret("db", { password: now }, { namespace: other.namespace }));
-    expect((await run("apply", "shop", "-f", await writeFiles({ "db.yaml": stored }))).code).toBe(
-      0,
+    const stored = await sealed(
+      secret("db", { user: "reporting", password: now }, { namespace: other.namespace }),
     );
+    const settings = await sealed(configMap("app", { dsn: `user=reporting password=${old}` }));
+    const folder = await writeFiles({ "db.yaml": stored, "app.yaml": settings });
+    expect((await run("apply", "shop", "-f", folder)).code).toBe(0);
+    expectHidden(await run("get", "shop"));
     const { items } = await admin.client.list("Secret", {
       namespace,
       labelSelector: "keelson.dev/history",
     });
     const content = gunzipSync(Buffer.from(items[0].data.content, "base64")).toString();
     expect(content).toContain('"db"');
-    expectHidden(content);
+    for (const text of [now, btoa(now)]) expect(content).not.toContain(text);
   });
 });

@@ -11,23 +11,27 @@ function repository() {
   const polls = new Polls(stop.signal);
   const state = { refs: { main: "a", side: "a" }, isDown: false, reads: 0, requeued: [], stop };
   const gone = new Set();
-  const read = async () => {
+  const read = async (_, tenant) => {
     state.reads++;
+    state.tenant = tenant;
     const refs = { ...state.refs };
     await new Promise((resolve) => setTimeout(resolve, 100));
     if (state.isDown) throw new Error("down");
     return refs;
   };
   const ask = (id, { branch = "main", ...given } = {}) => {
-    const subscriber = { id, mark: "", isObserved: true, interval: minute, ...given };
+    const subscriber = { id, mark: "", namespace: "team", interval: minute, ...given };
     const poll = polls.for({
       ...subscriber,
       isCurrent: () => !gone.has(id),
       requeue: () => state.requeued.push(id),
     });
-    return poll("key", read, (refs) => refs[branch], stop.signal).catch(({ message }) => message);
+    return poll(
+      { key: "key", read, wanted: branch, pick: (refs) => refs[branch] },
+      stop.signal,
+    ).catch(({ message }) => message);
   };
-  const settled = async (...asked) => (await vi.advanceTimersByTimeAsync(200), Promise.all(asked));
+  const settled = async (...asked) => (await vi.advanceTimersByTimeAsync(300), Promise.all(asked));
   return Object.assign(state, { ask, settled, gone });
 }
 
@@ -37,11 +41,11 @@ it("polls once in the shortest interval, and requeues only those whose ref has m
   await it.settled(...asked, it.ask("side", { branch: "side" }));
   it.refs.side = "b";
   await vi.advanceTimersByTimeAsync(3 * minute);
-  expect([it.reads, it.requeued]).toEqual([4, ["side"]]);
+  expect([it.reads, it.requeued]).toEqual([5, ["side"]]);
   expect([await it.ask("side", { branch: "side" }), await it.ask(1), it.reads]).toEqual([
     "b",
     "a",
-    4,
+    5,
   ]);
 });
 
@@ -49,9 +53,12 @@ it("answers requests with one poll that started after them", async () => {
   const it = repository();
   const first = it.ask("first");
   it.refs.main = "b";
-  const requests = ["second", "third"].map((id) => it.ask(id, { isObserved: false }));
+  const requests = ["second", "third"].map((id) => it.ask(id));
   expect(await it.settled(first, ...requests)).toEqual(["a", "b", "b"]);
   expect([it.reads, it.requeued]).toEqual([2, ["first"]]);
+  it.refs.main = "newer";
+  expect(await it.settled(it.ask("newcomer", { namespace: "other" }))).toEqual(["newer"]);
+  expect(it.tenant).toBe("other,team");
   it.refs.main = "c";
   expect(await it.settled(it.ask("first", { mark: "asked again" }))).toEqual(["c"]);
 });

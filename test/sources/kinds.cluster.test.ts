@@ -36,6 +36,8 @@ const { signal } = new AbortController();
 const store = (kind: string, namespace: string, name: string, content: object) =>
   cluster.client.apply({ apiVersion: "v1", kind, metadata: { namespace, name }, ...content });
 
+const repositories = {};
+
 /** For each kind: publishes a file, over the one before, and returns the spec that names it. */
 const publishers = {
   inline: async (text) => [JSON.parse(text)],
@@ -58,7 +60,7 @@ const publishers = {
   },
   async git(text, namespace, kind) {
     await store("Secret", namespace, "login", { stringData: server.httpsLogin });
-    const { commit, httpsUrl } = server.repository(namespace);
+    const { commit, httpsUrl } = (repositories[namespace] ??= server.repository());
     await commit({ "a.yaml": text });
     return kind.flags ? { git: httpsUrl } : { url: httpsUrl, secret: "login" };
   },

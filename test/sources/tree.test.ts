@@ -1,6 +1,7 @@
 import { describe, expect, it, vi } from "vitest";
 import { omissionsOf, originOf } from "../../src/objects/origin.js";
 import { Downloads } from "../../src/oci/downloads.js";
+import { SharedDownloads } from "../../src/sources/shared-downloads.js";
 import { MemoryTree } from "../../src/sources/tree/file-tree.js";
 import { loadTree } from "../../src/sources/tree/load-tree.js";
 import { chartYaml } from "../support/charts.js";
@@ -32,6 +33,7 @@ describe("a path in a tree", () => {
     out: { link: "a/../.." },
     absolute: { link: "/etc" },
     loop: { link: "loop" },
+    winding: { link: `${"a/../".repeat(800)}a` },
   });
 
   it.each([
@@ -45,6 +47,11 @@ describe("a path in a tree", () => {
   it.each(["..", "a/../../a", "/a", "out", "absolute/passwd"])("%s is refused", (path) =>
     expect(() => tree.find(path)).toThrow(/leads out of the source's files/),
   );
+
+  it("is refused if its links are long, and those count for the cache", () => {
+    expect(() => tree.find("winding")).toThrow(/past the limit of 256 parts/);
+    expect(Math.max(...tree.parts.map(({ length }) => length))).toBeGreaterThan(4000);
+  });
 
   it("is refused if it never ends", () => expect(() => tree.find("loop")).toThrow(/forms a loop/));
 });
@@ -91,9 +98,18 @@ describe("plain manifests", () => {
     await expect(load(files, { path: "deploy" })).rejects.toThrow(/a folder above it/);
   });
 
-  it("include one that is named Chart.yaml, after its kind", async () => {
-    const files = { "Chart.yaml": "apiVersion: a.example/v1\nkind: Chart\nmetadata: {name: a}" };
-    expect(await namesIn(files)).toEqual(["a"]);
+  it.each([
+    ["Chart.yaml", "a.example/v1", "Chart"],
+    ["kustomization.yaml", "kustomize.toolkit.fluxcd.io/v1", "Kustomization"],
+  ])("include one that is named %s, after its kind", async (name, apiVersion, kind) => {
+    const text = `apiVersion: ${apiVersion}\nkind: ${kind}\nmetadata: {name: a}`;
+    expect(await namesIn({ [name]: text })).toEqual(["a"]);
+  });
+
+  it("have a digest that covers a skipped file, which can refuse a prune", async () => {
+    const digestWith = async (more) => (await load({ "a.yaml": file("a"), ...more })).digest;
+    expect(await digestWith({ README: "text" })).toBe(await digestWith({}));
+    expect(await digestWith({ "b.yaml.bak": file("b") })).not.toBe(await digestWith({}));
   });
 });
 
@@ -130,6 +146,14 @@ describe("a chart", () => {
     await expect(withFile("../a.yaml")).rejects.toThrow(/leads out/);
   });
 
+  it("is read though a rule of its .helmignore has many stars", async () => {
+    const stars = { "chart/.helmignore": `vendor\n${"*a".repeat(30)}*b` };
+    const [kept, ignored] = ["a".repeat(200), `${"a".repeat(200)}b`];
+    const more = { [`chart/${kept}`]: "", [`chart/${ignored}`]: "" };
+    const read = await (await load({ ...files, ...stars, ...more }, spec)).chart.files();
+    expect([read.has(kept), read.has(ignored)]).toEqual([true, false]);
+  });
+
   it("is found in the one folder of an archive", async () => {
     const { chart } = await load({ "shop/Chart.yaml": chartYaml() }, {}, { isArchive: true });
     expect(chart.name).toBe("shop");
@@ -137,7 +161,7 @@ describe("a chart", () => {
 });
 
 it("keeps results within the cache's size, and a refusal for a while", async ({ signal }) => {
-  const downloads = new Downloads(10_000);
+  const downloads = new SharedDownloads(new Downloads(10_000));
   const work = vi.fn(async () => Buffer.alloc(4000));
   for (const key of ["a", "a", "b", "c", "c", "a"])
     await downloads.once(key, signal, work, (it) => [it]);
@@ -151,4 +175,19 @@ it("keeps results within the cache's size, and a refusal for a while", async ({ 
   vi.setSystemTime(Date.now() + 61_000);
   await ask().finally(() => vi.useRealTimers());
   expect(refuse).toHaveBeenCalledTimes(2);
+});
+
+it("does not leave a tenant waiting for work that is stuck in another's queue", async (t) => {
+  vi.useFakeTimers();
+  t.onTestFinished(() => void vi.useRealTimers());
+  const downloads = new Downloads();
+  const ask = (tenant, work) =>
+    new SharedDownloads(downloads, tenant).once("key", t.signal, work, () => []);
+  void ask("stuck", () => new Promise(() => {})).catch(() => {});
+  const own = vi.fn(() => new Promise((resolve) => setTimeout(resolve, 100, "fetched")));
+  const asked = Promise.all([ask("other", own), ask("other", own)]);
+  await vi.advanceTimersByTimeAsync(4000);
+  expect(own).not.toHaveBeenCalled();
+  await vi.advanceTimersByTimeAsync(1100);
+  expect([await asked, own.mock.calls.length]).toEqual([["fetched", "fetched"], 1]);
 });

@@ -125,8 +125,10 @@ export class SourceHealth {
           source.resolve?.({ cluster: { client, namespace }, signal }),
         ),
       ]);
-      if (applied === undefined || String(pin?.version).endsWith(applied)) return undefined;
-      const message = `${source.polled?.ref} has moved to ${String(pin?.version)}, which its controller has yet to see; to have it look, run: ${command}`;
+      const { polled, title } = sourceOf(pin?.spec);
+      const now = title?.commit ?? polled?.pinnedTo;
+      if (applied === undefined || applied === now) return undefined;
+      const message = `${source.polled?.ref} has moved to ${now}, which its controller has yet to see; to have it look, run: ${command}`;
       return { status: "InProgress", message };
     } catch (error) {
       throwIfAborted(signal);
@@ -138,7 +140,7 @@ export class SourceHealth {
     }
   }
 
-  /** What the revision ends in. A Fleet's is no digest, but its Manifests are pinned to one. */
+  /** A Fleet's revision is no digest, but its Manifests are pinned to one. */
   async #appliedDigest(live: KubeObject): Promise<string | undefined> {
     const commit = textAt(live, "status", "source", "commit");
     const revision = textAt(live, "status", "revision");

@@ -16,7 +16,7 @@ import type { Manifest } from "../manifest/manifest-schema.js";
 import { annotatedClusterUid } from "../reconciler/cluster-identity.js";
 import { finalizerOf } from "../reconciler/managed-by.js";
 import { newestRecordedIn } from "../reconciler/recorded-revisions.js";
-import { acceptCommitAnnotation, readsOf } from "../source-context.js";
+import { acceptAnnotation, readsOf } from "../source-context.js";
 import { reconcileAtAnnotation } from "../status/status.js";
 import { CheckpointStore } from "./checkpoint.js";
 import { allowAnnotation } from "./departures.js";
@@ -165,7 +165,7 @@ function watchRelated(
 /** The part of a Fleet that is cached: enough to tell which changes affect it. */
 function trimFleet({ apiVersion, kind, metadata, spec, status }: Fleet): Fleet {
   const annotations = Object.entries(metadata.annotations ?? {}).filter(([key]) =>
-    [reconcileAtAnnotation, allowAnnotation, acceptCommitAnnotation].includes(key),
+    [reconcileAtAnnotation, allowAnnotation, acceptAnnotation].includes(key),
   );
   // A source may hold the objects themselves, so only one that names a watched object is cached.
   const source = sourceOf(spec.template.source).reads ? spec.template.source : {};

@@ -108,7 +108,7 @@ async function advance(scope: FleetScope, stores: FleetStores): Promise<number> 
   const progress = progressFields(fleet, revisions, plan);
   const summary = problem
     ? sourceError
-    : summarizeRollout(fleet, plan, progress.rollout?.rejection);
+    : summarizeRollout(fleet, plan, progress.rollout?.rejection, revisions.all);
   const reported = conditionFields(fleet, withDepartures(summary, departures));
   const status = { ...seen, ...progress, ...reported, ...handledFields(fleet) };
   const targets = snapshot.clusters.map(

@@ -3,12 +3,13 @@ import type { ClusterState } from "../../fleet/waves.js";
 import { conditionOf } from "../../health/conditions.js";
 import { listOf } from "../../objects/phrases.js";
 import { sourceOf } from "../../sources/source-kinds.js";
+import { describeTitle } from "../../sources/source.js";
 import type { Departures } from "./departures.js";
 import { wasRolledOut, type FleetSummary } from "./fleet-conditions.js";
 import type { Fleet, FleetStatus } from "./fleet-schema.js";
 import type { FleetCluster, FleetSnapshot, RolloutPlan } from "./fleet-snapshot.js";
 import { clusterOf, hasDrifted, isHeld } from "./manifests.js";
-import type { Revisions } from "./revisions.js";
+import type { Revision, Revisions } from "./revisions.js";
 import type { Progress } from "./rollout-decision.js";
 import { mostNamed } from "./selection.js";
 
@@ -79,8 +80,9 @@ export function summarizeRollout(
   fleet: Fleet,
   plan: RolloutPlan,
   rejection?: string,
+  revisions: readonly Revision[] = [],
 ): FleetSummary {
-  const summary = summarizePhase(fleet, plan, rejection);
+  const summary = summarizePhase(fleet, plan, rejection, revisions);
   const progressing = clustersIn("progressing", plan);
   const written = new Set(plan.writes.map(({ name }) => name));
   const held = progressing.filter(
@@ -92,9 +94,18 @@ export function summarizeRollout(
   return { ...summary, message, stalled: summary.stalled || isStuck };
 }
 
-function summarizePhase(fleet: Fleet, plan: RolloutPlan, rejection?: string): FleetSummary {
+function summarizePhase(
+  fleet: Fleet,
+  plan: RolloutPlan,
+  rejection: string | undefined,
+  revisions: readonly Revision[],
+): FleetSummary {
   const { phase, progress, wave, waves, requeueAt = 0 } = plan.decision;
-  const revision = `revision ${progress.revision}`;
+  const named = (id: string | undefined): string => {
+    const { title } = sourceOf(revisions.find((it) => it.id === id)?.template.source);
+    return (title?.commit ?? title?.version) ? `${id} (${describeTitle(title)})` : `${id}`;
+  };
+  const revision = `revision ${named(progress.revision)}`;
   const where = `wave ${wave} of ${waves}`;
   switch (phase) {
     case "rolling":
@@ -109,7 +120,7 @@ function summarizePhase(fleet: Fleet, plan: RolloutPlan, rejection?: string): Fl
     }
     case "rejected": {
       const pending = plan.writes.length > 0 || plan.states.includes("progressing");
-      const message = `${revision} is rolled back to ${progress.lastGood} until the template or source changes: ${rejection}`;
+      const message = `${revision} is rolled back to ${named(progress.lastGood)} until the template or source changes: ${rejection}`;
       const reason = pending ? "RollingBack" : "RolledBack";
       const failure =
         !pending && plan.states.includes("failed") ? `the rollback has ${failures(plan)}\n` : "";

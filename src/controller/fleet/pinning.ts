@@ -6,7 +6,7 @@ import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { sourceOf } from "../../sources/source-kinds.js";
 import { copyNameOf } from "../../sources/source-version.js";
 import type { Content, Follower, Pin, SourceObject, SourceTitle } from "../../sources/source.js";
-import { readValuesFile, valuesObjectOf } from "../../sources/values-from.js";
+import { checkValuesHaveChart, readValuesFile, valuesObjectOf } from "../../sources/values-from.js";
 import type { Hub } from "../hub.js";
 import type { ManifestTemplate } from "../manifest/manifest-schema.js";
 import { sourceContextOf } from "../source-context.js";
@@ -15,7 +15,7 @@ import { storedMetadata } from "./ownership.js";
 
 const sourceTimeout = 180_000;
 
-export interface PinnedTemplate extends Pick<Pin, "isRewritten"> {
+export interface PinnedTemplate {
   /** The ID for a new revision. It is public, so no source content goes into it. */
   id: string;
   /** Equal for equal templates and content. It would confirm a guess, so only a Secret holds it. */
@@ -25,6 +25,8 @@ export interface PinnedTemplate extends Pick<Pin, "isRewritten"> {
   /** The content of each of `valuesFrom`. */
   values: Fields[];
   title?: SourceTitle;
+  /** The stored revisions that may stand for this one, if they have its fingerprint. */
+  reusable: ("newest" | "lastGood")[];
 }
 
 export async function pinSource(
@@ -43,6 +45,7 @@ export async function pinSource(
     return source.polled ? [pin, await sourceOf(pin.spec).load({ ...context, signal })] : [pin];
   };
   const [pin, loaded] = await within(sourceTimeout, signal, read);
+  if (loaded) checkValuesHaveChart(settings, loaded);
   const files = await Promise.all(
     (settings.valuesFrom ?? []).map((it) => readValuesFile(it, context)),
   );
@@ -55,8 +58,14 @@ export async function pinSource(
     ? [{ ...settings, source: given }, loaded.files.digest]
     : [template, pin.content];
   const fingerprint = digestOfJson([...state, ...values]);
-  const { content, isRewritten } = pin;
-  return { id, fingerprint, template, content, values, isRewritten, title: loaded?.title };
+  // The host may drop a commit that a force-push has left behind, at this one or since `lastGood`.
+  const reusable: PinnedTemplate["reusable"] = pin.isRewritten
+    ? []
+    : loaded?.files
+      ? ["newest"]
+      : ["newest", "lastGood"];
+  const { content } = pin;
+  return { id, fingerprint, template, content, values, reusable, title: loaded?.title };
 }
 
 /** The template of the revision `id`, and the immutable copies that it then names. */

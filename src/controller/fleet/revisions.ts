@@ -12,7 +12,7 @@ import type { SourceTitle } from "../../sources/source.js";
 import { cachedInputs, type Hub } from "../hub.js";
 import { manifestTemplateSchema, type ManifestTemplate } from "../manifest/manifest-schema.js";
 import {
-  acceptCommitAnnotation,
+  acceptAnnotation,
   followerOf,
   readsOf,
   versionsOf,
@@ -122,7 +122,7 @@ export class RevisionStore {
     const { generation, uid, annotations, namespace } = fleet.metadata;
     const { template } = fleet.spec;
     const { source, interval, valuesFrom } = template;
-    const asked = [reconcileAtAnnotation, acceptCommitAnnotation].map((it) => annotations?.[it]);
+    const asked = [reconcileAtAnnotation, acceptAnnotation].map((it) => annotations?.[it]);
     const reads = versionsOf(this.#hub, readsOf(template), namespace);
     const marks = [uid, generation, asked, reads, this.#changes];
     const versionOf = (spec: ManifestTemplate | undefined): string =>
@@ -159,8 +159,7 @@ export class RevisionStore {
     signal: AbortSignal,
   ): Promise<Revision> {
     const { fingerprint } = pin;
-    // After a force-push, the host may drop the commit that an equal revision names.
-    const reusable = pin.isRewritten ? [] : [stored.newest, stored.lastGood];
+    const reusable = pin.reusable.map((it) => stored[it]);
     const same = reusable.find((it) => it?.fingerprint === fingerprint);
     const id = same?.id ?? pin.id;
     const { template, copies } = pinnedAs(fleet, pin, id);

@@ -8,7 +8,7 @@ import { observedSourceOf } from "../../sources/source-version.js";
 import { cachedInputs, type Hub } from "../hub.js";
 import type { SetSettings } from "../reconciler/options.js";
 import { Reconciler } from "../reconciler/reconciler.js";
-import { acceptCommitAnnotation, followerOf, sourceContextOf } from "../source-context.js";
+import { acceptAnnotation, followerOf, sourceContextOf } from "../source-context.js";
 import { impersonationOf, refuseLockout } from "./acting-account.js";
 import { checkResource, crdOfResource, createResource } from "./default-resource.js";
 import { affectsDependents, awaitDependencies } from "./dependencies.js";
@@ -86,9 +86,7 @@ export function manifestReconciler(
   }
   hub.manifests.subscribe(({ before, after }) => {
     if (after && affectsDependents(before, after)) enqueue(dependentsOf(after));
-    const [was, is] = [before, after].map(
-      (it) => it?.metadata.annotations?.[acceptCommitAnnotation],
-    );
+    const [was, is] = [before, after].map((it) => it?.metadata.annotations?.[acceptAnnotation]);
     if (before && after && was !== is && owns(after)) reconciler.enqueue(keyOf(after));
   });
   return reconciler;

@@ -7,8 +7,11 @@ import { mergeValues } from "../../sources/helm/values.js";
 import { sourceOf } from "../../sources/source-kinds.js";
 import { renderFieldsOf } from "../../sources/source-version.js";
 import type { SourceContext } from "../../sources/source.js";
-import { notAChart } from "../../sources/tree/load-tree.js";
-import { readValuesFile, type ValuesFile } from "../../sources/values-from.js";
+import {
+  checkValuesHaveChart,
+  readValuesFile,
+  type ValuesFile,
+} from "../../sources/values-from.js";
 import { substitute, type Variables } from "../../sources/variables.js";
 import type { ResolvedSpec } from "../reconciler/options.js";
 import type { Manifest } from "./manifest-schema.js";
@@ -27,7 +30,7 @@ export async function resolveManifest(
   const source = sourceOf(spec.source);
   const content = await source.load(context, knownRevision);
   const { revision, formerRevision, sensitive } = content;
-  if (!content.chart && (spec.values ?? spec.valuesFrom)) throw notAChart("values and valuesFrom");
+  checkValuesHaveChart(spec, content);
   const variables = variablesOf(manifest);
   const objects = substitute(content.objects, variables, { secret: sensitive });
   const chart = content.chart && chartOf(manifest, content.chart, files);

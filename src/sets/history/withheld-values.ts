@@ -5,7 +5,7 @@ import { getLive } from "../../apply/live/live-state.js";
 import { ownersOf } from "../../apply/managed-fields/field-owners.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
-import { decoded } from "../../masking/embedded-secrets.js";
+import { decoded, textsOf } from "../../masking/embedded-secrets.js";
 import { isPartOf, maskerOf } from "../../masking/text-masking.js";
 import { fieldAt, mapLeaves, withField, type FieldPath } from "../../objects/field-path.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
@@ -61,19 +61,26 @@ export function withholding(
   const withheld = secrets.map(({ place }) => place);
   if (secrets.length === 0) return { content, withheld };
   const chart = content.chart && withoutTexts(content.chart, secrets, withheld);
-  const sensitive = withoutRevealing(content.sensitive, secrets);
-  // The digest of the variables would confirm a guess at a value.
-  const rest = { objects, rendered, chart, sensitive, customization: undefined };
-  return { content: { ...content, ...rest }, withheld };
-}
-
-function withoutRevealing(
-  values: readonly string[] | undefined,
-  secrets: readonly SecretText[],
-): string[] | undefined {
+  // What is stored anyway must stay known as sensitive, or it would be shown.
+  let stored: string | undefined;
+  const isStored = (value: string): boolean =>
+    (stored ??= textsOf([objects, rendered, chart?.values]).join("\n")).includes(value);
   const reveals = (value: string): boolean =>
     secrets.some(({ text }) => isPartOf(value, text) || isPartOf(text, value));
-  return values?.filter((it) => !reveals(it) && !reveals(decoded(it)));
+  const harmless = (values: readonly string[] | undefined): string[] | undefined =>
+    values?.filter(
+      (it) => !(reveals(it) || reveals(decoded(it))) || [it, encoded(it)].some(isStored),
+    );
+  if (chart) chart.sensitive = harmless(chart.sensitive);
+  // The digest of the variables would confirm a guess at a value.
+  const rest = {
+    objects,
+    rendered,
+    chart,
+    sensitive: harmless(content.sensitive),
+    customization: undefined,
+  };
+  return { content: { ...content, ...rest }, withheld };
 }
 
 /** A patch may have moved a rendered object to another namespace. */
@@ -104,7 +111,7 @@ function withoutTexts(
     return null;
   });
   const notes = chart.notes && maskerOf(secrets.map(({ text }) => text))(chart.notes);
-  return { ...chart, values, notes, sensitive: withoutRevealing(chart.sensitive, secrets) };
+  return { ...chart, values, notes };
 }
 
 export interface Restored {

@@ -47,9 +47,9 @@ export class GitRepository {
     return new GitRepository({ url, credentials }, granted(context, "cluster").namespace, uid);
   }
 
-  refs(signal: AbortSignal): Promise<Refs> {
+  refs(signal: AbortSignal, tenant = this.#tenant): Promise<Refs> {
     const patterns = ["HEAD", "refs/heads/*", "refs/tags/*"];
-    return this.#inTurn(polls, { signal, time: gitLimits.stall }, async (git) => {
+    return this.#inTurn(polls, { signal, tenant, time: gitLimits.stall }, async (git) => {
       const ended = await git.ask(["ls-remote", "--symref", "--", remoteName, ...patterns]);
       return parseRefs(git.outputOf(ended).toString());
     });
@@ -82,12 +82,12 @@ export class GitRepository {
 
   async #inTurn<T>(
     turns: Turns,
-    options: { signal: AbortSignal; time: number },
+    { tenant = this.#tenant, ...options }: { signal: AbortSignal; time: number; tenant?: string },
     work: (git: Git) => Promise<T>,
   ): Promise<T> {
     let hadTurn = false;
     try {
-      return await turns.take(this.#tenant, options.signal, () => {
+      return await turns.take(tenant, options.signal, () => {
         hadTurn = true;
         return withGit(this.#remote, options, work);
       });

@@ -1,7 +1,7 @@
 // Finds the commit that a Git source names, and loads its folder. Each commit is fetched once.
 import { invalidInput, withPlace } from "../../objects/errors.js";
 import { printable } from "../../objects/printable.js";
-import { Downloads } from "../../oci/downloads.js";
+import { downloadsOf, type SharedDownloads } from "../shared-downloads.js";
 import { describeTitle, type Content, type Pin, type SourceContext } from "../source.js";
 import { loadTree } from "../tree/load-tree.js";
 import { GitRepository } from "./git-repository.js";
@@ -29,29 +29,15 @@ export async function loadCommit(
   return source.load(found);
 }
 
-/** A range is slow to match against thousands of tags, and many followers have the same one. */
-const picked = new WeakMap<Refs, Map<string, NamedCommit>>();
-
-function pickOnce(refs: Refs, wanted: NonNullable<GitSpec["ref"]>): NamedCommit {
-  const known = picked.get(refs) ?? new Map<string, NamedCommit>();
-  const key = JSON.stringify(wanted);
-  if (!known.has(key)) {
-    const { ref, name, commit } = pickRef(refs, wanted);
-    const found = ref.startsWith("refs/tags/") ? { commit, tag: name } : { commit, branch: name };
-    picked.set(refs, known.set(key, found));
-  }
-  return known.get(key) as NamedCommit;
-}
-
 class GitSource {
-  readonly #downloads: Downloads;
+  readonly #downloads: SharedDownloads;
 
   private constructor(
     private readonly spec: GitSpec,
     private readonly repository: GitRepository,
     private readonly context: SourceContext,
   ) {
-    this.#downloads = context.cluster?.artifacts?.downloads ?? new Downloads();
+    this.#downloads = downloadsOf(context);
   }
 
   static async open(spec: GitSpec, context: SourceContext): Promise<GitSource> {
@@ -63,16 +49,18 @@ class GitSource {
     const { follower, signal } = this.context;
     const { commit, branch, tag, name = "" } = spec.ref ?? {};
     if (commit) return { commit, ...(branch && { branch }), ...(tag && { tag }) };
-    if (isCommitId(name)) return { commit: name.toLowerCase() };
+    if (isCommitId(name)) return { commit: name };
     const pick = (refs: Refs): NamedCommit => {
       try {
-        return pickOnce(refs, spec.ref ?? {});
+        const { ref, name, commit } = pickRef(refs, spec.ref ?? {});
+        return ref.startsWith("refs/tags/") ? { commit, tag: name } : { commit, branch: name };
       } catch (error) {
         throw withPlace(error, spec.url);
       }
     };
-    const read = (signal: AbortSignal): Promise<Refs> => repository.refs(signal);
-    return follower ? follower.poll(repository.key, read, pick, signal) : pick(await read(signal));
+    if (!follower) return pick(await repository.refs(signal));
+    const [read, wanted] = [repository.refs.bind(repository), JSON.stringify(spec.ref ?? {})];
+    return follower.poll({ key: repository.key, read, wanted, pick }, signal);
   }
 
   /**
@@ -85,12 +73,13 @@ class GitSource {
     const { url, ref, commit: last } = follower?.previous ?? {};
     const isSameRef = url === spec.url && ref === titleOf(spec, found).ref;
     if (!follower || !last || !isSameRef || spec.ref?.commit) return false;
-    if (follower.acceptedCommit === found.commit) return found.commit !== last;
+    const forcePush = `${last}..${found.commit}`;
+    if (follower.accepted === forcePush) return true;
     if (await this.#descendsFrom(found.commit, last)) return false;
     if (spec.allowForcePush) return true;
     const what = found.tag ? `the tag ${found.tag}` : `the branch ${found.branch}`;
     throw invalidInput(
-      `${printable(what)} was force-pushed: ${found.commit.slice(0, 7)} does not descend from ${last.slice(0, 7)}, so nothing is changed. Put the history back, or set allowForcePush, or accept this commit:\n  ${follower.howToAccept(found.commit)}`,
+      `${printable(what)} was force-pushed: ${found.commit.slice(0, 7)} does not descend from ${last.slice(0, 7)}, so nothing is changed. Put the history back, or set allowForcePush, or accept this commit:\n  ${follower.howToAccept(forcePush)}`,
     );
   }
 

@@ -10,6 +10,8 @@ export interface GitLimits {
   memory: number;
   /** Bytes of a list of refs, files or commits. */
   listing: number;
+  /** How many tags that are versions a range is matched against. */
+  versions: number;
   /** Bytes of standard error. */
   messages: number;
   /** Bytes of what is fetched, as Git compresses it. */
@@ -31,6 +33,7 @@ export const gitLimits: GitLimits = {
   time: 120_000,
   memory: 256 * MiB,
   listing: 32 * MiB,
+  versions: 20_000,
   messages: MiB,
   pack: 64 * MiB,
   entries: 100_000,

@@ -3,6 +3,7 @@ import { hasCode, invalidInput, KeelsonError, messageOf } from "../../objects/er
 import { listOf } from "../../objects/phrases.js";
 import { printable } from "../../objects/printable.js";
 import { isFullVersion, pickVersion } from "../helm/version-range.js";
+import { gitLimits } from "./limits.js";
 
 export interface Refs {
   /** One of `branches`. */
@@ -101,8 +102,11 @@ function byName(refs: Refs, name: string): PickedRef {
 }
 
 function highestIn(refs: Refs, range: string): PickedRef {
+  const tags = Object.keys(refs.tags).filter(isFullVersion);
+  if (tags.length > gitLimits.versions)
+    throw invalidInput(`a range is past the limit of ${gitLimits.versions} tags; name one of them`);
   try {
-    return required(refs, "tag", pickVersion(Object.keys(refs.tags).filter(isFullVersion), range));
+    return required(refs, "tag", pickVersion(tags, range));
   } catch (error) {
     if (!hasCode(error, "NotFound")) throw error;
     const versions = /; (it has .*)/.exec(messageOf(error))?.[1];

@@ -1,4 +1,5 @@
 // Reads the files of a chart's folder.
+import { pacer } from "../../async/timers.js";
 import { inputError } from "../../manifests/limits.js";
 import { printable } from "../../objects/printable.js";
 import { decodeText } from "../../objects/text.js";
@@ -8,7 +9,12 @@ import type { ChartFiles } from "./chart.js";
 import { parseHelmignore } from "./helmignore.js";
 
 /** As in Helm, links are followed, and only the top .helmignore counts. `place` names the folder. */
-export function readChartFolder(tree: FileTree, root: TreeFolder, place: string): ChartFiles {
+export async function readChartFolder(
+  tree: FileTree,
+  root: TreeFolder,
+  place: string,
+  signal: AbortSignal,
+): Promise<ChartFiles> {
   if (!root.names.includes("Chart.yaml")) {
     const advice = "give plain manifests with -f, and a kustomization with -k";
     throw inputError(place, `the folder has no Chart.yaml; ${advice}`);
@@ -21,19 +27,26 @@ export function readChartFolder(tree: FileTree, root: TreeFolder, place: string)
   const budget = new ChartBudget();
   const files = new Map<string, Uint8Array>();
 
-  function visit(folder: TreeFolder, prefix: string, above: readonly string[]): void {
+  const pause = pacer(signal);
+
+  async function visit(
+    folder: TreeFolder,
+    prefix: string,
+    above: readonly string[],
+  ): Promise<void> {
     if (above.includes(folder.path))
       throw inputError(shown(prefix.slice(0, -1)), "the link forms a loop; remove it");
     for (const name of folder.names) {
       const path = prefix + name;
+      budget.takeFile(shown(path));
+      await pause();
       // What is ignored either way is not looked at, and may be a submodule or a socket.
       if (ignores(path, false) && ignores(path, true)) continue;
       const found = tree.find(childOf(folder.path, name));
       if (ignores(path, found?.type === "folder")) continue;
       if (!found) throw inputError(shown(path), "the link leads nowhere; remove it");
-      budget.takeFile(shown(path));
       if (found.type === "folder") {
-        visit(found, `${path}/`, [...above, folder.path]);
+        await visit(found, `${path}/`, [...above, folder.path]);
       } else {
         budget.takeBytes(found.content.length, shown(path));
         files.set(path, found.content);
@@ -41,7 +54,7 @@ export function readChartFolder(tree: FileTree, root: TreeFolder, place: string)
     }
   }
 
-  visit(root, "", []);
+  await visit(root, "", []);
   if (files.has("Chart.yaml")) return files;
   throw inputError(ignoreFile, "it hides Chart.yaml; to Helm, !PATTERN hides all that differs");
 }

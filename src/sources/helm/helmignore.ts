@@ -1,5 +1,6 @@
 // Reads a .helmignore as Helm does, which is not as Git reads a .gitignore.
 import { inputError } from "../../manifests/limits.js";
+import { formatSize, KiB } from "../../objects/size.js";
 
 /** Takes a path from the chart's root. */
 export type Ignores = (path: string, isFolder: boolean) => boolean;
@@ -7,9 +8,14 @@ export type Ignores = (path: string, isFolder: boolean) => boolean;
 /** Helm adds this to every chart, for the files that editors leave. */
 const builtInRule = "templates/.?*";
 
+/** Every rule is tried on every file. */
+const longestFile = 16 * KiB;
+
 const globPart = /\\.|\[\^?(?:(?:\\.|[^\\\]-])(?:-(?:\\.|[^\\\]-]))?)+\]|./gsu;
 
 export function parseHelmignore(text: string, source: string): Ignores {
+  if (text.length > longestFile)
+    throw inputError(source, `the file is past the limit of ${formatSize(longestFile)}`);
   const rules = [...text.split("\n"), builtInRule].flatMap((line, index) => {
     const rule = line.trim();
     return rule === "" || rule.startsWith("#") ? [] : ruleOf(rule, `${source}:${index + 1}`);
@@ -25,16 +31,24 @@ function ruleOf(rule: string, place: string): Ignores {
   const parts = glob.replace(/^\//, "").match(globPart) ?? [];
   let pattern: RegExp;
   try {
-    pattern = new RegExp(`${start}${parts.map(patternOf).join("")}$`, "u");
+    pattern = new RegExp(`${start}${patternOfGlob(parts)}$`, "u");
   } catch {
     throw inputError(place, "the pattern is malformed; write \\[ for a bracket");
   }
   return (path, isFolder) => ((isFolder || !slash) && pattern.test(path)) !== Boolean(negation);
 }
 
+/** As in Go, what follows a star is taken at its first place, so that many stars take no long time. */
+function patternOfGlob(parts: readonly string[]): string {
+  const chunks = [""];
+  for (const part of parts) chunks.push(part === "*" ? "" : `${chunks.pop()}${patternOf(part)}`);
+  const afterStar = (chunk: string, at: number): string =>
+    at === chunks.length - 1 ? `[^/]*${chunk}` : `(?=([^/]*?${chunk}))(?:\\${at})`;
+  return chunks.map((chunk, at) => (at === 0 ? chunk : afterStar(chunk, at))).join("");
+}
+
 /** Go's filepath.Match, where nothing but a slash matches a slash. */
 function patternOf(part: string): string {
-  if (part === "*") return "[^/]*";
   if (part === "?") return "[^/]";
   if (part === "[" || part === "\\") throw new SyntaxError("unfinished");
   if (!part.startsWith("[")) return literal(part);

@@ -65,6 +65,6 @@ async function readChart(path: string, signal: AbortSignal): Promise<ChartFiles>
   }
   const { tree, pathOf } = localTree(path);
   const folder = stats.isDirectory() ? tree.find(pathOf(path)) : undefined;
-  if (folder?.type === "folder") return readChartFolder(tree, folder, path);
+  if (folder?.type === "folder") return readChartFolder(tree, folder, path, signal);
   throw inputError(path, "it is neither a folder nor a regular file");
 }

@@ -1,5 +1,4 @@
 // Decrypts the files of one read that SOPS has encrypted.
-import { digestOfJson } from "../../objects/digest.js";
 import { mayHoldCiphertext } from "../../objects/sops.js";
 import type { SourceContext } from "../source.js";
 import type { Sops } from "./sops.js";
@@ -12,10 +11,10 @@ export class Decryptor {
 
   constructor(private readonly context: SourceContext) {}
 
-  /** Differs wherever the keys do, for a cache's key. */
-  async identity(): Promise<string> {
-    if (this.context.local || !this.context.decryption) return "";
-    return digestOfJson(await (await this.#program()).keys());
+  /** The tenant's keys, if it has any. */
+  async keys(): Promise<string | undefined> {
+    const { local, decryption } = this.context;
+    return local || !decryption ? undefined : (await this.#program()).keys();
   }
 
   /** The same `content` if it is not encrypted. `name` is for messages, and tells the format. */

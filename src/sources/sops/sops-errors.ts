@@ -15,10 +15,10 @@ const changed = /^MAC mismatch/m;
 const unreadable =
   /^(panic: |Error (decrypting|unmarshal|walking|dumping)|Could not (unmarshal|decrypt)|Cannot decrypt MAC|sops metadata not found|parsing time|invalid dotenv|No keys found|Version string empty)/im;
 
-/** `secret` holds the tenant's keys. Without it, the keys were the user's. */
-export function failureOf(stderr: string, envelope: Envelope, secret?: string): KeelsonError {
+/** It names no Secret, since tenants with the same keys share it. */
+export function failureOf(stderr: string, envelope: Envelope, isTenant: boolean): KeelsonError {
   const { place } = envelope;
-  if (noKey.test(stderr)) return inputError(place, whyNoKey(stderr, envelope, secret));
+  if (noKey.test(stderr)) return inputError(place, whyNoKey(stderr, envelope, isTenant));
   if (changed.test(stderr)) {
     return inputError(
       place,
@@ -32,7 +32,7 @@ export function failureOf(stderr: string, envelope: Envelope, secret?: string): 
   );
 }
 
-function whyNoKey(stderr: string, envelope: Envelope, secret: string | undefined): string {
+function whyNoKey(stderr: string, envelope: Envelope, isTenant: boolean): string {
   const recipients = recipientsOf(envelope).map((it) =>
     it.length > longestRecipient ? `${it.slice(0, longestRecipient)}…` : it,
   );
@@ -40,13 +40,13 @@ function whyNoKey(stderr: string, envelope: Envelope, secret: string | undefined
     recipients.length > 0
       ? `, which is encrypted for ${listOf(recipients, mostRecipientsNamed)}`
       : "";
-  if (!secret) {
+  if (!isTenant) {
     const advice = recipients.length > 0 ? "set SOPS_AGE_KEY_FILE" : "log in to its key service";
     return `none of your keys decrypts the file${wanted}; ${advice}, or run sops decrypt on it to see what was tried`;
   }
   // sops wraps its lines, and starts each with a bar.
   if (/failed[\s|]+to[\s|]+parse[\s|]+'SOPS_AGE_KEY'/.test(stderr)) {
-    return `an age key of Secret ${secret} is mistyped; store the file that age-keygen wrote`;
+    return "an age key in decryption.secret is mistyped; store the file that age-keygen wrote";
   }
-  return `no age key of Secret ${secret} decrypts the file${wanted}; add that key to the Secret, or its recipient to the file with sops updatekeys`;
+  return `no age key in decryption.secret decrypts the file${wanted}; add that key to the Secret, or its recipient to the file with sops updatekeys`;
 }

@@ -31,6 +31,7 @@ export class Sops {
   /** The tenant's, read once. */
   keys(): Promise<string> {
     const { decryption } = this.context;
+    if (decryption?.keys) return Promise.resolve(decryption.keys);
     if (decryption) return (this.#keys ??= readAgeKeys(this.context, decryption.secret));
     const message =
       "the file is encrypted with SOPS, but spec.decryption is not set; name a Secret with its age key in spec.decryption.secret";
@@ -38,10 +39,10 @@ export class Sops {
   }
 
   async decrypt(envelope: Envelope): Promise<Buffer> {
-    const { local, decryption } = this.context;
+    const { local } = this.context;
     const output = await (local ? this.#asUser(envelope) : this.#forTenant(envelope));
     if (output.succeeded) return output.stdout;
-    throw failureOf(output.stderr, envelope, local ? undefined : decryption?.secret);
+    throw failureOf(output.stderr, envelope, !local);
   }
 
   async #asUser(envelope: Envelope): Promise<Output> {
@@ -85,7 +86,7 @@ export class Sops {
       return output;
     };
     const { signal } = this.context;
-    return at(place, downloads ? downloads.share(key, signal, run) : run(signal));
+    return at(place, downloads ? downloads.share(key, signal, run, tenant) : run(signal));
   }
 }
 

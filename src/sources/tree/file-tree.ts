@@ -35,6 +35,8 @@ export type TreeEntry = { content: Buffer } | { link: string } | { problem: stri
 
 /** As on Linux. */
 const mostLinks = 40;
+/** The parts of a path, with those of the links that it passes. */
+const mostSteps = 256;
 const longestPathShown = 300;
 
 /** A tree in memory, such as a commit or an artifact. Its folders are those that its paths imply. */
@@ -49,13 +51,17 @@ export class MemoryTree implements FileTree {
 
   /** The contents and texts that it holds, for a cache to weigh. */
   get parts(): { length: number }[] {
-    return [...this.entries].map(([path, it]) => ("content" in it ? it.content : path));
+    const held = [...this.entries].map(([path, it]) => {
+      const { length } = "content" in it ? it.content : "link" in it ? it.link : "";
+      return { length: path.length + length };
+    });
+    return [...held, ...this.#folders.keys()];
   }
 
   find(path: string): TreeFile | TreeFolder | undefined {
     const refuse = (at: string, problem: string): Error => inputError(shownPath(at), problem);
     const ahead = path.split("/").reverse();
-    let [here, links, cause] = ["", 0, path];
+    let [here, links, steps, cause] = ["", 0, ahead.length, path];
     const leadsOut = (): Error => refuse(cause, "it leads out of the source's files");
     if (posix.isAbsolute(path)) throw leadsOut();
     for (let name = ahead.pop(); name !== undefined; name = ahead.pop()) {
@@ -69,7 +75,10 @@ export class MemoryTree implements FileTree {
         cause = next;
         if (posix.isAbsolute(entry.link)) throw leadsOut();
         if (++links > mostLinks) throw refuse(next, "the link forms a loop; remove it");
-        ahead.push(...entry.link.split("/").reverse());
+        const parts = entry.link.split("/", mostSteps + 1);
+        if ((steps += parts.length) > mostSteps)
+          throw refuse(path, `with its links, it is past the limit of ${mostSteps} parts`);
+        ahead.push(...parts.reverse());
       } else {
         here = next;
       }

@@ -1,5 +1,6 @@
 // The fields that say which files of a repository or an artifact a source takes.
 import type { z } from "zod";
+import { invalidInput } from "../../objects/errors.js";
 
 export interface FolderSpec {
   path?: string;
@@ -23,4 +24,10 @@ export function folderFields(zod: typeof z): {
       .optional()
       .describe("For a chart, files of values in the source, from its root. A later one wins."),
   };
+}
+
+export function notAChart(given: string): Error {
+  return invalidInput(
+    `${given} are for a chart, and the folder has no Chart.yaml; to fill in manifests, use variables`,
+  );
 }

@@ -1,18 +1,19 @@
 // Makes objects or a chart of a folder in a tree of files. What is decrypted and built is shared.
 import { inputError } from "../../manifests/limits.js";
-import { invalidInput, withPlace, type KeelsonError } from "../../objects/errors.js";
+import { digestOfJson } from "../../objects/digest.js";
+import { invalidInput, withPlace } from "../../objects/errors.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { setOmissions, setSensitive } from "../../objects/origin.js";
 import { listOf } from "../../objects/phrases.js";
-import { Downloads } from "../../oci/downloads.js";
 import { digestOfFiles } from "../helm/chart-files.js";
 import type { Chart } from "../helm/chart.js";
-import type { FolderSpec } from "./folder-spec.js";
-import { kustomizationNames } from "../kustomize/names.js";
 import { parseFiles, type SourceFile } from "../parse-files.js";
+import { downloadsOf, type SharedDownloads } from "../shared-downloads.js";
 import { Decryptor } from "../sops/decryptor.js";
 import type { SourceContext } from "../source.js";
-import { childOf, parentOf, shownPath, type FileTree, type TreeFolder } from "./file-tree.js";
+import { parentOf, shownPath, type FileTree, type TreeFolder } from "./file-tree.js";
+import { notAChart, type FolderSpec } from "./folder-spec.js";
+import { markerIn } from "./folder-kind.js";
 import { manifestsIn } from "./tree-manifests.js";
 
 /** A commit or an artifact. */
@@ -51,12 +52,14 @@ const mostNamesListed = 10;
 export async function loadTree(
   stored: StoredTree,
   spec: FolderSpec,
-  context: SourceContext,
+  given: SourceContext,
 ): Promise<LoadedTree> {
-  const { signal, onWarning, cluster } = context;
-  const downloads = cluster?.artifacts?.downloads ?? new Downloads();
-  const decryptor = new Decryptor(context);
-  const scope = `${stored.key} keys ${await decryptor.identity()}`;
+  // Read once, so that nothing is kept under other keys than it was decrypted with.
+  const keys = await new Decryptor(given).keys();
+  const context = { ...given, decryption: given.decryption && { ...given.decryption, keys } };
+  const { signal, onWarning } = context;
+  const downloads = downloadsOf(context);
+  const scope = `${stored.key} keys ${digestOfJson([keys])}`;
   const inSubject = <T>(work: () => Promise<T>): Promise<T> =>
     work().catch((error: unknown) => {
       throw withPlace(error, stored.subject);
@@ -78,7 +81,7 @@ export async function loadTree(
   for (const message of [...warnings, ...empty]) onWarning?.(message);
   if (chart) return { objects: [], chart, digest };
   return inSubject(async () => {
-    const objects = await parseFiles(files, "", context, decryptor);
+    const objects = await parseFiles(files, "", context);
     if (objects.length === 0) throw inputError(shownPath(spec.path ?? ""), "it holds no objects");
     if (empty.length > 0) setOmissions(objects, [{ empty, skipped: () => [] }]);
     setSensitive(objects, sensitive);
@@ -91,20 +94,22 @@ interface Preparing {
   folder: TreeFolder;
   /** The start of a cache key. */
   scope: string;
-  downloads: Downloads;
+  downloads: SharedDownloads;
   context: SourceContext;
 }
 
 async function prepareFolder(at: Preparing, { valuesFiles = [] }: FolderSpec): Promise<Prepared> {
   const { tree, folder, context } = at;
-  if (isChart(tree, folder)) {
+  const marker = markerIn(tree, folder);
+  if (marker === "Chart.yaml") {
     const { chartIn } = await import("./tree-chart.js");
     return { ...(await chartIn(tree, folder, valuesFiles, context)), files: [], sensitive: [] };
   }
   if (valuesFiles.length > 0) throw notAChart("valuesFiles");
-  if (kustomizationNames.some((name) => folder.names.includes(name))) return built(at);
-  const files = manifestsIn(tree, folder);
-  const read = files.filter(({ skip }) => !skip).map((it) => [it.name, it.content] as const);
+  if (marker) return built(at);
+  const files = await manifestsIn(tree, folder, context.signal);
+  // What a skipped file declares can refuse a prune, so its removal is a change too.
+  const read = files.map((it) => [it.name, it.content] as const);
   // The decryptor has a cache of its own.
   return { files, digest: digestOfFiles(read), sensitive: [], warnings: [] };
 }
@@ -126,18 +131,6 @@ async function built({ tree, folder, scope, downloads, context }: Preparing): Pr
   return downloads.once(`${scope} build ${digest} ${folder.path}`, context.signal, build, partsOf);
 }
 
-export function notAChart(given: string): KeelsonError {
-  return invalidInput(
-    `${given} are for a chart, and the folder has no Chart.yaml; to fill in manifests, use variables`,
-  );
-}
-
-/** A manifest may be named after its kind. */
-function isChart(tree: FileTree, { path, names }: TreeFolder): boolean {
-  const file = names.includes("Chart.yaml") && tree.find(childOf(path, "Chart.yaml"));
-  return !!file && file.type === "file" && !/^kind:/m.test(file.content.toString());
-}
-
 /** A leading slash means the tree's root, as it does to Flux. */
 function folderAt(tree: FileTree, given: string | undefined, isArchive = false): TreeFolder {
   const path = given?.replace(/^\/+/, "") ?? "";
@@ -146,7 +139,9 @@ function folderAt(tree: FileTree, given: string | undefined, isArchive = false):
   if (!found) {
     let above = parentOf(path);
     while (tree.find(above)?.type !== "folder") above = parentOf(above);
-    const names = (tree.find(above) as TreeFolder).names.map(shownPath);
+    const names = (tree.find(above) as TreeFolder).names
+      .filter((it) => !it.startsWith("."))
+      .map(shownPath);
     const has = `${above === "" ? "the root" : shownPath(above)} has ${listOf(names, mostNamesListed) || "no files"}`;
     throw invalidInput(`there is no folder ${shownPath(path)}; ${has}`);
   }

@@ -25,7 +25,7 @@ export async function chartIn(
 ): Promise<TreeChart> {
   const decryptor = new Decryptor(context);
   const place = shownPath(folder.path);
-  const stored = readChartFolder(tree, folder, place);
+  const stored = await readChartFolder(tree, folder, place, context.signal);
   const files = await decryptedFiles(stored, place, decryptor);
   const warnings: string[] = [];
   const layers = [];

@@ -1,23 +1,32 @@
 // Lists the plain manifests in a folder of a tree, and in the folders within it.
+import { pacer } from "../../async/timers.js";
 import { inputError } from "../../manifests/limits.js";
 import { hasCode } from "../../objects/errors.js";
 import { isManifestName, mayDeclareObjects } from "../../objects/text.js";
-import { kustomizationNames } from "../kustomize/names.js";
 import type { SourceFile } from "../parse-files.js";
 import { childOf, shownPath, type FileTree, type TreeFolder } from "./file-tree.js";
+import { markerIn } from "./folder-kind.js";
 
 /**
  * Each file is read once, however many links lead to it. What is hidden or has another extension is
  * listed as skipped, so that what it declares is not pruned.
  */
-export function manifestsIn(tree: FileTree, root: TreeFolder): SourceFile[] {
+export async function manifestsIn(
+  tree: FileTree,
+  root: TreeFolder,
+  signal: AbortSignal,
+): Promise<SourceFile[]> {
+  const pause = pacer(signal);
   const files = new Map<string, SourceFile>();
   const seen = new Set([root.path]);
   const [visible, hidden] = [[root], [] as string[]];
 
   // A broken link is an error: its target may have held manifests.
   for (const folder of visible) {
+    const marker = markerIn(tree, folder);
+    if (marker) throw notPlain(folder, marker);
     for (const name of folder.names) {
+      await pause();
       const path = childOf(folder.path, name);
       if (name.startsWith(".")) {
         hidden.push(path);
@@ -25,8 +34,6 @@ export function manifestsIn(tree: FileTree, root: TreeFolder): SourceFile[] {
       }
       const found = tree.find(path);
       if (!found) throw inputError(shownPath(path), "the link leads nowhere; remove it");
-      if (kustomizationNames.includes(name) || (name === "Chart.yaml" && isChart(folder)))
-        throw notPlain(folder, name);
       if (found.type === "folder" && !seen.has(found.path)) {
         if (`${root.path}/`.startsWith(childOf(found.path, "")))
           throw inputError(shownPath(path), "the link leads to a folder above it; remove it");
@@ -43,6 +50,7 @@ export function manifestsIn(tree: FileTree, root: TreeFolder): SourceFile[] {
     throw inputError(shownPath(root.path), "the folder holds no .yaml, .yml or .json file");
 
   for (const path of hidden) {
+    await pause();
     try {
       const found = tree.find(path);
       if (!found || seen.has(found.path) || files.has(found.path)) continue;
@@ -58,10 +66,6 @@ export function manifestsIn(tree: FileTree, root: TreeFolder): SourceFile[] {
     }
   }
   return [...files.values()];
-}
-
-function isChart({ names }: TreeFolder): boolean {
-  return names.includes("templates") || names.includes("values.yaml");
 }
 
 /** Its files are no manifests by themselves: a patch would be applied as an object. */

@@ -1,7 +1,7 @@
 // Gives the values from the user's own machine to the chart in a repository or an artifact.
 import { readValues, type GivenValues } from "../helm/given-values.js";
 import type { Content, SourceContext } from "../source.js";
-import { notAChart } from "./load-tree.js";
+import { notAChart } from "./folder-spec.js";
 
 /** The values are read first, so that a mistake in them costs no download. */
 export async function withGivenValues(

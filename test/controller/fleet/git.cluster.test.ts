@@ -48,13 +48,15 @@ it("pins a commit, rolls it out in waves, and goes back from one that fails", as
   await until(async () => expect(await values()).toBe("slow v1 v1"));
   expect(await pins()).toEqual([slow, commit, commit]);
 
-  await repository.commit(base("bad"));
-  await reaches("RolledBack", { ready: 3 });
+  const bad = await repository.commit(base("bad"));
+  const { message } = await reaches("RolledBack", { ready: 3 });
+  expect(message).toMatch(new RegExp(`@${bad.slice(0, 7)}.* back to .*@${commit.slice(0, 7)}`));
   expect([await values(), await pins()]).toEqual(["v1 v1 v1", [commit, commit, commit]]);
 
-  const good = await repository.commit(base("v2"));
+  // A revert is pinned itself, since the host need not have kept the commit that it returns to.
+  const good = await repository.commit(base("v1"));
   await reaches("RolledOut", { source: { commit: good } });
-  expect([await values(), await pins()]).toEqual(["v2 v2 v2", [good, good, good]]);
+  expect([await values(), await pins()]).toEqual(["v1 v1 v1", [good, good, good]]);
 });
 
 it("starts no rollout for a commit that changes nothing that is read", async () => {

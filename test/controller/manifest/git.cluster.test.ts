@@ -116,7 +116,7 @@ describe("a Manifest that follows a repository", () => {
     const behind = await run("status", "shop");
     expect(behind).toMatchObject({
       code: 1,
-      stdout: expect.stringContaining(`moved to main@sha1:${last}`),
+      stdout: expect.stringContaining(`moved to ${last}`),
     });
     expect(await reconcile()).toMatchObject({ code: 0, stdout: expect.stringContaining(last) });
     expect(await value()).toBe("3");
@@ -183,6 +183,17 @@ describe("a Manifest that follows a repository", () => {
     expect((await live("ConfigMap", "app")).data).toEqual(data);
   });
 
+  it("does not go back when its login changes to one that others poll with", async () => {
+    const { repository } = await following();
+    const { follow, until, putSecret } = await tenant(git.server.otherLogin, repository);
+    const commit = await repository.commit({ "deploy/app.yaml": app("2") });
+    await follow({ allowForcePush: true });
+    await until("shop", { state: "Ready", source: { commit } });
+    const last = await repository.commit({ "deploy/app.yaml": app("3") });
+    await putSecret("login", git.server.httpsLogin);
+    await until("shop", { state: "Ready", source: { commit: last } });
+  });
+
   it("forgets the commit when it is given another source", async () => {
     const { patch, until } = await following();
     await patch("shop", { spec: { source: { git: null, inline: [configMap("app")] } } });
@@ -226,7 +237,9 @@ describe("a source that fails changes nothing, and drift is still repaired", () 
     await kubectl(hub(), message.split("kubectl ")[1].split(" "));
     await until("shop", { state: "Ready", source: { commit } });
     expect(await value()).toBe("4");
-    await repository.commit({ "deploy/app.yaml": app("5") }, { amend: true });
+    await repository.commit({ "deploy/app.yaml": app("5") });
+    await reconcile();
+    await repository.git("update-ref", "refs/heads/main", commit);
     await refuses(/the branch main was force-pushed/);
   });
 
@@ -249,7 +262,7 @@ describe("a source that fails changes nothing, and drift is still repaired", () 
       [{ "deploy/README.md": "" }, /deploy: the folder holds no \.yaml/],
       [{ "deploy/app.yaml": "# nothing" }, /deploy: it holds no objects/],
       [{ "deploy/app.yaml": { link: "../../outside.yaml" } }, /deploy\/app.yaml: it leads out/],
-      [{ "deploy/kustomization.yaml": "resources: [../..]" }, /leads out/],
+      [{ "deploy/app.yaml": null, "deploy/kustomization.yaml": "resources: [../..]" }, /leads out/],
     ];
     for (const [files, message] of cases) {
       await repository.commit(files);

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { pushCharts } from "../../support/chart-repository.js";
 import { keelson } from "../../support/command.js";
 import { runningController } from "../../support/controller.js";
 import { formats, keyPair, sign } from "../../support/cosign.js";
@@ -53,4 +54,23 @@ it.for(formats)("takes an artifact only with our signature, as a %s one", async 
 
   await signWith(ours, second);
   expect([(await reconcile()).code, await value()]).toEqual([0, "2"]);
+});
+
+it("is healthy to status on a signed chart, as long as its version is the highest", async (t) => {
+  const { namespace, put, until } = await world.team();
+  const open = await startRegistry();
+  t.onTestFinished(() => open.stop());
+  await pushCharts(`${open.host}/charts`, shop());
+  await sign(`${open.host}/charts/shop:1.0.0`, ours);
+  await world.admin.client.create(secret("keys", { "cosign.pub": ours.publicKey }, { namespace }));
+  const access = { plainHTTP: true, signedBy: { secret: "keys" } };
+  await put("shop", {
+    source: { chart: { repo: `oci://${open.host}/charts`, name: "shop", ...access } },
+  });
+  await until("shop");
+  const status = () => keelson(["status", "shop", "-n", namespace], world.hub);
+  expect(await status()).toMatchObject({ code: 0, stderr: "" });
+  await pushCharts(`${open.host}/charts`, shop("1.1.0"));
+  await sign(`${open.host}/charts/shop:1.1.0`, ours);
+  expect((await status()).stdout).toContain("has moved to 1.1.0@");
 });

@@ -97,7 +97,7 @@ describe("a tenant's keys", () => {
     ["an empty key", tenant({ "a.agekey": "\n" }), "is not an age private key"],
     ["a mistyped key", tenant({ "a.agekey": mistyped }), "is mistyped"],
     ["a plugin", tenant({ "a.agekey": "AGE-PLUGIN-YUBIKEY-1QQ" }), "would start a program"],
-    ["only the process's own key", tenant({ "a.agekey": otherKey.identity }), "no age key of"],
+    ["only the process's own key", tenant({ "a.agekey": otherKey.identity }), "no age key in"],
   ])("are refused with %s", async (_, context, cause) => {
     expect(await refusal(context, yaml)).toContain(cause);
   });
@@ -111,12 +111,12 @@ describe("a tenant's keys", () => {
 
   test("give an identity that differs where they do", async () => {
     const contexts = [tenant(), tenant(), tenant({ "a.agekey": otherKey.identity })];
-    const [a, same, other] = await Promise.all(contexts.map((it) => new Decryptor(it).identity()));
+    const [a, same, other] = await Promise.all(contexts.map((it) => new Decryptor(it).keys()));
     expect([a === same, a === other]).toEqual([true, false]);
-    expect(await new Decryptor(user).identity()).toBe("");
-    expect(await new Decryptor({ ...tenant(), decryption: undefined }).identity()).toBe("");
+    expect(await new Decryptor(user).keys()).toBeUndefined();
+    expect(await new Decryptor({ ...tenant(), decryption: undefined }).keys()).toBeUndefined();
     const missing = new Decryptor({ ...tenant(), decryption: { secret: "gone" } });
-    await expect(missing.identity()).rejects.toMatchObject({ code: "NotFound" });
+    await expect(missing.keys()).rejects.toMatchObject({ code: "NotFound" });
   });
 
   test("share a plaintext only with those who have the same", async () => {
@@ -124,7 +124,7 @@ describe("a tenant's keys", () => {
     const sharing = (context) => ({ ...context, cluster: { ...context.cluster, artifacts } });
     await decrypt(sharing(tenant()), yaml);
     const stranger = sharing(tenant({ "a.agekey": otherKey.identity }));
-    expect(await refusal(stranger, yaml)).toContain("no age key of");
+    expect(await refusal(stranger, yaml)).toContain("no age key in");
     vi.stubEnv("PATH", "");
     expect(await decrypt(sharing(tenant()), yaml)).toMatchObject({
       text: plain,
@@ -168,7 +168,7 @@ describe("a file that names other key services", () => {
     ];
     for (const file of files) {
       expect((await decrypt(tenant(), file)).sensitive).toEqual(["hunter2"]);
-      expect(await refusal(stranger(), file)).toContain("no age key of");
+      expect(await refusal(stranger(), file)).toContain("no age key in");
     }
     expect(requests).toEqual([]);
     vi.stubEnv("SOPS_AGE_KEY", otherKey.identity);
