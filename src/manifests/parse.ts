@@ -87,6 +87,8 @@ function problemWith(object: Fields, origin: string): string | undefined {
     (typeof apiVersion === "string" && apiVersion.startsWith("kustomize.config.k8s.io/")) ||
     (!kind && /(^|[\\/])kustomization\.ya?ml:\d+$/.test(origin));
   if (kustomization) return "this is a kustomization, not an object; build its folder with -k";
+  if (!kind && Array.isArray(object.resources))
+    return "this looks like a kustomization; name the file kustomization.yaml";
   if (!kind && /(^|[\\/])Chart\.yaml:\d+$/.test(origin)) return notManifests;
 
   const name = fieldAt(object, "metadata", "name");

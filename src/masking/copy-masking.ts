@@ -1,6 +1,7 @@
 // Masks the copies of secret values that stand outside Secrets, as in a variable or a ConfigMap.
 import { fieldAt } from "../objects/field-path.js";
 import { isFields, type KubeObject } from "../objects/kube-object.js";
+import { escapedForRegExp } from "../objects/regexp.js";
 import { secretValuePaths } from "../objects/secret-values.js";
 import type { Side } from "./diff-masking.js";
 import { decoded, textsOf } from "./embedded-secrets.js";
@@ -23,18 +24,21 @@ export type CopyMasker = <T>(value: T, other?: unknown, side?: Side) => T;
 const shortestSensitive = 4;
 /** Such as those of a PEM key, which a copy may indent. A line of a settings file is too common. */
 const encodedLine = /^[\w+/=-]{8,}$/;
+/** Few enough words for one regular expression. */
+const passage = /\S{1,1000}(?:\s+\S{1,1000}){0,15}/g;
 
 export function copyMaskerOf(sources: readonly SecretSource[], namespace: string): CopyMasker {
   const isPublic = publicTestFor(sources, namespace);
   const secrets = [...new Set(sources.flatMap(secretsOf))].filter((it) => !isPublic(it));
   const sensitive = new Set(sensitiveIn(sources, namespace).flatMap(copiesOf));
-  // The longest comes first, since it may contain another.
-  const forms = [...new Set([...secrets.flatMap(copiesOf), ...sensitive])].sort(
-    (a, b) => b.length - a.length,
-  );
+  const forms = [...new Set([...secrets.flatMap(copiesOf), ...sensitive])];
   return <T>(value: T, other?: unknown, side: Side = "after"): T => {
     const text = textsOf([value, other]).join("\n");
-    const present = forms.filter((form) => text.includes(form));
+    // The longest comes first, since it may contain another.
+    const present = [
+      ...forms.filter((form) => text.includes(form)),
+      ...foldedIn(text, sensitive),
+    ].sort((a, b) => b.length - a.length);
     return present.length > 0
       ? (withoutCopies(value, other, side, present, sensitive) as T)
       : value;
@@ -91,6 +95,20 @@ function publicTestFor(
       .every((it) => names.has(it));
 }
 
+/** A template may indent a text's lines, and `toYaml` breaks a long one at its spaces. */
+function foldedIn(text: string, forms: ReadonlySet<string>): string[] {
+  return [...forms].flatMap((form) => {
+    const passages = /\S\s+\S/.test(form) ? (form.match(passage) ?? []) : [];
+    return passages.flatMap((it) => {
+      const words = it.split(/\s+/);
+      if (it.length < shortestSensitive || !text.includes(words[0] ?? "")) return [];
+      // Within single quotes, YAML doubles a quote.
+      const pattern = words.map(escapedForRegExp).join("\\s+").replaceAll("'", "''?");
+      return text.match(new RegExp(pattern, "g")) ?? [];
+    });
+  });
+}
+
 function copiesOf(secret: string): string[] {
   const bytes = Buffer.from(secret);
   return [
@@ -100,6 +118,14 @@ function copiesOf(secret: string): string[] {
     ...inJson(secret),
     encodeURIComponent(bytes.toString()),
     inQuery(secret),
+    // As a template prints a number.
+    ...(/^\d{7,21}$/.test(secret)
+      ? [
+          Number(secret)
+            .toExponential()
+            .replace(/\+(\d)$/, "+0$1"),
+        ]
+      : []),
   ];
 }
 

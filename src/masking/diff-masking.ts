@@ -32,6 +32,8 @@ export function masked<T>(value: T, other: unknown, side: Side): T {
 }
 
 function maskOf(value: unknown, counterpart: unknown, side: Side): string {
+  // An unset variable must not pass for a new password.
+  if (value === "") return value;
   const changes = counterpart !== undefined && !isDeepStrictEqual(counterpart, value);
   return changes ? `${mask} (${side})` : mask;
 }

@@ -42,6 +42,8 @@ export interface ReconcileHooks {
   };
   /** The input is a return to an earlier one, and is applied as a rollback to it would be. */
   isRollback?: boolean;
+  /** As in the record of a revision. */
+  spec?: string;
   /** As `Chart.tenant`, for patches. */
   tenant?: string;
 }

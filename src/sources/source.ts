@@ -46,6 +46,8 @@ export interface Source {
   runsProgram?: boolean;
   /** Pins the source as it is now. Absent if the spec alone fixes the content. */
   resolve?(context: SourceContext): Promise<Pin>;
+  /** Whether the source is sure to keep what an earlier pin names. By default it is. */
+  keeps?(earlier: SourceSpec, pin: Pin, context: SourceContext): Promise<boolean>;
   /** Reads all objects or throws. A polled source loads `knownRevision`, if one is given. */
   load(context: SourceContext, knownRevision?: string): Promise<Content>;
 }
@@ -56,9 +58,10 @@ export interface SourceTitle {
   /** A chart's version, a tag or a branch. */
   version?: string;
   commit?: string;
-  /** The repository that has the commit, and the full name of the branch or tag that led to it. */
+  /** The repository that has the commit, what is followed there, and the tag that a range chose. */
   url?: string;
   ref?: string;
+  tag?: string;
 }
 
 /** As a set's history names it. */
@@ -83,6 +86,8 @@ export interface Pin {
   content?: Fields;
   /** The states before this one may be gone from the source, as after a force-push. */
   isRewritten?: boolean;
+  /** What the pinned spec does not tell of the source that it came from. */
+  title?: Partial<SourceTitle>;
 }
 
 export interface Content {
@@ -96,6 +101,8 @@ export interface Content {
    * guess at them, so it is published only with the salt.
    */
   files?: { digest: string; salt: string };
+  /** The folder of a commit or an artifact, and whether it is a kustomization or a chart. */
+  folder?: { path: string; isBuilt: boolean };
   /** A digest of this state that is safe to publish. Local sources have none. */
   revision?: string;
   /** The revision that an earlier release computed for this state, if it differs. */

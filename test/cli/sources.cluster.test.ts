@@ -131,6 +131,30 @@ it("takes what git(), oci() and kustomization() return", async (t) => {
   expect(() => git(repository.httpsUrl, { branch: "main" })).toThrow(/no option branch/);
 });
 
+it("does not prune for a template that is blank", async (t) => {
+  const { run } = await user(t);
+  const withWeb = (text) => writeChart(shop("1.0.0", { "templates/web.yaml": text }));
+  await run("apply", "shop", "--chart", await withWeb(yaml(configMap("web"))));
+  const { code, stderr } = await run("apply", "shop", "--chart", await withWeb(""));
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/web.yaml is blank.*would prune/)]);
+});
+
+it("leaves alone what Flux was told not to overwrite", async (t) => {
+  const { set, admin, namespace, live } = await user(t);
+  const marks = { ssa: "IfNotPresent", reconcile: "disabled" };
+  const objectsWith = (k) =>
+    Object.entries(marks).map(([name, value]) =>
+      configMap(
+        name,
+        { k },
+        { namespace, annotations: { [`kustomize.toolkit.fluxcd.io/${name}`]: value } },
+      ),
+    );
+  for (const object of objectsWith("rotated")) await admin.client.create(object);
+  await set.apply(objectsWith("placeholder"), { adopt: true });
+  for (const name in marks) expect((await live("ConfigMap", name)).data.k).toBe("rotated");
+});
+
 describe("a decrypted value", () => {
   const [old, now] = ["first-passphrase", "second-passphrase"];
   const sealed = (object, regex = "^(data|stringData)$") => encrypt(yaml(object), key, { regex });
@@ -190,6 +214,37 @@ describe("a decrypted value", () => {
     const leaving = await run("diff", "shop", "-f", await writeFiles({ "app.yaml": app("plain") }));
     expect([adopting.code, leaving.code]).toEqual([1, 1]);
     expectHidden(adopting, leaving);
+  });
+
+  it("is masked where a template folds it, or prints it as a float", async (t) => {
+    const { run } = await user(t);
+    const phrase = `${old} isn't a word, ${"and is long ".repeat(9)}${now}`;
+    const sealed = await encrypt(`k: 73914682\nnested: {phrase: "${phrase}"}`, key);
+    const data = "data: {k: '{{ .Values.k }}', all: {{ toYaml .Values.nested | quote }}}";
+    const template = `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app}\n${data}`;
+    const folder = await writeChart({ "values.yaml": sealed, "templates/app.yaml": template });
+    const { code, all } = await run("diff", "shop", "--chart", folder);
+    expect([code, all]).toEqual([1, expect.not.stringMatching(/3914682|is long/)]);
+    expectHidden(all);
+  });
+
+  it("is masked when it leaves a set that keeps no history", async (t) => {
+    const { run } = await user(t);
+    await run("apply", "shop", await inputs["a file"](old), "--history", "0");
+    const others = await writeFiles({ "a.yaml": yaml(configMap("other")) });
+    const { stdout } = await run("diff", "shop", "-f", others, "--history", "0");
+    expect(stdout).toMatch(/- {2}k: .*\*\*\*/);
+    expectHidden(stdout);
+  });
+
+  it("is shown to be empty, if it is", async (t) => {
+    const { run } = await user(t);
+    const input = async (password) => [
+      "-f",
+      await writeFiles({ "db.yaml": await sealed(secret("db", { password })) }),
+    ];
+    await run("apply", "shop", await input(old));
+    expect((await run("diff", "shop", await input(""))).stdout).toMatch(/\+ {2}password: (""|'')/);
   });
 
   it("is masked where the server quotes it, also in an error's cause", async (t) => {

@@ -53,5 +53,5 @@ it("leads from an empty repository to a cluster that follows it, as docs/git.md 
   expect(web.spec.template.spec.containers[0].image).toBe("registry.example/shop:v1");
   const { data } = await client.get("Secret", { namespace: "shop", name: "db" });
   expect(atob(data.password)).toBe("change-me");
-  expect(await git("show", "main:prod/db.yaml")).not.toContain(data.password);
+  expect(await git("show", "main:prod/secret.yaml")).not.toContain(data.password);
 });

@@ -40,12 +40,19 @@ export function isMarkedKeep({ metadata: { annotations, labels } }: ObjectHead):
   });
 }
 
-/** Labels count too, since unlike annotations they survive a rollout undo. */
-export function skipMarksOf({ metadata }: ObjectHead): ("labels" | "annotations")[] {
-  return skipPlaces.filter((place) => metadata[place]?.["keelson.dev/apply"] === "skip");
-}
+const fluxApply = "kustomize.toolkit.fluxcd.io/ssa";
 
-const skipPlaces = ["labels", "annotations"] as const;
+/** How Keelson and Flux are told to leave an object alone. */
+const skipMarks = [
+  { key: "keelson.dev/apply", value: /^skip$/ },
+  { key: "kustomize.toolkit.fluxcd.io/reconcile", value: /^disabled$/i },
+  { key: fluxApply, value: /^ignore$/i },
+  // Labels count too, since unlike annotations they survive a rollout undo.
+].flatMap((mark) => (["labels", "annotations"] as const).map((place) => ({ ...mark, place })));
+
+export function skipMarksOf({ metadata }: ObjectHead): typeof skipMarks {
+  return skipMarks.filter(({ key, value, place }) => value.test(metadata[place]?.[key] ?? ""));
+}
 
 export function isMarkedSkip(object: ObjectHead): boolean {
   return skipMarksOf(object).length > 0;
@@ -61,11 +68,14 @@ export function directivesOf(object: ObjectHead): Directives {
   if (labels && "keelson.dev/prune" in labels) {
     throw invalidInput("keelson.dev/prune is an annotation, not a label");
   }
-  const apply = labels?.["keelson.dev/apply"];
-  if (apply !== undefined && apply !== "skip") {
+  if ((labels?.["keelson.dev/apply"] ?? "skip") !== "skip") {
     throw invalidInput('the label keelson.dev/apply must be "skip"');
   }
   const keep = isMarkedKeep(object);
+  const isOnce =
+    annotations?.["keelson.dev/apply"] === "once" ||
+    /^IfNotPresent$/i.test(annotations?.[fluxApply] ?? labels?.[fluxApply] ?? "");
+  const apply = isMarkedSkip(object) ? "skip" : isOnce ? "once" : undefined;
   if (!annotations) return { apply, keep, recreate: false, ignore: [], dependencies: [] };
   for (const [key, allowed] of Object.entries(allowedValues)) {
     const value = annotations[key];
@@ -76,7 +86,7 @@ export function directivesOf(object: ObjectHead): Directives {
   }
   refuseMisspeltKeys(annotations);
   return {
-    apply: apply ?? (annotations["keelson.dev/apply"] as Directives["apply"]),
+    apply,
     keep,
     recreate: annotations["keelson.dev/recreate"] === "true",
     ignore: itemsOf(annotations["keelson.dev/ignore"]).map(ignoredField),

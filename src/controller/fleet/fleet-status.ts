@@ -41,7 +41,9 @@ export function progressFields(
   const pinned = sourceOf(newest?.template.source);
   // The name of a copy says less than that of its original.
   const title = loaded ?? (pinned.object ? sourceOf(fleet.spec.template.source) : pinned).title;
-  const cleared = { version: undefined, commit: undefined, url: undefined, ref: undefined };
+  const cleared = Object.fromEntries(
+    Object.keys(fleet.status?.source ?? {}).map((key) => [key, undefined]),
+  );
   return {
     revision: newest?.id,
     ...(!problem && { source: title && { ...cleared, ...title } }),

@@ -94,7 +94,8 @@ export function healthOfManifest(manifest: Manifest): ClusterProgress["health"] 
   if (observed.some((generation) => generation !== metadata.generation)) return "progressing";
   // A rejected credential is a failure instead, since it stays rejected until someone acts.
   if (ready?.reason === "Unreachable") return "unreachable";
-  if (metadata.deletionTimestamp) return "progressing";
+  // A host that is down says nothing of the revision.
+  if (metadata.deletionTimestamp || ready?.reason === "SourceUnavailable") return "progressing";
   if (ready?.status === "True" || hasDrifted(manifest)) return "ready";
   const asked = metadata.annotations?.[reconcileAtAnnotation];
   if (asked?.startsWith(afterRestore) && asked !== status?.lastHandledReconcileAt) {

@@ -25,8 +25,9 @@ export interface PinnedTemplate {
   /** The content of each of `valuesFrom`. */
   values: Fields[];
   title?: SourceTitle;
-  /** The stored revisions that may stand for this one, if they have its fingerprint. */
-  reusable: ("newest" | "lastGood")[];
+  isRewritten?: boolean;
+  /** Whether an earlier template with the same fingerprint can still be loaded. */
+  keeps(earlier: ManifestTemplate): Promise<boolean>;
 }
 
 export async function pinSource(
@@ -58,14 +59,11 @@ export async function pinSource(
     ? [{ ...settings, source: given }, loaded.files.digest]
     : [template, pin.content];
   const fingerprint = digestOfJson([...state, ...values]);
-  // The host may drop a commit that a force-push has left behind, at this one or since `lastGood`.
-  const reusable: PinnedTemplate["reusable"] = pin.isRewritten
-    ? []
-    : loaded?.files
-      ? ["newest"]
-      : ["newest", "lastGood"];
-  const { content } = pin;
-  return { id, fingerprint, template, content, values, reusable, title: loaded?.title };
+  const keeps: PinnedTemplate["keeps"] = async (earlier) =>
+    (await source.keeps?.(earlier.source, pin, context)) ?? true;
+  const title = loaded?.title && { ...loaded.title, ...pin.title };
+  const { content, isRewritten } = pin;
+  return { id, fingerprint, template, content, values, title, isRewritten, keeps };
 }
 
 /** The template of the revision `id`, and the immutable copies that it then names. */

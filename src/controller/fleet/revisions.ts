@@ -159,8 +159,7 @@ export class RevisionStore {
     signal: AbortSignal,
   ): Promise<Revision> {
     const { fingerprint } = pin;
-    const reusable = pin.reusable.map((it) => stored[it]);
-    const same = reusable.find((it) => it?.fingerprint === fingerprint);
+    const same = await sameAs(pin, stored);
     const id = same?.id ?? pin.id;
     const { template, copies } = pinnedAs(fleet, pin, id);
     for (const copy of copies) await this.#ensure(copy, signal);
@@ -202,6 +201,17 @@ export class RevisionStore {
     const known = this.#known.all.find((it) => it.uid === uid);
     return known ?? readRevision(this.#hub, fleet, id, signal);
   }
+}
+
+/** After a force-push, the host may drop the commit that an equal revision names. */
+async function sameAs(
+  pin: PinnedTemplate,
+  { newest, lastGood }: Revisions,
+): Promise<Revision | undefined> {
+  // Each pin since the newest has been checked against the one before, which costs no fetch.
+  if (newest?.fingerprint === pin.fingerprint) return pin.isRewritten ? undefined : newest;
+  const isSame = lastGood?.fingerprint === pin.fingerprint && (await pin.keeps(lastGood.template));
+  return isSame ? lastGood : undefined;
 }
 
 /** Reads a revision's Secret, without checking that the Fleet wrote it. */

@@ -13,9 +13,10 @@ import { impersonationOf, refuseLockout } from "./acting-account.js";
 import { checkResource, crdOfResource, createResource } from "./default-resource.js";
 import { affectsDependents, awaitDependencies } from "./dependencies.js";
 import { clusterKeyOf, manifestKind, type Manifest } from "./manifest-schema.js";
-import { dependentsOf, readersOf, Relations } from "./relations.js";
+import { dependentsOf, followersLike, readersOf, Relations } from "./relations.js";
 import { resolveManifest } from "./resolve.js";
 import { removeResource } from "./resource-removal.js";
+import { fromFleetOf } from "./rollback-target.js";
 
 export function manifestReconciler(
   hub: Hub,
@@ -36,7 +37,11 @@ export function manifestReconciler(
         requeue: () => reconciler.enqueue(key),
       });
       const context = { ...sourceContextOf(hub, manifest, manifest.spec, signal), follower };
-      return resolveManifest(manifest, context, knownRevision);
+      const siblings = (): Manifest[] =>
+        relations
+          .find(followersLike(manifest))
+          .filter((it) => keyOf(it) !== key && !it.metadata.deletionTimestamp);
+      return resolveManifest(manifest, context, { knownRevision, siblings });
     },
     async resolveCluster(manifest, { signal }): Promise<Cluster> {
       const secret = secretOf(manifest);
@@ -97,6 +102,7 @@ function settingsOf(manifest: Manifest, hub: Hub): SetSettings {
   return {
     ...spec,
     impersonate: impersonationOf(manifest),
+    fromFleet: fromFleetOf(manifest),
     interval: parseDuration(spec.interval),
     timeout: parseDuration(spec.timeout),
     // The reconcile reads a source no older than the cached one. If newer, the cache requeues it.

@@ -22,7 +22,8 @@ export const sourceStatusSchema = z.object({
   version: z.string().optional().describe("The chart's version, or else the tag or branch."),
   commit: z.string().optional(),
   url: z.string().optional().describe("The Git repository."),
-  ref: z.string().optional().describe("The full name of the branch or tag."),
+  ref: z.string().optional().describe("What is followed: a full ref, a range, or HEAD."),
+  tag: z.string().optional().describe("The tag that the range chose."),
 });
 
 export const sourceColumns: Fields[] = [

@@ -8,6 +8,7 @@ import { largestHistory } from "../../sets/history/history-options.js";
 import { targetFields } from "../../sources/patches/patch.js";
 import { sourceKinds } from "../../sources/source-kinds.js";
 import { defaultValuesKey } from "../../sources/values-from.js";
+import type { Variables } from "../../sources/variables.js";
 import { defaultInterval } from "../reconciler/options.js";
 import type { Reconciled } from "../status/status.js";
 
@@ -221,6 +222,10 @@ export function setNameOf({ metadata, spec }: Manifest): string {
 
 export function targetNamespaceOf({ metadata, spec }: Manifest): string {
   return spec.targetNamespace ?? metadata.namespace ?? "";
+}
+
+export function variablesOf({ spec: { cluster, variables } }: Manifest): Variables {
+  return { ...(cluster && { cluster: cluster.secret }), ...variables };
 }
 
 /** Empty for the hub, else `namespace/secret`. It never changes for one Manifest. */

@@ -1,6 +1,7 @@
 // Indexes Manifests by the objects that they read, and the sets that they manage or depend on.
 import type { Informer } from "../../runtime/informer.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
+import { sourceOf } from "../../sources/source-kinds.js";
 import { readsOf } from "../source-context.js";
 import { clusterKeyOf, setNameOf, type Manifest } from "./manifest-schema.js";
 
@@ -19,6 +20,12 @@ export function dependentsOf(manifest: Manifest, set = setNameOf(manifest)): Ind
   return `needs ${manifest.metadata.namespace} ${clusterKeyOf(manifest)} ${set}`;
 }
 
+/** The Manifests of the same namespace and cluster that follow the same branch or tag. */
+export function followersLike(manifest: Manifest): IndexKey {
+  const { polled } = sourceOf(manifest.spec.source);
+  return `follows ${manifest.metadata.namespace} ${clusterKeyOf(manifest)} ${polled?.ref}`;
+}
+
 function indexKeysOf(manifest: Manifest): IndexKey[] {
   const { namespace } = manifest.metadata;
   const { cluster, dependsOn = [] } = manifest.spec;
@@ -26,6 +33,7 @@ function indexKeysOf(manifest: Manifest): IndexKey[] {
     ...readsOf(manifest.spec).map(({ kind, name }) => readersOf(kind, namespace, name)),
     ...(cluster ? [readersOf("Secret", namespace, cluster.secret)] : []),
     managersOf(manifest, setNameOf(manifest)),
+    followersLike(manifest),
     ...dependsOn.map(({ name }) => dependentsOf(manifest, name)),
   ];
 }

@@ -12,15 +12,15 @@ import {
   readValuesFile,
   type ValuesFile,
 } from "../../sources/values-from.js";
-import { substitute, type Variables } from "../../sources/variables.js";
+import { substitute } from "../../sources/variables.js";
 import type { ResolvedSpec } from "../reconciler/options.js";
-import type { Manifest } from "./manifest-schema.js";
-import { isRollback } from "./rollback-target.js";
+import { variablesOf, type Manifest } from "./manifest-schema.js";
+import { guardMoves } from "./moved-objects.js";
 
 export async function resolveManifest(
   manifest: Manifest,
   given: SourceContext,
-  knownRevision: string | undefined,
+  { knownRevision, siblings }: { knownRevision?: string; siblings?: () => Manifest[] } = {},
 ): Promise<ResolvedSpec> {
   const { spec } = manifest;
   const warnings: string[] = [];
@@ -31,6 +31,8 @@ export async function resolveManifest(
   const content = await source.load(context, knownRevision);
   const { revision, formerRevision, sensitive } = content;
   checkValuesHaveChart(spec, content);
+  if (content.folder && revision && siblings)
+    guardMoves(content.objects, revision, siblings, context);
   const variables = variablesOf(manifest);
   const objects = substitute(content.objects, variables, { secret: sensitive });
   const chart = content.chart && chartOf(manifest, content.chart, files);
@@ -46,7 +48,7 @@ export async function resolveManifest(
     ...{ objects, chart, revision, digest, formerDigest, warnings },
     title: content.title ?? (chart ? { name: chart.name, version: chart.version } : source.title),
     rendering: { variables, patches: spec.patches, skipCrds: spec.skipCrds },
-    isRollback: isRollback(manifest),
+    folder: content.folder,
     redact: sensitive ? scrub : chart?.sensitive && maskerOf(chart.sensitive),
   };
 }
@@ -58,6 +60,7 @@ function chartOf({ metadata, spec }: Manifest, chart: Chart, files: readonly Val
     digest: spec.rerender ? digestOfJson([chart.digest, spec.rerender]) : chart.digest,
     values: mergeValues(chart.values, ...files.map((it) => it.values), spec.values ?? {}),
     sensitive: [chart, ...files].flatMap((it) => it.sensitive ?? []),
+    hasGivenValues: chart.hasGivenValues ?? !!(spec.values ?? spec.valuesFrom),
     tenant: metadata.namespace,
   };
 }
@@ -78,8 +81,4 @@ export function identityOfResource(manifest: Manifest): KubeObject | undefined {
     metadata: { name: metadata.name, namespace: metadata.namespace },
   };
   return substitute([head], variablesOf(manifest))[0];
-}
-
-function variablesOf({ spec: { cluster, variables } }: Manifest): Variables {
-  return { ...(cluster && { cluster: cluster.secret }), ...variables };
 }

@@ -1,7 +1,9 @@
 // Tells a Manifest that its Fleet has rolled back from one that it has upgraded.
 import { digestOfJson } from "../../objects/digest.js";
+import { fleetLabel } from "../../objects/kinds.js";
 import { isFields } from "../../objects/kube-object.js";
 import { renderFieldsOf } from "../../sources/source-version.js";
+import type { SetSettings } from "../reconciler/options.js";
 import type { Manifest, ManifestTemplate } from "./manifest-schema.js";
 
 /**
@@ -14,9 +16,11 @@ export function rollbackTargetOf(spec: ManifestTemplate): string {
   return digestOfJson(sorted([spec.source, spec.variables, renderFieldsOf(spec)])).slice(-16);
 }
 
-export function isRollback({ metadata, spec }: Manifest): boolean {
+export function fromFleetOf({ metadata, spec }: Manifest): SetSettings["fromFleet"] {
   const target = metadata.annotations?.[rollbackTargetAnnotation];
-  return target !== undefined && target === rollbackTargetOf(spec);
+  if (target === undefined && !metadata.labels?.[fleetLabel]) return undefined;
+  const digest = rollbackTargetOf(spec);
+  return { spec: digest, isRollback: target === digest };
 }
 
 /** The API server reorders the keys of the spec that a Fleet writes. */

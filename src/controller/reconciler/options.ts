@@ -8,7 +8,7 @@ import type { Informer } from "../../runtime/informer.js";
 import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ApplyOptions } from "../../sets/options.js";
 import type { Chart } from "../../sources/helm/chart.js";
-import type { SourceTitle } from "../../sources/source.js";
+import type { Content, SourceTitle } from "../../sources/source.js";
 import type { EventRecorder } from "../status/events.js";
 import type { Reconciled, State } from "../status/status.js";
 
@@ -57,10 +57,10 @@ export interface ResolvedSpec {
    */
   title?: SourceTitle;
   /**
-   * Whether to apply this as a rollback, and not as an upgrade.
+   * As a source gives it.
    * @internal
    */
-  isRollback?: boolean;
+  folder?: Content["folder"];
 }
 
 /** What a resolver is given. */
@@ -152,6 +152,11 @@ export interface SetSettings extends Pick<
    * @internal
    */
   observedSource?: string;
+  /**
+   * Stands for the spec that a Fleet gave, and says whether that is a rollback, not an upgrade.
+   * @internal
+   */
+  fromFleet?: { spec: string; isRollback: boolean };
   /**
    * Whether Helm hooks run.
    * @internal

@@ -106,8 +106,9 @@ export class SetRunner {
 
   /** Only a render asks for a chart's files. */
   #input(): SetContent {
-    if (!this.#spec) return { storedRevision: "current" };
-    const { chart, objects, title } = this.#spec;
+    const { spec, isRollback } = this.#scope.settings.fromFleet ?? {};
+    if (!this.#spec) return { storedRevision: "current", spec: isRollback ? spec : undefined };
+    const { chart, objects, title, folder } = this.#spec;
     const files = (signal: AbortSignal, chart: Chart): Promise<ChartFiles> => {
       this.hasRendered = true;
       // A repository's outage must not be taken for the cluster's.
@@ -120,6 +121,7 @@ export class SetRunner {
       objects: objects as KubeObject[],
       chart: chart && { ...chart, files: (signal) => files(signal, chart) },
       title,
+      folder,
     };
   }
 
@@ -138,7 +140,7 @@ export class SetRunner {
       ...running,
       ...{ wait, createNamespace, adopt, recreate, deleteData, maxDeletes, history },
       ...spec?.rendering,
-      reconcile: { ...reconcile, beforeWriting, tenant, isRollback: spec?.isRollback },
+      reconcile: { ...reconcile, beforeWriting, tenant, ...(spec && settings.fromFleet) },
       // Only a source can say that a member has left it.
       prune: !!spec,
       verify: isFullCheck,

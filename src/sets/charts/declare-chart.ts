@@ -101,7 +101,12 @@ export async function declareChart(
   };
 }
 
+/**
+ * None for a Helm release of a chart that was not at hand, so that its live passwords stay. Nobody
+ * asked for new ones: Flux, for one, stores a chart under a version of its own.
+ */
 function renderIn(content: RevisionContent | undefined): KubeObject[] {
+  if (content?.chart?.digest === "") return [];
   return content?.rendered ?? content?.objects ?? [];
 }
 
@@ -178,10 +183,15 @@ async function declareRelease(
   const released = { ...chart, version: release.chart.version, digest: "" };
   const manifest = await unpatched(renderer, { objects, notes, crds: [] }, released);
   const alone = { ...context, options: { ...options, patches: undefined } };
+  const kept = await keepingLiveValues(run, renderer, {
+    current: [],
+    settled: [],
+    isSameInput: false,
+  });
   return {
     ...upgrade,
     source,
-    content: await contentOf(await unpatched(renderer), context),
+    content: await contentOf(await unpatched(renderer, { objects: kept }), context),
     adoption: { ...adopted, content: await contentOf(manifest, alone) },
   };
 }

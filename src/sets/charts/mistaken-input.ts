@@ -20,7 +20,8 @@ export function refuseMistakenInput(
   { adopt, rerender, reconcile }: ApplyOptions,
 ): void {
   const refuse = (message: string): never => {
-    throw new KeelsonError("Refused", message);
+    // Only for invalid input does the controller go on repairing drift.
+    throw new KeelsonError(reconcile ? "InvalidInput" : "Refused", message);
   };
   const before = current?.chart;
   const printsValues = `keelson get ${set.name} -n ${set.namespace} --values --show-secrets`;
@@ -30,8 +31,7 @@ export function refuseMistakenInput(
       `the value ${path.join(".")} is ${mask}, which stands for a masked one, so nothing was changed; \`${printsValues}\` prints the real ones, and ${rerenderAdvice(run, "applies it as it is")}`,
     );
   }
-  // A Manifest names its chart and its values in one place, so it cannot mix them up or forget them.
-  if (!before || reconcile) return;
+  if (!before || reconcile?.isRollback) return;
   if (before.name !== chart.name && !adopt) {
     const message = `the set ${set.name} is of the chart ${before.name}, not ${chart.name}, so nothing was changed`;
     const advice = { option: "adopt", condition: "to replace its chart" } as const;
@@ -39,11 +39,12 @@ export function refuseMistakenInput(
   }
   // Given no values, `helm upgrade` reuses the last.
   const hasValues = (it: { values: object }): boolean => Object.keys(it.values).length > 0;
-  if (!hasValues(before) || hasValues(chart)) return;
+  if (!hasValues(before) || hasValues(chart) || chart.hasGivenValues) return;
   const message = `the set ${set.name} has values, and none were given; \`${printsValues}\` prints them`;
+  const toDefaults = "returns to the chart's defaults";
+  const advice = reconcile ? `values: {} ${toDefaults}` : rerenderAdvice(run, toDefaults);
   if (!rerender && textsOf(before.values).some(secretTestFor(current.objects)))
-    refuse(
-      `${message}. Some are in its Secrets, so nothing was changed; ${rerenderAdvice(run, "returns to the chart's defaults")}`,
-    );
-  run.emit({ type: "warning", message: `${message}. The chart's defaults replace them` });
+    refuse(`${message}. Some are in its Secrets, so nothing was changed; ${advice}`);
+  if (!reconcile)
+    run.emit({ type: "warning", message: `${message}. The chart's defaults replace them` });
 }

@@ -37,6 +37,10 @@ export interface RevisionRecord extends Omit<RevisionSummary, "outcome"> {
   isUnapplied?: true;
   /** A chart's Secrets in other namespaces were written, so their live values are its render's. */
   hasWrittenSecrets?: true;
+  /** The folder of a commit or an artifact that it was built or rendered from. */
+  builtFolder?: string;
+  /** Stands for the spec that a Fleet gave its Manifest, which can then return to it with no source. */
+  spec?: string;
   rollbackOf?: number;
   /** The digests of its Jobs that an earlier revision ran, and that are therefore left out. */
   finishedJobs?: string[];

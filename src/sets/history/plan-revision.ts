@@ -85,7 +85,14 @@ export async function planRevision(
     const hooks = policy.hooks === false ? undefined : before?.hooks;
     const leftRunning = hooks ? undefined : unfinished.running;
     const history =
-      before && trimmed({ ...before, limit, hooks, leftRunning, deleteHooks: undefined });
+      before &&
+      trimmed({
+        ...withCurrent(before, input.marks ?? {}),
+        limit,
+        hooks,
+        leftRunning,
+        deleteHooks: undefined,
+      });
     const isDropped = history && limit === 0 && !content.hasHooks;
     return {
       history: isDropped ? withCurrent(history, { isUnstored: true }) : history,
@@ -109,6 +116,7 @@ export async function planRevision(
     hasDeleteHooks: content.hasHooks && startOf(deleteEvents, input.hookObjects) && true,
     hasSensitive: !!(content.sensitive ?? content.chart?.sensitive)?.length || undefined,
     isUnstored: (limit === 0 && !content.hasHooks) || undefined,
+    ...input.marks,
     rollbackOf,
     finishedJobs: input.finishedJobs?.length ? input.finishedJobs : undefined,
   };

@@ -19,6 +19,8 @@ import type { Restored } from "./withheld-values.js";
 /** `previous` is the last healthy revision before the current one. */
 export interface StoredInput {
   storedRevision: number | "current" | "previous";
+  /** If a revision was made of this spec, that one instead. */
+  spec?: string;
   /** The revision that must still be the current one. */
   from?: number;
   /** As in a declaration. */
@@ -29,10 +31,12 @@ export async function declareStored(
   run: Run,
   set: SetIdentity,
   reader: HistoryReader,
-  { storedRevision, from, prunable }: StoredInput,
+  { storedRevision, spec, from, prunable }: StoredInput,
   { hooks }: ApplyOptions,
 ): Promise<Declaration> {
-  const record = await findRevision(set, reader, storedRevision);
+  const { records = [] } = (await reader.history()) ?? {};
+  const ofSpec = records.findLast((it) => spec && it.spec === spec && !it.isUnapplied);
+  const record = ofSpec ?? (await findRevision(set, reader, storedRevision));
   const current = currentOf(await reader.history()) ?? record;
   if (from !== undefined && from !== current.revision)
     throw new KeelsonError("Conflict", `another run has applied revision ${current.revision}`);
@@ -62,6 +66,7 @@ export async function declareStored(
     content: withCrdsOf((await reader.load(current))?.content, target),
     source,
     message: `rollback to ${revision}`,
+    marks: { builtFolder: record.builtFolder, spec: record.spec },
     rotated,
     isStored: true,
     rollbackOf: revision,

@@ -1,6 +1,6 @@
 // What a set's input comes to, whether it is objects, a chart or a stored revision.
 import type { FieldPath } from "../../objects/field-path.js";
-import type { History } from "../history/history.js";
+import type { History, RevisionRecord } from "../history/history.js";
 import type { RevisionContent } from "../history/revision-content.js";
 
 export interface Declaration {
@@ -8,6 +8,8 @@ export interface Declaration {
   /** For the history. */
   source: string;
   message?: string;
+  /** For its record, also if the revision is not new. */
+  marks?: Pick<RevisionRecord, "builtFolder" | "spec">;
   /** The number of a new revision, where it follows a Helm release's. */
   revision?: number;
   /** Set where a Helm release shows it, and the history cannot. */

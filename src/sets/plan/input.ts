@@ -22,6 +22,7 @@ import type { ApplyOptions } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
 import { customized } from "./customize.js";
 import type { Declaration } from "./declaration.js";
+import { refuseUnbuiltFolder } from "./unbuilt-folder.js";
 
 export type SetContent = readonly object[] | Content | StoredInput;
 
@@ -73,21 +74,29 @@ async function declareContent(
   options: ApplyOptions,
 ): Promise<Declaration> {
   const isLoaded = Array.isArray(fieldAt(input, "objects"));
-  const { objects, chart, title } = (isLoaded ? input : { objects: input }) as Content;
+  const { objects, chart, title, folder } = (isLoaded ? input : { objects: input }) as Content;
   requireList(objects);
   const { patches = [], variables = {} } = options;
   const values = [...sensitiveOf([...objects, ...patches, variables]), ...(chart?.sensitive ?? [])];
   const sensitive = values.length > 0 ? [...new Set(values)] : undefined;
   run.mask.add(sensitiveIn([{ objects, sensitive }], set.namespace));
+  if (folder) refuseUnbuiltFolder(run, folder, await reader.history(), options);
+  const marks = {
+    ...(folder && { builtFolder: folder.isBuilt ? folder.path : undefined }),
+    ...(options.reconcile?.spec && { spec: options.reconcile.spec }),
+  };
   if (chart) {
     const declared = await declareChart(chart, title?.commit, { run, set, reader, options });
     const { content } = declared;
-    return sensitive ? { ...declared, content: { ...content, sensitive } } : declared;
+    if (chart.empty?.length)
+      setOmissions(content.objects, [{ empty: chart.empty, skipped: () => [] }]);
+    return { ...declared, marks, content: sensitive ? { ...content, sensitive } : content };
   }
   const members = (await customized(run, set, objects, options)) as KubeObject[];
   return {
     content: { objects: members, sensitive, hasHooks: options.hooks || undefined },
     source: title ? describeTitle(title) : (options.source ?? "objects"),
+    marks,
   };
 }
 

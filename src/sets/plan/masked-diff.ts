@@ -4,6 +4,7 @@ import { getLive } from "../../apply/live/live-state.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { copyMaskerOf, type CopyMasker, type SecretSource } from "../../masking/copy-masking.js";
+import { textsOf } from "../../masking/embedded-secrets.js";
 import { isHeld, writes, type PlanEntry, type RunEvent } from "../../objects/change-set.js";
 import { fieldAt, parsePointer } from "../../objects/field-path.js";
 import { isSecret } from "../../objects/kinds.js";
@@ -50,13 +51,28 @@ async function secretSourcesOf(run: Run, plan: SetPlan): Promise<SecretSource[]>
     run.map(records.slice(Math.max(0, finished)), (it) => reader.load(it).catch(unlessOutage)),
     run.map(leaving, (ref) => getLive(run, ref).catch(unlessOutage)),
   ]);
+  const isUnknown = records
+    .slice(Math.max(0, finished))
+    .some((it, at) => it.hasSensitive && !revisions[at]);
   const live = [...steps.map((step) => step.live), ...left].filter((it) => it !== undefined);
   return [
     input.content,
     ...(adoption ? [adoption.input.content] : []),
     ...revisions.flatMap((it) => it?.content ?? []),
     { objects: live },
+    ...(isUnknown ? [await unknownAmong(run, plan)] : []),
   ];
+}
+
+/** Without its revision, any live value that the input lacks may be one that was decrypted. */
+async function unknownAmong(run: Run, { steps, prune, input }: SetPlan): Promise<SecretSource> {
+  const left = await run.map(prune, ({ item }) => getLive(run, item.ref).catch(unlessOutage));
+  const objects = [...steps.filter(writes).map((it) => it.live), ...left].filter((it) => !!it);
+  const declared = new Set(textsOf(input.content.objects));
+  const values = objects.flatMap((it) =>
+    textsOf({ ...it, metadata: it.metadata.annotations, status: null }),
+  );
+  return { objects, sensitive: values.filter((it) => !declared.has(it)) };
 }
 
 function maskedEntry(entry: PlanEntry, maskCopies: CopyMasker): PlanEntry {

@@ -143,7 +143,8 @@ function markWholeSet(planned: MemberStep[], { before, steps }: Pruning): Member
 
 function mayBePruned(step: MemberStep): boolean {
   const { item, action, reason = "" } = step;
-  if (leaves(step)) return action !== undefined;
+  // What is no longer the set's is only forgotten.
+  if (leaves(step)) return action !== undefined && reason !== "NotOwned";
   return !item.left?.allowed && !["NoPrune", "Skip", "Data"].includes(reason);
 }
 

@@ -2,6 +2,7 @@
 import { invalidInput, withPlace } from "../../objects/errors.js";
 import { printable } from "../../objects/printable.js";
 import { downloadsOf, type SharedDownloads } from "../shared-downloads.js";
+import { isHigher } from "../helm/version-range.js";
 import { describeTitle, type Content, type Pin, type SourceContext } from "../source.js";
 import { loadTree } from "../tree/load-tree.js";
 import { GitRepository } from "./git-repository.js";
@@ -14,7 +15,19 @@ export async function pinCommit(spec: GitSpec, context: SourceContext): Promise<
   const source = await GitSource.open(spec, context);
   const found = await source.latest();
   const isRewritten = await source.checkHistory(found);
-  return { spec: { git: { ...spec, ref: found } }, version: revisionOf(found), isRewritten };
+  const { ref, tag } = titleOf(spec, found);
+  const pinned = { git: { ...spec, ref: found } };
+  return { spec: pinned, version: revisionOf(found), isRewritten, title: { ref, tag } };
+}
+
+/** A host may drop a commit that is no longer in the history. Both specs are pinned. */
+export async function keepsCommit(
+  earlier: GitSpec,
+  now: GitSpec,
+  context: SourceContext,
+): Promise<boolean> {
+  const source = await GitSource.open(now, context);
+  return source.descendsFrom(now.ref?.commit ?? "", earlier.ref?.commit ?? "");
 }
 
 export async function loadCommit(
@@ -64,22 +77,26 @@ class GitSource {
   }
 
   /**
-   * Whether the branch or tag has been force-pushed since its follower last took it. That can undo
-   * other people's commits, and so prune their objects: it is refused, unless someone meant it.
+   * Whether the ref has left the history that its follower last took, as by a force-push. That can
+   * undo other people's commits, and so prune their objects: it is refused, unless someone meant it.
    */
   async checkHistory(found: NamedCommit): Promise<boolean> {
     const { spec, context } = this;
     const { follower } = context;
-    const { url, ref, commit: last } = follower?.previous ?? {};
+    const { url, ref, tag, commit: last } = follower?.previous ?? {};
     const isSameRef = url === spec.url && ref === titleOf(spec, found).ref;
     if (!follower || !last || !isSameRef || spec.ref?.commit) return false;
+    // A higher version may come from another branch.
+    if (tag && found.tag && isHigher(found.tag, tag)) return false;
     const forcePush = `${last}..${found.commit}`;
     if (follower.accepted === forcePush) return true;
-    if (await this.#descendsFrom(found.commit, last)) return false;
+    if (await this.descendsFrom(found.commit, last)) return false;
     if (spec.allowForcePush) return true;
     const what = found.tag ? `the tag ${found.tag}` : `the branch ${found.branch}`;
+    const or = ref?.startsWith("refs/") ? "" : `, or ${ref} has gone back to it`;
+    const cause = `${what} was force-pushed${or}`;
     throw invalidInput(
-      `${printable(what)} was force-pushed: ${found.commit.slice(0, 7)} does not descend from ${last.slice(0, 7)}, so nothing is changed. Put the history back, or set allowForcePush, or accept this commit:\n  ${follower.howToAccept(forcePush)}`,
+      `${printable(cause)}: ${found.commit.slice(0, 7)} does not descend from ${last.slice(0, 7)}, so nothing is changed. Put the history back, or set allowForcePush, or accept this commit:\n  ${follower.howToAccept(forcePush)}`,
     );
   }
 
@@ -96,9 +113,9 @@ class GitSource {
       spec,
       context,
     );
-    const { chart, digest } = content;
+    const { chart, digest, ...rest } = content;
     return {
-      objects: content.objects,
+      ...rest,
       chart,
       revision: revisionOf(found),
       title: { ...title, ...(chart && { name: chart.name, version: chart.version }) },
@@ -117,7 +134,7 @@ class GitSource {
     );
   }
 
-  async #descendsFrom(id: string, ancestor: string): Promise<boolean> {
+  async descendsFrom(id: string, ancestor: string): Promise<boolean> {
     const { repository } = this;
     const check = async (signal: AbortSignal): Promise<boolean> =>
       (await this.#commit(id, signal)).parents.includes(ancestor) ||

@@ -30,7 +30,10 @@ export function commitOf(revision: string, { ref }: GitSpec): NamedCommit {
   return (ref?.tag ?? ref?.semver) ? { commit, tag: name } : { commit, branch: name };
 }
 
-export function titleOf({ url, path = "" }: GitSpec, found: NamedCommit | undefined): SourceTitle {
+export function titleOf(
+  { url, ref = {}, path = "" }: GitSpec,
+  found: NamedCommit | undefined,
+): SourceTitle {
   const { commit, branch, tag } = found ?? {};
   const folders = path.split("/").filter((it) => it !== "" && it !== ".");
   return {
@@ -38,6 +41,11 @@ export function titleOf({ url, path = "" }: GitSpec, found: NamedCommit | undefi
     version: branch ?? tag,
     commit,
     url,
-    ref: (branch && `refs/heads/${branch}`) ?? (tag && `refs/tags/${tag}`),
+    ref:
+      (ref.branch && `refs/heads/${ref.branch}`) ??
+      (ref.tag && `refs/tags/${ref.tag}`) ??
+      ref.semver ??
+      (ref.commit ? undefined : "HEAD"),
+    tag: ref.semver && tag,
   };
 }

@@ -54,6 +54,8 @@ function entryOf({ isLink }: ListedBlob, object: GitObject | undefined): TreeEnt
   if (object?.type !== "blob") return { problem: "is damaged; check the repository with git fsck" };
   const { content } = object;
   if (isLink) return { link: content.toString() };
+  if (content.includes("\n>>>>>>> ") && /^<{7} /m.test(content.toString()))
+    return { problem: "has the markers of a merge conflict; resolve it", isFile: true };
   if (content.length > longestLfsPointer || !lfsPointer.test(content.toString()))
     return { content };
   return {

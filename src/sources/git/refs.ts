@@ -87,6 +87,8 @@ function byName(refs: Refs, name: string): PickedRef {
   }
   const found = branch ?? tag;
   if (found) return found;
+  if (name.startsWith("refs/"))
+    throw invalidInput(`${shown} is no branch or tag; give the id of its commit instead`);
   if (name === "HEAD") return pickRef(refs, {});
   const missing = `the repository has no branch or tag ${shown}`;
   if (/^[0-9a-f]{7,64}$/i.test(name)) {

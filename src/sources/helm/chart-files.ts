@@ -10,7 +10,7 @@ import { placeInChart } from "./chart-layout.js";
 import type { Chart, ChartFiles } from "./chart.js";
 
 /** A chart before it is given values. */
-export type FoundChart = Pick<Chart, "name" | "version" | "digest" | "files">;
+export type FoundChart = Pick<Chart, "name" | "version" | "digest" | "files" | "empty">;
 
 /** Of all files together. */
 export const maxChartBytes = 64 * MiB;

@@ -58,3 +58,14 @@ export async function readChartFolder(
   if (files.has("Chart.yaml")) return files;
   throw inputError(ignoreFile, "it hides Chart.yaml; to Helm, !PATTERN hides all that differs");
 }
+
+/** What a failed command leaves. A template that is meant to give nothing has a comment. */
+export function blankTemplatesIn(files: ChartFiles, place: string): string[] {
+  return [...files]
+    .filter(
+      ([path, { length }]) => length === 0 && /^templates\/(.*\/)?[^_/][^/]*\.ya?ml$/.test(path),
+    )
+    .map(
+      ([path]) => `${printable(`${place}/${path}`)} is blank; did the command that wrote it fail?`,
+    );
+}

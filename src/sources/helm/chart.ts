@@ -21,6 +21,10 @@ export interface Chart {
    * template prints 20250101 as 2.0250101e+07.
    */
   integers?: readonly (readonly (string | number)[])[];
+  /** Whether a Manifest names values, though they may be empty. */
+  hasGivenValues?: boolean;
+  /** A message for each template of a folder that is blank. */
+  empty?: string[];
   /** Values that came out of a Secret. No message may show them. */
   sensitive?: readonly string[];
   /** Whose chart it is, in the controller. Tenants take turns at rendering. */

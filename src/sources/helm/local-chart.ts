@@ -7,7 +7,7 @@ import { Decryptor } from "../sops/decryptor.js";
 import { granted, type Content, type SourceContext } from "../source.js";
 import { localTree } from "../tree/local-tree.js";
 import { ChartBudget, chartOf, decryptedFiles, type FoundChart } from "./chart-files.js";
-import { readChartFolder } from "./chart-folder.js";
+import { blankTemplatesIn, readChartFolder } from "./chart-folder.js";
 import type { ChartOptions } from "./chart-options.js";
 import type { ChartFiles } from "./chart.js";
 import { readValues, type GivenValues } from "./given-values.js";
@@ -47,7 +47,8 @@ async function findChart(
   if (options.signedBy !== undefined)
     throw inputError(ref, "only a chart in an OCI registry has a signature to verify");
   const files = await withFileErrors(ref, context.signal, () => readChart(ref, context.signal));
-  const chart = chartOf(await decryptedFiles(files, ref, decryptor), ref);
+  const empty = statSync(ref).isFile() ? [] : blankTemplatesIn(files, ref);
+  const chart = { ...chartOf(await decryptedFiles(files, ref, decryptor), ref), empty };
   if (options.version === undefined) return chart;
   const { pickVersion } = await import("./version-range.js");
   try {

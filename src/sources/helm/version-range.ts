@@ -47,6 +47,10 @@ export function pickVersion(versions: readonly string[], range: string | undefin
   throw new KeelsonError("NotFound", message);
 }
 
+export function isHigher(version: string, other: string): boolean {
+  return isVersion(other) && versionOf(version).compare(versionOf(other)) > 0;
+}
+
 function versionOf(text: string): SemVer {
   const [, numbers = "", prerelease = ""] = versionPattern.exec(text) ?? [];
   return semverOf(numbers.split(".").map(Number), prerelease + text.replace(/^[^+]*/, ""));

@@ -59,6 +59,10 @@ export const git: SourceKind<GitSpec> = {
         pinnedTo: pinned && revisionOf(pinned),
       },
       resolve: async (context) => (await import("../git/git-source.js")).pinCommit(spec, context),
+      async keeps(earlier, pin, context) {
+        const { keepsCommit } = await import("../git/git-source.js");
+        return keepsCommit(earlier.git as GitSpec, pin.spec.git as GitSpec, context);
+      },
       load: async (context, knownRevision) =>
         (await import("../git/git-source.js")).loadCommit(spec, context, knownRevision),
     };

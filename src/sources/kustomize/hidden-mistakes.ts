@@ -17,7 +17,7 @@ export const noObjects = "the kustomization holds no objects; does it list its r
 
 /**
  * kustomize silently drops tags and skips empty files. Rejects if a file loses a value, and returns
- * a message for each empty resource file. A document is parsed without a pause, so one of more than
+ * a message for each empty file of resources, or of a Secret's value. A document is parsed without a pause, so one of more than
  * `largest` bytes is refused.
  */
 export async function checkFiles(
@@ -28,6 +28,8 @@ export async function checkFiles(
   const empty: string[] = [];
   const budget = new InputBudget();
   for (const { name: source, content, roles } of files.values()) {
+    if (roles.has("secret") && content.length === 0)
+      empty.push(`${source} is empty; did the command that wrote it fail?`);
     if (!roles.has("resource") && !roles.has("patch")) continue;
     const text = leftToKustomize(() => decodeText(content, source));
     if (text === undefined) continue;

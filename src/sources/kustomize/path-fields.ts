@@ -5,10 +5,10 @@ import { isFields } from "../../objects/kube-object.js";
  * What a path leads to: objects or a base; a patch; the configuration of a generator, transformer
  * or validator; or any other file.
  */
-export type Role = "resource" | "patch" | "plugin" | "data";
+export type Role = "resource" | "patch" | "plugin" | "data" | "secret";
 
-/** A `keyed` path may follow `key=`. In place of a `patchOrText` path, the patch itself may stand. */
-type PathField = Role | "keyed" | "patchOrText";
+/** A `keyed` path, or a Secret's, may follow `key=`. In place of a `patchOrText` path, the patch itself may stand. */
+type PathField = Role | "keyed" | "keyedSecret" | "patchOrText";
 
 /** Null for a field that holds no path. A list has the shape of its entries. */
 export interface Shape {
@@ -42,7 +42,7 @@ export const kustomizationShape: Shape = {
   patchesStrategicMerge: "patchOrText",
   replacements: replacement,
   configMapGenerator: generator,
-  secretGenerator: generator,
+  secretGenerator: { ...generator, files: "keyedSecret" },
   openapi: { version: null, path: "data" },
   crds: "data",
   configurations: "data",
@@ -123,7 +123,12 @@ export function* pathsIn(
 function read(text: string, field: PathField): Pick<Reference, "role" | "text" | "isInline"> {
   switch (field) {
     case "keyed":
-      return { role: "data", text: text.slice(text.indexOf("=") + 1), isInline: false };
+    case "keyedSecret":
+      return {
+        role: field === "keyed" ? "data" : "secret",
+        text: text.slice(text.indexOf("=") + 1),
+        isInline: false,
+      };
     case "patchOrText":
       return { role: "patch", text, isInline: /:\s|^\s*[{#]|\n/.test(text) };
     default:

@@ -13,7 +13,6 @@ export interface Reached {
   files: Map<string, ReachedFile>;
   /** Each with the path that it finally leads to. */
   links: Map<string, string>;
-  warnings: Set<string>;
 }
 
 export interface ReachedFile {

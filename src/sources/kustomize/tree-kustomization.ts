@@ -64,7 +64,7 @@ async function build(reached: Reached, { signal, tenant }: BuildOptions): Promis
     throw inputError(subject, `kustomize failed${cause && `: ${cause}`}; ${more}`);
   });
   if (stdout.length === 0) throw inputError(subject, noObjects);
-  const warnings = [...reached.warnings, ...warningsIn(stderr).map((it) => `${subject}: ${it}`)];
+  const warnings = warningsIn(stderr).map((it) => `${subject}: ${it}`);
   const empty = await checkFiles(reached, signal, renderLimits.document);
   return { yaml: stdout, warnings, empty };
 }

@@ -61,7 +61,7 @@ class Walker {
     { path }: TreeFolder,
     private readonly options: WalkOptions,
   ) {
-    this.reached = { folder: path, files: new Map(), links: new Map(), warnings: new Set() };
+    this.reached = { folder: path, files: new Map(), links: new Map() };
   }
 
   async run(start: TreeFolder): Promise<void> {
@@ -185,7 +185,9 @@ class Walker {
     if (content.length > renderLimits.document) {
       this.#refuse(source, `it is past the limit of ${formatSize(renderLimits.document)}`);
     }
-    const onWarning = (message: string): void => void this.reached.warnings.add(message);
+    // Of two `resources`, as a merge can leave them, the first would be pruned.
+    const onWarning = (message: string): void =>
+      this.#refuse(message.replace(/: a key is.*/, ""), "a key is repeated; join the two");
     const context = { source, onWarning, budget: this.#budgets.parsing };
     return this.#attempt(() => parse(content, context)) ?? [];
   }

@@ -21,11 +21,11 @@ export async function loadArtifact(
   const artifact = await openArtifact(spec, context);
   const { digest, tree } = await artifact.pull(knownDigest);
   const stored = { key: artifact.key, version: digest, subject: spec.ref, isArchive: true };
-  const { objects, chart } = await loadTree(
+  const { objects, chart, folder } = await loadTree(
     { ...stored, tree: () => Promise.resolve(tree) },
     spec,
     context,
   );
   const title = chart ? { name: chart.name, version: chart.version } : titleOf(spec.ref);
-  return { objects, chart, revision: digest, title };
+  return { objects, chart, folder, revision: digest, title };
 }

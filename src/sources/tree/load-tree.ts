@@ -10,7 +10,7 @@ import type { Chart } from "../helm/chart.js";
 import { parseFiles, type SourceFile } from "../parse-files.js";
 import { downloadsOf, type SharedDownloads } from "../shared-downloads.js";
 import { Decryptor } from "../sops/decryptor.js";
-import type { SourceContext } from "../source.js";
+import type { Content, SourceContext } from "../source.js";
 import { parentOf, shownPath, type FileTree, type TreeFolder } from "./file-tree.js";
 import { notAChart, type FolderSpec } from "./folder-spec.js";
 import { markerIn } from "./folder-kind.js";
@@ -32,12 +32,13 @@ export interface StoredTree {
 export interface LoadedTree {
   objects: KubeObject[];
   chart?: Chart;
+  folder: NonNullable<Content["folder"]>;
   /** Of the files that were read, as they are stored. */
   digest: string;
 }
 
 /** All that is left to do for each reader is to parse `files`, so that none shares an object. */
-interface Prepared extends Omit<LoadedTree, "objects"> {
+interface Prepared extends Pick<LoadedTree, "chart" | "digest"> {
   files: SourceFile[];
   sensitive: string[];
   warnings: string[];
@@ -65,27 +66,30 @@ export async function loadTree(
       throw withPlace(error, stored.subject);
     });
 
-  const prepare = async (signal: AbortSignal): Promise<Prepared> => {
+  const prepare = async (signal: AbortSignal): Promise<Prepared & Pick<LoadedTree, "folder">> => {
     const tree = await stored.tree(signal);
     // The work is shared, so it must not end with the caller that happened to start it.
     const shared = { ...context, signal };
     return inSubject(async () => {
       const folder = folderAt(tree, spec.path, stored.isArchive);
-      return prepareFolder({ tree, folder, scope, downloads, context: shared }, spec);
+      const marker = markerIn(tree, folder);
+      const at = { tree, folder, scope, downloads, context: shared };
+      const prepared = await prepareFolder(at, marker, spec);
+      return { ...prepared, folder: { path: folder.path || ".", isBuilt: !!marker } };
     });
   };
   const key = `${scope} ${stored.version} ${JSON.stringify([spec.path, spec.valuesFiles])}`;
   const prepared = await downloads.once(key, signal, prepare, partsOf);
 
-  const { files, sensitive, warnings, empty = [], chart, digest } = prepared;
+  const { files, sensitive, warnings, empty = [], chart, digest, folder } = prepared;
   for (const message of [...warnings, ...empty]) onWarning?.(message);
-  if (chart) return { objects: [], chart, digest };
+  if (chart) return { objects: [], chart, digest, folder };
   return inSubject(async () => {
     const objects = await parseFiles(files, "", context);
     if (objects.length === 0) throw inputError(shownPath(spec.path ?? ""), "it holds no objects");
     if (empty.length > 0) setOmissions(objects, [{ empty, skipped: () => [] }]);
     setSensitive(objects, sensitive);
-    return { objects, digest };
+    return { objects, digest, folder };
   });
 }
 
@@ -98,9 +102,12 @@ interface Preparing {
   context: SourceContext;
 }
 
-async function prepareFolder(at: Preparing, { valuesFiles = [] }: FolderSpec): Promise<Prepared> {
+async function prepareFolder(
+  at: Preparing,
+  marker: string | undefined,
+  { valuesFiles = [] }: FolderSpec,
+): Promise<Prepared> {
   const { tree, folder, context } = at;
-  const marker = markerIn(tree, folder);
   if (marker === "Chart.yaml") {
     const { chartIn } = await import("./tree-chart.js");
     return { ...(await chartIn(tree, folder, valuesFiles, context)), files: [], sensitive: [] };

@@ -1,7 +1,7 @@
 // Reads a chart, and files of its values, from a tree.
 import { inputError } from "../../manifests/limits.js";
 import { chartOf, decryptedFiles, digestOfFiles } from "../helm/chart-files.js";
-import { readChartFolder } from "../helm/chart-folder.js";
+import { blankTemplatesIn, readChartFolder } from "../helm/chart-folder.js";
 import type { Chart } from "../helm/chart.js";
 import { mergeValues, parseValues } from "../helm/values.js";
 import { Decryptor } from "../sops/decryptor.js";
@@ -44,7 +44,13 @@ export async function chartIn(
   }
   const { sensitive } = decryptor;
   return {
-    chart: { ...chartOf(files, place), values: mergeValues(...layers), sensitive },
+    chart: {
+      ...chartOf(files, place),
+      values: mergeValues(...layers),
+      sensitive,
+      hasGivenValues: layers.length > 0 || undefined,
+      empty: blankTemplatesIn(files, place),
+    },
     digest: digestOfFiles([...stored, ...given]),
     warnings,
     parts: [...files.values(), ...given.map(([, content]) => content)],

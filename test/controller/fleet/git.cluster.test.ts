@@ -1,5 +1,10 @@
 import { beforeAll, expect, it } from "vitest";
+import { fleetKind } from "../../../src/controller/fleet/fleet-schema.js";
 import { manifestKind } from "../../../src/controller/manifest/manifest-schema.js";
+import {
+  rollbackTargetAnnotation,
+  rollbackTargetOf,
+} from "../../../src/controller/manifest/rollback-target.js";
 import { keelson } from "../../support/command.js";
 import { secret } from "../../support/objects.js";
 import { kubectl } from "../../support/programs.js";
@@ -53,10 +58,9 @@ it("pins a commit, rolls it out in waves, and goes back from one that fails", as
   expect(message).toMatch(new RegExp(`@${bad.slice(0, 7)}.* back to .*@${commit.slice(0, 7)}`));
   expect([await values(), await pins()]).toEqual(["v1 v1 v1", [commit, commit, commit]]);
 
-  // A revert is pinned itself, since the host need not have kept the commit that it returns to.
-  const good = await repository.commit(base("v1"));
+  const good = await repository.commit(base("v2"));
   await reaches("RolledOut", { source: { commit: good } });
-  expect([await values(), await pins()]).toEqual(["v1 v1 v1", [good, good, good]]);
+  expect([await values(), await pins()]).toEqual(["v2 v2 v2", [good, good, good]]);
 });
 
 it("starts no rollout for a commit that changes nothing that is read", async () => {
@@ -91,4 +95,59 @@ it("gives no wave a commit that does not build, or was force-pushed", async () =
   await kubectl(world.sandboxes[0], message.split("kubectl ")[1].split(" "));
   await reaches("RolledOut", { source: { commit } });
   expect([await values(), await pins()]).toEqual(["v1 v1 v1", [commit, commit, commit]]);
+});
+
+it("returns to the last good revision on a revert, unless a force-push has dropped it", async () => {
+  const { repository, commit, status, reaches, reconcile, pins, edit } = await rolledOut();
+  await repository.commit(base("bad"));
+  await reconcile();
+  const revert = await repository.commit(base("v1"));
+  await reconcile();
+  await reaches("RolledOut", { revision: status.revision, source: { commit: revert } });
+  expect(await pins()).toEqual([commit, commit, commit]);
+
+  await edit({ template: { source: { git: { allowForcePush: true } } } });
+  await reaches("RolledOut");
+  await repository.commit(base("bad"), { amend: true });
+  await reconcile();
+  const mended = await repository.commit(base("v1"));
+  expect((await reconcile()).code).toBe(0);
+  expect(await pins()).toEqual([mended, mended, mended]);
+});
+
+it("blames no revision for a host that is down, and rolls back without the host", async () => {
+  const own = await rolledOut({ timeout: "1s", rollout: { rollback: true } });
+  const { repository, hub, namespace, values, edit, fleet } = own;
+  await edit({ rollout: { soak: "1h" } });
+  await repository.commit(base("v2"));
+  const annotation = { "keelson.dev/reconcile-at": "now" };
+  await own.patch(fleetKind, "shop", { metadata: { annotations: annotation } });
+  await own.reaches("Soaking");
+  git.server.down();
+  try {
+    await controller.kill();
+    controller = await world.start();
+    await until(async () => {
+      const { status } = await hub.get(manifestKind, { namespace, name: "shop.c0" });
+      expect([status.state, status.conditions[0].reason]).toEqual(["Error", "SourceUnavailable"]);
+      expect((await fleet()).status).toMatchObject({ failed: 0, ready: 0 });
+    });
+    expect([await values(), (await fleet()).status.rollout.rejection]).toEqual([
+      "v2 v1 v1",
+      undefined,
+    ]);
+
+    // What the Fleet does to a cluster when it rejects a revision.
+    await edit({ suspend: true });
+    await own.reaches("Suspended");
+    const { spec } = await hub.get(manifestKind, { namespace, name: "shop.c1" });
+    const annotations = { [rollbackTargetAnnotation]: rollbackTargetOf(spec) };
+    await own.patch(manifestKind, "shop.c0", {
+      metadata: { annotations },
+      spec: { source: spec.source },
+    });
+    await until(async () => expect(await values()).toBe("v1 v1 v1"));
+  } finally {
+    git.server.up();
+  }
 });

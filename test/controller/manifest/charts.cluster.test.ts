@@ -96,9 +96,7 @@ it("refuses values without a chart, and a reference to two objects", async () =>
   const messageFor = async (spec) => (await failure(put("shop", spec))).message;
   const source = { inline: [configMap("a")] };
   expect(await messageFor({ source, values: {} })).toContain("need a chart");
-  expect(await messageFor({ source, valuesFrom: [{ secret: "a" }] })).toContain(
-    "need source.chart",
-  );
+  expect(await messageFor({ source, valuesFrom: [{ secret: "a" }] })).toContain("need a chart");
   expect(await messageFor({ source, valuesFrom: [{ secret: "a", configMap: "a" }] })).toContain(
     "exactly one of configMap and secret",
   );

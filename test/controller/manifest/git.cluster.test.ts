@@ -270,11 +270,87 @@ describe("a source that fails changes nothing, and drift is still repaired", () 
     }
   });
 
+  it("when a range or the default branch goes back, but not when a range goes on", async () => {
+    const own = await following();
+    const { repository, follow, until, refuses, reconcile, value } = own;
+    await repository.tag("v1.0.0");
+    await repository.git("branch", "stale");
+    const commit = await repository.commit({ "deploy/app.yaml": app("2") });
+    await reconcile();
+    await repository.git("symbolic-ref", "HEAD", "refs/heads/stale");
+    await refuses(/the branch stale was force-pushed, or HEAD has gone back to it/);
+
+    await repository.tag("v1.1.0");
+    await follow({ ref: { semver: "1.x" } });
+    await until("shop", { state: "Ready", source: { commit, tag: "v1.1.0" } });
+    await repository.git("tag", "--delete", "v1.1.0");
+    await refuses(/the tag v1.0.0 was force-pushed, or 1.x has gone back to it/);
+    await repository.commit({ "deploy/app.yaml": app("3") }, { branch: "stale" });
+    await repository.tag("v1.2.0", { at: "stale" });
+    expect([(await reconcile()).code, await value()]).toEqual([0, "3"]);
+  });
+
+  it("when the folder loses its kustomization.yaml, until that is meant", async () => {
+    const { repository, refuses, patch, until, live } = await following({
+      "base/kustomization.yaml": "resources: [web.yaml]",
+      "base/web.yaml": app("1", "web"),
+      "deploy/kustomization.yaml": "resources: [../base, app.yaml]",
+      "deploy/app.yaml": app("1"),
+    });
+    await repository.commit({ "deploy/kustomization.yaml": null });
+    await refuses(/the folder deploy no longer has its kustomization.yaml/, "InvalidInput");
+    expect(await live("ConfigMap", "web")).toBeDefined();
+    await patch("shop", { spec: { adopt: true } });
+    await until("shop");
+    expect(await live("ConfigMap", "web")).toBeUndefined();
+  });
+
+  it("when a chart loses its values, or a file has a merge conflict", async () => {
+    const db = yaml(secret("db", { password: "{{ .Values.password }}" }));
+    const { repository, refuses, follow, until } = await following(
+      {
+        ...under("deploy", shop("1.0.0", { "templates/db.yaml": db })),
+        "prod.yaml": "password: in-use-now",
+      },
+      { valuesFiles: ["prod.yaml"] },
+    );
+    await follow();
+    await refuses(/has values, and none were given.*values: \{\} returns/);
+    await follow({}, { values: {} });
+    await until("shop");
+    await repository.commit({ "deploy/a.conf": "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> side\n" });
+    await refuses(/a.conf: it has the markers of a merge conflict/);
+  });
+
   it("when values are given, and the folder is no chart", async () => {
     const { patch, refuses } = await following();
     await patch("shop", { spec: { values: { k: "2" } } });
     await refuses(/values and valuesFrom are for a chart/);
   });
+});
+
+it("does not prune what a commit moves to another Manifest's folder", async () => {
+  const files = {
+    "deploy/app.yaml": app("1"),
+    "deploy/db.yaml": app("1", "db"),
+    "other/a.yaml": app("1", "a"),
+  };
+  const { repository, follow, until, reconcile, live } = await following(files);
+  await follow({ path: "other" }, {}, "other");
+  await until("other");
+  const { uid } = (await live("ConfigMap", "db")).metadata;
+  await repository.commit({ "deploy/db.yaml": null, "other/db.yaml": app("1", "db") });
+  expect((await reconcile()).stderr).toMatch(
+    /other\/db.yaml:2 still declares.*set adopt on that Manifest/,
+  );
+
+  await follow({ path: "other" }, { adopt: true }, "other");
+  await until("other", { state: "Ready", objects: 2 });
+  await until("shop", { state: "Ready", objects: 1 });
+  expect((await live("ConfigMap", "db")).metadata.uid).toBe(uid);
+  await repository.commit({ "other/db.yaml": null });
+  await reconcile();
+  await expect.poll(() => live("ConfigMap", "db")).toBeUndefined();
 });
 
 it("refuses a URL that is local, runs a program or holds a login, and two refs", async () => {

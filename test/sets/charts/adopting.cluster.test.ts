@@ -51,6 +51,13 @@ async function released(t, version, templates = objects, { files = {}, flags = [
 }
 
 describe("a Helm release", () => {
+  it("keeps its generated passwords when the adoption is an upgrade too", async (t) => {
+    const { set, live } = await released(t, 4);
+    const { data } = await live("Secret", "db");
+    await set.apply(inlineChart(filesOf(objects, "1.1.0"), { values }), { adopt: true });
+    t.expect((await live("Secret", "db")).data).toEqual(data);
+  });
+
   it.for(helmVersions)(
     "of Helm %i moves over as it is, and can be given back",
     async (version, t) => {

@@ -110,7 +110,7 @@ describe("a tenant's kustomization", () => {
     [`<<: {resources: [${url}]}`, /is a URL/],
     [`commonAnnotations: {a: &a "${url}"}\nresources: [*a]`, /is a URL/],
     [`resources: [!!binary ${Buffer.from(url).toString("base64")}]`, /is a URL/],
-    [`resources: []\nresources: [${url}]`, /is a URL/],
+    [`resources: []\nresources: [${url}]`, /a key is repeated/],
     [`resources: []\n---\nresources: [${url}]`, /several documents/],
     [`patchesStrategicMerge: ["${url}?: a"]`, /is a URL/],
     [`resources: ["\\N${url}"]`, /control character/],
@@ -146,11 +146,21 @@ describe("a tenant's kustomization", () => {
   });
 
   it.each([
-    ["a repeated key", `resources: [${url}]\nresources: [a.yaml]`],
     ["a line break that only kustomize knows", `resources: [a.yaml]\n# \u2028bases: [${url}]`],
   ])("is built as it was checked, despite %s", async (_, lines) => {
     const { yaml } = await built({ "app/kustomization.yaml": lines, "app/a.yaml": configMap("a") });
     expect(parseManifests(yaml)).toMatchObject([{ metadata: { name: "a" } }]);
+  });
+
+  it("is refused with a repeated key, which would drop the first", async () => {
+    const files = { "app/kustomization.yaml": "resources: [a.yaml]\nresources: [b.yaml]" };
+    await expect(built(files)).rejects.toThrow("kustomization.yaml:2: a key is repeated");
+  });
+
+  it("counts an empty file of a Secret as an empty input", async () => {
+    const generator = "secretGenerator: [{name: tls, files: [key]}]";
+    const { empty } = await built({ "app/kustomization.yaml": generator, "app/key": "" });
+    expect(empty).toEqual([expect.stringContaining("app/key is empty")]);
   });
 
   it("is refused if it names too many paths", async () => {
