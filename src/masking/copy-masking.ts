@@ -101,7 +101,7 @@ function foldedIn(text: string, forms: ReadonlySet<string>): string[] {
     const passages = /\S\s+\S/.test(form) ? (form.match(passage) ?? []) : [];
     return passages.flatMap((it) => {
       const words = it.split(/\s+/);
-      if (it.length < shortestSensitive || !text.includes(words[0] ?? "")) return [];
+      if (!text.includes(words[0] ?? "")) return [];
       // Within single quotes, YAML doubles a quote.
       const pattern = words.map(escapedForRegExp).join("\\s+").replaceAll("'", "''?");
       return text.match(new RegExp(pattern, "g")) ?? [];
@@ -119,7 +119,7 @@ function copiesOf(secret: string): string[] {
     encodeURIComponent(bytes.toString()),
     inQuery(secret),
     // As a template prints a number.
-    ...(/^\d{7,21}$/.test(secret)
+    ...(/^-?\d{7,21}$/.test(secret)
       ? [
           Number(secret)
             .toExponential()

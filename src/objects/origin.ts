@@ -8,6 +8,8 @@ interface Omissions {
   empty: string[];
   /** What the files that were left out declare. They are opened only when this is called. */
   skipped(signal?: AbortSignal): AsyncIterable<SkippedObject> | Iterable<SkippedObject>;
+  /** What the folders of other sets declare, each with a sentence that says so. */
+  elsewhere?(signal: AbortSignal): AsyncIterable<{ ref: ObjectRef; message: string }>;
 }
 
 /** An object in a file that was not read. Its name and namespace may still hold variables. */

@@ -84,7 +84,7 @@ export interface Pin {
   version?: unknown;
   /** The data fields of the source's `object`. */
   content?: Fields;
-  /** The states before this one may be gone from the source, as after a force-push. */
+  /** Whether the follower's last state may be gone, as after a force-push. Absent if not known. */
   isRewritten?: boolean;
   /** What the pinned spec does not tell of the source that it came from. */
   title?: Partial<SourceTitle>;

@@ -151,7 +151,11 @@ it("leaves alone what Flux was told not to overwrite", async (t) => {
       ),
     );
   for (const object of objectsWith("rotated")) await admin.client.create(object);
-  await set.apply(objectsWith("placeholder"), { adopt: true });
+  const [once, exempt] = objectsWith("placeholder");
+  const { message } = await failure(set.apply([once, exempt], { adopt: true }));
+  expect(message).toMatch(/reconcile: disabled.*declare keelson.dev\/apply/);
+  exempt.metadata.annotations["keelson.dev/apply"] = "once";
+  await set.apply([once, exempt], { adopt: true });
   for (const name in marks) expect((await live("ConfigMap", name)).data.k).toBe("rotated");
 });
 
@@ -219,7 +223,7 @@ describe("a decrypted value", () => {
   it("is masked where a template folds it, or prints it as a float", async (t) => {
     const { run } = await user(t);
     const phrase = `${old} isn't a word, ${"and is long ".repeat(9)}${now}`;
-    const sealed = await encrypt(`k: 73914682\nnested: {phrase: "${phrase}"}`, key);
+    const sealed = await encrypt(`k: -73914682\nnested: {phrase: "${phrase}"}`, key);
     const data = "data: {k: '{{ .Values.k }}', all: {{ toYaml .Values.nested | quote }}}";
     const template = `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app}\n${data}`;
     const folder = await writeChart({ "values.yaml": sealed, "templates/app.yaml": template });

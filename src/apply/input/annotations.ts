@@ -40,19 +40,12 @@ export function isMarkedKeep({ metadata: { annotations, labels } }: ObjectHead):
   });
 }
 
-const fluxApply = "kustomize.toolkit.fluxcd.io/ssa";
-
-/** How Keelson and Flux are told to leave an object alone. */
-const skipMarks = [
-  { key: "keelson.dev/apply", value: /^skip$/ },
-  { key: "kustomize.toolkit.fluxcd.io/reconcile", value: /^disabled$/i },
-  { key: fluxApply, value: /^ignore$/i },
-  // Labels count too, since unlike annotations they survive a rollout undo.
-].flatMap((mark) => (["labels", "annotations"] as const).map((place) => ({ ...mark, place })));
-
-export function skipMarksOf({ metadata }: ObjectHead): typeof skipMarks {
-  return skipMarks.filter(({ key, value, place }) => value.test(metadata[place]?.[key] ?? ""));
+/** Labels count too, since unlike annotations they survive a rollout undo. */
+export function skipMarksOf({ metadata }: ObjectHead): ("labels" | "annotations")[] {
+  return skipPlaces.filter((place) => metadata[place]?.["keelson.dev/apply"] === "skip");
 }
+
+const skipPlaces = ["labels", "annotations"] as const;
 
 export function isMarkedSkip(object: ObjectHead): boolean {
   return skipMarksOf(object).length > 0;
@@ -68,14 +61,15 @@ export function directivesOf(object: ObjectHead): Directives {
   if (labels && "keelson.dev/prune" in labels) {
     throw invalidInput("keelson.dev/prune is an annotation, not a label");
   }
-  if ((labels?.["keelson.dev/apply"] ?? "skip") !== "skip") {
+  const label = labels?.["keelson.dev/apply"];
+  if (label !== undefined && label !== "skip") {
     throw invalidInput('the label keelson.dev/apply must be "skip"');
   }
   const keep = isMarkedKeep(object);
-  const isOnce =
-    annotations?.["keelson.dev/apply"] === "once" ||
-    /^IfNotPresent$/i.test(annotations?.[fluxApply] ?? labels?.[fluxApply] ?? "");
-  const apply = isMarkedSkip(object) ? "skip" : isOnce ? "once" : undefined;
+  const ssa = "kustomize.toolkit.fluxcd.io/ssa";
+  const isOnceToFlux = /^IfNotPresent$/i.test(annotations?.[ssa] ?? labels?.[ssa] ?? "");
+  const own = (label ?? annotations?.["keelson.dev/apply"]) as Directives["apply"];
+  const apply = own ?? (isOnceToFlux ? "once" : undefined);
   if (!annotations) return { apply, keep, recreate: false, ignore: [], dependencies: [] };
   for (const [key, allowed] of Object.entries(allowedValues)) {
     const value = annotations[key];

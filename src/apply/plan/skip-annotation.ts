@@ -23,13 +23,11 @@ export function heldStep(step: ApplyStep, live: KubeObject): ApplyStep {
 
   const { ref } = desired;
   const scope = ref.namespace ? ` -n ${ref.namespace}` : "";
-  const args = `${groupKindOf(ref).toLowerCase()}/${ref.name}${scope}`;
-  const marks = skipMarksOf(live);
-  const commands = marks.map(
-    ({ place, key }) => `kubectl ${place === "labels" ? "label" : "annotate"} ${args} ${key}-`,
+  const args = `${groupKindOf(ref).toLowerCase()}/${ref.name}${scope} keelson.dev/apply-`;
+  const commands = skipMarksOf(live).map(
+    (it) => `kubectl ${it === "labels" ? "label" : "annotate"} ${args}`,
   );
-  const [mark] = marks.map(({ place, key }) => `${key}: ${live.metadata[place]?.[key]}`);
-  const message = `${mark} on the live object holds back a change; to end the hold, run: ${commands.join("; ")}`;
+  const message = `keelson.dev/apply: skip on the live object holds back a change; to end the hold, run: ${commands.join("; ")}`;
   return { desired, live, preview, action: "skipped", reason: "Held", message };
 }
 

@@ -24,7 +24,12 @@ const mostDeparted = 1000;
 
 const checkpointSchema = z.object({
   targetNamespace: z.string().optional(),
-  status: fleetStatusSchema.pick({ revision: true, lastGoodRevision: true, rollout: true }),
+  status: fleetStatusSchema.pick({
+    revision: true,
+    lastGoodRevision: true,
+    rollout: true,
+    source: true,
+  }),
   /** Of each revision's Secret, by ID. Not in the status, as they could confirm a guessed value. */
   digests: z.record(z.string(), z.string()),
   /** The revision that each cluster was given, or null before its first. */

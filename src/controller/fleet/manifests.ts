@@ -109,7 +109,8 @@ export function isHeld(manifest: Manifest): boolean {
   const { metadata, status } = manifest;
   if (status?.observedGeneration !== metadata.generation) return false;
   const isStalled = trueCondition(manifest, "Stalled") !== undefined;
-  return status?.state !== "Error" && (isStalled || reasonOf(manifest) === "Suspended");
+  const hasFailed = status?.state === "Error" && reasonOf(manifest) !== "SourceUnavailable";
+  return !hasFailed && (isStalled || reasonOf(manifest) === "Suspended");
 }
 
 export function hasDrifted(manifest: Manifest): boolean {

@@ -30,7 +30,7 @@ export async function resumeRollout(
     return wait.until;
   }
   if (resumeFrom) {
-    const { revision, lastGoodRevision } = resumeFrom.status;
+    const { revision, lastGoodRevision, source } = resumeFrom.status;
     const { rejection, openedWave, soakingSince, departures } = resumeFrom.status.rollout ?? {};
     const rollout = {
       rejection,
@@ -39,7 +39,7 @@ export async function resumeRollout(
       departures,
       fleetUID: fleet.metadata.uid,
     };
-    const status = { revision, lastGoodRevision, rollout };
+    const status = { revision, lastGoodRevision, rollout, source };
     // Recreates missing copies of sources, before any Manifest is asked to read one.
     await revisions.stored({ ...fleet, status }, resumeFrom, signal);
     const failed = manifests.filter((manifest) => healthOfManifest(manifest) === "failed");

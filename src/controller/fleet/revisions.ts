@@ -208,10 +208,10 @@ async function sameAs(
   pin: PinnedTemplate,
   { newest, lastGood }: Revisions,
 ): Promise<Revision | undefined> {
-  // Each pin since the newest has been checked against the one before, which costs no fetch.
-  if (newest?.fingerprint === pin.fingerprint) return pin.isRewritten ? undefined : newest;
-  const isSame = lastGood?.fingerprint === pin.fingerprint && (await pin.keeps(lastGood.template));
-  return isSame ? lastGood : undefined;
+  const same = [newest, lastGood].find((it) => it?.fingerprint === pin.fingerprint);
+  // Since the newest, each pin has been checked against the one before, which costs no fetch.
+  if (same === newest && pin.isRewritten !== undefined) return pin.isRewritten ? undefined : same;
+  return same && (await pin.keeps(same.template)) ? same : undefined;
 }
 
 /** Reads a revision's Secret, without checking that the Fleet wrote it. */

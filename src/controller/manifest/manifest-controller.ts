@@ -13,7 +13,7 @@ import { impersonationOf, refuseLockout } from "./acting-account.js";
 import { checkResource, crdOfResource, createResource } from "./default-resource.js";
 import { affectsDependents, awaitDependencies } from "./dependencies.js";
 import { clusterKeyOf, manifestKind, type Manifest } from "./manifest-schema.js";
-import { dependentsOf, followersLike, readersOf, Relations } from "./relations.js";
+import { dependentsOf, readersOf, Relations } from "./relations.js";
 import { resolveManifest } from "./resolve.js";
 import { removeResource } from "./resource-removal.js";
 import { fromFleetOf } from "./rollback-target.js";
@@ -37,10 +37,7 @@ export function manifestReconciler(
         requeue: () => reconciler.enqueue(key),
       });
       const context = { ...sourceContextOf(hub, manifest, manifest.spec, signal), follower };
-      const siblings = (): Manifest[] =>
-        relations
-          .find(followersLike(manifest))
-          .filter((it) => keyOf(it) !== key && !it.metadata.deletionTimestamp);
+      const siblings = (): Manifest[] => relations.siblingsOf(manifest);
       return resolveManifest(manifest, context, { knownRevision, siblings });
     },
     async resolveCluster(manifest, { signal }): Promise<Cluster> {

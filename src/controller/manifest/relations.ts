@@ -20,10 +20,10 @@ export function dependentsOf(manifest: Manifest, set = setNameOf(manifest)): Ind
   return `needs ${manifest.metadata.namespace} ${clusterKeyOf(manifest)} ${set}`;
 }
 
-/** The Manifests of the same namespace and cluster that follow the same branch or tag. */
-export function followersLike(manifest: Manifest): IndexKey {
-  const { polled } = sourceOf(manifest.spec.source);
-  return `follows ${manifest.metadata.namespace} ${clusterKeyOf(manifest)} ${polled?.ref}`;
+/** The Manifests of the same namespace and cluster that follow the same repository. */
+function followersLike(manifest: Manifest): IndexKey {
+  const { title, polled } = sourceOf(manifest.spec.source);
+  return `follows ${manifest.metadata.namespace} ${clusterKeyOf(manifest)} ${title?.url ?? polled?.ref}`;
 }
 
 function indexKeysOf(manifest: Manifest): IndexKey[] {
@@ -55,6 +55,19 @@ export class Relations {
   find(indexKey: IndexKey): Manifest[] {
     const keys = [...(this.#keys.get(indexKey) ?? [])];
     return keys.flatMap((key) => this.#manifests.get(parseKey(key)) ?? []);
+  }
+
+  /** The others that follow the same branch or tag, whether they name it or it is the default. */
+  siblingsOf(manifest: Manifest): Manifest[] {
+    const refsOf = ({ spec, status }: Manifest): unknown[] =>
+      [sourceOf(spec.source).polled?.ref, status?.revision?.split("@")[0]].filter(Boolean);
+    const refs = refsOf(manifest);
+    return this.find(followersLike(manifest)).filter(
+      (it) =>
+        keyOf(it) !== keyOf(manifest) &&
+        !it.metadata.deletionTimestamp &&
+        refsOf(it).some((ref) => refs.includes(ref)),
+    );
   }
 
   #add(manifest: Manifest): void {

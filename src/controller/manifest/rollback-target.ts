@@ -2,6 +2,7 @@
 import { digestOfJson } from "../../objects/digest.js";
 import { fleetLabel } from "../../objects/kinds.js";
 import { isFields } from "../../objects/kube-object.js";
+import { sourceOf } from "../../sources/source-kinds.js";
 import { renderFieldsOf } from "../../sources/source-version.js";
 import type { SetSettings } from "../reconciler/options.js";
 import type { Manifest, ManifestTemplate } from "./manifest-schema.js";
@@ -20,7 +21,9 @@ export function fromFleetOf({ metadata, spec }: Manifest): SetSettings["fromFlee
   const target = metadata.annotations?.[rollbackTargetAnnotation];
   if (target === undefined && !metadata.labels?.[fleetLabel]) return undefined;
   const digest = rollbackTargetOf(spec);
-  return { spec: digest, isRollback: target === digest };
+  const { title: source, polled } = sourceOf(spec.source);
+  const pinned = polled && { source, revision: polled.pinnedTo };
+  return { spec: digest, isRollback: target === digest, pinned };
 }
 
 /** The API server reorders the keys of the spec that a Fleet writes. */

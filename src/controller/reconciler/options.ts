@@ -10,7 +10,7 @@ import type { ApplyOptions } from "../../sets/options.js";
 import type { Chart } from "../../sources/helm/chart.js";
 import type { Content, SourceTitle } from "../../sources/source.js";
 import type { EventRecorder } from "../status/events.js";
-import type { Reconciled, State } from "../status/status.js";
+import type { Reconciled, State, Status } from "../status/status.js";
 
 export const defaultInterval = 600_000;
 export const defaultWorkers = 64;
@@ -153,10 +153,10 @@ export interface SetSettings extends Pick<
    */
   observedSource?: string;
   /**
-   * Stands for the spec that a Fleet gave, and says whether that is a rollback, not an upgrade.
+   * Stands for the spec that a Fleet gave, says whether that is a rollback, and names its source.
    * @internal
    */
-  fromFleet?: { spec: string; isRollback: boolean };
+  fromFleet?: { spec: string; isRollback: boolean; pinned?: Pick<Status, "revision" | "source"> };
   /**
    * Whether Helm hooks run.
    * @internal

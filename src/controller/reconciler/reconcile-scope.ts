@@ -6,7 +6,7 @@ import { checkOptions } from "../../objects/check-options.js";
 import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import type { ManagedBy, ReconcileHooks } from "../../sets/options.js";
-import type { FinalizeResult, Reconciled, StatusSummary } from "../status/status.js";
+import type { FinalizeResult, Reconciled, Status, StatusSummary } from "../status/status.js";
 import type { Failure } from "../status/summaries.js";
 import {
   defaultInterval,
@@ -66,6 +66,8 @@ export interface ReconcileResult {
   redact?: (text: string) => string;
   /** Present if the source gave nothing that could be applied. */
   sourceFailure?: SourceFailure;
+  /** The source of the stored revision that is in place instead, if that is known. */
+  stored?: Pick<Status, "revision" | "source">;
   isNewRevision?: boolean;
   /** Whether the run took the set's lock, or tried to. */
   wrote?: boolean;

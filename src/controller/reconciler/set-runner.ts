@@ -135,12 +135,19 @@ export class SetRunner {
     const beforeWriting =
       context.isNewRevision && settings.drift === "Report" ? forgetApplied : undefined;
     const { reconcile, ...running } = runOptionsOf(this.#scope, { hasInput: !!spec });
+    const fromFleet = spec && settings.fromFleet;
     const tenant = resource.metadata.namespace;
     return {
       ...running,
       ...{ wait, createNamespace, adopt, recreate, deleteData, maxDeletes, history },
       ...spec?.rendering,
-      reconcile: { ...reconcile, beforeWriting, tenant, ...(spec && settings.fromFleet) },
+      reconcile: {
+        ...reconcile,
+        beforeWriting,
+        tenant,
+        spec: fromFleet?.spec,
+        isRollback: fromFleet?.isRollback,
+      },
       // Only a source can say that a member has left it.
       prune: !!spec,
       verify: isFullCheck,

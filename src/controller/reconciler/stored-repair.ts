@@ -1,6 +1,7 @@
 // Repairs drift from a set's stored revision, while its source gives nothing to apply.
 import { scrubAllValues } from "../../masking/text-masking.js";
 import { hasCode, messageOf } from "../../objects/errors.js";
+import { currentOf } from "../../sets/history/history.js";
 import type { ReconcileResult, ReconcileScope, SourceFailure } from "./reconcile-scope.js";
 import { SetRunner, type ResultSoFar, type SetRunResult } from "./set-runner.js";
 
@@ -10,7 +11,8 @@ export async function repairFromStored(
   sourceFailure: SourceFailure,
 ): Promise<ReconcileResult> {
   const { failure, spec, warnings = [] } = sourceFailure;
-  if (scope.settings.drift === "Report" || !scope.revisions.text)
+  const { drift, fromFleet } = scope.settings;
+  if (!scope.revisions.text || (drift === "Report" && !(await owesRollback(scope))))
     return { ...sourceFailure, sourceFailure };
 
   const soFar: ResultSoFar = { watched: [], warnings: [] };
@@ -23,9 +25,25 @@ export async function repairFromStored(
   const problem =
     error && !hasCode(error, "NotHealthy") && scrubAllValues(messageOf(error), objects);
   const { inventory = soFar.inventory, objects: size } = ran;
+  const isRolledBack =
+    fromFleet && currentOf(inventory?.history)?.spec === fromFleet.spec && ran.applied;
   return {
+    ...(isRolledBack && { stored: fromFleet.pinned }),
     ...{ failure, spec, sourceFailure, changes, inventory, objects: size, watched: soFar.watched },
     warnings: problem ? [...warnings, `drift cannot be repaired meanwhile: ${problem}`] : warnings,
     redact: (text) => [soFar, sourceFailure].reduce((rest, it) => it.redact?.(rest) ?? rest, text),
   };
+}
+
+/** A rollback is no repair, so it is made whatever the drift policy. */
+async function owesRollback({
+  settings: { fromFleet },
+  set,
+  signal,
+}: ReconcileScope): Promise<boolean> {
+  if (!fromFleet?.isRollback) return false;
+  const { history } = (await set.inventory({ signal })) ?? {};
+  const [current, wanted] = [currentOf(history), fromFleet.spec];
+  const isDone = current?.spec === wanted && current.outcome !== undefined;
+  return !isDone && !!history?.records.some((it) => it.spec === wanted);
 }

@@ -45,12 +45,13 @@ export function reportOf(
   const message = [redacted, ...warnings].join("\n");
   const summary = { ...current, message };
   const isInPlace = result.applied || result.isNewRevision === false;
+  const last = result.stored && result.stored.revision !== before.revision ? result.stored : before;
   const status: Status = {
     state: metadata.deletionTimestamp ? "Deleting" : summary.state,
     observedGeneration: metadata.generation,
     observedSource: suspend ? before.observedSource : observedSource,
-    revision: isInPlace ? result.spec?.revision : before.revision,
-    source: isInPlace ? result.spec?.title : before.source,
+    revision: isInPlace ? result.spec?.revision : last.revision,
+    source: isInPlace ? result.spec?.title : last.source,
     objects: result.objects ?? before.objects,
     appliedDigest: appliedDigestOf(result, before),
     attempt,

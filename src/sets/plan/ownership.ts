@@ -4,7 +4,7 @@ import type { Desired } from "../../apply/input/desired.js";
 import { lastAppliedAnnotation } from "../../apply/input/normalize.js";
 import { managedFieldsOf } from "../../apply/managed-fields/field-owners.js";
 import { startsWith } from "../../apply/managed-fields/field-sets.js";
-import { trackingFieldsOf } from "../../apply/managed-fields/gitops-tracking.js";
+import { exemptionFromFlux, trackingFieldsOf } from "../../apply/managed-fields/gitops-tracking.js";
 import { hasLabels, ownerNameOf, partOfLabel, type Owner } from "../../apply/owner.js";
 import type { Ownership, StepContext } from "../../apply/plan/apply-step.js";
 import { relationsAmong } from "../../apply/plan/relations.js";
@@ -74,6 +74,11 @@ function ownershipOf(
   const wasOurs = desired.isFromCrds
     ? hasOurManager(live, owner)
     : !other && live.metadata.annotations?.[releasedByAnnotation] === set.applySetId;
+  const exemption = adopt && !other && !desired.apply && exemptionFromFlux(live);
+  if (exemption) {
+    const message = `it has ${exemption}, so its live values may be the only right ones; declare keelson.dev/apply: once or skip, or take that mark off the live object`;
+    return { action: "failed", reason: "NotOwned", message };
+  }
   if (adopt || wasOurs) return "adopted";
   const message = `it exists and belongs to ${other ?? installerOf(live)}`;
   const failed = { action: "failed", reason: "NotOwned", message, advice: takesItOver } as const;

@@ -18,6 +18,7 @@ import type { SetPlan } from "../plan/set-plan.js";
 import type { SetIdentity } from "../set-identity.js";
 import { exceedsLimit, refusalOfMassDeletion } from "./deletion-limit.js";
 import { guardedDeletion, type Staying } from "./prune-guards.js";
+import { movingMembers } from "./moving-members.js";
 
 interface PrunePlan {
   steps: MemberStep[];
@@ -49,7 +50,11 @@ export async function planPrune(
   if (departed.length === 0) return { steps: [], entries: [], atRisk: [] };
   const written = pruning.steps.filter(writes);
   const previews = new Map(written.map((it) => [it.desired.id, it.preview ?? it.desired.object]));
-  const spared = [...unseenByRender(departed, pruning), ...notPrunable(departed, pruning)];
+  const spared = [
+    ...unseenByRender(departed, pruning),
+    ...notPrunable(departed, pruning),
+    ...(prune ? await movingMembers(departed, pruning, set, run.signal) : []),
+  ];
   const judged = departed.filter((it) => !spared.some(({ item }) => item === it));
   const planned = prune
     ? await planDeletes(pruneContextOf(run, set, pruning, policy, previews), departed, [
@@ -143,9 +148,8 @@ function markWholeSet(planned: MemberStep[], { before, steps }: Pruning): Member
 
 function mayBePruned(step: MemberStep): boolean {
   const { item, action, reason = "" } = step;
-  // What is no longer the set's is only forgotten.
-  if (leaves(step)) return action !== undefined && reason !== "NotOwned";
-  return !item.left?.allowed && !["NoPrune", "Skip", "Data"].includes(reason);
+  if (leaves(step)) return action !== undefined;
+  return !item.left?.allowed && !["NoPrune", "Skip", "Data", "Moving"].includes(reason);
 }
 
 /** The inventory's entry. A deletion that has passed the limit needs no flag in later runs. */

@@ -79,13 +79,14 @@ class GitSource {
   /**
    * Whether the ref has left the history that its follower last took, as by a force-push. That can
    * undo other people's commits, and so prune their objects: it is refused, unless someone meant it.
+   * Undefined if there is nothing to compare with.
    */
-  async checkHistory(found: NamedCommit): Promise<boolean> {
+  async checkHistory(found: NamedCommit): Promise<boolean | undefined> {
     const { spec, context } = this;
     const { follower } = context;
     const { url, ref, tag, commit: last } = follower?.previous ?? {};
     const isSameRef = url === spec.url && ref === titleOf(spec, found).ref;
-    if (!follower || !last || !isSameRef || spec.ref?.commit) return false;
+    if (!follower || !last || !isSameRef || spec.ref?.commit) return undefined;
     // A higher version may come from another branch.
     if (tag && found.tag && isHigher(found.tag, tag)) return false;
     const forcePush = `${last}..${found.commit}`;

@@ -116,8 +116,8 @@ it("returns to the last good revision on a revert, unless a force-push has dropp
 });
 
 it("blames no revision for a host that is down, and rolls back without the host", async () => {
-  const own = await rolledOut({ timeout: "1s", rollout: { rollback: true } });
-  const { repository, hub, namespace, values, edit, fleet } = own;
+  const own = await rolledOut({ timeout: "1s", drift: "Report", rollout: { rollback: true } });
+  const { repository, commit, hub, namespace, values, edit, fleet } = own;
   await edit({ rollout: { soak: "1h" } });
   await repository.commit(base("v2"));
   const annotation = { "keelson.dev/reconcile-at": "now" };
@@ -146,8 +146,30 @@ it("blames no revision for a host that is down, and rolls back without the host"
       metadata: { annotations },
       spec: { source: spec.source },
     });
-    await until(async () => expect(await values()).toBe("v1 v1 v1"));
+    await until(async () => {
+      const { status } = await hub.get(manifestKind, { namespace, name: "shop.c0" });
+      expect([await values(), status.source.commit]).toEqual(["v1 v1 v1", commit]);
+    });
   } finally {
     git.server.up();
   }
+});
+
+it("goes on holding a force-push after it has lost its status", async () => {
+  const { repository, hub, namespace, reaches, reconcile, values, fleet } = await rolledOut();
+  await repository.commit(base("v2"), { amend: true });
+  await reconcile();
+  const { spec, metadata } = await fleet();
+  await controller.kill();
+  const place = { namespace, name: "shop" };
+  await hub.patch(fleetKind, { ...place, patch: { metadata: { finalizers: null } } });
+  await hub.delete(fleetKind, place);
+  await hub.create({
+    ...fleetKind,
+    metadata: { ...place, annotations: metadata.annotations },
+    spec,
+  });
+  controller = await world.start();
+  expect((await reaches("InvalidSource")).message).toMatch(/force-pushed/);
+  expect(await values()).toBe("v1 v1 v1");
 });

@@ -329,25 +329,32 @@ describe("a source that fails changes nothing, and drift is still repaired", () 
   });
 });
 
-it("does not prune what a commit moves to another Manifest's folder", async () => {
-  const files = {
+it("keeps what a commit moves to another Manifest's folder, until that adopts it", async () => {
+  const { repository, follow, until, reconcile, live } = await following({
     "deploy/app.yaml": app("1"),
     "deploy/db.yaml": app("1", "db"),
     "other/a.yaml": app("1", "a"),
-  };
-  const { repository, follow, until, reconcile, live } = await following(files);
-  await follow({ path: "other" }, {}, "other");
+    "other/b.yaml": app("1", "b"),
+  });
+  const other = { path: "other", ref: { branch: "main" } };
+  await follow(other, {}, "other");
   await until("other");
-  const { uid } = (await live("ConfigMap", "db")).metadata;
+  const uids = () =>
+    Promise.all(["db", "b"].map(async (it) => (await live("ConfigMap", it))?.metadata.uid));
+  const before = await uids();
   await repository.commit({ "deploy/db.yaml": null, "other/db.yaml": app("1", "db") });
-  expect((await reconcile()).stderr).toMatch(
-    /other\/db.yaml:2 still declares.*set adopt on that Manifest/,
-  );
+  await reconcile();
+  await until("shop", { message: expect.stringMatching(/db: Manifest other declares it now/) });
+  await until("other", { state: "Error" });
 
-  await follow({ path: "other" }, { adopt: true }, "other");
-  await until("other", { state: "Ready", objects: 2 });
-  await until("shop", { state: "Ready", objects: 1 });
-  expect((await live("ConfigMap", "db")).metadata.uid).toBe(uid);
+  // Each now has what the other gives up.
+  await follow(other, { adopt: true }, "other");
+  await follow({}, { adopt: true });
+  await repository.commit({ "other/b.yaml": null, "deploy/b.yaml": app("1", "b") });
+  await reconcile();
+  for (const name of ["shop", "other"])
+    await until(name, { state: "Ready", message: "2 objects applied" });
+  expect(await uids()).toEqual(before);
   await repository.commit({ "other/db.yaml": null });
   await reconcile();
   await expect.poll(() => live("ConfigMap", "db")).toBeUndefined();
