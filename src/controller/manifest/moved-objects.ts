@@ -40,7 +40,7 @@ async function declaredBy(
   { cluster, signal }: SourceContext,
 ): Promise<Declared[]> {
   const { metadata, spec } = manifest;
-  const message = `Manifest ${metadata.name} declares it now; set adopt on that Manifest, until it has taken the object over`;
+  const message = `Manifest ${metadata.name} declares it now; set adopt on that Manifest, or on its Fleet, until it has taken the object over`;
   const read = async (signal: AbortSignal): Promise<Declared[]> => {
     const context = { cluster, signal, decryption: spec.decryption };
     const { objects } = await sourceOf(spec.source).load(context, revision);

@@ -99,6 +99,9 @@ export class SetRunner {
       throw error;
     });
     this.#result.warnings.push(...plan.warnings);
+    // Once it has the other set's labels, its events go to that set alone.
+    for (const { item, reason } of plan.prune)
+      if (reason === "Moving") this.#result.watched.push(item.ref);
     this.#result.inventory = fromPlain(plan.intent);
     this.#result.objects = plan.basis?.inventory.members.length;
     return (this.plan = plan);

@@ -347,13 +347,21 @@ it("keeps what a commit moves to another Manifest's folder, until that adopts it
   await until("shop", { message: expect.stringMatching(/db: Manifest other declares it now/) });
   await until("other", { state: "Error" });
 
-  // Each now has what the other gives up.
   await follow(other, { adopt: true }, "other");
+  await until("shop", { message: "1 object applied" });
+
+  // Each now has what the other gives up.
   await follow({}, { adopt: true });
-  await repository.commit({ "other/b.yaml": null, "deploy/b.yaml": app("1", "b") });
+  await repository.commit({
+    "other/b.yaml": null,
+    "deploy/b.yaml": app("1", "b"),
+    "deploy/app.yaml": null,
+    "other/app.yaml": app("1"),
+  });
   await reconcile();
-  for (const name of ["shop", "other"])
-    await until(name, { state: "Ready", message: "2 objects applied" });
+  await until("shop", { state: "Ready", message: "1 object applied" });
+  await until("other", { state: "Ready", message: "3 objects applied" });
+  expect((await live("ConfigMap", "b")).metadata.labels["keelson.dev/name"]).toBe("shop");
   expect(await uids()).toEqual(before);
   await repository.commit({ "other/db.yaml": null });
   await reconcile();
