@@ -12,7 +12,7 @@ import { listen } from "./ports.js";
 export type GitServer = Awaited<ReturnType<typeof startGitServer>>;
 export type TestRepository = ReturnType<GitServer["repository"]>;
 
-const users = { alice: "alices-git-password", bob: "bobs-git-password" };
+const users = { deployer: "deployers-git-password", reader: "readers-git-password" };
 
 /**
  * HTTPS speaks Git's second protocol and can filter, as the large hosts do. SSH speaks the first
@@ -49,7 +49,10 @@ export async function startGitServer() {
     "ca.crt": https.ca,
   });
   await writeFile(join(folder, "ca.crt"), https.ca);
-  await writeFile(join(folder, "logins"), `https://alice:${users.alice}@127.0.0.1:${httpsPort}\n`);
+  await writeFile(
+    join(folder, "logins"),
+    `https://deployer:${users.deployer}@127.0.0.1:${httpsPort}\n`,
+  );
   const helper = `[credential]\nhelper = store --file '${join(folder, "logins")}'\n`;
   await writeFile(join(folder, "user-config"), helper);
 
@@ -65,8 +68,8 @@ export async function startGitServer() {
       };
     },
     /** Each login is the `stringData` of a Secret. */
-    httpsLogin: loginOf("alice"),
-    otherLogin: loginOf("bob"),
+    httpsLogin: loginOf("deployer"),
+    otherLogin: loginOf("reader"),
     sshLogin: { identity: ssh.identity, known_hosts: `[127.0.0.1]:${sshPort} ${ssh.hostKey}` },
     /** With these, the user's own git logs in over HTTPS, and asks nothing. */
     userEnv: {

@@ -25,10 +25,10 @@ export async function repairFromStored(
   const problem =
     error && !hasCode(error, "NotHealthy") && scrubAllValues(messageOf(error), objects);
   const { inventory = soFar.inventory, objects: size } = ran;
-  const isRolledBack =
+  const isStored =
     fromFleet && currentOf(inventory?.history)?.spec === fromFleet.spec && ran.applied;
   return {
-    ...(isRolledBack && { stored: fromFleet.pinned }),
+    ...(isStored && { stored: fromFleet.pinned }),
     ...{ failure, spec, sourceFailure, changes, inventory, objects: size, watched: soFar.watched },
     warnings: problem ? [...warnings, `drift cannot be repaired meanwhile: ${problem}`] : warnings,
     redact: (text) => [soFar, sourceFailure].reduce((rest, it) => it.redact?.(rest) ?? rest, text),

@@ -17,8 +17,8 @@ import type { Policy } from "../options.js";
 import type { SetPlan } from "../plan/set-plan.js";
 import type { SetIdentity } from "../set-identity.js";
 import { exceedsLimit, refusalOfMassDeletion } from "./deletion-limit.js";
-import { guardedDeletion, type Staying } from "./prune-guards.js";
 import { movingMembers } from "./moving-members.js";
+import { guardedDeletion, type Staying } from "./prune-guards.js";
 
 interface PrunePlan {
   steps: MemberStep[];

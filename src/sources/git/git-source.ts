@@ -1,15 +1,14 @@
 // Finds the commit that a Git source names, and loads its folder. Each commit is fetched once.
 import { invalidInput, withPlace } from "../../objects/errors.js";
 import { printable } from "../../objects/printable.js";
-import { downloadsOf, type SharedDownloads } from "../shared-downloads.js";
 import { isHigher } from "../helm/version-range.js";
+import { downloadsOf, type SharedDownloads } from "../shared-downloads.js";
 import { describeTitle, type Content, type Pin, type SourceContext } from "../source.js";
 import { loadTree } from "../tree/load-tree.js";
 import { GitRepository } from "./git-repository.js";
 import { commitOf, revisionOf, titleOf, type GitSpec, type NamedCommit } from "./git-spec.js";
+import type { Commit } from "./read-commit.js";
 import { isCommitId, pickRef, type Refs } from "./refs.js";
-
-type Commit = Awaited<ReturnType<GitRepository["commit"]>>;
 
 export async function pinCommit(spec: GitSpec, context: SourceContext): Promise<Pin> {
   const source = await GitSource.open(spec, context);

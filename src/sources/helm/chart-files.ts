@@ -13,8 +13,8 @@ import type { Chart, ChartFiles } from "./chart.js";
 export type FoundChart = Pick<Chart, "name" | "version" | "digest" | "files" | "empty">;
 
 /** Of all files together. */
-export const maxChartBytes = 64 * MiB;
-export const maxChartFiles = 10_000;
+const maxChartBytes = 64 * MiB;
+const maxChartFiles = 10_000;
 
 /** What is left of the limits. */
 export class ChartBudget {

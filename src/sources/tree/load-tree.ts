@@ -12,8 +12,8 @@ import { downloadsOf, type SharedDownloads } from "../shared-downloads.js";
 import { Decryptor } from "../sops/decryptor.js";
 import type { Content, SourceContext } from "../source.js";
 import { parentOf, shownPath, type FileTree, type TreeFolder } from "./file-tree.js";
-import { notAChart, type FolderSpec } from "./folder-spec.js";
 import { markerIn } from "./folder-kind.js";
+import { notAChart, type FolderSpec } from "./folder-spec.js";
 import { manifestsIn } from "./tree-manifests.js";
 
 /** A commit or an artifact. */

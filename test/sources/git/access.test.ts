@@ -33,7 +33,7 @@ describe("a tenant", () => {
       asTenant(httpsUrl, httpsLogin),
       asTenant(httpsUrl, httpsLogin, "bank"),
       asTenant(httpsUrl, server.otherLogin),
-      asTenant(httpsUrl, { username: "alice", password }),
+      asTenant(httpsUrl, { username: "deployer", password }),
       asTenant(`${httpsUrl}/`, httpsLogin),
       asTenant(httpsUrl),
       asUser(httpsUrl),
@@ -64,7 +64,7 @@ describe("a tenant", () => {
     const proxy = await startProxy({ login: "operator:secret" });
     const url = httpsUrl.replace("127.0.0.1", "git.test");
     stubEnv({ HTTPS_PROXY: proxy.url, NODE_EXTRA_CA_CERTS: server.userEnv.GIT_SSL_CAINFO });
-    await works(asTenant(url, { username: "alice", password }));
+    await works(asTenant(url, { username: "deployer", password }));
     expect(proxy.seen).toContain(`CONNECT ${new URL(url).host}`);
 
     stubEnv({ HTTPS_PROXY: `http://${proxy.host}` });
@@ -105,7 +105,7 @@ describe("a tenant", () => {
     const cut = sshLogin.identity.replace(/\n.*\n(-----END)/, "\n$1");
     const cases = [
       [httpsUrl, { ...httpsLogin, password: "hunter2" }, "Unauthorized", "refused the login"],
-      [httpsUrl, { username: "alice", password }, "InvalidConfig", "not trusted"],
+      [httpsUrl, { username: "deployer", password }, "InvalidConfig", "not trusted"],
       [`${httpsUrl}x`, httpsLogin, "NotFound", "repository was not found"],
       [`${sshUrl}x`, sshLogin, "NotFound", "repository was not found"],
       [sshUrl, { ...sshLogin, identity: other.key }, "Unauthorized", "refused the SSH key"],
@@ -148,7 +148,7 @@ describe("a tenant", () => {
     await fetching;
 
     expect(commands).toContain(repository[`${transport}Url`]);
-    for (const secret of [password, btoa(`alice:${password}`), sshLogin.identity.split("\n")[3]])
+    for (const secret of [password, btoa(`deployer:${password}`), sshLogin.identity.split("\n")[3]])
       expect(commands.includes(secret)).toBe(false);
     expect(await readdir(folder)).toEqual([]);
   });

@@ -145,9 +145,8 @@ describe("a tenant's kustomization", () => {
     expect(await refusal(lines, files)).toMatch(/also the name of a file/);
   });
 
-  it.each([
-    ["a line break that only kustomize knows", `resources: [a.yaml]\n# \u2028bases: [${url}]`],
-  ])("is built as it was checked, despite %s", async (_, lines) => {
+  it("is built as it was checked, despite a line break that only kustomize knows", async () => {
+    const lines = `resources: [a.yaml]\n# \u2028bases: [${url}]`;
     const { yaml } = await built({ "app/kustomization.yaml": lines, "app/a.yaml": configMap("a") });
     expect(parseManifests(yaml)).toMatchObject([{ metadata: { name: "a" } }]);
   });
