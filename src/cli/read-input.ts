@@ -33,8 +33,8 @@ export async function patchesOf(
 }
 
 /**
- * Files and charts are read during the run. A pipe, a kustomization or a repository is read before the run: its
- * program may take long, and may change the cluster first.
+ * Files and charts are read during the run. A pipe, a kustomization or a repository is read before
+ * the run: its program may take long, and may change the cluster first.
  */
 export async function runInputOf(
   input: Input,

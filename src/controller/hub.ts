@@ -62,9 +62,11 @@ export function cachedInputs(
   spec: ManifestTemplate | undefined,
   namespace: string | undefined,
 ): (ObjectHead | undefined)[] {
-  return inputObjectsOf(spec, namespace).map((ref) =>
-    (ref.kind === "Secret" ? hub.secrets : hub.configMaps).get(ref),
-  );
+  return inputObjectsOf(spec, namespace).map((ref) => cacheOf(hub, ref.kind).get(ref));
+}
+
+export function cacheOf(hub: Hub, kind: string): Informer {
+  return kind === "Secret" ? hub.secrets : hub.configMaps;
 }
 
 /** An informer would wait for ever, so a missing CRD or permission is checked for first. */

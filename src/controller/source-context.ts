@@ -4,7 +4,7 @@ import type { ObjectHead } from "../objects/kube-object.js";
 import { sourceOf } from "../sources/source-kinds.js";
 import type { Follower, SourceContext, SourceObject } from "../sources/source.js";
 import { valuesObjectOf } from "../sources/values-from.js";
-import type { Hub } from "./hub.js";
+import { cacheOf, type Hub } from "./hub.js";
 import type { ManifestTemplate } from "./manifest/manifest-schema.js";
 import { reconcileAtAnnotation, type Status } from "./status/status.js";
 
@@ -70,9 +70,7 @@ export function readsOf({ source, valuesFrom = [], decryption }: ManifestTemplat
 
 /** Changes whenever the cache shows a change of one of the objects. */
 export function versionsOf(hub: Hub, objects: readonly SourceObject[], namespace = ""): string {
-  const cacheOf = ({ kind }: SourceObject): Hub["secrets"] =>
-    kind === "Secret" ? hub.secrets : hub.configMaps;
   return objects
-    .map((it) => cacheOf(it).get({ ...it, namespace })?.metadata.resourceVersion)
+    .map((it) => cacheOf(hub, it.kind).get({ ...it, namespace })?.metadata.resourceVersion)
     .join();
 }

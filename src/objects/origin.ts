@@ -7,7 +7,7 @@ interface Omissions {
   /** For each input that yielded no object, a sentence that names it and the likely mistake. */
   empty: string[];
   /** What the files that were left out declare. They are opened only when this is called. */
-  skipped(signal?: AbortSignal): AsyncIterable<SkippedObject> | Iterable<SkippedObject>;
+  skipped?(signal?: AbortSignal): AsyncIterable<SkippedObject> | Iterable<SkippedObject>;
   /** What the folders of other sets declare, each with a sentence that says so. */
   elsewhere?(signal: AbortSignal): AsyncIterable<{ ref: ObjectRef; message: string }>;
 }

@@ -1,6 +1,12 @@
 // The flags that several kinds of source have.
-import type { GivenValues } from "./helm/given-values.js";
-import type { SourceFlag } from "./source.js";
+import { filesIn, type GivenValues } from "./helm/given-values.js";
+import {
+  granted,
+  type Content,
+  type Source,
+  type SourceContext,
+  type SourceFlag,
+} from "./source.js";
 
 export interface ValuesFlags {
   values?: string[];
@@ -44,4 +50,21 @@ export const pathFlag: SourceFlag = {
 
 export function valuesOf({ values, set, setString, setFile, given }: ValuesFlags): GivenValues {
   return given ?? { valuesFiles: values, set, setString, setFile };
+}
+
+/** A folder of a repository or an artifact, whose chart takes the values from the flags. */
+export function folderSource(
+  flags: ValuesFlags,
+  load: (context: SourceContext) => Promise<Content>,
+): Source {
+  const given = valuesOf(flags);
+  return {
+    paths: filesIn(given),
+    runsProgram: true,
+    async load(context) {
+      granted(context, "local");
+      const { withGivenValues } = await import("./tree/tree-values.js");
+      return withGivenValues(given, context, () => load(context));
+    },
+  };
 }

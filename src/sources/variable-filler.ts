@@ -7,7 +7,8 @@ import { originOf, sensitiveOf } from "../objects/origin.js";
 import { formatSize, MiB } from "../objects/size.js";
 import { readTyped } from "./typed-variables.js";
 
-type Variables = Readonly<Record<string, string>>;
+/** The text for each variable's name. */
+export type Variables = Readonly<Record<string, string>>;
 
 export interface FillOptions {
   /** The objects came out of a Secret, so no message may quote them. */

@@ -4,10 +4,16 @@ import { KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import { isFields, type Fields } from "../objects/kube-object.js";
 import { copyOrigin, isFilled, markFilled } from "../objects/origin.js";
-import { Filler, holdsBase64, maxInserted, opening, type FillOptions } from "./variable-filler.js";
+import {
+  Filler,
+  holdsBase64,
+  maxInserted,
+  opening,
+  type FillOptions,
+  type Variables,
+} from "./variable-filler.js";
 
-/** The text for each variable's name. */
-export type Variables = Readonly<Record<string, string>>;
+export type { Variables };
 
 /** The opening in base64, at each of the three offsets that it can have; or a break within it. */
 const encodedOpening = /JHtrZWVsc29u|R7a2VlbHNvbi|ke2tlZWxzb24u|\\[rn]/;

@@ -30,7 +30,7 @@ export function guardMoves(
       yield* await declaredBy(other, revision, { ...context, signal });
     }
   }
-  setOmissions(objects, [...omissionsOf(objects), { empty: [], skipped: () => [], elsewhere }]);
+  setOmissions(objects, [...omissionsOf(objects), { empty: [], elsewhere }]);
 }
 
 /** Nothing, if its source is broken: that must not stop every other Manifest's prune. */

@@ -88,8 +88,7 @@ async function declareContent(
   if (chart) {
     const declared = await declareChart(chart, title?.commit, { run, set, reader, options });
     const { content } = declared;
-    if (chart.empty?.length)
-      setOmissions(content.objects, [{ empty: chart.empty, skipped: () => [] }]);
+    if (chart.empty?.length) setOmissions(content.objects, [{ empty: chart.empty }]);
     return { ...declared, marks, content: sensitive ? { ...content, sensitive } : content };
   }
   const members = (await customized(run, set, objects, options)) as KubeObject[];

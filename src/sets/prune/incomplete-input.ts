@@ -25,7 +25,7 @@ export async function refusalOfIncompleteInput(
 
   const byKind = groupBy(pruned, groupKindOf);
   for (const omission of omissions) {
-    for await (const skipped of omission.skipped(signal)) {
+    for await (const skipped of omission.skipped?.(signal) ?? []) {
       const ref = byKind.get(groupKindOf(skipped.ref))?.find(declaredBy(skipped, namespace));
       if (!ref) continue;
       return {

@@ -1,6 +1,7 @@
 // Reads the login for a Git repository from a Secret, under the keys that Flux uses.
 import { invalidInput } from "../../objects/errors.js";
 import { decodeText } from "../../objects/text.js";
+import { basicLogin } from "../../oci/docker-config.js";
 import { requireCertificate } from "../helm/chart-repository.js";
 import { getRequired } from "../source-object.js";
 import { granted, type SourceContext } from "../source.js";
@@ -63,8 +64,7 @@ function forHttps(textOf: TextOf, subject: string): HttpsCredentials {
     const advice = textOf("identity") ? "; its identity needs an ssh:// URL" : "";
     throw invalidInput(`${subject} has none of the keys username, bearerToken and ca.crt${advice}`);
   }
-  const basic = Buffer.from(`${username}:${password}`).toString("base64");
-  const login = username === undefined ? undefined : `Basic ${basic}`;
+  const login = username === undefined ? undefined : basicLogin(username, password ?? "");
   return { transport: "https", authorization: token ? `Bearer ${token}` : login, ca };
 }
 

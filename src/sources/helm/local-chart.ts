@@ -6,11 +6,12 @@ import { invalidInput, messageOf } from "../../objects/errors.js";
 import { Decryptor } from "../sops/decryptor.js";
 import { granted, type Content, type SourceContext } from "../source.js";
 import { localTree } from "../tree/local-tree.js";
+import { withGivenValues } from "../tree/tree-values.js";
 import { ChartBudget, chartOf, decryptedFiles, type FoundChart } from "./chart-files.js";
 import { blankTemplatesIn, readChartFolder } from "./chart-folder.js";
 import type { ChartOptions } from "./chart-options.js";
 import type { ChartFiles } from "./chart.js";
-import { readValues, type GivenValues } from "./given-values.js";
+import type { GivenValues } from "./given-values.js";
 
 export async function loadChart(
   ref: string,
@@ -18,11 +19,11 @@ export async function loadChart(
   context: SourceContext,
 ): Promise<Content> {
   granted(context, "local");
-  const values = await readValues(options, context);
-  const decryptor = new Decryptor(context);
-  const chart = await findChart(ref, options, decryptor, context);
-  const sensitive = [...decryptor.sensitive, ...(values.sensitive ?? [])];
-  return { objects: [], chart: { ...chart, ...values, sensitive } };
+  return withGivenValues(options, context, async () => {
+    const decryptor = new Decryptor(context);
+    const chart = await findChart(ref, options, decryptor, context);
+    return { objects: [], chart: { ...chart, values: {}, sensitive: decryptor.sensitive } };
+  });
 }
 
 async function findChart(

@@ -1,7 +1,6 @@
 // The source `--git`: a folder of a Git repository, with the user's own logins.
-import { filesIn } from "../helm/given-values.js";
-import { granted, type Content, type SourceKind } from "../source.js";
-import { pathFlag, valuesFlags, valuesOf, type ValuesFlags } from "../shared-flags.js";
+import { folderSource, pathFlag, valuesFlags, type ValuesFlags } from "../shared-flags.js";
+import type { SourceKind } from "../source.js";
 
 interface GitFlags extends ValuesFlags {
   git: string;
@@ -25,18 +24,10 @@ export const gitFlags: SourceKind<GitFlags> = {
     pathFlag,
     ...valuesFlags,
   ],
-  open: (flags) => ({
-    paths: filesIn(valuesOf(flags)),
-    runsProgram: true,
-    async load(context) {
-      granted(context, "local");
+  open: (flags) =>
+    folderSource(flags, async (context) => {
       const { git: url, ref: name, path } = flags;
-      const [{ loadCommit }, { withGivenValues }] = await Promise.all([
-        import("../git/git-source.js"),
-        import("../tree/tree-values.js"),
-      ]);
-      const load = (): Promise<Content> => loadCommit({ url, ref: { name }, path }, context);
-      return withGivenValues(valuesOf(flags), context, load);
-    },
-  }),
+      const { loadCommit } = await import("../git/git-source.js");
+      return loadCommit({ url, ref: { name }, path }, context);
+    }),
 };

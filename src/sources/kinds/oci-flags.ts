@@ -1,14 +1,13 @@
 // The source `--oci`: a folder of an OCI artifact, with the user's own logins and keys.
-import { filesIn } from "../helm/given-values.js";
-import { granted, type Content, type SourceKind } from "../source.js";
 import {
+  folderSource,
   pathFlag,
   registryFlags,
   valuesFlags,
-  valuesOf,
   type RegistryFlags,
   type ValuesFlags,
 } from "../shared-flags.js";
+import type { SourceKind } from "../source.js";
 
 interface OciFlags extends ValuesFlags, RegistryFlags {
   oci: string;
@@ -27,19 +26,10 @@ export const ociFlags: SourceKind<OciFlags> = {
     ...valuesFlags,
     ...registryFlags,
   ],
-  open: (flags) => ({
-    paths: filesIn(valuesOf(flags)),
-    runsProgram: true,
-    async load(context) {
-      granted(context, "local");
+  open: (flags) =>
+    folderSource(flags, async (context) => {
       const { oci: ref, path, signedBy, plainHttp: plainHTTP } = flags;
-      const [{ loadArtifact }, { withGivenValues }] = await Promise.all([
-        import("../oci/oci-source.js"),
-        import("../tree/tree-values.js"),
-      ]);
-      const load = (): Promise<Content> =>
-        loadArtifact({ ref, path, signedBy, plainHTTP }, context);
-      return withGivenValues(valuesOf(flags), context, load);
-    },
-  }),
+      const { loadArtifact } = await import("../oci/oci-source.js");
+      return loadArtifact({ ref, path, signedBy, plainHTTP }, context);
+    }),
 };

@@ -3,7 +3,7 @@ import { printable } from "../../objects/printable.js";
 import { findOnPath } from "../programs/find-program.js";
 
 /** Each with its verb, in the order of preference. */
-export const builders = [
+const builders = [
   ["kustomize", "build"],
   ["kubectl", "kustomize"],
 ] as const;

@@ -1,11 +1,11 @@
 // Checks a kustomization's files for the mistakes that kustomize hides.
-import { setImmediate } from "node:timers/promises";
+import { pacer } from "../../async/timers.js";
 import { chunksIn, documentsIn } from "../../manifests/documents.js";
 import { InputBudget, inputError } from "../../manifests/limits.js";
 import { LostValueError } from "../../manifests/lost-values.js";
 import { emptyFileWarning } from "../../manifests/omissions.js";
 import { objectsOfDocument } from "../../manifests/parse.js";
-import { hasCode, throwIfAborted } from "../../objects/errors.js";
+import { hasCode } from "../../objects/errors.js";
 import { formatSize } from "../../objects/size.js";
 import { decodeText } from "../../objects/text.js";
 import type { Reached } from "./reached.js";
@@ -17,8 +17,8 @@ export const noObjects = "the kustomization holds no objects; does it list its r
 
 /**
  * kustomize silently drops tags and skips empty files. Rejects if a file loses a value, and returns
- * a message for each empty file of resources, or of a Secret's value. A document is parsed without a pause, so one of more than
- * `largest` bytes is refused.
+ * a message for each empty file of resources, or of a Secret's value. A document is parsed
+ * without a pause, so one of more than `largest` bytes is refused.
  */
 export async function checkFiles(
   { files }: Reached,
@@ -27,6 +27,7 @@ export async function checkFiles(
 ): Promise<string[]> {
   const empty: string[] = [];
   const budget = new InputBudget();
+  const pause = pacer(signal);
   for (const { name: source, content, roles } of files.values()) {
     if (roles.has("secret") && content.length === 0)
       empty.push(`${source} is empty; did the command that wrote it fail?`);
@@ -38,8 +39,7 @@ export async function checkFiles(
     if (!isEmpty && !suspect.test(text)) continue;
     const chunks = leftToKustomize(() => [...chunksIn(text, { source, budget })]);
     for (const chunk of chunks ?? []) {
-      await setImmediate();
-      throwIfAborted(signal);
+      await pause();
       if (chunk.text.length > largest) {
         const problem = `the document is past the limit of ${formatSize(largest)}; split it`;
         throw inputError(`${source}:${chunk.line}`, problem);

@@ -49,7 +49,7 @@ export async function buildLocally(
   if (objects.length === 0) throw inputError(folder, noObjects);
   const empty = await checkFiles(reached, signal);
   for (const message of empty) onWarning?.(message);
-  if (empty.length > 0) setOmissions(objects, [{ empty, skipped: () => [] }]);
+  if (empty.length > 0) setOmissions(objects, [{ empty }]);
   setSensitive(objects, decryptor.sensitive);
   return objects;
 }

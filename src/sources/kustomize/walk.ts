@@ -1,8 +1,7 @@
 // Finds, decrypts and checks every file that kustomize would read for a kustomization.
 import { posix } from "node:path";
-import { setImmediate } from "node:timers/promises";
+import { pacer } from "../../async/timers.js";
 import { InputBudget, inputError } from "../../manifests/limits.js";
-import { throwIfAborted } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { formatSize } from "../../objects/size.js";
 import { renderLimits } from "../renderer/limits.js";
@@ -54,6 +53,7 @@ class Walker {
   /** A queue, so that no chain of bases is too deep. kustomize itself reports a cycle. */
   readonly #bases = new Map<string, Omit<Scope, "place">>();
   readonly #budgets = { files: new InputBudget(), parsing: new InputBudget() };
+  readonly #pause: ReturnType<typeof pacer>;
   #paths = 0;
 
   constructor(
@@ -62,6 +62,7 @@ class Walker {
     private readonly options: WalkOptions,
   ) {
     this.reached = { folder: path, files: new Map(), links: new Map() };
+    this.#pause = pacer(options.signal);
   }
 
   async run(start: TreeFolder): Promise<void> {
@@ -123,8 +124,7 @@ class Walker {
     const refuse = (problem?: string): void =>
       this.#refuse(place, problem && `${field} ${problem}`);
     if (++this.#paths > mostPaths) refuse(`is past the limit of ${mostPaths} paths in one build`);
-    await setImmediate();
-    throwIfAborted(this.options.signal);
+    await this.#pause();
     refuse(guards.problemWithPath(reference));
     if (isInline) {
       if (role !== "plugin") return;

@@ -1,8 +1,6 @@
 // Has kustomize apply patches to the objects that they could match.
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { causeIn } from "../kustomize/kustomize-errors.js";
-import { builders } from "../kustomize/builders.js";
 import { inputError } from "../../manifests/limits.js";
 import { parseManifests } from "../../manifests/parse.js";
 import { KeelsonError } from "../../objects/errors.js";
@@ -12,7 +10,8 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import { copyOrigin, markFilled, originOf } from "../../objects/origin.js";
 import { listOf } from "../../objects/phrases.js";
 import { printable } from "../../objects/printable.js";
-import { findOnPath } from "../programs/find-program.js";
+import { findBuilder } from "../kustomize/builders.js";
+import { causeIn } from "../kustomize/kustomize-errors.js";
 import { renderLimits } from "../renderer/limits.js";
 import { withRenderer, type Output, type Renderer } from "../renderer/renderer.js";
 import { Kustomization, resourcesFile, type Outcome } from "./kustomization.js";
@@ -117,10 +116,8 @@ async function patched(
 
 async function build(renderer: Renderer, kustomization: string): Promise<Output> {
   await writeFile(join(renderer.folder, "kustomization.yaml"), kustomization);
-  for (const [name, verb] of builders) {
-    const program = findOnPath(name);
-    if (program) return renderer.run(program, [verb, "."]);
-  }
+  const builder = findBuilder();
+  if (builder) return renderer.run(builder.path, [builder.verb, "."]);
   throw new KeelsonError(
     "InvalidConfig",
     "patches need kustomize or kubectl on PATH; see https://kubectl.docs.kubernetes.io/installation/kustomize",

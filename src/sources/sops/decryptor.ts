@@ -4,12 +4,15 @@ import type { SourceContext } from "../source.js";
 import type { Sops } from "./sops.js";
 
 export class Decryptor {
-  /** The values that were encrypted, so far. No output may show them. */
-  readonly sensitive: string[] = [];
-  readonly #known = new Set<string>();
+  readonly #sensitive = new Set<string>();
   #sops?: Promise<Sops>;
 
   constructor(private readonly context: SourceContext) {}
+
+  /** The values that were encrypted, so far. No output may show them. */
+  get sensitive(): string[] {
+    return [...this.#sensitive];
+  }
 
   /** The tenant's keys, if it has any. */
   async keys(): Promise<string | undefined> {
@@ -30,10 +33,7 @@ export class Decryptor {
           ? { content: part, sensitive: [] }
           : await part.open((envelope) => sops.decrypt(envelope));
       plain.push(Buffer.from(opened.content));
-      for (const value of opened.sensitive) {
-        if (!this.#known.has(value)) this.sensitive.push(value);
-        this.#known.add(value);
-      }
+      for (const value of opened.sensitive) this.#sensitive.add(value);
     }
     return Buffer.concat(plain);
   }

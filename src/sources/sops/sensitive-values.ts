@@ -32,11 +32,8 @@ export function sensitiveInBinary(content: Uint8Array): string[] {
   return [text, text.trim(), ...assigned, ...values].filter(worthMasking);
 }
 
-export function documentsOf(
-  content: string | Uint8Array,
-  source: string,
-  budget = new InputBudget(),
-): unknown[] {
+export function documentsOf(content: string | Uint8Array, source: string): unknown[] {
+  const budget = new InputBudget();
   return Array.from(parseDocuments(content, { source, budget }), ({ value }) => value);
 }
 

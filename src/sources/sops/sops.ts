@@ -2,7 +2,7 @@
 import { devNull } from "node:os";
 import { inputError } from "../../manifests/limits.js";
 import { digestOfJson } from "../../objects/digest.js";
-import { hasCode, KeelsonError } from "../../objects/errors.js";
+import { hasCode, KeelsonError, withPlace } from "../../objects/errors.js";
 import { printable } from "../../objects/printable.js";
 import { findOnPath } from "../programs/find-program.js";
 import { withPrivateFolder } from "../programs/private-folder.js";
@@ -109,9 +109,8 @@ function argumentsFor({ format, isExcerpt }: Envelope): string[] {
 async function at<T>(place: string, work: Promise<T>): Promise<T> {
   try {
     return await work;
-  } catch (cause) {
-    if (!hasCode(cause, "InvalidInput", "InvalidConfig", "NotFound")) throw cause;
-    const { code, message, object, retryable } = cause;
-    throw new KeelsonError(code, `${place}: ${message}`, { object, retryable, cause });
+  } catch (error) {
+    const isOfFile = hasCode(error, "InvalidInput", "InvalidConfig", "NotFound");
+    throw isOfFile ? withPlace(error, place) : error;
   }
 }

@@ -87,7 +87,7 @@ export async function loadTree(
   return inSubject(async () => {
     const objects = await parseFiles(files, "", context);
     if (objects.length === 0) throw inputError(shownPath(spec.path ?? ""), "it holds no objects");
-    if (empty.length > 0) setOmissions(objects, [{ empty, skipped: () => [] }]);
+    if (empty.length > 0) setOmissions(objects, [{ empty }]);
     setSensitive(objects, sensitive);
     return { objects, digest, folder };
   });

@@ -1,4 +1,4 @@
-// Gives the values from the user's own machine to the chart in a repository or an artifact.
+// Gives the values from the user's own machine to the chart that a source loads.
 import { readValues, type GivenValues } from "../helm/given-values.js";
 import type { Content, SourceContext } from "../source.js";
 import { notAChart } from "./folder-spec.js";

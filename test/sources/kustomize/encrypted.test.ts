@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, describe, expect, it, vi } from "vitest";
@@ -6,19 +5,14 @@ import { readKustomization } from "../../../src/sources/kustomize/local-kustomiz
 import { parseManifests } from "../../../src/manifests/parse.js";
 import { sensitiveOf } from "../../../src/objects/origin.js";
 import { Decryptor } from "../../../src/sources/sops/decryptor.js";
-import { program } from "../../support/programs.js";
+import { ageKey, encrypt } from "../../support/sops.js";
 import { builtin, built, configMap, folderOf, signal, walked, type Files } from "./trees.js";
 
-const [sops, keygen] = await Promise.all(["sops", "age-keygen"].map(program));
-const newKey = () => execFileSync(keygen, { encoding: "utf8", stdio: "pipe" });
-const key = newKey();
+const key = await ageKey();
 
-function encrypted(name: string, text: string, identity = key): string {
-  const [recipient] = /age1\w+/.exec(identity);
-  const only = name.endsWith(".yaml") ? ["--encrypted-regex", "^(data|stringData)$"] : [];
-  const args = ["encrypt", "--age", recipient, ...only, name];
-  const env = { SOPS_DISABLE_VERSION_CHECK: "1" };
-  return execFileSync(sops, args, { cwd: folderOf({ [name]: text }), env, encoding: "utf8" });
+function encrypted(name: string, text: string, recipient = key): Promise<string> {
+  const regex = name.endsWith(".yaml") ? "^(data|stringData)$" : undefined;
+  return encrypt(text, recipient, { name, regex });
 }
 
 const secret = (data: string) =>
@@ -30,13 +24,13 @@ const files: Files = {
 namePrefix: x-
 patches: [{path: patch.yaml}]
 secretGenerator: [{name: made, envs: [a.env], files: [tls.key]}]`,
-  "app/patch.yaml": encrypted("patch.yaml", secret("token: from-a-patch")),
-  "app/a.env": encrypted("a.env", "PASSWORD=from-dotenv\n"),
-  "app/tls.key": encrypted("tls.key", "from-a-binary"),
-  "app/unlisted.yaml": encrypted("unlisted.yaml", secret("a: b"), newKey()),
+  "app/patch.yaml": await encrypted("patch.yaml", secret("token: from-a-patch")),
+  "app/a.env": await encrypted("a.env", "PASSWORD=from-dotenv\n"),
+  "app/tls.key": await encrypted("tls.key", "from-a-binary"),
+  "app/unlisted.yaml": await encrypted("unlisted.yaml", secret("a: b"), await ageKey()),
   linked: { link: "base" },
   "base/kustomization.yaml": "resources: [db.yaml]",
-  "base/db.yaml": encrypted("db.yaml", secret("password: from-a-resource")),
+  "base/db.yaml": await encrypted("db.yaml", secret("password: from-a-resource")),
 };
 const objects = [
   {
@@ -49,7 +43,7 @@ const values = ["from-a-resource", "from-a-patch", "from-dotenv", "from-a-binary
 
 let temporary: string;
 beforeEach(() => {
-  vi.stubEnv("SOPS_AGE_KEY", key);
+  vi.stubEnv("SOPS_AGE_KEY", key.identity);
   vi.stubEnv("SOPS_DISABLE_VERSION_CHECK", "1");
   vi.stubEnv("TMPDIR", (temporary = folderOf({})));
 });
@@ -63,7 +57,7 @@ describe("a kustomization in a tree", () => {
   });
 
   it("has a digest of the ciphertext, which tells nothing of the values", async () => {
-    const again = { ...files, "app/tls.key": encrypted("tls.key", "from-a-binary") };
+    const again = { ...files, "app/tls.key": await encrypted("tls.key", "from-a-binary") };
     expect((await walked(again)).digest).not.toBe((await walked(files)).digest);
   });
 
@@ -71,7 +65,7 @@ describe("a kustomization in a tree", () => {
     const config = builtin("SecretGenerator", "files: [/absolute]");
     const hidden = {
       "app/kustomization.yaml": "generators: [plugin.yml]",
-      "app/plugin.yml": encrypted("plugin.yml", config),
+      "app/plugin.yml": await encrypted("plugin.yml", config),
     };
     await expect(walked(hidden)).rejects.toThrow("app/plugin.yml: files[0] is an absolute path");
   });

@@ -1,9 +1,8 @@
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { onTestFinished, vi } from "vitest";
+import { vi } from "vitest";
 import { Decryptor } from "../../../src/sources/sops/decryptor.js";
 import type { SourceContext } from "../../../src/sources/source.js";
+import { writeFiles } from "../../support/charts.js";
 import { pathWithHelm } from "../../support/programs.js";
 import { ageKey } from "../../support/sops.js";
 
@@ -45,16 +44,8 @@ export async function decrypt(context: SourceContext, content: string | Buffer, 
   return { bytes, text: bytes.toString(), sensitive: decryptor.sensitive };
 }
 
-/** Returns a folder that holds these files until the test ends. */
-export async function folderOf(files: Record<string, string>): Promise<string> {
-  const folder = await mkdtemp(join(tmpdir(), "keelson-sops-"));
-  onTestFinished(() => rm(folder, { recursive: true }));
-  for (const [name, text] of Object.entries(files)) await writeFile(join(folder, name), text);
-  return folder;
-}
-
 export async function sopsConfig(rule: object): Promise<string> {
-  const folder = await folderOf({ "config.yaml": JSON.stringify({ creation_rules: [rule] }) });
+  const folder = await writeFiles({ "config.yaml": JSON.stringify({ creation_rules: [rule] }) });
   return join(folder, "config.yaml");
 }
 

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Downloads } from "../../../src/oci/downloads.js";
 import { Decryptor } from "../../../src/sources/sops/decryptor.js";
+import { writeFiles } from "../../support/charts.js";
 import { encrypt } from "../../support/sops.js";
 import {
   decrypt,
-  folderOf,
   key,
   otherKey,
   secretNamed,
@@ -82,7 +82,7 @@ test("names the line of a merge conflict, and does not pass the ciphertext on", 
 });
 
 test("ignores the user's .sops.yaml", async () => {
-  vi.stubEnv("SOPS_CONFIG", join(await folderOf({ ".sops.yaml": "a: [" }), ".sops.yaml"));
+  vi.stubEnv("SOPS_CONFIG", join(await writeFiles({ ".sops.yaml": "a: [" }), ".sops.yaml"));
   expect((await decrypt(user, yaml)).text).toBe(plain);
 });
 

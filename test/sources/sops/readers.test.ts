@@ -8,8 +8,9 @@ import { secret } from "../../../src/sources/kinds/secret.js";
 import { readPatches } from "../../../src/sources/patches.js";
 import { readManifests } from "../../../src/sources/read-manifests.js";
 import { readValuesFile } from "../../../src/sources/values-from.js";
+import { writeFiles } from "../../support/charts.js";
 import { encrypt } from "../../support/sops.js";
-import { folderOf, key, secretNamed, secretValues, tenant, user, withUserKey } from "./contexts.js";
+import { key, secretNamed, secretValues, tenant, user, withUserKey } from "./contexts.js";
 
 beforeEach(withUserKey);
 
@@ -17,12 +18,12 @@ const manifest = await encrypt(secretNamed("a"), key, secretValues);
 const values = await encrypt("password: hunter2\nport: 80\n", key);
 
 async function fileOf(text: string): Promise<string> {
-  return join(await folderOf({ file: text }), "file");
+  return join(await writeFiles({ file: text }), "file");
 }
 
 test("a folder's files are decrypted, and a skipped one still declares its objects", async () => {
   const skipped = await encrypt(secretNamed("b"), key, secretValues);
-  const objects = await readManifests(await folderOf({ "a.yaml": manifest, "b.enc": skipped }));
+  const objects = await readManifests(await writeFiles({ "a.yaml": manifest, "b.enc": skipped }));
   expect(objects).toMatchObject([{ stringData: { password: "hunter2" } }]);
   expect(sensitiveOf(objects)).toEqual(["hunter2"]);
   const names: string[] = [];
