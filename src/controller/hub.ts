@@ -9,6 +9,7 @@ import { Informer } from "../runtime/informer.js";
 import { historyLabel } from "../sets/history/revision-secrets.js";
 import { inputObjectsOf } from "../sources/source-version.js";
 import { manifestKind, type Manifest, type ManifestTemplate } from "./manifest/manifest-schema.js";
+import { Notifier } from "./notify/notifier.js";
 import { Polls } from "./polls.js";
 import { EventRecorder } from "./status/events.js";
 
@@ -16,6 +17,7 @@ export interface Hub {
   cluster: Cluster;
   log: Logger;
   events: EventRecorder;
+  notifier: Notifier;
   /** The Manifests of every shard. */
   manifests: Informer<Manifest>;
   /** Metadata only. */
@@ -41,6 +43,7 @@ export async function openHub(
   const hub: Hub = {
     ...base,
     events: new EventRecorder(client, "keelson", onError),
+    notifier: new Notifier(base.log),
     manifests: new Informer<Manifest>(client, manifestKind, { transform: trimMetadata, onError }),
     // Inventories and history change with every run, and are never a source.
     secrets: new Informer<KubeObject>(client, "Secret", {

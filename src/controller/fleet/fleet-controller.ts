@@ -34,6 +34,7 @@ import { retryAfter, RevisionStore } from "./revisions.js";
 import { isCluster, selects } from "./selection.js";
 
 const finalizer = finalizerOf(defaultOwner);
+const requestAnnotation = "keelson.dev/request";
 const conflictDelay = 250;
 const deletionPoll = 15_000;
 
@@ -165,7 +166,7 @@ function watchRelated(
 /** The part of a Fleet that is cached: enough to tell which changes affect it. */
 function trimFleet({ apiVersion, kind, metadata, spec, status }: Fleet): Fleet {
   const annotations = Object.entries(metadata.annotations ?? {}).filter(([key]) =>
-    [reconcileAtAnnotation, allowAnnotation, acceptAnnotation].includes(key),
+    [reconcileAtAnnotation, allowAnnotation, acceptAnnotation, requestAnnotation].includes(key),
   );
   // A source may hold the objects themselves, so only one that names a watched object is cached.
   const source = sourceOf(spec.template.source).reads ? spec.template.source : {};
@@ -175,6 +176,7 @@ function trimFleet({ apiVersion, kind, metadata, spec, status }: Fleet): Fleet {
     metadata: { ...metadata, annotations: Object.fromEntries(annotations), managedFields: [] },
     spec: {
       ...spec,
+      ...{ overrides: undefined },
       template: { ...spec.template, source, values: undefined, patches: undefined },
     },
     status: { revision: status?.revision },
