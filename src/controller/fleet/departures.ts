@@ -6,12 +6,8 @@ import { parseDuration } from "../../objects/duration.js";
 import { listOf } from "../../objects/phrases.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
 import { annotatedClusterUid } from "../reconciler/cluster-identity.js";
-import {
-  clusterLabel,
-  defaultDepartureDelay,
-  type DeparturesStatus,
-  type Fleet,
-} from "./fleet-schema.js";
+import { clusterLabel, defaultDepartureDelay, isSuspended, type Fleet } from "./fleet-schema.js";
+import type { DeparturesStatus } from "./fleet-status-schema.js";
 import { clusterOf, healthOfManifest, safeguardsOf, selectorLabelOf } from "./manifests.js";
 import { mostNamed } from "./selection.js";
 
@@ -72,7 +68,7 @@ export function planDepartures(fleet: Fleet, selection: ClusterSelection, now: n
   const delay = parseDuration(fleet.spec.departureDelay ?? defaultDepartureDelay);
   const dueAt = since ? Date.parse(since) + delay : now;
   const mayBeRenamed = deletesSets(fleet) && hasUnknownCluster(fleet, selection);
-  const mayGo = !hold && !fleet.spec.suspend;
+  const mayGo = !hold && !isSuspended(fleet);
   const isDue = (manifest: Manifest): boolean =>
     mayGo &&
     (dueAt <= now || !unapproved.has(manifest)) &&

@@ -7,7 +7,8 @@ import {
   timestamp,
   type StatusSummary,
 } from "../status/status.js";
-import type { Fleet, FleetStatus } from "./fleet-schema.js";
+import type { Fleet } from "./fleet-schema.js";
+import type { FleetStatus } from "./fleet-status-schema.js";
 
 const rolledOutType = "RolledOut";
 

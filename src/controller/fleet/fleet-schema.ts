@@ -1,19 +1,15 @@
-// Defines a Fleet's spec and status, from which its types and its CRD are derived.
+// Defines a Fleet's spec, from which its types and its CRD are derived.
 import { z } from "zod";
 import { defaultWaves } from "../../fleet/waves.js";
 import { durationPattern, longestDurationText } from "../../objects/duration.js";
 import { dnsLabelPattern, longestLabel } from "../../objects/identity.js";
 import { keelsonApiVersion } from "../../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
-import { rules } from "../../sets/set-schema.js";
-import {
-  conditionsSchema,
-  definitionOf,
-  sourceColumns,
-  sourceStatusSchema,
-} from "../manifest/manifest-crd.js";
+import { dnsLabel, duration, rules } from "../../sets/set-schema.js";
+import { definitionOf, sourceColumns } from "../manifest/manifest-crd.js";
 import { immutable, manifestTemplateSchema, valuesNeedChart } from "../manifest/manifest-schema.js";
-import { states } from "../status/status.js";
+import { notifySchema } from "../notify/notify-schema.js";
+import { fleetStatusSchema, type FleetStatus } from "./fleet-status-schema.js";
 
 export const fleetKind = { apiVersion: keelsonApiVersion, kind: "Fleet" } as const;
 
@@ -55,11 +51,36 @@ const delaySchema = z
     ]),
   );
 
+const wavesSchema = z.array(waveSchema).min(1).max(100);
+const time = z.string().meta({ format: "date-time" });
+
+const stageSchema = z.object({
+  name: dnsLabel,
+  clusters: selectorSchema.describe("Selects among the clusters that no earlier stage has."),
+  waves: wavesSchema.optional().describe("By default the rollout's."),
+  soak: delaySchema.optional().describe("By default the rollout's."),
+  approval: z
+    .enum(["Automatic", "Manual"])
+    .optional()
+    .describe("Manual: each revision waits for keelson fleet promote before it enters this stage."),
+});
+
+const windowSchema = z.object({
+  schedule: z
+    .string()
+    .max(200)
+    .regex(/^[-*,/0-9A-Za-z]+( +[-*,/0-9A-Za-z]+){4}$/)
+    .describe("When the window opens, in the five fields of cron."),
+  duration: duration.describe("How long it stays open."),
+  timeZone: z.string().min(1).max(64).optional().describe("Such as Europe/Berlin. By default UTC."),
+});
+
+const freezeSchema = z
+  .object({ from: time, to: time })
+  .meta(rules(["self.from < self.to", "from must be before to"]));
+
 const rolloutSchema = z.object({
-  waves: z
-    .array(waveSchema)
-    .min(1)
-    .max(100)
+  waves: wavesSchema
     .default([...defaultWaves])
     .describe("How many clusters are reached by the end of each wave: a count or a share."),
   maxFailures: z.int().min(0).default(0).describe("Halt when more clusters than this have failed."),
@@ -67,16 +88,52 @@ const rolloutSchema = z.object({
     .default("0s")
     .describe("How long each wave must stay healthy before the rollout goes on."),
   rollback: z.boolean().default(false).describe("On a halt, return to the last good revision."),
+  stages: z
+    .array(stageSchema)
+    .max(20)
+    .optional()
+    .meta({
+      description: "In order. A cluster is in the first that selects it, and the rest come last.",
+      ...rules(["self.all(a, self.exists_one(b, a.name == b.name))", "names must be unique"]),
+    }),
+  windows: z
+    .array(windowSchema)
+    .max(20)
+    .optional()
+    .describe("If there are any, clusters get a new revision only while one is open."),
+  freezes: z.array(freezeSchema).max(100).optional().describe("When none gets a new revision."),
 });
+
+const { values, variables, patches } = manifestTemplateSchema.shape;
+
+export const overridesSchema = z
+  .array(
+    z.object({
+      clusters: selectorSchema.describe("Selects among the Fleet's clusters."),
+      values: values.describe("Merged over the template's."),
+      variables: variables.describe("These win over the template's."),
+      patches: patches.describe("Applied after the template's."),
+    }),
+  )
+  .max(100)
+  .optional();
+
+const overridesNeedChart = rules([
+  "has(self.template.source.chart) || has(self.template.source.git) || has(self.template.source.oci) || !has(self.overrides) || self.overrides.all(it, !has(it.values))",
+  "values in overrides need a chart, from source.chart, git or oci; to fill in other sources, use variables",
+]);
 
 export const fleetSpecSchema = z.object({
   clusters: selectorSchema.describe(
     `Selects among the Secrets in this namespace that are labelled ${clusterLabel}.`,
   ),
   template: manifestTemplateSchema.meta({
-    description: "A Manifest's spec, without cluster and setName.",
+    description: "A Manifest's spec, without cluster, setName and notify.",
     ...rules(immutable("targetNamespace"), valuesNeedChart),
   }),
+  overrides: overridesSchema.describe(
+    "Changes to the template for some clusters. They are part of the revision. A later one wins.",
+  ),
   rollout: rolloutSchema.default(rolloutSchema.parse({})),
   departure: z
     .enum(["Orphan", "Delete"])
@@ -88,72 +145,20 @@ export const fleetSpecSchema = z.object({
       `How long departures wait before a set is deleted. By default ${defaultDepartureDelay}.`,
     ),
   suspend: z.boolean().default(false).describe("Roll nothing out, and delete no set."),
+  notify: notifySchema,
 });
 
-const revisionSchema = z.string().regex(/^[0-9a-f]{12}$/);
-
-const time = z.string().meta({ format: "date-time" });
-
-const departuresSchema = z
-  .object({
-    token: z.string().describe("A hash of the clusters that wait to leave."),
-    since: time.describe("When the token last changed."),
-    allowed: z.array(z.string()).describe("Clusters that a person has allowed to leave."),
-    recent: z
-      .array(z.object({ cluster: z.string(), at: time }))
-      .describe("Departures under Delete that needed no approval."),
-    vacated: z
-      .array(z.object({ cluster: z.string(), uid: z.string(), at: time }))
-      .describe("Clusters that left, and may return under another Secret's name."),
-  })
-  .partial();
-
-const progressSchema = z
-  .object({
-    fleetUID: z.string().describe("The Fleet that this status was written for."),
-    revisionUID: z.string().describe("The Secret that holds the newest revision."),
-    lastGoodUID: z.string().describe("The Secret that holds the last good revision."),
-    rejection: z.string().describe("Why the newest revision was rolled back, if it was."),
-    openedWave: z.int().describe("The furthest wave that the newest revision has entered."),
-    soakingSince: time.describe("When that wave settled."),
-    departures: departuresSchema,
-  })
-  .partial();
-
-const count = (description: string): z.ZodInt => z.int().describe(description);
-
-export const fleetStatusSchema = z
-  .object({
-    state: z.enum(states),
-    observedGeneration: z.int().default(-1).describe("The generation that this status is about."),
-    revision: revisionSchema.describe("The newest template, with its source pinned."),
-    source: sourceStatusSchema.describe("The newest revision's source, in its own terms."),
-    observedSource: z
-      .string()
-      .describe("Opaque. Stands for the version of valuesFrom that this status is about."),
-    lastGoodRevision: revisionSchema.describe("The last revision that passed every wave."),
-    rollout: progressSchema.describe("Opaque: what the controller needs to resume the rollout."),
-    wave: z.string().describe("The current wave and the number of waves, as in 2/3."),
-    clusters: count("How many clusters are selected."),
-    ready: count("Clusters on which the revision is healthy."),
-    progressing: count("Clusters on which the revision is progressing."),
-    failed: count("Clusters on which the revision has failed."),
-    unreachable: count("Clusters that do not answer."),
-    waiting: count("Clusters that have not been given the revision."),
-    lastHandledReconcileAt: z
-      .string()
-      .describe("The last value of keelson.dev/reconcile-at that was acted on."),
-    conditions: conditionsSchema,
-  })
-  .partial();
-
 export type ClusterSelector = z.output<typeof selectorSchema>;
-export type DeparturesStatus = z.output<typeof departuresSchema>;
-export type FleetStatus = z.output<typeof fleetStatusSchema>;
+export type Rollout = z.output<typeof rolloutSchema>;
 
 export interface Fleet extends ObjectHead {
   spec: z.output<typeof fleetSpecSchema>;
   status?: FleetStatus;
+}
+
+/** Suspending the template suspends every Manifest, so nothing could be rolled out. */
+export function isSuspended({ spec }: Fleet): boolean {
+  return spec.suspend || spec.template.suspend;
 }
 
 const ready = '.status.conditions[?(@.type=="Ready")]';
@@ -164,7 +169,8 @@ const nameRule = rules([
 ]);
 
 export function fleetCrd(): KubeObject {
-  const root = z.object({ spec: fleetSpecSchema, status: fleetStatusSchema.default({}) });
+  const spec = fleetSpecSchema.meta(overridesNeedChart);
+  const root = z.object({ spec, status: fleetStatusSchema.default({}) });
   const description = "One object set on many clusters, updated in waves.";
   return definitionOf("Fleet", root.meta({ description, ...nameRule }), [
     { name: "State", type: "string", jsonPath: ".status.state" },

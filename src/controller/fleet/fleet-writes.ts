@@ -18,7 +18,8 @@ import {
   checkpointNameOf,
   type Checkpoint,
 } from "./checkpoint.js";
-import { fleetKind, type Fleet, type FleetStatus } from "./fleet-schema.js";
+import { fleetKind, type Fleet } from "./fleet-schema.js";
+import type { FleetStatus } from "./fleet-status-schema.js";
 import type { ManifestWrite } from "./fleet-snapshot.js";
 import {
   afterRestore,

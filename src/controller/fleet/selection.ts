@@ -9,10 +9,15 @@ const orderLabel = "keelson.dev/order";
 const variablePrefix = "variables.keelson.dev/";
 const naturally = new Intl.Collator("en", { numeric: true });
 
-export interface SelectedCluster {
+/** What a revision reads from a cluster's Secret. */
+export interface ClusterInputs {
+  labels: Record<string, string>;
+  variables: Record<string, string>;
+}
+
+export interface SelectedCluster extends ClusterInputs {
   /** The name of its kubeconfig Secret. */
   name: string;
-  variables: Record<string, string>;
 }
 
 export function isCluster({ metadata }: ObjectHead): boolean {
@@ -20,10 +25,12 @@ export function isCluster({ metadata }: ObjectHead): boolean {
 }
 
 export function selects(selector: ClusterSelector, secret: ObjectHead): boolean {
-  const { labels = {} } = secret.metadata;
+  return isCluster(secret) && matches(selector, secret.metadata.labels);
+}
+
+export function matches(selector: ClusterSelector, labels: Record<string, string> = {}): boolean {
   const { matchLabels = {}, matchExpressions = [] } = selector;
   return (
-    isCluster(secret) &&
     Object.entries(matchLabels).every(([key, value]) => fieldAt<string>(labels, key) === value) &&
     matchExpressions.every(({ key, operator, values }) => {
       const value = fieldAt<string>(labels, key);
@@ -41,8 +48,9 @@ export function selectClusters(
   return secrets
     .filter((secret) => selects(selector, secret))
     .sort(inRolloutOrder)
-    .map(({ metadata: { name, annotations = {} } }) => ({
+    .map(({ metadata: { name, labels = {}, annotations = {} } }) => ({
       name,
+      labels,
       variables: Object.fromEntries(
         Object.entries(annotations)
           .filter(([key]) => key.startsWith(variablePrefix))

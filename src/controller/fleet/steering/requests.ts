@@ -1,0 +1,115 @@
+// Reads and answers the annotation with which a person promotes, retries or rolls back a revision.
+import type { Fleet } from "../fleet-schema.js";
+import type { FleetStatus, RolloutEvent } from "../fleet-status-schema.js";
+import { timestamp } from "../../status/status.js";
+import { goodRevisionsIn, withEvent } from "./history.js";
+
+export const requestAnnotation = "keelson.dev/request";
+
+const longestComment = 200;
+const syntax = "promote REVISION STAGE, retry REVISION or rollback REVISION [GOOD-REVISION]";
+
+export interface Request {
+  action: "promote" | "retry" | "rollback";
+  /** The Fleet's newest revision, as the person saw it. */
+  revision: string;
+  /** The stage to approve, or the revision to go back to. */
+  argument?: string;
+  /** Tells a repeated request from one that was answered, and goes into the history. */
+  comment?: string;
+}
+
+export function formatRequest({ action, revision, argument, comment }: Request): string {
+  return [action, revision, argument, comment && `# ${comment}`].filter(Boolean).join(" ");
+}
+
+export function parseRequest(value: string): Request | undefined {
+  const pattern = /^(promote|retry|rollback) +([0-9a-f]{12})(?: +([-a-z0-9]+))? *(?:# *(.*))?$/s;
+  const [, action, revision, argument, comment] = pattern.exec(value.trim()) ?? [];
+  if (!revision || (action === "promote" ? !argument : action === "retry" && argument)) return;
+  const short = comment?.replace(/\s+/g, " ").slice(0, longestComment);
+  return { action: action as Request["action"], revision, argument, comment: short };
+}
+
+/** The annotation's value, if the controller has yet to answer it. */
+export function pendingRequestOf({ metadata, status }: Fleet): string | undefined {
+  const value = metadata.annotations?.[requestAnnotation];
+  return value && value !== status?.lastRequest?.value ? value : undefined;
+}
+
+/** Where a rollback goes unless it names a revision. */
+export function defaultRollbackOf(status: FleetStatus): string | undefined {
+  return goodRevisionsIn(status).find((id) => id !== status.revision);
+}
+
+/** Why the request cannot be granted, if it cannot. */
+export function refusalOf(
+  { spec, status = {} }: Fleet,
+  request: Request | undefined,
+): string | undefined {
+  if (!request) return `${requestAnnotation} must be ${syntax}`;
+  const { action, revision, argument } = request;
+  const { lastGoodRevision, rollout = {} } = status;
+  const isRolledBack = rollout.rejection !== undefined;
+  if (revision !== status.revision)
+    return `the newest revision is ${status.revision ?? "not made yet"}, and not ${revision}`;
+  if (action === "retry") {
+    const hasFailed = isRolledBack || (status.failed ?? 0) > 0;
+    return hasFailed ? undefined : `revision ${revision} has failed on no cluster`;
+  }
+  if (action === "promote") {
+    const manual = spec.rollout.stages?.filter((it) => it.approval === "Manual") ?? [];
+    if (!manual.some(({ name }) => name === argument))
+      return `no stage named ${argument} has approval: Manual`;
+    if (isRolledBack) return `revision ${revision} is rolled back; retry it first`;
+    return revision === lastGoodRevision ? `revision ${revision} is rolled out already` : undefined;
+  }
+  const earlier = goodRevisionsIn(status).filter((id) => id !== revision);
+  if (spec.template.suspend) return "template.suspend is set, so no cluster would apply a rollback";
+  if (earlier.length === 0) return `no revision before ${revision} is known to be good`;
+  if (argument && !earlier.includes(argument))
+    return `${argument} is no earlier good revision; those are ${earlier.join(", ")}`;
+  return undefined;
+}
+
+/**
+ * The status once a request is granted. Asking twice does what asking once does: a second rollback
+ * goes further back only if it names a revision.
+ */
+export function grant(status: FleetStatus, request: Request): FleetStatus {
+  const { action, revision, argument, comment } = request;
+  const { rollout = {}, history = [] } = status;
+  const asked = `on request${comment ? ` (${comment})` : ""}`;
+  const recorded = (event: Omit<RolloutEvent, "time">, from = history.length - 1): FleetStatus => ({
+    ...status,
+    history: history.map((it, at) =>
+      at === history.length - 1 || (at >= from && it.outcome === "RolledOut")
+        ? withEvent(it, { ...event, time: timestamp() })
+        : it,
+    ),
+  });
+
+  if (action === "promote") {
+    const { approved = [] } = rollout;
+    if (!argument || approved.includes(argument)) return status;
+    const message = `approved for stage ${argument} ${asked}`;
+    const next = recorded({ type: "Approved", stage: argument, message });
+    return { ...next, rollout: { ...rollout, approved: [...approved, argument] } };
+  }
+  if (action === "retry") {
+    if (revision === status.lastGoodRevision) return status;
+    const next = recorded({ type: "Retried", message: `tried again ${asked}` });
+    if (rollout.rejection === undefined) return next;
+    const afresh = { rejection: undefined, approved: undefined, soakingSince: undefined };
+    return { ...next, rollout: { ...rollout, ...afresh, openedWave: 0 } };
+  }
+  const target = argument ?? defaultRollbackOf(status);
+  if (rollout.rejection !== undefined && target === status.lastGoodRevision) return status;
+  const after = history.findLastIndex((it) => it.revision === target) + 1;
+  const next = recorded(
+    { type: "RolledBack", message: `rolled back to ${target} ${asked}` },
+    after,
+  );
+  const rejection = rollout.rejection ?? asked;
+  return { ...next, lastGoodRevision: target, rollout: { ...rollout, rejection } };
+}

@@ -1,0 +1,37 @@
+// Divides a Fleet's clusters into the stages of its rollout.
+import { parseWaves, type WaveSize } from "../../../fleet/waves.js";
+import { parseDuration } from "../../../objects/duration.js";
+import { groupBy } from "../../../objects/grouping.js";
+import type { Rollout } from "../fleet-schema.js";
+import { matches, type SelectedCluster } from "../selection.js";
+
+/** The stage of the clusters that no stage selects. No other stage can have this name. */
+export const restStage = "(rest)";
+
+export interface Stage<T = SelectedCluster> {
+  name: string;
+  clusters: T[];
+  waves: readonly WaveSize[];
+  /** In milliseconds. */
+  soak: number;
+  needsApproval: boolean;
+}
+
+export function stageNameOf({ stages = [] }: Rollout, labels: Record<string, string>): string {
+  return stages.find((it) => matches(it.clusters, labels))?.name ?? restStage;
+}
+
+/** In order, without the stages that have no cluster. Throws if a wave adds no cluster. */
+export function stagesOf(rollout: Rollout, clusters: readonly SelectedCluster[]): Stage[] {
+  const members = groupBy(clusters, ({ labels }) => stageNameOf(rollout, labels));
+  const rest: NonNullable<Rollout["stages"]>[number] = { name: restStage, clusters: {} };
+  return [...(rollout.stages ?? []), rest]
+    .map(({ name, waves = rollout.waves, soak = rollout.soak, approval }) => ({
+      name,
+      clusters: members.get(name) ?? [],
+      waves: parseWaves(waves),
+      soak: parseDuration(soak),
+      needsApproval: approval === "Manual",
+    }))
+    .filter((stage) => stage.clusters.length > 0);
+}
