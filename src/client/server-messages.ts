@@ -97,3 +97,6 @@ export function withoutQuotedObject(cause: string): string {
   const end = Math.max(cause.lastIndexOf("}: "), cause.lastIndexOf("]: "));
   return end > 0 && /^Invalid value: [\w.&*]*[{[]/.test(cause) ? cause.slice(end + 3) : cause;
 }
+
+/** A patch with an unknown field is refused with a quote of the whole patched object. */
+export const quotesPatchedObject = matches(/patch: Invalid value: /);

@@ -140,7 +140,7 @@ export class ClusterPool {
 const kubeconfigKeys = ["kubeconfig", "config", "value", "value.yaml"];
 
 /** The digest changes exactly when the kubeconfig or its credential does. */
-function readKubeconfigSecret(
+export function readKubeconfigSecret(
   secret: ObjectOf<"Secret">,
   allowExec: readonly string[] | undefined,
 ): { config: ConnectionConfig; digest: string } {

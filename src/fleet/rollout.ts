@@ -32,7 +32,8 @@ export type ClusterJob<Result> = (
 interface RolloutOptions {
   /** For the events. By default, each context's own. */
   namespace?: string;
-  connection: ConnectOptions;
+  /** The kubeconfig that has the contexts, or a function that opens the cluster of that name. */
+  connection: ConnectOptions | ((name: string, onWarning: (message: string) => void) => Cluster);
   /** Keeps each connection, by context, for a later rollout. The caller then closes them. */
   open?: Map<string, Cluster>;
   policy: RolloutPolicy;
@@ -88,13 +89,17 @@ async function runOn<Result>(
   job: ClusterJob<Result>,
   options: RolloutOptions,
 ): Promise<Omit<ClusterResult<Result>, "context">> {
-  const { signal, open } = options;
+  const { signal, open, connection } = options;
   const onEvent = (event: RunEvent): void => options.onEvent({ ...event, context });
   const onWarning = (message: string): void => onEvent({ type: "warning", message });
   let cluster: Cluster | undefined;
   let answered = false;
   try {
-    cluster = open?.get(context) ?? (await connect({ ...options.connection, context, onWarning }));
+    cluster =
+      open?.get(context) ??
+      (typeof connection === "function"
+        ? connection(context, onWarning)
+        : await connect({ ...connection, context, onWarning }));
     open?.set(context, cluster);
     const { namespace = cluster.context.namespace } = options;
     options.onEvent({ type: "cluster", context, state: "progressing", namespace });

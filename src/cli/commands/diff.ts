@@ -2,7 +2,6 @@
 import { Option, type Command } from "commander";
 import { groupPlans } from "../../fleet/plan-groups.js";
 import { isDifference, type Plan } from "../../objects/change-set.js";
-import { count } from "../../objects/phrases.js";
 import { startPlan } from "../../sets/saved-plan/plan-writer.js";
 import type { Invocation } from "../command.js";
 import { addClusterFlags, addSetArgument, type ClusterFlags } from "../flags/cluster-flags.js";
@@ -13,9 +12,9 @@ import { addPlanFlags, type PlanFlags } from "../flags/plan-flags.js";
 import { applyOptionsOf } from "../flags/policy-flags.js";
 import { addViewFlags, type ViewFlags } from "../flags/view-flags.js";
 import { totalsOf } from "../output/entry-lines.js";
-import type { Line } from "../output/line.js";
+import { groupLines, groupSections } from "../output/group-lines.js";
 import type { Outcome } from "../output/outcome.js";
-import { planLines, type PlanView } from "../output/plan-lines.js";
+import { planLines } from "../output/plan-lines.js";
 import { planMarkdown, type PlanSection } from "../output/plan-markdown.js";
 import { readPlan } from "../plan-run.js";
 import { runOnClusters } from "../set-run.js";
@@ -83,7 +82,7 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
         { title: `namespace ${plan.namespace}${context ? ` on ${context}` : ""}`, plan },
       ]),
     summaryOf: ({ entries }) => `plan: ${totalsOf(entries)}`,
-    linesOf: (plans) => groupLines(plans, view),
+    linesOf: (plans) => groupLines(groupSections(plans), view),
     markdownOf: (plans, error) => markdownOf(groupSections(plans), error),
     documentOf: (plans) => ({ groups: groupPlans(plans).map(({ clusters }) => clusters) }),
   });
@@ -93,19 +92,4 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
     lines: () => [...(outcome.lines?.() ?? []), ...last],
     markdown: outcome.markdown ?? (() => markdownOf([], outcome.error?.message)),
   };
-}
-
-function groupSections(plans: ReadonlyMap<string, Plan>): PlanSection[] {
-  return groupPlans(plans).map(({ clusters, plan }, index) => {
-    const differ = index === 0 ? "" : clusters.length === 1 ? " differs" : " differ";
-    return { title: `${count(clusters.length, "cluster")}${differ}: ${clusters.join(", ")}`, plan };
-  });
-}
-
-function groupLines(plans: ReadonlyMap<string, Plan>, view: PlanView): Line[] {
-  return groupSections(plans).flatMap(({ title, plan }): Line[] => [
-    { text: `=== ${title}`, style: "cyan" },
-    ...planLines(plan, view),
-    { text: "" },
-  ]);
 }

@@ -3,7 +3,7 @@ import type { ClusterResult } from "../../fleet/rollout.js";
 import type { ClusterState } from "../../fleet/waves.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
-import { count } from "../../objects/phrases.js";
+import { count, listOf } from "../../objects/phrases.js";
 import { totalsOf } from "./entry-lines.js";
 import { stateNames, stateWords } from "./fleet-progress.js";
 import { abridged, table, tally, type Line, type Style } from "./line.js";
@@ -24,6 +24,8 @@ export interface FleetView<Result> {
   /** For `-o markdown`. With an `error`, some clusters have no result. */
   markdownOf?: (results: Results<Result>, error: string | undefined) => string;
 }
+
+const mostNamed = 20;
 
 const styles: Partial<Record<ClusterState, Style>> = {
   failed: "red",
@@ -87,7 +89,7 @@ function tableLines<Result>(
 }
 
 /** Clusters that failed with the same message share a line. */
-function errorOf(
+export function errorOf(
   clusters: readonly ClusterResult<unknown>[],
   status: ExitStatus,
   given: string | undefined,
@@ -95,7 +97,11 @@ function errorOf(
   const failed = clusters.filter(({ error }) => error !== undefined);
   if (failed.length === 0) return undefined;
   const causes = [...groupBy(failed, ({ error }) => reportOf(error).message)].map(
-    ([message, group]) => `${group.map(({ context }) => context).join(", ")}: ${message}`,
+    ([message, group]) =>
+      `${listOf(
+        group.map(({ context }) => context),
+        mostNamed,
+      )}: ${message}`,
   );
   const halted = clusters.some(({ state }) => state === "waiting");
   const headline =

@@ -26,6 +26,8 @@ export interface MarkdownOptions extends PlanView {
   heading: string;
   /** Why the run failed, or a part of it. */
   error?: string;
+  /** Lines that come before the plans. */
+  preface?: readonly string[];
   warnings?: readonly string[];
   footer?: string;
 }
@@ -35,14 +37,16 @@ export const longestComment = 65_000;
 /** Enough for the headings, fences and tags of one part, beside any title. */
 const frameSize = 200;
 const warningsSize = 4000;
+const prefaceSize = 12_000;
 /** With less than this, a diff or a section shows too little to be of use. */
 const least = { block: 400, section: 2000 };
 
 /** Every string that is passed in is shown as text. With a last newline, the result still fits. */
 export function planMarkdown(sections: readonly PlanSection[], options: MarkdownOptions): string {
-  const { heading, error, footer, warnings = [] } = options;
+  const { heading, error, footer, preface = [], warnings = [] } = options;
   const hasFailed = error !== undefined;
   const parts = [opening(heading, error)];
+  if (preface.length > 0) parts.push(fenced(within(preface.map(codeLine), prefaceSize), "text"));
   const last = footer === undefined ? [] : [`> ${codeSpan(footer)}`];
   const room = (): number => longestComment - sizeOf([...parts, ...last]) - 2 * frameSize;
 

@@ -94,7 +94,7 @@ export function manifestReconciler(
   return reconciler;
 }
 
-function settingsOf(manifest: Manifest, hub: Hub): SetSettings {
+export function settingsOf(manifest: Manifest, hub: Hub): SetSettings {
   const { metadata, spec } = manifest;
   return {
     ...spec,

@@ -2,7 +2,7 @@
 import type { Changes } from "../../apply/changes.js";
 import { leaves } from "../../apply/delete/delete-step.js";
 import type { Run } from "../../apply/run.js";
-import { writes } from "../../objects/change-set.js";
+import { writes, type Plan } from "../../objects/change-set.js";
 import { hasCode, KeelsonError, withAddedLine } from "../../objects/errors.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
 import { crdKind } from "../../objects/kinds.js";
@@ -12,6 +12,7 @@ import { executePlan, type RunResult } from "../../sets/execute-plan.js";
 import { fromPlain } from "../../sets/inventory/inventory.js";
 import type { ApplyOptions } from "../../sets/options.js";
 import type { SetContent } from "../../sets/plan/input.js";
+import { maskedDiffOf } from "../../sets/plan/masked-diff.js";
 import { planSet } from "../../sets/plan/plan-set.js";
 import { diffOf, type SetPlan } from "../../sets/plan/set-plan.js";
 import type { Chart, ChartFiles } from "../../sources/helm/chart.js";
@@ -68,6 +69,17 @@ export class SetRunner {
         if (error !== needsRender) throw error;
       });
       return plan ? { plan, ...(await diffOf(run, plan)) } : undefined;
+    });
+  }
+
+  /** What `apply` would do, masked as for `keelson diff`. A new render is stored nowhere. */
+  async diff(onEvent: ApplyOptions["onEvent"]): Promise<Plan> {
+    const { set, resource, options: callbacks } = this.#scope;
+    const options = { ...(await this.#options()), isPreview: true, onEvent };
+    return set.changes(options, async (run) => {
+      const plan = await this.#plan(run, this.#input(), options);
+      await callbacks.checkObjects?.(resource, this.context());
+      return maskedDiffOf(run, plan);
     });
   }
 
