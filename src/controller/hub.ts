@@ -9,6 +9,7 @@ import { Informer } from "../runtime/informer.js";
 import { historyLabel } from "../sets/history/revision-secrets.js";
 import { inputObjectsOf } from "../sources/source-version.js";
 import { manifestKind, type Manifest, type ManifestTemplate } from "./manifest/manifest-schema.js";
+import type { HostPattern } from "./notify/hosts.js";
 import { Notifier } from "./notify/notifier.js";
 import { Polls } from "./polls.js";
 import { EventRecorder } from "./status/events.js";
@@ -36,14 +37,16 @@ export interface Hub {
 export async function openHub(
   base: Pick<Hub, "cluster" | "log" | "owns" | "observe">,
   signal: AbortSignal,
+  allowNotify: readonly HostPattern[] = [],
 ): Promise<Hub> {
   const { client } = base.cluster;
   const onError = (error: unknown): void => base.log.warn(messageOf(error));
   const headsOnly = { metadataOnly: true, transform: trimMetadata, onError };
+  const events = new EventRecorder(client, "keelson", onError);
   const hub: Hub = {
     ...base,
-    events: new EventRecorder(client, "keelson", onError),
-    notifier: new Notifier(base.log),
+    events,
+    notifier: new Notifier({ client, events, log: base.log, allowed: allowNotify }),
     manifests: new Informer<Manifest>(client, manifestKind, { transform: trimMetadata, onError }),
     // Inventories and history change with every run, and are never a source.
     secrets: new Informer<KubeObject>(client, "Secret", {

@@ -1,5 +1,8 @@
-// Defines the controller's Prometheus metrics. No label holds a name, so cardinality is bounded.
-import { collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+// Defines the controller's Prometheus metrics. Only Fleets have series of their own.
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
+import { conditionOf } from "../health/conditions.js";
+import type { Fleet } from "./fleet/fleet-schema.js";
+import type { Notifier } from "./notify/notifier.js";
 import { states } from "./status/status.js";
 
 export interface Load {
@@ -9,7 +12,14 @@ export interface Load {
   clusters: { reachable: number; unreachable: number };
   /** This shard's, by state. */
   manifests: Record<string, number>;
+  /** This shard's. */
+  fleets: readonly Fleet[];
+  notifications: Pick<Notifier, "queued" | "outcomes"> | undefined;
 }
+
+const clusterStates = ["ready", "progressing", "failed", "unreachable", "waiting"] as const;
+/** Not `namespace`, which a scrape configuration commonly sets to that of the controller's Pod. */
+const fleetLabels = ["fleet_namespace", "fleet"];
 
 export class Metrics {
   readonly #registry = new Registry();
@@ -25,6 +35,31 @@ export class Metrics {
   readonly #watches = this.#gauge("watches", "Watches for drift and health, on all clusters.");
   readonly #clusters = this.#gauge("clusters", "Clusters in use, by whether they answer.", "state");
   readonly #manifests = this.#gauge("manifests", "This shard's Manifests, by state.", "state");
+  readonly #fleetState = this.#gauge(
+    "fleet_state",
+    "1 for the state that a Fleet is in, and 0 for the others.",
+    ...fleetLabels,
+    "state",
+  );
+  readonly #fleetReason = this.#gauge(
+    "fleet_reason",
+    "1 for the reason of a Fleet's Ready condition.",
+    ...fleetLabels,
+    "reason",
+  );
+  readonly #fleetClusters = this.#gauge(
+    "fleet_clusters",
+    "A Fleet's clusters, by their state in its newest revision.",
+    ...fleetLabels,
+    "state",
+  );
+  readonly #unsent = this.#gauge("notifications_queued", "Notifications yet to be sent.");
+  readonly #notifications = new Counter({
+    name: "keelson_notifications_total",
+    help: "Notifications, by how they ended.",
+    labelNames: ["outcome"],
+    registers: [this.#registry],
+  });
 
   constructor() {
     collectDefaultMetrics({ register: this.#registry });
@@ -34,7 +69,8 @@ export class Metrics {
     this.#reconciles.observe({ controller, outcome }, seconds);
   }
 
-  render({ leading, queued, watches, clusters, manifests }: Load): Promise<string> {
+  render(load: Load): Promise<string> {
+    const { leading, queued, watches, clusters, manifests, fleets, notifications } = load;
     this.#leader.set(Number(leading));
     this.#queued.set(queued);
     this.#watches.set(watches);
@@ -42,7 +78,29 @@ export class Metrics {
     for (const state of states) {
       this.#manifests.set({ state }, manifests[state] ?? 0);
     }
+    this.#unsent.set(notifications?.queued ?? 0);
+    this.#notifications.reset();
+    for (const [outcome, amount] of Object.entries(notifications?.outcomes ?? {}))
+      this.#notifications.inc({ outcome }, amount);
+    this.#setFleets(fleets);
     return this.#registry.metrics();
+  }
+
+  #setFleets(fleets: readonly Fleet[]): void {
+    for (const gauge of [this.#fleetState, this.#fleetReason, this.#fleetClusters]) gauge.reset();
+    for (const fleet of fleets) {
+      const { metadata, status = {} } = fleet;
+      const labels = { fleet_namespace: metadata.namespace, fleet: metadata.name };
+      for (const state of states)
+        this.#fleetState.set(
+          { ...labels, state },
+          Number(state === (status.state ?? "Processing")),
+        );
+      for (const state of clusterStates)
+        this.#fleetClusters.set({ ...labels, state }, status[state] ?? 0);
+      const reason = conditionOf(fleet, "Ready")?.reason;
+      if (reason) this.#fleetReason.set({ ...labels, reason }, 1);
+    }
   }
 
   #gauge(name: string, help: string, ...labelNames: string[]): Gauge {

@@ -4,13 +4,18 @@ import type { Logger } from "pino";
 import { ClusterPool } from "../cluster/cluster-pool.js";
 import type { Cluster } from "../cluster/cluster.js";
 import { messageOf } from "../objects/errors.js";
+import type { Informer } from "../runtime/informer.js";
+import { keyOf } from "../runtime/key.js";
 import { runAsLeader, type LeaderEvent } from "../runtime/leader-election.js";
-import { runFleets } from "./fleet/fleet-controller.js";
+import { fleetInformer, runFleets } from "./fleet/fleet-controller.js";
+import type { Fleet } from "./fleet/fleet-schema.js";
 import { openHub, requireInstalled, type Hub } from "./hub.js";
 import { startListener, type ListenerSettings } from "./listener.js";
 import { manifestReconciler } from "./manifest/manifest-controller.js";
 import { clusterKeyOf, type Manifest } from "./manifest/manifest-schema.js";
 import { Metrics, type Load } from "./metrics.js";
+import type { HostPattern } from "./notify/hosts.js";
+import { ManifestNotices } from "./notify/manifest-notices.js";
 import { serveProbes } from "./probes.js";
 import type { Reconciler } from "./reconciler/reconciler.js";
 import { leaseNameOf, shardOf, type Shard } from "./shards.js";
@@ -21,6 +26,7 @@ interface ProcessSettings {
   leaseNamespace?: string;
   concurrency?: number;
   allowExec?: readonly string[];
+  allowNotify?: readonly HostPattern[];
   metricsAddress?: { host?: string; port: number };
   listener?: ListenerSettings;
 }
@@ -31,7 +37,7 @@ export class ControllerProcess {
   readonly #log: Logger;
   readonly #metrics = new Metrics();
   #ready = false;
-  #leading: { hub: Hub; manifests: Reconciler<Manifest> } | undefined;
+  #leading: { hub: Hub; manifests: Reconciler<Manifest>; fleets: Informer<Fleet> } | undefined;
 
   constructor(cluster: Cluster, settings: ProcessSettings, log: Logger) {
     this.#cluster = cluster;
@@ -66,7 +72,7 @@ export class ControllerProcess {
   }
 
   async #lead(signal: AbortSignal): Promise<void> {
-    const { shard, allowExec, concurrency } = this.#settings;
+    const { shard, allowExec, allowNotify, concurrency } = this.#settings;
     setMaxListeners(0, signal);
     const hub = await openHub(
       {
@@ -76,17 +82,22 @@ export class ControllerProcess {
         observe: (...sample) => this.#metrics.observe(...sample),
       },
       signal,
+      allowNotify,
     );
     const pool = new ClusterPool(this.#cluster, { allowExec });
+    const fleets = fleetInformer(hub);
+    const notices = new ManifestNotices(hub, fleets);
     const manifests = manifestReconciler(hub, pool, concurrency);
-    this.#leading = { hub, manifests };
+    manifests.onReconciled((reconcile) => notices.reconciled(reconcile));
+    this.#leading = { hub, manifests, fleets };
     this.#ready = true;
     this.#log.info({ shard: `${shard.index}/${shard.count}` }, "reconciling");
     try {
-      await Promise.all([manifests.run(signal), runFleets(hub, pool, signal)]);
+      await Promise.all([manifests.run(signal), runFleets(hub, pool, signal, fleets)]);
     } finally {
       this.#leading = undefined;
-      await pool.close();
+      notices.flush();
+      await Promise.all([pool.close(), hub.notifier.close()]);
     }
   }
 
@@ -99,7 +110,7 @@ export class ControllerProcess {
   };
 
   #load(): Load {
-    const { hub, manifests } = this.#leading ?? {};
+    const { hub, manifests, fleets } = this.#leading ?? {};
     const { queued = 0, targets = [] } = manifests?.load ?? {};
     const states: Record<string, number> = {};
     for (const manifest of hub?.manifests.list() ?? []) {
@@ -113,6 +124,8 @@ export class ControllerProcess {
       watches: targets.reduce((sum, { driftWatcher }) => sum + driftWatcher.watches.size, 0),
       clusters: { reachable: targets.length - unreachable, unreachable },
       manifests: states,
+      fleets: fleets?.list().filter((it) => hub?.owns(keyOf(it))) ?? [],
+      notifications: hub?.notifier,
     };
   }
 }

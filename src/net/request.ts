@@ -16,8 +16,9 @@ export interface TlsSettings {
 }
 
 interface RequestOptions {
-  method: "GET" | "HEAD";
+  method: "GET" | "HEAD" | "POST";
   headers: Record<string, string>;
+  body?: string;
   tls?: TlsSettings;
   /** Also ends the response. */
   signal: AbortSignal;
@@ -52,7 +53,7 @@ async function connect({ route, tls, dialSignal }: Routed): Promise<Socket> {
 
 /** Follows no redirect. The caller must read the response to its end, or destroy it. */
 export async function request(url: URL, options: RequestOptions): Promise<IncomingMessage> {
-  const { method, headers, tls = {}, signal } = options;
+  const { method, headers, body, tls = {}, signal } = options;
   const proxy = proxyFromEnvironment(url, process.env);
   // Many proxies open tunnels only to port 443.
   const forwarder = url.protocol === "http:" ? proxy : undefined;
@@ -64,7 +65,7 @@ export async function request(url: URL, options: RequestOptions): Promise<Incomi
     send({ ...routed, agent, method, path, headers: sent, signal }, resolve)
       .on("error", reject)
       .on("close", () => reject(new Error("closed without an answer")))
-      .end();
+      .end(body);
   });
   if (!forwarder || response.statusCode !== 407) return response;
   response.destroy();

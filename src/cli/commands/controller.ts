@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { connect } from "../../cluster/connect.js";
 import type { ListenerSettings } from "../../controller/listener.js";
+import { parseHost, type HostPattern } from "../../controller/notify/hosts.js";
 import { defaultWorkers } from "../../controller/reconciler/options.js";
 import { onlyShard, type Shard } from "../../controller/shards.js";
 import { maskQuoted } from "../../masking/text-masking.js";
@@ -10,7 +11,14 @@ import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { decodeText } from "../../objects/text.js";
 import type { Invocation } from "../command.js";
 import { addKubeconfigFlags, type ClusterFlags } from "../flags/cluster-flags.js";
-import { choice, dnsLabel, notEmpty, repeated, wholeNumber } from "../flags/flag-values.js";
+import {
+  choice,
+  dnsLabel,
+  flagValue,
+  notEmpty,
+  repeated,
+  wholeNumber,
+} from "../flags/flag-values.js";
 import type { Outcome } from "../output/outcome.js";
 
 type Address = ListenerSettings["address"];
@@ -23,6 +31,7 @@ interface Flags extends ClusterFlags {
   shard?: Shard;
   concurrency?: number;
   allowExec?: string[];
+  allowNotify?: HostPattern[];
   metricsAddress?: Address;
   logLevel?: string;
   listenerAddress?: Address;
@@ -56,6 +65,11 @@ export function define(command: Command): void {
       "Let kubeconfig Secrets run this plugin; repeatable",
       repeated,
     )
+    .option(
+      "--allow-notify <host>",
+      "Let notifications go to HOST[:PORT] or *.DOMAIN; repeatable",
+      hosts,
+    )
     .option("--metrics-address <host:port>", "Serve /metrics, /healthz and /readyz", address)
     .addOption(choice("--log-level <level>", "The least to log (default: info)", logLevels))
     .optionsGroup("Listener:")
@@ -71,6 +85,7 @@ export function define(command: Command): void {
 
 export const examples = {
   "Run it from a kubeconfig": "keelson install --crds-only && keelson controller",
+  "Let Fleets and Manifests notify Slack": "keelson controller --allow-notify hooks.slack.com",
   "Run the second of three shards": "keelson controller --leader-elect --shard 2/3",
 };
 
@@ -86,7 +101,7 @@ export async function run(command: Command, { signal }: Invocation): Promise<Out
     timestamp: pino.stdTimeFunctions.isoTime,
     formatters: { level: (level) => ({ level }) },
   });
-  const { kubeconfig, context, allowExec, metricsAddress, concurrency } = flags;
+  const { kubeconfig, context, allowExec, allowNotify, metricsAddress, concurrency } = flags;
   const listener = await listenerOf(flags);
   const cluster = await connect({
     kubeconfig,
@@ -101,6 +116,7 @@ export async function run(command: Command, { signal }: Invocation): Promise<Out
   const namespace = flags.leaderElectNamespace ?? cluster.context.namespace;
   const settings = {
     allowExec,
+    allowNotify,
     metricsAddress,
     concurrency,
     listener,
@@ -138,6 +154,10 @@ function address(text: string): Address {
   const [, bracketed, plain, port] = /^(?:\[([\da-f:.]+)\]|([^:]*)):(\d{1,5})$/i.exec(text) ?? [];
   if (Number(port) <= 65535) return { host: bracketed ?? (plain || undefined), port: Number(port) };
   throw new InvalidArgumentError("Give HOST:PORT, or :PORT for every interface.");
+}
+
+function hosts(text: string, earlier: HostPattern[] = []): HostPattern[] {
+  return [...earlier, flagValue(parseHost)(text)];
 }
 
 function shard(text: string): Shard {

@@ -32,18 +32,27 @@ import { Restore } from "./restore.js";
 import type { FleetStores } from "./resume.js";
 import { retryAfter, RevisionStore } from "./revisions.js";
 import { isCluster, selects } from "./selection.js";
+import { requestAnnotation } from "./steering/requests.js";
 
 const finalizer = finalizerOf(defaultOwner);
-const requestAnnotation = "keelson.dev/request";
 const conflictDelay = 250;
 const deletionPoll = 15_000;
 
-/** Runs until the signal fires, and resolves once the last reconcile has ended. */
-export async function runFleets(hub: Hub, pool: ClusterPool, signal: AbortSignal): Promise<void> {
-  const fleets = new Informer<Fleet>(hub.cluster.client, fleetKind, {
+/** The Fleets of every shard, trimmed. {@link runFleets} starts it. */
+export function fleetInformer(hub: Hub): Informer<Fleet> {
+  return new Informer<Fleet>(hub.cluster.client, fleetKind, {
     transform: trimFleet,
     onError: (error) => hub.log.warn(`the watch of Fleets failed: ${messageOf(error)}`),
   });
+}
+
+/** Runs until the signal fires, and resolves once the last reconcile has ended. */
+export async function runFleets(
+  hub: Hub,
+  pool: ClusterPool,
+  signal: AbortSignal,
+  fleets = fleetInformer(hub),
+): Promise<void> {
   const ownerOf = (object: ObjectHead): string | undefined => {
     const uid = fleetUidOf(object);
     return uid && ownerIndexKeyOf(object, uid);
@@ -163,23 +172,28 @@ function watchRelated(
   onInterruption([signal], hub.configMaps.subscribe(onStored("ConfigMap")));
 }
 
-/** The part of a Fleet that is cached: enough to tell which changes affect it. */
+/** The part of a Fleet that is cached: enough to tell which changes affect it, and for metrics. */
 function trimFleet({ apiVersion, kind, metadata, spec, status }: Fleet): Fleet {
   const annotations = Object.entries(metadata.annotations ?? {}).filter(([key]) =>
     [reconcileAtAnnotation, allowAnnotation, acceptAnnotation, requestAnnotation].includes(key),
   );
   // A source may hold the objects themselves, so only one that names a watched object is cached.
   const source = sourceOf(spec.template.source).reads ? spec.template.source : {};
+  const { state, revision, ready, progressing, failed, unreachable, waiting } = status ?? {};
+  const conditions = status?.conditions?.map((it) => ({ ...it, message: "" }));
   return {
     apiVersion,
     kind,
     metadata: { ...metadata, annotations: Object.fromEntries(annotations), managedFields: [] },
     spec: {
       ...spec,
-      ...{ overrides: undefined },
+      overrides: undefined,
       template: { ...spec.template, source, values: undefined, patches: undefined },
     },
-    status: { revision: status?.revision },
+    status: {
+      ...{ state, revision, source: status?.source, conditions },
+      ...{ ready, progressing, failed, unreachable, waiting },
+    },
   };
 }
 

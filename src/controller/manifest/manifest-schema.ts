@@ -15,6 +15,7 @@ import {
 import { sourceKinds } from "../../sources/source-kinds.js";
 import { defaultValuesKey } from "../../sources/values-from.js";
 import type { Variables } from "../../sources/variables.js";
+import { notifySchema } from "../notify/notify-schema.js";
 import { defaultInterval } from "../reconciler/options.js";
 import type { Reconciled } from "../status/status.js";
 
@@ -129,6 +130,7 @@ export const manifestSpecSchema = manifestTemplateSchema
     setName: dnsLabel
       .optional()
       .describe("The set's name. By default this resource's name. Immutable."),
+    notify: notifySchema,
   })
   .meta(
     rules(

@@ -20,7 +20,12 @@ import type { Subscription } from "./drift-watcher.js";
 import { managedByOf, SupersededError } from "./managed-by.js";
 import type { ReconcilerOptions } from "./options.js";
 import type { ProbeResult } from "./probe.js";
-import type { ReconcileRequest, ReconcileResult, ReconcileScope } from "./reconcile-scope.js";
+import type {
+  Reconcile,
+  ReconcileRequest,
+  ReconcileResult,
+  ReconcileScope,
+} from "./reconcile-scope.js";
 import { isOutage, type Target, type Targets } from "./targets.js";
 
 /** What all the resources of one reconciler share. */
@@ -31,6 +36,7 @@ export interface ReconcilerDeps {
   reporter: Reporter;
   clusterKeyOf(resource: Reconciled): string;
   enqueue(key: string, after: number): void;
+  onReconciled?(reconcile: Reconcile): void;
 }
 
 export type Work = (scope: ReconcileScope) => Promise<ReconcileResult>;

@@ -69,6 +69,8 @@ export interface ReconcileResult {
   /** The source of the stored revision that is in place instead, if that is known. */
   stored?: Pick<Status, "revision" | "source">;
   isNewRevision?: boolean;
+  /** Whether a chart gave other objects than before, as it may for the same revision. */
+  isNewRender?: boolean;
   /** Whether the run took the set's lock, or tried to. */
   wrote?: boolean;
   /** Whether every object has been applied. */
@@ -82,6 +84,15 @@ export interface ReconcileResult {
   changes?: ChangeEntry[];
   watched?: WatchedRef[];
   warnings?: readonly string[];
+}
+
+/** A reconcile whose status has been written. */
+export interface Reconcile<T = Reconciled> {
+  /** With the status that the reconcile began with. */
+  before: T;
+  /** With the status that it wrote. */
+  after: Reconciled;
+  result: ReconcileResult;
 }
 
 export type SourceFailure = Pick<ReconcileResult, "failure" | "spec" | "redact" | "warnings">;

@@ -137,6 +137,7 @@ export class ResourceReconciler {
     report.status.storedRevisions = revisions.text;
     await writes.inTurn((it) => reporter.report(it, report, newChanges, signal));
     this.#unreported = undefined;
+    this.#deps.onReconciled?.({ before: given, after: await writes.settled(), result });
     options.host?.observe(report.summary.state, (Date.now() - startedAt) / 1000);
     const next =
       (request.knownFailure && sourceFailure && source.retryAt) ??

@@ -13,6 +13,7 @@ import type { ReconcilerDeps } from "./cluster-access.js";
 import { annotatedClusterUid } from "./cluster-identity.js";
 import { managerNameOf } from "./managed-by.js";
 import { defaultWorkers, type ReconcilerOptions } from "./options.js";
+import type { Reconcile } from "./reconcile-scope.js";
 import { ResourceReconciler } from "./reconcile.js";
 import { Targets, type Target } from "./targets.js";
 
@@ -72,6 +73,11 @@ export class Reconciler<T extends ObjectHead> {
     const reconciler = this.#reconcilers.get(key);
     if (reconciler) reconciler.source = {};
     this.#controller.enqueue(key);
+  }
+
+  /** @internal */
+  onReconciled(listener: (reconcile: Reconcile<T>) => void): void {
+    this.#deps.onReconciled = listener;
   }
 
   /** @internal */

@@ -187,7 +187,8 @@ function resultOfRun(result: RunResult): SetRunResult {
   const cause = result.error && hasFailedHook ? withAddedLine(result.error, advice) : result.error;
   const isAwaitingHook = result.awaitedHook && cause?.retryable;
   const error = isAwaitingHook ? cause : withBlockedChanges({ ...result, error: cause });
-  return { inventory, objects, changes, wrote, applied, error };
+  const isNewRender = !!plan.input.content.chart && plan.revision.isNew;
+  return { inventory, objects, changes, wrote, applied, isNewRender, error };
 }
 
 /** Adds to a run's error the changes that it never reached, since every retry stops there too. */
