@@ -11,16 +11,23 @@ import { keelson } from "../support/command.js";
 import { clusterSecret } from "../support/controller.js";
 import { configMap } from "../support/objects.js";
 import { kubectl } from "../support/programs.js";
+import { bindingOf } from "../support/rights.js";
 import { freshNamespace, ownSandbox, sharedSandbox } from "../support/sandbox.js";
+import { eventually } from "../support/scenario.js";
 
 const image = "registry.example/keelson:1";
 const namespace = "keelson-system";
 const finalizer = "keelson.dev/finalizer";
 
 it("prints the objects without a cluster", async () => {
-  const { code, stdout } = await keelson(["install", "--print", `--image=${image}`, "-n", "ops"]);
+  const line = `install --print --image=${image} -n ops --limits memory=6Gi --log-level debug`;
+  const { code, stdout } = await keelson(line.split(" "));
   const printed = parseManifests(stdout);
-  expect([code, printed]).toEqual([0, installObjects({ image, namespace: "ops" })]);
+  const settings = {
+    limits: { memory: "6Gi" },
+    controllerFlags: [{ name: "log-level", values: ["debug"], repeatable: false }],
+  };
+  expect([code, printed]).toEqual([0, installObjects({ image, namespace: "ops", ...settings })]);
   expect(printed.find(({ kind }) => kind === "Namespace")!.metadata).toEqual({ name: "ops" });
   expect(installObjects({}).map(({ metadata }) => metadata.name)).toEqual([
     "manifests.keelson.dev",
@@ -69,6 +76,28 @@ describe("an installation", () => {
       metadata: { namespace: "default", name, finalizers: [finalizer], ...metadata },
       spec: { source: { configMap: { name } } },
     });
+  /** Whether someone who is bound to a ClusterRole in `default` may do something there. */
+  const may = async (role: string, verb: string, path: string, where = "default") => {
+    const [resource, subresource] = path.split("/");
+    await cluster.client.apply(bindingOf(role, { kind: "User", name: role }, role, "ClusterRole"));
+    const group = resource === "pods" ? "" : "keelson.dev";
+    const { status } = await cluster.client.create({
+      apiVersion: "authorization.k8s.io/v1",
+      kind: "SubjectAccessReview",
+      spec: {
+        user: role,
+        resourceAttributes: { verb, group, resource, subresource, namespace: where },
+      },
+    });
+    return status.allowed;
+  };
+  const untilEditors = (allowed: boolean) =>
+    eventually(async () => {
+      for (const role of ["edit", "admin"]) {
+        expect(await may(role, "create", "pods")).toBe(true);
+        expect(await may(role, "create", "manifests")).toBe(allowed);
+      }
+    });
   const sharded = [1, 2].map((index) => [
     `keelson-${index}-of-2`,
     1,
@@ -80,6 +109,7 @@ describe("an installation", () => {
     expect(stdout).toMatch(/^3 created$/m);
     expect(stderr).not.toContain("Revision");
     expect((await cluster.client.list(fleetKind)).items).toEqual([]);
+    await untilEditors(false);
   });
 
   it("has a leader and a standby that restricted Pod security admits", async () => {
@@ -117,6 +147,79 @@ describe("an installation", () => {
       },
     });
     expect(review.status).toMatchObject({ allowed });
+  });
+
+  it("lets edit and admin write Manifests and Fleets, but no status, and lets view read none", async () => {
+    await untilEditors(true);
+    await eventually(async () => expect(await may("view", "list", "pods")).toBe(true));
+    for (const kind of ["manifests", "fleets"]) {
+      expect(await may("edit", "patch", kind)).toBe(true);
+      expect(await may("edit", "get", kind, "kube-system")).toBe(false);
+      for (const verb of ["patch", "update"])
+        expect(await may("admin", verb, `${kind}/status`)).toBe(false);
+      for (const verb of ["get", "list", "watch"])
+        expect(await may("view", verb, kind)).toBe(false);
+    }
+  });
+
+  it("keeps its settings through an upgrade, and loses those that are unset, whoever made them", async () => {
+    const podNow = async () =>
+      (await cluster.client.get("Deployment", { namespace, name: "keelson" })).spec!.template.spec!;
+    const before = await podNow();
+    const set = await run(
+      "install --no-wait --requests cpu=1 --limits cpu=2,memory=6Gi --image-pull-secret regcred --toleration infra=yes:NoSchedule --node-selector pool=infra --env HTTPS_PROXY=http://me:hunter2@proxy.invalid --concurrency 8",
+    );
+    expect(set).toMatchObject({ code: 0, stdout: expect.stringContaining("env: HTTPS_PROXY\n") });
+    expect(set.stdout + set.stderr).not.toContain("hunter2");
+    expect((await run(`install --no-wait --image ${image}.1`)).code).toBe(0);
+    expect(await podNow()).toMatchObject({
+      imagePullSecrets: [{ name: "regcred" }],
+      tolerations: [{ key: "infra", operator: "Equal", value: "yes", effect: "NoSchedule" }],
+      nodeSelector: { "kubernetes.io/os": "linux", pool: "infra" },
+      containers: [
+        {
+          image: `${image}.1`,
+          args: [...before.containers[0].args!, "--concurrency=8"],
+          env: [{ name: "HTTPS_PROXY" }],
+          resources: {
+            requests: { cpu: "1", memory: "256Mi" },
+            limits: { cpu: "2", memory: "6Gi" },
+          },
+        },
+      ],
+    });
+
+    const byHand = {
+      imagePullSecrets: [{ name: "by-hand" }],
+      tolerations: [{ key: "by-hand", operator: "Exists" }],
+      containers: [{ name: "controller", resources: { limits: { "ephemeral-storage": "1Gi" } } }],
+    };
+    const patch = JSON.stringify({ spec: { template: { spec: byHand } } });
+    await kubectl(sandbox(), ["patch", "deploy/keelson", "-n", namespace, "-p", patch]);
+    const unset = "requests limits image-pull-secret toleration node-selector env concurrency";
+    const line = `install --image ${image} ${unset.replace(/\S+/g, "--unset $&")}`;
+    expect(await run(line)).toMatchObject({ code: 0 });
+    expect(await podNow()).toEqual(before);
+  });
+
+  it("takes Manifests from edit and admin for as long as Secrets may run plugins", async () => {
+    const allowed = await run("install --allow-exec gke-gcloud-auth-plugin --no-wait");
+    expect(allowed.stdout).toContain("bind keelson-edit");
+    await untilEditors(false);
+    await eventually(async () => expect(await may("keelson-edit", "create", "fleets")).toBe(true));
+
+    const isAggregated = async (line) =>
+      JSON.parse((await run(`${line} -o json`)).stdout).aggregated;
+    // Nobody has seen the Pods with the flag go.
+    expect(await isAggregated("install --unset allow-exec --no-wait")).toBe(false);
+    expect(await isAggregated(`install --image ${image}`)).toBe(true);
+    await untilEditors(true);
+  });
+
+  it("keeps --no-aggregate-roles through an upgrade", async () => {
+    expect((await run("install --no-aggregate-roles")).code).toBe(0);
+    expect((await run(`install --image ${image}`)).stdout).toMatch(/^10 unchanged$/m);
+    await untilEditors(false);
   });
 
   it("replaces its Deployments when the shards change, and not for --crds-only", async () => {
@@ -166,7 +269,7 @@ describe("an installation", () => {
     expect(await specOf("keelson")).toEqual(JSON.parse(renamed));
     const account = await client.get("ServiceAccount", { namespace, name: "keelson" });
     expect(account.imagePullSecrets).toEqual(pullSecrets);
-    expect((await run(`install --image ${image}.1 --no-wait`)).stdout).toMatch(/^10 unchanged$/m);
+    expect((await run(`install --image ${image}.1 --no-wait`)).stdout).toMatch(/^11 unchanged$/m);
 
     await set.apply(installObjects({ image, shards: 2, replicas: 1 }));
   });
@@ -244,7 +347,7 @@ describe("an installation", () => {
     const plan = await planUninstall(cluster, cluster.objectSet("keelson", { namespace }), {
       orphan: true,
     });
-    expect(plan.map(({ action }) => action)).toEqual(Array(11).fill("deleted"));
+    expect(plan.map(({ action }) => action)).toEqual(Array(12).fill("deleted"));
     expect(await cluster.client.get(manifestKind, refOf(manifest))).toEqual(manifest);
     expect(await deployments()).toEqual(sharded);
   });
@@ -312,7 +415,7 @@ describe("an installation", () => {
     expect(code, stderr).toBe(0);
     expect(await podsAtFirstChange).toEqual([]);
     const { entries } = JSON.parse(stdout);
-    expect(entries.map(({ action }) => action)).toEqual(Array(16).fill("deleted"));
+    expect(entries.map(({ action }) => action)).toEqual(Array(17).fill("deleted"));
     const left = await kubectl(sandbox(), [
       "get",
       "crd,namespace,clusterrole,clusterrolebinding",

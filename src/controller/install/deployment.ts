@@ -6,6 +6,7 @@ import { MiB } from "../../objects/size.js";
 import { fetchBudget } from "../../sources/git/limits.js";
 import { renderBudget } from "../../sources/renderer/limits.js";
 import { leaseNameOf, type Shard } from "../shards.js";
+import type { ControllerPod } from "./settings.js";
 
 interface Workload {
   namespace: string;
@@ -67,6 +68,14 @@ export function shardNamed(name: string): Shard | undefined {
   return match ? { index: Number(match[1] ?? 1), count: Number(match[2] ?? 1) } : undefined;
 }
 
+/** Undefined unless the object is a shard's Deployment. */
+export function controllerPodOf(object: KubeObject): ControllerPod | undefined {
+  if (object.kind !== "Deployment" || !shardNamed(object.metadata.name)) return undefined;
+  const pod = (object as Deployment).spec?.template.spec;
+  const container = pod?.containers.find((it) => it.name === containerName) ?? pod?.containers[0];
+  return pod && container && { pod, container };
+}
+
 /** Keeps every setting but the name, the image, the given replicas and former defaults. */
 export function copyForShard(
   installed: KubeObject & Deployment,
@@ -88,11 +97,12 @@ export function copyForShard(
     delete security.runAsUser;
     delete security.runAsGroup;
   }
-  const containers = copy.spec?.template.spec?.containers ?? [];
-  const controller = containers.find((it) => it.name === containerName) ?? containers[0];
-  if (controller) controller.image = image;
-  if (controller && name !== before) controller.args = withShard(controller.args ?? [], shard);
-  if (controller && copy.spec?.template.spec) makeRoomToRender(copy.spec.template.spec, controller);
+  const controller = controllerPodOf(copy);
+  if (!controller) return copy;
+  const { pod, container } = controller;
+  container.image = image;
+  if (name !== before) container.args = withShard(container.args ?? [], shard);
+  makeRoomToRender(pod, container);
   return copy;
 }
 

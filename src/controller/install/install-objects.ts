@@ -3,7 +3,10 @@ import type { PolicyRule } from "kubernetes-types/rbac/v1.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { fleetCrd } from "../fleet/fleet-schema.js";
 import { manifestCrd } from "../manifest/manifest-crd.js";
-import { deploymentOf } from "./deployment.js";
+import { onlyShard } from "../shards.js";
+import { controllerPodOf, deploymentOf } from "./deployment.js";
+import { allowsExec, applySettings, type Settings } from "./settings.js";
+import { isTeamRole, teamRole, withAggregation } from "./team-role.js";
 
 /** The name of the installation's set, and of its account, roles and bindings. */
 export const installationName = "keelson";
@@ -11,18 +14,43 @@ export const defaultNamespace = "keelson-system";
 export const defaultShards = 1;
 export const defaultReplicas = 2;
 
-export interface InstallOptions {
+export interface InstallOptions extends Settings {
   namespace?: string;
   /** The controller's image. Without it, only the CRDs are installed. */
   image?: string;
   shards?: number;
   replicas?: number;
+  /** Whether `edit` and `admin` may write Manifests and Fleets. By default as installed, or true. */
+  aggregateRoles?: boolean;
 }
 
 const rbac = "rbac.authorization.k8s.io";
 
 /** In an order that kubectl can apply too. */
 export function installObjects(options: InstallOptions): KubeObject[] {
+  return configured(defaultObjects(options), options);
+}
+
+/** Copies of the objects, with the settings in every shard, and the aggregation that they allow. */
+export function configured(
+  given: readonly KubeObject[],
+  options: InstallOptions,
+  { execStillRuns = false } = {},
+): KubeObject[] {
+  const objects = structuredClone(given);
+  const workload = { namespace: "", serviceAccountName: "", image: "", replicas: 0 };
+  const defaults = controllerPodOf(deploymentOf(onlyShard, workload))!;
+  const pods = objects.flatMap((it) => controllerPodOf(it) ?? []);
+  for (const pod of pods) applySettings(pod, defaults, options);
+  const facts = {
+    wanted: options.aggregateRoles,
+    allowsExec: execStillRuns || pods.some(({ pod }) => allowsExec(pod)),
+  };
+  return objects.map((it) => (isTeamRole(it) ? withAggregation(it, facts) : it));
+}
+
+/** Before any setting. The CRDs come without a role, as nothing tells how their controller runs. */
+export function defaultObjects(options: InstallOptions): KubeObject[] {
   const { namespace = defaultNamespace, image, shards: count = defaultShards } = options;
   const { replicas = defaultReplicas } = options;
   const crds = [manifestCrd(), fleetCrd()];
@@ -42,6 +70,7 @@ export function installObjects(options: InstallOptions): KubeObject[] {
     { apiVersion: "v1", kind: "ServiceAccount", metadata: { namespace, name } },
     { apiVersion, kind: "ClusterRole", metadata: { name }, rules: clusterRules },
     binding("ClusterRole", { name }),
+    teamRole(),
     { apiVersion, kind: "Role", metadata: { namespace, name }, rules: namespaceRules },
     binding("Role", { namespace, name }),
     ...Array.from({ length: count }, (_, at) => deploymentOf({ index: at + 1, count }, workload)),

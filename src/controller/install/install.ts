@@ -3,36 +3,80 @@ import { isDeepStrictEqual } from "node:util";
 import type { PolicyRule, Subject } from "kubernetes-types/rbac/v1.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { ChangeSet } from "../../objects/change-set.js";
-import { KeelsonError } from "../../objects/errors.js";
+import { invalidInput, KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, refOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import type { ApplyOptions } from "../../sets/options.js";
-import { copyForShard, shardNamed } from "./deployment.js";
-import { installObjects, namespaceObject, type InstallOptions } from "./install-objects.js";
+import { controllerPodOf, copyForShard, shardNamed } from "./deployment.js";
+import {
+  configured,
+  defaultObjects,
+  namespaceObject,
+  type InstallOptions,
+} from "./install-objects.js";
 import { readInstalled, type Installed } from "./installed.js";
+import { allowsExec } from "./settings.js";
+import { isTeamRole, isWithheld } from "./team-role.js";
 
-/** Installing only the CRDs leaves an installed controller as it is. */
+export interface InstallRun extends ApplyOptions {
+  /** Told what the installation now consists of. */
+  onApplied?: (objects: readonly KubeObject[]) => void;
+}
+
+/** Leaves an installed controller as it is. */
+export async function installCrds(
+  cluster: Cluster,
+  set: ObjectSet,
+  run: ApplyOptions,
+): Promise<ChangeSet> {
+  await refuseSecond(cluster, set, run.signal);
+  // The inventory needs the namespace. As a member, it goes again with the set.
+  const fresh = [...defaultObjects({}), namespaceObject(set.namespace)];
+  const { others } = await readInstalled(cluster, set, fresh, run.signal);
+  const objects = fresh.map((it) => withSettings(it, others.get(idOf(refOf(it)))));
+  return set.apply(objects, { ...run, prune: false });
+}
+
+/** Without an image, it changes the settings of the installed one. */
 export async function install(
   cluster: Cluster,
   set: ObjectSet,
-  options: Omit<InstallOptions, "namespace">,
-  run: ApplyOptions,
+  given: Omit<InstallOptions, "namespace">,
+  { onApplied, ...run }: InstallRun,
 ): Promise<ChangeSet> {
   const { namespace } = set;
   await refuseSecond(cluster, set, run.signal);
-  const { image } = options;
-  // The inventory needs the namespace. As a member, it goes again with the set.
-  const fresh = [...installObjects({ ...options, namespace }), namespaceObject(namespace)];
-  const installed = await readInstalled(cluster, set, fresh, run.signal);
-  if (image === undefined) {
-    const objects = fresh.map((it) => withSettings(it, installed.others.get(idOf(refOf(it)))));
-    return set.apply(objects, { ...run, prune: false });
+  const wanted = defaultObjects({ namespace, image: "" });
+  const installed = await readInstalled(cluster, set, wanted, run.signal);
+  const running = installed.deployments.flatMap((it) => controllerPodOf(it) ?? []);
+  const image = given.image ?? running[0]?.container.image;
+  if (image === undefined)
+    throw invalidInput(`no controller is installed in ${namespace}; name its image with --image`);
+  const options = { ...given, namespace, image };
+  const base = upgraded(installed, options);
+  const objects = configured(base, options);
+
+  // Server-side apply removes only what we own, and a setting may have been made with kubectl.
+  if (given.unset && running.length > 0) {
+    const unchanged = [...installed.others.values(), ...installed.deployments];
+    await set.apply(unchanged, { ...run, onEvent: undefined, wait: false, prune: false });
   }
   // Changing the number of shards replaces every Deployment, which may be most of the set.
-  const objects = upgraded(installed, { ...options, namespace, image });
-  return set.apply(objects, { ...run, maxDeletes: "100%" });
+  const apply = (these: KubeObject[], more?: ApplyOptions): Promise<ChangeSet> =>
+    set.apply(these, { ...run, maxDeletes: "100%", ...more });
+  // After a rollout that did not finish, such Pods outlast the flag in their Deployment.
+  const execStillRuns =
+    running.some(({ pod }) => allowsExec(pod)) ||
+    [...installed.others.values()].filter(isTeamRole).some(isWithheld);
+  const meanwhile = configured(base, options, { execStillRuns });
+  const changes = await apply(meanwhile);
+  // The role aggregates only once the Pods that run plugins have been replaced.
+  const aggregatesNow = run.wait !== false && !isDeepStrictEqual(meanwhile, objects);
+  if (aggregatesNow) await apply(objects, { onEvent: undefined });
+  onApplied?.(aggregatesNow ? objects : meanwhile);
+  return changes;
 }
 
 /** Adopting another namespace's installation would leave its controller running without RBAC. */
@@ -58,7 +102,7 @@ function upgraded(installed: Installed, options: InstallOptions & { image: strin
     .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name, "en", { numeric: true }));
   const shards = options.shards ?? countOf(newest[0]) ?? installed.shards;
 
-  const fresh = installObjects({ ...options, shards });
+  const fresh = defaultObjects({ ...options, shards });
   const objects = fresh.map((object) => {
     const shard = object.kind === "Deployment" && shardNamed(object.metadata.name);
     if (!shard) return withSettings(object, others.get(idOf(refOf(object))));
