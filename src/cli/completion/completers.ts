@@ -1,12 +1,15 @@
 // Which flags and arguments complete to what.
 import { Option } from "commander";
 import {
+  clusters,
   contexts,
   environments,
+  fleets,
   namespaces,
   projectSets,
   revisions,
   sets,
+  sourceContexts,
   type Candidate,
 } from "./lookups.js";
 import type { Position, Typed } from "./position.js";
@@ -16,10 +19,14 @@ type Lookup = (typed: Typed, signal: AbortSignal) => Candidate[] | Promise<Candi
 /** The shell itself completes files and folders. */
 export type Completer = "files" | "folders" | Lookup;
 
-/** By a flag's long name, else by the name of the value, as in `--patch <file>` or `<set>`. */
+/**
+ * By a flag's long name, else by the name of the value, as in `--patch <file>` or `<set>`. A
+ * subcommand's `<name>` goes by its command, as in `fleet status <name>`.
+ */
 const completers: Record<string, Completer> = {
   "--context": contexts,
   "--contexts": contexts,
+  "--from-context": sourceContexts,
   "--namespace": namespaces,
   "--leader-elect-namespace": namespaces,
   "--revision": revisions,
@@ -30,19 +37,22 @@ const completers: Record<string, Completer> = {
   "--set-file": "files",
   "--signed-by": "files",
   set: sets,
+  cluster: clusters,
+  fleet: fleets,
   revision: revisions,
   file: "files",
   path: "files",
   folder: "folders",
 };
 
-export function completerOf({ wanted }: Position): Completer | undefined {
+export function completerOf({ wanted, command }: Position): Completer | undefined {
   if (wanted === "command") return subcommands;
   if (wanted === "flag") return flags;
   if (!wanted) return undefined;
   const { argChoices } = wanted;
   if (argChoices) return () => argChoices.map((value) => ({ value }));
-  if (!(wanted instanceof Option)) return completers[wanted.name()];
+  if (!(wanted instanceof Option))
+    return completers[wanted.name() === "name" ? (command.parent?.name() ?? "") : wanted.name()];
   const valueName = /<(.*)>/.exec(wanted.flags)?.[1] ?? "";
   return completers[wanted.long ?? ""] ?? completers[valueName.toLowerCase()];
 }

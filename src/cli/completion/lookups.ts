@@ -3,8 +3,11 @@ import { defaultOwner } from "../../apply/owner.js";
 import { execRefusal } from "../../client/config/allowed-exec.js";
 import type { Access } from "../../client/config/connection-config.js";
 import { listContexts, loadConfig } from "../../client/config/kubeconfig.js";
+import type { SelectOptions } from "../../client/rest/request-options.js";
 import { Cluster } from "../../cluster/cluster.js";
 import { builtInChecker } from "../../health/checks.js";
+import { keelsonApiVersion, secretKind } from "../../objects/kinds.js";
+import type { TypeMeta } from "../../objects/kube-object.js";
 import type { ProjectFile } from "../../project/file/project-file.js";
 import { inventoryLabel } from "../../sets/inventory/inventory-secret.js";
 import type { Typed } from "./position.js";
@@ -25,6 +28,12 @@ export async function contexts(typed: Typed): Promise<Candidate[]> {
   return names.map((value) => ({ value }));
 }
 
+/** Those of `--from-kubeconfig`, if that is given. */
+export async function sourceContexts(typed: Typed): Promise<Candidate[]> {
+  const kubeconfig = valueOf(typed, "--from-kubeconfig") ?? valueOf(typed, "--kubeconfig");
+  return (await listContexts({ kubeconfig })).map((value) => ({ value }));
+}
+
 export async function namespaces(typed: Typed, signal: AbortSignal): Promise<Candidate[]> {
   const { client } = await clusterOf(typed);
   const { items } = await client.list("Namespace", { metadataOnly: true, signal });
@@ -37,6 +46,21 @@ export async function sets(typed: Typed, signal: AbortSignal): Promise<Candidate
   const query = { namespace, labelSelector: inventoryLabel, metadataOnly: true, signal };
   const { items } = await client.list("Secret", query);
   return items.map(({ metadata }) => ({ value: metadata.labels?.[inventoryLabel] ?? "" }));
+}
+
+export function clusters(typed: Typed, signal: AbortSignal): Promise<Candidate[]> {
+  return namesOf(typed, secretKind, { labelSelector: "keelson.dev/cluster", signal });
+}
+
+export function fleets(typed: Typed, signal: AbortSignal): Promise<Candidate[]> {
+  return namesOf(typed, { apiVersion: keelsonApiVersion, kind: "Fleet" }, { signal });
+}
+
+async function namesOf(typed: Typed, kind: TypeMeta, query: SelectOptions): Promise<Candidate[]> {
+  const { client, context } = await clusterOf(typed);
+  const namespace = valueOf(typed, "--namespace") ?? context.namespace;
+  const { items } = await client.list(kind, { ...query, namespace, metadataOnly: true });
+  return items.map(({ metadata }) => ({ value: metadata.name }));
 }
 
 /** Newest first. */
