@@ -22,6 +22,10 @@ describe("the controller's flags", () => {
   it.each([
     [["--concurrency 8", "--concurrency 4"], "--concurrency=4"],
     [["--allow-exec a", "--allow-exec b --allow-exec a"], "--allow-exec=a --allow-exec=b"],
+    [
+      ["--allow-notify a.example", "--allow-notify *.b.example"],
+      "--allow-notify=a.example --allow-notify=*.b.example",
+    ],
     [["--allow-exec a --allow-exec b", "--unset allow-exec=a"], "--allow-exec=b"],
     [["--allow-exec a", "--allow-exec b --unset allow-exec"], "--allow-exec=b"],
     [["--log-level warn --concurrency 8", "--log-level warn"], "--concurrency=8 --log-level=warn"],
@@ -59,6 +63,7 @@ it.each([
   ["--concurency 8", /Did you mean --concurrency/],
   ["--concurrency 0", /from 1 to 1000/],
   ["--log-level verbose", /debug, info, warn/],
+  ["--allow-notify https://a.example/hook", /--allow-notify.*is invalid/],
   ["--shard 1/2", /unknown option/],
   ["--limits memory=512m", /a unit such as Mi/],
   ["--limits memory=2GB", /an amount such as/],

@@ -50,7 +50,11 @@ export function withAggregation(
 ): KubeObject {
   const { labels = {}, annotations = {}, ...rest } = role.metadata;
   const isWanted = wanted ?? annotations[aggregateAnnotation] !== "false";
-  const edited = (map: object, keys: string[], value: string | false): [string, string][] => [
+  const edited = (
+    map: Record<string, string>,
+    keys: string[],
+    value: string | false,
+  ): [string, string][] => [
     ...Object.entries(map).filter(([key]) => !keys.includes(key)),
     ...(value ? keys.map((key): [string, string] => [key, value]) : []),
   ];

@@ -32,10 +32,10 @@ afterAll(async () => {
 });
 
 /** The contexts `hub` and `eu`. `change` edits the cluster and the user of `eu`. */
-async function contextsWith(name: string, change = (_cluster, _user) => {}, hub = world.hub) {
+async function contextsWith(name: string, change?: (cluster, user) => unknown, hub = world.hub) {
   const path = await writeContexts(join(folder, name), { hub, eu: sharedSandbox() });
   const config = JSON.parse(await readFile(path, "utf8"));
-  await change(config.clusters[1].cluster, config.users[1].user);
+  await change?.(config.clusters[1].cluster, config.users[1].user);
   await writeFile(path, JSON.stringify({ ...config, "current-context": "hub" }));
   return path;
 }
