@@ -1,6 +1,7 @@
 // A folder imports only from rows below its own.
 const rows = [
   ["cli"],
+  ["web"],
   ["controller", "sandbox"],
   ["project"],
   ["runtime", "fleet"],
@@ -35,6 +36,12 @@ export default {
       severity: "error",
       from: {},
       to: { circular: true },
+    },
+    {
+      name: "the-page-knows-only-the-protocol",
+      severity: "error",
+      from: { path: "^src/web/page/" },
+      to: { path: "^src/", pathNot: "^src/(web/page/|web/protocol|objects/grouping)" },
     },
     {
       name: "no-io-in-pure-folders",

@@ -1,6 +1,24 @@
-import { readFile, writeFile } from "node:fs/promises";
+import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { build } from "rolldown";
+
+/** The page of `keelson ui`, as the two texts that its server sends. */
+async function bundlePage() {
+  const license = await readFile("node_modules/preact/LICENSE", "utf8");
+  const { output } = await build({
+    input: "src/web/page/main.tsx",
+    platform: "browser",
+    tsconfig: "src/web/page/tsconfig.json",
+    write: false,
+    output: { minify: true },
+  });
+  const folder = "src/web/page/styles";
+  const sheets = (await readdir(folder)).sort().map((name) => readFile(join(folder, name), "utf8"));
+  return {
+    script: `/* Includes Preact.\n\n${license}*/\n${output[0].code}`,
+    styles: (await Promise.all(sheets)).join("\n"),
+  };
+}
 
 /**
  * Bundles the command into `dir`. Each file costs about a millisecond to load, so there are few:
@@ -9,10 +27,14 @@ import { build } from "rolldown";
  */
 export async function bundleCommand(dir) {
   const { version } = JSON.parse(await readFile("package.json", "utf8"));
+  const define = {
+    KEELSON_VERSION: JSON.stringify(version),
+    KEELSON_PAGE: JSON.stringify(await bundlePage()),
+  };
   await build({
     input: { keelson: "src/cli/main.ts" },
     platform: "node",
-    transform: { target: "node20", define: { KEELSON_VERSION: JSON.stringify(version) } },
+    transform: { target: "node20", define },
     output: {
       dir,
       format: "cjs",

@@ -1,14 +1,18 @@
 // A tour of the real command on local control planes. Needs `npm run build` first.
+// With --ui it ends by serving the page on a small fleet, until Ctrl-C.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { delimiter } from "node:path";
-import { styleText } from "node:util";
+import { parseArgs, styleText } from "node:util";
 import { connect, readManifests } from "keelson";
 import { startSandbox } from "keelson/testing";
 import { cachedPrograms } from "../dist/sandbox/program-cache.js";
 import { findConda, fromCondaForge } from "../dist/sandbox/programs.js";
 import { findOnPath } from "../dist/sources/programs/find-program.js";
+import { clusterNames, startRollouts } from "./demo-fleet.js";
+
+const { values: flags } = parseArgs({ options: { ui: { type: "boolean" } } });
 
 const heading = (text) => console.log(`\n${styleText("bold", `# ${text}`)}`);
 
@@ -111,6 +115,25 @@ async function controllerTour(hubSandbox, edgeSandbox) {
   }
 }
 
+/** The first sandbox is the hub, and one of the fleet's clusters too. */
+async function pageTour(sandboxes) {
+  heading(`Roll five Fleets out to ${clusterNames.length} clusters, and change three of them`);
+  while (sandboxes.length < clusterNames.length) sandboxes.push(await startSandbox());
+  const clusters = await Promise.all(sandboxes.map((sandbox) => connect(sandbox)));
+  const controller = start(sandboxes[0], "controller", "ignore");
+  const exited = once(controller, "exit");
+  try {
+    await startRollouts(clusters[0], sandboxes, clusters);
+    heading("See what fails, and promote shop");
+    const page = start(sandboxes[0], "ui", "inherit");
+    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => page.kill());
+    await once(page, "exit");
+  } finally {
+    controller.kill();
+    await Promise.all([exited, ...clusters.map((cluster) => cluster.close())]);
+  }
+}
+
 heading("Start a local Kubernetes control plane");
 const sandboxes = [await startSandbox({ onProgress: console.log })];
 try {
@@ -119,6 +142,8 @@ try {
   heading("Start a second one");
   sandboxes.push(await startSandbox({ onProgress: console.log }));
   await controllerTour(...sandboxes);
+  if (flags.ui) await pageTour(sandboxes);
+  else console.log("\nTo end on the page, with a fleet in mid-rollout: npm run demo -- --ui");
 } finally {
   heading("Clean up");
   await Promise.all(sandboxes.map((sandbox) => sandbox.stop()));

@@ -34,6 +34,7 @@ const commands: [name: string, summary: string, load: () => Promise<CommandModul
   ["project", "Work on all the sets of a keelson.yaml", () => import("./commands/project.js")],
   ["reconcile", "Have a Manifest or Fleet checked now", () => import("./commands/reconcile.js")],
   ["cluster", "Add, list and remove a hub's clusters", () => import("./commands/cluster.js")],
+  ["ui", "Show Fleets and sets in a browser", () => import("./commands/ui.js")],
   ["sandbox", "Run a local control plane to try things on", () => import("./commands/sandbox.js")],
   ["install", "Install the controller on a cluster", () => import("./commands/install.js")],
   ["uninstall", "Remove the controller from a cluster", () => import("./commands/uninstall.js")],

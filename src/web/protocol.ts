@@ -1,0 +1,185 @@
+// All that the server tells the page. A field that is not named here never reaches the browser.
+// This file imports nothing, since it is checked both as Node's code and as the browser's.
+
+export interface Problem {
+  code: string;
+  message: string;
+}
+
+/** Whether the rows of one kind are current. */
+export interface FeedState {
+  state: "Loading" | "Live" | "NotInstalled" | "Forbidden" | "Disconnected";
+  /** Set if only this namespace is watched. */
+  namespace?: string;
+  since?: string;
+  problem?: Problem;
+}
+
+export type ClusterState =
+  "failed" | "unreachable" | "drifted" | "progressing" | "leaving" | "waiting" | "ready";
+
+/** A revision of a Fleet. */
+export interface Release {
+  revision?: string;
+  /** In the source's own terms, as in `podinfo 6.9.2`. */
+  source?: string;
+  /** The shortest text that tells it from the others. */
+  version?: string;
+}
+
+/** Where a set stands on a cluster. */
+export interface Standing extends Release {
+  state: ClusterState;
+  stage?: string;
+  reason?: string;
+  message?: string;
+  since?: string;
+}
+
+/** One cluster of a Fleet, or a Manifest of no Fleet. */
+export interface Cell extends Standing {
+  namespace: string;
+  fleet?: string;
+  /** The name of its kubeconfig Secret. Absent for the hub. */
+  cluster?: string;
+  /** Absent until a rollout reaches the cluster. */
+  manifest?: string;
+}
+
+export interface Group extends Standing {
+  clusters: string[];
+}
+
+export interface Stage {
+  name: string;
+  state: "Pending" | "AwaitingApproval" | "RollingOut" | "Done";
+  waves: number;
+  clusters: number;
+  ready: number;
+}
+
+export interface Rollout extends Release {
+  outcome: string;
+  events: { type: string; time: string; message: string }[];
+}
+
+export type Action = "promote" | "pause" | "resume" | "retry" | "rollback";
+
+export interface FleetRow extends Release {
+  namespace: string;
+  name: string;
+  state: "Processing" | "Ready" | "Warning" | "Error" | "Deleting";
+  reason: string;
+  message: string;
+  since?: string;
+  lastGood?: Release;
+  /** As in `2/3`, over all stages. */
+  wave?: string;
+  stages: Stage[];
+  counts: Partial<Record<ClusterState, number>>;
+  /** Worst first. Absent while the Manifests are not known. */
+  groups?: Group[];
+  /** Oldest first. */
+  history: Rollout[];
+  actions: { promote?: string; pause?: true; resume?: true; retry?: true; rollback?: Release };
+}
+
+export interface ClusterRow {
+  namespace: string;
+  name: string;
+  labels: string[];
+}
+
+export interface SetRow {
+  namespace: string;
+  name: string;
+  members: number;
+  revision?: number;
+  source?: string;
+  outcome: string;
+  cause?: string;
+  project?: string;
+  updatedAt: string;
+}
+
+export interface Hub {
+  context: string;
+  /** The namespace that `-n` chose. */
+  namespace?: string;
+}
+
+export interface Rows {
+  hub: Hub;
+  /** By `server`, or by the name of a table. */
+  feeds: FeedState;
+  fleets: FleetRow;
+  cells: Cell;
+  clusters: ClusterRow;
+  sets: SetRow;
+}
+
+export type Table = keyof Rows;
+export type RowChange = { [T in Table]: [table: T, key: string, row: Rows[T] | null] }[Table];
+
+/** A set on the hub by its own name, or a set anywhere by its Manifest's. */
+export interface SetAddress {
+  kind: "sets" | "manifests";
+  namespace: string;
+  name: string;
+}
+
+export interface ObjectHealth {
+  kind: string;
+  namespace?: string;
+  name: string;
+  status: string;
+  message: string;
+}
+
+export interface SetRevision {
+  revision: number;
+  time: string;
+  user: string;
+  source: string;
+  outcome: string;
+  message: string;
+}
+
+export interface FieldDiff {
+  /** Empty for a whole object. */
+  field: string;
+  manager?: string;
+  time?: string;
+  /** As in a unified diff. */
+  lines: string[];
+}
+
+export interface ObjectDiff {
+  subject: string;
+  change: "Added" | "Removed" | "Changed" | "Missing" | "Not pruned";
+  fields: FieldDiff[];
+}
+
+export interface SetDetail {
+  read?: { at: string; healthy: boolean; objects: ObjectHealth[]; revisions: SetRevision[] };
+  drift?: ObjectDiff[] | Problem;
+  /** Why the set cannot be read now. The rest is then out of date. */
+  problem?: Problem;
+}
+
+/** A line of the live stream. One with no changes shows that the server is still there. */
+export interface Update {
+  version: number;
+  changes: RowChange[];
+  set?: SetDetail;
+}
+
+export interface Steering {
+  namespace: string;
+  name: string;
+  action: Action;
+  /** The Fleet's newest revision, as the person saw it. */
+  revision?: string;
+  stage?: string;
+  to?: string;
+}
