@@ -113,8 +113,8 @@ async function add({ hub, target, secret, flags, invocation }: Scope): Promise<O
   const departures = departureTexts(plan);
   terminal.note(...departures.map((text) => ({ text })));
   if (departures.length > 0 && !flags.yes) {
-    requireTerminal("change its labels");
-    await confirm(`Change the labels of ${secret.name} on ${nameOf(hub)}`, invocation);
+    requireTerminal("give it these labels");
+    await confirm(`Give ${secret.name} these labels on ${nameOf(hub)}`, invocation);
   }
   const warnings = await warningsOf(hub, plan, signal);
   const added = await addCluster(hub, target!, plan, signal);

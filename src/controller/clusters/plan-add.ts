@@ -1,10 +1,11 @@
 // Decides what adding a cluster would write, and refuses what is wrong before anything is written.
 import type { PolicyRule } from "kubernetes-types/rbac/v1.js";
 import type { Cluster } from "../../cluster/cluster.js";
-import { hasCode, KeelsonError } from "../../objects/errors.js";
+import { hasCode, KeelsonError, withAddedLine } from "../../objects/errors.js";
 import { idOf, refOf, subjectOf, type NamespacedName } from "../../objects/identity.js";
 import { secretKind } from "../../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
+import type { Fleet } from "../fleet/fleet-schema.js";
 import { isCluster, selects } from "../fleet/selection.js";
 import {
   bindingsOf,
@@ -32,7 +33,7 @@ import {
   type Route,
   type RouteOverrides,
 } from "./route.js";
-import { readFleets } from "./users.js";
+import { readFleets, readManifestsByCluster, summaryOf } from "./users.js";
 
 /** What is not given stays as the last run left it. */
 export interface AddRequest extends NamespacedName {
@@ -96,7 +97,12 @@ export async function planAdd(
     namespace: request.accountNamespace ?? earlier?.account.namespace ?? defaultAccountNamespace,
     name: await accountNameFor(hub, place, signal),
   };
-  const live = await target.client.find("ServiceAccount", { ...account, signal });
+  const live = await target.client
+    .find("ServiceAccount", { ...account, signal })
+    .catch((error: unknown) => {
+      const advice = `If context "${target.config.context}" administers only some namespaces, name them with --namespaces and --account-namespace.`;
+      throw hasCode(error, "Forbidden") ? withAddedLine(error, advice) : error;
+    });
   const had = annotated(live, rightsAnnotation, rightsSchema) ?? earlier?.rights;
   const rights = chooseRights(request.rights, had);
   const rules = await rulesOf(target.client, rights, signal);
@@ -180,12 +186,17 @@ async function fleetsOf(
   after: Secret,
   signal: AbortSignal,
 ): Promise<AddPlan["fleets"]> {
-  const fleets = await readFleets(client, { namespace: after.metadata.namespace, signal });
+  const query = { namespace: after.metadata.namespace, signal };
+  const fleets = await readFleets(client, query);
   if (!fleets) return undefined;
+  // The Manifest of a removed cluster may still wait to depart, and would then reach its set again.
+  const left = before ? [] : (await readManifestsByCluster(client, query))?.(summaryOf(after));
+  const hadIt = ({ metadata, spec }: Fleet): boolean =>
+    before
+      ? selects(spec.clusters, before)
+      : (left ?? []).some(({ fleet, deleting }) => fleet === metadata.name && !deleting);
   const selecting = fleets.filter(({ spec }) => selects(spec.clusters, after));
-  const leaving = fleets.filter(
-    (it) => before && selects(it.spec.clusters, before) && !selecting.includes(it),
-  );
+  const leaving = fleets.filter((it) => hadIt(it) && !selecting.includes(it));
   return {
     selecting: selecting.map(({ metadata }) => metadata.name),
     leaving: leaving.map(({ metadata: { name }, spec }) => ({

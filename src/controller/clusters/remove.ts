@@ -25,6 +25,8 @@ export interface RemoveRequest extends NamespacedName {
   keepCredential?: boolean;
 }
 
+const tooFewRights = "it may not delete its own account, and --from-context was not given";
+
 /** Either how the credential will be revoked, or why it will not be. */
 type Revocation =
   | { revoke: (signal: AbortSignal) => Promise<void>; reason?: never }
@@ -140,7 +142,7 @@ async function byItself(
     const { client } = await openStored(pool, secret, signal);
     const objects = await findAccountObjects(client, account, [], signal);
     const owner = objects.find(({ kind }) => kind === "ClusterRoleBinding");
-    if (!owner) return { reason: "it may not delete its own account" };
+    if (!owner) return { reason: tooFewRights };
     const { apiVersion, kind, metadata } = owner;
     const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
     const run = async (options: { dryRun?: boolean; signal: AbortSignal }): Promise<void> => {
@@ -153,12 +155,12 @@ async function byItself(
     await run({ dryRun: true, signal });
     return { revoke: (signal) => run({ signal }) };
   };
-  if (rights.namespaces.length > 0) return { reason: "it may not delete its own account" };
+  if (rights.namespaces.length > 0) return { reason: tooFewRights };
   return within(timeToReach, outer, prepare).catch((error: unknown) => {
     throwIfAborted(outer);
     if (!(error instanceof KeelsonError)) throw error;
     const isForbidden = error.code === "Forbidden";
-    return { reason: isForbidden ? "it may not delete its own account" : error.message };
+    return { reason: isForbidden ? tooFewRights : error.message };
   });
 }
 

@@ -184,12 +184,18 @@ describe("a cluster of a Fleet", () => {
     expect(await hub.run("remove eu --yes --from-context hub")).toMatchObject(
       refused(/may be another cluster/),
     );
-    const { account: other } = await hub.json(
-      "add other --from-context hub --label env=prod --variable region=us --role view",
-    );
-    expect(other.name).not.toBe(account.name);
     expect((await hub.json("remove eu --yes --from-context eu")).revoked).toBe(true);
     expect([await hub.secret(), await kindsOf(account)]).toEqual([undefined, []]);
+
+    // The Fleet holds the departure of its last cluster, which a Secret would make a deletion.
+    expect(await hub.run("add eu --from-context eu")).toMatchObject(refused(/DELETES its set/));
+    const fleet = { namespace: hub.namespace, name: "shop" };
+    const token = await eventually(async () => {
+      const { status } = await world.admin.client.get(fleetKind, fleet);
+      return /allow-departures=(\w+)/.exec(JSON.stringify(status))![1];
+    });
+    const patch = { metadata: { annotations: { "keelson.dev/allow-departures": token } } };
+    await world.admin.client.patch(fleetKind, { ...fleet, patch });
     const query = { namespace: hub.namespace, name: "shop.eu" };
     await eventually(async () =>
       expect(await world.admin.client.find(manifestKind, query)).toBeUndefined(),
