@@ -10,10 +10,12 @@ import type { Hub } from "../hub.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
 import { annotatedClusterUid, clusterUidAnnotation } from "../reconciler/cluster-identity.js";
 import { newestRecordedIn, storedRevisionsAnnotation } from "../reconciler/recorded-revisions.js";
+import { pinsSchema } from "./cluster-pins.js";
 import type { Fleet } from "./fleet-schema.js";
 import { fleetStatusSchema } from "./fleet-status-schema.js";
 import { clusterOf } from "./manifests.js";
 import { isStored, revisionOf, storedMetadata } from "./ownership.js";
+import { goodRevisionsIn } from "./steering/history.js";
 import { decodeJson, encodeJson } from "./stored-json.js";
 
 /** Names a Fleet's checkpoint. A restored Fleet with this annotation waits for that Secret. */
@@ -30,6 +32,8 @@ const checkpointSchema = z.object({
     lastGoodRevision: true,
     rollout: true,
     source: true,
+    history: true,
+    lastRequest: true,
   }),
   /** Of each revision's Secret, by ID. Not in the status, as they could confirm a guessed value. */
   digests: z.record(z.string(), z.string()),
@@ -39,6 +43,7 @@ const checkpointSchema = z.object({
   clusterUids: z.record(z.string(), z.string()).optional(),
   /** Likewise the newest renders on each cluster, which a Manifest would otherwise make anew. */
   storedRevisions: z.record(z.string(), z.string()).optional(),
+  pins: pinsSchema.optional(),
 });
 const storedSchema = checkpointSchema.extend({ savedAt: z.string() });
 
@@ -67,9 +72,13 @@ export function nextCheckpoint(
   { status = {}, spec }: Fleet,
   before: Checkpoint | undefined,
   clusters: Checkpoint["clusters"],
-  known: { revisions: readonly { id: string; digest: string }[]; manifests: readonly Manifest[] },
+  known: Pick<Checkpoint, "pins"> & {
+    revisions: readonly { id: string; digest: string }[];
+    manifests: readonly Manifest[];
+  },
 ): Checkpoint {
-  const digests = [...revisionsIn({ status, clusters })].sort().flatMap((id) => {
+  const kept = new Set([...revisionsIn({ status, clusters }), ...goodRevisionsIn(status)]);
+  const digests = [...kept].sort().flatMap((id) => {
     const digest = known.revisions.find((it) => it.id === id)?.digest ?? before?.digests[id];
     return digest ? [[id, digest] as const] : [];
   });
@@ -77,6 +86,7 @@ export function nextCheckpoint(
   return {
     targetNamespace: spec.template.targetNamespace,
     status,
+    pins: known.pins,
     digests: Object.fromEntries(digests),
     clusterUids: byCluster(before?.clusterUids, known.manifests, annotatedClusterUid),
     ...(Object.keys(storedRevisions).length > 0 && { storedRevisions }),

@@ -25,7 +25,7 @@ export async function readEarlierManager(
   const manifest: Manifest = {
     ...manifestKind,
     metadata: { namespace, name: manifestNameOf(name, cluster.name) },
-    spec: specFor(fleet, fleet.spec.template, cluster),
+    spec: specFor(fleet, fleet.spec, cluster),
   };
   try {
     return await within(timeout, signal, async (limit) => {

@@ -7,16 +7,25 @@ import {
   timestamp,
   type StatusSummary,
 } from "../status/status.js";
-import type { Fleet } from "./fleet-schema.js";
+import { isSuspended, type Fleet } from "./fleet-schema.js";
 import type { FleetStatus } from "./fleet-status-schema.js";
 
 const rolledOutType = "RolledOut";
 
-export const suspended: StatusSummary = {
-  state: "Processing",
-  reason: "Suspended",
-  message: "spec.suspend is set, so nothing is rolled out",
-};
+export const suspendedReason = "Suspended";
+
+export function suspendedSummaryOf(fleet: Fleet): StatusSummary | undefined {
+  if (!isSuspended(fleet)) return undefined;
+  const { metadata, spec, status } = fleet;
+  const { revision, lastGoodRevision, rollout } = status ?? {};
+  const rejection =
+    rollout?.rejection &&
+    `; revision ${revision} is rolled back to ${lastGoodRevision}: ${rollout.rejection}`;
+  const message = spec.template.suspend
+    ? "spec.template.suspend is set, so nothing is rolled out and no drift is repaired"
+    : `spec.suspend is set, so nothing is rolled out${rejection ?? ""}\nTo go on: keelson fleet resume ${metadata.name} -n ${metadata.namespace}`;
+  return { state: "Processing", reason: suspendedReason, message };
+}
 
 export interface FleetSummary extends StatusSummary {
   /** The rollout of the newest revision is over, though some clusters may lack it. */

@@ -1,42 +1,29 @@
 // Reconciles a Fleet: plans its rollout's next step, stores the status and writes the Manifests.
-import pLimit from "p-limit";
 import { hasCode, messageOf, throwIfAborted } from "../../objects/errors.js";
-import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Requeue } from "../../runtime/work-queue.js";
-import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
+import { isNotifyEvent } from "../notify/notify-schema.js";
 import { holdForStaleOwner } from "../reconciler/unintended-deletion.js";
 import { adoptManifests, syncOwnerReferences } from "./adoption.js";
 import { nextCheckpoint, revisionsHeldBy, type Checkpoint } from "./checkpoint.js";
-import {
-  conditionFields,
-  handledFields,
-  isReconcileRequested,
-  suspended,
-} from "./fleet-conditions.js";
-import { clusterLabel, type Fleet } from "./fleet-schema.js";
-import type { FleetScope } from "./fleet-scope.js";
-import {
-  planManifests,
-  snapshotFleet,
-  type FleetSnapshot,
-  type RolloutPlan,
-} from "./fleet-snapshot.js";
-import {
-  countsOf,
-  progressFields,
-  progressOf,
-  summarizeRollout,
-  withDepartures,
-} from "./fleet-status.js";
-import { isRace, requestsAtOnce, runAll } from "./fleet-writes.js";
+import { conditionFields, handledFields, suspendedSummaryOf } from "./fleet-conditions.js";
+import { isSuspended } from "./fleet-schema.js";
+import { cacheDelay, type FleetScope } from "./fleet-scope.js";
+import type { RolloutPlan } from "./fleet-snapshot.js";
+import type { FleetStatus } from "./fleet-status-schema.js";
+import { progressFields, steeringFields } from "./fleet-status.js";
+import { countsOf, summarizeRollout, withDepartures } from "./fleet-summary.js";
+import { isRace, runAll } from "./fleet-writes.js";
+import { clusterOf } from "./manifests.js";
+import { changesProgress, planNextStep, readRollout, type NextStep } from "./next-step.js";
+import { revisionOf } from "./ownership.js";
 import { resumeRollout, type FleetStores } from "./resume.js";
-import { retryAfter, type Revisions } from "./revisions.js";
+import { retryAfter } from "./revisions.js";
+import { retryFailed } from "./steering/answer.js";
 import { deleteUnusedRevisions } from "./unused-revisions.js";
 
-/** The revisions in use, and the one that each cluster was last given. */
-interface History extends Revisions {
-  given: ReadonlyMap<string, string | null>;
-}
+/** A freeze may outlast the longest timer, and the clock may be set meanwhile. */
+const longestWait = 3600_000;
+const sourceError = { state: "Error", reason: "SourceUnavailable", message: "" } as const;
 
 export async function reconcileFleet(
   scope: FleetScope,
@@ -51,8 +38,9 @@ export async function reconcileFleet(
     const requeueAt =
       (await adoptManifests(scope)) ??
       (await resumeRollout(scope, stores)) ??
-      (await advance(scope, stores));
-    return requeueAt < Infinity ? { requeueAfter: Math.max(requeueAt - Date.now(), 1) } : undefined;
+      ((await retryFailed(scope)) ? Date.now() + cacheDelay : await advance(scope, stores));
+    if (requeueAt === Infinity) return undefined;
+    return { requeueAfter: Math.min(Math.max(requeueAt - Date.now(), 1), longestWait) };
   } catch (error) {
     throwIfAborted(scope.signal);
     if (isRace(error)) throw error;
@@ -65,61 +53,67 @@ export async function reconcileFleet(
 
 /** Returns when to requeue. */
 async function advance(scope: FleetScope, stores: FleetStores): Promise<number> {
-  const { fleet, write, signal } = scope;
-  const { suspend } = fleet.spec;
-  const { checkpoint } = fleet.status?.revision ? await stores.checkpoints.read(fleet, signal) : {};
-  const revisions: History = {
-    ...(await stores.revisions[suspend ? "stored" : "current"](fleet, checkpoint, signal)),
-    given: new Map(Object.entries(checkpoint?.clusters ?? {})),
-  };
-  const { problem, checkAt = Infinity } = revisions;
-  const { snapshot, plan } = await confirmedPlan(scope, revisions).catch(async (error: unknown) => {
+  const { fleet } = scope;
+  const rollout = await readRollout(scope, stores, isSuspended(fleet) ? "stored" : "current");
+  const { checkAt = Infinity, newest, problem, observedSource } = rollout.revisions;
+  const step = await planNextStep(scope, stores, rollout).catch(async (error: unknown) => {
     await scope.propagateSafeguards();
     throw error;
   });
-  const { departures } = snapshot;
-  const save = async (clusters: Checkpoint["clusters"]): Promise<void> => {
-    if (!scope.fleet.status?.revision) return;
-    const known = { revisions: revisions.all, manifests: scope.ownedManifests() };
-    const next = nextCheckpoint(scope.fleet, checkpoint, clusters, known);
-    await stores.checkpoints.save(scope.fleet, next, signal);
-    await write.annotateCheckpoint();
-  };
-  const { observedSource } = revisions;
-  const seen = { ...countsOf(snapshot, plan?.states), ...(!suspend && { observedSource }) };
-  const sourceError = {
-    state: "Error",
-    reason: "SourceUnavailable",
-    message: "",
-    ...problem,
-  } as const;
-  if (suspend || departures.hold || !plan) {
-    await scope.propagateSafeguards();
-    const { hold, status } = departures;
-    const held = hold && ({ state: "Warning", ...hold, stalled: true } as const);
-    const reported = conditionFields(fleet, suspend ? suspended : (held ?? sourceError));
-    const rollout = { fleetUID: fleet.metadata.uid, soakingSince: undefined, departures: status };
-    await write.status({ ...seen, ...reported, ...handledFields(fleet), rollout });
-    await save({ ...checkpoint?.clusters, ...revisionsHeldBy(scope.ownedManifests()) });
-    await syncOwnerReferences(scope);
-    return checkAt;
+  const { departures } = step.snapshot;
+  const observed = { ...(!isSuspended(fleet) && { observedSource }), ...handledFields(fleet) };
+  if (step.plan && !isSuspended(fleet) && !departures.hold) {
+    await rollOut(scope, stores, { ...step, plan: step.plan }, observed);
+    return Math.min(
+      checkAt,
+      step.plan.decision.requeueAt ?? Infinity,
+      departures.dueAt ?? Infinity,
+    );
   }
 
-  const progress = progressFields(fleet, revisions, plan);
+  const held =
+    departures.hold && ({ state: "Warning", ...departures.hold, stalled: true } as const);
+  // A revision that cannot start yet does not take the place of the one that the clusters have.
+  const standing =
+    newest?.id === fleet.status?.revision
+      ? step
+      : await planNextStep(scope, stores, await readRollout(scope, stores, "stored"));
+  const summary = suspendedSummaryOf(standing.fleet) ?? held ?? { ...sourceError, ...problem };
+  const reported = { ...observed, ...conditionFields(fleet, summary) };
+  await standBy(scope, stores, { ...standing, snapshot: step.snapshot }, reported);
+  return checkAt;
+}
+
+async function rollOut(
+  scope: FleetScope,
+  stores: FleetStores,
+  step: NextStep & { plan: RolloutPlan },
+  observed: FleetStatus,
+): Promise<void> {
+  const { fleet, write } = scope;
+  const { snapshot, plan, revisions, checkpoint } = step;
+  const { departures } = snapshot;
+  const progress = progressFields(step.fleet, revisions, plan);
+  const problem = revisions.problem ?? plan.problem;
   const summary = problem
-    ? sourceError
-    : summarizeRollout(fleet, plan, progress.rollout?.rejection, revisions.all);
-  const reported = conditionFields(fleet, withDepartures(summary, departures));
-  const status = { ...seen, ...progress, ...reported, ...handledFields(fleet) };
+    ? { ...sourceError, ...problem }
+    : summarizeRollout(step.fleet, plan, progress.rollout?.rejection, revisions.all);
+  const status = {
+    ...countsOf(snapshot, plan.states),
+    ...progress,
+    ...observed,
+    ...conditionFields(fleet, withDepartures(summary, departures)),
+  };
   const targets = snapshot.clusters.map(
     ({ cluster }, at) => [cluster.name, plan.decision.targets[at] ?? null] as const,
   );
   const clusters = { ...revisionsHeldBy(departures.waiting), ...Object.fromEntries(targets) };
   const deletions = departures.due.length + departures.renamed.length;
-  const storesFirst = changesProgress(fleet, revisions, plan) || deletions > 0;
-  if (storesFirst) await write.status(status);
+  const isNews = !!status.history?.at(-1)?.events.some((it) => !step.recorded.has(it));
+  const storesFirst = isNews || changesProgress(fleet, revisions, plan) || deletions > 0;
+  if (storesFirst) await storeAndNotify(scope, step, status);
   if (scope.fleet === fleet && plan.writes.length + deletions > 0) await write.checkUnchanged();
-  if (storesFirst || plan.writes.length > 0) await save(clusters);
+  if (storesFirst || plan.writes.length > 0) await saveCheckpoint(scope, stores, step, clusters);
   await runAll([
     ...plan.writes.map((it) => () => write.manifest(it, checkpoint)),
     ...plan.unlabelled.map((manifest) => () => write.labelSelected(manifest)),
@@ -128,74 +122,71 @@ async function advance(scope: FleetScope, stores: FleetStores): Promise<number> 
     ...departures.renamed.map((it) => () => write.deleteManifest(it, { keepSet: true })),
   ]);
   await write.status(status);
-  await save(clusters);
+  await saveCheckpoint(scope, stores, step, clusters);
   await syncOwnerReferences(scope);
   await deleteUnusedRevisions(scope, Object.values(clusters));
-  return Math.min(checkAt, plan.decision.requeueAt ?? Infinity, departures.dueAt ?? Infinity);
 }
 
-/** Plans from the caches. A plan that writes or advances is made again from live reads. */
-async function confirmedPlan(
+/** Starts no cluster on a revision. A rollback goes on, since a person may pause before asking for one. */
+async function standBy(
   scope: FleetScope,
-  revisions: History,
-): Promise<{ snapshot: FleetSnapshot; plan?: RolloutPlan }> {
+  stores: FleetStores,
+  step: NextStep,
+  reported: FleetStatus,
+): Promise<void> {
+  const { fleet, write } = scope;
+  const { snapshot, plan, revisions, checkpoint } = step;
+  await scope.propagateSafeguards();
+  const steered = steeringFields(step.fleet, revisions);
+  const rollout = {
+    ...steered.rollout,
+    soakingSince: undefined,
+    departures: snapshot.departures.status,
+  };
+  const status = { ...countsOf(snapshot, plan?.states), ...steered, ...reported, rollout };
+  await storeAndNotify(scope, step, status);
+  const rollsBack = rollout.rejection !== undefined && !fleet.spec.template.suspend;
+  const writes = (rollsBack ? (plan?.writes ?? []) : []).filter(
+    ({ manifest, revision }) => manifest && revisionOf(manifest) !== revision,
+  );
+  const given = writes.map(({ spec, revision }) => [spec.cluster?.secret ?? "", revision] as const);
+  const held = { ...checkpoint?.clusters, ...revisionsHeldBy(scope.ownedManifests()) };
+  await saveCheckpoint(scope, stores, step, { ...held, ...Object.fromEntries(given) });
+  await runAll(writes.map((it) => () => write.manifest(it, checkpoint)));
+  await syncOwnerReferences(scope);
+}
+
+/** Only the writer that stores an event sends it, so no restart and no other leader repeats it. */
+async function storeAndNotify(
+  { hub, write }: FleetScope,
+  { recorded }: NextStep,
+  status: FleetStatus,
+): Promise<void> {
+  await write.status(status);
+  const { revision, source, events = [] } = status.history?.at(-1) ?? {};
+  for (const { type, message } of events.filter((it) => !recorded.has(it))) {
+    if (!isNotifyEvent(type)) continue;
+    hub.notifier.notify(write.fleet, { event: type, message, revision, source });
+  }
+}
+
+/** `clusters` has the revision that each cluster is about to be given. */
+async function saveCheckpoint(
+  scope: FleetScope,
+  { checkpoints }: FleetStores,
+  { checkpoint, revisions, pins, snapshot }: NextStep,
+  clusters: Checkpoint["clusters"],
+): Promise<void> {
   const { fleet, signal } = scope;
-  const { client } = scope.hub.cluster;
-  const { namespace } = fleet.metadata;
-  const cached = planRollout(scope, revisions, scope.clusters);
-  const { snapshot, plan } = cached;
-  if (!plan || fleet.spec.suspend || snapshot.departures.hold) return cached;
-  const starts = plan.writes.some(({ revision }) => revision !== revisions.lastGood?.id);
-  const advances = starts || changesProgress(fleet, revisions, plan) || isReconcileRequested(fleet);
-  // Every write labels its Manifest as selected, which a stale cached Secret must not cause.
-  const { due, renamed } = snapshot.departures;
-  const edits = plan.writes.length + plan.unlabelled.length + due.length + renamed.length;
-  if (!advances && edits === 0) return cached;
-
-  const options = { namespace, signal };
-  const settled = snapshot.clusters.filter(
-    (_, at) => advances && (plan.states[at] === "ready" || plan.states[at] === "failed"),
-  );
-  const live = await pLimit(requestsAtOnce).map(settled, async ({ name }) => {
-    const found: ObjectHead | undefined = await client.find(manifestKind, { ...options, name });
-    return [name, found as Manifest | undefined] as const;
-  });
-  const selection = { ...options, labelSelector: clusterLabel, metadataOnly: true };
-  const secrets = await client.list("Secret", selection);
-  return planRollout(scope, revisions, secrets.items, new Map(live));
-}
-
-function planRollout(
-  scope: FleetScope,
-  { newest, lastGood, all, given }: History,
-  secrets: readonly ObjectHead[],
-  live = new Map<string, Manifest | undefined>(),
-): { snapshot: FleetSnapshot; plan?: RolloutPlan } {
-  const { fleet, hub } = scope;
-  const { namespace } = fleet.metadata;
-  const owned = scope.ownedManifests();
-  const named = (name: string): Manifest | undefined =>
-    live.has(name) ? live.get(name) : hub.manifests.get({ namespace, name });
-  const now = Date.now();
-  const snapshot = snapshotFleet(fleet, secrets, owned, named, now);
-  if (!newest) return { snapshot };
-  const templates = new Map(all.map((it) => [it.id, it.template]));
-  const progress = progressOf(fleet, newest.id, lastGood?.id);
-  return { snapshot, plan: planManifests(fleet, snapshot, progress, templates, given, now) };
-}
-
-/** Whether the plan changes progress, which must be stored before any Manifest is written. */
-function changesProgress(
-  { status }: Fleet,
-  { newest }: Revisions,
-  { decision: { progress } }: RolloutPlan,
-): boolean {
-  const { lastGoodRevision, rollout = {} } = status ?? {};
-  const { revisionUID, openedWave, rejection } = rollout;
-  return (
-    newest?.uid !== revisionUID ||
-    progress.lastGood !== lastGoodRevision ||
-    progress.openedWave !== openedWave ||
-    progress.rejected !== (rejection !== undefined)
-  );
+  if (!fleet.status?.revision) return;
+  const manifests = scope.ownedManifests();
+  const numbers = [...revisions.all, ...(fleet.status.history ?? [])].map((it) => it.number);
+  const selected = snapshot.clusters.map(({ cluster }) => cluster);
+  const known = {
+    revisions: revisions.all,
+    manifests,
+    pins: pins.next(revisions.newest?.number ?? 0, numbers, selected, manifests.map(clusterOf)),
+  };
+  await checkpoints.save(fleet, nextCheckpoint(fleet, checkpoint, clusters, known), signal);
+  await scope.write.annotateCheckpoint();
 }

@@ -7,8 +7,8 @@ import { keyOf } from "../../runtime/key.js";
 import type { Hub } from "../hub.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
 import type { StatusSummary } from "../status/status.js";
-import { conditionFields, handledFields, suspended } from "./fleet-conditions.js";
-import type { Fleet } from "./fleet-schema.js";
+import { conditionFields, handledFields, suspendedReason } from "./fleet-conditions.js";
+import { isSuspended, type Fleet } from "./fleet-schema.js";
 import { FleetWrites, runAll } from "./fleet-writes.js";
 import type { GroupedCache } from "./grouped-cache.js";
 import { belongsTo, ownerIndexKeyOf } from "./ownership.js";
@@ -81,8 +81,8 @@ export class FleetScope {
   async propagateSafeguards(): Promise<void> {
     const { fleet, write } = this;
     const { reason, observedGeneration } = conditionOf(fleet, "Ready") ?? {};
-    if (reason === suspended.reason && observedGeneration === fleet.metadata.generation) return;
-    const manifests = fleet.spec.suspend
+    if (reason === suspendedReason && observedGeneration === fleet.metadata.generation) return;
+    const manifests = isSuspended(fleet)
       ? (await this.listLabelled<Manifest>(manifestKind)).filter((it) => belongsTo(fleet, it))
       : this.ownedManifests();
     await runAll(manifests.map((manifest) => () => write.safeguard(manifest)));

@@ -1,17 +1,28 @@
 // Matches a Fleet's selected clusters with their Manifests, and plans which Manifests to write.
 import { isDeepStrictEqual } from "node:util";
 import { hasLabels } from "../../apply/owner.js";
-import { parseWaves, type ClusterState } from "../../fleet/waves.js";
-import { parseDuration } from "../../objects/duration.js";
+import type { ClusterState } from "../../fleet/waves.js";
+import { messageOf } from "../../objects/errors.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
-import type { Manifest, ManifestSpec, ManifestTemplate } from "../manifest/manifest-schema.js";
+import type { Manifest, ManifestSpec } from "../manifest/manifest-schema.js";
 import { rollbackTargetOf } from "../manifest/rollback-target.js";
+import type { StatusSummary } from "../status/status.js";
+import type { ClusterPins } from "./cluster-pins.js";
 import { inheritsSet, planDepartures, type Departures } from "./departures.js";
 import type { Fleet } from "./fleet-schema.js";
-import { healthOfManifest, manifestNameOf, selectorLabelOf, specFor } from "./manifests.js";
+import {
+  healthOfManifest,
+  manifestNameOf,
+  safeguardsOf,
+  selectorLabelOf,
+  specFor,
+} from "./manifests.js";
 import { belongsTo, fleetKeyOf, revisionOf } from "./ownership.js";
+import type { Revision } from "./revisions.js";
 import { decideRollout, stateWith, type Decision, type Progress } from "./rollout-decision.js";
 import { selectClusters, type SelectedCluster } from "./selection.js";
+import { closureAt, hasSchedule, type Closure } from "./steering/schedule.js";
+import { inStageOrder, stagesOf, type Stage } from "./steering/stages.js";
 
 export interface FleetCluster {
   cluster: SelectedCluster;
@@ -21,6 +32,7 @@ export interface FleetCluster {
 }
 
 export interface FleetSnapshot {
+  /** In rollout order. */
   clusters: FleetCluster[];
   /** Manifest names that the Fleet needs, but that Manifests of other owners have. */
   taken: string[];
@@ -39,7 +51,10 @@ export interface ManifestWrite {
 }
 
 export interface RolloutPlan extends FleetSnapshot {
+  stages: Stage[];
   decision: Decision;
+  /** Why the windows cannot be read. They then count as closed. */
+  problem?: Omit<StatusSummary, "state">;
   writes: ManifestWrite[];
   /** The Manifests that need only the label of a changed selector. */
   unlabelled: Manifest[];
@@ -56,7 +71,8 @@ export function snapshotFleet(
 ): FleetSnapshot {
   const clusters: FleetCluster[] = [];
   const taken: string[] = [];
-  for (const cluster of selectClusters(fleet.spec.clusters, secrets)) {
+  const { clusters: selector, rollout } = fleet.spec;
+  for (const cluster of inStageOrder(rollout, selectClusters(selector, secrets))) {
     const name = manifestNameOf(fleet.metadata.name, cluster.name);
     const manifest = manifestNamed(name);
     // The garbage collector deletes a restored Manifest whose owner is stale. Its cluster stays.
@@ -74,60 +90,85 @@ export function snapshotFleet(
   return { clusters, taken, deleting, departures: planDepartures(fleet, selection, now) };
 }
 
-/** A cluster whose Manifest is missing still runs the revision in `given`, and gets it back. */
+/** The revisions in use, what they read of each cluster, and the one that each was last given. */
+interface History {
+  all: readonly Revision[];
+  pins: ClusterPins;
+  given: ReadonlyMap<string, string | null>;
+}
+
+/** A cluster whose Manifest is missing still runs the revision that it was given, and gets it back. */
 export function planManifests(
   fleet: Fleet,
   snapshot: FleetSnapshot,
   progress: Progress,
-  templates: ReadonlyMap<string, ManifestTemplate>,
-  given: ReadonlyMap<string, string | null>,
+  { all, pins, given }: History,
   now: number,
 ): RolloutPlan {
   const { clusters, departures } = snapshot;
-  // Undefined if there is nothing to write. An abandoned revision's template is its Manifest's spec.
+  const revisions = new Map<string | undefined, Revision>(all.map((it) => [it.id, it]));
+  const specAt = (id: string | undefined, cluster: SelectedCluster): ManifestSpec | undefined => {
+    const revision = revisions.get(id);
+    return revision && specFor(fleet, revision, pins.at(revision, cluster));
+  };
+  const isOlder = (id: string | undefined, than: string | undefined): boolean =>
+    (revisions.get(id)?.number ?? NaN) < (revisions.get(than)?.number ?? NaN);
+  // Undefined if there is nothing to write.
   const writeFor = (
     { cluster, name, manifest }: FleetCluster,
     revision: string | undefined,
   ): ManifestWrite | undefined => {
-    if (revision === undefined) return undefined;
-    const template = templates.get(revision) ?? manifest?.spec;
-    if (!template) return undefined;
-    const spec = specFor(fleet, template, cluster);
+    // A revision whose Secret is gone lives on in its Manifest's spec.
+    const kept = manifest && { ...manifest.spec, suspend: false, ...safeguardsOf(fleet) };
+    const spec = specAt(revision, cluster) ?? kept;
+    if (revision === undefined || !spec) return undefined;
     if (manifest && inheritsSet(manifest, departures.status)) spec.adopt = true;
-    // A rollback prunes whatever the rejected revision added, so it lifts the deletion limit.
     const held = manifest && revisionOf(manifest);
-    const isRolledBack =
-      held === revision ? manifest?.spec.maxDeletes === "100%" : held === progress.revision;
-    // Changed variables can rename objects, and the limit must still cover that prune.
-    const heldTemplate = isRolledBack && (templates.get(held ?? "") ?? manifest?.spec);
-    const variables = heldTemplate && specFor(fleet, heldTemplate, cluster).variables;
-    if (isRolledBack && isDeepStrictEqual(variables, manifest?.spec.variables))
+    const isUndone = (id: string | null | undefined): boolean =>
+      revision === progress.lastGood && (id === progress.revision || isOlder(revision, id ?? ""));
+    // A rollback prunes whatever the rejected revision added, so it lifts the deletion limit.
+    if (held === revision ? manifest?.spec.maxDeletes === "100%" : isUndone(held))
       spec.maxDeletes ??= "100%";
     const same = held === revision && isDeepStrictEqual(manifest?.spec, spec);
     if (same || manifest?.metadata.deletionTimestamp) return undefined;
     // A cluster that only catches up with the last good revision is upgraded to it.
-    const isOnTrial = [revision, held ?? given.get(cluster.name)].includes(progress.revision);
-    const good = progress.lastGood !== progress.revision && templates.get(progress.lastGood ?? "");
-    const target = isOnTrial && good && rollbackTargetOf(specFor(fleet, good, cluster));
+    const isReturn = (held ?? given.get(cluster.name)) !== revision;
+    const isOnTrial = revision === progress.revision && revision !== progress.lastGood;
+    const isRollback = isReturn && isUndone(held ?? given.get(cluster.name));
+    const good = (isOnTrial || isRollback) && specAt(progress.lastGood, cluster);
+    const target = good && rollbackTargetOf(good);
     // A new revision that changes only a setting, such as `interval`, rolls nothing back.
-    const isAlike = revision !== progress.lastGood && target === rollbackTargetOf(spec);
+    const isAlike = isOnTrial && target === rollbackTargetOf(spec);
     const rollbackTarget = target && !isAlike ? target : undefined;
     return { name, revision, spec, rollbackTarget, manifest };
   };
+  const isRolling = progress.lastGood !== undefined && progress.lastGood !== progress.revision;
   const current = clusters.map((it) => {
-    const last = given.get(it.cluster.name);
-    const restorable = last && templates.has(last) ? last : undefined;
-    const revision = it.manifest ? revisionOf(it.manifest) : restorable;
+    const last = given.get(it.cluster.name) ?? undefined;
+    const revision = it.manifest ? revisionOf(it.manifest) : revisions.get(last)?.id;
     const repair = writeFor(it, revision);
     const health = it.manifest && !repair ? healthOfManifest(it.manifest) : "progressing";
-    return { revision, health, repair };
+    const isUnaffected =
+      isRolling &&
+      isDeepStrictEqual(
+        specAt(progress.revision, it.cluster),
+        specAt(progress.lastGood, it.cluster),
+      );
+    return {
+      revision,
+      health,
+      repair,
+      isUnaffected,
+      isBehind: isOlder(revision, progress.lastGood),
+    };
   });
   const { rollout } = fleet.spec;
-  const policy = {
-    ...rollout,
-    waves: parseWaves(rollout.waves),
-    soak: parseDuration(rollout.soak),
-  };
+  const stages = stagesOf(
+    rollout,
+    clusters.map(({ cluster }) => cluster),
+  );
+  const { closure, problem } = readSchedule(rollout, now);
+  const policy = { ...rollout, stages, closure, hasSchedule: hasSchedule(rollout) };
   const decision = decideRollout(progress, current, policy, now);
   const writes = clusters.flatMap((it, at) => {
     const [target, before] = [decision.targets[at], current[at]];
@@ -143,5 +184,18 @@ export function planManifests(
   const states = current.map((it) =>
     stateWith(served ?? progress.revision, it, decision.progress.lastGood),
   );
-  return { ...snapshot, decision, writes, unlabelled, states };
+  return { ...snapshot, stages, decision, problem, writes, unlabelled, states };
+}
+
+/** A mistake in a window must stop no repair and no rollback. */
+function readSchedule(
+  rollout: Fleet["spec"]["rollout"],
+  now: number,
+): { closure?: Closure } & Pick<RolloutPlan, "problem"> {
+  try {
+    return { closure: closureAt(rollout, now) };
+  } catch (error) {
+    const problem = { reason: "InvalidInput", message: messageOf(error), stalled: true };
+    return { closure: { reason: "OutsideWindow", until: Infinity }, problem };
+  }
 }

@@ -22,7 +22,6 @@ import { fleetKind, type Fleet } from "./fleet-schema.js";
 import type { FleetStatus } from "./fleet-status-schema.js";
 import type { ManifestWrite } from "./fleet-snapshot.js";
 import {
-  afterRestore,
   isWanted,
   manifestMetadata,
   safeguardsOf,
@@ -123,10 +122,9 @@ export class FleetWrites {
     });
   }
 
-  /** Requests a reconcile, since the Manifest may have failed on a Secret not yet restored. */
-  async recheck(manifest: Manifest): Promise<void> {
-    const annotations = { [reconcileAtAnnotation]: afterRestore + new Date().toISOString() };
-    await this.#patch(manifest, { annotations });
+  /** Requests a reconcile of a Manifest that has failed. */
+  async recheck(manifest: Manifest, mark: string): Promise<void> {
+    await this.#patch(manifest, { annotations: { [reconcileAtAnnotation]: mark } });
   }
 
   async annotateCheckpoint(): Promise<void> {

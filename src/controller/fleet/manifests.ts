@@ -4,15 +4,14 @@ import { conditionOf, trueCondition } from "../../health/conditions.js";
 import { digestOfJson } from "../../objects/digest.js";
 import { fleetLabel, revisionLabel } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
-import type { Manifest, ManifestSpec, ManifestTemplate } from "../manifest/manifest-schema.js";
-import { reconcileAtAnnotation } from "../status/status.js";
+import { mergeValues } from "../../sources/helm/values.js";
+import type { Manifest, ManifestSpec } from "../manifest/manifest-schema.js";
+import { isRetryPending } from "../status/status.js";
 import type { Fleet } from "./fleet-schema.js";
 import { referenceTo } from "./ownership.js";
 import type { ClusterProgress } from "./rollout-decision.js";
-import { selects, type SelectedCluster } from "./selection.js";
+import { matches, selects, type ClusterInputs, type SelectedCluster } from "./selection.js";
 
-/** Prefixes the `keelson.dev/reconcile-at` value that retries a failure seen during a restore. */
-export const afterRestore = "restored-";
 const selectorLabel = "keelson.dev/selector";
 const longestPlainName = 200;
 
@@ -62,25 +61,45 @@ export function selectorLabelOf({ spec }: Fleet): Record<string, string> {
 export type DeletionPolicy = Partial<Pick<ManifestSpec, "deletion" | "deleteData" | "suspend">>;
 
 /**
- * The Fleet's settings against deletion. They reach every Manifest at once, whatever its revision,
- * since the garbage collector and people delete Manifests without asking the Fleet.
+ * The Fleet's settings against deletion, and the template's `suspend`. They reach every Manifest at
+ * once, whatever its revision, since the garbage collector and people delete Manifests without
+ * asking the Fleet. A Manifest that a person suspended is left so, unless the template's ends.
  */
-export function safeguardsOf({ spec: { departure, template } }: Fleet): DeletionPolicy {
+export function safeguardsOf({ spec: { departure, template }, status }: Fleet): DeletionPolicy {
+  const { suspend } = template;
   return {
     ...((departure === "Orphan" || template.deletion === "Orphan") && { deletion: "Orphan" }),
     ...(!template.deleteData && { deleteData: false }),
+    ...((suspend || status?.rollout?.suspendedManifests) && { suspend }),
   };
 }
 
-export function specFor(
-  fleet: Fleet,
-  template: ManifestTemplate,
-  cluster: SelectedCluster,
-): ManifestSpec {
-  const variables = { ...template.variables, ...cluster.variables };
+type Release = Pick<Fleet["spec"], "template" | "overrides">;
+
+export function overridesFor(
+  { overrides = [] }: Pick<Release, "overrides">,
+  { labels }: ClusterInputs,
+): NonNullable<Release["overrides"]> {
+  return overrides.filter(({ clusters }) => matches(clusters, labels));
+}
+
+/** The template, then each override that selects the cluster, then the cluster's own variables. */
+export function specFor(fleet: Fleet, release: Release, cluster: SelectedCluster): ManifestSpec {
+  const overrides = overridesFor(release, cluster);
+  const layers = [release.template, ...overrides];
+  const variables = Object.fromEntries(
+    [...layers, cluster].flatMap((it) => Object.entries(it.variables ?? {})),
+  );
   return {
-    ...template,
+    ...release.template,
     ...(Object.keys(variables).length > 0 && { variables }),
+    ...(overrides.some((it) => it.values) && {
+      values: mergeValues(...layers.map((it) => it.values ?? {})),
+    }),
+    ...(overrides.some((it) => it.patches?.length) && {
+      patches: layers.flatMap((it) => it.patches ?? []),
+    }),
+    suspend: fleet.spec.template.suspend,
     ...safeguardsOf(fleet),
     cluster: { secret: cluster.name },
     setName: fleet.metadata.name,
@@ -97,11 +116,7 @@ export function healthOfManifest(manifest: Manifest): ClusterProgress["health"] 
   // A host that is down says nothing of the revision.
   if (metadata.deletionTimestamp || ready?.reason === "SourceUnavailable") return "progressing";
   if (ready?.status === "True" || hasDrifted(manifest)) return "ready";
-  const asked = metadata.annotations?.[reconcileAtAnnotation];
-  if (asked?.startsWith(afterRestore) && asked !== status?.lastHandledReconcileAt) {
-    return "progressing";
-  }
-  return status?.state === "Error" ? "failed" : "progressing";
+  return status?.state === "Error" && !isRetryPending(manifest) ? "failed" : "progressing";
 }
 
 /** Whether a Manifest that has not failed will get no further until a person acts. */

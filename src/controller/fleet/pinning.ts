@@ -16,11 +16,12 @@ import { storedMetadata } from "./ownership.js";
 const sourceTimeout = 180_000;
 
 export interface PinnedTemplate {
-  /** The ID for a new revision. It is public, so no source content goes into it. */
-  id: string;
+  /** Goes into the ID of a new revision. That is public, so no source content goes into this. */
+  seed: string;
   /** Equal for equal templates and content. It would confirm a guess, so only a Secret holds it. */
   fingerprint: string;
   template: ManifestTemplate;
+  overrides: Fleet["spec"]["overrides"];
   content: Pin["content"];
   /** The content of each of `valuesFrom`. */
   values: Fields[];
@@ -38,7 +39,9 @@ export async function pinSource(
 ): Promise<PinnedTemplate> {
   const context = { ...sourceContextOf(hub, fleet, fleet.spec.template, signal), follower };
   const { uid, generation } = fleet.metadata;
-  const { source: given, ...settings } = fleet.spec.template;
+  // Suspending is no change to roll out. The key keeps its place, which the fingerprint depends on.
+  const { source: given, ...settings } = { ...fleet.spec.template, suspend: false };
+  const overrides = fleet.spec.overrides?.length ? fleet.spec.overrides : undefined;
   const source = sourceOf(given);
   const read = async (signal: AbortSignal): Promise<[Pin, Content?]> => {
     const pin = (await source.resolve?.({ ...context, signal })) ?? { spec: given };
@@ -46,24 +49,25 @@ export async function pinSource(
     return source.polled ? [pin, await sourceOf(pin.spec).load({ ...context, signal })] : [pin];
   };
   const [pin, loaded] = await within(sourceTimeout, signal, read);
-  if (loaded) checkValuesHaveChart(settings, loaded);
+  for (const layer of [settings, ...(overrides ?? [])])
+    if (loaded) checkValuesHaveChart(layer, loaded);
   const files = await Promise.all(
     (settings.valuesFrom ?? []).map((it) => readValuesFile(it, context)),
   );
   const values = files.map(({ content }) => content);
   const template = { ...settings, source: pin.spec };
   const versions = [pin.version, ...files.map(({ digest }) => digest)];
-  const id = digestOfJson([uid, generation, settings, ...versions]).slice(-12);
+  const seed = digestOfJson([uid, generation, settings, ...versions]);
   // A commit that changes none of the files that are read is the same revision.
   const state = loaded?.files
     ? [{ ...settings, source: given }, loaded.files.digest]
     : [template, pin.content];
-  const fingerprint = digestOfJson([...state, ...values]);
+  const fingerprint = digestOfJson([...state, ...values, ...(overrides ? [{ overrides }] : [])]);
   const keeps: PinnedTemplate["keeps"] = async (earlier) =>
     (await source.keeps?.(earlier.source, pin, context)) ?? true;
   const title = loaded?.title && { ...loaded.title, ...pin.title };
   const { content, isRewritten } = pin;
-  return { id, fingerprint, template, content, values, title, isRewritten, keeps };
+  return { seed, fingerprint, template, overrides, content, values, title, isRewritten, keeps };
 }
 
 /** The template of the revision `id`, and the immutable copies that it then names. */

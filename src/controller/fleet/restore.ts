@@ -17,7 +17,7 @@ import {
 import { allowAnnotation, isAllowed } from "./departures.js";
 import { readEarlierManager, type EarlierManager } from "./earlier-manager.js";
 import type { Fleet } from "./fleet-schema.js";
-import { listNames } from "./fleet-status.js";
+import { listNames } from "./fleet-summary.js";
 import { clusterOf } from "./manifests.js";
 import { belongsTo, revisionOf } from "./ownership.js";
 import { pinSource } from "./pinning.js";
@@ -177,7 +177,9 @@ export class Restore {
     const { fingerprint } = await pinSource(this.#hub, fleet, signal);
     const held = new Map(Object.entries(revisionsHeldBy(manifests)));
     const ids = new Set(held.values());
-    const matching = revisions.filter((it) => it.fingerprint === fingerprint);
+    const matching = revisions
+      .filter((it) => it.fingerprint === fingerprint)
+      .sort((a, b) => b.number - a.number);
     const newest = matching.find(({ id }) => ids.has(id)) ?? matching[0];
     const last = held.get(selectClusters(fleet.spec.clusters, clusters).at(-1)?.name ?? "");
     const lastGood = revisions.find((it) => it.id === last && it !== newest);

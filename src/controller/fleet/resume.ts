@@ -1,4 +1,5 @@
 // Writes the checkpoint that restore.ts chose back to a restored Fleet's status.
+import { fleetRetryPrefix } from "../status/status.js";
 import { isCheckpoint, type CheckpointStore } from "./checkpoint.js";
 import { cacheDelay, type FleetScope } from "./fleet-scope.js";
 import { runAll } from "./fleet-writes.js";
@@ -30,20 +31,17 @@ export async function resumeRollout(
     return wait.until;
   }
   if (resumeFrom) {
-    const { revision, lastGoodRevision, source } = resumeFrom.status;
-    const { rejection, openedWave, soakingSince, departures } = resumeFrom.status.rollout ?? {};
-    const rollout = {
-      rejection,
-      openedWave,
-      soakingSince,
-      departures,
-      fleetUID: fleet.metadata.uid,
-    };
-    const status = { revision, lastGoodRevision, rollout, source };
+    const rollout = { ...resumeFrom.status.rollout, fleetUID: fleet.metadata.uid };
+    // The restored Secrets have other UIDs.
+    delete rollout.revisionUID;
+    delete rollout.lastGoodUID;
+    const status = { ...resumeFrom.status, rollout };
     // Recreates missing copies of sources, before any Manifest is asked to read one.
     await revisions.stored({ ...fleet, status }, resumeFrom, signal);
     const failed = manifests.filter((manifest) => healthOfManifest(manifest) === "failed");
-    await runAll(failed.map((manifest) => () => write.recheck(manifest)));
+    // They may have failed on a Secret that was not restored yet.
+    const mark = fleetRetryPrefix + new Date().toISOString();
+    await runAll(failed.map((manifest) => () => write.recheck(manifest, mark)));
     await checkpoints.save(fleet, resumeFrom, signal);
     await write.status(status);
   }

@@ -1,4 +1,4 @@
-// Stores a Fleet's revisions: each is its template with the source pinned.
+// Stores a Fleet's revisions: each is its template with the source pinned, and its overrides.
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { digestOfJson } from "../../objects/digest.js";
@@ -21,7 +21,7 @@ import {
 import { reconcileAtAnnotation, type StatusSummary } from "../status/status.js";
 import { summaryOfFailure } from "../status/summaries.js";
 import { revisionsIn, type Checkpoint } from "./checkpoint.js";
-import type { Fleet } from "./fleet-schema.js";
+import { overridesSchema, type Fleet } from "./fleet-schema.js";
 import { isStored, storedMetadata } from "./ownership.js";
 import { pinnedAs, pinSource, type PinnedTemplate } from "./pinning.js";
 import { backUpSource } from "./source-backup.js";
@@ -32,7 +32,12 @@ const recordKey = "revision.json.gz";
 export const retryAfter = 15_000;
 
 /** Parsing drops unknown fields, so a record can name no cluster, set or namespace of its own. */
-const recordSchema = z.object({ fingerprint: z.string(), template: manifestTemplateSchema });
+const recordSchema = z.object({
+  fingerprint: z.string(),
+  number: z.int().default(0),
+  template: manifestTemplateSchema,
+  overrides: overridesSchema,
+});
 
 export interface Revision {
   id: string;
@@ -41,7 +46,10 @@ export interface Revision {
   /** The digest of that Secret's content. */
   digest: string;
   fingerprint: string;
+  /** Higher than that of every revision before it. */
+  number: number;
   template: ManifestTemplate;
+  overrides?: Fleet["spec"]["overrides"];
 }
 
 export interface Revisions {
@@ -112,10 +120,14 @@ export class RevisionStore {
     return { newest, lastGood, all };
   }
 
-  /** The stored revisions, and a new one if the template or its source has changed. */
+  /**
+   * The stored revisions, and a new one if the template, the overrides or the source have changed,
+   * or if the newest no longer `fits` the clusters.
+   */
   async current(
     fleet: Fleet,
     checkpoint: Checkpoint | undefined,
+    fits: (revision: Revision) => boolean,
     signal: AbortSignal,
   ): Promise<Revisions> {
     const stored = await this.stored(fleet, checkpoint, signal);
@@ -130,14 +142,15 @@ export class RevisionStore {
     const version = versionOf(template);
     const inputsWith = (newest: Revision | undefined): string =>
       JSON.stringify([marks, version, newest?.uid, versionOf(newest?.template)]);
-    const due = (this.#known.checkAt ?? Infinity) <= Date.now();
+    const isOutdated = stored.newest && !this.#known.problem && !fits(stored.newest);
+    const due = isOutdated || (this.#known.checkAt ?? Infinity) <= Date.now();
     if (!due && inputsWith(stored.newest) === this.#pinnedFor) {
       return (this.#known = { ...this.#known, ...stored });
     }
     try {
       const follower = followerOf(this.#hub, fleet, template, this.#following);
       const pin = await pinSource(this.#hub, fleet, signal, follower);
-      const newest = await this.#store(fleet, pin, stored, signal);
+      const newest = await this.#store(fleet, pin, stored, await sameAs(pin, stored, fits), signal);
       const checkAt = sourceOf(source).polled && Date.now() + parseDuration(interval);
       const all = [...new Set([...stored.all, newest])];
       this.#known = { ...stored, newest, all, checkAt, title: pin.title };
@@ -155,16 +168,19 @@ export class RevisionStore {
   async #store(
     fleet: Fleet,
     pin: PinnedTemplate,
-    stored: Revisions,
+    { all }: Revisions,
+    same: Revision | undefined,
     signal: AbortSignal,
   ): Promise<Revision> {
-    const { fingerprint } = pin;
-    const same = await sameAs(pin, stored);
-    const id = same?.id ?? pin.id;
+    const { fingerprint, overrides } = pin;
+    const earlier = [...all, ...(fleet.status?.history ?? [])];
+    const number = Math.max(0, ...earlier.map((it) => it.number)) + 1;
+    // With the number in it, a tag that moves back gives a new ID, which no old approval names.
+    const id = same?.id ?? digestOfJson([pin.seed, number]).slice(-12);
     const { template, copies } = pinnedAs(fleet, pin, id);
     for (const copy of copies) await this.#ensure(copy, signal);
     if (same) return same;
-    const encoded = encodeJson({ fingerprint, template });
+    const encoded = encodeJson({ fingerprint, number, template, overrides });
     const record = {
       apiVersion: "v1",
       kind: "Secret",
@@ -174,7 +190,7 @@ export class RevisionStore {
       data: { [recordKey]: encoded },
     };
     const uid = await this.#ensure(record, signal);
-    return { id, uid, digest: digestOfJson(encoded), fingerprint, template };
+    return { id, uid, digest: digestOfJson(encoded), fingerprint, number, template, overrides };
   }
 
   /** Creates an object, unless an earlier attempt did. Returns its UID. */
@@ -207,8 +223,9 @@ export class RevisionStore {
 async function sameAs(
   pin: PinnedTemplate,
   { newest, lastGood }: Revisions,
+  fits: (revision: Revision) => boolean,
 ): Promise<Revision | undefined> {
-  const same = [newest, lastGood].find((it) => it?.fingerprint === pin.fingerprint);
+  const same = [newest, lastGood].find((it) => it?.fingerprint === pin.fingerprint && fits(it));
   // Since the newest, each pin has been checked against the one before, which costs no fetch.
   if (same === newest && pin.isRewritten !== undefined) return pin.isRewritten ? undefined : same;
   return same && (await pin.keeps(same.template)) ? same : undefined;

@@ -1,11 +1,18 @@
-// Decides which revision each of a Fleet's clusters should run: waves, soak time, halt and
-// rollback.
-import { nextStep, waveEnds, type ClusterState, type RolloutPolicy } from "../../fleet/waves.js";
+// Decides which revision each of a Fleet's clusters should run: soak time, halt, rollback, and the
+// times at which none may get a new one.
+import type { ClusterState } from "../../fleet/waves.js";
+import type { Closure } from "./steering/schedule.js";
+import { nextStageStep, soakOf, type StageStep } from "./steering/stage-steps.js";
+import type { Stage } from "./steering/stages.js";
 
 export interface ClusterProgress {
   /** The revision that its Manifest holds, if it has one. */
   revision?: string;
   health: Exclude<ClusterState, "waiting">;
+  /** The revision that it holds is older than the last good one. */
+  isBehind?: boolean;
+  /** The newest revision gives it what the last good one does, so its health proves nothing. */
+  isUnaffected?: boolean;
 }
 
 /** The part of a rollout's state that is stored. The rest is read from the Manifests. */
@@ -13,26 +20,31 @@ export interface Progress {
   revision: string;
   lastGood?: string;
   rejected: boolean;
-  /** 0 before the first wave. */
+  /** 0 before the first wave. Waves are counted over all stages. */
   openedWave: number;
   soakingSince?: number;
+  /** The stages that a person has let the revision enter. */
+  approved: readonly string[];
 }
 
-interface FleetPolicy extends RolloutPolicy {
-  /** In milliseconds. */
-  soak: number;
+interface FleetPolicy {
+  stages: readonly Stage<unknown>[];
+  maxFailures: number;
   rollback: boolean;
+  /** Whether there are windows or freezes, and the one that holds now. */
+  hasSchedule: boolean;
+  closure?: Closure;
 }
 
-export interface Decision {
+export interface Decision extends Pick<StageStep, "stage" | "wave" | "waves"> {
   /** `unproven`: no cluster is ready, and no more may start. `complete`: every wave has passed. */
-  phase: "rolling" | "soaking" | "halted" | "rejected" | "unproven" | "complete";
+  phase: "rolling" | "soaking" | "unapproved" | "halted" | "rejected" | "unproven" | "complete";
   progress: Progress;
   /** The revision that each cluster is to hold. */
   targets: (string | undefined)[];
-  wave: number;
-  waves: number;
-  /** When the soak ends. */
+  /** Set if it keeps a revision from a cluster. */
+  closure?: Closure;
+  /** When the soak or the closure ends. */
   requeueAt?: number;
 }
 
@@ -47,48 +59,74 @@ export function decideRollout(
   now: number,
 ): Decision {
   const { revision, lastGood, openedWave } = before;
+  const { stages, closure } = policy;
   const states = clusters.map((cluster) => stateWith(revision, cluster, lastGood));
-  const { state, wave, waves, start } = nextStep(states, policy);
+  const hasRevision = clusters.map((cluster) => cluster.revision === revision);
+  const step = nextStageStep(states, hasRevision, { ...policy, approved: before.approved });
+  const { state, stage, wave, waves, start } = step;
   const unchanged = clusters.map((cluster) => cluster.revision ?? lastGood);
-  const decided = (
-    phase: Decision["phase"],
-    change: Partial<Progress>,
-    targets = unchanged,
-  ): Decision => {
+  const decided = (phase: Decision["phase"], change: Partial<Progress> = {}): Decision => {
     const progress = { ...before, soakingSince: undefined, ...change };
-    return { phase, progress, targets, wave, waves };
+    return { phase, progress, targets: unchanged, stage, wave, waves };
   };
-  const everywhere = (id: string): string[] => clusters.map(() => id);
   const complete = (): Decision => ({
-    ...decided("complete", { lastGood: revision, rejected: false }, everywhere(revision)),
+    ...decided("complete", { lastGood: revision, rejected: false }),
+    ...everywhere(revision, clusters, lastGood, policy),
     wave: waves,
   });
 
   if (revision === lastGood) return complete();
   if (lastGood && (before.rejected || (state === "halted" && policy.rollback))) {
-    const rejected = decided("rejected", { rejected: true }, everywhere(lastGood));
-    return { ...rejected, wave: Math.min(openedWave, waves) };
+    return {
+      ...decided("rejected", { rejected: true }),
+      ...everywhere(lastGood, clusters, lastGood, policy),
+      wave: Math.min(openedWave, waves),
+    };
   }
-  if (state === "halted" || before.rejected) return decided("halted", {});
-  const room = states.includes("ready") ? Infinity : roomForCanaries(before, clusters, policy);
-  if (room === undefined || (state === "done" && room < Infinity)) return decided("unproven", {});
+  if (state === "halted" || before.rejected) return decided("halted");
+  const isProven = clusters.some((it, at) => states[at] === "ready" && !it.isUnaffected);
+  const room = isProven ? Infinity : roomForCanaries(before, clusters, step, policy);
+  const isReadyNowhere = state === "done" && !states.includes("ready");
+  if (room === undefined || state === "unproven" || isReadyNowhere) return decided("unproven");
 
   // The last wave soaks too, so that a revision which fails late never becomes the good one.
-  if (openedWave > 0 && (state === "done" || wave > openedWave)) {
-    const soakingSince = before.soakingSince ?? now;
-    const requeueAt = soakingSince + policy.soak;
-    if (now < requeueAt) {
-      return {
-        ...decided("soaking", { soakingSince }),
-        wave: Math.min(openedWave, waves),
-        requeueAt,
-      };
-    }
+  const hasSettled = openedWave > 0 && (state === "done" || wave > openedWave);
+  const soakingSince = hasSettled ? (before.soakingSince ?? now) : undefined;
+  const soaked = soakOf(stages, Math.min(openedWave, waves));
+  if (soakingSince !== undefined && now < soakingSince + soaked.soak) {
+    const where = { stage: soaked.stage, wave: Math.min(openedWave, waves) };
+    const requeueAt = soakingSince + soaked.soak;
+    return { ...decided("soaking", { soakingSince }), ...where, requeueAt };
   }
   if (state === "done") return complete();
-  const starting = new Set(start.slice(0, room));
+  // A soak that is over stays over while the rollout waits.
+  if (state === "unapproved") return decided("unapproved", { soakingSince });
+  if (closure && start.length > 0)
+    return { ...decided("rolling", { soakingSince }), closure, requeueAt: closure.until };
+  const heldBack = new Set(start.filter((at) => !clusters[at]?.isUnaffected).slice(room));
+  const starting = new Set(start.filter((at) => !heldBack.has(at)));
   const targets = unchanged.map((held, at) => (starting.has(at) ? revision : held));
-  return decided("rolling", { openedWave: Math.max(wave, openedWave) }, targets);
+  return { ...decided("rolling", { openedWave: Math.max(wave, openedWave) }), targets };
+}
+
+/**
+ * Gives every cluster a good revision. To one that the rollout left out it is still new, so that
+ * waits for a window, and until the cluster answers: it could return in a freeze.
+ */
+function everywhere(
+  id: string,
+  clusters: readonly ClusterProgress[],
+  lastGood: string | undefined,
+  { hasSchedule, closure }: FleetPolicy,
+): Pick<Decision, "targets" | "closure" | "requeueAt"> {
+  const isLeftOut = ({ revision, isBehind }: ClusterProgress): boolean =>
+    revision !== undefined && revision !== id && (!!isBehind || revision === lastGood);
+  const waits = (it: ClusterProgress): boolean =>
+    isLeftOut(it) && (!!closure || (hasSchedule && it.health === "unreachable"));
+  const targets = clusters.map((it) => (waits(it) ? it.revision : id));
+  return closure && clusters.some(waits)
+    ? { targets, closure, requeueAt: closure.until }
+    : { targets };
 }
 
 /**
@@ -98,18 +136,19 @@ export function decideRollout(
 function roomForCanaries(
   { revision, lastGood }: Progress,
   clusters: readonly ClusterProgress[],
-  { waves, maxFailures }: FleetPolicy,
+  { canaries }: StageStep,
+  { maxFailures }: FleetPolicy,
 ): number | undefined {
-  const [canaries = 0] = waveEnds(waves, clusters.length);
   const count = (health: ClusterProgress["health"]): number =>
-    clusters.filter((it) => it.revision === revision && it.health === health).length;
+    clusters.filter((it) => it.revision === revision && it.health === health && !it.isUnaffected)
+      .length;
   // Before the first good revision, an unreachable cluster may never have been reachable.
   if (lastGood && count("unreachable") >= canaries + spareCanaries + maxFailures) return undefined;
   return Math.max(canaries - count("progressing"), 0);
 }
 
 /**
- * A cluster that is unreachable on the last good revision is skipped, and keeps that revision.
+ * A cluster that is unreachable on a good revision is skipped, and keeps that revision.
  * Otherwise the end of an outage would update every cluster at once.
  */
 export function stateWith(
@@ -117,6 +156,7 @@ export function stateWith(
   cluster: ClusterProgress,
   lastGood?: string,
 ): ClusterState {
-  const isSkipped = cluster.health === "unreachable" && lastGood && cluster.revision === lastGood;
+  const isOnGood = cluster.isBehind || (lastGood !== undefined && cluster.revision === lastGood);
+  const isSkipped = cluster.health === "unreachable" && isOnGood;
   return cluster.revision === revision || isSkipped ? cluster.health : "waiting";
 }

@@ -5,8 +5,9 @@ import { isCheckpoint } from "./checkpoint.js";
 import type { FleetScope } from "./fleet-scope.js";
 import { runAll } from "./fleet-writes.js";
 import { belongsTo, revisionOf } from "./ownership.js";
+import { goodRevisionsIn } from "./steering/history.js";
 
-/** A revision is in use if the status, a Manifest or `given` names it. */
+/** A revision is in use if the status, a Manifest or `given` names it, or a rollback could. */
 export async function deleteUnusedRevisions(
   scope: FleetScope,
   given: readonly (string | null)[],
@@ -14,7 +15,8 @@ export async function deleteUnusedRevisions(
   const { fleet, write } = scope;
   const { revision, lastGoodRevision } = fleet.status ?? {};
   const unusedBy = (manifests: readonly ObjectHead[]): KubeObject[] => {
-    const used = new Set([revision, lastGoodRevision, ...given, ...manifests.map(revisionOf)]);
+    const good = goodRevisionsIn(fleet.status ?? {});
+    const used = new Set([revision, ...good, ...given, ...manifests.map(revisionOf)]);
     // Until the Fleet has a good revision, restored objects may belong to a checkpoint yet to come.
     const isUnused = (object: KubeObject): boolean =>
       belongsTo(fleet, object)

@@ -29,3 +29,7 @@ export const notifySchema = z
 export type NotifyEvent = (typeof notifyEvents)[number];
 export type Receiver = z.output<typeof receiverSchema>;
 export type Format = NonNullable<Receiver["format"]>;
+
+export function isNotifyEvent(type: string): type is NotifyEvent {
+  return notifyEvents.some((it) => it === type);
+}

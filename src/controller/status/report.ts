@@ -3,6 +3,7 @@ import { formatDuration } from "../../objects/duration.js";
 import type { ReconcileResult, Settings } from "../reconciler/reconcile-scope.js";
 import {
   conditionsFor,
+  isRetryPending,
   reconcileAtAnnotation,
   type Reconciled,
   type Status,
@@ -21,15 +22,18 @@ export interface Report {
 const untimed = ["Suspended", "DependencyNotReady", "ClusterChanged"];
 
 export function reportOf(
-  { metadata, status: before = {} }: Reconciled,
+  resource: Reconciled,
   result: ReconcileResult,
   given: StatusSummary,
   { timeout, suspend, observedSource }: Settings,
   now: number,
 ): Report {
+  const { metadata, status: before = {} } = resource;
   const digest = result.spec?.digest ?? before.attempt?.digest ?? "";
   const continues =
-    before.observedGeneration === metadata.generation && before.attempt?.digest === digest;
+    before.observedGeneration === metadata.generation &&
+    before.attempt?.digest === digest &&
+    !isRetryPending(resource);
   const timed = given.state === "Processing" && !untimed.includes(given.reason);
   const started = { digest, since: new Date(now).toISOString() };
   const attempt = timed ? (continues ? before.attempt : started) : undefined;

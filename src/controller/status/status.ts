@@ -44,6 +44,14 @@ export interface FinalizeResult {
 
 export const reconcileAtAnnotation = "keelson.dev/reconcile-at";
 
+/** Starts the value with which a Fleet has a failed Manifest try again, with its whole timeout. */
+export const fleetRetryPrefix = "retry-";
+
+export function isRetryPending({ metadata, status }: Reconciled): boolean {
+  const asked = metadata.annotations?.[reconcileAtAnnotation];
+  return !!asked?.startsWith(fleetRetryPrefix) && asked !== status?.lastHandledReconcileAt;
+}
+
 const maxMessageLength = 4096;
 
 /** Ready is always present. Reconciling and Stalled are present only while true, as kstatus expects. */

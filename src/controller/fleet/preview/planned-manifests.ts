@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { manifestKind, type Manifest } from "../../manifest/manifest-schema.js";
 import { rollbackTargetAnnotation } from "../../manifest/rollback-target.js";
 import { annotationsIn, type Checkpoint } from "../checkpoint.js";
+import type { ClusterPins } from "../cluster-pins.js";
 import type { Fleet } from "../fleet-schema.js";
 import { planManifests, type FleetSnapshot } from "../fleet-snapshot.js";
 import { manifestMetadata } from "../manifests.js";
@@ -13,13 +14,20 @@ export function plannedManifests(
   fleet: Fleet,
   snapshot: FleetSnapshot,
   { newest, lastGood, all }: Revisions & { newest: Revision },
-  checkpoint: Checkpoint | undefined,
+  { checkpoint, pins }: { checkpoint: Checkpoint | undefined; pins: ClusterPins },
   now: number,
 ): Map<string, Manifest> {
   const { id } = newest;
-  const complete = { revision: id, lastGood: id, rejected: false, openedWave: 0 };
-  const templates = new Map(all.map((it) => [it.id, it.template]));
-  const { writes } = planManifests(fleet, snapshot, complete, templates, new Map(), now);
+  const complete = { revision: id, lastGood: id, rejected: false, openedWave: 0, approved: [] };
+  const rollout = { ...fleet.spec.rollout, windows: undefined, freezes: undefined };
+  const unheld = { ...fleet, spec: { ...fleet.spec, rollout } };
+  const { writes } = planManifests(
+    unheld,
+    snapshot,
+    complete,
+    { all, pins, given: new Map() },
+    now,
+  );
   const specs = new Map(writes.map(({ name, spec }) => [name, spec]));
   const planned = snapshot.clusters.flatMap(({ cluster, name, manifest }) => {
     const spec = specs.get(name) ?? manifest?.spec;

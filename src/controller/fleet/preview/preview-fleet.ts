@@ -10,10 +10,12 @@ import { inputObjectsOf } from "../../../sources/source-version.js";
 import type { SourceTitle } from "../../../sources/source.js";
 import type { Manifest, ManifestTemplate } from "../../manifest/manifest-schema.js";
 import { CheckpointStore } from "../checkpoint.js";
+import { ClusterPins } from "../cluster-pins.js";
 import type { Fleet } from "../fleet-schema.js";
 import { snapshotFleet } from "../fleet-snapshot.js";
 import { belongsTo, fleetKeyOf, referenceTo } from "../ownership.js";
-import { RevisionStore } from "../revisions.js";
+import { RevisionStore, type Revision } from "../revisions.js";
+import { selectClusters } from "../selection.js";
 import { asApplied } from "./as-applied.js";
 import {
   departuresOf,
@@ -64,22 +66,31 @@ export async function previewFleet(
       `${subjectOf(refOf(fleet))} is being deleted; wait for that`,
     );
 
+  const named = new Map(manifests.map((it) => [it.metadata.name, adoptedBy(fleet, it)]));
+  const owned = [...named.values()].filter((it) => belongsTo(fleet, it));
   const { checkpoint } = await new CheckpointStore(hub).read(fleet, signal);
   const store = new RevisionStore(hub, { cached: () => fleet, requeue: () => undefined });
-  const { newest, problem, ...revisions } = await store.current(fleet, checkpoint, signal);
+  const pins = new ClusterPins(checkpoint?.pins, owned);
+  const selected = selectClusters(fleet.spec.clusters, secrets);
+  const fits = (revision: Revision): boolean => pins.fits(revision, selected);
+  const { newest, problem, ...revisions } = await store.current(fleet, checkpoint, fits, signal);
   if (problem ?? !newest) {
     const code = problem?.stalled ? "InvalidInput" : "Unreachable";
     throw new KeelsonError(code, `the source cannot be read: ${problem?.message}`);
   }
 
   const now = Date.now();
-  const named = new Map(manifests.map((it) => [it.metadata.name, adoptedBy(fleet, it)]));
-  const owned = [...named.values()].filter((it) => belongsTo(fleet, it));
   const snapshot = snapshotFleet(fleet, secrets, owned, (name) => named.get(name), now);
   const rollout = rolloutKindOf(fleet, newest.id);
   const stages = stagePreviews(fleet, snapshot, rollout);
   const holds = holdsOf(fleet, snapshot, rollout, now);
-  const planned = plannedManifests(fleet, snapshot, { ...revisions, newest }, checkpoint, now);
+  const planned = plannedManifests(
+    fleet,
+    snapshot,
+    { ...revisions, newest },
+    { checkpoint, pins },
+    now,
+  );
 
   const templates = revisions.all.map((it) => it.template);
   const results = await previewClusters(planned, previewHub, options, {

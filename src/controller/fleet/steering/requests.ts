@@ -6,6 +6,7 @@ import { goodRevisionsIn, withEvent } from "./history.js";
 
 export const requestAnnotation = "keelson.dev/request";
 
+const onRequest = "on request";
 const longestComment = 200;
 const syntax = "promote REVISION STAGE, retry REVISION or rollback REVISION [GOOD-REVISION]";
 
@@ -35,6 +36,11 @@ export function parseRequest(value: string): Request | undefined {
 export function pendingRequestOf({ metadata, status }: Fleet): string | undefined {
   const value = metadata.annotations?.[requestAnnotation];
   return value && value !== status?.lastRequest?.value ? value : undefined;
+}
+
+/** Whether a rejection was a person's. */
+export function isOnRequest(rejection: string | undefined): boolean {
+  return rejection?.startsWith(onRequest) ?? false;
 }
 
 /** Where a rollback goes unless it names a revision. */
@@ -79,7 +85,7 @@ export function refusalOf(
 export function grant(status: FleetStatus, request: Request): FleetStatus {
   const { action, revision, argument, comment } = request;
   const { rollout = {}, history = [] } = status;
-  const asked = `on request${comment ? ` (${comment})` : ""}`;
+  const asked = `${onRequest}${comment ? ` (${comment})` : ""}`;
   const recorded = (event: Omit<RolloutEvent, "time">, from = history.length - 1): FleetStatus => ({
     ...status,
     history: history.map((it, at) =>

@@ -21,6 +21,13 @@ export function stageNameOf({ stages = [] }: Rollout, labels: Record<string, str
   return stages.find((it) => matches(it.clusters, labels))?.name ?? restStage;
 }
 
+/** Keeps the order of the clusters within each stage. */
+export function inStageOrder(rollout: Rollout, all: readonly SelectedCluster[]): SelectedCluster[] {
+  const members = groupBy(all, ({ labels }) => stageNameOf(rollout, labels));
+  const names = [...(rollout.stages ?? []).map(({ name }) => name), restStage];
+  return names.flatMap((name) => members.get(name) ?? []);
+}
+
 /** In order, without the stages that have no cluster. Throws if a wave adds no cluster. */
 export function stagesOf(rollout: Rollout, clusters: readonly SelectedCluster[]): Stage[] {
   const members = groupBy(clusters, ({ labels }) => stageNameOf(rollout, labels));
