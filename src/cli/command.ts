@@ -20,3 +20,8 @@ export interface CommandModule {
   /** Called once the flags are parsed. A failure may be thrown or returned. */
   run(command: Command, invocation: Invocation): Promise<Outcome>;
 }
+
+/** `more` follows the summary on the subcommand's own help page. */
+export function subcommandOf(command: Command, name: string, summary: string, more = ""): Command {
+  return command.command(name).summary(summary).description(`${summary}. ${more}`.trim());
+}

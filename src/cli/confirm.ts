@@ -1,4 +1,4 @@
-// Shows what a command would delete, and asks the user whether to go on.
+// Shows what a command would do, and asks the user whether to go on.
 import { createInterface } from "node:readline";
 import type { Cluster } from "../cluster/cluster.js";
 import type { ChangeEntry } from "../objects/change-set.js";
@@ -6,9 +6,13 @@ import { KeelsonError, throwIfAborted } from "../objects/errors.js";
 import type { Invocation } from "./command.js";
 import { entryLine } from "./output/entry-lines.js";
 
+export function canAsk(): boolean {
+  return !!process.stdin.isTTY && !!process.stderr.isTTY;
+}
+
 /** Throws if nobody is there to answer. `action` completes "add --yes to". */
 export function requireTerminal(action: string): void {
-  if (process.stdin.isTTY && process.stderr.isTTY) return;
+  if (canAsk()) return;
   throw new KeelsonError("InvalidInput", `there is no terminal to ask on; add --yes to ${action}`);
 }
 
@@ -26,7 +30,7 @@ export function confirmDeletion(
 export async function confirm(question: string, { terminal, signal }: Invocation): Promise<void> {
   throwIfAborted(signal);
   terminal.prompt(`${question}? [y/N]`);
-  const declined = new KeelsonError("Aborted", "not confirmed; nothing was deleted");
+  const declined = new KeelsonError("Aborted", "not confirmed; nothing was changed");
   // The terminal's own line editing leaves Ctrl-C a signal, as it is everywhere else.
   for await (const answer of createInterface({ input: process.stdin, terminal: false, signal })) {
     if (/^y(es)?$/i.test(answer.trim())) return;

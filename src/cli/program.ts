@@ -33,6 +33,7 @@ const commands: [name: string, summary: string, load: () => Promise<CommandModul
   ["delete", "Delete a set and its objects", () => import("./commands/delete.js")],
   ["project", "Work on all the sets of a keelson.yaml", () => import("./commands/project.js")],
   ["reconcile", "Have a Manifest or Fleet checked now", () => import("./commands/reconcile.js")],
+  ["fleet", "Show and steer the rollouts of Fleets", () => import("./commands/fleet.js")],
   ["cluster", "Add, list and remove a hub's clusters", () => import("./commands/cluster.js")],
   ["ui", "Show Fleets and sets in a browser", () => import("./commands/ui.js")],
   ["sandbox", "Run a local control plane to try things on", () => import("./commands/sandbox.js")],

@@ -14,7 +14,7 @@ import {
   summaryOf,
 } from "../../controller/clusters/users.js";
 import type { NamespacedName } from "../../objects/identity.js";
-import type { Invocation } from "../command.js";
+import { subcommandOf, type Invocation } from "../command.js";
 import { confirm, requireTerminal } from "../confirm.js";
 import { addAddFlags, addRequestOf, type AddFlags } from "../flags/cluster-add-flags.js";
 import { addClusterFlags, type ClusterFlags } from "../flags/cluster-flags.js";
@@ -49,8 +49,7 @@ interface Scope {
 
 export function define(command: Command): void {
   command.description("Add, list and remove the clusters that a hub manages.");
-  const sub = (name: string, summary: string, more = ""): Command =>
-    command.command(name).summary(summary).description(`${summary}. ${more}`.trim());
+  const sub = subcommandOf.bind(undefined, command);
   const fromKubeconfig = "The file with that context (default: the hub's kubeconfig)";
   addAddFlags(
     sub(

@@ -4,7 +4,7 @@ import { isDifference, type HealthEntry, type PlanEntry } from "../../objects/ch
 import type { ProjectRunOptions } from "../../project/options.js";
 import { project, type Project } from "../../project/project.js";
 import { ProjectError, type ProjectResult } from "../../project/results.js";
-import type { Invocation } from "../command.js";
+import { subcommandOf, type Invocation } from "../command.js";
 import { confirm, requireTerminal } from "../confirm.js";
 import { addOutputFlags, connectOptionsOf } from "../flags/cluster-flags.js";
 import {
@@ -33,8 +33,7 @@ export function define(command: Command): void {
   command.description(
     "Work on all the sets of a keelson.yaml, on the clusters of one environment.",
   );
-  const sub = (name: string, summary: string, more = ""): Command =>
-    command.command(name).summary(summary).description(`${summary}. ${more}`.trim());
+  const sub = subcommandOf.bind(undefined, command);
   addApplyFlags(
     sub(
       "diff",

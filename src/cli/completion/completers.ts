@@ -4,6 +4,7 @@ import {
   clusters,
   contexts,
   environments,
+  fleetRevisions,
   fleets,
   namespaces,
   projectSets,
@@ -20,8 +21,7 @@ type Lookup = (typed: Typed, signal: AbortSignal) => Candidate[] | Promise<Candi
 export type Completer = "files" | "folders" | Lookup;
 
 /**
- * By a flag's long name, else by the name of the value, as in `--patch <file>` or `<set>`. A
- * subcommand's `<name>` goes by its command, as in `fleet status <name>`.
+ * By a flag, else by the name of the value, as in `--patch <file>` or `<set>`.
  */
 const completers: Record<string, Completer> = {
   "--context": contexts,
@@ -29,7 +29,7 @@ const completers: Record<string, Completer> = {
   "--from-context": sourceContexts,
   "--namespace": namespaces,
   "--leader-elect-namespace": namespaces,
-  "--revision": revisions,
+  "--revision <N>": revisions,
   "--env": environments,
   "--only": projectSets,
   "--chart": "files",
@@ -40,21 +40,23 @@ const completers: Record<string, Completer> = {
   cluster: clusters,
   fleet: fleets,
   revision: revisions,
+  id: fleetRevisions,
   file: "files",
   path: "files",
   folder: "folders",
 };
 
-export function completerOf({ wanted, command }: Position): Completer | undefined {
+export function completerOf({ wanted }: Position): Completer | undefined {
   if (wanted === "command") return subcommands;
   if (wanted === "flag") return flags;
   if (!wanted) return undefined;
   const { argChoices } = wanted;
   if (argChoices) return () => argChoices.map((value) => ({ value }));
-  if (!(wanted instanceof Option))
-    return completers[wanted.name() === "name" ? (command.parent?.name() ?? "") : wanted.name()];
+  if (!(wanted instanceof Option)) return completers[wanted.name()];
   const valueName = /<(.*)>/.exec(wanted.flags)?.[1] ?? "";
-  return completers[wanted.long ?? ""] ?? completers[valueName.toLowerCase()];
+  return (
+    completers[wanted.flags] ?? completers[wanted.long ?? ""] ?? completers[valueName.toLowerCase()]
+  );
 }
 
 /** Whether the value is a list with commas, as `<NAME,...>` says. */

@@ -5,7 +5,9 @@ import type { Access } from "../../client/config/connection-config.js";
 import { listContexts, loadConfig } from "../../client/config/kubeconfig.js";
 import type { SelectOptions } from "../../client/rest/request-options.js";
 import { Cluster } from "../../cluster/cluster.js";
+import type { RolloutRecord } from "../../controller/fleet/fleet-status-schema.js";
 import { builtInChecker } from "../../health/checks.js";
+import { fieldAt } from "../../objects/field-path.js";
 import { keelsonApiVersion, secretKind } from "../../objects/kinds.js";
 import type { TypeMeta } from "../../objects/kube-object.js";
 import type { ProjectFile } from "../../project/file/project-file.js";
@@ -20,6 +22,8 @@ export interface Candidate {
 
 /** Exec plugins that fail when their login has expired. Any other might open a browser. */
 const quietPlugins = ["aws eks get-token", "aws-iam-authenticator token", "gke-gcloud-auth-plugin"];
+
+const fleetKind = { apiVersion: keelsonApiVersion, kind: "Fleet" };
 
 const valueOf = ({ flags }: Typed, flag: string): string | undefined => flags.get(flag)?.at(-1);
 
@@ -53,7 +57,16 @@ export function clusters(typed: Typed, signal: AbortSignal): Promise<Candidate[]
 }
 
 export function fleets(typed: Typed, signal: AbortSignal): Promise<Candidate[]> {
-  return namesOf(typed, { apiVersion: keelsonApiVersion, kind: "Fleet" }, { signal });
+  return namesOf(typed, fleetKind, { signal });
+}
+
+/** Newest first. */
+export async function fleetRevisions(typed: Typed, signal: AbortSignal): Promise<Candidate[]> {
+  const { client, context } = await clusterOf(typed);
+  const namespace = valueOf(typed, "--namespace") ?? context.namespace;
+  const fleet = await client.get(fleetKind, { namespace, name: typed.args[0] ?? "", signal });
+  const history = fieldAt<RolloutRecord[]>(fleet, "status", "history") ?? [];
+  return history.toReversed().map(({ revision, outcome }) => ({ value: revision, about: outcome }));
 }
 
 async function namesOf(typed: Typed, kind: TypeMeta, query: SelectOptions): Promise<Candidate[]> {

@@ -4,6 +4,7 @@ import { dnsLabelPattern } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { ObjectOf } from "../../objects/scheme.js";
 import { clusterLabel } from "../fleet/fleet-schema.js";
+import { variablePrefix } from "../fleet/selection.js";
 import { rightsSchema } from "./rights.js";
 
 export type Secret = ObjectOf<"Secret">;
@@ -12,7 +13,6 @@ export type Secret = ObjectOf<"Secret">;
 export type Edits = Record<string, string | null>;
 
 const recordAnnotation = "keelson.dev/account";
-const variablePrefix = "variables.keelson.dev/";
 const dnsLabel = z.string().regex(dnsLabelPattern);
 
 /** It holds no credential, so that `list` needs only metadata. */
@@ -49,13 +49,6 @@ export function recordOf(secret: ObjectHead | undefined): ClusterRecord | undefi
 
 export function labelsOf({ metadata }: ObjectHead): Record<string, string> {
   return edited(metadata.labels, { [clusterLabel]: null });
-}
-
-export function variablesOf({
-  metadata: { annotations = {} },
-}: ObjectHead): Record<string, string> {
-  const entries = Object.entries(annotations).filter(([key]) => key.startsWith(variablePrefix));
-  return Object.fromEntries(entries.map(([key, it]) => [key.slice(variablePrefix.length), it]));
 }
 
 /** Keeps every label and variable that the edits do not name. */

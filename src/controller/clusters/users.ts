@@ -13,7 +13,8 @@ import {
   targetNamespaceOf,
   type Manifest,
 } from "../manifest/manifest-schema.js";
-import { labelsOf, recordOf, variablesOf, type ClusterRecord } from "./cluster-secret.js";
+import { variablesOf } from "../fleet/selection.js";
+import { labelsOf, recordOf, type ClusterRecord } from "./cluster-secret.js";
 
 /** In all namespaces, unless one is named. */
 interface Query {

@@ -6,7 +6,7 @@ import { clusterLabel, type ClusterSelector } from "./fleet-schema.js";
 /** How many clusters a status message names. */
 export const mostNamed = 5;
 const orderLabel = "keelson.dev/order";
-const variablePrefix = "variables.keelson.dev/";
+export const variablePrefix = "variables.keelson.dev/";
 const naturally = new Intl.Collator("en", { numeric: true });
 
 /** What a revision reads from a cluster's Secret. */
@@ -48,15 +48,18 @@ export function selectClusters(
   return secrets
     .filter((secret) => selects(selector, secret))
     .sort(inRolloutOrder)
-    .map(({ metadata: { name, labels = {}, annotations = {} } }) => ({
-      name,
-      labels,
-      variables: Object.fromEntries(
-        Object.entries(annotations)
-          .filter(([key]) => key.startsWith(variablePrefix))
-          .map(([key, value]) => [key.slice(variablePrefix.length), value]),
-      ),
-    }));
+    .map((secret) => {
+      const { name, labels = {} } = secret.metadata;
+      return { name, labels, variables: variablesOf(secret) };
+    });
+}
+
+export function variablesOf({ metadata }: ObjectHead): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(metadata.annotations ?? {})
+      .filter(([key]) => key.startsWith(variablePrefix))
+      .map(([key, value]) => [key.slice(variablePrefix.length), value]),
+  );
 }
 
 function inRolloutOrder({ metadata: a }: ObjectHead, { metadata: b }: ObjectHead): number {

@@ -3,6 +3,7 @@ import type { ClusterPool } from "../../cluster/cluster-pool.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { parseDuration } from "../../objects/duration.js";
 import type { NamespacedName } from "../../objects/identity.js";
+import { revisionLabel } from "../../objects/kinds.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
 import { observedSourceOf } from "../../sources/source-version.js";
 import { cachedInputs, type Hub } from "../hub.js";
@@ -88,7 +89,10 @@ export function manifestReconciler(
   }
   hub.manifests.subscribe(({ before, after }) => {
     if (after && affectsDependents(before, after)) enqueue(dependentsOf(after));
-    const [was, is] = [before, after].map((it) => it?.metadata.annotations?.[acceptAnnotation]);
+    // Neither changes the generation. A Fleet's revision may give a cluster the spec that it has.
+    const [was, is] = [before, after].map((it) =>
+      [it?.metadata.annotations?.[acceptAnnotation], it?.metadata.labels?.[revisionLabel]].join(),
+    );
     if (before && after && was !== is && owns(after)) reconciler.enqueue(keyOf(after));
   });
   return reconciler;

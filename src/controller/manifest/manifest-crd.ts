@@ -40,7 +40,12 @@ const statusSchema = z
     observedSource: z
       .string()
       .describe("Opaque. Stands for the version of the source that this status is about."),
-    revision: z.string().describe("The digest or commit of the source that was last applied."),
+    revision: z
+      .string()
+      .describe(
+        "What was last applied: its Fleet's revision, or else the source's digest or commit.",
+      ),
+    sourceRevision: z.string().describe("In a Fleet's Manifest, the source's digest or commit."),
     source: sourceStatusSchema.describe("The source that was last applied, in its own terms."),
     storedRevisions: z
       .string()

@@ -8,6 +8,7 @@ import { downloadsOf } from "../../sources/shared-downloads.js";
 import { sourceOf } from "../../sources/source-kinds.js";
 import type { SourceContext } from "../../sources/source.js";
 import { substitute } from "../../sources/variables.js";
+import { sourceRevisionOf } from "../status/status.js";
 import { isReady } from "./dependencies.js";
 import { targetNamespaceOf, variablesOf, type Manifest } from "./manifest-schema.js";
 
@@ -26,7 +27,7 @@ export function guardMoves(
   async function* elsewhere(signal: AbortSignal): AsyncGenerator<Declared> {
     for (const other of others()) {
       // One that is Ready on this revision has all that it declares, whatever its patches do.
-      if (isReady(other) && other.status?.revision === revision) continue;
+      if (isReady(other) && sourceRevisionOf(other.status) === revision) continue;
       yield* await declaredBy(other, revision, { ...context, signal });
     }
   }

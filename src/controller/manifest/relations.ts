@@ -3,6 +3,7 @@ import type { Informer } from "../../runtime/informer.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
 import { sourceOf } from "../../sources/source-kinds.js";
 import { readsOf } from "../source-context.js";
+import { sourceRevisionOf } from "../status/status.js";
 import { clusterKeyOf, setNameOf, type Manifest } from "./manifest-schema.js";
 
 type IndexKey = string;
@@ -60,7 +61,7 @@ export class Relations {
   /** The others that follow the same branch or tag, whether they name it or it is the default. */
   siblingsOf(manifest: Manifest): Manifest[] {
     const refsOf = ({ spec, status }: Manifest): unknown[] =>
-      [sourceOf(spec.source).polled?.ref, status?.revision?.split("@")[0]].filter(Boolean);
+      [sourceOf(spec.source).polled?.ref, sourceRevisionOf(status)?.split("@")[0]].filter(Boolean);
     const refs = refsOf(manifest);
     return this.find(followersLike(manifest)).filter(
       (it) =>

@@ -1,6 +1,6 @@
 // Tells a Manifest that its Fleet has rolled back from one that it has upgraded.
 import { digestOfJson } from "../../objects/digest.js";
-import { fleetLabel } from "../../objects/kinds.js";
+import { fleetLabel, revisionLabel } from "../../objects/kinds.js";
 import { isFields } from "../../objects/kube-object.js";
 import { sourceOf } from "../../sources/source-kinds.js";
 import { renderFieldsOf } from "../../sources/source-version.js";
@@ -23,7 +23,8 @@ export function fromFleetOf({ metadata, spec }: Manifest): SetSettings["fromFlee
   const digest = rollbackTargetOf(spec);
   const { title: source, polled } = sourceOf(spec.source);
   const pinned = polled && { source, revision: polled.pinnedTo };
-  return { spec: digest, isRollback: target === digest, pinned };
+  const revision = metadata.labels?.[revisionLabel];
+  return { revision, spec: digest, isRollback: target === digest, pinned };
 }
 
 /** The API server reorders the keys of the spec that a Fleet writes. */

@@ -153,10 +153,15 @@ export interface SetSettings extends Pick<
    */
   observedSource?: string;
   /**
-   * Stands for the spec that a Fleet gave, says whether that is a rollback, and names its source.
+   * The revision that a Fleet gave: its ID, a digest of its spec, whether it is a rollback, and its source.
    * @internal
    */
-  fromFleet?: { spec: string; isRollback: boolean; pinned?: Pick<Status, "revision" | "source"> };
+  fromFleet?: {
+    revision?: string;
+    spec: string;
+    isRollback: boolean;
+    pinned?: Pick<Status, "revision" | "source">;
+  };
   /**
    * Whether Helm hooks run.
    * @internal

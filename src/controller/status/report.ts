@@ -5,6 +5,7 @@ import {
   conditionsFor,
   isRetryPending,
   reconcileAtAnnotation,
+  sourceRevisionOf,
   type Reconciled,
   type Status,
   type StatusSummary,
@@ -25,7 +26,7 @@ export function reportOf(
   resource: Reconciled,
   result: ReconcileResult,
   given: StatusSummary,
-  { timeout, suspend, observedSource }: Settings,
+  { timeout, suspend, observedSource, fromFleet }: Settings,
   now: number,
 ): Report {
   const { metadata, status: before = {} } = resource;
@@ -45,16 +46,21 @@ export function reportOf(
   // The first line of a Ready message only counts objects.
   const redacted =
     current.reason === "Ready" ? current.message.replace(/\n.*/s, redact) : redact(current.message);
+  const stated = current.reason === "Ready" ? redacted : withCauseFirst(redacted);
   const warnings = warningsOf(result).map((warning) => `warning: ${warning}`);
-  const message = [redacted, ...warnings].join("\n");
+  const message = [stated, ...warnings].join("\n");
   const summary = { ...current, message };
   const isInPlace = result.applied || result.isNewRevision === false;
-  const last = result.stored && result.stored.revision !== before.revision ? result.stored : before;
+  const earlier = { revision: sourceRevisionOf(before), source: before.source };
+  const last =
+    result.stored && result.stored.revision !== earlier.revision ? result.stored : earlier;
+  const revision = isInPlace ? result.spec?.revision : last.revision;
+  const applied = isInPlace || result.stored ? fromFleet?.revision : before.revision;
   const status: Status = {
     state: metadata.deletionTimestamp ? "Deleting" : summary.state,
     observedGeneration: metadata.generation,
     observedSource: suspend ? before.observedSource : observedSource,
-    revision: isInPlace ? result.spec?.revision : last.revision,
+    ...(fromFleet?.revision ? { revision: applied, sourceRevision: revision } : { revision }),
     source: isInPlace ? result.spec?.title : last.source,
     objects: result.objects ?? before.objects,
     appliedDigest: appliedDigestOf(result, before),
@@ -63,6 +69,11 @@ export function reportOf(
     conditions: conditionsFor(before.conditions, summary, metadata.generation),
   };
   return { summary, status, deadline: late ? undefined : deadline };
+}
+
+/** Moves a list's first item up to its heading, since tables and alerts show only one line. */
+function withCauseFirst(message: string): string {
+  return message.replace(/^(.*?):?\n {2}(?=\S)/, "$1: ");
 }
 
 export function warningsOf({ warnings = [], redact }: ReconcileResult): string[] {

@@ -12,6 +12,7 @@ export interface Status {
   observedGeneration?: number;
   observedSource?: string;
   revision?: string;
+  sourceRevision?: string;
   source?: SourceTitle;
   storedRevisions?: string;
   objects?: number;
@@ -23,6 +24,11 @@ export interface Status {
 
 export interface Reconciled extends ObjectHead {
   status?: Status;
+}
+
+/** The digest or commit of the source that was last applied. */
+export function sourceRevisionOf(status: Status | undefined): string | undefined {
+  return status?.sourceRevision ?? status?.revision;
 }
 
 /** A resource's state, with the reason and message for its conditions. */

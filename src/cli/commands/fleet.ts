@@ -1,0 +1,82 @@
+// `keelson fleet` shows and steers the rollouts of a hub's Fleets.
+import type { Command } from "commander";
+import { fleetKind, type Fleet } from "../../controller/fleet/fleet-schema.js";
+import { getFleet } from "../../controller/fleet/steering/actions.js";
+import { viewFleet } from "../../controller/fleet/steering/fleet-view.js";
+import { readFleet } from "../../controller/fleet/steering/read-fleet.js";
+import type { ObjectHead } from "../../objects/kube-object.js";
+import { subcommandOf, type Invocation } from "../command.js";
+import { addActionCommands, addViewCommands, type SteeringFlags } from "../flags/steering-flags.js";
+import { fleetHistoryLines, fleetListLines } from "../output/fleet-status-lines.js";
+import type { Outcome } from "../output/outcome.js";
+import { printWarning } from "../output/run-printer.js";
+import { connectWith } from "../set-run.js";
+import { act, statusOutcome, watchUntil, type Steering } from "../steering-run.js";
+import * as diff from "./fleet-diff.js";
+
+export function define(command: Command): void {
+  command.description("Show and steer the rollouts of a hub's Fleets.");
+  addViewCommands(command);
+  diff.define(subcommandOf(command, "diff", "Show what applying a Fleet would do"));
+  addActionCommands(command);
+}
+
+export const examples = {
+  "See what is broken, and what is rolling out": "keelson fleet list -A",
+  "See what a change would do": "keelson fleet diff -f fleet.yaml",
+  "Follow a rollout to its end": "keelson fleet status shop -n platform --watch",
+  "Let it into production": "keelson fleet promote shop -n platform",
+  "Go back": "keelson fleet rollback shop -n platform",
+};
+
+export async function run(command: Command, invocation: Invocation): Promise<Outcome> {
+  if (command.name() === "diff") return diff.run(command, invocation);
+  const flags = command.opts<SteeringFlags>();
+  const hub = await connectWith(flags, invocation);
+  const warned = new Set<string>();
+  const query = {
+    namespace: flags.namespace ?? hub.context.namespace,
+    name: command.args[0] ?? "",
+    signal: invocation.signal,
+    onWarning(message: string): void {
+      if (!warned.has(message)) printWarning(invocation, message);
+      warned.add(message);
+    },
+  };
+  const views: Record<string, typeof list> = { list, status, history };
+  const steering = { hub, query, flags, invocation };
+  const outcome = views[command.name()]?.(steering) ?? act(command.name(), steering);
+  return outcome.finally(() => hub.close());
+}
+
+async function list({ hub, query, flags, invocation }: Steering): Promise<Outcome> {
+  const { allNamespaces = false } = flags;
+  const namespace = allNamespaces ? undefined : query.namespace;
+  const { items } = await hub.client.list(fleetKind, { namespace, signal: query.signal });
+  const fleets = (items as ObjectHead[] as Fleet[]).map((fleet) => {
+    const { clusters, history, ...view } = viewFleet(fleet, []);
+    const { ready, progressing, failed, unreachable, waiting } = fleet.status ?? {};
+    return { ...view, counts: { ready, progressing, failed, unreachable, waiting } };
+  });
+  if (fleets.length > 0)
+    return { status: 0, document: { fleets }, lines: () => fleetListLines(fleets, allNamespaces) };
+  const where = allNamespaces ? "" : ` in namespace ${namespace}; -A looks in all of them`;
+  if (invocation.format === "text") invocation.terminal.note({ text: `No Fleets${where}.` });
+  return { status: 0, document: { fleets } };
+}
+
+async function status(steering: Steering): Promise<Outcome> {
+  const { hub, query, flags } = steering;
+  const view = flags.watch
+    ? await watchUntil(({ ready, stalled }) => ready || stalled, steering, flags.timeout)
+    : await readFleet(hub, query);
+  return statusOutcome(view, view.ready, flags.full);
+}
+
+async function history({ hub, query, invocation }: Steering): Promise<Outcome> {
+  const { namespace, name, history } = viewFleet(await getFleet(hub.client, query), []);
+  const document = { namespace, name, history };
+  if (history.length > 0) return { status: 0, document, lines: () => fleetHistoryLines(history) };
+  if (invocation.format === "text") invocation.terminal.note({ text: "No rollouts yet." });
+  return { status: 0, document };
+}
