@@ -92,12 +92,32 @@ tests:
           - { labels: '{alertname="KeelsonControllerBehind"}', value: 1 }
           - { labels: '{alertname="KeelsonNotificationsFailing"}', value: 1 }
 
-  - name: an approval is missed after a day, and so is a controller that is not scraped
+  - name: of a Fleet's waits only an approval fires, after a day, and so does a missing scrape
     interval: 5m
     input_series:
       - {
           series: 'keelson_fleet_reason{fleet_namespace="team",fleet="shop",reason="AwaitingApproval"}',
           values: 1+0x300,
+        }
+      - {
+          series: 'keelson_fleet_reason{fleet_namespace="team",fleet="a",reason="Frozen"}',
+          values: 1+0x300,
+        }
+      - {
+          series: 'keelson_fleet_reason{fleet_namespace="team",fleet="b",reason="OutsideWindow"}',
+          values: 1+0x300,
+        }
+      - {
+          series: 'keelson_fleet_reason{fleet_namespace="team",fleet="c",reason="Suspended"}',
+          values: 1+0x300,
+        }
+      - {
+          series: 'keelson_fleet_state{fleet_namespace="team",fleet="shop",state="Processing"}',
+          values: 1+0x300,
+        }
+      - {
+          series: 'keelson_fleet_clusters{fleet_namespace="team",fleet="shop",state="waiting"}',
+          values: 9+0x300,
         }
     promql_expr_test:
       - expr: *firing

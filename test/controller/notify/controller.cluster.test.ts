@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { fleetKind } from "../../../src/controller/fleet/fleet-schema.js";
+import { steerFleet } from "../../../src/controller/fleet/steering/actions.js";
 import { shardOf } from "../../../src/controller/shards.js";
 import { connect } from "../../../src/index.js";
 import {
@@ -10,9 +11,11 @@ import {
   startController,
   team,
 } from "../../support/controller.js";
+import { startChartRepository } from "../../support/chart-repository.js";
 import { configMap } from "../../support/objects.js";
 import { ownSandbox, sharedSandbox } from "../../support/sandbox.js";
 import { eventually } from "../../support/scenario.js";
+import { shop as chart } from "../charts.js";
 import { alerts, dashboardQueries, promtool } from "../monitoring.js";
 import { startReceiver, webhookSecret } from "./receiver.js";
 
@@ -144,6 +147,76 @@ test("a failure that quotes a Secret's value is sent masked, and an unsent one h
   expect(await controller.metrics()).toContain('keelson_notifications_total{outcome="failed"} 1');
   expect(JSON.stringify(await shop.events())).not.toMatch(/s3cr3t|localhost/);
   expect(receiver.requests).toHaveLength(1);
+});
+
+test("a chart's new values are a rollout, and a repair from its stored render is drift", async () => {
+  const [{ shop, receiver, tamper }, repository] = [await stage(), await startChartRepository()];
+  await repository.publish(chart());
+  const controller = await start();
+  const source = { chart: { repo: repository.url, name: "shop", version: "1.x" } };
+  await shop.put("web", { source, notify });
+  expect((await receiver.request(1)).json.source).toEqual({ name: "shop", version: "1.0.0" });
+  await shop.put("web", { source, notify, values: { k: "new" } });
+  await receiver.request(2);
+  await tamper(admin);
+  await controller.logged(/took .data.k/);
+  await controller.stop();
+  expect(receiver.events()).toEqual(["RolledOut", "RolledOut", "Drifted"]);
+});
+
+test("a Fleet tells of each turn of its rollouts once, across restarts", async () => {
+  const { namespace, receiver } = await stage();
+  const place = { namespace, name: "shop" };
+  for (const [name, it] of Object.entries({ canary: hub(), prod: sharedSandbox() })) {
+    const labels = { "keelson.dev/cluster": "", ring: name };
+    await admin.client.create(await clusterSecret(namespace, name, it.kubeconfig, { labels }));
+  }
+  const stages = [
+    { name: "canary", clusters: { matchLabels: { ring: "canary" } } },
+    { name: "prod", clusters: {}, approval: "Manual" },
+  ];
+  const edit = (patch) => admin.client.patch(fleetKind, { ...place, patch });
+  let [controller, marks] = [await start(), 0];
+  /** Restarts the controller once the Fleet has this reason, and has the new one reconcile it. */
+  const restartAt = async (reason) => {
+    const series = `keelson_fleet_reason{fleet_namespace="${namespace}",fleet="shop",reason="${reason}"} 1`;
+    await eventually(async () => expect(await controller.metrics()).toContain(series));
+    await controller.stop();
+    controller = await start();
+    const mark = `${++marks}`;
+    await edit({ metadata: { annotations: { "keelson.dev/reconcile-at": mark } } });
+    return eventually(async () => {
+      const { status } = await admin.client.get(fleetKind, place);
+      expect(status.lastHandledReconcileAt).toBe(mark);
+      return status;
+    });
+  };
+
+  const template = { ...release("v1"), createNamespace: true };
+  const spec = { clusters: {}, template, notify, rollout: { stages, rollback: true } };
+  await admin.client.create({ ...fleetKind, metadata: place, spec });
+  const { revision: good, state } = await restartAt("AwaitingApproval");
+  // The alerts take only Error for a failure.
+  expect(state).toBe("Processing");
+  const signal = new AbortController().signal;
+  await steerFleet(admin.client, { ...place, action: "promote", signal });
+  await receiver.request(2);
+  await edit({ spec: { template: release("bad") } });
+  const { revision: bad } = await restartAt("RolledBack");
+  await controller.stop();
+
+  const cause = "failed on canary: .*ConfigMap";
+  expect(receiver.requests.map(({ json }) => json)).toMatchObject(
+    [
+      ["AwaitingApproval", good, "^awaits approval for stage prod"],
+      ["RolledOut", good, "is ready on 2 of 2 clusters"],
+      ["Halted", bad, `\\(stage canary\\): ${cause}`],
+      ["RolledBack", bad, `^rolled back to ${good}: ${cause}`],
+    ].map(([event, revision, text]) => ({
+      ...{ event, revision, resource: { kind: "Fleet", ...place } },
+      message: expect.stringMatching(new RegExp(text, "s")),
+    })),
+  );
 });
 
 /** Two shards, and a Fleet on two clusters, both of the shard that does not have the Fleet. */
