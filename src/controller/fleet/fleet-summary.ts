@@ -64,9 +64,7 @@ function summarizePhase(
   };
   const revision = `revision ${named(progress.revision)}`;
   const where = describeWave(plan);
-  const command = (action: string): string =>
-    `keelson fleet ${action} ${fleet.metadata.name} -n ${fleet.metadata.namespace} --revision ${progress.revision}`;
-  const retry = `\nTo try it again: ${command("retry")}`;
+  const retry = retryAdvice(fleet, plan);
   switch (phase) {
     case "rolling": {
       const message = `${revision} ${closure ? `${describeClosure(closure)}, at` : "is in"} ${where}`;
@@ -77,7 +75,7 @@ function summarizePhase(
       return { state: "Processing", reason: "Soaking", message };
     }
     case "unapproved": {
-      const message = `${revision} awaits approval for stage ${plan.stages[stage]?.name}\nTo give it: ${command("promote")}`;
+      const message = `${revision} awaits approval for stage ${plan.stages[stage]?.name}\nTo give it: ${commandFor("promote", fleet, plan)}`;
       return { state: "Processing", reason: "AwaitingApproval", message };
     }
     case "halted": {
@@ -101,6 +99,14 @@ function summarizePhase(
     case "complete":
       return summarizeComplete(fleet, plan);
   }
+}
+
+function commandFor(action: string, { metadata }: Fleet, { decision }: RolloutPlan): string {
+  return `keelson fleet ${action} ${metadata.name} -n ${metadata.namespace} --revision ${decision.progress.revision}`;
+}
+
+function retryAdvice(fleet: Fleet, plan: RolloutPlan): string {
+  return `\nTo try it again: ${commandFor("retry", fleet, plan)}`;
 }
 
 export function describeWave({ stages, decision }: RolloutPlan): string {
@@ -170,7 +176,10 @@ function summarizeComplete(fleet: Fleet, plan: RolloutPlan): FleetSummary {
     return { ...base, state: "Processing", reason: closure.reason, message: held };
   }
   if (!isSettled && isTolerated) return { ...base, state: "Processing", reason: "CatchingUp" };
-  if (failed > 0) return { ...base, reason: "ClustersFailed", stalled: true };
+  if (failed > 0) {
+    const advised = message + retryAdvice(fleet, plan);
+    return { ...base, reason: "ClustersFailed", message: advised, stalled: true };
+  }
   if (unreachable > 0) return { ...base, reason: "ClustersUnreachable" };
   if (drifted.length > 0) return { ...base, reason: "Drifted" };
   return { ...base, state: "Ready", reason: "RolledOut" };

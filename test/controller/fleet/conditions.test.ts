@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { ClusterPins } from "../../../src/controller/fleet/cluster-pins.js";
 import { conditionFields } from "../../../src/controller/fleet/fleet-conditions.js";
 import { fleetSpecSchema } from "../../../src/controller/fleet/fleet-schema.js";
 import { planManifests } from "../../../src/controller/fleet/fleet-snapshot.js";
-import { summarizeRollout } from "../../../src/controller/fleet/fleet-status.js";
+import { summarizeRollout } from "../../../src/controller/fleet/fleet-summary.js";
 import { specFor } from "../../../src/controller/fleet/manifests.js";
 import { conditionsFor } from "../../../src/controller/status/status.js";
 import { healthOf } from "../../../src/index.js";
@@ -31,22 +32,37 @@ function statusFor(
     rollout: { waves: ["100%"], ...rollout },
   });
   const head = { apiVersion: "keelson.dev/v1alpha1", kind: "Fleet" };
-  const fleet = { ...head, metadata: { name: "shop", uid: "uid", generation }, spec, status };
+  const fleet = {
+    ...head,
+    metadata: { namespace: "team", name: "shop", uid: "uid", generation },
+    spec,
+    status,
+  };
   const clusters = reasons.split(" ").map((reason, at) => {
-    const cluster = { name: `c${at}`, variables: {} };
+    const cluster = { name: `c${at}`, labels: {}, variables: {} };
     const summary = { reason, message: `is ${reason}`, ...summaries[reason] };
     const conditions = conditionsFor([], summary, 1);
     const manifest = {
       metadata: { namespace: "team", generation: 1, labels: { "keelson.dev/revision": "b" } },
-      spec: specFor(fleet, spec.template, cluster),
+      spec: specFor(fleet, spec, cluster),
       status: { state: summary.state, observedGeneration: 1, conditions },
     };
     return { cluster, name: `shop.c${at}`, manifest };
   });
   const snapshot = { clusters, taken: [], deleting: [], departures: {} };
-  const progress = { revision: rejected ? "a" : "b", lastGood, rejected, openedWave: 1 };
-  const templates = new Map(["a", "b"].map((id) => [id, spec.template]));
-  const plan = planManifests(fleet, snapshot, progress, templates, new Map(), 0);
+  const progress = {
+    revision: rejected ? "a" : "b",
+    lastGood,
+    rejected,
+    openedWave: 1,
+    approved: [],
+  };
+  const all = [
+    { id: "a", number: 1, template: { ...spec.template, interval: "1h" } },
+    { id: "b", number: 2, template: spec.template },
+  ];
+  const history = { all, pins: new ClusterPins(undefined, []), given: new Map() };
+  const plan = planManifests(fleet, snapshot, progress, history, 0);
   const fields = conditionFields(fleet, summarizeRollout(fleet, plan));
   return {
     message: fields.conditions[0].message,
@@ -113,8 +129,9 @@ test("says first that a rollback has failed", () => {
   );
 });
 
-test("names the Manifest to reconcile for a failed Job", () => {
-  expect(statusFor("Ready JobFailed").message).toContain(
-    "keelson reconcile manifest/shop.c1 -n team",
-  );
+test("says how to try a failed cluster again", () => {
+  for (const options of [{}, good])
+    expect(statusFor("Ready JobFailed", options).message).toContain(
+      "keelson fleet retry shop -n team --revision b",
+    );
 });

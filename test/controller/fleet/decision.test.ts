@@ -4,21 +4,44 @@ import { decideRollout } from "../../../src/controller/fleet/rollout-decision.js
 import { waveEnds } from "../../../src/fleet/waves.js";
 
 const healths = { "+": "ready", "!": "failed", "?": "unreachable", "~": "progressing" };
-const fresh = { revision: "b", lastGood: "a", rejected: false, openedWave: 0 };
+const fresh = { revision: "b", lastGood: "a", rejected: false, openedWave: 0, approved: [] };
 const defaults = { waves: [1, "50%"], maxFailures: 0, soak: 0, rollback: false };
 
-/** A cluster is its revision and a sign of its health, or `-` if it has no Manifest. */
+/** `stages` has each stage's size and settings. By default one stage has every cluster. */
+function policyOf({ waves, soak, stages = undefined, ...rest }, clusters) {
+  const all = (stages ?? [{ size: clusters.length }]).map(({ size, ...stage }, at) => ({
+    ...{ name: `s${at}`, clusters: Array(size), waves, soak, needsApproval: false },
+    ...stage,
+  }));
+  return { ...rest, stages: all, hasSchedule: rest.hasSchedule ?? !!rest.closure };
+}
+
+/**
+ * A cluster is its revision and a sign of its health, or `-` if it has no Manifest. Then `=` if the
+ * new revision changes nothing there, or `<` if its own is older than the good one.
+ */
 function decide(clusters: string, progress = {}, policy = {}, now = 1000) {
-  const standings = clusters.split(" ").map(([revision, sign = "~"]) => ({
+  const standings = clusters.split(" ").map(([revision, sign = "~", mark]) => ({
     revision: revision === "-" ? undefined : revision,
     health: healths[sign],
+    isUnaffected: mark === "=",
+    isBehind: mark === "<",
   }));
-  return decideRollout({ ...fresh, ...progress }, standings, { ...defaults, ...policy }, now);
+  return decideRollout(
+    { ...fresh, ...progress },
+    standings,
+    policyOf({ ...defaults, ...policy }, standings),
+    now,
+  );
 }
 
 const first = { lastGood: undefined };
 const [one, two, three] = [1, 2, 3].map((openedWave) => ({ openedWave }));
 const back = { rollback: true };
+const staged = { stages: [{ size: 1 }, { size: 3, waves: [1], needsApproval: true }] };
+const approved = { ...one, approved: ["s1"] };
+const closed = { closure: { reason: "Frozen", until: 5000 } };
+const done = { lastGood: "b" };
 
 test.each([
   ["a first revision starts at the canary", "- - - -", first, {}, "rolling", "b---"],
@@ -50,6 +73,30 @@ test.each([
   ["a good revision needs no waves", "b! - x+ -", { lastGood: "b" }, back, "complete", "bbbb"],
   ["a wave soaks", "b+ a+ a+ a+", one, { soak: 1 }, "soaking", "baaa"],
   ["the last wave soaks", "b+ b+ b+ b+", three, { soak: 1 }, "soaking", "bbbb"],
+  ["a stage waits for its approval", "b+ a+ a+ a+", one, staged, "unapproved", "baaa"],
+  ["and then starts at its first wave", "b+ a+ a+ a+", approved, staged, "rolling", "bbaa"],
+  ["an early approval skips no stage", "b~ a+ a+ a+", approved, staged, "rolling", "baaa"],
+  ["nor a halt", "b! a+ a+ a+", approved, staged, "halted", "baaa"],
+  ["an outage is no approval", "b+ a? a? a?", one, staged, "unapproved", "baaa"],
+  ["a silent stage opens no other", "a? a+ a+ a+", approved, staged, "unproven", "aaaa"],
+  ["a newcomer to a stage needs it too", "b+ - a+ a+", one, staged, "unapproved", "baaa"],
+  ["a rollback needs no approval", "b! b+ a+ a+", two, { ...staged, ...back }, "rejected", "aaaa"],
+  [
+    "failures add up over stages",
+    "b! b+ b! a+",
+    three,
+    { stages: [{ size: 2 }, { size: 2 }], maxFailures: 1 },
+    "halted",
+    "bbba",
+  ],
+  ["an unchanged canary proves nothing", "b+= a+ a+ a+", one, { waves: [1] }, "rolling", "bbaa"],
+  ["a freeze holds the first wave", "a+ a+ a+ a+", {}, closed, "rolling", "aaaa"],
+  ["and a later one", "b+ a+ a+ a+", one, closed, "rolling", "baaa"],
+  ["but no rollback", "b! b+ a+ a+", two, { ...closed, ...back }, "rejected", "aaaa"],
+  ["nor a return to the good revision", "x+ b+", done, closed, "complete", "bb"],
+  ["nor a newcomer's good revision", "a+ -", {}, closed, "rolling", "aa"],
+  ["it holds a cluster that was left out", "b+ a+<", done, closed, "complete", "ba"],
+  ["which could return in the next one", "b+ a?", two, { hasSchedule: true }, "complete", "ba"],
 ])("%s", (_, clusters, progress, policy, phase, targets) => {
   const decision = decide(clusters, progress, policy);
   expect(decision.phase).toBe(phase);
@@ -89,7 +136,7 @@ function simulate({ outcomes, policy, luck }, check?) {
   const lucky = () => luck[turn++] ?? true;
   let decision = { progress: fresh };
   for (let now = 0; now < 80 + luck.length; now++) {
-    decision = decideRollout(decision.progress, clusters, policy, now);
+    decision = decideRollout(decision.progress, clusters, policyOf(policy, clusters), now);
     check?.(decision, clusters);
     decision.targets.forEach((revision, at) => {
       const cluster = clusters[at];
@@ -145,7 +192,7 @@ test("deciding again from the stored progress decides the same", () => {
   holds((given) => {
     let now = 0;
     simulate(given, ({ progress, targets }, clusters) => {
-      const again = decideRollout(progress, clusters, given.policy, now++);
+      const again = decideRollout(progress, clusters, policyOf(given.policy, clusters), now++);
       const [left, right] = [again, { progress, targets }].map((it) =>
         JSON.stringify([it.progress, it.targets]),
       );

@@ -48,6 +48,7 @@ describe.concurrent("a Fleet", () => {
 
     await setValue("c0", "slow");
     await until(async () => expect(await values()).toBe("c0:slow c1:own c2:all"));
+    await reaches("RolledOut");
     await ship("${keelson.v}");
     await until(async () => expect(await values()).toBe("slow c1:own all"));
     await reaches("RollingOut", { wave: "2/3", ready: 1, progressing: 1, waiting: 1 });
@@ -80,8 +81,16 @@ describe.concurrent("a Fleet", () => {
     expect(await values()).toBe("v2 v2 v2");
     await until(async () => {
       const stored = [...(await names("ConfigMap")), ...(await names("Secret"))];
-      const [copy, checkpoint] = [`shop.source-${id}`, expect.stringMatching(/^shop.rollout-/)];
-      expect(stored).toEqual([copy, `shop.revision-${id}`, checkpoint, copy]);
+      const kept = [good.revision, id].sort();
+      const [copies, records] = ["source", "revision"].map((it) =>
+        kept.map((id) => `shop.${it}-${id}`),
+      );
+      expect(stored).toEqual([
+        ...copies,
+        ...records,
+        expect.stringMatching(/^shop.rollout-/),
+        ...copies,
+      ]);
     });
     await expect(patch("ConfigMap", `shop.source-${id}`, { data: file("x") })).rejects.toThrow(
       /immutable/,
@@ -99,19 +108,16 @@ describe.concurrent("a Fleet", () => {
   });
 
   it("has its deletion limit again after a rollback", async () => {
-    const { hub, namespace, create, edit, patch, reaches, values } = await world.stage();
+    const { create, edit, reaches, values } = await world.stage();
     const inline = (k) => ["a", "b"].map((name) => release(k, `${name}-\${keelson.env}`));
     const template = { source: { inline: inline("v1") }, variables: { env: "prod" } };
     await create({ template, rollout: { rollback: true } });
     await reaches("RolledOut");
     await edit({ template: { source: { inline: inline("bad") } } });
     await reaches("RolledBack", { ready: 3 });
-    const annotations = { "variables.keelson.dev/env": "staging" };
-    await patch("Secret", "c0", { metadata: { annotations } });
-    await until(async () => {
-      const { status } = await hub.get(manifestKind, { namespace, name: "shop.c0" });
-      expect(status.conditions[0].reason).toBe("Refused");
-    });
+    await edit({ template: { ...template, variables: { env: "staging" } } });
+    const { message } = await reaches("RolledBack", { ready: 3 });
+    expect(message).toMatch(/failed on c0: .*maxDeletes/s);
     expect(await values("a-prod")).toBe("v1 v1 v1");
   });
 
