@@ -1,12 +1,13 @@
 // Tells what a Fleet would do besides changing objects: its rollout, and who joins and leaves.
 import { waveEnds } from "../../../fleet/waves.js";
-import { formatDuration } from "../../../objects/duration.js";
 import type { Manifest } from "../../manifest/manifest-schema.js";
+import { suspendedReason } from "../fleet-conditions.js";
 import { defaultDepartureDelay, type Fleet } from "../fleet-schema.js";
-import type { FleetSnapshot } from "../fleet-snapshot.js";
+import type { FleetSnapshot, RolloutPlan } from "../fleet-snapshot.js";
+import { describeHalt } from "../fleet-summary.js";
 import { clusterOf, safeguardsOf } from "../manifests.js";
+import { revisionOf } from "../ownership.js";
 import { closureAt, describeClosure } from "../steering/schedule.js";
-import { stagesOf } from "../steering/stages.js";
 
 /**
  * `starts`: a new revision goes through the waves. `continues`: the one that is under way does.
@@ -46,25 +47,30 @@ export function rolloutKindOf({ status = {} }: Fleet, revision: string): Rollout
   return isNewest ? "continues" : "starts";
 }
 
-/** Throws if a wave adds no cluster, also where no rollout would start. */
 export function stagePreviews(
-  { spec, status }: Fleet,
-  snapshot: FleetSnapshot,
+  { spec }: Fleet,
+  plan: RolloutPlan,
   kind: RolloutKind,
 ): StagePreview[] {
-  const stages = stagesOf(
-    spec.rollout,
-    snapshot.clusters.map((it) => it.cluster),
+  const { stages, decision } = plan;
+  const declared = spec.rollout.stages;
+  const { revision, rejected } = decision.progress;
+  // The retry of a revision that was rolled back needs its approvals again.
+  const approved = rejected ? [] : decision.progress.approved;
+  const reached = new Set(
+    plan.clusters.flatMap(({ cluster, manifest }) =>
+      manifest && revisionOf(manifest) === revision ? cluster.name : [],
+    ),
   );
-  // An approval does not carry over to another revision.
-  const approved = kind === "continues" ? status?.rollout?.approved : undefined;
   return (takesWaves(kind) ? stages : []).map(({ name, clusters, waves, soak, needsApproval }) => ({
-    name: spec.rollout.stages?.length ? name : undefined,
+    name: declared?.length ? name : undefined,
     waves: waveEnds(waves, clusters.length).map((end, at, ends) =>
       clusters.slice(ends[at - 1] ?? 0, end).map((it) => it.name),
     ),
-    soak: soak > 0 ? formatDuration(soak) : undefined,
-    needsApproval: needsApproval && !approved?.includes(name),
+    soak:
+      soak > 0 ? (declared?.find((it) => it.name === name)?.soak ?? spec.rollout.soak) : undefined,
+    needsApproval:
+      needsApproval && !approved.includes(name) && !clusters.every((it) => reached.has(it.name)),
   }));
 }
 
@@ -76,21 +82,23 @@ export function leavingIn({ departures: { due, waiting, renamed } }: FleetSnapsh
   return [...due, ...waiting, ...renamed];
 }
 
-/** `secrets` names the kubeconfig Secrets that exist, and `renames` gives new names by old ones. */
+/** `secrets` names the leaving clusters whose Secrets exist, and `renames` gives new names by old ones. */
 export function departuresOf(
   fleet: Fleet,
   snapshot: FleetSnapshot,
   secrets: ReadonlySet<string>,
   renames: ReadonlyMap<string | undefined, string>,
 ): Departure[] {
-  const deletes = safeguardsOf(fleet).deletion !== "Orphan";
+  const { deletion, suspend } = safeguardsOf(fleet);
   const delay = fleet.spec.departureDelay ?? defaultDepartureDelay;
   const { due, renamed } = snapshot.departures;
   const departures = leavingIn(snapshot).map((manifest): Departure => {
     const cluster = clusterOf(manifest);
     const [to, objects] = [renames.get(cluster), manifest.status?.objects];
     if (to ?? renamed.includes(manifest)) return { cluster, set: "handedOver", objects, to };
-    if (!deletes || !secrets.has(cluster) || manifest.spec.suspend)
+    // The end of `template.suspend` resumes every Manifest, and only then does a cluster leave.
+    const staysSuspended = manifest.spec.suspend && suspend === undefined;
+    if (deletion === "Orphan" || !secrets.has(cluster) || staysSuspended)
       return { cluster, set: "kept", objects };
     return { cluster, set: "deleted", objects, delay: due.includes(manifest) ? undefined : delay };
   });
@@ -99,32 +107,33 @@ export function departuresOf(
 
 /** Throws if a window cannot be read. */
 export function holdsOf(
-  fleet: Fleet,
-  snapshot: FleetSnapshot,
+  { spec, status }: Fleet,
+  plan: RolloutPlan,
   kind: RolloutKind,
   now: number,
 ): Hold[] {
-  const { spec, status } = fleet;
-  const rejection = kind === "continues" ? status?.rollout?.rejection : undefined;
+  const { phase } = plan.decision;
   const closure = closureAt(spec.rollout, now);
+  const cause = (): string => status?.rollout?.rejection ?? describeHalt(plan);
   const holds = [
-    snapshot.departures.hold,
+    plan.departures.hold,
     spec.suspend && {
-      reason: "Suspended",
+      reason: suspendedReason,
       message: "the Fleet is paused; nothing rolls out and no cluster leaves until it is resumed",
     },
     spec.template.suspend && {
-      reason: "TemplateSuspended",
+      reason: suspendedReason,
       message: "template.suspend is set; no cluster is written to until it is lifted",
     },
     closure &&
-      takesWaves(kind) && {
+      (takesWaves(kind) || !!plan.decision.closure) && {
         reason: closure.reason,
         message: `the revision ${describeClosure(closure)}`,
       },
-    rejection !== undefined && {
+    phase === "halted" && { reason: "Halted", message: cause() },
+    phase === "rejected" && {
       reason: "RolledBack",
-      message: `this revision was rolled back, and is tried again only after keelson fleet retry: ${rejection}`,
+      message: `the revision is rolled back until keelson fleet retry: ${cause()}`,
     },
   ];
   return holds.filter((it) => !!it);

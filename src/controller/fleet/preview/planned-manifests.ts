@@ -1,20 +1,39 @@
-// Gives the Manifest that each cluster would have once a Fleet's newest revision has reached it.
+// Plans a Fleet's Manifests: the controller's next step, and each once the newest revision is on it.
 import { randomUUID } from "node:crypto";
 import { manifestKind, type Manifest } from "../../manifest/manifest-schema.js";
 import { rollbackTargetAnnotation } from "../../manifest/rollback-target.js";
 import { annotationsIn, type Checkpoint } from "../checkpoint.js";
 import type { ClusterPins } from "../cluster-pins.js";
 import type { Fleet } from "../fleet-schema.js";
-import { planManifests, type FleetSnapshot } from "../fleet-snapshot.js";
+import { planManifests, type FleetSnapshot, type RolloutPlan } from "../fleet-snapshot.js";
+import { progressOf } from "../fleet-status.js";
 import { manifestMetadata } from "../manifests.js";
 import type { Revision, Revisions } from "../revisions.js";
+
+interface Stored {
+  checkpoint: Checkpoint | undefined;
+  pins: ClusterPins;
+}
+
+/** As if the Fleet were not paused. Throws if a wave adds no cluster. */
+export function nextPlan(
+  fleet: Fleet,
+  snapshot: FleetSnapshot,
+  { newest, lastGood, all }: Revisions & { newest: Revision },
+  { checkpoint, pins }: Stored,
+  now: number,
+): RolloutPlan {
+  const given = new Map(Object.entries(checkpoint?.clusters ?? {}));
+  const progress = progressOf(fleet, newest.id, lastGood?.id);
+  return planManifests(fleet, snapshot, progress, { all, pins, given }, now);
+}
 
 /** By cluster, in rollout order. */
 export function plannedManifests(
   fleet: Fleet,
   snapshot: FleetSnapshot,
   { newest, lastGood, all }: Revisions & { newest: Revision },
-  { checkpoint, pins }: { checkpoint: Checkpoint | undefined; pins: ClusterPins },
+  { checkpoint, pins }: Stored,
   now: number,
 ): Map<string, Manifest> {
   const { id } = newest;

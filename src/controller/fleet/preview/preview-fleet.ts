@@ -13,9 +13,11 @@ import { CheckpointStore } from "../checkpoint.js";
 import { ClusterPins } from "../cluster-pins.js";
 import type { Fleet } from "../fleet-schema.js";
 import { snapshotFleet } from "../fleet-snapshot.js";
+import { clusterOf } from "../manifests.js";
 import { belongsTo, fleetKeyOf, referenceTo } from "../ownership.js";
 import { RevisionStore, type Revision } from "../revisions.js";
 import { selectClusters } from "../selection.js";
+import { withNewest } from "../steering/rollout-events.js";
 import { asApplied } from "./as-applied.js";
 import {
   departuresOf,
@@ -28,7 +30,7 @@ import {
   type RolloutKind,
   type StagePreview,
 } from "./fleet-changes.js";
-import { plannedManifests } from "./planned-manifests.js";
+import { nextPlan, plannedManifests } from "./planned-manifests.js";
 import { previewClusters, type PreviewOptions } from "./preview-clusters.js";
 import type { PreviewHub } from "./preview-hub.js";
 import { maskedPlan } from "./preview-masking.js";
@@ -82,15 +84,15 @@ export async function previewFleet(
   const now = Date.now();
   const snapshot = snapshotFleet(fleet, secrets, owned, (name) => named.get(name), now);
   const rollout = rolloutKindOf(fleet, newest.id);
-  const stages = stagePreviews(fleet, snapshot, rollout);
-  const holds = holdsOf(fleet, snapshot, rollout, now);
-  const planned = plannedManifests(
-    fleet,
-    snapshot,
+  const [current, stored] = [
     { ...revisions, newest },
     { checkpoint, pins },
-    now,
-  );
+  ];
+  // A new revision starts without approvals, and may inherit the rejection of the one before it.
+  const started = { ...fleet, status: withNewest(fleet.status ?? {}, current, undefined) };
+  const plan = nextPlan(started, snapshot, current, stored, now);
+  const holds = holdsOf(started, plan, rollout, now);
+  const planned = plannedManifests(fleet, snapshot, current, stored, now);
 
   const templates = revisions.all.map((it) => it.template);
   const results = await previewClusters(planned, previewHub, options, {
@@ -114,10 +116,15 @@ export async function previewFleet(
       after: revisions.title ?? sourceOf(polled ? newest.template.source : source).title,
     },
     rollout,
-    stages,
+    stages: stagePreviews(fleet, plan, rollout),
     holds,
     joining: snapshot.clusters.flatMap((it) => (it.manifest ? [] : it.cluster.name)),
-    leaving: departuresOf(fleet, snapshot, new Set(secrets.map((it) => it.metadata.name)), renames),
+    leaving: departuresOf(
+      fleet,
+      snapshot,
+      await withSecrets(leavingIn(snapshot), previewHub, signal),
+      renames,
+    ),
     clusters: [
       ...results.map((it) => ({ ...it, result: it.result?.plan })),
       ...snapshot.taken.map((name) => nameTaken(fleet, name)),
@@ -133,6 +140,21 @@ export function changesAnything(preview: FleetPreview): boolean {
     joining.length + leaving.length > 0 ||
     clusters.some(({ result }) => result?.entries.some(isDifference))
   );
+}
+
+/** The Manifests' clusters whose Secrets exist, even if these are no longer labelled as clusters. */
+async function withSecrets(
+  manifests: readonly Manifest[],
+  { hub }: PreviewHub,
+  signal: AbortSignal,
+): Promise<Set<string>> {
+  const found = await Promise.all(
+    manifests.map(async (it) => {
+      const place = { namespace: it.metadata.namespace, name: clusterOf(it), signal };
+      return hub.secrets.get(place) ?? hub.cluster.client.find("Secret", place);
+    }),
+  );
+  return new Set(found.flatMap((it) => it?.metadata.name ?? []));
 }
 
 /** A Fleet adopts the Manifests that an earlier one of its name has left. */
