@@ -68,8 +68,8 @@ export async function kubeconfigOf({ sandbox, client }, namespace, name) {
   return JSON.stringify(config);
 }
 
-export function register(hub, name, kubeconfig) {
-  const metadata = { namespace: "default", name };
+export function register(hub, name, kubeconfig, labels) {
+  const metadata = { namespace: "default", name, labels };
   return hub.client.apply({ kind: "Secret", metadata, stringData: { kubeconfig } });
 }
 
@@ -77,6 +77,9 @@ export function register(hub, name, kubeconfig) {
 export async function withController(use) {
   const hub = await startCluster();
   let child;
+  const stopController = async () => {
+    if (child?.kill()) await once(child, "exit");
+  };
   try {
     const objects = installObjects({ image: "unused" }).filter(({ kind }) => kind !== "Deployment");
     await hub.admin.manager.apply(objects);
@@ -104,9 +107,9 @@ export async function withController(use) {
       const status = await readFile(`/proc/${child.pid}/status`, "utf8");
       return Math.round(Number(/VmHWM:\s+(\d+)/.exec(status)[1]) / 1024);
     };
-    return await use({ hub, metric, peakMegabytes });
+    return await use({ hub, metric, peakMegabytes, stopController });
   } finally {
-    if (child?.kill()) await once(child, "exit");
+    await stopController();
     await hub.stop();
   }
 }

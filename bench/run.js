@@ -38,9 +38,7 @@ const command = new Command("npm run bench --")
   .addOption(list("--objects <n,...>", "sizes of the generated workload", atLeast(10), [1000]))
   .addOption(list("--tools <name,...>", "the tools to compare", tool, toolNames))
   .addOption(list("--rtt <ms,...>", "round-trip times; 0 is plain loopback", atLeast(0), [0, 20]))
-  .addOption(
-    list("--clusters <few,many>", "sizes for the clusters scenario", atLeast(1), [20, 200]),
-  )
+  .addOption(list("--clusters <few,many>", "sizes for clusters and page", atLeast(1), [20, 200]))
   .option("--minutes <n>", "how long the soak scenario runs", atLeast(1), 20)
   .option("--kills <n>", "how many runs the model scenario kills", atLeast(1), 1000)
   .option("--seed <n>", "the first seed of the model scenario", atLeast(0), 1)

@@ -17,16 +17,24 @@ const args = [
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 
-/** Starts the Chromium that `CHROMIUM` names, or the one on PATH, or else Debian's, from the cache. */
-export async function launchBrowser() {
+interface Program {
+  executablePath: string;
+  env?: NodeJS.ProcessEnv;
+}
+
+/** The Chromium that `CHROMIUM` names, or the one on PATH, or else Debian's, from the cache. */
+export async function findBrowser(): Promise<Program> {
   const executablePath =
     process.env.CHROMIUM || (findOnPath("chromium") ?? findOnPath("chromium-browser"));
-  const program = executablePath ? { executablePath } : await debianChromium();
+  return executablePath ? { executablePath } : debianChromium();
+}
+
+export function launchBrowser(program: Program) {
   return chromium.launch({ ...program, args });
 }
 
 /** Unpacks it with a font and with the libraries that the machine lacks, which needs no root. */
-export async function debianChromium() {
+async function debianChromium(): Promise<Program> {
   const bin = await cachedPrograms("chromium", async (target, workspace) => {
     const run = (command, ...args) => promisify(execFile)(command, args, { cwd: workspace.folder });
     await mkdir(workspace.path("lists", "partial"), { recursive: true });

@@ -3,7 +3,8 @@ import { readFile, writeFile } from "node:fs/promises";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { fleetKind } from "../../src/controller/fleet/fleet-schema.js";
 import { connect } from "../../src/index.js";
-import { launchBrowser } from "../support/browser.js";
+import { findBrowser, launchBrowser } from "../support/browser.js";
+import { startChartRepository } from "../support/chart-repository.js";
 import { installController, manifestKind, startController } from "../support/controller.js";
 import { startLink } from "../support/link.js";
 import { configMap, secret } from "../support/objects.js";
@@ -18,18 +19,19 @@ import {
 import { eventually } from "../support/scenario.js";
 import { checkAccessibility, openPage, section, shows, startUi } from "./scenario.js";
 
+// The first run on a machine installs the browser. Here, unlike in a hook, that has no time limit.
+const program = await findBrowser();
 const hub = ownSandbox({ controllerManager: false });
 let browser, ui, admin, controller, namespace: string;
 
-// The first run on a machine installs the browser.
 beforeAll(async () => {
   [browser, ui, admin, namespace] = await Promise.all([
-    launchBrowser(),
+    launchBrowser(program),
     startUi(hub().kubeconfig),
     connect({ kubeconfig: hub().kubeconfig }),
     freshNamespace(hub()),
   ]);
-}, 600_000);
+});
 afterAll(() => Promise.all([browser?.close(), ui?.stop(), controller?.stop(), admin?.close()]));
 
 const markup = `<img src=x onerror="document.title='run'"><b>bold</b>`;
@@ -102,8 +104,10 @@ describe("with no controller and no CRDs", () => {
     const page = await openPage(browser, other, "/sets");
     await shows(page.locator("body"), /Live.*blog/s);
 
-    link.intercept(() => "drop");
+    let refused = 0;
+    link.intercept(() => (refused++, "drop"));
     link.drop();
+    await expect.poll(() => refused).toBeGreaterThan(0);
     await shows(page.locator("body"), /Not live.*Disconnected from the cluster.*blog/s);
     await checkAccessibility(page);
     await admin.objectSet("news", { namespace }).apply([configMap("news")]);
@@ -232,6 +236,16 @@ describe("with a controller", () => {
     await shows(section(page, "History"), /Rolled back.*Retried.*Halted/s);
   });
 
+  it("keeps an automatic rollback and its cause in sight, after the clusters have recovered", async () => {
+    const page = await openPage(browser, ui);
+    await patch(fleetKind, "shop", { spec: { rollout: { rollback: true } } });
+    await page.getByRole("link", { name: "shop on canary: ready" }).waitFor();
+    await shows(section(page, "Failing"), /shop\s+Rolled back.*canary.*ConfigMap\/\S+\/app/s);
+    await ship("v4");
+    await confirm(page, "Promote");
+    await shows(section(page, "Failing"), "No failure is reported");
+  });
+
   it("tells once of a cluster that does not answer, and of its set that it cannot be read", async () => {
     const { port, release } = await refusingPort();
     onTestFinished(release);
@@ -253,23 +267,41 @@ describe("with a controller", () => {
     await shows(page.locator("main"), /The set's cluster cannot be read/);
   });
 
-  it("sends no kubeconfig, no inline Secret, and no value of a source that is a Secret", async () => {
+  it("sends no kubeconfig, no inline Secret, and no value that a Fleet read from a Secret", async () => {
     const files = (k) => ({ "app.json": JSON.stringify(configMap("private", { k })) });
     await admin.client.create(secret("files", files("hidden-one"), { namespace }));
     const template = { source: { secret: { name: "files" } } };
     const spec = { clusters: { matchLabels: { ring: "canary" } }, template };
     await admin.client.create({ ...fleetKind, metadata: { namespace, name: "private" }, spec });
-    const value = async () =>
-      (await admin.client.find("ConfigMap", { namespace, name: "private" }))?.data.k;
-    await expect.poll(value).toBe("hidden-one");
+    const valueOf = async (name: string) =>
+      (await admin.client.find("ConfigMap", { namespace, name }))?.data.k;
+    await expect.poll(() => valueOf("private")).toBe("hidden-one");
     await patch("Secret", "files", { stringData: files("hidden-two") });
-    await expect.poll(value).toBe("hidden-two");
+    await expect.poll(() => valueOf("private")).toBe("hidden-two");
+
+    const repository = await startChartRepository();
+    await repository.publish({
+      "templates/app.yaml": JSON.stringify(configMap("charted", { k: "{{ .Values.k }}" })),
+      "templates/NOTES.txt": "hidden-note",
+    });
+    const values = (k) => ({ "values.yaml": `k: ${k}` });
+    await admin.client.create(secret("values", values("hidden-one"), { namespace }));
+    const source = { chart: { repo: repository.url, name: "shop", version: "1.0.0" } };
+    await admin.client.create({
+      ...fleetKind,
+      metadata: { namespace, name: "charted" },
+      spec: { ...spec, template: { source, valuesFrom: [{ secret: "values" }] } },
+    });
+    await expect.poll(() => valueOf("charted")).toBe("hidden-one");
+    await patch("Secret", "values", { stringData: values("hidden-two") });
+    await expect.poll(() => valueOf("charted")).toBe("hidden-two");
 
     let sent = "";
     for (const [kind, name, field] of [
       ["manifests", "shop.eu", ".stringData.password"],
       ["manifests", "private.canary", ".data.k"],
       ["sets", "private", ".data.k"],
+      ["manifests", "charted.canary", ".data.k"],
     ]) {
       const query = String(new URLSearchParams({ kind, namespace, name }));
       const updates = await ui.listen(query);
@@ -309,11 +341,12 @@ describe("with a controller", () => {
     await writeFile(kubeconfig, JSON.stringify(config));
     const page = await openPage(browser, await otherUi(kubeconfig));
     await shows(page.locator("main"), `Only the namespace ${namespace}`);
+    await page.getByRole("link", { name: "shop", exact: true }).click();
     await page.getByRole("button", { name: "Roll back shop" }).click();
     await page.getByRole("dialog").getByRole("button", { name: "Roll back" }).click();
     await shows(page.getByRole("dialog"), /cannot patch resource "fleets"/);
     await page.keyboard.press("Escape");
-    await page.getByRole("link", { name: "shop on eu" }).click();
+    await section(page, "Clusters").getByRole("link", { name: "eu", exact: true }).click();
     await shows(page.locator("main"), /You may not read this set.*get the Secret eu/s);
   });
 });

@@ -1,10 +1,14 @@
-import { readFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { connect } from "../../src/index.js";
+import { scratchFolder } from "../support/chart-repository.js";
 import { chartOf } from "../support/charts.js";
 import { keelson } from "../support/command.js";
-import { configMap, secret } from "../support/objects.js";
+import { configMap, deployment, secret } from "../support/objects.js";
 import { freshNamespace, sharedSandbox } from "../support/sandbox.js";
+import { eventually } from "../support/scenario.js";
+import { ageKey, encrypt } from "../support/sops.js";
 import { startUi } from "./scenario.js";
 
 let ui, admin, namespace: string;
@@ -149,4 +153,56 @@ describe("the live stream", () => {
     expect(body).toContain('["-blue-1","+blue-2"]');
     expect(body + JSON.stringify(updates())).not.toMatch(new RegExp(`hidden|${btoa("hidden")}`));
   });
+
+  it.for([10, 0])(
+    "masks a decrypted value in health and in diffs, with a history of %i",
+    async (history) => {
+      const name = `sops-${history}`;
+      const [key, folder] = await Promise.all([ageKey(), scratchFolder()]);
+      const { kubeconfig } = sharedSandbox();
+      for (const at of [1, 2]) {
+        const object = deployment(name, {
+          fail: "image-pull",
+          image: `example.invalid/hidden-image:${at}`,
+        });
+        const file = join(folder, "web.json");
+        await writeFile(
+          file,
+          await encrypt(JSON.stringify(object), key, { name: file, regex: "^image$" }),
+        );
+        const args = [
+          "apply",
+          name,
+          "-n",
+          namespace,
+          "-f",
+          file,
+          "--no-wait",
+          `--history=${history}`,
+        ];
+        const { stderr, code } = await keelson(args, {
+          kubeconfig,
+          env: { SOPS_AGE_KEY: key.identity },
+        });
+        expect(code, stderr).toBe(0);
+      }
+      await eventually(async () => {
+        const { items } = await admin.client.list("Pod", {
+          namespace,
+          labelSelector: `app=${name}`,
+        });
+        expect(JSON.stringify(items)).toMatch(/Back-off pulling image[^,]*hidden-image:2/);
+      });
+
+      const query = `kind=sets&namespace=${namespace}&name=${name}`;
+      const updates = await ui.listen(query);
+      const message = () =>
+        updates().findLast(({ set }) => set?.drift)?.set.read.objects[0].message;
+      await expect.poll(message).toMatch(history ? /ImagePullBackOff.*\*\*\*/ : /^not shown/);
+      const headers = { authorization: ui.authorization };
+      const { body } = await ui.call(`/api/diff?${query}&from=1&to=2`, { headers });
+      expect(body).toMatch(history ? /\.image".*\*\*\*/ : /NotFound/);
+      expect(body + JSON.stringify(updates())).not.toContain("hidden");
+    },
+  );
 });

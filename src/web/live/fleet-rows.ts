@@ -15,6 +15,8 @@ import { describeTitle, type SourceTitle } from "../../sources/source.js";
 import type { Cell, FleetRow, Release, Standing } from "../protocol.js";
 
 const shortId = 7;
+/** A line that names a command for which the page has a button. */
+const commandHint = /\nTo [a-z ]+: keelson fleet (promote|retry|resume) .*/;
 
 /** Without `manifests`, the counts are those of the Fleet's status. */
 export function rowsOfFleet(
@@ -23,14 +25,15 @@ export function rowsOfFleet(
   secrets: readonly ObjectHead[] | undefined,
 ): { row: FleetRow; cells: Cell[] } {
   const view = viewFleet(fleet, manifests ?? [], secrets);
-  const { namespace, name, state, reason, message, since, wave, history, actions } = view;
+  const { namespace, name, state, reason, since, wave, history, actions } = view;
   const known = (revision: string | undefined): Release | undefined =>
     revision === undefined
       ? undefined
       : releaseOf(history.findLast((it) => it.revision === revision) ?? { revision });
   const { ready, progressing, failed, unreachable, waiting } = fleet.status ?? {};
   const row: FleetRow = {
-    ...{ namespace, name, state, reason, message, since, wave, ...releaseOf(view) },
+    ...{ namespace, name, state, reason, since, wave, ...releaseOf(view) },
+    message: view.message.replace(commandHint, ""),
     lastGood: known(view.lastGoodRevision),
     stages: view.stages.map(({ name, state, waves, clusters, ready }) => {
       return { name, state, waves, clusters, ready };

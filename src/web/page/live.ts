@@ -26,11 +26,15 @@ export function useLive(query: string): Live {
   const [live] = useState<Live>(() => ({ link: "Connecting", version: 0, rows: emptyRows() }));
   const [, redraw] = useState({});
   useEffect(() => {
-    let following = new AbortController();
+    let [following, frame] = [new AbortController(), 0];
+    // Once a frame, so that a page that draws slowly does not fall behind the stream.
+    const redrawSoon = (): void => {
+      frame ||= requestAnimationFrame(() => ((frame = 0), redraw({})));
+    };
     const start = (): void => {
       following.abort();
       following = new AbortController();
-      if (!document.hidden) return void follow(live, query, () => redraw({}), following.signal);
+      if (!document.hidden) return void follow(live, query, redrawSoon, following.signal);
       if (live.link === "Open") live.link = "Connecting";
       redraw({});
     };

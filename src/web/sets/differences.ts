@@ -4,13 +4,20 @@ import { fieldChanges, forDisplay } from "../../apply/plan/compare.js";
 import type { RunOptions } from "../../apply/options.js";
 import { toYaml } from "../../manifests/write.js";
 import { copyMaskerOf, type CopyMasker } from "../../masking/copy-masking.js";
+import { maskQuoted } from "../../masking/text-masking.js";
 import { isDifference, type FieldChange, type PlanEntry } from "../../objects/change-set.js";
 import { groupKindOf, refOf, subjectOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import { maskedEntry } from "../../sets/plan/masked-diff.js";
 import type { FieldDiff, ObjectDiff } from "../protocol.js";
-import { contentsOf, scrubberOf, withSettings, type Content } from "./revision-secrets.js";
+import {
+  contentsOf,
+  liveSecretsOf,
+  scrubberOf,
+  withSettings,
+  type Content,
+} from "./revision-secrets.js";
 
 const mostLines = 400;
 const mostEdits = 1000;
@@ -35,7 +42,7 @@ export async function driftOf(set: ObjectSet, options: RunOptions): Promise<Obje
       fields: [...reversed, ...added.map((it) => ({ ...it, path: "" }))].map(fieldDiffOf),
     };
   });
-  return withheld(diffs, contents);
+  return withheld(diffs, await liveSecretsOf(set, options));
 }
 
 export async function diffOfRevisions(
@@ -53,11 +60,11 @@ export async function diffOfRevisions(
   return withheld(diffs, contents);
 }
 
-/** Of objects that came out of a Secret, only the names of the fields show. */
-function withheld(diffs: ObjectDiff[], contents: readonly Content[]): ObjectDiff[] {
-  const scrub = scrubberOf(contents);
+/** Of objects that came out of a Secret, or that may have, only the names of the fields show. */
+function withheld(diffs: ObjectDiff[], contents: readonly Content[] | undefined): ObjectDiff[] {
+  const scrub = contents ? scrubberOf(contents) : maskQuoted;
   if (!scrub) return diffs;
-  const lines = ["… not shown, since the set's source is a Secret"];
+  const lines = ["… not shown, since it may have come out of a Secret"];
   return diffs.map((diff) => ({
     ...diff,
     fields: diff.fields.map((it) => ({ ...it, field: scrub(it.field), lines })),

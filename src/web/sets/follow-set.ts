@@ -11,7 +11,7 @@ import { problemOf } from "../problem.js";
 import type { SetAddress, SetDetail } from "../protocol.js";
 import { driftOf } from "./differences.js";
 import { withSetAt, type Clusters } from "./open-set.js";
-import { contentsOf, isFromSecret, scrubberOf } from "./revision-secrets.js";
+import { liveSecretsOf, messageMaskerOf } from "./revision-secrets.js";
 
 /** Pods and Events, which explain an object's health, are not watched. */
 const interval = 10_000;
@@ -82,10 +82,10 @@ function follow(
           set.status(options),
           set.history(options),
         ]);
-        const isSecret = isFromSecret(revisions.at(-1));
-        const scrub = scrubberOf(isSecret ? await contentsOf(set, ["current"], options) : []);
+        // Read after the messages, so that no newer revision can be in them.
+        const masked = messageMaskerOf(await liveSecretsOf(set, options), set.namespace);
         const objects = entries.map(({ kind, namespace, name, status, message }) => {
-          return { kind, namespace, name, status, message: scrub?.(message) ?? message };
+          return { kind, namespace, name, status, message: masked(message) };
         });
         const read = { at: new Date().toISOString(), healthy, objects, revisions };
         update({ read, problem: undefined });

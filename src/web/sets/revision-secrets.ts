@@ -1,11 +1,12 @@
 // Reads stored revisions, and finds what is secret in them besides the values of Secrets.
 import type { RunOptions } from "../../apply/options.js";
-import type { SecretSource } from "../../masking/copy-masking.js";
+import { copyMaskerOf, type SecretSource } from "../../masking/copy-masking.js";
 import { secretsAmong } from "../../masking/secret-settings.js";
 import { scrubAllValues } from "../../masking/text-masking.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { keelsonApiVersion } from "../../objects/kinds.js";
 import { HistoryReader } from "../../sets/history/history-reader.js";
+import { isUnfinished } from "../../sets/history/history.js";
 import type { RevisionContent } from "../../sets/history/revision-content.js";
 import { findRevision, loadRevision } from "../../sets/history/stored-input.js";
 import { readInventory } from "../../sets/inventory/inventory-secret.js";
@@ -30,6 +31,36 @@ export function contentsOf(
   });
 }
 
+/**
+ * Those with secret values among the revisions that live objects may be of: any since the last
+ * that was finished. Undefined if one of them is not stored, so that its secrets are not known.
+ */
+export function liveSecretsOf(set: ObjectSet, options: RunOptions): Promise<Content[] | undefined> {
+  return set.withRun(options, async (run) => {
+    const reader = new HistoryReader(run, set.identity, readInventory(run, set.identity));
+    const { records = [] } = (await reader.history()) ?? {};
+    const finished = records.findLastIndex((it) => !isUnfinished(it));
+    const live = records.slice(Math.max(0, finished));
+    const secret = live.filter((it) => it.hasSensitive ?? isFromSecret(it));
+    const contents = await run.map(secret, async (record) => {
+      const loaded = await reader.load(record);
+      return loaded && { ...loaded.content, source: record.source };
+    });
+    return contents.every((it) => !!it) ? contents : undefined;
+  });
+}
+
+/** Masks what the cluster says of a set's objects. */
+export function messageMaskerOf(
+  contents: readonly Content[] | undefined,
+  namespace: string,
+): (text: string) => string {
+  if (!contents)
+    return () => "not shown, since it may quote a secret value that no revision stores";
+  const [maskCopies, scrub] = [copyMaskerOf(contents, namespace), scrubberOf(contents)];
+  return (text) => maskCopies(scrub?.(text) ?? text);
+}
+
 /** A chart's password counts as secret even if no Secret holds it, also within a Manifest or Fleet. */
 export function withSettings(source: SecretSource): SecretSource {
   const nested = source.objects
@@ -40,8 +71,8 @@ export function withSettings(source: SecretSource): SecretSource {
 }
 
 /** Whether the controller read the revision's files from a Secret. */
-export function isFromSecret(revision: { source: string } | undefined): boolean {
-  return !!revision?.source.startsWith("Secret/");
+function isFromSecret({ source }: { source: string }): boolean {
+  return source.startsWith("Secret/");
 }
 
 /** Masks a text as the controller would. Undefined unless a revision came out of a Secret. */

@@ -93,6 +93,7 @@ export function FailingFleet(props: { fleet: FleetRow; cells: ReadonlyMap<string
       {rest > 0 && <p class="soft">And {count(rest, "cluster")} with other causes.</p>}
       <div class="line">
         <Revision of={fleet} />
+        {fleet.reason === "Halted" && <Place fleet={fleet} />}
         <Actions fleet={fleet} only={fleet.state === "Error" ? ["retry", "rollback"] : []} />
       </div>
     </FleetCard>
@@ -138,19 +139,23 @@ export function FailingSet({ set }: { set: SetRow }): VNode {
   );
 }
 
-export function Rollout({ fleet }: { fleet: FleetRow }): VNode {
+function Place({ fleet }: { fleet: FleetRow }): VNode {
   const stage = fleet.stages.find(({ state }) => state !== "Done")?.name;
   const place = [
     stage && `stage ${stage}`,
     fleet.wave && `wave ${fleet.wave.replace("/", " of ")}`,
   ];
+  return <span class="soft">{place.filter(Boolean).join(", ")}</span>;
+}
+
+export function Rollout({ fleet }: { fleet: FleetRow }): VNode {
   return (
     <FleetCard fleet={fleet}>
       <Cause text={fleet.message} lines={2} />
       <Progress counts={fleet.counts} />
       <div class="line">
         <Revision of={fleet} />
-        <span class="soft">{place.filter(Boolean).join(", ")}</span>
+        <Place fleet={fleet} />
         <Actions fleet={fleet} only={["promote", "pause", "resume"]} />
       </div>
     </FleetCard>

@@ -40,7 +40,8 @@ export function Filters({ query, hint, states = clusterStates, among = [] }: Pro
         type="search"
         aria-label="Search"
         aria-keyshortcuts="/"
-        placeholder={`Search ${hint}  ( / )`}
+        placeholder={`Search ${hint}`}
+        title="Press / to search"
         value={query.get("q") ?? ""}
         onInput={({ currentTarget }) => setQuery({ q: currentTarget.value })}
       />

@@ -1,5 +1,5 @@
 // The matrix of one namespace's Fleets against its clusters, with the worst clusters on top.
-import type { VNode } from "preact";
+import { Component, type VNode } from "preact";
 import { groupBy } from "../../../objects/grouping.js";
 import type { Cell, FleetRow } from "../../protocol.js";
 import { pathOfCell, pathTo } from "../address.js";
@@ -39,16 +39,8 @@ export function Matrix({ fleets, cells }: { fleets: FleetRow[]; cells: Cell[] })
           <tbody>
             {shown.map(({ name, own }) => {
               const byFleet = new Map(own.map((it) => [it.fleet, it]));
-              return (
-                <tr key={name}>
-                  <th scope="row">
-                    <ClusterLink namespace={namespace} name={name} tabIndex={-1} />
-                  </th>
-                  {fleets.map((fleet) => (
-                    <td key={fleet.name}>{square(byFleet.get(fleet.name), isWide)}</td>
-                  ))}
-                </tr>
-              );
+              const cells = fleets.map((fleet) => byFleet.get(fleet.name));
+              return <Row key={name} {...{ namespace, name, cells, isWide }} />;
             })}
           </tbody>
         </table>
@@ -56,6 +48,34 @@ export function Matrix({ fleets, cells }: { fleets: FleetRow[]; cells: Cell[] })
       {more}
     </>
   );
+}
+
+interface RowProps {
+  namespace: string;
+  name: string;
+  cells: (Cell | undefined)[];
+  isWide: boolean;
+}
+
+/** Drawn again only if one of its cells has changed, since there can be thousands. */
+class Row extends Component<RowProps> {
+  override shouldComponentUpdate({ cells }: RowProps): boolean {
+    const before = this.props.cells;
+    return cells.length !== before.length || cells.some((it, at) => it !== before[at]);
+  }
+
+  override render({ namespace, name, cells, isWide }: RowProps): VNode {
+    return (
+      <tr>
+        <th scope="row">
+          <ClusterLink namespace={namespace} name={name} tabIndex={-1} />
+        </th>
+        {cells.map((cell) => (
+          <td>{square(cell, isWide)}</td>
+        ))}
+      </tr>
+    );
+  }
 }
 
 function square(cell: Cell | undefined, isWide: boolean): VNode | undefined {

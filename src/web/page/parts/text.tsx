@@ -57,13 +57,20 @@ export function Revision({ of }: { of: Release }): VNode {
   );
 }
 
+/** Such as `ImagePullBackOff: `, which tells the most and stands deep within a message. */
+const reason = /\b((?:[A-Z]+[a-z]+){2,6})(?=: )/;
+
+function withReasonsMarked(text: string): ComponentChildren {
+  return text.split(reason).map((it, at) => (at % 2 === 1 ? <strong>{it}</strong> : it));
+}
+
 /** The first lines of a message, and the rest on request. */
 export function Cause({ text = "", lines = 3 }: { text?: string; lines?: number }): VNode | null {
   const all = text.replace(deadline, (it) => formatted(new Date(it)) || it).split("\n");
   if (!text) return null;
   return (
     <div class="cause">
-      {all.slice(0, lines).join("\n")}
+      {withReasonsMarked(all.slice(0, lines).join("\n"))}
       {all.length > lines && (
         <details>
           <summary>{count(all.length - lines, "more line")}</summary>

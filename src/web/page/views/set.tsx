@@ -26,6 +26,9 @@ export function SetView(props: ViewProps): VNode {
   const cell = estate.cells.find(
     (it) => view === "manifests" && it.namespace === namespace && it.manifest === name,
   );
+  // On the hub, a set's health includes its Manifest's, which has a card of its own here.
+  const isOwnManifest = (it: ObjectHealth): boolean =>
+    !!cell && it.kind === "Manifest" && it.namespace === namespace && it.name === name;
   const title = cell?.fleet ? `${cell.fleet} on ${cell.cluster}` : name;
   return (
     <>
@@ -54,7 +57,7 @@ export function SetView(props: ViewProps): VNode {
       </div>
       {read && (
         <div class={problem && "stale"}>
-          <Objects objects={read.objects} />
+          <Objects objects={read.objects.filter((it) => !isOwnManifest(it))} />
           <Drift drift={drift} />
           <SetHistory revisions={read.revisions} setQuery={setQuery} query={query} />
         </div>
