@@ -133,10 +133,12 @@ it("takes a change of valuesFrom through the waves, and keeps the copies that ar
   expect((await reconcile()).code).toBe(0);
   expect(await values()).toBe("new - new");
   const { revision } = await reaches("RolledOut");
+  // Those of the revision that never became good are gone.
+  const named = (at) => [good, revision].sort().map((id) => `shop.values-${at}-${id}`);
   const copies = async (kind) => (await names(kind)).filter((it) => it.includes(".values-"));
   await until(async () => {
-    expect(await copies("ConfigMap")).toEqual([`shop.values-0-${revision}`]);
-    expect(await copies("Secret")).toEqual([0, 1].map((at) => `shop.values-${at}-${revision}`));
+    expect(await copies("ConfigMap")).toEqual(named(0));
+    expect(await copies("Secret")).toEqual([...named(0), ...named(1)]);
   });
 
   // A recreated Manifest still knows the stored render.

@@ -128,7 +128,7 @@ describe.concurrent("a Fleet that is restored", () => {
   });
 
   it("takes its Manifests back without status or owners, and finishes its rollout", async () => {
-    const { hub, namespace, restore, reaches, progress, versions, before, patch, values, fleet } =
+    const { hub, namespace, restore, reaches, progress, versions, before, values, fleet } =
       await restoring("velero");
     const read = async () => (await hub.list(manifestKind, { namespace })).items;
     await restore(ofKind("Manifest"), asVelero);
@@ -141,9 +141,10 @@ describe.concurrent("a Fleet that is restored", () => {
       expect(metadata).toMatchObject({ generation: 1, ownerReferences: [{ uid }] });
     }
 
-    await patch("Secret", "c1", { metadata: { annotations: null } });
+    const done = { namespace, name: "app", patch: { data: { done: "" } } };
+    await world.clients[1].patch("ConfigMap", done);
     await reaches("RolledOut", { lastGoodRevision: progress.revision });
-    expect(await values()).toBe("v2 v2 v2");
+    expect(await values()).toBe("v2 slow v2");
   });
 
   it("from Git with only its Secrets ships no rejected revision, and can roll back", async () => {

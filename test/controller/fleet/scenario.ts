@@ -10,10 +10,15 @@ import { freshNamespace, sharedSandbox } from "../../support/sandbox.js";
 
 export const until = (check) => vi.waitFor(check, { timeout: 70_000, interval: 100 });
 
-/** A ConfigMap that has failed while its value is `bad`, and is on its way while it is `slow`. */
+/** A ConfigMap that has failed while its value is `bad`, and is on its way while it is `slow` and lacks the key `done`. */
 export const release = (k: string, name = "app") => configMap(name, { k });
 const healthChecks = [
-  { apiVersion: "v1", kind: "ConfigMap", current: "data.k != 'slow'", failed: "data.k == 'bad'" },
+  {
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    current: "data.k != 'slow' || has(data.done)",
+    failed: "data.k == 'bad'",
+  },
 ];
 
 /** Three API servers. The first is also the hub. Of the first two, only the one at `collector` collects garbage. */

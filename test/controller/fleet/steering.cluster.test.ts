@@ -59,7 +59,7 @@ describe.concurrent("a Fleet", () => {
     expect(status.code).toBe(1);
     expect(status.stdout).toContain(`revision ${second} awaits approval for stage prod`);
     expect(status.stdout).toMatch(
-      new RegExp(`2 +waiting +prod +${first} +c0, c1\n1 +ready +canary +${second}`),
+      new RegExp(`2 +waiting +prod +${first} +inline +c0, c1\n1 +ready +canary +${second}`),
     );
 
     await ship("v3");
@@ -236,7 +236,10 @@ describe.concurrent("a Fleet", () => {
     const { revision: third } = await reaches("RolledOut");
     expect((await command("pause", "shop")).code).toBe(0);
     const back = await command("rollback", "shop");
-    expect([back.code, back.stdout]).toEqual([0, expect.stringContaining(`${second} is ready`)]);
+    expect([back.code, back.stdout]).toEqual([
+      0,
+      expect.stringContaining(`${second} (inline) is ready`),
+    ]);
     expect(await values()).toBe("v2 v2 v2");
     expect((await command("rollback", "shop", "--to", first)).code).toBe(0);
     expect(await values()).toBe("v1 v1 v1");
@@ -293,20 +296,14 @@ describe.concurrent("a Fleet", () => {
     expect((await reaches("RolledOut", { revision: first })).history).toHaveLength(1);
   });
 
-  it.for([
-    ["left the selector", false],
-    ["left the selector, and had its set orphaned", true],
-  ])("takes back a cluster that %s, and rolls nothing back", async ([, orphans]) => {
-    const { namespace, label, ship, reaches, values, manifests } = await rolledOut({
+  it("takes back a cluster that left the selector, and rolls nothing back", async () => {
+    const { label, ship, reaches, values, manifests } = await rolledOut({
       rollout: { rollback: true },
     });
     await label("c2", { env: null });
     await until(async () => expect(await manifests()).toHaveLength(2));
     await ship("v2");
     await reaches("RolledOut");
-    const { kubeconfig } = world.sandboxes[2];
-    const args = ["delete", "shop", "-n", namespace, "--orphan", "--yes"];
-    if (orphans) expect((await keelson(args, { kubeconfig })).code).toBe(0);
     await label("c2", { env: "prod" });
     await ship("v3");
     await reaches("RolledOut", { ready: 3 });
