@@ -10,6 +10,7 @@ import { startSandbox } from "keelson/testing";
 import { cachedPrograms } from "../dist/sandbox/program-cache.js";
 import { findConda, fromCondaForge } from "../dist/sandbox/programs.js";
 import { findOnPath } from "../dist/sources/programs/find-program.js";
+import { serveCharts } from "./demo-charts.js";
 import { clusterNames, startRollouts } from "./demo-fleet.js";
 
 const { values: flags } = parseArgs({ options: { ui: { type: "boolean" } } });
@@ -120,16 +121,18 @@ async function pageTour(sandboxes) {
   heading(`Roll five Fleets out to ${clusterNames.length} clusters, and change three of them`);
   while (sandboxes.length < clusterNames.length) sandboxes.push(await startSandbox());
   const clusters = await Promise.all(sandboxes.map((sandbox) => connect(sandbox)));
+  const charts = findOnPath("helm") && (await serveCharts());
   const controller = start(sandboxes[0], "controller", "ignore");
   const exited = once(controller, "exit");
   try {
-    await startRollouts(clusters[0], sandboxes, clusters);
+    await startRollouts(sandboxes, clusters, charts);
     heading("See what fails, and promote shop");
     const page = start(sandboxes[0], "ui", "inherit");
     for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => page.kill());
     await once(page, "exit");
   } finally {
     controller.kill();
+    charts?.close();
     await Promise.all([exited, ...clusters.map((cluster) => cluster.close())]);
   }
 }
