@@ -22,7 +22,7 @@ import { CheckpointStore } from "./checkpoint.js";
 import { allowAnnotation } from "./departures.js";
 import { finalizeFleet } from "./fleet-deletion.js";
 import { reconcileFleet } from "./fleet-reconcile.js";
-import { fleetKind, type Fleet } from "./fleet-schema.js";
+import { fleetKind, isSuspended, type Fleet } from "./fleet-schema.js";
 import { FleetScope, type FleetCaches } from "./fleet-scope.js";
 import { isRace } from "./fleet-writes.js";
 import { GroupedCache } from "./grouped-cache.js";
@@ -32,7 +32,7 @@ import { Restore } from "./restore.js";
 import type { FleetStores } from "./resume.js";
 import { retryAfter, RevisionStore } from "./revisions.js";
 import { isCluster, selects } from "./selection.js";
-import { requestAnnotation } from "./steering/requests.js";
+import { parseRequest, requestAnnotation } from "./steering/requests.js";
 
 const finalizer = finalizerOf(defaultOwner);
 const conflictDelay = 250;
@@ -122,6 +122,8 @@ export async function runFleets(
     const fleet = after ?? before;
     if (after && orphansManifests(after)) orphaning.add(after.metadata.uid);
     if (!after) orphaning.delete(before?.metadata.uid);
+    if (before && after && stopsRollout(before, after))
+      stores.get(keyOf(after))?.revisions.interrupt();
     const moved = !before || !after || !isDeepStrictEqual(triggersOf(before), triggersOf(after));
     return fleet && moved && hub.owns(keyOf(fleet)) ? [keyOf(fleet)] : [];
   });
@@ -199,6 +201,14 @@ function trimFleet({ apiVersion, kind, metadata, spec, status }: Fleet): Fleet {
 
 function orphansManifests({ metadata }: Fleet): boolean {
   return metadata.finalizers?.includes("orphan") ?? false;
+}
+
+function stopsRollout(before: Fleet, after: Fleet): boolean {
+  const [was, is] = [before, after].map(
+    ({ metadata }) => metadata.annotations?.[requestAnnotation],
+  );
+  const asksRollback = is !== was && parseRequest(is ?? "")?.action === "rollback";
+  return asksRollback || (isSuspended(after) && !isSuspended(before));
 }
 
 function triggersOf({ metadata }: Fleet): unknown[] {

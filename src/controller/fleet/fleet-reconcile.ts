@@ -19,6 +19,7 @@ import { revisionOf } from "./ownership.js";
 import { resumeRollout, type FleetStores } from "./resume.js";
 import { retryAfter } from "./revisions.js";
 import { retryFailed } from "./steering/answer.js";
+import { grantsNow } from "./steering/requests.js";
 import { deleteUnusedRevisions } from "./unused-revisions.js";
 
 /** A freeze may outlast the longest timer, and the clock may be set meanwhile. */
@@ -54,14 +55,20 @@ export async function reconcileFleet(
 /** Returns when to requeue. */
 async function advance(scope: FleetScope, stores: FleetStores): Promise<number> {
   const { fleet } = scope;
-  const rollout = await readRollout(scope, stores, isSuspended(fleet) ? "stored" : "current");
-  const { checkAt = Infinity, newest, problem, observedSource } = rollout.revisions;
+  // A rollback does not wait for the source, which is read right after it.
+  const rollsBack = grantsNow(fleet, "rollback");
+  const readsSource = !rollsBack && !isSuspended(fleet);
+  const rollout = await readRollout(scope, stores, readsSource ? "current" : "stored");
+  const { checkAt = rollsBack ? 0 : Infinity, newest, problem, observedSource } = rollout.revisions;
   const step = await planNextStep(scope, stores, rollout).catch(async (error: unknown) => {
     await scope.propagateSafeguards();
     throw error;
   });
   const { departures } = step.snapshot;
-  const observed = { ...(!isSuspended(fleet) && { observedSource }), ...handledFields(fleet) };
+  const observed = {
+    ...(readsSource && { observedSource }),
+    ...(!rollsBack && handledFields(fleet)),
+  };
   if (step.plan && !isSuspended(fleet) && !departures.hold) {
     await rollOut(scope, stores, { ...step, plan: step.plan }, observed);
     return Math.min(

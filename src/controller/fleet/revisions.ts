@@ -1,6 +1,7 @@
 // Stores a Fleet's revisions: each is its template with the source pinned, and its overrides.
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { onInterruption } from "../../async/interruption.js";
 import { digestOfJson } from "../../objects/digest.js";
 import { parseDuration } from "../../objects/duration.js";
 import { KeelsonError, throwIfAborted } from "../../objects/errors.js";
@@ -80,6 +81,7 @@ export class RevisionStore {
   /** How often a poll has shown a change. */
   #changes = 0;
   readonly #following: Following;
+  #pinning: AbortController | undefined;
 
   constructor(hub: Hub, following: Following) {
     this.#hub = hub;
@@ -147,22 +149,32 @@ export class RevisionStore {
     if (!due && inputsWith(stored.newest) === this.#pinnedFor) {
       return (this.#known = { ...this.#known, ...stored });
     }
+    const pinning = (this.#pinning = new AbortController());
+    const unlink = onInterruption([signal], (error) => pinning.abort(error));
     try {
       const follower = followerOf(this.#hub, fleet, template, this.#following);
-      const pin = await pinSource(this.#hub, fleet, signal, follower);
+      const pin = await pinSource(this.#hub, fleet, pinning.signal, follower);
       const newest = await this.#store(fleet, pin, stored, await sameAs(pin, stored, fits), signal);
       const checkAt = sourceOf(source).polled && Date.now() + parseDuration(interval);
       const all = [...new Set([...stored.all, newest])];
       this.#known = { ...stored, newest, all, checkAt, title: pin.title };
     } catch (error) {
       throwIfAborted(signal);
+      if (pinning.signal.aborted) throw new KeelsonError("Conflict", "the Fleet has changed");
       const { reason, message, stalled } = summaryOfFailure({ error, phase: "source" });
       const problem = { reason, message, stalled };
       this.#known = { ...stored, problem, checkAt: Date.now() + retryAfter };
+    } finally {
+      unlink();
     }
     this.#known.observedSource = valuesFrom && version;
     this.#pinnedFor = inputsWith(this.#known.newest);
     return this.#known;
+  }
+
+  /** Ends the wait of `current` for a source, which may hang for minutes. */
+  interrupt(): void {
+    this.#pinning?.abort();
   }
 
   async #store(

@@ -1,8 +1,11 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { beforeAll, describe, expect, it } from "vitest";
 import { fleetKind } from "../../../src/controller/fleet/fleet-schema.js";
 import { steerFleet } from "../../../src/controller/fleet/steering/actions.js";
 import { manifestKind } from "../../../src/controller/manifest/manifest-schema.js";
 import { keelson, spawnKeelson } from "../../support/command.js";
+import { completionLimit, holding } from "../../support/deadline.js";
 import { release, threeClusters, until } from "./scenario.js";
 
 const world = threeClusters();
@@ -30,6 +33,12 @@ async function rolledOut(spec = {}) {
     ...staged,
     first: (await staged.reaches("RolledOut")).revision,
     command: (...args) => keelson(["fleet", ...args, "-n", namespace], { kubeconfig }),
+    async complete(words) {
+      const line = `keelson fleet ${words.replace(" ", ` -n ${namespace} `)}`;
+      const env = holding(completionLimit);
+      const { stdout } = await keelson(["__complete", line], { kubeconfig, env });
+      return stdout.match(/(?<=\n)[^\t\n]+/g);
+    },
     watch: () => spawnKeelson(["fleet", "status", "shop", "-w", "-n", namespace], { kubeconfig }),
     steer: (action, more = {}) =>
       steerFleet(hub, { namespace, name: "shop", action, signal, ...more }),
@@ -70,7 +79,9 @@ describe.concurrent("a Fleet", () => {
 
     const watching = watch();
     await until(() => expect(watching.stderr()).toContain("awaits approval"));
-    expect((await command("promote", "shop")).stdout).toContain(`${third} may enter stage prod`);
+    expect((await command("promote", "shop")).stdout).toContain(
+      `${third} (inline) may enter stage prod`,
+    );
     expect(await watching.exited).toMatchObject({
       code: 0,
       stdout: expect.stringContaining("3 ready"),
@@ -229,11 +240,14 @@ describe.concurrent("a Fleet", () => {
   });
 
   it("goes back by hand, also while paused, and stays there", async () => {
-    const { ship, reaches, values, command, steer, first, setVariable, fleet } = await rolledOut();
+    const { ship, reaches, values, command, steer, first, setVariable, fleet, complete } =
+      await rolledOut();
     await ship("v2");
     const { revision: second } = await reaches("RolledOut");
     await ship("v3");
     const { revision: third } = await reaches("RolledOut");
+    expect(await complete("rollback ")).toEqual(["shop"]);
+    expect(await complete("rollback shop --to ")).toEqual([third, second, first]);
     expect((await command("pause", "shop")).code).toBe(0);
     const back = await command("rollback", "shop");
     expect([back.code, back.stdout]).toEqual([
@@ -253,6 +267,28 @@ describe.concurrent("a Fleet", () => {
     await steer("retry");
     await reaches("RolledOut");
     expect(await values()).toBe("v3 v3 v3");
+  });
+
+  it("is paused and rolled back while the host of its source hangs", async (t) => {
+    const { edit, ship, reaches, steer, hasValues } = await rolledOut();
+    await ship("v2");
+    await reaches("RolledOut");
+    const sockets = [];
+    const host = createServer((socket) => sockets.push(socket)).listen(0, "127.0.0.1");
+    await once(host, "listening");
+    t.onTestFinished(() => {
+      host.close();
+      for (const socket of sockets) socket.destroy();
+    });
+    const oci = { ref: `127.0.0.1:${host.address().port}/shop:1`, plainHTTP: true };
+    await Promise.all([
+      once(host, "connection"),
+      edit({ template: { source: { inline: null, oci } } }),
+    ]);
+    await steer("pause");
+    await Promise.all([once(host, "connection"), edit({ suspend: false })]);
+    await steer("rollback");
+    await hasValues("v1 v1 v1");
   });
 
   it("does not call a rollback done that fails on a cluster", async () => {

@@ -7,7 +7,7 @@ import type { FleetStatus } from "../fleet-status-schema.js";
 import { runAll } from "../fleet-writes.js";
 import { healthOfManifest } from "../manifests.js";
 import type { Revisions } from "../revisions.js";
-import { grant, parseRequest, pendingRequestOf, refusalOf } from "./requests.js";
+import { grant, grantsNow, parseRequest, pendingRequestOf, refusalOf } from "./requests.js";
 
 interface Steered {
   status: FleetStatus;
@@ -43,10 +43,8 @@ export async function answerRequest(
  */
 export async function retryFailed(scope: FleetScope): Promise<boolean> {
   const { fleet, write } = scope;
-  const value = pendingRequestOf(fleet) ?? "";
-  const request = parseRequest(value);
-  if (request?.action !== "retry" || refusalOf(fleet, request)) return false;
-  const mark = fleetRetryPrefix + digestOfJson(value).slice(-12);
+  if (!grantsNow(fleet, "retry")) return false;
+  const mark = fleetRetryPrefix + digestOfJson(pendingRequestOf(fleet)).slice(-12);
   const failed = scope
     .ownedManifests()
     .filter((it) => healthOfManifest(it) === "failed")

@@ -38,6 +38,12 @@ export function pendingRequestOf({ metadata, status }: Fleet): string | undefine
   return value && value !== status?.lastRequest?.value ? value : undefined;
 }
 
+/** Whether a request with this action is pending, and would be granted. */
+export function grantsNow(fleet: Fleet, action: Request["action"]): boolean {
+  const request = parseRequest(pendingRequestOf(fleet) ?? "");
+  return request?.action === action && !refusalOf(fleet, request);
+}
+
 /** Whether a rejection was a person's. */
 export function isOnRequest(rejection: string | undefined): boolean {
   return rejection?.startsWith(onRequest) ?? false;
