@@ -4,6 +4,8 @@ export default defineConfig({
   test: {
     // Cluster tests mostly wait for the control plane, so they overlap even on two cores.
     maxWorkers: 3,
+    isolate: false,
+    runner: "test/support/runner.ts",
     testTimeout: 90_000,
     hookTimeout: 120_000,
     setupFiles: ["test/support/setup.ts"],

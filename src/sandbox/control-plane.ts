@@ -81,8 +81,8 @@ export class ControlPlane {
 
   #run(name: string, flags: readonly string[]): Program {
     // Proxy settings and ETCD_* variables would change what the programs do.
-    const { PATH, GOGC } = process.env;
-    const env = { PATH, GOGC, ETCD_UNSUPPORTED_ARCH: process.arch };
+    const { PATH, GOGC, GOMAXPROCS } = process.env;
+    const env = { PATH, GOGC, GOMAXPROCS, ETCD_UNSUPPORTED_ARCH: process.arch };
     return this.workspace.run(join(this.programs, name), flags, env);
   }
 

@@ -31,6 +31,8 @@ export function spawnNode(args: string[], { kubeconfig, input, env, cwd }: Comma
       KUBECONFIG: kubeconfig ?? devNull,
       KUBERNETES_SERVICE_HOST: undefined,
       FORCE_COLOR: undefined,
+      // No test's server has these authorities, and Node would parse them all at each start.
+      NODE_EXTRA_CA_CERTS: undefined,
       ...env,
     },
   });

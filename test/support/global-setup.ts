@@ -14,8 +14,10 @@ declare module "vitest" {
 }
 
 export default async function setup(project: TestProject) {
-  // The control planes take more memory and less processor time, which is what bounds the tests.
+  // Processor time is what bounds the tests. With these, the control planes collect garbage less
+  // often, and spend none on waking threads for which no core is free.
   process.env.GOGC ??= "400";
+  process.env.GOMAXPROCS ??= "1";
   const folder = await mkdtemp(join(tmpdir(), "keelson-command-"));
   await writeFile(join(folder, "package.json"), JSON.stringify({ type: "module" }));
   const [sandbox, failure, path] = await Promise.all([

@@ -68,12 +68,13 @@ export const deadWebhook = fault("conversion webhook for x failed: refused");
 
 const ignore = () => {};
 
+const authority = newAuthority();
+const { certificate: cert, key } = serverCertificate(authority.key);
+
 /** The link ends TLS, so the kubeconfig must log in with a token. */
 export async function startLink(sandbox: { kubeconfig: string; server: string }) {
   const config = JSON.parse(await readFile(sandbox.kubeconfig, "utf8"));
   const ca = atob(config.clusters[0].cluster["certificate-authority-data"]);
-  const authority = newAuthority();
-  const { certificate: cert, key } = serverCertificate(authority.key);
   const requests: LinkRequest[] = [];
   const answers: Promise<unknown>[] = [];
   let hooks: { hook: Hook; fired: () => void }[] = [];

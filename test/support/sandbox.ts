@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { readFile, writeFile } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
-import { request } from "node:https";
+import { Agent, request } from "node:https";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, inject, vi } from "vitest";
@@ -67,6 +67,9 @@ async function kubeconfigFor(sandbox: Address, user: object): Promise<string> {
   return path;
 }
 
+/** A handshake costs more than a request. It closes an idle connection long before the server would. */
+const agent = new Agent({ keepAlive: true, timeout: 5000 });
+
 /** A GET, or a POST of `body`, that does not rely on the client under test. */
 async function call(sandbox: Address, path: string, expected: number[], body?: object) {
   const { clusters, users } = JSON.parse(await readFile(sandbox.kubeconfig, "utf8"));
@@ -74,7 +77,7 @@ async function call(sandbox: Address, path: string, expected: number[], body?: o
     method: body ? "POST" : "GET",
     ca: atob(clusters[0].cluster["certificate-authority-data"]),
     headers: { authorization: `Bearer ${users[0].user.token}`, "content-type": "application/json" },
-    agent: false,
+    agent,
   };
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     request(`${sandbox.server}/api/v1/${path}`, options, resolve)
