@@ -9,6 +9,7 @@ import { freshNamespace, sharedSandbox } from "../../support/sandbox.js";
 
 let cluster, namespace;
 const template = { source: { configMap: { name: "files" } } };
+const stage = { name: "prod", clusters: {} };
 const create = (spec, name = "shop", dryRun = true) =>
   cluster.client.create(
     { ...fleetKind, metadata: { name, namespace }, spec: { clusters: {}, template, ...spec } },
@@ -33,6 +34,16 @@ test.each([
   [{ rollout: { waves: [0] } }, /waves/],
   [{ rollout: { waves: ["101%"] } }, /waves/],
   [{ rollout: { soak: "1d" } }, /soak/],
+  [{ rollout: { stages: [stage, stage] } }, /names must be unique/],
+  [{ rollout: { stages: [{ ...stage, approval: "manual" }] } }, /approval/],
+  [{ rollout: { windows: [{ schedule: "0 9 * *", duration: "1h" }] } }, /schedule/],
+  [
+    { rollout: { freezes: [{ from: "2027-01-04T00:00:00Z", to: "2026-12-20T00:00:00Z" }] } },
+    /before/,
+  ],
+  [{ rollout: { freezes: [{ from: "2026-12-20", to: "2027-01-04" }] } }, /date-time/],
+  [{ overrides: [{ clusters: {}, values: { size: 2 } }] }, /need a chart/],
+  [{ overrides: [{ variables: { size: "2" } }] }, /clusters: Required/],
   [{ template: { ...template, history: 251 } }, /history/],
   [{ clusters: { matchExpressions: [{ key: "env", operator: "In" }] } }, /need values/],
   [{ clusters: { matchLabel: { env: "prod" } } }, /unknown field/],
