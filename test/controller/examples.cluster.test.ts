@@ -12,7 +12,7 @@ afterAll(() => controller?.stop());
 
 const run = (line: string) => kubectl(hub(), line.split(" "));
 
-describe.concurrent("the kubectl commands of", () => {
+describe.concurrent("the commands of", () => {
   it.each([
     ["controller", "manifest", "default", "default"],
     ["fleets", "fleet", "platform", "shop"],
@@ -20,10 +20,13 @@ describe.concurrent("the kubectl commands of", () => {
     const guide = await readFile(`docs/${page}.md`, "utf8");
     expect(guide).toContain(await readFile(`examples/${kind}.yaml`, "utf8"));
     const [, block] = /```sh\n(kubectl create .*?)\n```/s.exec(guide);
-    for (const line of block.split("\n")) {
-      await run(line.replace("kubectl ", "").replace('"$PROD_EU"', hub().kubeconfig));
-    }
     const { kubeconfig } = hub();
+    const context = (await run("config current-context")).trim();
+    for (const line of block.split("\n")) {
+      const [program, ...args] = line.replace("context prod-eu", `context ${context}`).split(" ");
+      if (program === "kubectl") await kubectl(hub(), args);
+      else expect(await keelson(args, { kubeconfig })).toMatchObject({ code: 0 });
+    }
     const awaited = await keelson(["reconcile", "shop", "-n", namespace], { kubeconfig });
     expect(awaited.code, awaited.stderr).toBe(0);
     expect(await run(`-n ${target} get deployments -o name`)).toContain("deployment.apps/web");

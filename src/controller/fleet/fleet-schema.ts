@@ -7,7 +7,12 @@ import { keelsonApiVersion } from "../../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
 import { dnsLabel, duration, rules } from "../../sets/set-schema.js";
 import { definitionOf, sourceColumns } from "../manifest/manifest-crd.js";
-import { immutable, manifestTemplateSchema, valuesNeedChart } from "../manifest/manifest-schema.js";
+import {
+  immutable,
+  manifestTemplateSchema,
+  mayHaveChart,
+  valuesNeedChart,
+} from "../manifest/manifest-schema.js";
 import { notifySchema } from "../notify/notify-schema.js";
 import { fleetStatusSchema, type FleetStatus } from "./fleet-status-schema.js";
 
@@ -119,8 +124,8 @@ export const overridesSchema = z
   .optional();
 
 const overridesNeedChart = rules([
-  "has(self.template.source.chart) || has(self.template.source.git) || has(self.template.source.oci) || !has(self.overrides) || self.overrides.all(it, !has(it.values))",
-  "values in overrides need a chart, from source.chart, git or oci; to fill in other sources, use variables",
+  `${mayHaveChart("self.template")} || !has(self.overrides) || self.overrides.all(it, !has(it.values))`,
+  "values in overrides need a source with a chart; to fill in other sources, use variables",
 ]);
 
 export const fleetSpecSchema = z.object({

@@ -115,9 +115,14 @@ export function immutable(field: string): [rule: string, message: string] {
   ];
 }
 
+/** A CEL test of whether the source of the spec at this path can be a chart. */
+export function mayHaveChart(spec: string): string {
+  return `has(${spec}.source.chart) || has(${spec}.source.git) || has(${spec}.source.oci)`;
+}
+
 /** For a Manifest's spec, and for a Fleet's template. */
 export const valuesNeedChart: [rule: string, message: string] = [
-  "has(self.source.chart) || has(self.source.git) || has(self.source.oci) || !(has(self.values) || has(self.valuesFrom))",
+  `${mayHaveChart("self")} || !(has(self.values) || has(self.valuesFrom))`,
   "values and valuesFrom need a chart, from source.chart, git or oci; to fill in other sources, use variables",
 ];
 

@@ -80,10 +80,10 @@ function hasFailed(resource: Reconciled): boolean {
   return resource.status?.state === "Error" || !!trueCondition(resource, "Stalled");
 }
 
-/** The message has an indented line for each object. */
+/** After its heading, the message has a line for each object. */
 function reportedDrift(resource: Reconciled): string[] {
   const { reason, message = "" } = conditionOf(resource, "Ready") ?? {};
-  return reason === "Drifted" ? message.split("\n").filter((it) => it.startsWith("  ")) : [];
+  return reason === "Drifted" ? message.split(/^[^:\n]*: |\n {2}/).slice(1) : [];
 }
 
 /** A write is a repair if it is of the revision that was healthy before, from its source or stored. */

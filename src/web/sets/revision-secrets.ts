@@ -62,12 +62,12 @@ export function messageMaskerOf(
 }
 
 /** A chart's password counts as secret even if no Secret holds it, also within a Manifest or Fleet. */
-export function withSettings(source: SecretSource): SecretSource {
-  const nested = source.objects
+export function withSettings(given: SecretSource): SecretSource {
+  const nested = given.objects
     .filter(({ apiVersion }) => apiVersion === keelsonApiVersion)
     .flatMap((it) => valuePaths.map((path) => fieldAt(it, "spec", ...path)));
-  const settings = [source.chart?.values, ...nested].flatMap(secretsAmong);
-  return { ...source, sensitive: [...(source.sensitive ?? []), ...settings] };
+  const settings = [given.chart?.values, ...nested].flatMap(secretsAmong);
+  return { ...given, sensitive: [...(given.sensitive ?? []), ...settings] };
 }
 
 /** Whether the controller read the revision's files from a Secret. */

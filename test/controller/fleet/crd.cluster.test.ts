@@ -42,7 +42,7 @@ test.each([
     /before/,
   ],
   [{ rollout: { freezes: [{ from: "2026-12-20", to: "2027-01-04" }] } }, /date-time/],
-  [{ overrides: [{ clusters: {}, values: { size: 2 } }] }, /need a chart/],
+  [{ overrides: [{ clusters: {}, values: { size: 2 } }] }, /need a source with a chart/],
   [{ overrides: [{ variables: { size: "2" } }] }, /clusters: Required/],
   [{ template: { ...template, history: 251 } }, /history/],
   [{ clusters: { matchExpressions: [{ key: "env", operator: "In" }] } }, /need values/],

@@ -53,7 +53,7 @@ describe.concurrent("drift", () => {
     await until("shop");
     await tamper(namespace, "a", "edited");
     await world.admin.client.delete("ConfigMap", { namespace, name: "b" });
-    const message = `2 objects drifted\n  ConfigMap/${namespace}/a: .data.k by "someone"\n  ConfigMap/${namespace}/b: deleted`;
+    const message = `2 objects drifted: ConfigMap/${namespace}/a: .data.k by "someone"\n  ConfigMap/${namespace}/b: deleted`;
     await until("shop", { state: "Warning", reason: "Drifted", ready: "False", message });
     expect((await live("ConfigMap", "a")).data.k).toBe("edited");
 

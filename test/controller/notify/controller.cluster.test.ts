@@ -276,7 +276,11 @@ test("a Fleet's own shard serves its metrics, as the alerts and the dashboard re
       exp_samples: [{ labels: `{${labels},state="Ready",reason="RolledOut"}`, value: 1 }],
     },
   ];
-  const ours = input_series.filter(({ series }) => /^(keelson|process)_/.test(series));
+  // The hub still has the Fleets of other tests.
+  const ours = input_series.filter(
+    ({ series }) =>
+      /^(keelson|process)_/.test(series) && (series.includes(labels) || !series.includes("fleet=")),
+  );
   await promtool(["test", "rules"], {
     tests: [{ interval: "1m", input_series: ours, promql_expr_test }],
   });

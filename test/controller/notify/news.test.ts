@@ -16,7 +16,7 @@ describe("a Manifest's news", () => {
   });
   const [ready, busy] = [at("Ready", "Ready"), at("Processing", "Progressing")];
   const [failed, away] = [at("Error", "NotHealthy"), at("Error", "Unreachable")];
-  const drifted = (...lines) => at("Warning", "Drifted", ["drifted", ...lines].join("\n  "));
+  const drifted = (...lines) => at("Warning", "Drifted", `drifted: ${lines.join("\n  ")}`);
   const same = { spec: { digest: "a" }, isNewRevision: false };
   const next = { spec: { digest: "b" }, isNewRevision: true, wrote: true };
   const changes = [{ action: "configured", subject: "ConfigMap/a/b" }];
