@@ -21,7 +21,7 @@ export function historyOf(fleet: Fleet, { all }: Revisions): RolloutRecord[] {
     const record: RolloutRecord = {
       revision: id,
       number,
-      source: id === revision ? source : sourceOf(template?.source).title,
+      source: (id === revision ? source : undefined) ?? sourceOf(template?.source).title,
       outcome: id === lastGoodRevision ? "RolledOut" : "RollingOut",
       events: [],
     };
