@@ -102,6 +102,19 @@ describe.concurrent("KubeClient", () => {
     expect(link.requests).toEqual([]);
   });
 
+  it("lists from the server's cache if it may lag, and in pages if that fails", async () => {
+    const { client, link, namespace } = await linked();
+    await client.create({ kind: "Role", metadata: { namespace, name: "a" } });
+    const list = async () => (await client.list("Role", { namespace, mayLag: true })).items;
+    const cached = () => link.requests.filter(({ path }) => path.includes("resourceVersion=0"));
+    await expect.poll(list).toHaveLength(1);
+    expect(cached()).not.toEqual([]);
+    link.intercept(({ path }) =>
+      path.includes("resourceVersion=0") ? { status: 400 } : undefined,
+    );
+    expect(await list()).toHaveLength(1);
+  });
+
   it("follows pages, stops at a limit, and starts again when a page has expired", async () => {
     const { client, link, namespace } = await linked();
     const names = ["a", "b", "c", "d", "e"];

@@ -51,6 +51,11 @@ export interface SelectOptions {
   fieldSelector?: string;
   /** Return only apiVersion, kind and metadata, although the type lists more fields. */
   metadataOnly?: boolean;
+  /**
+   * List from the API server's cache, in one piece. That costs it far less, but may lag.
+   * @internal
+   */
+  mayLag?: boolean;
   /** Ends the call. */
   signal?: AbortSignal;
 }

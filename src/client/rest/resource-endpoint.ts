@@ -101,17 +101,25 @@ export class ResourceEndpoint {
   /** With `once`, a failed page is not retried. */
   async list(options: ListOptions, once = false): Promise<ObjectList<KubeObject>> {
     const { limit = Infinity, metadataOnly, quiet } = options;
+    let { mayLag } = options;
     let size = metadataOnly ? pageSize.metadata : pageSize.whole;
     let items: KubeObject[] = [];
     let next: string | undefined;
     for (;;) {
       const wanted = Math.max(1, Math.min(size, limit - items.length));
-      const query = { limit: wanted === Infinity ? undefined : wanted, continue: next };
+      const query = mayLag
+        ? { resourceVersion: "0" }
+        : { limit: wanted === Infinity ? undefined : wanted, continue: next };
       const request = this.#request(selecting(options, query), "PartialObjectMetadataList");
       let page: Fields;
       try {
         page = await this.#json({ ...request, large: true, once, quiet });
       } catch (error) {
+        if (mayLag) {
+          // One piece may be past the limit of a response. Any other error comes again.
+          mayLag = false;
+          continue;
+        }
         if (!next || !(error instanceof ApiError) || error.status !== 410) throw error;
         // The snapshot expired between pages, and would again: take the list in one piece.
         [items, next, size] = [[], undefined, Infinity];

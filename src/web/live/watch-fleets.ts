@@ -36,6 +36,8 @@ export function watchFleets(
   });
   const manifests = new Feed<Manifest>(client, manifestKind, {
     ...common,
+    // There can be thousands, and the watch makes up for any lag.
+    mayLag: true,
     transform: trimManifest,
     onObject: (manifest) => touch(fleetUidOf(manifest)),
   });
