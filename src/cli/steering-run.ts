@@ -93,11 +93,12 @@ async function awaitRollback(asked: FleetView, steering: Steering): Promise<Outc
   const view = await watchUntil((it) => !isRollingBack(it), steering, timeout);
   const target = asked.lastGoodRevision;
   const astray = view.clusters.filter(
-    ({ state, revision }) => state !== "leaving" && (state !== "ready" || revision !== target),
+    ({ state, revision }) => revision !== target || !["ready", "leaving"].includes(state),
   );
-  if (astray.length > 0 || view.lastGoodRevision !== target) return statusOutcome(view, false);
+  const isBack = astray.length === 0 && view.clusters.some(({ state }) => state === "ready");
+  if (!isBack || view.lastGoodRevision !== target) return statusOutcome(view, false);
   const text = `fleet/${view.name} rolled back: revision ${describeRevision(view, target)} is ready on every cluster
-It stays there until the Fleet or its source changes, or you retry.`;
+It stays there until the source or the values change, or you retry.`;
   return { ...statusOutcome(view, true), lines: () => linesOf(text) };
 }
 

@@ -46,7 +46,9 @@ beforeAll(async () => {
 
   await client.create({ apiVersion: "v1", kind: "Namespace", metadata: { name: "platform" } });
   for (const name of ["c0", "c1", "c2"]) {
-    const metadata = { namespace: "platform", name, labels };
+    // That controller pinned no variables, and these must start no rollout.
+    const annotations = { "variables.keelson.dev/region": name };
+    const metadata = { namespace: "platform", name, labels, annotations };
     await client.create({ apiVersion: "v1", kind: "Secret", metadata });
   }
   checkpointed = await store("format-2-fleet", (object) => object);

@@ -102,6 +102,9 @@ function stageLines({ name, waves, soak, needsApproval }: StagePreview, mostName
   };
   return [
     ...(name === undefined ? [] : [heading]),
+    ...(waves.length > 0
+      ? []
+      : [{ text: `${indent}It selects no cluster`, style: "yellow" as const }]),
     ...waves.map((clusters, at) => ({
       text: `${indent}Wave ${at + 1}, ${count(clusters.length, "cluster")}${soaks}: ${listOf(clusters, mostNamed)}`,
     })),

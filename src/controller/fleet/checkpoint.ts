@@ -39,6 +39,8 @@ const checkpointSchema = z.object({
   digests: z.record(z.string(), z.string()),
   /** The revision that each cluster was given, or null before its first. */
   clusters: z.record(z.string(), z.string().nullable()),
+  /** The revision that each cluster was last given before it left. */
+  departed: z.record(z.string(), z.string()).optional(),
   /** The UID of the cluster behind each kubeconfig Secret, for when its Manifest is recreated. */
   clusterUids: z.record(z.string(), z.string()).optional(),
   /** Likewise the newest renders on each cluster, which a Manifest would otherwise make anew. */
@@ -67,6 +69,21 @@ export function revisionsHeldBy(manifests: readonly Manifest[]): Checkpoint["clu
   return Object.fromEntries(manifests.map((it) => [clusterOf(it), revisionOf(it) ?? null]));
 }
 
+/** The revision that each cluster runs, as far as the checkpoint knows. */
+export function givenIn(checkpoint: Checkpoint | undefined): Map<string, string> {
+  const { departed = {}, clusters = {} } = checkpoint ?? {};
+  const all = [...Object.entries(departed), ...Object.entries(clusters)];
+  return new Map(all.filter((entry): entry is [string, string] => entry[1] !== null));
+}
+
+export function departedIn(
+  before: Checkpoint | undefined,
+  clusters: Checkpoint["clusters"],
+): Record<string, string> {
+  const left = [...givenIn(before)].filter(([name]) => !fieldAt(clusters, name));
+  return Object.fromEntries(left.slice(-mostDeparted));
+}
+
 /** `clusters` has the revision that each cluster is about to be given. */
 export function nextCheckpoint(
   { status = {}, spec }: Fleet,
@@ -82,11 +99,13 @@ export function nextCheckpoint(
     const digest = known.revisions.find((it) => it.id === id)?.digest ?? before?.digests[id];
     return digest ? [[id, digest] as const] : [];
   });
+  const departed = departedIn(before, clusters);
   const storedRevisions = byCluster(before?.storedRevisions, known.manifests, newestRecordedIn);
   return {
     targetNamespace: spec.template.targetNamespace,
     status,
     pins: known.pins,
+    ...(Object.keys(departed).length > 0 && { departed }),
     digests: Object.fromEntries(digests),
     clusterUids: byCluster(before?.clusterUids, known.manifests, annotatedClusterUid),
     ...(Object.keys(storedRevisions).length > 0 && { storedRevisions }),

@@ -15,22 +15,28 @@ export const pinsSchema = z.object({
   upTo: z.int(),
   /** Each holds from the revision numbered `since` until the next. The first holds before it too. */
   clusters: z.record(z.string(), z.array(pinSchema)),
+  /** The clusters that have joined, and have never applied a revision. */
+  unapplied: z.array(z.string()).optional(),
 });
 
 type Pin = z.output<typeof pinSchema>;
 type Numbered = { number: number } & Pick<Fleet["spec"], "overrides">;
 
-/** A cluster that joins is pinned as it is then, for every revision so far. */
+/** A cluster that joins is pinned as it is then, for every revision so far, and stays so if it leaves. */
 export class ClusterPins {
   readonly #upTo: number;
   readonly #pins: Map<string, Pin[]>;
+  readonly #unapplied: Set<string>;
+  readonly #applied: Set<string>;
 
   constructor(stored: z.output<typeof pinsSchema> | undefined, manifests: readonly Manifest[]) {
     this.#upTo = stored?.upTo ?? -1;
     this.#pins = new Map(Object.entries(stored?.clusters ?? {}));
+    this.#applied = new Set(manifests.filter((it) => it.status?.revision).map(clusterOf));
+    this.#unapplied = new Set(stored?.unapplied?.filter((name) => !this.#applied.has(name)));
     // Nothing runs there yet, and a variable that came too late must not need a rollout everywhere.
     for (const manifest of manifests)
-      if (!manifest.status?.revision && healthOfManifest(manifest) === "failed")
+      if (this.#unapplied.has(clusterOf(manifest)) && healthOfManifest(manifest) === "failed")
         this.#pins.delete(clusterOf(manifest));
   }
 
@@ -47,12 +53,12 @@ export class ClusterPins {
     return clusters.every((it) => isDeepStrictEqual(effectOf(this.at(revision, it)), effectOf(it)));
   }
 
-  /** Pins `newest` and the clusters that joined. Keeps what `numbers` and `leaving` still need. */
+  /** Pins `newest` and the clusters that joined. Keeps what `numbers` and `away` still need. */
   next(
     newest: number,
     numbers: readonly number[],
     clusters: readonly SelectedCluster[],
-    leaving: readonly string[],
+    away: readonly string[],
   ): z.output<typeof pinsSchema> {
     const staying = clusters.map(({ name, labels, variables }): [string, Pin[]] => {
       const pins = this.#pins.get(name) ?? [];
@@ -63,12 +69,19 @@ export class ClusterPins {
       const since = last ? newest : 0;
       return [name, [...pins.filter((it) => needed.has(it)), { since, labels, variables }]];
     });
-    const left = leaving.flatMap((name) => {
+    const left = away.flatMap((name) => {
       const pins = this.#pins.get(name);
       return pins ? [[name, pins] as [string, Pin[]]] : [];
     });
     const entries = [...left, ...staying].sort(([a], [b]) => (a < b ? -1 : 1));
-    return { upTo: Math.max(this.#upTo, newest), clusters: Object.fromEntries(entries) };
+    const unapplied = [...new Set(entries.map(([name]) => name))].filter(
+      (name) => this.#unapplied.has(name) || !(this.#pins.has(name) || this.#applied.has(name)),
+    );
+    return {
+      upTo: Math.max(this.#upTo, newest),
+      clusters: Object.fromEntries(entries),
+      ...(unapplied.length > 0 && { unapplied }),
+    };
   }
 }
 

@@ -4,7 +4,7 @@ import type { Requeue } from "../../runtime/work-queue.js";
 import { isNotifyEvent } from "../notify/notify-schema.js";
 import { holdForStaleOwner } from "../reconciler/unintended-deletion.js";
 import { adoptManifests, syncOwnerReferences } from "./adoption.js";
-import { nextCheckpoint, revisionsHeldBy, type Checkpoint } from "./checkpoint.js";
+import { departedIn, nextCheckpoint, revisionsHeldBy, type Checkpoint } from "./checkpoint.js";
 import { conditionFields, handledFields, suspendedSummaryOf } from "./fleet-conditions.js";
 import { isSuspended } from "./fleet-schema.js";
 import { cacheDelay, type FleetScope } from "./fleet-scope.js";
@@ -20,6 +20,7 @@ import { resumeRollout, type FleetStores } from "./resume.js";
 import { retryAfter } from "./revisions.js";
 import { retryFailed } from "./steering/answer.js";
 import { grantsNow } from "./steering/requests.js";
+import { withHalt } from "./steering/rollout-events.js";
 import { deleteUnusedRevisions } from "./unused-revisions.js";
 
 /** A freeze may outlast the longest timer, and the clock may be set meanwhile. */
@@ -101,7 +102,7 @@ async function rollOut(
   const { snapshot, plan, revisions, checkpoint } = step;
   const { departures } = snapshot;
   const progress = progressFields(step.fleet, revisions, plan);
-  const problem = revisions.problem ?? plan.problem;
+  const problem = plan.problem ?? revisions.problem;
   const summary = problem
     ? { ...sourceError, ...problem }
     : summarizeRollout(step.fleet, plan, progress.rollout?.rejection, revisions.all);
@@ -150,7 +151,16 @@ async function standBy(
     soakingSince: undefined,
     departures: snapshot.departures.status,
   };
-  const status = { ...countsOf(snapshot, plan?.states), ...steered, ...reported, rollout };
+  // With its clusters away a revision is ready nowhere, and that is no halt.
+  const mayHalt = plan && steered.history && plan.decision.phase !== "unproven";
+  const history = mayHalt && withHalt(step.fleet.status ?? {}, plan);
+  const status = {
+    ...countsOf(snapshot, plan?.states),
+    ...steered,
+    ...(history && { history }),
+    ...reported,
+    rollout,
+  };
   await storeAndNotify(scope, step, status);
   const rollsBack = rollout.rejection !== undefined && !fleet.spec.template.suspend;
   const writes = (rollsBack ? (plan?.writes ?? []) : []).filter(
@@ -189,10 +199,11 @@ async function saveCheckpoint(
   const manifests = scope.ownedManifests();
   const numbers = [...revisions.all, ...(fleet.status.history ?? [])].map((it) => it.number);
   const selected = snapshot.clusters.map(({ cluster }) => cluster);
+  const away = [...manifests.map(clusterOf), ...Object.keys(departedIn(checkpoint, clusters))];
   const known = {
     revisions: revisions.all,
     manifests,
-    pins: pins.next(revisions.newest?.number ?? 0, numbers, selected, manifests.map(clusterOf)),
+    pins: pins.next(revisions.newest?.number ?? 0, numbers, selected, away),
   };
   await checkpoints.save(fleet, nextCheckpoint(fleet, checkpoint, clusters, known), signal);
   await scope.write.annotateCheckpoint();

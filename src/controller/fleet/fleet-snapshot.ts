@@ -53,7 +53,7 @@ export interface ManifestWrite {
 export interface RolloutPlan extends FleetSnapshot {
   stages: Stage[];
   decision: Decision;
-  /** Why the windows cannot be read. They then count as closed. */
+  /** Why the windows or the waves cannot be read. No cluster gets a new revision then. */
   problem?: Omit<StatusSummary, "state">;
   writes: ManifestWrite[];
   /** The Manifests that need only the label of a changed selector. */
@@ -94,10 +94,10 @@ export function snapshotFleet(
 interface History {
   all: readonly Revision[];
   pins: ClusterPins;
-  given: ReadonlyMap<string, string | null>;
+  given: ReadonlyMap<string, string>;
 }
 
-/** A cluster whose Manifest is missing still runs the revision that it was given, and gets it back. */
+/** A cluster that returns, or whose Manifest is missing, still runs the revision that it was given, and gets it back. */
 export function planManifests(
   fleet: Fleet,
   snapshot: FleetSnapshot,
@@ -124,8 +124,8 @@ export function planManifests(
     if (revision === undefined || !spec) return undefined;
     if (manifest && inheritsSet(manifest, departures.status)) spec.adopt = true;
     const held = manifest && revisionOf(manifest);
-    const isUndone = (id: string | null | undefined): boolean =>
-      revision === progress.lastGood && (id === progress.revision || isOlder(revision, id ?? ""));
+    const isUndone = (id: string | undefined): boolean =>
+      revision === progress.lastGood && (id === progress.revision || isOlder(revision, id));
     // A rollback prunes whatever the rejected revision added, so it lifts the deletion limit.
     if (held === revision ? manifest?.spec.maxDeletes === "100%" : isUndone(held))
       spec.maxDeletes ??= "100%";
@@ -144,7 +144,7 @@ export function planManifests(
   };
   const isRolling = progress.lastGood !== undefined && progress.lastGood !== progress.revision;
   const current = clusters.map((it) => {
-    const last = given.get(it.cluster.name) ?? undefined;
+    const last = given.get(it.cluster.name);
     const revision = it.manifest ? revisionOf(it.manifest) : revisions.get(last)?.id;
     const repair = writeFor(it, revision);
     const health = it.manifest && !repair ? healthOfManifest(it.manifest) : "progressing";
@@ -159,15 +159,13 @@ export function planManifests(
       health,
       repair,
       isUnaffected,
-      isBehind: isOlder(revision, progress.lastGood),
+      // A cluster that was away may run a revision that is no longer stored.
+      isBehind: revision ? isOlder(revision, progress.lastGood) : last !== undefined,
     };
   });
   const { rollout } = fleet.spec;
-  const stages = stagesOf(
-    rollout,
-    clusters.map(({ cluster }) => cluster),
-  );
-  const { closure, problem } = readSchedule(rollout, now);
+  const selected = clusters.map(({ cluster }) => cluster);
+  const { stages, closure, problem } = readPolicy(rollout, selected, now);
   const policy = { ...rollout, stages, closure, hasSchedule: hasSchedule(rollout) };
   const decision = decideRollout(progress, current, policy, now);
   const writes = clusters.flatMap((it, at) => {
@@ -187,15 +185,18 @@ export function planManifests(
   return { ...snapshot, stages, decision, problem, writes, unlabelled, states };
 }
 
-/** A mistake in a window must stop no repair and no rollback. */
-function readSchedule(
+/** A mistake in a window or in the waves must stop no repair and no rollback. */
+function readPolicy(
   rollout: Fleet["spec"]["rollout"],
+  clusters: readonly SelectedCluster[],
   now: number,
-): { closure?: Closure } & Pick<RolloutPlan, "problem"> {
+): { closure?: Closure } & Pick<RolloutPlan, "stages" | "problem"> {
   try {
-    return { closure: closureAt(rollout, now) };
+    return { stages: stagesOf(rollout, clusters), closure: closureAt(rollout, now) };
   } catch (error) {
     const problem = { reason: "InvalidInput", message: messageOf(error), stalled: true };
-    return { closure: { reason: "OutsideWindow", until: Infinity }, problem };
+    const declared = rollout.stages?.map((it) => ({ ...it, waves: undefined }));
+    const stages = stagesOf({ ...rollout, waves: [1], stages: declared }, clusters);
+    return { stages, closure: { reason: "OutsideWindow", until: Infinity }, problem };
   }
 }

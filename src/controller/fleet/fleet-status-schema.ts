@@ -28,7 +28,8 @@ const progressSchema = z
     lastGoodUID: z.string().describe("The Secret that holds the last good revision."),
     rejection: z.string().describe("Why the newest revision was rolled back, if it was."),
     approved: z.array(z.string()).describe("The stages that the newest revision may enter."),
-    openedWave: z.int().describe("The furthest wave that the newest revision has entered."),
+    openedStage: z.string().describe("The last stage that the newest revision has entered."),
+    openedWave: z.int().describe("The furthest of its waves that the revision has entered."),
     soakingSince: time.describe("When that wave settled."),
     departures: departuresSchema,
     suspendedManifests: z.boolean().describe("Whether template.suspend has been passed on."),
@@ -64,6 +65,9 @@ const rolloutRecordSchema = z.object({
   revision: revisionSchema,
   number: z.int().describe("Orders the revisions by when they were made."),
   source: sourceStatusSchema.optional(),
+  sameAs: revisionSchema
+    .optional()
+    .describe("An earlier revision with the same source, values, patches and overrides."),
   outcome: z.enum(["RollingOut", "Halted", "RolledBack", "RolledOut", "Superseded"]),
   events: z.array(eventSchema),
 });

@@ -11,11 +11,18 @@ import { withProgress } from "./steering/rollout-events.js";
 import { waveEndsOf } from "./steering/stage-steps.js";
 
 export function progressOf({ status }: Fleet, revision: string, lastGood?: string): Progress {
-  const { rejection, openedWave = 0, soakingSince, approved = [] } = status?.rollout ?? {};
+  const {
+    rejection,
+    openedStage,
+    openedWave = 0,
+    soakingSince,
+    approved = [],
+  } = status?.rollout ?? {};
   return {
     revision,
     lastGood,
     rejected: rejection !== undefined,
+    openedStage,
     openedWave,
     soakingSince: soakingSince ? Date.parse(soakingSince) : undefined,
     approved,
@@ -34,7 +41,7 @@ export function steeringFields(
   { lastGood }: Revisions,
 ): FleetStatus {
   const { lastRequest, history, lastGoodRevision } = status;
-  const { rejection, approved, openedWave, lastGoodUID } = status.rollout ?? {};
+  const { rejection, approved, openedStage, openedWave, lastGoodUID } = status.rollout ?? {};
   return {
     lastGoodRevision,
     lastRequest,
@@ -42,7 +49,7 @@ export function steeringFields(
     rollout: {
       fleetUID: metadata.uid,
       lastGoodUID: lastGood?.uid ?? lastGoodUID,
-      ...{ rejection, approved, openedWave },
+      ...{ rejection, approved, openedStage, openedWave },
       suspendedManifests: spec.template.suspend || undefined,
     },
   };
@@ -54,7 +61,7 @@ export function progressFields(fleet: Fleet, revisions: Revisions, plan: Rollout
   const { newest, lastGood, problem } = revisions;
   const { progress, wave, waves } = plan.decision;
   const good = progress.lastGood === newest?.id ? newest : lastGood;
-  const { openedWave, soakingSince, rejected } = progress;
+  const { openedStage, openedWave, soakingSince, rejected } = progress;
   const title = titleOf(fleet, revisions);
   const cleared = Object.fromEntries(Object.keys(status.source ?? {}).map((it) => [it, undefined]));
   const steered = steeringFields(fleet, revisions);
@@ -69,6 +76,7 @@ export function progressFields(fleet: Fleet, revisions: Revisions, plan: Rollout
       revisionUID: newest?.uid,
       lastGoodUID: good?.uid,
       rejection: rejected ? (status.rollout?.rejection ?? describeHalt(plan)) : undefined,
+      openedStage,
       openedWave,
       soakingSince: soakingSince === undefined ? undefined : new Date(soakingSince).toISOString(),
       departures: plan.departures.status,
@@ -80,14 +88,13 @@ export function progressFields(fleet: Fleet, revisions: Revisions, plan: Rollout
 
 function stageFields({ stages, states, decision }: RolloutPlan): StageStatus[] {
   const { phase, progress } = decision;
-  let [from, wavesBefore] = [0, 0];
+  let from = 0;
   return stages.map((stage, at) => {
     const own = states.slice(from, (from += stage.clusters.length));
-    const isEntered = progress.openedWave > wavesBefore && !progress.rejected;
     const waves = waveEndsOf(stage).length;
-    wavesBefore += waves;
+    const isOpened = !progress.rejected && progress.openedStage === stage.name;
     const isCurrent = at === decision.stage;
-    let state: StageStatus["state"] = isCurrent && isEntered ? "RollingOut" : "Pending";
+    let state: StageStatus["state"] = isCurrent && isOpened ? "RollingOut" : "Pending";
     if (isCurrent && phase === "unapproved") state = "AwaitingApproval";
     if (phase === "complete" || (at < decision.stage && !progress.rejected)) state = "Done";
     const ready = progress.rejected ? 0 : own.filter((it) => it === "ready").length;

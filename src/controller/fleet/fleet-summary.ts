@@ -75,7 +75,9 @@ function summarizePhase(
       return { state: "Processing", reason: "Soaking", message };
     }
     case "unapproved": {
-      const message = `${revision} awaits approval for stage ${plan.stages[stage]?.name}\nTo give it: ${commandFor("promote", fleet, plan)}`;
+      const { name, clusters = [] } = plan.stages[stage] ?? {};
+      const empty = clusters.length > 0 ? "" : ", which selects no cluster";
+      const message = `${revision} awaits approval for stage ${name}${empty}\nTo give it: ${commandFor("promote", fleet, plan)} --stage ${name}`;
       return { state: "Processing", reason: "AwaitingApproval", message };
     }
     case "halted": {
@@ -84,7 +86,9 @@ function summarizePhase(
     }
     case "rejected": {
       const pending = plan.writes.length > 0 || plan.states.includes("progressing");
-      const message = `${revision} is rolled back to ${named(progress.lastGood)}: ${rejection}${retry}`;
+      const silent = clustersIn("unreachable", plan);
+      const except = silent.length > 0 ? `, except on the unreachable ${namesOf(silent)}` : "";
+      const message = `${revision} is rolled back to ${named(progress.lastGood)}${except}: ${rejection}${retry}`;
       const reason = pending ? "RollingBack" : "RolledBack";
       const failure =
         !pending && plan.states.includes("failed") ? `the rollback has ${failures(plan)}\n` : "";
@@ -128,7 +132,9 @@ export function describeHalt(plan: RolloutPlan): string {
     : states.includes("failed")
       ? failures(plan)
       : `unreachable: ${unreachable}`;
-  const which = waits ? " that it changes" : ` of stage ${stage?.name}`;
+  const isReadyInStage = clustersIn("ready", plan).some(({ cluster }) => own.has(cluster.name));
+  const isLast = decision.stage === stages.length - 1;
+  const which = waits || isReadyInStage || isLast ? " that it changes" : ` of stage ${stage?.name}`;
   const isPartial = states.includes("ready") || (stages.length > 1 && !waits);
   return `it is ready on no cluster${isPartial ? which : ""}; ${cause}`;
 }

@@ -203,5 +203,10 @@ export function isRace(error: unknown): boolean {
 
 function eventKeyOf(fleet: Fleet): string {
   const { revision, rollout } = fleet.status ?? {};
-  return [conditionOf(fleet, "Ready")?.reason, revision, rollout?.openedWave].join();
+  return [
+    conditionOf(fleet, "Ready")?.reason,
+    revision,
+    rollout?.openedStage,
+    rollout?.openedWave,
+  ].join();
 }

@@ -4,7 +4,7 @@ import pLimit from "p-limit";
 import { KeelsonError } from "../../objects/errors.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
-import type { Checkpoint } from "./checkpoint.js";
+import { givenIn, type Checkpoint } from "./checkpoint.js";
 import { ClusterPins } from "./cluster-pins.js";
 import { isReconcileRequested } from "./fleet-conditions.js";
 import { clusterLabel, isSuspended, type Fleet } from "./fleet-schema.js";
@@ -129,7 +129,7 @@ function planRollout(
   const now = Date.now();
   const snapshot = snapshotFleet(fleet, secrets, scope.ownedManifests(), named, now);
   if (!newest) return { snapshot };
-  const given = new Map(Object.entries(checkpoint?.clusters ?? {}));
+  const given = givenIn(checkpoint);
   const progress = progressOf(fleet, newest.id, lastGood?.id);
   return { snapshot, plan: planManifests(fleet, snapshot, progress, { all, pins, given }, now) };
 }
@@ -141,10 +141,11 @@ export function changesProgress(
   { decision: { progress } }: RolloutPlan,
 ): boolean {
   const { lastGoodRevision, rollout = {} } = status ?? {};
-  const { revisionUID, openedWave, rejection } = rollout;
+  const { revisionUID, openedStage, openedWave, rejection } = rollout;
   return (
     newest?.uid !== revisionUID ||
     progress.lastGood !== lastGoodRevision ||
+    progress.openedStage !== openedStage ||
     progress.openedWave !== openedWave ||
     progress.rejected !== (rejection !== undefined)
   );

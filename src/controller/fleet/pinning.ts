@@ -4,7 +4,7 @@ import { within } from "../../async/timers.js";
 import { digestOfJson } from "../../objects/digest.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { sourceOf } from "../../sources/source-kinds.js";
-import { copyNameOf } from "../../sources/source-version.js";
+import { copyNameOf, renderFieldsOf } from "../../sources/source-version.js";
 import type { Content, Follower, Pin, SourceObject, SourceTitle } from "../../sources/source.js";
 import { checkValuesHaveChart, readValuesFile, valuesObjectOf } from "../../sources/values-from.js";
 import type { Hub } from "../hub.js";
@@ -20,6 +20,8 @@ export interface PinnedTemplate {
   seed: string;
   /** Equal for equal templates and content. It would confirm a guess, so only a Secret holds it. */
   fingerprint: string;
+  /** Likewise, of what decides the objects, without settings such as `timeout`. */
+  release: string;
   template: ManifestTemplate;
   overrides: Fleet["spec"]["overrides"];
   content: Pin["content"];
@@ -63,11 +65,21 @@ export async function pinSource(
     ? [{ ...settings, source: given }, loaded.files.digest]
     : [template, pin.content];
   const fingerprint = digestOfJson([...state, ...values, ...(overrides ? [{ overrides }] : [])]);
+  const content = loaded?.files ? [given, loaded.files.digest] : [pin.spec, pin.content];
+  const { variables, resource } = settings;
+  const release = digestOfJson([
+    content,
+    values,
+    overrides,
+    variables,
+    resource,
+    renderFieldsOf(settings),
+  ]);
   const keeps: PinnedTemplate["keeps"] = async (earlier) =>
     (await source.keeps?.(earlier.source, pin, context)) ?? true;
   const title = loaded?.title && { ...loaded.title, ...pin.title };
-  const { content, isRewritten } = pin;
-  return { seed, fingerprint, template, overrides, content, values, title, isRewritten, keeps };
+  const pinned = { content: pin.content, isRewritten: pin.isRewritten };
+  return { ...pinned, seed, fingerprint, release, template, overrides, values, title, keeps };
 }
 
 /** The template of the revision `id`, and the immutable copies that it then names. */

@@ -35,6 +35,7 @@ export const retryAfter = 15_000;
 /** Parsing drops unknown fields, so a record can name no cluster, set or namespace of its own. */
 const recordSchema = z.object({
   fingerprint: z.string(),
+  release: z.string().optional(),
   number: z.int().default(0),
   template: manifestTemplateSchema,
   overrides: overridesSchema,
@@ -47,6 +48,7 @@ export interface Revision {
   /** The digest of that Secret's content. */
   digest: string;
   fingerprint: string;
+  release?: string;
   /** Higher than that of every revision before it. */
   number: number;
   template: ManifestTemplate;
@@ -184,7 +186,7 @@ export class RevisionStore {
     same: Revision | undefined,
     signal: AbortSignal,
   ): Promise<Revision> {
-    const { fingerprint, overrides } = pin;
+    const { fingerprint, release, overrides } = pin;
     const earlier = [...all, ...(fleet.status?.history ?? [])];
     const number = Math.max(0, ...earlier.map((it) => it.number)) + 1;
     // With the number in it, a tag that moves back gives a new ID, which no old approval names.
@@ -192,7 +194,8 @@ export class RevisionStore {
     const { template, copies } = pinnedAs(fleet, pin, id);
     for (const copy of copies) await this.#ensure(copy, signal);
     if (same) return same;
-    const encoded = encodeJson({ fingerprint, number, template, overrides });
+    const content = { fingerprint, release, number, template, overrides };
+    const encoded = encodeJson(content);
     const record = {
       apiVersion: "v1",
       kind: "Secret",
@@ -202,7 +205,7 @@ export class RevisionStore {
       data: { [recordKey]: encoded },
     };
     const uid = await this.#ensure(record, signal);
-    return { id, uid, digest: digestOfJson(encoded), fingerprint, number, template, overrides };
+    return { id, uid, digest: digestOfJson(encoded), ...content };
   }
 
   /** Creates an object, unless an earlier attempt did. Returns its UID. */

@@ -2,14 +2,21 @@
 // times at which none may get a new one.
 import type { ClusterState } from "../../fleet/waves.js";
 import type { Closure } from "./steering/schedule.js";
-import { nextStageStep, soakOf, type StageStep } from "./steering/stage-steps.js";
-import type { Stage } from "./steering/stages.js";
+import {
+  countWaves,
+  isAfter,
+  nextStageStep,
+  waveNumberOf,
+  type Position,
+  type StageStep,
+} from "./steering/stage-steps.js";
+import { restStage, type Stage } from "./steering/stages.js";
 
 export interface ClusterProgress {
   /** The revision that its Manifest holds, if it has one. */
   revision?: string;
   health: Exclude<ClusterState, "waiting">;
-  /** The revision that it holds is older than the last good one. */
+  /** It runs an older revision than the last good one, though it may have no Manifest now. */
   isBehind?: boolean;
   /** The newest revision gives it what the last good one does, so its health proves nothing. */
   isUnaffected?: boolean;
@@ -20,7 +27,9 @@ export interface Progress {
   revision: string;
   lastGood?: string;
   rejected: boolean;
-  /** 0 before the first wave. Waves are counted over all stages. */
+  /** By name, since the stages' sizes and order may change. Absent if the Fleet declares none. */
+  openedStage?: string;
+  /** Within that stage. 0 before the first wave. */
   openedWave: number;
   soakingSince?: number;
   /** The stages that a person has let the revision enter. */
@@ -36,7 +45,12 @@ interface FleetPolicy {
   closure?: Closure;
 }
 
-export interface Decision extends Pick<StageStep, "stage" | "wave" | "waves"> {
+export interface Decision {
+  /** The index of the current stage, or of the last. */
+  stage: number;
+  /** Counted over all stages, from 1. */
+  wave: number;
+  waves: number;
   /** `unproven`: no cluster is ready, and no more may start. `complete`: every wave has passed. */
   phase: "rolling" | "soaking" | "unapproved" | "halted" | "rejected" | "unproven" | "complete";
   progress: Progress;
@@ -58,16 +72,24 @@ export function decideRollout(
   policy: FleetPolicy,
   now: number,
 ): Decision {
-  const { revision, lastGood, openedWave } = before;
+  const { revision, lastGood } = before;
   const { stages, closure } = policy;
   const states = clusters.map((cluster) => stateWith(revision, cluster, lastGood));
-  const hasRevision = clusters.map((cluster) => cluster.revision === revision);
-  const step = nextStageStep(states, hasRevision, { ...policy, approved: before.approved });
-  const { state, stage, wave, waves, start } = step;
-  const unchanged = clusters.map((cluster) => cluster.revision ?? lastGood);
-  const decided = (phase: Decision["phase"], change: Partial<Progress> = {}): Decision => {
+  const step = nextStageStep(states, { ...policy, approved: before.approved });
+  const { state, start } = step;
+  const opened = openedIn(before, stages, step, states);
+  const waves = countWaves(stages);
+  const unchanged = clusters.map(
+    (it) => it.revision ?? (closure && it.isBehind ? undefined : lastGood),
+  );
+  const decided = (
+    phase: Decision["phase"],
+    change: Partial<Progress> = {},
+    at: Position = step,
+  ): Decision => {
     const progress = { ...before, soakingSince: undefined, ...change };
-    return { phase, progress, targets: unchanged, stage, wave, waves };
+    const wave = waveNumberOf(stages, at);
+    return { phase, progress, targets: unchanged, stage: at.stage, wave, waves };
   };
   const complete = (): Decision => ({
     ...decided("complete", { lastGood: revision, rejected: false }),
@@ -78,26 +100,22 @@ export function decideRollout(
   if (revision === lastGood) return complete();
   if (lastGood && (before.rejected || (state === "halted" && policy.rollback))) {
     return {
-      ...decided("rejected", { rejected: true }),
+      ...decided("rejected", { rejected: true }, opened),
       ...everywhere(lastGood, clusters, lastGood, policy),
-      wave: Math.min(openedWave, waves),
     };
   }
   if (state === "halted" || before.rejected) return decided("halted");
   const isProven = clusters.some((it, at) => states[at] === "ready" && !it.isUnaffected);
   const room = isProven ? Infinity : roomForCanaries(before, clusters, step, policy);
-  const isReadyNowhere = state === "done" && !states.includes("ready");
-  if (room === undefined || state === "unproven" || isReadyNowhere) return decided("unproven");
+  const needsNoProof = states.includes("ready") && clusters.every((it) => it.isUnaffected);
+  const endsUnproven = state === "done" && !isProven && !needsNoProof;
+  if (room === undefined || state === "unproven" || endsUnproven) return decided("unproven");
 
   // The last wave soaks too, so that a revision which fails late never becomes the good one.
-  const hasSettled = openedWave > 0 && (state === "done" || wave > openedWave);
+  const hasSettled = opened && (state === "done" || isAfter(step, opened));
   const soakingSince = hasSettled ? (before.soakingSince ?? now) : undefined;
-  const soaked = soakOf(stages, Math.min(openedWave, waves));
-  if (soakingSince !== undefined && now < soakingSince + soaked.soak) {
-    const where = { stage: soaked.stage, wave: Math.min(openedWave, waves) };
-    const requeueAt = soakingSince + soaked.soak;
-    return { ...decided("soaking", { soakingSince }), ...where, requeueAt };
-  }
+  const requeueAt = (soakingSince ?? NaN) + (stages[opened?.stage ?? 0]?.soak ?? 0);
+  if (now < requeueAt) return { ...decided("soaking", { soakingSince }, opened), requeueAt };
   if (state === "done") return complete();
   // A soak that is over stays over while the rollout waits.
   if (state === "unapproved") return decided("unapproved", { soakingSince });
@@ -106,7 +124,31 @@ export function decideRollout(
   const heldBack = new Set(start.filter((at) => !clusters[at]?.isUnaffected).slice(room));
   const starting = new Set(start.filter((at) => !heldBack.has(at)));
   const targets = unchanged.map((held, at) => (starting.has(at) ? revision : held));
-  return { ...decided("rolling", { openedWave: Math.max(wave, openedWave) }), targets };
+  // A stage that has moved ahead, or gained a cluster, is soaked before the rollout goes on.
+  const reopens = start.length > 0 && step.stage !== opened?.stage;
+  const { stage, wave } = !opened || reopens || isAfter(step, opened) ? step : opened;
+  const name = stages[stage]?.name;
+  const openedStage = stages.length === 1 && name === restStage ? undefined : name;
+  return { ...decided("rolling", { openedStage, openedWave: wave }), targets };
+}
+
+/** The last wave that the revision has entered. If its stage is gone, the last that has begun. */
+function openedIn(
+  { openedStage, openedWave }: Progress,
+  stages: FleetPolicy["stages"],
+  step: StageStep,
+  states: readonly ClusterState[],
+): Position | undefined {
+  if (openedWave === 0) return undefined;
+  const stage = openedStage
+    ? stages.findIndex(({ name }) => name === openedStage)
+    : stages.length > 1
+      ? -1
+      : 0;
+  if (stage >= 0) return { stage, wave: openedWave };
+  if (step.state === "done" || states.includes("progressing")) return step;
+  if (step.wave > 1) return { stage: step.stage, wave: step.wave - 1 };
+  return step.stage > 0 ? { stage: step.stage - 1, wave: Infinity } : undefined;
 }
 
 /**
@@ -120,7 +162,7 @@ function everywhere(
   { hasSchedule, closure }: FleetPolicy,
 ): Pick<Decision, "targets" | "closure" | "requeueAt"> {
   const isLeftOut = ({ revision, isBehind }: ClusterProgress): boolean =>
-    revision !== undefined && revision !== id && (!!isBehind || revision === lastGood);
+    revision !== id && (!!isBehind || (revision !== undefined && revision === lastGood));
   const waits = (it: ClusterProgress): boolean =>
     isLeftOut(it) && (!!closure || (hasSchedule && it.health === "unreachable"));
   const targets = clusters.map((it) => (waits(it) ? it.revision : id));

@@ -54,6 +54,9 @@ export class SuspendAndFinalize {
   async finalize(hub: KubeClient, request: ReconcileRequest): Promise<ReconcileResult> {
     const { resource, settings, signal } = request;
     let abandoned = settings.suspend ? "it was deleted while suspended" : undefined;
+    // Released objects would be in the way of the Manifest that the Fleet makes next.
+    if (settings.fromFleet && settings.deletion === "Orphan")
+      abandoned ??= "its Fleet keeps the set";
     if (!abandoned && !this.#deletionIsIntended && !isDeletionStarted(resource))
       abandoned = await unintendedDeletionCause(hub, resource, signal);
     if (abandoned) {

@@ -39,10 +39,20 @@ export async function driftOf(set: ObjectSet, options: RunOptions): Promise<Obje
     return {
       subject,
       change: action === "created" ? "Missing" : action === "deleted" ? "Not pruned" : "Changed",
-      fields: [...reversed, ...added.map((it) => ({ ...it, path: "" }))].map(fieldDiffOf),
+      fields: [...reversed, ...added.map((it) => ({ ...it, path: "" }))]
+        .map(fieldDiffOf)
+        .map(relabelled),
     };
   });
   return withheld(diffs, await liveSecretsOf(set, options));
+}
+
+/** A plan goes from the live object to the declared one, and drift the other way. */
+function relabelled(diff: FieldDiff): FieldDiff {
+  const lines = diff.lines.map((it) =>
+    it.replaceAll("*** (before)", "*** (live)").replaceAll("*** (after)", "*** (declared)"),
+  );
+  return { ...diff, lines };
 }
 
 export async function diffOfRevisions(

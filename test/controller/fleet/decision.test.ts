@@ -39,7 +39,11 @@ const first = { lastGood: undefined };
 const [one, two, three] = [1, 2, 3].map((openedWave) => ({ openedWave }));
 const back = { rollback: true };
 const staged = { stages: [{ size: 1 }, { size: 3, waves: [1], needsApproval: true }] };
-const approved = { ...one, approved: ["s1"] };
+const at = (stage, openedWave) => ({ openedStage: `s${stage}`, openedWave });
+const approved = { ...at(0, 1), approved: ["s1"] };
+const emptied = { stages: [{ size: 1 }, { size: 0, needsApproval: true }] };
+const mistyped = { stages: [...emptied.stages, { size: 1 }] };
+const soaked = (size) => ({ stages: [{ size, soak: 1 }, { size: 1 }] });
 const closed = { closure: { reason: "Frozen", until: 5000 } };
 const done = { lastGood: "b" };
 
@@ -90,6 +94,25 @@ test.each([
     "bbba",
   ],
   ["an unchanged canary proves nothing", "b+= a+ a+ a+", one, { waves: [1] }, "rolling", "bbaa"],
+  ["nor does an unchanged fleet", "b+= a?", two, {}, "unproven", "ba"],
+  ["even if the failure is tolerated", "b+= b!", two, { maxFailures: 1 }, "unproven", "bb"],
+  ["unless no cluster changes", "b+= b+=", two, {}, "complete", "bb"],
+  [
+    "a stage whose clusters are away needs its approval",
+    "b+",
+    at(0, 1),
+    emptied,
+    "unapproved",
+    "b",
+  ],
+  ["and then ends the rollout", "b+", approved, emptied, "complete", "b"],
+  ["a stage that selects nothing holds the rest", "b+ a+", at(0, 1), mistyped, "unapproved", "ba"],
+  ["a stage that has lost a wave still soaks", "b+ a+", at(0, 2), soaked(1), "soaking", "ba"],
+  ["or has lost every cluster", "a+", at(0, 2), soaked(0), "soaking", "a"],
+  ["or its name", "b+ a+", at(9, 2), soaked(1), "soaking", "ba"],
+  ["or had none", "b+ a+", two, soaked(1), "soaking", "ba"],
+  ["a freeze holds a cluster that returns", "b+ -~<", done, closed, "complete", "b-"],
+  ["also in mid-rollout", "a+ -~<", {}, closed, "rolling", "a-"],
   ["a freeze holds the first wave", "a+ a+ a+ a+", {}, closed, "rolling", "aaaa"],
   ["and a later one", "b+ a+ a+ a+", one, closed, "rolling", "baaa"],
   ["but no rollback", "b! b+ a+ a+", two, { ...closed, ...back }, "rejected", "aaaa"],
@@ -102,6 +125,11 @@ test.each([
   expect(decision.phase).toBe(phase);
   expect(decision.targets.map((target) => target ?? "-").join("")).toBe(targets);
   expect(decision.progress.lastGood === "b").toBe(phase === "complete");
+});
+
+test("a stage that is moved ahead is soaked, though a later one was entered", () => {
+  const { progress } = decide("a+ b+", at(1, 1), soaked(1));
+  expect(decide("b+ b+", progress, soaked(1)).phase).toBe("soaking");
 });
 
 test("a soak counts from when the wave settled, and starts over if it wavers", () => {

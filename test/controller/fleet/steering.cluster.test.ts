@@ -332,8 +332,8 @@ describe.concurrent("a Fleet", () => {
     expect((await reaches("RolledOut", { revision: first })).history).toHaveLength(1);
   });
 
-  it("takes back a cluster that left the selector, and rolls nothing back", async () => {
-    const { label, ship, reaches, values, manifests } = await rolledOut({
+  it("takes back a cluster that left the selector, or lost its Manifest", async () => {
+    const { hub, namespace, label, ship, reaches, values, manifests } = await rolledOut({
       rollout: { rollback: true },
     });
     await label("c2", { env: null });
@@ -341,9 +341,94 @@ describe.concurrent("a Fleet", () => {
     await ship("v2");
     await reaches("RolledOut");
     await label("c2", { env: "prod" });
+    await hub.delete(manifestKind, { namespace, name: "shop.c1" });
     await ship("v3");
     await reaches("RolledOut", { ready: 3 });
     expect(await values()).toBe("v3 v3 v3");
+  });
+
+  it("lets no cluster pass an approval or a freeze by leaving and returning", async () => {
+    const { edit, label, reaches, values, manifests, steer, setVariable, first } = await rolledOut({
+      template: variable,
+    });
+    const labelBoth = (env) => Promise.all(["c0", "c1"].map((it) => label(it, { env })));
+    await edit({ template: { variables: { v: "v2" } }, rollout: { stages } });
+    await reaches("AwaitingApproval");
+    await labelBoth(null);
+    await until(async () => expect(await manifests()).toEqual(["shop.c2"]));
+    const { message } = await reaches("AwaitingApproval", { clusters: 1, lastGoodRevision: first });
+    expect(message).toContain("stage prod, which selects no cluster");
+
+    await steer("promote");
+    await reaches("RolledOut");
+    await edit({ rollout: { freezes: forever } });
+    await setVariable("c1", "own");
+    await labelBoth("prod");
+    await reaches("Frozen", { clusters: 3, waiting: 3 });
+    expect(await values()).toBe("v1 v1 v2");
+    await edit({ rollout: { freezes: null } });
+    await reaches("AwaitingApproval");
+    await until(async () => expect(await values()).toBe("v2 v2 v2"));
+    await steer("promote");
+    await reaches("RolledOut");
+    expect(await values()).toBe("v2 own v2");
+  });
+
+  it("rolls back though its waves are mistyped, and stays back when a setting changes", async () => {
+    const { edit, ship, reaches, steer, hasValues, values, fleet } = await rolledOut();
+    await ship("v2");
+    const { revision } = await reaches("RolledOut");
+    await edit({ rollout: { stages: [{ name: "all", clusters: {}, waves: [2, 1] }] } });
+    await reaches("InvalidInput");
+    await steer("rollback");
+    await hasValues("v1 v1 v1");
+    await edit({ template: { deletion: "Orphan" }, rollout: { stages: null } });
+    await reaches("RolledBack", { ready: 3 });
+    expect((await fleet()).status.revision).not.toBe(revision);
+    expect(await values()).toBe("v1 v1 v1");
+  });
+
+  it("calls no rollback done that leaves the release in place", async () => {
+    const { ship, reaches, command, setVariable, edit, first } = await rolledOut();
+    await ship("v2");
+    const { revision } = await reaches("RolledOut");
+    await setVariable("c1", "unused");
+    await until(async () => expect((await reaches("RolledOut")).revision).not.toBe(revision));
+    const unclear = await command("rollback", "shop");
+    expect([unclear.code, unclear.stderr]).toEqual([
+      2,
+      expect.stringContaining(`--to ${first} for`),
+    ]);
+
+    await edit({ clusters: { matchLabels: { env: "typo" } } });
+    await reaches("NoClusters");
+    const { code, stdout } = await command("rollback", "shop", "--to", first);
+    expect([code, stdout]).toEqual([1, expect.stringMatching(/3 +leaving/)]);
+  });
+
+  it("records a halt while it is paused", async () => {
+    const { namespace, ship, reaches, values, steer, hasValues } = await rolledOut({
+      template: {
+        healthChecks: [
+          {
+            apiVersion: "v1",
+            kind: "ConfigMap",
+            current: "data.k != 'slow'",
+            failed: "has(data.broken)",
+          },
+        ],
+      },
+      rollout: { rollback: true },
+    });
+    await ship("slow");
+    await hasValues("slow v1 v1");
+    await steer("pause");
+    const patch = { data: { broken: "" } };
+    await world.clients[0].patch("ConfigMap", { namespace, name: "app", patch });
+    await until(async () => expect(eventsOf(await reaches("Suspended"))).toBe("Started Halted"));
+    expect(await values()).toBe("slow v1 v1");
+    await steer("resume");
+    expect(eventsOf(await reaches("RolledBack"))).toBe("Started Halted RolledBack");
   });
 });
 

@@ -116,6 +116,17 @@ test("each revision keeps a cluster's inputs as they were, while the history has
   expect(pins.next(3, [1, 3], [cluster("live")], []).clusters.eu).toHaveLength(2);
 });
 
+test("a failed cluster takes its variables at once only if it has never applied a revision", () => {
+  const cluster = (v) => ({ name: "eu", labels: {}, variables: { v } });
+  const manifest = (status) => ({ metadata: {}, spec: { cluster: { secret: "eu" } }, status });
+  const failing = (stored) => new ClusterPins(stored, [manifest({ state: "Error" })]);
+  const joined = new ClusterPins(undefined, []).next(1, [1], [cluster("one")], []);
+  expect(failing(joined).fits({ number: 1 }, [cluster("two")])).toBe(true);
+  const applied = new ClusterPins(joined, [manifest({ revision: "a" })]);
+  const stored = applied.next(1, [1], [cluster("one")], []);
+  expect(failing(stored).fits({ number: 1 }, [cluster("two")])).toBe(false);
+});
+
 const [a, b, c] = ["a", "b", "c"].map((it) => it.repeat(12));
 const record = (revision, outcome) => ({ revision, outcome, events: [] });
 

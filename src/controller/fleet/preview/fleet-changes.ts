@@ -6,7 +6,6 @@ import { defaultDepartureDelay, type Fleet } from "../fleet-schema.js";
 import type { FleetSnapshot, RolloutPlan } from "../fleet-snapshot.js";
 import { describeHalt } from "../fleet-summary.js";
 import { clusterOf, safeguardsOf } from "../manifests.js";
-import { revisionOf } from "../ownership.js";
 import { closureAt, describeClosure } from "../steering/schedule.js";
 
 /**
@@ -54,14 +53,9 @@ export function stagePreviews(
 ): StagePreview[] {
   const { stages, decision } = plan;
   const declared = spec.rollout.stages;
-  const { revision, rejected } = decision.progress;
+  const { rejected } = decision.progress;
   // The retry of a revision that was rolled back needs its approvals again.
   const approved = rejected ? [] : decision.progress.approved;
-  const reached = new Set(
-    plan.clusters.flatMap(({ cluster, manifest }) =>
-      manifest && revisionOf(manifest) === revision ? cluster.name : [],
-    ),
-  );
   return (takesWaves(kind) ? stages : []).map(({ name, clusters, waves, soak, needsApproval }) => ({
     name: declared?.length ? name : undefined,
     waves: waveEnds(waves, clusters.length).map((end, at, ends) =>
@@ -69,8 +63,7 @@ export function stagePreviews(
     ),
     soak:
       soak > 0 ? (declared?.find((it) => it.name === name)?.soak ?? spec.rollout.soak) : undefined,
-    needsApproval:
-      needsApproval && !approved.includes(name) && !clusters.every((it) => reached.has(it.name)),
+    needsApproval: needsApproval && !approved.includes(name),
   }));
 }
 
@@ -105,7 +98,6 @@ export function departuresOf(
   return departures.sort((a, b) => (a.cluster < b.cluster ? -1 : 1));
 }
 
-/** Throws if a window cannot be read. */
 export function holdsOf(
   { spec, status }: Fleet,
   plan: RolloutPlan,

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { manifestKind, type Manifest } from "../../manifest/manifest-schema.js";
 import { rollbackTargetAnnotation } from "../../manifest/rollback-target.js";
-import { annotationsIn, type Checkpoint } from "../checkpoint.js";
+import { annotationsIn, givenIn, type Checkpoint } from "../checkpoint.js";
 import type { ClusterPins } from "../cluster-pins.js";
 import type { Fleet } from "../fleet-schema.js";
 import { planManifests, type FleetSnapshot, type RolloutPlan } from "../fleet-snapshot.js";
@@ -15,7 +15,7 @@ interface Stored {
   pins: ClusterPins;
 }
 
-/** As if the Fleet were not paused. Throws if a wave adds no cluster. */
+/** As if the Fleet were not paused. */
 export function nextPlan(
   fleet: Fleet,
   snapshot: FleetSnapshot,
@@ -23,7 +23,7 @@ export function nextPlan(
   { checkpoint, pins }: Stored,
   now: number,
 ): RolloutPlan {
-  const given = new Map(Object.entries(checkpoint?.clusters ?? {}));
+  const given = givenIn(checkpoint);
   const progress = progressOf(fleet, newest.id, lastGood?.id);
   return planManifests(fleet, snapshot, progress, { all, pins, given }, now);
 }

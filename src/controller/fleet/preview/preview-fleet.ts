@@ -91,6 +91,7 @@ export async function previewFleet(
   // A new revision starts without approvals, and may inherit the rejection of the one before it.
   const started = { ...fleet, status: withNewest(fleet.status ?? {}, current, undefined) };
   const plan = nextPlan(started, snapshot, current, stored, now);
+  if (plan.problem) throw new KeelsonError("InvalidInput", plan.problem.message);
   const holds = holdsOf(started, plan, rollout, now);
   const planned = plannedManifests(fleet, snapshot, current, stored, now);
 

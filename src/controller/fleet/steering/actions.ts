@@ -39,11 +39,17 @@ export async function steerFleet(client: KubeClient, options: SteerOptions): Pro
   const place = { namespace, name, signal };
   const { username = "an unknown user" } = await userOf({ client, signal });
   const comment = `${username} at ${new Date().toISOString()}`;
+  const deadline = Date.now() + timeout;
   let { revision } = options;
   let sent: Fleet | undefined;
   while (!sent) {
     const fleet = await getFleet(client, place);
-    revision ??= fleet.status?.revision;
+    // A pause is meant for whichever revision is the newest.
+    revision = (action === "pause" ? options.revision : revision) ?? fleet.status?.revision;
+    if (["promote", "retry"].includes(action) && pendingRequestOf(fleet) && Date.now() < deadline) {
+      await sleep(pollInterval, signal);
+      continue;
+    }
     const { metadata, spec } = changeFor(fleet, { ...options, revision }, comment);
     const patch = {
       metadata: { ...metadata, resourceVersion: fleet.metadata.resourceVersion },

@@ -121,8 +121,10 @@ function viewClusters(
     const stage = spec.rollout.stages && labels && stageNameOf(spec.rollout, labels);
     if (!manifest) return { name, stage, state: "waiting" };
     const { metadata } = manifest;
-    const revision = revisionOf(manifest);
     const health = hasDrifted(manifest) ? "drifted" : healthOfManifest(manifest);
+    // A cluster that does not respond still runs what it last applied.
+    const applied = health === "unreachable" && manifest.status?.revision;
+    const revision = applied && sources.has(applied) ? applied : revisionOf(manifest);
     const isLeaving = metadata.deletionTimestamp ?? (secrets && !labels);
     const ready = conditionOf(manifest, "Ready");
     const hasCause =
@@ -147,13 +149,14 @@ function actionsOf(fleet: Fleet): FleetView["actions"] {
     refusalOf(fleet, { action, revision, argument }) === undefined;
   const stage = status.stages?.find(({ state }) => state === "AwaitingApproval")?.name;
   const isRolledBack = rollout?.rejection !== undefined;
+  const rollback = defaultRollbackOf(status);
   return {
     ...(stage &&
       may("promote", stage) &&
       !rollout?.approved?.includes(stage) && { promote: stage }),
     ...(spec.suspend ? { resume: true } : { pause: true }),
     ...(may("retry") && { retry: true }),
-    ...(may("rollback") && !isRolledBack && { rollback: defaultRollbackOf(status) }),
+    ...(may("rollback", rollback) && !isRolledBack && { rollback }),
   };
 }
 

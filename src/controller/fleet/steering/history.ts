@@ -43,3 +43,8 @@ export function goodRevisionsIn({ history = [], lastGoodRevision }: FleetStatus)
   const good = history.filter((it) => it.outcome === "RolledOut").map((it) => it.revision);
   return [...new Set([lastGoodRevision ?? [], good.reverse()].flat())];
 }
+
+/** The first of the revisions that differ from this one only in settings, variables or labels. */
+export function releaseOf({ history }: FleetStatus, id: string | undefined): string | undefined {
+  return history?.findLast(({ revision }) => revision === id)?.sameAs ?? id;
+}

@@ -116,6 +116,7 @@ export function isRollingBack({
   const numberOf = (id = ""): number => numbers.get(id) ?? NaN;
   const isPending = ({ state, revision }: FleetView["clusters"][number]): boolean =>
     state === "progressing" ||
-    (state !== "leaving" && numberOf(revision) > numberOf(lastGoodRevision));
+    (!["leaving", "unreachable"].includes(state) &&
+      numberOf(revision) > numberOf(lastGoodRevision));
   return rejection !== undefined && clusters.some(isPending);
 }

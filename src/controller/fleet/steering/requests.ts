@@ -2,7 +2,7 @@
 import type { Fleet } from "../fleet-schema.js";
 import type { FleetStatus, RolloutEvent } from "../fleet-status-schema.js";
 import { timestamp } from "../../status/status.js";
-import { goodRevisionsIn, withEvent } from "./history.js";
+import { goodRevisionsIn, releaseOf, withEvent } from "./history.js";
 
 export const requestAnnotation = "keelson.dev/request";
 
@@ -81,6 +81,10 @@ export function refusalOf(
   if (earlier.length === 0) return `no revision before ${revision} is known to be good`;
   if (argument && !earlier.includes(argument))
     return `${argument} is no earlier good revision; those are ${earlier.join(", ")}`;
+  // Someone who wants the previous release must not be told that it is back when it is not.
+  const other = earlier.find((id) => releaseOf(status, id) !== releaseOf(status, revision));
+  if (!argument && !isRolledBack && other && other !== earlier[0])
+    return `revision ${revision} has the same source and values as ${earlier[0]}; roll back --to ${earlier[0]} to undo a change of settings or of a cluster's variables, or --to ${other} for the release before`;
   return undefined;
 }
 
@@ -113,7 +117,7 @@ export function grant(status: FleetStatus, request: Request): FleetStatus {
     const next = recorded({ type: "Retried", message: `tried again ${asked}` });
     if (rollout.rejection === undefined) return next;
     const afresh = { rejection: undefined, approved: undefined, soakingSince: undefined };
-    return { ...next, rollout: { ...rollout, ...afresh, openedWave: 0 } };
+    return { ...next, rollout: { ...rollout, ...afresh, openedStage: undefined, openedWave: 0 } };
   }
   const target = argument ?? defaultRollbackOf(status);
   if (rollout.rejection !== undefined && target === status.lastGoodRevision) return status;

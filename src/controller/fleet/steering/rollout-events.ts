@@ -8,7 +8,7 @@ import type { RolloutPlan } from "../fleet-snapshot.js";
 import type { FleetStatus, RolloutEvent, RolloutRecord } from "../fleet-status-schema.js";
 import { countsOf, describeHalt, describeWave } from "../fleet-summary.js";
 import type { Revisions } from "../revisions.js";
-import { withEvent, withRollout } from "./history.js";
+import { releaseOf, withEvent, withRollout } from "./history.js";
 import { isOnRequest } from "./requests.js";
 
 /** A Fleet from before there was a history gets the records that its status tells of. */
@@ -41,8 +41,12 @@ export function withNewest(
   const before = all.find(({ id }) => id === status.revision);
   const isReturn = newest === lastGood;
   const isSameTemplate = newest.fingerprint === before?.fingerprint;
+  const isSameRelease = isSameTemplate || (!!newest.release && newest.release === before?.release);
   // A cluster's Secret serves many Fleets, and a change to it must not ship a rejected template.
-  const earlier = isSameTemplate && !isReturn ? status.rollout?.rejection : undefined;
+  // A setting such as `timeout` may mend a failure, but not what a person has rolled back for.
+  const { rejection: stored } = status.rollout ?? {};
+  const earlier =
+    !isReturn && (isOnRequest(stored) ? isSameRelease : isSameTemplate) ? stored : undefined;
   const mayBeMended = newest.fingerprint === lastGood?.fingerprint && !isOnRequest(earlier);
   const rejection = mayBeMended ? undefined : earlier;
   const cause = isSameTemplate ? "a cluster's variables or labels" : "the spec or its source";
@@ -53,10 +57,16 @@ export function withNewest(
     revision: newest.id,
     number: newest.number,
     source,
+    sameAs: isSameRelease ? releaseOf(status, before?.id) : undefined,
     outcome: isReturn ? "RolledOut" : rejection ? "RolledBack" : "RollingOut",
     events: [{ type: "Started", time: timestamp(), message }],
   };
-  const afresh = { approved: undefined, openedWave: 0, soakingSince: undefined };
+  const afresh = {
+    approved: undefined,
+    openedStage: undefined,
+    openedWave: 0,
+    soakingSince: undefined,
+  };
   return {
     ...status,
     revision: newest.id,
@@ -65,30 +75,49 @@ export function withNewest(
   };
 }
 
+/** The history with the halt that the plan finds. That is so even while nothing is rolled out. */
+export function withHalt(
+  { history = [], rollout }: FleetStatus,
+  plan: RolloutPlan,
+): RolloutRecord[] {
+  const last = history.at(-1);
+  if (!last) return history;
+  const { phase, progress } = plan.decision;
+  const isHalted = progress.rejected
+    ? rollout?.rejection === undefined
+    : phase === "halted" || phase === "unproven";
+  // A cluster that fails and recovers by turns halts its wave only once.
+  const halted = `halted in ${describeWave(plan)}: `;
+  const record =
+    isHalted && !isRecorded(last, "Halted", halted)
+      ? withEvent(last, { type: "Halted", time: timestamp(), message: halted + describeHalt(plan) })
+      : last;
+  const isOpen = last.outcome === "Halted" || last.outcome === "RollingOut";
+  const outcome = isOpen ? (isHalted ? "Halted" : "RollingOut") : last.outcome;
+  return history.with(-1, { ...record, outcome });
+}
+
+/** Since the last retry. */
+function isRecorded({ events }: RolloutRecord, type: RolloutEvent["type"], start: string): boolean {
+  const attempt = events.slice(events.findLastIndex((it) => it.type === "Retried") + 1);
+  return attempt.some((it) => it.type === type && it.message.startsWith(start));
+}
+
 /** The history with what the plan does, or finds, that the status does not tell of yet. */
 export function withProgress(status: FleetStatus, plan: RolloutPlan): RolloutRecord[] {
-  const { history = [], lastGoodRevision, rollout } = status;
+  const { lastGoodRevision, rollout } = status;
+  const history = withHalt(status, plan);
   const last = history.at(-1);
   if (!last) return history;
   const { phase, progress } = plan.decision;
   const stage = plan.stages[plan.decision.stage]?.name;
-  const isRejected = progress.rejected && rollout?.rejection === undefined;
-  const isHalted = isRejected || (["halted", "unproven"].includes(phase) && !progress.rejected);
-  const attempt = last.events.slice(last.events.findLastIndex((it) => it.type === "Retried") + 1);
-  const isRecorded = (type: RolloutEvent["type"], start: string): boolean =>
-    attempt.some((it) => it.type === type && it.message.startsWith(start));
-
   const events: Omit<RolloutEvent, "time">[] = [];
-  // A cluster that fails and recovers by turns halts its wave only once.
-  const halted = `halted in ${describeWave(plan)}: `;
-  if (isHalted && !isRecorded("Halted", halted))
-    events.push({ type: "Halted", message: halted + describeHalt(plan) });
-  if (isRejected) {
+  if (progress.rejected && rollout?.rejection === undefined) {
     const message = `rolled back to ${progress.lastGood}: ${describeHalt(plan)}`;
     events.push({ type: "RolledBack", message });
   }
   const awaits = `awaits approval for stage ${stage},`;
-  if (phase === "unapproved" && !isRecorded("AwaitingApproval", awaits)) {
+  if (phase === "unapproved" && !isRecorded(last, "AwaitingApproval", awaits)) {
     const { ready, clusters } = countsOf(plan, plan.states);
     const message = `${awaits} and is ready on ${ready} of ${clusters} clusters`;
     events.push({ type: "AwaitingApproval", stage, message });
@@ -99,7 +128,5 @@ export function withProgress(status: FleetStatus, plan: RolloutPlan): RolloutRec
     events.push({ type: "RolledOut", message });
   }
   const record = events.reduce((it, event) => withEvent(it, { ...event, time: timestamp() }), last);
-  const isOpen = record.outcome === "Halted" || record.outcome === "RollingOut";
-  const outcome = isOpen ? (isHalted ? "Halted" : "RollingOut") : record.outcome;
-  return history.with(-1, { ...record, outcome });
+  return history.with(-1, record);
 }

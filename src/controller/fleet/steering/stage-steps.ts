@@ -4,14 +4,16 @@ import type { Stage } from "./stages.js";
 
 type Stages = readonly Stage<unknown>[];
 
-export interface StageStep {
+/** A stage's index, and one of its waves, from 1. */
+export interface Position {
+  stage: number;
+  wave: number;
+}
+
+/** In the current stage, or at the end of the last. */
+export interface StageStep extends Position {
   /** `unproven`: the stage is over with no cluster ready, and another follows. */
   state: "rolling" | "halted" | "unapproved" | "unproven" | "done";
-  /** The index of the current stage, or of the last. */
-  stage: number;
-  /** Counted over all stages, from 1. */
-  wave: number;
-  waves: number;
   /** The size of the stage's first wave. */
   canaries: number;
   /** The indexes of the clusters to start, in order. */
@@ -22,36 +24,35 @@ export function waveEndsOf({ waves, clusters }: Stage<unknown>): number[] {
   return waveEnds(waves, clusters.length);
 }
 
-/** `states` and `hasRevision` list the clusters of one stage after the other. */
+export function countWaves(stages: Stages): number {
+  return stages.reduce((sum, stage) => sum + waveEndsOf(stage).length, 0);
+}
+
+/** `states` lists the clusters of one stage after the other. */
 export function nextStageStep(
   states: readonly ClusterState[],
-  hasRevision: readonly boolean[],
   policy: { stages: Stages; maxFailures: number; approved: readonly string[] },
 ): StageStep {
   const { stages, maxFailures, approved } = policy;
   const failuresIn = (some: readonly ClusterState[]): number =>
     some.filter((state) => state === "failed").length;
   const isHalted = failuresIn(states) > maxFailures;
-  const waves = stages.reduce((sum, stage) => sum + waveEndsOf(stage).length, 0);
-  let step: StageStep = { state: "done", stage: 0, wave: 0, waves, canaries: 0, start: [] };
+  let step: StageStep = { state: "done", stage: 0, wave: 0, canaries: 0, start: [] };
   let from = 0;
   for (const [index, stage] of stages.entries()) {
     const to = from + stage.clusters.length;
     const own = states.slice(from, to);
     const tolerated = maxFailures - failuresIn(states.slice(0, from));
     const next = nextStep(own, { waves: stage.waves, maxFailures: tolerated });
-    // An unreachable cluster needs the approval too: it gets the revision once that is a good one.
-    const isUnapproved =
-      stage.needsApproval &&
-      !approved.includes(stage.name) &&
-      hasRevision.slice(from, to).includes(false);
-    const isUnproven = next.state === "done" && !own.includes("ready") && to < states.length;
+    // A cluster that is unreachable or away needs it too: it gets the revision once that is good.
+    const isUnapproved = stage.needsApproval && !approved.includes(stage.name);
+    const isFollowed = from < to && to < states.length;
+    const isUnproven = next.state === "done" && !own.includes("ready") && isFollowed;
     const state = isUnapproved ? "unapproved" : isUnproven ? "unproven" : next.state;
     step = {
       state: isHalted && state !== "done" ? "halted" : state,
       stage: index,
-      wave: step.wave + (isUnapproved ? 1 : next.wave),
-      waves,
+      wave: isUnapproved ? 1 : next.wave,
       canaries: waveEndsOf(stage)[0] ?? 0,
       start: next.start.map((at) => from + at),
     };
@@ -61,9 +62,12 @@ export function nextStageStep(
   return step;
 }
 
-/** The stage that has a wave, and how long that wave soaks. */
-export function soakOf(stages: Stages, wave: number): { stage: number; soak: number } {
-  let last = 0;
-  const stage = stages.findIndex((it) => wave <= (last += waveEndsOf(it).length));
-  return { stage, soak: stages[stage]?.soak ?? 0 };
+/** The wave's number among those of all stages. */
+export function waveNumberOf(stages: Stages, { stage, wave }: Position): number {
+  const [before, through] = [stage, stage + 1].map((end) => countWaves(stages.slice(0, end)));
+  return Math.max(Math.min((before ?? 0) + wave, through ?? 0), Math.min(countWaves(stages), 1));
+}
+
+export function isAfter(position: Position, other: Position): boolean {
+  return (position.stage - other.stage || position.wave - other.wave) > 0;
 }

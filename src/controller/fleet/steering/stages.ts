@@ -28,7 +28,10 @@ export function inStageOrder(rollout: Rollout, all: readonly SelectedCluster[]):
   return names.flatMap((name) => members.get(name) ?? []);
 }
 
-/** In order, without the stages that have no cluster. Throws if a wave adds no cluster. */
+/**
+ * In order. A declared stage counts even with no cluster, since its clusters may be away for a
+ * moment, or its selector mistyped. Throws if a wave adds no cluster.
+ */
 export function stagesOf(rollout: Rollout, clusters: readonly SelectedCluster[]): Stage[] {
   const members = groupBy(clusters, ({ labels }) => stageNameOf(rollout, labels));
   const rest: NonNullable<Rollout["stages"]>[number] = { name: restStage, clusters: {} };
@@ -40,5 +43,5 @@ export function stagesOf(rollout: Rollout, clusters: readonly SelectedCluster[])
       soak: parseDuration(soak),
       needsApproval: approval === "Manual",
     }))
-    .filter((stage) => stage.clusters.length > 0);
+    .filter((stage) => stage.name !== restStage || stage.clusters.length > 0);
 }
