@@ -14,7 +14,7 @@ import {
   type FleetQuery,
 } from "../controller/fleet/steering/read-fleet.js";
 import { longestDuration } from "../objects/duration.js";
-import { hasCode, throwIfAborted } from "../objects/errors.js";
+import { hasCode, KeelsonError, throwIfAborted } from "../objects/errors.js";
 import type { Invocation } from "./command.js";
 import { canAsk, confirm } from "./confirm.js";
 import type { SteeringFlags } from "./flags/steering-flags.js";
@@ -90,7 +90,13 @@ async function askFirst(action: Action, view: FleetView, steering: Steering): Pr
 
 async function awaitRollback(asked: FleetView, steering: Steering): Promise<Outcome> {
   const { timeout = defaultTimeout } = steering.flags;
-  const view = await watchUntil((it) => !isRollingBack(it), steering, timeout);
+  const view = await watchUntil((it) => !isRollingBack(it), steering, timeout).catch(
+    (cause: unknown) => {
+      if (!(cause instanceof KeelsonError)) throw cause;
+      const message = `the rollback is under way, but is no longer followed: ${cause.message}`;
+      throw new KeelsonError(cause.code, message, { cause });
+    },
+  );
   const target = asked.lastGoodRevision;
   const astray = view.clusters.filter(
     ({ state, revision }) => revision !== target || !["ready", "leaving"].includes(state),
@@ -98,7 +104,8 @@ async function awaitRollback(asked: FleetView, steering: Steering): Promise<Outc
   const isBack = astray.length === 0 && view.clusters.some(({ state }) => state === "ready");
   if (!isBack || view.lastGoodRevision !== target) return statusOutcome(view, false);
   const text = `fleet/${view.name} rolled back: revision ${describeRevision(view, target)} is ready on every cluster
-It stays there until the source or the values change, or you retry.`;
+It stays there until you retry, or a changed source or changed values arrive.
+To hold those too: keelson fleet pause ${view.name} -n ${view.namespace}`;
   return { ...statusOutcome(view, true), lines: () => linesOf(text) };
 }
 

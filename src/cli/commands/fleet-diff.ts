@@ -59,6 +59,7 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
     allowExec: flags.allowExec,
     timeout: flags.timeout,
     signal,
+    onWarning,
     listen: (clusters) => groupingPrinter(invocation, clusters),
   }).finally(() => cluster.close());
   throwIfAborted(signal);

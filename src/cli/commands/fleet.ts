@@ -2,7 +2,7 @@
 import type { Command } from "commander";
 import { fleetKind, type Fleet } from "../../controller/fleet/fleet-schema.js";
 import { getFleet } from "../../controller/fleet/steering/actions.js";
-import { viewFleet } from "../../controller/fleet/steering/fleet-view.js";
+import { viewFleet, type FleetView } from "../../controller/fleet/steering/fleet-view.js";
 import { readFleet } from "../../controller/fleet/steering/read-fleet.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { subcommandOf, type Invocation } from "../command.js";
@@ -67,10 +67,20 @@ async function list({ hub, query, flags, invocation }: Steering): Promise<Outcom
 
 async function status(steering: Steering): Promise<Outcome> {
   const { hub, query, flags } = steering;
-  const view = flags.watch
-    ? await watchUntil(({ ready, stalled }) => ready || stalled, steering, flags.timeout)
-    : await readFleet(hub, query);
-  return statusOutcome(view, view.ready, flags.full);
+  const { revision, untilApproval } = flags;
+  const isOther = (view: FleetView): boolean => !!revision && view.revision !== revision;
+  const isThere = (view: FleetView): boolean =>
+    view.ready || (!!untilApproval && view.reason === "AwaitingApproval");
+  const isOver = (view: FleetView): boolean => isThere(view) || view.stalled || isOther(view);
+  const view =
+    flags.watch || untilApproval
+      ? await watchUntil(isOver, { ...steering, query: { ...query, untilApproval } }, flags.timeout)
+      : await readFleet(hub, query);
+  if (isOther(view))
+    query.onWarning(
+      `the newest revision is ${view.revision ?? "not made yet"}, and not ${revision}`,
+    );
+  return statusOutcome(view, isThere(view) && !isOther(view), flags.full);
 }
 
 async function history({ hub, query, invocation }: Steering): Promise<Outcome> {

@@ -7,6 +7,7 @@ import { dnsLabel, timeout } from "./flag-values.js";
 export interface SteeringFlags extends ClusterFlags {
   allNamespaces?: boolean;
   watch?: boolean;
+  untilApproval?: boolean;
   full?: boolean;
   revision?: string;
   stage?: string;
@@ -28,6 +29,8 @@ export function addViewCommands(command: Command): void {
       "Exit status: 0 Ready; 1 not Ready; 2 error.",
     )
       .option("-w, --watch", "Follow it until it is Ready, or has failed")
+      .option("--until-approval", "Follow it likewise, but also succeed once it awaits approval")
+      .option("--revision <id>", "Fail unless this is the newest revision", revisionId)
       .option("--timeout <duration>", "Stop following after this long (default: never)", timeout)
       .option("--full", "Name every cluster, and show every cause whole"),
     onOne(command, "history", "List a Fleet's last rollouts, with their halts and approvals"),

@@ -85,6 +85,12 @@ export async function declareChart(
     return { source, content: forward(content), rotated, rollbackOf: record.revision };
   }
 
+  // A Fleet retries what it rolled back. A volume that was kept may need the same passwords.
+  const undone = current?.rollbackOf && !isRollback ? history?.records.at(-2) : undefined;
+  const isRetry = undone?.spec !== undefined && undone.spec === options.reconcile?.spec;
+  const retried = isRetry && (await reuse(undone, chart, await version, context));
+  if (retried) return { source, content: retried.content, rotated: retried.rotated };
+
   const revision = (current?.revision ?? 0) + 1;
   const renderer = rendererFor(
     chart,

@@ -1,4 +1,5 @@
 import { beforeAll, expect, it } from "vitest";
+import { steerFleet } from "../../../src/controller/fleet/steering/actions.js";
 import { manifestKind } from "../../../src/controller/manifest/manifest-schema.js";
 import { startChartRepository } from "../../support/chart-repository.js";
 import { keelson } from "../../support/command.js";
@@ -75,6 +76,28 @@ it("pins a range, and rolls back with the old passwords and no old migration", a
   expect((await reconcile()).code).toBe(0);
   expect(await values()).toBe("1.2.0 - 1.2.0");
   expect(runs().slice(3)).toEqual(["migrate 1.2.0", "seed 1.2.0"]);
+});
+
+it("retries a revision with the passwords that it had, and runs its hooks again", async ({
+  signal,
+}) => {
+  const migrate = { "templates/migrate.yaml": jobTemplate("migrate", "helm.sh/hook: pre-upgrade") };
+  const { hub, namespace, source, create, edit, reaches, onCanary } = await stage(
+    shop("1.0.0", migrate),
+  );
+  const steer = (action) => steerFleet(hub, { namespace, name: "shop", action, signal });
+  await create({ template: { source } });
+  await reaches("RolledOut");
+  await edit({ template: { values: { k: "new" } } });
+  await reaches("RolledOut");
+  const { data } = await onCanary("ConfigMap", "app");
+  await steer("rollback");
+  await reaches("RolledBack", { ready: 2 });
+  const runs = await watchJobs(namespace, signal);
+  await steer("retry");
+  await reaches("RolledOut");
+  expect((await onCanary("ConfigMap", "app")).data).toEqual(data);
+  await until(() => expect(runs()).toEqual(["migrate 1.0.0"]));
 });
 
 it("runs no upgrade hook in a rollback for which the chart must be rendered again", async ({

@@ -237,6 +237,10 @@ it("fails for an unknown field and for a cluster that cannot be planned, and sho
   expect(refused.code).toBe(2);
   expect(refused.stderr).toMatch(/shop: .*spec.rolout.*\n.*new: .*spec.rolout/);
   expect(refused.stderr).not.toContain("inline");
+  const unquoted = await diff({ ...fleet(), metadata: { name: "shop", namespace: false } });
+  expect([unquoted.code, unquoted.stderr]).toEqual([2, expect.stringContaining("in quotes")]);
+  const stages = [{ name: "canary", clusters: { matchLabels: { rnig: "0" } } }];
+  expect((await diff(fleet({ rollout: { stages } }))).stderr).toMatch(/canary .* no cluster/);
 
   const exec = { apiVersion: "client.authentication.k8s.io/v1", command: "true" };
   const plugin = JSON.stringify({

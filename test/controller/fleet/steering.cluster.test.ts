@@ -90,14 +90,22 @@ describe.concurrent("a Fleet", () => {
     expect(eventsOf(await reaches("RolledOut"))).toBe(
       "Started AwaitingApproval Approved RolledOut",
     );
+    const again = await command("promote", "shop", "--revision", third, "--stage", "prod");
+    expect(again.code).toBe(0);
     expect((await manifest("c0")).status).toMatchObject({
       revision: third,
       sourceRevision: expect.stringMatching(/^sha256:/),
     });
 
     await ship("v4");
-    await reaches("AwaitingApproval");
+    const held = await command("status", "shop", "--until-approval", "-o", "json");
+    expect([held.code, JSON.parse(held.stdout).actions.promote]).toEqual([0, "prod"]);
     expect(await values()).toBe("v3 v3 v4");
+    await ship("v3");
+    await reaches("RolledOut");
+    const waitFor = (id) => command("status", "shop", "-w", "--revision", id);
+    const waits = await Promise.all([third, JSON.parse(held.stdout).revision].map(waitFor));
+    expect(waits.map(({ code }) => code)).toEqual([0, 1]);
   });
 
   it("takes a request from kubectl, and refuses one for another revision", async () => {

@@ -24,6 +24,7 @@ export interface PreviewOptions {
   /** For each cluster. */
   timeout?: number;
   signal: AbortSignal;
+  onWarning?: (message: string) => void;
   /** Called for each Fleet, once it is known how many clusters it has. */
   listen(clusters: number): { onEvent: (event: FleetEvent) => void; stop: () => void };
 }

@@ -58,7 +58,12 @@ export async function previewFile(
 }
 
 function inNamespace(object: KubeObject, namespace: string): KubeObject {
-  if (object.metadata.namespace) return object;
+  const given: unknown = object.metadata.namespace ?? "";
+  if (typeof given !== "string")
+    throw invalidInput(
+      `${originOf(object)}: metadata.namespace must be a string; put it in quotes`,
+    );
+  if (given) return object;
   const placed = withField(object, ["metadata", "namespace"], namespace);
   copyOrigin(object, placed);
   return placed;

@@ -92,6 +92,11 @@ export async function previewFleet(
   const started = { ...fleet, status: withNewest(fleet.status ?? {}, current, undefined) };
   const plan = nextPlan(started, snapshot, current, stored, now);
   if (plan.problem) throw new KeelsonError("InvalidInput", plan.problem.message);
+  for (const { name, clusters } of plan.stages)
+    if (clusters.length === 0)
+      options.onWarning?.(
+        `the stage ${name} of ${subjectOf(refOf(fleet))} would select no cluster`,
+      );
   const holds = holdsOf(started, plan, rollout, now);
   const planned = plannedManifests(fleet, snapshot, current, stored, now);
 

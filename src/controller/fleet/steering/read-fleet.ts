@@ -27,6 +27,8 @@ export interface FleetQuery {
   name: string;
   signal: AbortSignal;
   onWarning: (message: string) => void;
+  /** A wait for approval is then checked against the source too. */
+  untilApproval?: boolean;
 }
 
 export async function readFleet(hub: Cluster, query: FleetQuery): Promise<FleetView> {
@@ -66,7 +68,8 @@ async function viewOf(hub: Cluster, fleet: Fleet, query: FleetQuery): Promise<Fl
     belongsTo(fleet, it),
   );
   const view = viewFleet(fleet, manifests, secrets);
-  if (!view.ready && !view.stalled) return view;
+  const awaitsApproval = query.untilApproval && view.reason === "AwaitingApproval";
+  if (!view.ready && !view.stalled && !awaitsApproval) return view;
 
   const onEvent = (event: { type: string; message?: string }): void => {
     if (event.type === "warning") onWarning(event.message ?? "");

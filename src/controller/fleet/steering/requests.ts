@@ -61,7 +61,7 @@ export function refusalOf(
 ): string | undefined {
   if (!request) return `${requestAnnotation} must be ${syntax}`;
   const { action, revision, argument } = request;
-  const { lastGoodRevision, rollout = {} } = status;
+  const { rollout = {} } = status;
   const isRolledBack = rollout.rejection !== undefined;
   if (revision !== status.revision)
     return `the newest revision is ${status.revision ?? "not made yet"}, and not ${revision}`;
@@ -73,8 +73,7 @@ export function refusalOf(
     const manual = spec.rollout.stages?.filter((it) => it.approval === "Manual") ?? [];
     if (!manual.some(({ name }) => name === argument))
       return `no stage named ${argument} has approval: Manual`;
-    if (isRolledBack) return `revision ${revision} is rolled back; retry it first`;
-    return revision === lastGoodRevision ? `revision ${revision} is rolled out already` : undefined;
+    return isRolledBack ? `revision ${revision} is rolled back; retry it first` : undefined;
   }
   const earlier = goodRevisionsIn(status).filter((id) => id !== revision);
   if (spec.template.suspend) return "template.suspend is set, so no cluster would apply a rollback";
@@ -107,7 +106,8 @@ export function grant(status: FleetStatus, request: Request): FleetStatus {
 
   if (action === "promote") {
     const { approved = [] } = rollout;
-    if (!argument || approved.includes(argument)) return status;
+    const isOver = revision === status.lastGoodRevision;
+    if (!argument || approved.includes(argument) || isOver) return status;
     const message = `approved for stage ${argument} ${asked}`;
     const next = recorded({ type: "Approved", stage: argument, message });
     return { ...next, rollout: { ...rollout, approved: [...approved, argument] } };
@@ -126,6 +126,7 @@ export function grant(status: FleetStatus, request: Request): FleetStatus {
     { type: "RolledBack", message: `rolled back to ${target} ${asked}` },
     after,
   );
-  const rejection = rollout.rejection ?? asked;
+  // A failure stays the cause, whoever goes further back.
+  const rejection = isOnRequest(rollout.rejection) ? asked : (rollout.rejection ?? asked);
   return { ...next, lastGoodRevision: target, rollout: { ...rollout, rejection } };
 }
