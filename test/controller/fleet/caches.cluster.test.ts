@@ -196,12 +196,18 @@ async function mayDelete(clusters: number) {
 test.for([
   ["Suspended", { suspend: true }],
   ["NoClusters", { clusters: { matchLabels: { env: "typo" } } }],
-  ["InvalidInput", { rollout: { waves: [2, 1] } }],
 ])("what a Fleet forbids reaches its Manifests while it is held as %s", async ([reason, hold]) => {
   const { edit, reaches, policies } = await mayDelete(1);
   await edit({ ...hold, departure: "Orphan", template: { deleteData: false } });
   await reaches(reason);
   expect(await policies()).toEqual(["Orphan false"]);
+});
+
+test("what a Fleet forbids reaches its Manifests though its waves are mistyped", async () => {
+  const { edit, reaches, policies } = await mayDelete(1);
+  await edit({ rollout: { waves: [2, 1] }, departure: "Orphan", template: { deleteData: false } });
+  await reaches("InvalidInput");
+  await until(async () => expect(await policies()).toEqual(["Orphan false"]));
 });
 
 test("what a Fleet forbids outlasts a rollback", async () => {
