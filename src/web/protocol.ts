@@ -181,5 +181,4 @@ export interface Steering {
   /** The Fleet's newest revision, as the person saw it. */
   revision?: string;
   stage?: string;
-  to?: string;
 }

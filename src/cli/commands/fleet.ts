@@ -69,9 +69,14 @@ async function status(steering: Steering): Promise<Outcome> {
   const { hub, query, flags } = steering;
   const { revision, untilApproval } = flags;
   const isOther = (view: FleetView): boolean => !!revision && view.revision !== revision;
+  const awaits = (view: FleetView): boolean =>
+    !!untilApproval && view.reason === "AwaitingApproval";
+  // A stage that selects no cluster is for a person to look at.
   const isThere = (view: FleetView): boolean =>
-    view.ready || (!!untilApproval && view.reason === "AwaitingApproval");
-  const isOver = (view: FleetView): boolean => isThere(view) || view.stalled || isOther(view);
+    view.ready ||
+    (awaits(view) && view.stages.some((it) => it.state === "AwaitingApproval" && it.clusters > 0));
+  const isOver = (view: FleetView): boolean =>
+    view.ready || view.stalled || awaits(view) || isOther(view);
   const view =
     flags.watch || untilApproval
       ? await watchUntil(isOver, { ...steering, query: { ...query, untilApproval } }, flags.timeout)

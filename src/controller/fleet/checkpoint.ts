@@ -76,11 +76,13 @@ export function givenIn(checkpoint: Checkpoint | undefined): Map<string, string>
   return new Map(all.filter((entry): entry is [string, string] => entry[1] !== null));
 }
 
+/** A cluster whose set is `deleted` runs nothing, and comes back as a new one. */
 export function departedIn(
   before: Checkpoint | undefined,
   clusters: Checkpoint["clusters"],
+  deleted: ReadonlySet<string>,
 ): Record<string, string> {
-  const left = [...givenIn(before)].filter(([name]) => !fieldAt(clusters, name));
+  const left = [...givenIn(before)].filter(([it]) => !fieldAt(clusters, it) && !deleted.has(it));
   return Object.fromEntries(left.slice(-mostDeparted));
 }
 
@@ -89,7 +91,7 @@ export function nextCheckpoint(
   { status = {}, spec }: Fleet,
   before: Checkpoint | undefined,
   clusters: Checkpoint["clusters"],
-  known: Pick<Checkpoint, "pins"> & {
+  known: Pick<Checkpoint, "pins" | "departed"> & {
     revisions: readonly { id: string; digest: string }[];
     manifests: readonly Manifest[];
   },
@@ -99,7 +101,7 @@ export function nextCheckpoint(
     const digest = known.revisions.find((it) => it.id === id)?.digest ?? before?.digests[id];
     return digest ? [[id, digest] as const] : [];
   });
-  const departed = departedIn(before, clusters);
+  const { departed = {} } = known;
   const storedRevisions = byCluster(before?.storedRevisions, known.manifests, newestRecordedIn);
   return {
     targetNamespace: spec.template.targetNamespace,

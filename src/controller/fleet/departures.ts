@@ -151,7 +151,7 @@ function hasUnknownCluster({ status }: Fleet, { selected }: ClusterSelection): b
   );
 }
 
-function deletesSets(fleet: Fleet): boolean {
+export function deletesSets(fleet: Fleet): boolean {
   return safeguardsOf(fleet).deletion !== "Orphan";
 }
 

@@ -5,6 +5,7 @@ import { isNotifyEvent } from "../notify/notify-schema.js";
 import { holdForStaleOwner } from "../reconciler/unintended-deletion.js";
 import { adoptManifests, syncOwnerReferences } from "./adoption.js";
 import { departedIn, nextCheckpoint, revisionsHeldBy, type Checkpoint } from "./checkpoint.js";
+import { deletesSets } from "./departures.js";
 import { conditionFields, handledFields, suspendedSummaryOf } from "./fleet-conditions.js";
 import { isSuspended } from "./fleet-schema.js";
 import { cacheDelay, type FleetScope } from "./fleet-scope.js";
@@ -199,10 +200,15 @@ async function saveCheckpoint(
   const manifests = scope.ownedManifests();
   const numbers = [...revisions.all, ...(fleet.status.history ?? [])].map((it) => it.number);
   const selected = snapshot.clusters.map(({ cluster }) => cluster);
-  const away = [...manifests.map(clusterOf), ...Object.keys(departedIn(checkpoint, clusters))];
+  const { namespace } = fleet.metadata;
+  const due = deletesSets(fleet) ? snapshot.departures.due.filter((it) => !it.spec.suspend) : [];
+  const deleted = due.map(clusterOf).filter((name) => scope.hub.secrets.get({ namespace, name }));
+  const departed = departedIn(checkpoint, clusters, new Set(deleted));
+  const away = [...manifests.map(clusterOf), ...Object.keys(departed)];
   const known = {
     revisions: revisions.all,
     manifests,
+    departed,
     pins: pins.next(revisions.newest?.number ?? 0, numbers, selected, away),
   };
   await checkpoints.save(fleet, nextCheckpoint(fleet, checkpoint, clusters, known), signal);

@@ -143,6 +143,9 @@ export function planManifests(
     return { name, revision, spec, rollbackTarget, manifest };
   };
   const isRolling = progress.lastGood !== undefined && progress.lastGood !== progress.revision;
+  const abandoned = new Set(
+    fleet.status?.history?.filter((it) => it.outcome !== "RolledOut").map((it) => it.revision),
+  );
   const current = clusters.map((it) => {
     const last = given.get(it.cluster.name);
     const revision = it.manifest ? revisionOf(it.manifest) : revisions.get(last)?.id;
@@ -160,7 +163,7 @@ export function planManifests(
       repair,
       isUnaffected,
       // A cluster that was away may run a revision that is no longer stored.
-      isBehind: revision ? isOlder(revision, progress.lastGood) : last !== undefined,
+      isBehind: revision ? isOlder(revision, progress.lastGood) : !!last && !abandoned.has(last),
     };
   });
   const { rollout } = fleet.spec;

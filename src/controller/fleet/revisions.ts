@@ -26,6 +26,7 @@ import { overridesSchema, type Fleet } from "./fleet-schema.js";
 import { isStored, storedMetadata } from "./ownership.js";
 import { pinnedAs, pinSource, type PinnedTemplate } from "./pinning.js";
 import { backUpSource } from "./source-backup.js";
+import { goodRevisionsIn } from "./steering/history.js";
 import { decodeJson, encodeJson } from "./stored-json.js";
 
 const recordKey = "revision.json.gz";
@@ -105,7 +106,10 @@ export class RevisionStore {
     const { status = {} } = fleet;
     const { revision, lastGoodRevision, rollout } = status;
     const all: Revision[] = [];
-    for (const id of revisionsIn({ status, clusters: checkpoint?.clusters ?? {} })) {
+    // A cluster may return on a good revision, which is then repaired there.
+    const away = new Set(Object.values(checkpoint?.departed ?? {}));
+    const held = revisionsIn({ status, clusters: checkpoint?.clusters ?? {} });
+    for (const id of new Set([...held, ...goodRevisionsIn(status).filter((it) => away.has(it))])) {
       const found = await this.#load(fleet, id, signal);
       const trusted =
         found &&

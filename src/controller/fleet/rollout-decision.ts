@@ -6,6 +6,7 @@ import {
   countWaves,
   isAfter,
   nextStageStep,
+  soakBetween,
   waveNumberOf,
   type Position,
   type StageStep,
@@ -114,7 +115,7 @@ export function decideRollout(
   // The last wave soaks too, so that a revision which fails late never becomes the good one.
   const hasSettled = opened && (state === "done" || isAfter(step, opened));
   const soakingSince = hasSettled ? (before.soakingSince ?? now) : undefined;
-  const requeueAt = (soakingSince ?? NaN) + (stages[opened?.stage ?? 0]?.soak ?? 0);
+  const requeueAt = (soakingSince ?? NaN) + (opened ? soakBetween(stages, opened, step) : 0);
   if (now < requeueAt) return { ...decided("soaking", { soakingSince }, opened), requeueAt };
   if (state === "done") return complete();
   // A soak that is over stays over while the rollout waits.

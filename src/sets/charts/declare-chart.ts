@@ -85,9 +85,14 @@ export async function declareChart(
     return { source, content: forward(content), rotated, rollbackOf: record.revision };
   }
 
-  // A Fleet retries what it rolled back. A volume that was kept may need the same passwords.
-  const undone = current?.rollbackOf && !isRollback ? history?.records.at(-2) : undefined;
-  const isRetry = undone?.spec !== undefined && undone.spec === options.reconcile?.spec;
+  // A Fleet retries what it rolled back. A volume that was kept may need the same passwords, but a
+  // render that failed may have looked up what has been mended since.
+  const undone =
+    current?.rollbackOf && !isRollback
+      ? history?.records.findLast((it) => !it.rollbackOf)
+      : undefined;
+  const isRetry =
+    undone?.outcome === "Healthy" && !!undone.spec && undone.spec === options.reconcile?.spec;
   const retried = isRetry && (await reuse(undone, chart, await version, context));
   if (retried) return { source, content: retried.content, rotated: retried.rotated };
 

@@ -34,7 +34,6 @@ const steeringSchema: z.ZodType<Steering> = z
     action: z.enum(fleetActions),
     revision: name.optional(),
     stage: name.optional(),
-    to: name.optional(),
   })
   // A Fleet can be paused before it has a revision.
   .refine((it) => it.revision ?? ["pause", "resume"].includes(it.action), { path: ["revision"] });

@@ -376,10 +376,75 @@ describe.concurrent("a Fleet", () => {
     expect(await values()).toBe("v1 v1 v2");
     await edit({ rollout: { freezes: null } });
     await reaches("AwaitingApproval");
-    await until(async () => expect(await values()).toBe("v2 v2 v2"));
+    expect(await values()).toBe("v1 v1 v2");
     await steer("promote");
     await reaches("RolledOut");
     expect(await values()).toBe("v2 own v2");
+  });
+
+  it("asks a person before it goes on without its canary", async () => {
+    const { edit, label, ship, reaches, values, command, steer } = await rolledOut();
+    await label("c2", { ring: "typo" });
+    await edit({ rollout: { stages: [stages[0]] } });
+    await ship("v2");
+    const { code, stdout } = await command("status", "shop", "--until-approval");
+    expect([code, stdout]).toEqual([
+      1,
+      expect.stringContaining("canary, which selects no cluster"),
+    ]);
+    expect(await values()).toBe("v1 v1 v1");
+    await steer("promote");
+    await reaches("RolledOut");
+  });
+
+  it("takes a cluster whose set it has deleted for a new one", async () => {
+    const { edit, label, ship, reaches, hasValues, manifests } = await rolledOut({
+      departure: "Delete",
+      departureDelay: "0s",
+    });
+    await edit({ rollout: { stages } });
+    await ship("v2");
+    await reaches("AwaitingApproval");
+    await label("c2", { env: null });
+    await until(async () => expect(await manifests()).toHaveLength(2));
+    await label("c2", { env: "prod", ring: null });
+    await hasValues("v1 v1 v1");
+  });
+
+  it("repairs a cluster that returns in a freeze, and rolls another back", async () => {
+    const { edit, label, ship, reaches, hasValues, manifests, tamper } = await rolledOut();
+    const leaves = async (name, left) => {
+      await label(name, { env: null });
+      await until(async () => expect(await manifests()).toHaveLength(left));
+    };
+    await leaves("c1", 2);
+    await ship("v2");
+    await reaches("RolledOut");
+    await ship("bad");
+    await reaches("Halted");
+    await edit({ suspend: true });
+    await label("c0", { env: null });
+    await edit({
+      suspend: false,
+      template: { source: { inline: [release("v2")] } },
+      rollout: { freezes: forever },
+    });
+    await leaves("c0", 1);
+    await reaches("RolledOut");
+    await tamper(1);
+    await Promise.all(["c0", "c1"].map((it) => label(it, { env: "prod" })));
+    await hasValues("v2 v1 v2");
+  });
+
+  it("stays back, once a person has asked, whatever had rolled it back first", async () => {
+    const { edit, ship, reaches, steer, fleet } = await rolledOut({ rollout: { rollback: true } });
+    await ship("bad");
+    await reaches("RolledBack", { ready: 3 });
+    await steer("rollback");
+    await edit({ template: { interval: "1h" } });
+    const { message } = await reaches("RolledBack");
+    expect(message).toMatch(/on request .*, after it failed on c0/);
+    expect(eventsOf((await fleet()).status)).toBe("Started");
   });
 
   it("rolls back though its waves are mistyped, and stays back when a setting changes", async () => {

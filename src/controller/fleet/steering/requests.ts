@@ -7,6 +7,7 @@ import { goodRevisionsIn, releaseOf, withEvent } from "./history.js";
 export const requestAnnotation = "keelson.dev/request";
 
 const onRequest = "on request";
+const afterFailure = ", after it ";
 const longestComment = 200;
 const syntax = "promote REVISION STAGE, retry REVISION or rollback REVISION [GOOD-REVISION]";
 
@@ -71,7 +72,8 @@ export function refusalOf(
   }
   if (action === "promote") {
     const manual = spec.rollout.stages?.filter((it) => it.approval === "Manual") ?? [];
-    if (!manual.some(({ name }) => name === argument))
+    const empty = status.stages?.filter((it) => it.clusters === 0) ?? [];
+    if (![...manual, ...empty].some(({ name }) => name === argument))
       return `no stage named ${argument} has approval: Manual`;
     return isRolledBack ? `revision ${revision} is rolled back; retry it first` : undefined;
   }
@@ -120,13 +122,16 @@ export function grant(status: FleetStatus, request: Request): FleetStatus {
     return { ...next, rollout: { ...rollout, ...afresh, openedStage: undefined, openedWave: 0 } };
   }
   const target = argument ?? defaultRollbackOf(status);
-  if (rollout.rejection !== undefined && target === status.lastGoodRevision) return status;
+  if (isOnRequest(rollout.rejection) && target === status.lastGoodRevision) return status;
   const after = history.findLastIndex((it) => it.revision === target) + 1;
   const next = recorded(
     { type: "RolledBack", message: `rolled back to ${target} ${asked}` },
     after,
   );
-  // A failure stays the cause, whoever goes further back.
-  const rejection = isOnRequest(rollout.rejection) ? asked : (rollout.rejection ?? asked);
+  // A failure stays visible, whoever goes back after it.
+  const failure = isOnRequest(rollout.rejection)
+    ? rollout.rejection?.split(afterFailure)[1]
+    : rollout.rejection?.replace(/^it /, "");
+  const rejection = failure ? asked + afterFailure + failure : asked;
   return { ...next, lastGoodRevision: target, rollout: { ...rollout, rejection } };
 }

@@ -53,11 +53,12 @@ export function withNewest(
   const message = isReturn
     ? "the last good revision is declared again, so every cluster returns to it at once"
     : `${before ? `${cause} changed` : "the first revision"}${rejection ? `; it stays rolled back, as ${before?.id} was` : ""}`;
+  const alike = newest.release && newest.release === lastGood?.release ? lastGood : undefined;
   const record: RolloutRecord = {
     revision: newest.id,
     number: newest.number,
     source,
-    sameAs: isSameRelease ? releaseOf(status, before?.id) : undefined,
+    sameAs: releaseOf(status, isSameRelease ? before?.id : alike?.id),
     outcome: isReturn ? "RolledOut" : rejection ? "RolledBack" : "RollingOut",
     events: [{ type: "Started", time: timestamp(), message }],
   };

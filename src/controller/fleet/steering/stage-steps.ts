@@ -46,7 +46,7 @@ export function nextStageStep(
     const next = nextStep(own, { waves: stage.waves, maxFailures: tolerated });
     // A cluster that is unreachable or away needs it too: it gets the revision once that is good.
     const isUnapproved = stage.needsApproval && !approved.includes(stage.name);
-    const isFollowed = from < to && to < states.length;
+    const isFollowed = from < to && index < stages.length - 1;
     const isUnproven = next.state === "done" && !own.includes("ready") && isFollowed;
     const state = isUnapproved ? "unapproved" : isUnproven ? "unproven" : next.state;
     step = {
@@ -66,6 +66,13 @@ export function nextStageStep(
 export function waveNumberOf(stages: Stages, { stage, wave }: Position): number {
   const [before, through] = [stage, stage + 1].map((end) => countWaves(stages.slice(0, end)));
   return Math.max(Math.min((before ?? 0) + wave, through ?? 0), Math.min(countWaves(stages), 1));
+}
+
+/** A stage that is opened again must not cut short the soak of a later one that was entered. */
+export function soakBetween(stages: Stages, opened: Position, step: StageStep): number {
+  const end = step.state === "done" || step.wave > 1 ? step.stage + 1 : step.stage;
+  const later = stages.slice(opened.stage + 1, end).filter((it) => it.clusters.length > 0);
+  return Math.max(stages[opened.stage]?.soak ?? 0, ...later.map((it) => it.soak));
 }
 
 export function isAfter(position: Position, other: Position): boolean {

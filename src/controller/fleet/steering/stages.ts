@@ -29,19 +29,21 @@ export function inStageOrder(rollout: Rollout, all: readonly SelectedCluster[]):
 }
 
 /**
- * In order. A declared stage counts even with no cluster, since its clusters may be away for a
- * moment, or its selector mistyped. Throws if a wave adds no cluster.
+ * In order. A stage with no cluster needs approval if it would skip a trial: its clusters may be
+ * away for a moment, or its selector mistyped. Throws if a wave adds no cluster.
  */
 export function stagesOf(rollout: Rollout, clusters: readonly SelectedCluster[]): Stage[] {
   const members = groupBy(clusters, ({ labels }) => stageNameOf(rollout, labels));
   const rest: NonNullable<Rollout["stages"]>[number] = { name: restStage, clusters: {} };
-  return [...(rollout.stages ?? []), rest]
-    .map(({ name, waves = rollout.waves, soak = rollout.soak, approval }) => ({
+  const all = [...(rollout.stages ?? []), rest];
+  const last = all.findLastIndex(({ name }) => members.has(name));
+  return all
+    .map(({ name, waves = rollout.waves, soak = rollout.soak, approval }, at) => ({
       name,
       clusters: members.get(name) ?? [],
       waves: parseWaves(waves),
       soak: parseDuration(soak),
-      needsApproval: approval === "Manual",
+      needsApproval: approval === "Manual" || (at < last && !members.has(name)),
     }))
     .filter((stage) => stage.name !== restStage || stage.clusters.length > 0);
 }

@@ -66,8 +66,7 @@ export function Dialog(props: Question & { onClose: (isDone: boolean) => void })
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   function send(): void {
-    const [stage, to] = [actions.promote, actions.rollback?.revision];
-    const steering: Steering = { namespace, name, action, revision, stage, to };
+    const steering: Steering = { namespace, name, action, revision, stage: actions.promote };
     setState({ isSent: true });
     request("steer", { method: "POST", body: JSON.stringify(steering) }).then(
       () => dialog.current?.close("done"),
