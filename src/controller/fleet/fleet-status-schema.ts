@@ -36,6 +36,14 @@ const progressSchema = z
   })
   .partial();
 
+/** The progress of a revision that starts, or starts again. An undefined field is removed. */
+export const noProgress = {
+  approved: undefined,
+  openedStage: undefined,
+  openedWave: 0,
+  soakingSince: undefined,
+};
+
 const count = (description: string): z.ZodInt => z.int().describe(description);
 
 const stageSchema = z.object({

@@ -24,7 +24,7 @@ import { selectClusters } from "./selection.js";
 import { answerRequest } from "./steering/answer.js";
 import { historyOf, withNewest } from "./steering/rollout-events.js";
 
-interface StoredRollout {
+export interface StoredRollout {
   checkpoint: Checkpoint | undefined;
   pins: ClusterPins;
   revisions: Revisions;
@@ -118,20 +118,29 @@ async function confirmedPlan(
 
 function planRollout(
   scope: FleetScope,
-  { fleet, checkpoint, pins, revisions }: Omit<NextStep, keyof Planned>,
+  { fleet, ...stored }: Omit<NextStep, keyof Planned>,
   secrets: readonly ObjectHead[],
   live = new Map<string, Manifest | undefined>(),
 ): Planned {
   const { namespace } = fleet.metadata;
-  const { newest, lastGood, all } = revisions;
+  const { newest } = stored.revisions;
   const named = (name: string): Manifest | undefined =>
     live.has(name) ? live.get(name) : scope.hub.manifests.get({ namespace, name });
   const now = Date.now();
   const snapshot = snapshotFleet(fleet, secrets, scope.ownedManifests(), named, now);
-  if (!newest) return { snapshot };
-  const given = givenIn(checkpoint);
+  return { snapshot, plan: newest && nextPlan(fleet, snapshot, newest, stored, now) };
+}
+
+/** As if the Fleet were not paused. */
+export function nextPlan(
+  fleet: Fleet,
+  snapshot: FleetSnapshot,
+  newest: Revision,
+  { checkpoint, pins, revisions: { lastGood, all } }: StoredRollout,
+  now: number,
+): RolloutPlan {
   const progress = progressOf(fleet, newest.id, lastGood?.id);
-  return { snapshot, plan: planManifests(fleet, snapshot, progress, { all, pins, given }, now) };
+  return planManifests(fleet, snapshot, progress, { all, pins, given: givenIn(checkpoint) }, now);
 }
 
 /** Whether the plan changes progress, which must be stored before any Manifest is written. */

@@ -65,10 +65,10 @@ export async function pinSource(
     ? [{ ...settings, source: given }, loaded.files.digest]
     : [template, pin.content];
   const fingerprint = digestOfJson([...state, ...values, ...(overrides ? [{ overrides }] : [])]);
-  const content = loaded?.files ? [given, loaded.files.digest] : [pin.spec, pin.content];
+  const origin = loaded?.files ? [given, loaded.files.digest] : [pin.spec, pin.content];
   const { variables, resource } = settings;
   const release = digestOfJson([
-    content,
+    origin,
     values,
     overrides,
     variables,
@@ -78,8 +78,19 @@ export async function pinSource(
   const keeps: PinnedTemplate["keeps"] = async (earlier) =>
     (await source.keeps?.(earlier.source, pin, context)) ?? true;
   const title = loaded?.title && { ...loaded.title, ...pin.title };
-  const pinned = { content: pin.content, isRewritten: pin.isRewritten };
-  return { ...pinned, seed, fingerprint, release, template, overrides, values, title, keeps };
+  const { content, isRewritten } = pin;
+  return {
+    seed,
+    fingerprint,
+    release,
+    template,
+    overrides,
+    content,
+    values,
+    title,
+    isRewritten,
+    keeps,
+  };
 }
 
 /** The template of the revision `id`, and the immutable copies that it then names. */

@@ -115,8 +115,10 @@ export function decideRollout(
   // The last wave soaks too, so that a revision which fails late never becomes the good one.
   const hasSettled = opened && (state === "done" || isAfter(step, opened));
   const soakingSince = hasSettled ? (before.soakingSince ?? now) : undefined;
-  const requeueAt = (soakingSince ?? NaN) + (opened ? soakBetween(stages, opened, step) : 0);
-  if (now < requeueAt) return { ...decided("soaking", { soakingSince }, opened), requeueAt };
+  if (opened && soakingSince !== undefined) {
+    const requeueAt = soakingSince + soakBetween(stages, opened, step);
+    if (now < requeueAt) return { ...decided("soaking", { soakingSince }, opened), requeueAt };
+  }
   if (state === "done") return complete();
   // A soak that is over stays over while the rollout waits.
   if (state === "unapproved") return decided("unapproved", { soakingSince });
@@ -141,11 +143,8 @@ function openedIn(
   states: readonly ClusterState[],
 ): Position | undefined {
   if (openedWave === 0) return undefined;
-  const stage = openedStage
-    ? stages.findIndex(({ name }) => name === openedStage)
-    : stages.length > 1
-      ? -1
-      : 0;
+  if (!openedStage && stages.length <= 1) return { stage: 0, wave: openedWave };
+  const stage = stages.findIndex(({ name }) => name === openedStage);
   if (stage >= 0) return { stage, wave: openedWave };
   if (step.state === "done" || states.includes("progressing")) return step;
   if (step.wave > 1) return { stage: step.stage, wave: step.wave - 1 };

@@ -1,42 +1,22 @@
-// Plans a Fleet's Manifests: the controller's next step, and each once the newest revision is on it.
+// Gives the Manifest that each cluster would have once a Fleet's newest revision has reached it.
 import { randomUUID } from "node:crypto";
 import { manifestKind, type Manifest } from "../../manifest/manifest-schema.js";
 import { rollbackTargetAnnotation } from "../../manifest/rollback-target.js";
-import { annotationsIn, givenIn, type Checkpoint } from "../checkpoint.js";
-import type { ClusterPins } from "../cluster-pins.js";
+import { annotationsIn } from "../checkpoint.js";
 import type { Fleet } from "../fleet-schema.js";
-import { planManifests, type FleetSnapshot, type RolloutPlan } from "../fleet-snapshot.js";
-import { progressOf } from "../fleet-status.js";
+import { planManifests, type FleetSnapshot } from "../fleet-snapshot.js";
 import { manifestMetadata } from "../manifests.js";
-import type { Revision, Revisions } from "../revisions.js";
-
-interface Stored {
-  checkpoint: Checkpoint | undefined;
-  pins: ClusterPins;
-}
-
-/** As if the Fleet were not paused. */
-export function nextPlan(
-  fleet: Fleet,
-  snapshot: FleetSnapshot,
-  { newest, lastGood, all }: Revisions & { newest: Revision },
-  { checkpoint, pins }: Stored,
-  now: number,
-): RolloutPlan {
-  const given = givenIn(checkpoint);
-  const progress = progressOf(fleet, newest.id, lastGood?.id);
-  return planManifests(fleet, snapshot, progress, { all, pins, given }, now);
-}
+import type { StoredRollout } from "../next-step.js";
+import type { Revision } from "../revisions.js";
 
 /** By cluster, in rollout order. */
 export function plannedManifests(
   fleet: Fleet,
   snapshot: FleetSnapshot,
-  { newest, lastGood, all }: Revisions & { newest: Revision },
-  { checkpoint, pins }: Stored,
+  { id }: Revision,
+  { checkpoint, pins, revisions: { lastGood, all } }: StoredRollout,
   now: number,
 ): Map<string, Manifest> {
-  const { id } = newest;
   const complete = { revision: id, lastGood: id, rejected: false, openedWave: 0, approved: [] };
   const rollout = { ...fleet.spec.rollout, windows: undefined, freezes: undefined };
   const unheld = { ...fleet, spec: { ...fleet.spec, rollout } };

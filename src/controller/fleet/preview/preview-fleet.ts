@@ -14,6 +14,7 @@ import { ClusterPins } from "../cluster-pins.js";
 import type { Fleet } from "../fleet-schema.js";
 import { snapshotFleet } from "../fleet-snapshot.js";
 import { clusterOf } from "../manifests.js";
+import { nextPlan } from "../next-step.js";
 import { belongsTo, fleetKeyOf, referenceTo } from "../ownership.js";
 import { RevisionStore, type Revision } from "../revisions.js";
 import { selectClusters } from "../selection.js";
@@ -30,7 +31,7 @@ import {
   type RolloutKind,
   type StagePreview,
 } from "./fleet-changes.js";
-import { nextPlan, plannedManifests } from "./planned-manifests.js";
+import { plannedManifests } from "./planned-manifests.js";
 import { previewClusters, type PreviewOptions } from "./preview-clusters.js";
 import type { PreviewHub } from "./preview-hub.js";
 import { maskedPlan } from "./preview-masking.js";
@@ -75,7 +76,8 @@ export async function previewFleet(
   const pins = new ClusterPins(checkpoint?.pins, owned);
   const selected = selectClusters(fleet.spec.clusters, secrets);
   const fits = (revision: Revision): boolean => pins.fits(revision, selected);
-  const { newest, problem, ...revisions } = await store.current(fleet, checkpoint, fits, signal);
+  const revisions = await store.current(fleet, checkpoint, fits, signal);
+  const { newest, problem } = revisions;
   if (problem ?? !newest) {
     const code = problem?.stalled ? "InvalidInput" : "Unreachable";
     throw new KeelsonError(code, `the source cannot be read: ${problem?.message}`);
@@ -84,13 +86,10 @@ export async function previewFleet(
   const now = Date.now();
   const snapshot = snapshotFleet(fleet, secrets, owned, (name) => named.get(name), now);
   const rollout = rolloutKindOf(fleet, newest.id);
-  const [current, stored] = [
-    { ...revisions, newest },
-    { checkpoint, pins },
-  ];
+  const stored = { checkpoint, pins, revisions };
   // A new revision starts without approvals, and may inherit the rejection of the one before it.
-  const started = { ...fleet, status: withNewest(fleet.status ?? {}, current, undefined) };
-  const plan = nextPlan(started, snapshot, current, stored, now);
+  const started = { ...fleet, status: withNewest(fleet.status ?? {}, revisions, undefined) };
+  const plan = nextPlan(started, snapshot, newest, stored, now);
   if (plan.problem) throw new KeelsonError("InvalidInput", plan.problem.message);
   for (const { name, clusters } of plan.stages)
     if (clusters.length === 0)
@@ -98,7 +97,7 @@ export async function previewFleet(
         `the stage ${name} of ${subjectOf(refOf(fleet))} would select no cluster`,
       );
   const holds = holdsOf(started, plan, rollout, now);
-  const planned = plannedManifests(fleet, snapshot, current, stored, now);
+  const planned = plannedManifests(fleet, snapshot, newest, stored, now);
 
   const templates = revisions.all.map((it) => it.template);
   const results = await previewClusters(planned, previewHub, options, {

@@ -1,6 +1,6 @@
 // Reads and answers the annotation with which a person promotes, retries or rolls back a revision.
 import type { Fleet } from "../fleet-schema.js";
-import type { FleetStatus, RolloutEvent } from "../fleet-status-schema.js";
+import { noProgress, type FleetStatus, type RolloutEvent } from "../fleet-status-schema.js";
 import { timestamp } from "../../status/status.js";
 import { goodRevisionsIn, releaseOf, withEvent } from "./history.js";
 
@@ -118,8 +118,7 @@ export function grant(status: FleetStatus, request: Request): FleetStatus {
     if (revision === status.lastGoodRevision) return status;
     const next = recorded({ type: "Retried", message: `tried again ${asked}` });
     if (rollout.rejection === undefined) return next;
-    const afresh = { rejection: undefined, approved: undefined, soakingSince: undefined };
-    return { ...next, rollout: { ...rollout, ...afresh, openedStage: undefined, openedWave: 0 } };
+    return { ...next, rollout: { ...rollout, ...noProgress, rejection: undefined } };
   }
   const target = argument ?? defaultRollbackOf(status);
   if (isOnRequest(rollout.rejection) && target === status.lastGoodRevision) return status;

@@ -5,7 +5,12 @@ import type { SourceTitle } from "../../../sources/source.js";
 import { timestamp } from "../../status/status.js";
 import type { Fleet } from "../fleet-schema.js";
 import type { RolloutPlan } from "../fleet-snapshot.js";
-import type { FleetStatus, RolloutEvent, RolloutRecord } from "../fleet-status-schema.js";
+import {
+  noProgress,
+  type FleetStatus,
+  type RolloutEvent,
+  type RolloutRecord,
+} from "../fleet-status-schema.js";
 import { countsOf, describeHalt, describeWave } from "../fleet-summary.js";
 import type { Revisions } from "../revisions.js";
 import { releaseOf, withEvent, withRollout } from "./history.js";
@@ -62,17 +67,11 @@ export function withNewest(
     outcome: isReturn ? "RolledOut" : rejection ? "RolledBack" : "RollingOut",
     events: [{ type: "Started", time: timestamp(), message }],
   };
-  const afresh = {
-    approved: undefined,
-    openedStage: undefined,
-    openedWave: 0,
-    soakingSince: undefined,
-  };
   return {
     ...status,
     revision: newest.id,
     history: withRollout(status.history ?? [], record, lastGood?.id),
-    rollout: { ...status.rollout, ...afresh, rejection },
+    rollout: { ...status.rollout, ...noProgress, rejection },
   };
 }
 

@@ -64,8 +64,10 @@ export function nextStageStep(
 
 /** The wave's number among those of all stages. */
 export function waveNumberOf(stages: Stages, { stage, wave }: Position): number {
-  const [before, through] = [stage, stage + 1].map((end) => countWaves(stages.slice(0, end)));
-  return Math.max(Math.min((before ?? 0) + wave, through ?? 0), Math.min(countWaves(stages), 1));
+  const upTo = (end: number): number => countWaves(stages.slice(0, end));
+  const number = Math.min(upTo(stage) + wave, upTo(stage + 1));
+  // A first stage with no cluster has no wave of its own.
+  return number || Math.min(countWaves(stages), 1);
 }
 
 /** A stage that is opened again must not cut short the soak of a later one that was entered. */
