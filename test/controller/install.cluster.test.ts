@@ -374,6 +374,21 @@ describe("an installation", () => {
     ]);
   });
 
+  it("names a controller that puts its finalizer back every time, and deletes nothing", async () => {
+    const { client } = cluster;
+    const ref = refOf(await createManifest("contested"));
+    const remove = client.delete.bind(client);
+    const spy = vi.spyOn(client, "delete").mockImplementation(async (...args) => {
+      await client.patch(ref, { ...ref, patch: { metadata: { finalizers: [finalizer] } } });
+      return remove(...args);
+    });
+    const refusal = await deleteWithoutCleanup(client, ref, undefined).catch((error) => error);
+    spy.mockRestore();
+    expect(refusal.message).toContain("stop the controller that still runs");
+    expect((await client.get(ref, ref)).metadata.deletionTimestamp).toBeUndefined();
+    await deleteWithoutCleanup(client, ref, undefined);
+  });
+
   it("goes with --orphan, its Pods first, and leaves the members", async () => {
     const { client } = cluster;
     const shop = cluster.objectSet("shop");

@@ -1,6 +1,8 @@
 import { readFile } from "node:fs/promises";
+import pLimit from "p-limit";
 import { afterAll, beforeAll, expect } from "vitest";
 import { installObjects } from "../../src/controller/install/install-objects.js";
+import { deleteWithoutCleanup } from "../../src/controller/install/uninstall.js";
 import { connect, type Cluster } from "../../src/index.js";
 import { spawnKeelson } from "./command.js";
 import { grant } from "./rights.js";
@@ -41,12 +43,26 @@ export async function startController(kubeconfig: string, ...args: string[]) {
   await Promise.race([logged(/^(reconciling|standing by)$/), ended]);
   const { port } = await logged(/serving metrics/);
   const end = (signal: NodeJS.Signals) => (child.process.kill(signal), child.exited);
+  const oneAtATime = pLimit(1);
   return {
     ...child,
     logs,
     /** The first line whose message matches, once there is one. */
     logged,
     get: (path: string) => fetch(`http://127.0.0.1:${port}${path}`),
+    /**
+     * Deletes a Manifest without its cleanup, as when a hub is lost. The controller is stopped
+     * meanwhile, since it can put its finalizer back faster than the next request arrives.
+     */
+    lose: (client: Cluster["client"], namespace: string, name: string) =>
+      oneAtATime(async () => {
+        child.process.kill("SIGSTOP");
+        try {
+          await deleteWithoutCleanup(client, { ...manifestKind, namespace, name }, undefined);
+        } finally {
+          child.process.kill("SIGCONT");
+        }
+      }),
     stop: () => end("SIGTERM"),
     kill: () => end("SIGKILL"),
   };

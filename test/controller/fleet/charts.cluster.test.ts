@@ -10,7 +10,8 @@ import { release, threeClusters, until } from "./scenario.js";
 
 const renders = countingHelm();
 const world = threeClusters({ collector: 0 });
-beforeAll(async () => void (await world.start()));
+let controller;
+beforeAll(async () => void (controller = await world.start()));
 
 async function stage(...charts) {
   const [view, repository] = await Promise.all([world.stage(), startChartRepository()]);
@@ -168,8 +169,7 @@ it("takes a change of valuesFrom through the waves, and keeps the copies that ar
   const [before, count] = [await onCanary("ConfigMap", "app"), await renders(namespace)];
   const place = { namespace, name: "shop.c0" };
   const { uid } = (await hub.get(manifestKind, place)).metadata;
-  await hub.patch(manifestKind, { ...place, patch: { metadata: { finalizers: null } } });
-  await hub.delete(manifestKind, place);
+  await controller.lose(hub, namespace, "shop.c0");
   await until(async () => {
     const { metadata, status } = await hub.get(manifestKind, place);
     expect([metadata.uid === uid, status.state]).toEqual([false, "Ready"]);

@@ -1,10 +1,8 @@
 import { hash } from "node:crypto";
 import { describe, expect, it } from "vitest";
-import { deleteWithoutCleanup } from "../../../src/controller/install/uninstall.js";
 import { connect } from "../../../src/index.js";
 import {
   installController,
-  manifestKind,
   runningController,
   startController,
   team,
@@ -116,7 +114,7 @@ describe.concurrent("drift: Report on a hub that is restored without status", ()
     await put();
     await team.until("shop");
     const restore = async (...items) => {
-      await deleteWithoutCleanup(client, { ...manifestKind, namespace, name: "shop" }, undefined);
+      await world.controller.lose(client, namespace, "shop");
       await client.delete("Secret", ref);
       // The Manifest may come back before its source.
       await put();

@@ -1,5 +1,4 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { deleteWithoutCleanup } from "../../../src/controller/install/uninstall.js";
 import { connect, type Cluster } from "../../../src/index.js";
 import { keelson } from "../../support/command.js";
 import {
@@ -30,6 +29,7 @@ afterAll(() => Promise.all([prod.close(), other.close()]));
 const inline = (...objects) => ({ source: { inline: objects } });
 const remote = (...objects) => ({ ...inline(...objects), cluster: { secret: "prod" } });
 const containing = (text) => expect.stringContaining(text);
+const lose = (namespace, name) => world.controller.lose(world.admin.client, namespace, name);
 const annotation = "keelson.dev/cluster-uid";
 const held = { reason: "ClusterChanged", ready: "False" };
 
@@ -100,8 +100,7 @@ describe.concurrent("a Manifest that is new to a set", () => {
     const { namespace, put, until, live } = await world.team();
     await put("shop", inline(a, b));
     await until("shop");
-    const ref = { ...manifestKind, namespace, name: "shop" };
-    await deleteWithoutCleanup(world.admin.client, ref, undefined);
+    await lose(namespace, "shop");
     await put("shop", inline(a));
     await until("shop", refused("old backup"));
     expect(await live("ConfigMap", "b")).toBeDefined();
@@ -134,8 +133,7 @@ describe.concurrent("a Manifest that is new to a set", () => {
     await until("dns.prod");
     await ship({ ...inline(a), dependsOn: [{ name: "absent" }] });
     await until("dns.prod", { reason: "DependencyNotReady" });
-    const ref = { ...manifestKind, namespace, name: "dns.prod" };
-    await deleteWithoutCleanup(world.admin.client, ref, undefined);
+    await lose(namespace, "dns.prod");
     await until("dns.prod", { reason: "DependencyNotReady" });
     expect(await names(prod)).toEqual(["a", "b"]);
     await ship(inline(a));
@@ -211,11 +209,7 @@ describe.concurrent("a set that a Manifest manages", () => {
     await put("far", remote(configMap("a")));
     for (const name of ["near", "far"]) {
       await until(name);
-      await deleteWithoutCleanup(
-        world.admin.client,
-        { ...manifestKind, namespace, name },
-        undefined,
-      );
+      await lose(namespace, name);
     }
     await world.admin.objectSet("near", { namespace }).delete();
     const far = prod.objectSet("far", { namespace });
@@ -288,7 +282,7 @@ describe.concurrent("a kubeconfig that comes to lead to another cluster", () => 
     await until("shop");
     const { metadata, spec } = await read("shop");
     const name = "shop";
-    await deleteWithoutCleanup(world.admin.client, { ...manifestKind, namespace, name }, undefined);
+    await lose(namespace, name);
     await lead(second().kubeconfig);
     const { annotations } = metadata;
     await world.admin.client.create({
@@ -369,8 +363,7 @@ describe.concurrent("a kubeconfig that comes to lead to another cluster", () => 
     await until("dns.prod", held);
     await untilReady("False");
 
-    const ref = { ...manifestKind, namespace, name: "dns.prod" };
-    await deleteWithoutCleanup(world.admin.client, ref, undefined);
+    await lose(namespace, "dns.prod");
     await until("dns.prod", held);
     expect(await names(other)).toEqual([]);
   });
