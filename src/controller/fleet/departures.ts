@@ -151,7 +151,16 @@ function hasUnknownCluster({ status }: Fleet, { selected }: ClusterSelection): b
   );
 }
 
-export function deletesSets(fleet: Fleet): boolean {
+/**
+ * Whether the set goes when its cluster leaves. Without the cluster's Secret it is out of reach. A
+ * Manifest that a person suspended keeps it, unless the end of `template.suspend` resumes it first.
+ */
+export function losesSet(fleet: Fleet, { spec }: Manifest, hasSecret: boolean): boolean {
+  const staysSuspended = spec.suspend && safeguardsOf(fleet).suspend === undefined;
+  return hasSecret && deletesSets(fleet) && !staysSuspended;
+}
+
+function deletesSets(fleet: Fleet): boolean {
   return safeguardsOf(fleet).deletion !== "Orphan";
 }
 

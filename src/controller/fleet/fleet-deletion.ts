@@ -2,6 +2,7 @@
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
 import { unintendedDeletionCause } from "../reconciler/unintended-deletion.js";
 import { setCollectable } from "./adoption.js";
+import { isSuspended } from "./fleet-schema.js";
 import type { FleetScope } from "./fleet-scope.js";
 import { runAll } from "./fleet-writes.js";
 import { belongsTo, isStored, revisionOf } from "./ownership.js";
@@ -22,7 +23,7 @@ export async function finalizeFleet(scope: FleetScope): Promise<boolean> {
   if (manifests.length > 0) {
     const message = "waiting for the Fleet's Manifests to be deleted";
     await scope.report({ state: "Deleting", reason: "Progressing", message });
-    const keepSet = fleet.spec.suspend;
+    const keepSet = isSuspended(fleet);
     await runAll(manifests.map((manifest) => () => write.deleteManifest(manifest, { keepSet })));
     return false;
   }

@@ -5,7 +5,7 @@ import { isNotifyEvent } from "../notify/notify-schema.js";
 import { holdForStaleOwner } from "../reconciler/unintended-deletion.js";
 import { adoptManifests, syncOwnerReferences } from "./adoption.js";
 import { departedIn, nextCheckpoint, revisionsHeldBy, type Checkpoint } from "./checkpoint.js";
-import { deletesSets } from "./departures.js";
+import { losesSet } from "./departures.js";
 import { conditionFields, handledFields, suspendedSummaryOf } from "./fleet-conditions.js";
 import { isSuspended } from "./fleet-schema.js";
 import { cacheDelay, type FleetScope } from "./fleet-scope.js";
@@ -120,7 +120,10 @@ async function rollOut(
   const deletions = departures.due.length + departures.renamed.length;
   const isNews = !!status.history?.at(-1)?.events.some((it) => !step.recorded.has(it));
   const storesFirst = isNews || changesProgress(fleet, revisions, plan) || deletions > 0;
-  if (storesFirst) await storeAndNotify(scope, step, status);
+  // The end of `template.suspend` is recorded only once it has reached the Manifests.
+  const { suspendedManifests } = fleet.status?.rollout ?? {};
+  const beforeWrites = { ...status, rollout: { ...status.rollout, suspendedManifests } };
+  if (storesFirst) await storeAndNotify(scope, step, beforeWrites);
   if (scope.fleet === fleet && plan.writes.length + deletions > 0) await write.checkUnchanged();
   if (storesFirst || plan.writes.length > 0) await saveCheckpoint(scope, stores, step, clusters);
   await runAll([
@@ -192,7 +195,7 @@ async function storeAndNotify(
 async function saveCheckpoint(
   scope: FleetScope,
   { checkpoints }: FleetStores,
-  { checkpoint, revisions, pins, snapshot }: NextStep,
+  { fleet: planned, checkpoint, revisions, pins, snapshot }: NextStep,
   clusters: Checkpoint["clusters"],
 ): Promise<void> {
   const { fleet, signal } = scope;
@@ -201,9 +204,10 @@ async function saveCheckpoint(
   const numbers = [...revisions.all, ...(fleet.status.history ?? [])].map((it) => it.number);
   const selected = snapshot.clusters.map(({ cluster }) => cluster);
   const { namespace } = fleet.metadata;
-  const due = deletesSets(fleet) ? snapshot.departures.due.filter((it) => !it.spec.suspend) : [];
-  const deleted = due.map(clusterOf).filter((name) => scope.hub.secrets.get({ namespace, name }));
-  const departed = departedIn(checkpoint, clusters, new Set(deleted));
+  const deleted = snapshot.departures.due.filter((it) =>
+    losesSet(planned, it, !!scope.hub.secrets.get({ namespace, name: clusterOf(it) })),
+  );
+  const departed = departedIn(checkpoint, clusters, new Set(deleted.map(clusterOf)));
   const away = [...manifests.map(clusterOf), ...Object.keys(departed)];
   const known = {
     revisions: revisions.all,

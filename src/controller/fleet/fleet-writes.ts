@@ -18,6 +18,7 @@ import {
   checkpointNameOf,
   type Checkpoint,
 } from "./checkpoint.js";
+import { losesSet } from "./departures.js";
 import { fleetKind, type Fleet } from "./fleet-schema.js";
 import type { FleetStatus } from "./fleet-status-schema.js";
 import type { ManifestWrite } from "./fleet-snapshot.js";
@@ -142,11 +143,10 @@ export class FleetWrites {
     const secret = name && (await this.#hub.cluster.client.find("Secret", { ...query, name }));
     // The Secret is selected again since the plan was made, as when it was recreated.
     if (secret && isWanted(this.fleet, manifest, secret)) return;
-    const safeguards = safeguardsOf(this.fleet);
-    // Without its Secret the set is out of reach, and must not be deleted should the Secret return.
-    const stays = keepSet || !secret || safeguards.deletion === "Orphan";
+    const stays = keepSet || !losesSet(this.fleet, manifest, !!secret);
     const policy: DeletionPolicy = stays ? leaveSet : { deletion: "Delete" };
-    const { metadata } = await this.#setDeletionPolicy(manifest, { ...safeguards, ...policy });
+    const wanted = { ...safeguardsOf(this.fleet), ...policy };
+    const { metadata } = await this.#setDeletionPolicy(manifest, wanted);
     if (!metadata.deletionTimestamp) await this.remove({ ...manifest, metadata });
   }
 

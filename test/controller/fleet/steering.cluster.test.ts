@@ -6,6 +6,7 @@ import { steerFleet } from "../../../src/controller/fleet/steering/actions.js";
 import { manifestKind } from "../../../src/controller/manifest/manifest-schema.js";
 import { keelson, spawnKeelson } from "../../support/command.js";
 import { completionLimit, holding } from "../../support/deadline.js";
+import { startLink } from "../../support/link.js";
 import { release, threeClusters, until } from "./scenario.js";
 
 const world = threeClusters();
@@ -310,6 +311,20 @@ describe.concurrent("a Fleet", () => {
     expect([code, stdout]).toEqual([1, expect.stringMatching(/1 +failed .* c1\n.*extra/)]);
   });
 
+  it("says that a rollback goes on although it cannot follow it", async ({ onTestFinished }) => {
+    const { namespace, ship, reaches, hasValues } = await rolledOut();
+    await ship("v2");
+    await reaches("RolledOut");
+    const link = await startLink(world.sandboxes[0]);
+    onTestFinished(() => link.close());
+    link.intercept(({ path }) => (path.includes("/manifests") ? { status: 403 } : undefined));
+    expect(await keelson(["fleet", "rollback", "shop", "-n", namespace], link)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("the rollback is under way, but is no longer followed"),
+    });
+    await hasValues("v1 v1 v1");
+  });
+
   it("pauses between waves", async () => {
     const { namespace, ship, reaches, values, steer } = await rolledOut({
       template: { drift: "Report" },
@@ -410,6 +425,27 @@ describe.concurrent("a Fleet", () => {
     await label("c2", { env: "prod", ring: null });
     await hasValues("v1 v1 v1");
   });
+
+  it.for(["0s", "1s"])(
+    "deletes the set of a cluster that left under template.suspend once that ends: delay %s",
+    async (departureDelay) => {
+      const { edit, label, ship, reaches, hasValues, manifests } = await rolledOut({
+        departure: "Delete",
+        departureDelay,
+      });
+      await edit({ template: { suspend: true } });
+      await reaches("Suspended");
+      await label("c2", { env: null });
+      await reaches("Suspended", { clusters: 2 });
+      await edit({ rollout: { freezes: forever } });
+      await ship("v2");
+      await edit({ template: { suspend: false } });
+      await until(async () => expect(await manifests()).toHaveLength(2));
+      await hasValues("v1 v1 -");
+      await label("c2", { env: "prod" });
+      await hasValues("v1 v1 v1");
+    },
+  );
 
   it("repairs a cluster that returns in a freeze, and rolls another back", async () => {
     const { edit, label, ship, reaches, hasValues, manifests, tamper } = await rolledOut();

@@ -1,11 +1,12 @@
 // Tells what a Fleet would do besides changing objects: its rollout, and who joins and leaves.
 import { waveEnds } from "../../../fleet/waves.js";
 import type { Manifest } from "../../manifest/manifest-schema.js";
+import { losesSet } from "../departures.js";
 import { suspendedReason } from "../fleet-conditions.js";
 import { defaultDepartureDelay, type Fleet } from "../fleet-schema.js";
 import type { FleetSnapshot, RolloutPlan } from "../fleet-snapshot.js";
 import { describeHalt } from "../fleet-summary.js";
-import { clusterOf, safeguardsOf } from "../manifests.js";
+import { clusterOf } from "../manifests.js";
 import { closureAt, describeClosure } from "../steering/schedule.js";
 
 /**
@@ -82,17 +83,13 @@ export function departuresOf(
   secrets: ReadonlySet<string>,
   renames: ReadonlyMap<string | undefined, string>,
 ): Departure[] {
-  const { deletion, suspend } = safeguardsOf(fleet);
   const delay = fleet.spec.departureDelay ?? defaultDepartureDelay;
   const { due, renamed } = snapshot.departures;
   const departures = leavingIn(snapshot).map((manifest): Departure => {
     const cluster = clusterOf(manifest);
     const [to, objects] = [renames.get(cluster), manifest.status?.objects];
     if (to ?? renamed.includes(manifest)) return { cluster, set: "handedOver", objects, to };
-    // The end of `template.suspend` resumes every Manifest, and only then does a cluster leave.
-    const staysSuspended = manifest.spec.suspend && suspend === undefined;
-    if (deletion === "Orphan" || !secrets.has(cluster) || staysSuspended)
-      return { cluster, set: "kept", objects };
+    if (!losesSet(fleet, manifest, secrets.has(cluster))) return { cluster, set: "kept", objects };
     return { cluster, set: "deleted", objects, delay: due.includes(manifest) ? undefined : delay };
   });
   return departures.sort((a, b) => (a.cluster < b.cluster ? -1 : 1));
