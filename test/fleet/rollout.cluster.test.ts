@@ -123,7 +123,7 @@ describe.concurrent("many clusters", () => {
     expect(code).toBe(1);
     expect(stdout.match(/^===.*/gm)).toEqual([
       "=== 2 clusters: canary, prod-b",
-      "=== 1 cluster differs: prod-a",
+      "=== 1 other cluster: prod-a",
     ]);
   });
 

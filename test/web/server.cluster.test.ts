@@ -139,6 +139,8 @@ describe("the live stream", () => {
     const updates = await ui.listen(query);
     const drift = () => updates().findLast(({ set }) => set?.drift)?.set.drift;
     await expect.poll(drift).toHaveLength(2);
+    const { fields } = drift().find(({ subject }) => subject.endsWith("login"));
+    expect(fields.flatMap(({ lines }) => lines)).toEqual(['-"*** (declared)"', '+"*** (live)"']);
     const headers = { authorization: ui.authorization };
     const { body } = await ui.call(`/api/diff?${query}&from=1&to=2`, { headers });
     const changes = JSON.parse(body).flatMap(({ fields }) => fields.map((it) => it.field));

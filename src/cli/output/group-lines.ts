@@ -11,8 +11,8 @@ export function groupSections(
   mostNamed = Infinity,
 ): PlanSection[] {
   return groupPlans(plans).map(({ clusters, plan }, index) => {
-    const differ = index === 0 ? "" : clusters.length === 1 ? " differs" : " differ";
-    const title = `${count(clusters.length, "cluster")}${differ}: ${listOf(clusters, mostNamed)}`;
+    const noun = index === 0 ? "cluster" : "other cluster";
+    const title = `${count(clusters.length, noun)}: ${listOf(clusters, mostNamed)}`;
     return { title, plan };
   });
 }

@@ -144,7 +144,7 @@ it("shows a new Fleet, then no change, then a changed one by groups, and writes 
   expect(code).toBe(1);
   // kubectl removes the field that has left the file, and the default returns.
   expect(stdout).toContain("template.timeout: 9m -> 5m");
-  expect(stdout).toMatch(/=== 1 cluster: c0[^]*\+ {2}k: c0[^]*=== 1 cluster differs: c1/);
+  expect(stdout).toMatch(/=== 1 cluster: c0[^]*\+ {2}k: c0[^]*=== 1 other cluster: c1/);
   expect(stdout).toContain("configmap/old would be deleted");
   expect(stdout).toContain("*** (after)");
   for (const password of ["hunter2!", "tr0ub4dor"].flatMap((it) => [it, btoa(it)]))
@@ -278,7 +278,7 @@ it("groups by overrides, and tells of stages, approvals and a freeze, as they th
   Stage (rest)
     Wave 1, 1 cluster: c0
 Held now (Frozen): the revision is held by a freeze until 2999-01-01T00:00:00Z`);
-  expect(stdout).toMatch(/=== 1 cluster: c1[^]*\+ {2}k: big[^]*differs: c0\nNo differences/);
+  expect(stdout).toMatch(/=== 1 cluster: c1[^]*\+ {2}k: big[^]*other cluster: c0\nNo differences/);
 
   const thawed = fleet({ template, rollout: { stages: rollout.stages }, overrides });
   await put(fleet({ template, rollout, overrides }));
