@@ -295,7 +295,10 @@ test("a Fleet tells of its clusters' drift in one message, from whichever shard 
   const notify = [{ secret: "chat", events: ["Drifted"] }];
   const { receiver, tamper, names, place, owner, other } = await shardedFleet({ notify });
   await owner.logged(/is ready on 2 of 2 clusters/);
-  await Promise.all([admin, managed].map((it) => tamper(it)));
+  // The first repair opens the batch, so the busier cluster goes first.
+  await tamper(managed);
+  await other.logged(/^configured ConfigMap/);
+  await tamper(admin);
 
   const { status } = await admin.client.get(fleetKind, place);
   const { json } = await receiver.request(1);
