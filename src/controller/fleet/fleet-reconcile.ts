@@ -171,7 +171,8 @@ async function standBy(
     ({ manifest, revision }) => manifest && revisionOf(manifest) !== revision,
   );
   const given = writes.map(({ spec, revision }) => [spec.cluster?.secret ?? "", revision] as const);
-  const held = { ...checkpoint?.clusters, ...revisionsHeldBy(scope.ownedManifests()) };
+  const staying = scope.ownedManifests().filter((it) => !it.metadata.deletionTimestamp);
+  const held = { ...checkpoint?.clusters, ...revisionsHeldBy(staying) };
   await saveCheckpoint(scope, stores, step, { ...held, ...Object.fromEntries(given) });
   await runAll(writes.map((it) => () => write.manifest(it, checkpoint)));
   await syncOwnerReferences(scope);

@@ -143,12 +143,17 @@ export function planManifests(
     return { name, revision, spec, rollbackTarget, manifest };
   };
   const isRolling = progress.lastGood !== undefined && progress.lastGood !== progress.revision;
-  const abandoned = new Set(
-    fleet.status?.history?.filter((it) => it.outcome !== "RolledOut").map((it) => it.revision),
+  const goodNumber = revisions.get(progress.lastGood)?.number ?? 0;
+  const newerThanGood = new Set(
+    fleet.status?.history?.filter((it) => it.number > goodNumber).map((it) => it.revision),
   );
   const current = clusters.map((it) => {
     const last = given.get(it.cluster.name);
-    const revision = it.manifest ? revisionOf(it.manifest) : revisions.get(last)?.id;
+    // A Manifest that is being deleted may take its revision off the cluster.
+    const revision =
+      it.manifest && !it.manifest.metadata.deletionTimestamp
+        ? revisionOf(it.manifest)
+        : revisions.get(last)?.id;
     const repair = writeFor(it, revision);
     const health = it.manifest && !repair ? healthOfManifest(it.manifest) : "progressing";
     const isUnaffected =
@@ -163,7 +168,9 @@ export function planManifests(
       repair,
       isUnaffected,
       // A cluster that was away may run a revision that is no longer stored.
-      isBehind: revision ? isOlder(revision, progress.lastGood) : !!last && !abandoned.has(last),
+      isBehind: revision
+        ? isOlder(revision, progress.lastGood)
+        : !!last && !newerThanGood.has(last),
     };
   });
   const { rollout } = fleet.spec;

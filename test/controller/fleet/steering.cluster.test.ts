@@ -412,18 +412,67 @@ describe.concurrent("a Fleet", () => {
     await reaches("RolledOut");
   });
 
-  it("takes a cluster whose set it has deleted for a new one", async () => {
-    const { edit, label, ship, reaches, hasValues, manifests } = await rolledOut({
-      departure: "Delete",
-      departureDelay: "0s",
-    });
+  it.for(["after the deletion", "during the deletion", "after a pause in the deletion"])(
+    "takes a cluster whose set it has deleted for a new one, if it returns %s",
+    async (when) => {
+      const { namespace, edit, label, ship, reaches, hasValues, manifests } = await rolledOut({
+        departure: "Delete",
+        departureDelay: "0s",
+      });
+      const hold = (finalizers) =>
+        world.clients[2].patch("ConfigMap", {
+          namespace,
+          name: "app",
+          patch: { metadata: { finalizers } },
+        });
+      await edit({ rollout: { stages } });
+      await ship("v2");
+      await reaches("AwaitingApproval");
+      const { metadata } = await hold(["example.com/hold"]);
+      await label("c2", { env: null });
+      await until(async () => {
+        const live = await world.clients[2].get("ConfigMap", metadata);
+        expect(live.metadata.deletionTimestamp).toBeDefined();
+      });
+      const comeBack = async () => {
+        await label("c2", { env: "prod", ring: null });
+        await reaches("AwaitingApproval", { clusters: 3 });
+      };
+      if (when === "during the deletion") await comeBack();
+      if (when === "after a pause in the deletion") {
+        await edit({ suspend: true });
+        await reaches("Suspended");
+        await edit({ suspend: false });
+        await reaches("AwaitingApproval");
+      }
+      await hold(null);
+      if (when !== "during the deletion") {
+        await until(async () => expect(await manifests()).toHaveLength(2));
+        await comeBack();
+      }
+      await hasValues("v1 v1 v1");
+    },
+  );
+
+  it("holds a cluster that returns in a freeze on a revision that was superseded", async () => {
+    const { edit, label, ship, reaches, values, manifests, steer } = await rolledOut();
+    await label("c1", { ring: "0" });
     await edit({ rollout: { stages } });
     await ship("v2");
     await reaches("AwaitingApproval");
     await label("c2", { env: null });
     await until(async () => expect(await manifests()).toHaveLength(2));
-    await label("c2", { env: "prod", ring: null });
-    await hasValues("v1 v1 v1");
+    await ship("v3");
+    await reaches("AwaitingApproval");
+    await steer("promote");
+    await reaches("RolledOut");
+    await edit({ rollout: { freezes: forever } });
+    await label("c2", { env: "prod" });
+    await reaches("Frozen", { clusters: 3 });
+    expect(await values()).toBe("v3 v3 v2");
+    await edit({ rollout: { freezes: null } });
+    await reaches("RolledOut");
+    expect(await values()).toBe("v3 v3 v3");
   });
 
   it.for(["0s", "1s"])(
