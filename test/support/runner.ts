@@ -8,8 +8,6 @@ const tests = `${dirname(import.meta.dirname)}/`;
 const loadedOnce = /\/support\/(runner\.ts|faults\.ts|held-timer\.js)$/;
 const replacesModules = /\bvi\.(mock|doMock|resetModules)\(/;
 
-let modulesWereReplaced = false;
-
 export default class extends TestRunner {
   /** Undoes what the previous file has left. */
   onCollectStart(file: RunnerTestFile) {
@@ -18,17 +16,27 @@ export default class extends TestRunner {
     vi.unstubAllEnvs();
     vi.unstubAllGlobals();
 
-    const { mocker, evaluatedModules } = this.moduleRunner;
-    const replaces = replacesModules.test(readFileSync(file.filepath, "utf8"));
-    if (replaces || modulesWereReplaced) {
-      mocker.reset();
-      vi.resetModules();
-    }
-    modulesWereReplaced = replaces;
+    this.#isolate(file);
 
+    const { evaluatedModules } = this.moduleRunner;
     // A fixture may start a server, or register a hook, for the file that imports it.
     for (const [id, module] of evaluatedModules.idToModuleMap) {
       if (id.startsWith(tests) && !loadedOnce.test(id)) evaluatedModules.invalidateModule(module);
     }
+  }
+
+  onAfterRunFiles(files: RunnerTestFile[] = []) {
+    super.onAfterRunFiles();
+    files.forEach((file) => this.#isolate(file));
+  }
+
+  /**
+   * A file that replaces modules shares none with the file before it or after it. The reset loads
+   * this module anew too, so it cannot leave a note for the next file.
+   */
+  #isolate({ filepath }: RunnerTestFile) {
+    if (!replacesModules.test(readFileSync(filepath, "utf8"))) return;
+    this.moduleRunner.mocker.reset();
+    vi.resetModules();
   }
 }
