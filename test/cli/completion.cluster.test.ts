@@ -20,6 +20,8 @@ let cwd: string, kubeconfig: string, namespace: string, token: string;
 async function writeKubeconfig(name: string, change = (config) => config) {
   const config = JSON.parse(await readFile(sharedSandbox().kubeconfig, "utf8"));
   const [{ context }] = config.contexts;
+  // Other tests leave sets in `default`.
+  context.namespace = "kube-public";
   token = config.users[0].user.token;
   for (const name of [eks, "my lab", odd, "two\nlines"])
     config.contexts.push({ name, context: { ...context, namespace } });

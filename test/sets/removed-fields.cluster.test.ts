@@ -208,7 +208,7 @@ describe.concurrent("a field that the server copies or keeps", () => {
   it.for([
     [".spec.clusterIP", { clusterIP: "None" }, {}],
     [".spec.clusterIP", { clusterIP: "None" }, { clusterIP: "" }],
-    [".spec.clusterIP", { clusterIP: "127.96.0.77" }, {}],
+    [".spec.clusterIP", { clusterIP: "127.96.0.78" }, {}],
     [".spec.ipFamilyPolicy", { ipFamilyPolicy: "PreferDualStack" }, {}],
     [
       ".nodePort",
