@@ -12,7 +12,7 @@ import { manifestKind, type Manifest, type ManifestTemplate } from "./manifest/m
 import type { HostPattern } from "./notify/hosts.js";
 import { Notifier } from "./notify/notifier.js";
 import { Polls } from "./polls.js";
-import { EventRecorder } from "./status/events.js";
+import { EventRecorder } from "../runtime/event-recorder.js";
 
 export interface Hub {
   cluster: Cluster;
@@ -42,7 +42,8 @@ export async function openHub(
   const { client } = base.cluster;
   const onError = (error: unknown): void => base.log.warn(messageOf(error));
   const headsOnly = { metadataOnly: true, transform: trimMetadata, onError };
-  const events = new EventRecorder(client, "keelson", onError);
+  // Each Event is a change that happened, so none is combined with another.
+  const events = new EventRecorder(client, { component: "keelson", burst: Infinity, onError });
   const hub: Hub = {
     ...base,
     events,

@@ -10,3 +10,6 @@ export { certificateVerifier, type CertificateVerifierOptions } from "./certific
 export type { ChangeEvent } from "./change-event.js";
 export { listenForEvents, type ListenerOptions, type RunningListener } from "./event-listener.js";
 export type { EventHandling, EventVerifier } from "./event-request.js";
+export { setCondition, type StatusCondition } from "./conditions.js";
+export { EventRecorder, type EventContent, type EventRecorderOptions } from "./event-recorder.js";
+export { controllerReference } from "./owner-reference.js";

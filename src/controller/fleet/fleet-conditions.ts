@@ -1,12 +1,7 @@
 // Builds a Fleet's state and conditions from a summary of its rollout.
 import { trueCondition } from "../../health/conditions.js";
-import type { Condition } from "../../objects/kube-object.js";
-import {
-  conditionsFor,
-  reconcileAtAnnotation,
-  timestamp,
-  type StatusSummary,
-} from "../status/status.js";
+import { setCondition } from "../../runtime/conditions.js";
+import { conditionsFor, reconcileAtAnnotation, type StatusSummary } from "../status/status.js";
 import { isSuspended, type Fleet } from "./fleet-schema.js";
 import type { FleetStatus } from "./fleet-status-schema.js";
 
@@ -43,23 +38,16 @@ export function conditionFields({ metadata, status }: Fleet, summary: FleetSumma
   // Drifted already makes Ready false, and must not set Reconciling.
   const isWarning = summary.state === "Warning" && summary.reason !== "Drifted";
   const state = isWarning ? "Error" : summary.state;
-  const others = status?.conditions?.filter(({ type }) => type !== rolledOutType);
-  const conditions = conditionsFor(others, { ...summary, state }, metadata.generation);
-  const value = summary.rolledOut ? "True" : "False";
-  const unchanged = status?.conditions?.find(
-    (it) => it.type === rolledOutType && it.status === value,
-  );
-  const rolledOut: Condition = {
-    ...conditions.find(({ type }) => type === "Ready"),
-    ...(summary.rolledOut && { reason: "RolledOut", message: "the rollout is over" }),
-    type: rolledOutType,
-    status: value,
-    lastTransitionTime: unchanged?.lastTransitionTime ?? timestamp(),
-  };
+  const conditions = conditionsFor(status?.conditions, { ...summary, state }, metadata.generation);
+  const { reason = "", message } = conditions.find(({ type }) => type === "Ready") ?? {};
+  const rolledOut = summary.rolledOut
+    ? ({ status: "True", reason: "RolledOut", message: "the rollout is over" } as const)
+    : ({ status: "False", reason, message } as const);
+  const condition = { ...rolledOut, type: rolledOutType, observedGeneration: metadata.generation };
   return {
     state: summary.state,
     observedGeneration: metadata.generation,
-    conditions: [...conditions, rolledOut] as FleetStatus["conditions"],
+    conditions: setCondition(conditions, condition) as FleetStatus["conditions"],
   };
 }
 

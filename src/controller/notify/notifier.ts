@@ -9,7 +9,7 @@ import type { KubeClient } from "../../client/kube-client.js";
 import { hasCode, messageOf } from "../../objects/errors.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { keyOf } from "../../runtime/key.js";
-import type { EventRecorder } from "../status/events.js";
+import type { EventRecorder } from "../../runtime/event-recorder.js";
 import type { HostPattern } from "./hosts.js";
 import type { NotifyEvent, Receiver } from "./notify-schema.js";
 import { formatOf, payloadOf, type Notice, type Notification } from "./payloads.js";

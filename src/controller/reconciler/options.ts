@@ -9,7 +9,7 @@ import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ApplyOptions } from "../../sets/options.js";
 import type { Chart } from "../../sources/helm/chart.js";
 import type { Content, SourceTitle } from "../../sources/source.js";
-import type { EventRecorder } from "../status/events.js";
+import type { EventRecorder } from "../../runtime/event-recorder.js";
 import type { Reconciled, State, Status } from "../status/status.js";
 
 export const defaultInterval = 600_000;

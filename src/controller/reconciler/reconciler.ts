@@ -6,7 +6,7 @@ import { Controller, type ReconcileContext } from "../../runtime/controller.js";
 import { Informer, type ObjectChange } from "../../runtime/informer.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
 import type { Requeue } from "../../runtime/work-queue.js";
-import { EventRecorder } from "../status/events.js";
+import { EventRecorder } from "../../runtime/event-recorder.js";
 import { Reporter } from "../status/reporter.js";
 import { reconcileAtAnnotation, type Reconciled } from "../status/status.js";
 import type { ReconcilerDeps } from "./cluster-access.js";
@@ -34,7 +34,12 @@ export class Reconciler<T extends ObjectHead> {
     const enqueue = (key: string, after = 0): void => this.#controller.enqueue(key, { after });
     const clusterKeyOf = options.clusterKey ?? (options.resolveCluster ? keyOf : () => "");
     const events =
-      host?.events ?? new EventRecorder(hub.client, hub.conventions.owner.field, onError);
+      host?.events ??
+      new EventRecorder(hub.client, {
+        component: hub.conventions.owner.field,
+        burst: Infinity,
+        onError,
+      });
 
     this.#informer = host?.informer ?? new Informer<T>(hub.client, kind, { namespace, onError });
     this.#deps = {

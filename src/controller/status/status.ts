@@ -1,5 +1,6 @@
 // The status of a reconciled resource, and its conditions.
 import type { Condition, ObjectHead } from "../../objects/kube-object.js";
+import { setCondition } from "../../runtime/conditions.js";
 import type { SourceTitle } from "../../sources/source.js";
 
 /** A resource's state, in one word. */
@@ -66,22 +67,16 @@ export function conditionsFor(
   { state, reason, message, stalled }: StatusSummary,
   observedGeneration: number | undefined,
 ): Condition[] {
-  const condition = (type: string, holds: boolean): Condition => {
-    const status = holds ? "True" : "False";
-    const unchanged = previous?.find((it) => it.type === type && it.status === status);
-    return {
-      type,
-      status,
-      reason,
-      message: abridged(message),
-      observedGeneration,
-      lastTransitionTime: unchanged?.lastTransitionTime ?? timestamp(),
-    };
-  };
+  const cause = { reason, message: abridged(message), observedGeneration };
+  const condition = (type: string, holds: boolean): Condition[] =>
+    setCondition(
+      previous?.filter((it) => it.type === type),
+      { ...cause, type, status: holds ? "True" : "False" },
+    );
   const settled = state === "Ready" || state === "Warning";
-  const own = [condition("Ready", settled && reason !== "Drifted")];
-  if (stalled) own.push(condition("Stalled", true));
-  else if (!settled && reason !== "Suspended") own.push(condition("Reconciling", true));
+  const own = condition("Ready", settled && reason !== "Drifted");
+  if (stalled) own.push(...condition("Stalled", true));
+  else if (!settled && reason !== "Suspended") own.push(...condition("Reconciling", true));
   return withForeignConditions(own, previous);
 }
 
@@ -99,8 +94,4 @@ function abridged(message: string): string {
   if (message.length <= maxMessageLength) return message;
   const half = (maxMessageLength - 4) / 2;
   return `${message.slice(0, half)}…\n…${message.slice(-half)}`;
-}
-
-export function timestamp(): string {
-  return new Date().toISOString().replace(/\.\d+/, "");
 }

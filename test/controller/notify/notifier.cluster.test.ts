@@ -3,7 +3,7 @@ import { pino } from "pino";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { parseHost } from "../../../src/controller/notify/hosts.js";
 import { Notifier } from "../../../src/controller/notify/notifier.js";
-import { EventRecorder } from "../../../src/controller/status/events.js";
+import { EventRecorder } from "../../../src/runtime/event-recorder.js";
 import { connect } from "../../../src/index.js";
 import { certificateAuthority } from "../../support/certificates.js";
 import { refusingPort } from "../../support/ports.js";
@@ -22,7 +22,7 @@ function start(hosts = ["127.0.0.1"]) {
   const { client } = cluster;
   const logs = [];
   const log = pino({}, { write: (line) => logs.push(JSON.parse(line)) });
-  const events = new EventRecorder(client, "keelson", () => {});
+  const events = new EventRecorder(client, { component: "keelson" });
   const notifier = new Notifier({ client, events, log, allowed: hosts.map(parseHost) });
   onTestFinished(async () => {
     await notifier.close();

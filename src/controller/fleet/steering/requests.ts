@@ -1,7 +1,7 @@
 // Reads and answers the annotation with which a person promotes, retries or rolls back a revision.
 import type { Fleet } from "../fleet-schema.js";
 import { noProgress, type FleetStatus, type RolloutEvent } from "../fleet-status-schema.js";
-import { timestamp } from "../../status/status.js";
+import { timestamp } from "../../../objects/timestamp.js";
 import { goodRevisionsIn, releaseOf, withEvent } from "./history.js";
 
 export const requestAnnotation = "keelson.dev/request";

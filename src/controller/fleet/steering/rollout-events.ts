@@ -2,7 +2,7 @@
 import { conditionOf } from "../../../health/conditions.js";
 import { sourceOf } from "../../../sources/source-kinds.js";
 import type { SourceTitle } from "../../../sources/source.js";
-import { timestamp } from "../../status/status.js";
+import { timestamp } from "../../../objects/timestamp.js";
 import type { Fleet } from "../fleet-schema.js";
 import type { RolloutPlan } from "../fleet-snapshot.js";
 import {
