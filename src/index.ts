@@ -66,6 +66,8 @@ export type { LoginEvent } from "./client/auth/login-event.js";
 export type { ConnectionConfig, Impersonation } from "./client/config/connection-config.js";
 export type { KubeconfigOptions } from "./client/config/kubeconfig.js";
 export type { KubeClient } from "./client/kube-client.js";
+export type { LogOptions } from "./client/rest/pod-logs.js";
+export type { RawResponse, RequestOptions } from "./client/rest/raw-request.js";
 export type {
   DeleteObjectOptions,
   GetOptions,

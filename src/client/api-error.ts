@@ -20,6 +20,8 @@ export interface ErrorResponse {
   status: number;
   /** The parsed body: a Status, if the API server itself answered. */
   body: unknown;
+  /** The body, if it is plain text that is worth quoting. */
+  text?: string;
   server: string;
   /** Whose credentials were sent. */
   login: string;
@@ -37,6 +39,8 @@ const codes: Record<number, ErrorCode> = {
   409: "Conflict",
   429: "Unavailable",
 };
+
+const longestQuote = 4096;
 
 /** An error response of the API server. */
 export class ApiError extends KeelsonError {
@@ -108,11 +112,17 @@ function codeOf(status: number, message: unknown): ErrorCode {
   return !isWebhookDown(message) && isPermanentFault(message) ? "Rejected" : "Unavailable";
 }
 
-function describe({ status, server, login }: ErrorResponse, serverMessage: string): string {
+function describe(response: ErrorResponse, serverMessage: string): string {
+  const { status, server, login, scrub } = response;
   if (status === 401) {
     return `${server} rejected the credentials of ${login}: they are wrong or have expired; log in again or renew them`;
   }
   if (serverMessage) return serverMessage;
+  const text = response.text?.trim();
+  if (text) {
+    const quoted = (scrub?.(text) ?? text).slice(0, longestQuote).replace(/\s+/g, " ");
+    return `${server} answered HTTP ${status}: ${printable(quoted)}`;
+  }
   const advice =
     status >= 500 || status === 429
       ? "it is overloaded, or an API behind it is down"

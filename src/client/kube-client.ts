@@ -2,7 +2,7 @@
 import { KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import { defaultNamespace } from "../objects/identity.js";
-import type { Fields, KubeObject } from "../objects/kube-object.js";
+import type { KubeObject } from "../objects/kube-object.js";
 import { Scheme, type KindRef, type ObjectOf } from "../objects/scheme.js";
 import { ApiError } from "./api-error.js";
 import type { ConnectionConfig, Impersonation } from "./config/connection-config.js";
@@ -11,6 +11,8 @@ import { impersonationHeaders } from "./http/headers.js";
 import { defaultTiming } from "./http/timing.js";
 import { Transport } from "./http/transport.js";
 import { writeCheckingStatus } from "./rest/ignored-status.js";
+import { followLines, logCall, type LogOptions } from "./rest/pod-logs.js";
+import { rawRequest, type RawResponse, type RequestOptions } from "./rest/raw-request.js";
 import type {
   ClientOptions,
   DeleteObjectOptions,
@@ -162,28 +164,30 @@ export class KubeClient {
     return isTerminating(answer) ? (answer as ObjectOf<K>) : undefined;
   }
 
-  /** @internal */
-  async podLog({ name, namespace, signal }: ObjectOptions, query: Query): Promise<string> {
-    const endpoint = await this.#endpoint("Pod", signal);
-    const call = { method: "GET", repeatable: true, subresource: "log", query };
-    return endpoint.text({ ...call, name, namespace: this.#namespace(namespace) });
+  /** Reads the log of a Pod's container, as far as it goes now. */
+  async logs(options: LogOptions): Promise<string> {
+    const call = logCall(options, this.#namespace(options.namespace));
+    return (await this.#endpoint("Pod", options.signal)).text(call, options.once);
   }
 
   /**
-   * Reads a path as it is, in one piece of at most `largest` bytes.
-   * @internal
+   * Yields the lines of a container's log as they are written. Ends when the container does, the
+   * signal fires or the client closes. Throws if the connection is lost.
    */
-  getPath(path: string, largest: number, signal: AbortSignal): Promise<Fields> {
-    const { transport, headers, lifetime } = this.#session;
-    return transport.json({
-      method: "GET",
-      path,
-      headers: { ...headers, accept: "application/json" },
-      signals: [signal, ...lifetime],
-      repeatable: true,
-      large: true,
-      largest,
-    });
+  followLogs(options: LogOptions): AsyncIterable<string> {
+    const { signal, namespace } = options;
+    const call = logCall(options, this.#namespace(namespace), true);
+    const open = async (): Promise<AsyncIterable<Buffer>> =>
+      (await this.#endpoint("Pod", signal)).stream(call);
+    return followLines(open, [signal, ...this.#session.lifetime]);
+  }
+
+  /**
+   * Sends a request to a path of the API server, such as `/version`. An answer other than 2xx is
+   * an `ApiError`. A write that may have arrived is not sent again.
+   */
+  request(path: string, options: RequestOptions = {}): Promise<RawResponse> {
+    return rawRequest(this.#session, path, options);
   }
 
   /** An impersonating client that shares this client's connections, and closes with it. */

@@ -149,7 +149,14 @@ export class Causes {
     if (known) return known;
 
     const text = await within(logTimeout, outer, (signal) =>
-      this.#run.client.podLog({ ...refOf(pod), signal }, { ...logLimits, container, previous }),
+      this.#run.client.logs({
+        ...refOf(pod),
+        ...logLimits,
+        container,
+        previous,
+        once: true,
+        signal,
+      }),
     ).catch(() => "");
     // A line that the limit cut short may end in half a secret, which no mask would match.
     const isCut = Buffer.byteLength(text) >= logLimits.limitBytes;

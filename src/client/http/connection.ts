@@ -1,9 +1,8 @@
-// What HTTP/1.1 and HTTP/2 connections share: their interface, errors and JSON bodies.
+// What HTTP/1.1 and HTTP/2 connections share: their interface, errors and bodies.
 import type { IncomingHttpHeaders } from "node:http";
 import type { Readable } from "node:stream";
 import { promisify } from "node:util";
 import { KeelsonError } from "../../objects/errors.js";
-import { parseJson } from "../../objects/json.js";
 import { formatSize, MiB } from "../../objects/size.js";
 import type { Headers } from "./headers.js";
 
@@ -57,13 +56,13 @@ const largestBody = 256 * MiB;
 /** An error can quote the request's object, of up to 3 MiB, more than once. */
 const largestError = 8 * MiB;
 
-/** Undefined if the body is not JSON: the parser's error would quote it. */
-export async function readJson(
+/** Undefined if the body cannot be decompressed. */
+export async function readText(
   exchange: Exchange,
   { status, headers, body }: HttpResponse,
   onProgress: () => void,
   largest = largestBody,
-): Promise<unknown> {
+): Promise<string | undefined> {
   const limit = status < 300 ? largest : largestError;
   const chunks: Buffer[] = [];
   let size = 0;
@@ -81,7 +80,7 @@ export async function readJson(
       const { gunzip } = await import("node:zlib");
       bytes = await promisify(gunzip)(bytes, { maxOutputLength: limit });
     }
-    return parseJson(bytes.toString());
+    return bytes.toString();
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") throw tooLarge(limit);
     return undefined;

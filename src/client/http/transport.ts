@@ -8,6 +8,7 @@ import { digestOfJson } from "../../objects/digest.js";
 import { formatDuration } from "../../objects/duration.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { ObjectRef } from "../../objects/identity.js";
+import { tryParseJson } from "../../objects/json.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
 import { printable } from "../../objects/printable.js";
 import { ApiError } from "../api-error.js";
@@ -20,7 +21,7 @@ import {
 } from "../config/connection-config.js";
 import { isStorageInitializing } from "../server-messages.js";
 import { ConnectionPool } from "./connection-pool.js";
-import { NetworkError, readJson, type Exchange } from "./connection.js";
+import { NetworkError, readText, type Exchange } from "./connection.js";
 import { retryAfterOf, warningsOf, type Headers } from "./headers.js";
 import { backOff, mayHaveSucceeded, worthRetrying } from "./retry.js";
 import { Throttle } from "./throttle.js";
@@ -46,6 +47,8 @@ export interface ApiRequest {
   largest?: number;
   /** Stream the response, for up to this many milliseconds. */
   streamFor?: number;
+  /** Put a plain-text error, as of `/readyz` or a proxied service, into the message. */
+  quotesText?: boolean;
   object?: ObjectRef;
   /** Masks Secret values in the server's messages. */
   scrub?: (text: string) => string;
@@ -54,6 +57,8 @@ export interface ApiRequest {
 interface Answer {
   status: number;
   headers: IncomingHttpHeaders;
+  text?: string;
+  /** The parsed body of an error. */
   json?: unknown;
   chunks?: AsyncIterable<Buffer>;
 }
@@ -97,9 +102,19 @@ export class Transport {
   }
 
   async json(request: ApiRequest): Promise<Fields> {
-    const { json } = await this.#retrying(request);
+    const json = tryParseJson((await this.#retrying(request)).text ?? "");
     if (isFields(json)) return json;
-    throw new KeelsonError(
+    throw this.notJson();
+  }
+
+  async text(request: ApiRequest): Promise<{ status: number; text: string }> {
+    const { status, text } = await this.#retrying(request);
+    if (text !== undefined) return { status, text };
+    throw new KeelsonError("Unavailable", `${this.#config.server} answered with broken gzip`);
+  }
+
+  notJson(): KeelsonError {
+    return new KeelsonError(
       "Unavailable",
       `${this.#config.server} did not answer with JSON; check that this is the address of a Kubernetes API server`,
     );
@@ -122,10 +137,12 @@ export class Transport {
     streams.abort(new NetworkError(`${this.#config.server} stopped answering`, "sent"));
   }
 
-  apiError(request: ApiRequest, { status, headers, json }: Answer, afterRetry = false): ApiError {
+  apiError(request: ApiRequest, answer: Answer, afterRetry = false): ApiError {
+    const { status, headers, text, json } = answer;
     return new ApiError({
       status,
       body: json,
+      text: request.quotesText && headers["content-type"]?.startsWith("text/plain") ? text : "",
       server: this.#config.server,
       login: describeLogin(this.#config),
       object: request.object,
@@ -224,8 +241,8 @@ export class Transport {
       if (streamFor !== undefined && status < 300) {
         return { status, headers, chunks: this.#chunks(exchange, signals, streamFor) };
       }
-      const json = await readJson(exchange, response, () => silence.refresh(), request.largest);
-      return { status, headers, json };
+      const text = await readText(exchange, response, () => silence.refresh(), request.largest);
+      return { status, headers, text, json: status < 300 ? undefined : tryParseJson(text ?? "") };
     } finally {
       clearTimeout(silence);
       stopListening();
@@ -234,7 +251,9 @@ export class Transport {
 
   async *#chunks(exchange: Exchange, signals: Signals, streamFor: number): AsyncGenerator<Buffer> {
     const stopListening = onInterruption(signals, (error) => exchange.cancel(error));
-    const overdue = this.#cancelAfter(streamFor + this.#timing.stall, exchange).unref();
+    const overdue = Number.isFinite(streamFor)
+      ? this.#cancelAfter(streamFor + this.#timing.stall, exchange).unref()
+      : undefined;
     try {
       yield* (await exchange.response).body;
     } catch {

@@ -1,5 +1,4 @@
 // Builds and sends the REST requests for one API resource.
-import { text as readText } from "node:stream/consumers";
 import type { Signals } from "../../async/interruption.js";
 import { sleep } from "../../async/timers.js";
 import { scrubEmbeddedSecrets, scrubSecret } from "../../masking/text-masking.js";
@@ -92,10 +91,14 @@ export class ResourceEndpoint {
     throw error;
   }
 
-  /** The whole answer of a subresource that gives text, such as a log. It is not retried. */
-  async text(call: Call): Promise<string> {
-    const request = { ...this.#request(call, ""), once: true, streamFor: 0 };
-    return readText(this.session.transport.stream(request));
+  /** The whole answer of a subresource that gives text, such as a log. */
+  async text(call: Call, once = false): Promise<string> {
+    return (await this.session.transport.text({ ...this.#request(call, ""), once })).text;
+  }
+
+  /** The same as it arrives, however long that takes. */
+  stream(call: Call): AsyncIterable<Buffer> {
+    return this.session.transport.stream({ ...this.#request(call, ""), streamFor: Infinity });
   }
 
   /** With `once`, a failed page is not retried. */
@@ -240,11 +243,20 @@ function resourcePath(resource: ApiResource, call: Call): string {
   path += `/${plural}`;
   if (name !== undefined) path += `/${segment(name, `the name of a ${kind}`)}`;
   if (subresource) path += `/${segment(subresource, "a subresource")}`;
+  const given = Object.entries(query).filter(([, value]) => value !== "");
+  return withQuery(path, Object.fromEntries(given));
+}
+
+export function withQuery(
+  path: string,
+  query: Record<string, Query[string] | readonly string[]>,
+): string {
   const parameters = new URLSearchParams();
-  for (const [key, value] of Object.entries(query)) {
-    if (value !== undefined && value !== "") parameters.set(key, String(value));
+  for (const [key, values] of Object.entries(query)) {
+    for (const value of [values ?? []].flat()) parameters.append(key, String(value));
   }
-  return parameters.size > 0 ? `${path}?${parameters.toString()}` : path;
+  if (parameters.size === 0) return path;
+  return `${path}${path.includes("?") ? "&" : "?"}${parameters.toString()}`;
 }
 
 /** The API server's rule, so that a name never addresses a collection or another object. */

@@ -62,23 +62,20 @@ const largestSecret = 4 * MiB;
 
 export async function listSets(
   { client, owner }: RunContext,
-  {
-    namespace,
-    signal = new AbortController().signal,
-  }: { namespace?: string; signal?: AbortSignal },
+  { namespace, signal }: { namespace?: string; signal?: AbortSignal },
 ): Promise<SetSummary[]> {
   if (namespace !== undefined && !isDnsLabel(namespace))
     throw invalidInput(`${JSON.stringify(namespace)} cannot be a namespace`);
   const path = `/api/v1${namespace === undefined ? "" : `/namespaces/${namespace}`}/secrets`;
-  const query = new URLSearchParams({ labelSelector: inventoryLabel, limit: String(pageSize) });
   const sets: SetSummary[] = [];
-  for (;;) {
-    const page = await client.getPath(`${path}?${String(query)}`, pageSize * largestSecret, signal);
+  for (let next: string | undefined; ;) {
+    const query = { labelSelector: inventoryLabel, limit: pageSize, continue: next };
+    const largest = pageSize * largestSecret;
+    const page: unknown = (await client.request(path, { query, largest, signal })).json();
     for (const secret of fieldAt<KubeObject[]>(page, "items") ?? [])
       if (!isCopy(secret)) sets.push(summaryOf(secret, owner.group));
-    const next = fieldAt<string>(page, "metadata", "continue");
+    next = fieldAt<string>(page, "metadata", "continue");
     if (!next) return sets;
-    query.set("continue", next);
   }
 }
 

@@ -166,7 +166,7 @@ export class Gateway {
     }
     let object: Fields;
     try {
-      object = await client.getPath(path, limits.lookupBytes, signal);
+      object = (await client.request(path, { largest: limits.lookupBytes, signal })).json<Fields>();
     } catch (error) {
       // Any other 404 says nothing of the object. Taken for its absence, it would reset a password.
       if (error instanceof ApiError && error.missing) return refusal(404, error.message);

@@ -17,7 +17,9 @@ export async function probe(
 ): Promise<never> {
   for (let since = new Date().toISOString(); ; await sleep(interval, signal)) {
     try {
-      await within(patience, signal, (limit) => client.getPath("/version", largestAnswer, limit));
+      await within(patience, signal, async (limit) =>
+        (await client.request("/version", { largest: largestAnswer, signal: limit })).json(),
+      );
     } catch (error) {
       const hasAnswered = error instanceof ApiError && error.code === "Forbidden";
       if (!hasAnswered) {
