@@ -1,10 +1,10 @@
 // Handles one request to the event listener: reads the body, verifies the sender, picks the status.
 import type { IncomingMessage } from "node:http";
-import { onInterruption } from "../async/interruption.js";
 import { ApiError } from "../client/api-error.js";
-import { abortError, hasCode, KeelsonError, messageOf, type ErrorCode } from "../objects/errors.js";
-import { formatSize, KiB } from "../objects/size.js";
+import { abortError, hasCode, messageOf, type ErrorCode } from "../objects/errors.js";
+import { KiB } from "../objects/size.js";
 import { parseChangeEvent, type ChangeEvent } from "./change-event.js";
+import { expiryOf, pathOf, readPost, refusal, type Answer } from "./http-server.js";
 
 /** Decides who may send an event. */
 export interface EventVerifier {
@@ -29,15 +29,7 @@ export interface EventHandling {
   onEvent(this: void, event: ChangeEvent, signal: AbortSignal): void | Promise<void>;
 }
 
-export interface Answer {
-  status: number;
-  /** All that the sender learns. */
-  text: string;
-  /** Why the event was not accepted, for the operator. */
-  error?: unknown;
-}
-
-const largestEvent = 16 * KiB;
+const eventBody = { noun: "event", largest: 16 * KiB };
 
 /** Always answers, at the latest when the signal fires. */
 export async function answerRequest(
@@ -46,31 +38,11 @@ export async function answerRequest(
   handling: EventHandling,
   signal: AbortSignal,
 ): Promise<Answer> {
-  if (request.url?.split("?")[0] !== path) return refusal(404, "no such path");
-  if (request.method !== "POST") return refusal(405, "send events with POST");
-  const expired = new Promise<void>((resolve) => onInterruption([signal], () => resolve()));
-  const body = await Promise.race([bodyOf(request), expired]);
-  if (!body) return refusal(408, "the event did not arrive in time");
+  if (pathOf(request) !== path) return refusal(404, "no such path");
+  const body = await readPost(request, eventBody, signal);
   if (!Buffer.isBuffer(body)) return body;
-  const late = expired.then(() => unavailable(abortError(signal)));
+  const late = expiryOf(signal).then(() => unavailable(abortError(signal)));
   return Promise.race([deliver(body, request, handling, signal), late]);
-}
-
-function bodyOf(request: IncomingMessage): Promise<Buffer | Answer> {
-  return new Promise((resolve) => {
-    const tooLarge = (): void =>
-      resolve(refusal(413, `an event is at most ${formatSize(largestEvent)}`));
-    if (Number(request.headers["content-length"]) > largestEvent) return tooLarge();
-    const chunks: Buffer[] = [];
-    let size = 0;
-    request
-      .on("data", (chunk: Buffer) => {
-        if ((size += chunk.length) > largestEvent) tooLarge();
-        else chunks.push(chunk);
-      })
-      .on("end", () => resolve(Buffer.concat(chunks)))
-      .on("error", () => resolve(refusal(400, "the event was cut short")));
-  });
 }
 
 async function deliver(
@@ -105,10 +77,6 @@ async function deliver(
 /** A 401 or 403 from the API server is about the verifier, not about the sender. */
 function isDenial(error: unknown, code: ErrorCode): boolean {
   return hasCode(error, code) && !(error instanceof ApiError);
-}
-
-function refusal(status: number, text: string): Answer {
-  return { status, text, error: new KeelsonError("InvalidInput", text) };
 }
 
 function unavailable(error: unknown): Answer {

@@ -8,7 +8,8 @@ export { runAsLeader, type LeaderEvent, type LeaderOptions } from "./leader-elec
 export { WorkQueue, type Requeue, type Work, type WorkQueueOptions } from "./work-queue.js";
 export { certificateVerifier, type CertificateVerifierOptions } from "./certificate-verifier.js";
 export type { ChangeEvent } from "./change-event.js";
-export { listenForEvents, type ListenerOptions, type RunningListener } from "./event-listener.js";
+export { listenForEvents, type ListenerOptions } from "./event-listener.js";
+export type { RunningListener } from "./http-server.js";
 export type { EventHandling, EventVerifier } from "./event-request.js";
 export { setCondition, type StatusCondition } from "./conditions.js";
 export { EventRecorder, type EventContent, type EventRecorderOptions } from "./event-recorder.js";
