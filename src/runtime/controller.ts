@@ -4,8 +4,8 @@ import { ApiError } from "../client/api-error.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
 import type { ObjectHead } from "../objects/kube-object.js";
 import type { Informer, ObjectChange } from "./informer.js";
-import { keyOf } from "./key.js";
 import { SteppingDown } from "./leader-election.js";
+import { keysFunctionOf, type WatchKeys } from "./watch-keys.js";
 import { WorkQueue, type Requeue, type Work, type WorkQueueOptions } from "./work-queue.js";
 
 /** What one reconcile is given. */
@@ -29,17 +29,24 @@ export interface ControllerOptions extends WorkQueueOptions {
   reconcile(this: void, key: string, context: ReconcileContext): Promise<Requeue | void>;
   /** How many reconciles run at once. By default 8. */
   concurrency?: number;
-  /** Called with what `reconcile` throws. Must not throw. */
+  /**
+   * Called with what `reconcile` throws, and with an empty key for the errors of an informer that
+   * `run` started and that has no `onError`. Must not throw.
+   */
   onError?(this: void, error: unknown, key: string): void;
   /** Milliseconds that running reconciles get to finish on shutdown. By default 10 seconds. */
   shutdownGrace?: number;
 }
+
+type Startable = Pick<Informer, "isStarted" | "start" | "reportErrorsByDefault">;
 
 /** Reconciles keys as watches and other sources name them, never one key twice at once. */
 export class Controller {
   readonly #options: ControllerOptions;
   readonly #queue: WorkQueue;
   readonly #subscriptions: (() => void)[] = [];
+  readonly #informers: Startable[] = [];
+  #signal: AbortSignal | undefined;
   /** Each reconcile has its own signal, so that listeners do not pile up on a long-lived one. */
   readonly #running = new Map<AbortController, Promise<void>>();
 
@@ -60,19 +67,22 @@ export class Controller {
   }
 
   /**
-   * Enqueues keys for what an informer holds, and for each change that it sees. Starting the
-   * informer is left to the caller.
+   * Enqueues keys for what an informer holds, and for each change that it sees. An informer that
+   * has not been started by then is started by `run`.
    *
-   * @param keysOf - The keys that a change affects. By default the object's own.
+   * @param keys - The keys that a change affects. By default the object's own.
    */
-  watch<T extends ObjectHead>(
+  watch<T extends ObjectHead, Owner extends ObjectHead = ObjectHead>(
     informer: Informer<T>,
-    keysOf: (change: ObjectChange<T>) => Iterable<string> = ownKey,
+    keys?: WatchKeys<T, Owner>,
   ): void {
+    const keysOf = keysFunctionOf(keys);
+    if (typeof keys === "object" && "ownedBy" in keys) this.#need(keys.ownedBy);
+    this.#need(informer);
     const enqueue = (change: ObjectChange<T>): void => {
       for (const key of keysOf(change)) this.enqueue(key);
     };
-    for (const after of informer.list()) enqueue({ after });
+    if (informer.isStarted) for (const after of informer.list()) enqueue({ after });
     this.#subscriptions.push(informer.subscribe(enqueue));
   }
 
@@ -84,6 +94,7 @@ export class Controller {
   /**
    * Reconciles until the signal fires, and resolves once the last reconcile has ended. They get no
    * grace if the signal is {@link runAsLeader}'s and the Lease is lost. A controller runs once.
+   * Nothing is reconciled until the informers that it starts have filled their caches.
    */
   async run(signal: AbortSignal): Promise<void> {
     const { concurrency = 8, shutdownGrace = 10_000 } = this.#options;
@@ -93,6 +104,8 @@ export class Controller {
       this.#queue.close();
       onWorkerFree();
     });
+    this.#signal = signal;
+    await Promise.all(this.#informers.map((informer) => this.#fill(informer, signal)));
     for (let work; (work = await this.#queue.take());) {
       let held = true;
       workers++;
@@ -107,6 +120,20 @@ export class Controller {
     }
     for (const unsubscribe of this.#subscriptions) unsubscribe();
     await this.#drain(shutdownGrace, signal.reason);
+  }
+
+  #need(informer: Startable): void {
+    if (this.#signal) void this.#fill(informer, this.#signal).catch(() => undefined);
+    else this.#informers.push(informer);
+  }
+
+  /** Whoever started an informer has decided whether to wait for it. */
+  async #fill(informer: Startable, signal: AbortSignal): Promise<void> {
+    if (informer.isStarted) return;
+    informer.reportErrorsByDefault((error) => this.#options.onError?.(error, ""));
+    await informer.start(signal).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
+    });
   }
 
   #start(work: Work, yieldWorker: () => void): void {
@@ -143,8 +170,4 @@ export class Controller {
 function isTerminal(error: unknown): boolean {
   if (error instanceof ApiError && error.status === 409) return false;
   return error instanceof KeelsonError && !error.retryable;
-}
-
-function ownKey({ before, after = before }: ObjectChange<ObjectHead>): string[] {
-  return after ? [keyOf(after)] : [];
 }

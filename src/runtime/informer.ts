@@ -2,7 +2,7 @@
 import { sleep } from "../async/timers.js";
 import type { KubeClient } from "../client/kube-client.js";
 import type { SelectOptions, WatchEvent } from "../client/rest/request-options.js";
-import { abortError } from "../objects/errors.js";
+import { abortError, invalidInput } from "../objects/errors.js";
 import type { KubeObject, ObjectHead } from "../objects/kube-object.js";
 import type { Kind, KindRef } from "../objects/scheme.js";
 import { delayAfter } from "./backoff.js";
@@ -48,7 +48,7 @@ export class Informer<T extends ObjectHead = KubeObject> {
   constructor(client: KubeClient, kind: Kind<T> | KindRef, options: InformerOptions<T> = {}) {
     this.#client = client;
     this.#kind = kind;
-    this.#options = options;
+    this.#options = { ...options };
   }
 
   /**
@@ -66,13 +66,30 @@ export class Informer<T extends ObjectHead = KubeObject> {
     return this.#started;
   }
 
-  /** The cached object of that name. */
+  /** @internal */
+  get isStarted(): boolean {
+    return this.#started !== undefined;
+  }
+
+  /** @internal */
+  get kind(): Kind {
+    return this.#client.scheme.kindOf(this.#kind);
+  }
+
+  /** @internal */
+  reportErrorsByDefault(onError: (error: unknown) => void): void {
+    this.#options.onError ??= onError;
+  }
+
+  /** The cached object of that name. Throws `InvalidInput` if the informer was never started. */
   get(name: ObjectName): T | undefined {
+    this.#requireStarted();
     return this.#cache.get(keyOf({ metadata: name }))?.object;
   }
 
-  /** Every cached object. */
+  /** Every cached object. Throws `InvalidInput` if the informer was never started. */
   list(): T[] {
+    this.#requireStarted();
     return Array.from(this.#cache.values(), ({ object }) => object);
   }
 
@@ -80,6 +97,15 @@ export class Informer<T extends ObjectHead = KubeObject> {
   subscribe(listener: (change: ObjectChange<T>) => void): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
+  }
+
+  /** An empty cache would pass for a cluster without such objects. */
+  #requireStarted(): void {
+    if (this.isStarted) return;
+    const advice = "call its start(), or run a controller that watches it";
+    throw invalidInput(
+      `the informer of ${this.kind.kind} was read before it was started; ${advice}`,
+    );
   }
 
   async #watch(signal: AbortSignal, onSynced: () => void): Promise<void> {

@@ -53,6 +53,7 @@ export async function runFleets(
   signal: AbortSignal,
   fleets = fleetInformer(hub),
 ): Promise<void> {
+  void fleets.start(signal);
   const ownerOf = (object: ObjectHead): string | undefined => {
     const uid = fleetUidOf(object);
     return uid && ownerIndexKeyOf(object, uid);
@@ -133,7 +134,6 @@ export async function runFleets(
       after: 50 + 5 * caches.manifests.count(ownerIndexKeyOf(fleet)),
     });
   watchRelated(hub, fleets, requeue, signal);
-  void fleets.start(signal);
   await controller.run(signal);
 }
 
