@@ -5,6 +5,7 @@ import type { Cluster } from "../cluster/cluster.js";
 import { hasCode, KeelsonError, messageOf } from "../objects/errors.js";
 import type { KubeObject, ObjectHead } from "../objects/kube-object.js";
 import { ArtifactStore } from "../oci/artifact-store.js";
+import { EventRecorder } from "../runtime/event-recorder.js";
 import { Informer } from "../runtime/informer.js";
 import { historyLabel } from "../sets/history/revision-secrets.js";
 import { inputObjectsOf } from "../sources/source-version.js";
@@ -12,7 +13,6 @@ import { manifestKind, type Manifest, type ManifestTemplate } from "./manifest/m
 import type { HostPattern } from "./notify/hosts.js";
 import { Notifier } from "./notify/notifier.js";
 import { Polls } from "./polls.js";
-import { EventRecorder } from "../runtime/event-recorder.js";
 
 export interface Hub {
   cluster: Cluster;

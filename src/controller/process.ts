@@ -31,6 +31,9 @@ interface ProcessSettings {
   listener?: ListenerSettings;
 }
 
+/** How long a controller that stops waits for its last Events to be written. */
+const lastEventsTimeout = 2000;
+
 export class ControllerProcess {
   readonly #cluster: Cluster;
   readonly #settings: ProcessSettings;
@@ -98,6 +101,7 @@ export class ControllerProcess {
       this.#leading = undefined;
       notices.flush();
       await Promise.all([pool.close(), hub.notifier.close()]);
+      await hub.events.flush({ signal: AbortSignal.timeout(lastEventsTimeout) });
     }
   }
 

@@ -1,5 +1,6 @@
 // Writes Kubernetes Events in the background, and counts repeats and floods in place of storing them.
 import { randomBytes } from "node:crypto";
+import { interruptible } from "../async/interruption.js";
 import type { KubeClient } from "../client/kube-client.js";
 import { hasCode, invalidInput, KeelsonError } from "../objects/errors.js";
 import { defaultNamespace, idOf, refOf } from "../objects/identity.js";
@@ -97,8 +98,15 @@ export class EventRecorder {
     this.#schedule(series);
   }
 
-  /** Resolves once all that was recorded is written, or has gone to `onError`. Never rejects. */
-  async flush(): Promise<void> {
+  /**
+   * Resolves once all that was recorded is written or has gone to `onError`, or when the signal
+   * fires. Never rejects.
+   */
+  async flush({ signal }: { signal?: AbortSignal | undefined } = {}): Promise<void> {
+    await interruptible(this.#writeAll(), [signal]).catch(() => undefined);
+  }
+
+  async #writeAll(): Promise<void> {
     await Promise.all(this.#writing.values());
     for (const series of [...this.#delayed.keys()]) {
       while (this.#writing.size >= maxPending) await Promise.race(this.#writing.values());
