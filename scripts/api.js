@@ -7,9 +7,13 @@ import { Extractor, ExtractorConfig } from "@microsoft/api-extractor";
 const update = process.argv.includes("--update");
 const drafts = resolve("node_modules/.cache/api");
 const { name, exports } = JSON.parse(readFileSync("package.json", "utf8"));
+const made = [];
 
 for (const [subpath, { types }] of Object.entries(exports)) {
-  if (types && !extract(subpath === "." ? name : basename(subpath), types)) process.exitCode = 1;
+  if (!types) continue;
+  const report = subpath === "." ? name : basename(subpath);
+  if (!extract(report, types)) process.exitCode = 1;
+  made.push(report);
 }
 if (process.exitCode && !update) {
   console.error("If the change to the public API is meant, run `npm run api` and commit api/.");
@@ -48,14 +52,14 @@ function excuse(message) {
   const { messageId, sourceFileColumn, text } = message;
   // A member without TSDoc is marked in the report. Only an export without it is an error.
   const isMember = messageId === "ae-undocumented" && sourceFileColumn > 1;
-  if (messageId === "console-preamble" || isMember || concernsRootExport(text)) {
+  if (messageId === "console-preamble" || isMember || concernsEarlierExport(text)) {
     message.logLevel = "none";
   }
 }
 
-/** A subpath may use and link to what the root exports, whose report is the first to be made. */
-function concernsRootExport(text) {
+/** A subpath may use and link to what the root or an earlier subpath exports. */
+function concernsEarlierExport(text) {
   const [, symbol] = /(?:The symbol|have an export) "(\w+)"/.exec(text) ?? [];
-  const root = symbol && readFileSync(`${drafts}/${name}.api.md`, "utf8");
-  return root && new RegExp(`^export \\w+ ${symbol}\\b`, "m").test(root);
+  const exported = new RegExp(`^export \\w+ ${symbol}\\b`, "m");
+  return symbol && made.some((it) => exported.test(readFileSync(`${drafts}/${it}.api.md`, "utf8")));
 }

@@ -14,3 +14,15 @@ export type { EventHandling, EventVerifier } from "./event-request.js";
 export { setCondition, type StatusCondition } from "./conditions.js";
 export { EventRecorder, type EventContent, type EventRecorderOptions } from "./event-recorder.js";
 export { controllerReference } from "./owner-reference.js";
+export type { WatchKeys } from "./watch-keys.js";
+export {
+  webhookConfigurations,
+  type WebhookConfigurationOptions,
+} from "./webhooks/configurations.js";
+export { serveWebhooks, type WebhookServerOptions } from "./webhooks/server.js";
+export {
+  admissionWebhook,
+  type AdmissionRequest,
+  type AdmissionWebhook,
+  type WebhookOptions,
+} from "./webhooks/webhook.js";

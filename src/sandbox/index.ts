@@ -7,3 +7,8 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 export { startSandbox, type Sandbox, type SandboxOptions } from "./sandbox.js";
+export {
+  startLocalWebhooks,
+  type LocalWebhooks,
+  type LocalWebhooksOptions,
+} from "./local-webhooks.js";
