@@ -14,6 +14,7 @@ const rows = [
   ["manifests"],
   ["async"],
   ["objects"],
+  ["kubernetes"],
 ];
 
 const direction = rows.flatMap((row, index) =>

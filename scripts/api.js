@@ -9,7 +9,12 @@ const drafts = resolve("node_modules/.cache/api");
 const { name, exports } = JSON.parse(readFileSync("package.json", "utf8"));
 const made = [];
 
-for (const [subpath, { types }] of Object.entries(exports)) {
+// Kubernetes' own types are generated, and are their own report.
+const { "./kubernetes": kubernetes, ...reported } = exports;
+/** What a report may use without an export: those types, and the steps that compute `Checked`. */
+const parts = [kubernetes.types, "dist/objects/checked.d.ts"].map((it) => readFileSync(it, "utf8"));
+
+for (const [subpath, { types }] of Object.entries(reported)) {
   if (!types) continue;
   const report = subpath === "." ? name : basename(subpath);
   if (!extract(report, types)) process.exitCode = 1;
@@ -52,9 +57,15 @@ function excuse(message) {
   const { messageId, sourceFileColumn, text } = message;
   // A member without TSDoc is marked in the report. Only an export without it is an error.
   const isMember = messageId === "ae-undocumented" && sourceFileColumn > 1;
-  if (messageId === "console-preamble" || isMember || concernsEarlierExport(text)) {
+  if (messageId === "console-preamble" || isMember || isPart(text) || concernsEarlierExport(text)) {
     message.logLevel = "none";
   }
+}
+
+function isPart(text) {
+  const [, symbol] = /The symbol "(\w+?)(_\d)?"/.exec(text) ?? [];
+  const declared = new RegExp(`^(export )?(type|interface) ${symbol}\\b`, "m");
+  return symbol === "kubernetes" || (symbol && parts.some((it) => declared.test(it)));
 }
 
 /** A subpath may use and link to what the root or an earlier subpath exports. */

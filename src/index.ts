@@ -108,7 +108,8 @@ export {
 export type { Patch, PatchTarget } from "./sources/patches.js";
 export type { Variables } from "./sources/variables.js";
 
-export type { APIService, BuiltInKinds } from "./objects/built-in-kinds.js";
+export type { APIService } from "./kubernetes/index.js";
+export type { BuiltInKinds } from "./objects/built-in-kinds.js";
 export type {
   Action,
   AddedField,
@@ -121,6 +122,7 @@ export type {
   PlanEntry,
   RunEvent,
 } from "./objects/change-set.js";
+export type { Checked } from "./objects/checked.js";
 export { KeelsonError, type ErrorCode, type ErrorDetails } from "./objects/errors.js";
 export type { Health, HealthStatus } from "./objects/health.js";
 export type { NamespacedName, ObjectRef } from "./objects/identity.js";

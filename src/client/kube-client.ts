@@ -1,4 +1,5 @@
 // The Kubernetes API client, like client-go's dynamic client.
+import type { AnyObject, Checked } from "../objects/checked.js";
 import { KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import { defaultNamespace } from "../objects/identity.js";
@@ -114,22 +115,44 @@ export class KubeClient {
   }
 
   /** Creates an object. If the answer is lost, the request is not sent again. */
-  create<T extends object>(object: T, options: WriteOptions = {}): Promise<T & KubeObject> {
-    return this.#write("POST", object, options);
+  create<T extends AnyObject>(
+    object: Checked<T>,
+    options: WriteOptions = {},
+  ): Promise<T & KubeObject> {
+    return this.#write("POST", object as T, options);
   }
 
   /** Replaces an object; only at its `metadata.resourceVersion`, if it has one. */
-  replace<T extends object>(object: T, options: WriteOptions = {}): Promise<T & KubeObject> {
-    return this.#write("PUT", object, options);
+  replace<T extends AnyObject>(
+    object: Checked<T>,
+    options: WriteOptions = {},
+  ): Promise<T & KubeObject> {
+    return this.#write("PUT", object as T, options);
   }
 
   /** Applies an object server-side. */
-  apply<T extends object>(object: T, options: ServerApplyOptions = {}): Promise<T & KubeObject> {
-    return this.#write("PATCH", object, options);
+  apply<T extends AnyObject>(
+    object: Checked<T>,
+    options: ServerApplyOptions = {},
+  ): Promise<T & KubeObject> {
+    return this.#write("PATCH", object as T, options);
   }
 
-  /** Patches an object. */
-  async patch<const K extends KindRef>(kind: K, options: PatchOptions): Promise<ObjectOf<K>> {
+  /** Patches an object. A JSON patch, and a patch of a subresource but `status`, is not typed. */
+  async patch<const K extends KindRef, P = unknown, Subresource extends string = "status">(
+    kind: K,
+    options: PatchOptions & {
+      subresource?: Subresource | undefined;
+      patch: Checked<
+        P,
+        P extends readonly unknown[]
+          ? unknown
+          : Subresource extends "status"
+            ? ObjectOf<K>
+            : unknown
+      >;
+    },
+  ): Promise<ObjectOf<K>> {
     const { patch, type = "merge", subresource, metadataOnly, urgent } = options;
     return (await this.#callOn(kind, options, {
       method: "PATCH",
@@ -258,7 +281,7 @@ export class KubeClient {
   /** PATCH is a server-side apply. */
   async #write<T extends object>(
     method: "POST" | "PUT" | "PATCH",
-    object: T,
+    object: object,
     options: ServerApplyOptions,
   ): Promise<T & KubeObject> {
     const { subresource, metadataOnly, urgent } = options;

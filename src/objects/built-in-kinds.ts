@@ -1,69 +1,55 @@
 // The types and API versions of the common built-in kinds.
-import type * as apiextensions from "kubernetes-types/apiextensions/v1.js";
-import type * as apps from "kubernetes-types/apps/v1.js";
-import type * as autoscaling from "kubernetes-types/autoscaling/v2.js";
-import type * as batch from "kubernetes-types/batch/v1.js";
-import type * as coordination from "kubernetes-types/coordination/v1.js";
-import type * as core from "kubernetes-types/core/v1.js";
-import type * as meta from "kubernetes-types/meta/v1.js";
-import type * as networking from "kubernetes-types/networking/v1.js";
-import type * as policy from "kubernetes-types/policy/v1.js";
-import type * as rbac from "kubernetes-types/rbac/v1.js";
-import type * as storage from "kubernetes-types/storage/v1.js";
-
-/** Registers an API group version, served locally or by a Service. */
-export interface APIService {
-  apiVersion?: "apiregistration.k8s.io/v1";
-  kind?: "APIService";
-  metadata?: meta.ObjectMeta;
-  spec?: {
-    group?: string;
-    version?: string;
-    groupPriorityMinimum: number;
-    versionPriority: number;
-    service?: { namespace?: string; name?: string; port?: number };
-    caBundle?: string;
-    insecureSkipTLSVerify?: boolean;
-  };
-  status?: { conditions?: meta.Condition[] };
-}
+import type * as kubernetes from "../kubernetes/index.js";
 
 /** The kinds that every {@link Scheme} knows by name, with their types. */
 export interface BuiltInKinds {
-  ConfigMap: core.ConfigMap;
-  Endpoints: core.Endpoints;
-  Event: core.Event;
-  LimitRange: core.LimitRange;
-  Namespace: core.Namespace;
-  Node: core.Node;
-  PersistentVolume: core.PersistentVolume;
-  PersistentVolumeClaim: core.PersistentVolumeClaim;
-  Pod: core.Pod;
-  ResourceQuota: core.ResourceQuota;
-  Secret: core.Secret;
-  Service: core.Service;
-  ServiceAccount: core.ServiceAccount;
-  DaemonSet: apps.DaemonSet;
-  Deployment: apps.Deployment;
-  ReplicaSet: apps.ReplicaSet;
-  StatefulSet: apps.StatefulSet;
-  CronJob: batch.CronJob;
-  Job: batch.Job;
-  ClusterRole: rbac.ClusterRole;
-  ClusterRoleBinding: rbac.ClusterRoleBinding;
-  Role: rbac.Role;
-  RoleBinding: rbac.RoleBinding;
-  Ingress: networking.Ingress;
-  IngressClass: networking.IngressClass;
-  NetworkPolicy: networking.NetworkPolicy;
-  HorizontalPodAutoscaler: autoscaling.HorizontalPodAutoscaler;
-  Lease: coordination.Lease;
-  PodDisruptionBudget: policy.PodDisruptionBudget;
-  StorageClass: storage.StorageClass;
-  CustomResourceDefinition: apiextensions.CustomResourceDefinition;
-  APIService: APIService;
+  ConfigMap: kubernetes.ConfigMap;
+  Endpoints: kubernetes.Endpoints;
+  Event: kubernetes.Event;
+  LimitRange: kubernetes.LimitRange;
+  Namespace: kubernetes.Namespace;
+  Node: kubernetes.Node;
+  PersistentVolume: kubernetes.PersistentVolume;
+  PersistentVolumeClaim: kubernetes.PersistentVolumeClaim;
+  Pod: kubernetes.Pod;
+  ResourceQuota: kubernetes.ResourceQuota;
+  Secret: kubernetes.Secret;
+  Service: kubernetes.Service;
+  ServiceAccount: kubernetes.ServiceAccount;
+  DaemonSet: kubernetes.DaemonSet;
+  Deployment: kubernetes.Deployment;
+  ReplicaSet: kubernetes.ReplicaSet;
+  StatefulSet: kubernetes.StatefulSet;
+  CronJob: kubernetes.CronJob;
+  Job: kubernetes.Job;
+  ClusterRole: kubernetes.ClusterRole;
+  ClusterRoleBinding: kubernetes.ClusterRoleBinding;
+  Role: kubernetes.Role;
+  RoleBinding: kubernetes.RoleBinding;
+  Ingress: kubernetes.Ingress;
+  IngressClass: kubernetes.IngressClass;
+  NetworkPolicy: kubernetes.NetworkPolicy;
+  HorizontalPodAutoscaler: kubernetes.HorizontalPodAutoscaler;
+  Lease: kubernetes.Lease;
+  PodDisruptionBudget: kubernetes.PodDisruptionBudget;
+  StorageClass: kubernetes.StorageClass;
+  CustomResourceDefinition: kubernetes.CustomResourceDefinition;
+  APIService: kubernetes.APIService;
+  MutatingWebhookConfiguration: kubernetes.MutatingWebhookConfiguration;
+  ValidatingWebhookConfiguration: kubernetes.ValidatingWebhookConfiguration;
+  ValidatingAdmissionPolicy: kubernetes.ValidatingAdmissionPolicy;
+  ValidatingAdmissionPolicyBinding: kubernetes.ValidatingAdmissionPolicyBinding;
+  TokenReview: kubernetes.TokenReview;
+  SelfSubjectAccessReview: kubernetes.SelfSubjectAccessReview;
+  SubjectAccessReview: kubernetes.SubjectAccessReview;
+  CertificateSigningRequest: kubernetes.CertificateSigningRequest;
+  ControllerRevision: kubernetes.ControllerRevision;
+  EndpointSlice: kubernetes.EndpointSlice;
+  PriorityClass: kubernetes.PriorityClass;
+  RuntimeClass: kubernetes.RuntimeClass;
 }
 
+/** After a change, run `npm run kubernetes-types`. */
 export const builtInApiVersions: Record<keyof BuiltInKinds, string> = {
   ConfigMap: "v1",
   Endpoints: "v1",
@@ -97,4 +83,16 @@ export const builtInApiVersions: Record<keyof BuiltInKinds, string> = {
   StorageClass: "storage.k8s.io/v1",
   CustomResourceDefinition: "apiextensions.k8s.io/v1",
   APIService: "apiregistration.k8s.io/v1",
+  MutatingWebhookConfiguration: "admissionregistration.k8s.io/v1",
+  ValidatingWebhookConfiguration: "admissionregistration.k8s.io/v1",
+  ValidatingAdmissionPolicy: "admissionregistration.k8s.io/v1",
+  ValidatingAdmissionPolicyBinding: "admissionregistration.k8s.io/v1",
+  TokenReview: "authentication.k8s.io/v1",
+  SelfSubjectAccessReview: "authorization.k8s.io/v1",
+  SubjectAccessReview: "authorization.k8s.io/v1",
+  CertificateSigningRequest: "certificates.k8s.io/v1",
+  ControllerRevision: "apps/v1",
+  EndpointSlice: "discovery.k8s.io/v1",
+  PriorityClass: "scheduling.k8s.io/v1",
+  RuntimeClass: "node.k8s.io/v1",
 };

@@ -1,5 +1,5 @@
 // The types of an unstructured Kubernetes object.
-import type { ObjectMeta } from "kubernetes-types/meta/v1.js";
+import type { ObjectMeta } from "../kubernetes/index.js";
 
 /** The fields that every Kubernetes object has. */
 export interface ObjectHead {

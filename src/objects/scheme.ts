@@ -20,7 +20,7 @@ export type KindRef = string | { readonly apiVersion?: string; readonly kind: st
 export type ObjectOf<K> = K extends keyof BuiltInKinds
   ? BuiltInKinds[K] & ObjectHead
   : "~type" extends keyof { [Key in keyof K as string extends Key ? never : Key]: 0 }
-    ? NonNullable<K["~type" & keyof K]> & ObjectHead
+    ? NonNullable<K["~type" & keyof K]> & ObjectHead & Pick<K, "~type" & keyof K>
     : K extends { kind: infer Name extends keyof BuiltInKinds }
       ? // Another group's kind may bear a built-in kind's name, as Knative's Service does.
         [
@@ -31,17 +31,13 @@ export type ObjectOf<K> = K extends keyof BuiltInKinds
         : BuiltInKinds[Name] & ObjectHead
       : KubeObject;
 
-/** Maps kinds to TypeScript types, and supplies the apiVersion and kind that an object leaves out. */
+/**
+ * Maps kinds to TypeScript types, and supplies the apiVersion and kind that an object leaves out.
+ * The name of one of the {@link BuiltInKinds} always means that kind, as it does to the compiler.
+ */
 export class Scheme {
   readonly #apiVersions = new Map<string, Set<string>>();
   readonly #classes = new Map<unknown, Kind<unknown>>();
-
-  /** Makes a scheme that knows the {@link BuiltInKinds}. */
-  constructor() {
-    for (const [kind, apiVersion] of Object.entries(builtInApiVersions)) {
-      this.register(apiVersion, kind);
-    }
-  }
 
   /**
    * Adds a kind. Pass the result wherever a kind is asked for, and the objects are typed.
@@ -78,6 +74,8 @@ export class Scheme {
   }
 
   #soleVersion(kind: string): string {
+    if (Object.hasOwn(builtInApiVersions, kind))
+      return builtInApiVersions[kind as keyof BuiltInKinds];
     const [first, ...others] = this.#apiVersions.get(kind) ?? [];
     if (first !== undefined && others.length === 0) return first;
     const advice = first

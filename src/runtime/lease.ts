@@ -1,7 +1,7 @@
 // Acquires, renews and releases a Lease for one candidate. Clocks need not agree: another holder's
 // term runs from when this process last saw the Lease change, never from the times in the Lease.
-import type { LeaseSpec } from "kubernetes-types/coordination/v1.js";
 import type { KubeClient } from "../client/kube-client.js";
+import type { LeaseSpec } from "../kubernetes/index.js";
 import { hasCode } from "../objects/errors.js";
 import type { ObjectOf } from "../objects/scheme.js";
 

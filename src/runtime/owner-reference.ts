@@ -1,5 +1,5 @@
 // Makes the reference by which an object names its controlling owner.
-import type { OwnerReference } from "kubernetes-types/meta/v1.js";
+import type { OwnerReference } from "../kubernetes/index.js";
 import { invalidInput } from "../objects/errors.js";
 import { refOf, subjectOf } from "../objects/identity.js";
 import type { ObjectHead } from "../objects/kube-object.js";

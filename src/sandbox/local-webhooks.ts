@@ -1,9 +1,9 @@
 // Serves admission webhooks on loopback, and registers them with an API server on this machine.
 import { randomUUID } from "node:crypto";
-import type { LabelSelector, LabelSelectorRequirement } from "kubernetes-types/meta/v1.js";
 import { sleep, within } from "../async/timers.js";
 import type { KubeClient } from "../client/kube-client.js";
 import type { Cluster } from "../cluster/cluster.js";
+import type { LabelSelector, LabelSelectorRequirement } from "../kubernetes/index.js";
 import { isLoopback } from "../net/proxy.js";
 import { hasCode, invalidInput, withPlace } from "../objects/errors.js";
 import { defaultNamespace } from "../objects/identity.js";

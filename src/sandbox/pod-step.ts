@@ -6,7 +6,7 @@ import type {
   Pod,
   PodCondition,
   PodStatus,
-} from "kubernetes-types/core/v1.js";
+} from "../kubernetes/index.js";
 
 export const nodeName = "sandbox";
 const failAnnotation = "sandbox.keelson.dev/fail";

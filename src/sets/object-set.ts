@@ -4,6 +4,7 @@ import { runChoices, type RunOptions } from "../apply/options.js";
 import { withRun, type Run, type RunContext } from "../apply/run.js";
 import type { ChangeSet, Plan } from "../objects/change-set.js";
 import { checkOptions, trueOrFalse } from "../objects/check-options.js";
+import type { Checked } from "../objects/checked.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import { idOf } from "../objects/identity.js";
@@ -38,6 +39,7 @@ import { identifySet, noSuchSet, withNamespaceHint, type SetIdentity } from "./s
 import { statusOfSet, type SetStatus } from "./status/set-status.js";
 
 type Input = SetInput | ObjectSource | SavedPlan;
+type NoList = Exclude<Input, readonly object[]>;
 
 /**
  * A named set of objects on one cluster. Its inventory, a Secret on that cluster, records what
@@ -67,12 +69,15 @@ export class ObjectSet {
    * Makes the cluster equal to `input`: validates and applies its objects, waits until they are
    * healthy, and deletes what left the set. Rejects with `NotHealthy` if they do not become so.
    */
-  apply(
-    input: readonly object[] | ObjectSource | SavedPlan,
+  apply<const T extends readonly object[]>(
+    input: Checked<T> | ObjectSource | SavedPlan,
     options?: ApplyOptions,
   ): Promise<ChangeSet>;
   /** @internal */
-  apply(input: Input, options?: ApplyOptions): Promise<ChangeSet>;
+  apply<const T extends readonly object[]>(
+    input: Checked<T> | NoList,
+    options?: ApplyOptions,
+  ): Promise<ChangeSet>;
   async apply(input: Input, given: ApplyOptions = {}): Promise<ChangeSet> {
     const saved = await readIfSaved(input, given);
     const options = saved ? optionsOfSaved(saved, given) : given;
@@ -93,9 +98,15 @@ export class ObjectSet {
   }
 
   /** What {@link ObjectSet.apply} would do. It writes nothing, and rejects where that would be refused. */
-  plan(input: readonly object[] | ObjectSource | SavedPlan, options?: PlanOptions): Promise<Plan>;
+  plan<const T extends readonly object[]>(
+    input: Checked<T> | ObjectSource | SavedPlan,
+    options?: PlanOptions,
+  ): Promise<Plan>;
   /** @internal */
-  plan(input: Input, options?: PlanOptions): Promise<Plan>;
+  plan<const T extends readonly object[]>(
+    input: Checked<T> | NoList,
+    options?: PlanOptions,
+  ): Promise<Plan>;
   async plan(input: Input, { out, planKey, ...options }: PlanOptions = {}): Promise<Plan> {
     checkTexts("plan", {}, { out, planKey });
     const saved = await readIfSaved(input, { ...options, out });

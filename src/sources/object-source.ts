@@ -6,6 +6,8 @@ import type { Content, SourceContext } from "./source.js";
 
 /** Where a set's objects come from. A set can apply or plan it, and each run reads it anew. */
 export interface ObjectSource {
+  /** Never set. Without a public member, the compiler would take any value for a source. */
+  readonly "~source"?: never;
   /** @internal */
   load(context: SourceContext): Promise<Content>;
 }

@@ -44,8 +44,8 @@ describe("links", () => {
 });
 
 describe("the public API", () => {
-  /** Kubernetes' own types, which Kubernetes documents, and a field that only carries a type. */
-  const exempt = /^(APIService|BuiltInKinds\.|Kind\.~type)/;
+  /** Kubernetes' own types, which Kubernetes documents, and the fields that only the compiler sees. */
+  const exempt = /^(APIService|BuiltInKinds\.|\w+\.~)/;
 
   const wordsInCode = docs.map((page) => {
     const code = [read(page).match(codeBlock), withoutBlocks(page).match(codeSpan)];

@@ -1,8 +1,7 @@
 // Asks the API server what its user may do, and by which binding. Every user may ask that.
-import type { ResourceAttributes } from "kubernetes-types/authorization/v1.js";
-import type { PolicyRule, Subject } from "kubernetes-types/rbac/v1.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { textAt } from "../../health/conditions.js";
+import type { PolicyRule, ResourceAttributes, Subject } from "../../kubernetes/index.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupOf, type ObjectRef } from "../../objects/identity.js";
 import { isNamespace } from "../../objects/kinds.js";

@@ -1,6 +1,6 @@
 // Finds the data that deleting an object would destroy.
-import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import { ApiError } from "../../client/api-error.js";
+import type { ManagedFieldsEntry } from "../../kubernetes/index.js";
 import type { Problem } from "../../objects/advice.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { groupOf, refOf } from "../../objects/identity.js";

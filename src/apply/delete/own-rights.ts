@@ -1,7 +1,7 @@
 // Guards that keep the bindings and roles from which the run's user has the rights that it needs.
-import type { ResourceAttributes } from "kubernetes-types/authorization/v1.js";
 import type { Impersonation } from "../../client/config/connection-config.js";
 import { entriesAt } from "../../health/conditions.js";
+import type { ResourceAttributes } from "../../kubernetes/index.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, idOf, refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";

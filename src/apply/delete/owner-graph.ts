@@ -1,6 +1,6 @@
 // Follows ownerReferences as the garbage collector does.
-import type { OwnerReference } from "kubernetes-types/meta/v1.js";
 import { Memo } from "../../async/memo.js";
+import type { OwnerReference } from "../../kubernetes/index.js";
 import { groupKindOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { whereServed } from "../live/live-state.js";

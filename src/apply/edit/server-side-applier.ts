@@ -4,6 +4,7 @@ import { sleep } from "../../async/timers.js";
 import { ApiError } from "../../client/api-error.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { checkOptions } from "../../objects/check-options.js";
+import type { Checked } from "../../objects/checked.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { withField } from "../../objects/field-path.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
@@ -67,12 +68,13 @@ export class ServerSideApplier {
    * @returns The object as the server has it afterwards.
    */
   async apply<const T extends EditTarget>(
-    object: T,
+    target: Checked<T>,
     change: (draft: Edited<T>) => unknown,
     options: EditOptions = {},
   ): Promise<Edited<T>> {
     checkOptions(options, { fieldManager: [], signal: [] });
     const { fieldManager = "keelson-edit", signal } = options;
+    const object = target as T;
     if (!object?.metadata?.name || typeof change !== "function") {
       const message = "an edit takes { kind, metadata: { name } }, and a function that changes it";
       throw new KeelsonError("InvalidInput", message);

@@ -1,6 +1,6 @@
 // Tells a person's tool from a controller by the field manager's name. An unknown manager loses no
 // field, as it may be a controller, and has its added fields shown, as it may be a person.
-import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
+import type { ManagedFieldsEntry } from "../../kubernetes/index.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { managedFieldsOf } from "./field-owners.js";
 

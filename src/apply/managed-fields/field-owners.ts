@@ -1,6 +1,6 @@
 // Reads from `managedFields` which field manager owns a field, and which fields an apply conflicts
 // on. In this folder, `us` is the name of Keelson's own field manager.
-import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
+import type { ManagedFieldsEntry } from "../../kubernetes/index.js";
 import type { FieldConflict } from "../../objects/change-set.js";
 import { fieldAt, withField, type FieldPath } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";

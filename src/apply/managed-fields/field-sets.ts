@@ -1,5 +1,5 @@
 // Reads and combines field sets: the `fieldsV1` trees of `metadata.managedFields`.
-import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
+import type { ManagedFieldsEntry } from "../../kubernetes/index.js";
 import { fieldAt, type FieldPath } from "../../objects/field-path.js";
 import { stringifyJson } from "../../objects/json.js";
 import { isSecret } from "../../objects/kinds.js";

@@ -1,6 +1,6 @@
 // Finds the fields that left the input, and the managers that share ownership of them. The API
 // server removes a field only when its last owner gives it up.
-import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
+import type { ManagedFieldsEntry } from "../../kubernetes/index.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { isByHand } from "./classify-managers.js";
 import { applyEntryOf, managedFieldsOf } from "./field-owners.js";

@@ -1,6 +1,6 @@
 // Takes ownership of the fields that `kubectl rollout undo` brought back after they left the input,
 // so that the next apply removes them.
-import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
+import type { ManagedFieldsEntry } from "../../kubernetes/index.js";
 import { hasRevisions } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { isBookkeeping } from "./added-fields.js";

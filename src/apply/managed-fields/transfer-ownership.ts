@@ -1,6 +1,6 @@
 // Transfers ownership by rewriting `managedFields`, since an apply removes only fields that its
 // manager owns. Each function returns its argument itself when there is nothing to rewrite.
-import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
+import type { ManagedFieldsEntry } from "../../kubernetes/index.js";
 import { fieldAt } from "../../objects/field-path.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { lastAppliedAnnotation } from "../input/normalize.js";

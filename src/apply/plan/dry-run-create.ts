@@ -1,10 +1,10 @@
 // Dry-runs the creation of an object whose name is taken by its live predecessor.
-import type { Service } from "kubernetes-types/core/v1.js";
 import {
   defaultPriorityClass,
   exceededQuota,
   isOverQuotaAlready,
 } from "../../client/server-messages.js";
+import type { Service } from "../../kubernetes/index.js";
 import type { KeelsonError } from "../../objects/errors.js";
 import { fieldAt, withoutFields } from "../../objects/field-path.js";
 import { isService } from "../../objects/kinds.js";

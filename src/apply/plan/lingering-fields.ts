@@ -1,6 +1,6 @@
 // Finds the fields that were removed from the input, but that the dry run shows to stay.
-import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1.js";
 import { isDeepStrictEqual } from "node:util";
+import type { ManagedFieldsEntry } from "../../kubernetes/index.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt, pointerOf } from "../../objects/field-path.js";
 import { isService } from "../../objects/kinds.js";

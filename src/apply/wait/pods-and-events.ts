@@ -1,5 +1,4 @@
 // Finds the Pods of a workload, and the Pod and the Event that best explain why it is not healthy.
-import type { LabelSelector } from "kubernetes-types/meta/v1.js";
 import {
   conditionsOf,
   entriesAt,
@@ -10,6 +9,7 @@ import {
 } from "../../health/conditions.js";
 import { runsPods } from "../../health/custom/runs-pods.js";
 import { imagesIn, podProblem, whyNotReady } from "../../health/pod-problems.js";
+import type { LabelSelector } from "../../kubernetes/index.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { isCustom, isWorkload } from "../../objects/kinds.js";
 import { isFields, type KubeObject } from "../../objects/kube-object.js";

@@ -1,12 +1,12 @@
 // The flags of `keelson install` that set up the controller's Pods.
 import { Command, InvalidArgumentError, Option } from "commander";
-import type { Toleration } from "kubernetes-types/core/v1.js";
 import {
   podSettings,
   type ControllerFlag,
   type Settings,
   type Unset,
 } from "../../controller/install/settings.js";
+import type { Toleration } from "../../kubernetes/index.js";
 import { exceeds } from "../../objects/quantity.js";
 import { define as defineController } from "../commands/controller.js";
 import { labelKey, labelOf, labelValue, objectName, pairOf, pairs } from "./pair-values.js";

@@ -1,6 +1,6 @@
 // Decides what adding a cluster would write, and refuses what is wrong before anything is written.
-import type { PolicyRule } from "kubernetes-types/rbac/v1.js";
 import type { Cluster } from "../../cluster/cluster.js";
+import type { PolicyRule } from "../../kubernetes/index.js";
 import { hasCode, KeelsonError, withAddedLine } from "../../objects/errors.js";
 import { idOf, refOf, subjectOf, type NamespacedName } from "../../objects/identity.js";
 import { secretKind } from "../../objects/kinds.js";

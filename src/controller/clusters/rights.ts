@@ -1,7 +1,7 @@
 // The rights of a hub's account on a cluster: choosing them, checking them and saying them.
-import type { PolicyRule } from "kubernetes-types/rbac/v1.js";
 import { z } from "zod";
 import type { KubeClient } from "../../client/kube-client.js";
+import type { PolicyRule } from "../../kubernetes/index.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { dnsLabelPattern } from "../../objects/identity.js";
 

@@ -1,9 +1,9 @@
 // Tries a new credential before it is stored.
-import type { PolicyRule } from "kubernetes-types/rbac/v1.js";
 import { sleep, within } from "../../async/timers.js";
 import type { ConnectionConfig } from "../../client/config/connection-config.js";
 import { Cluster } from "../../cluster/cluster.js";
 import { textAt } from "../../health/conditions.js";
+import type { PolicyRule } from "../../kubernetes/index.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { timeToReach } from "./identity.js";

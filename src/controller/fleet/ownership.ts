@@ -1,5 +1,5 @@
 // Ties Manifests, Secrets and ConfigMaps to their Fleet, by owner reference, label and annotation.
-import type { OwnerReference } from "kubernetes-types/meta/v1.js";
+import type { OwnerReference } from "../../kubernetes/index.js";
 import { fleetLabel, revisionLabel } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { fleetKind, type Fleet } from "./fleet-schema.js";

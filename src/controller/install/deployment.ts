@@ -1,6 +1,5 @@
 // Builds the controller's Deployment for one shard, from scratch or from an installed one.
-import type { Deployment } from "kubernetes-types/apps/v1.js";
-import type { Container, PodSpec } from "kubernetes-types/core/v1.js";
+import type { Container, Deployment, PodSpec } from "../../kubernetes/index.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { MiB } from "../../objects/size.js";
 import { fetchBudget } from "../../sources/git/limits.js";

@@ -1,5 +1,5 @@
 // Builds the objects that `keelson install` applies: CRDs, Namespace, RBAC and Deployments.
-import type { PolicyRule } from "kubernetes-types/rbac/v1.js";
+import type { PolicyRule } from "../../kubernetes/index.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { fleetCrd } from "../fleet/fleet-schema.js";
 import { manifestCrd } from "../manifest/manifest-crd.js";

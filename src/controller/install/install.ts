@@ -1,7 +1,7 @@
 // Installs or upgrades the controller as an object set, keeping the settings that users made.
 import { isDeepStrictEqual } from "node:util";
-import type { PolicyRule, Subject } from "kubernetes-types/rbac/v1.js";
 import type { Cluster } from "../../cluster/cluster.js";
+import type { PolicyRule, Subject } from "../../kubernetes/index.js";
 import type { ChangeSet } from "../../objects/change-set.js";
 import { invalidInput, KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";

@@ -1,5 +1,4 @@
 // Reads an existing installation of the controller, reduced to the fields that somebody set.
-import type { Deployment } from "kubernetes-types/apps/v1.js";
 import { applyEntryOf, managedFieldsOf } from "../../apply/managed-fields/field-owners.js";
 import {
   fieldSetOf,
@@ -8,6 +7,7 @@ import {
   type FieldSet,
 } from "../../apply/managed-fields/field-sets.js";
 import type { Cluster } from "../../cluster/cluster.js";
+import type { Deployment } from "../../kubernetes/index.js";
 import { hasCode } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";

@@ -1,5 +1,5 @@
 // Changes the settings that `keelson install` has flags for, in the controller's Pod template.
-import type { Container, PodSpec, Toleration } from "kubernetes-types/core/v1.js";
+import type { Container, PodSpec, Toleration } from "../../kubernetes/index.js";
 import { invalidInput } from "../../objects/errors.js";
 import { exceeds } from "../../objects/quantity.js";
 

@@ -1,6 +1,6 @@
 // Builds the ClusterRole that lets a team write Manifests and Fleets, and decides whether it
 // aggregates into `edit` and `admin`.
-import type { PolicyRule } from "kubernetes-types/rbac/v1.js";
+import type { PolicyRule } from "../../kubernetes/index.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 
 export const teamRoleName = "keelson-edit";

@@ -1,9 +1,9 @@
 // Detects that a resource is deleted only as a side effect, so that its set is left in place.
-import type { OwnerReference } from "kubernetes-types/meta/v1.js";
 import { nameSelector } from "../../apply/live/live-state.js";
 import { sleep } from "../../async/timers.js";
 import type { ApiResource } from "../../client/discovery/api-catalog.js";
 import type { KubeClient } from "../../client/kube-client.js";
+import type { OwnerReference } from "../../kubernetes/index.js";
 import { hasCode } from "../../objects/errors.js";
 import { groupOf } from "../../objects/identity.js";
 import { crdKind, isCustom, isFleet } from "../../objects/kinds.js";

@@ -1,5 +1,5 @@
 // Defines an admission webhook once, for both its server and its configuration.
-import type { LabelSelector } from "kubernetes-types/meta/v1.js";
+import type { LabelSelector } from "../../kubernetes/index.js";
 import { checkOptions, type Choices } from "../../objects/check-options.js";
 import { invalidInput } from "../../objects/errors.js";
 import { groupOf } from "../../objects/identity.js";

@@ -1,7 +1,7 @@
 // The guard that keeps the bindings of a ServiceAccount that is still in use.
-import type { Subject } from "kubernetes-types/rbac/v1.js";
 import type { Guard } from "../../apply/delete/plan-deletes.js";
 import { getLive } from "../../apply/live/live-state.js";
+import type { Subject } from "../../kubernetes/index.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, subjectOf } from "../../objects/identity.js";
 import { isBinding } from "../../objects/kinds.js";
