@@ -42,7 +42,7 @@ export interface ServerOptions {
   /** Milliseconds for each of the handshake, the headers, and the rest. */
   timeout?: number;
   keepAliveTimeout?: number;
-  /** Never rejects. The signal fires at the timeout. */
+  /** The signal fires at the timeout. */
   answer(this: void, request: http.IncomingMessage, signal: AbortSignal): Promise<Answer>;
   onRefusal?(this: void, refusal: { status: number; error: unknown; address?: string }): void;
 }
@@ -69,7 +69,9 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   server.on("request", (request: http.IncomingMessage, response: http.ServerResponse) => {
     const address = request.socket.remoteAddress;
     const answered = within(timeout, undefined, async (signal) => {
-      const answer = await options.answer(request, signal);
+      const answer = await options
+        .answer(request, signal)
+        .catch((error: unknown): Answer => ({ status: 500, text: "internal error", error }));
       const sent = send(response, answer, server.listening);
       const { status, error } = answer;
       if (status !== 200) onRefusal?.({ status, error, address });

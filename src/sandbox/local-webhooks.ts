@@ -13,7 +13,7 @@ import { startWebhookServer } from "../runtime/webhooks/server.js";
 import { admissionWebhook, phases, type AdmissionWebhook } from "../runtime/webhooks/webhook.js";
 import { newAuthority, serverCertificate } from "./certificate.js";
 
-/** Which requests {@link startLocalWebhooks} has reviewed. */
+/** Which requests {@link startLocalWebhooks} reviews. */
 export interface LocalWebhooksOptions {
   /** Leaves the objects of other namespaces alone, for tests that share a sandbox. */
   namespace?: string | undefined;

@@ -11,7 +11,7 @@ import { freshNamespace, sharedSandbox, uniqueName } from "../support/sandbox.js
 import { eventually, failure } from "../support/scenario.js";
 
 const group = `${uniqueName("hooks")}.example.com`;
-const Widget = new Scheme().register<{ spec: any }>(`${group}/v1`, "Widget");
+const Widget = new Scheme().register(`${group}/v1`, "Widget");
 const definition = {
   kind: "CustomResourceDefinition",
   metadata: { name: `widgets.${group}` },

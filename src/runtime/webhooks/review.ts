@@ -1,7 +1,8 @@
 // Answers one AdmissionReview: runs a handler, and turns what it did into a verdict and a patch.
+import { inspect } from "node:util";
 import { secretsIn } from "../../masking/embedded-secrets.js";
 import { maskerOf } from "../../masking/text-masking.js";
-import { KeelsonError, messageOf } from "../../objects/errors.js";
+import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
 import { jsonPatch } from "../../objects/json-patch.js";
@@ -35,11 +36,17 @@ export function parseReview(body: Buffer): ReviewRequest | undefined {
   const review = tryParseJson(body.toString());
   const request = fieldAt<Fields>(review, "request");
   const object = request?.object ?? request?.oldObject;
+  const {
+    name = "",
+    generateName = "",
+    namespace = "",
+  } = fieldAt<Fields>(object, "metadata") ?? {};
+  const type = [fieldAt(object, "apiVersion"), fieldAt(object, "kind")];
+  const texts = [request?.uid, request?.operation, ...type, name, generateName, namespace];
   const isReview =
     fieldAt(review, "apiVersion") === reviewKind.apiVersion &&
-    typeof request?.uid === "string" &&
-    typeof fieldAt(object, "apiVersion") === "string" &&
-    isFields(fieldAt(object, "metadata"));
+    isFields(fieldAt(object, "metadata")) &&
+    texts.every((it) => typeof it === "string");
   return isReview ? ({ ...request, object } as ReviewRequest) : undefined;
 }
 
@@ -142,7 +149,8 @@ function failureOf(
   const ref = refOf({ ...object, metadata: { ...object.metadata, name: nameOf(object) } });
   const what = `the webhook ${name} failed on ${printable(`${operation} of ${subjectOf(ref)}`)}`;
   if (!isSecret || cause instanceof Misuse) {
-    return new KeelsonError("Unavailable", `${what}: ${messageOf(cause)}`, { object: ref, cause });
+    const text = cause instanceof Error ? cause.message : inspect(cause);
+    return new KeelsonError("Unavailable", `${what}: ${text}`, { object: ref, cause });
   }
   const type = cause instanceof Error ? cause.name : "error";
   const message = `${what}: the text of its ${type} is withheld, since it may quote a Secret`;

@@ -370,7 +370,7 @@ describe.concurrent("deletion", () => {
       patch: { metadata: { finalizers: null } },
     });
     await until("shop");
-    expect((await events()).filter(({ message }) => message.startsWith("deleted"))).toHaveLength(1);
+    expect((await events()).filter(({ message }) => message.startsWith("deleted"))).toMatchObject([{ count: 1 }]);
   });
 
   it("spares a set of the same name that it never applied", async () => {
