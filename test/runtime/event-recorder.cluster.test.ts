@@ -26,7 +26,12 @@ it("counts a repeat, and starts anew once the Event has expired", async (t) => {
   for (let i = 0; i < 3; i++) recorder.record(object, synced);
   const [first, ...others] = await events();
   const involvedObject = { kind: "ConfigMap", name: "a", uid: object.metadata.uid };
-  expect(first).toMatchObject({ ...synced, count: 3, involvedObject, source: { component: "demo" } });
+  expect(first).toMatchObject({
+    ...synced,
+    count: 3,
+    involvedObject,
+    source: { component: "demo" },
+  });
   expect(others).toEqual([]);
   await admin.client.delete("Event", first.metadata);
   recorder.record(object, synced);
@@ -77,7 +82,10 @@ it("combines nothing without a limit", async (t) => {
 it("records for a cluster-scoped object, whatever its name", async (t) => {
   const { recorder, admin, onError } = await recording(t);
   const name = uniqueName("Example:reader");
-  recorder.record({ apiVersion: "rbac.authorization.k8s.io/v1", kind: "ClusterRole", metadata: { name } }, synced);
+  recorder.record(
+    { apiVersion: "rbac.authorization.k8s.io/v1", kind: "ClusterRole", metadata: { name } },
+    synced,
+  );
   await recorder.flush();
   const selection = { namespace: "default", fieldSelector: `involvedObject.name=${name}` };
   expect((await admin.client.list("Event", selection)).items).toMatchObject([synced]);

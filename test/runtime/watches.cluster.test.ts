@@ -28,11 +28,16 @@ async function watching(t) {
 }
 
 it("enqueues the controlling owner, the old and the new one, and at a deletion", async (t) => {
-  const { controller, cluster, admin, namespace, maps, stop, put, remove, enqueues } = await watching(t);
+  const { controller, cluster, admin, namespace, maps, stop, put, remove, enqueues } =
+    await watching(t);
   const [a, b] = await Promise.all(
-    ["a", "b"].map((name) => admin.client.create({ kind: "Secret", metadata: { name, namespace } })),
+    ["a", "b"].map((name) =>
+      admin.client.create({ kind: "Secret", metadata: { name, namespace } }),
+    ),
   );
-  const owned = (owner, change = {}) => ({ ownerReferences: [{ ...controllerReference(owner), ...change }] });
+  const owned = (owner, change = {}) => ({
+    ownerReferences: [{ ...controllerReference(owner), ...change }],
+  });
   await put("not-controlled", owned(b, { controller: false }));
   await put("other-group", owned(b, { apiVersion: "unserved.example.com/v1" }));
   await put("child", owned(a, { apiVersion: "v2" }));
@@ -49,7 +54,9 @@ it("enqueues the controlling owner, the old and the new one, and at a deletion",
 
 it("enqueues a cluster-scoped owner by its name alone", async (t) => {
   const { controller, cluster, namespace, maps, stop, put, enqueues } = await watching(t);
-  const owners = new Informer(cluster.client, "Namespace", { fieldSelector: `metadata.name=${namespace}` });
+  const owners = new Informer(cluster.client, "Namespace", {
+    fieldSelector: `metadata.name=${namespace}`,
+  });
   controller.watch(maps, { ownedBy: owners });
   controller.watch(owners);
   void controller.run(stop.signal);
@@ -76,9 +83,16 @@ it("reconciles nothing until its informers are filled, and reports why they are 
   const reconcile = vi.fn();
   const controller = new Controller({ reconcile, onError });
   controller.watch(maps);
-  controller.watch(new Informer(cluster.client, { apiVersion: "unserved.example.com/v1", kind: "Gadget" }));
+  controller.watch(
+    new Informer(cluster.client, { apiVersion: "unserved.example.com/v1", kind: "Gadget" }),
+  );
   const ended = controller.run(stop.signal);
-  await eventually(() => expect([controller.depth, onError.mock.lastCall]).toMatchObject([1, [{ code: "UnknownKind" }, ""]]));
+  await eventually(() =>
+    expect([controller.depth, onError.mock.lastCall]).toMatchObject([
+      1,
+      [{ code: "UnknownKind" }, ""],
+    ]),
+  );
   stop.abort();
   await ended;
   expect(reconcile).not.toHaveBeenCalled();

@@ -205,7 +205,7 @@ describe.concurrent("status", () => {
     await team.until("shop", { lastHandledReconcileAt: "now", message });
     await eventually(async () =>
       expect((await team.events()).filter(({ reason }) => reason === "InputWarning")).toMatchObject(
-        [{ type: "Warning", message: message.split("warning: ")[1] }],
+        [{ type: "Warning", count: 1, message: message.split("warning: ")[1] }],
       ),
     );
   });
@@ -370,7 +370,9 @@ describe.concurrent("deletion", () => {
       patch: { metadata: { finalizers: null } },
     });
     await until("shop");
-    expect((await events()).filter(({ message }) => message.startsWith("deleted"))).toMatchObject([{ count: 1 }]);
+    expect((await events()).filter(({ message }) => message.startsWith("deleted"))).toMatchObject([
+      { count: 1 },
+    ]);
   });
 
   it("spares a set of the same name that it never applied", async () => {

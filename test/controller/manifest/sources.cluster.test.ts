@@ -111,7 +111,9 @@ describe.concurrent("sources", () => {
     await put("other", { source: { inline: [deployment("web")] } });
     await until("other");
     expect((await read("shop")).metadata.resourceVersion).toBe(metadata.resourceVersion);
-    expect((await events()).filter(({ reason }) => reason === "InvalidSource")).toMatchObject([{ count: 1 }]);
+    expect((await events()).filter(({ reason }) => reason === "InvalidSource")).toMatchObject([
+      { count: 1 },
+    ]);
     expect(await live("ConfigMap", "b")).toBeDefined();
   });
 
