@@ -1,4 +1,7 @@
 // The public API of `keelson/controller`.
+export type { StatusCondition } from "../runtime/conditions.js";
+export { customResource, type CustomResource, type StandardStatus } from "./crd/custom-resource.js";
+export type { DefinitionOptions } from "./crd/definition.js";
 export type {
   Hold,
   Hook,

@@ -6,7 +6,9 @@ import { dnsLabelPattern, longestLabel } from "../../objects/identity.js";
 import { keelsonApiVersion } from "../../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
 import { dnsLabel, duration, rules } from "../../sets/set-schema.js";
-import { definitionOf, sourceColumns } from "../manifest/manifest-crd.js";
+import { ageColumn, definitionOf, readyPath, type Column } from "../crd/definition.js";
+import { structuralSchemaOf } from "../crd/structural-schema.js";
+import { keelsonNames, sourceColumns } from "../manifest/manifest-crd.js";
 import {
   immutable,
   manifestTemplateSchema,
@@ -166,8 +168,6 @@ export function isSuspended({ spec }: Fleet): boolean {
   return spec.suspend || spec.template.suspend;
 }
 
-const ready = '.status.conditions[?(@.type=="Ready")]';
-
 const nameRule = rules([
   `self.metadata.name.matches('${dnsLabelPattern.source}')`,
   `a Fleet's name names its set, so it has no dots and at most ${longestLabel} characters`,
@@ -177,19 +177,22 @@ export function fleetCrd(): KubeObject {
   const spec = fleetSpecSchema.meta(overridesNeedChart);
   const root = z.object({ spec, status: fleetStatusSchema.default({}) });
   const description = "One object set on many clusters, updated in waves.";
-  return definitionOf("Fleet", root.meta({ description, ...nameRule }), [
-    { name: "State", type: "string", jsonPath: ".status.state" },
-    { name: "Reason", type: "string", jsonPath: `${ready}.reason` },
-    { name: "Revision", type: "string", jsonPath: ".status.revision" },
-    { name: "Wave", type: "string", jsonPath: ".status.wave" },
+  const columns: Column[] = [
+    { name: "State", jsonPath: ".status.state" },
+    { name: "Reason", jsonPath: `${readyPath}.reason` },
+    { name: "Revision", jsonPath: ".status.revision" },
+    { name: "Wave", jsonPath: ".status.wave" },
     { name: "Clusters", type: "integer", jsonPath: ".status.clusters" },
     { name: "Ready", type: "integer", jsonPath: ".status.ready" },
     { name: "Failed", type: "integer", jsonPath: ".status.failed" },
     { name: "Unreachable", type: "integer", jsonPath: ".status.unreachable" },
     { name: "Waiting", type: "integer", jsonPath: ".status.waiting" },
     ...sourceColumns,
-    { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" },
-    { name: "Last-Good", type: "string", jsonPath: ".status.lastGoodRevision", priority: 1 },
-    { name: "Message", type: "string", jsonPath: `${ready}.message`, priority: 1 },
-  ]);
+    ageColumn,
+    { name: "Last-Good", jsonPath: ".status.lastGoodRevision", priority: 1 },
+    { name: "Message", jsonPath: `${readyPath}.message`, priority: 1 },
+  ];
+  // No Reconciler writes a Fleet's status, so it gets none of the fields that customResource adds.
+  const schema = structuralSchemaOf(root.meta({ description, ...nameRule }), "Fleet");
+  return definitionOf({ ...keelsonNames, kind: "Fleet", columns }, schema);
 }

@@ -1,6 +1,6 @@
 // Defines a Fleet's status.
 import { z } from "zod";
-import { conditionsSchema, sourceStatusSchema } from "../manifest/manifest-crd.js";
+import { conditionsSchema, sourceStatusSchema } from "../status/status-schema.js";
 import { states } from "../status/status.js";
 
 const revisionSchema = z.string().regex(/^[0-9a-f]{12}$/);
