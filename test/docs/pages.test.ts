@@ -45,7 +45,7 @@ describe("links", () => {
 
 describe("the public API", () => {
   /** Kubernetes' own types, which Kubernetes documents, and the fields that only the compiler sees. */
-  const exempt = /^(APIService|BuiltInKinds\.|\w+\.~)/;
+  const exempt = /^(APIService|BuiltInKinds\.|\w+\.~|customResource\.(_zod|output))/;
 
   const wordsInCode = docs.map((page) => {
     const code = [read(page).match(codeBlock), withoutBlocks(page).match(codeSpan)];
