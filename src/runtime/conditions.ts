@@ -42,5 +42,6 @@ export function setCondition<
     ...(observedGeneration !== undefined && { observedGeneration }),
     lastTransitionTime: (old?.status === status && old.lastTransitionTime) || timestamp(),
   };
-  return old ? all.map((it) => (it === old ? next : it)) : [...all, next];
+  if (!old) return [...all, next];
+  return all.filter((it) => it === old || it.type !== type).map((it) => (it === old ? next : it));
 }

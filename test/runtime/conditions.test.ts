@@ -27,3 +27,7 @@ it("moves the time when the status changes", () => {
   const [changed] = setCondition(stored, { ...ready, status: "False" });
   expect(changed.lastTransitionTime > lastTransitionTime).toBe(true);
 });
+
+it("leaves no second condition of the type to contradict it", () => {
+  expect(setCondition([...stored, { ...stored[0], status: "False" }], ready)).toHaveLength(2);
+});

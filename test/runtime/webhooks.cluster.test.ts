@@ -7,30 +7,13 @@ import { connect, Scheme } from "../../src/index.js";
 import { admissionWebhook, serveWebhooks, webhookConfigurations } from "../../src/runtime/index.js";
 import { newAuthority, serverCertificate } from "../../src/sandbox/certificate.js";
 import { startLocalWebhooks } from "../../src/sandbox/index.js";
+import { widgetCrd } from "../support/objects.js";
 import { freshNamespace, sharedSandbox, uniqueName } from "../support/sandbox.js";
 import { eventually, failure } from "../support/scenario.js";
 
 const group = `${uniqueName("hooks")}.example.com`;
 const Widget = new Scheme().register(`${group}/v1`, "Widget");
-const definition = {
-  kind: "CustomResourceDefinition",
-  metadata: { name: `widgets.${group}` },
-  spec: {
-    group,
-    scope: "Namespaced",
-    names: { kind: "Widget", plural: "widgets" },
-    versions: [
-      {
-        name: "v1",
-        served: true,
-        storage: true,
-        schema: {
-          openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true },
-        },
-      },
-    ],
-  },
-};
+const definition = widgetCrd(group, { subresources: { status: {} } });
 
 const warnings: string[] = [];
 let cluster, client, namespace;
@@ -116,6 +99,19 @@ it("tells a handler the operation, the old object, the user and of a dry run", a
   expect(mutate).toHaveBeenCalledTimes(3);
 });
 
+it("reviews a subresource apart from its object", async (t) => {
+  await serving(t, hookOf({ resource: "widgets/status", validate: ({ status }) => status.phase }));
+  const { metadata } = await client.create(widget());
+  const patch = { status: { phase: "Unheard of" } };
+  const write = client.patch(Widget, {
+    name: metadata.name,
+    namespace,
+    subresource: "status",
+    patch,
+  });
+  expect((await failure(write)).message).toContain("denied the request: Unheard of");
+});
+
 it("admits nothing that a handler fails on, even if failures are to be ignored", async (t) => {
   const mutate = (object) => {
     if (object.spec.mutate === "throws") throw new Error("no default");
@@ -184,7 +180,7 @@ it("shows a webhook for ConfigMaps neither its probe nor another namespace", asy
 
 it("refuses a resource that the kind does not have", async () => {
   const start = startLocalWebhooks(cluster, [hookOf({ resource: "widget", validate() {} })]);
-  expect((await failure(start)).message).toContain("must be widgets, not widget");
+  expect((await failure(start)).message).toContain("must be widgets or widgets/status, not widget");
 });
 
 it("gives configurations for a Service that the API server accepts", async () => {
