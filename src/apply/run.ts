@@ -23,6 +23,8 @@ export interface RunContext {
   owner: Owner;
   healthChecker: HealthChecker;
   optionSyntax: OptionSyntax;
+  /** A person looks at or deletes a set, which may be that of any operator. */
+  anyOwner?: true;
   /** The namespace of objects that name none. */
   namespace: string;
 }

@@ -18,6 +18,7 @@ import { historyOf, revisionOf, type Revision, type SetHistory } from "./history
 import { testSet } from "./hooks/test-set.js";
 import { readInventory } from "./inventory/inventory-secret.js";
 import type { Inventory } from "./inventory/inventory.js";
+import { OtherOwnerError } from "./inventory/other-owner.js";
 import type {
   ApplyOptions,
   DeleteOptions,
@@ -157,25 +158,31 @@ export class ObjectSet {
 
   /** The revisions that the set keeps. Rejects with `NotFound` if there is no such set. */
   history(options: RunOptions = {}): Promise<SetHistory> {
-    return this.withRun(options, (run) => historyOf(run, this.identity));
+    return this.withRun(options, this.#asOwner(historyOf));
   }
 
   /** What a revision declared: its objects, and a chart's values and notes. */
   get(options: GetRevisionOptions = {}): Promise<Revision> {
-    return this.withRun(options, (run) => {
-      checkOptions(options, { ...runChoices, revision: [], showSecrets: trueOrFalse });
-      return revisionOf(run, this.identity, options);
-    });
+    return this.withRun(
+      options,
+      this.#asOwner((run, set) => {
+        checkOptions(options, { ...runChoices, revision: [], showSecrets: trueOrFalse });
+        return revisionOf(run, set, options);
+      }),
+    );
   }
 
   /** Runs the current revision's test hooks. Rejects with `NotHealthy` at the first that fails. */
   test(options: RunOptions = {}): Promise<ChangeSet> {
-    return this.changes(options, (run) => testSet(run, this.identity));
+    return this.changes(options, this.#asOwner(testSet));
   }
 
   /** The health of each member. Rejects with `NotFound` if there is no such set. */
   status(options: StatusOptions = {}): Promise<SetStatus> {
-    return this.withRun(options, (run) => statusOfSet(run, this.identity, options.wait ?? false));
+    return this.withRun(
+      options,
+      this.#asOwner((run, set) => statusOfSet(run, set, options.wait ?? false)),
+    );
   }
 
   /**
@@ -184,10 +191,37 @@ export class ObjectSet {
    */
   delete(options: DeleteOptions = {}): Promise<ChangeSet> {
     const deleting = { ...options, isNamespaceImplied: this.#isNamespaceImplied };
-    return this.changes(options, (run) => {
-      checkOptions(options, { ...applyChoices, orphan: trueOrFalse, dryRun: trueOrFalse });
-      return deleteSet(run, this.identity, deleting);
-    });
+    return this.changes(
+      options,
+      this.#asOwner(async (run, set) => {
+        checkOptions(options, { ...applyChoices, orphan: trueOrFalse, dryRun: trueOrFalse });
+        const changes = await deleteSet(run, set, deleting);
+        if (run.anyOwner && changes.error instanceof OtherOwnerError) throw changes.error;
+        return changes;
+      }),
+    );
+  }
+
+  /**
+   * This set, for the calls that take no input, as the owner that its inventory names.
+   * @internal
+   */
+  ofAnyOwner(): ObjectSet {
+    const namespace = this.#isNamespaceImplied ? undefined : this.namespace;
+    return new ObjectSet({ ...this.#context, anyOwner: true }, this.name, namespace);
+  }
+
+  /** Each body starts by reading the inventory, so nothing has happened when it is run again. */
+  #asOwner<T>(body: (run: Run, set: SetIdentity) => Promise<T>): (run: Run) => Promise<T> {
+    return async (run) => {
+      try {
+        return await body(run, this.identity);
+      } catch (error) {
+        if (!run.anyOwner || !(error instanceof OtherOwnerError)) throw error;
+        const { owner } = error;
+        return body({ ...run, owner }, identifySet(owner, this.name, this.namespace));
+      }
+    };
   }
 
   /** @internal */

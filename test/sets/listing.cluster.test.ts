@@ -63,7 +63,7 @@ describe.concurrent("the list of sets", () => {
       "newer 1 ? NewerFormat",
       "odd 1 ? Damaged",
       "old 1 none Unknown",
-      "theirs 1 ? OtherOwner",
+      "theirs 1 1 Healthy",
     ]);
     t.expect(causes).toEqual(
       [
@@ -71,7 +71,6 @@ describe.concurrent("the list of sets", () => {
         /cut: .*cannot be unpacked; restore it/,
         /newer: .*format 99.*upgrade/,
         /odd: .*cannot be unpacked/,
-        /theirs: .*group example.com, not keelson.dev/,
       ].map((pattern) => t.expect.stringMatching(pattern)),
     );
   });

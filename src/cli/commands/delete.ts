@@ -11,6 +11,7 @@ import {
   addTimeoutFlag,
   type ClusterFlags,
 } from "../flags/cluster-flags.js";
+import { notEmpty } from "../flags/flag-values.js";
 import type { Outcome } from "../output/outcome.js";
 import { printWarning, withChanges } from "../output/run-printer.js";
 import { withSet } from "../set-run.js";
@@ -35,7 +36,9 @@ export function define(command: Command): void {
     )
     .option("--delete-data", "Delete volumes too, and what holds data")
     .option("--adopt", "Take back objects, or a set, that cannot be proved Keelson's")
-    .option("--no-hooks", "Do not run the chart's delete hooks");
+    .option("--no-hooks", "Do not run the chart's delete hooks")
+    .option("--owner-group <group>", "The prefix of its labels, if the inventory is lost", notEmpty)
+    .option("--field-manager <name>", "Who applied it, if the inventory is lost", notEmpty);
   addTimeoutFlag(command);
   addClusterFlags(command);
 }
@@ -53,7 +56,8 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
   const options = { orphan, deleteData, adopt, timeout, hooks: flags.hooks ? undefined : false };
   if (!flags.yes) requireTerminal(`delete the set ${name}`);
 
-  return withSet(name, flags, invocation, async (set, cluster) => {
+  return withSet(name, flags, invocation, async (named, cluster) => {
+    const set = named.ofAnyOwner();
     const { namespace } = set;
     if (!flags.yes) {
       const entries = await previewOf(set, options, invocation);

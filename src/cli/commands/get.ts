@@ -44,7 +44,7 @@ export function run(command: Command, invocation: Invocation): Promise<Outcome> 
   const { revision, showSecrets } = flags;
   return withSet(name, flags, invocation, async (set) => {
     const stored = await withProgress(invocation, set, (hooks) =>
-      set.get({ revision, showSecrets, ...hooks }),
+      set.ofAnyOwner().get({ revision, showSecrets, ...hooks }),
     );
     const { objects, values, notes, ...which } = stored;
     const shown = flags.values ? values : flags.notes ? undefined : objects;

@@ -1,7 +1,7 @@
 // `keelson list` lists the sets on a cluster.
 import type { Command } from "commander";
 import { hasCode } from "../../objects/errors.js";
-import type { SetOutcome, SetSummary } from "../../sets/inventory/list-sets.js";
+import { listSets, type SetOutcome, type SetSummary } from "../../sets/inventory/list-sets.js";
 import { withNamespaceHint } from "../../sets/set-identity.js";
 import type { Invocation } from "../command.js";
 import { addClusterFlags, type ClusterFlags } from "../flags/cluster-flags.js";
@@ -24,12 +24,13 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
   const flags = command.opts<ClusterFlags & { allNamespaces?: boolean }>();
   const cluster = await connectWith(flags, invocation);
   const { allNamespaces, namespace = cluster.context.namespace } = flags;
-  const sets = await cluster
-    .listSets(allNamespaces ? { allNamespaces, signal } : { namespace, signal })
-    .catch((error: unknown) => {
-      const isImplied = !allNamespaces && flags.namespace === undefined;
-      throw isImplied && hasCode(error, "Forbidden") ? withNamespaceHint(error, namespace) : error;
-    });
+  const sets = await listSets(
+    { ...cluster.context, anyOwner: true },
+    { namespace: allNamespaces ? undefined : namespace, signal },
+  ).catch((error: unknown) => {
+    const isImplied = !allNamespaces && flags.namespace === undefined;
+    throw isImplied && hasCode(error, "Forbidden") ? withNamespaceHint(error, namespace) : error;
+  });
   if (sets.length === 0 && format === "text") {
     const where = allNamespaces ? "" : ` in namespace ${namespace}; -A looks in all of them`;
     terminal.note({ text: `No sets${where}.` });
@@ -40,13 +41,12 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
 const styles: Partial<Record<SetOutcome, Style>> = {
   Running: "yellow",
   NewerFormat: "yellow",
-  OtherOwner: "dim",
   Failed: "red",
   Interrupted: "red",
   Damaged: "red",
 };
 
-const unread: (SetOutcome | undefined)[] = ["Damaged", "NewerFormat", "OtherOwner"];
+const unread: (SetOutcome | undefined)[] = ["Damaged", "NewerFormat"];
 
 /** By heading. A column in which every cell is undefined is left out. */
 const columns: Record<string, (set: SetSummary) => string | undefined> = {
@@ -55,6 +55,7 @@ const columns: Record<string, (set: SetSummary) => string | undefined> = {
   MEMBERS: (set) => `${set.members}${set.deleted ? " kept" : ""}`,
   REVISION: (set) => String(set.revision ?? (unread.includes(set.outcome) ? "?" : "none")),
   OUTCOME: (set) => set.outcome ?? (set.deleted ? "Deleted" : "Unknown"),
+  "OWNER GROUP": (set) => set.ownerGroup,
   PROJECT: (set) => set.project && `${set.project}/${set.environment}`,
   UPDATED: (set) => set.updatedAt,
   "LOCKED BY": (set) => set.lockedBy,

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import type { Command } from "commander";
 import { defaultContextName } from "../../sandbox/credentials.js";
 import { startSandbox } from "../../sandbox/index.js";
+import { shellWord } from "../../objects/shell-word.js";
 import type { Invocation } from "../command.js";
 import { notEmpty } from "../flags/flag-values.js";
 import { linesOf } from "../output/line.js";
@@ -36,8 +37,4 @@ export async function run(command: Command, { terminal, signal }: Invocation): P
   if (!signal.aborted) await once(signal, "abort");
   await sandbox.stop();
   return { status: 0, document: {} };
-}
-
-function shellWord(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }

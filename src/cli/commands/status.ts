@@ -36,7 +36,7 @@ export const examples = {
 export function run(command: Command, invocation: Invocation): Promise<Outcome> {
   const { wait, timeout } = command.opts<ClusterFlags & { wait?: boolean }>();
   return runOnClusters(command, invocation, {
-    call: (set, _, hooks) => set.status({ wait, timeout, ...hooks }),
+    call: (set, _, hooks) => set.ofAnyOwner().status({ wait, timeout, ...hooks }),
     statusOf: ({ healthy }) => (healthy ? 0 : 1),
     render: ({ entries, namespace }) => [
       ...healthLines(entries, namespace),

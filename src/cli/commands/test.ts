@@ -33,7 +33,7 @@ export function run(command: Command, invocation: Invocation): Promise<Outcome> 
   return withSet(name, flags, invocation, async (set) => {
     const view = { namespace: set.namespace, printsChanges: true };
     const changes = await withProgress(invocation, view, (hooks) =>
-      set.test({ timeout: flags.timeout, ...hooks }),
+      set.ofAnyOwner().test({ timeout: flags.timeout, ...hooks }),
     );
     const { length } = changes.entries;
     const lines = (): Line[] =>

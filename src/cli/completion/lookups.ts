@@ -80,7 +80,7 @@ async function namesOf(typed: Typed, kind: TypeMeta, query: SelectOptions): Prom
 export async function revisions(typed: Typed, signal: AbortSignal): Promise<Candidate[]> {
   const cluster = await clusterOf(typed);
   const set = cluster.objectSet(typed.args[0] ?? "", { namespace: valueOf(typed, "--namespace") });
-  const history = await set.history({ signal });
+  const history = await set.ofAnyOwner().history({ signal });
   return history.revisions.toReversed().map(({ revision, outcome, time, source, message }) => ({
     value: String(revision),
     about: `${outcome} ${time} ${message || source}`,

@@ -17,6 +17,7 @@ export interface ClusterFlags {
   as?: string;
   asGroup?: string[];
   fieldManager?: string;
+  ownerGroup?: string;
   healthChecks?: string;
   timeout?: number;
 }
@@ -81,7 +82,7 @@ export async function connectOptionsOf(
     signal,
     onLogin: loginPrinter(terminal),
     impersonate: flags.as === undefined ? undefined : { user: flags.as, groups: flags.asGroup },
-    owner: flags.fieldManager === undefined ? undefined : { field: flags.fieldManager },
+    owner: { field: flags.fieldManager, group: flags.ownerGroup },
     healthChecks: flags.healthChecks
       ? await readHealthChecks(flags.healthChecks, signal)
       : undefined,

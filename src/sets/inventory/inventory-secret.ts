@@ -10,6 +10,7 @@ import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
 import { hasOurManager } from "../plan/ownership.js";
 import type { SetIdentity } from "../set-identity.js";
 import { formatVersion, pack, refsOf, unpack, type Inventory } from "./inventory.js";
+import { OtherOwnerError } from "./other-owner.js";
 
 export interface Stored {
   inventory: Inventory;
@@ -53,9 +54,7 @@ export async function readInventory(run: Run, set: SetIdentity): Promise<Stored 
     throw refuse(`has format ${version}, from a newer Keelson than this one; upgrade Keelson`);
   }
   const inventory = unpack(bytesAt(secret, "inventory"), source);
-  if (inventory.group !== run.owner.group) {
-    throw refuse(`belongs to the owner group ${inventory.group}, not ${run.owner.group}`);
-  }
+  if (inventory.group !== run.owner.group) throw new OtherOwnerError(secret, inventory, run.owner);
   // Format 1 has no UID, nor has the write that creates the Secret. A copy lacks our field manager.
   const restored = inventory.secretUid
     ? inventory.secretUid !== secret.metadata.uid

@@ -41,6 +41,11 @@ export interface SetSummary {
   outcome?: SetOutcome;
   /** What is wrong, where the inventory tells. */
   cause?: string;
+  /**
+   * Its owner group, if that is not the caller's. Only the command line lists such a set in full.
+   * @internal
+   */
+  ownerGroup?: string;
   /** The project that applied it. */
   project?: string;
   /** That project's environment. */
@@ -61,7 +66,7 @@ const pageSize = 50;
 const largestSecret = 4 * MiB;
 
 export async function listSets(
-  { client, owner }: RunContext,
+  { client, owner, anyOwner }: RunContext,
   { namespace, signal }: { namespace?: string; signal?: AbortSignal },
 ): Promise<SetSummary[]> {
   if (namespace !== undefined && !isDnsLabel(namespace))
@@ -73,7 +78,7 @@ export async function listSets(
     const largest = pageSize * largestSecret;
     const page: unknown = (await client.request(path, { query, largest, signal })).json();
     for (const secret of fieldAt<KubeObject[]>(page, "items") ?? [])
-      if (!isCopy(secret)) sets.push(summaryOf(secret, owner.group));
+      if (!isCopy(secret)) sets.push(summaryOf(secret, owner.group, anyOwner));
     next = fieldAt<string>(page, "metadata", "continue");
     if (!next) return sets;
   }
@@ -84,14 +89,14 @@ function isCopy({ metadata: { name, namespace = "", labels = {} } }: KubeObject)
   return name !== inventoryRefOf(labels[inventoryLabel] ?? "", namespace).name;
 }
 
-function summaryOf(secret: KubeObject, group: string): SetSummary {
+function summaryOf(secret: KubeObject, group: string, anyOwner = false): SetSummary {
   const { labels = {}, annotations = {}, namespace = "" } = secret.metadata;
   const lock = holderOf(secret);
   return {
     name: labels[inventoryLabel] ?? "",
     namespace,
     members: Number(annotations[membersAnnotation]) || 0,
-    ...contentOf(secret, group),
+    ...contentOf(secret, group, anyOwner),
     updatedAt: annotations[updatedAnnotation] ?? "",
     ...(annotations[deletedAnnotation] === "true" && { deleted: true }),
     ...(lock && { lockedBy: lock.holder }),
@@ -99,7 +104,7 @@ function summaryOf(secret: KubeObject, group: string): SetSummary {
 }
 
 /** Never throws, so that one inventory cannot hide the others. */
-function contentOf(secret: KubeObject, group: string): Partial<SetSummary> {
+function contentOf(secret: KubeObject, group: string, anyOwner: boolean): Partial<SetSummary> {
   const damaged = (why: string): Verdict => ({
     outcome: "Damaged",
     cause: `its inventory ${why}; restore it, or delete the Secret ${secret.metadata.name} and apply the set again`,
@@ -112,13 +117,15 @@ function contentOf(secret: KubeObject, group: string): Partial<SetSummary> {
   }
   try {
     const inventory = unpack(bytesAt(secret, "inventory"), secret.metadata.name);
-    if (inventory.group !== group) {
+    const isOthers = inventory.group !== group;
+    if (isOthers && !anyOwner) {
       const cause = `it belongs to the owner group ${inventory.group}, not ${group}`;
       return { outcome: "OtherOwner", cause };
     }
     const [current, { project }] = [currentOf(inventory.history), inventory];
     return {
       ...(project && { project: project.name, environment: project.environment }),
+      ...(isOthers && { ownerGroup: String(inventory.group) }),
       members: inventory.members.size,
       ...(current && { revision: Number(current.revision), source: String(current.source) }),
       ...verdictOn(inventory, secret, version),

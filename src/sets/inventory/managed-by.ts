@@ -1,15 +1,17 @@
 // Records which resource, such as a Manifest, manages a set, and refuses writes from any other.
 import { isDeepStrictEqual } from "node:util";
 import type { ObjectProblem } from "../../apply/failures.js";
+import { getLive } from "../../apply/live/live-state.js";
 import type { Run } from "../../apply/run.js";
 import { isSuspended } from "../../apply/wait/source-health.js";
 import { conditionOf } from "../../health/conditions.js";
 import { describeAdvice } from "../../objects/advice.js";
 import { hasCode, KeelsonError, type ErrorCode } from "../../objects/errors.js";
-import { idOf, type ObjectRef } from "../../objects/identity.js";
-import { keelsonApiVersion } from "../../objects/kinds.js";
+import { groupOf, idOf, type ObjectRef } from "../../objects/identity.js";
+import { isManifest, keelsonApiVersion } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
+import { shellWord } from "../../objects/shell-word.js";
 import type { ApplyOptions, ManagedBy } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
 import { readInventory, type Stored } from "./inventory-secret.js";
@@ -66,8 +68,10 @@ export async function managedByToRecord(
   if (state === "Gone" || (state === "Unknown" && adopt)) return {};
   const ifGone = { option: "adopt", condition: "If it is gone for good" } as const;
   const orElse = state === "Unknown" ? `\n${describeAdvice(ifGone, run.optionSyntax)}` : "";
-  const advice = `Change its source, or ${howToSuspend(ref, details, live)}${orElse}`;
-  return refuse("Refused", `${undoes}, so nothing was changed. ${advice}`);
+  const advice = isManifest(ref)
+    ? `Change its source, or ${howToSuspend(ref, details, live)}`
+    : howToFree(ref, details, live);
+  return refuse("Refused", `${undoes}, so nothing was changed. ${advice}${orElse}`);
 }
 
 export function wasAppliedByOtherUid(ours: ManagedByRecord, recorded?: Recorded): boolean {
@@ -156,39 +160,45 @@ export function managingRefOf({ claimant = "", claimantDetails }: Recorded): Obj
 /** A resource on this cluster is read, so that its state counts even while no controller runs. */
 async function readState(
   run: Run,
-  { apiVersion, kind, namespace, name }: ObjectRef,
+  ref: ObjectRef,
   details: ManagedByDetails | undefined,
 ): Promise<{ state: ResourceState; live?: KubeObject }> {
   const recorded = { state: details?.state ?? "Unknown" } as const;
-  if (!apiVersion || details?.remote) return recorded;
+  if (!ref.apiVersion || details?.remote) return recorded;
   try {
-    const live = await run.client.find(
-      { apiVersion, kind },
-      { name, namespace, signal: run.signal },
-    );
+    const live = await getLive(run, ref);
     if (live) return { state: isKnownSuspended(live) ? "Suspended" : "Active", live };
   } catch (error) {
     if (hasCode(error, "Forbidden")) return recorded;
-    if (!hasCode(error, "UnknownKind")) throw error;
+    throw error;
   }
   // An inventory without details does not say on which cluster the resource is.
   return details ? { state: "Gone" } : recorded;
 }
 
 /** For another kind than Manifest, only the status shows a suspension. */
-function isKnownSuspended(live: KubeObject): boolean {
+export function isKnownSuspended(live: KubeObject): boolean {
   if (live.apiVersion === keelsonApiVersion) return isSuspended(live);
   const ready = conditionOf(live, "Ready");
   return ready?.reason === "Suspended" && ready.observedGeneration === live.metadata.generation;
 }
 
+/** An operator's kind need not have a way to suspend it. */
+function howToFree(ref: ObjectRef, details?: ManagedByDetails, live?: KubeObject): string {
+  const { apiVersion, kind, namespace, name } = ref;
+  if (live?.metadata.deletionTimestamp)
+    return `That ${kind} is being deleted; if its operator no longer runs, remove its finalizer`;
+  const resource = [kind.toLowerCase(), groupOf(apiVersion)].filter(Boolean).join(".");
+  const words = [resource, name, ...(namespace ? ["-n", namespace] : [])].map(shellWord);
+  return `Change that ${kind}${details?.remote ? " on its hub" : ""}, or suspend it if its operator offers that. If you delete it, its operator deletes or orphans the set:\n  kubectl delete ${words.join(" ")}`;
+}
+
 function howToSuspend(
-  { kind, namespace, name }: ObjectRef,
+  { namespace, name }: ObjectRef,
   details?: ManagedByDetails,
   live?: KubeObject,
 ): string {
   const where = details?.remote ? " on its hub" : "";
-  if (kind !== "Manifest") return `suspend that ${kind}${where} first`;
   const command = (resource: string, named: string): string =>
     `\n  kubectl patch ${resource} ${named} -n ${namespace} --type merge -p '{"spec":{"suspend":true}}'`;
   const fleet =

@@ -1,7 +1,7 @@
 // Finds a set's members by label, when its inventory is lost or restored.
 import { selectorOf, type LiveState } from "../../apply/live/live-state.js";
 import { isStored, search } from "../../apply/live/search.js";
-import { hasLabels } from "../../apply/owner.js";
+import { hasLabels, partOfLabel, type Owner } from "../../apply/owner.js";
 import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
@@ -14,6 +14,7 @@ import { keyToAnnotation } from "../prune/volume-claims.js";
 import type { SetIdentity } from "../set-identity.js";
 import type { Stored } from "./inventory-secret.js";
 import type { Member } from "./inventory.js";
+import { refuseOthersMembers } from "./other-owner.js";
 
 /** The UID recorded for an object that has the set's labels, but may be a copy. */
 const unprovenUid = "unproven";
@@ -41,7 +42,7 @@ export async function knownMembers(
 
   const all = [...steps.map(({ desired }) => desired), ...members.values()];
   const namespaces = all.map(({ ref }) => ref.namespace);
-  for (const found of await findMembers(run, set, namespaces)) {
+  for (const found of membersAmong(await findLabelled(run, set, namespaces), set, run.owner)) {
     // A restored inventory may be older than the cluster, but it does tell a member from a copy.
     const isCopy = stored && found.uid === unprovenUid;
     if (!members.has(found.id) && !isCopy) members.set(found.id, found);
@@ -49,15 +50,24 @@ export async function knownMembers(
   return members;
 }
 
+/** The members of a set that has no inventory. */
+export async function findMembers(run: Run, set: SetIdentity): Promise<Member[]> {
+  const labelled = await findLabelled(run, set, []);
+  const members = membersAmong(labelled, set, run.owner);
+  if (run.anyOwner && members.every(({ uid }) => uid === unprovenUid))
+    refuseOthersMembers(set, labelled);
+  return members;
+}
+
 /** Searches every kind: across the cluster where that is allowed, else in `namespaces`. */
-export async function findMembers(
+async function findLabelled(
   run: Run,
   set: SetIdentity,
-  namespaces: (string | undefined)[] = [],
-): Promise<Member[]> {
-  const { client, owner, signal } = run;
+  namespaces: (string | undefined)[],
+): Promise<KubeObject[]> {
+  const { client, signal } = run;
   const { resources } = await client.discovery.all({ signal });
-  const labelSelector = selectorOf(set.labels);
+  const labelSelector = selectorOf({ [partOfLabel]: set.applySetId });
   const known = [...new Set([set.namespace, ...namespaces])].filter((it) => it !== undefined);
   const lists = await run.map(resources.filter(isStored), async (kind) => {
     const listIn = (namespace?: string): Promise<KubeObject[] | undefined> =>
@@ -68,8 +78,12 @@ export async function findMembers(
   });
 
   // Some objects are served under two groups.
-  const found = new Map(lists.flat().map((live) => [live.metadata.uid, live]));
-  return [...found.values()].flatMap((live): Member[] => {
+  return [...new Map(lists.flat().map((live) => [live.metadata.uid, live])).values()];
+}
+
+function membersAmong(labelled: KubeObject[], set: SetIdentity, owner: Owner): Member[] {
+  return labelled.flatMap((live): Member[] => {
+    if (!hasLabels(live, set.labels)) return [];
     const { uid, ownerReferences, deletionTimestamp } = live.metadata;
     const isProven = hasOurManager(live, owner);
     if (deletionTimestamp || (!isProven && (ownerReferences || copiesLabels(live)))) return [];

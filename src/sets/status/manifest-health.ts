@@ -1,4 +1,4 @@
-// Reads or awaits the health of the Manifest that manages a set.
+// Reads or awaits the health of the Manifest, or the resource of an operator, that manages a set.
 import { getLive } from "../../apply/live/live-state.js";
 import { asRefusal } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
@@ -11,7 +11,7 @@ import type { Health } from "../../objects/health.js";
 import { isManifest } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Inventory } from "../inventory/inventory.js";
-import { managingRefOf } from "../inventory/managed-by.js";
+import { isKnownSuspended, managingRefOf } from "../inventory/managed-by.js";
 import type { SetIdentity } from "../set-identity.js";
 
 /**
@@ -26,13 +26,19 @@ export async function healthOfManifest(
 ): Promise<Health | undefined> {
   const [ref, details] = [managingRefOf(inventory), inventory.claimantDetails];
   // The controller asks during a reconcile, whose outcome the Manifest does not show yet.
-  if (!isManifest(ref) || !ref.namespace || inventory.deleted || run.nonBlocking) return undefined;
+  if (inventory.deleted || run.nonBlocking) return undefined;
+  // So may an operator's hook, in a run that blocks.
+  const isOurs = isManifest(ref);
+  if (isOurs ? !ref.namespace : !run.anyOwner || !ref.apiVersion) return undefined;
   const live = await getLive(run, ref).catch(asRefusal);
   const isRefused = live instanceof KeelsonError;
   // A hub may be one of its own managed clusters.
   if (details?.remote && (isRefused || !live || live.metadata.uid !== details.resource?.uid)) {
     const owner = details.fleet ? `fleet/${details.fleet}` : `manifest/${ref.name}`;
-    const message = `only the members are checked, since the set is managed from another cluster; to await its present source, run there: keelson reconcile ${owner} -n ${ref.namespace}`;
+    const advice = isOurs
+      ? `to await its present source, run there: keelson reconcile ${owner} -n ${ref.namespace}`
+      : `look there at ${inventory.claimant}`;
+    const message = `only the members are checked, since the set is managed from another cluster; ${advice}`;
     if (!details.state) run.emit({ type: "warning", message });
     return undefined;
   }
@@ -40,9 +46,10 @@ export async function healthOfManifest(
     const message = `manages the set, and cannot be read to tell whether it has applied its source: ${live.message}`;
     return { status: "Unknown", message };
   }
-  if (!live || !(details?.remote ?? manages(live, set))) return undefined;
+  if (!live || (isOurs && !(details?.remote ?? manages(live, set)))) return undefined;
+  if (!isOurs && isKnownSuspended(live)) return undefined;
 
-  if (isSuspended(live)) {
+  if (isOurs && isSuspended(live)) {
     const behind = await new SourceHealth(run, { resolvesTags: true }).behind(live);
     if (behind?.status !== "InProgress") return behind;
     return { status: "Failed", message: `is suspended, and ${behind.message}` };
