@@ -2,7 +2,7 @@
 import type { KubeClient } from "../client/kube-client.js";
 import type { ChangeSet, HealthEntry, Plan } from "../objects/change-set.js";
 import { checkOptions } from "../objects/check-options.js";
-import type { Checked } from "../objects/checked.js";
+import type { AnyObject, Checked } from "../objects/checked.js";
 import { withField } from "../objects/field-path.js";
 import { refOf, type NamespacedName } from "../objects/identity.js";
 import { isCrd, isSecret } from "../objects/kinds.js";
@@ -77,12 +77,12 @@ export class ResourceManager {
   }
 
   /** Applies the objects server-side. Nothing is written unless all of them pass a dry run. */
-  apply<const T extends readonly object[]>(
+  apply<const T extends readonly AnyObject[]>(
     objects: Checked<T>,
     options: ManagerApplyOptions = {},
   ): Promise<ChangeSet> {
     return runToChangeSet(this.#context, options, {}, async (run) => {
-      const [context, planned] = await this.#plan(run, objects as T, options);
+      const [context, planned] = await this.#plan(run, objects, options);
       const applying = { ...context, planned, mustWork: await successorsAmong(run, planned, []) };
       return collectChanges(
         planned.map(({ desired }) => desired),
@@ -99,12 +99,12 @@ export class ResourceManager {
   }
 
   /** What {@link ResourceManager.apply} would do. It writes nothing. */
-  diff<const T extends readonly object[]>(
+  diff<const T extends readonly AnyObject[]>(
     objects: Checked<T>,
     options: ManagerApplyOptions = {},
   ): Promise<Plan> {
     return runToChangeSet(this.#context, options, {}, async (run) => {
-      const [, steps] = await this.#plan(run, objects as T, options);
+      const [, steps] = await this.#plan(run, objects, options);
       return diffOfSteps(run, steps, [], () => applyFailures(run, steps));
     });
   }

@@ -37,6 +37,7 @@ const commands: [name: string, summary: string, load: () => Promise<CommandModul
   ["cluster", "Add, list and remove a hub's clusters", () => import("./commands/cluster.js")],
   ["ui", "Show Fleets and sets in a browser", () => import("./commands/ui.js")],
   ["sandbox", "Run a local control plane to try things on", () => import("./commands/sandbox.js")],
+  ["types", "Write TypeScript types for CRDs", () => import("./commands/types.js")],
   ["install", "Install the controller on a cluster", () => import("./commands/install.js")],
   ["uninstall", "Remove the controller from a cluster", () => import("./commands/uninstall.js")],
   ["controller", "Reconcile Manifests and Fleets", () => import("./commands/controller.js")],

@@ -119,7 +119,7 @@ export class KubeClient {
     object: Checked<T>,
     options: WriteOptions = {},
   ): Promise<T & KubeObject> {
-    return this.#write("POST", object as T, options);
+    return this.#write("POST", object, options);
   }
 
   /** Replaces an object; only at its `metadata.resourceVersion`, if it has one. */
@@ -127,7 +127,7 @@ export class KubeClient {
     object: Checked<T>,
     options: WriteOptions = {},
   ): Promise<T & KubeObject> {
-    return this.#write("PUT", object as T, options);
+    return this.#write("PUT", object, options);
   }
 
   /** Applies an object server-side. */
@@ -135,7 +135,7 @@ export class KubeClient {
     object: Checked<T>,
     options: ServerApplyOptions = {},
   ): Promise<T & KubeObject> {
-    return this.#write("PATCH", object as T, options);
+    return this.#write("PATCH", object, options);
   }
 
   /** Patches an object. A JSON patch, and a patch of a subresource but `status`, is not typed. */

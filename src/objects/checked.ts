@@ -87,5 +87,8 @@ type ScalarsFor<Type> = Type extends string
 
 type MayHoldVariable<Given> = string extends Given ? string : `${string}\${keelson.${string}`;
 
-/** Any object. As a constraint, it keeps the literals by which {@link Checked} tells the kind. */
+/**
+ * Any object. As a constraint in place of `object`, it keeps the literals by which {@link Checked}
+ * tells the kind where `const` does not, as in the result of `map`.
+ */
 export type AnyObject = object | { apiVersion: "v1"; kind: "Pod" };

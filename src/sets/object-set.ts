@@ -4,7 +4,7 @@ import { runChoices, type RunOptions } from "../apply/options.js";
 import { withRun, type Run, type RunContext } from "../apply/run.js";
 import type { ChangeSet, Plan } from "../objects/change-set.js";
 import { checkOptions, trueOrFalse } from "../objects/check-options.js";
-import type { Checked } from "../objects/checked.js";
+import type { AnyObject, Checked } from "../objects/checked.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import { idOf } from "../objects/identity.js";
@@ -70,12 +70,12 @@ export class ObjectSet {
    * Makes the cluster equal to `input`: validates and applies its objects, waits until they are
    * healthy, and deletes what left the set. Rejects with `NotHealthy` if they do not become so.
    */
-  apply<const T extends readonly object[]>(
+  apply<const T extends readonly AnyObject[]>(
     input: Checked<T> | ObjectSource | SavedPlan,
     options?: ApplyOptions,
   ): Promise<ChangeSet>;
   /** @internal */
-  apply<const T extends readonly object[]>(
+  apply<const T extends readonly AnyObject[]>(
     input: Checked<T> | NoList,
     options?: ApplyOptions,
   ): Promise<ChangeSet>;
@@ -99,12 +99,12 @@ export class ObjectSet {
   }
 
   /** What {@link ObjectSet.apply} would do. It writes nothing, and rejects where that would be refused. */
-  plan<const T extends readonly object[]>(
+  plan<const T extends readonly AnyObject[]>(
     input: Checked<T> | ObjectSource | SavedPlan,
     options?: PlanOptions,
   ): Promise<Plan>;
   /** @internal */
-  plan<const T extends readonly object[]>(
+  plan<const T extends readonly AnyObject[]>(
     input: Checked<T> | NoList,
     options?: PlanOptions,
   ): Promise<Plan>;

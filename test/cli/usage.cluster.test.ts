@@ -17,6 +17,7 @@ describe.concurrent("the command line", () => {
     "rollback -h",
     "get -h",
     "test -h",
+    "types -h",
   ])("%s has examples", async (line) => {
     const { code, stdout } = await keelson(line.split(" "));
     expect(code).toBe(0);
@@ -50,6 +51,8 @@ describe.concurrent("the command line", () => {
     ["diff shop --revision 1 -f x", /cannot be used with/],
     ["rollback shop 0", /as keelson history lists/],
     ["get shop --values --notes", /cannot be used with/],
+    ["types", /no input/],
+    ["types -f x --from-cluster", /cannot be used with/],
   ])("refuses %s", async (line, message) => {
     const { code, stdout, stderr } = await keelson(line.split(" "));
     expect({ code, stdout }).toEqual({ code: 2, stdout: "" });

@@ -69,6 +69,8 @@ export async function misspeltInVariables(): Promise<void> {
   const live = await client.get(Widget, { name });
   // @ts-expect-error unknown field sise
   await client.replace({ ...live, spec: { ...live.spec, sise: 2 } });
+  // @ts-expect-error unknown field dat
+  await set.apply(["a"].map((name) => ({ kind: "ConfigMap", metadata: { name }, dat: {} })));
 }
 
 export async function wrongValues(): Promise<void> {

@@ -68,13 +68,12 @@ export class ServerSideApplier {
    * @returns The object as the server has it afterwards.
    */
   async apply<const T extends EditTarget>(
-    target: Checked<T>,
+    object: Checked<T>,
     change: (draft: Edited<T>) => unknown,
     options: EditOptions = {},
   ): Promise<Edited<T>> {
     checkOptions(options, { fieldManager: [], signal: [] });
     const { fieldManager = "keelson-edit", signal } = options;
-    const object = target as T;
     if (!object?.metadata?.name || typeof change !== "function") {
       const message = "an edit takes { kind, metadata: { name } }, and a function that changes it";
       throw new KeelsonError("InvalidInput", message);

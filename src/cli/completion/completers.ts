@@ -3,6 +3,7 @@ import { Option } from "commander";
 import {
   clusters,
   contexts,
+  crds,
   environments,
   fleetRevisions,
   fleets,
@@ -32,6 +33,7 @@ const completers: Record<string, Completer> = {
   "--revision <N>": revisions,
   "--env": environments,
   "--only": projectSets,
+  "--crd": crds,
   "--chart": "files",
   "--git": "folders",
   "--set-file": "files",

@@ -44,6 +44,15 @@ export async function namespaces(typed: Typed, signal: AbortSignal): Promise<Can
   return items.map(({ metadata }) => ({ value: metadata.name }));
 }
 
+/** The cluster's CRDs and their groups, unless files are to be read. */
+export async function crds(typed: Typed, signal: AbortSignal): Promise<Candidate[]> {
+  if (typed.flags.has("--filename")) return [];
+  const { client } = await clusterOf(typed);
+  const { items } = await client.list("CustomResourceDefinition", { metadataOnly: true, signal });
+  const names = items.flatMap(({ metadata: { name } }) => [name.replace(/^[^.]*\./, ""), name]);
+  return [...new Set(names)].map((value) => ({ value }));
+}
+
 export async function sets(typed: Typed, signal: AbortSignal): Promise<Candidate[]> {
   const { client, context } = await clusterOf(typed);
   const namespace = valueOf(typed, "--namespace") ?? context.namespace;

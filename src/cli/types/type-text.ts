@@ -1,5 +1,4 @@
-// Writes an OpenAPI schema as the text of a TypeScript type. The text uses no global name, not even
-// Record or Array, since a kind may bear any.
+// Writes an OpenAPI schema as the text of a TypeScript type. It uses no global name but Partial.
 import { invalidInput } from "../../objects/errors.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
 import { escaped } from "../output/line.js";
@@ -8,6 +7,7 @@ import { escaped } from "../output/line.js";
 export interface Place {
   /** For errors. */
   path: string;
+  /** How many objects enclose it. */
   depth: number;
   /** The type that a schema is known by, if it need not be spelt out. */
   nameOf?: (schema: Fields) => string | undefined;
@@ -42,7 +42,11 @@ function alternatives(schema: unknown, place: Place): string[] {
 }
 
 function literalsOf(schema: Fields): string[] | undefined {
-  const values = listAt(schema, "enum").filter((value) => value !== null);
+  const type = schema.type === "integer" ? "number" : schema.type;
+  // No object can hold a value that is not of the schema's type.
+  const values = listAt(schema, "enum").filter(
+    (value) => value !== null && (!type || typeof value === type || typeof value === "bigint"),
+  );
   const isLiteral = (value: unknown): boolean =>
     typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
   return values.length > 0 && values.every(isLiteral)

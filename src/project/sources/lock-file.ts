@@ -1,11 +1,11 @@
 // Reads and writes `keelson.lock`, which holds the pins of a project's remote sources.
-import { randomUUID } from "node:crypto";
 import { lstatSync } from "node:fs";
-import { readFile, rename, rm, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { dump } from "js-yaml";
 import { z } from "zod";
 import { inputError } from "../../manifests/limits.js";
 import { readLocatedFile } from "../../manifests/located-file.js";
+import { replaceFile } from "../../manifests/replace-file.js";
 import {
   hasCode,
   invalidInput,
@@ -63,13 +63,10 @@ export async function writeLock(path: string, pins: readonly Pin[]): Promise<boo
   const before = await readFile(path, "utf8").catch(() => undefined);
   // Git may have checked it out with Windows' line ends.
   if (before?.replaceAll("\r\n", "\n") === text) return false;
-  const draft = `${path}.${randomUUID()}.tmp`;
   try {
-    await writeFile(draft, text);
-    await rename(draft, path);
+    await replaceFile(path, text);
     return true;
   } catch (error) {
-    await rm(draft, { force: true });
     throw invalidInput(`cannot write ${path}: ${messageOf(error)}`);
   }
 }

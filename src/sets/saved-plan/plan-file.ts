@@ -1,10 +1,11 @@
 // Writes and reads the file of a saved plan. Its first line has a checksum of the rest, which is JSON.
 import { createCipheriv, createDecipheriv, hash, randomBytes, scryptSync } from "node:crypto";
-import { lstat, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { lstat, readFile, rm, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { withFileErrors } from "../../manifests/files.js";
 import { inputError } from "../../manifests/limits.js";
+import { replaceFile } from "../../manifests/replace-file.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { parseJson, stringifyJson } from "../../objects/json.js";
 import { formatSize, MiB } from "../../objects/size.js";
@@ -58,11 +59,7 @@ export async function writePlanFile<T extends PlanHead>(
   const bytes = Buffer.concat([Buffer.from(`${start}${format} ${hash("sha256", body)}\n`), body]);
   if (Math.max(json.length, bytes.length) > largestPlan)
     throw inputError(path, `${tooLarge}; plan fewer clusters or sets at a time`);
-  const partial = `${path}.${plan.id}`;
-  await writing(path, async () => {
-    await writeFile(partial, bytes, { mode: 0o600, flag: "wx" });
-    await rename(partial, path);
-  }).finally(() => rm(partial, { force: true }));
+  await writing(path, () => replaceFile(path, bytes, 0o600));
 }
 
 export async function readPlanFile<T extends PlanHead>(
