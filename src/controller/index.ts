@@ -11,6 +11,7 @@ export type {
   ReconcilerOptions,
   ResolveContext,
   ResolvedSpec,
+  ResourceContext,
   SetSettings,
   WatchedRef,
 } from "./reconciler/options.js";

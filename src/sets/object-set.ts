@@ -8,7 +8,7 @@ import type { AnyObject, Checked } from "../objects/checked.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import { idOf } from "../objects/identity.js";
-import type { ObjectSource } from "../sources/object-source.js";
+import { isObjectSource, type ObjectSource } from "../sources/object-source.js";
 import { checkTexts } from "../sources/source-options.js";
 import { deleteSet } from "./delete/delete-set.js";
 import { executePlan, type RunResult } from "./execute-plan.js";
@@ -268,13 +268,10 @@ export class ObjectSet {
 
 /** A run may plan more than once, and a pipe can be read only once. */
 function loadOnce(run: Run, input: SetInput | ObjectSource): SetInput {
-  const isSource = typeof (input as Partial<ObjectSource> | undefined)?.load === "function";
-  if (!isSource && typeof input !== "function") return input as SetContent;
+  if (!isObjectSource(input) && typeof input !== "function") return input;
   const onWarning = (message: string): void => run.emit({ type: "warning", message });
   const read = (signal: AbortSignal): Promise<SetContent> =>
-    typeof input === "function"
-      ? input(signal)
-      : (input as ObjectSource).load({ local: true, signal, onWarning });
+    typeof input === "function" ? input(signal) : input.load({ local: true, signal, onWarning });
   let content: Promise<SetContent> | undefined;
   return (signal) => (content ??= read(signal));
 }

@@ -1,10 +1,11 @@
 // The options of the calls on a set, and the controller's hooks into them.
+import type { OwnerReference } from "kubernetes-types/meta/v1.js";
 import { runChoices, type ChangePolicy, type RunOptions } from "../apply/options.js";
 import { trueOrFalse, type Choices } from "../objects/check-options.js";
 import type { ObjectRef } from "../objects/identity.js";
 import type { Patch } from "../sources/patches.js";
 import type { Variables } from "../sources/variables.js";
-import type { ManagedByDetails, ProjectRecord } from "./inventory/inventory.js";
+import type { Inventory, ManagedByDetails, ProjectRecord } from "./inventory/inventory.js";
 import type { MaxDeletes } from "./prune/deletion-limit.js";
 
 /**
@@ -15,7 +16,7 @@ export interface ManagedBy {
   name: string;
   details: ManagedByDetails;
   /** Whether the resource that the inventory names has stopped managing the set. */
-  hasLapsed(recorded: string): Promise<boolean>;
+  hasLapsed(recorded: Pick<Inventory, "claimant" | "claimantDetails">): Promise<boolean>;
   /** Whether the Fleet with this UID still exists, and created this resource. */
   isMadeBy(fleetUid: string): Promise<boolean>;
   /** Called between planning and locking. Rejects if the resource's spec has changed. */
@@ -28,6 +29,10 @@ export interface ManagedBy {
  */
 export interface ReconcileHooks {
   managedBy?: ManagedBy;
+  /** The resource that the members get a reference to, and its namespace. */
+  owner?: { reference: OwnerReference; namespace?: string };
+  /** The input is a list that code made, so if it is empty, no failed read has made it so. */
+  mayBeEmpty?: boolean;
   /** Whether a person asked for this run. Only then is a failed Job that is gone run again. */
   isRequested?: boolean;
   /** Awaited once an apply has passed its checks, and is about to write. */

@@ -1,15 +1,30 @@
 // The library's sources other than charts: `git()`, `oci()` and `kustomization()`.
 import { checkOptions, trueOrFalse, type Choices } from "../objects/check-options.js";
+import { digestOfJson } from "../objects/digest.js";
 import { sourceOfFlags } from "./source-kinds.js";
 import { checkedKeys, checkedValues, checkTexts } from "./source-options.js";
-import type { Content, SourceContext } from "./source.js";
+import type { Content, SourceContext, SourceSpec } from "./source.js";
 
 /** Where a set's objects come from. A set can apply or plan it, and each run reads it anew. */
 export interface ObjectSource {
   /** Never set. Without a public member, the compiler would take any value for a source. */
   readonly "~source"?: never;
+  /**
+   * Equal for sources that were given equal arguments. It covers passwords, so it stays in memory.
+   * @internal
+   */
+  readonly key: string;
   /** @internal */
   load(context: SourceContext): Promise<Content>;
+}
+
+/** @internal */
+export function isObjectSource(input: unknown): input is ObjectSource {
+  return typeof (input as Partial<ObjectSource> | undefined)?.load === "function";
+}
+
+function objectSourceOf(flags: SourceSpec): ObjectSource {
+  return { ...sourceOfFlags(flags), key: digestOfJson(flags) };
 }
 
 /** Which files of a repository or an artifact to take. */
@@ -43,7 +58,7 @@ export function git(url: string, options: GitOptions = {}): ObjectSource {
   checkOptions(options, { ...folderChoices, ref: [] });
   const { ref, path } = options;
   checkTexts("repository", { url }, { ref, path });
-  return sourceOfFlags({ git: url, ref, path, given: checkedValues(options) });
+  return objectSourceOf({ git: url, ref, path, given: checkedValues(options) });
 }
 
 /** Names a folder of an OCI artifact, which is pulled with the logins of docker and helm. */
@@ -52,11 +67,11 @@ export function oci(ref: string, options: OciOptions = {}): ObjectSource {
   const { path, plainHTTP: plainHttp } = options;
   checkTexts("source", { ref }, { path });
   const signedBy = checkedKeys(options);
-  return sourceOfFlags({ oci: ref, path, signedBy, plainHttp, given: checkedValues(options) });
+  return objectSourceOf({ oci: ref, path, signedBy, plainHttp, given: checkedValues(options) });
 }
 
 /** Names a local kustomization, which is built as {@link readKustomization} does. */
 export function kustomization(folder: string): ObjectSource {
   checkTexts("kustomization", { folder });
-  return sourceOfFlags({ kustomize: folder });
+  return objectSourceOf({ kustomize: folder });
 }

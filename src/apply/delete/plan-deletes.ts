@@ -37,6 +37,8 @@ export interface DeleteContext<T extends Ordered> {
   guards: readonly Guard<T>[];
   /** Asked after the data guards, since they cost more requests. */
   lastGuards?: readonly Guard<T>[];
+  /** Has the last word on whatever a guard answers. */
+  amend?: (objection: DeleteAction, live: KubeObject, item: T) => DeleteAction;
   deleteData?: boolean;
   /** Objects that are deleted by other means, and so are no reason to keep their Namespace. */
   alsoGoing?: readonly KubeObject[];
@@ -101,7 +103,7 @@ export async function guardBatch<T extends Ordered>(
     if (!live) return { item };
     for (const guard of guards) {
       const objection = await guard(live, item, { run, graph, decided, isGoing });
-      if (objection) return { item, live, ...objection };
+      if (objection) return { item, live, ...objection, ...context.amend?.(objection, live, item) };
     }
     return { item, live, action: "deleted" };
   };

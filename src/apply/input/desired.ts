@@ -32,6 +32,8 @@ export interface Desired extends Ordered, Directives, Pick<Scope, "served" | "is
   missingValues: string[];
   /** It comes from a chart's `crds/`, which other releases may bring too. */
   isFromCrds?: true;
+  /** The resource that manages the set, if the object was given a reference to it. */
+  ownerUid?: string;
 }
 
 type Read = Pick<Desired, "object" | "origin" | "missingValues"> & Directives;
@@ -146,8 +148,12 @@ export function withScope(run: Run, assumed: Desired, namespaced: boolean): Desi
   const { object: given } = assumed;
   const object = namespaced ? given : withField(given, ["metadata", "namespace"], undefined);
   const ref = refOf(object);
-  const desired = { ...assumed, object, ref, id: idOf(ref), served: true, isScopeAssumed: false };
-  return { ...desired, digest: digestOf(run, desired) };
+  const desired = { ...assumed, ref, id: idOf(ref), served: true, isScopeAssumed: false };
+  return withObject(run, desired, object);
+}
+
+export function withObject(run: Run, desired: Desired, object: KubeObject): Desired {
+  return { ...desired, object, digest: digestOf(run, { ...desired, object }) };
 }
 
 function copyOf(input: object, scheme: Scheme): KubeObject {

@@ -13,7 +13,7 @@ import { acceptAnnotation, followerOf, sourceContextOf } from "../source-context
 import { impersonationOf, refuseLockout } from "./acting-account.js";
 import { checkResource, crdOfResource, createResource } from "./default-resource.js";
 import { affectsDependents, awaitDependencies } from "./dependencies.js";
-import { clusterKeyOf, manifestKind, type Manifest } from "./manifest-schema.js";
+import { clusterKeyOf, manifestKind, setNameOf, type Manifest } from "./manifest-schema.js";
 import { dependentsOf, readersOf, Relations } from "./relations.js";
 import { resolveManifest } from "./resolve.js";
 import { removeResource } from "./resource-removal.js";
@@ -53,7 +53,7 @@ export function manifestReconciler(
         : "";
     },
     settings: (manifest) => settingsOf(manifest, hub),
-    usesHistory: true,
+    readsSource: true,
     checkObjects: refuseLockout,
     preRun: [
       (manifest, { isNewRevision, signal }) =>
@@ -102,6 +102,7 @@ export function settingsOf(manifest: Manifest, hub: Hub): SetSettings {
   const { metadata, spec } = manifest;
   return {
     ...spec,
+    setName: setNameOf(manifest),
     impersonate: impersonationOf(manifest),
     fromFleet: fromFleetOf(manifest),
     interval: parseDuration(spec.interval),

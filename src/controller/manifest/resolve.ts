@@ -13,7 +13,7 @@ import {
   type ValuesFile,
 } from "../../sources/values-from.js";
 import { substitute } from "../../sources/variables.js";
-import type { ResolvedSpec } from "../reconciler/options.js";
+import type { LoadedSpec } from "../reconciler/load-spec.js";
 import { variablesOf, type Manifest } from "./manifest-schema.js";
 import { guardMoves } from "./moved-objects.js";
 
@@ -21,7 +21,7 @@ export async function resolveManifest(
   manifest: Manifest,
   given: SourceContext,
   { knownRevision, siblings }: { knownRevision?: string; siblings?: () => Manifest[] } = {},
-): Promise<ResolvedSpec> {
+): Promise<LoadedSpec> {
   const { spec } = manifest;
   const warnings: string[] = [];
   const onWarning = (message: string): void => void warnings.push(message);
@@ -47,7 +47,7 @@ export async function resolveManifest(
   return {
     ...{ objects, chart, revision, digest, formerDigest, warnings },
     title: content.title ?? (chart ? { name: chart.name, version: chart.version } : source.title),
-    rendering: { variables, patches: spec.patches, skipCrds: spec.skipCrds },
+    ...{ variables, patches: spec.patches, skipCrds: spec.skipCrds, isFromSource: true },
     folder: content.folder,
     redact: sensitive ? scrub : chart?.sensitive && maskerOf(chart.sensitive),
   };

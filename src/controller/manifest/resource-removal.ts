@@ -28,7 +28,7 @@ export function removeResource(
 
 async function awaitRemoval(manifest: Manifest, context: HookContext): Promise<Hold | undefined> {
   const { cluster, signal } = context;
-  const located = await locate(manifest, context);
+  const located = context.inventory && (await locate(manifest, context));
   if (!located) return undefined;
   const { ref, object } = located;
   context.watch({ ...ref, name: undefined });

@@ -4,6 +4,7 @@ import { onInterruption } from "../../async/interruption.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { compileHealthChecks } from "../../health/checks.js";
 import { abortError, hasCode, throwIfAborted } from "../../objects/errors.js";
+import { keyOf } from "../../runtime/key.js";
 import type { ManagedByDetails } from "../../sets/inventory/inventory.js";
 import type { Reporter } from "../status/reporter.js";
 import type { Reconciled } from "../status/status.js";
@@ -16,7 +17,7 @@ import {
   type ClusterIdentity,
   type Connected,
 } from "./cluster-identity.js";
-import type { Subscription } from "./drift-watcher.js";
+import type { DriftWatcher, Subscription } from "./drift-watcher.js";
 import { managedByOf, SupersededError } from "./managed-by.js";
 import type { ReconcilerOptions } from "./options.js";
 import type { ProbeResult } from "./probe.js";
@@ -26,6 +27,7 @@ import type {
   ReconcileResult,
   ReconcileScope,
 } from "./reconcile-scope.js";
+import { setNameOf } from "./set-name.js";
 import { isOutage, type Target, type Targets } from "./targets.js";
 
 /** What all the resources of one reconciler share. */
@@ -33,6 +35,8 @@ export interface ReconcilerDeps {
   hub: Cluster;
   options: ReconcilerOptions<Reconciled>;
   targets: Targets;
+  /** For what resolvers watch. */
+  hubWatcher: DriftWatcher;
   reporter: Reporter;
   clusterKeyOf(resource: Reconciled): string;
   enqueue(key: string, after: number): void;
@@ -49,15 +53,18 @@ export class ClusterAccess {
   readonly #key: string;
   readonly #deps: ReconcilerDeps;
   readonly #onChange: () => void;
+  readonly #onSourceChange: () => void;
   #target: Target | undefined;
   #subscription: Subscription | undefined;
+  #hubSubscription: Subscription | undefined;
   /** The probe result that `clusterUid` was checked against. */
   #checkedIdentity: ProbeResult | undefined;
 
-  constructor(key: string, deps: ReconcilerDeps, onChange: () => void) {
+  constructor(key: string, deps: ReconcilerDeps, onChange: () => void, onSourceChange: () => void) {
     this.#key = key;
     this.#deps = deps;
     this.#onChange = onChange;
+    this.#onSourceChange = onSourceChange;
   }
 
   /**
@@ -120,7 +127,7 @@ export class ClusterAccess {
   ): Promise<ReconcileResult> {
     const { hub } = this.#deps;
     const { resource, settings } = request;
-    const { impersonate, healthChecks = [], setName, targetNamespace } = settings;
+    const { impersonate, healthChecks = [], targetNamespace } = settings;
     const rules = target.cluster.conventions.healthChecker;
     // An invalid health check must not block deletion or suspension.
     const checks = resource.metadata.deletionTimestamp || state ? [] : healthChecks;
@@ -130,7 +137,15 @@ export class ClusterAccess {
     const stopListening = onInterruption([target.probe.signal], () => void cluster.close());
     const onOtherManager = (name: string): void => void (this.otherManager = name);
     try {
-      const set = cluster.objectSet(setName, { namespace: targetNamespace });
+      const set = cluster.objectSet(await setNameOf(request, cluster), {
+        namespace: targetNamespace,
+      });
+      this.#subscription ??= target.driftWatcher.subscribe(
+        keyOf({ metadata: set }),
+        this.#onChange,
+      );
+      // Until the reconcile's own writes are known.
+      this.#subscription.pause();
       const remote = cluster.root !== hub.root || undefined;
       const connected = { ...request, cluster, set };
       const identify = (): Promise<ClusterIdentity> =>
@@ -156,8 +171,11 @@ export class ClusterAccess {
     }
   }
 
-  resumeWatches({ inventory, watched = [] }: ReconcileResult): void {
+  resumeWatches({ inventory, watched = [], watchedByResolver }: ReconcileResult): void {
     this.#subscription?.resume([...(inventory?.members.values() ?? [])], watched);
+    if (watchedByResolver?.length)
+      this.#hubSubscription ??= this.#deps.hubWatcher.subscribe(this.#key, this.#onSourceChange);
+    if (watchedByResolver) this.#hubSubscription?.resume([], watchedByResolver);
   }
 
   /** Probes the cluster again if the error suggests an outage. */
@@ -171,7 +189,8 @@ export class ClusterAccess {
 
   close(): void {
     this.#subscription?.close();
-    this.#target = this.#subscription = undefined;
+    this.#hubSubscription?.close();
+    this.#target = this.#subscription = this.#hubSubscription = undefined;
     this.#deps.targets.release(this.#key);
   }
 
@@ -200,16 +219,12 @@ export class ClusterAccess {
     return targets.acquire(this.#key, this.#deps.clusterKeyOf(resource), resolve);
   }
 
-  /** Acquires the target, and pauses its watches until the reconcile's own writes are known. */
-  async #reach({ resource, settings, signal }: ReconcileRequest): Promise<Target> {
+  async #reach({ resource, signal }: ReconcileRequest): Promise<Target> {
     const target = await this.#acquire(resource, signal);
     if (this.#target !== target) {
       this.#subscription?.close();
-      const set = `${settings.targetNamespace}/${settings.setName}`;
-      this.#target = target;
-      this.#subscription = target.driftWatcher.subscribe(set, this.#onChange);
+      [this.#target, this.#subscription] = [target, undefined];
     }
-    this.#subscription?.pause();
     return target;
   }
 }

@@ -6,8 +6,12 @@ import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, idOf, refOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Member } from "../../sets/inventory/inventory.js";
-import type { WatchedRef } from "./options.js";
-import { SharedWatches, type SharedWatch, type WatchScope } from "./shared-watches.js";
+import {
+  SharedWatches,
+  type SharedWatch,
+  type WatchedKind,
+  type WatchScope,
+} from "./shared-watches.js";
 
 type Watch = SharedWatch<Subscription>;
 
@@ -39,7 +43,7 @@ export class DriftWatcher {
     };
     if (!watch.scope.membersOnly) {
       const object = event.type === "Listed" ? undefined : event.object;
-      for (const it of watch.subscribers) it.onOther(object);
+      for (const it of watch.subscribers) it.onOther(watch, object);
     } else if (event.type === "Listed") {
       const bySet = groupBy(event.objects, setOf);
       for (const [set, subscriptions] of this.#subscriptions) {
@@ -60,7 +64,7 @@ export class Subscription {
   #acquired = new Set<Watch>();
   #scopes: WatchScope[] = [];
   #versions = new Map<string, string | undefined>();
-  #others: readonly WatchedRef[] = [];
+  #others: readonly WatchedKind[] = [];
   /** The events that arrive during a reconcile, held until its own writes are known. */
   #buffered: { versions: Map<string, string | undefined>; lists: Set<Watch> } | undefined;
 
@@ -75,9 +79,9 @@ export class Subscription {
   }
 
   /** Ends the pause. `others` are the objects that hooks asked to watch. */
-  resume(members: readonly Member[], others: readonly WatchedRef[]): void {
+  resume(members: readonly Member[], others: readonly WatchedKind[]): void {
     const { versions = [], lists = [] } = this.#buffered ?? {};
-    const keyOf = (ref: WatchedRef): string => idOf({ name: "", ...ref });
+    const keyOf = (ref: WatchedKind): string => idOf({ name: "", ...ref });
     const known = new Set(this.#others.map(keyOf));
     // A newly watched object may have changed since the hook read it.
     const watchesMore = others.some((ref) => !known.has(keyOf(ref)));
@@ -120,10 +124,13 @@ export class Subscription {
   }
 
   /** Undefined means any object of the kind. */
-  onOther(object: KubeObject | undefined): void {
-    const named = ({ name, namespace }: WatchedRef): boolean =>
-      !name || (name === object?.metadata.name && namespace === object.metadata.namespace);
-    if (!object || this.#others.some(named)) this.#enqueue();
+  onOther({ scope }: Watch, object: KubeObject | undefined): void {
+    const { name, namespace } = object?.metadata ?? {};
+    const isMeant = (ref: WatchedKind): boolean =>
+      groupKindOf(ref) === groupKindOf(scope) &&
+      (ref.name ?? name) === name &&
+      (!namespace || (ref.namespace ?? namespace) === namespace);
+    if (!object || this.#others.some(isMeant)) this.#enqueue();
   }
 
   close(): void {

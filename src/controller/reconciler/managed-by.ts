@@ -1,14 +1,16 @@
 // Names a resource as its set's manager in the inventory, and checks for other managers.
 import type { Owner } from "../../apply/owner.js";
 import type { KubeClient } from "../../client/kube-client.js";
-import { KeelsonError } from "../../objects/errors.js";
+import { hasCode, KeelsonError } from "../../objects/errors.js";
+import type { ObjectRef } from "../../objects/identity.js";
 import { isFleet } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
-import { keyOf, parseKey } from "../../runtime/key.js";
+import { keyOf } from "../../runtime/key.js";
+import { controllerReference } from "../../runtime/owner-reference.js";
 import type { ManagedByDetails } from "../../sets/inventory/inventory.js";
-import type { ManagedByRecord } from "../../sets/inventory/managed-by.js";
-import type { ManagedBy } from "../../sets/options.js";
-import type { ReconcileRequest } from "./reconcile-scope.js";
+import { managingRefOf, type ManagedByRecord } from "../../sets/inventory/managed-by.js";
+import type { ManagedBy, ReconcileHooks } from "../../sets/options.js";
+import type { ReconcileRequest, ReconcileScope } from "./reconcile-scope.js";
 
 type ExtraDetails = Pick<ManagedByDetails, "remote" | "clusterUid" | "state">;
 
@@ -33,6 +35,17 @@ export function managedByRecordOf(resource: ObjectHead, details: ExtraDetails): 
   };
 }
 
+/** An owner must be on its dependents' cluster, and is of no use to those that outlive it. */
+export function ownerOf({
+  resource,
+  settings,
+  managedBy,
+}: ReconcileScope): ReconcileHooks["owner"] {
+  if (!settings.ownerReferences || settings.deletion === "Orphan" || managedBy.details.remote)
+    return undefined;
+  return { reference: controllerReference(resource), namespace: resource.metadata.namespace };
+}
+
 /**
  * A recorded manager that is not on this hub may be on another, and the two would prune each
  * other's members. So taking over needs `adopt`.
@@ -47,12 +60,14 @@ export function managedByOf(
   return {
     ...managedByRecordOf(resource, details),
     async hasLapsed(recorded) {
-      onOtherManager(recorded);
-      const [otherKind, key = ""] = recorded.split(" ");
-      const query = { ...parseKey(key), metadataOnly: true, signal };
-      if (otherKind === kind && (await hub.find({ apiVersion, kind }, query))) return false;
+      const { claimant = "", claimantDetails } = recorded;
+      onOtherManager(claimant);
+      const other = managingRefOf(recorded);
+      if (other.kind === kind) other.apiVersion ||= apiVersion;
+      // One that cannot be read must have recorded that it stopped.
+      if ((await exists(hub, other, signal)) ?? !claimantDetails?.state) return false;
       if (settings.adopt) return true;
-      const message = `the set was last managed by ${recorded}, which may be on another hub; if it is gone, set adopt`;
+      const message = `the set was last managed by ${claimant}, which may be on another hub; if it is gone, set adopt`;
       throw new KeelsonError("Conflict", message);
     },
     async isMadeBy(fleetUid) {
@@ -73,4 +88,20 @@ export function managedByOf(
       throw new SupersededError("Conflict", `${managerNameOf(resource)} has changed meanwhile`);
     },
   };
+}
+
+/** Undefined if that cannot be told. */
+async function exists(
+  hub: KubeClient,
+  ref: ObjectRef,
+  signal: AbortSignal,
+): Promise<boolean | undefined> {
+  if (!ref.apiVersion) return undefined;
+  const served = await hub.discovery.findAnyVersion(ref, { signal });
+  try {
+    return !!served && !!(await hub.find(served, { ...ref, metadataOnly: true, signal }));
+  } catch (error) {
+    if (!hasCode(error, "Forbidden")) throw error;
+    return undefined;
+  }
 }

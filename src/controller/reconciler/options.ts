@@ -4,21 +4,23 @@ import type { Cluster } from "../../cluster/cluster.js";
 import type { HealthCheck } from "../../health/checks.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { KindRef } from "../../objects/scheme.js";
+import type { StatusCondition } from "../../runtime/conditions.js";
+import type { EventContent, EventRecorder } from "../../runtime/event-recorder.js";
 import type { Informer } from "../../runtime/informer.js";
 import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ApplyOptions } from "../../sets/options.js";
 import type { Chart } from "../../sources/helm/chart.js";
+import type { ObjectSource } from "../../sources/object-source.js";
 import type { Content, SourceTitle } from "../../sources/source.js";
-import type { EventRecorder } from "../../runtime/event-recorder.js";
 import type { Reconciled, State, Status } from "../status/status.js";
 
 export const defaultInterval = 600_000;
 export const defaultWorkers = 64;
 
 /** The desired objects of a resource. */
-export interface ResolvedSpec {
-  /** The members of its set. */
-  objects: readonly object[];
+export interface ResolvedSpec extends Pick<ApplyOptions, "variables" | "patches" | "skipCrds"> {
+  /** The members of its set, which may be none, or a source such as `chart()` gives. */
+  objects: readonly object[] | ObjectSource;
   /**
    * Names this state of the source in `status.revision`. By default a digest of the objects,
    * without the values of Secrets.
@@ -47,10 +49,15 @@ export interface ResolvedSpec {
    */
   chart?: Chart;
   /**
-   * How the set makes its members of the objects or the chart.
+   * The objects were read, so a failure may have left none.
    * @internal
    */
-  rendering?: Pick<ApplyOptions, "variables" | "patches" | "skipCrds">;
+  isFromSource?: boolean;
+  /**
+   * Stands in for the objects or the chart in `digest`, and is safe to publish.
+   * @internal
+   */
+  sourceDigest?: string;
   /**
    * For `status.source`, and for the set's history.
    * @internal
@@ -63,10 +70,35 @@ export interface ResolvedSpec {
   folder?: Content["folder"];
 }
 
-/** What a resolver is given. */
-export interface ResolveContext {
+type StatusOf<T> = T extends { status?: infer Status } ? Status & {} : object;
+
+/**
+ * What a resolver and each hook can do for the resource. What they report is written when the
+ * reconcile ends, also if it fails.
+ */
+export interface ResourceContext<Status = object> {
   /** Fires when the reconciler stops, or the cluster becomes unreachable. */
   signal: AbortSignal;
+  /** Sets status fields of your own. Each stays until it is set again, and undefined removes it. */
+  setStatus(this: void, fields: { [Name in keyof Status]?: Status[Name] | undefined }): void;
+  /** Sets a condition of your own, at the resource's generation. It does not affect `Ready`. */
+  setCondition(
+    this: void,
+    condition: Pick<StatusCondition, "type" | "status" | "reason"> & { message?: string },
+  ): void;
+  /** Records an Event about the resource. A repeated one is counted. */
+  recordEvent(this: void, event: EventContent): void;
+  /**
+   * Requeues the resource when this changes: for a resolver on the resource's own cluster, for a
+   * hook on the target cluster. It lasts until the next reconcile, so call it in each.
+   */
+  watch(this: void, ref: WatchedRef): void;
+  /** Requeues the resource within this many milliseconds. */
+  requeueAfter(this: void, delay: number): void;
+}
+
+/** What a resolver is given. */
+export interface ResolveContext<Status = object> extends ResourceContext<Status> {
   /**
    * The last resolved revision, if only a change on the target cluster caused this reconcile. A
    * resolver may reuse it instead of reading its source.
@@ -75,17 +107,13 @@ export interface ResolveContext {
 }
 
 /** What a hook is given. */
-export interface HookContext {
+export interface HookContext<Status = object> extends ResourceContext<Status> {
   /** The target cluster, as the user that the set is applied as. */
   cluster: Cluster;
-  /** The resolved objects. Empty during deletion, which needs no source. */
+  /** The resolved objects. Empty during deletion, and in `preRun` for a chart or with patches. */
   objects: readonly object[];
   /** Whether these objects have yet to be applied and healthy for the first time. */
   isNewRevision: boolean;
-  /** Fires when the reconciler stops, or the cluster becomes unreachable. */
-  signal: AbortSignal;
-  /** Requeues the resource when this object changes on the target cluster. */
-  watch(this: void, ref: WatchedRef): void;
   /**
    * The set's inventory, during deletion.
    * @internal
@@ -95,8 +123,8 @@ export interface HookContext {
 
 /** One object, or every object of a kind. */
 export interface WatchedRef {
-  /** The kind's group and version. */
-  apiVersion: string;
+  /** The kind's group and version. By default the scheme's. */
+  apiVersion?: string;
   /** The kind. */
   kind: string;
   /** By default, all namespaces. */
@@ -114,7 +142,10 @@ export interface Hold {
 }
 
 /** A step of your own. It may run many times, and pauses the reconcile by returning a hold. */
-export type Hook<T> = (resource: T, context: HookContext) => Promise<Hold | void> | Hold | void;
+export type Hook<T> = (
+  resource: T,
+  context: HookContext<StatusOf<T>>,
+) => Promise<Hold | void> | Hold | void;
 
 /** A ready check's answer. */
 export interface Readiness {
@@ -129,7 +160,7 @@ export interface SetSettings extends Pick<
   ApplyOptions,
   "wait" | "createNamespace" | "adopt" | "recreate" | "deleteData" | "maxDeletes" | "history"
 > {
-  /** The set's name, which must never change. By default the resource's. */
+  /** The set's name, which must never change. By default as `site-hello-1a2b3c4d`. */
   setName?: string;
   /** The set's namespace, which must never change. By default the resource's. */
   targetNamespace?: string;
@@ -147,6 +178,8 @@ export interface SetSettings extends Pick<
   drift?: "Correct" | "Report";
   /** Whether the objects are deleted with the resource, the default, or released. */
   deletion?: "Delete" | "Orphan";
+  /** Make the resource the controlling owner of its objects, but for those that may hold data. */
+  ownerReferences?: boolean;
   /**
    * The source's version before the reconcile reads it, for `status.observedSource`.
    * @internal
@@ -187,7 +220,7 @@ export interface ReconcilerOptions<T extends ObjectHead> {
   resolveSpec(
     this: void,
     resource: T,
-    context: ResolveContext,
+    context: ResolveContext<StatusOf<T>>,
   ): Promise<ResolvedSpec> | ResolvedSpec;
   /** The cluster to apply to, by default the hub. It is closed once no resource uses it. */
   resolveCluster?(this: void, resource: T, context: { signal: AbortSignal }): Promise<Cluster>;
@@ -206,19 +239,23 @@ export interface ReconcilerOptions<T extends ObjectHead> {
    */
   checkObjects?(this: void, resource: T, context: HookContext): Promise<void>;
   /**
-   * Whether stored revisions are read back: for renders, for hooks, and to repair drift while the
-   * source fails.
+   * The resolver only reads a source, so while it fails, drift is repaired from the stored revision.
    * @internal
    */
-  usesHistory?: boolean;
+  readsSource?: boolean;
   /** Run each time all objects have been applied, healthy or not. */
   postRun?: readonly Hook<T>[];
   /** Called once the objects are healthy. */
-  readyCheck?(this: void, resource: T, context: HookContext): Promise<Readiness> | Readiness;
+  readyCheck?(
+    this: void,
+    resource: T,
+    context: HookContext<StatusOf<T>>,
+  ): Promise<Readiness> | Readiness;
   /** Run before the set is deleted, while its objects still work. */
   preDelete?: readonly Hook<T>[];
   /** The name of a CRD that is never pruned, such as `caches.example.com`. */
-  moduleCrd?: string | ((resource: T, context: HookContext) => Promise<string | undefined>);
+  moduleCrd?:
+    string | ((resource: T, context: HookContext<StatusOf<T>>) => Promise<string | undefined>);
   /** Milliseconds between full checks. By default ten minutes. */
   interval?: number;
   /** The most concurrent reconciles: by default 64, and half of that per namespace and cluster. */

@@ -6,19 +6,21 @@ import { checkOptions } from "../../objects/check-options.js";
 import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import type { ManagedBy, ReconcileHooks } from "../../sets/options.js";
+import type { Draft } from "../status/draft.js";
 import type { FinalizeResult, Reconciled, Status, StatusSummary } from "../status/status.js";
 import type { Failure } from "../status/summaries.js";
+import type { LastRead } from "./load-spec.js";
 import {
   defaultInterval,
   type ReconcilerOptions,
   type ResolvedSpec,
   type SetSettings,
-  type WatchedRef,
 } from "./options.js";
 import type { RecordedRevisions } from "./recorded-revisions.js";
+import type { WatchedKind } from "./shared-watches.js";
 
 export type Settings = SetSettings &
-  Required<Pick<SetSettings, "setName" | "targetNamespace" | "interval" | "timeout">>;
+  Required<Pick<SetSettings, "targetNamespace" | "interval" | "timeout">>;
 
 export interface ReconcileRequest {
   resource: Reconciled;
@@ -31,7 +33,9 @@ export interface ReconcileRequest {
   knownRevision: string | undefined;
   /** How the source or its render last failed, while it is too early to try again. */
   knownFailure: SourceFailure | undefined;
+  lastRead: LastRead;
   revisions: RecordedRevisions;
+  draft: Draft;
   /** The `secretDigest` of what this process last knew to be applied. */
   appliedSecretDigest: string | undefined;
   signal: AbortSignal;
@@ -82,7 +86,11 @@ export interface ReconcileResult {
   /** How many members the stored inventory lists. */
   objects?: number;
   changes?: ChangeEntry[];
-  watched?: WatchedRef[];
+  /** Unless the settings name the set. */
+  setName?: string;
+  watched?: WatchedKind[];
+  /** On the resource's own cluster. Absent if the resolver was not called. */
+  watchedByResolver?: WatchedKind[];
   warnings?: readonly string[];
 }
 
@@ -105,17 +113,16 @@ const settingChoices = {
 
 export function settingsOf(
   resource: Reconciled,
-  options: ReconcilerOptions<Reconciled>,
+  options: Pick<ReconcilerOptions<Reconciled>, "settings" | "interval">,
   hub: Cluster,
 ): Settings {
   const given = options.settings?.(resource) ?? {};
   // Settings often are a resource's whole spec, so only those that allow a loss are checked.
   const { adopt, recreate, deleteData, drift, deletion } = given;
   checkOptions({ adopt, recreate, deleteData, drift, deletion }, settingChoices);
-  const { name, namespace = hub.context.namespace } = resource.metadata;
+  const { namespace = hub.context.namespace } = resource.metadata;
   return {
     ...given,
-    setName: given.setName ?? name,
     targetNamespace: given.targetNamespace ?? namespace,
     interval: given.interval ?? options.interval ?? defaultInterval,
     timeout: given.timeout ?? defaultTimeout,
@@ -124,7 +131,7 @@ export function settingsOf(
 
 /** The options of a non-blocking run: a watch requeues the resource instead. */
 export function runOptionsOf(
-  { settings, signal, managedBy, isRequested, options, revisions }: ReconcileScope,
+  { settings, signal, managedBy, isRequested, revisions }: ReconcileScope,
   use: { hasInput: boolean },
 ): RunOptions & { reconcile: ReconcileHooks; hooks?: boolean } {
   // The resource's timeout is for health. A short one must not cut off a large apply.
@@ -134,8 +141,7 @@ export function runOptionsOf(
     isRequested,
     revisions: {
       trusts: (digest) => revisions.trusts(digest, use),
-      record: async (...stored) =>
-        void (options.usesHistory && (await revisions.record(...stored))),
+      record: (...stored) => revisions.record(...stored),
     },
   };
   return { signal, timeout, nonBlocking: true, reconcile, hooks: settings.hooks };

@@ -2,20 +2,24 @@
 import { getHeapStatistics } from "node:v8";
 import pLimit from "p-limit";
 import type { ChangeEntry } from "../../objects/change-set.js";
+import { hasCode, KeelsonError, messageOf } from "../../objects/errors.js";
 import type { ReconcileContext } from "../../runtime/controller.js";
 import { withFinalizer } from "../../runtime/finalizer.js";
 import { keyOf } from "../../runtime/key.js";
 import type { Requeue } from "../../runtime/work-queue.js";
-import { reportOf, warningsOf } from "../status/report.js";
-import { reconcileAtAnnotation, type Reconciled } from "../status/status.js";
+import { Draft } from "../status/draft.js";
+import { reportOf, warningsOf, type Report } from "../status/report.js";
+import { reconcileAtAnnotation, type Reconciled, type StatusSummary } from "../status/status.js";
 import { summaryOfFailure } from "../status/summaries.js";
 import { ClusterAccess, type ReconcilerDeps } from "./cluster-access.js";
 import { annotateClusterUid } from "./cluster-identity.js";
+import type { LastRead } from "./load-spec.js";
 import { finalizerOf } from "./managed-by.js";
 import {
   settingsOf,
   type ReconcileRequest,
   type ReconcileResult,
+  type Settings,
   type SourceFailure,
 } from "./reconcile-scope.js";
 import { annotateRevisions, RecordedRevisions, recordOf } from "./recorded-revisions.js";
@@ -30,7 +34,7 @@ export class ResourceReconciler {
   /** The resource after the last write, until the cache has caught up. */
   written: Reconciled | undefined;
   /** The last resolved revision, or failure. Replace the object to have the source read again. */
-  source: { revision?: string; failure?: SourceFailure; retryAt?: number } = {};
+  source: { revision?: string; failure?: SourceFailure; retryAt?: number } & LastRead = {};
   readonly access: ClusterAccess;
   readonly #lifecycle: SuspendAndFinalize;
   readonly #deps: ReconcilerDeps;
@@ -46,9 +50,12 @@ export class ResourceReconciler {
     this.uid = resource.metadata.uid;
     this.#deps = deps;
     const key = keyOf(resource);
-    this.access = new ClusterAccess(key, deps, () =>
-      deps.enqueue(key, Math.max(10, this.#schedule.earliestEnqueue - Date.now())),
-    );
+    const enqueue = (): void =>
+      deps.enqueue(key, Math.max(10, this.#schedule.earliestEnqueue - Date.now()));
+    this.access = new ClusterAccess(key, deps, enqueue, () => {
+      this.source = {};
+      enqueue();
+    });
     this.#lifecycle = new SuspendAndFinalize(this.access);
   }
 
@@ -69,7 +76,8 @@ export class ResourceReconciler {
     const { hub, reporter, options } = this.#deps;
     const startedAt = Date.now();
     const { metadata, status: before } = given;
-    const settings = settingsOf(given, options, hub);
+    const { settings, error: settingsError } = settingsOrDefaults(given, this.#deps);
+    const draft = new Draft(hub.client.scheme);
     const isRequested =
       metadata.annotations?.[reconcileAtAnnotation] !== before?.lastHandledReconcileAt;
     const isFullCheck = isRequested || startedAt >= this.#schedule.nextFullCheck(settings.interval);
@@ -90,7 +98,9 @@ export class ResourceReconciler {
       isRequested,
       knownRevision: source.revision,
       knownFailure: startedAt < (source.retryAt ?? 0) ? source.failure : undefined,
+      lastRead: source,
       revisions,
+      draft,
       appliedSecretDigest: this.#appliedSecretDigest,
       signal,
       announce: (summary, soFar) =>
@@ -107,13 +117,16 @@ export class ResourceReconciler {
         writes.inTurn((it) => annotateClusterUid(hub.client, it, { uid }, signal)),
     };
     const timer = setTimeout(() => hasMemoryToSpare() && yieldWorker(), slowReconcile);
-    const phase = metadata.deletionTimestamp ? "delete" : "cluster";
-    const result = await this.#dispatch(request)
+    const phase = metadata.deletionTimestamp ? "delete" : settingsError ? "source" : "cluster";
+    const result = await (settingsError ? Promise.reject(settingsError) : this.#dispatch(request))
       .catch((error: unknown): ReconcileResult => ({ failure: { phase, error } }))
       .finally(() => clearTimeout(timer));
     const { failure, spec, sourceFailure, changes = [] } = result;
     if (revisions.text !== recorded) this.#unreported = revisions.text;
     if (failure) this.access.handleFailure(failure, request);
+    // Keelson's own errors are masked where they arise.
+    if (failure && !(failure.error instanceof KeelsonError))
+      failure.error = new Error(draft.mask(messageOf(failure.error)));
     let summary = failure ? summaryOfFailure(failure) : result.summary;
     if (failure && phase === "delete")
       summary = await afterFailure(hub.client, request, failure, changes);
@@ -130,12 +143,26 @@ export class ResourceReconciler {
     const newChanges = this.#withoutKnown(changes);
     reporter.recordChanges(given, newChanges, result.redact);
     this.#recordWarnings(resource, result);
+    reporter.recordDraft(resource, draft);
     if (summary.state === "Gone") return reporter.recordAbandoned(resource, summary.abandoned);
 
     const shown = (summary.state === "Ready" && contested) || summary;
-    const report = reportOf(resource, result, shown, settings, endedAt);
-    report.status.storedRevisions = revisions.text;
-    await writes.inTurn((it) => reporter.report(it, report, newChanges, signal));
+    const write = async (summary: StatusSummary, own?: Draft): Promise<Report> => {
+      const report = reportOf(resource, result, summary, settings, endedAt, own);
+      report.status.storedRevisions = revisions.text;
+      await writes.inTurn((it) => reporter.report(it, report, newChanges, signal));
+      return report;
+    };
+    // A field of the operator's that the CRD refuses must not leave the last verdict standing.
+    const report = await write(shown, draft).catch((error: unknown) => {
+      if (!hasCode(error, "Rejected")) throw error;
+      return write({
+        state: "Error",
+        reason: "InvalidStatus",
+        message: error.message,
+        stalled: true,
+      });
+    });
     this.#unreported = undefined;
     this.#deps.onReconciled?.({ before: given, after: await writes.settled(), result });
     options.host?.observe(report.summary.state, (Date.now() - startedAt) / 1000);
@@ -143,7 +170,8 @@ export class ResourceReconciler {
       (request.knownFailure && sourceFailure && source.retryAt) ??
       this.#schedule.next(report.summary, isFullCheck, settings.interval, endedAt);
     Object.assign(source, { failure: sourceFailure, retryAt: next });
-    return { requeueAfter: Math.max(1, Math.min(next, report.deadline ?? Infinity) - endedAt) };
+    const due = Math.min(next, report.deadline ?? Infinity, draft.requeueAt);
+    return { requeueAfter: Math.max(1, due - endedAt) };
   }
 
   async #dispatch(request: ReconcileRequest): Promise<ReconcileResult> {
@@ -171,6 +199,18 @@ export class ResourceReconciler {
       `${action} ${subject} ${hook}`;
     this.#begun = changes.filter((it) => it.action === "deleted" || it.hook).map(nameOf);
     return changes.filter((it) => !known.has(nameOf(it)));
+  }
+}
+
+/** After an error the defaults serve to report it, and for nothing else. */
+function settingsOrDefaults(
+  resource: Reconciled,
+  { options, hub }: ReconcilerDeps,
+): { settings: Settings; error?: Error } {
+  try {
+    return { settings: settingsOf(resource, options, hub) };
+  } catch (error) {
+    return { settings: settingsOf(resource, {}, hub), error: error as Error };
   }
 }
 

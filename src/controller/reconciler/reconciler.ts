@@ -1,4 +1,5 @@
 // The controller for one custom resource kind: its informer, work queue and event filter.
+import { isDeepStrictEqual } from "node:util";
 import type { Cluster } from "../../cluster/cluster.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
@@ -11,6 +12,7 @@ import { Reporter } from "../status/reporter.js";
 import { reconcileAtAnnotation, type Reconciled } from "../status/status.js";
 import type { ReconcilerDeps } from "./cluster-access.js";
 import { annotatedClusterUid } from "./cluster-identity.js";
+import { DriftWatcher } from "./drift-watcher.js";
 import { managerNameOf } from "./managed-by.js";
 import { defaultWorkers, type ReconcilerOptions } from "./options.js";
 import type { Reconcile } from "./reconcile-scope.js";
@@ -49,6 +51,7 @@ export class Reconciler<T extends ObjectHead> {
       clusterKeyOf,
       enqueue,
       targets: new Targets(hub, enqueue, onError),
+      hubWatcher: new DriftWatcher(hub, onError),
       reporter: new Reporter(hub.client, events, log),
     };
     this.#controller = new Controller({
@@ -119,7 +122,10 @@ export class Reconciler<T extends ObjectHead> {
       before &&
       annotatedClusterUid(before) !== clusterUid &&
       reconciler?.access.clusterUid !== clusterUid;
-    const isDue = !before || isAccepted || needsReconcile(before, after);
+    // A host says itself what its resolver reads.
+    const isRelabelled = before && !this.#deps.options.host && isMetadataEdited(before, after);
+    if (isRelabelled && reconciler) reconciler.source = {};
+    const isDue = !before || isAccepted || isRelabelled || needsReconcile(before, after);
     return this.#owns(after) && isDue ? [keyOf(after)] : [];
   }
 
@@ -138,6 +144,15 @@ export class Reconciler<T extends ObjectHead> {
 
 function isAhead(written: ObjectHead, cached: ObjectHead): boolean {
   return Number(written.metadata.resourceVersion) > Number(cached.metadata.resourceVersion);
+}
+
+/** A resolver may read the labels and annotations, which have no part in the generation. */
+function isMetadataEdited(...versions: [ObjectHead, ObjectHead]): boolean {
+  const [before, after] = versions.map(({ metadata: { labels = {}, annotations = {} } }) => [
+    labels,
+    Object.entries(annotations).filter(([key]) => !key.startsWith("keelson.dev/")),
+  ]);
+  return !isDeepStrictEqual(before, after);
 }
 
 /** False for the controller's own writes of the status and the finalizer. */

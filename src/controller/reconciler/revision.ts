@@ -17,9 +17,11 @@ import { holdsSecretValues } from "../../objects/kinds.js";
 import type { Scheme } from "../../objects/scheme.js";
 import { secretValuePaths, withoutSecretValues } from "../../objects/secret-values.js";
 import { fromPlain } from "../../sets/inventory/inventory.js";
+import { isManagedBy } from "../../sets/inventory/managed-by.js";
 import type { SetPlan } from "../../sets/plan/set-plan.js";
 import type { Status } from "../status/status.js";
-import type { ResolvedSpec } from "./options.js";
+import type { LoadedSpec } from "./load-spec.js";
+import { ownerOf } from "./managed-by.js";
 import type { Digests, ReconcileScope } from "./reconcile-scope.js";
 
 /**
@@ -33,9 +35,26 @@ export interface Preview extends Changes {
   entries: PlanEntry[];
 }
 
-export function digestsOf(spec: ResolvedSpec, scheme: Scheme): Digests {
-  const { objects, digest, revision, formerDigest } = spec;
+export function digestsOf(spec: LoadedSpec, scope: ReconcileScope): Digests {
+  const { objects, digest, revision, formerDigest, sourceDigest } = spec;
   if (digest) return { digest, revision: revision ?? digest, formerDigest };
+  const ofObjects = digestsOfObjects(objects, scope.cluster.client.scheme);
+  const safe = sourceDigest ?? ofObjects.digest;
+  const { chart, variables, patches, skipCrds } = spec;
+  const given = [chart?.digest, chart?.values, variables, patches, skipCrds];
+  const isCustomized = given.some((it) => it !== undefined);
+  const owner = ownerOf(scope);
+  if (!sourceDigest && !isCustomized && !owner) return { ...ofObjects, revision: revision ?? safe };
+  // Values may hold a password. The generation stands in for them, since most come from the spec.
+  const generation = isCustomized ? scope.resource.metadata.generation : undefined;
+  return {
+    revision: revision ?? safe,
+    digest: digestOfJson([safe, generation, owner]),
+    secretDigest: digestOfJson([ofObjects, given]),
+  };
+}
+
+function digestsOfObjects(objects: readonly object[], scheme: Scheme): Omit<Digests, "revision"> {
   const whole = digestOfJson(objects);
   const blanked = objects.map((object) => {
     const paths = secretValuePaths(withKind(object, scheme));
@@ -44,10 +63,8 @@ export function digestsOf(spec: ResolvedSpec, scheme: Scheme): Digests {
     const lastApplied = ["metadata", "annotations", lastAppliedAnnotation];
     return withField(withoutSecretValues({ ...object }, paths), lastApplied, undefined);
   });
-  if (blanked.every((object, index) => object === objects[index]))
-    return { digest: whole, revision: revision ?? whole };
-  const safe = digestOfJson(blanked);
-  return { digest: safe, revision: revision ?? safe, formerDigest: whole, secretDigest: whole };
+  if (blanked.every((object, index) => object === objects[index])) return { digest: whole };
+  return { digest: digestOfJson(blanked), formerDigest: whole, secretDigest: whole };
 }
 
 /** An instance of a registered class may leave its kind to the scheme. */
@@ -82,7 +99,7 @@ export async function changesSource(
   const written = entries.filter((entry) => writes(entry) || isHeld(entry));
   if (state === "Applied") return !!secretDigest && changesSecretValue(scope, written);
   const stored = plan.basis && fromPlain(plan.basis.inventory);
-  if (stored?.claimant !== scope.managedBy.name) return true;
+  if (!stored || !isManagedBy(stored, scope.managedBy)) return true;
   if (entries.some(({ action }) => action === "deleted" || action === "released")) return true;
 
   const actions = new Map(entries.map((entry) => [idOf(entry), entry.action]));

@@ -2,6 +2,7 @@
 import type { Changes } from "../../apply/changes.js";
 import { leaves } from "../../apply/delete/delete-step.js";
 import type { Run } from "../../apply/run.js";
+import { copyMaskerOf } from "../../masking/copy-masking.js";
 import { writes, type Plan } from "../../objects/change-set.js";
 import { hasCode, KeelsonError, withAddedLine } from "../../objects/errors.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
@@ -17,12 +18,15 @@ import { planSet } from "../../sets/plan/plan-set.js";
 import { diffOf, type SetPlan } from "../../sets/plan/set-plan.js";
 import type { Chart, ChartFiles } from "../../sources/helm/chart.js";
 import { maxListed } from "../status/summaries.js";
-import type { HookContext, ResolvedSpec, WatchedRef } from "./options.js";
+import type { LoadedSpec } from "./load-spec.js";
+import { ownerOf } from "./managed-by.js";
+import type { HookContext } from "./options.js";
 import { runOptionsOf, type ReconcileResult, type ReconcileScope } from "./reconcile-scope.js";
 import type { Preview } from "./revision.js";
+import type { WatchedKind } from "./shared-watches.js";
 
 export type SetRunResult = ReconcileResult & Pick<Changes, "error">;
-export type ResultSoFar = ReconcileResult & { warnings: string[]; watched: WatchedRef[] };
+export type ResultSoFar = ReconcileResult & { warnings: string[]; watched: WatchedKind[] };
 
 export class SetRunner {
   /** The last plan. */
@@ -32,27 +36,31 @@ export class SetRunner {
   /** Whether the chart could not be fetched or rendered, or the patches not applied. */
   hasBadSource = false;
   readonly #scope: ReconcileScope;
-  readonly #spec: ResolvedSpec | undefined;
+  readonly #spec: LoadedSpec | undefined;
   readonly #result: ResultSoFar;
 
   /** Without `spec`, the input is the set's stored revision. */
-  constructor(scope: ReconcileScope, spec: ResolvedSpec | undefined, result: ResultSoFar) {
+  constructor(scope: ReconcileScope, spec: LoadedSpec | undefined, result: ResultSoFar) {
     this.#scope = scope;
     this.#spec = spec;
     this.#result = result;
+    scope.draft.mask = (text) => {
+      const given = { objects: (spec?.objects ?? []) as KubeObject[], chart: spec?.chart };
+      return copyMaskerOf([this.plan?.input.content ?? given], scope.set.namespace)(text, text);
+    };
   }
 
   /** The objects, if they are applied as they were resolved. Otherwise only a plan has them. */
   get givenObjects(): readonly object[] | undefined {
     const spec = this.#spec;
-    return spec?.chart || spec?.rendering?.patches?.length ? undefined : spec?.objects;
+    return spec?.chart || spec?.patches?.length ? undefined : spec?.objects;
   }
 
   context(): HookContext {
-    const { cluster, signal } = this.#scope;
+    const { cluster, signal, draft } = this.#scope;
     const { isNewRevision = false, watched } = this.#result;
     const objects = this.givenObjects ?? (this.plan ? objectsOf(this.plan) : []);
-    return { cluster, objects, isNewRevision, signal, watch: (ref) => void watched.push(ref) };
+    return { ...draft.context(signal, watched), cluster, objects, isNewRevision };
   }
 
   /** Undefined if the chart must be rendered, which is left to the run that stores the render. */
@@ -134,7 +142,11 @@ export class SetRunner {
     };
     return {
       objects: objects as KubeObject[],
-      chart: chart && { ...chart, files: (signal) => files(signal, chart) },
+      chart: chart && {
+        tenant: this.#scope.resource.metadata.namespace,
+        ...chart,
+        files: (signal) => files(signal, chart),
+      },
       title,
       folder,
     };
@@ -151,15 +163,18 @@ export class SetRunner {
       context.isNewRevision && settings.drift === "Report" ? forgetApplied : undefined;
     const { reconcile, ...running } = runOptionsOf(this.#scope, { hasInput: !!spec });
     const fromFleet = spec && settings.fromFleet;
+    const { variables, patches, skipCrds, isFromSource } = spec ?? {};
     const tenant = resource.metadata.namespace;
     return {
       ...running,
       ...{ wait, createNamespace, adopt, recreate, deleteData, maxDeletes, history },
-      ...spec?.rendering,
+      ...{ variables, patches, skipCrds },
       reconcile: {
         ...reconcile,
         beforeWriting,
         tenant,
+        owner: ownerOf(this.#scope),
+        mayBeEmpty: !isFromSource,
         spec: fromFleet?.spec,
         isRollback: fromFleet?.isRollback,
       },

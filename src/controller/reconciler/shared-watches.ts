@@ -4,11 +4,13 @@ import type { WatchEvent } from "../../client/rest/request-options.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { hasCode } from "../../objects/errors.js";
 import { groupKindOf } from "../../objects/identity.js";
-import type { KubeObject } from "../../objects/kube-object.js";
+import type { KubeObject, TypeMeta } from "../../objects/kube-object.js";
 import { delayAfter } from "../../runtime/backoff.js";
 import type { WatchedRef } from "./options.js";
 
-export interface WatchScope extends Omit<WatchedRef, "name"> {
+export type WatchedKind = WatchedRef & TypeMeta;
+
+export interface WatchScope extends Omit<WatchedKind, "name"> {
   membersOnly: boolean;
 }
 

@@ -4,23 +4,31 @@ import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode } from "../../objects/errors.js";
+import { isDnsLabel } from "../../objects/identity.js";
 import { deleteSet } from "../../sets/delete/delete-set.js";
 import type { ManagedByDetails } from "../../sets/inventory/inventory.js";
-import { recordManagedBy, wasAppliedByOtherUid } from "../../sets/inventory/managed-by.js";
+import {
+  isManagedBy,
+  recordManagedBy,
+  wasAppliedByOtherUid,
+} from "../../sets/inventory/managed-by.js";
 import type { FinalizeResult, Reconciled, StatusSummary } from "../status/status.js";
 import { summaryOfFailure, type Failure } from "../status/summaries.js";
 import type { ClusterAccess, Work } from "./cluster-access.js";
-import { firstHold, type WatchedRef } from "./options.js";
+import { firstHold } from "./options.js";
+import { disownMembers, wasOrphaned } from "./owned-members.js";
 import {
   runOptionsOf,
   type ReconcileRequest,
   type ReconcileResult,
   type ReconcileScope,
 } from "./reconcile-scope.js";
+import type { WatchedKind } from "./shared-watches.js";
 import { unintendedDeletionCause } from "./unintended-deletion.js";
 
 /** How long to wait for the inventory to record that the set is unmanaged. */
 const recordTimeout = 10_000;
+const orphaned = "it was deleted with --cascade=orphan";
 const suspended = { state: "Processing", reason: "Suspended", message: "is suspended" } as const;
 
 export class SuspendAndFinalize {
@@ -53,12 +61,21 @@ export class SuspendAndFinalize {
 
   async finalize(hub: KubeClient, request: ReconcileRequest): Promise<ReconcileResult> {
     const { resource, settings, signal } = request;
+    const names = [settings.setName ?? [], settings.targetNamespace].flat();
+    if (!names.every(isDnsLabel))
+      return gone(resource.status?.revision && "its settings name no valid set");
     let abandoned = settings.suspend ? "it was deleted while suspended" : undefined;
     // Released objects would be in the way of the Manifest that the Fleet makes next.
     if (settings.fromFleet && settings.deletion === "Orphan")
       abandoned ??= "its Fleet keeps the set";
+    if (settings.ownerReferences && resource.metadata.finalizers?.includes("orphan"))
+      abandoned ??= orphaned;
     if (!abandoned && !this.#deletionIsIntended && !isDeletionStarted(resource))
       abandoned = await unintendedDeletionCause(hub, resource, signal);
+    if (abandoned && settings.ownerReferences && !this.#access.mayBeRemote(resource)) {
+      const disown: Work = (scope) => disownMembers(scope).then(() => gone(abandoned));
+      return this.#access.use(request, disown);
+    }
     if (abandoned) {
       const state = settings.suspend ? "Suspended" : "Gone";
       const isDone =
@@ -104,21 +121,24 @@ async function deleteResourceSet(scope: ReconcileScope): Promise<ReconcileResult
   if (!inventory && resource.status?.revision && !isDeletionStarted(resource))
     return gone("the inventory was deleted first, as with its namespace");
   // A set that this resource never managed is not its to delete, even through a hook.
-  if (inventory?.claimant !== managedBy.name) return gone();
+  if (inventory && !isManagedBy(inventory, managedBy)) return gone();
   if (wasAppliedByOtherUid(managedBy, inventory))
     return gone(`another ${managedBy.name} was the last to apply the set`);
+  if (inventory && !isDeletionStarted(resource) && (await wasOrphaned(scope, inventory)))
+    return gone(orphaned);
 
-  const watched: WatchedRef[] = [];
-
-  const soFar = { inventory, objects: inventory.members.size, watched };
+  const watched: WatchedKind[] = [];
+  const soFar = { inventory, objects: inventory?.members.size, watched };
   try {
     // A stale cache may not show `deletion: Orphan` yet.
     await managedBy.confirm();
     const orphan = settings.deletion === "Orphan";
-    const watch = (ref: WatchedRef): void => void watched.push(ref);
-    const context = { cluster, objects: [], isNewRevision: false, signal, watch, inventory };
-    const hold = !orphan && (await firstHold(options.preDelete, resource, context));
+    const context = { cluster, objects: [], isNewRevision: false, inventory };
+    const withDraft = { ...scope.draft.context(signal, watched), ...context };
+    // Without an inventory too: a `preRun` hook may have made something outside the cluster.
+    const hold = !orphan && (await firstHold(options.preDelete, resource, withDraft));
     if (hold) return { ...soFar, summary: { state: "Deleting", ...hold } };
+    if (!inventory) return gone();
 
     const message = "is being deleted";
     await scope.announce({ state: "Deleting", reason: "Progressing", message }, soFar);

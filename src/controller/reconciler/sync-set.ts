@@ -8,6 +8,7 @@ import { writes } from "../../objects/change-set.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { idOf } from "../../objects/identity.js";
 import { isSameManagedBy, recordManagedBy } from "../../sets/inventory/managed-by.js";
+import { isObjectSource } from "../../sources/object-source.js";
 import type { StatusSummary } from "../status/status.js";
 import {
   isChange,
@@ -15,6 +16,7 @@ import {
   summaryOfReadiness,
   summaryOfSuccess,
 } from "../status/summaries.js";
+import { loadSpec } from "./load-spec.js";
 import { firstHold } from "./options.js";
 import type { Digests, ReconcileResult, ReconcileScope } from "./reconcile-scope.js";
 import { changesSource, digestsOf, revisionStateOf, type Preview } from "./revision.js";
@@ -27,11 +29,12 @@ export const slowReconcile = 2000;
 const verySlowReconcile = 10_000;
 
 export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
-  const { resource, options, cluster, knownRevision, knownFailure, signal } = scope;
+  const { resource, options, settings, set, knownRevision, knownFailure, signal } = scope;
   if (knownFailure) return repairFromStored(scope, knownFailure);
   const { status, metadata } = resource;
   /** The result so far, which a slow reconcile reports early. */
-  const result: ResultSoFar = { watched: [], warnings: [] };
+  const result: ResultSoFar = { watched: [], warnings: [], watchedByResolver: [] };
+  if (settings.setName === undefined) result.setName = set.name;
 
   // A stale observedGeneration already shows that work is pending.
   const isObserved = metadata.generation === status?.observedGeneration;
@@ -43,9 +46,13 @@ export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
   };
   const timer = setTimeout(announce, Math.max(0, delay));
   let runner: SetRunner | undefined;
+  let { readsSource } = options;
   try {
-    const spec = await options.resolveSpec(resource, { signal, knownRevision });
-    const digests = digestsOf(spec, cluster.client.scheme);
+    const context = { ...scope.draft.context(signal, result.watchedByResolver), knownRevision };
+    const resolved = await options.resolveSpec(resource, context);
+    readsSource ||= isObjectSource(resolved.objects);
+    const spec = await loadSpec(resolved, scope.lastRead, signal);
+    const digests = digestsOf(spec, scope);
     result.spec = { ...digests, title: spec.title };
     result.redact = spec.redact?.bind(spec);
     result.warnings.push(...(spec.warnings ?? []));
@@ -55,12 +62,13 @@ export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
     result.failure = { phase: !runner || runner.hasBadSource ? "source" : "apply", error };
   }
   clearTimeout(timer);
-  const { failure, spec, redact, warnings } = result;
+  const { failure, spec, redact, warnings, watchedByResolver } = result;
   const isInvalid = !runner?.plan && hasCode(failure?.error, "InvalidInput", "UnknownKind");
   const hasNothing =
     failure?.phase === "source" || isInvalid || (runner?.hasRendered && isRefused(result));
-  if (!hasNothing || !options.usesHistory || signal.aborted) return result;
-  return repairFromStored(scope, { failure, spec, redact, warnings });
+  if (!hasNothing || !readsSource || signal.aborted) return result;
+  const repaired = await repairFromStored(scope, { failure, spec, redact, warnings });
+  return { ...repaired, watchedByResolver };
 }
 
 /** A render that is refused is not stored, and would be made again for every event of a member. */

@@ -1,7 +1,10 @@
 // Builds a resource's status from a reconcile's result, and applies the timeout.
 import { formatDuration } from "../../objects/duration.js";
+import type { Condition } from "../../objects/kube-object.js";
 import type { ReconcileResult, Settings } from "../reconciler/reconcile-scope.js";
+import type { Draft, DraftCondition } from "./draft.js";
 import {
+  abridged,
   conditionsFor,
   isRetryPending,
   reconcileAtAnnotation,
@@ -15,6 +18,8 @@ import { summaryOfTimeout } from "./summaries.js";
 export interface Report {
   summary: StatusSummary;
   status: Status;
+  /** The operator's own. They are set among the live conditions. */
+  conditions: (DraftCondition & Pick<Condition, "observedGeneration">)[] | undefined;
   /** When `Processing` turns into `Error`. */
   deadline: number | undefined;
 }
@@ -28,6 +33,7 @@ export function reportOf(
   given: StatusSummary,
   { timeout, suspend, observedSource, fromFleet }: Settings,
   now: number,
+  draft?: Draft,
 ): Report {
   const { metadata, status: before = {} } = resource;
   const digest = result.spec?.digest ?? before.attempt?.digest ?? "";
@@ -57,18 +63,25 @@ export function reportOf(
   const revision = isInPlace ? result.spec?.revision : last.revision;
   const applied = isInPlace || result.stored ? fromFleet?.revision : before.revision;
   const status: Status = {
+    ...draft?.fields,
     state: metadata.deletionTimestamp ? "Deleting" : summary.state,
     observedGeneration: metadata.generation,
     observedSource: suspend ? before.observedSource : observedSource,
     ...(fromFleet?.revision ? { revision: applied, sourceRevision: revision } : { revision }),
     source: isInPlace ? result.spec?.title : last.source,
+    setName: (isInPlace ? result.setName : undefined) ?? before.setName,
     objects: result.objects ?? before.objects,
     appliedDigest: appliedDigestOf(result, before),
     attempt,
     lastHandledReconcileAt: metadata.annotations?.[reconcileAtAnnotation],
     conditions: conditionsFor(before.conditions, summary, metadata.generation),
   };
-  return { summary, status, deadline: late ? undefined : deadline };
+  const conditions = draft?.conditions.map(({ message = "", ...rest }) => ({
+    ...rest,
+    message: abridged(draft.mask(message)),
+    observedGeneration: metadata.generation,
+  }));
+  return { summary, status, conditions, deadline: late ? undefined : deadline };
 }
 
 /** Moves a list's first item up to its heading, since tables and alerts show only one line. */

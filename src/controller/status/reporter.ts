@@ -3,11 +3,15 @@ import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode } from "../../objects/errors.js";
+import { fieldAt } from "../../objects/field-path.js";
 import { refOf } from "../../objects/identity.js";
-import { mergePatch, partialMergePatch } from "../../objects/merge-patch.js";
+import type { Condition } from "../../objects/kube-object.js";
+import { mapFields, mergePatch, partialMergePatch } from "../../objects/merge-patch.js";
+import { setCondition } from "../../runtime/conditions.js";
 import type { EventContent, EventRecorder } from "../../runtime/event-recorder.js";
 import { keyOf } from "../../runtime/key.js";
 import type { ReconcilerLog } from "../reconciler/options.js";
+import type { Draft } from "./draft.js";
 import type { Report } from "./report.js";
 import { withForeignConditions, type Reconciled, type Status } from "./status.js";
 import { describeChanges, isChange } from "./summaries.js";
@@ -28,7 +32,7 @@ export class Reporter {
 
   async report(
     resource: Reconciled,
-    { summary, status }: Report,
+    { summary, status, conditions }: Report,
     entries: readonly ChangeEntry[],
     signal: AbortSignal,
   ): Promise<Reconciled> {
@@ -36,10 +40,16 @@ export class Reporter {
     const isTransition =
       conditionOf(resource, "Ready")?.reason !== reason || resource.status?.state !== status.state;
     const type = stalled || state === "Error" || state === "Warning" ? "Warning" : "Normal";
+    const stored = await this.store(resource, status, signal, conditions);
     // A successful change already has its `Changed` Event.
     if (isTransition && (type === "Warning" || !entries.some(isChange)))
       this.#record(resource, { type, reason, message });
-    return this.store(resource, status, signal);
+    return stored;
+  }
+
+  recordDraft(resource: Reconciled, { events, mask }: Draft): void {
+    for (const { message, ...rest } of events)
+      this.#record(resource, { ...rest, message: mask(message) });
   }
 
   recordChanges(
@@ -79,11 +89,19 @@ export class Reporter {
    * Patches the given status fields. A merge patch replaces all conditions, so it is sent with a
    * resourceVersion, and retried on a conflict.
    */
-  async store<T extends Reconciled>(resource: T, status: Status, signal: AbortSignal): Promise<T> {
+  async store<T extends Reconciled>(
+    resource: T,
+    status: Status,
+    signal: AbortSignal,
+    more: Report["conditions"] = [],
+  ): Promise<T> {
     const ref = refOf(resource);
     for (let live = resource, attempt = 1; ; attempt++) {
       try {
-        return await this.#patch(live, status, signal);
+        const all =
+          status.conditions && withForeignConditions(status.conditions, live.status?.conditions);
+        const conditions = all && more.reduce<Condition[]>(setCondition, all);
+        return await this.#patch(live, { ...status, ...(conditions && { conditions }) }, signal);
       } catch (error) {
         if (!hasCode(error, "Conflict", "NotFound", "Rejected")) throw error;
         const latest: Reconciled | undefined = await this.#client.find(ref, { ...ref, signal });
@@ -94,14 +112,14 @@ export class Reporter {
     }
   }
 
-  async #patch<T extends Reconciled>(resource: T, given: Status, signal: AbortSignal): Promise<T> {
+  async #patch<T extends Reconciled>(resource: T, status: Status, signal: AbortSignal): Promise<T> {
     const before = resource.status ?? {};
-    const status = { ...given };
-    status.conditions &&= withForeignConditions(status.conditions, before.conditions);
-    const changed = partialMergePatch(before, status, { shallow: true });
-    if (!changed) return resource;
-    // A merge patch would keep the version and the commit of the source before.
-    if (changed.source) changed.source = mergePatch(before.source, status.source);
+    const differing = partialMergePatch(before, { ...status }, { shallow: true });
+    if (!differing) return resource;
+    // A map is replaced whole, so the keys that it has lost must be named.
+    const changed = mapFields(differing, (key) =>
+      mergePatch(fieldAt(before, key), fieldAt(status, key)),
+    );
     const ref = refOf(resource);
     const { uid, resourceVersion, generation } = resource.metadata;
     const patch = { metadata: { uid, resourceVersion }, status: changed };

@@ -15,6 +15,7 @@ export interface Status {
   revision?: string;
   sourceRevision?: string;
   source?: SourceTitle;
+  setName?: string;
   storedRevisions?: string;
   objects?: number;
   appliedDigest?: string;
@@ -22,6 +23,13 @@ export interface Status {
   lastHandledReconcileAt?: string;
   conditions?: Condition[];
 }
+
+/** An operator's own fields have other names. */
+export const reconcilersFields: Record<keyof Status, true> = {
+  ...{ state: true, observedGeneration: true, observedSource: true, revision: true },
+  ...{ sourceRevision: true, source: true, setName: true, storedRevisions: true, objects: true },
+  ...{ appliedDigest: true, attempt: true, lastHandledReconcileAt: true, conditions: true },
+};
 
 export interface Reconciled extends ObjectHead {
   status?: Status;
@@ -85,12 +93,16 @@ export function withForeignConditions(
   conditions: readonly Condition[],
   live: readonly Condition[] = [],
 ): Condition[] {
-  const isOwn = ({ type }: Condition): boolean => /^(Ready|Reconciling|Stalled)$/.test(type);
-  return [...conditions.filter(isOwn), ...live.filter((it) => !isOwn(it))];
+  const foreign = live.filter((it) => !isReconcilersCondition(it));
+  return [...conditions.filter(isReconcilersCondition), ...foreign];
+}
+
+export function isReconcilersCondition({ type }: Condition): boolean {
+  return /^(Ready|Reconciling|Stalled)$/.test(type);
 }
 
 /** Cuts the middle of a long message: the cause comes first, and the blocked changes last. */
-function abridged(message: string): string {
+export function abridged(message: string): string {
   if (message.length <= maxMessageLength) return message;
   const half = (maxMessageLength - 4) / 2;
   return `${message.slice(0, half)}…\n…${message.slice(-half)}`;

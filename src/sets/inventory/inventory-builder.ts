@@ -154,6 +154,7 @@ export class InventoryBuilder {
       resourceVersion: state?.resourceVersion,
       generation: state?.generation,
       keep: desired.keep || undefined,
+      ownerUid: desired.ownerUid,
       unawaited: isMarkedNoWait(desired.object) || undefined,
       created: (isNew ? isNamespace(desired.ref) : this.#createdByUs.has(state?.uid)) || undefined,
       adopted: (isNamespace(desired.ref) && !isNew && isAdopted) || undefined,

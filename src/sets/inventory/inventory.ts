@@ -35,6 +35,8 @@ export interface Member extends Ordered {
   /** The member replaces one with Pods, an address or a status, and is unhealthy until it has its own. */
   mustWork?: true;
   adopted?: true;
+  /** The managing resource that the member was given an owner reference to. */
+  ownerUid?: string;
   /** Another set of the project handed it over, so no earlier revision of this one says that it may go. */
   takenOver?: true;
   /** A workload's claims and Secrets, in case it is deleted by hand. */
@@ -206,13 +208,14 @@ export function isOutdatedBy(old: Member | undefined, now: Member): boolean {
 /** The notes whose change alone is worth a write. */
 function notesOf(member: Member): Notes {
   const { dependsOn, defines, keep, skip, unawaited, created, job } = member;
-  const { adopted, fromTemplate, keyTo, held, mustWork, takenOver } = member;
+  const { adopted, fromTemplate, keyTo, held, mustWork, takenOver, ownerUid } = member;
   const notes = { defines, keep, skip, unawaited, created, job, adopted, fromTemplate, keyTo };
   return {
     dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
     held,
     mustWork,
     takenOver,
+    ownerUid,
     ...notes,
   };
 }

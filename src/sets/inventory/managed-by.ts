@@ -44,7 +44,11 @@ export async function managedByToRecord(
   };
   const ours = reconcile?.managedBy;
   if (ours) {
-    if (recorded !== undefined && recorded !== ours.name && !(await ours.hasLapsed(recorded))) {
+    if (
+      inventory?.claimant &&
+      !isManagedBy(inventory, ours) &&
+      !(await ours.hasLapsed(inventory))
+    ) {
       const why = `is managed by ${recorded}; to take its place and keep the objects, suspend that one before you delete it, and set adopt here`;
       refuse("Conflict", why);
     }
@@ -74,9 +78,17 @@ export async function managedByToRecord(
   return refuse("Refused", `${undoes}, so nothing was changed. ${advice}${orElse}`);
 }
 
+/** Kinds of two API groups may have one name. */
+export function isManagedBy(recorded: Recorded | undefined, ours: ManagedByRecord): boolean {
+  const { apiVersion } = recorded?.claimantDetails ?? ours.details;
+  return (
+    recorded?.claimant === ours.name && groupOf(apiVersion) === groupOf(ours.details.apiVersion)
+  );
+}
+
 export function wasAppliedByOtherUid(ours: ManagedByRecord, recorded?: Recorded): boolean {
   const uid = recorded?.claimantDetails?.resource?.uid;
-  return recorded?.claimant === ours.name && !!uid && uid !== ours.details.resource?.uid;
+  return isManagedBy(recorded, ours) && !!uid && uid !== ours.details.resource?.uid;
 }
 
 /** A restored resource is newer than its original, which must not act again if its hub comes back. */
@@ -133,7 +145,7 @@ export async function recordManagedBy(
     claimantDetails: planned ? ours.details : { ...ours.details, resource: before?.resource },
   });
   const isOutdated = (inventory: Inventory): boolean =>
-    inventory.claimant === ours.name &&
+    isManagedBy(inventory, ours) &&
     (planned || !isSuperseded(ours, inventory)) &&
     !isSameManagedBy(inventory, updated(inventory));
   for (;;) {

@@ -22,6 +22,7 @@ import type { ApplyOptions } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
 import { customized } from "./customize.js";
 import type { Declaration } from "./declaration.js";
+import { withOwnerReferences } from "./owner-references.js";
 import { refuseUnbuiltFolder } from "./unbuilt-folder.js";
 
 export type SetContent = readonly object[] | Content | StoredInput | { declaration: Declaration };
@@ -65,7 +66,7 @@ export async function readDesiredSet(
       ? await declareStored(run, set, reader, input as StoredInput, options)
       : await declareContent(run, set, input as Content | readonly object[], reader, options);
   const message = options.message ?? declared.message;
-  const desired = await desiredSetOf(run, set, { ...declared, message });
+  const desired = await desiredSetOf(run, set, { ...declared, message }, options);
   return options.reconcile?.isRollback ? asRollback(desired, reader) : desired;
 }
 
@@ -121,6 +122,7 @@ async function desiredSetOf(
   run: Run,
   set: SetIdentity,
   declared: Declaration,
+  options: ApplyOptions,
 ): Promise<DesiredSet> {
   const { content } = declared;
   const { objects, chart, hasHooks, skipCrds } = content;
@@ -130,13 +132,13 @@ async function desiredSetOf(
     runs(object) || (!chart && isNeverApplied(object));
   const applied = objects.filter((it) => !isHook(it) && !(skipCrds && isFromCrds(content, it)));
   const hooks = applied.length < objects.length ? objects.filter(isHook) : [];
-  if (applied.length === 0 && hooks.every(isNeverApplied)) {
+  if (applied.length === 0 && hooks.every(isNeverApplied) && !options.reconcile?.mayBeEmpty) {
     const what = hooks.length > 0 ? "only test, delete and rollback hooks" : "no objects";
     const message = `the input holds ${what}, so nothing was changed; to remove a set, delete it`;
     throw new KeelsonError("InvalidInput", message);
   }
   run.emit({ type: "phase", phase: "plan", total: applied.length });
-  const members = await toDesired(run, applied, set);
+  const members = withOwnerReferences(run, await toDesired(run, applied, set), options);
   // The members are copies. The prune needs to know which files the read skipped.
   const copies = members.map(({ object }) => object);
   setOmissions(copies, omissionsOf(objects));
@@ -179,7 +181,7 @@ async function desiredSetOf(
       hookObjects.map((hook) => plainCopy(withoutSecretValues(hook))),
       !!hasHooks,
     ]),
-    adoption: declared.adoption && (await desiredSetOf(run, set, declared.adoption)),
+    adoption: declared.adoption && (await desiredSetOf(run, set, declared.adoption, options)),
   };
 }
 

@@ -49,7 +49,8 @@ async function membersOf(run: Run, owner: KubeObject): Promise<Member[] | undefi
   const { name, namespace } = owner.metadata;
   const target = spec<string>("targetNamespace") ?? namespace;
   if (spec("cluster") || !target) return undefined;
-  const ref = inventoryRefOf(spec<string>("setName") ?? name, target);
+  const setName = spec<string>("setName") ?? fieldAt<string>(owner, "status", "setName");
+  const ref = inventoryRefOf(setName ?? name, target);
   const secret = await getLive(run, ref).catch(unlessOutage);
   const inventory = secret && inventoryIn(secret);
   if (!inventory) return undefined;

@@ -22,6 +22,7 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import { refsOf, type Member, type Members } from "../inventory/inventory.js";
 import type { Policy } from "../options.js";
 import type { Hook } from "../plan/input.js";
+import { disowning } from "../plan/owner-references.js";
 import { hasOurManager, markOfRelease, otherSetOf } from "../plan/ownership.js";
 import type { SetIdentity } from "../set-identity.js";
 import { rightsOfKeptAccount } from "./account-rights.js";
@@ -87,12 +88,13 @@ export function guardedDeletion(
     ...(desired.size > 0 ? [stillRunning] : []),
     reportsCascade,
   ];
-  return { run, labels: set.labels, guards, lastGuards, deleteData };
+  return { run, labels: set.labels, guards, lastGuards, amend: disowning, deleteData };
 }
 
 export function orphanDeletion(run: Run, set: SetIdentity): DeleteContext<Member> {
   const release: Guard<Member> = (live) => ({ action: "released", patch: unlabelled(live, set) });
-  return { run, labels: set.labels, guards: [notOurs(set), askedToSkip, release] };
+  const guards = [notOurs(set), askedToSkip, release];
+  return { run, labels: set.labels, guards, amend: disowning };
 }
 
 /** Some objects are served under two groups, so one that left under one name may stay under another. */

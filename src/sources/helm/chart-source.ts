@@ -1,5 +1,6 @@
 // The library's `chart()`.
 import { checkOptions, trueOrFalse, type Choices } from "../../objects/check-options.js";
+import { digestOfJson } from "../../objects/digest.js";
 import { invalidInput } from "../../objects/errors.js";
 import type { ObjectSource } from "../object-source.js";
 import { checkedKeys, checkedValues, checkTexts } from "../source-options.js";
@@ -37,6 +38,7 @@ export function chart(ref: string, options: ChartOptions = {}): ChartSource {
   const given = { ...options, ...checkedValues(options), signedBy: checkedKeys(options) };
   return {
     chart: ref,
+    key: digestOfJson([ref, given]),
     load: async (context) => (await import("./local-chart.js")).loadChart(ref, given, context),
   };
 }

@@ -7,11 +7,12 @@ import { compileHealthChecks } from "../../../health/checks.js";
 import { writes, type Plan, type PlanEntry } from "../../../objects/change-set.js";
 import { hasCode, KeelsonError, messageOf } from "../../../objects/errors.js";
 import { refOf } from "../../../objects/identity.js";
+import type { ManagedBy } from "../../../sets/options.js";
 import type { Hub } from "../../hub.js";
 import { refuseLockout } from "../../manifest/acting-account.js";
 import { crdOfResource, locate } from "../../manifest/default-resource.js";
 import { settingsOf as settingsOfManifest } from "../../manifest/manifest-controller.js";
-import { manifestKind, type Manifest } from "../../manifest/manifest-schema.js";
+import { manifestKind, setNameOf, type Manifest } from "../../manifest/manifest-schema.js";
 import type { Relations } from "../../manifest/relations.js";
 import { resolveManifest, resourceOf } from "../../manifest/resolve.js";
 import {
@@ -20,12 +21,14 @@ import {
   summaryOfChangedCluster,
 } from "../../reconciler/cluster-identity.js";
 import { managedByOf, managerNameOf } from "../../reconciler/managed-by.js";
-import type { HookContext, ReconcilerOptions, ResolvedSpec } from "../../reconciler/options.js";
+import type { LoadedSpec } from "../../reconciler/load-spec.js";
+import type { HookContext, ReconcilerOptions } from "../../reconciler/options.js";
 import { settingsOf, type ReconcileScope } from "../../reconciler/reconcile-scope.js";
 import { RecordedRevisions, recordOf } from "../../reconciler/recorded-revisions.js";
 import { changesSource, digestsOf, revisionStateOf } from "../../reconciler/revision.js";
 import { SetRunner, type ResultSoFar } from "../../reconciler/set-runner.js";
 import { sourceContextOf } from "../../source-context.js";
+import { Draft } from "../../status/draft.js";
 import type { Reconciled } from "../../status/status.js";
 import type { DeparturesStatus } from "../fleet-status-schema.js";
 import { clusterOf } from "../manifests.js";
@@ -86,7 +89,7 @@ export async function previewCluster(
 async function scopeOf(
   manifest: Manifest,
   target: Cluster,
-  spec: ResolvedSpec,
+  spec: LoadedSpec,
   { hub, leaving, vacated = [], signal }: PreviewContext,
 ): Promise<{ scope: ReconcileScope; predecessor?: Manifest }> {
   const options: ReconcilerOptions<Reconciled> = {
@@ -97,17 +100,22 @@ async function scopeOf(
     moduleCrd: (_, context) => crdOfResource(manifest, context),
   };
   const settings = settingsOf(manifest, options, target);
-  const { impersonate, healthChecks = [], setName, targetNamespace } = settings;
+  const { impersonate, healthChecks = [], targetNamespace } = settings;
   const healthChecker = await compileHealthChecks(healthChecks, target.conventions.healthChecker);
   const cluster = target.derive({ impersonate, healthChecker, optionSyntax: "field" });
   const skip = (): Promise<void> => Promise.resolve();
   const connected = {
     ...{ resource: manifest, options, settings, cluster, signal, startedAt: Date.now() },
-    ...{ isFullCheck: true, isRequested: false },
+    ...{
+      isFullCheck: true,
+      isRequested: false,
+      lastRead: {},
+      draft: new Draft(hub.cluster.client.scheme),
+    },
     ...{ knownRevision: undefined, knownFailure: undefined, appliedSecretDigest: undefined },
     ...{ announce: skip, forgetApplied: skip, annotateClusterUid: skip },
     revisions: new RecordedRevisions(manifest, recordOf(manifest), skip),
-    set: cluster.objectSet(setName, { namespace: targetNamespace }),
+    set: cluster.objectSet(setNameOf(manifest), { namespace: targetNamespace }),
   };
   const kubeSystemUid = await target.client.discovery.kubeSystemUid(signal).catch((error) => {
     if (!hasCode(error, "Forbidden", "NotFound", "Rejected")) throw error;
@@ -122,20 +130,21 @@ async function scopeOf(
   if (inherits && !manifest.status?.revision) settings.adopt = true;
   const details = { remote: true, clusterUid: uid } as const;
   const managedBy = managedByOf(hub.cluster.client, connected, details, () => undefined);
-  const hasLapsed = async (recorded: string): Promise<boolean> =>
-    (!!predecessor && recorded === managerNameOf(predecessor)) || managedBy.hasLapsed(recorded);
+  const hasLapsed: ManagedBy["hasLapsed"] = async (recorded) =>
+    (!!predecessor && recorded.claimant === managerNameOf(predecessor)) ||
+    managedBy.hasLapsed(recorded);
   return { scope: { ...connected, managedBy: { ...managedBy, hasLapsed } }, predecessor };
 }
 
 /** Under `drift: Report`, the controller writes only for a change of the source. */
 async function onlyReports(
   scope: ReconcileScope,
-  spec: ResolvedSpec,
+  spec: LoadedSpec,
   { plan }: SetRunner,
   { entries }: Plan,
 ): Promise<boolean> {
   if (scope.settings.drift !== "Report" || !plan) return false;
-  const digests = digestsOf(spec, scope.cluster.client.scheme);
+  const digests = digestsOf(spec, scope);
   const state = revisionStateOf(digests, scope.resource.status);
   if (state === "Unapplied") return false;
   return !(await changesSource(scope, { ...digests, state }, { plan, entries }));

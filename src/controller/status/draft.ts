@@ -1,0 +1,54 @@
+// Collects what an operator's own code reports during one reconcile, until the status is written.
+import { plainCopy } from "../../apply/input/plain-data.js";
+import { invalidInput } from "../../objects/errors.js";
+import type { Fields } from "../../objects/kube-object.js";
+import type { Scheme } from "../../objects/scheme.js";
+import type { EventContent } from "../../runtime/event-recorder.js";
+import type { ResourceContext } from "../reconciler/options.js";
+import type { WatchedKind } from "../reconciler/shared-watches.js";
+import { isReconcilersCondition, reconcilersFields } from "./status.js";
+
+export type DraftCondition = Parameters<ResourceContext["setCondition"]>[0];
+
+export class Draft {
+  /** Undefined removes a field. */
+  readonly fields: Fields = {};
+  readonly conditions: DraftCondition[] = [];
+  readonly events: EventContent[] = [];
+  requeueAt = Infinity;
+  /** Masks the values of the set's Secrets in the operator's own text, once they are known. */
+  mask = (text: string): string => text;
+  readonly #scheme: Scheme;
+
+  constructor(scheme: Scheme) {
+    this.#scheme = scheme;
+  }
+
+  /** What it is asked to watch is added to `watched`. */
+  context(signal: AbortSignal, watched: WatchedKind[] = []): ResourceContext {
+    return {
+      signal,
+      watch: (ref) => {
+        const { name, namespace } = ref;
+        watched.push({ ...this.#scheme.kindOf(ref), name, namespace });
+      },
+      setStatus: (fields) => {
+        for (const [name, value] of Object.entries(fields as Fields)) {
+          if (Object.hasOwn(reconcilersFields, name))
+            throw invalidInput(`status.${name} is the reconciler's; give your field another name`);
+          this.fields[name] = plainCopy(value, ["status", name]) ?? undefined;
+        }
+      },
+      setCondition: (condition) => {
+        if (isReconcilersCondition(condition))
+          throw invalidInput(`the condition ${condition.type} is the reconciler's; use readyCheck`);
+        this.conditions.push(condition);
+      },
+      recordEvent: (event) => void this.events.push(event),
+      requeueAfter: (delay) => {
+        if (Number.isNaN(delay)) throw invalidInput("requeueAfter needs a number of milliseconds");
+        this.requeueAt = Math.min(this.requeueAt, Date.now() + delay);
+      },
+    };
+  }
+}

@@ -1,0 +1,102 @@
+import { describe, expect, it } from "vitest";
+import { claim, configMap, deployment, ownedBy, secret, using } from "../../support/objects.js";
+import { freshNamespace } from "../../support/sandbox.js";
+import { eventually } from "../../support/scenario.js";
+import { kindNamed, operators } from "./operators.js";
+
+const [Widget, Database] = [kindNamed(), kindNamed("Database")];
+const keep = { annotations: { "keelson.dev/prune": "keep" } };
+
+/** A Ready Widget whose spec is its settings. */
+async function owning(test, objects = [configMap("a"), configMap("b")], spec = {}) {
+  const world = await operators(test);
+  const start = () =>
+    world.run(Widget, {
+      resolveSpec: () => ({ objects }),
+      settings: ({ spec }) => ({ ownerReferences: true, wait: false, ...spec }),
+    });
+  const stop = start();
+  const widget = await world.create(Widget, { spec });
+  const ownersOf = async (name, kind = "ConfigMap") =>
+    (await world.live(kind, name)).metadata.ownerReferences;
+  return { ...world, widget, objects, start, stop, ownersOf };
+}
+
+describe.concurrent("with ownerReferences", () => {
+  it("only what holds no data and is meant to go gets one", async (test) => {
+    const elsewhere = configMap("far", undefined, { namespace: await freshNamespace() });
+    const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
+    const envFrom = [{ secretRef: { name: "key" } }];
+    const owned = [
+      configMap("a"),
+      secret("token"),
+      using(deployment("db", { spec: { replicas: 0 } }), { volumes }, { envFrom }),
+    ];
+    const spared = [
+      ...[claim("data"), secret("key"), configMap("kept", undefined, keep)],
+      configMap("once", undefined, { annotations: { "keelson.dev/apply": "once" } }),
+      { ...Database, metadata: { name: "db" } },
+    ];
+    const { widget, ownersOf, admin } = await owning(test, [...owned, ...spared, elsewhere]);
+    const [reference] = ownedBy(widget).ownerReferences;
+    for (const it of owned)
+      expect(await ownersOf(it.metadata.name, it)).toMatchObject([
+        { ...reference, controller: true },
+      ]);
+    for (const it of spared) expect(await ownersOf(it.metadata.name, it)).toBeUndefined();
+    const far = await admin.client.get("ConfigMap", elsewhere.metadata);
+    expect(far.metadata.ownerReferences).toBeUndefined();
+  });
+
+  it("the setting can be turned on and off, also where drift is only reported", async (test) => {
+    const spec = { ownerReferences: false, drift: "Report" };
+    const { edit, ownersOf } = await owning(test, undefined, spec);
+    await edit(Widget, { ownerReferences: true });
+    expect(await ownersOf("a")).toHaveLength(1);
+    await edit(Widget, { deletion: "Orphan" });
+    expect(await ownersOf("a")).toBeUndefined();
+  });
+
+  it("a member that a prune or a deletion leaves in place loses it", async (test) => {
+    const all = ["a", "b", "c", "d"].map((name) => configMap(name));
+    const { objects, tamper, edit, remove, ownersOf, live } = await owning(test, all);
+    for (const name of ["b", "d"]) await tamper("ConfigMap", name, { metadata: keep });
+    objects.pop();
+    await edit(Widget, { n: 1 });
+    expect(await ownersOf("d")).toBeUndefined();
+    await tamper("ConfigMap", "c", { metadata: { labels: { "keelson.dev/apply": "skip" } } });
+    await remove(Widget);
+    expect([await ownersOf("b"), await ownersOf("c")]).toEqual([undefined, undefined]);
+    expect(await live("ConfigMap", "a")).toBeUndefined();
+  });
+
+  it("a suspended resource leaves its set, and its successor owns it again", async (test) => {
+    const { edit, remove, create, ownersOf } = await owning(test);
+    await edit(Widget, { suspend: true }, "Suspended");
+    await remove(Widget);
+    expect(await ownersOf("a")).toBeUndefined();
+    const { metadata } = await create(Widget);
+    expect(await ownersOf("a")).toMatchObject([{ uid: metadata.uid }]);
+  });
+
+  it("--cascade=orphan leaves the set, also while the operator is down", async (test) => {
+    const { stop, start, admin, namespace, live, gone, ownersOf } = await owning(test);
+    await stop();
+    await admin.client.delete(Widget, { namespace, name: "w", propagation: "Orphan" });
+    await eventually(async () =>
+      expect((await live(Widget, "w")).metadata.finalizers).not.toContain("orphan"),
+    );
+    start();
+    await gone(Widget);
+    expect([await ownersOf("a"), await ownersOf("b")]).toEqual([undefined, undefined]);
+  });
+
+  it("a foreground deletion ends, and keeps the data", async (test) => {
+    const { remove, live } = await owning(test, [configMap("a"), claim("data")]);
+    await remove(Widget, { propagation: "Foreground" });
+    expect(await live("ConfigMap", "a")).toBeUndefined();
+    expect(
+      (await live("PersistentVolumeClaim", "data")).metadata.deletionTimestamp,
+    ).toBeUndefined();
+  });
+});
