@@ -158,7 +158,7 @@ async function desiredSetOf(
 
   const asData = (object: KubeObject): KubeObject => {
     const isData = Object.getPrototypeOf(object) === Object.prototype && !object.toJSON;
-    if (isData) return object;
+    if (isData && object.apiVersion) return object;
     const copy = { ...(plainCopy(object) as KubeObject), ...run.client.scheme.kindOf(object) };
     copyOrigin(object, copy);
     return copy;

@@ -35,6 +35,12 @@ const forbidden = { status: 403, body: { kind: "Status", code: 403, message: "no
 const toRevision = (request) => isWrite(request) && request.path.includes("/keelson.shop.v");
 
 describe.concurrent("a set's history", () => {
+  it("stores an object that leaves its apiVersion to the scheme", async (test) => {
+    const { set } = await scenario(test);
+    await set.apply([{ kind: "ConfigMap", metadata: { name: "app" } }]);
+    test.expect((await set.get()).objects).toMatchObject([{ apiVersion: "v1", kind: "ConfigMap" }]);
+  });
+
   it("has a revision for each change of the input, and none for a repair", async (t) => {
     const { set, tamper, link, admin } = await scenario(t);
     await set.apply(version(1), { message: "first" });
