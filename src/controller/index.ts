@@ -13,6 +13,7 @@ export type {
   ResolvedSpec,
   ResourceContext,
   SetSettings,
+  StatusOf,
   WatchedRef,
 } from "./reconciler/options.js";
 export { Reconciler } from "./reconciler/reconciler.js";

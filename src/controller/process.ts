@@ -11,6 +11,7 @@ import { fleetInformer, runFleets } from "./fleet/fleet-controller.js";
 import type { Fleet } from "./fleet/fleet-schema.js";
 import { openHub, requireInstalled, type Hub } from "./hub.js";
 import { startListener, type ListenerSettings } from "./listener.js";
+import { lastEventsTimeout } from "./reconciler/options.js";
 import { manifestReconciler } from "./manifest/manifest-controller.js";
 import { clusterKeyOf, type Manifest } from "./manifest/manifest-schema.js";
 import { Metrics, type Load } from "./metrics.js";
@@ -30,9 +31,6 @@ interface ProcessSettings {
   metricsAddress?: { host?: string; port: number };
   listener?: ListenerSettings;
 }
-
-/** How long a controller that stops waits for its last Events to be written. */
-const lastEventsTimeout = 2000;
 
 export class ControllerProcess {
   readonly #cluster: Cluster;

@@ -92,3 +92,15 @@ type MayHoldVariable<Given> = string extends Given ? string : `${string}\${keels
  * tells the kind where `const` does not, as in the result of `map`.
  */
 export type AnyObject = object | { apiVersion: "v1"; kind: "Pod" };
+
+/**
+ * What a callback returns: a `Spec`, or a promise of one, whose `objects` are {@link Checked}.
+ * `Result` is inferred from all its return statements at once, and `Later` from what it resolves to.
+ */
+export type CheckedResult<Result, Later, Spec> = [Result] extends [unknown]
+  ? Promise<Later & NoInfer<Spec & WithObjects<Later>>> | NoInfer<Spec & WithObjects<Result>>
+  : Result;
+
+type WithObjects<Given> = Given extends { objects: infer Objects }
+  ? { objects: Objects extends readonly object[] ? Checked<Objects> : Objects }
+  : object;

@@ -49,7 +49,7 @@ export class Scheme {
     apiVersion: string,
     kind: string,
     type?: abstract new (...args: never[]) => T,
-  ): Kind<T> {
+  ): Kind<T & ObjectHead> {
     this.#apiVersions.set(kind, (this.#apiVersions.get(kind) ?? new Set<string>()).add(apiVersion));
     if (type) this.#classes.set(type, { apiVersion, kind });
     return { apiVersion, kind };

@@ -1,6 +1,6 @@
 // The options of the calls on a set, and the controller's hooks into them.
-import type { OwnerReference } from "kubernetes-types/meta/v1.js";
 import { runChoices, type ChangePolicy, type RunOptions } from "../apply/options.js";
+import type { OwnerReference } from "../kubernetes/index.js";
 import { trueOrFalse, type Choices } from "../objects/check-options.js";
 import type { ObjectRef } from "../objects/identity.js";
 import type { Patch } from "../sources/patches.js";

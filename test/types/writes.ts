@@ -1,6 +1,8 @@
 // Compiled, never run: every line must compile, but for those that are marked to fail.
 import { chart, Scheme } from "keelson";
 import type { Checked, Cluster, Kind, KindRef, KubeObject, ObjectOf } from "keelson";
+import { Reconciler, type HookContext } from "keelson/controller";
+import { Informer } from "keelson/runtime";
 import type { Container, Deployment } from "keelson/kubernetes";
 
 declare const cluster: Cluster;
@@ -184,3 +186,52 @@ children({ of: (name) => ({ objects: [{ kind: "ConfigMap", metadata: { name }, d
 children({ of: (name) => ({ objects: [{ kind: "ConfigMap", metadata: { name }, dat: {} }] }) });
 // @ts-expect-error unknown field dat
 children({ of: async () => ({ objects: [{ kind: "ConfigMap", metadata, dat: {} }] }) });
+
+export function operators(): void {
+  const kind = Widget;
+  new Reconciler(cluster, {
+    kind,
+    resolveSpec: ({ metadata, spec }) => ({
+      objects: spec.size > 0 ? [{ kind: "ConfigMap", metadata, data: { a: "1" } }] : [],
+    }),
+    postRun: [
+      (_, { setStatus }) => setStatus({ built: 1, note: undefined }),
+      // @ts-expect-error 'bilt' does not exist
+      (_, { setStatus }) => setStatus({ bilt: 1 }),
+      (_: unknown, { objects }: HookContext) => void objects,
+    ],
+  });
+  new Reconciler(cluster, {
+    kind,
+    async resolveSpec({ spec }) {
+      if (spec.mode) return { objects: chart("cache"), patches: [] };
+      if (spec.parts) return { objects: [{ kind: "Secret", metadata, stringData: {} }] };
+      return { objects: [{ kind: "Pod", metadata }, { ...kind, metadata }], revision: "1" };
+    },
+  });
+  new Reconciler(cluster, { kind, resolveSpec: () => ({ objects: chart("cache") }) });
+  new Reconciler<ObjectOf<typeof kind>>(cluster, { kind, resolveSpec: () => ({ objects: [{}] }) });
+  new Reconciler(cluster, {
+    kind,
+    // @ts-expect-error unknown field dat
+    resolveSpec: async () => ({ objects: [{ kind: "ConfigMap", metadata, dat: {} }] }),
+  });
+  new Reconciler(cluster, {
+    kind,
+    resolveSpec({ spec }) {
+      if (spec.mode) return { objects: [] };
+      return { objects: [{ kind: "Pod", metadata }], revision: "1" };
+    },
+  });
+  // @ts-expect-error unknown field sise
+  new Reconciler(cluster, { kind, resolveSpec: () => ({ objects: [{ ...kind, sise: 1 }] }) });
+  void new Informer(client, kind).list()[0]?.spec.size;
+}
+
+export async function choices(either: boolean): Promise<void> {
+  const [pod, secret] = [{ kind: "Pod", metadata }, { kind: "Secret", metadata, data: {} }] as const;
+  await set.apply(either ? [pod] : [secret, pod]);
+  await set.plan(either ? [pod] : chart("cache"));
+  await manager.apply(either ? [] : [secret]);
+  await client.apply(either ? pod : secret);
+}

@@ -1,6 +1,11 @@
 // Defines a kind by one zod schema, which gives both its TypeScript type and its CRD.
 import { invalidInput } from "../../objects/errors.js";
-import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
+import {
+  isFields,
+  type Fields,
+  type KubeObject,
+  type ObjectHead,
+} from "../../objects/kube-object.js";
 import type { Kind } from "../../objects/scheme.js";
 import type { StatusCondition } from "../../runtime/conditions.js";
 import { statusSchema } from "../status/status-schema.js";
@@ -14,6 +19,8 @@ export interface StandardStatus {
   state?: State;
   /** The generation that the status is about. It is -1 until a controller sets it. */
   observedGeneration?: number;
+  /** The name of the set, as a `Reconciler` writes it. */
+  setName?: string;
   /** The conditions, of which `Ready` says whether the resource is healthy. */
   conditions?: StatusCondition[];
 }
@@ -48,14 +55,15 @@ export class CustomResource<T> implements Kind<T> {
 export function customResource<T extends object>(
   options: DefinitionOptions & { schema: { _zod: { output: T } } },
 ): CustomResource<
-  "status" extends keyof T
-    ? Omit<T, "status"> & {
-        status?: StandardStatus &
-          ([NonNullable<T["status"]>] extends [Record<string, never>]
-            ? unknown
-            : Partial<NonNullable<T["status"]>>);
-      }
-    : T
+  ObjectHead &
+    ("status" extends keyof T
+      ? Omit<T, "status"> & {
+          status?: StandardStatus &
+            ([NonNullable<T["status"]>] extends [Record<string, never>]
+              ? unknown
+              : Partial<NonNullable<T["status"]>>);
+        }
+      : T)
 > {
   const { kind } = options;
   const root = structuralSchemaOf(options.schema, kind);

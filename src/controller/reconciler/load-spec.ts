@@ -4,7 +4,7 @@ import { isObjectSource } from "../../sources/object-source.js";
 import type { Content } from "../../sources/source.js";
 import type { ResolvedSpec } from "./options.js";
 
-export type LoadedSpec = ResolvedSpec & { objects: readonly object[] };
+export type LoadedSpec = Omit<ResolvedSpec, "objects"> & { objects: readonly object[] };
 
 /** What was last read for a resource. Most reconciles are for a member's event, and read nothing. */
 export interface LastRead {

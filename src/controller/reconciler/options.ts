@@ -3,7 +3,7 @@ import type { Impersonation } from "../../client/config/connection-config.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { HealthCheck } from "../../health/checks.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
-import type { KindRef } from "../../objects/scheme.js";
+import type { Kind, KindRef } from "../../objects/scheme.js";
 import type { StatusCondition } from "../../runtime/conditions.js";
 import type { EventContent, EventRecorder } from "../../runtime/event-recorder.js";
 import type { Informer } from "../../runtime/informer.js";
@@ -16,9 +16,14 @@ import type { Reconciled, State, Status } from "../status/status.js";
 
 export const defaultInterval = 600_000;
 export const defaultWorkers = 64;
+/** How long a controller that stops waits for its last Events to be written. */
+export const lastEventsTimeout = 2000;
 
 /** The desired objects of a resource. */
-export interface ResolvedSpec extends Pick<ApplyOptions, "variables" | "patches" | "skipCrds"> {
+export interface ResolvedSpec extends Pick<
+  ApplyOptions,
+  "variables" | "patches" | "skipCrds"
+> {
   /** The members of its set, which may be none, or a source such as `chart()` gives. */
   objects: readonly object[] | ObjectSource;
   /**
@@ -70,7 +75,8 @@ export interface ResolvedSpec extends Pick<ApplyOptions, "variables" | "patches"
   folder?: Content["folder"];
 }
 
-type StatusOf<T> = T extends { status?: infer Status } ? Status & {} : object;
+/** The type of a resource's status. */
+export type StatusOf<T> = T extends { status?: infer Status } ? Status & {} : object;
 
 /**
  * What a resolver and each hook can do for the resource. What they report is written when the
@@ -79,6 +85,8 @@ type StatusOf<T> = T extends { status?: infer Status } ? Status & {} : object;
 export interface ResourceContext<Status = object> {
   /** Fires when the reconciler stops, or the cluster becomes unreachable. */
   signal: AbortSignal;
+  /** The set's name, and a chart's release name. By default it suits any object as a name. */
+  setName: string;
   /** Sets status fields of your own. Each stays until it is set again, and undefined removes it. */
   setStatus(this: void, fields: { [Name in keyof Status]?: Status[Name] | undefined }): void;
   /** Sets a condition of your own, at the resource's generation. It does not affect `Ready`. */
@@ -211,9 +219,9 @@ export interface ReconcilerLog {
 }
 
 /** The options of a {@link Reconciler}. */
-export interface ReconcilerOptions<T extends ObjectHead> {
+export interface ReconcilerOptions<T extends ObjectHead, Result = Promise<ResolvedSpec> | ResolvedSpec> {
   /** The custom resource. It needs a status subresource that preserves unknown fields. */
-  kind: KindRef;
+  kind: Kind<T> | KindRef;
   /** Watch this namespace only. */
   namespace?: string;
   /** Returns a resource's desired objects. If it throws, nothing is applied or pruned. */
@@ -221,7 +229,7 @@ export interface ReconcilerOptions<T extends ObjectHead> {
     this: void,
     resource: T,
     context: ResolveContext<StatusOf<T>>,
-  ): Promise<ResolvedSpec> | ResolvedSpec;
+  ): Result;
   /** The cluster to apply to, by default the hub. It is closed once no resource uses it. */
   resolveCluster?(this: void, resource: T, context: { signal: AbortSignal }): Promise<Cluster>;
   /**

@@ -86,7 +86,6 @@ export interface ReconcileResult {
   /** How many members the stored inventory lists. */
   objects?: number;
   changes?: ChangeEntry[];
-  /** Unless the settings name the set. */
   setName?: string;
   watched?: WatchedKind[];
   /** On the resource's own cluster. Absent if the resolver was not called. */

@@ -1,6 +1,7 @@
 // The controller for one custom resource kind: its informer, work queue and event filter.
 import { isDeepStrictEqual } from "node:util";
 import type { Cluster } from "../../cluster/cluster.js";
+import type { CheckedResult } from "../../objects/checked.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { Controller, type ReconcileContext } from "../../runtime/controller.js";
@@ -14,7 +15,7 @@ import type { ReconcilerDeps } from "./cluster-access.js";
 import { annotatedClusterUid } from "./cluster-identity.js";
 import { DriftWatcher } from "./drift-watcher.js";
 import { managerNameOf } from "./managed-by.js";
-import { defaultWorkers, type ReconcilerOptions } from "./options.js";
+import { defaultWorkers, lastEventsTimeout, type ReconcilerOptions, type ResolvedSpec } from "./options.js";
 import type { Reconcile } from "./reconcile-scope.js";
 import { ResourceReconciler } from "./reconcile.js";
 import { Targets, type Target } from "./targets.js";
@@ -23,25 +24,21 @@ import { Targets, type Target } from "./targets.js";
  * Manages an object set for each instance of a custom resource: applied, healthy, free of drift,
  * and deleted with it. It owns the resource's finalizer, `status.state`, conditions and Events.
  */
-export class Reconciler<T extends ObjectHead> {
+export class Reconciler<T extends ObjectHead, const Result = unknown, const Later = ResolvedSpec> {
   readonly #deps: ReconcilerDeps;
   readonly #informer: Informer<T>;
   readonly #controller: Controller;
+  readonly #events: EventRecorder;
   readonly #reconcilers = new Map<string, ResourceReconciler>();
 
   /** Makes a reconciler for the resources on `hub`. It does nothing until it is run. */
-  constructor(hub: Cluster, options: ReconcilerOptions<T>) {
+  constructor(hub: Cluster, options: ReconcilerOptions<T, CheckedResult<Result, Later, ResolvedSpec>>) {
     const { kind, namespace, host, log, concurrency = defaultWorkers } = options;
     const onError = (error: unknown, key?: string): void => log?.warn({ key }, messageOf(error));
     const enqueue = (key: string, after = 0): void => this.#controller.enqueue(key, { after });
     const clusterKeyOf = options.clusterKey ?? (options.resolveCluster ? keyOf : () => "");
-    const events =
-      host?.events ??
-      new EventRecorder(hub.client, {
-        component: hub.conventions.owner.field,
-        burst: Infinity,
-        onError,
-      });
+    const component = hub.conventions.owner.field;
+    this.#events = host?.events ?? new EventRecorder(hub.client, { component, onError });
 
     this.#informer = host?.informer ?? new Informer<T>(hub.client, kind, { namespace, onError });
     this.#deps = {
@@ -52,7 +49,7 @@ export class Reconciler<T extends ObjectHead> {
       enqueue,
       targets: new Targets(hub, enqueue, onError),
       hubWatcher: new DriftWatcher(hub, onError),
-      reporter: new Reporter(hub.client, events, log),
+      reporter: new Reporter(hub.client, this.#events, log),
     };
     this.#controller = new Controller({
       reconcile: (key, context) => this.#reconcile(key, context),
@@ -71,9 +68,9 @@ export class Reconciler<T extends ObjectHead> {
   /** Reconciles until the signal fires, and resolves once the last reconcile has ended. */
   async run(signal: AbortSignal): Promise<void> {
     this.#controller.watch(this.#informer, (change) => this.#keysOf(change));
-    void this.#informer.start(signal);
     await this.#controller.run(signal);
     for (const reconciler of this.#reconcilers.values()) reconciler.access.close();
+    await this.#events.flush({ signal: AbortSignal.timeout(lastEventsTimeout) });
   }
 
   /** Enqueues the resource `namespace/name` because its source has changed. */

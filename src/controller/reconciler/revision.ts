@@ -67,8 +67,8 @@ function digestsOfObjects(objects: readonly object[], scheme: Scheme): Omit<Dige
   return { digest: digestOfJson(blanked), formerDigest: whole, secretDigest: whole };
 }
 
-/** An instance of a registered class may leave its kind to the scheme. */
-function withKind(object: object, scheme: Scheme): object {
+/** An object may leave its kind to the scheme. */
+export function withKind(object: object, scheme: Scheme): object {
   try {
     return { ...object, ...scheme.kindOf(object) };
   } catch {

@@ -41,7 +41,10 @@ async function hasBareName(request: ReconcileRequest, cluster: Cluster): Promise
     return false;
 
   // The set holds what a deleted resource left, or was applied by hand. Only its members tell whose.
-  const { objects } = await request.options.resolveSpec(resource, request.draft.context(signal));
+  const { objects } = await request.options.resolveSpec(
+    resource,
+    request.draft.context({ set, signal }),
+  );
   if (!Array.isArray(objects)) return false;
   const declared = await set.withRun({ signal }, (run) => identify(run, objects, set.namespace));
   return declared.some(({ id }) => inventory.members.has(id));

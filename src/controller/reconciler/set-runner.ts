@@ -5,6 +5,7 @@ import type { Run } from "../../apply/run.js";
 import { copyMaskerOf } from "../../masking/copy-masking.js";
 import { writes, type Plan } from "../../objects/change-set.js";
 import { hasCode, KeelsonError, withAddedLine } from "../../objects/errors.js";
+import { fieldAt } from "../../objects/field-path.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
 import { crdKind } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
@@ -22,7 +23,7 @@ import type { LoadedSpec } from "./load-spec.js";
 import { ownerOf } from "./managed-by.js";
 import type { HookContext } from "./options.js";
 import { runOptionsOf, type ReconcileResult, type ReconcileScope } from "./reconcile-scope.js";
-import type { Preview } from "./revision.js";
+import { withKind, type Preview } from "./revision.js";
 import type { WatchedKind } from "./shared-watches.js";
 
 export type SetRunResult = ReconcileResult & Pick<Changes, "error">;
@@ -45,7 +46,11 @@ export class SetRunner {
     this.#spec = spec;
     this.#result = result;
     scope.draft.mask = (text) => {
-      const given = { objects: (spec?.objects ?? []) as KubeObject[], chart: spec?.chart };
+      const objects = spec?.objects.map((it) => withKind(it, scope.cluster.client.scheme)) ?? [];
+      const given = {
+        objects: objects.filter((it) => fieldAt(it, "apiVersion")) as KubeObject[],
+        chart: spec?.chart,
+      };
       return copyMaskerOf([this.plan?.input.content ?? given], scope.set.namespace)(text, text);
     };
   }
@@ -57,10 +62,10 @@ export class SetRunner {
   }
 
   context(): HookContext {
-    const { cluster, signal, draft } = this.#scope;
+    const { cluster, draft } = this.#scope;
     const { isNewRevision = false, watched } = this.#result;
     const objects = this.givenObjects ?? (this.plan ? objectsOf(this.plan) : []);
-    return { ...draft.context(signal, watched), cluster, objects, isNewRevision };
+    return { ...draft.context(this.#scope, watched), cluster, objects, isNewRevision };
   }
 
   /** Undefined if the chart must be rendered, which is left to the run that stores the render. */

@@ -114,7 +114,7 @@ function gone(abandoned?: string): ReconcileResult {
 
 /** Deletes the set by its inventory alone, without reading the source. */
 async function deleteResourceSet(scope: ReconcileScope): Promise<ReconcileResult> {
-  const { resource, options, settings, cluster, set, managedBy, signal } = scope;
+  const { resource, options, settings, cluster, set, managedBy } = scope;
   const runOptions = runOptionsOf(scope, { hasInput: false });
   const inventory = await set.inventory(runOptions);
   // If the deletion had started, this controller deleted the inventory.
@@ -134,7 +134,7 @@ async function deleteResourceSet(scope: ReconcileScope): Promise<ReconcileResult
     await managedBy.confirm();
     const orphan = settings.deletion === "Orphan";
     const context = { cluster, objects: [], isNewRevision: false, inventory };
-    const withDraft = { ...scope.draft.context(signal, watched), ...context };
+    const withDraft = { ...scope.draft.context(scope, watched), ...context };
     // Without an inventory too: a `preRun` hook may have made something outside the cluster.
     const hold = !orphan && (await firstHold(options.preDelete, resource, withDraft));
     if (hold) return { ...soFar, summary: { state: "Deleting", ...hold } };

@@ -29,12 +29,12 @@ export const slowReconcile = 2000;
 const verySlowReconcile = 10_000;
 
 export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
-  const { resource, options, settings, set, knownRevision, knownFailure, signal } = scope;
+  const { resource, options, set, knownRevision, knownFailure, signal } = scope;
   if (knownFailure) return repairFromStored(scope, knownFailure);
   const { status, metadata } = resource;
   /** The result so far, which a slow reconcile reports early. */
   const result: ResultSoFar = { watched: [], warnings: [], watchedByResolver: [] };
-  if (settings.setName === undefined) result.setName = set.name;
+  result.setName = set.name;
 
   // A stale observedGeneration already shows that work is pending.
   const isObserved = metadata.generation === status?.observedGeneration;
@@ -48,7 +48,7 @@ export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
   let runner: SetRunner | undefined;
   let { readsSource } = options;
   try {
-    const context = { ...scope.draft.context(signal, result.watchedByResolver), knownRevision };
+    const context = { ...scope.draft.context(scope, result.watchedByResolver), knownRevision };
     const resolved = await options.resolveSpec(resource, context);
     readsSource ||= isObjectSource(resolved.objects);
     const spec = await loadSpec(resolved, scope.lastRead, signal);

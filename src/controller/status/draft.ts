@@ -6,7 +6,8 @@ import type { Scheme } from "../../objects/scheme.js";
 import type { EventContent } from "../../runtime/event-recorder.js";
 import type { ResourceContext } from "../reconciler/options.js";
 import type { WatchedKind } from "../reconciler/shared-watches.js";
-import { isReconcilersCondition, reconcilersFields } from "./status.js";
+import { statusSchema } from "./status-schema.js";
+import { isReconcilersCondition } from "./status.js";
 
 export type DraftCondition = Parameters<ResourceContext["setCondition"]>[0];
 
@@ -25,16 +26,20 @@ export class Draft {
   }
 
   /** What it is asked to watch is added to `watched`. */
-  context(signal: AbortSignal, watched: WatchedKind[] = []): ResourceContext {
+  context(
+    { set, signal }: { set: { name: string }; signal: AbortSignal },
+    watched: WatchedKind[] = [],
+  ): ResourceContext {
     return {
       signal,
+      setName: set.name,
       watch: (ref) => {
         const { name, namespace } = ref;
         watched.push({ ...this.#scheme.kindOf(ref), name, namespace });
       },
       setStatus: (fields) => {
         for (const [name, value] of Object.entries(fields as Fields)) {
-          if (Object.hasOwn(reconcilersFields, name))
+          if (Object.hasOwn(statusSchema.shape, name))
             throw invalidInput(`status.${name} is the reconciler's; give your field another name`);
           this.fields[name] = plainCopy(value, ["status", name]) ?? undefined;
         }

@@ -24,13 +24,6 @@ export interface Status {
   conditions?: Condition[];
 }
 
-/** An operator's own fields have other names. */
-export const reconcilersFields: Record<keyof Status, true> = {
-  ...{ state: true, observedGeneration: true, observedSource: true, revision: true },
-  ...{ sourceRevision: true, source: true, setName: true, storedRevisions: true, objects: true },
-  ...{ appliedDigest: true, attempt: true, lastHandledReconcileAt: true, conditions: true },
-};
-
 export interface Reconciled extends ObjectHead {
   status?: Status;
 }

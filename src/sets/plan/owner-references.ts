@@ -1,9 +1,9 @@
 // Gives a set's members a reference to the resource that manages the set. The garbage collector
 // asks no guard, so what may hold data gets none, and what stays behind loses it.
-import type { OwnerReference } from "kubernetes-types/meta/v1.js";
 import { stays, type DeleteAction } from "../../apply/delete/delete-step.js";
 import { withObject, type Desired } from "../../apply/input/desired.js";
 import type { Run } from "../../apply/run.js";
+import type { OwnerReference } from "../../kubernetes/index.js";
 import { fieldAt, withField } from "../../objects/field-path.js";
 import { idOf } from "../../objects/identity.js";
 import { isCrd, isCustom, isData, isNamespace, secretKind } from "../../objects/kinds.js";

@@ -41,7 +41,7 @@ describe.concurrent("an operator's own", () => {
   it("conditions and Events are written after a failure too, without Secret values", async (test) => {
     const { run, create, edit, tamper, admin, namespace, live } = await operators(test);
     run(Widget, {
-      resolveSpec: () => ({ objects: [secret("login")] }),
+      resolveSpec: () => ({ objects: [{ ...secret("login"), apiVersion: undefined }] }),
       postRun: [
         ({ spec }, { setCondition, recordEvent }) => {
           const [status, message] = [spec.fail ? "False" : "True", "tried hunter22"];
