@@ -1,14 +1,14 @@
 // Gives each Site a Deployment, a Service and an Ingress, and reports on them.
 import type { Cluster, ObjectOf } from "keelson";
 import { Reconciler } from "keelson/controller";
-import type { Deployment, Ingress, Service } from "keelson/kubernetes";
+import type { Deployment, Ingress, PodSpec, Service } from "keelson/kubernetes";
 import { Site } from "./site.js";
 
 function objectsOf(site: ObjectOf<typeof Site>, name: string): [Deployment, Service, Ingress] {
   const { host, pages, replicas } = site.spec;
   const metadata = { name, labels: { site: name } };
   const mount = { name: "pages", mountPath: "/usr/share/nginx/html" };
-  const spec = {
+  const spec: PodSpec = {
     containers: [{ name: "web", image: "nginx:1.29", volumeMounts: [mount] }],
     volumes: [{ name: "pages", configMap: { name: pages } }],
   };

@@ -206,7 +206,13 @@ export function operators(): void {
     async resolveSpec({ spec }) {
       if (spec.mode) return { objects: chart("cache"), patches: [] };
       if (spec.parts) return { objects: [{ kind: "Secret", metadata, stringData: {} }] };
-      return { objects: [{ kind: "Pod", metadata }, { ...kind, metadata }], revision: "1" };
+      return {
+        objects: [
+          { kind: "Pod", metadata },
+          { ...kind, metadata },
+        ],
+        revision: "1",
+      };
     },
   });
   new Reconciler(cluster, { kind, resolveSpec: () => ({ objects: chart("cache") }) });
@@ -229,7 +235,10 @@ export function operators(): void {
 }
 
 export async function choices(either: boolean): Promise<void> {
-  const [pod, secret] = [{ kind: "Pod", metadata }, { kind: "Secret", metadata, data: {} }] as const;
+  const [pod, secret] = [
+    { kind: "Pod", metadata },
+    { kind: "Secret", metadata, data: {} },
+  ] as const;
   await set.apply(either ? [pod] : [secret, pod]);
   await set.plan(either ? [pod] : chart("cache"));
   await manager.apply(either ? [] : [secret]);

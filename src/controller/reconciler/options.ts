@@ -20,10 +20,7 @@ export const defaultWorkers = 64;
 export const lastEventsTimeout = 2000;
 
 /** The desired objects of a resource. */
-export interface ResolvedSpec extends Pick<
-  ApplyOptions,
-  "variables" | "patches" | "skipCrds"
-> {
+export interface ResolvedSpec extends Pick<ApplyOptions, "variables" | "patches" | "skipCrds"> {
   /** The members of its set, which may be none, or a source such as `chart()` gives. */
   objects: readonly object[] | ObjectSource;
   /**
@@ -219,17 +216,16 @@ export interface ReconcilerLog {
 }
 
 /** The options of a {@link Reconciler}. */
-export interface ReconcilerOptions<T extends ObjectHead, Result = Promise<ResolvedSpec> | ResolvedSpec> {
+export interface ReconcilerOptions<
+  T extends ObjectHead,
+  Result = Promise<ResolvedSpec> | ResolvedSpec,
+> {
   /** The custom resource. It needs a status subresource that preserves unknown fields. */
   kind: Kind<T> | KindRef;
   /** Watch this namespace only. */
   namespace?: string;
   /** Returns a resource's desired objects. If it throws, nothing is applied or pruned. */
-  resolveSpec(
-    this: void,
-    resource: T,
-    context: ResolveContext<StatusOf<T>>,
-  ): Result;
+  resolveSpec(this: void, resource: T, context: ResolveContext<StatusOf<T>>): Result;
   /** The cluster to apply to, by default the hub. It is closed once no resource uses it. */
   resolveCluster?(this: void, resource: T, context: { signal: AbortSignal }): Promise<Cluster>;
   /**

@@ -15,7 +15,12 @@ import type { ReconcilerDeps } from "./cluster-access.js";
 import { annotatedClusterUid } from "./cluster-identity.js";
 import { DriftWatcher } from "./drift-watcher.js";
 import { managerNameOf } from "./managed-by.js";
-import { defaultWorkers, lastEventsTimeout, type ReconcilerOptions, type ResolvedSpec } from "./options.js";
+import {
+  defaultWorkers,
+  lastEventsTimeout,
+  type ReconcilerOptions,
+  type ResolvedSpec,
+} from "./options.js";
 import type { Reconcile } from "./reconcile-scope.js";
 import { ResourceReconciler } from "./reconcile.js";
 import { Targets, type Target } from "./targets.js";
@@ -32,7 +37,10 @@ export class Reconciler<T extends ObjectHead, const Result = unknown, const Late
   readonly #reconcilers = new Map<string, ResourceReconciler>();
 
   /** Makes a reconciler for the resources on `hub`. It does nothing until it is run. */
-  constructor(hub: Cluster, options: ReconcilerOptions<T, CheckedResult<Result, Later, ResolvedSpec>>) {
+  constructor(
+    hub: Cluster,
+    options: ReconcilerOptions<T, CheckedResult<Result, Later, ResolvedSpec>>,
+  ) {
     const { kind, namespace, host, log, concurrency = defaultWorkers } = options;
     const onError = (error: unknown, key?: string): void => log?.warn({ key }, messageOf(error));
     const enqueue = (key: string, after = 0): void => this.#controller.enqueue(key, { after });
