@@ -1,6 +1,6 @@
 // Fills in the variables of a set's objects, and applies its patches.
 import type { Run } from "../../apply/run.js";
-import type { KubeObject } from "../../objects/kube-object.js";
+import { isFields, type KubeObject } from "../../objects/kube-object.js";
 import { substitute } from "../../sources/variables.js";
 import type { ApplyOptions } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
@@ -15,7 +15,11 @@ export async function customized(
   const filled = substitute(objects, variables, { implied });
   if (patches.length === 0) return filled;
   const { applyPatches } = await import("../../sources/patches.js");
-  return applyPatches(filled as KubeObject[], patches, {
+  // An object from code may leave its apiVersion and kind to the scheme, and kustomize needs both.
+  const typed = filled.map((it) =>
+    !isFields(it) || (it.apiVersion && it.kind) ? it : { ...it, ...run.client.scheme.kindOf(it) },
+  );
+  return applyPatches(typed as KubeObject[], patches, {
     signal: run.signal,
     namespace,
     tenant: options.reconcile?.tenant,
