@@ -176,6 +176,8 @@ export class KubeClient {
       method: "DELETE",
       // Without a precondition, a second attempt could delete a successor of the same name.
       repeatable: !!(uid || resourceVersion || dryRun),
+      // Bun 1.3 drops the body of a DELETE, which would make a dry run real. The server then reads these.
+      query: { propagationPolicy: propagation, uid, resourceVersion, dryRun: dryRun ? "All" : "" },
       body: {
         apiVersion: "v1",
         kind: "DeleteOptions",

@@ -2,8 +2,7 @@
 import { createReadStream, readFileSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { addAbortSignal, type Readable } from "node:stream";
-import { getSystemErrorMap } from "node:util";
-import { KeelsonError, messageOf, throwIfAborted } from "../objects/errors.js";
+import { KeelsonError, systemReasonOf, throwIfAborted } from "../objects/errors.js";
 import { inputError, type InputBudget } from "./limits.js";
 
 export function sourceOf(path: string): string {
@@ -62,8 +61,7 @@ export async function withFileErrors<T>(
   } catch (cause) {
     throwIfAborted(signal);
     if (cause instanceof KeelsonError) throw cause;
-    const [, reason] = getSystemErrorMap().get((cause as NodeJS.ErrnoException).errno ?? 0) ?? [];
-    throw new KeelsonError("InvalidInput", `cannot read ${path}: ${reason ?? messageOf(cause)}`, {
+    throw new KeelsonError("InvalidInput", `cannot read ${path}: ${systemReasonOf(cause)}`, {
       cause,
     });
   }

@@ -1,7 +1,12 @@
 // Opens a socket to a server, through any proxy and TLS, with a timeout.
 import { once } from "node:events";
 import { isIP, type Socket } from "node:net";
-import { connect as connectTls, type SecureContext, type TLSSocket } from "node:tls";
+import {
+  checkServerIdentity,
+  connect as connectTls,
+  type SecureContext,
+  type TLSSocket,
+} from "node:tls";
 import { interruptible, throwIfInterrupted } from "../async/interruption.js";
 import { within } from "../async/timers.js";
 import { formatDuration } from "../objects/duration.js";
@@ -75,9 +80,15 @@ async function open(route: Route, layers: Socket[], signal: AbortSignal): Promis
       rejectUnauthorized: !settings.insecure,
     });
     add(secured);
-    await interruptible(once(secured, "secureConnect"), [signal]).catch((cause: unknown) => {
+    try {
+      await interruptible(once(secured, "secureConnect"), [signal]);
+      // Bun 1.3 checks no name when it is given the socket.
+      const wrongName =
+        !settings.insecure && checkServerIdentity(host, secured.getPeerCertificate());
+      if (wrongName) throw wrongName;
+    } catch (cause) {
       throw handshakeError(cause, secured, peer, peer === proxy) ?? cause;
-    });
+    }
     return secured;
   };
 
@@ -115,9 +126,10 @@ function handshakeError(
   if (code === "ERR_SSL_WRONG_VERSION_NUMBER" || code === "ERR_SSL_PACKET_LENGTH_TOO_LONG") {
     return failure("scheme", `${name} does not speak TLS`, "begin its URL with http://");
   }
-  if (!authorizationError) return undefined;
+  const isOtherName = code === "ERR_TLS_CERT_ALTNAME_INVALID";
+  if (!authorizationError && !isOtherName) return undefined;
   const problem = `cannot verify the certificate of ${name}`;
-  return code === "ERR_TLS_CERT_ALTNAME_INVALID"
+  return isOtherName
     ? failure("name", `${problem} (it is for another name)`, "use that name in its URL")
     : failure("authority", `${problem} (${messageOf(cause)})`, trustAdvice);
 }

@@ -3,6 +3,7 @@ import { Agent, request as send, type IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
 import { dial, type Route } from "./dial.js";
 import { proxyFromEnvironment, proxyHeaders } from "./proxy.js";
+import { sendOverDialled } from "./send-request.js";
 import { contextTrusting, systemTrust } from "./trust.js";
 import { proxyRefusal } from "./tunnel.js";
 
@@ -62,10 +63,9 @@ export async function request(url: URL, options: RequestOptions): Promise<Incomi
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const path = (forwarder ? url.origin : "") + url.pathname + url.search;
     const sent = { ...headers, host: url.host, ...(forwarder && proxyHeaders(forwarder)) };
-    send({ ...routed, agent, method, path, headers: sent, signal }, resolve)
+    sendOverDialled(send({ ...routed, agent, method, path, headers: sent, signal }, resolve), body)
       .on("error", reject)
-      .on("close", () => reject(new Error("closed without an answer")))
-      .end(body);
+      .on("close", () => reject(new Error("closed without an answer")));
   });
   if (!forwarder || response.statusCode !== 407) return response;
   response.destroy();

@@ -4,6 +4,7 @@ import { request, type IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
 import { DialError } from "./dial-error.js";
 import { portOf, proxyHeaders } from "./proxy.js";
+import { sendOverDialled } from "./send-request.js";
 
 export async function openTunnel(socket: Socket, proxy: URL, server: URL): Promise<void> {
   const target = `${server.hostname}:${portOf(server)}`;
@@ -13,7 +14,9 @@ export async function openTunnel(socket: Socket, proxy: URL, server: URL): Promi
     headers: { host: target, connection: "keep-alive", ...proxyHeaders(proxy) },
     createConnection: () => socket,
   });
-  const [{ statusCode = 0 }] = (await once(asking.end(), "connect")) as [IncomingMessage];
+  const [{ statusCode = 0 }] = (await once(sendOverDialled(asking), "connect")) as [
+    IncomingMessage,
+  ];
   if (statusCode >= 200 && statusCode < 300) return;
   if (statusCode >= 500) throw new Error(`the proxy answered HTTP ${statusCode}`);
   throw proxyRefusal(proxy, target, statusCode);

@@ -110,6 +110,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** A failed system call's reason, such as "permission denied", without its code and its path. */
+export function systemReasonOf(error: unknown): string {
+  const message = messageOf(error);
+  return /^E[A-Z0-9]+: ([^,]+),/.exec(message)?.[1] ?? message;
+}
+
 export function abortError(signal: AbortSignal): KeelsonError {
   const cause: unknown = signal.reason;
   if (cause instanceof KeelsonError) return cause;

@@ -224,7 +224,7 @@ describe.concurrent("applying", () => {
     link.requests.length = 0;
     await set.delete();
     const deleted = link.writes().filter(({ method }) => method === "DELETE");
-    t.expect(deleted.map(({ path }) => path.split("/").at(-1))).toEqual([
+    t.expect(deleted.map(({ path }) => /([^/?]+)\?/.exec(path)[1])).toEqual([
       "late",
       "migrate",
       revision(t),

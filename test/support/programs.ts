@@ -21,6 +21,8 @@ const fromConda = {
     // For the functions of zsh, and the descriptions of terminals.
     needsShare: true,
   },
+  // Versions whose node:util lacks some of Node's exports.
+  runtimes: { programs: ["bun", "deno"], packages: ["bun==1.3.11", "deno==2.8.0"] },
   jq: { programs: ["jq"], packages: ["jq"] },
   // Only a benchmark asks for it.
   "helmfile-1.5.2": { programs: ["helmfile"], packages: ["helmfile==1.5.2"] },

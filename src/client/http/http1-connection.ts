@@ -1,6 +1,7 @@
 // HTTP/1.1, for servers without HTTP/2: one keep-alive socket per request in flight.
 import { Agent, request, type IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
+import { sendOverDialled } from "../../net/send-request.js";
 import { KeelsonError } from "../../objects/errors.js";
 import {
   lostConnection,
@@ -66,7 +67,7 @@ export class Http1Connection implements Connection {
     });
     // Given a string, Node would write the headers in its encoding too.
     if (body !== undefined) outgoing.setHeader("content-length", Buffer.byteLength(body));
-    outgoing.end(body && Buffer.from(body));
+    sendOverDialled(outgoing, body && Buffer.from(body));
     return {
       response,
       fault: () =>

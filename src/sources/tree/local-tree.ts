@@ -1,9 +1,8 @@
 // The local file system as a tree of files, for the command and the library.
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, parse, relative, resolve, sep } from "node:path";
-import { getSystemErrorMap } from "node:util";
 import { InputBudget, inputError } from "../../manifests/limits.js";
-import { KeelsonError, messageOf } from "../../objects/errors.js";
+import { KeelsonError, systemReasonOf } from "../../objects/errors.js";
 import type { FileTree, TreeFile, TreeFolder } from "./file-tree.js";
 
 /** `pathOf` gives the tree's path for a local one. On Windows, the tree is the drive of `near`. */
@@ -64,8 +63,7 @@ function reading<T>(path: string, operation: () => T): T {
   try {
     return operation();
   } catch (cause) {
-    const [, reason] = getSystemErrorMap().get((cause as NodeJS.ErrnoException).errno ?? 0) ?? [];
-    const message = `cannot read ${path}: ${reason ?? messageOf(cause)}`;
+    const message = `cannot read ${path}: ${systemReasonOf(cause)}`;
     throw new KeelsonError("InvalidInput", message, { cause });
   }
 }
