@@ -20,6 +20,12 @@ const sources = ["package.json", "package-lock.json", "tsconfig.json"]
 if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== sources) {
   rmSync("dist", { recursive: true, force: true });
   if (spawnSync("tsc", { stdio: "inherit", shell: true }).status !== 0) process.exit(1);
+  const { allowUndefined } = await import("./allow-undefined.js");
+  const { exports } = JSON.parse(readFileSync("package.json", "utf8"));
+  allowUndefined(
+    Object.values(exports).flatMap(({ types }) => types ?? []),
+    "dist",
+  );
   await bundleCommand("dist/bin");
   chmodSync("dist/bin/keelson.js", 0o755);
   writeFileSync(stamp, sources);

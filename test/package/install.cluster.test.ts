@@ -5,6 +5,7 @@ import { join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { program } from "../support/programs.js";
 import { freshNamespace, sharedSandbox } from "../support/sandbox.js";
 
 const root = join(import.meta.dirname, "../..");
@@ -12,12 +13,24 @@ const examples = ["deploy.ts", "typed-edit.ts", "custom-resource.ts", "cel-check
 const scratch = await mkdtemp(join(tmpdir(), "keelson-package-"));
 afterAll(() => rm(scratch, { recursive: true }));
 
+/** Bun and Deno must report nothing, look for no update, and leave no cache behind. */
+const quiet = {
+  DO_NOT_TRACK: "1",
+  BUN_RUNTIME_TRANSPILER_CACHE_PATH: "0",
+  DENO_NO_UPDATE_CHECK: "1",
+  DENO_DIR: join(scratch, "deno"),
+};
+
 async function run(cwd: string, program: string, ...args: string[]) {
   // Git's variables, as in a hook, would point it at the project's own repository.
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(GIT_|FORCE_COLOR)/.test(name),
   );
-  const env = { ...Object.fromEntries(inherited), KUBECONFIG: sharedSandbox().kubeconfig };
+  const env = {
+    ...Object.fromEntries(inherited),
+    ...quiet,
+    KUBECONFIG: sharedSandbox().kubeconfig,
+  };
   const { stdout } = await promisify(execFile)(program, args, { cwd, env }).catch((error) => {
     throw new Error(error.message + error.stdout);
   });
@@ -57,7 +70,8 @@ describe.each([
     await writeFile(join(folder, "package.json"), JSON.stringify({ type: "module" }));
 
     const quick = ["--prefer-offline", "--no-audit", "--no-fund"];
-    await run(folder, "npm", "install", ...quick, await source());
+    // The user's zod is older than the one in the package.
+    await run(folder, "npm", "install", ...quick, await source(), "zod@4.1.11");
     await cp(join(import.meta.dirname, "consumer"), folder, { recursive: true });
     for (const name of examples) await cp(join(root, "examples", name), join(folder, name));
     await node(
@@ -82,6 +96,31 @@ describe.each([
     expect(await node("deploy.mjs", namespace)).toBe(
       `created Current\n${namespace}/counter 2\nUnknownKind\n`,
     );
+  });
+
+  it("takes an explicit undefined as the default, and a schema of the user's zod", async () => {
+    const namespace = await freshNamespace();
+    expect(await node("optional.mjs", namespace)).toBe("created 1 deleted\nWhere it is served.\n");
+  });
+
+  // The tarball is enough.
+  const runtimes =
+    source === tarball
+      ? [
+          ["bun", "--no-install"],
+          ["deno", "run", "-A"],
+        ]
+      : [];
+  it.each(runtimes)("applies, watches and deletes under %s", async (name, ...flags) => {
+    const config = JSON.parse(await readFile(sharedSandbox().kubeconfig, "utf8"));
+    config.clusters[0].cluster["tls-server-name"] = "other.example";
+    await writeFile(join(folder, "misnamed"), JSON.stringify(config), { mode: 0o600 });
+    const args = [...flags, "portable.mjs", await freshNamespace(), "misnamed"];
+    expect((await run(folder, await program(name), ...args)).trim().split("\n")).toEqual([
+      "cannot read absent.yaml: no such file or directory",
+      expect.stringContaining("it is for another name"),
+      ...["Listed", "deleted", "Deleted"],
+    ]);
   });
 
   it("gives require the same modules as import", async () => {
