@@ -2,9 +2,16 @@
 import { getAllLive } from "../../apply/live/live-state.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
+import { isManifest } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { refsOf, type Inventory } from "../../sets/inventory/inventory.js";
-import type { ReconcileScope } from "./reconcile-scope.js";
+import { annotatedClusterUid } from "./cluster-identity.js";
+import type { ReconcileRequest, ReconcileScope } from "./reconcile-scope.js";
+
+/** The setting may have been on earlier. A Manifest has none, nor has a set on another cluster any owner. */
+export function mayOwnMembers({ resource }: ReconcileRequest): boolean {
+  return !isManifest(resource) && !annotatedClusterUid(resource);
+}
 
 /**
  * `--cascade=orphan` leaves no other trace: the garbage collector takes the references off the

@@ -16,7 +16,7 @@ import type { FinalizeResult, Reconciled, StatusSummary } from "../status/status
 import { summaryOfFailure, type Failure } from "../status/summaries.js";
 import type { ClusterAccess, Work } from "./cluster-access.js";
 import { firstHold } from "./options.js";
-import { disownMembers, wasOrphaned } from "./owned-members.js";
+import { disownMembers, mayOwnMembers, wasOrphaned } from "./owned-members.js";
 import {
   runOptionsOf,
   type ReconcileRequest,
@@ -72,11 +72,10 @@ export class SuspendAndFinalize {
       abandoned ??= orphaned;
     if (!abandoned && !this.#deletionIsIntended && !isDeletionStarted(resource))
       abandoned = await unintendedDeletionCause(hub, resource, signal);
-    if (abandoned && settings.ownerReferences && !this.#access.mayBeRemote(resource)) {
-      const disown: Work = (scope) => disownMembers(scope).then(() => gone(abandoned));
-      return this.#access.use(request, disown);
-    }
     if (abandoned) {
+      const disown: Work = (scope) => disownMembers(scope).then(() => gone());
+      const result = mayOwnMembers(request) ? await this.#access.use(request, disown) : gone();
+      if (result.summary?.state !== "Gone") return result;
       const state = settings.suspend ? "Suspended" : "Gone";
       const isDone =
         !this.#access.mayBeRemote(resource) || (await this.#recordState(request, state));
@@ -164,16 +163,19 @@ function isDeletionStarted(resource: Reconciled): boolean {
 /** A failed deletion keeps the finalizer, except in the two cases here. */
 export async function afterFailure(
   hub: KubeClient,
-  { resource, settings, signal }: ReconcileRequest,
+  request: ReconcileRequest,
   failure: Failure,
   changes: readonly ChangeEntry[],
 ): Promise<StatusSummary | FinalizeResult> {
+  const { resource, settings, signal } = request;
   const summary = summaryOfFailure(failure);
   const abandon = (why: string): FinalizeResult => ({
     state: "Gone",
     abandoned: `${why}: ${summary.message}`,
   });
-  if (settings.deletion === "Orphan") return abandon("deletion is Orphan");
+  // The garbage collector would delete the members that still name the resource.
+  if (settings.deletion === "Orphan" && !(settings.ownerReferences && mayOwnMembers(request)))
+    return abandon("deletion is Orphan");
 
   const denial = failure.phase === "cluster" ? "NotFound" : "Forbidden";
   const lockedOut =
@@ -184,7 +186,8 @@ export async function afterFailure(
     const namespace = await hub.find("Namespace", { name, metadataOnly: true, signal });
     if (namespace?.metadata.deletionTimestamp) return abandon("its namespace is being deleted");
   }
-  return summary.reason === "Progressing" ? summary : withOrphanAdvice(summary);
+  const needsAdvice = summary.reason !== "Progressing" && settings.deletion !== "Orphan";
+  return needsAdvice ? withOrphanAdvice(summary) : summary;
 }
 
 function withOrphanAdvice(summary: StatusSummary): StatusSummary {

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { managedCluster } from "../../../src/index.js";
 import { claim, configMap, deployment, ownedBy, secret, using } from "../../support/objects.js";
 import { freshNamespace } from "../../support/sandbox.js";
 import { eventually } from "../../support/scenario.js";
@@ -13,6 +14,7 @@ async function owning(test, objects = [configMap("a"), configMap("b")], spec = {
   const start = () =>
     world.run(Widget, {
       resolveSpec: () => ({ objects }),
+      resolveCluster: () => managedCluster(world.cluster, { mode: "Default" }),
       settings: ({ spec }) => ({ ownerReferences: true, wait: false, ...spec }),
     });
   const stop = start();
@@ -72,7 +74,7 @@ describe.concurrent("with ownerReferences", () => {
 
   it("a suspended resource leaves its set, and its successor owns it again", async (test) => {
     const { edit, remove, create, ownersOf } = await owning(test);
-    await edit(Widget, { suspend: true }, "Suspended");
+    await edit(Widget, { suspend: true, ownerReferences: false }, "Suspended");
     await remove(Widget);
     expect(await ownersOf("a")).toBeUndefined();
     const { metadata } = await create(Widget);
