@@ -1,5 +1,5 @@
 // The Kubernetes API client, like client-go's dynamic client.
-import type { AnyObject, Checked } from "../objects/checked.js";
+import type { AnyObject, CheckedBody } from "../objects/checked.js";
 import { KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import { defaultNamespace } from "../objects/identity.js";
@@ -115,42 +115,35 @@ export class KubeClient {
   }
 
   /** Creates an object. If the answer is lost, the request is not sent again. */
-  create<T extends AnyObject>(
-    object: Checked<T>,
-    options: WriteOptions = {},
+  create<T extends AnyObject, Subresource extends string = string>(
+    object: CheckedBody<T, Subresource>,
+    options: WriteOptions & { subresource?: Subresource } = {},
   ): Promise<T & KubeObject> {
     return this.#write("POST", object, options);
   }
 
   /** Replaces an object; only at its `metadata.resourceVersion`, if it has one. */
-  replace<T extends AnyObject>(
-    object: Checked<T>,
-    options: WriteOptions = {},
+  replace<T extends AnyObject, Subresource extends string = string>(
+    object: CheckedBody<T, Subresource>,
+    options: WriteOptions & { subresource?: Subresource } = {},
   ): Promise<T & KubeObject> {
     return this.#write("PUT", object, options);
   }
 
   /** Applies an object server-side. */
-  apply<T extends AnyObject>(
-    object: Checked<T>,
-    options: ServerApplyOptions = {},
+  apply<T extends AnyObject, Subresource extends string = string>(
+    object: CheckedBody<T, Subresource>,
+    options: ServerApplyOptions & { subresource?: Subresource } = {},
   ): Promise<T & KubeObject> {
     return this.#write("PATCH", object, options);
   }
 
   /** Patches an object. A JSON patch, and a patch of a subresource but `status`, is not typed. */
-  async patch<const K extends KindRef, P = unknown, Subresource extends string = "status">(
+  async patch<const K extends KindRef, P = unknown, Subresource extends string = string>(
     kind: K,
     options: PatchOptions & {
       subresource?: Subresource | undefined;
-      patch: Checked<
-        P,
-        P extends readonly unknown[]
-          ? unknown
-          : Subresource extends "status"
-            ? ObjectOf<K>
-            : unknown
-      >;
+      patch: CheckedBody<P, Subresource, P extends readonly unknown[] ? unknown : ObjectOf<K>>;
     },
   ): Promise<ObjectOf<K>> {
     const { patch, type = "merge", subresource, metadataOnly, urgent } = options;

@@ -16,6 +16,12 @@ export type Checked<Given, Type = never> = [Given] extends [unknown]
   : // Never taken, but this is where Given is inferred.
     Given;
 
+/** The body of a request. A subresource other than `status` has a kind of its own, and is not checked. */
+export type CheckedBody<Given, Subresource, Type = never> = Checked<
+  Given,
+  string extends Subresource ? Type : Subresource extends "status" ? Type : unknown
+>;
+
 /**
  * A conditional type that cannot be decided, as in a caller's generic function, accepts nothing.
  * An index that cannot be decided counts as `string`, so such a caller passes unchecked.
@@ -98,9 +104,12 @@ export type AnyObject = object | { apiVersion: "v1"; kind: "Pod" };
  * `Result` is inferred from all its return statements at once, and `Later` from what it resolves to.
  */
 export type CheckedResult<Result, Later, Spec> = [Result] extends [unknown]
-  ? Promise<Later & NoInfer<Spec & WithObjects<Later>>> | NoInfer<Spec & WithObjects<Result>>
+  ? | Promise<Later & NoInfer<Spec & WithObjects<Later, Spec>>>
+    | NoInfer<Spec & WithObjects<Result, Spec>>
   : Result;
 
-type WithObjects<Given> = Given extends { objects: infer Objects }
-  ? { objects: Objects extends readonly object[] ? Checked<Objects> : Objects }
+type WithObjects<Given, Spec> = Given extends { objects: infer Objects }
+  ? { objects: Objects extends readonly object[] ? Checked<Objects> : Objects } & {
+      [Key in Exclude<keyof Given, keyof Spec | symbol>]?: `unknown field ${Key & string}`;
+    }
   : object;

@@ -2,6 +2,7 @@ import { describe, it } from "vitest";
 import { z } from "zod";
 import { customResource, Reconciler } from "../../src/controller/index.js";
 import { connect } from "../../src/index.js";
+import { forgetDetails } from "../controller/reconciler/operators.js";
 import { commandScenario } from "../support/command-scenario.js";
 import { configMap } from "../support/objects.js";
 import { sharedSandbox, uniqueName } from "../support/sandbox.js";
@@ -68,7 +69,7 @@ describe.concurrent("a set of another owner group", () => {
     const { run, k, owner, cluster, namespace, members } = await operator(t);
     const schema = z.object({ spec: z.object({ size: z.int() }), status: z.object({}) });
     const [Site, Next] = ["v1", "v2"].map((version) =>
-      customResource({ group: owner.group, version, kind: "Site", schema }),
+      customResource({ group: owner.group, version, kind: "Storefront", schema }),
     );
     await cluster.manager.apply([Site.crd], { wait: true });
     const site = { namespace, name: "shop" };
@@ -91,8 +92,13 @@ describe.concurrent("a set of another owner group", () => {
     const behind = await run(`status ${name}`);
     t.expect([behind.code, behind.stdout]).toEqual([
       1,
-      t.expect.stringMatching(/site.*InProgress/),
+      t.expect.stringMatching(/storefront.*InProgress/),
     ]);
+
+    const { data } = await cluster.client.get("Secret", { namespace, name: `keelson.${name}` });
+    await forgetDetails(cluster, namespace, name);
+    t.expect(await run(`status ${name}`)).toMatchObject({ code: 1 });
+    await cluster.client.patch("Secret", { namespace, name: `keelson.${name}`, patch: { data } });
 
     const [old] = Site.crd.spec.versions;
     Next.crd.spec.versions.push({ ...old, served: false, storage: false });

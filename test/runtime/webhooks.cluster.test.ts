@@ -116,6 +116,7 @@ it("admits nothing that a handler fails on, even if failures are to be ignored",
   const mutate = (object) => {
     if (object.spec.mutate === "throws") throw new Error("no default");
     if (object.spec.mutate === "copies") return { ...object };
+    if (object.spec.mutate === "denies") return "no";
   };
   const validate = ({ spec }) =>
     spec.rejects ? Promise.reject(new Error("no list")) : spec.result;
@@ -123,6 +124,7 @@ it("admits nothing that a handler fails on, even if failures are to be ignored",
   for (const [spec, cause] of [
     [{ mutate: "throws" }, "no default"],
     [{ mutate: "copies" }, "in place"],
+    [{ mutate: "denies" }, "cannot deny"],
     [{ rejects: true }, "no list"],
     [{ result: false }, "must return a message"],
     [{ result: "" }, "must return a message"],

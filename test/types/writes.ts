@@ -1,7 +1,7 @@
 // Compiled, never run: every line must compile, but for those that are marked to fail.
 import { chart, Scheme } from "keelson";
 import type { Checked, Cluster, Kind, KindRef, KubeObject, ObjectOf } from "keelson";
-import { Reconciler, type HookContext } from "keelson/controller";
+import { Reconciler, type HookContext, type ResolvedSpec } from "keelson/controller";
 import { Informer } from "keelson/runtime";
 import type { Container, Deployment } from "keelson/kubernetes";
 
@@ -232,6 +232,15 @@ export function operators(): void {
   // @ts-expect-error unknown field sise
   new Reconciler(cluster, { kind, resolveSpec: () => ({ objects: [{ ...kind, sise: 1 }] }) });
   void new Informer(client, kind).list()[0]?.spec.size;
+}
+
+export async function asReleased(spec: ResolvedSpec, subresource: string): Promise<void> {
+  await client.create({ kind: "ServiceAccount", metadata, spec: {} }, { subresource: "token" });
+  await client.patch<"Deployment">("Deployment", { name, subresource: "scale", patch: {} });
+  await client.apply({ kind: "Pod", metadata }, { subresource });
+  await set.apply([...spec.objects]);
+  // @ts-expect-error unknown field patchs
+  new Reconciler(cluster, { kind: Widget, resolveSpec: () => ({ objects: [], patchs: [] }) });
 }
 
 export async function choices(either: boolean): Promise<void> {

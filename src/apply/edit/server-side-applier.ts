@@ -14,6 +14,8 @@ import { isStale } from "../refusals.js";
 import { draftOf, editsOf } from "./draft.js";
 import { requestFor, type Edit } from "./edit-request.js";
 
+export const defaultEditManager = "keelson-edit";
+
 /** Names the object to edit. Whatever else it holds is ignored. */
 export interface EditTarget {
   /** By default, the one that the scheme knows for the kind. */
@@ -73,7 +75,7 @@ export class ServerSideApplier {
     options: EditOptions = {},
   ): Promise<Edited<T>> {
     checkOptions(options, { fieldManager: [], signal: [] });
-    const { fieldManager = "keelson-edit", signal } = options;
+    const { fieldManager = defaultEditManager, signal } = options;
     if (!object?.metadata?.name || typeof change !== "function") {
       const message = "an edit takes { kind, metadata: { name } }, and a function that changes it";
       throw new KeelsonError("InvalidInput", message);

@@ -13,6 +13,7 @@ import type { Requeue } from "../../runtime/work-queue.js";
 import { sourceOf } from "../../sources/source-kinds.js";
 import type { Hub } from "../hub.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
+import { isOrphaning } from "../reconciler/orphan-marker.js";
 import { annotatedClusterUid } from "../reconciler/cluster-identity.js";
 import { finalizerOf } from "../reconciler/managed-by.js";
 import { newestRecordedIn } from "../reconciler/recorded-revisions.js";
@@ -90,7 +91,7 @@ export async function runFleets(
     return withFinalizer(client, live as Fleet, finalizer, {
       apply: (fleet) => reconcileFleet(new FleetScope(hub, caches, fleet, signal), store),
       async cleanup(fleet) {
-        if (orphansManifests(fleet) || orphaning.has(fleet.metadata.uid)) return undefined;
+        if (isOrphaning(fleet) || orphaning.has(fleet.metadata.uid)) return undefined;
         const mayGo = await finalizeFleet(new FleetScope(hub, caches, fleet, signal));
         return mayGo ? undefined : { requeueAfter: deletionPoll };
       },
@@ -121,7 +122,7 @@ export async function runFleets(
   });
   controller.watch(fleets, ({ before, after }) => {
     const fleet = after ?? before;
-    if (after && orphansManifests(after)) orphaning.add(after.metadata.uid);
+    if (after && isOrphaning(after)) orphaning.add(after.metadata.uid);
     if (!after) orphaning.delete(before?.metadata.uid);
     if (before && after && stopsRollout(before, after))
       stores.get(keyOf(after))?.revisions.interrupt();
@@ -197,10 +198,6 @@ function trimFleet({ apiVersion, kind, metadata, spec, status }: Fleet): Fleet {
       ...{ ready, progressing, failed, unreachable, waiting },
     },
   };
-}
-
-function orphansManifests({ metadata }: Fleet): boolean {
-  return metadata.finalizers?.includes("orphan") ?? false;
 }
 
 function stopsRollout(before: Fleet, after: Fleet): boolean {

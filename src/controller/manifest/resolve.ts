@@ -13,7 +13,7 @@ import {
   type ValuesFile,
 } from "../../sources/values-from.js";
 import { substitute } from "../../sources/variables.js";
-import type { LoadedSpec } from "../reconciler/load-spec.js";
+import type { ResolvedSpec } from "../reconciler/options.js";
 import { variablesOf, type Manifest } from "./manifest-schema.js";
 import { guardMoves } from "./moved-objects.js";
 
@@ -21,7 +21,7 @@ export async function resolveManifest(
   manifest: Manifest,
   given: SourceContext,
   { knownRevision, siblings }: { knownRevision?: string; siblings?: () => Manifest[] } = {},
-): Promise<LoadedSpec> {
+): Promise<ResolvedSpec> {
   const { spec } = manifest;
   const warnings: string[] = [];
   const onWarning = (message: string): void => void warnings.push(message);

@@ -1,21 +1,39 @@
-// Turns what a resolver returns into objects or a chart, by reading the source that it names.
+// Calls a resolver, and turns what it returns into objects or a chart, by reading the source that it names.
 import { digestOfJson } from "../../objects/digest.js";
-import { isObjectSource } from "../../sources/object-source.js";
+import { invalidInput } from "../../objects/errors.js";
+import { fieldAt } from "../../objects/field-path.js";
+import { isObjectSource, type ObjectSource } from "../../sources/object-source.js";
 import type { Content } from "../../sources/source.js";
+import { call } from "./hooks.js";
 import type { ResolvedSpec } from "./options.js";
+import type { ReconcileRequest } from "./reconcile-scope.js";
+import type { WatchedKind } from "./shared-watches.js";
 
-export type LoadedSpec = Omit<ResolvedSpec, "objects"> & { objects: readonly object[] };
+type Resolved = ResolvedSpec<readonly object[] | ObjectSource>;
 
 /** What was last read for a resource. Most reconciles are for a member's event, and read nothing. */
 export interface LastRead {
   read?: { key: string; content: Content; warnings: string[] };
 }
 
+export async function resolve(
+  request: ReconcileRequest,
+  set: { name: string },
+  watched?: WatchedKind[],
+): Promise<Resolved> {
+  const { options, draft, knownRevision, signal } = request;
+  const context = { ...draft.context({ set, signal }, watched), knownRevision };
+  const spec = await call(options.resolveSpec, request, context);
+  const objects = fieldAt(spec, "objects");
+  if (Array.isArray(objects) || isObjectSource(objects)) return spec;
+  throw invalidInput("resolveSpec must return { objects }, with a list of objects or a source");
+}
+
 export async function loadSpec(
-  spec: ResolvedSpec,
+  spec: Resolved,
   last: LastRead,
   signal: AbortSignal,
-): Promise<LoadedSpec> {
+): Promise<ResolvedSpec> {
   const { objects: source, revision, warnings = [] } = spec;
   if (!isObjectSource(source)) return { ...spec, objects: source };
   if (last.read?.key !== source.key) {

@@ -12,7 +12,7 @@ import type { ApplyOptions } from "../../sets/options.js";
 import type { Chart } from "../../sources/helm/chart.js";
 import type { ObjectSource } from "../../sources/object-source.js";
 import type { Content, SourceTitle } from "../../sources/source.js";
-import type { Reconciled, State, Status } from "../status/status.js";
+import type { State, Status } from "../status/status.js";
 
 export const defaultInterval = 600_000;
 export const defaultWorkers = 64;
@@ -20,9 +20,12 @@ export const defaultWorkers = 64;
 export const lastEventsTimeout = 2000;
 
 /** The desired objects of a resource. */
-export interface ResolvedSpec extends Pick<ApplyOptions, "variables" | "patches" | "skipCrds"> {
+export interface ResolvedSpec<Objects = readonly object[]> extends Pick<
+  ApplyOptions,
+  "variables" | "patches" | "skipCrds"
+> {
   /** The members of its set, which may be none, or a source such as `chart()` gives. */
-  objects: readonly object[] | ObjectSource;
+  objects: Objects;
   /**
    * Names this state of the source in `status.revision`. By default a digest of the objects,
    * without the values of Secrets.
@@ -80,7 +83,7 @@ export type StatusOf<T> = T extends { status?: infer Status } ? Status & {} : ob
  * reconcile ends, also if it fails.
  */
 export interface ResourceContext<Status = object> {
-  /** Fires when the reconciler stops, or the cluster becomes unreachable. */
+  /** Fires when the reconciler stops, the cluster becomes unreachable, or the call takes too long. */
   signal: AbortSignal;
   /** The set's name, and a chart's release name. By default it suits any object as a name. */
   setName: string;
@@ -98,7 +101,7 @@ export interface ResourceContext<Status = object> {
    * hook on the target cluster. It lasts until the next reconcile, so call it in each.
    */
   watch(this: void, ref: WatchedRef): void;
-  /** Requeues the resource within this many milliseconds. */
+  /** Requeues the resource after this many milliseconds, or a second if that is more. */
   requeueAfter(this: void, delay: number): void;
 }
 
@@ -218,7 +221,9 @@ export interface ReconcilerLog {
 /** The options of a {@link Reconciler}. */
 export interface ReconcilerOptions<
   T extends ObjectHead,
-  Result = Promise<ResolvedSpec> | ResolvedSpec,
+  Result =
+    | Promise<ResolvedSpec<readonly object[] | ObjectSource>>
+    | ResolvedSpec<readonly object[] | ObjectSource>,
 > {
   /** The custom resource. It needs a status subresource that preserves unknown fields. */
   kind: Kind<T> | KindRef;
@@ -276,16 +281,4 @@ export interface ReconcilerOptions<
     owns(resource: T): boolean;
     observe(outcome: string, seconds: number): void;
   };
-}
-
-export async function firstHold(
-  hooks: readonly Hook<Reconciled>[] = [],
-  resource: Reconciled,
-  context: HookContext,
-): Promise<Hold | undefined> {
-  for (const hook of hooks) {
-    const hold = await hook(resource, context);
-    if (hold) return hold;
-  }
-  return undefined;
 }

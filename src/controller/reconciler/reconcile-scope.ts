@@ -1,8 +1,7 @@
 // What one reconcile is given, and what it returns.
-import { defaultTimeout, runChoices, type RunOptions } from "../../apply/options.js";
+import { defaultTimeout, type RunOptions } from "../../apply/options.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
-import { checkOptions } from "../../objects/check-options.js";
 import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import type { ManagedBy, ReconcileHooks } from "../../sets/options.js";
@@ -10,17 +9,10 @@ import type { Draft } from "../status/draft.js";
 import type { FinalizeResult, Reconciled, Status, StatusSummary } from "../status/status.js";
 import type { Failure } from "../status/summaries.js";
 import type { LastRead } from "./load-spec.js";
-import {
-  defaultInterval,
-  type ReconcilerOptions,
-  type ResolvedSpec,
-  type SetSettings,
-} from "./options.js";
+import type { ReconcilerOptions, ResolvedSpec } from "./options.js";
 import type { RecordedRevisions } from "./recorded-revisions.js";
+import type { Settings } from "./settings.js";
 import type { WatchedKind } from "./shared-watches.js";
-
-export type Settings = SetSettings &
-  Required<Pick<SetSettings, "targetNamespace" | "interval" | "timeout">>;
 
 export interface ReconcileRequest {
   resource: Reconciled;
@@ -60,6 +52,8 @@ export interface Digests {
   formerDigest?: string;
   /** Present when `digest` leaves Secret values out. It covers them, so it stays in memory. */
   secretDigest?: string;
+  /** `digest` leaves out values, variables or patches too. */
+  isCustomized?: boolean;
 }
 
 /** A reconcile's outcome, also after a failure. Without `summary` or `failure`, no status is written. */
@@ -103,30 +97,6 @@ export interface Reconcile<T = Reconciled> {
 }
 
 export type SourceFailure = Pick<ReconcileResult, "failure" | "spec" | "redact" | "warnings">;
-
-const settingChoices = {
-  ...runChoices,
-  drift: ["Correct", "Report"],
-  deletion: ["Delete", "Orphan"],
-};
-
-export function settingsOf(
-  resource: Reconciled,
-  options: Pick<ReconcilerOptions<Reconciled>, "settings" | "interval">,
-  hub: Cluster,
-): Settings {
-  const given = options.settings?.(resource) ?? {};
-  // Settings often are a resource's whole spec, so only those that allow a loss are checked.
-  const { adopt, recreate, deleteData, drift, deletion } = given;
-  checkOptions({ adopt, recreate, deleteData, drift, deletion }, settingChoices);
-  const { namespace = hub.context.namespace } = resource.metadata;
-  return {
-    ...given,
-    targetNamespace: given.targetNamespace ?? namespace,
-    interval: given.interval ?? options.interval ?? defaultInterval,
-    timeout: given.timeout ?? defaultTimeout,
-  };
-}
 
 /** The options of a non-blocking run: a watch requeues the resource instead. */
 export function runOptionsOf(

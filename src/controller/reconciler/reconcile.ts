@@ -2,7 +2,7 @@
 import { getHeapStatistics } from "node:v8";
 import pLimit from "p-limit";
 import type { ChangeEntry } from "../../objects/change-set.js";
-import { hasCode, KeelsonError, messageOf } from "../../objects/errors.js";
+import { hasCode } from "../../objects/errors.js";
 import type { ReconcileContext } from "../../runtime/controller.js";
 import { withFinalizer } from "../../runtime/finalizer.js";
 import { keyOf } from "../../runtime/key.js";
@@ -10,20 +10,16 @@ import type { Requeue } from "../../runtime/work-queue.js";
 import { Draft } from "../status/draft.js";
 import { reportOf, warningsOf, type Report } from "../status/report.js";
 import { reconcileAtAnnotation, type Reconciled, type StatusSummary } from "../status/status.js";
-import { summaryOfFailure } from "../status/summaries.js";
+import { summaryOfFailure, summaryOfRefusedStatus } from "../status/summaries.js";
 import { ClusterAccess, type ReconcilerDeps } from "./cluster-access.js";
 import { annotateClusterUid } from "./cluster-identity.js";
 import type { LastRead } from "./load-spec.js";
 import { finalizerOf } from "./managed-by.js";
-import {
-  settingsOf,
-  type ReconcileRequest,
-  type ReconcileResult,
-  type Settings,
-  type SourceFailure,
-} from "./reconcile-scope.js";
+import { OrphanMarker } from "./orphan-marker.js";
+import type { ReconcileRequest, ReconcileResult, SourceFailure } from "./reconcile-scope.js";
 import { annotateRevisions, RecordedRevisions, recordOf } from "./recorded-revisions.js";
 import { RequeueSchedule } from "./requeue-schedule.js";
+import { settingsOrDefaults } from "./settings.js";
 import { afterFailure, SuspendAndFinalize } from "./suspend-and-finalize.js";
 import { slowReconcile, syncSet } from "./sync-set.js";
 import { holdForStaleOwner } from "./unintended-deletion.js";
@@ -36,6 +32,7 @@ export class ResourceReconciler {
   /** The last resolved revision, or failure. Replace the object to have the source read again. */
   source: { revision?: string; failure?: SourceFailure; retryAt?: number } & LastRead = {};
   readonly access: ClusterAccess;
+  readonly marker: OrphanMarker;
   readonly #lifecycle: SuspendAndFinalize;
   readonly #deps: ReconcilerDeps;
   readonly #schedule = new RequeueSchedule();
@@ -56,7 +53,8 @@ export class ResourceReconciler {
       this.source = {};
       enqueue();
     });
-    this.#lifecycle = new SuspendAndFinalize(this.access);
+    this.marker = new OrphanMarker(deps.hub, resource);
+    this.#lifecycle = new SuspendAndFinalize(this.access, this.marker);
   }
 
   async reconcile(given: Reconciled, context: ReconcileContext): Promise<Requeue | void> {
@@ -67,7 +65,11 @@ export class ResourceReconciler {
     if (!resource) return;
     if (resource !== given) this.written = resource;
     const step = (it: Reconciled): Promise<Requeue | void> => this.#reconcile(it, context);
-    return withFinalizer(client, resource, finalizer, { apply: step, cleanup: step, signal });
+    const steps = { apply: step, cleanup: step, signal };
+    const requeue = await withFinalizer(client, resource, finalizer, steps);
+    // No owner takes it along, and until now it was the evidence.
+    if (!requeue && this.marker.isSeen) await this.marker.delete(signal);
+    return requeue;
   }
 
   /** Returns undefined only when the finalizer may be removed. */
@@ -76,8 +78,12 @@ export class ResourceReconciler {
     const { hub, reporter, options } = this.#deps;
     const startedAt = Date.now();
     const { metadata, status: before } = given;
-    const { settings, error: settingsError } = settingsOrDefaults(given, this.#deps);
+    const { settings, error: settingsError } = settingsOrDefaults(given, options, hub);
     const draft = new Draft(hub.client.scheme);
+    const masked = (result: ReconcileResult): ReconcileResult => ({
+      ...result,
+      redact: (text) => draft.mask(result.redact?.(text) ?? text, settings.targetNamespace),
+    });
     const isRequested =
       metadata.annotations?.[reconcileAtAnnotation] !== before?.lastHandledReconcileAt;
     const isFullCheck = isRequested || startedAt >= this.#schedule.nextFullCheck(settings.interval);
@@ -105,8 +111,8 @@ export class ResourceReconciler {
       signal,
       announce: (summary, soFar) =>
         writes.inTurn(async (resource) => {
-          this.#recordWarnings(resource, soFar);
-          const { status } = reportOf(resource, soFar, summary, settings, Date.now());
+          this.#recordWarnings(resource, masked(soFar));
+          const { status } = reportOf(resource, masked(soFar), summary, settings, Date.now());
           status.lastHandledReconcileAt = before?.lastHandledReconcileAt;
           if (before?.state === status.state) return resource;
           return reporter.store(resource, status, signal).catch(() => resource);
@@ -117,18 +123,16 @@ export class ResourceReconciler {
         writes.inTurn((it) => annotateClusterUid(hub.client, it, { uid }, signal)),
     };
     const timer = setTimeout(() => hasMemoryToSpare() && yieldWorker(), slowReconcile);
-    const phase = metadata.deletionTimestamp ? "delete" : settingsError ? "source" : "cluster";
+    const phase = settingsError ? "source" : metadata.deletionTimestamp ? "delete" : "cluster";
     const result = await (settingsError ? Promise.reject(settingsError) : this.#dispatch(request))
       .catch((error: unknown): ReconcileResult => ({ failure: { phase, error } }))
+      .then(masked)
       .finally(() => clearTimeout(timer));
     const { failure, spec, sourceFailure, changes = [] } = result;
     if (revisions.text !== recorded) this.#unreported = revisions.text;
     if (failure) this.access.handleFailure(failure, request);
-    // Keelson's own errors are masked where they arise.
-    if (failure && !(failure.error instanceof KeelsonError))
-      failure.error = new Error(draft.mask(messageOf(failure.error)));
     let summary = failure ? summaryOfFailure(failure) : result.summary;
-    if (failure && phase === "delete")
+    if (failure && metadata.deletionTimestamp)
       summary = await afterFailure(hub.client, request, failure, changes);
 
     const endedAt = Date.now();
@@ -143,7 +147,7 @@ export class ResourceReconciler {
     const newChanges = this.#withoutKnown(changes);
     reporter.recordChanges(given, newChanges, result.redact);
     this.#recordWarnings(resource, result);
-    reporter.recordDraft(resource, draft);
+    reporter.recordDraft(resource, draft, result);
     if (summary.state === "Gone") return reporter.recordAbandoned(resource, summary.abandoned);
 
     const shown = (summary.state === "Ready" && contested) || summary;
@@ -156,12 +160,7 @@ export class ResourceReconciler {
     // A field of the operator's that the CRD refuses must not leave the last verdict standing.
     const report = await write(shown, draft).catch((error: unknown) => {
       if (!hasCode(error, "Rejected")) throw error;
-      return write({
-        state: "Error",
-        reason: "InvalidStatus",
-        message: error.message,
-        stalled: true,
-      });
+      return write(summaryOfRefusedStatus(error));
     });
     this.#unreported = undefined;
     this.#deps.onReconciled?.({ before: given, after: await writes.settled(), result });
@@ -179,6 +178,7 @@ export class ResourceReconciler {
     const { client } = this.#deps.hub;
     if (resource.metadata.deletionTimestamp) return this.#lifecycle.finalize(client, request);
     if (settings.suspend) return this.#lifecycle.suspend(request);
+    await this.marker.write(request.isFullCheck, signal);
     this.#lifecycle.resume();
     const summary = await holdForStaleOwner(client, resource, signal);
     return summary ? { summary } : this.access.use(request, syncSet);
@@ -199,18 +199,6 @@ export class ResourceReconciler {
       `${action} ${subject} ${hook}`;
     this.#begun = changes.filter((it) => it.action === "deleted" || it.hook).map(nameOf);
     return changes.filter((it) => !known.has(nameOf(it)));
-  }
-}
-
-/** After an error the defaults serve to report it, and for nothing else. */
-function settingsOrDefaults(
-  resource: Reconciled,
-  { options, hub }: ReconcilerDeps,
-): { settings: Settings; error?: Error } {
-  try {
-    return { settings: settingsOf(resource, options, hub) };
-  } catch (error) {
-    return { settings: settingsOf(resource, {}, hub), error: error as Error };
   }
 }
 

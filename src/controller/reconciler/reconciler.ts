@@ -1,14 +1,18 @@
 // The controller for one custom resource kind: its informer, work queue and event filter.
-import { isDeepStrictEqual } from "node:util";
+import { defaultEditManager } from "../../apply/edit/server-side-applier.js";
+import { managedFieldsOf } from "../../apply/managed-fields/field-owners.js";
+import type { Owner } from "../../apply/owner.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { CheckedResult } from "../../objects/checked.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
-import type { ObjectHead } from "../../objects/kube-object.js";
+import { fieldAt } from "../../objects/field-path.js";
+import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
 import { Controller, type ReconcileContext } from "../../runtime/controller.js";
 import { Informer, type ObjectChange } from "../../runtime/informer.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
 import type { Requeue } from "../../runtime/work-queue.js";
 import { EventRecorder } from "../../runtime/event-recorder.js";
+import type { ObjectSource } from "../../sources/object-source.js";
 import { Reporter } from "../status/reporter.js";
 import { reconcileAtAnnotation, type Reconciled } from "../status/status.js";
 import type { ReconcilerDeps } from "./cluster-access.js";
@@ -21,6 +25,7 @@ import {
   type ReconcilerOptions,
   type ResolvedSpec,
 } from "./options.js";
+import { isOrphaning } from "./orphan-marker.js";
 import type { Reconcile } from "./reconcile-scope.js";
 import { ResourceReconciler } from "./reconcile.js";
 import { Targets, type Target } from "./targets.js";
@@ -39,7 +44,10 @@ export class Reconciler<T extends ObjectHead, const Result = unknown, const Late
   /** Makes a reconciler for the resources on `hub`. It does nothing until it is run. */
   constructor(
     hub: Cluster,
-    options: ReconcilerOptions<T, CheckedResult<Result, Later, ResolvedSpec>>,
+    options: ReconcilerOptions<
+      T,
+      CheckedResult<Result, Later, ResolvedSpec<readonly object[] | ObjectSource>>
+    >,
   ) {
     const { kind, namespace, host, log, concurrency = defaultWorkers } = options;
     const onError = (error: unknown, key?: string): void => log?.warn({ key }, messageOf(error));
@@ -121,6 +129,8 @@ export class Reconciler<T extends ObjectHead, const Result = unknown, const Late
     if (!after) return before ? [keyOf(before), ...this.#blockedBy(before)] : [];
     const reconciler = this.#reconcilers.get(keyOf(after));
     if (reconciler?.written && !isAhead(reconciler.written, after)) reconciler.written = undefined;
+    if (reconciler && reconciler.uid === after.metadata.uid && isOrphaning(after))
+      reconciler.marker.isSeen = true;
     const clusterUid = annotatedClusterUid(after);
     // Ignore the controller's own write of the annotation.
     const isAccepted =
@@ -128,7 +138,9 @@ export class Reconciler<T extends ObjectHead, const Result = unknown, const Late
       annotatedClusterUid(before) !== clusterUid &&
       reconciler?.access.clusterUid !== clusterUid;
     // A host says itself what its resolver reads.
-    const isRelabelled = before && !this.#deps.options.host && isMetadataEdited(before, after);
+    const { options, hub } = this.#deps;
+    const isRelabelled =
+      before && !options.host && isMetadataEdited(before, after, hub.conventions.owner);
     if (isRelabelled && reconciler) reconciler.source = {};
     const isDue = !before || isAccepted || isRelabelled || needsReconcile(before, after);
     return this.#owns(after) && isDue ? [keyOf(after)] : [];
@@ -151,13 +163,21 @@ function isAhead(written: ObjectHead, cached: ObjectHead): boolean {
   return Number(written.metadata.resourceVersion) > Number(cached.metadata.resourceVersion);
 }
 
-/** A resolver may read the labels and annotations, which have no part in the generation. */
-function isMetadataEdited(...versions: [ObjectHead, ObjectHead]): boolean {
-  const [before, after] = versions.map(({ metadata: { labels = {}, annotations = {} } }) => [
-    labels,
-    Object.entries(annotations).filter(([key]) => !key.startsWith("keelson.dev/")),
-  ]);
-  return !isDeepStrictEqual(before, after);
+/**
+ * A resolver may read labels and annotations, which have no part in the generation. Those that the
+ * operator writes do not count, or a hook that notes the time would never rest.
+ */
+function isMetadataEdited(before: ObjectHead, after: ObjectHead, { field }: Owner): boolean {
+  const ours = [before, after]
+    .flatMap((it) => managedFieldsOf(it as KubeObject))
+    .filter(({ manager }) => manager === field || manager === defaultEditManager);
+  return (["labels", "annotations"] as const).some((place) => {
+    const [was, is] = [before.metadata[place], after.metadata[place]];
+    const isOurs = (key: string): boolean =>
+      key.startsWith("keelson.dev/") ||
+      ours.some(({ fieldsV1 }) => fieldAt(fieldsV1, "f:metadata", `f:${place}`, `f:${key}`));
+    return Object.keys({ ...was, ...is }).some((key) => was?.[key] !== is?.[key] && !isOurs(key));
+  });
 }
 
 /** False for the controller's own writes of the status and the finalizer. */

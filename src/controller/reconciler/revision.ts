@@ -20,7 +20,7 @@ import { fromPlain } from "../../sets/inventory/inventory.js";
 import { isManagedBy } from "../../sets/inventory/managed-by.js";
 import type { SetPlan } from "../../sets/plan/set-plan.js";
 import type { Status } from "../status/status.js";
-import type { LoadedSpec } from "./load-spec.js";
+import type { ResolvedSpec } from "./options.js";
 import { ownerOf } from "./managed-by.js";
 import type { Digests, ReconcileScope } from "./reconcile-scope.js";
 
@@ -35,7 +35,7 @@ export interface Preview extends Changes {
   entries: PlanEntry[];
 }
 
-export function digestsOf(spec: LoadedSpec, scope: ReconcileScope): Digests {
+export function digestsOf(spec: ResolvedSpec, scope: ReconcileScope): Digests {
   const { objects, digest, revision, formerDigest, sourceDigest } = spec;
   if (digest) return { digest, revision: revision ?? digest, formerDigest };
   const ofObjects = digestsOfObjects(objects, scope.cluster.client.scheme);
@@ -51,6 +51,7 @@ export function digestsOf(spec: LoadedSpec, scope: ReconcileScope): Digests {
     revision: revision ?? safe,
     digest: digestOfJson([safe, generation, owner]),
     secretDigest: digestOfJson([ofObjects, given]),
+    isCustomized,
   };
 }
 
@@ -90,14 +91,15 @@ export function revisionStateOf(
 /** Whether the plan shows a change of the source, and not only drift. */
 export async function changesSource(
   scope: ReconcileScope,
-  { state, secretDigest }: Digests & { state: RevisionState },
+  { state, secretDigest, isCustomized }: Digests & { state: RevisionState },
   { plan, entries }: Preview,
 ): Promise<boolean> {
   // Hooks are due, or an earlier render is to be applied again.
   if (plan.revision.history?.hooks ?? (plan.input.content.chart && plan.revision.isNew))
     return true;
   const written = entries.filter((entry) => writes(entry) || isHeld(entry));
-  if (state === "Applied") return !!secretDigest && changesSecretValue(scope, written);
+  if (state === "Applied" && !isCustomized)
+    return !!secretDigest && changesSecretValue(scope, written);
   const stored = plan.basis && fromPlain(plan.basis.inventory);
   if (!stored || !isManagedBy(stored, scope.managedBy)) return true;
   if (entries.some(({ action }) => action === "deleted" || action === "released")) return true;
@@ -111,7 +113,7 @@ export async function changesSource(
     if (member && !member.digest && holdsSecretValues(member.ref))
       return !member.uid && actions.get(id) === "created";
     // The digest of a member that needed no write may be out of date.
-    const needsNoWrite = state === "Unknown" && actions.get(id) === "unchanged";
+    const needsNoWrite = state !== "Changed" && actions.get(id) === "unchanged";
     return held.has(id) || (actions.get(id) !== "skipped" && !needsNoWrite);
   };
   if (plan.steps.some(isEdited)) return true;

@@ -2,9 +2,15 @@
 import { hash } from "node:crypto";
 import { identify } from "../../apply/input/desired.js";
 import type { Cluster } from "../../cluster/cluster.js";
+import { invalidInput } from "../../objects/errors.js";
 import { idOf, isDnsLabel, refOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
+import { readInventory } from "../../sets/inventory/inventory-secret.js";
 import { isManagedBy } from "../../sets/inventory/managed-by.js";
+import { OtherOwnerError } from "../../sets/inventory/other-owner.js";
+import type { ObjectSet } from "../../sets/object-set.js";
+import { isObjectSource } from "../../sources/object-source.js";
+import { resolve } from "./load-spec.js";
 import { managedByRecordOf } from "./managed-by.js";
 import type { ReconcileRequest } from "./reconcile-scope.js";
 
@@ -20,32 +26,58 @@ export function defaultSetNameOf(resource: ObjectHead): string {
   return `${readable}-${digest}`.replace(/[^a-z0-9]+/g, "-");
 }
 
-/** A set that has the resource's bare name, as earlier releases gave it, keeps that name. */
+/** Throws if the set has been applied under another name or namespace, since it would be left behind. */
 export async function setNameOf(request: ReconcileRequest, cluster: Cluster): Promise<string> {
   const { resource, settings } = request;
-  if (settings.setName !== undefined) return settings.setName;
-  const [bare, byDefault] = [resource.metadata.name, defaultSetNameOf(resource)];
-  const recorded = resource.status?.setName;
-  if (recorded === bare || recorded === byDefault) return recorded;
-  return isDnsLabel(bare) && (await hasBareName(request, cluster)) ? bare : byDefault;
+  const name = settings.setName ?? (await unnamedSetOf(request, cluster));
+  const { setName = name, setNamespace = settings.targetNamespace } = resource.status ?? {};
+  if (setName === name && setNamespace === settings.targetNamespace) return name;
+  throw invalidInput(
+    `the set is ${setNamespace}/${setName}, and cannot become ${settings.targetNamespace}/${name}; put back its setName and targetNamespace`,
+  );
+}
+
+/** A set that has the resource's bare name, as earlier releases gave it, keeps that name. */
+async function unnamedSetOf(request: ReconcileRequest, cluster: Cluster): Promise<string> {
+  const { metadata, status } = request.resource;
+  const isBare = status?.setName
+    ? status.setName === metadata.name
+    : isDnsLabel(metadata.name) && (await hasBareName(request, cluster));
+  return isBare ? metadata.name : defaultSetNameOf(request.resource);
 }
 
 async function hasBareName(request: ReconcileRequest, cluster: Cluster): Promise<boolean> {
   const { resource, settings, signal } = request;
   const set = cluster.objectSet(resource.metadata.name, { namespace: settings.targetNamespace });
-  const inventory = await set.inventory({ signal });
-  // A status with a revision and no `setName` is an earlier release's, and the inventory is lost.
-  if (!inventory) return resource.status?.revision !== undefined;
-  if (inventory.claimant) return isManagedBy(inventory, managedByRecordOf(resource, {}));
-  if (resource.metadata.deletionTimestamp || inventory.group !== cluster.conventions.owner.group)
-    return false;
-
-  // The set holds what a deleted resource left, or was applied by hand. Only its members tell whose.
-  const { objects } = await request.options.resolveSpec(
-    resource,
-    request.draft.context({ set, signal }),
+  const stored = await set.withRun({ signal }, (run) =>
+    readInventory(run, set.identity).catch((error: unknown) => {
+      if (error instanceof OtherOwnerError) return error;
+      throw error;
+    }),
   );
-  if (!Array.isArray(objects)) return false;
-  const declared = await set.withRun({ signal }, (run) => identify(run, objects, set.namespace));
+  if (stored instanceof OtherOwnerError) return false;
+  const inventory = stored?.inventory;
+  // A status with a revision and no `setName` is an earlier release's.
+  const wasApplied = resource.status?.revision !== undefined;
+  if (!inventory) return wasApplied;
+  if (inventory.claimant) {
+    if (!isManagedBy(inventory, managedByRecordOf(resource, {}))) return false;
+    if (inventory.claimantDetails || wasApplied) return true;
+  } else if (resource.metadata.deletionTimestamp) return false;
+
+  // Only the members tell whose the set is: it is what a deleted resource left, or was applied by
+  // hand, or records its resource's kind without the group.
+  const declared = await declaredBy(request, set).catch((error: unknown) => {
+    if (!resource.metadata.deletionTimestamp) throw error;
+    return [];
+  });
   return declared.some(({ id }) => inventory.members.has(id));
+}
+
+/** Under the default name, so that objects which are named after their set match nothing. */
+async function declaredBy(request: ReconcileRequest, set: ObjectSet): Promise<{ id: string }[]> {
+  const { resource, signal } = request;
+  const { objects } = await resolve(request, { name: defaultSetNameOf(resource) });
+  if (isObjectSource(objects)) return [];
+  return set.withRun({ signal }, (run) => identify(run, objects, set.namespace));
 }

@@ -2,12 +2,11 @@
 import type { Changes } from "../../apply/changes.js";
 import { leaves } from "../../apply/delete/delete-step.js";
 import type { Run } from "../../apply/run.js";
-import { copyMaskerOf } from "../../masking/copy-masking.js";
 import { writes, type Plan } from "../../objects/change-set.js";
 import { hasCode, KeelsonError, withAddedLine } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
-import { crdKind } from "../../objects/kinds.js";
+import { crdKind, isManifest } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { count, someOf } from "../../objects/phrases.js";
 import { executePlan, type RunResult } from "../../sets/execute-plan.js";
@@ -19,9 +18,8 @@ import { planSet } from "../../sets/plan/plan-set.js";
 import { diffOf, type SetPlan } from "../../sets/plan/set-plan.js";
 import type { Chart, ChartFiles } from "../../sources/helm/chart.js";
 import { maxListed } from "../status/summaries.js";
-import type { LoadedSpec } from "./load-spec.js";
 import { ownerOf } from "./managed-by.js";
-import type { HookContext } from "./options.js";
+import type { HookContext, ResolvedSpec } from "./options.js";
 import { runOptionsOf, type ReconcileResult, type ReconcileScope } from "./reconcile-scope.js";
 import { withKind, type Preview } from "./revision.js";
 import type { WatchedKind } from "./shared-watches.js";
@@ -37,21 +35,23 @@ export class SetRunner {
   /** Whether the chart could not be fetched or rendered, or the patches not applied. */
   hasBadSource = false;
   readonly #scope: ReconcileScope;
-  readonly #spec: LoadedSpec | undefined;
+  readonly #spec: ResolvedSpec | undefined;
   readonly #result: ResultSoFar;
 
   /** Without `spec`, the input is the set's stored revision. */
-  constructor(scope: ReconcileScope, spec: LoadedSpec | undefined, result: ResultSoFar) {
+  constructor(scope: ReconcileScope, spec: ResolvedSpec | undefined, result: ResultSoFar) {
     this.#scope = scope;
     this.#spec = spec;
     this.#result = result;
-    scope.draft.mask = (text) => {
+    // A Manifest has no code of an operator's.
+    if (isManifest(scope.resource)) return;
+    scope.draft.secrets = () => {
+      if (this.plan) return this.plan.input.content;
       const objects = spec?.objects.map((it) => withKind(it, scope.cluster.client.scheme)) ?? [];
-      const given = {
+      return {
+        ...spec,
         objects: objects.filter((it) => fieldAt(it, "apiVersion")) as KubeObject[],
-        chart: spec?.chart,
       };
-      return copyMaskerOf([this.plan?.input.content ?? given], scope.set.namespace)(text, text);
     };
   }
 

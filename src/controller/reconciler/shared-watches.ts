@@ -4,6 +4,7 @@ import type { WatchEvent } from "../../client/rest/request-options.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { hasCode } from "../../objects/errors.js";
 import { groupKindOf } from "../../objects/identity.js";
+import { isCustom } from "../../objects/kinds.js";
 import type { KubeObject, TypeMeta } from "../../objects/kube-object.js";
 import { delayAfter } from "../../runtime/backoff.js";
 import type { WatchedRef } from "./options.js";
@@ -76,8 +77,9 @@ export class SharedWatches<S extends { resubscribe(): void }> {
     for (let failures = 1; !stop.signal.aborted; failures++) {
       try {
         const served = await client.discovery.findAnyVersion(scope, options);
-        if (served) {
-          for await (const event of client.watch(served, options)) {
+        // A CRD may yet come, so only a built-in group shows a misspelt kind.
+        if (served ?? !isCustom(scope)) {
+          for await (const event of client.watch(served ?? scope, options)) {
             if (event.type !== "Listed") failures = 1;
             this.#onEvent(watch, event);
           }

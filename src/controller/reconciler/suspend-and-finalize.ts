@@ -5,6 +5,7 @@ import { conditionOf } from "../../health/conditions.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode } from "../../objects/errors.js";
 import { isDnsLabel } from "../../objects/identity.js";
+import { isManifest } from "../../objects/kinds.js";
 import { deleteSet } from "../../sets/delete/delete-set.js";
 import type { ManagedByDetails } from "../../sets/inventory/inventory.js";
 import {
@@ -15,8 +16,10 @@ import {
 import type { FinalizeResult, Reconciled, StatusSummary } from "../status/status.js";
 import { summaryOfFailure, type Failure } from "../status/summaries.js";
 import type { ClusterAccess, Work } from "./cluster-access.js";
-import { firstHold } from "./options.js";
-import { disownMembers, mayOwnMembers, wasOrphaned } from "./owned-members.js";
+import { firstHold } from "./hooks.js";
+import { maskLiveSecrets } from "./live-secrets.js";
+import { isOrphaning, type OrphanMarker } from "./orphan-marker.js";
+import { disownMembers, mayOwnMembers } from "./owned-members.js";
 import {
   runOptionsOf,
   type ReconcileRequest,
@@ -28,16 +31,17 @@ import { unintendedDeletionCause } from "./unintended-deletion.js";
 
 /** How long to wait for the inventory to record that the set is unmanaged. */
 const recordTimeout = 10_000;
-const orphaned = "it was deleted with --cascade=orphan";
 const suspended = { state: "Processing", reason: "Suspended", message: "is suspended" } as const;
 
 export class SuspendAndFinalize {
   readonly #access: ClusterAccess;
+  readonly #marker: OrphanMarker;
   #suspensionIsRecorded = false;
   #deletionIsIntended = false;
 
-  constructor(access: ClusterAccess) {
+  constructor(access: ClusterAccess, marker: OrphanMarker) {
     this.#access = access;
+    this.#marker = marker;
   }
 
   resume(): void {
@@ -62,14 +66,15 @@ export class SuspendAndFinalize {
   async finalize(hub: KubeClient, request: ReconcileRequest): Promise<ReconcileResult> {
     const { resource, settings, signal } = request;
     const names = [settings.setName ?? [], settings.targetNamespace].flat();
-    if (!names.every(isDnsLabel))
-      return gone(resource.status?.revision && "its settings name no valid set");
-    let abandoned = settings.suspend ? "it was deleted while suspended" : undefined;
+    if (!names.every(isDnsLabel) && !wasPlanned(resource)) return gone();
+    const but = settings.ownerReferences ? ", unless --cascade=foreground took those it owned" : "";
+    let abandoned = settings.suspend ? `it was deleted while suspended${but}` : undefined;
     // Released objects would be in the way of the Manifest that the Fleet makes next.
     if (settings.fromFleet && settings.deletion === "Orphan")
       abandoned ??= "its Fleet keeps the set";
-    if (settings.ownerReferences && resource.metadata.finalizers?.includes("orphan"))
-      abandoned ??= orphaned;
+    this.#marker.isSeen ||= isOrphaning(resource);
+    if (!this.#deletionIsIntended && (await this.#marker.wasOrphaned(signal)))
+      abandoned ??= "it was deleted with --cascade=orphan";
     if (!abandoned && !this.#deletionIsIntended && !isDeletionStarted(resource))
       abandoned = await unintendedDeletionCause(hub, resource, signal);
     if (abandoned) {
@@ -81,6 +86,7 @@ export class SuspendAndFinalize {
         !this.#access.mayBeRemote(resource) || (await this.#recordState(request, state));
       return isDone ? gone(abandoned) : {};
     }
+    if (!this.#deletionIsIntended) await this.#marker.delete(signal);
     this.#deletionIsIntended = true;
     const result = await this.#access.use(request, deleteResourceSet);
     const { summary } = result;
@@ -117,14 +123,15 @@ async function deleteResourceSet(scope: ReconcileScope): Promise<ReconcileResult
   const runOptions = runOptionsOf(scope, { hasInput: false });
   const inventory = await set.inventory(runOptions);
   // If the deletion had started, this controller deleted the inventory.
-  if (!inventory && resource.status?.revision && !isDeletionStarted(resource))
+  if (!inventory && isDeletionStarted(resource)) return gone();
+  // An operator's set is found by its labels, since its hooks may have more to clean up than that.
+  const isLost = !inventory && !!resource.status?.revision;
+  if (isLost && isManifest(resource))
     return gone("the inventory was deleted first, as with its namespace");
   // A set that this resource never managed is not its to delete, even through a hook.
   if (inventory && !isManagedBy(inventory, managedBy)) return gone();
   if (wasAppliedByOtherUid(managedBy, inventory))
     return gone(`another ${managedBy.name} was the last to apply the set`);
-  if (inventory && !isDeletionStarted(resource) && (await wasOrphaned(scope, inventory)))
-    return gone(orphaned);
 
   const watched: WatchedKind[] = [];
   const soFar = { inventory, objects: inventory?.members.size, watched };
@@ -132,12 +139,13 @@ async function deleteResourceSet(scope: ReconcileScope): Promise<ReconcileResult
     // A stale cache may not show `deletion: Orphan` yet.
     await managedBy.confirm();
     const orphan = settings.deletion === "Orphan";
+    if (options.preDelete) await maskLiveSecrets(scope);
     const context = { cluster, objects: [], isNewRevision: false, inventory };
     const withDraft = { ...scope.draft.context(scope, watched), ...context };
     // Without an inventory too: a `preRun` hook may have made something outside the cluster.
-    const hold = !orphan && (await firstHold(options.preDelete, resource, withDraft));
+    const hold = !orphan && (await firstHold(options.preDelete, scope, withDraft));
     if (hold) return { ...soFar, summary: { state: "Deleting", ...hold } };
-    if (!inventory) return gone();
+    if (!inventory && !isLost) return gone();
 
     const message = "is being deleted";
     await scope.announce({ state: "Deleting", reason: "Progressing", message }, soFar);
@@ -149,10 +157,14 @@ async function deleteResourceSet(scope: ReconcileScope): Promise<ReconcileResult
     const { entries: changes, error, redact, inventory: left = inventory } = result;
     if (result.awaitedHook) watched.push(result.awaitedHook);
     const end = error ? ({ failure: { phase: "delete", error } } as const) : gone();
-    return { ...soFar, inventory: left, objects: left.members.size, changes, redact, ...end };
+    return { ...soFar, inventory: left, objects: left?.members.size, changes, redact, ...end };
   } catch (error) {
     return { ...soFar, failure: { phase: "delete", error } };
   }
+}
+
+function wasPlanned({ status }: Reconciled): boolean {
+  return status?.revision !== undefined || status?.objects !== undefined;
 }
 
 function isDeletionStarted(resource: Reconciled): boolean {
@@ -160,7 +172,7 @@ function isDeletionStarted(resource: Reconciled): boolean {
   return resource.status?.state === "Deleting" && reason === "Progressing";
 }
 
-/** A failed deletion keeps the finalizer, except in the two cases here. */
+/** A failed deletion keeps the finalizer, except in the cases here. */
 export async function afterFailure(
   hub: KubeClient,
   request: ReconcileRequest,
@@ -177,8 +189,13 @@ export async function afterFailure(
   if (settings.deletion === "Orphan" && !(settings.ownerReferences && mayOwnMembers(request)))
     return abandon("deletion is Orphan");
 
+  // Only the settings fail in this phase. Without them nothing can have been written.
+  const hasNoSettings = failure.phase === "source";
+  if (hasNoSettings && !wasPlanned(resource)) return { state: "Gone" };
+
   const denial = failure.phase === "cluster" ? "NotFound" : "Forbidden";
   const lockedOut =
+    hasNoSettings ||
     hasCode(failure.error, "Unauthorized", denial) ||
     changes.some(({ reason }) => reason === "Forbidden");
   const { namespace: name } = resource.metadata;
@@ -186,7 +203,8 @@ export async function afterFailure(
     const namespace = await hub.find("Namespace", { name, metadataOnly: true, signal });
     if (namespace?.metadata.deletionTimestamp) return abandon("its namespace is being deleted");
   }
-  const needsAdvice = summary.reason !== "Progressing" && settings.deletion !== "Orphan";
+  const needsAdvice =
+    !hasNoSettings && summary.reason !== "Progressing" && settings.deletion !== "Orphan";
   return needsAdvice ? withOrphanAdvice(summary) : summary;
 }
 

@@ -16,8 +16,9 @@ import {
   summaryOfReadiness,
   summaryOfSuccess,
 } from "../status/summaries.js";
-import { loadSpec } from "./load-spec.js";
-import { firstHold } from "./options.js";
+import { call, firstHold } from "./hooks.js";
+import { maskLiveSecrets } from "./live-secrets.js";
+import { loadSpec, resolve } from "./load-spec.js";
 import type { Digests, ReconcileResult, ReconcileScope } from "./reconcile-scope.js";
 import { changesSource, digestsOf, revisionStateOf, type Preview } from "./revision.js";
 import { SetRunner, type ResultSoFar, type SetRunResult } from "./set-runner.js";
@@ -29,7 +30,7 @@ export const slowReconcile = 2000;
 const verySlowReconcile = 10_000;
 
 export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
-  const { resource, options, set, knownRevision, knownFailure, signal } = scope;
+  const { resource, options, set, knownFailure, signal } = scope;
   if (knownFailure) return repairFromStored(scope, knownFailure);
   const { status, metadata } = resource;
   /** The result so far, which a slow reconcile reports early. */
@@ -48,8 +49,7 @@ export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
   let runner: SetRunner | undefined;
   let { readsSource } = options;
   try {
-    const context = { ...scope.draft.context(scope, result.watchedByResolver), knownRevision };
-    const resolved = await options.resolveSpec(resource, context);
+    const resolved = await resolve(scope, set, result.watchedByResolver);
     readsSource ||= isObjectSource(resolved.objects);
     const spec = await loadSpec(resolved, scope.lastRead, signal);
     const digests = digestsOf(spec, scope);
@@ -62,6 +62,7 @@ export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
     result.failure = { phase: !runner || runner.hasBadSource ? "source" : "apply", error };
   }
   clearTimeout(timer);
+  if (!runner) await maskLiveSecrets(scope);
   const { failure, spec, redact, warnings, watchedByResolver } = result;
   const isInvalid = !runner?.plan && hasCode(failure?.error, "InvalidInput", "UnknownKind");
   const hasNothing =
@@ -105,7 +106,7 @@ async function sync(
   if (reportsDrift && state !== "Applied")
     reportsDrift = await planDrift().then(Boolean, () => true);
   if (runner.givenObjects) await options.checkObjects?.(resource, runner.context());
-  const preRunHold = await firstHold(options.preRun, resource, runner.context());
+  const preRunHold = await firstHold(options.preRun, scope, runner.context());
   if (preRunHold) return { state: "Processing", ...preRunHold };
 
   const drift = reportsDrift ? await planDrift() : undefined;
@@ -120,14 +121,15 @@ async function sync(
 
   const context = runner.context();
   // An unhealthy set is the likelier cause of a hook's failure.
-  const hold = await firstHold(options.postRun, resource, context).catch((failure: unknown) => {
+  const hold = await firstHold(options.postRun, scope, context).catch((failure: unknown) => {
     throw error ?? failure;
   });
   if (error) throw error;
   if (hold) return { state: "Processing", ...hold };
-  const readiness = await options.readyCheck?.(resource, context);
+  const verdict =
+    options.readyCheck && summaryOfReadiness(await call(options.readyCheck, scope, context));
   const members = runner.plan?.steps.length ?? 0;
-  return summaryOfReadiness(readiness) ?? summaryOfSuccess(outcome.changes ?? [], members);
+  return verdict ?? summaryOfSuccess(outcome.changes ?? [], members);
 }
 
 /** Checks health without applying, so that drift since the plan is not repaired. */

@@ -1,5 +1,6 @@
 // Collects what an operator's own code reports during one reconcile, until the status is written.
 import { plainCopy } from "../../apply/input/plain-data.js";
+import { copyMaskerOf, type SecretSource } from "../../masking/copy-masking.js";
 import { invalidInput } from "../../objects/errors.js";
 import type { Fields } from "../../objects/kube-object.js";
 import type { Scheme } from "../../objects/scheme.js";
@@ -11,18 +12,26 @@ import { isReconcilersCondition } from "./status.js";
 
 export type DraftCondition = Parameters<ResourceContext["setCondition"]>[0];
 
+/** A time that has passed, as `expiry - Date.now()` may give, must not make a hot loop. */
+const shortestDelay = 1000;
+
 export class Draft {
   /** Undefined removes a field. */
   readonly fields: Fields = {};
   readonly conditions: DraftCondition[] = [];
   readonly events: EventContent[] = [];
   requeueAt = Infinity;
-  /** Masks the values of the set's Secrets in the operator's own text, once they are known. */
-  mask = (text: string): string => text;
+  /** Gives what holds the values of the set's Secrets, once they are known. */
+  secrets: (() => SecretSource) | undefined;
   readonly #scheme: Scheme;
 
   constructor(scheme: Scheme) {
     this.#scheme = scheme;
+  }
+
+  /** Keelson's own text is masked where it arises, but the operator's may quote any value. */
+  mask(text: string, namespace: string): string {
+    return this.secrets ? copyMaskerOf([this.secrets()], namespace)(text, text) : text;
   }
 
   /** What it is asked to watch is added to `watched`. */
@@ -51,8 +60,9 @@ export class Draft {
       },
       recordEvent: (event) => void this.events.push(event),
       requeueAfter: (delay) => {
-        if (Number.isNaN(delay)) throw invalidInput("requeueAfter needs a number of milliseconds");
-        this.requeueAt = Math.min(this.requeueAt, Date.now() + delay);
+        if (typeof delay !== "number" || Number.isNaN(delay))
+          throw invalidInput("requeueAfter needs a number of milliseconds");
+        this.requeueAt = Math.min(this.requeueAt, Date.now() + Math.max(delay, shortestDelay));
       },
     };
   }

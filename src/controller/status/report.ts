@@ -1,7 +1,8 @@
 // Builds a resource's status from a reconcile's result, and applies the timeout.
 import { formatDuration } from "../../objects/duration.js";
 import type { Condition } from "../../objects/kube-object.js";
-import type { ReconcileResult, Settings } from "../reconciler/reconcile-scope.js";
+import type { ReconcileResult } from "../reconciler/reconcile-scope.js";
+import type { Settings } from "../reconciler/settings.js";
 import type { Draft, DraftCondition } from "./draft.js";
 import {
   abridged,
@@ -31,7 +32,7 @@ export function reportOf(
   resource: Reconciled,
   result: ReconcileResult,
   given: StatusSummary,
-  { timeout, suspend, observedSource, fromFleet }: Settings,
+  { timeout, suspend, observedSource, fromFleet, targetNamespace }: Settings,
   now: number,
   draft?: Draft,
 ): Report {
@@ -69,7 +70,7 @@ export function reportOf(
     observedSource: suspend ? before.observedSource : observedSource,
     ...(fromFleet?.revision ? { revision: applied, sourceRevision: revision } : { revision }),
     source: isInPlace ? result.spec?.title : last.source,
-    setName: (isInPlace ? result.setName : undefined) ?? before.setName,
+    ...(isInPlace && result.setName && { setName: result.setName, setNamespace: targetNamespace }),
     objects: result.objects ?? before.objects,
     appliedDigest: appliedDigestOf(result, before),
     attempt,
@@ -78,7 +79,7 @@ export function reportOf(
   };
   const conditions = draft?.conditions.map(({ message = "", ...rest }) => ({
     ...rest,
-    message: abridged(draft.mask(message)),
+    message: abridged(redact(message)),
     observedGeneration: metadata.generation,
   }));
   return { summary, status, conditions, deadline: late ? undefined : deadline };

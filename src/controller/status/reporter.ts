@@ -11,6 +11,7 @@ import { setCondition } from "../../runtime/conditions.js";
 import type { EventContent, EventRecorder } from "../../runtime/event-recorder.js";
 import { keyOf } from "../../runtime/key.js";
 import type { ReconcilerLog } from "../reconciler/options.js";
+import type { ReconcileResult } from "../reconciler/reconcile-scope.js";
 import type { Draft } from "./draft.js";
 import type { Report } from "./report.js";
 import { withForeignConditions, type Reconciled, type Status } from "./status.js";
@@ -47,9 +48,9 @@ export class Reporter {
     return stored;
   }
 
-  recordDraft(resource: Reconciled, { events, mask }: Draft): void {
+  recordDraft(resource: Reconciled, { events }: Draft, { redact }: ReconcileResult): void {
     for (const { message, ...rest } of events)
-      this.#record(resource, { ...rest, message: mask(message) });
+      this.#record(resource, { ...rest, message: redact?.(message) ?? message });
   }
 
   recordChanges(

@@ -40,6 +40,7 @@ export const statusSchema = z
     sourceRevision: z.string().describe("In a Fleet's Manifest, the source's digest or commit."),
     source: sourceStatusSchema.describe("The source that was last applied, in its own terms."),
     setName: z.string().describe("The name of the set."),
+    setNamespace: z.string().describe("The namespace of the set."),
     storedRevisions: z
       .string()
       .describe("Opaque. Stands for the revisions that the controller stored on the cluster."),

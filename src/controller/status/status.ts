@@ -16,6 +16,7 @@ export interface Status {
   sourceRevision?: string;
   source?: SourceTitle;
   setName?: string;
+  setNamespace?: string;
   storedRevisions?: string;
   objects?: number;
   appliedDigest?: string;

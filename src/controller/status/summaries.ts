@@ -1,6 +1,6 @@
 // Turns each outcome of a reconcile into a state, a reason and a message.
 import { writes, type ChangeEntry, type PlanEntry } from "../../objects/change-set.js";
-import { KeelsonError, messageOf } from "../../objects/errors.js";
+import { invalidInput, KeelsonError, messageOf } from "../../objects/errors.js";
 import { describePath, parsePointer } from "../../objects/field-path.js";
 import { groupBy } from "../../objects/grouping.js";
 import { count, firstLines, listOf } from "../../objects/phrases.js";
@@ -31,16 +31,27 @@ export function summaryOfFailure({ error, phase }: Failure): StatusSummary {
   return { state, reason: code === "NotHealthy" ? "Progressing" : "Retrying", message };
 }
 
+export function summaryOfRefusedStatus(error: KeelsonError): StatusSummary {
+  // For an unknown field, the server quotes the whole resource.
+  const message = error.message.replace(/Invalid value: "\{.*\}": /s, "");
+  return { state: "Error", reason: "InvalidStatus", message, stalled: true };
+}
+
 /** The resource is still retried after its timeout, and may recover. */
 export function summaryOfTimeout(summary: StatusSummary, timeout: string): StatusSummary {
   const reason = summary.reason === "Progressing" ? "NotHealthy" : summary.reason;
   return { state: "Error", reason, message: `after ${timeout}: ${summary.message}`, stalled: true };
 }
 
-export function summaryOfReadiness(readiness: Readiness | undefined): StatusSummary | undefined {
-  const { state = "Ready", message = "" } = readiness ?? {};
+/** An untyped check may return `false`, which must not count as Ready. */
+export function summaryOfReadiness(readiness: Readiness): StatusSummary | undefined {
+  const { state, message = "" } = { ...readiness };
   if (state === "Ready") return undefined;
   const reason = { Processing: "Progressing", Warning: "Degraded", Error: "NotHealthy" }[state];
+  if (!reason)
+    throw invalidInput(
+      "readyCheck must return { state, message }: Ready, Processing, Warning or Error",
+    );
   return { state, reason, message, stalled: state === "Error" };
 }
 

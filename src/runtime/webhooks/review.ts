@@ -121,6 +121,7 @@ function patchFields(before: ObjectHead, after: ObjectHead, returned: unknown): 
   ) {
     throw new Misuse("mutate must change the object in place, not return another");
   }
+  if (typeof returned === "string") throw new Misuse("mutate cannot deny; that is for validate");
   // As JSON, a field that is undefined is absent, and a Date is text.
   const operations = jsonPatch(before, parseJson(stringifyJson(after)));
   if (operations.length === 0) return {};

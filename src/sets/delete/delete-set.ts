@@ -101,7 +101,7 @@ export async function planDeletion(
 ): Promise<DeletePlan | undefined> {
   let stored = await readInventory(run, set);
   if (!options.dryRun) stored = await awaitUnlocked(run, set, stored);
-  await managedByToRecord(run, set, stored?.inventory, options);
+  const managedBy = await managedByToRecord(run, set, stored?.inventory, options);
   const known = stored ? await knownMembers(run, set, stored) : byId(await findMembers(run, set));
   if (!stored && known.size === 0) return undefined;
   const departing = [...known.values()].filter(
@@ -114,6 +114,7 @@ export async function planDeletion(
   });
   const inventory = {
     group: run.owner.group,
+    ...(!stored && managedBy),
     ...stored?.inventory,
     planId: options.approval?.id,
     members,

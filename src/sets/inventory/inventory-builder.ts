@@ -154,7 +154,8 @@ export class InventoryBuilder {
       resourceVersion: state?.resourceVersion,
       generation: state?.generation,
       keep: desired.keep || undefined,
-      ownerUid: desired.ownerUid,
+      // A member that is no longer written keeps the reference that it had.
+      ownerUid: desired.ownerUid ?? old?.ownerUid,
       unawaited: isMarkedNoWait(desired.object) || undefined,
       created: (isNew ? isNamespace(desired.ref) : this.#createdByUs.has(state?.uid)) || undefined,
       adopted: (isNamespace(desired.ref) && !isNew && isAdopted) || undefined,

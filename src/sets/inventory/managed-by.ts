@@ -8,7 +8,7 @@ import { conditionOf } from "../../health/conditions.js";
 import { describeAdvice } from "../../objects/advice.js";
 import { hasCode, KeelsonError, type ErrorCode } from "../../objects/errors.js";
 import { groupOf, idOf, type ObjectRef } from "../../objects/identity.js";
-import { isManifest, keelsonApiVersion } from "../../objects/kinds.js";
+import { isManifest, keelsonApiVersion, isCustom } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
 import { shellWord } from "../../objects/shell-word.js";
@@ -66,7 +66,7 @@ export async function managedByToRecord(
     if (!details?.state) run.emit({ type: "warning", message: `${subject} ${undoes}` });
     return unchanged;
   }
-  const ref = managingRefOf(unchanged);
+  const ref = await locateManager(run, managingRefOf(unchanged));
   const { state, live } = await readState(run, ref, details);
   if (state === "Suspended") return unchanged;
   if (state === "Gone" || (state === "Unknown" && adopt)) return {};
@@ -167,6 +167,14 @@ export function managingRefOf({ claimant = "", claimantDetails }: Recorded): Obj
   const [name = "", namespace] = key.split("/").reverse();
   const apiVersion = claimantDetails?.apiVersion ?? (kind === "Manifest" ? keelsonApiVersion : "");
   return { apiVersion, kind, namespace, name };
+}
+
+/** An inventory without details has only the kind's name, which is enough if one group serves it. */
+export async function locateManager(run: Run, ref: ObjectRef): Promise<ObjectRef> {
+  if (ref.apiVersion || !ref.kind) return ref;
+  const { resources } = await run.client.discovery.all({ signal: run.signal });
+  const [only, other] = resources.filter((it) => it.kind === ref.kind && isCustom(it));
+  return only && !other ? { ...ref, apiVersion: only.apiVersion } : ref;
 }
 
 /** A resource on this cluster is read, so that its state counts even while no controller runs. */

@@ -15,18 +15,20 @@ import { volumesOf } from "../prune/volume-claims.js";
 export function withOwnerReferences(
   run: Run,
   members: Desired[],
-  { reconcile, deleteData }: ApplyOptions,
+  { reconcile }: ApplyOptions,
 ): Desired[] {
   if (!reconcile?.owner) return members;
   const { reference, namespace } = reconcile.owner;
   const keys = new Set(members.flatMap(keysToDataOf));
   return members.map((member) => {
     const { object, id } = member;
-    const isAtRisk = !deleteData && (keys.has(id) || mayTakeDataAlong(object));
-    if (isAtRisk || !mayBeOwned(member, namespace)) return member;
-    const others = ownersOf(object).filter(({ uid }) => uid !== reference.uid);
-    if (others.some(({ controller }) => controller)) return member;
-    const owned = withField(object, ["metadata", "ownerReferences"], [...others, reference]);
+    const owners = ownersOf(object);
+    if (owners.some(({ uid }) => uid === reference.uid))
+      return { ...member, ownerUid: reference.uid };
+    const isAtRisk = keys.has(id) || mayTakeDataAlong(object);
+    const isControlled = owners.some(({ controller }) => controller);
+    if (isAtRisk || isControlled || !mayBeOwned(member, namespace)) return member;
+    const owned = withField(object, ["metadata", "ownerReferences"], [...owners, reference]);
     return { ...withObject(run, member, owned), ownerUid: reference.uid };
   });
 }

@@ -47,14 +47,14 @@ async function membersOf(run: Run, owner: KubeObject): Promise<Member[] | undefi
   const spec = <T>(field: string): T | undefined =>
     isManifest(owner) ? fieldAt<T>(owner, "spec", field) : undefined;
   const { name, namespace } = owner.metadata;
-  const target = spec<string>("targetNamespace") ?? namespace;
+  const status = (field: string): string | undefined => fieldAt(owner, "status", field);
+  const target = spec<string>("targetNamespace") ?? status("setNamespace") ?? namespace;
   if (spec("cluster") || !target) return undefined;
-  const setName = spec<string>("setName") ?? fieldAt<string>(owner, "status", "setName");
-  const ref = inventoryRefOf(setName ?? name, target);
+  const ref = inventoryRefOf(spec<string>("setName") ?? status("setName") ?? name, target);
   const secret = await getLive(run, ref).catch(unlessOutage);
   const inventory = secret && inventoryIn(secret);
   if (!inventory) return undefined;
-  if (inventory.claimant !== `${owner.kind} ${namespace}/${name}`) return [];
+  if (inventory.claimant !== `${owner.kind} ${namespace ? `${namespace}/` : ""}${name}`) return [];
   const members = [...inventory.members.values()];
   const keys = members.flatMap(({ ref: { namespace }, volumes }) =>
     (volumes?.secrets ?? []).map((name) => idOf({ ...secretKind, namespace, name })),

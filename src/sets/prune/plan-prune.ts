@@ -122,7 +122,7 @@ function departedMembers({ before, steps }: Pruning): Member[] {
 
 /**
  * Sets `left.all` if two or more members leave with no successor, and either all members leave or
- * the input is for other namespaces. Overlays often share an object or two elsewhere.
+ * the input is for other namespaces; or if the input is empty. Overlays often share an object or two elsewhere.
  */
 function markWholeSet(planned: MemberStep[], { before, steps }: Pruning): MemberStep[] {
   const leaving = planned.filter(({ item }) => !before.get(item.id)?.left);
@@ -130,7 +130,7 @@ function markWholeSet(planned: MemberStep[], { before, steps }: Pruning): Member
   const present = counted.filter(
     ({ action, reason }) => action && reason !== "NotOwned" && reason !== "Hook",
   );
-  if (present.length < 2) return planned;
+  if (present.length < (steps.length > 0 ? 2 : 1)) return planned;
   const of = leaving[0]?.item.left?.of ?? 0;
   const had = [...before.values()].flatMap(({ ref, left }) => (left ? [] : (ref.namespace ?? [])));
   const to = new Set(steps.flatMap(({ desired }) => desired.ref.namespace ?? []));

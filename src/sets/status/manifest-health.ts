@@ -11,7 +11,7 @@ import type { Health } from "../../objects/health.js";
 import { isManifest } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Inventory } from "../inventory/inventory.js";
-import { isKnownSuspended, managingRefOf } from "../inventory/managed-by.js";
+import { isKnownSuspended, locateManager, managingRefOf } from "../inventory/managed-by.js";
 import type { SetIdentity } from "../set-identity.js";
 
 /**
@@ -24,12 +24,18 @@ export async function healthOfManifest(
   inventory: Inventory,
   wait: boolean,
 ): Promise<Health | undefined> {
-  const [ref, details] = [managingRefOf(inventory), inventory.claimantDetails];
+  const { claimant, claimantDetails: details } = inventory;
+  const recorded = managingRefOf(inventory);
   // The controller asks during a reconcile, whose outcome the Manifest does not show yet.
   if (inventory.deleted || run.nonBlocking) return undefined;
   // So may an operator's hook, in a run that blocks.
-  const isOurs = isManifest(ref);
-  if (isOurs ? !ref.namespace : !run.anyOwner || !ref.apiVersion) return undefined;
+  const isOurs = isManifest(recorded);
+  if (isOurs ? !recorded.namespace : !run.anyOwner || !claimant) return undefined;
+  const ref = await locateManager(run, recorded);
+  if (!ref.apiVersion) {
+    const message = `only the members are checked, since the API group of ${claimant} is not known`;
+    return void run.emit({ type: "warning", message });
+  }
   const live = await getLive(run, ref).catch(asRefusal);
   const isRefused = live instanceof KeelsonError;
   // A hub may be one of its own managed clusters.
@@ -37,7 +43,7 @@ export async function healthOfManifest(
     const owner = details.fleet ? `fleet/${details.fleet}` : `manifest/${ref.name}`;
     const advice = isOurs
       ? `to await its present source, run there: keelson reconcile ${owner} -n ${ref.namespace}`
-      : `look there at ${inventory.claimant}`;
+      : `look there at ${claimant}`;
     const message = `only the members are checked, since the set is managed from another cluster; ${advice}`;
     if (!details.state) run.emit({ type: "warning", message });
     return undefined;

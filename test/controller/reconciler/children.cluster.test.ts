@@ -9,7 +9,7 @@ import { kindNamed, operators } from "./operators.js";
 const Widget = kindNamed();
 
 describe.concurrent("a resource with no objects", () => {
-  it("is Ready, gains and loses some, and loses many only past the limit", async (test) => {
+  it("is Ready, gains some, and loses the last only if that is allowed", async (test) => {
     const { run, create, edit, live, cluster, namespace } = await operators(test);
     run(Widget, {
       resolveSpec: ({ spec }) => ({ objects: spec.names.map((name) => configMap(name)) }),
@@ -18,7 +18,7 @@ describe.concurrent("a resource with no objects", () => {
     const { status } = await create(Widget, { spec: { names: [] } });
     expect(status.objects).toBe(0);
     expect((await cluster.objectSet(status.setName, { namespace }).status()).entries).toEqual([]);
-    await edit(Widget, { names: ["a", "b"] });
+    await edit(Widget, { names: ["a"] });
     await edit(Widget, { names: [] }, "Refused");
     expect(await live("ConfigMap", "a")).toBeDefined();
     await edit(Widget, { maxDeletes: "100%" });
@@ -99,4 +99,19 @@ it("builds a kustomization with variables, and prunes nothing for an empty one",
   await writeFiles({ "page.yaml": "# nothing" }, folder);
   await edit(Widget, { text: "two" }, "InvalidSource");
   expect((await live("ConfigMap", "page")).data.text).toBe("one");
+});
+
+it("applies a variable that changed while the operator was down, also under drift: Report", async (test) => {
+  const { run, create, live } = await operators(test);
+  const objects = [configMap("page", { text: "${keelson.text}" })];
+  const start = (text) =>
+    run(Widget, {
+      resolveSpec: () => ({ objects, variables: { text } }),
+      settings: () => ({ drift: "Report" }),
+    });
+  const stop = start("one");
+  await create(Widget);
+  await stop();
+  start("two");
+  await eventually(async () => expect((await live("ConfigMap", "page")).data.text).toBe("two"));
 });

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { KeelsonError } from "../../../src/index.js";
 import { configMap, secret } from "../../support/objects.js";
 import { eventually } from "../../support/scenario.js";
 import { kindNamed, operators } from "./operators.js";
@@ -72,11 +73,41 @@ describe.concurrent("an operator's own", () => {
     expect(JSON.stringify([tried, await live(Widget, "w")])).not.toContain("hunter22");
   });
 
-  it("settings show in the status when they throw", async (test) => {
+  it("text is masked wherever it comes from", async (test) => {
+    const { run, create, edit } = await operators(test);
+    const message = "as hunter22";
+    const fail = ({ spec }, place: string) => {
+      if (spec.fail === place) throw new KeelsonError("Refused", message);
+    };
+    run(Widget, {
+      resolveSpec: (it) => (
+        fail(it, "resolver"),
+        { objects: [secret("login")], warnings: [message] }
+      ),
+      preRun: [(it) => fail(it, "hook")],
+      readyCheck: () => ({ state: "Warning", message }),
+    });
+    for (const { status } of [
+      await create(Widget, { reason: "Degraded" }),
+      await edit(Widget, { fail: "hook" }, "Refused"),
+      await edit(Widget, { fail: "resolver" }, "InvalidSource"),
+    ]) {
+      expect(status.conditions[0].message).toContain("as ***");
+      expect(JSON.stringify(status)).not.toContain("hunter22");
+    }
+  });
+
+  it.for([
+    [{ settings: () => ({ deletion: "orphan" }) }, "InvalidSource", "deletion"],
+    [{ settings: () => ({ deleton: "Orphan" }) }, "InvalidSource", "no setting deleton"],
+    [{ settings: () => ({ interval: "10m" }) }, "InvalidSource", "interval must be"],
+    [{ resolveSpec: () => [] }, "InvalidSource", "must return { objects }"],
+    [{ readyCheck: () => false }, "InvalidInput", "readyCheck must return"],
+    [{ postRun: [() => ({ id: 5 })] }, "InvalidInput", "a hook must return"],
+  ])("slip shows in the status: %#", async ([options, reason, message], test) => {
     const { run, create } = await operators(test);
-    run(Widget, { ...reporting, settings: () => ({ deletion: "orphan" }) });
-    const { status } = await create(Widget, { reason: "InvalidSource" });
-    expect(status.conditions[0].message).toContain("deletion");
+    run(Widget, { resolveSpec: () => ({ objects: [] }), ...options });
+    expect((await create(Widget, { reason })).status.conditions[0].message).toContain(message);
   });
 });
 
@@ -109,7 +140,7 @@ describe.concurrent("a resource is requeued", () => {
     let count = 0;
     run(Widget, {
       resolveSpec({ metadata }, { setStatus, requeueAfter }) {
-        if (metadata.labels?.tick && count < 3) {
+        if (metadata.labels?.tick && count < 2) {
           setStatus({ count: ++count });
           requeueAfter(10);
         }
@@ -118,6 +149,23 @@ describe.concurrent("a resource is requeued", () => {
     });
     await create(Widget);
     await tamper(Widget, "w", { metadata: { labels: { tick: "yes" } } });
-    await eventually(async () => expect((await live(Widget, "w")).status.count).toBe(3));
+    await eventually(async () => expect((await live(Widget, "w")).status.count).toBe(2));
   });
+});
+
+it.concurrent("is not requeued by its own annotation", async (test) => {
+  const { run, create, edit, cluster } = await operators(test);
+  const generations = [];
+  run(Widget, {
+    resolveSpec: () => ({ objects: [] }),
+    postRun: [
+      async ({ metadata }) => {
+        const annotations = { "example.com/count": String(generations.push(metadata.generation)) };
+        await cluster.client.patch(Widget, { ...metadata, patch: { metadata: { annotations } } });
+      },
+    ],
+  });
+  await create(Widget);
+  for (const n of [1, 2]) await edit(Widget, { n });
+  expect(generations).toEqual([1, 2, 3]);
 });

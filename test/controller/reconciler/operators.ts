@@ -1,4 +1,5 @@
 // Runs Reconcilers in the test's process, each for one namespace.
+import { gunzipSync, gzipSync } from "node:zlib";
 import { beforeAll, expect } from "vitest";
 import { Reconciler } from "../../../src/controller/index.js";
 import { connect } from "../../../src/index.js";
@@ -18,6 +19,18 @@ export function kindNamed(kind = "Widget", version = {}) {
     await admin.manager.apply([crd], { wait: true });
   });
   return { apiVersion: `${group}/v1`, kind };
+}
+
+/** Makes an inventory name its resource as release 0.1.0 did: by kind and name alone. */
+export async function forgetDetails({ client }, namespace: string, setName: string) {
+  const ref = { namespace, name: `keelson.${setName}` };
+  const { data } = await client.get("Secret", ref);
+  const stored = JSON.parse(gunzipSync(Buffer.from(data.inventory, "base64")).toString());
+  const inventory = gzipSync(JSON.stringify({ ...stored, claimantDetails: undefined }));
+  await client.patch("Secret", {
+    ...ref,
+    patch: { data: { inventory: inventory.toString("base64") } },
+  });
 }
 
 export async function operators(test) {

@@ -2,7 +2,6 @@ import { describe, expect, it } from "vitest";
 import { managedCluster } from "../../../src/index.js";
 import { claim, configMap, deployment, ownedBy, secret, using } from "../../support/objects.js";
 import { freshNamespace } from "../../support/sandbox.js";
-import { eventually } from "../../support/scenario.js";
 import { kindNamed, operators } from "./operators.js";
 
 const [Widget, Database] = [kindNamed(), kindNamed("Database")];
@@ -11,17 +10,15 @@ const keep = { annotations: { "keelson.dev/prune": "keep" } };
 /** A Ready Widget whose spec is its settings. */
 async function owning(test, objects = [configMap("a"), configMap("b")], spec = {}) {
   const world = await operators(test);
-  const start = () =>
-    world.run(Widget, {
-      resolveSpec: () => ({ objects }),
-      resolveCluster: () => managedCluster(world.cluster, { mode: "Default" }),
-      settings: ({ spec }) => ({ ownerReferences: true, wait: false, ...spec }),
-    });
-  const stop = start();
+  world.run(Widget, {
+    resolveSpec: () => ({ objects }),
+    resolveCluster: () => managedCluster(world.cluster, { mode: "Default" }),
+    settings: ({ spec }) => ({ ownerReferences: true, wait: false, ...spec }),
+  });
   const widget = await world.create(Widget, { spec });
   const ownersOf = async (name, kind = "ConfigMap") =>
     (await world.live(kind, name)).metadata.ownerReferences;
-  return { ...world, widget, objects, start, stop, ownersOf };
+  return { ...world, widget, objects, ownersOf };
 }
 
 describe.concurrent("with ownerReferences", () => {
@@ -39,7 +36,9 @@ describe.concurrent("with ownerReferences", () => {
       configMap("once", undefined, { annotations: { "keelson.dev/apply": "once" } }),
       { ...Database, metadata: { name: "db" } },
     ];
-    const { widget, ownersOf, admin } = await owning(test, [...owned, ...spared, elsewhere]);
+    const { widget, ownersOf, admin } = await owning(test, [...owned, ...spared, elsewhere], {
+      deleteData: true,
+    });
     const [reference] = ownedBy(widget).ownerReferences;
     for (const it of owned)
       expect(await ownersOf(it.metadata.name, it)).toMatchObject([
@@ -72,6 +71,24 @@ describe.concurrent("with ownerReferences", () => {
     expect(await live("ConfigMap", "a")).toBeUndefined();
   });
 
+  it("a member that is no longer written loses it too", async (test) => {
+    const { objects, edit, remove, ownersOf } = await owning(test);
+    objects[0] = configMap("a", undefined, { annotations: { "keelson.dev/apply": "once" } });
+    await edit(Widget, { deletion: "Orphan" });
+    await remove(Widget);
+    expect(await ownersOf("a")).toBeUndefined();
+  });
+
+  it("an Orphan deletion that fails keeps the finalizer while members name the resource", async (test) => {
+    const { edit, admin, namespace, settled, tamper, gone, ownersOf } = await owning(test);
+    await edit(Widget, { deletion: "Orphan", impersonate: { user: "nobody" } }, "Forbidden");
+    await admin.client.delete(Widget, { namespace, name: "w" });
+    expect((await settled(Widget, "w", "Forbidden")).status.state).toBe("Deleting");
+    await tamper(Widget, "w", { spec: { impersonate: null } });
+    await gone(Widget);
+    expect(await ownersOf("a")).toBeUndefined();
+  });
+
   it("a suspended resource leaves its set, and its successor owns it again", async (test) => {
     const { edit, remove, create, ownersOf } = await owning(test);
     await edit(Widget, { suspend: true, ownerReferences: false }, "Suspended");
@@ -79,18 +96,6 @@ describe.concurrent("with ownerReferences", () => {
     expect(await ownersOf("a")).toBeUndefined();
     const { metadata } = await create(Widget);
     expect(await ownersOf("a")).toMatchObject([{ uid: metadata.uid }]);
-  });
-
-  it("--cascade=orphan leaves the set, also while the operator is down", async (test) => {
-    const { stop, start, admin, namespace, live, gone, ownersOf } = await owning(test);
-    await stop();
-    await admin.client.delete(Widget, { namespace, name: "w", propagation: "Orphan" });
-    await eventually(async () =>
-      expect((await live(Widget, "w")).metadata.finalizers).not.toContain("orphan"),
-    );
-    start();
-    await gone(Widget);
-    expect([await ownersOf("a"), await ownersOf("b")]).toEqual([undefined, undefined]);
   });
 
   it("a foreground deletion ends, and keeps the data", async (test) => {

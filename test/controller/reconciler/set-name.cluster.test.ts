@@ -1,8 +1,10 @@
 import { describe, expect, it } from "vitest";
 import { defaultSetNameOf } from "../../../src/controller/reconciler/set-name.js";
+import { settingsOf } from "../../../src/controller/reconciler/settings.js";
 import { isDnsLabel } from "../../../src/objects/identity.js";
 import { claim, configMap } from "../../support/objects.js";
-import { kindNamed, operators } from "./operators.js";
+import { eventually } from "../../support/scenario.js";
+import { forgetDetails, kindNamed, operators } from "./operators.js";
 
 const [Site, Cache, OtherSite] = [kindNamed("Site"), kindNamed("Cache"), kindNamed("Site")];
 const declaring = (name: string, settings = {}) => ({
@@ -57,9 +59,14 @@ describe.concurrent("a set with its resource's bare name", () => {
     await create(Site);
     await stop();
     const before = await live("ConfigMap", "a");
-    if (lost === "status") await tamper(Site, "w", { status: null }, "status");
+    await forgetDetails(admin, namespace, "w");
+    await tamper(Site, "w", { status: lost === "status" ? null : { setName: null } }, "status");
     if (lost === "inventory") await admin.client.delete("Secret", { namespace, name: "keelson.w" });
 
+    if (lost !== "inventory") {
+      run(OtherSite, declaring("c", { adopt: true }));
+      expect((await create(OtherSite)).status.setName).not.toBe("w");
+    }
     run(Site, declaring("a"));
     expect((await edit(Site, { n: 1 })).status.setName).toBe("w");
     run(Cache, declaring("b", { adopt: true }));
@@ -71,18 +78,19 @@ describe.concurrent("a set with its resource's bare name", () => {
 
   it("goes, with the data that it kept, only to a resource that declares that", async (test) => {
     const { run, create, remove, live } = await operators(test);
-    const resolveSpec = () => ({ objects: [claim("data")] });
+    const resolveSpec = () => ({ objects: [claim("w")] });
     const stop = run(Site, { resolveSpec, settings: () => ({ setName: "w", wait: false }) });
     await create(Site);
     await remove(Site);
     await stop();
-    run(Cache, declaring("b", { adopt: true, deleteData: true }));
-    await create(Cache);
+    run(Cache, {
+      resolveSpec: (_, { setName }) => ({ objects: [claim(setName)] }),
+      settings: () => ({ adopt: true, deleteData: true, wait: false }),
+    });
+    expect((await create(Cache)).status.setName).not.toBe("w");
     run(Site, { resolveSpec, settings: () => ({ wait: false }) });
     expect((await create(Site)).status.setName).toBe("w");
-    expect(
-      (await live("PersistentVolumeClaim", "data")).metadata.deletionTimestamp,
-    ).toBeUndefined();
+    expect((await live("PersistentVolumeClaim", "w")).metadata.deletionTimestamp).toBeUndefined();
   });
 });
 
@@ -105,3 +113,36 @@ it.concurrent.for(["setName", "targetNamespace"])(
     await remove(Site);
   },
 );
+
+it.concurrent(
+  "is not hindered by the set of the same name that holds the resource",
+  async (test) => {
+    const { run, admin, namespace, live } = await operators(test);
+    run(Site, declaring("a"));
+    const outer = admin.objectSet("w", { namespace });
+    await outer.apply([{ ...Site, metadata: { name: "w" } }]);
+    await eventually(async () => expect(await live("ConfigMap", "a")).toBeDefined());
+    await outer.delete();
+    expect(await live("ConfigMap", "a")).toBeUndefined();
+  },
+);
+
+it.concurrent.for(["setName", "targetNamespace"])(
+  "leaves no set behind when its %s changes",
+  async (setting, test) => {
+    const { run, create, edit, remove, live } = await operators(test);
+    run(Site, { ...declaring("a"), settings: ({ spec }) => spec });
+    await create(Site);
+    const { status } = await edit(Site, { [setting]: "other" }, "InvalidInput");
+    expect(status.conditions[0].message).toContain("cannot become");
+    await edit(Site, { [setting]: null });
+    await remove(Site);
+    expect(await live("ConfigMap", "a")).toBeUndefined();
+  },
+);
+
+it("keeps a cluster-scoped resource's set where it is, when the operator moves", () => {
+  const resource = { ...Site, metadata: { name: "w" }, status: { setNamespace: "first" } };
+  const { targetNamespace } = settingsOf(resource, {}, { context: { namespace: "second" } });
+  expect(targetNamespace).toBe("first");
+});

@@ -21,12 +21,12 @@ import {
   summaryOfChangedCluster,
 } from "../../reconciler/cluster-identity.js";
 import { managedByOf, managerNameOf } from "../../reconciler/managed-by.js";
-import type { LoadedSpec } from "../../reconciler/load-spec.js";
-import type { HookContext, ReconcilerOptions } from "../../reconciler/options.js";
-import { settingsOf, type ReconcileScope } from "../../reconciler/reconcile-scope.js";
+import type { HookContext, ReconcilerOptions, ResolvedSpec } from "../../reconciler/options.js";
+import type { ReconcileScope } from "../../reconciler/reconcile-scope.js";
 import { RecordedRevisions, recordOf } from "../../reconciler/recorded-revisions.js";
 import { changesSource, digestsOf, revisionStateOf } from "../../reconciler/revision.js";
 import { SetRunner, type ResultSoFar } from "../../reconciler/set-runner.js";
+import { settingsOf } from "../../reconciler/settings.js";
 import { sourceContextOf } from "../../source-context.js";
 import { Draft } from "../../status/draft.js";
 import type { Reconciled } from "../../status/status.js";
@@ -89,7 +89,7 @@ export async function previewCluster(
 async function scopeOf(
   manifest: Manifest,
   target: Cluster,
-  spec: LoadedSpec,
+  spec: ResolvedSpec,
   { hub, leaving, vacated = [], signal }: PreviewContext,
 ): Promise<{ scope: ReconcileScope; predecessor?: Manifest }> {
   const options: ReconcilerOptions<Reconciled> = {
@@ -139,7 +139,7 @@ async function scopeOf(
 /** Under `drift: Report`, the controller writes only for a change of the source. */
 async function onlyReports(
   scope: ReconcileScope,
-  spec: LoadedSpec,
+  spec: ResolvedSpec,
   { plan }: SetRunner,
   { entries }: Plan,
 ): Promise<boolean> {

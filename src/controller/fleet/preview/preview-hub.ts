@@ -31,6 +31,10 @@ class PreviewClient {
     private readonly signal: AbortSignal,
   ) {}
 
+  get discovery(): KubeClient["discovery"] {
+    return this.client.discovery;
+  }
+
   async find(kind: KindRef, place: ObjectOptions): Promise<KubeObject | undefined> {
     const { client, signal } = this;
     const ref = this.#refOf(kind, place);
