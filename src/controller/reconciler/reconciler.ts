@@ -70,7 +70,7 @@ export class Reconciler<T extends ObjectHead, const Result = unknown, const Late
     this.#controller = new Controller({
       reconcile: (key, context) => this.#reconcile(key, context),
       groupOf: (key) => {
-        const resource = this.#informer.get(parseKey(key));
+        const resource = this.#informer.isStarted && this.#informer.get(parseKey(key));
         // On a shared cluster, one tenant's slow source must not block the others.
         return resource ? `${clusterKeyOf(resource)} ${resource.metadata.namespace}` : "";
       },

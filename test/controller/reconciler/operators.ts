@@ -47,7 +47,10 @@ export async function operators(test) {
   /** Returns a function that stops it. */
   const run = (kind, options) => {
     const stopping = new AbortController();
-    const running = new Reconciler(cluster, { kind, namespace, ...options }).run(stopping.signal);
+    const reconciler = new Reconciler(cluster, { kind, namespace, ...options });
+    // A standby may be told of a change before it runs.
+    reconciler.enqueue(`${namespace}/w`);
+    const running = reconciler.run(stopping.signal);
     stops.push(() => (stopping.abort(), running));
     return stops.at(-1);
   };

@@ -9,7 +9,7 @@ import { z } from "zod";
 /** The optional keys of T that refuse undefined. */
 type Strict<T> = T extends unknown
   ? {
-      [K in keyof T]-?: {} extends Pick<T, K>
+      [K in keyof T]-?: object extends Pick<T, K>
         ? { [_ in K]: undefined } extends Pick<T, K>
           ? never
           : K
@@ -67,7 +67,7 @@ export async function typed(site: ObjectOf<typeof Site>) {
   // @ts-expect-error A misspelt field.
   await cluster.client.create({ ...Site, metadata, spec: { hots: "a" } });
   // @ts-expect-error A status is filled in field by field.
-  site.status?.url.length;
+  void site.status?.url.length;
   const { size } = (await cluster.client.get(Site, metadata)).spec;
   return [size + 1, site.status?.state, site.status?.conditions?.[0]?.reason];
 }
