@@ -3,7 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { TestProject } from "vitest/node";
 import { bundleCommand } from "../../scripts/bundle.js";
+import { connect } from "../../src/index.js";
 import { startSandbox } from "../../src/sandbox/index.js";
+import { collectedCrd } from "./objects.js";
 import { pathWithHelm } from "./programs.js";
 
 declare module "vitest" {
@@ -26,6 +28,8 @@ export default async function setup(project: TestProject) {
     bundleCommand(folder).then(() => undefined, String),
     pathWithHelm(),
   ]);
+  await using admin = await connect({ kubeconfig: sandbox.kubeconfig });
+  await admin.manager.apply([collectedCrd], { wait: true });
   // The workers, and the commands that they run, inherit it.
   process.env.PATH = path;
   project.provide("sandbox", { kubeconfig: sandbox.kubeconfig, server: sandbox.server });

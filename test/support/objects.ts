@@ -100,6 +100,13 @@ export const widgetCrd = (group: string, version = {}) => ({
   },
 });
 
+/**
+ * A kind that the shared sandbox has from its start. The garbage collector looks for new kinds only
+ * twice a minute, so a test that needs it would wait that long for a kind of its own.
+ */
+export const collectedKind = { apiVersion: "collected.example.com/v1", kind: "Widget" };
+export const collectedCrd = widgetCrd("collected.example.com", { subresources: { status: {} } });
+
 export const widget = (group: string, name: string, metadata = {}) => ({
   apiVersion: `${group}/v1`,
   kind: "Widget",

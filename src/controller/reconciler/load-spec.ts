@@ -3,18 +3,12 @@ import { digestOfJson } from "../../objects/digest.js";
 import { invalidInput } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { isObjectSource, type ObjectSource } from "../../sources/object-source.js";
-import type { Content } from "../../sources/source.js";
 import { call } from "./hooks.js";
 import type { ResolvedSpec } from "./options.js";
-import type { ReconcileRequest } from "./reconcile-scope.js";
+import type { LastRead, ReconcileRequest } from "./reconcile-scope.js";
 import type { WatchedKind } from "./shared-watches.js";
 
 type Resolved = ResolvedSpec<readonly object[] | ObjectSource>;
-
-/** What was last read for a resource. Most reconciles are for a member's event, and read nothing. */
-export interface LastRead {
-  read?: { key: string; content: Content; warnings: string[] };
-}
 
 export async function resolve(
   request: ReconcileRequest,

@@ -1,63 +1,70 @@
 // Tells a deletion with `--cascade=orphan`, whose finalizer the garbage collector may remove before
 // a reconcile sees it. It also takes the owner reference off an empty Secret that is kept for this.
-import type { Cluster } from "../../cluster/cluster.js";
-import type { OwnerReference } from "../../kubernetes/index.js";
+import type { KubeClient } from "../../client/kube-client.js";
 import { hasCode } from "../../objects/errors.js";
 import type { ObjectRef } from "../../objects/identity.js";
 import { isManifest, secretKind } from "../../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
+import type { ReconcileRequest } from "./reconcile-scope.js";
 
 export function isOrphaning({ metadata }: ObjectHead): boolean {
   return metadata.finalizers?.includes("orphan") ?? false;
 }
 
 export class OrphanMarker {
-  /** The finalizer has been seen. */
+  /** The resource is known to have been orphaned. */
   isSeen = false;
-  readonly #hub: Cluster;
-  readonly #owner: OwnerReference;
-  /** Absent for a Manifest: a hub may have thousands, and `suspend` is the way to keep their sets. */
-  readonly #ref: ObjectRef | undefined;
+  readonly #client: KubeClient;
+  /** Where it was last written or looked for. */
+  #ref: ObjectRef | undefined;
   #isWritten = false;
 
-  constructor(hub: Cluster, resource: ObjectHead) {
-    const { apiVersion, kind, metadata } = resource;
-    const { name, uid = "", namespace = hub.context.namespace } = metadata;
-    this.#hub = hub;
-    this.#owner = { apiVersion, kind, name, uid };
-    if (!isManifest(resource))
-      this.#ref = { ...secretKind, namespace, name: `keelson.owner.${uid}` };
+  constructor(client: KubeClient) {
+    this.#client = client;
   }
 
-  /** Once for a process, and again at a full check. */
-  async write(isFullCheck: boolean, signal: AbortSignal): Promise<void> {
-    if (!this.#ref || (this.#isWritten && !isFullCheck)) return;
-    const { name, namespace } = this.#ref;
-    const metadata = { name, namespace, ownerReferences: [this.#owner] };
-    const marker = { ...secretKind, metadata, type: "keelson.dev/owner" };
-    if (!(await this.#find(signal)))
-      await this.#hub.client.create(marker, { signal }).catch(unlessRefused);
-    this.#isWritten = true;
+  /** Once for a process, and again at a full check. A failure holds up no reconcile. */
+  async write(request: ReconcileRequest): Promise<void> {
+    if (this.#isWritten && !request.isFullCheck) return;
+    const { apiVersion, kind, metadata } = request.resource;
+    const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
+    try {
+      if (!(await this.#find(request)) && this.#ref) {
+        const { name, namespace } = this.#ref;
+        const marker = { ...secretKind, metadata: { name, namespace, ownerReferences } };
+        await this.#client.create(
+          { ...marker, type: "keelson.dev/owner" },
+          { signal: request.signal },
+        );
+      }
+      this.#isWritten = true;
+    } catch (error) {
+      this.#isWritten = hasCode(error, "Forbidden");
+    }
   }
 
-  async wasOrphaned(signal: AbortSignal): Promise<boolean> {
-    const marker = this.isSeen ? undefined : await this.#find(signal);
-    return (this.isSeen ||= !!marker && !marker.metadata.ownerReferences?.length);
+  async wasOrphaned(request: ReconcileRequest): Promise<boolean> {
+    const marker = await this.#find(request);
+    const isDisowned = !!marker && !marker.metadata.ownerReferences?.length;
+    return (this.isSeen ||= isDisowned || isOrphaning(request.resource));
   }
 
   async delete(signal: AbortSignal): Promise<void> {
     const ref = this.#ref;
-    if (ref) await this.#hub.client.delete(ref, { ...ref, signal }).catch(unlessRefused);
+    if (ref) await this.#client.delete(ref, { ...ref, signal }).catch(unlessRefused);
+    this.#ref = undefined;
   }
 
-  async #find(signal: AbortSignal): Promise<KubeObject | undefined> {
-    const ref = this.#ref;
-    const query = { metadataOnly: true, signal };
-    return ref && this.#hub.client.find(ref, { ...ref, ...query }).catch(unlessRefused);
+  async #find({ resource, settings, signal }: ReconcileRequest): Promise<KubeObject | undefined> {
+    // A hub may have thousands of Manifests, and `suspend` is the way to keep their sets.
+    if (isManifest(resource)) return undefined;
+    const { uid, namespace = settings.targetNamespace } = resource.metadata;
+    const ref = (this.#ref = { ...secretKind, namespace, name: `keelson.owner.${uid}` });
+    return this.#client.find(ref, { ...ref, metadataOnly: true, signal }).catch(unlessRefused);
   }
 }
 
 /** An operator whose sets are elsewhere may have no rights over Secrets here. */
 function unlessRefused(error: unknown): undefined {
-  if (!hasCode(error, "Forbidden", "NotFound", "Conflict", "Rejected")) throw error;
+  if (!hasCode(error, "Forbidden", "NotFound", "InvalidInput")) throw error;
 }

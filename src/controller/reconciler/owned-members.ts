@@ -2,27 +2,26 @@
 import { getAllLive } from "../../apply/live/live-state.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
-import { isManifest } from "../../objects/kinds.js";
 import { readInventory } from "../../sets/inventory/inventory-secret.js";
 import { refsOf } from "../../sets/inventory/inventory.js";
 import { findMembers } from "../../sets/inventory/recovery.js";
 import { annotatedClusterUid } from "./cluster-identity.js";
 import type { ReconcileRequest, ReconcileScope } from "./reconcile-scope.js";
 
-/** The setting may have been on earlier. A Manifest has none, and an owner must be on its dependents' cluster. */
-export function mayOwnMembers({ resource }: ReconcileRequest): boolean {
-  return !isManifest(resource) && !annotatedClusterUid(resource);
+/** The status may lag behind the setting, and outlasts it. An owner is on its dependents' cluster. */
+export function mayOwnMembers({ resource, settings }: ReconcileRequest): boolean {
+  return (
+    !!(resource.status?.ownedObjects ?? settings.ownerReferences) && !annotatedClusterUid(resource)
+  );
 }
 
-export function disownMembers({ resource, settings, set, signal }: ReconcileScope): Promise<void> {
+export function disownMembers({ resource, set, signal }: ReconcileScope): Promise<void> {
   const { uid } = resource.metadata;
   return set.withRun({ signal }, async (run) => {
     const stored = await readInventory(run, set.identity);
     const members = stored
       ? [...stored.inventory.members.values()].filter(({ ownerUid }) => ownerUid)
-      : settings.ownerReferences
-        ? await findMembers(run, set.identity)
-        : [];
+      : await findMembers(run, set.identity);
     const states = await getAllLive(run, refsOf(members), set.identity.labels);
     await run.map([...states.values()], async (live) => {
       if (live instanceof KeelsonError) throw live;

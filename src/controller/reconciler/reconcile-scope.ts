@@ -5,19 +5,26 @@ import type { ChangeEntry } from "../../objects/change-set.js";
 import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import type { ManagedBy, ReconcileHooks } from "../../sets/options.js";
+import type { Content } from "../../sources/source.js";
 import type { Draft } from "../status/draft.js";
 import type { FinalizeResult, Reconciled, Status, StatusSummary } from "../status/status.js";
 import type { Failure } from "../status/summaries.js";
-import type { LastRead } from "./load-spec.js";
 import type { ReconcilerOptions, ResolvedSpec } from "./options.js";
 import type { RecordedRevisions } from "./recorded-revisions.js";
 import type { Settings } from "./settings.js";
 import type { WatchedKind } from "./shared-watches.js";
 
+/** What was last read for a resource. Most reconciles are for a member's event, and read nothing. */
+export interface LastRead {
+  read?: { key: string; content: Content; warnings: string[] };
+}
+
 export interface ReconcileRequest {
   resource: Reconciled;
   options: ReconcilerOptions<Reconciled>;
   settings: Settings;
+  /** Why `settings` are only the defaults, under which no set may be applied or deleted. */
+  settingsError?: Error;
   startedAt: number;
   isFullCheck: boolean;
   /** By `keelson.dev/reconcile-at`. */

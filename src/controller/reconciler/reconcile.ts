@@ -8,15 +8,19 @@ import { withFinalizer } from "../../runtime/finalizer.js";
 import { keyOf } from "../../runtime/key.js";
 import type { Requeue } from "../../runtime/work-queue.js";
 import { Draft } from "../status/draft.js";
-import { reportOf, warningsOf, type Report } from "../status/report.js";
-import { reconcileAtAnnotation, type Reconciled, type StatusSummary } from "../status/status.js";
+import { reportOf, warningsOf } from "../status/report.js";
+import { reconcileAtAnnotation, type Reconciled } from "../status/status.js";
 import { summaryOfFailure, summaryOfRefusedStatus } from "../status/summaries.js";
 import { ClusterAccess, type ReconcilerDeps } from "./cluster-access.js";
 import { annotateClusterUid } from "./cluster-identity.js";
-import type { LastRead } from "./load-spec.js";
 import { finalizerOf } from "./managed-by.js";
 import { OrphanMarker } from "./orphan-marker.js";
-import type { ReconcileRequest, ReconcileResult, SourceFailure } from "./reconcile-scope.js";
+import type {
+  LastRead,
+  ReconcileRequest,
+  ReconcileResult,
+  SourceFailure,
+} from "./reconcile-scope.js";
 import { annotateRevisions, RecordedRevisions, recordOf } from "./recorded-revisions.js";
 import { RequeueSchedule } from "./requeue-schedule.js";
 import { settingsOrDefaults } from "./settings.js";
@@ -53,7 +57,7 @@ export class ResourceReconciler {
       this.source = {};
       enqueue();
     });
-    this.marker = new OrphanMarker(deps.hub, resource);
+    this.marker = new OrphanMarker(deps.hub.client);
     this.#lifecycle = new SuspendAndFinalize(this.access, this.marker);
   }
 
@@ -67,8 +71,8 @@ export class ResourceReconciler {
     const step = (it: Reconciled): Promise<Requeue | void> => this.#reconcile(it, context);
     const steps = { apply: step, cleanup: step, signal };
     const requeue = await withFinalizer(client, resource, finalizer, steps);
-    // No owner takes it along, and until now it was the evidence.
-    if (!requeue && this.marker.isSeen) await this.marker.delete(signal);
+    // Once it is orphaned, no owner takes it along. Until now it was the evidence.
+    if (!requeue && resource.metadata.deletionTimestamp) await this.marker.delete(signal);
     return requeue;
   }
 
@@ -78,7 +82,7 @@ export class ResourceReconciler {
     const { hub, reporter, options } = this.#deps;
     const startedAt = Date.now();
     const { metadata, status: before } = given;
-    const { settings, error: settingsError } = settingsOrDefaults(given, options, hub);
+    const { settings, settingsError } = settingsOrDefaults(given, options, hub);
     const draft = new Draft(hub.client.scheme);
     const masked = (result: ReconcileResult): ReconcileResult => ({
       ...result,
@@ -99,6 +103,7 @@ export class ResourceReconciler {
       resource: given,
       options,
       settings,
+      settingsError,
       startedAt,
       isFullCheck,
       isRequested,
@@ -123,8 +128,8 @@ export class ResourceReconciler {
         writes.inTurn((it) => annotateClusterUid(hub.client, it, { uid }, signal)),
     };
     const timer = setTimeout(() => hasMemoryToSpare() && yieldWorker(), slowReconcile);
-    const phase = settingsError ? "source" : metadata.deletionTimestamp ? "delete" : "cluster";
-    const result = await (settingsError ? Promise.reject(settingsError) : this.#dispatch(request))
+    const phase = metadata.deletionTimestamp ? "delete" : settingsError ? "source" : "cluster";
+    const result = await this.#dispatch(request)
       .catch((error: unknown): ReconcileResult => ({ failure: { phase, error } }))
       .then(masked)
       .finally(() => clearTimeout(timer));
@@ -151,16 +156,17 @@ export class ResourceReconciler {
     if (summary.state === "Gone") return reporter.recordAbandoned(resource, summary.abandoned);
 
     const shown = (summary.state === "Ready" && contested) || summary;
-    const write = async (summary: StatusSummary, own?: Draft): Promise<Report> => {
-      const report = reportOf(resource, result, summary, settings, endedAt, own);
-      report.status.storedRevisions = revisions.text;
-      await writes.inTurn((it) => reporter.report(it, report, newChanges, signal));
-      return report;
-    };
-    // A field of the operator's that the CRD refuses must not leave the last verdict standing.
-    const report = await write(shown, draft).catch((error: unknown) => {
+    let report = reportOf(resource, result, shown, settings, endedAt, draft);
+    report.status.storedRevisions = revisions.text;
+    const write = (): Promise<void> =>
+      writes.inTurn((it) => reporter.report(it, report, newChanges, signal));
+    await write().catch((error: unknown) => {
       if (!hasCode(error, "Rejected")) throw error;
-      return write(summaryOfRefusedStatus(error));
+      // A field that the CRD refuses must not leave the last verdict standing.
+      report = reportOf(resource, result, summaryOfRefusedStatus(error), settings, endedAt);
+      const { state, observedGeneration, conditions } = report.status;
+      report.status = { state, observedGeneration, conditions };
+      return write();
     });
     this.#unreported = undefined;
     this.#deps.onReconciled?.({ before: given, after: await writes.settled(), result });
@@ -177,11 +183,15 @@ export class ResourceReconciler {
     const { resource, settings, signal } = request;
     const { client } = this.#deps.hub;
     if (resource.metadata.deletionTimestamp) return this.#lifecycle.finalize(client, request);
+    if (request.settingsError) throw request.settingsError;
     if (settings.suspend) return this.#lifecycle.suspend(request);
-    await this.marker.write(request.isFullCheck, signal);
     this.#lifecycle.resume();
     const summary = await holdForStaleOwner(client, resource, signal);
-    return summary ? { summary } : this.access.use(request, syncSet);
+    if (summary) return { summary };
+    const result = await this.access.use(request, syncSet);
+    // After the set, which may make its namespace, and has the first claim to a quota.
+    await this.marker.write(request);
+    return result;
   }
 
   /** Remembers the warnings, since the status message may be too short for all of them. */

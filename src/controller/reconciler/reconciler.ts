@@ -1,12 +1,8 @@
 // The controller for one custom resource kind: its informer, work queue and event filter.
-import { defaultEditManager } from "../../apply/edit/server-side-applier.js";
-import { managedFieldsOf } from "../../apply/managed-fields/field-owners.js";
-import type { Owner } from "../../apply/owner.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { CheckedResult } from "../../objects/checked.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
-import { fieldAt } from "../../objects/field-path.js";
-import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
+import type { ObjectHead } from "../../objects/kube-object.js";
 import { Controller, type ReconcileContext } from "../../runtime/controller.js";
 import { Informer, type ObjectChange } from "../../runtime/informer.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
@@ -19,6 +15,7 @@ import type { ReconcilerDeps } from "./cluster-access.js";
 import { annotatedClusterUid } from "./cluster-identity.js";
 import { DriftWatcher } from "./drift-watcher.js";
 import { managerNameOf } from "./managed-by.js";
+import { isMetadataEdited } from "./metadata-edits.js";
 import {
   defaultWorkers,
   lastEventsTimeout,
@@ -161,23 +158,6 @@ export class Reconciler<T extends ObjectHead, const Result = unknown, const Late
 
 function isAhead(written: ObjectHead, cached: ObjectHead): boolean {
   return Number(written.metadata.resourceVersion) > Number(cached.metadata.resourceVersion);
-}
-
-/**
- * A resolver may read labels and annotations, which have no part in the generation. Those that the
- * operator writes do not count, or a hook that notes the time would never rest.
- */
-function isMetadataEdited(before: ObjectHead, after: ObjectHead, { field }: Owner): boolean {
-  const ours = [before, after]
-    .flatMap((it) => managedFieldsOf(it as KubeObject))
-    .filter(({ manager }) => manager === field || manager === defaultEditManager);
-  return (["labels", "annotations"] as const).some((place) => {
-    const [was, is] = [before.metadata[place], after.metadata[place]];
-    const isOurs = (key: string): boolean =>
-      key.startsWith("keelson.dev/") ||
-      ours.some(({ fieldsV1 }) => fieldAt(fieldsV1, "f:metadata", `f:${place}`, `f:${key}`));
-    return Object.keys({ ...was, ...is }).some((key) => was?.[key] !== is?.[key] && !isOurs(key));
-  });
 }
 
 /** False for the controller's own writes of the status and the finalizer. */

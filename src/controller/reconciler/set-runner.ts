@@ -45,14 +45,14 @@ export class SetRunner {
     this.#result = result;
     // A Manifest has no code of an operator's.
     if (isManifest(scope.resource)) return;
-    scope.draft.secrets = () => {
+    scope.draft.secrets.push(() => {
       if (this.plan) return this.plan.input.content;
       const objects = spec?.objects.map((it) => withKind(it, scope.cluster.client.scheme)) ?? [];
       return {
         ...spec,
         objects: objects.filter((it) => fieldAt(it, "apiVersion")) as KubeObject[],
       };
-    };
+    });
   }
 
   /** The objects, if they are applied as they were resolved. Otherwise only a plan has them. */

@@ -1,9 +1,10 @@
 // Ends a resource's management of its set, when the resource is suspended or deleted.
+import { unlessOutage } from "../../apply/refusals.js";
 import { within } from "../../async/timers.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
-import { hasCode } from "../../objects/errors.js";
+import { hasCode, messageOf } from "../../objects/errors.js";
 import { isDnsLabel } from "../../objects/identity.js";
 import { isManifest } from "../../objects/kinds.js";
 import { deleteSet } from "../../sets/delete/delete-set.js";
@@ -18,7 +19,7 @@ import { summaryOfFailure, type Failure } from "../status/summaries.js";
 import type { ClusterAccess, Work } from "./cluster-access.js";
 import { firstHold } from "./hooks.js";
 import { maskLiveSecrets } from "./live-secrets.js";
-import { isOrphaning, type OrphanMarker } from "./orphan-marker.js";
+import type { OrphanMarker } from "./orphan-marker.js";
 import { disownMembers, mayOwnMembers } from "./owned-members.js";
 import {
   runOptionsOf,
@@ -72,8 +73,7 @@ export class SuspendAndFinalize {
     // Released objects would be in the way of the Manifest that the Fleet makes next.
     if (settings.fromFleet && settings.deletion === "Orphan")
       abandoned ??= "its Fleet keeps the set";
-    this.#marker.isSeen ||= isOrphaning(resource);
-    if (!this.#deletionIsIntended && (await this.#marker.wasOrphaned(signal)))
+    if (await this.#marker.wasOrphaned(request))
       abandoned ??= "it was deleted with --cascade=orphan";
     if (!abandoned && !this.#deletionIsIntended && !isDeletionStarted(resource))
       abandoned = await unintendedDeletionCause(hub, resource, signal);
@@ -86,9 +86,12 @@ export class SuspendAndFinalize {
         !this.#access.mayBeRemote(resource) || (await this.#recordState(request, state));
       return isDone ? gone(abandoned) : {};
     }
-    if (!this.#deletionIsIntended) await this.#marker.delete(signal);
+    if (request.settingsError) {
+      if (wasPlanned(resource)) throw request.settingsError;
+      return gone(`no hook can run while its settings fail: ${messageOf(request.settingsError)}`);
+    }
     this.#deletionIsIntended = true;
-    const result = await this.#access.use(request, deleteResourceSet);
+    const result = await this.#access.use(request, (it) => deleteResourceSet(it, this.#marker));
     const { summary } = result;
     if (summary?.state === "Gone" || summary?.reason !== "ClusterChanged") return result;
     if (settings.deletion !== "Orphan") return { summary: withOrphanAdvice(summary) };
@@ -118,7 +121,10 @@ function gone(abandoned?: string): ReconcileResult {
 }
 
 /** Deletes the set by its inventory alone, without reading the source. */
-async function deleteResourceSet(scope: ReconcileScope): Promise<ReconcileResult> {
+async function deleteResourceSet(
+  scope: ReconcileScope,
+  marker: OrphanMarker,
+): Promise<ReconcileResult> {
   const { resource, options, settings, cluster, set, managedBy } = scope;
   const runOptions = runOptionsOf(scope, { hasInput: false });
   const inventory = await set.inventory(runOptions);
@@ -126,8 +132,8 @@ async function deleteResourceSet(scope: ReconcileScope): Promise<ReconcileResult
   if (!inventory && isDeletionStarted(resource)) return gone();
   // An operator's set is found by its labels, since its hooks may have more to clean up than that.
   const isLost = !inventory && !!resource.status?.revision;
-  if (isLost && isManifest(resource))
-    return gone("the inventory was deleted first, as with its namespace");
+  const lost = gone("the inventory was deleted first, as with its namespace");
+  if (isLost && isManifest(resource)) return lost;
   // A set that this resource never managed is not its to delete, even through a hook.
   if (inventory && !isManagedBy(inventory, managedBy)) return gone();
   if (wasAppliedByOtherUid(managedBy, inventory))
@@ -139,7 +145,7 @@ async function deleteResourceSet(scope: ReconcileScope): Promise<ReconcileResult
     // A stale cache may not show `deletion: Orphan` yet.
     await managedBy.confirm();
     const orphan = settings.deletion === "Orphan";
-    if (options.preDelete) await maskLiveSecrets(scope);
+    if (options.preDelete) await maskLiveSecrets(scope, inventory);
     const context = { cluster, objects: [], isNewRevision: false, inventory };
     const withDraft = { ...scope.draft.context(scope, watched), ...context };
     // Without an inventory too: a `preRun` hook may have made something outside the cluster.
@@ -148,13 +154,20 @@ async function deleteResourceSet(scope: ReconcileScope): Promise<ReconcileResult
     if (!inventory && !isLost) return gone();
 
     const message = "is being deleted";
-    await scope.announce({ state: "Deleting", reason: "Progressing", message }, soFar);
+    // After a kill, this status without an inventory would say that the deletion had ended.
+    if (inventory)
+      await scope.announce({ state: "Deleting", reason: "Progressing", message }, soFar);
+    // It would keep a Namespace of the set.
+    await marker.delete(scope.signal);
     const deletion = { ...runOptions, orphan, deleteData: settings.deleteData };
     const result = await set.withRun(deletion, async (run) => ({
       ...(await deleteSet(run, set.identity, deletion)),
       redact: run.mask.text,
     }));
     const { entries: changes, error, redact, inventory: left = inventory } = result;
+    // Nothing was found by its labels, or there is no namespace left to list it in.
+    if (isLost && changes.length === 0 && resource.status?.objects && !error?.retryable)
+      return lost;
     if (result.awaitedHook) watched.push(result.awaitedHook);
     const end = error ? ({ failure: { phase: "delete", error } } as const) : gone();
     return { ...soFar, inventory: left, objects: left?.members.size, changes, redact, ...end };
@@ -186,25 +199,21 @@ export async function afterFailure(
     abandoned: `${why}: ${summary.message}`,
   });
   // The garbage collector would delete the members that still name the resource.
-  if (settings.deletion === "Orphan" && !(settings.ownerReferences && mayOwnMembers(request)))
+  if (settings.deletion === "Orphan" && !mayOwnMembers(request))
     return abandon("deletion is Orphan");
-
-  // Only the settings fail in this phase. Without them nothing can have been written.
-  const hasNoSettings = failure.phase === "source";
-  if (hasNoSettings && !wasPlanned(resource)) return { state: "Gone" };
 
   const denial = failure.phase === "cluster" ? "NotFound" : "Forbidden";
   const lockedOut =
-    hasNoSettings ||
     hasCode(failure.error, "Unauthorized", denial) ||
     changes.some(({ reason }) => reason === "Forbidden");
   const { namespace: name } = resource.metadata;
   if (name && lockedOut) {
-    const namespace = await hub.find("Namespace", { name, metadataOnly: true, signal });
+    const query = { name, metadataOnly: true, signal };
+    const namespace = await hub.find("Namespace", query).catch(unlessOutage);
     if (namespace?.metadata.deletionTimestamp) return abandon("its namespace is being deleted");
   }
   const needsAdvice =
-    !hasNoSettings && summary.reason !== "Progressing" && settings.deletion !== "Orphan";
+    !request.settingsError && summary.reason !== "Progressing" && settings.deletion !== "Orphan";
   return needsAdvice ? withOrphanAdvice(summary) : summary;
 }
 

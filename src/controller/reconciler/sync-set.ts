@@ -62,7 +62,9 @@ export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
     result.failure = { phase: !runner || runner.hasBadSource ? "source" : "apply", error };
   }
   clearTimeout(timer);
-  if (!runner) await maskLiveSecrets(scope);
+  const { events, conditions } = scope.draft;
+  const says = result.warnings.length > 0 || [...events, ...conditions].some((it) => it.message);
+  if (says || result.summary?.state !== "Ready") await maskLiveSecrets(scope, result.inventory);
   const { failure, spec, redact, warnings, watchedByResolver } = result;
   const isInvalid = !runner?.plan && hasCode(failure?.error, "InvalidInput", "UnknownKind");
   const hasNothing =

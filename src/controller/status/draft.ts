@@ -21,8 +21,8 @@ export class Draft {
   readonly conditions: DraftCondition[] = [];
   readonly events: EventContent[] = [];
   requeueAt = Infinity;
-  /** Gives what holds the values of the set's Secrets, once they are known. */
-  secrets: (() => SecretSource) | undefined;
+  /** Each gives what holds values of the set's Secrets: its input, or the live ones. */
+  readonly secrets: (() => SecretSource)[] = [];
   readonly #scheme: Scheme;
 
   constructor(scheme: Scheme) {
@@ -31,7 +31,8 @@ export class Draft {
 
   /** Keelson's own text is masked where it arises, but the operator's may quote any value. */
   mask(text: string, namespace: string): string {
-    return this.secrets ? copyMaskerOf([this.secrets()], namespace)(text, text) : text;
+    const sources = this.secrets.map((it) => it());
+    return sources.length > 0 ? copyMaskerOf(sources, namespace)(text, text) : text;
   }
 
   /** What it is asked to watch is added to `watched`. */

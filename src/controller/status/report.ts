@@ -63,6 +63,8 @@ export function reportOf(
     result.stored && result.stored.revision !== earlier.revision ? result.stored : earlier;
   const revision = isInPlace ? result.spec?.revision : last.revision;
   const applied = isInPlace || result.stored ? fromFleet?.revision : before.revision;
+  const members = result.inventory && [...result.inventory.members.values()];
+  const owned = members?.filter(({ ownerUid }) => ownerUid === metadata.uid);
   const status: Status = {
     ...draft?.fields,
     state: metadata.deletionTimestamp ? "Deleting" : summary.state,
@@ -72,6 +74,7 @@ export function reportOf(
     source: isInPlace ? result.spec?.title : last.source,
     ...(isInPlace && result.setName && { setName: result.setName, setNamespace: targetNamespace }),
     objects: result.objects ?? before.objects,
+    ...(owned && { ownedObjects: owned.length || undefined }),
     appliedDigest: appliedDigestOf(result, before),
     attempt,
     lastHandledReconcileAt: metadata.annotations?.[reconcileAtAnnotation],

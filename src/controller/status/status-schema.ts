@@ -45,6 +45,7 @@ export const statusSchema = z
       .string()
       .describe("Opaque. Stands for the revisions that the controller stored on the cluster."),
     objects: z.int().describe("How many objects the set has."),
+    ownedObjects: z.int().describe("How many of them have been given an owner reference to it."),
     appliedDigest: z.string().describe("Opaque. Stands for what was last applied and healthy."),
     attempt: z
       .object({ digest: z.string(), since: z.string().meta({ format: "date-time" }) })

@@ -19,6 +19,7 @@ export interface Status {
   setNamespace?: string;
   storedRevisions?: string;
   objects?: number;
+  ownedObjects?: number;
   appliedDigest?: string;
   attempt?: { digest: string; since: string };
   lastHandledReconcileAt?: string;

@@ -7,7 +7,7 @@ import type { OwnerReference } from "../../kubernetes/index.js";
 import { fieldAt, withField } from "../../objects/field-path.js";
 import { idOf } from "../../objects/identity.js";
 import { isCrd, isCustom, isData, isNamespace, secretKind } from "../../objects/kinds.js";
-import type { KubeObject } from "../../objects/kube-object.js";
+import { isFields, type KubeObject } from "../../objects/kube-object.js";
 import type { Member } from "../inventory/inventory.js";
 import type { ApplyOptions } from "../options.js";
 import { volumesOf } from "../prune/volume-claims.js";
@@ -17,19 +17,19 @@ export function withOwnerReferences(
   members: Desired[],
   { reconcile }: ApplyOptions,
 ): Desired[] {
-  if (!reconcile?.owner) return members;
-  const { reference, namespace } = reconcile.owner;
-  const keys = new Set(members.flatMap(keysToDataOf));
+  const { owner, managedBy } = reconcile ?? {};
+  const ownerUid = managedBy?.details.resource?.uid;
+  if (!ownerUid) return members;
+  const keys = new Set(owner && members.flatMap(keysToDataOf));
   return members.map((member) => {
     const { object, id } = member;
     const owners = ownersOf(object);
-    if (owners.some(({ uid }) => uid === reference.uid))
-      return { ...member, ownerUid: reference.uid };
-    const isAtRisk = keys.has(id) || mayTakeDataAlong(object);
+    if (owners.some(({ uid }) => uid === ownerUid)) return { ...member, ownerUid };
+    if (!owner || !mayBeOwned(member, owner.namespace)) return member;
     const isControlled = owners.some(({ controller }) => controller);
-    if (isAtRisk || isControlled || !mayBeOwned(member, namespace)) return member;
-    const owned = withField(object, ["metadata", "ownerReferences"], [...owners, reference]);
-    return { ...withObject(run, member, owned), ownerUid: reference.uid };
+    if (isControlled || keys.has(id) || mayTakeDataAlong(object)) return member;
+    const owned = withField(object, ["metadata", "ownerReferences"], [...owners, owner.reference]);
+    return { ...withObject(run, member, owned), ownerUid };
   });
 }
 
@@ -48,7 +48,8 @@ export function disowning(
 }
 
 function ownersOf({ metadata }: KubeObject): OwnerReference[] {
-  return metadata.ownerReferences ?? [];
+  // Whatever else an input has there is left for the server to refuse.
+  return Array.isArray(metadata.ownerReferences) ? metadata.ownerReferences.filter(isFields) : [];
 }
 
 /** The garbage collector takes an owner in another namespace for one that is gone. */

@@ -97,7 +97,20 @@ describe.concurrent("an operator's own", () => {
     }
   });
 
+  it("text is masked of a password that only the cluster has", async (test) => {
+    const { run, create, edit } = await operators(test);
+    const once = { annotations: { "keelson.dev/apply": "once" } };
+    run(Widget, {
+      resolveSpec: ({ spec }) => ({ objects: [secret("login", spec, once)] }),
+      readyCheck: () => ({ state: "Warning", message: "as hunter22" }),
+    });
+    await create(Widget, { spec: { password: "hunter22" }, reason: "Degraded" });
+    const { status } = await edit(Widget, { password: "generated anew" }, "Degraded");
+    expect(status.conditions[0].message).toBe("as ***");
+  });
+
   it.for([
+    [{ settings: () => ({ timeout: Infinity }) }, "InvalidSource", "at most"],
     [{ settings: () => ({ deletion: "orphan" }) }, "InvalidSource", "deletion"],
     [{ settings: () => ({ deleton: "Orphan" }) }, "InvalidSource", "no setting deleton"],
     [{ settings: () => ({ interval: "10m" }) }, "InvalidSource", "interval must be"],
@@ -151,21 +164,4 @@ describe.concurrent("a resource is requeued", () => {
     await tamper(Widget, "w", { metadata: { labels: { tick: "yes" } } });
     await eventually(async () => expect((await live(Widget, "w")).status.count).toBe(2));
   });
-});
-
-it.concurrent("is not requeued by its own annotation", async (test) => {
-  const { run, create, edit, cluster } = await operators(test);
-  const generations = [];
-  run(Widget, {
-    resolveSpec: () => ({ objects: [] }),
-    postRun: [
-      async ({ metadata }) => {
-        const annotations = { "example.com/count": String(generations.push(metadata.generation)) };
-        await cluster.client.patch(Widget, { ...metadata, patch: { metadata: { annotations } } });
-      },
-    ],
-  });
-  await create(Widget);
-  for (const n of [1, 2]) await edit(Widget, { n });
-  expect(generations).toEqual([1, 2, 3]);
 });

@@ -1,9 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { configMap, secret } from "../../support/objects.js";
-import { eventually } from "../../support/scenario.js";
-import { kindNamed, operators } from "./operators.js";
-
-const Widget = kindNamed();
+import { collectedKind as Widget, configMap, secret } from "../../support/objects.js";
+import { freshNamespace } from "../../support/sandbox.js";
+import { eventually, failure } from "../../support/scenario.js";
+import { operators } from "./operators.js";
 
 /** A Ready Widget that has a ConfigMap, and a bucket outside the cluster. */
 async function withBucket(test, ownerReferences = false) {
@@ -59,6 +58,50 @@ describe.concurrent("an operator's resource that is deleted", () => {
       0,
       [],
     ]);
+  });
+
+  it("can still be orphaned while a hook holds the deletion", async (test) => {
+    const { run, create, settled, remove, admin, namespace, live } = await operators(test);
+    run(Widget, {
+      resolveSpec: () => ({ objects: [configMap("a")] }),
+      preDelete: [() => ({ reason: "Dumping", message: "" })],
+    });
+    await create(Widget);
+    await admin.client.delete(Widget, { namespace, name: "w" });
+    await settled(Widget, "w", "Dumping");
+    await remove(Widget, { propagation: "Orphan" });
+    expect(await live("ConfigMap", "a")).toBeDefined();
+  });
+
+  it("goes after its set's namespace, and says what it left", async (test) => {
+    const { run, create, admin, namespace, gone } = await operators(test);
+    const targetNamespace = await freshNamespace();
+    const warnings = [];
+    const options = {
+      resolveSpec: () => ({ objects: [configMap("a", undefined, { namespace })] }),
+      settings: () => ({ targetNamespace }),
+      log: { info() {}, warn: ({ reason }) => warnings.push(reason) },
+    };
+    const stop = run(Widget, options);
+    const { status } = await create(Widget);
+    await stop();
+    await admin.client.delete("Secret", {
+      namespace: targetNamespace,
+      name: `keelson.${status.setName}`,
+    });
+    await admin.client.delete("Namespace", { name: targetNamespace });
+    await eventually(async () => {
+      const refusal = await failure(
+        admin.client.create(configMap("b", undefined, { namespace: targetNamespace }), {
+          dryRun: true,
+        }),
+      );
+      expect(refusal.code).toMatch(/Forbidden|NotFound/);
+    });
+    await admin.client.delete(Widget, { namespace, name: "w" });
+    run(Widget, options);
+    await gone(Widget);
+    expect(warnings).toContain("Abandoned");
   });
 
   it("goes without its settings, if nothing was applied or its namespace goes", async (test) => {

@@ -5,8 +5,9 @@ import { Scheme } from "../../../src/index.js";
 
 const { signal } = new AbortController();
 
-it("gives up on a callback that never ends, and fires its signal", async () => {
+it("gives up on a callback that never ends, and fires its signal", async ({ onTestFinished }) => {
   vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
   const hang = vi.fn(() => new Promise(() => undefined));
   const outcome = call(hang, { settings: { timeout: 600_000 } }, { signal }).catch((it) => it.code);
   await vi.advanceTimersByTimeAsync(599_999);

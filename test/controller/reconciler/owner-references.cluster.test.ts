@@ -1,10 +1,18 @@
 import { describe, expect, it } from "vitest";
 import { managedCluster } from "../../../src/index.js";
-import { claim, configMap, deployment, ownedBy, secret, using } from "../../support/objects.js";
+import {
+  claim,
+  collectedKind,
+  configMap,
+  deployment,
+  ownedBy,
+  secret,
+  using,
+} from "../../support/objects.js";
 import { freshNamespace } from "../../support/sandbox.js";
 import { kindNamed, operators } from "./operators.js";
 
-const [Widget, Database] = [kindNamed(), kindNamed("Database")];
+const [Widget, Database] = [collectedKind, kindNamed("Database")];
 const keep = { annotations: { "keelson.dev/prune": "keep" } };
 
 /** A Ready Widget whose spec is its settings. */
@@ -81,13 +89,32 @@ describe.concurrent("with ownerReferences", () => {
 
   it("an Orphan deletion that fails keeps the finalizer while members name the resource", async (test) => {
     const { edit, admin, namespace, settled, tamper, gone, ownersOf } = await owning(test);
-    await edit(Widget, { deletion: "Orphan", impersonate: { user: "nobody" } }, "Forbidden");
+    await edit(
+      Widget,
+      { deletion: "Orphan", ownerReferences: false, impersonate: { user: "nobody" } },
+      "Forbidden",
+    );
     await admin.client.delete(Widget, { namespace, name: "w" });
     expect((await settled(Widget, "w", "Forbidden")).status.state).toBe("Deleting");
     await tamper(Widget, "w", { spec: { impersonate: null } });
     await gone(Widget);
     expect(await ownersOf("a")).toBeUndefined();
   });
+
+  it.for([{ suspend: true }, { deletion: "Orphan" }])(
+    "a reference of the author's goes too: %j",
+    async (spec, test) => {
+      const { run, create, edit, remove, live } = await operators(test);
+      run(Widget, {
+        resolveSpec: (widget) => ({ objects: [configMap("a", undefined, ownedBy(widget))] }),
+        settings: ({ spec }) => spec,
+      });
+      await create(Widget);
+      await edit(Widget, spec, spec.suspend && "Suspended");
+      await remove(Widget);
+      expect((await live("ConfigMap", "a")).metadata.ownerReferences).toBeUndefined();
+    },
+  );
 
   it("a suspended resource leaves its set, and its successor owns it again", async (test) => {
     const { edit, remove, create, ownersOf } = await owning(test);

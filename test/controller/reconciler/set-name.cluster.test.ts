@@ -135,7 +135,6 @@ it.concurrent.for(["setName", "targetNamespace"])(
     await create(Site);
     const { status } = await edit(Site, { [setting]: "other" }, "InvalidInput");
     expect(status.conditions[0].message).toContain("cannot become");
-    await edit(Site, { [setting]: null });
     await remove(Site);
     expect(await live("ConfigMap", "a")).toBeUndefined();
   },
