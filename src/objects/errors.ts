@@ -127,3 +127,10 @@ export function abortError(signal: AbortSignal): KeelsonError {
 export function throwIfAborted(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw abortError(signal);
 }
+
+/** For `catch`: gives undefined after an error with one of these codes, and throws any other. */
+export function ignoring(...codes: ErrorCode[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasCode(error, ...codes)) throw error;
+  };
+}

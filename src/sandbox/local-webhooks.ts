@@ -5,7 +5,7 @@ import type { KubeClient } from "../client/kube-client.js";
 import type { Cluster } from "../cluster/cluster.js";
 import type { LabelSelector, LabelSelectorRequirement } from "../kubernetes/index.js";
 import { isLoopback } from "../net/proxy.js";
-import { hasCode, invalidInput, withPlace } from "../objects/errors.js";
+import { ignoring, invalidInput, withPlace } from "../objects/errors.js";
 import { defaultNamespace } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { webhookConfigurations } from "../runtime/webhooks/configurations.js";
@@ -73,9 +73,7 @@ export async function startLocalWebhooks(
   };
   const unregister = async (): Promise<void> => {
     for (const object of registered) {
-      await client.delete(object, object.metadata).catch((error: unknown) => {
-        if (!hasCode(error, "NotFound")) throw error;
-      });
+      await client.delete(object, object.metadata).catch(ignoring("NotFound"));
     }
     await probe.untilCalls(0, undefined);
   };

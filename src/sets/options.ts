@@ -29,6 +29,8 @@ export interface ManagedBy {
  */
 export interface ReconcileHooks {
   managedBy?: ManagedBy;
+  /** The UID of the managing resource, which the input may name as an owner. */
+  ownerUid?: string;
   /** The resource that the members get a reference to, and its namespace. */
   owner?: { reference: OwnerReference; namespace?: string };
   /** The input is a list that code made, so if it is empty, no failed read has made it so. */

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { sleep, within } from "../../async/timers.js";
 import type { KubeClient } from "../../client/kube-client.js";
-import { hasCode, KeelsonError } from "../../objects/errors.js";
+import { hasCode, ignoring, KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { refOf, subjectOf, type NamespacedName } from "../../objects/identity.js";
 import { isBinding, secretKind } from "../../objects/kinds.js";
@@ -11,9 +11,7 @@ import { accountLabel, isOfAccount, rbacVersion } from "./account-objects.js";
 
 const timeForToken = 30_000;
 
-export function unlessForbidden(error: unknown): undefined {
-  if (!hasCode(error, "Forbidden")) throw error;
-}
+export const unlessForbidden = ignoring("Forbidden");
 
 /**
  * Tokens first, since deleting them is what revokes the credential. A user who may not list across

@@ -1,7 +1,7 @@
 // Detects that a resource's kubeconfig points to a different cluster.
 import type { KubeClient } from "../../client/kube-client.js";
 import { conditionOf } from "../../health/conditions.js";
-import { hasCode } from "../../objects/errors.js";
+import { ignoring } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { StatusSummary } from "../status/status.js";
@@ -24,9 +24,7 @@ export function annotatedClusterUid({ metadata }: ObjectHead): string | undefine
   return metadata.annotations?.[clusterUidAnnotation] || undefined;
 }
 
-function unlessForbidden(error: unknown): undefined {
-  if (!hasCode(error, "Forbidden")) throw error;
-}
+const unlessForbidden = ignoring("Forbidden");
 
 /**
  * Identifies a cluster by the UID of `kube-system` or, if that is forbidden, of the set's Namespace

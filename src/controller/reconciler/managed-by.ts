@@ -1,7 +1,7 @@
 // Names a resource as its set's manager in the inventory, and checks for other managers.
 import type { Owner } from "../../apply/owner.js";
 import type { KubeClient } from "../../client/kube-client.js";
-import { hasCode, KeelsonError } from "../../objects/errors.js";
+import { ignoring, KeelsonError } from "../../objects/errors.js";
 import type { ObjectRef } from "../../objects/identity.js";
 import { isFleet } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
@@ -98,10 +98,7 @@ async function exists(
 ): Promise<boolean | undefined> {
   if (!ref.apiVersion) return undefined;
   const served = await hub.discovery.findAnyVersion(ref, { signal });
-  try {
-    return !!served && !!(await hub.find(served, { ...ref, metadataOnly: true, signal }));
-  } catch (error) {
-    if (!hasCode(error, "Forbidden")) throw error;
-    return undefined;
-  }
+  if (!served) return false;
+  const found = hub.find(served, { ...ref, metadataOnly: true, signal });
+  return found.then(Boolean, ignoring("Forbidden"));
 }

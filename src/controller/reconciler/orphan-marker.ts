@@ -1,7 +1,7 @@
 // Tells a deletion with `--cascade=orphan`, whose finalizer the garbage collector may remove before
 // a reconcile sees it. It also takes the owner reference off an empty Secret that is kept for this.
 import type { KubeClient } from "../../client/kube-client.js";
-import { hasCode } from "../../objects/errors.js";
+import { hasCode, ignoring } from "../../objects/errors.js";
 import type { ObjectRef } from "../../objects/identity.js";
 import { isManifest, secretKind } from "../../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
@@ -65,6 +65,4 @@ export class OrphanMarker {
 }
 
 /** An operator whose sets are elsewhere may have no rights over Secrets here. */
-function unlessRefused(error: unknown): undefined {
-  if (!hasCode(error, "Forbidden", "NotFound", "InvalidInput")) throw error;
-}
+const unlessRefused = ignoring("Forbidden", "NotFound", "InvalidInput");

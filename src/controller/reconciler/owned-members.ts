@@ -1,6 +1,6 @@
 // Takes the references to a resource off the members of its set, so that they can outlive it.
 import { getAllLive } from "../../apply/live/live-state.js";
-import { hasCode, KeelsonError } from "../../objects/errors.js";
+import { ignoring, KeelsonError } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
 import { readInventory } from "../../sets/inventory/inventory-secret.js";
 import { refsOf } from "../../sets/inventory/inventory.js";
@@ -33,9 +33,7 @@ export function disownMembers({ resource, set, signal }: ReconcileScope): Promis
         { op: "remove", path },
       ];
       const options = { ...refOf(live), patch, metadataOnly: true, signal };
-      await run.client.patch(live, { ...options, type: "json" }).catch((error: unknown) => {
-        if (!hasCode(error, "NotFound")) throw error;
-      });
+      await run.client.patch(live, { ...options, type: "json" }).catch(ignoring("NotFound"));
     });
   });
 }

@@ -178,6 +178,7 @@ export class SetRunner {
         ...reconcile,
         beforeWriting,
         tenant,
+        ownerUid: resource.metadata.uid,
         owner: ownerOf(this.#scope),
         mayBeEmpty: !isFromSource,
         spec: fromFleet?.spec,

@@ -17,8 +17,7 @@ export function withOwnerReferences(
   members: Desired[],
   { reconcile }: ApplyOptions,
 ): Desired[] {
-  const { owner, managedBy } = reconcile ?? {};
-  const ownerUid = managedBy?.details.resource?.uid;
+  const { owner, ownerUid } = reconcile ?? {};
   if (!ownerUid) return members;
   const keys = new Set(owner && members.flatMap(keysToDataOf));
   return members.map((member) => {
