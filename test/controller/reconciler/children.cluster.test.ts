@@ -43,7 +43,7 @@ describe.concurrent("a resource with no objects", () => {
 });
 
 it("renders a chart once for its values, and repairs it while the chart is missing", async (test) => {
-  const { run, create, edit, remove, live, admin, namespace } = await operators(test);
+  const { run, create, edit, remove, live, tamper, admin, namespace } = await operators(test);
   const folder = await writeChart({
     "templates/all.yaml": `
 apiVersion: v1
@@ -73,8 +73,10 @@ data: {text: {{ quote .Values.text }}, release: {{ .Release.Name }}, nonce: {{ r
   expect(await deleteAndAwait()).toEqual(data);
 
   password = "second password";
-  const second = await deleteAndAwait();
-  expect(second.nonce).not.toBe(data.nonce);
+  await tamper(Widget, "w", { metadata: { labels: { password: "second" } } });
+  await eventually(async () =>
+    expect((await live("ConfigMap", "page")).data.nonce).not.toBe(data.nonce),
+  );
   const { revision, appliedDigest } = status;
   await eventually(async () =>
     expect((await live(Widget, "w")).status).toMatchObject({ revision, appliedDigest }),

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { ignoring } from "../../../src/objects/errors.js";
 import { collectedKind as Widget, configMap, secret } from "../../support/objects.js";
 import { freshNamespace } from "../../support/sandbox.js";
 import { eventually, failure } from "../../support/scenario.js";
@@ -112,7 +113,8 @@ describe.concurrent("an operator's resource that is deleted", () => {
     await create(Widget);
     await edit(Widget, { drift: "no" }, "InvalidSource");
     await admin.client.delete("Namespace", { name: namespace });
-    await admin.client.delete(Widget, { namespace, name: "w" });
+    // The namespace controller would do this too, some seconds later.
+    await admin.client.delete(Widget, { namespace, name: "w" }).catch(ignoring("NotFound"));
     await gone(Widget);
   });
 
