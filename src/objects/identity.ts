@@ -55,3 +55,8 @@ export const dnsLabelPattern = new RegExp(`^[a-z0-9]([-a-z0-9]{0,${longestLabel 
 export function isDnsLabel(text: string): boolean {
   return dnsLabelPattern.test(text);
 }
+
+/** A CRD is named `PLURAL.GROUP`. */
+export function groupOfCrd(name: string): string {
+  return name.replace(/^[^.]*\./, "");
+}

@@ -35,6 +35,11 @@ export function mapFields(fields: object, valueOf: (key: string) => unknown): Fi
   return Object.fromEntries(pairs.filter(([, value]) => value !== undefined));
 }
 
+/** Without the keys whose value is undefined. */
+export function defined(fields: Fields): Fields {
+  return mapFields(fields, (key) => fields[key]);
+}
+
 /** The API server sorts keys, and drops those without a value. */
 function canonical(value: unknown): string | undefined {
   return JSON.stringify(value, (_, item: unknown) =>

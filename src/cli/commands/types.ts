@@ -4,6 +4,7 @@ import { dirname } from "node:path";
 import { Option, type Command } from "commander";
 import { replaceFile } from "../../manifests/replace-file.js";
 import { invalidInput, KeelsonError, messageOf } from "../../objects/errors.js";
+import { groupOfCrd } from "../../objects/identity.js";
 import { crdKind, isCrd } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { count, listOf } from "../../objects/phrases.js";
@@ -114,7 +115,7 @@ async function fromCluster(flags: TypesFlags, invocation: Invocation): Promise<K
 /** A CRD's name is its plural, a dot and its group. */
 function chosen(crds: KubeObject[], wanted: string[] | undefined, where: string): KubeObject[] {
   if (!wanted) return crds;
-  const groupOf = ({ metadata }: KubeObject): string => metadata.name.replace(/^[^.]*\./, "");
+  const groupOf = ({ metadata }: KubeObject): string => groupOfCrd(metadata.name);
   const matches = (crd: KubeObject, it: string): boolean =>
     it === crd.metadata.name || it === groupOf(crd);
   const missing = wanted.find((it) => !crds.some((crd) => matches(crd, it)));

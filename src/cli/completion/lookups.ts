@@ -8,6 +8,7 @@ import { Cluster } from "../../cluster/cluster.js";
 import type { RolloutRecord } from "../../controller/fleet/fleet-status-schema.js";
 import { builtInChecker } from "../../health/checks.js";
 import { fieldAt } from "../../objects/field-path.js";
+import { groupOfCrd } from "../../objects/identity.js";
 import { keelsonApiVersion, secretKind } from "../../objects/kinds.js";
 import type { TypeMeta } from "../../objects/kube-object.js";
 import type { ProjectFile } from "../../project/file/project-file.js";
@@ -49,7 +50,7 @@ export async function crds(typed: Typed, signal: AbortSignal): Promise<Candidate
   if (typed.flags.has("--filename")) return [];
   const { client } = await clusterOf(typed);
   const { items } = await client.list("CustomResourceDefinition", { metadataOnly: true, signal });
-  const names = items.flatMap(({ metadata: { name } }) => [name.replace(/^[^.]*\./, ""), name]);
+  const names = items.flatMap(({ metadata: { name } }) => [groupOfCrd(name), name]);
   return [...new Set(names)].map((value) => ({ value }));
 }
 

@@ -6,12 +6,13 @@ import {
   type KubeObject,
   type ObjectHead,
 } from "../../objects/kube-object.js";
+import { defined } from "../../objects/merge-patch.js";
 import type { Kind } from "../../objects/scheme.js";
 import type { StatusCondition } from "../../runtime/conditions.js";
 import { statusSchema } from "../status/status-schema.js";
 import type { State } from "../status/status.js";
 import { definitionOf, type DefinitionOptions } from "./definition.js";
-import { defined, structuralSchemaOf } from "./structural-schema.js";
+import { structuralSchemaOf } from "./structural-schema.js";
 
 /** What {@link customResource} adds to a status. */
 export interface StandardStatus {

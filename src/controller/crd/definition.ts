@@ -2,7 +2,7 @@
 import { invalidInput } from "../../objects/errors.js";
 import { isDnsLabel, longestName } from "../../objects/identity.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
-import { defined } from "./structural-schema.js";
+import { defined } from "../../objects/merge-patch.js";
 
 /** How a custom resource is named and listed. */
 export interface DefinitionOptions {

@@ -3,6 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { invalidInput } from "../../objects/errors.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
+import { defined } from "../../objects/merge-patch.js";
 import { escapedForRegExp } from "../../objects/regexp.js";
 import {
   allowOnly,
@@ -262,8 +263,4 @@ function takesAnything(node: ZodNode | undefined): boolean {
 
 function noEqual(type: string): Inexpressible {
   return new Inexpressible(advice[type] ?? `a CRD has no type ${type}`);
-}
-
-export function defined(fields: Fields): Fields {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 }

@@ -53,7 +53,7 @@ export async function resolveManifest(
   };
 }
 
-function chartOf({ metadata, spec }: Manifest, chart: Chart, files: readonly ValuesFile[]): Chart {
+function chartOf({ spec }: Manifest, chart: Chart, files: readonly ValuesFile[]): Chart {
   return {
     ...chart,
     // Each text is then rendered once, whatever happens to the controller or to the status.
@@ -61,7 +61,6 @@ function chartOf({ metadata, spec }: Manifest, chart: Chart, files: readonly Val
     values: mergeValues(chart.values, ...files.map((it) => it.values), spec.values ?? {}),
     sensitive: [chart, ...files].flatMap((it) => it.sensitive ?? []),
     hasGivenValues: chart.hasGivenValues ?? !!(spec.values ?? spec.valuesFrom),
-    tenant: metadata.namespace,
   };
 }
 

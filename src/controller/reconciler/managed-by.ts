@@ -1,4 +1,5 @@
 // Names a resource as its set's manager in the inventory, and checks for other managers.
+import { getLive } from "../../apply/live/live-state.js";
 import type { Owner } from "../../apply/owner.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { ignoring, KeelsonError } from "../../objects/errors.js";
@@ -97,8 +98,5 @@ async function exists(
   signal: AbortSignal,
 ): Promise<boolean | undefined> {
   if (!ref.apiVersion) return undefined;
-  const served = await hub.discovery.findAnyVersion(ref, { signal });
-  if (!served) return false;
-  const found = hub.find(served, { ...ref, metadataOnly: true, signal });
-  return found.then(Boolean, ignoring("Forbidden"));
+  return getLive({ client: hub, signal }, ref, true).then(Boolean, ignoring("Forbidden"));
 }

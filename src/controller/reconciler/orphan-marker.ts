@@ -26,17 +26,15 @@ export class OrphanMarker {
   /** Once for a process, and again at a full check. A failure holds up no reconcile. */
   async write(request: ReconcileRequest): Promise<void> {
     if (this.#isWritten && !request.isFullCheck) return;
-    const { apiVersion, kind, metadata } = request.resource;
-    const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
+    const { resource, signal } = request;
+    const ref = (this.#ref = markerOf(request));
+    if (!ref) return;
+    const { apiVersion, kind, metadata: owner } = resource;
+    const ownerReferences = [{ apiVersion, kind, name: owner.name, uid: owner.uid }];
+    const metadata = { name: ref.name, namespace: ref.namespace, ownerReferences };
+    const marker = { ...secretKind, metadata, type: "keelson.dev/owner" };
     try {
-      if (!(await this.#find(request)) && this.#ref) {
-        const { name, namespace } = this.#ref;
-        const marker = { ...secretKind, metadata: { name, namespace, ownerReferences } };
-        await this.#client.create(
-          { ...marker, type: "keelson.dev/owner" },
-          { signal: request.signal },
-        );
-      }
+      if (!(await this.#find(ref, signal))) await this.#client.create(marker, { signal });
       this.#isWritten = true;
     } catch (error) {
       this.#isWritten = hasCode(error, "Forbidden");
@@ -44,7 +42,8 @@ export class OrphanMarker {
   }
 
   async wasOrphaned(request: ReconcileRequest): Promise<boolean> {
-    const marker = await this.#find(request);
+    const ref = (this.#ref = markerOf(request));
+    const marker = ref && (await this.#find(ref, request.signal));
     const isDisowned = !!marker && !marker.metadata.ownerReferences?.length;
     return (this.isSeen ||= isDisowned || isOrphaning(request.resource));
   }
@@ -55,13 +54,16 @@ export class OrphanMarker {
     this.#ref = undefined;
   }
 
-  async #find({ resource, settings, signal }: ReconcileRequest): Promise<KubeObject | undefined> {
-    // A hub may have thousands of Manifests, and `suspend` is the way to keep their sets.
-    if (isManifest(resource)) return undefined;
-    const { uid, namespace = settings.targetNamespace } = resource.metadata;
-    const ref = (this.#ref = { ...secretKind, namespace, name: `keelson.owner.${uid}` });
+  #find(ref: ObjectRef, signal: AbortSignal): Promise<KubeObject | undefined> {
     return this.#client.find(ref, { ...ref, metadataOnly: true, signal }).catch(unlessRefused);
   }
+}
+
+/** A Manifest has none: a hub may have thousands, and `suspend` is the way to keep their sets. */
+function markerOf({ resource, settings }: ReconcileRequest): ObjectRef | undefined {
+  if (isManifest(resource)) return undefined;
+  const { uid, namespace = settings.targetNamespace } = resource.metadata;
+  return { ...secretKind, namespace, name: `keelson.owner.${uid}` };
 }
 
 /** An operator whose sets are elsewhere may have no rights over Secrets here. */

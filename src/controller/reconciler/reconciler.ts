@@ -83,7 +83,9 @@ export class Reconciler<T extends ObjectHead, const Result = unknown, const Late
     this.#controller.watch(this.#informer, (change) => this.#keysOf(change));
     await this.#controller.run(signal);
     for (const reconciler of this.#reconcilers.values()) reconciler.access.close();
-    await this.#events.flush({ signal: AbortSignal.timeout(lastEventsTimeout) });
+    // A host flushes its recorder itself, once all its controllers have stopped.
+    if (!this.#deps.options.host)
+      await this.#events.flush({ signal: AbortSignal.timeout(lastEventsTimeout) });
   }
 
   /** Enqueues the resource `namespace/name` because its source has changed. */

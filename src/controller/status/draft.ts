@@ -31,8 +31,9 @@ export class Draft {
 
   /** Keelson's own text is masked where it arises, but the operator's may quote any value. */
   mask(text: string, namespace: string): string {
+    if (!text || this.secrets.length === 0) return text;
     const sources = this.secrets.map((it) => it());
-    return sources.length > 0 ? copyMaskerOf(sources, namespace)(text, text) : text;
+    return copyMaskerOf(sources, namespace)(text, text);
   }
 
   /** What it is asked to watch is added to `watched`. */

@@ -2,7 +2,7 @@
 import { invalidInput } from "../../objects/errors.js";
 import { groupOf } from "../../objects/identity.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
-import { mapFields } from "../../objects/merge-patch.js";
+import { defined } from "../../objects/merge-patch.js";
 import { byPath, phases, type AdmissionWebhook, type Phase } from "./webhook.js";
 
 /** What the configurations are called, and where the API server finds the webhooks' server. */
@@ -67,7 +67,7 @@ function entryOf({ name, kind: { apiVersion }, options }: AdmissionWebhook, phas
     resources: [options.resource],
     operations: options.operations.filter((it) => phase === "validate" || it !== "DELETE"),
   };
-  const entry: Fields = {
+  return defined({
     name,
     admissionReviewVersions: ["v1"],
     sideEffects: "NoneOnDryRun",
@@ -78,8 +78,7 @@ function entryOf({ name, kind: { apiVersion }, options }: AdmissionWebhook, phas
     namespaceSelector,
     objectSelector,
     matchConditions,
-  };
-  return mapFields(entry, (key) => entry[key]);
+  });
 }
 
 function clientConfigOf(path: string, options: WebhookConfigurationOptions): Fields {
