@@ -1,4 +1,4 @@
-# No container engine has built this image. docs/installing.md says how its steps were tried.
+# No container engine has built this image. docs/guides/install-the-controller.md says how its steps were tried.
 FROM node:24-slim AS build
 WORKDIR /source
 COPY . .

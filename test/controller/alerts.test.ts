@@ -5,7 +5,10 @@ import { alerts, dashboardQueries, promtool } from "./monitoring.js";
 test("the alert rules are valid, and each is tested and documented", async () => {
   const output = await promtool(["check", "rules", "monitoring/alerts.yaml"]);
   expect(output).toContain(`SUCCESS: ${alerts.length} rules found`);
-  for (const page of ["test/controller/alerts.promtool.yaml", "docs/monitoring.md"])
+  for (const page of [
+    "test/controller/alerts.promtool.yaml",
+    "docs/guides/monitor-the-controller.md",
+  ])
     for (const { alert } of alerts) expect(readFileSync(page, "utf8")).toContain(alert);
 });
 

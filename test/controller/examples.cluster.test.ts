@@ -14,10 +14,10 @@ const run = (line: string) => kubectl(hub(), line.split(" "));
 
 describe.concurrent("the commands of", () => {
   it.each([
-    ["controller", "manifest", "default", "default"],
-    ["fleets", "fleet", "platform", "shop"],
-  ])("docs/%s.md make its %s Ready", async (page, kind, namespace, target) => {
-    const guide = await readFile(`docs/${page}.md`, "utf8");
+    ["use-the-controller", "manifest", "default", "default"],
+    ["roll-out-to-a-fleet", "fleet", "platform", "shop"],
+  ])("docs/guides/%s.md make its %s Ready", async (page, kind, namespace, target) => {
+    const guide = await readFile(`docs/guides/${page}.md`, "utf8");
     expect(guide).toContain(await readFile(`examples/${kind}.yaml`, "utf8"));
     const [, block] = /```sh\n(kubectl create .*?)\n```/s.exec(guide);
     const { kubeconfig } = hub();

@@ -9,7 +9,7 @@ import { grant } from "../support/rights.js";
 import { ownSandbox, serviceAccountKubeconfig } from "../support/sandbox.js";
 import { eventually, failure, scenario } from "../support/scenario.js";
 
-const tutorial = readFileSync("docs/operator-tutorial.md", "utf8");
+const tutorial = readFileSync("docs/library/operator-tutorial.md", "utf8");
 const blocksOf = (language: string) =>
   [...tutorial.matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\``, "gms"))].map(
     ([, it]) => it,

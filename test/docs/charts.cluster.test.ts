@@ -10,11 +10,11 @@ const linesOf = (text: string) =>
     .split("\n")
     .sort();
 
-it("prints what docs/charts.md and docs/history.md show", async () => {
+it("prints what docs/guides/install-a-chart.md and docs/guides/roll-back.md show", async () => {
   const namespace = await freshNamespace();
   const pages = [
-    await readFile("docs/charts.md", "utf8"),
-    await readFile("docs/history.md", "utf8"),
+    await readFile("docs/guides/install-a-chart.md", "utf8"),
+    await readFile("docs/guides/roll-back.md", "utf8"),
   ];
   const commands = [...pages.join("").matchAll(/^\$ keelson (.*)\n([^$`]*)/gm)];
   expect(commands).toHaveLength(8);

@@ -15,9 +15,9 @@ beforeAll(async () => {
 afterAll(() => server.stop());
 const world = runningController();
 
-it("leads from an empty repository to a cluster that follows it, as docs/git.md says", async () => {
+it("leads from an empty repository to a cluster that follows it, as docs/guides/deliver-from-git.md says", async () => {
   const { httpsUrl, path, git } = server.repository("shop");
-  const page = await readFile("docs/git.md", "utf8");
+  const page = await readFile("docs/guides/deliver-from-git.md", "utf8");
   const blocks = [...page.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block);
   const cwd = await writeFiles({});
   const env = {

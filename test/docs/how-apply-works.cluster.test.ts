@@ -9,12 +9,12 @@ import { freshNamespace, sharedSandbox } from "../support/sandbox.js";
 /** The objects of one stage are written concurrently, so their lines come in any order. */
 const linesOf = (text: string) => text.trim().split("\n").sort();
 
-it("prints what docs/how-apply-works.md shows", async ({ onTestFinished }) => {
+it("prints what docs/concepts/how-apply-works.md shows", async ({ onTestFinished }) => {
   const [sandbox, namespace] = [sharedSandbox(), await freshNamespace()];
   const folder = await mkdtemp(join(tmpdir(), "keelson-docs-"));
   onTestFinished(() => rm(folder, { recursive: true }));
   const file = join(folder, "hello.yaml");
-  const page = await readFile("docs/how-apply-works.md", "utf8");
+  const page = await readFile("docs/concepts/how-apply-works.md", "utf8");
 
   let commands = 0;
   for (const [, language, block] of page.matchAll(/^```(\w+)\n(.*?)^```/gms)) {

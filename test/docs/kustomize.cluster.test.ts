@@ -10,7 +10,7 @@ import { sharedSandbox } from "../support/sandbox.js";
 
 const linesOf = (text: string) => text.trim().split("\n").sort();
 
-it("prints what docs/kustomize.md shows", async ({ onTestFinished }) => {
+it("prints what docs/guides/use-kustomize.md shows", async ({ onTestFinished }) => {
   const cwd = await mkdtemp(join(tmpdir(), "keelson-docs-"));
   onTestFinished(() => rm(cwd, { recursive: true }));
   await cp("examples/kustomize", cwd, { recursive: true });
@@ -21,7 +21,7 @@ it("prints what docs/kustomize.md shows", async ({ onTestFinished }) => {
     KUBECONFIG: sharedSandbox().kubeconfig,
   };
 
-  const page = await readFile("docs/kustomize.md", "utf8");
+  const page = await readFile("docs/guides/use-kustomize.md", "utf8");
   const commands = [...page.matchAll(/^\$ (.*)\n([^$`]*)/gm)];
   expect(commands).toHaveLength(13);
   for (const [, line, shown] of commands) {

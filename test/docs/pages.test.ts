@@ -1,16 +1,16 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import ts from "typescript";
 import { describe, expect, it } from "vitest";
 
 const root = join(import.meta.dirname, "../..");
 const read = (path: string) => readFileSync(join(root, path), "utf8");
-const markdownIn = (folder: string) =>
-  readdirSync(join(root, folder))
+const markdownIn = (folder: string, recursive = false) =>
+  readdirSync(join(root, folder), { recursive, encoding: "utf8" })
     .filter((name) => name.endsWith(".md"))
     .map((name) => join(folder, name));
 
-const docs = markdownIn("docs");
+const docs = markdownIn("docs", true);
 const pages = [...markdownIn("."), ...docs];
 
 const codeBlock = /^```.*?^```/gms;
@@ -38,8 +38,10 @@ describe("links", () => {
     expect(broken).toEqual([]);
   });
 
-  it("of the README lead to every page", () => {
-    expect(docs.filter((page) => !read("README.md").includes(`](${page})`))).toEqual([]);
+  it("of the contents lead to every page", () => {
+    const contents = "docs/README.md";
+    const isListed = (page: string) => read(contents).includes(`](${relative("docs", page)})`);
+    expect(docs.filter((page) => !isListed(page))).toEqual([contents]);
   });
 });
 

@@ -15,7 +15,9 @@ const [github, gitlab] = files.map((path) => load(read(path)));
 const jq = await program("jq");
 
 it("shows the workflows as they are", () => {
-  const blocks = [...read("docs/pull-requests.md").matchAll(/^```yaml\n(.*?)^```/gms)];
+  const blocks = [
+    ...read("docs/guides/plan-on-pull-requests.md").matchAll(/^```yaml\n(.*?)^```/gms),
+  ];
   expect(blocks.map(([, text]) => text)).toEqual(files.map(read));
 });
 

@@ -4,7 +4,7 @@ import { expect, it } from "vitest";
 const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 
 it("shows no TypeScript but the examples, as they are", () => {
-  const blocks = [...read("docs/library.md").matchAll(/^```ts\n(.*?)^```/gms)];
+  const blocks = [...read("docs/library/library.md").matchAll(/^```ts\n(.*?)^```/gms)];
   const examples = [
     "deploy",
     "cdk8s",

@@ -289,7 +289,10 @@ it("finishes, or takes back, what a killed run began", async () => {
 
 it("gives a team's namespace its rights in the documented step, and nothing beyond", async () => {
   const namespace = await freshNamespace(world.hub);
-  const page = await readFile(new URL("../../../docs/installing.md", import.meta.url), "utf8");
+  const page = await readFile(
+    new URL("../../../docs/guides/install-the-controller.md", import.meta.url),
+    "utf8",
+  );
   const [, step] = /^kubectl (.*create rolebinding.*)$/m.exec(page)!;
   await kubectl(world.hub, step.replaceAll("team-a", namespace).split(" "));
   const team = await connect({

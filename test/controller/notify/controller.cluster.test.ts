@@ -285,7 +285,7 @@ test("a Fleet's own shard serves its metrics, as the alerts and the dashboard re
     tests: [{ interval: "1m", input_series: ours, promql_expr_test }],
   });
   for (const [name] of served.matchAll(/(?<=^# TYPE )keelson_\w+/gm))
-    expect(readFileSync("docs/monitoring.md", "utf8")).toContain(name);
+    expect(readFileSync("docs/guides/monitor-the-controller.md", "utf8")).toContain(name);
 
   await admin.client.delete(fleetKind, place);
   await expect.poll(owner.metrics).not.toContain(labels);
