@@ -8,6 +8,7 @@ import { states } from "./status/status.js";
 export interface Load {
   leading: boolean;
   queued: number;
+  inFlight?: number;
   watches: number;
   clusters: { reachable: number; unreachable: number };
   /** This shard's, by state. */
@@ -32,6 +33,7 @@ export class Metrics {
   });
   readonly #leader = this.#gauge("leader", "1 while this process reconciles, 0 on standby.");
   readonly #queued = this.#gauge("manifests_queued", "Due Manifests that wait for a worker.");
+  readonly #inFlight = this.#gauge("manifests_in_flight", "Manifests that are being reconciled.");
   readonly #watches = this.#gauge("watches", "Watches for drift and health, on all clusters.");
   readonly #clusters = this.#gauge("clusters", "Clusters in use, by whether they answer.", "state");
   readonly #manifests = this.#gauge("manifests", "This shard's Manifests, by state.", "state");
@@ -73,6 +75,7 @@ export class Metrics {
     const { leading, queued, watches, clusters, manifests, fleets, notifications } = load;
     this.#leader.set(Number(leading));
     this.#queued.set(queued);
+    this.#inFlight.set(load.inFlight ?? 0);
     this.#watches.set(watches);
     for (const [state, amount] of Object.entries(clusters)) this.#clusters.set({ state }, amount);
     for (const state of states) {

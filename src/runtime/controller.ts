@@ -6,7 +6,14 @@ import type { ObjectHead } from "../objects/kube-object.js";
 import type { Informer, ObjectChange } from "./informer.js";
 import { SteppingDown } from "./leader-election.js";
 import { keysFunctionOf, type WatchKeys } from "./watch-keys.js";
-import { WorkQueue, type Requeue, type Work, type WorkQueueOptions } from "./work-queue.js";
+import {
+  WorkQueue,
+  type EnqueueOptions,
+  type Requeue,
+  type Work,
+  type WorkQueueOptions,
+} from "./work-queue.js";
+import { Workers } from "./workers.js";
 
 /** What one reconcile is given. */
 export interface ReconcileContext {
@@ -14,7 +21,8 @@ export interface ReconcileContext {
   signal: AbortSignal;
   /**
    * Lets another key have this worker, as while waiting on a slow cluster. The key stays locked,
-   * and still counts against its group's limit.
+   * and still counts against its group's limit. At most four times `concurrency` reconciles are
+   * in flight, with a worker or without.
    */
   yieldWorker(this: void): void;
 }
@@ -27,7 +35,7 @@ export interface ControllerOptions extends WorkQueueOptions {
    * server's 409, for a write that lost a race, is always tried again.
    */
   reconcile(this: void, key: string, context: ReconcileContext): Promise<Requeue | void>;
-  /** How many reconciles run at once. By default 8. */
+  /** How many reconciles run at once: by default 8. More than 8 need an event loop with idle time. */
   concurrency?: number;
   /**
    * Called with what `reconcile` throws, and with an empty key for the errors of an informer that
@@ -66,6 +74,11 @@ export class Controller {
     return this.#queue.depth;
   }
 
+  /** @internal */
+  get inFlight(): number {
+    return this.#running.size;
+  }
+
   /**
    * Enqueues keys for what an informer holds, and for each change that it sees. An informer that
    * has not been started by then is started by `run`.
@@ -87,7 +100,7 @@ export class Controller {
   }
 
   /** Asks for a reconcile: now, even during back-off, or `after` milliseconds. */
-  enqueue(key: string, options?: { after?: number }): void {
+  enqueue(key: string, options?: EnqueueOptions): void {
     this.#queue.add(key, options);
   }
 
@@ -98,25 +111,13 @@ export class Controller {
    */
   async run(signal: AbortSignal): Promise<void> {
     const { concurrency = 8, shutdownGrace = 10_000 } = this.#options;
-    let workers = 0;
-    let onWorkerFree = (): void => undefined;
-    onInterruption([signal], () => {
-      this.#queue.close();
-      onWorkerFree();
-    });
+    const workers = new Workers(concurrency);
+    onInterruption([signal], () => this.#queue.close());
     this.#signal = signal;
     await Promise.all(this.#informers.map((informer) => this.#fill(informer, signal)));
     for (let work; (work = await this.#queue.take());) {
-      let held = true;
-      workers++;
-      this.#start(work, () => {
-        if (held) workers--;
-        held = false;
-        onWorkerFree();
-      });
-      while (workers >= concurrency && !signal.aborted) {
-        await new Promise<void>((resolve) => (onWorkerFree = resolve));
-      }
+      this.#start(work, workers);
+      await workers.untilFree(signal);
     }
     for (const unsubscribe of this.#subscriptions) unsubscribe();
     await this.#drain(shutdownGrace, signal.reason);
@@ -136,11 +137,12 @@ export class Controller {
     });
   }
 
-  #start(work: Work, yieldWorker: () => void): void {
+  #start(work: Work, workers: Workers): void {
     const stop = new AbortController();
+    const { yieldWorker, end } = workers.take();
     const ended = this.#reconcile(work, { signal: stop.signal, yieldWorker }).finally(() => {
       this.#running.delete(stop);
-      yieldWorker();
+      end();
     });
     this.#running.set(stop, ended);
   }

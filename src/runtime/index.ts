@@ -5,7 +5,13 @@ export { withFinalizer, type FinalizerSteps } from "./finalizer.js";
 export { Informer, type InformerOptions, type ObjectChange } from "./informer.js";
 export { keyOf, parseKey, type ObjectName } from "./key.js";
 export { runAsLeader, type LeaderEvent, type LeaderOptions } from "./leader-election.js";
-export { WorkQueue, type Requeue, type Work, type WorkQueueOptions } from "./work-queue.js";
+export {
+  WorkQueue,
+  type EnqueueOptions,
+  type Requeue,
+  type Work,
+  type WorkQueueOptions,
+} from "./work-queue.js";
 export { certificateVerifier, type CertificateVerifierOptions } from "./certificate-verifier.js";
 export type { ChangeEvent } from "./change-event.js";
 export { listenForEvents, type ListenerOptions } from "./event-listener.js";

@@ -1,4 +1,4 @@
-// A deduplicating work queue with per-key backoff, delays, and round-robin between groups.
+// A deduplicating work queue with per-key backoff, delays, urgent keys, and round-robin between groups.
 import { longestDuration } from "../objects/duration.js";
 import { delayAfter, type Backoff } from "./backoff.js";
 
@@ -14,8 +14,16 @@ export interface WorkQueueOptions {
 
 /** Asks for another reconcile. */
 export interface Requeue {
-  /** In how many milliseconds. */
+  /** In how many milliseconds. For 0 or less, in a second. */
   requeueAfter: number;
+}
+
+/** When a key is due. */
+export interface EnqueueOptions {
+  /** In how many milliseconds. By default now, even during its back-off. */
+  after?: number;
+  /** Once due, it goes ahead of the other keys, which still get one turn in four. */
+  urgent?: boolean;
 }
 
 /** A key that is being worked on. Call one of its methods; later calls do nothing. */
@@ -30,9 +38,16 @@ export interface Work {
 
 interface Group {
   readonly name: string;
-  readonly waiting: Set<string>;
+  readonly waiting: Record<Lane, Set<string>>;
   working: number;
 }
+
+const lanes = ["urgent", "routine"] as const;
+type Lane = (typeof lanes)[number];
+
+const mostUrgentInARow = 3;
+/** A time that has passed, as `expiry - Date.now()` may give, must not make a hot loop. */
+const overdueDelay = 1000;
 
 /**
  * Keys that need work. A key that is added many times comes out once, and never while it is in
@@ -42,8 +57,11 @@ export class WorkQueue {
   readonly #options: WorkQueueOptions;
   readonly #groups = new Map<string, Group>();
   /** The groups that have a key ready, in round-robin order. */
-  readonly #turns = new Set<Group>();
-  readonly #waiting = new Set<string>();
+  readonly #turns = { urgent: new Set<Group>(), routine: new Set<Group>() };
+  readonly #waiting = new Map<string, Group>();
+  /** The keys that were added as urgent, and have not been taken since. */
+  readonly #urgent = new Set<string>();
+  #urgentInARow = 0;
   /** Each key in work, and whether it has been added since. */
   readonly #working = new Map<string, boolean>();
   readonly #failures = new Map<string, number>();
@@ -63,17 +81,17 @@ export class WorkQueue {
     return this.#waiting.size;
   }
 
-  /** Adds a key: now, even during its back-off, or `after` milliseconds. Of two delays the earlier holds. */
-  add(key: string, { after = 0 }: { after?: number } = {}): void {
+  /** Adds a key. Of two delays the earlier holds. */
+  add(key: string, { after = 0, urgent = false }: EnqueueOptions = {}): void {
     if (this.#closed) return;
+    if (urgent) this.#urgent.add(key);
     if (after > 0) return this.#delay(key, after);
     if (this.#working.has(key)) return void this.#working.set(key, true);
-    if (this.#waiting.has(key)) return;
-    const name = this.#options.groupOf?.(key) ?? "";
-    const group = this.#groups.get(name) ?? { name, waiting: new Set(), working: 0 };
-    this.#groups.set(name, group);
-    this.#waiting.add(key);
-    group.waiting.add(key);
+    const group = this.#waiting.get(key) ?? this.#groupOf(key);
+    this.#waiting.set(key, group);
+    const lane = this.#urgent.has(key) ? "urgent" : "routine";
+    if (lane === "urgent") group.waiting.routine.delete(key);
+    group.waiting[lane].add(key);
     this.#offer(group);
   }
 
@@ -95,6 +113,14 @@ export class WorkQueue {
     for (const taker of this.#takers.splice(0)) taker(undefined);
   }
 
+  #groupOf(key: string): Group {
+    const name = this.#options.groupOf?.(key) ?? "";
+    const waiting = { urgent: new Set<string>(), routine: new Set<string>() };
+    const group = this.#groups.get(name) ?? { name, waiting, working: 0 };
+    this.#groups.set(name, group);
+    return group;
+  }
+
   #delay(key: string, after: number): void {
     const due = performance.now() + after;
     const earlier = this.#delayed.get(key);
@@ -112,31 +138,42 @@ export class WorkQueue {
   }
 
   #offer(group: Group): void {
-    if (this.#hasTurn(group)) this.#turns.add(group);
-    if (group.waiting.size + group.working === 0) this.#groups.delete(group.name);
+    this.#updateTurns(group);
     // Deferred, so that a burst of changes to one key is worked on once.
     if (this.#takers.length > 0) queueMicrotask(() => this.#handOut());
   }
 
-  #hasTurn({ waiting, working }: Group): boolean {
-    return waiting.size > 0 && working < (this.#options.concurrencyPerGroup ?? Infinity);
+  /** A group that has a turn already keeps its place. */
+  #updateTurns(group: Group): void {
+    const { name, waiting, working } = group;
+    const hasRoom = working < (this.#options.concurrencyPerGroup ?? Infinity);
+    for (const lane of lanes) {
+      if (hasRoom && waiting[lane].size > 0) this.#turns[lane].add(group);
+      else this.#turns[lane].delete(group);
+    }
+    if (waiting.urgent.size + waiting.routine.size + working === 0) this.#groups.delete(name);
   }
 
   #handOut(): void {
-    for (const group of this.#turns) {
-      const [key] = group.waiting;
-      const taker = key === undefined ? undefined : this.#takers.shift();
-      if (key === undefined || !taker) return;
-      taker(this.#begin(key, group));
-      this.#turns.delete(group);
-      if (this.#hasTurn(group)) this.#turns.add(group);
+    const { urgent, routine } = this.#turns;
+    while (this.#takers.length > 0) {
+      const isRoutineDue = routine.size > 0 && this.#urgentInARow >= mostUrgentInARow;
+      const lane = urgent.size > 0 && !isRoutineDue ? "urgent" : "routine";
+      const [group] = this.#turns[lane];
+      const [key] = group?.waiting[lane] ?? [];
+      if (!group || key === undefined) return;
+      this.#urgentInARow = lane === "urgent" ? this.#urgentInARow + 1 : 0;
+      group.waiting[lane].delete(key);
+      this.#takers.shift()?.(this.#begin(key, group));
+      this.#turns[lane].delete(group);
+      this.#updateTurns(group);
     }
   }
 
   #begin(key: string, group: Group): Work {
-    group.waiting.delete(key);
     group.working++;
     this.#waiting.delete(key);
+    this.#urgent.delete(key);
     this.#working.set(key, false);
     clearTimeout(this.#requeues.get(key));
     this.#requeues.delete(key);
@@ -147,7 +184,8 @@ export class WorkQueue {
         if (ended) return;
         ended = true;
         this.#failures.delete(key);
-        this.#end(key, group, requeue?.requeueAfter);
+        const after = requeue?.requeueAfter;
+        this.#end(key, group, after === undefined || after > 0 ? after : overdueDelay);
       },
       retry: () => {
         if (ended) return;

@@ -3,7 +3,7 @@ import { ApiError } from "../../src/client/api-error.js";
 import { KeelsonError } from "../../src/objects/errors.js";
 import { Controller } from "../../src/runtime/index.js";
 
-beforeEach(() => void vi.useFakeTimers());
+beforeEach(() => void vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] }));
 afterEach(() => void vi.useRealTimers());
 
 const pass = (milliseconds = 0) => vi.advanceTimersByTimeAsync(milliseconds);
@@ -39,6 +39,30 @@ it("gives a yielded worker away once, and keeps its key locked", async () => {
   calls[0].resolve();
   await pass();
   expect(keys()).toBe("ab");
+});
+
+it("bounds the reconciles in flight, though all yield their workers", async () => {
+  const { calls, keys } = await running("abcdef", { concurrency: 1 });
+  for (const call of calls) {
+    call.yieldWorker();
+    await pass();
+  }
+  expect(keys()).toBe("abcd");
+  calls[0].resolve();
+  await pass();
+  expect(keys()).toBe("abcde");
+});
+
+it("starts more than eight only while the event loop has idle time", async () => {
+  const loop = { idle: 0, active: 50, utilization: 1 };
+  const spy = vi.spyOn(performance, "eventLoopUtilization").mockReturnValue(loop);
+  const { calls } = await running("abcdefghijklmnop", { concurrency: 12 });
+  await pass(1000);
+  expect(calls).toHaveLength(8);
+  loop.utilization = 0.5;
+  await pass(1000);
+  expect(calls).toHaveLength(12);
+  spy.mockRestore();
 });
 
 it("comes again when asked to", async () => {

@@ -70,6 +70,32 @@ it("has groups take turns", async () => {
   expect(keys).toEqual(["a1", "b1", "c1", "a2", "b2", "a3"]);
 });
 
+it("takes urgent keys first, also one that waits already, and starves no other", async () => {
+  const queue = queueOf(["a1", "a2", "b1", "b2"], { groupOf });
+  for (const key of ["b2", "c1", "c2", "c3", "c4"]) queue.add(key, { urgent: true });
+  const keys = [];
+  while (queue.depth > 0) keys.push((await queue.take()).key);
+  expect(keys).toEqual(["b2", "c1", "c2", "a1", "c3", "c4", "b1", "a2"]);
+});
+
+it("keeps a key urgent through a delay and through its work, for one turn", async () => {
+  const queue = queueOf(["a", "b", "c"]);
+  const first = await queue.take();
+  queue.add("a", { urgent: true, after: 10 });
+  nextWait();
+  first.finish();
+  const second = await queue.take();
+  queue.add("a");
+  second.finish();
+  expect([second.key, (await queue.take()).key]).toEqual(["a", "b"]);
+});
+
+it.each([0, -5, NaN])("does not spin on a key that asks to come after %d", async (after) => {
+  const queue = queueOf(["a"]);
+  (await queue.take()).finish({ requeueAfter: after });
+  expect(nextWait()).toBe(1000);
+});
+
 it("does not unlock a key for work that had ended before", async () => {
   const queue = queueOf(["a"]);
   const old = await queue.take();
@@ -110,7 +136,7 @@ it("loses no key, runs none twice at once, and keeps each group's limit", async 
         running.pop().retry();
       } else if (/\d/.test(step)) {
         owed.add(step);
-        queue.add(step);
+        queue.add(step, { urgent: (owed.size + running.length) % 2 === 0 });
       }
       if (step === "wait") vi.runAllTimers();
       await new Promise(process.nextTick);

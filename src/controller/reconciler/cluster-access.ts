@@ -5,6 +5,7 @@ import type { Cluster } from "../../cluster/cluster.js";
 import { compileHealthChecks } from "../../health/checks.js";
 import { abortError, hasCode, throwIfAborted } from "../../objects/errors.js";
 import { keyOf } from "../../runtime/key.js";
+import type { EnqueueOptions } from "../../runtime/work-queue.js";
 import type { ManagedByDetails } from "../../sets/inventory/inventory.js";
 import type { Reporter } from "../status/reporter.js";
 import type { Reconciled } from "../status/status.js";
@@ -39,7 +40,7 @@ export interface ReconcilerDeps {
   hubWatcher: DriftWatcher;
   reporter: Reporter;
   clusterKeyOf(resource: Reconciled): string;
-  enqueue(key: string, after: number): void;
+  enqueue(key: string, when: EnqueueOptions): void;
   onReconciled?(reconcile: Reconcile): void;
 }
 

@@ -51,11 +51,15 @@ export class ResourceReconciler {
     this.uid = resource.metadata.uid;
     this.#deps = deps;
     const key = keyOf(resource);
-    const enqueue = (): void =>
-      deps.enqueue(key, Math.max(10, this.#schedule.earliestEnqueue - Date.now()));
-    this.access = new ClusterAccess(key, deps, enqueue, () => {
+    const enqueue = (urgent: boolean): void => {
+      const after = Math.max(10, this.#schedule.earliestEnqueue - Date.now());
+      deps.enqueue(key, { after, urgent });
+    };
+    // While a set becomes healthy its members change all the time, which is no drift.
+    const onMemberChange = (): void => enqueue(!this.#schedule.isProgressing);
+    this.access = new ClusterAccess(key, deps, onMemberChange, () => {
       this.source = {};
-      enqueue();
+      enqueue(false);
     });
     this.marker = new OrphanMarker(deps.hub.client);
     this.#lifecycle = new SuspendAndFinalize(this.access, this.marker);

@@ -2,11 +2,12 @@
 import type { Cluster } from "../../cluster/cluster.js";
 import type { CheckedResult } from "../../objects/checked.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
+import { isManifest } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { Controller, type ReconcileContext } from "../../runtime/controller.js";
 import { Informer, type ObjectChange } from "../../runtime/informer.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
-import type { Requeue } from "../../runtime/work-queue.js";
+import type { EnqueueOptions, Requeue } from "../../runtime/work-queue.js";
 import { EventRecorder } from "../../runtime/event-recorder.js";
 import type { ObjectSource } from "../../sources/object-source.js";
 import { Reporter } from "../status/reporter.js";
@@ -48,7 +49,8 @@ export class Reconciler<T extends ObjectHead, const Result = unknown, const Late
   ) {
     const { kind, namespace, host, log, concurrency = defaultWorkers } = options;
     const onError = (error: unknown, key?: string): void => log?.warn({ key }, messageOf(error));
-    const enqueue = (key: string, after = 0): void => this.#controller.enqueue(key, { after });
+    const enqueue = (key: string, when?: EnqueueOptions): void =>
+      this.#controller.enqueue(key, when);
     const clusterKeyOf = options.clusterKey ?? (options.resolveCluster ? keyOf : () => "");
     const component = hub.conventions.owner.field;
     this.#events = host?.events ?? new EventRecorder(hub.client, { component, onError });
@@ -101,8 +103,9 @@ export class Reconciler<T extends ObjectHead, const Result = unknown, const Late
   }
 
   /** @internal */
-  get load(): { queued: number; targets: Target[] } {
-    return { queued: this.#controller.depth, targets: this.#deps.targets.open };
+  get load(): { queued: number; inFlight: number; targets: Target[] } {
+    const { depth, inFlight } = this.#controller;
+    return { queued: depth, inFlight, targets: this.#deps.targets.open };
   }
 
   async #reconcile(key: string, context: ReconcileContext): Promise<Requeue | void> {
@@ -136,10 +139,9 @@ export class Reconciler<T extends ObjectHead, const Result = unknown, const Late
       before &&
       annotatedClusterUid(before) !== clusterUid &&
       reconciler?.access.clusterUid !== clusterUid;
-    // A host says itself what its resolver reads.
-    const { options, hub } = this.#deps;
-    const isRelabelled =
-      before && !options.host && isMetadataEdited(before, after, hub.conventions.owner);
+    // An operator's resolver may read any label or annotation.
+    const { owner } = this.#deps.hub.conventions;
+    const isRelabelled = before && !isManifest(after) && isMetadataEdited(before, after, owner);
     if (isRelabelled && reconciler) reconciler.source = {};
     const isDue = !before || isAccepted || isRelabelled || needsReconcile(before, after);
     return this.#owns(after) && isDue ? [keyOf(after)] : [];

@@ -58,6 +58,10 @@ export class RequeueSchedule {
     return this.#lastFullCheck + interval * this.#jitter;
   }
 
+  get isProgressing(): boolean {
+    return this.#progressingSince !== undefined;
+  }
+
   /** The earliest time to act on a watch event. */
   get earliestEnqueue(): number {
     return Math.max(this.#idleUntil, this.#repairs.notBefore);

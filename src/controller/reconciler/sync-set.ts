@@ -7,6 +7,7 @@ import { conditionOf } from "../../health/conditions.js";
 import { writes } from "../../objects/change-set.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
 import { idOf } from "../../objects/identity.js";
+import { isManifest } from "../../objects/kinds.js";
 import { isSameManagedBy, recordManagedBy } from "../../sets/inventory/managed-by.js";
 import { isObjectSource } from "../../sources/object-source.js";
 import type { StatusSummary } from "../status/status.js";
@@ -30,7 +31,7 @@ export const slowReconcile = 2000;
 const verySlowReconcile = 10_000;
 
 export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
-  const { resource, options, set, knownFailure, signal } = scope;
+  const { resource, set, knownFailure, signal } = scope;
   if (knownFailure) return repairFromStored(scope, knownFailure);
   const { status, metadata } = resource;
   /** The result so far, which a slow reconcile reports early. */
@@ -47,7 +48,8 @@ export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
   };
   const timer = setTimeout(announce, Math.max(0, delay));
   let runner: SetRunner | undefined;
-  let { readsSource } = options;
+  // An operator's resolver may fail in order to stop all writes. A Manifest's only reads its source.
+  let readsSource = isManifest(resource);
   try {
     const resolved = await resolve(scope, set, result.watchedByResolver);
     readsSource ||= isObjectSource(resolved.objects);
