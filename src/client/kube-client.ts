@@ -15,6 +15,7 @@ import { writeCheckingStatus } from "./rest/ignored-status.js";
 import { followLines, logCall, type LogOptions } from "./rest/pod-logs.js";
 import { rawRequest, type RawResponse, type RequestOptions } from "./rest/raw-request.js";
 import type {
+  ChangesOptions,
   ClientOptions,
   DeleteObjectOptions,
   GetOptions,
@@ -28,6 +29,7 @@ import type {
   WriteOptions,
 } from "./rest/request-options.js";
 import { ResourceEndpoint, type Call, type Query, type Session } from "./rest/resource-endpoint.js";
+import type { WatchFrame } from "./rest/watch-stream.js";
 import { watchObjects } from "./rest/watch.js";
 
 const patchTypes = {
@@ -112,6 +114,18 @@ export class KubeClient {
     const signals = [signal, ...this.#session.lifetime];
     const events = watchObjects(() => this.#endpoint(kind, signal), options, signals);
     return events as AsyncIterable<WatchEvent<ObjectOf<K>>>;
+  }
+
+  /**
+   * The events of one watch request. Unlike `watch` it never resumes, so no gap goes unnoticed.
+   * @internal
+   */
+  async *changes(
+    kind: KindRef,
+    options: ChangesOptions,
+    resourceVersion: string,
+  ): AsyncGenerator<WatchFrame> {
+    yield* (await this.#endpoint(kind, options.signal)).changes(options, resourceVersion);
   }
 
   /** Creates an object. If the answer is lost, the request is not sent again. */

@@ -7,14 +7,11 @@ import { groupOf, refOf } from "../../objects/identity.js";
 import {
   isApiService,
   isCrd,
-  isCustom,
   isData,
   isNamespace,
   isPvc,
   isSecret,
-  isStatefulSet,
   kindIn,
-  pvcKind,
 } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
@@ -26,6 +23,7 @@ import { applyEntryOf, managedFieldsOf } from "../managed-fields/field-owners.js
 import { fieldSetOf } from "../managed-fields/field-sets.js";
 import { asRefusal, unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
+import { makesClaims } from "./claims.js";
 import type { OwnerGraph } from "./owner-graph.js";
 import { isEdited, stockAmong } from "./stock-objects.js";
 
@@ -149,8 +147,7 @@ export class DataGuards {
       .remember(`claims in ${namespace}`, () => this.#claimsByAncestor(namespace))
       .catch((error: unknown) => {
         // A user who may not list claims can still prune the kinds that make none.
-        if (asRefusal(error).code !== "Forbidden" || isStatefulSet(live) || isCustom(live))
-          throw error;
+        if (asRefusal(error).code !== "Forbidden" || makesClaims(live)) throw error;
         return undefined;
       });
     const owned = claims?.get(uid ?? "");
@@ -158,17 +155,13 @@ export class DataGuards {
   }
 
   async #claimsByAncestor(namespace: string | undefined): Promise<Map<string, KubeObject[]>> {
-    const { client, signal } = this.#run;
-    const { items } = await client.list(pvcKind, { namespace, metadataOnly: true, signal });
     const claims = new Map<string, KubeObject[]>();
     const climb = async (claim: KubeObject, from: KubeObject): Promise<void> => {
       for (const uid of await this.#graph.ancestorsOf(from)) {
         claims.set(uid, [...(claims.get(uid) ?? []), claim]);
       }
     };
-    const lasting = items.filter(
-      (claim) => !claim.metadata.deletionTimestamp && !isEphemeral(claim),
-    );
+    const lasting = (await this.#graph.claims.in(namespace)).filter((it) => !isEphemeral(it));
     await this.#run.map(lasting, async (claim) => {
       await climb(claim, claim);
       // Only a cluster-scoped object can own a Namespace.

@@ -10,6 +10,7 @@ import type { Run } from "../run.js";
 import { withHealth } from "../wait/await-steps.js";
 import { requireStatus } from "../wait/not-healthy.js";
 import { watchTermination } from "../wait/watch-health.js";
+import { Claims, makesClaims } from "./claims.js";
 import {
   cascadeEntriesOf,
   deleteEntriesOf,
@@ -50,11 +51,16 @@ export async function executeDeletes<T extends Ordered>(
   const refused = new Set(planned.flatMap(({ item, refusal }) => (refusal ? item.id : [])));
   const decided = [...known];
   const done = new Map(known.map((step) => [step.item.id, step]));
+  const finished = new AbortController();
+  const watched = new Claims(run, finished.signal);
 
   const changes = await collectChanges(batches.flat(), async (add) => {
     for (const batch of batches) {
       const liftedBy = performance.now() + liftTimeout;
-      const steps = await guardBatch(context, items, batch, decided, async (guarded) => {
+      // A watch lags a little, which is too much where a controller may be creating claims.
+      const isListed = batches.length === 1 || batch.some(({ ref }) => makesClaims(ref));
+      const guarding = { ...context, claims: isListed ? undefined : watched };
+      const steps = await guardBatch(guarding, items, batch, decided, async (guarded) => {
         const deadline = refused.has(guarded.item.id) ? liftedBy : 0;
         const step = await untilLifted(run, deadline, () => executeDelete(run, guarded));
         done.set(step.item.id, step);
@@ -80,7 +86,7 @@ export async function executeDeletes<T extends Ordered>(
         add(emitChanges(run, await cascadeResultOf(run, step, !ids.has(step.item.id))));
       if (mustWait) requireStatus(run, health, "NotFound");
     }
-  });
+  }).finally(() => finished.abort());
   return { ...changes, steps: [...done.values()] };
 }
 

@@ -5,6 +5,7 @@ import { groupKindOf } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { whereServed } from "../live/live-state.js";
 import type { Run } from "../run.js";
+import { Claims } from "./claims.js";
 
 /** Caches every read, so a graph serves only one batch of deletions. */
 export class OwnerGraph {
@@ -15,6 +16,7 @@ export class OwnerGraph {
   constructor(
     readonly run: Run,
     readonly deleting: ReadonlyMap<string, KubeObject> = new Map(),
+    readonly claims = new Claims(run),
   ) {}
 
   #owner(of: KubeObject, reference: OwnerReference): Promise<KubeObject | undefined> {

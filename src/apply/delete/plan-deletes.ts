@@ -9,6 +9,7 @@ import type { Labels } from "../owner.js";
 import { asRefusal, isStale, toRefusal } from "../refusals.js";
 import { mostAttempts } from "../requests.js";
 import type { Run } from "../run.js";
+import { Claims } from "./claims.js";
 import { DataGuards } from "./data-guards.js";
 import { stays, type DeleteAction, type DeleteStep } from "./delete-step.js";
 import { OwnerGraph } from "./owner-graph.js";
@@ -44,6 +45,8 @@ export interface DeleteContext<T extends Ordered> {
   alsoGoing?: readonly KubeObject[];
   /** The plan that is being executed, or refined. */
   planned?: readonly DeleteStep<T>[];
+  /** Shared by several batches. Without it, each lists its own. */
+  claims?: Claims;
 }
 
 /**
@@ -51,10 +54,12 @@ export interface DeleteContext<T extends Ordered> {
  * `settleRefusals` must follow.
  */
 export async function planDeletes<T extends Ordered>(
-  context: DeleteContext<T>,
+  given: DeleteContext<T>,
   items: readonly T[],
   known: readonly DeleteStep<T>[] = [],
 ): Promise<DeleteStep<T>[]> {
+  // A plan deletes nothing, so one list of claims serves all of it.
+  const context = { claims: new Claims(given.run), ...given };
   const { run, planned = [] } = context;
   const steps = [...known];
   for (const batch of deleteBatches(items, known))
@@ -92,7 +97,7 @@ export async function guardBatch<T extends Ordered>(
   const { run, labels, deleteData, lastGuards = [], alsoGoing = [], planned = [] } = context;
   const deleted = decided.flatMap(({ action, live }) => (action === "deleted" && live) || []);
   const deleting = new Map([...deleted, ...alsoGoing].map((it) => [it.metadata.uid ?? "", it]));
-  const shared = new OwnerGraph(run, deleting);
+  const shared = new OwnerGraph(run, deleting, context.claims);
   const guards = [...context.guards, dataGuard(deleteData), ...lastGuards];
   const going = new Set(items.map(({ id }) => id));
   for (const { item } of [...planned, ...decided].filter(stays)) going.delete(item.id);

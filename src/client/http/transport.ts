@@ -121,9 +121,14 @@ export class Transport {
   }
 
   /** Iterating throws if the connection is lost. */
-  async *stream(request: ApiRequest & { streamFor: number }): AsyncGenerator<Buffer> {
+  async *stream(
+    request: ApiRequest & { streamFor: number },
+    onOpen?: () => void,
+  ): AsyncGenerator<Buffer> {
     const signals = [...request.signals, this.#streams.signal];
-    yield* (await this.#retrying({ ...request, signals })).chunks ?? [];
+    const { chunks = [] } = await this.#retrying({ ...request, signals });
+    onOpen?.();
+    yield* chunks;
   }
 
   /**

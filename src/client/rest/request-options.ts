@@ -95,6 +95,11 @@ export interface WatchOptions extends SelectOptions {
   onRetry?: (error: KeelsonError) => void;
 }
 
+export interface ChangesOptions extends SelectOptions {
+  /** Called once the server has accepted the watch. */
+  onOpen?: () => void;
+}
+
 /** What a watch yields. `Listed` replaces all earlier state, and can recur at any time. */
 export type WatchEvent<T> =
   { type: "Listed"; objects: T[] } | { type: "Added" | "Modified" | "Deleted"; object: T };

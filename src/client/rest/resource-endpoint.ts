@@ -14,7 +14,7 @@ import type { Discovery } from "../discovery/discovery.js";
 import type { Headers } from "../http/headers.js";
 import type { ApiRequest, Transport } from "../http/transport.js";
 import { isDeniedByAdmission } from "../server-messages.js";
-import type { ListOptions, ObjectList, SelectOptions } from "./request-options.js";
+import type { ChangesOptions, ListOptions, ObjectList, SelectOptions } from "./request-options.js";
 import { decodeWatch, type WatchFrame } from "./watch-stream.js";
 
 export interface Session {
@@ -138,13 +138,16 @@ export class ResourceEndpoint {
   }
 
   /** The events of one watch request, until the server ends it. An ERROR event is thrown. */
-  async *changes(options: SelectOptions, resourceVersion: string): AsyncGenerator<WatchFrame> {
+  async *changes(options: ChangesOptions, resourceVersion: string): AsyncGenerator<WatchFrame> {
     // Spread out, so that watches opened together are not renewed together.
     const timeoutSeconds = Math.round(300 * (1 + Math.random()));
     const query = { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds };
     const request = this.#request(selecting(options, query), "PartialObjectMetadata");
     const { transport } = this.session;
-    const chunks = transport.stream({ ...request, once: true, streamFor: timeoutSeconds * 1000 });
+    const chunks = transport.stream(
+      { ...request, once: true, streamFor: timeoutSeconds * 1000 },
+      options.onOpen,
+    );
     try {
       for await (const { type, object } of decodeWatch(chunks)) {
         if (type === "ERROR") {

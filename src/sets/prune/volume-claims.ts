@@ -1,5 +1,6 @@
 // Tracks the PersistentVolumeClaims of departing workloads, and keeps their Secrets too.
 import { isDeepStrictEqual } from "node:util";
+import { Claims } from "../../apply/delete/claims.js";
 import { deleteDataAdvice, type Guard } from "../../apply/delete/plan-deletes.js";
 import {
   claimPrefixesOf,
@@ -83,7 +84,8 @@ export async function withVolumeClaims(
   for (const [workload, volumes] of going) {
     if (!volumes) continue;
     const { namespace } = workload;
-    if (!claimsIn.has(namespace)) claimsIn.set(namespace, await listClaims(run, namespace));
+    if (!claimsIn.has(namespace))
+      claimsIn.set(namespace, await new Claims(run).in(namespace).catch(unlessOutage));
     const missesClaims = volumes.prefixes.length > 0 && !claimsIn.get(namespace);
     if (deleteData && missesClaims && departing.some(({ ref }) => ref === workload)) {
       const message = `the data of ${subjectOf(workload)} cannot be deleted without the right to list PersistentVolumeClaims; nothing was changed`;
@@ -141,15 +143,6 @@ async function lastVolumesOf(
   return staysAnyway ? undefined : volumesOf(live);
 }
 
-async function listClaims(
-  { client, signal }: Run,
-  namespace: string | undefined,
-): Promise<KubeObject[] | undefined> {
-  const query = { namespace, metadataOnly: true, signal };
-  const list = await client.list(pvcKind, query).catch(unlessOutage);
-  return list?.items.filter(({ metadata }) => !metadata.deletionTimestamp);
-}
-
 /**
  * Claims pass to a new workload that mounts them, as after a rename, or to one that uses their
  * Secret.
@@ -181,9 +174,11 @@ function forgetClaimsInUse(members: Map<string, Member>, steps: readonly ApplySt
 /** A database's files are of little use without its password, so the two go together. */
 export const keyToData =
   (deleteData: boolean | undefined): Guard<Member> =>
-  async (live, { ref: { namespace }, keyTo }, { run, graph }) => {
+  async (live, { ref: { namespace }, keyTo }, { graph }) => {
     if (!keyTo || live.metadata.deletionTimestamp) return undefined;
-    const claims = await graph.remember(`claims of ${namespace}`, () => listClaims(run, namespace));
+    const claims = await graph.remember(`claims of ${namespace}`, () =>
+      graph.claims.in(namespace).catch(unlessOutage),
+    );
     const lasts = (name: string): boolean => {
       const claim = claims?.find(({ metadata }) => metadata.name === name);
       if (deleteData) return !!claim && (isMarkedKeep(claim) || isMarkedSkip(claim));
