@@ -12,6 +12,7 @@ import { impersonationHeaders } from "./http/headers.js";
 import { defaultTiming } from "./http/timing.js";
 import { Transport } from "./http/transport.js";
 import { writeCheckingStatus } from "./rest/ignored-status.js";
+import { narrowingOptions, refuseMisspelt } from "./rest/misspelt-options.js";
 import { followLines, logCall, type LogOptions } from "./rest/pod-logs.js";
 import { rawRequest, type RawResponse, type RequestOptions } from "./rest/raw-request.js";
 import type {
@@ -98,6 +99,7 @@ export class KubeClient {
     kind: K,
     options: ListOptions = {},
   ): Promise<ObjectList<ObjectOf<K>>> {
+    refuseMisspelt(options, narrowingOptions.list);
     const endpoint = await this.#endpoint(kind, options.signal, options.plural);
     return (await endpoint.list(options)) as ObjectList<ObjectOf<K>>;
   }
@@ -110,6 +112,7 @@ export class KubeClient {
     kind: K,
     options: WatchOptions = {},
   ): AsyncIterable<WatchEvent<ObjectOf<K>>> {
+    refuseMisspelt(options, narrowingOptions.list);
     const { signal } = options;
     const signals = [signal, ...this.#session.lifetime];
     const events = watchObjects(() => this.#endpoint(kind, signal), options, signals);
@@ -160,6 +163,7 @@ export class KubeClient {
       patch: CheckedBody<P, Subresource, P extends readonly unknown[] ? unknown : ObjectOf<K>>;
     },
   ): Promise<ObjectOf<K>> {
+    refuseMisspelt(options, narrowingOptions.patch);
     const { patch, type = "merge", subresource, metadataOnly, urgent } = options;
     return (await this.#callOn(kind, options, {
       method: "PATCH",
@@ -178,6 +182,7 @@ export class KubeClient {
     kind: K,
     options: DeleteObjectOptions,
   ): Promise<ObjectOf<K> | undefined> {
+    refuseMisspelt(options, narrowingOptions.delete);
     const { uid, resourceVersion, propagation = "Background", dryRun } = options;
     const answer = await this.#callOn(kind, options, {
       method: "DELETE",
@@ -293,6 +298,7 @@ export class KubeClient {
     object: object,
     options: ServerApplyOptions,
   ): Promise<T & KubeObject> {
+    refuseMisspelt(options, narrowingOptions.write);
     const { subresource, metadataOnly, urgent } = options;
     const kind = this.scheme.kindOf(object);
     const endpoint = await this.#endpoint(options.parent ?? kind, options.signal);

@@ -1,5 +1,6 @@
 // Sends a request to any path of the API server, and to nothing else.
 import { scrubEmbeddedSecrets, scrubSecret } from "../../masking/text-masking.js";
+import { checkOptions, type Choices } from "../../objects/check-options.js";
 import { invalidInput, messageOf } from "../../objects/errors.js";
 import { escapedForYaml, stringifyJson, tryParseJson } from "../../objects/json.js";
 import type { Headers } from "../http/headers.js";
@@ -39,12 +40,23 @@ export interface RawResponse {
 /** Even a second PUT or DELETE could hit what someone else has written since the first. */
 const reads = ["GET", "HEAD", "OPTIONS"];
 const methods = [...reads, "POST", "PUT", "PATCH", "DELETE"];
+/** A `dryRun` beside the method, and not in `query`, would be a real write. */
+const choices: Choices<RequestOptions> = {
+  method: [],
+  query: [],
+  body: [],
+  contentType: [],
+  accept: [],
+  largest: [],
+  signal: [],
+};
 
 export async function rawRequest(
   { transport, headers: impersonation, lifetime }: Session,
   path: string,
   options: RequestOptions,
 ): Promise<RawResponse> {
+  checkOptions(options, choices);
   const { method = "GET", query = {}, body, accept = "application/json, */*" } = options;
   if (!methods.includes(method)) {
     throw invalidInput(`${JSON.stringify(method)} is none of the methods ${methods.join(", ")}`);
