@@ -105,10 +105,12 @@ export async function declareChart(
   const untrusted = current?.isChart && !loaded ? await reader.peek(current) : undefined;
   const last = options.rerender ? untrusted : (loaded ?? untrusted);
   const settled = history?.records.findLast((it) => !isUnfinished(it));
+  const hasNewText = !!chart.rerender && chart.rerender !== loaded?.chart?.rerender;
   const objects = await keepingLiveValues(run, renderer, {
     current: renderIn(loaded),
     settled: renderIn(settled?.isChart && (await reader.load(settled))?.content),
     isSameInput: !!last && isRenderOf(last, restored?.places ?? [], chart, await version),
+    isRerender: !!options.rerender || (hasNewText && !isRollback),
   });
   const render = await unpatched(renderer, { objects });
   // It is a new revision even with the same objects, so that the next run finds it up to date.
@@ -228,12 +230,12 @@ function rendererFor(
 async function unpatched(
   renderer: ChartRenderer,
   instead: Partial<Render> = {},
-  { name, version, digest, values, integers, sensitive }: Chart = renderer.chart,
+  { name, version, digest, values, integers, sensitive, rerender }: Chart = renderer.chart,
 ): Promise<RevisionContent> {
   const { objects, crds, lookedUpValues, ...rest } = { ...(await renderer.render()), ...instead };
   const { revision, isUpgrade } = renderer.release;
   const generatedKeys = await sharedKeysOf(renderer);
-  const input = { name, version, digest, values, integers, sensitive };
+  const input = { name, version, digest, values, integers, sensitive, rerender };
   return {
     objects: [...crds, ...objects],
     sensitive: lookedUpValues,

@@ -21,8 +21,17 @@ const bcryptHash = /\$2[aby]\$10\$[./\w]{53}/g;
 /** Each takes a tenth of a second. */
 const mostHashComparisons = 100;
 
-export function isHash({ text }: Generated): boolean {
+export function isHash({ text }: PlacedText): boolean {
   return text.search(bcryptHash) >= 0;
+}
+
+/** As `now` makes. Two renders disagree only on digits, the first of them late in a date or a number. */
+function isTime({ text, other }: Generated): boolean {
+  const shared = text.slice(
+    0,
+    [...text].findIndex((it, at) => it !== other[at]),
+  );
+  return /\d[\d:T .-]{5}$/.test(shared) && text.replace(/\d/g, "") === other.replace(/\d/g, "");
 }
 
 /** For an input that may have changed, on which certificates depend. Earlier values win a tie. */
@@ -30,7 +39,7 @@ export async function keptPasswords(
   generated: readonly Generated[],
   earlier: Earlier,
 ): Promise<KeptPasswords> {
-  const inSecrets = generated.filter(({ object }) => isSecret(object));
+  const inSecrets = generated.filter((it) => isSecret(it.object) && !isTime(it));
   const isCertified = certifiedAmong(generated);
   const known = knownAmong(inSecrets, earlier);
 

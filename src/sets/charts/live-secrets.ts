@@ -11,31 +11,37 @@ import { isElsewhere } from "../history/withheld-values.js";
 import type { ChartRenderer } from "./chart-renderer.js";
 import {
   finderAmong,
+  secretTextsOf,
+  textAt,
   withAllValues,
   withTexts,
   type Earlier,
   type PlacedText,
 } from "./generated-values.js";
-import { keptPasswords } from "./kept-passwords.js";
+import { isHash, keptPasswords } from "./kept-passwords.js";
+import { rerenderAdvice } from "./stored-render.js";
 
 export interface EarlierRenders {
   current: readonly KubeObject[];
   /** Of the last revision that ended well. */
   settled: readonly KubeObject[];
-  /** Whether the current revision is of this input, so that nobody has asked for new passwords. */
+  /** Whether the current revision is of this input, so that its certificates and hashes still fit. */
   isSameInput: boolean;
+  /** Someone has asked for new values, so those that a revision holds may go. */
+  isRerender?: boolean;
 }
 
 const mostNamed = 5;
 
 /**
- * The new render, with the generated values of the live Secrets that the settled render lacks:
- * those that a deletion kept for a volume, or those of a set whose history cannot be used.
+ * The new render, with the generated passwords of the current one, since a database keeps the one
+ * that it started with. So too with those of the live Secrets that the settled render lacks: those
+ * that a deletion kept for a volume, or those of a set whose history cannot be used.
  */
 export async function keepingLiveValues(
   run: Run,
   renderer: ChartRenderer,
-  { current, settled, isSameInput }: EarlierRenders,
+  { current, settled, isSameInput, isRerender }: EarlierRenders,
 ): Promise<KubeObject[]> {
   const { objects } = await renderer.render();
   const { namespace } = renderer.release;
@@ -43,30 +49,48 @@ export async function keepingLiveValues(
   const secrets = objects.filter(isSecret);
   const unsettled = secrets.filter((it) => !inSettled(it) || !inCurrent(it));
   const live = await liveOf(run, unsettled, namespace);
-  const earlier: Earlier = (it) => (isSameInput ? inCurrent(it) : undefined) ?? live(it);
-  if (!secrets.some(earlier)) return objects;
+  const stored: Earlier = (it) => (isRerender ? undefined : inCurrent(it));
+  const earlier: Earlier = (it) =>
+    isSameInput ? (stored(it) ?? live(it)) : (live(it) ?? stored(it));
+  // Only a second render tells what is generated, so it is saved where no password can have changed.
+  const isAtStake = (it: PlacedText): boolean => {
+    const was = textAt(earlier(it.object), it.path);
+    return !!was && was !== it.text && !isHash(it) && !isWithCertificate(it.object, it.text);
+  };
+  const hasEarlier = secrets.some(isSameInput ? earlier : live);
+  if (!hasEarlier && !secretTextsOf(secrets).some(isAtStake)) return objects;
 
   const generated = await renderer.generated();
   // Where the render of this very input cannot be used, its certificates and hashes stay too.
   const holders = isSameInput && current.length === 0 ? generated.map((it) => it.object) : [];
   const all = withAllValues(objects, generated, await liveOf(run, holders, namespace));
-  return all ?? keepingPasswords(run, renderer, earlier, (it) => !inCurrent(it));
+  const rerender = isRerender ? undefined : rerenderAdvice(run, "generates all values anew");
+  const wayToRenew = (it: KubeObject): string | undefined =>
+    inCurrent(it) ? rerender : "delete that key";
+  return all ?? keepingPasswords(run, renderer, earlier, wayToRenew);
 }
 
+/** Whether the text is a certificate, or a key beside one. */
+function isWithCertificate(secret: KubeObject, text: string): boolean {
+  const isCertificate = (it: PlacedText): boolean => it.text.includes("-BEGIN CERTIFICATE-");
+  return text.includes("-----BEGIN") && secretTextsOf([secret]).some(isCertificate);
+}
+
+/** Refuses to lose a password of a Secret for which `wayToRenew` has advice. */
 export async function keepingPasswords(
   run: Run,
   renderer: ChartRenderer,
   earlier: Earlier,
-  isOnlyCopy: (secret: KubeObject) => boolean,
+  wayToRenew: (secret: KubeObject) => string | undefined,
 ): Promise<KubeObject[]> {
   // Another namespace's values are the live ones, which may be of another revision.
   const rank = ({ object }: PlacedText): number =>
     Number(isElsewhere(object, renderer.release.namespace));
   const generated = (await renderer.generated()).toSorted((a, b) => rank(a) - rank(b));
   const { kept, renewed, ...found } = await keptPasswords(generated, earlier);
-  const lost = found.lost.filter(({ object }) => isOnlyCopy(object));
-  if (lost.length > 0) {
-    const message = `the chart would generate ${namesOf(lost)} anew, and the cluster has the only copy of the present value, so nothing was changed; give the values that it was made with, or delete that key`;
+  const lost = found.lost.filter(({ object }) => wayToRenew(object));
+  if (lost[0]) {
+    const message = `the chart would generate ${namesOf(lost)} anew, and the present value cannot be carried over, so nothing was changed; give the values that it was made with, or ${wayToRenew(lost[0].object)}`;
     throw new KeelsonError("Refused", message);
   }
   const staying = kept.filter(({ object }) => isSecret(object));

@@ -65,7 +65,7 @@ export async function completeRender(
   if (isLost && !state.isUnfinished) return undefined;
   if (isLost) {
     // A workload may have started with the passwords that were written.
-    const kept = await keepingPasswords(run, renderer, inStored, () => false);
+    const kept = await keepingPasswords(run, renderer, inStored, () => undefined);
     return { repair: "replaced", objects: kept };
   }
   for (const place of drawn) {

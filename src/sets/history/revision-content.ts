@@ -27,6 +27,8 @@ export interface RenderedChart {
   /** As in a chart. They print differently from the same numbers in a file. */
   integers?: readonly (readonly (string | number)[])[];
   sensitive?: readonly string[];
+  /** As in a chart. */
+  rerender?: string;
   notes?: string;
   /** What its templates saw as `.Release`. */
   release?: Pick<Release, "revision" | "isUpgrade">;

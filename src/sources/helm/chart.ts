@@ -24,6 +24,8 @@ export interface Chart {
   integers?: readonly (readonly (string | number)[])[];
   /** Whether a Manifest names values, though they may be empty. */
   hasGivenValues?: boolean;
+  /** A Manifest's `rerender`. A new text asks for new generated values. */
+  rerender?: string;
   /** A message for each template of a folder that is blank. */
   empty?: string[];
   /** Values that came out of a Secret. No message may show them. */

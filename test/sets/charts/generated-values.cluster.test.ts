@@ -45,6 +45,38 @@ describe.concurrent("a generated password", () => {
     });
   });
 
+  it("stays through an upgrade, with its copies, until a rerender is asked for", async (t) => {
+    const { set, live } = await scenario(t);
+    const shop = (host, other = "old") =>
+      chartOf(
+        [
+          db,
+          secret("client", { url: `db://${drawn}@{{ .Values.host }}`, at: "{{ now.UTC }}" }),
+          secret("other", { url: "db://{{ randAlphaNum 16 }}@{{ .Values.other }}" }),
+        ],
+        { host, other },
+      );
+    const texts = async (name) => textsIn(await live("Secret", name));
+    await set.apply(shop("old"));
+    const [{ password }, before] = [await texts("db"), await texts("client")];
+    t.expect(outcomes(await set.apply(shop("new")))).toEqual({ "Secret/client": "configured" });
+    const { url, at } = await texts("client");
+    t.expect([url, at > before.at]).toEqual([`db://${password}@new`, true]);
+
+    const { message } = await failure(set.apply(shop("new", "new")));
+    t.expect(message).toMatch(/would generate url of Secret\/other anew.*rerender/);
+    await set.apply(shop("new", "new"), { rerender: true });
+    const renewed = await texts("db");
+    t.expect(renewed).not.toEqual({ password });
+
+    // A Manifest asks with a new text, and only once.
+    await set.apply({ ...shop("a", "new"), rerender: "today" });
+    const asked = await texts("db");
+    t.expect(asked).not.toEqual(renewed);
+    await set.apply({ ...shop("b", "new"), rerender: "today" });
+    t.expect(await texts("db")).toEqual(asked);
+  });
+
   it("that was kept outlasts a reinstall that failed", async (t) => {
     const { set, live } = await scenario(t);
     const migrate = job("migrate", { metadata: hookOf("pre-install") });
@@ -251,7 +283,7 @@ describe.concurrent("a chart's Secret in another namespace", () => {
     const { set, shop, far, live, link } = await setUp(t);
     await set.apply(shop(1));
     link.intercept((it) => (isWrite(it) && it.path.includes("/secrets/far") ? outage : undefined));
-    await failure(set.apply(shop(2)));
+    await failure(set.apply(shop(2), { rerender: true }));
     link.intercept();
     const { password } = textsIn(await live("Secret", "db"));
     t.expect((await far()).key).not.toBe(password);
@@ -278,7 +310,7 @@ describe.concurrent("a chart's Secret in another namespace", () => {
     await set.apply(shop(1));
     const { key } = await far();
     const passwords = async () => [textsIn(await live("Secret", "db")).password, (await far()).key];
-    await set.apply(shop(2));
+    await set.apply(shop(2), { rerender: true });
     await set.rollback();
     t.expect(await passwords()).toEqual([key, key]);
     await set.apply(shop(1));
