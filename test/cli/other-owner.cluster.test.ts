@@ -1,7 +1,7 @@
 import { describe, it } from "vitest";
 import { z } from "zod";
 import { customResource, Reconciler } from "../../src/controller/index.js";
-import { connect } from "../../src/index.js";
+import { connect, KeelsonError } from "../../src/index.js";
 import { forgetDetails } from "../controller/reconciler/operators.js";
 import { commandScenario } from "../support/command-scenario.js";
 import { configMap } from "../support/objects.js";
@@ -75,7 +75,10 @@ describe.concurrent("a set of another owner group", () => {
     const site = { namespace, name: "shop" };
     await cluster.client.create({ ...Site, metadata: site, spec: { size: 1 } });
     const stop = new AbortController();
-    const resolveSpec = () => ({ objects: [configMap("a")] });
+    const resolveSpec = ({ spec }) => {
+      if (spec.size === 0) throw new KeelsonError("InvalidInput", "it needs a size");
+      return { objects: [configMap("a")] };
+    };
     const running = new Reconciler(cluster, { kind: Site, namespace, resolveSpec }).run(
       stop.signal,
     );
@@ -85,6 +88,16 @@ describe.concurrent("a set of another owner group", () => {
     );
     const [{ name }] = await cluster.listSets({ namespace });
     t.expect(await run(`status ${name}`)).toMatchObject({ code: 0 });
+    for (const [size, state, listed] of [
+      [0, "Error", /Failed[^]*Storefront.*shop is not ready: .*it needs a size/],
+      [1, "Ready", /Healthy/],
+    ]) {
+      await cluster.client.patch(Site, { ...site, patch: { spec: { size } } });
+      await eventually(async () =>
+        t.expect((await cluster.client.get(Site, site)).status.state).toBe(state),
+      );
+      t.expect((await run("list")).stdout).toMatch(listed);
+    }
     stop.abort();
     await running;
 

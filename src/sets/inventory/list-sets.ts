@@ -1,8 +1,8 @@
-// Lists the sets on a cluster, and how the last run of each ended, from their inventories alone.
+// Lists the sets on a cluster, and how the last run of each ended, without reading a member.
 import type { RunContext } from "../../apply/run.js";
 import { invalidInput } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
-import { isDnsLabel, subjectOf } from "../../objects/identity.js";
+import { idOf, isDnsLabel, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { MiB } from "../../objects/size.js";
 import { currentOf, type RevisionOutcome } from "../history/history.js";
@@ -17,6 +17,8 @@ import {
 } from "./inventory-secret.js";
 import { formatVersion, unpack, type Inventory, type Member } from "./inventory.js";
 import { isLocked } from "./lock.js";
+import { managingRefOf } from "./managed-by.js";
+import { unreadyManagers, type Verdict } from "./manager-states.js";
 
 /**
  * How a set's last run ended, or that it has not: it is `Running`, or was `Interrupted`. The last
@@ -58,7 +60,8 @@ export interface SetSummary {
   deleted?: true;
 }
 
-type Verdict = Pick<SetSummary, "outcome" | "cause">;
+/** `manager` is the resource on this cluster that manages the set. */
+type Listed = SetSummary & { manager?: ObjectRef };
 
 /** One page of inventories is in memory at a time. */
 const pageSize = 50;
@@ -72,16 +75,22 @@ export async function listSets(
   if (namespace !== undefined && !isDnsLabel(namespace))
     throw invalidInput(`${JSON.stringify(namespace)} cannot be a namespace`);
   const path = `/api/v1${namespace === undefined ? "" : `/namespaces/${namespace}`}/secrets`;
-  const sets: SetSummary[] = [];
-  for (let next: string | undefined; ;) {
+  const sets: Listed[] = [];
+  let next: string | undefined;
+  do {
     const query = { labelSelector: inventoryLabel, limit: pageSize, continue: next };
     const largest = pageSize * largestSecret;
     const page: unknown = (await client.request(path, { query, largest, signal })).json();
     for (const secret of fieldAt<KubeObject[]>(page, "items") ?? [])
       if (!isCopy(secret)) sets.push(summaryOf(secret, owner.group, anyOwner));
     next = fieldAt<string>(page, "metadata", "continue");
-    if (!next) return sets;
-  }
+  } while (next);
+  const managers = sets.flatMap(({ manager }) => manager ?? []);
+  const unready = await unreadyManagers(client, managers, signal);
+  return sets.map(({ manager, ...set }) => ({
+    ...set,
+    ...(manager && unready.get(idOf(manager))),
+  }));
 }
 
 /** A copy under another name keeps the label, but no run reads it. */
@@ -89,7 +98,7 @@ function isCopy({ metadata: { name, namespace = "", labels = {} } }: KubeObject)
   return name !== inventoryRefOf(labels[inventoryLabel] ?? "", namespace).name;
 }
 
-function summaryOf(secret: KubeObject, group: string, anyOwner = false): SetSummary {
+function summaryOf(secret: KubeObject, group: string, anyOwner = false): Listed {
   const { labels = {}, annotations = {}, namespace = "" } = secret.metadata;
   const lock = holderOf(secret);
   return {
@@ -104,7 +113,7 @@ function summaryOf(secret: KubeObject, group: string, anyOwner = false): SetSumm
 }
 
 /** Never throws, so that one inventory cannot hide the others. */
-function contentOf(secret: KubeObject, group: string, anyOwner: boolean): Partial<SetSummary> {
+function contentOf(secret: KubeObject, group: string, anyOwner: boolean): Partial<Listed> {
   const damaged = (why: string): Verdict => ({
     outcome: "Damaged",
     cause: `its inventory ${why}; restore it, or delete the Secret ${secret.metadata.name} and apply the set again`,
@@ -123,12 +132,17 @@ function contentOf(secret: KubeObject, group: string, anyOwner: boolean): Partia
       return { outcome: "OtherOwner", cause };
     }
     const [current, { project }] = [currentOf(inventory.history), inventory];
+    const verdict = verdictOn(inventory, secret, version);
+    const [manager, details] = [managingRefOf(inventory), inventory.claimantDetails];
+    // A person takes the outcome for the set's state, so theirs includes its managing resource.
+    const isAsked = anyOwner && !verdict.cause && manager.apiVersion && !details?.remote;
     return {
+      ...(isAsked && { manager }),
       ...(project && { project: project.name, environment: project.environment }),
       ...(isOthers && { ownerGroup: String(inventory.group) }),
       members: inventory.members.size,
       ...(current && { revision: Number(current.revision), source: String(current.source) }),
-      ...verdictOn(inventory, secret, version),
+      ...verdict,
     };
   } catch {
     return damaged("cannot be unpacked");
