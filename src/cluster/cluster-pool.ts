@@ -137,7 +137,7 @@ export class ClusterPool {
 }
 
 /** Where Open Cluster Management, Kyma, Cluster API and Flux keep the file. The first found wins. */
-const kubeconfigKeys = ["kubeconfig", "config", "value", "value.yaml"];
+export const kubeconfigKeys = ["kubeconfig", "config", "value", "value.yaml"];
 
 /** The digest changes exactly when the kubeconfig or its credential does. */
 export function readKubeconfigSecret(

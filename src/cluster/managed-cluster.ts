@@ -1,5 +1,5 @@
 // `managedCluster()`: the hub itself, or a cluster reached through a kubeconfig Secret on it.
-import { hasCode, KeelsonError, throwIfAborted } from "../objects/errors.js";
+import { hasCode, ignoring, KeelsonError, throwIfAborted } from "../objects/errors.js";
 import type { NamespacedName } from "../objects/identity.js";
 import { ClusterPool } from "./cluster-pool.js";
 import type { Cluster } from "./cluster.js";
@@ -53,9 +53,7 @@ export async function managedCluster(
   } catch (error) {
     if (!hasCode(error, "NotFound")) throw error;
     const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: secret.namespace } };
-    await hub.client.create(namespace, { signal }).catch((refusal: unknown) => {
-      if (!hasCode(refusal, "Conflict", "Forbidden")) throw refusal;
-    });
+    await hub.client.create(namespace, { signal }).catch(ignoring("Conflict", "Forbidden"));
     throw error;
   }
 }

@@ -3,7 +3,7 @@
 import type { Logger } from "pino";
 import { sleep, within } from "../async/timers.js";
 import type { Cluster } from "../cluster/cluster.js";
-import { hasCode, KeelsonError, messageOf } from "../objects/errors.js";
+import { hasCode, ignoring, KeelsonError, messageOf } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import type { ObjectHead } from "../objects/kube-object.js";
 import { certificateVerifier } from "../runtime/certificate-verifier.js";
@@ -136,9 +136,7 @@ function reconcileRequests(
     };
     await hub.client
       .patch(manifestKind, { ...parseKey(key), patch, metadataOnly: true, signal })
-      .catch((error: unknown) => {
-        if (!hasCode(error, "NotFound")) throw error;
-      });
+      .catch(ignoring("NotFound"));
     if (unwritten.get(key) === covered) unwritten.delete(key);
   };
   const onError = (error: unknown, manifest: string): void =>

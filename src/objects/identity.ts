@@ -46,6 +46,14 @@ export function subjectOf({ kind, namespace, name }: ObjectRef): string {
   return namespace ? `${kind}/${namespace}/${name}` : `${kind}/${name}`;
 }
 
+/** The user that a ServiceAccount authenticates as. */
+export function serviceAccountUser(
+  namespace: string | undefined,
+  name: string | undefined,
+): string {
+  return `system:serviceaccount:${namespace}:${name}`;
+}
+
 export const defaultNamespace = "default";
 
 export const longestLabel = 63;

@@ -7,6 +7,7 @@ export const keelsonApiVersion = "keelson.dev/v1alpha1";
 /** On what a Fleet creates: its name, and the revision. */
 export const fleetLabel = "keelson.dev/fleet";
 export const revisionLabel = "keelson.dev/revision";
+export const rbacVersion = "rbac.authorization.k8s.io/v1";
 export const secretKind = { apiVersion: "v1", kind: "Secret" };
 export const podKind = { apiVersion: "v1", kind: "Pod" };
 export const pvcKind = { apiVersion: "v1", kind: "PersistentVolumeClaim" };

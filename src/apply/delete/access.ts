@@ -3,13 +3,11 @@ import type { KubeClient } from "../../client/kube-client.js";
 import { textAt } from "../../health/conditions.js";
 import type { PolicyRule, ResourceAttributes, Subject } from "../../kubernetes/index.js";
 import { fieldAt } from "../../objects/field-path.js";
-import { groupOf, type ObjectRef } from "../../objects/identity.js";
-import { isNamespace } from "../../objects/kinds.js";
+import { groupOf, serviceAccountUser, type ObjectRef } from "../../objects/identity.js";
+import { isNamespace, rbacVersion } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
-
-export const rbacVersion = "rbac.authorization.k8s.io/v1";
 
 /** A client, which may be another than the run's. */
 export interface Actor {
@@ -91,12 +89,12 @@ export function roleOf(binding: ObjectRef, roleRef: unknown): ObjectRef {
 export function binds(binding: KubeObject, { username, groups = [] }: User): boolean {
   return (fieldAt<Subject[]>(binding, "subjects") ?? []).some(({ kind, name, namespace }) => {
     if (kind === "Group") return groups.includes(name);
-    const account = `system:serviceaccount:${namespace || binding.metadata.namespace}:${name}`;
+    const account = serviceAccountUser(namespace || binding.metadata.namespace, name);
     return username === (kind === "User" ? name : account);
   });
 }
 
-export function allows(role: KubeObject | undefined, request: ResourceAttributes): boolean {
+export function allows(role: object | undefined, request: ResourceAttributes): boolean {
   const { verb = "", group = "", resource = "", name = "" } = request;
   const has = (list: string[] = [], item: string): boolean =>
     list.includes("*") || list.includes(item);

@@ -5,7 +5,7 @@ import type { ResourceAttributes } from "../../kubernetes/index.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, idOf, refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
-import { isBinding, isClusterRole, isNamespace, isRole } from "../../objects/kinds.js";
+import { isBinding, isClusterRole, isNamespace, isRole, rbacVersion } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import type { Ordered } from "../input/order.js";
 import { getLive } from "../live/live-state.js";
@@ -15,7 +15,6 @@ import {
   allows,
   attributesOf,
   binds,
-  rbacVersion,
   review,
   roleOf,
   userOf,

@@ -2,7 +2,6 @@
 import type { Command } from "commander";
 import { ClusterPool } from "../../cluster/cluster-pool.js";
 import type { Cluster } from "../../cluster/cluster.js";
-import { unlessForbidden } from "../../controller/clusters/account.js";
 import { addCluster } from "../../controller/clusters/add.js";
 import { recordOf } from "../../controller/clusters/cluster-secret.js";
 import { planAdd, type AddPlan } from "../../controller/clusters/plan-add.js";
@@ -13,6 +12,7 @@ import {
   readManifestsByCluster,
   summaryOf,
 } from "../../controller/clusters/users.js";
+import { ignoring } from "../../objects/errors.js";
 import type { NamespacedName } from "../../objects/identity.js";
 import { subcommandOf, type Invocation } from "../command.js";
 import { confirm, requireTerminal } from "../confirm.js";
@@ -125,7 +125,9 @@ async function add({ hub, target, secret, flags, invocation }: Scope): Promise<O
 async function warningsOf(hub: Cluster, plan: AddPlan, signal: AbortSignal): Promise<string[]> {
   const { rules, record, stored } = plan;
   const { namespace, name } = plan.secret.metadata;
-  const others = await clusterSecrets(hub.client, { namespace, signal }).catch(unlessForbidden);
+  const others = await clusterSecrets(hub.client, { namespace, signal }).catch(
+    ignoring("Forbidden"),
+  );
   const twin = others?.find(
     (it) =>
       it.metadata.name !== name &&

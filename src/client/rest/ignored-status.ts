@@ -1,6 +1,6 @@
 // Rejects a write whose status the API server would ignore, because status is a subresource.
 // Sending the status in a second request could overwrite a controller's newer one.
-import { hasCode, KeelsonError } from "../../objects/errors.js";
+import { ignoring, KeelsonError } from "../../objects/errors.js";
 import { fieldAt, leavesOf } from "../../objects/field-path.js";
 import { groupKindOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { parseJson, stringifyJson } from "../../objects/json.js";
@@ -62,9 +62,7 @@ async function dropsStatus(
   const { name, namespace } = call;
   const live = await endpoint
     .call({ method: "GET", repeatable: true, name, namespace })
-    .catch((error: unknown) => {
-      if (!hasCode(error, "Forbidden")) throw error;
-    });
+    .catch(ignoring("Forbidden"));
   return !live || !hasStatus(live);
 }
 

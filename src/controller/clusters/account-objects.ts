@@ -1,6 +1,7 @@
 // Builds the objects that make up a hub's account on a managed cluster.
 import { hash } from "node:crypto";
 import type { NamespacedName } from "../../objects/identity.js";
+import { rbacVersion } from "../../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
 import type { Rights } from "./rights.js";
 
@@ -9,7 +10,6 @@ export const defaultAccountNamespace = "keelson-access";
 export const accountLabel = "keelson.dev/account";
 /** On the ServiceAccount, where those who can edit the hub's Secret cannot widen them. */
 export const rightsAnnotation = "keelson.dev/rights";
-export const rbacVersion = "rbac.authorization.k8s.io/v1";
 
 const digest = (text: string, length: number): string => hash("sha256", text).slice(0, length);
 
@@ -20,10 +20,6 @@ const digest = (text: string, length: number): string => hash("sha256", text).sl
 export function accountNameOf(hubId: string, { namespace, name }: NamespacedName): string {
   const readable = name.replaceAll(".", "-").slice(0, 40);
   return `keelson-${readable}-${digest(JSON.stringify([hubId, namespace, name]), 10)}`;
-}
-
-export function userOf({ namespace, name }: NamespacedName): string {
-  return `system:serviceaccount:${namespace}:${name}`;
 }
 
 export function isOfAccount({ metadata }: ObjectHead, { name }: NamespacedName): boolean {

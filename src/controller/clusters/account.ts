@@ -5,13 +5,11 @@ import type { KubeClient } from "../../client/kube-client.js";
 import { hasCode, ignoring, KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { refOf, subjectOf, type NamespacedName } from "../../objects/identity.js";
-import { isBinding, secretKind } from "../../objects/kinds.js";
+import { isBinding, rbacVersion, secretKind } from "../../objects/kinds.js";
 import type { KubeObject, ObjectHead, TypeMeta } from "../../objects/kube-object.js";
-import { accountLabel, isOfAccount, rbacVersion } from "./account-objects.js";
+import { accountLabel, isOfAccount } from "./account-objects.js";
 
 const timeForToken = 30_000;
-
-export const unlessForbidden = ignoring("Forbidden");
 
 /**
  * Tokens first, since deleting them is what revokes the credential. A user who may not list across
@@ -27,7 +25,7 @@ export async function findAccountObjects(
   const list = async (kind: TypeMeta, namespace?: string): Promise<ObjectHead[]> =>
     (await client.list(kind, { ...query, namespace })).items;
   const inAll = async (kind: TypeMeta, some: readonly string[]): Promise<ObjectHead[]> =>
-    (await list(kind).catch(unlessForbidden)) ??
+    (await list(kind).catch(ignoring("Forbidden"))) ??
     (await Promise.all([...new Set(some)].map((it) => list(kind, it)))).flat();
   const accounts = await inAll({ apiVersion: "v1", kind: "ServiceAccount" }, [account.namespace]);
   const homes = new Set([account, ...accounts.map(refOf)].map(({ namespace }) => namespace));
@@ -65,9 +63,7 @@ export async function deleteAll(
     const ref = refOf(object);
     await client
       .delete(ref, { ...ref, uid: object.metadata.uid, dryRun, signal })
-      .catch((error: unknown) => {
-        if (!hasCode(error, "NotFound")) throw error;
-      });
+      .catch(ignoring("NotFound"));
   }
 }
 

@@ -4,9 +4,10 @@ import type { ConnectionConfig } from "../../client/config/connection-config.js"
 import { loadInlineConfig } from "../../client/config/inline-kubeconfig.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { maskerOf } from "../../masking/text-masking.js";
-import { hasCode, KeelsonError, messageOf, withAddedLine } from "../../objects/errors.js";
+import { hasCode, ignoring, KeelsonError, messageOf, withAddedLine } from "../../objects/errors.js";
+import { serviceAccountUser } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
-import { defaultAccountNamespace, rightsAnnotation, userOf } from "./account-objects.js";
+import { defaultAccountNamespace, rightsAnnotation } from "./account-objects.js";
 import { awaitToken, deleteAll } from "./account.js";
 import { withCredential } from "./cluster-secret.js";
 import { timeToReach } from "./identity.js";
@@ -79,9 +80,7 @@ async function makeCredential(
   // Accounts of other hubs share it, so it is never deleted.
   if (account.namespace === name && !(await client.find("Namespace", { name, signal }))) {
     const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name } };
-    await client.create(namespace, { signal }).catch((error: unknown) => {
-      if (!hasCode(error, "Conflict")) throw error;
-    });
+    await client.create(namespace, { signal }).catch(ignoring("Conflict"));
   }
   for (const object of plan.missing) created.push(await client.create(object, { signal }));
 
@@ -89,7 +88,11 @@ async function makeCredential(
   const kubeconfig = kubeconfigOf(plan.secret.metadata.name, route, token);
   const asStored = loadInlineConfig(kubeconfig);
   const config = skipServerCheck ? withToken(target.config, token) : asStored;
-  const expected = { user: userOf(account), namespace: rights.namespaces[0], rules };
+  const expected = {
+    user: serviceAccountUser(account.namespace, account.name),
+    namespace: rights.namespaces[0],
+    rules,
+  };
   await verifyCredential(config, target, expected, signal).catch((error: unknown) => {
     if (!(error instanceof KeelsonError) || error.code === "Aborted") throw error;
     const advice = hasCode(error, "Unreachable", "Timeout")

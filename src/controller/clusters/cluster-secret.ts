@@ -1,5 +1,7 @@
 // Builds a cluster's Secret on the hub, and reads what `cluster add` has recorded on it.
 import { z } from "zod";
+import { lastAppliedAnnotation } from "../../apply/input/normalize.js";
+import { kubeconfigKeys } from "../../cluster/cluster-pool.js";
 import { dnsLabelPattern } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { ObjectOf } from "../../objects/scheme.js";
@@ -67,10 +69,10 @@ export function withEdits(secret: Secret, labels: Edits = {}, variables: Edits =
 
 /** A former credential goes: a client certificate would be used in place of the token. */
 export function withCredential(secret: Secret, kubeconfig: string, record: ClusterRecord): Secret {
-  const former = ["config", "value", "value.yaml", "tls.crt", "tls.key"].map((key) => [key, null]);
+  const former = [...kubeconfigKeys, "tls.crt", "tls.key"].map((key) => [key, null]);
   const annotations = edited(secret.metadata.annotations, {
     [recordAnnotation]: JSON.stringify(record),
-    "kubectl.kubernetes.io/last-applied-configuration": null,
+    [lastAppliedAnnotation]: null,
   });
   const data = edited(secret.data, {
     ...(Object.fromEntries(former) as Edits),

@@ -1,11 +1,10 @@
-// Tells hubs and clusters apart, and opens a cluster with the credential in its Secret.
+// Tells hubs and clusters apart.
 import { within } from "../../async/timers.js";
-import { ClusterPool } from "../../cluster/cluster-pool.js";
+import { ClusterPool, kubeconfigKeys } from "../../cluster/cluster-pool.js";
 import type { Cluster } from "../../cluster/cluster.js";
-import { KeelsonError, throwIfAborted } from "../../objects/errors.js";
+import { ignoring, KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import type { NamespacedName } from "../../objects/identity.js";
 import { accountNameOf } from "./account-objects.js";
-import { unlessForbidden } from "./account.js";
 import { recordOf, type Secret } from "./cluster-secret.js";
 import { routeIn, type Route } from "./route.js";
 
@@ -19,7 +18,7 @@ export async function accountNameFor(
   signal: AbortSignal,
 ): Promise<string> {
   const query = { name: secret.namespace, metadataOnly: true, signal };
-  const namespace = await hub.client.get("Namespace", query).catch(unlessForbidden);
+  const namespace = await hub.client.get("Namespace", query).catch(ignoring("Forbidden"));
   const { server, access } = hub.config;
   return accountNameOf(namespace?.metadata.uid ?? `${server} ${access().authority}`, secret);
 }
@@ -30,20 +29,11 @@ export async function clusterUidOf(
   signal: AbortSignal,
 ): Promise<string | undefined> {
   const query = { name: "kube-system", metadataOnly: true, signal };
-  return (await client.get("Namespace", query).catch(unlessForbidden))?.metadata.uid;
-}
-
-/** Opens the Secret as the controller would. Close the pool when done. */
-export async function openStored(
-  pool: ClusterPool,
-  secret: NamespacedName,
-  signal: AbortSignal,
-): Promise<Cluster> {
-  return (await pool.acquire(secret, { signal })).cluster;
+  return (await client.get("Namespace", query).catch(ignoring("Forbidden")))?.metadata.uid;
 }
 
 export function storedRouteOf({ data = {} }: Secret): Route | undefined {
-  const text = data.kubeconfig ?? data.config ?? data.value ?? data["value.yaml"] ?? "";
+  const text = kubeconfigKeys.map((key) => data[key]).find(Boolean) ?? "";
   return routeIn(Buffer.from(text, "base64").toString());
 }
 
@@ -64,7 +54,10 @@ export async function leadsTo(
 
   const pool = new ClusterPool(hub);
   const storedUid = await within(timeToReach, outer, async (signal) =>
-    clusterUidOf(await openStored(pool, secret.metadata as NamespacedName, signal), signal),
+    clusterUidOf(
+      (await pool.acquire(secret.metadata as NamespacedName, { signal })).cluster,
+      signal,
+    ),
   )
     .catch((error: unknown) => {
       throwIfAborted(outer);

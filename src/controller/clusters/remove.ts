@@ -9,7 +9,7 @@ import { isCluster, selects } from "../fleet/selection.js";
 import { accountLabel, defaultAccountNamespace, rightsAnnotation } from "./account-objects.js";
 import { deleteAll, findAccountObjects } from "./account.js";
 import { annotated, recordOf, type ClusterRecord } from "./cluster-secret.js";
-import { accountNameFor, openStored, timeToReach } from "./identity.js";
+import { accountNameFor, timeToReach } from "./identity.js";
 import { rightsSchema } from "./rights.js";
 import {
   clusterSecrets,
@@ -139,7 +139,7 @@ async function byItself(
   outer: AbortSignal,
 ): Promise<Revocation> {
   const prepare = async (signal: AbortSignal): Promise<Revocation> => {
-    const { client } = await openStored(pool, secret, signal);
+    const { client } = (await pool.acquire(secret, { signal })).cluster;
     const objects = await findAccountObjects(client, account, [], signal);
     const owner = objects.find(({ kind }) => kind === "ClusterRoleBinding");
     if (!owner) return { reason: tooFewRights };

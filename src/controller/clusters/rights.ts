@@ -1,5 +1,6 @@
 // The rights of a hub's account on a cluster: choosing them, checking them and saying them.
 import { z } from "zod";
+import { allows } from "../../apply/delete/access.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import type { PolicyRule } from "../../kubernetes/index.js";
 import { hasCode, KeelsonError } from "../../objects/errors.js";
@@ -56,10 +57,7 @@ export async function rulesOf(
 
 /** Every set has an inventory, which is a Secret. */
 export function allowsInventories(rules: readonly PolicyRule[]): boolean {
-  const has = (list: string[] | undefined, item: string): boolean =>
-    list?.some((it) => it === item || it === "*") ?? false;
-  const onSecrets = rules.filter((it) => has(it.apiGroups, "") && has(it.resources, "secrets"));
   return ["get", "create", "patch", "delete"].every((verb) =>
-    onSecrets.some(({ verbs }) => has(verbs, verb)),
+    allows({ rules }, { verb, resource: "secrets" }),
   );
 }

@@ -8,7 +8,7 @@ import {
 } from "../../apply/managed-fields/field-sets.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { Deployment } from "../../kubernetes/index.js";
-import { hasCode } from "../../objects/errors.js";
+import { ignoring } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
@@ -48,12 +48,7 @@ export async function readInstalled(
   const found = await Promise.all(
     [...refs.values()]
       .filter((ref) => !shardOf(ref))
-      .map((ref) =>
-        client.find(ref, { ...ref, signal }).catch((error: unknown) => {
-          if (!hasCode(error, "UnknownKind")) throw error;
-          return undefined;
-        }),
-      ),
+      .map((ref) => client.find(ref, { ...ref, signal }).catch(ignoring("UnknownKind"))),
   );
 
   const wantedIds = new Set(wantedRefs.map(idOf));

@@ -1,6 +1,7 @@
 // Builds the ClusterRole that lets a team write Manifests and Fleets, and decides whether it
 // aggregates into `edit` and `admin`.
 import type { PolicyRule } from "../../kubernetes/index.js";
+import { rbacVersion } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 
 export const teamRoleName = "keelson-edit";
@@ -24,7 +25,7 @@ const rules: readonly PolicyRule[] = [
 
 export function teamRole(): KubeObject {
   const metadata = { name: teamRoleName };
-  return { apiVersion: "rbac.authorization.k8s.io/v1", kind: "ClusterRole", metadata, rules };
+  return { apiVersion: rbacVersion, kind: "ClusterRole", metadata, rules };
 }
 
 export function isTeamRole({ kind, metadata }: KubeObject): boolean {

@@ -14,7 +14,7 @@ import { watchTermination } from "../../apply/wait/watch-health.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { ChangeEntry, ChangeSet } from "../../objects/change-set.js";
-import { hasCode, KeelsonError } from "../../objects/errors.js";
+import { hasCode, ignoring, KeelsonError } from "../../objects/errors.js";
 import { refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isCrd, isFleet, isNamespace } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
@@ -136,7 +136,9 @@ function orphanResources(
     const fleets = (await resourcesOf(run, members, orphan)).filter(isFleet);
     // A Fleet that is not suspended would create its Manifests again.
     const suspend = { patch: { spec: { suspend: true } }, signal };
-    await run.map(fleets, (it) => client.patch(it, { ...it, ...suspend }).catch(ignoreNotFound));
+    await run.map(fleets, (it) =>
+      client.patch(it, { ...it, ...suspend }).catch(ignoring("NotFound")),
+    );
     for (;;) {
       const resources = await resourcesOf(run, members, orphan);
       if (resources.length === 0) return;
@@ -161,11 +163,9 @@ async function deleteIfThere(
   ref: ObjectRef,
   propagation: "Foreground" | "Background",
 ): Promise<void> {
-  await run.client.delete(ref, { ...ref, propagation, signal: run.signal }).catch(ignoreNotFound);
-}
-
-function ignoreNotFound(error: unknown): void {
-  if (!hasCode(error, "NotFound")) throw error;
+  await run.client
+    .delete(ref, { ...ref, propagation, signal: run.signal })
+    .catch(ignoring("NotFound"));
 }
 
 /**

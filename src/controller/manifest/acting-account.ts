@@ -1,9 +1,9 @@
 // Picks the ServiceAccount that the controller impersonates for a Manifest.
-import { asRefusal } from "../../apply/refusals.js";
+import { userOf } from "../../apply/delete/access.js";
 import type { Impersonation } from "../../client/config/connection-config.js";
 import { entriesAt, textAt } from "../../health/conditions.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { refOf } from "../../objects/identity.js";
+import { refOf, serviceAccountUser } from "../../objects/identity.js";
 import { isBinding, kindIn } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
@@ -12,25 +12,26 @@ import { targetNamespaceOf, type Manifest } from "./manifest-schema.js";
 
 const isAccount = kindIn("ServiceAccount");
 
-function userOf(namespace: string | undefined, account: string | undefined): string {
-  return `system:serviceaccount:${namespace}:${account}`;
-}
-
 /**
  * On the hub, always an account of the Manifest's own namespace: that is the trust boundary. On a
  * managed cluster, an account of the target namespace, if the spec names one.
  */
 export function impersonationOf(manifest: Manifest): Impersonation | undefined {
   const { cluster, serviceAccountName: account } = manifest.spec;
-  if (!cluster) return { user: userOf(manifest.metadata.namespace, account ?? "default") };
-  return account ? { user: userOf(targetNamespaceOf(manifest), account) } : undefined;
+  if (!cluster)
+    return { user: serviceAccountUser(manifest.metadata.namespace, account ?? "default") };
+  return account ? { user: serviceAccountUser(targetNamespaceOf(manifest), account) } : undefined;
 }
 
 /** Refuses a set that holds its own account or bindings: a prune would remove its permissions. */
 export async function refuseLockout(manifest: Manifest, context: HookContext): Promise<void> {
   const rbac = (context.objects as KubeObject[]).filter((it) => isAccount(it) || isBinding(it));
   if (rbac.length === 0) return;
-  const user = impersonationOf(manifest)?.user ?? (await whoAmI(context));
+  const { cluster, signal } = context;
+  const user =
+    impersonationOf(manifest)?.user ??
+    (await userOf({ client: cluster.client, signal })).username ??
+    "";
   const own = rbac.filter((it) => usersOf(it, targetNamespaceOf(manifest)).includes(user));
   if (own.length === 0) return;
   throw new KeelsonError(
@@ -41,16 +42,11 @@ export async function refuseLockout(manifest: Manifest, context: HookContext): P
 
 function usersOf(object: KubeObject, defaultNamespace: string): (string | undefined)[] {
   const { name, namespace = defaultNamespace } = object.metadata;
-  if (isAccount(object)) return [userOf(namespace || defaultNamespace, name)];
+  if (isAccount(object)) return [serviceAccountUser(namespace || defaultNamespace, name)];
   return entriesAt(object, "subjects").map((subject) => {
     const [kind, name] = [textAt(subject, "kind"), textAt(subject, "name")];
-    if (kind === "ServiceAccount") return userOf(textAt(subject, "namespace") ?? namespace, name);
+    if (kind === "ServiceAccount")
+      return serviceAccountUser(textAt(subject, "namespace") ?? namespace, name);
     return kind === "User" ? name : undefined;
   });
-}
-
-async function whoAmI({ cluster, signal }: HookContext): Promise<string> {
-  const review = { apiVersion: "authentication.k8s.io/v1", kind: "SelfSubjectReview" };
-  const answer = await cluster.client.create(review, { signal }).catch(asRefusal);
-  return textAt(answer, "status", "userInfo", "username") ?? "";
 }

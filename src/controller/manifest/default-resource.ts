@@ -3,7 +3,7 @@ import { getLive } from "../../apply/live/live-state.js";
 import { asRefusal } from "../../apply/refusals.js";
 import { textAt } from "../../health/conditions.js";
 import { staleStatus } from "../../health/lifecycle.js";
-import { hasCode, KeelsonError } from "../../objects/errors.js";
+import { ignoring, KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupOf, refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
@@ -65,9 +65,7 @@ export async function createResource(manifest: Manifest, context: HookContext): 
     // Dropped, as in a set's input, so that an exported object can be used.
     status: undefined,
   };
-  await cluster.client.create(object, { signal }).catch((error: unknown) => {
-    if (!hasCode(error, "Conflict")) throw error;
-  });
+  await cluster.client.create(object, { signal }).catch(ignoring("Conflict"));
 }
 
 export async function checkResource(manifest: Manifest, context: HookContext): Promise<Readiness> {

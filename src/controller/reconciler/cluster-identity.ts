@@ -24,8 +24,6 @@ export function annotatedClusterUid({ metadata }: ObjectHead): string | undefine
   return metadata.annotations?.[clusterUidAnnotation] || undefined;
 }
 
-const unlessForbidden = ignoring("Forbidden");
-
 /**
  * Identifies a cluster by the UID of `kube-system` or, if that is forbidden, of the set's Namespace
  * or inventory. An inventory that records the annotated UID shows the same cluster, or its restore.
@@ -38,10 +36,10 @@ export async function identifyCluster(
   const remembered = annotatedClusterUid(resource);
   const { inventory } = set.identity;
   // Without `kube-system`, an unreadable inventory leaves the identity unknown.
-  const onInventoryError = kubeSystemUid ? unlessForbidden : undefined;
+  const onInventoryError = kubeSystemUid ? ignoring("Forbidden") : undefined;
   const query = { metadataOnly: true, signal };
   const readers = [
-    () => client.find("Namespace", { ...query, name: set.namespace }).catch(unlessForbidden),
+    () => client.find("Namespace", { ...query, name: set.namespace }).catch(ignoring("Forbidden")),
     () => client.find(inventory, { ...inventory, ...query }).catch(onInventoryError),
   ];
 

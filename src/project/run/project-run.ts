@@ -11,6 +11,7 @@ import { compileHealthChecks } from "../../health/checks.js";
 import type { RunEvent } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
+import { serviceAccountUser } from "../../objects/identity.js";
 import { isBinding, isRole } from "../../objects/kinds.js";
 import { firstLines, listOf } from "../../objects/phrases.js";
 import type { ObjectSet } from "../../sets/object-set.js";
@@ -166,7 +167,7 @@ export class ClusterRun {
     const request = { verb: "impersonate", resource: "serviceaccounts", namespace, name };
     if (isPreview && (await review({ client, signal }, request))?.allowed === false)
       return undefined;
-    return { user: `system:serviceaccount:${namespace}:${name}` };
+    return { user: serviceAccountUser(namespace, name) };
   }
 
   /** The options of a call on one set. Unless it `writes`, only its warnings and waits are passed on. */

@@ -1,6 +1,6 @@
 // Finds the sets on a cluster that record a project, and refuses those that record another.
 import { applySetIdLabel } from "../../apply/owner.js";
-import { hasCode, KeelsonError } from "../../objects/errors.js";
+import { ignoring, KeelsonError } from "../../objects/errors.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import {
   environmentLabel,
@@ -78,13 +78,9 @@ export async function departedSets(
 async function listInventories(on: ClusterRun, declared: readonly SetRef[]): Promise<ObjectHead[]> {
   const query = { labelSelector: projectLabel, metadataOnly: true, signal: on.run.options.signal };
   const list = (namespace?: string): Promise<ObjectHead[] | undefined> =>
-    on.cluster.client.list("Secret", { ...query, namespace }).then(
-      ({ items }) => items as ObjectHead[],
-      (error: unknown) => {
-        if (!hasCode(error, "Forbidden")) throw error;
-        return undefined;
-      },
-    );
+    on.cluster.client
+      .list("Secret", { ...query, namespace })
+      .then(({ items }) => items as ObjectHead[], ignoring("Forbidden"));
   const all = await list();
   if (all) return all;
   on.warn(

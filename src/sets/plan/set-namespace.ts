@@ -6,7 +6,7 @@ import { planSteps, type Planning } from "../../apply/plan/plan-steps.js";
 import { asRefusal } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { describeProblem } from "../../objects/advice.js";
-import { hasCode, KeelsonError } from "../../objects/errors.js";
+import { ignoring, KeelsonError } from "../../objects/errors.js";
 import type { ObjectRef } from "../../objects/identity.js";
 import { isNamespace } from "../../objects/kinds.js";
 import type { SetIdentity } from "../set-identity.js";
@@ -55,7 +55,7 @@ export function isSetNamespace(set: SetIdentity, ref: ObjectRef): boolean {
 export async function createSetNamespace(run: Run, set: SetIdentity): Promise<void> {
   const namespace = { ...namespaceKind, metadata: { name: set.namespace } };
   const fieldManager = `${run.owner.field}-namespace`;
-  await run.client.create(namespace, { fieldManager, signal: run.writeSignal }).catch((error) => {
-    if (!hasCode(error, "Conflict")) throw error;
-  });
+  await run.client
+    .create(namespace, { fieldManager, signal: run.writeSignal })
+    .catch(ignoring("Conflict"));
 }

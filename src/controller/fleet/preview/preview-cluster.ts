@@ -5,7 +5,7 @@ import { forDisplay } from "../../../apply/plan/compare.js";
 import type { Cluster } from "../../../cluster/cluster.js";
 import { compileHealthChecks } from "../../../health/checks.js";
 import { writes, type Plan, type PlanEntry } from "../../../objects/change-set.js";
-import { hasCode, KeelsonError, messageOf } from "../../../objects/errors.js";
+import { ignoring, KeelsonError, messageOf } from "../../../objects/errors.js";
 import { refOf } from "../../../objects/identity.js";
 import type { ManagedBy } from "../../../sets/options.js";
 import type { Hub } from "../../hub.js";
@@ -117,10 +117,9 @@ async function scopeOf(
     revisions: new RecordedRevisions(manifest, recordOf(manifest), skip),
     set: cluster.objectSet(setNameOf(manifest), { namespace: targetNamespace }),
   };
-  const kubeSystemUid = await target.client.discovery.kubeSystemUid(signal).catch((error) => {
-    if (!hasCode(error, "Forbidden", "NotFound", "Rejected")) throw error;
-    return undefined;
-  });
+  const kubeSystemUid = await target.client.discovery
+    .kubeSystemUid(signal)
+    .catch(ignoring("Forbidden", "NotFound", "Rejected"));
   const { uid, changed } = await identifyCluster(connected, { kubeSystemUid });
   if (changed) throw new KeelsonError("Refused", summaryOfChangedCluster(manifest, uid).message);
 

@@ -4,10 +4,9 @@ import { withRun } from "../../../apply/run.js";
 import { SourceHealth } from "../../../apply/wait/source-health.js";
 import { sleep } from "../../../async/timers.js";
 import type { Cluster } from "../../../cluster/cluster.js";
-import { KeelsonError, throwIfAborted } from "../../../objects/errors.js";
+import { ignoring, KeelsonError, throwIfAborted } from "../../../objects/errors.js";
 import { fleetLabel } from "../../../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../../../objects/kube-object.js";
-import { unlessForbidden } from "../../clusters/account.js";
 import { clusterSecrets } from "../../clusters/users.js";
 import { manifestKind, type Manifest } from "../../manifest/manifest-schema.js";
 import type { Fleet } from "../fleet-schema.js";
@@ -62,7 +61,7 @@ async function viewOf(hub: Cluster, fleet: Fleet, query: FleetQuery): Promise<Fl
   const labelSelector = `${fleetLabel}=${name}`;
   const [listed, secrets] = await Promise.all([
     hub.client.list(manifestKind, { namespace, labelSelector, signal }),
-    clusterSecrets(hub.client, { namespace, signal }).catch(unlessForbidden),
+    clusterSecrets(hub.client, { namespace, signal }).catch(ignoring("Forbidden")),
   ]);
   const manifests = (listed.items as ObjectHead[] as Manifest[]).filter((it) =>
     belongsTo(fleet, it),
