@@ -9,7 +9,7 @@ import type { SavedPlan, SetPlanFile } from "../sets/saved-plan/saved-plan.js";
 import type { SavedSet } from "../sets/saved-plan/saved-set.js";
 import { staleError } from "../sets/saved-plan/stale-plan.js";
 import type { ClusterFlags } from "./flags/cluster-flags.js";
-import type { FleetFlags } from "./flags/fleet-flags.js";
+import type { ContextsFlags } from "./flags/contexts-flags.js";
 
 /** Without `--contexts`, there is no `context`. */
 export interface PlanReader {
@@ -19,7 +19,7 @@ export interface PlanReader {
 
 /** Gives the command the plan's namespace and contexts, and refuses others. */
 export async function readPlan(path: string, command: Command): Promise<PlanReader> {
-  const flags = command.opts<ClusterFlags & FleetFlags>();
+  const flags = command.opts<ClusterFlags & ContextsFlags>();
   const { id, contexts, sets } = await readPlanFile<SetPlanFile>(path, "Set");
   const [{ name, namespace }] = sets as [SavedSet];
   if (

@@ -4,17 +4,17 @@ import { messageOf } from "../objects/errors.js";
 import type { ObjectSet } from "../sets/object-set.js";
 import type { Invocation } from "./command.js";
 import { linesOf, type Line } from "./output/line.js";
-import { printWarning, type RunHooks } from "./output/run-printer.js";
+import { printWarning, type ProgressOptions } from "./output/run-printer.js";
 
-export interface Applied extends ChangeSet {
+export interface RevisionChanges extends ChangeSet {
   /** Absent if the run found its revision applied already. */
   revision?: number;
 }
 
-export async function withRevision<Options extends RunHooks>(
+export async function withRevision<Options extends ProgressOptions>(
   options: Options,
   call: (options: Options) => Promise<ChangeSet>,
-): Promise<Applied> {
+): Promise<RevisionChanges> {
   let revision: number | undefined;
   const onEvent = (event: RunEvent): void => {
     if (event.type === "revision") revision = event.revision;
@@ -27,7 +27,7 @@ export async function withRevision<Options extends RunHooks>(
 /** The run has succeeded by now, so notes that cannot be read are only a warning. */
 export async function notesOf(
   set: ObjectSet,
-  { revision }: Applied,
+  { revision }: RevisionChanges,
   invocation: Invocation,
 ): Promise<Line[]> {
   if (revision === undefined) return [];

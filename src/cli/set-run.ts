@@ -6,9 +6,9 @@ import { KeelsonError } from "../objects/errors.js";
 import type { ObjectSet } from "../sets/object-set.js";
 import type { Invocation } from "./command.js";
 import { connectOptionsOf, type ClusterFlags } from "./flags/cluster-flags.js";
-import { hasContexts, type FleetFlags } from "./flags/fleet-flags.js";
+import { hasContexts, type ContextsFlags } from "./flags/contexts-flags.js";
 import type { Input } from "./flags/input-flags.js";
-import type { FleetWork } from "./fleet-run.js";
+import type { ContextsWork } from "./contexts-run.js";
 import { totalsLines } from "./output/entry-lines.js";
 import type { Line } from "./output/line.js";
 import { failure, type Outcome } from "./output/outcome.js";
@@ -16,7 +16,7 @@ import { printWarning, withProgress } from "./output/run-printer.js";
 import { runInputOf, type RunInput } from "./read-input.js";
 
 /** A command that runs on one cluster, or on many with `--contexts`. */
-interface SetWork<Result> extends FleetWork<Result> {
+interface SetWork<Result> extends ContextsWork<Result> {
   printsChanges?: boolean;
   /** Renders the result of a run on one cluster. */
   render: (result: Result) => Line[];
@@ -34,17 +34,17 @@ export async function runOnClusters<Result extends object>(
   work: SetWork<Result>,
 ): Promise<Outcome> {
   const [name = ""] = command.args;
-  const flags = command.opts<ClusterFlags & FleetFlags>();
+  const flags = command.opts<ClusterFlags & ContextsFlags>();
   if (hasContexts(flags)) {
-    return (await import("./fleet-run.js")).runOnFleet(name, flags, invocation, work);
+    return (await import("./contexts-run.js")).runOnContexts(name, flags, invocation, work);
   }
   const { input, printsChanges, renderMarkdown } = work;
   const outcome = await withSet(name, { ...flags, input }, invocation, async (set, cluster) => {
     const given = input ? await runInputOf(input, flags.variables, cluster, invocation) : noInput;
     const { content, ...options } = given;
     const view = { namespace: set.namespace, printsChanges };
-    const result = await withProgress(invocation, view, (hooks) =>
-      work.call(set, content, { ...options, ...hooks }),
+    const result = await withProgress(invocation, view, (progress) =>
+      work.call(set, content, { ...options, ...progress }),
     );
     await work.finish?.();
     const isWatched = invocation.format === "text" && invocation.terminal.showsResults;

@@ -27,7 +27,7 @@ import {
 import { linesOf } from "./output/line.js";
 import { jsonLines, type Outcome } from "./output/outcome.js";
 
-export interface Steering {
+export interface SteeringScope {
   hub: Cluster;
   query: FleetQuery;
   flags: SteeringFlags;
@@ -36,7 +36,7 @@ export interface Steering {
 
 type Action = SteerOptions["action"];
 
-export async function act(subcommand: string, steering: Steering): Promise<Outcome> {
+export async function act(subcommand: string, steering: SteeringScope): Promise<Outcome> {
   const action = subcommand as Action;
   const { hub, query, flags } = steering;
   const { namespace, name } = query;
@@ -74,7 +74,7 @@ export async function act(subcommand: string, steering: Steering): Promise<Outco
 }
 
 /** The revision may have changed since the person last looked. What would be refused is not asked. */
-async function askFirst(action: Action, view: FleetView, steering: Steering): Promise<void> {
+async function askFirst(action: Action, view: FleetView, steering: SteeringScope): Promise<void> {
   const { hub, flags, invocation } = steering;
   if (flags.revision || flags.yes || !canAsk()) return;
   const { stage = view.actions.promote, to = view.actions.rollback } = flags;
@@ -88,7 +88,7 @@ async function askFirst(action: Action, view: FleetView, steering: Steering): Pr
   if (questions[action]) await confirm(`${questions[action]}, ${where}`, invocation);
 }
 
-async function awaitRollback(asked: FleetView, steering: Steering): Promise<Outcome> {
+async function awaitRollback(asked: FleetView, steering: SteeringScope): Promise<Outcome> {
   const { timeout = defaultTimeout } = steering.flags;
   const view = await watchUntil((it) => !isRollingBack(it), steering, timeout).catch(
     (cause: unknown) => {
@@ -120,7 +120,7 @@ export function statusOutcome(view: FleetView, isHealthy: boolean, full = false)
 /** Shows each change on the way. At the timeout, gives the Fleet as it was last seen. */
 export async function watchUntil(
   isOver: (view: FleetView) => boolean,
-  { hub, query, invocation: { terminal, format } }: Steering,
+  { hub, query, invocation: { terminal, format } }: SteeringScope,
   timeout = longestDuration,
 ): Promise<FleetView> {
   let last: FleetView | undefined;

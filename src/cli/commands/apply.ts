@@ -3,11 +3,11 @@ import type { Command } from "commander";
 import type { Invocation } from "../command.js";
 import { addClusterFlags, addSetArgument } from "../flags/cluster-flags.js";
 import {
-  addFleetFlags,
+  addContextsFlags,
   addRolloutFlags,
   rolloutOf,
-  type FleetFlags,
-} from "../flags/fleet-flags.js";
+  type ContextsFlags,
+} from "../flags/contexts-flags.js";
 import { addInputFlags, inputOf, type InputFlags } from "../flags/input-flags.js";
 import { addPlanFlags, type PlanFlags } from "../flags/plan-flags.js";
 import { applyOptionsOf } from "../flags/policy-flags.js";
@@ -24,7 +24,7 @@ export function define(command: Command): void {
   addSetArgument(command);
   addInputFlags(command);
   addPlanFlags(command, { isDiff: false });
-  addFleetFlags(command);
+  addContextsFlags(command);
   addRolloutFlags(command);
   addClusterFlags(command);
 }
@@ -43,14 +43,15 @@ export const examples = {
 };
 
 export async function run(command: Command, invocation: Invocation): Promise<Outcome> {
-  const flags = command.opts<InputFlags & FleetFlags & PlanFlags>();
+  const flags = command.opts<InputFlags & ContextsFlags & PlanFlags>();
   const saved = flags.plan === undefined ? undefined : await readPlan(flags.plan, command);
   const own = applyOptionsOf(flags);
   const outcome = await runOnClusters(command, invocation, {
     input: saved ? undefined : inputOf(flags),
     rollout: rolloutOf(flags),
     printsChanges: true,
-    check: saved && ((set, hooks, context) => set.check(saved.on(context), { ...own, ...hooks })),
+    check:
+      saved && ((set, progress, context) => set.check(saved.on(context), { ...own, ...progress })),
     call: (set, content, given, context) =>
       withRevision({ ...own, ...given }, (options) =>
         set.apply(saved?.on(context) ?? content, options),

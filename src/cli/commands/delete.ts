@@ -13,7 +13,7 @@ import {
 } from "../flags/cluster-flags.js";
 import { notEmpty } from "../flags/flag-values.js";
 import type { Outcome } from "../output/outcome.js";
-import { printWarning, withChanges } from "../output/run-printer.js";
+import { printWarning, withPrintedChanges } from "../output/run-printer.js";
 import { withSet } from "../set-run.js";
 
 interface DeleteFlags extends ClusterFlags {
@@ -65,7 +65,9 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
       const question = `Delete the set ${name} in namespace ${namespace}`;
       await confirmDeletion(question, { entries, namespace }, cluster, invocation);
     }
-    return withChanges(invocation, namespace, (hooks) => set.delete({ ...options, ...hooks }));
+    return withPrintedChanges(invocation, namespace, (progress) =>
+      set.delete({ ...options, ...progress }),
+    );
   });
 }
 

@@ -6,7 +6,7 @@ import { startPlan } from "../../sets/saved-plan/plan-writer.js";
 import type { Invocation } from "../command.js";
 import { addClusterFlags, addSetArgument, type ClusterFlags } from "../flags/cluster-flags.js";
 import { revisionNumber } from "../flags/flag-values.js";
-import { addFleetFlags, type FleetFlags } from "../flags/fleet-flags.js";
+import { addContextsFlags, type ContextsFlags } from "../flags/contexts-flags.js";
 import { addInputFlags, inputOf, type InputFlags } from "../flags/input-flags.js";
 import { addPlanFlags, type PlanFlags } from "../flags/plan-flags.js";
 import { applyOptionsOf } from "../flags/policy-flags.js";
@@ -32,7 +32,7 @@ export function define(command: Command): void {
       .conflicts([...inputFlags, "contexts"]),
   );
   addPlanFlags(command, { isDiff: true });
-  addFleetFlags(command);
+  addContextsFlags(command);
   addClusterFlags(command, undefined, ["markdown"]);
   addViewFlags(command);
 }
@@ -48,7 +48,11 @@ export const examples = {
   "Compare many clusters, grouping equal ones": "keelson diff dns -f dns/ --contexts 'prod-*'",
 };
 
-type Flags = ClusterFlags & InputFlags & FleetFlags & ViewFlags & PlanFlags & { revision?: number };
+type Flags = ClusterFlags &
+  InputFlags &
+  ContextsFlags &
+  ViewFlags &
+  PlanFlags & { revision?: number };
 
 export async function run(command: Command, invocation: Invocation): Promise<Outcome> {
   const flags = command.opts<Flags>();

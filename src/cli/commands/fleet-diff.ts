@@ -11,7 +11,7 @@ import type { Invocation } from "../command.js";
 import { addClusterFlags, connectOptionsOf, type ClusterFlags } from "../flags/cluster-flags.js";
 import { repeated, timeout } from "../flags/flag-values.js";
 import { addViewFlags, type ViewFlags } from "../flags/view-flags.js";
-import { fleetPrinter } from "../output/fleet-progress.js";
+import { contextsPrinter } from "../output/contexts-progress.js";
 import type { Outcome } from "../output/outcome.js";
 import { printWarning } from "../output/run-printer.js";
 
@@ -77,7 +77,7 @@ function groupingPrinter(
   invocation: Invocation,
   total: number,
 ): { onEvent: (event: FleetEvent) => void; stop: () => void } {
-  const printer = fleetPrinter(invocation, total);
+  const printer = contextsPrinter(invocation, total);
   const warned = new Map<string, Set<string>>();
   return {
     onEvent(event) {

@@ -11,7 +11,7 @@ import { fleetHistoryLines, fleetListLines } from "../output/fleet-status-lines.
 import type { Outcome } from "../output/outcome.js";
 import { printWarning } from "../output/run-printer.js";
 import { connectWith } from "../set-run.js";
-import { act, statusOutcome, watchUntil, type Steering } from "../steering-run.js";
+import { act, statusOutcome, watchUntil, type SteeringScope } from "../steering-run.js";
 import * as diff from "./fleet-diff.js";
 
 export function define(command: Command): void {
@@ -49,7 +49,7 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
   return outcome.finally(() => hub.close());
 }
 
-async function list({ hub, query, flags, invocation }: Steering): Promise<Outcome> {
+async function list({ hub, query, flags, invocation }: SteeringScope): Promise<Outcome> {
   const { allNamespaces = false } = flags;
   const namespace = allNamespaces ? undefined : query.namespace;
   const { items } = await hub.client.list(fleetKind, { namespace, signal: query.signal });
@@ -65,7 +65,7 @@ async function list({ hub, query, flags, invocation }: Steering): Promise<Outcom
   return { status: 0, document: { fleets } };
 }
 
-async function status(steering: Steering): Promise<Outcome> {
+async function status(steering: SteeringScope): Promise<Outcome> {
   const { hub, query, flags } = steering;
   const { revision, untilApproval } = flags;
   const isOther = (view: FleetView): boolean => !!revision && view.revision !== revision;
@@ -88,7 +88,7 @@ async function status(steering: Steering): Promise<Outcome> {
   return statusOutcome(view, isThere(view) && !isOther(view), flags.full);
 }
 
-async function history({ hub, query, invocation }: Steering): Promise<Outcome> {
+async function history({ hub, query, invocation }: SteeringScope): Promise<Outcome> {
   const { namespace, name, history } = viewFleet(await getFleet(hub.client, query), []);
   const document = { namespace, name, history };
   if (history.length > 0) return { status: 0, document, lines: () => fleetHistoryLines(history) };

@@ -43,8 +43,8 @@ export function run(command: Command, invocation: Invocation): Promise<Outcome> 
   const flags = command.opts<GetFlags>();
   const { revision, showSecrets } = flags;
   return withSet(name, flags, invocation, async (set) => {
-    const stored = await withProgress(invocation, set, (hooks) =>
-      set.ofAnyOwner().get({ revision, showSecrets, ...hooks }),
+    const stored = await withProgress(invocation, set, (progress) =>
+      set.ofAnyOwner().get({ revision, showSecrets, ...progress }),
     );
     const { objects, values, notes, ...which } = stored;
     const shown = flags.values ? values : flags.notes ? undefined : objects;

@@ -21,7 +21,9 @@ export const examples = {
 export function run(command: Command, invocation: Invocation): Promise<Outcome> {
   const [name = ""] = command.args;
   return withSet(name, command.opts<ClusterFlags>(), invocation, async (set) => {
-    const history = await withProgress(invocation, set, (hooks) => set.ofAnyOwner().history(hooks));
+    const history = await withProgress(invocation, set, (progress) =>
+      set.ofAnyOwner().history(progress),
+    );
     const rows = history.revisions.map(({ revision, time, user, source, outcome, message }) => ({
       cells: [String(revision), time.replace(/\.\d+Z$/, "Z"), user, source, outcome, message],
       style: outcome === "Failed" ? ("red" as const) : undefined,

@@ -22,7 +22,7 @@ import { wholeNumber } from "../flags/flag-values.js";
 import { addSettingFlags, settingsOf } from "../flags/install-flags.js";
 import { linesOf, type Line } from "../output/line.js";
 import type { Outcome } from "../output/outcome.js";
-import { withChanges } from "../output/run-printer.js";
+import { withPrintedChanges } from "../output/run-printer.js";
 import { withSet } from "../set-run.js";
 
 interface InstallFlags extends ClusterFlags, InstallOptions {
@@ -99,12 +99,12 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
   const { wait, adopt, timeout } = flags;
   let summary: Summary | undefined;
   const outcome = await withSet(installationName, flags, invocation, (set, cluster) =>
-    withChanges(invocation, set.namespace, (hooks) => {
+    withPrintedChanges(invocation, set.namespace, (progress) => {
       // The user gave no input, so there is no revision of theirs to announce.
       const onEvent = (event: RunEvent): void => {
-        if (event.type !== "revision") hooks.onEvent(event);
+        if (event.type !== "revision") progress.onEvent(event);
       };
-      const options = { wait, adopt, timeout, ...hooks, onEvent };
+      const options = { wait, adopt, timeout, ...progress, onEvent };
       if (flags.crdsOnly) return installCrds(cluster, set, options);
       const onApplied = (objects: readonly KubeObject[]): void =>
         void (summary = summaryOf(objects));

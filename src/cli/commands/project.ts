@@ -12,7 +12,7 @@ import {
   addConnectionFlags,
   addEnvironmentFlags,
   addFileFlags,
-  applyOptionsOf,
+  projectOptionsOf,
   type ProjectFlags,
 } from "../flags/project-flags.js";
 import { healthTotalsOf, totalsLines, totalsOf } from "../output/entry-lines.js";
@@ -102,7 +102,7 @@ async function diff(call: Call, flags: ProjectFlags, { warnings }: Invocation): 
   const { summary, full, env } = flags;
   const heading = (name = env): string => `keelson project diff${name ? ` --env ${name}` : ""}`;
   try {
-    const result = await call((it, options) => it.plan({ ...options, ...applyOptionsOf(flags) }));
+    const result = await call((it, options) => it.plan({ ...options, ...projectOptionsOf(flags) }));
     const view = (): PlanView =>
       viewOfAll(
         sectionsOf(result).map(({ plan }) => plan),
@@ -147,7 +147,7 @@ function planLines(result: ProjectResult, view: PlanView): Line[] {
 
 function apply(call: Call, flags: ProjectFlags): Promise<Outcome> {
   return outcomeOfChanges(
-    call((it, options) => it.apply({ ...options, ...applyOptionsOf(flags) })),
+    call((it, options) => it.apply({ ...options, ...projectOptionsOf(flags) })),
   );
 }
 

@@ -36,8 +36,8 @@ export function run(command: Command, invocation: Invocation): Promise<Outcome> 
   const policy = applyOptionsOf(command.opts<PolicyFlags>());
   return runOnClusters(command, invocation, {
     printsChanges: true,
-    call: (set, _, hooks) =>
-      withRevision({ ...policy, revision, ...hooks }, (options) => set.rollback(options)),
+    call: (set, _, progress) =>
+      withRevision({ ...policy, revision, ...progress }, (options) => set.rollback(options)),
     statusOf: () => 0,
     render: ({ entries }) => totalsLines(entries),
     summaryOf: ({ entries }) => totalsOf(entries),

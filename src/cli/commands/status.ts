@@ -9,7 +9,7 @@ import {
   addTimeoutFlag,
   type ClusterFlags,
 } from "../flags/cluster-flags.js";
-import { addFleetFlags } from "../flags/fleet-flags.js";
+import { addContextsFlags } from "../flags/contexts-flags.js";
 import { healthLines, healthTotalsOf } from "../output/entry-lines.js";
 import type { Line } from "../output/line.js";
 import type { Outcome } from "../output/outcome.js";
@@ -23,7 +23,7 @@ export function define(command: Command): void {
   command.option("--wait", "Wait until the set is healthy, or an object fails");
   addTimeoutFlag(command);
   addHealthChecksFlag(command);
-  addFleetFlags(command);
+  addContextsFlags(command);
   addClusterFlags(command);
 }
 
@@ -36,7 +36,7 @@ export const examples = {
 export function run(command: Command, invocation: Invocation): Promise<Outcome> {
   const { wait, timeout } = command.opts<ClusterFlags & { wait?: boolean }>();
   return runOnClusters(command, invocation, {
-    call: (set, _, hooks) => set.ofAnyOwner().status({ wait, timeout, ...hooks }),
+    call: (set, _, progress) => set.ofAnyOwner().status({ wait, timeout, ...progress }),
     statusOf: ({ healthy }) => (healthy ? 0 : 1),
     render: ({ entries, namespace }) => [
       ...healthLines(entries, namespace),

@@ -32,8 +32,8 @@ export function run(command: Command, invocation: Invocation): Promise<Outcome> 
   const flags = command.opts<ClusterFlags>();
   return withSet(name, flags, invocation, async (set) => {
     const view = { namespace: set.namespace, printsChanges: true };
-    const changes = await withProgress(invocation, view, (hooks) =>
-      set.ofAnyOwner().test({ timeout: flags.timeout, ...hooks }),
+    const changes = await withProgress(invocation, view, (progress) =>
+      set.ofAnyOwner().test({ timeout: flags.timeout, ...progress }),
     );
     const { length } = changes.entries;
     const lines = (): Line[] =>

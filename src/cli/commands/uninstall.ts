@@ -6,7 +6,7 @@ import type { Invocation } from "../command.js";
 import { confirmDeletion, requireTerminal } from "../confirm.js";
 import { addClusterFlags, addTimeoutFlag, type ClusterFlags } from "../flags/cluster-flags.js";
 import type { Outcome } from "../output/outcome.js";
-import { withChanges } from "../output/run-printer.js";
+import { withPrintedChanges } from "../output/run-printer.js";
 import { withSet } from "../set-run.js";
 
 type UninstallFlags = ClusterFlags & { yes?: boolean; orphan?: boolean };
@@ -37,8 +37,8 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
       const question = `Uninstall Keelson from namespace ${namespace}`;
       await confirmDeletion(question, { entries, namespace }, cluster, invocation);
     }
-    return withChanges(invocation, set.namespace, (hooks) =>
-      uninstall(cluster, set, { orphan, timeout, ...hooks }),
+    return withPrintedChanges(invocation, set.namespace, (progress) =>
+      uninstall(cluster, set, { orphan, timeout, ...progress }),
     );
   });
 }

@@ -58,7 +58,7 @@ export function addConnectionFlags(command: Command, isDiff = false): void {
   addOutputFlags(addLoginFlags(command), isDiff ? ["markdown"] : []);
 }
 
-export function applyOptionsOf(flags: ProjectFlags): ProjectPlanOptions {
+export function projectOptionsOf(flags: ProjectFlags): ProjectPlanOptions {
   const { pruneSets, adopt, recreate, maxDeletes, deleteData, rerender, verify } = flags;
   const { message, renamedFrom, plan, out } = flags;
   return {

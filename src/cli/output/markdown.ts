@@ -42,7 +42,7 @@ export function sizeOf(lines: readonly string[]): number {
 }
 
 /** The lines that fit, and a last one that counts the rest. `room` is at least `noticeSize`. */
-export function within(
+export function cutToFit(
   lines: readonly string[],
   room: number,
   notice = (rest: number) => `# … ${count(rest, "more line")} cut to fit`,
@@ -65,11 +65,11 @@ export function fairShare(sizes: readonly number[], room: number): number {
 }
 
 /** A comment's heading. If the run failed, that comes first. */
-export function opening(heading: string, error: string | undefined): string {
+export function headingOf(heading: string, error: string | undefined): string {
   if (error === undefined) return `## ${codeSpan(heading)}`;
   return [
     `## Failed: ${codeSpan(heading)}`,
     "**The run failed, so this comment does not show all that would change.**",
-    fenced(within(error.split("\n").map(codeLine), longestError), "text"),
+    fenced(cutToFit(error.split("\n").map(codeLine), longestError), "text"),
   ].join("\n\n");
 }

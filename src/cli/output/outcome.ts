@@ -2,7 +2,7 @@
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { stringifyJson } from "../../objects/json.js";
 import { linesOf, type Line } from "./line.js";
-import { opening } from "./markdown.js";
+import { headingOf } from "./markdown.js";
 import type { Terminal } from "./terminal.js";
 
 /** What `-o` chooses. */
@@ -49,7 +49,7 @@ export function printOutcome(outcome: Outcome, terminal: Terminal, format: Forma
   terminal.clearLive();
   if (format === "text") terminal.print(lines?.() ?? []);
   if (format === "markdown")
-    terminal.print(linesOf(markdown?.() ?? opening("keelson", error?.message)));
+    terminal.print(linesOf(markdown?.() ?? headingOf("keelson", error?.message)));
   if (format === "json") terminal.print(jsonLines({ ...document, error }, 2));
   if (format === "ndjson") terminal.print(jsonLines({ type: "result", ...document, error }));
   if (error) terminal.note(...errorLines(`error: ${error.message}`));

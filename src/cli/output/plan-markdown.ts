@@ -8,9 +8,9 @@ import {
   fairShare,
   fenced,
   noticeSize,
-  opening,
+  headingOf,
   sizeOf,
-  within,
+  cutToFit,
 } from "./markdown.js";
 import { planBlocks, planTotals, spaced, summaryLine, type PlanView } from "./plan-lines.js";
 
@@ -45,8 +45,8 @@ const least = { block: 400, section: 2000 };
 export function planMarkdown(sections: readonly PlanSection[], options: MarkdownOptions): string {
   const { heading, error, footer, preface = [], warnings = [] } = options;
   const hasFailed = error !== undefined;
-  const parts = [opening(heading, error)];
-  if (preface.length > 0) parts.push(fenced(within(preface.map(codeLine), prefaceSize), "text"));
+  const parts = [headingOf(heading, error)];
+  if (preface.length > 0) parts.push(fenced(cutToFit(preface.map(codeLine), prefaceSize), "text"));
   const last = footer === undefined ? [] : [`> ${codeSpan(footer)}`];
   const room = (): number => longestComment - sizeOf([...parts, ...last]) - 2 * frameSize;
 
@@ -55,7 +55,7 @@ export function planMarkdown(sections: readonly PlanSection[], options: Markdown
     const entries = sections.flatMap(({ plan }) => plan.entries);
     const across = sections.length > 1 ? `, in ${sections.length} plans` : "";
     parts.push(`**${totalsText(entries, hasFailed)}**${across}`);
-    const warned = within(
+    const warned = cutToFit(
       [...new Set(warnings)].map((it) => codeLine(`warning: ${it}`)),
       warningsSize,
     );
@@ -82,7 +82,7 @@ function sectionList(sections: readonly PlanSection[], hasFailed: boolean, room:
     const after = [sections.length > 1 && totals, note !== undefined && codeSpan(note)];
     return [`- ${codeSpan(title)}`, ...after.filter(Boolean)].join(" – ");
   });
-  return within(items, room, (rest) => `- … ${count(rest, "more plan")} cut to fit`).join("\n");
+  return cutToFit(items, room, (rest) => `- … ${count(rest, "more plan")} cut to fit`).join("\n");
 }
 
 /** The lines of a plan's deletions and recreations, under its title. */
@@ -98,7 +98,7 @@ function lossesOf({ title, plan }: PlanSection): string[] {
 function lossParts(sections: readonly PlanSection[], room: number): string[] {
   const blocks = sections.map(lossesOf).filter((lines) => lines.length > 0);
   if (blocks.length === 0) return [];
-  const lines = within(shortened(blocks, room - frameSize).flat(), room - frameSize);
+  const lines = cutToFit(shortened(blocks, room - frameSize).flat(), room - frameSize);
   return ["### Deletions and recreations", fenced(lines, "diff")];
 }
 
@@ -131,7 +131,7 @@ function diffParts(sections: readonly PlanSection[], view: PlanView, room: numbe
 function details(label: string, blocks: readonly string[][], room: number): string {
   const short = shortened(blocks, room - blocks.length);
   const lines = spaced(short.map((block) => block.map((text) => ({ text }))));
-  const body = within(
+  const body = cutToFit(
     lines.map(({ text }) => text),
     room,
   );
@@ -143,6 +143,6 @@ function shortened(blocks: readonly string[][], room: number): string[][] {
   const share = Math.max(least.block, fairShare(blocks.map(sizeOf), room));
   return blocks.map(([first = "", ...rest]) => {
     const left = share - first.length - 1;
-    return [first, ...within(rest, Math.max(noticeSize, left))];
+    return [first, ...cutToFit(rest, Math.max(noticeSize, left))];
   });
 }

@@ -8,7 +8,7 @@ import { displayProgress } from "./progress-display.js";
 import { RunProgress } from "./run-progress.js";
 
 /** The options that every call on a set gets. */
-export interface RunHooks {
+export interface ProgressOptions {
   signal: AbortSignal;
   onEvent: (event: RunEvent) => void;
   logs: true;
@@ -24,7 +24,7 @@ export function printWarning({ terminal, format, warnings }: Invocation, message
 export async function withProgress<Result>(
   invocation: Invocation,
   { namespace, printsChanges }: { namespace: string; printsChanges?: boolean },
-  call: (hooks: RunHooks) => Promise<Result>,
+  call: (progress: ProgressOptions) => Promise<Result>,
 ): Promise<Result> {
   const { terminal, format, signal } = invocation;
   if (format === "ndjson") {
@@ -67,10 +67,10 @@ function revisionLines(
 }
 
 /** Runs a call that writes. Each change is printed as it is made, and the totals at the end. */
-export async function withChanges(
+export async function withPrintedChanges(
   invocation: Invocation,
   namespace: string,
-  call: (hooks: RunHooks) => Promise<ChangeSet>,
+  call: (progress: ProgressOptions) => Promise<ChangeSet>,
 ): Promise<Outcome> {
   const changes = await withProgress(invocation, { namespace, printsChanges: true }, call);
   return { status: 0, document: changes, lines: () => totalsLines(changes.entries) };

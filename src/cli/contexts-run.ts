@@ -10,17 +10,17 @@ import type { ObjectSet } from "../sets/object-set.js";
 import type { SetInput } from "../sets/plan/input.js";
 import type { Invocation } from "./command.js";
 import { connectOptionsOf, type ClusterFlags } from "./flags/cluster-flags.js";
-import type { FleetFlags } from "./flags/fleet-flags.js";
+import type { ContextsFlags } from "./flags/contexts-flags.js";
 import type { Input } from "./flags/input-flags.js";
-import { fleetOutcome, type FleetView } from "./output/fleet-outcome.js";
-import { fleetPrinter } from "./output/fleet-progress.js";
+import { contextsOutcome, type ContextsView } from "./output/contexts-outcome.js";
+import { contextsPrinter } from "./output/contexts-progress.js";
 import { failure, type Outcome } from "./output/outcome.js";
-import { type RunHooks } from "./output/run-printer.js";
+import { type ProgressOptions } from "./output/run-printer.js";
 import { patchesOf, sourceContextOf, type RunInput } from "./read-input.js";
 
-export type CallOptions = RunHooks & Omit<RunInput, "content">;
+export type CallOptions = ProgressOptions & Omit<RunInput, "content">;
 
-export interface FleetWork<Result> extends FleetView<Result> {
+export interface ContextsWork<Result> extends ContextsView<Result> {
   input?: Input;
   /** By default the command runs on every cluster, whatever happens on the others. */
   rollout?: RolloutPolicy;
@@ -32,17 +32,17 @@ export interface FleetWork<Result> extends FleetView<Result> {
     context?: string,
   ) => Promise<Result>;
   /** Must pass on every cluster before `call` starts on any. */
-  check?: (set: ObjectSet, options: RunHooks, context: string) => Promise<unknown>;
+  check?: (set: ObjectSet, options: ProgressOptions, context: string) => Promise<unknown>;
   /** Awaited once `call` has succeeded everywhere. */
   finish?: (contexts?: string[]) => Promise<void>;
 }
 
 /** All input is checked before any cluster is reached. */
-export async function runOnFleet<Result extends object>(
+export async function runOnContexts<Result extends object>(
   name: string,
-  flags: ClusterFlags & FleetFlags & { contexts: string[] },
+  flags: ClusterFlags & ContextsFlags & { contexts: string[] },
   invocation: Invocation,
-  work: FleetWork<Result>,
+  work: ContextsWork<Result>,
 ): Promise<Outcome> {
   const { signal } = invocation;
   let results: ClusterResult<Result>[];
@@ -61,7 +61,7 @@ export async function runOnFleet<Result extends object>(
     const variables = input && variablesByContext(filled, contexts, file);
     const given = { source: input?.description, patches, logs: true } as const;
 
-    const { onEvent, stop } = fleetPrinter(invocation, contexts.length);
+    const { onEvent, stop } = contextsPrinter(invocation, contexts.length);
     const { namespace, timeout } = flags;
     const setOn = (cluster: Cluster): ObjectSet => cluster.objectSet(name, { namespace });
     const rolling = { namespace, connection, timeout, signal, onEvent };
@@ -70,8 +70,8 @@ export async function runOnFleet<Result extends object>(
       const checked = check
         ? await rollOut(
             contexts,
-            (cluster, { context, ...hooks }) =>
-              check(setOn(cluster), { ...hooks, logs: true }, context),
+            (cluster, { context, ...progress }) =>
+              check(setOn(cluster), { ...progress, logs: true }, context),
             {
               ...rolling,
               policy: everyCluster,
@@ -85,17 +85,17 @@ export async function runOnFleet<Result extends object>(
           error,
           state: error ? state : ("waiting" as const),
         }));
-        return fleetOutcome(name, unstarted, work, {
+        return contextsOutcome(name, unstarted, work, {
           headline: "the plan was applied to no cluster",
         });
       }
       results = await rollOut(
         contexts,
-        (cluster, { context, ...hooks }) =>
+        (cluster, { context, ...progress }) =>
           work.call(
             setOn(cluster),
             content,
-            { ...given, variables: variables?.get(context), ...hooks },
+            { ...given, variables: variables?.get(context), ...progress },
             context,
           ),
         { ...rolling, policy: work.rollout ?? everyCluster },
@@ -108,5 +108,5 @@ export async function runOnFleet<Result extends object>(
     return failure(error, { set: name, clusters: [] });
   }
   const interruption = signal.aborted ? new KeelsonError("Aborted", "interrupted") : undefined;
-  return fleetOutcome(name, results, work, { interruption });
+  return contextsOutcome(name, results, work, { interruption });
 }

@@ -5,7 +5,7 @@ import { KeelsonError } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
 import { count, listOf } from "../../objects/phrases.js";
 import { totalsOf } from "./entry-lines.js";
-import { stateNames, stateWords } from "./fleet-progress.js";
+import { stateNames, stateWords } from "./contexts-progress.js";
 import { abridged, table, tally, type Line, type Style } from "./line.js";
 import { failure, reportOf, type ErrorReport, type ExitStatus, type Outcome } from "./outcome.js";
 
@@ -13,7 +13,7 @@ import { failure, reportOf, type ErrorReport, type ExitStatus, type Outcome } fr
 type Results<Result> = ReadonlyMap<string, Result>;
 
 /** How a command shows the results of many clusters. */
-export interface FleetView<Result> {
+export interface ContextsView<Result> {
   statusOf: (result: Result) => ExitStatus;
   /** A cluster's result in a few words, for the table. */
   summaryOf: (result: Result) => string;
@@ -33,10 +33,10 @@ const styles: Partial<Record<ClusterState, Style>> = {
   waiting: "dim",
 };
 
-export function fleetOutcome<Result extends object>(
+export function contextsOutcome<Result extends object>(
   set: string,
   clusters: readonly ClusterResult<Result>[],
-  view: FleetView<Result>,
+  view: ContextsView<Result>,
   { interruption, headline }: { interruption?: KeelsonError; headline?: string } = {},
 ): Outcome {
   const results = new Map(
@@ -72,7 +72,7 @@ function clusterDocument({ context, state, wave, result, error }: ClusterResult<
 
 function tableLines<Result>(
   clusters: readonly ClusterResult<Result>[],
-  view: FleetView<Result>,
+  view: ContextsView<Result>,
 ): Line[] {
   const rows = clusters.map(({ context, state, result, error }) => {
     const done = error instanceof KeelsonError ? (error.changes?.entries ?? []) : [];

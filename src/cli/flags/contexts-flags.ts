@@ -4,7 +4,7 @@ import { defaultWaves, parseWaves, type RolloutPolicy, type WaveSize } from "../
 import { KeelsonError } from "../../objects/errors.js";
 import { commaList, flagValue, notEmpty, wholeNumber } from "./flag-values.js";
 
-export interface FleetFlags {
+export interface ContextsFlags {
   contexts?: string[];
   variables?: string;
   waves?: WaveSize[];
@@ -13,7 +13,7 @@ export interface FleetFlags {
 
 const defaultMaxFailures = 0;
 
-export function addFleetFlags(command: Command): void {
+export function addContextsFlags(command: Command): void {
   command
     .optionsGroup("Many clusters:")
     .addOption(
@@ -38,13 +38,13 @@ export function addRolloutFlags(command: Command): void {
     );
 }
 
-export function rolloutOf(flags: FleetFlags): RolloutPolicy {
+export function rolloutOf(flags: ContextsFlags): RolloutPolicy {
   const { waves = defaultWaves, maxFailures = defaultMaxFailures } = flags;
   return { waves, maxFailures };
 }
 
 /** Throws for a flag that has no effect without `--contexts`. */
-export function hasContexts<Flags extends FleetFlags>(
+export function hasContexts<Flags extends ContextsFlags>(
   flags: Flags,
 ): flags is Flags & { contexts: string[] } {
   if (flags.contexts) return true;

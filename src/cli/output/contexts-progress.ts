@@ -21,7 +21,7 @@ export const stateWords: Record<ClusterState, string> = {
 /** What JSON calls the state. */
 export const stateNames = { ...stateWords, waiting: "notReached" };
 
-export function fleetPrinter(
+export function contextsPrinter(
   invocation: Invocation,
   total: number,
 ): { onEvent: (event: FleetEvent) => void; stop?: () => void } {
