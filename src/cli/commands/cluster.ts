@@ -17,7 +17,7 @@ import type { NamespacedName } from "../../objects/identity.js";
 import { subcommandOf, type Invocation } from "../command.js";
 import { confirm, requireTerminal } from "../confirm.js";
 import { addAddFlags, addRequestOf, type AddFlags } from "../flags/cluster-add-flags.js";
-import { addClusterFlags, type ClusterFlags } from "../flags/cluster-flags.js";
+import { addClusterFlags, yesFlag, type ClusterFlags } from "../flags/cluster-flags.js";
 import { notEmpty } from "../flags/flag-values.js";
 import { objectName } from "../flags/pair-values.js";
 import {
@@ -27,7 +27,7 @@ import {
   howToRevoke,
   useTexts,
 } from "../output/cluster-lines.js";
-import type { Outcome } from "../output/outcome.js";
+import { noneFound, type Outcome } from "../output/outcome.js";
 import { printWarning } from "../output/run-printer.js";
 import { connectWith } from "../set-run.js";
 
@@ -71,7 +71,7 @@ export function define(command: Command): void {
     "Its sets stay. It asks first.",
   )
     .argument("<cluster>", "Its name on the hub", objectName)
-    .option("-y, --yes", "Do not ask; needed where there is no terminal")
+    .option(...yesFlag)
     .option("--from-context <name>", "Revoke with your own login to that cluster", notEmpty)
     .option("--from-kubeconfig <file>", fromKubeconfig, notEmpty)
     .option("--keep-credential", "Revoke nothing, as when another hub has a copy of the Secret");
@@ -148,7 +148,7 @@ async function warningsOf(hub: Cluster, plan: AddPlan, signal: AbortSignal): Pro
 }
 
 async function list({ hub, secret, flags, invocation }: Scope): Promise<Outcome> {
-  const { signal, terminal, format } = invocation;
+  const { signal } = invocation;
   const { allNamespaces = false } = flags;
   const query = { namespace: allNamespaces ? undefined : secret.namespace, signal };
   const [secrets, manifestsOf] = await Promise.all([
@@ -156,15 +156,13 @@ async function list({ hub, secret, flags, invocation }: Scope): Promise<Outcome>
     readManifestsByCluster(hub.client, query),
   ]);
   const clusters = secrets.map(summaryOf).map((it) => ({ ...it, manifests: manifestsOf?.(it) }));
-  if (clusters.length > 0)
-    return {
-      status: 0,
-      document: { clusters },
-      lines: () => clusterLines(clusters, allNamespaces),
-    };
-  const where = allNamespaces ? "" : ` in namespace ${secret.namespace}; -A looks in all of them`;
-  if (format === "text") terminal.note({ text: `No clusters${where}.` });
-  return { status: 0, document: { clusters } };
+  const whenEmpty = noneFound("clusters", query.namespace);
+  return {
+    status: 0,
+    document: { clusters },
+    lines: () => clusterLines(clusters, allNamespaces),
+    whenEmpty,
+  };
 }
 
 async function remove({ hub, target, secret, flags, invocation }: Scope): Promise<Outcome> {

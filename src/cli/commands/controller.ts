@@ -10,15 +10,8 @@ import { maskQuoted } from "../../masking/text-masking.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
 import { decodeText } from "../../objects/text.js";
 import type { Invocation } from "../command.js";
-import { addKubeconfigFlags, type ClusterFlags } from "../flags/cluster-flags.js";
-import {
-  choice,
-  dnsLabel,
-  flagValue,
-  notEmpty,
-  repeated,
-  wholeNumber,
-} from "../flags/flag-values.js";
+import { addKubeconfigFlags, allowExecFlag, type ClusterFlags } from "../flags/cluster-flags.js";
+import { choice, dnsLabel, flagValue, notEmpty, wholeNumber } from "../flags/flag-values.js";
 import type { Outcome } from "../output/outcome.js";
 
 type Address = ListenerSettings["address"];
@@ -60,11 +53,7 @@ export function define(command: Command): void {
       `Manifests to reconcile at once (default: ${defaultWorkers})`,
       wholeNumber(1, 1000),
     )
-    .option(
-      "--allow-exec <command>",
-      "Let kubeconfig Secrets run this plugin; repeatable",
-      repeated,
-    )
+    .option(...allowExecFlag)
     .option(
       "--allow-notify <host>",
       "Let notifications go to HOST[:PORT] or *.DOMAIN; repeatable",

@@ -9,6 +9,7 @@ import {
   addClusterFlags,
   addSetArgument,
   addTimeoutFlag,
+  yesFlag,
   type ClusterFlags,
 } from "../flags/cluster-flags.js";
 import { notEmpty } from "../flags/flag-values.js";
@@ -30,7 +31,7 @@ export function define(command: Command): void {
   );
   addSetArgument(command);
   command
-    .option("-y, --yes", "Do not ask; needed where there is no terminal")
+    .option(...yesFlag)
     .addOption(
       new Option("--orphan", "Forget the set, but leave its objects").conflicts("deleteData"),
     )

@@ -8,7 +8,12 @@ import { formatDuration } from "../../objects/duration.js";
 import { throwIfAborted } from "../../objects/errors.js";
 import { listOf, someOf } from "../../objects/phrases.js";
 import type { Invocation } from "../command.js";
-import { addClusterFlags, connectOptionsOf, type ClusterFlags } from "../flags/cluster-flags.js";
+import {
+  addClusterFlags,
+  allowExecFlag,
+  connectOptionsOf,
+  type ClusterFlags,
+} from "../flags/cluster-flags.js";
 import { repeated, timeout } from "../flags/flag-values.js";
 import { addViewFlags, type ViewFlags } from "../flags/view-flags.js";
 import { contextsPrinter } from "../output/contexts-progress.js";
@@ -22,11 +27,7 @@ export function define(command: Command): void {
         "Exit status: 0 no change; 1 changes; 2 error.",
     )
     .requiredOption("-f, --filename <path>", "A file with Fleets, or -; repeatable", repeated)
-    .option(
-      "--allow-exec <command>",
-      "Let kubeconfig Secrets run this plugin; repeatable",
-      repeated,
-    )
+    .option(...allowExecFlag)
     .option(
       "--timeout <duration>",
       `Give up on a cluster after this long (default: ${formatDuration(defaultTimeout)})`,

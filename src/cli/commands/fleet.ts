@@ -3,12 +3,13 @@ import type { Command } from "commander";
 import { fleetKind, type Fleet } from "../../controller/fleet/fleet-schema.js";
 import { getFleet } from "../../controller/fleet/steering/actions.js";
 import { viewFleet, type FleetView } from "../../controller/fleet/steering/fleet-view.js";
-import { readFleet } from "../../controller/fleet/steering/read-fleet.js";
+import { isAtApproval, isSettled, readFleet } from "../../controller/fleet/steering/read-fleet.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { subcommandOf, type Invocation } from "../command.js";
 import { addActionCommands, addViewCommands, type SteeringFlags } from "../flags/steering-flags.js";
 import { fleetHistoryLines, fleetListLines } from "../output/fleet-status-lines.js";
-import type { Outcome } from "../output/outcome.js";
+import type { Line } from "../output/line.js";
+import { noneFound, type Outcome } from "../output/outcome.js";
 import { printWarning } from "../output/run-printer.js";
 import { connectWith } from "../set-run.js";
 import { act, statusOutcome, watchUntil, type SteeringScope } from "../steering-run.js";
@@ -49,7 +50,7 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
   return outcome.finally(() => hub.close());
 }
 
-async function list({ hub, query, flags, invocation }: SteeringScope): Promise<Outcome> {
+async function list({ hub, query, flags }: SteeringScope): Promise<Outcome> {
   const { allNamespaces = false } = flags;
   const namespace = allNamespaces ? undefined : query.namespace;
   const { items } = await hub.client.list(fleetKind, { namespace, signal: query.signal });
@@ -58,28 +59,24 @@ async function list({ hub, query, flags, invocation }: SteeringScope): Promise<O
     const { ready, progressing, failed, unreachable, waiting } = fleet.status ?? {};
     return { ...view, counts: { ready, progressing, failed, unreachable, waiting } };
   });
-  if (fleets.length > 0)
-    return { status: 0, document: { fleets }, lines: () => fleetListLines(fleets, allNamespaces) };
-  const where = allNamespaces ? "" : ` in namespace ${namespace}; -A looks in all of them`;
-  if (invocation.format === "text") invocation.terminal.note({ text: `No Fleets${where}.` });
-  return { status: 0, document: { fleets } };
+  const lines = (): Line[] => fleetListLines(fleets, allNamespaces);
+  return { status: 0, document: { fleets }, lines, whenEmpty: noneFound("Fleets", namespace) };
 }
 
 async function status(steering: SteeringScope): Promise<Outcome> {
   const { hub, query, flags } = steering;
   const { revision, untilApproval } = flags;
   const isOther = (view: FleetView): boolean => !!revision && view.revision !== revision;
-  const awaits = (view: FleetView): boolean =>
-    !!untilApproval && view.reason === "AwaitingApproval";
+  const asked = { ...query, untilApproval };
   // A stage that selects no cluster is for a person to look at.
   const isThere = (view: FleetView): boolean =>
     view.ready ||
-    (awaits(view) && view.stages.some((it) => it.state === "AwaitingApproval" && it.clusters > 0));
-  const isOver = (view: FleetView): boolean =>
-    view.ready || view.stalled || awaits(view) || isOther(view);
+    (isAtApproval(view, asked) &&
+      view.stages.some((it) => it.state === "AwaitingApproval" && it.clusters > 0));
+  const isOver = (view: FleetView): boolean => isSettled(view, asked) || isOther(view);
   const view =
     flags.watch || untilApproval
-      ? await watchUntil(isOver, { ...steering, query: { ...query, untilApproval } }, flags.timeout)
+      ? await watchUntil(isOver, { ...steering, query: asked }, flags.timeout)
       : await readFleet(hub, query);
   if (isOther(view))
     query.onWarning(
@@ -88,10 +85,13 @@ async function status(steering: SteeringScope): Promise<Outcome> {
   return statusOutcome(view, isThere(view) && !isOther(view), flags.full);
 }
 
-async function history({ hub, query, invocation }: SteeringScope): Promise<Outcome> {
+async function history({ hub, query }: SteeringScope): Promise<Outcome> {
   const { namespace, name, history } = viewFleet(await getFleet(hub.client, query), []);
-  const document = { namespace, name, history };
-  if (history.length > 0) return { status: 0, document, lines: () => fleetHistoryLines(history) };
-  if (invocation.format === "text") invocation.terminal.note({ text: "No rollouts yet." });
-  return { status: 0, document };
+  const lines = (): Line[] => fleetHistoryLines(history);
+  return {
+    status: 0,
+    document: { namespace, name, history },
+    lines,
+    whenEmpty: "No rollouts yet.",
+  };
 }

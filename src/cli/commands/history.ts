@@ -2,7 +2,7 @@
 import type { Command } from "commander";
 import type { Invocation } from "../command.js";
 import { addClusterFlags, addSetArgument, type ClusterFlags } from "../flags/cluster-flags.js";
-import { table, type Line } from "../output/line.js";
+import { table } from "../output/line.js";
 import type { Outcome } from "../output/outcome.js";
 import { withProgress } from "../output/run-printer.js";
 import { withSet } from "../set-run.js";
@@ -28,13 +28,9 @@ export function run(command: Command, invocation: Invocation): Promise<Outcome> 
       cells: [String(revision), time.replace(/\.\d+Z$/, "Z"), user, source, outcome, message],
       style: outcome === "Failed" ? ("red" as const) : undefined,
     }));
-    if (rows.length === 0 && invocation.format === "text") {
-      invocation.terminal.note({
-        text: "No revisions yet; the next apply that changes the set, or has --message, stores one.",
-      });
-    }
+    const whenEmpty =
+      "No revisions yet; the next apply that changes the set, or has --message, stores one.";
     const heading = ["REVISION", "TIME", "USER", "SOURCE", "OUTCOME", "MESSAGE"];
-    const lines = (): Line[] => (rows.length > 0 ? table(heading, rows) : []);
-    return { status: 0, document: history, lines };
+    return { status: 0, document: history, lines: () => table(heading, rows), whenEmpty };
   });
 }

@@ -6,7 +6,7 @@ import { withNamespaceHint } from "../../sets/set-identity.js";
 import type { Invocation } from "../command.js";
 import { addClusterFlags, type ClusterFlags } from "../flags/cluster-flags.js";
 import { table, type Line, type Style } from "../output/line.js";
-import type { Outcome } from "../output/outcome.js";
+import { noneFound, type Outcome } from "../output/outcome.js";
 import { connectWith } from "../set-run.js";
 
 export function define(command: Command): void {
@@ -20,7 +20,7 @@ export const examples = {
 };
 
 export async function run(command: Command, invocation: Invocation): Promise<Outcome> {
-  const { signal, terminal, format } = invocation;
+  const { signal } = invocation;
   const flags = command.opts<ClusterFlags & { allNamespaces?: boolean }>();
   const cluster = await connectWith(flags, invocation);
   const { allNamespaces, namespace = cluster.context.namespace } = flags;
@@ -31,11 +31,8 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
     const isImplied = !allNamespaces && flags.namespace === undefined;
     throw isImplied && hasCode(error, "Forbidden") ? withNamespaceHint(error, namespace) : error;
   });
-  if (sets.length === 0 && format === "text") {
-    const where = allNamespaces ? "" : ` in namespace ${namespace}; -A looks in all of them`;
-    terminal.note({ text: `No sets${where}.` });
-  }
-  return { status: 0, document: { sets }, lines: () => (sets.length > 0 ? setLines(sets) : []) };
+  const whenEmpty = noneFound("sets", allNamespaces ? undefined : namespace);
+  return { status: 0, document: { sets }, lines: () => setLines(sets), whenEmpty };
 }
 
 const styles: Partial<Record<SetOutcome, Style>> = {

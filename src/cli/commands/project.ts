@@ -6,7 +6,7 @@ import { project, type Project } from "../../project/project.js";
 import { ProjectError, type ProjectResult } from "../../project/results.js";
 import { subcommandOf, type Invocation } from "../command.js";
 import { confirm, requireTerminal } from "../confirm.js";
-import { addOutputFlags, connectOptionsOf } from "../flags/cluster-flags.js";
+import { addOutputFlags, connectOptionsOf, yesFlag } from "../flags/cluster-flags.js";
 import {
   addApplyFlags,
   addConnectionFlags,
@@ -59,7 +59,7 @@ export function define(command: Command): void {
     addEnvironmentFlags(
       sub("delete", "Delete the sets, keeping data", "It shows them and asks first."),
     )
-      .option("-y, --yes", "Do not ask; needed where there is no terminal")
+      .option(...yesFlag)
       .option("--prune-sets", "Delete the sets that have left the file too")
       .option("--delete-data", "Delete volumes too, and what holds data"),
   );

@@ -1,15 +1,15 @@
 // `keelson types` writes TypeScript types for the kinds that CRDs define.
 import { existsSync, mkdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { Option, type Command } from "commander";
+import type { Command } from "commander";
 import { replaceFile } from "../../manifests/replace-file.js";
 import { invalidInput, KeelsonError, messageOf } from "../../objects/errors.js";
 import { groupOfCrd } from "../../objects/identity.js";
 import { crdKind, isCrd } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { count, listOf } from "../../objects/phrases.js";
-import { readKustomization } from "../../sources/kustomize/local-kustomization.js";
-import { readManifests } from "../../sources/read-manifests.js";
+import { files } from "../../sources/kinds/files.js";
+import { kustomize } from "../../sources/kinds/kustomize.js";
 import type { Invocation } from "../command.js";
 import {
   addKubeconfigFlags,
@@ -17,7 +17,8 @@ import {
   addOutputFlags,
   type ClusterFlags,
 } from "../flags/cluster-flags.js";
-import { commaList, once, repeated } from "../flags/flag-values.js";
+import { commaList, once } from "../flags/flag-values.js";
+import { addSourceFlags, kindNamedBy } from "../flags/source-flags.js";
 import type { Line } from "../output/line.js";
 import type { Outcome } from "../output/outcome.js";
 import { sourceContextOf } from "../read-input.js";
@@ -26,31 +27,19 @@ import { generatedMark, kindsModuleOf } from "../types/kinds-module.js";
 import { servedKindsOf } from "../types/served-kinds.js";
 
 interface TypesFlags extends ClusterFlags {
-  filename?: string[];
-  recursive?: boolean;
-  kustomize?: string;
   fromCluster?: boolean;
   crd?: string[];
   out?: string;
 }
 
 export function define(command: Command): void {
-  const local = (flags: string, help: string): Option =>
-    new Option(flags, help).conflicts(["fromCluster", "kubeconfig", "context", "as", "asGroup"]);
   command
     .description("Write a TypeScript module with a type and a Kind for each version of each CRD.")
-    .optionsGroup("Input:")
-    .addOption(
-      local("-f, --filename <path>", "A file, a folder, or - for stdin; repeatable").argParser(
-        repeated,
-      ),
-    )
-    .addOption(local("-R, --recursive", "Read the folders within folders too"))
-    .addOption(
-      local("-k, --kustomize <folder>", "Build a kustomization instead")
-        .argParser(once)
-        .conflicts(["filename", "recursive"]),
-    )
+    .optionsGroup("Input:");
+  addSourceFlags(command, [files, kustomize]);
+  for (const option of command.options)
+    option.conflicts(["fromCluster", "kubeconfig", "context", "as", "asGroup"]);
+  command
     .option("--from-cluster", "Read the cluster's CRDs")
     .option("--crd <NAME,...>", "Only these CRDs, or those of these API groups", commaList);
   addLoginFlags(addKubeconfigFlags(command.optionsGroup("Cluster:")));
@@ -85,14 +74,11 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
 }
 
 async function fromFiles(flags: TypesFlags, invocation: Invocation): Promise<KubeObject[]> {
-  const { filename = [], recursive, kustomize } = flags;
-  if (filename.length === 0 && !kustomize) {
+  const kind = kindNamedBy(flags);
+  if (!kind)
     throw invalidInput("no input; give -f FILE, -f FOLDER, -f -, -k FOLDER or --from-cluster");
-  }
-  const context = sourceContextOf(invocation);
-  const objects = await (kustomize
-    ? readKustomization(kustomize, context)
-    : readManifests(filename, { ...context, recursive }));
+  const objects = (await kind.open(flags).load(sourceContextOf(invocation)))
+    .objects as KubeObject[];
   const crds = objects.filter(isCrd);
   if (crds.length > 0) return chosen(crds, flags.crd, "the input");
   const kinds = listOf([...new Set(objects.map(({ kind }) => kind))], 5);

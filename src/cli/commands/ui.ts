@@ -3,8 +3,13 @@ import type { Command } from "commander";
 import type { PageBundle } from "../../web/server/page-files.js";
 import { servePage } from "../../web/server/serve-page.js";
 import type { Invocation } from "../command.js";
-import { addKubeconfigFlags, addLoginFlags, type ClusterFlags } from "../flags/cluster-flags.js";
-import { dnsLabel, repeated, wholeNumber } from "../flags/flag-values.js";
+import {
+  addKubeconfigFlags,
+  addLoginFlags,
+  allowExecFlag,
+  type ClusterFlags,
+} from "../flags/cluster-flags.js";
+import { dnsLabel, wholeNumber } from "../flags/flag-values.js";
 import type { Outcome } from "../output/outcome.js";
 import { connectWith } from "../set-run.js";
 
@@ -18,11 +23,7 @@ export function define(command: Command): void {
         "and sets, and steers rollouts, with your own rights. So can anyone who has the address.",
     )
     .option("--port <N>", "The port to listen on (default: a free one)", wholeNumber(0, 65_535))
-    .option(
-      "--allow-exec <command>",
-      "Let kubeconfig Secrets run this plugin; repeatable",
-      repeated,
-    )
+    .option(...allowExecFlag)
     .optionsGroup("Cluster:")
     .option("-n, --namespace <name>", "Show only this namespace (default: all)", dnsLabel);
   addLoginFlags(addKubeconfigFlags(command));

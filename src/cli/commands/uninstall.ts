@@ -4,7 +4,12 @@ import { defaultNamespace, installationName } from "../../controller/install/ins
 import { planUninstall, uninstall } from "../../controller/install/uninstall.js";
 import type { Invocation } from "../command.js";
 import { confirmDeletion, requireTerminal } from "../confirm.js";
-import { addClusterFlags, addTimeoutFlag, type ClusterFlags } from "../flags/cluster-flags.js";
+import {
+  addClusterFlags,
+  addTimeoutFlag,
+  yesFlag,
+  type ClusterFlags,
+} from "../flags/cluster-flags.js";
 import type { Outcome } from "../output/outcome.js";
 import { withPrintedChanges } from "../output/run-printer.js";
 import { withSet } from "../set-run.js";
@@ -14,7 +19,7 @@ type UninstallFlags = ClusterFlags & { yes?: boolean; orphan?: boolean };
 export function define(command: Command): void {
   command
     .description("Remove the controller and its CRDs. It shows what would go and asks first.")
-    .option("-y, --yes", "Do not ask; needed where there is no terminal")
+    .option(...yesFlag)
     .option("--orphan", "Delete Manifests and Fleets too, but leave their objects");
   addTimeoutFlag(command);
   addClusterFlags(command, `The controller's namespace (default: ${defaultNamespace})`);

@@ -38,9 +38,21 @@ export function addHealthChecksFlag(command: Command): void {
   command.option("--health-checks <file>", "A YAML list of CEL health checks", notEmpty);
 }
 
+export const yesFlag = ["-y, --yes", "Do not ask; needed where there is no terminal"] as const;
+export const allowExecFlag = [
+  "--allow-exec <command>",
+  "Let kubeconfig Secrets run this plugin; repeatable",
+  repeated,
+] as const;
+export const kubeconfigFlag = [
+  "--kubeconfig <file>",
+  "Read this, not $KUBECONFIG or ~/.kube/config",
+  notEmpty,
+] as const;
+
 export function addKubeconfigFlags(command: Command): Command {
   return command
-    .option("--kubeconfig <file>", "Read this, not $KUBECONFIG or ~/.kube/config", notEmpty)
+    .option(...kubeconfigFlag)
     .option("--context <name>", "The kubeconfig context to use", notEmpty);
 }
 

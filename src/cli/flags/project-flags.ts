@@ -1,7 +1,12 @@
 // The flags of `keelson project`, and the options that they give.
 import type { Command } from "commander";
 import type { ProjectPlanOptions } from "../../project/options.js";
-import { addLoginFlags, addOutputFlags, type ClusterFlags } from "./cluster-flags.js";
+import {
+  addLoginFlags,
+  addOutputFlags,
+  kubeconfigFlag,
+  type ClusterFlags,
+} from "./cluster-flags.js";
 import { commaList, countOrShare, notEmpty, once, timeout } from "./flag-values.js";
 import { addPlanFlags } from "./plan-flags.js";
 import { addViewFlags, type ViewFlags } from "./view-flags.js";
@@ -52,26 +57,13 @@ export function addApplyFlags(command: Command, isDiff: boolean): void {
 }
 
 export function addConnectionFlags(command: Command, isDiff = false): void {
-  command
-    .optionsGroup("Cluster:")
-    .option("--kubeconfig <file>", "Read this, not $KUBECONFIG or ~/.kube/config", notEmpty);
+  command.optionsGroup("Cluster:").option(...kubeconfigFlag);
   addOutputFlags(addLoginFlags(command), isDiff ? ["markdown"] : []);
 }
 
 export function projectOptionsOf(flags: ProjectFlags): ProjectPlanOptions {
   const { pruneSets, adopt, recreate, maxDeletes, deleteData, rerender, verify } = flags;
   const { message, renamedFrom, plan, out } = flags;
-  return {
-    pruneSets,
-    adopt,
-    recreate,
-    maxDeletes,
-    deleteData,
-    rerender,
-    verify,
-    message,
-    renamedFrom,
-    plan,
-    out,
-  };
+  const policy = { pruneSets, adopt, recreate, maxDeletes, deleteData, rerender, verify };
+  return { ...policy, message, renamedFrom, plan, out };
 }

@@ -6,9 +6,15 @@ import type { SourceKind } from "../../sources/source.js";
 import { once, repeated } from "./flag-values.js";
 
 /** Several kinds may have the same one. */
-const flags = [...new Set(sourceKinds.flatMap((kind) => kind.flags ?? []))];
+function flagsOf(kinds: readonly Pick<SourceKind, "flags">[]): NonNullable<SourceKind["flags"]> {
+  return [...new Set(kinds.flatMap((kind) => kind.flags ?? []))];
+}
 
-export function addSourceFlags(command: Command): void {
+export function addSourceFlags(
+  command: Command,
+  kinds: readonly Pick<SourceKind, "flags">[] = sourceKinds,
+): void {
+  const flags = flagsOf(kinds);
   for (const { syntax, help, repeatable } of flags) {
     const option = new Option(syntax, help);
     if (option.required && repeatable) option.argParser(repeated);
@@ -25,6 +31,7 @@ export function addSourceFlags(command: Command): void {
 export function kindNamedBy(given: object): SourceKind | undefined {
   const isGiven = (syntax: string): boolean => new Option(syntax).attributeName() in given;
   const named = sourceKinds.filter(({ name, flags }) => flags && name in given);
+  const flags = flagsOf(sourceKinds);
   for (const flag of flags) {
     const { syntax, mistakenAs } = flag;
     const owners = sourceKinds.filter((kind) => kind.flags?.includes(flag));

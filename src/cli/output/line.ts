@@ -1,4 +1,5 @@
 // Lines of terminal output: escaping, tables and counts.
+import { withEscapes } from "../../objects/json.js";
 import { count } from "../../objects/phrases.js";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
@@ -14,13 +15,9 @@ export interface Line {
 // Besides the control characters: line separators, and the marks that reorder what is shown.
 const unprintable = /(?!\t)[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
-function escape(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-}
-
 /** Escapes whatever a terminal would act on. The escapes are JSON's, so JSON keeps its meaning. */
 export function escaped(text: string): string {
-  return text.replace(unprintable, (character) => (character === "\n" ? "\\n" : escape(character)));
+  return withEscapes(text.replaceAll("\n", "\\n"), unprintable);
 }
 
 export function linesOf(text: string, style?: Style): Line[] {
@@ -35,15 +32,18 @@ export function tally<Word extends string>(found: readonly Word[], words: readon
     .join(", ");
 }
 
-/** The first `most` of some lines, and a last one that counts the rest. */
-export function abridged(lines: string[], noun: string, most = 10): string[] {
-  if (lines.length <= most) return lines;
-  const rest = count(lines.length - most, `more ${noun}`);
-  return [...lines.slice(0, most), `and ${rest}; -o json lists them all`];
+const mostLines = 10;
+
+/** The first of some lines, and a last one that counts the rest. */
+export function abridged(lines: string[], noun: string): string[] {
+  if (lines.length <= mostLines) return lines;
+  const rest = count(lines.length - mostLines, `more ${noun}`);
+  return [...lines.slice(0, mostLines), `and ${rest}; -o json lists them all`];
 }
 
-/** Aligns rows under a heading, as kubectl does. */
+/** Aligns rows under a heading, as kubectl does. Without rows there is no heading. */
 export function table(heading: string[], rows: { cells: string[]; style?: Style }[]): Line[] {
+  if (rows.length === 0) return [];
   const all = [{ cells: heading, style: "bold" as const }, ...rows];
   const widths = heading.map((_, column) =>
     all.reduce((width, { cells }) => Math.max(width, cells[column]?.length ?? 0), 0),

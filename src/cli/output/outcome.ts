@@ -17,6 +17,8 @@ export interface Outcome {
   document: object;
   /** The result for people, rendered only if it is wanted. */
   lines?: () => Line[];
+  /** Said on standard error, in text only, if `lines` gives none. */
+  whenEmpty?: string;
   /** The result as a comment for a pull request. It has to tell of `error` too. */
   markdown?: () => string;
   error?: ErrorReport;
@@ -40,14 +42,23 @@ export function failure(cause: unknown, known: object = {}): Outcome {
   return { status: error.code === "NotHealthy" ? 1 : 2, document: { ...known, ...changes }, error };
 }
 
+/** For a list of one namespace, or without `namespace` of all. */
+export function noneFound(noun: string, namespace: string | undefined): string {
+  return `No ${noun}${namespace ? ` in namespace ${namespace}; -A looks in all of them` : ""}.`;
+}
+
 export function jsonLines(value: unknown, indent?: number): Line[] {
   return linesOf(stringifyJson(value, indent));
 }
 
 export function printOutcome(outcome: Outcome, terminal: Terminal, format: Format): void {
-  const { document, lines, markdown, error } = outcome;
+  const { document, lines, whenEmpty, markdown, error } = outcome;
   terminal.clearLive();
-  if (format === "text") terminal.print(lines?.() ?? []);
+  if (format === "text") {
+    const shown = lines?.() ?? [];
+    terminal.print(shown);
+    if (whenEmpty && shown.length === 0) terminal.note({ text: whenEmpty });
+  }
   if (format === "markdown")
     terminal.print(linesOf(markdown?.() ?? headingOf("keelson", error?.message)));
   if (format === "json") terminal.print(jsonLines({ ...document, error }, 2));

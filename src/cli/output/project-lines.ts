@@ -105,8 +105,5 @@ export function lockLines({ path, pins, changes }: ProjectLock): Line[] {
     cells: [set, (after ?? before)?.wanted ?? "", nameOf(before), nameOf(after)],
   }));
   const totals = `${path}: ${count(pins.length, "pin")}, ${count(changes.length, "change")}`;
-  return [
-    ...(rows.length > 0 ? table(["SET", "WANTED", "BEFORE", "NOW"], rows) : []),
-    { text: totals, style: "bold" },
-  ];
+  return [...table(["SET", "WANTED", "BEFORE", "NOW"], rows), { text: totals, style: "bold" }];
 }

@@ -30,6 +30,15 @@ export interface FleetQuery {
   untilApproval?: boolean;
 }
 
+export function isAtApproval({ reason }: FleetView, { untilApproval }: FleetQuery): boolean {
+  return !!untilApproval && reason === "AwaitingApproval";
+}
+
+/** Whether the Fleet says that there is nothing more to wait for. */
+export function isSettled(view: FleetView, query: FleetQuery): boolean {
+  return view.ready || view.stalled || isAtApproval(view, query);
+}
+
 export async function readFleet(hub: Cluster, query: FleetQuery): Promise<FleetView> {
   return viewOf(hub, await getFleet(hub.client, query), query);
 }
@@ -67,8 +76,7 @@ async function viewOf(hub: Cluster, fleet: Fleet, query: FleetQuery): Promise<Fl
     belongsTo(fleet, it),
   );
   const view = viewFleet(fleet, manifests, secrets);
-  const awaitsApproval = query.untilApproval && view.reason === "AwaitingApproval";
-  if (!view.ready && !view.stalled && !awaitsApproval) return view;
+  if (!isSettled(view, query)) return view;
 
   const onEvent = (event: { type: string; message?: string }): void => {
     if (event.type === "warning") onWarning(event.message ?? "");
