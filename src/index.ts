@@ -15,7 +15,6 @@ export type {
   ProjectDeleteOptions,
   ProjectPlanOptions,
   ProjectRunOptions,
-  ProjectStatusOptions,
 } from "./project/options.js";
 export { project, type Project } from "./project/project.js";
 export {
@@ -43,7 +42,7 @@ export type {
   StatusOptions,
 } from "./sets/options.js";
 export type { MaxDeletes } from "./sets/prune/deletion-limit.js";
-export { savedPlan, type SavedPlan, type SavedPlanOptions } from "./sets/saved-plan/saved-plan.js";
+export { savedPlan, type SavedPlan } from "./sets/saved-plan/saved-plan.js";
 export type { SetStatus } from "./sets/status/set-status.js";
 
 export type {
@@ -95,7 +94,7 @@ export { parseManifests, type ParseOptions } from "./manifests/parse.js";
 export { readManifests, type ReadOptions } from "./sources/read-manifests.js";
 
 export type { ChartOptions } from "./sources/helm/chart-options.js";
-export { chart, type ChartSource } from "./sources/helm/chart-source.js";
+export { chart } from "./sources/helm/chart-source.js";
 export {
   git,
   kustomization,

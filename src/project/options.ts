@@ -1,7 +1,7 @@
 // The options of the calls on a project.
 import type { ConnectOptions } from "../cluster/connect.js";
 import { trueOrFalse, type Choices } from "../objects/check-options.js";
-import type { MaxDeletes } from "../sets/prune/deletion-limit.js";
+import type { PlanOptions } from "../sets/options.js";
 import type { ProjectEvent } from "./results.js";
 
 /** How a project reaches its clusters. The contexts are in its file. */
@@ -26,41 +26,33 @@ export interface ProjectRunOptions {
 }
 
 /** How a project is applied. An option that a set has too wins over the set's own. */
-export interface ProjectApplyOptions extends ProjectRunOptions {
+export interface ProjectApplyOptions
+  extends
+    ProjectRunOptions,
+    Pick<
+      PlanOptions,
+      | "adopt"
+      | "recreate"
+      | "deleteData"
+      | "maxDeletes"
+      | "rerender"
+      | "verify"
+      | "message"
+      | "planKey"
+    > {
   /** Delete the sets that have left the file, once all others are healthy. */
   pruneSets?: boolean;
   /** As `PROJECT/ENVIRONMENT`, the earlier names. The sets that record those count as this run's. */
   renamedFrom?: string;
-  /** As for a single set. */
-  adopt?: boolean;
-  /** As for a single set. */
-  recreate?: boolean;
-  /** As for a single set. */
-  deleteData?: boolean;
-  /** As for a single set. */
-  maxDeletes?: MaxDeletes;
-  /** As for a single set. */
-  rerender?: boolean;
-  /** As for a single set. */
-  verify?: boolean;
-  /** What the history says of each new revision. */
-  message?: string;
+
   /** The path of a saved plan, which stands in for the project's file and its sources. */
   plan?: string;
-  /** The passphrase of a saved plan. By default that in `KEELSON_PLAN_KEY`. */
-  planKey?: string;
 }
 
 /** How a project is planned. */
 export interface ProjectPlanOptions extends ProjectApplyOptions {
   /** The path of a file to save the plan in. */
   out?: string;
-}
-
-/** How a project's health is read. */
-export interface ProjectStatusOptions extends ProjectRunOptions {
-  /** Wait until each set is healthy, one of its members has failed, or time is up. */
-  wait?: boolean;
 }
 
 /** How a project's sets are deleted. */
@@ -71,13 +63,13 @@ export interface ProjectDeleteOptions
 }
 
 /** @internal */
-export const runChoices: Choices<ProjectRunOptions> = {
+export const projectRunChoices: Choices<ProjectRunOptions> = {
   ...{ env: [], only: [], contexts: [], signal: [], onEvent: [], timeout: [], logs: [] },
 };
 
 /** @internal */
-export const applyChoices: Choices<ProjectApplyOptions> = {
-  ...runChoices,
+export const projectApplyChoices: Choices<ProjectApplyOptions> = {
+  ...projectRunChoices,
   ...{ pruneSets: trueOrFalse, adopt: trueOrFalse, recreate: trueOrFalse, deleteData: trueOrFalse },
   ...{
     rerender: trueOrFalse,

@@ -1,15 +1,15 @@
 // The library's handle on a project. The code that runs one is loaded on first use.
 import { checkOptions, trueOrFalse } from "../objects/check-options.js";
+import type { StatusOptions } from "../sets/options.js";
 import { checkTexts } from "../sources/source-options.js";
 import {
-  applyChoices,
-  runChoices,
+  projectApplyChoices,
+  projectRunChoices,
   type ProjectApplyOptions,
   type ProjectConnectOptions,
   type ProjectDeleteOptions,
   type ProjectPlanOptions,
   type ProjectRunOptions,
-  type ProjectStatusOptions,
 } from "./options.js";
 import type { ProjectLock, ProjectResult, ProjectStatus } from "./results.js";
 
@@ -20,7 +20,7 @@ export interface Project {
   /** Checks every set on every cluster, and then applies them in order. Rejects with a {@link ProjectError} if one fails. */
   apply(options: ProjectApplyOptions): Promise<ProjectResult>;
   /** The health of each set. */
-  status(options: ProjectStatusOptions): Promise<ProjectStatus>;
+  status(options: ProjectRunOptions & Pick<StatusOptions, "wait">): Promise<ProjectStatus>;
   /** Deletes the sets, each before those that it depends on, and keeps their data. */
   delete(options: ProjectDeleteOptions): Promise<ProjectResult>;
   /** Pins every range, tag and branch in `keelson.lock`, beside the file. */
@@ -41,20 +41,20 @@ export function project(path = "keelson.yaml", connection: ProjectConnectOptions
   const place = { path, connection };
   return {
     async plan(options) {
-      checkOptions(options, { ...applyChoices, out: [] });
+      checkOptions(options, { ...projectApplyChoices, out: [] });
       return (await import("./run/apply-project.js")).planProject(place, options);
     },
     async apply(options) {
-      checkOptions(options, applyChoices);
+      checkOptions(options, projectApplyChoices);
       return (await import("./run/apply-project.js")).applyProject(place, options);
     },
     async status(options) {
-      checkOptions(options, { ...runChoices, wait: trueOrFalse });
+      checkOptions(options, { ...projectRunChoices, wait: trueOrFalse });
       return (await import("./run/project-status.js")).statusOfProject(place, options);
     },
     async delete(options) {
       checkOptions(options, {
-        ...runChoices,
+        ...projectRunChoices,
         pruneSets: trueOrFalse,
         deleteData: trueOrFalse,
         dryRun: trueOrFalse,

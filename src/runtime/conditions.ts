@@ -27,8 +27,8 @@ export function setCondition<
 >(
   conditions: readonly C[] | undefined,
   condition: Pick<StatusCondition, "type" | "status" | "reason"> & {
-    message?: string | undefined;
-    observedGeneration?: number | undefined;
+    message?: string;
+    observedGeneration?: number;
   },
 ): (C | StatusCondition)[] {
   const { type, status, reason, message = "", observedGeneration } = condition;

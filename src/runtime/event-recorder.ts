@@ -25,9 +25,9 @@ export interface EventRecorderOptions {
    * How many different Events of one type an object gets before further ones are combined, and
    * how many repeats of one are written at once. By default 25. `Infinity` lifts both limits.
    */
-  burst?: number | undefined;
+  burst?: number;
   /** Called when an Event could not be written. Must not throw. */
-  onError?: ((error: unknown) => void) | undefined;
+  onError?: (error: unknown) => void;
 }
 
 /** One Event and its repeats. */
@@ -102,7 +102,7 @@ export class EventRecorder {
    * Resolves once all that was recorded is written or has gone to `onError`, or when the signal
    * fires. Never rejects.
    */
-  async flush({ signal }: { signal?: AbortSignal | undefined } = {}): Promise<void> {
+  async flush({ signal }: { signal?: AbortSignal } = {}): Promise<void> {
     await interruptible(this.#writeAll(), [signal]).catch(() => undefined);
   }
 

@@ -16,11 +16,11 @@ import { newAuthority, serverCertificate } from "./certificate.js";
 /** Which requests {@link startLocalWebhooks} reviews. */
 export interface LocalWebhooksOptions {
   /** Leaves the objects of other namespaces alone, for tests that share a sandbox. */
-  namespace?: string | undefined;
+  namespace?: string;
   /** Called when a handler fails. Whoever made the request is told the cause too. */
-  onError?: ((error: unknown) => void) | undefined;
+  onError?: (error: unknown) => void;
   /** Aborts the start. */
-  signal?: AbortSignal | undefined;
+  signal?: AbortSignal;
 }
 
 /** Webhooks that the API server calls. They keep the process alive until closed. */

@@ -29,10 +29,10 @@ const reviewOf = (fields = {}) =>
 async function serving({ onTestFinished }, handlers, { certificate, key } = pair, options = {}) {
   const folder = await mkdtemp(join(tmpdir(), "keelson-webhook-"));
   onTestFinished(() => rm(folder, { recursive: true }));
-  const files = { certFile: join(folder, "cert.pem"), keyFile: join(folder, "key.pem") };
-  await Promise.all([writeFile(files.certFile, certificate), writeFile(files.keyFile, key)]);
+  await writeFile(join(folder, "tls.crt"), certificate);
+  await writeFile(join(folder, "tls.key"), key);
   const [host, onError] = ["127.0.0.1", vi.fn()];
-  const where = { certificate: files, host, port: 0, onError, ...options };
+  const where = { certificate: folder, host, port: 0, onError, ...options };
   const server = await serveWebhooks([hookOf(handlers)], where);
   onTestFinished(server.close);
   const path = `/${handlers.mutate ? "mutate" : "validate"}/configmaps.core.k8s.io`;

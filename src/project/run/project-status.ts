@@ -1,7 +1,8 @@
 // Reads or awaits the health of a project's sets.
 import type { HealthEntry } from "../../objects/change-set.js";
 import { hasCode } from "../../objects/errors.js";
-import type { ProjectStatusOptions } from "../options.js";
+import type { StatusOptions } from "../../sets/options.js";
+import type { ProjectRunOptions } from "../options.js";
 import type { ProjectSet } from "../project-set.js";
 import type { ProjectSetResult, ProjectStatus } from "../results.js";
 import { withProject, type ProjectPlace } from "./open-project.js";
@@ -10,7 +11,7 @@ import { departedResult, departedSets, refuseOtherProject } from "./recorded-set
 
 export function statusOfProject(
   place: ProjectPlace,
-  options: ProjectStatusOptions,
+  options: ProjectRunOptions & Pick<StatusOptions, "wait">,
 ): Promise<ProjectStatus> {
   return withProject(place, { ...options, isPreview: true }, async (run, environment) => {
     const clusters = await run.onClusters<HealthEntry>(async (on) => {

@@ -7,14 +7,12 @@ import { sleep } from "../../async/timers.js";
 import { invalidInput, messageOf } from "../../objects/errors.js";
 import type { Tls } from "../http-server.js";
 
-export type CertificateFiles = string | { certFile: string; keyFile: string };
-
 /** Files are polled, since a watch on one is lost when the kubelet swaps the link above it. */
 const pollInterval = 1000;
 
 /** Calls `onRenewal` with each new pair until the signal fires. A lasting fault is reported once. */
 export async function followKeyPair(
-  files: CertificateFiles,
+  folder: string,
   first: Tls,
   { onRenewal, onError }: { onRenewal: (pair: Tls) => void; onError: (error: unknown) => void },
   signal: AbortSignal,
@@ -25,7 +23,7 @@ export async function followKeyPair(
     await sleep(pollInterval, signal).catch(() => undefined);
     if (signal.aborted) return;
     try {
-      const pair = await readKeyPair(files, current);
+      const pair = await readKeyPair(folder, current);
       if (pair !== current) onRenewal((current = pair));
       fault = undefined;
     } catch (error) {
@@ -38,11 +36,8 @@ export async function followKeyPair(
 }
 
 /** Gives `current` itself if nothing differs. Rejects unless the files hold a whole chain and its key. */
-export async function readKeyPair(files: CertificateFiles, current?: Tls): Promise<Tls> {
-  const { certFile, keyFile } =
-    typeof files === "string"
-      ? { certFile: join(files, "tls.crt"), keyFile: join(files, "tls.key") }
-      : files;
+export async function readKeyPair(folder: string, current?: Tls): Promise<Tls> {
+  const [certFile, keyFile] = [join(folder, "tls.crt"), join(folder, "tls.key")];
   try {
     const [cert, key] = [await readFile(certFile, "utf8"), await readFile(keyFile, "utf8")];
     if (cert === current?.cert && key === current.key) return current;

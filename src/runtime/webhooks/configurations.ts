@@ -10,13 +10,13 @@ export interface WebhookConfigurationOptions {
   /** The name of both configurations. They are cluster-scoped. */
   name: string;
   /** The Service in front of the server. Its port is by default 443. */
-  service?: { namespace: string; name: string; port?: number | undefined } | undefined;
+  service?: { namespace: string; name: string; port?: number };
   /** In place of `service`, the `https` URL of a server outside the cluster. */
-  url?: string | undefined;
+  url?: string;
   /** The authorities that sign the server's certificate, as PEM text. */
-  caBundle?: string | undefined;
+  caBundle?: string;
   /** Such as `cert-manager.io/inject-ca-from`, in place of `caBundle`. */
-  annotations?: Record<string, string> | undefined;
+  annotations?: Record<string, string>;
 }
 
 const kinds = {

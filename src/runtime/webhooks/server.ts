@@ -20,19 +20,15 @@ import { byPath, phases, type AdmissionWebhook, type Phase } from "./webhook.js"
 
 /** Where {@link serveWebhooks} listens, and with which certificate. */
 export interface WebhookServerOptions {
-  /**
-   * The folder with `tls.crt` and `tls.key`, as a mounted Secret has them, or the two paths.
-   * A renewed pair is used without a restart.
-   */
-  certificate: string | { certFile: string; keyFile: string };
+  /** The folder with `tls.crt` and `tls.key`, as a mounted Secret has them. A renewal needs no restart. */
+  certificate: string;
   /** The address to bind. By default all of them. */
-  host?: string | undefined;
+  host?: string;
   /** The port to bind; 0 for a free one. By default 9443. */
-  port?: number | undefined;
-  /** Milliseconds for each of the handshake, the headers, and the body. By default 10 seconds. */
-  timeout?: number | undefined;
+  port?: number;
+
   /** Called when a handler fails, a request is refused, or a renewed pair is unusable. Must not throw. */
-  onError?: ((error: unknown) => void) | undefined;
+  onError?: (error: unknown) => void;
 }
 
 interface Serving extends Omit<WebhookServerOptions, "certificate"> {
@@ -75,7 +71,7 @@ export function startWebhookServer(
   tls: Tls,
   options: Serving,
 ): Promise<RunningServer> {
-  const { host, port = defaultPort, timeout, onError } = options;
+  const { host, port = defaultPort, onError } = options;
   const routes = new Map(
     phases.flatMap((phase) =>
       [...byPath(webhooks, phase)].map(([path, webhook]) => [path, { webhook, phase }] as const),
@@ -85,7 +81,6 @@ export function startWebhookServer(
     host,
     port,
     tls,
-    timeout,
     keepAliveTimeout,
     async answer(request, signal) {
       if (pathOf(request) === healthPath) return { status: 200, text: "ok" };

@@ -27,27 +27,25 @@ export interface WebhookOptions<T> {
   /** The kind's plural, as RBAC names it: `widgets`, or `widgets/status` for that subresource. */
   resource: string;
   /** Changes the object in place. It runs before the schema is checked, and never for a `DELETE`. */
-  mutate?: ((object: T, request: AdmissionRequest<T>) => void | Promise<void>) | undefined;
+  mutate?: (object: T, request: AdmissionRequest<T>) => void | Promise<void>;
   /** Returns a message to deny the request, or nothing to admit it. A `DELETE` has the stored object. */
-  validate?:
-    | ((object: T, request: AdmissionRequest<T>) => string | void | Promise<string | void>)
-    | undefined;
+  validate?: (object: T, request: AdmissionRequest<T>) => string | void | Promise<string | void>;
   /** By default `CREATE` and `UPDATE`. */
-  operations?: readonly AdmissionRequest<T>["operation"][] | undefined;
+  operations?: readonly AdmissionRequest<T>["operation"][];
   /** A domain of three or more parts, which denials show. By default the resource and its group. */
-  name?: string | undefined;
+  name?: string;
   /** Limits the webhook to the namespaces with these labels. */
-  namespaceSelector?: LabelSelector | undefined;
+  namespaceSelector?: LabelSelector;
   /** Limits the webhook to the objects with these labels. */
-  objectSelector?: LabelSelector | undefined;
+  objectSelector?: LabelSelector;
   /** Limits the webhook to the requests for which every CEL expression is true. */
-  matchConditions?: readonly { name: string; expression: string }[] | undefined;
+  matchConditions?: readonly { name: string; expression: string }[];
   /** What the API server does when it gets no answer. By default `Fail`. */
-  failurePolicy?: "Fail" | "Ignore" | undefined;
+  failurePolicy?: "Fail" | "Ignore";
   /** Whether `mutate` runs again after a later webhook's change. By default `Never`. */
-  reinvocationPolicy?: "Never" | "IfNeeded" | undefined;
+  reinvocationPolicy?: "Never" | "IfNeeded";
   /** How long the API server waits for a handler: 1 to 30, by default 10. */
-  timeoutSeconds?: number | undefined;
+  timeoutSeconds?: number;
 }
 
 /** A webhook that {@link admissionWebhook} has defined. */

@@ -26,14 +26,8 @@ export interface SavedPlan {
   read(): Promise<SavedSet>;
 }
 
-/** Options for {@link savedPlan}. */
-export interface SavedPlanOptions {
-  /** The plan's passphrase. By default that in `KEELSON_PLAN_KEY`. */
-  planKey?: string;
-}
-
 /** Names the file that `plan` wrote with the option `out`. Nothing is read until a set uses it. */
-export function savedPlan(path: string, options: SavedPlanOptions = {}): SavedPlan {
+export function savedPlan(path: string, options: Pick<PlanOptions, "planKey"> = {}): SavedPlan {
   checkOptions(options, { planKey: [] });
   checkTexts("plan", { path }, { planKey: options.planKey });
   return {

@@ -6,12 +6,6 @@ import type { ObjectSource } from "../object-source.js";
 import { checkedKeys, checkedValues, checkTexts } from "../source-options.js";
 import type { ChartOptions } from "./chart-options.js";
 
-/** A Helm chart with its values, which a set can apply or plan. Each run reads it anew. */
-export interface ChartSource extends ObjectSource {
-  /** The `ref` that was given to {@link chart}. */
-  readonly chart: string;
-}
-
 const choices: Choices<ChartOptions> = {
   repo: [],
   version: [],
@@ -28,7 +22,7 @@ const choices: Choices<ChartOptions> = {
  * Names a Helm chart: a folder, a `.tgz`, `oci://HOST/PATH`, a name in `options.repo`, or
  * `REPO/NAME` for a repository that `helm repo add` has added. Nothing is read until a set uses it.
  */
-export function chart(ref: string, options: ChartOptions = {}): ChartSource {
+export function chart(ref: string, options: ChartOptions = {}): ObjectSource {
   checkOptions(options, choices);
   const { repo, version, username, password, ca } = options;
   checkTexts("chart", { ref }, { repo, version, username, password, ca });
@@ -37,7 +31,6 @@ export function chart(ref: string, options: ChartOptions = {}): ChartSource {
   }
   const given = { ...options, ...checkedValues(options), signedBy: checkedKeys(options) };
   return {
-    chart: ref,
     key: digestOfJson([ref, given]),
     load: async (context) => (await import("./local-chart.js")).loadChart(ref, given, context),
   };
