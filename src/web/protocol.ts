@@ -1,5 +1,6 @@
 // All that the server tells the page. A field that is not named here never reaches the browser.
-// This file imports nothing, since it is checked both as Node's code and as the browser's.
+// This file imports nothing of Node, since it is checked both as Node's code and as the browser's.
+import type { ShownState } from "../fleet/cluster-states.js";
 
 export interface Problem {
   code: string;
@@ -15,8 +16,7 @@ export interface FeedState {
   problem?: Problem;
 }
 
-export type ClusterState =
-  "failed" | "unreachable" | "drifted" | "progressing" | "leaving" | "waiting" | "ready";
+
 
 /** A revision of a Fleet. */
 export interface Release {
@@ -29,7 +29,7 @@ export interface Release {
 
 /** Where a set stands on a cluster. */
 export interface Standing extends Release {
-  state: ClusterState;
+  state: ShownState;
   stage?: string;
   reason?: string;
   message?: string;
@@ -76,7 +76,7 @@ export interface FleetRow extends Release {
   /** As in `2/3`, over all stages. */
   wave?: string;
   stages: Stage[];
-  counts: Partial<Record<ClusterState, number>>;
+  counts: Partial<Record<ShownState, number>>;
   /** Worst first. Absent while the Manifests are not known. */
   groups?: Group[];
   /** Oldest first. */

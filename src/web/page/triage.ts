@@ -1,17 +1,9 @@
 // Decides what a search matches, and what the overview shows as failing or as rolling out.
+import { clusterStates, type ShownState } from "../../fleet/cluster-states.js";
 import { groupBy } from "../../objects/grouping.js";
-import type { Cell, ClusterRow, ClusterState, FleetRow, Group, SetRow } from "../protocol.js";
+import type { Cell, ClusterRow, FleetRow, Group, SetRow } from "../protocol.js";
 
-/** Worst first. */
-export const clusterStates: ClusterState[] = [
-  "failed",
-  "unreachable",
-  "drifted",
-  "progressing",
-  "leaving",
-  "waiting",
-  "ready",
-];
+
 
 export interface Estate {
   fleets: FleetRow[];
@@ -22,11 +14,11 @@ export interface Estate {
 
 export const naturally = new Intl.Collator("en", { numeric: true });
 
-export function rankOf({ state }: { state: ClusterState }): number {
+export function rankOf({ state }: { state: ShownState }): number {
   return clusterStates.indexOf(state);
 }
 
-export function isTrouble(it: { state: ClusterState }): boolean {
+export function isTrouble(it: { state: ShownState }): boolean {
   return rankOf(it) <= clusterStates.indexOf("drifted");
 }
 

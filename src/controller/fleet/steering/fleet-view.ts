@@ -1,4 +1,5 @@
 // Tells where a Fleet and each of its clusters stand, as plain data that holds no part of a spec.
+import { clusterStates, type ShownState } from "../../../fleet/cluster-states.js";
 import type { ClusterState } from "../../../fleet/waves.js";
 import { conditionOf, trueCondition } from "../../../health/conditions.js";
 import { groupBy } from "../../../objects/grouping.js";
@@ -14,20 +15,11 @@ import { selectClusters } from "../selection.js";
 import { defaultRollbackOf, refusalOf, type Request } from "./requests.js";
 import { stageNameOf } from "./stages.js";
 
-/** Worst first. A cluster that fails on an earlier revision is `failed`, not `waiting`. */
-export const clusterStates = [
-  "failed",
-  "unreachable",
-  "drifted",
-  "progressing",
-  "leaving",
-  "waiting",
-  "ready",
-] as const satisfies (ClusterState | "drifted" | "leaving")[];
+
 
 export interface ClusterView {
   name: string;
-  state: (typeof clusterStates)[number];
+  state: ShownState;
   /** Known if the Fleet has stages, and the cluster Secrets can be listed. */
   stage?: string;
   /** Absent until the cluster is given its first revision, as are the fields below. */

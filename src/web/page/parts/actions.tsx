@@ -1,10 +1,11 @@
 // The buttons that steer a rollout, and the dialog that asks first.
 import { createContext, type ComponentChildren, type VNode } from "preact";
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { count } from "../../../objects/phrases.js";
 import type { Action, FleetRow, Steering } from "../../protocol.js";
 import { problemOf, request } from "../requests.js";
 import { Notice } from "./layout.js";
-import { Cause, count, Revision } from "./text.js";
+import { Cause, Revision } from "./text.js";
 
 /** The Fleet is as it was when the button was pressed, so that the action cannot slip to a newer revision. */
 export interface Question {

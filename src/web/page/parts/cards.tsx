@@ -1,5 +1,6 @@
 // The overview's cards. Each says what, where, since when, and why.
 import type { ComponentChildren, VNode } from "preact";
+import { count } from "../../../objects/phrases.js";
 import type { Cell, FleetRow, SetRow } from "../../protocol.js";
 import { pathOfCell, pathTo } from "../address.js";
 import { isTrouble } from "../triage.js";
@@ -14,7 +15,7 @@ import {
   toneOfFleet,
   type Tone,
 } from "./status.js";
-import { Cause, ClusterLink, count, Names, Revision, Time } from "./text.js";
+import { Cause, ClusterLink, Names, Revision, Time } from "./text.js";
 
 const mostGroups = 3;
 const mostNames = 4;

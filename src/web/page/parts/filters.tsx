@@ -1,7 +1,7 @@
 // The search box and the filters, whose values are in the address.
 import type { VNode } from "preact";
+import { clusterStates } from "../../../fleet/cluster-states.js";
 import { setQuery, withQuery } from "../address.js";
-import { clusterStates } from "../triage.js";
 import { Notice } from "./layout.js";
 import { inWords } from "./status.js";
 

@@ -1,9 +1,10 @@
 // The matrix of one namespace's Fleets against its clusters, with the worst clusters on top.
 import { Component, type VNode } from "preact";
+import { clusterStates } from "../../../fleet/cluster-states.js";
 import { groupBy } from "../../../objects/grouping.js";
 import type { Cell, FleetRow } from "../../protocol.js";
 import { pathOfCell, pathTo } from "../address.js";
-import { clusterStates, naturally, rankOf } from "../triage.js";
+import { naturally, rankOf } from "../triage.js";
 import { Icon, toneOfFleet } from "./status.js";
 import { ClusterLink, firstOf } from "./text.js";
 

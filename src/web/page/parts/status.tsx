@@ -1,7 +1,7 @@
 // Shows a state by its shape, its colour and its name.
 import type { VNode } from "preact";
+import { clusterStates } from "../../../fleet/cluster-states.js";
 import type { FleetRow } from "../../protocol.js";
-import { clusterStates } from "../triage.js";
 
 const shapes = {
   failed: "M4 4l8 8M12 4l-8 8",

@@ -1,6 +1,7 @@
-// Times, counts, causes and names, as people read them.
+// Times, causes and names, as people read them.
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { count } from "../../../objects/phrases.js";
 import type { Release } from "../../protocol.js";
 import { pathTo, withQuery } from "../address.js";
 
@@ -10,9 +11,7 @@ const units = [
   [60, "min"],
 ] as const;
 
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
-}
+
 
 function ageOf(time: Date): string {
   const seconds = (Date.now() - time.getTime()) / 1000;

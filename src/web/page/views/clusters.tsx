@@ -1,5 +1,6 @@
 // The list of clusters, and one cluster with all that is rolled out to it.
 import type { VNode } from "preact";
+import { clusterStates } from "../../../fleet/cluster-states.js";
 import { groupBy } from "../../../objects/grouping.js";
 import type { Cell } from "../../protocol.js";
 import { pathOfCell, pathTo } from "../address.js";
@@ -8,7 +9,7 @@ import { Gaps, isKnown } from "../parts/freshness.js";
 import { Heading, Notice, Table } from "../parts/layout.js";
 import { Badge, Counts } from "../parts/status.js";
 import { Cause, ClusterLink, firstOf, Revision, Time } from "../parts/text.js";
-import { clusterStates, filtered, naturally, rankOf } from "../triage.js";
+import { filtered, naturally, rankOf } from "../triage.js";
 import type { ViewProps } from "./view.js";
 
 const mostRows = 100;

@@ -1,5 +1,6 @@
 // One Fleet: where its rollout stands, its clusters in groups, and its history.
 import type { VNode } from "preact";
+import { count } from "../../../objects/phrases.js";
 import type { FleetRow, Rollout, Stage } from "../../protocol.js";
 import { Actions } from "../parts/actions.js";
 import { setPathsOf } from "../parts/cards.js";
@@ -16,7 +17,7 @@ import {
   toneOfFleet,
   type Tone,
 } from "../parts/status.js";
-import { Cause, count, Names, Revision, Time } from "../parts/text.js";
+import { Cause, Names, Revision, Time } from "../parts/text.js";
 import { filtered } from "../triage.js";
 import type { ViewProps } from "./view.js";
 

@@ -1,12 +1,13 @@
 // The first view: what is failing, what is rolling out, and every Fleet on every cluster.
 import type { VNode } from "preact";
 import { groupBy } from "../../../objects/grouping.js";
+import { count } from "../../../objects/phrases.js";
 import { FailingFleet, FailingManifest, FailingSet, Outage, Rollout } from "../parts/cards.js";
 import { Filters, isFiltered, NoMatch } from "../parts/filters.js";
 import { Gaps, isKnown, stateOf } from "../parts/freshness.js";
 import { Heading, Notice, Section } from "../parts/layout.js";
 import { Legend, Matrix } from "../parts/matrix.js";
-import { count, firstOf } from "../parts/text.js";
+import { firstOf } from "../parts/text.js";
 import { filtered, triage } from "../triage.js";
 import type { ViewProps } from "./view.js";
 

@@ -1,11 +1,12 @@
 // One set: the health of its objects, their drift, and its history.
 import type { VNode } from "preact";
+import { count } from "../../../objects/phrases.js";
 import type { Cell, ObjectHealth, Problem, SetDetail } from "../../protocol.js";
 import { pathTo, type Address } from "../address.js";
 import { Diffs } from "../parts/diffs.js";
 import { Heading, Notice, Section, Table } from "../parts/layout.js";
 import { Badge } from "../parts/status.js";
-import { Cause, ClusterLink, count, firstOf, Revision, Time } from "../parts/text.js";
+import { Cause, ClusterLink, firstOf, Revision, Time } from "../parts/text.js";
 import { SetHistory } from "./set-history.js";
 import type { ViewProps } from "./view.js";
 

@@ -1,11 +1,12 @@
 // The sets on this cluster, and the Manifests that belong to no Fleet.
 import type { VNode } from "preact";
+import { count } from "../../../objects/phrases.js";
 import { pathTo } from "../address.js";
 import { Filters, isFiltered, NoMatch } from "../parts/filters.js";
 import { Gaps, isKnown } from "../parts/freshness.js";
 import { Heading, Notice, Section, Table } from "../parts/layout.js";
 import { Badge } from "../parts/status.js";
-import { Cause, count, firstOf, Time } from "../parts/text.js";
+import { Cause, firstOf, Time } from "../parts/text.js";
 import { filtered, hasFailed } from "../triage.js";
 import { CellTable } from "./clusters.js";
 import type { ViewProps } from "./view.js";
