@@ -57,7 +57,7 @@ export async function download(first: URL, options: DownloadOptions): Promise<An
           ...(unless && { "if-none-match": unless }),
           ...(authorization && isFirst && { authorization }),
         },
-        tls: isFirst ? tls : { ca: tls?.ca },
+        tls: tlsFor(url, first, tls),
         signal,
       });
       const { statusCode: status = 0, headers } = response;
@@ -80,6 +80,11 @@ export async function download(first: URL, options: DownloadOptions): Promise<An
   } finally {
     clearTimeout(silence);
   }
+}
+
+/** A client certificate, or leave to skip verification, is for the origin of `home` alone. */
+export function tlsFor(url: URL, home: URL, tls: TlsSettings | undefined): TlsSettings | undefined {
+  return url.origin === home.origin ? tls : { ca: tls?.ca };
 }
 
 /** Resolves the URL of a redirect or a token server. Refuses a downgrade from TLS. */

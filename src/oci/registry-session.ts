@@ -1,7 +1,14 @@
 // Sends the requests for one OCI repository, and answers the registry's demands for a login.
 import { KeelsonError } from "../objects/errors.js";
 import { parseChallenges, type Challenge } from "./challenges.js";
-import { download, nextUrl, refusalOf, type Answer, type DownloadOptions } from "./download.js";
+import {
+  download,
+  nextUrl,
+  refusalOf,
+  tlsFor,
+  type Answer,
+  type DownloadOptions,
+} from "./download.js";
 import { parseRecord } from "./json-record.js";
 import { maxTokenBytes, pastLimit } from "./limits.js";
 
@@ -89,7 +96,7 @@ export class RegistrySession {
     url.searchParams.delete("scope");
     for (const scope of scopes.split(" ")) url.searchParams.append("scope", scope);
     const answer = await download(url, {
-      tls: url.origin === this.base.origin ? this.settings.tls : { ca: this.settings.tls?.ca },
+      tls: tlsFor(url, this.base, this.settings.tls),
       remedies: this.settings.remedies,
       authorization: credential,
       limit: { bytes: maxTokenBytes, error: () => pastLimit("the token", maxTokenBytes) },

@@ -4,7 +4,7 @@ import type { HealthCheck } from "../health/checks.js";
 import type { ApplyOptions } from "../sets/options.js";
 import type { Content } from "../sources/source.js";
 
-export interface Environment {
+export interface ProjectEnvironment {
   project: string;
   name: string;
   /** Names and globs, as for `--contexts`. */

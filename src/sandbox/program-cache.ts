@@ -6,7 +6,7 @@ import { join, resolve } from "node:path";
 import { KeelsonError, messageOf } from "../objects/errors.js";
 import { Workspace } from "./workspace.js";
 
-export interface InstallOptions {
+export interface CacheOptions {
   onProgress?: (message: string) => void;
   signal?: AbortSignal;
 }

@@ -6,7 +6,7 @@ import { basename, join, resolve } from "node:path";
 import { onInterruption } from "../async/interruption.js";
 import { KeelsonError, messageOf, throwIfAborted } from "../objects/errors.js";
 import { findOnPath, isExecutable } from "../sources/programs/find-program.js";
-import { cachedPrograms, type Installer, type InstallOptions } from "./program-cache.js";
+import { cachedPrograms, type Installer, type CacheOptions } from "./program-cache.js";
 
 const defaultVersion = "1.34.3";
 const etcdVersion = "3.5.21";
@@ -15,7 +15,7 @@ const programs = ["etcd", ...servers];
 const advice = "install micromamba, or set KEELSON_SANDBOX_BIN to a folder with the programs";
 
 export async function controlPlanePrograms(
-  options: InstallOptions & { kubernetesVersion?: string } = {},
+  options: CacheOptions & { kubernetesVersion?: string } = {},
 ): Promise<string> {
   if (process.platform === "win32") {
     throw new KeelsonError("InvalidConfig", "the sandbox does not run on Windows; use WSL");
@@ -60,7 +60,7 @@ export function findConda(): string | undefined {
 export function fromCondaForge(
   conda: string,
   { packages, programs }: { packages: readonly string[]; programs: readonly string[] },
-  { onProgress, signal }: InstallOptions = {},
+  { onProgress, signal }: CacheOptions = {},
 ): Installer {
   return async (target, workspace) => {
     throwIfAborted(signal);
@@ -90,7 +90,7 @@ const officialSites = {
 /** Installs the official Linux builds, and verifies their checksums. */
 export function fromReleases(
   version: string,
-  options: InstallOptions = {},
+  options: CacheOptions = {},
   sites = officialSites,
 ): Installer {
   const arch = process.arch === "x64" ? "amd64" : process.arch;
@@ -119,7 +119,7 @@ async function download(
   url: string,
   checksum: string | undefined,
   path: string,
-  options: InstallOptions,
+  options: CacheOptions,
 ): Promise<void> {
   options.onProgress?.(`Downloading ${url}`);
   const hash = createHash("sha256");
@@ -138,7 +138,7 @@ async function download(
 
 async function fetching<T>(
   url: string,
-  { signal }: InstallOptions,
+  { signal }: CacheOptions,
   read: (answer: Response) => Promise<T>,
 ): Promise<T> {
   let why: string;

@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { describe, expect, it } from "vitest";
 import { define } from "../../src/cli/commands/install.js";
-import { settingsOf } from "../../src/cli/flags/install-flags.js";
+import { podSettingsOf } from "../../src/cli/flags/install-flags.js";
 import { configured, installObjects } from "../../src/controller/install/install-objects.js";
 import { isAggregated, isTeamRole } from "../../src/controller/install/team-role.js";
 
@@ -10,7 +10,7 @@ const image = "registry.example/keelson:1";
 function settings(line: string) {
   const command = new Command().exitOverride().configureOutput({ writeErr: () => {} });
   define(command);
-  return settingsOf(command.parse(line.split(" "), { from: "user" }));
+  return podSettingsOf(command.parse(line.split(" "), { from: "user" }));
 }
 
 const after = (lines: string[], objects = installObjects({ image, shards: 2 })) =>

@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { ClusterPool } from "../../cluster/cluster-pool.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { addCluster } from "../../controller/clusters/add.js";
-import { recordOf } from "../../controller/clusters/cluster-secret.js";
+import { clusterRecordOf } from "../../controller/clusters/cluster-secret.js";
 import { planAdd, type AddPlan } from "../../controller/clusters/plan-add.js";
 import { planRemove, removeCluster, revokeCommands } from "../../controller/clusters/remove.js";
 import { allowsInventories } from "../../controller/clusters/rights.js";
@@ -11,7 +11,7 @@ import {
   clusterSecrets,
   readManifestsByCluster,
   summaryOf,
-} from "../../controller/clusters/users.js";
+} from "../../controller/clusters/list.js";
 import { ignoring } from "../../objects/errors.js";
 import type { NamespacedName } from "../../objects/identity.js";
 import { subcommandOf, type Invocation } from "../command.js";
@@ -132,9 +132,9 @@ async function warningsOf(hub: Cluster, plan: AddPlan, signal: AbortSignal): Pro
     (it) =>
       it.metadata.name !== name &&
       record.clusterUid &&
-      recordOf(it)?.clusterUid === record.clusterUid,
+      clusterRecordOf(it)?.clusterUid === record.clusterUid,
   );
-  const former = recordOf(stored);
+  const former = clusterRecordOf(stored);
   const commands = former ? revokeCommands(former) : [];
   return [
     twin && `${twin.metadata.name} is the same cluster; let no Fleet select both for long`,

@@ -2,7 +2,7 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { controllerPodOf } from "../../controller/install/deployment.js";
 import {
-  defaultNamespace,
+  defaultInstallNamespace,
   defaultReplicas,
   defaultShards,
   installationName,
@@ -19,7 +19,7 @@ import type { KubeObject } from "../../objects/kube-object.js";
 import type { Invocation } from "../command.js";
 import { addClusterFlags, addTimeoutFlag, type ClusterFlags } from "../flags/cluster-flags.js";
 import { wholeNumber } from "../flags/flag-values.js";
-import { addSettingFlags, settingsOf } from "../flags/install-flags.js";
+import { addSettingFlags, podSettingsOf } from "../flags/install-flags.js";
 import { linesOf, type Line } from "../output/line.js";
 import type { Outcome } from "../output/outcome.js";
 import { withPrintedChanges } from "../output/run-printer.js";
@@ -64,7 +64,7 @@ export function define(command: Command): void {
     "aggregateRoles",
     ...addSettingFlags(command),
   ]);
-  addClusterFlags(command, `The controller's namespace (default: ${defaultNamespace})`);
+  addClusterFlags(command, `The controller's namespace (default: ${defaultInstallNamespace})`);
 }
 
 export const examples = {
@@ -77,9 +77,9 @@ export const examples = {
 };
 
 export async function run(command: Command, invocation: Invocation): Promise<Outcome> {
-  const flags = { namespace: defaultNamespace, ...command.opts<InstallFlags>() };
+  const flags = { namespace: defaultInstallNamespace, ...command.opts<InstallFlags>() };
   const { image, shards, replicas, aggregateRoles, namespace } = flags;
-  const settings = { shards, replicas, aggregateRoles, ...settingsOf(command) };
+  const settings = { shards, replicas, aggregateRoles, ...podSettingsOf(command) };
   const changesSettings = Object.values(settings)
     .flat()
     .some((it) => it !== undefined);

@@ -1,6 +1,9 @@
 // `keelson uninstall` removes the controller.
 import type { Command } from "commander";
-import { defaultNamespace, installationName } from "../../controller/install/install-objects.js";
+import {
+  defaultInstallNamespace,
+  installationName,
+} from "../../controller/install/install-objects.js";
 import { planUninstall, uninstall } from "../../controller/install/uninstall.js";
 import type { Invocation } from "../command.js";
 import { confirmDeletion, requireTerminal } from "../confirm.js";
@@ -22,7 +25,7 @@ export function define(command: Command): void {
     .option(...yesFlag)
     .option("--orphan", "Delete Manifests and Fleets too, but leave their objects");
   addTimeoutFlag(command);
-  addClusterFlags(command, `The controller's namespace (default: ${defaultNamespace})`);
+  addClusterFlags(command, `The controller's namespace (default: ${defaultInstallNamespace})`);
 }
 
 export const examples = {
@@ -31,7 +34,7 @@ export const examples = {
 };
 
 export async function run(command: Command, invocation: Invocation): Promise<Outcome> {
-  const flags = { namespace: defaultNamespace, ...command.opts<UninstallFlags>() };
+  const flags = { namespace: defaultInstallNamespace, ...command.opts<UninstallFlags>() };
   const { orphan, timeout, namespace } = flags;
   return withSet(installationName, flags, invocation, async (set, cluster) => {
     if (!flags.yes) {

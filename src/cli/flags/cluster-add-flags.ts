@@ -5,7 +5,7 @@ import { defaultAccountNamespace } from "../../controller/clusters/account-objec
 import type { Edits } from "../../controller/clusters/cluster-secret.js";
 import type { AddRequest } from "../../controller/clusters/plan-add.js";
 import { defaultRole } from "../../controller/clusters/rights.js";
-import { certificatesIn } from "../../controller/clusters/route.js";
+import { onlyCertificates } from "../../controller/clusters/route.js";
 import { clusterLabel } from "../../controller/fleet/fleet-schema.js";
 import { parseProxy } from "../../net/proxy.js";
 import { invalidInput } from "../../objects/errors.js";
@@ -77,7 +77,7 @@ export async function addRequestOf(flags: AddFlags, secret: NamespacedName): Pro
     rights: { roles: flags.role, namespaces: flags.allNamespaces ? [] : flags.namespaces },
     route: {
       server: server === undefined ? undefined : serverOf(server),
-      authority: pem === undefined ? undefined : certificatesIn(pem),
+      authority: pem === undefined ? undefined : onlyCertificates(pem),
       serverName: flags.tlsServerName,
       proxy: proxyUrl === false ? "" : proxyUrl && parseProxy(proxyUrl, "--proxy-url").href,
     },

@@ -3,7 +3,7 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import {
   podSettings,
   type ControllerFlag,
-  type Settings,
+  type PodSettings,
   type Unset,
 } from "../../controller/install/settings.js";
 import type { Toleration } from "../../kubernetes/index.js";
@@ -49,9 +49,9 @@ export function addSettingFlags(command: Command): string[] {
   return command.options.slice(before).map((option) => option.attributeName());
 }
 
-export function settingsOf(command: Command): Settings {
+export function podSettingsOf(command: Command): PodSettings {
   const { requests, limits, imagePullSecret, toleration, nodeSelector, env, unset } =
-    command.opts<Settings>();
+    command.opts<PodSettings>();
   const controllerFlags = controllerOptions().flatMap((option) => {
     const given = command.getOptionValue(option.attributeName()) as ControllerFlag | undefined;
     return given ?? [];

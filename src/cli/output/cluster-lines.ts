@@ -5,7 +5,7 @@ import { labelsOf } from "../../controller/clusters/cluster-secret.js";
 import type { AddPlan } from "../../controller/clusters/plan-add.js";
 import type { RemovePlan } from "../../controller/clusters/remove.js";
 import { defaultRole, describeRights } from "../../controller/clusters/rights.js";
-import type { ClusterSummary, ManifestSummary } from "../../controller/clusters/users.js";
+import type { ClusterSummary, ManifestSummary } from "../../controller/clusters/list.js";
 import { table, tally, type Line } from "./line.js";
 
 /** `manifests` is absent if the user may not list them. */

@@ -13,7 +13,7 @@ import { withCredential } from "./cluster-secret.js";
 import { timeToReach } from "./identity.js";
 import type { AddPlan } from "./plan-add.js";
 import { kubeconfigOf } from "./route.js";
-import { summaryOf, type ClusterSummary } from "./users.js";
+import { summaryOf, type ClusterSummary } from "./list.js";
 import { verifyCredential } from "./verify.js";
 
 export interface Added extends ClusterSummary {

@@ -45,7 +45,7 @@ export function annotated<T>(
   }
 }
 
-export function recordOf(secret: ObjectHead | undefined): ClusterRecord | undefined {
+export function clusterRecordOf(secret: ObjectHead | undefined): ClusterRecord | undefined {
   return annotated(secret, recordAnnotation, recordSchema);
 }
 

@@ -5,7 +5,7 @@ import type { Cluster } from "../../cluster/cluster.js";
 import { ignoring, KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import type { NamespacedName } from "../../objects/identity.js";
 import { accountNameOf } from "./account-objects.js";
-import { recordOf, type Secret } from "./cluster-secret.js";
+import { clusterRecordOf, type Secret } from "./cluster-secret.js";
 import { routeIn, type Route } from "./route.js";
 
 /** For a server that this machine may have no way to. */
@@ -47,7 +47,7 @@ export async function leadsTo(
   { uid, routes }: { uid: string | undefined; routes: readonly Route[] },
   outer: AbortSignal,
 ): Promise<boolean | undefined> {
-  const [record, stored] = [recordOf(secret), storedRouteOf(secret)];
+  const [record, stored] = [clusterRecordOf(secret), storedRouteOf(secret)];
   // Someone may have put another kubeconfig there since.
   if (uid && record?.clusterUid && record.server === stored?.server)
     return record.clusterUid === uid;

@@ -18,7 +18,7 @@ import {
 import { exists, findAccountObjects } from "./account.js";
 import {
   annotated,
-  recordOf,
+  clusterRecordOf,
   withEdits,
   type ClusterRecord,
   type Edits,
@@ -33,7 +33,7 @@ import {
   type Route,
   type RouteOverrides,
 } from "./route.js";
-import { readFleets, readManifestsByCluster, summaryOf } from "./users.js";
+import { readFleets, readManifestsByCluster, summaryOf } from "./list.js";
 
 /** What is not given stays as the last run left it. */
 export interface AddRequest extends NamespacedName {
@@ -73,7 +73,7 @@ export async function planAdd(
 ): Promise<AddPlan> {
   const place = { namespace: request.namespace, name: request.name };
   const stored = await hub.client.find("Secret", { ...place, signal });
-  const earlier = recordOf(stored);
+  const earlier = clusterRecordOf(stored);
   if (stored) refuseForeign(stored, request);
   const { route, ...routing } = chooseRoute(hub, target, request, stored);
   const secret = withEdits(
@@ -135,7 +135,7 @@ function refuseForeign(stored: Secret, { adopt }: AddRequest): void {
   const refusal = (problem: string): KeelsonError =>
     new KeelsonError("Refused", `${subjectOf(object)} ${problem}`, { object });
   if (stored.metadata.deletionTimestamp) throw refusal("is being deleted; wait until it is gone");
-  if (recordOf(stored)) return;
+  if (clusterRecordOf(stored)) return;
   if (!isCluster(stored)) throw refusal("exists, and is not a cluster's; choose another name");
   if (!adopt) {
     throw refusal(
@@ -167,7 +167,7 @@ function chooseRoute(
   request: AddRequest,
   stored: Secret | undefined,
 ): Pick<ClusterRecord, "overridden" | "skipServerCheck"> & { route: Route } {
-  const [earlier, before] = [recordOf(stored), stored && storedRouteOf(stored)];
+  const [earlier, before] = [clusterRecordOf(stored), stored && storedRouteOf(stored)];
   const kept = before && earlier?.overridden.map((key) => [key, before[key] ?? ""] as const);
   const overrides = mergeOverrides(Object.fromEntries(kept ?? []), request.route);
   const context = { name: config.context ?? "", insecure: config.access().insecure ?? false };

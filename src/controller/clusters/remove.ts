@@ -8,7 +8,7 @@ import type { ObjectHead } from "../../objects/kube-object.js";
 import { isCluster, selects } from "../fleet/selection.js";
 import { accountLabel, defaultAccountNamespace, rightsAnnotation } from "./account-objects.js";
 import { deleteAll, findAccountObjects } from "./account.js";
-import { annotated, recordOf, type ClusterRecord } from "./cluster-secret.js";
+import { annotated, clusterRecordOf, type ClusterRecord } from "./cluster-secret.js";
 import { accountNameFor, timeToReach } from "./identity.js";
 import { rightsSchema } from "./rights.js";
 import {
@@ -17,7 +17,7 @@ import {
   readManifestsByCluster,
   summaryOf,
   type ManifestSummary,
-} from "./users.js";
+} from "./list.js";
 
 export interface RemoveRequest extends NamespacedName {
   /** The cluster under the user's own login. Without it, the credential revokes itself if it may. */
@@ -54,7 +54,7 @@ export async function planRemove(
   const { namespace, name, target } = request;
   const object = { apiVersion: "v1", kind: "Secret", namespace, name };
   const secret = await hub.client.find("Secret", { namespace, name, metadataOnly: true, signal });
-  const record = recordOf(secret);
+  const record = clusterRecordOf(secret);
   if (secret && !record && !isCluster(secret))
     throw new KeelsonError("Refused", `${subjectOf(object)} is not a cluster's`, { object });
   const ownName = await accountNameFor(hub, request, signal);
@@ -75,7 +75,7 @@ export async function planRemove(
     clusterSecrets(hub.client, query),
   ]);
   const copy = secrets.find(
-    (it) => it.metadata.name !== name && recordOf(it)?.account.name === record?.account.name,
+    (it) => it.metadata.name !== name && clusterRecordOf(it)?.account.name === record?.account.name,
   );
   const revocation = async (): Promise<Revocation> => {
     if (!record) return { reason: "'keelson cluster add' did not make it" };

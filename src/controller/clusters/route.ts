@@ -61,14 +61,14 @@ export function routeFor(
   }
   return {
     server,
-    authority: authority && certificatesIn(authority),
+    authority: authority && onlyCertificates(authority),
     serverName: serverName || undefined,
     proxy: proxy || undefined,
   };
 }
 
 /** A PEM file may hold a private key too, which must not travel. */
-export function certificatesIn(pem: string): string {
+export function onlyCertificates(pem: string): string {
   const blocks = pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
   if (blocks) return `${blocks.join("\n").replaceAll("\r", "")}\n`;
   throw new KeelsonError("InvalidConfig", "the certificate authority holds no PEM certificate");
@@ -101,7 +101,7 @@ export function routeIn(kubeconfig: string): Route | undefined {
     const data = cluster.text("certificate-authority-data");
     return {
       server: cluster.text("server")?.replace(/\/$/, "") ?? "",
-      authority: data && certificatesIn(Buffer.from(data, "base64").toString()),
+      authority: data && onlyCertificates(Buffer.from(data, "base64").toString()),
       serverName: cluster.text("tls-server-name"),
       proxy: cluster.text("proxy-url"),
     };

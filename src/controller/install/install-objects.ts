@@ -5,16 +5,16 @@ import { fleetCrd } from "../fleet/fleet-schema.js";
 import { manifestCrd } from "../manifest/manifest-crd.js";
 import { onlyShard } from "../shards.js";
 import { controllerPodOf, deploymentOf } from "./deployment.js";
-import { allowsExec, applySettings, type Settings } from "./settings.js";
+import { allowsExec, applySettings, type PodSettings } from "./settings.js";
 import { isTeamRole, teamRole, withAggregation } from "./team-role.js";
 
 /** The name of the installation's set, and of its account, roles and bindings. */
 export const installationName = "keelson";
-export const defaultNamespace = "keelson-system";
+export const defaultInstallNamespace = "keelson-system";
 export const defaultShards = 1;
 export const defaultReplicas = 2;
 
-export interface InstallOptions extends Settings {
+export interface InstallOptions extends PodSettings {
   namespace?: string;
   /** The controller's image. Without it, only the CRDs are installed. */
   image?: string;
@@ -51,7 +51,7 @@ export function configured(
 
 /** Before any setting. The CRDs come without a role, as nothing tells how their controller runs. */
 export function defaultObjects(options: InstallOptions): KubeObject[] {
-  const { namespace = defaultNamespace, image, shards: count = defaultShards } = options;
+  const { namespace = defaultInstallNamespace, image, shards: count = defaultShards } = options;
   const { replicas = defaultReplicas } = options;
   const crds = [manifestCrd(), fleetCrd()];
   if (image === undefined) return crds;
@@ -80,7 +80,7 @@ export function defaultObjects(options: InstallOptions): KubeObject[] {
 /** Another namespace may hold other Pods, which the restricted policy could reject. */
 export function namespaceObject(name: string): KubeObject {
   const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
-  const metadata = name === defaultNamespace ? { name, labels } : { name };
+  const metadata = name === defaultInstallNamespace ? { name, labels } : { name };
   return { apiVersion: "v1", kind: "Namespace", metadata };
 }
 

@@ -17,7 +17,7 @@ export interface Unset {
 }
 
 /** Each item is added, or replaces the one with its key. `unset` comes first. */
-export interface Settings {
+export interface PodSettings {
   requests?: Record<string, string>;
   limits?: Record<string, string>;
   imagePullSecret?: string[];
@@ -47,7 +47,7 @@ export const podSettings = [
 export function applySettings(
   { pod, container }: ControllerPod,
   defaults: ControllerPod,
-  settings: Settings,
+  settings: PodSettings,
 ): void {
   const isUnset = (setting: string, key: string | undefined): boolean =>
     settings.unset?.some((it) => it.setting === setting && (it.key ?? key) === key) ?? false;

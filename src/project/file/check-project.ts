@@ -11,7 +11,7 @@ import { deletionLimit } from "../../sets/prune/deletion-limit.js";
 import { stepsOf } from "../../sources/patches/steps.js";
 import { asWritten } from "./as-written.js";
 import { anyCluster, fillSet, placementSchema, variablesOf } from "./fill-set.js";
-import { placeIn, problemsOf, refuseProblems, type Problem } from "./problems.js";
+import { placeIn, problemsOf, refuseProblems, type FileProblem } from "./problems.js";
 import {
   environmentSchema,
   mostEnvironments,
@@ -53,14 +53,14 @@ export function checkProject(file: LocatedFile): ProjectSpec {
   throw inputError(placeIn(file, []), "it is no project");
 }
 
-function environmentProblems(environment: unknown, at: KeyPath): Problem[] {
+function environmentProblems(environment: unknown, at: KeyPath): FileProblem[] {
   const { data: waves = [] } = environmentSchema.shape.waves.safeParse(
     fieldAt(environment, "waves"),
   );
   return [...problemsOf([...at, "waves"], () => parseWaves(waves)), ...redefined(environment, at)];
 }
 
-function redefined(owner: unknown, at: KeyPath): Problem[] {
+function redefined(owner: unknown, at: KeyPath): FileProblem[] {
   return builtIn
     .filter((name) => fieldAt(owner, "variables", name) !== undefined)
     .map((name) => ({
@@ -69,7 +69,7 @@ function redefined(owner: unknown, at: KeyPath): Problem[] {
     }));
 }
 
-function setProblems(set: unknown, at: KeyPath): Problem[] {
+function setProblems(set: unknown, at: KeyPath): FileProblem[] {
   const { shape } = setSchema;
   const { data: source } = shape.source.safeParse(fieldAt(set, "source"));
   const { data: timeout } = shape.timeout.safeParse(fieldAt(set, "timeout"));
@@ -97,12 +97,12 @@ function setProblems(set: unknown, at: KeyPath): Problem[] {
 }
 
 /** A mistake that only some environments have names those. */
-function fillProblems(set: unknown, outline: Outline, all: [string, unknown][]): Problem[] {
+function fillProblems(set: unknown, outline: Outline, all: [string, unknown][]): FileProblem[] {
   const { data: placement } = placementSchema.safeParse(set);
   const own = setSchema.shape.variables.safeParse(fieldAt(set, "variables"));
   if (!placement || !own.success) return [];
   const environments = all.filter(([name]) => outline.environments?.includes(name) ?? true);
-  const found = new Map<string, Problem & { names: string[] }>();
+  const found = new Map<string, FileProblem & { names: string[] }>();
   for (const [name, environment] of environments) {
     const given = environmentSchema.shape.variables.safeParse(fieldAt(environment, "variables"));
     if (!given.success) continue;

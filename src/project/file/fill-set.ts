@@ -9,7 +9,7 @@ import { isCommitId } from "../../sources/git/refs.js";
 import { checkGitUrl } from "../../sources/git/url.js";
 import { opening } from "../../sources/variable-filler.js";
 import { substitute, type Variables } from "../../sources/variables.js";
-import { problemsOf, type Problem } from "./problems.js";
+import { problemsOf, type FileProblem } from "./problems.js";
 import { setSchema, type EnvironmentSpec, type SetSpec } from "./project-schema.js";
 import { checkSchema, labelRule } from "./schema-problems.js";
 
@@ -38,7 +38,7 @@ export function fillSet(
   { namespace, source: { inline, ...source }, valuesFiles }: Placement,
   variables: Variables,
   at: KeyPath,
-): { filled: Placement; problems: Problem[] } {
+): { filled: Placement; problems: FileProblem[] } {
   let filled: Placement = { namespace, source, valuesFiles };
   const problems = leafEntriesOf(filled).flatMap(([path, leaf]) => {
     if (typeof leaf !== "string" || !leaf.includes(opening)) return [];

@@ -5,7 +5,7 @@ import { hasCode, invalidInput } from "../../objects/errors.js";
 import { firstLines, listOf } from "../../objects/phrases.js";
 
 /** Its message quotes no value, since any may be a secret. Names are not values. */
-export interface Problem {
+export interface FileProblem {
   path: KeyPath;
   message: string;
 }
@@ -18,7 +18,7 @@ export function placeIn(file: LocatedFile, path: KeyPath): string {
 }
 
 /** A repeated key counts too: a second `sets:` would drop the first. */
-export function refuseProblems(file: LocatedFile, problems: readonly Problem[]): void {
+export function refuseProblems(file: LocatedFile, problems: readonly FileProblem[]): void {
   const repeated = "a key is repeated; join the two, or remove one";
   const lines = [
     ...file.repeats.map((line) => ({ line, message: repeated })),
@@ -31,7 +31,7 @@ export function refuseProblems(file: LocatedFile, problems: readonly Problem[]):
 }
 
 /** What one of the engine's own checks refuses. */
-export function problemsOf(path: KeyPath, check: () => unknown): Problem[] {
+export function problemsOf(path: KeyPath, check: () => unknown): FileProblem[] {
   try {
     check();
     return [];

@@ -11,7 +11,7 @@ import { MiB } from "../../objects/size.js";
 import type { ApplyOptions } from "../../sets/options.js";
 import type { SourceContext } from "../../sources/source.js";
 import type { Variables } from "../../sources/variables.js";
-import type { Environment, ProjectSet } from "../project-set.js";
+import type { ProjectEnvironment, ProjectSet } from "../project-set.js";
 import { pathFrom } from "../sources/local-source.js";
 import { lockName, readLock } from "../sources/lock-file.js";
 import type { LockResult } from "../sources/lock-project.js";
@@ -20,7 +20,7 @@ import { checkProject } from "./check-project.js";
 import { anyCluster, fillSet, variablesOf } from "./fill-set.js";
 import { placeIn, refuseProblems, unknownName } from "./problems.js";
 import type { EnvironmentSpec, ProjectSpec, SetSpec } from "./project-schema.js";
-import { inOrder, outlinesOf, pathOf, setsIn } from "./set-graph.js";
+import { dependencyOrder, outlinesOf, pathOf, setsIn } from "./set-graph.js";
 
 const projectFileName = "keelson.yaml";
 const largestFile = 4 * MiB;
@@ -36,7 +36,7 @@ export interface ProjectFile {
   /** Of all environments, each once. */
   setNames: string[];
   /** For one run: it reads the lock, and each source once. The options also serve every `load()`. */
-  environment(name: string, options?: ProjectReadOptions): Promise<Environment>;
+  environment(name: string, options?: ProjectReadOptions): Promise<ProjectEnvironment>;
   /** Pins the remote sources of all environments. With `only`, the other sets keep their pins. */
   lock(options?: ProjectReadOptions & { only?: readonly string[] }): Promise<LockResult>;
 }
@@ -74,7 +74,7 @@ class CheckedProject implements ProjectFile {
     }
   }
 
-  async environment(name: string, options: ProjectReadOptions = {}): Promise<Environment> {
+  async environment(name: string, options: ProjectReadOptions = {}): Promise<ProjectEnvironment> {
     requireKnown("environment", name, this.environments);
     const { contexts, waves, maxFailures } = this.#spec.environments[name] as EnvironmentSpec;
     const pins = await readLock(pathFrom(this.#root, lockName), options.signal);
@@ -93,22 +93,24 @@ class CheckedProject implements ProjectFile {
     for (const name of only ?? []) requireKnown("set", name, this.setNames);
     // No pin depends on the cluster.
     const sets = this.environments.flatMap((name) => this.#setsOn(name, anyCluster));
-    const { lockProject } = await import("../sources/lock-project.js");
-    return lockProject({ file: this.#file, root: this.#root, sets }, only, contextOf(options));
+    const { pinSources } = await import("../sources/lock-project.js");
+    return pinSources({ file: this.#file, root: this.#root, sets }, only, contextOf(options));
   }
 
   #setsOn(environment: string, cluster: string): SetOnCluster[] {
     const { sets, environments } = this.#spec;
-    const results = inOrder(setsIn(outlinesOf(sets), environment)).order.map(({ index }) => {
-      const set = sets[index] as SetSpec;
-      const variables = variablesOf(
-        environment,
-        environments[environment]?.variables,
-        set.variables,
-      );
-      const { filled, problems } = fillSet(set, { ...variables, cluster }, pathOf({ index }));
-      return { set: { ...set, ...filled, index, variables }, problems };
-    });
+    const results = dependencyOrder(setsIn(outlinesOf(sets), environment)).order.map(
+      ({ index }) => {
+        const set = sets[index] as SetSpec;
+        const variables = variablesOf(
+          environment,
+          environments[environment]?.variables,
+          set.variables,
+        );
+        const { filled, problems } = fillSet(set, { ...variables, cluster }, pathOf({ index }));
+        return { set: { ...set, ...filled, index, variables }, problems };
+      },
+    );
     const problems = results.flatMap((it) => it.problems);
     const where = `for the context ${printable(cluster)}`;
     refuseProblems(

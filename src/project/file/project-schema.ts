@@ -124,7 +124,7 @@ export const projectSchema = map({
   }),
 }).meta({ title: "Keelson project" });
 
-export type SourceSpec = z.output<typeof sourceSchema>;
+export type ProjectSource = z.output<typeof sourceSchema>;
 export type SetSpec = z.output<typeof setSchema>;
 export type EnvironmentSpec = z.output<typeof environmentSchema>;
 export type ProjectSpec = z.output<typeof projectSchema>;

@@ -4,7 +4,7 @@ import type { KeyPath } from "../../manifests/located-file.js";
 import { durationPattern } from "../../objects/duration.js";
 import { dnsLabelPattern, longestLabel } from "../../objects/identity.js";
 import { adviceOn } from "./foreign-keys.js";
-import { nearest, type Problem } from "./problems.js";
+import { nearest, type FileProblem } from "./problems.js";
 
 type Issue = z.core.$ZodIssue;
 
@@ -39,7 +39,7 @@ export function checkSchema<T>(
   schema: z.ZodType<T>,
   value: unknown,
   at: KeyPath = [],
-): { data?: T; problems: Problem[] } {
+): { data?: T; problems: FileProblem[] } {
   // Only here is an issue's schema at hand. Its keys travel on in the message.
   const { data, error } = schema.safeParse(value, {
     reportInput: true,
@@ -57,7 +57,7 @@ export function checkSchema<T>(
 }
 
 /** `meant` is the key that it stands for, which is then not also called missing. */
-function strayKeysOf(issue: Issue): (Problem & { meant?: KeyPath })[] {
+function strayKeysOf(issue: Issue): (FileProblem & { meant?: KeyPath })[] {
   if (issue.code !== "unrecognized_keys") return [];
   return issue.keys.map((key) => {
     const path = [...issue.path, key];

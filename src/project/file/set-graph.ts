@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { fieldAt } from "../../objects/field-path.js";
 import { dnsLabel } from "../../sets/set-schema.js";
-import { unknownName, type Problem } from "./problems.js";
+import { unknownName, type FileProblem } from "./problems.js";
 
 /** It takes what is well-formed of any set, so that a cycle is reported beside other mistakes. */
 const outlineSchema = z
@@ -29,7 +29,10 @@ export function setsIn(sets: readonly Outline[], environment: string): Outline[]
 }
 
 /** Each set after its dependencies, and otherwise as in the file. A cycle ends where it starts. */
-export function inOrder(sets: readonly Outline[]): { order: Outline[]; cycles: Outline[][] } {
+export function dependencyOrder(sets: readonly Outline[]): {
+  order: Outline[];
+  cycles: Outline[][];
+} {
   const byName = new Map(sets.filter(({ name }) => name).map((it) => [it.name, it]));
   const [order, trail, cycles] = [new Set<Outline>(), [] as Outline[], [] as Outline[][]];
   function visit(set: Outline | undefined): void {
@@ -44,14 +47,14 @@ export function inOrder(sets: readonly Outline[]): { order: Outline[]; cycles: O
   return { order: [...order], cycles };
 }
 
-export function graphProblems(sets: readonly Outline[], environments: string[]): Problem[] {
+export function graphProblems(sets: readonly Outline[], environments: string[]): FileProblem[] {
   const names = [...new Set(sets.map(({ name }) => name).filter(Boolean))];
   const unknown = (
     noun: string,
     name: string,
     known: string[],
-    path: Problem["path"],
-  ): Problem[] =>
+    path: FileProblem["path"],
+  ): FileProblem[] =>
     name && !known.includes(name) ? [{ path, message: unknownName(noun, name, known) }] : [];
   return [
     ...sets.flatMap((set) => [
@@ -66,12 +69,12 @@ export function graphProblems(sets: readonly Outline[], environments: string[]):
   ];
 }
 
-function problemsIn(environment: string, sets: Outline[], allNames: string[]): Problem[] {
+function problemsIn(environment: string, sets: Outline[], allNames: string[]): FileProblem[] {
   if (sets.length === 0) {
     const message = `the environment ${environment} has no sets; add one, or remove it`;
     return [{ path: ["spec", "environments", environment], message }];
   }
-  const problems: Problem[] = [];
+  const problems: FileProblem[] = [];
   const first = new Map(sets.toReversed().map((it) => [it.name, it]));
   for (const set of sets.filter(({ name }) => name)) {
     if (first.get(set.name) !== set) {
@@ -84,13 +87,13 @@ function problemsIn(environment: string, sets: Outline[], allNames: string[]): P
       problems.push({ path: pathOf(set, "dependsOn", at), message });
     }
   }
-  for (const cycle of inOrder(sets).cycles) {
+  for (const cycle of dependencyOrder(sets).cycles) {
     const message = `dependsOn forms a cycle: ${cycle.map(({ name }) => name).join(" → ")}`;
     problems.push({ path: pathOf(cycle[0] as Outline, "dependsOn"), message });
   }
   return problems;
 }
 
-export function pathOf({ index }: { index: number }, ...keys: PropertyKey[]): Problem["path"] {
+export function pathOf({ index }: { index: number }, ...keys: PropertyKey[]): FileProblem["path"] {
   return ["spec", "sets", index, ...keys];
 }

@@ -16,9 +16,9 @@ import {
   refuseStaleDeletion,
 } from "../../sets/saved-plan/approved-deletions.js";
 import {
-  identifyCluster,
+  fingerprintCluster,
   refuseOtherCluster,
-  type ClusterIdentity,
+  type ClusterFingerprint,
 } from "../../sets/saved-plan/same-cluster.js";
 import type { ProjectSetResult } from "../results.js";
 import { dependentsOf, inOrder } from "./in-order.js";
@@ -29,7 +29,7 @@ export interface SetDeletion extends SetRef {
   options: Pick<Deleting, "deleteData" | "hooks" | "handsOver" | "protect" | "timeout">;
   departed?: true;
   /** These two are set for a saved plan. */
-  cluster?: ClusterIdentity;
+  cluster?: ClusterFingerprint;
   approval?: Approval;
 }
 
@@ -72,7 +72,7 @@ export function checkDeletions(
       const records = [...(plan.stored ? [plan.stored.secret] : []), ...plan.revisions];
       goingWith.set(set, [...new Set([...before(set), ...deleted, ...records])]);
       if (planId) {
-        set.cluster = await identifyCluster(run, identity);
+        set.cluster = await fingerprintCluster(run, identity);
         set.approval = approvalOfDeletion(plan, planId);
       }
       return plannedEntriesOf(run, plan);

@@ -5,7 +5,7 @@ import { invalidInput } from "../../objects/errors.js";
 import { listOf } from "../../objects/phrases.js";
 import type { ProjectFile } from "../file/project-file.js";
 import type { ProjectConnectOptions, ProjectRunOptions } from "../options.js";
-import type { Environment } from "../project-set.js";
+import type { ProjectEnvironment } from "../project-set.js";
 import type { ProjectLock } from "../results.js";
 import { ProjectRun } from "./project-run.js";
 
@@ -43,7 +43,7 @@ export async function lockProject(
 export async function withProject<T>(
   place: ProjectPlace,
   options: ProjectRunOptions & { pruneSets?: boolean; isPreview?: boolean },
-  work: (run: ProjectRun, environment: Environment) => Promise<T>,
+  work: (run: ProjectRun, environment: ProjectEnvironment) => Promise<T>,
 ): Promise<T> {
   const { env, only, pruneSets } = options;
   const file = await readFile(place, options);

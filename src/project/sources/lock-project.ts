@@ -25,7 +25,7 @@ export interface LockResult {
 const concurrentLookups = 8;
 
 /** `sets` are those of all environments. Nothing is written unless every source is resolved. */
-export async function lockProject(
+export async function pinSources(
   { file, root, sets }: { file: LocatedFile; root: string; sets: readonly FilledSet[] },
   only: readonly string[] | undefined,
   context: SourceContext,

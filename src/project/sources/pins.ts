@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { isDigest } from "../../oci/digest.js";
 import { isCommitId } from "../../sources/git/refs.js";
-import type { SourceSpec } from "../file/project-schema.js";
+import type { ProjectSource } from "../file/project-schema.js";
 
 const text = z.string().min(1);
 const digest = z.string().refine((it): boolean => isDigest(it));
@@ -41,7 +41,7 @@ export interface Resolved {
 }
 
 /** Undefined for a source that is local, or that names its commit or digest. */
-export function requestOf(set: string, { chart, git, oci }: SourceSpec): PinRequest | undefined {
+export function requestOf(set: string, { chart, git, oci }: ProjectSource): PinRequest | undefined {
   if (chart) {
     // A login or a query may be a secret.
     const { protocol, host, pathname } = new URL(chart.repo);

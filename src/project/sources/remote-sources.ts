@@ -7,11 +7,11 @@ import { revisionOf, type GitSpec, type NamedCommit } from "../../sources/git/gi
 import type { findWithLocalLogins } from "../../sources/helm/local-access.js";
 import type { OciSpec } from "../../sources/oci/oci-spec.js";
 import type { Content, SourceContext } from "../../sources/source.js";
-import type { SourceSpec } from "../file/project-schema.js";
+import type { ProjectSource } from "../file/project-schema.js";
 import { pathFrom } from "./local-source.js";
 import { requestOf, type Resolved } from "./pins.js";
 
-type Spec<Kind extends keyof SourceSpec> = NonNullable<SourceSpec[Kind]>;
+type Spec<Kind extends keyof ProjectSource> = NonNullable<ProjectSource[Kind]>;
 
 export class RemoteSources {
   readonly #context: SourceContext;
@@ -26,7 +26,7 @@ export class RemoteSources {
   }
 
   /** Every set and cluster that asks for the same gets the same answer. */
-  resolve(source: SourceSpec): Promise<Resolved> {
+  resolve(source: ProjectSource): Promise<Resolved> {
     const { chart, git, oci } = source;
     const key = [requestOf("", source), chart?.repo, this.#registry(chart ?? oci ?? {})];
     return this.#resolved.once(stringifyJson(key), async () => {
@@ -46,7 +46,7 @@ export class RemoteSources {
   }
 
   /** Only a source that names its commit or digest comes without a pin. */
-  async load({ chart, git, oci }: SourceSpec, pin?: Resolved): Promise<Content> {
+  async load({ chart, git, oci }: ProjectSource, pin?: Resolved): Promise<Content> {
     if (chart) {
       const { version, digest, manifestDigest } = pin ?? {};
       const found = await this.#chart(chart, { version, digest, manifestDigest });

@@ -22,7 +22,7 @@ export interface ReviewRequest {
   dryRun?: boolean;
 }
 
-export interface Verdict {
+export interface ReviewResult {
   /** The `response` of an AdmissionReview, without its `uid`. */
   response: Fields;
   /** Why the handler gave no verdict. It holds no value of a Secret. */
@@ -60,7 +60,7 @@ export async function review(
   phase: Phase,
   request: ReviewRequest,
   signal: AbortSignal,
-): Promise<Verdict> {
+): Promise<ReviewResult> {
   const { operation, userInfo, dryRun = false } = request;
   const warnings: string[] = [];
   let object: ObjectHead | undefined;

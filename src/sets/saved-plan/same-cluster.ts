@@ -6,14 +6,14 @@ import type { SetIdentity } from "../set-identity.js";
 import { staleError } from "./stale-plan.js";
 
 /** The UIDs that the user may read, and a digest of the server's URL and certificate authority. */
-export interface ClusterIdentity {
+export interface ClusterFingerprint {
   kubeSystem?: string;
   namespace?: string;
   inventory?: string;
   endpoint: string;
 }
 
-export async function identifyCluster(run: Run, set: SetIdentity): Promise<ClusterIdentity> {
+export async function fingerprintCluster(run: Run, set: SetIdentity): Promise<ClusterFingerprint> {
   const { discovery } = run.client;
   const kubeSystem = await discovery.kubeSystemUid(run.signal).catch(unlessOutage);
   const refs = [{ apiVersion: "v1", kind: "Namespace", name: set.namespace }, set.inventory];
@@ -27,9 +27,9 @@ export async function identifyCluster(run: Run, set: SetIdentity): Promise<Clust
 export async function refuseOtherCluster(
   run: Run,
   set: SetIdentity,
-  then: ClusterIdentity,
+  then: ClusterFingerprint,
 ): Promise<void> {
-  const now = await identifyCluster(run, set);
+  const now = await fingerprintCluster(run, set);
   const keys = ["kubeSystem", "namespace", "inventory"] as const;
   const best = keys.find((key) => then[key] && now[key]) ?? "endpoint";
   if (then[best] === now[best]) return;

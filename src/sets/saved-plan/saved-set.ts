@@ -15,12 +15,12 @@ import { declarationOf, type Declaration } from "../plan/declaration.js";
 import { maskedDiffOf } from "../plan/masked-diff.js";
 import type { SetPlan } from "../plan/set-plan.js";
 import { approvalOf, type Approval } from "./approval.js";
-import { identifyCluster, type ClusterIdentity } from "./same-cluster.js";
+import { fingerprintCluster, type ClusterFingerprint } from "./same-cluster.js";
 
 export interface SavedSet {
   name: string;
   namespace: string;
-  cluster: ClusterIdentity;
+  cluster: ClusterFingerprint;
   owner: Owner;
   options: Policy & Pick<ApplyOptions, "timeout" | "rollbackOnFailure">;
   healthChecks?: StoredCheck[];
@@ -59,7 +59,7 @@ async function savedSetOf(
   const { set, owner, policy, intent } = plan;
   const declaration = declarationOf(plan.input, plan.adoption?.input);
   const [cluster, approval] = await Promise.all([
-    identifyCluster(run, set),
+    fingerprintCluster(run, set),
     approvalOf(run, plan, id),
   ]);
   return {

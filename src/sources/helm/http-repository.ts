@@ -1,7 +1,7 @@
 // A chart in an HTTP repository: an index.yaml that lists archives.
 import { KeelsonError } from "../../objects/errors.js";
 import { digestOf, hasDigest } from "../../oci/digest.js";
-import { download, nextUrl, refusalOf, type Answer } from "../../oci/download.js";
+import { download, nextUrl, refusalOf, tlsFor, type Answer } from "../../oci/download.js";
 import { contentError, maxArtifactBytes, pastLimit } from "../../oci/limits.js";
 import { parseReference } from "../../oci/reference.js";
 import type { ChartRepository, ChartVersion, RepositoryAccess } from "./chart-repository.js";
@@ -98,7 +98,8 @@ export class HttpRepository implements ChartRepository {
     // As in Helm. The query may be a token, as for a bucket.
     if (isOwn && !URL.canParse(location)) url.search ||= this.#base.search;
     const answer = await download(url, {
-      ...(isOwn ? { authorization: login, tls } : { tls: { ca: tls?.ca } }),
+      authorization: isOwn ? login : undefined,
+      tls: tlsFor(url, this.#base, tls),
       remedies: remedies.http,
       limit: { bytes, error: () => pastLimit(what, bytes) },
       unless,

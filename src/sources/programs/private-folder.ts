@@ -9,7 +9,7 @@ import { Reaper } from "../../async/reaper.js";
 import { invalidInput, KeelsonError, messageOf, throwIfAborted } from "../../objects/errors.js";
 import { formatSize } from "../../objects/size.js";
 
-export interface FolderOptions {
+export interface PrivateFolderOptions {
   /** What messages say is being worked on. */
   subject: string;
   signal: AbortSignal;
@@ -56,7 +56,7 @@ export interface Ended {
 
 /** Gives `work` a folder that is removed when it ends. */
 export async function withPrivateFolder<T>(
-  options: FolderOptions,
+  options: PrivateFolderOptions,
   work: (place: PrivateFolder) => Promise<T>,
 ): Promise<T> {
   const { subject, deadline } = options;
@@ -88,7 +88,7 @@ async function makeFolder(): Promise<string> {
 }
 
 async function run(
-  { subject, signal, folder, reaper }: FolderOptions & { folder: string; reaper: Reaper },
+  { subject, signal, folder, reaper }: PrivateFolderOptions & { folder: string; reaper: Reaper },
   program: string,
   args: string[],
   { env, asUser, input, limits }: RunOptions,

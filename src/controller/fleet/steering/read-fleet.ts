@@ -7,7 +7,7 @@ import type { Cluster } from "../../../cluster/cluster.js";
 import { ignoring, KeelsonError, throwIfAborted } from "../../../objects/errors.js";
 import { fleetLabel } from "../../../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../../../objects/kube-object.js";
-import { clusterSecrets } from "../../clusters/users.js";
+import { clusterSecrets } from "../../clusters/list.js";
 import { manifestKind, type Manifest } from "../../manifest/manifest-schema.js";
 import type { Fleet } from "../fleet-schema.js";
 import { listNames } from "../fleet-summary.js";

@@ -14,7 +14,7 @@ import {
   type Manifest,
 } from "../manifest/manifest-schema.js";
 import { variablesOf } from "../fleet/selection.js";
-import { labelsOf, recordOf, type ClusterRecord } from "./cluster-secret.js";
+import { labelsOf, clusterRecordOf, type ClusterRecord } from "./cluster-secret.js";
 
 /** In all namespaces, unless one is named. */
 interface Query {
@@ -43,7 +43,7 @@ export interface ClusterSummary extends Partial<
 
 export function summaryOf(secret: ObjectHead): ClusterSummary {
   const { namespace = "", name } = secret.metadata;
-  const { server, account, rights } = recordOf(secret) ?? {};
+  const { server, account, rights } = clusterRecordOf(secret) ?? {};
   const [labels, variables] = [labelsOf(secret), variablesOf(secret)];
   return { namespace, name, labels, variables, server, account, rights };
 }
