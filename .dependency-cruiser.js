@@ -42,7 +42,10 @@ export default {
       name: "the-page-knows-only-the-protocol",
       severity: "error",
       from: { path: "^src/web/page/" },
-      to: { path: "^src/", pathNot: "^src/(web/page/|web/protocol|objects/grouping)" },
+      to: {
+        path: "^src/",
+        pathNot: "^src/(web/page/|web/protocol|objects/(grouping|phrases)|fleet/cluster-states)",
+      },
     },
     {
       name: "no-io-in-pure-folders",

@@ -16,10 +16,8 @@ export interface FeedState {
   problem?: Problem;
 }
 
-
-
 /** A revision of a Fleet. */
-export interface Release {
+export interface FleetRevision {
   revision?: string;
   /** In the source's own terms, as in `podinfo 6.9.2`. */
   source?: string;
@@ -28,7 +26,7 @@ export interface Release {
 }
 
 /** Where a set stands on a cluster. */
-export interface Standing extends Release {
+export interface ClusterStatus extends FleetRevision {
   state: ShownState;
   stage?: string;
   reason?: string;
@@ -37,7 +35,7 @@ export interface Standing extends Release {
 }
 
 /** One cluster of a Fleet, or a Manifest of no Fleet. */
-export interface Cell extends Standing {
+export interface Cell extends ClusterStatus {
   namespace: string;
   fleet?: string;
   /** The name of its kubeconfig Secret. Absent for the hub. */
@@ -46,11 +44,11 @@ export interface Cell extends Standing {
   manifest?: string;
 }
 
-export interface Group extends Standing {
+export interface Group extends ClusterStatus {
   clusters: string[];
 }
 
-export interface Stage {
+export interface StageRow {
   name: string;
   state: "Pending" | "AwaitingApproval" | "RollingOut" | "Done";
   waves: number;
@@ -58,30 +56,36 @@ export interface Stage {
   ready: number;
 }
 
-export interface Rollout extends Release {
+export interface RolloutRow extends FleetRevision {
   outcome: string;
   events: { type: string; time: string; message: string }[];
 }
 
-export type Action = "promote" | "pause" | "resume" | "retry" | "rollback";
+export type FleetAction = "promote" | "pause" | "resume" | "retry" | "rollback";
 
-export interface FleetRow extends Release {
+export interface FleetRow extends FleetRevision {
   namespace: string;
   name: string;
   state: "Processing" | "Ready" | "Warning" | "Error" | "Deleting";
   reason: string;
   message: string;
   since?: string;
-  lastGood?: Release;
+  lastGood?: FleetRevision;
   /** As in `2/3`, over all stages. */
   wave?: string;
-  stages: Stage[];
+  stages: StageRow[];
   counts: Partial<Record<ShownState, number>>;
   /** Worst first. Absent while the Manifests are not known. */
   groups?: Group[];
   /** Oldest first. */
-  history: Rollout[];
-  actions: { promote?: string; pause?: true; resume?: true; retry?: true; rollback?: Release };
+  history: RolloutRow[];
+  actions: {
+    promote?: string;
+    pause?: true;
+    resume?: true;
+    retry?: true;
+    rollback?: FleetRevision;
+  };
 }
 
 export interface ClusterRow {
@@ -102,14 +106,14 @@ export interface SetRow {
   updatedAt: string;
 }
 
-export interface Hub {
+export interface HubRow {
   context: string;
   /** The namespace that `-n` chose. */
   namespace?: string;
 }
 
 export interface Rows {
-  hub: Hub;
+  hub: HubRow;
   /** By `server`, or by the name of a table. */
   feeds: FeedState;
   fleets: FleetRow;
@@ -118,8 +122,10 @@ export interface Rows {
   sets: SetRow;
 }
 
-export type Table = keyof Rows;
-export type RowChange = { [T in Table]: [table: T, key: string, row: Rows[T] | null] }[Table];
+export type TableName = keyof Rows;
+export type RowChange = {
+  [T in TableName]: [table: T, key: string, row: Rows[T] | null];
+}[TableName];
 
 /** A set on the hub by its own name, or a set anywhere by its Manifest's. */
 export interface SetAddress {
@@ -168,16 +174,16 @@ export interface SetDetail {
 }
 
 /** A line of the live stream. One with no changes shows that the server is still there. */
-export interface Update {
+export interface RowUpdate {
   version: number;
   changes: RowChange[];
   set?: SetDetail;
 }
 
-export interface Steering {
+export interface SteerRequest {
   namespace: string;
   name: string;
-  action: Action;
+  action: FleetAction;
   /** The Fleet's newest revision, as the person saw it. */
   revision?: string;
   stage?: string;

@@ -1,6 +1,6 @@
 // Holds the rows that every page shows, and tells which have changed since a version.
 import { isDeepStrictEqual } from "node:util";
-import type { RowChange, Rows, Table } from "../protocol.js";
+import type { RowChange, Rows, TableName } from "../protocol.js";
 
 export class Board {
   /** A deleted row stays, as null, for a page that was away. */
@@ -13,7 +13,7 @@ export class Board {
     return this.#version;
   }
 
-  put<T extends Table>(table: T, key: string, row: Rows[T] | null): void {
+  put<T extends TableName>(table: T, key: string, row: Rows[T] | null): void {
     const id = `${table} ${key}`;
     if (isDeepStrictEqual(this.#rows.get(id)?.change[2] ?? null, row)) return;
     this.#rows.set(id, { version: ++this.#version, change: [table, key, row] as RowChange });
@@ -21,7 +21,7 @@ export class Board {
   }
 
   /** Makes these the only rows of a group, such as the clusters of one Fleet. */
-  replace<T extends Table>(
+  replace<T extends TableName>(
     table: T,
     group: string,
     given: readonly Rows[T][],

@@ -12,7 +12,7 @@ import { conditionOf } from "../../health/conditions.js";
 import { groupBy } from "../../objects/grouping.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { describeTitle, type SourceTitle } from "../../sources/source.js";
-import type { Cell, FleetRow, Release, Standing } from "../protocol.js";
+import type { Cell, FleetRow, FleetRevision, ClusterStatus } from "../protocol.js";
 
 const shortId = 7;
 /** A line that names a command for which the page has a button. */
@@ -26,13 +26,13 @@ export function rowsOfFleet(
 ): { row: FleetRow; cells: Cell[] } {
   const view = viewFleet(fleet, manifests ?? [], secrets);
   const { namespace, name, state, reason, since, wave, history, actions } = view;
-  const known = (revision: string | undefined): Release | undefined =>
+  const known = (revision: string | undefined): FleetRevision | undefined =>
     revision === undefined
       ? undefined
-      : releaseOf(history.findLast((it) => it.revision === revision) ?? { revision });
+      : fleetRevisionOf(history.findLast((it) => it.revision === revision) ?? { revision });
   const { ready, progressing, failed, unreachable, waiting } = fleet.status ?? {};
   const row: FleetRow = {
-    ...{ namespace, name, state, reason, since, wave, ...releaseOf(view) },
+    ...{ namespace, name, state, reason, since, wave, ...fleetRevisionOf(view) },
     message: view.message.replace(commandHint, ""),
     lastGood: known(view.lastGoodRevision),
     stages: view.stages.map(({ name, state, waves, clusters, ready }) => {
@@ -43,16 +43,22 @@ export function rowsOfFleet(
       : { ready, progressing, failed, unreachable, waiting },
     groups:
       manifests &&
-      groupClusters(view.clusters).map((it) => ({ ...standingOf(it), clusters: it.clusters })),
+      groupClusters(view.clusters).map((it) => ({ ...clusterStatusOf(it), clusters: it.clusters })),
     history: history.map((it) => ({
-      ...releaseOf(it),
+      ...fleetRevisionOf(it),
       outcome: it.outcome,
       events: it.events.map(({ type, time, message }) => ({ type, time, message })),
     })),
     actions: { ...actions, rollback: known(actions.rollback) },
   };
   const cells = (manifests ? view.clusters : []).map((it) => {
-    return { namespace, fleet: name, cluster: it.name, manifest: it.manifest, ...standingOf(it) };
+    return {
+      namespace,
+      fleet: name,
+      cluster: it.name,
+      manifest: it.manifest,
+      ...clusterStatusOf(it),
+    };
   });
   return { row, cells };
 }
@@ -66,7 +72,12 @@ export function cellOfManifest(manifest: Manifest): Cell {
     namespace: metadata.namespace ?? "",
     cluster: spec.cluster?.secret,
     manifest: metadata.name,
-    ...standingOf({ state, since, source: status?.source, ...(hasCause && { reason, message }) }),
+    ...clusterStatusOf({
+      state,
+      since,
+      source: status?.source,
+      ...(hasCause && { reason, message }),
+    }),
   };
 }
 
@@ -77,12 +88,18 @@ function countsOf(clusters: readonly ClusterView[], selected: number): FleetRow[
   return { ...counts, waiting: (counts.waiting ?? 0) + Math.max(0, selected - clusters.length) };
 }
 
-function standingOf(given: Omit<ClusterGroup, "clusters">): Standing {
+function clusterStatusOf(given: Omit<ClusterGroup, "clusters">): ClusterStatus {
   const { state, stage, reason, message, since } = given;
-  return { state, stage, reason, message, since, ...releaseOf(given) };
+  return { state, stage, reason, message, since, ...fleetRevisionOf(given) };
 }
 
-function releaseOf({ revision, source }: { revision?: string; source?: SourceTitle }): Release {
+function fleetRevisionOf({
+  revision,
+  source,
+}: {
+  revision?: string;
+  source?: SourceTitle;
+}): FleetRevision {
   const version = source?.commit?.slice(0, shortId) ?? source?.version;
   return {
     revision,

@@ -6,7 +6,7 @@ import { problemOf } from "../problem.js";
 import type { FeedState } from "../protocol.js";
 
 const interval = 3000;
-const patience = 5000;
+const answerTimeout = 5000;
 const largestAnswer = 65_536;
 
 /** Runs until the signal fires, and then rejects. */
@@ -17,7 +17,7 @@ export async function probe(
 ): Promise<never> {
   for (let since = new Date().toISOString(); ; await sleep(interval, signal)) {
     try {
-      await within(patience, signal, async (limit) =>
+      await within(answerTimeout, signal, async (limit) =>
         (await client.request("/version", { largest: largestAnswer, signal: limit })).json(),
       );
     } catch (error) {

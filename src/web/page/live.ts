@@ -1,6 +1,6 @@
 // Keeps a copy of the server's rows, from a stream that resumes where it broke.
 import { useEffect, useState } from "preact/hooks";
-import type { Rows, SetDetail, Table, Update } from "../protocol.js";
+import type { Rows, SetDetail, TableName, RowUpdate } from "../protocol.js";
 import { problemOf, request } from "./requests.js";
 
 export interface Live {
@@ -8,7 +8,7 @@ export interface Live {
   /** When the server last spoke. */
   heardAt?: string;
   version: number;
-  rows: { [T in Table]: Map<string, Rows[T]> };
+  rows: { [T in TableName]: Map<string, Rows[T]> };
   set?: { query: string; detail: SetDetail };
 }
 
@@ -73,9 +73,9 @@ async function follow(
   }
 }
 
-function merge(live: Live, { version, changes, set }: Update, query: string): void {
+function merge(live: Live, { version, changes, set }: RowUpdate, query: string): void {
   for (const [table, key, row] of changes) {
-    const rows: Map<string, Rows[Table]> = live.rows[table];
+    const rows: Map<string, Rows[TableName]> = live.rows[table];
     if (row) rows.set(key, row);
     else rows.delete(key);
   }
@@ -83,7 +83,7 @@ function merge(live: Live, { version, changes, set }: Update, query: string): vo
   Object.assign(live, { link: "Open", heardAt: new Date().toISOString(), version });
 }
 
-async function* updates(path: string, given: AbortSignal): AsyncGenerator<Update> {
+async function* updates(path: string, given: AbortSignal): AsyncGenerator<RowUpdate> {
   const silence = new AbortController();
   let timer = 0;
   const expectMore = (): void => {
@@ -100,7 +100,7 @@ async function* updates(path: string, given: AbortSignal): AsyncGenerator<Update
       const lines = text.split("\n");
       lines[0] = rest + lines[0];
       rest = lines.pop() ?? "";
-      for (const line of lines) yield JSON.parse(line) as Update;
+      for (const line of lines) yield JSON.parse(line) as RowUpdate;
     }
   } finally {
     clearTimeout(timer);

@@ -7,23 +7,23 @@ import { Ask, Dialog, verbs, type Question } from "./parts/actions.js";
 import { Connection, isCurrent } from "./parts/freshness.js";
 import { Heading, Notice } from "./parts/layout.js";
 import { Badge } from "./parts/status.js";
-import { naturally, type Estate } from "./triage.js";
-import { Clusters, ClusterView } from "./views/clusters.js";
-import { FleetView } from "./views/fleet.js";
+import { naturally, type SortedRows } from "./triage.js";
+import { Clusters, ClusterPage } from "./views/clusters.js";
+import { FleetPage } from "./views/fleet.js";
 import { Overview } from "./views/overview.js";
-import { setQueryOf, SetView } from "./views/set.js";
+import { setQueryOf, SetPage } from "./views/set.js";
 import { Sets } from "./views/sets.js";
 import type { ViewProps } from "./views/view.js";
 
 const views = new Map<string, (props: ViewProps) => VNode>([
   ["", Overview],
   ["fleets", Overview],
-  ["fleets/one", FleetView],
+  ["fleets/one", FleetPage],
   ["clusters", Clusters],
-  ["clusters/one", ClusterView],
+  ["clusters/one", ClusterPage],
   ["sets", Sets],
-  ["sets/one", SetView],
-  ["manifests/one", SetView],
+  ["sets/one", SetPage],
+  ["manifests/one", SetPage],
 ]);
 
 const tabs = { "": "Overview", clusters: "Clusters", sets: "Sets" };
@@ -39,7 +39,7 @@ function NoView(): VNode {
   );
 }
 
-function estateOf({ rows }: Live): Estate {
+function sortedRowsOf({ rows }: Live): SortedRows {
   const sorted = <T,>(table: Map<string, T>): T[] =>
     [...table].sort(([a], [b]) => naturally.compare(a, b)).map(([, row]) => row);
   const [fleets, clusters, sets] = [sorted(rows.fleets), sorted(rows.clusters), sorted(rows.sets)];
@@ -49,7 +49,7 @@ function estateOf({ rows }: Live): Estate {
 function App(): VNode {
   const address = useAddress();
   const live = useLive(setQueryOf(address));
-  const estate = useMemo(() => estateOf(live), [live.version]);
+  const sortedRows = useMemo(() => sortedRowsOf(live), [live.version]);
   const [question, ask] = useState<Question>();
   const [done, setDone] = useState("");
   const View = views.get(address.name ? `${address.view}/one` : address.view) ?? NoView;
@@ -96,7 +96,7 @@ function App(): VNode {
           <Connection live={live} />
         </div>
         <div class={isLive ? undefined : "stale"}>
-          <View key={path} {...address} live={live} estate={estate} />
+          <View key={path} {...address} live={live} sortedRows={sortedRows} />
         </div>
         <p role="status" class="unseen">
           {done}

@@ -3,9 +3,7 @@ import { clusterStates, type ShownState } from "../../fleet/cluster-states.js";
 import { groupBy } from "../../objects/grouping.js";
 import type { Cell, ClusterRow, FleetRow, Group, SetRow } from "../protocol.js";
 
-
-
-export interface Estate {
+export interface SortedRows {
   fleets: FleetRow[];
   cells: Cell[];
   clusters: ClusterRow[];
@@ -27,18 +25,20 @@ export function hasFailed({ outcome }: SetRow): boolean {
 }
 
 /** Keeps what has every word of `q`, and the `state` and `namespace` if they are given. */
-export function filtered(estate: Estate, query: URLSearchParams): Estate {
+export function filtered(sortedRows: SortedRows, query: URLSearchParams): SortedRows {
   const words = query.get("q")?.toLowerCase().match(/\S+/g) ?? [];
   const [state, namespace] = [query.get("state"), query.get("namespace")];
-  if (words.length === 0 && !state && !namespace) return estate;
+  if (words.length === 0 && !state && !namespace) return sortedRows;
   const matches = (it: { namespace: string }, own: string, ...texts: unknown[]): boolean => {
     if ((state && own !== state) || (namespace && it.namespace !== namespace)) return false;
     const text = [it.namespace, own, ...texts].join(" ").toLowerCase();
     return words.every((word) => text.includes(word));
   };
 
-  const labels = new Map(estate.clusters.map((it) => [`${it.namespace}/${it.name}`, it.labels]));
-  const cells = estate.cells.filter((it) => {
+  const labels = new Map(
+    sortedRows.clusters.map((it) => [`${it.namespace}/${it.name}`, it.labels]),
+  );
+  const cells = sortedRows.cells.filter((it) => {
     const { fleet, manifest, cluster, stage, revision, source, reason, message } = it;
     const texts = [fleet ?? manifest, cluster, stage, revision, source, reason, message];
     return matches(it, it.state, ...texts, labels.get(`${it.namespace}/${cluster}`));
@@ -47,15 +47,15 @@ export function filtered(estate: Estate, query: URLSearchParams): Estate {
   const ofCluster = new Set(cells.map((it) => `${it.namespace}/${it.cluster}`));
   return {
     cells,
-    fleets: estate.fleets.flatMap((it) => {
+    fleets: sortedRows.fleets.flatMap((it) => {
       const own = ofFleet.get(`${it.namespace}/${it.name}`);
       if (own) return { ...it, groups: narrowed(it.groups, own) };
       return matches(it, "", it.name, it.revision, it.source, it.reason) ? it : [];
     }),
-    clusters: estate.clusters.filter(
+    clusters: sortedRows.clusters.filter(
       (it) => ofCluster.has(`${it.namespace}/${it.name}`) || matches(it, "", it.name, it.labels),
     ),
-    sets: estate.sets.filter((it) =>
+    sets: sortedRows.sets.filter((it) =>
       matches(it, hasFailed(it) ? "failed" : "", it.name, it.source, it.outcome, it.project),
     ),
   };
@@ -79,7 +79,7 @@ export interface Triage {
   rollouts: FleetRow[];
 }
 
-export function triage({ fleets, cells, sets }: Estate): Triage {
+export function triage({ fleets, cells, sets }: SortedRows): Triage {
   const isFailing = ({ state, reason, groups }: FleetRow): boolean => {
     const isOwn = (it: Group): boolean => isTrouble(it) && it.state !== "unreachable";
     const isOutage = groups && reason === "ClustersUnreachable";

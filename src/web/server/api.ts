@@ -6,7 +6,7 @@ import { KeelsonError } from "../../objects/errors.js";
 import { longestName } from "../../objects/identity.js";
 import type { Board } from "../live/board.js";
 import { Wakeup } from "../live/wakeup.js";
-import type { SetDetail, Steering, Update } from "../protocol.js";
+import type { SetDetail, SteerRequest, RowUpdate } from "../protocol.js";
 import { diffOfRevisions } from "../sets/differences.js";
 import { followSet } from "../sets/follow-set.js";
 import { withSetAt, type Clusters } from "../sets/open-set.js";
@@ -27,7 +27,7 @@ const diffTimeout = 30_000;
 const name = z.string().min(1).max(longestName);
 const number = z.coerce.number().int().min(0);
 const setSchema = z.object({ kind: z.enum(["sets", "manifests"]), namespace: name, name });
-const steeringSchema: z.ZodType<Steering> = z
+const steeringSchema: z.ZodType<SteerRequest> = z
   .object({
     namespace: name,
     name,
@@ -72,7 +72,7 @@ async function stream(call: Call, query: Record<string, string>): Promise<never>
   board.subscribe(wakeup.wake, signal);
   for (; ; await wakeup.wait(signal, heartbeat)) {
     const changes = board.changesSince(version);
-    const update: Update = { version: board.version, changes, set: unsent };
+    const update: RowUpdate = { version: board.version, changes, set: unsent };
     [version, unsent] = [board.version, undefined];
     await sendLine(response, update, signal);
   }

@@ -16,7 +16,7 @@ import {
   liveSecretsOf,
   scrubberOf,
   withSettings,
-  type Content,
+  type SourcedContent,
 } from "./revision-secrets.js";
 
 const mostLines = 400;
@@ -71,7 +71,10 @@ export async function diffOfRevisions(
 }
 
 /** Of objects that came out of a Secret, or that may have, only the names of the fields show. */
-function withheld(diffs: ObjectDiff[], contents: readonly Content[] | undefined): ObjectDiff[] {
+function withheld(
+  diffs: ObjectDiff[],
+  contents: readonly SourcedContent[] | undefined,
+): ObjectDiff[] {
   const scrub = contents ? scrubberOf(contents) : maskQuoted;
   if (!scrub) return diffs;
   const lines = ["… not shown, since it may have come out of a Secret"];

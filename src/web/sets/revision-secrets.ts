@@ -12,7 +12,7 @@ import { findRevision, loadRevision } from "../../sets/history/stored-input.js";
 import { readInventory } from "../../sets/inventory/inventory-secret.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 
-export type Content = RevisionContent & { source: string };
+export type SourcedContent = RevisionContent & { source: string };
 
 const valuePaths = [["values"], ["template", "values"], ["overrides"]];
 
@@ -21,7 +21,7 @@ export function contentsOf(
   set: ObjectSet,
   revisions: readonly (number | "current")[],
   options: RunOptions,
-): Promise<Content[]> {
+): Promise<SourcedContent[]> {
   return set.withRun(options, (run) => {
     const reader = new HistoryReader(run, set.identity, readInventory(run, set.identity));
     return run.map(revisions, async (wanted) => {
@@ -35,7 +35,10 @@ export function contentsOf(
  * Those with secret values among the revisions that live objects may be of: any since the last
  * that was finished. Undefined if one of them is not stored, so that its secrets are not known.
  */
-export function liveSecretsOf(set: ObjectSet, options: RunOptions): Promise<Content[] | undefined> {
+export function liveSecretsOf(
+  set: ObjectSet,
+  options: RunOptions,
+): Promise<SourcedContent[] | undefined> {
   return set.withRun(options, async (run) => {
     const reader = new HistoryReader(run, set.identity, readInventory(run, set.identity));
     const { records = [] } = (await reader.history()) ?? {};
@@ -52,7 +55,7 @@ export function liveSecretsOf(set: ObjectSet, options: RunOptions): Promise<Cont
 
 /** Masks what the cluster says of a set's objects. */
 export function messageMaskerOf(
-  contents: readonly Content[] | undefined,
+  contents: readonly SourcedContent[] | undefined,
   namespace: string,
 ): (text: string) => string {
   if (!contents)
@@ -76,7 +79,9 @@ function isFromSecret({ source }: { source: string }): boolean {
 }
 
 /** Masks a text as the controller would. Undefined unless a revision came out of a Secret. */
-export function scrubberOf(contents: readonly Content[]): ((text: string) => string) | undefined {
+export function scrubberOf(
+  contents: readonly SourcedContent[],
+): ((text: string) => string) | undefined {
   const objects = contents.filter(isFromSecret).flatMap((it) => it.objects);
   return objects.length > 0 ? (text) => scrubAllValues(text, objects) : undefined;
 }

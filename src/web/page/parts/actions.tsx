@@ -2,7 +2,7 @@
 import { createContext, type ComponentChildren, type VNode } from "preact";
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { count } from "../../../objects/phrases.js";
-import type { Action, FleetRow, Steering } from "../../protocol.js";
+import type { FleetAction, FleetRow, SteerRequest } from "../../protocol.js";
 import { problemOf, request } from "../requests.js";
 import { Notice } from "./layout.js";
 import { Cause, Revision } from "./text.js";
@@ -10,13 +10,13 @@ import { Cause, Revision } from "./text.js";
 /** The Fleet is as it was when the button was pressed, so that the action cannot slip to a newer revision. */
 export interface Question {
   fleet: FleetRow;
-  action: Action;
+  action: FleetAction;
 }
 
 /** Undefined while the page is not current. */
 export const Ask = createContext<((question: Question) => void) | undefined>(undefined);
 
-export const verbs: Record<Action, string> = {
+export const verbs: Record<FleetAction, string> = {
   promote: "Promote",
   pause: "Pause",
   resume: "Resume",
@@ -24,9 +24,11 @@ export const verbs: Record<Action, string> = {
   rollback: "Roll back",
 };
 
-export function Actions({ fleet, only }: { fleet: FleetRow; only?: Action[] }): VNode {
+export function Actions({ fleet, only }: { fleet: FleetRow; only?: FleetAction[] }): VNode {
   const ask = useContext(Ask);
-  const possible = (only ?? (Object.keys(verbs) as Action[])).filter((it) => fleet.actions[it]);
+  const possible = (only ?? (Object.keys(verbs) as FleetAction[])).filter(
+    (it) => fleet.actions[it],
+  );
   return (
     <span class="actions">
       {possible.map((action) => (
@@ -67,7 +69,7 @@ export function Dialog(props: Question & { onClose: (isDone: boolean) => void })
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   function send(): void {
-    const steering: Steering = { namespace, name, action, revision, stage: actions.promote };
+    const steering: SteerRequest = { namespace, name, action, revision, stage: actions.promote };
     setState({ isSent: true });
     request("steer", { method: "POST", body: JSON.stringify(steering) }).then(
       () => dialog.current?.close("done"),

@@ -149,7 +149,7 @@ function Place({ fleet }: { fleet: FleetRow }): VNode {
   return <span class="soft">{place.filter(Boolean).join(", ")}</span>;
 }
 
-export function Rollout({ fleet }: { fleet: FleetRow }): VNode {
+export function RolloutCard({ fleet }: { fleet: FleetRow }): VNode {
   return (
     <FleetCard fleet={fleet}>
       <Cause text={fleet.message} lines={2} />

@@ -12,14 +12,14 @@ const kinds = {
   sets: { noun: "sets", resource: "secrets" },
 };
 
-export type Kind = keyof typeof kinds;
+export type FeedName = keyof typeof kinds;
 
-export function stateOf({ rows }: Live, kind: Kind): FeedState["state"] {
+export function stateOf({ rows }: Live, kind: FeedName): FeedState["state"] {
   return rows.feeds.get(kind)?.state ?? "Loading";
 }
 
 /** Whether an empty table means that there is nothing. */
-export function isKnown(live: Live, ...some: Kind[]): boolean {
+export function isKnown(live: Live, ...some: FeedName[]): boolean {
   return isCurrent(live) && some.every((it) => /Live|NotInstalled/.test(stateOf(live, it)));
 }
 
@@ -59,10 +59,10 @@ export function Connection({ live }: { live: Live }): VNode | null {
 }
 
 /** Names the kinds that a view needs and lacks. */
-export function Gaps({ live, needs }: { live: Live; needs: Kind[] }): VNode {
-  const among = (test: (feed: FeedState) => unknown): Kind[] =>
+export function Gaps({ live, needs }: { live: Live; needs: FeedName[] }): VNode {
+  const among = (test: (feed: FeedState) => unknown): FeedName[] =>
     needs.filter((it) => test(live.rows.feeds.get(it) ?? { state: "Loading" }));
-  const nouns = (some: Kind[]): string =>
+  const nouns = (some: FeedName[]): string =>
     new Intl.ListFormat("en").format(some.map((it) => kinds[it].noun));
   const chosen = live.rows.hub.get("")?.namespace;
   const [loading, forbidden, narrowed] = [

@@ -2,7 +2,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { count } from "../../../objects/phrases.js";
-import type { Release } from "../../protocol.js";
+import type { FleetRevision } from "../../protocol.js";
 import { pathTo, withQuery } from "../address.js";
 
 const units = [
@@ -10,8 +10,6 @@ const units = [
   [3600, "h"],
   [60, "min"],
 ] as const;
-
-
 
 function ageOf(time: Date): string {
   const seconds = (Date.now() - time.getTime()) / 1000;
@@ -47,7 +45,7 @@ export function Time({ at, prefix }: { at: string | undefined; prefix?: string }
   );
 }
 
-export function Revision({ of }: { of: Release }): VNode {
+export function Revision({ of }: { of: FleetRevision }): VNode {
   return (
     <span class="revision">
       {of.source && <span>{of.source} </span>}

@@ -26,8 +26,8 @@ function Labels({ labels = [] }: { labels?: string[] }): VNode {
   );
 }
 
-export function Clusters({ live, estate, query }: ViewProps): VNode {
-  const shown = filtered(estate, query);
+export function Clusters({ live, sortedRows, query }: ViewProps): VNode {
+  const shown = filtered(sortedRows, query);
   const cells = groupBy(
     shown.cells.filter((it) => it.cluster),
     (it) => `${it.namespace}/${it.cluster}`,
@@ -44,7 +44,7 @@ export function Clusters({ live, estate, query }: ViewProps): VNode {
   return (
     <>
       <Heading title="Clusters">
-        <Filters query={query} hint="clusters, labels, causes" among={estate.clusters} />
+        <Filters query={query} hint="clusters, labels, causes" among={sortedRows.clusters} />
       </Heading>
       <Gaps live={live} needs={["clusters", "cells"]} />
       {rows.length > 0 ? (
@@ -84,10 +84,10 @@ export function Clusters({ live, estate, query }: ViewProps): VNode {
   );
 }
 
-export function ClusterView({ live, estate, namespace, name = "", query }: ViewProps): VNode {
+export function ClusterPage({ live, sortedRows, namespace, name = "", query }: ViewProps): VNode {
   const cluster = live.rows.clusters.get(`${namespace}/${name}`);
-  const cells = estate.cells.filter((it) => it.namespace === namespace && it.cluster === name);
-  const shown = filtered({ ...estate, cells }, query).cells;
+  const cells = sortedRows.cells.filter((it) => it.namespace === namespace && it.cluster === name);
+  const shown = filtered({ ...sortedRows, cells }, query).cells;
   return (
     <>
       <Heading title={name} kind={`Cluster of ${namespace}`}>

@@ -1,7 +1,7 @@
 // One Fleet: where its rollout stands, its clusters in groups, and its history.
 import type { VNode } from "preact";
 import { count } from "../../../objects/phrases.js";
-import type { FleetRow, Rollout, Stage } from "../../protocol.js";
+import type { FleetRow, RolloutRow, StageRow } from "../../protocol.js";
 import { Actions } from "../parts/actions.js";
 import { setPathsOf } from "../parts/cards.js";
 import { Filters, isFiltered, NoMatch } from "../parts/filters.js";
@@ -23,10 +23,10 @@ import type { ViewProps } from "./view.js";
 
 const mostNames = 12;
 
-export function FleetView({ live, estate, namespace, name = "", query }: ViewProps): VNode {
+export function FleetPage({ live, sortedRows, namespace, name = "", query }: ViewProps): VNode {
   const fleet = live.rows.fleets.get(`${namespace}/${name}`);
-  const cells = estate.cells.filter((it) => it.namespace === namespace && it.fleet === name);
-  const [shown] = filtered({ ...estate, fleets: fleet ? [fleet] : [], cells }, query).fleets;
+  const cells = sortedRows.cells.filter((it) => it.namespace === namespace && it.fleet === name);
+  const [shown] = filtered({ ...sortedRows, fleets: fleet ? [fleet] : [], cells }, query).fleets;
   return (
     <>
       <Heading title={name} kind={`Fleet in ${namespace}`}>
@@ -118,7 +118,7 @@ function Stages({ fleet }: { fleet: FleetRow }): VNode | null {
   const [wave = 0, waves = 0] = fleet.wave?.split("/").map(Number) ?? [];
   const clusters = Object.values(fleet.counts).reduce((sum, it) => sum + it, 0);
   const state = fleet.revision === fleet.lastGood?.revision ? "Done" : "RollingOut";
-  const only: Stage = {
+  const only: StageRow = {
     name: "All clusters",
     state,
     waves,
@@ -170,7 +170,7 @@ function Stages({ fleet }: { fleet: FleetRow }): VNode | null {
   );
 }
 
-function Record({ rollout }: { rollout: Rollout }): VNode {
+function Record({ rollout }: { rollout: RolloutRow }): VNode {
   return (
     <article class={`card ${toneOf(rollout.outcome)}`}>
       <div class="line">

@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { groupBy } from "../../../objects/grouping.js";
 import { count } from "../../../objects/phrases.js";
-import { FailingFleet, FailingManifest, FailingSet, Outage, Rollout } from "../parts/cards.js";
+import { FailingFleet, FailingManifest, FailingSet, Outage, RolloutCard } from "../parts/cards.js";
 import { Filters, isFiltered, NoMatch } from "../parts/filters.js";
 import { Gaps, isKnown, stateOf } from "../parts/freshness.js";
 import { Heading, Notice, Section } from "../parts/layout.js";
@@ -13,8 +13,8 @@ import type { ViewProps } from "./view.js";
 
 const mostCards = 6;
 
-export function Overview({ live, estate, query }: ViewProps): VNode {
-  const shown = filtered(estate, query);
+export function Overview({ live, sortedRows, query }: ViewProps): VNode {
+  const shown = filtered(sortedRows, query);
   const found = triage(shown);
   const failures = [
     ...found.fleets.map((it) => (
@@ -27,14 +27,14 @@ export function Overview({ live, estate, query }: ViewProps): VNode {
     ...found.sets.map((it) => <FailingSet set={it} />),
   ];
   const rollouts = found.rollouts.map((it) => (
-    <Rollout key={`${it.namespace}/${it.name}`} fleet={it} />
+    <RolloutCard key={`${it.namespace}/${it.name}`} fleet={it} />
   ));
   const cells = groupBy(shown.cells, (it) => it.fleet && it.namespace);
   const matrices = [...groupBy(shown.fleets, (it) => it.namespace)].map(([namespace, fleets]) => (
     <Matrix key={namespace} fleets={fleets} cells={cells.get(namespace) ?? []} />
   ));
   const clusters = new Set(
-    estate.cells.flatMap((it) => (it.fleet ? `${it.namespace}/${it.cluster}` : [])),
+    sortedRows.cells.flatMap((it) => (it.fleet ? `${it.namespace}/${it.cluster}` : [])),
   );
   const isComplete = isKnown(live, "fleets", "cells", "sets");
   const hasNoMatch =
@@ -45,26 +45,27 @@ export function Overview({ live, estate, query }: ViewProps): VNode {
   return (
     <>
       <Heading title="Overview">
-        {estate.fleets.length > 0 && clusters.size > 0 && (
+        {sortedRows.fleets.length > 0 && clusters.size > 0 && (
           <span class="soft">
-            {count(estate.fleets.length, "Fleet")} on {count(clusters.size, "cluster")}
+            {count(sortedRows.fleets.length, "Fleet")} on {count(clusters.size, "cluster")}
           </span>
         )}
         <Filters
           query={query}
           hint="Fleets, clusters, labels, causes"
-          among={[...estate.fleets, ...estate.sets]}
+          among={[...sortedRows.fleets, ...sortedRows.sets]}
         />
       </Heading>
       <Gaps live={live} needs={["fleets", "cells", "sets"]} />
       {hasNoMatch && <NoMatch />}
       {!hasNoMatch &&
-        (isComplete || estate.fleets.length + estate.cells.length + estate.sets.length > 0) && (
+        (isComplete ||
+          sortedRows.fleets.length + sortedRows.cells.length + sortedRows.sets.length > 0) && (
           <div class="columns">
             <Cards title="Failing" cards={failures} noun="failure">
               <Notice tone={isComplete ? "ready" : "waiting"} title={calm} />
             </Cards>
-            {estate.fleets.length > 0 && (
+            {sortedRows.fleets.length > 0 && (
               <Cards title="Rolling out" cards={rollouts} noun="rollout">
                 <Notice title="No rollout is under way" />
               </Cards>
@@ -76,7 +77,7 @@ export function Overview({ live, estate, query }: ViewProps): VNode {
           {matrices}
         </Section>
       )}
-      {estate.fleets.length === 0 && isKnown(live, "fleets") && (
+      {sortedRows.fleets.length === 0 && isKnown(live, "fleets") && (
         <Notice title="There are no Fleets">
           {stateOf(live, "fleets") === "NotInstalled" ? (
             <>
@@ -87,7 +88,7 @@ export function Overview({ live, estate, query }: ViewProps): VNode {
               Add a cluster with <code>keelson cluster add</code>, and apply a Fleet.{" "}
             </>
           )}
-          <a href="/sets">See this cluster's {count(estate.sets.length, "set")}</a>.
+          <a href="/sets">See this cluster's {count(sortedRows.sets.length, "set")}</a>.
         </Notice>
       )}
     </>

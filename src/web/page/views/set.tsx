@@ -19,12 +19,12 @@ export function setQueryOf({ view: kind, namespace, name }: Address): string {
   return String(new URLSearchParams({ kind, namespace, name }));
 }
 
-export function SetView(props: ViewProps): VNode {
-  const { live, estate, view, namespace, name = "", query } = props;
+export function SetPage(props: ViewProps): VNode {
+  const { live, sortedRows, view, namespace, name = "", query } = props;
   const setQuery = setQueryOf(props);
   const { read, drift, problem } =
     live.set?.query === setQuery ? live.set.detail : ({} as SetDetail);
-  const cell = estate.cells.find(
+  const cell = sortedRows.cells.find(
     (it) => view === "manifests" && it.namespace === namespace && it.manifest === name,
   );
   // On the hub, a set's health includes its Manifest's, which has a card of its own here.

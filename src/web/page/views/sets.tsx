@@ -13,8 +13,8 @@ import type { ViewProps } from "./view.js";
 
 const mostRows = 100;
 
-export function Sets({ live, estate, query }: ViewProps): VNode {
-  const own = { ...estate, cells: estate.cells.filter((it) => !it.fleet) };
+export function Sets({ live, sortedRows, query }: ViewProps): VNode {
+  const own = { ...sortedRows, cells: sortedRows.cells.filter((it) => !it.fleet) };
   const { sets, cells } = filtered(own, query);
   const sorted = sets.toSorted((a, b) => Number(hasFailed(b)) - Number(hasFailed(a)));
   const [rows, more] = firstOf(sorted, mostRows, "set");

@@ -1,10 +1,10 @@
 // What every view is given.
 import type { Address } from "../address.js";
 import type { Live } from "../live.js";
-import type { Estate } from "../triage.js";
+import type { SortedRows } from "../triage.js";
 
 export interface ViewProps extends Address {
   live: Live;
   /** The rows of `live`, as lists in the order of their names. */
-  estate: Estate;
+  sortedRows: SortedRows;
 }
