@@ -115,7 +115,7 @@ describe("the server", () => {
     ["a key of another algorithm", { key: otherAlgorithm }],
   ] as const)("does not take %s", async ([, fault], t) => {
     const started = serving(t, { validate() {} }, { ...pair, ...fault });
-    await expect(started).rejects.toThrow(/^cannot use .*cert.pem and .*key.pem: /);
+    await expect(started).rejects.toThrow(/^cannot use .*tls.crt and .*tls.key: /);
   });
 });
 
