@@ -1,5 +1,7 @@
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
+import { Script } from "node:vm";
 import { build } from "rolldown";
 
 /** The page of `keelson ui`, as the two texts that its server sends. */
@@ -20,6 +22,18 @@ async function bundlePage() {
   };
 }
 
+/** Rewrites a chunk as the function that src/cli/launch.ts calls, and stores V8's bytecode beside it. */
+async function writeCodeCache(dir, { fileName, code }) {
+  const path = join(dir, fileName);
+  const source = `(function(exports,require){${code}\n})`;
+  // V8 would leave each function until its first call. The cache is valid only under the usual flags.
+  setFlagsFromString("--no-lazy");
+  const script = new Script(source, { filename: fileName });
+  setFlagsFromString("--lazy");
+  await writeFile(path, source);
+  await writeFile(`${path}.cache`, script.createCachedData());
+}
+
 /**
  * Bundles the command into `dir`. Each file costs about a millisecond to load, so there are few:
  * what every run needs, the engine, and a chunk for each part that is seldom used. They are
@@ -31,14 +45,15 @@ export async function bundleCommand(dir) {
     KEELSON_VERSION: JSON.stringify(version),
     KEELSON_PAGE: JSON.stringify(await bundlePage()),
   };
-  await build({
-    input: { keelson: "src/cli/main.ts" },
+  const { output } = await build({
+    input: { main: "src/cli/main.ts" },
     platform: "node",
     transform: { target: "node20", define },
     output: {
       dir,
       format: "cjs",
       strict: true,
+      dynamicImportInCjs: false,
       // Names stay, for stack traces.
       minify: { mangle: false, compress: false },
       codeSplitting: {
@@ -48,6 +63,12 @@ export async function bundleCommand(dir) {
         ],
       },
     },
+  });
+  for (const chunk of output) await writeCodeCache(dir, chunk);
+  await build({
+    input: "src/cli/launch.ts",
+    platform: "node",
+    output: { file: join(dir, "keelson.js"), format: "cjs", strict: true },
   });
   await writeFile(join(dir, "package.json"), JSON.stringify({ type: "commonjs" }));
 }

@@ -1,5 +1,4 @@
-#!/usr/bin/env node
-// The entry point of the `keelson` command: handles signals, and sets the exit status.
+// Runs the `keelson` command: handles signals, and sets the exit status.
 import { Terminal } from "./output/terminal.js";
 import { runProgram } from "./program.js";
 
