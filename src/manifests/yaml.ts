@@ -9,10 +9,10 @@ import {
   type Document,
   type ParseContext,
 } from "./chunk.js";
+import { withEmptyEntriesMarked, withoutMarks } from "./empty-entries.js";
 import { inputError, maxDepth, tooDeep } from "./limits.js";
 import { aliasesIn, LostValueError, refuseLostValues } from "./lost-values.js";
 import { isKnownTag, plainTag, schemas } from "./scalars.js";
-import { parseSimpleYaml } from "./simple-yaml.js";
 
 /** The parser's state as it finishes a node, with the fields that its typings leave out. */
 type ParsedNode = Omit<State, "result"> & {
@@ -27,17 +27,15 @@ const firstToken = /^[ \t]*[^\s#]/m;
 
 /** Returns one document, unless `...` separates several. */
 export function parseYaml(chunk: Chunk, context: ParseContext): Document[] {
-  const start = chunk.text.search(firstContent);
-  const line = chunk.line + countLines(chunk.text, 0, Math.max(0, start));
+  const line = contentLineOf(chunk);
   const itemLines = (): number[] => itemLinesOf(chunk);
-  const { source, budget, scalars } = context;
-  const simple = scalars === "text" ? undefined : parseSimpleYaml(chunk.text, budget.values);
-  if (simple && (simple.value || simple.values > budget.values)) {
-    budget.takeValues(simple.values, `${source}:${line}`);
-  }
-  const values = simple?.value ? [simple.value] : loadValues(chunk, context, line);
-  refuseLostValues(values, chunk, source);
+  const values = loadValues(chunk, context, line);
+  refuseLostValues(values, chunk, context.source);
   return values.map((value) => ({ value, line, itemLines }));
+}
+
+export function contentLineOf({ text, line }: Chunk): number {
+  return line + countLines(text, 0, Math.max(0, text.search(firstContent)));
 }
 
 function loadValues(chunk: Chunk, context: ParseContext, line: number, repeats = false): unknown[] {
@@ -57,11 +55,12 @@ function loadValues(chunk: Chunk, context: ParseContext, line: number, repeats =
 }
 
 function load(
-  { text, line: firstLine }: Chunk,
+  { text: written, line: firstLine }: Chunk,
   { source, budget, scalars = "kubectl" }: ParseContext,
   line: number,
   repeats: boolean,
 ): unknown[] {
+  const text = withEmptyEntriesMarked(written);
   const place = `${source}:${line}`;
   const placeOf = (node: ParsedNode): string => `${source}:${firstLine + node.line}`;
   const placeAfter = (start: number): string => {
@@ -76,9 +75,9 @@ function load(
   let values = 0;
   let merges = 0;
   let anchors = false;
-  let emptyEntries = false;
 
   function inspect(node: ParsedNode, start: number): void {
+    if (text !== written) node.result = withoutMarks(node.result);
     const { result, tag } = node;
     if (++values > room) budget.takeValues(values, place);
     if (!isKnownTag(tag)) throw new LostValueError(placeAfter(start), "tag");
@@ -90,7 +89,6 @@ function load(
         throw new LostValueError(placeAfter(start), "anchor");
       }
     }
-    if (Array.isArray(result) && result.includes(null)) emptyEntries = true;
     if (typeof result === "object") {
       if (isKey(node) || (mapAsKey && isFields(result) && mapAsKey in result)) {
         throw inputError(
@@ -118,28 +116,8 @@ function load(
   };
   const documents = loadAll(text, null, options);
   budget.takeValues(values, place);
-  const trailing = emptyEntries ? trailingEmptyEntry(text) : undefined;
-  if (trailing !== undefined) {
-    const problem = "a list ends in an empty entry; remove the dash, or write null after it";
-    throw inputError(`${source}:${firstLine + trailing}`, problem);
-  }
   if (!anchors && merges === 0) return documents;
   return expandAliases(documents, { values, characters: text.length }, budget, place) as [];
-}
-
-/**
- * The index of a line on which a list ends in a bare dash, just above an outer list's next entry.
- * js-yaml would put that entry into the inner list.
- */
-export function trailingEmptyEntry(text: string): number | undefined {
-  let bare: { index: number; column: number } | undefined;
-  for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
-    const content = line.replace(/(^|\s)#.*/, "").trimEnd();
-    if (content === "") continue;
-    if (bare && /^ *-(\s|$)/.test(content) && content.indexOf("-") < bare.column) return bare.index;
-    bare = /^[ -]*-$/.test(content) ? { index, column: content.length - 1 } : undefined;
-  }
-  return undefined;
 }
 
 function isKey({ input, position }: ParsedNode): boolean {

@@ -100,9 +100,17 @@ describe("documents", () => {
   it("never puts an entry into the inner list that ends in a bare dash above it", () => {
     const list = "\n- args:\n  -\n- b";
     expect(valueOf(list)).toEqual([{ args: [null] }, "b"]);
-    expect(refusal(`${head}value: &anchor${list}`).message).toMatch(
-      /^f:6: a list ends in an empty/,
-    );
+    expect(valueOf(`&anchor${list}`)).toEqual([{ args: [null] }, "b"]);
+    expect(valueOf("\r\n- - - # none\r\n\r\n  # a\r\n  -\r\n- b")).toEqual([[[null], null], "b"]);
+  });
+
+  it.each([
+    ["|\n  - a\n    -  \n  - b", "- a\n  -  \n- b\n"],
+    [">-\n  a\n    -\n  - b", "a\n  -\n- b"],
+    ['"a\n    -\n  - b"', "a - - b"],
+    ["a\n    -\n  - b", "a - - b"],
+  ])("leaves a bare dash in the text %j as it is", (text, value) => {
+    expect(valueOf(text)).toBe(value);
   });
 
   it.each([
