@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import type { Cluster } from "../cluster/cluster.js";
 import { KeelsonError } from "../objects/errors.js";
 import type { ApplyOptions } from "../sets/options.js";
-import type { SetContent, SetInput } from "../sets/plan/input.js";
+import type { ReadContent, SetInput } from "../sets/plan/input.js";
 import type { Patch } from "../sources/patches.js";
 import type { SourceContext } from "../sources/source.js";
 import type { Variables } from "../sources/variables.js";
@@ -45,11 +45,10 @@ export async function runInputOf(
   const context = sourceContextOf(invocation);
   const variables = await variablesOf(variablesFile, cluster, context);
   const patches = await patchesOf(input, context);
-  const read = (signal: AbortSignal): Promise<SetContent> =>
-    input.source.load({ ...context, signal });
+  const read: ReadContent = (reading) => input.source.load({ ...context, ...reading });
   const { paths = [], runsProgram } = input.source;
   return {
-    content: runsProgram || paths.some(isStream) ? await read(context.signal) : read,
+    content: runsProgram || paths.some(isStream) ? await read(context) : read,
     source: input.description,
     patches,
     variables,

@@ -5,12 +5,15 @@ import { KeelsonError } from "../objects/errors.js";
 import type { KubeObject } from "../objects/kube-object.js";
 import { setOmissions } from "../objects/origin.js";
 import { isManifestName } from "../objects/text.js";
+import type { Chunk, ParseContext } from "./chunk.js";
+import { chunksIn, documentsIn } from "./documents.js";
 import { readBytes, sourceOf, withFileErrors } from "./files.js";
 import { listFolder, type Entry } from "./folder.js";
 import { InputBudget, inputError } from "./limits.js";
 import { emptyFileWarning, emptyInputWarning } from "./omissions.js";
-import { objectsIn } from "./parse.js";
+import { objectsOfDocument } from "./parse.js";
 import { declaredInSkipped } from "./skipped-files.js";
+import { contentLineOf } from "./yaml.js";
 
 /** Options for {@link readManifests}. */
 export interface ReadOptions {
@@ -20,6 +23,24 @@ export interface ReadOptions {
   onWarning?: (message: string) => void;
   /** Ends the read. */
   signal?: AbortSignal;
+  /** @internal */
+  documentReader?: Promise<DocumentReader>;
+}
+
+/**
+ * Gives the objects of the text between two `---` lines, and decides whether to parse it.
+ * @internal
+ */
+export type DocumentReader = (document: {
+  text: string;
+  origin: string;
+  parse: () => ParsedDocument;
+}) => KubeObject[];
+
+interface ParsedDocument {
+  objects: KubeObject[];
+  /** The text is one object, not a List, and gave no warning. */
+  isPlain: boolean;
 }
 
 /** Returns the same content, unless it is encrypted. */
@@ -112,10 +133,28 @@ class Reader {
       throw inputError(sourceOf(path), `it is compressed; ${advice}`);
     }
     this.#files.push(path);
-    for (const object of objectsIn(content, { source: sourceOf(path), budget, onWarning })) {
-      this.#objects.push(object);
+    const context = { source: sourceOf(path), budget, onWarning };
+    const chunks = chunksIn(content, context);
+    const read = await this.options.documentReader;
+    for (const chunk of chunks) {
+      const origin = `${context.source}:${contentLineOf(chunk)}`;
+      const parse = (): ParsedDocument => parseChunk(chunk, context);
+      const objects = read ? read({ text: chunk.text, origin, parse }) : parse().objects;
+      for (const object of objects) this.#objects.push(object);
       await this.#pause();
     }
     return content;
   }
+}
+
+function parseChunk(chunk: Chunk, context: ParseContext): ParsedDocument {
+  let hasWarned = false;
+  const onWarning = (message: string): void => {
+    hasWarned = true;
+    context.onWarning?.(message);
+  };
+  const documents = [...documentsIn(chunk, { ...context, onWarning })];
+  const objects = documents.flatMap((it) => objectsOfDocument(it, context.source));
+  const isPlain = !hasWarned && documents.length === 1 && objects[0] === documents[0]?.value;
+  return { objects, isPlain };
 }

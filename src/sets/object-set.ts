@@ -29,7 +29,7 @@ import type {
 } from "./options.js";
 import { applyChoices } from "./options.js";
 import { refuseIfElsewhere } from "./other-namespaces.js";
-import type { SetContent, SetInput } from "./plan/input.js";
+import type { ReadContent, SetContent, SetInput } from "./plan/input.js";
 import { planSet } from "./plan/plan-set.js";
 import { refusalOf, type SetPlan } from "./plan/set-plan.js";
 import { checkSaved, executeSaved, optionsOfSaved } from "./saved-plan/apply-saved.js";
@@ -270,8 +270,10 @@ export class ObjectSet {
 function loadOnce(run: Run, input: SetInput | ObjectSource): SetInput {
   if (!isObjectSource(input) && typeof input !== "function") return input;
   const onWarning = (message: string): void => run.emit({ type: "warning", message });
-  const read = (signal: AbortSignal): Promise<SetContent> =>
-    typeof input === "function" ? input(signal) : input.load({ local: true, signal, onWarning });
+  const read: ReadContent = (reading) =>
+    typeof input === "function"
+      ? input(reading)
+      : input.load({ local: true, signal: reading.signal, onWarning });
   let content: Promise<SetContent> | undefined;
-  return (signal) => (content ??= read(signal));
+  return (reading) => (content ??= read(reading));
 }

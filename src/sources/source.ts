@@ -1,6 +1,7 @@
 // The interface that every kind of source implements. A source is where a set's objects come from.
 import type { z } from "zod";
 import type { KubeClient } from "../client/kube-client.js";
+import type { DocumentReader } from "../manifests/read.js";
 import { KeelsonError } from "../objects/errors.js";
 import type { Fields, KubeObject } from "../objects/kube-object.js";
 import type { ArtifactStore } from "../oci/artifact-store.js";
@@ -125,6 +126,11 @@ export interface SourceContext {
   follower?: Follower;
   /** Grants local paths and programs. The controller never does. */
   local?: true;
+  /**
+   * For local files, where the run has one.
+   * @internal
+   */
+  documentReader?: Promise<DocumentReader>;
 }
 
 export interface Follower {

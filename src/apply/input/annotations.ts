@@ -8,6 +8,7 @@ export interface Directives {
   apply: "once" | "skip" | undefined;
   keep: boolean;
   recreate: boolean;
+  unawaited: boolean;
   ignore: FieldPath[];
   dependencies: Dependency[];
 }
@@ -55,6 +56,27 @@ export function isMarkedNoWait({ metadata }: ObjectHead): boolean {
   return metadata.annotations?.["keelson.dev/wait"] === "false";
 }
 
+export function noDirectives(): Directives {
+  return {
+    apply: undefined,
+    keep: false,
+    recreate: false,
+    unawaited: false,
+    ignore: [],
+    dependencies: [],
+  };
+}
+
+export function hasDirectives(it: Directives): boolean {
+  return (
+    !!it.apply ||
+    it.keep ||
+    it.recreate ||
+    it.unawaited ||
+    it.ignore.length + it.dependencies.length > 0
+  );
+}
+
 /** A misspelling is an error, since "keep" may have been meant. */
 export function directivesOf(object: ObjectHead): Directives {
   const { annotations, labels } = object.metadata;
@@ -70,7 +92,7 @@ export function directivesOf(object: ObjectHead): Directives {
   const isOnceToFlux = /^IfNotPresent$/i.test(annotations?.[ssa] ?? labels?.[ssa] ?? "");
   const own = (label ?? annotations?.["keelson.dev/apply"]) as Directives["apply"];
   const apply = own ?? (isOnceToFlux ? "once" : undefined);
-  if (!annotations) return { apply, keep, recreate: false, ignore: [], dependencies: [] };
+  if (!annotations) return { ...noDirectives(), apply, keep };
   for (const [key, allowed] of Object.entries(allowedValues)) {
     const value = annotations[key];
     if (value !== undefined && !allowed.includes(value)) {
@@ -83,6 +105,7 @@ export function directivesOf(object: ObjectHead): Directives {
     apply,
     keep,
     recreate: annotations["keelson.dev/recreate"] === "true",
+    unawaited: isMarkedNoWait(object),
     ignore: itemsOf(annotations["keelson.dev/ignore"]).map(ignoredField),
     dependencies: itemsOf(annotations[dependsOnAnnotation]).map(parseDependency),
   };

@@ -11,22 +11,25 @@ import type { Scheme } from "../../objects/scheme.js";
 import { secretValuePaths, withoutSecretValues } from "../../objects/secret-values.js";
 import { entriesOrThrow } from "../changes.js";
 import { failures, mostListed, type ObjectProblem } from "../failures.js";
-import { replicasPath, scaleTargetOf } from "../managed-fields/left-to-others.js";
+import { isAutoscaler, replicasPath, scaleTargetOf } from "../managed-fields/left-to-others.js";
 import type { Labels } from "../owner.js";
 import { asRefusal, toRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
-import { directivesOf, type Directives } from "./annotations.js";
+import { directivesOf, hasDirectives, noDirectives, type Directives } from "./annotations.js";
 import { dependencyFinder, describeMiss, isUnambiguous } from "./depends-on.js";
 import { normalize } from "./normalize.js";
 import { inBatches, type Ordered } from "./order.js";
 import { plainCopy, requireList, shortDigestOf } from "./plain-data.js";
 import { kindDefinedBy, kindKey, resolveScopes, type Scope } from "./scopes.js";
+import { textDigestOf, unparsedOf, type Unparsed } from "./unparsed.js";
 
 export interface Desired extends Ordered, Directives, Pick<Scope, "served" | "isScopeAssumed"> {
   object: KubeObject;
   origin: string | undefined;
   /** Covers every input that decides what is written, except the values of Secrets. */
   digest: string;
+  /** Of its document, if that gives the same member whatever the rest of the input is. */
+  textDigest?: string;
   /** Where the values of Secrets are. A digest of them would let its reader try guesses. */
   secretPaths: FieldPath[];
   missingValues: string[];
@@ -36,7 +39,7 @@ export interface Desired extends Ordered, Directives, Pick<Scope, "served" | "is
   ownerUid?: string;
 }
 
-type Read = Pick<Desired, "object" | "origin" | "missingValues"> & Directives;
+type Read = Pick<Desired, "object" | "origin" | "missingValues" | "textDigest"> & Directives;
 
 /** Returns copies with their namespace and `labels`, in order of applying. Rejects with all problems. */
 export async function toDesired(
@@ -51,12 +54,17 @@ export async function toDesired(
 
   const read = inputs.flatMap((input, index): Read[] => {
     const origin = originOf(input);
+    if (unparsedOf(input))
+      return [
+        Object.assign(noDirectives(), { object: input as KubeObject, origin, missingValues: [] }),
+      ];
     let object: KubeObject | undefined;
     try {
       object = copyOf(input, run.client.scheme);
       const missingValues = isSecret(object) ? keysWithoutValue(input) : [];
       normalize(object);
-      return [Object.assign(directivesOf(object), { object, origin, missingValues })];
+      const textDigest = textDigestOf(input);
+      return [Object.assign(directivesOf(object), { object, origin, missingValues, textDigest })];
     } catch (error) {
       addProblem(asRefusal(error), origin ?? `object ${index + 1}`, object && refOf(object));
       return [];
@@ -77,33 +85,24 @@ export async function toDesired(
       addProblem(scope.refusal, origin, refOf(object));
       continue;
     }
-    if (scope.namespaced) object.metadata.namespace ||= namespace;
-    else delete object.metadata.namespace;
-    if (labels) Object.assign((object.metadata.labels ??= {}), labels);
-
-    const ref = refOf(object);
-    const id = idOf(ref);
-    const first = byId.get(id);
-    if (first) {
+    const place = (it: KubeObject): KubeObject => {
+      if (scope.namespaced) it.metadata.namespace ||= namespace;
+      else delete it.metadata.namespace;
+      if (labels) Object.assign((it.metadata.labels ??= {}), labels);
+      return it;
+    };
+    const unparsed = unparsedOf(object);
+    const desired = unparsed
+      ? deferredDesired(run, item, scope, unparsed, place)
+      : desiredOf(item, scope, place(object));
+    const first = byId.get(desired.id);
+    if (!first) byId.set(desired.id, desired);
+    else {
       const message = `declared twice${first.origin ? `, first at ${first.origin}` : ""}, and the copies differ`;
-      if (!isDeepStrictEqual(first.object, object)) addProblem(invalidInput(message), origin, ref);
+      if (!isDeepStrictEqual(first.object, desired.object))
+        addProblem(invalidInput(message), origin, desired.ref);
       first.missingValues.push(...item.missingValues);
-      continue;
     }
-    const defines = kindDefinedBy(object);
-    const secretPaths = isSecret(ref) || isCustom(ref) ? secretValuePaths(object) : [];
-    const { served, isScopeAssumed } = scope;
-    byId.set(id, {
-      id,
-      ref,
-      defines,
-      served,
-      isScopeAssumed,
-      digest: "",
-      dependsOn: [],
-      secretPaths,
-      ...item,
-    });
   }
 
   if (problems.length === 0) await resolveDependencies([...byId.values()], addProblem);
@@ -111,11 +110,50 @@ export async function toDesired(
   entriesOrThrow(failures(run, problems, heading, problems[0]?.reason));
 
   for (const desired of byId.values()) {
-    const target = scaleTargetOf(desired.object);
+    const target = isAutoscaler(desired.ref) && scaleTargetOf(desired.object);
     if (target) byId.get(idOf(target))?.ignore.push(replicasPath);
   }
-  for (const desired of byId.values()) desired.digest = digestOf(run, desired);
+  for (const desired of byId.values()) {
+    if (!followsFromText(desired)) desired.textDigest = undefined;
+    if (!desired.digest || !desired.textDigest) desired.digest = digestOf(run, desired);
+  }
   return inBatches([...byId.values()], { isInput: true }).flat();
+}
+
+/** Its digest is yet to be computed. */
+function desiredOf(read: Read, { served, isScopeAssumed }: Scope, object: KubeObject): Desired {
+  const ref = refOf(object);
+  const secretPaths = isSecret(ref) || isCustom(ref) ? secretValuePaths(object) : [];
+  const defines = kindDefinedBy(object);
+  const rest = { served, isScopeAssumed, digest: "", dependsOn: [], secretPaths };
+  return { id: idOf(ref), ref, defines, ...rest, ...read, object };
+}
+
+/** The member that an unparsed document gave before. Reading its `object` parses the document. */
+function deferredDesired(
+  run: Run,
+  read: Read,
+  scope: Scope,
+  { ref, digest, textDigest, parse }: Unparsed,
+  place: (object: KubeObject) => KubeObject,
+): Desired {
+  let whole: KubeObject | undefined;
+  const get = (): KubeObject => (whole ??= place(normalize(copyOf(parse(), run.client.scheme))));
+  // A CRD may have come back with another scope.
+  if (scope.namespaced !== !!ref.namespace) return desiredOf(read, scope, get());
+  const desired = Object.assign(desiredOf(read, scope, read.object), { digest, textDigest });
+  return Object.defineProperty(desired, "object", { get, enumerable: true });
+}
+
+/**
+ * Whether a member's entry in the inventory tells all that a run needs while it is unchanged. A
+ * digest of a Secret's text would also let its reader try guesses.
+ */
+function followsFromText(desired: Desired): boolean {
+  const { ref, defines, secretPaths, served } = desired;
+  return (
+    served && !defines && !isSecret(ref) && secretPaths.length === 0 && !hasDirectives(desired)
+  );
 }
 
 /** Sets each object's `dependsOn`. */
@@ -153,7 +191,8 @@ export function withScope(run: Run, assumed: Desired, namespaced: boolean): Desi
 }
 
 export function withObject(run: Run, desired: Desired, object: KubeObject): Desired {
-  return { ...desired, object, digest: digestOf(run, { ...desired, object }) };
+  const digest = digestOf(run, { ...desired, object });
+  return { ...desired, object, digest, textDigest: undefined };
 }
 
 function copyOf(input: object, scheme: Scheme): KubeObject {

@@ -29,8 +29,9 @@ export const serverAnnotations = [
   "deprecated.daemonset.template.generation",
 ];
 
-export function normalize(object: KubeObject): void {
+export function normalize(object: KubeObject): KubeObject {
   for (const quirk of quirks) quirk(object);
+  return object;
 }
 
 const quirks: ((object: KubeObject) => void)[] = [

@@ -65,8 +65,8 @@ export function withKeptClaimsExpanded(
   step: ApplyStep,
   members: Iterable<{ ref: ObjectRef }>,
 ): Promise<ApplyStep> | ApplyStep {
+  if (step.action !== "created" || !isStatefulSet(step.desired.ref) || step.refusal) return step;
   const { object, ref } = step.desired;
-  if (step.action !== "created" || !isStatefulSet(ref) || step.refusal) return step;
   const prefixes = claimPrefixesOf(object);
   const isItsClaim = (it: ObjectRef): boolean =>
     isPvc(it) && it.namespace === ref.namespace && ordinalOf(it.name, prefixes) !== undefined;

@@ -29,7 +29,7 @@ export async function withStartingReplicas(
   if (!steps.some(({ action }) => action === "created")) return steps;
   const autoscalers = new Map(
     steps.flatMap((step) => {
-      const target = scaleTargetOf(step.desired.object);
+      const target = isAutoscaler(step.desired.ref) && scaleTargetOf(step.desired.object);
       return target ? [[idOf(target), step] as const] : [];
     }),
   );

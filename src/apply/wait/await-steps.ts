@@ -4,11 +4,10 @@ import { isLoadBalancer } from "../../health/inactive.js";
 import { writes, type ChangeEntry, type HealthEntry } from "../../objects/change-set.js";
 import type { Health } from "../../objects/health.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
-import { isSecret, isService } from "../../objects/kinds.js";
-import type { KubeObject } from "../../objects/kube-object.js";
+import { isJob, isSecret, isService } from "../../objects/kinds.js";
 import { someOf } from "../../objects/phrases.js";
 import { collectChanges, type Changes } from "../changes.js";
-import { isMarkedNoWait } from "../input/annotations.js";
+import type { Desired } from "../input/desired.js";
 import { kindKey } from "../input/scopes.js";
 import type { Applied, ApplyStep, StepContext } from "../plan/apply-step.js";
 import { isOnHold } from "../plan/skip-annotation.js";
@@ -32,8 +31,7 @@ export function awaitSteps(context: WaitContext, applied: Applied): Promise<Chan
   const { run } = context;
   return collectChanges([], async (add) => {
     const steps = applied.steps.filter(
-      (step) =>
-        (step.action !== "skipped" || isOnHold(step)) && !isMarkedNoWait(step.desired.object),
+      (step) => (step.action !== "skipped" || isOnHold(step)) && !step.desired.unawaited,
     );
     const samples = new Map(steps.map(({ desired: { ref } }) => [kindKey(ref), ref]));
     const kinds = await run.map(
@@ -42,7 +40,7 @@ export function awaitSteps(context: WaitContext, applied: Applied): Promise<Chan
     );
     const watched = new Set(kinds);
     const isWatched = ({ desired }: ApplyStep): boolean => watched.has(kindKey(desired.ref));
-    const mustWait = steps.some((it) => isWatched(it) && !isPlainService(run, it.desired.object));
+    const mustWait = steps.some((it) => isWatched(it) && !isPlainService(run, it.desired));
     const awaited = steps.filter((step) => mustWait && isWatched(step));
     const current = steps
       .filter((step) => !mustWait || !isWatched(step))
@@ -112,16 +110,16 @@ function waitingOf({ labels, planned, pruned }: WaitContext, steps: readonly App
 }
 
 function awaitedOf({ run, mustWork }: WaitContext, step: ApplyStep): Awaited {
-  const { id, ref, object } = step.desired;
+  const { id, ref } = step.desired;
   const version = step.live?.metadata.resourceVersion;
   if (step.outcome) return { ref, ifAbsent: () => step.outcome };
-  if (version && expires(object))
+  if (version && isJob(ref) && expires(step.desired.object))
     return { ref, ifAbsent: () => outcomeOfDeleted(run, ref, version) };
   const need = mustWork.has(id) ? "successor" : undefined;
   return { ref, need, written: writes(step) ? version : undefined };
 }
 
 /** Such a Service is healthy once applied. It is watched only in case it is deleted during a wait. */
-function isPlainService({ healthChecker }: Run, object: KubeObject): boolean {
-  return isService(object) && !isLoadBalancer(object) && !healthChecker.checkFor(object);
+function isPlainService({ healthChecker }: Run, it: Desired): boolean {
+  return isService(it.ref) && !isLoadBalancer(it.object) && !healthChecker.checkFor(it.object);
 }

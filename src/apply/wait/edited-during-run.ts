@@ -6,7 +6,7 @@ import { failed, unknown } from "../../health/results.js";
 import type { HealthEntry } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { Health } from "../../objects/health.js";
-import { isCustom, isPod } from "../../objects/kinds.js";
+import { isCustom, isJob, isPod } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { getAllLive, type LiveState } from "../live/live-state.js";
 import { isByHand } from "../managed-fields/classify-managers.js";
@@ -23,7 +23,10 @@ export async function editedDuringRun(
   steps: readonly ApplyStep[],
 ): Promise<HealthEntry[]> {
   const { run, labels } = context;
-  const lasting = steps.filter((it) => it.action !== "skipped" && !expires(it.desired.object));
+  const lasting = steps.filter(
+    ({ action, desired }) =>
+      action !== "skipped" && !(isJob(desired.ref) && expires(desired.object)),
+  );
   const refs = lasting.map(({ desired }) => desired.ref);
   const now = await getAllLive(run, refs, labels);
   const found = await run.map(lasting, async (step) => {

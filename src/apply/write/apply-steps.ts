@@ -9,7 +9,7 @@ import { isCrd } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { collectChanges, emitChanges } from "../changes.js";
 import { withScope, type Desired } from "../input/desired.js";
-import { containersAmong, inBatches } from "../input/order.js";
+import { containersAmong, inBatches, type Ordered } from "../input/order.js";
 import {
   applyFailures,
   awaitedBy,
@@ -124,10 +124,10 @@ export async function applySteps(
   };
 
   const applyInRounds = async (): Promise<void> => {
-    const all = [...latest.values()].map((step) => ({
-      ...step.desired,
-      dependsOn: awaitedBy(step),
-    }));
+    const all = [...latest.values()].map((step): Ordered => {
+      const { id, ref, defines } = step.desired;
+      return { id, ref, defines, dependsOn: awaitedBy(step) };
+    });
     const [batches, containersOf] = [inBatches(all), containersAmong(all)];
     for (let round = 0; pending.size > 0; round++) {
       if (round > 1) await sleep(backoff(25, round, 1000), run.signal);
@@ -190,13 +190,13 @@ function retriesUntilTimeout({ deferral }: ApplyStep): boolean {
 /** A step waits for its Namespace to exist, and for its CRD and its dependencies to be applied. */
 function isReady(
   step: ApplyStep,
-  containers: readonly Desired[],
+  containers: readonly Ordered[],
   pending: ReadonlyMap<string, ApplyStep>,
   round: number,
 ): boolean {
   const { deferral } = step;
   const isPending = (id: string): boolean => pending.has(id);
-  const isMissing = ({ id, ref }: Desired): boolean =>
+  const isMissing = ({ id, ref }: Ordered): boolean =>
     isCrd(ref) ? isPending(id) : pending.get(id)?.action === "created";
   if (containers.some(isMissing) || awaitedBy(step).some(isPending)) return false;
   return round > 0 || !(deferral?.retryUntilTimeout || deferral?.by.some(isPending));

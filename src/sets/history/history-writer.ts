@@ -51,7 +51,7 @@ export class HistoryWriter {
     if (!revision.isNew || !record || record.isUnstored) return acquire();
     const store = async (): Promise<void> => {
       const packed = {
-        bytes: await packContent(set, input.content),
+        bytes: await packContent(set, input.unparsed),
         secretsDigest: revision.secretsDigest,
       };
       const listed = [this.#plan.basis?.inventory.history, this.history];
@@ -111,14 +111,14 @@ export class HistoryWriter {
   /** Returns whether anything changed. */
   recordSecrets(steps: readonly ApplyStep[]): boolean {
     const { set, input } = this.#plan;
-    const { chart, objects } = input.content;
+    const { chart } = input.content;
     const isWithheld = (object: KubeObject): boolean =>
       isElsewhere(object, set.namespace) && secretValuePaths(object).length > 0;
     if (!this.history || !chart || input.isStored || currentOf(this.history)?.hasWrittenSecrets)
       return false;
     const isDone = ({ desired, action, isApplied }: ApplyStep): boolean =>
       !isWithheld(desired.object) || (!!isApplied && action !== "failed");
-    if (!objects.some(isWithheld) || !steps.every(isDone)) return false;
+    if (!input.content.objects.some(isWithheld) || !steps.every(isDone)) return false;
     this.history = withCurrent(this.history, { hasWrittenSecrets: true });
     return true;
   }

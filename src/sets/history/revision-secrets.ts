@@ -3,10 +3,13 @@ import { hash, randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import { promisify } from "node:util";
 import { gunzipSync, gzip } from "node:zlib";
+import { unparsedOf } from "../../apply/input/unparsed.js";
 import { getLive } from "../../apply/live/live-state.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import { deleteExactly } from "../../apply/requests.js";
 import type { Run } from "../../apply/run.js";
+import { InputBudget } from "../../manifests/limits.js";
+import { parseObjects } from "../../manifests/parse.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import type { ObjectRef } from "../../objects/identity.js";
@@ -34,7 +37,7 @@ export interface UnpackedRevision {
 export const historyLabel = "keelson.dev/history";
 const recordAnnotation = "keelson.dev/record";
 const revisionType = "keelson.dev/revision";
-const revisionFormat = 1;
+const revisionFormat = 2;
 /** A Secret holds 1 MiB of data. */
 const partSize = 1_000_000;
 /** The largest input, twice over for a patched chart, and with room for JSON's escapes. */
@@ -46,13 +49,25 @@ const packing = new WeakMap<RevisionContent, Promise<Buffer>>();
 export function packContent(set: SetIdentity, content: RevisionContent): Promise<Buffer> {
   const pack = async (): Promise<Buffer> => {
     await setImmediate();
-    const json = stringifyJson({ salt: randomUUID(), ...withholding(content, set.namespace) });
+    const stored = withholding(content, set.namespace);
+    const objects = stored.content.objects.map(storedFormOf);
+    const json = stringifyJson({
+      salt: randomUUID(),
+      ...stored,
+      content: { ...stored.content, objects },
+    });
     // The fastest level, as every run that changes anything waits for this.
     return promisify(gzip)(json, { level: 1 });
   };
   const bytes = packing.get(content) ?? pack();
   packing.set(content, bytes);
   return bytes;
+}
+
+/** An unparsed document is stored as its text, unless that may have a comment, which could hold anything. */
+function storedFormOf(object: KubeObject): KubeObject | string {
+  const unparsed = unparsedOf(object);
+  return !unparsed ? object : unparsed.text.includes("#") ? unparsed.parse() : unparsed.text;
 }
 
 /** The content holds a salt, so the digest is safe to publish. */
@@ -64,7 +79,12 @@ export function saltedDigestOf({ bytes }: PackedRevision): string {
 export function unpackRevision({ bytes }: PackedRevision): UnpackedRevision | undefined {
   try {
     const json = gunzipSync(bytes, { maxOutputLength: largestUnpacked }).toString();
-    return parseJson(json) as UnpackedRevision;
+    const revision = parseJson(json) as UnpackedRevision;
+    const context = { source: "the revision", budget: new InputBudget() };
+    revision.content.objects = revision.content.objects.flatMap((it: KubeObject | string) =>
+      typeof it === "string" ? parseObjects(it, context) : it,
+    );
+    return revision;
   } catch {
     return undefined;
   }

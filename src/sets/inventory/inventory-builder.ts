@@ -1,6 +1,5 @@
 // Builds the inventory to store, from the steps of a plan and their results.
 import { isDeepStrictEqual } from "node:util";
-import { isMarkedNoWait } from "../../apply/input/annotations.js";
 import { replicasPath } from "../../apply/managed-fields/left-to-others.js";
 import { appliedFieldsOf } from "../../apply/managed-fields/overwritten-fields.js";
 import { hasLabels } from "../../apply/owner.js";
@@ -8,7 +7,7 @@ import { sends, type ApplyStep } from "../../apply/plan/apply-step.js";
 import { expires } from "../../apply/wait/expiring-jobs.js";
 import { isHeld, type ChangeEntry } from "../../objects/change-set.js";
 import { idOf, refOf } from "../../objects/identity.js";
-import { isNamespace } from "../../objects/kinds.js";
+import { isJob, isNamespace } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { hasOnlyOurManager, hasOurManager } from "../plan/ownership.js";
 import type { SetPlan } from "../plan/set-plan.js";
@@ -143,6 +142,7 @@ export class InventoryBuilder {
     const earlier = !isNew && old?.uid === state?.uid ? old?.job : undefined;
     const job = outcome?.status === "Current" ? "Complete" : earlier;
     const isAdopted = action === "adopted" || !!conflicts?.length || old?.adopted;
+    const isSameText = !!old?.textDigest && old.textDigest === desired.textDigest && !old.left;
     const written = action !== "unchanged" && live;
     return {
       id: desired.id,
@@ -151,19 +151,20 @@ export class InventoryBuilder {
       defines: desired.defines,
       uid: state?.uid,
       digest: desired.digest,
+      textDigest: desired.textDigest,
       resourceVersion: state?.resourceVersion,
       generation: state?.generation,
       keep: desired.keep || undefined,
       // A member that is no longer written keeps the reference that it had.
       ownerUid: desired.ownerUid ?? old?.ownerUid,
-      unawaited: isMarkedNoWait(desired.object) || undefined,
+      unawaited: desired.unawaited || undefined,
       created: (isNew ? isNamespace(desired.ref) : this.#createdByUs.has(state?.uid)) || undefined,
       adopted: (isNamespace(desired.ref) && !isNew && isAdopted) || undefined,
       takenOver: this.#plan.policy.takesOver?.[desired.id] ? true : old?.takenOver,
-      volumes: volumesOf(desired.object),
+      volumes: isSameText ? old.volumes : volumesOf(desired.object),
       keyTo: old?.keyTo,
       fields: written ? appliedFieldsOf(written, this.#plan.owner.field) : old?.fields,
-      job: expires(desired.object) ? (job ?? "Unfinished") : undefined,
+      job: isJob(desired.ref) && expires(desired.object) ? (job ?? "Unfinished") : undefined,
     };
   }
 

@@ -14,6 +14,8 @@ export interface Member extends Ordered {
   uid?: string;
   /** Of the manifest last applied. Absent while a write may be under way. */
   digest?: string;
+  /** Of the text that gave `digest`, if a later run may leave that text unparsed. */
+  textDigest?: string;
   resourceVersion?: string;
   generation?: number;
   /** A checksum of the path of each field that was last applied. */
@@ -153,13 +155,13 @@ interface Packed extends Omit<Inventory, "members"> {
   notes: Notes[];
 }
 
-/** An inventory over `room` bytes is packed without `fields`, rather than refused. */
+/** An inventory over `room` bytes is packed without what only saves work, rather than refused. */
 export function pack(inventory: Inventory, room = Infinity): Buffer {
   const all = [...inventory.members.values()];
   const whole = packWith(inventory, all);
   if (whole.length <= room) return whole;
-  const withoutFields = all.map((member) => ({ ...member, fields: undefined }));
-  return packWith(inventory, withoutFields);
+  const least = all.map((member) => ({ ...member, fields: undefined, textDigest: undefined }));
+  return packWith(inventory, least);
 }
 
 function packWith({ members, claimantDetails, ...rest }: Inventory, all: Member[]): Buffer {
@@ -175,8 +177,9 @@ function packWith({ members, claimantDetails, ...rest }: Inventory, all: Member[
     resourceVersion: all.map(({ resourceVersion }) => resourceVersion ?? null),
     generation: all.map(({ generation }) => generation ?? null),
     notes: all.map((member) => {
-      const { volumes, left, neededBy, dependents, fields, replicas } = member;
-      return { ...notesOf(member), volumes, left, neededBy, dependents, fields, replicas };
+      const { volumes, left, neededBy, dependents, fields, replicas, textDigest } = member;
+      const rest = { volumes, left, neededBy, dependents, fields, replicas, textDigest };
+      return Object.assign(notesOf(member), rest);
     }),
   };
   const json = JSON.stringify(packed);

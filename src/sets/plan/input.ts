@@ -1,6 +1,7 @@
 // Reads and validates a set's input, and tells its members from its hooks.
 import { toDesired, withScope, type Desired } from "../../apply/input/desired.js";
 import { plainCopy, requireList, shortDigestOf } from "../../apply/input/plain-data.js";
+import { parsed } from "../../apply/input/unparsed.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { sensitiveIn } from "../../masking/copy-masking.js";
@@ -9,13 +10,13 @@ import { fieldAt } from "../../objects/field-path.js";
 import { idOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import { isCustom, secretKind } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { copyOrigin, omissionsOf, sensitiveOf, setOmissions } from "../../objects/origin.js";
+import { copyOrigin, sensitiveOf, setOmissions } from "../../objects/origin.js";
 import { withoutSecretValues } from "../../objects/secret-values.js";
-import { describeTitle, type Content } from "../../sources/source.js";
+import { describeTitle, type Content, type SourceContext } from "../../sources/source.js";
 import { declareChart } from "../charts/declare-chart.js";
 import type { HistoryReader } from "../history/history-reader.js";
 import { asRollback } from "../history/input-as-rollback.js";
-import { isFromCrds } from "../history/revision-content.js";
+import { isFromCrds, type RevisionContent } from "../history/revision-content.js";
 import { declareStored, type StoredInput } from "../history/stored-input.js";
 import { eventNamesOf, isHelmHook, isNeverApplied } from "../hooks/hook-annotations.js";
 import type { ApplyOptions } from "../options.js";
@@ -27,11 +28,17 @@ import { refuseUnbuiltFolder } from "./unbuilt-folder.js";
 
 export type SetContent = readonly object[] | Content | StoredInput | { declaration: Declaration };
 
-/** A set's content, or a function that reads it while the run reads the cluster. */
-export type SetInput = SetContent | ((signal: AbortSignal) => Promise<SetContent>);
+/** Reads a set's content while the run reads the cluster. */
+export type ReadContent = (
+  context: Pick<SourceContext, "signal" | "documentReader">,
+) => Promise<SetContent>;
+
+export type SetInput = SetContent | ReadContent;
 
 export interface DesiredSet extends Omit<Declaration, "adoption"> {
   members: Desired[];
+  /** `content` with the objects that are unparsed left so. Reading those of `content` parses all. */
+  unparsed: RevisionContent;
   /** The hooks that do not share a member's name. */
   hooks: Hook[];
   hookObjects: KubeObject[];
@@ -91,11 +98,18 @@ async function declareContent(
   options: ApplyOptions,
 ): Promise<Declaration> {
   const isLoaded = Array.isArray(fieldAt(input, "objects"));
-  const { objects, chart, title, folder } = (isLoaded ? input : { objects: input }) as Content;
-  requireList(objects);
+  const {
+    objects: read,
+    chart,
+    title,
+    folder,
+  } = (isLoaded ? input : { objects: input }) as Content;
+  requireList(read);
   const { patches = [], variables = {} } = options;
-  const values = [...sensitiveOf([...objects, ...patches, variables]), ...(chart?.sensitive ?? [])];
+  const values = [...sensitiveOf([...read, ...patches, variables]), ...(chart?.sensitive ?? [])];
   const sensitive = values.length > 0 ? [...new Set(values)] : undefined;
+  const needsWhole = !!sensitive || patches.length > 0 || options.hooks;
+  const objects = needsWhole ? read.map(parsed) : read;
   run.mask.add(sensitiveIn([{ objects, sensitive }], set.namespace));
   if (folder) refuseUnbuiltFolder(run, folder, await reader.history(), options);
   const marks = {
@@ -139,9 +153,6 @@ async function desiredSetOf(
   }
   run.emit({ type: "phase", phase: "plan", total: applied.length });
   const members = withOwnerReferences(run, await toDesired(run, applied, set), options);
-  // The members are copies. The prune needs to know which files the read skipped.
-  const copies = members.map(({ object }) => object);
-  setOmissions(copies, omissionsOf(objects));
   const inventoryId = idOf(set.inventory);
   if (members.some(({ id }) => id === inventoryId)) {
     const message = `${subjectOf(set.inventory)} is the set's inventory, and cannot be a member`;
@@ -169,10 +180,18 @@ async function desiredSetOf(
     isCustom(member.ref) && member.ref.namespace === set.namespace
       ? withScope(run, member, false).digest
       : member.digest;
+  // Stored as they were given, so that a rollback gives them the same digests.
+  const given = objects.map(asData);
+  let whole: KubeObject[] | undefined;
   return {
     ...declared,
-    // Stored as they were given, so that a rollback gives them the same digests.
-    content: { ...content, objects: objects.map(asData) },
+    content: {
+      ...content,
+      get objects() {
+        return (whole ??= given.map(parsed));
+      },
+    },
+    unparsed: { ...content, objects: given },
     members,
     hooks: await identifyHooks(run, hookObjects, runs, set.namespace, members),
     hookObjects,

@@ -1,10 +1,14 @@
 // Reads what a plan starts from: the inventory, once no other run holds it, and the live members.
+import { readerSkipping, type AppliedDocument } from "../../apply/input/unparsed.js";
 import { listLive, type LiveState } from "../../apply/live/live-state.js";
 import type { Run } from "../../apply/run.js";
+import { interruptible } from "../../async/interruption.js";
+import { within } from "../../async/timers.js";
+import type { DocumentReader } from "../../manifests/read.js";
 import type { ObjectRef } from "../../objects/identity.js";
 import { HistoryReader } from "../history/history-reader.js";
 import type { Stored } from "../inventory/inventory-secret.js";
-import { refsOf } from "../inventory/inventory.js";
+import { refsOf, type Member } from "../inventory/inventory.js";
 import { awaitUnlocked } from "../inventory/lock.js";
 import type { ReconcileHooks } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
@@ -26,6 +30,22 @@ export function historyReaderOf(
   const stored = inventory.then((it) => (isPreview ? it : awaitUnlocked(run, set, it)));
   stored.catch(() => undefined);
   return new HistoryReader(run, set, stored, reconcile);
+}
+
+/** A cluster that does not answer delays an error in the input by no more than this. */
+const inventoryWait = 1000;
+
+/** Leaves unparsed the documents that the inventory's members came from. */
+export async function documentReaderOf(
+  { owner, signal }: Run,
+  inventory: Promise<Stored | undefined> = Promise.resolve(undefined),
+): Promise<DocumentReader> {
+  const stored = await within(inventoryWait, signal, (limit) =>
+    interruptible(inventory, [limit]),
+  ).catch(() => undefined);
+  const isApplied = (it: Member): it is Member & AppliedDocument =>
+    !!it.textDigest && !!it.digest && !it.left;
+  return readerSkipping([...(stored?.inventory.members.values() ?? [])].filter(isApplied), owner);
 }
 
 /**

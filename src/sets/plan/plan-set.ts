@@ -42,7 +42,7 @@ import { planPrune } from "../prune/plan-prune.js";
 import { volumeClaimsDiffer, withVolumeClaims } from "../prune/volume-claims.js";
 import type { SetIdentity } from "../set-identity.js";
 import { readDesiredSet, type DesiredSet, type SetInput } from "./input.js";
-import { historyReaderOf, observeSet, type Observation } from "./observe-set.js";
+import { documentReaderOf, historyReaderOf, observeSet, type Observation } from "./observe-set.js";
 import { stepContextOf } from "./ownership.js";
 import { lacksNamespace, planInNamespace } from "./set-namespace.js";
 import type { SetPlan } from "./set-plan.js";
@@ -65,8 +65,12 @@ export function planSet(
     checkHistoryOptions(options);
     const inventory = readInventory(run, set);
     const reader = historyReaderOf(run, set, inventory, options);
+    const context = {
+      signal: run.signal,
+      documentReader: documentReaderOf(run, options.verify ? undefined : inventory),
+    };
     const read = async (): Promise<DesiredSet> => {
-      const content = typeof input === "function" ? await input(run.signal) : input;
+      const content = typeof input === "function" ? await input(context) : input;
       return readDesiredSet(run, set, content, reader, options);
     };
     const reading = read();
@@ -121,7 +125,7 @@ async function planChanges(
   const author = isPreview ? () => Promise.resolve("") : authorOf(run, options.reconcile);
   // What a new revision needs is fetched and packed while the members are planned.
   if (!isPreview && (recorded ? currentOf(recorded)?.digest !== input.digest : !stored))
-    Promise.all([author(), packContent(set, input.content)]).catch(() => undefined);
+    Promise.all([author(), packContent(set, input.unparsed)]).catch(() => undefined);
   // A malformed limit is an error even if nothing is pruned.
   deletionLimit(options.maxDeletes, 0);
   const managedBy = await managedByToRecord(run, set, stored?.inventory, options, isPreview);
@@ -193,7 +197,10 @@ async function planChanges(
     return (
       ofHelm ??
       refusalOfReinstall(steps, hookSteps, options) ??
-      (await refusalOfIncompleteInput(all, prune.atRisk, { ...set, signal: run.signal })) ??
+      (await refusalOfIncompleteInput(input.unparsed.objects, prune.atRisk, {
+        ...set,
+        signal: run.signal,
+      })) ??
       prune.overLimit ??
       (needsLock ? refusalOfSize(set, fromPlain({ ...intent, history })) : undefined)
     );

@@ -44,7 +44,7 @@ export async function checkUnchanged(
 function isAsLastApplied(desired: Desired, member: Member, live: KubeObject): boolean {
   const { uid, resourceVersion } = live.metadata;
   if (member.digest !== desired.digest || member.uid !== uid) return false;
-  if (!hasSecretValues(desired, live)) return false;
+  if (desired.secretPaths.length > 0 && !hasSecretValues(desired, live)) return false;
   if (member.resourceVersion === resourceVersion) return true;
   // Other kinds have no generation, or one that misses some of their fields.
   const generationTells = isCustom(live) || isWorkload(live);

@@ -7,13 +7,13 @@ import { count } from "../../objects/phrases.js";
 
 /** With nothing to prune, no file is opened. */
 export async function refusalOfIncompleteInput(
-  input: readonly { object: object }[],
+  input: readonly object[],
   pruned: readonly ObjectRef[],
   { namespace, signal }: { namespace: string; signal: AbortSignal },
 ): Promise<ObjectProblem | undefined> {
   const [first] = pruned;
   if (!first) return undefined;
-  const omissions = omissionsOf(input.map(({ object }) => object));
+  const omissions = omissionsOf(input);
 
   const [empty] = omissions.flatMap((it) => it.empty);
   if (empty) {

@@ -1,16 +1,16 @@
 // Keeps a member that has left the input for another set's, until that set has taken it over.
 import type { LiveState } from "../../apply/live/live-state.js";
 import { hasLabels } from "../../apply/owner.js";
-import type { ApplyStep } from "../../apply/plan/apply-step.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { idOf } from "../../objects/identity.js";
 import { omissionsOf } from "../../objects/origin.js";
 import type { Member, MemberStep } from "../inventory/inventory.js";
+import type { SetPlan } from "../plan/set-plan.js";
 import type { SetIdentity } from "../set-identity.js";
 
 export async function movingMembers(
   departed: readonly Member[],
-  { steps, seen }: { steps: readonly ApplyStep[]; seen: ReadonlyMap<string, LiveState> },
+  { input, seen }: Pick<SetPlan, "input"> & { seen: ReadonlyMap<string, LiveState> },
   { labels }: SetIdentity,
   signal: AbortSignal,
 ): Promise<MemberStep[]> {
@@ -18,7 +18,7 @@ export async function movingMembers(
     const live = seen.get(id);
     return live && !(live instanceof KeelsonError) && hasLabels(live, labels);
   });
-  const omissions = ours.length > 0 ? omissionsOf(steps.map(({ desired }) => desired.object)) : [];
+  const omissions = ours.length > 0 ? omissionsOf(input.unparsed.objects) : [];
   const messages = new Map<string, string>();
   for (const omission of omissions) {
     for await (const { ref, message } of omission.elsewhere?.(signal) ?? []) {
