@@ -1,5 +1,6 @@
 // The options and results of KubeClient's methods.
 import type { KeelsonError } from "../../objects/errors.js";
+import type { KubeObject } from "../../objects/kube-object.js";
 import type { KindRef, Scheme } from "../../objects/scheme.js";
 import type { LoginListener } from "../auth/login-event.js";
 import type { Timing } from "../http/timing.js";
@@ -56,6 +57,11 @@ export interface SelectOptions {
    * @internal
    */
   mayLag?: boolean;
+  /**
+   * What to keep of each listed object, if anything. The whole list is then never in memory.
+   * @internal
+   */
+  retain?(this: void, object: KubeObject): KubeObject | undefined;
   /** Ends the call. */
   signal?: AbortSignal;
 }

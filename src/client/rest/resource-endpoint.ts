@@ -43,7 +43,7 @@ export interface Call {
   quiet?: boolean;
 }
 
-const pageSize = { metadata: 5000, whole: 2000 };
+const pageSize = { metadata: 5000, whole: 2000, retained: 250 };
 
 /** Discovery briefly lists a deleted kind, so it is read again after each of these delays. */
 const discoveryLags = [0, 50, 200, 750];
@@ -103,9 +103,9 @@ export class ResourceEndpoint {
 
   /** With `once`, a failed page is not retried. */
   async list(options: ListOptions, once = false): Promise<ObjectList<KubeObject>> {
-    const { limit = Infinity, metadataOnly, quiet } = options;
+    const { limit = Infinity, metadataOnly, quiet, retain } = options;
     let { mayLag } = options;
-    let size = metadataOnly ? pageSize.metadata : pageSize.whole;
+    let size = pageSize[retain ? "retained" : metadataOnly ? "metadata" : "whole"];
     let items: KubeObject[] = [];
     let next: string | undefined;
     for (;;) {
@@ -128,7 +128,8 @@ export class ResourceEndpoint {
         [items, next, size] = [[], undefined, Infinity];
         continue;
       }
-      items = items.concat(this.#itemsOf(page));
+      const listed = this.#itemsOf(page);
+      items = items.concat(retain ? listed.flatMap((it) => retain(it) ?? []) : listed);
       next = fieldAt<string>(page, "metadata", "continue");
       if (!next || items.length >= limit) {
         const resourceVersion = fieldAt<string>(page, "metadata", "resourceVersion") ?? "";
