@@ -58,6 +58,7 @@ function chartOf({ spec }: Manifest, chart: Chart, files: readonly ValuesFile[])
     ...chart,
     // Each text is then rendered once, whatever happens to the controller or to the status.
     digest: spec.rerender ? digestOfJson([chart.digest, spec.rerender]) : chart.digest,
+    rerender: spec.rerender,
     values: mergeValues(chart.values, ...files.map((it) => it.values), spec.values ?? {}),
     sensitive: [chart, ...files].flatMap((it) => it.sensitive ?? []),
     hasGivenValues: chart.hasGivenValues ?? !!(spec.values ?? spec.valuesFrom),
