@@ -17,7 +17,7 @@ import type { Terminal } from "./output/terminal.js";
 declare const KEELSON_VERSION: string;
 
 // Only the command that was asked for is loaded.
-const commands: [name: string, summary: string, load: () => Promise<CommandModule>][] = [
+export const commands: [name: string, summary: string, load: () => Promise<CommandModule>][] = [
   [
     "apply",
     "Make a cluster equal to a set of objects, or a chart",

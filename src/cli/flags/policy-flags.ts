@@ -1,5 +1,6 @@
 // The flags that say what a run may do, and what its history records.
 import { Option, type Command } from "commander";
+import { defaultConcurrency } from "../../apply/options.js";
 import { defaultOwner } from "../../apply/owner.js";
 import { largestHistory } from "../../sets/history/history-options.js";
 import { defaultHistoryLimit } from "../../sets/history/history.js";
@@ -39,7 +40,11 @@ export function addPolicyFlags(command: Command): void {
       `Apply as this manager (default: ${defaultOwner.field})`,
       notEmpty,
     )
-    .option("--concurrency <N>", "The most requests at once", wholeNumber(1, 1000));
+    .option(
+      "--concurrency <N>",
+      `The most requests at once (default: ${defaultConcurrency})`,
+      wholeNumber(1, 1000),
+    );
   addHealthChecksFlag(command);
   addTimeoutFlag(command);
 }

@@ -62,14 +62,18 @@ const wavesSchema = z.array(waveSchema).min(1).max(100);
 const time = z.string().meta({ format: "date-time" });
 
 const stageSchema = z.object({
-  name: dnsLabel,
+  name: dnsLabel.describe("A DNS label, unique among the stages."),
   clusters: selectorSchema.describe("Selects among the clusters that no earlier stage has."),
-  waves: wavesSchema.optional().describe("By default the rollout's."),
-  soak: delaySchema.optional().describe("By default the rollout's."),
+  waves: wavesSchema
+    .optional()
+    .describe("Counts and shares of this stage's clusters. By default the rollout's."),
+  soak: delaySchema.optional().describe("For each wave of this stage. By default the rollout's."),
   approval: z
     .enum(["Automatic", "Manual"])
     .optional()
-    .describe("Manual: each revision waits for keelson fleet promote before it enters this stage."),
+    .describe(
+      "Manual: each revision waits for keelson fleet promote before it enters this stage. By default Automatic.",
+    ),
 });
 
 const windowSchema = z.object({
@@ -108,7 +112,11 @@ const rolloutSchema = z.object({
     .max(20)
     .optional()
     .describe("If there are any, clusters get a new revision only while one is open."),
-  freezes: z.array(freezeSchema).max(100).optional().describe("When none gets a new revision."),
+  freezes: z
+    .array(freezeSchema)
+    .max(100)
+    .optional()
+    .describe("Periods in which no cluster gets a new revision."),
 });
 
 const { values, variables, patches } = manifestTemplateSchema.shape;
@@ -132,7 +140,7 @@ const overridesNeedChart = rules([
 
 export const fleetSpecSchema = z.object({
   clusters: selectorSchema.describe(
-    `Selects among the Secrets in this namespace that are labelled ${clusterLabel}.`,
+    `Selects among the Secrets in this namespace that are labelled ${clusterLabel}. An empty selector selects them all.`,
   ),
   template: manifestTemplateSchema.meta({
     description: "A Manifest's spec, without cluster, setName and notify.",
@@ -141,7 +149,9 @@ export const fleetSpecSchema = z.object({
   overrides: overridesSchema.describe(
     "Changes to the template for some clusters. They are part of the revision. A later one wins.",
   ),
-  rollout: rolloutSchema.default(rolloutSchema.parse({})),
+  rollout: rolloutSchema
+    .default(rolloutSchema.parse({}))
+    .describe("How a new revision reaches the clusters."),
   departure: z
     .enum(["Orphan", "Delete"])
     .default("Orphan")
@@ -151,7 +161,10 @@ export const fleetSpecSchema = z.object({
     .describe(
       `How long departures wait before a set is deleted. By default ${defaultDepartureDelay}.`,
     ),
-  suspend: z.boolean().default(false).describe("Roll nothing out, and delete no set."),
+  suspend: z
+    .boolean()
+    .default(false)
+    .describe("Roll nothing out, and delete no set. Drift is still repaired."),
   notify: notifySchema,
 });
 

@@ -26,7 +26,7 @@ const sourceFields = sourceKinds.flatMap(({ name, description = "", schema }) =>
 );
 const sourceNames = sourceFields.map(([name]) => name);
 const sourceSchema = z.object(Object.fromEntries(sourceFields)).meta({
-  description: "Where the objects come from.",
+  description: "Where the objects come from. Give exactly one of its fields.",
   ...rules([
     `[${sourceNames.map((name) => `has(self.${name})`).join(", ")}].exists_one(it, it)`,
     `give exactly one of ${sourceNames.slice(0, -1).join(", ")} and ${sourceNames.at(-1)}`,
@@ -35,8 +35,8 @@ const sourceSchema = z.object(Object.fromEntries(sourceFields)).meta({
 
 const valuesReference = z
   .object({
-    configMap: objectName.optional(),
-    secret: objectName.optional(),
+    configMap: objectName.optional().describe("A ConfigMap's name. Give this or secret."),
+    secret: objectName.optional().describe("A Secret's name."),
     key: text.max(longestName).optional().describe(`By default ${defaultValuesKey}.`),
   })
   .meta(
@@ -66,18 +66,22 @@ export const manifestTemplateSchema = z.object({
   rerender: text
     .max(longestLabel)
     .optional()
-    .describe("Any text, such as a date. A change renders the chart again."),
+    .describe(
+      "Any text, such as a date. A change renders the chart again, so generated values may change.",
+    ),
   history: shared.history,
   targetNamespace: dnsLabel
     .optional()
     .describe("The set's namespace. By default this resource's. Immutable."),
   serviceAccountName: shared.serviceAccountName.describe(
-    "Whom to act as. On the controller's own cluster, by default the account default.",
+    "Whom to act as. On the hub, an account of this namespace, by default the one named default. On a managed cluster, an account of targetNamespace, by default none.",
   ),
   variables: z
     .record(z.string(), z.string())
     .optional()
-    .describe("The text for each variable in the source, by the name that follows `keelson.`."),
+    .describe(
+      "The text for each variable in the source, values, patches and resource, by the name that follows `keelson.`.",
+    ),
   resource: z
     .looseObject({ apiVersion: text, kind: text, metadata: z.looseObject({ name: text }) })
     .optional()
@@ -88,7 +92,7 @@ export const manifestTemplateSchema = z.object({
   ),
   interval: duration
     .default(formatDuration(defaultInterval))
-    .describe("The time between full consistency checks."),
+    .describe("The time between full checks, and between polls of the source."),
   timeout: shared.timeout,
   suspend: shared.suspend.describe(
     "Apply, repair and delete nothing. If the Manifest is deleted, its set stays.",
