@@ -14,25 +14,17 @@ interface PoolOptions {
   idleTime?: number;
 }
 
-interface AcquireOptions {
-  /** The Secret's version, if the caller knows it. An unchanged Secret is not read again. */
-  resourceVersion?: string;
-  signal?: AbortSignal;
-}
-
 interface ClusterLease {
   /** Closing it ends only the holder's requests, and releases the lease. */
   cluster: Cluster;
-  key: string;
-  release: () => void;
 }
 
 interface Connection {
   key: string;
   cluster: Cluster;
   holders: number;
-  /** The Secrets that lead here, with the version at which each was read. */
-  secrets: Map<string, string | undefined>;
+  /** The Secrets that lead here. */
+  secrets: Set<string>;
   idle?: NodeJS.Timeout;
 }
 
@@ -56,15 +48,11 @@ export class ClusterPool {
   /** The cluster that the Secret leads to now. A missing Secret is a retryable `NotFound`. */
   async acquire(
     { namespace, name }: NamespacedName,
-    options: AcquireOptions = {},
+    { signal }: { signal?: AbortSignal } = {},
   ): Promise<ClusterLease> {
-    const { resourceVersion, signal } = options;
     throwIfAborted(signal);
     const object = { apiVersion: "v1", kind: "Secret", namespace, name } as const;
     const subject = subjectOf(object);
-    const known = this.#bySecret.get(subject);
-    if (resourceVersion && known?.secrets.get(subject) === resourceVersion)
-      return this.#lease(known);
 
     const secret = await this.#hub.client.find(object, { ...object, signal });
     if (this.#closed) throw new KeelsonError("Aborted", "the hub is closed");
@@ -89,9 +77,9 @@ export class ClusterPool {
       key,
       cluster: Cluster.open(config, this.#hub.conventions),
       holders: 0,
-      secrets: new Map(),
+      secrets: new Set(),
     };
-    connection.secrets.set(subject, secret.metadata.resourceVersion);
+    connection.secrets.add(subject);
     this.#byKey.set(key, connection);
     this.#bySecret.set(subject, connection);
     return connection;
@@ -107,16 +95,12 @@ export class ClusterPool {
   #lease(connection: Connection): ClusterLease {
     clearTimeout(connection.idle);
     connection.holders++;
-    let held = true;
-    const release = (): void => {
-      if (!held) return;
-      held = false;
+    const cluster = connection.cluster.derive();
+    cluster.onClose(() => {
       connection.holders--;
       this.#retire(connection);
-    };
-    const cluster = connection.cluster.derive();
-    cluster.onClose(release);
-    return { cluster, key: connection.key, release };
+    });
+    return { cluster };
   }
 
   /** Closes a connection that nobody holds: at once if no Secret leads to it, else when idle. */
@@ -130,7 +114,7 @@ export class ClusterPool {
 
   #drop(connection: Connection): Promise<void> {
     clearTimeout(connection.idle);
-    for (const subject of connection.secrets.keys()) this.#forget(subject);
+    for (const subject of connection.secrets) this.#forget(subject);
     this.#byKey.delete(connection.key);
     return connection.cluster.close();
   }

@@ -6,7 +6,6 @@ import type { Content } from "../sources/source.js";
 
 export interface ProjectEnvironment {
   project: string;
-  name: string;
   /** Names and globs, as for `--contexts`. */
   contexts: string[];
   rollout: RolloutPolicy;

@@ -191,16 +191,14 @@ describe("Hosted mode", () => {
 });
 
 describe("the pool", () => {
-  it("reads a Secret again only at a new version, and shares by credential", async () => {
-    const { hub, link, secret, store } = await hubWithSecret();
+  it("shares a connection by credential", async () => {
+    const { hub, secret, store } = await hubWithSecret();
     const kubeconfig = await textOf(edge().kubeconfig);
-    const { resourceVersion } = (await store({ kubeconfig })).metadata;
+    await store({ kubeconfig });
     await store({ config: kubeconfig }, "twin");
     const pool = new ClusterPool(hub);
-    const { key } = await pool.acquire(secret, { resourceVersion });
-    await pool.acquire(secret, { resourceVersion });
-    expect(link.requests.filter(({ path }) => path.includes("/secrets/"))).toHaveLength(1);
-    expect((await pool.acquire({ ...secret, name: "twin" })).key).toBe(key);
+    await pool.acquire(secret);
+    await pool.acquire({ ...secret, name: "twin" });
     expect(pool.size).toBe(1);
   });
 
@@ -209,17 +207,16 @@ describe("the pool", () => {
     const pool = new ClusterPool(hub, { idleTime: 1 });
     await store({ kubeconfig: await edgeKubeconfig({ token: "old" }) });
     const [first, second] = [await pool.acquire(secret), await pool.acquire(secret)];
-    const { metadata } = await store({ kubeconfig: await textOf(edge().kubeconfig) });
-    const rotated = await pool.acquire(secret, metadata);
-    expect(rotated.key).not.toBe(first.key);
+    await store({ kubeconfig: await textOf(edge().kubeconfig) });
+    const rotated = await pool.acquire(secret);
 
-    first.release();
-    first.release();
+    await first.cluster.close();
+    await first.cluster.close();
     expect(pool.size).toBe(2);
-    second.release();
+    await second.cluster.close();
     expect(pool.size).toBe(1);
-    rotated.release();
+    await rotated.cluster.close();
     await expect.poll(() => pool.size).toBe(0);
-    await reach((await pool.acquire(secret, metadata)).cluster);
+    await reach((await pool.acquire(secret)).cluster);
   });
 });

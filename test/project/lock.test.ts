@@ -94,7 +94,7 @@ describe("a lock", () => {
     expect((await lockText(folder)).replace(/^#.*\n/, "")).toBe(
       `format: 1\npins:\n${entry(1)}${entry(2)}`,
     );
-    expect(await lock(folder)).toMatchObject({ written: false, changes: [] });
+    expect(await lock(folder)).toMatchObject({ changes: [] });
     expect(await readdir(folder)).toEqual(["keelson.lock", "keelson.yaml"]);
 
     await charts.publish(chart("1.1.0"));
@@ -225,7 +225,7 @@ describe("a lock", () => {
     const folder = await writeProject(projectText([setText("a")]), { "keelson.lock": text });
     await expect(setsAt(folder)).rejects.toThrow(message);
     await expect(lock(folder, { only: ["a"] })).rejects.toThrow(message);
-    expect(await lock(folder)).toMatchObject({ written: true, pins: [] });
+    expect(await lock(folder)).toMatchObject({ pins: [] });
     expect(await setsAt(folder)).toHaveLength(1);
   });
 

@@ -12,9 +12,9 @@ import type { ApplyOptions } from "../../sets/options.js";
 import type { SourceContext } from "../../sources/source.js";
 import type { Variables } from "../../sources/variables.js";
 import type { ProjectEnvironment, ProjectSet } from "../project-set.js";
+import type { ProjectLock } from "../results.js";
 import { pathFrom } from "../sources/local-source.js";
 import { lockName, readLock } from "../sources/lock-file.js";
-import type { LockResult } from "../sources/lock-project.js";
 import { SetLoader, type FilledSet } from "../sources/set-loader.js";
 import { checkProject } from "./check-project.js";
 import { anyCluster, fillSet, variablesOf } from "./fill-set.js";
@@ -31,14 +31,13 @@ export interface ProjectReadOptions {
 }
 
 export interface ProjectFile {
-  name: string;
   environments: string[];
   /** Of all environments, each once. */
   setNames: string[];
   /** For one run: it reads the lock, and each source once. The options also serve every `load()`. */
   environment(name: string, options?: ProjectReadOptions): Promise<ProjectEnvironment>;
   /** Pins the remote sources of all environments. With `only`, the other sets keep their pins. */
-  lock(options?: ProjectReadOptions & { only?: readonly string[] }): Promise<LockResult>;
+  lock(options?: ProjectReadOptions & { only?: readonly string[] }): Promise<ProjectLock>;
 }
 
 /** A folder means its keelson.yaml. Rejects with all the file's mistakes, each with its line. */
@@ -81,7 +80,6 @@ class CheckedProject implements ProjectFile {
     const loader = new SetLoader(this.#file, this.#root, pins, contextOf(options));
     return {
       project: this.name,
-      name,
       contexts,
       rollout: { waves: parseWaves(waves), maxFailures },
       setsOn: (cluster) =>
@@ -89,7 +87,7 @@ class CheckedProject implements ProjectFile {
     };
   }
 
-  async lock({ only, ...options }: Parameters<ProjectFile["lock"]>[0] = {}): Promise<LockResult> {
+  async lock({ only, ...options }: Parameters<ProjectFile["lock"]>[0] = {}): Promise<ProjectLock> {
     for (const name of only ?? []) requireKnown("set", name, this.setNames);
     // No pin depends on the cluster.
     const sets = this.environments.flatMap((name) => this.#setsOn(name, anyCluster));

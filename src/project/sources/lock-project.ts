@@ -6,20 +6,17 @@ import { hasCode, throwIfAborted, withPlace } from "../../objects/errors.js";
 import type { SourceContext } from "../../sources/source.js";
 import { placeIn } from "../file/problems.js";
 import { pathOf } from "../file/set-graph.js";
+import type { ProjectLock } from "../results.js";
 import { pathFrom } from "./local-source.js";
 import { lockName, readLock, writeLock } from "./lock-file.js";
 import { keyOf, requestOf, type Pin, type Resolved } from "./pins.js";
 import { RemoteSources } from "./remote-sources.js";
 import type { FilledSet } from "./set-loader.js";
 
-export interface LockResult {
-  path: string;
-  /** Whether the file was written. It is not if it would be the same. */
-  written: boolean;
-  /** All that the lock holds now, sorted by set. */
-  pins: Pin[];
-  /** Without `before` a pin is new, and without `after` it is gone. */
-  changes: { set: string; before?: Pin; after?: Pin }[];
+interface PinChange {
+  set: string;
+  before?: Pin;
+  after?: Pin;
 }
 
 const concurrentLookups = 8;
@@ -29,7 +26,7 @@ export async function pinSources(
   { file, root, sets }: { file: LocatedFile; root: string; sets: readonly FilledSet[] },
   only: readonly string[] | undefined,
   context: SourceContext,
-): Promise<LockResult> {
+): Promise<ProjectLock> {
   const path = pathFrom(root, lockName);
   const earlier = await readLock(path, context.signal).catch((error: unknown) => {
     if (only || !hasCode(error, "InvalidInput")) throw error;
@@ -62,11 +59,12 @@ export async function pinSources(
       `${set}: the version that was pinned has been published again, with other content`,
     );
   throwIfAborted(context.signal);
-  return { path, written: await writeLock(path, pins), pins, changes };
+  await writeLock(path, pins);
+  return { path, pins, changes };
 }
 
 /** A set whose request changed has one change, not a removal and an addition. */
-function changesOf(before: readonly Pin[], after: readonly Pin[]): LockResult["changes"] {
+function changesOf(before: readonly Pin[], after: readonly Pin[]): PinChange[] {
   const isIn = (pins: readonly Pin[], pin: Pin): boolean =>
     pins.some((it) => it.set === pin.set && isDeepStrictEqual(it, pin));
   const gone = new Set(before.filter((it) => !isIn(after, it)));
@@ -83,7 +81,7 @@ function changesOf(before: readonly Pin[], after: readonly Pin[]): LockResult["c
 }
 
 /** A chart's version and a Git tag are not meant to move. */
-function isRepublished({ before, after }: LockResult["changes"][number]): boolean {
+function isRepublished({ before, after }: PinChange): boolean {
   if (!before || before.from !== after?.from) return false;
   const [old, now]: [Resolved, Resolved] = [before, after];
   const name = old.version ?? old.tag;
