@@ -2,7 +2,7 @@
 import { interruptible, throwIfInterrupted, type Signals } from "./interruption.js";
 import { within } from "./timers.js";
 
-export type Work<T> = (signal: AbortSignal) => Promise<T>;
+export type SharedWork<T> = (signal: AbortSignal) => Promise<T>;
 
 interface Task<T> {
   result: Promise<T>;
@@ -20,7 +20,7 @@ export class SharedTasks<T> {
    * Waits for the task with this key, and starts `work` if none is running. A caller's signal ends
    * only that caller's wait. The task is aborted when its last caller leaves.
    */
-  async join(signals: Signals, work: Work<T>, key = ""): Promise<T> {
+  async join(signals: Signals, work: SharedWork<T>, key = ""): Promise<T> {
     throwIfInterrupted(signals);
     const task = this.#running.get(key) ?? this.#start(key, work);
     task.callers++;
@@ -31,7 +31,7 @@ export class SharedTasks<T> {
     }
   }
 
-  #start(key: string, work: Work<T>): Task<T> {
+  #start(key: string, work: SharedWork<T>): Task<T> {
     const controller = new AbortController();
     const { signal } = controller;
     const running = this.timeout ? within(this.timeout, signal, work) : work(signal);

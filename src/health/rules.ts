@@ -11,7 +11,7 @@ import {
   textAt,
   trueCondition,
 } from "./conditions.js";
-import { customResource } from "./custom/custom-resource.js";
+import { healthOfCustomResource } from "./custom/custom-resource.js";
 import { externalAddressOf, isLoadBalancer, whyInactive } from "./inactive.js";
 import { readyCondition, reconcilingOrStalled, staleStatus, terminating } from "./lifecycle.js";
 import { current, existsOnly, failed, inProgress, type HealthContext } from "./results.js";
@@ -55,7 +55,7 @@ export function healthInContext(object: ObjectHead, context: HealthContext = {})
   const deleting = terminating(object);
   if (deleting) return deleting;
   if (isCustom({ apiVersion: textAt(object, "apiVersion") ?? "" })) {
-    return customResource(object, context.definition);
+    return healthOfCustomResource(object, context.definition);
   }
   const rule = rules.get(groupKindOfLive(object)) ?? readyCondition;
   const health =

@@ -1,10 +1,10 @@
 // Pulls artifacts from OCI registries, verified and cached.
-import type { Work } from "../async/shared-tasks.js";
+import type { SharedWork } from "../async/shared-tasks.js";
 import { KeelsonError, throwIfAborted } from "../objects/errors.js";
 import { isDigest } from "./digest.js";
 import { Downloads } from "./downloads.js";
 import type { ArtifactEntries, ArtifactEntry } from "./entries.js";
-import type { Manifest } from "./manifest.js";
+import type { OciManifest } from "./manifest.js";
 import type { PublicKey } from "./public-keys.js";
 import { parseReference, type Reference } from "./reference.js";
 import type { RegistrySettings } from "./registry-session.js";
@@ -78,14 +78,15 @@ export class ArtifactStore {
 
   async #cached({ repository, version, signal }: Target): Promise<Artifact | undefined> {
     if (!this.downloads.hasAny(keyOf(repository, ""))) return undefined;
-    const lookUp: Work<string | undefined> = (signal) => repository.digestOfTag(version, signal);
+    const lookUp: SharedWork<string | undefined> = (signal) =>
+      repository.digestOfTag(version, signal);
     const tagKey = keyOf(repository, `tag ${version}`);
     const digest = isDigest(version) ? version : await this.downloads.share(tagKey, signal, lookUp);
     const entries = digest && this.downloads.get<ArtifactEntries>(keyOf(repository, digest));
     return entries ? { digest, entries } : undefined;
   }
 
-  #manifest({ repository, version, signal }: Target): Promise<Manifest> {
+  #manifest({ repository, version, signal }: Target): Promise<OciManifest> {
     const key = keyOf(repository, `manifest ${version}`);
     return this.downloads.share(key, signal, (signal) => repository.manifest(version, signal));
   }
@@ -94,7 +95,7 @@ export class ArtifactStore {
     const { repository, signal } = target;
     const { digest, layers } = await this.#manifest(target);
     const key = keyOf(repository, digest);
-    const download: Work<ArtifactEntries> = async (signal) => {
+    const download: SharedWork<ArtifactEntries> = async (signal) => {
       const entries = await unpack(layers, (layer) => repository.blob(layer, signal));
       this.downloads.keep(key, entries, [...entries].map(weightOf));
       return entries;

@@ -1,5 +1,5 @@
 // Shares downloads among concurrent callers, and keeps the most recently used within a size.
-import { SharedTasks, type Work } from "../async/shared-tasks.js";
+import { SharedTasks, type SharedWork } from "../async/shared-tasks.js";
 import { sleep } from "../async/timers.js";
 import { MiB } from "../objects/size.js";
 import { fetchMilliseconds } from "./limits.js";
@@ -30,11 +30,11 @@ export class Downloads {
   share<T>(
     key: string,
     signal: AbortSignal | undefined,
-    work: Work<T>,
+    work: SharedWork<T>,
     tenant?: string,
   ): Promise<T> {
     const end = new AbortController();
-    const join = (key: string, work: Work<T>): Promise<T> =>
+    const join = (key: string, work: SharedWork<T>): Promise<T> =>
       this.#running.join([signal, end.signal], work, key) as Promise<T>;
     const joined = join(key, (signal) => {
       this.#starters.set(key, tenant);

@@ -15,7 +15,7 @@ export interface Layer {
   content?: Buffer;
 }
 
-export interface Manifest {
+export interface OciManifest {
   digest: string;
   layers: Layer[];
 }

@@ -11,7 +11,7 @@ import {
   maxManifestBytes,
   pastLimit,
 } from "./limits.js";
-import { layersOf, manifestTypes, type Layer, type Manifest } from "./manifest.js";
+import { layersOf, manifestTypes, type Layer, type OciManifest } from "./manifest.js";
 import { locationOf, type Reference } from "./reference.js";
 import { RegistrySession, type RegistrySettings } from "./registry-session.js";
 
@@ -41,7 +41,7 @@ export class Repository {
   }
 
   /** A digest may name a layer, as Kyma's do. It then stands for an artifact of that one layer. */
-  async manifest(tagOrDigest: string, signal: AbortSignal): Promise<Manifest> {
+  async manifest(tagOrDigest: string, signal: AbortSignal): Promise<OciManifest> {
     try {
       return await this.storedManifest(tagOrDigest, signal);
     } catch (error) {
@@ -68,7 +68,7 @@ export class Repository {
     return { digest, size: body.length, content: body };
   }
 
-  async storedManifest(tagOrDigest: string, signal: AbortSignal): Promise<Manifest> {
+  async storedManifest(tagOrDigest: string, signal: AbortSignal): Promise<OciManifest> {
     const options = { ...forManifest, signal };
     const { body, headers } = await this.#session.get(`manifests/${tagOrDigest}`, options);
     const expected = [tagOrDigest, headers["docker-content-digest"]].find(isDigest);

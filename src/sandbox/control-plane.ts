@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { sleep } from "../async/timers.js";
 import { messageOf } from "../objects/errors.js";
 import { bareRequest, type Access } from "./bare-request.js";
-import { kubeconfigText, type Credentials, type User } from "./credentials.js";
+import { kubeconfigText, type SandboxCredentials, type User } from "./credentials.js";
 import { apiServerFlags, controllerManagerFlags, etcdFlags, etcdSocket } from "./flags.js";
 import type { Program, Workspace } from "./workspace.js";
 
@@ -24,7 +24,7 @@ export class ControlPlane {
   constructor(
     private readonly workspace: Workspace,
     private readonly programs: string,
-    private readonly credentials: Credentials,
+    private readonly credentials: SandboxCredentials,
     private readonly extraApiServerFlags: readonly string[] = [],
   ) {}
 

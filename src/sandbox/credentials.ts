@@ -6,7 +6,7 @@ import type { Workspace } from "./workspace.js";
 
 export const defaultContextName = "sandbox";
 
-export interface Credentials {
+export interface SandboxCredentials {
   authority: string;
   tokens: Record<User, string>;
 }
@@ -14,7 +14,7 @@ export interface Credentials {
 /** Separate users, so that audit logs and admission policies can tell them apart. */
 export type User = "admin" | "controllers" | "node";
 
-export async function createCredentials(workspace: Workspace): Promise<Credentials> {
+export async function createCredentials(workspace: Workspace): Promise<SandboxCredentials> {
   // Imported here, so that importing keelson/testing does not load the ASN.1 library.
   const { newAuthority, newKey, serverCertificate } = await import("./certificate.js");
   const authority = newAuthority();

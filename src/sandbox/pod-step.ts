@@ -14,7 +14,7 @@ const failAnnotation = "sandbox.keelson.dev/fail";
 type PodStep = { do: "bind" } | { do: "report"; status: PodStatus } | { do: "remove" };
 
 /** Each step causes a watch event, which leads to the next step. */
-export function nextStep(pod: Pod, now: string): PodStep | undefined {
+export function nextPodStep(pod: Pod, now: string): PodStep | undefined {
   const { metadata = {}, spec, status = {} } = pod;
   const report = (next: PodStatus): PodStep | undefined =>
     summaryOf(next) === summaryOf(status) ? undefined : { do: "report", status: next };

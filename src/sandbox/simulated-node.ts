@@ -8,7 +8,7 @@ import type { ObjectHead } from "../objects/kube-object.js";
 import type { ObjectOf } from "../objects/scheme.js";
 import { bareRequest, type Access } from "./bare-request.js";
 import { kubeconfigText } from "./credentials.js";
-import { nextStep, nodeName } from "./pod-step.js";
+import { nextPodStep, nodeName } from "./pod-step.js";
 
 const provisionerLabel = "sandbox.keelson.dev/provisioned";
 const retryDelay = 500;
@@ -50,7 +50,7 @@ export class SimulatedNode {
   async #advance(pod: ObjectOf<"Pod">): Promise<void> {
     const signal = this.#signal;
     const { name, namespace, uid } = pod.metadata;
-    const step = nextStep(pod, new Date().toISOString());
+    const step = nextPodStep(pod, new Date().toISOString());
     if (step?.do === "bind") {
       const binding = { apiVersion: "v1", kind: "Binding", metadata: { name, namespace, uid } };
       await this.#client.create({ ...binding, target: { name: nodeName } }, { signal });

@@ -1,5 +1,5 @@
 // Shares the results of fetching, decrypting and building among all sources with the same inputs.
-import type { Work } from "../async/shared-tasks.js";
+import type { SharedWork } from "../async/shared-tasks.js";
 import { hasCode } from "../objects/errors.js";
 import { Downloads } from "../oci/downloads.js";
 import type { SourceContext } from "./source.js";
@@ -19,14 +19,14 @@ export class SharedDownloads {
   async once<T>(
     key: string,
     signal: AbortSignal,
-    work: Work<T>,
+    work: SharedWork<T>,
     partsOf: (value: T) => readonly { length: number }[],
   ): Promise<T> {
     const { downloads, tenant } = this;
     const kept = downloads.get<Outcome<T>>(key);
     if (kept && "value" in kept) return kept.value;
     if (kept && kept.until > Date.now()) throw kept.error;
-    const keeping: Work<T> = async (signal) => {
+    const keeping: SharedWork<T> = async (signal) => {
       try {
         const value = await work(signal);
         downloads.keep(key, { value }, partsOf(value));

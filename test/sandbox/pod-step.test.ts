@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { nextStep } from "../../src/sandbox/pod-step.js";
+import { nextPodStep } from "../../src/sandbox/pod-step.js";
 
 const podWith = (spec, fail?) => ({
   metadata: { name: "web", annotations: fail && { "sandbox.keelson.dev/fail": fail } },
@@ -12,9 +12,9 @@ describe("the simulated node's next step", () => {
     "is nothing once it has reported a Pod annotated %s",
     (fail) => {
       const pod = podWith({ nodeName: fail === "unschedulable" ? undefined : "sandbox" }, fail);
-      const step = nextStep(pod, "2030-01-01T00:00:00Z");
+      const step = nextPodStep(pod, "2030-01-01T00:00:00Z");
       expect(step.do).toBe("report");
-      expect(nextStep({ ...pod, status: step.status }, "2030-01-02T00:00:00Z")).toBeUndefined();
+      expect(nextPodStep({ ...pod, status: step.status }, "2030-01-02T00:00:00Z")).toBeUndefined();
     },
   );
 
@@ -22,6 +22,6 @@ describe("the simulated node's next step", () => {
     ["on another node", { nodeName: "other" }],
     ["behind a scheduling gate", { schedulingGates: [{ name: "later" }] }],
   ])("is nothing for a Pod %s", (_, spec) => {
-    expect(nextStep(podWith(spec), "2030-01-01T00:00:00Z")).toBeUndefined();
+    expect(nextPodStep(podWith(spec), "2030-01-01T00:00:00Z")).toBeUndefined();
   });
 });

@@ -24,7 +24,7 @@ import {
 import { leaves, stays, type DeleteAction } from "./delete-step.js";
 import type { Guard, GuardContext } from "./plan-deletes.js";
 
-export interface Work {
+export interface RequiredWrites {
   /** What the run deletes. */
   going: readonly ObjectRef[];
   /** What this run or the next must still be able to write. */
@@ -48,7 +48,7 @@ export function lockout(why: string): DeleteAction {
 
 /** Keeps a binding, a role or their Namespace, unless a binding that stays gives the same right. */
 export const grantsOwnRights =
-  (work: Work): Guard<Ordered> =>
+  (work: RequiredWrites): Guard<Ordered> =>
   async (live, { id, ref }, context) => {
     const { run, graph } = context;
     const mayGrant = isBinding(live) || isRole(live) || isNamespace(live);
@@ -82,7 +82,7 @@ class Rights {
   readonly #mayGo: Set<string>;
 
   constructor(
-    private readonly work: Work,
+    private readonly work: RequiredWrites,
     private readonly context: GuardContext<Ordered>,
   ) {
     this.#mayGo = new Set(work.going.map(idOf));

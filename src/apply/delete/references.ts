@@ -19,7 +19,7 @@ import {
   type TypeMeta,
 } from "../../objects/kube-object.js";
 
-export interface Reference {
+export interface ObjectReference {
   ref: ObjectRef;
   optional: boolean;
   /** The keys that are used of a Secret or ConfigMap. Absent if all are. */
@@ -66,8 +66,8 @@ export function canBeReferredTo({ apiVersion, kind }: TypeMeta): boolean {
   return referenceFields.some(([, it]) => it.kind === kind && it.apiVersion === apiVersion);
 }
 
-export function referencesOf(object: KubeObject): Reference[] {
-  const found: Reference[] = [];
+export function referencesOf(object: KubeObject): ObjectReference[] {
+  const found: ObjectReference[] = [];
   const collect = (field: string, value: unknown, parent: Fields): void => {
     const [, target, clusterScoped] = referenceFields.find(([it]) => it.test(field)) ?? [];
     for (const item of target ? [value].flat() : []) {
@@ -116,7 +116,7 @@ function secretsNamedInText(object: KubeObject): ObjectRef[] {
   });
 }
 
-export function requiredBy(object: KubeObject): Reference[] {
+export function requiredBy(object: KubeObject): ObjectReference[] {
   return canRefer(object) ? referencesOf(object).filter(({ optional }) => !optional) : [];
 }
 

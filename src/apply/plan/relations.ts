@@ -5,14 +5,14 @@ import { isCustom, isStatefulSet, podKind } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { dependentsByOwner } from "../delete/dependents.js";
 import { OwnerGraph } from "../delete/owner-graph.js";
-import { requiredBy, requirementsOf, type Reference } from "../delete/references.js";
+import { requiredBy, requirementsOf, type ObjectReference } from "../delete/references.js";
 import { workloadsIn } from "../delete/referrers.js";
 import type { Desired } from "../input/desired.js";
 import type { Labels } from "../owner.js";
 import { unlessOutage } from "../refusals.js";
 import type { Run } from "../run.js";
 
-type Requirement = Reference & { referrer: ObjectRef };
+type Requirement = ObjectReference & { referrer: ObjectRef };
 
 export interface Relations {
   /** The objects of the input, and the workloads outside the set, that require `target`. */

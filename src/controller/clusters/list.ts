@@ -13,7 +13,7 @@ import {
   targetNamespaceOf,
   type Manifest,
 } from "../manifest/manifest-schema.js";
-import { variablesOf } from "../fleet/selection.js";
+import { clusterVariablesOf } from "../fleet/selection.js";
 import { labelsOf, clusterRecordOf, type ClusterRecord } from "./cluster-secret.js";
 
 /** In all namespaces, unless one is named. */
@@ -44,7 +44,7 @@ export interface ClusterSummary extends Partial<
 export function summaryOf(secret: ObjectHead): ClusterSummary {
   const { namespace = "", name } = secret.metadata;
   const { server, account, rights } = clusterRecordOf(secret) ?? {};
-  const [labels, variables] = [labelsOf(secret), variablesOf(secret)];
+  const [labels, variables] = [labelsOf(secret), clusterVariablesOf(secret)];
   return { namespace, name, labels, variables, server, account, rights };
 }
 

@@ -9,7 +9,7 @@ import { cacheDelay, type FleetScope } from "./fleet-scope.js";
 import { runAll } from "./fleet-writes.js";
 import { clusterOf, manifestNameOf } from "./manifests.js";
 import { belongsTo, fleetUidOf, namesFleet, revisionOf } from "./ownership.js";
-import { readRevision, type Revision } from "./revisions.js";
+import { readPinnedRevision, type Revision } from "./revisions.js";
 
 /** If any Manifest was adopted, returns the time by which the cache should show it. */
 export async function adoptManifests(scope: FleetScope): Promise<number | undefined> {
@@ -57,7 +57,7 @@ async function adoptable(scope: FleetScope): Promise<Manifest[]> {
       sourceObjectOf(source)?.name === copyNameOf(fleet, id) ||
       isDeepStrictEqual(source, fleet.spec.template.source);
     if (!isProven && !revisions.has(id)) {
-      revisions.set(id, await readRevision(hub, fleet, id, signal));
+      revisions.set(id, await readPinnedRevision(hub, fleet, id, signal));
     }
     if (isProven || isDeepStrictEqual(source, revisions.get(id)?.template.source)) {
       adopted.push(manifest);

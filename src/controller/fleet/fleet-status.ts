@@ -7,7 +7,7 @@ import type { FleetStatus, StageStatus } from "./fleet-status-schema.js";
 import { describeHalt } from "./fleet-summary.js";
 import type { Revisions } from "./revisions.js";
 import type { Progress } from "./rollout-decision.js";
-import { withProgress } from "./steering/rollout-events.js";
+import { withProgressEvents } from "./steering/rollout-events.js";
 import { waveEndsOf } from "./steering/stage-steps.js";
 
 export function progressOf({ status }: Fleet, revision: string, lastGood?: string): Progress {
@@ -70,7 +70,7 @@ export function progressFields(fleet: Fleet, revisions: Revisions, plan: Rollout
     revision: newest?.id,
     ...(!problem && { source: title && { ...cleared, ...title } }),
     lastGoodRevision: good?.id,
-    history: withProgress(status, plan),
+    history: withProgressEvents(status, plan),
     rollout: {
       ...steered.rollout,
       revisionUID: newest?.uid,

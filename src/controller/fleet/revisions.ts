@@ -234,7 +234,7 @@ export class RevisionStore {
     const place = { namespace: fleet.metadata.namespace, name: recordNameOf(fleet, id) };
     const uid = this.#hub.secrets.get(place)?.metadata.uid;
     const known = this.#known.all.find((it) => it.uid === uid);
-    return known ?? readRevision(this.#hub, fleet, id, signal);
+    return known ?? readPinnedRevision(this.#hub, fleet, id, signal);
   }
 }
 
@@ -251,7 +251,7 @@ async function sameAs(
 }
 
 /** Reads a revision's Secret, without checking that the Fleet wrote it. */
-export async function readRevision(
+export async function readPinnedRevision(
   { cluster: { client } }: Hub,
   fleet: Fleet,
   id: string,

@@ -50,11 +50,11 @@ export function selectClusters(
     .sort(inRolloutOrder)
     .map((secret) => {
       const { name, labels = {} } = secret.metadata;
-      return { name, labels, variables: variablesOf(secret) };
+      return { name, labels, variables: clusterVariablesOf(secret) };
     });
 }
 
-export function variablesOf({ metadata }: ObjectHead): Record<string, string> {
+export function clusterVariablesOf({ metadata }: ObjectHead): Record<string, string> {
   return Object.fromEntries(
     Object.entries(metadata.annotations ?? {})
       .filter(([key]) => key.startsWith(variablePrefix))

@@ -22,7 +22,10 @@ export function ruleFor(object: ObjectHead): KindRule | undefined {
   return knownKinds.find((rule) => appliesTo(rule, object));
 }
 
-export function customResource(object: ObjectHead, definition: KindDefinition | undefined): Health {
+export function healthOfCustomResource(
+  object: ObjectHead,
+  definition: KindDefinition | undefined,
+): Health {
   const rule = ruleFor(object);
   const all = allConditionsOf(object).filter(({ type }) => !rule?.ignore?.includes(type));
   const conditions = all.filter((it) => !isOutdated(it, object));

@@ -19,7 +19,7 @@ export interface SshCredentials {
   knownHosts: string;
 }
 
-export type Credentials = HttpsCredentials | SshCredentials;
+export type GitCredentials = HttpsCredentials | SshCredentials;
 
 type TextOf = (key: string) => string | undefined;
 
@@ -27,7 +27,7 @@ type TextOf = (key: string) => string | undefined;
 export async function readCredentials(
   { url, secret }: { url: string; secret?: string },
   context: SourceContext,
-): Promise<{ credentials: Credentials; uid: string }> {
+): Promise<{ credentials: GitCredentials; uid: string }> {
   const { namespace } = granted(context, "cluster");
   const isHttps = url.startsWith("https://");
   if (!secret) {

@@ -4,7 +4,7 @@ import { userInfo } from "node:os";
 import { join } from "node:path";
 import { proxyFromEnvironment } from "../../net/proxy.js";
 import { systemTrust } from "../../net/trust.js";
-import type { Credentials, HttpsCredentials, SshCredentials } from "./credentials.js";
+import type { GitCredentials, HttpsCredentials, SshCredentials } from "./credentials.js";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -60,7 +60,7 @@ export function offline(): Environment {
 /** Writes the files that it names into `folder`. */
 export async function forTenant(
   url: string,
-  credentials: Credentials,
+  credentials: GitCredentials,
   folder: string,
 ): Promise<Environment> {
   const own = await (credentials.transport === "https"

@@ -3,13 +3,13 @@
 import { KeelsonError, type ErrorCode } from "../../objects/errors.js";
 import { formatSize } from "../../objects/size.js";
 import type { Ended } from "../programs/private-folder.js";
-import type { Credentials } from "./credentials.js";
+import type { GitCredentials } from "./credentials.js";
 import { gitLimits } from "./limits.js";
 
 export interface Remote {
   url: string;
   /** Without them, git runs as the user. */
-  credentials?: Credentials;
+  credentials?: GitCredentials;
 }
 
 /** `$1` in a text stands for the pattern's group. A second text is for the user's own git. */
@@ -172,7 +172,7 @@ export function gitError(remote: Remote, { status, stderr }: Ended): KeelsonErro
   return new KeelsonError("Unavailable", `${url}: git ended with status ${status}; ${advice}`);
 }
 
-function loginProblem(credentials: Credentials | undefined): string {
+function loginProblem(credentials: GitCredentials | undefined): string {
   if (!credentials) {
     return "the host wants a login, and git has none that it accepts; set up a credential helper";
   }

@@ -18,7 +18,7 @@ import type { RenderLimits } from "../renderer/limits.js";
 import { aggregatedDocument, aggregatedType, resourceList, withCrds } from "./served-apis.js";
 
 /** What a render sees of the cluster. */
-export interface ClusterView {
+export interface GatewayCluster {
   version: Fields;
   catalog: ApiCatalog;
   /** The chart's own. They count as served, with no objects. */
@@ -28,7 +28,7 @@ export interface ClusterView {
 interface GatewayOptions {
   client: KubeClient;
   /** Helm starts while this is still being read. */
-  view: Promise<ClusterView>;
+  view: Promise<GatewayCluster>;
   /** Objects that will exist by then. Their CRDs count as served, and `lookup` finds them by name. */
   expected?: readonly KubeObject[];
   signal: AbortSignal;

@@ -2,7 +2,7 @@
 import { hasCode } from "../../objects/errors.js";
 import type { Downloads } from "../../oci/downloads.js";
 import { contentError } from "../../oci/limits.js";
-import { chartLayerType, type Layer, type Manifest } from "../../oci/manifest.js";
+import { chartLayerType, type Layer, type OciManifest } from "../../oci/manifest.js";
 import type { PublicKey } from "../../oci/public-keys.js";
 import type { Reference } from "../../oci/reference.js";
 import { Repository } from "../../oci/repository.js";
@@ -79,7 +79,7 @@ export class OciRepository implements ChartRepository {
   }
 
   /** Nothing leads from an archive's digest to its manifest but the version's tag. */
-  async #manifestOf(chart: ChartVersion, signal: AbortSignal): Promise<Manifest> {
+  async #manifestOf(chart: ChartVersion, signal: AbortSignal): Promise<OciManifest> {
     const { repository } = this;
     const { version, digest, manifestDigest } = chart;
     if (manifestDigest) return repository.storedManifest(manifestDigest, signal);
@@ -116,7 +116,7 @@ function unlessMissing(error: unknown): undefined {
   if (!hasCode(error, "NotFound")) throw error;
 }
 
-function covers(manifest: Manifest, { digest }: ChartVersion): boolean {
+function covers(manifest: OciManifest, { digest }: ChartVersion): boolean {
   return digest === manifest.digest || digest === chartLayerOf(manifest).digest;
 }
 
@@ -126,7 +126,7 @@ function tagOf(version: string): string {
 }
 
 /** A layer that was fetched by its own digest has no type. */
-function chartLayerOf({ layers }: Manifest): Layer {
+function chartLayerOf({ layers }: OciManifest): Layer {
   const layer = layers.find((it) => it.content ?? chartTypes.includes(it.mediaType ?? ""));
   if (layer) return layer;
   throw contentError("the artifact is not a Helm chart; push it with helm push");

@@ -1,6 +1,6 @@
 // Refuses whatever would take kustomize beyond a source's own files. Each check gives the problem.
 import { fieldAt } from "../../objects/field-path.js";
-import { builtinShapes, type Reference, type UnknownKey } from "./path-fields.js";
+import { builtinShapes, type PathReference, type UnknownKey } from "./path-fields.js";
 
 const longestPath = 1000;
 const mostFoldersInPath = 100;
@@ -14,7 +14,7 @@ const useChartSource =
   "Helm charts are not rendered inside a kustomization; give the chart as a source of its own, with patches if it needs them";
 
 /** No problem quotes the path: a URL may carry credentials. */
-export function problemWithPath({ role, text, isInline }: Reference): string | undefined {
+export function problemWithPath({ role, text, isInline }: PathReference): string | undefined {
   const mayBeFolder = role === "resource" || role === "plugin";
   if (url.test(text) || (mayBeFolder && repository.test(text))) {
     return 'is a URL or a remote base, which is not fetched; vendor the files into the source, as "kustomize localize" does';

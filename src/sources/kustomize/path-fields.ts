@@ -75,7 +75,7 @@ export const builtinShapes: ReadonlyMap<unknown, Shape> = new Map(
   }).map(([kind, shape]) => [kind, { ...head, ...shape }]),
 );
 
-export interface Reference {
+export interface PathReference {
   /** As `patches[0].path`. */
   field: string;
   role: Role;
@@ -100,7 +100,7 @@ export function* pathsIn(
   value: unknown,
   shape: Shape,
   field = "",
-): Generator<Reference | UnknownKey> {
+): Generator<PathReference | UnknownKey> {
   if (!isFields(value)) return;
   for (const [key, item] of Object.entries(value)) {
     const meant = Object.keys(shape).find((it) => it.toUpperCase() === key.toUpperCase());
@@ -121,7 +121,7 @@ export function* pathsIn(
   }
 }
 
-function read(text: string, field: PathField): Pick<Reference, "role" | "text" | "isInline"> {
+function read(text: string, field: PathField): Pick<PathReference, "role" | "text" | "isInline"> {
   switch (field) {
     case "keyed":
     case "keyedSecret":

@@ -12,7 +12,7 @@ import * as guards from "./guards.js";
 import { leftToKustomize } from "./hidden-mistakes.js";
 import { kustomizationNames } from "./names.js";
 import { builtinShapes, kustomizationShape, pathsIn } from "./path-fields.js";
-import type { Reference, Role, Shape } from "./path-fields.js";
+import type { PathReference, Role, Shape } from "./path-fields.js";
 import type { Reached, ReachedFile } from "./reached.js";
 import { parseKustomization, parsePlugins, unambiguous } from "./settings.js";
 
@@ -119,7 +119,7 @@ class Walker {
     }
   }
 
-  async #reference(reference: Reference, { place, folder, runIn }: Scope): Promise<void> {
+  async #reference(reference: PathReference, { place, folder, runIn }: Scope): Promise<void> {
     const { field, role, text, isInline, mayBeLiteral } = reference;
     const refuse = (problem?: string): void =>
       this.#refuse(place, problem && `${field} ${problem}`);

@@ -14,7 +14,7 @@ import { findBuilder } from "../kustomize/builders.js";
 import { causeIn } from "../kustomize/kustomize-errors.js";
 import { renderLimits } from "../renderer/limits.js";
 import { withRenderer, type Output, type Renderer } from "../renderer/renderer.js";
-import { Kustomization, resourcesFile, type Outcome } from "./kustomization.js";
+import { Kustomization, resourcesFile, type PatchedObject } from "./kustomization.js";
 import type { Patch, PatchContext } from "./patch.js";
 import { stepsOf, type Step } from "./steps.js";
 
@@ -37,7 +37,7 @@ export async function patchObjects(
   const candidates = [...objects.entries()].filter(
     ([, object]) => renames || steps.some((step) => couldMatch(step, object)),
   );
-  const outcomes: Outcome[] = [];
+  const outcomes: PatchedObject[] = [];
   if (candidates.length > 0) {
     const limits = { ...renderLimits, ...context.limits };
     const advice = "give each patch a target with a kind or a name";
@@ -94,7 +94,7 @@ async function patched(
   renderer: Renderer,
   kustomization: Kustomization,
   steps: readonly Step[],
-): Promise<Outcome[]> {
+): Promise<PatchedObject[]> {
   const buildFirst = (count: number): Promise<Output> =>
     build(renderer, kustomization.text(steps.slice(0, count)));
   await writeFile(join(renderer.folder, resourcesFile), kustomization.resources());

@@ -11,7 +11,7 @@ const marks = { index: `${prefix}index`, deleted: `${prefix}deleted`, step: `${p
 
 export const resourcesFile = "objects.yaml";
 
-export interface Outcome {
+export interface PatchedObject {
   index: number;
   /** Undefined if a patch deleted it. */
   object: KubeObject | undefined;
@@ -71,7 +71,7 @@ export class Kustomization {
   }
 
   /** Undefined if the object is none of those given. */
-  outcomeOf(built: KubeObject): Outcome | undefined {
+  outcomeOf(built: KubeObject): PatchedObject | undefined {
     const annotations = built.metadata.annotations ?? {};
     const index = Number(annotations[marks.index]);
     const original = this.objects.get(index);

@@ -12,7 +12,7 @@ import { isFields, type Fields, type KubeObject } from "../../../objects/kube-ob
 import { mapFields } from "../../../objects/merge-patch.js";
 import { originOf } from "../../../objects/origin.js";
 
-export interface Applied {
+export interface AppliedObject {
   live?: KubeObject;
   /** Validated, and with the server's defaults. */
   applied: KubeObject;
@@ -28,7 +28,7 @@ export async function asApplied(
   client: KubeClient,
   given: KubeObject,
   signal: AbortSignal,
-): Promise<Applied> {
+): Promise<AppliedObject> {
   const ref = refOf(given);
   const options = { dryRun: true, signal };
   try {

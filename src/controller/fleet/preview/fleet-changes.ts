@@ -1,6 +1,7 @@
 // Tells what a Fleet would do besides changing objects: its rollout, and who joins and leaves.
 import { waveEnds } from "../../../fleet/waves.js";
 import type { Manifest } from "../../manifest/manifest-schema.js";
+import type { Hold } from "../../reconciler/options.js";
 import { losesSet } from "../departures.js";
 import { suspendedReason } from "../fleet-conditions.js";
 import { defaultDepartureDelay, type Fleet } from "../fleet-schema.js";
@@ -33,12 +34,6 @@ export interface Departure {
   delay?: string;
   /** The cluster's new name. */
   to?: string;
-}
-
-/** Why the changes would not be made now. */
-export interface Hold {
-  reason: string;
-  message: string;
 }
 
 export function rolloutKindOf({ status = {} }: Fleet, revision: string): RolloutKind {

@@ -9,6 +9,7 @@ import { sourceOf } from "../../../sources/source-kinds.js";
 import { inputObjectsOf } from "../../../sources/source-version.js";
 import type { SourceTitle } from "../../../sources/source.js";
 import type { Manifest, ManifestTemplate } from "../../manifest/manifest-schema.js";
+import type { Hold } from "../../reconciler/options.js";
 import { CheckpointStore } from "../checkpoint.js";
 import { ClusterPins } from "../cluster-pins.js";
 import type { Fleet } from "../fleet-schema.js";
@@ -27,7 +28,6 @@ import {
   rolloutKindOf,
   stagePreviews,
   type Departure,
-  type Hold,
   type RolloutKind,
   type StagePreview,
 } from "./fleet-changes.js";

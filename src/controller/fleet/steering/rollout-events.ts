@@ -104,7 +104,7 @@ function isRecorded({ events }: RolloutRecord, type: RolloutEvent["type"], start
 }
 
 /** The history with what the plan does, or finds, that the status does not tell of yet. */
-export function withProgress(status: FleetStatus, plan: RolloutPlan): RolloutRecord[] {
+export function withProgressEvents(status: FleetStatus, plan: RolloutPlan): RolloutRecord[] {
   const { lastGoodRevision, rollout } = status;
   const history = withHalt(status, plan);
   const last = history.at(-1);
