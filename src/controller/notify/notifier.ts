@@ -151,8 +151,9 @@ export class Notifier {
       // It may be applied just after the resource.
       if (!secret) return { message: "it does not exist", retryable: attempt < 3 };
       const webhook = webhookOf(secret.data ?? {}, allowed);
-      const payload = payloadOf(notification, receiver.format ?? formatOf(webhook.address));
-      return await post(webhook, { id: notification.id, body: JSON.stringify(payload) }, signal);
+      const format = receiver.format ?? formatOf(webhook.address);
+      const body = JSON.stringify(payloadOf(notification, format));
+      return await post(webhook, { id: notification.id, body, format }, signal);
     } catch (error) {
       return { message: messageOf(error), retryable: !hasCode(error, "InvalidInput", "Forbidden") };
     }

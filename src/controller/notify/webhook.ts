@@ -1,5 +1,6 @@
 // Reads a webhook from its Secret, and posts to it once. No error quotes any part of its address.
 import { createHmac } from "node:crypto";
+import type { IncomingMessage } from "node:http";
 import { unescape } from "node:querystring";
 import { within } from "../../async/timers.js";
 import { retryAfterOf } from "../../client/http/headers.js";
@@ -7,9 +8,11 @@ import { DialError } from "../../net/dial-error.js";
 import { request } from "../../net/request.js";
 import { formatDuration } from "../../objects/duration.js";
 import { hasCode, invalidInput } from "../../objects/errors.js";
+import { KiB } from "../../objects/size.js";
 import { decodeText } from "../../objects/text.js";
 import { requireCertificate } from "../../sources/helm/chart-repository.js";
 import { isAmong, type HostPattern } from "./hosts.js";
+import type { Format } from "./notify-schema.js";
 
 export interface Webhook {
   address: URL;
@@ -50,6 +53,9 @@ export function webhookOf(data: Record<string, string>, allowed: readonly HostPa
 
 /** Standard Webhooks writes a key as `whsec_` and base64. Any other text is the key itself. */
 function signingKeyOf(token: string): Buffer {
+  // No receiver could verify an HMAC that was made with a private key.
+  if (/^wh[sp]k_/.test(token))
+    throw invalidInput("its token is an Ed25519 key, which is not supported; give a whsec_ secret");
   const key = token.startsWith("whsec_")
     ? Buffer.from(token.slice(6), "base64")
     : Buffer.from(token);
@@ -72,10 +78,10 @@ export function signedHeaders(
   };
 }
 
-/** Follows no redirect, and reads no body, which may quote the address. */
+/** Follows no redirect, and passes on nothing of the body, which may quote the address. */
 export async function post(
   { address, key, ca }: Webhook,
-  content: { id: string; body: string },
+  { format, ...content }: { id: string; body: string; format: Format },
   signal: AbortSignal,
 ): Promise<Failure | undefined> {
   const { username, password } = address;
@@ -88,14 +94,22 @@ export async function post(
   };
   const options = { method: "POST", headers, body: content.body, tls: { ca } } as const;
   try {
-    const answer = await within(answerTimeout, signal, (limit) =>
-      request(address, { ...options, signal: limit }),
-    );
-    answer.destroy();
-    return failureOfStatus(answer.statusCode ?? 0, retryAfterOf(answer.headers));
+    return await within(answerTimeout, signal, async (limit) => {
+      const answer = await request(address, { ...options, signal: limit });
+      const status = await statusOf(answer, format).finally(() => answer.destroy());
+      return failureOfStatus(status, retryAfterOf(answer.headers));
+    });
   } catch (error) {
     return failureOfError(error);
   }
+}
+
+/** A connector of Teams answers 200 for a message that it dropped, with the real status in a text. */
+async function statusOf(answer: IncomingMessage, format: Format): Promise<number> {
+  if (format !== "Teams" || answer.statusCode !== 200) return answer.statusCode ?? 0;
+  let text = "";
+  for await (const chunk of answer) if ((text += String(chunk)).length > KiB) break;
+  return Number(/Teams endpoint returned HTTP error (\d{3})/.exec(text)?.[1] ?? 200);
 }
 
 function failureOfStatus(status: number, retryAfter: number | undefined): Failure | undefined {

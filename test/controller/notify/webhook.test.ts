@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { isAmong, parseHost } from "../../../src/controller/notify/hosts.js";
 import { formatOf, payloadOf } from "../../../src/controller/notify/payloads.js";
-import { signedHeaders, webhookOf } from "../../../src/controller/notify/webhook.js";
+import { post, signedHeaders, webhookOf } from "../../../src/controller/notify/webhook.js";
+import { startReceiver } from "./receiver.js";
 
 const read = (keys: Record<string, string | Buffer>) =>
   webhookOf(
@@ -63,6 +64,7 @@ describe("a webhook's Secret", () => {
     [{ address: `${address}\n${address}` }, "must be one URL"],
     [{ address: "https://s3cr3t.example/" }, "--allow-notify"],
     [{ address, token: "" }, "its token is empty"],
+    [{ address, token: "whsk_s3cr3t" }, "an Ed25519 key"],
     [{ address, "ca.crt": "s3cr3t" }, "no PEM certificate"],
   ])("%j is refused without being quoted", (keys, why) => {
     expect(() => read(keys)).toThrow(why);
@@ -131,4 +133,16 @@ describe("payloads", () => {
     }
     expect(Buffer.byteLength(JSON.stringify(payload("Teams", message, name)))).toBeLessThan(28_000);
   });
+});
+
+test.each([
+  ["1", undefined],
+  ["Microsoft Teams endpoint returned HTTP error 429 with ContextId 1", [429, true]],
+  ["Microsoft Teams endpoint returned HTTP error 413 with ContextId 1", [413, undefined]],
+])("Teams' answer 200 with the text %j", async (text, expected) => {
+  const { address } = await startReceiver({ answer: (response) => response.end(text) });
+  const content = { id: "1", body: "{}", format: "Teams" } as const;
+  const failure = await post({ address: new URL(address) }, content, new AbortController().signal);
+  const status = Number(/HTTP (\d+)/.exec(failure?.message ?? "")?.[1]);
+  expect(failure && [status, failure.retryable]).toEqual(expected);
 });
