@@ -84,8 +84,9 @@ export async function withGit<T>(
           path,
           async init(id) {
             await rm(path, { recursive: true, force: true });
-            const format = id.length === 64 ? ["--object-format=sha256"] : [];
-            await git.read(["init", "--quiet", "--bare", "--template=", ...format]);
+            // Git 3 changes the default.
+            const format = `--object-format=${id.length === 64 ? "sha256" : "sha1"}`;
+            await git.read(["init", "--quiet", "--bare", "--template=", format]);
           },
           async ask(args) {
             if (args[0] !== "fetch") return run(args, online);
