@@ -7,7 +7,7 @@ import { mask, maskerOf, replacerOf, shortestDistinct } from "./text-masking.js"
 const settings = [
   /[=:][ \t]*["']?([^\s"',;&]+)/g,
   /[=:][ \t]*(?:"([^"\n]+)"|'([^'\n]+)')/g,
-  /^[^=:\n]*[=:][ \t]*(\S[^\r\n]*)/gm,
+  /^[^=:\n\r\u2028\u2029]*[=:][ \t]*(\S[^\r\n]*)/gm,
 ];
 export const urlPassword = /(\/\/[^\s/:@]*:)([^\s/@]+)@/g;
 

@@ -73,7 +73,10 @@ function sharedStart(a: string, b: string, c: string): number | undefined {
   const end = [...a].findIndex((it, at) => it !== b[at]);
   const shared = a.slice(0, Math.max(0, end));
   // Random text may begin alike by chance, and base64 ends in its padding.
-  const certain = shared.replace(/[a-z0-9+/=]+$/i, "");
-  const candidates = [shared.replace(/[a-z0-9]+$/i, ""), certain.length < 2 ? "" : certain];
+  const certain = shared.replace(/(?<![a-z0-9+/=])[a-z0-9+/=]+$/i, "");
+  const candidates = [
+    shared.replace(/(?<![a-z0-9])[a-z0-9]+$/i, ""),
+    certain.length < 2 ? "" : certain,
+  ];
   return candidates.find((it) => c.startsWith(it))?.length;
 }

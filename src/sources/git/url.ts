@@ -24,11 +24,13 @@ export function repositoryNameOf(url: string): string {
 
 /** A refused URL is never quoted, since it may hold a password. */
 export function checkGitUrl(url: string, { local }: { local: boolean }): void {
+  if (url.length > longestUrl)
+    throw invalidInput(`the Git URL is past the limit of ${longestUrl} characters`);
   if ([...logins, withPassword].some((login) => login.test(url))) {
     const place = local ? "give it to a credential helper of git" : "put it in the source's secret";
     throw invalidInput(`the Git URL holds a login; take that out, and ${place}`);
   }
-  if (url.length <= longestUrl && (local ? isForUser(url) : isForTenant(url))) return;
+  if (local ? isForUser(url) : isForTenant(url)) return;
   const forms = "https://host/path, ssh://user@host/path or user@host:path";
   throw invalidInput(
     `the Git URL is not allowed; write it as ${forms}, with no query${local ? ", or give a folder" : ""}`,

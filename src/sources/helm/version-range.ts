@@ -62,6 +62,8 @@ function semverOf([major = 0, minor = 0, patch = 0]: number[], suffix: string): 
 
 /** Prereleases count in an alternative only if it names one. */
 function parseRange(range: string): Test {
+  if (range.length > longestText)
+    throw invalidInput(`the range is past the limit of ${longestText} characters`);
   const alternatives = range.split("||").map((alternative) => {
     const constraints = alternative
       .trim()
@@ -69,7 +71,7 @@ function parseRange(range: string): Test {
       .replace(/([<>=~^])\s+/g, "$1")
       .split(/\s*,\s*|\s+/)
       .map((text) => (text.length < longestText / 2 ? constraintPattern.exec(text) : null));
-    if (range.length > longestText || !constraints.every((match) => match !== null)) {
+    if (!constraints.every((match) => match !== null)) {
       const examples = 'write one such as 6.9.2, 6.x or ">=6.9, <7"';
       throw invalidInput(`${printable(range)} is neither a version nor a range; ${examples}`);
     }

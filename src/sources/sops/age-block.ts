@@ -33,7 +33,9 @@ export const damaged =
 export function ageBlockOf({ block, format, place }: Envelope): Fields {
   const all = groupsOf(block).map(ageKeysOf);
   const groups = all.filter((age) => age.length > 0).map((age) => ({ age }));
-  const needed = all.length > 1 ? Number(block.shamir_threshold) || all.length : 1;
+  const { shamir_threshold: threshold } = block;
+  const needed =
+    all.length > 1 ? (typeof threshold !== "object" && Number(threshold)) || all.length : 1;
   if (groups.length < needed) {
     const advice = "add the cluster's age recipient to it, with sops updatekeys";
     throw inputError(

@@ -9,7 +9,7 @@ type Entry = [key: string, value: string];
 
 const prefix = "sops_";
 const iniSection = /^\[sops\][ \t]*\n(?:(?!\[)[^\n]*(?:\n|$))*/im;
-const iniEntry = /^\[[^\n]*|^([^\s;#][^\n=]*)=[ \t]*(?:"""([^]*?)"""|([^\n]*))/gm;
+const iniEntry = /(?<![^\n])(?:\[[^\n]*|([^\s;#][^\n=]*)=[ \t]*(?:"""([^]*?)"""|([^\n]*)))/g;
 const flatKey = /^(?:key_groups__list_(\d+)__map_)?([a-z_]+?)__list_(\d+)__map_(\w+)$/;
 
 export function dotenvEnvelope(text: string, place: string): Envelope | undefined {

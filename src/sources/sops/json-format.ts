@@ -1,5 +1,5 @@
 // Finds the encrypted values in a stream of JSON. SOPS also stores a binary file as JSON.
-import { inputError } from "../../manifests/limits.js";
+import { inputError, type InputBudget } from "../../manifests/limits.js";
 import { tryParseJson } from "../../objects/json.js";
 import type { Fields } from "../../objects/kube-object.js";
 import { carriesCiphertext, hasSopsBlock, isCiphertext } from "../../objects/sops.js";
@@ -7,10 +7,14 @@ import { damaged } from "./age-block.js";
 import { namesBlock, type Envelope, type Opened, type Part } from "./envelope.js";
 import { documentsOf, sensitiveIn, sensitiveInBinary, unlessInvalid } from "./sensitive-values.js";
 
-const looksLikeDocument = /^\s*[{[]|^\w+:\s/m;
+const looksLikeDocument = /^[ \t\uFEFF]*[{[]|^\w+:\s/m;
 
-export function jsonParts(text: string, name: string, place: string): Part[] {
-  const pieces = cut(text, (token, depth) => token === "}" && depth === 0);
+export function jsonParts(text: string, name: string, place: string, budget: InputBudget): Part[] {
+  const pieces: string[] = [];
+  for (const piece of cut(text, (token, depth) => token === "}" && depth === 0)) {
+    // The first is counted with the text, and the last is what follows the others.
+    if (pieces.push(piece) > 2) budget.takeDocument(name);
+  }
   // The line break at the end must not be added to a binary file.
   if (pieces.at(-1)?.trim() === "") pieces.push(pieces.splice(-2).join(""));
   return pieces.map((piece): Part => {
@@ -49,23 +53,24 @@ function openBinary(plaintext: Buffer, name: string): Opened {
 /** Works on the text, because the MAC covers the order of keys, which JavaScript would change. */
 function withBlock(json: string, block: Fields): string {
   const inside = json.trim().slice(1, -1);
-  const members = cut(`${inside},`, (token, depth) => token === "," && depth === 0).filter((it) => {
-    const [key] = Object.keys(JSON.parse(`{${it.slice(0, -1)}}`) as Fields);
-    return key !== undefined && !namesBlock(key);
-  });
+  const members = [...cut(`${inside},`, (token, depth) => token === "," && depth === 0)].filter(
+    (it) => {
+      const [key] = Object.keys(JSON.parse(`{${it.slice(0, -1)}}`) as Fields);
+      return key !== undefined && !namesBlock(key);
+    },
+  );
   return `{${members.join("")}"sops":${JSON.stringify(block)}}`;
 }
 
 /** Cuts after each bracket or comma that `isEnd` picks, outside strings. */
-function cut(json: string, isEnd: (token: string, depth: number) => boolean): string[] {
-  const pieces: string[] = [];
+function* cut(json: string, isEnd: (token: string, depth: number) => boolean): Generator<string> {
   let [start, depth, inString] = [0, 0, false];
   for (const { 0: token, index } of json.matchAll(/\\.|["{}[\],]/g)) {
     if (token === '"') inString = !inString;
     if (inString) continue;
     if (token === "{" || token === "[") depth++;
     if (token === "}" || token === "]") depth--;
-    if (isEnd(token, depth)) pieces.push(json.slice(start, (start = index + 1)));
+    if (isEnd(token, depth)) yield json.slice(start, (start = index + 1));
   }
-  return [...pieces, json.slice(start)];
+  yield json.slice(start);
 }

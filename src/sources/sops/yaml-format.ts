@@ -26,7 +26,7 @@ const blockStart = /^["']?sops["']? *:/m;
 const lineBreak = /(?<=[\n\u0085\u2028\u2029])/;
 const belongsToKeyAbove = /^([ \n\u0085\u2028\u2029#]|-[ \n])/;
 /** A key that is its own text: with no tag, anchor, alias, escape or merge. */
-const literalKey = /^(?:"([^"\\]*)"|'([^']*)'|([\p{L}\p{N}_$/.(^+=~][^:]*|-[\w-][^:]*))[ \t]*:/u;
+const literalKey = /^(?:(?:"([^"\\]*)"|'([^']*)')[ \t]*|((?:[\p{L}\p{N}_$/.(^+=~]|-[\w-])[^:]*)):/u;
 
 /** The documents of one file have the same MAC, which covers them all. */
 export function yamlParts(text: string, name: string): Part[] {
@@ -53,7 +53,7 @@ export function yamlParts(text: string, name: string): Part[] {
     if (!hasSopsBlock(value)) {
       file = [];
       parts.push(separator);
-      for (const part of isJson ? jsonParts(body, name, place) : [body]) parts.push(part);
+      for (const part of isJson ? jsonParts(body, name, place, budget) : [body]) parts.push(part);
     } else if (file[0]?.value.sops.mac === value.sops.mac) {
       file.push({ separator, text: body, value, isLast });
     } else {

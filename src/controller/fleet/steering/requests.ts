@@ -26,10 +26,10 @@ export function formatRequest({ action, revision, argument, comment }: Request):
 }
 
 export function parseRequest(value: string): Request | undefined {
-  const pattern = /^(promote|retry|rollback) +([0-9a-f]{12})(?: +([-a-z0-9]+))? *(?:# *(.*))?$/s;
+  const pattern = /^(promote|retry|rollback) +([0-9a-f]{12})(?: +([-a-z0-9]+))? *(?:#(.*))?$/s;
   const [, action, revision, argument, comment] = pattern.exec(value.trim()) ?? [];
   if (!revision || (action === "promote" ? !argument : action === "retry" && argument)) return;
-  const short = comment?.replace(/\s+/g, " ").slice(0, longestComment);
+  const short = comment?.trimStart().replace(/\s+/g, " ").slice(0, longestComment);
   return { action: action as Request["action"], revision, argument, comment: short };
 }
 
