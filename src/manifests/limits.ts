@@ -4,7 +4,7 @@ import { formatSize, MiB } from "../objects/size.js";
 
 export const maxBytes = 64 * MiB;
 export const maxDepth = 200;
-const maxValues = 5_000_000;
+export const maxValues = 5_000_000;
 const maxLines = 2_000_000;
 const maxDocuments = 100_000;
 

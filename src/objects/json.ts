@@ -46,6 +46,27 @@ export function tryParseJson(text: string): unknown {
   }
 }
 
+/** Far past what any input may have, and short of what overflows the stack. */
+const deepestJson = 500;
+
+/**
+ * Whether JSON is safe to parse and to walk. Parsed, `[{},{},…]` takes twenty times its size, and
+ * gzip packs it a thousandfold. Keys do not count as values.
+ */
+export function isWithinLimits(json: string, mostValues: number): boolean {
+  let [values, depth, inString] = [0, 0, false];
+  for (let at = 0; at < json.length; at++) {
+    const character = json[at];
+    if (character === '"') inString = !inString;
+    else if (inString) at += character === "\\" ? 1 : 0;
+    else if (character === "]" || character === "}") depth--;
+    else if (character === "," || character === "[" || character === "{") {
+      if (++values > mostValues || (character !== "," && ++depth > deepestJson)) return false;
+    }
+  }
+  return true;
+}
+
 const unsafeInYaml = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 /** For JSON that is read as YAML, which changes or refuses some characters when they are raw. */

@@ -39,7 +39,8 @@ export function holdsBase64({ kind }: Fields, field: string): boolean {
 }
 
 function hasOwnVariables(object: unknown): boolean {
-  const isOurs = String(fieldAt<string>(object, "apiVersion")).startsWith("keelson.dev/");
+  const apiVersion = fieldAt(object, "apiVersion");
+  const isOurs = typeof apiVersion === "string" && apiVersion.startsWith("keelson.dev/");
   return isOurs && ["Manifest", "Fleet"].includes(fieldAt<string>(object, "kind") ?? "");
 }
 

@@ -1,5 +1,6 @@
 // Splits a half-typed line into words as a shell would, and quotes text to go on from there.
 import { homedir } from "node:os";
+import { fieldAt } from "../../objects/field-path.js";
 
 type Quote = "" | "'" | '"';
 
@@ -30,7 +31,8 @@ export function splitLine(line: string, env: NodeJS.ProcessEnv = {}): Split {
     else if (quote === "'") add(piece);
     else if (piece === "\\\n") continue;
     else if (piece.startsWith("\\")) add(quote && /[^$`"\\]/.test(piece) ? piece : piece.slice(1));
-    else if (piece.startsWith("$")) add(piece, env[piece.replace(/\W/g, "")] || piece);
+    else if (piece.startsWith("$"))
+      add(piece, fieldAt<string>(env, piece.replace(/\W/g, "")) || piece);
     else if (quote) add(piece);
     else if (piece === "'" || piece === '"') {
       quote = piece;

@@ -32,14 +32,17 @@ export async function readLock(path: string, signal?: AbortSignal): Promise<Pin[
   if (!lstatSync(path, { throwIfNoEntry: false })) return undefined;
   try {
     const file = await readLocatedFile(path, { signal, maxBytes: largestLock });
-    if (Number(fieldAt(file.written, "format")) > format) {
+    const written = fieldAt(file.written, "format");
+    if (typeof written === "string" && Number(written) > format) {
       throw new KeelsonError("Refused", `${path}: a newer release wrote it; upgrade Keelson`);
     }
     if (file.written === null) throw inputError(path, "the file is empty");
     const { data: { pins = [] } = {}, problems } = checkSchema(lockSchema, file.written);
-    const keys = pins.map(keyOf);
-    const twice = keys.flatMap((key, at) =>
-      keys.indexOf(key) < at ? [{ path: ["pins", at], message: "the source is pinned twice" }] : [],
+    const first = new Map(pins.toReversed().map((it) => [keyOf(it), it]));
+    const twice = pins.flatMap((it, at) =>
+      first.get(keyOf(it)) === it
+        ? []
+        : [{ path: ["pins", at], message: "the source is pinned twice" }],
     );
     refuseProblems(file, [...problems, ...twice]);
     return pins;

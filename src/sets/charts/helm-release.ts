@@ -1,17 +1,15 @@
 // Reads the Helm release that has a set's name, and takes it out of Helm's sight once it is adopted.
-import { gunzipSync } from "node:zlib";
 import { plainCopy } from "../../apply/input/plain-data.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import { patchMetadata } from "../../apply/requests.js";
 import type { Run } from "../../apply/run.js";
-import { InputBudget, maxBytes } from "../../manifests/limits.js";
+import { InputBudget } from "../../manifests/limits.js";
 import { parseObjects } from "../../manifests/parse.js";
 import { describeProblem } from "../../objects/advice.js";
 import { digestOfJson } from "../../objects/digest.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { idOf, refOf, subjectOf } from "../../objects/identity.js";
-import { parseJson } from "../../objects/json.js";
 import { secretKind } from "../../objects/kinds.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
 import { textOf } from "../../sources/helm/chart-layout.js";
@@ -20,6 +18,7 @@ import { parseValues } from "../../sources/helm/values.js";
 import type { ApplyOptions } from "../options.js";
 import type { SetIdentity } from "../set-identity.js";
 import { refuseOtherValues } from "./release-values.js";
+import { decodeRelease, type StoredFile, type StoredRelease } from "./stored-release.js";
 
 export interface HelmRelease {
   revision: number;
@@ -30,33 +29,7 @@ export interface HelmRelease {
   hookIds: string[];
   notes?: string;
   values: Fields;
-  chart: ChartMetadata & { defaults: Fields; files: StoredFile[] };
-}
-
-interface ChartMetadata {
-  name: string;
-  version: string;
-  appVersion?: string;
-}
-
-interface StoredFile {
-  name: string;
-  data: string | null;
-}
-
-/** What Helm stores. It holds no subcharts. */
-interface StoredRelease {
-  version: number;
-  manifest?: string;
-  hooks?: { manifest: string; path: string }[];
-  config?: Fields;
-  info: { notes?: string; description?: string };
-  chart: {
-    metadata: ChartMetadata;
-    values?: Fields;
-    templates?: StoredFile[];
-    files?: StoredFile[];
-  };
+  chart: StoredRelease["chart"]["metadata"] & { defaults: Fields; files: StoredFile[] };
 }
 
 /** Undefined if there is no release of the set's name. Rejects unless it may be taken over as it is. */
@@ -205,16 +178,12 @@ async function readRelease(
   };
 }
 
-/** Helm encodes its gzipped JSON in base64, and the API encodes that again. */
 async function readStored({ client, signal }: Run, head: KubeObject): Promise<StoredRelease> {
   const secret = await client.get(secretKind, { ...refOf(head), signal });
-  try {
-    const bytes = Buffer.from(atob(fieldAt<string>(secret, "data", "release") ?? ""), "base64");
-    return parseJson(gunzipSync(bytes, { maxOutputLength: maxBytes }).toString()) as StoredRelease;
-  } catch {
-    const object = refOf(secret);
-    throw new KeelsonError("Refused", `${subjectOf(object)} holds no readable Helm release`, {
-      object,
-    });
-  }
+  const release = decodeRelease(fieldAt<string>(secret, "data", "release") ?? "");
+  if (release) return release;
+  const object = refOf(secret);
+  throw new KeelsonError("Refused", `${subjectOf(object)} holds no readable Helm release`, {
+    object,
+  });
 }

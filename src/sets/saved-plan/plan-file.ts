@@ -7,7 +7,8 @@ import { withFileErrors } from "../../manifests/files.js";
 import { inputError } from "../../manifests/limits.js";
 import { replaceFile } from "../../manifests/replace-file.js";
 import { KeelsonError, messageOf } from "../../objects/errors.js";
-import { parseJson, stringifyJson } from "../../objects/json.js";
+import { parseJson, stringifyJson, tryParseJson } from "../../objects/json.js";
+import { isFields } from "../../objects/kube-object.js";
 import { formatSize, MiB } from "../../objects/size.js";
 
 /** Every plan has these. The property names are stored. */
@@ -72,12 +73,13 @@ export async function readPlanFile<T extends PlanHead>(
   const body = bytes.subarray(line.length);
   if (Number(version) > format)
     throw inputError(path, `the plan has format ${version}, from a newer Keelson; upgrade Keelson`);
-  if (Number(version) !== format || checksum !== hash("sha256", body)) {
+  const isWhole = Number(version) === format && checksum === hash("sha256", body);
+  const stored = isWhole && tryParseJson(body.toString());
+  if (!isPlanFile<T>(stored)) {
     const problem =
       "it is no plan, or was changed or cut short; a plan must be copied byte for byte";
     throw inputError(path, problem);
   }
-  const stored = parseJson(body.toString()) as T | Encrypted;
   const plan = "encrypted" in stored ? (decrypt(stored, passphrase, path) as T) : stored;
   if (passphrase && plan === stored)
     throw inputError(
@@ -87,6 +89,13 @@ export async function readPlanFile<T extends PlanHead>(
   if (plan.kind === kind) return plan;
   const command = plan.kind === "Set" ? "keelson apply" : "keelson project apply";
   throw inputError(path, `it is the plan of a ${plan.kind.toLowerCase()}, for ${command}`);
+}
+
+function isPlanFile<T extends PlanHead>(stored: unknown): stored is T | Encrypted {
+  return (
+    isFields(stored) &&
+    ("encrypted" in stored || stored.kind === "Set" || stored.kind === "Project")
+  );
 }
 
 function read(path: string): Promise<Buffer> {

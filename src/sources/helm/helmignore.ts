@@ -10,6 +10,8 @@ const builtInRule = "templates/.?*";
 
 /** Every rule is tried on every file. */
 const longestFile = 16 * KiB;
+/** A much longer one would overflow the stack when it is first tried. */
+const longestRule = 1024;
 
 const globPart = /\\.|\[\^?(?:(?:\\.|[^\\\]-])(?:-(?:\\.|[^\\\]-]))?)+\]|./gsu;
 
@@ -25,6 +27,8 @@ export function parseHelmignore(text: string, source: string): Ignores {
 
 /** A rule with `!` brings nothing back. It ignores all that does not match it. */
 function ruleOf(rule: string, place: string): Ignores {
+  if (rule.length > longestRule)
+    throw inputError(place, `the pattern is past the limit of ${longestRule} characters`);
   if (rule.includes("**")) throw inputError(place, "Helm does not support **");
   const [, negation, glob = "", slash] = /^(!?)(.*?)(\/?)$/s.exec(rule) ?? [];
   const start = glob.includes("/") ? "^" : "(?:^|/)";

@@ -55,7 +55,7 @@ export function entriesOf(index: Uint8Array, name: string): IndexEntry[] {
 
 /** Undefined unless the index is block YAML. There all that belongs to a key is indented past it. */
 function cutOut(text: string, name: string): Listing | undefined {
-  const head = /^entries: *\r?\n( +)(?=[^\s#])/m.exec(text);
+  const head = /^entries: *\r?\n( {1,20})(?=[^\s#])/m.exec(text);
   if (!head?.[1]) return undefined;
   const keyLine = new RegExp(String.raw`\n( {0,${head[1].length}})([^\s#-].*)`, "g");
   keyLine.lastIndex = head.index;
@@ -74,7 +74,7 @@ function cutOut(text: string, name: string): Listing | undefined {
 
 /** A list with only the version, digest and URLs of each item. */
 function neededLines(section: string): string | undefined {
-  const [, dash] = /^\r?\n( +- +)[\w"']/.exec(section) ?? [];
+  const [, dash] = /^\r?\n( {1,40}- {1,20})[\w"']/.exec(section) ?? [];
   if (dash === undefined) return undefined;
   const indent = " ".repeat(dash.length);
   const field = String.raw`["']?(?:version|digest|urls)["']?:.*(?:\r?\n${indent}[ -].*){0,20}`;

@@ -1,6 +1,7 @@
 // Keeps from helm each schema that would make it fetch a URL or read a local file.
+import { maxValues } from "../../manifests/limits.js";
 import { invalidInput } from "../../objects/errors.js";
-import { stringifyJson, tryParseJson } from "../../objects/json.js";
+import { isWithinLimits, stringifyJson, tryParseJson } from "../../objects/json.js";
 import { printable } from "../../objects/printable.js";
 import { placeInChart, textOf } from "./chart-layout.js";
 import type { ChartFiles } from "./chart.js";
@@ -19,7 +20,10 @@ export function withLocalSchemas(
   for (const [path, content] of files) {
     if (placeInChart(path).inner !== "values.schema.json" || content.length === 0) continue;
     const place = `${subject}: ${printable(path)}`;
-    const schema = tryParseJson(textOf(content));
+    const text = textOf(content);
+    if (!isWithinLimits(text, maxValues))
+      throw invalidInput(`${place} is past the limit on nesting, or on the number of values`);
+    const schema = tryParseJson(text);
     if (schema === undefined) throw invalidInput(`${place} is not valid JSON`);
     if (refersOutside(schema)) {
       kept.delete(path);

@@ -1,5 +1,5 @@
 // Reads the `KEY=VALUE,...` syntax of Helm's --set flags, and writes the result into values.
-import { inputError } from "../../manifests/limits.js";
+import { inputError, maxDepth, tooDeep } from "../../manifests/limits.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
 
 /** Both are Helm's. */
@@ -49,6 +49,7 @@ export function parseAssignments(flag: string, line: string): Assignment[] {
         : "expected KEY=VALUE; write \\, for a comma within a value";
       throw inputError(place, problem);
     }
+    if (path.length > maxDepth) throw inputError(place, tooDeep);
     if (path.includes(""))
       throw inputError(place, "a key is empty; write \\. for a dot within one");
     if (path.some((step) => typeof step === "number" && (step < 0 || step > maxIndex))) {

@@ -90,7 +90,8 @@ function checkOperations(operations: readonly unknown[], place: string): void {
   for (const [index, operation] of operations.entries()) {
     const refusal = (problem: string): Error =>
       inputError(place, `operation ${index + 1} of the JSON patch needs ${problem}`);
-    const needed = fieldAt<string[]>(neededFields, String(fieldAt<string>(operation, "op")));
+    const op = fieldAt(operation, "op");
+    const needed = isText(op) && fieldAt<string[]>(neededFields, op);
     if (!needed) throw refusal(`an op: ${Object.keys(neededFields).join(", ")}`);
     const { path, ...rest } = operation as Fields;
     if (typeof path !== "string" || !path.startsWith("/")) {
