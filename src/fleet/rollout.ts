@@ -6,7 +6,7 @@ import { connect, type ConnectOptions } from "../cluster/connect.js";
 import type { RunEvent } from "../objects/change-set.js";
 import { formatDuration } from "../objects/duration.js";
 import { hasCode, KeelsonError } from "../objects/errors.js";
-import { nextStep, type ClusterState, type RolloutPolicy } from "./waves.js";
+import { nextStep, waveGrace, type ClusterState, type RolloutPolicy } from "./waves.js";
 
 export type FleetEvent =
   | { type: "wave"; wave: number; waves: number }
@@ -43,6 +43,13 @@ interface RolloutOptions {
   onEvent: (event: FleetEvent) => void;
 }
 
+/** How a cluster that is slow to answer lets the others go ahead. */
+interface Turn {
+  pass(): void;
+  /** False if the rollout has ended meanwhile. */
+  regain(): Promise<boolean>;
+}
+
 export const everyCluster: RolloutPolicy = { waves: ["100%"], maxFailures: Infinity };
 
 const clustersAtOnce = 32;
@@ -60,27 +67,56 @@ export async function rollOut<Result>(
     state: "waiting",
   }));
   const running = new Set<Promise<void>>();
+  /** The clusters that answered after their wave had passed them. Each waits for another turn. */
+  const late = new Map<ClusterResult<Result>, (hasTurn: boolean) => void>();
+  let wake = (): void => undefined;
+  const start = (cluster: ClusterResult<Result>): void => {
+    const change = (to: Partial<ClusterResult<Result>>): void => {
+      Object.assign(cluster, to);
+      wake();
+    };
+    const turn: Turn = {
+      pass: () => change({ state: "unreachable" }),
+      regain: () =>
+        new Promise((resolve) => {
+          late.set(cluster, resolve);
+          change({ state: "waiting", wave: undefined });
+        }),
+    };
+    const run = runOn(cluster.context, job, options, turn).then((outcome) => {
+      running.delete(run);
+      change(outcome);
+      onEvent({ type: "cluster", context: cluster.context, state: cluster.state });
+    });
+    running.add(run);
+  };
+
   let wave = 0;
   for (;;) {
     const states = clusters.map(({ state }) => state);
     const step = nextStep(states, policy);
-    const starting = signal.aborted ? [] : step.start.slice(0, clustersAtOnce - running.size);
-    if (starting.length > 0 && step.wave !== wave) {
+    const busy = states.filter((state) => state === "progressing").length;
+    // A late canary must not join its stand-in.
+    const isOnTrial = step.waves > 1 && busy > 0 && !states.includes("ready");
+    const starting = step.start
+      .flatMap((index) => clusters[index] ?? [])
+      .filter((cluster) => !signal.aborted && !(isOnTrial && late.has(cluster)))
+      .slice(0, clustersAtOnce - busy);
+    if (starting.length > 0 && step.wave > wave) {
       wave = step.wave;
       onEvent({ type: "wave", wave, waves: step.waves });
     }
-    for (const cluster of starting.flatMap((index) => clusters[index] ?? [])) {
-      Object.assign(cluster, { state: "progressing", wave });
-      const run = runOn(cluster.context, job, options).then((outcome) => {
-        Object.assign(cluster, outcome);
-        running.delete(run);
-        onEvent({ type: "cluster", context: cluster.context, state: cluster.state });
-      });
-      running.add(run);
+    for (const cluster of starting) {
+      Object.assign(cluster, { state: "progressing", wave: step.wave });
+      late.get(cluster)?.(true);
+      if (!late.delete(cluster)) start(cluster);
     }
-    if (running.size === 0) return clusters;
-    await Promise.race(running);
+    if (running.size === late.size) break;
+    await Promise.race([...running, new Promise<void>((resolve) => (wake = resolve))]);
   }
+  for (const resume of late.values()) resume(false);
+  await Promise.all(running);
+  return clusters;
 }
 
 /** Only a cluster that never answers is unreachable. A later outage may be due to the change. */
@@ -88,6 +124,7 @@ async function runOn<Result>(
   context: string,
   job: ClusterJob<Result>,
   options: RolloutOptions,
+  turn: Turn,
 ): Promise<Omit<ClusterResult<Result>, "context">> {
   const { signal, open, connection } = options;
   const onEvent = (event: RunEvent): void => options.onEvent({ ...event, context });
@@ -104,8 +141,14 @@ async function runOn<Result>(
     const { namespace = cluster.context.namespace } = options;
     options.onEvent({ type: "cluster", context, state: "progressing", namespace });
     await logIn(cluster, options);
-    await firstAnswer(cluster, options);
+    let hasPassed = false;
+    const grace = setTimeout(() => {
+      hasPassed = true;
+      turn.pass();
+    }, waveGrace);
+    await firstAnswer(cluster, options).finally(() => clearTimeout(grace));
     answered = true;
+    if (hasPassed && !(await turn.regain())) return { state: "waiting" };
     return { state: "ready", result: await job(cluster, { context, signal, onEvent }) };
   } catch (error) {
     return { state: !answered && hasCode(error, "Unreachable") ? "unreachable" : "failed", error };

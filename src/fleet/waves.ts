@@ -23,6 +23,9 @@ interface RolloutStep {
 
 export const defaultWaves: readonly WaveSize[] = [1, "25%", "100%"];
 
+/** How long a wave waits for a cluster that has not answered, and so has been given no change. */
+export const waveGrace = 3000;
+
 /** Reads `1,25%,100%`, or the same as a list. */
 export function parseWaves(given: string | readonly (string | number)[]): WaveSize[] {
   const texts = typeof given === "string" ? given.split(",") : given.map(String);

@@ -2,8 +2,10 @@ import { readFile, writeFile } from "node:fs/promises";
 import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { rollOut } from "../../src/fleet/rollout.js";
+import { connect } from "../../src/index.js";
 import { keelson } from "../support/command.js";
-
+import { ahead, anyRequest, startLink } from "../support/link.js";
 import { configMap, service } from "../support/objects.js";
 import { listen } from "../support/ports.js";
 import { kubectl } from "../support/programs.js";
@@ -145,12 +147,34 @@ describe.concurrent("many clusters", () => {
     ]);
   });
 
-  it("are not held up by a dead one in their wave", { concurrent: false }, async () => {
-    const { stdout } = await setUp().run(
-      "apply dns --waves 2 -o ndjson",
-      [configMap("a")],
-      "dead,prod-a",
-    );
-    expect(stdout).toMatch(/"prod-a","state":"done".*"dead","state":"unreachable"/s);
+  it.for([
+    ["gets the change once it answers", "ready", "ready"],
+    ["gets no change that has failed since", "failed", "waiting"],
+  ])("go ahead of a stalled one, which %s", async ([, last, stalled], { onTestFinished }) => {
+    const link = await startLink(third());
+    onTestFinished(() => link.close());
+    const places = { first: second(), stalled: link, last: second() };
+    const open = new Map();
+    for (const [name, { kubeconfig }] of Object.entries(places))
+      open.set(name, await connect({ kubeconfig }));
+    onTestFinished(() => Promise.all([...open.values()].map((it) => it.close())));
+    let answer;
+    const lastHasEnded = new Promise((resolve) => (answer = resolve));
+    link.intercept(ahead(anyRequest, () => lastHasEnded));
+
+    const changed = [];
+    const job = async (_, { context }) => {
+      changed.push(context);
+      if (context === "last" && last === "failed") throw new Error("unhealthy");
+    };
+    const results = await rollOut(Object.keys(places), job, {
+      connection: {},
+      open,
+      policy: { waves: [1, 2], maxFailures: 0 },
+      signal: new AbortController().signal,
+      onEvent: (event) => event.context === "last" && event.state === last && answer(),
+    });
+    expect(results.map(({ state }) => state)).toEqual(["ready", stalled, last]);
+    expect(changed).toEqual(["first", "last", ...(stalled === "ready" ? ["stalled"] : [])]);
   });
 });

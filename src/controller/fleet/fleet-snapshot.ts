@@ -12,6 +12,7 @@ import { inheritsSet, planDepartures, type Departures } from "./departures.js";
 import type { Fleet } from "./fleet-schema.js";
 import {
   healthOfManifest,
+  isConnecting,
   manifestNameOf,
   safeguardsOf,
   selectorLabelOf,
@@ -167,6 +168,7 @@ export function planManifests(
       health,
       repair,
       isUnaffected,
+      isConnecting: !!it.manifest && !repair && isConnecting(it.manifest),
       // A cluster that was away may run a revision that is no longer stored.
       isBehind: revision
         ? isOlder(revision, progress.lastGood)

@@ -6,7 +6,7 @@ import { fleetLabel, revisionLabel } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { mergeValues } from "../../sources/helm/values.js";
 import type { Manifest, ManifestSpec } from "../manifest/manifest-schema.js";
-import { isRetryPending } from "../status/status.js";
+import { connectingReason, isRetryPending } from "../status/status.js";
 import type { Fleet } from "./fleet-schema.js";
 import { referenceTo } from "./ownership.js";
 import type { ClusterProgress } from "./rollout-decision.js";
@@ -126,6 +126,11 @@ export function isHeld(manifest: Manifest): boolean {
   const isStalled = trueCondition(manifest, "Stalled") !== undefined;
   const hasFailed = status?.state === "Error" && reasonOf(manifest) !== "SourceUnavailable";
   return !hasFailed && (isStalled || reasonOf(manifest) === "Suspended");
+}
+
+export function isConnecting(manifest: Manifest): boolean {
+  const isObserved = manifest.status?.observedGeneration === manifest.metadata.generation;
+  return isObserved && reasonOf(manifest) === connectingReason;
 }
 
 export function hasDrifted(manifest: Manifest): boolean {

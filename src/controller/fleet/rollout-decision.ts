@@ -21,6 +21,8 @@ export interface ClusterProgress {
   isBehind?: boolean;
   /** The newest revision gives it what the last good one does, so its health proves nothing. */
   isUnaffected?: boolean;
+  /** It is progressing only in that it has yet to answer, and has got nothing of its revision. */
+  isConnecting?: boolean;
 }
 
 /** The part of a rollout's state that is stored. The rest is read from the Manifests. */
@@ -66,8 +68,28 @@ export interface Decision {
 /** How many clusters past the first wave may become unreachable before any is ready. */
 const spareCanaries = 2;
 
-/** `clusters` is in rollout order. Store `progress` before acting on `targets`, to survive a crash. */
+/**
+ * `clusters` is in rollout order. Store `progress` before acting on `targets`, to survive a crash.
+ * The waves pass a cluster that is connecting as they do an unreachable one, but a rollout ends,
+ * well or badly, only once that is known.
+ */
 export function decideRollout(
+  before: Progress,
+  clusters: readonly ClusterProgress[],
+  policy: FleetPolicy,
+  now: number,
+): Decision {
+  if (clusters.some((it) => it.isConnecting)) {
+    const assumed = clusters.map((it): ClusterProgress =>
+      it.isConnecting ? { ...it, health: "unreachable" } : it,
+    );
+    const passing = decideOn(before, assumed, policy, now);
+    if (["rolling", "soaking", "unapproved"].includes(passing.phase)) return passing;
+  }
+  return decideOn(before, clusters, policy, now);
+}
+
+function decideOn(
   before: Progress,
   clusters: readonly ClusterProgress[],
   policy: FleetPolicy,

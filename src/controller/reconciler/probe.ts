@@ -1,11 +1,14 @@
 // Checks periodically that a cluster responds and accepts the credential.
 import { onInterruption } from "../../async/interruption.js";
-import { sleep } from "../../async/timers.js";
+import { sleep, within } from "../../async/timers.js";
 import { ApiError } from "../../client/api-error.js";
 import type { Cluster } from "../../cluster/cluster.js";
+import { waveGrace } from "../../fleet/waves.js";
 import { formatDuration } from "../../objects/duration.js";
 import { hasCode, KeelsonError, messageOf, throwIfAborted } from "../../objects/errors.js";
 import { delayAfter } from "../../runtime/backoff.js";
+import { connectingReason, type StatusSummary } from "../status/status.js";
+import type { ReconcileRequest } from "./reconcile-scope.js";
 
 /** A hang is detected within three periods: one until the next request, two without a response. */
 export const probePeriod = 15_000;
@@ -36,6 +39,8 @@ export class Probe {
   /** The keys that wait for the next result. Absent while the last result is trusted. */
   #waiting: Set<string> | undefined;
   #hasResult = false;
+  /** The result that they wait for has taken longer than a wave waits. */
+  #isOverdue = false;
 
   /** Unless the cluster is `known` to respond, reconciles wait for the first result. */
   constructor(cluster: Cluster, enqueue: (key: string) => void, { known }: { known: boolean }) {
@@ -62,8 +67,48 @@ export class Probe {
     this.#pause.abort();
   }
 
+  /**
+   * Undefined if the reconcile may use the cluster, or is to report its outage. Otherwise it is
+   * enqueued after the next result. A Fleet's new revision needs a fresh answer: only a cluster that
+   * was silent before it got the change can safely be left behind by the next wave.
+   */
+  async hold(
+    key: string,
+    { resource: { metadata, status }, settings, signal }: ReconcileRequest,
+  ): Promise<{ summary?: StatusSummary } | undefined> {
+    const isInWave = !!settings.fromFleet && metadata.generation !== status?.observedGeneration;
+    if (isInWave && !this.#waiting && !this.outage && !(await this.#answersSoon(signal))) {
+      this.recheck();
+      this.#isOverdue = !!this.#waiting;
+    }
+    if (this.isKnown(key)) return undefined;
+    if (!isInWave || !this.#isOverdue) return {};
+    const message = `waits for an answer from ${this.#cluster.config.server}`;
+    return { summary: { state: "Processing", reason: connectingReason, message } };
+  }
+
+  /** Whether a result is pending, and has not yet taken long. If pending, `key` is enqueued after it. */
+  isImminent(key: string): boolean {
+    return !this.isKnown(key) && !this.#isOverdue;
+  }
+
   close(): void {
     this.#closing.abort();
+  }
+
+  /** An error is an answer too, which the reconcile will get for itself. */
+  #answersSoon(signal: AbortSignal): Promise<boolean> {
+    const { discovery } = this.#cluster.client;
+    return within(waveGrace, signal, (limit) => discovery.kubeSystemUid(limit)).then(
+      () => true,
+      (error: unknown) => !hasCode(error, "Timeout"),
+    );
+  }
+
+  #markOverdue(): void {
+    if (!this.#waiting || this.#isOverdue) return;
+    this.#isOverdue = true;
+    for (const key of this.#waiting) this.#enqueue(key);
   }
 
   async #run(): Promise<void> {
@@ -73,7 +118,9 @@ export class Probe {
       const wait = (time: number): Promise<void> =>
         sleep(time, signal, pause.signal).catch(() => undefined);
       const nextPeriod = wait(probePeriod);
+      const overdue = setTimeout(() => this.#markOverdue(), waveGrace);
       const result = await this.#check().catch(asOutage);
+      clearTimeout(overdue);
       if (signal.aborted) return;
       this.#record(result);
       outages = this.outage ? outages + 1 : 0;
@@ -150,6 +197,7 @@ export class Probe {
       : (this.#waiting ?? []);
     this.#waiting = undefined;
     this.#hasResult = true;
+    this.#isOverdue = false;
     for (const key of keys) this.#enqueue(key);
   }
 }

@@ -7,6 +7,7 @@ import type { Draft, DraftCondition } from "./draft.js";
 import {
   abridged,
   conditionsFor,
+  connectingReason,
   isRetryPending,
   reconcileAtAnnotation,
   sourceRevisionOf,
@@ -26,7 +27,7 @@ export interface Report {
 }
 
 /** These reasons wait for something outside the resource, and never time out. */
-const untimed = ["Suspended", "DependencyNotReady", "ClusterChanged"];
+const untimed = ["Suspended", "DependencyNotReady", "ClusterChanged", connectingReason];
 
 export function reportOf(
   resource: Reconciled,

@@ -52,6 +52,9 @@ export interface FinalizeResult {
   abandoned?: string;
 }
 
+/** The cluster of a Fleet's Manifest is slow to answer, and has got nothing of the new spec yet. */
+export const connectingReason = "Connecting";
+
 export const reconcileAtAnnotation = "keelson.dev/reconcile-at";
 
 /** Starts the value with which a Fleet has a failed Manifest try again, with its whole timeout. */

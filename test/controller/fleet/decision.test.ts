@@ -18,7 +18,8 @@ function policyOf({ waves, soak, stages = undefined, ...rest }, clusters) {
 
 /**
  * A cluster is its revision and a sign of its health, or `-` if it has no Manifest. Then `=` if the
- * new revision changes nothing there, or `<` if its own is older than the good one.
+ * new revision changes nothing there, or `<` if its own is older than the good one, or `*` if
+ * it has yet to answer.
  */
 function decide(clusters: string, progress = {}, policy = {}, now = 1000) {
   const standings = clusters.split(" ").map(([revision, sign = "~", mark]) => ({
@@ -26,6 +27,7 @@ function decide(clusters: string, progress = {}, policy = {}, now = 1000) {
     health: healths[sign],
     isUnaffected: mark === "=",
     isBehind: mark === "<",
+    isConnecting: mark === "*",
   }));
   return decideRollout(
     { ...fresh, ...progress },
@@ -74,6 +76,10 @@ test.each([
   ["also during a halt", "b! - a+ a+", one, {}, "halted", "baaa"],
   ["silence proves nothing", "b? b? b? b?", three, {}, "unproven", "bbbb"],
   ["a silent cluster does not hold up the end", "b+ b? b+ b+", three, {}, "complete", "bbbb"],
+  ["a canary that is connecting gets a stand-in", "b~* a+ a+ a+", one, {}, "rolling", "bbaa"],
+  ["one that is connecting holds no wave", "b+ b~* a+ a+", two, {}, "rolling", "bbba"],
+  ["but the end waits to learn of it", "b+ b~* b+ b+", three, {}, "rolling", "bbbb"],
+  ["and so does a stop for silence", "b~* b~* b~* a+", one, {}, "rolling", "bbba"],
   ["a good revision needs no waves", "b! - x+ -", { lastGood: "b" }, back, "complete", "bbbb"],
   ["a wave soaks", "b+ a+ a+ a+", one, { soak: 1 }, "soaking", "baaa"],
   ["the last wave soaks", "b+ b+ b+ b+", three, { soak: 1 }, "soaking", "bbbb"],
