@@ -100,7 +100,12 @@ async function confirmedPlan(
   const settled = snapshot.clusters.filter(
     (_, at) => advances && (plan.states[at] === "ready" || plan.states[at] === "failed"),
   );
-  const live = await pLimit(requestsAtOnce).map(settled, async ({ name }) => {
+  // One list shows which of them the cache has right, however many clusters there are.
+  const listed = settled.length > 0 ? await scope.listLabelled(manifestKind, true) : [];
+  const versions = new Map(listed.map(({ metadata }) => [metadata.name, metadata.resourceVersion]));
+  const live = await pLimit(requestsAtOnce).map(settled, async ({ name, manifest }) => {
+    if (manifest && versions.get(name) === manifest.metadata.resourceVersion)
+      return [name, manifest] as const;
     const found: ObjectHead | undefined = await client.find(manifestKind, { ...options, name });
     return [name, found as Manifest | undefined] as const;
   });
