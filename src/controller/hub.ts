@@ -9,7 +9,14 @@ import { EventRecorder } from "../runtime/event-recorder.js";
 import { Informer } from "../runtime/informer.js";
 import { historyLabel } from "../sets/history/revision-secrets.js";
 import { inputObjectsOf } from "../sources/source-version.js";
-import { manifestKind, type Manifest, type ManifestTemplate } from "./manifest/manifest-schema.js";
+import { fleetKeysOf } from "./fleet/ownership.js";
+import { statusForFleet, withSharedFields } from "./manifest/cached-manifest.js";
+import {
+  clusterKeyOf,
+  manifestKind,
+  type Manifest,
+  type ManifestTemplate,
+} from "./manifest/manifest-schema.js";
 import type { HostPattern } from "./notify/hosts.js";
 import { Notifier } from "./notify/notifier.js";
 import { Polls } from "./polls.js";
@@ -19,7 +26,7 @@ export interface Hub {
   log: Logger;
   events: EventRecorder;
   notifier: Notifier;
-  /** The Manifests of every shard. */
+  /** This shard's Manifests, and those of its Fleets with a part of their status. */
   manifests: Informer<Manifest>;
   /** Metadata only. */
   secrets: Informer;
@@ -48,7 +55,10 @@ export async function openHub(
     ...base,
     events,
     notifier: new Notifier({ client, events, log: base.log, allowed: allowNotify }),
-    manifests: new Informer<Manifest>(client, manifestKind, { transform: trimMetadata, onError }),
+    manifests: new Informer<Manifest>(client, manifestKind, {
+      retain: (it) => shareOf(base, it as ObjectHead as Manifest) as KubeObject | undefined,
+      onError,
+    }),
     // Inventories and history change with every run, and are never a source.
     secrets: new Informer<KubeObject>(client, "Secret", {
       ...headsOnly,
@@ -89,11 +99,20 @@ export async function requireInstalled({ client }: Cluster, signal: AbortSignal)
   }
 }
 
+/** Dependencies are on the same cluster, so no Manifest needs one of another shard. */
+function shareOf(shard: Pick<Hub, "owns">, manifest: Manifest): Manifest | undefined {
+  const isOwn = shard.owns(clusterKeyOf(manifest));
+  if (!isOwn && !fleetKeysOf(manifest).some((key) => shard.owns(key))) return undefined;
+  const status = isOwn ? manifest.status : statusForFleet(manifest);
+  const spec = withSharedFields(manifest.spec, manifest.metadata.namespace);
+  return { ...trimMetadata(manifest), spec, status };
+}
+
 /** Other annotations are dropped, since kubectl keeps a copy of a Secret's content in one. */
 function trimMetadata<T extends ObjectHead>(object: T): T {
   const { annotations = {} } = object.metadata;
   const ours = Object.entries(annotations).filter(([key]) => key.includes("keelson.dev/"));
-  const metadata = { ...object.metadata, annotations: Object.fromEntries(ours) };
-  delete metadata.managedFields;
-  return { ...object, metadata };
+  // Deleting the field would turn the object into a hash table, of several times the size.
+  const trimmed = { annotations: Object.fromEntries(ours), managedFields: undefined };
+  return { ...object, metadata: { ...object.metadata, ...trimmed } };
 }

@@ -113,7 +113,7 @@ export class ControllerProcess {
 
   #load(): Load {
     const { hub, manifests, fleets } = this.#leading ?? {};
-    const { queued = 0, targets = [] } = manifests?.load ?? {};
+    const { queued = 0, inFlight = 0, targets = [] } = manifests?.load ?? {};
     const states: Record<string, number> = {};
     for (const manifest of hub?.manifests.list() ?? []) {
       const { state = "Processing" } = manifest.status ?? {};
@@ -123,6 +123,7 @@ export class ControllerProcess {
     return {
       leading: hub !== undefined,
       queued,
+      inFlight,
       watches: targets.reduce((sum, { driftWatcher }) => sum + driftWatcher.watches.size, 0),
       clusters: { reachable: targets.length - unreachable, unreachable },
       manifests: states,

@@ -128,8 +128,14 @@ export class Informer<T extends ObjectHead = KubeObject> {
   }
 
   #update(event: WatchEvent<T>): ObjectChange<T>[] {
-    if (event.type === "Deleted") return this.#drop(keyOf(event.object));
-    if (event.type !== "Listed") return this.#store(event.object);
+    if (event.type !== "Listed") {
+      const { retain = (it: KubeObject): KubeObject => it } = this.#options;
+      const kept = retain(event.object as ObjectHead as KubeObject) as T | undefined;
+      // The end of an object that was not retained may still matter to one that is.
+      if (event.type === "Deleted" && !kept && !this.#cache.has(keyOf(event.object)))
+        return [{ before: event.object }];
+      return kept && event.type !== "Deleted" ? this.#store(kept) : this.#drop(keyOf(event.object));
+    }
     const listed = new Set(event.objects.map(keyOf));
     const gone = [...this.#cache.keys()].filter((key) => !listed.has(key));
     // Trimmed first, so that a `transform` that throws makes listeners miss no change.

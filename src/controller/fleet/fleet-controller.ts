@@ -28,7 +28,7 @@ import { FleetScope, type FleetCaches } from "./fleet-scope.js";
 import { isRace } from "./fleet-writes.js";
 import { GroupedCache } from "./grouped-cache.js";
 import { healthOfManifest, isHeld, reasonOf } from "./manifests.js";
-import { fleetKeyOf, fleetUidOf, isStored, ownerIndexKeyOf } from "./ownership.js";
+import { fleetKeyOf, fleetKeysOf, fleetUidOf, isStored, ownerIndexKeyOf } from "./ownership.js";
 import { Restore } from "./restore.js";
 import type { FleetStores } from "./resume.js";
 import { retryAfter, RevisionStore } from "./revisions.js";
@@ -150,10 +150,12 @@ function watchRelated(
   const byNamespace = new GroupedCache(fleets, ours, signal);
   const onManifest = ({ before, after }: ObjectChange<Manifest>): void => {
     if (before && after && isDeepStrictEqual(summaryOf(before), summaryOf(after))) return;
-    // By name and not by owner, so that a Fleet is also requeued when a name it needs is freed.
-    const { namespace, name = "" } = (after ?? before)?.metadata ?? {};
-    const fleet = fleets.get({ namespace, name: name.split(".", 1)[0] ?? "" });
-    if (fleet && ours(fleet)) requeue(fleet);
+    // By name too, so that a Fleet is also requeued when a name it needs is freed.
+    const manifest = after ?? before;
+    for (const key of manifest ? fleetKeysOf(manifest) : []) {
+      const fleet = fleets.get(parseKey(key));
+      if (fleet && ours(fleet)) requeue(fleet);
+    }
   };
   const onStored = (kind: string) => (change: ObjectChange<KubeObject>) => {
     for (const object of [change.before, change.after]) {

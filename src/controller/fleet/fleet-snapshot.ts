@@ -4,6 +4,7 @@ import { hasLabels } from "../../apply/owner.js";
 import type { ClusterState } from "../../fleet/waves.js";
 import { messageOf } from "../../objects/errors.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
+import { withSharedFields } from "../manifest/cached-manifest.js";
 import type { Manifest, ManifestSpec } from "../manifest/manifest-schema.js";
 import { rollbackTargetOf } from "../manifest/rollback-target.js";
 import type { StatusSummary } from "../status/status.js";
@@ -107,7 +108,10 @@ export function planManifests(
   now: number,
 ): RolloutPlan {
   const { clusters, departures } = snapshot;
-  const revisions = new Map<string | undefined, Revision>(all.map((it) => [it.id, it]));
+  const { namespace } = fleet.metadata;
+  const revisions = new Map<string | undefined, Revision>(
+    all.map((it) => [it.id, { ...it, template: withSharedFields(it.template, namespace) }]),
+  );
   const specAt = (id: string | undefined, cluster: SelectedCluster): ManifestSpec | undefined => {
     const revision = revisions.get(id);
     return revision && specFor(fleet, revision, pins.at(revision, cluster));

@@ -38,6 +38,13 @@ export function fleetKeyOf({ metadata }: ObjectHead): string | undefined {
     : undefined;
 }
 
+/** The keys of the Fleets that own a Manifest, or may need its name. */
+export function fleetKeysOf({ metadata }: ObjectHead): string[] {
+  const { namespace, name, ownerReferences } = metadata;
+  const names = [/^([^.]+)\./.exec(name)?.[1], ownerReferences?.find(namesFleet)?.name];
+  return [...new Set(names)].flatMap((it) => (it ? `${namespace}/${it}` : []));
+}
+
 /** Whether a Secret or ConfigMap holds a Fleet's revision, checkpoint, or copy of an input. */
 export function isStored(object: ObjectHead): boolean {
   const pattern = /^[^.]+\.(revision|source|values-\d+|rollout)-[0-9a-f]{12}$/;

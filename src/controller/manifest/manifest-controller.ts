@@ -24,8 +24,8 @@ export function manifestReconciler(
   pool: ClusterPool,
   concurrency: number | undefined,
 ): Reconciler<Manifest> {
-  const relations = new Relations(hub.manifests);
   const owns = (manifest: Manifest): boolean => hub.owns(clusterKeyOf(manifest));
+  const relations = new Relations(hub.manifests, owns);
   const secretOf = ({ metadata: { namespace = "" }, spec }: Manifest): NamespacedName | undefined =>
     spec.cluster && { namespace, name: spec.cluster.secret };
 
@@ -53,7 +53,6 @@ export function manifestReconciler(
         : "";
     },
     settings: (manifest) => settingsOf(manifest, hub),
-    readsSource: true,
     checkObjects: refuseLockout,
     preRun: [
       (manifest, { isNewRevision, signal }) =>
@@ -76,8 +75,7 @@ export function manifestReconciler(
   });
 
   const enqueue = (indexKey: string): void => {
-    for (const manifest of relations.find(indexKey).filter(owns))
-      reconciler.enqueue(keyOf(manifest));
+    for (const manifest of relations.find(indexKey)) reconciler.enqueue(keyOf(manifest));
   };
   for (const [kind, informer] of [
     ["Secret", hub.secrets],

@@ -43,13 +43,17 @@ export class Relations {
   readonly #manifests: Informer<Manifest>;
   readonly #keys = new Map<IndexKey, Set<string>>();
 
-  constructor(manifests: Informer<Manifest>) {
+  /** Only the Manifests that `includes` accepts are indexed. It must not change its mind. */
+  constructor(
+    manifests: Informer<Manifest>,
+    includes: (manifest: Manifest) => boolean = () => true,
+  ) {
     this.#manifests = manifests;
-    for (const manifest of manifests.list()) this.#add(manifest);
+    for (const manifest of manifests.list().filter(includes)) this.#add(manifest);
     manifests.subscribe(({ before, after }) => {
       if (before?.metadata.generation === after?.metadata.generation) return;
       if (before) this.#remove(before);
-      if (after) this.#add(after);
+      if (after && includes(after)) this.#add(after);
     });
   }
 

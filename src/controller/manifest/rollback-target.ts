@@ -1,5 +1,6 @@
 // Tells a Manifest that its Fleet has rolled back from one that it has upgraded.
-import { digestOfJson } from "../../objects/digest.js";
+import { hash } from "node:crypto";
+import { stringifyJson } from "../../objects/json.js";
 import { fleetLabel, revisionLabel } from "../../objects/kinds.js";
 import { isFields } from "../../objects/kube-object.js";
 import { sourceOf } from "../../sources/source-kinds.js";
@@ -13,8 +14,14 @@ import type { Manifest, ManifestTemplate } from "./manifest-schema.js";
  */
 export const rollbackTargetAnnotation = "keelson.dev/rollback-target";
 
+/** A Fleet's clusters share one source, which may hold the objects themselves. */
+const sourceTexts = new WeakMap<object, string>();
+
 export function rollbackTargetOf(spec: ManifestTemplate): string {
-  return digestOfJson(sorted([spec.source, spec.variables, renderFieldsOf(spec)])).slice(-16);
+  const source = sourceTexts.get(spec.source) ?? stringifyJson(sorted(spec.source));
+  sourceTexts.set(spec.source, source);
+  const rest = stringifyJson(sorted([spec.variables, renderFieldsOf(spec)]));
+  return hash("sha256", `[${source},${rest.slice(1)}`).slice(-16);
 }
 
 export function fromFleetOf({ metadata, spec }: Manifest): SetSettings["fromFleet"] {

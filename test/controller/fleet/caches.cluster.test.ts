@@ -348,3 +348,36 @@ test("a rollout to 200 clusters takes a few requests for each", async () => {
   const requests = link.requests.filter(({ path }) => path.includes(namespace));
   expect(requests.length).toBeLessThan(200 * 4);
 });
+
+test("a shard caches only its clusters' Manifests and its Fleets', with one copy of their source", async () => {
+  const { client, namespace, manifests } = await rolledOut(3);
+  const byHand = (name, secret) => {
+    const spec = { cluster: { secret }, source: { inline: [release("v1")] } };
+    return client.create({ ...manifestKind, metadata: { namespace, name }, spec });
+  };
+  await byHand("listed", "c1");
+  await using cluster = await connect(sharedSandbox());
+  const life = new AbortController();
+  onTestFinished(() => life.abort());
+  const log = pino({ enabled: false });
+  const [ofCluster, ofFleet] = await Promise.all(
+    ["c0", "shop"].map((name) => {
+      const owns = (key) => key === `${namespace}/${name}`;
+      return openHub({ cluster, log, owns, observe() {} }, life.signal);
+    }),
+  );
+  const namesIn = (hub) => hub.manifests.list().map(({ metadata }) => metadata.name);
+  expect(namesIn(ofCluster)).toEqual(["shop.c0"]);
+
+  const deleted = [];
+  ofCluster.manifests.subscribe(({ before, after }) => after ?? deleted.push(before.metadata.name));
+  await byHand("watched", "c2");
+  await byHand("own", "c0");
+  await until(() => expect(namesIn(ofCluster)).toEqual(["shop.c0", "own"]));
+  expect(namesIn(ofFleet)).toEqual(["shop.c0", "shop.c1", "shop.c2"]);
+  expect(new Set(ofFleet.manifests.list().map(({ spec }) => spec.source)).size).toBe(1);
+  // It may have held a set that one of this shard's Manifests waits for.
+  await client.delete(manifestKind, { namespace, name: "watched" });
+  await until(() => expect(deleted).toContain("watched"));
+  expect(await manifests()).toHaveLength(5);
+});
