@@ -33,8 +33,8 @@ export async function each(items, work) {
 }
 
 /** A sandbox without the controller manager, and its administrator. */
-export async function startCluster() {
-  const sandbox = await startSandbox({ controllerManager: false });
+export async function startCluster(options) {
+  const sandbox = await startSandbox({ controllerManager: false, ...options });
   const admin = await connect(sandbox);
   return { sandbox, admin, client: admin.client, stop: () => admin.close().then(sandbox.stop) };
 }
@@ -57,7 +57,7 @@ export async function kubeconfigOf({ sandbox, client }, namespace, name) {
     apiVersion: "authentication.k8s.io/v1",
     kind: "TokenRequest",
     metadata,
-    spec: {},
+    spec: { expirationSeconds: 86_400 },
   };
   const { status } = await client.create(request, {
     parent: "ServiceAccount",
@@ -73,43 +73,58 @@ export function register(hub, name, kubeconfig, labels) {
   return hub.client.apply({ kind: "Secret", metadata, stringData: { kubeconfig } });
 }
 
+/** Installs all but the Deployment. Gives the path of a kubeconfig of the installed account. */
+export async function install(hub) {
+  const objects = installObjects({ image: "unused" }).filter(({ kind }) => kind !== "Deployment");
+  await hub.admin.manager.apply(objects);
+  const path = `${hub.sandbox.kubeconfig}.controller`;
+  await writeFile(path, await kubeconfigOf(hub, "keelson-system", "keelson"), { mode: 0o600 });
+  return path;
+}
+
+/** Runs the real command, and resolves once it reconciles. */
+export async function startController(kubeconfig, flags = [], nodeFlags = []) {
+  const [node, ...args] = [...keelson, "controller", "--metrics-address", "127.0.0.1:0"];
+  const child = spawn(node, [...nodeFlags, ...args, ...flags, "--kubeconfig", kubeconfig], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const ended = once(child, "exit").then(() => Promise.reject(new Error("the controller ended")));
+  const port = await new Promise((resolve, reject) => {
+    let port;
+    ended.catch(reject);
+    createInterface(child.stdout).on("line", (line) => {
+      port ??= JSON.parse(line).port;
+      if (line.includes('"msg":"reconciling"')) resolve(port);
+    });
+  });
+  const metrics = async () => (await fetch(`http://127.0.0.1:${port}/metrics`)).text();
+  return {
+    pid: child.pid,
+    ended,
+    metrics,
+    async metric(...names) {
+      const text = await metrics();
+      return names.map((name) => Number(new RegExp(`^${name} (.*)`, "m").exec(text)?.[1]));
+    },
+    async peakMegabytes() {
+      const status = await readFile(`/proc/${child.pid}/status`, "utf8");
+      return Math.round(Number(/VmHWM:\s+(\d+)/.exec(status)[1]) / 1024);
+    },
+    async stopController() {
+      if (child.kill()) await once(child, "exit");
+    },
+  };
+}
+
 /** Calls `use` with a fresh hub, on which the real command runs under its installed account. */
 export async function withController(use) {
   const hub = await startCluster();
-  let child;
-  const stopController = async () => {
-    if (child?.kill()) await once(child, "exit");
-  };
+  let controller;
   try {
-    const objects = installObjects({ image: "unused" }).filter(({ kind }) => kind !== "Deployment");
-    await hub.admin.manager.apply(objects);
-    const kubeconfig = `${hub.sandbox.kubeconfig}.controller`;
-    await writeFile(kubeconfig, await kubeconfigOf(hub, "keelson-system", "keelson"), {
-      mode: 0o600,
-    });
-    const [node, ...args] = [...keelson, "controller", "--metrics-address", "127.0.0.1:0"];
-    child = spawn(node, [...args, "--kubeconfig", kubeconfig], {
-      stdio: ["ignore", "pipe", "inherit"],
-    });
-    const port = await new Promise((resolve, reject) => {
-      let port;
-      child.on("exit", () => reject(new Error("the controller ended")));
-      createInterface(child.stdout).on("line", (line) => {
-        port ??= JSON.parse(line).port;
-        if (line.includes('"msg":"reconciling"')) resolve(port);
-      });
-    });
-    const metric = async (...names) => {
-      const text = await (await fetch(`http://127.0.0.1:${port}/metrics`)).text();
-      return names.map((name) => Number(new RegExp(`^${name} (.*)`, "m").exec(text)?.[1]));
-    };
-    const peakMegabytes = async () => {
-      const status = await readFile(`/proc/${child.pid}/status`, "utf8");
-      return Math.round(Number(/VmHWM:\s+(\d+)/.exec(status)[1]) / 1024);
-    };
-    return await use({ hub, metric, peakMegabytes, stopController });
+    controller = await startController(await install(hub));
+    return await use({ hub, ...controller });
   } finally {
-    await stopController();
+    await controller?.stopController();
     await hub.stop();
   }
 }

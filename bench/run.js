@@ -1,5 +1,5 @@
-// A scenario is a file in scenarios/ whose run(options) gives a list of { title, rows, groups? }:
-// rows become a table, and groups a panel of the chart.
+// A scenario is a file in scenarios/ whose run(options) lists or yields { title, rows, groups? }:
+// rows become a table, and groups a panel of the chart. It may export its own default `clusters`.
 import { readdirSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { availableParallelism, cpus, tmpdir } from "node:os";
@@ -25,7 +25,7 @@ const tool = (name) => {
 const list = (flags, description, parse, initial) =>
   new Option(flags, description)
     .argParser((text) => [...new Set(text.split(",").map(parse))])
-    .default(initial, initial.join(","));
+    .default(initial, initial?.join(","));
 
 const command = new Command("npm run bench --")
   .addArgument(
@@ -38,8 +38,14 @@ const command = new Command("npm run bench --")
   .addOption(list("--objects <n,...>", "sizes of the generated workload", atLeast(10), [1000]))
   .addOption(list("--tools <name,...>", "the tools to compare", tool, toolNames))
   .addOption(list("--rtt <ms,...>", "round-trip times; 0 is plain loopback", atLeast(0), [0, 20]))
-  .addOption(list("--clusters <few,many>", "sizes for clusters and page", atLeast(1), [20, 200]))
-  .option("--minutes <n>", "how long the soak scenario runs", atLeast(1), 20)
+  .addOption(
+    list(
+      "--clusters <few,many>",
+      "sizes for clusters and page (default: 20,200), and fleets (default: 100,1000)",
+      atLeast(1),
+    ),
+  )
+  .option("--minutes <n>", "how long the soak scenario runs", atLeast(1), 30)
   .option("--kills <n>", "how many runs the model scenario kills", atLeast(1), 1000)
   .option("--seed <n>", "the first seed of the model scenario", atLeast(0), 1)
   .option("--folder <dir>", "manifests for the folder scenario, read recursively")
@@ -58,7 +64,8 @@ try {
   const results = [];
   for (const name of command.args.length > 0 ? command.args : usual) {
     const scenario = await import(`./scenarios/${name}.js`);
-    for (const result of await scenario.run({ ...options, scratch: scratch.folder })) {
+    const given = { clusters: scenario.clusters ?? [20, 200], ...options, scratch: scratch.folder };
+    for await (const result of await scenario.run(given)) {
       console.log(markdown(result));
       results.push(result);
     }
