@@ -1,10 +1,8 @@
 // Reads the login for a Git repository from a Secret, under the keys that Flux uses.
 import { invalidInput } from "../../objects/errors.js";
-import { decodeText } from "../../objects/text.js";
-import { basicLogin } from "../../oci/docker-config.js";
 import { requireCertificate } from "../helm/chart-repository.js";
-import { getRequired } from "../source-object.js";
-import { granted, type SourceContext } from "../source.js";
+import { basicLoginIn, readLoginSecret, type LoginSecret } from "../login-secret.js";
+import type { SourceContext } from "../source.js";
 
 export interface HttpsCredentials {
   transport: "https";
@@ -21,54 +19,41 @@ export interface SshCredentials {
 
 export type GitCredentials = HttpsCredentials | SshCredentials;
 
-type TextOf = (key: string) => string | undefined;
-
 /** `uid` is the Secret's, or empty. */
 export async function readCredentials(
   { url, secret }: { url: string; secret?: string },
   context: SourceContext,
 ): Promise<{ credentials: GitCredentials; uid: string }> {
-  const { namespace } = granted(context, "cluster");
   const isHttps = url.startsWith("https://");
   if (!secret) {
     if (isHttps) return { credentials: { transport: "https" }, uid: "" };
     throw invalidInput(`${url}: SSH needs a secret with the keys identity and known_hosts`);
   }
-  const { data = {}, metadata } = await getRequired(context, "Secret", secret);
-  const subject = `Secret/${namespace}/${secret}`;
-  // `echo` and editors end a file with a line break, which no login has. ssh reads no key with CRLF.
-  const textOf: TextOf = (key) =>
-    data[key] &&
-    decodeText(Buffer.from(data[key], "base64"), `${subject}: ${key}`)
-      .replaceAll("\r\n", "\n")
-      .replace(/\n$/, "");
-  return { credentials: (isHttps ? forHttps : forSsh)(textOf, subject), uid: metadata.uid ?? "" };
+  const found = await readLoginSecret(secret, context);
+  return { credentials: (isHttps ? forHttps : forSsh)(found), uid: found.uid };
 }
 
-function forHttps(textOf: TextOf, subject: string): HttpsCredentials {
-  const [username, password, token] = ["username", "password", "bearerToken"].map(textOf);
+function forHttps(secret: LoginSecret): HttpsCredentials {
+  const { subject, textOf } = secret;
+  const token = textOf("bearerToken");
   const caKey = textOf("ca.crt") ? "ca.crt" : "caFile";
   const ca = textOf(caKey) || undefined;
   if (ca) requireCertificate(ca, `${subject}: ${caKey}`);
-  if ((username === undefined) !== (password === undefined)) {
-    const advice = "a token goes in password, with any username";
-    throw invalidInput(`${subject} needs both of the keys username and password; ${advice}`);
-  }
-  if (token && username !== undefined) {
+  const login = basicLoginIn(secret);
+  if (token && login) {
     throw invalidInput(`${subject} has both a password and a bearerToken; remove one`);
   }
   if (token && /[^!-~]/.test(token)) {
     throw invalidInput(`${subject}: bearerToken must be one word of ASCII characters`);
   }
-  if (username === undefined && !token && !ca) {
+  if (!login && !token && !ca) {
     const advice = textOf("identity") ? "; its identity needs an ssh:// URL" : "";
     throw invalidInput(`${subject} has none of the keys username, bearerToken and ca.crt${advice}`);
   }
-  const login = username === undefined ? undefined : basicLogin(username, password ?? "");
   return { transport: "https", authorization: token ? `Bearer ${token}` : login, ca };
 }
 
-function forSsh(textOf: TextOf, subject: string): SshCredentials {
+function forSsh({ subject, textOf }: LoginSecret): SshCredentials {
   const [identity, knownHosts] = ["identity", "known_hosts"].map((key) => textOf(key)?.trim());
   if (!identity) {
     throw invalidInput(`${subject} needs the key identity, with a private key, for an SSH URL`);
