@@ -26,3 +26,20 @@ export interface ProjectSet {
   options: ApplyOptions;
   load(): Promise<Content>;
 }
+
+/** What a run needs of any set, be it of the file, of a saved plan or one that has left the file. */
+export type SetRef = Pick<
+  ProjectSet,
+  "name" | "namespace" | "dependsOn" | "serviceAccountName" | "healthChecks" | "deletion"
+>;
+
+/** What a saved plan keeps of a set that it does not apply. */
+export function refOfSet({
+  name,
+  namespace,
+  dependsOn,
+  serviceAccountName,
+  deletion,
+}: SetRef): SetRef {
+  return { name, namespace, dependsOn, serviceAccountName, deletion };
+}

@@ -13,18 +13,14 @@ import type { SetPlan } from "../../sets/plan/set-plan.js";
 import { executeSaved } from "../../sets/saved-plan/apply-saved.js";
 import { statusOfSet } from "../../sets/status/set-status.js";
 import { changedApis } from "../../sources/helm/capabilities.js";
+import type { SetRef } from "../project-set.js";
 import type { ProjectSetResult } from "../results.js";
 import type { ClusterPlan } from "./check-cluster.js";
 import { deleteSets } from "./delete-sets.js";
 import { dependenciesOf, inOrder } from "./in-order.js";
 import type { PlannedSet } from "./plan-sets.js";
-import {
-  resultOf,
-  resultOfWork,
-  withSetEvents,
-  type ClusterRun,
-  type SetRef,
-} from "./project-run.js";
+import { withSetEvents, type ClusterRun } from "./project-run.js";
+import { resultOf, resultOfWork } from "./set-results.js";
 
 /** Milliseconds after which a plan is made again, since a wave or a dependency may take long. */
 const planLifetime = 10_000;

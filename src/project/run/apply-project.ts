@@ -20,7 +20,8 @@ import {
   type SavedCluster,
 } from "./check-cluster.js";
 import { withProject, type ProjectPlace } from "./open-project.js";
-import { ProjectRun, unstarted, type ClusterRun } from "./project-run.js";
+import { ProjectRun, type ClusterRun } from "./project-run.js";
+import { unstarted } from "./set-results.js";
 
 /** The property names are stored. */
 interface ProjectPlanFile extends PlanHead {

@@ -7,7 +7,7 @@ import { refusalOf } from "../../sets/plan/set-plan.js";
 import { optionsOfSaved, planSaved } from "../../sets/saved-plan/apply-saved.js";
 import { diffAndSave, type SavedSet, type Saving } from "../../sets/saved-plan/saved-set.js";
 import { isResumed, refuseStalePlan } from "../../sets/saved-plan/stale-plan.js";
-import type { ProjectSet } from "../project-set.js";
+import { refOfSet, type ProjectSet, type SetRef } from "../project-set.js";
 import type { ProjectSetResult } from "../results.js";
 import { checkDeletions, type SetDeletion } from "./delete-sets.js";
 import { Handovers } from "./handover.js";
@@ -19,16 +19,10 @@ import {
   type Overrides,
   type PlannedSet,
 } from "./plan-sets.js";
-import {
-  failureOf,
-  refOfSet,
-  resultOf,
-  resultOfWork,
-  type ClusterRun,
-  type SetRef,
-} from "./project-run.js";
+import type { ClusterRun } from "./project-run.js";
 import { deletionsOf, withinLimit } from "./prune-sets.js";
 import { departedResult, departedSets, suspendedResult } from "./recorded-sets.js";
+import { failureOf, resultOf, resultOfWork } from "./set-results.js";
 
 export interface ClusterPlan {
   sets: PlannedSet[];

@@ -2,19 +2,20 @@
 import { KeelsonError } from "../../objects/errors.js";
 import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ProjectDeleteOptions } from "../options.js";
-import type { ProjectSet } from "../project-set.js";
+import type { ProjectSet, SetRef } from "../project-set.js";
 import type { ProjectResult, ProjectSetResult } from "../results.js";
 import { checkDeletions, deleteSets, type SetDeletion } from "./delete-sets.js";
 import { movingAmong, neededAmong, refsOfInventory } from "./handover.js";
 import { withProject, type ProjectPlace } from "./open-project.js";
 import { SetPlanner } from "./plan-sets.js";
-import { resultOf, unstarted, type ClusterRun, type SetRef } from "./project-run.js";
+import type { ClusterRun } from "./project-run.js";
 import {
   departedResult,
   departedSets,
   refuseOtherProject,
   suspendedResult,
 } from "./recorded-sets.js";
+import { resultOf, unstarted } from "./set-results.js";
 
 interface Deletions {
   deletions: SetDeletion[];

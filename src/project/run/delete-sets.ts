@@ -20,9 +20,11 @@ import {
   refuseOtherCluster,
   type ClusterFingerprint,
 } from "../../sets/saved-plan/same-cluster.js";
+import type { SetRef } from "../project-set.js";
 import type { ProjectSetResult } from "../results.js";
 import { dependentsOf, inOrder } from "./in-order.js";
-import { resultOfWork, withSetEvents, type ClusterRun, type SetRef } from "./project-run.js";
+import { withSetEvents, type ClusterRun } from "./project-run.js";
+import { resultOfWork } from "./set-results.js";
 
 /** A saved plan stores the property names. */
 export interface SetDeletion extends SetRef {

@@ -9,8 +9,8 @@ import { isNamespace } from "../../objects/kinds.js";
 import { refsOf, type Inventory } from "../../sets/inventory/inventory.js";
 import type { ApplyOptions } from "../../sets/options.js";
 import { inventoryRefOf } from "../../sets/set-identity.js";
+import type { SetRef } from "../project-set.js";
 import type { PlannedSet, SetPlanner } from "./plan-sets.js";
-import type { SetRef } from "./project-run.js";
 
 type Handover = Pick<ApplyOptions, "takesOver" | "handsOver" | "protect" | "formerSets">;
 

@@ -1,6 +1,7 @@
 // Works on sets side by side, each as soon as those that it waits for have succeeded.
+import type { SetRef } from "../project-set.js";
 import type { ProjectSetResult } from "../results.js";
-import { resultOf, type SetRef } from "./project-run.js";
+import { resultOf } from "./set-results.js";
 
 /** The sets that `set` depends on, directly or not, among `sets`. */
 export function dependenciesOf<T extends SetRef>(set: SetRef, sets: readonly T[]): T[] {

@@ -16,9 +16,9 @@ import { planSet } from "../../sets/plan/plan-set.js";
 import type { SetPlan } from "../../sets/plan/set-plan.js";
 import type { SavedSet } from "../../sets/saved-plan/saved-set.js";
 import type { Content } from "../../sources/source.js";
-import type { ProjectSet } from "../project-set.js";
+import type { ProjectSet, SetRef } from "../project-set.js";
 import { dependenciesOf } from "./in-order.js";
-import type { ClusterRun, SetRef } from "./project-run.js";
+import type { ClusterRun } from "./project-run.js";
 import { refuseOtherProject } from "./recorded-sets.js";
 
 export interface PlannedSet extends SetRef {

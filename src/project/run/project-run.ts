@@ -9,14 +9,13 @@ import { everyCluster, rollOut, type FleetEvent } from "../../fleet/rollout.js";
 import type { RolloutPolicy } from "../../fleet/waves.js";
 import { compileHealthChecks } from "../../health/checks.js";
 import type { RunEvent } from "../../objects/change-set.js";
-import { KeelsonError } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
 import { serviceAccountUser } from "../../objects/identity.js";
 import { isBinding, isRole } from "../../objects/kinds.js";
 import { firstLines, listOf } from "../../objects/phrases.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import type { ProjectRunOptions } from "../options.js";
-import type { ProjectSet } from "../project-set.js";
+import type { SetRef } from "../project-set.js";
 import {
   ProjectError,
   type ProjectClusterResult,
@@ -24,12 +23,7 @@ import {
   type ProjectResult,
   type ProjectSetResult,
 } from "../results.js";
-
-/** What a run needs of any set, be it of the file, of a saved plan or one that has left the file. */
-export type SetRef = Pick<
-  ProjectSet,
-  "name" | "namespace" | "dependsOn" | "serviceAccountName" | "healthChecks" | "deletion"
->;
+import { reportOf } from "./set-results.js";
 
 export class ProjectRun {
   readonly #open = new Map<string, Cluster>();
@@ -185,42 +179,6 @@ export class ClusterRun {
   }
 }
 
-/** What a saved plan keeps of a set that it does not apply. */
-export function refOfSet({
-  name,
-  namespace,
-  dependsOn,
-  serviceAccountName,
-  deletion,
-}: SetRef): SetRef {
-  return { name, namespace, dependsOn, serviceAccountName, deletion };
-}
-
-/** What passed its checks in a run that was then refused. */
-export function unstarted(cluster: ProjectClusterResult): ProjectClusterResult {
-  const sets = cluster.sets.map((it): ProjectSetResult =>
-    it.state === "done" ? { ...it, state: "notReached", entries: [] } : it,
-  );
-  return { ...cluster, state: cluster.state === "done" ? "notReached" : cluster.state, sets };
-}
-
-export function resultOf<Entry>(
-  set: SetRef,
-  fields: Partial<ProjectSetResult<Entry>> = {},
-): ProjectSetResult<Entry> {
-  return { set: set.name, namespace: set.namespace, state: "done", entries: [], ...fields };
-}
-
-export function resultOfWork<Entry>(
-  set: SetRef,
-  work: Promise<Entry[]>,
-): Promise<ProjectSetResult<Entry>> {
-  return work.then(
-    (entries) => resultOf(set, { entries }),
-    (error: unknown) => failureOf(set, error),
-  );
-}
-
 /** Reports the start and the end of a set's writes. */
 export async function withSetEvents(
   on: ClusterRun,
@@ -232,16 +190,4 @@ export async function withSetEvents(
   const result = await work();
   on.run.emit({ ...event, state: result.state });
   return result;
-}
-
-/** With what had been done by then. */
-export function failureOf<Entry>(set: SetRef, error: unknown): ProjectSetResult<Entry> {
-  const entries = (error instanceof KeelsonError && error.changes?.entries) || [];
-  return resultOf(set, { state: "failed", entries: entries as Entry[], error: reportOf(error) });
-}
-
-/** Any other error than ours is a bug, and ends the whole run. */
-function reportOf(error: unknown): NonNullable<ProjectSetResult["error"]> {
-  if (!(error instanceof KeelsonError)) throw error;
-  return { code: error.code, message: error.message };
 }

@@ -6,8 +6,9 @@ import type { ProjectRunOptions } from "../options.js";
 import type { ProjectSet } from "../project-set.js";
 import type { ProjectSetResult, ProjectStatus } from "../results.js";
 import { withProject, type ProjectPlace } from "./open-project.js";
-import { failureOf, resultOf, type ClusterRun } from "./project-run.js";
+import type { ClusterRun } from "./project-run.js";
 import { departedResult, departedSets, refuseOtherProject } from "./recorded-sets.js";
+import { failureOf, resultOf } from "./set-results.js";
 
 export function statusOfProject(
   place: ProjectPlace,

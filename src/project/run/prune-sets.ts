@@ -2,12 +2,13 @@
 import { KeelsonError } from "../../objects/errors.js";
 import { count, listOf } from "../../objects/phrases.js";
 import { deletionLimit, type MaxDeletes } from "../../sets/prune/deletion-limit.js";
+import { refOfSet } from "../project-set.js";
 import type { ProjectSetResult } from "../results.js";
 import type { SetDeletion } from "./delete-sets.js";
 import { movingAmong, neededAmong, refsOfInventory, refsOfSet } from "./handover.js";
 import type { PlannedSet } from "./plan-sets.js";
-import { failureOf, refOfSet } from "./project-run.js";
 import type { DepartedSet } from "./recorded-sets.js";
+import { failureOf } from "./set-results.js";
 
 /** `declaring` are all the sets of the file. */
 export function deletionsOf(

@@ -9,8 +9,10 @@ import {
 } from "../../sets/inventory/inventory-secret.js";
 import type { Inventory, ProjectRecord } from "../../sets/inventory/inventory.js";
 import { applySetIdOf } from "../../sets/set-identity.js";
+import type { SetRef } from "../project-set.js";
 import type { ProjectSetResult } from "../results.js";
-import { resultOf, type ClusterRun, type SetRef } from "./project-run.js";
+import type { ClusterRun } from "./project-run.js";
+import { resultOf } from "./set-results.js";
 
 export interface DepartedSet extends SetRef {
   inventory: Inventory;
