@@ -76,6 +76,13 @@ export function isUnfinished({ outcome }: RevisionRecord): boolean {
   return outcome === undefined || outcome === "Failed";
 }
 
+/** Those that live objects may be of: every revision since the last that was finished. */
+export function liveRecordsOf(history: History | undefined): RevisionRecord[] {
+  const records = history?.records ?? [];
+  const finished = records.findLastIndex((it) => !isUnfinished(it));
+  return records.slice(Math.max(0, finished));
+}
+
 /** Whether the current revision has yet to come past its first hooks, and so has written no member. */
 export function isBeforeMembers(history: History | undefined): boolean {
   return !!history?.hooks?.events.some((it) => it.startsWith("pre-"));

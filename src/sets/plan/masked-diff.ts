@@ -16,7 +16,7 @@ import { isDnsLabel } from "../../objects/identity.js";
 import { isSecret } from "../../objects/kinds.js";
 import { isFields } from "../../objects/kube-object.js";
 import { HistoryReader } from "../history/history-reader.js";
-import { currentOf, isUnfinished, type History } from "../history/history.js";
+import { currentOf, liveRecordsOf, type History } from "../history/history.js";
 import { readInventory } from "../inventory/inventory-secret.js";
 import { identifySet, type SetIdentity } from "../set-identity.js";
 import { diffOf, type SetPlan } from "./set-plan.js";
@@ -64,16 +64,14 @@ function giversOf({ owner }: Run, { steps, set }: SetPlan): SetIdentity[] {
     .filter(({ applySetId }) => applySetId !== set.applySetId);
 }
 
-/** The live objects may be of any revision since the last that was finished. Undefined stands for one that is needed, and lost. */
+/** Undefined stands for a revision that is needed, and lost. */
 async function liveRevisionsOf(
   run: Run,
   set: SetIdentity,
   history: History | undefined,
 ): Promise<(SecretSource | undefined)[]> {
-  const { records = [] } = history ?? {};
-  const finished = records.findLastIndex((it) => !isUnfinished(it));
   const reader = new HistoryReader(run, set, Promise.resolve(undefined));
-  return run.map(records.slice(Math.max(0, finished)), async (it) => {
+  return run.map(liveRecordsOf(history), async (it) => {
     const loaded = await reader.load(it).catch(unlessOutage);
     return loaded?.content ?? (it.hasSensitive ? undefined : { objects: [] });
   });

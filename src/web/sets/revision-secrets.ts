@@ -6,7 +6,7 @@ import { scrubAllValues } from "../../masking/text-masking.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { keelsonApiVersion } from "../../objects/kinds.js";
 import { HistoryReader } from "../../sets/history/history-reader.js";
-import { isUnfinished } from "../../sets/history/history.js";
+import { liveRecordsOf } from "../../sets/history/history.js";
 import type { RevisionContent } from "../../sets/history/revision-content.js";
 import { findRevision, loadRevision } from "../../sets/history/stored-input.js";
 import { readInventory } from "../../sets/inventory/inventory-secret.js";
@@ -32,8 +32,8 @@ export function contentsOf(
 }
 
 /**
- * Those with secret values among the revisions that live objects may be of: any since the last
- * that was finished. Undefined if one of them is not stored, so that its secrets are not known.
+ * Those with secret values among the revisions that live objects may be of.
+ * Undefined if one of them is not stored, so that its secrets are not known.
  */
 export function liveSecretsOf(
   set: ObjectSet,
@@ -41,9 +41,7 @@ export function liveSecretsOf(
 ): Promise<SourcedContent[] | undefined> {
   return set.withRun(options, async (run) => {
     const reader = new HistoryReader(run, set.identity, readInventory(run, set.identity));
-    const { records = [] } = (await reader.history()) ?? {};
-    const finished = records.findLastIndex((it) => !isUnfinished(it));
-    const live = records.slice(Math.max(0, finished));
+    const live = liveRecordsOf(await reader.history());
     const secret = live.filter((it) => it.hasSensitive ?? isFromSecret(it));
     const contents = await run.map(secret, async (record) => {
       const loaded = await reader.load(record);
