@@ -19,6 +19,7 @@ import {
   type Connected,
 } from "./cluster-identity.js";
 import type { DriftWatcher, Subscription } from "./drift-watcher.js";
+import { call } from "./hooks.js";
 import { managedByOf, SupersededError } from "./managed-by.js";
 import type { ReconcilerOptions } from "./options.js";
 import type { ProbeResult } from "./probe.js";
@@ -29,6 +30,9 @@ import type {
   ReconcileScope,
 } from "./reconcile-scope.js";
 import { setNameOf } from "./set-name.js";
+import { settingsOrDefaults } from "./settings.js";
+import type { SourceBudget } from "./source-budget.js";
+import type { SourceReads } from "./source-reads.js";
 import { isOutage, type Target, type Targets } from "./targets.js";
 
 /** What all the resources of one reconciler share. */
@@ -39,6 +43,8 @@ export interface ReconcilerDeps {
   /** For what resolvers watch. */
   hubWatcher: DriftWatcher;
   reporter: Reporter;
+  reads: SourceReads;
+  budget: SourceBudget;
   clusterKeyOf(resource: Reconciled): string;
   enqueue(key: string, when: EnqueueOptions): void;
   onReconciled?(reconcile: Reconcile): void;
@@ -215,8 +221,14 @@ export class ClusterAccess {
 
   #acquire(resource: Reconciled, signal: AbortSignal): Promise<Target> {
     const { hub, options, targets } = this.#deps;
-    const resolve = async (): Promise<Cluster> =>
-      options.resolveCluster?.(resource, { signal }) ?? hub;
+    const open = async (it: Reconciled, context: { signal: AbortSignal }): Promise<Cluster> => {
+      const cluster = (await options.resolveCluster?.(it, context)) ?? hub;
+      // Nothing waits for it any more.
+      if (context.signal.aborted && cluster !== hub) await cluster.close();
+      return cluster;
+    };
+    const resolve = (): Promise<Cluster> =>
+      call(open, { resource, ...settingsOrDefaults(resource, options, hub) }, { signal });
     return targets.acquire(this.#key, this.#deps.clusterKeyOf(resource), resolve);
   }
 

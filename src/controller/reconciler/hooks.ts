@@ -1,4 +1,4 @@
-// Calls an operator's resolver and hooks, each within a time limit.
+// Calls an operator's resolvers and hooks, each within a time limit.
 import { defaultTimeout } from "../../apply/options.js";
 import { interruptible } from "../../async/interruption.js";
 import { within } from "../../async/timers.js";
@@ -10,7 +10,7 @@ import type { ReconcileRequest } from "./reconcile-scope.js";
 /** One that never ends would hold a worker, and keep its resource from being deleted. */
 export function call<Context extends { signal: AbortSignal }, Result>(
   callback: (resource: Reconciled, context: Context) => Result | Promise<Result>,
-  { resource, settings }: ReconcileRequest,
+  { resource, settings }: Pick<ReconcileRequest, "resource" | "settings">,
   context: Context,
 ): Promise<Result> {
   return within(Math.max(settings.timeout, defaultTimeout), context.signal, (signal) =>

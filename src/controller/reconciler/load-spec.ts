@@ -5,8 +5,9 @@ import { fieldAt } from "../../objects/field-path.js";
 import { isObjectSource, type ObjectSource } from "../../sources/object-source.js";
 import { call } from "./hooks.js";
 import type { ResolvedSpec } from "./options.js";
-import type { LastRead, ReconcileRequest } from "./reconcile-scope.js";
+import type { ReconcileRequest } from "./reconcile-scope.js";
 import type { WatchedKind } from "./shared-watches.js";
+import type { SourceReads } from "./source-reads.js";
 
 type Resolved = ResolvedSpec<readonly object[] | ObjectSource>;
 
@@ -25,21 +26,13 @@ export async function resolve(
 
 export async function loadSpec(
   spec: Resolved,
-  last: LastRead,
-  signal: AbortSignal,
+  reads: SourceReads,
+  { lastRead, signal }: ReconcileRequest,
 ): Promise<ResolvedSpec> {
   const { objects: source, revision, warnings = [] } = spec;
   if (!isObjectSource(source)) return { ...spec, objects: source };
-  if (last.read?.key !== source.key) {
-    const warnings: string[] = [];
-    const content = await source.load({
-      local: true,
-      signal,
-      onWarning: (it) => warnings.push(it),
-    });
-    last.read = { key: source.key, content, warnings };
-  }
-  const { content } = last.read;
+  const read = await reads.read(source, (lastRead.since ??= performance.now()), signal);
+  const { content } = read;
   const { objects, chart, folder } = content;
   const title = content.title ?? (chart && { name: chart.name, version: chart.version });
   // A chart's digest covers its decrypted files, and would confirm a guess at them.
@@ -49,6 +42,6 @@ export async function loadSpec(
     ...{ ...spec, objects, chart, folder, title, isFromSource: true },
     revision: revision ?? content.revision,
     sourceDigest: state && digestOfJson(state),
-    warnings: [...warnings, ...last.read.warnings],
+    warnings: [...warnings, ...read.warnings],
   };
 }

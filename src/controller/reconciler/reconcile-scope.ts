@@ -5,7 +5,6 @@ import type { ChangeEntry } from "../../objects/change-set.js";
 import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ObjectSet } from "../../sets/object-set.js";
 import type { ManagedBy, ReconcileHooks } from "../../sets/options.js";
-import type { Content } from "../../sources/source.js";
 import type { Draft } from "../status/draft.js";
 import type { FinalizeResult, Reconciled, Status, StatusSummary } from "../status/status.js";
 import type { Failure } from "../status/summaries.js";
@@ -14,9 +13,10 @@ import type { RecordedRevisions } from "./recorded-revisions.js";
 import type { Settings } from "./settings.js";
 import type { WatchedKind } from "./shared-watches.js";
 
-/** What was last read for a resource. Most reconciles are for a member's event, and read nothing. */
+/** Most reconciles are for a member's event, and can use any read of the source since the last check. */
 export interface LastRead {
-  read?: { key: string; content: Content; warnings: string[] };
+  /** By `performance.now()`. */
+  since?: number;
 }
 
 export interface ReconcileRequest {
@@ -43,6 +43,12 @@ export interface ReconcileRequest {
   /** Removes `status.appliedDigest`. */
   forgetApplied(this: void): Promise<void>;
   annotateClusterUid(uid: string): Promise<void>;
+  /** Its part of the budget for sources. A preview has none. */
+  memory?: {
+    /** Without `bytes`, for a chart. If false, the reconcile must end with `isDeferred`. */
+    ask(bytes?: number): boolean;
+    charge(bytes: number): void;
+  };
 }
 
 export interface ReconcileScope extends ReconcileRequest {
@@ -67,6 +73,8 @@ export interface Digests {
 export interface ReconcileResult {
   summary?: StatusSummary | FinalizeResult;
   failure?: Failure;
+  /** Nothing was done, and the resource is enqueued once there is memory for its source. */
+  isDeferred?: true;
   spec?: Digests & Pick<ResolvedSpec, "title">;
   redact?: (text: string) => string;
   /** Present if the source gave nothing that could be applied. */

@@ -1,5 +1,4 @@
 // Reconciles one resource: adds its finalizer, acts on its set, writes its status, and requeues it.
-import { getHeapStatistics } from "node:v8";
 import pLimit from "p-limit";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode } from "../../objects/errors.js";
@@ -24,6 +23,7 @@ import type {
 import { annotateRevisions, RecordedRevisions, recordOf } from "./recorded-revisions.js";
 import { RequeueSchedule } from "./requeue-schedule.js";
 import { settingsOrDefaults } from "./settings.js";
+import { assumedChartSize, type Demand } from "./source-budget.js";
 import { afterFailure, SuspendAndFinalize } from "./suspend-and-finalize.js";
 import { slowReconcile, syncSet } from "./sync-set.js";
 import { holdForStaleOwner } from "./unintended-deletion.js";
@@ -46,6 +46,11 @@ export class ResourceReconciler {
   #unreported: string | undefined;
   #warned: string[] = [];
   #appliedSecretDigest: string | undefined;
+  /** The size of its objects, when they were last seen. */
+  #bytes: number | undefined;
+  /** Whether a member has drifted since the last reconcile that did any work. */
+  #hasDrifted = false;
+  #isDeferred = false;
 
   constructor(resource: Reconciled, deps: ReconcilerDeps) {
     this.uid = resource.metadata.uid;
@@ -56,7 +61,7 @@ export class ResourceReconciler {
       deps.enqueue(key, { after, urgent });
     };
     // While a set becomes healthy its members change all the time, which is no drift.
-    const onMemberChange = (): void => enqueue(!this.#schedule.isProgressing);
+    const onMemberChange = (): void => enqueue((this.#hasDrifted = !this.#schedule.isProgressing));
     this.access = new ClusterAccess(key, deps, onMemberChange, () => {
       this.source = {};
       enqueue(false);
@@ -66,13 +71,35 @@ export class ResourceReconciler {
   }
 
   async reconcile(given: Reconciled, context: ReconcileContext): Promise<Requeue | void> {
+    // A deletion reads no source.
+    if (!this.#askFor(given, given.metadata.deletionTimestamp ? 0 : this.#bytes)) return;
+    const timer = setTimeout(context.yieldWorker, slowReconcile);
+    try {
+      return await this.#withFinalizer(given, context.signal);
+    } finally {
+      clearTimeout(timer);
+      if (!this.#isDeferred) this.#deps.budget.release(keyOf(given));
+    }
+  }
+
+  #askFor(resource: Reconciled, bytes = 0): boolean {
+    this.#isDeferred = !this.#deps.budget.ask(keyOf(resource), this.#demandOf(resource, bytes));
+    return !this.#isDeferred;
+  }
+
+  #demandOf(resource: Reconciled, bytes: number): Demand {
+    const { namespace = "" } = resource.metadata;
+    const cluster = this.#deps.clusterKeyOf(resource);
+    return { bytes, cluster, namespace, isRepair: this.#hasDrifted };
+  }
+
+  async #withFinalizer(given: Reconciled, signal: AbortSignal): Promise<Requeue | void> {
     const { client, conventions } = this.#deps.hub;
-    const { signal } = context;
     const finalizer = finalizerOf(conventions.owner);
     const resource = await this.access.initialize(given, finalizer, signal);
     if (!resource) return;
     if (resource !== given) this.written = resource;
-    const step = (it: Reconciled): Promise<Requeue | void> => this.#reconcile(it, context);
+    const step = (it: Reconciled): Promise<Requeue | void> => this.#reconcile(it, signal);
     const steps = { apply: step, cleanup: step, signal };
     const requeue = await withFinalizer(client, resource, finalizer, steps);
     // Once it is orphaned, no owner takes it along. Until now it was the evidence.
@@ -81,9 +108,8 @@ export class ResourceReconciler {
   }
 
   /** Returns undefined only when the finalizer may be removed. */
-  async #reconcile(given: Reconciled, context: ReconcileContext): Promise<Requeue | void> {
-    const { signal, yieldWorker } = context;
-    const { hub, reporter, options } = this.#deps;
+  async #reconcile(given: Reconciled, signal: AbortSignal): Promise<Requeue | void> {
+    const { hub, reporter, options, budget } = this.#deps;
     const startedAt = Date.now();
     const { metadata, status: before } = given;
     const { settings, settingsError } = settingsOrDefaults(given, options, hub);
@@ -130,13 +156,19 @@ export class ResourceReconciler {
         writes.inTurn((it) => reporter.store(it, { appliedDigest: undefined }, signal)),
       annotateClusterUid: (uid) =>
         writes.inTurn((it) => annotateClusterUid(hub.client, it, { uid }, signal)),
+      memory: {
+        ask: (bytes) =>
+          this.#askFor(given, (this.#bytes = bytes ?? this.#bytes ?? assumedChartSize)),
+        charge: (bytes) =>
+          budget.charge(keyOf(given), this.#demandOf(given, (this.#bytes = bytes))),
+      },
     };
-    const timer = setTimeout(() => hasMemoryToSpare() && yieldWorker(), slowReconcile);
     const phase = metadata.deletionTimestamp ? "delete" : settingsError ? "source" : "cluster";
     const result = await this.#dispatch(request)
       .catch((error: unknown): ReconcileResult => ({ failure: { phase, error } }))
-      .then(masked)
-      .finally(() => clearTimeout(timer));
+      .then(masked);
+    if (result.isDeferred) return { requeueAfter: settings.interval };
+    this.#hasDrifted = false;
     const { failure, spec, sourceFailure, changes = [] } = result;
     if (revisions.text !== recorded) this.#unreported = revisions.text;
     if (failure) this.access.handleFailure(failure, request);
@@ -192,7 +224,8 @@ export class ResourceReconciler {
     this.#lifecycle.resume();
     const summary = await holdForStaleOwner(client, resource, signal);
     if (summary) return { summary };
-    const result = await this.access.use(request, syncSet);
+    const result = await this.access.use(request, (scope) => syncSet(scope, this.#deps.reads));
+    if (result.isDeferred) return result;
     // After the set, which may make its namespace, and has the first claim to a quota.
     await this.marker.write(request);
     return result;
@@ -214,12 +247,6 @@ export class ResourceReconciler {
     this.#begun = changes.filter((it) => it.action === "deleted" || it.hook).map(nameOf);
     return changes.filter((it) => !known.has(nameOf(it)));
   }
-}
-
-/** A reconcile that has yielded its worker still holds its objects in memory. */
-function hasMemoryToSpare(): boolean {
-  const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
-  return used < limit / 2;
 }
 
 /** Serialises a reconcile's writes. Each sees the latest status, but the spec that was reconciled. */

@@ -26,6 +26,8 @@ import {
 import { isOrphaning } from "./orphan-marker.js";
 import type { Reconcile } from "./reconcile-scope.js";
 import { ResourceReconciler } from "./reconcile.js";
+import { SourceBudget } from "./source-budget.js";
+import { SourceReads } from "./source-reads.js";
 import { Targets, type Target } from "./targets.js";
 
 /**
@@ -65,6 +67,9 @@ export class Reconciler<T extends ObjectHead, const Result = unknown, const Late
       targets: new Targets(hub, enqueue, onError),
       hubWatcher: new DriftWatcher(hub, onError),
       reporter: new Reporter(hub.client, this.#events, log),
+      reads: new SourceReads(),
+      // What it holds for the resource is of use to nobody while that is queued.
+      budget: new SourceBudget((key) => enqueue(key, { urgent: true })),
     };
     this.#controller = new Controller({
       reconcile: (key, context) => this.#reconcile(key, context),
@@ -105,7 +110,11 @@ export class Reconciler<T extends ObjectHead, const Result = unknown, const Late
   /** @internal */
   get load(): { queued: number; inFlight: number; targets: Target[] } {
     const { depth, inFlight } = this.#controller;
-    return { queued: depth, inFlight, targets: this.#deps.targets.open };
+    return {
+      queued: depth + this.#deps.budget.waiting,
+      inFlight,
+      targets: this.#deps.targets.open,
+    };
   }
 
   async #reconcile(key: string, context: ReconcileContext): Promise<Requeue | void> {
@@ -116,7 +125,7 @@ export class Reconciler<T extends ObjectHead, const Result = unknown, const Late
       this.#reconcilers.delete(key);
       reconciler = undefined;
     }
-    if (!cached || !this.#owns(cached)) return;
+    if (!cached || !this.#owns(cached)) return this.#deps.budget.release(key);
     reconciler ??= new ResourceReconciler(cached, this.#deps);
     this.#reconcilers.set(key, reconciler);
     const { written } = reconciler;

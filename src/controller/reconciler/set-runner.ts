@@ -23,6 +23,7 @@ import type { HookContext, ResolvedSpec } from "./options.js";
 import { runOptionsOf, type ReconcileResult, type ReconcileScope } from "./reconcile-scope.js";
 import { withKind, type Preview } from "./revision.js";
 import type { WatchedKind } from "./shared-watches.js";
+import { sizeOf } from "./source-budget.js";
 
 export type SetRunResult = ReconcileResult & Pick<Changes, "error">;
 export type ResultSoFar = ReconcileResult & { warnings: string[]; watched: WatchedKind[] };
@@ -123,6 +124,7 @@ export class SetRunner {
       this.hasBadSource ||= !this.givenObjects && hasCode(error, "InvalidInput");
       throw error;
     });
+    if (!this.givenObjects) this.#scope.memory?.charge(sizeOf(plan.input.content.objects));
     this.#result.warnings.push(...plan.warnings);
     // Once it has the other set's labels, its events go to that set alone.
     for (const { item, reason } of plan.prune)

@@ -23,6 +23,8 @@ import { loadSpec, resolve } from "./load-spec.js";
 import type { Digests, ReconcileResult, ReconcileScope } from "./reconcile-scope.js";
 import { changesSource, digestsOf, revisionStateOf, type Preview } from "./revision.js";
 import { SetRunner, type ResultSoFar, type SetRunResult } from "./set-runner.js";
+import { sizeOf } from "./source-budget.js";
+import type { SourceReads } from "./source-reads.js";
 import { repairFromStored } from "./stored-repair.js";
 
 /** A reconcile that takes longer writes an early status, and yields its worker. */
@@ -30,7 +32,7 @@ export const slowReconcile = 2000;
 /** On a busy server every reconcile is slow, and extra status writes would add to the load. */
 const verySlowReconcile = 10_000;
 
-export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
+export async function syncSet(scope: ReconcileScope, reads: SourceReads): Promise<ReconcileResult> {
   const { resource, set, knownFailure, signal } = scope;
   if (knownFailure) return repairFromStored(scope, knownFailure);
   const { status, metadata } = resource;
@@ -53,7 +55,9 @@ export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
   try {
     const resolved = await resolve(scope, set, result.watchedByResolver);
     readsSource ||= isObjectSource(resolved.objects);
-    const spec = await loadSpec(resolved, scope.lastRead, signal);
+    const spec = await loadSpec(resolved, reads, scope);
+    if (scope.memory?.ask(spec.chart ? undefined : sizeOf(spec.objects)) === false)
+      return { isDeferred: true };
     const digests = digestsOf(spec, scope);
     result.spec = { ...digests, title: spec.title };
     result.redact = spec.redact?.bind(spec);
@@ -62,8 +66,9 @@ export async function syncSet(scope: ReconcileScope): Promise<ReconcileResult> {
     result.summary = await sync(scope, runner, digests, result);
   } catch (error) {
     result.failure = { phase: !runner || runner.hasBadSource ? "source" : "apply", error };
+  } finally {
+    clearTimeout(timer);
   }
-  clearTimeout(timer);
   const { events, conditions } = scope.draft;
   const says = result.warnings.length > 0 || [...events, ...conditions].some((it) => it.message);
   if (says || result.summary?.state !== "Ready") await maskLiveSecrets(scope, result.inventory);
