@@ -88,7 +88,7 @@ export class ClusterAccess {
     const isNew = !deletionTimestamp && !finalizers.includes(finalizer);
     if (!isNew || !this.mayBeRemote(resource) || annotatedClusterUid(resource)) return resource;
     const target = await this.#acquire(resource, signal).catch(() => undefined);
-    if (target && !target.probe.isKnown(this.#key)) return undefined;
+    if (target?.probe.isImminent(this.#key)) return undefined;
     const uid = target?.probe.identity.kubeSystemUid;
     if (!uid || target.cluster.root === hub.root) return resource;
     this.clusterUid = uid;
@@ -111,7 +111,8 @@ export class ClusterAccess {
     const target = await this.#reach(request).catch((error: unknown) => ({ error }));
     if ("error" in target) return { failure: { phase: "cluster", ...target } };
     const { probe } = target;
-    if (!probe.isKnown(this.#key)) return {};
+    const held = await probe.hold(this.#key, request);
+    if (held) return held;
     if (probe.outage) return { failure: { phase: "cluster", error: probe.outage } };
 
     // Requests to a hung cluster would otherwise delay the status for minutes.

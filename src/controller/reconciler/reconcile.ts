@@ -1,5 +1,6 @@
 // Reconciles one resource: adds its finalizer, acts on its set, writes its status, and requeues it.
 import pLimit from "p-limit";
+import { conditionOf } from "../../health/conditions.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode } from "../../objects/errors.js";
 import type { ReconcileContext } from "../../runtime/controller.js";
@@ -8,7 +9,7 @@ import { keyOf } from "../../runtime/key.js";
 import type { Requeue } from "../../runtime/work-queue.js";
 import { Draft } from "../status/draft.js";
 import { reportOf, warningsOf } from "../status/report.js";
-import { reconcileAtAnnotation, type Reconciled } from "../status/status.js";
+import { connectingReason, reconcileAtAnnotation, type Reconciled } from "../status/status.js";
 import { summaryOfFailure, summaryOfRefusedStatus } from "../status/summaries.js";
 import { ClusterAccess, type ReconcilerDeps } from "./cluster-access.js";
 import { annotateClusterUid } from "./cluster-identity.js";
@@ -149,7 +150,8 @@ export class ResourceReconciler {
           this.#recordWarnings(resource, masked(soFar));
           const { status } = reportOf(resource, masked(soFar), summary, settings, Date.now());
           status.lastHandledReconcileAt = before?.lastHandledReconcileAt;
-          if (before?.state === status.state) return resource;
+          const wasConnecting = conditionOf(given, "Ready")?.reason === connectingReason;
+          if (before?.state === status.state && !wasConnecting) return resource;
           return reporter.store(resource, status, signal).catch(() => resource);
         }),
       forgetApplied: () =>

@@ -45,6 +45,8 @@ export async function syncSet(scope: ReconcileScope, reads: SourceReads): Promis
   const delay = scope.startedAt + (isObserved ? slowReconcile : verySlowReconcile) - Date.now();
   const announce = (): void => {
     if (!result.isNewRevision || status?.attempt) return;
+    // Each retry on a cluster that stalls would otherwise hold its Fleet's waves again.
+    if (isObserved && conditionOf(resource, "Ready")?.reason === "Unreachable") return;
     const message = "is being applied";
     void scope.announce({ state: "Processing", reason: "Progressing", message }, { ...result });
   };
