@@ -8,7 +8,7 @@ import { states } from "./status/status.js";
 export interface Load {
   leading: boolean;
   queued: number;
-  inFlight?: number;
+  inFlight: number;
   watches: number;
   clusters: { reachable: number; unreachable: number };
   /** This shard's, by state. */
@@ -75,7 +75,7 @@ export class Metrics {
     const { leading, queued, watches, clusters, manifests, fleets, notifications } = load;
     this.#leader.set(Number(leading));
     this.#queued.set(queued);
-    this.#inFlight.set(load.inFlight ?? 0);
+    this.#inFlight.set(load.inFlight);
     this.#watches.set(watches);
     for (const [state, amount] of Object.entries(clusters)) this.#clusters.set({ state }, amount);
     for (const state of states) {

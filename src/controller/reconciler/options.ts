@@ -247,11 +247,6 @@ export interface ReconcilerOptions<
    * @internal
    */
   checkObjects?(this: void, resource: T, context: HookContext): Promise<void>;
-  /**
-   * The resolver only reads a source, so while it fails, drift is repaired from the stored revision.
-   * @internal
-   */
-  readsSource?: boolean;
   /** Run each time all objects have been applied, healthy or not. */
   postRun?: readonly Hook<T>[];
   /** Called once the objects are healthy. */
