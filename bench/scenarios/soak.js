@@ -1,17 +1,14 @@
 import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isReady } from "../../src/controller/manifest/dependencies.ts";
+import { MiB } from "../../src/objects/size.ts";
 import { startLink } from "../../test/support/link.ts";
-import {
-  configMap,
-  manifest,
-  manifestKind,
-  register,
-  startCluster,
-  withController,
-} from "../controller-bed.js";
+import { install, startCluster } from "../controller-bed.js";
+import { startReplicas } from "../soak/replicas.js";
+import { pick, startSources } from "../soak/sources.js";
+import { startWorkload } from "../soak/workload.js";
 
-const [clusters, size, actsPerSecond] = [4, 100, 5];
+const [clusterCount, actsPerSecond, faultRate] = [3, 3, 1 / 200];
 const faults = [
   "reset",
   "drop",
@@ -20,105 +17,138 @@ const faults = [
   { status: 503 },
   { status: 429, headers: { "retry-after": "1" } },
 ];
-const pick = (items) => items[Math.floor(Math.random() * items.length)];
-const range = (values) => `${Math.min(...values)} to ${Math.max(...values)}`;
-const slots = Array.from({ length: size }, (_, index) => index);
+/** Long enough for the lock of a killed leader to expire, and for the backoff after that. */
+const convergence = 300_000;
 
-/** Steady churn over a link on which one request in 200 fails. What the controller holds must stay level. */
-export async function run({ minutes }) {
-  const managed = await startCluster();
-  const link = await startLink(managed.sandbox);
-  link.intercept(() => (Math.random() < 1 / 200 ? pick(faults) : undefined));
-  try {
-    return await withController(async ({ hub, metric }) => {
-      const acts = await actsOn(hub, managed, await readFile(link.kubeconfig, "utf8"));
-      const rows = [];
-      for (let step = 1; step <= 10; step++) {
-        const samples = [];
-        for (const end = Date.now() + minutes * 6000; Date.now() < end;) {
-          for (let n = 0; n < actsPerSecond; n++) {
-            await Promise.all([
-              pick(acts)(pick(slots)).catch(ignoreRace),
-              sleep(1000 / actsPerSecond),
-            ]);
-          }
-          link.requests.length = 0;
-          samples.push(
-            await metric(
-              "process_resident_memory_bytes",
-              "nodejs_heap_size_used_bytes",
-              "process_open_fds",
-              "keelson_watches",
-            ),
-          );
-        }
-        const column = (index) => samples.map((sample) => sample[index]);
-        rows.push({
-          Minute: (step * minutes) / 10,
-          "Most RSS (MB)": Math.round(Math.max(...column(0)) / 2 ** 20),
-          "Least heap (MB)": Math.round(Math.min(...column(1)) / 2 ** 20),
-          Descriptors: range(column(2)),
-          Watches: range(column(3)),
-        });
-      }
-      link.intercept();
-      await requireConvergence(hub, managed);
-      return [{ title: `${size} Manifests under churn and link faults`, rows }];
-    });
-  } finally {
-    await link.close();
-    await managed.stop();
-  }
-}
-
-/** Edits or creates a Manifest, deletes one, tampers with a member, or rotates a credential. */
-async function actsOn(hub, managed, kubeconfig) {
-  const names = slots.map((slot) => `app-${slot}`);
-  const rotate = (slot) =>
-    register(hub, `cluster-${slot % clusters}`, `${kubeconfig}\n# ${Math.random()}`);
-  const edit = (slot) => {
-    const inline = [
-      configMap(names[slot], String(Math.random())),
-      configMap(`${names[slot]}-${pick("abc")}`),
-    ];
-    const spec = {
-      source: { inline },
-      cluster: { secret: `cluster-${slot % clusters}` },
-      interval: "1m",
-    };
-    return hub.client.apply(manifest(names[slot], spec));
+/**
+ * Steady churn, leader changes, outages of the Git server, and links to the hub and the clusters on
+ * which one request in 200 fails. What the controller holds must stay level. It needs Linux.
+ */
+export async function run({ minutes, scratch }) {
+  const stops = [];
+  const started = async (starting, stop = "stop") => {
+    const it = await starting;
+    stops.unshift(it[stop]);
+    return it;
   };
-  const remove = (slot) => hub.client.delete(manifestKind, { name: names[slot] });
-  const tamper = (slot) =>
-    managed.client.patch("ConfigMap", {
-      name: names[slot],
-      patch: { data: { value: "tampered" } },
-      fieldManager: "someone",
-    });
-  for (const slot of slots.slice(0, clusters)) await rotate(slot);
-  for (const slot of slots) await edit(slot);
-  return [...Array(60).fill(edit), ...Array(30).fill(tamper), ...Array(9).fill(remove), rotate];
-}
-
-function ignoreRace(error) {
-  if (error.code !== "NotFound") throw error;
-}
-
-/** Once all is quiet, the cluster must hold exactly what the Manifests declare. */
-async function requireConvergence(hub, managed) {
-  const lines = (objects) =>
-    objects
-      .map((it) => `${it.metadata.name} ${it.data.value}`)
-      .sort()
-      .join();
-  for (const end = Date.now() + 180_000; Date.now() < end; await sleep(1000)) {
-    const { items } = await hub.client.list(manifestKind);
-    const live = await managed.client.list("ConfigMap", { namespace: "default" });
-    if (
-      items.every(isReady) &&
-      lines(items.flatMap(({ spec }) => spec.source.inline)) === lines(live.items)
-    )
-      return;
+  process.on("uncaughtException", ignoreClosedPeer);
+  try {
+    const beds = [];
+    for (let n = 0; n <= clusterCount; n++) {
+      const bed = await started(startCluster());
+      const link = await started(startLink(bed.sandbox), "close");
+      beds.push({ ...bed, link, kubeconfig: await readFile(link.kubeconfig, "utf8") });
+    }
+    const [hub, ...servers] = beds;
+    const sources = await started(startSources(join(scratch, "charts")));
+    const kubeconfig = await install({ ...hub, sandbox: hub.link });
+    const replicas = await started(startReplicas(kubeconfig, join(scratch, "replicas")));
+    const workload = await startWorkload(hub, servers, sources);
+    await soak(minutes, { workload, replicas, sources, links: beds.map(({ link }) => link) });
+    return [];
+  } finally {
+    for (const stop of stops) await stop();
+    process.off("uncaughtException", ignoreClosedPeer);
   }
-  throw new Error("the cluster did not converge after the churn");
+}
+
+/** The links and the Git server run in this process, and may write to what a fault has just closed. */
+function ignoreClosedPeer(error) {
+  if (!/^(ERR_HTTP2_|ERR_STREAM_|EPIPE|ECONNRESET)/.test(error.code)) throw error;
+}
+
+async function soak(minutes, { workload, replicas, sources, links }) {
+  let faulted = 0;
+  // A leader that loses its Lease ends, and one of them must last.
+  const fault = ({ path }) =>
+    Math.random() < faultRate && !path.includes("/leases") ? (faulted++, pick(faults)) : undefined;
+  const sample = () => {
+    for (const link of links) {
+      // A link keeps both for tests.
+      link.requests.length = 0;
+      link.answered();
+    }
+    return replicas.sample();
+  };
+  const print = table(`${workload.title}, under churn, leader changes and link faults`);
+  const report = (Minute, samples) =>
+    print({ Minute, ...rowOf(samples), Faults: faulted, Leaders: 1 + replicas.leaderChanges() });
+
+  const tenth = minutes * 6000;
+  const done = new AbortController();
+  const every = async (period, work) => {
+    const pause = () => sleep(period, true, { signal: done.signal }).catch(() => false);
+    while (await pause()) await work();
+  };
+  const outage = async () => {
+    sources.server.down();
+    await sleep(3000);
+    sources.server.up();
+  };
+  const samples = [];
+  const began = Date.now();
+  let step = 1;
+  const measure = async () => {
+    samples.push(await sample());
+    if (Date.now() < began + step * tenth) return;
+    report((step * minutes) / 10, samples.splice(0));
+    if (step++ === 10) done.abort();
+  };
+  for (const link of links) link.intercept(fault);
+  const loops = [
+    every(1000 / actsPerSecond, workload.act),
+    every(Math.min(60_000, 4 * tenth), replicas.changeLeader),
+    every(Math.min(100_000, 5 * tenth), outage),
+    every(1000, measure),
+  ];
+  await Promise.allSettled(loops.map((it) => it.catch(() => done.abort())));
+  await Promise.all(loops);
+  for (const link of links) link.intercept();
+
+  const ended = Date.now();
+  let differences;
+  while ((differences = await workload.differences()).length > 0) {
+    if (Date.now() > ended + convergence) break;
+    await Promise.all([sample(), sleep(1000)]);
+  }
+  const seconds = Math.round((Date.now() - ended) / 1000);
+  for (let n = 0; n < 15; n++) samples.push((await Promise.all([sample(), sleep(1000)]))[0]);
+  report("At rest", samples);
+  if (differences.length > 0)
+    throw new Error(`the clusters differ from what is declared:\n${differences.join("\n")}`);
+  console.log(`\nThe clusters equal what is declared, ${seconds} s after the churn.\n`);
+}
+
+function rowOf(samples) {
+  const [least, most] = [Math.min, Math.max].map(
+    (choose) =>
+      (field, unit = 1) =>
+        Math.round(choose(...samples.map((it) => it[field])) / unit),
+  );
+  const range = (...column) => `${least(...column)} to ${most(...column)}`;
+  return {
+    "Most RSS (MB)": most("rss", MiB),
+    "Least heap (MB)": least("heap", MiB),
+    "Least buffers (MB)": least("buffers", MiB),
+    Descriptors: range("descriptors"),
+    Sockets: range("sockets"),
+    Watches: range("watches"),
+    "Child processes": range("children"),
+    "Disk (kB)": range("disk", 1024),
+  };
+}
+
+/** Gives a function that prints a row at once, so that a run that fails late has shown the rest. */
+function table(title) {
+  const line = (cells) => console.log(`| ${cells.join(" | ")} |`);
+  let isHeaded = false;
+  return (row) => {
+    if (!isHeaded) {
+      console.log(`### ${title}\n`);
+      line(Object.keys(row));
+      line(Object.keys(row).fill("---"));
+      isHeaded = true;
+    }
+    line(Object.values(row));
+  };
 }
