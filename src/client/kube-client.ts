@@ -1,6 +1,6 @@
 // The Kubernetes API client, like client-go's dynamic client.
 import type { AnyObject, CheckedBody } from "../objects/checked.js";
-import { KeelsonError } from "../objects/errors.js";
+import { invalidInput, KeelsonError } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import { defaultNamespace } from "../objects/identity.js";
 import type { KubeObject } from "../objects/kube-object.js";
@@ -73,6 +73,7 @@ export class KubeClient {
 
   /** Reads an object. Throws `NotFound` if there is none. */
   async get<const K extends KindRef>(kind: K, options: GetOptions): Promise<ObjectOf<K>> {
+    refuseMisspelt(options, narrowingOptions.get);
     const { subresource, metadataOnly, quiet } = options;
     const call = { method: "GET", repeatable: true, subresource, metadataOnly, quiet };
     return (await this.#callOn(kind, options, call)) as ObjectOf<K>;
@@ -302,12 +303,21 @@ export class KubeClient {
     const { subresource, metadataOnly, urgent } = options;
     const kind = this.scheme.kindOf(object);
     const endpoint = await this.#endpoint(options.parent ?? kind, options.signal);
+    const namespace = this.#namespace(
+      fieldAt<string>(object, "metadata", "namespace") || undefined,
+    );
+    // Other methods take that option, and here it would leave the object in the default namespace.
+    const meant = fieldAt<string>(options, "namespace") ?? namespace;
+    if (meant !== namespace && endpoint.isNamespaced)
+      throw invalidInput(
+        `a write has no option namespace, so nothing was sent; set metadata.namespace to ${meant}`,
+      );
     const toCollection = method === "POST" && !subresource;
     const isApply = method === "PATCH";
     return (await writeCheckingStatus(endpoint, {
       method,
       repeatable: method !== "POST" || !!options.dryRun,
-      namespace: this.#namespace(fieldAt<string>(object, "metadata", "namespace") || undefined),
+      namespace,
       name: toCollection ? undefined : (fieldAt<string>(object, "metadata", "name") ?? ""),
       subresource,
       query: this.#writeQuery(options, isApply),

@@ -19,6 +19,7 @@ it("sends no request whose dry run, precondition or selector is misspelt", async
     [() => client.delete(object, { ...at, propagationPolicy: "Orphan" }), "mean propagation"],
     [() => client.patch(object, { ...at, patch: {}, dry_run: true }), "mean dryRun"],
     [() => client.apply(object, { dry: true }), "mean dryRun"],
+    [() => client.find(object, { name: "a", ns: namespace }), "mean namespace"],
     [() => client.create(object, { DryRun: true }), "mean dryRun"],
     [() => client.replace(object, { subResource: "status" }), "mean subresource"],
     [() => client.list(object, { namespace, selector: "a=b" }), "mean labelSelector"],
@@ -31,6 +32,11 @@ it("sends no request whose dry run, precondition or selector is misspelt", async
     });
   }
   t.expect(link.requests).toEqual([]);
+  const misplaced = await failure(client.apply(configMap("a"), { namespace }));
+  t.expect([misplaced.message, link.writes()]).toEqual([
+    t.expect.stringContaining(`set metadata.namespace to ${namespace}`),
+    [],
+  ]);
 
   const found = await live("ConfigMap", "a");
   await client.delete(found, { ...found, ...found.metadata });

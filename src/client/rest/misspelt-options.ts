@@ -17,6 +17,7 @@ const narrowing = {
 type Name = keyof typeof narrowing;
 
 export const narrowingOptions = {
+  get: ["namespace", "subresource"],
   list: ["labelSelector", "fieldSelector", "namespace"],
   write: ["dryRun", "subresource"],
   patch: ["dryRun", "subresource", "namespace"],

@@ -55,6 +55,10 @@ export class ResourceEndpoint {
     private readonly signal: AbortSignal | undefined,
   ) {}
 
+  get isNamespaced(): boolean {
+    return this.resource.namespaced;
+  }
+
   get hasStatusSubresource(): boolean {
     return this.resource.subresources.includes("status");
   }
