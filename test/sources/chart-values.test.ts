@@ -54,7 +54,7 @@ replaced: {a: 1}
 ---
 base: {nested: {c: 3}}`;
     const second = '{"base": {"nested": {"list": [3], "gone": null}}, "replaced": "text"}';
-    const valuesFiles = await Promise.all([first, "", "# nothing\n", second].map(file));
+    const valuesFiles = await Promise.all([first, "{}", "# nothing\n", second].map(file));
     expect(await valuesOf({ valuesFiles })).toEqual(await helmValues({ valuesFiles }));
   });
 
@@ -79,17 +79,17 @@ base: {nested: {c: 3}}`;
     expect(parseValues("id: 9007199254740993", "v.yaml")).toEqual({ id: 9007199254740993n });
   });
 
-  it("refuse an empty pipe, and warn of an empty file", async () => {
+  it("refuse an empty pipe or file, as a failed command leaves it", async () => {
     const pipe = join(await scratchFolder(), "pipe");
     execFileSync("mkfifo", [pipe]);
     await Promise.all([
       expect(valuesOf({ valuesFiles: [pipe] })).rejects.toThrow(/nothing came through the pipe/),
       writeFile(pipe, "\n"),
     ]);
-    const warnings: string[] = [];
-    const valuesFiles = [await file(""), devNull, await file("# none\n")];
-    await readValues({ valuesFiles }, { ...context, onWarning: (it) => warnings.push(it) });
-    expect(warnings).toEqual([expect.stringContaining(`${valuesFiles[0]} is empty`)]);
+    const empty = await file("");
+    await expect(valuesOf({ valuesFiles: [empty] })).rejects.toThrow(/is empty.*write {}/);
+    await expect(valuesOf({ setFile: [`a=${empty}`] })).rejects.toThrow(/is empty.*--set-string/);
+    expect(await valuesOf({ valuesFiles: [devNull, await file("# none\n")] })).toEqual({});
   });
 
   it("keep prototype keys as data, and change no layer", async () => {

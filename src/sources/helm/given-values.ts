@@ -31,17 +31,19 @@ export async function readValues(
   context: SourceContext,
 ): Promise<Pick<Chart, "values" | "integers" | "sensitive">> {
   const decryptor = new Decryptor(context);
-  const read = (path: string): Promise<string> => readText(path, decryptor, context);
+  const read = (path: string, ifMeant: string): Promise<string> =>
+    readText(path, decryptor, context, ifMeant);
   const layers: Fields[] = [];
   for (const path of given.valuesFiles ?? []) {
-    layers.push(parseValues(await read(path), sourceOf(path), context.onWarning));
+    const text = await read(path, "For no values, write {}");
+    layers.push(parseValues(text, sourceOf(path), context.onWarning));
   }
   let values = mergeValues(...layers, given.values ?? {});
   const assigned = new Map<string, ValuePath>();
   const flags: [string, readonly string[] | undefined, (text: string) => unknown][] = [
     ["--set", given.set, typedValue],
     ["--set-string", given.setString, (text) => text],
-    ["--set-file", given.setFile, read],
+    ["--set-file", given.setFile, (path) => read(path, "For an empty value, use --set-string")],
   ];
   for (const [flag, lines = [], valueOf] of flags) {
     for (const assignment of lines.flatMap((line) => parseAssignments(flag, line))) {
@@ -71,7 +73,8 @@ export async function readValues(
 async function readText(
   path: string,
   decryptor: Decryptor,
-  { signal, onWarning }: SourceContext,
+  { signal }: SourceContext,
+  ifMeant: string,
 ): Promise<string> {
   const source = sourceOf(path);
   const stored = await readBytes(path, new InputBudget(), signal);
@@ -81,6 +84,7 @@ async function readText(
   if (!stats || stats.isFIFO() || stats.isSocket()) {
     throw inputError(source, "nothing came through the pipe; did the command that feeds it fail?");
   }
-  if (stats.isFile()) onWarning?.(`${source} is empty; did the command that wrote it fail?`);
+  if (stats.isFile())
+    throw inputError(source, `the file is empty; did the command that wrote it fail? ${ifMeant}`);
   return text;
 }
