@@ -214,16 +214,17 @@ describe("under departure: Delete, a Fleet leaves its sets", () => {
     await carriesOn(stage.progress);
   });
 
-  it.for(["background", "foreground"])(
-    "when it is suspended, and deleted in the %s",
-    async (how) => {
-      await stage.edit({ suspend: true });
-      await stage.reaches("Suspended");
-      await remove(`--cascade=${how}`);
-      expect([...(await stage.manifests()), ...(await stage.names("Secret"))]).toEqual([]);
-      await carriesOn();
-    },
-  );
+  it.for([
+    ["suspend", "background", { suspend: true }],
+    ["suspend", "foreground", { suspend: true }],
+    ["template.suspend", "background", { template: { suspend: true } }],
+  ])("when it has %s, and is deleted in the %s", async ([, how, spec]) => {
+    await stage.edit(spec);
+    await stage.reaches("Suspended");
+    await remove(`--cascade=${how}`);
+    expect([...(await stage.manifests()), ...(await stage.names("Secret"))]).toEqual([]);
+    await carriesOn();
+  });
 
   it("when the garbage collector deletes it for an owner that a restore has replaced", async () => {
     const { revision } = await stage.reaches("RolledOut");
