@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { connect, project, savedPlan } from "../../src/index.js";
 import { readPlanFile, writePlanFile } from "../../src/sets/saved-plan/plan-file.js";
+import { keelson } from "../support/command.js";
 import { scratchFolder } from "../support/files.js";
 import { sharedSandbox } from "../support/sandbox.js";
 
@@ -25,6 +26,14 @@ it("applies a set's plan of format 1", async (t) => {
   await cluster.objectSet("shop", { namespace }).apply(savedPlan(path));
   const live = await cluster.client.get("ConfigMap", { namespace, name: "settings" });
   expect(live.data).toEqual({ mode: "stored" });
+});
+
+it("applies a plan of format 1 for a list of contexts", async (t) => {
+  const { cluster, path } = await forThisCluster(t, "contexts.plan", "Set");
+  const { code, stderr } = await keelson(["apply", "shop", "--plan", path], { kubeconfig });
+  expect(code, stderr).toBe(0);
+  const place = { namespace: "stored-contexts-plan", name: "settings" };
+  expect((await cluster.client.get("ConfigMap", place)).data).toEqual({ on: "sandbox" });
 });
 
 it("applies a project's encrypted plan of format 1", async (t) => {
