@@ -1,7 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { manifestKind } from "../../../src/controller/manifest/manifest-schema.js";
 import { shardOf } from "../../../src/controller/shards.js";
-import { startLink } from "../../support/link.js";
+import { ahead, anyRequest, startLink } from "../../support/link.js";
 import { release, threeClusters, until } from "./scenario.js";
 
 const world = threeClusters();
@@ -67,6 +68,33 @@ test("a controller whose cache lags does not undo another's newer revision", asy
   await until(() => expect(asked()).toBeGreaterThan(before));
   await lagging.stop();
   expect(await values()).toBe("v2 v2 v2");
+});
+
+test("the waves pass a cluster that stalls, and the rollout ends only once it has answered", async () => {
+  const link = await startLink(world.sandboxes[1]);
+  onTestFinished(() => link.close());
+  const places = [world.sandboxes[0], link, world.sandboxes[2]];
+  const kubeconfigs = await Promise.all(places.map((it) => readFile(it.kubeconfig, "utf8")));
+  const { hub, namespace, create, ship, reaches, values } = await world.stage(kubeconfigs);
+  const controller = await world.start();
+  // First on a new connection, then on one that has worked.
+  for (const [change, meanwhile, after] of [
+    [create, "v1 - v1", "v1 v1 v1"],
+    [() => ship("v2"), "v2 v1 v2", "v2 v2 v2"],
+  ]) {
+    let answer;
+    const answered = new Promise((resolve) => (answer = resolve));
+    link.intercept(ahead(anyRequest, () => answered));
+    await change();
+    await reaches("RollingOut", { ready: 2, progressing: 1 });
+    expect(await values()).toBe(meanwhile);
+    const { status } = await hub.get(manifestKind, { namespace, name: "shop.c1" });
+    expect(status.conditions[0]).toMatchObject({ reason: "Connecting" });
+    answer();
+    await reaches("RolledOut", { ready: 3 });
+    expect(await values()).toBe(after);
+  }
+  await controller.stop();
 });
 
 /**
