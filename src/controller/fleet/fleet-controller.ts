@@ -78,6 +78,8 @@ export async function runFleets(
     checkpoints,
     restore: new Restore(hub, pool, checkpoints),
   });
+  // A reconcile's cost grows with the clusters, so a larger Fleet batches changes for longer.
+  const batchDelayOf = (key: string): number => 50 + 5 * caches.labelled.count(key);
   // The garbage collector may remove the finalizer of `--cascade=orphan` before a reconcile reads it.
   const orphaning = new Set<string | undefined>();
 
@@ -111,7 +113,7 @@ export async function runFleets(
         return await reconcile(key, context.signal);
       } catch (error) {
         outcome = isRace(error) ? "conflict" : "error";
-        if (isRace(error)) return { requeueAfter: conflictDelay };
+        if (isRace(error)) return { requeueAfter: Math.max(conflictDelay, batchDelayOf(key)) };
         if (hasCode(error, "Aborted")) throw error;
         hub.log.warn({ kind: "Fleet", key }, messageOf(error));
         return { requeueAfter: retryAfter };
@@ -129,11 +131,8 @@ export async function runFleets(
     const moved = !before || !after || !isDeepStrictEqual(triggersOf(before), triggersOf(after));
     return fleet && moved && hub.owns(keyOf(fleet)) ? [keyOf(fleet)] : [];
   });
-  // A reconcile's cost grows with the clusters, so a larger Fleet batches changes for longer.
   const requeue = (fleet: Fleet): void =>
-    controller.enqueue(keyOf(fleet), {
-      after: 50 + 5 * caches.manifests.count(ownerIndexKeyOf(fleet)),
-    });
+    controller.enqueue(keyOf(fleet), { after: batchDelayOf(keyOf(fleet)) });
   watchRelated(hub, fleets, requeue, signal);
   await controller.run(signal);
 }
