@@ -97,7 +97,9 @@ export async function startController(kubeconfig, flags = [], nodeFlags = []) {
       if (line.includes('"msg":"reconciling"')) resolve(port);
     });
   });
-  const metrics = async () => (await fetch(`http://127.0.0.1:${port}/metrics`)).text();
+  // On a busy machine, an idle connection may be closed just as it is used again.
+  const headers = { connection: "close" };
+  const metrics = async () => (await fetch(`http://127.0.0.1:${port}/metrics`, { headers })).text();
   return {
     pid: child.pid,
     ended,
