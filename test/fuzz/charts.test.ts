@@ -8,7 +8,7 @@ import { decodeRelease } from "../../src/sets/charts/stored-release.js";
 import { hooksFor, isNeverApplied } from "../../src/sets/hooks/hook-annotations.js";
 import { unpackChart } from "../../src/sources/helm/chart-archive.js";
 import { identityOf } from "../../src/sources/helm/chart-files.js";
-import { archiveOf } from "../../src/sources/helm/helm-input.js";
+import { archiveOf, withSubchartsUnpacked } from "../../src/sources/helm/helm-input.js";
 import { helmError, helmWarnings } from "../../src/sources/helm/helm-messages.js";
 import { objectsOfRelease } from "../../src/sources/helm/helm-output.js";
 import { parseHelmignore } from "../../src/sources/helm/helmignore.js";
@@ -45,6 +45,8 @@ test("--set gives what helm gives, wherever it is not refused", async () => {
   const accepted = lines.flatMap((line, at) => {
     // Each gets a key of its own, so that one run of helm serves all.
     if (line.length > 99 || line.includes("\0")) return [];
+    // Helm loses a list's item if the line ends in its empty value.
+    if (line.endsWith("=")) return [];
     const own = `k${at}.${line.replace(/,(?=[ce]\[)/, `,k${at}.`)}`;
     try {
       const [values, flag] = [valuesOf(own), `--set=${own}`];
@@ -153,6 +155,13 @@ test("an archive gives back its files, whatever their names", () => {
     expect(await unpackChart(archive, "chart", signal)).toEqual(new Map(all));
   });
   return fc.assert(property, fuzzing(20));
+});
+
+test("a file that helm would not load is named", async () => {
+  const sized = (size: number) =>
+    withSubchartsUnpacked(new Map([["crds/a.yaml", Buffer.alloc(size)]]), "chart", signal);
+  expect((await sized(5 * 2 ** 20)).size).toBe(1);
+  await expect(sized(5 * 2 ** 20 + 1)).rejects.toThrow("crds/a.yaml: it is past Helm's limit");
 });
 
 test("a damaged tar, as a chart and as a layer", async () => {

@@ -6,6 +6,7 @@ import { Header } from "tar/header";
 import { Pax } from "tar/pax";
 import { inputError } from "../../manifests/limits.js";
 import { printable } from "../../objects/printable.js";
+import { formatSize, MiB } from "../../objects/size.js";
 import { unpackChart } from "./chart-archive.js";
 import { ChartBudget } from "./chart-files.js";
 import { isSubchartArchive } from "./chart-layout.js";
@@ -13,6 +14,8 @@ import type { ChartFiles } from "./chart.js";
 
 const blockSize = 512;
 const maxSubchartDepth = 10;
+/** Helm's own limit. Helm 4 would name neither it nor the file. */
+const largestFile = 5 * MiB;
 
 /** Turns each `charts/NAME.tgz` into a folder, at any depth. Helm treats the two alike. */
 export async function withSubchartsUnpacked(
@@ -31,6 +34,8 @@ export async function withSubchartsUnpacked(
     }
     if (!isSubchartArchive(path)) {
       if (depth === 0) budget.takeBytes(content.length, subject);
+      if (content.length > largestFile)
+        throw inputError(place, `it is past Helm's limit of ${formatSize(largestFile)} for a file`);
       unpacked.set(path, content);
     } else if (depth < maxSubchartDepth) {
       for (const [name, it] of await unpackChart(content, place, signal, budget)) {
