@@ -48,8 +48,7 @@ export function damaged(samples: string[], tokens: string[] = []): fc.Arbitrary<
     token: fc.oneof(fc.constantFrom(...marks), fc.constantFrom("", ...tokens), fc.nat()),
     count: fc.constantFrom(...Array(18).fill(1), 2, 6000),
   });
-  const edits = fc.array(edit, { minLength: 1, maxLength: 3 });
-  return fc.tuple(fc.constantFrom(...samples), edits).map(([text, all]) => {
+  return fc.tuple(fc.constantFrom(...samples), fewOf(edit)).map(([text, all]) => {
     for (const { place, cut, token, count } of all) {
       const at = place % (text.length + 1);
       const piece = typeof token === "string" ? token : text.substr(token % text.length, 12);
@@ -67,8 +66,7 @@ const strayValues = [
 /** One of the samples, with a few fields removed or given a value of another type. */
 export function reshaped<T>(samples: T[], values: unknown[] = []): fc.Arbitrary<T> {
   const edit = fc.tuple(fc.noBias(fc.nat()), fc.constantFrom(...strayValues, ...values));
-  const edits = fc.array(edit, { minLength: 1, maxLength: 3 });
-  return fc.tuple(fc.constantFrom(...samples), edits).map(([sample, all]) => {
+  return fc.tuple(fc.constantFrom(...samples), fewOf(edit)).map(([sample, all]) => {
     const root = { value: structuredClone(sample) };
     for (const [place, value] of all) {
       const fields = fieldsIn(root);
@@ -77,6 +75,11 @@ export function reshaped<T>(samples: T[], values: unknown[] = []): fc.Arbitrary<
     }
     return JSON.parse(JSON.stringify(root)).value ?? null;
   });
+}
+
+/** Now and then none, which shows that the sample is valid. */
+function fewOf<T>(edit: fc.Arbitrary<T>): fc.Arbitrary<T[]> {
+  return fc.option(fc.array(edit, { minLength: 1, maxLength: 3 }), { nil: [], freq: 8 });
 }
 
 function fieldsIn(parent: unknown): [object, string][] {

@@ -5,6 +5,7 @@ import { fieldAt } from "../../objects/field-path.js";
 import { crdKind } from "../../objects/kinds.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
 import { originOf } from "../../objects/origin.js";
+import { printable } from "../../objects/printable.js";
 
 /** One served version of a CRD. */
 export interface ServedKind {
@@ -37,7 +38,7 @@ function servedBy(crd: KubeObject): ServedKind[] {
   const place = placeOf(crd);
   if (crd.apiVersion !== crdKind.apiVersion) {
     throw invalidInput(
-      `${place} is of ${crd.apiVersion}, which Kubernetes does not serve; use the CRD's release for ${crdKind.apiVersion}`,
+      `${place} is of ${printable(crd.apiVersion)}, which Kubernetes does not serve; use the CRD's release for ${crdKind.apiVersion}`,
     );
   }
   const group = textAt(crd, crd, "spec", "group");
@@ -45,17 +46,18 @@ function servedBy(crd: KubeObject): ServedKind[] {
   const names = new Set<string>();
   return versionsOf(crd).flatMap((entry) => {
     const version = textAt(crd, entry, "name");
-    if (names.has(version)) throw invalidInput(`${place} lists the version ${version} twice`);
+    const shown = printable(version);
+    if (names.has(version)) throw invalidInput(`${place} lists the version ${shown} twice`);
     names.add(version);
     const served = fieldAt(entry, "served");
     if (served === false) return [];
-    if (served !== true) throw invalidInput(`${place}: ${version} needs served: true or false`);
+    if (served !== true) throw invalidInput(`${place}: ${shown} needs served: true or false`);
     const schema = fieldAt(entry, "schema", "openAPIV3Schema");
-    if (!isFields(schema)) throw invalidInput(`${place}: ${version} has no schema.openAPIV3Schema`);
+    if (!isFields(schema)) throw invalidInput(`${place}: ${shown} has no schema.openAPIV3Schema`);
     const warning = fieldAt(entry, "deprecationWarning");
     const isDeprecated = fieldAt(entry, "deprecated") === true;
     const deprecation = isDeprecated ? (typeof warning === "string" ? warning : "") : undefined;
-    return [{ group, version, kind, schema, deprecation, place: `${place}: ${version}` }];
+    return [{ group, version, kind, schema, deprecation, place: `${place}: ${shown}` }];
   });
 }
 
@@ -74,7 +76,7 @@ function textAt(crd: KubeObject, root: unknown, ...path: string[]): string {
 
 function placeOf(crd: KubeObject): string {
   const origin = originOf(crd);
-  return `the CRD ${crd.metadata.name}${origin ? ` at ${origin}` : ""}`;
+  return `the CRD ${printable(crd.metadata.name)}${origin ? ` at ${origin}` : ""}`;
 }
 
 /** Kubernetes' order: stable, beta, alpha, each with the highest first; then others by name. */

@@ -1,6 +1,7 @@
 // Writes an OpenAPI schema as the text of a TypeScript type. It uses no global name but Partial.
 import { invalidInput } from "../../objects/errors.js";
 import { isFields, type Fields } from "../../objects/kube-object.js";
+import { printable } from "../../objects/printable.js";
 import { escaped } from "../output/line.js";
 
 /** Where a schema stands. */
@@ -32,9 +33,9 @@ export function typeText(schema: unknown, place: Place): string {
 }
 
 function alternatives(schema: unknown, place: Place): string[] {
-  if (!isFields(schema)) throw invalidInput(`${place.path} must be a schema`);
+  if (!isFields(schema)) throw refusal(place, "must be a schema");
   if (place.depth > deepestSchema) {
-    throw invalidInput(`${place.path} is nested more than ${deepestSchema} levels deep`);
+    throw refusal(place, `is nested more than ${deepestSchema} levels deep`);
   }
   const name = place.nameOf?.(schema);
   const types = name ? [name] : (literalsOf(schema) ?? typesOf(schema, place));
@@ -73,8 +74,9 @@ function typesOf(schema: Fields, place: Place): string[] {
     case "object":
       return [objectText(schema, place)];
     default:
-      throw invalidInput(
-        `${place.path} has the type ${quoted(schema.type)}; Kubernetes takes one of array, boolean, integer, number, object and string`,
+      throw refusal(
+        place,
+        `has the type ${printable(quoted(schema.type))}; Kubernetes takes one of array, boolean, integer, number, object and string`,
       );
   }
 }
@@ -82,7 +84,8 @@ function typesOf(schema: Fields, place: Place): string[] {
 /** `inherited` names the fields that the type has from elsewhere. */
 export function objectText(schema: Fields, place: Place, inherited: string[] = []): string {
   const declared = schema.properties ?? {};
-  if (!isFields(declared)) throw invalidInput(`${place.path}: properties must be a map of schemas`);
+  if (!isFields(declared))
+    throw invalidInput(`${printable(place.path)}: properties must be a map of schemas`);
   const head = schema["x-kubernetes-embedded-resource"] === true ? headFields : {};
   const properties: Fields = { ...head, ...declared };
   const required = new Set(listAt(schema, "required"));
@@ -143,6 +146,10 @@ export function quoted(value: unknown): string {
   return escaped(
     JSON.stringify(value, (_, it: unknown) => (typeof it === "bigint" ? Number(it) : it)),
   );
+}
+
+function refusal({ path }: Place, problem: string): Error {
+  return invalidInput(`${printable(path)} ${problem}`);
 }
 
 function listAt(schema: Fields, key: string): unknown[] {

@@ -49,7 +49,8 @@ export function hasDeletePolicy(object: KubeObject, policy: DeletePolicy): boole
 /** The hooks of an event in Helm's order: by weight, then by name, then as they were rendered. */
 export function hooksFor(event: HookEvent, objects: readonly KubeObject[]): KubeObject[] {
   const weightOf = (object: KubeObject): number => {
-    const text = object.metadata.annotations?.["helm.sh/hook-weight"] ?? "";
+    const weight = fieldAt(object, "metadata", "annotations", "helm.sh/hook-weight");
+    const text = typeof weight === "string" || typeof weight === "number" ? `${weight}` : "";
     return /^[-+]?\d+$/.test(text) ? Number(text) : 0;
   };
   const byName = ({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number =>

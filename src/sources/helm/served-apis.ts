@@ -26,7 +26,7 @@ export function withCrds(catalog: ApiCatalog, crds: readonly KubeObject[]): ApiC
 }
 
 function resourcesOf({ spec }: KubeObject): ApiResource[] {
-  const textAt = (...path: string[]): string => String(fieldAt<string>(spec, ...path));
+  const textAt = (...path: string[]): string => textOf(fieldAt(spec, ...path));
   const kind = textAt("names", "kind");
   return [fieldAt(spec, "versions")]
     .flat()
@@ -36,7 +36,7 @@ function resourcesOf({ spec }: KubeObject): ApiResource[] {
         fieldAt(version, "subresources", name),
       );
       return {
-        apiVersion: `${textAt("group")}/${String(fieldAt<string>(version, "name"))}`,
+        apiVersion: `${textAt("group")}/${textOf(fieldAt(version, "name"))}`,
         kind,
         plural: textAt("names", "plural"),
         namespaced: textAt("scope") === "Namespaced",
@@ -87,4 +87,9 @@ export function resourceList(groupVersion: string, served: readonly ApiResource[
     verbs,
   }));
   return { apiVersion: "v1", kind: "APIResourceList", groupVersion, resources };
+}
+
+/** No server has checked the CRD yet. */
+function textOf(value: unknown): string {
+  return typeof value === "string" ? value : "";
 }
