@@ -1,5 +1,11 @@
 // `managedCluster()`: the hub itself, or a cluster reached through a kubeconfig Secret on it.
-import { hasCode, ignoring, KeelsonError, throwIfAborted } from "../objects/errors.js";
+import {
+  hasCode,
+  ignoring,
+  invalidInput,
+  KeelsonError,
+  throwIfAborted,
+} from "../objects/errors.js";
 import type { NamespacedName } from "../objects/identity.js";
 import { ClusterPool } from "./cluster-pool.js";
 import type { Cluster } from "./cluster.js";
@@ -43,7 +49,7 @@ export async function managedCluster(
   throwIfAborted(signal);
   if (mode === "Default") return hub.lend();
   if (mode !== "Hosted") {
-    throw new KeelsonError("InvalidInput", 'the mode must be "Default" or "Hosted"');
+    throw invalidInput('the mode must be "Default" or "Hosted"');
   }
   if (!secret?.namespace || !secret.name) {
     throw new KeelsonError("InvalidInput", "Hosted mode needs secret: { namespace, name }");

@@ -3,7 +3,7 @@
 import type { Logger } from "pino";
 import { sleep, within } from "../async/timers.js";
 import type { Cluster } from "../cluster/cluster.js";
-import { hasCode, ignoring, KeelsonError, messageOf } from "../objects/errors.js";
+import { hasCode, ignoring, invalidInput, KeelsonError, messageOf } from "../objects/errors.js";
 import { fieldAt } from "../objects/field-path.js";
 import type { ObjectHead } from "../objects/kube-object.js";
 import { certificateVerifier } from "../runtime/certificate-verifier.js";
@@ -35,7 +35,7 @@ export async function startListener(
   log: Logger,
 ): Promise<{ port: number; close(): Promise<void> }> {
   const problem = flagConflictOf(settings);
-  if (problem) throw new KeelsonError("InvalidInput", problem);
+  if (problem) throw invalidInput(problem);
   const { address, cert, key } = settings;
   const verifier = verifierFor(hub, settings);
   const requests = reconcileRequests(hub, log);

@@ -1,5 +1,5 @@
 // The size limits and timeouts for pulling OCI artifacts.
-import { KeelsonError } from "../objects/errors.js";
+import { invalidInput, KeelsonError } from "../objects/errors.js";
 import { formatSize, KiB, MiB } from "../objects/size.js";
 
 /** For all layers together: once as they are stored, and once unpacked. */
@@ -32,7 +32,7 @@ export const fetchMilliseconds = 300_000;
 
 /** An error in an artifact. `problem` must quote nothing from it. */
 export function contentError(problem: string): KeelsonError {
-  return new KeelsonError("InvalidInput", problem);
+  return invalidInput(problem);
 }
 
 export function damagedLayer(digest: string, format: string): KeelsonError {

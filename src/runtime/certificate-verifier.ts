@@ -2,7 +2,7 @@
 import type { X509Certificate } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { TLSSocket } from "node:tls";
-import { KeelsonError } from "../objects/errors.js";
+import { invalidInput, KeelsonError } from "../objects/errors.js";
 import {
   certificatesIn,
   forwardedCertificate,
@@ -40,7 +40,7 @@ export function certificateVerifier(options: CertificateVerifierOptions): EventV
   const authorities = certificatesIn(options.clientCa);
   if (!authorities.some(({ ca }) => ca)) {
     const problem = "the client CA holds no authority's certificate in PEM form, or a damaged one";
-    throw new KeelsonError("InvalidInput", problem);
+    throw invalidInput(problem);
   }
   return {
     clientCa: trustProxy ? undefined : authorities.join(""),

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { open, rename } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { onInterruption } from "../async/interruption.js";
-import { KeelsonError, messageOf, throwIfAborted } from "../objects/errors.js";
+import { invalidInput, KeelsonError, messageOf, throwIfAborted } from "../objects/errors.js";
 import { findOnPath, isExecutable } from "../sources/programs/find-program.js";
 import { cachedPrograms, type Installer, type CacheOptions } from "./program-cache.js";
 
@@ -49,7 +49,7 @@ function versionOf(text: string): string {
   const version = /^v?(\d+\.\d+\.\d+)$/.exec(text)?.[1];
   if (version) return version;
   const message = `${JSON.stringify(text)} is not a Kubernetes version such as ${defaultVersion}`;
-  throw new KeelsonError("InvalidInput", message);
+  throw invalidInput(message);
 }
 
 export function findConda(): string | undefined {

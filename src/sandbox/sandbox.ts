@@ -2,7 +2,7 @@
 
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
-import { KeelsonError, messageOf, throwIfAborted } from "../objects/errors.js";
+import { invalidInput, KeelsonError, messageOf, throwIfAborted } from "../objects/errors.js";
 import { ControlPlane } from "./control-plane.js";
 import { createCredentials } from "./credentials.js";
 import { controlPlanePrograms } from "./programs.js";
@@ -98,8 +98,7 @@ async function startIn(
     stop,
     stopApiServer: () => plane.stopApiServer(),
     async startApiServer(options) {
-      if (stopped)
-        throw new KeelsonError("InvalidInput", "the sandbox is stopped; start a new one");
+      if (stopped) throw invalidInput("the sandbox is stopped; start a new one");
       await plane.startApiServer(options?.signal);
     },
     [Symbol.asyncDispose]: stop,

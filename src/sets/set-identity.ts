@@ -1,7 +1,7 @@
 // Derives a set's inventory Secret, ApplySet ID and member labels from its name and namespace.
 import { hash } from "node:crypto";
 import { ownerLabels, partOfLabel, type Labels, type Owner } from "../apply/owner.js";
-import { KeelsonError } from "../objects/errors.js";
+import { invalidInput, KeelsonError } from "../objects/errors.js";
 import {
   isDnsLabel,
   longestLabel,
@@ -21,7 +21,7 @@ export function identifySet(owner: Owner, name: string, namespace: string): SetI
   for (const [what, text] of Object.entries({ name, namespace })) {
     if (typeof text === "string" && isDnsLabel(text)) continue;
     const message = `a set's ${what} must be at most ${longestLabel} lower-case letters, digits and inner hyphens, and ${JSON.stringify(text)} is not`;
-    throw new KeelsonError("InvalidInput", message);
+    throw invalidInput(message);
   }
   const inventory = inventoryRefOf(name, namespace);
   const applySetId = applySetIdOf(inventory.name, namespace, "Secret", "");

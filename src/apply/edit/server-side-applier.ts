@@ -5,7 +5,7 @@ import { ApiError } from "../../client/api-error.js";
 import type { KubeClient } from "../../client/kube-client.js";
 import { checkOptions } from "../../objects/check-options.js";
 import type { Checked } from "../../objects/checked.js";
-import { KeelsonError } from "../../objects/errors.js";
+import { invalidInput, KeelsonError } from "../../objects/errors.js";
 import { withField } from "../../objects/field-path.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
 import type { Fields, KubeObject, ObjectHead } from "../../objects/kube-object.js";
@@ -78,7 +78,7 @@ export class ServerSideApplier {
     const { fieldManager = defaultEditManager, signal } = options;
     if (!object?.metadata?.name || typeof change !== "function") {
       const message = "an edit takes { kind, metadata: { name } }, and a function that changes it";
-      throw new KeelsonError("InvalidInput", message);
+      throw invalidInput(message);
     }
     const kind = this.#client.scheme.kindOf(object);
     const { subresources } = await this.#client.discovery.require(kind, { signal });

@@ -7,7 +7,7 @@ import { parseHost, type HostPattern } from "../../controller/notify/hosts.js";
 import { defaultWorkers } from "../../controller/reconciler/options.js";
 import { onlyShard, type Shard } from "../../controller/shards.js";
 import { maskQuoted } from "../../masking/text-masking.js";
-import { KeelsonError, messageOf } from "../../objects/errors.js";
+import { invalidInput, KeelsonError, messageOf } from "../../objects/errors.js";
 import { decodeText } from "../../objects/text.js";
 import type { Invocation } from "../command.js";
 import { addKubeconfigFlags, allowExecFlag, type ClusterFlags } from "../flags/cluster-flags.js";
@@ -119,7 +119,7 @@ export async function run(command: Command, { signal }: Invocation): Promise<Out
 async function listenerOf(flags: Flags): Promise<ListenerSettings | undefined> {
   if (!flags.listenerAddress) {
     if (!Object.keys(flags).some((flag) => flag.startsWith("listener"))) return undefined;
-    throw new KeelsonError("InvalidInput", "the listener's flags need --listener-address");
+    throw invalidInput("the listener's flags need --listener-address");
   }
   return {
     address: flags.listenerAddress,

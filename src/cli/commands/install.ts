@@ -14,7 +14,7 @@ import { describeSettings } from "../../controller/install/settings.js";
 import { isAggregated, isTeamRole, teamRoleName } from "../../controller/install/team-role.js";
 import { toYaml } from "../../manifests/write.js";
 import type { RunEvent } from "../../objects/change-set.js";
-import { KeelsonError } from "../../objects/errors.js";
+import { invalidInput } from "../../objects/errors.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import type { Invocation } from "../command.js";
 import { addClusterFlags, addTimeoutFlag, type ClusterFlags } from "../flags/cluster-flags.js";
@@ -85,7 +85,7 @@ export async function run(command: Command, invocation: Invocation): Promise<Out
     .some((it) => it !== undefined);
   if (image === undefined && !flags.crdsOnly && (flags.print || !changesSettings)) {
     const message = "name the controller's image with --image, or pass --crds-only";
-    throw new KeelsonError("InvalidInput", message);
+    throw invalidInput(message);
   }
   if (flags.print) {
     const items = installObjects({ ...settings, image, namespace });

@@ -4,7 +4,7 @@ import { defaultTimeout } from "../../apply/options.js";
 import type { ConnectOptions } from "../../cluster/connect.js";
 import { compileHealthChecks, type HealthCheck } from "../../health/checks.js";
 import { formatDuration } from "../../objects/duration.js";
-import { KeelsonError, messageOf } from "../../objects/errors.js";
+import { invalidInput, KeelsonError, messageOf } from "../../objects/errors.js";
 import type { Invocation } from "../command.js";
 import { loginPrinter } from "../output/login-printer.js";
 import type { Format } from "../output/outcome.js";
@@ -86,7 +86,7 @@ export async function connectOptionsOf(
   { terminal, signal }: Invocation,
 ): Promise<ConnectOptions> {
   if (flags.asGroup && flags.as === undefined) {
-    throw new KeelsonError("InvalidInput", "--as-group needs a user; add --as USER");
+    throw invalidInput("--as-group needs a user; add --as USER");
   }
   return {
     kubeconfig: flags.kubeconfig,

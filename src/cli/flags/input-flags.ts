@@ -1,6 +1,6 @@
 // The flags of `apply` and `diff`, and the input that they name.
 import type { Command } from "commander";
-import { KeelsonError } from "../../objects/errors.js";
+import { invalidInput } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { sourceKinds } from "../../sources/source-kinds.js";
 import type { Source } from "../../sources/source.js";
@@ -44,14 +44,14 @@ export function inputOf(flags: InputFlags): Input {
   if (!kind) {
     const usages = sourceKinds.flatMap(({ flags = [] }) => flags.flatMap((it) => it.usage ?? []));
     const message = `no input; give ${usages.slice(0, -1).join(", ")} or ${usages.at(-1)}`;
-    throw new KeelsonError("InvalidInput", message);
+    throw invalidInput(message);
   }
   const source = kind.open(flags);
   const { patch: patchFiles = [], healthChecks, variables } = flags;
   const paths = [...(source.paths ?? []), ...patchFiles, healthChecks, variables];
   const stdinReads = paths.filter((path) => path === "-").length;
   if (stdinReads > 1) {
-    throw new KeelsonError("InvalidInput", "standard input can be read only once; give - once");
+    throw invalidInput("standard input can be read only once; give - once");
   }
   const given = [fieldAt<string | string[]>(flags, kind.name) ?? []].flat();
   const description = given.map((path) => (path === "-" ? "stdin" : path)).join(", ");

@@ -10,7 +10,7 @@ import { onInterruption } from "../../async/interruption.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { conditionOf, textAt, trueCondition } from "../../health/conditions.js";
 import type { HealthEntry } from "../../objects/change-set.js";
-import { hasCode, KeelsonError, throwIfAborted } from "../../objects/errors.js";
+import { hasCode, invalidInput, KeelsonError, throwIfAborted } from "../../objects/errors.js";
 import type { Health } from "../../objects/health.js";
 import { refOf, type ObjectRef } from "../../objects/identity.js";
 import { isManifest, keelsonApiVersion } from "../../objects/kinds.js";
@@ -83,7 +83,7 @@ async function findTarget(run: Run, { kind, ...place }: ReconcileTarget): Promis
   const { name, namespace } = place;
   if (second) {
     const message = `both a Manifest and a Fleet are named ${name}; say manifest/${name} or fleet/${name}`;
-    throw new KeelsonError("InvalidInput", message);
+    throw invalidInput(message);
   }
   if (live) return live;
   const message = `there is no ${kinds.join(" or ")} ${name} in the namespace ${namespace}`;

@@ -30,7 +30,7 @@ export const inventoryLabel = "keelson.dev/inventory";
 export const membersAnnotation = "keelson.dev/members";
 export const updatedAnnotation = "keelson.dev/updated";
 export const deletedAnnotation = "keelson.dev/deleted";
-export const inventoryType = "keelson.dev/inventory";
+const inventoryType = "keelson.dev/inventory";
 
 /** A Secret holds 1 MiB of data and 256 KiB of annotations. */
 const room = { data: 1_040_000, annotations: 250_000 };

@@ -1,6 +1,6 @@
 // Limits how much of a set one prune may delete, to catch a wrong input.
 import type { Problem } from "../../objects/advice.js";
-import { KeelsonError } from "../../objects/errors.js";
+import { invalidInput } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
 import type { ObjectRef } from "../../objects/identity.js";
 import { isNamespace } from "../../objects/kinds.js";
@@ -19,7 +19,7 @@ export function deletionLimit(maxDeletes: MaxDeletes | undefined, size: number):
   const [, amount, percent] = /^(\d+)(%?)$/.exec(String(maxDeletes)) ?? [];
   if (amount === undefined) {
     const message = "maxDeletes must be a whole number, or a percentage such as 50%";
-    throw new KeelsonError("InvalidInput", message);
+    throw invalidInput(message);
   }
   return percent ? Math.floor((size * Number(amount)) / 100) : Number(amount);
 }

@@ -2,7 +2,7 @@
 import { devNull } from "node:os";
 import { inputError } from "../../manifests/limits.js";
 import { digestOfJson } from "../../objects/digest.js";
-import { hasCode, KeelsonError, withPlace } from "../../objects/errors.js";
+import { hasCode, invalidInput, KeelsonError, withPlace } from "../../objects/errors.js";
 import { printable } from "../../objects/printable.js";
 import { findOnPath } from "../programs/find-program.js";
 import { withPrivateFolder } from "../programs/private-folder.js";
@@ -35,7 +35,7 @@ export class Sops {
     if (decryption) return (this.#keys ??= readAgeKeys(this.context, decryption.secret));
     const message =
       "the file is encrypted with SOPS, but spec.decryption is not set; name a Secret with its age key in spec.decryption.secret";
-    return Promise.reject(new KeelsonError("InvalidInput", message));
+    return Promise.reject(invalidInput(message));
   }
 
   async decrypt(envelope: Envelope): Promise<Buffer> {

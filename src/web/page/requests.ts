@@ -30,7 +30,7 @@ function reloadIfReplaced(): void {
 addEventListener("hashchange", reloadIfReplaced);
 addEventListener("storage", reloadIfReplaced);
 
-export class RequestError extends Error implements Problem {
+class RequestError extends Error implements Problem {
   readonly code: string;
 
   constructor({ code, message }: Problem) {

@@ -2,7 +2,7 @@
 import type { ClusterResult } from "../../../fleet/rollout.js";
 import type { CopyMasker } from "../../../masking/copy-masking.js";
 import { isDifference, type Plan } from "../../../objects/change-set.js";
-import { KeelsonError } from "../../../objects/errors.js";
+import { invalidInput, KeelsonError } from "../../../objects/errors.js";
 import { refOf, subjectOf } from "../../../objects/identity.js";
 import type { KubeObject, ObjectHead } from "../../../objects/kube-object.js";
 import { sourceOf } from "../../../sources/source-kinds.js";
@@ -90,7 +90,7 @@ export async function previewFleet(
   // A new revision starts without approvals, and may inherit the rejection of the one before it.
   const started = { ...fleet, status: withNewest(fleet.status ?? {}, revisions, undefined) };
   const plan = nextPlan(started, snapshot, newest, stored, now);
-  if (plan.problem) throw new KeelsonError("InvalidInput", plan.problem.message);
+  if (plan.problem) throw invalidInput(plan.problem.message);
   for (const { name, clusters } of plan.stages)
     if (clusters.length === 0)
       options.onWarning?.(

@@ -15,7 +15,7 @@ import {
 } from "./requests.js";
 
 export const fleetActions = ["promote", "pause", "resume", "retry", "rollback"] as const;
-export const defaultAnswerTimeout = 30_000;
+const defaultAnswerTimeout = 30_000;
 
 const pollInterval = 100;
 
