@@ -47,6 +47,15 @@ ${head}  environments:
   ]);
 });
 
+it("reports ten of the cycles among sets that all depend on each other", async () => {
+  const dependsOn = ["a", "b", "c", "d", "e", "f"].map((name) => ({ name }));
+  const source = { manifests: ["app"] };
+  const sets = dependsOn.map(({ name }) => ({ name, namespace: "shop", source, dependsOn }));
+  const text = `${head}  environments: {dev: {contexts: [dev]}}\n  sets: ${JSON.stringify(sets)}\n`;
+  const mistakes = await mistakesIn(text);
+  expect(mistakes.filter((it) => it.includes("forms a cycle"))).toHaveLength(10);
+});
+
 it("reports a mistake behind an anchor once, where it is written", async () => {
   const text = `${head}  environments: {dev: {contexts: [dev]}}
   sets:

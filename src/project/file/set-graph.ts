@@ -28,6 +28,9 @@ export function setsIn(sets: readonly Outline[], environment: string): Outline[]
   return sets.filter((it) => it.environments?.includes(environment) ?? true);
 }
 
+/** Sets that all depend on each other form thousands. */
+const mostCycles = 10;
+
 /** Each set after its dependencies, and otherwise as in the file. A cycle ends where it starts. */
 export function dependencyOrder(sets: readonly Outline[]): {
   order: Outline[];
@@ -37,7 +40,10 @@ export function dependencyOrder(sets: readonly Outline[]): {
   const [order, trail, cycles] = [new Set<Outline>(), [] as Outline[], [] as Outline[][]];
   function visit(set: Outline | undefined): void {
     if (!set || order.has(set)) return;
-    if (trail.includes(set)) return void cycles.push([...trail.slice(trail.indexOf(set)), set]);
+    if (trail.includes(set)) {
+      if (cycles.length < mostCycles) cycles.push([...trail.slice(trail.indexOf(set)), set]);
+      return;
+    }
     trail.push(set);
     for (const { name } of set.dependsOn) visit(byName.get(name));
     trail.pop();
