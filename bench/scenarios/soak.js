@@ -59,9 +59,7 @@ function ignoreClosedPeer(error) {
 
 async function soak(minutes, { workload, replicas, sources, links }) {
   let faulted = 0;
-  // A leader that loses its Lease ends, and one of them must last.
-  const fault = ({ path }) =>
-    Math.random() < faultRate && !path.includes("/leases") ? (faulted++, pick(faults)) : undefined;
+  const fault = () => (Math.random() < faultRate ? (faulted++, pick(faults)) : undefined);
   const sample = () => {
     for (const link of links) {
       // A link keeps both for tests.
