@@ -46,6 +46,7 @@ const command = new Command("npm run bench --")
     ),
   )
   .option("--minutes <n>", "how long the soak scenario runs", atLeast(1), 30)
+  .option("--concurrency <n>", "the controller's, in the fleets scenario", atLeast(1))
   .option("--kills <n>", "how many runs the model scenario kills", atLeast(1), 1000)
   .option("--seed <n>", "the first seed of the model scenario", atLeast(0), 1)
   .option("--folder <dir>", "manifests for the folder scenario, read recursively")

@@ -13,7 +13,7 @@ const fleets = range(10).map((n) => `addon-${n}`);
 const shardCount = 4;
 /** Two probe periods. */
 const restSeconds = 30;
-const tamperPeriod = 200;
+const tamperPeriod = 500;
 const patience = 1_200_000;
 const election = ["--leader-elect", "--leader-elect-namespace=keelson-system"];
 const collecting = [
@@ -27,7 +27,8 @@ const progress = (text) => console.error(`${new Date().toISOString().slice(11, 1
  * Ten Fleets of one ConfigMap, with the default waves. Shards are compared at the last size. Only the
  * first has a leader election, since a machine that also runs the API servers may starve it.
  */
-export async function* run({ clusters: sizes, scratch }) {
+export async function* run({ clusters: sizes, concurrency, scratch }) {
+  const flags = concurrency ? [`--concurrency=${concurrency}`] : [];
   let first;
   for (const size of sizes) {
     progress(`setting up ${size} clusters`);
@@ -35,7 +36,7 @@ export async function* run({ clusters: sizes, scratch }) {
     try {
       const [idle] = await measureShards(bed, 1, 0);
       await bed.registerAll();
-      const phases = await measurePhases(bed, first ? [] : election);
+      const phases = await measurePhases(bed, first ? flags : [...flags, ...election]);
       yield { title: `${fleets.length} Fleets on ${size} clusters`, rows: phases.map(phaseRow) };
       if (first) yield ratios(`${size} clusters, as a multiple of ${sizes[0]}`, phases, first);
       first ??= phases;
