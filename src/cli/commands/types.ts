@@ -77,8 +77,7 @@ async function fromFiles(flags: TypesFlags, invocation: Invocation): Promise<Kub
   const kind = kindNamedBy(flags);
   if (!kind)
     throw invalidInput("no input; give -f FILE, -f FOLDER, -f -, -k FOLDER or --from-cluster");
-  const objects = (await kind.open(flags).load(sourceContextOf(invocation)))
-    .objects as KubeObject[];
+  const { objects } = await kind.open(flags).load(sourceContextOf(invocation));
   const crds = objects.filter(isCrd);
   if (crds.length > 0) return chosen(crds, flags.crd, "the input");
   const kinds = listOf([...new Set(objects.map(({ kind }) => kind))], 5);

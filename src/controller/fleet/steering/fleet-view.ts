@@ -1,6 +1,5 @@
 // Tells where a Fleet and each of its clusters stand, as plain data that holds no part of a spec.
 import { clusterStates, type ShownState } from "../../../fleet/cluster-states.js";
-import type { ClusterState } from "../../../fleet/waves.js";
 import { conditionOf, trueCondition } from "../../../health/conditions.js";
 import { groupBy } from "../../../objects/grouping.js";
 import type { ObjectHead } from "../../../objects/kube-object.js";
@@ -14,8 +13,6 @@ import { belongsTo, revisionOf } from "../ownership.js";
 import { selectClusters } from "../selection.js";
 import { defaultRollbackOf, refusalOf, type Request } from "./requests.js";
 import { stageNameOf } from "./stages.js";
-
-
 
 export interface ClusterView {
   name: string;
