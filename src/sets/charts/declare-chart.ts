@@ -111,6 +111,7 @@ export async function declareChart(
     settled: renderIn(settled?.isChart && (await reader.load(settled))?.content),
     isSameInput: !!last && isRenderOf(last, restored?.places ?? [], chart, await version),
     isRerender: !!options.rerender || (hasNewText && !isRollback),
+    values: loaded?.chart?.values,
   });
   const render = await unpatched(renderer, { objects });
   // It is a new revision even with the same objects, so that the next run finds it up to date.

@@ -2,10 +2,11 @@
 import { getLive } from "../../apply/live/live-state.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
+import { secretSettingsIn } from "../../masking/secret-settings.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
 import { isSecret } from "../../objects/kinds.js";
-import type { KubeObject } from "../../objects/kube-object.js";
+import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { listOf } from "../../objects/phrases.js";
 import { isElsewhere } from "../history/withheld-values.js";
 import type { ChartRenderer } from "./chart-renderer.js";
@@ -29,6 +30,8 @@ export interface EarlierRenders {
   isSameInput: boolean;
   /** Someone has asked for new values, so those that a revision holds may go. */
   isRerender?: boolean;
+  /** Of the current revision. */
+  values?: Fields;
 }
 
 const mostNamed = 5;
@@ -41,7 +44,7 @@ const mostNamed = 5;
 export async function keepingLiveValues(
   run: Run,
   renderer: ChartRenderer,
-  { current, settled, isSameInput, isRerender }: EarlierRenders,
+  { current, settled, isSameInput, isRerender, values }: EarlierRenders,
 ): Promise<KubeObject[]> {
   const { objects } = await renderer.render();
   const { namespace } = renderer.release;
@@ -65,9 +68,19 @@ export async function keepingLiveValues(
   const holders = isSameInput && current.length === 0 ? generated.map((it) => it.object) : [];
   const all = withAllValues(objects, generated, await liveOf(run, holders, namespace));
   const rerender = isRerender ? undefined : rerenderAdvice(run, "generates all values anew");
+  const staying = generated.filter((it) => isSecret(it.object) && isAtStake(it));
+  if (rerender && staying.length > 0 && values && givesNewSecret(renderer.chart.values, values)) {
+    const message = `a password among the values is new, and the generated ${namesOf(staying)} stay as they are; if one is a salted hash or a ciphertext of it, ${rerender}`;
+    run.emit({ type: "warning", message });
+  }
   const wayToRenew = (it: KubeObject): string | undefined =>
     inCurrent(it) ? rerender : "delete that key";
   return all ?? keepingPasswords(run, renderer, earlier, wayToRenew);
+}
+
+function givesNewSecret(values: Fields, before: Fields): boolean {
+  const known = new Set(secretSettingsIn(before));
+  return secretSettingsIn(values).some((it) => !known.has(it));
 }
 
 /** Whether the text is a certificate, or a key beside one. */
@@ -91,7 +104,8 @@ export async function keepingPasswords(
   const lost = found.lost.filter(({ object }) => wayToRenew(object));
   if (lost[0]) {
     const message = `the chart would generate ${namesOf(lost)} anew, and the present value cannot be carried over, so nothing was changed; give the values that it was made with, or ${wayToRenew(lost[0].object)}`;
-    throw new KeelsonError("Refused", message);
+    // Only for invalid input does the controller go on repairing drift.
+    throw new KeelsonError(run.nonBlocking ? "InvalidInput" : "Refused", message);
   }
   const staying = kept.filter(({ object }) => isSecret(object));
   if (staying.length > 0 && renewed.length > 0) {

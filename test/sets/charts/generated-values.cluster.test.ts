@@ -77,6 +77,16 @@ describe.concurrent("a generated password", () => {
     t.expect(await texts("db")).toEqual(asked);
   });
 
+  it("is named when a given one changes, of which it may be a ciphertext", async (t) => {
+    const { set } = await scenario(t);
+    const sealed = secret("db", { sealed: "{{ encryptAES `key` .Values.password }}" });
+    const warnings = [];
+    const onEvent = ({ type, message }) => type === "warning" && warnings.push(message);
+    for (const values of [{ password: "old" }, { password: "old", size: 2 }, { password: "new" }])
+      await set.apply(chartOf([sealed], values), { onEvent });
+    t.expect(warnings).toEqual([t.expect.stringMatching(/sealed of Secret\/db stay.*--rerender/)]);
+  });
+
   it("that was kept outlasts a reinstall that failed", async (t) => {
     const { set, live } = await scenario(t);
     const migrate = job("migrate", { metadata: hookOf("pre-install") });
