@@ -18,7 +18,7 @@ import {
 import { formatVersion, unpack, type Inventory, type Member } from "./inventory.js";
 import { isLocked } from "./lock.js";
 import { managingRefOf } from "./managed-by.js";
-import { unreadyManagers, type Verdict } from "./manager-states.js";
+import { unreadyManagers } from "./manager-states.js";
 
 /**
  * How a set's last run ended, or that it has not: it is `Running`, or was `Interrupted`. The last
@@ -59,6 +59,8 @@ export interface SetSummary {
   /** The set was deleted, and its inventory lists only what was kept, such as data. */
   deleted?: true;
 }
+
+type Verdict = Pick<SetSummary, "outcome" | "cause">;
 
 /** `manager` is the resource on this cluster that manages the set. */
 type Listed = SetSummary & { manager?: ObjectRef };

@@ -7,10 +7,12 @@ import { conditionOf, textAt } from "../../health/conditions.js";
 import { groupBy } from "../../objects/grouping.js";
 import { groupKindOf, idOf, refOf, subjectOf, type ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import type { SetSummary } from "./list-sets.js";
 import { isKnownSuspended } from "./managed-by.js";
 
-export type Verdict = Pick<SetSummary, "outcome" | "cause">;
+interface Verdict {
+  outcome: "Running" | "Failed";
+  cause: string;
+}
 
 /** By id, with one list for each kind. Those that are ready, or may not be listed, are left out. */
 export async function unreadyManagers(
