@@ -25,6 +25,7 @@ import { annotateRevisions, RecordedRevisions, recordOf } from "./recorded-revis
 import { RequeueSchedule } from "./requeue-schedule.js";
 import { settingsOrDefaults } from "./settings.js";
 import { assumedChartSize, type Demand } from "./source-budget.js";
+import { asText } from "./stored-repair.js";
 import { afterFailure, SuspendAndFinalize } from "./suspend-and-finalize.js";
 import { slowReconcile, syncSet } from "./sync-set.js";
 import { holdForStaleOwner } from "./unintended-deletion.js";
@@ -91,7 +92,12 @@ export class ResourceReconciler {
   #demandOf(resource: Reconciled, bytes: number): Demand {
     const { namespace = "" } = resource.metadata;
     const cluster = this.#deps.clusterKeyOf(resource);
-    return { bytes, cluster, namespace, isRepair: this.#hasDrifted };
+    return {
+      bytes,
+      cluster,
+      namespace,
+      isRepair: this.#hasDrifted && !this.#schedule.isProgressing,
+    };
   }
 
   async #withFinalizer(given: Reconciled, signal: AbortSignal): Promise<Requeue | void> {
@@ -212,7 +218,7 @@ export class ResourceReconciler {
     const next =
       (request.knownFailure && sourceFailure && source.retryAt) ??
       this.#schedule.next(report.summary, isFullCheck, settings.interval, endedAt);
-    Object.assign(source, { failure: sourceFailure, retryAt: next });
+    Object.assign(source, { failure: sourceFailure && asText(sourceFailure), retryAt: next });
     const due = Math.min(next, report.deadline ?? Infinity, draft.requeueAt);
     return { requeueAfter: Math.max(1, due - endedAt) };
   }

@@ -1,6 +1,6 @@
 // Repairs drift from a set's stored revision, while its source gives nothing to apply.
 import { scrubAllValues } from "../../masking/text-masking.js";
-import { hasCode, messageOf } from "../../objects/errors.js";
+import { hasCode, KeelsonError, messageOf } from "../../objects/errors.js";
 import { currentOf } from "../../sets/history/history.js";
 import type { ReconcileResult, ReconcileScope, SourceFailure } from "./reconcile-scope.js";
 import { SetRunner, type ResultSoFar, type SetRunResult } from "./set-runner.js";
@@ -33,6 +33,16 @@ export async function repairFromStored(
     warnings: problem ? [...warnings, `drift cannot be repaired meanwhile: ${problem}`] : warnings,
     redact: (text) => [soFar, sourceFailure].reduce((rest, it) => it.redact?.(rest) ?? rest, text),
   };
+}
+
+/** For the time until the source is read again. `redact` and the error would hold its objects. */
+export function asText({ failure, spec, warnings, redact = String }: SourceFailure): SourceFailure {
+  const message = redact(messageOf(failure?.error));
+  const error =
+    failure?.error instanceof KeelsonError
+      ? new KeelsonError(failure.error.code, message, { retryable: failure.error.retryable })
+      : new Error(message);
+  return { failure: failure && { ...failure, error }, spec, warnings: warnings?.map(redact) };
 }
 
 /** A rollback is no repair, so it is made whatever the drift policy. */
