@@ -63,7 +63,9 @@ export async function startReplicas(kubeconfig, folder) {
     /** Child processes and disk are those of all replicas, with whatever a killed one has left. */
     async sample() {
       if (failure) throw failure;
-      const text = await (await fetch(`http://127.0.0.1:${lasting.port}/metrics`)).text();
+      const scrape = async () => (await fetch(`http://127.0.0.1:${lasting.port}/metrics`)).text();
+      // The server may close an idle connection just as it is used again.
+      const text = await scrape().catch(scrape);
       const metric = (name) => Number(new RegExp(`^${name} (.*)`, "m").exec(text)?.[1]);
       const descriptors = await descriptorsOf(lasting.child.pid);
       const replicas = [...all].map(({ child }) => String(child.pid));
