@@ -3,7 +3,7 @@ import { ApiError } from "../../src/client/api-error.js";
 import { KeelsonError } from "../../src/objects/errors.js";
 import { Controller } from "../../src/runtime/index.js";
 
-beforeEach(() => void vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] }));
+beforeEach(() => void vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"] }));
 afterEach(() => void vi.useRealTimers());
 
 const pass = (milliseconds = 0) => vi.advanceTimersByTimeAsync(milliseconds);
@@ -54,7 +54,7 @@ it("bounds the reconciles in flight, though all yield their workers", async () =
 });
 
 it("starts more than eight only while the event loop has idle time", async () => {
-  const loop = { idle: 0, active: 50, utilization: 1 };
+  const loop = { idle: 0, active: 100, utilization: 1 };
   const spy = vi.spyOn(performance, "eventLoopUtilization").mockReturnValue(loop);
   const { calls } = await running("abcdefghijklmnop", { concurrency: 12 });
   await pass(1000);
@@ -63,6 +63,32 @@ it("starts more than eight only while the event loop has idle time", async () =>
   await pass(1000);
   expect(calls).toHaveLength(12);
   spy.mockRestore();
+});
+
+it.each([
+  ["stays low on a server that is the bottleneck", (inFlight) => 25 * inFlight, [8, 28]],
+  ["rises to its concurrency on distant servers", () => 1000, [64, 64]],
+])("has a number in flight that %s", async (_, durationOf, [least, most]) => {
+  let [inFlight, peak] = [0, 0];
+  const spies = [
+    vi.spyOn(performance, "now").mockImplementation(() => Date.now()),
+    vi.spyOn(performance, "eventLoopUtilization").mockImplementation((now, before) => {
+      return { idle: before ? now.idle - before.idle : Date.now(), active: 0, utilization: 0 };
+    }),
+  ];
+  const reconcile = async () => {
+    peak = Math.max(peak, ++inFlight);
+    await new Promise((resolve) => setTimeout(resolve, durationOf(inFlight)));
+    inFlight--;
+  };
+  await running(
+    Array.from({ length: 1000 }, (_, at) => `${at}`),
+    { reconcile, concurrency: 64 },
+  );
+  await pass(15_000);
+  for (const spy of spies) spy.mockRestore();
+  expect(peak).toBeGreaterThanOrEqual(least);
+  expect(peak).toBeLessThanOrEqual(most);
 });
 
 it("comes again when asked to", async () => {
