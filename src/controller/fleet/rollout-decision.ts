@@ -79,7 +79,10 @@ export function decideRollout(
   policy: FleetPolicy,
   now: number,
 ): Decision {
-  if (clusters.some((it) => it.isConnecting)) {
+  const connecting = clusters.filter((it) => it.isConnecting).length;
+  const isReady = clusters.some((it) => it.revision === before.revision && it.health === "ready");
+  // They may all answer at once, and each would then be a canary.
+  if (connecting > 0 && (isReady || connecting <= spareCanaries)) {
     const assumed = clusters.map((it): ClusterProgress =>
       it.isConnecting ? { ...it, health: "unreachable" } : it,
     );
