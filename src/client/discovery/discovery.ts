@@ -25,6 +25,16 @@ interface Snapshot {
 
 const versionLifetime = 10_000;
 
+/** Every cluster serves these, so a run reads its inventory while discovery is under way. */
+const secrets: ApiResource = {
+  apiVersion: "v1",
+  kind: "Secret",
+  plural: "secrets",
+  namespaced: true,
+  verbs: ["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"],
+  subresources: [],
+};
+
 export class Discovery {
   readonly #readingVersion = new SharedTasks<Fields>();
   #version: { info: Fields; expires: number } | undefined;
@@ -52,7 +62,8 @@ export class Discovery {
 
   /** As {@link find}, but throws `UnknownKind` when it is not served. */
   async require(kind: TypeMeta, options: FindOptions = {}): Promise<ApiResource> {
-    const found = await this.find(kind, options);
+    const isSecrets = kind.apiVersion === "v1" && kind.kind === "Secret" && !options.plural;
+    const found = isSecrets && !this.#known ? secrets : await this.find(kind, options);
     if (found) return found;
     const catalog = this.#known?.catalog ?? (new Map() as ApiCatalog);
     const served = versionsOfGroup(catalog, kind).filter((version) =>
