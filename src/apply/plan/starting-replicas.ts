@@ -92,6 +92,6 @@ export async function withStartingReplicas(
 function imagesOf(workload: KubeObject): string {
   const containers = fieldAt(workload, "spec", "template", "spec", "containers");
   return (Array.isArray(containers) ? containers : [])
-    .map((it) => String(fieldAt(it, "image")).replace(/(:[^/@]*)?(@.*)?$/, ""))
+    .map((it) => String(fieldAt(it, "image")).replace(/(:[^/@:]*)?(@.*)?$/s, ""))
     .join();
 }

@@ -8,15 +8,16 @@ import { getLive } from "../../apply/live/live-state.js";
 import { unlessOutage } from "../../apply/refusals.js";
 import { deleteExactly } from "../../apply/requests.js";
 import type { Run } from "../../apply/run.js";
-import { InputBudget } from "../../manifests/limits.js";
+import { InputBudget, maxValues } from "../../manifests/limits.js";
 import { parseObjects } from "../../manifests/parse.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
 import type { ObjectRef } from "../../objects/identity.js";
-import { parseJson, stringifyJson, tryParseJson } from "../../objects/json.js";
+import { isWithinLimits, parseJson, stringifyJson, tryParseJson } from "../../objects/json.js";
 import { secretKind } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { MiB } from "../../objects/size.js";
+import { bytesAt } from "../inventory/inventory-secret.js";
 import type { SetIdentity } from "../set-identity.js";
 import type { RevisionRecord } from "./history.js";
 import type { RevisionContent } from "./revision-content.js";
@@ -79,12 +80,17 @@ export function saltedDigestOf({ bytes }: PackedRevision): string {
 export function unpackRevision({ bytes }: PackedRevision): UnpackedRevision | undefined {
   try {
     const json = gunzipSync(bytes, { maxOutputLength: largestUnpacked }).toString();
+    if (!isWithinLimits(json, 2 * maxValues)) return undefined;
     const revision = parseJson(json) as UnpackedRevision;
     const context = { source: "the revision", budget: new InputBudget() };
     revision.content.objects = revision.content.objects.flatMap((it: KubeObject | string) =>
       typeof it === "string" ? parseObjects(it, context) : it,
     );
-    return revision;
+    const isNamed = (it: KubeObject): boolean =>
+      typeof fieldAt(it, "metadata", "name") === "string";
+    return Array.isArray(revision.withheld) && revision.content.objects.every(isNamed)
+      ? revision
+      : undefined;
   } catch {
     return undefined;
   }
@@ -123,8 +129,6 @@ export async function readRevision(
 ): Promise<PackedRevision | undefined> {
   const read = (part: number): Promise<KubeObject | undefined> =>
     getLive(run, refOfPart(set, record, part));
-  const bytesAt = (secret: KubeObject | undefined, key: string): Buffer =>
-    Buffer.from(fieldAt<string>(secret, "data", key) ?? "", "base64");
 
   const first = await read(0);
   const header = tryParseJson(bytesAt(first, "header").toString());
@@ -169,7 +173,10 @@ export function revisionNumberOf({ metadata }: KubeObject, set: SetIdentity): nu
 export function recordsIn(secrets: readonly KubeObject[]): RevisionRecord[] {
   return secrets
     .map(({ metadata }) => tryParseJson(metadata.annotations?.[recordAnnotation] ?? ""))
-    .filter((it): it is RevisionRecord => typeof fieldAt(it, "revision") === "number")
+    .filter(
+      (it): it is RevisionRecord =>
+        typeof fieldAt(it, "revision") === "number" && typeof fieldAt(it, "time") === "string",
+    )
     .sort((a, b) => a.revision - b.revision || a.time.localeCompare(b.time));
 }
 

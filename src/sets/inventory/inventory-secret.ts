@@ -75,7 +75,7 @@ export function inventoryIn(secret: KubeObject): Inventory | undefined {
   return unpack(bytesAt(secret, "inventory"), subjectOf(refOf(secret)));
 }
 
-export function bytesAt(secret: KubeObject, key: string): Buffer {
+export function bytesAt(secret: KubeObject | undefined, key: string): Buffer {
   return Buffer.from(fieldAt<string>(secret, "data", key) ?? "", "base64");
 }
 

@@ -6,6 +6,7 @@ import type { Ordered } from "../../apply/input/order.js";
 import type { StoredCheck } from "../../health/stored-checks.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
+import { isWithinLimits } from "../../objects/json.js";
 import { formatSize, MiB } from "../../objects/size.js";
 import type { History } from "../history/history.js";
 
@@ -190,13 +191,9 @@ function packWith({ members, claimantDetails, ...rest }: Inventory, all: Member[
   return gzipSync(json);
 }
 
-/** Parsed, `[{},{},…]` takes twenty times its size, so its values are counted first. */
 function isTooLarge(json: string): boolean {
   if (json.length <= mostValues) return false;
-  const beforeValue = /[,[{]/g;
-  let values = 0;
-  while (values <= mostValues && beforeValue.test(json)) values++;
-  return values > mostValues || Buffer.byteLength(json) > largestUnpacked;
+  return !isWithinLimits(json, mostValues) || Buffer.byteLength(json) > largestUnpacked;
 }
 
 /** Whether the `old` entry would mislead a later run. An old version or digest only slows one down. */
