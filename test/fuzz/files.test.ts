@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { dump, load } from "js-yaml";
 import { parseAst } from "rolldown/parseAst";
@@ -10,6 +11,7 @@ import { servedKindsOf } from "../../src/cli/types/served-kinds.js";
 import { parseManifests } from "../../src/manifests/parse.js";
 import { readProjectFile } from "../../src/project/file/project-file.js";
 import { readLock } from "../../src/project/sources/lock-file.js";
+import { recordsIn, unpackRevision } from "../../src/sets/history/revision-secrets.js";
 import { readPlanFile } from "../../src/sets/saved-plan/plan-file.js";
 import { scratchFolder } from "../support/files.js";
 import { damaged, damagedDocument, fuzz, reshaped, secret } from "../support/fuzz.js";
@@ -46,6 +48,23 @@ test("a plan file, also with a checksum that fits its damage", async (t) => {
     reshaped(plans).map((it) => fileOf(JSON.stringify(it))),
   );
   await fuzz(texts, (text) => (writeFileSync(path, text), readPlanFile(path, "Set", "")), 60);
+});
+
+test("a revision's Secrets", async () => {
+  const record = { revision: 1, id: "abcdef", time: "2027-01-01T00:00:00Z" };
+  await fuzz(reshaped([[record, record]]), (records) => {
+    const annotated = (it: unknown) => ({
+      metadata: { annotations: { "keelson.dev/record": JSON.stringify(it) } },
+    });
+    recordsIn([records].flat().map(annotated));
+  });
+  const object = { apiVersion: "v1", kind: "Secret", metadata: { name: "a" } };
+  await fuzz(reshaped([{ content: { objects: [object] }, withheld: [] }]), (stored) => {
+    const unpacked = unpackRevision({ bytes: gzipSync(JSON.stringify(stored)) });
+    if (!unpacked) return;
+    expect(unpacked.withheld).toBeInstanceOf(Array);
+    for (const { metadata } of unpacked.content.objects) expect(metadata.name).toBeTypeOf("string");
+  });
 });
 
 test("any CRD gives a module that parses, and has no statement but its own", () => {
