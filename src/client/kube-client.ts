@@ -31,7 +31,7 @@ import type {
 } from "./rest/request-options.js";
 import { ResourceEndpoint, type Call, type Query, type Session } from "./rest/resource-endpoint.js";
 import type { WatchFrame } from "./rest/watch-stream.js";
-import { watchObjects } from "./rest/watch.js";
+import { listAndWatch } from "./rest/watch.js";
 
 const patchTypes = {
   merge: "application/merge-patch+json",
@@ -116,7 +116,7 @@ export class KubeClient {
     refuseMisspelt(options, narrowingOptions.list);
     const { signal } = options;
     const signals = [signal, ...this.#session.lifetime];
-    const events = watchObjects(() => this.#endpoint(kind, signal), options, signals);
+    const events = listAndWatch(() => this.#endpoint(kind, signal), options, signals);
     return events as AsyncIterable<WatchEvent<ObjectOf<K>>>;
   }
 

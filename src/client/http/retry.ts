@@ -23,7 +23,7 @@ export function worthRetrying(error: unknown, repeatable: boolean, attempts: num
 }
 
 /** Exponential, with jitter, and never less than Retry-After. */
-export function backOff(error: unknown, attempts: number, longest: number): number {
+export function retryDelay(error: unknown, attempts: number, longest: number): number {
   const asked = (error instanceof ApiError && error.retryAfter) || 0;
   const step = backoff(50, attempts, longest);
   return asked + step * (0.5 + Math.random() / 2);

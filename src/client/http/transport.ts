@@ -23,7 +23,7 @@ import { isStorageInitializing } from "../server-messages.js";
 import { ConnectionPool } from "./connection-pool.js";
 import { NetworkError, readText, type Exchange } from "./connection.js";
 import { retryAfterOf, warningsOf, type Headers } from "./headers.js";
-import { backOff, mayHaveSucceeded, worthRetrying } from "./retry.js";
+import { retryDelay, mayHaveSucceeded, worthRetrying } from "./retry.js";
 import { Throttle } from "./throttle.js";
 import type { Timing } from "./timing.js";
 
@@ -189,7 +189,7 @@ export class Transport {
         const deadline = hasConnected
           ? (firstFailure ??= performance.now()) + this.#timing.retry
           : started + this.#timing.firstContact;
-        const wait = backOff(error, attempts, 2000);
+        const wait = retryDelay(error, attempts, 2000);
         if (performance.now() + wait > deadline) throw error;
         afterRetry ||= mayHaveSucceeded(error);
         await sleep(wait, ...signals);

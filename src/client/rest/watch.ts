@@ -5,7 +5,7 @@ import { sleep } from "../../async/timers.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { ApiError } from "../api-error.js";
-import { backOff } from "../http/retry.js";
+import { retryDelay } from "../http/retry.js";
 import type { WatchEvent, WatchOptions } from "./request-options.js";
 import type { ResourceEndpoint } from "./resource-endpoint.js";
 import { UnreadableWatch } from "./watch-stream.js";
@@ -16,7 +16,7 @@ const longestRetryAfter = 60_000;
 /** A watch that lasted this long was working, however it ended. */
 const steady = 2000;
 
-export async function* watchObjects(
+export async function* listAndWatch(
   locate: () => Promise<ResourceEndpoint>,
   options: WatchOptions,
   signals: Signals,
@@ -54,7 +54,7 @@ export async function* watchObjects(
       failure = error;
     }
     if (performance.now() - opened >= steady) failures = 0;
-    const wait = Math.min(longestRetryAfter, backOff(failure, failures++, longestBackOff));
+    const wait = Math.min(longestRetryAfter, retryDelay(failure, failures++, longestBackOff));
     await sleep(wait, ...signals).catch(() => undefined);
   }
 }

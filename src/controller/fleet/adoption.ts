@@ -9,7 +9,7 @@ import { cacheDelay, type FleetScope } from "./fleet-scope.js";
 import { runAll } from "./fleet-writes.js";
 import { clusterOf, manifestNameOf } from "./manifests.js";
 import { belongsTo, fleetUidOf, namesFleet, revisionOf } from "./ownership.js";
-import { readPinnedRevision, type Revision } from "./revisions.js";
+import { readPinnedRevision, type PinnedRevision } from "./revisions.js";
 
 /** If any Manifest was adopted, returns the time by which the cache should show it. */
 export async function adoptManifests(scope: FleetScope): Promise<number | undefined> {
@@ -46,7 +46,7 @@ export function setCollectable(
  */
 async function adoptable(scope: FleetScope): Promise<Manifest[]> {
   const { hub, fleet, signal } = scope;
-  const revisions = new Map<string, Revision | undefined>();
+  const revisions = new Map<string, PinnedRevision | undefined>();
   const adopted: Manifest[] = [];
   for (const manifest of scope.labelledManifests()) {
     const id = revisionOf(manifest);

@@ -20,7 +20,7 @@ import {
   specFor,
 } from "./manifests.js";
 import { belongsTo, fleetKeyOf, revisionOf } from "./ownership.js";
-import type { Revision } from "./revisions.js";
+import type { PinnedRevision } from "./revisions.js";
 import { decideRollout, stateWith, type Decision, type Progress } from "./rollout-decision.js";
 import { selectClusters, type SelectedCluster } from "./selection.js";
 import { closureAt, hasSchedule, type Closure } from "./steering/schedule.js";
@@ -94,7 +94,7 @@ export function snapshotFleet(
 
 /** The revisions in use, what they read of each cluster, and the one that each was last given. */
 interface History {
-  all: readonly Revision[];
+  all: readonly PinnedRevision[];
   pins: ClusterPins;
   given: ReadonlyMap<string, string>;
 }
@@ -109,7 +109,7 @@ export function planManifests(
 ): RolloutPlan {
   const { clusters, departures } = snapshot;
   const { namespace } = fleet.metadata;
-  const revisions = new Map<string | undefined, Revision>(
+  const revisions = new Map<string | undefined, PinnedRevision>(
     all.map((it) => [it.id, { ...it, template: withSharedFields(it.template, namespace) }]),
   );
   const specAt = (id: string | undefined, cluster: SelectedCluster): ManifestSpec | undefined => {

@@ -9,7 +9,7 @@ import { wasRolledOut, type FleetSummary } from "./fleet-conditions.js";
 import type { Fleet } from "./fleet-schema.js";
 import type { FleetCluster, FleetSnapshot, RolloutPlan } from "./fleet-snapshot.js";
 import { clusterOf, hasDrifted, isHeld } from "./manifests.js";
-import type { Revision } from "./revisions.js";
+import type { PinnedRevision } from "./revisions.js";
 import { mostNamed } from "./selection.js";
 import { describeClosure } from "./steering/schedule.js";
 import { restStage } from "./steering/stages.js";
@@ -37,7 +37,7 @@ export function summarizeRollout(
   fleet: Fleet,
   plan: RolloutPlan,
   rejection?: string,
-  revisions: readonly Revision[] = [],
+  revisions: readonly PinnedRevision[] = [],
 ): FleetSummary {
   const summary = summarizePhase(fleet, plan, rejection, revisions);
   const progressing = clustersIn("progressing", plan);
@@ -55,7 +55,7 @@ function summarizePhase(
   fleet: Fleet,
   plan: RolloutPlan,
   rejection: string | undefined,
-  revisions: readonly Revision[],
+  revisions: readonly PinnedRevision[],
 ): FleetSummary {
   const { phase, progress, stage, closure, requeueAt = 0 } = plan.decision;
   const named = (id: string | undefined): string => {

@@ -19,7 +19,7 @@ import type { RolloutEvent } from "./fleet-status-schema.js";
 import { progressOf, titleOf } from "./fleet-status.js";
 import { requestsAtOnce } from "./fleet-writes.js";
 import type { FleetStores } from "./resume.js";
-import type { Revision, Revisions } from "./revisions.js";
+import type { PinnedRevision, Revisions } from "./revisions.js";
 import { selectClusters } from "./selection.js";
 import { answerRequest } from "./steering/answer.js";
 import { historyOf, withNewest } from "./steering/rollout-events.js";
@@ -51,7 +51,7 @@ export async function readRollout(
   const { checkpoint } = fleet.status?.revision ? await stores.checkpoints.read(fleet, signal) : {};
   const pins = new ClusterPins(checkpoint?.pins, scope.ownedManifests());
   const clusters = selectClusters(fleet.spec.clusters, scope.clusters);
-  const fits = (revision: Revision): boolean => pins.fits(revision, clusters);
+  const fits = (revision: PinnedRevision): boolean => pins.fits(revision, clusters);
   const revisions = await (which === "stored"
     ? stores.revisions.stored(fleet, checkpoint, signal)
     : stores.revisions.current(fleet, checkpoint, fits, signal));
@@ -140,7 +140,7 @@ function planRollout(
 export function nextPlan(
   fleet: Fleet,
   snapshot: FleetSnapshot,
-  newest: Revision,
+  newest: PinnedRevision,
   { checkpoint, pins, revisions: { lastGood, all } }: StoredRollout,
   now: number,
 ): RolloutPlan {

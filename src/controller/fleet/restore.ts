@@ -21,7 +21,7 @@ import { listNames } from "./fleet-summary.js";
 import { clusterOf } from "./manifests.js";
 import { belongsTo, revisionOf } from "./ownership.js";
 import { pinSource } from "./pinning.js";
-import { readPinnedRevision, recordNameOf, type Revision } from "./revisions.js";
+import { readPinnedRevision, recordNameOf, type PinnedRevision } from "./revisions.js";
 import { selectClusters } from "./selection.js";
 
 /** How long no object must have been restored before a Fleet resumes, in milliseconds. */
@@ -168,7 +168,7 @@ export class Restore {
     signal: AbortSignal,
   ): Promise<Checkpoint | undefined> {
     const { targetNamespace } = fleet.spec.template;
-    const revisions: Revision[] = [];
+    const revisions: PinnedRevision[] = [];
     for (const id of new Set(stored.flatMap((secret) => revisionOf(secret) ?? []))) {
       const found = await readPinnedRevision(this.#hub, fleet, id, signal);
       if (found && found.template.targetNamespace === targetNamespace) revisions.push(found);

@@ -42,7 +42,7 @@ const recordSchema = z.object({
   overrides: overridesSchema,
 });
 
-export interface Revision {
+export interface PinnedRevision {
   id: string;
   /** The UID of the Secret that holds the revision. */
   uid: string;
@@ -57,10 +57,10 @@ export interface Revision {
 }
 
 export interface Revisions {
-  newest?: Revision;
-  lastGood?: Revision;
+  newest?: PinnedRevision;
+  lastGood?: PinnedRevision;
   /** `newest`, `lastGood`, and the abandoned revisions that clusters still run. */
-  all: Revision[];
+  all: PinnedRevision[];
   /** Why the source could not be pinned. What was pinned before stays in use. */
   problem?: Omit<StatusSummary, "state">;
   /** The source as it was last pinned. Its commit is later than `newest`'s, if it changed nothing. */
@@ -105,7 +105,7 @@ export class RevisionStore {
   ): Promise<Revisions> {
     const { status = {} } = fleet;
     const { revision, lastGoodRevision, rollout } = status;
-    const all: Revision[] = [];
+    const all: PinnedRevision[] = [];
     // A cluster may return on a good revision, which is then repaired there.
     const away = new Set(Object.values(checkpoint?.departed ?? {}));
     const held = revisionsIn({ status, clusters: checkpoint?.clusters ?? {} });
@@ -135,7 +135,7 @@ export class RevisionStore {
   async current(
     fleet: Fleet,
     checkpoint: Checkpoint | undefined,
-    fits: (revision: Revision) => boolean,
+    fits: (revision: PinnedRevision) => boolean,
     signal: AbortSignal,
   ): Promise<Revisions> {
     const stored = await this.stored(fleet, checkpoint, signal);
@@ -148,7 +148,7 @@ export class RevisionStore {
     const versionOf = (spec: ManifestTemplate | undefined): string =>
       observedSourceOf(spec, cachedInputs(this.#hub, spec, namespace));
     const version = versionOf(template);
-    const inputsWith = (newest: Revision | undefined): string =>
+    const inputsWith = (newest: PinnedRevision | undefined): string =>
       JSON.stringify([marks, version, newest?.uid, versionOf(newest?.template)]);
     const isOutdated = stored.newest && !this.#known.problem && !fits(stored.newest);
     const due = isOutdated || (this.#known.checkAt ?? Infinity) <= Date.now();
@@ -187,9 +187,9 @@ export class RevisionStore {
     fleet: Fleet,
     pin: PinnedTemplate,
     { all }: Revisions,
-    same: Revision | undefined,
+    same: PinnedRevision | undefined,
     signal: AbortSignal,
-  ): Promise<Revision> {
+  ): Promise<PinnedRevision> {
     const { fingerprint, release, overrides } = pin;
     const earlier = [...all, ...(fleet.status?.history ?? [])];
     const number = Math.max(0, ...earlier.map((it) => it.number)) + 1;
@@ -230,7 +230,7 @@ export class RevisionStore {
     throw new KeelsonError("Conflict", message, { object: ref });
   }
 
-  async #load(fleet: Fleet, id: string, signal: AbortSignal): Promise<Revision | undefined> {
+  async #load(fleet: Fleet, id: string, signal: AbortSignal): Promise<PinnedRevision | undefined> {
     const place = { namespace: fleet.metadata.namespace, name: recordNameOf(fleet, id) };
     const uid = this.#hub.secrets.get(place)?.metadata.uid;
     const known = this.#known.all.find((it) => it.uid === uid);
@@ -242,8 +242,8 @@ export class RevisionStore {
 async function sameAs(
   pin: PinnedTemplate,
   { newest, lastGood }: Revisions,
-  fits: (revision: Revision) => boolean,
-): Promise<Revision | undefined> {
+  fits: (revision: PinnedRevision) => boolean,
+): Promise<PinnedRevision | undefined> {
   const same = [newest, lastGood].find((it) => it?.fingerprint === pin.fingerprint && fits(it));
   // Since the newest, each pin has been checked against the one before, which costs no fetch.
   if (same === newest && pin.isRewritten !== undefined) return pin.isRewritten ? undefined : same;
@@ -256,7 +256,7 @@ export async function readPinnedRevision(
   fleet: Fleet,
   id: string,
   signal: AbortSignal,
-): Promise<Revision | undefined> {
+): Promise<PinnedRevision | undefined> {
   const place = { namespace: fleet.metadata.namespace, name: recordNameOf(fleet, id) };
   const secret = await client.find("Secret", { ...place, signal });
   if (!secret?.immutable) return undefined;

@@ -21,7 +21,7 @@ import { hooksAt, type HookProgress } from "./hook-progress.js";
 import { hookEntryOf } from "./plan-hooks.js";
 import { deleteHook, writeHook, type HookWriting } from "./write-hook.js";
 
-export interface HookContext extends HookWriting {
+export interface HookRunnerContext extends HookWriting {
   /** All the revision's objects. */
   objects: readonly KubeObject[];
   /** Those of them that are hooks. */
@@ -35,10 +35,10 @@ export interface HookContext extends HookWriting {
 export class HookRunner {
   /** The hook that the last error was about. */
   awaited: ObjectRef | undefined;
-  readonly #context: HookContext;
+  readonly #context: HookRunnerContext;
   #progress: HookProgress | undefined;
 
-  constructor(context: HookContext, progress: HookProgress | undefined) {
+  constructor(context: HookRunnerContext, progress: HookProgress | undefined) {
     this.#context = context;
     this.#progress = progress;
   }

@@ -40,7 +40,7 @@ export interface DesiredSet extends Omit<Declaration, "adoption"> {
   /** `content` with the objects that are unparsed left so. Reading those of `content` parses all. */
   unparsed: RevisionContent;
   /** The hooks that do not share a member's name. */
-  hooks: Hook[];
+  hooks: DeclaredHook[];
   hookObjects: KubeObject[];
   /** Covers what is declared, but for the values of Secrets and the order of the members. */
   digest: string;
@@ -51,7 +51,7 @@ export interface DesiredSet extends Omit<Declaration, "adoption"> {
 }
 
 /** A hook, and why it is no member. */
-export interface Hook {
+export interface DeclaredHook {
   id: string;
   ref: ObjectRef;
   message: string;
@@ -211,9 +211,9 @@ async function identifyHooks(
   runs: (object: KubeObject) => boolean,
   defaultNamespace: string,
   members: readonly Desired[],
-): Promise<Hook[]> {
+): Promise<DeclaredHook[]> {
   const { client, signal } = run;
-  const hooks = new Map<string, Hook>();
+  const hooks = new Map<string, DeclaredHook>();
   for (const object of objects) {
     const kind = client.scheme.kindOf(object);
     const served = await client.discovery

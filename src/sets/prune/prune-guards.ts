@@ -21,7 +21,7 @@ import { isCrd, isNamespace } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { refsOf, type Member, type Members } from "../inventory/inventory.js";
 import type { Policy } from "../options.js";
-import type { Hook } from "../plan/input.js";
+import type { DeclaredHook } from "../plan/input.js";
 import { disowning } from "../plan/owner-references.js";
 import { hasOurManager, markOfRelease, otherSetOf } from "../plan/ownership.js";
 import type { SetIdentity } from "../set-identity.js";
@@ -36,7 +36,7 @@ export interface Staying {
   uids: ReadonlySet<string | undefined>;
   /** What the members that stay cannot work without. */
   required?: () => ObjectRef[];
-  hooks?: readonly Hook[];
+  hooks?: readonly DeclaredHook[];
   /** Given only while planning. */
   planned?: Survivors["planned"];
 }

@@ -7,13 +7,13 @@ import type { Fleet } from "../fleet-schema.js";
 import { planManifests, type FleetSnapshot } from "../fleet-snapshot.js";
 import { manifestMetadata } from "../manifests.js";
 import type { StoredRollout } from "../next-step.js";
-import type { Revision } from "../revisions.js";
+import type { PinnedRevision } from "../revisions.js";
 
 /** By cluster, in rollout order. */
 export function plannedManifests(
   fleet: Fleet,
   snapshot: FleetSnapshot,
-  { id }: Revision,
+  { id }: PinnedRevision,
   { checkpoint, pins, revisions: { lastGood, all } }: StoredRollout,
   now: number,
 ): Map<string, Manifest> {

@@ -17,7 +17,7 @@ import { snapshotFleet } from "../fleet-snapshot.js";
 import { clusterOf } from "../manifests.js";
 import { nextPlan } from "../next-step.js";
 import { belongsTo, fleetKeyOf, referenceTo } from "../ownership.js";
-import { RevisionStore, type Revision } from "../revisions.js";
+import { RevisionStore, type PinnedRevision } from "../revisions.js";
 import { selectClusters } from "../selection.js";
 import { withNewest } from "../steering/rollout-events.js";
 import { asApplied } from "./as-applied.js";
@@ -75,7 +75,7 @@ export async function previewFleet(
   const store = new RevisionStore(hub, { cached: () => fleet, requeue: () => undefined });
   const pins = new ClusterPins(checkpoint?.pins, owned);
   const selected = selectClusters(fleet.spec.clusters, secrets);
-  const fits = (revision: Revision): boolean => pins.fits(revision, selected);
+  const fits = (revision: PinnedRevision): boolean => pins.fits(revision, selected);
   const revisions = await store.current(fleet, checkpoint, fits, signal);
   const { newest, problem } = revisions;
   if (problem ?? !newest) {
