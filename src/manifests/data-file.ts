@@ -1,6 +1,6 @@
 // Reads a YAML or JSON file that holds settings, not Kubernetes objects.
 import { parseDocuments } from "./documents.js";
-import { readBytes, sourceOf } from "./files.js";
+import { readBytes, nameOfPath } from "./files.js";
 import { InputBudget, inputError } from "./limits.js";
 import type { Decrypt } from "./read.js";
 
@@ -17,7 +17,7 @@ export async function readDataFile(
   path: string,
   { scalars, onWarning, signal, decrypt }: DataFileOptions = {},
 ): Promise<unknown> {
-  const source = sourceOf(path);
+  const source = nameOfPath(path);
   const budget = new InputBudget();
   const stored = await readBytes(path, budget, signal);
   const bytes = decrypt ? await decrypt(stored, source) : stored;

@@ -5,7 +5,7 @@ import { addAbortSignal, type Readable } from "node:stream";
 import { KeelsonError, systemReasonOf, throwIfAborted } from "../objects/errors.js";
 import { inputError, type InputBudget } from "./limits.js";
 
-export function sourceOf(path: string): string {
+export function nameOfPath(path: string): string {
   return path === "-" ? "standard input" : path;
 }
 
@@ -14,7 +14,7 @@ export async function readBytes(
   budget: InputBudget,
   signal?: AbortSignal,
 ): Promise<Uint8Array> {
-  const source = sourceOf(path);
+  const source = nameOfPath(path);
   return await withFileErrors(source, signal, async () => {
     if (path === "-") return await drain(process.stdin, source, budget, signal);
     const stats = await stat(path);

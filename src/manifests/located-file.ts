@@ -4,7 +4,7 @@ import { isFields } from "../objects/kube-object.js";
 import { formatSize } from "../objects/size.js";
 import { decodeText } from "../objects/text.js";
 import { parseDocuments } from "./documents.js";
-import { readBytes, sourceOf } from "./files.js";
+import { readBytes, nameOfPath } from "./files.js";
 import { InputBudget, inputError, maxDepth } from "./limits.js";
 import { schemas } from "./scalars.js";
 
@@ -27,7 +27,7 @@ export async function readLocatedFile(
   path: string,
   { signal, maxBytes }: { signal?: AbortSignal; maxBytes: number },
 ): Promise<LocatedFile> {
-  const name = sourceOf(path);
+  const name = nameOfPath(path);
   const bytes = await readBytes(path, new InputBudget(), signal);
   if (bytes.length > maxBytes)
     throw inputError(name, `the file is past the limit of ${formatSize(maxBytes)}`);

@@ -7,7 +7,7 @@ import { setOmissions } from "../objects/origin.js";
 import { isManifestName } from "../objects/text.js";
 import type { Chunk, ParseContext } from "./chunk.js";
 import { chunksIn, documentsIn } from "./documents.js";
-import { readBytes, sourceOf, withFileErrors } from "./files.js";
+import { readBytes, nameOfPath, withFileErrors } from "./files.js";
 import { listFolder, type Entry } from "./folder.js";
 import { InputBudget, inputError } from "./limits.js";
 import { emptyFileWarning, emptyInputWarning } from "./omissions.js";
@@ -83,7 +83,7 @@ class Reader {
       path !== "-" && (await withFileErrors(path, signal, () => stat(path))).isDirectory();
     const hint = isFolder ? await this.#readFolder(path) : void (await this.#readFile(path));
     if (this.#objects.length === before)
-      this.#empty.push(hint ?? emptyInputWarning(sourceOf(path)));
+      this.#empty.push(hint ?? emptyInputWarning(nameOfPath(path)));
   }
 
   finish(): KubeObject[] {
@@ -127,13 +127,13 @@ class Reader {
   async #readFile(path: string): Promise<Uint8Array> {
     const { onWarning, signal } = this.options;
     const budget = this.#budget;
-    const content = await this.decrypt(await readBytes(path, budget, signal), sourceOf(path));
+    const content = await this.decrypt(await readBytes(path, budget, signal), nameOfPath(path));
     if (content[0] === 0x1f && content[1] === 0x8b) {
       const advice = "give a Helm chart with --chart, and unpack manifests first";
-      throw inputError(sourceOf(path), `it is compressed; ${advice}`);
+      throw inputError(nameOfPath(path), `it is compressed; ${advice}`);
     }
     this.#files.push(path);
-    const context = { source: sourceOf(path), budget, onWarning };
+    const context = { source: nameOfPath(path), budget, onWarning };
     const chunks = chunksIn(content, context);
     const read = await this.options.documentReader;
     for (const chunk of chunks) {

@@ -1,6 +1,6 @@
 // Patches as a kustomization's `patches` has them: reads their files, and applies them.
 import { parseDocuments } from "../manifests/documents.js";
-import { readBytes, sourceOf } from "../manifests/files.js";
+import { readBytes, nameOfPath } from "../manifests/files.js";
 import { InputBudget, inputError } from "../manifests/limits.js";
 import { isFields, type KubeObject } from "../objects/kube-object.js";
 import { setOrigin, setSensitive } from "../objects/origin.js";
@@ -19,7 +19,7 @@ export async function readPatches(
   const decryptor = localDecryptor(signal);
   const patches: Patch[] = [];
   for (const path of paths) {
-    const source = sourceOf(path);
+    const source = nameOfPath(path);
     const content = await decryptor.decrypt(await readBytes(path, budget, signal), source);
     const before = patches.length;
     for (const { value, line } of parseDocuments(content, { source, budget, onWarning })) {

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import pLimit, { type LimitFunction } from "p-limit";
 import { conditionOf } from "../../health/conditions.js";
-import { hasCode, KeelsonError } from "../../objects/errors.js";
+import { hasCode, ignoring, KeelsonError } from "../../objects/errors.js";
 import { pointerOf } from "../../objects/field-path.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
 import type { Fields, ObjectHead } from "../../objects/kube-object.js";
@@ -188,9 +188,7 @@ export class FleetWrites {
     const { uid, resourceVersion } = object.metadata;
     await this.#hub.cluster.client
       .delete(ref, { ...ref, uid, resourceVersion, signal: this.#signal })
-      .catch((error: unknown) => {
-        if (!hasCode(error, "NotFound")) throw error;
-      });
+      .catch(ignoring("NotFound"));
   }
 }
 

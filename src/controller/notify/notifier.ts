@@ -19,7 +19,7 @@ export interface Notifying extends ObjectHead {
   spec: { notify?: Receiver[] };
 }
 
-export type Outcome = "sent" | "failed" | "dropped";
+export type DeliveryOutcome = "sent" | "failed" | "dropped";
 
 interface NotifierDeps {
   client: KubeClient;
@@ -54,7 +54,7 @@ const longestMessage = 8192;
 
 export class Notifier {
   /** How many notifications have ended in each way. */
-  readonly outcomes: Record<Outcome, number> = { sent: 0, failed: 0, dropped: 0 };
+  readonly outcomes: Record<DeliveryOutcome, number> = { sent: 0, failed: 0, dropped: 0 };
   readonly #deps: NotifierDeps;
   readonly #queues = new Map<string, NamespaceQueue>();
   readonly #pending = new Set<Promise<void>>();
@@ -159,7 +159,7 @@ export class Notifier {
     }
   }
 
-  #record(delivery: Delivery, outcome: Outcome, why?: string): void {
+  #record(delivery: Delivery, outcome: DeliveryOutcome, why?: string): void {
     const { resource, receiver, notification } = delivery;
     const { log, events } = this.#deps;
     this.outcomes[outcome]++;

@@ -17,7 +17,7 @@ import { fieldAt } from "../../objects/field-path.js";
 import { MiB } from "../../objects/size.js";
 import { refuseProblems } from "../file/problems.js";
 import { checkSchema } from "../file/schema-problems.js";
-import { keyOf, pinSchema, type Pin } from "./pins.js";
+import { keyOf, pinSchema, type LockedPin } from "./pins.js";
 
 export const lockName = "keelson.lock";
 export const lockCommand = "keelson project lock";
@@ -27,7 +27,10 @@ const largestLock = 16 * MiB;
 const lockSchema = z.strictObject({ format: z.literal(`${format}`), pins: z.array(pinSchema) });
 
 /** Undefined if there is no lock. A damaged one is `InvalidInput`, and a newer one `Refused`. */
-export async function readLock(path: string, signal?: AbortSignal): Promise<Pin[] | undefined> {
+export async function readLock(
+  path: string,
+  signal?: AbortSignal,
+): Promise<LockedPin[] | undefined> {
   // A link that leads nowhere is a damaged lock too.
   if (!lstatSync(path, { throwIfNoEntry: false })) return undefined;
   try {
@@ -52,8 +55,8 @@ export async function readLock(path: string, signal?: AbortSignal): Promise<Pin[
   }
 }
 
-/** Returns whether the file changed. No reader sees half of it. */
-export async function writeLock(path: string, pins: readonly Pin[]): Promise<boolean> {
+/** No reader sees half of it. */
+export async function writeLock(path: string, pins: readonly LockedPin[]): Promise<void> {
   const entries = pins.map(({ set, kind, from, wanted, ...rest }) => ({
     set,
     kind,
@@ -65,10 +68,9 @@ export async function writeLock(path: string, pins: readonly Pin[]): Promise<boo
   const text = `# Written by \`${lockCommand}\`. Commit it, and do not edit it.\n${body}`;
   const before = await readFile(path, "utf8").catch(() => undefined);
   // Git may have checked it out with Windows' line ends.
-  if (before?.replaceAll("\r\n", "\n") === text) return false;
+  if (before?.replaceAll("\r\n", "\n") === text) return;
   try {
     await replaceFile(path, text);
-    return true;
   } catch (error) {
     throw invalidInput(`cannot write ${path}: ${messageOf(error)}`);
   }

@@ -9,14 +9,14 @@ import { pathOf } from "../file/set-graph.js";
 import type { ProjectLock } from "../results.js";
 import { pathFrom } from "./local-source.js";
 import { lockName, readLock, writeLock } from "./lock-file.js";
-import { keyOf, requestOf, type Pin, type Resolved } from "./pins.js";
+import { keyOf, requestOf, type LockedPin, type Resolved } from "./pins.js";
 import { RemoteSources } from "./remote-sources.js";
 import type { FilledSet } from "./set-loader.js";
 
 interface PinChange {
   set: string;
-  before?: Pin;
-  after?: Pin;
+  before?: LockedPin;
+  after?: LockedPin;
 }
 
 const concurrentLookups = 8;
@@ -42,11 +42,11 @@ export async function pinSources(
     const resolved = await remotes.resolve(set.source).catch((error: unknown) => {
       throw withPlace(error, placeIn(file, pathOf(set, "source")));
     });
-    return [{ ...request, ...resolved } as Pin];
+    return [{ ...request, ...resolved } as LockedPin];
   });
   const kept = before.filter(({ set }) => !isChosen(set));
   const byKey = new Map([...kept, ...fresh.flat()].map((it) => [keyOf(it), it]));
-  const pins = [...byKey.keys()].sort().map((key) => byKey.get(key) as Pin);
+  const pins = [...byKey.keys()].sort().map((key) => byKey.get(key) as LockedPin);
   const changes = changesOf(before, pins);
   const unpinned = sets.filter(({ name, source }) => {
     const request = requestOf(name, source);
@@ -64,8 +64,8 @@ export async function pinSources(
 }
 
 /** A set whose request changed has one change, not a removal and an addition. */
-function changesOf(before: readonly Pin[], after: readonly Pin[]): PinChange[] {
-  const isIn = (pins: readonly Pin[], pin: Pin): boolean =>
+function changesOf(before: readonly LockedPin[], after: readonly LockedPin[]): PinChange[] {
+  const isIn = (pins: readonly LockedPin[], pin: LockedPin): boolean =>
     pins.some((it) => it.set === pin.set && isDeepStrictEqual(it, pin));
   const gone = new Set(before.filter((it) => !isIn(after, it)));
   const added = after.filter((it) => !isIn(before, it));

@@ -26,9 +26,9 @@ export const pinSchema = z.discriminatedUnion("kind", [
   z.strictObject({ ...request, kind: z.literal("oci"), digest }),
 ]);
 
-export type Pin = z.output<typeof pinSchema>;
+export type LockedPin = z.output<typeof pinSchema>;
 
-export type PinRequest = Pick<Pin, "set" | "kind" | "from" | "wanted">;
+export type PinRequest = Pick<LockedPin, "set" | "kind" | "from" | "wanted">;
 
 /** What a repository gave for a request. */
 export interface Resolved {

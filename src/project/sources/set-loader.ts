@@ -16,7 +16,7 @@ import { placeIn } from "../file/problems.js";
 import { pathOf } from "../file/set-graph.js";
 import { loadLocal, pathFrom } from "./local-source.js";
 import { lockCommand, lockName } from "./lock-file.js";
-import { keyOf, requestOf, type Pin, type Resolved } from "./pins.js";
+import { keyOf, requestOf, type LockedPin, type Resolved } from "./pins.js";
 import type { RemoteSources } from "./remote-sources.js";
 
 /** A set with its variables filled in. `index` is its place in the file. */
@@ -36,7 +36,7 @@ export class SetLoader {
   constructor(
     private readonly file: LocatedFile,
     private readonly root: string,
-    private readonly pins: readonly Pin[] | undefined,
+    private readonly pins: readonly LockedPin[] | undefined,
     private readonly context: SourceContext,
   ) {}
 

@@ -24,7 +24,7 @@ export function eventNamesOf(object: object): string[] {
   return [helmHookAnnotation, argoHookAnnotation].flatMap((key) => listAt(object, key));
 }
 
-export function helmEventsOf(object: object): HookEvent[] {
+function helmEventsOf(object: object): HookEvent[] {
   return listAt(object, helmHookAnnotation)
     .map((name) => name.toLowerCase())
     .filter((name) => helmEvents.test(name))

@@ -22,7 +22,7 @@ interface Encrypted {
   encrypted: [salt: string, nonce: string, tag: string, data: string];
 }
 
-export const keyVariable = "KEELSON_PLAN_KEY";
+const keyVariable = "KEELSON_PLAN_KEY";
 const format = 1;
 const start = "keelson plan ";
 const firstLine = new RegExp(`^${start}(\\d+) (\\w+)\\n`);

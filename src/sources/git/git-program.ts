@@ -5,7 +5,7 @@ import { onInterruption } from "../../async/interruption.js";
 import { hasCode, invalidInput, KeelsonError } from "../../objects/errors.js";
 import { formatSize } from "../../objects/size.js";
 import { findOnPath } from "../programs/find-program.js";
-import { withPrivateFolder, type Ended, type RunOptions } from "../programs/private-folder.js";
+import { withPrivateFolder, type Ended, type ProgramOptions } from "../programs/private-folder.js";
 import { forTenant, forUser, offline } from "./environment.js";
 import { gitError, noRoom, noSsh, type Remote } from "./git-errors.js";
 import { gitLimits } from "./limits.js";
@@ -71,11 +71,11 @@ export async function withGit<T>(
         const { listing, messages, memory, pack: fileSize } = gitLimits;
         const limits = { output: listing, messages, memory, fileSize };
         const common = [`--git-dir=${path}`, ...settings(url).flatMap((it) => ["-c", it])];
-        const run = (args: string[], options: RunOptions): Promise<Ended> =>
+        const run = (args: string[], options: ProgramOptions): Promise<Ended> =>
           place.run(program, [...common, ...args], options).catch((error: unknown) => {
             throw withListNamed(error, url, listed[args[0] ?? ""]);
           });
-        const online: RunOptions = credentials
+        const online: ProgramOptions = credentials
           ? { env: await forTenant(url, credentials, place.folder), limits }
           : // A credential helper may reserve much more memory than it uses.
             { env: forUser, asUser: true, limits: { ...limits, memory: undefined } };

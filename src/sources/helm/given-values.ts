@@ -1,6 +1,6 @@
 // Gathers the values that a user gives on their own machine, in Helm's order.
 import { stat } from "node:fs/promises";
-import { readBytes, sourceOf } from "../../manifests/files.js";
+import { readBytes, nameOfPath } from "../../manifests/files.js";
 import { InputBudget, inputError } from "../../manifests/limits.js";
 import { fieldAt } from "../../objects/field-path.js";
 import type { Fields } from "../../objects/kube-object.js";
@@ -36,7 +36,7 @@ export async function readValues(
   const layers: Fields[] = [];
   for (const path of given.valuesFiles ?? []) {
     const text = await read(path, "For no values, write {}");
-    layers.push(parseValues(text, sourceOf(path), context.onWarning));
+    layers.push(parseValues(text, nameOfPath(path), context.onWarning));
   }
   let values = mergeValues(...layers, given.values ?? {});
   const assigned = new Map<string, ValuePath>();
@@ -76,7 +76,7 @@ async function readText(
   { signal }: SourceContext,
   ifMeant: string,
 ): Promise<string> {
-  const source = sourceOf(path);
+  const source = nameOfPath(path);
   const stored = await readBytes(path, new InputBudget(), signal);
   const text = decodeText(await decryptor.decrypt(stored, source), source);
   if (text.trim() !== "") return text;

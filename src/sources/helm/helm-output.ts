@@ -13,7 +13,7 @@ import { printable } from "../../objects/printable.js";
 import { formatSize } from "../../objects/size.js";
 
 /** As `helm -o json` prints it, and as Helm's Secrets hold it. */
-export interface HelmRelease {
+export interface HelmOutput {
   chart?: { metadata?: { type?: string } };
   manifest?: string;
   hooks?: { path: string; manifest: string }[];
@@ -51,7 +51,7 @@ export async function* documentsOf(
 
 /** The manifest's objects, then the hooks, each in helm's order. */
 export async function objectsOfRelease(
-  { manifest = "", hooks = [] }: HelmRelease,
+  { manifest = "", hooks = [] }: HelmOutput,
   revision: number,
   context: OutputContext,
 ): Promise<KubeObject[]> {

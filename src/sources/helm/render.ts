@@ -15,7 +15,7 @@ import { crdsIn, enabledCrdFiles } from "./crds.js";
 import { Gateway } from "./gateway.js";
 import { withSubchartsUnpacked } from "./helm-input.js";
 import { helmError, helmWarnings, libraryChart } from "./helm-messages.js";
-import { objectsOfRelease, type HelmRelease } from "./helm-output.js";
+import { objectsOfRelease, type HelmOutput } from "./helm-output.js";
 import { findHelm, Helm } from "./helm-program.js";
 import { copiesAmong } from "./looked-up-values.js";
 import { withLocalSchemas } from "./schemas.js";
@@ -123,7 +123,7 @@ function outputOf(
 }
 
 /** An empty answer must not pass for a chart with no objects, which would be pruned. */
-function releaseIn(stdout: string): HelmRelease {
+function releaseIn(stdout: string): HelmOutput {
   const release = tryParseJson(stdout);
   if (isFields(release) && isFields(release.info)) return release;
   throw new KeelsonError("InvalidConfig", "helm did not print a release; is it the real helm?");

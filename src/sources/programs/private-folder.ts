@@ -23,10 +23,10 @@ export interface PrivateFolder {
   /** Also fires at the deadline. */
   signal: AbortSignal;
   /** One program at a time. Rejects if it is stopped, or cannot be started. */
-  run(program: string, args: string[], options: RunOptions): Promise<Ended>;
+  run(program: string, args: string[], options: ProgramOptions): Promise<Ended>;
 }
 
-export interface RunOptions {
+export interface ProgramOptions {
   /** The program's whole environment, besides HOME and TMPDIR, which name the folder. */
   env?: Record<string, string | undefined>;
   /** Run it as the user would, for their logins: with their environment, folder and terminal. */
@@ -91,7 +91,7 @@ async function run(
   { subject, signal, folder, reaper }: PrivateFolderOptions & { folder: string; reaper: Reaper },
   program: string,
   args: string[],
-  { env, asUser, input, limits }: RunOptions,
+  { env, asUser, input, limits }: ProgramOptions,
 ): Promise<Ended> {
   throwIfAborted(signal);
   const [command = program, ...all] = [...limiterFor(limits), program, ...args];
