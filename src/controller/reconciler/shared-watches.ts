@@ -82,6 +82,8 @@ export class SharedWatches<S extends { resubscribe(): void }> {
           for await (const event of client.watch(served ?? scope, options)) {
             if (event.type !== "Listed") failures = 1;
             this.#onEvent(watch, event);
+            // A suspended loop keeps its variables, and so would keep each member's managedFields.
+            if (event.type === "Listed") event.objects.length = 0;
           }
         }
       } catch (error) {
