@@ -31,7 +31,7 @@ async function writeCodeCache(dir, { fileName, code }) {
   const script = new Script(source, { filename: fileName });
   setFlagsFromString("--lazy");
   await writeFile(path, source);
-  await writeFile(`${path}.cache`, script.createCachedData());
+  await writeFile(`${path}.${process.platform}-${process.arch}`, script.createCachedData());
 }
 
 /**

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // The entry point of the `keelson` command. It loads the bundle's chunks with the bytecode that the
-// build stored for them. Another version of V8 rejects that, and compiles them as usual.
-import { readFileSync } from "node:fs";
+// build stored for them. On another platform or version of V8, they are compiled as usual.
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
 
@@ -15,7 +15,8 @@ function load(name: string): unknown {
   if (exports) return exports;
   chunks.set(name, (exports = {}));
   const filename = join(__dirname, name);
-  const cachedData = readFileSync(`${filename}.cache`);
+  const cache = `${filename}.${process.platform}-${process.arch}`;
+  const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
   const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData });
   (script.runInThisContext() as Chunk)(exports, load);
   return exports;

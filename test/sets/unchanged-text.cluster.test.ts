@@ -130,6 +130,18 @@ describe.concurrent("text that the last run applied", () => {
     t.expect((await failure(apply())).message).toContain("still declares ConfigMap");
   });
 
+  it("is read anew where the inventory has been copied to another namespace", async (t) => {
+    const [from, to] = [await folderScenario(t), await folderScenario(t)];
+    await from.apply([configMap("a")]);
+    const { metadata, data, type } = await from.live("Secret", "keelson.shop");
+    const { name } = metadata;
+    await to.outside([{ apiVersion: "v1", kind: "Secret", type, metadata: { name }, data }]);
+    await to.write([configMap("a")]);
+    const { entries } = await to.set.apply(to.input, { prune: false });
+    const created = entries.filter(({ action }) => action === "created");
+    t.expect(created).toMatchObject([{ namespace: to.namespace, name: "a" }]);
+  });
+
   it("is never sent as another object that the inventory names", async (t) => {
     const { set, apply, outside, live } = await folderScenario(t);
     await apply([configMap("a", { k: "a" }), configMap("b", { k: "b" })]);

@@ -138,9 +138,14 @@ function deferredDesired(
   place: (object: KubeObject) => KubeObject,
 ): Desired {
   let whole: KubeObject | undefined;
-  const get = (): KubeObject => (whole ??= place(normalize(copyOf(parse(), run.client.scheme))));
+  const make = (): KubeObject => place(normalize(copyOf(parse(), run.client.scheme)));
   // A CRD may have come back with another scope.
-  if (scope.namespaced !== !!ref.namespace) return desiredOf(read, scope, get());
+  if (scope.namespaced !== !!ref.namespace) return desiredOf(read, scope, make());
+  const get = (): KubeObject => {
+    if (isDeepStrictEqual(refOf((whole ??= make())), ref)) return whole;
+    const message = `${read.origin}: the inventory records another object for this text; apply the set with --verify`;
+    throw new KeelsonError("Refused", message);
+  };
   const desired = Object.assign(desiredOf(read, scope, read.object), { digest, textDigest });
   return Object.defineProperty(desired, "object", { get, enumerable: true });
 }

@@ -3,11 +3,9 @@
 // object to be found unchanged: whatever is sent comes from the text.
 import { hash } from "node:crypto";
 import type { DocumentReader } from "../../manifests/read.js";
-import { KeelsonError } from "../../objects/errors.js";
 import type { ObjectRef } from "../../objects/identity.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { copyOrigin, setOrigin } from "../../objects/origin.js";
-import type { Owner } from "../owner.js";
 
 /** What an earlier run made of a document. */
 export interface AppliedDocument {
@@ -27,10 +25,16 @@ const readerVersion = 1;
 const unparsed = new WeakMap<object, Unparsed>();
 const textDigests = new WeakMap<object, string>();
 
-/** For each document of `applied`, the reader gives an object that has nothing but its identity. */
-export function readerSkipping(applied: readonly AppliedDocument[], owner: Owner): DocumentReader {
+/**
+ * For each document of `applied`, the reader gives an object that has nothing but its identity.
+ * `settings` is all that decides, besides its text, what becomes of a document.
+ */
+export function readerSkipping(
+  applied: readonly AppliedDocument[],
+  settings: unknown,
+): DocumentReader {
   const known = new Map(applied.map((it) => [it.textDigest, it]));
-  const prefix = JSON.stringify([readerVersion, owner.field, owner.group]);
+  const prefix = JSON.stringify([readerVersion, settings]);
   return ({ text, origin, parse }) => {
     const textDigest = hash("sha256", prefix + text, "base64url").slice(0, 16);
     const document = known.get(textDigest);
@@ -45,8 +49,7 @@ export function readerSkipping(applied: readonly AppliedDocument[], owner: Owner
     let whole: KubeObject | undefined;
     const parseOnce = (): KubeObject => {
       if (whole) return whole;
-      const [object] = parse().objects;
-      if (!object || !hasIdentity(object, ref)) throw wrongRecord(origin);
+      const object = parse().objects[0] as KubeObject;
       copyOrigin(head, object);
       textDigests.set(object, textDigest);
       return (whole = object);
@@ -69,16 +72,4 @@ export function parsed<T extends object>(object: T): T | KubeObject {
 /** Undefined for a copy, such as one with its variables filled in. */
 export function textDigestOf(object: object): string | undefined {
   return textDigests.get(object);
-}
-
-function hasIdentity({ apiVersion, kind, metadata }: KubeObject, ref: ObjectRef): boolean {
-  const isElsewhere = metadata.namespace && ref.namespace && metadata.namespace !== ref.namespace;
-  return (
-    apiVersion === ref.apiVersion && kind === ref.kind && metadata.name === ref.name && !isElsewhere
-  );
-}
-
-function wrongRecord(origin: string): KeelsonError {
-  const message = `${origin}: the inventory records another object for this text; apply the set with --verify`;
-  return new KeelsonError("Refused", message);
 }

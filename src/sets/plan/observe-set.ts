@@ -38,6 +38,7 @@ const inventoryWait = 1000;
 /** Leaves unparsed the documents that the inventory's members came from. */
 export async function documentReaderOf(
   { owner, signal }: Run,
+  { namespace, labels }: SetIdentity,
   inventory: Promise<Stored | undefined> = Promise.resolve(undefined),
 ): Promise<DocumentReader> {
   const stored = await within(inventoryWait, signal, (limit) =>
@@ -45,7 +46,8 @@ export async function documentReaderOf(
   ).catch(() => undefined);
   const isApplied = (it: Member): it is Member & AppliedDocument =>
     !!it.textDigest && !!it.digest && !it.left;
-  return readerSkipping([...(stored?.inventory.members.values() ?? [])].filter(isApplied), owner);
+  const applied = [...(stored?.inventory.members.values() ?? [])].filter(isApplied);
+  return readerSkipping(applied, [owner.field, namespace, labels]);
 }
 
 /**

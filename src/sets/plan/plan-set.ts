@@ -67,7 +67,7 @@ export function planSet(
     const reader = historyReaderOf(run, set, inventory, options);
     const context = {
       signal: run.signal,
-      documentReader: documentReaderOf(run, options.verify ? undefined : inventory),
+      documentReader: documentReaderOf(run, set, options.verify ? undefined : inventory),
     };
     const read = async (): Promise<DesiredSet> => {
       const content = typeof input === "function" ? await input(context) : input;
