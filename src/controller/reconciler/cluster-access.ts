@@ -22,6 +22,7 @@ import type { DriftWatcher, Subscription } from "./drift-watcher.js";
 import { call } from "./hooks.js";
 import { managedByOf, SupersededError } from "./managed-by.js";
 import type { ReconcilerOptions } from "./options.js";
+import { isOutage } from "./outage.js";
 import type { ProbeResult } from "./probe.js";
 import type {
   Reconcile,
@@ -33,7 +34,7 @@ import { setNameOf } from "./set-name.js";
 import { settingsOrDefaults } from "./settings.js";
 import type { SourceBudget } from "./source-budget.js";
 import type { SourceReads } from "./source-reads.js";
-import { isOutage, type Target, type Targets } from "./targets.js";
+import type { Target, Targets } from "./targets.js";
 
 /** What all the resources of one reconciler share. */
 export interface ReconcilerDeps {

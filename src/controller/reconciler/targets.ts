@@ -1,12 +1,8 @@
 // Shares each target cluster among the resources with its key, and closes it when unused.
 import type { Cluster } from "../../cluster/cluster.js";
-import { hasCode, type KeelsonError } from "../../objects/errors.js";
 import { DriftWatcher } from "./drift-watcher.js";
+import { isOutage } from "./outage.js";
 import { Probe } from "./probe.js";
-
-export function isOutage(error: unknown): error is KeelsonError {
-  return hasCode(error, "Unreachable", "Unauthorized");
-}
 
 export interface Target {
   cluster: Cluster;

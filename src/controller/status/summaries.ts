@@ -5,7 +5,7 @@ import { describePath, parsePointer } from "../../objects/field-path.js";
 import { groupBy } from "../../objects/grouping.js";
 import { count, firstLines, listOf } from "../../objects/phrases.js";
 import type { Readiness } from "../reconciler/options.js";
-import { isOutage } from "../reconciler/targets.js";
+import { isOutage } from "../reconciler/outage.js";
 import type { StatusSummary } from "./status.js";
 
 export interface Failure {
