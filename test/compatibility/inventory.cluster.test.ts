@@ -82,3 +82,15 @@ it("opens a history of format 1, and rolls back to its first revision", async (t
   const { data } = await admin.client.get("Secret", { name: "archive" });
   expect(atob(data.password)).toBe("eQa0lKTUbs6T");
 });
+
+it("opens a history of format 2, whose revision holds a document as text", async (t) => {
+  const { cluster, link } = await stored(t, "history-2/stored.yaml");
+  const set = cluster.objectSet("notes", { namespace: "default" });
+  const input = await readManifests(join(import.meta.dirname, "history-2/input.yaml"));
+  expect((await set.get({ revision: 2 })).objects).toEqual(input);
+  const { members } = await set.inventory({});
+  expect([...members.values()].map((it) => it.textDigest.length)).toEqual([16, 16]);
+  expect(outcomes(await set.apply(input))).toEqual({});
+  expect(link.writes().filter(({ path }) => path.includes("/configmaps"))).toEqual([]);
+  expect(outcomes(await set.rollback())).toEqual({ "ConfigMap/notes-edited": "configured" });
+});
