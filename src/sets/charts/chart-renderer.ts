@@ -1,4 +1,4 @@
-// Renders a chart for one release of a set, and once more to tell which values it generates.
+// Renders a chart for one release of a set, and again to tell which values it generates.
 import type { Run } from "../../apply/run.js";
 import { Memo } from "../../async/memo.js";
 import type { Chart, Release, Render } from "../../sources/helm/chart.js";
@@ -21,8 +21,13 @@ export class ChartRenderer {
 
   generated(): Promise<Generated[]> {
     return this.#cache.once("generated", async () =>
-      generatedIn((await this.render()).objects, (await this.#render()).objects),
+      generatedIn((await this.render()).objects, (await this.again(1)).objects),
     );
+  }
+
+  /** A further render of the same input. The first has the index 0. */
+  again(index: number): Promise<Render> {
+    return this.#cache.once(`render ${index}`, () => this.#render());
   }
 
   async #render(onWarning?: (message: string) => void): Promise<Render> {

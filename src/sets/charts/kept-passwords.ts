@@ -1,7 +1,22 @@
 // Carries earlier passwords over to a new render, with all that the chart derives from them.
-import { createPrivateKey, X509Certificate } from "node:crypto";
 import { isSecret } from "../../objects/kinds.js";
-import { knownAmong, type Earlier, type Generated, type PlacedText } from "./generated-values.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import {
+  bcryptHash,
+  fitsRenders,
+  hashesAndPemIn,
+  isReordered,
+  renewalTestFor,
+  withoutHashesAndPem,
+} from "./generated-text.js";
+import {
+  finderAmong,
+  knownAmong,
+  textAt,
+  type Earlier,
+  type Generated,
+  type PlacedText,
+} from "./generated-values.js";
 import { holdsCopy, passwordIn, withCopiesReplaced, type Replacement } from "./password-copies.js";
 
 export interface KeptPasswords {
@@ -16,8 +31,6 @@ export interface KeptPasswords {
 /** `other` is the password in the second render. */
 type Password = Replacement & { other: string };
 
-/** As `htpasswd` and `bcrypt` make. It differs in each render, even for a password that was given. */
-const bcryptHash = /\$2[aby]\$10\$[./\w]{53}/g;
 /** Each takes a tenth of a second. */
 const mostHashComparisons = 100;
 
@@ -34,25 +47,40 @@ function isTime({ text, other }: Generated): boolean {
   return /\d[\d:T .-]{5}$/.test(shared) && text.replace(/\d/g, "") === other.replace(/\d/g, "");
 }
 
-/** For an input that may have changed, on which certificates depend. Earlier values win a tie. */
+/**
+ * For an input that may have changed, on which certificates depend. An earlier value stays only if
+ * the new input could have given it. Earlier values win a tie.
+ */
 export async function keptPasswords(
   generated: readonly Generated[],
   earlier: Earlier,
+  renderAgain: (index: number) => Promise<{ objects: KubeObject[] }>,
 ): Promise<KeptPasswords> {
-  const inSecrets = generated.filter((it) => isSecret(it.object) && !isTime(it));
-  const isCertified = certifiedAmong(generated);
+  const inSecrets = generated.filter(
+    (it) => isSecret(it.object) && !isTime(it) && !isReordered(it.text, it.other),
+  );
+  const isRenewed = renewalTestFor(generated.map((it) => it.text));
   const known = knownAmong(inSecrets, earlier);
 
   const texts = new Map<Generated, string>();
   const passwords: Password[] = [];
-  const unkept = new Map<Generated, string>();
+  const lost: Generated[] = [];
   // A password comes before the longer values that hold it.
   for (const [value, was] of [...known].sort(([a], [b]) => a.text.length - b.text.length)) {
-    if (isHash(value) || isCertified(value)) continue;
-    const found = passwordsIn(value, was, passwords);
-    passwords.push(...found);
-    if (found.length > 0) texts.set(value, was);
-    else unkept.set(value, was);
+    const { object, path, text, other } = value;
+    const parts = hashesAndPemIn(text, other);
+    const textOfRender = async (index: number): Promise<string> =>
+      textAt(finderAmong((await renderAgain(index)).objects)(object), path) ?? "";
+    if (!agrees(value, was, passwords)) lost.push(value);
+    else if (parts.some(isRenewed)) {
+      // The value is made anew, so it must hold no password of its own.
+      const rest = { text: withoutHashesAndPem(text), other: withoutHashesAndPem(other) };
+      if (!parts.every(isRenewed) || !isCopy(rest, passwords)) lost.push(value);
+    } else if (isCopy(value, passwords)) continue;
+    else if (await fitsRenders(was, [text, other], textOfRender)) {
+      passwords.push(...passwordsIn(value, was));
+      texts.set(value, was);
+    } else lost.push(value);
   }
   const rehash = rehasherOf(passwords);
   for (const value of generated.filter((it) => !texts.has(it))) {
@@ -63,46 +91,29 @@ export async function keptPasswords(
   return {
     kept: [...texts].map(([value, text]) => ({ ...value, text })),
     renewed: inSecrets.filter((it) => !texts.has(it)),
-    lost: [...unkept].flatMap(([value, was]) =>
-      isCopy(value, passwords) && agrees(value, was, passwords) ? [] : value,
+    // A longer value may have brought the password that a shorter one copies.
+    lost: lost.filter(
+      (it) => !isCopy(it, passwords) || !agrees(it, known.get(it) ?? "", passwords),
     ),
   };
 }
 
-/** Makes a test of whether a value is a certificate, or a key that belongs with one. */
-function certifiedAmong(generated: readonly Generated[]): (value: Generated) => boolean {
-  // A webhook's `caBundle` is in base64.
-  const pemOf = ({ text }: Generated): string =>
-    Buffer.from(text, text.startsWith("LS0t") ? "base64" : "latin1").toString();
-  const certificates = generated.filter((it) => pemOf(it).includes("-BEGIN CERTIFICATE-"));
-  const isKeyOf = (certificate: Generated, key: string): boolean => {
-    try {
-      return new X509Certificate(pemOf(certificate)).checkPrivateKey(createPrivateKey(key));
-    } catch {
-      return false;
-    }
-  };
-  return ({ object, text }) =>
-    text.includes("-----BEGIN") &&
-    certificates.some((it) => it.object === object || isKeyOf(it, text));
-}
-
-/** The whole value and its generated part, unless that is a known password or contradicts one. */
-function passwordsIn(value: Generated, was: string, known: readonly Password[]): Password[] {
-  const { text, other } = value;
-  if (isCopy(value, known) || !agrees(value, was, known)) return [];
+/** The whole value, and its generated part. */
+function passwordsIn({ text, other }: Generated, was: string): Password[] {
   const whole = { from: text, to: was, other };
   const part = passwordIn(whole, other);
-  if (!part) return [];
   const twin = passwordIn({ from: text, to: other }, other);
   // What may have been escaped is not the password itself.
-  return twin && part.from !== text && !/[\\%]/.test(part.to)
+  return part && twin && part.from !== text && !/[\\%]/.test(part.to)
     ? [whole, { ...part, other: twin.to }]
     : [whole];
 }
 
 /** Whether the passwords account for all that differs between the two renders. */
-function isCopy({ text, other }: Generated, passwords: readonly Password[]): boolean {
+function isCopy(
+  { text, other }: Pick<Generated, "text" | "other">,
+  passwords: readonly Password[],
+): boolean {
   const swaps = passwords.map(({ from, other: to }) => ({ from, to }));
   return swaps.reduce(withCopiesReplaced, text) === other;
 }

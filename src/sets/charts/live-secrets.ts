@@ -4,12 +4,19 @@ import { unlessOutage } from "../../apply/refusals.js";
 import type { Run } from "../../apply/run.js";
 import { secretSettingsIn } from "../../masking/secret-settings.js";
 import { KeelsonError } from "../../objects/errors.js";
+import { leafEntriesOf } from "../../objects/field-path.js";
 import { refOf, subjectOf } from "../../objects/identity.js";
 import { isSecret } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { listOf } from "../../objects/phrases.js";
 import { isElsewhere } from "../history/withheld-values.js";
 import type { ChartRenderer } from "./chart-renderer.js";
+import {
+  bcryptHash,
+  hashesAndPemIn,
+  renewalTestFor,
+  withoutHashesAndPem,
+} from "./generated-text.js";
 import {
   finderAmong,
   secretTextsOf,
@@ -19,7 +26,8 @@ import {
   type Earlier,
   type PlacedText,
 } from "./generated-values.js";
-import { isHash, keptPasswords } from "./kept-passwords.js";
+import { keptPasswords } from "./kept-passwords.js";
+import { holdsCopy } from "./password-copies.js";
 import { rerenderAdvice } from "./stored-render.js";
 
 export interface EarlierRenders {
@@ -34,7 +42,7 @@ export interface EarlierRenders {
   values?: Fields;
 }
 
-const mostNamed = 5;
+const mostNamed = 20;
 
 /**
  * The new render, with the generated passwords of the current one, since a database keeps the one
@@ -55,10 +63,13 @@ export async function keepingLiveValues(
   const stored: Earlier = (it) => (isRerender ? undefined : inCurrent(it));
   const earlier: Earlier = (it) =>
     isSameInput ? (stored(it) ?? live(it)) : (live(it) ?? stored(it));
+  const isRenewed = renewalTestFor(secretTextsOf(secrets).map((it) => it.text));
   // Only a second render tells what is generated, so it is saved where no password can have changed.
-  const isAtStake = (it: PlacedText): boolean => {
-    const was = textAt(earlier(it.object), it.path);
-    return !!was && was !== it.text && !isHash(it) && !isWithCertificate(it.object, it.text);
+  const isAtStake = ({ object, path, text }: PlacedText): boolean => {
+    const was = textAt(earlier(object), path);
+    if (!was || was === text) return false;
+    const hasNewKey = !hashesAndPemIn(text, was).every(isRenewed);
+    return hasNewKey || withoutHashesAndPem(was) !== withoutHashesAndPem(text);
   };
   const hasEarlier = secrets.some(isSameInput ? earlier : live);
   if (!hasEarlier && !secretTextsOf(secrets).some(isAtStake)) return objects;
@@ -67,26 +78,24 @@ export async function keepingLiveValues(
   // Where the render of this very input cannot be used, its certificates and hashes stay too.
   const holders = isSameInput && current.length === 0 ? generated.map((it) => it.object) : [];
   const all = withAllValues(objects, generated, await liveOf(run, holders, namespace));
-  const rerender = isRerender ? undefined : rerenderAdvice(run, "generates all values anew");
-  const staying = generated.filter((it) => isSecret(it.object) && isAtStake(it));
-  if (rerender && staying.length > 0 && values && givesNewSecret(renderer.chart.values, values)) {
-    const message = `a password among the values is new, and the generated ${namesOf(staying)} stay as they are; if one is a salted hash or a ciphertext of it, ${rerender}`;
-    run.emit({ type: "warning", message });
-  }
+  if (all) return all;
+  const rerender = isRerender ? undefined : rerenderAdvice(run, "goes ahead");
   const wayToRenew = (it: KubeObject): string | undefined =>
     inCurrent(it) ? rerender : "delete that key";
-  return all ?? keepingPasswords(run, renderer, earlier, wayToRenew);
+  const mayDerive = !!values && hidesNewSecret(objects, renderer.chart.values, values);
+  return keepingPasswords(run, renderer, earlier, wayToRenew, mayDerive);
 }
 
-function givesNewSecret(values: Fields, before: Fields): boolean {
+/** Whether a new secret value shows nowhere in the render, so that what looks random may encode it. */
+function hidesNewSecret(objects: readonly KubeObject[], values: Fields, before: Fields): boolean {
   const known = new Set(secretSettingsIn(before));
-  return secretSettingsIn(values).some((it) => !known.has(it));
-}
-
-/** Whether the text is a certificate, or a key beside one. */
-function isWithCertificate(secret: KubeObject, text: string): boolean {
-  const isCertificate = (it: PlacedText): boolean => it.text.includes("-BEGIN CERTIFICATE-");
-  return text.includes("-----BEGIN") && secretTextsOf([secret]).some(isCertificate);
+  const added = secretSettingsIn(values).filter((it) => !known.has(it));
+  if (added.length === 0) return false;
+  const shown = objects
+    .flatMap((it) => leafEntriesOf(it).map(([path, leaf]) => `${textAt(it, path)} ${String(leaf)}`))
+    .join("\n");
+  const isShown = (it: string): boolean => shown.includes(it) || holdsCopy(shown, it);
+  return shown.search(bcryptHash) < 0 && !added.every(isShown);
 }
 
 /** Refuses to lose a password of a Secret for which `wayToRenew` has advice. */
@@ -95,23 +104,31 @@ export async function keepingPasswords(
   renderer: ChartRenderer,
   earlier: Earlier,
   wayToRenew: (secret: KubeObject) => string | undefined,
+  mayDerive = false,
 ): Promise<KubeObject[]> {
   // Another namespace's values are the live ones, which may be of another revision.
   const rank = ({ object }: PlacedText): number =>
     Number(isElsewhere(object, renderer.release.namespace));
   const generated = (await renderer.generated()).toSorted((a, b) => rank(a) - rank(b));
-  const { kept, renewed, ...found } = await keptPasswords(generated, earlier);
-  const lost = found.lost.filter(({ object }) => wayToRenew(object));
-  if (lost[0]) {
-    const message = `the chart would generate ${namesOf(lost)} anew, and the present value cannot be carried over, so nothing was changed; give the values that it was made with, or ${wayToRenew(lost[0].object)}`;
+  const { kept, renewed, lost } = await keptPasswords(generated, earlier, (it) =>
+    renderer.again(it),
+  );
+  const staying = kept.filter(({ object }) => isSecret(object));
+  const refuse = (values: readonly PlacedText[], reason: string): void => {
+    const named = values.filter(({ object }) => wayToRenew(object));
+    if (!named[0]) return;
+    const message = `the chart would generate ${namesOf(named)} anew, and ${reason}, so nothing was changed; give the present password as a value, or go back to the input that made it, or ${wayToRenew(named[0].object)}`;
     // Only for invalid input does the controller go on repairing drift.
     throw new KeelsonError(run.nonBlocking ? "InvalidInput" : "Refused", message);
-  }
-  const staying = kept.filter(({ object }) => isSecret(object));
-  if (staying.length > 0 && renewed.length > 0) {
-    const message = `the generated ${namesOf(staying)} stay as they are, but ${namesOf(renewed)} are made anew, and will not match if they derive from those`;
-    run.emit({ type: "warning", message });
-  }
+  };
+  refuse(lost, "the present value cannot be carried over");
+  if (mayDerive) refuse(staying, "it may be a ciphertext or hash of a secret value that changed");
+  const notes = [
+    staying.length > 0 && `kept the generated passwords in ${namesOf(staying)}`,
+    renewed.length > 0 && `generated ${namesOf(renewed)} anew`,
+  ];
+  if (staying.length + lost.length > 0)
+    run.emit({ type: "warning", message: notes.filter(Boolean).join(", and ") });
   return withTexts((await renderer.render()).objects, kept);
 }
 

@@ -50,23 +50,7 @@ export function passwordIn({ from, to }: Replacement, other: string): Replacemen
   const after = sharedStart(reversed(from), reversed(other), reversed(to));
   if (before === undefined || after === undefined) return undefined;
   const middleOf = (text: string): string => text.slice(before, text.length - after);
-  const part = { from: middleOf(from), to: middleOf(to) };
-  return hasSameSettings(part, middleOf(other)) ? part : undefined;
-}
-
-/** A file may hold several passwords, with settings between them that both renders have. */
-function hasSameSettings({ from, to }: Replacement, other: string): boolean {
-  const [first = [], second = [], earlier = []] = [from, other, to].map(
-    (it): string[] => it.match(/[\w+/=]+/g) ?? [],
-  );
-  // Random texts have shorter words in common by chance.
-  const settings = first.filter((word) => word.length > 3 && second.includes(word));
-  if (settings.length === 0) return true;
-  if (first.length !== second.length) return settings.every((word) => earlier.includes(word));
-  return (
-    earlier.length === first.length &&
-    first.every((word, at) => word !== second[at] || word === earlier[at])
-  );
+  return { from: middleOf(from), to: middleOf(to) };
 }
 
 function sharedStart(a: string, b: string, c: string): number | undefined {

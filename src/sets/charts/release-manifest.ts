@@ -39,7 +39,7 @@ export async function objectsToAdopt(
   if (differing(patched, manifest).length === 0) return rendered;
 
   // Helm stores no subchart. Much else differs between two renders of one, but no image does.
-  const [inPatched, advice] = [finderAmong(patched), rerenderAdvice(run, "upgrades to that")];
+  const inPatched = finderAmong(patched);
   const changed = found.filter(
     (it) =>
       /(^|\/)charts\//.test(originOf(it) ?? "") &&
@@ -47,10 +47,10 @@ export async function objectsToAdopt(
       [it, inPatched(it)].every((own) => imagesOf(own) !== imagesOf(inManifest(it))),
   );
   if (changed.length > 0) {
-    const message = `a subchart gives other images for ${someOf(changed.map(refOf))} than the Helm release has, so nothing was changed; adopt with the release's own subcharts and patches, or ${advice}`;
+    const message = `a subchart gives other images for ${someOf(changed.map(refOf))} than the Helm release has, so nothing was changed; adopt with the release's own subcharts and patches, or ${rerenderAdvice(run, "upgrades to that", true)}`;
     throw new KeelsonError("Refused", message);
   }
-  const message = `a new render would change ${someOf(found.map(refOf))}. They stay as the Helm release has them until the next upgrade; ${advice}`;
+  const message = `a new render would change ${someOf(found.map(refOf))}. They stay as the Helm release has them until the next upgrade; ${rerenderAdvice(run, "upgrades to that")}`;
   run.emit({ type: "warning", message });
   return manifest;
 }

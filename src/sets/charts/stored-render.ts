@@ -53,7 +53,9 @@ export async function reportChangedApis(run: Run, { capabilities }: RenderedChar
   run.emit({ type: "warning", message });
 }
 
-export function rerenderAdvice({ optionSyntax }: Run, effect: string): string {
+/** An adoption keeps the live passwords even then. */
+export function rerenderAdvice({ optionSyntax }: Run, effect: string, isAdopting = false): string {
+  const caution = isAdopting ? undefined : "generated passwords are made anew";
   const value = optionSyntax === "field" ? "with a new text" : undefined;
-  return describeAdvice({ option: "rerender", value, effect }, optionSyntax);
+  return describeAdvice({ option: "rerender", value, effect, caution }, optionSyntax);
 }

@@ -77,14 +77,24 @@ describe.concurrent("a generated password", () => {
     t.expect(await texts("db")).toEqual(asked);
   });
 
-  it("is named when a given one changes, of which it may be a ciphertext", async (t) => {
+  it("is named when it stays, and refused if it may be a ciphertext of a new one", async (t) => {
     const { set } = await scenario(t);
     const sealed = secret("db", { sealed: "{{ encryptAES `key` .Values.password }}" });
     const warnings = [];
     const onEvent = ({ type, message }) => type === "warning" && warnings.push(message);
-    for (const values of [{ password: "old" }, { password: "old", size: 2 }, { password: "new" }])
+    for (const values of [{ password: "first" }, { password: "first", size: 2 }])
       await set.apply(chartOf([sealed], values), { onEvent });
-    t.expect(warnings).toEqual([t.expect.stringMatching(/sealed of Secret\/db stay.*--rerender/)]);
+    t.expect(warnings).toEqual(["kept the generated passwords in sealed of Secret/db"]);
+    const { message } = await failure(set.apply(chartOf([sealed], { password: "second" })));
+    t.expect(message).toMatch(/sealed of Secret\/db.*ciphertext.*--rerender.*made anew/);
+  });
+
+  it("is not replaced with the hash that stands beside it", async (t) => {
+    const { set } = await scenario(t);
+    const conf = secret("db", { conf: "{{ randAlphaNum 16 }} {{ htpasswd `admin` `given` }}" });
+    await set.apply(chartOf([conf], { size: 1 }));
+    const { message } = await failure(set.apply(chartOf([conf], { size: 2 })));
+    t.expect(message).toContain("would generate conf of Secret/db anew");
   });
 
   it("that was kept outlasts a reinstall that failed", async (t) => {

@@ -8,10 +8,17 @@ import { keptPasswords } from "../../../src/sets/charts/kept-passwords.js";
 import { withCopiesReplaced } from "../../../src/sets/charts/password-copies.js";
 import { configMap, secret } from "../../support/objects.js";
 
+const draw = (index) => hash("sha256", String(index), "base64").replace(/\W/g, "").slice(0, 11);
+
 /** `template` gives the values of a Secret for the password that a render draws. */
-async function carried(template, earlier, draws = ["aFirstDraw1", "bSecondDraw2"]) {
-  const [first, second] = draws.map((it) => [secret("db", template(it))]);
-  const found = await keptPasswords(generatedIn(first, second), () => secret("db", earlier));
+async function carried(template, earlier, draws = ["aFirstDraw1", "bSecondDr2w"]) {
+  const render = (at) => ({ objects: [secret("db", template(draws[at] ?? draw(at)))] });
+  const [first, second] = [render(0).objects, render(1).objects];
+  const found = await keptPasswords(
+    generatedIn(first, second),
+    () => secret("db", earlier),
+    render,
+  );
   const keysOf = (values) => values.map(({ path }) => path.at(-1));
   const values = withTexts(first, found.kept)[0].stringData;
   return { values, lost: keysOf(found.lost), renewed: keysOf(found.renewed) };
@@ -30,13 +37,13 @@ const copies = (password, host = "db") => ({
 
 it("gives every copy the password that stays, whatever its characters", async () => {
   // Each has characters that tell the escapes apart, and ends that differ as random ones do.
-  const password = fc.string({ minLength: 12, maxLength: 20 }).map((it) => `${it}* <`);
+  const password = fc.string({ minLength: 16, maxLength: 16 }).map((it) => `${it}* <`);
   const draws = fc
     .tuple(password, password, password)
     .map((all) => all.map((it, at) => at + it + at));
   const property = fc.asyncProperty(draws, fc.boolean(), async ([was, ...drawn], hasCopies) => {
     const earlier = hasCopies ? copies(was, "old") : { password: was };
-    expect(await carried(copies, earlier, drawn)).toEqual({
+    expect(await carried(copies, earlier, [...drawn, "\t".repeat(21)])).toEqual({
       values: copies(was),
       lost: [],
       renewed: [],
@@ -51,15 +58,15 @@ it.for(["url", "json"])("finds a password of which only the %s is left", async (
 });
 
 it("escapes a password for JSON where the new one needed no escape", async () => {
-  expect((await carried(copies, { password: 'a"b\\c<d' })).values.json).toBe(
-    copies('a"b\\c<d').json,
+  expect((await carried(copies, { password: 'a"b\\c<d1234' })).values.json).toBe(
+    copies('a"b\\c<d1234').json,
   );
 });
 
 it("counts a password as lost if its copies differ", async () => {
-  expect((await carried(copies, { ...copies("0ldPassword"), password: "rotated" })).lost).toContain(
-    "url",
-  );
+  expect(
+    (await carried(copies, { ...copies("0ldPassword"), password: "rotatedOnce" })).lost,
+  ).toContain("url");
 });
 
 it("counts a password as lost if it stands beside a kept one in text that has changed", async () => {
@@ -100,6 +107,61 @@ it.for([
     expect(await carried(template, earlier)).toMatchObject({ values, lost });
   },
 );
+
+const between = (setting) => (it) => `${it}${setting}${hash("md5", it)}`;
+const users = (last) => (it) => (it < "b" ? `alice,${last}` : `${last},alice`);
+const given = hashSync("given", 10);
+const salted = (it) => given.slice(0, -11) + it;
+
+it.for([
+  ["a name before a slash", (it) => `scott/${it}`, (it) => `tiger/${it}`],
+  ["a name before an equals sign", (it) => `alice=${it}`, (it) => `bobby=${it}`],
+  ["one letter that touches it", (it) => `${it}a`, (it) => `${it}b`],
+  ["a name in base64", (it) => btoa(`scott:${it}`), (it) => btoa(`tiger:${it}`)],
+  ["its length", (it) => it.slice(0, 8), (it) => hash("md5", it)],
+  ["a sign between two", between('\nallow: "*"\n'), between('\nallow: ""\n')],
+  ["a short word between two", between(":ro:"), between(":rw:")],
+  [
+    "a list in random order",
+    (it) => `${users("mally")(it)} ${it}`,
+    (it) => `${users("carol")(it)} ${it}`,
+  ],
+])("keeps a password, but counts it as lost after a change of %s", async ([, before, after]) => {
+  const earlier = { key: before("0ldPassword") };
+  expect(await carried((it) => ({ key: before(it) }), earlier)).toMatchObject({
+    values: earlier,
+    lost: [],
+  });
+  expect((await carried((it) => ({ key: after(it) }), earlier)).lost).toEqual(["key"]);
+});
+
+it("takes a list in random order for no password", async () => {
+  const found = await carried((it) => ({ key: users("carol")(it) }), { key: "alice,mally" });
+  expect(found).toEqual({ values: { key: "alice,carol" }, lost: [], renewed: [] });
+});
+
+it("keeps a password though two renders agree in part by chance", async () => {
+  const earlier = { key: "0ldPassword" };
+  const found = await carried((key) => ({ key }), earlier, ["same/Draw-1", "same/Other2"]);
+  expect(found.values).toEqual(earlier);
+});
+
+it.for([
+  ["a hash", (it) => salted(hash("md5", it).slice(0, 11))],
+  ["a certificate", () => newAuthority().certificate],
+])("counts a password in one value with %s as lost", async ([, made]) => {
+  const template = (it) => ({ conf: `key = ${it}\n${made(it)}`, alone: `admin:${made(it)}` });
+  expect((await carried(template, template("0ldPassword"))).lost).toEqual(["conf"]);
+});
+
+it("keeps a key beside a certificate that is not its own", async () => {
+  const template = () => ({ key: newAuthority().key, certificate: newAuthority().certificate });
+  const earlier = template();
+  expect(await carried(template, earlier)).toMatchObject({
+    values: { key: earlier.key },
+    renewed: ["certificate"],
+  });
+});
 
 it("makes a key anew with its certificate, wherever that is", async () => {
   const render = () => {

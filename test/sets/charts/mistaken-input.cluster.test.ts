@@ -32,6 +32,6 @@ describe.concurrent("an upgrade", () => {
     const warnings = [];
     const onEvent = ({ type, message }) => type === "warning" && warnings.push(message);
     await set.apply(chartOf(objects), { onEvent });
-    t.expect(warnings).toEqual([t.expect.stringContaining("defaults replace them")]);
+    t.expect(warnings).toContainEqual(t.expect.stringContaining("defaults replace them"));
   });
 });

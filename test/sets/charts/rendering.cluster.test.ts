@@ -174,7 +174,7 @@ describe.concurrent("a chart", () => {
       cluster.client.discovery.invalidate();
       const warnings = await warningsOf((options) => set.apply(unreadable(shop), options));
       t.expect(warnings).toEqual([
-        `since the chart was rendered, the cluster now serves ${group}/v1; --rerender renders it again`,
+        `since the chart was rendered, the cluster now serves ${group}/v1; --rerender renders it again (generated passwords are made anew)`,
       ]);
     });
     await set.apply(shop, { rerender: true });
