@@ -116,8 +116,12 @@ export class Informer<T extends ObjectHead = KubeObject> {
         for await (const event of events as AsyncIterable<WatchEvent<T>>) {
           this.#notify(this.#update(event));
           // A list alone proves little: an account may be allowed to list, but not to watch.
-          if (event.type === "Listed") onSynced();
-          else failures = 0;
+          if (event.type !== "Listed") failures = 0;
+          else {
+            // This loop and the watch's generator would keep the untrimmed list while they wait.
+            event.objects.length = 0;
+            onSynced();
+          }
         }
         return;
       } catch (error) {

@@ -1,3 +1,4 @@
+import { queryObjects } from "node:v8";
 import { expect, it, vi } from "vitest";
 import { Controller, Informer } from "../../src/runtime/index.js";
 import { configMap } from "../support/objects.js";
@@ -39,6 +40,20 @@ it("is filled once started, and then tells each change in order", async (context
   await tamper("ConfigMap", "b", { metadata: { labels: null } });
   await expect.poll(() => changes).toEqual(["a:>1", "a:1>2", "b:>1", "a:2>", "b:1>"]);
   expect(informer.list()).toEqual([]);
+});
+
+it("keeps nothing of a list but what its transform returns", async (context) => {
+  class Untrimmed {}
+  const transform = (object) => {
+    object.marker = new Untrimmed();
+    return { metadata: object.metadata, data: {} };
+  };
+  const { link, start, put } = await following(context, { transform });
+  await put("a", "1");
+  await start();
+  await expect.poll(() => link.openWatches()).toBe(1);
+  // Counts after a full garbage collection.
+  expect(queryObjects(Untrimmed)).toBe(0);
 });
 
 it.for([410, 403])("tells what it missed while its watch got %i", async (status, context) => {
