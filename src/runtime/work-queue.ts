@@ -10,6 +10,11 @@ export interface WorkQueueOptions {
   groupOf?(this: void, key: string): string;
   /** How many keys of one group may be in work at once. By default any number. */
   concurrencyPerGroup?: number;
+  /**
+   * Limits the keys in work for all the groups of a tenant together. A key without one has no limit.
+   * @internal
+   */
+  tenants?: { of(key: string): string | undefined; concurrency: number };
 }
 
 /** Asks for another reconcile. */
@@ -42,6 +47,12 @@ interface Group {
   working: number;
 }
 
+interface Tenant {
+  working: number;
+  /** The groups whose turn came while it had no room. */
+  readonly passed: Set<Group>;
+}
+
 const lanes = ["urgent", "routine"] as const;
 type Lane = (typeof lanes)[number];
 
@@ -56,6 +67,8 @@ const overdueDelay = 1000;
 export class WorkQueue {
   readonly #options: WorkQueueOptions;
   readonly #groups = new Map<string, Group>();
+  /** Those with a key in work. */
+  readonly #tenants = new Map<string | undefined, Tenant>();
   /** The groups that have a key ready, in round-robin order. */
   readonly #turns = { urgent: new Set<Group>(), routine: new Set<Group>() };
   readonly #waiting = new Map<string, Group>();
@@ -162,6 +175,12 @@ export class WorkQueue {
       const [group] = this.#turns[lane];
       const [key] = group?.waiting[lane] ?? [];
       if (!group || key === undefined) return;
+      const tenant = this.#tenants.get(this.#options.tenants?.of(key));
+      if (tenant && tenant.working >= (this.#options.tenants?.concurrency ?? Infinity)) {
+        tenant.passed.add(group);
+        this.#turns[lane].delete(group);
+        continue;
+      }
       this.#urgentInARow = lane === "urgent" ? this.#urgentInARow + 1 : 0;
       group.waiting[lane].delete(key);
       this.#takers.shift()?.(this.#begin(key, group));
@@ -170,8 +189,20 @@ export class WorkQueue {
     }
   }
 
+  #countForTenant(key: string, change: 1 | -1): void {
+    const name = this.#options.tenants?.of(key);
+    if (!name) return;
+    const tenant = this.#tenants.get(name) ?? { working: 0, passed: new Set() };
+    tenant.working += change;
+    if (tenant.working > 0) this.#tenants.set(name, tenant);
+    else this.#tenants.delete(name);
+    for (const group of tenant.passed) this.#updateTurns(group);
+    tenant.passed.clear();
+  }
+
   #begin(key: string, group: Group): Work {
     group.working++;
+    this.#countForTenant(key, 1);
     this.#waiting.delete(key);
     this.#urgent.delete(key);
     this.#working.set(key, false);
@@ -201,6 +232,7 @@ export class WorkQueue {
     const addedMeanwhile = this.#working.get(key);
     this.#working.delete(key);
     group.working--;
+    this.#countForTenant(key, -1);
     if (this.#closed) return;
     this.#offer(group);
     if (addedMeanwhile) this.add(key);

@@ -2,7 +2,7 @@
 import { onInterruption } from "../async/interruption.js";
 
 /** A reconcile that has yielded its worker still holds its objects in memory. */
-const inFlightPerWorker = 4;
+export const inFlightPerWorker = 4;
 /** So many run however busy the event loop is. */
 const fewest = 8;
 /** Each period, in milliseconds, the limit rises by one or falls by two. */

@@ -53,6 +53,21 @@ it("bounds the reconciles in flight, though all yield their workers", async () =
   expect(keys()).toBe("abcde");
 });
 
+it("leaves room in flight beside a tenant with many groups", async () => {
+  const tenants = { of: (key) => (key === "z" ? "other" : "busy"), concurrency: 2 };
+  const { calls, keys } = await running("abcdez", { concurrency: 1, groupOf: String, tenants });
+  for (const call of calls) {
+    call.yieldWorker();
+    await pass();
+  }
+  expect(keys()).toBe("abz");
+  for (const call of calls) {
+    call.resolve();
+    await pass();
+  }
+  expect(keys()).toBe("abzcde");
+});
+
 it("starts more than eight only while the event loop has idle time", async () => {
   const loop = { idle: 0, active: 100, utilization: 1 };
   const spy = vi.spyOn(performance, "eventLoopUtilization").mockReturnValue(loop);

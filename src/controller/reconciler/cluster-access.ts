@@ -112,7 +112,8 @@ export class ClusterAccess {
     const target = await this.#reach(request).catch((error: unknown) => ({ error }));
     if ("error" in target) return { failure: { phase: "cluster", ...target } };
     const { probe } = target;
-    const held = await probe.hold(this.#key, request);
+    const takesBudget = !!request.memory?.isNeeded && target.cluster.root !== this.#deps.hub.root;
+    const held = await probe.hold(this.#key, request, takesBudget);
     if (held) return held;
     if (probe.outage) return { failure: { phase: "cluster", error: probe.outage } };
 

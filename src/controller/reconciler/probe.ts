@@ -41,6 +41,8 @@ export class Probe {
   #hasResult = false;
   /** The result that they wait for has taken longer than a wave waits. */
   #isOverdue = false;
+  /** The last result came late. A cluster that is always slow must still get its turn. */
+  #wasOverdue = false;
 
   /** Unless the cluster is `known` to respond, reconciles wait for the first result. */
   constructor(cluster: Cluster, enqueue: (key: string) => void, { known }: { known: boolean }) {
@@ -70,14 +72,17 @@ export class Probe {
   /**
    * Undefined if the reconcile may use the cluster, or is to report its outage. Otherwise it is
    * enqueued after the next result. A Fleet's new revision needs a fresh answer: only a cluster that
-   * was silent before it got the change can safely be left behind by the next wave.
+   * was silent before it got the change can safely be left behind by the next wave. So does a
+   * reconcile that `takesBudget`, which it would keep from other clusters while this one is silent.
    */
   async hold(
     key: string,
     { resource: { metadata, status }, settings, signal }: ReconcileRequest,
+    takesBudget: boolean,
   ): Promise<{ summary?: StatusSummary } | undefined> {
     const isInWave = !!settings.fromFleet && metadata.generation !== status?.observedGeneration;
-    if (isInWave && !this.#waiting && !this.outage && !(await this.#answersSoon(signal))) {
+    const needsAnswer = isInWave || (takesBudget && !this.#wasOverdue);
+    if (needsAnswer && !this.#waiting && !this.outage && !(await this.#answersSoon(signal))) {
       this.recheck();
       this.#isOverdue = !!this.#waiting;
     }
@@ -197,6 +202,7 @@ export class Probe {
       : (this.#waiting ?? []);
     this.#waiting = undefined;
     this.#hasResult = true;
+    this.#wasOverdue = this.#isOverdue;
     this.#isOverdue = false;
     for (const key of keys) this.#enqueue(key);
   }

@@ -45,6 +45,8 @@ export interface ReconcileRequest {
   annotateClusterUid(uid: string): Promise<void>;
   /** Its part of the budget for sources. A preview has none. */
   memory?: {
+    /** Whether its source was last large enough to count. */
+    isNeeded: boolean;
     /** Without `bytes`, for a chart. If false, the reconcile must end with `isDeferred`. */
     ask(bytes?: number): boolean;
     charge(bytes: number): void;

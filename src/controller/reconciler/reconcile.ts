@@ -19,15 +19,16 @@ import type {
   LastRead,
   ReconcileRequest,
   ReconcileResult,
+  ReconcileScope,
   SourceFailure,
 } from "./reconcile-scope.js";
 import { annotateRevisions, RecordedRevisions, recordOf } from "./recorded-revisions.js";
 import { RequeueSchedule } from "./requeue-schedule.js";
 import { settingsOrDefaults } from "./settings.js";
-import { assumedChartSize, type Demand } from "./source-budget.js";
+import { assumedChartSize, needsBudget, type Demand } from "./source-budget.js";
 import { asText } from "./stored-repair.js";
 import { afterFailure, SuspendAndFinalize } from "./suspend-and-finalize.js";
-import { slowReconcile, syncSet } from "./sync-set.js";
+import { beingApplied, slowReconcile, syncSet } from "./sync-set.js";
 import { holdForStaleOwner } from "./unintended-deletion.js";
 
 /** One resource's in-memory state between reconciles. */
@@ -73,8 +74,9 @@ export class ResourceReconciler {
   }
 
   async reconcile(given: Reconciled, context: ReconcileContext): Promise<Requeue | void> {
+    this.#isDeferred = false;
     // A deletion reads no source.
-    if (!this.#askFor(given, given.metadata.deletionTimestamp ? 0 : this.#bytes)) return;
+    if (given.metadata.deletionTimestamp) this.#askFor(given, (this.#bytes = 0));
     const timer = setTimeout(context.yieldWorker, slowReconcile);
     try {
       return await this.#withFinalizer(given, context.signal);
@@ -156,8 +158,7 @@ export class ResourceReconciler {
           this.#recordWarnings(resource, masked(soFar));
           const { status } = reportOf(resource, masked(soFar), summary, settings, Date.now());
           status.lastHandledReconcileAt = before?.lastHandledReconcileAt;
-          const wasConnecting = conditionOf(given, "Ready")?.reason === connectingReason;
-          if (before?.state === status.state && !wasConnecting) return resource;
+          if (before?.state === status.state && !isConnecting(resource)) return resource;
           return reporter.store(resource, status, signal).catch(() => resource);
         }),
       forgetApplied: () =>
@@ -165,6 +166,7 @@ export class ResourceReconciler {
       annotateClusterUid: (uid) =>
         writes.inTurn((it) => annotateClusterUid(hub.client, it, { uid }, signal)),
       memory: {
+        isNeeded: needsBudget(this.#bytes),
         ask: (bytes) =>
           this.#askFor(given, (this.#bytes = bytes ?? this.#bytes ?? assumedChartSize)),
         charge: (bytes) =>
@@ -172,7 +174,7 @@ export class ResourceReconciler {
       },
     };
     const phase = metadata.deletionTimestamp ? "delete" : settingsError ? "source" : "cluster";
-    const result = await this.#dispatch(request)
+    const result = await this.#dispatch(request, writes)
       .catch((error: unknown): ReconcileResult => ({ failure: { phase, error } }))
       .then(masked);
     if (result.isDeferred) return { requeueAfter: settings.interval };
@@ -223,7 +225,7 @@ export class ResourceReconciler {
     return { requeueAfter: Math.max(1, due - endedAt) };
   }
 
-  async #dispatch(request: ReconcileRequest): Promise<ReconcileResult> {
+  async #dispatch(request: ReconcileRequest, writes: StatusWrites): Promise<ReconcileResult> {
     const { resource, settings, signal } = request;
     const { client } = this.#deps.hub;
     if (resource.metadata.deletionTimestamp) return this.#lifecycle.finalize(client, request);
@@ -232,11 +234,22 @@ export class ResourceReconciler {
     this.#lifecycle.resume();
     const summary = await holdForStaleOwner(client, resource, signal);
     if (summary) return { summary };
-    const result = await this.access.use(request, (scope) => syncSet(scope, this.#deps.reads));
+    const result = await this.access.use(request, (scope) => this.#sync(scope, writes));
     if (result.isDeferred) return result;
     // After the set, which may make its namespace, and has the first claim to a quota.
     await this.marker.write(request);
     return result;
+  }
+
+  /** Runs once the cluster has answered. */
+  async #sync(scope: ReconcileScope, writes: StatusWrites): Promise<ReconcileResult> {
+    const { resource } = scope;
+    if (!this.#askFor(resource, this.#bytes)) return { isDeferred: true };
+    // Waves pass a cluster that is Connecting, so nothing is written to it while the status says so.
+    if (isConnecting(resource)) await scope.announce(beingApplied, {});
+    if (!isConnecting(await writes.settled())) return syncSet(scope, this.#deps.reads);
+    this.#deps.enqueue(keyOf(resource), { after: 1000 });
+    return {};
   }
 
   /** Remembers the warnings, since the status message may be too short for all of them. */
@@ -255,6 +268,10 @@ export class ResourceReconciler {
     this.#begun = changes.filter((it) => it.action === "deleted" || it.hook).map(nameOf);
     return changes.filter((it) => !known.has(nameOf(it)));
   }
+}
+
+function isConnecting(resource: Reconciled): boolean {
+  return conditionOf(resource, "Ready")?.reason === connectingReason;
 }
 
 /** Serialises a reconcile's writes. Each sees the latest status, but the spec that was reconciled. */

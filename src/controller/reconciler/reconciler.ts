@@ -8,6 +8,7 @@ import { Controller, type ReconcileContext } from "../../runtime/controller.js";
 import { Informer, type ObjectChange } from "../../runtime/informer.js";
 import { keyOf, parseKey } from "../../runtime/key.js";
 import type { EnqueueOptions, Requeue } from "../../runtime/work-queue.js";
+import { inFlightPerWorker } from "../../runtime/workers.js";
 import { EventRecorder } from "../../runtime/event-recorder.js";
 import type { ObjectSource } from "../../sources/object-source.js";
 import { Reporter } from "../status/reporter.js";
@@ -80,6 +81,10 @@ export class Reconciler<T extends ObjectHead, const Result = unknown, const Late
       },
       concurrency,
       concurrencyPerGroup: Math.ceil(concurrency / 2),
+      tenants: {
+        of: (key) => parseKey(key).namespace,
+        concurrency: (concurrency * inFlightPerWorker) / 2,
+      },
       backoff: { max: 60_000 },
       onError,
     });

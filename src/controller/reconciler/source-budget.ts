@@ -12,9 +12,9 @@ export function sizeOf(objects: readonly object[]): number {
 export const assumedChartSize = 256 * 1024;
 /** The bound on reconciles in flight is enough for these. */
 const small = 32 * 1024;
-/** Larger ones go one at a time, beside the others. */
-const large = 4 * MiB;
-/** Neither one slow cluster nor one tenant can take all. */
+/** Larger ones go beside the others: one for each namespace, and so many bytes together. */
+const [large, allLarge] = [8 * MiB, 32 * MiB];
+/** A cluster leaves its namespace room for any other source, and so does a namespace the process. */
 const limits = { cluster: 8 * MiB, namespace: 16 * MiB, all: 24 * MiB };
 /** Repairs have this much again to themselves, so that they and rollouts never wait for each other. */
 const repairShare = 1 / 4;
@@ -26,10 +26,23 @@ export interface Demand {
   isRepair: boolean;
 }
 
+export function needsBudget(bytes = 0): boolean {
+  return bytes > small;
+}
+
+/** A repair counts as no more than a cluster's share, or one would fill the smaller pools. */
+function weightOf({ bytes, isRepair }: Demand): number {
+  return isRepair && bytes <= large ? Math.min(bytes, limits.cluster * repairShare) : bytes;
+}
+
 /** The name and limit of each pool that a demand counts against. An empty pool takes any. */
 function poolsOf({ bytes, cluster, namespace, isRepair }: Demand): [string, number][] {
-  if (bytes <= small) return [];
-  if (bytes > large) return [["large", 0]];
+  if (!needsBudget(bytes)) return [];
+  if (bytes > large)
+    return [
+      [`large ${namespace}`, 0],
+      ["large", allLarge],
+    ];
   const share = isRepair ? repairShare : 1;
   return [
     [`${isRepair} ${namespace} ${cluster}`, limits.cluster * share],
@@ -69,7 +82,7 @@ export class SourceBudget {
   /** Counts what is in memory already, even past the limits. */
   charge(key: string, demand: Demand): void {
     const isRepair = this.#held.get(key)?.isRepair ?? demand.isRepair;
-    if (demand.bytes <= small) return this.release(key);
+    if (!needsBudget(demand.bytes)) return this.release(key);
     this.#held.set(key, { ...demand, isRepair });
   }
 
@@ -81,13 +94,14 @@ export class SourceBudget {
   #admit(asking?: string): void {
     const used = new Map<string, number>();
     const take = (demand: Demand): void => {
-      for (const [pool] of poolsOf(demand)) used.set(pool, (used.get(pool) ?? 0) + demand.bytes);
+      for (const [pool] of poolsOf(demand))
+        used.set(pool, (used.get(pool) ?? 0) + weightOf(demand));
     };
     this.#held.forEach(take);
     for (const [key, demand] of this.#waiting) {
       const [full] =
         poolsOf(demand).find(
-          ([pool, limit]) => (used.get(pool) ?? -Infinity) + demand.bytes > limit,
+          ([pool, limit]) => (used.get(pool) ?? -Infinity) + weightOf(demand) > limit,
         ) ?? [];
       if (full) {
         used.set(full, Infinity);

@@ -32,6 +32,12 @@ export const slowReconcile = 2000;
 /** On a busy server every reconcile is slow, and extra status writes would add to the load. */
 const verySlowReconcile = 10_000;
 
+export const beingApplied: StatusSummary = {
+  state: "Processing",
+  reason: "Progressing",
+  message: "is being applied",
+};
+
 export async function syncSet(scope: ReconcileScope, reads: SourceReads): Promise<ReconcileResult> {
   const { resource, set, knownFailure, signal } = scope;
   if (knownFailure) return repairFromStored(scope, knownFailure);
@@ -47,8 +53,7 @@ export async function syncSet(scope: ReconcileScope, reads: SourceReads): Promis
     if (!result.isNewRevision || status?.attempt) return;
     // Each retry on a cluster that stalls would otherwise hold its Fleet's waves again.
     if (isObserved && conditionOf(resource, "Ready")?.reason === "Unreachable") return;
-    const message = "is being applied";
-    void scope.announce({ state: "Processing", reason: "Progressing", message }, { ...result });
+    void scope.announce(beingApplied, { ...result });
   };
   const timer = setTimeout(announce, Math.max(0, delay));
   let runner: SetRunner | undefined;

@@ -78,7 +78,10 @@ export function reportOf(
     ...(owned && { ownedObjects: owned.length || undefined }),
     appliedDigest: appliedDigestOf(result, before),
     attempt,
-    lastHandledReconcileAt: metadata.annotations?.[reconcileAtAnnotation],
+    lastHandledReconcileAt:
+      given.reason === connectingReason
+        ? before.lastHandledReconcileAt
+        : metadata.annotations?.[reconcileAtAnnotation],
     conditions: conditionsFor(before.conditions, summary, metadata.generation),
   };
   const conditions = draft?.conditions.map(({ message = "", ...rest }) => ({

@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { manifestKind } from "../../../src/controller/manifest/manifest-schema.js";
 import { shardOf } from "../../../src/controller/shards.js";
-import { ahead, anyRequest, startLink } from "../../support/link.js";
+import { ahead, anyRequest, isWrite, startLink } from "../../support/link.js";
 import { release, threeClusters, until } from "./scenario.js";
 
 const world = threeClusters();
@@ -84,15 +84,23 @@ test("the waves pass a cluster that stalls, and the rollout ends only once it ha
   ]) {
     let answer;
     const answered = new Promise((resolve) => (answer = resolve));
-    link.intercept(ahead(anyRequest, () => answered));
+    const reasonsAtWrites = new Set();
+    const manifest = () => hub.get(manifestKind, { namespace, name: "shop.c1" });
+    link.intercept(
+      ahead(anyRequest, async (request) => {
+        await answered;
+        if (isWrite(request)) reasonsAtWrites.add((await manifest()).status.conditions[0].reason);
+      }),
+    );
     await change();
     await reaches("RollingOut", { ready: 2, progressing: 1 });
     expect(await values()).toBe(meanwhile);
-    const { status } = await hub.get(manifestKind, { namespace, name: "shop.c1" });
+    const { status } = await manifest();
     expect(status.conditions[0]).toMatchObject({ reason: "Connecting" });
     answer();
     await reaches("RolledOut", { ready: 3 });
     expect(await values()).toBe(after);
+    expect([...reasonsAtWrites]).toEqual(["Progressing"]);
   }
   await controller.stop();
 });

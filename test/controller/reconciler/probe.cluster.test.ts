@@ -1,8 +1,9 @@
 import { beforeAll, expect, it, vi, type TestContext } from "vitest";
 import { Reconciler } from "../../../src/controller/index.js";
 import { probePeriod } from "../../../src/controller/reconciler/probe.js";
+import { SourceBudget } from "../../../src/controller/reconciler/source-budget.js";
 import { connect } from "../../../src/index.js";
-import { inTurn, isWrite } from "../../support/link.js";
+import { ahead, inTurn, isWrite } from "../../support/link.js";
 import { configMap, widget, widgetCrd } from "../../support/objects.js";
 import { sharedSandbox, uniqueName } from "../../support/sandbox.js";
 import { eventually, scenario } from "../../support/scenario.js";
@@ -37,7 +38,7 @@ beforeAll(async () => {
 });
 
 /** Three Ready Widgets, each with a ConfigMap on a cluster that is reached through a link. */
-async function atRest(test: TestContext) {
+async function atRest(test: TestContext, data?: Record<string, string>) {
   const world = await scenario(test);
   const { namespace, admin, cluster, link } = world;
   const warnings: string[] = [];
@@ -47,7 +48,7 @@ async function atRest(test: TestContext) {
     kind,
     namespace,
     resolveCluster: async () => (resolutions++, cluster.derive()),
-    resolveSpec: ({ metadata }) => ({ objects: [configMap(metadata.name)] }),
+    resolveSpec: ({ metadata }) => ({ objects: [configMap(metadata.name, data)] }),
     log: { info() {}, warn: ({ reason }) => reason && warnings.push(reason) },
   }).run(stopping.signal);
   test.onTestFinished(() => (stopping.abort(), running));
@@ -110,6 +111,23 @@ it("notices silence in three periods, also in mid-reconcile, and repairs what it
   await nextProbe();
   await reach("Ready");
   await repaired();
+});
+
+it("takes none of the budget for sources until the cluster has answered", async (test) => {
+  const { link, tamper, loseMember, repaired } = await atRest(test, { k: "x".repeat(40_000) });
+  const ask = vi.spyOn(SourceBudget.prototype, "ask");
+  test.onTestFinished(() => ask.mockRestore());
+  let answer;
+  const answered = new Promise((resolve) => (answer = resolve));
+  link.requests.length = 0;
+  link.intercept(ahead(isProbe, () => answered));
+  await loseMember();
+  await tamper(kind, "a", { metadata: { annotations: { "keelson.dev/reconcile-at": "now" } } });
+  await eventually(() => expect(link.requests).not.toEqual([]));
+  expect(ask).not.toHaveBeenCalled();
+  answer();
+  await repaired();
+  expect(ask).toHaveBeenCalled();
 });
 
 it("takes no slow answer for silence", async (test) => {

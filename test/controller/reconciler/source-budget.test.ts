@@ -30,14 +30,33 @@ it("holds up no repair, small source or very large source behind a rollout", () 
   const { ask, admitted } = budgetOf();
   admitted("c");
   expect([ask("c299", 1, { isRepair: true }), ask("small", 0.01)]).toEqual([true, true]);
-  expect([ask("large", 60), ask("second", 5)]).toEqual([true, false]);
+  expect([ask("large", 60), ask("second", 9)]).toEqual([true, false]);
+});
+
+it.for([
+  [5, false],
+  [5, true],
+  [8, false],
+  [8, true],
+])("lets neither a cluster nor a tenant take all, at %i MiB (repair: %s)", ([size, isRepair]) => {
+  const { ask } = budgetOf();
+  for (const key of "abcd") ask(key, size, { cluster: "slow", isRepair });
+  expect(ask("other cluster", size, { isRepair })).toBe(true);
+  for (const key of "efgh") ask(key, size, { isRepair });
+  expect(ask("other tenant", size, { namespace: "b", isRepair })).toBe(true);
+});
+
+it("admits one very large source for each namespace, up to 32 MiB", () => {
+  const { ask } = budgetOf();
+  const admitted = [..."aabc"].map((namespace, key) => ask(`${key}`, 16, { namespace }));
+  expect(admitted).toEqual([true, false, true, false]);
 });
 
 it("counts a render that turns out large", () => {
   const { budget, ask } = budgetOf();
   ask("chart", 0.25);
   budget.charge("chart", { bytes: 30 * MiB, cluster: "", namespace: "a", isRepair: false });
-  expect(ask("large", 5)).toBe(false);
+  expect(ask("large", 9)).toBe(false);
 });
 
 it("gives every demand its turn, within a bound", () => {
@@ -52,7 +71,9 @@ it("gives every demand its turn, within a bound", () => {
     demands.forEach(({ size, ...more }, key) => ask(`${key}`, size, more) && held.push(`${key}`));
     let served = 0;
     for (; held.length > 0; served++) {
-      expect(held.reduce((sum, key) => sum + demands[key].size, 0)).toBeLessThanOrEqual(24 + 6 + 9);
+      expect(held.reduce((sum, key) => sum + demands[key].size, 0)).toBeLessThanOrEqual(
+        24 + 3 * 4 + 2 * 9,
+      );
       budget.release(held.shift());
     }
     expect([served, budget.waiting]).toEqual([demands.length, 0]);
