@@ -38,6 +38,14 @@ describe.concurrent("a secret value outside a Secret", () => {
     await shown((it) => set.plan([configMap("app")], { ...it, maxDeletes: "100%" }));
   });
 
+  it("is masked in the diff of plain files, also when its Secret leaves", async (t) => {
+    const { set } = await scenario(t);
+    const input = (pw) => [configMap("app", { dsn: `pg://u:${pw}@db` }), secret("login", { pw })];
+    await set.apply(input("CANARY-1"));
+    expect(fieldsOf(await shown((it) => set.plan(input("CANARY-2"), it)))).toEqual(changed);
+    await shown((it) => set.plan([configMap("app")], it));
+  });
+
   it("is masked in a revision of plain files, and as it was edited in the cluster", async (t) => {
     const { set, tamper } = await scenario(t);
     await set.apply([secret("login", { pw: "CANARY-1" }), configMap("app", { pw: "CANARY-1" })]);

@@ -25,8 +25,12 @@ import { diffOf, type SetPlan } from "./set-plan.js";
 export async function maskedDiffOf(run: Run, plan: SetPlan): Promise<Changes> {
   const { isStored, content } = plan.input;
   const current = currentOf(plan.basis?.inventory.history);
+  const hasSecrets =
+    plan.steps.some(({ desired }) => desired.secretPaths.length > 0) ||
+    plan.prune.some(({ item }) => isSecret(item.ref));
   const hasCopies =
-    isStored ?? content.chart ?? content.sensitive ?? current?.isChart ?? current?.hasSensitive;
+    hasSecrets ||
+    (isStored ?? content.chart ?? content.sensitive ?? current?.isChart ?? current?.hasSensitive);
   const givers = giversOf(run, plan);
   if ((!hasCopies && givers.length === 0) || !showsObjects(plan)) return diffOf(run, plan);
   const maskCopies = copyMaskerOf(await secretSourcesOf(run, plan, givers), plan.set.namespace);
