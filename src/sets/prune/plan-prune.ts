@@ -162,7 +162,11 @@ function entryAfter(step: MemberStep, deletions: readonly MemberStep[]): Member 
 /** A template that asks for an API takes an unavailable one for absent, and leaves its objects out. */
 function unseenByRender(departed: readonly Member[], { input }: Pruning): MemberStep[] {
   const { unavailable = [] } = input.content.chart?.capabilities ?? {};
-  const advice = { option: "rerender", condition: "once it is back" } as const;
+  const advice = {
+    option: "rerender",
+    condition: "once it is back",
+    caution: "generated passwords are made anew",
+  } as const;
   return departed.flatMap((item): MemberStep[] => {
     const group = groupOf(item.ref.apiVersion);
     const message = `the chart was rendered while ${group} was unavailable`;
