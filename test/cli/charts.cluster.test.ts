@@ -153,6 +153,8 @@ describe.concurrent("the command", () => {
     expect(masked.stdout).not.toMatch(/open-sesame|b3Blbi1zZXNhbWU/);
     expect(masked.stdout).not.toContain("\x1b");
     expect(masked.stderr).toContain("--show-secrets");
+    const slip = await run("apply shop", masked.stdout);
+    expect([slip.code, slip.stderr]).toEqual([2, expect.stringContaining("values are masked")]);
     const { stdout } = await run("get shop --show-secrets");
     expect(parseManifests(stdout)[0].data).toEqual(objects[0].data);
     expect((await run("diff shop", stdout)).code).toBe(0);

@@ -13,6 +13,9 @@ import { encryptedMessage, findCiphertext } from "../../objects/sops.js";
 
 export const lastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration";
 
+/** Marks an object that is shown with a mask in place of a value. */
+export const maskedAnnotation = "keelson.dev/masked";
+
 export const serverMetadata = [
   "uid",
   "resourceVersion",
@@ -38,6 +41,7 @@ const quirks: ((object: KubeObject) => void)[] = [
   requireTextInMetadata,
   dropWhatTheServerSets,
   refuseCiphertext,
+  refuseMasked,
   dropGeneratedJobSelector,
   foldStringData,
   dropAggregatedRules,
@@ -62,6 +66,13 @@ function dropWhatTheServerSets(object: KubeObject): void {
 function refuseCiphertext(object: KubeObject): void {
   const path = findCiphertext(object);
   if (path) throw invalidInput(encryptedMessage(describePath(path, object)));
+}
+
+function refuseMasked({ metadata }: KubeObject): void {
+  if (metadata.annotations?.[maskedAnnotation] === undefined) return;
+  throw invalidInput(
+    `its secret values are masked, as ${maskedAnnotation} says, and would replace the live ones; get it with --show-secrets`,
+  );
 }
 
 /** An exported Job selects its Pods by its old UID, which a new Job may not do. */

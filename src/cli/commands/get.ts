@@ -48,7 +48,6 @@ export function run(command: Command, invocation: Invocation): Promise<Outcome> 
     );
     const { objects, values, notes, ...which } = stored;
     const shown = flags.values ? values : flags.notes ? undefined : objects;
-    // Applied as it is, such output would replace each password with the mask.
     if (!showSecrets && textsOf(shown).some((it) => it.includes(mask)))
       printWarning(invocation, "the values of Secrets are masked; --show-secrets prints them");
     if (!flags.values && !flags.notes) {

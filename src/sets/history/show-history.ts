@@ -1,4 +1,5 @@
 // Shows a set's history, and the content of one revision with its Secrets masked.
+import { maskedAnnotation } from "../../apply/input/normalize.js";
 import type { Run } from "../../apply/run.js";
 import { copyMaskerOf } from "../../masking/copy-masking.js";
 import { masked } from "../../masking/diff-masking.js";
@@ -6,7 +7,8 @@ import { secretsIn } from "../../masking/embedded-secrets.js";
 import { isSecretSetting, secretsAmong, secretTestFor } from "../../masking/secret-settings.js";
 import { mask, maskerOf } from "../../masking/text-masking.js";
 import { KeelsonError } from "../../objects/errors.js";
-import { leavesOf, mapLeaves } from "../../objects/field-path.js";
+import { leavesOf, mapLeaves, withField } from "../../objects/field-path.js";
+import { stringifyJson } from "../../objects/json.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { readInventory } from "../inventory/inventory-secret.js";
 import { isLocked } from "../inventory/lock.js";
@@ -79,7 +81,12 @@ export async function revisionOf(
 function withSecretsMasked(content: RevisionContent, namespace: string): RevisionContent {
   const { objects, chart } = content;
   const maskCopies = copyMaskerOf([content], namespace);
-  const shown = objects.map((it) => maskCopies(masked(it, undefined, "after")));
+  const shown = objects.map((object) => {
+    const safe = maskCopies(masked(object, undefined, "after"));
+    const text = stringifyJson(safe);
+    const isWhole = !text.includes(mask) || text === stringifyJson(object);
+    return isWhole ? safe : withField(safe, ["metadata", "annotations", maskedAnnotation], "true");
+  });
   if (!chart) return { objects: shown };
   const isSecret = secretTestFor(objects, [
     ...(content.sensitive ?? []),
