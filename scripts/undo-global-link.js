@@ -2,7 +2,6 @@
 // in a temporary clone, and that one inherits --global. So it sets aside the folder that the first
 // is filling, and links the clone in its place, which is about to be deleted. This puts it back.
 // The first npm would be unpacking dependencies into that folder meanwhile, so they are bundled.
-import { execSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 
@@ -11,7 +10,9 @@ const isGlobal =
   process.env.npm_config_global === "true" || process.env.npm_config_location === "global";
 
 if (isGitDependency && isGlobal) {
-  const root = execSync("npm root --global", { encoding: "utf8" }).trim();
+  // Asked again, npm may name another prefix than the one that it installs into.
+  const prefix = process.env.npm_config_global_prefix;
+  const root = join(prefix, process.platform === "win32" ? "" : "lib", "node_modules");
   const target = join(root, name);
   if (existsSync(target) && realpathSync(target) === realpathSync(".")) {
     const setAside = readdirSync(root).find((it) => new RegExp(`^\\.${name}-\\w{8}$`).test(it));

@@ -180,7 +180,8 @@ it("installs globally from a git URL", async () => {
   );
   const quick = ["--prefer-offline", "--no-audit", "--no-fund"];
   await run(folder, "npm", "install", "--package-lock-only", "--ignore-scripts", ...quick);
-  await run(scratch, "npm", "install", "-g", "--prefix", prefix, ...quick, await commit(folder));
+  const install = ["npm", "install", "-g", "--prefix", prefix, ...quick, await commit(folder)];
+  await run(scratch, "env", `NPM_CONFIG_PREFIX=${join(scratch, "overruled")}`, ...install);
   expect(await run(scratch, join(prefix, "bin/keelson"))).toBe("function\n");
 });
 
