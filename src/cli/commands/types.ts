@@ -8,8 +8,7 @@ import { groupOfCrd } from "../../objects/identity.js";
 import { crdKind, isCrd } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { count, listOf } from "../../objects/phrases.js";
-import { files } from "../../sources/kinds/files.js";
-import { kustomize } from "../../sources/kinds/kustomize.js";
+import { sourceKinds } from "../../sources/source-kinds.js";
 import type { Invocation } from "../command.js";
 import {
   addKubeconfigFlags,
@@ -36,7 +35,10 @@ export function define(command: Command): void {
   command
     .description("Write a TypeScript module with a type and a Kind for each version of each CRD.")
     .optionsGroup("Input:");
-  addSourceFlags(command, [files, kustomize]);
+  addSourceFlags(
+    command,
+    sourceKinds.filter(({ name }) => ["filename", "kustomize"].includes(name)),
+  );
   for (const option of command.options)
     option.conflicts(["fromCluster", "kubeconfig", "context", "as", "asGroup"]);
   command
