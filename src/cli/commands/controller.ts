@@ -1,5 +1,6 @@
 // `keelson controller` runs the controller for Manifests and Fleets.
 import { readFile } from "node:fs/promises";
+import { setFlagsFromString } from "node:v8";
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { connect } from "../../cluster/connect.js";
 import type { ListenerSettings } from "../../controller/listener.js";
@@ -112,6 +113,8 @@ export async function run(command: Command, { signal }: Invocation): Promise<Out
     shard: flags.shard ?? onlyShard,
     leaseNamespace: flags.leaderElect ? namespace : undefined,
   };
+  // V8 would let the heap grow to four times what is live before it collects.
+  setFlagsFromString("--heap-growing-percent=50");
   await new ControllerProcess(cluster, settings, log).run(signal).finally(() => cluster.close());
   return { status: 0, document: {} };
 }
