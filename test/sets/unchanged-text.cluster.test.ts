@@ -5,7 +5,8 @@ import { describe, it } from "vitest";
 import { readManifests, savedPlan } from "../../src/index.js";
 import { pack } from "../../src/sets/inventory/inventory.js";
 import { scratchFolder } from "../support/files.js";
-import { annotated, configMap, deployment, secret } from "../support/objects.js";
+import { annotated, configMap, deployment, secret, widget, widgetCrd } from "../support/objects.js";
+import { uniqueName } from "../support/sandbox.js";
 import { failure, outcomes, scenario } from "../support/scenario.js";
 
 /** A set that is applied from a folder, as `-f` does. `parsed` names what the last run parsed. */
@@ -60,6 +61,18 @@ describe.concurrent("text that the last run applied", () => {
     t.expect((await live("ConfigMap", "b")).data).toEqual({ k: "v" });
     await apply(undefined, { verify: true });
     t.expect(parsed).toEqual(["a", "b", "s"]);
+  });
+
+  it("is not parsed for a CRD, which still decides the versions of a new instance", async (t) => {
+    const { apply, parsed } = await folderScenario(t);
+    const group = `${uniqueName("g")}.example.com`;
+    const documents = [widgetCrd(group), widget(group, "w")];
+    await apply(documents);
+    t.expect(await apply()).toEqual({});
+    t.expect(parsed).toEqual(["w"]);
+    const unserved = { ...widget(group, "x"), apiVersion: `${group}/v2` };
+    const { message } = await failure(apply([...documents, unserved]));
+    t.expect(message).toContain("its CRD in the input does not serve");
   });
 
   it("is whole in the revision and in a saved plan, without its comments", async (t) => {

@@ -155,10 +155,8 @@ function deferredDesired(
  * digest of a Secret's text would also let its reader try guesses.
  */
 function followsFromText(desired: Desired): boolean {
-  const { ref, defines, secretPaths, served } = desired;
-  return (
-    served && !defines && !isSecret(ref) && secretPaths.length === 0 && !hasDirectives(desired)
-  );
+  const { ref, secretPaths } = desired;
+  return !isSecret(ref) && secretPaths.length === 0 && !hasDirectives(desired);
 }
 
 /** Sets each object's `dependsOn`. */

@@ -7,6 +7,7 @@ import type { KubeObject, TypeMeta } from "../../objects/kube-object.js";
 import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 import { dependsOnAnnotation } from "./depends-on.js";
+import { parsed, unparsedOf } from "./unparsed.js";
 
 export interface Scope {
   namespaced: boolean;
@@ -25,7 +26,7 @@ export function kindKey({ apiVersion, kind }: TypeMeta): string {
 /** For a CRD, the `Kind.group` of its instances. */
 export function kindDefinedBy(object: KubeObject): string | undefined {
   const kind = isCrd(object) ? fieldAt<string>(object, "spec", "names", "kind") : undefined;
-  return kind && `${kind}.${fieldAt<string>(object, "spec", "group")}`;
+  return kind ? `${kind}.${fieldAt<string>(object, "spec", "group")}` : unparsedOf(object)?.defines;
 }
 
 export async function resolveScopes(
@@ -36,16 +37,19 @@ export async function resolveScopes(
   const defined = [...(run.expected ?? []), ...objects].filter(isCrd);
   const crds = new Map(defined.map((crd) => [kindDefinedBy(crd), crd]));
   const samples = new Map(objects.map((object) => [kindKey(object), object]));
+  const edited = new Set(objects.filter((it) => !unparsedOf(it)).map(kindKey));
 
   const resolve = async (object: KubeObject): Promise<Scope> => {
     const { apiVersion, kind } = object;
     const crd = crds.get(groupKindOf(object));
-    if (crd && !kindsServedBy(crd).some((served) => served.apiVersion === apiVersion)) {
+    const wasChecked = !crd || (unparsedOf(crd) && !edited.has(kindKey(object)));
+    if (!wasChecked && !kindsServedBy(parsed(crd)).some((it) => it.apiVersion === apiVersion)) {
       throw new KeelsonError("UnknownKind", `its CRD in the input does not serve ${apiVersion}`);
     }
     const resource = await client.discovery.find(object, { signal, cached: crd !== undefined });
     if (resource) return { namespaced: resource.namespaced, served: true };
-    if (crd) return { namespaced: fieldAt(crd, "spec", "scope") !== "Cluster", served: false };
+    if (crd)
+      return { namespaced: fieldAt(parsed(crd), "spec", "scope") !== "Cluster", served: false };
 
     const other = await client.discovery.findAnyVersion(object, { signal, cached: true });
     const mayBeCustom = isCustom(object) && groupOf(apiVersion).includes(".");

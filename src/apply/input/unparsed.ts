@@ -12,6 +12,7 @@ export interface AppliedDocument {
   ref: ObjectRef;
   digest: string;
   textDigest: string;
+  defines?: string;
 }
 
 export interface Unparsed extends AppliedDocument {
@@ -43,7 +44,7 @@ export function readerSkipping(
       if (isPlain && objects[0]) textDigests.set(objects[0], textDigest);
       return objects;
     }
-    const { ref, digest } = document;
+    const { ref, digest, defines } = document;
     const { apiVersion, kind, namespace, name } = ref;
     const head = { apiVersion, kind, metadata: { name, namespace } };
     let whole: KubeObject | undefined;
@@ -55,7 +56,7 @@ export function readerSkipping(
       return (whole = object);
     };
     setOrigin(head, origin);
-    unparsed.set(head, { ref, digest, textDigest, text, parse: parseOnce });
+    unparsed.set(head, { ref, digest, textDigest, defines, text, parse: parseOnce });
     return [head];
   };
 }
