@@ -1,6 +1,10 @@
 // Renders a Fleet's status and history, and a list of Fleets.
 import type { RolloutRecord } from "../../controller/fleet/fleet-status-schema.js";
-import { groupClusters, type ClusterGroup, type FleetView } from "../../controller/fleet/steering/fleet-view.js";
+import {
+  groupClusters,
+  type ClusterGroup,
+  type FleetView,
+} from "../../controller/fleet/steering/fleet-view.js";
 import type { State } from "../../controller/status/status.js";
 import { clusterStates } from "../../fleet/cluster-states.js";
 import type { ClusterState } from "../../fleet/waves.js";
