@@ -112,7 +112,8 @@ export function healthOfManifest(manifest: Manifest): ClusterProgress["health"] 
   const observed = [status?.observedGeneration, ready?.observedGeneration ?? metadata.generation];
   if (observed.some((generation) => generation !== metadata.generation)) return "progressing";
   // A rejected credential is a failure instead, since it stays rejected until someone acts.
-  if (ready?.reason === "Unreachable") return "unreachable";
+  if (ready?.reason === "Unreachable")
+    return isRetryPending(manifest) ? "progressing" : "unreachable";
   // A host that is down says nothing of the revision.
   if (metadata.deletionTimestamp || ready?.reason === "SourceUnavailable") return "progressing";
   if (ready?.status === "True" || hasDrifted(manifest)) return "ready";

@@ -98,7 +98,7 @@ async function confirmedPlan(
 
   const options = { namespace, signal };
   const settled = snapshot.clusters.filter(
-    (_, at) => advances && (plan.states[at] === "ready" || plan.states[at] === "failed"),
+    (_, at) => advances && plan.states[at] !== "waiting" && plan.states[at] !== "progressing",
   );
   // One list shows which of them the cache has right, however many clusters there are.
   const listed = settled.length > 0 ? await scope.listLabelled(manifestKind, true) : [];

@@ -38,8 +38,10 @@ export async function resumeRollout(
     const status = { ...resumeFrom.status, rollout };
     // Recreates missing copies of sources, before any Manifest is asked to read one.
     await revisions.stored({ ...fleet, status }, resumeFrom, signal);
-    const failed = manifests.filter((manifest) => healthOfManifest(manifest) === "failed");
-    // They may have failed on a Secret that was not restored yet.
+    // They may have lacked a Secret that was not restored yet, and no wave may pass them for that.
+    const failed = manifests.filter((it) =>
+      ["failed", "unreachable"].includes(healthOfManifest(it)),
+    );
     const mark = fleetRetryPrefix + new Date().toISOString();
     await runAll(failed.map((manifest) => () => write.recheck(manifest, mark)));
     await checkpoints.save(fleet, resumeFrom, signal);

@@ -132,7 +132,9 @@ describe.concurrent("a Fleet that is restored", () => {
       await restoring("velero");
     const read = async () => (await hub.list(manifestKind, { namespace })).items;
     await restore(ofKind("Manifest"), asVelero);
-    await until(async () => expect((await read())[0].status.state).toBe("Error"));
+    await until(async () => {
+      for (const { status } of await read()) expect(status.state).toBe("Error");
+    });
     await restore(({ kind }) => kind !== "Manifest", asVelero);
     await reaches("RollingOut", { ...progress, ready: 1, progressing: 1, waiting: 1 });
     expect(await versions()).toEqual(before);
