@@ -24,7 +24,7 @@ export interface ReadOptions {
   /** Ends the read. */
   signal?: AbortSignal;
   /** @internal */
-  documentReader?: Promise<DocumentReader>;
+  documentReader?: () => Promise<DocumentReader>;
 }
 
 /**
@@ -68,6 +68,7 @@ class Reader {
   readonly #empty: string[] = [];
   readonly #skipped: Entry[][] = [];
   readonly #pause: ReturnType<typeof pacer>;
+  #documentReader: Promise<DocumentReader> | undefined;
 
   constructor(
     private readonly options: ReadOptions,
@@ -135,7 +136,7 @@ class Reader {
     this.#files.push(path);
     const context = { source: nameOfPath(path), budget, onWarning };
     const chunks = chunksIn(content, context);
-    const read = await this.options.documentReader;
+    const read = await (this.#documentReader ??= this.options.documentReader?.());
     for (const chunk of chunks) {
       const origin = `${context.source}:${contentLineOf(chunk)}`;
       const parse = (): ParsedDocument => parseChunk(chunk, context);

@@ -59,7 +59,7 @@ export async function attempt(
     {
       ...hookOwnerOf(set, { members: idsOf(plan.steps), history: writer.history }, policy),
       formerSets: plan.hookSteps.flatMap((it) => it.formerSet ?? []),
-      ...{ run, objects: input.unparsed.objects, hooks: input.hookObjects },
+      ...{ run, objects: input.content.objects, hooks: input.hookObjects },
       deleteData: policy.deleteData,
       retries: reconcile?.isRequested ?? true,
       save: (progress) => (writer.recordHooks(progress), lock.save()),

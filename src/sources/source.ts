@@ -130,7 +130,7 @@ export interface SourceContext {
    * For local files, where the run has one.
    * @internal
    */
-  documentReader?: Promise<DocumentReader>;
+  documentReader?: () => Promise<DocumentReader>;
 }
 
 export interface Follower {

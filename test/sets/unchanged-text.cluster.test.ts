@@ -29,7 +29,7 @@ async function folderScenario(t) {
     return readManifests(folder, {
       signal,
       onWarning,
-      documentReader: documentReader.then(counting),
+      documentReader: () => documentReader().then(counting),
     });
   };
   const write = (documents, name = "all.yaml") =>

@@ -4,7 +4,7 @@ import { isLoadBalancer } from "../../health/inactive.js";
 import { writes, type ChangeEntry, type HealthEntry } from "../../objects/change-set.js";
 import type { Health } from "../../objects/health.js";
 import { idOf, type ObjectRef } from "../../objects/identity.js";
-import { isJob, isSecret, isService } from "../../objects/kinds.js";
+import { isSecret, isService } from "../../objects/kinds.js";
 import { someOf } from "../../objects/phrases.js";
 import { collectChanges, type Changes } from "../changes.js";
 import type { Desired } from "../input/desired.js";
@@ -13,7 +13,7 @@ import type { Applied, ApplyStep, StepContext } from "../plan/apply-step.js";
 import { isOnHold } from "../plan/skip-annotation.js";
 import type { Run } from "../run.js";
 import { editedDuringRun } from "./edited-during-run.js";
-import { expires, outcomeOfDeleted } from "./expiring-jobs.js";
+import { outcomeOfDeleted, willExpire } from "./expiring-jobs.js";
 import { hasHealth } from "./live-health.js";
 import { requireStatus } from "./not-healthy.js";
 import { watchHealth, type Awaited, type Waiting } from "./watch-health.js";
@@ -113,7 +113,7 @@ function awaitedOf({ run, mustWork }: WaitContext, step: ApplyStep): Awaited {
   const { id, ref } = step.desired;
   const version = step.live?.metadata.resourceVersion;
   if (step.outcome) return { ref, ifAbsent: () => step.outcome };
-  if (version && isJob(ref) && expires(step.desired.object))
+  if (version && willExpire(step.desired))
     return { ref, ifAbsent: () => outcomeOfDeleted(run, ref, version) };
   const need = mustWork.has(id) ? "successor" : undefined;
   return { ref, need, written: writes(step) ? version : undefined };

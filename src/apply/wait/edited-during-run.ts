@@ -6,7 +6,7 @@ import { failed, unknown } from "../../health/results.js";
 import type { HealthEntry } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import type { Health } from "../../objects/health.js";
-import { isCustom, isJob, isPod } from "../../objects/kinds.js";
+import { isCustom, isPod } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { getAllLive, type LiveState } from "../live/live-state.js";
 import { isByHand } from "../managed-fields/classify-managers.js";
@@ -15,7 +15,7 @@ import { describeFields, fieldSetOf, leafPathsOf, subsetAt } from "../managed-fi
 import type { ApplyStep, StepContext } from "../plan/apply-step.js";
 import { differ } from "../plan/compare.js";
 import { dryRun } from "../plan/dry-run.js";
-import { expires } from "./expiring-jobs.js";
+import { willExpire } from "./expiring-jobs.js";
 import { healthEntryOf } from "./watch-health.js";
 
 export async function editedDuringRun(
@@ -24,8 +24,7 @@ export async function editedDuringRun(
 ): Promise<HealthEntry[]> {
   const { run, labels } = context;
   const lasting = steps.filter(
-    ({ action, desired }) =>
-      action !== "skipped" && !(isJob(desired.ref) && expires(desired.object)),
+    ({ action, desired }) => action !== "skipped" && !willExpire(desired),
   );
   const refs = lasting.map(({ desired }) => desired.ref);
   const now = await getAllLive(run, refs, labels);

@@ -7,12 +7,18 @@ import type { Health } from "../../objects/health.js";
 import type { ObjectRef } from "../../objects/identity.js";
 import { isJob } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import type { Desired } from "../input/desired.js";
 import { nameSelector } from "../live/live-state.js";
 import { asRefusal } from "../refusals.js";
 import type { Run } from "../run.js";
 
 export function expires(object: KubeObject): boolean {
   return isJob(object) && fieldAt(object, "spec", "ttlSecondsAfterFinished") !== undefined;
+}
+
+/** The document of any other kind is left unparsed. */
+export function willExpire(desired: Desired): boolean {
+  return isJob(desired.ref) && expires(desired.object);
 }
 
 /** Being deleted is no fault in an expiring Job. */

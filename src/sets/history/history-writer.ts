@@ -51,7 +51,7 @@ export class HistoryWriter {
     if (!revision.isNew || !record || record.isUnstored) return acquire();
     const store = async (): Promise<void> => {
       const packed = {
-        bytes: await packContent(set, input.unparsed),
+        bytes: await packContent(set, input.content),
         secretsDigest: revision.secretsDigest,
       };
       const listed = [this.#plan.basis?.inventory.history, this.history];

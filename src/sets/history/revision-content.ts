@@ -1,4 +1,5 @@
 // What a revision's Secrets hold. The property names are stored.
+import { parsed } from "../../apply/input/unparsed.js";
 import type { ObjectRef } from "../../objects/identity.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import type { Capabilities, Release } from "../../sources/helm/chart.js";
@@ -42,6 +43,10 @@ export interface RenderedChart {
   capabilities: Capabilities;
   /** The objects that came from `crds/`, each as `crdKeyOf` names it. */
   crds: string[];
+}
+
+export function parsedContent(content: RevisionContent): RevisionContent {
+  return { ...content, objects: content.objects.map(parsed) };
 }
 
 export function crdKeyOf({ kind, metadata }: KubeObject): string {

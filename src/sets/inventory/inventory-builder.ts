@@ -4,10 +4,10 @@ import { replicasPath } from "../../apply/managed-fields/left-to-others.js";
 import { appliedFieldsOf } from "../../apply/managed-fields/overwritten-fields.js";
 import { hasLabels } from "../../apply/owner.js";
 import { sends, type ApplyStep } from "../../apply/plan/apply-step.js";
-import { expires } from "../../apply/wait/expiring-jobs.js";
+import { willExpire } from "../../apply/wait/expiring-jobs.js";
 import { isHeld, type ChangeEntry } from "../../objects/change-set.js";
 import { idOf, refOf } from "../../objects/identity.js";
-import { isJob, isNamespace } from "../../objects/kinds.js";
+import { isNamespace } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { hasOnlyOurManager, hasOurManager } from "../plan/ownership.js";
 import type { SetPlan } from "../plan/set-plan.js";
@@ -164,7 +164,7 @@ export class InventoryBuilder {
       volumes: isSameText ? old.volumes : volumesOf(desired.object),
       keyTo: old?.keyTo,
       fields: written ? appliedFieldsOf(written, this.#plan.owner.field) : old?.fields,
-      job: isJob(desired.ref) && expires(desired.object) ? (job ?? "Unfinished") : undefined,
+      job: willExpire(desired) ? (job ?? "Unfinished") : undefined,
     };
   }
 

@@ -2,7 +2,7 @@
 // property names.
 import type { FieldPath } from "../../objects/field-path.js";
 import type { History, RevisionRecord } from "../history/history.js";
-import type { RevisionContent } from "../history/revision-content.js";
+import { parsedContent, type RevisionContent } from "../history/revision-content.js";
 
 export interface Declaration {
   content: RevisionContent;
@@ -37,7 +37,8 @@ export function declarationOf(
   from: Omit<Declaration, "adoption">,
   adoption?: Declaration,
 ): Declaration {
-  const { content, source, message, marks, revision, isUpgrade, isStored, repair, rotated } = from;
+  const content = parsedContent(from.content);
+  const { source, message, marks, revision, isUpgrade, isStored, repair, rotated } = from;
   const { rollbackOf, prunable, hasRunJobs, release } = from;
   return {
     ...{ content, source, message, marks, revision, isUpgrade, isStored, repair, rotated },

@@ -16,7 +16,7 @@ import { describeTitle, type Content, type SourceContext } from "../../sources/s
 import { declareChart } from "../charts/declare-chart.js";
 import type { HistoryReader } from "../history/history-reader.js";
 import { asRollback } from "../history/input-as-rollback.js";
-import { isFromCrds, type RevisionContent } from "../history/revision-content.js";
+import { isFromCrds } from "../history/revision-content.js";
 import { declareStored, type StoredInput } from "../history/stored-input.js";
 import { eventNamesOf, isHelmHook, isNeverApplied } from "../hooks/hook-annotations.js";
 import type { ApplyOptions } from "../options.js";
@@ -35,10 +35,9 @@ export type ReadContent = (
 
 export type SetInput = SetContent | ReadContent;
 
+/** Objects of its `content` may be unparsed. */
 export interface DesiredSet extends Omit<Declaration, "adoption"> {
   members: Desired[];
-  /** `content` with the objects that are unparsed left so. Reading those of `content` parses all. */
-  unparsed: RevisionContent;
   /** The hooks that do not share a member's name. */
   hooks: DeclaredHook[];
   hookObjects: KubeObject[];
@@ -180,18 +179,10 @@ async function desiredSetOf(
     isCustom(member.ref) && member.ref.namespace === set.namespace
       ? withScope(run, member, false).digest
       : member.digest;
-  // Stored as they were given, so that a rollback gives them the same digests.
-  const given = objects.map(asData);
-  let whole: KubeObject[] | undefined;
   return {
     ...declared,
-    content: {
-      ...content,
-      get objects() {
-        return (whole ??= given.map(parsed));
-      },
-    },
-    unparsed: { ...content, objects: given },
+    // Stored as they were given, so that a rollback gives them the same digests.
+    content: { ...content, objects: objects.map(asData) },
     members,
     hooks: await identifyHooks(run, hookObjects, runs, set.namespace, members),
     hookObjects,

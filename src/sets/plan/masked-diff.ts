@@ -17,6 +17,7 @@ import { isSecret } from "../../objects/kinds.js";
 import { isFields } from "../../objects/kube-object.js";
 import { HistoryReader } from "../history/history-reader.js";
 import { currentOf, liveRecordsOf, type History } from "../history/history.js";
+import { parsedContent } from "../history/revision-content.js";
 import { readInventory } from "../inventory/inventory-secret.js";
 import { identifySet, type SetIdentity } from "../set-identity.js";
 import { diffOf, type SetPlan } from "./set-plan.js";
@@ -102,7 +103,7 @@ async function secretSourcesOf(
   const isUnknown = revisions.includes(undefined);
   const live = [...steps.map((step) => step.live), ...left].filter((it) => it !== undefined);
   return [
-    input.content,
+    parsedContent(input.content),
     ...(adoption ? [adoption.input.content] : []),
     ...revisions.flatMap((it) => it ?? []),
     { objects: live },
@@ -114,7 +115,7 @@ async function secretSourcesOf(
 async function unknownAmong(run: Run, { steps, prune, input }: SetPlan): Promise<SecretSource> {
   const left = await run.map(prune, ({ item }) => getLive(run, item.ref).catch(unlessOutage));
   const objects = [...steps.filter(writes).map((it) => it.live), ...left].filter((it) => !!it);
-  const declared = new Set(textsOf(input.content.objects));
+  const declared = new Set(textsOf(parsedContent(input.content).objects));
   const values = objects.flatMap((it) =>
     textsOf({ ...it, metadata: it.metadata.annotations, status: null }),
   );

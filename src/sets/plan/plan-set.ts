@@ -67,7 +67,7 @@ export function planSet(
     const reader = historyReaderOf(run, set, inventory, options);
     const context = {
       signal: run.signal,
-      documentReader: documentReaderOf(run, set, options.verify ? undefined : inventory),
+      documentReader: () => documentReaderOf(run, set, options.verify ? undefined : inventory),
     };
     const read = async (): Promise<DesiredSet> => {
       const content = typeof input === "function" ? await input(context) : input;
@@ -125,7 +125,7 @@ async function planChanges(
   const author = isPreview ? () => Promise.resolve("") : authorOf(run, options.reconcile);
   // What a new revision needs is fetched and packed while the members are planned.
   if (!isPreview && (recorded ? currentOf(recorded)?.digest !== input.digest : !stored))
-    Promise.all([author(), packContent(set, input.unparsed)]).catch(() => undefined);
+    Promise.all([author(), packContent(set, input.content)]).catch(() => undefined);
   // A malformed limit is an error even if nothing is pruned.
   deletionLimit(options.maxDeletes, 0);
   const managedBy = await managedByToRecord(run, set, stored?.inventory, options, isPreview);
@@ -197,7 +197,7 @@ async function planChanges(
     return (
       ofHelm ??
       refusalOfReinstall(steps, hookSteps, options) ??
-      (await refusalOfIncompleteInput(input.unparsed.objects, prune.atRisk, {
+      (await refusalOfIncompleteInput(input.content.objects, prune.atRisk, {
         ...set,
         signal: run.signal,
       })) ??

@@ -18,7 +18,7 @@ export async function movingMembers(
     const live = seen.get(id);
     return live && !(live instanceof KeelsonError) && hasLabels(live, labels);
   });
-  const omissions = ours.length > 0 ? omissionsOf(input.unparsed.objects) : [];
+  const omissions = ours.length > 0 ? omissionsOf(input.content.objects) : [];
   const messages = new Map<string, string>();
   for (const omission of omissions) {
     for await (const { ref, message } of omission.elsewhere?.(signal) ?? []) {
