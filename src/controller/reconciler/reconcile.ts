@@ -1,6 +1,4 @@
 // Reconciles one resource: adds its finalizer, acts on its set, writes its status, and requeues it.
-import pLimit from "p-limit";
-import { conditionOf } from "../../health/conditions.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import { hasCode } from "../../objects/errors.js";
 import type { ReconcileContext } from "../../runtime/controller.js";
@@ -9,8 +7,9 @@ import { keyOf } from "../../runtime/key.js";
 import type { Requeue } from "../../runtime/work-queue.js";
 import { Draft } from "../status/draft.js";
 import { reportOf, warningsOf } from "../status/report.js";
-import { connectingReason, reconcileAtAnnotation, type Reconciled } from "../status/status.js";
+import { isConnecting, reconcileAtAnnotation, type Reconciled } from "../status/status.js";
 import { summaryOfFailure, summaryOfRefusedStatus } from "../status/summaries.js";
+import { BudgetShare } from "./budget-share.js";
 import { ClusterAccess, type ReconcilerDeps } from "./cluster-access.js";
 import { annotateClusterUid } from "./cluster-identity.js";
 import { finalizerOf } from "./managed-by.js";
@@ -25,7 +24,7 @@ import type {
 import { annotateRevisions, RecordedRevisions, recordOf } from "./recorded-revisions.js";
 import { RequeueSchedule } from "./requeue-schedule.js";
 import { settingsOrDefaults } from "./settings.js";
-import { assumedChartSize, needsBudget, type Demand } from "./source-budget.js";
+import { StatusWrites } from "./status-writes.js";
 import { asText } from "./stored-repair.js";
 import { afterFailure, SuspendAndFinalize } from "./suspend-and-finalize.js";
 import { beingApplied, slowReconcile, syncSet } from "./sync-set.js";
@@ -42,6 +41,7 @@ export class ResourceReconciler {
   readonly marker: OrphanMarker;
   readonly #lifecycle: SuspendAndFinalize;
   readonly #deps: ReconcilerDeps;
+  readonly #share: BudgetShare;
   readonly #schedule = new RequeueSchedule();
   /** The deletions and hooks of the last reconcile. One that is under way gets no second Event. */
   #begun: string[] = [];
@@ -49,11 +49,8 @@ export class ResourceReconciler {
   #unreported: string | undefined;
   #warned: string[] = [];
   #appliedSecretDigest: string | undefined;
-  /** The size of its objects, when they were last seen. */
-  #bytes: number | undefined;
   /** Whether a member has drifted since the last reconcile that did any work. */
   #hasDrifted = false;
-  #isDeferred = false;
 
   constructor(resource: Reconciled, deps: ReconcilerDeps) {
     this.uid = resource.metadata.uid;
@@ -71,35 +68,22 @@ export class ResourceReconciler {
     });
     this.marker = new OrphanMarker(deps.hub.client);
     this.#lifecycle = new SuspendAndFinalize(this.access, this.marker);
+    this.#share = new BudgetShare(
+      deps,
+      key,
+      () => this.#hasDrifted && !this.#schedule.isProgressing,
+    );
   }
 
   async reconcile(given: Reconciled, context: ReconcileContext): Promise<Requeue | void> {
-    this.#isDeferred = false;
-    // A deletion reads no source.
-    if (given.metadata.deletionTimestamp) this.#askFor(given, (this.#bytes = 0));
+    this.#share.begin(given);
     const timer = setTimeout(context.yieldWorker, slowReconcile);
     try {
       return await this.#withFinalizer(given, context.signal);
     } finally {
       clearTimeout(timer);
-      if (!this.#isDeferred) this.#deps.budget.release(keyOf(given));
+      this.#share.end();
     }
-  }
-
-  #askFor(resource: Reconciled, bytes = 0): boolean {
-    this.#isDeferred = !this.#deps.budget.ask(keyOf(resource), this.#demandOf(resource, bytes));
-    return !this.#isDeferred;
-  }
-
-  #demandOf(resource: Reconciled, bytes: number): Demand {
-    const { namespace = "" } = resource.metadata;
-    const cluster = this.#deps.clusterKeyOf(resource);
-    return {
-      bytes,
-      cluster,
-      namespace,
-      isRepair: this.#hasDrifted && !this.#schedule.isProgressing,
-    };
   }
 
   async #withFinalizer(given: Reconciled, signal: AbortSignal): Promise<Requeue | void> {
@@ -118,7 +102,7 @@ export class ResourceReconciler {
 
   /** Returns undefined only when the finalizer may be removed. */
   async #reconcile(given: Reconciled, signal: AbortSignal): Promise<Requeue | void> {
-    const { hub, reporter, options, budget } = this.#deps;
+    const { hub, reporter, options } = this.#deps;
     const startedAt = Date.now();
     const { metadata, status: before } = given;
     const { settings, settingsError } = settingsOrDefaults(given, options, hub);
@@ -165,13 +149,7 @@ export class ResourceReconciler {
         writes.inTurn((it) => reporter.store(it, { appliedDigest: undefined }, signal)),
       annotateClusterUid: (uid) =>
         writes.inTurn((it) => annotateClusterUid(hub.client, it, { uid }, signal)),
-      memory: {
-        isNeeded: needsBudget(this.#bytes),
-        ask: (bytes) =>
-          this.#askFor(given, (this.#bytes = bytes ?? this.#bytes ?? assumedChartSize)),
-        charge: (bytes) =>
-          budget.charge(keyOf(given), this.#demandOf(given, (this.#bytes = bytes))),
-      },
+      memory: this.#share.memoryFor(given),
     };
     const phase = metadata.deletionTimestamp ? "delete" : settingsError ? "source" : "cluster";
     const result = await this.#dispatch(request, writes)
@@ -244,7 +222,7 @@ export class ResourceReconciler {
   /** Runs once the cluster has answered. */
   async #sync(scope: ReconcileScope, writes: StatusWrites): Promise<ReconcileResult> {
     const { resource } = scope;
-    if (!this.#askFor(resource, this.#bytes)) return { isDeferred: true };
+    if (!this.#share.ask(resource)) return { isDeferred: true };
     // Waves pass a cluster that is Connecting, so nothing is written to it while the status says so.
     if (isConnecting(resource)) await scope.announce(beingApplied, {});
     if (!isConnecting(await writes.settled())) return syncSet(scope, this.#deps.reads);
@@ -267,37 +245,5 @@ export class ResourceReconciler {
       `${action} ${subject} ${hook}`;
     this.#begun = changes.filter((it) => it.action === "deleted" || it.hook).map(nameOf);
     return changes.filter((it) => !known.has(nameOf(it)));
-  }
-}
-
-function isConnecting(resource: Reconciled): boolean {
-  return conditionOf(resource, "Ready")?.reason === connectingReason;
-}
-
-/** Serialises a reconcile's writes. Each sees the latest status, but the spec that was reconciled. */
-class StatusWrites {
-  readonly #onWritten: (resource: Reconciled) => void;
-  readonly #oneAtATime = pLimit(1);
-  #resource: Reconciled;
-
-  constructor(given: Reconciled, onWritten: (resource: Reconciled) => void) {
-    this.#resource = given;
-    this.#onWritten = onWritten;
-  }
-
-  /** `write` returns the updated resource, or its argument if it wrote nothing. */
-  inTurn(write: (resource: Reconciled) => Promise<Reconciled>): Promise<void> {
-    return this.#oneAtATime(async () => {
-      const after = await write(this.#resource);
-      if (after === this.#resource) return;
-      const { resourceVersion } = after.metadata;
-      const metadata = { ...this.#resource.metadata, resourceVersion };
-      this.#resource = { ...this.#resource, metadata, status: after.status };
-      this.#onWritten(after);
-    });
-  }
-
-  settled(): Promise<Reconciled> {
-    return this.#oneAtATime(() => this.#resource);
   }
 }

@@ -1,4 +1,5 @@
 // The status of a reconciled resource, and its conditions.
+import { conditionOf } from "../../health/conditions.js";
 import type { Condition, ObjectHead } from "../../objects/kube-object.js";
 import { setCondition } from "../../runtime/conditions.js";
 import type { SourceTitle } from "../../sources/source.js";
@@ -54,6 +55,10 @@ export interface FinalizeResult {
 
 /** The cluster of a Fleet's Manifest is slow to answer, and has got nothing of the new spec yet. */
 export const connectingReason = "Connecting";
+
+export function isConnecting(resource: Reconciled): boolean {
+  return conditionOf(resource, "Ready")?.reason === connectingReason;
+}
 
 export const reconcileAtAnnotation = "keelson.dev/reconcile-at";
 
