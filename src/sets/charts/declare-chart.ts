@@ -21,6 +21,7 @@ import { isChartOf, releaseToAdopt, type HelmRelease } from "./helm-release.js";
 import { keepingLiveValues } from "./live-secrets.js";
 import { refuseMistakenInput } from "./mistaken-input.js";
 import { objectsToAdopt, rotationOf } from "./release-manifest.js";
+import { revisionsToReuse } from "./revisions-to-reuse.js";
 import { placesOf, reportStale, rotationIn } from "./rotated-values.js";
 import { sharedKeysOf } from "./shared-passwords.js";
 import { isRenderOf, reportChangedApis, rerenderAdvice, unknownIn } from "./stored-render.js";
@@ -74,27 +75,12 @@ export async function declareChart(
   const isRollback = options.reconcile?.isRollback;
   const forward = (content: RevisionContent): RevisionContent =>
     isRollback && loaded ? withCrdsOf(loaded, content) : content;
-  // A commit that changed other files is the same chart.
-  const isOfVersion = (it: RevisionRecord): boolean =>
-    it.source.split("@")[0] === source.split("@")[0];
-  const candidates = isRollback ? history?.records.filter(isOfVersion) : undefined;
-  for (const record of candidates?.reverse() ?? []) {
+  for (const record of revisionsToReuse(history, source, options.reconcile)) {
     const earlier = await reuse(record, chart, await version, context);
     if (!earlier) continue;
-    const { content, rotated } = earlier;
-    return { source, content: forward(content), rotated, rollbackOf: record.revision };
+    const rollback = isRollback && { rollbackOf: record.revision };
+    return { source, content: forward(earlier.content), rotated: earlier.rotated, ...rollback };
   }
-
-  // A Fleet retries what it rolled back. A volume that was kept may need the same passwords, but a
-  // render that failed may have looked up what has been mended since.
-  const undone =
-    current?.rollbackOf && !isRollback
-      ? history?.records.findLast((it) => !it.rollbackOf)
-      : undefined;
-  const isRetry =
-    undone?.outcome === "Healthy" && !!undone.spec && undone.spec === options.reconcile?.spec;
-  const retried = isRetry && (await reuse(undone, chart, await version, context));
-  if (retried) return { source, content: retried.content, rotated: retried.rotated };
 
   const revision = (current?.revision ?? 0) + 1;
   const renderer = rendererFor(
