@@ -3,13 +3,13 @@ import { entriesOrThrow } from "../../apply/changes.js";
 import { readerTestFor } from "../../apply/delete/access.js";
 import type { PlanEntry } from "../../objects/change-set.js";
 import type { KubeObject } from "../../objects/kube-object.js";
+import { deleteSet } from "../../sets/delete/delete-set.js";
 import {
-  deleteSet,
   planDeletion,
   plannedEntriesOf,
   refusalOfDeletion,
   type Deleting,
-} from "../../sets/delete/delete-set.js";
+} from "../../sets/delete/plan-deletion.js";
 import type { Approval } from "../../sets/saved-plan/approval.js";
 import {
   approvalOfDeletion,

@@ -1,69 +1,29 @@
-// Deletes a whole set: plans a step for each member, and executes them under the lock.
-import {
-  collectChanges,
-  emitChanges,
-  entryOf,
-  type AddChanges,
-  type Changes,
-} from "../../apply/changes.js";
-import {
-  cascadeEntriesOf,
-  deleteEntriesOf,
-  deleteFailures,
-  leaves,
-} from "../../apply/delete/delete-step.js";
+// Deletes a whole set: executes the plan of its deletion under the lock.
+import { collectChanges, emitChanges, type AddChanges, type Changes } from "../../apply/changes.js";
+import { leaves } from "../../apply/delete/delete-step.js";
 import { executeDeletes } from "../../apply/delete/execute-deletes.js";
-import { planDeletes, type DeleteContext, type Guard } from "../../apply/delete/plan-deletes.js";
-import { settleRefusals } from "../../apply/delete/refused-deletes.js";
-import type { Ordered } from "../../apply/input/order.js";
 import type { Run } from "../../apply/run.js";
-import type { ChangeEntry } from "../../objects/change-set.js";
 import type { ObjectRef } from "../../objects/identity.js";
-import { isCrd, isCustom, isNamespace } from "../../objects/kinds.js";
-import type { KubeObject } from "../../objects/kube-object.js";
-import { deleteRevisionSecrets, listRevisionSecrets } from "../history/revision-secrets.js";
+import { isCustom } from "../../objects/kinds.js";
+import { deleteRevisionSecrets } from "../history/revision-secrets.js";
 import { hookOwnerOf } from "../hooks/hook-object.js";
 import { HookRunner } from "../hooks/hook-runner.js";
-import { hookEntryOf, hookFailures, planHooks, type HookStep } from "../hooks/plan-hooks.js";
-import { readInventory, type Stored } from "../inventory/inventory-secret.js";
-import { byId, type Inventory, type Member, type MemberStep } from "../inventory/inventory.js";
-import { awaitUnlocked, Lock } from "../inventory/lock.js";
-import { managedByToRecord } from "../inventory/managed-by.js";
-import { findMembers, knownMembers } from "../inventory/recovery.js";
-import type { DeleteOptions, Policy } from "../options.js";
+import type { Inventory, MemberStep } from "../inventory/inventory.js";
+import { Lock } from "../inventory/lock.js";
 import { refuseIfElsewhere } from "../other-namespaces.js";
-import { isSetNamespace } from "../plan/set-namespace.js";
-import { guardedDeletion, orphanDeletion, type Staying } from "../prune/prune-guards.js";
-import { withVolumeClaims } from "../prune/volume-claims.js";
-import type { Approval } from "../saved-plan/approval.js";
-import { refuseStaleDeletion, withinApproval } from "../saved-plan/approved-deletions.js";
+import { refuseStaleDeletion } from "../saved-plan/approved-deletions.js";
 import { noSuchSet, type SetIdentity } from "../set-identity.js";
-import { deleteHooksOf, withAdviceToSkip, type DeleteHooks } from "./delete-hooks.js";
-import { outsideInstances } from "./outside-instances.js";
-import { listReleaseSecrets } from "./release-secrets.js";
-
-/** What a project adds to the deletion of one of its sets. */
-export interface Deleting extends DeleteOptions, Pick<Policy, "handsOver" | "protect"> {
-  isNamespaceImplied?: boolean;
-  /** What other sets delete first. */
-  alsoGoing?: readonly KubeObject[];
-  /** What a saved plan shows. Nothing else is deleted. */
-  approval?: Approval;
-}
-
-export interface DeletePlan {
-  stored: Stored | undefined;
-  inventory: Inventory;
-  steps: MemberStep[];
-  /** From `outsideInstances`. They are deleted first. */
-  instances: Ordered[];
-  hooks: DeleteHooks;
-  hookSteps: HookStep[];
-  /** The Secrets of the history. */
-  revisions: KubeObject[];
-  /** Those of the Helm release that the set took over. An orphaned set may go back to Helm. */
-  released: KubeObject[];
-}
+import { withAdviceToSkip } from "./delete-hooks.js";
+import {
+  awaitsLaterDelete,
+  deleteContextOf,
+  planDeletion,
+  plannedEntriesOf,
+  refusalOfDeletion,
+  splitNamespace,
+  type DeletePlan,
+  type Deleting,
+} from "./plan-deletion.js";
 
 type Deletion = Changes & { inventory?: Inventory; awaitedHook?: ObjectRef };
 
@@ -91,70 +51,6 @@ export async function deleteSet(run: Run, set: SetIdentity, options: Deleting): 
     }
   });
   return { ...changes, inventory, awaitedHook };
-}
-
-/** Undefined if there is no such set. A lost inventory is rebuilt from the members' labels. */
-export async function planDeletion(
-  run: Run,
-  set: SetIdentity,
-  options: Deleting,
-): Promise<DeletePlan | undefined> {
-  let stored = await readInventory(run, set);
-  if (!options.dryRun) stored = await awaitUnlocked(run, set, stored);
-  const managedBy = await managedByToRecord(run, set, stored?.inventory, options);
-  const known = stored ? await knownMembers(run, set, stored) : byId(await findMembers(run, set));
-  if (!stored && known.size === 0) return undefined;
-  const departing = [...known.values()].filter(
-    ({ id }) => !options.orphan && !options.handsOver?.[id],
-  );
-  const members = await withVolumeClaims(run, set, known, {
-    departing,
-    steps: [],
-    deleteData: options.deleteData,
-  });
-  const inventory = {
-    group: run.owner.group,
-    ...(!stored && managedBy),
-    ...stored?.inventory,
-    planId: options.approval?.id,
-    members,
-  };
-
-  run.emit({ type: "phase", phase: "plan", total: members.size });
-  const [hooks, revisions, released] = await Promise.all([
-    deleteHooksOf(run, set, stored, options),
-    listRevisionSecrets(run, set, inventory.history?.records),
-    inventory.history?.release && !options.orphan ? listReleaseSecrets(run, set) : [],
-  ]);
-  const hookSteps = await planHooks(
-    run,
-    hookOwnerOf(set, inventory, options),
-    hooks.objects,
-    hooks.progress,
-  );
-  const found = { stored, inventory, revisions, released };
-  const context = deleteContextOf(run, set, found, options, new Map());
-  const [namespace, others] = splitNamespace(set, inventory);
-  const planned = await planDeletes(context, namespace, await planDeletes(context, others));
-  const steps = await settleRefusals(run, planned);
-  const isChecked = !options.orphan && !steps.some(({ action }) => action === "failed");
-  const instances = isChecked ? await outsideInstances(run, steps, options) : [];
-  return { ...found, steps, instances, hooks, hookSteps };
-}
-
-export function refusalOfDeletion(run: Run, { steps, hookSteps }: DeletePlan): Changes {
-  const failed = deleteFailures(run, steps);
-  return failed.error ? failed : hookFailures(run, hookSteps);
-}
-
-export function plannedEntriesOf(
-  run: Run,
-  { steps, instances, hookSteps }: DeletePlan,
-): ChangeEntry[] {
-  return instances
-    .map(({ ref }) => entryOf(ref, "deleted", { message: "outside the set" }))
-    .concat(deleteEntriesOf(run, steps), steps.flatMap(cascadeEntriesOf))
-    .concat(hookSteps.map(({ ref, events }) => hookEntryOf(ref, events)));
 }
 
 /** Undefined, with nothing deleted, if the run must plan again. */
@@ -221,52 +117,6 @@ async function executeDeletion(
   };
   const changes = await collectChanges([], (add) => lock.whileHeld(() => deleteAll(add)));
   return { ...changes, inventory: current(), awaitedHook: hooks.awaited };
-}
-
-function splitNamespace(set: SetIdentity, { members }: Inventory): [Member[], Member[]] {
-  const all = [...members.values()];
-  const own = all.filter(({ ref }) => isSetNamespace(set, ref));
-  return [own, all.filter((member) => !own.includes(member))];
-}
-
-function deleteContextOf(
-  run: Run,
-  set: SetIdentity,
-  {
-    stored,
-    inventory,
-    revisions,
-    released,
-  }: Pick<DeletePlan, "stored" | "inventory" | "revisions" | "released">,
-  options: Deleting,
-  planned?: Staying["planned"],
-): DeleteContext<Member> {
-  if (options.orphan) return orphanDeletion(run, set);
-  const staying = { refs: [], uids: new Set<string>(), planned };
-  const context = guardedDeletion(run, set, inventory.members, options, staying);
-  const holdsInventory: Guard<Member> = (_, { ref }, { decided }) =>
-    isSetNamespace(set, ref) && decided.some(awaitsLaterDelete)
-      ? { action: "kept", reason: "InUse", message: "it holds the inventory of what was kept" }
-      : undefined;
-  const alsoGoing = [
-    ...(stored ? [stored.secret] : []),
-    ...revisions,
-    ...released,
-    ...(options.alsoGoing ?? []),
-  ];
-  const { approval } = options;
-  const lastGuards =
-    approval && !planned ? [withinApproval(approval, context.lastGuards)] : context.lastGuards;
-  return { ...context, guards: [...context.guards, holdsInventory], lastGuards, alsoGoing };
-}
-
-/**
- * A Namespace or CRD that is in use is kept for other objects, perhaps for ever, so no later `delete`
- * is due. Nor could this user's next one remove the user's own rights.
- */
-function awaitsLaterDelete({ item: { ref }, action, reason }: MemberStep): boolean {
-  if (reason === "Lockout") return false;
-  return action === "kept" && !(reason === "InUse" && (isNamespace(ref) || isCrd(ref)));
 }
 
 /** With `isDeleted`, nothing manages the set any more, and a later run may delete its members freely. */
