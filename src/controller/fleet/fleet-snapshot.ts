@@ -7,13 +7,12 @@ import type { ObjectHead } from "../../objects/kube-object.js";
 import { withSharedFields } from "../manifest/cached-manifest.js";
 import type { Manifest, ManifestSpec } from "../manifest/manifest-schema.js";
 import { rollbackTargetOf } from "../manifest/rollback-target.js";
-import type { StatusSummary } from "../status/status.js";
+import { isConnecting, isObserved, type StatusSummary } from "../status/status.js";
 import type { ClusterPins } from "./cluster-pins.js";
 import { inheritsSet, planDepartures, type Departures } from "./departures.js";
 import type { Fleet } from "./fleet-schema.js";
 import {
   healthOfManifest,
-  isConnecting,
   manifestNameOf,
   safeguardsOf,
   selectorLabelOf,
@@ -172,7 +171,8 @@ export function planManifests(
       health,
       repair,
       isUnaffected,
-      isConnecting: !!it.manifest && !repair && isConnecting(it.manifest),
+      isConnecting:
+        !!it.manifest && !repair && isObserved(it.manifest) && isConnecting(it.manifest),
       // A cluster that was away may run a revision that is no longer stored.
       isBehind: revision
         ? isOlder(revision, progress.lastGood)

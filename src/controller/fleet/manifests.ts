@@ -6,7 +6,7 @@ import { fleetLabel, revisionLabel } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { mergeValues } from "../../sources/helm/values.js";
 import type { Manifest, ManifestSpec } from "../manifest/manifest-schema.js";
-import { connectingReason, isRetryPending } from "../status/status.js";
+import { isObserved, isRetryPending } from "../status/status.js";
 import type { Fleet } from "./fleet-schema.js";
 import { referenceTo } from "./ownership.js";
 import type { ClusterProgress } from "./rollout-decision.js";
@@ -122,16 +122,11 @@ export function healthOfManifest(manifest: Manifest): ClusterProgress["health"] 
 
 /** Whether a Manifest that has not failed will get no further until a person acts. */
 export function isHeld(manifest: Manifest): boolean {
-  const { metadata, status } = manifest;
-  if (status?.observedGeneration !== metadata.generation) return false;
+  if (!isObserved(manifest)) return false;
   const isStalled = trueCondition(manifest, "Stalled") !== undefined;
-  const hasFailed = status?.state === "Error" && reasonOf(manifest) !== "SourceUnavailable";
+  const hasFailed =
+    manifest.status?.state === "Error" && reasonOf(manifest) !== "SourceUnavailable";
   return !hasFailed && (isStalled || reasonOf(manifest) === "Suspended");
-}
-
-export function isConnecting(manifest: Manifest): boolean {
-  const isObserved = manifest.status?.observedGeneration === manifest.metadata.generation;
-  return isObserved && reasonOf(manifest) === connectingReason;
 }
 
 export function hasDrifted(manifest: Manifest): boolean {

@@ -7,7 +7,12 @@ import { keyOf } from "../../runtime/key.js";
 import type { Requeue } from "../../runtime/work-queue.js";
 import { Draft } from "../status/draft.js";
 import { reportOf, warningsOf } from "../status/report.js";
-import { isConnecting, reconcileAtAnnotation, type Reconciled } from "../status/status.js";
+import {
+  isConnecting,
+  isObserved,
+  reconcileAtAnnotation,
+  type Reconciled,
+} from "../status/status.js";
 import { summaryOfFailure, summaryOfRefusedStatus } from "../status/summaries.js";
 import { BudgetShare } from "./budget-share.js";
 import { ClusterAccess, type ReconcilerDeps } from "./cluster-access.js";
@@ -114,7 +119,7 @@ export class ResourceReconciler {
     const isRequested =
       metadata.annotations?.[reconcileAtAnnotation] !== before?.lastHandledReconcileAt;
     const isFullCheck = isRequested || startedAt >= this.#schedule.nextFullCheck(settings.interval);
-    if (isFullCheck || metadata.generation !== before?.observedGeneration) this.source = {};
+    if (isFullCheck || !isObserved(given)) this.source = {};
     const { source } = this;
 
     const writes = new StatusWrites(given, (written) => (this.written = written));

@@ -1,6 +1,5 @@
 // Reconciles a live resource's set: resolves its objects, runs hooks, and applies or reports drift.
 import { collectChanges } from "../../apply/changes.js";
-import { isMarkedNoWait } from "../../apply/input/annotations.js";
 import { isOnHold, refuseHeld } from "../../apply/plan/skip-annotation.js";
 import { requireStatus } from "../../apply/wait/not-healthy.js";
 import { conditionOf } from "../../health/conditions.js";
@@ -10,7 +9,7 @@ import { idOf } from "../../objects/identity.js";
 import { isManifest } from "../../objects/kinds.js";
 import { isSameManagedBy, recordManagedBy } from "../../sets/inventory/managed-by.js";
 import { isObjectSource } from "../../sources/object-source.js";
-import type { StatusSummary } from "../status/status.js";
+import { isObserved, type StatusSummary } from "../status/status.js";
 import {
   isChange,
   summaryOfDrift,
@@ -41,18 +40,17 @@ export const beingApplied: StatusSummary = {
 export async function syncSet(scope: ReconcileScope, reads: SourceReads): Promise<ReconcileResult> {
   const { resource, set, knownFailure, signal } = scope;
   if (knownFailure) return repairFromStored(scope, knownFailure);
-  const { status, metadata } = resource;
   /** The result so far, which a slow reconcile reports early. */
   const result: ResultSoFar = { watched: [], warnings: [], watchedByResolver: [] };
   result.setName = set.name;
 
   // A stale observedGeneration already shows that work is pending.
-  const isObserved = metadata.generation === status?.observedGeneration;
-  const delay = scope.startedAt + (isObserved ? slowReconcile : verySlowReconcile) - Date.now();
+  const slow = isObserved(resource) ? slowReconcile : verySlowReconcile;
+  const delay = scope.startedAt + slow - Date.now();
   const announce = (): void => {
-    if (!result.isNewRevision || status?.attempt) return;
+    if (!result.isNewRevision || resource.status?.attempt) return;
     // Each retry on a cluster that stalls would otherwise hold its Fleet's waves again.
-    if (isObserved && conditionOf(resource, "Ready")?.reason === "Unreachable") return;
+    if (isObserved(resource) && conditionOf(resource, "Ready")?.reason === "Unreachable") return;
     void scope.announce(beingApplied, { ...result });
   };
   const timer = setTimeout(announce, Math.max(0, delay));
@@ -158,7 +156,7 @@ async function checkHealth(
     if (settings.wait === false) return;
     const { entries } = await set.status({ signal, nonBlocking: true });
     const steps = plan.steps.filter(
-      (it) => (it.action === "unchanged" || isOnHold(it)) && !isMarkedNoWait(it.desired.object),
+      (it) => (it.action === "unchanged" || isOnHold(it)) && !it.desired.unawaited,
     );
     const awaited = new Set(steps.map(({ desired }) => desired.id));
     const members = entries.filter((entry) => awaited.has(idOf(entry)));

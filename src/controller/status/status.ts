@@ -31,6 +31,11 @@ export interface Reconciled extends ObjectHead {
   status?: Status;
 }
 
+/** Whether the status is about the present spec. */
+export function isObserved({ metadata, status }: Reconciled): boolean {
+  return status?.observedGeneration === metadata.generation;
+}
+
 /** The digest or commit of the source that was last applied. */
 export function sourceRevisionOf(status: Status | undefined): string | undefined {
   return status?.sourceRevision ?? status?.revision;
