@@ -14,11 +14,6 @@ interface PoolOptions {
   idleTime?: number;
 }
 
-interface ClusterLease {
-  /** Closing it ends only the holder's requests, and releases the lease. */
-  cluster: Cluster;
-}
-
 interface Connection {
   key: string;
   cluster: Cluster;
@@ -45,11 +40,14 @@ export class ClusterPool {
     return this.#byKey.size;
   }
 
-  /** The cluster that the Secret leads to now. A missing Secret is a retryable `NotFound`. */
+  /**
+   * The cluster that the Secret leads to now. Closing it ends only the holder's requests, and
+   * releases the connection. A missing Secret is a retryable `NotFound`.
+   */
   async acquire(
     { namespace, name }: NamespacedName,
     { signal }: { signal?: AbortSignal } = {},
-  ): Promise<ClusterLease> {
+  ): Promise<Cluster> {
     throwIfAborted(signal);
     const object = { apiVersion: "v1", kind: "Secret", namespace, name } as const;
     const subject = subjectOf(object);
@@ -92,7 +90,7 @@ export class ClusterPool {
     return connection;
   }
 
-  #lease(connection: Connection): ClusterLease {
+  #lease(connection: Connection): Cluster {
     clearTimeout(connection.idle);
     connection.holders++;
     const cluster = connection.cluster.derive();
@@ -100,7 +98,7 @@ export class ClusterPool {
       connection.holders--;
       this.#retire(connection);
     });
-    return { cluster };
+    return cluster;
   }
 
   /** Closes a connection that nobody holds: at once if no Secret leads to it, else when idle. */

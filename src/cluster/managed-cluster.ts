@@ -55,7 +55,7 @@ export async function managedCluster(
     throw new KeelsonError("InvalidInput", "Hosted mode needs secret: { namespace, name }");
   }
   try {
-    return (await poolOf(hub.root, allowExec).acquire(secret, { signal })).cluster;
+    return await poolOf(hub.root, allowExec).acquire(secret, { signal });
   } catch (error) {
     if (!hasCode(error, "NotFound")) throw error;
     const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: secret.namespace } };

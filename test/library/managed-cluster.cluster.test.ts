@@ -210,13 +210,13 @@ describe("the pool", () => {
     await store({ kubeconfig: await textOf(edge().kubeconfig) });
     const rotated = await pool.acquire(secret);
 
-    await first.cluster.close();
-    await first.cluster.close();
+    await first.close();
+    await first.close();
     expect(pool.size).toBe(2);
-    await second.cluster.close();
+    await second.close();
     expect(pool.size).toBe(1);
-    await rotated.cluster.close();
+    await rotated.close();
     await expect.poll(() => pool.size).toBe(0);
-    await reach((await pool.acquire(secret)).cluster);
+    await reach(await pool.acquire(secret));
   });
 });

@@ -54,10 +54,7 @@ export async function leadsTo(
 
   const pool = new ClusterPool(hub);
   const storedUid = await within(timeToReach, outer, async (signal) =>
-    clusterUidOf(
-      (await pool.acquire(secret.metadata as NamespacedName, { signal })).cluster,
-      signal,
-    ),
+    clusterUidOf(await pool.acquire(secret.metadata as NamespacedName, { signal }), signal),
   )
     .catch((error: unknown) => {
       throwIfAborted(outer);

@@ -139,7 +139,7 @@ async function byItself(
   outer: AbortSignal,
 ): Promise<Revocation> {
   const prepare = async (signal: AbortSignal): Promise<Revocation> => {
-    const { client } = (await pool.acquire(secret, { signal })).cluster;
+    const { client } = await pool.acquire(secret, { signal });
     const objects = await findAccountObjects(client, account, [], signal);
     const owner = objects.find(({ kind }) => kind === "ClusterRoleBinding");
     if (!owner) return { reason: tooFewRights };

@@ -29,15 +29,15 @@ export async function readEarlierManager(
   };
   try {
     return await within(timeout, signal, async (limit) => {
-      const lease = await pool.acquire({ namespace, name: cluster.name }, { signal: limit });
-      const target = lease.cluster.derive({ impersonate: impersonationOf(manifest) });
+      const managed = await pool.acquire({ namespace, name: cluster.name }, { signal: limit });
+      const target = managed.derive({ impersonate: impersonationOf(manifest) });
       try {
         const set = target.objectSet(name, { namespace: targetNamespaceOf(manifest) });
         const inventory = await set.inventory({ signal: limit });
         if (inventory?.claimant !== managerNameOf(manifest)) return "None";
         return inventory.claimantDetails?.state ? "Stopped" : "Active";
       } finally {
-        await Promise.all([target.close(), lease.cluster.close()]);
+        await Promise.all([target.close(), managed.close()]);
       }
     });
   } catch {

@@ -53,14 +53,14 @@ async function recordGone(
 ): Promise<void> {
   const { namespace = "" } = manifest.metadata;
   const name = manifest.spec.cluster?.secret;
-  const lease = name ? await pool.acquire({ namespace, name }, { signal }) : undefined;
-  const cluster = lease?.cluster.derive({ impersonate: impersonationOf(manifest) }) ?? hub;
+  const managed = name ? await pool.acquire({ namespace, name }, { signal }) : undefined;
+  const cluster = managed?.derive({ impersonate: impersonationOf(manifest) }) ?? hub;
   const set = cluster.objectSet(setNameOf(manifest), { namespace: targetNamespaceOf(manifest) });
   const clusterUid = annotatedClusterUid(manifest);
   // If the cluster's UID differs, the inventory names another hub's Manifest of the same name.
-  if (lease && (await set.inventory({ signal }))?.claimantDetails?.clusterUid !== clusterUid)
+  if (managed && (await set.inventory({ signal }))?.claimantDetails?.clusterUid !== clusterUid)
     return;
-  const details = { remote: lease && true, clusterUid, state: "Gone" } as const;
+  const details = { remote: managed && true, clusterUid, state: "Gone" } as const;
   const record = managedByRecordOf(manifest, details);
   await set.withRun({ signal }, (run) => recordManagedBy(run, set.identity, record));
 }

@@ -43,7 +43,7 @@ export function manifestReconciler(
     },
     async resolveCluster(manifest, { signal }): Promise<Cluster> {
       const secret = secretOf(manifest);
-      return secret ? (await pool.acquire(secret, { signal })).cluster : hub.cluster;
+      return secret ? pool.acquire(secret, { signal }) : hub.cluster;
     },
     // The key includes the Secret's version, so a rotated credential gets a new key.
     clusterKey(manifest) {

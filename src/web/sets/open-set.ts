@@ -34,7 +34,7 @@ export async function withSetAt<T>(
     );
   const secret = manifest.spec.cluster?.secret;
   if (!secret) return workOn(hub);
-  const { cluster } = await pool.acquire({ namespace, name: secret }, { signal });
+  const cluster = await pool.acquire({ namespace, name: secret }, { signal });
   try {
     return await workOn(cluster.derive({ impersonate: impersonationOf(manifest) }));
   } finally {
