@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { clusterLabel, fleetKind } from "../src/controller/fleet/fleet-schema.ts";
+import { fleetKind } from "../src/controller/fleet/fleet-schema.ts";
+import { clusterLabel } from "../src/objects/kinds.ts";
 import { configMap, each, manifestKind, register } from "./controller-bed.js";
 
 const namespace = "default";

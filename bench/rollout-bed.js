@@ -3,7 +3,7 @@ import { createReadStream } from "node:fs";
 import { mkdtemp, readFile, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { clusterLabel } from "../src/controller/fleet/fleet-schema.ts";
+import { clusterLabel } from "../src/objects/kinds.ts";
 import { each, empower, install, kubeconfigOf, register, startCluster } from "./controller-bed.js";
 import { namespaceOf, startNamespaceProxy } from "./namespace-proxy.js";
 

@@ -1,8 +1,9 @@
 // What users do to Manifests, Fleets and clusters during a soak, and what must be there after it.
-import { clusterLabel, fleetKind } from "../../src/controller/fleet/fleet-schema.ts";
+import { fleetKind } from "../../src/controller/fleet/fleet-schema.ts";
 import { isReady } from "../../src/controller/manifest/dependencies.ts";
 import { shardOf } from "../../src/controller/shards.ts";
 import { ignoring } from "../../src/objects/errors.ts";
+import { clusterLabel } from "../../src/objects/kinds.ts";
 import { each, manifest, manifestKind, register } from "../controller-bed.js";
 import { shardCount } from "./replicas.js";
 import { pick } from "./sources.js";

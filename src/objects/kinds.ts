@@ -1,4 +1,4 @@
-// Tests for the kinds that get special treatment.
+// Names the kinds, labels and annotations that get special treatment.
 import { groupKindOf, groupOf } from "./identity.js";
 import type { TypeMeta } from "./kube-object.js";
 
@@ -7,6 +7,9 @@ export const keelsonApiVersion = "keelson.dev/v1alpha1";
 /** On what a Fleet creates: its name, and the revision. */
 export const fleetLabel = "keelson.dev/fleet";
 export const revisionLabel = "keelson.dev/revision";
+/** On the kubeconfig Secrets that Fleets select among. */
+export const clusterLabel = "keelson.dev/cluster";
+export const lastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration";
 export const rbacVersion = "rbac.authorization.k8s.io/v1";
 export const secretKind = { apiVersion: "v1", kind: "Secret" };
 export const podKind = { apiVersion: "v1", kind: "Pod" };

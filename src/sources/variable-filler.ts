@@ -2,6 +2,7 @@
 import { KeelsonError } from "../objects/errors.js";
 import { describePath, fieldAt, maxNesting } from "../objects/field-path.js";
 import { refOf, subjectOf } from "../objects/identity.js";
+import { lastAppliedAnnotation } from "../objects/kinds.js";
 import type { Fields, KubeObject } from "../objects/kube-object.js";
 import { originOf, sensitiveOf } from "../objects/origin.js";
 import { formatSize, MiB } from "../objects/size.js";
@@ -164,7 +165,7 @@ export class Filler {
 /** An exported object repeats its variables in parts that are dropped before it is applied. */
 function isNeverSent([first, second, third]: readonly string[]): boolean {
   if (first !== "metadata") return first === "status";
-  return second === "managedFields" || third === "kubectl.kubernetes.io/last-applied-configuration";
+  return second === "managedFields" || third === lastAppliedAnnotation;
 }
 
 function whyUnfilled(name: string | undefined, values: Variables, secret: boolean): string {

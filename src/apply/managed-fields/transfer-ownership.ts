@@ -2,8 +2,8 @@
 // manager owns. Each function returns its argument itself when there is nothing to rewrite.
 import type { ManagedFieldsEntry } from "../../kubernetes/index.js";
 import { fieldAt } from "../../objects/field-path.js";
+import { lastAppliedAnnotation } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
-import { lastAppliedAnnotation } from "../input/normalize.js";
 import { partOfLabel } from "../owner.js";
 import { applyEntryOf, managedFieldsOf } from "./field-owners.js";
 import {

@@ -9,9 +9,10 @@ import {
   withoutFields,
   type FieldPath,
 } from "../../objects/field-path.js";
+import { lastAppliedAnnotation } from "../../objects/kinds.js";
 import { isFields, type KubeObject } from "../../objects/kube-object.js";
 import { keyedItems } from "../../objects/list-keys.js";
-import { lastAppliedAnnotation, serverAnnotations, serverMetadata } from "../input/normalize.js";
+import { serverAnnotations, serverMetadata } from "../input/normalize.js";
 import type { ForcedConflict } from "../managed-fields/field-owners.js";
 import { startsWith } from "../managed-fields/field-sets.js";
 import { pairItems } from "./item-pairs.js";

@@ -9,7 +9,7 @@ import type { RolloutRecord } from "../../controller/fleet/fleet-status-schema.j
 import { builtInChecker } from "../../health/checks.js";
 import { fieldAt } from "../../objects/field-path.js";
 import { groupOfCrd } from "../../objects/identity.js";
-import { keelsonApiVersion, secretKind } from "../../objects/kinds.js";
+import { clusterLabel, keelsonApiVersion, secretKind } from "../../objects/kinds.js";
 import type { TypeMeta } from "../../objects/kube-object.js";
 import type { ProjectFile } from "../../project/file/project-file.js";
 import { inventoryLabel } from "../../sets/inventory/inventory-secret.js";
@@ -63,7 +63,7 @@ export async function sets(typed: Typed, signal: AbortSignal): Promise<Candidate
 }
 
 export function clusters(typed: Typed, signal: AbortSignal): Promise<Candidate[]> {
-  return namesOf(typed, secretKind, { labelSelector: "keelson.dev/cluster", signal });
+  return namesOf(typed, secretKind, { labelSelector: clusterLabel, signal });
 }
 
 export function fleets(typed: Typed, signal: AbortSignal): Promise<Candidate[]> {

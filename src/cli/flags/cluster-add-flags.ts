@@ -6,10 +6,10 @@ import type { Edits } from "../../controller/clusters/cluster-secret.js";
 import type { AddRequest } from "../../controller/clusters/plan-add.js";
 import { defaultRole } from "../../controller/clusters/rights.js";
 import { onlyCertificates } from "../../controller/clusters/route.js";
-import { clusterLabel } from "../../controller/fleet/fleet-schema.js";
 import { parseProxy } from "../../net/proxy.js";
 import { invalidInput } from "../../objects/errors.js";
 import type { NamespacedName } from "../../objects/identity.js";
+import { clusterLabel } from "../../objects/kinds.js";
 import { commaList, dnsLabel, notEmpty, repeated } from "./flag-values.js";
 import { keyName, labelKey, labelOf, pairOf, pairs } from "./pair-values.js";
 

@@ -1,11 +1,10 @@
 // Builds a cluster's Secret on the hub, and reads what `cluster add` has recorded on it.
 import { z } from "zod";
-import { lastAppliedAnnotation } from "../../apply/input/normalize.js";
 import { kubeconfigKeys } from "../../cluster/cluster-pool.js";
 import { dnsLabelPattern } from "../../objects/identity.js";
+import { clusterLabel, lastAppliedAnnotation } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { ObjectOf } from "../../objects/scheme.js";
-import { clusterLabel } from "../fleet/fleet-schema.js";
 import { variablePrefix } from "../fleet/selection.js";
 import { rightsSchema } from "./rights.js";
 

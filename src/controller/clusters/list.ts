@@ -2,9 +2,9 @@
 import type { KubeClient } from "../../client/kube-client.js";
 import { hasCode } from "../../objects/errors.js";
 import { groupBy } from "../../objects/grouping.js";
-import { fleetLabel } from "../../objects/kinds.js";
+import { clusterLabel, fleetLabel } from "../../objects/kinds.js";
 import type { ObjectHead, TypeMeta } from "../../objects/kube-object.js";
-import { clusterLabel, fleetKind, type Fleet } from "../fleet/fleet-schema.js";
+import { fleetKind, type Fleet } from "../fleet/fleet-schema.js";
 import { healthOfManifest, reasonOf } from "../fleet/manifests.js";
 import {
   clusterKeyOf,

@@ -3,10 +3,11 @@
 import { hash } from "node:crypto";
 import { hasLabels } from "../../apply/owner.js";
 import { parseDuration } from "../../objects/duration.js";
+import { clusterLabel } from "../../objects/kinds.js";
 import { listOf } from "../../objects/phrases.js";
 import type { Manifest } from "../manifest/manifest-schema.js";
 import { annotatedClusterUid } from "../reconciler/cluster-identity.js";
-import { clusterLabel, defaultDepartureDelay, isSuspended, type Fleet } from "./fleet-schema.js";
+import { defaultDepartureDelay, isSuspended, type Fleet } from "./fleet-schema.js";
 import type { DeparturesStatus } from "./fleet-status-schema.js";
 import { clusterOf, healthOfManifest, safeguardsOf, selectorLabelOf } from "./manifests.js";
 import { mostNamed } from "./selection.js";

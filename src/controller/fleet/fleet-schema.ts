@@ -3,7 +3,7 @@ import { z } from "zod";
 import { defaultWaves } from "../../fleet/waves.js";
 import { durationPattern, longestDurationText } from "../../objects/duration.js";
 import { dnsLabelPattern, longestLabel } from "../../objects/identity.js";
-import { keelsonApiVersion } from "../../objects/kinds.js";
+import { clusterLabel, keelsonApiVersion } from "../../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../../objects/kube-object.js";
 import { dnsLabel, duration, rules } from "../../sets/set-schema.js";
 import { ageColumn, definitionOf, readyPath, type Column } from "../crd/definition.js";
@@ -20,7 +20,6 @@ import { fleetStatusSchema, type FleetStatus } from "./fleet-status-schema.js";
 
 export const fleetKind = { apiVersion: keelsonApiVersion, kind: "Fleet" } as const;
 
-export const clusterLabel = "keelson.dev/cluster";
 export const defaultDepartureDelay = "1m";
 
 const requirementSchema = z

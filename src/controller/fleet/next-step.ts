@@ -2,12 +2,13 @@
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { KeelsonError } from "../../objects/errors.js";
+import { clusterLabel } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { manifestKind, type Manifest } from "../manifest/manifest-schema.js";
 import { givenIn, type Checkpoint } from "./checkpoint.js";
 import { ClusterPins } from "./cluster-pins.js";
 import { isReconcileRequested } from "./fleet-conditions.js";
-import { clusterLabel, isSuspended, type Fleet } from "./fleet-schema.js";
+import { isSuspended, type Fleet } from "./fleet-schema.js";
 import type { FleetScope } from "./fleet-scope.js";
 import {
   planManifests,

@@ -1,7 +1,8 @@
 // Selects and orders a Fleet's clusters, by the labels of their kubeconfig Secrets.
 import { fieldAt } from "../../objects/field-path.js";
+import { clusterLabel } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
-import { clusterLabel, type ClusterSelector } from "./fleet-schema.js";
+import type { ClusterSelector } from "./fleet-schema.js";
 
 /** How many clusters a status message names. */
 export const mostNamed = 5;

@@ -1,6 +1,5 @@
 // Digests a resource's desired objects, and tells a new revision from drift.
 import type { Changes } from "../../apply/changes.js";
-import { lastAppliedAnnotation } from "../../apply/input/normalize.js";
 import { applyEntryOf } from "../../apply/managed-fields/field-owners.js";
 import {
   fieldSetOf,
@@ -13,7 +12,7 @@ import { isHeld, writes, type PlanEntry } from "../../objects/change-set.js";
 import { digestOfJson } from "../../objects/digest.js";
 import { parsePointer, withField } from "../../objects/field-path.js";
 import { idOf } from "../../objects/identity.js";
-import { holdsSecretValues } from "../../objects/kinds.js";
+import { holdsSecretValues, lastAppliedAnnotation } from "../../objects/kinds.js";
 import type { Scheme } from "../../objects/scheme.js";
 import { secretValuePaths, withoutSecretValues } from "../../objects/secret-values.js";
 import { fromPlain } from "../../sets/inventory/inventory.js";

@@ -1,6 +1,5 @@
 // Keeps the values of other namespaces' Secrets out of a revision, since its readers may not be
 // theirs, and takes them from the live objects when the revision is used.
-import { lastAppliedAnnotation } from "../../apply/input/normalize.js";
 import { getLive } from "../../apply/live/live-state.js";
 import { ownersOf } from "../../apply/managed-fields/field-owners.js";
 import { unlessOutage } from "../../apply/refusals.js";
@@ -9,7 +8,7 @@ import { decoded, textsOf } from "../../masking/embedded-secrets.js";
 import { isPartOf, maskerOf } from "../../masking/text-masking.js";
 import { fieldAt, mapLeaves, withField, type FieldPath } from "../../objects/field-path.js";
 import { idOf, refOf, type ObjectRef } from "../../objects/identity.js";
-import { isCustom, isSecret } from "../../objects/kinds.js";
+import { isCustom, isSecret, lastAppliedAnnotation } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { secretValuePaths } from "../../objects/secret-values.js";
 import type { RenderedChart, RevisionContent } from "./revision-content.js";

@@ -1,11 +1,11 @@
 // Keeps the board's Fleets, Manifests and clusters current.
 import { sleep } from "../../async/timers.js";
 import type { KubeClient } from "../../client/kube-client.js";
-import { clusterLabel, fleetKind, type Fleet } from "../../controller/fleet/fleet-schema.js";
+import { fleetKind, type Fleet } from "../../controller/fleet/fleet-schema.js";
 import { fleetUidOf } from "../../controller/fleet/ownership.js";
 import { manifestKind, type Manifest } from "../../controller/manifest/manifest-schema.js";
 import { groupBy } from "../../objects/grouping.js";
-import { secretKind } from "../../objects/kinds.js";
+import { clusterLabel, secretKind } from "../../objects/kinds.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import type { Cell, ClusterRow } from "../protocol.js";
 import type { Board } from "./board.js";

@@ -1,5 +1,5 @@
 // Asks the hub, in a dry run, what applying an object would leave there.
-import { lastAppliedAnnotation, normalize } from "../../../apply/input/normalize.js";
+import { normalize } from "../../../apply/input/normalize.js";
 import { managedFieldsOf, owns } from "../../../apply/managed-fields/field-owners.js";
 import { withoutServerFields } from "../../../apply/plan/compare.js";
 import type { KubeClient } from "../../../client/kube-client.js";
@@ -8,6 +8,7 @@ import { invalidInput, messageOf, withPlace } from "../../../objects/errors.js";
 import { withField } from "../../../objects/field-path.js";
 import { refOf, subjectOf } from "../../../objects/identity.js";
 import { parseJson } from "../../../objects/json.js";
+import { lastAppliedAnnotation } from "../../../objects/kinds.js";
 import { isFields, type Fields, type KubeObject } from "../../../objects/kube-object.js";
 import { mapFields } from "../../../objects/merge-patch.js";
 import { originOf } from "../../../objects/origin.js";

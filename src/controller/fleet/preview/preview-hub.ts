@@ -7,14 +7,13 @@ import type { Cluster } from "../../../cluster/cluster.js";
 import { KeelsonError } from "../../../objects/errors.js";
 import { withField } from "../../../objects/field-path.js";
 import { idOf, refOf, subjectOf, type ObjectRef } from "../../../objects/identity.js";
-import { isSecret } from "../../../objects/kinds.js";
+import { clusterLabel, isSecret } from "../../../objects/kinds.js";
 import type { KubeObject, ObjectHead } from "../../../objects/kube-object.js";
 import type { KindRef } from "../../../objects/scheme.js";
 import { ArtifactStore } from "../../../oci/artifact-store.js";
 import type { Follower } from "../../../sources/source.js";
 import type { Hub } from "../../hub.js";
 import { manifestKind, type Manifest } from "../../manifest/manifest-schema.js";
-import { clusterLabel } from "../fleet-schema.js";
 import { isCluster } from "../selection.js";
 import { asApplied } from "./as-applied.js";
 
