@@ -35,7 +35,7 @@ export interface ControllerOptions extends WorkQueueOptions {
    * server's 409, for a write that lost a race, is always tried again.
    */
   reconcile(this: void, key: string, context: ReconcileContext): Promise<Requeue | void>;
-  /** The most reconciles at once: by default 8. More than 8 run only while they do not slow each other. */
+  /** The most reconciles at once: by default 8. More than 4 run only while they do not slow each other. */
   concurrency?: number;
   /**
    * Called with what `reconcile` throws, and with an empty key for the errors of an informer that

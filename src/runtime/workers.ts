@@ -4,7 +4,7 @@ import { onInterruption } from "../async/interruption.js";
 /** A reconcile that has yielded its worker still holds its objects in memory. */
 export const inFlightPerWorker = 4;
 /** So many run however busy the event loop is. */
-const fewest = 8;
+const fewest = 4;
 /** Each period, in milliseconds, the limit rises by one or falls by two. */
 const period = 100;
 /** The share of a period above which the event loop counts as busy. */

@@ -68,12 +68,12 @@ it("leaves room in flight beside a tenant with many groups", async () => {
   expect(keys()).toBe("abzcde");
 });
 
-it("starts more than eight only while the event loop has idle time", async () => {
+it("starts more than four only while the event loop has idle time", async () => {
   const loop = { idle: 0, active: 100, utilization: 1 };
   const spy = vi.spyOn(performance, "eventLoopUtilization").mockReturnValue(loop);
   const { calls } = await running("abcdefghijklmnop", { concurrency: 12 });
   await pass(1000);
-  expect(calls).toHaveLength(8);
+  expect(calls).toHaveLength(4);
   loop.utilization = 0.5;
   await pass(1000);
   expect(calls).toHaveLength(12);
@@ -81,7 +81,7 @@ it("starts more than eight only while the event loop has idle time", async () =>
 });
 
 it.each([
-  ["stays low on a server that is the bottleneck", (inFlight) => 25 * inFlight, [8, 28]],
+  ["stays low on a server that is the bottleneck", (inFlight) => 25 * inFlight, [4, 28]],
   ["rises to its concurrency on distant servers", () => 1000, [64, 64]],
 ])("has a number in flight that %s", async (_, durationOf, [least, most]) => {
   let [inFlight, peak] = [0, 0];

@@ -1,6 +1,7 @@
 // Makes a Fleet's API writes. Each has a resourceVersion precondition, against stale caches.
 import { isDeepStrictEqual } from "node:util";
-import pLimit, { type LimitFunction } from "p-limit";
+import pLimit from "p-limit";
+import { KeyedLimit } from "../../async/keyed-limit.js";
 import { conditionOf } from "../../health/conditions.js";
 import { hasCode, ignoring, KeelsonError } from "../../objects/errors.js";
 import { pointerOf } from "../../objects/field-path.js";
@@ -32,18 +33,11 @@ import {
 import { fleetUidAnnotation, namesFleet, referenceTo } from "./ownership.js";
 
 export const requestsAtOnce = 16;
-const writesAtOnce = 8;
-
-/** By namespace, so that a tenant's slow webhook holds no other. */
-const writeLimits = new Map<string, { limit: LimitFunction; users: number }>();
-
-/** Fleets that roll out together share a few requests, or a repair would queue behind them on the hub. */
-async function inTurn(namespace: string, write: () => Promise<void>): Promise<void> {
-  const shared = writeLimits.get(namespace) ?? { limit: pLimit(writesAtOnce), users: 0 };
-  writeLimits.set(namespace, shared);
-  shared.users++;
-  await shared.limit(write).finally(() => --shared.users || writeLimits.delete(namespace));
-}
+/**
+ * Fleets that roll out together share a few requests, or a repair would queue behind them on the hub.
+ * By namespace, so that a tenant's slow webhook holds no other.
+ */
+const manifestWrites = new KeyedLimit(8);
 
 /** Deleting a suspended Manifest leaves its set intact, for a later Manifest to manage. */
 const leaveSet: DeletionPolicy = { deletion: "Orphan", suspend: true };
@@ -89,7 +83,8 @@ export class FleetWrites {
   }
 
   manifest(write: ManifestWrite, checkpoint: Checkpoint | undefined): Promise<void> {
-    return inTurn(this.fleet.metadata.namespace ?? "", () => this.#manifest(write, checkpoint));
+    const { namespace = "" } = this.fleet.metadata;
+    return manifestWrites.run(namespace, () => this.#manifest(write, checkpoint));
   }
 
   async #manifest(

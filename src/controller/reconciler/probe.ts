@@ -1,5 +1,6 @@
 // Checks periodically that a cluster responds and accepts the credential.
 import { onInterruption } from "../../async/interruption.js";
+import { KeyedLimit } from "../../async/keyed-limit.js";
 import { sleep, within } from "../../async/timers.js";
 import { ApiError } from "../../client/api-error.js";
 import type { Cluster } from "../../cluster/cluster.js";
@@ -15,6 +16,12 @@ export const probePeriod = 15_000;
 
 /** Consecutive errors that make an outage. Retryable ones get about 5 s to clear. */
 const failureThreshold = { retryable: 5, permanent: 2 };
+
+/**
+ * By host. Many clusters may be behind one gateway. If all connected at once, it would finish no
+ * handshake in time, and they would look unreachable.
+ */
+const firstProbes = new KeyedLimit(16);
 
 export interface ProbeResult {
   /** Absent if the credential may not read that Namespace. */
@@ -49,7 +56,7 @@ export class Probe {
     this.#cluster = cluster;
     this.#enqueue = enqueue;
     if (!known) this.#waiting = new Set();
-    void this.#run();
+    void firstProbes.run(new URL(cluster.config.server).host, () => this.#start());
   }
 
   /** Fires when an outage begins, with that as its reason. */
@@ -116,16 +123,25 @@ export class Probe {
     for (const key of this.#waiting) this.#enqueue(key);
   }
 
-  async #run(): Promise<void> {
+  /** Resolves once the first result has come, or is overdue. */
+  #start(): Promise<void> {
+    return new Promise((resolve) => void this.#run(resolve).then(resolve));
+  }
+
+  async #run(onResultDue: () => void): Promise<void> {
     const { signal } = this.#closing;
     for (let outages = 0; !signal.aborted;) {
       const pause = (this.#pause = new AbortController());
       const wait = (time: number): Promise<void> =>
         sleep(time, signal, pause.signal).catch(() => undefined);
       const nextPeriod = wait(probePeriod);
-      const overdue = setTimeout(() => this.#markOverdue(), waveGrace);
+      const overdue = setTimeout(() => {
+        this.#markOverdue();
+        onResultDue();
+      }, waveGrace);
       const result = await this.#check().catch(asOutage);
       clearTimeout(overdue);
+      onResultDue();
       if (signal.aborted) return;
       this.#record(result);
       outages = this.outage ? outages + 1 : 0;

@@ -1,0 +1,38 @@
+import { expect, it, onTestFinished, vi } from "vitest";
+import { Probe } from "../../../src/controller/reconciler/probe.js";
+import { waveGrace } from "../../../src/fleet/waves.js";
+
+/** Probes whose requests last until the test answers them. */
+function probesOf(servers) {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  const asked = [];
+  const probes = servers.map((server) => {
+    const kubeSystemUid = () => new Promise((answer) => asked.push({ server, answer }));
+    const cluster = { config: { server }, client: { discovery: { kubeSystemUid } } };
+    return new Probe(cluster, () => {}, { known: false });
+  });
+  onTestFinished(async () => {
+    for (const probe of probes) probe.close();
+    await vi.advanceTimersByTimeAsync(waveGrace);
+    vi.useRealTimers();
+  });
+  return { probes, asked };
+}
+
+const behindGateway = (count) => Array.from({ length: count }, (_, n) => `https://gateway/${n}`);
+
+it("connects to the clusters behind one host a few at a time, and to others at once", async () => {
+  const { asked } = probesOf([...behindGateway(40), "https://other"]);
+  await vi.advanceTimersByTimeAsync(0);
+  expect(asked.map((it) => it.server)).toEqual([...behindGateway(16), "https://other"]);
+  asked[0].answer("uid");
+  await vi.advanceTimersByTimeAsync(0);
+  expect(asked.slice(17).map((it) => it.server)).toEqual(["https://gateway/16"]);
+});
+
+it("passes silent clusters, and counts no time against those that waited", async () => {
+  const { probes, asked } = probesOf(behindGateway(17));
+  await vi.advanceTimersByTimeAsync(waveGrace);
+  expect(asked).toHaveLength(17);
+  expect([0, 16].map((at) => probes[at].isImminent("key"))).toEqual([false, true]);
+});
