@@ -133,18 +133,27 @@ export class Reconciler<T extends ObjectHead, const Result = unknown, const Late
     if (!cached || !this.#owns(cached)) return this.#deps.budget.release(key);
     reconciler ??= new ResourceReconciler(cached, this.#deps);
     this.#reconcilers.set(key, reconciler);
-    const { written } = reconciler;
-    const resource = written && isAhead(written, cached) ? written : cached;
-    return reconciler.reconcile(resource, context).catch((cause: unknown) => {
+    try {
+      return await reconciler.reconcile(reconciler.written ?? cached, context);
+    } catch (cause) {
       // The error is not in the status, so make it retryable.
       throw new KeelsonError("Unavailable", messageOf(cause), { cause });
-    });
+    } finally {
+      // The watch may have delivered a write before its response came.
+      this.#dropWrittenIfCached(key);
+    }
+  }
+
+  #dropWrittenIfCached(key: string): void {
+    const [reconciler, cached] = [this.#reconcilers.get(key), this.#informer.get(parseKey(key))];
+    if (reconciler?.written && cached && !isAhead(reconciler.written, cached))
+      reconciler.written = undefined;
   }
 
   #keysOf({ before, after }: ObjectChange<T>): string[] {
     if (!after) return before ? [keyOf(before), ...this.#blockedBy(before)] : [];
     const reconciler = this.#reconcilers.get(keyOf(after));
-    if (reconciler?.written && !isAhead(reconciler.written, after)) reconciler.written = undefined;
+    this.#dropWrittenIfCached(keyOf(after));
     if (reconciler && reconciler.uid === after.metadata.uid && isOrphaning(after))
       reconciler.marker.isSeen = true;
     const clusterUid = annotatedClusterUid(after);
