@@ -2,7 +2,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { writeFiles } from "../support/charts.js";
-import { keelson } from "../support/command.js";
+import { keelson, transcriptOf } from "../support/command.js";
 import { kubectl } from "../support/programs.js";
 import { freshNamespace, sharedSandbox } from "../support/sandbox.js";
 
@@ -35,8 +35,9 @@ it.each([
       const output =
         program === "kubectl"
           ? await kubectl(sandbox, args)
-          : (await keelson(args, { kubeconfig: sandbox.kubeconfig })).stdout;
-      expect(linesOf(output.replaceAll(namespace, "default")), line).toEqual(linesOf(shown));
+          : transcriptOf(await keelson(args, { kubeconfig: sandbox.kubeconfig }));
+      const printed = output.replaceAll(namespace, "default").replaceAll(file, "hello.yaml");
+      expect(linesOf(printed), line).toEqual(linesOf(shown));
       commands++;
     }
   }

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, it } from "vitest";
-import { commandPath } from "../support/command.js";
+import { commandPath, transcriptOf } from "../support/command.js";
 import { program } from "../support/programs.js";
 import { sharedSandbox } from "../support/sandbox.js";
 
@@ -26,10 +26,10 @@ it("prints what docs/guides/use-kustomize.md shows", async ({ onTestFinished }) 
   expect(commands).toHaveLength(13);
   for (const [, line, shown] of commands) {
     const script = `keelson() { "$0" "${commandPath()}" "$@"; }; ${line}`;
-    const { stdout } = await promisify(execFile)("sh", ["-c", script, process.execPath], {
+    const output = await promisify(execFile)("sh", ["-c", script, process.execPath], {
       cwd,
       env,
     });
-    expect(linesOf(stdout), line).toEqual(linesOf(shown));
+    expect(linesOf(transcriptOf(output)), line).toEqual(linesOf(shown));
   }
 });

@@ -59,3 +59,8 @@ export async function keelson(args: string[], options?: CommandOptions) {
   const { code, stdout, stderr } = await spawnKeelson(args, options).exited;
   return { code, stdout, stderr };
 }
+
+/** What the docs show of a run: its revision and its results, but no progress. */
+export function transcriptOf({ stdout, stderr }: { stdout: string; stderr: string }): string {
+  return [...(stderr.match(/^Revision .*\n/gm) ?? []), stdout].join("");
+}
