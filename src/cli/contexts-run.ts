@@ -18,7 +18,7 @@ import { failure, type Outcome } from "./output/outcome.js";
 import { type ProgressOptions } from "./output/run-printer.js";
 import { patchesOf, sourceContextOf, type RunInput } from "./read-input.js";
 
-export type CallOptions = ProgressOptions & Omit<RunInput, "content">;
+type CallOptions = ProgressOptions & Omit<RunInput, "content">;
 
 export interface ContextsWork<Result> extends ContextsView<Result> {
   input?: Input;

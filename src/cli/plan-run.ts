@@ -12,7 +12,7 @@ import type { ClusterFlags } from "./flags/cluster-flags.js";
 import type { ContextsFlags } from "./flags/contexts-flags.js";
 
 /** Without `--contexts`, there is no `context`. */
-export interface PlanReader {
+interface PlanReader {
   id: string;
   on(context: string | undefined): SavedPlan;
 }

@@ -6,7 +6,7 @@ import type { Invocation } from "./command.js";
 import { linesOf, type Line } from "./output/line.js";
 import { printWarning, type ProgressOptions } from "./output/run-printer.js";
 
-export interface RevisionChanges extends ChangeSet {
+interface RevisionChanges extends ChangeSet {
   /** Absent if the run found its revision applied already. */
   revision?: number;
 }

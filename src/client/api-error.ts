@@ -16,7 +16,7 @@ export interface ApiErrorCause {
 }
 
 /** @internal */
-export interface ErrorResponse {
+interface ErrorResponse {
   status: number;
   /** The parsed body: a Status, if the API server itself answered. */
   body: unknown;

@@ -30,7 +30,7 @@ export interface ListSetsOptions {
  * The settings that a managed cluster inherits from its hub.
  * @internal
  */
-export interface Conventions {
+interface Conventions {
   owner: Owner;
   healthChecker: HealthChecker;
   optionSyntax?: OptionSyntax;

@@ -5,7 +5,7 @@ import { pacer } from "../async/timers.js";
 import { messageOf } from "../objects/errors.js";
 import type { Follower, PollRequest } from "../sources/source.js";
 
-export interface Subscriber {
+interface Subscriber {
   /** The resource's UID. */
   id: string;
   namespace: string;

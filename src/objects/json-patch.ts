@@ -2,7 +2,7 @@
 import { pointerOf, type FieldPath } from "./field-path.js";
 import { isFields } from "./kube-object.js";
 
-export interface PatchOperation {
+interface PatchOperation {
   op: "add" | "remove" | "replace";
   path: string;
   value?: unknown;

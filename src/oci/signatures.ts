@@ -18,7 +18,7 @@ import {
 } from "./signature-formats.js";
 
 /** Any one of the keys suffices. */
-export interface Signed {
+interface Signed {
   repository: Repository;
   digest: string;
   keys: readonly PublicKey[];

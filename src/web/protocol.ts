@@ -106,7 +106,7 @@ export interface SetRow {
   updatedAt: string;
 }
 
-export interface HubRow {
+interface HubRow {
   context: string;
   /** The namespace that `-n` chose. */
   namespace?: string;

@@ -24,7 +24,7 @@ import {
 import { leaves, stays, type DeleteAction } from "./delete-step.js";
 import type { Guard, GuardContext } from "./plan-deletes.js";
 
-export interface RequiredWrites {
+interface RequiredWrites {
   /** What the run deletes. */
   going: readonly ObjectRef[];
   /** What this run or the next must still be able to write. */

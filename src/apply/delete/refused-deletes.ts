@@ -44,7 +44,7 @@ export async function dryRunDelete<T extends Ordered>(
   return { ...step, refusal: { reason: error.code, message: error.message, retryable: isDown } };
 }
 
-export interface Circumstances {
+interface Circumstances {
   /** What the run writes before it deletes, as it will be then. */
   written?: readonly KubeObject[];
 }

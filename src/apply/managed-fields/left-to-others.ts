@@ -11,7 +11,7 @@ import { managedFieldsOf, ownersOf, owns, type DesiredFields } from "./field-own
 import { startsWith } from "./field-sets.js";
 import { claimTemplatesPath, grows, shrinks, sizesOf, withSizes } from "./volume-sizes.js";
 
-export interface LeftField {
+interface LeftField {
   path: FieldPath;
   /** Who sets the field, as a message names them. */
   holder: string;

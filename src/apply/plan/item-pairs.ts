@@ -5,7 +5,7 @@ import { stringifyJson } from "../../objects/json.js";
 import { isFields } from "../../objects/kube-object.js";
 import { keyedItems } from "../../objects/list-keys.js";
 
-export interface ItemPairs {
+interface ItemPairs {
   /** The new index of each item that stays, by its old index. */
   pairs: Map<number, number>;
   /** Whether those items change their order. */

@@ -19,7 +19,7 @@ import type { Position, Typed } from "./position.js";
 type Lookup = (typed: Typed, signal: AbortSignal) => Candidate[] | Promise<Candidate[]>;
 
 /** The shell itself completes files and folders. */
-export type Completer = "files" | "folders" | Lookup;
+type Completer = "files" | "folders" | Lookup;
 
 /**
  * By a flag, else by the name of the value, as in `--patch <file>` or `<set>`.

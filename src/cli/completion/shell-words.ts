@@ -4,7 +4,7 @@ import { fieldAt } from "../../objects/field-path.js";
 
 type Quote = "" | "'" | '"';
 
-export interface Split {
+interface Split {
   /** The words before the one at the cursor. */
   before: string[];
   /** The word at the cursor, which may be empty. */

@@ -9,7 +9,7 @@ import type { ClusterSummary, ManifestSummary } from "../../controller/clusters/
 import { table, tally, type Line } from "./line.js";
 
 /** `manifests` is absent if the user may not list them. */
-export type ListedCluster = ClusterSummary & { manifests: ManifestSummary[] | undefined };
+type ListedCluster = ClusterSummary & { manifests: ManifestSummary[] | undefined };
 
 const healths = ["ready", "progressing", "failed", "unreachable"] as const;
 

@@ -24,7 +24,7 @@ const clusterStyles: Partial<Record<ClusterGroup["state"], Style>> = {
   waiting: "dim",
 };
 
-export interface ListedFleet extends Omit<FleetView, "clusters" | "history"> {
+interface ListedFleet extends Omit<FleetView, "clusters" | "history"> {
   counts: Partial<Record<ClusterState, number>>;
 }
 

@@ -22,7 +22,7 @@ export interface PlanSection {
   note?: string;
 }
 
-export interface MarkdownOptions extends PlanView {
+interface MarkdownOptions extends PlanView {
   heading: string;
   /** Why the run failed, or a part of it. */
   error?: string;

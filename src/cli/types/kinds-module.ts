@@ -2,7 +2,7 @@
 import type { ServedKind } from "./served-kinds.js";
 import { commentLines, commentOn, headFields, objectText, quoted } from "./type-text.js";
 
-export interface KindsModule {
+interface KindsModule {
   kinds: { name: string; apiVersion: string; kind: string }[];
   text: string;
 }

@@ -19,7 +19,7 @@ import {
   type ManifestSummary,
 } from "./list.js";
 
-export interface RemoveRequest extends NamespacedName {
+interface RemoveRequest extends NamespacedName {
   /** The cluster under the user's own login. Without it, the credential revokes itself if it may. */
   target?: Cluster;
   keepCredential?: boolean;

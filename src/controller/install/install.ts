@@ -20,7 +20,7 @@ import { readInstalled, type Installed } from "./installed.js";
 import { allowsExec } from "./settings.js";
 import { isTeamRole, isWithheld } from "./team-role.js";
 
-export interface InstallRun extends ApplyOptions {
+interface InstallRun extends ApplyOptions {
   /** Told what the installation now consists of. */
   onApplied?: (objects: readonly KubeObject[]) => void;
 }

@@ -27,7 +27,7 @@ import { finalizerOf } from "../reconciler/managed-by.js";
 import { shardNamed } from "./deployment.js";
 import { recordManifestsGone } from "./record-manifests-gone.js";
 
-export interface UninstallOptions extends RunOptions {
+interface UninstallOptions extends RunOptions {
   /** Delete Manifests and Fleets, and leave their sets in place. */
   orphan?: boolean;
 }

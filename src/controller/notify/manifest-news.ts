@@ -20,7 +20,7 @@ export interface Known {
   owesRolledOut?: boolean;
 }
 
-export interface News {
+interface News {
   notices: Notice[];
   drift: string[];
   known: Known;

@@ -19,7 +19,7 @@ export interface Notifying extends ObjectHead {
   spec: { notify?: Receiver[] };
 }
 
-export type DeliveryOutcome = "sent" | "failed" | "dropped";
+type DeliveryOutcome = "sent" | "failed" | "dropped";
 
 interface NotifierDeps {
   client: KubeClient;

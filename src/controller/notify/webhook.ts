@@ -14,7 +14,7 @@ import { requireCertificate } from "../../sources/helm/chart-repository.js";
 import { isAmong, type HostPattern } from "./hosts.js";
 import type { Format } from "./notify-schema.js";
 
-export interface Webhook {
+interface Webhook {
   address: URL;
   /** To sign with. */
   key?: Buffer;

@@ -7,7 +7,7 @@ import { freeze } from "../../sources/shared-copies.js";
 import type { Content } from "../../sources/source.js";
 import { assumedChartSize, sizeOf } from "./source-budget.js";
 
-export interface SourceRead {
+interface SourceRead {
   content: Content;
   warnings: string[];
   /** By `performance.now()`. */

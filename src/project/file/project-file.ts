@@ -25,7 +25,7 @@ import { dependencyOrder, outlinesOf, pathOf, setsIn } from "./set-graph.js";
 const projectFileName = "keelson.yaml";
 const largestFile = 4 * MiB;
 
-export interface ProjectReadOptions {
+interface ProjectReadOptions {
   signal?: AbortSignal;
   onWarning?: (message: string) => void;
 }

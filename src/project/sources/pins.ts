@@ -28,7 +28,7 @@ export const pinSchema = z.discriminatedUnion("kind", [
 
 export type LockedPin = z.output<typeof pinSchema>;
 
-export type PinRequest = Pick<LockedPin, "set" | "kind" | "from" | "wanted">;
+type PinRequest = Pick<LockedPin, "set" | "kind" | "from" | "wanted">;
 
 /** What a repository gave for a request. */
 export interface Resolved {

@@ -12,7 +12,7 @@ import { printable } from "../../objects/printable.js";
 import type { AdmissionRequest, AdmissionWebhook, Phase } from "./webhook.js";
 
 /** The `request` of an AdmissionReview. */
-export interface ReviewRequest {
+interface ReviewRequest {
   uid: string;
   operation: AdmissionRequest<unknown>["operation"];
   /** For a deletion, the stored object. */
@@ -22,7 +22,7 @@ export interface ReviewRequest {
   dryRun?: boolean;
 }
 
-export interface ReviewResult {
+interface ReviewResult {
   /** The `response` of an AdmissionReview, without its `uid`. */
   response: Fields;
   /** Why the handler gave no verdict. It holds no value of a Secret. */

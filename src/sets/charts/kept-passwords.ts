@@ -19,7 +19,7 @@ import {
 } from "./generated-values.js";
 import { holdsCopy, passwordIn, withCopiesReplaced, type Replacement } from "./password-copies.js";
 
-export interface KeptPasswords {
+interface KeptPasswords {
   /** With the texts that they are to have. */
   kept: PlacedText[];
   /** The values in Secrets that are generated anew. */

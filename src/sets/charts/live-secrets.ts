@@ -30,7 +30,7 @@ import { keptPasswords } from "./kept-passwords.js";
 import { holdsCopy } from "./password-copies.js";
 import { rerenderAdvice } from "./stored-render.js";
 
-export interface EarlierRenders {
+interface EarlierRenders {
   current: readonly KubeObject[];
   /** Of the last revision that ended well. */
   settled: readonly KubeObject[];

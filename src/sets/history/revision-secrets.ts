@@ -30,7 +30,7 @@ export interface PackedRevision {
   secretsDigest: string;
 }
 
-export interface UnpackedRevision {
+interface UnpackedRevision {
   content: RevisionContent;
   withheld: Withheld[];
 }

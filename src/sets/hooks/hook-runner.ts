@@ -21,7 +21,7 @@ import { hooksAt, type HookProgress } from "./hook-progress.js";
 import { hookEntryOf } from "./plan-hooks.js";
 import { deleteHook, writeHook, type HookWriting } from "./write-hook.js";
 
-export interface HookRunnerContext extends HookWriting {
+interface HookRunnerContext extends HookWriting {
   /** All the revision's objects. */
   objects: readonly KubeObject[];
   /** Those of them that are hooks. */

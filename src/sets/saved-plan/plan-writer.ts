@@ -4,7 +4,7 @@ import type { SetPlanFile } from "./saved-plan.js";
 import type { SavedSet, Saving } from "./saved-set.js";
 
 /** For a single cluster, there is no `context`. */
-export interface PlanWriter {
+interface PlanWriter {
   id: string;
   on(context?: string): Saving;
   /** `contexts` are in the order of the rollout. */

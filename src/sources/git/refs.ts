@@ -14,7 +14,7 @@ export interface Refs {
 }
 
 /** At most one is set. None means the default branch. */
-export interface WantedRef {
+interface WantedRef {
   branch?: string;
   tag?: string;
   semver?: string;
@@ -22,7 +22,7 @@ export interface WantedRef {
   name?: string;
 }
 
-export interface PickedRef {
+interface PickedRef {
   /** As `refs/heads/main`. */
   ref: string;
   /** As `main`. */

@@ -10,7 +10,7 @@ export interface ListedBlob {
   isLink: boolean;
 }
 
-export type ListedEntry = ListedBlob | { problem: string; isFile?: true };
+type ListedEntry = ListedBlob | { problem: string; isFile?: true };
 
 const linkMode = "120000";
 

@@ -18,7 +18,7 @@ import type { RenderLimits } from "../renderer/limits.js";
 import { aggregatedDocument, aggregatedType, resourceList, withCrds } from "./served-apis.js";
 
 /** What a render sees of the cluster. */
-export interface GatewayCluster {
+interface GatewayCluster {
   version: Fields;
   catalog: ApiCatalog;
   /** The chart's own. They count as served, with no objects. */

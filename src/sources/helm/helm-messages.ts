@@ -7,7 +7,7 @@ import { printable } from "../../objects/printable.js";
 import { howToGetHelm } from "./helm-program.js";
 import { maskerFor } from "./message-masking.js";
 
-export interface MessageContext {
+interface MessageContext {
   subject: string;
   /** What no message may show. */
   secrets: readonly string[];

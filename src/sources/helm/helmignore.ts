@@ -3,7 +3,7 @@ import { inputError } from "../../manifests/limits.js";
 import { formatSize, KiB } from "../../objects/size.js";
 
 /** Takes a path from the chart's root. */
-export type Ignores = (path: string, isFolder: boolean) => boolean;
+type Ignores = (path: string, isFolder: boolean) => boolean;
 
 /** Helm adds this to every chart, for the files that editors leave. */
 const builtInRule = "templates/.?*";

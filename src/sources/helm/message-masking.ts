@@ -2,7 +2,7 @@
 import { decoded } from "../../masking/embedded-secrets.js";
 import { formsOf, replacerOf } from "../../masking/text-masking.js";
 
-export interface Masker {
+interface Masker {
   /** For helm's own text: masks what could be cut in two, or mistaken for helm's words. */
   before: (text: string) => string;
   /** For the result. Single words wait until then, since one may also be among helm's own. */

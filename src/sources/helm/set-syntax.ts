@@ -9,7 +9,7 @@ const maxDots = 30;
 /** Keys of maps, and indices of lists. */
 export type ValuePath = readonly (string | number)[];
 
-export interface Assignment {
+interface Assignment {
   path: ValuePath;
   /** A list, if it was written as `{a,b}`. */
   text: string | string[];

@@ -12,7 +12,7 @@ import { causeIn } from "./kustomize-errors.js";
 import { digestOf, writeCopy, type Reached } from "./reached.js";
 import { walk } from "./walk.js";
 
-export interface TreeKustomization {
+interface TreeKustomization {
   /** Covers the paths, links and stored bytes that the build reads, and nothing else. */
   digest: string;
   build(options: BuildOptions): Promise<Built>;
@@ -23,7 +23,7 @@ interface BuildOptions {
   tenant?: string;
 }
 
-export interface Built {
+interface Built {
   /** Holds the decrypted values. */
   yaml: Buffer;
   warnings: string[];

@@ -16,7 +16,7 @@ import type { PathReference, Role, Shape } from "./path-fields.js";
 import type { Reached, ReachedFile } from "./reached.js";
 import { parseKustomization, parsePlugins, unambiguous } from "./settings.js";
 
-export interface WalkOptions {
+interface WalkOptions {
   decryptor: Decryptor;
   signal: AbortSignal;
   /** The files are the user's own. No guard applies, and kustomize reports what is wrong. */

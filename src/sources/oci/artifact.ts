@@ -11,7 +11,7 @@ import { MemoryTree } from "../tree/file-tree.js";
 import type { OciSpec } from "./oci-spec.js";
 
 /** With `signedBy`, neither method gives what is not signed. */
-export interface OpenArtifact {
+interface OpenArtifact {
   /** A cache key: the repository and the credentials. */
   key: string;
   /** The digest that the reference names now. */

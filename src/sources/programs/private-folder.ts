@@ -9,7 +9,7 @@ import { Reaper } from "../../async/reaper.js";
 import { invalidInput, KeelsonError, messageOf, throwIfAborted } from "../../objects/errors.js";
 import { formatSize } from "../../objects/size.js";
 
-export interface PrivateFolderOptions {
+interface PrivateFolderOptions {
   /** What messages say is being worked on. */
   subject: string;
   signal: AbortSignal;
@@ -17,7 +17,7 @@ export interface PrivateFolderOptions {
   deadline?: { time: number; error(): KeelsonError };
 }
 
-export interface PrivateFolder {
+interface PrivateFolder {
   /** Only this user can read it. */
   folder: string;
   /** Also fires at the deadline. */
@@ -36,7 +36,7 @@ export interface ProgramOptions {
 }
 
 /** In bytes. */
-export interface ProgramLimits {
+interface ProgramLimits {
   /** Of standard output. */
   output: number;
   /** Of standard error. */

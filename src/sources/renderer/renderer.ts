@@ -7,7 +7,7 @@ import { withPrivateFolder, type Ended } from "../programs/private-folder.js";
 import { Turns } from "../programs/turns.js";
 import { renderBudget, renderLimits, type RenderLimits } from "./limits.js";
 
-export interface RendererOptions {
+interface RendererOptions {
   /** What messages say is being rendered. */
   subject: string;
   /** What to do if it takes too long. */

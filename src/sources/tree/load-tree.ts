@@ -17,7 +17,7 @@ import { notAChart, type FolderSpec } from "./folder-spec.js";
 import { manifestsIn } from "./tree-manifests.js";
 
 /** A commit or an artifact. */
-export interface StoredTree {
+interface StoredTree {
   /** Its repository and the credentials for that. */
   key: string;
   /** Fixes its files. */
@@ -29,7 +29,7 @@ export interface StoredTree {
   tree(signal: AbortSignal): Promise<FileTree>;
 }
 
-export interface LoadedTree {
+interface LoadedTree {
   objects: KubeObject[];
   chart?: Chart;
   folder: NonNullable<Content["folder"]>;

@@ -8,7 +8,7 @@ import { Decryptor } from "../sops/decryptor.js";
 import type { SourceContext } from "../source.js";
 import { shownPath, type FileTree, type TreeFolder } from "./file-tree.js";
 
-export interface TreeChart {
+interface TreeChart {
   chart: Chart;
   /** Of the chart's files and those of the values, as they are stored. */
   digest: string;

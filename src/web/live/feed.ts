@@ -8,7 +8,7 @@ import { Informer, type InformerOptions } from "../../runtime/informer.js";
 import { problemOf } from "../problem.js";
 import type { FeedState } from "../protocol.js";
 
-export interface FeedOptions<T> extends Omit<InformerOptions<T>, "namespace" | "onError"> {
+interface FeedOptions<T> extends Omit<InformerOptions<T>, "namespace" | "onError"> {
   /** Each is tried if the one before is forbidden. Undefined stands for all namespaces. */
   namespaces: readonly (string | undefined)[];
   /** Called with each object that was added, changed or deleted, or that may have been. */

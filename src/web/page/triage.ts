@@ -68,7 +68,7 @@ function narrowed(groups: Group[] | undefined, cells: readonly Cell[]): Group[] 
     .filter(({ clusters }) => clusters.length > 0);
 }
 
-export interface Triage {
+interface Triage {
   /** Errors first, then the newest. */
   fleets: FleetRow[];
   /** For each cluster that does not answer, what it holds up. It is told once, not for each Fleet. */

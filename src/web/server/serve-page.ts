@@ -15,7 +15,7 @@ import { answer } from "./api.js";
 import { fileAt, type PageBundle } from "./page-files.js";
 import { sendJson } from "./replies.js";
 
-export interface PageOptions {
+interface PageOptions {
   bundle: PageBundle;
   /** What the page calls the cluster. */
   context: string;

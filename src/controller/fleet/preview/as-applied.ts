@@ -13,7 +13,7 @@ import { isFields, type Fields, type KubeObject } from "../../../objects/kube-ob
 import { mapFields } from "../../../objects/merge-patch.js";
 import { originOf } from "../../../objects/origin.js";
 
-export interface AppliedObject {
+interface AppliedObject {
   live?: KubeObject;
   /** Validated, and with the server's defaults. */
   applied: KubeObject;

@@ -20,7 +20,7 @@ export interface FleetResult {
   error?: unknown;
 }
 
-export interface FilePreview {
+interface FilePreview {
   fleets: FleetResult[];
   /** The objects that are no Fleet, and that no Fleet reads. */
   ignored: ObjectRef[];

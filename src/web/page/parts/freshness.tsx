@@ -12,7 +12,7 @@ const kinds = {
   sets: { noun: "sets", resource: "secrets" },
 };
 
-export type FeedName = keyof typeof kinds;
+type FeedName = keyof typeof kinds;
 
 export function stateOf({ rows }: Live, kind: FeedName): FeedState["state"] {
   return rows.feeds.get(kind)?.state ?? "Loading";
