@@ -7,11 +7,10 @@ import {
   isJob,
   isSecret,
   isWebhookConfiguration,
+  lastAppliedAnnotation,
 } from "../../objects/kinds.js";
 import { isFields, type Fields, type KubeObject } from "../../objects/kube-object.js";
 import { encryptedMessage, findCiphertext } from "../../objects/sops.js";
-
-export const lastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration";
 
 /** Marks an object that is shown with a mask in place of a value. */
 export const maskedAnnotation = "keelson.dev/masked";

@@ -1,7 +1,6 @@
 // Decides whether a live object belongs to a set.
 import { dependsOnAnnotation } from "../../apply/input/depends-on.js";
 import type { Desired } from "../../apply/input/desired.js";
-import { lastAppliedAnnotation } from "../../apply/input/normalize.js";
 import { managedFieldsOf } from "../../apply/managed-fields/field-owners.js";
 import { startsWith } from "../../apply/managed-fields/field-sets.js";
 import { exemptionFromFlux, trackingFieldsOf } from "../../apply/managed-fields/gitops-tracking.js";
@@ -10,7 +9,7 @@ import type { Ownership, StepContext } from "../../apply/plan/apply-step.js";
 import { relationsAmong } from "../../apply/plan/relations.js";
 import type { Run } from "../../apply/run.js";
 import type { Advice } from "../../objects/advice.js";
-import { isNamespace } from "../../objects/kinds.js";
+import { isNamespace, lastAppliedAnnotation } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { isHookOf } from "../hooks/hook-object.js";
 import type { Member, Members } from "../inventory/inventory.js";
