@@ -18,7 +18,7 @@ import { HookRunner } from "./hooks/hook-runner.js";
 import { InventoryBuilder } from "./inventory/inventory-builder.js";
 import { byId, type Inventory } from "./inventory/inventory.js";
 import { Lock } from "./inventory/lock.js";
-import type { ReconcileHooks } from "./options.js";
+import type { ReconcileHooks } from "./reconcile-hooks.js";
 import { stepContextOf } from "./plan/ownership.js";
 import { createSetNamespace, isSetNamespace } from "./plan/set-namespace.js";
 import { leftOutEntriesOf, type SetPlan } from "./plan/set-plan.js";

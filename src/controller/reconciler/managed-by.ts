@@ -10,7 +10,7 @@ import { keyOf } from "../../runtime/key.js";
 import { controllerReference } from "../../runtime/owner-reference.js";
 import type { ManagedByDetails } from "../../sets/inventory/inventory.js";
 import { managingRefOf, type ManagedByRecord } from "../../sets/inventory/managed-by.js";
-import type { ManagedBy, ReconcileHooks } from "../../sets/options.js";
+import type { ManagedBy, ReconcileHooks } from "../../sets/reconcile-hooks.js";
 import type { ReconcileRequest, ReconcileScope } from "./reconcile-scope.js";
 
 type ExtraDetails = Pick<ManagedByDetails, "remote" | "clusterUid" | "state">;

@@ -4,7 +4,7 @@ import type { Cluster } from "../../cluster/cluster.js";
 import type { ChangeEntry } from "../../objects/change-set.js";
 import type { Inventory } from "../../sets/inventory/inventory.js";
 import type { ObjectSet } from "../../sets/object-set.js";
-import type { ManagedBy, ReconcileHooks } from "../../sets/options.js";
+import type { ManagedBy, ReconcileHooks } from "../../sets/reconcile-hooks.js";
 import type { Draft } from "../status/draft.js";
 import type { FinalizeResult, Reconciled, Status, StatusSummary } from "../status/status.js";
 import type { Failure } from "../status/summaries.js";

@@ -6,7 +6,7 @@ import { KeelsonError } from "../../objects/errors.js";
 import { refOf } from "../../objects/identity.js";
 import type { ObjectHead } from "../../objects/kube-object.js";
 import { defaultHistoryLimit } from "../../sets/history/history.js";
-import type { RevisionToStore } from "../../sets/options.js";
+import type { RevisionToStore } from "../../sets/reconcile-hooks.js";
 import type { Reconciled } from "../status/status.js";
 
 /**

@@ -1,6 +1,6 @@
 // Decides which earlier revisions may spare a chart a new render, when a Fleet goes back or retries.
 import { currentOf, type History, type RevisionRecord } from "../history/history.js";
-import type { ReconcileHooks } from "../options.js";
+import type { ReconcileHooks } from "../reconcile-hooks.js";
 
 /** Newest first. The first whose render is of the same input is used. */
 export function revisionsToReuse(

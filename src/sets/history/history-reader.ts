@@ -6,7 +6,7 @@ import { sensitiveIn } from "../../masking/copy-masking.js";
 import { markFilled, setOrigin } from "../../objects/origin.js";
 import type { Stored } from "../inventory/inventory-secret.js";
 import { findMembers } from "../inventory/recovery.js";
-import type { ReconcileHooks } from "../options.js";
+import type { ReconcileHooks } from "../reconcile-hooks.js";
 import type { SetIdentity } from "../set-identity.js";
 import { currentOf, defaultHistoryLimit, type History, type RevisionRecord } from "./history.js";
 import type { RevisionContent } from "./revision-content.js";

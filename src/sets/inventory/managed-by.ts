@@ -12,7 +12,8 @@ import { isManifest, keelsonApiVersion, isCustom } from "../../objects/kinds.js"
 import type { KubeObject } from "../../objects/kube-object.js";
 import { someOf } from "../../objects/phrases.js";
 import { shellWord } from "../../objects/shell-word.js";
-import type { ApplyOptions, ManagedBy } from "../options.js";
+import type { ApplyOptions } from "../options.js";
+import type { ManagedBy } from "../reconcile-hooks.js";
 import type { SetIdentity } from "../set-identity.js";
 import { readInventory, type Stored } from "./inventory-secret.js";
 import type { Inventory, ManagedByDetails } from "./inventory.js";

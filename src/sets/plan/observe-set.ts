@@ -10,7 +10,7 @@ import { HistoryReader } from "../history/history-reader.js";
 import type { Stored } from "../inventory/inventory-secret.js";
 import { refsOf, type Member } from "../inventory/inventory.js";
 import { awaitUnlocked } from "../inventory/lock.js";
-import type { ReconcileHooks } from "../options.js";
+import type { ReconcileHooks } from "../reconcile-hooks.js";
 import type { SetIdentity } from "../set-identity.js";
 import type { DesiredSet } from "./input.js";
 

@@ -34,7 +34,8 @@ import {
   refusalOfFirstPrune,
 } from "../inventory/managed-by.js";
 import { knownMembers } from "../inventory/recovery.js";
-import { policyOf, type ApplyOptions, type ReconcileHooks } from "../options.js";
+import { policyOf, type ApplyOptions } from "../options.js";
+import type { ReconcileHooks } from "../reconcile-hooks.js";
 import { withBlockers } from "../prune/blockers.js";
 import { deletionLimit } from "../prune/deletion-limit.js";
 import { refusalOfIncompleteInput } from "../prune/incomplete-input.js";

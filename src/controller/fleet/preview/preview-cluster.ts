@@ -7,7 +7,7 @@ import { compileHealthChecks } from "../../../health/checks.js";
 import { writes, type Plan, type PlanEntry } from "../../../objects/change-set.js";
 import { ignoring, KeelsonError, messageOf } from "../../../objects/errors.js";
 import { refOf } from "../../../objects/identity.js";
-import type { ManagedBy } from "../../../sets/options.js";
+import type { ManagedBy } from "../../../sets/reconcile-hooks.js";
 import type { Hub } from "../../hub.js";
 import { refuseLockout } from "../../manifest/acting-account.js";
 import { crdOfResource, locate } from "../../manifest/default-resource.js";
