@@ -8,9 +8,16 @@ import type { Run } from "../apply/run.js";
 import { awaitSteps } from "../apply/wait/await-steps.js";
 import { applySteps, type ApplyContext } from "../apply/write/apply-steps.js";
 import { replaceStuckPods } from "../apply/write/stuck-pods.js";
-import { KeelsonError, withAddedLine } from "../objects/errors.js";
-import { fieldAt } from "../objects/field-path.js";
 import type { ObjectRef } from "../objects/identity.js";
+import {
+  isUnderWay,
+  mayMove,
+  remainingPrune,
+  stepsBeforeHooks,
+  stepsBeforeInventory,
+  withMovedReplanned,
+  withWaitingHooks,
+} from "./attempt-rules.js";
 import { relabelRelease } from "./charts/helm-release.js";
 import { HistoryWriter } from "./history/history-writer.js";
 import { hookOwnerOf } from "./hooks/hook-object.js";
@@ -18,12 +25,12 @@ import { HookRunner } from "./hooks/hook-runner.js";
 import { InventoryBuilder } from "./inventory/inventory-builder.js";
 import { byId, type Inventory } from "./inventory/inventory.js";
 import { Lock } from "./inventory/lock.js";
-import type { ReconcileHooks } from "./reconcile-hooks.js";
 import { stepContextOf } from "./plan/ownership.js";
-import { createSetNamespace, isSetNamespace } from "./plan/set-namespace.js";
+import { createSetNamespace } from "./plan/set-namespace.js";
 import { leftOutEntriesOf, type SetPlan } from "./plan/set-plan.js";
 import { withBlockers } from "./prune/blockers.js";
 import { executePrune } from "./prune/execute-prune.js";
+import type { ReconcileHooks } from "./reconcile-hooks.js";
 import type { Approval } from "./saved-plan/approval.js";
 import { staleError, unshownWrite } from "./saved-plan/stale-plan.js";
 
@@ -80,7 +87,7 @@ export async function attempt(
       writer.recordRelabelled();
     }
     if (hooks.isDue("pre-")) {
-      const crds = steps.filter(({ desired, isApplied }) => desired.isFromCrds && !isApplied);
+      const crds = stepsBeforeHooks(steps);
       if (crds.length > 0) ({ steps } = add(await applySteps(context, steps, crds)));
       add(await hooks.run("pre-"));
       steps = await afterHooks(run, plan, steps);
@@ -103,20 +110,14 @@ export async function attempt(
     if (hooks.isDue("post-")) add(await hooks.run("post-"));
     reached = "prune";
     if (writer.recordOutcome(policy.wait === false ? "Applied" : "Healthy")) mustSave = true;
-    // An object whose scope was assumed may turn out to be a former member.
-    const ids = new Set(
-      applied.steps.filter((it) => it.isApplied).map(({ desired }) => desired.id),
-    );
-    const prune = plan.prune.filter(({ item }) => !ids.has(item.id));
+    const prune = remainingPrune(plan, applied.steps);
     const pruned = await executePrune(run, { ...plan, prune }, builder.build().members, approval);
     builder.recordPrune(pruned.steps);
     add(pruned);
   };
   const recordingFailure = (add: AddChanges, steps: readonly ApplyStep[]): Promise<void> =>
     applyAndPrune(add, steps).catch((error: unknown) => {
-      // A run that does not block ends with such an error while its revision is on its way.
-      const isUnderWay = run.nonBlocking && error instanceof KeelsonError && error.retryable;
-      if (!isUnderWay && writer.recordOutcome("Failed")) mustSave = true;
+      if (!isUnderWay(run, error) && writer.recordOutcome("Failed")) mustSave = true;
       throw error;
     });
 
@@ -131,10 +132,7 @@ export async function attempt(
     await reconcile?.managedBy?.confirm();
     await reconcile?.beforeWriting?.();
     reached = "apply";
-    // Only the set's own Namespace is created before the inventory.
-    const own = steps.filter(
-      (it) => it.action === "created" && isSetNamespace(set, it.desired.ref),
-    );
+    const own = stepsBeforeInventory(set, steps);
     if (own.length > 0) ({ steps } = add(await applySteps(unlocked, steps, own)));
     if (plan.createsNamespace) await createSetNamespace(run, set);
     isStale = !(await writer.storeWith(() => lock.acquire(), reconcile));
@@ -153,27 +151,8 @@ async function afterHooks(
   { set }: SetPlan,
   steps: readonly ApplyStep[],
 ): Promise<ApplyStep[]> {
-  const existing = steps.filter(
-    (it) => !it.isApplied && (it.action === "unchanged" || it.action === "configured") && it.live,
-  );
-  const now = await listLive(
-    run,
-    existing.map(({ desired }) => desired.ref),
-    set.labels,
-  );
-  const hasMoved = (step: ApplyStep): boolean =>
-    fieldAt(now.get(step.desired.id), "metadata", "resourceVersion") !==
-    step.live?.metadata.resourceVersion;
-  const moved = new Set(existing.filter(hasMoved));
-  return steps.map((step) => (moved.has(step) ? { ...step, needsReplan: true } : step));
-}
-
-/** Helm does not wait by default, so some charts need their last hooks in order to become healthy. */
-function withWaitingHooks(run: Run, { entries, error }: Changes): Changes {
-  if (!error?.retryable || run.nonBlocking) return { entries, error };
-  const advice =
-    "The post-install hooks wait for health. If the chart needs them first, apply it once with --no-wait";
-  return { entries, error: withAddedLine(error, advice) };
+  const refs = steps.filter(mayMove).map(({ desired }) => desired.ref);
+  return withMovedReplanned(steps, await listLive(run, refs, set.labels));
 }
 
 function applyContextOf(

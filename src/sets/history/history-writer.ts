@@ -6,8 +6,8 @@ import { KeelsonError, messageOf } from "../../objects/errors.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { secretValuePaths } from "../../objects/secret-values.js";
 import type { HookProgress } from "../hooks/hook-progress.js";
-import type { ReconcileHooks } from "../reconcile-hooks.js";
 import type { SetPlan } from "../plan/set-plan.js";
+import type { ReconcileHooks } from "../reconcile-hooks.js";
 import {
   currentOf,
   fallbacksAmong,

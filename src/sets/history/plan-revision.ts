@@ -15,8 +15,8 @@ import { deleteEvents } from "../hooks/hook-annotations.js";
 import { progressFor, startOf } from "../hooks/hook-progress.js";
 import type { Members } from "../inventory/inventory.js";
 import type { Policy } from "../options.js";
-import type { ReconcileHooks } from "../reconcile-hooks.js";
 import type { DesiredSet } from "../plan/input.js";
+import type { ReconcileHooks } from "../reconcile-hooks.js";
 import type { SetIdentity } from "../set-identity.js";
 import type { HistoryReader } from "./history-reader.js";
 import {

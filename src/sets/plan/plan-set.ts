@@ -35,12 +35,12 @@ import {
 } from "../inventory/managed-by.js";
 import { knownMembers } from "../inventory/recovery.js";
 import { policyOf, type ApplyOptions } from "../options.js";
-import type { ReconcileHooks } from "../reconcile-hooks.js";
 import { withBlockers } from "../prune/blockers.js";
 import { deletionLimit } from "../prune/deletion-limit.js";
 import { refusalOfIncompleteInput } from "../prune/incomplete-input.js";
 import { planPrune } from "../prune/plan-prune.js";
 import { volumeClaimsDiffer, withVolumeClaims } from "../prune/volume-claims.js";
+import type { ReconcileHooks } from "../reconcile-hooks.js";
 import type { SetIdentity } from "../set-identity.js";
 import { readDesiredSet, type DesiredSet, type SetInput } from "./input.js";
 import { documentReaderOf, historyReaderOf, observeSet, type Observation } from "./observe-set.js";
