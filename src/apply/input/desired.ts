@@ -39,7 +39,9 @@ export interface Desired extends Ordered, Directives, Pick<Scope, "served" | "is
   ownerUid?: string;
 }
 
-type Read = Pick<Desired, "object" | "origin" | "missingValues" | "textDigest"> & Directives;
+interface Read extends Pick<Desired, "object" | "origin" | "missingValues" | "textDigest"> {
+  directives: Directives;
+}
 
 /** Returns copies with their namespace and `labels`, in order of applying. Rejects with all problems. */
 export async function toDesired(
@@ -56,7 +58,7 @@ export async function toDesired(
     const origin = originOf(input);
     if (unparsedOf(input))
       return [
-        Object.assign(noDirectives(), { object: input as KubeObject, origin, missingValues: [] }),
+        { object: input as KubeObject, origin, missingValues: [], directives: noDirectives() },
       ];
     let object: KubeObject | undefined;
     try {
@@ -64,7 +66,7 @@ export async function toDesired(
       const missingValues = isSecret(object) ? keysWithoutValue(input) : [];
       normalize(object);
       const textDigest = textDigestOf(input);
-      return [Object.assign(directivesOf(object), { object, origin, missingValues, textDigest })];
+      return [{ object, origin, missingValues, textDigest, directives: directivesOf(object) }];
     } catch (error) {
       addProblem(asRefusal(error), origin ?? `object ${index + 1}`, object && refOf(object));
       return [];
@@ -75,13 +77,17 @@ export async function toDesired(
   const scopes = await resolveScopes(run, objects);
   const byId = new Map<string, Desired>();
   for (const item of read) {
-    const { object, origin } = item;
+    const { object, origin, directives } = item;
     const scope = scopes.get(kindKey(object));
     if (scope === undefined || scope instanceof KeelsonError) {
       if (scope) addProblem(scope, origin, refOf(object));
       continue;
     }
-    if (scope.refusal && item.dependencies.length === 0 && !run.expected?.some(mayCreateCrds)) {
+    if (
+      scope.refusal &&
+      directives.dependencies.length === 0 &&
+      !run.expected?.some(mayCreateCrds)
+    ) {
       addProblem(scope.refusal, origin, refOf(object));
       continue;
     }
@@ -121,13 +127,37 @@ export async function toDesired(
 }
 
 /** Its digest is yet to be computed. */
-function desiredOf(read: Read, { served, isScopeAssumed }: Scope, object: KubeObject): Desired {
-  const ref = refOf(object);
-  const secretPaths = isSecret(ref) || isCustom(ref) ? secretValuePaths(object) : [];
-  const defines = kindDefinedBy(object);
-  const rest = { served, isScopeAssumed, digest: "", dependsOn: [], secretPaths };
-  return { id: idOf(ref), ref, defines, ...rest, ...read, object };
+function desiredOf(read: Read, scope: Scope, object: KubeObject): Desired {
+  return Object.assign(factsOf(read, scope, object), { object });
 }
+
+function factsOf(read: Read, scope: Scope, object: KubeObject): Omit<Desired, "object"> {
+  const ref = refOf(object);
+  const facts = {
+    id: idOf(ref),
+    ref,
+    defines: kindDefinedBy(object),
+    served: scope.served,
+    isScopeAssumed: scope.isScopeAssumed,
+    origin: read.origin,
+    digest: "",
+    textDigest: read.textDigest,
+    dependsOn: [],
+    secretPaths: isSecret(ref) || isCustom(ref) ? secretValuePaths(object) : [],
+    missingValues: read.missingValues,
+  };
+  return Object.assign(facts, read.directives);
+}
+
+const parsers = new WeakMap<object, () => KubeObject>();
+
+/** One getter for all members: with one each, V8 would keep every member as a hash table. */
+const parsedOnDemand = {
+  enumerable: true,
+  get(this: object) {
+    return parsers.get(this)?.();
+  },
+};
 
 /** The member that an unparsed document gave before. Reading its `object` parses the document. */
 function deferredDesired(
@@ -146,8 +176,9 @@ function deferredDesired(
     const message = `${read.origin}: the inventory records another object for this text; apply the set with --verify`;
     throw new KeelsonError("Refused", message);
   };
-  const desired = Object.assign(desiredOf(read, scope, read.object), { digest, textDigest });
-  return Object.defineProperty(desired, "object", { get, enumerable: true });
+  const desired = Object.assign(factsOf(read, scope, read.object), { digest, textDigest });
+  parsers.set(desired, get);
+  return Object.defineProperty(desired, "object", parsedOnDemand) as Desired;
 }
 
 /**

@@ -209,14 +209,21 @@ export function isOutdatedBy(old: Member | undefined, now: Member): boolean {
 function notesOf(member: Member): Notes {
   const { dependsOn, defines, keep, skip, unawaited, created, job } = member;
   const { adopted, fromTemplate, keyTo, held, mustWork, takenOver, ownerUid } = member;
-  const notes = { defines, keep, skip, unawaited, created, job, adopted, fromTemplate, keyTo };
   return {
     dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
     held,
     mustWork,
     takenOver,
     ownerUid,
-    ...notes,
+    defines,
+    keep,
+    skip,
+    unawaited,
+    created,
+    job,
+    adopted,
+    fromTemplate,
+    keyTo,
   };
 }
 
