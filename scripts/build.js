@@ -19,7 +19,8 @@ const sources = ["package.json", "package-lock.json", "tsconfig.json"]
 
 if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== sources) {
   rmSync("dist", { recursive: true, force: true });
-  if (spawnSync("tsc", { stdio: "inherit", shell: true }).status !== 0) process.exit(1);
+  // Checking the types would more than double the time. `npm run typecheck` does that.
+  if (spawnSync("tsc --noCheck", { stdio: "inherit", shell: true }).status !== 0) process.exit(1);
   const { allowUndefined } = await import("./allow-undefined.js");
   const { exports } = JSON.parse(readFileSync("package.json", "utf8"));
   allowUndefined(
