@@ -8,9 +8,22 @@ import { freshNamespace, sharedSandbox } from "./sandbox.js";
 export const casePath = (path: string) => join(import.meta.dirname, "../cases", path);
 export const readCase = (path: string) => readManifests(casePath(path));
 
-/** Waits until `check` stops throwing. */
-export const eventually = <T>(check: () => T | Promise<T>) =>
-  vi.waitFor(check, { timeout: 60_000, interval: 50 });
+/**
+ * Waits until `check` stops throwing. The longer that takes, the less often it checks, down to
+ * four times a second: checks take processor time from the work that they wait for.
+ */
+export function eventually<T>(check: () => T | Promise<T>, { timeout = 60_000 } = {}) {
+  const start = performance.now();
+  let due = start;
+  let outcome: Promise<T>;
+  const latest = () => {
+    const now = performance.now();
+    if (now < due) return outcome;
+    due = now + Math.min((now - start) / 4, 225);
+    return (outcome = (async () => check())());
+  };
+  return vi.waitFor(latest, { timeout, interval: 50 });
+}
 
 /** The error that a promise rejects with. */
 export const failure = (promise: Promise<unknown>) =>

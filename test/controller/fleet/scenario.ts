@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { afterAll, beforeAll, expect, vi } from "vitest";
+import { afterAll, beforeAll, expect } from "vitest";
 import { fleetKind } from "../../../src/controller/fleet/fleet-schema.js";
 import { manifestKind } from "../../../src/controller/manifest/manifest-schema.js";
 import { connect } from "../../../src/index.js";
@@ -7,8 +7,9 @@ import { startSandbox } from "../../../src/sandbox/index.js";
 import { installController, startController } from "../../support/controller.js";
 import { configMap } from "../../support/objects.js";
 import { freshNamespace, sharedSandbox } from "../../support/sandbox.js";
+import { eventually } from "../../support/scenario.js";
 
-export const until = (check) => vi.waitFor(check, { timeout: 70_000, interval: 100 });
+export const until = (check) => eventually(check, { timeout: 70_000 });
 
 /** A ConfigMap that has failed while its value is `bad`, and is on its way while it is `slow` and lacks the key `done`. */
 export const release = (k: string, name = "app") => configMap(name, { k });
