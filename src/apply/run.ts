@@ -38,7 +38,7 @@ export interface Run extends RunContext {
   /** Fires a little after `signal`, so that a stopped run gets the answers to its last writes. */
   writeSignal: AbortSignal;
   emit: (event: RunEvent) => void;
-  /** Takes the decrypted values of what the run reads. Its events and its error pass through it. */
+  /** Takes the secret values that the run reads. Its events, its error and the server's warnings pass through it. */
   mask: OutputMask;
   /** In a diff, whether the user may not write the set, and so is not the one who will apply. */
   isReader?: () => Promise<boolean>;
@@ -74,9 +74,10 @@ export async function withRun<T>(
     throw invalidInput("the concurrency must be a whole number from 1");
   }
   const [reads, writes] = [new AbortController(), new AbortController()];
-  const mask = new OutputMask();
+  const mask = new OutputMask(set.namespace ?? context.namespace);
   const run: Run = {
     ...context,
+    client: context.client.maskingWarnings(mask.text),
     nonBlocking: options.nonBlocking ?? false,
     logs: options.logs ?? false,
     signal: reads.signal,

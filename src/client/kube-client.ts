@@ -50,18 +50,23 @@ export class KubeClient {
   readonly #config: ConnectionConfig;
   readonly #fieldManager: string;
   readonly #closing = new AbortController();
-  #session: Session;
-  #ownsTransport = true;
+  readonly #session: Session;
+  readonly #ownsTransport: boolean;
 
   /** @internal */
-  constructor(config: ConnectionConfig, options: ClientOptions = {}) {
+  constructor(config: ConnectionConfig, options: ClientOptions = {}, parent?: KubeClient) {
     this.scheme = options.scheme ?? new Scheme();
     this.#config = config;
     this.#fieldManager = options.fieldManager ?? "keelson";
-    const timing = { ...defaultTiming, ...options.timing };
-    const transport = new Transport(config, timing, options);
+    this.#ownsTransport = !parent;
     const headers = impersonationHeaders(config.impersonate);
     const lifetime = [this.#closing.signal];
+    if (parent) {
+      const shared = parent.#session;
+      this.#session = { ...shared, headers, lifetime: [...shared.lifetime, ...lifetime] };
+      return;
+    }
+    const transport = new Transport(config, { ...defaultTiming, ...options.timing }, options);
     const discovery = new Discovery(transport, headers, lifetime);
     this.#session = { transport, discovery, headers, lifetime };
   }
@@ -234,6 +239,17 @@ export class KubeClient {
   }
 
   /**
+   * This client, with the server's warnings about objects passing through `mask`.
+   * @internal
+   */
+  maskingWarnings(mask: (warning: string) => string): KubeClient {
+    const client = this.#as(this.#config.impersonate);
+    // A run has its own signals, and one more would cost each request a listener.
+    Object.assign(client.#session, { lifetime: this.#session.lifetime, maskWarning: mask });
+    return client;
+  }
+
+  /**
    * Whom this client impersonates, and a client of the user who does so.
    * @internal
    */
@@ -258,15 +274,8 @@ export class KubeClient {
   }
 
   #as(impersonation: Impersonation | undefined): KubeClient {
-    const client = new KubeClient(
-      { ...this.#config, impersonate: impersonation },
-      { scheme: this.scheme, fieldManager: this.#fieldManager },
-    );
-    const { headers, lifetime } = client.#session;
-    const parent = this.#session;
-    client.#session = { ...parent, headers, lifetime: [...parent.lifetime, ...lifetime] };
-    client.#ownsTransport = false;
-    return client;
+    const options = { scheme: this.scheme, fieldManager: this.#fieldManager };
+    return new KubeClient({ ...this.#config, impersonate: impersonation }, options, this);
   }
 
   /** Ends this client's requests and watches. Idle connections never keep a process alive. */

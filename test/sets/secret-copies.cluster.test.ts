@@ -1,6 +1,9 @@
-import { describe, expect, it } from "vitest";
+import { inspect } from "node:util";
+import { describe, expect, it, vi } from "vitest";
+import { connect } from "../../src/index.js";
+import { OutputMask } from "../../src/masking/output-masking.js";
 import { chartOf } from "../support/charts.js";
-import { configMap, hookOf, secret } from "../support/objects.js";
+import { configMap, hookOf, job, secret, using } from "../support/objects.js";
 import { failure, scenario } from "../support/scenario.js";
 
 const dsn = { dsn: "pg://u:{{ .Values.pw }}@db" };
@@ -69,5 +72,83 @@ describe.concurrent("a secret value outside a Secret", () => {
     const files = { "templates/check.yaml": '{{ fail (printf "bad token %s" .Values.token) }}' };
     const { message } = await failure(set.apply(chartOf([], { token: "CANARY-1" }, files)));
     expect(message).toContain("bad token ***");
+  });
+});
+
+describe.concurrent("a Secret's value that the server quotes from another object", () => {
+  const pw = "CANARY/1+x";
+  const migration = (text = pw) => using(job("migrate"), {}, { args: `--password=${text}` });
+  const hook = hookOf("pre-install");
+  const pulling = using(job("migrate", { metadata: hook }), {}, { imagePullPolicy: pw });
+
+  async function refusal(call) {
+    const events = [];
+    const error = await failure(call({ wait: false, onEvent: (event) => events.push(event) }));
+    expect(inspect([error, events], { depth: null })).not.toMatch(/CANARY|20270102/);
+    return error.message;
+  }
+
+  it.for([
+    ["a field of the wrong type", [secret("login", { pw }), migration()], "--password=***"],
+    [
+      "a number",
+      [
+        secret("login", { pw: "20270102" }),
+        using(job("migrate"), {}, { env: [{ name: "PW", value: 20270102 }] }),
+      ],
+      "***",
+    ],
+    [
+      "a label",
+      [secret("login", { pw }), configMap("app", {}, { labels: { pw } })],
+      'Invalid value: "***"',
+    ],
+    [
+      "a URL's password",
+      [secret("login", { url: "pg://u:CANARY-1@db" }), migration("CANARY-1")],
+      "=***",
+    ],
+    ["a hook", chartOf([secret("login", { pw }), pulling], {}), 'Unsupported value: "***"'],
+    ["a hook's value", chartOf([secret("login", { pw }, hook), migration()], {}), "--password=***"],
+  ] as const)("is masked in the error about %s", async ([, input, wanted], t) => {
+    const { set } = await scenario(t);
+    expect(await refusal((it) => set.plan(input, it))).toContain(wanted);
+    expect(await refusal((it) => set.apply(input, it))).toContain(wanted);
+  });
+
+  it("is masked without a set, and when only the live Secret has it", async (t) => {
+    const { set, cluster, namespace } = await scenario(t);
+    const input = [secret("login", { pw }), migration()];
+    expect(await refusal((it) => cluster.manager.apply(input, { ...it, namespace }))).toContain(
+      "=***",
+    );
+    await set.apply([secret("login", { pw })]);
+    expect(await refusal((it) => set.apply([secret("login"), migration()], it))).toContain("=***");
+  });
+
+  it("is masked in a warning", async (t) => {
+    const { link, namespace } = await scenario(t);
+    const warnings = [];
+    const cluster = await connect({
+      kubeconfig: link.kubeconfig,
+      onWarning: (it) => warnings.push(it),
+    });
+    t.onTestFinished(() => cluster.close());
+    const env = [{ name: "CANARY_1" }, { name: "CANARY_1" }];
+    const input = [
+      secret("login", { pw: "CANARY_1" }),
+      using(job("migrate", { metadata: hook }), {}, { env }),
+    ];
+    await cluster.objectSet("shop", { namespace }).plan(chartOf(input, {}));
+    expect(warnings).toEqual([expect.stringContaining('hides previous definition of "***"')]);
+  });
+
+  it("is not looked for in what a run without changes says", () => {
+    const [mask, source] = [new OutputMask("shop"), vi.fn(() => ({ objects: [] }))];
+    mask.addSource(source);
+    mask.entry({ action: "unchanged", status: "Current", message: "exists" });
+    mask.entry({ action: "skipped", message: "it is a test hook" });
+    mask.event({ type: "phase", phase: "plan", total: 2 });
+    expect(source).not.toHaveBeenCalled();
   });
 });

@@ -4,6 +4,7 @@ import { writes } from "../../objects/change-set.js";
 import { KeelsonError } from "../../objects/errors.js";
 import { defaultNamespace, subjectOf } from "../../objects/identity.js";
 import { isCrd, isNamespace } from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
 import type { Desired } from "../input/desired.js";
 import { containersAmong, stageOf } from "../input/order.js";
 import { getLive } from "../live/live-state.js";
@@ -40,6 +41,7 @@ export interface Planning extends StepContext {
 export async function planSteps(planning: Planning, all: readonly Desired[]): Promise<ApplyStep[]> {
   const { run, members = new Map<string, FormerMember>() } = planning;
   const { steps: earlier = [], namespaces = [] } = planning.earlier ?? {};
+  run.mask.addSource(() => ({ objects: all.map(secretsOrNameOf) }));
   const containersOf = containersAmong([...earlier.map(({ desired }) => desired), ...all]);
   const steps = new Map(earlier.map((step) => [step.desired.id, step]));
   const isNew = (namespace: string | undefined): boolean =>
@@ -93,6 +95,11 @@ export async function planSteps(planning: Planning, all: readonly Desired[]): Pr
     }
   }
 
+  // The server also quotes stored objects, which may hold a copy of a value that is being replaced.
+  run.mask.addSource(() => ({
+    objects: [...steps.values()].flatMap((it) => (it.desired.secretPaths[0] && it.live) ?? []),
+  }));
+
   const planned = await deferringRefusals(
     run,
     all.map(({ id }) => steps.get(id) as ApplyStep),
@@ -103,6 +110,14 @@ export async function planSteps(planning: Planning, all: readonly Desired[]): Pr
     ? holdingDependents(await withSelectorsLast(planning, held, members))
     : held;
   return withStartingReplicas(run, ordered, members);
+}
+
+/** Reading any other object may parse it. */
+function secretsOrNameOf(desired: Desired): KubeObject {
+  const { apiVersion, kind, namespace, name } = desired.ref;
+  return desired.secretPaths.length > 0
+    ? desired.object
+    : { apiVersion, kind, metadata: { namespace, name } };
 }
 
 /** The server cannot validate an object until its CRD serves its version. */

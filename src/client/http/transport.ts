@@ -52,6 +52,8 @@ export interface ApiRequest {
   object?: ObjectRef;
   /** Masks Secret values in the server's messages. */
   scrub?: (text: string) => string;
+  /** Masks more in a warning, which goes straight to the listener. */
+  maskWarning?: (text: string) => string;
 }
 
 interface Answer {
@@ -278,9 +280,9 @@ export class Transport {
     }, milliseconds);
   }
 
-  #warn({ scrub }: ApiRequest, { headers }: Answer): void {
+  #warn({ scrub = String, maskWarning = String }: ApiRequest, { headers }: Answer): void {
     for (const text of warningsOf(headers)) {
-      const warning = printable(scrub?.(text) ?? text);
+      const warning = printable(maskWarning(scrub(text)));
       if (this.#warned.has(warning)) continue;
       if (this.#warned.size === rememberedWarnings) this.#warned.clear();
       this.#warned.add(warning);

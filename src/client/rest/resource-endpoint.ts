@@ -23,6 +23,7 @@ export interface Session {
   /** The impersonation headers. */
   headers: Headers;
   lifetime: Signals;
+  maskWarning?: ApiRequest["maskWarning"];
 }
 
 export type Query = Record<string, string | number | boolean | undefined>;
@@ -203,6 +204,7 @@ export class ResourceEndpoint {
       signals: [this.signal, ...this.session.lifetime],
       object: name === undefined ? undefined : this.refOf(name, call),
       scrub: (text) => (isSecret(this.resource) ? scrubSecret : scrubEmbeddedSecrets)(text, body),
+      maskWarning: this.session.maskWarning,
     };
   }
 

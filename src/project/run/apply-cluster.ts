@@ -80,7 +80,7 @@ async function applySet(on: ClusterRun, set: PlannedSet): Promise<ProjectSetResu
   };
   const handle = await on.handleOf(set);
   const applying = handle.changes({ ...options, onEvent }, (run) => {
-    run.mask.add(set.masked);
+    run.mask.addAll(set.mask);
     return execute(run, set);
   });
   const result = await resultOfWork(

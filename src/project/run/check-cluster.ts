@@ -138,7 +138,7 @@ export async function checkSavedCluster(
         isPreview,
         earlier,
       });
-      const made = { plan, earlier, time: performance.now(), masked: run.mask.values };
+      const made = { plan, earlier, time: performance.now(), mask: run.mask };
       planned.set(set, { ...set, handle, options, input: { saved: set.saved }, ...made });
     });
     return [];

@@ -30,8 +30,8 @@ export interface PlannedSet extends SetRef {
   earlier: Earlier;
   /** On the clock of `performance`. */
   time: number;
-  /** The values that no output of a later run may show. */
-  masked: string[];
+  /** Has the values that no output of a later run may show. */
+  mask: Run["mask"];
 }
 
 /** The flags of a run, which win over a set's own fields. */
@@ -120,7 +120,7 @@ export class SetPlanner {
       options.isRenderOutdated = looksUpChanges(plan, dependencies);
       if (options.isRenderOutdated) plan = await planOf();
       if (isSelected) checkRecord(on, plan);
-      const made = { plan, earlier, time: performance.now(), masked: run.mask.values };
+      const made = { plan, earlier, time: performance.now(), mask: run.mask };
       return { ...set, handle, options, input: { load }, ...made };
     });
   }
@@ -144,7 +144,7 @@ export function withPlanned<T>(
   body: (run: Run) => Promise<T>,
 ): Promise<T> {
   return planned.handle.withRun(on.optionsFor(planned, planned.options), (run) => {
-    run.mask.add(planned.masked);
+    run.mask.addAll(planned.mask);
     return body(run);
   });
 }

@@ -63,6 +63,7 @@ export class HistoryReader {
       // A render that no variable changed has none to fill.
       loaded.content.objects.forEach(markFilled);
       this.#run.mask.add(sensitiveIn([loaded.content], this.#set.namespace));
+      this.#run.mask.addSource(() => loaded.content);
       return loaded;
     });
   }
