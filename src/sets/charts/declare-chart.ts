@@ -91,10 +91,15 @@ export async function declareChart(
   const untrusted = current?.isChart && !loaded ? await reader.peek(current) : undefined;
   const last = options.rerender ? untrusted : (loaded ?? untrusted);
   const settled = history?.records.findLast((it) => !isUnfinished(it));
+  const settledContent = settled?.isChart && (await reader.load(settled))?.content;
   const hasNewText = !!chart.rerender && chart.rerender !== loaded?.chart?.rerender;
   const objects = await keepingLiveValues(run, renderer, {
     current: renderIn(loaded),
-    settled: renderIn(settled?.isChart && (await reader.load(settled))?.content),
+    settled: renderIn(settledContent),
+    previous: [settledContent, loaded ?? untrusted].flatMap(
+      (it) => it?.rendered ?? it?.objects ?? [],
+    ),
+    lookedUp: loaded?.chart?.lookedUp,
     isSameInput: !!last && isRenderOf(last, restored?.places ?? [], chart, await version),
     isRerender: !!options.rerender || (hasNewText && !isRollback),
     values: loaded?.chart?.values,
@@ -195,6 +200,7 @@ async function declareRelease(
   const kept = await keepingLiveValues(run, renderer, {
     current: [],
     settled: [],
+    previous: release.objects,
     isSameInput: false,
   });
   return {

@@ -22,6 +22,11 @@ export interface Generated extends PlacedText {
   other: string;
 }
 
+export const keyOf = ({ path }: PlacedText): string => path.at(-1) ?? "";
+
+export const isSameKey = (a: PlacedText, b: PlacedText): boolean =>
+  a.object === b.object && keyOf(a) === keyOf(b);
+
 export function finderAmong(objects: readonly KubeObject[]): Earlier {
   const byId = new Map(objects.map((it) => [idOf(refOf(it)), it]));
   return (object) => byId.get(idOf(refOf(object)));
@@ -72,7 +77,8 @@ export function knownAmong(
     // Others may have added to a list, such as a container's `env`, so its items' names must agree.
     const nameAt = (root: unknown, depth: number): unknown =>
       fieldAt(root, ...path.slice(0, depth), "name");
-    const isMoved = path.some((_, depth) => nameAt(before, depth) !== nameAt(object, depth));
+    const isMoved =
+      !isSecret(object) && path.some((_, depth) => nameAt(before, depth) !== nameAt(object, depth));
     const was = isMoved ? undefined : textAt(before, path);
     return was ? [[it, was]] : [];
   });

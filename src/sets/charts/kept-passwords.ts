@@ -47,6 +47,11 @@ function isTime({ text, other }: Generated): boolean {
   return /\d[\d:T .-]{5}$/.test(shared) && text.replace(/\d/g, "") === other.replace(/\d/g, "");
 }
 
+/** Not a time, nor a list in random order. */
+export function isRandomSecret(value: Generated): boolean {
+  return isSecret(value.object) && !isTime(value) && !isReordered(value.text, value.other);
+}
+
 /**
  * For an input that may have changed, on which certificates depend. An earlier value stays only if
  * the new input could have given it. Earlier values win a tie.
@@ -56,9 +61,7 @@ export async function keptPasswords(
   earlier: Earlier,
   renderAgain: (index: number) => Promise<{ objects: KubeObject[] }>,
 ): Promise<KeptPasswords> {
-  const inSecrets = generated.filter(
-    (it) => isSecret(it.object) && !isTime(it) && !isReordered(it.text, it.other),
-  );
+  const inSecrets = generated.filter(isRandomSecret);
   const isRenewed = renewalTestFor(generated.map((it) => it.text));
   const known = knownAmong(inSecrets, earlier);
 

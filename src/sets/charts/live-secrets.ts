@@ -11,6 +11,7 @@ import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { listOf } from "../../objects/phrases.js";
 import { isElsewhere } from "../history/withheld-values.js";
 import type { ChartRenderer } from "./chart-renderer.js";
+import { exchangedIn } from "./exchanged-passwords.js";
 import {
   bcryptHash,
   hashesAndPemIn,
@@ -19,6 +20,7 @@ import {
 } from "./generated-text.js";
 import {
   finderAmong,
+  isSameKey,
   secretTextsOf,
   textAt,
   withAllValues,
@@ -28,12 +30,17 @@ import {
 } from "./generated-values.js";
 import { keptPasswords } from "./kept-passwords.js";
 import { holdsCopy } from "./password-copies.js";
+import { renamesBetween, withPredecessors } from "./renamed-secrets.js";
 import { rerenderAdvice } from "./stored-render.js";
 
 interface EarlierRenders {
   current: readonly KubeObject[];
   /** Of the last revision that ended well. */
   settled: readonly KubeObject[];
+  /** The objects that may be live, the newest last. They only tell who read which Secret. */
+  previous: readonly KubeObject[];
+  /** The Secrets that the current render read. */
+  lookedUp?: readonly string[];
   /** Whether the current revision is of this input, so that its certificates and hashes still fit. */
   isSameInput: boolean;
   /** Someone has asked for new values, so those that a revision holds may go. */
@@ -47,12 +54,13 @@ const mostNamed = 20;
 /**
  * The new render, with the generated passwords of the current one, since a database keeps the one
  * that it started with. So too with those of the live Secrets that the settled render lacks: those
- * that a deletion kept for a volume, or those of a set whose history cannot be used.
+ * that a deletion kept for a volume, or those of a set whose history cannot be used. A password
+ * follows its Secret or key to a new name.
  */
 export async function keepingLiveValues(
   run: Run,
   renderer: ChartRenderer,
-  { current, settled, isSameInput, isRerender, values }: EarlierRenders,
+  { current, settled, previous, lookedUp, isSameInput, isRerender, values }: EarlierRenders,
 ): Promise<KubeObject[]> {
   const { objects } = await renderer.render();
   const { namespace } = renderer.release;
@@ -61,8 +69,18 @@ export async function keepingLiveValues(
   const unsettled = secrets.filter((it) => !inSettled(it) || !inCurrent(it));
   const live = await liveOf(run, unsettled, namespace);
   const stored: Earlier = (it) => (isRerender ? undefined : inCurrent(it));
-  const earlier: Earlier = (it) =>
+  const ofSameName: Earlier = (it) =>
     isSameInput ? (stored(it) ?? live(it)) : (live(it) ?? stored(it));
+  const isKnown = ({ object, path }: PlacedText): boolean => !!textAt(ofSameName(object), path);
+  const { predecessors, switches } = renamesBetween(previous, objects, namespace, isKnown);
+  // A Secret that the chart reads back may have been rotated.
+  const mayDiffer = [...predecessors.values(), ...switches.flatMap((it) => it.before)]
+    .map((it) => it.object)
+    .filter((it) => !inCurrent(it) || lookedUp?.includes(it.metadata.name));
+  const liveBefore = await liveOf(run, mayDiffer, namespace);
+  const textBefore = ({ object, path }: PlacedText): string | undefined =>
+    textAt(liveBefore(object) ?? stored(object), path);
+  const earlier = withPredecessors(ofSameName, predecessors, textBefore);
   const isRenewed = renewalTestFor(secretTextsOf(secrets).map((it) => it.text));
   // Only a second render tells what is generated, so it is saved where no password can have changed.
   const isAtStake = ({ object, path, text }: PlacedText): boolean => {
@@ -71,8 +89,9 @@ export async function keepingLiveValues(
     const hasNewKey = !hashesAndPemIn(text, was).every(isRenewed);
     return hasNewKey || withoutHashesAndPem(was) !== withoutHashesAndPem(text);
   };
-  const hasEarlier = secrets.some(isSameInput ? earlier : live);
-  if (!hasEarlier && !secretTextsOf(secrets).some(isAtStake)) return objects;
+  const hasEarlier = secrets.some(isSameInput ? ofSameName : live);
+  if (!hasEarlier && switches.length === 0 && !secretTextsOf(secrets).some(isAtStake))
+    return objects;
 
   const generated = await renderer.generated();
   // Where the render of this very input cannot be used, its certificates and hashes stay too.
@@ -80,10 +99,28 @@ export async function keepingLiveValues(
   const all = withAllValues(objects, generated, await liveOf(run, holders, namespace));
   if (all) return all;
   const rerender = isRerender ? undefined : rerenderAdvice(run, "goes ahead");
-  const wayToRenew = (it: KubeObject): string | undefined =>
-    inCurrent(it) ? rerender : "delete that key";
+  const wayToDrop = (from: PlacedText): string | undefined =>
+    inCurrent(from.object) ? rerender : `delete ${namesOf([from])}`;
+  const wayToRenew = (value: PlacedText): string | undefined => {
+    const from = [...predecessors].find(([to]) => isSameKey(to, value))?.[1];
+    return from ? wayToDrop(from) : inCurrent(value.object) ? rerender : "delete that key";
+  };
   const mayDerive = !!values && hidesNewSecret(objects, renderer.chart.values, values);
-  return keepingPasswords(run, renderer, earlier, wayToRenew, mayDerive);
+  const kept = await keepingPasswords(run, renderer, earlier, wayToRenew, mayDerive);
+  for (const each of switches) {
+    const { lost, drawn } = exchangedIn(each, { generated, kept, textBefore, values });
+    const way = lost[0] && drawn.length > 0 && wayToDrop(lost[0]);
+    if (!way) continue;
+    const problem = `${subjectOf(refOf(each.workload))} keeps its data, but would read the generated ${namesOf(drawn)} and no longer ${namesOf(lost)}`;
+    throw refusal(run, problem, way);
+  }
+  return kept;
+}
+
+function refusal(run: Run, problem: string, wayToRenew: string): KeelsonError {
+  const message = `${problem}, so nothing was changed; give the present password as a value, or go back to the input that made it, or ${wayToRenew}`;
+  // Only for invalid input does the controller go on repairing drift.
+  return new KeelsonError(run.nonBlocking ? "InvalidInput" : "Refused", message);
 }
 
 /** Whether a new secret value shows nowhere in the render, so that what looks random may encode it. */
@@ -98,12 +135,12 @@ function hidesNewSecret(objects: readonly KubeObject[], values: Fields, before: 
   return shown.search(bcryptHash) < 0 && !added.every(isShown);
 }
 
-/** Refuses to lose a password of a Secret for which `wayToRenew` has advice. */
+/** Refuses to lose a password for which `wayToRenew` has advice. */
 export async function keepingPasswords(
   run: Run,
   renderer: ChartRenderer,
   earlier: Earlier,
-  wayToRenew: (secret: KubeObject) => string | undefined,
+  wayToRenew: (value: PlacedText) => string | undefined,
   mayDerive = false,
 ): Promise<KubeObject[]> {
   // Another namespace's values are the live ones, which may be of another revision.
@@ -115,11 +152,10 @@ export async function keepingPasswords(
   );
   const staying = kept.filter(({ object }) => isSecret(object));
   const refuse = (values: readonly PlacedText[], reason: string): void => {
-    const named = values.filter(({ object }) => wayToRenew(object));
-    if (!named[0]) return;
-    const message = `the chart would generate ${namesOf(named)} anew, and ${reason}, so nothing was changed; give the present password as a value, or go back to the input that made it, or ${wayToRenew(named[0].object)}`;
-    // Only for invalid input does the controller go on repairing drift.
-    throw new KeelsonError(run.nonBlocking ? "InvalidInput" : "Refused", message);
+    const named = values.filter(wayToRenew);
+    const way = named[0] && wayToRenew(named[0]);
+    if (way)
+      throw refusal(run, `the chart would generate ${namesOf(named)} anew, and ${reason}`, way);
   };
   refuse(lost, "the present value cannot be carried over");
   if (mayDerive) refuse(staying, "it may be a ciphertext or hash of a secret value that changed");

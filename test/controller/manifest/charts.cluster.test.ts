@@ -5,7 +5,7 @@ import { expect, it } from "vitest";
 import { runHelm, startChartRepository } from "../../support/chart-repository.js";
 import { keelson } from "../../support/command.js";
 import { manifestKind, runningController, startController } from "../../support/controller.js";
-import { configMap, secret } from "../../support/objects.js";
+import { configMap, secret, statefulSet, using } from "../../support/objects.js";
 import { kubectl } from "../../support/programs.js";
 import { eventually, failure } from "../../support/scenario.js";
 import { countingHelm, jobTemplate, shop } from "../charts.js";
@@ -330,6 +330,25 @@ it("takes over a live Helm release with its generated values", async () => {
   expect((await live("Secret", "sh.helm.release.v1.shop.v1")).metadata.labels.owner).toBe(
     "keelson",
   );
+});
+
+it("keeps the password of a renamed Secret, and holds an upgrade that would lose it", async () => {
+  const name = "{{ .Values.name }}";
+  const env = [{ name: "{{ .Values.k }}", valueFrom: { secretKeyRef: { name, key: "p" } } }];
+  const { install, until, live } = await stage(
+    shop("1.0.0", {
+      "templates/secret.yaml": JSON.stringify(secret(name, { p: "{{ randAlphaNum 16 }}" })),
+      "templates/db.yaml": JSON.stringify(using(statefulSet("db"), {}, { env })),
+    }),
+  );
+  await install({ values: { name: "old", k: "P" } });
+  await until("shop");
+  const { data } = await live("Secret", "old");
+  await install({ values: { name: "new", k: "Q" } });
+  await until("shop", { state: "Error", message: containing("no longer p of Secret/old") });
+  await install({ values: { name: "new", k: "P" } });
+  await until("shop");
+  expect((await live("Secret", "new")).data).toEqual(data);
 });
 
 it("lets other tenants render while a chart loops", async () => {

@@ -58,6 +58,17 @@ describe("a Helm release", () => {
     t.expect((await live("Secret", "db")).data).toEqual(data);
   });
 
+  it("keeps a generated password whose Secret that upgrade renames", async (t) => {
+    const named = (name) => [
+      secret(name, { key: "{{ randAlphaNum 16 }}" }),
+      using(web, {}, { envFrom: [{ secretRef: { name } }] }),
+    ];
+    const { set, live } = await released(t, 4, named("old"));
+    const { data } = await live("Secret", "old");
+    await set.apply(inlineChart(filesOf(named("new"), "1.1.0"), { values }), { adopt: true });
+    t.expect((await live("Secret", "new")).data).toEqual(data);
+  });
+
   it.for(helmVersions)(
     "of Helm %i moves over as it is, and can be given back",
     async (version, t) => {

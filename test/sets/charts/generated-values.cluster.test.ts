@@ -2,7 +2,16 @@ import { gunzipSync } from "node:zlib";
 import { describe, it } from "vitest";
 import { chartOf, objectWrites, unreadable } from "../../support/charts.js";
 import { isWrite, outage } from "../../support/link.js";
-import { claim, configMap, deployment, hookOf, job, secret, using } from "../../support/objects.js";
+import {
+  claim,
+  configMap,
+  deployment,
+  hookOf,
+  job,
+  secret,
+  statefulSet,
+  using,
+} from "../../support/objects.js";
 import { freshNamespace, sharedSandbox } from "../../support/sandbox.js";
 import { failure, outcomes, scenario } from "../../support/scenario.js";
 
@@ -183,6 +192,63 @@ describe.concurrent("a generated password", () => {
     await set.rollback();
     t.expect(await live("Secret", "read")).toMatchObject(rotated);
     t.expect((await live("Secret", "db")).data).toEqual(data);
+  });
+});
+
+describe.concurrent("the password of a renamed Secret", () => {
+  const readBack = (name) =>
+    `{{ with lookup \`v1\` \`Secret\` .Release.Namespace \`${name}\` }}{{ .data.password | b64dec }}{{ else }}${drawn}{{ end }}`;
+  const shop = (
+    name,
+    { password = drawn, key = "password", variable = "P", owner = "db", values = {} } = {},
+  ) => {
+    const env = [{ name: variable, valueFrom: { secretKeyRef: { name, key } } }];
+    const objects = [
+      secret(name, { name, [key]: password }),
+      using(statefulSet(owner), {}, { env }),
+    ];
+    return chartOf([configMap("a"), configMap("b"), ...objects], values);
+  };
+
+  it("stays, under a renamed key too, and goes to no other component", async (t) => {
+    const { set, live, link } = await scenario(t);
+    await set.apply(shop("old"));
+    const { password } = (await live("Secret", "old")).data;
+    await set.apply(shop("new"));
+    t.expect((await live("Secret", "new")).data.password).toBe(password);
+    await set.apply(shop("new", { key: "pass" }));
+    t.expect((await live("Secret", "new")).data.pass).toBe(password);
+    link.requests.length = 0;
+    await set.apply(unreadable(shop("new", { key: "pass" })));
+    t.expect(link.writes()).toEqual([]);
+    await set.apply(shop("cache", { key: "pass", owner: "cache" }), { maxDeletes: "100%" });
+    t.expect((await live("Secret", "cache")).data.pass).not.toBe(password);
+  });
+
+  it("is the rotated one if the chart reads it with lookup", async (t) => {
+    const { set, live, tamper } = await scenario(t);
+    const rotated = { data: { password: btoa("RotatedByHand016") } };
+    await set.apply(shop("old", { password: readBack("old") }));
+    await tamper("Secret", "old", rotated);
+    await set.apply(shop("new", { password: readBack("new") }));
+    t.expect(await live("Secret", "new")).toMatchObject(rotated);
+  });
+
+  it("is not lost where it cannot be carried over, until one says so", async (t) => {
+    const { set, live, link } = await scenario(t);
+    await set.apply(shop("old"));
+    const { password } = textsIn(await live("Secret", "old"));
+    link.requests.length = 0;
+    const longer = await failure(set.apply(shop("new", { password: "{{ randAlphaNum 32 }}" })));
+    t.expect(longer.message).toMatch(/would generate password of Secret\/new anew.*--rerender/);
+    const moved = await failure(set.apply(shop("new", { variable: "Q" })));
+    t.expect(moved.message).toMatch(
+      /StatefulSet\/db keeps its data.*password of Secret\/new and no longer password of Secret\/old.*as a value.*--rerender/,
+    );
+    t.expect(link.writes()).toEqual([]);
+    await set.plan(shop("new", { variable: "Q", values: { p: password } }));
+    await set.apply(shop("new", { variable: "Q" }), { rerender: true });
+    t.expect(textsIn(await live("Secret", "new")).password).not.toBe(password);
   });
 });
 

@@ -1,0 +1,159 @@
+// Tells which earlier value a renamed Secret or key stands for, by who reads it and where. A key's
+// name alone is no evidence: most components call theirs `password`.
+import { claimPrefixesOf } from "../../apply/delete/references.js";
+import { leafEntriesOf, withField } from "../../objects/field-path.js";
+import { groupBy } from "../../objects/grouping.js";
+import { idOf, refOf } from "../../objects/identity.js";
+import { isCustom, isSecret, secretKind } from "../../objects/kinds.js";
+import type { KubeObject } from "../../objects/kube-object.js";
+import { keyOf, secretTextsOf, textAt, type Earlier, type PlacedText } from "./generated-values.js";
+import { podSpecOf, readsOf, type Read } from "./secret-reads.js";
+
+/** A workload that stays with its volumes, and reads other keys than before. */
+export interface Switch {
+  workload: KubeObject;
+  /** What it read, and what it will. */
+  before: PlacedText[];
+  after: PlacedText[];
+  /** Those of each that have no counterpart in the other. */
+  dropped: PlacedText[];
+  added: PlacedText[];
+}
+
+export interface Renames {
+  /** By a value of the new render, the one of the earlier render that it stands for. */
+  predecessors: Map<PlacedText, PlacedText>;
+  switches: Switch[];
+}
+
+interface Reader {
+  workload: KubeObject;
+  hasData: boolean;
+  before: Read[];
+  after: Read[];
+}
+
+/** Of two objects in `earlier` with one name, the later counts. A value that `isKnown` needs no predecessor. */
+export function renamesBetween(
+  earlier: readonly KubeObject[],
+  objects: readonly KubeObject[],
+  namespace: string,
+  isKnown: (value: PlacedText) => boolean,
+): Renames {
+  const [was, now] = [indexOf(earlier, namespace), indexOf(objects, namespace)];
+  const readers = [...now.objects].flatMap(([id, workload]): Reader[] => {
+    const after = now.readsOf(workload);
+    if (after.length === 0) return [];
+    const storage = storageOf(workload, namespace);
+    const sharesStorage = (it: KubeObject): boolean =>
+      storageOf(it, namespace).some((each) => storage.includes(each));
+    // A workload that is renamed too is known by its volumes.
+    const old =
+      was.objects.get(id) ??
+      [...was.objects].find(([key, it]) => !now.objects.has(key) && sharesStorage(it))?.[1];
+    if (!old) return [];
+    const before = withMainContainerOf(workload, old, was.readsOf(old));
+    return [{ workload, hasData: isCustom(workload) || sharesStorage(old), before, after }];
+  });
+
+  const leaves = (it: PlacedText): boolean => !now.twinOf(it);
+  const byPlace = readers.flatMap(({ before, after }) =>
+    after
+      .filter(({ value }) => !isKnown(value))
+      .flatMap(({ container, place, value }) =>
+        before
+          .filter((it) => it.container === container && it.place === place && leaves(it.value))
+          .map((it) => ({ from: it.value, to: value })),
+      ),
+  );
+  // The other keys of a renamed Secret go with those that are read.
+  const isFree = (value: PlacedText): boolean =>
+    !byPlace.some(({ from, to }) => from === value || to === value);
+  const byKey = byPlace.flatMap((read) =>
+    now.valuesIn(read.to.object).flatMap((to) => {
+      const from = was.valuesIn(read.from.object).find((it) => keyOf(it) === keyOf(to));
+      return from && leaves(from) && !isKnown(to) && isFree(from) && isFree(to) ? { from, to } : [];
+    }),
+  );
+  const predecessors = new Map<PlacedText, PlacedText>();
+  for (const [to, [first, ...others]] of groupBy([...byPlace, ...byKey], (it) => it.to))
+    if (first && others.every(({ from }) => from.text === first.from.text))
+      predecessors.set(to, first.from);
+
+  const switches = readers
+    .filter((it) => it.hasData)
+    .flatMap((reader) => {
+      const [before, after] = [valuesRead(reader.before), valuesRead(reader.after)];
+      const origins = after.map((it) => predecessors.get(it) ?? was.twinOf(it));
+      const dropped = before.filter((it) => !origins.includes(it));
+      const added = after.filter((_, at) => !before.some((it) => it === origins[at]));
+      const isSwitch = dropped.length > 0 && added.length > 0;
+      return isSwitch ? { workload: reader.workload, before, after, dropped, added } : [];
+    });
+  return { predecessors, switches };
+}
+
+/** `earlier`, with each predecessor's value under its new name. */
+export function withPredecessors(
+  earlier: Earlier,
+  predecessors: Renames["predecessors"],
+  textOf: (predecessor: PlacedText) => string | undefined,
+): Earlier {
+  const renamed = new Map<KubeObject, KubeObject>();
+  for (const [to, from] of predecessors) {
+    const [{ object }, text] = [to, textOf(from)];
+    const base = renamed.get(object) ??
+      earlier(object) ?? { ...secretKind, metadata: object.metadata };
+    if (text && !textAt(base, to.path))
+      renamed.set(object, withField(base, ["data", keyOf(to)], btoa(text)));
+  }
+  return (object) => renamed.get(object) ?? earlier(object);
+}
+
+interface RenderIndex {
+  objects: Map<string, KubeObject>;
+  valuesIn: (secret: KubeObject) => PlacedText[];
+  /** This render's value of the same Secret and key. */
+  twinOf: (value: PlacedText) => PlacedText | undefined;
+  readsOf: (object: KubeObject) => Read[];
+}
+
+function indexOf(render: readonly KubeObject[], namespace: string): RenderIndex {
+  const idIn = (it: KubeObject): string => idOf({ namespace, ...refOf(it) });
+  const objects = new Map(render.map((it) => [idIn(it), it]));
+  const texts = secretTextsOf([...objects.values()].filter(isSecret));
+  const values = groupBy(texts, (it) => idIn(it.object));
+  const valuesIn = (secret: KubeObject): PlacedText[] => values.get(idIn(secret)) ?? [];
+  return {
+    objects,
+    valuesIn,
+    twinOf: (value) => valuesIn(value.object).find((it) => keyOf(it) === keyOf(value)),
+    readsOf: (object) =>
+      readsOf(object, (name = "") =>
+        valuesIn({ ...secretKind, metadata: { ...object.metadata, name } }),
+      ),
+  };
+}
+
+const valuesRead = (reads: readonly Read[]): PlacedText[] => [
+  ...new Set(reads.map((it) => it.value)),
+];
+
+/** Names the volumes that outlast a workload's Pods. */
+function storageOf(workload: KubeObject, namespace: string): string[] {
+  const volumes = leafEntriesOf(podSpecOf(workload)?.volumes ?? []).flatMap(
+    ([[, type, field], leaf]) =>
+      field === "claimName" || field === "path" ? `${type} ${String(leaf)}` : [],
+  );
+  const prefix = workload.metadata.namespace ?? namespace;
+  return [...claimPrefixesOf(workload), ...volumes].map((it) => `${prefix}/${it}`);
+}
+
+/** Charts name their first container as they name their Secrets, so it may be renamed with them. */
+function withMainContainerOf(workload: KubeObject, old: KubeObject, reads: Read[]): Read[] {
+  const namesIn = (it: KubeObject): unknown[] =>
+    [podSpecOf(it)?.containers].flat().map((container) => container?.name);
+  const [was, now] = [namesIn(old), namesIn(workload)];
+  if (now.includes(was[0]) || was.includes(now[0])) return reads;
+  return reads.map((it) => (it.container === was[0] ? { ...it, container: String(now[0]) } : it));
+}
