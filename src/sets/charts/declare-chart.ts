@@ -99,6 +99,7 @@ export async function declareChart(
     previous: [settledContent, loaded ?? untrusted].flatMap(
       (it) => it?.rendered ?? it?.objects ?? [],
     ),
+    members: stored?.inventory.members,
     lookedUp: loaded?.chart?.lookedUp,
     isSameInput: !!last && isRenderOf(last, restored?.places ?? [], chart, await version),
     isRerender: !!options.rerender || (hasNewText && !isRollback),

@@ -10,6 +10,7 @@ import { isSecret } from "../../objects/kinds.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
 import { listOf } from "../../objects/phrases.js";
 import { isElsewhere } from "../history/withheld-values.js";
+import type { Members } from "../inventory/inventory.js";
 import type { ChartRenderer } from "./chart-renderer.js";
 import { exchangedIn } from "./exchanged-passwords.js";
 import {
@@ -30,7 +31,7 @@ import {
 } from "./generated-values.js";
 import { keptPasswords } from "./kept-passwords.js";
 import { holdsCopy } from "./password-copies.js";
-import { renamesBetween, withPredecessors } from "./renamed-secrets.js";
+import { renamesBetween, withPredecessors, type KeptSecret } from "./renamed-secrets.js";
 import { rerenderAdvice } from "./stored-render.js";
 
 interface EarlierRenders {
@@ -39,6 +40,8 @@ interface EarlierRenders {
   settled: readonly KubeObject[];
   /** The objects that may be live, the newest last. They only tell who read which Secret. */
   previous: readonly KubeObject[];
+  /** Of the inventory, which knows the Secrets that were kept for a volume. */
+  members?: Members;
   /** The Secrets that the current render read. */
   lookedUp?: readonly string[];
   /** Whether the current revision is of this input, so that its certificates and hashes still fit. */
@@ -60,7 +63,16 @@ const mostNamed = 20;
 export async function keepingLiveValues(
   run: Run,
   renderer: ChartRenderer,
-  { current, settled, previous, lookedUp, isSameInput, isRerender, values }: EarlierRenders,
+  {
+    current,
+    settled,
+    previous,
+    members,
+    lookedUp,
+    isSameInput,
+    isRerender,
+    values,
+  }: EarlierRenders,
 ): Promise<KubeObject[]> {
   const { objects } = await renderer.render();
   const { namespace } = renderer.release;
@@ -72,7 +84,14 @@ export async function keepingLiveValues(
   const ofSameName: Earlier = (it) =>
     isSameInput ? (stored(it) ?? live(it)) : (live(it) ?? stored(it));
   const isKnown = ({ object, path }: PlacedText): boolean => !!textAt(ofSameName(object), path);
-  const { predecessors, switches } = renamesBetween(previous, objects, namespace, isKnown);
+  const forClaims = await keptSecretsAmong(run, members);
+  const { predecessors, switches } = renamesBetween(
+    previous,
+    objects,
+    namespace,
+    isKnown,
+    forClaims,
+  );
   // A Secret that the chart reads back may have been rotated.
   const mayDiffer = [...predecessors.values(), ...switches.flatMap((it) => it.before)]
     .map((it) => it.object)
@@ -115,6 +134,15 @@ export async function keepingLiveValues(
     throw refusal(run, problem, way);
   }
   return kept;
+}
+
+async function keptSecretsAmong(run: Run, members: Members | undefined): Promise<KeptSecret[]> {
+  const kept = [...(members?.values() ?? [])].filter((it) => it.keyTo?.length);
+  const found = await run.map(kept, async ({ ref, keyTo: claims = [] }) => {
+    const secret = await getLive(run, ref).catch(unlessOutage);
+    return secret ? { secret, claims } : [];
+  });
+  return found.flat();
 }
 
 function refusal(run: Run, problem: string, wayToRenew: string): KeelsonError {

@@ -1,10 +1,10 @@
 // Tells which earlier value a renamed Secret or key stands for, by who reads it and where. A key's
 // name alone is no evidence: most components call theirs `password`.
-import { claimPrefixesOf } from "../../apply/delete/references.js";
+import { claimPrefixesOf, requirementsOf } from "../../apply/delete/references.js";
 import { leafEntriesOf, withField } from "../../objects/field-path.js";
 import { groupBy } from "../../objects/grouping.js";
 import { idOf, refOf } from "../../objects/identity.js";
-import { isCustom, isSecret, secretKind } from "../../objects/kinds.js";
+import { isCustom, isSecret, pvcKind, secretKind } from "../../objects/kinds.js";
 import type { KubeObject } from "../../objects/kube-object.js";
 import { keyOf, secretTextsOf, textAt, type Earlier, type PlacedText } from "./generated-values.js";
 import { podSpecOf, readsOf, type Read } from "./secret-reads.js";
@@ -26,6 +26,12 @@ export interface Renames {
   switches: Switch[];
 }
 
+/** A live Secret that stayed for the claims of a workload that has left the set. */
+export interface KeptSecret {
+  secret: KubeObject;
+  claims: readonly string[];
+}
+
 interface Reader {
   workload: KubeObject;
   hasData: boolean;
@@ -33,14 +39,20 @@ interface Reader {
   after: Read[];
 }
 
-/** Of two objects in `earlier` with one name, the later counts. A value that `isKnown` needs no predecessor. */
+/**
+ * Of two objects in `earlier` with one name, the later counts. A value that `isKnown` needs no
+ * predecessor.
+ */
 export function renamesBetween(
   earlier: readonly KubeObject[],
   objects: readonly KubeObject[],
   namespace: string,
   isKnown: (value: PlacedText) => boolean,
+  kept: readonly KeptSecret[] = [],
 ): Renames {
-  const [was, now] = [indexOf(earlier, namespace), indexOf(objects, namespace)];
+  const was = indexOf([...kept.map((it) => it.secret), ...earlier], namespace);
+  const now = indexOf(objects, namespace);
+  const leaves = (it: PlacedText): boolean => !now.twinOf(it);
   const readers = [...now.objects].flatMap(([id, workload]): Reader[] => {
     const after = now.readsOf(workload);
     if (after.length === 0) return [];
@@ -51,12 +63,19 @@ export function renamesBetween(
     const old =
       was.objects.get(id) ??
       [...was.objects].find(([key, it]) => !now.objects.has(key) && sharesStorage(it))?.[1];
-    if (!old) return [];
+    if (!old) {
+      const values = keptFor(workload, kept, namespace).flatMap(was.valuesIn);
+      const unknown = after.filter((it) => !isKnown(it.value));
+      const staying = after
+        .flatMap((it) => was.twinOf(it.value) ?? [])
+        .map((value) => ({ place: "", value }));
+      const before = [...staying, ...presumedReads(values.filter(leaves), unknown)];
+      return [{ workload, hasData: true, before, after }];
+    }
     const before = withMainContainerOf(workload, old, was.readsOf(old));
     return [{ workload, hasData: isCustom(workload) || sharesStorage(old), before, after }];
   });
 
-  const leaves = (it: PlacedText): boolean => !now.twinOf(it);
   const byPlace = readers.flatMap(({ before, after }) =>
     after
       .filter(({ value }) => !isKnown(value))
@@ -138,6 +157,27 @@ function indexOf(render: readonly KubeObject[], namespace: string): RenderIndex 
 const valuesRead = (reads: readonly Read[]): PlacedText[] => [
   ...new Set(reads.map((it) => it.value)),
 ];
+
+function keptFor(
+  workload: KubeObject,
+  kept: readonly KeptSecret[],
+  namespace: string,
+): KubeObject[] {
+  const requires = requirementsOf({ ...workload, metadata: { namespace, ...workload.metadata } });
+  const isUsed = ({ secret, claims }: KeptSecret): boolean =>
+    claims.some((name) => requires({ ...pvcKind, namespace: secret.metadata.namespace, name }));
+  return kept.filter(isUsed).map((it) => it.secret);
+}
+
+/** A departed workload's spec is gone, so a value takes the place of the only one with its key. */
+function presumedReads(values: readonly PlacedText[], reads: readonly Read[]): Read[] {
+  return values.flatMap((value) => {
+    const same = reads.filter((it) => keyOf(it.value) === keyOf(value));
+    return valuesRead(same).length === 1
+      ? same.map((it) => ({ ...it, value }))
+      : { place: "", value };
+  });
+}
 
 /** Names the volumes that outlast a workload's Pods. */
 function storageOf(workload: KubeObject, namespace: string): string[] {

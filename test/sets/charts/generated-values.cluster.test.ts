@@ -225,6 +225,24 @@ describe.concurrent("the password of a renamed Secret", () => {
     t.expect((await live("Secret", "cache")).data.pass).not.toBe(password);
   });
 
+  it("that a deletion kept for a volume goes to the workload that uses the volume again", async (t) => {
+    const { set, live } = await scenario(t);
+    const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
+    const store = (name, key = "password") =>
+      chartOf([
+        claim("data"),
+        secret(name, { [key]: drawn }),
+        using(deployment("store"), { volumes }, { envFrom: [{ secretRef: { name } }] }),
+      ]);
+    await set.apply(store("old"));
+    const { data } = await live("Secret", "old");
+    await set.delete();
+    const { message } = await failure(set.apply(store("new", "pass")));
+    t.expect(message).toContain(", or delete password of Secret/");
+    await set.apply(store("new"));
+    t.expect((await live("Secret", "new")).data).toEqual(data);
+  });
+
   it("is the rotated one if the chart reads it with lookup", async (t) => {
     const { set, live, tamper } = await scenario(t);
     const rotated = { data: { password: btoa("RotatedByHand016") } };
