@@ -19,6 +19,8 @@ export interface Following {
   cached(): ObjectHead | undefined;
   /** Has the resource read its source again. */
   requeue(): void;
+  /** The source as it was last taken, for a resource whose status does not tell. */
+  recorded?: Follower["previous"];
 }
 
 export function sourceContextOf(
@@ -55,7 +57,7 @@ export function followerOf(
   });
   return {
     poll,
-    previous: status?.source,
+    previous: async () => status?.source ?? following.recorded?.(),
     accepted: annotations?.[acceptAnnotation],
     howToAccept: (forcePush) =>
       `kubectl annotate ${kind.toLowerCase()} ${name} -n ${namespace} --overwrite ${acceptAnnotation}=${forcePush}`,

@@ -135,7 +135,7 @@ export interface SourceContext {
 
 export interface Follower {
   /** The source as it was last taken. */
-  previous?: SourceTitle;
+  previous(): Promise<SourceTitle | undefined>;
   /** The force-push that a person has accepted, as `FROM..TO`, and the command that does so. */
   accepted?: string;
   howToAccept(forcePush: string): string;

@@ -63,8 +63,8 @@ export class FleetWrites {
     const patch = { metadata: { resourceVersion }, status };
     const options = { name, namespace, subresource: "status", patch, signal: this.#signal };
     this.fleet = (await this.#hub.cluster.client.patch(fleetKind, options)) as ObjectHead as Fleet;
-    if (eventKeyOf(before) === eventKeyOf(this.fleet)) return;
-    const { reason = "", message = "" } = conditionOf(this.fleet, "Ready") ?? {};
+    const { reason, message = "" } = conditionOf(this.fleet, "Ready") ?? {};
+    if (!reason || eventKeyOf(before) === eventKeyOf(this.fleet)) return;
     const type = fields.state === "Error" || fields.state === "Warning" ? "Warning" : "Normal";
     this.#hub.events.record(this.fleet, { type, reason, message });
     const level = type === "Warning" ? "warn" : "info";

@@ -31,11 +31,13 @@ export function manifestReconciler(
 
   const reconciler = new Reconciler<Manifest>(hub.cluster, {
     kind: manifestKind,
-    resolveSpec(manifest, { signal, knownRevision }) {
+    resolveSpec(manifest, { signal, knownRevision, readInventory }) {
       const key = keyOf(manifest);
       const follower = followerOf(hub, manifest, manifest.spec, {
         cached: () => hub.manifests.get(parseKey(key)),
         requeue: () => reconciler.enqueue(key),
+        recorded: async () =>
+          (await readInventory())?.history?.records.findLast((it) => it.followed)?.followed,
       });
       const context = { ...sourceContextOf(hub, manifest, manifest.spec, signal), follower };
       const siblings = (): Manifest[] => relations.siblingsOf(manifest);

@@ -1,7 +1,9 @@
 // Calls a resolver, and turns what it returns into objects or a chart, by reading the source that it names.
 import { digestOfJson } from "../../objects/digest.js";
-import { invalidInput } from "../../objects/errors.js";
+import { ignoring, invalidInput } from "../../objects/errors.js";
 import { fieldAt } from "../../objects/field-path.js";
+import type { Inventory } from "../../sets/inventory/inventory.js";
+import type { ObjectSet } from "../../sets/object-set.js";
 import { isObjectSource, type ObjectSource } from "../../sources/object-source.js";
 import { call } from "./hooks.js";
 import type { ResolvedSpec } from "./options.js";
@@ -13,11 +15,14 @@ type Resolved = ResolvedSpec<readonly object[] | ObjectSource>;
 
 export async function resolve(
   request: ReconcileRequest,
-  set: { name: string },
+  set: Pick<ObjectSet, "name"> & Partial<Pick<ObjectSet, "inventory">>,
   watched?: WatchedKind[],
 ): Promise<Resolved> {
   const { options, draft, knownRevision, signal } = request;
-  const context = { ...draft.context({ set, signal }, watched), knownRevision };
+  // The run that follows meets these errors too, and they are not the source's.
+  const readInventory = async (): Promise<Inventory | undefined> =>
+    set.inventory?.({ signal }).catch(ignoring("Forbidden", "Refused"));
+  const context = { ...draft.context({ set, signal }, watched), knownRevision, readInventory };
   const spec = await call(options.resolveSpec, request, context);
   const objects = fieldAt(spec, "objects");
   if (Array.isArray(objects) || isObjectSource(objects)) return spec;

@@ -112,6 +112,11 @@ export interface ResolveContext<Status = object> extends ResourceContext<Status>
    * resolver may reuse it instead of reading its source.
    */
   knownRevision?: string;
+  /**
+   * Reads the set's inventory.
+   * @internal
+   */
+  readInventory(this: void): Promise<Inventory | undefined>;
 }
 
 /** What a hook is given. */

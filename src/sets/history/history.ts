@@ -1,4 +1,5 @@
 // The index of a set's revisions, which its inventory holds. The property names are stored.
+import type { SourceTitle } from "../../sources/source.js";
 import type { HookProgress } from "../hooks/hook-progress.js";
 
 /** How a revision ended. `Applied` means that its health was not awaited. */
@@ -41,6 +42,8 @@ export interface RevisionRecord extends Omit<RevisionSummary, "outcome"> {
   builtFolder?: string;
   /** Stands for the spec that a Fleet gave its Manifest, which can then return to it with no source. */
   spec?: string;
+  /** The commit of a ref that the controller follows. Unlike a status, it outlasts a restore of the hub. */
+  followed?: SourceTitle;
   rollbackOf?: number;
   /** The digests of its Jobs that an earlier revision ran, and that are therefore left out. */
   finishedJobs?: string[];

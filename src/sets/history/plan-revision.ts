@@ -112,6 +112,7 @@ export async function planRevision(
     time: new Date().toISOString(),
     user: await revising.author(),
     source: input.source,
+    followed: input.followed,
     message: input.message ?? "",
     digest: input.digest,
     isChart: content.chart && true,

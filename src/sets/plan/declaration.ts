@@ -9,6 +9,7 @@ export interface Declaration {
   /** For the history. */
   source: string;
   message?: string;
+  followed?: RevisionRecord["followed"];
   /** For its record, also if the revision is not new. */
   marks?: Pick<RevisionRecord, "builtFolder" | "spec">;
   /** The number of a new revision, where it follows a Helm release's. */

@@ -115,19 +115,22 @@ async function declareContent(
     ...(folder && { builtFolder: folder.isBuilt ? folder.path : undefined }),
     ...(options.reconcile?.spec && { spec: options.reconcile.spec }),
   };
+  const followed = options.reconcile && title?.ref ? title : undefined;
   if (chart) {
     const declared = await declareChart(chart, title?.commit, { run, set, reader, options });
     const { content } = declared;
     if (chart.empty?.length) setOmissions(content.objects, [{ empty: chart.empty }]);
     run.mask.add(sensitiveIn([content], set.namespace));
     const all = [...new Set([...values, ...(content.sensitive ?? [])])];
-    return { ...declared, marks, content: sensitive ? { ...content, sensitive: all } : content };
+    const marked = sensitive ? { ...content, sensitive: all } : content;
+    return { ...declared, marks, followed, content: marked };
   }
   const members = (await customized(run, set, objects, options)) as KubeObject[];
   return {
     content: { objects: members, sensitive, hasHooks: options.hooks || undefined },
     source: title ? describeTitle(title) : (options.source ?? "objects"),
     marks,
+    followed,
   };
 }
 

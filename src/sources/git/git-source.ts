@@ -83,9 +83,10 @@ class GitSource {
   async checkHistory(found: NamedCommit): Promise<boolean | undefined> {
     const { spec, context } = this;
     const { follower } = context;
-    const { url, ref, tag, commit: last } = follower?.previous ?? {};
+    if (!follower || spec.ref?.commit) return undefined;
+    const { url, ref, tag, commit: last } = (await follower.previous()) ?? {};
     const isSameRef = url === spec.url && ref === titleOf(spec, found).ref;
-    if (!follower || !last || !isSameRef || spec.ref?.commit) return undefined;
+    if (!last || !isSameRef) return undefined;
     // A higher version may come from another branch.
     if (tag && found.tag && isHigher(found.tag, tag)) return false;
     const forcePush = `${last}..${found.commit}`;

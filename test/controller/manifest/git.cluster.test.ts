@@ -1,5 +1,6 @@
 import { readdir } from "node:fs/promises";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import { manifestKind } from "../../../src/controller/manifest/manifest-schema.js";
 import { connect } from "../../../src/index.js";
 import { keelson } from "../../support/command.js";
 import { installController, startController, team } from "../../support/controller.js";
@@ -241,6 +242,22 @@ describe("a source that fails changes nothing, and drift is still repaired", () 
     await reconcile();
     await repository.git("update-ref", "refs/heads/main", commit);
     await refuses(/the branch main was force-pushed/);
+  });
+
+  it("after a force-push, also once it is restored without its status", async () => {
+    const { repository, namespace, follow, patch, until, value } = await following();
+    await repository.commit({ "deploy/app.yaml": app("2") }, { amend: true });
+    await controller.stop();
+    await patch("shop", { metadata: { finalizers: null } });
+    await admin.client.delete(manifestKind, { namespace, name: "shop" });
+    await follow();
+    await start();
+    const { message } = await until("shop", { reason: "InvalidSource" });
+    expect([message, await value()]).toEqual([expect.stringMatching(/force-pushed/), "1"]);
+
+    await kubectl(hub(), message.split("kubectl ")[1].split(" "));
+    await until("shop");
+    expect(await value()).toBe("2");
   });
 
   it("but follows a force-push that is allowed", async () => {
