@@ -2,8 +2,8 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    // Cluster tests mostly wait for the control plane, so they overlap even on two cores.
-    maxWorkers: 3,
+    // Cluster tests often wait for a lease or a controller, so it takes four to keep two cores busy.
+    maxWorkers: 4,
     isolate: false,
     runner: "test/support/runner.ts",
     testTimeout: 90_000,
