@@ -192,6 +192,12 @@ it("masks a Secret's values, renders a broken chart once, and goes on repairing"
   const files = {
     "templates/check.yaml": `{{ with .Values.bad }}{{ fail (print "no " .) }}{{ end }}`,
     "templates/other.yaml": `{apiVersion: v1, kind: ConfigMap, metadata: {name: other, labels: {a: "{{ .Values.label }}"}}}`,
+    "templates/copy.yaml": `{{ if .Values.copy }}${[
+      secret("login", { pw: "hunter2-copy" }),
+      { ...configMap("copy"), immutable: "hunter2-copy" },
+    ]
+      .map((it) => JSON.stringify(it))
+      .join("\n---\n")}{{ end }}`,
   };
   const { namespace, client, install, until, renders, expectRepair, events } = await stage(
     shop("1.0.0", files),
@@ -207,6 +213,7 @@ it("masks a Secret's values, renders a broken chart once, and goes on repairing"
       { reason: "InvalidSource", message: expect.stringMatching(/check.yaml:1.*no \*\*\*/) },
     ],
     ["label: hunter2 is no label", { reason: "ObjectsFailed", message: containing("***") }],
+    ["copy: true", { reason: "ObjectsFailed", message: expect.stringMatching(/copy: .*\*\*\*/) }],
   ]) {
     const before = await renders();
     await set(values);
