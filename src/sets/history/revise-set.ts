@@ -14,8 +14,6 @@ export async function reviseSet(
 ): Promise<RevisionPlan> {
   const { input, before, members, steps } = given;
   const { message, rollbackOnFailure } = options;
-  // Besides the members, it has the hooks and a chart's values.
-  run.mask.addSource(() => input.content);
   const warn = (message: string): void => run.emit({ type: "warning", message });
   const revising = { ...given, wantsHistory: !!message || !!rollbackOnFailure };
   const revision = await planRevision(set, revising, options);

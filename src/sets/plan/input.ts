@@ -155,6 +155,8 @@ async function desiredSetOf(
   }
   run.emit({ type: "phase", phase: "plan", total: applied.length });
   const members = withOwnerReferences(run, await toDesired(run, applied, set), options);
+  // Only now is it known to be safe to walk. What is unparsed holds no Secret.
+  run.mask.addSource(() => content);
   const inventoryId = idOf(set.inventory);
   if (members.some(({ id }) => id === inventoryId)) {
     const message = `${subjectOf(set.inventory)} is the set's inventory, and cannot be a member`;
