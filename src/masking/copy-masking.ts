@@ -119,6 +119,8 @@ export function copiesOf(secret: string): string[] {
     bytes.toString("base64"),
     ...withinBase64(secret),
     ...inJson(secret),
+    // As in a server's message, which is made one line.
+    secret.replace(/\s+/g, " "),
     encodeURIComponent(bytes.toString()),
     inQuery(secret),
     // As a template prints a number.

@@ -91,6 +91,11 @@ describe.concurrent("a Secret's value that the server quotes from another object
   it.for([
     ["a field of the wrong type", [secret("login", { pw }), migration()], "--password=***"],
     [
+      "a value with several spaces",
+      [secret("login", { pw: "CANARY  1" }), migration("CANARY  1")],
+      "--password=***",
+    ],
+    [
       "a number",
       [
         secret("login", { pw: "20270102" }),

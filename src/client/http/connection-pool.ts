@@ -23,6 +23,9 @@ export class ConnectionPool {
   readonly #opening = new SharedTasks<void>();
   #connections: Connection[] = [];
   #identity: Identity = {};
+  #onConnected = (): void => undefined;
+  /** Resolves once the first handshake has ended. */
+  readonly connected = new Promise<void>((resolve) => (this.#onConnected = resolve));
   hasConnected = false;
 
   constructor(
@@ -85,6 +88,7 @@ export class ConnectionPool {
       });
     const socket = await connect(["h2", "http/1.1"], signal);
     this.hasConnected = true;
+    this.#onConnected();
     let connection: Connection;
     if (socket instanceof TLSSocket && socket.alpnProtocol === "h2") {
       connection = new Http2Connection(socket, server, timing);

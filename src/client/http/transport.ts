@@ -91,6 +91,10 @@ export class Transport {
     return digestOfJson([this.#config.server, this.#config.access().authority?.trim()]);
   }
 
+  get connected(): Promise<void> {
+    return this.#pool.connected;
+  }
+
   constructor(config: ConnectionConfig, timing: Timing, { onWarning, onLogin }: Listeners = {}) {
     const server = new URL(config.server);
     const access = config.access();

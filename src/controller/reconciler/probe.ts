@@ -1,5 +1,5 @@
 // Checks periodically that a cluster responds and accepts the credential.
-import { onInterruption } from "../../async/interruption.js";
+import { interruptible, onInterruption } from "../../async/interruption.js";
 import { KeyedLimit } from "../../async/keyed-limit.js";
 import { sleep, within } from "../../async/timers.js";
 import { ApiError } from "../../client/api-error.js";
@@ -123,25 +123,24 @@ export class Probe {
     for (const key of this.#waiting) this.#enqueue(key);
   }
 
-  /** Resolves once the first result has come, or is overdue. */
-  #start(): Promise<void> {
-    return new Promise((resolve) => void this.#run(resolve).then(resolve));
+  /** Resolves once the host has connected, so that a silent cluster behind it holds no turn. */
+  async #start(): Promise<void> {
+    void this.#run();
+    const { connected } = this.#cluster.client.discovery.transport;
+    const connecting = (limit: AbortSignal): Promise<void> => interruptible(connected, [limit]);
+    await within(waveGrace, this.#closing.signal, connecting).catch(() => undefined);
   }
 
-  async #run(onResultDue: () => void): Promise<void> {
+  async #run(): Promise<void> {
     const { signal } = this.#closing;
     for (let outages = 0; !signal.aborted;) {
       const pause = (this.#pause = new AbortController());
       const wait = (time: number): Promise<void> =>
         sleep(time, signal, pause.signal).catch(() => undefined);
       const nextPeriod = wait(probePeriod);
-      const overdue = setTimeout(() => {
-        this.#markOverdue();
-        onResultDue();
-      }, waveGrace);
+      const overdue = setTimeout(() => this.#markOverdue(), waveGrace);
       const result = await this.#check().catch(asOutage);
       clearTimeout(overdue);
-      onResultDue();
       if (signal.aborted) return;
       this.#record(result);
       outages = this.outage ? outages + 1 : 0;

@@ -1,4 +1,5 @@
 // Tells whether a workload that reads other keys than before would trade a password for a generated one.
+import { isSecretSetting } from "../../masking/secret-settings.js";
 import { shortestDistinct } from "../../masking/text-masking.js";
 import { leavesOf } from "../../objects/field-path.js";
 import type { Fields, KubeObject } from "../../objects/kube-object.js";
@@ -6,6 +7,7 @@ import { hashesAndPemIn, renewalTestFor } from "./generated-text.js";
 import {
   finderAmong,
   isSameKey,
+  keyOf,
   textAt,
   type Generated,
   type PlacedText,
@@ -13,6 +15,9 @@ import {
 import { isRandomSecret } from "./kept-passwords.js";
 import { holdsCopy } from "./password-copies.js";
 import type { Switch } from "./renamed-secrets.js";
+
+/** Such as `warning` or `db.shop.svc`. Random text mixes cases, or letters and digits. */
+const plainWords = /^([-._a-z]+|[-._A-Z]+)$/;
 
 interface Upgrade {
   generated: readonly Generated[];
@@ -23,7 +28,7 @@ interface Upgrade {
   values?: Fields;
 }
 
-/** The earlier chart is not at hand, so any text that was not given may have been generated. */
+/** The earlier chart is not at hand, so any text that was not given may have been generated, but a plain word. */
 export function exchangedIn(
   { before, after, dropped, added }: Switch,
   { generated, kept, textBefore, values }: Upgrade,
@@ -45,8 +50,10 @@ export function exchangedIn(
       isPassword(now(it)) &&
       !isAmong(now(it), earlier),
   );
-  const lost = dropped.filter(
-    (it) => isPassword(was(it)) && !given.has(was(it)) && !isAmong(was(it), later),
-  );
+  const lost = dropped.filter((it) => {
+    const [key, text] = [keyOf(it), was(it)];
+    const isSetting = plainWords.test(text) && !isSecretSetting({ [key]: text }, [key]);
+    return isPassword(text) && !isSetting && !given.has(text) && !isAmong(text, later);
+  });
   return { lost, drawn };
 }

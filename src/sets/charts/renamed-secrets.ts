@@ -53,17 +53,16 @@ export function renamesBetween(
   const was = indexOf([...kept.map((it) => it.secret), ...earlier], namespace);
   const now = indexOf(objects, namespace);
   const leaves = (it: PlacedText): boolean => !now.twinOf(it);
+  const departed = [...was.objects].flatMap(([id, it]) => (now.objects.has(id) ? [] : it));
   const readers = [...now.objects].flatMap(([id, workload]): Reader[] => {
     const after = now.readsOf(workload);
     if (after.length === 0) return [];
-    const storage = storageOf(workload, namespace);
-    const sharesStorage = (it: KubeObject): boolean =>
-      storageOf(it, namespace).some((each) => storage.includes(each));
-    // A workload that is renamed too is known by its volumes.
-    const old =
-      was.objects.get(id) ??
-      [...was.objects].find(([key, it]) => !now.objects.has(key) && sharesStorage(it))?.[1];
-    if (!old) {
+    const shares = (it: KubeObject, volumesOf: typeof claimsOf): boolean =>
+      volumesOf(it, namespace).some((each) => volumesOf(workload, namespace).includes(each));
+    const same = was.objects.get(id);
+    // A workload that is renamed too is known by its volumes. Where several had them, they must agree.
+    const olds = same ? [same] : departed.filter((it) => shares(it, storageOf));
+    if (olds.length === 0) {
       const values = keptFor(workload, kept, namespace).flatMap(was.valuesIn);
       const unknown = after.filter((it) => !isKnown(it.value));
       const staying = after
@@ -72,8 +71,14 @@ export function renamesBetween(
       const before = [...staying, ...presumedReads(values.filter(leaves), unknown)];
       return [{ workload, hasData: true, before, after }];
     }
-    const before = withMainContainerOf(workload, old, was.readsOf(old));
-    return [{ workload, hasData: isCustom(workload) || sharesStorage(old), before, after }];
+    // Unrelated workloads mount the same paths of a host, such as its time zone.
+    const before = olds.flatMap((old) =>
+      same || shares(old, claimsOf)
+        ? withMainContainerOf(workload, old, was.readsOf(old))
+        : was.readsOf(old).map(({ value }) => ({ place: "", value })),
+    );
+    const hasData = isCustom(workload) || olds.some((it) => shares(it, storageOf));
+    return [{ workload, hasData, before, after }];
   });
 
   const byPlace = readers.flatMap(({ before, after }) =>
@@ -179,14 +184,20 @@ function presumedReads(values: readonly PlacedText[], reads: readonly Read[]): R
   });
 }
 
+function claimsOf(workload: KubeObject, namespace: string): string[] {
+  const names = [...claimPrefixesOf(workload), ...volumesBy("claimName", workload)];
+  return names.map((it) => `${workload.metadata.namespace ?? namespace}/${it}`);
+}
+
 /** Names the volumes that outlast a workload's Pods. */
 function storageOf(workload: KubeObject, namespace: string): string[] {
-  const volumes = leafEntriesOf(podSpecOf(workload)?.volumes ?? []).flatMap(
-    ([[, type, field], leaf]) =>
-      field === "claimName" || field === "path" ? `${type} ${String(leaf)}` : [],
+  return [...claimsOf(workload, namespace), ...volumesBy("path", workload)];
+}
+
+function volumesBy(field: "claimName" | "path", workload: KubeObject): string[] {
+  return leafEntriesOf(podSpecOf(workload)?.volumes ?? []).flatMap(([[, type, key], leaf]) =>
+    key === field ? `${type} ${String(leaf)}` : [],
   );
-  const prefix = workload.metadata.namespace ?? namespace;
-  return [...claimPrefixesOf(workload), ...volumes].map((it) => `${prefix}/${it}`);
 }
 
 /** Charts name their first container as they name their Secrets, so it may be renamed with them. */

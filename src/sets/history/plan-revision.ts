@@ -89,7 +89,7 @@ export async function planRevision(
     const history =
       before &&
       trimmed({
-        ...withCurrent(before, input.marks ?? {}),
+        ...withCurrent(before, { ...input.marks, ...newlyFollowed(current, input) }),
         limit,
         hooks,
         leftRunning,
@@ -207,4 +207,14 @@ async function changesSecrets(
   return holders.some(
     (step) => (!packed || isElsewhere(step.desired.object, set.namespace)) && isEdited(step),
   );
+}
+
+/** A later commit of the same ref is not worth a write, since it descends from the recorded one. */
+function newlyFollowed(
+  current: RevisionRecord | undefined,
+  { followed }: Revising["input"],
+): Pick<RevisionRecord, "followed"> {
+  const isSameRef =
+    current?.followed?.url === followed?.url && current?.followed?.ref === followed?.ref;
+  return followed && !isSameRef ? { followed } : {};
 }

@@ -2,13 +2,15 @@ import { expect, it, onTestFinished, vi } from "vitest";
 import { Probe } from "../../../src/controller/reconciler/probe.js";
 import { waveGrace } from "../../../src/fleet/waves.js";
 
-/** Probes whose requests last until the test answers them. */
+/** Probes of silent clusters, whose handshakes last until the test ends them. */
 function probesOf(servers) {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   const asked = [];
   const probes = servers.map((server) => {
-    const kubeSystemUid = () => new Promise((answer) => asked.push({ server, answer }));
-    const cluster = { config: { server }, client: { discovery: { kubeSystemUid } } };
+    let connect;
+    const transport = { connected: new Promise((resolve) => (connect = resolve)) };
+    const kubeSystemUid = () => new Promise(() => asked.push({ server, connect }));
+    const cluster = { config: { server }, client: { discovery: { kubeSystemUid, transport } } };
     return new Probe(cluster, () => {}, { known: false });
   });
   onTestFinished(async () => {
@@ -25,12 +27,12 @@ it("connects to the clusters behind one host a few at a time, and to others at o
   const { asked } = probesOf([...behindGateway(40), "https://other"]);
   await vi.advanceTimersByTimeAsync(0);
   expect(asked.map((it) => it.server)).toEqual([...behindGateway(16), "https://other"]);
-  asked[0].answer("uid");
+  asked[0].connect();
   await vi.advanceTimersByTimeAsync(0);
   expect(asked.slice(17).map((it) => it.server)).toEqual(["https://gateway/16"]);
 });
 
-it("passes silent clusters, and counts no time against those that waited", async () => {
+it("passes handshakes that stall, and counts no time against those that waited", async () => {
   const { probes, asked } = probesOf(behindGateway(17));
   await vi.advanceTimersByTimeAsync(waveGrace);
   expect(asked).toHaveLength(17);

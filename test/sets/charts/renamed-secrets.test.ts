@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { exchangedIn } from "../../../src/sets/charts/exchanged-passwords.js";
 import { renamesBetween } from "../../../src/sets/charts/renamed-secrets.js";
 import { deployment, secret, statefulSet, using, widget } from "../../support/objects.js";
 
@@ -54,6 +55,9 @@ it.for([
 
 const web = (container) => using(deployment("web"), {}, container);
 const other = holding("other", "password");
+const second = holding("second", "password");
+const onHost = { volumes: [{ name: "zone", hostPath: { path: "/etc/localtime" } }] };
+const onVolume = (name, pod, secretName) => using(deployment(name), pod, env(secretName));
 const client = (name) => using(statefulSet("client"), {}, env(name));
 
 it.for([
@@ -103,6 +107,24 @@ it.for([
     ["old/password ? new/password", "other/password ? new/password"],
   ],
   [
+    "two renamed workloads on one claim had different passwords",
+    [old, other, onVolume("a", onClaim, "old"), onVolume("b", onClaim, "other")],
+    [renamed, second, onVolume("c", onClaim, "new"), onVolume("d", onClaim, "second")],
+    ["old/password,other/password ? new/password", "old/password,other/password ? second/password"],
+  ],
+  [
+    "two renamed workloads on one claim had the same",
+    [old, onVolume("a", onClaim, "old"), onVolume("b", onClaim, "old")],
+    [renamed, onVolume("c", onClaim, "new"), onVolume("d", onClaim, "new")],
+    ["old/password > new/password"],
+  ],
+  [
+    "another workload mounts the same path of the host",
+    [old, onVolume("a", onHost, "old")],
+    [renamed, onVolume("b", onHost, "new")],
+    ["old/password ? new/password"],
+  ],
+  [
     "a list is none",
     [old, db(env("old"))],
     [renamed, db({ env: "x", envFrom: [null] }, { volumes: 1 })],
@@ -110,4 +132,16 @@ it.for([
   ],
 ])("names only evident predecessors when %s", ([, before, after, expected]) => {
   expect(renames(before, after)).toEqual(expected);
+});
+
+it.for([
+  ["LOG_LEVEL", "warning", false],
+  ["HOST", "db.shop.svc", false],
+  ["PASSWORD", "warning", true],
+  ["COOKIE", "xK3fQ9zLm2", true],
+])("tells whether a dropped %s of %s may be a password", ([key, text, isPassword]) => {
+  const dropped = [{ object: secret("old", { [key]: text }), path: ["stringData", key], text }];
+  const upgrade = { generated: [], kept: [], textBefore: (it) => it.text };
+  const { lost } = exchangedIn({ before: dropped, after: [], dropped, added: [] }, upgrade);
+  expect(lost).toEqual(isPassword ? dropped : []);
 });
