@@ -2,9 +2,11 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    // Cluster tests often wait for a lease or a controller, so it takes four to keep two cores busy.
-    maxWorkers: 4,
+    // Cluster tests mostly wait for the control plane, so they overlap even on two cores.
+    maxWorkers: 3,
     isolate: false,
+    // Fewer collections of short-lived objects.
+    execArgv: ["--max-semi-space-size=64"],
     runner: "test/support/runner.ts",
     testTimeout: 90_000,
     hookTimeout: 120_000,

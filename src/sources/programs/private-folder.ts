@@ -1,6 +1,7 @@
 // Runs programs in a private folder, within limits. Neither outlives the work, or this process.
 import { spawn } from "node:child_process";
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtempSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import type { Readable } from "node:stream";
@@ -60,7 +61,8 @@ export async function withPrivateFolder<T>(
   work: (place: PrivateFolder) => Promise<T>,
 ): Promise<T> {
   const { subject, deadline } = options;
-  const folder = await makeFolder();
+  // In one turn, so that no exit comes between the two.
+  const folder = makeFolder();
   const reaper = new Reaper(folder);
   const end = new AbortController();
   const { signal } = end;
@@ -78,9 +80,9 @@ export async function withPrivateFolder<T>(
   }
 }
 
-async function makeFolder(): Promise<string> {
+function makeFolder(): string {
   try {
-    return await mkdtemp(join(resolve(tmpdir()), "keelson-render-"));
+    return mkdtempSync(join(resolve(tmpdir()), "keelson-render-"));
   } catch (cause) {
     const message = `cannot make a temporary folder: ${messageOf(cause)}; set TMPDIR to a folder that you can write to`;
     throw new KeelsonError("InvalidConfig", message, { cause });

@@ -44,7 +44,7 @@ async function rolledOut({ rollout = {}, ...template } = {}) {
 }
 
 it("pins a commit, rolls it out in waves, and goes back from one that fails", async () => {
-  const { repository, commit, namespace, reaches, values, pins } = await rolledOut({
+  const { repository, commit, namespace, reaches, values, pins, edit } = await rolledOut({
     interval: "1s",
     rollout: { rollback: true },
   });
@@ -61,6 +61,9 @@ it("pins a commit, rolls it out in waves, and goes back from one that fails", as
   const good = await repository.commit(base("v2"));
   await reaches("RolledOut", { source: { commit: good } });
   expect([await values(), await pins()]).toEqual(["v2 v2 v2", [good, good, good]]);
+  // It would go on polling every second during the other tests.
+  await edit({ template: { interval: "1h" } });
+  await reaches("RolledOut");
 });
 
 it("starts no rollout for a commit that changes nothing that is read", async () => {

@@ -93,7 +93,7 @@ async function following(files = { "deploy/app.yaml": app("1") }, fields = {}, s
 
 describe("a Manifest that follows a repository", () => {
   it("takes a commit within its interval, and shows it", async () => {
-    const { repository, commit, until, value, live, namespace } = await following(
+    const { repository, commit, until, value, live, namespace, follow } = await following(
       { "deploy/app.yaml": app("1"), "deploy/more/old.yml": app("1", "old"), "deploy/README": "" },
       {},
       { interval: "1s" },
@@ -108,6 +108,8 @@ describe("a Manifest that follows a repository", () => {
     const next = await repository.commit({ "deploy/app.yaml": app("2"), "deploy/more": null });
     await until("shop", { state: "Ready", source: { commit: next } });
     expect([await value(), await live("ConfigMap", "old")]).toEqual(["2", undefined]);
+    // It would go on polling every second during the other tests.
+    await follow();
   });
 
   it("takes several commits at once when asked, and is not healthy until then", async () => {
@@ -431,7 +433,10 @@ it("decrypts, names a wrong key or MAC, and shows no value or credential anywher
   const { username, password: login } = git.server.httpsLogin;
   const hidden = [password, btoa(password), login, btoa(`${username}:${login}`), "AGE-SECRET-KEY"];
   for (const text of hidden) expect(shown).not.toContain(text);
-  await eventually(async () => expect(await readdir(git.temporary)).toEqual([]));
+  // Other tests' Manifests are retried meanwhile, and have folders of their own.
+  const made = await readdir(git.temporary);
+  const left = async () => (await readdir(git.temporary)).filter((it) => made.includes(it));
+  await eventually(async () => expect(await left()).toEqual([]));
 });
 
 it("shares polls, fetches and builds among equal logins, and nothing with others", async () => {
