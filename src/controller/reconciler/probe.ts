@@ -1,6 +1,5 @@
 // Checks periodically that a cluster responds and accepts the credential.
-import { interruptible, onInterruption } from "../../async/interruption.js";
-import { KeyedLimit } from "../../async/keyed-limit.js";
+import { onInterruption } from "../../async/interruption.js";
 import { sleep, within } from "../../async/timers.js";
 import { ApiError } from "../../client/api-error.js";
 import type { Cluster } from "../../cluster/cluster.js";
@@ -9,6 +8,7 @@ import { formatDuration } from "../../objects/duration.js";
 import { hasCode, KeelsonError, messageOf, throwIfAborted } from "../../objects/errors.js";
 import { delayAfter } from "../../runtime/backoff.js";
 import { connectingReason, type StatusSummary } from "../status/status.js";
+import { connectInTurn } from "./connection-turns.js";
 import type { ReconcileRequest } from "./reconcile-scope.js";
 
 /** A hang is detected within three periods: one until the next request, two without a response. */
@@ -16,12 +16,6 @@ export const probePeriod = 15_000;
 
 /** Consecutive errors that make an outage. Retryable ones get about 5 s to clear. */
 const failureThreshold = { retryable: 5, permanent: 2 };
-
-/**
- * By host. Many clusters may be behind one gateway. If all connected at once, it would finish no
- * handshake in time, and they would look unreachable.
- */
-const firstProbes = new KeyedLimit(16);
 
 export interface ProbeResult {
   /** Absent if the credential may not read that Namespace. */
@@ -56,7 +50,7 @@ export class Probe {
     this.#cluster = cluster;
     this.#enqueue = enqueue;
     if (!known) this.#waiting = new Set();
-    void firstProbes.run(new URL(cluster.config.server).host, () => this.#start());
+    void connectInTurn(cluster.config.server, () => this.#start(), this.#closing.signal);
   }
 
   /** Fires when an outage begins, with that as its reason. */
@@ -123,12 +117,10 @@ export class Probe {
     for (const key of this.#waiting) this.#enqueue(key);
   }
 
-  /** Resolves once the host has connected, so that a silent cluster behind it holds no turn. */
-  async #start(): Promise<void> {
+  /** Resolves once the first handshake has ended. */
+  #start(): Promise<void> {
     void this.#run();
-    const { connected } = this.#cluster.client.discovery.transport;
-    const connecting = (limit: AbortSignal): Promise<void> => interruptible(connected, [limit]);
-    await within(waveGrace, this.#closing.signal, connecting).catch(() => undefined);
+    return this.#cluster.client.discovery.transport.connected;
   }
 
   async #run(): Promise<void> {
